@@ -1,0 +1,168 @@
+//! What went wrong, said so that the user can mend it.
+
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whose turn it is to act on an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The graph or the options are wrong. No data was touched.
+    Invalid,
+    /// The run failed: a bad file, a value out of range, a missing driver.
+    Failed,
+}
+
+/// A failure whose message names the node or file, the cause and the way out.
+#[derive(Clone)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    /// The place in the batch of the sample at fault.
+    slot: Option<usize>,
+}
+
+impl Error {
+    #[doc(hidden)]
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Invalid, message: message.into(), slot: None }
+    }
+
+    #[doc(hidden)]
+    pub fn failed(message: impl Into<String>) -> Self {
+        Self { kind: ErrorKind::Failed, message: message.into(), slot: None }
+    }
+
+    /// Whether the graph was refused or the run failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Puts what the error is about, a node or a file, before its cause.
+    pub(crate) fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.message = format!("{subject}: {}", self.message);
+        self
+    }
+
+    pub(crate) fn in_node(self, id: &str) -> Self {
+        self.about(format_args!("node {id:?}"))
+    }
+
+    pub(crate) fn in_slot(self, slot: usize) -> Self {
+        Self { slot: Some(slot), ..self }
+    }
+
+    pub(crate) fn slot(&self) -> Option<usize> {
+        self.slot
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+// `fn main() -> Result<..>` prints this form, and people read it.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Returns a failed-run error with a formatted message.
+macro_rules! fail {
+    ($($format:tt)*) => {
+        return Err($crate::error::Error::failed(format!($($format)*)))
+    };
+}
+pub(crate) use fail;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// The part of a graph that a [`Problem`] is about.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Place {
+    /// A top-level field, such as `batch_size`.
+    Field(String),
+    Node(String),
+    /// An argument's name: the node's id, then the name.
+    Argument(String, String),
+    /// An argument's value.
+    Value(String, String),
+    Output(String),
+}
+
+impl Place {
+    pub fn node(&self) -> Option<&str> {
+        match self {
+            Self::Node(node) | Self::Argument(node, _) | Self::Value(node, _) => Some(node),
+            Self::Field(_) | Self::Output(_) => None,
+        }
+    }
+
+    pub fn argument(&self) -> Option<&str> {
+        match self {
+            Self::Argument(_, name) | Self::Value(_, name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+/// One finding of the checker. The command line and the canvas show the same list.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Problem {
+    pub severity: Severity,
+    pub place: Place,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn error(place: Place, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, place, message: message.into() }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::Field(_) => {}
+            Place::Node(node) | Place::Argument(node, _) => write!(f, "node {node:?}: ")?,
+            Place::Value(node, name) => write!(f, "node {node:?}, argument `{name}`: ")?,
+            Place::Output(name) => write!(f, "output {name:?}: ")?,
+        }
+        f.write_str(&self.message)
+    }
+}
+
+/// The end of a message about a misspelt name: the nearest valid one, and the others if few.
+pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    let plain = |name: &str| name.to_lowercase().replace('_', "");
+    let wrong = plain(wrong);
+    let valid: Vec<&str> = valid.into_iter().collect();
+    let likeness = |name: &str| {
+        let name = plain(name);
+        strsim::normalized_damerau_levenshtein(&wrong, &name) + strsim::jaro_winkler(&wrong, &name)
+    };
+    let Some(nearest) = valid.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+    else {
+        return String::new();
+    };
+    if likeness(nearest) < 1.2 && valid.len() <= 12 {
+        let all: Vec<String> = valid.iter().map(|name| format!("`{name}`")).collect();
+        return format!("; choose from {}", all.join(", "));
+    }
+    format!("; did you mean `{nearest}`?")
+}

@@ -1,0 +1,4 @@
+//! Image files.
+
+#[derive(Clone, Copy, Debug)]
+pub struct Header {}

@@ -1,0 +1,161 @@
+//! The few kinds of work that a back end knows. Operators lower themselves to these.
+//!
+//! Each is a plain description of how one output sample is made. The output's type, layout and
+//! shape stand beside it, in the [`Job`].
+
+mod filter;
+mod grid;
+
+pub use filter::{Axis, Filter};
+pub use grid::{Band, Cell, Grid};
+
+use crate::io::File;
+use crate::tensor::{Tensor, TensorInfo};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// The index of a job in its plan, which also names the job's result.
+pub type JobId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Device {
+    Cpu,
+    Gpu,
+}
+
+/// The making of one sample's tensor.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub work: Work,
+    pub output: TensorInfo,
+    pub device: Device,
+    /// The node that asked for it, as an index in running order.
+    pub node: usize,
+    /// The sample's place in the batch.
+    pub slot: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Work {
+    /// Values that exist already.
+    Given(Tensor),
+    Decode(Decode),
+    Resample(Resample),
+    Paste(Paste),
+    Map(Map),
+}
+
+impl Work {
+    pub fn inputs(&self) -> &[JobId] {
+        match self {
+            Self::Given(_) | Self::Decode(_) => &[],
+            Self::Resample(Resample { input, .. }) | Self::Map(Map { input, .. }) => {
+                std::slice::from_ref(input)
+            }
+            Self::Paste(paste) => &paste.inputs,
+        }
+    }
+
+    pub fn inputs_mut(&mut self) -> &mut [JobId] {
+        match self {
+            Self::Given(_) | Self::Decode(_) => &mut [],
+            Self::Resample(Resample { input, .. }) | Self::Map(Map { input, .. }) => {
+                std::slice::from_mut(input)
+            }
+            Self::Paste(paste) => &mut paste.inputs,
+        }
+    }
+}
+
+/// A rectangle of whole pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rect {
+    pub y: usize,
+    pub x: usize,
+    pub height: usize,
+    pub width: usize,
+}
+
+/// The channels that a decoder gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Color {
+    Rgb,
+    Gray,
+    Rgba,
+    /// The file's own channels; a palette gives its colours.
+    Any,
+    /// One channel of palette indices or grey values as stored, never rescaled: for masks.
+    Index,
+}
+
+/// Decodes part of an image file to HWC, rescaling its bit depth to the output's type.
+#[derive(Clone, Debug)]
+pub struct Decode {
+    pub file: Arc<File>,
+    pub header: crate::io::codec::Header,
+    pub color: Color,
+    /// Whether to turn the picture upright as its EXIF orientation says.
+    pub upright: bool,
+    /// The part wanted, after turning. It has the output's size.
+    pub window: Rect,
+    /// Whether a GPU's JPEG decoder should take this sample, if it can.
+    pub prefers_gpu: bool,
+}
+
+/// Resizes a window of an HWC or HW image, horizontally and then vertically.
+///
+/// From U8 to U8 the weights are fixed point and the first pass is rounded and clamped, which gives
+/// Pillow's pixels. Where both filters are `Nearest`, values are converted directly. Everything else
+/// is summed in F32, first tap to last, without fused multiply-adds, and converted at the end.
+#[derive(Clone, Debug)]
+pub struct Resample {
+    pub input: JobId,
+    /// The filters see nothing outside it.
+    pub window: Rect,
+    pub vertical: Axis,
+    pub horizontal: Axis,
+}
+
+/// One value for each channel.
+pub type PerChannel<T> = SmallVec<[T; 4]>;
+
+/// Copies a window of an image, mirrored, normalised and converted, from any layout to any other.
+///
+/// The window has the output's size and may reach outside the input. Output pixel `(y, x)` is the
+/// window's pixel `(y, x)`, counted from the far side along a mirrored axis.
+#[derive(Clone, Debug)]
+pub struct Map {
+    pub input: JobId,
+    /// The window's top left corner in the input, as `[y, x]`.
+    pub anchor: [i64; 2],
+    /// Whether to mirror `[vertically, horizontally]`.
+    pub mirror: [bool; 2],
+    /// One for each input channel. Without them, values are converted directly.
+    pub normalize: Option<PerChannel<Normalize>>,
+    /// One for each output channel: the value outside the input, and of channels that the input
+    /// lacks. It is converted to the output's type, not normalised.
+    pub fill: PerChannel<f64>,
+}
+
+/// `(value - mean) * scale + shift` in F32, rounded after each operation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Normalize {
+    pub mean: f32,
+    pub scale: f32,
+    pub shift: f32,
+}
+
+/// Fills an HWC or HW canvas from rectangles of other images, converting their values directly.
+///
+/// The inputs share one type, and have the canvas's channels.
+#[derive(Clone, Debug)]
+pub struct Paste {
+    /// The source of each paste.
+    pub inputs: SmallVec<[JobId; 4]>,
+    /// For each paste, what to add to a canvas position `[y, x]` to get the source's.
+    pub shifts: SmallVec<[[i32; 2]; 4]>,
+    /// Which paste owns each pixel. No cell reaches outside its source.
+    pub grid: Grid,
+    /// For each channel, the value where nothing is pasted.
+    pub fill: PerChannel<f64>,
+}

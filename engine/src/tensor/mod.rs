@@ -1,0 +1,237 @@
+//! Arrays of numbers, wherever they are stored.
+
+mod dtype;
+mod host;
+mod pool;
+
+pub(crate) use dtype::with_element;
+pub use dtype::{DType, Element};
+pub use host::HostBlock;
+pub use pool::{Block, Pool, Pooled};
+
+use crate::error::{Result, fail};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use std::{borrow::Cow, fmt, sync::Arc};
+
+/// The largest sample, in bytes. Kernels rely on it to index with 32 bits.
+pub const MAX_SAMPLE_BYTES: usize = (1 << 31) - 1024;
+
+pub type Shape = SmallVec<[usize; 3]>;
+
+/// What the axes of a sample mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Layout {
+    Hwc,
+    Chw,
+    /// One channel, without an axis for it.
+    Hw,
+    /// Not an image.
+    Plain,
+}
+
+impl Layout {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hwc => "HWC",
+            Self::Chw => "CHW",
+            Self::Hw => "HW",
+            Self::Plain => "",
+        }
+    }
+
+    /// The axes of an image in this layout's order.
+    pub fn arrange<T>(self, height: T, width: T, channels: T) -> SmallVec<[T; 3]> {
+        match self {
+            Self::Hwc | Self::Plain => [height, width, channels].into(),
+            Self::Chw => [channels, height, width].into(),
+            Self::Hw => [height, width].into_iter().collect(),
+        }
+    }
+}
+
+/// The size of an image, whatever its layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    pub height: usize,
+    pub width: usize,
+    pub channels: usize,
+}
+
+/// All there is to know about a sample but its values.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TensorInfo {
+    pub dtype: DType,
+    pub layout: Layout,
+    pub shape: Shape,
+}
+
+impl TensorInfo {
+    pub fn image(dtype: DType, layout: Layout, extent: Extent) -> Self {
+        Self { dtype, layout, shape: layout.arrange(extent.height, extent.width, extent.channels) }
+    }
+
+    pub fn plain(dtype: DType, shape: &[usize]) -> Self {
+        Self { dtype, layout: Layout::Plain, shape: shape.into() }
+    }
+
+    /// The image's size. A plain array counts as one row of one channel.
+    pub fn extent(&self) -> Extent {
+        match (self.layout, self.shape.as_slice()) {
+            (Layout::Hwc, &[height, width, channels])
+            | (Layout::Chw, &[channels, height, width]) => Extent { height, width, channels },
+            (Layout::Hw, &[height, width]) => Extent { height, width, channels: 1 },
+            _ => Extent { height: 1, width: self.elements(), channels: 1 },
+        }
+    }
+
+    /// The distance in elements between neighbouring rows, columns and channels.
+    pub fn strides(&self) -> [usize; 3] {
+        let Extent { height, width, channels } = self.extent();
+        match self.layout {
+            Layout::Chw => [width, 1, height * width],
+            _ => [width * channels, channels, 1],
+        }
+    }
+
+    pub fn elements(&self) -> usize {
+        self.shape.iter().fold(1, |count, &axis| count.saturating_mul(axis))
+    }
+
+    pub fn byte_len(&self) -> usize {
+        self.elements().saturating_mul(self.dtype.size())
+    }
+
+    /// Refuses a sample past [`MAX_SAMPLE_BYTES`], before anything is allocated for it.
+    pub fn check_size(&self) -> Result<()> {
+        if self.byte_len() > MAX_SAMPLE_BYTES {
+            fail!("a sample of {self} is past the limit of 2 GiB; use a smaller size");
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for TensorInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let axes: Vec<String> = self.shape.iter().map(usize::to_string).collect();
+        let shape = if axes.is_empty() { "scalar".to_owned() } else { axes.join("×") };
+        f.write_str(format!("{} {shape} {}", self.dtype, self.layout.name()).trim_end())
+    }
+}
+
+/// Where a tensor's bytes are.
+pub enum Location<'a> {
+    Host(&'a [u8]),
+    /// An address in a CUDA device's memory.
+    Cuda(u64),
+}
+
+/// Storage that tensors share. It never changes while a tensor points into it.
+pub trait Memory: Send + Sync {
+    fn location(&self) -> Location<'_>;
+
+    /// Copies bytes to the host, starting at `offset`.
+    fn read(&self, offset: usize, into: &mut [u8]) -> Result<()>;
+}
+
+/// One sample's array, on the host or on a GPU. Cloning shares the memory.
+///
+/// A tensor that you keep is never overwritten.
+#[derive(Clone)]
+pub struct Tensor {
+    info: TensorInfo,
+    memory: Arc<dyn Memory>,
+    offset: usize,
+}
+
+impl Tensor {
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.info.dtype
+    }
+
+    /// The length of each axis; empty for a scalar.
+    pub fn shape(&self) -> &[usize] {
+        &self.info.shape
+    }
+
+    /// `"HWC"`, `"CHW"` or `"HW"` for an image, and `""` for anything else.
+    pub fn layout(&self) -> &'static str {
+        self.info.layout.name()
+    }
+
+    /// The elements in row-major order, as native-endian bytes. Copies them if they are on a GPU.
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>> {
+        if let Some(bytes) = self.host_bytes() {
+            return Ok(Cow::Borrowed(bytes));
+        }
+        let mut bytes = vec![0; self.info.byte_len()];
+        self.memory.read(self.offset, &mut bytes)?;
+        Ok(Cow::Owned(bytes))
+    }
+
+    /// A copy of the elements in row-major order. `T` must match [`Self::dtype`].
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        if T::DTYPE != self.dtype() {
+            fail!("the tensor holds {}, not {}", self.dtype(), T::DTYPE);
+        }
+        let mut values = vec![T::zeroed(); self.info.elements()];
+        self.memory.read(self.offset, bytemuck::cast_slice_mut(&mut values))?;
+        Ok(values)
+    }
+
+    /// The address of the first element in CUDA device memory, or `None` for a tensor on the host.
+    ///
+    /// The values are complete, and the address is valid until the last clone is dropped.
+    pub fn cuda_address(&self) -> Option<u64> {
+        match self.memory.location() {
+            Location::Cuda(address) => Some(address + self.offset as u64),
+            Location::Host(_) => None,
+        }
+    }
+
+    /// `offset` is a multiple of the element size, and the sample fits behind it.
+    pub(crate) fn new(info: TensorInfo, memory: Arc<dyn Memory>, offset: usize) -> Self {
+        Self { info, memory, offset }
+    }
+
+    /// A tensor on the host. `values` are as many, and of the type, that `info` says.
+    #[doc(hidden)]
+    pub fn from_vec<T: Element>(info: TensorInfo, values: Vec<T>) -> Self {
+        debug_assert!(info.dtype == T::DTYPE && info.elements() == values.len());
+        Self::new(info, Arc::new(values), 0)
+    }
+
+    /// A tensor on the host, with `values` converted to the type that `info` says.
+    #[doc(hidden)]
+    pub fn from_numbers(info: TensorInfo, values: impl Iterator<Item = f64>) -> Self {
+        with_element!(info.dtype, T => Self::from_vec(info, values.map(T::from_f64).collect()))
+    }
+
+    #[doc(hidden)]
+    pub fn info(&self) -> &TensorInfo {
+        &self.info
+    }
+
+    pub(crate) fn host_bytes(&self) -> Option<&[u8]> {
+        match self.memory.location() {
+            Location::Host(bytes) => bytes.get(self.offset..self.offset + self.info.byte_len()),
+            Location::Cuda(_) => None,
+        }
+    }
+
+    /// The same sample on the host.
+    pub(crate) fn to_host(&self) -> Result<Self> {
+        if self.host_bytes().is_some() {
+            return Ok(self.clone());
+        }
+        with_element!(self.dtype(), T => Ok(Self::from_vec(self.info.clone(), self.to_vec::<T>()?)))
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = if self.cuda_address().is_some() { "CUDA" } else { "the host" };
+        write!(f, "Tensor({} on {place})", self.info)
+    }
+}
