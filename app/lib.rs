@@ -1,1 +1,5 @@
 //! pasteup
+
+mod examples;
+
+pub use examples::example;

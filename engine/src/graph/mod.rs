@@ -1,1 +1,200 @@
-//! Graphs.
+//! The graph as the user edits and saves it. Operators are only names here, so a file with a
+//! misspelt one still opens, and the checker says what is wrong.
+
+mod read;
+mod source;
+mod value;
+mod write;
+
+pub use value::Value;
+
+use crate::error::{Error, Problem, Result};
+use indexmap::IndexMap;
+use source::Source;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The version of the file format that this release reads and writes.
+const FORMAT_VERSION: i64 = 1;
+
+/// An operator with its arguments.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    #[doc(hidden)]
+    pub operator: String,
+    #[doc(hidden)]
+    pub arguments: IndexMap<String, Value>,
+}
+
+impl Node {
+    /// A node with no arguments yet. `pasteup ops` lists the operators.
+    pub fn new(operator: &str) -> Self {
+        Self { operator: operator.to_owned(), arguments: IndexMap::new() }
+    }
+
+    /// Sets an argument.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.arguments.insert(name.to_owned(), value.into());
+        self
+    }
+}
+
+/// What the designer remembers about a graph. It never changes a result.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CanvasLayout {
+    /// The top left corner of each node, as `[x, y]`.
+    pub positions: IndexMap<String, [f32; 2]>,
+}
+
+/// A pipeline's description: what a `.ron` file holds.
+///
+/// Parse one with [`str::parse`], and write one with [`ToString::to_string`].
+#[derive(Clone, Debug)]
+pub struct Graph {
+    #[doc(hidden)]
+    pub seed: u64,
+    #[doc(hidden)]
+    pub batch_size: usize,
+    #[doc(hidden)]
+    pub variables: IndexMap<String, Value>,
+    #[doc(hidden)]
+    pub nodes: IndexMap<String, Node>,
+    /// From each output's name to its wire, `node` or `node.port`.
+    #[doc(hidden)]
+    pub outputs: IndexMap<String, String>,
+    #[doc(hidden)]
+    pub layout: CanvasLayout,
+    /// Where relative paths start. Empty for the working directory.
+    #[doc(hidden)]
+    pub folder: PathBuf,
+    source: Option<Arc<Source>>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            batch_size: 16,
+            variables: IndexMap::new(),
+            nodes: IndexMap::new(),
+            outputs: IndexMap::new(),
+            layout: CanvasLayout::default(),
+            folder: PathBuf::new(),
+            source: None,
+        }
+    }
+}
+
+/// Graphs are equal when they say the same, wherever they were read from.
+impl PartialEq for Graph {
+    fn eq(&self, other: &Self) -> bool {
+        (self.seed, self.batch_size, &self.variables, &self.nodes, &self.outputs, &self.layout)
+            == (
+                other.seed,
+                other.batch_size,
+                &other.variables,
+                &other.nodes,
+                &other.outputs,
+                &other.layout,
+            )
+    }
+}
+
+impl std::str::FromStr for Graph {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse_named(text, "graph")
+    }
+}
+
+impl Graph {
+    /// An empty graph, with seed 0 and batch size 16.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a graph file. Relative paths in it start at the file's folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let text = std::fs::read_to_string(path).map_err(|cause| {
+            Error::invalid(format!("cannot read the graph {}: {cause}", path.display()))
+        })?;
+        let folder = path.parent().map(Path::to_owned).unwrap_or_default();
+        Ok(Self { folder, ..Self::parse_named(&text, &path.display().to_string())? })
+    }
+
+    /// Writes the graph to a file, whole or not at all. Paths in it are written as they are.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        // Renaming over a symbolic link would replace the link, not the file behind it.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut draft = target.clone().into_os_string();
+        draft.push(".saving");
+        let saved = std::fs::write(&draft, self.to_string())
+            .and_then(|()| std::fs::rename(&draft, &target));
+        saved.map_err(|cause| {
+            let _ = std::fs::remove_file(&draft);
+            Error::failed(format!("cannot save the graph to {}: {cause}", path.display()))
+        })
+    }
+
+    /// Sets the seed of all draws and shuffles.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the number of samples in a batch.
+    #[must_use]
+    pub fn with_batch_size(self, batch_size: usize) -> Self {
+        Self { batch_size, ..self }
+    }
+
+    /// Declares a variable with its default, for [`Value::var`].
+    #[must_use]
+    pub fn with_variable(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.variables.insert(name.to_owned(), value.into());
+        self
+    }
+
+    /// Adds a node, or replaces the one with this id.
+    #[must_use]
+    pub fn with_node(mut self, id: &str, node: Node) -> Self {
+        self.nodes.insert(id.to_owned(), node);
+        self.source = None;
+        self
+    }
+
+    /// Names an output. `wire` is `"node"` or `"node.port"`.
+    #[must_use]
+    pub fn with_output(mut self, name: &str, wire: &str) -> Self {
+        self.outputs.insert(name.to_owned(), wire.to_owned());
+        self.source = None;
+        self
+    }
+
+    /// Parses a graph whose messages call it `name`.
+    #[doc(hidden)]
+    pub fn parse_named(text: &str, name: &str) -> Result<Self> {
+        read::graph(text, name)
+    }
+
+    /// A problem as the terminal shows it, with its line and column if the graph came from text.
+    #[doc(hidden)]
+    pub fn describe(&self, problem: &Problem) -> String {
+        let quote = self.source.as_ref().and_then(|source| source.quote_place(&problem.place));
+        format!("{problem}{}", quote.unwrap_or_default())
+    }
+
+    /// Splits a wire into its node and, if it names one, its port. Ids may hold dots themselves.
+    #[doc(hidden)]
+    pub fn split_wire<'a>(&self, wire: &'a str) -> (&'a str, Option<&'a str>) {
+        match wire.rsplit_once('.') {
+            Some((node, port)) if !self.nodes.contains_key(wire) => (node, Some(port)),
+            _ => (wire, None),
+        }
+    }
+}

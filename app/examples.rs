@@ -1,0 +1,27 @@
+//! The graphs that ship inside the program.
+
+use pasteup_engine::error::{Error, Result, suggestion};
+use pasteup_engine::graph::Graph;
+
+/// What a command-line argument starts with when it names an example.
+pub(crate) const PREFIX: &str = "example:";
+
+/// The example that the designer opens when it is given no graph.
+pub(crate) const FIRST: &str = "imagenet";
+
+/// Each example's name and RON text, whose first line is a comment that sums it up.
+pub(crate) const EXAMPLES: &[(&str, &str)] = &[
+    ("imagenet", include_str!("../assets/examples/imagenet.ron")),
+    ("collage", include_str!("../assets/examples/collage.ron")),
+];
+
+/// A graph that ships with pasteup, such as `"imagenet"`.
+///
+/// Its `data` variable says where the images are, and defaults to the built-in scenes.
+pub fn example(name: &str) -> Result<Graph> {
+    let Some((_, text)) = EXAMPLES.iter().find(|(known, _)| *known == name) else {
+        let hint = suggestion(name, EXAMPLES.iter().map(|(known, _)| *known));
+        return Err(Error::invalid(format!("there is no example called `{name}`{hint}")));
+    };
+    Graph::parse_named(text, &format!("{PREFIX}{name}"))
+}

@@ -1,0 +1,307 @@
+//! RON text to a graph.
+//!
+//! `ron` splits the text one level at a time into borrowed pieces. Each piece is a slice of the
+//! file, so its address gives its line and column.
+
+use super::source::{Source, quote};
+use super::{CanvasLayout, FORMAT_VERSION, Graph, Node, Value};
+use crate::error::{Error, Place, Result, suggestion};
+use indexmap::IndexMap;
+use ron::value::RawValue;
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use std::collections::{HashMap, HashSet};
+use std::{fmt, ops::Range, sync::Arc};
+
+const FIELDS: [&str; 7] =
+    ["version", "seed", "batch_size", "variables", "nodes", "outputs", "layout"];
+
+pub fn graph(text: &str, name: &str) -> Result<Graph> {
+    let text = text.trim_start_matches('\u{feff}');
+    let mut reader = Reader { name, text, spans: HashMap::new() };
+    let graph = reader.graph()?;
+    let source = Source { name: name.to_owned(), text: text.to_owned(), spans: reader.spans };
+    Ok(Graph { source: Some(Arc::new(source)), ..graph })
+}
+
+pub fn lone_value(text: &str) -> Result<Value> {
+    let reader = Reader { name: "value", text, spans: HashMap::new() };
+    reader.value(reader.parse::<Piece>(text)?.0)
+}
+
+struct Reader<'a> {
+    name: &'a str,
+    text: &'a str,
+    spans: HashMap<Place, Range<usize>>,
+}
+
+impl<'a> Reader<'a> {
+    fn graph(&mut self) -> Result<Graph> {
+        if self.text.trim().is_empty() {
+            return Err(self.error(self.text, "the file is empty; a graph starts with `Graph(`"));
+        }
+        let whole = self.parse::<Piece>(self.text)?.0;
+        let (head, body) = split_call(whole);
+        if !matches!(head, "Graph" | "") || !body.starts_with('(') {
+            return Err(self.error(whole, "a graph starts with `Graph(`"));
+        }
+        let fields = self.fields(body)?;
+        let required = |name: &str| {
+            let found = fields.iter().find(|(field, _)| *field == name).map(|&(_, piece)| piece);
+            found.ok_or_else(|| self.error(head, format!("the graph lacks its `{name}` field")))
+        };
+        // A later format may have fields that this one lacks, so the version goes first.
+        let version = required("version")?;
+        if self.value(version)? != Value::Int(FORMAT_VERSION) {
+            let cause =
+                format!("this pasteup reads graphs of version {FORMAT_VERSION}, not {version}");
+            return Err(self.error(version, cause + "; a newer version needs a newer pasteup"));
+        }
+        self.reject_unknown(&fields, &FIELDS, "a graph")?;
+        required("nodes").and(required("outputs"))?;
+
+        let mut graph = Graph::default();
+        for (field, piece) in fields {
+            self.mark(Place::Field(field.to_owned()), piece);
+            match field {
+                "seed" => graph.seed = self.whole_number(field, piece)?,
+                "batch_size" => graph.batch_size = self.whole_number(field, piece)?,
+                "variables" => {
+                    graph.variables = self.map(piece, "variable", |r, _, p| r.value(p))?
+                }
+                "nodes" => graph.nodes = self.map(piece, "node", Self::node)?,
+                "outputs" => graph.outputs = self.map(piece, "output", Self::output)?,
+                "layout" => graph.layout = self.layout(piece)?,
+                _ => {}
+            }
+        }
+        Ok(graph)
+    }
+
+    fn node(&mut self, id: &str, piece: &'a str) -> Result<Node> {
+        let (operator, body) = split_call(piece);
+        if operator.is_empty() {
+            let cause =
+                format!("node {id:?} must be an operator, such as Flip(input: From(\"photo\"))");
+            return Err(self.error(piece, cause));
+        }
+        self.mark(Place::Node(id.to_owned()), operator);
+        let mut node = Node::new(operator);
+        for (name, piece) in if body.is_empty() { Vec::new() } else { self.fields(body)? } {
+            self.mark(Place::Argument(id.to_owned(), name.to_owned()), name);
+            self.mark(Place::Value(id.to_owned(), name.to_owned()), piece);
+            node.arguments.insert(name.to_owned(), self.value(piece)?);
+        }
+        Ok(node)
+    }
+
+    fn output(&mut self, name: &str, piece: &'a str) -> Result<String> {
+        self.mark(Place::Output(name.to_owned()), piece);
+        match self.value(piece)? {
+            Value::Text(wire) | Value::Wire(wire) => Ok(wire),
+            _ => {
+                Err(self.error(piece, format!("output {name:?} must be \"node\" or \"node.port\"")))
+            }
+        }
+    }
+
+    fn layout(&mut self, piece: &'a str) -> Result<CanvasLayout> {
+        let fields = self.fields(split_call(piece).1)?;
+        self.reject_unknown(&fields, &["positions"], "`layout`")?;
+        let mut layout = CanvasLayout::default();
+        for (_, piece) in fields {
+            layout.positions = self.map(piece, "position", |reader, _, piece| {
+                let position: [f32; 2] = reader.parse(piece)?;
+                let finite = position.iter().all(|value| value.is_finite()).then_some(position);
+                finite.ok_or_else(|| reader.error(piece, "a position must be two finite numbers"))
+            })?;
+        }
+        Ok(layout)
+    }
+
+    fn value(&self, piece: &'a str) -> Result<Value> {
+        let values = |items: Vec<Piece<'a>>| {
+            items.iter().map(|item| self.value(item.0)).collect::<Result<Vec<_>>>()
+        };
+        if piece.starts_with('[') {
+            return values(self.parse(piece)?).map(Value::List);
+        }
+        if piece.ends_with('"') || piece.ends_with('#') {
+            return self.parse(piece).map(Value::Text);
+        }
+        if piece.starts_with(['(', '{', '\'']) {
+            let cause = "this is not a value; a list is written [1, 2], and a string \"like this\"";
+            return Err(self.error(piece, cause));
+        }
+        match split_call(piece) {
+            ("true" | "false", "") => Ok(Value::Bool(piece == "true")),
+            ("" | "inf" | "NaN", _) => {
+                self.parse(piece).map(Value::Int).or_else(|_| self.parse(piece).map(Value::Float))
+            }
+            (name, "") => Ok(Value::Name(name.to_owned())),
+            (name, body) => {
+                let by_position =
+                    || format!("`{name}(..)` takes its values in order, without names");
+                let Items(items) = self.parse(body).map_err(|_| self.error(body, by_position()))?;
+                let items: Vec<Value> = values(items)?;
+                match (name, items.as_slice()) {
+                    ("From", [Value::Text(wire)]) => Ok(Value::wire(wire)),
+                    ("Var", [Value::Text(variable)]) => Ok(Value::var(variable)),
+                    ("From" | "Var", _) => Err(self.error(
+                        piece,
+                        format!("`{name}` takes one name in quotes: {name}(\"name\")"),
+                    )),
+                    _ => Ok(Value::Draw(name.to_owned(), items)),
+                }
+            }
+        }
+    }
+
+    fn whole_number<T: Deserialize<'a>>(&self, field: &str, piece: &'a str) -> Result<T> {
+        let cause = || format!("`{field}` must be a whole number, and not negative");
+        self.parse(piece).map_err(|_| self.error(piece, cause()))
+    }
+
+    /// `(name: value, ..)`.
+    fn fields(&self, piece: &'a str) -> Result<Vec<(&'a str, &'a str)>> {
+        let by_name = "arguments in brackets go by name here, as in (name: value)";
+        let Fields(fields) = self.parse(piece).map_err(|_| self.error(piece, by_name))?;
+        let mut seen = HashSet::new();
+        match fields.iter().find(|(name, _)| !seen.insert(name.0)) {
+            Some((name, _)) => {
+                Err(self.error(name.0, format!("`{}` is given twice; remove one", name.0)))
+            }
+            None => Ok(fields.iter().map(|(name, piece)| (name.0, piece.0)).collect()),
+        }
+    }
+
+    fn reject_unknown(
+        &self,
+        fields: &[(&'a str, &'a str)],
+        known: &[&str],
+        owner: &str,
+    ) -> Result<()> {
+        fields.iter().find(|(name, _)| !known.contains(name)).map_or(Ok(()), |(name, _)| {
+            let hint = suggestion(name, known.iter().copied());
+            Err(self.error(name, format!("{owner} has no field `{name}`{hint}")))
+        })
+    }
+
+    /// `{"key": value, ..}`.
+    fn map<T>(
+        &mut self,
+        piece: &'a str,
+        what: &str,
+        read: impl Fn(&mut Self, &str, &'a str) -> Result<T>,
+    ) -> Result<IndexMap<String, T>> {
+        let in_braces = || format!("{what}s are listed in braces, as in {{\"name\": ..}}");
+        let Entries(entries) = self.parse(piece).map_err(|_| self.error(piece, in_braces()))?;
+        let mut map = IndexMap::new();
+        for (Piece(key), Piece(piece)) in entries {
+            let in_quotes = || format!("the name of each {what} goes in quotes");
+            let name: String = self.parse(key).map_err(|_| self.error(key, in_quotes()))?;
+            if map.contains_key(&name) {
+                return Err(self.error(key, format!("two {what}s are called {name:?}; rename one")));
+            }
+            let value = read(self, &name, piece)?;
+            map.insert(name, value);
+        }
+        Ok(map)
+    }
+
+    fn parse<T: Deserialize<'a>>(&self, piece: &'a str) -> Result<T> {
+        ron::from_str(piece).map_err(|error| {
+            let ron::error::Position { line, col } = error.span.end;
+            let line_start: usize =
+                piece.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+            let rest = &piece[line_start..];
+            let at =
+                rest.char_indices().nth(col.saturating_sub(1)).map_or(rest.len(), |(at, _)| at);
+            self.error(&rest[at..at], format!("this is not valid RON: {}", error.code))
+        })
+    }
+
+    fn span(&self, piece: &str) -> Range<usize> {
+        let start = piece.as_ptr().addr().saturating_sub(self.text.as_ptr().addr());
+        start..start + piece.len()
+    }
+
+    fn mark(&mut self, place: Place, piece: &str) {
+        self.spans.insert(place, self.span(piece));
+    }
+
+    fn error(&self, piece: &str, message: impl fmt::Display) -> Error {
+        Error::invalid(format!("{message}{}", quote(self.name, self.text, self.span(piece))))
+    }
+}
+
+/// Splits `Name(..)` after the name. Either part may be empty.
+fn split_call(piece: &str) -> (&str, &str) {
+    let is_name = piece.starts_with(|c: char| c.is_alphabetic() || c == '_');
+    let end = piece.find(|c: char| !(c.is_alphanumeric() || c == '_')).unwrap_or(piece.len());
+    let (name, body) = piece.split_at(if is_name { end } else { 0 });
+    (name, body.trim_start())
+}
+
+/// The text of one value, without the space and comments around it.
+struct Piece<'a>(&'a str);
+struct Name<'a>(&'a str);
+struct Fields<'a>(Vec<(Name<'a>, Piece<'a>)>);
+struct Entries<'a>(Vec<(Piece<'a>, Piece<'a>)>);
+/// `(value, ..)`.
+struct Items<'a>(Vec<Piece<'a>>);
+
+impl<'a> Deserialize<'a> for Piece<'a> {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(from).map(|raw| Self(raw.trim().get_ron()))
+    }
+}
+
+/// Reads `$type` by making the deserializer call `$request`, and answering it with `$visit`.
+macro_rules! visited {
+    ($type:ident, $request:ident($($with:expr),*), $visit:item) => {
+        impl<'a> Deserialize<'a> for $type<'a> {
+            fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+                struct Visit;
+                impl<'a> Visitor<'a> for Visit {
+                    type Value = $type<'a>;
+
+                    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                        f.write_str(stringify!($type))
+                    }
+
+                    $visit
+                }
+                from.$request($($with,)* Visit)
+            }
+        }
+    };
+}
+
+visited!(
+    Name,
+    deserialize_identifier(),
+    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Name<'a>, E> {
+        Ok(Name(name))
+    }
+);
+visited!(
+    Fields,
+    deserialize_struct("", &[]),
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Fields<'a>, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
+    }
+);
+visited!(
+    Entries,
+    deserialize_map(),
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Entries<'a>, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Entries)
+    }
+);
+visited!(
+    Items,
+    deserialize_tuple(0),
+    fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Items<'a>, A::Error> {
+        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(Items)
+    }
+);

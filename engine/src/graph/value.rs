@@ -1,0 +1,106 @@
+//! What an argument can be.
+
+use crate::error::{Error, Result};
+use crate::tensor::DType;
+
+/// An argument of a node, or the value of a variable.
+///
+/// Numbers, booleans, strings, arrays and [`DType`]s convert into it. Anything that a graph file
+/// can say also parses: `"Uniform(0.6, 1.4)".parse::<Value>()`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    /// A string in quotes.
+    Text(String),
+    /// A bare name, such as `Linear`.
+    Name(String),
+    List(Vec<Value>),
+    /// `Var("name")`.
+    Var(String),
+    /// `From("node")` or `From("node.port")`.
+    Wire(String),
+    /// A draw or a schedule with its parameters, such as `Uniform(0, 1)`.
+    Draw(String, Vec<Value>),
+}
+
+impl Value {
+    /// A wire from `"node"` or `"node.port"`.
+    pub fn wire(from: &str) -> Self {
+        Self::Wire(from.to_owned())
+    }
+
+    /// The value of a variable.
+    pub fn var(name: &str) -> Self {
+        Self::Var(name.to_owned())
+    }
+
+    /// A bare name, such as `Linear`.
+    pub fn name(name: &str) -> Self {
+        Self::Name(name.to_owned())
+    }
+
+    /// The values directly inside a list or a draw.
+    #[doc(hidden)]
+    pub fn children(&self) -> &[Value] {
+        match self {
+            Self::List(items) | Self::Draw(_, items) => items,
+            _ => &[],
+        }
+    }
+
+    /// This value and all that are inside it, outermost first.
+    #[doc(hidden)]
+    pub fn walk(&self) -> impl Iterator<Item = &Value> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.children().iter().rev());
+            Some(next)
+        })
+    }
+}
+
+impl std::str::FromStr for Value {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        super::read::lone_value(text)
+    }
+}
+
+macro_rules! conversions {
+    ($($type:ty: |$value:ident| $body:expr,)*) => {$(
+        impl From<$type> for Value {
+            fn from($value: $type) -> Self {
+                $body
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool: |value| Self::Bool(value),
+    i32: |value| Self::Int(value.into()),
+    i64: |value| Self::Int(value),
+    usize: |value| Self::Int(value.try_into().unwrap_or(i64::MAX)),
+    f64: |value| Self::Float(value),
+    &str: |value| Self::Text(value.to_owned()),
+    String: |value| Self::Text(value),
+    &std::path::Path: |value| Self::Text(value.to_string_lossy().into_owned()),
+    DType: |value| Self::Name(value.to_string()),
+}
+
+impl<T: Into<Value>, const N: usize> From<[T; N]> for Value {
+    fn from(items: [T; N]) -> Self {
+        Vec::from(items).into()
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}

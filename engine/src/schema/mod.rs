@@ -1,0 +1,76 @@
+//! What an operator takes and gives. One record drives the checker, the inspector, search and the
+//! reference.
+
+mod draws;
+mod param;
+
+pub use draws::{DRAWS, DrawSchema};
+pub use param::{Arity, Kind, Param};
+
+/// What travels on a wire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Carries {
+    /// The bytes of a file, not yet decoded.
+    File,
+    Image,
+    /// Numbers that are known before any pixel is touched, so that arguments can take them.
+    Numbers,
+    /// An image or numbers; the graph or the data decides.
+    Array,
+    /// Only an input can say this.
+    Anything,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub carries: Carries,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Category {
+    Read,
+    Geometry,
+    Paste,
+    Convert,
+    Numbers,
+}
+
+#[derive(Debug)]
+pub struct Schema {
+    pub name: &'static str,
+    /// One sentence.
+    pub summary: &'static str,
+    /// What else a user needs to know; may be empty.
+    pub details: &'static str,
+    pub category: Category,
+    /// In groups, so that operators can share them. Read them with [`Self::params`].
+    pub groups: &'static [&'static [Param]],
+    /// `From("node")` means the first.
+    pub ports: &'static [Port],
+    /// Arguments, as RON, with which a node added in the designer does something at once.
+    pub starter: &'static [(&'static str, &'static str)],
+}
+
+/// The argument that every node takes.
+pub const DEVICE: Param = Param::choice("device", &["Cpu", "Gpu"])
+    .about("Where the node runs. Without it the engine places the node and inserts the copies.")
+    .fixed()
+    .advanced();
+
+/// The argument of every node that keeps its image's type, layout and channels.
+pub const PROBABILITY: Param = Param::float("probability")
+    .about("The share of samples that the node changes. The others pass as they are.")
+    .default("1")
+    .range(0.0, 1.0);
+
+impl Schema {
+    pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<> {
+        self.groups.iter().copied().flatten().chain([&DEVICE])
+    }
+
+    pub fn param(&self, name: &str) -> Option<&'static Param> {
+        self.params().find(|param| param.name == name)
+    }
+}

@@ -1,0 +1,152 @@
+//! One argument of an operator.
+
+use super::Carries;
+use crate::tensor::DType;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// A wire that brings the operator its data.
+    Input(Carries),
+    Bool,
+    Int,
+    Float,
+    Path,
+    /// One of these bare names.
+    Choice(&'static [&'static str]),
+    /// One of these strings.
+    Text(&'static [&'static str]),
+}
+
+/// How many values an argument holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    One,
+    /// Two, with these meanings. A single value stands for both.
+    Pair([&'static str; 2]),
+    /// Any number. A single value stands for a list of one.
+    List,
+    /// A list of pairs. A single pair stands for a list of one.
+    Pairs([&'static str; 2]),
+    /// A number, or lists nested to any depth.
+    Any,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Param {
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub kind: Kind,
+    pub arity: Arity,
+    /// As RON. An argument with no default that is not `required` may be left out.
+    pub default: Option<&'static str>,
+    pub required: bool,
+    /// The values allowed, ends included.
+    pub range: (f64, f64),
+    /// The values that a slider offers.
+    pub slider: Option<(f64, f64)>,
+    /// Whether it is the same for all samples, and so takes no draw and no wire.
+    pub fixed: bool,
+    /// Whether it is seldom needed, so that the inspector folds it away.
+    pub advanced: bool,
+}
+
+/// The longest side of an image, and the furthest that an anchor may be from it.
+const MAX_SIDE: f64 = (1 << 24) as f64;
+
+impl Param {
+    const fn new(name: &'static str, kind: Kind) -> Self {
+        Self {
+            name,
+            summary: "",
+            kind,
+            arity: Arity::One,
+            default: None,
+            required: false,
+            range: (f32::MIN as f64, f32::MAX as f64),
+            slider: None,
+            fixed: false,
+            advanced: false,
+        }
+    }
+
+    pub(crate) const fn input(name: &'static str, carries: Carries) -> Self {
+        Self::new(name, Kind::Input(carries))
+    }
+
+    pub(crate) const fn bool(name: &'static str) -> Self {
+        Self::new(name, Kind::Bool)
+    }
+
+    pub(crate) const fn int(name: &'static str) -> Self {
+        Self::new(name, Kind::Int)
+    }
+
+    pub(crate) const fn float(name: &'static str) -> Self {
+        Self::new(name, Kind::Float)
+    }
+
+    pub(crate) const fn path(name: &'static str) -> Self {
+        Self::new(name, Kind::Path).fixed()
+    }
+
+    pub(crate) const fn choice(name: &'static str, names: &'static [&'static str]) -> Self {
+        Self::new(name, Kind::Choice(names))
+    }
+
+    pub(crate) const fn text(name: &'static str, texts: &'static [&'static str]) -> Self {
+        Self::new(name, Kind::Text(texts)).fixed()
+    }
+
+    pub(crate) const fn dtype() -> Self {
+        Self::choice("dtype", DType::NAMES).fixed()
+    }
+
+    pub(crate) const fn about(self, summary: &'static str) -> Self {
+        Self { summary, ..self }
+    }
+
+    pub(crate) const fn default(self, ron: &'static str) -> Self {
+        Self { default: Some(ron), ..self }
+    }
+
+    pub(crate) const fn required(self) -> Self {
+        Self { required: true, ..self }
+    }
+
+    pub(crate) const fn fixed(self) -> Self {
+        Self { fixed: true, ..self }
+    }
+
+    pub(crate) const fn advanced(self) -> Self {
+        Self { advanced: true, ..self }
+    }
+
+    pub(crate) const fn arity(self, arity: Arity) -> Self {
+        Self { arity, ..self }
+    }
+
+    /// Sets the values allowed, and offers all of them on the slider.
+    pub(crate) const fn range(self, low: f64, high: f64) -> Self {
+        Self { range: (low, high), slider: Some((low, high)), ..self }
+    }
+
+    pub(crate) const fn slider(self, low: f64, high: f64) -> Self {
+        Self { slider: Some((low, high)), ..self }
+    }
+
+    /// A length in pixels, from `low` up.
+    pub(crate) const fn pixels(self, low: f64) -> Self {
+        self.range(low, MAX_SIDE).slider(low.max(0.0), 1024.0)
+    }
+
+    /// A position in pixels, or a length whose sign has a meaning.
+    pub(crate) const fn signed_pixels(self) -> Self {
+        self.pixels(-MAX_SIDE)
+    }
+}
+
+impl Arity {
+    pub(crate) const SIZE: Self = Self::Pair(["height", "width"]);
+    pub(crate) const POINT: Self = Self::Pair(["y", "x"]);
+    pub(crate) const RANGE: Self = Self::Pair(["low", "high"]);
+}
