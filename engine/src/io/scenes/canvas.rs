@@ -1,0 +1,97 @@
+//! The picture being painted.
+
+use super::colour::{BLACK, Colour, ease};
+use super::geometry::{Bounds, Point, pt};
+use super::noise::grain;
+use super::raster::{pixels, scan};
+
+pub struct Canvas {
+    pub width: usize,
+    pub height: usize,
+    colours: Vec<Colour>,
+}
+
+pub fn pixel_centre(x: usize, y: usize) -> Point {
+    pt(x as i32 as f32 + 0.5, y as i32 as f32 + 0.5)
+}
+
+impl Canvas {
+    pub fn new(width: usize, height: usize) -> Self {
+        Self { width, height, colours: vec![BLACK; width * height] }
+    }
+
+    pub fn size(&self) -> Point {
+        pt(self.width as f32, self.height as f32)
+    }
+
+    /// A hundredth of the mean side: the unit in which scenery is measured.
+    pub fn unit(&self) -> f32 {
+        (self.width + self.height) as f32 / 200.0
+    }
+
+    /// The full width of the picture between two heights.
+    pub fn band(&self, top: f32, bottom: f32) -> Bounds {
+        Bounds { min: pt(0.0, top), max: pt(self.width as f32, bottom) }
+    }
+
+    /// The colour of the nearest pixel.
+    pub fn at(&self, p: Point) -> Colour {
+        let (x, y) = ((p.x as usize).min(self.width - 1), (p.y as usize).min(self.height - 1));
+        self.colours[y * self.width + x]
+    }
+
+    pub fn set(&mut self, x: usize, y: usize, colour: Colour) {
+        self.colours[y * self.width + x] = colour;
+    }
+
+    /// Replaces each pixel in `area` with a function of its position and its colour.
+    pub fn wash(&mut self, area: Bounds, shader: impl Fn(Point, Colour) -> Colour) {
+        for y in pixels(area.min.y, area.max.y, self.height) {
+            for x in pixels(area.min.x, area.max.x, self.width) {
+                let colour = &mut self.colours[y * self.width + x];
+                *colour = shader(pixel_centre(x, y), *colour);
+            }
+        }
+    }
+
+    /// As [`Self::wash`], inside a polygon.
+    pub fn glaze(&mut self, shape: &[Point], shader: impl Fn(Point, Colour) -> Colour) {
+        scan(shape, self.width, self.height, |x, y, coverage| {
+            let colour = &mut self.colours[y * self.width + x];
+            *colour = colour.mix(shader(pixel_centre(x, y), *colour), coverage);
+        });
+    }
+
+    pub fn fill(&mut self, shape: &[Point], shader: impl Fn(Point) -> Colour) {
+        self.glaze(shape, |p, _| shader(p));
+    }
+
+    pub fn flat(&mut self, shape: &[Point], colour: Colour) {
+        self.glaze(shape, |_, _| colour);
+    }
+
+    /// A round spot of light that fades out from `core`, a share of its radius.
+    pub fn glow(&mut self, centre: Point, radius: f32, core: f32, light: Colour) {
+        self.wash(Bounds::around(centre, pt(radius, radius)), |p, under| {
+            under.screen(light * ease(radius, radius * core, (p - centre).length()))
+        });
+    }
+
+    /// A soft elliptical shadow.
+    pub fn dim(&mut self, centre: Point, radii: Point, tint: Colour) {
+        self.wash(Bounds::around(centre, radii), |p, under| {
+            under.mix(under * tint, ease(1.0, 0.2, p.within(centre, radii).length()))
+        });
+    }
+
+    /// Quantises through a fine grain, which hides banding and reads as paper.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.colours.len() * 3];
+        for ((rgb, colour), seed) in bytes.chunks_exact_mut(3).zip(&self.colours).zip(0..) {
+            let dither = 0.5 + 2.2 * grain(seed);
+            let levels = [colour.0, colour.1, colour.2].map(|value| (value * 255.0 + dither) as u8);
+            rgb.copy_from_slice(&levels);
+        }
+        bytes
+    }
+}

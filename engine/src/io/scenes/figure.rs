@@ -1,0 +1,140 @@
+//! An object painted on a sheet of its own, then cut out along its outline.
+
+use super::canvas::{Canvas, pixel_centre};
+use super::colour::{BLACK, Colour, hex};
+use super::geometry::{Point, Pose, pt};
+use super::layout::Placement;
+use super::light::{Lamp, Light};
+use super::random::Random;
+use super::raster::scan;
+use super::{KEYPOINTS, Object, contour};
+
+/// In the order of [`KEYPOINTS`].
+pub type Landmarks = [Point; KEYPOINTS.len()];
+
+/// Fills any gap that an object's parts enclose, since one polygon can have no hole.
+const CREVICE: Colour = hex(0x4a3f48);
+
+/// A transparent layer that takes shapes and shaders in the object's own frame.
+pub struct Sheet {
+    pub lamp: Lamp,
+    pose: Pose,
+    width: usize,
+    height: usize,
+    /// Premultiplied colour, and coverage.
+    paint: Vec<(Colour, f32)>,
+}
+
+impl Sheet {
+    /// The size of a pixel in the object's frame.
+    pub fn pixel(&self) -> f32 {
+        1.0 / self.pose.scale()
+    }
+
+    /// `width`, or as much more as keeps a thin part joined to the silhouette.
+    pub fn sturdy(&self, width: f32) -> f32 {
+        width.max(1.6 * self.pixel())
+    }
+
+    /// Adds a part to the silhouette.
+    pub fn fill(&mut self, shape: &[Point], shader: impl Fn(Point) -> Colour) {
+        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
+            let (colour, alpha) = &mut self.paint[y * self.width + x];
+            *colour = colour.mix(shader(self.pose.to_local(pixel_centre(x, y))), coverage);
+            *alpha += (1.0 - *alpha) * coverage;
+        });
+    }
+
+    /// Adds a part that casts a shadow on the parts beneath it, `lift` away.
+    pub fn raise(&mut self, shape: &[Point], lift: f32, shader: impl Fn(Point) -> Colour) {
+        let offset = self.lamp.direction * -lift;
+        self.shade(&shape.iter().map(|&p| p + offset).collect::<Vec<_>>(), 0.3);
+        self.fill(shape, shader);
+    }
+
+    /// Darkens what is already there.
+    pub fn shade(&mut self, shape: &[Point], strength: f32) {
+        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
+            let (colour, _) = &mut self.paint[y * self.width + x];
+            *colour = colour.mix(*colour * Colour(0.5, 0.42, 0.56), coverage * strength);
+        });
+    }
+
+    /// Paints on what is already there, leaving the silhouette alone.
+    pub fn mark(&mut self, shape: &[Point], opacity: f32, shader: impl Fn(Point) -> Colour) {
+        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
+            let (colour, alpha) = &mut self.paint[y * self.width + x];
+            let mark = shader(self.pose.to_local(pixel_centre(x, y)));
+            *colour = colour.mix(mark * *alpha, coverage * opacity);
+        });
+    }
+
+    fn at(&self, (x, y): (i32, i32)) -> (Colour, f32) {
+        let (x, y) = (x as usize, y as usize);
+        if x < self.width && y < self.height {
+            self.paint[y * self.width + x]
+        } else {
+            (BLACK, 0.0)
+        }
+    }
+}
+
+pub struct Figure {
+    pub placement: Placement,
+    pub outline: Vec<Point>,
+    keypoints: Landmarks,
+    sheet: Sheet,
+    /// Where the sheet's first pixel lies in the picture.
+    corner: Point,
+    light: Light,
+}
+
+impl Figure {
+    pub fn draw(placement: Placement, light: &Light, random: &mut Random) -> Self {
+        let bounds = placement.bounds();
+        let corner = pt(bounds.min.x.floor(), bounds.min.y.floor());
+        let size = bounds.max - corner;
+        let (width, height) = (size.x as usize + 1, size.y as usize + 1);
+        let mut pose = placement.pose;
+        pose.origin = pose.origin - corner;
+        let paint = vec![(BLACK, 0.0); width * height];
+        let mut sheet = Sheet { lamp: light.lamp(&pose), pose, width, height, paint };
+
+        let landmarks = placement.thing.draw(&mut sheet, random);
+        let centre = pose.to_picture(landmarks[0]);
+        let inside = (centre.x as i32, centre.y as i32);
+        let outline = contour::trace(|pixel| sheet.at(pixel).1, inside, width as i32);
+        let outline = outline.into_iter().map(|p| p + corner).collect();
+
+        let mut keypoints = landmarks.map(|p| placement.pose.to_picture(p));
+        if pose.is_mirrored() {
+            let [.., left, right] = &mut keypoints;
+            std::mem::swap(left, right);
+        }
+        Self { placement, outline, keypoints, sheet, corner, light: *light }
+    }
+
+    /// Premultiplied colour and coverage at a point of the picture.
+    pub fn sample(&self, p: Point) -> (Colour, f32) {
+        self.sheet.at(((p.x - self.corner.x) as i32, (p.y - self.corner.y) as i32))
+    }
+
+    pub fn paint_on(&self, canvas: &mut Canvas) {
+        let towards_sun = pt(self.light.side(), -1.0) * self.placement.pose.scale().max(0.7);
+        canvas.fill(&self.outline, |p| {
+            let (colour, alpha) = self.sample(p);
+            let colour = (colour + CREVICE * 1e-3) * (1.0 / (alpha + 1e-3));
+            let sheltered = self.sample(p + towards_sun).1 + self.sample(p + towards_sun * 2.0).1;
+            let rim = self.light.glow * (0.12 * (2.0 - sheltered));
+            colour.screen(rim).mix(self.light.haze, self.placement.distance)
+        });
+    }
+
+    pub fn annotation(&self) -> Object {
+        Object {
+            class: self.placement.thing as usize,
+            outline: self.outline.iter().map(|p| [p.x, p.y]).collect(),
+            keypoints: self.keypoints.map(|p| [p.x, p.y]),
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! Anti-aliased polygon coverage.
+
+use std::ops::Range;
+
+use super::geometry::{Bounds, Point};
+
+/// Scanlines a pixel. Coverage along each is exact.
+const SCANLINES: f32 = 8.0;
+
+/// The pixels within `0..limit` that touch `from..to`.
+pub fn pixels(from: f32, to: f32, limit: usize) -> Range<usize> {
+    (from as usize).min(limit)..((to + 1.0) as usize).min(limit)
+}
+
+/// Calls `plot(x, y, coverage)` for each pixel of a `width` by `height` grid that `shape` touches.
+pub fn scan(shape: &[Point], width: usize, height: usize, mut plot: impl FnMut(usize, usize, f32)) {
+    let Bounds { min, max } = Bounds::of(shape);
+    let (columns, rows) = (pixels(min.x, max.x, width), pixels(min.y, max.y, height));
+    if columns.is_empty() || rows.is_empty() {
+        return;
+    }
+    let steps = coverage_steps(shape, &columns, &rows);
+    for (y, row) in rows.zip(steps.chunks(columns.len() + 2)) {
+        let mut winding = 0.0;
+        for (x, step) in columns.clone().zip(row) {
+            winding += step;
+            if winding.abs() > 1e-3 {
+                plot(x, y, winding.abs().min(1.0));
+            }
+        }
+    }
+}
+
+/// How much the coverage changes from each pixel to the next, with two spare columns a row.
+fn coverage_steps(shape: &[Point], columns: &Range<usize>, rows: &Range<usize>) -> Vec<f32> {
+    let stride = columns.len() + 2;
+    let mut steps = vec![0.0; stride * rows.len()];
+    let scanline = |y: f32| {
+        (((y - rows.start as f32) * SCANLINES + 0.5) as usize).min(rows.len() * SCANLINES as usize)
+    };
+    for (&from, &to) in shape.iter().zip(shape.iter().cycle().skip(1)) {
+        let (top, bottom, sign) = if from.y < to.y { (from, to, 1.0) } else { (to, from, -1.0) };
+        let slope = (bottom.x - top.x) / (bottom.y - top.y);
+        for line in scanline(top.y)..scanline(bottom.y) {
+            let y = rows.start as f32 + (line as f32 + 0.5) / SCANLINES;
+            let x = top.x + (y - top.y) * slope - columns.start as f32;
+            let x = x.clamp(0.0, columns.len() as f32);
+            let column = x as i32;
+            let spill = x - column as f32;
+            let at = line / SCANLINES as usize * stride + column as usize;
+            steps[at] += sign / SCANLINES * (1.0 - spill);
+            steps[at + 1] += sign / SCANLINES * spill;
+        }
+    }
+    steps
+}
