@@ -3,7 +3,7 @@
 use super::colour::{BLACK, Colour, ease};
 use super::geometry::{Bounds, Point, pt};
 use super::noise::grain;
-use super::raster::{pixels, scan};
+use super::raster::{nearest, pixels, scan};
 
 pub struct Canvas {
     pub width: usize,
@@ -35,6 +35,7 @@ impl Canvas {
     }
 
     /// The colour of the nearest pixel.
+    #[inline]
     pub fn at(&self, p: Point) -> Colour {
         let (x, y) = ((p.x as usize).min(self.width - 1), (p.y as usize).min(self.height - 1));
         self.colours[y * self.width + x]
@@ -52,6 +53,33 @@ impl Canvas {
                 *colour = shader(pixel_centre(x, y), *colour);
             }
         }
+    }
+
+    /// A fast [`Self::wash`] for what changes slowly along a row: `shader` runs on every fourth
+    /// column, and `blend` lays its interpolated colour over the old one.
+    pub fn mist(
+        &mut self,
+        bottom: f32,
+        shader: impl Fn(Point) -> Colour,
+        blend: impl Fn(Colour, Colour) -> Colour,
+    ) {
+        const STRIDE: usize = 4;
+        let rows = pixels(0.0, bottom, self.height);
+        for (y, row) in rows.zip(self.colours.chunks_mut(self.width)) {
+            let mut left = shader(pixel_centre(0, y));
+            for (run, colours) in row.chunks_mut(STRIDE).enumerate() {
+                let right = shader(pixel_centre((run + 1) * STRIDE, y));
+                for (colour, along) in colours.iter_mut().zip([0.0, 0.25, 0.5, 0.75]) {
+                    *colour = blend(*colour, left.mix(right, along));
+                }
+                left = right;
+            }
+        }
+    }
+
+    /// Paints the picture from its top down to `bottom`, as [`Self::mist`] does.
+    pub fn backdrop(&mut self, bottom: f32, shader: impl Fn(Point) -> Colour) {
+        self.mist(bottom, shader, |_, colour| colour);
     }
 
     /// As [`Self::wash`], inside a polygon.
@@ -88,9 +116,9 @@ impl Canvas {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.colours.len() * 3];
         for ((rgb, colour), seed) in bytes.chunks_exact_mut(3).zip(&self.colours).zip(0..) {
-            let dither = 0.5 + 2.2 * grain(seed);
-            let levels = [colour.0, colour.1, colour.2].map(|value| (value * 255.0 + dither) as u8);
-            rgb.copy_from_slice(&levels);
+            let dither = 2.2 * grain(seed);
+            let level = |value: f32| nearest((value * 255.0 + dither).clamp(0.0, 255.0)) as u8;
+            rgb.copy_from_slice(&[level(colour.0), level(colour.1), level(colour.2)]);
         }
         bytes
     }

@@ -16,11 +16,13 @@ pub const fn hex(rgb: u32) -> Colour {
 }
 
 impl Colour {
+    #[inline]
     pub fn mix(self, other: Self, amount: f32) -> Self {
         self * (1.0 - amount) + other * amount
     }
 
     /// Adds light without ever burning out.
+    #[inline]
     pub fn screen(self, light: Self) -> Self {
         self + light + self * light * -1.0
     }
@@ -48,11 +50,13 @@ impl Mul<f32> for Colour {
 }
 
 /// Rises in a straight line from 0 at `from` to 1 at `to`; either may be the larger.
+#[inline]
 pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
     ((value - from) / (to - from)).clamp(0.0, 1.0)
 }
 
 /// A [`ramp`] with rounded ends.
+#[inline]
 pub fn ease(from: f32, to: f32, value: f32) -> f32 {
     let t = ramp(from, to, value);
     t * t * (3.0 - 2.0 * t)
@@ -63,6 +67,7 @@ pub fn lerp(from: f32, to: f32, amount: f32) -> f32 {
 }
 
 /// A three-stop gradient over 0..1.
+#[inline]
 pub fn gradient([first, middle, last]: [Colour; 3], at: f32) -> Colour {
     first.mix(middle, ramp(0.0, 0.55, at)).mix(last, ramp(0.45, 1.0, at))
 }

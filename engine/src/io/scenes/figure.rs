@@ -115,6 +115,7 @@ impl Figure {
     }
 
     /// Premultiplied colour and coverage at a point of the picture.
+    #[inline]
     pub fn sample(&self, p: Point) -> (Colour, f32) {
         self.sheet.at(((p.x - self.corner.x) as i32, (p.y - self.corner.y) as i32))
     }

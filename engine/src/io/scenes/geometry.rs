@@ -41,6 +41,7 @@ impl Point {
     }
 
     /// This point in the frame where the given ellipse is the unit circle.
+    #[inline]
     pub fn within(self, centre: Self, radii: Self) -> Self {
         pt((self.x - centre.x) / radii.x, (self.y - centre.y) / radii.y)
     }
@@ -124,6 +125,7 @@ impl Pose {
         self.origin + self.right * local.x + self.down * local.y
     }
 
+    #[inline]
     pub fn to_local(self, picture: Point) -> Point {
         let offset = picture - self.origin;
         pt(offset.dot(self.right), offset.dot(self.down)) * (1.0 / self.down.dot(self.down))

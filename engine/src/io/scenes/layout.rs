@@ -6,8 +6,8 @@ use super::random::Random;
 use super::settings::Stage;
 use super::things::{Habitat, Thing};
 
-/// Pixels kept clear along the picture's edges.
-const MARGIN: f32 = 3.0;
+/// The share of the picture kept clear along each edge.
+const MARGIN: f32 = 0.035;
 
 /// The share of a small object's box that another box may cover.
 const MOST_OVERLAP: f32 = 0.4;
@@ -42,8 +42,8 @@ impl Placement {
 }
 
 pub fn picture_size(random: &mut Random) -> (usize, usize) {
-    let long = random.between(330.0, 481.0);
-    let short = (long * random.between(0.62, 0.9)).clamp(240.0, 360.0) as usize;
+    let long = random.between(320.0, 481.0);
+    let short = (long * random.between(0.62, 0.9)).clamp(240.0, 335.0) as usize;
     if random.chance(0.68) { (long as usize, short) } else { (short, long as usize) }
 }
 
@@ -69,7 +69,8 @@ fn place_main(thing: Thing, stage: &Stage, random: &mut Random) -> Placement {
     let span = size.x.min(size.y) * random.between(0.6, 0.76);
     let x = size.x * random.between(0.36, 0.64);
     let y = match (thing, thing.habitat()) {
-        (Thing::Balloon | Thing::Bird, _) => size.y * random.between(0.36, 0.46),
+        (Thing::Balloon, _) => size.y * random.between(0.35, 0.44),
+        (Thing::Bird, _) => size.y * random.between(0.36, 0.46),
         (_, Habitat::Air) => size.y * random.between(0.42, 0.54),
         (_, Habitat::Ground) => lerp(stage.ground.0, stage.ground.1, random.between(0.5, 0.8)),
         (_, Habitat::Water) => lerp(stage.water.0, stage.water.1, random.between(0.6, 0.85)),
@@ -122,8 +123,9 @@ fn place(
         placement.pose.origin = anchor + (anchor - placement.foot());
     }
     let Bounds { min, max } = placement.bounds();
-    let nudge =
-        |min: f32, max: f32, limit: f32| (MARGIN - min).max(0.0) + (limit - MARGIN - max).min(0.0);
+    let nudge = |min: f32, max: f32, limit: f32| {
+        (limit * MARGIN - min).max(0.0) + (limit * (1.0 - MARGIN) - max).min(0.0)
+    };
     let inwards = pt(nudge(min.x, max.x, stage.size.x), nudge(min.y, max.y, stage.size.y));
     placement.pose.origin = placement.pose.origin + inwards;
     placement

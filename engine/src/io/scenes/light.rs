@@ -72,11 +72,13 @@ pub const MOONLIGHT: Light = Light {
 
 impl Light {
     /// A surface that catches `exposure` (0..1) of the sun.
+    #[inline]
     pub fn on(&self, surface: Colour, exposure: f32) -> Colour {
         surface * self.ambient.mix(self.direct, exposure)
     }
 
     /// As [`Self::on`], seen through `distance` (0..1) of haze.
+    #[inline]
     pub fn far(&self, surface: Colour, exposure: f32, distance: f32) -> Colour {
         self.on(surface, exposure).mix(self.haze, distance)
     }
@@ -109,11 +111,13 @@ pub struct Lamp {
 }
 
 impl Lamp {
+    #[inline]
     pub fn on(&self, surface: Colour, exposure: f32) -> Colour {
         surface * self.ambient.mix(self.direct, exposure)
     }
 
     /// A rounded surface. `normal` is the part of its unit normal that lies in the picture.
+    #[inline]
     pub fn round(&self, surface: Colour, normal: Point) -> Colour {
         let outwards = (1.0 - normal.dot(normal)).max(0.0).sqrt();
         let facing = 0.72 * normal.dot(self.direction) + 0.69 * outwards;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use super::colour::{ease, lerp};
 use super::random::Random;
+use super::raster::nearest;
 
 const SIDE: usize = 256;
 
@@ -21,7 +22,7 @@ static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
             let column =
                 |x: usize| lerp(lattice[above * cells + x], lattice[below * cells + x], down);
             for (x, value) in row.iter_mut().enumerate() {
-                // Shifting each octave keeps their lattices from lining up.
+                // Shifting each octave keeps the lattices from lining up.
                 let (left, right, along) = locate((x + cell / 2 + 5) % SIDE);
                 *value += lerp(column(left), column(right), along);
             }
@@ -30,11 +31,13 @@ static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
     tile
 });
 
-/// Fractal noise, mostly within -1..1, whose largest features are 32 units wide.
+/// Fractal noise, mostly within -1..1, whose largest features are 32 units wide. It holds for
+/// coordinates within 16,000 of zero.
+#[inline]
 pub fn noise(x: f32, y: f32) -> f32 {
     let tile = &TILE[..SIDE * SIDE];
     let split = |at: f32| {
-        let fixed = (at * 256.0) as i32;
+        let fixed = nearest(at * 256.0);
         ((fixed >> 8) as usize % SIDE, (fixed & 255) as f32 / 256.0)
     };
     let ((left, along), (above, down)) = (split(x), split(y));
@@ -50,12 +53,14 @@ pub fn grain(seed: u32) -> f32 {
 }
 
 /// The whole and fractional parts of a value above -1024; `floor` is a library call on x86-64.
+#[inline]
 pub fn cell(value: f32) -> (u32, f32) {
     let whole = (value + 1024.0) as i32;
     (whole as u32, value + 1024.0 - whole as f32)
 }
 
 /// A triangle wave of period 1: 0 at whole numbers and 1 halfway between.
+#[inline]
 pub fn zigzag(value: f32) -> f32 {
     1.0 - (2.0 * cell(value).1 - 1.0).abs()
 }

@@ -5,7 +5,15 @@ use std::ops::Range;
 use super::geometry::{Bounds, Point};
 
 /// Scanlines a pixel. Coverage along each is exact.
-const SCANLINES: f32 = 8.0;
+const SCANLINES: f32 = 4.0;
+
+/// The nearest integer to a value within four million of zero. Adding 1.5 × 2²³ leaves it in the
+/// low bits, which is several times faster than a saturating cast.
+#[inline]
+pub fn nearest(value: f32) -> i32 {
+    const SHIFT: f32 = 12_582_912.0;
+    (value + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i32
+}
 
 /// The pixels within `0..limit` that touch `from..to`.
 pub fn pixels(from: f32, to: f32, limit: usize) -> Range<usize> {
@@ -35,19 +43,21 @@ pub fn scan(shape: &[Point], width: usize, height: usize, mut plot: impl FnMut(u
 fn coverage_steps(shape: &[Point], columns: &Range<usize>, rows: &Range<usize>) -> Vec<f32> {
     let stride = columns.len() + 2;
     let mut steps = vec![0.0; stride * rows.len()];
-    let scanline = |y: f32| {
-        (((y - rows.start as f32) * SCANLINES + 0.5) as usize).min(rows.len() * SCANLINES as usize)
-    };
-    for (&from, &to) in shape.iter().zip(shape.iter().cycle().skip(1)) {
+    let (lines, right) = (rows.len() as f32 * SCANLINES, columns.len() as f32);
+    let (left, first_row) = (columns.start as f32, rows.start as f32);
+    let scanline = |y: f32| nearest(((y - first_row) * SCANLINES).clamp(0.0, lines));
+    let Some(&last) = shape.last() else { return steps };
+    let mut from = last;
+    for &to in shape {
         let (top, bottom, sign) = if from.y < to.y { (from, to, 1.0) } else { (to, from, -1.0) };
+        from = to;
         let slope = (bottom.x - top.x) / (bottom.y - top.y);
         for line in scanline(top.y)..scanline(bottom.y) {
-            let y = rows.start as f32 + (line as f32 + 0.5) / SCANLINES;
-            let x = top.x + (y - top.y) * slope - columns.start as f32;
-            let x = x.clamp(0.0, columns.len() as f32);
-            let column = x as i32;
-            let spill = x - column as f32;
-            let at = line / SCANLINES as usize * stride + column as usize;
+            let y = first_row + (line as f32 + 0.5) / SCANLINES;
+            let x = (top.x + (y - top.y) * slope - left).clamp(0.0, right);
+            let subpixel = nearest(x * 256.0) as usize;
+            let spill = (subpixel % 256) as f32 / 256.0;
+            let at = line as usize / SCANLINES as usize * stride + subpixel / 256;
             steps[at] += sign / SCANLINES * (1.0 - spill);
             steps[at + 1] += sign / SCANLINES * spill;
         }

@@ -1,7 +1,7 @@
 //! What a figure does to the surface under it: a shadow on land, a reflection on water.
 
 use super::canvas::Canvas;
-use super::colour::{WHITE, ease};
+use super::colour::{WHITE, ease, lerp};
 use super::figure::Figure;
 use super::geometry::{Bounds, Point, pt};
 use super::light::Light;
@@ -38,23 +38,25 @@ fn on_ground(canvas: &mut Canvas, figure: &Figure, light: &Light) {
 
 fn on_water(canvas: &mut Canvas, figure: &Figure, light: &Light) {
     let (foot, scale) = (figure.placement.foot(), figure.placement.pose.scale());
-    let (waterline, reach) = (foot.y - 4.0 * scale, 130.0 * scale);
+    let (waterline, reach) = (foot.y - 1.5 * scale, 130.0 * scale);
     let area = Bounds { min: pt(foot.x - reach, waterline), max: foot + pt(reach, reach) };
     canvas.wash(area, |p, under| {
         let depth = p.y - waterline;
         let ripple = noise(p.x * 0.25, p.y * 7.0) * (3.0 * scale + depth * 0.2);
         let (colour, alpha) = figure.sample(pt(p.x + ripple, waterline - depth * 1.4));
         let strength = 0.55 * ease(reach, 0.0, depth);
-        under * (1.0 - alpha * strength) + colour * (0.8 * strength)
+        under * (1.0 - alpha * strength)
+            + colour * (lerp(0.35, 0.9, ease(0.0, 30.0 * scale, depth)) * strength)
     });
     let half = figure.placement.thing.footprint();
+    canvas.dim(foot, pt(1.4 * half, 11.0) * scale, light.ambient);
     for (from, to, below) in
-        [(-1.25, 0.4, -1.0), (-0.2, 1.25, 0.0), (-1.5, -0.5, 5.0), (0.5, 1.4, 6.0)]
+        [(-1.55, -0.7, -1.5), (0.6, 1.3, -1.0), (-1.9, -1.1, 3.5), (0.9, 1.6, 4.0)]
     {
         let end = |along: f32| foot + pt(along * half, below) * scale;
-        canvas
-            .glaze(&leaf(straight(end(from), end(to)), (4.5 - below * 0.5) * scale), |p, under| {
-                under.mix(light.on(WHITE, 0.9), 0.6 + 0.3 * noise(p.x * 3.0, p.y * 6.0))
-            });
+        let foam = leaf(straight(end(from), end(to)), (3.4 - below * 0.45) * scale);
+        canvas.glaze(&foam, |p, under| {
+            under.mix(light.on(WHITE, 0.9), 0.55 + 0.3 * noise(p.x * 3.0, p.y * 6.0))
+        });
     }
 }

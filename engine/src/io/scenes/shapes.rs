@@ -67,7 +67,7 @@ pub fn stroke(spine: [Point; 3], start_width: f32, end_width: f32) -> Shape {
 
 /// Pointed at both ends.
 pub fn leaf(spine: [Point; 3], width: f32) -> Shape {
-    ribbon(spine, 10, |t| width * 4.0 * t * (1.0 - t))
+    ribbon(spine, if width < 6.0 { 5 } else { 10 }, |t| width * 4.0 * t * (1.0 - t))
 }
 
 /// Narrow at the root and round at the tip.

@@ -51,6 +51,10 @@ fn every_scene_is_soundly_annotated() {
         let Scene { width, height, rgb, objects } = render(index);
         assert!((240..=480).contains(&width) && (240..=480).contains(&height));
         assert_eq!(rgb.len(), width * height * 3);
+        assert!(
+            rgb.chunks(3).all(|pixel| pixel.iter().any(|&level| level > 4)),
+            "scene {index} has a gap"
+        );
         assert!((1..=5).contains(&objects.len()));
         for object in &objects {
             let (outline, name) = (&object.outline, CLASSES[object.class]);
@@ -97,6 +101,20 @@ fn outlines_hold_exactly_the_painted_pixels() {
             }
             // A pixel may match its background by chance.
             assert!(inside_unchanged * 200 <= inside, "scene {index}: unpainted pixels");
+        }
+    }
+}
+
+#[test]
+fn no_drawing_is_cut_off_by_its_sheet() {
+    for index in 0..COUNT {
+        for figure in compose(index).1 {
+            let (pose, reach) = (figure.placement.pose, figure.placement.thing.reach());
+            let slack = 0.5 / pose.scale();
+            for p in figure.outline.iter().map(|&p| pose.to_local(p)) {
+                let fits = p.x.abs() < reach.x + slack && p.y.abs() < reach.y + slack;
+                assert!(fits, "scene {index}: {p:?} is out of reach");
+            }
         }
     }
 }

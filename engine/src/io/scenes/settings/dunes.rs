@@ -12,11 +12,13 @@ use super::{Stage, sky};
 
 pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     let (size, unit) = (canvas.size(), canvas.unit());
-    let horizon = size.y * random.between(0.58, 0.66);
+    let horizon = size.y * random.between(0.62, 0.7);
     sky::paint(canvas, light, horizon, random);
     mesas(canvas, light, horizon, random);
     let level = |share: f32| lerp(horizon, size.y, share);
-    for (share, distance) in [(0.1, 0.4), (0.3, 0.22), (0.52, 0.08)] {
+    let plain = light.far(hex(0xeeb070), 0.85, 0.25);
+    canvas.wash(canvas.band(level(0.1), level(0.55) + 2.0 * unit), |_, _| plain);
+    for (share, distance) in [(0.1, 0.36), (0.3, 0.18), (0.52, 0.05)] {
         let (height, first) = (unit * (5.5 + 14.0 * share), random.unit());
         for slot in [-1.0, 1.0, 0.0] {
             let summit = pt(
@@ -36,7 +38,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
         )
     });
     for _ in 0..4 {
-        let foot = pt(random.unit() * size.x, level(random.between(0.7, 0.98)));
+        let foot = pt(land::aside(canvas, random), level(random.between(0.7, 0.98)));
         land::stone(canvas, light, foot, unit * random.between(1.0, 3.0), hex(0xb87858), random);
     }
     Stage::new(canvas, horizon, level(0.62), &[Balloon, Balloon, Bird])
@@ -48,7 +50,7 @@ fn mesas(canvas: &mut Canvas, light: &Light, horizon: f32, random: &mut Random) 
         let land = noise(x * 1.3 / unit + seed, seed);
         horizon - unit * (1.0 + 5.0 * ramp(-0.5, 0.15, land) + 6.0 * ease(0.1, 0.2, land) + land)
     });
-    ridge.fill(canvas, horizon + 16.0 * unit, |p, _| {
+    ridge.fill(canvas, horizon + 6.0 * unit, |p, _| {
         let exposure = 0.6 + 0.35 * noise(p.x * 3.0, p.y * 0.5) + 0.2 * noise(p.x * 0.2, p.y * 7.0);
         light.far(hex(0xc87858), exposure, lerp(0.7, 0.45, ramp(0.0, 12.0 * unit, horizon - p.y)))
     });
@@ -73,7 +75,7 @@ fn dune(
         let crest = tall * wind * 9.0 * down * (down - 0.4) * (1.1 - down);
         let lit = ease(-1.0, 1.0, (p.x - summit.x) * light.side() + crest);
         let exposure =
-            lerp(0.22 + 0.3 * down, 1.0 - 0.2 * down, lit) + 0.04 * noise(p.x, p.y * 6.0);
-        light.far(hex(0xe49a60).mix(hex(0xf4bc78), lit), exposure, distance)
+            lerp(0.36 + 0.45 * down, 1.0 - 0.2 * down, lit) + 0.04 * noise(p.x, p.y * 6.0);
+        light.far(hex(0xf8946a).mix(hex(0xf4bc78), lit), exposure, distance)
     });
 }

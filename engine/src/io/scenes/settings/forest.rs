@@ -23,7 +23,7 @@ pub const GLADES: [Light; 5] = [
 pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     let (size, unit) = (canvas.size(), canvas.unit());
     let horizon = size.y * random.between(0.6, 0.67);
-    canvas.wash(canvas.band(0.0, horizon + 3.0 * unit), |p, _| {
+    canvas.backdrop(horizon + 3.0 * unit, |p| {
         gradient(light.sky, p.y / horizon + 0.18 * noise(p.x * 0.8, p.y * 0.8))
     });
     let level = |share: f32| lerp(horizon, size.y, share);
@@ -123,7 +123,7 @@ fn floor(canvas: &mut Canvas, light: &Light, level: f32, random: &mut Random) {
         light.on(hex(0x8cb450).mix(hex(0x34683e), near), 0.55 + 0.45 * dapple - 0.15 * near)
     });
     for _ in 0..3 {
-        let foot = pt(random.unit() * size.x, lerp(level, size.y, random.between(0.25, 0.7)));
+        let foot = pt(land::aside(canvas, random), lerp(level, size.y, random.between(0.25, 0.7)));
         land::stone(canvas, light, foot, unit * random.between(2.0, 5.0), hex(0x98a094), random);
     }
     plants::grass(canvas, light, level + 3.0 * unit, 150, random);

@@ -30,6 +30,7 @@ impl Ridge {
         })
     }
 
+    #[inline]
     pub fn at(&self, x: f32) -> f32 {
         self.0[(x as i32).clamp(0, self.0.len() as i32 - 1) as usize]
     }
@@ -92,6 +93,11 @@ fn peak(
         let colour = rock[0].mix(rock[1], lit).mix(snow[0].mix(snow[1], lit), snowy);
         colour.mix(light.haze, 0.75 * ease(0.3 * tall, 1.1 * tall, down))
     });
+}
+
+/// A place across the picture that is clear of the middle, where the main object stands.
+pub fn aside(canvas: &Canvas, random: &mut Random) -> f32 {
+    canvas.size().x * (0.5 + random.between(0.26, 0.48) * random.pick(&[-1.0, 1.0]))
 }
 
 /// A rounded stone that rests on `foot`.

@@ -79,7 +79,7 @@ pub fn field(
     });
     let far = level + 3.0 * unit;
     for _ in 0..random.below(3) {
-        let foot = pt(random.unit() * size.x, lerp(far, size.y, random.between(0.1, 0.6)));
+        let foot = pt(land::aside(canvas, random), lerp(far, size.y, random.between(0.1, 0.6)));
         land::stone(canvas, light, foot, unit * random.between(2.0, 4.0), hex(0xb0aca4), random);
     }
     plants::grass(canvas, light, far, 260, random);

@@ -52,11 +52,11 @@ impl Setting {
         use Setting::{Dunes, Forest, Lake, Meadow, Reef, Sea};
         let choices: &[Self] = match main {
             Thing::Balloon => &[Lake, Dunes, Meadow, Dunes, Sea, Lake, Meadow],
-            Thing::Bird => &[Meadow, Sea, Forest, Lake, Dunes, Forest],
-            Thing::Butterfly => &[Forest, Meadow],
+            Thing::Bird => &[Meadow, Sea, Lake, Forest, Dunes, Forest],
+            Thing::Butterfly => &[Meadow, Forest],
             Thing::Fish => &[Reef],
             Thing::Flower => &[Meadow, Forest, Lake, Meadow],
-            Thing::House => &[Lake, Meadow, Dunes, Meadow, Lake, Forest],
+            Thing::House => &[Lake, Meadow, Dunes, Forest, Lake, Meadow],
             Thing::Mushroom => &[Forest, Meadow, Forest],
             Thing::Sailboat => &[Lake, Sea],
         };

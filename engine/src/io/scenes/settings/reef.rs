@@ -35,7 +35,7 @@ const CORALS: [u32; 5] = [0xf8786c, 0xf8a850, 0xe868a8, 0xa880e0, 0xf8d070];
 pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     let (size, unit) = (canvas.size(), canvas.unit());
     let (bed, seed) = (size.y * random.between(0.8, 0.86), random.between(0.0, 256.0));
-    canvas.wash(canvas.band(0.0, bed + 3.0 * unit), |p, _| gradient(light.sky, p.y / bed));
+    canvas.backdrop(bed + 3.0 * unit, |p| gradient(light.sky, p.y / bed));
     canvas.wash(canvas.band(0.0, 0.2 * size.y), |p, under| {
         let high = ramp(0.2 * size.y, 0.0, p.y);
         let ripple = ease(0.25, 0.0, noise(p.x * 0.7 + seed, p.y * (5.0 - 2.0 * high)).abs());
@@ -65,8 +65,8 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
         let near = ramp(0.0, size.y - bed, depth);
         let caustic = ease(0.16, 0.0, noise(p.x * 1.1 + seed, p.y * 4.0).abs());
         light
-            .on(hex(0xecdcb0), 0.75)
-            .mix(light.sky[2], lerp(0.72, 0.25, near))
+            .on(hex(0xfce8b0), 0.9)
+            .mix(light.sky[2], lerp(0.78, 0.2, near))
             .screen(light.glow * (0.22 * caustic * near))
     });
     sky::shafts(canvas, light, bed, 0.36, random);

@@ -45,7 +45,7 @@ pub fn lake(canvas: &mut Canvas, light: &Light, with_shore: bool, random: &mut R
 
 pub fn sea(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     let (size, unit) = (canvas.size(), canvas.unit());
-    let horizon = (size.y * random.between(0.58, 0.68)).floor();
+    let horizon = (size.y * random.between(0.62, 0.71)).floor();
     sky::paint(canvas, light, horizon, random);
     for distance in [0.68, 0.45] {
         headland(canvas, light, horizon, -light.side(), distance, random);
@@ -90,23 +90,27 @@ fn surface(
 ) {
     let (size, unit) = (canvas.size(), canvas.unit());
     let sun = sky::sun_position(canvas, light, horizon);
-    let (body, crest) = (light.on(deep, 0.7), light.sky[2].mix(light.sky[1], 0.4));
+    // Borrowing the sky's hue keeps a warm reflection in blue water from turning grey.
+    let body = light.on(deep, 0.8).mix(light.sky[0], 0.65 * ramp(0.98, 0.87, light.direct.1));
+    let crest = light.sky[2].mix(light.sky[1], 0.5);
     let sparkle = light.glow.screen(light.glow * 0.7);
     for y in horizon as usize..(bottom as usize).min(canvas.height) {
         let depth = y as f32 + 0.5 - horizon;
         let near = depth / (size.y - horizon);
         // Waves shrink towards the horizon.
-        let (along, row) = (3.2 / (unit * (0.45 + near)), 330.0 * libm::logf(0.3 + near));
-        let opacity = lerp(0.12 + 0.36 * chop, 0.6 + 0.3 * chop, near);
+        let (along, row) = (3.6 / (unit * (0.5 + near)), 620.0 * libm::logf(0.45 + near));
+        let opacity = lerp(0.1 + 0.3 * chop, 0.6 + 0.25 * chop, near);
+        let sheen = light.sky[1].mix(light.sky[2], 1.0 - near);
+        let tint = sheen.mix(body, lerp(0.55 + 0.35 * chop, 1.0, near));
         for x in 0..canvas.width {
             let p = pixel_centre(x, y);
             let wave = noise((p.x - 0.5 * size.x) * along, row);
-            let sway = wave * chop * unit * (1.5 + 9.0 * near);
+            let sway = wave * chop * unit * (1.5 + 6.0 * near);
             let mirrored =
-                canvas.at(pt(p.x + sway, (horizon - depth + sway * chop).min(horizon - 1.0)));
+                canvas.at(pt(p.x + sway, (horizon - depth + 0.6 * sway * chop).min(horizon - 1.0)));
             let path = ease(unit * (5.0 + 14.0 * near), 0.0, (p.x - sun.x).abs());
-            let colour = (mirrored.mix(body, opacity) * (1.0 + 0.12 * chop * wave))
-                .mix(crest, ease(0.38, 0.6, wave) * (0.12 + 0.2 * chop))
+            let colour = (mirrored.mix(tint, opacity) * (1.0 + 0.1 * chop * wave))
+                .mix(crest, ease(0.3, 0.85, wave) * (0.2 + 0.25 * chop))
                 .screen(
                     sparkle
                         * (path

@@ -26,7 +26,7 @@ const BODY: [(i16, i16); 12] = [
 pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     let lamp = sheet.lamp;
     let [back, tips, breast, belly] = random.pick(&PLUMAGES).map(hex);
-    let sweep = random.between(-0.42, 0.0);
+    let sweep = random.between(-0.62, -0.05);
     let far_wing = Pose::new(pt(30.0, 14.0), 0.86, sweep + 0.62, false);
     draw_wing(sheet, &far_wing, back * 0.78, tips * 0.85, belly * 0.75);
 
@@ -67,11 +67,11 @@ fn draw_wing(sheet: &mut Sheet, pose: &Pose, coat: Colour, tips: Colour, bar: Co
     let lamp = sheet.lamp;
     let arm = [pt(4.0, 2.0), pt(24.0, -26.0), pt(10.0, -54.0)];
     let rows =
-        [(1.0, coat.mix(tips, 0.3), tips), (0.62, coat, coat.mix(bar, 0.75)), (0.4, coat, coat)];
+        [(1.0, coat.mix(tips, 0.3), tips), (0.58, coat, coat.mix(bar, 0.75)), (0.36, coat, coat)];
     for (row_length, root_colour, tip_colour) in rows {
         for feather in 0..FEATHERS {
             let t = feather as f32 / (FEATHERS - 1) as f32;
-            let length = lerp(48.0, 64.0, t * t) * row_length;
+            let length = lerp(56.0, 65.0, t * t) * row_length;
             let root = bend(arm, t);
             let tip = root + heading(lerp(-1.75, -0.2, t * (0.5 + 0.5 * t))) * length;
             let shape = pose.place(&petal(bowed(root, tip, 0.06), 15.0));

@@ -13,20 +13,19 @@ use super::shapes::{Shape, bend, bowed, circle, leaf, petal, straight, stroke};
 struct Species {
     /// From the root of a petal to its tip.
     colours: [u32; 3],
-    disc: u32,
-    disc_radius: f32,
-    petals: usize,
-    petal_width: f32,
+    /// Colour and radius.
+    disc: (u32, f32),
+    /// How many in each of the two rings, and how wide.
+    petals: (usize, f32),
 }
 
-#[rustfmt::skip]
 const SPECIES: [Species; 6] = [
-    Species { colours: [0xd8d4b8, 0xfaf6ee, 0xffffff], disc: 0xf9b81e, disc_radius: 17.0, petals: 13, petal_width: 16.0 },
-    Species { colours: [0xe06a10, 0xfbb51c, 0xffdc48], disc: 0x6e3e1e, disc_radius: 25.0, petals: 14, petal_width: 17.0 },
-    Species { colours: [0x9c1c5c, 0xf070a8, 0xffc6dc], disc: 0xfbc632, disc_radius: 14.0, petals: 8, petal_width: 29.0 },
-    Species { colours: [0x5c1020, 0xe62e2a, 0xff6e48], disc: 0x3a2c3c, disc_radius: 14.0, petals: 5, petal_width: 48.0 },
-    Species { colours: [0x46309c, 0x8c74e4, 0xcdbcfa], disc: 0xfbc03a, disc_radius: 15.0, petals: 12, petal_width: 17.0 },
-    Species { colours: [0xb8281c, 0xf7742a, 0xffc850], disc: 0x7a2c22, disc_radius: 18.0, petals: 9, petal_width: 25.0 },
+    Species { colours: [0xd8d4b8, 0xfaf6ee, 0xffffff], disc: (0xf9b81e, 17.0), petals: (13, 16.0) },
+    Species { colours: [0xe06a10, 0xfbb51c, 0xffdc48], disc: (0x6e3e1e, 25.0), petals: (14, 17.0) },
+    Species { colours: [0x9c1c5c, 0xf070a8, 0xffc6dc], disc: (0xfbc632, 14.0), petals: (8, 29.0) },
+    Species { colours: [0x5c1020, 0xe62e2a, 0xff6e48], disc: (0x3a2c3c, 14.0), petals: (5, 48.0) },
+    Species { colours: [0x46309c, 0x8c74e4, 0xcdbcfa], disc: (0xfbc03a, 15.0), petals: (12, 17.0) },
+    Species { colours: [0xb8281c, 0xf7742a, 0xffc850], disc: (0x7a2c22, 18.0), petals: (9, 25.0) },
 ];
 
 const GREEN: Colour = hex(0x4a9a44);
@@ -78,13 +77,14 @@ fn draw_head(
     let place = |shape: Shape| -> Shape { shape.into_iter().map(face).collect() };
     let (colours, centre) = (species.colours.map(hex), face(origin));
     sheet.fill(&place(circle(origin, 39.0)), |_| lamp.on(colours[1], 0.3));
+    let (petals, petal_width) = species.petals;
     let spin = random.unit();
     for (offset, length, exposure) in [(0.0, HEAD_RADIUS, 0.6), (0.5, HEAD_RADIUS - 5.0, 0.9)] {
-        for index in 0..species.petals {
-            let way = heading(TAU * (index as f32 + offset + spin) / species.petals as f32);
+        for index in 0..petals {
+            let way = heading(TAU * (index as f32 + offset + spin) / petals as f32);
             let spine = bowed(origin, way * (length + random.spread(2.5)), random.spread(0.07));
             let exposure = exposure - 0.1 * way.dot(lamp.direction) + random.spread(0.05);
-            sheet.raise(&place(petal(spine, species.petal_width)), 1.6, |p| {
+            sheet.raise(&place(petal(spine, petal_width)), 1.6, |p| {
                 let out = p - centre;
                 let streak =
                     noise(out.unit().dot(way.across()) * 130.0, out.length() * 0.4 + way.x * 90.0);
@@ -95,7 +95,7 @@ fn draw_head(
             });
         }
     }
-    let (disc, radius) = (hex(species.disc), species.disc_radius);
+    let (disc, radius) = (hex(species.disc.0), species.disc.1);
     let dome = |colour: Colour, p: Point| lamp.round(colour, (p - centre) * (0.95 / radius));
     sheet.raise(&place(circle(origin, radius)), 3.0, |p| dome(disc * 0.85, p));
     for seed in 1..70 {

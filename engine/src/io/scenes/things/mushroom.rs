@@ -91,7 +91,7 @@ fn spots(random: &mut Random) -> Vec<Shape> {
         let (radius, out) = (random.between(4.5, 9.0), at.unit());
         let foreshortening = (1.0 - at.dot(*at)).sqrt();
         let rim = (0..14).map(|step| {
-            let way = heading(TAU * step as f32 / 14.0) * (radius * random.between(0.92, 1.08));
+            let way = heading(TAU * step as f32 / 14.0) * (radius * random.between(0.96, 1.04));
             pt(at.x * 76.0, at.y * 62.0 - 4.0)
                 + out * (way.y * foreshortening)
                 + out.across() * way.x

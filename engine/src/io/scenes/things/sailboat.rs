@@ -68,7 +68,8 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
         let paint = wood
             .mix(CREAM, ramp(2.0, 2.0 + pixel, below_deck))
             .mix(planks, ramp(5.5, 5.5 + pixel, below_deck));
-        let paint = paint.mix(hex(0x2a3044), ramp(98.0, 98.0 + pixel, p.y));
+        let wet = ease(95.0, 104.0, p.y + 1.5 * noise(p.x * 2.0, 0.0));
+        let paint = paint.mix(paint * hex(0x5a7c9c), wet);
         lamp.round(paint, pt(p.x / 120.0, (p.y - 84.0) / 36.0))
     });
     [pt(-8.0, 20.0), pt(-2.0, -72.0), pt(0.0, 96.0), pt(-68.0, 83.0), pt(70.0, 79.0)]
