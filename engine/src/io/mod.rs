@@ -1,6 +1,7 @@
 //! Files: where they come from and what is in them.
 
 pub mod codec;
+pub mod npy;
 
 use std::{fmt, path::PathBuf};
 

@@ -1,4 +1,194 @@
-//! Image files.
+//! Image files: what their headers say, their pixels, and writing them.
+//!
+//! Errors do not name the file; the caller knows it.
 
+mod encode;
+mod jpeg;
+mod orientation;
+mod other;
+mod png;
+mod raster;
+#[cfg(test)]
+mod tests;
+
+pub use encode::{encode_jpeg, encode_png};
+
+use crate::error::{Error, Result, fail};
+use crate::primitive::{Color, Decode, Rect};
+use crate::tensor::{DType, Extent};
+use orientation::Orientation;
+use raster::{Raster, Samples};
+use std::fmt;
+
+/// The most pixels that a file may hold.
+pub const MAX_PIXELS: usize = 1 << 28;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Jpeg,
+    Png,
+    Bmp,
+    Tiff,
+    WebP,
+}
+
+impl Format {
+    fn of(bytes: &[u8]) -> Result<Self> {
+        Ok(match bytes {
+            [] => fail!("the file is empty; replace or remove it"),
+            [0xFF, 0xD8, 0xFF, ..] => Self::Jpeg,
+            [0x89, b'P', b'N', b'G', ..] => Self::Png,
+            [b'B', b'M', ..] => Self::Bmp,
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::WebP,
+            _ => fail!("not a JPEG, PNG, BMP, TIFF or WebP image; convert or remove the file"),
+        })
+    }
+
+    fn truncated(self) -> Error {
+        Error::failed(format!("the {self} file is truncated; copy it again or remove it"))
+    }
+
+    fn corrupt(self, cause: impl fmt::Display) -> Error {
+        let cause = cause.to_string();
+        let cause = cause.trim().trim_end_matches('.');
+        Error::failed(format!("the {self} file is corrupt ({cause}); replace or remove it"))
+    }
+
+    fn unsupported(self, feature: impl fmt::Display) -> Error {
+        Error::failed(format!(
+            "this kind of {self} is not supported ({feature}); convert the file to PNG"
+        ))
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Jpeg => "JPEG",
+            Self::Png => "PNG",
+            Self::Bmp => "BMP",
+            Self::Tiff => "TIFF",
+            Self::WebP => "WebP",
+        })
+    }
+}
+
+/// A JPEG that a hardware engine takes: 8-bit baseline Huffman in one scan, grey or YCbCr, and
+/// 4:4:4, 4:2:2, 4:2:0 or 4:4:0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PlainJpeg {
+    pub gray: bool,
+    /// The height and width of a minimum coded unit, in pixels.
+    pub mcu: [usize; 2],
+}
+
+/// What is known of an image without decoding it.
 #[derive(Clone, Copy, Debug)]
-pub struct Header {}
+pub struct Header {
+    pub format: Format,
+    /// The size before turning, and the channels that [`Color::Any`] gives.
+    stored: Extent,
+    orientation: Orientation,
+    plain_jpeg: Option<PlainJpeg>,
+}
+
+impl Header {
+    /// The size of the whole decoded picture.
+    pub fn extent(&self, color: Color, upright: bool) -> Extent {
+        let Extent { height, width, channels } = self.stored;
+        let channels = match color {
+            Color::Gray | Color::Index => 1,
+            Color::Rgb => 3,
+            Color::Rgba => 4,
+            Color::Any => channels,
+        };
+        if upright && self.orientation.transposes {
+            Extent { height: width, width: height, channels }
+        } else {
+            Extent { height, width, channels }
+        }
+    }
+
+    /// Whether the EXIF orientation turns or mirrors the picture.
+    pub fn turns(&self) -> bool {
+        self.orientation != Orientation::default()
+    }
+
+    pub fn plain_jpeg(&self) -> Option<PlainJpeg> {
+        self.plain_jpeg
+    }
+}
+
+/// Reads an image's header. The format is told by the content.
+pub fn probe(bytes: &[u8]) -> Result<Header> {
+    let header = match Format::of(bytes)? {
+        Format::Jpeg => jpeg::probe(bytes)?,
+        Format::Png => png::probe(bytes)?,
+        format => other::probe(format, bytes)?,
+    };
+    let Extent { height, width, .. } = header.stored;
+    if height == 0 || width == 0 {
+        return Err(header.format.corrupt(format_args!("its size is {height}×{width}")));
+    }
+    if height.saturating_mul(width) > MAX_PIXELS {
+        fail!(
+            "{height}×{width} is past the limit of {MAX_PIXELS} pixels; shrink or tile the image"
+        );
+    }
+    Ok(header)
+}
+
+/// Writes the job's window to `out`, as HWC.
+pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
+    let Decode { header, color, upright, window, .. } = *job;
+    let whole = header.extent(color, upright);
+    if !window_fits(window, whole)
+        || out.len() as u64
+            != (window.height * window.width * whole.channels) as u64 * dtype.size() as u64
+    {
+        fail!("the window to decode fits neither the image nor its buffer; please report this bug");
+    }
+    if out.is_empty() {
+        return Ok(());
+    }
+    let orientation = if upright { header.orientation } else { Orientation::default() };
+    let part = orientation.stored_window(window, header.stored);
+    let bytes = job.file.bytes.as_slice();
+    let raster = match header.format {
+        Format::Jpeg => {
+            let decoder = jpeg::Decoder::new(bytes, &header, color)?;
+            let channels = decoder.channels();
+            if dtype == DType::U8
+                && channels == whole.channels
+                && orientation == Orientation::default()
+            {
+                return decoder.read(part, out);
+            }
+            let mut samples = zeroed(part.height * part.width * channels)?;
+            decoder.read(part, &mut samples)?;
+            let raster = Raster { samples: Samples::U8(samples), width: part.width, channels };
+            return raster.write(Rect { y: 0, x: 0, ..part }, orientation, color, dtype, out);
+        }
+        Format::Png => png::decode(bytes, color)?,
+        format => other::decode(format, bytes, color)?,
+    };
+    raster.write(part, orientation, color, dtype, out)
+}
+
+fn window_fits(window: Rect, image: Extent) -> bool {
+    window.y.saturating_add(window.height) <= image.height
+        && window.x.saturating_add(window.width) <= image.width
+}
+
+fn no_indices() -> Error {
+    Error::failed(
+        "the image is true colour, so it has no indices; save it with a palette or as grey, \
+         or use another `output_type`",
+    )
+}
+
+fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(count)
+        .map_err(|()| Error::failed("out of memory for the image; shrink it or use fewer threads"))
+}

@@ -1,0 +1,70 @@
+//! Reading BMP, TIFF and WebP, through the `image` crate.
+
+use super::raster::{Raster, Samples};
+use super::{Format, Header, no_indices, zeroed};
+use crate::error::{Error, Result};
+use crate::primitive::Color;
+use crate::tensor::Extent;
+use image::codecs::{bmp::BmpDecoder, tiff::TiffDecoder, webp::WebPDecoder};
+use image::{ImageDecoder, ImageError, ImageResult};
+use std::io::Cursor;
+
+fn open(format: Format, bytes: &[u8], color: Color) -> ImageResult<Box<dyn ImageDecoder + '_>> {
+    let file = Cursor::new(bytes);
+    Ok(match format {
+        Format::Bmp => {
+            let mut decoder = BmpDecoder::new(file)?;
+            decoder.set_indexed_color(color == Color::Index && decoder.get_palette().is_some());
+            Box::new(decoder)
+        }
+        Format::Tiff => Box::new(TiffDecoder::new(file)?),
+        _ => Box::new(WebPDecoder::new(file)?),
+    })
+}
+
+fn explain(format: Format, error: ImageError) -> Error {
+    match error {
+        ImageError::IoError(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            format.truncated()
+        }
+        ImageError::Unsupported(_) | ImageError::Limits(_) => format.unsupported(error),
+        _ => format.corrupt(error),
+    }
+}
+
+pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
+    let mut decoder = open(format, bytes, Color::Any).map_err(|error| explain(format, error))?;
+    let (width, height) = decoder.dimensions();
+    let channels = decoder.color_type().channel_count().into();
+    Ok(Header {
+        format,
+        stored: Extent { height: height as usize, width: width as usize, channels },
+        orientation: decoder.orientation().map(Into::into).unwrap_or_default(),
+        plain_jpeg: None,
+    })
+}
+
+pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
+    let decoder = open(format, bytes, color).map_err(|error| explain(format, error))?;
+    let color_type = decoder.color_type();
+    if color == Color::Index && color_type.has_color() {
+        return Err(no_indices());
+    }
+    let width = decoder.dimensions().0 as usize;
+    let channels = usize::from(color_type.channel_count());
+    let samples = match usize::from(color_type.bytes_per_pixel()) / channels {
+        1 => Samples::U8(read(format, decoder)?),
+        2 => Samples::U16(read(format, decoder)?),
+        _ => Samples::F32(read(format, decoder)?),
+    };
+    Ok(Raster { samples, width, channels })
+}
+
+fn read<T: bytemuck::Pod>(format: Format, decoder: Box<dyn ImageDecoder + '_>) -> Result<Vec<T>> {
+    let byte_len = usize::try_from(decoder.total_bytes()).unwrap_or(usize::MAX);
+    let mut samples = zeroed(byte_len / size_of::<T>())?;
+    decoder
+        .read_image_boxed(bytemuck::cast_slice_mut(&mut samples))
+        .map_err(|error| explain(format, error))?;
+    Ok(samples)
+}

@@ -1,0 +1,75 @@
+//! Reading PNG.
+
+use super::orientation::Orientation;
+use super::raster::{Raster, Samples};
+use super::{Format, Header, no_indices, zeroed};
+use crate::error::{Error, Result};
+use crate::primitive::Color;
+use crate::tensor::Extent;
+use png::{BitDepth, ColorType, DecodingError, Transformations};
+use std::io::Cursor;
+
+fn open(bytes: &[u8], transformations: Transformations) -> Result<png::Reader<Cursor<&[u8]>>> {
+    let mut decoder = png::Decoder::new(Cursor::new(bytes));
+    decoder.set_transformations(transformations);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    decoder.read_info().map_err(explain)
+}
+
+fn explain(error: DecodingError) -> Error {
+    match error {
+        DecodingError::IoError(_) => Format::Png.truncated(),
+        other => Format::Png.corrupt(other),
+    }
+}
+
+pub fn probe(bytes: &[u8]) -> Result<Header> {
+    let reader = open(bytes, Transformations::EXPAND)?;
+    let info = reader.info();
+    let channels = reader.output_color_type().0.samples();
+    Ok(Header {
+        format: Format::Png,
+        stored: Extent { height: info.height as usize, width: info.width as usize, channels },
+        orientation: info.exif_metadata.as_deref().map(Orientation::from_exif).unwrap_or_default(),
+        plain_jpeg: None,
+    })
+}
+
+pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
+    let as_stored = color == Color::Index;
+    let mut reader =
+        open(bytes, if as_stored { Transformations::IDENTITY } else { Transformations::EXPAND })?;
+    let (color_type, depth) = reader.output_color_type();
+    if as_stored && matches!(color_type, ColorType::Rgb | ColorType::Rgba) {
+        return Err(no_indices());
+    }
+    let width = reader.info().width as usize;
+    let byte_len = reader.output_buffer_size().unwrap_or(usize::MAX);
+    let samples = if depth == BitDepth::Sixteen {
+        let mut samples: Vec<u16> = zeroed(byte_len / 2)?;
+        reader.next_frame(bytemuck::cast_slice_mut(&mut samples)).map_err(explain)?;
+        samples.iter_mut().for_each(|sample| *sample = u16::from_be(*sample));
+        Samples::U16(samples)
+    } else {
+        let mut samples = zeroed(byte_len)?;
+        reader.next_frame(&mut samples).map_err(explain)?;
+        Samples::U8(match depth {
+            BitDepth::Eight => samples,
+            _ => unpack(&samples, width, depth as usize)?,
+        })
+    };
+    Ok(Raster { samples, width, channels: color_type.samples() })
+}
+
+/// Gives each sample of 1, 2 or 4 bits a byte of its own.
+fn unpack(packed: &[u8], width: usize, bits: usize) -> Result<Vec<u8>> {
+    let rows = packed.chunks_exact((width * bits).div_ceil(8));
+    let mut samples = zeroed(rows.len() * width)?;
+    for (row, out) in rows.zip(samples.chunks_exact_mut(width)) {
+        for (x, sample) in out.iter_mut().enumerate() {
+            *sample = row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
+        }
+    }
+    Ok(samples)
+}

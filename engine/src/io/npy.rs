@@ -1,0 +1,142 @@
+//! NumPy's `.npy` files.
+
+use crate::error::{Error, Result, fail};
+use crate::tensor::{DType, Element, Shape, Tensor, TensorInfo};
+use half::f16;
+use std::io::Write;
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy's own limit.
+const MAX_AXES: usize = 64;
+
+/// Reads an array of numbers or booleans. A type that tensors lack goes to the nearest one: bool to
+/// U8, int8 to I16, uint32 and uint64 to I64, float64 to F32.
+pub fn read(bytes: &[u8]) -> Result<Tensor> {
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        fail!("not an npy file; save the array with numpy.save");
+    };
+    let (text, data) = split_header(rest).ok_or_else(truncated)?;
+    let Some(header) = Header::parse(&String::from_utf8_lossy(text)) else {
+        fail!("the npy header does not describe a plain array; save one with numpy.save");
+    };
+    match header.kind.as_str() {
+        "b1" => header.load(data, |[byte]| u8::from(byte != 0)),
+        "u1" => header.load(data, u8::from_le_bytes),
+        "i1" => header.load(data, |bytes| i16::from(i8::from_le_bytes(bytes))),
+        "u2" => header.load(data, u16::from_le_bytes),
+        "i2" => header.load(data, i16::from_le_bytes),
+        "u4" => header.load(data, |bytes| i64::from(u32::from_le_bytes(bytes))),
+        "i4" => header.load(data, i32::from_le_bytes),
+        "u8" => header.load(data, |bytes| u64::from_le_bytes(bytes).try_into().unwrap_or(i64::MAX)),
+        "i8" => header.load(data, i64::from_le_bytes),
+        "f2" => header.load(data, f16::from_le_bytes),
+        "f4" => header.load(data, f32::from_le_bytes),
+        "f8" => header.load(data, |bytes| <f32 as Element>::from_f64(f64::from_le_bytes(bytes))),
+        other => {
+            fail!("the npy type {other:?} is not supported; save integers, floats or booleans")
+        }
+    }
+}
+
+/// Writes a tensor in row-major order.
+pub fn write(tensor: &Tensor, to: &mut impl Write) -> Result<()> {
+    let data = tensor.bytes()?;
+    to.write_all(&header_bytes(tensor.info()))
+        .and_then(|()| to.write_all(&data))
+        .map_err(|error| Error::failed(format!("cannot write: {error}")))
+}
+
+fn header_bytes(info: &TensorInfo) -> Vec<u8> {
+    let kind = match info.dtype {
+        DType::U8 | DType::U16 => 'u',
+        DType::I16 | DType::I32 | DType::I64 => 'i',
+        DType::F16 | DType::F32 => 'f',
+    };
+    let size = info.dtype.size();
+    let order = match size {
+        1 => '|',
+        _ if cfg!(target_endian = "big") => '>',
+        _ => '<',
+    };
+    let axes: Vec<String> = info.shape.iter().map(usize::to_string).collect();
+    let shape = axes.join(", ") + if axes.len() == 1 { "," } else { "" };
+    let text =
+        format!("{{'descr': '{order}{kind}{size}', 'fortran_order': False, 'shape': ({shape}), }}");
+    // Spaces and a newline bring the data to a multiple of 64 bytes.
+    let prefix = MAGIC.len() + 4;
+    let length = (prefix + text.len() + 1).next_multiple_of(64) - prefix;
+    let text = format!("{text:<0$}\n", length - 1);
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), text.as_bytes()].concat()
+}
+
+fn truncated() -> Error {
+    Error::failed("the npy file is truncated; copy it again or remove it")
+}
+
+/// Splits what follows the magic string into the header's text and the data.
+fn split_header(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    match *bytes {
+        [1, _, a, b, ref rest @ ..] => rest.split_at_checked(u16::from_le_bytes([a, b]).into()),
+        [_, _, a, b, c, d, ref rest @ ..] => {
+            rest.split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize)
+        }
+        _ => None,
+    }
+}
+
+struct Header {
+    /// Such as `f4`.
+    kind: String,
+    big_endian: bool,
+    fortran_order: bool,
+    shape: Shape,
+}
+
+impl Header {
+    /// Reads a Python dictionary: `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
+    fn parse(text: &str) -> Option<Self> {
+        let text: String = text.replace('"', "'").split_whitespace().collect();
+        let after = |start: &str| Some(text.split_once(start)?.1);
+        let descr = after("'descr':'")?.split_once('\'')?.0;
+        let axes = after("'shape':(")?.split_once(')')?.0.split_terminator(',');
+        // Python 2 wrote long integers as `3L`.
+        let axes = axes.take(MAX_AXES + 1).map(|axis| axis.trim_end_matches('L').parse().ok());
+        Some(Self {
+            kind: descr.trim_start_matches(['<', '>', '|', '=']).chars().take(16).collect(),
+            big_endian: descr.starts_with('>'),
+            fortran_order: after("'fortran_order':")?.starts_with("True"),
+            shape: axes.collect::<Option<Shape>>().filter(|shape| shape.len() <= MAX_AXES)?,
+        })
+    }
+
+    fn load<const SIZE: usize, T: Element>(
+        &self,
+        data: &[u8],
+        from_little_endian: impl Fn([u8; SIZE]) -> T,
+    ) -> Result<Tensor> {
+        let info = TensorInfo::plain(T::DTYPE, &self.shape);
+        info.check_size()?;
+        let stored = data.as_chunks::<SIZE>().0.get(..info.elements()).ok_or_else(truncated)?;
+        let value = |mut bytes: [u8; SIZE]| {
+            if self.big_endian {
+                bytes.reverse();
+            }
+            from_little_endian(bytes)
+        };
+        let values = if self.fortran_order {
+            (0..stored.len()).map(|index| value(stored[self.fortran_index(index)])).collect()
+        } else {
+            stored.iter().copied().map(value).collect()
+        };
+        Ok(Tensor::from_vec(info, values))
+    }
+
+    /// Where column-major order keeps the element that row-major order has at `index`.
+    fn fortran_index(&self, mut index: usize) -> usize {
+        self.shape.iter().rev().fold(0, |stored, &axis| {
+            let position = index % axis;
+            index /= axis;
+            stored * axis + position
+        })
+    }
+}
