@@ -140,3 +140,53 @@ impl Header {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+        let text =
+            format!("{{'descr': {descr}, 'fortran_order': {fortran_order}, 'shape': {shape}}}\n");
+        [MAGIC, &[2, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes(), data].concat()
+    }
+
+    #[test]
+    fn every_type_and_rank_comes_back() {
+        for dtype in DType::ALL {
+            for shape in [&[][..], &[3], &[0, 2], &[2, 3, 4]] {
+                let info = TensorInfo::plain(dtype, shape);
+                let tensor =
+                    Tensor::from_numbers(info.clone(), (0..info.elements()).map(|n| n as f64));
+                let mut bytes = Vec::new();
+                write(&tensor, &mut bytes).unwrap();
+                assert_eq!((bytes.len() - info.byte_len()) % 64, 0);
+                let back = read(&bytes).unwrap();
+                assert_eq!((back.info(), back.bytes().unwrap()), (&info, tensor.bytes().unwrap()));
+            }
+        }
+    }
+
+    #[test]
+    fn foreign_orders_and_types_are_converted() {
+        let data = [0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6];
+        let tensor = read(&file("'>i2'", "True", "(2, 3)", &data)).unwrap();
+        assert_eq!(tensor.to_vec::<i16>().unwrap(), [1, 2, 3, 4, 5, 6]);
+        let tensor = read(&file("'<u8'", "False", "()", &[0xFF; 8])).unwrap();
+        assert_eq!(tensor.to_vec::<i64>().unwrap(), [i64::MAX]);
+    }
+
+    #[test]
+    fn bad_files_say_why() {
+        for (bytes, message) in [
+            (b"PK".to_vec(), "not an npy file"),
+            (file("'<f4'", "False", "(3,)", &[0; 11]), "truncated"),
+            (file("'<f4'", "False", "(4000000000, 4000000000)", &[]), "past the limit"),
+            (file("'|O'", "False", "(1,)", &[]), "type \"O\" is not supported"),
+            (file("[('a', '<f4')]", "False", "(1,)", &[]), "not describe a plain array"),
+        ] {
+            let error = read(&bytes).unwrap_err().to_string();
+            assert!(error.contains(message), "{error}");
+        }
+    }
+}

@@ -5,8 +5,11 @@
 mod convert;
 mod map;
 mod paste;
+mod prefetch;
 mod resample;
 mod simd;
+#[cfg(test)]
+mod tests;
 
 use crate::error::{Error, Result};
 use crate::io::codec;

@@ -9,14 +9,10 @@ use image::codecs::{bmp::BmpDecoder, tiff::TiffDecoder, webp::WebPDecoder};
 use image::{ImageDecoder, ImageError, ImageResult};
 use std::io::Cursor;
 
-fn open(format: Format, bytes: &[u8], color: Color) -> ImageResult<Box<dyn ImageDecoder + '_>> {
+fn open(format: Format, bytes: &[u8]) -> ImageResult<Box<dyn ImageDecoder + '_>> {
     let file = Cursor::new(bytes);
     Ok(match format {
-        Format::Bmp => {
-            let mut decoder = BmpDecoder::new(file)?;
-            decoder.set_indexed_color(color == Color::Index && decoder.get_palette().is_some());
-            Box::new(decoder)
-        }
+        Format::Bmp => Box::new(BmpDecoder::new(file)?),
         Format::Tiff => Box::new(TiffDecoder::new(file)?),
         _ => Box::new(WebPDecoder::new(file)?),
     })
@@ -33,7 +29,7 @@ fn explain(format: Format, error: ImageError) -> Error {
 }
 
 pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
-    let mut decoder = open(format, bytes, Color::Any).map_err(|error| explain(format, error))?;
+    let mut decoder = open(format, bytes).map_err(|error| explain(format, error))?;
     let (width, height) = decoder.dimensions();
     let channels = decoder.color_type().channel_count().into();
     Ok(Header {
@@ -45,9 +41,12 @@ pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
 }
 
 pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
-    let decoder = open(format, bytes, color).map_err(|error| explain(format, error))?;
+    let wants_indices = color == Color::Index;
+    let indexed = (wants_indices && format == Format::Bmp).then(|| with_gray_ramp(bytes)).flatten();
+    let decoder = open(format, indexed.as_deref().unwrap_or(bytes))
+        .map_err(|error| explain(format, error))?;
     let color_type = decoder.color_type();
-    if color == Color::Index && color_type.has_color() {
+    if wants_indices && indexed.is_none() && color_type.has_color() {
         return Err(no_indices());
     }
     let width = decoder.dimensions().0 as usize;
@@ -58,6 +57,23 @@ pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
         _ => Samples::F32(read(format, decoder)?),
     };
     Ok(Raster { samples, width, channels })
+}
+
+/// If a BMP has a palette, a copy in which each colour is its own index. The decoder's indexed mode
+/// panics below 8 bits a pixel.
+fn with_gray_ramp(bmp: &[u8]) -> Option<Vec<u8>> {
+    const FILE_HEADER: usize = 14;
+    const OS2_HEADER: usize = 12;
+    BmpDecoder::new(Cursor::new(bmp)).ok()?.get_palette()?;
+    let number = |at: usize| Some(u32::from_le_bytes(*bmp.get(at..)?.first_chunk()?) as usize);
+    let (pixels_start, header_len) = (number(10)?, number(FILE_HEADER)?);
+    let mut copy = bmp.to_vec();
+    let palette = copy.get_mut(FILE_HEADER.checked_add(header_len)?..pixels_start)?;
+    let entry_len = if header_len == OS2_HEADER { 3 } else { 4 };
+    for (entry, index) in palette.chunks_exact_mut(entry_len).zip(0..=u8::MAX) {
+        entry[..3].fill(index);
+    }
+    Some(copy)
 }
 
 fn read<T: bytemuck::Pod>(format: Format, decoder: Box<dyn ImageDecoder + '_>) -> Result<Vec<T>> {
