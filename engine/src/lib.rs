@@ -3,10 +3,18 @@
 //! Only what the `pasteup` crate re-exports is stable. The rest is public for pasteup's own front
 //! ends and changes without notice.
 
+mod argument;
 pub mod backend;
+pub mod check;
 pub mod error;
 pub mod graph;
 pub mod io;
+pub mod ops;
+pub mod plan;
+pub mod preview;
 pub mod primitive;
+pub mod random;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod runtime;
 pub mod schema;
 pub mod tensor;

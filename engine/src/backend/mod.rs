@@ -1,2 +1,60 @@
-//! Back ends.
+//! The back ends, which run plans and know nothing of operators.
+
 pub mod cpu;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod cuda;
+mod results;
+
+pub use results::Results;
+
+use crate::error::{Error, Result};
+use crate::tensor::TensorInfo;
+
+/// What poisoned memory is filled with.
+const POISON: u8 = 0xcd;
+
+fn missing_input() -> Error {
+    Error::failed("a job ran before its input was ready; this is a fault in pasteup")
+}
+
+/// Spreads work over the current thread pool. Of several errors, the earliest item's is returned.
+pub(crate) fn map_in_parallel<T: Send, U: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    #[cfg(not(target_arch = "wasm32"))]
+    let outcomes: Vec<Result<U>> = {
+        use rayon::prelude::*;
+        // Images differ a lot in size, so threads share them out one by one.
+        items.into_par_iter().with_max_len(1).map(work).collect()
+    };
+    #[cfg(target_arch = "wasm32")]
+    let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
+    outcomes.into_iter().collect()
+}
+
+/// Lays tensors end to end, each aligned to its element. Gives their offsets and the total bytes.
+fn pack<'a>(tensors: impl Iterator<Item = &'a TensorInfo>) -> (Vec<usize>, usize) {
+    let mut end = 0usize;
+    let place = |info: &TensorInfo| {
+        let offset = end.next_multiple_of(info.dtype.size());
+        end = offset + info.byte_len();
+        offset
+    };
+    (tensors.map(place).collect(), end)
+}
+
+/// Splits a block into the parts that [`pack`] laid out.
+fn carve<'a>(
+    mut block: &'a mut [u8],
+    offsets: &[usize],
+    lens: impl Iterator<Item = usize>,
+) -> Vec<&'a mut [u8]> {
+    let mut consumed = 0;
+    let part = |(&offset, len): (&usize, usize)| {
+        let (part, rest) = std::mem::take(&mut block)[offset - consumed..].split_at_mut(len);
+        (block, consumed) = (rest, offset + len);
+        part
+    };
+    offsets.iter().zip(lens).map(part).collect()
+}

@@ -1,7 +1,14 @@
 //! Files: where they come from and what is in them.
 
+pub mod builtin;
 pub mod codec;
+pub(crate) mod dataset;
 pub mod npy;
+pub mod scenes;
+mod storage;
+
+pub(crate) use dataset::{Dataset, Entry};
+pub use storage::{Disk, Listed, Pending, Storage};
 
 use std::{fmt, path::PathBuf};
 

@@ -10,7 +10,7 @@ pub use filter::{Axis, Filter};
 pub use grid::{Band, Cell, Grid};
 
 use crate::io::File;
-use crate::tensor::{Tensor, TensorInfo};
+use crate::tensor::{Extent, Tensor, TensorInfo};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -74,6 +74,19 @@ pub struct Rect {
     pub x: usize,
     pub height: usize,
     pub width: usize,
+}
+
+impl Rect {
+    pub fn whole(extent: Extent) -> Self {
+        Self { y: 0, x: 0, height: extent.height, width: extent.width }
+    }
+
+    /// The smallest rectangle around both.
+    pub fn union(self, other: Self) -> Self {
+        let (y, x) = (self.y.min(other.y), self.x.min(other.x));
+        let height = (self.y + self.height).max(other.y + other.height) - y;
+        Self { y, x, height, width: (self.x + self.width).max(other.x + other.width) - x }
+    }
 }
 
 /// The channels that a decoder gives.

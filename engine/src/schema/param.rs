@@ -130,6 +130,10 @@ impl Param {
         Self { range: (low, high), slider: Some((low, high)), ..self }
     }
 
+    pub(crate) const fn at_least(self, low: f64) -> Self {
+        Self { range: (low, self.range.1), ..self }
+    }
+
     pub(crate) const fn slider(self, low: f64, high: f64) -> Self {
         Self { slider: Some((low, high)), ..self }
     }
@@ -142,6 +146,16 @@ impl Param {
     /// A position in pixels, or a length whose sign has a meaning.
     pub(crate) const fn signed_pixels(self) -> Self {
         self.pixels(-MAX_SIDE)
+    }
+
+    pub(crate) fn out_of_range(&self, value: f64) -> String {
+        let shown =
+            if value.abs() < 1e9 { format!("{}", value as f32) } else { format!("{value:e}") };
+        match self.range {
+            _ if !value.is_finite() => format!("{value} is not a finite number"),
+            (low, _) if value < low => format!("{shown} is too small; the least is {}", low as f32),
+            (_, high) => format!("{shown} is too large; the most is {}", high as f32),
+        }
     }
 }
 

@@ -40,6 +40,15 @@ impl Layout {
         }
     }
 
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        [Self::Hwc, Self::Chw, Self::Hw].into_iter().find(|layout| layout.name() == name)
+    }
+
+    /// The nearest layout that keeps a pixel's channels together.
+    pub(crate) fn interleaved(self) -> Self {
+        if self == Self::Chw { Self::Hwc } else { self }
+    }
+
     /// The axes of an image in this layout's order.
     pub fn arrange<T>(self, height: T, width: T, channels: T) -> SmallVec<[T; 3]> {
         match self {
@@ -211,6 +220,12 @@ impl Tensor {
     #[doc(hidden)]
     pub fn info(&self) -> &TensorInfo {
         &self.info
+    }
+
+    /// `layout` has as many axes as the tensor.
+    pub(crate) fn with_layout(mut self, layout: Layout) -> Self {
+        self.info.layout = layout;
+        self
     }
 
     pub(crate) fn host_bytes(&self) -> Option<&[u8]> {

@@ -3,6 +3,7 @@
 //! The AVX2 paths are picked at run time, and give the same bytes as the portable ones.
 
 mod convert;
+mod executor;
 mod map;
 mod paste;
 mod prefetch;
@@ -10,6 +11,8 @@ mod resample;
 mod simd;
 #[cfg(test)]
 mod tests;
+
+pub use executor::Executor;
 
 use crate::error::{Error, Result};
 use crate::io::codec;

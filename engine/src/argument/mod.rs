@@ -1,0 +1,93 @@
+//! Arguments after checking: variables replaced, wires resolved, names turned into numbers.
+
+mod expr;
+mod numbers;
+
+pub use expr::{Distribution, Expr, Moment};
+pub use numbers::{Numbers, conform_shape};
+
+use crate::schema::{Kind, Param};
+use std::path::{Path, PathBuf};
+
+/// The index of a port among those of all checked nodes.
+pub type PortId = usize;
+
+#[derive(Clone, Debug)]
+pub enum Argument {
+    Inputs(Vec<PortId>),
+    Path(PathBuf),
+    /// A choice is its index among the names.
+    Numbers(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub param: &'static Param,
+    pub argument: Argument,
+    /// Whether the graph sets it, rather than the default.
+    pub given: bool,
+}
+
+/// A node's arguments, defaults included.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments(pub Vec<Bound>);
+
+impl Arguments {
+    pub fn get(&self, name: &str) -> Option<&Bound> {
+        self.0.iter().find(|bound| bound.param.name == name)
+    }
+
+    pub fn given(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|bound| bound.given)
+    }
+
+    pub fn inputs(&self, name: &str) -> &[PortId] {
+        match self.get(name).map(|bound| &bound.argument) {
+            Some(Argument::Inputs(ports)) => ports,
+            _ => &[],
+        }
+    }
+
+    /// The wire that a sample passes through on when the node leaves it alone.
+    pub fn main_input(&self) -> Option<PortId> {
+        self.inputs("input").first().or_else(|| self.inputs("inputs").first()).copied()
+    }
+
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        match &self.get(name)?.argument {
+            Argument::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn expr(&self, name: &str) -> Option<&Expr> {
+        match &self.get(name)?.argument {
+            Argument::Numbers(expr) => Some(expr),
+            _ => None,
+        }
+    }
+
+    /// An argument's values, if they are the same for all samples.
+    pub fn constant(&self, name: &str) -> Option<&[f64]> {
+        match self.expr(name)? {
+            Expr::Constant(numbers) => Some(&numbers.values),
+            _ => None,
+        }
+    }
+
+    /// The name that a choice has for all samples.
+    pub fn constant_choice(&self, name: &str) -> Option<&'static str> {
+        self.choice_at(name, *self.constant(name)?.first()?)
+    }
+
+    pub fn choice_at(&self, name: &str, index: f64) -> Option<&'static str> {
+        match self.get(name)?.param.kind {
+            Kind::Choice(names) | Kind::Text(names) => names.get(index as usize).copied(),
+            _ => None,
+        }
+    }
+
+    pub fn dtype(&self) -> Option<crate::tensor::DType> {
+        crate::tensor::DType::from_name(self.constant_choice("dtype")?)
+    }
+}

@@ -1,0 +1,90 @@
+//! The value of a numeric argument for one sample.
+
+use crate::error::{Result, fail};
+use crate::schema::{Arity, Kind, Param};
+use crate::tensor::{Element, Shape, Tensor, with_element};
+use smallvec::{SmallVec, smallvec};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Numbers {
+    pub shape: Shape,
+    pub values: SmallVec<[f64; 8]>,
+}
+
+impl Numbers {
+    pub fn scalar(value: f64) -> Self {
+        Self { shape: Shape::new(), values: smallvec![value] }
+    }
+
+    pub fn from_tensor(tensor: &Tensor) -> Result<Self> {
+        let bytes = tensor.bytes()?;
+        let values = with_element!(tensor.dtype(), T => bytes
+            .chunks_exact(size_of::<T>())
+            .map(|value| Element::to_f64(bytemuck::pod_read_unaligned::<T>(value)))
+            .collect());
+        Ok(Self { shape: tensor.shape().into(), values })
+    }
+
+    /// A list of equally shaped items.
+    pub fn stack(items: impl Iterator<Item = Result<Self>>) -> Result<Self> {
+        let mut stack = Self { shape: smallvec![0], values: SmallVec::new() };
+        for item in items {
+            let item = item?;
+            if stack.shape[0] == 0 {
+                stack.shape.extend_from_slice(&item.shape);
+            } else if stack.shape[1..] != *item.shape {
+                fail!(
+                    "the list mixes {} with {}",
+                    describe(&stack.shape[1..]),
+                    describe(&item.shape)
+                );
+            }
+            stack.shape[0] += 1;
+            stack.values.extend_from_slice(&item.values);
+        }
+        Ok(stack)
+    }
+
+    /// Makes the values what `param` asks for, or says why they can't be.
+    pub fn conform(&mut self, param: &Param) -> Result<()> {
+        conform_shape(&self.shape, param.arity)?;
+        if let (Arity::Pair(_), &[both]) = (param.arity, self.values.as_slice()) {
+            self.values.push(both);
+        }
+        let (low, high) = param.range;
+        for value in &mut self.values {
+            match param.kind {
+                Kind::Int if value.is_finite() => *value = i64::from_f64(*value) as f64,
+                Kind::Bool => *value = f64::from(*value != 0.0),
+                _ => {}
+            }
+            if !(low..=high).contains(value) {
+                fail!("{}", param.out_of_range(*value));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether an array of this shape can be an argument of this arity.
+pub fn conform_shape(shape: &[usize], arity: Arity) -> Result<()> {
+    match (arity, shape) {
+        (Arity::Any, _)
+        | (Arity::One, [] | [1])
+        | (Arity::Pair(_), [] | [1 | 2])
+        | (Arity::List, [] | [_])
+        | (Arity::Pairs(_), [0 | 2] | [_, 2]) => Ok(()),
+        (Arity::One, _) => fail!("expected one value, not {}", describe(shape)),
+        (Arity::Pair([a, b]), _) => fail!("expected [{a}, {b}], not {}", describe(shape)),
+        (Arity::List, _) => fail!("expected a list of numbers, not {}", describe(shape)),
+        (Arity::Pairs([a, b]), _) => fail!("expected [[{a}, {b}], ..], not {}", describe(shape)),
+    }
+}
+
+fn describe(shape: &[usize]) -> String {
+    match shape {
+        [] => "a single number".to_owned(),
+        [len] => format!("a list of {len}"),
+        _ => format!("an array of shape {shape:?}"),
+    }
+}

@@ -1,0 +1,157 @@
+//! Runs a plan's jobs on the host.
+//!
+//! A job whose result only one other job reads runs straight before it, on the same thread, so the
+//! pixels stay in cache and are never held for the whole batch.
+
+use super::{Source, run_job};
+use crate::backend::{Results, map_in_parallel, missing_input};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::primitive::{JobId, Work};
+use crate::tensor::{HostBlock, Pool, Pooled, Tensor};
+use std::sync::Arc;
+
+#[derive(Default)]
+pub struct Executor {
+    kept: Pool<HostBlock>,
+    scratch: Pool<HostBlock>,
+    /// Fill memory with a pattern before use, so that tests see a byte that nothing wrote.
+    poison: bool,
+}
+
+/// Jobs that each read only the one before. Only the last result is kept.
+type Chain = Vec<JobId>;
+
+impl Executor {
+    pub fn new(poison: bool) -> Self {
+        Self { poison, ..Self::default() }
+    }
+
+    /// Runs a whole plan, and gives each output's samples.
+    pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        let mut results = Results::new(plan);
+        let jobs: Vec<JobId> = (0..plan.jobs.len())
+            .filter(|&job| !matches!(plan.jobs[job].work, Work::Given(_)))
+            .collect();
+        self.run_jobs(plan, &jobs, &mut results)?;
+        plan.outputs
+            .iter()
+            .map(|output| output.jobs.iter().map(|&job| results.get(job)?.to_host()).collect())
+            .collect()
+    }
+
+    /// Runs `jobs`, which come in the plan's order. Their other inputs are in `results` already.
+    pub fn run_jobs(&self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<()> {
+        for wave in waves(plan, jobs, results) {
+            for &input in wave.iter().flat_map(|chain| plan.jobs[chain[0]].work.inputs()) {
+                results.bring_to_host(input)?;
+            }
+            let last = |chain: &Chain| chain[chain.len() - 1];
+            // Results of one node lie end to end, so a batch of equal samples is one array.
+            let mut blocks = Vec::new();
+            for group in wave.chunk_by(|a, b| plan.jobs[last(a)].node == plan.jobs[last(b)].node) {
+                let (offsets, bytes) =
+                    crate::backend::pack(group.iter().map(|chain| &plan.jobs[last(chain)].output));
+                blocks.push((group, offsets, self.take(&self.kept, bytes)?));
+            }
+            let mut tasks = Vec::with_capacity(wave.len());
+            for (group, offsets, block) in &mut blocks {
+                let lens = group.iter().map(|chain| plan.jobs[last(chain)].output.byte_len());
+                tasks.extend(group.iter().zip(crate::backend::carve(
+                    block.bytes_mut(),
+                    offsets,
+                    lens,
+                )));
+            }
+            let shared = &*results;
+            map_in_parallel(tasks, |(chain, out)| self.run_chain(plan, chain, shared, out))?;
+            for (group, offsets, block) in blocks {
+                let memory = Arc::new(block);
+                for (chain, offset) in group.iter().zip(offsets) {
+                    results.release_inputs(&plan.jobs[chain[0]]);
+                    results.put(
+                        last(chain),
+                        Tensor::new(plan.jobs[last(chain)].output.clone(), memory.clone(), offset),
+                    );
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&self, pool: &Pool<HostBlock>, bytes: usize) -> Result<Pooled<HostBlock>> {
+        let mut block = pool.take(bytes, HostBlock::allocate)?;
+        if self.poison {
+            block.bytes_mut().fill(crate::backend::POISON);
+        }
+        Ok(block)
+    }
+
+    fn run_chain(
+        &self,
+        plan: &Plan,
+        chain: &[JobId],
+        results: &Results,
+        out: &mut [u8],
+    ) -> Result<()> {
+        let mut previous: Option<Pooled<HostBlock>> = None;
+        for (step, job) in chain.iter().map(|&id| &plan.jobs[id]).enumerate() {
+            let len = job.output.byte_len();
+            let mut scratch =
+                (step + 1 < chain.len()).then(|| self.take(&self.scratch, len)).transpose()?;
+            let source = |&input: &JobId| {
+                let info = &plan.jobs[input].output;
+                let bytes = match &previous {
+                    Some(block) => &block.bytes()[..info.byte_len()],
+                    None => results.get(input)?.host_bytes().ok_or_else(missing_input)?,
+                };
+                Ok(Source { info, bytes })
+            };
+            let sources = job
+                .work
+                .inputs()
+                .iter()
+                .map(source)
+                .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
+            let target = scratch.as_mut().map_or(&mut *out, |block| &mut block.bytes_mut()[..len]);
+            run_job(job, &sources, target).map_err(|error| plan.blame(job, error))?;
+            drop(sources);
+            previous = scratch;
+        }
+        Ok(())
+    }
+}
+
+/// Joins jobs into chains, and groups those into waves that each need only the waves before.
+fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
+    let mut waves: Vec<Vec<Chain>> = Vec::new();
+    // For each job that ends a chain, where that chain is.
+    let mut ends: Vec<Option<(usize, usize)>> = vec![None; plan.jobs.len()];
+    for &job in jobs {
+        let inputs = plan.jobs[job].work.inputs();
+        let (wave, chain) = match *inputs {
+            [only]
+                if results.uses(only) == 1
+                    && let Some(place) = ends[only] =>
+            {
+                place
+            }
+            _ => {
+                let wave = inputs
+                    .iter()
+                    .filter_map(|&input| ends[input])
+                    .map(|(wave, _)| wave + 1)
+                    .max()
+                    .unwrap_or(0);
+                waves.resize_with(waves.len().max(wave + 1), Vec::new);
+                waves[wave].push(Chain::new());
+                (wave, waves[wave].len() - 1)
+            }
+        };
+        waves[wave][chain].push(job);
+        ends[job] = Some((wave, chain));
+    }
+    // Jobs are numbered node by node and slot by slot.
+    waves.iter_mut().for_each(|wave| wave.sort_unstable_by_key(|chain| chain.last().copied()));
+    waves
+}

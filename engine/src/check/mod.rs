@@ -1,0 +1,236 @@
+//! Finds every problem in a graph without reading a file, and readies the healthy nodes to run.
+
+mod bind;
+mod node;
+mod order;
+
+use crate::argument::{Arguments, PortId};
+use crate::error::{Error, Place, Problem, Result, Severity, suggestion};
+use crate::graph::{Graph, Value};
+use crate::ops::{Operator, WireType};
+use crate::random::Key;
+use indexmap::IndexMap;
+use std::collections::HashMap;
+
+pub(crate) use node::may_skip;
+
+const MAX_BATCH_SIZE: usize = 65_536;
+
+/// What a run puts in place of what the graph says.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    /// Relative paths among these start at the working directory.
+    pub variables: IndexMap<String, Value>,
+    pub seed: Option<u64>,
+    pub batch_size: Option<usize>,
+    /// The ids of the `Feed` nodes that the calling program supplies.
+    pub fed: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CheckedNode {
+    pub id: String,
+    pub operator: &'static Operator,
+    pub args: Arguments,
+    pub first_port: PortId,
+    pub key: Key,
+    /// The nodes that it takes wires from.
+    pub upstream: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    pub problems: Vec<Problem>,
+    /// The nodes with no error in or before them, each after those that it takes wires from.
+    pub(crate) nodes: Vec<CheckedNode>,
+    /// By port.
+    pub(crate) types: Vec<WireType>,
+    pub(crate) outputs: Vec<(String, PortId)>,
+    pub(crate) seed: u64,
+    pub(crate) batch_size: usize,
+    by_id: HashMap<String, usize>,
+}
+
+pub fn check(graph: &Graph) -> Checked {
+    check_with(graph, &Overrides::default())
+}
+
+pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
+    let seed = overrides.seed.unwrap_or(graph.seed);
+    let asked = overrides.batch_size.unwrap_or(graph.batch_size);
+    let checked =
+        Checked { seed, batch_size: asked.clamp(1, MAX_BATCH_SIZE), ..Checked::default() };
+    let mut checker = Checker { graph, overrides, checked, made_uneven_by: HashMap::new() };
+    if asked != checker.checked.batch_size {
+        let message = format!("the batch size is {asked}; it must be from 1 to {MAX_BATCH_SIZE}");
+        checker.error(Place::Field("batch_size".into()), message);
+    }
+    checker.variables();
+    let order = order::sort(graph, &mut checker.checked.problems);
+    for &index in &order.nodes {
+        if let Some((id, node)) = graph.nodes.get_index(index) {
+            checker.node(id, node);
+        }
+    }
+    checker.outputs();
+    if !checker.checked.has_errors() {
+        for (id, _) in
+            order.nodes[order.used..].iter().filter_map(|&index| graph.nodes.get_index(index))
+        {
+            checker.warn(Place::Node(id.clone()), "no output depends on it, so it doesn't run");
+        }
+    }
+    checker.checked
+}
+
+impl Checked {
+    pub fn has_errors(&self) -> bool {
+        self.problems.iter().any(Problem::is_error)
+    }
+
+    /// What `node` or `node.port` carries, unless it is broken.
+    pub fn wire_type(&self, wire: &str) -> Option<&WireType> {
+        self.port(wire).map(|port| &self.types[port])
+    }
+
+    /// All the errors in one, with their lines if `graph` came from text.
+    pub(crate) fn refuse_errors(&self, graph: &Graph) -> Result<()> {
+        let errors = self.problems.iter().filter(|problem| problem.is_error());
+        let errors: Vec<String> = errors.map(|problem| graph.describe(problem)).collect();
+        if errors.is_empty() { Ok(()) } else { Err(Error::invalid(errors.join("\n"))) }
+    }
+
+    pub(crate) fn port(&self, wire: &str) -> Option<PortId> {
+        if let Some(&index) = self.by_id.get(wire) {
+            return Some(self.nodes[index].first_port);
+        }
+        let (id, name) = wire.rsplit_once('.')?;
+        let node = &self.nodes[*self.by_id.get(id)?];
+        Some(
+            node.first_port
+                + node.operator.schema.ports.iter().position(|port| port.name == name)?,
+        )
+    }
+
+    /// The index of the node that has this port.
+    pub(crate) fn owner(&self, port: PortId) -> usize {
+        self.nodes.partition_point(|node| node.first_port <= port) - 1
+    }
+}
+
+/// Why an argument or a wire can't be used.
+enum Refusal {
+    Because(String),
+    /// It comes from a broken node, which has its own message.
+    Upstream,
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Because(error.to_string())
+    }
+}
+
+struct Checker<'a> {
+    graph: &'a Graph,
+    overrides: &'a Overrides,
+    checked: Checked,
+    /// For ports whose sizes differ because of a `probability`, the node that has it.
+    made_uneven_by: HashMap<PortId, String>,
+}
+
+impl Checker<'_> {
+    fn error(&mut self, place: Place, message: impl Into<String>) {
+        self.checked.problems.push(Problem::error(place, message));
+    }
+
+    fn warn(&mut self, place: Place, message: impl Into<String>) {
+        self.checked
+            .problems
+            .push(Problem { severity: Severity::Warning, ..Problem::error(place, message) });
+    }
+
+    fn refuse(&mut self, place: Place, refusal: Refusal) {
+        if let Refusal::Because(message) = refusal {
+            self.error(place, message);
+        }
+    }
+
+    fn resolve(&self, wire: &str) -> Result<PortId, Refusal> {
+        if let Some(port) = self.checked.port(wire) {
+            return Ok(port);
+        }
+        let (id, port) = self.graph.split_wire(wire);
+        let Some(node) = self.graph.nodes.get(id) else {
+            let hint = suggestion(id, self.graph.nodes.keys().map(String::as_str));
+            return Err(Refusal::Because(format!("there is no node {id:?}{hint}")));
+        };
+        match (crate::ops::schema(&node.operator), port) {
+            (Some(schema), Some(name)) if schema.ports.iter().all(|port| port.name != name) => {
+                let hint = suggestion(name, schema.ports.iter().map(|port| port.name));
+                Err(Refusal::Because(format!("node {id:?} has no port `{name}`{hint}")))
+            }
+            _ => Err(Refusal::Upstream),
+        }
+    }
+
+    /// Catches a misspelt override, which would otherwise leave the default in force unnoticed.
+    fn variables(&mut self) {
+        let values = self.graph.nodes.values().flat_map(|node| node.arguments.values());
+        let used = values.flat_map(Value::walk).filter_map(|value| match value {
+            Value::Var(name) => Some(name),
+            _ => None,
+        });
+        let known: indexmap::IndexSet<&str> =
+            self.graph.variables.keys().chain(used).map(String::as_str).collect();
+        for name in self.overrides.variables.keys().filter(|name| !known.contains(name.as_str())) {
+            let message = format!(
+                "the graph has no variable `{name}` to set{}",
+                suggestion(name, known.iter().copied())
+            );
+            self.error(Place::Field("variables".into()), message);
+        }
+    }
+
+    fn outputs(&mut self) {
+        if self.graph.outputs.is_empty() {
+            let message = "the graph has no outputs; name one, as in {\"images\": \"node\"}";
+            self.error(Place::Field("outputs".into()), message);
+        }
+        for (name, wire) in &self.graph.outputs {
+            let place = Place::Output(name.clone());
+            if !is_folder_name(name) {
+                let message =
+                    "an output's name becomes a folder's; use letters, digits, `_`, `-` and spaces";
+                self.error(place.clone(), message);
+            }
+            match self.resolve(wire) {
+                Ok(port) if self.checked.types[port].is_file => {
+                    self.error(
+                        place,
+                        format!("{wire:?} is a file, not an array; put a Decode node after it"),
+                    );
+                }
+                Ok(port) => {
+                    if let Some(id) = self.made_uneven_by.get(&port) {
+                        let message = format!(
+                            "its samples differ in size, because the `probability` of node {id:?} lets \
+                             some pass unchanged; resize after that node"
+                        );
+                        self.warn(place, message);
+                    }
+                    self.checked.outputs.push((name.clone(), port));
+                }
+                Err(refusal) => self.refuse(place, refusal),
+            }
+        }
+    }
+}
+
+fn is_folder_name(name: &str) -> bool {
+    let allowed = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
+    !name.is_empty()
+        && !name.starts_with('.')
+        && name != "samples.jsonl"
+        && name.chars().all(allowed)
+}

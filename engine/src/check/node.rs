@@ -1,0 +1,127 @@
+//! Checks one node, once those before it are done.
+
+use super::bind::Binder;
+use super::{CheckedNode, Checker};
+use crate::argument::{Arguments, Bound};
+use crate::error::{Place, suggestion};
+use crate::graph::{Node, Value};
+use crate::ops::{self, Checking, Fault, Operator, Role, WireType};
+use crate::random::Key;
+
+impl Checker<'_> {
+    pub(super) fn node(&mut self, id: &str, node: &Node) {
+        let fed = node.operator == ops::FEED.schema.name
+            && self.overrides.fed.iter().any(|fed| fed == id);
+        let Some(operator) = ops::operator(&node.operator).or(fed.then_some(&ops::FEED)) else {
+            let hint = suggestion(&node.operator, ops::schemas().map(|schema| schema.name));
+            return self.error(
+                Place::Node(id.into()),
+                format!("there is no operator `{}`{hint}", node.operator),
+            );
+        };
+        let key = Key::new(self.checked.seed).name(id);
+        let Some((args, upstream)) = self.arguments(id, node, operator, key) else { return };
+        let cx = Checking {
+            args: &args,
+            types: &self.checked.types,
+            batch_size: self.checked.batch_size,
+        };
+        let first_port = self.checked.types.len();
+        let checked = (operator.check)(&cx).and_then(|mut types| {
+            let made_uneven =
+                may_skip(operator, &args) && merge_skipped(&mut types[0], &cx.input())?;
+            Ok((types, made_uneven))
+        });
+        let (types, made_uneven) = match checked {
+            Ok(checked) => checked,
+            Err(Fault { argument: None, message }) => {
+                return self.error(Place::Node(id.into()), message);
+            }
+            Err(Fault { argument: Some(name), message }) => {
+                return self.error(Place::Value(id.into(), name.into()), message);
+            }
+        };
+        let inherited = args.main_input().and_then(|port| self.made_uneven_by.get(&port));
+        let cause = made_uneven.then(|| id.to_owned()).or(inherited.cloned());
+        if let Some(cause) = cause
+            .filter(|_| types[0].sides()[..2].contains(&None) && types[0].fixed_shape().is_none())
+        {
+            self.made_uneven_by.insert(first_port, cause);
+        }
+        self.checked.types.extend(types);
+        self.checked.by_id.insert(id.into(), self.checked.nodes.len());
+        self.checked.nodes.push(CheckedNode {
+            id: id.into(),
+            operator,
+            args,
+            first_port,
+            key,
+            upstream,
+        });
+    }
+
+    /// The node's arguments and the nodes that they come from, unless any is wrong.
+    fn arguments(
+        &mut self,
+        id: &str,
+        node: &Node,
+        operator: &Operator,
+        key: Key,
+    ) -> Option<(Arguments, Vec<usize>)> {
+        let schema = &operator.schema;
+        let mut misspelt = false;
+        for name in node.arguments.keys().filter(|name| schema.param(name).is_none()) {
+            let hint = suggestion(name, schema.params().map(|param| param.name));
+            let message = format!("{} has no argument `{name}`{hint}", schema.name);
+            self.error(Place::Argument(id.into(), name.clone()), message);
+            misspelt = true;
+        }
+        let (mut args, mut upstream, mut healthy) = (Arguments::default(), Vec::new(), !misspelt);
+        for param in schema.params() {
+            let given = node.arguments.get(param.name);
+            let default =
+                param.default.filter(|_| given.is_none()).and_then(|ron| ron.parse::<Value>().ok());
+            let Some(value) = given.or(default.as_ref()) else {
+                // A misspelt argument is most likely the missing one.
+                if param.required && !misspelt {
+                    let message = format!(
+                        "{} needs the argument `{}`: {}",
+                        schema.name, param.name, param.summary
+                    );
+                    self.error(Place::Argument(id.into(), param.name.into()), message);
+                    healthy = false;
+                }
+                continue;
+            };
+            match (Binder { checker: self, param, upstream: &mut upstream })
+                .bind(value, key.name(param.name))
+            {
+                Ok(argument) => args.0.push(Bound { param, argument, given: given.is_some() }),
+                Err(refusal) => {
+                    self.refuse(Place::Value(id.into(), param.name.into()), refusal);
+                    healthy = false;
+                }
+            }
+        }
+        healthy.then_some((args, upstream))
+    }
+}
+
+/// Whether some samples may pass the node unchanged. `CoinFlip`'s `probability` means another thing.
+pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
+    matches!(operator.role, Role::Pixels | Role::Mixer)
+        && args.given("probability")
+        && args.constant("probability") != Some(&[1.0])
+}
+
+/// Forgets what the changed and the unchanged samples don't share. Says whether that is a size.
+fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, Fault> {
+    if changed.dtype != unchanged.dtype {
+        let message = "the samples that pass unchanged would keep another type; drop `dtype`, and Cast afterwards";
+        return Fault::argument("probability", message);
+    }
+    let ([height, width, _], [old_height, old_width, _]) = (changed.sides(), unchanged.sides());
+    let shared = [height.filter(|_| height == old_height), width.filter(|_| width == old_width)];
+    *changed = changed.resized(shared, None);
+    Ok([height, width] != [old_height, old_width])
+}

@@ -1,0 +1,79 @@
+//! The samples that a reader goes through.
+
+use super::File;
+use super::storage::{Listed, Storage};
+use crate::error::{Error, Result, fail};
+use crate::tensor::MAX_SAMPLE_BYTES;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    /// Relative to the data set's root.
+    pub path: Box<Path>,
+    pub label: i32,
+}
+
+/// Never empty.
+#[derive(Debug)]
+pub struct Dataset {
+    pub root: PathBuf,
+    pub entries: Vec<Entry>,
+    /// What the user should know about what was left out.
+    pub notes: Vec<String>,
+}
+
+impl Entry {
+    /// The path with forward slashes on every system.
+    pub fn source(&self) -> String {
+        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+}
+
+pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
+    match storage.read(&path, MAX_SAMPLE_BYTES + 1).await {
+        Ok(bytes) if bytes.len() <= MAX_SAMPLE_BYTES => Ok(File { path, bytes }),
+        Ok(_) => fail!("{} is past the limit of 2 GiB a file", path.display()),
+        Err(cause) => fail!("cannot read {}: {cause}", path.display()),
+    }
+}
+
+/// A folder's contents in sorted order, without what operating systems and archivers leave behind.
+pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>> {
+    let mut listed = storage.list(folder).await.map_err(|cause| {
+        Error::failed(format!(
+            "cannot list the folder {}: {cause}; check the path",
+            folder.display()
+        ))
+    })?;
+    listed
+        .retain(|item| !item.name.as_encoded_bytes().starts_with(b".") && item.name != "__MACOSX");
+    listed.sort_unstable();
+    Ok(listed)
+}
+
+/// The files at any depth under `root/folder`, relative to `root`, in sorted order.
+pub async fn files_under(
+    storage: &dyn Storage,
+    root: &Path,
+    folder: &Path,
+) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    let mut pending = vec![(folder.to_owned(), true)];
+    while let Some((path, is_folder)) = pending.pop() {
+        if is_folder {
+            let whole: PathBuf = root.join(&path).components().collect();
+            let inside = visible(storage, &whole).await?;
+            pending.extend(
+                inside.into_iter().rev().map(|item| (path.join(item.name), item.is_folder)),
+            );
+        } else {
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
+}

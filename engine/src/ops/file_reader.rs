@@ -1,0 +1,149 @@
+//! Image files from class folders, a flat folder or a list.
+
+use super::*;
+use crate::error::{Error, fail};
+use crate::io::dataset::{Entry, files_under, has_suffix, read_file, visible};
+use crate::schema::Category;
+use crate::tensor::DType;
+use std::path::{Path, PathBuf};
+
+pub const RANDOM_SHUFFLE: Param = Param::bool("random_shuffle")
+    .about("Whether each epoch is a new permutation of the whole data set.")
+    .default("false")
+    .fixed();
+
+pub static FILE_READER: Operator = Operator {
+    schema: Schema {
+        name: "FileReader",
+        summary: "Reads image files from class folders, a flat folder or a list.",
+        details: "Each folder in `file_root` is a class, numbered from 0 in sorted order, empty ones \
+            included. In a flat folder every label is 0. Hidden files and files that are not images \
+            are passed over. A file list is read in its own order.",
+        category: Category::Read,
+        groups: &[&[
+            Param::path("file_root").about("The folder with the images, or builtin:scenes."),
+            Param::path("file_list").about(
+                "A text file with a path and a label on each line. Its paths start at `file_root`, \
+                 or else at its own folder.",
+            ),
+            RANDOM_SHUFFLE,
+        ]],
+        ports: &[
+            Port { name: "data", summary: "The file, not yet decoded.", carries: Carries::File },
+            Port {
+                name: "label",
+                summary: "Its class, as an I32 scalar.",
+                carries: Carries::Numbers,
+            },
+        ],
+        starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
+    },
+    role: Role::Reader(|args, storage| Box::pin(open(args, storage))),
+    check: |cx| {
+        cx.needs_one_of(&["file_root", "file_list"])?;
+        Ok([WireType::file(), WireType::scalar(DType::I32)].into())
+    },
+    plan: |cx| {
+        let Supply::Read(entry, file) = cx.supply else { fail!("no file was read") };
+        Ok([Datum::File(file.clone()), cx.give_integer(entry.label)?].into())
+    },
+};
+
+/// A file with one of these is a sample even if it is broken, so that the run names it.
+const IMAGE_SUFFIXES: &[&str] =
+    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
+/// These come in thousands beside images, so they are not opened to look.
+const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
+
+async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = args.path("file_root");
+    match args.path("file_list") {
+        Some(list) => {
+            open_list(storage, list, root.or(list.parent()).unwrap_or(Path::new(""))).await
+        }
+        None => open_folder(storage, root.unwrap_or(Path::new(""))).await,
+    }
+}
+
+async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {
+    if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, LABEL_SUFFIXES) {
+        return has_suffix(file, IMAGE_SUFFIXES);
+    }
+    storage
+        .read(&root.join(file), 32)
+        .await
+        .is_ok_and(|start| image::guess_format(&start).is_ok_and(|format| format.reading_enabled()))
+}
+
+async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
+    let (mut in_classes, mut loose, mut classes) = (Vec::new(), Vec::new(), 0);
+    for item in visible(storage, root).await? {
+        let name = PathBuf::from(item.name);
+        let (files, label, entries) = if item.is_folder {
+            classes += 1;
+            (files_under(storage, root, &name).await?, classes - 1, &mut in_classes)
+        } else {
+            (vec![name], 0, &mut loose)
+        };
+        for file in files {
+            if is_image(storage, root, &file).await {
+                entries.push(Entry { path: file.into(), label });
+            }
+        }
+    }
+    let mut notes = Vec::new();
+    if let (Some(first), false) = (loose.first(), in_classes.is_empty()) {
+        notes.push(format!(
+            "{} has class folders, so the {} images beside them, such as {}, are left out",
+            root.display(),
+            loose.len(),
+            first.source()
+        ));
+    }
+    let entries = if in_classes.is_empty() { loose } else { in_classes };
+    if entries.is_empty() {
+        fail!(
+            "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF or WebP files, or \
+             class folders of them",
+            root.display()
+        );
+    }
+    Ok(Dataset { root: root.to_owned(), entries, notes })
+}
+
+async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
+    let file = read_file(storage, list.to_owned()).await?;
+    let entries = std::str::from_utf8(&file.bytes)
+        .map_err(|_| Error::failed("this is not UTF-8 text; save the list as UTF-8"))
+        .and_then(parse_list)
+        .map_err(|error| error.about(list.display()))?;
+    Ok(Dataset { root: root.to_owned(), entries, notes: Vec::new() })
+}
+
+/// Either every line ends in a label, or none does and all labels are 0. Paths may hold spaces.
+fn parse_list(text: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut labelled = None;
+    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+        if line.is_empty() {
+            continue;
+        }
+        let split = line.rsplit_once(char::is_whitespace);
+        let split =
+            split.and_then(|(path, label)| Some((path.trim_end(), label.parse::<f64>().ok()?)));
+        if *labelled.get_or_insert(split.is_some()) != split.is_some() {
+            fail!(
+                "line {number}: some lines end in a label and some don't; write each as `path label`"
+            );
+        }
+        let (path, label) = split.unwrap_or((line, 0.0));
+        if f64::from(label as i32) != label {
+            fail!("line {number}: the label {label} is not a whole number that fits I32");
+        }
+        entries.push(Entry { path: Path::new(path).into(), label: label as i32 });
+    }
+    if entries.is_empty() {
+        fail!("the list is empty; write a path and a label on each line");
+    }
+    Ok(entries)
+}

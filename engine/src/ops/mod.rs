@@ -1,0 +1,102 @@
+//! The operators. Each is one file: a schema, a static check, and a lowering to primitives.
+
+mod cast;
+mod checking;
+mod crop;
+mod crop_mirror_normalize;
+mod decode;
+mod feed;
+mod file_reader;
+mod flip;
+mod multi_paste;
+mod numpy_reader;
+mod planning;
+mod random;
+mod random_resized_crop;
+mod resampling;
+mod resize;
+mod sample_info;
+mod wire_type;
+
+pub(crate) use checking::{Checking, Fault};
+pub(crate) use planning::{Datum, Planning, Sample, Supply};
+pub use wire_type::WireType;
+
+use crate::argument::Arguments;
+use crate::error::Result;
+use crate::io::{Dataset, Pending, Storage};
+use crate::schema::{Carries, Param, Port, Schema};
+use smallvec::SmallVec;
+
+/// One value for each of an operator's ports.
+pub(crate) type Ports<T> = SmallVec<[T; 2]>;
+
+/// Lists a reader's samples.
+pub(crate) type Open = for<'a> fn(&'a Arguments, &'a dyn Storage) -> Pending<'a, Result<Dataset>>;
+
+/// What the planner must know about an operator, besides how to lower it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Role {
+    Reader(Open),
+    /// Hands on tensors that the calling program supplies.
+    Fed,
+    /// Finishes its work while planning.
+    Host,
+    /// Makes each sample's pixels from that sample alone.
+    Pixels,
+    /// Makes pixels from other samples of the batch too.
+    Mixer,
+}
+
+#[derive(Debug)]
+pub(crate) struct Operator {
+    pub schema: Schema,
+    pub role: Role,
+    /// Finds what the ports carry, or a mistake that the schema alone can't see.
+    pub check: fn(&Checking<'_>) -> Result<Ports<WireType>, Fault>,
+    /// Makes one sample's draws and emits its jobs.
+    pub plan: fn(&mut Planning<'_>) -> Result<Ports<Datum>>,
+}
+
+static OPERATORS: &[&Operator] = &[
+    &file_reader::FILE_READER,
+    &numpy_reader::NUMPY_READER,
+    &decode::DECODE,
+    &resize::RESIZE,
+    &random_resized_crop::RANDOM_RESIZED_CROP,
+    &crop::CROP,
+    &flip::FLIP,
+    &multi_paste::MULTI_PASTE,
+    &cast::CAST,
+    &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
+    &sample_info::SAMPLE_INFO,
+    &random::UNIFORM,
+    &random::NORMAL,
+    &random::BETA,
+    &random::COIN_FLIP,
+    &random::CHOICE,
+];
+
+/// Every operator that a graph can use.
+pub fn schemas() -> impl Iterator<Item = &'static Schema> {
+    OPERATORS.iter().map(|operator| &operator.schema)
+}
+
+pub fn schema(name: &str) -> Option<&'static Schema> {
+    operator(name).map(|operator| &operator.schema)
+}
+
+pub(crate) fn operator(name: &str) -> Option<&'static Operator> {
+    OPERATORS.iter().copied().find(|operator| operator.schema.name == name)
+}
+
+pub(crate) use feed::FEED;
+
+const IMAGE_INPUT: Param = Param::input("input", Carries::Image).about("The image.").required();
+
+const IMAGE_PORT: &[Port] =
+    &[Port { name: "image", summary: "The result.", carries: Carries::Image }];
+
+fn one<T>(value: T) -> Ports<T> {
+    std::iter::once(value).collect()
+}

@@ -1,0 +1,292 @@
+//! Rectangles of several images on one canvas.
+
+use super::*;
+use crate::argument::Numbers;
+use crate::error::fail;
+use crate::primitive::{Grid, JobId, Paste, Rect, Work};
+use crate::schema::{Arity, Category, PROBABILITY};
+use crate::tensor::{DType, Extent, TensorInfo};
+use std::borrow::Cow;
+
+/// The sweep's memory grows with the square of this.
+const MAX_PASTES: usize = 4096;
+
+const POINTS: Arity = Arity::Pairs(["y", "x"]);
+const SIZES: Arity = Arity::Pairs(["height", "width"]);
+
+/// The arguments with one row a paste, each with its twin in shares of an image.
+const ROWS: [[&str; 2]; 3] = [
+    ["in_anchors", "in_anchors_rel"],
+    ["shapes", "shapes_rel"],
+    ["out_anchors", "out_anchors_rel"],
+];
+
+const fn shares(name: &'static str, arity: Arity) -> Param {
+    Param::float(name).arity(arity).range(-1000.0, 1000.0).slider(0.0, 1.0).advanced()
+}
+
+pub static MULTI_PASTE: Operator = Operator {
+    schema: Schema {
+        name: "MultiPaste",
+        summary: "Pastes rectangles from several images onto one canvas. The last paste wins.",
+        details: "The sources are samples of the batch (`input` and `in_ids`), or this sample on several \
+            wires (`inputs`). They may differ in size, but not in channels. The lists have one row a \
+            paste; a single row stands for all pastes. In a partial batch, `in_ids` wrap around.",
+        category: Category::Paste,
+        groups: &[&[
+            Param::input("input", Carries::Image).about("The batch of source images."),
+            Param::input("inputs", Carries::Image).about("One source for each paste, in place of `input` and `in_ids`.").arity(Arity::List).advanced(),
+            Param::int("in_ids").about("Each paste's source, as an index in the batch. Without it, the sample itself.").arity(Arity::List).pixels(0.0).slider(0.0, 15.0),
+            Param::int("in_anchors").about("Each paste's top left corner in its source; 0 if left out.").arity(POINTS).signed_pixels(),
+            Param::int("shapes").about("Each paste's size; the rest of its source if left out.").arity(SIZES).pixels(0.0),
+            Param::int("out_anchors").about("Each paste's top left corner on the canvas; 0 if left out.").arity(POINTS).signed_pixels(),
+            shares("in_anchors_rel", POINTS).about("`in_anchors` as shares of the source, rounded down."),
+            shares("shapes_rel", SIZES).about("`shapes` as shares of the source, rounded up.").range(0.0, 1000.0).slider(0.0, 1.0),
+            shares("out_anchors_rel", POINTS).about("`out_anchors` as shares of the canvas, rounded down."),
+            Param::int("output_size").about("The canvas's size; the sample's own if left out.").arity(Arity::SIZE).pixels(1.0),
+            Param::float("fill_value").about("The value where nothing is pasted: one, or one a channel.").arity(Arity::List).default("0").slider(0.0, 255.0),
+            Param::choice("out_of_bounds", &["Clip", "Error"])
+                .about("Clip cuts a paste to its source and the canvas, and drops it if nothing is left. Error stops the run.")
+                .default("Clip")
+                .fixed(),
+            Param::dtype().about("The type to give, if not the input's.").advanced(),
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[
+            ("in_ids", "[0, 1]"),
+            ("out_anchors", "[[0, 0], [96, 96]]"),
+            ("output_size", "[320, 320]"),
+        ],
+    },
+    role: Role::Mixer,
+    check,
+    plan,
+};
+
+fn beyond_batch(id: f64, batch_size: usize) -> String {
+    format!(
+        "{id} is not in a batch of {batch_size}; use 0 to {}, or raise the batch size",
+        batch_size - 1
+    )
+}
+
+fn wrong_rows(rows: usize, pastes: usize) -> String {
+    format!("it has {rows} rows for {pastes} pastes; give one row a paste, or one for all")
+}
+
+fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    cx.needs_one_of(&["input", "inputs"])?;
+    cx.exclusive(&[&["input", "in_ids"], &["inputs"]])?;
+    let ids = cx.args.expr("in_ids");
+    if let Some(id) =
+        ids.into_iter().flat_map(|ids| ids.extremes()).find(|id| id.round() >= cx.batch_size as f64)
+    {
+        return Fault::argument("in_ids", beyond_batch(id, cx.batch_size));
+    }
+    let fixed_len = |name: &str| match cx.args.expr(name)?.shapes().as_slice() {
+        [shape] => Some(shape.iter().product::<usize>()),
+        _ => None,
+    };
+    let wires = cx.args.inputs("inputs");
+    let pastes = fixed_len("in_ids").or((!wires.is_empty()).then_some(wires.len()));
+    for [pixels, shares] in ROWS {
+        cx.exclusive(&[&[pixels], &[shares]])?;
+        for name in [pixels, shares] {
+            if let (Some(rows), Some(pastes)) = (fixed_len(name).map(|len| len / 2), pastes)
+                && rows != pastes
+                && rows != 1
+            {
+                return Fault::argument(name, wrong_rows(rows, pastes));
+            }
+        }
+    }
+    let input = cx.input();
+    let [height, width, channels] = input.sides();
+    let differs = |other: &&WireType| other.sides()[2].zip(channels).is_some_and(|(a, b)| a != b);
+    if let Some(other) = wires.iter().map(|&port| &cx.types[port]).find(differs) {
+        return Fault::argument(
+            "inputs",
+            format!("the sources differ in channels: {input} and {other}"),
+        );
+    }
+    cx.per_channel("fill_value", channels)?;
+    let size = if cx.args.given("output_size") { cx.size("output_size") } else { [height, width] };
+    Ok(one(input.resized(size, cx.args.dtype())))
+}
+
+/// One of the [`ROWS`] arguments for this sample.
+struct Rows<'a> {
+    name: &'static str,
+    numbers: Option<Cow<'a, Numbers>>,
+    in_shares: bool,
+}
+
+impl<'a> Rows<'a> {
+    fn read(cx: &Planning<'a>, [pixels, shares]: [&'static str; 2]) -> Result<Self> {
+        let in_shares = cx.args.given(shares);
+        let name = if in_shares { shares } else { pixels };
+        Ok(Self { name, numbers: cx.numbers(name)?, in_shares })
+    }
+
+    fn len(&self) -> Option<usize> {
+        self.numbers.as_ref().map(|numbers| numbers.values.len() / 2)
+    }
+
+    fn get(&self, paste: usize, whole: [i64; 2], round: fn(f32) -> f32) -> Option<[i64; 2]> {
+        let (rows, _) = self.numbers.as_ref()?.values.as_chunks::<2>();
+        let row = rows.get(paste).or(rows.first())?;
+        // Shares multiply in F32, as DALI's do.
+        let scaled = |axis: usize| round(row[axis] as f32 * whole[axis] as f32) as i64;
+        Some([0, 1].map(|axis| if self.in_shares { scaled(axis) } else { row[axis] as i64 }))
+    }
+}
+
+/// One paste as it was asked for; all pairs are `[y, x]`.
+struct Patch {
+    source: JobId,
+    from: [i64; 2],
+    size: [i64; 2],
+    to: [i64; 2],
+}
+
+fn sides(extent: Extent) -> [i64; 2] {
+    [extent.height as i64, extent.width as i64]
+}
+
+impl Patch {
+    /// The part of the canvas that it covers once cut to its source and the canvas, if any.
+    fn clip(&self, source: [i64; 2], canvas: [i64; 2]) -> Option<Rect> {
+        let [rows, columns] = [0, 1].map(|axis| {
+            let (from, to) = (self.from[axis], self.to[axis]);
+            let start = 0.max(-from).max(-to);
+            let end = self.size[axis].min(source[axis] - from).min(canvas[axis] - to);
+            (start < end).then(|| ((to + start) as usize, (end - start) as usize))
+        });
+        let ((y, height), (x, width)) = rows.zip(columns)?;
+        Some(Rect { y, x, height, width })
+    }
+}
+
+fn sources(cx: &Planning<'_>, rows: &[Rows<'_>]) -> Result<SmallVec<[JobId; 8]>> {
+    let slot = cx.sample.slot;
+    let &[batch] = cx.args.inputs("input") else {
+        return cx.args.inputs("inputs").iter().map(|&port| cx.array_at(port, slot)).collect();
+    };
+    let Some(ids) = cx.numbers("in_ids")? else {
+        let pastes = rows.iter().filter_map(Rows::len).max().unwrap_or(1);
+        return Ok(smallvec::smallvec![cx.array_at(batch, slot)?; pastes]);
+    };
+    let source = |&id: &f64| {
+        if id >= cx.sample.batch_size as f64 {
+            fail!("argument `in_ids`: {}", beyond_batch(id, cx.sample.batch_size));
+        }
+        let (id, planned) = (id as usize, cx.data[batch].len());
+        cx.array_at(batch, if id < planned { id } else { id % planned })
+    };
+    ids.values.iter().map(source).collect()
+}
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let Some(main) = cx.args.main_input() else { fail!("it has no input") };
+    let own = cx.image_info(cx.array_at(main, cx.sample.slot)?)?.clone();
+    let mut extent = own.extent();
+    if let Some([height, width]) = cx.optional("output_size")? {
+        (extent.height, extent.width) = (height as usize, width as usize);
+    }
+    let rows = [Rows::read(cx, ROWS[0])?, Rows::read(cx, ROWS[1])?, Rows::read(cx, ROWS[2])?];
+    let sources = sources(cx, &rows)?;
+    for rows in &rows {
+        if let Some(len) = rows.len().filter(|&len| len != sources.len() && len != 1) {
+            fail!("argument `{}`: {}", rows.name, wrong_rows(len, sources.len()));
+        }
+    }
+    let [in_anchors, shapes, out_anchors] = &rows;
+    let patch = |(index, &source): (usize, &JobId)| {
+        let whole = sides(cx.info(source).extent());
+        let from = in_anchors.get(index, whole, f32::floor).unwrap_or_default();
+        let size =
+            shapes.get(index, whole, f32::ceil).unwrap_or([whole[0] - from[0], whole[1] - from[1]]);
+        Patch {
+            source,
+            from,
+            size,
+            to: out_anchors.get(index, sides(extent), f32::floor).unwrap_or_default(),
+        }
+    };
+    let patches: SmallVec<[Patch; 8]> = sources.iter().enumerate().map(patch).collect();
+    let canvas = TensorInfo::image(cx.args.dtype().unwrap_or(own.dtype), own.layout, extent);
+    let strict = cx.args.constant_choice("out_of_bounds") == Some("Error");
+    Ok(one(Datum::Array(emit(cx, &patches, &canvas, strict)?)))
+}
+
+/// Pastes `patches` in order. With `strict`, one that needs clipping is an error.
+fn emit(
+    cx: &mut Planning<'_>,
+    patches: &[Patch],
+    canvas: &TensorInfo,
+    strict: bool,
+) -> Result<JobId> {
+    if patches.len() > MAX_PASTES {
+        fail!("{} pastes are past the limit of {MAX_PASTES}", patches.len());
+    }
+    canvas.check_size()?;
+    let extent = canvas.extent();
+    let mut covered: SmallVec<[Rect; 8]> = SmallVec::with_capacity(patches.len());
+    let (mut inputs, mut shifts) =
+        (SmallVec::with_capacity(patches.len()), SmallVec::with_capacity(patches.len()));
+    for (index, patch) in patches.iter().enumerate() {
+        let info = cx.image_info(patch.source)?;
+        let source = info.extent();
+        if source.channels != extent.channels {
+            fail!("paste {index} is from {info}, but the canvas has {} channels", extent.channels);
+        }
+        let rect = patch.clip(sides(source), sides(extent));
+        let kept = rect.map(|rect| [rect.height as i64, rect.width as i64]);
+        if strict && kept != Some(patch.size) && !patch.size.contains(&0) {
+            fail!(
+                "paste {index} is out of bounds: it takes {:?} at {:?} of a {}×{} source, to {:?} on a \
+                 {}×{} canvas; move it, or set `out_of_bounds: Clip`",
+                patch.size,
+                patch.from,
+                source.height,
+                source.width,
+                patch.to,
+                extent.height,
+                extent.width
+            );
+        }
+        if let Some(rect) = rect {
+            covered.push(rect);
+            inputs.push(patch.source);
+            shifts.push([0, 1].map(|axis| (patch.from[axis] - patch.to[axis]) as i32));
+        }
+    }
+    make_alike(cx, &mut inputs, canvas.dtype)?;
+    let grid = Grid::sweep(extent.height, extent.width, &covered);
+    let paste =
+        Paste { inputs, shifts, grid, fill: cx.per_channel("fill_value", extent.channels)? };
+    let pasted = cx.emit(
+        Work::Paste(paste),
+        TensorInfo::image(canvas.dtype, canvas.layout.interleaved(), extent),
+    )?;
+    cx.recast(pasted, [false; 2], canvas.dtype, canvas.layout)
+}
+
+/// The primitive takes interleaved sources of one type. Converts those that aren't, each once.
+fn make_alike(
+    cx: &mut Planning<'_>,
+    inputs: &mut SmallVec<[JobId; 4]>,
+    canvas: DType,
+) -> Result<()> {
+    let mixed = inputs.windows(2).any(|pair| cx.info(pair[0]).dtype != cx.info(pair[1]).dtype);
+    for index in 0..inputs.len() {
+        let (source, info) = (inputs[index], cx.info(inputs[index]));
+        let dtype = if mixed { canvas } else { info.dtype };
+        let alike = cx.recast(source, [false; 2], dtype, info.layout.interleaved())?;
+        if alike != source {
+            inputs.iter_mut().filter(|input| **input == source).for_each(|input| *input = alike);
+        }
+    }
+    Ok(())
+}

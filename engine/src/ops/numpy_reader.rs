@@ -1,0 +1,65 @@
+//! Arrays from `.npy` files.
+
+use super::*;
+use crate::error::fail;
+use crate::io::dataset::{Entry, files_under, has_suffix};
+use crate::io::npy;
+use crate::schema::Category;
+use crate::tensor::{Layout, Tensor};
+use std::path::Path;
+
+pub static NUMPY_READER: Operator = Operator {
+    schema: Schema {
+        name: "NumpyReader",
+        summary: "Reads arrays from the .npy files in a folder.",
+        details: "Without `layout`, an array with three axes is an HWC image, one with two is an HW \
+            image, and any other is plain numbers. Any of them can feed another node's argument.",
+        category: Category::Read,
+        groups: &[&[
+            Param::path("file_root").about("The folder with the files, at any depth.").required(),
+            file_reader::RANDOM_SHUFFLE,
+            Param::text("layout", &["HWC", "CHW", "HW"]).about("What the arrays' axes mean."),
+        ]],
+        ports: &[Port { name: "data", summary: "The array.", carries: Carries::Array }],
+        starter: &[],
+    },
+    role: Role::Reader(|args, storage| Box::pin(open(args, storage))),
+    check: |cx| {
+        Ok(one(WireType { early: true, ..WireType::image(None, layout(cx.args), [None; 3]) }))
+    },
+    plan: |cx| {
+        let Supply::Read(_, file) = cx.supply else { fail!("no file was read") };
+        let array = parse(&file.bytes, layout(cx.args)).map_err(|error| cx.blame(file, error))?;
+        cx.give(array).map(one)
+    },
+};
+
+fn layout(args: &Arguments) -> Option<Layout> {
+    Layout::from_name(args.constant_choice("layout")?)
+}
+
+fn parse(bytes: &[u8], stated: Option<Layout>) -> Result<Tensor> {
+    let array = npy::read(bytes)?;
+    let axes = array.shape().len();
+    let layout = match (stated, axes) {
+        (Some(layout), _) if layout.name().len() == axes => layout,
+        (Some(layout), _) => {
+            fail!("it has {axes} axes, which `layout: {:?}` doesn't fit", layout.name())
+        }
+        (None, 3) => Layout::Hwc,
+        (None, 2) => Layout::Hw,
+        (None, _) => Layout::Plain,
+    };
+    Ok(array.with_layout(layout))
+}
+
+async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = args.path("file_root").unwrap_or(Path::new(""));
+    let files = files_under(storage, root, Path::new("")).await?.into_iter();
+    let arrays = files.filter(|file| has_suffix(file, &["npy"]));
+    let entries: Vec<Entry> = arrays.map(|file| Entry { path: file.into(), label: 0 }).collect();
+    if entries.is_empty() {
+        fail!("the folder {} has no .npy files; point `file_root` at one that has", root.display());
+    }
+    Ok(Dataset { root: root.to_owned(), entries, notes: Vec::new() })
+}

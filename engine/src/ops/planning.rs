@@ -1,0 +1,218 @@
+//! What an operator sees while one sample is planned.
+
+use crate::argument::{Argument, Arguments, Expr, Moment, Numbers, PortId};
+use crate::error::{Error, Result, fail};
+use crate::io::{Entry, File};
+use crate::primitive::{Device, Job, JobId, Map, PerChannel, Work};
+use crate::random::{Key, Stream};
+use crate::tensor::{DType, Layout, Tensor, TensorInfo};
+use smallvec::smallvec;
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// What one sample has on one port.
+#[derive(Clone, Debug)]
+pub enum Datum {
+    File(Arc<File>),
+    Array(JobId),
+}
+
+/// Which sample is being planned.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub moment: Moment,
+    /// Its place among the samples being planned. A preview may plan only part of a batch.
+    pub slot: usize,
+    /// Its place in the batch.
+    pub index: usize,
+    /// The size of its batch, which is below `batch_size` in a partial one.
+    pub batch_len: usize,
+    pub batch_size: usize,
+}
+
+/// What a node without inputs is given for the sample.
+pub enum Supply<'a> {
+    Nothing,
+    Read(&'a Entry, &'a Arc<File>),
+    Fed(&'a Tensor),
+}
+
+pub struct Planning<'a> {
+    pub args: &'a Arguments,
+    pub sample: Sample,
+    pub supply: Supply<'a>,
+    pub node: usize,
+    pub device: Device,
+    pub key: Key,
+    /// By port, then by slot, for the nodes planned so far.
+    pub data: &'a [Vec<Datum>],
+    pub jobs: &'a mut Vec<Job>,
+}
+
+/// One value for each channel, from a single value or from that many.
+pub fn spread(values: &[f64], channels: usize) -> Result<PerChannel<f64>> {
+    match values {
+        &[all] => Ok(smallvec![all; channels]),
+        _ if values.len() == channels => Ok(values.into()),
+        _ => fail!(
+            "it has {} values for {channels} channels; give one, or one a channel",
+            values.len()
+        ),
+    }
+}
+
+fn in_argument(name: &str) -> impl FnOnce(Error) -> Error {
+    move |error| error.about(format_args!("argument `{name}`"))
+}
+
+/// The checker has seen to every required argument, so this is a fault in an operator.
+fn absent(name: &str) -> Error {
+    Error::failed(format!("the argument `{name}` has no value"))
+}
+
+impl<'a> Planning<'a> {
+    /// A numeric argument's values for this sample; `None` if it is left out and has no default.
+    pub fn numbers(&self, name: &str) -> Result<Option<Cow<'a, Numbers>>> {
+        let Some(bound) = self.args.get(name) else { return Ok(None) };
+        match &bound.argument {
+            Argument::Numbers(Expr::Constant(numbers)) => Ok(Some(Cow::Borrowed(numbers))),
+            Argument::Numbers(expr) => {
+                let evaluated = expr.evaluate(self.sample.moment, &|port| self.wired_numbers(port));
+                let mut numbers = evaluated.map_err(in_argument(name))?;
+                numbers.conform(bound.param).map_err(in_argument(name))?;
+                Ok(Some(Cow::Owned(numbers)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn wired_numbers(&self, port: PortId) -> Result<Numbers> {
+        match self.known(self.array_at(port, self.sample.slot)?) {
+            Some(tensor) => Numbers::from_tensor(tensor),
+            None => fail!("its wire carries pixels, which an argument can't take"),
+        }
+    }
+
+    pub fn optional<const N: usize>(&self, name: &str) -> Result<Option<[f64; N]>> {
+        Ok(self.numbers(name)?.and_then(|numbers| numbers.values.first_chunk().copied()))
+    }
+
+    pub fn number(&self, name: &str) -> Result<f64> {
+        self.optional(name)?.map(|[value]| value).ok_or_else(|| absent(name))
+    }
+
+    pub fn pair(&self, name: &str) -> Result<[f64; 2]> {
+        self.optional(name)?.ok_or_else(|| absent(name))
+    }
+
+    pub fn flag(&self, name: &str) -> Result<bool> {
+        Ok(self.number(name)? != 0.0)
+    }
+
+    pub fn choice(&self, name: &str) -> Result<&'static str> {
+        self.args.choice_at(name, self.number(name)?).ok_or_else(|| absent(name))
+    }
+
+    pub fn per_channel(&self, name: &str, channels: usize) -> Result<PerChannel<f64>> {
+        let numbers = self.numbers(name)?.ok_or_else(|| absent(name))?;
+        spread(&numbers.values, channels).map_err(in_argument(name))
+    }
+
+    /// The node's own random numbers for this sample.
+    pub fn stream(&self) -> Stream {
+        self.sample.moment.stream(self.key)
+    }
+
+    /// Puts an error down to a file of this sample.
+    pub fn blame(&self, file: &File, error: Error) -> Error {
+        error.about(file.path.display()).in_slot(self.sample.slot)
+    }
+
+    pub fn datum(&self, name: &str) -> Option<&'a Datum> {
+        self.args.inputs(name).first().map(|&port| &self.data[port][self.sample.slot])
+    }
+
+    pub fn array(&self, name: &str) -> Result<JobId> {
+        self.array_at(
+            *self.args.inputs(name).first().ok_or_else(|| absent(name))?,
+            self.sample.slot,
+        )
+    }
+
+    pub fn array_at(&self, port: PortId, slot: usize) -> Result<JobId> {
+        match self.data[port][slot] {
+            Datum::Array(job) => Ok(job),
+            Datum::File(_) => fail!("it needs an image, not a file; put a Decode node before it"),
+        }
+    }
+
+    /// This sample's image on the wire `input`.
+    pub fn image(&self) -> Result<(JobId, TensorInfo)> {
+        let job = self.array("input")?;
+        Ok((job, self.image_info(job)?.clone()))
+    }
+
+    pub fn image_info(&self, job: JobId) -> Result<&TensorInfo> {
+        let info = self.info(job);
+        if info.layout == Layout::Plain || info.shape.contains(&0) {
+            fail!("it needs an image with 2 or 3 axes and at least one pixel, not {info}");
+        }
+        Ok(info)
+    }
+
+    pub fn info(&self, job: JobId) -> &TensorInfo {
+        &self.jobs[job].output
+    }
+
+    /// A job's values, if they exist already.
+    pub fn known(&self, job: JobId) -> Option<&Tensor> {
+        match &self.jobs[job].work {
+            Work::Given(tensor) => Some(tensor),
+            _ => None,
+        }
+    }
+
+    pub fn emit(&mut self, work: Work, output: TensorInfo) -> Result<JobId> {
+        output.check_size()?;
+        self.jobs.push(Job {
+            work,
+            output,
+            device: self.device,
+            node: self.node,
+            slot: self.sample.slot,
+        });
+        Ok(self.jobs.len() - 1)
+    }
+
+    pub fn give(&mut self, tensor: Tensor) -> Result<Datum> {
+        let info = tensor.info().clone();
+        self.emit(Work::Given(tensor), info).map(Datum::Array)
+    }
+
+    pub fn give_integer(&mut self, value: impl TryInto<i32>) -> Result<Datum> {
+        let value = value.try_into().unwrap_or(i32::MAX);
+        self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
+    }
+
+    /// An array mirrored `[vertically, horizontally]`, in another type and layout. It is the same
+    /// job if that changes nothing.
+    pub fn recast(
+        &mut self,
+        input: JobId,
+        mirror: [bool; 2],
+        dtype: DType,
+        layout: Layout,
+    ) -> Result<JobId> {
+        let info = self.info(input);
+        if mirror == [false; 2] && (dtype, layout) == (info.dtype, info.layout) {
+            return Ok(input);
+        }
+        let extent = info.extent();
+        let output = match layout {
+            Layout::Plain => TensorInfo { dtype, ..info.clone() },
+            _ => TensorInfo::image(dtype, layout, extent),
+        };
+        let fill = smallvec![0.0; extent.channels];
+        self.emit(Work::Map(Map { input, anchor: [0, 0], mirror, normalize: None, fill }), output)
+    }
+}

@@ -1,0 +1,272 @@
+//! Nodes that draw numbers, so that several arguments can share one draw.
+
+use super::*;
+use crate::argument::{Distribution, Numbers};
+use crate::error::fail;
+use crate::random::Stream;
+use crate::schema::{Arity, Category};
+use crate::tensor::{DType, Layout, Shape, Tensor, TensorInfo};
+
+const SHAPE_PARAMS: &[Param] = &[
+    Param::int("shape")
+        .about("The shape to give. Without it, one number a sample.")
+        .arity(Arity::List)
+        .pixels(0.0)
+        .slider(1.0, 16.0),
+    Param::input("shape_like", Carries::Array)
+        .about("An array whose shape to give, in place of `shape`.")
+        .advanced(),
+];
+
+const FLOAT_TYPE: Param = Param::dtype().about("The type to give.").default("F32").advanced();
+
+const fn schema(
+    name: &'static str,
+    summary: &'static str,
+    groups: &'static [&'static [Param]],
+) -> Schema {
+    const PORTS: &[Port] =
+        &[Port { name: "values", summary: "The draws.", carries: Carries::Numbers }];
+    Schema {
+        name,
+        summary,
+        details: "",
+        category: Category::Numbers,
+        groups,
+        ports: PORTS,
+        starter: &[],
+    }
+}
+
+pub static UNIFORM: Operator = Operator {
+    schema: schema(
+        "Uniform",
+        "Draws numbers that are all equally likely.",
+        &[
+            &[
+                Param::float("range")
+                    .about("From the low end up to the high end, which is left out.")
+                    .arity(Arity::RANGE)
+                    .default("[-1, 1]")
+                    .slider(-2.0, 2.0),
+                Param::float("values")
+                    .about("The numbers to draw from, in place of `range`.")
+                    .arity(Arity::List)
+                    .advanced(),
+                FLOAT_TYPE,
+            ],
+            SHAPE_PARAMS,
+        ],
+    ),
+    role: Role::Host,
+    check: |cx| {
+        cx.exclusive(&[&["range"], &["values"]])?;
+        check_shape(cx, cx.args.dtype())
+    },
+    plan: |cx| {
+        let dtype = cx.args.dtype().unwrap_or(DType::F32);
+        if let Some(options) = cx.numbers("values")? {
+            return draw_options(
+                cx,
+                dtype,
+                &Numbers {
+                    shape: [options.values.len()].as_slice().into(),
+                    ..options.into_owned()
+                },
+            );
+        }
+        match cx.pair("range")? {
+            range if dtype.is_float() => draw(cx, Distribution::Uniform, range),
+            [low, high] => draw(cx, Distribution::Integer, [low, (high.ceil() - 1.0).max(low)]),
+        }
+    },
+};
+
+pub static NORMAL: Operator = Operator {
+    schema: schema(
+        "Normal",
+        "Draws numbers from a normal distribution.",
+        &[
+            &[
+                Param::float("mean").about("The centre.").default("0").slider(-2.0, 2.0),
+                Param::float("stddev")
+                    .about("The standard deviation.")
+                    .default("1")
+                    .at_least(0.0)
+                    .slider(0.0, 4.0),
+                FLOAT_TYPE,
+            ],
+            SHAPE_PARAMS,
+        ],
+    ),
+    role: Role::Host,
+    check: |cx| check_shape(cx, cx.args.dtype()),
+    plan: |cx| draw(cx, Distribution::Normal, [cx.number("mean")?, cx.number("stddev")?]),
+};
+
+pub static BETA: Operator = Operator {
+    schema: schema(
+        "Beta",
+        "Draws numbers from 0 to 1, from a beta distribution.",
+        &[
+            &[
+                Param::float("alpha")
+                    .about("The pull towards 1.")
+                    .default("1")
+                    .at_least(1e-6)
+                    .slider(0.1, 32.0),
+                Param::float("beta")
+                    .about("The pull towards 0.")
+                    .default("1")
+                    .at_least(1e-6)
+                    .slider(0.1, 32.0),
+                FLOAT_TYPE,
+            ],
+            SHAPE_PARAMS,
+        ],
+    ),
+    role: Role::Host,
+    check: |cx| check_shape(cx, cx.args.dtype()),
+    plan: |cx| draw(cx, Distribution::Beta, [cx.number("alpha")?, cx.number("beta")?]),
+};
+
+pub static COIN_FLIP: Operator = Operator {
+    schema: schema(
+        "CoinFlip",
+        "Draws 0 or 1.",
+        &[
+            &[
+                Param::float("probability")
+                    .about("How likely 1 is.")
+                    .default("0.5")
+                    .range(0.0, 1.0),
+                FLOAT_TYPE.default("I32"),
+            ],
+            SHAPE_PARAMS,
+        ],
+    ),
+    role: Role::Host,
+    check: |cx| check_shape(cx, cx.args.dtype()),
+    plan: |cx| draw(cx, Distribution::Coin, [cx.number("probability")?, 0.0]),
+};
+
+pub static CHOICE: Operator = Operator {
+    schema: Schema {
+        starter: &[("a", "[0, 1, 2]")],
+        ..schema(
+            "Choice",
+            "Draws items of a list.",
+            &[
+                &[
+                    Param::float("a").about("The items: numbers, or lists of one length. A single number n stands for 0 to n - 1.").arity(Arity::Any).required(),
+                    Param::float("p").about("How likely each item is, relative to the others.").arity(Arity::List).at_least(0.0).slider(0.0, 1.0),
+                    Param::dtype().about("The type to give. Without it, I32 for literal whole numbers and F32 otherwise.").advanced(),
+                ],
+                SHAPE_PARAMS,
+            ],
+        )
+    },
+    role: Role::Host,
+    check: |cx| {
+        let mut ports = check_shape(cx, Some(choice_type(cx.args)))?;
+        let shapes = cx.args.expr("a").map(|items| items.shapes()).unwrap_or_default();
+        if shapes.is_empty() || shapes.iter().any(|shape| shape.len() > 1) {
+            ports[0] = WireType { shape: None, layout: Some(Layout::Plain), ..ports[0].clone() };
+        }
+        Ok(ports)
+    },
+    plan: |cx| {
+        let options = cx.numbers("a")?.unwrap_or_default();
+        draw_options(cx, choice_type(cx.args), &options)
+    },
+};
+
+fn choice_type(args: &Arguments) -> DType {
+    let whole = args
+        .constant("a")
+        .is_some_and(|items| items.iter().all(|&item| f64::from(item as i32) == item));
+    args.dtype().unwrap_or(if whole { DType::I32 } else { DType::F32 })
+}
+
+/// Noise with three axes is an image.
+fn layout_for(axes: usize) -> Layout {
+    if axes == 3 { Layout::Hwc } else { Layout::Plain }
+}
+
+fn check_shape(cx: &Checking<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, Fault> {
+    cx.exclusive(&[&["shape"], &["shape_like"]])?;
+    let like = match (cx.args.inputs("shape_like"), cx.args.constant("shape")) {
+        (&[port], _) => cx.types[port].clone(),
+        (_, None) if cx.args.given("shape") => WireType::default(),
+        (_, axes) => {
+            let axes = axes.unwrap_or_default();
+            let shape = Some(axes.iter().map(|&len| Some(len as usize)).collect());
+            WireType { layout: Some(layout_for(axes.len())), shape, ..WireType::default() }
+        }
+    };
+    Ok(one(WireType { dtype, early: true, ..like }))
+}
+
+fn plan_shape(cx: &Planning<'_>, dtype: DType) -> Result<TensorInfo> {
+    if cx.args.given("shape_like") {
+        return Ok(TensorInfo { dtype, ..cx.info(cx.array("shape_like")?).clone() });
+    }
+    let shape: Shape =
+        cx.numbers("shape")?.unwrap_or_default().values.iter().map(|&len| len as usize).collect();
+    Ok(TensorInfo { dtype, layout: layout_for(shape.len()), shape })
+}
+
+fn draw(
+    cx: &mut Planning<'_>,
+    distribution: Distribution,
+    params: [f64; 2],
+) -> Result<Ports<Datum>> {
+    distribution.validate(params)?;
+    let info = plan_shape(cx, cx.args.dtype().unwrap_or(DType::F32))?;
+    info.check_size()?;
+    let mut stream = cx.stream();
+    let values = (0..info.elements()).map(|_| distribution.draw(params, &mut stream));
+    cx.give(Tensor::from_numbers(info, values)).map(one)
+}
+
+/// Draws items along the first axis of `options`. A scalar stands for the whole numbers below it.
+fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Result<Ports<Datum>> {
+    let (count, item_shape) = match options.shape.split_first() {
+        Some((&count, item_shape)) => (count, item_shape),
+        None => (options.values.first().map_or(0, |&count| count as usize), &[][..]),
+    };
+    if count == 0 {
+        fail!("there is nothing to draw from; give at least one item");
+    }
+    let weights = cx.numbers("p")?;
+    let weights = weights.as_ref().map(|weights| weights.values.as_slice());
+    if weights.is_some_and(|weights| {
+        weights.len() != count || weights.iter().all(|&weight| weight == 0.0)
+    }) {
+        fail!("argument `p`: it needs one weight for each of the {count} items, and not all 0");
+    }
+    let mut info = plan_shape(cx, dtype)?;
+    let (draws, item_len) = (info.elements(), item_shape.iter().product::<usize>());
+    if !item_shape.is_empty() {
+        info.shape.extend_from_slice(item_shape);
+        info.layout = Layout::Plain;
+    }
+    info.check_size()?;
+    let mut stream = cx.stream();
+    let picks = (0..draws.min(info.elements())).map(|_| match weights {
+        Some(weights) => weighted(weights, &mut stream),
+        None => stream.below(count),
+    });
+    let value = |at: usize| if options.shape.is_empty() { at as f64 } else { options.values[at] };
+    let values = picks.flat_map(|pick| (pick * item_len..(pick + 1) * item_len).map(value));
+    cx.give(Tensor::from_numbers(info, values)).map(one)
+}
+
+fn weighted(weights: &[f64], stream: &mut Stream) -> usize {
+    let mut left = stream.uniform(0.0, weights.iter().sum());
+    let reached = |weight: &f64| {
+        left -= weight;
+        left < 0.0
+    };
+    weights.iter().position(reached).unwrap_or(weights.len() - 1)
+}

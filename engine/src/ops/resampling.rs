@@ -1,0 +1,73 @@
+//! What the operators that resize have in common.
+
+use super::*;
+use crate::primitive::{Axis, Filter, JobId, Rect, Resample, Work};
+use crate::tensor::{Extent, Layout, TensorInfo};
+
+const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3"];
+
+pub const PARAMS: &[Param] = &[
+    Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
+    Param::bool("antialias")
+        .about("Whether the filter widens when the image shrinks.")
+        .default("true"),
+    Param::choice("min_filter", FILTERS)
+        .about("The filter for shrinking, if not `interp_type`.")
+        .advanced(),
+    Param::choice("mag_filter", FILTERS)
+        .about("The filter for enlarging, if not `interp_type`.")
+        .advanced(),
+    Param::dtype().about("The type to give, if not the input's.").advanced(),
+];
+
+/// The stretch of a window that one axis of the output shows.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub start: f64,
+    pub len: f64,
+    /// The output's pixels along this axis.
+    pub pixels: usize,
+    pub mirrored: bool,
+}
+
+impl Stretch {
+    pub fn whole(len: usize, pixels: usize) -> Self {
+        Self { start: 0.0, len: len as f64, pixels, mirrored: false }
+    }
+
+    fn axis(self, cx: &Planning<'_>) -> Result<Axis> {
+        let step = self.len / self.pixels as f64;
+        let own = if step > 1.0 { "min_filter" } else { "mag_filter" };
+        let filter = match cx.choice(if cx.args.given(own) { own } else { "interp_type" })? {
+            "Nearest" => Filter::Nearest,
+            "Cubic" => Filter::Cubic,
+            "Lanczos3" => Filter::Lanczos3,
+            _ => Filter::Linear,
+        };
+        Ok(Axis { filter, antialias: cx.flag("antialias")?, start: self.start, step })
+    }
+}
+
+/// Resamples a window of an image of any layout.
+pub fn emit(
+    cx: &mut Planning<'_>,
+    image: JobId,
+    window: Rect,
+    [y, x]: [Stretch; 2],
+) -> Result<Datum> {
+    let info = cx.info(image).clone();
+    let dtype = cx.args.dtype().unwrap_or(info.dtype);
+    let input = cx.recast(image, [false; 2], info.dtype, info.layout.interleaved())?;
+    let resample = Resample { input, window, vertical: y.axis(cx)?, horizontal: x.axis(cx)? };
+    let extent = Extent { height: y.pixels, width: x.pixels, ..info.extent() };
+    // The first pass keeps the window's rows, as F32 at most.
+    TensorInfo::image(
+        crate::tensor::DType::F32,
+        Layout::Hwc,
+        Extent { height: window.height, ..extent },
+    )
+    .check_size()?;
+    let output = TensorInfo::image(dtype, info.layout.interleaved(), extent);
+    let resampled = cx.emit(Work::Resample(resample), output)?;
+    cx.recast(resampled, [y.mirrored, x.mirrored], dtype, info.layout).map(Datum::Array)
+}

@@ -1,0 +1,44 @@
+//! Facts about a sample, for other nodes' arguments.
+
+use super::*;
+use crate::io::codec;
+use crate::primitive::Color;
+use crate::schema::Category;
+use crate::tensor::DType;
+
+const fn port(name: &'static str, summary: &'static str) -> Port {
+    Port { name, summary, carries: Carries::Numbers }
+}
+
+pub static SAMPLE_INFO: Operator = Operator {
+    schema: Schema {
+        name: "SampleInfo",
+        summary: "Tells a sample's place in the run and its size, as I32 scalars.",
+        details: "It touches no pixel. The size of a file is that of its upright picture.",
+        category: Category::Numbers,
+        groups: &[&[Param::input("input", Carries::Anything)
+            .about("The image or file.")
+            .required()]],
+        ports: &[
+            port("index", "The sample's place in its batch, from 0."),
+            port("batch_size", "The number of samples in this batch, which may be a partial one."),
+            port("epoch", "The epoch, from 0."),
+            port("height", "The image's height."),
+            port("width", "The image's width."),
+        ],
+        starter: &[],
+    },
+    role: Role::Host,
+    check: |_| Ok(smallvec::smallvec![WireType::scalar(DType::I32); 5]),
+    plan: |cx| {
+        let extent = match cx.datum("input") {
+            Some(Datum::File(file)) => codec::probe(&file.bytes)
+                .map_err(|error| cx.blame(file, error))?
+                .extent(Color::Any, true),
+            _ => cx.info(cx.array("input")?).extent(),
+        };
+        let Sample { index, batch_len, moment, .. } = cx.sample;
+        let facts = [index, batch_len, moment.epoch as usize, extent.height, extent.width];
+        facts.into_iter().map(|fact| cx.give_integer(fact)).collect()
+    },
+};

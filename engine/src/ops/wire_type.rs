@@ -1,0 +1,84 @@
+//! What the checker knows about a wire before any file is read.
+
+use crate::schema::Carries;
+use crate::tensor::{DType, Layout, Shape};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// The length of an axis, if it is the same for all samples.
+pub type Side = Option<usize>;
+
+/// `None` stands for what only the data can tell.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WireType {
+    pub(crate) is_file: bool,
+    pub(crate) dtype: Option<DType>,
+    pub(crate) layout: Option<Layout>,
+    pub(crate) shape: Option<SmallVec<[Side; 3]>>,
+    /// Whether the values exist while planning, so that an argument can take them.
+    pub(crate) early: bool,
+}
+
+impl WireType {
+    pub(crate) fn file() -> Self {
+        Self { is_file: true, ..Self::default() }
+    }
+
+    pub(crate) fn scalar(dtype: DType) -> Self {
+        let (layout, shape) = (Some(Layout::Plain), Some(SmallVec::new()));
+        Self { is_file: false, dtype: Some(dtype), layout, shape, early: true }
+    }
+
+    pub(crate) fn image(
+        dtype: Option<DType>,
+        layout: Option<Layout>,
+        [h, w, c]: [Side; 3],
+    ) -> Self {
+        let shape = layout.map(|layout| layout.arrange(h, w, c));
+        Self { is_file: false, dtype, layout, shape, early: false }
+    }
+
+    /// Height, width and channels.
+    pub(crate) fn sides(&self) -> [Side; 3] {
+        match (self.layout, self.shape.as_deref()) {
+            (Some(Layout::Hwc), Some(&[h, w, c])) | (Some(Layout::Chw), Some(&[c, h, w])) => {
+                [h, w, c]
+            }
+            (Some(Layout::Hw), Some(&[h, w])) => [h, w, Some(1)],
+            _ => [None; 3],
+        }
+    }
+
+    /// The image that comes of this one at another size, and of another type if one is given.
+    pub(crate) fn resized(&self, [height, width]: [Side; 2], dtype: Option<DType>) -> Self {
+        Self::image(dtype.or(self.dtype), self.layout, [height, width, self.sides()[2]])
+    }
+
+    pub(crate) fn fixed_shape(&self) -> Option<Shape> {
+        self.shape.as_ref()?.iter().copied().collect()
+    }
+
+    pub fn carries(&self) -> Carries {
+        match self.layout {
+            _ if self.is_file => Carries::File,
+            Some(Layout::Plain) => Carries::Numbers,
+            Some(_) => Carries::Image,
+            None if self.early => Carries::Array,
+            None => Carries::Image,
+        }
+    }
+}
+
+impl fmt::Display for WireType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let side = |side: &Side| side.map_or_else(|| "?".to_owned(), |len| len.to_string());
+        let shape = match self.shape.as_deref() {
+            _ if self.is_file => "file".to_owned(),
+            None => "array".to_owned(),
+            Some([]) => "scalar".to_owned(),
+            Some(axes) => axes.iter().map(side).collect::<Vec<_>>().join("×"),
+        };
+        let dtype = self.dtype.map(|dtype| dtype.to_string()).unwrap_or_default();
+        f.write_str(format!("{dtype} {shape} {}", self.layout.map_or("", Layout::name)).trim())
+    }
+}

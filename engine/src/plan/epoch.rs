@@ -1,0 +1,83 @@
+//! How an epoch is cut into shards and batches.
+
+/// What happens to the samples that don't fill an epoch's last batch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LastBatch {
+    /// They make a smaller batch.
+    #[default]
+    Partial,
+    /// They are left out.
+    Drop,
+    /// Repeats, marked as padding, fill the batch.
+    Pad,
+}
+
+/// Every `count`th position of the epoch's order, from `index` on.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 0, count: 1 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// Its place in the batch.
+    pub index: usize,
+    /// Its place in the epoch's order, before sharding. Padding lies past the end.
+    pub position: u64,
+    pub padding: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct BatchSpec {
+    pub epoch: u32,
+    /// The batch's number in its epoch.
+    pub index: u64,
+    /// How many samples the batch has.
+    pub len: usize,
+    /// Those to plan: all of them, except in a preview.
+    pub slots: Vec<Slot>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Epoch {
+    /// Samples, over all shards.
+    pub len: u64,
+    pub batch_size: usize,
+    pub shard: Shard,
+    pub last_batch: LastBatch,
+}
+
+impl Epoch {
+    /// How many slots a shard fills, padding included. It is the same for all, so ranks stay in step.
+    pub fn slots(&self) -> u64 {
+        let (shards, batch_size) = (self.shard.count as u64, self.batch_size as u64);
+        match self.last_batch {
+            LastBatch::Partial => self.len.div_ceil(shards),
+            LastBatch::Drop => self.len / shards / batch_size * batch_size,
+            LastBatch::Pad => self.len.div_ceil(shards).next_multiple_of(batch_size),
+        }
+    }
+
+    pub fn batches(&self) -> u64 {
+        self.slots().div_ceil(self.batch_size as u64)
+    }
+
+    pub fn batch(&self, epoch: u32, index: u64) -> BatchSpec {
+        let first = index * self.batch_size as u64;
+        let len = self.slots().saturating_sub(first).min(self.batch_size as u64) as usize;
+        let slot = |index: usize| {
+            let position =
+                (first + index as u64) * self.shard.count as u64 + self.shard.index as u64;
+            Slot { index, position, padding: position >= self.len }
+        };
+        BatchSpec { epoch, index, len, slots: (0..len).map(slot).collect() }
+    }
+}

@@ -1,0 +1,98 @@
+//! A program in words: where each node runs, the copies between devices, and what is fused.
+
+use super::Program;
+use crate::check::{CheckedNode, may_skip};
+use crate::ops::Role;
+use crate::primitive::Device;
+
+fn device_name(device: Device) -> &'static str {
+    match device {
+        Device::Cpu => "CPU",
+        Device::Gpu => "GPU",
+    }
+}
+
+/// One line a node, in running order, then the copies, the fusions and the outputs.
+pub fn explain(program: &Program, optimised: bool) -> String {
+    let checked = &program.checked;
+    let mut rows = vec![["node", "operator", "runs on", "gives"].map(String::from)];
+    let (mut copies, mut fusions) = (Vec::new(), Vec::new());
+    for &index in &program.running {
+        let (node, device) = (&checked.nodes[index], program.devices[index]);
+        let place = match (node.operator.role, node.args.constant("hw_decoder_load")) {
+            (Role::Reader(_) | Role::Host | Role::Fed, _) => "CPU, while planning".to_owned(),
+            (_, Some(&[load])) if device == Device::Gpu => {
+                let share = (load * 100.0).round();
+                copies.push(format!("{:?} → GPU: the samples that the CPU decodes", node.id));
+                format!("GPU (nvJPEG, {share}% of JPEGs) and CPU")
+            }
+            _ => device_name(device).to_owned(),
+        };
+        rows.push([
+            node.id.clone(),
+            node.operator.schema.name.into(),
+            place,
+            checked.types[node.first_port].to_string(),
+        ]);
+
+        let pixel_inputs = ["input", "inputs"].into_iter().flat_map(|name| node.args.inputs(name));
+        for &port in
+            pixel_inputs.filter(|&&port| takes_pixels(node) && !checked.types[port].is_file)
+        {
+            let source = checked.owner(port);
+            if program.devices[source] != device {
+                copies.push(format!(
+                    "{:?} → {}, for {:?}",
+                    checked.nodes[source].id,
+                    device_name(device),
+                    node.id
+                ));
+            }
+        }
+        if optimised && let Some(crops) = crops_of_decoder(program, index) {
+            fusions.push(format!("{:?} decodes only the part that {crops} reads", node.id));
+        }
+    }
+    let outputs = checked.outputs.iter().map(|(name, port)| {
+        format!(
+            "{name:?}: {}, on the {}",
+            checked.types[*port],
+            device_name(program.devices[checked.owner(*port)])
+        )
+    });
+
+    let widths = [0, 1, 2]
+        .map(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let [a, b, c] = widths;
+    let mut text: String = rows
+        .iter()
+        .map(|[id, op, place, gives]| format!("{id:a$}  {op:b$}  {place:c$}  {gives}\n"))
+        .collect();
+    for (title, lines) in [("copies", copies), ("fused", fusions), ("outputs", outputs.collect())] {
+        text += &format!("\n{title}:{}\n", if lines.is_empty() { " none" } else { "" });
+        text.extend(lines.iter().map(|line| format!("  {line}\n")));
+    }
+    text
+}
+
+fn takes_pixels(node: &CheckedNode) -> bool {
+    matches!(node.operator.role, Role::Pixels | Role::Mixer)
+}
+
+/// The nodes that crop a decoder's pictures, if nothing else wants them whole.
+fn crops_of_decoder(program: &Program, index: usize) -> Option<String> {
+    let decoder = &program.checked.nodes[index];
+    if decoder.operator.schema.name != "Decode" || program.outputs.contains(&decoder.first_port) {
+        return None;
+    }
+    let crop = |node: &CheckedNode| {
+        let crops = ["crop", "crop_h", "crop_w"].iter().any(|name| node.args.given(name))
+            || node.args.get("random_area").is_some();
+        let some = if may_skip(node.operator, &node.args) { " (when it applies)" } else { "" };
+        crops.then(|| format!("{:?}{some}", node.id))
+    };
+    let takers =
+        program.running().filter(|node| takes_pixels(node) && node.upstream.contains(&index));
+    let crops: Vec<String> = takers.map(crop).collect::<Option<_>>()?;
+    (!crops.is_empty()).then(|| crops.join(" or "))
+}

@@ -1,0 +1,54 @@
+//! From a checked graph to one batch's jobs, without touching a pixel and without blocking.
+
+mod epoch;
+mod explain;
+mod optimise;
+mod planner;
+mod program;
+
+pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
+pub use explain::explain;
+pub use program::{Feeds, Program};
+
+use crate::error::Error;
+use crate::primitive::{Device, Job, JobId};
+use std::sync::Arc;
+
+/// All the work of one batch.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Each after its inputs, and node by node.
+    pub jobs: Vec<Job>,
+    pub outputs: Vec<Output>,
+    /// The nodes' ids, for messages.
+    pub node_ids: Arc<[String]>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Where the samples are handed over.
+    pub device: Device,
+    /// One for each sample.
+    pub jobs: Vec<JobId>,
+}
+
+impl Plan {
+    /// How many times each job's result is taken, by another job or as an output.
+    pub fn uses(&self) -> Vec<u32> {
+        let mut uses = vec![0; self.jobs.len()];
+        let inputs = self.jobs.iter().flat_map(|job| job.work.inputs());
+        for &job in inputs.chain(self.outputs.iter().flat_map(|output| &output.jobs)) {
+            uses[job] += 1;
+        }
+        uses
+    }
+
+    /// Puts an error down to a job's node and sample, and to its file if it has one.
+    pub fn blame(&self, job: &Job, error: Error) -> Error {
+        let error = match &job.work {
+            crate::primitive::Work::Decode(decode) => error.about(decode.file.path.display()),
+            _ => error,
+        };
+        error.in_node(&self.node_ids[job.node]).in_slot(job.slot)
+    }
+}

@@ -1,0 +1,158 @@
+//! What stays the same from batch to batch: the nodes that run, their devices and their data sets.
+
+use super::{BatchSpec, Slot};
+use crate::argument::{Arguments, PortId};
+use crate::check::{Checked, CheckedNode};
+use crate::error::Result;
+use crate::io::{Dataset, Entry};
+use crate::ops::{Open, Role};
+use crate::primitive::Device;
+use crate::random::Key;
+use crate::tensor::Tensor;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// For each `Feed` node, the batches that it goes round.
+pub type Feeds = HashMap<String, Vec<Vec<Tensor>>>;
+
+pub(super) struct Reader {
+    pub node: usize,
+    dataset: Arc<Dataset>,
+    shuffle: bool,
+}
+
+pub struct Program {
+    pub(crate) checked: Checked,
+    pub(super) outputs: Vec<PortId>,
+    /// The nodes that the outputs depend on, in running order.
+    pub(super) running: Vec<usize>,
+    /// By node.
+    pub(super) devices: Vec<Device>,
+    pub(super) readers: Vec<Reader>,
+    pub(super) feeds: Feeds,
+    pub(super) node_ids: Arc<[String]>,
+}
+
+fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
+    let makes_pixels = matches!(node.operator.role, Role::Pixels | Role::Mixer)
+        && !checked.types[node.first_port].early;
+    match node.args.constant_choice("device") {
+        Some("Gpu") if has_gpu => Device::Gpu,
+        None if has_gpu && makes_pixels => Device::Gpu,
+        _ => Device::Cpu,
+    }
+}
+
+impl Program {
+    /// A program that gives `outputs`, once each of [`Self::unopened`] has its data set.
+    pub(crate) fn new(checked: Checked, outputs: Vec<PortId>, has_gpu: bool, feeds: Feeds) -> Self {
+        let mut needed = vec![false; checked.nodes.len()];
+        outputs.iter().for_each(|&port| needed[checked.owner(port)] = true);
+        for (index, node) in checked.nodes.iter().enumerate().rev() {
+            if needed[index] {
+                node.upstream.iter().for_each(|&upstream| needed[upstream] = true);
+            }
+        }
+        Self {
+            running: (0..needed.len()).filter(|&node| needed[node]).collect(),
+            devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),
+            node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),
+            readers: Vec::new(),
+            checked,
+            outputs,
+            feeds,
+        }
+    }
+
+    pub(crate) fn running(&self) -> impl Iterator<Item = &CheckedNode> {
+        self.running.iter().map(|&node| &self.checked.nodes[node])
+    }
+
+    /// The next reader that lacks its data set: its id, how to open it, and its arguments.
+    pub(crate) fn unopened(&self) -> Option<(&str, Open, &Arguments)> {
+        let node = &self.checked.nodes[self.next_reader()?];
+        let Role::Reader(open) = node.operator.role else { return None };
+        Some((&node.id, open, &node.args))
+    }
+
+    /// Gives the reader that [`Self::unopened`] named its data set.
+    pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) {
+        if let Some(node) = self.next_reader() {
+            let shuffle = self.checked.nodes[node].args.constant("random_shuffle") == Some(&[1.0]);
+            self.readers.push(Reader { node, dataset, shuffle });
+        }
+    }
+
+    fn next_reader(&self) -> Option<usize> {
+        let is_reader =
+            |&node: &usize| matches!(self.checked.nodes[node].operator.role, Role::Reader(_));
+        self.running.iter().copied().filter(is_reader).nth(self.readers.len())
+    }
+
+    pub(crate) fn uses_gpu(&self) -> bool {
+        self.running.iter().any(|&node| self.devices[node] == Device::Gpu)
+    }
+
+    /// Whether a sample's result can depend on the other samples of its batch.
+    pub(crate) fn mixes_samples(&self) -> bool {
+        self.running().any(|node| matches!(node.operator.role, Role::Mixer))
+    }
+
+    /// The first of the longest readers. It sets the epoch's length and names the samples.
+    fn main_reader(&self) -> Option<&Reader> {
+        self.readers.iter().rev().max_by_key(|reader| reader.dataset.entries.len())
+    }
+
+    /// Samples in an epoch. Without a reader, an epoch is one batch.
+    pub(crate) fn epoch_len(&self) -> usize {
+        self.main_reader().map_or(self.checked.batch_size, |reader| reader.dataset.entries.len())
+    }
+
+    /// A reader that is shorter than the epoch starts over, in a new order if it shuffles.
+    pub(super) fn entry<'a>(&self, reader: &'a Reader, epoch: u32, slot: &Slot) -> &'a Entry {
+        let entries = &reader.dataset.entries;
+        let len = entries.len() as u64;
+        let (lap, mut index) = (slot.position / len, slot.position % len);
+        if reader.shuffle {
+            index = Key::new(self.checked.seed).index(epoch.into()).index(lap).shuffled(index, len);
+        }
+        &entries[index as usize]
+    }
+
+    /// The sample's file, relative to its data set. Empty without a reader.
+    pub(crate) fn source(&self, epoch: u32, slot: &Slot) -> String {
+        self.main_reader()
+            .map(|reader| self.entry(reader, epoch, slot).source())
+            .unwrap_or_default()
+    }
+
+    /// The files that planning needs, slot by slot and within a slot reader by reader.
+    pub(crate) fn reads(&self, spec: &BatchSpec) -> Vec<Read> {
+        let mut reads = Vec::with_capacity(spec.slots.len() * self.readers.len());
+        for (slot, place) in spec.slots.iter().enumerate() {
+            reads.extend(self.readers.iter().map(|reader| {
+                let path = reader.dataset.root.join(&self.entry(reader, spec.epoch, place).path);
+                Read { path, node: reader.node, slot }
+            }));
+        }
+        reads
+    }
+
+    pub(crate) async fn read(
+        &self,
+        storage: &dyn crate::io::Storage,
+        read: Read,
+    ) -> Result<Arc<crate::io::File>> {
+        let file = crate::io::dataset::read_file(storage, read.path).await;
+        file.map(Arc::new)
+            .map_err(|error| error.in_node(&self.node_ids[read.node]).in_slot(read.slot))
+    }
+}
+
+/// A file to read, and who wants it.
+pub struct Read {
+    path: PathBuf,
+    node: usize,
+    slot: usize,
+}

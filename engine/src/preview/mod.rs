@@ -1,0 +1,165 @@
+//! A few samples of one wire, for the designer: the same planner as a run's, with the optimiser off.
+
+mod messages;
+
+pub use messages::{Preview, PreviewRequest, PreviewSample};
+
+use crate::backend::cpu::Executor;
+use crate::check::{Checked, check};
+use crate::error::{Error, Result};
+use crate::graph::{Graph, Node, Value};
+use crate::io::{Dataset, Disk, Storage};
+use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Program, Shard};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// More listings than this are forgotten, as typing a path leaves one behind for each folder on the way.
+const KEPT_LISTINGS: usize = 8;
+
+pub struct Previewer {
+    storage: Box<dyn Storage>,
+    executor: Executor,
+    /// By the reader's operator and paths.
+    listings: HashMap<String, Arc<Dataset>>,
+}
+
+impl Default for Previewer {
+    fn default() -> Self {
+        Self::new(Box::new(Disk::default()))
+    }
+}
+
+impl Previewer {
+    pub fn new(storage: Box<dyn Storage>) -> Self {
+        Self { storage, executor: Executor::default(), listings: HashMap::new() }
+    }
+
+    /// Makes the next preview list its folders again.
+    pub fn forget_listings(&mut self) {
+        self.listings.clear();
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn preview(&mut self, request: &PreviewRequest) -> Result<Preview> {
+        pollster::block_on(self.preview_async(request))
+    }
+
+    pub async fn preview_async(&mut self, request: &PreviewRequest) -> Result<Preview> {
+        let (checked, port) = check_wire(request)?;
+        let (batch_size, outputs) =
+            (checked.batch_size, checked.outputs.iter().map(|&(_, port)| port));
+        // A run's epoch is as long as its longest reader, which need not be before this wire.
+        let whole =
+            Program::new(checked.clone(), outputs.chain([port]).collect(), false, Feeds::new());
+        let program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
+        let epoch_len =
+            self.open(whole).await.map_or(program.epoch_len(), |whole| whole.epoch_len());
+
+        let epoch = Epoch {
+            len: epoch_len as u64,
+            batch_size,
+            shard: Shard::default(),
+            last_batch: LastBatch::Partial,
+        };
+        let (mut next, end) = (request.samples.start, request.samples.end.min(epoch_len));
+        let mut samples = Vec::new();
+        while next < end {
+            let spec = epoch.batch(request.epoch, (next / batch_size) as u64);
+            let wanted = next % batch_size..spec.len.min(next % batch_size + end - next);
+            next += wanted.len();
+            samples.extend(self.run(&program, spec, wanted).await?);
+        }
+        Ok(Preview { epoch_len, samples })
+    }
+
+    async fn open(&mut self, mut program: Program) -> Result<Program> {
+        while let Some((id, open, args)) = program.unopened() {
+            let key = format!(
+                "{:?}",
+                args.0.iter().map(|bound| (bound.param.name, &bound.argument)).collect::<Vec<_>>()
+            );
+            let dataset = match self.listings.get(&key) {
+                Some(dataset) => dataset.clone(),
+                None => {
+                    Arc::new(open(args, &*self.storage).await.map_err(|error| error.in_node(id))?)
+                }
+            };
+            if self.listings.len() > KEPT_LISTINGS {
+                self.listings.clear();
+            }
+            self.listings.insert(key, dataset.clone());
+            program.attach(dataset);
+        }
+        Ok(program)
+    }
+
+    async fn run(
+        &self,
+        program: &Program,
+        mut spec: BatchSpec,
+        mut wanted: Range<usize>,
+    ) -> Result<Vec<PreviewSample>> {
+        if !program.mixes_samples() {
+            spec.slots = spec.slots[wanted].to_vec();
+            wanted = 0..spec.slots.len();
+        }
+        let mut files = Vec::new();
+        for read in program.reads(&spec) {
+            files.push(program.read(&*self.storage, read).await?);
+        }
+        let mut plan = program.plan(&spec, &files)?;
+        plan.outputs
+            .iter_mut()
+            .for_each(|output| output.jobs = output.jobs[wanted.clone()].to_vec());
+        plan.prune();
+        let tensors = self.executor.run(&plan)?.into_iter().flatten();
+        let sample = |(slot, tensor): (&crate::plan::Slot, crate::tensor::Tensor)| {
+            Ok(PreviewSample {
+                number: slot.position as usize,
+                source: program.source(spec.epoch, slot),
+                info: tensor.info().clone(),
+                bytes: tensor.bytes()?.into_owned(),
+            })
+        };
+        spec.slots[wanted].iter().zip(tensors).map(sample).collect()
+    }
+}
+
+/// Checks the request's graph and finds the port to show. Errors elsewhere don't matter.
+fn check_wire(request: &PreviewRequest) -> Result<(Checked, usize)> {
+    let mut graph: Graph = request.graph.parse()?;
+    graph.folder.clone_from(&request.folder);
+    let mut wire = request.wire.clone();
+    let mut checked = check(&graph);
+    if checked.wire_type(&wire).is_some_and(|carried| carried.is_file) {
+        let decode = Node::new("Decode").with("input", Value::wire(&wire));
+        wire += " (decoded)";
+        graph = graph.with_node(&wire, decode);
+        checked = check(&graph);
+    }
+    match checked.port(&wire) {
+        Some(port) => Ok((checked, port)),
+        None => Err(Error::invalid(first_error_before(&graph, &checked, &wire))),
+    }
+}
+
+/// The error of the nearest broken node at or before a wire.
+fn first_error_before(graph: &Graph, checked: &Checked, wire: &str) -> String {
+    let mut reached = indexmap::IndexSet::from([graph.split_wire(wire).0]);
+    let mut next = 0;
+    while let Some(&id) = reached.get_index(next) {
+        if let Some(problem) =
+            checked.problems.iter().find(|p| p.is_error() && p.place.node() == Some(id))
+        {
+            return problem.to_string();
+        }
+        let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
+        reached.extend(values.flat_map(Value::walk).filter_map(|value| match value {
+            Value::Wire(wire) => Some(graph.split_wire(wire).0),
+            _ => None,
+        }));
+        next += 1;
+    }
+    format!("there is no wire {wire:?} to show")
+}

@@ -1,0 +1,63 @@
+//! What a pipeline yields.
+
+use crate::error::{Error, Result, suggestion};
+use crate::tensor::Tensor;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Where one sample of a batch came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Sample {
+    /// Its file, relative to the data set. Empty if the graph has no reader.
+    pub source: String,
+    /// Whether it is a repeat that only fills a slot.
+    pub padding: bool,
+}
+
+/// One tensor for each sample and output. Samples may differ in shape.
+#[derive(Clone, Debug)]
+pub struct Batch {
+    pub(super) epoch: u32,
+    pub(super) index: u64,
+    pub(super) samples: Vec<Sample>,
+    pub(super) names: Arc<[String]>,
+    pub(super) outputs: Vec<Vec<Tensor>>,
+    pub(super) kernel_time: Option<Duration>,
+}
+
+impl Batch {
+    /// The epoch, from 0.
+    pub fn epoch(&self) -> u32 {
+        self.epoch
+    }
+
+    /// The batch's number in its epoch, from 0.
+    pub fn index(&self) -> u64 {
+        self.index
+    }
+
+    /// The samples, in the order of each output's tensors.
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
+    /// The tensors of the graph's output of this name.
+    pub fn output(&self, name: &str) -> Result<&[Tensor]> {
+        self.outputs().find(|(own, _)| *own == name).map(|(_, tensors)| tensors).ok_or_else(|| {
+            let hint = suggestion(name, self.names.iter().map(String::as_str));
+            Error::invalid(format!("the graph has no output {name:?}{hint}"))
+        })
+    }
+
+    /// Each output's name and tensors, in the graph's order.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, &[Tensor])> {
+        self.names.iter().map(String::as_str).zip(self.outputs.iter().map(Vec::as_slice))
+    }
+
+    /// How long pasteup's own kernels ran, if the options asked for that and a GPU ran them.
+    #[doc(hidden)]
+    pub fn kernel_time(&self) -> Option<Duration> {
+        self.kernel_time
+    }
+}

@@ -1,0 +1,10 @@
+//! Runs a graph on native threads, some batches ahead of whoever takes them.
+
+mod batch;
+mod lane;
+mod options;
+mod pipeline;
+
+pub use batch::{Batch, Sample};
+pub use options::{Backend, Options};
+pub use pipeline::{Pipeline, explain};

@@ -1,0 +1,163 @@
+//! How to run a graph.
+
+use crate::check::Overrides;
+use crate::graph::Value;
+use crate::plan::{Feeds, LastBatch, Shard};
+use crate::tensor::Tensor;
+use std::fmt;
+
+/// What does the work on pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// CUDA if it works here, and otherwise the CPU, with a note.
+    #[default]
+    Auto,
+    /// Opens no GPU library.
+    Cpu,
+    /// An error if CUDA doesn't work here.
+    Cuda,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Auto => "auto",
+            Self::Cpu => "cpu",
+            Self::Cuda => "cuda",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Length {
+    Epochs(u32),
+    Batches(u64),
+}
+
+/// How to run a graph. By default: one epoch, on the best back end, with a thread for each core.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(super) overrides: Overrides,
+    pub(super) backend: Backend,
+    pub(super) threads: Option<usize>,
+    pub(super) length: Length,
+    pub(super) shard: Shard,
+    pub(super) last_batch: LastBatch,
+    pub(super) fuse: bool,
+    pub(super) feeds: Feeds,
+    pub(super) laps: u64,
+    pub(super) poison: bool,
+    pub(super) time_kernels: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            overrides: Overrides::default(),
+            backend: Backend::Auto,
+            threads: None,
+            length: Length::Epochs(1),
+            shard: Shard::default(),
+            last_batch: LastBatch::Partial,
+            fuse: true,
+            feeds: Feeds::new(),
+            laps: 1,
+            poison: false,
+            time_kernels: false,
+        }
+    }
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Gives a variable another value. A relative path starts at the working directory.
+    pub fn set(mut self, variable: &str, value: impl Into<Value>) -> Self {
+        self.overrides.variables.insert(variable.to_owned(), value.into());
+        self
+    }
+
+    /// Replaces the graph's seed.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.overrides.seed = Some(seed);
+        self
+    }
+
+    /// Replaces the graph's batch size.
+    pub fn batch_size(mut self, batch_size: usize) -> Self {
+        self.overrides.batch_size = Some(batch_size);
+        self
+    }
+
+    /// Chooses the back end.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// How many threads read, plan and compute on the host. Results don't depend on it.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Runs this many epochs.
+    pub fn epochs(self, epochs: u32) -> Self {
+        Self { length: Length::Epochs(epochs), ..self }
+    }
+
+    /// Runs this many batches, over as many epochs as that takes.
+    pub fn batches(self, batches: u64) -> Self {
+        Self { length: Length::Batches(batches), ..self }
+    }
+
+    /// Takes shard `index`, from 0, of `count`. Shards are disjoint, cover the epoch and are equally
+    /// long; a short one ends in padding.
+    pub fn shard(self, index: usize, count: usize) -> Self {
+        Self { shard: Shard { index, count }, ..self }
+    }
+
+    /// What to do with the samples that don't fill an epoch's last batch.
+    pub fn last_batch(self, last_batch: LastBatch) -> Self {
+        Self { last_batch, ..self }
+    }
+
+    /// With `false`, every node runs as a step of its own. The results are the same.
+    pub fn fuse(self, fuse: bool) -> Self {
+        Self { fuse, ..self }
+    }
+
+    /// Supplies the batches that the `Feed()` node with this id goes round.
+    #[doc(hidden)]
+    pub fn feed(mut self, node: &str, batches: Vec<Vec<Tensor>>) -> Self {
+        self.overrides.fed.push(node.to_owned());
+        self.feeds.insert(node.to_owned(), batches);
+        self
+    }
+
+    /// Goes through the data set this many times an epoch, so that a small one fills its batches.
+    #[doc(hidden)]
+    pub fn laps(self, laps: u32) -> Self {
+        Self { laps: laps.into(), ..self }
+    }
+
+    /// Fills memory with a pattern before each use, so that a test sees a byte that nothing wrote.
+    #[doc(hidden)]
+    pub fn poison(self) -> Self {
+        Self { poison: true, ..self }
+    }
+
+    /// Runs one batch at a time and times its kernels, for [`super::Batch::kernel_time`].
+    #[doc(hidden)]
+    pub fn time_kernels(self) -> Self {
+        Self { time_kernels: true, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn overrides(&self) -> &Overrides {
+        &self.overrides
+    }
+}

@@ -1,0 +1,252 @@
+//! Starts the lanes, and hands out their batches in order.
+
+use super::lane::{Lane, Shared};
+use super::options::Length;
+use super::{Backend, Batch, Options};
+use crate::backend::{cpu, cuda};
+use crate::check::check_with;
+use crate::error::{Error, Result, fail};
+use crate::graph::Graph;
+use crate::io::Disk;
+use crate::plan::{self, Epoch, Program};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::JoinHandle;
+
+const MAX_THREADS: usize = 1024;
+
+/// On the CPU, a second lane fills the threads while the first one's batch tails off. A GPU's
+/// decoder, copy engines and cores each want a batch of their own, while the next is read.
+const CPU_LANES: usize = 2;
+const CUDA_LANES: usize = 4;
+
+/// A running graph: an iterator over its batches, which ends after the first error.
+///
+/// It works a few batches ahead, and no further, so its memory is bounded. Dropping it stops the work.
+pub struct Pipeline {
+    /// Lane `n` makes every batch whose number leaves `n` when divided by the number of lanes.
+    lanes: Vec<Receiver<Result<Batch>>>,
+    workers: Vec<JoinHandle<()>>,
+    next: u64,
+    total: u64,
+    epoch: Epoch,
+    backend: Backend,
+    threads: usize,
+    notes: Vec<String>,
+}
+
+/// A checked graph with its nodes placed, before any data is touched.
+struct Placed {
+    program: Program,
+    gpu: Option<Arc<cuda::Gpu>>,
+    notes: Vec<String>,
+}
+
+fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
+    let checked = check_with(graph, &options.overrides);
+    checked.refuse_errors(graph)?;
+    let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
+    let ports: Vec<_> = checked.outputs.iter().map(|&(_, port)| port).collect();
+    let program =
+        |has_gpu| Program::new(checked.clone(), ports.clone(), has_gpu, options.feeds.clone());
+    let gpu = match options.backend {
+        Backend::Cuda if !open_gpu => return Ok(Placed { program: program(true), gpu: None, notes }),
+        Backend::Cuda => Some(cuda::Gpu::open().map_err(|error| {
+            Error::failed(format!("CUDA doesn't work here: {error}. Choose the back end `cpu` or `auto` to run without it"))
+        })?),
+        Backend::Auto if program(true).uses_gpu() => {
+            cuda::Gpu::open().map_err(|error| notes.push(format!("running on the CPU, as {error}"))).ok()
+        }
+        Backend::Auto | Backend::Cpu => None,
+    };
+    let program = program(gpu.is_some());
+    for node in program.running() {
+        if gpu.is_none() && node.args.constant_choice("device") == Some("Gpu") {
+            notes.push(format!("node {:?} asks for the GPU, but runs on the CPU", node.id));
+        }
+    }
+    Ok(Placed { program, gpu, notes })
+}
+
+/// Where each node of a run would go, and the notes that the run would give. It reads no data, and
+/// with [`Backend::Cuda`] it needs no GPU.
+pub fn explain(graph: &Graph, options: &Options) -> Result<(String, Vec<String>)> {
+    let placed = place(graph, options, false)?;
+    Ok((plan::explain(&placed.program, options.fuse), placed.notes))
+}
+
+impl Pipeline {
+    /// Checks the graph, lists its data, and starts on the first batches.
+    pub fn new(graph: &Graph, options: Options) -> Result<Self> {
+        let threads = options
+            .threads
+            .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(Error::invalid(format!(
+                "{threads} threads can't run a graph; use 1 to {MAX_THREADS}"
+            )));
+        }
+        let plan::Shard { index, count } = options.shard;
+        if index >= count || count > i32::MAX as usize {
+            return Err(Error::invalid(format!(
+                "there is no shard {index} of {count}; shards count from 0"
+            )));
+        }
+        let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
+        let storage = Disk::default();
+        while let Some((id, open, args)) = program.unopened() {
+            let dataset =
+                pollster::block_on(open(args, &storage)).map_err(|error| error.in_node(id))?;
+            notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
+            program.attach(Arc::new(dataset));
+        }
+        if let Some(gpu) = gpu
+            .as_ref()
+            .filter(|_| program.running().any(|node| node.args.get("hw_decoder_load").is_some()))
+        {
+            notes.extend(
+                gpu.jpeg().err().map(|error| format!("the CPU decodes all files, as {error}")),
+            );
+        }
+        let (len, batch_size) =
+            (program.epoch_len() as u64 * options.laps, program.checked.batch_size);
+        let epoch = Epoch { len, batch_size, shard: options.shard, last_batch: options.last_batch };
+        if epoch.batches() == 0 {
+            fail!(
+                "{len} samples don't fill one batch of {batch_size} a shard; keep the partial batch, or lower the batch size"
+            );
+        }
+        let total = match options.length {
+            Length::Epochs(epochs) => epoch.batches().saturating_mul(epochs.into()),
+            Length::Batches(batches) => batches,
+        };
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|n| format!("pasteup-{n}"));
+        let shared = Arc::new(Shared {
+            names: program.checked.outputs.iter().map(|(name, _)| name.clone()).collect(),
+            program,
+            storage,
+            epoch,
+            fuse: options.fuse,
+            threads: pool.build().map_err(no_threads)?,
+            cpu: cpu::Executor::new(options.poison),
+        });
+        let (backend, lanes) = match gpu {
+            Some(_) => (Backend::Cuda, if options.time_kernels { 1 } else { CUDA_LANES }),
+            None => (Backend::Cpu, CPU_LANES),
+        };
+        let mut pipeline = Self {
+            lanes: Vec::new(),
+            workers: Vec::new(),
+            next: 0,
+            total,
+            epoch,
+            backend,
+            threads,
+            notes,
+        };
+        for first in 0..total.min(lanes as u64) {
+            let cuda = gpu
+                .clone()
+                .map(|gpu| cuda::Executor::new(gpu, options.poison, options.time_kernels));
+            pipeline.start(
+                Lane { shared: shared.clone(), cuda: cuda.transpose()? },
+                (first..total).step_by(lanes),
+            )?;
+        }
+        Ok(pipeline)
+    }
+
+    fn start(
+        &mut self,
+        mut lane: Lane,
+        numbers: impl Iterator<Item = u64> + Send + 'static,
+    ) -> Result<()> {
+        // With no room in the channel, a lane holds at most one finished batch.
+        let (sender, receiver) = sync_channel(0);
+        let work = move || {
+            for number in numbers {
+                let batch = lane.batch(number);
+                if batch.is_err() | sender.send(batch).is_err() {
+                    break;
+                }
+            }
+        };
+        self.workers.push(
+            std::thread::Builder::new()
+                .name("pasteup-lane".into())
+                .spawn(work)
+                .map_err(no_threads)?,
+        );
+        self.lanes.push(receiver);
+        Ok(())
+    }
+
+    /// The back end in use; never [`Backend::Auto`].
+    pub fn backend(&self) -> Backend {
+        self.backend
+    }
+
+    /// The number of host threads in use.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The number of batches in one epoch of this shard.
+    pub fn batches_per_epoch(&self) -> u64 {
+        self.epoch.batches()
+    }
+
+    /// The number of samples in the whole run, padding included.
+    pub fn total_samples(&self) -> u64 {
+        let (epochs, batches) =
+            (self.total / self.epoch.batches(), self.total % self.epoch.batches());
+        epochs
+            .saturating_mul(self.epoch.slots())
+            .saturating_add(batches * self.epoch.batch_size as u64)
+    }
+
+    /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+}
+
+fn no_threads(cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
+}
+
+impl Iterator for Pipeline {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Result<Batch>> {
+        if self.next == self.total || self.lanes.is_empty() {
+            return None;
+        }
+        let lane = &self.lanes[(self.next % self.lanes.len() as u64) as usize];
+        let batch =
+            lane.recv().unwrap_or_else(|_| fail!("a worker stopped; this is a fault in pasteup"));
+        self.next += 1;
+        if batch.is_err() {
+            self.lanes.clear();
+        }
+        Some(batch)
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.lanes.clear();
+        for worker in self.workers.drain(..) {
+            // A worker's failure has been reported through its channel.
+            let _ = worker.join();
+        }
+    }
+}
+
+impl std::fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Pipeline(batch {} of {} on {})", self.next, self.total, self.backend)
+    }
+}
