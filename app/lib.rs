@@ -27,6 +27,9 @@
 //!
 //! What this page lists keeps working in every later release. Hidden items are pasteup's own.
 
+#[cfg(feature = "designer")]
+#[doc(hidden)]
+pub mod designer;
 mod examples;
 
 pub use examples::example;

@@ -1,0 +1,46 @@
+//! What the panels ask for during a frame.
+
+use super::add_node::Placement;
+use super::command::Command;
+use super::document::{Edit, OUTPUTS};
+use super::files::PathTarget;
+
+/// The keys of the selected cards. The inspector and the preview follow the last.
+pub type Selection = Vec<String>;
+
+pub fn selected_node(selection: &Selection) -> Option<&String> {
+    selection.last().filter(|key| *key != OUTPUTS)
+}
+
+pub enum Action {
+    Edit(Edit),
+    Command(Command),
+    Select(Selection),
+    /// Selects a card and brings it into view.
+    Reveal(String),
+    OfferNodes(Placement),
+    Browse(PathTarget),
+    /// Says why something that the user tried was not done.
+    Refuse(String),
+}
+
+#[derive(Default)]
+pub struct Actions(Vec<Action>);
+
+impl Actions {
+    pub fn push(&mut self, action: Action) {
+        self.0.push(action);
+    }
+
+    pub fn edit(&mut self, edit: Edit) {
+        self.push(Action::Edit(edit));
+    }
+
+    pub fn command(&mut self, command: Command) {
+        self.push(Action::Command(command));
+    }
+
+    pub fn into_vec(self) -> Vec<Action> {
+        self.0
+    }
+}

@@ -1,0 +1,176 @@
+//! Every change that the designer can make to a graph.
+
+use super::OUTPUTS;
+use super::wiring::{self, Socket};
+use pasteup_engine::graph::{Graph, Node, Value};
+
+#[derive(Clone, Debug)]
+pub enum Edit {
+    AddNode {
+        id: String,
+        node: Node,
+        position: [f32; 2],
+    },
+    /// Removes a node with its wires and outputs.
+    RemoveNode(String),
+    RenameNode {
+        from: String,
+        to: String,
+    },
+    Move {
+        card: String,
+        position: [f32; 2],
+    },
+    /// `None` leaves the argument to its default.
+    SetArgument {
+        node: String,
+        name: String,
+        value: Option<Value>,
+    },
+    Connect {
+        wire: String,
+        socket: Socket,
+    },
+    Disconnect {
+        wire: String,
+        socket: Socket,
+    },
+    SetSeed(u64),
+    SetBatchSize(usize),
+    SetVariable {
+        name: String,
+        value: Value,
+    },
+    RenameVariable {
+        from: String,
+        to: String,
+    },
+    /// Removes a variable. The arguments that used it get its value.
+    RemoveVariable(String),
+    RenameOutput {
+        from: String,
+        to: String,
+    },
+    Several(Vec<Edit>),
+}
+
+impl Edit {
+    /// Changes `graph`, or says why not; `graph` may then be half changed.
+    pub(super) fn apply(self, graph: &mut Graph) -> Result<(), String> {
+        match self {
+            Self::AddNode { id, node, position } => {
+                graph.layout.positions.insert(id.clone(), position);
+                graph.nodes.insert(id, node);
+            }
+            Self::RemoveNode(id) => {
+                for link in wiring::links(graph) {
+                    if graph.split_wire(&link.wire).0 == id {
+                        wiring::disconnect(graph, &link.wire, &link.socket);
+                    }
+                }
+                graph.nodes.shift_remove(&id);
+                graph.layout.positions.shift_remove(&id);
+            }
+            Self::RenameNode { from, to } => rename_node(graph, &from, &to)?,
+            Self::Move { card, position } => {
+                graph.layout.positions.insert(card, position);
+            }
+            Self::SetArgument { node, name, value } => {
+                if let Some(node) = graph.nodes.get_mut(&node) {
+                    match value {
+                        Some(value) => node.arguments.insert(name, value),
+                        None => node.arguments.shift_remove(&name),
+                    };
+                }
+            }
+            Self::Connect { wire, socket } => wiring::connect(graph, &wire, &socket),
+            Self::Disconnect { wire, socket } => wiring::disconnect(graph, &wire, &socket),
+            Self::SetSeed(seed) => graph.seed = seed,
+            Self::SetBatchSize(size) => graph.batch_size = size,
+            Self::SetVariable { name, value } => {
+                graph.variables.insert(name, value);
+            }
+            Self::RenameVariable { from, to } => {
+                check_name("a variable", &to, graph.variables.contains_key(&to))?;
+                graph.variables = renamed(graph.variables.drain(..), &from, &to);
+                substitute(graph, &Value::Var(from), &Value::Var(to));
+            }
+            Self::RemoveVariable(name) => {
+                if let Some(value) = graph.variables.shift_remove(&name) {
+                    substitute(graph, &Value::Var(name), &value);
+                }
+            }
+            Self::RenameOutput { from, to } => {
+                check_name("an output", &to, graph.outputs.contains_key(&to))?;
+                graph.outputs = renamed(graph.outputs.drain(..), &from, &to);
+            }
+            Self::Several(edits) => edits.into_iter().try_for_each(|edit| edit.apply(graph))?,
+        }
+        Ok(())
+    }
+}
+
+/// `stem`, with a number behind it if that is needed to make it unique.
+pub fn unused_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..usize::MAX).map(|number| format!("{stem}_{number}"));
+    std::iter::once(stem.to_owned())
+        .chain(numbered)
+        .find(|name| !is_taken(name))
+        .unwrap_or_default()
+}
+
+fn check_name(what: &str, name: &str, is_taken: bool) -> Result<(), String> {
+    if name.is_empty() {
+        Err(format!("The name of {what} cannot be empty."))
+    } else if is_taken {
+        Err(format!("There is already {what} called “{name}”."))
+    } else {
+        Ok(())
+    }
+}
+
+fn rename_node(graph: &mut Graph, from: &str, to: &str) -> Result<(), String> {
+    check_name("a node", to, graph.nodes.contains_key(to) || to == OUTPUTS)?;
+    if to.contains('.') {
+        return Err("A dot separates a node from its port; choose a name without one.".to_owned());
+    }
+    for link in wiring::links(graph) {
+        let renamed_wire = match graph.split_wire(&link.wire) {
+            (node, _) if node != from => continue,
+            (_, Some(port)) => format!("{to}.{port}"),
+            (_, None) => to.to_owned(),
+        };
+        match link.socket {
+            Socket::Output(name) => drop(graph.outputs.insert(name, renamed_wire)),
+            _ => substitute(graph, &Value::Wire(link.wire), &Value::Wire(renamed_wire)),
+        }
+    }
+    graph.nodes = renamed(graph.nodes.drain(..), from, to);
+    graph.layout.positions.shift_remove(to);
+    graph.layout.positions = renamed(graph.layout.positions.drain(..), from, to);
+    Ok(())
+}
+
+/// The entries in their order, with one key changed.
+fn renamed<T, Map: FromIterator<(String, T)>>(
+    entries: impl Iterator<Item = (String, T)>,
+    from: &str,
+    to: &str,
+) -> Map {
+    entries.map(|(key, value)| (if key == from { to.to_owned() } else { key }, value)).collect()
+}
+
+fn substitute(graph: &mut Graph, old: &Value, new: &Value) {
+    let arguments = graph.nodes.values_mut().flat_map(|node| node.arguments.values_mut());
+    for value in arguments.chain(graph.variables.values_mut()) {
+        replace_within(value, old, new);
+    }
+}
+
+pub(super) fn replace_within(value: &mut Value, old: &Value, new: &Value) {
+    if value == old {
+        *value = new.clone();
+    } else if let Value::List(items) | Value::Draw(_, items) = value {
+        items.iter_mut().for_each(|item| replace_within(item, old, new));
+    }
+}

@@ -1,0 +1,128 @@
+//! The open graph, with its file, its history and what the checker says about it.
+
+mod edit;
+mod paths;
+pub mod wiring;
+
+pub use edit::{Edit, unused_name};
+pub use paths::{names_a_file, path_argument_using};
+
+use eframe::egui::Id;
+use pasteup_engine::check::{Checked, check};
+use pasteup_engine::error::{Problem, Result};
+use pasteup_engine::graph::Graph;
+use std::path::{Path, PathBuf};
+
+/// The key of the card that shows the graph's outputs, in selections and in the saved layout.
+pub const OUTPUTS: &str = "@outputs";
+
+const UNDO_STEPS: usize = 500;
+
+pub struct Document {
+    graph: Graph,
+    checked: Checked,
+    file: Option<PathBuf>,
+    /// The graph as it was opened or last saved.
+    saved: Graph,
+    undo: Vec<Graph>,
+    redo: Vec<Graph>,
+    /// The drag that made the newest undo step, while it lasts.
+    gesture: Option<Id>,
+}
+
+impl Document {
+    pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
+        let (checked, saved) = (check(&graph), graph.clone());
+        Self { graph, checked, file, saved, undo: Vec::new(), redo: Vec::new(), gesture: None }
+    }
+
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    pub fn checked(&self) -> &Checked {
+        &self.checked
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        &self.checked.problems
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
+    }
+
+    pub fn title(&self) -> String {
+        let name = self.file().and_then(Path::file_name);
+        name.map_or_else(|| "Untitled".to_owned(), |name| name.to_string_lossy().into_owned())
+    }
+
+    pub fn is_dirty(&self) -> bool {
+        self.graph != self.saved
+    }
+
+    /// Makes an edit, or says why not. All edits during one `drag` are one undo step.
+    pub fn apply(&mut self, edit: Edit, drag: Option<Id>) -> Result<(), String> {
+        let mut edited = self.graph.clone();
+        edit.apply(&mut edited)?;
+        if edited == self.graph {
+            return Ok(());
+        }
+        let continues = drag.is_some() && drag == self.gesture;
+        let before = self.replace(edited);
+        if !continues {
+            self.undo.drain(..self.undo.len().saturating_sub(UNDO_STEPS));
+            self.undo.push(before);
+        }
+        self.gesture = drag;
+        self.redo.clear();
+        Ok(())
+    }
+
+    pub fn end_gesture(&mut self) {
+        self.gesture = None;
+    }
+
+    pub fn can_undo(&self) -> bool {
+        !self.undo.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.redo.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        if let Some(earlier) = self.undo.pop() {
+            let later = self.replace(earlier);
+            self.redo.push(later);
+        }
+    }
+
+    pub fn redo(&mut self) {
+        if let Some(later) = self.redo.pop() {
+            let earlier = self.replace(later);
+            self.undo.push(earlier);
+        }
+    }
+
+    /// Saves to `file`, with relative paths changed so that they lead where they did.
+    pub fn save(&mut self, file: &Path) -> Result<()> {
+        let folder = file.parent().unwrap_or(Path::new(""));
+        let mut moved = self.graph.clone();
+        paths::rebase(&mut moved, folder);
+        moved.save(file)?;
+        for graph in self.undo.iter_mut().chain(&mut self.redo) {
+            paths::rebase(graph, folder);
+        }
+        self.saved = moved.clone();
+        self.replace(moved);
+        self.file = Some(file.to_owned());
+        Ok(())
+    }
+
+    fn replace(&mut self, graph: Graph) -> Graph {
+        self.gesture = None;
+        self.checked = check(&graph);
+        std::mem::replace(&mut self.graph, graph)
+    }
+}

@@ -1,0 +1,84 @@
+//! Keeping a graph's relative paths true when its file moves.
+
+use pasteup_engine::graph::{Graph, Node, Value};
+use pasteup_engine::ops;
+use pasteup_engine::schema::Kind;
+use std::path::{Component, Path, PathBuf};
+
+fn is_path_argument(operator: &str, name: &str) -> bool {
+    let param = ops::schema(operator).and_then(|schema| schema.param(name));
+    param.is_some_and(|param| param.kind == Kind::Path)
+}
+
+/// Whether a path argument wants a file. Those that want a folder are called `root` or `path`.
+pub fn names_a_file(argument: &str) -> bool {
+    !argument.ends_with("root") && argument != "path"
+}
+
+/// The first argument that reads the variable as a path.
+pub fn path_argument_using<'a>(graph: &'a Graph, variable: &str) -> Option<&'a str> {
+    let used = Value::var(variable);
+    graph.nodes.values().find_map(|node| {
+        let mut paths =
+            node.arguments.iter().filter(|(name, _)| is_path_argument(&node.operator, name));
+        paths
+            .find(|(_, value)| value.walk().any(|part| *part == used))
+            .map(|(name, _)| name.as_str())
+    })
+}
+
+/// Makes the graph's relative paths start at `folder`.
+pub(super) fn rebase(graph: &mut Graph, folder: &Path) {
+    let (old, new) = (resolved(&graph.folder), resolved(folder));
+    graph.folder = folder.to_owned();
+    if old == new {
+        return;
+    }
+    let is_path: Vec<bool> =
+        graph.variables.keys().map(|name| path_argument_using(graph, name).is_some()).collect();
+    for (value, _) in graph.variables.values_mut().zip(is_path).filter(|(_, is_path)| *is_path) {
+        rebase_value(value, &old, &new);
+    }
+    for Node { operator, arguments, .. } in graph.nodes.values_mut() {
+        for (_, value) in arguments.iter_mut().filter(|(name, _)| is_path_argument(operator, name))
+        {
+            rebase_value(value, &old, &new);
+        }
+    }
+}
+
+fn rebase_value(value: &mut Value, old: &Path, new: &Path) {
+    match value {
+        Value::Text(text) if !text.starts_with("builtin:") && Path::new(text).is_relative() => {
+            *value = relative_to(&joined(old, Path::new(text)), new).as_path().into();
+        }
+        Value::List(items) => items.iter_mut().for_each(|item| rebase_value(item, old, new)),
+        _ => {}
+    }
+}
+
+/// Without symbolic links, so that `..` leads where it seems to.
+fn resolved(folder: &Path) -> PathBuf {
+    let folder = Path::new(".").join(folder);
+    folder.canonicalize().or_else(|_| std::path::absolute(&folder)).unwrap_or(folder)
+}
+
+fn joined(folder: &Path, relative: &Path) -> PathBuf {
+    let mut path = folder.to_owned();
+    let mut parts = relative.components().filter(|part| *part != Component::CurDir).peekable();
+    while parts.next_if_eq(&Component::ParentDir).is_some() {
+        path.pop();
+    }
+    path.extend(parts);
+    path
+}
+
+fn relative_to(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return path.to_owned();
+    }
+    let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+    let relative: PathBuf = up.chain(path.components().skip(shared)).collect();
+    if relative.as_os_str().is_empty() { ".".into() } else { relative }
+}

@@ -1,0 +1,216 @@
+//! Which wires a graph has, and which it could have.
+
+use super::Document;
+use super::edit::{replace_within, unused_name};
+use pasteup_engine::graph::{Graph, Value};
+use pasteup_engine::ops;
+use pasteup_engine::schema::{Arity, Carries, Kind, Param, Port};
+use std::collections::HashSet;
+
+/// Where a wire can end.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Socket {
+    Argument {
+        node: String,
+        name: String,
+    },
+    Output(String),
+    /// A wire that ends here becomes a new output.
+    NewOutput,
+}
+
+impl Socket {
+    pub fn argument(node: &str, name: &str) -> Self {
+        Self::Argument { node: node.to_owned(), name: name.to_owned() }
+    }
+}
+
+/// A wire, as the file spells it, with one of its ends.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub wire: String,
+    pub socket: Socket,
+}
+
+pub fn wires_in(value: &Value) -> impl Iterator<Item = &str> {
+    value.walk().filter_map(|part| match part {
+        Value::Wire(wire) => Some(wire.as_str()),
+        _ => None,
+    })
+}
+
+pub fn links(graph: &Graph) -> Vec<Link> {
+    let mut links = Vec::new();
+    for (id, node) in &graph.nodes {
+        for (name, value) in &node.arguments {
+            let link = |wire: &str| Link { wire: wire.into(), socket: Socket::argument(id, name) };
+            links.extend(wires_in(value).map(link));
+        }
+    }
+    for (name, wire) in &graph.outputs {
+        links.push(Link { wire: wire.clone(), socket: Socket::Output(name.clone()) });
+    }
+    links
+}
+
+/// The nodes that `id` takes wires from.
+pub fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
+    let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
+    let named = values.flat_map(wires_in).map(|wire| graph.split_wire(wire).0);
+    named.filter(|source| graph.nodes.contains_key(*source)).collect()
+}
+
+/// A node's ports, each with the shortest spelling of its wire.
+pub fn ports(graph: &Graph, id: &str) -> Vec<(String, &'static Port)> {
+    let schema = graph.nodes.get(id).and_then(|node| ops::schema(&node.operator));
+    let spell = |(index, port): (usize, &'static Port)| {
+        (if index == 0 { id.to_owned() } else { format!("{id}.{}", port.name) }, port)
+    };
+    schema.into_iter().flat_map(|schema| schema.ports).enumerate().map(spell).collect()
+}
+
+/// What an argument takes from a wire, if it takes one.
+pub fn wanted(param: &Param) -> Option<Carries> {
+    match param.kind {
+        Kind::Input(carries) => Some(carries),
+        Kind::Bool | Kind::Int | Kind::Float if !param.fixed => Some(Carries::Numbers),
+        _ => None,
+    }
+}
+
+pub fn fits(carried: Carries, wanted: Carries) -> bool {
+    match (carried, wanted) {
+        (Carries::Anything, _) | (_, Carries::Anything) => true,
+        (Carries::Array, other) | (other, Carries::Array) => other != Carries::File,
+        _ => carried == wanted,
+    }
+}
+
+fn param(graph: &Graph, node: &str, name: &str) -> Option<&'static Param> {
+    ops::schema(&graph.nodes.get(node)?.operator)?.param(name)
+}
+
+fn noun(carries: Carries) -> &'static str {
+    match carries {
+        Carries::File => "an undecoded file",
+        Carries::Image => "an image",
+        Carries::Numbers => "numbers",
+        Carries::Array | Carries::Anything => "an image or numbers",
+    }
+}
+
+fn depends_on(graph: &Graph, node: &str, upstream: &str) -> bool {
+    let (mut pending, mut seen) = (vec![node], HashSet::new());
+    while let Some(next) = pending.pop() {
+        if seen.insert(next) {
+            pending.extend(sources(graph, next));
+        }
+    }
+    seen.contains(upstream)
+}
+
+impl Document {
+    /// What a wire carries: the checker's finding, or for a broken node the schema's promise.
+    pub fn carried(&self, wire: &str) -> Carries {
+        if let Some(known) = self.checked().wire_type(wire) {
+            return known.carries();
+        }
+        let (node, name) = self.graph().split_wire(wire);
+        let mut ports = ports(self.graph(), node).into_iter().map(|(_, port)| port);
+        let port = ports.find(|port| name.is_none_or(|name| name == port.name));
+        port.map_or(Carries::Anything, |port| port.carries)
+    }
+
+    /// Why `wire` cannot end in `socket`, if it cannot.
+    pub fn refusal(&self, wire: &str, socket: &Socket) -> Option<String> {
+        let Socket::Argument { node, name } = socket else { return None };
+        let source = self.graph().split_wire(wire).0;
+        if source == node {
+            return Some("A node cannot feed itself.".to_owned());
+        }
+        if depends_on(self.graph(), source, node) {
+            return Some(format!("That would make a cycle: “{source}” already needs “{node}”."));
+        }
+        let Some(wanted) = param(self.graph(), node, name).and_then(wanted) else {
+            return Some(format!("“{name}” takes no wire."));
+        };
+        let carried = self.carried(wire);
+        let way_out =
+            if carried == Carries::File { " Put a Decode node between them." } else { "" };
+        (!fits(carried, wanted)).then(|| {
+            format!(
+                "“{name}” takes {}, but “{wire}” gives {}.{way_out}",
+                noun(wanted),
+                noun(carried)
+            )
+        })
+    }
+
+    /// The wires that could end in `socket`.
+    pub fn wires_for(&self, socket: &Socket) -> Vec<String> {
+        let all = self.graph().nodes.keys().flat_map(|id| ports(self.graph(), id));
+        all.map(|(wire, _)| wire).filter(|wire| self.refusal(wire, socket).is_none()).collect()
+    }
+}
+
+pub(super) fn connect(graph: &mut Graph, wire: &str, socket: &Socket) {
+    match socket {
+        Socket::Argument { node, name } => {
+            let gathers = param(graph, node, name).is_some_and(takes_many_inputs);
+            let Some(node) = graph.nodes.get_mut(node) else { return };
+            let value = match node.arguments.get(name) {
+                Some(Value::List(items)) if gathers => {
+                    [&items[..], &[Value::wire(wire)]].concat().into()
+                }
+                Some(only) if gathers => [only.clone(), Value::wire(wire)].into(),
+                None if gathers => [Value::wire(wire)].into(),
+                _ => Value::wire(wire),
+            };
+            // People expect to read a node's input before its other arguments.
+            if name == "input" {
+                node.arguments.shift_insert(0, name.clone(), value);
+            } else {
+                node.arguments.insert(name.clone(), value);
+            }
+        }
+        Socket::Output(name) => {
+            graph.outputs.insert(name.clone(), wire.to_owned());
+        }
+        Socket::NewOutput => {
+            let (node, port) = graph.split_wire(wire);
+            let name = unused_name(port.unwrap_or(node), |name| graph.outputs.contains_key(name));
+            graph.outputs.insert(name, wire.to_owned());
+        }
+    }
+}
+
+fn takes_many_inputs(param: &Param) -> bool {
+    matches!(param.kind, Kind::Input(_)) && param.arity != Arity::One
+}
+
+pub(super) fn disconnect(graph: &mut Graph, wire: &str, socket: &Socket) {
+    match socket {
+        Socket::Argument { node, name } => {
+            let param = param(graph, node, name);
+            let Some(node) = graph.nodes.get_mut(node) else { return };
+            let Some(value) = node.arguments.get_mut(name) else { return };
+            let plugged = Value::wire(wire);
+            match value {
+                Value::List(items) if param.is_some_and(takes_many_inputs) => {
+                    items.retain(|item| *item != plugged);
+                }
+                // A number takes the wire's place, so that the list keeps its shape.
+                Value::List(_) | Value::Draw(..) => {
+                    let least = param.map_or(0.0, |param| param.range.0.max(0.0).ceil());
+                    replace_within(value, &plugged, &Value::Int(least as i64));
+                }
+                _ => {}
+            }
+            if *value == plugged || *value == Value::List(Vec::new()) {
+                node.arguments.shift_remove(name);
+            }
+        }
+        Socket::Output(name) => drop(graph.outputs.shift_remove(name)),
+        Socket::NewOutput => {}
+    }
+}

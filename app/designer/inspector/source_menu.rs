@@ -1,0 +1,132 @@
+//! The menu that switches a value between a literal, a draw, a variable and a wire.
+
+use super::literal;
+use super::value::{ArgumentEditor, Change, Slot, View};
+use crate::designer::bars::{style_menu, submenu};
+use crate::designer::document::{Edit, unused_name, wiring};
+use crate::designer::{theme, widgets};
+use eframe::egui::{Popup, ScrollArea, Ui};
+use lucide_icons::Icon;
+use pasteup_engine::graph::Value;
+use pasteup_engine::schema::{Arity, DRAWS, Kind};
+
+impl ArgumentEditor<'_> {
+    pub(super) fn source_menu(
+        &self,
+        ui: &mut Ui,
+        slot: &Slot<'_>,
+        view: &mut View,
+    ) -> Option<Change> {
+        let (icon, color) = match slot.value {
+            Some(Value::Draw(..)) => (Icon::Dices, theme::GOOD),
+            Some(Value::Var(_)) => (Icon::Variable, theme::WARNING),
+            Some(Value::Wire(wire)) => {
+                (Icon::Cable, theme::wire_color(self.document.carried(wire)))
+            }
+            _ if slot.is_default => (Icon::Ellipsis, theme::FAINT),
+            _ => (Icon::Ellipsis, theme::TEXT),
+        };
+        let button =
+            widgets::tinted_icon_button(ui, icon, color, &format!("Options for {}", slot.path));
+        Popup::menu(&button).show(|ui| self.entries(ui, slot, view))?.inner
+    }
+
+    fn entries(&self, ui: &mut Ui, slot: &Slot<'_>, view: &mut View) -> Option<Change> {
+        style_menu(ui);
+        let entry = |ui: &mut Ui, icon: Icon, label: &str| {
+            widgets::labelled_button(ui, icon, label).clicked()
+        };
+        let is_input = matches!(slot.param.kind, Kind::Input(_));
+        let mut change = None;
+
+        if !is_input {
+            if entry(ui, Icon::Hash, "Fixed value") {
+                change = Some(self.as_literal(slot).into());
+            }
+            if !slot.param.fixed {
+                submenu(ui, Icon::Dices, "Random draw", |ui| {
+                    for draw in DRAWS {
+                        if ui.button(draw.name).on_hover_text(draw.summary).clicked() {
+                            change = Some(
+                                literal::starter_draw(draw.name, &slot.param, slot.value).into(),
+                            );
+                        }
+                    }
+                });
+            }
+            submenu(ui, Icon::Variable, "Variable", |ui| {
+                change = self.variables(ui, slot).or(change.take())
+            });
+        }
+        if wiring::wanted(&slot.param).is_some() {
+            submenu(ui, Icon::Cable, "Wire", |ui| change = self.wires(ui).or(change.take()));
+        }
+
+        ui.separator();
+        if slot.param.arity != Arity::One
+            && !matches!(slot.value, Some(Value::List(_)))
+            && entry(ui, Icon::List, "Make a list")
+        {
+            let count =
+                if matches!(slot.param.arity, Arity::Pair(_) | Arity::Pairs(_)) { 2 } else { 1 };
+            let listed = slot.value.map(|value| Value::List(vec![value.clone(); count]));
+            change = Some(listed.unwrap_or_else(|| literal::starter(&slot.param)).into());
+            view.is_unfolded = true;
+        }
+        view.as_text ^=
+            entry(ui, Icon::Code, if view.as_text { "Edit with controls" } else { "Edit as RON" });
+        let (icon, label) = match slot.depth {
+            0 if is_input => (Icon::Unplug, "Unplug"),
+            0 => (Icon::RotateCcw, "Reset to default"),
+            _ => (Icon::Trash, "Remove item"),
+        };
+        if ui.add_enabled_ui(slot.is_removable, |ui| entry(ui, icon, label)).inner {
+            change = Some(Change { value: None, along: None });
+        }
+        change
+    }
+
+    /// The literal nearest to what the slot holds.
+    fn as_literal(&self, slot: &Slot<'_>) -> Value {
+        let held = match slot.value {
+            Some(Value::Var(name)) => self.document.graph().variables.get(name),
+            other => other,
+        };
+        let is_literal = |value: &&Value| {
+            !value.walk().any(|part| matches!(part, Value::Wire(_) | Value::Draw(..)))
+        };
+        held.filter(is_literal).cloned().unwrap_or_else(|| literal::starter(&slot.param))
+    }
+
+    fn variables(&self, ui: &mut Ui, slot: &Slot<'_>) -> Option<Change> {
+        let variables = &self.document.graph().variables;
+        let mut change = None;
+        for name in variables.keys() {
+            if ui.button(name).clicked() {
+                change = Some(Value::var(name).into());
+            }
+        }
+        if widgets::labelled_button(ui, Icon::Plus, "New variable from this value").clicked() {
+            let name =
+                unused_name(&slot.path.replace(' ', "_"), |name| variables.contains_key(name));
+            let value = Some(Value::var(&name));
+            change = Some(Change {
+                value,
+                along: Some(Edit::SetVariable { name, value: self.as_literal(slot) }),
+            });
+        }
+        change
+    }
+
+    fn wires(&self, ui: &mut Ui) -> Option<Change> {
+        let wires = self.document.wires_for(&self.socket());
+        if wires.is_empty() {
+            widgets::note(ui, "No node gives what this argument takes.");
+        }
+        let list = ScrollArea::vertical().max_height(320.0);
+        let clicked = list.show(ui, |ui| {
+            wires.into_iter().filter(|wire| ui.button(wire).clicked()).collect::<Vec<_>>()
+        });
+        clicked.inner.into_iter().next().map(|wire| Value::Wire(wire).into())
+    }
+}

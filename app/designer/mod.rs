@@ -1,0 +1,50 @@
+//! The designer: a node editor with a live preview.
+//!
+//! Panels only read the [`document::Document`]. What the user does in them becomes
+//! [`action::Action`]s, which [`Designer`] carries out at the end of the frame.
+
+mod action;
+mod add_node;
+mod app;
+mod bars;
+mod canvas;
+mod command;
+mod document;
+mod files;
+mod inspector;
+mod preview;
+mod theme;
+mod widgets;
+
+pub use app::Designer;
+pub use theme::install as install_theme;
+
+use eframe::egui::{Ui, ViewportBuilder};
+use pasteup_engine::graph::Graph;
+use std::path::PathBuf;
+
+/// Shows `graph` in a window until that is closed. `file` is where Save writes.
+pub fn open(graph: Graph, file: Option<PathBuf>) -> Result<(), String> {
+    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
+    let viewport = ViewportBuilder::default()
+        .with_title("pasteup")
+        .with_app_id("pasteup")
+        .with_icon(icon.unwrap_or_default())
+        .with_inner_size([1440.0, 860.0])
+        .with_min_inner_size([860.0, 540.0]);
+    eframe::run_native(
+        "pasteup",
+        eframe::NativeOptions { viewport, ..Default::default() },
+        Box::new(|creation| {
+            install_theme(&creation.egui_ctx);
+            Ok(Box::new(Designer::new(graph, file)))
+        }),
+    )
+    .map_err(|cause| cause.to_string())
+}
+
+impl eframe::App for Designer {
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        self.show(ui);
+    }
+}

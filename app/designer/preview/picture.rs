@@ -1,0 +1,172 @@
+//! Turning a tensor of any type and layout into something to look at.
+
+use eframe::egui::{Color32, ColorImage};
+use pasteup_engine::preview::PreviewSample;
+use pasteup_engine::tensor::{DType, Element, Layout};
+
+/// Larger images are thinned out to this many pixels a side.
+const MAX_SIDE: usize = 640;
+const MAX_NUMBERS: usize = 24;
+
+pub struct Pictures {
+    /// One a sample; `None` for what is not an image.
+    pub images: Vec<Option<ColorImage>>,
+    /// Whether each channel's range was stretched to reach from black to white.
+    pub is_stretched: bool,
+}
+
+/// Up to four channels of an image, as they are in the tensor.
+struct Thumbnail {
+    size: [usize; 2],
+    channels: usize,
+    values: Vec<f32>,
+}
+
+fn read<T: Element>(bytes: &[u8], index: usize) -> f64 {
+    let element = bytes.get(index * size_of::<T>()..(index + 1) * size_of::<T>());
+    element.map_or(f64::NAN, |element| bytemuck::pod_read_unaligned::<T>(element).to_f64())
+}
+
+fn reader(dtype: DType) -> fn(&[u8], usize) -> f64 {
+    match dtype {
+        DType::U8 => |bytes, index| bytes.get(index).map_or(f64::NAN, |&byte| byte.into()),
+        DType::U16 => read::<u16>,
+        DType::I16 => read::<i16>,
+        DType::I32 => read::<i32>,
+        DType::I64 => read::<i64>,
+        DType::F16 => read::<half::f16>,
+        DType::F32 => read::<f32>,
+        _ => |_, _| f64::NAN,
+    }
+}
+
+/// The first of a sample's values, as text.
+pub fn numbers(sample: &PreviewSample) -> String {
+    let (count, read) = (sample.info.elements(), reader(sample.info.dtype));
+    let show = |index: usize| match read(&sample.bytes, index) {
+        whole if whole.fract() == 0.0 && whole.abs() < 1e15 => format!("{whole}"),
+        plain if (1e-3..1e6).contains(&plain.abs()) => format!("{plain:.4}"),
+        extreme => format!("{extreme:.3e}"),
+    };
+    let shown = (0..count.min(MAX_NUMBERS)).map(show);
+    shown.chain((count > MAX_NUMBERS).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
+}
+
+fn thumbnail(sample: &PreviewSample) -> Option<Thumbnail> {
+    let info = &sample.info;
+    if info.layout == Layout::Plain || info.elements() == 0 {
+        return None;
+    }
+    let (extent, [row_stride, column_stride, channel_stride]) = (info.extent(), info.strides());
+    let step = extent.height.max(extent.width).div_ceil(MAX_SIDE);
+    let channels = match extent.channels {
+        1 | 2 => 1,
+        // A fourth channel of another type is as likely to be padding or data as alpha.
+        4 if info.dtype == DType::U8 => 4,
+        _ => 3,
+    };
+    let size = [extent.width.div_ceil(step), extent.height.div_ceil(step)];
+    let (read, mut values) = (reader(info.dtype), Vec::with_capacity(size[0] * size[1] * channels));
+    for y in 0..size[1] {
+        for x in 0..size[0] {
+            let pixel = (y * row_stride + x * column_stride) * step;
+            for channel in 0..channels {
+                values.push(read(&sample.bytes, pixel + channel * channel_stride) as f32);
+            }
+        }
+    }
+    Some(Thumbnail { size, channels, values })
+}
+
+/// Each channel's lowest and highest finite value. One range for the page keeps samples comparable.
+fn ranges(thumbnails: &[Option<Thumbnail>]) -> [(f32, f32); 4] {
+    let mut ranges = [(f32::INFINITY, f32::NEG_INFINITY); 4];
+    for thumbnail in thumbnails.iter().flatten() {
+        for pixel in thumbnail.values.chunks_exact(thumbnail.channels) {
+            for (&value, (low, high)) in pixel.iter().zip(&mut ranges) {
+                if value.is_finite() {
+                    (*low, *high) = (low.min(value), high.max(value));
+                }
+            }
+        }
+    }
+    ranges
+}
+
+pub fn pictures(samples: &[PreviewSample]) -> Pictures {
+    let thumbnails: Vec<_> = samples.iter().map(thumbnail).collect();
+    let is_bytes = samples.iter().all(|sample| sample.info.dtype == DType::U8);
+    let found = if is_bytes { [(0.0, 255.0); 4] } else { ranges(&thumbnails) };
+    let within = |top: f32| found.iter().all(|&(low, high)| low >= 0.0 && high <= top);
+    let (shown, is_stretched) = if within(1.0) {
+        ([(0.0, 1.0); 4], false)
+    } else if within(255.0) && !within(32.0) {
+        ([(0.0, 255.0); 4], false)
+    } else {
+        (found, true)
+    };
+    let level = |pixel: &[f32], channel: usize| {
+        let (low, high) = shown[channel];
+        ((pixel[channel] - low) / (high - low) * 255.0 + 0.5) as u8
+    };
+    let color = |pixel: &[f32]| match pixel.len() {
+        1 => Color32::from_gray(level(pixel, 0)),
+        3 => Color32::from_rgb(level(pixel, 0), level(pixel, 1), level(pixel, 2)),
+        _ => Color32::from_rgba_unmultiplied(
+            level(pixel, 0),
+            level(pixel, 1),
+            level(pixel, 2),
+            level(pixel, 3),
+        ),
+    };
+    let image = |thumbnail: Thumbnail| {
+        ColorImage::new(
+            thumbnail.size,
+            thumbnail.values.chunks_exact(thumbnail.channels).map(color).collect(),
+        )
+    };
+    Pictures {
+        images: thumbnails.into_iter().map(|thumbnail| thumbnail.map(image)).collect(),
+        is_stretched,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use pasteup_engine::tensor::TensorInfo;
+
+    fn sample<T: Element>(layout: Layout, shape: &[usize], values: &[f32]) -> PreviewSample {
+        let values: Vec<T> = values.iter().map(|&value| T::from_f32(value)).collect();
+        let info = TensorInfo { dtype: T::DTYPE, layout, shape: shape.into() };
+        let bytes = bytemuck::cast_slice(&values).to_vec();
+        PreviewSample { number: 0, source: String::new(), info, bytes }
+    }
+
+    #[test]
+    fn a_normalised_planar_tensor_looks_like_its_source() {
+        let bytes = sample::<u8>(Layout::Hwc, &[1, 2, 3], &[255.0, 0.0, 255.0, 0.0, 255.0, 0.0]);
+        let tensor =
+            sample::<half::f16>(Layout::Chw, &[3, 1, 2], &[2.2, -2.1, -2.0, 2.4, 2.6, -1.8]);
+        let (plain, stretched) = (pictures(&[bytes]), pictures(&[tensor]));
+        assert!(plain.images == stretched.images && plain.images[0].is_some());
+        assert!(stretched.is_stretched && !plain.is_stretched);
+    }
+
+    #[test]
+    fn values_that_are_not_finite_leave_the_others_visible() {
+        let odd = sample::<f32>(Layout::Hw, &[1, 4], &[f32::NAN, f32::INFINITY, 0.0, 1.0]);
+        let image = pictures(&[odd]).images.remove(0).unwrap();
+        assert_eq!(
+            image.pixels(),
+            [Color32::BLACK, Color32::WHITE, Color32::BLACK, Color32::WHITE]
+        );
+    }
+
+    #[test]
+    fn numbers_are_shown_as_text() {
+        let numbers_only = sample::<f32>(Layout::Plain, &[3], &[7.0, 0.25, 1e-9]);
+        assert_eq!(numbers(&numbers_only), "7, 0.2500, 1.000e-9");
+        assert!(pictures(&[numbers_only]).images[0].is_none());
+    }
+}

@@ -1,0 +1,85 @@
+//! The thread that computes previews, so that the window never waits for the engine.
+
+use super::picture::{self, Pictures};
+use eframe::egui::Context;
+use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+
+struct Job {
+    number: u64,
+    request: PreviewRequest,
+}
+
+pub struct Reply {
+    number: u64,
+    pub request: PreviewRequest,
+    pub outcome: Result<(Preview, Pictures), String>,
+}
+
+/// The thread ends when this is dropped.
+pub struct Worker {
+    jobs: Sender<Job>,
+    replies: Receiver<Reply>,
+    latest: Option<PreviewRequest>,
+    asked: u64,
+    answered: u64,
+}
+
+impl Worker {
+    pub fn start(ctx: Context) -> Self {
+        let (jobs, job_queue) = mpsc::channel::<Job>();
+        let (reply_queue, replies) = mpsc::channel();
+        // A thread that cannot start shows as one that has stopped.
+        let _ = std::thread::Builder::new().name("preview".into()).spawn(move || {
+            let mut previewer = Previewer::default();
+            while let Ok(oldest) = job_queue.recv() {
+                let Job { number, request } = job_queue.try_iter().last().unwrap_or(oldest);
+                let outcome = previewer.preview(&request).map_err(|error| error.to_string());
+                let outcome = outcome.map(|preview| {
+                    let pictures = picture::pictures(&preview.samples);
+                    (preview, pictures)
+                });
+                let _ = reply_queue.send(Reply { number, request, outcome });
+                ctx.request_repaint();
+            }
+        });
+        Self { jobs, replies, latest: None, asked: 0, answered: 0 }
+    }
+
+    /// Does nothing if this is what was last asked for.
+    pub fn ask(&mut self, request: PreviewRequest) {
+        if self.latest.as_ref() != Some(&request) {
+            self.asked += 1;
+            self.latest = Some(request.clone());
+            let _ = self.jobs.send(Job { number: self.asked, request });
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.answered < self.asked
+    }
+
+    /// The newest reply that has come. With `wait`, the one to the last request.
+    pub fn take_reply(&mut self, wait: bool) -> Option<Reply> {
+        let mut newest = None;
+        while self.is_busy() {
+            let received = if wait {
+                self.replies.recv().map_err(Into::into)
+            } else {
+                self.replies.try_recv()
+            };
+            let reply = match received {
+                Ok(reply) => reply,
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => Reply {
+                    number: self.asked,
+                    request: self.latest.clone()?,
+                    outcome: Err("The preview has stopped. Reload to start it again.".to_owned()),
+                },
+            };
+            self.answered = reply.number;
+            newest = Some(reply);
+        }
+        newest
+    }
+}

@@ -1,0 +1,109 @@
+//! The small controls that all panels share.
+
+mod fields;
+
+pub use fields::{NumberField, TextField, switch};
+
+use super::theme;
+use eframe::egui::text::{LayoutJob, TextWrapping};
+use eframe::egui::{
+    Align2, Button, Color32, FontId, Galley, Label, Painter, Rect, Response, RichText, Role, Sense,
+    Ui, Vec2, WidgetInfo, vec2,
+};
+use lucide_icons::Icon;
+use std::sync::Arc;
+
+pub fn icon(icon: Icon) -> RichText {
+    RichText::new(icon.unicode()).font(theme::icons(14.0)).color(theme::MUTED)
+}
+
+pub fn paint_icon(painter: &Painter, rect: Rect, icon: Icon, size: f32, color: Color32) {
+    painter.text(rect.center(), Align2::CENTER_CENTER, icon.unicode(), theme::icons(size), color);
+}
+
+/// One line of text, cut with an ellipsis at `width`.
+pub fn line(
+    painter: &Painter,
+    text: &str,
+    font: FontId,
+    color: Color32,
+    width: f32,
+) -> Arc<Galley> {
+    let mut job = LayoutJob::simple_singleline(text.to_owned(), font, color);
+    job.wrap = TextWrapping::truncate_at_width(width.max(0.0));
+    painter.layout_job(job)
+}
+
+/// Paints one line of text inside `rect`, and returns its width.
+pub fn paint_line(
+    painter: &Painter,
+    rect: Rect,
+    align: Align2,
+    text: &str,
+    font: FontId,
+    color: Color32,
+) -> f32 {
+    let galley = line(painter, text, font, color, rect.width());
+    let place = align.align_size_within_rect(galley.size(), rect);
+    painter.galley(place.min, galley, color);
+    place.width()
+}
+
+/// Tells screen readers and tests what a painted control is.
+pub fn name(response: &Response, role: Role, name: &str) {
+    response.widget_info(|| WidgetInfo::labeled(role, response.enabled(), name));
+}
+
+/// A square button whose label shows as a tooltip.
+pub fn icon_button(ui: &mut Ui, icon: Icon, label: &str) -> Response {
+    tinted_icon_button(ui, icon, theme::MUTED, label)
+}
+
+pub fn tinted_icon_button(ui: &mut Ui, icon: Icon, color: Color32, label: &str) -> Response {
+    let (rect, response) = ui.allocate_exact_size(Vec2::splat(theme::ROW), Sense::click());
+    let lit = response.hovered() || response.has_focus();
+    if lit {
+        ui.painter().rect_filled(rect, theme::RADIUS, theme::HOVER);
+    }
+    paint_icon(ui.painter(), rect, icon, 14.0, if lit { theme::TEXT } else { color });
+    name(&response, Role::Button, label);
+    response.on_hover_text(label)
+}
+
+/// A button or menu entry with an icon before its label.
+pub fn labelled_button(ui: &mut Ui, symbol: Icon, label: &str) -> Response {
+    ui.add(Button::new((icon(symbol), label)).gap(7.0)).accessible_name(label)
+}
+
+pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
+    ui.add(Button::new(label).fill(theme::ACCENT_FILL).min_size(vec2(72.0, theme::ROW)))
+}
+
+pub fn tab(ui: &mut Ui, selected: bool, label: &str) -> Response {
+    let text = RichText::new(label).color(if selected { theme::TEXT } else { theme::FAINT });
+    ui.add(Button::new(text).frame_when_inactive(selected))
+}
+
+pub fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(10.0);
+    ui.label(RichText::new(title).font(theme::strong(12.5)));
+}
+
+pub fn note(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).size(12.0).color(theme::FAINT)).wrap());
+}
+
+/// Wrapped text behind an icon, both in one colour.
+pub fn message(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> Response {
+    let row = ui.horizontal_top(|ui| {
+        let (rect, _) = ui.allocate_exact_size(vec2(14.0, 15.0), Sense::hover());
+        paint_icon(ui.painter(), rect, symbol, 13.0, color);
+        ui.add(Label::new(RichText::new(text).size(12.0).color(color)).wrap())
+    });
+    row.inner
+}
+
+/// "1 node", "2 nodes".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,9 @@
+//! The designer, driven through its real widgets. Nothing is rendered, so no GPU is needed.
+#![cfg(feature = "designer")]
+#![allow(clippy::unwrap_used)]
+
+mod canvas;
+mod files;
+mod inspector;
+mod preview;
+mod user;

@@ -1,0 +1,70 @@
+use crate::user::{CHAIN, User, write_photos};
+use eframe::egui::{Key, Modifiers};
+use pasteup_engine::io::npy;
+use std::process::Command;
+
+#[test]
+fn a_run_of_the_saved_graph_gives_the_bytes_that_the_preview_showed() {
+    let folder = tempfile::tempdir().unwrap();
+    write_photos(&folder.path().join("photos"));
+    let (file, out) = (folder.path().join("graph.ron"), folder.path().join("out"));
+    std::fs::write(&file, CHAIN.replace("builtin:scenes", "photos")).unwrap();
+
+    let mut user = User::with_file(&file);
+    let unedited = user.preview().unwrap();
+    user.add_node("cmn");
+    user.drag_onto("Port crop.image", "Socket crop_mirror_normalize.input");
+    user.click_each(["Options for mirror", "Random draw", "Coin", "dtype", "F16"]);
+    user.drag_onto("Port crop_mirror_normalize.image", "Socket Outputs.images");
+    user.click("Node crop");
+    user.fill("size width", "40");
+    user.click("Node crop_mirror_normalize");
+    let shown = user.preview().unwrap();
+    user.press(Modifiers::COMMAND, Key::S);
+
+    let mut run = Command::new(env!("CARGO_BIN_EXE_pasteup"));
+    let run =
+        run.arg("run").arg(&file).args(["--backend", "cpu", "--out"]).arg(&out).output().unwrap();
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+
+    assert_eq!(shown.samples.len(), 5);
+    assert_ne!(shown, unedited);
+    for sample in &shown.samples {
+        let written = std::fs::read(out.join(format!("images/{:06}.npy", sample.number))).unwrap();
+        let written = npy::read(&written).unwrap();
+        assert_eq!(sample.info.to_string(), "F16 3×32×40 CHW");
+        assert_eq!(written.shape(), sample.info.shape.as_slice());
+        assert!(*written.bytes().unwrap() == *sample.bytes, "sample {} differs", sample.number);
+    }
+}
+
+#[test]
+fn the_preview_follows_port_page_and_epoch() {
+    let mut user = User::with_text(CHAIN);
+    let first = user.preview().unwrap();
+    assert_eq!(first.samples[0].info.to_string(), "U8 32×32×3 HWC");
+    assert!(user.sees("Sample 0"));
+
+    user.click("Next samples");
+    assert_eq!(user.preview().unwrap().samples[0].number, first.samples.len());
+    user.click("Previous samples");
+    assert_eq!(user.preview().unwrap(), first);
+    user.fill("Epoch", "3");
+    assert_ne!(user.preview().unwrap(), first);
+
+    user.click_each(["Node files", "Preview label"]);
+    assert_eq!(user.preview().unwrap().samples[0].info.to_string(), "I32 scalar");
+}
+
+#[test]
+fn an_error_shows_in_place_until_the_files_are_there() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("graph.ron");
+    std::fs::write(&file, CHAIN.replace("builtin:scenes", "later")).unwrap();
+    let mut user = User::with_file(&file);
+    assert!(user.preview().is_none() && user.sees("later"));
+
+    write_photos(&folder.path().join("later"));
+    user.click("Reload the files");
+    assert_eq!(user.preview().unwrap().epoch_len, 5);
+}

@@ -1,0 +1,150 @@
+//! A user at the designer's window.
+
+use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, Role};
+use egui_kittest::kittest::Queryable;
+use egui_kittest::{Harness, Node};
+use pasteup::designer::{Designer, install_theme};
+use pasteup_engine::graph::Graph;
+use pasteup_engine::preview::Preview;
+use std::path::{Path, PathBuf};
+
+pub const CHAIN: &str = r#"Graph(
+    version: 1,
+    seed: 5,
+    batch_size: 4,
+    variables: {"data": "builtin:scenes"},
+    nodes: {
+        "files": FileReader(file_root: Var("data"), random_shuffle: true),
+        "photo": Decode(input: From("files")),
+        "crop": RandomResizedCrop(input: From("photo"), size: [32, 32]),
+    },
+    outputs: {"images": "crop", "labels": "files.label"},
+)"#;
+
+/// Fills `folder` with five small images in two classes.
+pub fn write_photos(folder: &Path) {
+    for index in 0..5u8 {
+        let class = folder.join(["cat", "dog"][usize::from(index % 2)]);
+        std::fs::create_dir_all(&class).unwrap();
+        let pixel = |x: u32, y: u32| image::Rgb([x as u8 * 3, y as u8 * 5, index * 50]);
+        let photo = image::RgbImage::from_fn(60 + u32::from(index), 48, pixel);
+        photo.save(class.join(format!("{index}.png"))).unwrap();
+    }
+}
+
+pub struct User {
+    pub window: Harness<'static, Designer>,
+}
+
+impl User {
+    pub fn with_text(ron: &str) -> Self {
+        Self::new(ron.parse().unwrap(), None)
+    }
+
+    pub fn with_file(file: &Path) -> Self {
+        Self::new(Graph::load(file).unwrap(), Some(file.to_owned()))
+    }
+
+    pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
+        let designer = Designer::new(graph, file).without_system_dialogs();
+        let window = Harness::builder()
+            .with_size([1440.0, 1000.0])
+            .with_context_setup(install_theme)
+            .build_ui_state(|ui, designer: &mut Designer| designer.show(ui), designer);
+        let mut user = Self { window };
+        user.settle();
+        user
+    }
+
+    /// A fixed number of frames, because the preview's thread may ask for more at any time.
+    pub fn settle(&mut self) {
+        self.window.run_steps(5);
+    }
+
+    pub fn graph(&self) -> &Graph {
+        self.window.state().graph()
+    }
+
+    /// A node as the file would have it.
+    pub fn node(&self, id: &str) -> String {
+        self.graph().nodes[id].to_string()
+    }
+
+    pub fn preview(&mut self) -> Option<Preview> {
+        let preview = self.window.state_mut().wait_for_preview().cloned();
+        self.settle();
+        preview
+    }
+
+    fn widget<'a>(&'a self, label: &'a str) -> Node<'a> {
+        let is_control = |node: &Node<'_>| {
+            use egui_kittest::kittest::NodeT;
+            !matches!(node.accesskit_node().role(), Role::Label | Role::Menu)
+        };
+        // What is in a popup comes last.
+        self.window.get_all_by_label(label).rfind(is_control).unwrap()
+    }
+
+    pub fn rect(&self, label: &str) -> Rect {
+        self.widget(label).rect()
+    }
+
+    pub fn sees(&self, text: &str) -> bool {
+        self.window.query_all_by_label_contains(text).next().is_some()
+    }
+
+    pub fn click(&mut self, label: &str) {
+        self.widget(label).click();
+        self.settle();
+    }
+
+    pub fn click_each<const N: usize>(&mut self, labels: [&str; N]) {
+        labels.into_iter().for_each(|label| self.click(label));
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.window.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+
+    pub fn undo(&mut self) {
+        self.press(Modifiers::COMMAND, Key::Z);
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.window.event(Event::Text(text.to_owned()));
+        self.settle();
+    }
+
+    /// Replaces a field's text, and presses Enter.
+    pub fn fill(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.press(Modifiers::COMMAND, Key::A);
+        self.write(text);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    pub fn add_node(&mut self, search: &str) {
+        self.click("Add a node");
+        self.write(search);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    pub fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.window.hover_at(from);
+        self.window.drag_at(from);
+        for step in 1..=4 {
+            self.window.hover_at(from.lerp(to, step as f32 / 4.0));
+        }
+        self.window.drop_at(to);
+        self.settle();
+    }
+
+    pub fn drag_onto(&mut self, from: &str, to: &str) {
+        self.drag(self.rect(from).center(), self.rect(to).center());
+    }
+
+    pub fn empty_spot(&self) -> Pos2 {
+        self.rect("Canvas").left_bottom() + [60.0, -70.0].into()
+    }
+}
