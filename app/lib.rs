@@ -27,6 +27,8 @@
 //!
 //! What this page lists keeps working in every later release. Hidden items are pasteup's own.
 
+#[doc(hidden)]
+pub mod cli;
 #[cfg(feature = "designer")]
 #[doc(hidden)]
 pub mod designer;

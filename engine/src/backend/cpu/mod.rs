@@ -20,6 +20,11 @@ use crate::primitive::{Job, Work};
 use crate::tensor::TensorInfo;
 use simd::Avx2;
 
+/// The vector instructions that the primitives use on this processor.
+pub fn simd_name() -> &'static str {
+    if Avx2::detect().is_some() { "AVX2 and F16C" } else { "portable code" }
+}
+
 /// The result of an earlier job.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {

@@ -1,0 +1,55 @@
+//! The measurements.
+
+use crate::{Error, Graph, Options, Pipeline, Result};
+use std::time::{Duration, Instant};
+
+/// Batches that are made side by side arrive in bursts. A window holds whole rounds, so that it
+/// starts and ends at the same point of a burst.
+const ROUND: usize = 4;
+const LEAST_ROUNDS: usize = 2;
+
+const KERNEL_WARM_UP: usize = 4;
+const KERNEL_BATCHES: usize = 33;
+
+/// The median of three windows, after one that warms up.
+///
+/// The windows follow each other without a pause, so the pipeline never works ahead unseen.
+pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64> {
+    window(&mut pipeline, least)?;
+    (0..3).map(|_| window(&mut pipeline, least)).collect::<Result<_>>().and_then(median)
+}
+
+fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
+    let start = Instant::now();
+    let (mut rounds, mut images) = (0, 0);
+    while rounds < LEAST_ROUNDS || start.elapsed() < least {
+        for batch in pipeline.take(ROUND) {
+            images += batch?.samples().len();
+        }
+        rounds += 1;
+    }
+    Ok(images as f64 / start.elapsed().as_secs_f64())
+}
+
+/// The median time that a batch's kernels take, in a run of its own where no batches overlap.
+pub fn kernel_microseconds(graph: &Graph, options: Options) -> Result<f64> {
+    let options = options.time_kernels().batches((KERNEL_WARM_UP + KERNEL_BATCHES) as u64);
+    let mut times = Vec::new();
+    for batch in Pipeline::new(graph, options)? {
+        times.push(batch?.kernel_time().unwrap_or_default().as_secs_f64() * 1e6);
+    }
+    median(times.into_iter().skip(KERNEL_WARM_UP).collect())
+}
+
+fn median(mut values: Vec<f64>) -> Result<f64> {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().ok_or_else(|| Error::failed("no batch was measured"))
+}
+
+/// The most memory that this process has had resident, where the system tells.
+pub fn peak_host_megabytes() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    let kibibytes: u64 = peak.split_whitespace().next()?.parse().ok()?;
+    Some(kibibytes * 1024 / 1_000_000)
+}

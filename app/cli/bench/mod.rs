@@ -1,0 +1,102 @@
+//! `pasteup bench`.
+
+mod measure;
+mod paste;
+
+use super::common::{self, GraphChanges, Hardware};
+use super::terminal::{self, columns};
+use crate::{Backend, Error, Graph, LastBatch, Options, Pipeline, Result, example};
+use pasteup_engine::error::suggestion;
+use serde_json::json;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const WORKLOADS: [&str; 3] = ["imagenet", "paste4", "paste64"];
+
+const WORKLOADS_HELP: &str = "\
+Workloads, in batches of 256:
+  imagenet  read, decode, random resized crop to 224, mirror, normalise; takes --set data=DIR
+  paste4    four quadrants on a 640×640 canvas, from images that are already in place
+  paste64   the same with 64 overlapping patches";
+
+/// An epoch goes through the data this often, or once for each slot of a larger batch.
+const LEAST_LAPS: u32 = 64;
+
+#[derive(clap::Args)]
+#[command(after_help = WORKLOADS_HELP)]
+pub struct Arguments {
+    /// A workload's name, a .ron file, or example:NAME
+    #[arg(value_name = "WORKLOAD|GRAPH")]
+    workload: PathBuf,
+    #[command(flatten)]
+    changes: GraphChanges,
+    #[command(flatten)]
+    hardware: Hardware,
+    /// The least length of each of the three timed windows
+    #[arg(long, value_name = "S", default_value = "1", value_parser = duration)]
+    seconds: Duration,
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or("give a number of seconds, such as 0.5")
+}
+
+impl Arguments {
+    fn prepare(&self) -> Result<(Graph, Options)> {
+        let (graph, pastes) = match (self.workload.to_str(), common::bare_word(&self.workload)) {
+            (Some("imagenet"), _) => (example("imagenet")?, None),
+            (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants)),
+            (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
+            (_, Some(word)) => {
+                let hint =
+                    common::example_hint(word).unwrap_or_else(|| suggestion(word, WORKLOADS));
+                let message = format!("`{word}` is neither a workload nor a graph file{hint}");
+                return Err(Error::invalid(message));
+            }
+            _ => (common::load(&self.workload)?, None),
+        };
+        let batch_size = self.changes.batch_size.unwrap_or(graph.batch_size);
+        let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(LEAST_LAPS);
+        let options = self.hardware.apply(self.changes.options(&graph)?);
+        let options = options.laps(laps).last_batch(LastBatch::Drop).batches(u64::MAX);
+        Ok(match pastes {
+            Some(pattern) => paste::supply(graph, options, pattern, batch_size)?,
+            None => (graph, options),
+        })
+    }
+}
+
+pub fn execute(arguments: &Arguments) -> Result<()> {
+    let (graph, options) = arguments.prepare()?;
+    let pipeline = Pipeline::new(&graph, options.clone())?;
+    terminal::notes(pipeline.notes());
+    let backend = pipeline.backend();
+    let mut report = json!({
+        "workload": arguments.workload.to_string_lossy(),
+        "backend": backend.to_string(),
+        "threads": pipeline.threads(),
+    });
+    report["images_per_s"] = tenths(measure::images_per_second(pipeline, arguments.seconds)?);
+    let peak_host_mb = measure::peak_host_megabytes();
+    if backend == Backend::Cuda {
+        report["kernel_us"] = tenths(measure::kernel_microseconds(&graph, options)?);
+    }
+    if let Some(megabytes) = peak_host_mb {
+        report["peak_host_mb"] = megabytes.into();
+    }
+    if arguments.json {
+        return terminal::print(&report.to_string());
+    }
+    let rows = report.as_object().into_iter().flatten().map(|(key, value)| {
+        [key.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)]
+    });
+    terminal::print(&columns(rows))
+}
+
+fn tenths(value: f64) -> serde_json::Value {
+    ((value * 10.0).round() / 10.0).into()
+}

@@ -1,0 +1,146 @@
+//! The paste workloads: MultiPaste alone, on noise that already sits where the work runs.
+
+use crate::{Backend, DType, Error, Graph, Node, Options, Pipeline, Result, Tensor, Value};
+use pasteup_engine::random::{Key, Stream};
+use pasteup_engine::tensor::{Extent, Layout, TensorInfo};
+use rayon::prelude::*;
+use std::array::from_fn;
+
+/// The height and width of the sources and the canvas.
+const SIDE: usize = 640;
+const BATCH_SIZE: usize = 256;
+/// A batch of this size is 1.3 GB, and several are alive at once.
+const MAX_BATCH_SIZE: usize = 1024;
+const IMAGE_BATCHES: u32 = 2;
+const LAYOUT_BATCHES: u32 = 8;
+
+/// The arguments of MultiPaste that are fed, each by a node of the same name.
+const LAYOUT: [&str; 4] = ["in_ids", "in_anchors", "shapes", "out_anchors"];
+
+#[derive(Clone, Copy)]
+pub enum Pattern {
+    /// Four images that meet at a random point of the canvas's middle half.
+    Quadrants,
+    /// 64 overlapping patches, 32 to 255 pixels a side.
+    Scattered,
+}
+
+struct Patch {
+    in_anchor: [usize; 2],
+    shape: [usize; 2],
+    out_anchor: [usize; 2],
+}
+
+impl Pattern {
+    fn patches(self, random: &mut Stream) -> Vec<Patch> {
+        match self {
+            Self::Quadrants => {
+                let centre = from_fn(|_| SIDE / 4 + random.below(SIDE / 2));
+                let sides = [[true, true], [true, false], [false, true], [false, false]];
+                sides.map(|before| quadrant(centre, before)).into()
+            }
+            Self::Scattered => (0..64).map(|_| scattered_patch(random)).collect(),
+        }
+    }
+}
+
+/// `before` says, for each axis, whether the quadrant ends at the centre or starts there.
+fn quadrant(centre: [usize; 2], before: [bool; 2]) -> Patch {
+    Patch {
+        in_anchor: from_fn(|axis| if before[axis] { SIDE - centre[axis] } else { 0 }),
+        shape: from_fn(|axis| if before[axis] { centre[axis] } else { SIDE - centre[axis] }),
+        out_anchor: from_fn(|axis| if before[axis] { 0 } else { centre[axis] }),
+    }
+}
+
+fn scattered_patch(random: &mut Stream) -> Patch {
+    let shape = from_fn(|_| 32 + random.below(224));
+    let mut anchor = || shape.map(|length| random.below(SIDE - length));
+    Patch { in_anchor: anchor(), shape, out_anchor: anchor() }
+}
+
+/// The graph, but for the node `images`, which [`supply`] adds.
+pub fn graph() -> Graph {
+    let mut graph = Graph::new().with_batch_size(BATCH_SIZE);
+    let mut paste = Node::new("MultiPaste")
+        .with("input", Value::wire("images"))
+        .with("output_size", [SIDE, SIDE]);
+    for name in LAYOUT {
+        graph = graph.with_node(name, Node::new("Feed"));
+        paste = paste.with(name, Value::wire(name));
+    }
+    graph.with_node("paste", paste).with_output("images", "paste")
+}
+
+/// Makes the images and the layouts, and feeds them to the graph.
+pub fn supply(
+    graph: Graph,
+    options: Options,
+    pattern: Pattern,
+    batch_size: usize,
+) -> Result<(Graph, Options)> {
+    if !(1..=MAX_BATCH_SIZE).contains(&batch_size) {
+        return Err(Error::invalid(format!(
+            "the batch size is {batch_size}; a paste workload takes 1 to {MAX_BATCH_SIZE}"
+        )));
+    }
+    let noise = (0..IMAGE_BATCHES).map(|batch| {
+        (0..batch_size).into_par_iter().map(|slot| noise(stream("noise", batch, slot))).collect()
+    });
+    let (feed, images) = make_resident(noise.collect(), options.clone())?;
+    let mut options = options.feed("images", images);
+
+    let layouts = (0..LAYOUT_BATCHES).map(|batch| {
+        (0..batch_size).map(move |slot| layout(pattern, batch_size, stream("layout", batch, slot)))
+    });
+    let layouts: Vec<Vec<[Tensor; 4]>> = layouts.map(Iterator::collect).collect();
+    for (part, name) in LAYOUT.into_iter().enumerate() {
+        let pick = |batch: &Vec<[Tensor; 4]>| batch.iter().map(|all| all[part].clone()).collect();
+        options = options.feed(name, layouts.iter().map(pick).collect());
+    }
+    Ok((graph.with_node("images", feed), options))
+}
+
+fn stream(purpose: &str, batch: u32, slot: usize) -> Stream {
+    Stream::new(Key::new(0).name(purpose), batch, slot as u64)
+}
+
+fn noise(mut random: Stream) -> Tensor {
+    let extent = Extent { height: SIDE, width: SIDE, channels: 3 };
+    let info = TensorInfo::image(DType::U8, Layout::Hwc, extent);
+    let mut bytes = vec![0; info.byte_len()];
+    bytes.as_chunks_mut().0.fill_with(|| random.below(usize::MAX).to_le_bytes());
+    Tensor::from_vec(info, bytes)
+}
+
+/// One sample's tensors, in the order of [`LAYOUT`].
+fn layout(pattern: Pattern, batch_size: usize, mut random: Stream) -> [Tensor; 4] {
+    let patches = pattern.patches(&mut random);
+    let ids = patches.iter().map(|_| random.below(batch_size) as i32).collect();
+    let pairs = |pair: fn(&Patch) -> [usize; 2]| {
+        let values = patches.iter().flat_map(pair).map(|value| value as i32).collect();
+        Tensor::from_vec(TensorInfo::plain(DType::I32, &[patches.len(), 2]), values)
+    };
+    [
+        Tensor::from_vec(TensorInfo::plain(DType::I32, &[patches.len()]), ids),
+        pairs(|patch| patch.in_anchor),
+        pairs(|patch| patch.shape),
+        pairs(|patch| patch.out_anchor),
+    ]
+}
+
+/// Moves the images to the GPU if the run will use one. Gives the node to feed them to.
+fn make_resident(images: Vec<Vec<Tensor>>, options: Options) -> Result<(Node, Vec<Vec<Tensor>>)> {
+    let on_gpu = Node::new("Feed").with("device", Value::name("Gpu"));
+    let graph = Graph::new()
+        .with_batch_size(BATCH_SIZE)
+        .with_node("images", on_gpu.clone())
+        .with_output("images", "images");
+    let options = options.feed("images", images.clone()).batches(IMAGE_BATCHES.into());
+    let upload = Pipeline::new(&graph, options)?;
+    if upload.backend() != Backend::Cuda {
+        return Ok((Node::new("Feed"), images));
+    }
+    let uploaded = upload.map(|batch| Ok(batch?.output("images")?.to_vec()));
+    Ok((on_gpu, uploaded.collect::<Result<_>>()?))
+}

@@ -1,0 +1,94 @@
+//! The arguments that several commands take.
+
+use super::setting::Setting;
+use crate::examples::{EXAMPLES, PREFIX};
+use crate::{Backend, Error, Graph, Options, Result, example};
+use clap::{Args, ValueEnum};
+use std::path::Path;
+
+pub const GRAPH_HELP: &str = "A .ron file, or example:NAME";
+
+pub fn example_name(graph: &Path) -> Option<&str> {
+    graph.to_str()?.strip_prefix(PREFIX)
+}
+
+/// The argument, if it names no file and looks like neither a path nor a flag.
+pub fn bare_word(argument: &Path) -> Option<&str> {
+    let word = argument.to_str()?;
+    let is_bare = word.starts_with(char::is_alphabetic) && word.chars().all(char::is_alphanumeric);
+    (is_bare && !argument.is_file()).then_some(word)
+}
+
+/// The end of a message about an example's name that lacks its prefix.
+pub fn example_hint(word: &str) -> Option<String> {
+    let is_example = EXAMPLES.iter().any(|(name, _)| *name == word);
+    is_example.then(|| format!("; did you mean `{PREFIX}{word}`?"))
+}
+
+pub fn load(graph: &Path) -> Result<Graph> {
+    match example_name(graph) {
+        Some(name) => example(name),
+        None => Graph::load(graph).map_err(|error| match bare_word(graph).and_then(example_hint) {
+            Some(hint) => Error::invalid(format!("{error}{hint}")),
+            None => error,
+        }),
+    }
+}
+
+#[derive(Args)]
+pub struct GraphChanges {
+    /// Give a variable a value, as in data=photos or size=[64,64]; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    settings: Vec<Setting>,
+    /// Samples in a batch [default: the graph's]
+    #[arg(long, value_name = "N")]
+    pub batch_size: Option<usize>,
+}
+
+impl GraphChanges {
+    pub fn options(&self, graph: &Graph) -> Result<Options> {
+        let mut options = Options::new();
+        for setting in &self.settings {
+            options = options.set(&setting.name, setting.value_in(graph)?);
+        }
+        Ok(with(options, self.batch_size, Options::batch_size))
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum BackendName {
+    Auto,
+    Cpu,
+    Cuda,
+}
+
+impl From<BackendName> for Backend {
+    fn from(name: BackendName) -> Self {
+        match name {
+            BackendName::Auto => Self::Auto,
+            BackendName::Cpu => Self::Cpu,
+            BackendName::Cuda => Self::Cuda,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Hardware {
+    /// What works on the pixels; auto takes CUDA if it works here, and otherwise the CPU
+    #[arg(long, value_enum, default_value = "auto")]
+    pub backend: BackendName,
+    /// Threads on the host; results don't depend on it [default: one a core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+}
+
+impl Hardware {
+    pub fn apply(&self, options: Options) -> Options {
+        with(options.backend(self.backend.into()), self.threads, Options::threads)
+    }
+}
+
+/// Sets an option if its flag was given.
+pub fn with<T>(options: Options, flag: Option<T>, set: fn(Options, T) -> Options) -> Options {
+    flag.into_iter().fold(options, set)
+}

@@ -1,0 +1,93 @@
+//! The command line. Each command is a module with its `Arguments` and an `execute`.
+
+mod bench;
+mod check;
+mod common;
+mod design;
+mod doctor;
+mod explain;
+mod ops;
+mod run;
+mod setting;
+mod terminal;
+
+use crate::examples::{EXAMPLES, PREFIX};
+use crate::{Error, ErrorKind, Result};
+use clap::{CommandFactory, Parser, Subcommand};
+use pasteup_engine::error::suggestion;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+/// Design an image data pipeline by eye, then run it fast on CUDA or the CPU.
+///
+/// With no command, pasteup opens the designer.
+#[derive(Parser)]
+#[command(name = "pasteup", version, args_conflicts_with_subcommands = true)]
+#[command(after_help = closing_help(), max_term_width = 100)]
+struct Call {
+    /// The graph to open in the designer: a .ron file, or example:NAME
+    graph: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a graph, and write its outputs to files
+    Run(run::Arguments),
+    /// List every problem in a graph, without reading a pixel
+    Check(check::Arguments),
+    /// Show where each node runs, the copies between devices, and the fused steps
+    Explain(explain::Arguments),
+    /// Measure images per second on a standard workload or a graph
+    Bench(bench::Arguments),
+    /// List the operators, or describe one
+    Ops(ops::Arguments),
+    /// Say which back ends work here, and how to get the others
+    Doctor,
+}
+
+fn closing_help() -> String {
+    let examples = EXAMPLES.iter().map(|(name, text)| {
+        let summary = text.lines().next().unwrap_or_default().trim_start_matches("// ");
+        [format!("{PREFIX}{name}"), summary.to_owned()]
+    });
+    format!(
+        "Example graphs:\n{}\nExit status: 0, 1 for a failed run, 2 for a wrong call or an invalid graph.",
+        terminal::columns(examples)
+    )
+}
+
+/// Does what the process's arguments say.
+pub fn main() -> ExitCode {
+    let Err(error) = refuse_mistyped_command().and_then(|()| execute(Call::parse())) else {
+        return ExitCode::SUCCESS;
+    };
+    terminal::remark("error", &error);
+    ExitCode::from(if error.kind() == ErrorKind::Invalid { 2 } else { 1 })
+}
+
+fn execute(call: Call) -> Result<()> {
+    match call.command {
+        None => design::execute(call.graph),
+        Some(Command::Run(arguments)) => run::execute(&arguments),
+        Some(Command::Check(arguments)) => check::execute(&arguments),
+        Some(Command::Explain(arguments)) => explain::execute(&arguments),
+        Some(Command::Bench(arguments)) => bench::execute(&arguments),
+        Some(Command::Ops(arguments)) => ops::execute(&arguments),
+        Some(Command::Doctor) => doctor::execute(),
+    }
+}
+
+/// The parser would take a mistyped command for a graph to open.
+fn refuse_mistyped_command() -> Result<()> {
+    let first = std::env::args_os().nth(1).unwrap_or_default();
+    let Some(word) = common::bare_word(Path::new(&first)) else { return Ok(()) };
+    let call = Call::command();
+    let commands = || call.get_subcommands().map(clap::Command::get_name).chain(["help"]);
+    if commands().any(|command| command == word) {
+        return Ok(());
+    }
+    let hint = common::example_hint(word).unwrap_or_else(|| suggestion(word, commands()));
+    Err(Error::invalid(format!("`{word}` is neither a command nor a graph file{hint}")))
+}

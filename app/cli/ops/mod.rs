@@ -1,0 +1,54 @@
+//! `pasteup ops`: the operator reference, made from the schema.
+
+mod json;
+mod markdown;
+mod text;
+mod words;
+
+use super::terminal;
+use crate::{Error, Result};
+use pasteup_engine::error::suggestion;
+use pasteup_engine::ops::{schema, schemas};
+use pasteup_engine::schema::{Category, DRAWS, Schema};
+use std::collections::BTreeMap;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An operator or a draw to describe in full
+    name: Option<String>,
+    /// Print a list of objects, one for each operator
+    #[arg(long)]
+    json: bool,
+    /// Print the reference page
+    #[arg(long, hide = true, conflicts_with_all = ["name", "json"])]
+    markdown: bool,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<()> {
+    let Some(name) = arguments.name.as_deref() else {
+        return terminal::print(&match arguments {
+            Arguments { markdown: true, .. } => markdown::page(),
+            Arguments { json: true, .. } => json::list(schemas().map(json::operator)),
+            _ => text::overview(),
+        });
+    };
+    // Some names, such as Uniform, are both.
+    let (operator, draw) = (schema(name), DRAWS.iter().find(|draw| draw.name == name));
+    if operator.is_none() && draw.is_none() {
+        let names = schemas().map(|schema| schema.name).chain(DRAWS.iter().map(|draw| draw.name));
+        let hint = suggestion(name, names);
+        return Err(Error::invalid(format!("there is no operator `{name}`{hint}")));
+    }
+    terminal::print(&if arguments.json {
+        json::list(operator.map(json::operator).or_else(|| draw.map(json::draw)))
+    } else {
+        let parts = [operator.map(text::operator), draw.map(text::draw)];
+        parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    })
+}
+
+fn by_category() -> BTreeMap<Category, Vec<&'static Schema>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    schemas().for_each(|schema| groups.entry(schema.category).or_default().push(schema));
+    groups
+}

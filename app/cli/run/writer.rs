@@ -1,0 +1,95 @@
+//! Writes batches as one file for each sample and output, with an index of the samples.
+
+use super::folder::{Folder, INDEX, cannot};
+use crate::{Batch, Error, Result, Sample, Tensor};
+use pasteup_engine::io::{codec, npy};
+use rayon::prelude::*;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Npy,
+    Png,
+}
+
+impl Format {
+    fn writes_as_png(self, tensor: &Tensor) -> bool {
+        self == Self::Png && !tensor.layout().is_empty()
+    }
+}
+
+pub struct Writer {
+    folder: PathBuf,
+    format: Format,
+    index: File,
+    written: usize,
+    threads: rayon::ThreadPool,
+}
+
+impl Writer {
+    /// Readies the folder, once the first batch shows that the format can hold the outputs.
+    pub fn start(folder: Folder, format: Format, first: &Batch, threads: usize) -> Result<Self> {
+        for (name, tensors) in first.outputs() {
+            if let Some(image) = tensors.first().filter(|tensor| format.writes_as_png(tensor)) {
+                codec::encode_png(image)
+                    .map_err(|error| Error::failed(format!("output {name:?}: {error}")))?;
+            }
+        }
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let threads = threads.map_err(|cause| {
+            Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
+        })?;
+        let folder = folder.clear()?;
+        let index = folder.join(INDEX);
+        let index = File::create(&index).map_err(|cause| cannot("create", &index, cause))?;
+        for path in first.outputs().map(|(name, _)| folder.join(name)) {
+            fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
+        }
+        Ok(Self { folder, format, index, written: 0, threads })
+    }
+
+    pub fn write(&mut self, batch: &Batch) -> Result<()> {
+        let (mut files, mut lines) = (Vec::new(), String::new());
+        for (slot, sample) in batch.samples().iter().enumerate() {
+            if sample.padding && self.format != Format::Npy {
+                continue;
+            }
+            for (name, tensors) in batch.outputs() {
+                let stem = self.folder.join(name).join(format!("{:06}", self.written));
+                files.extend(tensors.get(slot).map(|tensor| (stem, tensor)));
+            }
+            lines += &index_line(self.written, batch, sample);
+            self.written += 1;
+        }
+        let write = |(stem, tensor): &(PathBuf, &Tensor)| write_file(stem, tensor, self.format);
+        let outcomes: Vec<_> = self.threads.install(|| files.par_iter().map(write).collect());
+        outcomes.into_iter().collect::<Result<()>>()?;
+        // After the files, so that every sample in the index is complete.
+        self.index
+            .write_all(lines.as_bytes())
+            .map_err(|cause| cannot("write", &self.folder.join(INDEX), cause))
+    }
+}
+
+fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
+    let as_png = format.writes_as_png(tensor);
+    let path = stem.with_extension(if as_png { "png" } else { "npy" });
+    let name_file = |error| Error::failed(format!("{}: {error}", path.display()));
+    if as_png {
+        let png = codec::encode_png(tensor).map_err(name_file)?;
+        return fs::write(&path, png).map_err(|cause| cannot("write", &path, cause));
+    }
+    let mut file = File::create(&path).map_err(|cause| cannot("create", &path, cause))?;
+    npy::write(tensor, &mut file).map_err(name_file)
+}
+
+fn index_line(n: usize, batch: &Batch, sample: &Sample) -> String {
+    let (epoch, batch) = (batch.epoch(), batch.index());
+    let source = serde_json::Value::from(sample.source.as_str());
+    let padding = if sample.padding { r#", "padding": true"# } else { "" };
+    format!(
+        "{{\"n\": {n}, \"epoch\": {epoch}, \"batch\": {batch}, \"source\": {source}{padding}}}\n"
+    )
+}

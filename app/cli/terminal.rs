@@ -1,0 +1,42 @@
+//! Writing to the standard streams. `println!` is not used, as it panics on a closed pipe.
+
+use crate::{Error, Result};
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// Writes a result to standard output. A reader that has seen enough is not a failure.
+pub fn print(text: &str) -> Result<()> {
+    match writeln!(io::stdout(), "{}", text.trim_end()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::failed(format!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Writes a note, a warning or an error to standard error.
+pub fn remark(label: &str, message: impl Display) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{label}: {message}");
+}
+
+pub fn notes(notes: &[String]) {
+    notes.iter().for_each(|note| remark("note", note));
+}
+
+/// `1 batch`, `2 batches`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}
+
+/// Indented lines whose second cells align.
+pub fn columns(rows: impl IntoIterator<Item = [String; 2]>) -> String {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let width = rows.iter().map(|[left, _]| left.chars().count()).max().unwrap_or(0);
+    rows.iter().map(|[left, right]| format!("  {left:width$}  {right}\n")).collect()
+}
