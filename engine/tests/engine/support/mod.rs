@@ -1,0 +1,108 @@
+//! Building and running small graphs on each back end.
+
+mod picture;
+
+pub use picture::{DTYPES, Picture, convert, values};
+
+use pasteup_engine::backend::cuda::Gpu;
+use pasteup_engine::error::Result;
+use pasteup_engine::graph::Graph;
+use pasteup_engine::runtime::{Backend, Batch, Options, Pipeline};
+use pasteup_engine::tensor::{DType, Tensor, TensorInfo};
+use std::io::Write;
+
+/// The back ends that work here. The test harness doesn't capture the note about one that doesn't.
+pub fn backends() -> Vec<Backend> {
+    match Gpu::open() {
+        Ok(_) => vec![Backend::Cpu, Backend::Cuda],
+        Err(reason) => {
+            std::io::stderr().write_all(format!("SKIPPED (CUDA): {reason}\n").as_bytes()).unwrap();
+            vec![Backend::Cpu]
+        }
+    }
+}
+
+pub fn on(backend: Backend) -> Options {
+    Options::new().backend(backend).threads(2).poison()
+}
+
+/// A graph of these nodes, whose outputs are named after their wires.
+pub fn graph(nodes: &str, outputs: &[impl AsRef<str>]) -> Graph {
+    let outputs: Vec<_> =
+        outputs.iter().map(|wire| format!("{0:?}: {0:?}", wire.as_ref())).collect();
+    let text =
+        format!("Graph(version: 1, nodes: {{{nodes}}}, outputs: {{{}}})", outputs.join(", "));
+    text.parse().unwrap()
+}
+
+/// Feeds one batch to each of these nodes.
+pub fn fed(options: Options, feeds: &[(&str, Vec<Tensor>)]) -> Options {
+    feeds.iter().fold(options, |options, (id, batch)| {
+        options.batch_size(batch.len()).feed(id, vec![batch.clone()])
+    })
+}
+
+pub fn try_run(graph: &Graph, options: Options) -> Result<Vec<Batch>> {
+    Pipeline::new(graph, options)?.collect()
+}
+
+#[track_caller]
+pub fn run(graph: &Graph, options: Options) -> Vec<Batch> {
+    try_run(graph, options).unwrap()
+}
+
+/// The message of a run that must fail.
+#[track_caller]
+pub fn failure(graph: &Graph, options: Options) -> String {
+    try_run(graph, options).map(drop).unwrap_err().to_string()
+}
+
+#[track_caller]
+pub fn assert_says(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "no {part:?} in:\n{message}");
+    }
+}
+
+/// One output's samples, over all batches.
+pub fn samples(batches: &[Batch], output: &str) -> Vec<Tensor> {
+    batches.iter().flat_map(|batch| batch.output(output).unwrap().to_vec()).collect()
+}
+
+pub fn pictures(batches: &[Batch], output: &str) -> Vec<Picture> {
+    samples(batches, output).iter().map(Picture::of).collect()
+}
+
+pub fn tensors(pictures: &[Picture]) -> Vec<Tensor> {
+    pictures.iter().map(Picture::tensor).collect()
+}
+
+/// An F32 array for an argument's wire.
+pub fn numbers(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Tensor {
+    Tensor::from_numbers(TensorInfo::plain(DType::F32, shape), values.into_iter())
+}
+
+/// SplitMix64: the tests' inputs must not depend on the engine's generator.
+pub struct Dice(pub u64);
+
+impl Dice {
+    pub fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        z ^ (z >> 31)
+    }
+
+    pub fn below(&mut self, end: usize) -> usize {
+        (self.bits() % end as u64) as usize
+    }
+
+    /// Both ends included.
+    pub fn between(&mut self, low: i64, high: i64) -> i64 {
+        low + self.below((high - low + 1) as usize) as i64
+    }
+
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+}
