@@ -7,7 +7,8 @@ const MIN_ZOOM: f32 = 0.15;
 const MAX_ZOOM: f32 = 3.0;
 /// A small graph is not blown up to fill the view.
 const MAX_FITTED_ZOOM: f32 = 1.25;
-const FIT_MARGIN: f32 = 28.0;
+/// Taller than wide, to stay clear of the tools along the top.
+const FIT_MARGIN: Vec2 = Vec2::new(28.0, 52.0);
 const ZOOM_PER_NOTCH: f32 = 1.12;
 
 pub struct Camera {
@@ -46,7 +47,7 @@ impl Camera {
     }
 
     pub fn fit(&mut self, content: Rect) {
-        let room = self.view.shrink(FIT_MARGIN).size() / content.size();
+        let room = self.view.shrink2(FIT_MARGIN).size() / content.size();
         let zoom = room.min_elem().clamp(MIN_ZOOM, MAX_FITTED_ZOOM);
         self.screen_from_graph =
             TSTransform::new(self.view.center() - content.center() * zoom, zoom);

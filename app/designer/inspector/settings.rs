@@ -104,6 +104,19 @@ fn variable(ui: &mut Ui, document: &Document, name: &str, value: &Value, actions
     {
         actions.edit(Edit::RenameVariable { from: name.to_owned(), to });
     }
+    variable_field(ui, document, name, value, actions);
+    if widgets::icon_button(ui, Icon::Trash, &format!("Remove variable {name}")).clicked() {
+        actions.edit(Edit::RemoveVariable(name.to_owned()));
+    }
+}
+
+pub fn variable_field(
+    ui: &mut Ui,
+    document: &Document,
+    name: &str,
+    value: &Value,
+    actions: &mut Actions,
+) {
     let field = Field { name: &format!("variable {name}"), width: field_width(ui), dimmed: false };
     let edited = match (value, path_argument_using(document.graph(), name)) {
         (Value::Text(_), Some(argument)) => {
@@ -119,9 +132,6 @@ fn variable(ui: &mut Ui, document: &Document, name: &str, value: &Value, actions
     };
     if let Some(value) = edited {
         actions.edit(Edit::SetVariable { name: name.to_owned(), value });
-    }
-    if widgets::icon_button(ui, Icon::Trash, &format!("Remove variable {name}")).clicked() {
-        actions.edit(Edit::RemoveVariable(name.to_owned()));
     }
 }
 

@@ -1,6 +1,7 @@
 //! The rows that edit one argument. A list or a draw unfolds into a row for each of its parts.
 
 use super::literal::{self, Field};
+use super::settings::variable_field;
 use crate::designer::action::{Action, Actions};
 use crate::designer::document::wiring::Socket;
 use crate::designer::document::{Document, Edit, names_a_file};
@@ -129,6 +130,10 @@ impl ArgumentEditor<'_> {
         ui.data_mut(|data| data.insert_temp(id, view));
         let parts = match slot.value {
             _ if view.as_text => None,
+            Some(Value::Var(name)) => {
+                self.variable_row(ui, slot, name);
+                None
+            }
             Some(Value::Draw(name, items)) => self.draw_rows(ui, slot, name, items),
             Some(Value::List(items)) if view.is_unfolded && items.len() <= UNFOLDED_ITEMS => {
                 self.item_rows(ui, slot, items)
@@ -203,6 +208,18 @@ impl ArgumentEditor<'_> {
             }
             _ => field.literal(ui, &slot.param, slot.value, self.actions),
         }
+    }
+
+    /// The variable's own value, so that a reader's folder can be changed where it is used.
+    fn variable_row(&mut self, ui: &mut Ui, slot: &Slot<'_>, name: &str) {
+        let Some(value) = self.document.graph().variables.get(name) else { return };
+        ui.push_id(&slot.path, |ui| {
+            ui.horizontal_top(|ui| {
+                ui.spacing_mut().item_spacing.x = 4.0;
+                label(ui, self.label_width, "value", slot.depth + 1, true);
+                variable_field(ui, self.document, name, value, self.actions);
+            });
+        });
     }
 
     /// Shows one part of a list or a draw, and gives all parts with its change made.

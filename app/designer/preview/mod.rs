@@ -22,6 +22,7 @@ use worker::{Reply, Worker};
 const PIXEL_ART_SIDE: usize = 64;
 
 struct Shown {
+    wire: String,
     preview: Preview,
     textures: Vec<Option<TextureHandle>>,
     is_stretched: bool,
@@ -65,6 +66,8 @@ impl PreviewPanel {
         let mut area = ui.available_rect_before_wrap();
         area.min.y += theme::ROW + 8.0;
         let grid = Grid::filling(area);
+        let asked = (self.epoch, self.first_sample);
+        self.ask(ui.ctx(), document, wire, grid.capacity());
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 self.controls(ui, grid.capacity());
@@ -74,10 +77,16 @@ impl PreviewPanel {
                 });
             });
         });
-        self.ask(ui.ctx(), document, wire, grid.capacity());
+        if asked != (self.epoch, self.first_sample) || self.worker.is_none() {
+            ui.ctx().request_repaint();
+        }
 
         match &self.shown {
-            Some(Ok(shown)) => grid.show(ui, &shown.preview.samples, &shown.textures),
+            Some(Ok(shown)) => {
+                // Another wire's samples must not pass for this one's.
+                ui.set_opacity(if shown.wire == *wire { 1.0 } else { 0.25 });
+                grid.show(ui, &shown.preview.samples, &shown.textures);
+            }
             Some(Err(error)) => {
                 ui.add_space(8.0);
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -108,7 +117,9 @@ impl PreviewPanel {
                 }
             }
         }
-        if self.current().is_some_and(|shown| shown.is_stretched) {
+        if self.worker.as_ref().is_some_and(|(worker, _)| worker.is_busy()) {
+            ui.label(RichText::new("  updating…").small().color(theme::ACCENT));
+        } else if self.current().is_some_and(|shown| shown.is_stretched) {
             let note = RichText::new("  levels stretched for display").small().weak();
             ui.add(Label::new(note).truncate()).on_hover_text(
                 "Each channel's lowest value on this page is shown as black, and its highest as white.",
@@ -118,9 +129,7 @@ impl PreviewPanel {
 
     /// Laid out from the right.
     fn controls(&mut self, ui: &mut Ui, page: usize) {
-        let is_busy = self.worker.as_ref().is_some_and(|(worker, _)| worker.is_busy());
-        let color = if is_busy { theme::ACCENT } else { theme::MUTED };
-        if widgets::tinted_icon_button(ui, Icon::RefreshCw, color, "Reload the files").clicked() {
+        if widgets::icon_button(ui, Icon::RefreshCw, "Reload the files").clicked() {
             self.worker = None;
         }
         let range = (0.0, u32::MAX.into());
@@ -192,7 +201,7 @@ impl PreviewPanel {
                 ctx.load_texture("sample", image, options)
             };
             let textures = pictures.images.into_iter().map(|image| image.map(upload)).collect();
-            Shown { preview, textures, is_stretched: pictures.is_stretched }
+            Shown { wire: request.wire, preview, textures, is_stretched: pictures.is_stretched }
         }));
     }
 }
