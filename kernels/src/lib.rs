@@ -1,1 +1,89 @@
-//! CUDA kernels.
+//! pasteup's CUDA kernels, one file a primitive, and the structs that they share with Rust.
+//!
+//! Each kernel takes a whole ragged batch in one launch: a table with one job a sample, and the
+//! number of each job's first block. NVRTC compiles a kernel for the types at hand.
+
+mod shared;
+
+pub use shared::*;
+
+/// The name of every kernel's function. It takes the table's address, then a [`Launch`].
+pub const ENTRY: &std::ffi::CStr = c"run";
+
+/// Threads in a block.
+pub const THREADS: u32 = 256;
+/// Output pixels that a block of `map.cu` writes.
+pub const MAP_PIXELS: u32 = 1024;
+/// The side of the square of output pixels that a block of `resample.cu` writes.
+pub const RESAMPLE_TILE: u32 = 32;
+/// The most channels that one job of `resample.cu` takes.
+pub const RESAMPLE_LANES: u32 = 4;
+/// Canvas rows that a block of `paste.cu` writes.
+pub const PASTE_ROWS: u32 = 16;
+
+/// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
+pub type Element = &'static str;
+
+/// A kernel with its specialisation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kernel {
+    /// `channels` is that of both input and output, or 0 to read them from each job.
+    Map {
+        input: Element,
+        output: Element,
+        normalize: bool,
+        channels: u32,
+    },
+    Resample {
+        input: Element,
+        output: Element,
+        nearest: bool,
+        lanes: u32,
+    },
+    /// Moves bytes, whatever they mean.
+    Paste,
+    ConvertingPaste {
+        input: Element,
+        output: Element,
+    },
+}
+
+impl Kernel {
+    /// The whole translation unit. It needs no headers, and `--fmad=false` to match the CPU.
+    pub fn source(&self) -> String {
+        let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
+        let define = |name: &str, value: u32| format!("#define {name} {value}\n");
+        let paste = |converts| define("CONVERTS", converts) + &define("ROWS", PASTE_ROWS);
+        let (settings, body) = match *self {
+            Self::Map { input, output, normalize, channels } => (
+                types(input, output)
+                    + &define("NORMALIZE", normalize.into())
+                    + &define("CHANNELS", channels)
+                    + &define("PIXELS", MAP_PIXELS),
+                include_str!("map.cu"),
+            ),
+            Self::Resample { input, output, nearest, lanes } => (
+                types(input, output)
+                    + &define("NEAREST", nearest.into())
+                    + &define("FIXED_POINT", ([input, output] == ["u8"; 2]).into())
+                    + &define("LANES", lanes)
+                    + &define("TILE", RESAMPLE_TILE),
+                include_str!("resample.cu"),
+            ),
+            Self::Paste => (paste(0), include_str!("paste.cu")),
+            Self::ConvertingPaste { input, output } => {
+                (types(input, output) + &paste(1), include_str!("paste.cu"))
+            }
+        };
+        let threads = define("THREADS", THREADS);
+        [
+            include_str!("types.cuh"),
+            &shared::declarations(),
+            include_str!("batch.cuh"),
+            &threads,
+            &settings,
+            body,
+        ]
+        .concat()
+    }
+}

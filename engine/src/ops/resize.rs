@@ -91,7 +91,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         (Some([side]), _) => ([side; 2], "NotSmaller"),
         (_, Some([side])) => ([side; 2], "NotLarger"),
         _ => {
-            let side = |name| Ok(cx.optional(name)?.map_or(0.0, |[side]| side));
+            let side = |name| cx.optional(name).map(|side| side.map_or(0.0, |[side]| side));
             let size: Result<_> =
                 cx.optional("size")?.map_or_else(|| Ok([side("resize_y")?, side("resize_x")?]), Ok);
             (size?, cx.choice("mode")?)

@@ -133,7 +133,10 @@ impl Pipeline {
             cpu: cpu::Executor::new(options.poison),
         });
         let (backend, lanes) = match gpu {
-            Some(_) => (Backend::Cuda, if options.time_kernels { 1 } else { CUDA_LANES }),
+            Some(_) => (
+                Backend::Cuda,
+                if options.time_kernels { 1 } else { cuda::tune("T_LANES", CUDA_LANES) },
+            ),
             None => (Backend::Cpu, CPU_LANES),
         };
         let mut pipeline = Self {

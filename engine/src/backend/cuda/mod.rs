@@ -1,11 +1,46 @@
-//! The CUDA back end.
+//! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
 
-use crate::error::{Result, fail};
-use crate::{plan::Plan, tensor::Tensor};
-use std::{sync::Arc, time::Duration};
+mod decode;
+mod driver;
+mod executor;
+mod launch;
+mod libraries;
+mod modules;
+mod nvjpeg;
+mod nvrtc;
 
-pub struct Gpu;
-pub struct Executor;
+pub use executor::Executor;
+
+use crate::error::Result;
+use driver::Context;
+use modules::Modules;
+use nvjpeg::NvJpeg;
+use nvrtc::Nvrtc;
+use std::sync::{Arc, OnceLock};
+
+/// The first visible GPU, with what has been loaded for it. There is one for the process.
+pub struct Gpu {
+    context: Arc<Context>,
+    modules: Modules,
+    jpeg: OnceLock<Result<Arc<NvJpeg>>>,
+}
+
+impl Gpu {
+    /// An error completes "running on the CPU, as …".
+    pub fn open() -> Result<Arc<Self>> {
+        static GPU: OnceLock<Result<Arc<Gpu>>> = OnceLock::new();
+        let open = || {
+            let context = Context::open()?;
+            let modules = Modules::new(context.clone(), Nvrtc::load(context.cuda_major())?)?;
+            Ok(Arc::new(Self { context, modules, jpeg: OnceLock::new() }))
+        };
+        GPU.get_or_init(open).clone()
+    }
+
+    pub(crate) fn jpeg(&self) -> Result<Arc<NvJpeg>> {
+        self.jpeg.get_or_init(|| NvJpeg::load(self.context.clone(), true).map(Arc::new)).clone()
+    }
+}
 
 /// One line of `pasteup doctor`.
 pub struct Finding {
@@ -15,30 +50,28 @@ pub struct Finding {
 }
 
 pub fn diagnose() -> Vec<Finding> {
-    vec![Finding { part: "driver", outcome: Gpu::open().map(|_| String::new()) }]
+    let context = Context::open();
+    let major = context.as_ref().map_or(u32::MAX, |context| context.cuda_major());
+    let mut findings = vec![
+        Finding { part: "driver", outcome: context.clone().map(|context| context.to_string()) },
+        Finding { part: "NVRTC", outcome: Nvrtc::load(major).map(|nvrtc| nvrtc.to_string()) },
+    ];
+    if let Ok(context) = context {
+        findings.push(Finding {
+            part: "nvJPEG",
+            outcome: NvJpeg::load(context, true).map(|jpeg| jpeg.to_string()),
+        });
+    }
+    findings
 }
 
-impl Gpu {
-    pub fn open() -> Result<Arc<Self>> {
-        fail!("no NVIDIA driver was found")
-    }
-
-    pub fn jpeg(&self) -> Result<()> {
-        Ok(())
-    }
+/// Says straight to the terminal, past the test harness, that a test lacks what it needs.
+#[cfg(test)]
+fn skip(line: std::fmt::Arguments<'_>) {
+    use std::io::Write;
+    writeln!(std::io::stderr(), "{line}").unwrap();
 }
 
-impl Executor {
-    pub fn new(_: Arc<Gpu>, _: bool, _: bool) -> Result<Self> {
-        Ok(Self)
-    }
-
-    pub fn run(
-        &mut self,
-        _: &Plan,
-        _: &super::cpu::Executor,
-        _: &rayon::ThreadPool,
-    ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
-        fail!("no NVIDIA driver was found")
-    }
+pub(crate) fn tune(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

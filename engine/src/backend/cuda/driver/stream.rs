@@ -1,0 +1,133 @@
+//! A queue of work on the GPU.
+
+use super::{Context, DeviceBlock, Function, PinnedBlock, driver_has};
+use crate::error::{Result, fail};
+use crate::tensor::{Block, Pooled};
+use cudarc::driver::{result, sys};
+use pasteup_kernels::{Launch, THREADS};
+use std::ffi::c_void;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub struct Event(sys::CUevent);
+
+// SAFETY: an event may be used from any thread.
+unsafe impl Send for Event {}
+
+impl Event {
+    /// The time from `start` to this event. Both have happened.
+    pub fn since(&self, start: &Self) -> Result<Duration> {
+        if !driver_has("cuEventElapsedTime_v2") {
+            fail!("timing kernels needs a driver for CUDA 12.8 or later");
+        }
+        // SAFETY: both events are alive.
+        let milliseconds = unsafe { result::event::elapsed(start.0, self.0) }?;
+        Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours; the driver frees it once it has happened.
+        let _ = unsafe { result::event::destroy(self.0) };
+    }
+}
+
+/// Its methods need the context to be the calling thread's.
+pub struct Stream {
+    context: Arc<Context>,
+    raw: sys::CUstream,
+    /// Waiting on this sleeps, where waiting on the stream would spin.
+    done: Event,
+    /// What copies in the queue still read.
+    staged: Vec<Pooled<PinnedBlock>>,
+}
+
+// SAFETY: a stream may be used from any thread that has entered its context.
+unsafe impl Send for Stream {}
+
+impl Stream {
+    pub fn new(context: Arc<Context>) -> Result<Self> {
+        context.enter()?;
+        let done = Event(result::event::create(sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC)?);
+        let raw = result::stream::create(result::stream::StreamKind::NonBlocking)?;
+        Ok(Self { context, raw, done, staged: Vec::new() })
+    }
+
+    pub fn raw(&self) -> *mut c_void {
+        self.raw.cast()
+    }
+
+    /// Queues a copy of the first `len` bytes.
+    pub fn upload(
+        &mut self,
+        mut from: Pooled<PinnedBlock>,
+        to: &DeviceBlock,
+        len: usize,
+    ) -> Result<()> {
+        let Some(bytes) = from.bytes_mut().get(..len).filter(|_| len <= to.capacity()) else {
+            fail!("a copy is larger than its memory");
+        };
+        // SAFETY: both blocks hold `len` bytes, and `from` is kept untouched until `wait`.
+        let queued = unsafe { result::memcpy_htod_async(to.address(), bytes, self.raw) };
+        self.staged.push(from);
+        Ok(queued?)
+    }
+
+    pub fn fill(&self, block: &DeviceBlock, byte: u8) -> Result<()> {
+        // SAFETY: it writes exactly the block.
+        Ok(unsafe { result::memset_d8_async(block.address(), byte, block.capacity(), self.raw) }?)
+    }
+
+    /// Queues one of pasteup's kernels. A wrong table can fault the GPU, but can't reach the host.
+    pub fn launch(
+        &self,
+        function: Function,
+        blocks: u32,
+        table: &DeviceBlock,
+        mut launch: Launch,
+    ) -> Result<()> {
+        let mut table = table.address();
+        let mut params = [(&raw mut table).cast::<c_void>(), (&raw mut launch).cast()];
+        // SAFETY: every kernel takes these two parameters, which the driver copies before it returns.
+        Ok(unsafe {
+            result::launch_kernel(
+                function.0,
+                (blocks, 1, 1),
+                (THREADS, 1, 1),
+                0,
+                self.raw,
+                &mut params,
+            )
+        }?)
+    }
+
+    /// An event that happens when the work queued so far is done.
+    pub fn mark(&self) -> Result<Event> {
+        let event = Event(result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT)?);
+        // SAFETY: the event and the stream are alive.
+        unsafe { result::event::record(event.0, self.raw) }?;
+        Ok(event)
+    }
+
+    /// Sleeps until all queued work is done.
+    pub fn wait(&mut self) -> Result<()> {
+        // SAFETY: the event and the stream are alive.
+        unsafe {
+            result::event::record(self.done.0, self.raw)?;
+            result::event::synchronize(self.done.0)?;
+        }
+        self.staged.clear();
+        Ok(())
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.context.enter().is_ok() {
+            let _ = self.wait();
+            // SAFETY: the stream is ours, and is not used again.
+            let _ = unsafe { result::stream::destroy(self.raw) };
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
+
+use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
+use super::launch::{self, Table};
+use super::nvjpeg::{Decoder, Request};
+use super::{Gpu, decode};
+use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::primitive::{Device, JobId, Work};
+use crate::tensor::{Pool, Pooled, Tensor};
+use pasteup_kernels::Kernel;
+use rayon::ThreadPool;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// One lane's part of the GPU. Its memory is its own, so the stream's order makes reuse safe.
+pub struct Executor {
+    gpu: Arc<Gpu>,
+    stream: Stream,
+    device: Pool<DeviceBlock>,
+    pinned: Pool<PinnedBlock>,
+    decoder: Option<Decoder>,
+    table: Table,
+    poison: bool,
+    /// Events before and after each kernel of this batch, if kernels are timed.
+    timings: Option<Vec<[Event; 2]>>,
+}
+
+/// One batch in progress.
+struct Run<'a> {
+    lane: &'a mut Executor,
+    plan: &'a Plan,
+    cpu: &'a cpu::Executor,
+    threads: &'a ThreadPool,
+    results: Results,
+    /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
+    for_cpu: Vec<JobId>,
+}
+
+impl Executor {
+    pub fn new(gpu: Arc<Gpu>, poison: bool, time_kernels: bool) -> Result<Self> {
+        Ok(Self {
+            stream: Stream::new(gpu.context.clone())?,
+            gpu,
+            device: Pool::default(),
+            pinned: Pool::default(),
+            decoder: None,
+            table: Table::default(),
+            poison,
+            timings: time_kernels.then(Vec::new),
+        })
+    }
+
+    /// Each output's samples, complete, and the kernels' time if that was asked for.
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        cpu: &cpu::Executor,
+        threads: &ThreadPool,
+    ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        self.gpu.context.enter()?;
+        let mut run = Run {
+            lane: self,
+            plan,
+            cpu,
+            threads,
+            results: Results::new(plan),
+            for_cpu: Vec::new(),
+        };
+        let queued = run.queue_all();
+        // Also after an error, as the GPU may still read the plan's files and tensors.
+        queued.and(run.lane.stream.wait())?;
+        let deliver = |device: Device, job: JobId| {
+            let tensor = run.results.get(job)?;
+            if device == Device::Cpu { tensor.to_host() } else { Ok(tensor.clone()) }
+        };
+        let outputs = plan
+            .outputs
+            .iter()
+            .map(|output| output.jobs.iter().map(|&job| deliver(output.device, job)).collect());
+        let outputs = outputs.collect::<Result<_>>()?;
+        let spans = self
+            .timings
+            .as_mut()
+            .map(|timings| timings.drain(..).map(|[start, end]| end.since(&start)).sum());
+        Ok((outputs, spans.transpose()?))
+    }
+
+    fn take(&self, bytes: usize) -> Result<Pooled<DeviceBlock>> {
+        let block =
+            self.device.take(bytes, |bytes| DeviceBlock::allocate(&self.gpu.context, bytes))?;
+        if self.poison {
+            self.stream.fill(&block, POISON)?;
+        }
+        Ok(block)
+    }
+
+    fn take_pinned(&self, bytes: usize) -> Result<Pooled<PinnedBlock>> {
+        self.pinned.take(bytes, |bytes| PinnedBlock::allocate(&self.gpu.context, bytes))
+    }
+
+    /// Uploads the table and launches the kernel on it.
+    fn launch(&mut self, kernel: Kernel) -> Result<()> {
+        let Some((launch, blocks)) = self.table.finish()? else { return Ok(()) };
+        let (function, len) = (self.gpu.modules.get(kernel)?, self.table.bytes.len());
+        let (mut staging, table) = (self.take_pinned(len)?, self.take(len)?);
+        staging.bytes_mut()[..len].copy_from_slice(&self.table.bytes);
+        self.stream.upload(staging, &table, len)?;
+        let start = self.timings.is_some().then(|| self.stream.mark()).transpose()?;
+        self.stream.launch(function, blocks, &table, launch)?;
+        if let (Some(timings), Some(start)) = (&mut self.timings, start) {
+            timings.push([start, self.stream.mark()?]);
+        }
+        Ok(())
+    }
+}
+
+impl Run<'_> {
+    fn queue_all(&mut self) -> Result<()> {
+        let plan = self.plan;
+        let pending: Vec<JobId> = (0..plan.jobs.len())
+            .filter(|&job| !matches!(plan.jobs[job].work, Work::Given(_)))
+            .collect();
+        // An operator may lower to a few jobs in a row. Those at one depth make one launch.
+        let mut depths = vec![0u8; plan.jobs.len()];
+        for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
+            let mut launches: BTreeMap<(u8, Kernel), Vec<JobId>> = BTreeMap::new();
+            let mut for_nvjpeg: BTreeMap<usize, Vec<(JobId, Request<'_>)>> = BTreeMap::new();
+            for (id, job) in node.iter().map(|&id| (id, &plan.jobs[id])) {
+                match (job.device, launch::kernel(plan, job), decode::request(job)) {
+                    (Device::Gpu, Some(kernel), _) => {
+                        let own = job.work.inputs().iter().filter(|&&input| input >= node[0]);
+                        depths[id] = own.map(|&input| depths[input] + 1).max().unwrap_or(0);
+                        launches.entry((depths[id], kernel)).or_default().push(id);
+                    }
+                    (Device::Gpu, None, Some(request)) => for_nvjpeg
+                        .entry(job.output.extent().channels)
+                        .or_default()
+                        .push((id, request)),
+                    _ => self.for_cpu.push(id),
+                }
+            }
+            for (channels, requests) in for_nvjpeg {
+                self.queue_decodes(requests, channels)?;
+            }
+            for ((_, kernel), jobs) in launches {
+                self.run_cpu_jobs()?;
+                self.queue_kernel(kernel, &jobs)
+                    .map_err(|error| error.in_node(&plan.node_ids[plan.jobs[node[0]].node]))?;
+            }
+        }
+        self.run_cpu_jobs()?;
+        let on_gpu = plan.outputs.iter().filter(|output| output.device == Device::Gpu);
+        self.upload(on_gpu.flat_map(|output| &output.jobs))
+    }
+
+    fn run_cpu_jobs(&mut self) -> Result<()> {
+        let mut jobs = std::mem::take(&mut self.for_cpu);
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        jobs.sort_unstable();
+        let mut inputs = jobs.iter().flat_map(|&job| self.plan.jobs[job].work.inputs());
+        if inputs.any(|&input| {
+            self.results.get(input).is_ok_and(|tensor| tensor.cuda_address().is_some())
+        }) {
+            self.lane.stream.wait()?;
+        }
+        let (cpu, plan, results) = (self.cpu, self.plan, &mut self.results);
+        self.threads.install(|| cpu.run_jobs(plan, &jobs, results))
+    }
+
+    /// One block for the jobs' results, and a tensor in it for each.
+    fn allocate(&self, jobs: &[JobId]) -> Result<(Arc<Pooled<DeviceBlock>>, Vec<usize>, usize)> {
+        let (offsets, bytes) = pack(jobs.iter().map(|&job| &self.plan.jobs[job].output));
+        Ok((Arc::new(self.lane.take(bytes)?), offsets, bytes))
+    }
+
+    fn put(&mut self, job: JobId, block: &Arc<Pooled<DeviceBlock>>, offset: usize) {
+        self.results
+            .put(job, Tensor::new(self.plan.jobs[job].output.clone(), block.clone(), offset));
+    }
+
+    /// Moves those of the results that are on the host to the GPU, in one copy.
+    fn upload<'j>(&mut self, wanted: impl Iterator<Item = &'j JobId>) -> Result<()> {
+        let on_host = |&job: &JobId| {
+            self.results.get(job).is_ok_and(|tensor| tensor.cuda_address().is_none())
+        };
+        let mut jobs: Vec<JobId> = wanted.copied().filter(on_host).collect();
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        jobs.sort_unstable();
+        jobs.dedup();
+        let (block, offsets, len) = self.allocate(&jobs)?;
+        let mut staging = self.lane.take_pinned(len)?;
+        let sources =
+            jobs.iter().map(|&job| self.results.get(job)?.host_bytes().ok_or_else(missing_input));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let parts = carve(staging.bytes_mut(), &offsets, sources.iter().map(|bytes| bytes.len()));
+        let copy = |(part, bytes): (&mut [u8], &[u8])| {
+            part.copy_from_slice(bytes);
+            Ok(())
+        };
+        self.threads.install(|| map_in_parallel(parts.into_iter().zip(sources).collect(), copy))?;
+        self.lane.stream.upload(staging, &block, len)?;
+        jobs.into_iter().zip(offsets).for_each(|(job, offset)| self.put(job, &block, offset));
+        Ok(())
+    }
+
+    fn queue_kernel(&mut self, kernel: Kernel, jobs: &[JobId]) -> Result<()> {
+        let plan = self.plan;
+        self.upload(jobs.iter().flat_map(|&job| plan.jobs[job].work.inputs()))?;
+        let (block, offsets, _) = self.allocate(jobs)?;
+        self.lane.table.clear();
+        for (&job, &offset) in jobs.iter().zip(&offsets) {
+            self.lane.table.add(&plan.jobs[job], block.address() + offset as u64, &self.results)?;
+        }
+        self.lane.launch(kernel)?;
+        for (&job, offset) in jobs.iter().zip(offsets) {
+            self.put(job, &block, offset);
+            self.results.release_inputs(&plan.jobs[job]);
+        }
+        Ok(())
+    }
+
+    /// The CPU gets the files that nvJPEG won't take, and says what is wrong with them, if anything.
+    fn queue_decodes(
+        &mut self,
+        requests: Vec<(JobId, Request<'_>)>,
+        channels: usize,
+    ) -> Result<()> {
+        let (jobs, mut requests): (Vec<JobId>, Vec<Request<'_>>) = requests.into_iter().unzip();
+        let Ok(library) = self.lane.gpu.jpeg() else {
+            self.for_cpu.extend(jobs);
+            return Ok(());
+        };
+        let (block, offsets, _) = self.allocate(&jobs)?;
+        requests
+            .iter_mut()
+            .zip(&offsets)
+            .for_each(|(request, &offset)| request.target = block.address() + offset as u64);
+        let decoder = match &mut self.lane.decoder {
+            Some(decoder) => decoder,
+            none => none.insert(Decoder::new(library)?),
+        };
+        let taken = decode::queue(decoder, &requests, channels, &mut self.lane.stream);
+        for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(taken) {
+            if taken { self.put(job, &block, offset) } else { self.for_cpu.push(job) }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,230 @@
+//! The part of nvJPEG that decodes batches.
+
+#![allow(unsafe_code)]
+
+use super::driver::{Context, Stream};
+use super::libraries::{self, Wanted};
+use crate::error::{Result, fail};
+use crate::primitive::Rect;
+use std::ffi::{c_int, c_uint, c_void};
+use std::{fmt, path::PathBuf, ptr, sync::Arc};
+
+const WANTED: Wanted =
+    Wanted { title: "nvJPEG", stem: "nvjpeg", dll_suffix: "", wheel: "nvidia-nvjpeg" };
+
+const BACKEND_GPU_HYBRID: c_int = 2;
+const BACKEND_HARDWARE: c_int = 3;
+const UPSAMPLING_WITH_INTERPOLATION: c_uint = 1 << 5;
+const OUTPUT_Y: c_int = 2;
+const OUTPUT_RGBI: c_int = 5;
+
+type Handle = *mut c_void;
+type Create = unsafe extern "C" fn(Handle, *mut Handle) -> c_int;
+type Destroy = unsafe extern "C" fn(Handle) -> c_int;
+
+#[repr(C)]
+struct Planes {
+    addresses: [u64; 4],
+    pitches: [usize; 4],
+}
+
+pub struct NvJpeg {
+    context: Arc<Context>,
+    path: PathBuf,
+    handle: Handle,
+    /// Whether the card's JPEG engines do the work, rather than its cores.
+    hardware: bool,
+    destroy: Destroy,
+    state: (Create, Destroy),
+    params: (Create, Destroy),
+    set_format: unsafe extern "C" fn(Handle, c_int) -> c_int,
+    set_window: unsafe extern "C" fn(Handle, c_int, c_int, c_int, c_int) -> c_int,
+    initialize: unsafe extern "C" fn(Handle, Handle, c_int, c_int, c_int) -> c_int,
+    decode: unsafe extern "C" fn(
+        Handle,
+        Handle,
+        *const *const u8,
+        *const usize,
+        *mut Planes,
+        *mut Handle,
+        *mut c_void,
+    ) -> c_int,
+}
+
+// SAFETY: nvJPEG's handle may be shared between threads; only its states may not.
+unsafe impl Send for NvJpeg {}
+// SAFETY: as above.
+unsafe impl Sync for NvJpeg {}
+
+fn check(status: c_int) -> Result<()> {
+    if status != 0 {
+        fail!("nvJPEG failed with status {status}");
+    }
+    Ok(())
+}
+
+impl NvJpeg {
+    pub fn load(context: Arc<Context>, try_hardware: bool) -> Result<Self> {
+        type Open =
+            unsafe extern "C" fn(c_int, *mut c_void, *mut c_void, c_uint, *mut Handle) -> c_int;
+        let library = libraries::open(&WANTED, context.cuda_major())?;
+        context.enter()?;
+        // SAFETY: the types are those of nvjpeg.h, and null allocators ask for the default ones.
+        unsafe {
+            let open: Open = library.function("nvjpegCreateEx")?;
+            let mut jpeg = Self {
+                handle: ptr::null_mut(),
+                hardware: false,
+                destroy: library.function("nvjpegDestroy")?,
+                state: (
+                    library.function("nvjpegJpegStateCreate")?,
+                    library.function("nvjpegJpegStateDestroy")?,
+                ),
+                params: (
+                    library.function("nvjpegDecodeParamsCreate")?,
+                    library.function("nvjpegDecodeParamsDestroy")?,
+                ),
+                set_format: library.function("nvjpegDecodeParamsSetOutputFormat")?,
+                set_window: library.function("nvjpegDecodeParamsSetROI")?,
+                initialize: library.function("nvjpegDecodeBatchedInitialize")?,
+                decode: library.function("nvjpegDecodeBatchedEx")?,
+                path: library.path,
+                context,
+            };
+            let mut handle = ptr::null_mut();
+            let flags = super::tune("T_FLAGS", UPSAMPLING_WITH_INTERPOLATION as usize) as c_uint;
+            let mut open =
+                |backend| open(backend, ptr::null_mut(), ptr::null_mut(), flags, &mut handle);
+            jpeg.hardware =
+                try_hardware && super::tune("T_HW", 1) == 1 && open(BACKEND_HARDWARE) == 0;
+            if !jpeg.hardware {
+                check(open(BACKEND_GPU_HYBRID))?;
+            }
+            jpeg.handle = handle;
+            Ok(jpeg)
+        }
+    }
+}
+
+impl Drop for NvJpeg {
+    fn drop(&mut self) {
+        if !self.handle.is_null() && self.context.enter().is_ok() {
+            // SAFETY: every decoder holds this alive, so none is left.
+            unsafe { (self.destroy)(self.handle) };
+        }
+    }
+}
+
+impl fmt::Display for NvJpeg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let how = if self.hardware {
+            "the card's JPEG engines"
+        } else {
+            "the card's cores, as it has no JPEG engines"
+        };
+        write!(f, "decodes on {how} ({})", self.path.display())
+    }
+}
+
+/// One file to decode.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub bytes: &'a [u8],
+    pub window: Rect,
+    /// Device memory for the window's pixels, which nothing else uses.
+    pub target: u64,
+}
+
+/// One lane's state.
+pub struct Decoder {
+    library: Arc<NvJpeg>,
+    state: Handle,
+    params: Vec<Handle>,
+    /// The batch size and output format that the state is set up for.
+    prepared: Option<(usize, c_int)>,
+}
+
+// SAFETY: a state may move between threads, and `&mut self` keeps it to one at a time.
+unsafe impl Send for Decoder {}
+
+impl Decoder {
+    pub fn new(library: Arc<NvJpeg>) -> Result<Self> {
+        let library = if super::tune("T_OWN", 0) == 1 {
+            Arc::new(NvJpeg::load(library.context.clone(), true)?)
+        } else {
+            library
+        };
+        let mut state = ptr::null_mut();
+        // SAFETY: the handle is alive, and the call writes one pointer.
+        check(unsafe { library.state.0(library.handle, &mut state) })?;
+        Ok(Self { library, state, params: Vec::new(), prepared: None })
+    }
+
+    /// Queues the decoding of windows with 1 or 3 channels. The files must live until the stream
+    /// has been waited for.
+    pub fn decode(
+        &mut self,
+        requests: &[Request<'_>],
+        channels: usize,
+        stream: &mut Stream,
+    ) -> Result<()> {
+        // Hopper's engines don't wait for earlier work on the stream, which may still use the targets.
+        stream.wait()?;
+        let library = &*self.library;
+        let format = if channels == 1 { OUTPUT_Y } else { OUTPUT_RGBI };
+        let files: Vec<*const u8> = requests.iter().map(|request| request.bytes.as_ptr()).collect();
+        let lens: Vec<usize> = requests.iter().map(|request| request.bytes.len()).collect();
+        let planes = |request: &Request<'_>| Planes {
+            addresses: [request.target, 0, 0, 0],
+            pitches: [request.window.width * channels, 0, 0, 0],
+        };
+        let mut targets: Vec<Planes> = requests.iter().map(planes).collect();
+        // SAFETY: the handles are alive, and each array has one entry for each request.
+        unsafe {
+            while self.params.len() < requests.len() {
+                let mut params = ptr::null_mut();
+                check(library.params.0(library.handle, &mut params))?;
+                self.params.push(params);
+            }
+            for (&params, Request { window, .. }) in self.params.iter().zip(requests) {
+                check((library.set_format)(params, format))?;
+                let [x, y, width, height] =
+                    [window.x, window.y, window.width, window.height].map(|n| n as c_int);
+                check((library.set_window)(params, x, y, width, height))?;
+            }
+            if self.prepared.take() != Some((requests.len(), format)) {
+                check((library.initialize)(
+                    library.handle,
+                    self.state,
+                    requests.len() as c_int,
+                    1,
+                    format,
+                ))?;
+            }
+            check((library.decode)(
+                library.handle,
+                self.state,
+                files.as_ptr(),
+                lens.as_ptr(),
+                targets.as_mut_ptr(),
+                self.params.as_mut_ptr(),
+                stream.raw(),
+            ))?;
+        }
+        // After a failure the state must be set up again, so this is only noted now.
+        self.prepared = Some((requests.len(), format));
+        Ok(())
+    }
+}
+
+impl Drop for Decoder {
+    fn drop(&mut self) {
+        if self.library.context.enter().is_ok() {
+            // SAFETY: the state and the parameters are this decoder's, and are not used again.
+            unsafe {
+                self.params.iter().for_each(|&params| _ = self.library.params.1(params));
+                self.library.state.1(self.state);
+            }
+        }
+    }
+}

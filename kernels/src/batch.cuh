@@ -1,0 +1,21 @@
+// How a block finds its work in a ragged batch.
+
+template <class T> INLINE const T* in_table(const u8* table, u32 at) {
+    return (const T*)(table + at);
+}
+
+// The block's job. `block` becomes the block's number within that job.
+template <class Job> INLINE const Job& find_job(const u8* table, Launch launch, u32& block) {
+    const u32* first_blocks = in_table<u32>(table, launch.first_blocks_at);
+    // Where the samples are equal in size, the first guess is right.
+    u32 low = min(blockIdx.x / (gridDim.x / launch.jobs), launch.jobs - 1);
+    if (first_blocks[low] > blockIdx.x || (low + 1 < launch.jobs && first_blocks[low + 1] <= blockIdx.x)) {
+        low = 0;
+        for (u32 high = launch.jobs; high - low > 1;) {
+            u32 middle = (low + high) / 2;
+            if (first_blocks[middle] <= blockIdx.x) low = middle; else high = middle;
+        }
+    }
+    block = blockIdx.x - first_blocks[low];
+    return in_table<Job>(table, launch.jobs_at)[low];
+}

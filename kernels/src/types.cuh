@@ -1,0 +1,74 @@
+// Element types and the conversions between them, to the same rules as the CPU's.
+
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef short i16;
+typedef int i32;
+typedef long long i64;
+typedef float f32;
+typedef double f64;
+// NVRTC alone has no cuda_fp16.h.
+struct f16 { u16 bits; };
+
+#define INLINE __device__ __forceinline__
+
+template <class T> INLINE f32 to_f32(T value) { return (f32)value; }
+
+INLINE f32 to_f32(f16 value) {
+    f32 wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+    return wide;
+}
+
+// Adding the float just under one half, then truncating, rounds ties away from zero.
+INLINE f32 nudged(f32 value) {
+    return value != value ? 0.0f : value + copysignf(0.49999997f, value);
+}
+
+template <class T> struct Convert;
+
+#define NARROW_INTEGER(T, LOW, HIGH)                                                             \
+    template <> struct Convert<T> {                                                              \
+        static INLINE T from(f32 value) { return min(max(__float2int_rz(nudged(value)), LOW), HIGH); } \
+        static INLINE T from(i64 value) { return min(max(value, (i64)LOW), (i64)HIGH); }         \
+    };
+NARROW_INTEGER(u8, 0, 255)
+NARROW_INTEGER(u16, 0, 65535)
+NARROW_INTEGER(i16, -32768, 32767)
+NARROW_INTEGER(i32, (-2147483647 - 1), 2147483647)
+
+template <> struct Convert<i64> {
+    static INLINE i64 from(f32 value) { return __float2ll_rz(nudged(value)); }
+    static INLINE i64 from(i64 value) { return value; }
+};
+
+template <> struct Convert<f32> {
+    static INLINE f32 from(f32 value) { return value; }
+    static INLINE f32 from(i64 value) { return (f32)value; }
+};
+
+template <> struct Convert<f16> {
+    static INLINE f16 from(f32 value) {
+        // fminf and fmaxf would lose a NaN.
+        f32 bounded = fabsf(value) > 65504.0f ? copysignf(65504.0f, value) : value;
+        f16 half;
+        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(bounded));
+        return half;
+    }
+    static INLINE f16 from(i64 value) { return from((f32)value); }
+};
+
+// Integers go through i64, so they stay exact; a value of the same type keeps its bits.
+template <class T> INLINE i64 widened(T value) { return value; }
+INLINE f32 widened(f32 value) { return value; }
+INLINE f32 widened(f16 value) { return to_f32(value); }
+
+template <class To, class From> struct Direct {
+    static INLINE To of(From value) { return Convert<To>::from(widened(value)); }
+};
+
+template <class Same> struct Direct<Same, Same> {
+    static INLINE Same of(Same value) { return value; }
+};
