@@ -1,0 +1,34 @@
+//! `pasteup bench` reports. How fast anything is doesn't matter here.
+
+use crate::project::Project;
+use serde_json::Value;
+
+#[test]
+fn json_is_one_line_for_a_workload_or_a_graph() {
+    let project = Project::new();
+    for (workload, flags) in [
+        ("imagenet", "--set data=photos --batch-size 2"),
+        ("paste4", "--batch-size 2"),
+        ("paste64", "--batch-size 2"),
+        // More slots than 64 laps of the five photographs would fill.
+        ("graph.ron", "--batch-size 330"),
+    ] {
+        let call = format!("bench {workload} {flags} --backend cpu --threads 2 --seconds 0 --json");
+        let line = project.call(&call).succeeds().stdout;
+        assert_eq!(line.lines().count(), 1);
+        let report: Value = line.parse().unwrap();
+        assert_eq!(report["workload"], workload);
+        assert_eq!(report["backend"], "cpu");
+        assert_eq!(report["threads"], 2);
+        assert!(report["images_per_s"].as_f64().unwrap() > 0.0);
+        assert!(report.get("kernel_us").is_none());
+        assert_eq!(report["peak_host_mb"].is_u64(), cfg!(target_os = "linux"));
+    }
+}
+
+#[test]
+fn a_bad_file_fails_the_measurement() {
+    let project = Project::new();
+    project.write("photos/cat/1.png", "not a picture");
+    project.call("bench graph.ron --backend cpu --seconds 0").fails(1, &["1.png"]);
+}

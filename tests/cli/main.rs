@@ -1,0 +1,12 @@
+//! The real `pasteup` program, called as a user would call it.
+#![allow(clippy::unwrap_used)]
+
+mod bad_input;
+mod bench;
+mod commands;
+#[cfg(target_os = "linux")]
+mod laziness;
+mod out_folder;
+mod project;
+mod reference;
+mod run;

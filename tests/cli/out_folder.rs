@@ -1,0 +1,47 @@
+//! `--out` never mixes two runs, and never costs the user a file of their own.
+
+use crate::project::{GRAPH, Project};
+
+#[test]
+fn an_earlier_run_is_replaced_whole_and_only_on_request() {
+    let project = Project::new();
+    project.run("--out out --epochs 2 --format png").succeeds();
+    let earlier = project.files("out");
+    project.run("--out out").fails(2, &["not empty", "--overwrite"]);
+    assert!(project.files("out") == earlier);
+
+    project.write("graph.ron", GRAPH.replace(r#""crops":"#, r#""windows":"#));
+    project.write("out/notes.txt", "mine");
+    project.run("--out out --overwrite").succeeds();
+    project.run("--out fresh/nested").succeeds();
+    project.write("fresh/nested/notes.txt", "mine");
+    assert!(project.files("out") == project.files("fresh/nested"));
+    assert!(!project.path("out/crops").exists());
+}
+
+#[test]
+fn the_users_own_files_are_never_removed() {
+    let project = Project::new();
+    project.run("--out out").succeeds();
+    project.write("out/crops/best.npy", "mine");
+    project.write("numbered/cat/000000.png", "mine");
+    project.write("numbered/samples.jsonl", r#"{"file": "cat/000000.png"}"#);
+    let before = project.files(".");
+    project.run("--out out --overwrite").fails(2, &["best.npy", "no run wrote"]);
+    project.run("--out numbered --overwrite").fails(2, &["no earlier run"]);
+    project.run("--out . --overwrite").fails(2, &["no earlier run"]);
+    project.run("--out graph.ron --overwrite").fails(2, &["is a file"]);
+    assert!(project.files(".") == before);
+}
+
+#[test]
+fn a_run_that_cannot_start_leaves_the_earlier_one() {
+    let project = Project::new();
+    project.run("--out out").succeeds();
+    let earlier = project.files("out");
+    project.run("--out out --overwrite --set data=nowhere").fails(1, &["nowhere"]);
+    project
+        .call("run example:imagenet --backend cpu --set data=photos --format png --out out --overwrite")
+        .fails(1, &[r#"output "images""#, "F16", "npy"]);
+    assert!(project.files("out") == earlier);
+}

@@ -1,0 +1,38 @@
+//! `pasteup ops`, and the page that it generates.
+
+use crate::project::Project;
+use serde_json::Value;
+
+#[test]
+fn every_listed_operator_can_be_looked_up() {
+    let project = Project::new();
+    let list = |arguments: &str| -> Vec<Value> {
+        serde_json::from_str(&project.call(arguments).succeeds().stdout).unwrap()
+    };
+    let all = list("ops --json");
+    let names: Vec<&str> = all.iter().map(|entry| entry["name"].as_str().unwrap()).collect();
+    assert!(names.contains(&"MultiPaste"));
+    project.call("ops").prints(&names).prints(&["Coin(p)"]);
+    for (name, entry) in names.iter().zip(&all) {
+        assert_eq!(list(&format!("ops {name} --json")), std::slice::from_ref(entry));
+        let arguments = entry["arguments"].as_array().unwrap().iter();
+        let arguments: Vec<&str> = arguments.map(|one| one["name"].as_str().unwrap()).collect();
+        project.call(&format!("ops {name}")).prints(&arguments);
+    }
+}
+
+#[test]
+fn draws_can_be_looked_up_too() {
+    let project = Project::new();
+    project.call("ops PerBatch").prints(&["PerBatch(draw)"]);
+    project.call("ops Uniform").prints(&["Ports", "Uniform(low, high)"]);
+}
+
+#[test]
+fn the_reference_page_is_current() {
+    let generated = Project::new().call("ops --markdown").succeeds().stdout;
+    assert!(
+        generated.lines().eq(include_str!("../../docs/operators.md").lines()),
+        "the page is stale; regenerate it with: cargo run -- ops --markdown > docs/operators.md"
+    );
+}
