@@ -43,6 +43,9 @@ impl Distribution {
             Self::Integer if a.ceil() > b.floor() => {
                 fail!("Integer({a}, {b}) has no whole number to draw; put the low end first")
             }
+            Self::Integer if a.abs().max(b.abs()) > (1u64 << 52) as f64 => {
+                fail!("Integer({a:e}, {b:e}) is too wide; keep both ends within ±2^52")
+            }
             Self::Normal if b < 0.0 => fail!("Normal's standard deviation, {b}, is negative"),
             Self::Beta if a as f32 <= 0.0 || b as f32 <= 0.0 => {
                 fail!("Beta({a}, {b}) needs two numbers above 0")
@@ -136,6 +139,10 @@ impl Expr {
             Self::Constant(numbers) => numbers.values.to_vec(),
             Self::Wire(..) | Self::Draw(Distribution::Normal, ..) => Vec::new(),
             Self::Draw(Distribution::Beta | Distribution::Coin, ..) => vec![0.0, 1.0],
+            Self::Draw(Distribution::Integer, ends, _) => {
+                let inwards = ends.iter().zip([f64::ceil, f64::floor] as [fn(f64) -> f64; 2]);
+                inwards.flat_map(|(end, round)| end.extremes().into_iter().map(round)).collect()
+            }
             Self::List(items) | Self::Choice(items, _) | Self::Draw(_, items, _) => {
                 items.iter().flat_map(Self::extremes).collect()
             }

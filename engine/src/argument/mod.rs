@@ -4,7 +4,7 @@ mod expr;
 mod numbers;
 
 pub use expr::{Distribution, Expr, Moment};
-pub use numbers::{Numbers, conform_shape};
+pub use numbers::{Numbers, conform_shape, count};
 
 use crate::schema::{Kind, Param};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 //! Turns an argument as the file has it into one that can be evaluated.
 
 use super::{Checker, Refusal};
-use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
+use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape, count};
 use crate::error::suggestion;
 use crate::graph::Value;
 use crate::io::builtin;
@@ -190,7 +190,7 @@ impl<'a> Binder<'a> {
             _ => Distribution::Coin,
         };
         let params = self.each(params, Kind::Float, key)?;
-        if params.iter().flat_map(Expr::shapes).any(|shape| shape.iter().product::<usize>() != 1) {
+        if params.iter().flat_map(Expr::shapes).any(|shape| count(&shape) != 1) {
             refuse!("{name} takes single numbers, not lists");
         }
         if let Some(values) = params.iter().map(single).collect::<Option<Vec<f64>>>() {
@@ -202,7 +202,8 @@ impl<'a> Binder<'a> {
     fn schedule(&mut self, steps: &'a Value, kind: Kind, key: Key) -> Result<Expr, Refusal> {
         const FORM: &str = "Schedule takes [epoch, value] steps with rising epochs, as in Schedule([[0, 1], [90, 0]])";
         let mut bound: Vec<(f64, Expr)> = Vec::new();
-        for step in steps.children() {
+        let Value::List(steps) = steps else { refuse!("{FORM}") };
+        for step in steps {
             let (Value::List(_), [epoch, value]) = (step, step.children()) else {
                 refuse!("{FORM}")
             };
@@ -223,11 +224,6 @@ impl<'a> Binder<'a> {
         let param = self.param;
         if let Expr::Constant(numbers) = &mut expr {
             numbers.conform(param)?;
-            if let (Arity::RANGE, &[low, high]) = (param.arity, numbers.values.as_slice())
-                && low > high
-            {
-                refuse!("[{low}, {high}] is backwards; put the low end first");
-            }
             return Ok(expr);
         }
         expr.shapes().iter().try_for_each(|shape| conform_shape(shape, param.arity))?;

@@ -165,7 +165,8 @@ impl Checker<'_> {
             let hint = suggestion(id, self.graph.nodes.keys().map(String::as_str));
             return Err(Refusal::Because(format!("there is no node {id:?}{hint}")));
         };
-        match (crate::ops::schema(&node.operator), port) {
+        let checked = self.checked.by_id.get(id).map(|&at| &self.checked.nodes[at].operator.schema);
+        match (checked.or_else(|| crate::ops::schema(&node.operator)), port) {
             (Some(schema), Some(name)) if schema.ports.iter().all(|port| port.name != name) => {
                 let hint = suggestion(name, schema.ports.iter().map(|port| port.name));
                 Err(Refusal::Because(format!("node {id:?} has no port `{name}`{hint}")))

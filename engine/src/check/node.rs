@@ -28,6 +28,7 @@ impl Checker<'_> {
         };
         let first_port = self.checked.types.len();
         let checked = (operator.check)(&cx).and_then(|mut types| {
+            types[0].check_size().or_else(Fault::node)?;
             let made_uneven =
                 may_skip(operator, &args) && merge_skipped(&mut types[0], &cx.input())?;
             Ok((types, made_uneven))

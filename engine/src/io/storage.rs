@@ -43,8 +43,12 @@ impl Storage for Disk {
             return self.scenes.read(file, limit);
         }
         Box::pin(async move {
-            let file = std::fs::File::open(file)?;
-            let size = file.metadata()?.len().min(limit as u64);
+            // Opening a pipe would wait for its writer.
+            let metadata = std::fs::metadata(file)?;
+            if !metadata.is_file() {
+                return Err(io::Error::other("it is a folder, a pipe or a device, not a file"));
+            }
+            let (file, size) = (std::fs::File::open(file)?, metadata.len().min(limit as u64));
             let mut bytes = Vec::new();
             bytes.try_reserve_exact(size as usize)?;
             file.take(size).read_to_end(&mut bytes)?;

@@ -30,7 +30,8 @@ pub static CAST: Operator = Operator {
         let info = cx.info(input).clone();
         let dtype = cx.args.dtype().unwrap_or(info.dtype);
         // Converting numbers at once lets an argument take the result.
-        match cx.known(input).filter(|_| info.layout == Layout::Plain && dtype != info.dtype) {
+        let at_once = (info.layout == Layout::Plain || info.elements() == 0) && dtype != info.dtype;
+        match cx.known(input).filter(|_| at_once) {
             Some(numbers) => {
                 let values = Numbers::from_tensor(numbers)?.values.into_iter();
                 cx.give(Tensor::from_numbers(TensorInfo { dtype, ..info }, values)).map(one)

@@ -1,7 +1,7 @@
 //! Rectangles of several images on one canvas.
 
 use super::*;
-use crate::argument::Numbers;
+use crate::argument::{Numbers, count};
 use crate::error::fail;
 use crate::primitive::{Grid, JobId, Paste, Rect, Work};
 use crate::schema::{Arity, Category, PROBABILITY};
@@ -85,11 +85,14 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
         return Fault::argument("in_ids", beyond_batch(id, cx.batch_size));
     }
     let fixed_len = |name: &str| match cx.args.expr(name)?.shapes().as_slice() {
-        [shape] => Some(shape.iter().product::<usize>()),
+        [shape] => Some(count(shape)),
         _ => None,
     };
     let wires = cx.args.inputs("inputs");
-    let pastes = fixed_len("in_ids").or((!wires.is_empty()).then_some(wires.len()));
+    let most_rows = ROWS.as_flattened().iter().filter_map(|name| Some(fixed_len(name)? / 2)).max();
+    let pastes = fixed_len("in_ids")
+        .or((!wires.is_empty()).then_some(wires.len()))
+        .or(most_rows.filter(|&rows| rows > 1));
     for [pixels, shares] in ROWS {
         cx.exclusive(&[&[pixels], &[shares]])?;
         for name in [pixels, shares] {
@@ -216,7 +219,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     };
     let patches: SmallVec<[Patch; 8]> = sources.iter().enumerate().map(patch).collect();
     let canvas = TensorInfo::image(cx.args.dtype().unwrap_or(own.dtype), own.layout, extent);
-    let strict = cx.args.constant_choice("out_of_bounds") == Some("Error");
+    // When the search for the first bad file plans part of a batch, ids wrap to stand-in sources.
+    let strict = cx.args.constant_choice("out_of_bounds") == Some("Error")
+        && (cx.data[main].len() == cx.sample.batch_len || !cx.args.given("in_ids"));
     Ok(one(Datum::Array(emit(cx, &patches, &canvas, strict)?)))
 }
 

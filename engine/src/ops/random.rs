@@ -1,11 +1,11 @@
 //! Nodes that draw numbers, so that several arguments can share one draw.
 
 use super::*;
-use crate::argument::{Distribution, Numbers};
+use crate::argument::{Distribution, Expr, Numbers, count};
 use crate::error::fail;
 use crate::random::Stream;
 use crate::schema::{Arity, Category};
-use crate::tensor::{DType, Layout, Shape, Tensor, TensorInfo};
+use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo};
 
 const SHAPE_PARAMS: &[Param] = &[
     Param::int("shape")
@@ -17,6 +17,8 @@ const SHAPE_PARAMS: &[Param] = &[
         .about("An array whose shape to give, in place of `shape`.")
         .advanced(),
 ];
+
+const NOTHING_TO_DRAW: &str = "there is nothing to draw from; give at least one item";
 
 const FLOAT_TYPE: Param = Param::dtype().about("The type to give.").default("F32").advanced();
 
@@ -45,7 +47,7 @@ pub static UNIFORM: Operator = Operator {
         &[
             &[
                 Param::float("range")
-                    .about("From the low end up to the high end, which is left out.")
+                    .about("From the low end up to the high end. An integer `dtype` rounds the draw, so each end comes half as often as the numbers between.")
                     .arity(Arity::RANGE)
                     .default("[-1, 1]")
                     .slider(-2.0, 2.0),
@@ -61,6 +63,9 @@ pub static UNIFORM: Operator = Operator {
     role: Role::Host,
     check: |cx| {
         cx.exclusive(&[&["range"], &["values"]])?;
+        if cx.args.constant("values") == Some(&[]) {
+            return Fault::argument("values", NOTHING_TO_DRAW);
+        }
         check_shape(cx, cx.args.dtype())
     },
     plan: |cx| {
@@ -75,10 +80,7 @@ pub static UNIFORM: Operator = Operator {
                 },
             );
         }
-        match cx.pair("range")? {
-            range if dtype.is_float() => draw(cx, Distribution::Uniform, range),
-            [low, high] => draw(cx, Distribution::Integer, [low, (high.ceil() - 1.0).max(low)]),
-        }
+        draw(cx, Distribution::Uniform, cx.pair("range")?)
     },
 };
 
@@ -168,6 +170,10 @@ pub static CHOICE: Operator = Operator {
     },
     role: Role::Host,
     check: |cx| {
+        if let Some(Expr::Constant(options)) = cx.args.expr("a") {
+            let items = items(options).or_else(|cause| Fault::argument("a", cause))?;
+            check_weights(cx.args.constant("p"), items).or_else(|cause| Fault::argument("p", cause))?;
+        }
         let mut ports = check_shape(cx, Some(choice_type(cx.args)))?;
         let shapes = cx.args.expr("a").map(|items| items.shapes()).unwrap_or_default();
         if shapes.is_empty() || shapes.iter().any(|shape| shape.len() > 1) {
@@ -216,6 +222,17 @@ fn plan_shape(cx: &Planning<'_>, dtype: DType) -> Result<TensorInfo> {
     Ok(TensorInfo { dtype, layout: layout_for(shape.len()), shape })
 }
 
+/// A whole batch's draws are made on one thread and held at once.
+fn check_batch(info: &TensorInfo, batch_size: usize) -> Result<()> {
+    if info.byte_len().saturating_mul(batch_size) > MAX_SAMPLE_BYTES {
+        fail!(
+            "{batch_size} samples of {info} are past the limit of 2 GiB of draws a batch; use a \
+             smaller shape or batch size"
+        );
+    }
+    Ok(())
+}
+
 fn draw(
     cx: &mut Planning<'_>,
     distribution: Distribution,
@@ -223,39 +240,47 @@ fn draw(
 ) -> Result<Ports<Datum>> {
     distribution.validate(params)?;
     let info = plan_shape(cx, cx.args.dtype().unwrap_or(DType::F32))?;
-    info.check_size()?;
+    check_batch(&info, cx.sample.batch_size)?;
     let mut stream = cx.stream();
     let values = (0..info.elements()).map(|_| distribution.draw(params, &mut stream));
     cx.give(Tensor::from_numbers(info, values)).map(one)
 }
 
-/// Draws items along the first axis of `options`. A scalar stands for the whole numbers below it.
-fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Result<Ports<Datum>> {
-    let (count, item_shape) = match options.shape.split_first() {
-        Some((&count, item_shape)) => (count, item_shape),
-        None => (options.values.first().map_or(0, |&count| count as usize), &[][..]),
-    };
-    if count == 0 {
-        fail!("there is nothing to draw from; give at least one item");
+/// How many items lie along the first axis. A scalar stands for the whole numbers below it.
+fn items(options: &Numbers) -> Result<usize> {
+    match (options.shape.first(), options.values.first()) {
+        (Some(&len @ 1..), _) => Ok(len),
+        (None, Some(&end)) if end >= 1.0 && f64::from(end as i32) == end => Ok(end as usize),
+        (None, Some(&end)) if end != 0.0 => {
+            fail!("{end:?} is no number of items; give a whole number that fits I32, or a list")
+        }
+        _ => fail!("{NOTHING_TO_DRAW}"),
     }
+}
+
+fn check_weights(weights: Option<&[f64]>, items: usize) -> Result<()> {
+    if weights.is_some_and(|all| all.len() != items || all.iter().all(|&weight| weight == 0.0)) {
+        fail!("it needs one weight for each of the {items} items, and not all 0");
+    }
+    Ok(())
+}
+
+fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Result<Ports<Datum>> {
+    let (items, item_shape) = (items(options)?, options.shape.get(1..).unwrap_or_default());
     let weights = cx.numbers("p")?;
     let weights = weights.as_ref().map(|weights| weights.values.as_slice());
-    if weights.is_some_and(|weights| {
-        weights.len() != count || weights.iter().all(|&weight| weight == 0.0)
-    }) {
-        fail!("argument `p`: it needs one weight for each of the {count} items, and not all 0");
-    }
+    check_weights(weights, items).map_err(|error| error.about("argument `p`"))?;
     let mut info = plan_shape(cx, dtype)?;
-    let (draws, item_len) = (info.elements(), item_shape.iter().product::<usize>());
+    let (draws, item_len) = (info.elements(), count(item_shape));
     if !item_shape.is_empty() {
         info.shape.extend_from_slice(item_shape);
         info.layout = Layout::Plain;
     }
-    info.check_size()?;
+    check_batch(&info, cx.sample.batch_size)?;
     let mut stream = cx.stream();
     let picks = (0..draws.min(info.elements())).map(|_| match weights {
         Some(weights) => weighted(weights, &mut stream),
-        None => stream.below(count),
+        None => stream.below(items),
     });
     let value = |at: usize| if options.shape.is_empty() { at as f64 } else { options.values[at] };
     let values = picks.flat_map(|pick| (pick * item_len..(pick + 1) * item_len).map(value));

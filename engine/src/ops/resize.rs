@@ -4,7 +4,7 @@ use super::resampling::{self, Stretch};
 use super::*;
 use crate::error::fail;
 use crate::primitive::Rect;
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Arity, Category, MAX_SIDE, PROBABILITY};
 
 pub static RESIZE: Operator = Operator {
     schema: Schema {
@@ -36,8 +36,8 @@ pub static RESIZE: Operator = Operator {
                     .about("Whether to keep the exact scale of a side that is rounded, about the centre.")
                     .default("false")
                     .advanced(),
-                Param::float("roi_start").about("Where the part to show starts.").arity(Arity::POINT).pixels(0.0).advanced(),
-                Param::float("roi_end").about("Where the part to show ends.").arity(Arity::POINT).pixels(0.0).advanced(),
+                Param::float("roi_start").about("Where the part to show starts. Outside the image, its edge goes on.").arity(Arity::POINT).signed_pixels().advanced(),
+                Param::float("roi_end").about("Where the part to show ends. An end before the start mirrors it.").arity(Arity::POINT).signed_pixels().advanced(),
                 Param::bool("roi_relative")
                     .about("Whether `roi_start` and `roi_end` are shares of the image, not pixels.")
                     .default("false")
@@ -83,8 +83,14 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     };
     let (start, end) = (corner("roi_start", [0.0; 2])?, corner("roi_end", whole)?);
     let shown = [0, 1].map(|axis| (end[axis] - start[axis]).abs());
-    if (0..2).any(|axis| shown[axis] < 1e-6 || start[axis].max(end[axis]) > whole[axis]) {
-        fail!("the part from {start:?} to {end:?} is empty or not inside the image, {info}");
+    let usable = |axis: usize| {
+        shown[axis] >= 1e-6 && start[axis].abs().max(end[axis].abs()) <= whole[axis].max(MAX_SIDE)
+    };
+    if !(0..2).all(usable) {
+        fail!(
+            "the part from {start:?} to {end:?} is empty or far outside the image, {info}; check \
+             `roi_start`, `roi_end` and `roi_relative`"
+        );
     }
 
     let (wanted, mode) = match (cx.optional("resize_shorter")?, cx.optional("resize_longer")?) {
@@ -102,7 +108,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (truncate, subpixel) =
         (cx.choice("size_rounding")? == "Truncate", cx.flag("subpixel_scale")?);
     let stretches = [0, 1].map(|axis| {
-        let pixels = if truncate { exact[axis].trunc() } else { exact[axis].round() }.max(1.0);
+        // 0.7 - 0.2 falls just short of a half, which must not decide a tie.
+        let side = exact[axis] * (1.0 + 1e-12);
+        let pixels = if truncate { side.trunc() } else { side.round() }.max(1.0);
         let len = if subpixel { shown[axis] * pixels / exact[axis].max(0.5) } else { shown[axis] };
         Stretch {
             start: start[axis].min(end[axis]) + (shown[axis] - len) / 2.0,
@@ -116,6 +124,10 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 
 /// The output's size before rounding. A `wanted` side of 0 is open.
 fn fit(input: [f64; 2], wanted: [f64; 2], mode: &str, limit: [f64; 2]) -> [f64; 2] {
+    // With both sides open, DALI applies no limit either.
+    if wanted == [0.0; 2] {
+        return input;
+    }
     // Multiplying first keeps a side exact when it is a whole number.
     let scaled_by = |axis: usize, side: f64| input.map(|len| len * side / input[axis]);
     let mut sizes =

@@ -1,7 +1,8 @@
 //! What the checker knows about a wire before any file is read.
 
+use crate::error::{Result, fail};
 use crate::schema::Carries;
-use crate::tensor::{DType, Layout, Shape};
+use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -14,6 +15,7 @@ pub struct WireType {
     pub(crate) is_file: bool,
     pub(crate) dtype: Option<DType>,
     pub(crate) layout: Option<Layout>,
+    /// Without a layout, it is height, width and an unknown number of channels.
     pub(crate) shape: Option<SmallVec<[Side; 3]>>,
     /// Whether the values exist while planning, so that an argument can take them.
     pub(crate) early: bool,
@@ -34,16 +36,18 @@ impl WireType {
         layout: Option<Layout>,
         [h, w, c]: [Side; 3],
     ) -> Self {
-        let shape = layout.map(|layout| layout.arrange(h, w, c));
+        let shape = match layout {
+            Some(layout) => Some(layout.arrange(h, w, c)),
+            None => h.or(w).map(|_| [h, w, None].into()),
+        };
         Self { is_file: false, dtype, layout, shape, early: false }
     }
 
     /// Height, width and channels.
     pub(crate) fn sides(&self) -> [Side; 3] {
         match (self.layout, self.shape.as_deref()) {
-            (Some(Layout::Hwc), Some(&[h, w, c])) | (Some(Layout::Chw), Some(&[c, h, w])) => {
-                [h, w, c]
-            }
+            (Some(Layout::Hwc) | None, Some(&[h, w, c]))
+            | (Some(Layout::Chw), Some(&[c, h, w])) => [h, w, c],
             (Some(Layout::Hw), Some(&[h, w])) => [h, w, Some(1)],
             _ => [None; 3],
         }
@@ -56,6 +60,16 @@ impl WireType {
 
     pub(crate) fn fixed_shape(&self) -> Option<Shape> {
         self.shape.as_ref()?.iter().copied().collect()
+    }
+
+    /// Refuses a sample that is too large even with the least that the data can make of it.
+    pub(crate) fn check_size(&self) -> Result<()> {
+        let axes = self.shape.iter().flatten().map(|side| side.unwrap_or(1));
+        let bytes = axes.fold(self.dtype.map_or(1, DType::size), usize::saturating_mul);
+        if bytes > MAX_SAMPLE_BYTES {
+            fail!("a sample of {self} is past the limit of 2 GiB; use a smaller size");
+        }
+        Ok(())
     }
 
     pub fn carries(&self) -> Carries {

@@ -75,10 +75,13 @@ impl Previewer {
 
     async fn open(&mut self, mut program: Program) -> Result<Program> {
         while let Some((id, open, args)) = program.unopened() {
-            let key = format!(
-                "{:?}",
-                args.0.iter().map(|bound| (bound.param.name, &bound.argument)).collect::<Vec<_>>()
-            );
+            let reader = program.running().find(|node| node.id == id);
+            let paths: Vec<_> = args
+                .0
+                .iter()
+                .filter_map(|bound| Some((bound.param.name, args.path(bound.param.name)?)))
+                .collect();
+            let key = format!("{:?} {paths:?}", reader.map(|node| node.operator.schema.name));
             let dataset = match self.listings.get(&key) {
                 Some(dataset) => dataset.clone(),
                 None => {

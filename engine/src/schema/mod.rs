@@ -5,6 +5,7 @@ mod draws;
 mod param;
 
 pub use draws::{DRAWS, DrawSchema};
+pub(crate) use param::MAX_SIDE;
 pub use param::{Arity, Kind, Param};
 
 /// What travels on a wire.

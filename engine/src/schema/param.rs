@@ -51,7 +51,7 @@ pub struct Param {
 }
 
 /// The longest side of an image, and the furthest that an anchor may be from it.
-const MAX_SIDE: f64 = (1 << 24) as f64;
+pub(crate) const MAX_SIDE: f64 = (1 << 24) as f64;
 
 impl Param {
     const fn new(name: &'static str, kind: Kind) -> Self {

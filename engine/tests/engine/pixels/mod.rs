@@ -104,3 +104,19 @@ fn every_back_end_is_within_one_level_of_the_cpu_on_scenes() {
         }
     }
 }
+
+#[test]
+fn a_side_may_be_longer_than_a_gpu_grid() {
+    let sizes = [[70_000, 1, 3], [1, 70_000, 3]];
+    let inputs = sizes.map(|size| Picture::noise(&mut Dice(2), DType::U8, Layout::Hwc, size));
+    let nodes = r#""x": Feed(), "info": SampleInfo(input: From("x")),
+        "flip": Flip(input: From("x"), vertical: true),
+        "paste": MultiPaste(input: From("flip")),
+        "y": Resize(input: From("paste"), size: [From("info.height"), From("info.width")])"#;
+    for backend in backends() {
+        let batches = run(&graph(nodes, &["y"]), fed(on(backend), &[("x", tensors(&inputs))]));
+        for (got, input) in pictures(&batches, "y").iter().zip(&inputs) {
+            got.assert_is(&input.mirrored(true, true), &backend.to_string());
+        }
+    }
+}

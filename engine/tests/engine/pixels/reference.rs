@@ -41,9 +41,10 @@ impl Resize {
         let filter = self.filters[usize::from(step.abs() <= 1.0)];
         let width = if self.antialias { step.abs().max(1.0) } else { 1.0 };
         let taps = |output: usize| {
-            let centre = start + (output as f64 + 0.5) * step;
+            let centre = (start + (output as f64 + 0.5) * step).clamp(0.0, len as f64);
             if filter == "Nearest" {
-                return [-1e-7, 1e-7].map(|nudge| vec![((centre + nudge) as usize, 1.0)]).into();
+                let pixel = |nudge: f64| ((centre + nudge) as usize).min(len - 1);
+                return [-1e-7, 1e-7].map(|nudge| vec![(pixel(nudge), 1.0)]).into();
             }
             let all = (0..len).map(|x| (x, weight(filter, (x as f64 + 0.5 - centre) / width)));
             let taps: Taps = all.filter(|&(_, weight)| weight != 0.0).collect();

@@ -135,8 +135,10 @@ fn a_region_is_shown_and_a_negative_size_or_a_backwards_region_mirrors() {
     for (input, size) in inputs.iter().zip(&sizes) {
         let [rows, columns] = [0, 1].map(|axis| {
             let quarters = input.size[axis] as i64 * 4;
-            let start = dice.between(0, quarters - 1);
-            let span = [start, dice.between(start + 1, quarters)].map(|edge| edge as f64 / 4.0);
+            let beyond = dice.pick(&[0, 0, 50]);
+            let start = dice.between(-beyond, quarters - 1);
+            let span =
+                [start, dice.between(start + 1, quarters + beyond)].map(|edge| edge as f64 / 4.0);
             dice.pick(&[span, [span[1], span[0]]])
         });
         starts.push([rows[0], columns[0]]);
