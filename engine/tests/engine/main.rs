@@ -4,6 +4,15 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod decode;
+mod draws;
+mod epochs;
+mod format;
+mod hostile;
+mod mistakes;
 mod multi_paste;
 mod pixels;
+mod preview;
+mod readers;
+mod runtime;
+mod sizes;
 mod support;

@@ -1,7 +1,9 @@
 //! Building and running small graphs on each back end.
 
+mod folder;
 mod picture;
 
+pub use folder::Folder;
 pub use picture::{DTYPES, Picture, convert, values};
 
 use pasteup_engine::backend::cuda::Gpu;
@@ -24,6 +26,10 @@ pub fn backends() -> Vec<Backend> {
 
 pub fn on(backend: Backend) -> Options {
     Options::new().backend(backend).threads(2).poison()
+}
+
+pub fn cpu() -> Options {
+    on(Backend::Cpu)
 }
 
 /// A graph of these nodes, whose outputs are named after their wires.
@@ -67,6 +73,15 @@ pub fn assert_says(message: &str, parts: &[&str]) {
 /// One output's samples, over all batches.
 pub fn samples(batches: &[Batch], output: &str) -> Vec<Tensor> {
     batches.iter().flat_map(|batch| batch.output(output).unwrap().to_vec()).collect()
+}
+
+/// The first element of each of an output's samples.
+pub fn firsts(batches: &[Batch], output: &str) -> Vec<f64> {
+    samples(batches, output).iter().map(|tensor| values(tensor)[0]).collect()
+}
+
+pub fn sources(batches: &[Batch]) -> Vec<String> {
+    batches.iter().flat_map(Batch::samples).map(|sample| sample.source.clone()).collect()
 }
 
 pub fn pictures(batches: &[Batch], output: &str) -> Vec<Picture> {

@@ -1,0 +1,206 @@
+//! No graph makes the engine panic: it runs, or it is refused with a message that names a place.
+
+use crate::format::EVERYTHING;
+use crate::support::*;
+use pasteup_engine::check::check;
+use pasteup_engine::graph::{Graph, Node, Value};
+use pasteup_engine::ops::schemas;
+use pasteup_engine::schema::{Carries, Kind, Schema};
+use pasteup_engine::tensor::{DType, Layout};
+
+/// Nodes to take wires from: the usual, and arrays that are empty or of odd shapes.
+const SUPPLIES: &str = r#""files": FileReader(file_root: "."), "image": Decode(input: From("files")),
+    "arrays": NumpyReader(file_root: "."), "noise": Normal(shape: [3, 2, 5], stddev: 1e38),
+    "empty": Normal(shape: [0, 2]), "flat": Normal(shape: [2, 0, 3]), "unit": Uniform(values: [1]),
+    "vast": Normal(shape: [2, 16777216, 16777216, 16777216, 0]), "hollow": Normal(shape: [0, 16777216, 16777216]),
+    "unknown": Normal(shape: Choice([[], [1], [2, 2], [1, 1, 0], [1, 1, 1, 1]]))"#;
+
+const VALUES: &str = r#"[0, 1, -1, 2, 0.5, -0.0, 1e-30, 5e-324, 3e38, -3e38, 1e300, NaN, inf, 16777217, 9223372036854775807,
+    true, "", "x", Nope, [], [[]], [0], [0, 0], [1, 1e-30], [-1, 2], [1, 2, 3], [[0, 0]], [[1, 2], [3]], [[[1]]],
+    [16777216, 16777216], [-16777216, 16777216], Var("nothing"), Uniform(-3e38, 3e38), Normal(0, 3e38), Normal(0, 3),
+    Integer(0, 2), Beta(1e-40, 3e38), Coin(0.5), Choice([[], 1, [1, 2]]), PerBatch([]), Schedule([[-5, 1]]), Coin(),
+    From("files"), From("files.label"), From("image"), From("arrays"), From("noise"), From("empty"), From("flat"),
+    From("vast"), From("hollow"), From("unknown"), From("x"), [From("empty"), From("empty")], [From("unit"), From("unknown")],
+    [From("image"), From("noise")], [From("image"), From("arrays")], Uniform(From("unknown"), From("vast"))]"#;
+
+fn data() -> Folder {
+    let folder = Folder::numbered(2);
+    let image = Picture::noise(&mut Dice(0), DType::I64, Layout::Hw, [3, 2, 1]);
+    folder.npy("0.npy", &image.tensor());
+    folder.npy("1.npy", &numbers(&[1, 2], [f64::NAN, 1e38]));
+    folder
+}
+
+/// The node as the designer adds it, wired up, with a path if it needs one.
+fn starter(schema: &Schema) -> Node {
+    let mut node = Node::new(schema.name);
+    for (name, ron) in schema.starter {
+        node = node.with(name, ron.parse::<Value>().unwrap());
+    }
+    for param in schema
+        .params()
+        .filter(|param| param.required || ["input", "file_root"].contains(&param.name))
+    {
+        node = match param.kind {
+            Kind::Input(Carries::File) => node.with(param.name, Value::wire("files")),
+            Kind::Input(_) => node.with(param.name, Value::wire("image")),
+            Kind::Path => node.with(param.name, "."),
+            _ => node,
+        };
+    }
+    node
+}
+
+fn around(folder: &Folder, schema: &Schema) -> Graph {
+    let port = schema.ports.iter().find(|port| port.carries != Carries::File).unwrap();
+    folder.graph(SUPPLIES, &[&format!("x.{}", port.name)]).with_batch_size(2)
+}
+
+#[test]
+fn every_starter_runs_and_every_default_is_valid() {
+    let folder = data();
+    (0..2).for_each(|n| folder.png(&format!("0{n}.png"), [200, 200], 9));
+    for schema in schemas() {
+        let graph = around(&folder, schema).with_node("x", starter(schema));
+        assert_eq!(run(&graph, cpu())[0].samples().len(), 2, "{}", schema.name);
+        for param in schema.params() {
+            let case = format!("{}, `{}`", schema.name, param.name);
+            assert!(param.summary.ends_with('.'), "{case}");
+            let (low, high) = param.slider.unwrap_or(param.range);
+            assert!(param.range.0 <= low && low < high && high <= param.range.1, "{case}");
+            if let Some(default) = param.default {
+                let node = starter(schema).with(param.name, default.parse::<Value>().unwrap());
+                assert!(!check(&graph.clone().with_node("x", node)).has_errors(), "{case}");
+            }
+        }
+    }
+}
+
+/// A panic in a worker reaches the caller as an error that names no node.
+fn runs_or_names_a_node(graph: &Graph) -> bool {
+    let outcome = try_run(graph, cpu().threads(1)).map(drop).map_err(|error| error.to_string());
+    if let Err(message) = &outcome {
+        assert!(
+            message.starts_with("node \"") && !message.contains("a fault in"),
+            "{message}\n{graph}"
+        );
+    }
+    outcome.is_ok()
+}
+
+#[test]
+fn hostile_values_in_every_argument_of_every_operator() {
+    let (folder, values) = (data(), VALUES.parse::<Value>().unwrap());
+    for schema in schemas() {
+        let graph = around(&folder, schema);
+        let mut small = starter(schema);
+        for (name, value) in &mut small.arguments {
+            if ["size", "crop", "output_size"].contains(&name.as_str()) {
+                *value = [3, 4].into();
+            }
+        }
+        let mut ran = 0;
+        for param in schema.params() {
+            for value in values.children() {
+                let mut node = small.clone().with(param.name, value.clone());
+                // Arguments that stand in for the starter's would otherwise never be reached.
+                let problems = check(&graph.clone().with_node("x", node.clone())).problems;
+                if problems.iter().any(|problem| problem.message.contains("can't go with")) {
+                    node.arguments.retain(|name, _| {
+                        name == param.name || (name == "input" && param.name != "inputs")
+                    });
+                }
+                ran += usize::from(runs_or_names_a_node(&graph.clone().with_node("x", node)));
+            }
+        }
+        assert!(ran > 0, "{}", schema.name);
+    }
+}
+
+#[test]
+fn mutated_text_is_refused_or_reads_back_the_same() {
+    let pieces = [
+        "(",
+        ")",
+        "[",
+        "]",
+        "{",
+        "}",
+        ",",
+        ":",
+        "\"",
+        "'",
+        "\\",
+        "/*",
+        "//",
+        "r#",
+        "-",
+        ".",
+        "0",
+        "é",
+        "\n",
+        "\0",
+        "From",
+        "()",
+        "1e999",
+        "#![enable(implicit_some)]",
+        "Some(",
+        "b\"",
+    ];
+    let (folder, dice) = (Folder::numbered(3), &mut Dice(11));
+    let (original, mut valid) = (EVERYTHING.parse::<Graph>().unwrap(), 0);
+    for _ in 0..1200 {
+        let mut text: Vec<char> = EVERYTHING.chars().collect();
+        for _ in 0..dice.pick(&[1, 1, 1, 3]) {
+            let at = dice.below(text.len());
+            let end = text.len().min(at + dice.pick(&[0, 0, 1, 1, 5, 40]));
+            let piece = dice.pick(&pieces);
+            text.splice(at..end, dice.pick(&["", piece]).chars());
+        }
+        let text = String::from_iter(text);
+        match text.parse::<Graph>() {
+            Err(error) => assert_says(&error.to_string(), &["--> graph:"]),
+            Ok(mut graph) => {
+                let written = graph.to_string();
+                assert_eq!(written.parse::<Graph>().unwrap().to_string(), written, "{text}");
+                let checked = check(&graph);
+                assert!(
+                    checked.problems.iter().all(|problem| graph.describe(problem).contains("-->")),
+                    "{text}"
+                );
+                if !checked.has_errors() && graph != original {
+                    graph.folder = folder.path().to_owned();
+                    valid += usize::from(runs_or_names_a_node(&graph));
+                }
+            }
+        }
+    }
+    assert!(valid > 5, "{valid}");
+}
+
+#[test]
+fn deep_nesting_is_refused_without_overflowing_the_stack() {
+    for (open, close) in
+        [("[", "]"), ("PerBatch(", ")"), ("(a: ", ")"), ("{1: ", "}"), ("Some(", ")")]
+    {
+        let value = format!("{}1{}", open.repeat(5000), close.repeat(5000));
+        assert_says(&value.parse::<Value>().unwrap_err().to_string(), &["recursion limit"]);
+    }
+    let nested = format!("{}7{}", "PerBatch(Choice([".repeat(8), "]))".repeat(8));
+    let graph = graph(&format!(r#""x": Normal(stddev: 0, mean: {nested})"#), &["x"]);
+    assert_eq!(firsts(&run(&graph, cpu()), "x"), [7.0; 16]);
+}
+
+#[test]
+fn a_chain_of_thousands_of_nodes_runs() {
+    let mut graph = graph(r#""0": Normal(shape: [2, 3, 1])"#, &["0", "3001"]).with_batch_size(1);
+    for n in (1..=3001).rev() {
+        graph = graph.with_node(
+            &n.to_string(),
+            Node::new("Flip").with("input", Value::wire(&(n - 1).to_string())),
+        );
+    }
+    let batches = run(&graph, cpu());
+    pictures(&batches, "3001")[0]
+        .assert_is(&pictures(&batches, "0")[0].mirrored(false, true), "the chain");
+}

@@ -1,0 +1,83 @@
+//! A preview shows the bytes that a run gives.
+
+use crate::support::*;
+use pasteup_engine::graph::Graph;
+use pasteup_engine::preview::{PreviewRequest, Previewer};
+use std::ops::Range;
+
+fn request(graph: &Graph, wire: &str, epoch: u32, samples: Range<usize>) -> PreviewRequest {
+    PreviewRequest {
+        graph: graph.to_string(),
+        folder: graph.folder.clone(),
+        wire: wire.into(),
+        epoch,
+        samples,
+    }
+}
+
+#[test]
+fn any_stretch_of_any_wire_equals_the_run() {
+    let folder = Folder::new();
+    (0..11).for_each(|n| folder.png(&format!("{}/{n}.png", n % 3), [9 + n, 30 - n], 20 * n as u8));
+    let nodes = r#""files": FileReader(file_root: ".", random_shuffle: true), "photo": Decode(input: From("files")),
+        "info": SampleInfo(input: From("photo")), "noise": Uniform(shape: [9, 9, 3], range: [0, PerBatch(Uniform(9, 99))]),
+        "crop": RandomResizedCrop(input: From("noise"), size: [5, 6], probability: 0.7),
+        "paste": MultiPaste(input: From("photo"), in_ids: [3, Integer(0, 3)], out_anchors: [[0, 0], [From("info"), 4]])"#;
+    let wires = ["crop", "paste", "photo", "files.label", "info", "info.batch_size"];
+    let graph = folder.graph(nodes, &wires).with_batch_size(4);
+    let batches = run(&graph, cpu().epochs(2));
+    let mut previewer = Previewer::default();
+    for wire in wires {
+        let expected = samples(&batches, wire);
+        for (epoch, range) in [(0, 0..11), (1, 2..9), (1, 9..usize::MAX), (0, 40..50)] {
+            let preview = previewer.preview(&request(&graph, wire, epoch, range.clone())).unwrap();
+            let numbers: Vec<_> = preview.samples.iter().map(|sample| sample.number).collect();
+            assert_eq!(
+                (preview.epoch_len, numbers),
+                (11, (range.start..range.end.min(11)).collect())
+            );
+            for sample in preview.samples {
+                let n = 11 * epoch as usize + sample.number;
+                assert_eq!(&sample.info, expected[n].info(), "{wire}");
+                assert_eq!(sample.bytes, *expected[n].bytes().unwrap(), "{wire}");
+                assert!(wire == "crop" || sample.source == sources(&batches)[n]);
+            }
+        }
+    }
+}
+
+#[test]
+fn only_errors_before_a_wire_stop_its_preview() {
+    let folder = Folder::numbered(2);
+    let nodes = r#""files": FileReader(file_root: "."), "bad": Decod(input: From("files")), "after": Flip(input: From("bad"))"#;
+    let (graph, mut previewer) = (folder.graph(nodes, &["after"]), Previewer::default());
+    assert_eq!(
+        previewer.preview(&request(&graph, "files", 0, 1..2)).unwrap().samples[0].bytes,
+        [1; 72]
+    );
+    for (wire, cause) in
+        [("after", "node \"bad\": there is no operator"), ("gone", "no wire \"gone\"")]
+    {
+        assert_says(
+            &previewer.preview(&request(&graph, wire, 0, 0..1)).unwrap_err().to_string(),
+            &[cause],
+        );
+    }
+}
+
+#[test]
+fn readers_of_one_folder_keep_listings_of_their_own_until_told_to_forget() {
+    let folder = Folder::numbered(2);
+    folder.npy("a.npy", &numbers(&[], [1.0]));
+    let mut previewer = Previewer::default();
+    let epoch_len = |previewer: &mut Previewer, reader: &str| {
+        let graph = folder.graph(&format!(r#""x": {reader}(file_root: ".")"#), &["x"]);
+        previewer.preview(&request(&graph, "x", 0, 0..9)).unwrap().epoch_len
+    };
+    assert_eq!(epoch_len(&mut previewer, "FileReader"), 2);
+    assert_eq!(epoch_len(&mut previewer, "NumpyReader"), 1);
+    folder.png("new.png", [1, 1], 0);
+    assert_eq!(epoch_len(&mut previewer, "FileReader"), 2);
+    previewer.forget_listings();
+    assert_eq!(epoch_len(&mut previewer, "FileReader"), 3);
+}
