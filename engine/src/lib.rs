@@ -3,6 +3,9 @@
 //! Only what the `pasteup` crate re-exports is stable. The rest is public for pasteup's own front
 //! ends and changes without notice.
 
+// Some of the planner serves only the native runtime.
+#![cfg_attr(target_arch = "wasm32", allow(dead_code))]
+
 mod argument;
 pub mod backend;
 pub mod check;

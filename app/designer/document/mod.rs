@@ -5,7 +5,7 @@ mod paths;
 pub mod wiring;
 
 pub use edit::{Edit, unused_name};
-pub use paths::{names_a_file, path_argument_using};
+pub use paths::path_argument_using;
 
 use eframe::egui::Id;
 use pasteup_engine::check::{Checked, check};

@@ -2,28 +2,20 @@
 
 use pasteup_engine::graph::{Graph, Node, Value};
 use pasteup_engine::ops;
-use pasteup_engine::schema::Kind;
+use pasteup_engine::schema::{Kind, Param};
 use std::path::{Component, Path, PathBuf};
 
-fn is_path_argument(operator: &str, name: &str) -> bool {
-    let param = ops::schema(operator).and_then(|schema| schema.param(name));
-    param.is_some_and(|param| param.kind == Kind::Path)
-}
-
-/// Whether a path argument wants a file. Those that want a folder are called `root` or `path`.
-pub fn names_a_file(argument: &str) -> bool {
-    !argument.ends_with("root") && argument != "path"
+fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
+    ops::schema(operator)?.param(name).filter(|param| param.kind == Kind::Path)
 }
 
 /// The first argument that reads the variable as a path.
-pub fn path_argument_using<'a>(graph: &'a Graph, variable: &str) -> Option<&'a str> {
+pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Param> {
     let used = Value::var(variable);
     graph.nodes.values().find_map(|node| {
-        let mut paths =
-            node.arguments.iter().filter(|(name, _)| is_path_argument(&node.operator, name));
-        paths
-            .find(|(_, value)| value.walk().any(|part| *part == used))
-            .map(|(name, _)| name.as_str())
+        let uses =
+            node.arguments.iter().filter(|(_, value)| value.walk().any(|part| *part == used));
+        uses.filter_map(|(name, _)| path_param(&node.operator, name)).next()
     })
 }
 
@@ -40,7 +32,8 @@ pub(super) fn rebase(graph: &mut Graph, folder: &Path) {
         rebase_value(value, &old, &new);
     }
     for Node { operator, arguments, .. } in graph.nodes.values_mut() {
-        for (_, value) in arguments.iter_mut().filter(|(name, _)| is_path_argument(operator, name))
+        for (_, value) in
+            arguments.iter_mut().filter(|(name, _)| path_param(operator, name).is_some())
         {
             rebase_value(value, &old, &new);
         }

@@ -6,7 +6,7 @@ use super::value::{field_width, label};
 use crate::designer::action::{Action, Actions};
 use crate::designer::bars::style_menu;
 use crate::designer::document::wiring::Socket;
-use crate::designer::document::{Document, Edit, names_a_file, path_argument_using, unused_name};
+use crate::designer::document::{Document, Edit, path_argument_using, unused_name};
 use crate::designer::files::PathTarget;
 use crate::designer::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
@@ -120,7 +120,7 @@ pub fn variable_field(
     let field = Field { name: &format!("variable {name}"), width: field_width(ui), dimmed: false };
     let edited = match (value, path_argument_using(document.graph(), name)) {
         (Value::Text(_), Some(argument)) => {
-            let is_file = names_a_file(argument);
+            let is_file = argument.names_file;
             let (typed, browse) = field.path(ui, Some(value), is_file);
             if browse {
                 actions

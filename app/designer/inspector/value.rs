@@ -4,7 +4,7 @@ use super::literal::{self, Field};
 use super::settings::variable_field;
 use crate::designer::action::{Action, Actions};
 use crate::designer::document::wiring::Socket;
-use crate::designer::document::{Document, Edit, names_a_file};
+use crate::designer::document::{Document, Edit};
 use crate::designer::files::PathTarget;
 use crate::designer::{theme, widgets};
 use eframe::egui::{Align2, Id, Response, RichText, Role, Sense, Ui, UiBuilder, vec2};
@@ -194,7 +194,7 @@ impl ArgumentEditor<'_> {
                 field.numbers(ui, &slot.param, items)
             }
             (None | Some(Value::Text(_)), Kind::Path) if slot.depth == 0 => {
-                let is_file = names_a_file(self.param.name);
+                let is_file = self.param.names_file;
                 let target = PathTarget::Argument {
                     node: self.node.to_owned(),
                     name: self.param.name.to_owned(),

@@ -7,6 +7,7 @@ use crate::error::{Place, suggestion};
 use crate::graph::{Node, Value};
 use crate::ops::{self, Checking, Fault, Operator, Role, WireType};
 use crate::random::Key;
+use crate::schema::Kind;
 
 impl Checker<'_> {
     pub(super) fn node(&mut self, id: &str, node: &Node) {
@@ -85,10 +86,13 @@ impl Checker<'_> {
             let Some(value) = given.or(default.as_ref()) else {
                 // A misspelt argument is most likely the missing one.
                 if param.required && !misspelt {
-                    let message = format!(
-                        "{} needs the argument `{}`: {}",
-                        schema.name, param.name, param.summary
-                    );
+                    let how = if matches!(param.kind, Kind::Input(_)) {
+                        "wire a node to it"
+                    } else {
+                        "give it a value"
+                    };
+                    let message =
+                        format!("{} needs the argument `{}`; {how}", schema.name, param.name);
                     self.error(Place::Argument(id.into(), param.name.into()), message);
                     healthy = false;
                 }

@@ -21,8 +21,8 @@ pub static FILE_READER: Operator = Operator {
             are passed over. A file list is read in its own order.",
         category: Category::Read,
         groups: &[&[
-            Param::path("file_root").about("The folder with the images, or builtin:scenes."),
-            Param::path("file_list").about(
+            Param::folder("file_root").about("The folder with the images, or builtin:scenes."),
+            Param::file("file_list").about(
                 "A text file with a path and a label on each line. Its paths start at `file_root`, \
                  or else at its own folder.",
             ),

@@ -16,7 +16,7 @@ pub static NUMPY_READER: Operator = Operator {
             image, and any other is plain numbers. Any of them can feed another node's argument.",
         category: Category::Read,
         groups: &[&[
-            Param::path("file_root").about("The folder with the files, at any depth.").required(),
+            Param::folder("file_root").about("The folder with the files, at any depth.").required(),
             file_reader::RANDOM_SHUFFLE,
             Param::text("layout", &["HWC", "CHW", "HW"]).about("What the arrays' axes mean."),
         ]],

@@ -109,6 +109,15 @@ impl Program {
         self.main_reader().map_or(self.checked.batch_size, |reader| reader.dataset.entries.len())
     }
 
+    /// A note for each reader that is shorter than the epoch, as files meant to pair up won't.
+    pub(crate) fn short_readers(&self) -> impl Iterator<Item = String> {
+        let epoch = self.epoch_len();
+        self.readers.iter().filter(move |reader| reader.dataset.entries.len() < epoch).map(move |reader| {
+            let (id, len) = (&self.node_ids[reader.node], reader.dataset.entries.len());
+            format!("node {id:?} has {len} samples for an epoch of {epoch}, so it starts over, out of step with the longest reader")
+        })
+    }
+
     /// A reader that is shorter than the epoch starts over, in a new order if it shuffles.
     pub(super) fn entry<'a>(&self, reader: &'a Reader, epoch: u32, slot: &Slot) -> &'a Entry {
         let entries = &reader.dataset.entries;

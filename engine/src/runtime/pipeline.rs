@@ -100,6 +100,7 @@ impl Pipeline {
             notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
             program.attach(Arc::new(dataset));
         }
+        notes.extend(program.short_readers());
         if let Some(gpu) = gpu
             .as_ref()
             .filter(|_| program.running().any(|node| node.args.get("hw_decoder_load").is_some()))

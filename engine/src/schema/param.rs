@@ -48,6 +48,8 @@ pub struct Param {
     pub fixed: bool,
     /// Whether it is seldom needed, so that the inspector folds it away.
     pub advanced: bool,
+    /// Whether a path is that of a file, not a folder.
+    pub names_file: bool,
 }
 
 /// The longest side of an image, and the furthest that an anchor may be from it.
@@ -66,6 +68,7 @@ impl Param {
             slider: None,
             fixed: false,
             advanced: false,
+            names_file: false,
         }
     }
 
@@ -85,8 +88,12 @@ impl Param {
         Self::new(name, Kind::Float)
     }
 
-    pub(crate) const fn path(name: &'static str) -> Self {
+    pub(crate) const fn folder(name: &'static str) -> Self {
         Self::new(name, Kind::Path).fixed()
+    }
+
+    pub(crate) const fn file(name: &'static str) -> Self {
+        Self { names_file: true, ..Self::folder(name) }
     }
 
     pub(crate) const fn choice(name: &'static str, names: &'static [&'static str]) -> Self {

@@ -79,7 +79,10 @@ fn readers_of_one_length_stay_in_step_and_a_shorter_one_starts_over() {
     (0..4).for_each(|n| folder.npy(&format!("short/{n}.npy"), &numbers(&[], [n.into()])));
     let nodes = r#""files": FileReader(file_root: ".", random_shuffle: true), "x": Decode(input: From("files")),
         "long": NumpyReader(file_root: "long", random_shuffle: true), "short": NumpyReader(file_root: "short")"#;
-    let batches = run(&folder.graph(nodes, &["short", "x", "long"]), cpu().epochs(3));
+    let graph = folder.graph(nodes, &["short", "x", "long"]);
+    let notes = pasteup_engine::runtime::Pipeline::new(&graph, cpu()).unwrap().notes().concat();
+    assert!(notes.starts_with("node \"short\" has 4 samples for an epoch of 9"), "{notes}");
+    let batches = run(&graph, cpu().epochs(3));
     assert_eq!(firsts(&batches, "x"), firsts(&batches, "long"));
     assert_eq!(firsts(&batches, "short"), [0, 1, 2, 3, 0, 1, 2, 3, 0].map(f64::from).repeat(3));
 }

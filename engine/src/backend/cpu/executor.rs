@@ -3,7 +3,7 @@
 //! A job whose result only one other job reads runs straight before it, on the same thread, so the
 //! pixels stay in cache and are never held for the whole batch.
 
-use super::{Source, run_job};
+use super::{Reuse, Source, run_job};
 use crate::backend::{Results, map_in_parallel, missing_input};
 use crate::error::Result;
 use crate::plan::Plan;
@@ -18,6 +18,9 @@ pub struct Executor {
     /// Fill memory with a pattern before use, so that tests see a byte that nothing wrote.
     poison: bool,
 }
+
+/// A wave that writes more than this leaves none of it in the cache.
+const CACHE_BYTES: usize = 32 << 20;
 
 /// Jobs that each read only the one before. Only the last result is kept.
 type Chain = Vec<JobId>;
@@ -63,8 +66,10 @@ impl Executor {
                     lens,
                 )));
             }
+            let written: usize = tasks.iter().map(|(_, out)| out.len()).sum();
+            let reuse = if written > CACHE_BYTES { Reuse::Late } else { Reuse::Soon };
             let shared = &*results;
-            map_in_parallel(tasks, |(chain, out)| self.run_chain(plan, chain, shared, out))?;
+            map_in_parallel(tasks, |(chain, out)| self.run_chain(plan, chain, shared, out, reuse))?;
             for (group, offsets, block) in blocks {
                 let memory = Arc::new(block);
                 for (chain, offset) in group.iter().zip(offsets) {
@@ -93,6 +98,7 @@ impl Executor {
         chain: &[JobId],
         results: &Results,
         out: &mut [u8],
+        reuse: Reuse,
     ) -> Result<()> {
         let mut previous: Option<Pooled<HostBlock>> = None;
         for (step, job) in chain.iter().map(|&id| &plan.jobs[id]).enumerate() {
@@ -113,8 +119,9 @@ impl Executor {
                 .iter()
                 .map(source)
                 .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
+            let reuse = if scratch.is_some() { Reuse::Soon } else { reuse };
             let target = scratch.as_mut().map_or(&mut *out, |block| &mut block.bytes_mut()[..len]);
-            run_job(job, &sources, target).map_err(|error| plan.blame(job, error))?;
+            run_job(job, &sources, target, reuse).map_err(|error| plan.blame(job, error))?;
             drop(sources);
             previous = scratch;
         }

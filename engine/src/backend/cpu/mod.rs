@@ -2,11 +2,11 @@
 //!
 //! The AVX2 paths are picked at run time, and give the same bytes as the portable ones.
 
+mod cache;
 mod convert;
 mod executor;
 mod map;
 mod paste;
-mod prefetch;
 mod resample;
 mod simd;
 #[cfg(test)]
@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 use crate::io::codec;
 use crate::primitive::{Job, Work};
 use crate::tensor::TensorInfo;
+use cache::{Copier, Reuse};
 use simd::Avx2;
 
 /// The vector instructions that the primitives use on this processor.
@@ -33,8 +34,8 @@ pub struct Source<'a> {
 }
 
 /// Writes every byte of `out`. `inputs` are the results of `job.work.inputs()`.
-pub fn run_job(job: &Job, inputs: &[Source<'_>], out: &mut [u8]) -> Result<()> {
-    run_work(&job.work, inputs, &job.output, out, Avx2::detect())
+fn run_job(job: &Job, inputs: &[Source<'_>], out: &mut [u8], reuse: Reuse) -> Result<()> {
+    run_work(&job.work, inputs, &job.output, out, reuse, Avx2::detect())
 }
 
 fn run_work(
@@ -42,6 +43,7 @@ fn run_work(
     inputs: &[Source<'_>],
     output: &TensorInfo,
     out: &mut [u8],
+    reuse: Reuse,
     avx2: Option<Avx2>,
 ) -> Result<()> {
     require(
@@ -63,7 +65,7 @@ fn run_work(
         Work::Decode(decode) => codec::decode(decode, output.dtype, out),
         Work::Resample(resample) => resample::run(resample, inputs[0], output, out, avx2),
         Work::Map(map) => map::run(map, inputs[0], output, out, avx2),
-        Work::Paste(paste) => paste::run(paste, inputs, output, out),
+        Work::Paste(paste) => paste::run(paste, inputs, output, out, &Copier::new(reuse, avx2)),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The paste primitive: each row of the canvas, cell by cell.
 
+use super::cache::{Copier, prefetch};
 use super::convert::{Fill, convert};
-use super::prefetch::prefetch;
 use super::{Source, require};
 use crate::error::Result;
 use crate::primitive::Paste;
@@ -33,6 +33,7 @@ pub fn run(
     inputs: &[Source<'_>],
     output: &TensorInfo,
     out: &mut [u8],
+    copier: &Copier,
 ) -> Result<()> {
     let canvas = output.extent();
     let (from, to) = (inputs.first().map_or(output.dtype, |input| input.info.dtype), output.dtype);
@@ -62,7 +63,7 @@ pub fn run(
         for run in runs {
             let out = &mut row[run.columns.clone()];
             match run.source_row(y) {
-                Some(source) if from == to => out.copy_from_slice(source),
+                Some(source) if from == to => copier.copy(source, out),
                 Some(source) => convert(from, source, to, out),
                 None => fill.write(out),
             }

@@ -99,7 +99,15 @@ fn check(work: &Work, inputs: &[Source<'_>], expected: &Image) {
         let mut block = HostBlock::allocate(offset + len).unwrap();
         let out = &mut block.bytes_mut()[offset..offset + len];
         out.fill(poison);
-        run_work(work, inputs, &expected.info, out, avx2).unwrap();
+        run_work(
+            work,
+            inputs,
+            &expected.info,
+            out,
+            if avx2.is_some() { Reuse::Late } else { Reuse::Soon },
+            avx2,
+        )
+        .unwrap();
         let inputs: Vec<_> = inputs.iter().map(|input| input.info.to_string()).collect();
         assert!(
             *out == expected.bytes,
@@ -287,6 +295,7 @@ fn a_window_outside_the_input_is_an_error() {
     let axis = Axis { filter: Filter::Linear, antialias: true, start: 0.0, step: 1.0 };
     let window = Rect { y: 1, x: 0, height: 2, width: 2 };
     let work = Work::Resample(Resample { input: 0, window, vertical: axis, horizontal: axis });
-    let error = run_work(&work, &[input.source()], &input.info, &mut [0; 4], None).unwrap_err();
+    let error = run_work(&work, &[input.source()], &input.info, &mut [0; 4], Reuse::Soon, None)
+        .unwrap_err();
     assert!(error.to_string().contains("its window is not inside its input"), "{error}");
 }
