@@ -13,6 +13,7 @@ pub mod error;
 pub mod graph;
 pub mod io;
 pub mod ops;
+mod parallel;
 pub mod plan;
 pub mod preview;
 pub mod primitive;

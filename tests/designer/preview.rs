@@ -68,3 +68,15 @@ fn an_error_shows_in_place_until_the_files_are_there() {
     user.click("Reload the files");
     assert_eq!(user.preview().unwrap().epoch_len, 5);
 }
+
+#[test]
+fn a_broken_image_takes_only_its_own_tile() {
+    let folder = tempfile::tempdir().unwrap();
+    write_photos(&folder.path().join("photos"));
+    std::fs::write(folder.path().join("photos/cat/2.png"), "").unwrap();
+    let file = folder.path().join("graph.ron");
+    std::fs::write(&file, CHAIN.replace("builtin:scenes", "photos")).unwrap();
+    let mut user = User::with_file(&file);
+    assert_eq!(user.preview().unwrap().samples.len(), 4);
+    assert!(user.sees("2.png: the file is empty"));
+}

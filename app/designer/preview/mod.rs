@@ -22,7 +22,6 @@ use worker::{Reply, Worker};
 const PIXEL_ART_SIDE: usize = 64;
 
 struct Shown {
-    wire: String,
     preview: Preview,
     textures: Vec<Option<TextureHandle>>,
     is_stretched: bool,
@@ -32,6 +31,8 @@ struct Shown {
 pub struct PreviewPanel {
     worker: Option<(Worker, Context)>,
     shown: Option<Result<Shown, String>>,
+    /// The wire that `shown` is of.
+    shown_wire: String,
     /// The port or output that was last picked.
     picked_wire: String,
     epoch: u32,
@@ -81,19 +82,16 @@ impl PreviewPanel {
             ui.ctx().request_repaint();
         }
 
-        match &self.shown {
-            Some(Ok(shown)) => {
-                // Another wire's samples must not pass for this one's.
-                ui.set_opacity(if shown.wire == *wire { 1.0 } else { 0.25 });
-                grid.show(ui, &shown.preview.samples, &shown.textures);
-            }
+        // Another wire's samples must not pass for this one's.
+        match self.shown.as_ref().filter(|_| self.shown_wire == *wire) {
+            Some(Ok(shown)) => grid.show(ui, &shown.preview, &shown.textures),
             Some(Err(error)) => {
                 ui.add_space(8.0);
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                     widgets::message(ui, (theme::ERROR, Icon::CircleAlert), error);
                 });
             }
-            None => drop(ui.centered_and_justified(|ui| ui.weak("Reading the first samples…"))),
+            None => grid.show_blanks(ui),
         }
     }
 
@@ -192,6 +190,7 @@ impl PreviewPanel {
         if outcome.as_ref().is_ok_and(|(preview, _)| request.samples.start >= preview.epoch_len) {
             self.first_sample = 0;
         }
+        self.shown_wire = request.wire;
         self.shown = Some(outcome.map(|(preview, pictures)| {
             let upload = |image: ColorImage| {
                 let mut options = TextureOptions::LINEAR;
@@ -201,7 +200,7 @@ impl PreviewPanel {
                 ctx.load_texture("sample", image, options)
             };
             let textures = pictures.images.into_iter().map(|image| image.map(upload)).collect();
-            Shown { wire: request.wire, preview, textures, is_stretched: pictures.is_stretched }
+            Shown { preview, textures, is_stretched: pictures.is_stretched }
         }));
     }
 }

@@ -2,8 +2,11 @@
 
 use super::picture;
 use crate::designer::{theme, widgets};
-use eframe::egui::{Align2, Id, Image, Rect, Role, Sense, TextureHandle, Ui, Vec2, vec2};
-use pasteup_engine::preview::PreviewSample;
+use eframe::egui::{
+    Align2, Id, Image, Rect, Role, Sense, TextureHandle, Ui, UiBuilder, Vec2, vec2,
+};
+use lucide_icons::Icon;
+use pasteup_engine::preview::{Preview, PreviewFailure, PreviewSample};
 
 const GAP: f32 = 8.0;
 const CAPTION: f32 = 34.0;
@@ -30,16 +33,60 @@ impl Grid {
         self.columns * self.rows
     }
 
-    pub fn show(&self, ui: &Ui, samples: &[PreviewSample], textures: &[Option<TextureHandle>]) {
-        let pitch = vec2(self.side + GAP, self.side + CAPTION + GAP);
-        for (index, (sample, texture)) in
-            samples.iter().zip(textures).take(self.capacity()).enumerate()
-        {
-            let cell = vec2((index % self.columns) as f32, (index / self.columns) as f32);
-            let frame = Rect::from_min_size(self.area.min + cell * pitch, Vec2::splat(self.side));
-            tile(ui, frame, sample, texture.as_ref());
+    /// `textures` has one entry for each of the preview's samples.
+    pub fn show(&self, ui: &mut Ui, preview: &Preview, textures: &[Option<TextureHandle>]) {
+        let numbers = preview.samples.iter().map(|sample| sample.number);
+        let first = numbers.chain(preview.failures.iter().map(|failure| failure.number)).min();
+        let frame = |number: usize| self.frames().nth(number - first?);
+        for (sample, texture) in preview.samples.iter().zip(textures) {
+            if let Some(frame) = frame(sample.number) {
+                tile(ui, frame, sample, texture.as_ref());
+            }
+        }
+        for failure in &preview.failures {
+            if let Some(frame) = frame(failure.number) {
+                failed_tile(ui, frame, failure);
+            }
         }
     }
+
+    /// Holds the place of samples that are on their way.
+    pub fn show_blanks(&self, ui: &Ui) {
+        for frame in self.frames() {
+            ui.painter().rect_filled(frame, theme::RADIUS, theme::CANVAS);
+        }
+    }
+
+    fn frames(&self) -> impl Iterator<Item = Rect> {
+        let pitch = vec2(self.side + GAP, self.side + CAPTION + GAP);
+        (0..self.capacity()).map(move |index| {
+            let cell = vec2((index % self.columns) as f32, (index / self.columns) as f32);
+            Rect::from_min_size(self.area.min + cell * pitch, Vec2::splat(self.side))
+        })
+    }
+}
+
+fn caption(ui: &Ui, frame: Rect, source: &str, detail: &str) -> Rect {
+    let rect = Rect::from_min_size(
+        frame.left_bottom() + vec2(1.0, 4.0),
+        vec2(frame.width(), CAPTION - 5.0),
+    );
+    for (align, text, size, color) in [
+        (Align2::LEFT_TOP, source, 11.5, theme::MUTED),
+        (Align2::LEFT_BOTTOM, detail, 11.0, theme::FAINT),
+    ] {
+        widgets::paint_line(ui.painter(), rect, align, text, theme::regular(size), color);
+    }
+    rect
+}
+
+fn failed_tile(ui: &mut Ui, frame: Rect, failure: &PreviewFailure) {
+    ui.painter().rect_filled(frame, theme::RADIUS, theme::CANVAS);
+    caption(ui, frame, &failure.source, "A run stops here");
+    let mut inside = ui.new_child(UiBuilder::new().max_rect(frame.shrink(8.0)));
+    inside.shrink_clip_rect(frame.shrink(4.0));
+    widgets::message(&mut inside, (theme::ERROR, Icon::CircleAlert), &failure.message)
+        .on_hover_text(&failure.message);
 }
 
 fn tile(ui: &Ui, frame: Rect, sample: &PreviewSample, texture: Option<&TextureHandle>) {
@@ -61,26 +108,7 @@ fn tile(ui: &Ui, frame: Rect, sample: &PreviewSample, texture: Option<&TextureHa
     let numbered = format!("Sample {}", sample.number);
     let source = if sample.source.is_empty() { &numbered } else { &sample.source };
     let info = sample.info.to_string();
-    let caption = Rect::from_min_size(
-        frame.left_bottom() + vec2(1.0, 4.0),
-        vec2(frame.width(), CAPTION - 5.0),
-    );
-    widgets::paint_line(
-        painter,
-        caption,
-        Align2::LEFT_TOP,
-        source,
-        theme::regular(11.5),
-        theme::MUTED,
-    );
-    widgets::paint_line(
-        painter,
-        caption,
-        Align2::LEFT_BOTTOM,
-        &info,
-        theme::regular(11.0),
-        theme::FAINT,
-    );
+    let caption = caption(ui, frame, source, &info);
 
     let response = ui.interact(frame.union(caption), Id::unique(&numbered), Sense::hover());
     widgets::name(&response, Role::Image, &numbered);

@@ -7,7 +7,8 @@ mod results;
 
 pub use results::Results;
 
-use crate::error::{Error, Result};
+use crate::error::Error;
+use crate::parallel::map_in_parallel;
 use crate::tensor::TensorInfo;
 
 /// What poisoned memory is filled with.
@@ -15,22 +16,6 @@ const POISON: u8 = 0xcd;
 
 fn missing_input() -> Error {
     Error::failed("a job ran before its input was ready; this is a fault in pasteup")
-}
-
-/// Spreads work over the current thread pool. Of several errors, the earliest item's is returned.
-pub(crate) fn map_in_parallel<T: Send, U: Send>(
-    items: Vec<T>,
-    work: impl Fn(T) -> Result<U> + Sync + Send,
-) -> Result<Vec<U>> {
-    #[cfg(not(target_arch = "wasm32"))]
-    let outcomes: Vec<Result<U>> = {
-        use rayon::prelude::*;
-        // Images differ a lot in size, so threads share them out one by one.
-        items.into_par_iter().with_max_len(1).map(work).collect()
-    };
-    #[cfg(target_arch = "wasm32")]
-    let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
-    outcomes.into_iter().collect()
 }
 
 /// Lays tensors end to end, each aligned to its element. Gives their offsets and the total bytes.

@@ -18,8 +18,23 @@ pub struct Entry {
 pub struct Dataset {
     pub root: PathBuf,
     pub entries: Vec<Entry>,
+    /// The file that names the entries, unless they were found in the folder.
+    pub list: Option<PathBuf>,
     /// What the user should know about what was left out.
     pub notes: Vec<String>,
+}
+
+impl Dataset {
+    pub async fn read(&self, storage: &dyn Storage, entry: &Entry) -> Result<File> {
+        read_file(storage, self.root.join(&entry.path)).await.map_err(|error| match &self.list {
+            Some(list) => Error::failed(format!(
+                "{error}; check its line in {}, which should be a path, a space and a whole number, \
+                 with no quotes",
+                list.display()
+            )),
+            None => Error::failed(format!("{error}; mend or remove it")),
+        })
+    }
 }
 
 impl Entry {

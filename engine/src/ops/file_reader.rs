@@ -108,7 +108,7 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
             root.display()
         );
     }
-    Ok(Dataset { root: root.to_owned(), entries, notes })
+    Ok(Dataset { root: root.to_owned(), entries, list: None, notes })
 }
 
 async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
@@ -117,14 +117,15 @@ async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Da
         .map_err(|_| Error::failed("this is not UTF-8 text; save the list as UTF-8"))
         .and_then(parse_list)
         .map_err(|error| error.about(list.display()))?;
-    Ok(Dataset { root: root.to_owned(), entries, notes: Vec::new() })
+    Ok(Dataset { root: root.to_owned(), entries, list: Some(list.to_owned()), notes: Vec::new() })
 }
 
 /// Either every line ends in a label, or none does and all labels are 0. Paths may hold spaces.
 fn parse_list(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut labelled = None;
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (number, line) in (1..).zip(lines.map(str::trim)) {
         if line.is_empty() {
             continue;
         }
@@ -133,7 +134,8 @@ fn parse_list(text: &str) -> Result<Vec<Entry>> {
             split.and_then(|(path, label)| Some((path.trim_end(), label.parse::<f64>().ok()?)));
         if *labelled.get_or_insert(split.is_some()) != split.is_some() {
             fail!(
-                "line {number}: some lines end in a label and some don't; write each as `path label`"
+                "line {number}: some lines end in a label and some don't; write each as `path label`, \
+                 with no header or comments"
             );
         }
         let (path, label) = split.unwrap_or((line, 0.0));

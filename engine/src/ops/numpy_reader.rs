@@ -61,5 +61,5 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     if entries.is_empty() {
         fail!("the folder {} has no .npy files; point `file_root` at one that has", root.display());
     }
-    Ok(Dataset { root: root.to_owned(), entries, notes: Vec::new() })
+    Ok(Dataset { root: root.to_owned(), entries, list: None, notes: Vec::new() })
 }

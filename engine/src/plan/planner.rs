@@ -9,7 +9,7 @@ use crate::ops::{Datum, Planning, Ports, Sample, Supply};
 use std::sync::Arc;
 
 impl Program {
-    /// `files` are those that [`Self::reads`] asked for. The plan still has jobs that no output needs.
+    /// `files` are those of [`Self::read_files`]. The plan still has jobs that no output needs.
     pub(crate) fn plan(&self, spec: &BatchSpec, files: &[Arc<File>]) -> Result<Plan> {
         let mut data: Vec<Vec<Datum>> = vec![Vec::new(); self.checked.types.len()];
         let mut jobs = Vec::with_capacity(self.running.len() * spec.slots.len());

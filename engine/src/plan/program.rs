@@ -4,13 +4,12 @@ use super::{BatchSpec, Slot};
 use crate::argument::{Arguments, PortId};
 use crate::check::{Checked, CheckedNode};
 use crate::error::Result;
-use crate::io::{Dataset, Entry};
+use crate::io::{Dataset, Entry, File, Storage};
 use crate::ops::{Open, Role};
 use crate::primitive::Device;
 use crate::random::Key;
 use crate::tensor::Tensor;
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 /// For each `Feed` node, the batches that it goes round.
@@ -137,31 +136,30 @@ impl Program {
     }
 
     /// The files that planning needs, slot by slot and within a slot reader by reader.
-    pub(crate) fn reads(&self, spec: &BatchSpec) -> Vec<Read> {
-        let mut reads = Vec::with_capacity(spec.slots.len() * self.readers.len());
-        for (slot, place) in spec.slots.iter().enumerate() {
-            reads.extend(self.readers.iter().map(|reader| {
-                let path = reader.dataset.root.join(&self.entry(reader, spec.epoch, place).path);
-                Read { path, node: reader.node, slot }
-            }));
-        }
-        reads
-    }
-
-    pub(crate) async fn read(
+    pub(crate) async fn read_files(
         &self,
-        storage: &dyn crate::io::Storage,
-        read: Read,
-    ) -> Result<Arc<crate::io::File>> {
-        let file = crate::io::dataset::read_file(storage, read.path).await;
-        file.map(Arc::new)
-            .map_err(|error| error.in_node(&self.node_ids[read.node]).in_slot(read.slot))
+        storage: &dyn Storage,
+        spec: &BatchSpec,
+    ) -> Result<Vec<Arc<File>>> {
+        let read = async |(slot, reader): (usize, &Reader)| {
+            let entry = self.entry(reader, spec.epoch, &spec.slots[slot]);
+            let file = reader.dataset.read(storage, entry).await;
+            file.map(Arc::new)
+                .map_err(|error| error.in_node(&self.node_ids[reader.node]).in_slot(slot))
+        };
+        let wanted = (0..spec.slots.len())
+            .flat_map(|slot| self.readers.iter().map(move |reader| (slot, reader)));
+        #[cfg(not(target_arch = "wasm32"))]
+        return crate::parallel::map_in_parallel(wanted.collect(), |one| {
+            pollster::block_on(read(one))
+        });
+        #[cfg(target_arch = "wasm32")]
+        {
+            let mut files = Vec::new();
+            for one in wanted {
+                files.push(read(one).await?);
+            }
+            Ok(files)
+        }
     }
-}
-
-/// A file to read, and who wants it.
-pub struct Read {
-    path: PathBuf,
-    node: usize,
-    slot: usize,
 }

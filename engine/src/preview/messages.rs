@@ -23,6 +23,16 @@ pub struct Preview {
     /// How many samples an epoch has.
     pub epoch_len: usize,
     pub samples: Vec<PreviewSample>,
+    /// The samples that are missing from `samples`.
+    pub failures: Vec<PreviewFailure>,
+}
+
+/// A sample at which a run would stop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PreviewFailure {
+    pub number: usize,
+    pub source: String,
+    pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 mod messages;
 
-pub use messages::{Preview, PreviewRequest, PreviewSample};
+pub use messages::{Preview, PreviewFailure, PreviewRequest, PreviewSample};
 
 use crate::backend::cpu::Executor;
 use crate::check::{Checked, check};
@@ -35,11 +35,6 @@ impl Previewer {
         Self { storage, executor: Executor::default(), listings: HashMap::new() }
     }
 
-    /// Makes the next preview list its folders again.
-    pub fn forget_listings(&mut self) {
-        self.listings.clear();
-    }
-
     #[cfg(not(target_arch = "wasm32"))]
     pub fn preview(&mut self, request: &PreviewRequest) -> Result<Preview> {
         pollster::block_on(self.preview_async(request))
@@ -63,14 +58,33 @@ impl Previewer {
             last_batch: LastBatch::Partial,
         };
         let (mut next, end) = (request.samples.start, request.samples.end.min(epoch_len));
-        let mut samples = Vec::new();
+        let (mut samples, mut failures) = (Vec::new(), Vec::new());
         while next < end {
             let spec = epoch.batch(request.epoch, (next / batch_size) as u64);
             let wanted = next % batch_size..spec.len.min(next % batch_size + end - next);
             next += wanted.len();
-            samples.extend(self.run(&program, spec, wanted).await?);
+            match self.run(&program, spec.clone(), wanted.clone()).await {
+                Ok(all) => samples.extend(all),
+                Err(error) if program.mixes_samples() => return Err(error),
+                // One bad file should not hide its neighbours.
+                Err(_) => {
+                    for slot in wanted {
+                        match self.run(&program, spec.clone(), slot..slot + 1).await {
+                            Ok(one) => samples.extend(one),
+                            Err(error) => failures.push(PreviewFailure {
+                                number: spec.slots[slot].position as usize,
+                                source: program.source(spec.epoch, &spec.slots[slot]),
+                                message: error.to_string(),
+                            }),
+                        }
+                    }
+                }
+            }
         }
-        Ok(Preview { epoch_len, samples })
+        match failures.first() {
+            Some(first) if samples.is_empty() => Err(Error::failed(&first.message)),
+            _ => Ok(Preview { epoch_len, samples, failures }),
+        }
     }
 
     async fn open(&mut self, mut program: Program) -> Result<Program> {
@@ -107,10 +121,7 @@ impl Previewer {
             spec.slots = spec.slots[wanted].to_vec();
             wanted = 0..spec.slots.len();
         }
-        let mut files = Vec::new();
-        for read in program.reads(&spec) {
-            files.push(program.read(&*self.storage, read).await?);
-        }
+        let files = program.read_files(&*self.storage, &spec).await?;
         let mut plan = program.plan(&spec, &files)?;
         plan.outputs
             .iter_mut()

@@ -1,7 +1,7 @@
 //! A lane takes one batch at a time from files to tensors. Several lanes overlap their phases.
 
 use super::{Batch, Sample};
-use crate::backend::{cpu, cuda, map_in_parallel};
+use crate::backend::{cpu, cuda};
 use crate::error::Result;
 use crate::io::Disk;
 use crate::plan::{BatchSpec, Epoch, Plan, Program};
@@ -69,8 +69,7 @@ impl Lane {
 
 impl Shared {
     fn plan(&self, spec: &BatchSpec) -> Result<Plan> {
-        let read = |read| pollster::block_on(self.program.read(&self.storage, read));
-        let files = map_in_parallel(self.program.reads(spec), read)?;
+        let files = pollster::block_on(self.program.read_files(&self.storage, spec))?;
         let mut plan = self.program.plan(spec, &files)?;
         plan.prune();
         if self.fuse {

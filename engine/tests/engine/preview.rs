@@ -66,7 +66,7 @@ fn only_errors_before_a_wire_stop_its_preview() {
 }
 
 #[test]
-fn readers_of_one_folder_keep_listings_of_their_own_until_told_to_forget() {
+fn readers_of_one_folder_keep_listings_of_their_own() {
     let folder = Folder::numbered(2);
     folder.npy("a.npy", &numbers(&[], [1.0]));
     let mut previewer = Previewer::default();
@@ -78,6 +78,19 @@ fn readers_of_one_folder_keep_listings_of_their_own_until_told_to_forget() {
     assert_eq!(epoch_len(&mut previewer, "NumpyReader"), 1);
     folder.png("new.png", [1, 1], 0);
     assert_eq!(epoch_len(&mut previewer, "FileReader"), 2);
-    previewer.forget_listings();
-    assert_eq!(epoch_len(&mut previewer, "FileReader"), 3);
+}
+
+#[test]
+fn a_bad_file_leaves_its_neighbours_showing() {
+    let folder = Folder::of_images(&["a.png", "b.png", "c.png"]);
+    folder.write("b.png", "broken");
+    let graph = folder.graph(r#""x": FileReader(file_root: ".")"#, &["x.label"]);
+    let mut previewer = Previewer::default();
+    let preview = previewer.preview(&request(&graph, "x", 0, 0..3)).unwrap();
+    let shown: Vec<_> = preview.samples.iter().map(|one| (one.number, one.bytes[0])).collect();
+    assert_eq!(shown, [(0, 0), (2, 2)]);
+    let [failure] = &preview.failures[..] else { panic!("{:?}", preview.failures) };
+    assert_eq!((failure.number, failure.source.as_str()), (1, "b.png"));
+    let alone = previewer.preview(&request(&graph, "x", 0, 1..2)).unwrap_err();
+    assert_eq!(alone.to_string(), failure.message);
 }

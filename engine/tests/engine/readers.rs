@@ -51,7 +51,7 @@ fn a_flat_folder_is_told_by_content_and_hidden_files_are_passed_over() {
 fn a_list_keeps_its_order_and_its_paths_start_at_the_root_or_beside_it() {
     let folder = Folder::of_images(&["set/a.png", "set/b 2.png", "a.png"]);
     folder.write("set/list.txt", "\u{feff}b 2.png\t7\r\n\r\n  a.png  -1\r\n");
-    folder.write("plain.txt", "b 2.png\na.png");
+    folder.write("plain.txt", "b 2.png\ra.png");
     assert_eq!(listing(&folder, r#"file_list: "set/list.txt""#), ["b 2.png 7 1", "a.png -1 0"]);
     assert_eq!(
         listing(&folder, r#"file_list: "plain.txt", file_root: "set""#),
@@ -69,6 +69,7 @@ fn a_bad_list_is_named_with_its_line() {
         (b"\n \n", ["list.txt", "the list is empty"]),
         (b"\xff\xfe", ["list.txt", "not UTF-8"]),
         (b"gone.png 1", ["cannot read", "gone.png"]),
+        (b"a.png,1", ["a.png,1", "list.txt, which should be a path, a space and a whole number"]),
         (b"inner 1", ["inner", "not a file"]),
     ] {
         folder.write("list.txt", list);
