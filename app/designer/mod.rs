@@ -40,7 +40,16 @@ pub fn open(graph: Graph, file: Option<PathBuf>) -> Result<(), String> {
             Ok(Box::new(Designer::new(graph, file)))
         }),
     )
-    .map_err(|cause| cause.to_string())
+    .map_err(|cause| match cause {
+        // Its own message is mostly a path in winit's source.
+        eframe::Error::WinitEventLoop(_) => {
+            "the display can't be reached; check DISPLAY or WAYLAND_DISPLAY".into()
+        }
+        eframe::Error::Wgpu(cause) => format!(
+            "no graphics driver works; install one for Vulkan or OpenGL, such as Mesa's ({cause})"
+        ),
+        cause => cause.to_string(),
+    })
 }
 
 impl eframe::App for Designer {

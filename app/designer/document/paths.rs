@@ -1,6 +1,7 @@
 //! Keeping a graph's relative paths true when its file moves.
 
 use pasteup_engine::graph::{Graph, Node, Value};
+use pasteup_engine::io::path::is_relative;
 use pasteup_engine::ops;
 use pasteup_engine::schema::{Kind, Param};
 use std::path::{Component, Path, PathBuf};
@@ -42,7 +43,7 @@ pub(super) fn rebase(graph: &mut Graph, folder: &Path) {
 
 fn rebase_value(value: &mut Value, old: &Path, new: &Path) {
     match value {
-        Value::Text(text) if !text.starts_with("builtin:") && Path::new(text).is_relative() => {
+        Value::Text(text) if is_relative(Path::new(text)) => {
             *value = relative_to(&joined(old, Path::new(text)), new).as_path().into();
         }
         Value::List(items) => items.iter_mut().for_each(|item| rebase_value(item, old, new)),

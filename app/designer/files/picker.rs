@@ -5,6 +5,7 @@ use crate::designer::{theme, widgets};
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
+use pasteup_engine::io::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::{Duration, Instant};
@@ -101,7 +102,7 @@ impl Picker {
             field.state.store(ui.ctx(), response.id);
         }
 
-        let path = self.folder.join(self.typed.trim());
+        let path = resolve(&self.folder, Path::new(self.typed.trim()));
         let (is_usable, caution) = match self.wanted {
             Wanted::Destination(_) if path.is_file() => (true, "This replaces a file."),
             Wanted::Destination(_) => (!path.is_dir(), ""),

@@ -4,10 +4,10 @@ use super::{Checker, Refusal};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape, count};
 use crate::error::suggestion;
 use crate::graph::Value;
-use crate::io::builtin;
+use crate::io::path::resolve;
 use crate::random::Key;
 use crate::schema::{Arity, Carries, DRAWS, Kind, Param};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 macro_rules! refuse {
     ($($format:tt)*) => {
@@ -97,11 +97,8 @@ impl<'a> Binder<'a> {
             other => refuse!("expected a path in quotes, not {other}"),
         };
         let overridden = matches!(value, Value::Var(name) if self.checker.overrides.variables.contains_key(name));
-        Ok(if overridden || builtin::owns(&path) {
-            path
-        } else {
-            self.checker.graph.folder.join(path)
-        })
+        let folder = if overridden { Path::new("") } else { &self.checker.graph.folder };
+        Ok(resolve(folder, &path))
     }
 
     fn expr(&mut self, value: &'a Value, kind: Kind, key: Key) -> Result<Expr, Refusal> {

@@ -11,6 +11,7 @@ pub use value::Value;
 use crate::error::{Error, Problem, Result};
 use indexmap::IndexMap;
 use source::Source;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -120,6 +121,13 @@ impl Graph {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = std::fs::read_to_string(path).map_err(|cause| {
+            let cause = match cause.kind() {
+                ErrorKind::IsADirectory => "it is a folder; name a .ron file".into(),
+                ErrorKind::InvalidData => {
+                    "it is not UTF-8 text; name a .ron file, saved as UTF-8".into()
+                }
+                _ => cause.to_string(),
+            };
             Error::invalid(format!("cannot read the graph {}: {cause}", path.display()))
         })?;
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();

@@ -1,9 +1,10 @@
 //! Files: where they come from and what is in them.
 
-pub mod builtin;
+mod builtin;
 pub mod codec;
 pub(crate) mod dataset;
 pub mod npy;
+pub mod path;
 pub mod scenes;
 mod storage;
 

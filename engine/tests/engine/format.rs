@@ -139,3 +139,12 @@ fn the_manuals_example_has_no_problem() {
     let example = include_str!("../../../docs/graphs.md").split("```").nth(1).unwrap();
     assert_eq!(check(&example.trim_start_matches("ron").parse().unwrap()).problems, []);
 }
+
+#[test]
+fn data_in_place_of_a_graph_is_called_what_it_is() {
+    let folder = Folder::of_images(&["photos/a.png"]);
+    for (path, cause) in [("photos", "it is a folder"), ("photos/a.png", "not UTF-8 text")] {
+        let message = Graph::load(folder.path().join(path)).unwrap_err().to_string();
+        assert_says(&message, &[path, cause, "name a .ron file"]);
+    }
+}

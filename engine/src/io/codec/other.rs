@@ -6,6 +6,7 @@ use crate::error::{Error, Result};
 use crate::primitive::Color;
 use crate::tensor::Extent;
 use image::codecs::{bmp::BmpDecoder, tiff::TiffDecoder, webp::WebPDecoder};
+use image::error::UnsupportedErrorKind;
 use image::{ImageDecoder, ImageError, ImageResult};
 use std::io::Cursor;
 
@@ -23,7 +24,14 @@ fn explain(format: Format, error: ImageError) -> Error {
         ImageError::IoError(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             format.truncated()
         }
-        ImageError::Unsupported(_) | ImageError::Limits(_) => format.unsupported(error),
+        ImageError::Unsupported(error) => format.unsupported(match error.kind() {
+            UnsupportedErrorKind::GenericFeature(feature) => feature,
+            UnsupportedErrorKind::Color(color) => {
+                format!("this layout of {} bits a pixel", color.bits_per_pixel())
+            }
+            _ => error.to_string(),
+        }),
+        ImageError::Limits(_) => format.unsupported(error),
         _ => format.corrupt(error),
     }
 }
