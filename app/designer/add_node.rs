@@ -82,7 +82,7 @@ impl AddNodePopup {
 
         let mut chosen = found.get(self.highlighted).copied().filter(|_| enter);
         let list = ScrollArea::vertical().max_height(LIST_HEIGHT).min_scrolled_height(LIST_HEIGHT);
-        list.auto_shrink(false).show(ui, |ui| {
+        list.auto_shrink([false, true]).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             let mut category = None;
             for (index, &schema) in found.iter().enumerate() {
@@ -119,10 +119,12 @@ impl AddNodePopup {
         node.arguments.extend(starters);
 
         let wire = self.placement.wire.as_deref();
+        let (wire, input) =
+            wire.and_then(|wire| Some((wire, input_for(schema, document.carried(wire))?))).unzip();
         let position = canvas.place_for_node(document, self.placement.pointer, wire);
-        let connection = wire.and_then(|wire| {
-            let input = input_for(schema, document.carried(wire))?;
-            Some(Edit::Connect { wire: wire.to_owned(), socket: Socket::argument(&id, input.name) })
+        let connection = wire.zip(input).map(|(wire, input)| Edit::Connect {
+            wire: wire.to_owned(),
+            socket: Socket::argument(&id, input.name),
         });
         let addition = Edit::AddNode { id: id.clone(), node, position };
         let edits = [Some(addition), connection, outputs_step_aside(document, position)];

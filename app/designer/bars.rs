@@ -8,8 +8,8 @@ use super::{theme, widgets};
 use crate::examples::EXAMPLES;
 use eframe::egui::containers::menu::{MenuBar, SubMenuButton};
 use eframe::egui::{
-    Align, Align2, Area, Button, Frame, Id, Layout, Rect, RichText, Sense, Stroke, Ui, UiBuilder,
-    vec2,
+    Align, Align2, Area, Button, Frame, Id, Layout, Rect, RichText, Sense, Stroke, TextStyle, Ui,
+    UiBuilder, vec2,
 };
 use lucide_icons::Icon;
 
@@ -190,9 +190,13 @@ pub fn refusal(ui: &Ui, view: Rect, refusal: &mut Option<String>) {
         let frame = floating().stroke(Stroke::new(1.0, theme::ERROR)).inner_margin(vec2(10.0, 5.0));
         frame.show(ui, |ui| {
             ui.horizontal(|ui| {
-                let color = theme::TEXT;
-                let text =
-                    ui.painter().layout(reason, theme::regular(13.0), color, view.width() - 130.0);
+                // A quoted line of a file has a marker under it.
+                let font = if reason.contains('\n') {
+                    TextStyle::Monospace.resolve(ui.style())
+                } else {
+                    theme::regular(13.0)
+                };
+                let text = ui.painter().layout(reason, font, theme::TEXT, view.width() - 130.0);
                 ui.label(widgets::icon(Icon::Ban).color(theme::ERROR));
                 ui.label(text);
                 if widgets::icon_button(ui, Icon::X, "Dismiss").clicked() {

@@ -135,3 +135,19 @@ fn a_broken_graph_opens_and_keeps_what_it_says() {
     assert!(user.preview().is_none() && user.sees("Sparkle"));
     assert_eq!(user.graph(), &before);
 }
+
+#[test]
+fn a_growing_graph_stays_readable_with_its_newest_node_in_view() {
+    let mut user = User::with_text(CHAIN);
+    user.click("Node crop");
+    let start = user.rect("Node crop").width();
+    (0..12).for_each(|_| user.add_node("flip"));
+    let newest = user.rect(&format!("Node {}", user.graph().nodes.keys().last().unwrap()));
+    assert!(user.rect("Canvas").contains_rect(newest));
+    assert!(newest.width() > start / 2.0);
+}
+
+#[test]
+fn an_empty_canvas_has_no_problems() {
+    assert!(User::new(pasteup::Graph::new(), None).sees("No problems"));
+}

@@ -23,6 +23,9 @@ use eframe::egui::{
 };
 use plugging::{Plugging, Scene};
 
+/// The view follows a growing graph only down to this zoom.
+const READABLE_ZOOM: f32 = 0.65;
+
 /// Where the pointer and the cards were when a move began, in graph units.
 struct Move {
     grabbed_at: Pos2,
@@ -61,11 +64,16 @@ impl Canvas {
         let Some(card) = card::cards(document).into_iter().find(|card| card.key == key) else {
             return;
         };
+        if self.camera.is_fitted {
+            let smallest = self.zoom().min(READABLE_ZOOM);
+            self.fit(document);
+            if self.zoom() < smallest {
+                self.zoom_by(smallest / self.zoom());
+            }
+        }
         let (rect, view) =
             (self.camera.screen_from_graph * card.rect, self.camera.view.shrink(16.0));
-        if self.camera.is_fitted {
-            self.fit(document);
-        } else if !view.contains_rect(rect) {
+        if !view.contains_rect(rect) {
             self.camera.pan((view.min - rect.min).max((view.max - rect.max).min(Vec2::ZERO)));
         }
     }

@@ -44,8 +44,9 @@ impl Document {
         &self.checked
     }
 
+    /// An empty canvas is not yet a mistake.
     pub fn problems(&self) -> &[Problem] {
-        &self.checked.problems
+        if self.graph.nodes.is_empty() { &[] } else { &self.checked.problems }
     }
 
     pub fn file(&self) -> Option<&Path> {

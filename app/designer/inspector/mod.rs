@@ -54,7 +54,7 @@ impl Inspector {
                 }
             });
         });
-        if !document.problems().is_empty() && !document.graph().nodes.is_empty() {
+        if !document.problems().is_empty() {
             Panel::bottom("problems").frame(Frame::new().inner_margin(MARGIN)).show(ui, |ui| {
                 problems(ui, document, actions);
             });

@@ -195,7 +195,8 @@ impl Checker<'_> {
 
     fn outputs(&mut self) {
         if self.graph.outputs.is_empty() {
-            let message = "the graph has no outputs; name one, as in {\"images\": \"node\"}";
+            let message =
+                "the graph has no outputs; wire a node to one (in a file: {\"images\": \"node\"})";
             self.error(Place::Field("outputs".into()), message);
         }
         for (name, wire) in &self.graph.outputs {

@@ -55,7 +55,7 @@ pub static MULTI_PASTE: Operator = Operator {
         ports: IMAGE_PORT,
         starter: &[
             ("in_ids", "[0, 1]"),
-            ("out_anchors", "[[0, 0], [96, 96]]"),
+            ("out_anchors", "[[0, 0], [Integer(32, 160), Integer(32, 160)]]"),
             ("output_size", "[320, 320]"),
         ],
     },
