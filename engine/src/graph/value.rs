@@ -10,19 +10,28 @@ use crate::tensor::DType;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
+    #[doc(hidden)]
     Bool(bool),
+    #[doc(hidden)]
     Int(i64),
+    #[doc(hidden)]
     Float(f64),
     /// A string in quotes.
+    #[doc(hidden)]
     Text(String),
     /// A bare name, such as `Linear`.
+    #[doc(hidden)]
     Name(String),
+    #[doc(hidden)]
     List(Vec<Value>),
     /// `Var("name")`.
+    #[doc(hidden)]
     Var(String),
     /// `From("node")` or `From("node.port")`.
+    #[doc(hidden)]
     Wire(String),
     /// A draw or a schedule with its parameters, such as `Uniform(0, 1)`.
+    #[doc(hidden)]
     Draw(String, Vec<Value>),
 }
 

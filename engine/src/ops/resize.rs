@@ -10,8 +10,9 @@ pub static RESIZE: Operator = Operator {
     schema: Schema {
         name: "Resize",
         summary: "Scales an image to a size, or by one side.",
-        details: "U8 images get Pillow's pixels. A side that is left out or 0 follows from `mode`; \
-            a negative one mirrors the image.",
+        details: "A side that is left out or 0 follows from `mode`; a negative one mirrors the \
+            image. U8 images get Pillow's pixels, with the horizontal pass first. Pillow 13 swaps \
+            its passes when the height shrinks far more than the width, and then differs a little.",
         category: Category::Geometry,
         groups: &[
             &[

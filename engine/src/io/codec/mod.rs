@@ -78,7 +78,6 @@ impl fmt::Display for Format {
 /// 4:4:4, 4:2:2, 4:2:0 or 4:4:0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlainJpeg {
-    pub gray: bool,
     /// The height and width of a minimum coded unit, in pixels.
     pub mcu: [usize; 2],
 }

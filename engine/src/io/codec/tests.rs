@@ -113,12 +113,12 @@ fn only_common_baseline_jpegs_are_plain() {
         file[frame + offset] = byte;
         probe(&file).unwrap().plain_jpeg()
     };
-    assert_eq!(with(11, 0x11), Some(PlainJpeg { gray: false, mcu: [8, 8] }));
-    assert_eq!(with(11, 0x21), Some(PlainJpeg { gray: false, mcu: [8, 16] }));
+    assert_eq!(with(11, 0x11), Some(PlainJpeg { mcu: [8, 8] }));
+    assert_eq!(with(11, 0x21), Some(PlainJpeg { mcu: [8, 16] }));
     assert_eq!(with(11, 0x41), None);
     assert_eq!(with(1, 0xC2), None);
     let gray = saved(DynamicImage::from(picture()).to_luma8(), ImageFormat::Jpeg);
-    assert_eq!(probe(&gray).unwrap().plain_jpeg(), Some(PlainJpeg { gray: true, mcu: [8, 8] }));
+    assert_eq!(probe(&gray).unwrap().plain_jpeg(), Some(PlainJpeg { mcu: [8, 8] }));
 }
 
 #[test]

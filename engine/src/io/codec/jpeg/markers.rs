@@ -98,12 +98,12 @@ impl<'a> Preamble<'a> {
             return None;
         }
         match *frame.components {
-            [[_, 0x11, _]] => Some(PlainJpeg { gray: true, mcu: [8, 8] }),
+            [[_, 0x11, _]] => Some(PlainJpeg { mcu: [8, 8] }),
             [[a, luma @ (0x11 | 0x12 | 0x21 | 0x22), _], [b, 0x11, _], [c, 0x11, _]] => {
                 let named_rgb = [a, b, c] == *b"RGB" && !self.is_jfif;
                 let is_ycbcr = self.adobe_transform.map_or(!named_rgb, |transform| transform == 1);
                 let mcu = [luma & 15, luma >> 4].map(|blocks| 8 * usize::from(blocks));
-                is_ycbcr.then_some(PlainJpeg { gray: false, mcu })
+                is_ycbcr.then_some(PlainJpeg { mcu })
             }
             _ => None,
         }
