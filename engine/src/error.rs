@@ -160,9 +160,25 @@ pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> 
     else {
         return String::new();
     };
-    if likeness(nearest) < 1.2 && valid.len() <= 12 {
-        let all: Vec<String> = valid.iter().map(|name| format!("`{name}`")).collect();
-        return format!("; choose from {}", all.join(", "));
+    if likeness(nearest) >= 1.2 {
+        return format!("; did you mean `{nearest}`?");
     }
-    format!("; did you mean `{nearest}`?")
+    if valid.len() > 24 {
+        return format!("; no name is close, and the nearest is `{nearest}`");
+    }
+    let all: Vec<String> = valid.iter().map(|name| format!("`{name}`")).collect();
+    format!("; choose from {}", all.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_close_name_is_offered_as_what_was_meant() {
+        assert_eq!(suggestion("flop", ["Cast", "Flip"]), "; did you mean `Flip`?");
+        assert_eq!(suggestion("Hsv", ["Cast", "Flip"]), "; choose from `Cast`, `Flip`");
+        let many = suggestion("Hsv", ["Cast"; 25]);
+        assert_eq!(many, "; no name is close, and the nearest is `Cast`");
+    }
 }
