@@ -113,8 +113,10 @@ impl Pipeline {
             (program.epoch_len() as u64 * options.laps, program.checked.batch_size);
         let epoch = Epoch { len, batch_size, shard: options.shard, last_batch: options.last_batch };
         if epoch.batches() == 0 {
+            let each =
+                if count > 1 { format!(" in each of {count} shards") } else { String::new() };
             fail!(
-                "{len} samples don't fill one batch of {batch_size} a shard; keep the partial batch, or lower the batch size"
+                "{len} samples don't fill one batch of {batch_size}{each}; keep the partial batch, or lower the batch size"
             );
         }
         let total = match options.length {

@@ -2,6 +2,7 @@
 
 use super::driver::Stream;
 use super::nvjpeg::{Decoder, Request};
+use crate::error::Result;
 use crate::primitive::{Color, Job, Work};
 use crate::tensor::DType;
 
@@ -31,18 +32,12 @@ pub fn queue(
     requests: &[Request<'_>],
     channels: usize,
     stream: &mut Stream,
-) -> Vec<bool> {
-    let outcome = decoder.decode(requests, channels, stream);
-    if let Err(error) = &outcome
-        && super::tune("T_LOUD", 0) == 1
-    {
-        eprintln!("{error} for {}: {:?}", requests.len(), requests[0].window);
+) -> Result<Vec<bool>> {
+    let taken = decoder.decode(requests, channels, stream)?;
+    if taken || requests.len() == 1 {
+        return Ok(vec![taken; requests.len()]);
     }
-    if outcome.is_ok() || requests.len() == 1 {
-        return vec![outcome.is_ok(); requests.len()];
-    }
-    requests
-        .chunks(requests.len().div_ceil(2))
-        .flat_map(|half| queue(decoder, half, channels, stream))
-        .collect()
+    let (first, second) = requests.split_at(requests.len() / 2);
+    Ok([queue(decoder, first, channels, stream)?, queue(decoder, second, channels, stream)?]
+        .concat())
 }

@@ -61,6 +61,7 @@ impl Executor {
         threads: &ThreadPool,
     ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         self.gpu.context.enter()?;
+        self.timings.iter_mut().for_each(Vec::clear);
         let mut run = Run {
             lane: self,
             plan,
@@ -84,7 +85,7 @@ impl Executor {
         let spans = self
             .timings
             .as_mut()
-            .map(|timings| timings.drain(..).map(|[start, end]| end.since(&start)).sum());
+            .map(|timings| timings.iter().map(|[start, end]| end.since(start)).sum());
         Ok((outputs, spans.transpose()?))
     }
 
@@ -246,7 +247,7 @@ impl Run<'_> {
             Some(decoder) => decoder,
             none => none.insert(Decoder::new(library)?),
         };
-        let taken = decode::queue(decoder, &requests, channels, &mut self.lane.stream);
+        let taken = decode::queue(decoder, &requests, channels, &mut self.lane.stream)?;
         for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(taken) {
             if taken { self.put(job, &block, offset) } else { self.for_cpu.push(job) }
         }

@@ -16,7 +16,7 @@ use driver::Context;
 use modules::Modules;
 use nvjpeg::NvJpeg;
 use nvrtc::Nvrtc;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// The first visible GPU, with what has been loaded for it. There is one for the process.
 pub struct Gpu {
@@ -28,13 +28,15 @@ pub struct Gpu {
 impl Gpu {
     /// An error completes "running on the CPU, as …".
     pub fn open() -> Result<Arc<Self>> {
-        static GPU: OnceLock<Result<Arc<Gpu>>> = OnceLock::new();
-        let open = || {
-            let context = Context::open()?;
-            let modules = Modules::new(context.clone(), Nvrtc::load(context.cuda_major())?)?;
-            Ok(Arc::new(Self { context, modules, jpeg: OnceLock::new() }))
-        };
-        GPU.get_or_init(open).clone()
+        // A failure is not kept, as a GPU that is full now may have room later.
+        static OPENED: Mutex<Option<Arc<Gpu>>> = Mutex::new(None);
+        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(gpu) = &*opened {
+            return Ok(gpu.clone());
+        }
+        let context = Context::open()?;
+        let modules = Modules::new(context.clone(), Nvrtc::load(context.cuda_major())?)?;
+        Ok(opened.insert(Arc::new(Self { context, modules, jpeg: OnceLock::new() })).clone())
     }
 
     pub(crate) fn jpeg(&self) -> Result<Arc<NvJpeg>> {

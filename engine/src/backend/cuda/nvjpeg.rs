@@ -15,6 +15,7 @@ const WANTED: Wanted =
 const BACKEND_GPU_HYBRID: c_int = 2;
 const BACKEND_HARDWARE: c_int = 3;
 const UPSAMPLING_WITH_INTERPOLATION: c_uint = 1 << 5;
+const ALLOCATOR_FAILURE: c_int = 5;
 const OUTPUT_Y: c_int = 2;
 const OUTPUT_RGBI: c_int = 5;
 
@@ -57,10 +58,13 @@ unsafe impl Send for NvJpeg {}
 unsafe impl Sync for NvJpeg {}
 
 fn check(status: c_int) -> Result<()> {
-    if status != 0 {
-        fail!("nvJPEG failed with status {status}");
+    match status {
+        0 => Ok(()),
+        ALLOCATOR_FAILURE => {
+            fail!("nvJPEG is out of memory; lower the batch size, or free some GPU memory")
+        }
+        _ => fail!("nvJPEG failed with status {status}"),
     }
-    Ok(())
 }
 
 impl NvJpeg {
@@ -161,13 +165,13 @@ impl Decoder {
     }
 
     /// Queues the decoding of windows with 1 or 3 channels. The files must live until the stream
-    /// has been waited for.
+    /// has been waited for. Gives `false` if nvJPEG refuses one of them.
     pub fn decode(
         &mut self,
         requests: &[Request<'_>],
         channels: usize,
         stream: &mut Stream,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         // Hopper's engines don't wait for earlier work on the stream, which may still use the targets.
         stream.wait()?;
         let library = &*self.library;
@@ -180,7 +184,7 @@ impl Decoder {
         };
         let mut targets: Vec<Planes> = requests.iter().map(planes).collect();
         // SAFETY: the handles are alive, and each array has one entry for each request.
-        unsafe {
+        let status = unsafe {
             while self.params.len() < requests.len() {
                 let mut params = ptr::null_mut();
                 check(library.params.0(library.handle, &mut params))?;
@@ -201,7 +205,7 @@ impl Decoder {
                     format,
                 ))?;
             }
-            check((library.decode)(
+            (library.decode)(
                 library.handle,
                 self.state,
                 files.as_ptr(),
@@ -209,11 +213,18 @@ impl Decoder {
                 targets.as_mut_ptr(),
                 self.params.as_mut_ptr(),
                 stream.raw(),
-            ))?;
+            )
+        };
+        if super::tune("T_LOUD", 0) == 1 && status != 0 {
+            eprintln!("status {status} for {}: {:?}", requests.len(), requests[0].window);
         }
-        // After a failure the state must be set up again, so this is only noted now.
-        self.prepared = Some((requests.len(), format));
-        Ok(())
+        // A want of memory is no fault of the files, and must not change which decoder they get.
+        if status == ALLOCATOR_FAILURE {
+            check(status)?;
+        }
+        // After a refusal the state must be set up again.
+        self.prepared = (status == 0).then_some((requests.len(), format));
+        Ok(status == 0)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A queue of work on the GPU.
 
-use super::{Context, DeviceBlock, Function, PinnedBlock, driver_has};
+use super::{Context, DeviceBlock, Function, PinnedBlock};
 use crate::error::{Result, fail};
 use crate::tensor::{Block, Pooled};
 use cudarc::driver::{result, sys};
@@ -17,11 +17,16 @@ unsafe impl Send for Event {}
 impl Event {
     /// The time from `start` to this event. Both have happened.
     pub fn since(&self, start: &Self) -> Result<Duration> {
-        if !driver_has("cuEventElapsedTime_v2") {
-            fail!("timing kernels needs a driver for CUDA 12.8 or later");
+        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
+        let mut milliseconds = 0.0;
+        // SAFETY: the type is that of cuda.h, and both events are alive. cudarc binds only a later
+        // form of this call, which drivers before CUDA 12.8 lack.
+        unsafe {
+            let Ok(elapsed) = sys::culib().get::<Elapsed>("cuEventElapsedTime") else {
+                fail!("this driver cannot time kernels");
+            };
+            elapsed(&mut milliseconds, start.0, self.0).result()?;
         }
-        // SAFETY: both events are alive.
-        let milliseconds = unsafe { result::event::elapsed(start.0, self.0) }?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
     }
 }
