@@ -45,6 +45,7 @@ pub fn category_look(category: Category) -> (Color32, Icon) {
     match category {
         Category::Read => (AMBER, Icon::FolderOpen),
         Category::Geometry => (BLUE, Icon::Crop),
+        Category::Labels => (PINK, Icon::Tag),
         Category::Paste => (PINK, Icon::Layers),
         Category::Convert => (VIOLET, Icon::Blend),
         Category::Numbers => (GREEN, Icon::Dices),

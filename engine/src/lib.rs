@@ -6,6 +6,7 @@
 // Some of the planner serves only the native runtime.
 #![cfg_attr(target_arch = "wasm32", allow(dead_code))]
 
+pub mod annotation;
 mod argument;
 pub mod backend;
 pub mod check;

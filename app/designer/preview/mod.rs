@@ -176,6 +176,7 @@ impl PreviewPanel {
         let (worker, _) =
             self.worker.get_or_insert_with(|| (Worker::start(ctx.clone()), ctx.clone()));
         worker.ask(PreviewRequest {
+            layouts: false,
             graph: graph.to_string(),
             folder: graph.folder,
             wire: wire.to_owned(),

@@ -140,7 +140,7 @@ mod tests {
         let values: Vec<T> = values.iter().map(|&value| T::from_f32(value)).collect();
         let info = TensorInfo { dtype: T::DTYPE, layout, shape: shape.into() };
         let bytes = bytemuck::cast_slice(&values).to_vec();
-        PreviewSample { number: 0, source: String::new(), info, bytes }
+        PreviewSample { number: 0, source: String::new(), info, bytes, notes: None, layout: None }
     }
 
     #[test]

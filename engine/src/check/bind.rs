@@ -18,7 +18,7 @@ macro_rules! refuse {
 pub struct Binder<'a> {
     pub checker: &'a Checker<'a>,
     pub param: &'static Param,
-    /// Gains the nodes that wires come from.
+    /// Gains the ports that wires come from.
     pub upstream: &'a mut Vec<usize>,
 }
 
@@ -54,7 +54,7 @@ impl<'a> Binder<'a> {
 
     fn wire(&mut self, wire: &str) -> Result<PortId, Refusal> {
         let port = self.checker.resolve(wire)?;
-        self.upstream.push(self.checker.checked.owner(port));
+        self.upstream.push(port);
         Ok(port)
     }
 

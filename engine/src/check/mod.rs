@@ -33,9 +33,13 @@ pub(crate) struct CheckedNode {
     pub operator: &'static Operator,
     pub args: Arguments,
     pub first_port: PortId,
+    /// The schema's, and for Targets those of the attached images after them.
+    pub ports: Vec<String>,
+    /// The images attached to its first port, by name.
+    pub attached: Vec<(String, WireType)>,
     pub key: Key,
-    /// The nodes that it takes wires from.
-    pub upstream: Vec<usize>,
+    /// The ports that it takes wires from.
+    pub upstream: Vec<PortId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,6 +97,11 @@ impl Checked {
         self.port(wire).map(|port| &self.types[port])
     }
 
+    /// The names of a healthy node's ports, which for Targets depend on what is attached.
+    pub fn port_names(&self, id: &str) -> Option<&[String]> {
+        self.by_id.get(id).map(|&node| self.nodes[node].ports.as_slice())
+    }
+
     /// All the errors in one, with their lines if `graph` came from text.
     pub(crate) fn refuse_errors(&self, graph: &Graph) -> Result<()> {
         let errors = self.problems.iter().filter(|problem| problem.is_error());
@@ -106,10 +115,24 @@ impl Checked {
         }
         let (id, name) = wire.rsplit_once('.')?;
         let node = &self.nodes[*self.by_id.get(id)?];
-        Some(
-            node.first_port
-                + node.operator.schema.ports.iter().position(|port| port.name == name)?,
-        )
+        Some(node.first_port + node.ports.iter().position(|port| port == name)?)
+    }
+
+    pub(crate) fn ports_of(&self, node: usize) -> std::ops::Range<PortId> {
+        let node = &self.nodes[node];
+        node.first_port..node.first_port + node.ports.len()
+    }
+
+    /// By node, whether any of these ports depends on it.
+    pub(crate) fn upstream_of(&self, ports: &[PortId]) -> Vec<bool> {
+        let mut needed = vec![false; self.nodes.len()];
+        ports.iter().for_each(|&port| needed[self.owner(port)] = true);
+        for (index, node) in self.nodes.iter().enumerate().rev() {
+            if needed[index] {
+                node.upstream.iter().for_each(|&port| needed[self.owner(port)] = true);
+            }
+        }
+        needed
     }
 
     /// The index of the node that has this port.

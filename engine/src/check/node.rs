@@ -22,7 +22,10 @@ impl Checker<'_> {
         };
         let key = Key::new(self.checked.seed).name(id);
         let Some((args, upstream)) = self.arguments(id, node, operator, key) else { return };
+        let source = args.main_input().map(|port| &self.checked.nodes[self.checked.owner(port)]);
+        let mut attached = source.map(|source| source.attached.clone()).unwrap_or_default();
         let cx = Checking {
+            attached: &attached,
             args: &args,
             types: &self.checked.types,
             batch_size: self.checked.batch_size,
@@ -50,6 +53,16 @@ impl Checker<'_> {
         {
             self.made_uneven_by.insert(first_port, cause);
         }
+        let names = operator
+            .schema
+            .ports
+            .iter()
+            .map(|port| port.name)
+            .chain(attached.iter().map(|(name, _)| name.as_str()));
+        let ports = names.take(types.len()).map(String::from).collect();
+        if matches!(operator.role, Role::Host) {
+            attached.clear();
+        }
         self.checked.types.extend(types);
         self.checked.by_id.insert(id.into(), self.checked.nodes.len());
         self.checked.nodes.push(CheckedNode {
@@ -57,12 +70,14 @@ impl Checker<'_> {
             operator,
             args,
             first_port,
+            ports,
+            attached,
             key,
             upstream,
         });
     }
 
-    /// The node's arguments and the nodes that they come from, unless any is wrong.
+    /// The node's arguments and the ports that they come from, unless any is wrong.
     fn arguments(
         &mut self,
         id: &str,

@@ -1,16 +1,23 @@
 //! The samples that a reader goes through.
 
-use super::File;
 use super::storage::{Listed, Storage};
+use super::{File, Labels};
+use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
 use crate::tensor::MAX_SAMPLE_BYTES;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Entry {
     /// Relative to the data set's root.
     pub path: Box<Path>,
+    /// The class of the whole picture.
     pub label: i32,
+    /// Its objects, in a data set that has them.
+    pub labels: Option<Arc<Labels>>,
+    /// The whole path of its semantic mask.
+    pub mask: Option<Box<Path>>,
 }
 
 /// Never empty.
@@ -20,24 +27,58 @@ pub struct Dataset {
     pub entries: Vec<Entry>,
     /// The file that names the entries, unless they were found in the folder.
     pub list: Option<PathBuf>,
+    pub vocabulary: Arc<Vocabulary>,
     /// What the user should know about what was left out.
     pub notes: Vec<String>,
 }
 
 impl Dataset {
-    pub async fn read(&self, storage: &dyn Storage, entry: &Entry) -> Result<File> {
-        read_file(storage, self.root.join(&entry.path)).await.map_err(|error| match &self.list {
-            Some(list) => Error::failed(format!(
-                "{error}; check its line in {}, which should be a path, a space and a whole number, \
-                 with no quotes",
-                list.display()
-            )),
-            None => Error::failed(format!("{error}; mend or remove it")),
-        })
+    pub fn new(root: &Path, entries: Vec<Entry>, vocabulary: Vocabulary) -> Self {
+        Self {
+            root: root.to_owned(),
+            entries,
+            vocabulary: Arc::new(vocabulary),
+            list: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub async fn read(
+        &self,
+        storage: &dyn Storage,
+        entry: &Entry,
+        with_mask: bool,
+    ) -> Result<Loaded> {
+        let read = async |path| {
+            read_file(storage, path).await.map(Arc::new).map_err(|error| match &self.list {
+                Some(list) => Error::failed(format!(
+                    "{error}; check its line in {}, which should be a path, a space and a whole number, \
+                     with no quotes",
+                    list.display()
+                )),
+                None => Error::failed(format!("{error}; mend or remove it")),
+            })
+        };
+        let file = read(self.root.join(&entry.path)).await?;
+        let mask = match entry.mask.as_deref().filter(|_| with_mask) {
+            Some(path) => Some(read(path.to_owned()).await?),
+            None => None,
+        };
+        Ok(Loaded { file, mask })
     }
 }
 
+/// The files of one sample.
+pub struct Loaded {
+    pub file: Arc<File>,
+    pub mask: Option<Arc<File>>,
+}
+
 impl Entry {
+    pub fn new(path: impl Into<Box<Path>>, label: i32) -> Self {
+        Self { path: path.into(), label, labels: None, mask: None }
+    }
+
     /// The path with forward slashes on every system.
     pub fn source(&self) -> String {
         self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")

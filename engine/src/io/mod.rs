@@ -3,12 +3,14 @@
 mod builtin;
 pub mod codec;
 pub(crate) mod dataset;
+mod labels;
 pub mod npy;
 pub mod path;
 pub mod scenes;
 mod storage;
 
-pub(crate) use dataset::{Dataset, Entry};
+pub(crate) use dataset::{Dataset, Entry, Loaded};
+pub(crate) use labels::{Labels, Units};
 pub use storage::{Disk, Listed, Pending, Storage};
 
 use std::{fmt, path::PathBuf};

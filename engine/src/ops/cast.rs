@@ -26,7 +26,8 @@ pub static CAST: Operator = Operator {
         Ok(one(WireType { dtype: cx.args.dtype(), early, ..input }))
     },
     plan: |cx| {
-        let input = cx.array("input")?;
+        let picture = cx.array("input")?;
+        let input = picture.job;
         let info = cx.info(input).clone();
         let dtype = cx.args.dtype().unwrap_or(info.dtype);
         // Converting numbers at once lets an argument take the result.
@@ -36,7 +37,7 @@ pub static CAST: Operator = Operator {
                 let values = Numbers::from_tensor(numbers)?.values.into_iter();
                 cx.give(Tensor::from_numbers(TensorInfo { dtype, ..info }, values)).map(one)
             }
-            None => Ok(one(Datum::Array(cx.recast(input, [false; 2], dtype, info.layout)?))),
+            None => Ok(one(picture.with_pixels(cx.recast(input, dtype, info.layout)?).into())),
         }
     },
 };

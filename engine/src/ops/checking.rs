@@ -25,6 +25,8 @@ pub struct Checking<'a> {
     /// By port.
     pub types: &'a [WireType],
     pub batch_size: usize,
+    /// The images attached to the main input, by name.
+    pub attached: &'a [(String, WireType)],
 }
 
 impl Checking<'_> {

@@ -3,7 +3,7 @@
 use super::wire_type::Side;
 use super::*;
 use crate::error::fail;
-use crate::primitive::{Map, Work};
+use crate::primitive::Map;
 use crate::schema::{Arity, Category, PROBABILITY};
 use crate::tensor::{Extent, TensorInfo};
 
@@ -61,12 +61,12 @@ pub static CROP: Operator = Operator {
         Ok(one(cx.input().resized(check_window(cx)?, cx.args.dtype())))
     },
     plan: |cx| {
-        let (input, info) = cx.image()?;
+        let (picture, info) = cx.image()?;
         let (anchor, extent) = plan_window(cx, info.extent())?;
         let fill = cx.per_channel("fill_values", extent.channels)?;
-        let map = Map { input, anchor, mirror: [false; 2], normalize: None, fill };
+        let map = Map { input: picture.job, anchor, mirror: [false; 2], normalize: None, fill };
         let output = TensorInfo::image(cx.args.dtype().unwrap_or(info.dtype), info.layout, extent);
-        Ok(one(Datum::Array(cx.emit(Work::Map(map), output)?)))
+        Ok(one(cx.window(picture, map, output)?.into()))
     },
 };
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::error::fail;
-use crate::primitive::{Map, Normalize, Work};
+use crate::primitive::{Map, Normalize};
 use crate::schema::{Arity, Category};
 use crate::tensor::{DType, Layout, TensorInfo};
 
@@ -85,7 +85,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let (input, info) = cx.image()?;
+    let (picture, info) = cx.image()?;
     let (anchor, mut extent) = crop::plan_window(cx, info.extent())?;
     let (means, stds) =
         (cx.per_channel("mean", extent.channels)?, cx.per_channel("std", extent.channels)?);
@@ -100,12 +100,12 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     });
     extent.channels = output_channels(cx.args, extent.channels);
     let map = Map {
-        input,
+        input: picture.job,
         anchor,
         mirror: [false, cx.flag("mirror")?],
         normalize: Some(normalize.collect()),
         fill: cx.per_channel("fill_values", extent.channels)?,
     };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::F32), layout(cx.args), extent);
-    Ok(one(Datum::Array(cx.emit(Work::Map(map), output)?)))
+    Ok(one(cx.window(picture, map, output)?.into()))
 }

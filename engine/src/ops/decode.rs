@@ -1,11 +1,13 @@
 //! A file to its pixels.
 
+use super::annotate::Encoded;
 use super::*;
 use crate::error::fail;
 use crate::io::codec;
 use crate::primitive::{Color, Decode, Device, Rect, Work};
 use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
+use std::sync::Arc;
 
 pub static DECODE: Operator = Operator {
     schema: Schema {
@@ -64,7 +66,9 @@ fn color(args: &Arguments) -> Color {
 }
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let Some(Datum::File(file)) = cx.datum("input") else { fail!("it needs a file") };
+    let Some(Datum::File(Encoded { file, labelled })) = cx.datum("input") else {
+        fail!("it needs a file")
+    };
     let header = codec::probe(&file.bytes).map_err(|error| cx.blame(file, error))?;
     let (color, upright) = (color(cx.args), cx.flag("adjust_orientation")?);
     let extent = header.extent(color, upright);
@@ -73,7 +77,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let window = Rect::whole(extent);
     let decode = Decode { file: file.clone(), header, color, upright, window, prefers_gpu };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
-    Ok(one(Datum::Array(cx.emit(Work::Decode(decode), output)?)))
+    let notes = labelled.as_ref().map(|labelled| labelled.annotations(extent.height, extent.width));
+    let notes = notes.transpose().map_err(|error| cx.blame(file, error))?.map(Arc::new);
+    Ok(one(Picture { job: cx.emit(Work::Decode(decode), output)?, notes }.into()))
 }
 
 /// Multiples of the golden ratio cover 0 to 1 evenly in every batch, and in every shard's too.

@@ -1,6 +1,7 @@
 //! Image files from class folders, a flat folder or a list.
 
 use super::*;
+use crate::annotation::Vocabulary;
 use crate::error::{Error, fail};
 use crate::io::dataset::{Entry, files_under, has_suffix, read_file, visible};
 use crate::schema::Category;
@@ -44,8 +45,8 @@ pub static FILE_READER: Operator = Operator {
         Ok([WireType::file(), WireType::scalar(DType::I32)].into())
     },
     plan: |cx| {
-        let Supply::Read(entry, file) = cx.supply else { fail!("no file was read") };
-        Ok([Datum::File(file.clone()), cx.give_integer(entry.label)?].into())
+        let (entry, encoded) = cx.read()?;
+        Ok([Datum::File(encoded), cx.give_integer(entry.label)?].into())
     },
 };
 
@@ -54,6 +55,9 @@ const IMAGE_SUFFIXES: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
 /// These come in thousands beside images, so they are not opened to look.
 const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
+
+/// Labels past this are ids rather than classes, and get no soft label.
+const MOST_LISTED_CLASSES: i32 = 1 << 17;
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = args.path("file_root");
@@ -76,18 +80,18 @@ async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {
 }
 
 async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
-    let (mut in_classes, mut loose, mut classes) = (Vec::new(), Vec::new(), 0);
+    let (mut in_classes, mut loose, mut classes) = (Vec::new(), Vec::new(), Vec::new());
     for item in visible(storage, root).await? {
         let name = PathBuf::from(item.name);
         let (files, label, entries) = if item.is_folder {
-            classes += 1;
-            (files_under(storage, root, &name).await?, classes - 1, &mut in_classes)
+            classes.push(name.to_string_lossy().into_owned());
+            (files_under(storage, root, &name).await?, classes.len() as i32 - 1, &mut in_classes)
         } else {
             (vec![name], 0, &mut loose)
         };
         for file in files {
             if is_image(storage, root, &file).await {
-                entries.push(Entry { path: file.into(), label });
+                entries.push(Entry::new(file, label));
             }
         }
     }
@@ -108,7 +112,10 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
             root.display()
         );
     }
-    Ok(Dataset { root: root.to_owned(), entries, list: None, notes })
+    if classes.is_empty() {
+        classes.push("0".to_owned());
+    }
+    Ok(Dataset { notes, ..Dataset::new(root, entries, Vocabulary::of_classes(classes)) })
 }
 
 async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
@@ -117,7 +124,10 @@ async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Da
         .map_err(|_| Error::failed("this is not UTF-8 text; save the list as UTF-8"))
         .and_then(parse_list)
         .map_err(|error| error.about(list.display()))?;
-    Ok(Dataset { root: root.to_owned(), entries, list: Some(list.to_owned()), notes: Vec::new() })
+    let last =
+        entries.iter().map(|entry| entry.label).max().unwrap_or(0).min(MOST_LISTED_CLASSES - 1);
+    let vocabulary = Vocabulary::of_classes((0..=last).map(|class| class.to_string()));
+    Ok(Dataset { list: Some(list.to_owned()), ..Dataset::new(root, entries, vocabulary) })
 }
 
 /// Either every line ends in a label, or none does and all labels are 0. Paths may hold spaces.
@@ -142,7 +152,7 @@ fn parse_list(text: &str) -> Result<Vec<Entry>> {
         if f64::from(label as i32) != label {
             fail!("line {number}: the label {label} is not a whole number that fits I32");
         }
-        entries.push(Entry { path: Path::new(path).into(), label: label as i32 });
+        entries.push(Entry::new(Path::new(path), label as i32));
     }
     if entries.is_empty() {
         fail!("the list is empty; write a path and a label on each line");

@@ -23,6 +23,6 @@ pub static FLIP: Operator = Operator {
     plan: |cx| {
         let (image, info) = cx.image()?;
         let mirror = [cx.flag("vertical")?, cx.flag("horizontal")?];
-        Ok(one(Datum::Array(cx.recast(image, mirror, info.dtype, info.layout)?)))
+        Ok(one(cx.mirror(image, mirror, info.layout)?.into()))
     },
 };

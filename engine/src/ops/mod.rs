@@ -1,5 +1,6 @@
 //! The operators. Each is one file: a schema, a static check, and a lowering to primitives.
 
+mod annotate;
 mod cast;
 mod checking;
 mod crop;
@@ -7,18 +8,25 @@ mod crop_mirror_normalize;
 mod decode;
 mod feed;
 mod file_reader;
+mod filter_instances;
 mod flip;
 mod multi_paste;
 mod numpy_reader;
+pub(crate) mod partners;
+mod pasting;
+mod picture;
 mod planning;
 mod random;
 mod random_resized_crop;
 mod resampling;
 mod resize;
 mod sample_info;
+mod targets;
 mod wire_type;
 
 pub(crate) use checking::{Checking, Fault};
+pub(crate) use picture::Picture;
+pub use planning::Watch;
 pub(crate) use planning::{Datum, Planning, Sample, Supply};
 pub use wire_type::WireType;
 
@@ -67,6 +75,8 @@ static OPERATORS: &[&Operator] = &[
     &crop::CROP,
     &flip::FLIP,
     &multi_paste::MULTI_PASTE,
+    &filter_instances::FILTER_INSTANCES,
+    &targets::TARGETS,
     &cast::CAST,
     &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
     &sample_info::SAMPLE_INFO,

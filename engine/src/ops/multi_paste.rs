@@ -1,15 +1,12 @@
 //! Rectangles of several images on one canvas.
 
+use super::pasting::{self, Patch, sides};
 use super::*;
 use crate::argument::{Numbers, count};
 use crate::error::fail;
-use crate::primitive::{Grid, JobId, Paste, Rect, Work};
 use crate::schema::{Arity, Category, PROBABILITY};
-use crate::tensor::{DType, Extent, TensorInfo};
+use crate::tensor::{Extent, TensorInfo};
 use std::borrow::Cow;
-
-/// The sweep's memory grows with the square of this.
-const MAX_PASTES: usize = 4096;
 
 const POINTS: Arity = Arity::Pairs(["y", "x"]);
 const SIZES: Arity = Arity::Pairs(["height", "width"]);
@@ -145,54 +142,29 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// One paste as it was asked for; all pairs are `[y, x]`.
-struct Patch {
-    source: JobId,
-    from: [i64; 2],
-    size: [i64; 2],
-    to: [i64; 2],
-}
-
-fn sides(extent: Extent) -> [i64; 2] {
-    [extent.height as i64, extent.width as i64]
-}
-
-impl Patch {
-    /// The part of the canvas that it covers once cut to its source and the canvas, if any.
-    fn clip(&self, source: [i64; 2], canvas: [i64; 2]) -> Option<Rect> {
-        let [rows, columns] = [0, 1].map(|axis| {
-            let (from, to) = (self.from[axis], self.to[axis]);
-            let start = 0.max(-from).max(-to);
-            let end = self.size[axis].min(source[axis] - from).min(canvas[axis] - to);
-            (start < end).then(|| ((to + start) as usize, (end - start) as usize))
-        });
-        let ((y, height), (x, width)) = rows.zip(columns)?;
-        Some(Rect { y, x, height, width })
-    }
-}
-
-fn sources(cx: &Planning<'_>, rows: &[Rows<'_>]) -> Result<SmallVec<[JobId; 8]>> {
+fn sources<'a>(cx: &Planning<'a>, rows: &[Rows<'_>]) -> Result<SmallVec<[&'a Picture; 8]>> {
     let slot = cx.sample.slot;
     let &[batch] = cx.args.inputs("input") else {
-        return cx.args.inputs("inputs").iter().map(|&port| cx.array_at(port, slot)).collect();
+        return cx.args.inputs("inputs").iter().map(|&port| cx.picture_at(port, slot)).collect();
     };
     let Some(ids) = cx.numbers("in_ids")? else {
         let pastes = rows.iter().filter_map(Rows::len).max().unwrap_or(1);
-        return Ok(smallvec::smallvec![cx.array_at(batch, slot)?; pastes]);
+        return Ok(smallvec::smallvec![cx.picture_at(batch, slot)?; pastes]);
     };
     let source = |&id: &f64| {
         if id >= cx.sample.batch_size as f64 {
             fail!("argument `in_ids`: {}", beyond_batch(id, cx.sample.batch_size));
         }
-        let (id, planned) = (id as usize, cx.data[batch].len());
-        cx.array_at(batch, if id < planned { id } else { id % planned })
+        let (id, planned) = (id as usize, cx.sample.planned);
+        cx.picture_at(batch, if id < planned { id } else { id % planned })
     };
     ids.values.iter().map(source).collect()
 }
 
-fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+fn plan<'a>(cx: &mut Planning<'a>) -> Result<Ports<Datum>> {
     let Some(main) = cx.args.main_input() else { fail!("it has no input") };
-    let own = cx.image_info(cx.array_at(main, cx.sample.slot)?)?.clone();
+    let picture = cx.picture_at(main, cx.sample.slot)?;
+    let own = cx.image_info(picture.job)?.clone();
     let mut extent = own.extent();
     if let Some([height, width]) = cx.optional("output_size")? {
         (extent.height, extent.width) = (height as usize, width as usize);
@@ -205,8 +177,8 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         }
     }
     let [in_anchors, shapes, out_anchors] = &rows;
-    let patch = |(index, &source): (usize, &JobId)| {
-        let whole = sides(cx.info(source).extent());
+    let patch = |(index, &source): (usize, &&'a Picture)| {
+        let whole = sides(cx.info(source.job).extent());
         let from = in_anchors.get(index, whole, f32::floor).unwrap_or_default();
         let size =
             shapes.get(index, whole, f32::ceil).unwrap_or([whole[0] - from[0], whole[1] - from[1]]);
@@ -217,81 +189,34 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
             to: out_anchors.get(index, sides(extent), f32::floor).unwrap_or_default(),
         }
     };
-    let patches: SmallVec<[Patch; 8]> = sources.iter().enumerate().map(patch).collect();
+    let patches: SmallVec<[Patch<'_>; 8]> = sources.iter().enumerate().map(patch).collect();
     let canvas = TensorInfo::image(cx.args.dtype().unwrap_or(own.dtype), own.layout, extent);
     // When the search for the first bad file plans part of a batch, ids wrap to stand-in sources.
     let strict = cx.args.constant_choice("out_of_bounds") == Some("Error")
-        && (cx.data[main].len() == cx.sample.batch_len || !cx.args.given("in_ids"));
-    Ok(one(Datum::Array(emit(cx, &patches, &canvas, strict)?)))
+        && (cx.sample.planned == cx.sample.batch_len || !cx.args.given("in_ids"));
+    if strict {
+        patches.iter().enumerate().try_for_each(|(index, patch)| {
+            refuse_clipping(index, patch, cx.info(patch.source.job).extent(), extent)
+        })?;
+    }
+    let fill = cx.per_channel("fill_value", extent.channels)?;
+    Ok(one(pasting::emit(cx, picture, &patches, &canvas, fill)?.into()))
 }
 
-/// Pastes `patches` in order. With `strict`, one that needs clipping is an error.
-fn emit(
-    cx: &mut Planning<'_>,
-    patches: &[Patch],
-    canvas: &TensorInfo,
-    strict: bool,
-) -> Result<JobId> {
-    if patches.len() > MAX_PASTES {
-        fail!("{} pastes are past the limit of {MAX_PASTES}", patches.len());
-    }
-    canvas.check_size()?;
-    let extent = canvas.extent();
-    let mut covered: SmallVec<[Rect; 8]> = SmallVec::with_capacity(patches.len());
-    let (mut inputs, mut shifts) =
-        (SmallVec::with_capacity(patches.len()), SmallVec::with_capacity(patches.len()));
-    for (index, patch) in patches.iter().enumerate() {
-        let info = cx.image_info(patch.source)?;
-        let source = info.extent();
-        if source.channels != extent.channels {
-            fail!("paste {index} is from {info}, but the canvas has {} channels", extent.channels);
-        }
-        let rect = patch.clip(sides(source), sides(extent));
-        let kept = rect.map(|rect| [rect.height as i64, rect.width as i64]);
-        if strict && kept != Some(patch.size) && !patch.size.contains(&0) {
-            fail!(
-                "paste {index} is out of bounds: it takes {:?} at {:?} of a {}×{} source, to {:?} on a \
-                 {}×{} canvas; move it, or set `out_of_bounds: Clip`",
-                patch.size,
-                patch.from,
-                source.height,
-                source.width,
-                patch.to,
-                extent.height,
-                extent.width
-            );
-        }
-        if let Some(rect) = rect {
-            covered.push(rect);
-            inputs.push(patch.source);
-            shifts.push([0, 1].map(|axis| (patch.from[axis] - patch.to[axis]) as i32));
-        }
-    }
-    make_alike(cx, &mut inputs, canvas.dtype)?;
-    let grid = Grid::sweep(extent.height, extent.width, &covered);
-    let paste =
-        Paste { inputs, shifts, grid, fill: cx.per_channel("fill_value", extent.channels)? };
-    let pasted = cx.emit(
-        Work::Paste(paste),
-        TensorInfo::image(canvas.dtype, canvas.layout.interleaved(), extent),
-    )?;
-    cx.recast(pasted, [false; 2], canvas.dtype, canvas.layout)
-}
-
-/// The primitive takes interleaved sources of one type. Converts those that aren't, each once.
-fn make_alike(
-    cx: &mut Planning<'_>,
-    inputs: &mut SmallVec<[JobId; 4]>,
-    canvas: DType,
-) -> Result<()> {
-    let mixed = inputs.windows(2).any(|pair| cx.info(pair[0]).dtype != cx.info(pair[1]).dtype);
-    for index in 0..inputs.len() {
-        let (source, info) = (inputs[index], cx.info(inputs[index]));
-        let dtype = if mixed { canvas } else { info.dtype };
-        let alike = cx.recast(source, [false; 2], dtype, info.layout.interleaved())?;
-        if alike != source {
-            inputs.iter_mut().filter(|input| **input == source).for_each(|input| *input = alike);
-        }
+fn refuse_clipping(index: usize, patch: &Patch<'_>, source: Extent, canvas: Extent) -> Result<()> {
+    let kept = patch.clip(source, canvas).map(|rect| [rect.height as i64, rect.width as i64]);
+    if kept != Some(patch.size) && !patch.size.contains(&0) {
+        fail!(
+            "paste {index} is out of bounds: it takes {:?} at {:?} of a {}×{} source, to {:?} on a \
+             {}×{} canvas; move it, or set `out_of_bounds: Clip`",
+            patch.size,
+            patch.from,
+            source.height,
+            source.width,
+            patch.to,
+            canvas.height,
+            canvas.width
+        );
     }
     Ok(())
 }

@@ -28,7 +28,7 @@ pub static NUMPY_READER: Operator = Operator {
         Ok(one(WireType { early: true, ..WireType::image(None, layout(cx.args), [None; 3]) }))
     },
     plan: |cx| {
-        let Supply::Read(_, file) = cx.supply else { fail!("no file was read") };
+        let file = &cx.read()?.1.file;
         let array = parse(&file.bytes, layout(cx.args)).map_err(|error| cx.blame(file, error))?;
         cx.give(array).map(one)
     },
@@ -57,9 +57,9 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = args.path("file_root").unwrap_or(Path::new(""));
     let files = files_under(storage, root, Path::new("")).await?.into_iter();
     let arrays = files.filter(|file| has_suffix(file, &["npy"]));
-    let entries: Vec<Entry> = arrays.map(|file| Entry { path: file.into(), label: 0 }).collect();
+    let entries: Vec<Entry> = arrays.map(|file| Entry::new(file, 0)).collect();
     if entries.is_empty() {
         fail!("the folder {} has no .npy files; point `file_root` at one that has", root.display());
     }
-    Ok(Dataset { root: root.to_owned(), entries, list: None, notes: Vec::new() })
+    Ok(Dataset::new(root, entries, Default::default()))
 }

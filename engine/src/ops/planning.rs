@@ -1,20 +1,38 @@
 //! What an operator sees while one sample is planned.
 
+use super::Picture;
+use super::annotate::{Encoded, Labelled};
 use crate::argument::{Argument, Arguments, Expr, Moment, Numbers, PortId};
 use crate::error::{Error, Result, fail};
-use crate::io::{Entry, File};
+use crate::io::{Dataset, Entry, File, Loaded};
 use crate::primitive::{Device, Job, JobId, Map, PerChannel, Work};
 use crate::random::{Key, Stream};
 use crate::tensor::{DType, Layout, Tensor, TensorInfo};
 use smallvec::smallvec;
 use std::borrow::Cow;
-use std::sync::Arc;
 
 /// What one sample has on one port.
 #[derive(Clone, Debug)]
 pub enum Datum {
-    File(Arc<File>),
-    Array(JobId),
+    File(Encoded),
+    Array(Picture),
+    /// Nothing takes it: an unused port, or a partner at a node that it doesn't pass.
+    Absent,
+}
+
+/// How much a run looks at annotations. Where nothing does, none are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Watch {
+    Nothing,
+    Annotations,
+    /// Annotations, and how each paste was laid out.
+    Layouts,
+}
+
+impl Watch {
+    pub fn records_pastes(self) -> bool {
+        self == Self::Layouts
+    }
 }
 
 /// Which sample is being planned.
@@ -23,6 +41,8 @@ pub struct Sample {
     pub moment: Moment,
     /// Its place among the samples being planned. A preview may plan only part of a batch.
     pub slot: usize,
+    /// How many of the batch's own samples are being planned. Partners come after them.
+    pub planned: usize,
     /// Its place in the batch.
     pub index: usize,
     /// The size of its batch, which is below `batch_size` in a partial one.
@@ -33,7 +53,8 @@ pub struct Sample {
 /// What a node without inputs is given for the sample.
 pub enum Supply<'a> {
     Nothing,
-    Read(&'a Entry, &'a Arc<File>),
+    /// A data set, the sample's place in it, and its files.
+    Read(&'a Dataset, usize, &'a Loaded),
     Fed(&'a Tensor),
 }
 
@@ -44,6 +65,13 @@ pub struct Planning<'a> {
     pub node: usize,
     pub device: Device,
     pub key: Key,
+    pub watch: Watch,
+    /// The slot of the first partner that the data set supplies for this node and sample.
+    pub first_partner: Option<usize>,
+    /// The names of the node's ports.
+    pub ports: &'a [String],
+    /// For each of the node's ports, whether anything takes it.
+    pub wanted: &'a [bool],
     /// By port, then by slot, for the nodes planned so far.
     pub data: &'a [Vec<Datum>],
     pub jobs: &'a mut Vec<Job>,
@@ -87,7 +115,7 @@ impl<'a> Planning<'a> {
     }
 
     fn wired_numbers(&self, port: PortId) -> Result<Numbers> {
-        match self.known(self.array_at(port, self.sample.slot)?) {
+        match self.known(self.picture_at(port, self.sample.slot)?.job) {
             Some(tensor) => Numbers::from_tensor(tensor),
             None => fail!("its wire carries pixels, which an argument can't take"),
         }
@@ -132,24 +160,33 @@ impl<'a> Planning<'a> {
         self.args.inputs(name).first().map(|&port| &self.data[port][self.sample.slot])
     }
 
-    pub fn array(&self, name: &str) -> Result<JobId> {
-        self.array_at(
+    /// A reader's sample.
+    pub fn read(&self) -> Result<(&'a Entry, Encoded)> {
+        let Supply::Read(dataset, index, loaded) = self.supply else { fail!("no file was read") };
+        let entry = &dataset.entries[index];
+        let labelled = (self.watch != Watch::Nothing)
+            .then(|| Labelled::new(dataset, index, loaded, self.args));
+        Ok((entry, Encoded { file: loaded.file.clone(), labelled: labelled.map(Box::new) }))
+    }
+
+    pub fn array(&self, name: &str) -> Result<&'a Picture> {
+        self.picture_at(
             *self.args.inputs(name).first().ok_or_else(|| absent(name))?,
             self.sample.slot,
         )
     }
 
-    pub fn array_at(&self, port: PortId, slot: usize) -> Result<JobId> {
-        match self.data[port][slot] {
-            Datum::Array(job) => Ok(job),
-            Datum::File(_) => fail!("it needs an image, not a file; put a Decode node before it"),
+    pub fn picture_at(&self, port: PortId, slot: usize) -> Result<&'a Picture> {
+        match &self.data[port][slot] {
+            Datum::Array(picture) => Ok(picture),
+            _ => fail!("it needs an image, not a file; put a Decode node before it"),
         }
     }
 
     /// This sample's image on the wire `input`.
-    pub fn image(&self) -> Result<(JobId, TensorInfo)> {
-        let job = self.array("input")?;
-        Ok((job, self.image_info(job)?.clone()))
+    pub fn image(&self) -> Result<(&'a Picture, TensorInfo)> {
+        let picture = self.array("input")?;
+        Ok((picture, self.image_info(picture.job)?.clone()))
     }
 
     pub fn image_info(&self, job: JobId) -> Result<&TensorInfo> {
@@ -186,7 +223,7 @@ impl<'a> Planning<'a> {
 
     pub fn give(&mut self, tensor: Tensor) -> Result<Datum> {
         let info = tensor.info().clone();
-        self.emit(Work::Given(tensor), info).map(Datum::Array)
+        self.emit(Work::Given(tensor), info).map(|job| Picture { job, notes: None }.into())
     }
 
     pub fn give_integer(&mut self, value: impl TryInto<i32>) -> Result<Datum> {
@@ -194,17 +231,10 @@ impl<'a> Planning<'a> {
         self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
     }
 
-    /// An array mirrored `[vertically, horizontally]`, in another type and layout. It is the same
-    /// job if that changes nothing.
-    pub fn recast(
-        &mut self,
-        input: JobId,
-        mirror: [bool; 2],
-        dtype: DType,
-        layout: Layout,
-    ) -> Result<JobId> {
+    /// An array in another type and layout. It is the same job if that changes nothing.
+    pub fn recast(&mut self, input: JobId, dtype: DType, layout: Layout) -> Result<JobId> {
         let info = self.info(input);
-        if mirror == [false; 2] && (dtype, layout) == (info.dtype, info.layout) {
+        if (dtype, layout) == (info.dtype, info.layout) {
             return Ok(input);
         }
         let extent = info.extent();
@@ -213,6 +243,9 @@ impl<'a> Planning<'a> {
             _ => TensorInfo::image(dtype, layout, extent),
         };
         let fill = smallvec![0.0; extent.channels];
-        self.emit(Work::Map(Map { input, anchor: [0, 0], mirror, normalize: None, fill }), output)
+        self.emit(
+            Work::Map(Map { input, anchor: [0, 0], mirror: [false; 2], normalize: None, fill }),
+            output,
+        )
     }
 }

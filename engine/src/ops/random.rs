@@ -215,7 +215,7 @@ fn check_shape(cx: &Checking<'_>, dtype: Option<DType>) -> Result<Ports<WireType
 
 fn plan_shape(cx: &Planning<'_>, dtype: DType) -> Result<TensorInfo> {
     if cx.args.given("shape_like") {
-        return Ok(TensorInfo { dtype, ..cx.info(cx.array("shape_like")?).clone() });
+        return Ok(TensorInfo { dtype, ..cx.info(cx.array("shape_like")?.job).clone() });
     }
     let shape: Shape =
         cx.numbers("shape")?.unwrap_or_default().values.iter().map(|&len| len as usize).collect();

@@ -1,8 +1,7 @@
 //! What the operators that resize have in common.
 
 use super::*;
-use crate::primitive::{Axis, Filter, JobId, Rect, Resample, Work};
-use crate::tensor::{Extent, Layout, TensorInfo};
+use crate::primitive::{Axis, Filter, Rect};
 
 const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3"];
 
@@ -51,23 +50,12 @@ impl Stretch {
 /// Resamples a window of an image of any layout.
 pub fn emit(
     cx: &mut Planning<'_>,
-    image: JobId,
+    image: &Picture,
     window: Rect,
     [y, x]: [Stretch; 2],
 ) -> Result<Datum> {
-    let info = cx.info(image).clone();
-    let dtype = cx.args.dtype().unwrap_or(info.dtype);
-    let input = cx.recast(image, [false; 2], info.dtype, info.layout.interleaved())?;
-    let resample = Resample { input, window, vertical: y.axis(cx)?, horizontal: x.axis(cx)? };
-    let extent = Extent { height: y.pixels, width: x.pixels, ..info.extent() };
-    // The first pass keeps the window's rows, as F32 at most.
-    TensorInfo::image(
-        crate::tensor::DType::F32,
-        Layout::Hwc,
-        Extent { height: window.height, ..extent },
-    )
-    .check_size()?;
-    let output = TensorInfo::image(dtype, info.layout.interleaved(), extent);
-    let resampled = cx.emit(Work::Resample(resample), output)?;
-    cx.recast(resampled, [y.mirrored, x.mirrored], dtype, info.layout).map(Datum::Array)
+    let info = cx.info(image.job).clone();
+    let (axes, dtype) = ([y.axis(cx)?, x.axis(cx)?], cx.args.dtype().unwrap_or(info.dtype));
+    let resampled = cx.resample(image, window, axes, [y.pixels, x.pixels], dtype)?;
+    cx.mirror(&resampled, [y.mirrored, x.mirrored], info.layout).map(Datum::Array)
 }

@@ -32,10 +32,10 @@ pub static SAMPLE_INFO: Operator = Operator {
     check: |_| Ok(smallvec::smallvec![WireType::scalar(DType::I32); 5]),
     plan: |cx| {
         let extent = match cx.datum("input") {
-            Some(Datum::File(file)) => codec::probe(&file.bytes)
+            Some(Datum::File(annotate::Encoded { file, .. })) => codec::probe(&file.bytes)
                 .map_err(|error| cx.blame(file, error))?
                 .extent(Color::Any, true),
-            _ => cx.info(cx.array("input")?).extent(),
+            _ => cx.info(cx.array("input")?.job).extent(),
         };
         let Sample { index, batch_len, moment, .. } = cx.sample;
         let facts = [index, batch_len, moment.epoch as usize, extent.height, extent.width];

@@ -91,8 +91,9 @@ fn crops_of_decoder(program: &Program, index: usize) -> Option<String> {
         let some = if may_skip(node.operator, &node.args) { " (when it applies)" } else { "" };
         crops.then(|| format!("{:?}{some}", node.id))
     };
-    let takers =
-        program.running().filter(|node| takes_pixels(node) && node.upstream.contains(&index));
+    let takers = program
+        .running()
+        .filter(|node| takes_pixels(node) && node.upstream.contains(&decoder.first_port));
     let crops: Vec<String> = takers.map(crop).collect::<Option<_>>()?;
     (!crops.is_empty()).then(|| crops.join(" or "))
 }

@@ -5,11 +5,13 @@ mod explain;
 mod optimise;
 mod planner;
 mod program;
+mod roster;
 
 pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
 pub use explain::explain;
 pub use program::{Feeds, Program};
 
+use crate::annotation::Annotations;
 use crate::error::Error;
 use crate::primitive::{Device, Job, JobId};
 use std::sync::Arc;
@@ -30,6 +32,8 @@ pub struct Output {
     pub device: Device,
     /// One for each sample.
     pub jobs: Vec<JobId>,
+    /// For each sample, if the run watches them. The jobs that they name are those before pruning.
+    pub notes: Vec<Option<Arc<Annotations>>>,
 }
 
 impl Plan {

@@ -4,10 +4,11 @@ use super::{BatchSpec, Slot};
 use crate::argument::{Arguments, PortId};
 use crate::check::{Checked, CheckedNode};
 use crate::error::Result;
-use crate::io::{Dataset, Entry, File, Storage};
-use crate::ops::{Open, Role};
+use crate::io::{Dataset, Loaded, Storage};
+use crate::ops::{Open, Role, Watch, partners};
 use crate::primitive::Device;
 use crate::random::Key;
+use crate::schema::Category;
 use crate::tensor::Tensor;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub type Feeds = HashMap<String, Vec<Vec<Tensor>>>;
 
 pub(super) struct Reader {
     pub node: usize,
-    dataset: Arc<Dataset>,
+    pub dataset: Arc<Dataset>,
     shuffle: bool,
 }
 
@@ -30,6 +31,9 @@ pub struct Program {
     pub(super) devices: Vec<Device>,
     pub(super) readers: Vec<Reader>,
     pub(super) feeds: Feeds,
+    /// By port, whether anything takes it.
+    pub(super) wanted: Vec<bool>,
+    pub(super) watch: Watch,
     pub(super) node_ids: Arc<[String]>,
 }
 
@@ -46,14 +50,19 @@ fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
 impl Program {
     /// A program that gives `outputs`, once each of [`Self::unopened`] has its data set.
     pub(crate) fn new(checked: Checked, outputs: Vec<PortId>, has_gpu: bool, feeds: Feeds) -> Self {
-        let mut needed = vec![false; checked.nodes.len()];
-        outputs.iter().for_each(|&port| needed[checked.owner(port)] = true);
-        for (index, node) in checked.nodes.iter().enumerate().rev() {
-            if needed[index] {
-                node.upstream.iter().for_each(|&upstream| needed[upstream] = true);
-            }
-        }
+        let needed = checked.upstream_of(&outputs);
+        let running = || {
+            checked.nodes.iter().zip(&needed).filter_map(|(node, &needed)| needed.then_some(node))
+        };
+        let mut wanted = vec![false; checked.types.len()];
+        running()
+            .flat_map(|node| &node.upstream)
+            .chain(&outputs)
+            .for_each(|&port| wanted[port] = true);
+        let has_labels = running().any(|node| node.operator.schema.category == Category::Labels);
         Self {
+            wanted,
+            watch: if has_labels { Watch::Annotations } else { Watch::Nothing },
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),
             node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),
@@ -62,6 +71,11 @@ impl Program {
             outputs,
             feeds,
         }
+    }
+
+    /// Makes the plans' outputs carry at least this much.
+    pub(crate) fn watch(&mut self, watch: Watch) {
+        self.watch = self.watch.max(watch);
     }
 
     pub(crate) fn running(&self) -> impl Iterator<Item = &CheckedNode> {
@@ -95,7 +109,9 @@ impl Program {
 
     /// Whether a sample's result can depend on the other samples of its batch.
     pub(crate) fn mixes_samples(&self) -> bool {
-        self.running().any(|node| matches!(node.operator.role, Role::Mixer))
+        self.running().any(|node| {
+            matches!(node.operator.role, Role::Mixer) && !partners::from_dataset(&node.args)
+        })
     }
 
     /// The first of the longest readers. It sets the epoch's length and names the samples.
@@ -118,20 +134,19 @@ impl Program {
     }
 
     /// A reader that is shorter than the epoch starts over, in a new order if it shuffles.
-    pub(super) fn entry<'a>(&self, reader: &'a Reader, epoch: u32, slot: &Slot) -> &'a Entry {
-        let entries = &reader.dataset.entries;
-        let len = entries.len() as u64;
+    pub(super) fn entry(&self, reader: &Reader, epoch: u32, slot: &Slot) -> usize {
+        let len = reader.dataset.entries.len() as u64;
         let (lap, mut index) = (slot.position / len, slot.position % len);
         if reader.shuffle {
             index = Key::new(self.checked.seed).index(epoch.into()).index(lap).shuffled(index, len);
         }
-        &entries[index as usize]
+        index as usize
     }
 
     /// The sample's file, relative to its data set. Empty without a reader.
     pub(crate) fn source(&self, epoch: u32, slot: &Slot) -> String {
         self.main_reader()
-            .map(|reader| self.entry(reader, epoch, slot).source())
+            .map(|reader| reader.dataset.entries[self.entry(reader, epoch, slot)].source())
             .unwrap_or_default()
     }
 
@@ -140,15 +155,20 @@ impl Program {
         &self,
         storage: &dyn Storage,
         spec: &BatchSpec,
-    ) -> Result<Vec<Arc<File>>> {
+    ) -> Result<Vec<Loaded>> {
+        let members = self.roster(spec).members;
         let read = async |(slot, reader): (usize, &Reader)| {
-            let entry = self.entry(reader, spec.epoch, &spec.slots[slot]);
-            let file = reader.dataset.read(storage, entry).await;
-            file.map(Arc::new)
-                .map_err(|error| error.in_node(&self.node_ids[reader.node]).in_slot(slot))
+            let entry =
+                &reader.dataset.entries[self.entry(reader, spec.epoch, &members[slot].slot)];
+            let files = reader.dataset.read(storage, entry, self.watch != Watch::Nothing).await;
+            files.map_err(|error| error.in_node(&self.node_ids[reader.node]).in_slot(slot))
         };
-        let wanted = (0..spec.slots.len())
-            .flat_map(|slot| self.readers.iter().map(move |reader| (slot, reader)));
+        let wanted = members.iter().enumerate().flat_map(|(slot, member)| {
+            self.readers
+                .iter()
+                .filter(|reader| member.needs(reader.node))
+                .map(move |reader| (slot, reader))
+        });
         #[cfg(not(target_arch = "wasm32"))]
         return crate::parallel::map_in_parallel(wanted.collect(), |one| {
             pollster::block_on(read(one))

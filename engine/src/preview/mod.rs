@@ -1,14 +1,18 @@
 //! A few samples of one wire, for the designer: the same planner as a run's, with the optimiser off.
 
+mod gather;
+mod layout;
 mod messages;
 
-pub use messages::{Preview, PreviewFailure, PreviewRequest, PreviewSample};
+pub use layout::{LayoutView, PatchView, SourceView};
+pub use messages::{Pixels, Preview, PreviewFailure, PreviewNotes, PreviewRequest, PreviewSample};
 
 use crate::backend::cpu::Executor;
 use crate::check::{Checked, check};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Node, Value};
 use crate::io::{Dataset, Disk, Storage};
+use crate::ops::Watch;
 use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Program, Shard};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -47,7 +51,8 @@ impl Previewer {
         // A run's epoch is as long as its longest reader, which need not be before this wire.
         let whole =
             Program::new(checked.clone(), outputs.chain([port]).collect(), false, Feeds::new());
-        let program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
+        let mut program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
+        program.watch(if request.layouts { Watch::Layouts } else { Watch::Annotations });
         let epoch_len =
             self.open(whole).await.map_or(program.epoch_len(), |whole| whole.epoch_len());
 
@@ -58,43 +63,46 @@ impl Previewer {
             last_batch: LastBatch::Partial,
         };
         let (mut next, end) = (request.samples.start, request.samples.end.min(epoch_len));
-        let (mut samples, mut failures) = (Vec::new(), Vec::new());
+        let mut preview = Preview {
+            epoch_len,
+            vocabulary: Default::default(),
+            samples: Vec::new(),
+            failures: Vec::new(),
+        };
         while next < end {
             let spec = epoch.batch(request.epoch, (next / batch_size) as u64);
             let wanted = next % batch_size..spec.len.min(next % batch_size + end - next);
             next += wanted.len();
-            match self.run(&program, spec.clone(), wanted.clone()).await {
-                Ok(all) => samples.extend(all),
+            match self.run(&program, spec.clone(), wanted.clone(), &mut preview).await {
+                Ok(()) => {}
                 Err(error) if program.mixes_samples() => return Err(error),
                 // One bad file should not hide its neighbours.
                 Err(_) => {
                     for slot in wanted {
-                        match self.run(&program, spec.clone(), slot..slot + 1).await {
-                            Ok(one) => samples.extend(one),
-                            Err(error) => failures.push(PreviewFailure {
+                        if let Err(error) =
+                            self.run(&program, spec.clone(), slot..slot + 1, &mut preview).await
+                        {
+                            preview.failures.push(PreviewFailure {
                                 number: spec.slots[slot].position as usize,
                                 source: program.source(spec.epoch, &spec.slots[slot]),
                                 message: error.to_string(),
-                            }),
+                            });
                         }
                     }
                 }
             }
         }
-        match failures.first() {
-            Some(first) if samples.is_empty() => Err(Error::failed(&first.message)),
-            _ => Ok(Preview { epoch_len, samples, failures }),
+        match preview.failures.first() {
+            Some(first) if preview.samples.is_empty() => Err(Error::failed(&first.message)),
+            _ => Ok(preview),
         }
     }
 
     async fn open(&mut self, mut program: Program) -> Result<Program> {
         while let Some((id, open, args)) = program.unopened() {
             let reader = program.running().find(|node| node.id == id);
-            let paths: Vec<_> = args
-                .0
-                .iter()
-                .filter_map(|bound| Some((bound.param.name, args.path(bound.param.name)?)))
-                .collect();
+            let listed = args.0.iter().filter(|bound| bound.param.name != "random_shuffle");
+            let paths: Vec<_> = listed.map(|bound| (bound.param.name, &bound.argument)).collect();
             let key = format!("{:?} {paths:?}", reader.map(|node| node.operator.schema.name));
             let dataset = match self.listings.get(&key) {
                 Some(dataset) => dataset.clone(),
@@ -116,27 +124,21 @@ impl Previewer {
         program: &Program,
         mut spec: BatchSpec,
         mut wanted: Range<usize>,
-    ) -> Result<Vec<PreviewSample>> {
+        preview: &mut Preview,
+    ) -> Result<()> {
         if !program.mixes_samples() {
             spec.slots = spec.slots[wanted].to_vec();
             wanted = 0..spec.slots.len();
         }
         let files = program.read_files(&*self.storage, &spec).await?;
-        let mut plan = program.plan(&spec, &files)?;
-        plan.outputs
-            .iter_mut()
-            .for_each(|output| output.jobs = output.jobs[wanted.clone()].to_vec());
-        plan.prune();
-        let tensors = self.executor.run(&plan)?.into_iter().flatten();
-        let sample = |(slot, tensor): (&crate::plan::Slot, crate::tensor::Tensor)| {
-            Ok(PreviewSample {
-                number: slot.position as usize,
-                source: program.source(spec.epoch, slot),
-                info: tensor.info().clone(),
-                bytes: tensor.bytes()?.into_owned(),
-            })
-        };
-        spec.slots[wanted].iter().zip(tensors).map(sample).collect()
+        gather::samples(
+            program,
+            &spec,
+            program.plan(&spec, &files)?,
+            wanted,
+            &self.executor,
+            preview,
+        )
     }
 }
 

@@ -3,11 +3,14 @@
 //! Every pixel lies in exactly one cell, so a back end writes it once, in any order.
 
 use super::Rect;
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 use std::ops::Range;
 
 /// Rows of the canvas that share their cells. It starts where the band above ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub struct Band {
     pub end_y: u32,
@@ -16,7 +19,9 @@ pub struct Band {
 }
 
 /// Columns of a band that have one source. It starts where the cell to its left ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub struct Cell {
     pub end_x: u32,
@@ -24,7 +29,7 @@ pub struct Cell {
     pub owner: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Grid {
     pub bands: Vec<Band>,
     pub cells: Vec<Cell>,
@@ -102,6 +107,45 @@ impl Grid {
             }
         }
         grid
+    }
+
+    /// What each of the `pastes` is left with, as few rectangles as the cells allow.
+    pub fn rects(&self, pastes: usize) -> Vec<Vec<Rect>> {
+        let mut rects: Vec<Vec<Rect>> = vec![Vec::new(); pastes];
+        for (rows, cells) in self.rows() {
+            let mut x = 0;
+            for cell in cells {
+                let rect =
+                    Rect { y: rows.start, x, height: rows.len(), width: cell.end_x as usize - x };
+                x += rect.width;
+                let Some(own) = rects.get_mut(cell.owner as usize) else { continue };
+                let continues = |above: &&mut Rect| {
+                    (above.x, above.width, above.y + above.height) == (rect.x, rect.width, rect.y)
+                };
+                match own.iter_mut().rev().find(continues) {
+                    Some(above) => above.height += rect.height,
+                    None => own.push(rect),
+                }
+            }
+        }
+        rects
+    }
+
+    /// The grid of a canvas `factor` times as large.
+    #[must_use]
+    pub fn scaled(&self, factor: u32) -> Self {
+        Self {
+            bands: self
+                .bands
+                .iter()
+                .map(|&band| Band { end_y: band.end_y * factor, ..band })
+                .collect(),
+            cells: self
+                .cells
+                .iter()
+                .map(|&cell| Cell { end_x: cell.end_x * factor, ..cell })
+                .collect(),
+        }
     }
 
     /// Each band's rows and cells, from the top.

@@ -1,5 +1,6 @@
 //! What a pipeline yields.
 
+use crate::annotation::Annotations;
 use crate::error::{Error, Result, suggestion};
 use crate::tensor::Tensor;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub struct Batch {
     pub(super) samples: Vec<Sample>,
     pub(super) names: Arc<[String]>,
     pub(super) outputs: Vec<Vec<Tensor>>,
+    pub(super) notes: Vec<Vec<Option<Arc<Annotations>>>>,
     pub(super) kernel_time: Option<Duration>,
 }
 
@@ -53,6 +55,12 @@ impl Batch {
     /// Each output's name and tensors, in the graph's order.
     pub fn outputs(&self) -> impl Iterator<Item = (&str, &[Tensor])> {
         self.names.iter().map(String::as_str).zip(self.outputs.iter().map(Vec::as_slice))
+    }
+
+    /// What rides with a sample of an output, if the options asked for annotations.
+    #[doc(hidden)]
+    pub fn annotations(&self, output: &str, slot: usize) -> Option<&Annotations> {
+        self.notes[self.names.iter().position(|name| name == output)?].get(slot)?.as_deref()
     }
 
     /// How long pasteup's own kernels ran, if the options asked for that and a GPU ran them.

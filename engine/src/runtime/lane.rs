@@ -34,7 +34,7 @@ impl Lane {
             Err(error) => error,
         };
         // A later sample can fail in an earlier phase. The user is told of the first in reading order.
-        while let Some(slot) = error.slot().filter(|&slot| slot > 0) {
+        while let Some(slot) = error.slot().filter(|slot| (1..spec.slots.len()).contains(slot)) {
             spec.slots.truncate(slot);
             match self.attempt(&spec) {
                 Err(earlier) if earlier.slot().is_some() => error = earlier,
@@ -62,6 +62,7 @@ impl Lane {
             samples,
             names: shared.names.clone(),
             outputs,
+            notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time,
         })
     }

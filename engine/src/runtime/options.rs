@@ -2,6 +2,7 @@
 
 use crate::check::Overrides;
 use crate::graph::Value;
+use crate::ops::Watch;
 use crate::plan::{Feeds, LastBatch, Shard};
 use crate::tensor::Tensor;
 use std::fmt;
@@ -48,6 +49,7 @@ pub struct Options {
     pub(super) fuse: bool,
     pub(super) feeds: Feeds,
     pub(super) laps: u64,
+    pub(super) watch: Watch,
     pub(super) poison: bool,
     pub(super) time_kernels: bool,
 }
@@ -64,6 +66,7 @@ impl Default for Options {
             fuse: true,
             feeds: Feeds::new(),
             laps: 1,
+            watch: Watch::Nothing,
             poison: false,
             time_kernels: false,
         }
@@ -142,6 +145,12 @@ impl Options {
     #[doc(hidden)]
     pub fn laps(self, laps: u32) -> Self {
         Self { laps: laps.into(), ..self }
+    }
+
+    /// Hands annotations out with the batches, for [`super::Batch::annotations`].
+    #[doc(hidden)]
+    pub fn annotated(self) -> Self {
+        Self { watch: Watch::Annotations, ..self }
     }
 
     /// Fills memory with a pattern before each use, so that a test sees a byte that nothing wrote.

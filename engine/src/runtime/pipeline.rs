@@ -93,6 +93,7 @@ impl Pipeline {
             )));
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
+        program.watch(options.watch);
         let storage = Disk::default();
         while let Some((id, open, args)) = program.unopened() {
             let dataset =

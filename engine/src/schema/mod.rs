@@ -34,6 +34,8 @@ pub enum Category {
     Read,
     Geometry,
     Paste,
+    /// Operators that look at annotations. A run makes none unless it has one of these.
+    Labels,
     Convert,
     Numbers,
 }

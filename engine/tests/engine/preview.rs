@@ -7,6 +7,7 @@ use std::ops::Range;
 
 fn request(graph: &Graph, wire: &str, epoch: u32, samples: Range<usize>) -> PreviewRequest {
     PreviewRequest {
+        layouts: false,
         graph: graph.to_string(),
         folder: graph.folder.clone(),
         wire: wire.into(),

@@ -1,0 +1,229 @@
+//! What is known about a picture besides its pixels. It rides on the picture's wire.
+//!
+//! An instance is one record with one outline, whether it was read as a box, polygons or a mask. Its
+//! box and its mask are both taken from that outline, so they can't drift apart.
+
+mod clip;
+mod outline;
+mod paste;
+mod raster;
+mod transform;
+
+pub use outline::{Bounds, Outline, Point};
+pub use paste::{PasteRecord, PatchRecord};
+pub use transform::Transform;
+
+use crate::primitive::{Filter, JobId};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// What a data set's numbers mean.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Vocabulary {
+    /// In ascending order of id. An instance's class is an index into this.
+    pub categories: Vec<Category>,
+    /// Every instance has this many keypoints.
+    pub keypoints: Vec<String>,
+    /// For each keypoint, the one that a mirror turns it into. Empty if none swap.
+    pub mirrored_keypoints: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Category {
+    /// As the data set's files have it.
+    pub id: i64,
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Keypoint {
+    pub point: Point,
+    /// COCO's flag: 0 for none or out of sight, 1 for placed but hidden, 2 for visible.
+    pub visibility: u8,
+}
+
+/// One object in a picture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    pub class: u32,
+    pub is_crowd: bool,
+    /// What is left of it in the picture.
+    pub outline: Outline,
+    /// Whether the outline is the object's own, rather than its box.
+    pub is_outlined: bool,
+    pub keypoints: Vec<Keypoint>,
+    /// The share of its whole area that is left, over all steps so far.
+    pub visibility: f32,
+}
+
+/// Why an instance is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Loss {
+    Outside,
+    Covered,
+    BarelyVisible,
+    TooSmall,
+    TooThin,
+}
+
+impl Loss {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Outside => "outside the picture",
+            Self::Covered => "covered by later pastes",
+            Self::BarelyVisible => "too little of it is visible",
+            Self::TooSmall => "too small",
+            Self::TooThin => "too thin",
+        }
+    }
+}
+
+/// The part of a picture that has one class label, and how strongly it shows there.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub class: i32,
+    pub weight: f32,
+    pub outline: Outline,
+}
+
+/// A second image that follows the picture's geometry.
+#[derive(Clone, Debug)]
+pub struct Layer {
+    pub name: Arc<str>,
+    /// An interleaved image, `scale` times the picture's size.
+    pub job: JobId,
+    pub scale: usize,
+    pub filter: Filter,
+    /// Its value where the picture is padded.
+    pub fill: f64,
+}
+
+impl Layer {
+    /// The name of the layer that holds a class for each pixel.
+    pub const SEGMENTATION: &str = "segmentation";
+}
+
+/// Where a picture came from, to map predictions back.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    pub image_id: i64,
+    /// Height and width.
+    pub size: [usize; 2],
+    pub source_from_output: Transform,
+}
+
+/// Positions are in the pixels of the picture that they ride with.
+#[derive(Clone, Debug, Default)]
+pub struct Annotations {
+    pub vocabulary: Arc<Vocabulary>,
+    pub origin: Origin,
+    pub instances: Vec<Instance>,
+    /// Those that the latest step lost, whole, where they would have been.
+    pub lost: Vec<(Instance, Loss)>,
+    pub regions: Vec<Region>,
+    pub layers: Vec<Layer>,
+    /// The latest step, if it was a paste and the designer asked.
+    pub paste: Option<Arc<PasteRecord>>,
+}
+
+/// An outline with less area than this, in square pixels, is what rounding leaves of nothing.
+const LEAST_AREA: f32 = 1e-4;
+
+impl Vocabulary {
+    /// Classes whose ids count from 0, without keypoints.
+    pub fn of_classes(names: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            categories: (0..).zip(names).map(|(id, name)| Category { id, name }).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+impl Instance {
+    /// An instance that nothing has cut yet.
+    pub fn new(class: u32, outline: Outline, is_outlined: bool) -> Self {
+        Self {
+            class,
+            is_crowd: false,
+            outline,
+            is_outlined,
+            keypoints: Vec::new(),
+            visibility: 1.0,
+        }
+    }
+
+    /// The same instance somewhere else. A mirror swaps its left and right keypoints.
+    pub fn moved(&self, transform: &Transform, vocabulary: &Vocabulary) -> Self {
+        let swaps =
+            transform.mirrors() && vocabulary.mirrored_keypoints.len() == self.keypoints.len();
+        let keypoint = |index: usize| {
+            let twin = if swaps { vocabulary.mirrored_keypoints[index] } else { index };
+            let keypoint = self.keypoints.get(twin).filter(|keypoint| keypoint.visibility > 0)?;
+            Some(Keypoint { point: transform.apply(keypoint.point)?, ..*keypoint })
+        };
+        let keypoints =
+            (0..self.keypoints.len()).map(|index| keypoint(index).unwrap_or_default()).collect();
+        Self { outline: self.outline.moved(transform), keypoints, ..*self }
+    }
+
+    /// Keeps the part `left` of the outline, and the keypoints that `shows` says are still seen.
+    /// Gives the instance back whole if nothing is left.
+    pub fn cut(mut self, left: Outline, shows: impl Fn(Point) -> bool) -> Result<Self, Self> {
+        let area = left.area();
+        if area < LEAST_AREA {
+            return Err(self);
+        }
+        self.visibility *= (area / self.outline.area()).min(1.0);
+        self.outline = left;
+        for keypoint in self.keypoints.iter_mut().filter(|keypoint| !shows(keypoint.point)) {
+            *keypoint = Keypoint::default();
+        }
+        Ok(self)
+    }
+}
+
+impl Annotations {
+    /// The same annotations with nothing in the picture yet.
+    pub fn emptied(&self) -> Self {
+        Self { vocabulary: self.vocabulary.clone(), origin: self.origin, ..Self::default() }
+    }
+
+    /// The annotations of a new picture that shows the part `frame` of this one, transformed.
+    /// The caller moves the layers, which are pixels.
+    pub fn moved(&self, output_from_input: &Transform, frame: Bounds) -> Self {
+        let mut moved = self.emptied();
+        moved.origin.source_from_output =
+            output_from_input.inverse().then(&self.origin.source_from_output);
+        for instance in &self.instances {
+            let instance = instance.moved(output_from_input, &self.vocabulary);
+            let left = instance.outline.clipped(frame);
+            match instance.cut(left, |point| frame.holds(point)) {
+                Ok(instance) => moved.instances.push(instance),
+                Err(instance) => moved.lost.push((instance, Loss::Outside)),
+            }
+        }
+        let region = |region: &Region| Region {
+            outline: region.outline.moved(output_from_input).clipped(frame),
+            ..*region
+        };
+        moved.regions = self.regions.iter().map(region).collect();
+        moved
+    }
+
+    /// Each class's share of the labelled area, weighted. All zero if nothing labelled is left.
+    pub fn class_weights(&self) -> Vec<f64> {
+        let mut weights = vec![0.0; self.vocabulary.categories.len()];
+        for region in &self.regions {
+            if let Some(weight) =
+                usize::try_from(region.class).ok().and_then(|class| weights.get_mut(class))
+            {
+                *weight += f64::from(region.weight) * f64::from(region.outline.area());
+            }
+        }
+        let total: f64 = weights.iter().sum();
+        if total > 0.0 {
+            weights.iter_mut().for_each(|weight| *weight /= total);
+        }
+        weights
+    }
+}

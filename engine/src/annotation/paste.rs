@@ -1,0 +1,51 @@
+//! Annotations through a paste, by the same grid that the pixels go by.
+
+use super::{Annotations, Bounds, Loss, Outline, Region, Transform};
+use crate::primitive::{Grid, JobId, Rect};
+
+/// One paste as it was asked for, and what became of it. Pairs are `[y, x]`.
+#[derive(Clone, Debug)]
+pub struct PatchRecord {
+    pub source: JobId,
+    /// The source's place among the samples planned.
+    pub slot: usize,
+    pub from: [i64; 2],
+    pub size: [i64; 2],
+    pub to: [i64; 2],
+    /// Its part of the canvas once cut to its source and the canvas, if any is left.
+    pub kept: Option<Rect>,
+}
+
+/// A paste step, for the layout inspector.
+#[derive(Clone, Debug)]
+pub struct PasteRecord {
+    pub patches: Vec<PatchRecord>,
+    /// Its owners count only the patches that were kept.
+    pub grid: Grid,
+}
+
+impl Annotations {
+    /// Adds a source's annotations, shifted by `[y, x]`. Its paste lands on `kept`, of which later
+    /// pastes leave the rectangles `seen`.
+    pub fn add_pasted(&mut self, source: &Self, shift: [i64; 2], kept: Rect, seen: &[Rect]) {
+        let shift = Transform::shift(shift[1] as f64, shift[0] as f64);
+        let left_of = |outline: &Outline| Outline {
+            rings: seen.iter().flat_map(|&rect| outline.clipped(rect.into()).rings).collect(),
+        };
+        let shows = |point| seen.iter().any(|&rect| Bounds::from(rect).holds(point));
+        for instance in &source.instances {
+            let instance = instance.moved(&shift, &source.vocabulary);
+            let left = left_of(&instance.outline);
+            match instance.cut(left, shows) {
+                Ok(instance) => self.instances.push(instance),
+                Err(instance) => {
+                    let landed = instance.outline.clipped(kept.into()).area() >= super::LEAST_AREA;
+                    self.lost.push((instance, if landed { Loss::Covered } else { Loss::Outside }));
+                }
+            }
+        }
+        let region =
+            |region: &Region| Region { outline: left_of(&region.outline.moved(&shift)), ..*region };
+        self.regions.extend(source.regions.iter().map(region));
+    }
+}

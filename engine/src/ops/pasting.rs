@@ -1,0 +1,199 @@
+//! What MultiPaste and the operators built on it share: from patches to pixels and annotations.
+
+use super::{Picture, Planning};
+use crate::annotation::{Annotations, Layer, PasteRecord, PatchRecord, Transform};
+use crate::error::{Result, fail};
+use crate::primitive::{Grid, JobId, Paste, PerChannel, Rect, Work};
+use crate::tensor::{DType, Extent, TensorInfo};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// The sweep's memory grows with the square of this.
+const MAX_PASTES: usize = 4096;
+
+/// One paste as it was asked for; all pairs are `[y, x]`.
+#[derive(Clone, Copy)]
+pub struct Patch<'a> {
+    pub source: &'a Picture,
+    pub from: [i64; 2],
+    pub size: [i64; 2],
+    pub to: [i64; 2],
+}
+
+pub fn sides(extent: Extent) -> [i64; 2] {
+    [extent.height as i64, extent.width as i64]
+}
+
+impl Patch<'_> {
+    /// The part of the canvas that it covers once cut to its source and the canvas, if any.
+    pub fn clip(&self, source: Extent, canvas: Extent) -> Option<Rect> {
+        let (source, canvas) = (sides(source), sides(canvas));
+        let [rows, columns] = [0, 1].map(|axis| {
+            let (from, to) = (self.from[axis], self.to[axis]);
+            let start = 0.max(-from).max(-to);
+            let end = self.size[axis].min(source[axis] - from).min(canvas[axis] - to);
+            (start < end).then(|| ((to + start) as usize, (end - start) as usize))
+        });
+        let ((y, height), (x, width)) = rows.zip(columns)?;
+        Some(Rect { y, x, height, width })
+    }
+
+    /// What to add to a position in the source to get the canvas's.
+    fn shift(&self) -> [i64; 2] {
+        [0, 1].map(|axis| self.to[axis] - self.from[axis])
+    }
+}
+
+/// The patches that reach the canvas, each with its part of it.
+type Kept<'a> = [(&'a Patch<'a>, Rect)];
+
+/// Pastes `patches` in order. `own` is the sample that the result stands for.
+pub fn emit(
+    cx: &mut Planning<'_>,
+    own: &Picture,
+    patches: &[Patch<'_>],
+    canvas: &TensorInfo,
+    fill: PerChannel<f64>,
+) -> Result<Picture> {
+    if patches.len() > MAX_PASTES {
+        fail!("{} pastes are past the limit of {MAX_PASTES}", patches.len());
+    }
+    canvas.check_size()?;
+    let extent = canvas.extent();
+    let mut kept: SmallVec<[_; 8]> = SmallVec::with_capacity(patches.len());
+    for (index, patch) in patches.iter().enumerate() {
+        let info = cx.image_info(patch.source.job)?;
+        if info.extent().channels != extent.channels {
+            fail!("paste {index} is from {info}, but the canvas has {} channels", extent.channels);
+        }
+        kept.extend(patch.clip(info.extent(), extent).map(|rect| (patch, rect)));
+    }
+    let rects: SmallVec<[Rect; 8]> = kept.iter().map(|&(_, rect)| rect).collect();
+    let grid = Grid::sweep(extent.height, extent.width, &rects);
+    let notes = annotate(cx, own, patches, &kept, &grid, extent)?;
+
+    let inputs = kept.iter().map(|(patch, _)| patch.source.job).collect();
+    let interleaved = TensorInfo::image(canvas.dtype, canvas.layout.interleaved(), extent);
+    let pasted = emit_job(cx, inputs, &kept, 1, grid, fill, interleaved)?;
+    Ok(Picture { job: cx.recast(pasted, canvas.dtype, canvas.layout)?, notes })
+}
+
+fn emit_job(
+    cx: &mut Planning<'_>,
+    mut inputs: SmallVec<[JobId; 4]>,
+    kept: &Kept<'_>,
+    scale: usize,
+    grid: Grid,
+    fill: PerChannel<f64>,
+    output: TensorInfo,
+) -> Result<JobId> {
+    make_alike(cx, &mut inputs, output.dtype)?;
+    let shifts = kept
+        .iter()
+        .map(|(patch, _)| patch.shift().map(|side| (-side * scale as i64) as i32))
+        .collect();
+    cx.emit(Work::Paste(Paste { inputs, shifts, grid, fill }), output)
+}
+
+/// The primitive takes interleaved sources of one type. Converts those that aren't, each once.
+fn make_alike(cx: &mut Planning<'_>, inputs: &mut [JobId], canvas: DType) -> Result<()> {
+    let mixed = inputs.windows(2).any(|pair| cx.info(pair[0]).dtype != cx.info(pair[1]).dtype);
+    for index in 0..inputs.len() {
+        let (source, info) = (inputs[index], cx.info(inputs[index]));
+        let dtype = if mixed { canvas } else { info.dtype };
+        let alike = cx.recast(source, dtype, info.layout.interleaved())?;
+        if alike != source {
+            inputs.iter_mut().filter(|input| **input == source).for_each(|input| *input = alike);
+        }
+    }
+    Ok(())
+}
+
+fn annotate(
+    cx: &mut Planning<'_>,
+    own: &Picture,
+    patches: &[Patch<'_>],
+    kept: &Kept<'_>,
+    grid: &Grid,
+    canvas: Extent,
+) -> Result<Option<Arc<Annotations>>> {
+    let mut annotated = [own]
+        .into_iter()
+        .chain(patches.iter().map(|patch| patch.source))
+        .filter_map(|source| source.notes.as_deref());
+    let unannotated = Annotations::default();
+    let Some(main) = annotated.next().or(cx.watch.records_pastes().then_some(&unannotated)) else {
+        return Ok(None);
+    };
+    let mut notes = main.emptied();
+    for (&(patch, rect), seen) in kept.iter().zip(grid.rects(kept.len())) {
+        if let Some(source) = &patch.source.notes {
+            same_vocabulary(main, source)?;
+            notes.add_pasted(source, patch.shift(), rect, &seen);
+        }
+    }
+    // Predictions map back to the sample's own picture, where that is pasted.
+    if let Some((patch, _)) = kept.iter().find(|(patch, _)| patch.source.job == own.job) {
+        let [down, across] = patch.shift().map(|side| side as f64);
+        notes.origin.source_from_output =
+            Transform::shift(-across, -down).then(&main.origin.source_from_output);
+    }
+    for layer in &main.layers {
+        let output = cx.layer_output(layer, canvas);
+        output.check_size()?;
+        let inputs = kept
+            .iter()
+            .map(|(patch, _)| twin_layer(cx, layer, patch.source))
+            .collect::<Result<_>>()?;
+        let fill = smallvec::smallvec![layer.fill; output.extent().channels];
+        let job =
+            emit_job(cx, inputs, kept, layer.scale, grid.scaled(layer.scale as u32), fill, output)?;
+        notes.layers.push(Layer { job, ..layer.clone() });
+    }
+    if cx.watch.records_pastes() {
+        let record = |patch: &Patch<'_>| {
+            let (Patch { from, size, to, .. }, source) = (*patch, patch.source.job);
+            PatchRecord {
+                source,
+                slot: cx.jobs[source].slot,
+                from,
+                size,
+                to,
+                kept: patch.clip(cx.info(source).extent(), canvas),
+            }
+        };
+        notes.paste = Some(Arc::new(PasteRecord {
+            patches: patches.iter().map(record).collect(),
+            grid: grid.clone(),
+        }));
+    }
+    Ok(Some(Arc::new(notes)))
+}
+
+/// Instances of two data sets can share a picture only if their class numbers mean the same.
+pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
+    if !other.instances.is_empty()
+        && !Arc::ptr_eq(&main.vocabulary, &other.vocabulary)
+        && main.vocabulary != other.vocabulary
+    {
+        fail!(
+            "the images come from data sets with different classes or keypoints, so their labels can't be mixed"
+        );
+    }
+    Ok(())
+}
+
+/// The attached image of `source` that goes with another picture's `layer`.
+pub fn twin_layer(cx: &Planning<'_>, layer: &Layer, source: &Picture) -> Result<JobId> {
+    let channels = |layer: &Layer| cx.info(layer.job).extent().channels;
+    let mut layers = source.notes.iter().flat_map(|notes| &notes.layers);
+    match layers.find(|own| {
+        own.name == layer.name && own.scale == layer.scale && channels(own) == channels(layer)
+    }) {
+        Some(twin) => Ok(twin.job),
+        None => fail!(
+            "one of the images lacks `{}`, or has it at another scale; attach it to all of them alike",
+            layer.name
+        ),
+    }
+}

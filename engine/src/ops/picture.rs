@@ -1,0 +1,136 @@
+//! Images with their annotations. An operator states a move once, here, and both make it.
+
+use super::{Datum, Planning};
+use crate::annotation::{Annotations, Bounds, Layer, Transform};
+use crate::error::Result;
+use crate::primitive::{Axis, JobId, Map, Rect, Resample, Work};
+use crate::tensor::{DType, Extent, Layout, TensorInfo};
+use std::sync::Arc;
+
+/// An array on a wire.
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub job: JobId,
+    /// `None` unless a reader made the picture and something in the run looks at annotations.
+    pub notes: Option<Arc<Annotations>>,
+}
+
+impl Picture {
+    /// Other pixels of the same geometry.
+    pub fn with_pixels(&self, job: JobId) -> Self {
+        Self { job, notes: self.notes.clone() }
+    }
+}
+
+impl From<Picture> for Datum {
+    fn from(picture: Picture) -> Self {
+        Self::Array(picture)
+    }
+}
+
+impl Planning<'_> {
+    /// The image that a layer becomes when its picture becomes `size`.
+    pub fn layer_output(&self, layer: &Layer, size: Extent) -> TensorInfo {
+        let info = self.info(layer.job);
+        let (height, width) = (size.height * layer.scale, size.width * layer.scale);
+        TensorInfo::image(info.dtype, info.layout, Extent { height, width, ..info.extent() })
+    }
+
+    /// Gives `job`, which shows `from` transformed, its annotations. `move_layer` makes the same move
+    /// with each attached image, given what that must become.
+    pub fn follow(
+        &mut self,
+        from: &Picture,
+        job: JobId,
+        output_from_input: &Transform,
+        move_layer: impl Fn(&Layer, &TensorInfo) -> Work,
+    ) -> Result<Picture> {
+        let Some(notes) = &from.notes else { return Ok(from.with_pixels(job)) };
+        let size = self.info(job).extent();
+        let mut moved = notes.moved(output_from_input, Bounds::of_size(size.height, size.width));
+        for layer in &notes.layers {
+            let output = self.layer_output(layer, size);
+            moved.layers.push(Layer {
+                job: self.emit(move_layer(layer, &output), output)?,
+                ..layer.clone()
+            });
+        }
+        Ok(Picture { job, notes: Some(Arc::new(moved)) })
+    }
+
+    /// Crops, pads and mirrors. `map.input` is the picture's job.
+    pub fn window(&mut self, from: &Picture, map: Map, output: TensorInfo) -> Result<Picture> {
+        let (Map { anchor, mirror, .. }, size) = (&map, output.extent());
+        let (anchor, mirror) = (*anchor, *mirror);
+        let stays = anchor == [0; 2]
+            && mirror == [false; 2]
+            && Rect::whole(size) == Rect::whole(self.info(from.job).extent());
+        let job = self.emit(Work::Map(map), output)?;
+        if stays {
+            return Ok(from.with_pixels(job));
+        }
+        let shift = Transform::shift(-anchor[1] as f64, -anchor[0] as f64);
+        self.follow(
+            from,
+            job,
+            &shift.then(&Transform::mirror(mirror, size.height, size.width)),
+            |layer, output| {
+                let anchor = anchor.map(|side| side * layer.scale as i64);
+                let fill = smallvec::smallvec![layer.fill; output.extent().channels];
+                Work::Map(Map { input: layer.job, anchor, mirror, normalize: None, fill })
+            },
+        )
+    }
+
+    /// Mirrors `[vertically, horizontally]`, into any layout.
+    pub fn mirror(&mut self, from: &Picture, mirror: [bool; 2], layout: Layout) -> Result<Picture> {
+        let (dtype, size) = (self.info(from.job).dtype, self.info(from.job).extent());
+        if mirror == [false; 2] {
+            return Ok(from.with_pixels(self.recast(from.job, dtype, layout)?));
+        }
+        let fill = smallvec::smallvec![0.0; size.channels];
+        let map = Map { input: from.job, anchor: [0; 2], mirror, normalize: None, fill };
+        self.window(from, map, TensorInfo::image(dtype, layout, size))
+    }
+
+    /// Resamples a window along `[vertical, horizontal]` to `[height, width]`. The result is interleaved.
+    pub fn resample(
+        &mut self,
+        from: &Picture,
+        window: Rect,
+        [vertical, horizontal]: [Axis; 2],
+        [height, width]: [usize; 2],
+        dtype: DType,
+    ) -> Result<Picture> {
+        let info = self.info(from.job).clone();
+        let (layout, size) = (info.layout.interleaved(), Extent { height, width, ..info.extent() });
+        // The first pass keeps the window's rows, as F32 at most.
+        TensorInfo::image(DType::F32, Layout::Hwc, Extent { height: window.height, ..size })
+            .check_size()?;
+        let input = self.recast(from.job, info.dtype, layout)?;
+        let job = self.emit(
+            Work::Resample(Resample { input, window, vertical, horizontal }),
+            TensorInfo::image(dtype, layout, size),
+        )?;
+        let shift = Transform::shift(
+            -(window.x as f64 + horizontal.start),
+            -(window.y as f64 + vertical.start),
+        );
+        let transform = shift.then(&Transform::scale(1.0 / horizontal.step, 1.0 / vertical.step));
+        self.follow(from, job, &transform, |layer, _| {
+            let [y, x, height, width] =
+                [window.y, window.x, window.height, window.width].map(|n| n * layer.scale);
+            let [vertical, horizontal] = [vertical, horizontal].map(|axis| Axis {
+                filter: layer.filter,
+                start: axis.start * layer.scale as f64,
+                ..axis
+            });
+            Work::Resample(Resample {
+                input: layer.job,
+                window: Rect { y, x, height, width },
+                vertical,
+                horizontal,
+            })
+        })
+    }
+}

@@ -1,0 +1,216 @@
+//! Annotations to tensors.
+
+use super::*;
+use crate::annotation::{Annotations, Bounds, Instance, Layer};
+use crate::error::fail;
+use crate::schema::Category;
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+
+const fn port(name: &'static str, summary: &'static str) -> Port {
+    Port { name, summary, carries: Carries::Numbers }
+}
+
+const PORTS: &[Port] = &[
+    port("boxes", "F32, N×4: each instance's box."),
+    port("classes", "I64, N: classes from 0, in ascending order of category id."),
+    port("category_ids", "I64, N: the ids that the label file has."),
+    port("is_crowd", "U8, N: 1 for a crowd."),
+    port("keypoints", "F32, N×K×3: x, y and visibility. One that is out of sight is all 0."),
+    port("masks", "U8, N×H×W: 1 where the instance is seen."),
+    port("class_weights", "F32, one a class: the soft label after mixing and smoothing."),
+    Port {
+        name: Layer::SEGMENTATION,
+        summary: "H×W: each pixel's class, or `ignore_index` where it was filled.",
+        carries: Carries::Image,
+    },
+    port("image_id", "I64: the label file's id for the image, or else its place in the data set."),
+    port("source_size", "I32: the height and width of the image as it was decoded."),
+    port("source_from_output", "F32, 3×3: takes (x, y, 1) here to the image as it was decoded."),
+];
+
+pub static TARGETS: Operator = Operator {
+    schema: Schema {
+        name: "Targets",
+        summary: "Turns the annotations that ride with an image into tensors.",
+        details: "The ports with one row an instance have them in the same order. Each attached image \
+            comes out on a port of its name. Only the ports that are used are made.",
+        category: Category::Labels,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::choice("box_format", &["Xyxy", "Xywh", "Cxcywh"])
+                .about("Corners; a corner and the size; or the centre and the size.")
+                .default("Xyxy")
+                .fixed(),
+            Param::bool("normalize")
+                .about("Whether boxes and keypoints are shares of the image, not pixels.")
+                .default("false")
+                .fixed(),
+            Param::bool("keep_crowds")
+                .about("Whether crowds get rows too.")
+                .default("false")
+                .fixed(),
+            Param::float("label_smoothing")
+                .about("The share of `class_weights` that is spread over all classes.")
+                .default("0")
+                .range(0.0, 1.0),
+        ]],
+        ports: PORTS,
+        starter: &[],
+    },
+    role: Role::Host,
+    check,
+    plan,
+};
+
+fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    let [height, width, _] = cx.input().sides();
+    let array = |dtype, shape: &[Option<usize>]| WireType {
+        shape: Some(shape.into()),
+        ..WireType::scalar(dtype)
+    };
+    let mut types: Ports<WireType> = smallvec::smallvec![
+        array(DType::F32, &[None, Some(4)]),
+        array(DType::I64, &[None]),
+        array(DType::I64, &[None]),
+        array(DType::U8, &[None]),
+        array(DType::F32, &[None, None, Some(3)]),
+        array(DType::U8, &[None, height, width]),
+        array(DType::F32, &[None]),
+        WireType::image(None, Some(Layout::Hw), [None; 3]),
+        array(DType::I64, &[]),
+        array(DType::I32, &[Some(2)]),
+        array(DType::F32, &[Some(3), Some(3)]),
+    ];
+    types.extend(cx.attached.iter().map(|(_, carried)| carried.clone()));
+    Ok(types)
+}
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let Some(notes) = picture.notes.as_deref() else {
+        fail!(
+            "the image has no annotations; they come from FileReader, CocoReader, YoloReader or VocReader"
+        );
+    };
+    let keeps_crowds = cx.flag("keep_crowds")?;
+    let rows: Vec<&Instance> =
+        notes.instances.iter().filter(|instance| keeps_crowds || !instance.is_crowd).collect();
+    let mut ports = Ports::new();
+    for (name, &wanted) in cx.ports.iter().zip(cx.wanted) {
+        if !wanted {
+            ports.push(Datum::Absent);
+        } else if let Some(tensor) = tensor(cx, name, notes, &rows, info.extent())? {
+            ports.push(cx.give(tensor)?);
+        } else if let Some(layer) = notes.layers.iter().find(|layer| *layer.name == **name) {
+            ports.push(Picture { job: layer.job, notes: None }.into());
+        } else {
+            fail!(
+                "the image has no `{name}`; FileReader's `mask_root` gives a segmentation, and Attach the rest"
+            );
+        }
+    }
+    Ok(ports)
+}
+
+/// A port's values, unless the port is that of an attached image.
+fn tensor(
+    cx: &Planning<'_>,
+    port: &str,
+    notes: &Annotations,
+    rows: &[&Instance],
+    size: Extent,
+) -> Result<Option<Tensor>> {
+    let [across, down] =
+        if cx.flag("normalize")? { [size.width as f64, size.height as f64] } else { [1.0; 2] };
+    let numbers = |dtype, shape: &[usize], values: Vec<f64>| {
+        Tensor::from_numbers(TensorInfo::plain(dtype, shape), values.into_iter())
+    };
+    let ids = |shape: &[usize], values: Vec<i64>| {
+        Tensor::from_vec(TensorInfo::plain(DType::I64, shape), values)
+    };
+    let (count, vocabulary) = (rows.len(), &notes.vocabulary);
+    Ok(Some(match port {
+        "boxes" => {
+            let format = cx.choice("box_format")?;
+            let boxes =
+                rows.iter().flat_map(|instance| write_box(instance.outline.bounds(), format));
+            numbers(
+                DType::F32,
+                &[count, 4],
+                boxes
+                    .zip([across, down].into_iter().cycle())
+                    .map(|(value, unit)| value / unit)
+                    .collect(),
+            )
+        }
+        "classes" => ids(&[count], rows.iter().map(|instance| instance.class.into()).collect()),
+        "category_ids" => {
+            let id = |instance: &&Instance| {
+                vocabulary
+                    .categories
+                    .get(instance.class as usize)
+                    .map_or(-1, |category| category.id)
+            };
+            ids(&[count], rows.iter().map(id).collect())
+        }
+        "is_crowd" => numbers(
+            DType::U8,
+            &[count],
+            rows.iter().map(|instance| instance.is_crowd.into()).collect(),
+        ),
+        "keypoints" => {
+            let each = vocabulary.keypoints.len();
+            let keypoints = rows.iter().flat_map(|instance| {
+                (0..each).map(|at| instance.keypoints.get(at).copied().unwrap_or_default())
+            });
+            let values = keypoints.flat_map(|keypoint| {
+                [
+                    f64::from(keypoint.point[0]) / across,
+                    f64::from(keypoint.point[1]) / down,
+                    keypoint.visibility.into(),
+                ]
+            });
+            numbers(DType::F32, &[count, each, 3], values.collect())
+        }
+        "masks" => {
+            let info = TensorInfo::plain(DType::U8, &[count, size.height, size.width]);
+            info.check_size()?;
+            let mut masks = vec![0u8; info.elements()];
+            for (mask, instance) in masks.chunks_exact_mut(size.height * size.width).zip(rows) {
+                instance.outline.paint(mask, size.width, 1);
+            }
+            Tensor::from_vec(info, masks)
+        }
+        "class_weights" => {
+            if notes.regions.is_empty() {
+                fail!(
+                    "`class_weights` needs a class for the whole image, which only FileReader gives"
+                );
+            }
+            let (weights, smoothing) = (notes.class_weights(), cx.number("label_smoothing")?);
+            let spread = smoothing / weights.len() as f64;
+            numbers(
+                DType::F32,
+                &[weights.len()],
+                weights.iter().map(|weight| weight * (1.0 - smoothing) + spread).collect(),
+            )
+        }
+        "image_id" => ids(&[], vec![notes.origin.image_id]),
+        "source_size" => {
+            numbers(DType::I32, &[2], notes.origin.size.map(|side| side as f64).into())
+        }
+        "source_from_output" => {
+            numbers(DType::F32, &[3, 3], notes.origin.source_from_output.0.concat())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn write_box(Bounds { min, max }: Bounds, format: &str) -> [f64; 4] {
+    let ([x0, y0], [x1, y1]) = (min.map(f64::from), max.map(f64::from));
+    match format {
+        "Xywh" => [x0, y0, x1 - x0, y1 - y0],
+        "Cxcywh" => [(x0 + x1) / 2.0, (y0 + y1) / 2.0, x1 - x0, y1 - y0],
+        _ => [x0, y0, x1, y1],
+    }
+}

@@ -1,0 +1,66 @@
+//! Who is planned for a batch: its own samples, then the partners that nodes draw from the data set.
+
+use super::{BatchSpec, Program, Slot};
+use crate::argument::Moment;
+use crate::ops::partners;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub(super) struct Member {
+    pub slot: Slot,
+    /// For a partner, by node, whether it is planned there. The batch's own samples are, everywhere.
+    needs: Option<Arc<[bool]>>,
+}
+
+impl Member {
+    pub fn needs(&self, node: usize) -> bool {
+        self.needs.as_ref().is_none_or(|needs| needs[node])
+    }
+}
+
+pub(super) struct Roster {
+    pub members: Vec<Member>,
+    /// By node and member, the first of its partners. The others follow it.
+    pub partners: HashMap<(usize, usize), usize>,
+}
+
+impl Program {
+    /// Who each slot of a batch's plan is.
+    pub(crate) fn slots(&self, spec: &BatchSpec) -> Vec<Slot> {
+        self.roster(spec).members.iter().map(|member| member.slot).collect()
+    }
+
+    pub(super) fn roster(&self, spec: &BatchSpec) -> Roster {
+        let members = spec.slots.iter().map(|&slot| Member { slot, needs: None }).collect();
+        let mut roster = Roster { members, partners: HashMap::new() };
+        // Later nodes go first, because their partners have partners of their own further up.
+        for &index in self.running.iter().rev() {
+            let node = &self.checked.nodes[index];
+            let Some(input) = node.args.main_input().filter(|_| partners::from_dataset(&node.args))
+            else {
+                continue;
+            };
+            let needs: Arc<[bool]> = self.checked.upstream_of(&[input]).into();
+            for member in 0..roster.members.len() {
+                if !roster.members[member].needs(index) {
+                    continue;
+                }
+                let slot = roster.members[member].slot;
+                let moment =
+                    Moment { epoch: spec.epoch, batch: spec.index, position: slot.position };
+                let mut stream = moment.stream(node.key.name("partners"));
+                roster.partners.insert((index, member), roster.members.len());
+                for _ in 0..partners::count(&node.args) {
+                    // Far past the epoch's end, a position is a random sample with draws of its own.
+                    let position = (stream.below(1 << 30) as u64 | 1 << 30) << 31
+                        | stream.below(1 << 30) as u64;
+                    roster.members.push(Member {
+                        slot: Slot { position, ..slot },
+                        needs: Some(needs.clone()),
+                    });
+                }
+            }
+        }
+        roster
+    }
+}
