@@ -20,6 +20,12 @@ pub const RESAMPLE_TILE: u32 = 32;
 pub const RESAMPLE_LANES: u32 = 4;
 /// Canvas rows that a block of `paste.cu` writes.
 pub const PASTE_ROWS: u32 = 16;
+/// The side of the square of output pixels that a block of `warp.cu` writes.
+pub const WARP_TILE: u32 = 32;
+/// Bytes that a block of `blend.cu` writes.
+pub const BLEND_BYTES: u32 = 16 * THREADS;
+/// Pixels that a block of `recolor.cu` writes.
+pub const RECOLOR_PIXELS: u32 = 4 * THREADS;
 
 /// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
 pub type Element = &'static str;
@@ -45,6 +51,21 @@ pub enum Kernel {
     ConvertingPaste {
         input: Element,
         output: Element,
+    },
+    /// `channels` is 0 to read them from each job.
+    Warp {
+        element: Element,
+        linear: bool,
+        channels: u32,
+    },
+    Blend {
+        element: Element,
+        masked: bool,
+    },
+    Recolor {
+        input: Element,
+        output: Element,
+        gains: bool,
     },
 }
 
@@ -74,6 +95,25 @@ impl Kernel {
             Self::ConvertingPaste { input, output } => {
                 (types(input, output) + &paste(1), include_str!("paste.cu"))
             }
+            Self::Warp { element, linear, channels } => (
+                types(element, element)
+                    + &define("LINEAR", linear.into())
+                    + &define("CHANNELS", channels)
+                    + &define("TILE", WARP_TILE),
+                include_str!("warp.cu"),
+            ),
+            Self::Blend { element, masked } => (
+                types(element, element)
+                    + &define("MASKED", masked.into())
+                    + &define("BYTES", BLEND_BYTES),
+                concat!(include_str!("runs.cuh"), include_str!("blend.cu")),
+            ),
+            Self::Recolor { input, output, gains } => (
+                types(input, output)
+                    + &define("GAINS", gains.into())
+                    + &define("PIXELS", RECOLOR_PIXELS),
+                concat!(include_str!("runs.cuh"), include_str!("recolor.cu")),
+            ),
         };
         let threads = define("THREADS", THREADS);
         [

@@ -117,4 +117,63 @@ shared! {
         /// Whether `address` counts from the table's start.
         in_table: u32,
     }
+
+    struct Vector {
+        x: f32,
+        y: f32,
+        z: f32,
+    }
+
+    /// By rows.
+    struct Matrix {
+        x: Vector,
+        y: Vector,
+        z: Vector,
+    }
+
+    /// Both images are interleaved.
+    struct WarpJob {
+        input: Image,
+        output: Image,
+        matrix: Matrix,
+        /// Whether there is a fill pixel. Otherwise the edge is repeated.
+        fills: u32,
+        fill_at: u32,
+        unused: u32,
+    }
+
+    struct BlendJob {
+        a: u64,
+        b: u64,
+        mask: u64,
+        output: u64,
+        elements: u32,
+        /// Element `n` has the mask's pixel `n / pixel_elements % pixels`.
+        pixel_elements: u32,
+        pixels: u32,
+        weight: f32,
+    }
+
+    /// A kernel reads either the matrix, or the gains on hue, saturation and value and the shift.
+    struct RecolorJob {
+        input: u64,
+        output: u64,
+        elements: u32,
+        matrix: Matrix,
+        gains: Vector,
+        hue_shift: f32,
+    }
+}
+
+impl From<[f32; 3]> for Vector {
+    fn from([x, y, z]: [f32; 3]) -> Self {
+        Self { x, y, z }
+    }
+}
+
+impl From<[[f32; 3]; 3]> for Matrix {
+    fn from(rows: [[f32; 3]; 3]) -> Self {
+        let [x, y, z] = rows.map(Vector::from);
+        Self { x, y, z }
+    }
 }

@@ -5,9 +5,13 @@
 
 mod filter;
 mod grid;
+mod recolor;
+mod warp;
 
 pub use filter::{Axis, Filter};
 pub use grid::{Band, Cell, Grid};
+pub use recolor::{ColorChange, HsvGains, Recolor};
+pub use warp::Warp;
 
 use crate::io::File;
 use crate::tensor::{Extent, Tensor, TensorInfo};
@@ -43,26 +47,33 @@ pub enum Work {
     Resample(Resample),
     Paste(Paste),
     Map(Map),
+    Warp(Warp),
+    Blend(Blend),
+    Recolor(Recolor),
 }
 
 impl Work {
     pub fn inputs(&self) -> &[JobId] {
         match self {
             Self::Given(_) | Self::Decode(_) => &[],
-            Self::Resample(Resample { input, .. }) | Self::Map(Map { input, .. }) => {
-                std::slice::from_ref(input)
-            }
+            Self::Resample(Resample { input, .. })
+            | Self::Map(Map { input, .. })
+            | Self::Warp(Warp { input, .. })
+            | Self::Recolor(Recolor { input, .. }) => std::slice::from_ref(input),
             Self::Paste(paste) => &paste.inputs,
+            Self::Blend(blend) => &blend.inputs,
         }
     }
 
     pub fn inputs_mut(&mut self) -> &mut [JobId] {
         match self {
             Self::Given(_) | Self::Decode(_) => &mut [],
-            Self::Resample(Resample { input, .. }) | Self::Map(Map { input, .. }) => {
-                std::slice::from_mut(input)
-            }
+            Self::Resample(Resample { input, .. })
+            | Self::Map(Map { input, .. })
+            | Self::Warp(Warp { input, .. })
+            | Self::Recolor(Recolor { input, .. }) => std::slice::from_mut(input),
             Self::Paste(paste) => &mut paste.inputs,
+            Self::Blend(blend) => &mut blend.inputs,
         }
     }
 }
@@ -171,4 +182,14 @@ pub struct Paste {
     pub grid: Grid,
     /// For each channel, the value where nothing is pasted.
     pub fill: PerChannel<f64>,
+}
+
+/// Mixes two images, `a` and `b`, which have the output's shape, layout and type.
+///
+/// The result is `a * weight + b * (1 - weight)` in F32. With a third input, a U8 mask of one
+/// channel, it is instead exactly `b` where the mask isn't 0, and `a` elsewhere.
+#[derive(Clone, Debug)]
+pub struct Blend {
+    pub inputs: SmallVec<[JobId; 3]>,
+    pub weight: f32,
 }

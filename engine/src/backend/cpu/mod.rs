@@ -2,15 +2,18 @@
 //!
 //! The AVX2 paths are picked at run time, and give the same bytes as the portable ones.
 
+mod blend;
 mod cache;
 mod convert;
 mod executor;
 mod map;
 mod paste;
+mod recolor;
 mod resample;
 mod simd;
 #[cfg(test)]
 mod tests;
+mod warp;
 
 pub use executor::Executor;
 
@@ -66,6 +69,9 @@ fn run_work(
         Work::Resample(resample) => resample::run(resample, inputs[0], output, out, avx2),
         Work::Map(map) => map::run(map, inputs[0], output, out, avx2),
         Work::Paste(paste) => paste::run(paste, inputs, output, out, &Copier::new(reuse, avx2)),
+        Work::Warp(warp) => warp::run(warp, inputs[0], output, out, avx2),
+        Work::Blend(blend) => blend::run(blend, inputs, output, out, avx2),
+        Work::Recolor(recolor) => recolor::run(recolor, inputs[0], output, out, avx2),
     }
 }
 

@@ -17,7 +17,7 @@ impl Avx2 {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{__m128i, __m256i};
+    use std::arch::x86_64::*;
 
     /// Exists only where the processor has AVX2 and F16C.
     #[derive(Clone, Copy)]
@@ -43,6 +43,43 @@ mod x86 {
     #[inline(always)]
     pub fn store<V: bytemuck::Pod>(bytes: &mut [u8], at: usize, vector: V) {
         bytes[at..at + size_of::<V>()].copy_from_slice(bytemuck::bytes_of(&vector));
+    }
+
+    /// Byte `n` of each lane of four.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn byte_as_f32(lanes: __m256i, n: usize) -> __m256 {
+        let shifted = _mm256_srlv_epi32(lanes, _mm256_set1_epi32(8 * n as i32));
+        _mm256_cvtepi32_ps(_mm256_and_si256(shifted, _mm256_set1_epi32(0xFF)))
+    }
+
+    /// Each value converted to U8, as byte `n` of its lane.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn rounded_to_byte(values: __m256, n: usize) -> __m256i {
+        // In this order of operands a NaN becomes 0.
+        let low = _mm256_max_ps(values, _mm256_setzero_ps());
+        let clamped = _mm256_min_ps(low, _mm256_set1_ps(255.0));
+        let nudged = _mm256_add_ps(clamped, _mm256_set1_ps(0.5f32.next_down()));
+        _mm256_sllv_epi32(_mm256_cvttps_epi32(nudged), _mm256_set1_epi32(8 * n as i32))
+    }
+
+    /// Stores the first `PIXEL` bytes of each lane of four, end to end.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn store_pixels<const PIXEL: usize>(lanes: __m256i, out: &mut [u8]) {
+        let (within_halves, across) = const {
+            let (mut bytes, mut words, mut n) = ([0u8; 32], [0u32; 8], 0);
+            while n < 32 {
+                bytes[n] = (n % 16 / PIXEL * 4 + n % 16 % PIXEL) as u8;
+                words[n % 8] = (n % 8 / PIXEL * 4 + n % 8 % PIXEL) as u32;
+                n += 1;
+            }
+            (bytes, words)
+        };
+        let halves = _mm256_shuffle_epi8(lanes, bytemuck::cast(within_halves));
+        let packed = _mm256_permutevar8x32_epi32(halves, bytemuck::cast(across));
+        out[..8 * PIXEL].copy_from_slice(&bytemuck::bytes_of(&packed)[..8 * PIXEL]);
     }
 
     /// The starts of blocks of `size` that cover `length`, which is no less. The last may overlap

@@ -1,5 +1,7 @@
 //! Each primitive, with and without SIMD, against a reference that goes element by element.
 
+mod sampled;
+
 use super::*;
 use crate::primitive::{Axis, Filter, Grid, Map, Normalize, Paste, Rect, Resample};
 use crate::tensor::{DType, Element, Extent, HostBlock, Layout, with_element};

@@ -128,6 +128,9 @@ mod tests {
             let output = types[(index as usize + 3) % types.len()];
             kernels.push(Kernel::ConvertingPaste { input, output });
             for flag in [false, true] {
+                kernels.push(Kernel::Warp { element: input, linear: flag, channels: index % 5 });
+                kernels.push(Kernel::Blend { element: input, masked: flag });
+                kernels.push(Kernel::Recolor { input, output, gains: flag });
                 kernels.push(Kernel::Map {
                     input,
                     output,

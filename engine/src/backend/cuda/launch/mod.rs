@@ -1,0 +1,157 @@
+//! A step's jobs, written out as the table that their kernel reads.
+
+mod blend;
+mod map;
+mod paste;
+mod recolor;
+mod resample;
+mod warp;
+
+use crate::backend::Results;
+use crate::error::{Result, fail};
+use crate::plan::Plan;
+use crate::primitive::{ColorChange, Filter, Job, JobId, Work};
+use crate::tensor::{DType, Element, TensorInfo, with_element};
+use bytemuck::Pod;
+use pasteup_kernels::{self as kernels, Image, Kernel, Launch};
+
+fn element(dtype: DType) -> kernels::Element {
+    match dtype {
+        DType::U8 => "u8",
+        DType::U16 => "u16",
+        DType::I16 => "i16",
+        DType::I32 => "i32",
+        DType::I64 => "i64",
+        DType::F16 => "f16",
+        DType::F32 => "f32",
+    }
+}
+
+/// The kernel for a job, unless it is one that no kernel does.
+pub fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
+    let source = job.work.inputs().first().map_or(&job.output, |&input| &plan.jobs[input].output);
+    let (input, output) = (element(source.dtype), element(job.output.dtype));
+    let channels = job.output.extent().channels;
+    match &job.work {
+        Work::Given(_) | Work::Decode(_) => None,
+        Work::Map(map) => {
+            let channels = if channels == 3 && source.extent().channels == 3 { 3 } else { 0 };
+            Some(Kernel::Map { input, output, normalize: map.normalize.is_some(), channels })
+        }
+        Work::Resample(resample) => {
+            let nearest =
+                [resample.vertical.filter, resample.horizontal.filter] == [Filter::Nearest; 2];
+            Some(Kernel::Resample { input, output, nearest, lanes: resample::lanes(channels) })
+        }
+        Work::Paste(_) if input == output => Some(Kernel::Paste),
+        Work::Paste(_) => Some(Kernel::ConvertingPaste { input, output }),
+        Work::Warp(warp) => {
+            let channels = if channels <= 4 { channels as u32 } else { 0 };
+            Some(Kernel::Warp { element: output, linear: warp.filter != Filter::Nearest, channels })
+        }
+        Work::Blend(blend) => {
+            Some(Kernel::Blend { element: output, masked: blend.inputs.len() > 2 })
+        }
+        Work::Recolor(recolor) => {
+            let gains = matches!(recolor.change, ColorChange::Gains(_));
+            Some(Kernel::Recolor { input, output, gains })
+        }
+    }
+}
+
+fn image(address: u64, info: &TensorInfo) -> Image {
+    let (extent, [row_stride, column_stride, channel_stride]) =
+        (info.extent(), info.strides().map(|n| n as u32));
+    let [height, width, channels] =
+        [extent.height, extent.width, extent.channels].map(|n| n as u32);
+    Image { address, height, width, channels, row_stride, column_stride, channel_stride }
+}
+
+/// One element's bytes, followed by zeros.
+fn element_bytes(value: f64, dtype: DType) -> [u8; 8] {
+    let mut bytes = [0; 8];
+    with_element!(dtype, T => bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&<T as Element>::from_f64(value))));
+    bytes
+}
+
+fn pixel_bytes(channels: &[f64], dtype: DType) -> Vec<u8> {
+    channels
+        .iter()
+        .flat_map(|&value| element_bytes(value, dtype).into_iter().take(dtype.size()))
+        .collect()
+}
+
+/// A launch in the making. A lane keeps one, for its buffers.
+#[derive(Default)]
+pub struct Table {
+    pub bytes: Vec<u8>,
+    jobs: Vec<u8>,
+    first_blocks: Vec<u32>,
+    blocks: u64,
+    /// The latest fill row's pixel, width and place, as most samples have the same.
+    fill_row: Option<(Vec<u8>, usize, u32)>,
+}
+
+impl Table {
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.jobs.clear();
+        self.first_blocks.clear();
+        (self.blocks, self.fill_row) = (0, None);
+    }
+
+    /// Adds a job, whose inputs are on the GPU and whose result goes to `target`.
+    pub fn add(&mut self, job: &Job, target: u64, results: &Results) -> Result<()> {
+        let input = |id: JobId| {
+            let tensor = results.get(id)?;
+            Ok((tensor.cuda_address().ok_or_else(crate::backend::missing_input)?, tensor.info()))
+        };
+        match &job.work {
+            Work::Map(map) => self.map(map, input(map.input)?, target, &job.output),
+            Work::Resample(resample) => {
+                self.resample(resample, input(resample.input)?, target, &job.output)
+            }
+            Work::Paste(paste) => self.paste(paste, input, target, &job.output)?,
+            Work::Warp(warp) => self.warp(warp, input(warp.input)?, target, &job.output),
+            Work::Blend(blend) => self.blend(blend, input, target, &job.output)?,
+            Work::Recolor(recolor) => {
+                self.recolor(recolor, input(recolor.input)?.0, target, &job.output)
+            }
+            Work::Given(_) | Work::Decode(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Completes [`Self::bytes`], and gives the launch with its number of blocks, if it has any.
+    pub fn finish(&mut self) -> Result<Option<(Launch, u32)>> {
+        let first_blocks_at = self.align();
+        self.bytes.extend_from_slice(bytemuck::cast_slice(&self.first_blocks));
+        let jobs_at = self.align();
+        self.bytes.extend_from_slice(&self.jobs);
+        if self.blocks.max(self.bytes.len() as u64) > i32::MAX as u64 {
+            fail!("the batch is too large for one launch; lower the batch size");
+        }
+        let launch = Launch { first_blocks_at, jobs_at, jobs: self.first_blocks.len() as u32 };
+        Ok((self.blocks > 0).then_some((launch, self.blocks as u32)))
+    }
+
+    /// Pads the table so that anything may follow, and says where that will be.
+    fn align(&mut self) -> u32 {
+        self.bytes.resize(self.bytes.len().next_multiple_of(16), 0);
+        self.bytes.len() as u32
+    }
+
+    fn append<T: Pod>(&mut self, items: &[T]) -> u32 {
+        let at = self.align();
+        self.bytes.extend_from_slice(bytemuck::cast_slice(items));
+        at
+    }
+
+    fn push_job(&mut self, job: impl Pod, blocks: u32) {
+        if blocks > 0 {
+            self.jobs.extend_from_slice(bytemuck::bytes_of(&job));
+            self.first_blocks.push(self.blocks as u32);
+            self.blocks += u64::from(blocks);
+        }
+    }
+}
