@@ -37,6 +37,7 @@ fn argument(param: &Param) -> Value {
         Kind::Float => ("number", Some(("range", json!(range)))),
         Kind::Path => ("path", None),
         Kind::Choice(names) => ("name", Some(("choices", json!(names)))),
+        Kind::Text([]) => ("string", None),
         Kind::Text(texts) => ("string", Some(("choices", json!(texts)))),
     };
     let mut argument = json!({

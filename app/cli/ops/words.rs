@@ -27,6 +27,7 @@ pub fn takes(param: &Param) -> String {
         Kind::Float => format!("number{}", limits(param)),
         Kind::Path => "path".to_owned(),
         Kind::Choice(names) => format!("one of {}", names.join(", ")),
+        Kind::Text([]) => "string".to_owned(),
         Kind::Text(texts) => format!("one of \"{}\"", texts.join("\", \"")),
     };
     let shaped = match param.arity {

@@ -3,6 +3,8 @@
 use super::Transform;
 use super::clip::keep_side;
 use crate::primitive::Rect;
+use i_overlay::core::{fill_rule::FillRule, overlay_rule::OverlayRule};
+use i_overlay::float::single::SingleFloatOverlay;
 use serde::{Deserialize, Serialize};
 
 /// `[x, y]`.
@@ -131,6 +133,21 @@ impl Outline {
             rings = Some(keep_side(rings.as_ref().unwrap_or(&self.rings), line));
         }
         Self { rings: rings.unwrap_or_else(|| self.rings.clone()) }
+    }
+
+    /// The part that `cover` leaves.
+    #[must_use]
+    pub fn without(&self, cover: &Self) -> Self {
+        let cover = cover.clipped(self.bounds());
+        if cover.rings.is_empty() {
+            return self.clone();
+        }
+        Self {
+            rings: self
+                .rings
+                .overlay(&cover.rings, OverlayRule::Difference, FillRule::NonZero)
+                .concat(),
+        }
     }
 
     /// The rings that are not holes, for formats that have none.

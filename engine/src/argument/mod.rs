@@ -16,6 +16,7 @@ pub type PortId = usize;
 pub enum Argument {
     Inputs(Vec<PortId>),
     Path(PathBuf),
+    Text(String),
     /// A choice is its index among the names.
     Numbers(Expr),
 }
@@ -56,6 +57,13 @@ impl Arguments {
     pub fn path(&self, name: &str) -> Option<&Path> {
         match &self.get(name)?.argument {
             Argument::Path(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        match &self.get(name)?.argument {
+            Argument::Text(text) => Some(text),
             _ => None,
         }
     }

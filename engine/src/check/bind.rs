@@ -27,6 +27,10 @@ impl<'a> Binder<'a> {
         match self.param.kind {
             Kind::Input(carries) => self.inputs(value, carries).map(Argument::Inputs),
             Kind::Path => self.path(value).map(Argument::Path),
+            Kind::Text([]) => match self.look_up(value)? {
+                Value::Text(text) => Ok(Argument::Text(text.clone())),
+                other => refuse!("expected a name in quotes, not {other}"),
+            },
             kind => {
                 let expr = self.expr(value, kind, key)?;
                 self.conform(expr).map(Argument::Numbers)

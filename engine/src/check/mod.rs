@@ -7,7 +7,7 @@ mod order;
 use crate::argument::{Arguments, PortId};
 use crate::error::{Error, Place, Problem, Result, Severity, suggestion};
 use crate::graph::{Graph, Value};
-use crate::ops::{Operator, WireType};
+use crate::ops::{Operator, Role, WireType};
 use crate::random::Key;
 use indexmap::IndexMap;
 use std::collections::HashMap;
@@ -77,6 +77,7 @@ pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
         }
     }
     checker.outputs();
+    checker.labels_beside_mixed_images();
     if !checker.checked.has_errors() {
         for (id, _) in
             order.nodes[order.used..].iter().filter_map(|&index| graph.nodes.get_index(index))
@@ -213,6 +214,40 @@ impl Checker<'_> {
                 suggestion(name, known.iter().copied())
             );
             self.error(Place::Field("variables".into()), message);
+        }
+    }
+
+    /// A reader's label names only one of the classes in a mixed image.
+    fn labels_beside_mixed_images(&mut self) {
+        let checked = &self.checked;
+        let ports: Vec<PortId> = checked.outputs.iter().map(|&(_, port)| port).collect();
+        let running = checked
+            .nodes
+            .iter()
+            .zip(checked.upstream_of(&ports))
+            .filter_map(|(node, runs)| runs.then_some(node));
+        let mixers: Vec<_> = running
+            .filter(|node| matches!(node.operator.role, Role::Mixer))
+            .map(|node| (&node.id, checked.upstream_of(&[node.first_port])))
+            .collect();
+        let warning = |(name, port): &(String, PortId)| {
+            let mut port = *port;
+            while let node = &checked.nodes[checked.owner(port)]
+                && node.operator.schema.name == "Cast"
+            {
+                port = node.args.main_input()?;
+            }
+            let (owner, reader) = (checked.owner(port), &checked.nodes[checked.owner(port)]);
+            let (mixer, _) = mixers.iter().find(|(_, upstream)| {
+                upstream[owner] && reader.ports[port - reader.first_port] == "label"
+            })?;
+            let message = format!(
+                "it is one class a sample, but node {mixer:?} mixes samples; use `class_weights` of a Targets node"
+            );
+            Some((Place::Output(name.clone()), message))
+        };
+        for (place, message) in checked.outputs.iter().filter_map(warning).collect::<Vec<_>>() {
+            self.warn(place, message);
         }
     }
 

@@ -60,6 +60,7 @@ impl Checker<'_> {
             .map(|port| port.name)
             .chain(attached.iter().map(|(name, _)| name.as_str()));
         let ports = names.take(types.len()).map(String::from).collect();
+        attached.extend(ops::attach::attached_by(&args, &self.checked.types));
         if matches!(operator.role, Role::Host) {
             attached.clear();
         }

@@ -5,6 +5,7 @@ pub mod codec;
 pub(crate) mod dataset;
 mod labels;
 pub mod npy;
+pub(crate) mod pairing;
 pub mod path;
 pub mod scenes;
 mod storage;

@@ -1,9 +1,14 @@
 //! A reader's labels become a decoded picture's annotations.
 
-use crate::annotation::{Annotations, Bounds, Origin, Outline, Region, Transform, Vocabulary};
+use super::{Planning, attach};
+use crate::annotation::{
+    Annotations, Bounds, Layer, Origin, Outline, Region, Transform, Vocabulary,
+};
 use crate::argument::Arguments;
 use crate::error::{Result, fail};
-use crate::io::{Dataset, File, Labels, Loaded, Units};
+use crate::io::{Dataset, File, Labels, Loaded, Units, codec};
+use crate::primitive::{Color, Decode, Filter, Rect, Work};
+use crate::tensor::{DType, Extent, Layout, TensorInfo};
 use std::sync::Arc;
 
 /// What rides with a file until it is decoded.
@@ -15,6 +20,51 @@ pub struct Labelled {
     /// The class of the whole picture, unless it has instances.
     class: i32,
     labels: Option<Arc<Labels>>,
+    mask: Option<Mask>,
+}
+
+/// A semantic mask's file, and how to read it.
+#[derive(Clone, Debug)]
+struct Mask {
+    file: Arc<File>,
+    ignore_index: f64,
+    lookup: Option<Arc<[u8; 256]>>,
+}
+
+impl Mask {
+    fn new(file: &Arc<File>, args: &Arguments) -> Self {
+        let lookup = args.constant("label_map").map(|pairs| {
+            let mut table = std::array::from_fn(|value| value as u8);
+            pairs
+                .as_chunks()
+                .0
+                .iter()
+                .for_each(|&[from, to]| table[usize::from(from as u8)] = to as u8);
+            Arc::new(table)
+        });
+        Self {
+            file: file.clone(),
+            ignore_index: args.constant("ignore_index").map_or(0.0, |index| index[0]),
+            lookup,
+        }
+    }
+
+    fn layer(&self, cx: &mut Planning<'_>, image: Extent, upright: bool) -> Result<Layer> {
+        let (header, color) = (codec::probe(&self.file.bytes)?, Color::Index);
+        let extent = header.extent(color, upright);
+        let scale = attach::scale_of(extent, image)?;
+        let (file, lookup, window) = (self.file.clone(), self.lookup.clone(), Rect::whole(extent));
+        let decode = Decode { file, header, color, upright, window, prefers_gpu: false, lookup };
+        let job =
+            cx.emit(Work::Decode(decode), TensorInfo::image(DType::U8, Layout::Hw, extent))?;
+        Ok(Layer {
+            name: Layer::SEGMENTATION.into(),
+            job,
+            scale,
+            filter: Filter::Nearest,
+            fill: self.ignore_index,
+        })
+    }
 }
 
 /// A file on a wire.
@@ -26,18 +76,36 @@ pub struct Encoded {
 }
 
 impl Labelled {
-    pub fn new(dataset: &Dataset, index: usize, _loaded: &Loaded, _args: &Arguments) -> Self {
+    pub fn new(dataset: &Dataset, index: usize, loaded: &Loaded, args: &Arguments) -> Self {
         let entry = &dataset.entries[index];
         Self {
             vocabulary: dataset.vocabulary.clone(),
             index,
             class: entry.label,
             labels: entry.labels.clone(),
+            mask: loaded.mask.as_ref().map(|file| Mask::new(file, args)),
         }
     }
 
-    /// The annotations of a picture of this size.
-    pub fn annotations(&self, height: usize, width: usize) -> Result<Annotations> {
+    /// The annotations of `file`, which decodes to this size.
+    pub fn annotations(
+        &self,
+        cx: &mut Planning<'_>,
+        file: &File,
+        size: Extent,
+        upright: bool,
+    ) -> Result<Arc<Annotations>> {
+        let mut notes =
+            self.placed(size.height, size.width).map_err(|error| cx.blame(file, error))?;
+        if let Some(mask) = &self.mask {
+            notes
+                .layers
+                .push(mask.layer(cx, size, upright).map_err(|error| cx.blame(&mask.file, error))?);
+        }
+        Ok(Arc::new(notes))
+    }
+
+    fn placed(&self, height: usize, width: usize) -> Result<Annotations> {
         let frame = Bounds::of_size(height, width);
         let mut notes =
             Annotations { vocabulary: self.vocabulary.clone(), ..Annotations::default() };

@@ -7,7 +7,6 @@ use crate::io::codec;
 use crate::primitive::{Color, Decode, Device, Rect, Work};
 use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
-use std::sync::Arc;
 
 pub static DECODE: Operator = Operator {
     schema: Schema {
@@ -75,10 +74,13 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let prefers_gpu = cx.device == Device::Gpu
         && spread_evenly(cx.sample.moment.position) < cx.number("hw_decoder_load")?;
     let window = Rect::whole(extent);
-    let decode = Decode { file: file.clone(), header, color, upright, window, prefers_gpu };
+    let decode =
+        Decode { file: file.clone(), header, color, upright, window, prefers_gpu, lookup: None };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
-    let notes = labelled.as_ref().map(|labelled| labelled.annotations(extent.height, extent.width));
-    let notes = notes.transpose().map_err(|error| cx.blame(file, error))?.map(Arc::new);
+    let notes = labelled
+        .as_ref()
+        .map(|labelled| labelled.annotations(cx, file, extent, upright))
+        .transpose()?;
     Ok(one(Picture { job: cx.emit(Work::Decode(decode), output)?, notes }.into()))
 }
 

@@ -4,7 +4,8 @@ use super::*;
 use crate::annotation::Vocabulary;
 use crate::error::{Error, fail};
 use crate::io::dataset::{Entry, files_under, has_suffix, read_file, visible};
-use crate::schema::Category;
+use crate::io::pairing::pair;
+use crate::schema::{Arity, Category};
 use crate::tensor::DType;
 use std::path::{Path, PathBuf};
 
@@ -28,6 +29,9 @@ pub static FILE_READER: Operator = Operator {
                  or else at its own folder.",
             ),
             RANDOM_SHUFFLE,
+            Param::folder("mask_root").about("A folder with a semantic mask for each image, at the same relative path but for the suffix. Targets gives it as `segmentation`."),
+            Param::int("ignore_index").about("A mask's value where the image is padded.").default("255").range(0.0, 255.0).fixed().advanced(),
+            Param::int("label_map").about("Values to replace in the masks. The others stay.").arity(Arity::Pairs(["from", "to"])).range(0.0, 255.0).fixed().advanced(),
         ]],
         ports: &[
             Port { name: "data", summary: "The file, not yet decoded.", carries: Carries::File },
@@ -61,12 +65,21 @@ const MOST_LISTED_CLASSES: i32 = 1 << 17;
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = args.path("file_root");
-    match args.path("file_list") {
+    let mut dataset = match args.path("file_list") {
         Some(list) => {
             open_list(storage, list, root.or(list.parent()).unwrap_or(Path::new(""))).await
         }
         None => open_folder(storage, root.unwrap_or(Path::new(""))).await,
+    }?;
+    if let Some(root) = args.path("mask_root") {
+        let mut masks = files_under(storage, root, Path::new("")).await?;
+        masks.retain(|mask| has_suffix(mask, IMAGE_SUFFIXES));
+        let partners = pair(&dataset.entries, masks.iter().map(PathBuf::as_path), root)?;
+        for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
+            entry.mask = Some(root.join(&masks[mask]).into());
+        }
     }
+    Ok(dataset)
 }
 
 async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {

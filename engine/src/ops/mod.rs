@@ -1,15 +1,20 @@
 //! The operators. Each is one file: a schema, a static check, and a lowering to primitives.
 
 mod annotate;
+pub(crate) mod attach;
 mod cast;
 mod checking;
+mod copy_paste;
 mod crop;
 mod crop_mirror_normalize;
+mod cut_mix;
 mod decode;
 mod feed;
 mod file_reader;
 mod filter_instances;
 mod flip;
+mod mix_up;
+mod mosaic;
 mod multi_paste;
 mod numpy_reader;
 pub(crate) mod partners;
@@ -17,6 +22,7 @@ mod pasting;
 mod picture;
 mod planning;
 mod random;
+mod random_bbox_crop;
 mod random_resized_crop;
 mod resampling;
 mod resize;
@@ -75,6 +81,12 @@ static OPERATORS: &[&Operator] = &[
     &crop::CROP,
     &flip::FLIP,
     &multi_paste::MULTI_PASTE,
+    &mosaic::MOSAIC,
+    &cut_mix::CUT_MIX,
+    &mix_up::MIX_UP,
+    &copy_paste::COPY_PASTE,
+    &random_bbox_crop::RANDOM_BBOX_CROP,
+    &attach::ATTACH,
     &filter_instances::FILTER_INSTANCES,
     &targets::TARGETS,
     &cast::CAST,

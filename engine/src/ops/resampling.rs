@@ -3,7 +3,7 @@
 use super::*;
 use crate::primitive::{Axis, Filter, Rect};
 
-const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3"];
+pub const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3"];
 
 pub const PARAMS: &[Param] = &[
     Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
@@ -18,6 +18,16 @@ pub const PARAMS: &[Param] = &[
         .advanced(),
     Param::dtype().about("The type to give, if not the input's.").advanced(),
 ];
+
+/// The filter of one of [`FILTERS`].
+pub fn filter(name: &str) -> Filter {
+    match name {
+        "Nearest" => Filter::Nearest,
+        "Cubic" => Filter::Cubic,
+        "Lanczos3" => Filter::Lanczos3,
+        _ => Filter::Linear,
+    }
+}
 
 /// The stretch of a window that one axis of the output shows.
 #[derive(Clone, Copy)]
@@ -37,12 +47,7 @@ impl Stretch {
     fn axis(self, cx: &Planning<'_>) -> Result<Axis> {
         let step = self.len / self.pixels as f64;
         let own = if step > 1.0 { "min_filter" } else { "mag_filter" };
-        let filter = match cx.choice(if cx.args.given(own) { own } else { "interp_type" })? {
-            "Nearest" => Filter::Nearest,
-            "Cubic" => Filter::Cubic,
-            "Lanczos3" => Filter::Lanczos3,
-            _ => Filter::Linear,
-        };
+        let filter = filter(cx.choice(if cx.args.given(own) { own } else { "interp_type" })?);
         Ok(Axis { filter, antialias: cx.flag("antialias")?, start: self.start, step })
     }
 }

@@ -4,7 +4,7 @@ use super::{BatchSpec, Slot};
 use crate::argument::{Arguments, PortId};
 use crate::check::{Checked, CheckedNode};
 use crate::error::Result;
-use crate::io::{Dataset, Loaded, Storage};
+use crate::io::{Dataset, Loaded, Storage, pairing::pair};
 use crate::ops::{Open, Role, Watch, partners};
 use crate::primitive::Device;
 use crate::random::Key;
@@ -20,6 +20,8 @@ pub(super) struct Reader {
     pub node: usize,
     pub dataset: Arc<Dataset>,
     shuffle: bool,
+    /// For a reader of attached images: the reader that it follows, and the partner of each of its entries.
+    follows: Option<(usize, Vec<usize>)>,
 }
 
 pub struct Program {
@@ -90,11 +92,50 @@ impl Program {
     }
 
     /// Gives the reader that [`Self::unopened`] named its data set.
-    pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) {
+    pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) -> Result<()> {
         if let Some(node) = self.next_reader() {
             let shuffle = self.checked.nodes[node].args.constant("random_shuffle") == Some(&[1.0]);
-            self.readers.push(Reader { node, dataset, shuffle });
+            self.readers.push(Reader { node, dataset, shuffle, follows: None });
         }
+        if self.next_reader().is_none() {
+            self.pair_readers()?;
+        }
+        Ok(())
+    }
+
+    /// Has the readers that only an Attach's `other` comes from follow the reader of its `input`.
+    fn pair_readers(&mut self) -> Result<()> {
+        for node in self
+            .running
+            .iter()
+            .map(|&node| &self.checked.nodes[node])
+            .filter(|node| node.args.text("name").is_some())
+        {
+            let [image, other] =
+                ["input", "other"].map(|name| self.checked.upstream_of(node.args.inputs(name)));
+            let Some(leader) = self
+                .readers
+                .iter()
+                .position(|reader| image[reader.node] && reader.follows.is_none())
+            else {
+                continue;
+            };
+            let entries = &self.readers[leader].dataset.clone().entries;
+            for reader in
+                self.readers.iter_mut().filter(|reader| other[reader.node] && !image[reader.node])
+            {
+                let paths = reader.dataset.entries.iter().map(|entry| &*entry.path);
+                let partners = pair(entries, paths, &reader.dataset.root)
+                    .map_err(|error| error.in_node(&node.id))?;
+                reader.follows = Some((leader, partners));
+            }
+        }
+        Ok(())
+    }
+
+    /// The readers that have an order of their own.
+    fn leaders(&self) -> impl DoubleEndedIterator<Item = &Reader> {
+        self.readers.iter().filter(|reader| reader.follows.is_none())
     }
 
     fn next_reader(&self) -> Option<usize> {
@@ -116,7 +157,7 @@ impl Program {
 
     /// The first of the longest readers. It sets the epoch's length and names the samples.
     fn main_reader(&self) -> Option<&Reader> {
-        self.readers.iter().rev().max_by_key(|reader| reader.dataset.entries.len())
+        self.leaders().rev().max_by_key(|reader| reader.dataset.entries.len())
     }
 
     /// Samples in an epoch. Without a reader, an epoch is one batch.
@@ -127,7 +168,7 @@ impl Program {
     /// A note for each reader that is shorter than the epoch, as files meant to pair up won't.
     pub(crate) fn short_readers(&self) -> impl Iterator<Item = String> {
         let epoch = self.epoch_len();
-        self.readers.iter().filter(move |reader| reader.dataset.entries.len() < epoch).map(move |reader| {
+        self.leaders().filter(move |reader| reader.dataset.entries.len() < epoch).map(move |reader| {
             let (id, len) = (&self.node_ids[reader.node], reader.dataset.entries.len());
             format!("node {id:?} has {len} samples for an epoch of {epoch}, so it starts over, out of step with the longest reader")
         })
@@ -135,6 +176,9 @@ impl Program {
 
     /// A reader that is shorter than the epoch starts over, in a new order if it shuffles.
     pub(super) fn entry(&self, reader: &Reader, epoch: u32, slot: &Slot) -> usize {
+        if let Some((leader, partners)) = &reader.follows {
+            return partners[self.entry(&self.readers[*leader], epoch, slot)];
+        }
         let len = reader.dataset.entries.len() as u64;
         let (lap, mut index) = (slot.position / len, slot.position % len);
         if reader.shuffle {

@@ -114,7 +114,7 @@ impl Previewer {
                 self.listings.clear();
             }
             self.listings.insert(key, dataset.clone());
-            program.attach(dataset);
+            program.attach(dataset)?;
         }
         Ok(program)
     }

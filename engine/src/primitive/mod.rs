@@ -124,6 +124,8 @@ pub struct Decode {
     pub window: Rect,
     /// Whether a GPU's JPEG decoder should take this sample, if it can.
     pub prefers_gpu: bool,
+    /// What each U8 value of a mask becomes.
+    pub lookup: Option<Arc<[u8; 256]>>,
 }
 
 /// Resizes a window of an HWC or HW image, horizontally and then vertically.

@@ -99,7 +99,7 @@ impl Pipeline {
             let dataset =
                 pollster::block_on(open(args, &storage)).map_err(|error| error.in_node(id))?;
             notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
-            program.attach(Arc::new(dataset));
+            program.attach(Arc::new(dataset))?;
         }
         notes.extend(program.short_readers());
         if let Some(gpu) = gpu

@@ -13,7 +13,7 @@ pub enum Kind {
     Path,
     /// One of these bare names.
     Choice(&'static [&'static str]),
-    /// One of these strings.
+    /// One of these strings, or any string if there are none.
     Text(&'static [&'static str]),
 }
 

@@ -65,7 +65,13 @@ fn run_work(
             out.copy_from_slice(&bytes);
             Ok(())
         }
-        Work::Decode(decode) => codec::decode(decode, output.dtype, out),
+        Work::Decode(decode) => {
+            codec::decode(decode, output.dtype, out)?;
+            if let Some(table) = &decode.lookup {
+                out.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
+            }
+            Ok(())
+        }
         Work::Resample(resample) => resample::run(resample, inputs[0], output, out, avx2),
         Work::Map(map) => map::run(map, inputs[0], output, out, avx2),
         Work::Paste(paste) => paste::run(paste, inputs, output, out, &Copier::new(reuse, avx2)),

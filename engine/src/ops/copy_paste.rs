@@ -1,0 +1,124 @@
+//! Objects of another image, cut out along their outlines.
+
+use super::pasting::{self, Patch, sides};
+use super::*;
+use crate::annotation::{Annotations, Bounds, Instance, Layer, Loss, Outline, Region, Transform};
+use crate::primitive::{Blend, JobId, Work};
+use crate::schema::{Category, PROBABILITY};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use std::sync::Arc;
+
+pub static COPY_PASTE: Operator = Operator {
+    schema: Schema {
+        name: "CopyPaste",
+        summary: "Pastes outlined instances of a partner onto an image, where they are in the partner.",
+        details: "What they cover is taken from the image's own instances. Crowds and instances with only \
+            a box are never pasted. For Ultralytics' flip mode, wire a Flip of the image to `other`, and \
+            set `max_overlap` to 0.3.",
+        category: Category::Labels,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::input("other", Carries::Image).about("The image to take instances from, in place of a partner.").advanced(),
+            Param::float("share").about("How likely each instance is to be pasted.").default("0.5").range(0.0, 1.0),
+            Param::float("max_overlap").about("An instance stays out if its box would cover more than this share of another's box.").default("1").range(0.0, 1.0),
+            partners::PARTNERS,
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[],
+    },
+    role: Role::Mixer,
+    check: |cx| {
+        cx.exclusive(&[&["other"], &["partners"]])?;
+        Ok(one(WireType { early: false, ..cx.input() }))
+    },
+    plan,
+};
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (own, info) = cx.image()?;
+    let mut donor =
+        if cx.args.given("other") { cx.array("other")? } else { partners::pick(cx)?[0] }.clone();
+    if *cx.info(donor.job) != info {
+        let patch = Patch { source: &donor, from: [0; 2], size: sides(info.extent()), to: [0; 2] };
+        donor = pasting::emit(
+            cx,
+            &donor,
+            &[patch],
+            &info,
+            smallvec::smallvec![0.0; info.extent().channels],
+        )?;
+    }
+    let (Some(notes), Some(offered)) = (own.notes.as_deref(), donor.notes.as_deref()) else {
+        return Ok(one(own.clone().into()));
+    };
+    pasting::same_vocabulary(notes, offered)?;
+    let (share, most, mut stream) =
+        (cx.number("share")?, cx.number("max_overlap")? as f32, cx.stream());
+    let fits = |instance: &Instance| {
+        notes
+            .instances
+            .iter()
+            .all(|own| covered_share(own.outline.bounds(), instance.outline.bounds()) <= most)
+    };
+    let chosen = |instance: &&Instance| {
+        stream.coin(share) && instance.is_outlined && !instance.is_crowd && fits(instance)
+    };
+    let pasted: Vec<&Instance> = offered.instances.iter().filter(chosen).collect();
+    if pasted.is_empty() {
+        return Ok(one(own.clone().into()));
+    }
+
+    let cover = Outline {
+        rings: pasted.iter().flat_map(|instance| instance.outline.rings.clone()).collect(),
+    };
+    let mut mixed = covered(notes, &cover);
+    mixed.instances.extend(pasted.into_iter().cloned());
+    for layer in &notes.layers {
+        let twin = pasting::twin_layer(cx, layer, &donor)?;
+        let twin = cx.recast(twin, cx.info(layer.job).dtype, cx.info(layer.job).layout)?;
+        let cover = cover.moved(&Transform::scale(layer.scale as f64, layer.scale as f64));
+        mixed.layers.push(Layer { job: stencil(cx, layer.job, twin, &cover)?, ..layer.clone() });
+    }
+    Ok(one(Picture { job: stencil(cx, own.job, donor.job, &cover)?, notes: Some(Arc::new(mixed)) }
+        .into()))
+}
+
+fn covered_share(under: Bounds, over: Bounds) -> f32 {
+    let [across, down] = [0, 1].map(|axis| {
+        (under.max[axis].min(over.max[axis]) - under.min[axis].max(over.min[axis])).max(0.0)
+    });
+    across * down / (under.width() * under.height())
+}
+
+/// What is left of a picture's labels once `cover` lies over it.
+fn covered(notes: &Annotations, cover: &Outline) -> Annotations {
+    let mut left = notes.emptied();
+    for instance in &notes.instances {
+        match instance.clone().cut(instance.outline.without(cover), |point| !cover.holds(point)) {
+            Ok(instance) => left.instances.push(instance),
+            Err(instance) => left.lost.push((instance, Loss::Covered)),
+        }
+    }
+    left.regions = notes
+        .regions
+        .iter()
+        .map(|region| Region { outline: region.outline.without(cover), ..*region })
+        .collect();
+    left
+}
+
+/// `over` inside the outline, and `under` elsewhere.
+fn stencil(cx: &mut Planning<'_>, under: JobId, over: JobId, cover: &Outline) -> Result<JobId> {
+    let output = cx.info(under).clone();
+    let size = Extent { channels: 1, ..output.extent() };
+    let info = TensorInfo::image(DType::U8, Layout::Hw, size);
+    let mask = cx.emit(
+        Work::Given(Tensor::from_vec(info.clone(), cover.mask(size.height, size.width))),
+        info,
+    )?;
+    cx.emit(
+        Work::Blend(Blend { inputs: smallvec::smallvec![under, over, mask], weight: 1.0 }),
+        output,
+    )
+}

@@ -1,0 +1,70 @@
+//! Two images, one seen through the other.
+
+use super::*;
+use crate::annotation::{Annotations, Region};
+use crate::error::fail;
+use crate::primitive::{Blend, Work};
+use crate::schema::{Category, PROBABILITY};
+use std::sync::Arc;
+
+pub static MIX_UP: Operator = Operator {
+    schema: Schema {
+        name: "MixUp",
+        summary: "Blends an image with its partner, which has the same size.",
+        details: "Class labels mix by the same weights, and the instances of both are kept. A \
+            segmentation or an attached image can't be blended, so that of the heavier image is kept.",
+        category: Category::Paste,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::float("weight")
+                .about("The sample's own share. timm draws Beta(0.8, 0.8), and YOLO Beta(32, 32).")
+                .default("Beta(0.8, 0.8)")
+                .range(0.0, 1.0),
+            partners::PARTNERS,
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[],
+    },
+    role: Role::Mixer,
+    check: |cx| Ok(one(WireType { early: false, ..cx.input() })),
+    plan,
+};
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (own, info) = cx.image()?;
+    let (partner, weight) = (partners::pick(cx)?[0], cx.number("weight")? as f32);
+    if *cx.info(partner.job) != info {
+        fail!(
+            "it is {info}, but its partner is {}; resize the images to one size first",
+            cx.info(partner.job)
+        );
+    }
+    let notes = own
+        .notes
+        .as_deref()
+        .zip(partner.notes.as_deref())
+        .map(|(a, b)| Arc::new(mix(a, b, weight)));
+    let job = cx.emit(
+        Work::Blend(Blend { inputs: smallvec::smallvec![own.job, partner.job], weight }),
+        info,
+    )?;
+    Ok(one(Picture { job, notes }.into()))
+}
+
+fn mix(own: &Annotations, partner: &Annotations, weight: f32) -> Annotations {
+    let mut mixed = own.emptied();
+    for (notes, weight) in
+        [(own, weight), (partner, 1.0 - weight)].into_iter().filter(|&(_, weight)| weight > 0.0)
+    {
+        mixed.instances.extend_from_slice(&notes.instances);
+        mixed.regions.extend(
+            notes
+                .regions
+                .iter()
+                .map(|region| Region { weight: region.weight * weight, ..region.clone() }),
+        );
+    }
+    mixed.layers.clone_from(if weight >= 0.5 { &own.layers } else { &partner.layers });
+    mixed
+}

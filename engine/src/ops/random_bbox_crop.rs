@@ -1,0 +1,151 @@
+//! SSD's crop, which keeps enough of the objects.
+
+use super::*;
+use crate::annotation::{Bounds, Instance, Loss};
+use crate::primitive::{Map, Rect};
+use crate::random::Stream;
+use crate::schema::{Arity, Category, PROBABILITY};
+use crate::tensor::{Extent, TensorInfo};
+use std::sync::Arc;
+
+pub static RANDOM_BBOX_CROP: Operator = Operator {
+    schema: Schema {
+        name: "RandomBBoxCrop",
+        summary: "Crops a random window that overlaps the image's boxes enough.",
+        details: "Each round picks one of the thresholds, or no crop, and tries windows until one meets \
+            it and keeps an instance. When no round succeeds, the image stays whole.",
+        category: Category::Labels,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::float("scaling").about("The window's longer side, as a share of the image's along it.").arity(Arity::RANGE).default("[1, 1]").range(0.0, 1.0),
+            Param::float("aspect_ratio")
+                .about("The window's share of the width over its share of the height.")
+                .arity(Arity::RANGE)
+                .default("[1, 1]")
+                .range(0.001, 1000.0)
+                .slider(0.25, 4.0),
+            Param::int("crop_shape").about("The window's size, in place of `scaling` and `aspect_ratio`.").arity(Arity::SIZE).pixels(1.0).advanced(),
+            Param::float("thresholds").about("The least overlaps to pick from.").arity(Arity::List).default("0").range(0.0, 1.0),
+            Param::choice("threshold_type", &["Iou", "Overlap"]).about("Intersection over union with the window, or the share of a box inside it.").default("Iou"),
+            Param::bool("all_boxes_above_threshold").about("Whether every box must meet the threshold, or one.").default("true"),
+            Param::bool("allow_no_crop").about("Whether leaving the image whole is one of the picks.").default("true"),
+            Param::float("bbox_prune_threshold").about("The share of a box that must be inside for it to stay. Without it, its centre must be.").range(0.0, 1.0).advanced(),
+            Param::int("num_attempts").about("Windows to try in a round.").default("1").range(1.0, 10_000.0).slider(1.0, 100.0),
+            Param::int("total_num_attempts").about("Windows to try in all.").default("1000").range(1.0, 100_000.0).advanced(),
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[("scaling", "[0.3, 1]"), ("aspect_ratio", "[0.5, 2]"), ("num_attempts", "50")],
+    },
+    role: Role::Pixels,
+    check: |cx| {
+        cx.exclusive(&[&["crop_shape"], &["scaling", "aspect_ratio"]])?;
+        Ok(one(cx.input().resized([None; 2], None)))
+    },
+    plan,
+};
+
+fn area(bounds: Bounds) -> f32 {
+    bounds.width().max(0.0) * bounds.height().max(0.0)
+}
+
+fn shared_area(a: Bounds, b: Bounds) -> f32 {
+    area(Bounds {
+        min: [0, 1].map(|axis| a.min[axis].max(b.min[axis])),
+        max: [0, 1].map(|axis| a.max[axis].min(b.max[axis])),
+    })
+}
+
+fn stays(object: Bounds, window: Bounds, least_share: Option<[f64; 1]>) -> bool {
+    match least_share {
+        Some([least]) => {
+            object.overlaps(window) && shared_area(object, window) >= least as f32 * area(object)
+        }
+        None => window.holds([0, 1].map(|axis| (object.min[axis] + object.max[axis]) / 2.0)),
+    }
+}
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let instances = picture.notes.iter().flat_map(|notes| &notes.instances);
+    let boxes: Vec<Bounds> = instances
+        .filter(|instance| !instance.is_crowd)
+        .map(|instance| instance.outline.bounds())
+        .collect();
+    let Some(window) = choose_window(cx, info.extent(), &boxes)? else {
+        return Ok(one(picture.clone().into()));
+    };
+
+    let least_share = cx.optional("bbox_prune_threshold")?;
+    let (mut pruned, mut cut_off) = (picture.clone(), Vec::new());
+    if let Some(notes) = pruned.notes.as_mut().map(Arc::make_mut) {
+        let goes = |instance: &mut Instance| {
+            !instance.is_crowd && !stays(instance.outline.bounds(), window.into(), least_share)
+        };
+        cut_off.extend(notes.instances.extract_if(.., goes));
+    }
+    let extent = Extent { height: window.height, width: window.width, ..info.extent() };
+    let (anchor, fill) =
+        ([window.y as i64, window.x as i64], smallvec::smallvec![0.0; extent.channels]);
+    let map = Map { input: picture.job, anchor, mirror: [false; 2], normalize: None, fill };
+    let mut cropped =
+        cx.window(&pruned, map, TensorInfo::image(info.dtype, info.layout, extent))?;
+    if let Some(notes) = cropped.notes.as_mut().map(Arc::make_mut) {
+        let shift = crate::annotation::Transform::shift(-anchor[1] as f64, -anchor[0] as f64);
+        notes.lost.extend(
+            cut_off
+                .iter()
+                .map(|instance| (instance.moved(&shift, &notes.vocabulary), Loss::BarelyVisible)),
+        );
+    }
+    Ok(one(cropped.into()))
+}
+
+/// `None` leaves the image whole.
+fn choose_window(cx: &Planning<'_>, image: Extent, boxes: &[Bounds]) -> Result<Option<Rect>> {
+    let thresholds = cx.numbers("thresholds")?.unwrap_or_default();
+    let picks = thresholds.values.len() + usize::from(cx.flag("allow_no_crop")?);
+    let (by_union, needs_all) =
+        (cx.choice("threshold_type")? == "Iou", cx.flag("all_boxes_above_threshold")?);
+    let (shape, scaling, ratio) =
+        (cx.optional("crop_shape")?, cx.pair("scaling")?, cx.pair("aspect_ratio")?);
+    let (least_share, round) =
+        (cx.optional("bbox_prune_threshold")?, cx.number("num_attempts")? as usize);
+    let (mut stream, mut threshold) = (cx.stream(), 0.0);
+    for attempt in 0..cx.number("total_num_attempts")? as usize {
+        if attempt % round == 0 {
+            let Some(&picked) = thresholds.values.get(stream.below(picks)) else { return Ok(None) };
+            threshold = picked as f32;
+        }
+        let size = shape.unwrap_or_else(|| draw_size(image, scaling, ratio, &mut stream));
+        let (height, width) =
+            ((size[0] as usize).clamp(1, image.height), (size[1] as usize).clamp(1, image.width));
+        let rect = Rect {
+            y: stream.below(image.height - height + 1),
+            x: stream.below(image.width - width + 1),
+            height,
+            width,
+        };
+        let window = Bounds::from(rect);
+        let meets = |&object: &Bounds| {
+            let shared = shared_area(object, window);
+            shared
+                >= threshold
+                    * if by_union { area(object) + area(window) - shared } else { area(object) }
+        };
+        let overlaps = if needs_all { boxes.iter().all(meets) } else { boxes.iter().any(meets) };
+        if boxes.is_empty()
+            || overlaps && boxes.iter().any(|&object| stays(object, window, least_share))
+        {
+            return Ok(Some(rect));
+        }
+    }
+    Ok(None)
+}
+
+fn draw_size(image: Extent, scaling: [f64; 2], ratio: [f64; 2], stream: &mut Stream) -> [f64; 2] {
+    let longer = stream.uniform(scaling[0], scaling[1]);
+    let ratio = libm::exp(stream.uniform(libm::log(ratio[0]), libm::log(ratio[1])));
+    [image.height as f64 * longer / ratio.max(1.0), image.width as f64 * longer * ratio.min(1.0)]
+        .map(f64::round)
+}
