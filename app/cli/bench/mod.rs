@@ -1,6 +1,7 @@
 //! `pasteup bench`.
 
 mod measure;
+mod mosaic;
 mod paste;
 
 use super::common::{self, GraphChanges, Hardware};
@@ -11,11 +12,12 @@ use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
 
-const WORKLOADS: [&str; 3] = ["imagenet", "paste4", "paste64"];
+const WORKLOADS: [&str; 4] = ["imagenet", "mosaic", "paste4", "paste64"];
 
 const WORKLOADS_HELP: &str = "\
-Workloads, in batches of 256:
+Workloads, in batches of 256 (mosaic: 64):
   imagenet  read, decode, random resized crop to 224, mirror, normalise; takes --set data=DIR
+  mosaic    read, decode, resize to 640, four pastes, zoom, HSV, normalise; takes --set data=DIR
   paste4    four quadrants on a 640×640 canvas, from images that are already in place
   paste64   the same with 64 overlapping patches";
 
@@ -49,7 +51,8 @@ impl Arguments {
     fn prepare(&self) -> Result<(Graph, Options)> {
         let (graph, pastes) = match (self.workload.to_str(), common::bare_word(&self.workload)) {
             (Some("imagenet"), _) => (example("imagenet")?, None),
-            (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants)),
+            (Some("mosaic"), _) => (mosaic::graph()?, None),
+            (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE))),
             (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
             (_, Some(word)) => {
                 let hint =
@@ -65,6 +68,9 @@ impl Arguments {
         let options = options.laps(laps).last_batch(LastBatch::Drop).batches(u64::MAX);
         Ok(match pastes {
             Some(pattern) => paste::supply(graph, options, pattern, batch_size)?,
+            None if self.workload.as_os_str() == "mosaic" => {
+                (graph, mosaic::supply(options, batch_size)?)
+            }
             None => (graph, options),
         })
     }

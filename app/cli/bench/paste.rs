@@ -7,20 +7,20 @@ use rayon::prelude::*;
 use std::array::from_fn;
 
 /// The height and width of the sources and the canvas.
-const SIDE: usize = 640;
+pub const SIDE: usize = 640;
 const BATCH_SIZE: usize = 256;
 /// A batch of this size is 1.3 GB, and several are alive at once.
 const MAX_BATCH_SIZE: usize = 1024;
 const IMAGE_BATCHES: u32 = 2;
-const LAYOUT_BATCHES: u32 = 8;
+pub const LAYOUT_BATCHES: u32 = 8;
 
 /// The arguments of MultiPaste that are fed, each by a node of the same name.
-const LAYOUT: [&str; 4] = ["in_ids", "in_anchors", "shapes", "out_anchors"];
+pub const LAYOUT: [&str; 4] = ["in_ids", "in_anchors", "shapes", "out_anchors"];
 
 #[derive(Clone, Copy)]
 pub enum Pattern {
-    /// Four images that meet at a random point of the canvas's middle half.
-    Quadrants,
+    /// Four images that meet at a random point of the middle half of a canvas with this side.
+    Quadrants(usize),
     /// 64 overlapping patches, 32 to 255 pixels a side.
     Scattered,
 }
@@ -34,10 +34,10 @@ struct Patch {
 impl Pattern {
     fn patches(self, random: &mut Stream) -> Vec<Patch> {
         match self {
-            Self::Quadrants => {
-                let centre = from_fn(|_| SIDE / 4 + random.below(SIDE / 2));
+            Self::Quadrants(canvas) => {
+                let centre = from_fn(|_| canvas / 4 + random.below(canvas / 2));
                 let sides = [[true, true], [true, false], [false, true], [false, false]];
-                sides.map(|before| quadrant(centre, before)).into()
+                sides.map(|before| quadrant(canvas, centre, before)).into()
             }
             Self::Scattered => (0..64).map(|_| scattered_patch(random)).collect(),
         }
@@ -45,11 +45,13 @@ impl Pattern {
 }
 
 /// `before` says, for each axis, whether the quadrant ends at the centre or starts there.
-fn quadrant(centre: [usize; 2], before: [bool; 2]) -> Patch {
+fn quadrant(canvas: usize, centre: [usize; 2], before: [bool; 2]) -> Patch {
+    let room = |axis: usize| if before[axis] { centre[axis] } else { canvas - centre[axis] };
+    let shape: [usize; 2] = from_fn(|axis| room(axis).min(SIDE));
     Patch {
-        in_anchor: from_fn(|axis| if before[axis] { SIDE - centre[axis] } else { 0 }),
-        shape: from_fn(|axis| if before[axis] { centre[axis] } else { SIDE - centre[axis] }),
-        out_anchor: from_fn(|axis| if before[axis] { 0 } else { centre[axis] }),
+        in_anchor: from_fn(|axis| if before[axis] { SIDE - shape[axis] } else { 0 }),
+        shape,
+        out_anchor: from_fn(|axis| centre[axis] - if before[axis] { shape[axis] } else { 0 }),
     }
 }
 
@@ -79,17 +81,21 @@ pub fn supply(
     pattern: Pattern,
     batch_size: usize,
 ) -> Result<(Graph, Options)> {
-    if !(1..=MAX_BATCH_SIZE).contains(&batch_size) {
-        return Err(Error::invalid(format!(
-            "the batch size is {batch_size}; a paste workload takes 1 to {MAX_BATCH_SIZE}"
-        )));
-    }
+    let with_layouts = feed_layouts(options.clone(), pattern, batch_size)?;
     let noise = (0..IMAGE_BATCHES).map(|batch| {
         (0..batch_size).into_par_iter().map(|slot| noise(stream("noise", batch, slot))).collect()
     });
-    let (feed, images) = make_resident(noise.collect(), options.clone())?;
-    let mut options = options.feed("images", images);
+    let (feed, images) = make_resident(noise.collect(), options)?;
+    Ok((graph.with_node("images", feed), with_layouts.feed("images", images)))
+}
 
+/// Feeds the nodes named in [`LAYOUT`].
+pub fn feed_layouts(mut options: Options, pattern: Pattern, batch_size: usize) -> Result<Options> {
+    if !(1..=MAX_BATCH_SIZE).contains(&batch_size) {
+        return Err(Error::invalid(format!(
+            "the batch size is {batch_size}; this workload takes 1 to {MAX_BATCH_SIZE}"
+        )));
+    }
     let layouts = (0..LAYOUT_BATCHES).map(|batch| {
         (0..batch_size).map(move |slot| layout(pattern, batch_size, stream("layout", batch, slot)))
     });
@@ -98,10 +104,10 @@ pub fn supply(
         let pick = |batch: &Vec<[Tensor; 4]>| batch.iter().map(|all| all[part].clone()).collect();
         options = options.feed(name, layouts.iter().map(pick).collect());
     }
-    Ok((graph.with_node("images", feed), options))
+    Ok(options)
 }
 
-fn stream(purpose: &str, batch: u32, slot: usize) -> Stream {
+pub fn stream(purpose: &str, batch: u32, slot: usize) -> Stream {
     Stream::new(Key::new(0).name(purpose), batch, slot as u64)
 }
 

@@ -13,21 +13,31 @@ mod feed;
 mod file_reader;
 mod filter_instances;
 mod flip;
+mod hsv;
+mod hsv_gains;
+mod letterbox;
 mod mix_up;
 mod mosaic;
 mod multi_paste;
 mod numpy_reader;
+mod pad;
 pub(crate) mod partners;
 mod pasting;
+mod perspective;
 mod picture;
 mod planning;
 mod random;
+mod random_affine;
 mod random_bbox_crop;
 mod random_resized_crop;
+mod recoloring;
 mod resampling;
 mod resize;
+mod rotate;
 mod sample_info;
 mod targets;
+mod warp_affine;
+mod warping;
 mod wire_type;
 
 pub(crate) use checking::{Checking, Fault};
@@ -80,6 +90,12 @@ static OPERATORS: &[&Operator] = &[
     &random_resized_crop::RANDOM_RESIZED_CROP,
     &crop::CROP,
     &flip::FLIP,
+    &pad::PAD,
+    &letterbox::LETTERBOX,
+    &rotate::ROTATE,
+    &warp_affine::WARP_AFFINE,
+    &random_affine::RANDOM_AFFINE,
+    &perspective::PERSPECTIVE,
     &multi_paste::MULTI_PASTE,
     &mosaic::MOSAIC,
     &cut_mix::CUT_MIX,
@@ -89,6 +105,8 @@ static OPERATORS: &[&Operator] = &[
     &attach::ATTACH,
     &filter_instances::FILTER_INSTANCES,
     &targets::TARGETS,
+    &hsv::HSV,
+    &hsv_gains::HSV_GAINS,
     &cast::CAST,
     &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
     &sample_info::SAMPLE_INFO,

@@ -3,7 +3,7 @@
 use super::{Datum, Planning};
 use crate::annotation::{Annotations, Bounds, Layer, Transform};
 use crate::error::Result;
-use crate::primitive::{Axis, JobId, Map, Rect, Resample, Work};
+use crate::primitive::{Axis, Filter, JobId, Map, PerChannel, Rect, Resample, Warp, Work};
 use crate::tensor::{DType, Extent, Layout, TensorInfo};
 use std::sync::Arc;
 
@@ -130,6 +130,36 @@ impl Planning<'_> {
                 window: Rect { y, x, height, width },
                 vertical,
                 horizontal,
+            })
+        })
+    }
+
+    /// Shows an interleaved picture transformed, on a canvas of `[height, width]`. Where the picture
+    /// repeats its edge for want of a `fill`, its layers still get their own.
+    pub fn warp(
+        &mut self,
+        from: &Picture,
+        output_from_input: &Transform,
+        [height, width]: [usize; 2],
+        filter: Filter,
+        fill: Option<PerChannel<f64>>,
+    ) -> Result<Picture> {
+        let (info, back) = (self.info(from.job), output_from_input.inverse());
+        let output =
+            TensorInfo::image(info.dtype, info.layout, Extent { height, width, ..info.extent() });
+        let warp = Warp { input: from.job, source_from_output: back.0, filter, fill };
+        let job = self.emit(Work::Warp(warp), output)?;
+        self.follow(from, job, output_from_input, |layer, output| {
+            let finer = Transform::scale(layer.scale as f64, layer.scale as f64);
+            Work::Warp(Warp {
+                input: layer.job,
+                source_from_output: finer.inverse().then(&back).then(&finer).0,
+                filter: if layer.filter == Filter::Nearest {
+                    Filter::Nearest
+                } else {
+                    Filter::Linear
+                },
+                fill: Some(smallvec::smallvec![layer.fill; output.extent().channels]),
             })
         })
     }

@@ -44,7 +44,7 @@ impl Stretch {
         Self { start: 0.0, len: len as f64, pixels, mirrored: false }
     }
 
-    fn axis(self, cx: &Planning<'_>) -> Result<Axis> {
+    pub fn axis(self, cx: &Planning<'_>) -> Result<Axis> {
         let step = self.len / self.pixels as f64;
         let own = if step > 1.0 { "min_filter" } else { "mag_filter" };
         let filter = filter(cx.choice(if cx.args.given(own) { own } else { "interp_type" })?);
