@@ -13,6 +13,13 @@ pub(crate) const FIRST: &str = "imagenet";
 pub(crate) const EXAMPLES: &[(&str, &str)] = &[
     ("imagenet", include_str!("../assets/examples/imagenet.ron")),
     ("collage", include_str!("../assets/examples/collage.ron")),
+    ("mosaic", include_str!("../assets/examples/mosaic.ron")),
+    ("yolo-val", include_str!("../assets/examples/yolo-val.ron")),
+    ("segmentation", include_str!("../assets/examples/segmentation.ron")),
+    ("pose", include_str!("../assets/examples/pose.ron")),
+    ("cutmix", include_str!("../assets/examples/cutmix.ron")),
+    ("super-resolution", include_str!("../assets/examples/super-resolution.ron")),
+    ("depth", include_str!("../assets/examples/depth.ron")),
 ];
 
 /// A graph that ships with pasteup, such as `"imagenet"`.
