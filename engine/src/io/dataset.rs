@@ -93,6 +93,10 @@ pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
     }
 }
 
+pub async fn exists(storage: &dyn Storage, file: &Path) -> bool {
+    storage.read(file, 0).await.is_ok()
+}
+
 /// A folder's contents in sorted order, without what operating systems and archivers leave behind.
 pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>> {
     let mut listed = storage.list(folder).await.map_err(|cause| {

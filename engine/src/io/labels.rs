@@ -1,6 +1,7 @@
 //! A sample's labels as its data set has them, before its picture's size is known.
 
-use crate::annotation::Instance;
+use crate::annotation::{Instance, Keypoint, Point};
+use crate::error::{Result, fail};
 
 /// What the positions of [`Labels::instances`] are measured in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,4 +18,38 @@ pub struct Labels {
     pub units: Units,
     /// They may reach outside the picture. Each has as many keypoints as the vocabulary.
     pub instances: Vec<Instance>,
+}
+
+/// A label file's text, without its byte-order mark.
+pub fn text_of(bytes: &[u8]) -> Result<&str> {
+    match std::str::from_utf8(bytes) {
+        Ok(text) => Ok(text.trim_start_matches('\u{feff}')),
+        Err(_) => fail!("this is not UTF-8 text; save the file as UTF-8"),
+    }
+}
+
+/// Refuses what no picture could hold, so that geometry sees only finite numbers.
+pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
+    const FURTHEST: f32 = (1 << 24) as f32;
+    match positions.into_iter().find(|position| !(-FURTHEST..=FURTHEST).contains(position)) {
+        Some(position) => fail!("{position} is not a position in a picture; mend it"),
+        None => Ok(()),
+    }
+}
+
+/// One that is not placed has no position, whatever the file says.
+pub fn keypoint(point: Point, visibility: f32) -> Result<Keypoint> {
+    if visibility == 0.0 {
+        return Ok(Keypoint::default());
+    }
+    if visibility != 1.0 && visibility != 2.0 {
+        fail!("a keypoint's visibility is {visibility}; write 0, 1 or 2");
+    }
+    check_pixels(point)?;
+    Ok(Keypoint { point, visibility: visibility as u8 })
+}
+
+/// Whether each keypoint is its twin's twin.
+pub fn are_pairs(twins: &[usize]) -> bool {
+    twins.iter().enumerate().all(|(own, &twin)| twins.get(twin) == Some(&own))
 }

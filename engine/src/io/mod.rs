@@ -1,6 +1,7 @@
 //! Files: where they come from and what is in them.
 
 mod builtin;
+pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
 mod labels;

@@ -4,6 +4,7 @@ mod annotate;
 pub(crate) mod attach;
 mod cast;
 mod checking;
+mod coco_reader;
 mod copy_paste;
 mod crop;
 mod crop_mirror_normalize;
@@ -84,6 +85,7 @@ pub(crate) struct Operator {
 
 static OPERATORS: &[&Operator] = &[
     &file_reader::FILE_READER,
+    &coco_reader::COCO_READER,
     &numpy_reader::NUMPY_READER,
     &decode::DECODE,
     &resize::RESIZE,

@@ -20,6 +20,16 @@ impl Canvas {
         Self { width, height, colours: vec![BLACK; width * height] }
     }
 
+    /// A canvas that takes no paint. A setting makes the same draws on it, at almost no cost.
+    pub fn unpainted(width: usize, height: usize) -> Self {
+        Self { width, height, colours: Vec::new() }
+    }
+
+    /// The rows that take paint: all, or none.
+    pub fn rows(&self) -> usize {
+        self.colours.len() / self.width
+    }
+
     pub fn size(&self) -> Point {
         pt(self.width as f32, self.height as f32)
     }
@@ -38,7 +48,7 @@ impl Canvas {
     #[inline]
     pub fn at(&self, p: Point) -> Colour {
         let (x, y) = ((p.x as usize).min(self.width - 1), (p.y as usize).min(self.height - 1));
-        self.colours[y * self.width + x]
+        self.colours.get(y * self.width + x).copied().unwrap_or(BLACK)
     }
 
     pub fn set(&mut self, x: usize, y: usize, colour: Colour) {
@@ -47,7 +57,7 @@ impl Canvas {
 
     /// Replaces each pixel in `area` with a function of its position and its colour.
     pub fn wash(&mut self, area: Bounds, shader: impl Fn(Point, Colour) -> Colour) {
-        for y in pixels(area.min.y, area.max.y, self.height) {
+        for y in pixels(area.min.y, area.max.y, self.rows()) {
             for x in pixels(area.min.x, area.max.x, self.width) {
                 let colour = &mut self.colours[y * self.width + x];
                 *colour = shader(pixel_centre(x, y), *colour);
@@ -84,7 +94,7 @@ impl Canvas {
 
     /// As [`Self::wash`], inside a polygon.
     pub fn glaze(&mut self, shape: &[Point], shader: impl Fn(Point, Colour) -> Colour) {
-        scan(shape, self.width, self.height, |x, y, coverage| {
+        scan(shape, self.width, self.rows(), |x, y, coverage| {
             let colour = &mut self.colours[y * self.width + x];
             *colour = colour.mix(shader(pixel_centre(x, y), *colour), coverage);
         });

@@ -23,8 +23,9 @@ mod things;
 
 use canvas::Canvas;
 use figure::Figure;
+use light::Light;
 use random::Random;
-use settings::Setting;
+use settings::{Setting, Stage};
 use things::Thing;
 
 /// How many scenes there are. Larger indices wrap round.
@@ -48,6 +49,16 @@ pub struct Scene {
     /// Interleaved, row by row from the top.
     pub rgb: Vec<u8>,
     /// Back to front. The main object is the largest.
+    pub objects: Vec<Object>,
+}
+
+/// A [`Scene`] without its pixels.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sketch {
+    pub width: usize,
+    pub height: usize,
+    /// In pixels from the top.
+    pub horizon: f32,
     pub objects: Vec<Object>,
 }
 
@@ -81,13 +92,35 @@ pub fn render(index: usize) -> Scene {
     }
 }
 
+/// A scene's objects, for a fraction of the cost of rendering it.
+pub fn sketch(index: usize) -> Sketch {
+    let (canvas, _, stage, figures) = set_stage(index, Canvas::unpainted);
+    Sketch {
+        width: canvas.width,
+        height: canvas.height,
+        horizon: stage.horizon,
+        objects: figures.iter().map(Figure::annotation).collect(),
+    }
+}
+
 /// The finished background, shadows included, and the figures still to be painted on it.
 fn compose(index: usize) -> (Canvas, Vec<Figure>) {
+    let (mut canvas, light, _, figures) = set_stage(index, Canvas::new);
+    for figure in &figures {
+        shadow::cast(&mut canvas, figure, &light);
+    }
+    (canvas, figures)
+}
+
+fn set_stage(
+    index: usize,
+    canvas: fn(usize, usize) -> Canvas,
+) -> (Canvas, Light, Stage, Vec<Figure>) {
     let index = index % COUNT;
     let mut random = Random::new(index as u64);
     let main = Thing::ALL[class_of(index)];
     let (width, height) = layout::picture_size(&mut random);
-    let mut canvas = Canvas::new(width, height);
+    let mut canvas = canvas(width, height);
 
     // Taking settings and hours in turn shows every class in all of them.
     let turn = index / CLASSES.len();
@@ -99,8 +132,5 @@ fn compose(index: usize) -> (Canvas, Vec<Figure>) {
         .into_iter()
         .map(|placement| Figure::draw(placement, &light, &mut random))
         .collect();
-    for figure in &figures {
-        shadow::cast(&mut canvas, figure, &light);
-    }
-    (canvas, figures)
+    (canvas, light, stage, figures)
 }

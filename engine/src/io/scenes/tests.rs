@@ -1,4 +1,4 @@
-use super::{CLASSES, COUNT, KEYPOINTS, Scene, class_of, compose, render};
+use super::{CLASSES, COUNT, KEYPOINTS, Scene, class_of, compose, render, sketch};
 
 type Corner = [f32; 2];
 
@@ -55,6 +55,7 @@ fn every_scene_is_soundly_annotated() {
             rgb.chunks(3).all(|pixel| pixel.iter().any(|&level| level > 4)),
             "scene {index} has a gap"
         );
+        assert_eq!(sketch(index).objects, objects, "scene {index}");
         assert!((1..=5).contains(&objects.len()));
         for object in &objects {
             let (outline, name) = (&object.outline, CLASSES[object.class]);

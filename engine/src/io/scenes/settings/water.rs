@@ -94,7 +94,7 @@ fn surface(
     let body = light.on(deep, 0.8).mix(light.sky[0], 0.65 * ramp(0.98, 0.87, light.direct.1));
     let crest = light.sky[2].mix(light.sky[1], 0.5);
     let sparkle = light.glow.screen(light.glow * 0.7);
-    for y in horizon as usize..(bottom as usize).min(canvas.height) {
+    for y in horizon as usize..(bottom as usize).min(canvas.rows()) {
         let depth = y as f32 + 0.5 - horizon;
         let near = depth / (size.y - horizon);
         // Waves shrink towards the horizon.

@@ -1,0 +1,167 @@
+//! The parts of a COCO file that are read. Its files reach hundreds of megabytes, so nothing here
+//! goes through an untyped tree, as serde's untagged enums would.
+
+use serde::de::{self, MapAccess, SeqAccess, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer};
+use std::fmt;
+
+#[derive(Deserialize)]
+#[serde(expecting = "a COCO object with `images`, `annotations` and `categories`")]
+pub struct Document {
+    pub images: Vec<Image>,
+    #[serde(default)]
+    pub annotations: Vec<Annotation>,
+    #[serde(default)]
+    pub categories: Vec<Category>,
+}
+
+#[derive(Deserialize)]
+pub struct Image {
+    pub id: Whole,
+    pub file_name: String,
+    pub height: Option<Whole>,
+    pub width: Option<Whole>,
+}
+
+#[derive(Deserialize)]
+pub struct Category {
+    pub id: Whole,
+    pub name: Option<String>,
+    pub keypoints: Option<Vec<String>>,
+    /// Not COCO's own: an export has it where the keypoints' names don't tell the pairs.
+    pub flip_idx: Option<Vec<usize>>,
+}
+
+#[derive(Deserialize)]
+pub struct Annotation {
+    pub id: Option<Whole>,
+    pub image_id: Whole,
+    pub category_id: Whole,
+    pub iscrowd: Option<Whole>,
+    pub bbox: Option<Box<[Real]>>,
+    pub segmentation: Option<Segmentation>,
+    pub keypoints: Option<Box<[Real]>>,
+}
+
+pub enum Segmentation {
+    Polygons(Vec<Box<[Real]>>),
+    Runs(Box<Runs>),
+}
+
+#[derive(Deserialize)]
+pub struct Runs {
+    /// Height and width.
+    pub size: [Whole; 2],
+    pub counts: Counts,
+}
+
+pub enum Counts {
+    Plain(Vec<Whole>),
+    Compressed(String),
+}
+
+/// Also written as `1.0`, `"1"` or `true`.
+#[derive(Clone, Copy)]
+pub struct Whole(pub i64);
+
+/// Also written in quotes.
+#[derive(Clone, Copy)]
+pub struct Real(pub f32);
+
+impl<'de> Deserialize<'de> for Whole {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Expect;
+        impl Visitor<'_> for Expect {
+            type Value = i64;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a whole number")
+            }
+            fn visit_bool<E>(self, value: bool) -> Result<i64, E> {
+                Ok(value.into())
+            }
+            fn visit_i64<E>(self, value: i64) -> Result<i64, E> {
+                Ok(value)
+            }
+            fn visit_u64<E: de::Error>(self, value: u64) -> Result<i64, E> {
+                let wrong = |_| E::invalid_value(Unexpected::Unsigned(value), &"one that fits I64");
+                value.try_into().map_err(wrong)
+            }
+            fn visit_f64<E: de::Error>(self, value: f64) -> Result<i64, E> {
+                let whole = Some(value as i64).filter(|&whole| whole as f64 == value);
+                whole.ok_or_else(|| E::invalid_value(Unexpected::Float(value), &self))
+            }
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<i64, E> {
+                match (text.trim().parse(), text.trim().parse()) {
+                    (Ok(whole), _) => Ok(whole),
+                    (_, Ok(real)) => self.visit_f64(real),
+                    _ => Err(E::invalid_value(Unexpected::Str(text), &self)),
+                }
+            }
+        }
+        deserializer.deserialize_any(Expect).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Real {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Expect;
+        impl Visitor<'_> for Expect {
+            type Value = f32;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a number")
+            }
+            fn visit_i64<E>(self, value: i64) -> Result<f32, E> {
+                Ok(value as f32)
+            }
+            fn visit_u64<E>(self, value: u64) -> Result<f32, E> {
+                Ok(value as f32)
+            }
+            fn visit_f64<E>(self, value: f64) -> Result<f32, E> {
+                Ok(value as f32)
+            }
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<f32, E> {
+                text.trim().parse().map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
+            }
+        }
+        deserializer.deserialize_any(Expect).map(Self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Segmentation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Expect;
+        impl<'de> Visitor<'de> for Expect {
+            type Value = Segmentation;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a list of polygons, or an object with `size` and `counts`")
+            }
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Segmentation, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(list))
+                    .map(Segmentation::Polygons)
+            }
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Segmentation, A::Error> {
+                Box::deserialize(de::value::MapAccessDeserializer::new(map)).map(Segmentation::Runs)
+            }
+        }
+        deserializer.deserialize_any(Expect)
+    }
+}
+
+impl<'de> Deserialize<'de> for Counts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Expect;
+        impl<'de> Visitor<'de> for Expect {
+            type Value = Counts;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("run lengths, as a list or a compressed string")
+            }
+            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Counts, A::Error> {
+                Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Counts::Plain)
+            }
+            fn visit_str<E>(self, text: &str) -> Result<Counts, E> {
+                Ok(Counts::Compressed(text.to_owned()))
+            }
+        }
+        deserializer.deserialize_any(Expect)
+    }
+}

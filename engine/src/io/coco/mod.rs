@@ -1,0 +1,10 @@
+//! COCO's JSON label files.
+
+mod json;
+mod keypoints;
+mod read;
+mod rle;
+mod write;
+
+pub(crate) use read::open;
+pub use write::Export;

@@ -1,0 +1,82 @@
+//! Run-length masks. Runs go down the columns, and alternate from a run of background.
+
+use super::json::{Counts, Runs};
+use crate::annotation::{Outline, Transform};
+use crate::error::{Result, fail};
+
+/// A few bytes can describe a mask of any size.
+const MOST_PIXELS: usize = 1 << 28;
+
+/// `picture` is the height and width that the mask must have, if the file states them.
+pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
+    let [height, width] = runs.size.map(|side| usize::try_from(side.0).unwrap_or(0));
+    if let Some([rows, columns]) = picture.filter(|&size| size != [height, width]) {
+        fail!("its mask is {height}×{width}, but its image is {rows}×{columns}; mend `size`");
+    }
+    let pixels = height.saturating_mul(width);
+    if !(1..=MOST_PIXELS).contains(&pixels) {
+        fail!("its mask is {height}×{width}; a mask has from 1 to {MOST_PIXELS} pixels");
+    }
+    let counts = match &runs.counts {
+        Counts::Plain(counts) => Some(counts.iter().map(|count| count.0).collect()),
+        Counts::Compressed(text) => expand(text),
+    };
+    let Some(ends) = counts.as_deref().and_then(ends).filter(|ends| ends.last() == Some(&pixels))
+    else {
+        fail!("its `counts` are not runs that add up to {height}×{width}; encode the mask again");
+    };
+    let filled = ends.as_chunks().0;
+    let (Some([first, _]), Some([_, last])) = (filled.first(), filled.last()) else {
+        return Ok(Outline::default());
+    };
+    // Only the columns that the object spans are traced, each as a row.
+    let left = first / height;
+    let mut columns = vec![0; (last.div_ceil(height) - left) * height];
+    for [start, end] in filled {
+        columns[start - left * height..end - left * height].fill(1);
+    }
+    let transpose = Transform([[0.0, 1.0, left as f64], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    Ok(Outline::of_mask(&columns, height).moved(&transpose))
+}
+
+fn ends(counts: &[i64]) -> Option<Vec<usize>> {
+    let mut end = 0usize;
+    let advance = |&count| {
+        end = end.checked_add(usize::try_from(count).ok()?)?;
+        Some(end)
+    };
+    counts.iter().map(advance).collect()
+}
+
+/// A compressed count is a signed number in groups of five bits, lowest first, one character each.
+/// From the fourth on, it is the difference from the count two before.
+fn expand(text: &str) -> Option<Vec<i64>> {
+    const MORE: u8 = 1 << 5;
+    let mut counts: Vec<i64> = Vec::new();
+    let (mut value, mut bits) = (0i64, 0);
+    for character in text.bytes() {
+        let group = character.checked_sub(b'0').filter(|&group| group < 2 * MORE && bits < 55)?;
+        value |= i64::from(group % MORE) << bits;
+        bits += 5;
+        if group < MORE {
+            let signed = value << (64 - bits) >> (64 - bits);
+            let base = if counts.len() > 2 { counts[counts.len() - 2] } else { 0 };
+            counts.push(base.checked_add(signed)?);
+            (value, bits) = (0, 0);
+        }
+    }
+    (bits == 0).then_some(counts)
+}
+
+pub fn encode(outline: &Outline, height: usize, width: usize) -> Vec<usize> {
+    let mask = outline.mask(height, width);
+    let (mut counts, mut run) = (Vec::new(), 0);
+    for at in (0..width).flat_map(|x| (0..height).map(move |y| y * width + x)) {
+        if usize::from(mask[at]) != counts.len() % 2 {
+            counts.push(std::mem::take(&mut run));
+        }
+        run += 1;
+    }
+    counts.push(run);
+    counts
+}
