@@ -189,13 +189,21 @@ impl Checker<'_> {
             let hint = suggestion(id, self.graph.nodes.keys().map(String::as_str));
             return Err(Refusal::Because(format!("there is no node {id:?}{hint}")));
         };
-        let checked = self.checked.by_id.get(id).map(|&at| &self.checked.nodes[at].operator.schema);
-        match (checked.or_else(|| crate::ops::schema(&node.operator)), port) {
-            (Some(schema), Some(name)) if schema.ports.iter().all(|port| port.name != name) => {
-                let hint = suggestion(name, schema.ports.iter().map(|port| port.name));
-                Err(Refusal::Because(format!("node {id:?} has no port `{name}`{hint}")))
-            }
-            _ => Err(Refusal::Upstream),
+        let names: Vec<&str> =
+            match (self.checked.port_names(id), crate::ops::schema(&node.operator)) {
+                (Some(names), _) => names.iter().map(String::as_str).collect(),
+                // What is attached to a broken Targets node's image, and so its ports, can't be known.
+                (None, Some(schema)) if schema.name != "Targets" => {
+                    schema.ports.iter().map(|port| port.name).collect()
+                }
+                (None, _) => return Err(Refusal::Upstream),
+            };
+        match port.filter(|name| !names.contains(name)) {
+            Some(name) => Err(Refusal::Because(format!(
+                "node {id:?} has no port `{name}`{}",
+                suggestion(name, names)
+            ))),
+            None => Err(Refusal::Upstream),
         }
     }
 
