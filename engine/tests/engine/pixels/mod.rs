@@ -1,8 +1,12 @@
 //! The operators that make one image from another, against naive references.
 
+mod blend;
+mod color;
 mod map;
+mod pad;
 mod reference;
 mod resize;
+mod warp;
 
 use crate::support::*;
 use pasteup_engine::runtime::Backend;
@@ -18,6 +22,23 @@ fn ragged(dtype: DType, layout: Layout) -> Vec<Picture> {
         Picture::noise(dice, dtype, layout, [height, width, channels])
     };
     (0..35).map(picture).collect()
+}
+
+/// Runs one node, whose input is `x`, and checks that every back end gives the CPU's values.
+#[track_caller]
+fn results(node: &str, inputs: &[Picture]) -> Vec<Picture> {
+    let graph = graph(
+        &format!(r#""x": Feed(), "y": {}"#, node.replacen('(', r#"(input: From("x"), "#, 1)),
+        &["y"],
+    );
+    let mut all = backends()
+        .into_iter()
+        .map(|backend| pictures(&run(&graph, fed(on(backend), &[("x", tensors(inputs))])), "y"));
+    let expected = all.next().unwrap();
+    for other in all {
+        other.iter().zip(&expected).for_each(|(got, expected)| got.assert_is(expected, node));
+    }
+    expected
 }
 
 #[test]
