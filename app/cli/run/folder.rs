@@ -1,5 +1,6 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
+use super::labels::{COCO, ROWS, Summary, YOLO};
 use crate::{Error, Result};
 use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -19,8 +20,9 @@ pub fn cannot(verb: &str, path: &Path, cause: io::Error) -> Error {
 }
 
 impl Folder {
-    /// Checks that a run may write here. It changes nothing.
-    pub fn claim(path: &Path, overwrite: bool) -> Result<Self> {
+    /// Checks that a run may write here. It changes nothing. `summary` is the file that
+    /// the run will write at the top, besides the index.
+    pub fn claim(path: &Path, overwrite: bool, summary: Option<Summary>) -> Result<Self> {
         let mut folder =
             Self { path: path.to_owned(), earlier_files: Vec::new(), earlier_folders: Vec::new() };
         let refuse = |why: &str| Err(Error::invalid(format!("--out {} {why}", path.display())));
@@ -40,15 +42,28 @@ impl Folder {
         if !overwrite {
             return refuse("is not empty; pass --overwrite to replace the earlier run");
         }
+        let foreign = |file: &Path| {
+            refuse(&format!(
+                "holds {}, which no run wrote; move it, or name another folder",
+                file.display()
+            ))
+        };
+        for Summary { name, signature } in [COCO, YOLO] {
+            let file = path.join(name);
+            if starts_with(&file, signature) {
+                folder.earlier_files.push(file);
+            } else if summary.is_some_and(|own| own.name == name) && file.symlink_metadata().is_ok()
+            {
+                return foreign(&file);
+            }
+        }
         for output in entries.iter().filter(|entry| entry.path().is_dir()) {
             let files = visible_entries(&output.path())?;
             let is_link = output.path().is_symlink();
-            let foreign = files.iter().find(|file| !is_sample(file)).or(is_link.then_some(output));
-            if let Some(foreign) = foreign {
-                return refuse(&format!(
-                    "holds {}, which no run wrote; move it, or name another folder",
-                    foreign.path().display()
-                ));
+            let has_rows = output.file_name() == ROWS;
+            let stray = files.iter().find(|file| !is_sample(file, has_rows));
+            if let Some(stray) = stray.or(is_link.then_some(output)) {
+                return foreign(&stray.path());
             }
             folder.earlier_files.extend(files.iter().map(DirEntry::path));
             folder.earlier_folders.push(output.path());
@@ -85,12 +100,20 @@ fn is_index(path: &Path) -> bool {
     first_line.is_none_or(|line| line.is_ok_and(|line| line.starts_with(r#"{"n": 0, "epoch": "#)))
 }
 
-fn is_sample(file: &DirEntry) -> bool {
+fn starts_with(path: &Path, signature: &str) -> bool {
+    let mut start = vec![0; signature.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == signature.as_bytes()
+}
+
+fn is_sample(file: &DirEntry, may_be_rows: bool) -> bool {
     let name = file.file_name();
-    let Some((number, "npy" | "png")) = name.to_str().and_then(|name| name.split_once('.')) else {
+    let Some((number, suffix)) = name.to_str().and_then(|name| name.split_once('.')) else {
         return false;
     };
-    number.len() >= 6
+    (matches!(suffix, "npy" | "png") || may_be_rows && suffix == "txt")
+        && number.len() >= 6
         && number.bytes().all(|byte| byte.is_ascii_digit())
         && file.file_type().is_ok_and(|kind| kind.is_file())
 }

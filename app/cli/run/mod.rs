@@ -1,6 +1,7 @@
 //! `pasteup run`.
 
 mod folder;
+mod labels;
 mod writer;
 
 use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
@@ -22,7 +23,7 @@ pub struct Arguments {
     /// Write DIR/<output>/<n>.npy and DIR/samples.jsonl; without it, nothing is written
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// With png, images are written as PNG, the rest as npy, and padding is left out
+    /// png writes images as PNG and the rest as npy; coco and yolo save a labelled data set
     #[arg(long, value_enum, default_value = "npy", requires = "out")]
     format: Format,
     /// Replace what an earlier run wrote to DIR
@@ -84,17 +85,19 @@ impl Arguments {
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let graph = common::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
-    let claim = |path| Folder::claim(path, arguments.overwrite);
+    let summary = arguments.format.summary();
+    let options = if summary.is_some() { options.annotated() } else { options };
+    let claim = |path| Folder::claim(path, arguments.overwrite, summary);
     let mut folder = arguments.out.as_deref().map(claim).transpose()?;
 
     let start = Instant::now();
-    let pipeline = Pipeline::new(&graph, options)?;
+    let mut pipeline = Pipeline::new(&graph, options)?;
     terminal::notes(pipeline.notes());
     let (backend, threads) = (pipeline.backend(), pipeline.threads());
     let progress = progress_bar(pipeline.total_samples());
     let mut writer = None;
     let (mut batches, mut samples, mut padding) = (0, 0, 0);
-    for batch in pipeline {
+    let outcome = pipeline.try_for_each(|batch| {
         let batch = batch?;
         // Only now, so that a run that can't start leaves earlier results alone.
         if let Some(folder) = folder.take() {
@@ -107,7 +110,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         samples += batch.samples().len() as u64;
         padding += batch.samples().iter().filter(|sample| sample.padding).count();
         progress.set_position(samples);
-    }
+        Ok(())
+    });
+    // A run that fails midway still labels the pictures that it wrote.
+    outcome.and(writer.map_or(Ok(()), Writer::finish))?;
     progress.finish_and_clear();
 
     let padding = if padding > 0 { format!(" ({padding} of them padding)") } else { String::new() };

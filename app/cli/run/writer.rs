@@ -1,8 +1,9 @@
 //! Writes batches as one file for each sample and output, with an index of the samples.
 
 use super::folder::{Folder, INDEX, cannot};
+use super::labels::{self, IMAGES, Labels, ROWS, Summary};
 use crate::{Batch, Error, Result, Sample, Tensor};
-use pasteup_engine::io::{codec, npy};
+use pasteup_engine::io::{coco, codec, npy};
 use rayon::prelude::*;
 use std::fs::{self, File};
 use std::io::Write;
@@ -12,17 +13,29 @@ use std::path::{Path, PathBuf};
 pub enum Format {
     Npy,
     Png,
+    Coco,
+    Yolo,
 }
 
 impl Format {
+    /// The label file of a format that saves a data set.
+    pub fn summary(self) -> Option<Summary> {
+        match self {
+            Self::Npy | Self::Png => None,
+            Self::Coco => Some(labels::COCO),
+            Self::Yolo => Some(labels::YOLO),
+        }
+    }
+
     fn writes_as_png(self, tensor: &Tensor) -> bool {
-        self == Self::Png && !tensor.layout().is_empty()
+        self != Self::Npy && !tensor.layout().is_empty()
     }
 }
 
 pub struct Writer {
     folder: PathBuf,
     format: Format,
+    labels: Option<Labels>,
     index: File,
     written: usize,
     threads: rayon::ThreadPool,
@@ -31,7 +44,12 @@ pub struct Writer {
 impl Writer {
     /// Readies the folder, once the first batch shows that the format can hold the outputs.
     pub fn start(folder: Folder, format: Format, first: &Batch, threads: usize) -> Result<Self> {
-        for (name, tensors) in first.outputs() {
+        let labels = match format {
+            Format::Npy | Format::Png => None,
+            Format::Coco => Some(Labels::new(first, Some(coco::Export::default()))?),
+            Format::Yolo => Some(Labels::new(first, None)?),
+        };
+        for (name, _, tensors) in saved(first, labels.as_ref()) {
             if let Some(image) = tensors.first().filter(|tensor| format.writes_as_png(tensor)) {
                 codec::encode_png(image)
                     .map_err(|error| Error::failed(format!("output {name:?}: {error}")))?;
@@ -44,33 +62,59 @@ impl Writer {
         let folder = folder.clear()?;
         let index = folder.join(INDEX);
         let index = File::create(&index).map_err(|cause| cannot("create", &index, cause))?;
-        for path in first.outputs().map(|(name, _)| folder.join(name)) {
+        let inner = saved(first, labels.as_ref()).map(|(_, inner, _)| inner);
+        for path in
+            inner.chain((format == Format::Yolo).then_some(ROWS)).map(|name| folder.join(name))
+        {
             fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
         }
-        Ok(Self { folder, format, index, written: 0, threads })
+        Ok(Self { folder, format, labels, index, written: 0, threads })
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
-        let (mut files, mut lines) = (Vec::new(), String::new());
+        let (mut files, mut slots, mut lines) = (Vec::new(), Vec::new(), String::new());
         for (slot, sample) in batch.samples().iter().enumerate() {
             if sample.padding && self.format != Format::Npy {
                 continue;
             }
-            for (name, tensors) in batch.outputs() {
-                let stem = self.folder.join(name).join(format!("{:06}", self.written));
-                files.extend(tensors.get(slot).map(|tensor| (stem, tensor)));
+            let stem = format!("{:06}", self.written);
+            for (_, inner, tensors) in saved(batch, self.labels.as_ref()) {
+                files.extend(
+                    tensors.get(slot).map(|tensor| (self.folder.join(inner).join(&stem), tensor)),
+                );
             }
+            slots.push((slot, stem));
             lines += &index_line(self.written, batch, sample);
             self.written += 1;
         }
         let write = |(stem, tensor): &(PathBuf, &Tensor)| write_file(stem, tensor, self.format);
         let outcomes: Vec<_> = self.threads.install(|| files.par_iter().map(write).collect());
         outcomes.into_iter().collect::<Result<()>>()?;
+        if let Some(labels) = &mut self.labels {
+            for ((slot, stem), (_, image)) in slots.iter().zip(&files) {
+                labels.add(&self.folder, stem, batch, *slot, image)?;
+            }
+        }
         // After the files, so that every sample in the index is complete.
         self.index
             .write_all(lines.as_bytes())
             .map_err(|cause| cannot("write", &self.folder.join(INDEX), cause))
     }
+
+    pub fn finish(self) -> Result<()> {
+        self.labels.map_or(Ok(()), |labels| labels.finish(&self.folder))
+    }
+}
+
+/// The name, the folder and the tensors of each output that is saved.
+fn saved<'a>(
+    batch: &'a Batch,
+    labels: Option<&Labels>,
+) -> impl Iterator<Item = (&'a str, &'a str, &'a [Tensor])> {
+    batch.outputs().filter_map(move |(name, tensors)| match labels {
+        Some(labels) => (labels.output == name).then_some((name, IMAGES, tensors)),
+        None => Some((name, name, tensors)),
+    })
 }
 
 fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {

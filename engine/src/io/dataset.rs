@@ -8,6 +8,10 @@ use crate::tensor::MAX_SAMPLE_BYTES;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+/// A file with one of these is a sample even if it is broken, so that the run names it.
+pub const IMAGE_SUFFIXES: &[&str] =
+    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
+
 #[derive(Clone, Debug)]
 pub struct Entry {
     /// Relative to the data set's root.
@@ -97,6 +101,10 @@ pub async fn exists(storage: &dyn Storage, file: &Path) -> bool {
     storage.read(file, 0).await.is_ok()
 }
 
+pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
+    storage.list(folder).await.is_ok()
+}
+
 /// A folder's contents in sorted order, without what operating systems and archivers leave behind.
 pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>> {
     let mut listed = storage.list(folder).await.map_err(|cause| {
@@ -130,6 +138,13 @@ pub async fn files_under(
             files.push(path);
         }
     }
+    Ok(files)
+}
+
+/// Those of [`files_under`] a folder that are named as images.
+pub async fn images_under(storage: &dyn Storage, root: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = files_under(storage, root, Path::new("")).await?;
+    files.retain(|file| has_suffix(file, IMAGE_SUFFIXES));
     Ok(files)
 }
 

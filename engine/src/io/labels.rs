@@ -28,6 +28,12 @@ pub fn text_of(bytes: &[u8]) -> Result<&str> {
     }
 }
 
+/// The lines that are not blank, trimmed and numbered from 1, whatever ends them.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    (1..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
+
 /// Refuses what no picture could hold, so that geometry sees only finite numbers.
 pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
     const FURTHEST: f32 = (1 << 24) as f32;

@@ -5,11 +5,14 @@ pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
 mod labels;
+mod lenient;
 pub mod npy;
 pub(crate) mod pairing;
 pub mod path;
 pub mod scenes;
 mod storage;
+pub(crate) mod voc;
+pub mod yolo;
 
 pub(crate) use dataset::{Dataset, Entry, Loaded};
 pub(crate) use labels::{Labels, Units};

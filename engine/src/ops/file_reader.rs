@@ -3,7 +3,9 @@
 use super::*;
 use crate::annotation::Vocabulary;
 use crate::error::{Error, fail};
-use crate::io::dataset::{Entry, files_under, has_suffix, read_file, visible};
+use crate::io::dataset::{
+    Entry, IMAGE_SUFFIXES, files_under, has_suffix, images_under, read_file, visible,
+};
 use crate::io::pairing::pair;
 use crate::schema::{Arity, Category};
 use crate::tensor::DType;
@@ -54,9 +56,6 @@ pub static FILE_READER: Operator = Operator {
     },
 };
 
-/// A file with one of these is a sample even if it is broken, so that the run names it.
-const IMAGE_SUFFIXES: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
 /// These come in thousands beside images, so they are not opened to look.
 const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
 
@@ -72,8 +71,7 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         None => open_folder(storage, root.unwrap_or(Path::new(""))).await,
     }?;
     if let Some(root) = args.path("mask_root") {
-        let mut masks = files_under(storage, root, Path::new("")).await?;
-        masks.retain(|mask| has_suffix(mask, IMAGE_SUFFIXES));
+        let masks = images_under(storage, root).await?;
         let partners = pair(&dataset.entries, masks.iter().map(PathBuf::as_path), root)?;
         for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
             entry.mask = Some(root.join(&masks[mask]).into());

@@ -37,9 +37,11 @@ mod resize;
 mod rotate;
 mod sample_info;
 mod targets;
+mod voc_reader;
 mod warp_affine;
 mod warping;
 mod wire_type;
+mod yolo_reader;
 
 pub(crate) use checking::{Checking, Fault};
 pub(crate) use picture::Picture;
@@ -86,6 +88,8 @@ pub(crate) struct Operator {
 static OPERATORS: &[&Operator] = &[
     &file_reader::FILE_READER,
     &coco_reader::COCO_READER,
+    &yolo_reader::YOLO_READER,
+    &voc_reader::VOC_READER,
     &numpy_reader::NUMPY_READER,
     &decode::DECODE,
     &resize::RESIZE,

@@ -7,4 +7,4 @@ mod rle;
 mod write;
 
 pub(crate) use read::open;
-pub use write::Export;
+pub use write::{Export, SIGNATURE};

@@ -1,12 +1,13 @@
 //! A COCO file to a data set.
 
-use super::json::{Annotation, Document, Image, Real, Segmentation};
+use super::json::{Annotation, Document, Image, Segmentation};
 use super::keypoints::Skeleton;
 use super::rle;
 use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline, Vocabulary};
 use crate::error::{Error, Result, fail};
 use crate::io::dataset::{exists, has_suffix, read_file, visible};
-use crate::io::labels::{check_pixels, text_of};
+use crate::io::labels::{check_pixels, keypoint, text_of};
+use crate::io::lenient::Real;
 use crate::io::{Dataset, Entry, Labels, Storage, Units};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -193,7 +194,7 @@ fn keypoints(values: &[Real], class: usize, skeleton: &Skeleton) -> Result<Vec<K
     }
     let mut keypoints = vec![Keypoint::default(); skeleton.names.len()];
     for (&[Real(x), Real(y), Real(flag)], &place) in values.as_chunks().0.iter().zip(places) {
-        keypoints[place] = crate::io::labels::keypoint([x, y], flag)?;
+        keypoints[place] = keypoint([x, y], flag)?;
     }
     Ok(keypoints)
 }

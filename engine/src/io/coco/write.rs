@@ -6,6 +6,9 @@ use crate::annotation::{Instance, Point, Vocabulary};
 use crate::error::{Error, Result};
 use serde::Serialize;
 
+/// How an export starts.
+pub const SIGNATURE: &str = r#"{"info":{"description":"Written by pasteup"}"#;
+
 /// A label file in the making. Images and annotations are numbered from 1, because COCO's
 /// evaluation takes the id 0 for no match.
 #[derive(Default)]

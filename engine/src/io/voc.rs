@@ -1,0 +1,157 @@
+//! Pascal VOC's label files: one XML file for each picture.
+
+use super::dataset::{files_under, has_suffix, images_under, read_file, visible};
+use super::labels::{check_pixels, lines, text_of};
+use super::{Dataset, Entry, Labels, Storage, Units};
+use crate::annotation::{Bounds, Instance, Outline, Vocabulary};
+use crate::error::{Error, Result, fail};
+use indexmap::IndexSet;
+use roxmltree::{Document, Node};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What one file says. Its classes are places among the names met so far.
+struct Sheet {
+    file_name: Option<String>,
+    size: Option<[usize; 2]>,
+    instances: Vec<Instance>,
+}
+
+/// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
+pub async fn open(
+    storage: &dyn Storage,
+    root: &Path,
+    image_set: Option<&Path>,
+    difficult_as_crowd: bool,
+) -> Result<Dataset> {
+    let inside = visible(storage, root).await?;
+    let folder = |names: &[&str]| {
+        let is_named = |name: &&str| {
+            inside.iter().find(|item| item.is_folder && item.name.eq_ignore_ascii_case(name))
+        };
+        names.iter().find_map(is_named).map_or(root.to_owned(), |item| root.join(&item.name))
+    };
+    let (label_root, picture_root) = (folder(&["Annotations"]), folder(&["JPEGImages", "images"]));
+
+    let (mut sheets, mut names) = (BTreeMap::new(), IndexSet::new());
+    let files = files_under(storage, &label_root, Path::new("")).await?;
+    for file in files.into_iter().filter(|file| has_suffix(file, &["xml"])) {
+        let read = read_file(storage, label_root.join(&file)).await?;
+        let sheet = parse(&read.bytes, &mut names, difficult_as_crowd);
+        let sheet = sheet.map_err(|error| error.about(read.path.display()))?;
+        sheets.insert(file.with_extension(""), (read.path, sheet));
+    }
+    if sheets.is_empty() {
+        fail!(
+            "the folder {} has no .xml files; point `file_root` at the one with `Annotations`",
+            label_root.display()
+        );
+    }
+    if let Some(list) = image_set {
+        let bytes = read_file(storage, list.to_owned()).await?.bytes;
+        let listed = listed(&bytes, |stem| sheets.contains_key(stem));
+        let listed = listed.map_err(|error| error.about(list.display()))?;
+        sheets.retain(|stem, _| listed.contains(stem));
+    }
+
+    let pictures = images_under(storage, &picture_root).await?;
+    let by_stem: BTreeMap<PathBuf, &PathBuf> =
+        pictures.iter().map(|picture| (picture.with_extension(""), picture)).collect();
+    let mut sorted = names.clone();
+    sorted.sort();
+    let mut entries = Vec::with_capacity(sheets.len());
+    for (image_id, (stem, (file, Sheet { file_name, size, mut instances }))) in (0..).zip(sheets) {
+        // The name inside is often stale, so it comes second.
+        let stated = || by_stem.get(&stem.with_file_name(file_name?).with_extension(""));
+        let Some(picture) = by_stem.get(&stem).or_else(stated) else {
+            fail!(
+                "{}: {} has no image of that name; add it, or remove the file",
+                file.display(),
+                picture_root.display()
+            );
+        };
+        for instance in &mut instances {
+            let class = sorted.get_index_of(&names[instance.class as usize]);
+            instance.class = class.unwrap_or(0) as u32;
+        }
+        let labels = Some(Arc::new(Labels { image_id, units: Units::Pixels(size), instances }));
+        entries.push(Entry { labels, ..Entry::new(picture.as_path(), 0) });
+    }
+    let unlabelled = pictures.len().saturating_sub(entries.len());
+    let notes = Vec::from_iter((image_set.is_none() && unlabelled > 0).then(|| {
+        format!(
+            "{unlabelled} of the images in {} have no .xml file, and are left out",
+            picture_root.display()
+        )
+    }));
+    Ok(Dataset { notes, ..Dataset::new(&picture_root, entries, Vocabulary::of_classes(sorted)) })
+}
+
+fn listed(bytes: &[u8], is_known: impl Fn(&Path) -> bool) -> Result<BTreeSet<PathBuf>> {
+    let mut stems = BTreeSet::new();
+    for (number, line) in lines(text_of(bytes)?) {
+        if !is_known(Path::new(line)) {
+            fail!("line {number}: there is no {line}.xml; write one name a line, with no suffix");
+        }
+        stems.insert(line.into());
+    }
+    if stems.is_empty() {
+        fail!("the list is empty; write one name a line, with no suffix");
+    }
+    Ok(stems)
+}
+
+fn parse(bytes: &[u8], names: &mut IndexSet<String>, difficult_as_crowd: bool) -> Result<Sheet> {
+    let document = Document::parse(text_of(bytes)?)
+        .map_err(|cause| Error::failed(format!("{cause}; it should be Pascal VOC XML")))?;
+    let top = document.root_element();
+    if !top.has_tag_name("annotation") {
+        fail!("it has no <annotation>; it should be Pascal VOC XML");
+    }
+    let mut instances = Vec::new();
+    for object in top.children().filter(|node| node.has_tag_name("object")) {
+        let about_line = |error: Error| {
+            error.about(format_args!("line {}", document.text_pos_at(object.range().start).row))
+        };
+        let (name, outline) = named_box(object).map_err(about_line)?;
+        let class = names.insert_full(name.to_owned()).0 as u32;
+        let is_crowd =
+            difficult_as_crowd && matches!(text(object, "difficult"), Some("1" | "true"));
+        instances.push(Instance { is_crowd, ..Instance::new(class, outline, false) });
+    }
+    // Some tools write 0 for a size that they don't know.
+    let side = |name| number(child(top, "size")?, name).ok().filter(|&side| side >= 1.0);
+    let size =
+        side("height").zip(side("width")).map(|(down, across)| [down as usize, across as usize]);
+    Ok(Sheet { file_name: text(top, "filename").map(String::from), size, instances })
+}
+
+fn named_box<'a>(object: Node<'a, '_>) -> Result<(&'a str, Outline)> {
+    let (Some(name), Some(corners)) = (text(object, "name"), child(object, "bndbox")) else {
+        fail!("an <object> needs a <name> and a <bndbox>");
+    };
+    let [left, top, right, bottom] = ["xmin", "ymin", "xmax", "ymax"].map(|at| number(corners, at));
+    // VOC counts pixels from 1, and includes both ends.
+    let bounds = Bounds { min: [left? - 1.0, top? - 1.0], max: [right?, bottom?] };
+    if bounds.width() <= 0.0 || bounds.height() <= 0.0 {
+        fail!("the box ends before it starts; swap its minimum and its maximum");
+    }
+    Ok((name, Outline::of_box(bounds)))
+}
+
+fn child<'a, 'text>(node: Node<'a, 'text>, name: &str) -> Option<Node<'a, 'text>> {
+    node.children().find(|child| child.has_tag_name(name))
+}
+
+fn text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    Some(child(node, name)?.text()?.trim()).filter(|text| !text.is_empty())
+}
+
+fn number(node: Node<'_, '_>, name: &str) -> Result<f32> {
+    let Some(value) = text(node, name).and_then(|text| text.trim_matches('"').parse().ok()) else {
+        fail!("<{name}> should hold a number");
+    };
+    check_pixels([value])?;
+    Ok(value)
+}

@@ -1,0 +1,9 @@
+//! YOLO's label files: a text file of rows for each picture, and a `data.yaml` for them all.
+
+mod read;
+mod rows;
+mod settings;
+mod write;
+
+pub(crate) use read::open;
+pub use write::{SIGNATURE, data_yaml, rows};

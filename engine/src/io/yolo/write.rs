@@ -1,0 +1,68 @@
+//! Annotations to YOLO's files.
+
+use crate::annotation::{Bounds, Instance, Outline, Point, Vocabulary};
+use serde_json::Value;
+
+/// How an export's `data.yaml` starts.
+pub const SIGNATURE: &str = "# Written by pasteup";
+
+/// For a data set with its pictures in `images` and its rows in `labels`.
+pub fn data_yaml(vocabulary: &Vocabulary) -> String {
+    let Vocabulary { categories, keypoints, mirrored_keypoints } = vocabulary;
+    // A JSON string or list is YAML too, and its quotes keep any name a string.
+    let mut lines: Vec<String> = [SIGNATURE, "train: images", "val: images"].map(Into::into).into();
+    lines.push(if categories.is_empty() { "names: {}" } else { "names:" }.into());
+    for (class, category) in categories.iter().enumerate() {
+        lines.push(format!("  {class}: {}", Value::from(category.name.as_str())));
+    }
+    if !keypoints.is_empty() {
+        let twin = |at| mirrored_keypoints.get(at).copied().unwrap_or(at);
+        lines.push(format!("kpt_shape: [{}, 3]", keypoints.len()));
+        lines.push(format!("flip_idx: {:?}", Vec::from_iter((0..keypoints.len()).map(twin))));
+        lines.push("kpt_names:".into());
+        let names = Value::from(keypoints.as_slice());
+        lines.extend((0..categories.len()).map(|class| format!("  {class}: {names}")));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// One picture's label file. YOLO has no crowds, so they are left out.
+pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
+    let instances = instances.iter().filter(|instance| !instance.is_crowd);
+    // Ultralytics takes all of a file's rows for polygons if one is.
+    let as_polygons = instances.clone().any(|instance| instance.is_outlined);
+    let shares = |[x, y]: Point| format!(" {} {}", x / width as f32, y / height as f32);
+    let mut text = String::new();
+    for Instance { class, outline, keypoints, .. } in instances {
+        text += &class.to_string();
+        if as_polygons && keypoints.is_empty() {
+            text.extend(one_ring(outline).into_iter().map(shares));
+        } else {
+            let bounds @ Bounds { min, max } = outline.bounds();
+            text += &shares([0, 1].map(|axis| min[axis].midpoint(max[axis])));
+            text += &shares([bounds.width(), bounds.height()]);
+            text.extend(
+                keypoints.iter().map(|own| format!("{} {}", shares(own.point), own.visibility)),
+            );
+        }
+        text.push('\n');
+    }
+    text
+}
+
+/// A row holds one polygon, so parts and holes are joined by bridges that have no width.
+fn one_ring(outline: &Outline) -> Vec<Point> {
+    let nearest = |ring: &[Point], [x, y]: Point| {
+        let distance = |at: usize| (ring[at][0] - x).powi(2) + (ring[at][1] - y).powi(2);
+        (0..ring.len()).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
+    };
+    let mut rings = outline.rings.iter().filter(|ring| !ring.is_empty());
+    let mut joined = rings.next().cloned().unwrap_or_default();
+    for ring in rings {
+        let from = nearest(&joined, ring[0]);
+        let to = nearest(ring, joined[from]);
+        let detour = [&joined[from..=from], &ring[to..], &ring[..=to]].concat();
+        joined.splice(from..from, detour);
+    }
+    joined
+}
