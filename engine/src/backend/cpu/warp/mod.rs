@@ -21,6 +21,8 @@ struct Sampler<'a> {
     /// Bytes in a pixel.
     pixel: usize,
     matrix: [[f32; 3]; 3],
+    /// Whether positions need dividing.
+    projective: bool,
     linear: bool,
     fill: Option<&'a [u8]>,
 }
@@ -42,13 +44,15 @@ pub fn run(
     )?;
     let pixel = to.channels * dtype.size();
     let fill = warp.fill.as_ref().map(|fill| Fill::new(fill, dtype));
+    let matrix = warp.coefficients();
     let sampler = Sampler {
         bytes: source.bytes,
         dtype,
         height: from.height,
         width: from.width,
         pixel,
-        matrix: warp.coefficients(),
+        matrix,
+        projective: matrix[2] != [0.0, 0.0, 1.0],
         linear: warp.filter != Filter::Nearest,
         fill: fill.as_ref().map(Fill::bytes),
     };
@@ -83,15 +87,13 @@ impl Sampler<'_> {
     /// The source pixel `[x, y]` at `back` before column `x`'s point, and how far into it that is.
     #[inline(always)]
     fn locate(&self, origin: [f32; 3], x: usize, back: f32) -> [(isize, f32); 2] {
-        let along = |row: usize| self.matrix[row][0] * (x as f32 + 0.5) + origin[row];
-        let w = along(2);
-        [(0, self.width), (1, self.height)].map(|(row, side)| {
-            let at = along(row) / w - back;
-            let at = if w > 0.0 && at > OUTSIDE { at.min(side as f32) } else { OUTSIDE };
-            // `floor` is a call where SSE4.1 can't be assumed.
-            let whole = at as isize - isize::from(at < at as isize as f32);
-            (whole, at - whole as f32)
-        })
+        let along = |row: usize| self.matrix[row][0] * (x as i32 as f32 + 0.5) + origin[row];
+        let [x, y] = match along(2) {
+            _ if !self.projective => [along(0), along(1)],
+            w if w > 0.0 => [along(0) / w, along(1) / w],
+            _ => [OUTSIDE; 2],
+        };
+        [split(x - back, self.width), split(y - back, self.height)]
     }
 
     #[inline(always)]
@@ -118,20 +120,40 @@ impl Sampler<'_> {
         let mix = |a: f32, b: f32, share: f32| a + (b - a) * share;
         for (column, out) in (first..).zip(out.chunks_exact_mut(pixel)) {
             let [(x, right), (y, down)] = self.locate(origin, column, 0.5);
-            let taps = [
-                self.tap(x, y, pixel),
-                self.tap(x + 1, y, pixel),
-                self.tap(x, y + 1, pixel),
-                self.tap(x + 1, y + 1, pixel),
-            ];
+            let taps = if (x as usize) < self.width - 1 && (y as usize) < self.height - 1 {
+                let top = &self.bytes[(y as usize * self.width + x as usize) * pixel..];
+                let (top, bottom) = (&top[..2 * pixel], &top[self.width * pixel..][..2 * pixel]);
+                [&top[..pixel], &top[pixel..], &bottom[..pixel], &bottom[pixel..]]
+            } else {
+                [
+                    self.tap(x, y, pixel),
+                    self.tap(x + 1, y, pixel),
+                    self.tap(x, y + 1, pixel),
+                    self.tap(x + 1, y + 1, pixel),
+                ]
+            };
             for (channel, out) in out.chunks_exact_mut(size).enumerate() {
-                let value = |tap: usize| {
-                    bytemuck::pod_read_unaligned::<T>(&taps[tap][channel * size..][..size]).to_f32()
-                };
+                let value = |tap: usize| element::<T>(taps[tap], channel);
                 let (top, bottom) =
                     (mix(value(0), value(1), right), mix(value(2), value(3), right));
                 out.copy_from_slice(bytemuck::bytes_of(&T::from_f32(mix(top, bottom, down))));
             }
         }
     }
+}
+
+/// A position's whole part and its fraction, once it is brought near the input.
+#[inline(always)]
+fn split(at: f32, side: usize) -> (isize, f32) {
+    let side = side as i32 as f32;
+    let at = if at > OUTSIDE { at } else { OUTSIDE };
+    let at = if at < side { at } else { side };
+    // `floor` is a call where SSE4.1 can't be assumed.
+    let whole = at as i32 - i32::from(at < at as i32 as f32);
+    (whole as isize, at - whole as f32)
+}
+
+#[inline(always)]
+fn element<T: Element>(pixel: &[u8], channel: usize) -> f32 {
+    bytemuck::pod_read_unaligned::<T>(&pixel[channel * size_of::<T>()..][..size_of::<T>()]).to_f32()
 }
