@@ -33,6 +33,8 @@ pub mod cli;
 #[doc(hidden)]
 pub mod designer;
 mod examples;
+#[doc(hidden)]
+pub mod layout;
 
 pub use examples::example;
 pub use pasteup_engine::error::{Error, ErrorKind, Result};

@@ -6,6 +6,7 @@ mod common;
 mod design;
 mod doctor;
 mod explain;
+mod layout;
 mod ops;
 mod run;
 mod setting;
@@ -39,6 +40,8 @@ enum Command {
     Check(check::Arguments),
     /// Show where each node runs, the copies between devices, and the fused steps
     Explain(explain::Arguments),
+    /// Draw how a paste node lays out one sample, as PNG, SVG or JSON
+    Layout(layout::Arguments),
     /// Measure images per second on a standard workload or a graph
     Bench(bench::Arguments),
     /// List the operators, or describe one
@@ -73,6 +76,7 @@ fn execute(call: Call) -> Result<()> {
         Some(Command::Run(arguments)) => run::execute(&arguments),
         Some(Command::Check(arguments)) => check::execute(&arguments),
         Some(Command::Explain(arguments)) => explain::execute(&arguments),
+        Some(Command::Layout(arguments)) => layout::execute(&arguments),
         Some(Command::Bench(arguments)) => bench::execute(&arguments),
         Some(Command::Ops(arguments)) => ops::execute(&arguments),
         Some(Command::Doctor) => doctor::execute(),

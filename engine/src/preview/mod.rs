@@ -3,12 +3,14 @@
 mod gather;
 mod layout;
 mod messages;
+mod survey;
 
 pub use layout::{LayoutView, PatchView, SourceView};
 pub use messages::{Pixels, Preview, PreviewFailure, PreviewNotes, PreviewRequest, PreviewSample};
+pub use survey::Survey;
 
 use crate::backend::cpu::Executor;
-use crate::check::{Checked, check};
+use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Node, Value};
 use crate::io::{Dataset, Disk, Storage};
@@ -24,6 +26,7 @@ const KEPT_LISTINGS: usize = 8;
 pub struct Previewer {
     storage: Box<dyn Storage>,
     executor: Executor,
+    overrides: Overrides,
     /// By the reader's operator and paths.
     listings: HashMap<String, Arc<Dataset>>,
 }
@@ -36,7 +39,14 @@ impl Default for Previewer {
 
 impl Previewer {
     pub fn new(storage: Box<dyn Storage>) -> Self {
-        Self { storage, executor: Executor::default(), listings: HashMap::new() }
+        let (executor, overrides, listings) = Default::default();
+        Self { storage, executor, overrides, listings }
+    }
+
+    /// Previews what a run with these overrides gives.
+    #[must_use]
+    pub fn with_overrides(self, overrides: Overrides) -> Self {
+        Self { overrides, ..self }
     }
 
     #[cfg(not(target_arch = "wasm32"))]
@@ -44,8 +54,9 @@ impl Previewer {
         pollster::block_on(self.preview_async(request))
     }
 
-    pub async fn preview_async(&mut self, request: &PreviewRequest) -> Result<Preview> {
-        let (checked, port) = check_wire(request)?;
+    /// The program that gives the request's wire, and the epoch that a run would go through.
+    async fn prepare(&mut self, request: &PreviewRequest) -> Result<(Program, Epoch)> {
+        let (checked, port) = check_wire(request, &self.overrides)?;
         let (batch_size, outputs) =
             (checked.batch_size, checked.outputs.iter().map(|&(_, port)| port));
         // A run's epoch is as long as its longest reader, which need not be before this wire.
@@ -62,17 +73,18 @@ impl Previewer {
             shard: Shard::default(),
             last_batch: LastBatch::Partial,
         };
-        let (mut next, end) = (request.samples.start, request.samples.end.min(epoch_len));
+        Ok((program, epoch))
+    }
+
+    pub async fn preview_async(&mut self, request: &PreviewRequest) -> Result<Preview> {
+        let (program, epoch) = self.prepare(request).await?;
         let mut preview = Preview {
-            epoch_len,
+            epoch_len: epoch.len as usize,
             vocabulary: Default::default(),
             samples: Vec::new(),
             failures: Vec::new(),
         };
-        while next < end {
-            let spec = epoch.batch(request.epoch, (next / batch_size) as u64);
-            let wanted = next % batch_size..spec.len.min(next % batch_size + end - next);
-            next += wanted.len();
+        for (spec, wanted) in batches(&epoch, request) {
             match self.run(&program, spec.clone(), wanted.clone(), &mut preview).await {
                 Ok(()) => {}
                 Err(error) if program.mixes_samples() => return Err(error),
@@ -142,17 +154,31 @@ impl Previewer {
     }
 }
 
+/// The batches that hold the request's samples, each with the slots of those.
+fn batches(epoch: &Epoch, request: &PreviewRequest) -> Vec<(BatchSpec, Range<usize>)> {
+    let (mut next, end) = (request.samples.start, request.samples.end.min(epoch.len as usize));
+    let mut batches = Vec::new();
+    while next < end {
+        let spec = epoch.batch(request.epoch, (next / epoch.batch_size) as u64);
+        let first = next % epoch.batch_size;
+        let wanted = first..spec.len.min(first + end - next);
+        next += wanted.len();
+        batches.push((spec, wanted));
+    }
+    batches
+}
+
 /// Checks the request's graph and finds the port to show. Errors elsewhere don't matter.
-fn check_wire(request: &PreviewRequest) -> Result<(Checked, usize)> {
+fn check_wire(request: &PreviewRequest, overrides: &Overrides) -> Result<(Checked, usize)> {
     let mut graph: Graph = request.graph.parse()?;
     graph.folder.clone_from(&request.folder);
     let mut wire = request.wire.clone();
-    let mut checked = check(&graph);
+    let mut checked = check_with(&graph, overrides);
     if checked.wire_type(&wire).is_some_and(|carried| carried.is_file) {
         let decode = Node::new("Decode").with("input", Value::wire(&wire));
         wire += " (decoded)";
         graph = graph.with_node(&wire, decode);
-        checked = check(&graph);
+        checked = check_with(&graph, overrides);
     }
     match checked.port(&wire) {
         Some(port) => Ok((checked, port)),

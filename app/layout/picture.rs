@@ -1,16 +1,27 @@
 //! Turning a tensor of any type and layout into something to look at.
 
-use eframe::egui::{Color32, ColorImage};
-use pasteup_engine::preview::PreviewSample;
-use pasteup_engine::tensor::{DType, Element, Layout};
+use super::color::Color;
+use pasteup_engine::preview::{Pixels, PreviewSample};
+use pasteup_engine::tensor::{DType, Element, Layout, TensorInfo};
 
 /// Larger images are thinned out to this many pixels a side.
 const MAX_SIDE: usize = 640;
 const MAX_NUMBERS: usize = 24;
 
+/// The usual `ignore_index`.
+const IGNORED: f32 = 255.0;
+
+#[derive(Clone, PartialEq)]
+pub struct Bitmap {
+    /// Width and height.
+    pub size: [usize; 2],
+    /// RGBA, not premultiplied.
+    pub pixels: Vec<[u8; 4]>,
+}
+
 pub struct Pictures {
     /// One a sample; `None` for what is not an image.
-    pub images: Vec<Option<ColorImage>>,
+    pub images: Vec<Option<Bitmap>>,
     /// Whether each channel's range was stretched to reach from black to white.
     pub is_stretched: bool,
 }
@@ -52,8 +63,7 @@ pub fn numbers(sample: &PreviewSample) -> String {
     shown.chain((count > MAX_NUMBERS).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
 }
 
-fn thumbnail(sample: &PreviewSample) -> Option<Thumbnail> {
-    let info = &sample.info;
+fn thumbnail((info, bytes): (&TensorInfo, &[u8])) -> Option<Thumbnail> {
     if info.layout == Layout::Plain || info.elements() == 0 {
         return None;
     }
@@ -71,7 +81,7 @@ fn thumbnail(sample: &PreviewSample) -> Option<Thumbnail> {
         for x in 0..size[0] {
             let pixel = (y * row_stride + x * column_stride) * step;
             for channel in 0..channels {
-                values.push(read(&sample.bytes, pixel + channel * channel_stride) as f32);
+                values.push(read(bytes, pixel + channel * channel_stride) as f32);
             }
         }
     }
@@ -93,9 +103,24 @@ fn ranges(thumbnails: &[Option<Thumbnail>]) -> [(f32, f32); 4] {
     ranges
 }
 
+/// A tint for each pixel's class. Class 0, the usual background, is clear.
+pub fn segmentation(classes: &Pixels) -> Option<Bitmap> {
+    let Thumbnail { size, channels, values } = thumbnail((&classes.info, &classes.bytes))?;
+    let tint = |&class: &f32| match class {
+        0.0 => [0; 4],
+        _ if class == IGNORED || class < 0.0 => Color::BLACK.alpha(110).0,
+        _ => Color::of_class(class as u32).alpha(120).0,
+    };
+    Some(Bitmap { size, pixels: values.iter().step_by(channels).map(tint).collect() })
+}
+
 pub fn pictures(samples: &[PreviewSample]) -> Pictures {
-    let thumbnails: Vec<_> = samples.iter().map(thumbnail).collect();
-    let is_bytes = samples.iter().all(|sample| sample.info.dtype == DType::U8);
+    of_arrays(&samples.iter().map(|sample| (&sample.info, &*sample.bytes)).collect::<Vec<_>>())
+}
+
+pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> Pictures {
+    let thumbnails: Vec<_> = arrays.iter().copied().map(thumbnail).collect();
+    let is_bytes = arrays.iter().all(|(info, _)| info.dtype == DType::U8);
     let found = if is_bytes { [(0.0, 255.0); 4] } else { ranges(&thumbnails) };
     let within = |top: f32| found.iter().all(|&(low, high)| low >= 0.0 && high <= top);
     let (shown, is_stretched) = if within(1.0) {
@@ -110,20 +135,13 @@ pub fn pictures(samples: &[PreviewSample]) -> Pictures {
         ((pixel[channel] - low) / (high - low) * 255.0 + 0.5) as u8
     };
     let color = |pixel: &[f32]| match pixel.len() {
-        1 => Color32::from_gray(level(pixel, 0)),
-        3 => Color32::from_rgb(level(pixel, 0), level(pixel, 1), level(pixel, 2)),
-        _ => Color32::from_rgba_unmultiplied(
-            level(pixel, 0),
-            level(pixel, 1),
-            level(pixel, 2),
-            level(pixel, 3),
-        ),
+        1 => [level(pixel, 0), level(pixel, 0), level(pixel, 0), 255],
+        3 => [level(pixel, 0), level(pixel, 1), level(pixel, 2), 255],
+        _ => [level(pixel, 0), level(pixel, 1), level(pixel, 2), level(pixel, 3)],
     };
-    let image = |thumbnail: Thumbnail| {
-        ColorImage::new(
-            thumbnail.size,
-            thumbnail.values.chunks_exact(thumbnail.channels).map(color).collect(),
-        )
+    let image = |Thumbnail { size, channels, values }| Bitmap {
+        size,
+        pixels: values.chunks_exact(channels).map(color).collect(),
     };
     Pictures {
         images: thumbnails.into_iter().map(|thumbnail| thumbnail.map(image)).collect(),
@@ -134,7 +152,6 @@ pub fn pictures(samples: &[PreviewSample]) -> Pictures {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use pasteup_engine::tensor::TensorInfo;
 
     fn sample<T: Element>(layout: Layout, shape: &[usize], values: &[f32]) -> PreviewSample {
         let values: Vec<T> = values.iter().map(|&value| T::from_f32(value)).collect();
@@ -158,8 +175,8 @@ mod tests {
         let odd = sample::<f32>(Layout::Hw, &[1, 4], &[f32::NAN, f32::INFINITY, 0.0, 1.0]);
         let image = pictures(&[odd]).images.remove(0).unwrap();
         assert_eq!(
-            image.pixels(),
-            [Color32::BLACK, Color32::WHITE, Color32::BLACK, Color32::WHITE]
+            image.pixels,
+            [0, 255, 0, 255].map(|level| [level, level, level, 255])
         );
     }
 

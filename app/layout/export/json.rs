@@ -1,0 +1,90 @@
+//! The facts behind the picture.
+
+use crate::layout::overlay::class_name;
+use crate::layout::view::View;
+use pasteup_engine::annotation::{Bounds, Instance};
+use pasteup_engine::preview::Survey;
+use serde_json::{Value, json};
+
+fn instance(view: &View, instance: &Instance) -> Value {
+    let Bounds { min, max } = instance.outline.bounds();
+    let keypoints = instance.keypoints.iter();
+    let keypoints = keypoints.map(|key| json!([key.point[0], key.point[1], key.visibility]));
+    json!({
+        "class": instance.class,
+        "name": class_name(&view.vocabulary, instance.class),
+        "box": [min[0], min[1], max[0], max[1]],
+        "visibility": instance.visibility,
+        "is_crowd": instance.is_crowd,
+        "outline": instance.is_outlined.then_some(&instance.outline.rings),
+        "keypoints": keypoints.collect::<Vec<_>>(),
+    })
+}
+
+fn cells(view: &View) -> Vec<Value> {
+    let kept: Vec<_> = (0..view.patches.len()).filter(|&at| view.patches[at].kept.is_some()).collect();
+    let mut all = Vec::new();
+    for (rows, cells) in view.grid.rows() {
+        let mut x = 0;
+        for cell in cells {
+            let (height, width, paste) = (rows.len(), cell.end_x - x, kept.get(cell.owner as usize));
+            all.push(json!({"y": rows.start, "x": x, "height": height, "width": width, "paste": paste}));
+            x = cell.end_x;
+        }
+    }
+    all
+}
+
+fn survey_facts(survey: &Survey) -> Value {
+    let lost = survey.lost_instances.iter();
+    let lost = lost.map(|(loss, count)| json!({"reason": loss.reason(), "count": count}));
+    json!({
+        "samples": survey.samples,
+        "pasted": survey.pasted,
+        "unfilled": survey.unfilled,
+        "kept": survey.kept_instances,
+        "lost": lost.collect::<Vec<_>>(),
+        "depth": survey.depth.chunks(Survey::SIDE).collect::<Vec<_>>(),
+    })
+}
+
+pub fn json(view: &View, epoch: u32, survey: Option<&Survey>) -> String {
+    let sources = view.sources.iter();
+    let sources = sources.map(|one| json!({"name": one.name, "index": one.index, "size": one.size}));
+    let pastes = view.patches.iter().enumerate().map(|(paste, patch)| {
+        json!({
+            "source": patch.source,
+            "in_anchor": patch.from,
+            "shape": patch.size,
+            "out_anchor": patch.to,
+            "kept": patch.kept,
+            "seen": view.seen[paste],
+            "reason": view.fate(paste).reason(),
+        })
+    });
+    let notes = || view.notes.iter();
+    let instances = notes().flat_map(|notes| &notes.instances).map(|one| instance(view, one));
+    let lost = notes().flat_map(|notes| &notes.lost).map(|(one, loss)| {
+        let mut facts = instance(view, one);
+        facts["reason"] = loss.reason().into();
+        facts
+    });
+    let classes = notes().flat_map(|notes| &notes.classes).map(|&(class, share)| {
+        json!({"class": class, "name": class_name(&view.vocabulary, class), "share": share})
+    });
+    let facts = json!({
+        "epoch": epoch,
+        "sample": view.sample,
+        "source": view.name,
+        "size": view.size,
+        "unfilled": view.unfilled_share(),
+        "sources": sources.collect::<Vec<_>>(),
+        "pastes": pastes.collect::<Vec<_>>(),
+        "cells": cells(view),
+        "instances": instances.collect::<Vec<_>>(),
+        "lost": lost.collect::<Vec<_>>(),
+        "classes": classes.collect::<Vec<_>>(),
+        "coverage": survey.map(survey_facts),
+    });
+    format!("{facts}\n")
+}

@@ -1,0 +1,115 @@
+//! The list of what became of each paste and of each lost instance.
+
+use super::color::Color;
+use super::font;
+use super::geometry::Frame;
+use super::overlay::{class_name, percent};
+use super::shape::{Drawing, Pen};
+use super::view::{Focus, View};
+use pasteup_engine::preview::Survey;
+
+pub enum Row {
+    Heading(String),
+    Entry { about: Option<Focus>, label: String, remark: String, tone: Color },
+}
+
+fn fact(label: &str, remark: String) -> Row {
+    Row::Entry { about: None, label: label.to_owned(), remark, tone: Color::TEXT }
+}
+
+fn paste_row(view: &View, paste: usize) -> Row {
+    let shares = view.hidden_shares(paste).into_iter().zip(["clipped", "covered"]);
+    let hidden: Vec<_> = (shares.filter(|&(share, _)| share > 0.0))
+        .map(|(share, how)| format!("{} {how}", percent(share)))
+        .collect();
+    let (remark, tone) = match view.fate(paste).reason() {
+        Some(reason) => (reason.to_owned(), Color::WARNING),
+        None if hidden.is_empty() => ("whole".to_owned(), Color::FAINT),
+        None => (hidden.join(", "), Color::MUTED),
+    };
+    let [height, width] = view.patches[paste].size;
+    Row::Entry { about: Some(Focus::Paste(paste)), label: format!("{height}×{width}"), remark, tone }
+}
+
+pub fn rows(view: &View) -> Vec<Row> {
+    let mut rows = vec![Row::Heading("Pastes, first to last".to_owned())];
+    rows.extend((0..view.patches.len()).map(|paste| paste_row(view, paste)));
+    let Some(notes) = &view.notes else { return rows };
+    let (kept, lost) = (notes.instances.len(), notes.lost.len());
+    if kept + lost > 0 {
+        rows.push(Row::Heading(format!("Instances: {kept} kept, {lost} lost")));
+    }
+    rows.extend(notes.lost.iter().enumerate().map(|(index, (instance, loss))| Row::Entry {
+        about: Some(Focus::Lost(index)),
+        label: class_name(&view.vocabulary, instance.class),
+        remark: loss.reason().to_owned(),
+        tone: Color::MUTED,
+    }));
+    rows
+}
+
+pub fn survey_rows(survey: &Survey) -> Vec<Row> {
+    let mut rows = vec![
+        Row::Heading(format!("Over {} samples", survey.samples)),
+        fact("Samples pasted", percent(survey.pasted as f64 / survey.samples.max(1) as f64)),
+        fact("Canvas unfilled", percent(survey.unfilled)),
+    ];
+    if let Some(share) = survey.lost_share() {
+        let lost: usize = survey.lost_instances.iter().map(|(_, count)| count).sum();
+        let all = lost + survey.kept_instances;
+        rows.push(fact("Instances lost", format!("{} of {all}", percent(share))));
+        rows.extend(survey.lost_instances.iter().map(|&(loss, count)| {
+            fact(&format!("    {}", loss.reason()), percent(count as f64 / all as f64))
+        }));
+    }
+    rows
+}
+
+impl Row {
+    pub fn height(&self) -> f32 {
+        if matches!(self, Self::Heading(_)) { 30.0 } else { 22.0 }
+    }
+
+    pub fn about(&self) -> Option<Focus> {
+        match self {
+            Self::Heading(_) => None,
+            Self::Entry { about, .. } => *about,
+        }
+    }
+
+    /// For screen readers.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Heading(text) => text.clone(),
+            Self::Entry { about: Some(Focus::Paste(paste)), label, remark, .. } => {
+                format!("Paste {paste}: {label}, {remark}")
+            }
+            Self::Entry { label, remark, .. } => format!("{label}: {remark}"),
+        }
+    }
+
+    pub fn draw(&self, drawing: &mut Drawing, view: &View, frame: Frame) {
+        let y = frame.bottom() - 11.0;
+        match self {
+            Self::Heading(text) => {
+                drawing.text([frame.x, y], text, 12.0, Color::FAINT, frame.width);
+            }
+            Self::Entry { about, label, remark, tone } => {
+                let indent = match *about {
+                    Some(Focus::Paste(paste)) => {
+                        drawing.badge([frame.x, y - 7.5], paste, 11.0, view.color(paste)).width + 8.0
+                    }
+                    Some(_) => {
+                        drawing.border(Frame::around([frame.x + 7.5, y], 5.5), Pen::dashed(1.0, Color::LOST));
+                        23.0
+                    }
+                    None => 0.0,
+                };
+                let width = font::width(remark, 12.0).min(frame.width * 0.68);
+                drawing.text([frame.right() - width, y], remark, 12.0, *tone, width);
+                let room = frame.width - width - indent - 8.0;
+                drawing.text([frame.x + indent, y], label, 12.0, Color::TEXT, room);
+            }
+        }
+    }
+}

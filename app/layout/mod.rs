@@ -1,0 +1,20 @@
+//! Pictures of annotations and of paste layouts, as lists of shapes.
+//!
+//! Nothing here knows a window. The designer paints the shapes with egui, and [`export`] writes the
+//! same ones as PNG and SVG.
+
+pub mod color;
+pub mod export;
+pub mod figure;
+mod font;
+pub mod geometry;
+pub mod ledger;
+pub mod overlay;
+pub mod picture;
+pub mod shape;
+pub mod sources;
+pub mod stage;
+pub mod view;
+
+/// How many samples of an epoch the heat map is made from, at most.
+pub const SURVEYED_SAMPLES: usize = 256;

@@ -1,0 +1,122 @@
+//! Annotations, drawn over their picture.
+
+use super::color::Color;
+use super::geometry::{Frame, Placement};
+use super::shape::{Drawing, Pen, Shape, Sheet, WHOLE};
+use pasteup_engine::annotation::{Instance, Outline, Vocabulary};
+use pasteup_engine::preview::PreviewNotes;
+
+/// A picture narrower than this gets thinner lines and smaller names.
+const SMALL: f32 = 260.0;
+const SHOWN_SHARES: usize = 4;
+
+pub fn class_name(vocabulary: &Vocabulary, class: u32) -> String {
+    let name = vocabulary.categories.get(class as usize).map(|category| &category.name);
+    name.filter(|name| !name.is_empty()).cloned().unwrap_or_else(|| format!("class {class}"))
+}
+
+/// A share that is neither none nor all never reads as if it were.
+pub fn percent(share: f64) -> String {
+    match (share * 100.0).round() {
+        0.0 if share > 0.0 => "<1%".to_owned(),
+        100.0 if share < 1.0 => ">99%".to_owned(),
+        rounded => format!("{rounded}%"),
+    }
+}
+
+pub struct Overlay<'a> {
+    pub notes: &'a PreviewNotes,
+    pub vocabulary: &'a Vocabulary,
+    pub placement: Placement,
+}
+
+impl Overlay<'_> {
+    /// Names stay clear of the frames that are `taken`, and of each other.
+    pub fn draw(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
+        let picture = self.placement.frame;
+        if self.notes.segmentation.is_some() {
+            drawing.image(Sheet::Segmentation, WHOLE, picture);
+        }
+        for instance in &self.notes.instances {
+            self.instance(drawing, instance);
+        }
+        taken.extend(self.shares(drawing));
+
+        let mut boxes: Vec<_> = self.notes.instances.iter().map(|one| (self.frame(one), one)).collect();
+        boxes.sort_by(|(a, _), (b, _)| (b.width * b.height).total_cmp(&(a.width * a.height)));
+        for (frame, instance) in boxes {
+            let mut name = class_name(self.vocabulary, instance.class);
+            if instance.is_crowd {
+                name += " (crowd)";
+            }
+            let mut chip = Drawing::chip_frame([frame.x, frame.y], &name, self.text_size());
+            chip.width = chip.width.min(picture.width * 0.6);
+            chip.x = (chip.x - 0.5).min(picture.right() - chip.width).max(picture.x);
+            let is_free = |chip: &Frame| {
+                chip.y >= picture.y
+                    && chip.bottom() <= picture.bottom()
+                    && taken.iter().all(|other| other.within(*chip).is_none())
+            };
+            let places = [frame.y - chip.height, frame.bottom(), frame.y].map(|y| Frame { y, ..chip });
+            // A name much larger than its object would hide the neighbours.
+            let is_worth_it = frame.width.max(frame.height) >= chip.height * 1.3;
+            if let Some(chip) = places.into_iter().find(is_free).filter(|_| is_worth_it) {
+                drawing.chip(chip, &name, Color::BACKDROP.alpha(205), Color::of_class(instance.class));
+                taken.push(chip);
+            }
+        }
+    }
+
+    fn is_small(&self) -> bool {
+        self.placement.frame.width.max(self.placement.frame.height) < SMALL
+    }
+
+    fn text_size(&self) -> f32 {
+        if self.is_small() { 9.0 } else { 10.5 }
+    }
+
+    fn frame(&self, instance: &Instance) -> Frame {
+        self.placement.place(instance.outline.bounds())
+    }
+
+    fn instance(&self, drawing: &mut Drawing, instance: &Instance) {
+        let color = Color::of_class(instance.class);
+        if instance.is_outlined {
+            let ring = |ring: &Vec<_>| ring.iter().map(|&point| self.placement.point(point)).collect();
+            let outline = Outline { rings: instance.outline.rings.iter().map(ring).collect() };
+            drawing.0.push(Shape::Area { outline, color: color.alpha(95) });
+        }
+        let (width, radius) = if self.is_small() { (1.0, 1.4) } else { (1.25, 2.2) };
+        drawing.border(self.frame(instance), Pen::solid(width + 1.5, Color::BLACK.alpha(60)));
+        drawing.border(self.frame(instance), Pen { width, color, is_dashed: instance.is_crowd });
+        for keypoint in instance.keypoints.iter().filter(|keypoint| keypoint.visibility > 0) {
+            let (rim, core) = match keypoint.visibility {
+                1 => (Color::WHITE, Color::BLACK),
+                _ => (Color::BLACK.alpha(200), Color::WHITE),
+            };
+            drawing.dot(self.placement.point(keypoint.point), radius + 0.8, rim);
+            drawing.dot(self.placement.point(keypoint.point), radius, core);
+        }
+    }
+
+    /// The whole picture's classes, stacked in its bottom left corner.
+    fn shares(&self, drawing: &mut Drawing) -> Vec<Frame> {
+        let (picture, size) = (self.placement.frame, self.text_size() + 1.0);
+        let mut classes = self.notes.classes.clone();
+        classes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let chip = |(row, &(class, share)): (usize, &(u32, f32))| {
+            let name = class_name(self.vocabulary, class);
+            let text = match classes.len() {
+                1 => name,
+                _ => format!("{} {name}", percent(share.into())),
+            };
+            let rows_up = (classes.len().min(SHOWN_SHARES) - row) as f32;
+            let corner = [picture.x + 3.0, picture.bottom() - 1.0 - rows_up * (size + 6.0)];
+            let mut frame = Drawing::chip_frame(corner, &text, size);
+            frame.width = frame.width.min(picture.width - 6.0).max(frame.height);
+            drawing.chip(frame, &text, Color::BACKDROP.alpha(205), Color::of_class(class));
+            frame
+        };
+        classes.iter().take(SHOWN_SHARES).enumerate().map(chip).collect()
+    }
+}

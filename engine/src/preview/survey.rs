@@ -1,0 +1,88 @@
+//! What a paste does over many samples. They are only planned, so no pixel is computed.
+
+use super::{PreviewRequest, Previewer, batches};
+use crate::annotation::{Annotations, Loss};
+use crate::error::Result;
+use crate::tensor::Extent;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Survey {
+    pub samples: usize,
+    /// Those of the samples whose last step was a paste. All that follows is over these.
+    pub pasted: usize,
+    /// The mean number of pastes over each of [`Self::SIDE`]² spots of the canvas, row by row.
+    pub depth: Vec<f32>,
+    /// The mean share of the canvas that no paste covers.
+    pub unfilled: f64,
+    pub kept_instances: usize,
+    pub lost_instances: Vec<(Loss, usize)>,
+}
+
+impl Survey {
+    pub const SIDE: usize = 96;
+
+    /// The share of the pasted pictures' instances that were lost, if they had any.
+    pub fn lost_share(&self) -> Option<f64> {
+        let lost: usize = self.lost_instances.iter().map(|(_, count)| count).sum();
+        let all = lost + self.kept_instances;
+        (all > 0).then(|| lost as f64 / all as f64)
+    }
+
+    fn add(&mut self, notes: &Annotations, canvas: Extent) {
+        let Some(paste) = &notes.paste else { return };
+        self.pasted += 1;
+        // The first spot whose centre is at or past a position.
+        let spot = |position: usize, len: usize| {
+            ((position as f64 / len as f64 * Self::SIDE as f64 - 0.5).ceil() as usize).min(Self::SIDE)
+        };
+        let kept: Vec<_> = paste.patches.iter().filter_map(|patch| patch.kept).collect();
+        for rect in &kept {
+            let columns = spot(rect.x, canvas.width)..spot(rect.x + rect.width, canvas.width);
+            for row in spot(rect.y, canvas.height)..spot(rect.y + rect.height, canvas.height) {
+                let row = &mut self.depth[row * Self::SIDE..];
+                row[columns.clone()].iter_mut().for_each(|depth| *depth += 1.0);
+            }
+        }
+        let owned = paste.grid.rects(kept.len());
+        let filled: usize = owned.iter().flatten().map(|rect| rect.height * rect.width).sum();
+        self.unfilled += 1.0 - filled as f64 / (canvas.height * canvas.width) as f64;
+
+        self.kept_instances += notes.instances.len();
+        for &(_, loss) in &notes.lost {
+            match self.lost_instances.iter_mut().find(|(known, _)| *known == loss) {
+                Some((_, count)) => *count += 1,
+                None => self.lost_instances.push((loss, 1)),
+            }
+        }
+    }
+}
+
+impl Previewer {
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn survey(&mut self, request: &PreviewRequest) -> Result<Survey> {
+        pollster::block_on(self.survey_async(request))
+    }
+
+    pub async fn survey_async(&mut self, request: &PreviewRequest) -> Result<Survey> {
+        let (program, epoch) =
+            self.prepare(&PreviewRequest { layouts: true, ..request.clone() }).await?;
+        let mut survey =
+            Survey { depth: vec![0.0; Survey::SIDE * Survey::SIDE], ..Survey::default() };
+        for (spec, wanted) in batches(&epoch, request) {
+            let files = program.read_files(&*self.storage, &spec).await?;
+            let plan = program.plan(&spec, &files)?;
+            survey.samples += wanted.len();
+            let Some(output) = plan.outputs.first() else { continue };
+            for slot in wanted {
+                if let Some(notes) = &output.notes[slot] {
+                    survey.add(notes, plan.jobs[output.jobs[slot]].output.extent());
+                }
+            }
+        }
+        let pasted = survey.pasted.max(1);
+        survey.depth.iter_mut().for_each(|depth| *depth /= pasted as f32);
+        survey.unfilled /= pasted as f64;
+        Ok(survey)
+    }
+}
