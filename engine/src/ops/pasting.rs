@@ -1,6 +1,6 @@
 //! What MultiPaste and the operators built on it share: from patches to pixels and annotations.
 
-use super::{Picture, Planning};
+use super::{Picture, Planning, Watch};
 use crate::annotation::{Annotations, Layer, PasteRecord, PatchRecord, Transform};
 use crate::error::{Result, fail};
 use crate::primitive::{Grid, JobId, Paste, PerChannel, Rect, Work};
@@ -27,15 +27,7 @@ pub fn sides(extent: Extent) -> [i64; 2] {
 impl Patch<'_> {
     /// The part of the canvas that it covers once cut to its source and the canvas, if any.
     pub fn clip(&self, source: Extent, canvas: Extent) -> Option<Rect> {
-        let (source, canvas) = (sides(source), sides(canvas));
-        let [rows, columns] = [0, 1].map(|axis| {
-            let (from, to) = (self.from[axis], self.to[axis]);
-            let start = 0.max(-from).max(-to);
-            let end = self.size[axis].min(source[axis] - from).min(canvas[axis] - to);
-            (start < end).then(|| ((to + start) as usize, (end - start) as usize))
-        });
-        let ((y, height), (x, width)) = rows.zip(columns)?;
-        Some(Rect { y, x, height, width })
+        Rect::pasted(self.size, (self.from, sides(source)), (self.to, sides(canvas)))
     }
 
     /// What to add to a position in the source to get the canvas's.
@@ -121,8 +113,8 @@ fn annotate(
         .into_iter()
         .chain(patches.iter().map(|patch| patch.source))
         .filter_map(|source| source.notes.as_deref());
-    let unannotated = Annotations::default();
-    let Some(main) = annotated.next().or(cx.watch.records_pastes().then_some(&unannotated)) else {
+    let (unannotated, is_watched) = (Annotations::default(), cx.watch == Watch::Layout(cx.node));
+    let Some(main) = annotated.next().or(is_watched.then_some(&unannotated)) else {
         return Ok(None);
     };
     let mut notes = main.emptied();
@@ -150,7 +142,16 @@ fn annotate(
             emit_job(cx, inputs, kept, layer.scale, grid.scaled(layer.scale as u32), fill, output)?;
         notes.layers.push(Layer { job, ..layer.clone() });
     }
-    if cx.watch.records_pastes() {
+    if is_watched {
+        // Nothing but the inspector asks what a dropped paste would have brought.
+        for patch in patches
+            .iter()
+            .filter(|patch| patch.clip(cx.info(patch.source.job).extent(), canvas).is_none())
+        {
+            if let Some(source) = &patch.source.notes {
+                notes.add_pasted(source, patch.shift(), Rect::default(), &[]);
+            }
+        }
         let record = |patch: &Patch<'_>| {
             let (Patch { from, size, to, .. }, source) = (*patch, patch.source.job);
             PatchRecord {

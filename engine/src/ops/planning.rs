@@ -25,14 +25,8 @@ pub enum Datum {
 pub enum Watch {
     Nothing,
     Annotations,
-    /// Annotations, and how each paste was laid out.
-    Layouts,
-}
-
-impl Watch {
-    pub fn records_pastes(self) -> bool {
-        self == Self::Layouts
-    }
+    /// Annotations, and how this node lays out its pastes.
+    Layout(usize),
 }
 
 /// Which sample is being planned.

@@ -18,7 +18,7 @@ pub struct PreviewRequest {
     pub epoch: u32,
     /// Which of the epoch's samples, in the order that a run gives them. May reach past its end.
     pub samples: Range<usize>,
-    /// Whether to say how each sample was pasted, if the wire's last step is a paste.
+    /// Whether to say how each sample was pasted, if the wire's own node pasted it.
     pub layouts: bool,
 }
 
@@ -63,7 +63,7 @@ pub struct Pixels {
 }
 
 /// A sample's annotations, in its own pixels.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PreviewNotes {
     pub instances: Vec<Instance>,
     /// Those that the latest step lost, whole, where they would have been.

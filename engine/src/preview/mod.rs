@@ -9,6 +9,7 @@ pub use layout::{LayoutView, PatchView, SourceView};
 pub use messages::{Pixels, Preview, PreviewFailure, PreviewNotes, PreviewRequest, PreviewSample};
 pub use survey::Survey;
 
+use crate::annotation::Layer;
 use crate::backend::cpu::Executor;
 use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result};
@@ -62,8 +63,10 @@ impl Previewer {
         // A run's epoch is as long as its longest reader, which need not be before this wire.
         let whole =
             Program::new(checked.clone(), outputs.chain([port]).collect(), false, Feeds::new());
+        let watch =
+            if request.layouts { Watch::Layout(checked.owner(port)) } else { Watch::Annotations };
         let mut program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
-        program.watch(if request.layouts { Watch::Layouts } else { Watch::Annotations });
+        program.watch(watch);
         let epoch_len =
             self.open(whole).await.map_or(program.epoch_len(), |whole| whole.epoch_len());
 
@@ -103,6 +106,9 @@ impl Previewer {
                     }
                 }
             }
+        }
+        if request.wire.rsplit_once('.').is_some_and(|(_, port)| port == Layer::SEGMENTATION) {
+            preview.samples.iter_mut().for_each(annotate_with_itself);
         }
         match preview.failures.first() {
             Some(first) if preview.samples.is_empty() => Err(Error::failed(&first.message)),
@@ -152,6 +158,12 @@ impl Previewer {
             preview,
         )
     }
+}
+
+/// Class numbers are all but black as pixels, and are best seen as a mask over themselves.
+fn annotate_with_itself(mask: &mut PreviewSample) {
+    let segmentation = Some(Pixels { info: mask.info.clone(), bytes: mask.bytes.clone() });
+    mask.notes = Some(PreviewNotes { segmentation, ..PreviewNotes::default() });
 }
 
 /// The batches that hold the request's samples, each with the slots of those.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Survey {
     pub samples: usize,
-    /// Those of the samples whose last step was a paste. All that follows is over these.
+    /// Those of the samples that the node pasted. All that follows is over these.
     pub pasted: usize,
     /// The mean number of pastes over each of [`Self::SIDE`]² spots of the canvas, row by row.
     pub depth: Vec<f32>,
@@ -34,7 +34,8 @@ impl Survey {
         self.pasted += 1;
         // The first spot whose centre is at or past a position.
         let spot = |position: usize, len: usize| {
-            ((position as f64 / len as f64 * Self::SIDE as f64 - 0.5).ceil() as usize).min(Self::SIDE)
+            ((position as f64 / len as f64 * Self::SIDE as f64 - 0.5).ceil() as usize)
+                .min(Self::SIDE)
         };
         let kept: Vec<_> = paste.patches.iter().filter_map(|patch| patch.kept).collect();
         for rect in &kept {

@@ -92,6 +92,23 @@ impl Rect {
         Self { y: 0, x: 0, height: extent.height, width: extent.width }
     }
 
+    /// What a paste of `size` covers of its canvas, once cut to that and to its source. Those two
+    /// each come as the paste's corner there and their size. Pairs are `[y, x]`.
+    pub fn pasted(
+        size: [i64; 2],
+        (from, source): ([i64; 2], [i64; 2]),
+        (to, canvas): ([i64; 2], [i64; 2]),
+    ) -> Option<Self> {
+        let [rows, columns] = [0, 1].map(|axis| {
+            let (from, to) = (from[axis], to[axis]);
+            let start = 0.max(-from).max(-to);
+            let end = size[axis].min(source[axis] - from).min(canvas[axis] - to);
+            (start < end).then(|| ((to + start) as usize, (end - start) as usize))
+        });
+        let ((y, height), (x, width)) = rows.zip(columns)?;
+        Some(Self { y, x, height, width })
+    }
+
     /// The smallest rectangle around both.
     pub fn union(self, other: Self) -> Self {
         let (y, x) = (self.y.min(other.y), self.x.min(other.x));

@@ -1,0 +1,228 @@
+//! The layout inspector, which takes the place of the canvas and the preview while it is open.
+
+mod arguments;
+mod bars;
+mod editing;
+mod gesture;
+mod side;
+mod stage;
+
+use super::action::Actions;
+use super::document::Document;
+use super::drawing::{self, Textures};
+use super::preview::{self, Worker};
+use super::{theme, widgets};
+use crate::layout::SURVEYED_SAMPLES;
+use crate::layout::picture::Bitmap;
+use crate::layout::shape::Sheet;
+use crate::layout::stage::heat_bitmap;
+use crate::layout::view::{Look, View};
+use arguments::Literal;
+use editing::{Editor, Step, Subject};
+use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
+use lucide_icons::Icon;
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{Preview, PreviewRequest, Previewer, Survey};
+use std::rc::Rc;
+
+/// The sample that the inspector opens on.
+pub struct Opening {
+    pub node: String,
+    pub epoch: u32,
+    pub sample: usize,
+}
+
+type Computed = (Preview, Option<(View, Vec<(Sheet, Bitmap)>)>);
+
+struct Shown {
+    preview: Preview,
+    /// `None` for a sample that was not pasted.
+    view: Option<View>,
+    textures: Textures,
+}
+
+pub struct LayoutInspector {
+    at: Opening,
+    ctx: Context,
+    worker: Worker<Computed>,
+    shown: Option<Rc<Result<Shown, String>>>,
+    /// Has a thread of its own, so that stepping through samples doesn't wait for it.
+    surveyor: Worker<Survey>,
+    survey: Option<Result<(Survey, Textures), String>>,
+    shows_coverage: bool,
+    look: Look,
+    /// How many pastes the replay has made, if not all.
+    replayed: Option<usize>,
+    editor: Editor,
+    /// What a key has asked for in this frame.
+    pressed: Option<Step>,
+    is_closed: bool,
+}
+
+fn compute(previewer: &mut Previewer, request: &PreviewRequest) -> Result<Computed> {
+    let preview = previewer.preview(request)?;
+    let view = View::of(&preview);
+    Ok((preview, view))
+}
+
+impl LayoutInspector {
+    pub fn open(ctx: &Context, at: Opening) -> Self {
+        Self {
+            at,
+            ctx: ctx.clone(),
+            worker: Worker::start(ctx.clone(), compute),
+            shown: None,
+            surveyor: Worker::start(ctx.clone(), Previewer::survey),
+            survey: None,
+            shows_coverage: false,
+            look: Look { annotations: true, ..Look::default() },
+            replayed: None,
+            editor: Editor::default(),
+            pressed: None,
+            is_closed: false,
+        }
+    }
+
+    /// It closes when asked to, and when another node is selected.
+    pub fn stays_open(&self, selected: Option<&String>) -> bool {
+        !self.is_closed && selected == Some(&self.at.node)
+    }
+
+    pub fn wait(&mut self) -> Option<&Preview> {
+        self.receive(true);
+        self.current().map(|shown| &shown.preview)
+    }
+
+    fn current(&self) -> Option<&Shown> {
+        self.shown.as_deref()?.as_ref().ok()
+    }
+
+    /// Takes its keys before the window's shortcuts do, so that Delete spares the node.
+    pub fn take_keys(&mut self) {
+        let ctx = self.ctx.clone();
+        if ctx.text_edit_focused() {
+            return;
+        }
+        let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        if pressed(Key::Delete) | pressed(Key::Backspace) {
+            self.pressed = Some(Step::Delete);
+        }
+        let is_engaged = ctx.memory(|memory| memory.focused().is_some()) || ctx.dragged_id().is_some();
+        if is_engaged || Popup::is_any_open(&ctx) {
+            return;
+        }
+        if pressed(Key::Escape) {
+            self.is_closed = self.editor.selected.take().is_none();
+        }
+        let stride = if ctx.input(|input| input.modifiers.shift) { 10 } else { 1 };
+        let arrows = [
+            (Key::ArrowLeft, [0, -1]),
+            (Key::ArrowRight, [0, 1]),
+            (Key::ArrowUp, [-1, 0]),
+            (Key::ArrowDown, [1, 0]),
+        ];
+        for (_, [down, across]) in arrows.into_iter().filter(|&(key, _)| pressed(key)) {
+            match self.editor.selected {
+                Some(_) => self.pressed = Some(Step::Nudge([down * stride, across * stride])),
+                None => self.step_sample(across as isize),
+            }
+        }
+    }
+
+    fn step_sample(&mut self, by: isize) {
+        // After an error the length is unknown, and stepping is the way past a bad file.
+        let len = self.current().map_or(usize::MAX, |shown| shown.preview.epoch_len);
+        self.at.sample = self.at.sample.saturating_add_signed(by).min(len.saturating_sub(1));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, document: &Document, actions: &mut Actions) {
+        let panel = |x, y| Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
+        Panel::top("layout heading").frame(panel(10, 6)).show(ui, |ui| self.heading(ui));
+        if ui.ctx().dragged_id().or(ui.ctx().drag_stopped_id()).is_none() {
+            self.editor.gesture = None;
+        }
+        self.ask(document);
+        self.receive(false);
+
+        let (shown, draft, id) = (self.shown.clone(), self.editor.draft.clone(), self.at.node.clone());
+        let ready = shown.as_deref().and_then(|shown| shown.as_ref().ok());
+        let whole = ready.and_then(|shown| draft.as_ref().or(shown.view.as_ref()));
+        Panel::bottom("layout controls").frame(panel(12, 6)).show(ui, |ui| self.controls(ui, whole));
+        let stage = CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS));
+        let (Some(ready), Some(whole), Some(node)) = (ready, whole, document.graph().nodes.get(&id)) else {
+            self.pressed = None;
+            stage.show(ui, |ui| match shown.as_deref() {
+                Some(Err(error)) => failure(ui, error),
+                Some(Ok(_)) => hint(ui, "This sample was not pasted. Step to another."),
+                None => hint(ui, "Laying out…"),
+            });
+            return;
+        };
+
+        self.replayed = self.replayed.filter(|&pastes| pastes < whole.patches.len());
+        let replay = self.replayed.map(|pastes| whole.replayed(pastes));
+        let subject = Subject {
+            id: &id,
+            node,
+            view: replay.as_ref().unwrap_or(whole),
+            is_literal: replay.is_none() && !self.shows_coverage && Literal::is(node, whole),
+            is_current: draft.is_some() || !self.worker.is_busy(),
+        };
+        self.editor.selected = self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
+        if let Some(step) = self.pressed.take() {
+            self.editor.step(step, subject, actions);
+        }
+        let side = Panel::right("layout sources").frame(panel(0, 0)).resizable(false);
+        let side = side.exact_size((ui.available_width() * 0.34).clamp(200.0, 380.0).round());
+        let in_side = side.show(ui, |ui| self.side(ui, subject, &ready.textures, actions)).inner;
+        let on_stage = stage.show(ui, |ui| self.stage(ui, subject, &ready.textures, actions)).inner;
+        let focus = on_stage.or(in_side).filter(|_| self.editor.gesture.is_none());
+        if std::mem::replace(&mut self.look.focus, focus) != focus {
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn ask(&mut self, document: &Document) {
+        let Opening { node, epoch, sample } = &self.at;
+        let request = preview::request(document, node, *epoch, *sample..sample.saturating_add(1));
+        if self.shows_coverage {
+            self.surveyor.ask(PreviewRequest { samples: 0..SURVEYED_SAMPLES, ..request.clone() });
+        }
+        self.worker.ask(request);
+    }
+
+    fn receive(&mut self, wait: bool) {
+        if let Some(reply) = self.surveyor.take_reply(wait) {
+            self.survey = Some(reply.outcome.map(|survey| {
+                let textures = drawing::upload(&self.ctx, [(Sheet::Heat, heat_bitmap(&survey))]);
+                (survey, textures)
+            }));
+        }
+        // A draft is drawn from the sources that are shown, so those stay until it goes.
+        if self.editor.gesture.is_some() {
+            return;
+        }
+        let reply = self.worker.take_reply(wait);
+        if !self.worker.is_busy() {
+            self.editor.draft = None;
+        }
+        let Some(reply) = reply.filter(|_| self.editor.draft.is_none()) else { return };
+        self.shown = Some(Rc::new(reply.outcome.map(|(preview, pasted)| {
+            let (view, sheets) = pasted.unzip();
+            Shown { preview, view, textures: drawing::upload(&self.ctx, sheets.unwrap_or_default()) }
+        })));
+        // Another data set may have fewer samples.
+        self.step_sample(0);
+        self.ctx.request_repaint();
+    }
+}
+
+fn hint(ui: &mut Ui, text: &str) {
+    ui.centered_and_justified(|ui| ui.weak(text));
+}
+
+fn failure(ui: &mut Ui, error: &str) {
+    Frame::new().inner_margin(16).show(ui, |ui| {
+        widgets::message(ui, (theme::ERROR, Icon::CircleAlert), error);
+    });
+}

@@ -1,0 +1,104 @@
+//! The canvas under the pointer.
+
+use super::editing::Subject;
+use super::gesture::Grip;
+use super::{LayoutInspector, failure, hint};
+use crate::designer::action::Actions;
+use crate::designer::drawing::{self, Textures};
+use crate::designer::{theme, widgets};
+use crate::layout::color::Color;
+use crate::layout::geometry::{Frame, Point};
+use crate::layout::shape::{Drawing, Pen};
+use crate::layout::stage::Stage;
+use crate::layout::view::Focus;
+use eframe::egui::{Align2, Id, Rect, Role, Sense, Ui, vec2};
+use pasteup_engine::preview::PatchView;
+
+const READOUT: f32 = 28.0;
+
+/// The paste that is seen at a point, or else the last one that was clipped there.
+fn paste_at(stage: &Stage<'_>, point: Point) -> Option<usize> {
+    let owner = stage.view.pastes_at(stage.canvas.pixel(point)).first().copied();
+    owner.or_else(|| (0..stage.view.patches.len()).rfind(|&paste| stage.asked(paste).holds(point)))
+}
+
+impl LayoutInspector {
+    /// Returns what the pointer is on.
+    pub(super) fn stage(
+        &mut self,
+        ui: &mut Ui,
+        subject: Subject<'_>,
+        textures: &Textures,
+        actions: &mut Actions,
+    ) -> Option<Focus> {
+        let (area, readout) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().bottom() - READOUT);
+        let (stage, mut shapes) = (Stage::new(subject.view, drawing::frame(area)), Drawing::default());
+        if self.shows_coverage {
+            match &self.survey {
+                Some(Ok((survey, textures))) => {
+                    stage.draw_heat(&mut shapes, survey);
+                    drawing::paint(ui.painter(), shapes, textures);
+                }
+                Some(Err(error)) => failure(ui, error),
+                None => hint(ui, "Going through the samples…"),
+            }
+            return None;
+        }
+
+        let canvas = ui.interact(drawing::rect(stage.canvas.frame), Id::unique("pasted canvas"), Sense::hover());
+        widgets::name(&canvas, Role::Image, "Pasted canvas");
+        let response = ui.interact(area, Id::unique("layout stage"), Sense::CLICK | Sense::DRAG);
+        let selected = self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
+        let grab = |point| {
+            let held = selected.filter(|_| subject.is_literal);
+            let edges = held.and_then(|paste| Some((paste, Grip::of_edges(stage.asked(paste), point)?)));
+            // A covered paste can be picked in the list, and then has to be reachable.
+            let covered = held.filter(|&paste| subject.view.seen[paste].is_empty() && stage.asked(paste).holds(point));
+            let (paste, grip) = edges.or_else(|| Some((covered.or(paste_at(&stage, point))?, Grip::Whole)))?;
+            Some((paste, grip, stage.canvas.scale))
+        };
+        self.editor.handle(ui, &response, subject, grab, actions);
+
+        stage.draw(&mut shapes, self.look);
+        if let Some(paste) = selected {
+            self.handles(&mut shapes, &stage, paste, subject.is_literal);
+        }
+        drawing::paint(ui.painter(), shapes, textures);
+        let pointer = response.hover_pos().map(Point::from);
+        self.readout(ui, readout, &stage, pointer);
+        paste_at(&stage, pointer?).map(Focus::Paste)
+    }
+
+    fn handles(&self, shapes: &mut Drawing, stage: &Stage<'_>, paste: usize, can_resize: bool) {
+        let ([row, column], whole) = (self.editor.gesture.as_ref().map_or([None; 2], |drag| drag.guides), stage.frame);
+        let guide = Pen::solid(1.0, Color::LOST);
+        if let Some([_, y]) = row.map(|row| stage.canvas.point([0.0, row as f32])) {
+            shapes.line([whole.x, y], [whole.right(), y], guide);
+        }
+        if let Some([x, _]) = column.map(|column| stage.canvas.point([column as f32, 0.0])) {
+            shapes.line([x, whole.y], [x, whole.bottom()], guide);
+        }
+        let Some(frame) = stage.asked(paste).within(whole.grown(8.0)) else { return };
+        shapes.border(frame, Pen::solid(1.0, Color::WHITE));
+        for spot in (0..9).filter(|&spot| can_resize && spot != 4) {
+            let handle = Frame::around(frame.at((spot % 3) as f32 / 2.0, (spot / 3) as f32 / 2.0), 3.0);
+            shapes.fill(handle.grown(1.0), Color::BACKDROP);
+            shapes.fill(handle, Color::WHITE);
+        }
+    }
+
+    fn readout(&self, ui: &Ui, rect: Rect, stage: &Stage<'_>, pointer: Option<Point>) {
+        let view = stage.view;
+        let dragged = self.editor.gesture.as_ref().and_then(|drag| view.patches.get(drag.paste));
+        let text = match (dragged, pointer.filter(|&point| stage.canvas.frame.holds(point))) {
+            (Some(PatchView { from, size: [height, width], to, .. }), _) => {
+                format!("{height}×{width} from {from:?} to {to:?}  ·  Alt turns snapping off")
+            }
+            (None, Some(point)) => view.describe(stage.canvas.pixel(point)),
+            (None, None) => view.summary(),
+        };
+        widgets::name(&ui.interact(rect, Id::unique("layout readout"), Sense::hover()), Role::Label, &text);
+        let rect = rect.shrink2(vec2(12.0, 0.0));
+        widgets::paint_line(ui.painter(), rect, Align2::CENTER_CENTER, &text, theme::regular(12.0), theme::MUTED);
+    }
+}
