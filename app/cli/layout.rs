@@ -6,7 +6,7 @@ use crate::layout::figure::Figure;
 use crate::layout::shape::Sheet;
 use crate::layout::view::{Look, View};
 use crate::layout::{SURVEYED_SAMPLES, export, stage};
-use crate::{Error, Result};
+use crate::{Error, Options, Result};
 use pasteup_engine::check::check_with;
 use pasteup_engine::error::suggestion;
 use pasteup_engine::preview::{PreviewRequest, Previewer};
@@ -30,6 +30,9 @@ pub struct Arguments {
     epoch: u32,
     #[command(flatten)]
     changes: GraphChanges,
+    /// The seed of all draws and shuffles [default: the graph's]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Draw the grid of cells that the kernels read
     #[arg(long)]
     cells: bool,
@@ -52,7 +55,10 @@ fn format(out: &Path) -> Result<Format> {
         Some("png") => Ok(Format::Png),
         Some("svg") => Ok(Format::Svg),
         Some("json") => Ok(Format::Json),
-        _ => Err(Error::invalid(format!("--out {}: the name must end in .png, .svg or .json", out.display()))),
+        _ => Err(Error::invalid(format!(
+            "--out {}: the name must end in .png, .svg or .json",
+            out.display()
+        ))),
     }
 }
 
@@ -64,7 +70,8 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         let hint = suggestion(node, graph.nodes.keys().map(String::as_str));
         return Err(Error::invalid(format!("the graph has no node {node:?}{hint}")));
     }
-    let overrides = arguments.changes.options(&graph)?.overrides().clone();
+    let options = common::with(arguments.changes.options(&graph)?, arguments.seed, Options::seed);
+    let overrides = options.overrides().clone();
     let problems = check_with(&graph, &overrides).problems;
     if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
         return Err(Error::invalid(graph.describe(error)));
@@ -82,7 +89,9 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let preview = previewer.preview(&request)?;
     if preview.samples.is_empty() {
         let samples = counted(preview.epoch_len as u64, "sample");
-        return Err(Error::invalid(format!("--sample {sample}: an epoch has {samples}, counted from 0")));
+        return Err(Error::invalid(format!(
+            "--sample {sample}: an epoch has {samples}, counted from 0"
+        )));
     }
     let (view, mut sheets) = View::of(&preview).ok_or_else(|| {
         Error::invalid(format!(

@@ -4,6 +4,7 @@ use super::add_node::Placement;
 use super::command::Command;
 use super::document::{Edit, OUTPUTS};
 use super::files::PathTarget;
+use super::layout::Opening;
 
 /// The keys of the selected cards. The inspector and the preview follow the last.
 pub type Selection = Vec<String>;
@@ -19,6 +20,7 @@ pub enum Action {
     /// Selects a card and brings it into view.
     Reveal(String),
     OfferNodes(Placement),
+    InspectLayout(Opening),
     Browse(PathTarget),
     /// Says why something that the user tried was not done.
     Refuse(String),

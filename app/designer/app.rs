@@ -7,6 +7,7 @@ use super::command::Command;
 use super::document::{Document, Edit, OUTPUTS};
 use super::files::Files;
 use super::inspector::Inspector;
+use super::layout::{self, LayoutInspector, Opening};
 use super::preview::PreviewPanel;
 use super::{bars, theme};
 use eframe::egui::{CentralPanel, Context, Frame, Margin, Panel, Ui, ViewportCommand};
@@ -22,6 +23,7 @@ pub struct Designer {
     canvas: Canvas,
     inspector: Inspector,
     preview: PreviewPanel,
+    layout: Option<LayoutInspector>,
     files: Files,
     add_node: Option<AddNodePopup>,
     /// Why the last thing tried was not done. The next edit or command clears it.
@@ -37,6 +39,7 @@ impl Designer {
             canvas: Canvas::default(),
             inspector: Inspector::default(),
             preview: PreviewPanel::default(),
+            layout: None,
             files: Files::default(),
             add_node: None,
             refusal: None,
@@ -55,15 +58,22 @@ impl Designer {
         self.document.graph()
     }
 
-    /// Blocks until the preview is up to date, and gives what its panel shows.
+    /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
     pub fn wait_for_preview(&mut self) -> Option<&Preview> {
-        self.preview.wait()
+        match &mut self.layout {
+            Some(layout) => layout.wait(),
+            None => self.preview.wait(),
+        }
     }
 
     /// Draws one frame.
     pub fn show(&mut self, ui: &mut Ui) {
         let ctx = ui.ctx().clone();
         let is_asking = self.files.is_asking() || self.add_node.is_some();
+        if let Some(layout) = self.layout.as_mut().filter(|_| !is_asking) {
+            layout.take_keys();
+        }
+        self.layout.take_if(|layout| !layout.stays_open(selected_node(&self.selection)));
         let shortcut = if is_asking { None } else { Command::pressed(&ctx) };
         if shortcut.is_some() {
             // A field hands in its text first, so that Save saves it.
@@ -101,29 +111,36 @@ impl Designer {
         let panel =
             |x: i8, y: i8| Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
         let window = ui.available_size();
-        let enabled = |command| is_enabled(command, document, selection);
+        let hints = self.layout.as_ref().map_or(canvas::HINTS, LayoutInspector::hints);
 
         Panel::top("menu bar").frame(panel(10, 6)).show(ui, |ui| {
-            bars::menu_bar(ui, document, enabled, actions);
+            bars::menu_bar(ui, document, |command| self.is_enabled(command), actions);
         });
         Panel::bottom("status bar")
             .frame(panel(12, 1))
-            .show(ui, |ui| bars::status_bar(ui, document));
+            .show(ui, |ui| bars::status_bar(ui, document, hints));
         Panel::right("inspector")
             .frame(panel(0, 0))
             .resizable(true)
             .default_size(376.0)
             .size_range(350.0..=(window.x * 0.5).max(376.0))
             .show(ui, |ui| self.inspector.show(ui, document, selection, actions));
+        if let Some(layout) = &mut self.layout {
+            let view = ui.available_rect_before_wrap();
+            layout.show(ui, document, actions);
+            bars::refusal(ui, view, &mut self.refusal);
+            return;
+        }
         Panel::bottom("preview")
             .frame(panel(12, 8))
             .resizable(true)
             .default_size((window.y * 0.38).round())
             .size_range(150.0..=(window.y * 0.75).max(150.0))
-            .show(ui, |ui| self.preview.show(ui, document, selection));
+            .show(ui, |ui| self.preview.show(ui, document, selection, actions));
+        let has_layout = self.is_enabled(Command::InspectLayout);
         CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS)).show(ui, |ui| {
             self.canvas.show(ui, document, selection, actions);
-            bars::canvas_tools(ui, &self.canvas, actions);
+            bars::canvas_tools(ui, &self.canvas, has_layout, actions);
             bars::refusal(ui, self.canvas.view(), &mut self.refusal);
         });
     }
@@ -143,6 +160,7 @@ impl Designer {
                     self.selection = vec![key];
                 }
                 Action::OfferNodes(placement) => self.offer_nodes(placement),
+                Action::InspectLayout(opening) => self.inspect_layout(ctx, opening),
                 Action::Browse(target) => self.files.browse(ctx, &self.document, target),
                 Action::Refuse(reason) => self.refusal = Some(reason),
             }
@@ -169,8 +187,31 @@ impl Designer {
         self.add_node = Some(AddNodePopup::new(placement, is_pulled));
     }
 
+    fn inspect_layout(&mut self, ctx: &Context, opening: Opening) {
+        self.selection = vec![opening.node.clone()];
+        self.layout = Some(LayoutInspector::open(ctx, &self.preview.previewer, opening));
+    }
+
+    fn is_enabled(&self, command: Command) -> bool {
+        match command {
+            Command::Undo => self.document.can_undo(),
+            Command::Redo => self.document.can_redo(),
+            Command::Rename => selected_node(&self.selection).is_some(),
+            Command::Delete => self.selection.iter().any(|key| key != OUTPUTS),
+            Command::InspectLayout => layout::candidate(self.graph(), &self.selection).is_some(),
+            // These need the canvas in sight.
+            Command::AddNode
+            | Command::SelectAll
+            | Command::Arrange
+            | Command::ZoomIn
+            | Command::ZoomOut
+            | Command::ZoomToFit => self.layout.is_none(),
+            _ => true,
+        }
+    }
+
     fn run(&mut self, ctx: &Context, command: Command) {
-        if !is_enabled(command, &self.document, &self.selection) {
+        if !self.is_enabled(command) {
             return;
         }
         match command {
@@ -201,6 +242,12 @@ impl Designer {
             Command::ZoomIn => self.canvas.zoom_by(ZOOM_STEP),
             Command::ZoomOut => self.canvas.zoom_by(1.0 / ZOOM_STEP),
             Command::ZoomToFit => self.canvas.fit(&self.document),
+            Command::InspectLayout if self.layout.is_some() => self.layout = None,
+            Command::InspectLayout => {
+                if let Some(node) = layout::candidate(self.graph(), &self.selection) {
+                    self.inspect_layout(ctx, self.preview.opening(node));
+                }
+            }
         }
     }
 
@@ -211,15 +258,5 @@ impl Designer {
             ctx.send_viewport_cmd(ViewportCommand::Title(title.clone()));
             self.window_title = title;
         }
-    }
-}
-
-fn is_enabled(command: Command, document: &Document, selection: &Selection) -> bool {
-    match command {
-        Command::Undo => document.can_undo(),
-        Command::Redo => document.can_redo(),
-        Command::Rename => selected_node(selection).is_some(),
-        Command::Delete => selection.iter().any(|key| key != OUTPUTS),
-        _ => true,
     }
 }

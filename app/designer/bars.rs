@@ -18,7 +18,8 @@ const EDIT_MENU: &[&[Command]] = &[
     &[Command::AddNode, Command::Rename, Command::Delete],
     &[Command::SelectAll, Command::Arrange],
 ];
-const VIEW_MENU: &[&[Command]] = &[&[Command::ZoomIn, Command::ZoomOut, Command::ZoomToFit]];
+const VIEW_MENU: &[&[Command]] =
+    &[&[Command::ZoomIn, Command::ZoomOut, Command::ZoomToFit], &[Command::InspectLayout]];
 const MENU_WIDTH: f32 = 220.0;
 
 pub fn menu_entry(ui: &mut Ui, command: Command, enabled: bool, actions: &mut Actions) {
@@ -32,11 +33,7 @@ pub fn menu_entry(ui: &mut Ui, command: Command, enabled: bool, actions: &mut Ac
 
 fn tool(ui: &mut Ui, command: Command, enabled: bool, actions: &mut Actions) {
     let label = format!("{} ({})", command.label(), command.shortcut_text(ui.ctx()));
-    if ui
-        .add_enabled_ui(enabled, |ui| widgets::icon_button(ui, command.icon(), &label))
-        .inner
-        .clicked()
-    {
+    if widgets::icon_clicked(ui, enabled, command.icon(), &label) {
         actions.command(command);
     }
 }
@@ -124,19 +121,22 @@ fn file_menu(ui: &mut Ui, actions: &mut Actions) {
     menu_entry(ui, Command::Quit, true, actions);
 }
 
-pub fn status_bar(ui: &mut Ui, document: &Document) {
+pub fn status_bar(ui: &mut Ui, document: &Document, hints: &str) {
     ui.horizontal(|ui| {
         let worst = document.problems().iter().min_by_key(|problem| !problem.is_error());
         let ((color, icon), text) = match worst {
-            Some(worst) => (theme::problem_look(worst), widgets::counted(document.problems().len(), "problem")),
+            Some(worst) => {
+                (theme::problem_look(worst), widgets::counted(document.problems().len(), "problem"))
+            }
             None => ((theme::GOOD, Icon::CircleCheck), "No problems".to_owned()),
         };
         ui.label(widgets::icon(icon).color(color).size(12.0));
         ui.label(RichText::new(text).small().color(theme::MUTED));
         ui.add_space(10.0);
-        ui.label(RichText::new(widgets::counted(document.graph().nodes.len(), "node")).small().weak());
+        ui.label(
+            RichText::new(widgets::counted(document.graph().nodes.len(), "node")).small().weak(),
+        );
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let hints = "Drag from a port to wire  ·  Drag the canvas to pan  ·  Wheel or pinch to zoom  ·  Shift-drag to select";
             ui.label(RichText::new(hints).small().weak());
         });
     });
@@ -150,7 +150,7 @@ fn floating() -> Frame {
         .inner_margin(3)
 }
 
-pub fn canvas_tools(ui: &mut Ui, canvas: &Canvas, actions: &mut Actions) {
+pub fn canvas_tools(ui: &mut Ui, canvas: &Canvas, has_layout: bool, actions: &mut Actions) {
     let strip = canvas.view().shrink(10.0);
     let strip = strip.with_max_y(strip.top() + theme::ROW + 8.0);
     let mut left =
@@ -160,6 +160,14 @@ pub fn canvas_tools(ui: &mut Ui, canvas: &Canvas, actions: &mut Actions) {
     let button = left.add(button.fill(theme::ACCENT_FILL).min_size(vec2(104.0, 28.0)));
     if button.accessible_name("Add a node").on_hover_text(add.shortcut_text(ui.ctx())).clicked() {
         actions.command(add);
+    }
+    if has_layout {
+        let inspect = Command::InspectLayout;
+        let button = Button::new((widgets::icon(inspect.icon()), inspect.label()));
+        let button = left.add(button.min_size(vec2(0.0, 28.0))).accessible_name(inspect.label());
+        if button.on_hover_text(inspect.shortcut_text(ui.ctx())).clicked() {
+            actions.command(inspect);
+        }
     }
 
     let mut right =

@@ -21,6 +21,8 @@ pub enum Command {
     ZoomIn,
     ZoomOut,
     ZoomToFit,
+    /// Opens the layout inspector, or closes it.
+    InspectLayout,
 }
 
 const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
@@ -46,6 +48,7 @@ const SHORTCUTS: &[(Command, Modifiers, Key)] = &[
     (Command::ZoomIn, Modifiers::NONE, Key::Equals),
     (Command::ZoomOut, Modifiers::NONE, Key::Minus),
     (Command::ZoomToFit, Modifiers::NONE, Key::F),
+    (Command::InspectLayout, Modifiers::NONE, Key::I),
 ];
 
 impl Command {
@@ -75,6 +78,7 @@ impl Command {
             Self::ZoomIn => ("Zoom in", Icon::ZoomIn),
             Self::ZoomOut => ("Zoom out", Icon::ZoomOut),
             Self::ZoomToFit => ("Zoom to fit", Icon::Scan),
+            Self::InspectLayout => ("Inspect layout", Icon::LayoutDashboard),
         }
     }
 

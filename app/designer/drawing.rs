@@ -53,13 +53,18 @@ pub fn paint(outer: &Painter, drawing: Drawing, textures: &Textures) {
                 }
             }
             Shape::Convex { points, color: fill } => {
-                painter.add(egui::Shape::convex_polygon(positions(points), color(fill), Stroke::NONE));
+                painter.add(egui::Shape::convex_polygon(
+                    positions(points),
+                    color(fill),
+                    Stroke::NONE,
+                ));
             }
             Shape::Area { outline, color: fill } => {
                 painter.add(scanlines(&painter, &outline, color(fill)));
             }
             Shape::Line { points, is_closed, pen } => {
-                let (mut points, stroke) = (positions(points), Stroke::new(pen.width, color(pen.color)));
+                let (mut points, stroke) =
+                    (positions(points), Stroke::new(pen.width, color(pen.color)));
                 if pen.is_dashed {
                     points.extend(points.first().copied().filter(|_| is_closed));
                     painter.extend(egui::Shape::dashed_line(&points, stroke, DASH[0], DASH[1]));
@@ -70,7 +75,13 @@ pub fn paint(outer: &Painter, drawing: Drawing, textures: &Textures) {
                 }
             }
             Shape::Text { at, text, size, color: ink } => {
-                painter.text(at.into(), Align2::LEFT_CENTER, text, theme::regular(size), color(ink));
+                painter.text(
+                    at.into(),
+                    Align2::LEFT_CENTER,
+                    text,
+                    theme::regular(size),
+                    color(ink),
+                );
             }
         }
     }
@@ -83,7 +94,8 @@ fn scanlines(painter: &Painter, outline: &Outline, color: Color32) -> Mesh {
     let mut crossings: Vec<(i32, f32, i32)> = Vec::new();
     for ring in &outline.rings {
         for (from, to) in ring.iter().zip(ring.iter().cycle().skip(1)) {
-            let (top, bottom, winding) = if from[1] < to[1] { (from, to, 1) } else { (to, from, -1) };
+            let (top, bottom, winding) =
+                if from[1] < to[1] { (from, to, 1) } else { (to, from, -1) };
             let slope = (bottom[0] - top[0]) / (bottom[1] - top[1]);
             let x = |row: i32| top[0] + ((row as f32 + 0.5) / density - top[1]) * slope;
             crossings.extend((row(top[1])..row(bottom[1])).map(|row| (row, x(row), winding)));

@@ -1,7 +1,7 @@
 //! Rectangles, and the step from a picture's pixels to the figure.
 
-pub use pasteup_engine::annotation::Point;
 use pasteup_engine::annotation::Bounds;
+pub use pasteup_engine::annotation::Point;
 use pasteup_engine::primitive::Rect;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -92,7 +92,8 @@ impl Placement {
         let [height, width] = size.map(|side| side.max(1) as f32);
         let scale = (room.width.max(1.0) / width).min(room.height.max(1.0) / height);
         let ([x, y], width, height) = (room.at(0.5, 0.5), width * scale, height * scale);
-        let frame = Frame::new((x - width / 2.0).round(), (y - height / 2.0).round(), width, height);
+        let frame =
+            Frame::new((x - width / 2.0).round(), (y - height / 2.0).round(), width, height);
         Self { frame, scale }
     }
 

@@ -6,7 +6,7 @@ use super::geometry::Frame;
 use super::overlay::{class_name, percent};
 use super::shape::{Drawing, Pen};
 use super::view::{Focus, View};
-use pasteup_engine::preview::Survey;
+use pasteup_engine::preview::{PreviewNotes, Survey};
 
 pub enum Row {
     Heading(String),
@@ -28,17 +28,30 @@ fn paste_row(view: &View, paste: usize) -> Row {
         None => (hidden.join(", "), Color::MUTED),
     };
     let [height, width] = view.patches[paste].size;
-    Row::Entry { about: Some(Focus::Paste(paste)), label: format!("{height}×{width}"), remark, tone }
+    Row::Entry {
+        about: Some(Focus::Paste(paste)),
+        label: format!("{height}×{width}"),
+        remark,
+        tone,
+    }
+}
+
+/// How many instances a step kept and lost, then a line for each reason. Empty if it had none.
+pub fn tally(notes: &PreviewNotes) -> Vec<String> {
+    let (kept, lost) = (notes.instances.len(), notes.lost.len());
+    let mut reasons: Vec<_> = notes.lost.iter().map(|(_, loss)| loss.reason()).collect();
+    reasons.sort_unstable();
+    let reasons =
+        reasons.chunk_by(PartialEq::eq).map(|same| format!("{} lost: {}", same.len(), same[0]));
+    let total = (kept + lost > 0).then(|| format!("Instances: {kept} kept, {lost} lost"));
+    total.into_iter().chain(reasons).collect()
 }
 
 pub fn rows(view: &View) -> Vec<Row> {
     let mut rows = vec![Row::Heading("Pastes, first to last".to_owned())];
     rows.extend((0..view.patches.len()).map(|paste| paste_row(view, paste)));
     let Some(notes) = &view.notes else { return rows };
-    let (kept, lost) = (notes.instances.len(), notes.lost.len());
-    if kept + lost > 0 {
-        rows.push(Row::Heading(format!("Instances: {kept} kept, {lost} lost")));
-    }
+    rows.extend(tally(notes).into_iter().next().map(Row::Heading));
     rows.extend(notes.lost.iter().enumerate().map(|(index, (instance, loss))| Row::Entry {
         about: Some(Focus::Lost(index)),
         label: class_name(&view.vocabulary, instance.class),
@@ -97,10 +110,14 @@ impl Row {
             Self::Entry { about, label, remark, tone } => {
                 let indent = match *about {
                     Some(Focus::Paste(paste)) => {
-                        drawing.badge([frame.x, y - 7.5], paste, 11.0, view.color(paste)).width + 8.0
+                        drawing.badge([frame.x, y - 7.5], paste, 11.0, view.color(paste)).width
+                            + 8.0
                     }
                     Some(_) => {
-                        drawing.border(Frame::around([frame.x + 7.5, y], 5.5), Pen::dashed(1.0, Color::LOST));
+                        drawing.border(
+                            Frame::around([frame.x + 7.5, y], 5.5),
+                            Pen::dashed(1.0, Color::LOST),
+                        );
                         23.0
                     }
                     None => 0.0,

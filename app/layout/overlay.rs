@@ -42,7 +42,8 @@ impl Overlay<'_> {
         }
         taken.extend(self.shares(drawing));
 
-        let mut boxes: Vec<_> = self.notes.instances.iter().map(|one| (self.frame(one), one)).collect();
+        let mut boxes: Vec<_> =
+            self.notes.instances.iter().map(|one| (self.frame(one), one)).collect();
         boxes.sort_by(|(a, _), (b, _)| (b.width * b.height).total_cmp(&(a.width * a.height)));
         for (frame, instance) in boxes {
             let mut name = class_name(self.vocabulary, instance.class);
@@ -57,11 +58,17 @@ impl Overlay<'_> {
                     && chip.bottom() <= picture.bottom()
                     && taken.iter().all(|other| other.within(*chip).is_none())
             };
-            let places = [frame.y - chip.height, frame.bottom(), frame.y].map(|y| Frame { y, ..chip });
+            let places =
+                [frame.y - chip.height, frame.bottom(), frame.y].map(|y| Frame { y, ..chip });
             // A name much larger than its object would hide the neighbours.
             let is_worth_it = frame.width.max(frame.height) >= chip.height * 1.3;
             if let Some(chip) = places.into_iter().find(is_free).filter(|_| is_worth_it) {
-                drawing.chip(chip, &name, Color::BACKDROP.alpha(205), Color::of_class(instance.class));
+                drawing.chip(
+                    chip,
+                    &name,
+                    Color::BACKDROP.alpha(205),
+                    Color::of_class(instance.class),
+                );
                 taken.push(chip);
             }
         }
@@ -82,7 +89,8 @@ impl Overlay<'_> {
     fn instance(&self, drawing: &mut Drawing, instance: &Instance) {
         let color = Color::of_class(instance.class);
         if instance.is_outlined {
-            let ring = |ring: &Vec<_>| ring.iter().map(|&point| self.placement.point(point)).collect();
+            let ring =
+                |ring: &Vec<_>| ring.iter().map(|&point| self.placement.point(point)).collect();
             let outline = Outline { rings: instance.outline.rings.iter().map(ring).collect() };
             drawing.0.push(Shape::Area { outline, color: color.alpha(95) });
         }

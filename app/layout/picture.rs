@@ -1,6 +1,7 @@
 //! Turning a tensor of any type and layout into something to look at.
 
 use super::color::Color;
+use super::shape::Sheet;
 use pasteup_engine::preview::{Pixels, PreviewSample};
 use pasteup_engine::tensor::{DType, Element, Layout, TensorInfo};
 
@@ -20,8 +21,8 @@ pub struct Bitmap {
 }
 
 pub struct Pictures {
-    /// One a sample; `None` for what is not an image.
-    pub images: Vec<Option<Bitmap>>,
+    /// For each sample its picture and its semantic mask, as far as it has them.
+    pub sheets: Vec<Vec<(Sheet, Bitmap)>>,
     /// Whether each channel's range was stretched to reach from black to white.
     pub is_stretched: bool,
 }
@@ -31,6 +32,11 @@ struct Thumbnail {
     size: [usize; 2],
     channels: usize,
     values: Vec<f32>,
+}
+
+/// An image's height and width.
+pub fn sides(info: &TensorInfo) -> [i64; 2] {
+    [info.extent().height as i64, info.extent().width as i64]
 }
 
 fn read<T: Element>(bytes: &[u8], index: usize) -> f64 {
@@ -104,7 +110,7 @@ fn ranges(thumbnails: &[Option<Thumbnail>]) -> [(f32, f32); 4] {
 }
 
 /// A tint for each pixel's class. Class 0, the usual background, is clear.
-pub fn segmentation(classes: &Pixels) -> Option<Bitmap> {
+fn segmentation(classes: &Pixels) -> Option<Bitmap> {
     let Thumbnail { size, channels, values } = thumbnail((&classes.info, &classes.bytes))?;
     let tint = |&class: &f32| match class {
         0.0 => [0; 4],
@@ -114,11 +120,20 @@ pub fn segmentation(classes: &Pixels) -> Option<Bitmap> {
     Some(Bitmap { size, pixels: values.iter().step_by(channels).map(tint).collect() })
 }
 
-pub fn pictures(samples: &[PreviewSample]) -> Pictures {
-    of_arrays(&samples.iter().map(|sample| (&sample.info, &*sample.bytes)).collect::<Vec<_>>())
+pub fn of_samples(samples: &[PreviewSample]) -> Pictures {
+    let arrays: Vec<_> = samples.iter().map(|sample| (&sample.info, &*sample.bytes)).collect();
+    let (images, is_stretched) = of_arrays(&arrays);
+    let sheets = |(sample, image): (&PreviewSample, Option<Bitmap>)| {
+        let mask =
+            sample.notes.as_ref().and_then(|notes| segmentation(notes.segmentation.as_ref()?));
+        let sheets = [(Sheet::Output, image), (Sheet::Segmentation, mask)].into_iter();
+        sheets.filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
+    };
+    Pictures { sheets: samples.iter().zip(images).map(sheets).collect(), is_stretched }
 }
 
-pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> Pictures {
+/// A bitmap for each array that is an image, and whether their levels were stretched.
+pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> (Vec<Option<Bitmap>>, bool) {
     let thumbnails: Vec<_> = arrays.iter().copied().map(thumbnail).collect();
     let is_bytes = arrays.iter().all(|(info, _)| info.dtype == DType::U8);
     let found = if is_bytes { [(0.0, 255.0); 4] } else { ranges(&thumbnails) };
@@ -143,10 +158,7 @@ pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> Pictures {
         size,
         pixels: values.chunks_exact(channels).map(color).collect(),
     };
-    Pictures {
-        images: thumbnails.into_iter().map(|thumbnail| thumbnail.map(image)).collect(),
-        is_stretched,
-    }
+    (thumbnails.into_iter().map(|thumbnail| thumbnail.map(image)).collect(), is_stretched)
 }
 
 #[cfg(test)]
@@ -165,25 +177,22 @@ mod tests {
         let bytes = sample::<u8>(Layout::Hwc, &[1, 2, 3], &[255.0, 0.0, 255.0, 0.0, 255.0, 0.0]);
         let tensor =
             sample::<half::f16>(Layout::Chw, &[3, 1, 2], &[2.2, -2.1, -2.0, 2.4, 2.6, -1.8]);
-        let (plain, stretched) = (pictures(&[bytes]), pictures(&[tensor]));
-        assert!(plain.images == stretched.images && plain.images[0].is_some());
+        let (plain, stretched) = (of_samples(&[bytes]), of_samples(&[tensor]));
+        assert!(plain.sheets == stretched.sheets && plain.sheets[0].len() == 1);
         assert!(stretched.is_stretched && !plain.is_stretched);
     }
 
     #[test]
     fn values_that_are_not_finite_leave_the_others_visible() {
         let odd = sample::<f32>(Layout::Hw, &[1, 4], &[f32::NAN, f32::INFINITY, 0.0, 1.0]);
-        let image = pictures(&[odd]).images.remove(0).unwrap();
-        assert_eq!(
-            image.pixels,
-            [0, 255, 0, 255].map(|level| [level, level, level, 255])
-        );
+        let (_, image) = &of_samples(&[odd]).sheets[0][0];
+        assert_eq!(image.pixels, [0, 255, 0, 255].map(|level| [level, level, level, 255]));
     }
 
     #[test]
     fn numbers_are_shown_as_text() {
         let numbers_only = sample::<f32>(Layout::Plain, &[3], &[7.0, 0.25, 1e-9]);
         assert_eq!(numbers(&numbers_only), "7, 0.2500, 1.000e-9");
-        assert!(pictures(&[numbers_only]).images[0].is_none());
+        assert!(of_samples(&[numbers_only]).sheets[0].is_empty());
     }
 }

@@ -24,14 +24,33 @@ pub enum Shape {
     /// Confines the shapes after it, up to the next `Clip`.
     Clip(Frame),
     /// `part` is in shares of the bitmap.
-    Image { sheet: Sheet, part: Frame, frame: Frame },
+    Image {
+        sheet: Sheet,
+        part: Frame,
+        frame: Frame,
+    },
     /// A convex polygon, clockwise.
-    Convex { points: Vec<Point>, color: Color },
+    Convex {
+        points: Vec<Point>,
+        color: Color,
+    },
     /// Any polygons, filled where their winding is not 0.
-    Area { outline: Outline, color: Color },
-    Line { points: Vec<Point>, is_closed: bool, pen: Pen },
+    Area {
+        outline: Outline,
+        color: Color,
+    },
+    Line {
+        points: Vec<Point>,
+        is_closed: bool,
+        pen: Pen,
+    },
     /// One line, from the middle of its left edge.
-    Text { at: Point, text: String, size: f32, color: Color },
+    Text {
+        at: Point,
+        text: String,
+        size: f32,
+        color: Color,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -104,7 +123,8 @@ impl Drawing {
         const PITCH: f32 = 9.0;
         let [first, last] = [frame.x + frame.y, frame.right() + frame.bottom()].map(|n| n / PITCH);
         for sum in (first.ceil() as i32..=last as i32).map(|step| step as f32 * PITCH) {
-            let (left, right) = (frame.x.max(sum - frame.bottom()), frame.right().min(sum - frame.y));
+            let (left, right) =
+                (frame.x.max(sum - frame.bottom()), frame.right().min(sum - frame.y));
             if left < right {
                 self.line([left, sum - left], [right, sum - right], pen);
             }

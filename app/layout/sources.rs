@@ -24,7 +24,8 @@ impl<'a> Shelf<'a> {
             _ => 4,
         };
         let side = ((width + GAP) / columns as f32 - GAP).floor().max(1.0);
-        let shapes = view.sources.iter().map(|source| source.size[0] as f32 / source.size[1] as f32);
+        let shapes =
+            view.sources.iter().map(|source| source.size[0] as f32 / source.size[1] as f32);
         // With two rows of large tiles, the list below would be out of sight.
         let tallest = if view.sources.len() == 4 { 0.72 } else { 1.0 };
         let height = (side * shapes.fold(0.5, f32::max).min(tallest)).round();
@@ -55,18 +56,28 @@ impl<'a> Shelf<'a> {
     pub fn focus_at(&self, point: Point) -> Option<Focus> {
         let holds = |&paste: &usize| self.region(paste).is_some_and(|region| region.holds(point));
         let paste = (0..self.view.patches.len()).rfind(holds).map(Focus::Paste);
-        paste.or_else(|| self.tiles.iter().position(|(tile, _)| tile.holds(point)).map(Focus::Source))
+        paste.or_else(|| {
+            self.tiles.iter().position(|(tile, _)| tile.holds(point)).map(Focus::Source)
+        })
     }
 
     pub fn draw(&self, drawing: &mut Drawing, focus: Option<Focus>) {
         drawing.clip(self.frame.grown(4.0));
-        for (index, (source, (tile, picture))) in self.view.sources.iter().zip(&self.tiles).enumerate() {
+        for (index, (source, (tile, picture))) in
+            self.view.sources.iter().zip(&self.tiles).enumerate()
+        {
             drawing.fill(*tile, Color::BACKDROP);
             drawing.image(Sheet::Source(index), WHOLE, picture.frame);
             drawing.fill(picture.frame, Color::BACKDROP.alpha(165));
             let y = tile.bottom() + CAPTION / 2.0 + 1.0;
             drawing.dot([tile.x + 4.0, y], 3.5, Color::of_source(index));
-            drawing.text([tile.x + 12.0, y], &source.title(), 11.0, Color::MUTED, tile.width - 12.0);
+            drawing.text(
+                [tile.x + 12.0, y],
+                &source.title(),
+                11.0,
+                Color::MUTED,
+                tile.width - 12.0,
+            );
         }
         let pastes = 0..self.view.patches.len();
         let is_any_lit = pastes.clone().any(|paste| self.view.is_lit(paste, focus));
@@ -88,8 +99,17 @@ impl<'a> Shelf<'a> {
         for rect in &self.view.seen[paste] {
             let corner = self.view.source_pixel(paste, [rect.y as i64, rect.x as i64]);
             let seen = Frame::of_pairs(corner, [rect.height as i64, rect.width as i64]);
-            let part = Frame::new(seen.x / width, seen.y / height, seen.width / width, seen.height / height);
-            drawing.image(Sheet::Source(patch.source), part, self.placement(patch.source).place(seen));
+            let part = Frame::new(
+                seen.x / width,
+                seen.y / height,
+                seen.width / width,
+                seen.height / height,
+            );
+            drawing.image(
+                Sheet::Source(patch.source),
+                part,
+                self.placement(patch.source).place(seen),
+            );
         }
     }
 }

@@ -152,7 +152,11 @@ impl<'a> Stage<'a> {
             if self.view.hidden_shares(paste) != [0.0; 2]
                 && let Some(asked) = self.asked(paste).within(self.frame.grown(4.0))
             {
-                let pen = if is_lit { Pen::dashed(1.5, color) } else { Pen::dashed(1.0, color.alpha(170)) };
+                let pen = if is_lit {
+                    Pen::dashed(1.5, color)
+                } else {
+                    Pen::dashed(1.0, color.alpha(170))
+                };
                 drawing.border(asked.grown(-0.5), pen);
             }
             let Some(kept) = patch.kept else { continue };
@@ -174,7 +178,9 @@ impl<'a> Stage<'a> {
             let home = match self.view.fate(paste) {
                 Fate::Shown => seen.clone().find(is_roomy).or(seen.next())?,
                 Fate::Covered | Fate::Empty => return None,
-                Fate::OutsideCanvas | Fate::OutsideSource => self.asked(paste).within(self.frame)?,
+                Fate::OutsideCanvas | Fate::OutsideSource => {
+                    self.asked(paste).within(self.frame)?
+                }
             };
             Some(drawing.badge([home.x + 1.0, home.y + 1.0], paste, 12.0, self.view.color(paste)))
         };
@@ -197,7 +203,12 @@ impl<'a> Stage<'a> {
                 drawing.fill(frame, Color::LOST.alpha(60));
                 let name = class_name(&self.view.vocabulary, instance.class);
                 let corner = [frame.x.max(self.frame.x), (frame.y - 16.0).max(self.frame.y)];
-                drawing.chip(Drawing::chip_frame(corner, &name, 11.0), &name, Color::LOST, Color::BACKDROP);
+                drawing.chip(
+                    Drawing::chip_frame(corner, &name, 11.0),
+                    &name,
+                    Color::LOST,
+                    Color::BACKDROP,
+                );
             }
         }
     }

@@ -3,12 +3,11 @@
 use super::color::Color;
 use super::geometry::Frame;
 use super::overlay::percent;
-use super::picture::{self, Bitmap};
+use super::picture::{self, Bitmap, sides};
 use super::shape::Sheet;
 use pasteup_engine::annotation::Vocabulary;
 use pasteup_engine::preview::{PatchView, Preview, PreviewNotes};
 use pasteup_engine::primitive::{Grid, Rect};
-use pasteup_engine::tensor::TensorInfo;
 
 #[derive(Clone)]
 pub struct Source {
@@ -72,10 +71,6 @@ impl Fate {
     }
 }
 
-fn sides(info: &TensorInfo) -> [i64; 2] {
-    [info.extent().height as i64, info.extent().width as i64]
-}
-
 fn area(rects: &[Rect]) -> f64 {
     rects.iter().fold(0.0, |sum, rect| sum + (rect.height * rect.width) as f64)
 }
@@ -103,13 +98,13 @@ impl View {
             vocabulary: preview.vocabulary.clone(),
         };
 
-        let arrays = layout.sources.iter().map(|source| (&source.pixels.info, &*source.pixels.bytes));
-        let sources = picture::of_arrays(&arrays.collect::<Vec<_>>()).images;
-        let output = picture::of_arrays(&[(&sample.info, &sample.bytes)]).images;
+        let arrays =
+            layout.sources.iter().map(|source| (&source.pixels.info, &*source.pixels.bytes));
+        let sources = picture::of_arrays(&arrays.collect::<Vec<_>>()).0;
+        let output = picture::of_samples(std::slice::from_ref(sample)).sheets;
         let sheets = ((0..sources.len()).map(Sheet::Source).zip(sources))
-            .chain([Sheet::Output].into_iter().zip(output))
-            .chain([(Sheet::Segmentation, notes.segmentation.as_ref().and_then(picture::segmentation))])
-            .filter_map(|(sheet, bitmap)| Some((sheet, bitmap?)));
+            .filter_map(|(sheet, bitmap)| Some((sheet, bitmap?)))
+            .chain(output.into_iter().flatten());
         Some((view.with_owners(), sheets.collect()))
     }
 
@@ -128,13 +123,7 @@ impl View {
     pub fn rearranged(&self, mut patches: Vec<PatchView>) -> Self {
         for patch in &mut patches {
             let source = self.source(patch).size;
-            let [rows, columns] = [0, 1].map(|axis| {
-                let (from, to) = (patch.from[axis], patch.to[axis]);
-                let start = 0.max(-from).max(-to);
-                let end = patch.size[axis].min(source[axis] - from).min(self.size[axis] - to);
-                (start < end).then(|| ((to + start) as usize, (end - start) as usize))
-            });
-            patch.kept = rows.zip(columns).map(|((y, height), (x, width))| Rect { y, x, height, width });
+            patch.kept = Rect::pasted(patch.size, (patch.from, source), (patch.to, self.size));
         }
         let kept: Vec<Rect> = patches.iter().filter_map(|patch| patch.kept).collect();
         let grid = Grid::sweep(self.size[0] as usize, self.size[1] as usize, &kept);
@@ -157,12 +146,14 @@ impl View {
 
     /// Whether a paste stands out.
     pub fn is_lit(&self, paste: usize, focus: Option<Focus>) -> bool {
-        focus == Some(Focus::Paste(paste)) || focus == Some(Focus::Source(self.patches[paste].source))
+        focus == Some(Focus::Paste(paste))
+            || focus == Some(Focus::Source(self.patches[paste].source))
     }
 
     /// The part of its source that a paste asks for and that is there.
     pub fn available(&self, patch: &PatchView) -> Option<Frame> {
-        Frame::of_pairs(patch.from, patch.size).within(Frame::of_pairs([0; 2], self.source(patch).size))
+        Frame::of_pairs(patch.from, patch.size)
+            .within(Frame::of_pairs([0; 2], self.source(patch).size))
     }
 
     pub fn fate(&self, paste: usize) -> Fate {

@@ -5,5 +5,6 @@
 mod canvas;
 mod files;
 mod inspector;
+mod layout;
 mod preview;
 mod user;

@@ -80,3 +80,40 @@ fn a_broken_image_takes_only_its_own_tile() {
     assert_eq!(user.preview().unwrap().samples.len(), 4);
     assert!(user.sees("2.png: the file is empty"));
 }
+
+#[test]
+fn class_names_are_drawn_on_a_normalised_tensor_until_switched_off() {
+    let mut user = User::new(pasteup::example("yolo-val").unwrap(), None);
+    let preview = user.preview().unwrap();
+    let names: Vec<_> = preview.vocabulary.categories.iter().map(|class| &class.name).collect();
+    let shown =
+        |user: &User| user.painted_text().iter().filter(|text| names.contains(text)).count();
+    assert!(shown(&user) >= preview.samples.len());
+    user.click("Annotations");
+    assert_eq!(shown(&user), 0);
+}
+
+#[test]
+fn a_semantic_mask_tints_its_picture_and_itself() {
+    let mut user = User::new(pasteup::example("segmentation").unwrap(), None);
+    let mask = |user: &mut User| user.preview().unwrap().samples.remove(0).notes?.segmentation;
+    let on_the_picture = mask(&mut user);
+    user.click("Preview masks");
+    assert!(on_the_picture.is_some() && on_the_picture == mask(&mut user));
+}
+
+#[test]
+fn every_example_opens_without_problems_and_previews_every_output() {
+    for file in std::fs::read_dir("assets/examples").unwrap() {
+        let mut user = User::with_file(&file.unwrap().path());
+        assert!(user.sees("No problems"));
+        let outputs: Vec<_> = user.graph().outputs.keys().cloned().collect();
+        for output in &outputs {
+            if outputs.len() > 1 {
+                user.click(&format!("Preview {output}"));
+            }
+            let preview = user.preview().unwrap();
+            assert!(!preview.samples.is_empty() && preview.failures.is_empty(), "{output}");
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! A user at the designer's window.
 
-use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, Role};
+use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, Role, Shape};
+use eframe::epaint::ClippedShape;
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, Node};
 use pasteup::designer::{Designer, install_theme};
@@ -128,6 +129,25 @@ impl User {
         self.click("Add a node");
         self.write(search);
         self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// Keeps these keys down from now on.
+    pub fn hold(&mut self, modifiers: Modifiers) {
+        self.window.event(Event::ModifiersChanged(modifiers));
+    }
+
+    pub fn hover(&mut self, spot: Pos2) {
+        self.window.hover_at(spot);
+        self.settle();
+    }
+
+    /// Every text that the last frame painted, widget or not.
+    pub fn painted_text(&self) -> Vec<String> {
+        let text = |clipped: &ClippedShape| match &clipped.shape {
+            Shape::Text(text) => Some(text.galley.text().to_owned()),
+            _ => None,
+        };
+        self.window.output().shapes.iter().filter_map(text).collect()
     }
 
     pub fn drag(&mut self, from: Pos2, to: Pos2) {

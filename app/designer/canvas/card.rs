@@ -2,7 +2,7 @@
 
 use crate::designer::document::wiring::{self, Socket};
 use crate::designer::document::{Document, OUTPUTS};
-use crate::designer::theme;
+use crate::designer::{layout, theme};
 use eframe::egui::{Color32, Pos2, Rect, pos2, vec2};
 use lucide_icons::Icon;
 use pasteup_engine::error::{Place, Problem};
@@ -25,6 +25,8 @@ pub struct Card {
     pub rect: Rect,
     pub entries: Vec<Entry>,
     pub ports: Vec<CardPort>,
+    /// Whether the layout inspector opens on it.
+    pub has_layout: bool,
     /// The worst of its problems.
     pub problem: Option<Problem>,
 }
@@ -139,6 +141,7 @@ fn node_card(document: &Document, id: &str, node: &Node) -> Card {
         rect: frame(document, id, WIDTH, wire_rows + entries.len() - inputs.len()),
         entries,
         ports,
+        has_layout: layout::is_shown_for(document.graph(), id),
         problem: worst_problem(document, |place| place.node() == Some(id)),
     }
 }
@@ -167,6 +170,7 @@ fn outputs_card(document: &Document) -> Card {
         rect: frame(document, OUTPUTS, OUTPUTS_WIDTH, entries.len()),
         entries,
         ports: Vec::new(),
+        has_layout: false,
         problem: worst_problem(document, |place| matches!(place, Place::Output(_))),
     }
 }

@@ -23,6 +23,8 @@ use eframe::egui::{
 };
 use plugging::{Plugging, Scene};
 
+pub const HINTS: &str = "Drag from a port to wire  ·  Drag the canvas to pan  ·  Wheel or pinch to zoom  ·  Shift-drag to select";
+
 /// The view follows a growing graph only down to this zoom.
 const READABLE_ZOOM: f32 = 0.65;
 
@@ -181,6 +183,9 @@ impl Canvas {
         } else if response.clicked() || (response.secondary_clicked() && !is_selected) {
             actions.push(Action::Select(alone()));
         }
+        if response.double_clicked() && card.has_layout {
+            actions.command(Command::InspectLayout);
+        }
         if response.drag_started_by(PointerButton::Primary) {
             let moved = if is_selected { selection.clone() } else { alone() };
             let origins = cards.iter().filter(|card| moved.contains(&card.key));
@@ -196,6 +201,9 @@ impl Canvas {
         if card.key != OUTPUTS {
             response.context_menu(|ui| {
                 ui.set_min_width(170.0);
+                if card.has_layout {
+                    bars::menu_entry(ui, Command::InspectLayout, true, actions);
+                }
                 bars::menu_entry(ui, Command::Rename, true, actions);
                 if widgets::labelled_button(ui, lucide_icons::Icon::LogOut, "Add to outputs")
                     .clicked()

@@ -43,8 +43,11 @@ impl Column {
         let (round, inwards): (fn(f32) -> f32, f64) =
             if self == Self::Size { (f32::ceil, -0.5) } else { (f32::floor, 0.5) };
         let middle = (pixels as f64 + inwards) / whole as f64;
-        let mut shortened = (0..8).map(|digits| 10f64.powi(digits)).map(|ten| (middle * ten).round() / ten);
-        shortened.find(|&share| round(share as f32 * whole as f32) as i64 == pixels).unwrap_or(middle)
+        let mut shortened =
+            (0..8).map(|digits| 10f64.powi(digits)).map(|ten| (middle * ten).round() / ten);
+        shortened
+            .find(|&share| round(share as f32 * whole as f32) as i64 == pixels)
+            .unwrap_or(middle)
     }
 }
 
@@ -57,14 +60,16 @@ fn literal_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
     let row = |paste: usize| match leaves.len() {
         1 => Some([leaves[0].clone(), leaves[0].clone()].into()),
         2 => Some([leaves[0].clone(), leaves[1].clone()].into()),
-        len if len == 2 * pastes => Some([leaves[2 * paste].clone(), leaves[2 * paste + 1].clone()].into()),
+        len if len == 2 * pastes => {
+            Some([leaves[2 * paste].clone(), leaves[2 * paste + 1].clone()].into())
+        }
         _ => None,
     };
     (0..pastes).map(row).collect()
 }
 
 /// One source for each of the `pastes`. Each may be a draw or a wire.
-fn source_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
+pub fn source_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
     match value {
         Value::List(items) => (items.len() == pastes).then(|| items.clone()),
         Value::Var(_) => None,
@@ -87,12 +92,19 @@ impl Literal {
             node.arguments.get(name).is_none_or(|value| rows(value, pastes).is_some())
         };
         node.operator == OPERATOR
-            && COLUMNS.iter().flat_map(|column| column.names()).all(|name| reads(name, literal_rows))
+            && COLUMNS
+                .iter()
+                .flat_map(|column| column.names())
+                .all(|name| reads(name, literal_rows))
             && ["in_ids", "inputs"].iter().all(|name| reads(name, source_rows))
     }
 
     pub fn new(id: &str, node: &Node, view: &View) -> Option<Self> {
-        Self::is(node, view).then(|| Self { id: id.to_owned(), node: node.clone(), view: view.clone() })
+        Self::is(node, view).then(|| Self {
+            id: id.to_owned(),
+            node: node.clone(),
+            view: view.clone(),
+        })
     }
 
     pub fn unchanged(&self) -> Vec<Revised> {
@@ -103,9 +115,12 @@ impl Literal {
     pub fn edit(&self, pastes: &[Revised]) -> Edit {
         let count = self.view.patches.len();
         let is_in_order = pastes.iter().map(|&(old, _)| old).eq(0..count);
-        let mut edits: Vec<_> = COLUMNS.iter().map(|&column| self.column(column, pastes, is_in_order)).collect();
+        let mut edits: Vec<_> =
+            COLUMNS.iter().map(|&column| self.column(column, pastes, is_in_order)).collect();
         for name in ["in_ids", "inputs"].into_iter().filter(|_| !is_in_order) {
-            if let Some(rows) = self.node.arguments.get(name).and_then(|ids| source_rows(ids, count)) {
+            if let Some(rows) =
+                self.node.arguments.get(name).and_then(|ids| source_rows(ids, count))
+            {
                 let rows: Vec<_> = pastes.iter().map(|&(old, _)| rows[old].clone()).collect();
                 edits.push(set(&self.id, name, Some(rows.into())));
             }
@@ -117,7 +132,9 @@ impl Literal {
         let (before, [pixels, shares]) = (&self.view.patches, column.names());
         let name = if self.node.arguments.contains_key(shares) { shares } else { pixels };
         let given = self.node.arguments.get(name);
-        let differs = |column: Column| pastes.iter().any(|(old, new)| column.of(new) != column.of(&before[*old]));
+        let differs = |column: Column| {
+            pastes.iter().any(|(old, new)| column.of(new) != column.of(&before[*old]))
+        };
         let is_needed = match column {
             _ if given.is_some() => !is_in_order,
             Column::From => false,
@@ -133,7 +150,8 @@ impl Literal {
         let row = |(old, new): &Revised| match &rows {
             Some(rows) if column.of(new) == column.of(&before[*old]) => rows[*old].clone(),
             _ if name == shares => {
-                let whole = if column == Column::To { self.view.size } else { self.view.source(new).size };
+                let whole =
+                    if column == Column::To { self.view.size } else { self.view.source(new).size };
                 [0, 1].map(|axis| column.share(column.of(new)[axis], whole[axis])).into()
             }
             _ => column.of(new).into(),
@@ -142,7 +160,7 @@ impl Literal {
     }
 }
 
-fn set(node: &str, name: &str, value: Option<Value>) -> Edit {
+pub fn set(node: &str, name: &str, value: Option<Value>) -> Edit {
     Edit::SetArgument { node: node.to_owned(), name: name.to_owned(), value }
 }
 

@@ -2,28 +2,16 @@
 
 use super::LayoutInspector;
 use crate::designer::theme;
-use crate::designer::widgets::{self, NumberField};
+use crate::designer::widgets::{self, counter, icon_clicked, toggle};
 use crate::layout::view::View;
-use eframe::egui::{Align, Button, Label, Layout, RichText, Slider, Ui};
+use eframe::egui::{Align, Label, Layout, RichText, Slider, Ui};
 use lucide_icons::Icon;
-
-fn counter(ui: &mut Ui, name: &str, value: f64, most: f64) -> Option<f64> {
-    let prefix = &name.to_lowercase();
-    NumberField { name, prefix, whole: true, range: (0.0, most), slider: None, dimmed: false }.show(ui, 84.0, value)
-}
-
-fn toggle(ui: &mut Ui, on: &mut bool, label: &str, help: &str) {
-    let text = RichText::new(label).color(if *on { theme::TEXT } else { theme::MUTED });
-    if ui.add(Button::new(text).selected(*on)).on_hover_text(help).clicked() {
-        *on = !*on;
-        ui.ctx().request_repaint();
-    }
-}
 
 impl LayoutInspector {
     pub(super) fn heading(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
-            self.is_closed |= widgets::icon_button(ui, Icon::ArrowLeft, "Back to the graph").clicked();
+            self.is_closed |=
+                widgets::icon_button(ui, Icon::ArrowLeft, "Back to the graph").clicked();
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 self.sample_picker(ui);
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
@@ -53,16 +41,13 @@ impl LayoutInspector {
         ui.add_space(10.0);
         let len = self.current().map_or(u32::MAX as usize, |shown| shown.preview.epoch_len);
         let (sample, last) = (self.at.sample, len.saturating_sub(1));
-        let step = |ui: &mut Ui, enabled: bool, icon: Icon, label: &str| {
-            ui.add_enabled_ui(enabled, |ui| widgets::icon_button(ui, icon, label)).inner.clicked()
-        };
-        if step(ui, sample < last, Icon::ChevronRight, "Next sample") {
+        if icon_clicked(ui, sample < last, Icon::ChevronRight, "Next sample") {
             self.step_sample(1);
         }
         if let Some(sample) = counter(ui, "Sample", sample as f64, last as f64) {
             self.at.sample = sample as usize;
         }
-        if step(ui, sample > 0, Icon::ChevronLeft, "Previous sample") {
+        if icon_clicked(ui, sample > 0, Icon::ChevronLeft, "Previous sample") {
             self.step_sample(-1);
         }
     }
@@ -71,12 +56,11 @@ impl LayoutInspector {
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 let help = "Where pastes land, and how many instances are lost, over many samples.";
-                toggle(ui, &mut self.shows_coverage, "Coverage", help);
+                self.shows_coverage ^= toggle(ui, self.shows_coverage, "Coverage", help);
                 ui.add_enabled_ui(!self.shows_coverage, |ui| {
                     let help = "The grid that the kernels read: each cell has one source.";
-                    toggle(ui, &mut self.look.cells, "Cells", help);
-                    let help = "Boxes, masks, keypoints and class names.";
-                    toggle(ui, &mut self.look.annotations, "Annotations", help);
+                    self.look.cells ^= toggle(ui, self.look.cells, "Cells", help);
+                    self.look.annotations ^= widgets::annotations_toggle(ui, self.look.annotations);
                     if let Some(view) = view {
                         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                             ui.shrink_clip_rect(ui.max_rect().expand(2.0));

@@ -4,7 +4,7 @@ use super::arguments::{Literal, Revised};
 use super::gesture::{Gesture, Grip};
 use crate::designer::action::Actions;
 use crate::layout::view::View;
-use eframe::egui::{Response, Ui};
+use eframe::egui::{CursorIcon, Response, Ui};
 use pasteup_engine::graph::Node;
 use pasteup_engine::preview::PatchView;
 
@@ -13,8 +13,8 @@ use pasteup_engine::preview::PatchView;
 pub enum Step {
     Add,
     Delete,
-    Earlier,
-    Later,
+    /// Moves a paste by this many places in the order.
+    Reorder(isize),
     Nudge([i64; 2]),
 }
 
@@ -24,6 +24,7 @@ pub struct Subject<'a> {
     pub id: &'a str,
     pub node: &'a Node,
     pub view: &'a View,
+    pub batch_size: usize,
     pub is_literal: bool,
     /// Whether the view shows the node as it is now, so that an edit can start from it.
     pub is_current: bool,
@@ -50,8 +51,9 @@ impl Editor {
             (Step::Add, _) => pastes > 0,
             (_, None) => false,
             (Step::Delete, _) => pastes > 1,
-            (Step::Earlier, Some(paste)) => paste > 0,
-            (Step::Later, Some(paste)) => paste + 1 < pastes,
+            (Step::Reorder(by), Some(paste)) => {
+                by != 0 && paste.checked_add_signed(by).is_some_and(|place| place < pastes)
+            }
             (Step::Nudge(_), _) => true,
         }
     }
@@ -71,10 +73,10 @@ impl Editor {
                 pastes.remove(paste);
                 None
             }
-            Step::Earlier | Step::Later => {
-                let other = if step == Step::Later { paste + 1 } else { paste - 1 };
-                pastes.swap(paste, other);
-                Some(other)
+            Step::Reorder(by) => {
+                let (place, moved) = (paste.saturating_add_signed(by), pastes.remove(paste));
+                pastes.insert(place, moved);
+                Some(place)
             }
             Step::Nudge([down, across]) => {
                 let to = &mut pastes[paste].1.to;
@@ -83,6 +85,27 @@ impl Editor {
             }
         };
         self.draft = Some(revise(&before, pastes, actions));
+    }
+
+    /// Selects the `paste` of a row in the list, or drags it to the row under the pointer.
+    pub fn handle_row(
+        &mut self,
+        ui: &Ui,
+        row: &Response,
+        paste: usize,
+        subject: Subject<'_>,
+        actions: &mut Actions,
+    ) {
+        if row.clicked() || row.drag_started() {
+            self.selected = Some(paste);
+        }
+        let pointer = row.interact_pointer_pos().filter(|_| row.dragged() && subject.is_literal);
+        if let (Some(pointer), Some(held)) = (pointer, self.selected) {
+            let rows_down = ((pointer.y - row.rect.top()) / row.rect.height()).floor() as isize;
+            let place = paste.saturating_add_signed(rows_down).min(subject.view.patches.len() - 1);
+            self.step(Step::Reorder(place as isize - held as isize), subject, actions);
+            ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
+        }
     }
 
     /// Selects, or starts or continues a drag, in a picture. `grab` says what is at a point, and at
@@ -97,7 +120,10 @@ impl Editor {
     ) {
         let hovered = response.hover_pos().and_then(|pointer| grab(pointer.into()));
         if response.clicked() {
-            self.selected = response.interact_pointer_pos().and_then(|at| grab(at.into())).map(|(paste, ..)| paste);
+            self.selected = response
+                .interact_pointer_pos()
+                .and_then(|at| grab(at.into()))
+                .map(|(paste, ..)| paste);
         }
         if response.drag_started()
             && let Some(start) = ui.input(|input| input.pointer.press_origin()).map(Into::into)
@@ -108,18 +134,22 @@ impl Editor {
             self.gesture = subject.literal().map(gesture);
         }
         if (response.dragged() || response.drag_stopped())
-            && let (Some(gesture), Some(pointer)) = (&mut self.gesture, response.interact_pointer_pos())
+            && let (Some(gesture), Some(pointer)) =
+                (&mut self.gesture, response.interact_pointer_pos())
         {
             let patch = gesture.follow(pointer.into(), !ui.input(|input| input.modifiers.alt));
             let shown = subject.view.patches.get(gesture.paste);
-            if shown.is_none_or(|old| (old.from, old.size, old.to) != (patch.from, patch.size, patch.to)) {
+            if shown.is_none_or(|old| {
+                (old.from, old.size, old.to) != (patch.from, patch.size, patch.to)
+            }) {
                 let mut pastes = gesture.before.unchanged();
                 pastes[gesture.paste].1 = patch;
                 self.draft = Some(revise(&gesture.before, pastes, actions));
             }
         }
         let held = self.gesture.as_ref().map(|gesture| gesture.grip);
-        if let Some(grip) = held.or(hovered.map(|(_, grip, _)| grip)).filter(|_| subject.is_literal) {
+        if let Some(grip) = held.or(hovered.map(|(_, grip, _)| grip)).filter(|_| subject.is_literal)
+        {
             ui.ctx().set_cursor_icon(grip.cursor());
         }
     }

@@ -69,7 +69,9 @@ impl Gesture {
                 Grip::Edges(sides) if sides[axis] > 0 => (vec![to + size], (1 - size).min(0), most),
                 Grip::Edges(_) => continue,
             };
-            let snap = self.snap(axis, &edges, pulled).filter(|(shift, _)| snaps && (least..=most).contains(shift));
+            let snap = self
+                .snap(axis, &edges, pulled)
+                .filter(|(shift, _)| snaps && (least..=most).contains(shift));
             self.guides[axis] = snap.map(|(_, line)| line);
             let shift = snap.map_or(pulled.clamp(least, most), |(shift, _)| shift);
             (patch.from[axis], patch.size[axis], patch.to[axis]) = match self.grip {
@@ -86,7 +88,8 @@ impl Gesture {
     fn snap(&self, axis: usize, edges: &[i64], pulled: i64) -> Option<(i64, i64)> {
         let view = &self.before.view;
         let others = view.patches.iter().enumerate().filter(|&(paste, _)| paste != self.paste);
-        let lines = others.flat_map(|(_, other)| [other.to[axis], other.to[axis] + other.size[axis]]);
+        let lines =
+            others.flat_map(|(_, other)| [other.to[axis], other.to[axis] + other.size[axis]]);
         let lines = [0, view.size[axis], view.size[axis] / 2].into_iter().chain(lines);
         lines
             .flat_map(|line| edges.iter().map(move |edge| (line - edge, line)))

@@ -6,11 +6,12 @@ mod editing;
 mod gesture;
 mod side;
 mod stage;
+mod tools;
 
-use super::action::Actions;
+use super::action::{Actions, Selection, selected_node};
 use super::document::Document;
 use super::drawing::{self, Textures};
-use super::preview::{self, Worker};
+use super::preview::{self, SharedPreviewer, Worker};
 use super::{theme, widgets};
 use crate::layout::SURVEYED_SAMPLES;
 use crate::layout::picture::Bitmap;
@@ -22,8 +23,24 @@ use editing::{Editor, Step, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::error::Result;
+use pasteup_engine::graph::Graph;
 use pasteup_engine::preview::{Preview, PreviewRequest, Previewer, Survey};
 use std::rc::Rc;
+
+/// The operators that lay out rectangles.
+const OPERATORS: [&str; 3] = [arguments::OPERATOR, "Mosaic", "CutMix"];
+
+pub fn is_shown_for(graph: &Graph, id: &str) -> bool {
+    graph.nodes.get(id).is_some_and(|node| OPERATORS.contains(&node.operator.as_str()))
+}
+
+/// The node to open the inspector on: the selected one if it pastes, or else the first that does.
+pub fn candidate<'a>(graph: &'a Graph, selection: &'a Selection) -> Option<&'a String> {
+    selected_node(selection)
+        .into_iter()
+        .chain(graph.nodes.keys())
+        .find(|id| is_shown_for(graph, id))
+}
 
 /// The sample that the inspector opens on.
 pub struct Opening {
@@ -46,7 +63,6 @@ pub struct LayoutInspector {
     ctx: Context,
     worker: Worker<Computed>,
     shown: Option<Rc<Result<Shown, String>>>,
-    /// Has a thread of its own, so that stepping through samples doesn't wait for it.
     surveyor: Worker<Survey>,
     survey: Option<Result<(Survey, Textures), String>>,
     shows_coverage: bool,
@@ -54,6 +70,8 @@ pub struct LayoutInspector {
     /// How many pastes the replay has made, if not all.
     replayed: Option<usize>,
     editor: Editor,
+    /// Whether the pastes on screen can be edited.
+    is_literal: bool,
     /// What a key has asked for in this frame.
     pressed: Option<Step>,
     is_closed: bool,
@@ -66,18 +84,19 @@ fn compute(previewer: &mut Previewer, request: &PreviewRequest) -> Result<Comput
 }
 
 impl LayoutInspector {
-    pub fn open(ctx: &Context, at: Opening) -> Self {
+    pub fn open(ctx: &Context, previewer: &SharedPreviewer, at: Opening) -> Self {
         Self {
             at,
             ctx: ctx.clone(),
-            worker: Worker::start(ctx.clone(), compute),
+            worker: Worker::start(ctx, previewer, compute),
             shown: None,
-            surveyor: Worker::start(ctx.clone(), Previewer::survey),
+            surveyor: Worker::start(ctx, previewer, Previewer::survey),
             survey: None,
             shows_coverage: false,
             look: Look { annotations: true, ..Look::default() },
             replayed: None,
             editor: Editor::default(),
+            is_literal: false,
             pressed: None,
             is_closed: false,
         }
@@ -86,6 +105,21 @@ impl LayoutInspector {
     /// It closes when asked to, and when another node is selected.
     pub fn stays_open(&self, selected: Option<&String>) -> bool {
         !self.is_closed && selected == Some(&self.at.node)
+    }
+
+    /// For the status bar.
+    pub fn hints(&self) -> &'static str {
+        match (self.is_literal, self.editor.selected) {
+            (true, Some(_)) => {
+                "Drag the paste, its edges or its region in the source  ·  Arrows nudge it  ·  Esc deselects"
+            }
+            (true, None) => {
+                "Click or drag a paste  ·  Left and Right step through samples  ·  Esc goes back to the graph"
+            }
+            (false, _) => {
+                "Point at a paste or a source  ·  Left and Right step through samples  ·  Esc goes back to the graph"
+            }
+        }
     }
 
     pub fn wait(&mut self) -> Option<&Preview> {
@@ -107,7 +141,8 @@ impl LayoutInspector {
         if pressed(Key::Delete) | pressed(Key::Backspace) {
             self.pressed = Some(Step::Delete);
         }
-        let is_engaged = ctx.memory(|memory| memory.focused().is_some()) || ctx.dragged_id().is_some();
+        let is_engaged =
+            ctx.memory(|memory| memory.focused().is_some()) || ctx.dragged_id().is_some();
         if is_engaged || Popup::is_any_open(&ctx) {
             return;
         }
@@ -122,9 +157,10 @@ impl LayoutInspector {
             (Key::ArrowDown, [1, 0]),
         ];
         for (_, [down, across]) in arrows.into_iter().filter(|&(key, _)| pressed(key)) {
-            match self.editor.selected {
-                Some(_) => self.pressed = Some(Step::Nudge([down * stride, across * stride])),
-                None => self.step_sample(across as isize),
+            if self.is_literal && self.editor.selected.is_some() {
+                self.pressed = Some(Step::Nudge([down * stride, across * stride]));
+            } else {
+                self.step_sample(across as isize);
             }
         }
     }
@@ -144,13 +180,18 @@ impl LayoutInspector {
         self.ask(document);
         self.receive(false);
 
-        let (shown, draft, id) = (self.shown.clone(), self.editor.draft.clone(), self.at.node.clone());
+        let (shown, draft, id) =
+            (self.shown.clone(), self.editor.draft.clone(), self.at.node.clone());
         let ready = shown.as_deref().and_then(|shown| shown.as_ref().ok());
         let whole = ready.and_then(|shown| draft.as_ref().or(shown.view.as_ref()));
-        Panel::bottom("layout controls").frame(panel(12, 6)).show(ui, |ui| self.controls(ui, whole));
+        Panel::bottom("layout controls")
+            .frame(panel(12, 6))
+            .show(ui, |ui| self.controls(ui, whole));
         let stage = CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS));
-        let (Some(ready), Some(whole), Some(node)) = (ready, whole, document.graph().nodes.get(&id)) else {
-            self.pressed = None;
+        let (Some(ready), Some(whole), Some(node)) =
+            (ready, whole, document.graph().nodes.get(&id))
+        else {
+            (self.pressed, self.is_literal) = (None, false);
             stage.show(ui, |ui| match shown.as_deref() {
                 Some(Err(error)) => failure(ui, error),
                 Some(Ok(_)) => hint(ui, "This sample was not pasted. Step to another."),
@@ -161,19 +202,22 @@ impl LayoutInspector {
 
         self.replayed = self.replayed.filter(|&pastes| pastes < whole.patches.len());
         let replay = self.replayed.map(|pastes| whole.replayed(pastes));
+        self.is_literal = replay.is_none() && !self.shows_coverage && Literal::is(node, whole);
         let subject = Subject {
             id: &id,
             node,
+            batch_size: document.graph().batch_size,
             view: replay.as_ref().unwrap_or(whole),
-            is_literal: replay.is_none() && !self.shows_coverage && Literal::is(node, whole),
+            is_literal: self.is_literal,
             is_current: draft.is_some() || !self.worker.is_busy(),
         };
-        self.editor.selected = self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
+        self.editor.selected =
+            self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
         if let Some(step) = self.pressed.take() {
             self.editor.step(step, subject, actions);
         }
         let side = Panel::right("layout sources").frame(panel(0, 0)).resizable(false);
-        let side = side.exact_size((ui.available_width() * 0.34).clamp(200.0, 380.0).round());
+        let side = side.exact_size((ui.available_width() * 0.34).clamp(270.0, 380.0).round());
         let in_side = side.show(ui, |ui| self.side(ui, subject, &ready.textures, actions)).inner;
         let on_stage = stage.show(ui, |ui| self.stage(ui, subject, &ready.textures, actions)).inner;
         let focus = on_stage.or(in_side).filter(|_| self.editor.gesture.is_none());
@@ -188,7 +232,7 @@ impl LayoutInspector {
         if self.shows_coverage {
             self.surveyor.ask(PreviewRequest { samples: 0..SURVEYED_SAMPLES, ..request.clone() });
         }
-        self.worker.ask(request);
+        self.worker.ask(PreviewRequest { layouts: true, ..request });
     }
 
     fn receive(&mut self, wait: bool) {
@@ -209,7 +253,11 @@ impl LayoutInspector {
         let Some(reply) = reply.filter(|_| self.editor.draft.is_none()) else { return };
         self.shown = Some(Rc::new(reply.outcome.map(|(preview, pasted)| {
             let (view, sheets) = pasted.unzip();
-            Shown { preview, view, textures: drawing::upload(&self.ctx, sheets.unwrap_or_default()) }
+            Shown {
+                preview,
+                view,
+                textures: drawing::upload(&self.ctx, sheets.unwrap_or_default()),
+            }
         })));
         // Another data set may have fewer samples.
         self.step_sample(0);

@@ -32,7 +32,8 @@ impl LayoutInspector {
         actions: &mut Actions,
     ) -> Option<Focus> {
         let (area, readout) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().bottom() - READOUT);
-        let (stage, mut shapes) = (Stage::new(subject.view, drawing::frame(area)), Drawing::default());
+        let (stage, mut shapes) =
+            (Stage::new(subject.view, drawing::frame(area)), Drawing::default());
         if self.shows_coverage {
             match &self.survey {
                 Some(Ok((survey, textures))) => {
@@ -45,16 +46,24 @@ impl LayoutInspector {
             return None;
         }
 
-        let canvas = ui.interact(drawing::rect(stage.canvas.frame), Id::unique("pasted canvas"), Sense::hover());
+        let canvas = ui.interact(
+            drawing::rect(stage.canvas.frame),
+            Id::unique("pasted canvas"),
+            Sense::hover(),
+        );
         widgets::name(&canvas, Role::Image, "Pasted canvas");
         let response = ui.interact(area, Id::unique("layout stage"), Sense::CLICK | Sense::DRAG);
         let selected = self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
         let grab = |point| {
             let held = selected.filter(|_| subject.is_literal);
-            let edges = held.and_then(|paste| Some((paste, Grip::of_edges(stage.asked(paste), point)?)));
+            let edges =
+                held.and_then(|paste| Some((paste, Grip::of_edges(stage.asked(paste), point)?)));
             // A covered paste can be picked in the list, and then has to be reachable.
-            let covered = held.filter(|&paste| subject.view.seen[paste].is_empty() && stage.asked(paste).holds(point));
-            let (paste, grip) = edges.or_else(|| Some((covered.or(paste_at(&stage, point))?, Grip::Whole)))?;
+            let covered = held.filter(|&paste| {
+                subject.view.seen[paste].is_empty() && stage.asked(paste).holds(point)
+            });
+            let (paste, grip) =
+                edges.or_else(|| Some((covered.or(paste_at(&stage, point))?, Grip::Whole)))?;
             Some((paste, grip, stage.canvas.scale))
         };
         self.editor.handle(ui, &response, subject, grab, actions);
@@ -70,7 +79,8 @@ impl LayoutInspector {
     }
 
     fn handles(&self, shapes: &mut Drawing, stage: &Stage<'_>, paste: usize, can_resize: bool) {
-        let ([row, column], whole) = (self.editor.gesture.as_ref().map_or([None; 2], |drag| drag.guides), stage.frame);
+        let ([row, column], whole) =
+            (self.editor.gesture.as_ref().map_or([None; 2], |drag| drag.guides), stage.frame);
         let guide = Pen::solid(1.0, Color::LOST);
         if let Some([_, y]) = row.map(|row| stage.canvas.point([0.0, row as f32])) {
             shapes.line([whole.x, y], [whole.right(), y], guide);
@@ -81,7 +91,8 @@ impl LayoutInspector {
         let Some(frame) = stage.asked(paste).within(whole.grown(8.0)) else { return };
         shapes.border(frame, Pen::solid(1.0, Color::WHITE));
         for spot in (0..9).filter(|&spot| can_resize && spot != 4) {
-            let handle = Frame::around(frame.at((spot % 3) as f32 / 2.0, (spot / 3) as f32 / 2.0), 3.0);
+            let handle =
+                Frame::around(frame.at((spot % 3) as f32 / 2.0, (spot / 3) as f32 / 2.0), 3.0);
             shapes.fill(handle.grown(1.0), Color::BACKDROP);
             shapes.fill(handle, Color::WHITE);
         }
@@ -97,8 +108,19 @@ impl LayoutInspector {
             (None, Some(point)) => view.describe(stage.canvas.pixel(point)),
             (None, None) => view.summary(),
         };
-        widgets::name(&ui.interact(rect, Id::unique("layout readout"), Sense::hover()), Role::Label, &text);
+        widgets::name(
+            &ui.interact(rect, Id::unique("layout readout"), Sense::hover()),
+            Role::Label,
+            &text,
+        );
         let rect = rect.shrink2(vec2(12.0, 0.0));
-        widgets::paint_line(ui.painter(), rect, Align2::CENTER_CENTER, &text, theme::regular(12.0), theme::MUTED);
+        widgets::paint_line(
+            ui.painter(),
+            rect,
+            Align2::CENTER_CENTER,
+            &text,
+            theme::regular(12.0),
+            theme::MUTED,
+        );
     }
 }

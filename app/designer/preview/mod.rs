@@ -1,35 +1,36 @@
 //! The panel that shows what a wire carries.
 
-mod picture;
 mod tiles;
 mod worker;
 
-use super::action::{Selection, selected_node};
-use super::document::{Document, wiring};
-use super::theme;
-use super::widgets::{self, NumberField};
-use eframe::egui::{
-    Align, ColorImage, Context, Label, Layout, RichText, ScrollArea, TextureFilter, TextureHandle,
-    TextureOptions, Ui,
-};
-use lucide_icons::Icon;
-use pasteup_engine::graph::CanvasLayout;
-use pasteup_engine::preview::{Preview, PreviewRequest};
-use tiles::Grid;
-use worker::{Reply, Worker};
+pub use worker::{SharedPreviewer, Worker};
 
-/// Images this small are shown with hard pixel edges.
-const PIXEL_ART_SIDE: usize = 64;
+use super::action::{Action, Actions, Selection, selected_node};
+use super::document::{Document, wiring};
+use super::drawing::{self, Textures};
+use super::layout::{self, Opening};
+use super::theme;
+use super::widgets;
+use crate::layout::picture::{self, Pictures};
+use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
+use lucide_icons::Icon;
+use pasteup_engine::error::Result;
+use pasteup_engine::graph::CanvasLayout;
+use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
+use std::ops::Range;
+use tiles::{Grid, Page};
+use worker::Reply;
 
 struct Shown {
     preview: Preview,
-    textures: Vec<Option<TextureHandle>>,
+    textures: Vec<Textures>,
     is_stretched: bool,
 }
 
 #[derive(Default)]
 pub struct PreviewPanel {
-    worker: Option<(Worker, Context)>,
+    pub previewer: SharedPreviewer,
+    worker: Option<(Worker<(Preview, Pictures)>, Context)>,
     shown: Option<Result<Shown, String>>,
     /// The wire that `shown` is of.
     shown_wire: String,
@@ -37,6 +38,33 @@ pub struct PreviewPanel {
     picked_wire: String,
     epoch: u32,
     first_sample: usize,
+    hides_annotations: bool,
+}
+
+/// Asks for samples of a wire. Without positions, moving a node asks for nothing new.
+pub fn request(
+    document: &Document,
+    wire: &str,
+    epoch: u32,
+    samples: Range<usize>,
+) -> PreviewRequest {
+    let mut graph = document.graph().clone();
+    graph.layout = CanvasLayout::default();
+    let wire = wire.to_owned();
+    PreviewRequest {
+        layouts: false,
+        graph: graph.to_string(),
+        folder: graph.folder,
+        wire,
+        epoch,
+        samples,
+    }
+}
+
+fn compute(previewer: &mut Previewer, request: &PreviewRequest) -> Result<(Preview, Pictures)> {
+    let preview = previewer.preview(request)?;
+    let pictures = picture::of_samples(&preview.samples);
+    Ok((preview, pictures))
 }
 
 impl PreviewPanel {
@@ -45,11 +73,22 @@ impl PreviewPanel {
         self.current().map(|shown| &shown.preview)
     }
 
+    /// The layout of `node`, at the page's first sample.
+    pub fn opening(&self, node: &str) -> Opening {
+        Opening { node: node.to_owned(), epoch: self.epoch, sample: self.first_sample }
+    }
+
     fn current(&self) -> Option<&Shown> {
         self.shown.as_ref()?.as_ref().ok()
     }
 
-    pub fn show(&mut self, ui: &mut Ui, document: &Document, selection: &Selection) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        document: &Document,
+        selection: &Selection,
+        actions: &mut Actions,
+    ) {
         ui.take_available_space();
         self.receive(false);
         let (subject, choices) = choices(document, selection);
@@ -84,7 +123,15 @@ impl PreviewPanel {
 
         // Another wire's samples must not pass for this one's.
         match self.shown.as_ref().filter(|_| self.shown_wire == *wire) {
-            Some(Ok(shown)) => grid.show(ui, &shown.preview, &shown.textures),
+            Some(Ok(Shown { preview, textures, .. })) => {
+                let node = document.graph().split_wire(wire).0;
+                let has_layout = layout::is_shown_for(document.graph(), node);
+                let page =
+                    Page { preview, textures, is_annotated: !self.hides_annotations, has_layout };
+                if let Some(sample) = grid.show(ui, page) {
+                    actions.push(Action::InspectLayout(Opening { sample, ..self.opening(node) }));
+                }
+            }
             Some(Err(error)) => {
                 ui.add_space(8.0);
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
@@ -128,28 +175,16 @@ impl PreviewPanel {
     /// Laid out from the right.
     fn controls(&mut self, ui: &mut Ui, page: usize) {
         if widgets::icon_button(ui, Icon::RefreshCw, "Reload the files").clicked() {
-            self.worker = None;
+            (self.previewer, self.worker) = Default::default();
         }
-        let range = (0.0, u32::MAX.into());
-        let field = NumberField {
-            name: "Epoch",
-            prefix: "epoch",
-            whole: true,
-            range,
-            slider: None,
-            dimmed: false,
-        };
-        if let Some(epoch) = field.show(ui, 76.0, self.epoch.into()) {
+        if let Some(epoch) = widgets::counter(ui, "Epoch", self.epoch.into(), u32::MAX.into()) {
             self.epoch = epoch as u32;
         }
 
         let total = self.current().map_or(0, |shown| shown.preview.epoch_len);
         let (first, end) = (self.first_sample, (self.first_sample + page).min(total));
-        let step = |ui: &mut Ui, enabled: bool, icon: Icon, label: &str| {
-            ui.add_enabled_ui(enabled, |ui| widgets::icon_button(ui, icon, label)).inner.clicked()
-        };
         // After an error the length is unknown, and paging is the way past a bad file.
-        if step(
+        if widgets::icon_clicked(
             ui,
             end < total || matches!(self.shown, Some(Err(_))),
             Icon::ChevronRight,
@@ -164,25 +199,20 @@ impl PreviewPanel {
                     .color(theme::MUTED),
             );
         }
-        if step(ui, first > 0, Icon::ChevronLeft, "Previous samples") {
+        if widgets::icon_clicked(ui, first > 0, Icon::ChevronLeft, "Previous samples") {
             self.first_sample = first.saturating_sub(page);
+        }
+        let samples = self.current().map_or(&[][..], |shown| &shown.preview.samples);
+        if samples.iter().any(|sample| sample.notes.is_some()) {
+            ui.add_space(6.0);
+            self.hides_annotations ^= widgets::annotations_toggle(ui, !self.hides_annotations);
         }
     }
 
     fn ask(&mut self, ctx: &Context, document: &Document, wire: &str, page: usize) {
-        // Without positions, moving a node asks for nothing new.
-        let mut graph = document.graph().clone();
-        graph.layout = CanvasLayout::default();
-        let (worker, _) =
-            self.worker.get_or_insert_with(|| (Worker::start(ctx.clone()), ctx.clone()));
-        worker.ask(PreviewRequest {
-            layouts: false,
-            graph: graph.to_string(),
-            folder: graph.folder,
-            wire: wire.to_owned(),
-            epoch: self.epoch,
-            samples: self.first_sample..self.first_sample + page,
-        });
+        let start = || (Worker::start(ctx, &self.previewer, compute), ctx.clone());
+        let samples = self.first_sample..self.first_sample + page;
+        self.worker.get_or_insert_with(start).0.ask(request(document, wire, self.epoch, samples));
     }
 
     fn receive(&mut self, wait: bool) {
@@ -193,14 +223,8 @@ impl PreviewPanel {
         }
         self.shown_wire = request.wire;
         self.shown = Some(outcome.map(|(preview, pictures)| {
-            let upload = |image: ColorImage| {
-                let mut options = TextureOptions::LINEAR;
-                if image.width().max(image.height()) <= PIXEL_ART_SIDE {
-                    options.magnification = TextureFilter::Nearest;
-                }
-                ctx.load_texture("sample", image, options)
-            };
-            let textures = pictures.images.into_iter().map(|image| image.map(upload)).collect();
+            let textures =
+                pictures.sheets.into_iter().map(|sheets| drawing::upload(ctx, sheets)).collect();
             Shown { preview, textures, is_stretched: pictures.is_stretched }
         }));
     }

@@ -1,9 +1,13 @@
 //! The grid of samples.
 
-use super::picture;
+use crate::designer::drawing::{self, Textures};
 use crate::designer::{theme, widgets};
+use crate::layout::geometry::Placement;
+use crate::layout::overlay::Overlay;
+use crate::layout::shape::{Drawing, Sheet};
+use crate::layout::{ledger, picture};
 use eframe::egui::{
-    Align2, Id, Image, Rect, Role, Sense, TextureHandle, Ui, UiBuilder, Vec2, vec2,
+    Align2, CursorIcon, Id, Image, Rect, Role, Sense, TextureHandle, Ui, UiBuilder, Vec2, vec2,
 };
 use lucide_icons::Icon;
 use pasteup_engine::preview::{Preview, PreviewFailure, PreviewSample};
@@ -11,6 +15,18 @@ use pasteup_engine::preview::{Preview, PreviewFailure, PreviewSample};
 const GAP: f32 = 8.0;
 const CAPTION: f32 = 34.0;
 const IDEAL_SIDE: f32 = 170.0;
+const ENLARGED_SIDE: f32 = 460.0;
+
+/// The samples to show, and how.
+#[derive(Clone, Copy)]
+pub struct Page<'a> {
+    pub preview: &'a Preview,
+    /// One entry for each of the preview's samples.
+    pub textures: &'a [Textures],
+    pub is_annotated: bool,
+    /// Whether a click on a sample opens the layout inspector.
+    pub has_layout: bool,
+}
 
 pub struct Grid {
     area: Rect,
@@ -33,14 +49,15 @@ impl Grid {
         self.columns * self.rows
     }
 
-    /// `textures` has one entry for each of the preview's samples.
-    pub fn show(&self, ui: &mut Ui, preview: &Preview, textures: &[Option<TextureHandle>]) {
+    /// Returns the sample whose layout was asked for.
+    pub fn show(&self, ui: &mut Ui, page: Page<'_>) -> Option<usize> {
+        let (preview, mut clicked) = (page.preview, None);
         let numbers = preview.samples.iter().map(|sample| sample.number);
         let first = numbers.chain(preview.failures.iter().map(|failure| failure.number)).min();
         let frame = |number: usize| self.frames().nth(number - first?);
-        for (sample, texture) in preview.samples.iter().zip(textures) {
-            if let Some(frame) = frame(sample.number) {
-                tile(ui, frame, sample, texture.as_ref());
+        for (sample, textures) in preview.samples.iter().zip(page.textures) {
+            if frame(sample.number).is_some_and(|frame| page.tile(ui, frame, sample, textures)) {
+                clicked = Some(sample.number);
             }
         }
         for failure in &preview.failures {
@@ -48,6 +65,7 @@ impl Grid {
                 failed_tile(ui, frame, failure);
             }
         }
+        clicked
     }
 
     /// Holds the place of samples that are on their way.
@@ -89,35 +107,67 @@ fn failed_tile(ui: &mut Ui, frame: Rect, failure: &PreviewFailure) {
         .on_hover_text(&failure.message);
 }
 
-fn tile(ui: &Ui, frame: Rect, sample: &PreviewSample, texture: Option<&TextureHandle>) {
-    let painter = ui.painter();
-    painter.rect_filled(frame, theme::RADIUS, theme::CANVAS);
-    if let Some(texture) = texture {
-        let size = texture.resolution_vec2() * frame.width() / texture.resolution_vec2().max_elem();
-        let image = Image::new(texture).corner_radius(theme::RADIUS);
-        image.paint_at(ui, Rect::from_center_size(frame.center(), size));
-    } else {
-        let font =
-            if sample.info.elements() == 1 { theme::strong(22.0) } else { theme::regular(13.0) };
-        let text =
-            painter.layout(picture::numbers(sample), font, theme::TEXT, frame.width() - 16.0);
-        let place = Align2::CENTER_CENTER.align_size_within_rect(text.size(), frame);
-        painter.with_clip_rect(frame.shrink(4.0)).galley(place.min, text, theme::TEXT);
+impl Page<'_> {
+    /// Returns whether the tile was clicked to see its layout.
+    fn tile(&self, ui: &Ui, frame: Rect, sample: &PreviewSample, textures: &Textures) -> bool {
+        let painter = ui.painter();
+        painter.rect_filled(frame, theme::RADIUS, theme::CANVAS);
+        let texture = textures.get(&Sheet::Output);
+        if texture.is_some() {
+            self.picture(ui, frame, sample, textures);
+        } else {
+            let font = if sample.info.elements() == 1 {
+                theme::strong(22.0)
+            } else {
+                theme::regular(13.0)
+            };
+            let text =
+                painter.layout(picture::numbers(sample), font, theme::TEXT, frame.width() - 16.0);
+            let place = Align2::CENTER_CENTER.align_size_within_rect(text.size(), frame);
+            painter.with_clip_rect(frame.shrink(4.0)).galley(place.min, text, theme::TEXT);
+        }
+
+        let numbered = format!("Sample {}", sample.number);
+        let source = if sample.source.is_empty() { &numbered } else { &sample.source };
+        let info = sample.info.to_string();
+        let caption = caption(ui, frame, source, &info);
+
+        let sense = if self.has_layout { Sense::click() } else { Sense::hover() };
+        let response = ui.interact(frame.union(caption), Id::unique(&numbered), sense);
+        widgets::name(&response, Role::Image, &numbered);
+        if self.has_layout && response.hovered() {
+            ui.ctx().set_cursor_icon(CursorIcon::PointingHand);
+        }
+        let response = response.on_hover_ui(|ui| {
+            if let Some(size) = texture.map(TextureHandle::resolution_vec2) {
+                let side = ENLARGED_SIDE.min(ui.ctx().content_rect().height() * 0.55);
+                ui.set_max_width(side);
+                let (room, _) =
+                    ui.allocate_exact_size(size * side / size.max_elem(), Sense::hover());
+                self.picture(ui, room, sample, textures);
+            }
+            ui.label(source);
+            widgets::note(ui, &format!("{numbered}  ·  {info}"));
+            for line in sample.notes.iter().flat_map(ledger::tally) {
+                widgets::note(ui, &line);
+            }
+            if self.has_layout {
+                widgets::note(ui, "Click to inspect its layout.");
+            }
+        });
+        response.clicked()
     }
 
-    let numbered = format!("Sample {}", sample.number);
-    let source = if sample.source.is_empty() { &numbered } else { &sample.source };
-    let info = sample.info.to_string();
-    let caption = caption(ui, frame, source, &info);
-
-    let response = ui.interact(frame.union(caption), Id::unique(&numbered), Sense::hover());
-    widgets::name(&response, Role::Image, &numbered);
-    response.on_hover_ui(|ui| {
-        if let Some(texture) = texture {
-            let size = texture.resolution_vec2() * 336.0 / texture.resolution_vec2().max_elem();
-            ui.add(Image::new(texture).fit_to_exact_size(size).corner_radius(theme::RADIUS));
+    /// The sample, as large as fits in `room`.
+    fn picture(&self, ui: &Ui, room: Rect, sample: &PreviewSample, textures: &Textures) {
+        let Some(texture) = textures.get(&Sheet::Output) else { return };
+        let placement = Placement::fitting(picture::sides(&sample.info), drawing::frame(room));
+        Image::new(texture).corner_radius(2).paint_at(ui, drawing::rect(placement.frame));
+        if let Some(notes) = sample.notes.as_ref().filter(|_| self.is_annotated) {
+            let (mut shapes, vocabulary) = (Drawing::default(), &self.preview.vocabulary);
+            shapes.clip(placement.frame.grown(1.0));
+            Overlay { notes, vocabulary, placement }.draw(&mut shapes, Vec::new());
+            drawing::paint(ui.painter(), shapes, textures);
         }
-        ui.label(source);
-        widgets::note(ui, &format!("{numbered}  ·  {info}"));
-    });
+    }
 }

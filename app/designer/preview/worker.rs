@@ -1,44 +1,49 @@
 //! The thread that computes previews, so that the window never waits for the engine.
 
-use super::picture::{self, Pictures};
 use eframe::egui::Context;
-use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{PreviewRequest, Previewer};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// Workers take turns at one previewer, so that a large data set is listed once.
+pub type SharedPreviewer = Arc<Mutex<Previewer>>;
 
 struct Job {
     number: u64,
     request: PreviewRequest,
 }
 
-pub struct Reply {
+pub struct Reply<T> {
     number: u64,
     pub request: PreviewRequest,
-    pub outcome: Result<(Preview, Pictures), String>,
+    pub outcome: Result<T, String>,
 }
 
 /// The thread ends when this is dropped.
-pub struct Worker {
+pub struct Worker<T> {
     jobs: Sender<Job>,
-    replies: Receiver<Reply>,
+    replies: Receiver<Reply<T>>,
     latest: Option<PreviewRequest>,
     asked: u64,
     answered: u64,
 }
 
-impl Worker {
-    pub fn start(ctx: Context) -> Self {
+impl<T: Send + 'static> Worker<T> {
+    pub fn start(
+        ctx: &Context,
+        previewer: &SharedPreviewer,
+        compute: fn(&mut Previewer, &PreviewRequest) -> Result<T>,
+    ) -> Self {
+        let (ctx, previewer) = (ctx.clone(), previewer.clone());
         let (jobs, job_queue) = mpsc::channel::<Job>();
         let (reply_queue, replies) = mpsc::channel();
         // A thread that cannot start shows as one that has stopped.
         let _ = std::thread::Builder::new().name("preview".into()).spawn(move || {
-            let mut previewer = Previewer::default();
             while let Ok(oldest) = job_queue.recv() {
+                let mut previewer = previewer.lock().unwrap_or_else(PoisonError::into_inner);
                 let Job { number, request } = job_queue.try_iter().last().unwrap_or(oldest);
-                let outcome = previewer.preview(&request).map_err(|error| error.to_string());
-                let outcome = outcome.map(|preview| {
-                    let pictures = picture::pictures(&preview.samples);
-                    (preview, pictures)
-                });
+                let outcome = compute(&mut previewer, &request).map_err(|error| error.to_string());
                 let _ = reply_queue.send(Reply { number, request, outcome });
                 ctx.request_repaint();
             }
@@ -60,7 +65,7 @@ impl Worker {
     }
 
     /// The newest reply that has come. With `wait`, the one to the last request.
-    pub fn take_reply(&mut self, wait: bool) -> Option<Reply> {
+    pub fn take_reply(&mut self, wait: bool) -> Option<Reply<T>> {
         let mut newest = None;
         while self.is_busy() {
             let received = if wait {

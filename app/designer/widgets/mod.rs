@@ -70,6 +70,32 @@ pub fn tinted_icon_button(ui: &mut Ui, icon: Icon, color: Color32, label: &str) 
     response.on_hover_text(label)
 }
 
+/// An [`icon_button`] that may be disabled.
+pub fn icon_clicked(ui: &mut Ui, enabled: bool, icon: Icon, label: &str) -> bool {
+    ui.add_enabled_ui(enabled, |ui| icon_button(ui, icon, label)).inner.clicked()
+}
+
+/// A button that stays lit while it is on. Returns whether it was switched.
+pub fn toggle(ui: &mut Ui, is_on: bool, label: &str, help: &str) -> bool {
+    let text = RichText::new(label).color(if is_on { theme::TEXT } else { theme::MUTED });
+    let is_switched = ui.add(Button::new(text).selected(is_on)).on_hover_text(help).clicked();
+    if is_switched {
+        ui.ctx().request_repaint();
+    }
+    is_switched
+}
+
+pub fn annotations_toggle(ui: &mut Ui, is_on: bool) -> bool {
+    toggle(ui, is_on, "Annotations", "Boxes, masks, keypoints and class names.")
+}
+
+/// A whole number from 0 to `most`, behind its name.
+pub fn counter(ui: &mut Ui, name: &str, value: f64, most: f64) -> Option<f64> {
+    let (prefix, range) = (&name.to_lowercase(), (0.0, most));
+    NumberField { name, prefix, whole: true, range, slider: None, dimmed: false }
+        .show(ui, 84.0, value)
+}
+
 /// A button or menu entry with an icon before its label.
 pub fn labelled_button(ui: &mut Ui, symbol: Icon, label: &str) -> Response {
     ui.add(Button::new((icon(symbol), label)).gap(7.0)).accessible_name(label)

@@ -22,13 +22,17 @@ fn instance(view: &View, instance: &Instance) -> Value {
 }
 
 fn cells(view: &View) -> Vec<Value> {
-    let kept: Vec<_> = (0..view.patches.len()).filter(|&at| view.patches[at].kept.is_some()).collect();
+    let kept: Vec<_> =
+        (0..view.patches.len()).filter(|&at| view.patches[at].kept.is_some()).collect();
     let mut all = Vec::new();
     for (rows, cells) in view.grid.rows() {
         let mut x = 0;
         for cell in cells {
-            let (height, width, paste) = (rows.len(), cell.end_x - x, kept.get(cell.owner as usize));
-            all.push(json!({"y": rows.start, "x": x, "height": height, "width": width, "paste": paste}));
+            let (height, width, paste) =
+                (rows.len(), cell.end_x - x, kept.get(cell.owner as usize));
+            all.push(
+                json!({"y": rows.start, "x": x, "height": height, "width": width, "paste": paste}),
+            );
             x = cell.end_x;
         }
     }
@@ -50,7 +54,8 @@ fn survey_facts(survey: &Survey) -> Value {
 
 pub fn json(view: &View, epoch: u32, survey: Option<&Survey>) -> String {
     let sources = view.sources.iter();
-    let sources = sources.map(|one| json!({"name": one.name, "index": one.index, "size": one.size}));
+    let sources =
+        sources.map(|one| json!({"name": one.name, "index": one.index, "size": one.size}));
     let pastes = view.patches.iter().enumerate().map(|(paste, patch)| {
         json!({
             "source": patch.source,

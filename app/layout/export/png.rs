@@ -100,16 +100,27 @@ impl Raster {
             Shape::Image { sheet, part, frame } => {
                 let sheet = self.sheets.get(sheet)?;
                 let (width, height) = (frame.width / part.width, frame.height / part.height);
-                let whole = Frame::new(frame.x - part.x * width, frame.y - part.y * height, width, height);
+                let whole =
+                    Frame::new(frame.x - part.x * width, frame.y - part.y * height, width, height);
                 let (across, down) = (width / sheet.width() as f32, height / sheet.height() as f32);
                 let place = Transform::from_row(across, 0.0, 0.0, down, whole.x, whole.y);
-                let shader = Pattern::new(sheet.as_ref(), SpreadMode::Pad, FilterQuality::Bilinear, 1.0, place);
-                (path(&[frame.corners()], true)?, Paint { shader, anti_alias: false, ..Paint::default() })
+                let shader = Pattern::new(
+                    sheet.as_ref(),
+                    SpreadMode::Pad,
+                    FilterQuality::Bilinear,
+                    1.0,
+                    place,
+                );
+                (
+                    path(&[frame.corners()], true)?,
+                    Paint { shader, anti_alias: false, ..Paint::default() },
+                )
             }
             Shape::Convex { points, color } => (path(&[points], true)?, plain(*color)),
             Shape::Area { outline, color } => (path(&outline.rings, true)?, plain(*color)),
             Shape::Text { at: [x, y], text, size, color } => {
-                let mut pen = Lettering { path: PathBuilder::new(), origin: [*x, y + font::baseline(*size)] };
+                let mut pen =
+                    Lettering { path: PathBuilder::new(), origin: [*x, y + font::baseline(*size)] };
                 for letter in text.chars() {
                     font::trace(letter, *size, &mut pen);
                     pen.origin[0] += font::advance(letter) * size;

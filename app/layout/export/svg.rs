@@ -49,7 +49,8 @@ fn element(index: usize, shape: &Shape) -> String {
             format!(r#"<path d="{rings}" {}/>"#, paint("fill", *color))
         }
         Shape::Line { points, is_closed, pen } => {
-            let dashes = pen.is_dashed.then(|| format!(r#" stroke-dasharray="{} {}""#, DASH[0], DASH[1]));
+            let dashes =
+                pen.is_dashed.then(|| format!(r#" stroke-dasharray="{} {}""#, DASH[0], DASH[1]));
             format!(
                 r#"<path d="{}" fill="none" {} stroke-width="{}"{}/>"#,
                 path(points, *is_closed),
@@ -73,7 +74,8 @@ pub fn svg(figure: &Figure, sheets: Vec<(Sheet, Bitmap)>) -> Result<String> {
         r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Inter, Helvetica, Arial, sans-serif" xml:space="preserve"><defs>"#
     )];
     for (name, bitmap) in sheets {
-        if shapes.iter().any(|shape| matches!(shape, Shape::Image { sheet, .. } if *sheet == name)) {
+        if shapes.iter().any(|shape| matches!(shape, Shape::Image { sheet, .. } if *sheet == name))
+        {
             lines.push(format!(
                 r#"<image id="{}" width="1" height="1" preserveAspectRatio="none" xlink:href="data:image/png;base64,{}"/>"#,
                 id(name),

@@ -1,0 +1,121 @@
+use super::{Inspecting, TWO_PASTES};
+use crate::user::{CHAIN, User};
+use eframe::egui::{Key, Modifiers};
+use pasteup_engine::ops;
+use pasteup_engine::preview::{PreviewRequest, Previewer};
+use pasteup_engine::schema::Category;
+
+#[test]
+fn the_pointer_tells_the_owner_its_pixel_and_what_it_hides() {
+    let mut user = Inspecting::new(TWO_PASTES);
+    user.point_at([35, 36]);
+    assert!(user.sees("y 35, x 36  ·  paste 1 from cat/2.png at y 15, x 16  ·  hides 0"));
+    user.point_at([150, 150]);
+    assert!(user.sees("y 150, x 150  ·  unfilled"));
+}
+
+#[test]
+fn each_paste_says_what_became_of_it() {
+    let user = Inspecting::new(
+        "in_anchors: [[0, 0], [0, 0], [0, 0], [90, 0], [0, 0], [0, 0]], \
+         shapes: [[8, 8], [20, 20], [8, 8], [8, 8], [0, 8], [20, 20]], \
+         out_anchors: [[0, 0], [0, 0], [300, 0], [0, 0], [0, 0], [190, 50]]",
+    );
+    for row in [
+        "Paste 0: 8×8, covered by later pastes",
+        "Paste 1: 20×20, whole",
+        "Paste 2: 8×8, dropped: outside the canvas",
+        "Paste 3: 8×8, dropped: outside its source",
+        "Paste 4: 0×8, dropped: it has no area",
+        "Paste 5: 20×20, 50% clipped",
+    ] {
+        assert!(user.sees(row), "{row}");
+    }
+}
+
+#[test]
+fn the_replay_takes_later_pastes_away_and_leaves_the_graph() {
+    let mut user = Inspecting::new(TWO_PASTES);
+    let before = user.graph().clone();
+    user.click("Replay the pastes");
+    user.point_at([35, 36]);
+    assert!(user.sees("1 of 2 pastes") && user.sees("paste 0 from cat/0.png at y 35, x 36"));
+    user.drag_pixels([20, 20], [90, 90]);
+    assert_eq!(user.graph(), &before);
+}
+
+#[test]
+fn stepping_and_re_rolling_show_other_draws() {
+    let mut user = Inspecting::new("out_anchors: [[Integer(0, 150), Integer(0, 150)]]");
+    let shown = |user: &mut Inspecting| {
+        let sample = user.preview().unwrap().samples.remove(0);
+        (sample.number, sample.layout.unwrap().patches[0].to)
+    };
+    let first = shown(&mut user);
+    user.click("Next sample");
+    assert_eq!(shown(&mut user).0, 1);
+    user.press(Modifiers::NONE, Key::ArrowLeft);
+    assert_eq!(shown(&mut user), first);
+    user.click("Re-roll");
+    let again = shown(&mut user);
+    assert!(again.0 == 0 && again.1 != first.1);
+}
+
+#[test]
+fn a_mosaic_lists_its_lost_instances_and_their_share() {
+    let mut user = User::new(pasteup::example("mosaic").unwrap(), None);
+    user.click("Inspect layout");
+    let notes = user.preview().unwrap().samples.remove(0).notes.unwrap();
+    let (kept, lost) = (notes.instances.len(), notes.lost.len());
+    assert!(kept > 0 && user.sees(&format!("Instances: {kept} kept, {lost} lost")));
+    user.click("Coverage");
+    user.preview();
+    assert!(user.sees("Samples pasted: 100%") && user.sees("Instances lost: "));
+
+    user.click("Coverage");
+    user.fill("Epoch", "90");
+    user.preview();
+    assert!(user.sees("This sample was not pasted"));
+}
+
+#[test]
+fn a_tile_of_the_preview_opens_its_sample_and_escape_goes_back() {
+    let mut user = Inspecting::new(TWO_PASTES);
+    user.press(Modifiers::NONE, Key::Escape);
+    user.preview();
+    user.click("Sample 2");
+    assert_eq!(user.preview().unwrap().samples[0].number, 2);
+    assert!(user.sees("Pasted canvas") && !user.sees("Node photo"));
+    user.click("Back to the graph");
+    assert!(user.sees("Node photo"));
+}
+
+#[test]
+fn an_edit_that_a_run_would_refuse_shows_the_error_and_can_be_undone() {
+    let mut user = Inspecting::new(&format!("{TWO_PASTES}, out_of_bounds: Error"));
+    let (from, to) = (user.spot([40, 40]), user.spot([40, 205]));
+    user.drag(from, to);
+    assert!(user.preview().is_none() && user.sees("paste 1 is out of bounds"));
+    user.undo();
+    assert!(user.preview().is_some() && user.sees("Pasted canvas"));
+}
+
+#[test]
+fn it_opens_on_exactly_the_operators_that_lay_out_rectangles() {
+    for schema in ops::schemas().filter(|schema| schema.category == Category::Paste) {
+        let mut user = User::with_text(CHAIN);
+        user.click("Node crop");
+        user.add_node(schema.name);
+        let request = PreviewRequest {
+            graph: user.graph().to_string(),
+            folder: Default::default(),
+            wire: user.graph().nodes.last().unwrap().0.clone(),
+            epoch: 0,
+            samples: 0..1,
+            layouts: true,
+        };
+        let preview = Previewer::default().preview(&request);
+        let has_layout = preview.is_ok_and(|preview| preview.samples[0].layout.is_some());
+        assert_eq!(user.sees("Inspect layout"), has_layout, "{}", schema.name);
+    }
+}
