@@ -101,6 +101,19 @@ pub async fn exists(storage: &dyn Storage, file: &Path) -> bool {
     storage.read(file, 0).await.is_ok()
 }
 
+/// The first of these that exists.
+pub async fn first_file(
+    storage: &dyn Storage,
+    files: impl IntoIterator<Item = PathBuf>,
+) -> Option<PathBuf> {
+    for file in files {
+        if exists(storage, &file).await {
+            return Some(file);
+        }
+    }
+    None
+}
+
 pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
     storage.list(folder).await.is_ok()
 }

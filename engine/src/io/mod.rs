@@ -1,10 +1,11 @@
 //! Files: where they come from and what is in them.
 
+mod bridges;
 mod builtin;
 pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
-mod labels;
+pub(crate) mod labels;
 mod lenient;
 pub mod npy;
 pub(crate) mod pairing;

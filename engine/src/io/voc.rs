@@ -1,6 +1,6 @@
 //! Pascal VOC's label files: one XML file for each picture.
 
-use super::dataset::{files_under, has_suffix, images_under, read_file, visible};
+use super::dataset::{files_under, has_suffix, images_under, is_folder, read_file, visible};
 use super::labels::{check_pixels, lines, text_of};
 use super::{Dataset, Entry, Labels, Storage, Units};
 use crate::annotation::{Bounds, Instance, Outline, Vocabulary};
@@ -10,6 +10,8 @@ use roxmltree::{Document, Node};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+const LABELS: &str = "Annotations";
 
 /// What one file says. Its classes are places among the names met so far.
 struct Sheet {
@@ -25,6 +27,7 @@ pub async fn open(
     image_set: Option<&Path>,
     difficult_as_crowd: bool,
 ) -> Result<Dataset> {
+    let root = &find_year(storage, root).await?;
     let inside = visible(storage, root).await?;
     let folder = |names: &[&str]| {
         let is_named = |name: &&str| {
@@ -32,7 +35,7 @@ pub async fn open(
         };
         names.iter().find_map(is_named).map_or(root.to_owned(), |item| root.join(&item.name))
     };
-    let (label_root, picture_root) = (folder(&["Annotations"]), folder(&["JPEGImages", "images"]));
+    let (label_root, picture_root) = (folder(&[LABELS]), folder(&["JPEGImages", "images"]));
 
     let (mut sheets, mut names) = (BTreeMap::new(), IndexSet::new());
     let files = files_under(storage, &label_root, Path::new("")).await?;
@@ -88,6 +91,27 @@ pub async fn open(
     Ok(Dataset { notes, ..Dataset::new(&picture_root, entries, Vocabulary::of_classes(sorted)) })
 }
 
+/// `VOCdevkit` holds a data set for each year, and stands for its only one.
+async fn find_year(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
+    let mut years = Vec::new();
+    if !is_folder(storage, &root.join(LABELS)).await {
+        for item in visible(storage, root).await?.into_iter().filter(|item| item.is_folder) {
+            let year = root.join(item.name);
+            if is_folder(storage, &year.join(LABELS)).await {
+                years.push(year);
+            }
+        }
+    }
+    if let [first, second, ..] = &years[..] {
+        fail!(
+            "there are several data sets, such as {} and {}; point `file_root` at one",
+            first.display(),
+            second.display()
+        );
+    }
+    Ok(years.pop().unwrap_or_else(|| root.to_owned()))
+}
+
 fn listed(bytes: &[u8], is_known: impl Fn(&Path) -> bool) -> Result<BTreeSet<PathBuf>> {
     let mut stems = BTreeSet::new();
     for (number, line) in lines(text_of(bytes)?) {
@@ -117,7 +141,7 @@ fn parse(bytes: &[u8], names: &mut IndexSet<String>, difficult_as_crowd: bool) -
         let (name, outline) = named_box(object).map_err(about_line)?;
         let class = names.insert_full(name.to_owned()).0 as u32;
         let is_crowd =
-            difficult_as_crowd && matches!(text(object, "difficult"), Some("1" | "true"));
+            difficult_as_crowd && matches!(text(object, "difficult"), Some("1" | "true" | "True"));
         instances.push(Instance { is_crowd, ..Instance::new(class, outline, false) });
     }
     // Some tools write 0 for a size that they don't know.

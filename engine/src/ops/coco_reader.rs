@@ -25,7 +25,7 @@ pub static COCO_READER: Operator = Operator {
         category: Category::Read,
         groups: &[&[
             Param::folder("file_root")
-                .about("The folder with the images, or with them in `images`; or builtin:scenes.")
+                .about("The folder of the images or of the data set, its label file, or builtin:scenes.")
                 .required(),
             Param::file("annotations_file").about(
                 "The label file. Without it, the one `instances*.json`, or the only .json file, in \

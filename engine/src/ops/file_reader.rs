@@ -2,10 +2,11 @@
 
 use super::*;
 use crate::annotation::Vocabulary;
-use crate::error::{Error, fail};
+use crate::error::fail;
 use crate::io::dataset::{
     Entry, IMAGE_SUFFIXES, files_under, has_suffix, images_under, read_file, visible,
 };
+use crate::io::labels::{lines, text_of};
 use crate::io::pairing::pair;
 use crate::schema::{Arity, Category};
 use crate::tensor::DType;
@@ -15,6 +16,25 @@ pub const RANDOM_SHUFFLE: Param = Param::bool("random_shuffle")
     .about("Whether each epoch is a new permutation of the whole data set.")
     .default("false")
     .fixed();
+
+pub const MASK_PARAMS: &[Param] = &[
+    Param::folder("mask_root").about(
+        "A folder with a semantic mask for each image, at the same relative path but for the \
+         suffix. Targets gives it as `segmentation`.",
+    ),
+    Param::int("ignore_index")
+        .about("A mask's value where the image is padded.")
+        .default("255")
+        .range(0.0, 255.0)
+        .fixed()
+        .advanced(),
+    Param::int("label_map")
+        .about("Values to replace in the masks. The others stay.")
+        .arity(Arity::Pairs(["from", "to"]))
+        .range(0.0, 255.0)
+        .fixed()
+        .advanced(),
+];
 
 pub static FILE_READER: Operator = Operator {
     schema: Schema {
@@ -31,10 +51,7 @@ pub static FILE_READER: Operator = Operator {
                  or else at its own folder.",
             ),
             RANDOM_SHUFFLE,
-            Param::folder("mask_root").about("A folder with a semantic mask for each image, at the same relative path but for the suffix. Targets gives it as `segmentation`."),
-            Param::int("ignore_index").about("A mask's value where the image is padded.").default("255").range(0.0, 255.0).fixed().advanced(),
-            Param::int("label_map").about("Values to replace in the masks. The others stay.").arity(Arity::Pairs(["from", "to"])).range(0.0, 255.0).fixed().advanced(),
-        ]],
+        ], MASK_PARAMS],
         ports: &[
             Port { name: "data", summary: "The file, not yet decoded.", carries: Carries::File },
             Port {
@@ -64,12 +81,21 @@ const MOST_LISTED_CLASSES: i32 = 1 << 17;
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = args.path("file_root");
-    let mut dataset = match args.path("file_list") {
+    let dataset = match args.path("file_list") {
         Some(list) => {
             open_list(storage, list, root.or(list.parent()).unwrap_or(Path::new(""))).await
         }
         None => open_folder(storage, root.unwrap_or(Path::new(""))).await,
     }?;
+    with_masks(dataset, args, storage).await
+}
+
+/// Gives each entry its file in `mask_root`, if that is set.
+pub async fn with_masks(
+    mut dataset: Dataset,
+    args: &Arguments,
+    storage: &dyn Storage,
+) -> Result<Dataset> {
     if let Some(root) = args.path("mask_root") {
         let masks = images_under(storage, root).await?;
         let partners = pair(&dataset.entries, masks.iter().map(PathBuf::as_path), root)?;
@@ -131,10 +157,8 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
 
 async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
     let file = read_file(storage, list.to_owned()).await?;
-    let entries = std::str::from_utf8(&file.bytes)
-        .map_err(|_| Error::failed("this is not UTF-8 text; save the list as UTF-8"))
-        .and_then(parse_list)
-        .map_err(|error| error.about(list.display()))?;
+    let entries =
+        text_of(&file.bytes).and_then(parse_list).map_err(|error| error.about(list.display()))?;
     let last =
         entries.iter().map(|entry| entry.label).max().unwrap_or(0).min(MOST_LISTED_CLASSES - 1);
     let vocabulary = Vocabulary::of_classes((0..=last).map(|class| class.to_string()));
@@ -145,11 +169,7 @@ async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Da
 fn parse_list(text: &str) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut labelled = None;
-    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
-    for (number, line) in (1..).zip(lines.map(str::trim)) {
-        if line.is_empty() {
-            continue;
-        }
+    for (number, line) in lines(text) {
         let split = line.rsplit_once(char::is_whitespace);
         let split =
             split.and_then(|(path, label)| Some((path.trim_end(), label.parse::<f64>().ok()?)));

@@ -105,7 +105,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
             ports.push(Picture { job: layer.job, notes: None }.into());
         } else {
             fail!(
-                "the image has no `{name}`; FileReader's `mask_root` gives a segmentation, and Attach the rest"
+                "the image has no `{name}`; a reader's `mask_root` gives a segmentation, and Attach the rest"
             );
         }
     }

@@ -25,14 +25,17 @@ pub static VOC_READER: Operator = Operator {
                 .default("false")
                 .fixed(),
             file_reader::RANDOM_SHUFFLE,
-        ]],
+        ], file_reader::MASK_PARAMS],
         ports: coco_reader::LABELLED_PORT,
         starter: &[],
     },
     role: Role::Reader(|args, storage| {
         let root = args.path("file_root").unwrap_or(Path::new(""));
         let as_crowd = args.constant("difficult_as_crowd") == Some(&[1.0]);
-        Box::pin(voc::open(storage, root, args.path("image_set"), as_crowd))
+        Box::pin(async move {
+            let dataset = voc::open(storage, root, args.path("image_set"), as_crowd).await?;
+            file_reader::with_masks(dataset, args, storage).await
+        })
     }),
     check: |_| Ok(one(WireType::file())),
     plan: coco_reader::plan,

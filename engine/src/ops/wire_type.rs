@@ -43,6 +43,11 @@ impl WireType {
         Self { is_file: false, dtype, layout, shape, early: false }
     }
 
+    /// The type of an image's values. `None` for anything else, and where only the data can tell.
+    pub fn image_dtype(&self) -> Option<DType> {
+        self.dtype.filter(|_| self.layout != Some(Layout::Plain))
+    }
+
     /// Height, width and channels.
     pub(crate) fn sides(&self) -> [Side; 3] {
         match (self.layout, self.shape.as_deref()) {

@@ -5,20 +5,23 @@ use super::keypoints::Skeleton;
 use super::rle;
 use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline, Vocabulary};
 use crate::error::{Error, Result, fail};
-use crate::io::dataset::{exists, has_suffix, read_file, visible};
+use crate::io::dataset::{exists, has_suffix, is_folder, read_file, visible};
 use crate::io::labels::{check_pixels, keypoint, text_of};
 use crate::io::lenient::Real;
-use crate::io::{Dataset, Entry, Labels, Storage, Units};
+use crate::io::{Dataset, Entry, Labels, Storage, Units, bridges};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Without `file`, the label file is looked for in `root`.
+/// Without `file`, the label file is `root` itself, or is looked for in it.
 pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Result<Dataset> {
+    let is_labels = has_suffix(root, &["json"]) && !is_folder(storage, root).await;
     let path = match file {
         Some(file) => file.to_owned(),
+        None if is_labels => root.to_owned(),
         None => find_labels(storage, root).await?,
     };
+    let root = if is_labels { data_set_of(root) } else { root };
     let bytes = read_file(storage, path.clone()).await?.bytes;
     let document = text_of(&bytes).and_then(|text| {
         serde_json::from_str(text)
@@ -29,6 +32,12 @@ pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Re
         document.and_then(convert).map_err(|error| error.about(path.display()))?;
     let root = find_pictures(storage, root, &path, &entries).await;
     Ok(Dataset::new(&root, entries, vocabulary))
+}
+
+/// A label file's folder, or the one above `annotations`.
+fn data_set_of(labels: &Path) -> &Path {
+    let folder = labels.parent().unwrap_or(labels);
+    folder.parent().filter(|_| folder.ends_with("annotations")).unwrap_or(folder)
 }
 
 async fn find_labels(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
@@ -50,8 +59,8 @@ async fn find_labels(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
             root.display()
         ),
         [first, second, ..] => fail!(
-            "the folder {} has several label files, such as {} and {}; name one with \
-             `annotations_file`",
+            "the folder {} has several label files, such as {} and {}; give the path of one as \
+             `file_root` or `annotations_file`",
             root.display(),
             first.display(),
             second.display()
@@ -69,7 +78,15 @@ async fn find_pictures(
     let stem = labels.file_stem().unwrap_or_default().to_string_lossy();
     let split = stem.rsplit('_').next().unwrap_or_default();
     let images = root.join("images");
-    let folders = [root.to_owned(), images.clone(), root.join(split), images.join(split)];
+    let beside = labels.parent().unwrap_or(root).to_owned();
+    let folders = [
+        root.to_owned(),
+        images.clone(),
+        root.join(split),
+        images.join(split),
+        root.join("data"),
+        beside,
+    ];
     // More than one is tried, so that a missing picture is reported in the right folder.
     for entry in entries.iter().take(8) {
         for folder in &folders {
@@ -178,9 +195,10 @@ fn outline(polygons: &[Box<[Real]>]) -> Result<Outline> {
             fail!("a polygon has {} numbers; write an x and a y for each corner", values.len());
         };
         check_pixels(values.iter().map(|value| value.0))?;
-        rings.push(points.iter().map(|point| point.map(|value| value.0)).collect());
+        let polygon = points.iter().map(|point| point.map(|value| value.0)).collect();
+        rings.extend(bridges::parted(polygon).rings);
     }
-    Ok(Outline::of_polygons(rings))
+    Ok(Outline { rings })
 }
 
 fn keypoints(values: &[Real], class: usize, skeleton: &Skeleton) -> Result<Vec<Keypoint>> {

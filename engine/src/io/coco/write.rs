@@ -4,6 +4,7 @@ use super::keypoints::mirrored_by_name;
 use super::rle;
 use crate::annotation::{Instance, Point, Vocabulary};
 use crate::error::{Error, Result};
+use crate::io::bridges;
 use serde::Serialize;
 
 /// How an export starts.
@@ -133,8 +134,11 @@ fn segmentation(instance: &Instance, height: usize, width: usize) -> Segmentatio
     let outline = &instance.outline;
     if !instance.is_outlined {
         Segmentation::Polygons(Vec::new())
-    } else if instance.is_crowd || outline.has_holes() {
+    } else if instance.is_crowd {
         Segmentation::Runs { size: [height, width], counts: rle::encode(outline, height, width) }
+    } else if outline.has_holes() {
+        // Runs would move the box to whole pixels, and many loaders take them only from crowds.
+        Segmentation::Polygons(vec![bridges::joined(outline).concat()])
     } else {
         Segmentation::Polygons(outline.outer_rings().map(<[Point]>::concat).collect())
     }

@@ -1,5 +1,6 @@
 //! YOLO's label files: a text file of rows for each picture, and a `data.yaml` for them all.
 
+mod layout;
 mod read;
 mod rows;
 mod settings;

@@ -3,6 +3,7 @@
 use super::settings::{MOST_CLASSES, Pose};
 use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline};
 use crate::error::{Error, Result, fail};
+use crate::io::bridges;
 use crate::io::labels::{keypoint, lines, text_of};
 
 /// How far outside the picture a position may be. Labels in pixels are much further out.
@@ -37,7 +38,7 @@ fn row(line: &str, categories: &[Category], pose: Option<Pose>) -> Result<Instan
         }
         _ if values.len() >= 6 && values.len() % 2 == 0 => {
             check_shares(values)?;
-            (Outline::of_polygons([values.as_chunks().0.to_vec()]), true)
+            (bridges::parted(values.as_chunks().0.to_vec()), true)
         }
         _ => fail!(
             "it has {} numbers; write a class, then a box's centre and size, or a polygon's \

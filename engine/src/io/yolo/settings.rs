@@ -18,6 +18,7 @@ const MOST_KEYPOINTS: i64 = 1 << 12;
 pub struct Settings {
     pub path: Option<String>,
     train: Option<Texts>,
+    #[serde(alias = "valid", alias = "validation")]
     val: Option<Texts>,
     test: Option<Texts>,
     pub names: Option<Texts>,
@@ -47,10 +48,14 @@ impl Settings {
     /// The folders and lists of a split's pictures.
     pub fn sources(&self, split: &str) -> Result<Vec<&str>> {
         let splits = [("train", &self.train), ("val", &self.val), ("test", &self.test)];
-        match splits.into_iter().find(|&(name, _)| name == split) {
-            Some((_, Some(texts))) => Ok(texts.0.values().map(String::as_str).collect()),
-            _ => fail!("it has no `{split}`; add that, or choose another `split`"),
+        let texts =
+            splits.into_iter().find(|&(name, _)| name == split).and_then(|own| own.1.as_ref());
+        let sources = texts.into_iter().flat_map(|texts| texts.0.values().map(String::as_str));
+        let sources: Vec<&str> = sources.filter(|source| !source.is_empty()).collect();
+        if sources.is_empty() {
+            fail!("it has no `{split}`; add that, or choose another `split`");
         }
+        Ok(sources)
     }
 
     pub fn pose(&self) -> Result<Option<Pose>> {

@@ -1,6 +1,7 @@
 //! Annotations to YOLO's files.
 
-use crate::annotation::{Bounds, Instance, Outline, Point, Vocabulary};
+use crate::annotation::{Bounds, Instance, Point, Vocabulary};
+use crate::io::bridges;
 use serde_json::Value;
 
 /// How an export's `data.yaml` starts.
@@ -36,7 +37,7 @@ pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
     for Instance { class, outline, keypoints, .. } in instances {
         text += &class.to_string();
         if as_polygons && keypoints.is_empty() {
-            text.extend(one_ring(outline).into_iter().map(shares));
+            text.extend(bridges::joined(outline).into_iter().map(shares));
         } else {
             let bounds @ Bounds { min, max } = outline.bounds();
             text += &shares([0, 1].map(|axis| min[axis].midpoint(max[axis])));
@@ -48,21 +49,4 @@ pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
         text.push('\n');
     }
     text
-}
-
-/// A row holds one polygon, so parts and holes are joined by bridges that have no width.
-fn one_ring(outline: &Outline) -> Vec<Point> {
-    let nearest = |ring: &[Point], [x, y]: Point| {
-        let distance = |at: usize| (ring[at][0] - x).powi(2) + (ring[at][1] - y).powi(2);
-        (0..ring.len()).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
-    };
-    let mut rings = outline.rings.iter().filter(|ring| !ring.is_empty());
-    let mut joined = rings.next().cloned().unwrap_or_default();
-    for ring in rings {
-        let from = nearest(&joined, ring[0]);
-        let to = nearest(ring, joined[from]);
-        let detour = [&joined[from..=from], &ring[to..], &ring[..=to]].concat();
-        joined.splice(from..from, detour);
-    }
-    joined
 }
