@@ -40,8 +40,9 @@ fn a_run_that_cannot_start_leaves_the_earlier_one() {
     project.run("--out out").succeeds();
     let earlier = project.files("out");
     project.run("--out out --overwrite --set data=nowhere").fails(1, &["nowhere"]);
+    project.write("graph.ron", GRAPH.replace(r#"From("files"))"#, r#"From("files"), dtype: F16)"#));
     project
-        .call("run example:imagenet --backend cpu --set data=photos --format png --out out --overwrite")
-        .fails(1, &[r#"output "images""#, "F16", "npy"]);
+        .run("--format png --out out --overwrite")
+        .fails(1, &[r#"output "photos""#, "F16", "npy"]);
     assert!(project.files("out") == earlier);
 }

@@ -41,8 +41,9 @@ impl Labels {
                 Ok(Self { output: name.to_owned(), vocabulary: notes.vocabulary.clone(), coco })
             }
             None => Err(Error::invalid(
-                "--format coco and yolo need an output that is an image from CocoReader, \
-                 YoloReader or VocReader; add one, or write png",
+                "no output is an image with objects, which --format coco and yolo save; read it \
+                 with CocoReader, YoloReader or VocReader, or pass --format png, which saves \
+                 masks and class labels too",
             )),
         }
     }

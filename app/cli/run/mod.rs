@@ -2,6 +2,7 @@
 
 mod folder;
 mod labels;
+mod normalizing;
 mod writer;
 
 use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
@@ -83,8 +84,11 @@ impl Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = common::load(&arguments.graph)?;
+    let mut graph = common::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
+    if arguments.format != Format::Npy {
+        terminal::notes(&normalizing::leave_out(&mut graph, options.overrides()));
+    }
     let summary = arguments.format.summary();
     let options = if summary.is_some() { options.annotated() } else { options };
     let claim = |path| Folder::claim(path, arguments.overwrite, summary);
