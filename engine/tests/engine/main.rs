@@ -8,6 +8,7 @@ mod draws;
 mod epochs;
 mod format;
 mod hostile;
+mod label_files;
 mod labels;
 mod mistakes;
 mod multi_paste;

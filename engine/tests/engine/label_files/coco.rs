@@ -1,0 +1,167 @@
+use super::*;
+
+const HERE: &str = r#"CocoReader(file_root: ".")"#;
+
+/// A label file for `a.png`, with the id 5, and these annotations of it.
+fn labels(annotations: &[&str]) -> String {
+    let annotation = |(id, own)| format!(r#"{{"id": {id}, "image_id": 5, {own}}}"#);
+    let annotations: Vec<String> = (70..).zip(annotations).map(annotation).collect();
+    format!(
+        r#"{{"images": [{{"id": 5, "file_name": "a.png"}}], "annotations": [{}],
+        "categories": [{{"id": 1, "name": "cat"}},
+            {{"id": 2, "name": "person", "keypoints": ["nose", "left_eye", "right_eye"]}}]}}"#,
+        annotations.join(", ")
+    )
+}
+
+fn annotated(annotations: &[&str]) -> Folder {
+    data_set(&["a.png"], &[("instances.json", &labels(annotations))])
+}
+
+const A_BOX: &str = r#""category_id": 1, "bbox": [1, 2, 3, 4]"#;
+
+#[test]
+fn ids_may_be_any_numbers_and_an_image_may_have_no_annotations() {
+    let text = r#"{"info": {}, "images": [
+            {"id": 900100184613, "file_name": "c.png", "height": 8, "width": 16},
+            {"id": "0", "file_name": "sub\\b.png", "height": 8.0, "width": "16"},
+            {"id": 4, "file_name": "a.png", "height": 0, "width": 0}],
+        "categories": [{"id": 90, "name": "late"}, {"id": -1}, {"id": 0, "name": "zero"}],
+        "annotations": [
+            {"image_id": 0, "category_id": 90, "bbox": [1.5, 2, 3, 4], "segmentation": []},
+            {"image_id": 900100184613, "category_id": 0, "bbox": ["-2", 6, 30, 5], "iscrowd": true},
+            {"image_id": 0, "category_id": -1, "bbox": [0, 0, 1, 1], "segmentation": null},
+            {"image_id": 0, "category_id": -1, "bbox": [3, 3, 0, 1]}]}"#;
+    let text = format!("\u{feff}{text}");
+    let folder = data_set(&["a.png", "sub/b.png", "c.png", "unlisted.png"], &[("x.json", &text)]);
+    let read = Read::of(&folder, HERE);
+    assert_eq!(read.sources(), ["a.png", "c.png", "sub/b.png"]);
+    assert_eq!(
+        read.objects(),
+        ["c.png 0 0 6 16 8", "sub/b.png 90 1.5 2 4.5 6", "sub/b.png -1 0 0 1 1"]
+    );
+    assert_eq!(read.port("classes"), [vec![], vec![1.0], vec![2.0, 0.0]]);
+    assert_eq!(read.port("is_crowd").concat(), [1.0, 0.0, 0.0]);
+    assert_eq!(read.port("image_id").concat(), [4.0, 900_100_184_613.0, 0.0]);
+}
+
+#[test]
+fn polygons_give_the_mask_and_the_box() {
+    let folder = annotated(&[r#""category_id": 1, "bbox": [0, 0, 16, 8],
+        "segmentation": [[1, 1, 9, 1, 1, 5], [12, 2, 12, 4, 15, 4, 15, 2], [0, 7]]"#]);
+    let read = Read::of(&folder, HERE);
+    assert_eq!(read.objects(), ["a.png 1 1 1 15 5"]);
+    let expected = [
+        "................",
+        ".#######........",
+        ".#####......###.",
+        ".###........###.",
+        ".#..............",
+        "................",
+    ];
+    assert_eq!(read.mask(0)[..6], expected);
+}
+
+#[test]
+fn plain_and_compressed_runs_go_down_the_columns() {
+    // pycocotools made the string from the mask below.
+    let folder = annotated(&[
+        r#""category_id": 1, "segmentation": {"size": [6, 12], "counts": "i042MO11OO022>NG"}"#,
+        r#""category_id": 1, "iscrowd": 1, "segmentation":
+            {"size": [6, 12], "counts": [25, 4, 2, 1, 1, 2, 2, 1, 1, 1, 3, 3, 17, 1, 8]}"#,
+    ]);
+    folder.png("a.png", [6, 12], 0);
+    let expected = [
+        "............",
+        "....####....",
+        "....#..#....",
+        "....####..#.",
+        "....##......",
+        "............",
+    ];
+    let read = Read::of(&folder, HERE);
+    assert_eq!([read.mask(0), read.mask(1)], [expected; 2]);
+    assert_eq!(read.objects(), ["a.png 1 4 1 11 5"; 2]);
+    assert_eq!(read.port("is_crowd"), [[0.0, 1.0]]);
+}
+
+#[test]
+fn keypoints_swap_by_name_and_other_categories_have_none() {
+    let folder = annotated(&[
+        r#""category_id": 2, "bbox": [1, 1, 9, 6], "keypoints": [7, 7, 0, 6, 2, 2, 3, 2.5, 1]"#,
+        A_BOX,
+    ]);
+    let [read, mirrored] = [UNCHANGED, MIRROR]
+        .map(|step| Read::through(&folder, HERE, step).port("keypoints").concat());
+    assert_eq!(read, [[0.0, 0.0, 0.0, 6.0, 2.0, 2.0, 3.0, 2.5, 1.0], [0.0; 9]].concat());
+    assert_eq!(mirrored[..9], [0.0, 0.0, 0.0, 13.0, 2.5, 1.0, 10.0, 2.0, 2.0]);
+}
+
+#[test]
+fn the_pictures_are_found_where_the_usual_tools_put_them() {
+    let download = "annotations/instances_val2017.json";
+    for (picture, file, arguments) in [
+        ("images/a.png", "result.json", r#"".""#),
+        ("data/a.png", "labels.json", r#"".""#),
+        ("valid/a.png", "valid/_annotations.coco.json", r#""valid""#),
+        ("images/default/a.png", "annotations/instances_default.json", r#"".""#),
+        ("val2017/a.png", download, r#"".""#),
+        ("images/val2017/a.png", download, &format!("{download:?}")),
+        ("images/a.png", "person_keypoints.json", r#""person_keypoints.json""#),
+        ("photos/a.png", "else/where.json", r#""photos", annotations_file: "else/where.json""#),
+    ] {
+        let folder = data_set(&[picture], &[(file, &labels(&[A_BOX]))]);
+        let read = Read::of(&folder, &format!("CocoReader(file_root: {arguments})"));
+        assert_eq!(read.objects(), ["a.png 1 1 2 4 6"], "{file}");
+    }
+}
+
+#[test]
+fn one_label_file_must_stand_out() {
+    let folder = data_set(&["a.png"], &[]);
+    assert_says(&refusal(&folder, HERE), &["no .json file", "annotations_file"]);
+    folder.write("captions.json", "");
+    folder.write("instances_a.json", labels(&[A_BOX]));
+    assert_eq!(Read::of(&folder, HERE).objects().len(), 1);
+    folder.write("instances_b.json", "");
+    assert_says(&refusal(&folder, HERE), &["several", "instances_a.json", "instances_b.json"]);
+}
+
+#[test]
+fn a_bad_annotation_is_named_by_its_file_and_id() {
+    for (annotation, cause) in [
+        (r#"7, "bbox": [1, 2, 3, 4]"#, "no category has the id 7"),
+        (r#"1, "bbox": [1, 2, 3]"#, "a `bbox` of x, y, width and height"),
+        (r#"1, "bbox": [1, 2, -3, 4]"#, "negative size"),
+        (r#"1, "bbox": [1, 2, "NaN", 4]"#, "NaN is not a position"),
+        (r#"1, "segmentation": [[1, 2, 3, 4, 5]]"#, "a polygon has 5 numbers"),
+        (r#"1, "segmentation": {"size": [8, 16], "counts": [3, 4]}"#, "add up to 8×16"),
+        (r#"1, "segmentation": {"size": [8, 16], "counts": "~"}"#, "add up to 8×16"),
+        (r#"1, "segmentation": {"size": [99999, 99999], "counts": []}"#, "a mask has from 1 to"),
+        (r#"2, "bbox": [1, 2, 3, 4], "keypoints": [1, 1, 2]"#, "its category's 3"),
+        (r#"1, "bbox": [1, 2, 3, 4], "keypoints": [1, 1, 3]"#, "visibility is 3"),
+    ] {
+        let folder = annotated(&[A_BOX, &format!(r#""category_id": {annotation}"#)]);
+        assert_says(&refusal(&folder, HERE), &["instances.json: annotation 71: ", cause]);
+    }
+}
+
+#[test]
+fn a_bad_file_is_named() {
+    let sound = labels(&[A_BOX]);
+    let image = r#"{"id": 5, "file_name": "a.png"}"#;
+    for (from, to, causes) in [
+        (r#""id": 2,"#, r#""id": "two","#, ["instances.json", "a whole number at line 3"]),
+        (r#""id": 2,"#, r#""id": 1,"#, ["instances.json", "two categories have the id 1"]),
+        (r#""id": 5,"#, r#""id": 6,"#, ["annotation 70", "no image has the id 5"]),
+        (r#""id": 70, "image_id": 5"#, r#""image_id": 6"#, ["`annotations[0]`", "the id 6"]),
+        (image, &format!("{image}, {image}"), ["instances.json", "two images have the id 5"]),
+        (image, "", ["instances.json", "`images` is empty"]),
+        (&sound, "[]", ["instances.json", "should be a COCO label file"]),
+        ("a.png", "gone.png", ["cannot read", "gone.png"]),
+        (r#""a.png""#, r#""a.png", "height": 16, "width": 8"#, ["a.png", "labels are for 16×8"]),
+    ] {
+        let folder = data_set(&["a.png"], &[("instances.json", &sound.replace(from, to))]);
+        assert_says(&refusal(&folder, HERE), &causes);
+    }
+}
