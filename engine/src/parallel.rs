@@ -17,3 +17,35 @@ pub fn map_in_parallel<T: Send, U: Send>(
     let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
     outcomes.into_iter().collect()
 }
+
+/// Times the first few items of some work, to see whether the rest is worth waking threads for.
+pub struct Pace(#[cfg(not(target_arch = "wasm32"))] std::time::Instant);
+
+#[cfg(not(target_arch = "wasm32"))]
+impl Pace {
+    /// A share of less than this costs more to hand over than it saves.
+    const LEAST_SECONDS: f64 = 300e-6;
+
+    pub fn start() -> Self {
+        Self(std::time::Instant::now())
+    }
+
+    /// How many of the items `left` each thread should take, unless one thread had better take all.
+    pub fn share(&self, done: usize, left: usize) -> Option<usize> {
+        let each = self.0.elapsed().as_secs_f64() / done as f64;
+        let least = (Self::LEAST_SECONDS / each).ceil() as usize;
+        let share = least.max(left.div_ceil(rayon::current_num_threads())).max(1);
+        (share <= left.div_ceil(2) && share < left).then_some(share)
+    }
+}
+
+#[cfg(target_arch = "wasm32")]
+impl Pace {
+    pub fn start() -> Self {
+        Self()
+    }
+
+    pub fn share(&self, _: usize, _: usize) -> Option<usize> {
+        None
+    }
+}

@@ -3,13 +3,12 @@
 use crate::{Error, Graph, Options, Pipeline, Result};
 use std::time::{Duration, Instant};
 
-/// Batches that are made side by side arrive in bursts. A window holds whole rounds, so that it
-/// starts and ends at the same point of a burst.
-const ROUND: usize = 4;
-const LEAST_ROUNDS: usize = 2;
+/// Batches that are made side by side arrive in bursts. A window holds whole rounds of the lanes, so
+/// that it starts and ends at the same point of a burst.
+const LEAST_ROUNDS: usize = 3;
 
 const KERNEL_WARM_UP: usize = 4;
-const KERNEL_BATCHES: usize = 33;
+const KERNEL_BATCHES: usize = 21;
 
 /// The median of three windows, after one that warms up.
 ///
@@ -20,10 +19,10 @@ pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64>
 }
 
 fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
-    let start = Instant::now();
+    let (start, round) = (Instant::now(), pipeline.lanes());
     let (mut rounds, mut images) = (0, 0);
     while rounds < LEAST_ROUNDS || start.elapsed() < least {
-        for batch in pipeline.take(ROUND) {
+        for batch in pipeline.take(round) {
             images += batch?.samples().len();
         }
         rounds += 1;

@@ -120,6 +120,8 @@ pub struct Annotations {
     pub instances: Vec<Instance>,
     /// Those that the latest step lost, whole, where they would have been.
     pub lost: Vec<(Instance, Loss)>,
+    /// Whether anything looks at [`Self::lost`]. If not, it may lack some.
+    pub keeps_losses: bool,
     pub regions: Vec<Region>,
     pub layers: Vec<Layer>,
     /// The latest step, if it was a paste and the designer asked.
@@ -175,17 +177,34 @@ impl Instance {
         }
         self.visibility *= (area / self.outline.area()).min(1.0);
         self.outline = left;
+        Ok(self.with_keypoints_where(shows))
+    }
+
+    /// Cuts it to frames that don't overlap.
+    fn within(self, frames: &[Bounds]) -> Result<Self, Self> {
+        let shows = |point| frames.iter().any(|frame| frame.holds(point));
+        let Bounds { min, max } = self.outline.bounds();
+        let is_whole = frames.iter().any(|frame| frame.holds(min) && frame.holds(max));
+        if is_whole && self.outline.area() >= LEAST_AREA {
+            return Ok(self.with_keypoints_where(shows));
+        }
+        let left = self.outline.within(frames);
+        self.cut(left, shows)
+    }
+
+    fn with_keypoints_where(mut self, shows: impl Fn(Point) -> bool) -> Self {
         for keypoint in self.keypoints.iter_mut().filter(|keypoint| !shows(keypoint.point)) {
             *keypoint = Keypoint::default();
         }
-        Ok(self)
+        self
     }
 }
 
 impl Annotations {
     /// The same annotations with nothing in the picture yet.
     pub fn emptied(&self) -> Self {
-        Self { vocabulary: self.vocabulary.clone(), origin: self.origin, ..Self::default() }
+        let Self { origin, keeps_losses, .. } = *self;
+        Self { vocabulary: self.vocabulary.clone(), origin, keeps_losses, ..Self::default() }
     }
 
     /// The annotations of a new picture that shows the part `frame` of this one, transformed.
@@ -194,12 +213,12 @@ impl Annotations {
         let mut moved = self.emptied();
         moved.origin.source_from_output =
             output_from_input.inverse().then(&self.origin.source_from_output);
+        moved.instances.reserve(self.instances.len());
         for instance in &self.instances {
-            let instance = instance.moved(output_from_input, &self.vocabulary);
-            let left = instance.outline.clipped(frame);
-            match instance.cut(left, |point| frame.holds(point)) {
+            match instance.moved(output_from_input, &self.vocabulary).within(&[frame]) {
                 Ok(instance) => moved.instances.push(instance),
-                Err(instance) => moved.lost.push((instance, Loss::Outside)),
+                Err(instance) if self.keeps_losses => moved.lost.push((instance, Loss::Outside)),
+                Err(_) => {}
             }
         }
         let region = |region: &Region| Region {

@@ -36,6 +36,15 @@ impl Bounds {
         (0..2).all(|axis| (self.min[axis]..=self.max[axis]).contains(&point[axis]))
     }
 
+    pub fn area(self) -> f32 {
+        self.width().max(0.0) * self.height().max(0.0)
+    }
+
+    pub fn shared_area(self, other: Self) -> f32 {
+        let min = [0, 1].map(|axis| self.min[axis].max(other.min[axis]));
+        Self { min, max: [0, 1].map(|axis| self.max[axis].min(other.max[axis])) }.area()
+    }
+
     pub fn overlaps(self, other: Self) -> bool {
         (0..2).all(|axis| self.min[axis] < other.max[axis] && other.min[axis] < self.max[axis])
     }
@@ -133,6 +142,12 @@ impl Outline {
             rings = Some(keep_side(rings.as_ref().unwrap_or(&self.rings), line));
         }
         Self { rings: rings.unwrap_or_else(|| self.rings.clone()) }
+    }
+
+    /// The parts inside frames that don't overlap.
+    #[must_use]
+    pub fn within(&self, frames: &[Bounds]) -> Self {
+        Self { rings: frames.iter().flat_map(|&frame| self.clipped(frame).rings).collect() }
     }
 
     /// The part that `cover` leaves.

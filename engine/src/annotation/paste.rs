@@ -1,6 +1,6 @@
 //! Annotations through a paste, by the same grid that the pixels go by.
 
-use super::{Annotations, Bounds, Loss, Outline, Region, Transform};
+use super::{Annotations, Bounds, Loss, Region, Transform};
 use crate::primitive::{Grid, JobId, Rect};
 
 /// One paste as it was asked for, and what became of it. Pairs are `[y, x]`.
@@ -29,23 +29,21 @@ impl Annotations {
     /// pastes leave the rectangles `seen`.
     pub fn add_pasted(&mut self, source: &Self, shift: [i64; 2], kept: Rect, seen: &[Rect]) {
         let shift = Transform::shift(shift[1] as f64, shift[0] as f64);
-        let left_of = |outline: &Outline| Outline {
-            rings: seen.iter().flat_map(|&rect| outline.clipped(rect.into()).rings).collect(),
-        };
-        let shows = |point| seen.iter().any(|&rect| Bounds::from(rect).holds(point));
+        let seen: Vec<Bounds> = seen.iter().map(|&rect| rect.into()).collect();
         for instance in &source.instances {
-            let instance = instance.moved(&shift, &source.vocabulary);
-            let left = left_of(&instance.outline);
-            match instance.cut(left, shows) {
+            match instance.moved(&shift, &source.vocabulary).within(&seen) {
                 Ok(instance) => self.instances.push(instance),
+                Err(_) if !self.keeps_losses => {}
                 Err(instance) => {
                     let landed = instance.outline.clipped(kept.into()).area() >= super::LEAST_AREA;
                     self.lost.push((instance, if landed { Loss::Covered } else { Loss::Outside }));
                 }
             }
         }
-        let region =
-            |region: &Region| Region { outline: left_of(&region.outline.moved(&shift)), ..*region };
+        let region = |region: &Region| Region {
+            outline: region.outline.moved(&shift).within(&seen),
+            ..*region
+        };
         self.regions.extend(source.regions.iter().map(region));
     }
 }

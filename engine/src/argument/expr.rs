@@ -115,6 +115,19 @@ impl Expr {
         }
     }
 
+    /// The ports that it takes wires from.
+    pub fn wires(&self) -> Vec<PortId> {
+        match self {
+            Self::Constant(_) => Vec::new(),
+            Self::Wire(port, _) => vec![*port],
+            Self::List(items) | Self::Choice(items, _) | Self::Draw(_, items, _) => {
+                items.iter().flat_map(Self::wires).collect()
+            }
+            Self::PerBatch(draw) => draw.wires(),
+            Self::Schedule(steps) => steps.iter().flat_map(|(_, value)| value.wires()).collect(),
+        }
+    }
+
     /// The shapes that it is known to take. Empty if only the data can tell.
     pub fn shapes(&self) -> Vec<Shape> {
         match self {

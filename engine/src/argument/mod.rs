@@ -51,7 +51,18 @@ impl Arguments {
 
     /// The wire that a sample passes through on when the node leaves it alone.
     pub fn main_input(&self) -> Option<PortId> {
-        self.inputs("input").first().or_else(|| self.inputs("inputs").first()).copied()
+        let first = |name| self.inputs(name).first().copied();
+        ["input", "inputs", "if_true", "a"].into_iter().find_map(first)
+    }
+
+    /// The ports that the node's pixels or files come from.
+    pub fn all_inputs(&self) -> impl Iterator<Item = PortId> {
+        self.0.iter().flat_map(|bound| self.inputs(bound.param.name)).copied()
+    }
+
+    /// The ports that numeric arguments come from.
+    pub fn wires(&self) -> impl Iterator<Item = PortId> {
+        self.0.iter().filter_map(|bound| self.expr(bound.param.name)).flat_map(Expr::wires)
     }
 
     pub fn path(&self, name: &str) -> Option<&Path> {

@@ -1,6 +1,6 @@
 //! A reader's labels become a decoded picture's annotations.
 
-use super::{Planning, attach};
+use super::{Planning, Watch, attach};
 use crate::annotation::{
     Annotations, Bounds, Layer, Origin, Outline, Region, Transform, Vocabulary,
 };
@@ -96,7 +96,7 @@ impl Labelled {
         upright: bool,
     ) -> Result<Arc<Annotations>> {
         let mut notes =
-            self.placed(size.height, size.width).map_err(|error| cx.blame(file, error))?;
+            self.placed(size, cx.watch >= Watch::Losses).map_err(|error| cx.blame(file, error))?;
         if let Some(mask) = &self.mask {
             notes
                 .layers
@@ -105,10 +105,17 @@ impl Labelled {
         Ok(Arc::new(notes))
     }
 
-    fn placed(&self, height: usize, width: usize) -> Result<Annotations> {
+    fn placed(
+        &self,
+        Extent { height, width, .. }: Extent,
+        keeps_losses: bool,
+    ) -> Result<Annotations> {
         let frame = Bounds::of_size(height, width);
-        let mut notes =
-            Annotations { vocabulary: self.vocabulary.clone(), ..Annotations::default() };
+        let mut notes = Annotations {
+            vocabulary: self.vocabulary.clone(),
+            keeps_losses,
+            ..Annotations::default()
+        };
         let mut image_id = self.index as i64;
         match self.labels.as_deref() {
             None => notes.regions.push(Region {

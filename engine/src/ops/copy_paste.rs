@@ -85,10 +85,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 }
 
 fn covered_share(under: Bounds, over: Bounds) -> f32 {
-    let [across, down] = [0, 1].map(|axis| {
-        (under.max[axis].min(over.max[axis]) - under.min[axis].max(over.min[axis])).max(0.0)
-    });
-    across * down / (under.width() * under.height())
+    under.shared_area(over) / under.area()
 }
 
 /// What is left of a picture's labels once `cover` lies over it.

@@ -33,7 +33,7 @@ pub static DECODE: Operator = Operator {
                     "On CUDA, the share of JPEG files that nvJPEG decodes; the CPU takes the rest. A \
                      sample's position in the epoch decides, never timing.",
                 )
-                .default("0.65")
+                .default("0.75")
                 .range(0.0, 1.0)
                 .fixed()
                 .advanced(),

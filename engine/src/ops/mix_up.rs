@@ -40,6 +40,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
             cx.info(partner.job)
         );
     }
+    if let (Some(own), Some(partner)) = (&own.notes, &partner.notes) {
+        pasting::same_vocabulary(own, partner)?;
+    }
     let notes = own
         .notes
         .as_deref()

@@ -16,6 +16,7 @@ mod filter_instances;
 mod flip;
 mod hsv;
 mod hsv_gains;
+pub(crate) mod job_list;
 mod letterbox;
 mod mix_up;
 mod mosaic;
@@ -73,6 +74,8 @@ pub(crate) enum Role {
     Pixels,
     /// Makes pixels from other samples of the batch too.
     Mixer,
+    /// Hands on one of its inputs.
+    Chooser,
 }
 
 #[derive(Debug)]

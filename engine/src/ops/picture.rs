@@ -47,6 +47,11 @@ impl Planning<'_> {
     ) -> Result<Picture> {
         let Some(notes) = &from.notes else { return Ok(from.with_pixels(job)) };
         let size = self.info(job).extent();
+        let stays = *output_from_input == Transform::default()
+            && Rect::whole(size) == Rect::whole(self.info(from.job).extent());
+        if stays && !notes.keeps_losses {
+            return Ok(from.with_pixels(job));
+        }
         let mut moved = notes.moved(output_from_input, Bounds::of_size(size.height, size.width));
         for layer in &notes.layers {
             let output = self.layer_output(layer, size);

@@ -2,6 +2,7 @@
 
 use super::Picture;
 use super::annotate::{Encoded, Labelled};
+use super::job_list::JobList;
 use crate::argument::{Argument, Arguments, Expr, Moment, Numbers, PortId};
 use crate::error::{Error, Result, fail};
 use crate::io::{Dataset, Entry, File, Loaded};
@@ -18,6 +19,8 @@ pub enum Datum {
     Array(Picture),
     /// Nothing takes it: an unused port, or a partner at a node that it doesn't pass.
     Absent,
+    /// Planning failed on a branch. That is an error only if the sample takes the branch.
+    Failed(Box<Error>),
 }
 
 /// How much a run looks at annotations. Where nothing does, none are made.
@@ -25,7 +28,9 @@ pub enum Datum {
 pub enum Watch {
     Nothing,
     Annotations,
-    /// Annotations, and how this node lays out its pastes.
+    /// Annotations, with the instances that each step loses.
+    Losses,
+    /// All that, and how this node lays out its pastes.
     Layout(usize),
 }
 
@@ -68,7 +73,7 @@ pub struct Planning<'a> {
     pub wanted: &'a [bool],
     /// By port, then by slot, for the nodes planned so far.
     pub data: &'a [Vec<Datum>],
-    pub jobs: &'a mut Vec<Job>,
+    pub jobs: JobList<'a>,
 }
 
 /// One value for each channel, from a single value or from that many.
@@ -111,7 +116,7 @@ impl<'a> Planning<'a> {
     fn wired_numbers(&self, port: PortId) -> Result<Numbers> {
         match self.known(self.picture_at(port, self.sample.slot)?.job) {
             Some(tensor) => Numbers::from_tensor(tensor),
-            None => fail!("its wire carries pixels, which an argument can't take"),
+            None => fail!("its wire carries an image, which an argument can't take"),
         }
     }
 
@@ -173,6 +178,7 @@ impl<'a> Planning<'a> {
     pub fn picture_at(&self, port: PortId, slot: usize) -> Result<&'a Picture> {
         match &self.data[port][slot] {
             Datum::Array(picture) => Ok(picture),
+            Datum::Failed(error) => Err(Error::clone(error)),
             _ => fail!("it needs an image, not a file; put a Decode node before it"),
         }
     }
@@ -205,14 +211,8 @@ impl<'a> Planning<'a> {
 
     pub fn emit(&mut self, work: Work, output: TensorInfo) -> Result<JobId> {
         output.check_size()?;
-        self.jobs.push(Job {
-            work,
-            output,
-            device: self.device,
-            node: self.node,
-            slot: self.sample.slot,
-        });
-        Ok(self.jobs.len() - 1)
+        let (device, node, slot) = (self.device, self.node, self.sample.slot);
+        Ok(self.jobs.push(Job { work, output, device, node, slot }))
     }
 
     pub fn give(&mut self, tensor: Tensor) -> Result<Datum> {

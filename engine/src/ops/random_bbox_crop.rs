@@ -45,21 +45,10 @@ pub static RANDOM_BBOX_CROP: Operator = Operator {
     plan,
 };
 
-fn area(bounds: Bounds) -> f32 {
-    bounds.width().max(0.0) * bounds.height().max(0.0)
-}
-
-fn shared_area(a: Bounds, b: Bounds) -> f32 {
-    area(Bounds {
-        min: [0, 1].map(|axis| a.min[axis].max(b.min[axis])),
-        max: [0, 1].map(|axis| a.max[axis].min(b.max[axis])),
-    })
-}
-
 fn stays(object: Bounds, window: Bounds, least_share: Option<[f64; 1]>) -> bool {
     match least_share {
         Some([least]) => {
-            object.overlaps(window) && shared_area(object, window) >= least as f32 * area(object)
+            object.overlaps(window) && object.shared_area(window) >= least as f32 * object.area()
         }
         None => window.holds([0, 1].map(|axis| (object.min[axis] + object.max[axis]) / 2.0)),
     }
@@ -128,10 +117,10 @@ fn choose_window(cx: &Planning<'_>, image: Extent, boxes: &[Bounds]) -> Result<O
         };
         let window = Bounds::from(rect);
         let meets = |&object: &Bounds| {
-            let shared = shared_area(object, window);
+            let shared = object.shared_area(window);
             shared
                 >= threshold
-                    * if by_union { area(object) + area(window) - shared } else { area(object) }
+                    * if by_union { object.area() + window.area() - shared } else { object.area() }
         };
         let overlaps = if needs_all { boxes.iter().all(meets) } else { boxes.iter().any(meets) };
         if boxes.is_empty()

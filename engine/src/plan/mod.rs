@@ -9,6 +9,7 @@ mod roster;
 
 pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
 pub use explain::explain;
+pub use planner::{Planner, Stage};
 pub use program::{Feeds, Program};
 
 use crate::annotation::Annotations;

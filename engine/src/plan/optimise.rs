@@ -14,6 +14,9 @@ impl Plan {
                 job.work.inputs().iter().for_each(|&input| needed[input] = true);
             }
         }
+        if !needed.contains(&false) {
+            return;
+        }
         let new_ids: Vec<usize> = needed
             .iter()
             .scan(0, |next, &needed| {

@@ -1,108 +1,284 @@
 //! Lowers every node for every sample of a batch.
 
+use super::roster::Roster;
 use super::{BatchSpec, Output, Plan, Program, Slot};
-use crate::argument::Moment;
+use crate::argument::{Moment, PortId};
 use crate::check::{CheckedNode, may_skip};
 use crate::error::{Error, Result, fail};
 use crate::io::Loaded;
-use crate::ops::{Datum, Planning, Ports, Sample, Supply};
+use crate::ops::job_list::{self, JobList};
+use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply};
+use crate::parallel::{Pace, map_in_parallel};
+use crate::primitive::{Device, Job, JobId, Work};
+use crate::tensor::Tensor;
+use indexmap::IndexSet;
+use std::ops::Range;
 
-impl Program {
-    /// `files` are those of [`Self::read_files`]. The plan still has jobs that no output needs.
-    pub(crate) fn plan(&self, spec: &BatchSpec, files: &[Loaded]) -> Result<Plan> {
-        let roster = self.roster(spec);
-        let mut files = files.iter();
+/// The samples that show how long a node takes to plan.
+const TRIAL: usize = 4;
+
+/// One batch being planned. An argument that comes of pixels splits that into stages.
+pub struct Planner<'a> {
+    batch: Batch<'a>,
+    /// By port, then by slot.
+    data: Vec<Vec<Datum>>,
+    lists: Vec<Vec<Job>>,
+    /// How many of the running nodes are planned.
+    done: usize,
+    /// The jobs whose results the latest stage asked for.
+    awaited: Vec<JobId>,
+    shares_work: bool,
+}
+
+/// What doesn't change while a batch is planned.
+struct Batch<'a> {
+    program: &'a Program,
+    spec: &'a BatchSpec,
+    roster: Roster,
+    /// By slot, then by reader.
+    files: Vec<Option<&'a Loaded>>,
+}
+
+pub enum Stage {
+    /// Run this, and give its outputs to [`Planner::supply`].
+    Early(Plan),
+    /// It still has jobs that no output needs.
+    Last(Plan),
+}
+
+impl<'a> Planner<'a> {
+    /// `files` are those of [`Program::read_files`].
+    pub(crate) fn new(program: &'a Program, spec: &'a BatchSpec, files: &'a [Loaded]) -> Self {
+        let (roster, mut files) = (program.roster(spec), files.iter());
         let reads = roster
             .members
             .iter()
-            .flat_map(|member| self.readers.iter().map(|reader| member.needs(reader.node)));
-        let files: Vec<Option<&Loaded>> =
-            reads.map(|read| read.then(|| files.next()).flatten()).collect();
-        let mut data: Vec<Vec<Datum>> = vec![Vec::new(); self.checked.types.len()];
-        let mut jobs = Vec::with_capacity(self.running.len() * spec.slots.len());
-        for &index in &self.running {
-            let node = &self.checked.nodes[index];
-            let reader = self.readers.iter().position(|reader| reader.node == index);
-            let fed = self.feeds.get(&node.id).filter(|batches| !batches.is_empty());
-            let fed = fed.map(|batches| {
-                &batches[(spec.epoch as usize + spec.index as usize) % batches.len()]
-            });
-            let may_skip = may_skip(node.operator, &node.args);
-            let (before, own) = data.split_at_mut(node.first_port);
-            let ports = self.checked.ports_of(index);
-            let own = &mut own[..ports.len()];
-            for (slot, member) in roster.members.iter().enumerate() {
-                if !member.needs(index) {
-                    own.iter_mut().for_each(|port| port.push(Datum::Absent));
-                    continue;
-                }
-                let place = &member.slot;
-                let read = reader.and_then(|at| {
-                    Some((&self.readers[at], files[slot * self.readers.len() + at]?))
-                });
-                let supply = match (read, fed.and_then(|batch| batch.get(place.index))) {
-                    (Some((reader, loaded)), _) => {
-                        Supply::Read(&reader.dataset, self.entry(reader, spec.epoch, place), loaded)
-                    }
-                    (None, Some(tensor)) => Supply::Fed(tensor),
-                    (None, None) => Supply::Nothing,
-                };
-                let moment =
-                    Moment { epoch: spec.epoch, batch: spec.index, position: place.position };
-                let batch_size = self.checked.batch_size;
-                let mut cx = Planning {
-                    args: &node.args,
-                    sample: Sample {
-                        moment,
-                        slot,
-                        planned: spec.slots.len(),
-                        index: place.index,
-                        batch_len: spec.len,
-                        batch_size,
-                    },
-                    supply,
-                    node: index,
-                    device: self.devices[index],
-                    key: node.key,
-                    ports: &node.ports,
-                    watch: self.watch,
-                    first_partner: roster.partners.get(&(index, slot)).copied(),
-                    wanted: &self.wanted[ports.clone()],
-                    data: before,
-                    jobs: &mut jobs,
-                };
-                let made = plan_sample(&mut cx, node, may_skip)
-                    .map_err(|error| self.blame(error, node, spec.epoch, place, slot))?;
-                own.iter_mut().zip(made).for_each(|(port, datum)| port.push(datum));
-            }
+            .flat_map(|member| program.readers.iter().map(|reader| member.needs(reader.node)));
+        let files = reads.map(|read| read.then(|| files.next()).flatten()).collect();
+        Self {
+            data: vec![Vec::new(); program.checked.types.len()],
+            lists: vec![Vec::with_capacity(program.running.len() * spec.slots.len())],
+            batch: Batch { program, spec, roster, files },
+            done: 0,
+            awaited: Vec::new(),
+            shares_work: false,
         }
-        let output = |&port: &usize| {
-            let picture = |datum: &Datum| match datum {
-                Datum::Array(picture) => Ok((picture.job, picture.notes.clone())),
-                _ => fail!("a file can't be an output; put a Decode node after it"),
-            };
-            let (jobs, notes) =
-                data[port][..spec.slots.len()].iter().map(picture).collect::<Result<_>>()?;
-            Ok(Output { device: self.devices[self.checked.owner(port)], jobs, notes })
-        };
-        let outputs = self.outputs.iter().map(output).collect::<Result<_>>()?;
-        Ok(Plan { jobs, outputs, node_ids: self.node_ids.clone() })
     }
 
-    fn blame(
+    /// Lets slow nodes use the current thread pool. The jobs that annotations name then mean nothing.
+    #[must_use]
+    pub fn in_parallel(self) -> Self {
+        Self { shares_work: true, ..self }
+    }
+
+    /// Plans to the end, with `run` for the early stages.
+    pub fn finish(mut self, run: impl Fn(&Plan) -> Result<Vec<Vec<Tensor>>>) -> Result<Plan> {
+        loop {
+            match self.advance()? {
+                Stage::Early(plan) => self.supply(run(&plan)?),
+                Stage::Last(plan) => return Ok(plan),
+            }
+        }
+    }
+
+    pub fn advance(&mut self) -> Result<Stage> {
+        let program = self.batch.program;
+        while let Some(&node) = program.running.get(self.done) {
+            if let Some(plan) = self.early_stage(&program.late[node]) {
+                return Ok(Stage::Early(plan));
+            }
+            self.plan_node(node)?;
+            self.done += 1;
+        }
+        let (jobs, index) = job_list::join(std::mem::take(&mut self.lists));
+        let picture = |datum: &Datum| match datum {
+            Datum::Array(picture) => Ok((index(picture.job), picture.notes.clone())),
+            Datum::Failed(error) => Err(Error::clone(error)),
+            _ => fail!("a file can't be an output; put a Decode node after it"),
+        };
+        let output = |&port: &PortId| {
+            let own = &self.data[port][..self.batch.spec.slots.len()];
+            let (jobs, notes) = own.iter().map(picture).collect::<Result<_>>()?;
+            Ok(Output { device: program.devices[program.checked.owner(port)], jobs, notes })
+        };
+        let outputs = program.outputs.iter().map(output).collect::<Result<_>>()?;
+        Ok(Stage::Last(Plan { jobs, outputs, node_ids: program.node_ids.clone() }))
+    }
+
+    pub fn supply(&mut self, outputs: Vec<Vec<Tensor>>) {
+        for (job, tensor) in self.awaited.drain(..).zip(outputs.into_iter().flatten()) {
+            let (list, place) = job_list::locate(job);
+            self.lists[list][place].work = Work::Given(tensor);
+        }
+    }
+
+    fn job(&self, job: JobId) -> &Job {
+        let (list, place) = job_list::locate(job);
+        &self.lists[list][place]
+    }
+
+    /// The plan that gives what these ports still lack. It keeps the images that are measured, as
+    /// they are most likely wanted again.
+    fn early_stage(&mut self, ports: &[PortId]) -> Option<Plan> {
+        let is_pending = |&job: &JobId| !matches!(self.job(job).work, Work::Given(_));
+        let jobs =
+            ports.iter().flat_map(|&port| &self.data[port]).filter_map(|datum| match datum {
+                Datum::Array(picture) => Some(picture.job),
+                _ => None,
+            });
+        let numbers: IndexSet<JobId> = jobs.filter(is_pending).collect();
+        if numbers.is_empty() {
+            return None;
+        }
+        let mut reached = numbers.clone();
+        let mut next = 0;
+        while let Some(job) = reached.get_index(next).map(|&job| self.job(job)) {
+            if !matches!(job.work, Work::Decode(_)) && job.output.extent().height == 1 {
+                reached.extend(job.work.inputs().iter().copied().filter(is_pending));
+            }
+            next += 1;
+        }
+        let (jobs, index) = job_list::join(self.lists.clone());
+        let output = |(at, &job): (usize, &JobId)| Output {
+            device: if at < numbers.len() { Device::Cpu } else { self.job(job).device },
+            jobs: vec![index(job)],
+            notes: Vec::new(),
+        };
+        let outputs = reached.iter().enumerate().map(output).collect();
+        let mut plan = Plan { jobs, outputs, node_ids: self.batch.program.node_ids.clone() };
+        plan.prune();
+        self.awaited = reached.into_iter().collect();
+        Some(plan)
+    }
+
+    fn plan_node(&mut self, node: usize) -> Result<()> {
+        let (batch, len) = (&self.batch, self.batch.roster.members.len());
+        let ports = batch.program.checked.ports_of(node);
+        let (before, own) = self.data.split_at_mut(ports.start);
+        let own = &mut own[..ports.len()];
+        own.iter_mut().for_each(|port| port.reserve(len));
+        let mut plan_here = |slots: Range<usize>, lists: &mut [Vec<Job>]| {
+            let Some((last, finished)) = lists.split_last_mut() else { return Ok(()) };
+            batch.plan(
+                node,
+                slots,
+                before,
+                JobList { number: finished.len(), finished, own: last },
+                own,
+            )
+        };
+        let (tried, pace) = (len.min(TRIAL), Pace::start());
+        plan_here(0..tried, &mut self.lists)?;
+        let share = pace.share(tried, len - tried).filter(|_| self.shares_work);
+        let Some(share) = share else { return plan_here(tried..len, &mut self.lists) };
+
+        let finished = &self.lists;
+        let plan_share = |(number, first): (usize, usize)| {
+            let (mut list, mut made) = (Vec::new(), vec![Vec::new(); ports.len()]);
+            let jobs = JobList { finished, number, own: &mut list };
+            batch.plan(node, first..len.min(first + share), before, jobs, &mut made)?;
+            Ok((list, made))
+        };
+        let shares = (finished.len()..).zip((tried..len).step_by(share)).collect();
+        for (list, made) in map_in_parallel(shares, plan_share)? {
+            self.lists.push(list);
+            own.iter_mut().zip(made).for_each(|(port, data)| port.extend(data));
+        }
+        Ok(())
+    }
+}
+
+impl Batch<'_> {
+    /// Plans some samples of a node, and adds to each of its `ports`.
+    fn plan(
         &self,
-        error: Error,
-        node: &CheckedNode,
-        epoch: u32,
-        place: &Slot,
-        slot: usize,
-    ) -> Error {
-        let source = self.source(epoch, place);
+        index: usize,
+        slots: Range<usize>,
+        data: &[Vec<Datum>],
+        JobList { finished, number, own }: JobList<'_>,
+        ports: &mut [Vec<Datum>],
+    ) -> Result<()> {
+        let Self { program, spec, roster, .. } = self;
+        let node = &program.checked.nodes[index];
+        let reader = program.readers.iter().position(|reader| reader.node == index);
+        let fed = program.feeds.get(&node.id).filter(|batches| !batches.is_empty());
+        let fed = fed.map(|all| &all[(spec.epoch as usize + spec.index as usize) % all.len()]);
+        let may_skip = may_skip(node.operator, &node.args);
+        for slot in slots {
+            let member = &roster.members[slot];
+            if !member.needs(index) {
+                ports.iter_mut().for_each(|port| port.push(Datum::Absent));
+                continue;
+            }
+            let place = &member.slot;
+            let read = reader.and_then(|at| {
+                Some((&program.readers[at], self.files[slot * program.readers.len() + at]?))
+            });
+            let supply = match (read, fed.and_then(|batch| batch.get(place.index))) {
+                (Some((reader, loaded)), _) => {
+                    Supply::Read(&reader.dataset, program.entry(reader, spec.epoch, place), loaded)
+                }
+                (None, Some(tensor)) => Supply::Fed(tensor),
+                (None, None) => Supply::Nothing,
+            };
+            let mut cx = Planning {
+                args: &node.args,
+                sample: Sample {
+                    moment: Moment {
+                        epoch: spec.epoch,
+                        batch: spec.index,
+                        position: place.position,
+                    },
+                    slot,
+                    planned: spec.slots.len(),
+                    index: place.index,
+                    batch_len: spec.len,
+                    batch_size: program.checked.batch_size,
+                },
+                supply,
+                node: index,
+                device: program.devices[index],
+                key: node.key,
+                ports: &node.ports,
+                watch: program.watch,
+                first_partner: roster.partners.get(&(index, slot)).copied(),
+                wanted: &program.wanted[program.checked.ports_of(index)],
+                data,
+                jobs: JobList { finished, number, own },
+            };
+            let made = plan_sample(&mut cx, node, may_skip).map_err(|error| {
+                inherited(node, data, slot).unwrap_or_else(|| self.blame(error, node, place, slot))
+            });
+            match made {
+                Ok(made) => ports.iter_mut().zip(made).for_each(|(port, datum)| port.push(datum)),
+                Err(error) if program.on_branch[index] => {
+                    ports
+                        .iter_mut()
+                        .for_each(|port| port.push(Datum::Failed(error.clone().into())));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn blame(&self, error: Error, node: &CheckedNode, place: &Slot, slot: usize) -> Error {
+        let source = self.program.source(self.spec.epoch, place);
         // An error that knows its slot names its file already.
         let named =
             if error.slot().is_some() || source.is_empty() { error } else { error.about(source) };
         named.in_node(&node.id).in_slot(slot)
     }
+}
+
+/// The failure before a node that explains the node's own.
+fn inherited(node: &CheckedNode, data: &[Vec<Datum>], slot: usize) -> Option<Error> {
+    let mut upstream =
+        node.upstream.iter().filter(|_| !matches!(node.operator.role, Role::Chooser));
+    upstream.find_map(|&port| match &data[port][slot] {
+        Datum::Failed(error) => Some(Error::clone(error)),
+        _ => None,
+    })
 }
 
 fn plan_sample(cx: &mut Planning<'_>, node: &CheckedNode, may_skip: bool) -> Result<Ports<Datum>> {

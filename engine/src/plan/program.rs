@@ -35,12 +35,16 @@ pub struct Program {
     pub(super) feeds: Feeds,
     /// By port, whether anything takes it.
     pub(super) wanted: Vec<bool>,
+    /// By node, whether a chooser after it may pass its result over.
+    pub(super) on_branch: Vec<bool>,
+    /// By node, the ports of its arguments whose values come of pixels.
+    pub(super) late: Vec<Vec<PortId>>,
     pub(super) watch: Watch,
     pub(super) node_ids: Arc<[String]>,
 }
 
 fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
-    let makes_pixels = matches!(node.operator.role, Role::Pixels | Role::Mixer)
+    let makes_pixels = matches!(node.operator.role, Role::Pixels | Role::Mixer | Role::Chooser)
         && !checked.types[node.first_port].early;
     match node.args.constant_choice("device") {
         Some("Gpu") if has_gpu => Device::Gpu,
@@ -62,8 +66,15 @@ impl Program {
             .chain(&outputs)
             .for_each(|&port| wanted[port] = true);
         let has_labels = running().any(|node| node.operator.schema.category == Category::Labels);
+        let choosers = running().filter(|node| matches!(node.operator.role, Role::Chooser));
+        let branches: Vec<PortId> = choosers.flat_map(|node| node.args.all_inputs()).collect();
+        let late = |node: &CheckedNode| {
+            node.args.wires().filter(|&port| !checked.types[port].early).collect()
+        };
         Self {
             wanted,
+            on_branch: checked.upstream_of(&branches),
+            late: checked.nodes.iter().map(late).collect(),
             watch: if has_labels { Watch::Annotations } else { Watch::Nothing },
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),

@@ -14,9 +14,9 @@ use crate::backend::cpu::Executor;
 use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Node, Value};
-use crate::io::{Dataset, Disk, Storage};
+use crate::io::{Dataset, Disk, Loaded, Storage};
 use crate::ops::Watch;
-use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Program, Shard};
+use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Shard};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -64,7 +64,7 @@ impl Previewer {
         let whole =
             Program::new(checked.clone(), outputs.chain([port]).collect(), false, Feeds::new());
         let watch =
-            if request.layouts { Watch::Layout(checked.owner(port)) } else { Watch::Annotations };
+            if request.layouts { Watch::Layout(checked.owner(port)) } else { Watch::Losses };
         let mut program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
         program.watch(watch);
         let epoch_len =
@@ -137,6 +137,10 @@ impl Previewer {
         Ok(program)
     }
 
+    fn plan(&self, program: &Program, spec: &BatchSpec, files: &[Loaded]) -> Result<Plan> {
+        Planner::new(program, spec, files).finish(|stage| self.executor.run(stage))
+    }
+
     async fn run(
         &self,
         program: &Program,
@@ -152,7 +156,7 @@ impl Previewer {
         gather::samples(
             program,
             &spec,
-            program.plan(&spec, &files)?,
+            self.plan(program, &spec, &files)?,
             wanted,
             &self.executor,
             preview,

@@ -72,7 +72,7 @@ impl Previewer {
             Survey { depth: vec![0.0; Survey::SIDE * Survey::SIDE], ..Survey::default() };
         for (spec, wanted) in batches(&epoch, request) {
             let files = program.read_files(&*self.storage, &spec).await?;
-            let plan = program.plan(&spec, &files)?;
+            let plan = self.plan(&program, &spec, &files)?;
             survey.samples += wanted.len();
             let Some(output) = plan.outputs.first() else { continue };
             for slot in wanted {

@@ -4,7 +4,7 @@ use super::{Batch, Sample};
 use crate::backend::{cpu, cuda};
 use crate::error::Result;
 use crate::io::Disk;
-use crate::plan::{BatchSpec, Epoch, Plan, Program};
+use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
 use std::sync::Arc;
 
 /// What all lanes of a pipeline share.
@@ -46,10 +46,26 @@ impl Lane {
 
     fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
         let shared = &*self.shared;
-        let plan = shared.threads.install(|| shared.plan(spec))?;
-        let (outputs, kernel_time) = match &mut self.cuda {
-            Some(cuda) => cuda.run(&plan, &shared.cpu, &shared.threads)?,
-            None => (shared.threads.install(|| shared.cpu.run(&plan))?, None),
+        let (mut files, mut kernel_time) = (None, None);
+        let kept = &mut files;
+        let (mut planner, mut stage) = shared.threads.install(move || -> Result<_> {
+            let files = pollster::block_on(shared.program.read_files(&shared.storage, spec))?;
+            let mut planner = Planner::new(&shared.program, spec, kept.insert(files)).in_parallel();
+            let stage = shared.next_stage(&mut planner)?;
+            Ok((planner, stage))
+        })?;
+        let (plan, outputs) = loop {
+            let (plan, is_last) = stage;
+            let (outputs, time) = match &mut self.cuda {
+                Some(cuda) => cuda.run(&plan, &shared.cpu, &shared.threads)?,
+                None => (shared.threads.install(|| shared.cpu.run(&plan))?, None),
+            };
+            kernel_time = time.map(|time| time + kernel_time.unwrap_or_default());
+            if is_last {
+                break (plan, outputs);
+            }
+            planner.supply(outputs);
+            stage = shared.threads.install(|| shared.next_stage(&mut planner))?;
         };
         let sample = |slot| Sample {
             source: shared.program.source(spec.epoch, slot),
@@ -69,13 +85,16 @@ impl Lane {
 }
 
 impl Shared {
-    fn plan(&self, spec: &BatchSpec) -> Result<Plan> {
-        let files = pollster::block_on(self.program.read_files(&self.storage, spec))?;
-        let mut plan = self.program.plan(spec, &files)?;
+    /// The next plan to run, and whether it is the batch's last.
+    fn next_stage(&self, planner: &mut Planner<'_>) -> Result<(Plan, bool)> {
+        let (mut plan, is_last) = match planner.advance()? {
+            Stage::Early(plan) => (plan, false),
+            Stage::Last(plan) => (plan, true),
+        };
         plan.prune();
         if self.fuse {
             plan.push_crops_into_decoders();
         }
-        Ok(plan)
+        Ok((plan, is_last))
     }
 }

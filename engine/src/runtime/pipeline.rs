@@ -19,6 +19,10 @@ const MAX_THREADS: usize = 1024;
 /// decoder, copy engines and cores each want a batch of their own, while the next is read.
 const CPU_LANES: usize = 2;
 const CUDA_LANES: usize = 4;
+/// More lanes serve small batches, until this many samples are under way. They also serve graphs with
+/// nothing to decode, where planning sets the pace.
+const SAMPLES_UNDER_WAY: usize = 512;
+const MOST_CUDA_LANES: usize = 8;
 
 /// A running graph: an iterator over its batches, which ends after the first error.
 ///
@@ -102,10 +106,8 @@ impl Pipeline {
             program.attach(Arc::new(dataset))?;
         }
         notes.extend(program.short_readers());
-        if let Some(gpu) = gpu
-            .as_ref()
-            .filter(|_| program.running().any(|node| node.args.get("hw_decoder_load").is_some()))
-        {
+        let decodes = program.running().any(|node| node.args.get("hw_decoder_load").is_some());
+        if let Some(gpu) = gpu.as_ref().filter(|_| decodes) {
             notes.extend(
                 gpu.jpeg().err().map(|error| format!("the CPU decodes all files, as {error}")),
             );
@@ -137,10 +139,11 @@ impl Pipeline {
             cpu: cpu::Executor::new(options.poison),
         });
         let (backend, lanes) = match gpu {
-            Some(_) => (
-                Backend::Cuda,
-                if options.time_kernels { 1 } else { cuda::tune("T_LANES", CUDA_LANES) },
-            ),
+            Some(_) if options.time_kernels => (Backend::Cuda, 1),
+            Some(_) => {
+                let useful = if decodes { SAMPLES_UNDER_WAY / batch_size } else { MOST_CUDA_LANES };
+                (Backend::Cuda, useful.min(threads).clamp(CUDA_LANES, MOST_CUDA_LANES))
+            }
             None => (Backend::Cpu, CPU_LANES),
         };
         let mut pipeline = Self {
@@ -198,6 +201,12 @@ impl Pipeline {
     /// The number of host threads in use.
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// How many batches are made side by side.
+    #[doc(hidden)]
+    pub fn lanes(&self) -> usize {
+        self.workers.len()
     }
 
     /// The number of batches in one epoch of this shard.

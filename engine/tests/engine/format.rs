@@ -26,7 +26,7 @@ Graph(
         ),
         "paste": MultiPaste(input: From(r#"naïve "flip".v2"#), in_ids: [0, Integer(0, 2)], out_anchors: [[-1, 0], [Normal(0, 2), +1]], fill_value: [From("light"), Beta(2, 2), -0.5]),
     },
-    outputs: {"images": "tensor", "labels": "files.label"},
+    outputs: {"images": "tensor", "coins": "coin"},
     layout: (positions: {"files": (0, -12.5), "photo": (240, 0)}),
 )
 "##;

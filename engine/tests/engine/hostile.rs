@@ -28,6 +28,15 @@ fn data() -> Folder {
     let image = Picture::noise(&mut Dice(0), DType::I64, Layout::Hw, [3, 2, 1]);
     folder.npy("0.npy", &image.tensor());
     folder.npy("1.npy", &numbers(&[1, 2], [f64::NAN, 1e38]));
+    folder.write(
+        "instances.json",
+        r#"{"images": [{"id": 0, "file_name": "00.png"}, {"id": 1, "file_name": "01.png"}], "categories": [], "annotations": []}"#,
+    );
+    folder.write("00.txt", "0 0.5 0.5 0.5 0.5");
+    for name in ["00", "01"] {
+        let xml = format!("<annotation><filename>{name}.png</filename></annotation>");
+        folder.write(&format!("{name}.xml"), xml);
+    }
     folder
 }
 
@@ -52,8 +61,11 @@ fn starter(schema: &Schema) -> Node {
 }
 
 fn around(folder: &Folder, schema: &Schema) -> Graph {
-    let port = schema.ports.iter().find(|port| port.carries != Carries::File).unwrap();
-    folder.graph(SUPPLIES, &[&format!("x.{}", port.name)]).with_batch_size(2)
+    match schema.ports.iter().find(|port| port.carries != Carries::File) {
+        Some(port) => folder.graph(SUPPLIES, &[&format!("x.{}", port.name)]),
+        None => folder.graph(&format!(r#"{SUPPLIES}, "y": Decode(input: From("x"))"#), &["y"]),
+    }
+    .with_batch_size(2)
 }
 
 #[test]

@@ -70,3 +70,17 @@ fn explain_tells_placement_copies_and_fusion_without_data_or_a_gpu() {
     assert_says(&text, &["copies: none", "fused: none", "on the CPU"]);
     assert_says(&notes[0], &["\"tensor\" asks for the GPU, but runs on the CPU"]);
 }
+
+#[test]
+fn planning_on_several_threads_changes_nothing() {
+    // Hundreds of pastes make each sample slow enough to be shared out.
+    let anchors = ["[Integer(-9, 30), Integer(-9, 40)]"; 200].join(", ");
+    let ids = ["Integer(0, 47)"; 200].join(", ");
+    let nodes = format!(
+        r#"{NOISE}, "p": MultiPaste(input: From("y"), in_ids: [{ids}], shapes: [7, 9], out_anchors: [{anchors}]),
+        "q": MixUp(input: From("r")), "r": Resize(input: From("p"), size: 9)"#
+    );
+    let graph = graph(&nodes, &["q"]).with_batch_size(48);
+    let [one, four] = [1, 4].map(|threads| pictures(&run(&graph, cpu().threads(threads)), "q"));
+    one.iter().zip(&four).for_each(|(one, four)| four.assert_is(one, "four threads"));
+}

@@ -2,7 +2,6 @@
 
 use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
 use super::launch::{self, Table};
-use super::nvjpeg::{Decoder, Request};
 use super::{Gpu, decode};
 use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack};
 use crate::error::Result;
@@ -21,7 +20,6 @@ pub struct Executor {
     stream: Stream,
     device: Pool<DeviceBlock>,
     pinned: Pool<PinnedBlock>,
-    decoder: Option<Decoder>,
     table: Table,
     poison: bool,
     /// Events before and after each kernel of this batch, if kernels are timed.
@@ -46,7 +44,6 @@ impl Executor {
             gpu,
             device: Pool::default(),
             pinned: Pool::default(),
-            decoder: None,
             table: Table::default(),
             poison,
             timings: time_kernels.then(Vec::new),
@@ -128,7 +125,7 @@ impl Run<'_> {
         let mut depths = vec![0u8; plan.jobs.len()];
         for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
             let mut launches: BTreeMap<(u8, Kernel), Vec<JobId>> = BTreeMap::new();
-            let mut for_nvjpeg: BTreeMap<usize, Vec<(JobId, Request<'_>)>> = BTreeMap::new();
+            let mut for_nvjpeg = Vec::new();
             for (id, job) in node.iter().map(|&id| (id, &plan.jobs[id])) {
                 match (job.device, launch::kernel(plan, job), decode::request(job)) {
                     (Device::Gpu, Some(kernel), _) => {
@@ -136,15 +133,12 @@ impl Run<'_> {
                         depths[id] = own.map(|&input| depths[input] + 1).max().unwrap_or(0);
                         launches.entry((depths[id], kernel)).or_default().push(id);
                     }
-                    (Device::Gpu, None, Some(request)) => for_nvjpeg
-                        .entry(job.output.extent().channels)
-                        .or_default()
-                        .push((id, request)),
+                    (Device::Gpu, None, Some(call)) => for_nvjpeg.push((id, call)),
                     _ => self.for_cpu.push(id),
                 }
             }
-            for (channels, requests) in for_nvjpeg {
-                self.queue_decodes(requests, channels)?;
+            if !for_nvjpeg.is_empty() {
+                self.decode(for_nvjpeg)?;
             }
             for ((_, kernel), jobs) in launches {
                 self.run_cpu_jobs()?;
@@ -228,29 +222,26 @@ impl Run<'_> {
     }
 
     /// The CPU gets the files that nvJPEG won't take, and says what is wrong with them, if anything.
-    fn queue_decodes(
-        &mut self,
-        requests: Vec<(JobId, Request<'_>)>,
-        channels: usize,
-    ) -> Result<()> {
-        let (jobs, mut requests): (Vec<JobId>, Vec<Request<'_>>) = requests.into_iter().unzip();
-        let Ok(library) = self.lane.gpu.jpeg() else {
+    fn decode(&mut self, calls: Vec<(JobId, decode::Call)>) -> Result<()> {
+        let (jobs, mut calls): (Vec<JobId>, Vec<decode::Call>) = calls.into_iter().unzip();
+        let gpu = self.lane.gpu.clone();
+        let Ok(engines) = gpu.jpeg() else {
             self.for_cpu.extend(jobs);
             return Ok(());
         };
         let (block, offsets, _) = self.allocate(&jobs)?;
-        requests
-            .iter_mut()
-            .zip(&offsets)
-            .for_each(|(request, &offset)| request.target = block.address() + offset as u64);
-        let decoder = match &mut self.lane.decoder {
-            Some(decoder) => decoder,
-            none => none.insert(Decoder::new(library)?),
-        };
-        let taken = decode::queue(decoder, &requests, channels, &mut self.lane.stream)?;
-        for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(taken) {
+        for ((_, request), &offset) in calls.iter_mut().zip(&offsets) {
+            request.target = block.address() + offset as u64;
+        }
+        // Earlier work on the stream may still use the block.
+        self.lane.stream.wait()?;
+        let answer = engines.order(calls);
+        let mut others = self.for_cpu.clone();
+        others.retain(|&job| self.plan.jobs[job].device == Device::Gpu);
+        let meanwhile = self.run_cpu_jobs().and_then(|()| self.upload(others.iter()));
+        for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(answer()?) {
             if taken { self.put(job, &block, offset) } else { self.for_cpu.push(job) }
         }
-        Ok(())
+        meanwhile
     }
 }

@@ -12,6 +12,7 @@ mod nvrtc;
 pub use executor::Executor;
 
 use crate::error::Result;
+use decode::Engines;
 use driver::Context;
 use modules::Modules;
 use nvjpeg::NvJpeg;
@@ -22,7 +23,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 pub struct Gpu {
     context: Arc<Context>,
     modules: Modules,
-    jpeg: OnceLock<Result<Arc<NvJpeg>>>,
+    jpeg: OnceLock<Result<Engines>>,
 }
 
 impl Gpu {
@@ -39,8 +40,11 @@ impl Gpu {
         Ok(opened.insert(Arc::new(Self { context, modules, jpeg: OnceLock::new() })).clone())
     }
 
-    pub(crate) fn jpeg(&self) -> Result<Arc<NvJpeg>> {
-        self.jpeg.get_or_init(|| NvJpeg::load(self.context.clone(), true).map(Arc::new)).clone()
+    pub(crate) fn jpeg(&self) -> Result<&Engines> {
+        self.jpeg
+            .get_or_init(|| Engines::start(self.context.clone()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
@@ -61,7 +65,7 @@ pub fn diagnose() -> Vec<Finding> {
     if let Ok(context) = context {
         findings.push(Finding {
             part: "nvJPEG",
-            outcome: NvJpeg::load(context, true).map(|jpeg| jpeg.to_string()),
+            outcome: NvJpeg::load(context).map(|jpeg| jpeg.to_string()),
         });
     }
     findings
@@ -72,8 +76,4 @@ pub fn diagnose() -> Vec<Finding> {
 fn skip(line: std::fmt::Arguments<'_>) {
     use std::io::Write;
     writeln!(std::io::stderr(), "{line}").unwrap();
-}
-
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
 }

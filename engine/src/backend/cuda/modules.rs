@@ -38,8 +38,7 @@ impl Modules {
     }
 
     fn load(&self, kernel: Kernel) -> Result<Function> {
-        let (source, arch) =
-            (std::env::var("T_PREFIX").unwrap_or_default() + &kernel.source(), self.context.arch);
+        let (source, arch) = (kernel.source(), self.context.arch);
         let name = format!(
             "{:016x}.cubin",
             digest(&(&source, arch, self.nvrtc.version, env!("CARGO_PKG_VERSION")))

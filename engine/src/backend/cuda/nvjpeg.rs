@@ -1,10 +1,11 @@
-//! The part of nvJPEG that decodes batches.
+//! The part of nvJPEG that decodes batches on a card's JPEG engines.
 
 #![allow(unsafe_code)]
 
 use super::driver::{Context, Stream};
 use super::libraries::{self, Wanted};
 use crate::error::{Result, fail};
+use crate::io::File;
 use crate::primitive::Rect;
 use std::ffi::{c_int, c_uint, c_void};
 use std::{fmt, path::PathBuf, ptr, sync::Arc};
@@ -12,7 +13,6 @@ use std::{fmt, path::PathBuf, ptr, sync::Arc};
 const WANTED: Wanted =
     Wanted { title: "nvJPEG", stem: "nvjpeg", dll_suffix: "", wheel: "nvidia-nvjpeg" };
 
-const BACKEND_GPU_HYBRID: c_int = 2;
 const BACKEND_HARDWARE: c_int = 3;
 const UPSAMPLING_WITH_INTERPOLATION: c_uint = 1 << 5;
 const ALLOCATOR_FAILURE: c_int = 5;
@@ -33,8 +33,6 @@ pub struct NvJpeg {
     context: Arc<Context>,
     path: PathBuf,
     handle: Handle,
-    /// Whether the card's JPEG engines do the work, rather than its cores.
-    hardware: bool,
     destroy: Destroy,
     state: (Create, Destroy),
     params: (Create, Destroy),
@@ -68,7 +66,7 @@ fn check(status: c_int) -> Result<()> {
 }
 
 impl NvJpeg {
-    pub fn load(context: Arc<Context>, try_hardware: bool) -> Result<Self> {
+    pub fn load(context: Arc<Context>) -> Result<Self> {
         type Open =
             unsafe extern "C" fn(c_int, *mut c_void, *mut c_void, c_uint, *mut Handle) -> c_int;
         let library = libraries::open(&WANTED, context.cuda_major())?;
@@ -78,7 +76,6 @@ impl NvJpeg {
             let open: Open = library.function("nvjpegCreateEx")?;
             let mut jpeg = Self {
                 handle: ptr::null_mut(),
-                hardware: false,
                 destroy: library.function("nvjpegDestroy")?,
                 state: (
                     library.function("nvjpegJpegStateCreate")?,
@@ -96,13 +93,11 @@ impl NvJpeg {
                 context,
             };
             let mut handle = ptr::null_mut();
-            let flags = super::tune("T_FLAGS", UPSAMPLING_WITH_INTERPOLATION as usize) as c_uint;
-            let mut open =
-                |backend| open(backend, ptr::null_mut(), ptr::null_mut(), flags, &mut handle);
-            jpeg.hardware =
-                try_hardware && super::tune("T_HW", 1) == 1 && open(BACKEND_HARDWARE) == 0;
-            if !jpeg.hardware {
-                check(open(BACKEND_GPU_HYBRID))?;
+            let (none, flags) = (ptr::null_mut(), UPSAMPLING_WITH_INTERPOLATION);
+            match open(BACKEND_HARDWARE, none, none, flags, &mut handle) {
+                0 => {}
+                ALLOCATOR_FAILURE => check(ALLOCATOR_FAILURE)?,
+                _ => fail!("nvJPEG finds no JPEG engines on this card"),
             }
             jpeg.handle = handle;
             Ok(jpeg)
@@ -121,25 +116,19 @@ impl Drop for NvJpeg {
 
 impl fmt::Display for NvJpeg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let how = if self.hardware {
-            "the card's JPEG engines"
-        } else {
-            "the card's cores, as it has no JPEG engines"
-        };
-        write!(f, "decodes on {how} ({})", self.path.display())
+        write!(f, "decodes on the card's JPEG engines ({})", self.path.display())
     }
 }
 
 /// One file to decode.
-#[derive(Clone, Copy)]
-pub struct Request<'a> {
-    pub bytes: &'a [u8],
+pub struct Request {
+    pub file: Arc<File>,
     pub window: Rect,
     /// Device memory for the window's pixels, which nothing else uses.
     pub target: u64,
 }
 
-/// One lane's state.
+/// The state for files of one kind. A change of kind would make it allocate anew.
 pub struct Decoder {
     library: Arc<NvJpeg>,
     state: Handle,
@@ -153,32 +142,26 @@ unsafe impl Send for Decoder {}
 
 impl Decoder {
     pub fn new(library: Arc<NvJpeg>) -> Result<Self> {
-        let library = if super::tune("T_OWN", 0) == 1 {
-            Arc::new(NvJpeg::load(library.context.clone(), true)?)
-        } else {
-            library
-        };
         let mut state = ptr::null_mut();
         // SAFETY: the handle is alive, and the call writes one pointer.
         check(unsafe { library.state.0(library.handle, &mut state) })?;
         Ok(Self { library, state, params: Vec::new(), prepared: None })
     }
 
-    /// Queues the decoding of windows with 1 or 3 channels. The files must live until the stream
-    /// has been waited for. Gives `false` if nvJPEG refuses one of them.
+    /// Queues the decoding of windows with 1 or 3 channels. The stream has been waited for since
+    /// the last call, and the files live until it is again. Gives `false` if nvJPEG refuses one of them.
     pub fn decode(
         &mut self,
-        requests: &[Request<'_>],
+        requests: &[&Request],
         channels: usize,
         stream: &mut Stream,
     ) -> Result<bool> {
-        // Hopper's engines don't wait for earlier work on the stream, which may still use the targets.
-        stream.wait()?;
         let library = &*self.library;
         let format = if channels == 1 { OUTPUT_Y } else { OUTPUT_RGBI };
-        let files: Vec<*const u8> = requests.iter().map(|request| request.bytes.as_ptr()).collect();
-        let lens: Vec<usize> = requests.iter().map(|request| request.bytes.len()).collect();
-        let planes = |request: &Request<'_>| Planes {
+        let files: Vec<*const u8> =
+            requests.iter().map(|request| request.file.bytes.as_ptr()).collect();
+        let lens: Vec<usize> = requests.iter().map(|request| request.file.bytes.len()).collect();
+        let planes = |request: &&Request| Planes {
             addresses: [request.target, 0, 0, 0],
             pitches: [request.window.width * channels, 0, 0, 0],
         };
@@ -215,9 +198,6 @@ impl Decoder {
                 stream.raw(),
             )
         };
-        if super::tune("T_LOUD", 0) == 1 && status != 0 {
-            eprintln!("status {status} for {}: {:?}", requests.len(), requests[0].window);
-        }
         // A want of memory is no fault of the files, and must not change which decoder they get.
         if status == ALLOCATOR_FAILURE {
             check(status)?;

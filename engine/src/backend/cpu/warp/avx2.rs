@@ -74,9 +74,10 @@ fn row<const PIXEL: usize, const LINEAR: bool>(
             }
         }
         for (group, taps) in groups[..len].iter().zip(&mut taps) {
-            for row in 0..1 + usize::from(LINEAR) {
+            for (row, offsets) in taps.iter_mut().zip(&group.offsets).take(1 + usize::from(LINEAR))
+            {
                 // SAFETY: `locate` gives no group with an offset that fewer than eight bytes follow.
-                taps[row] = unsafe { fetch(sampler.bytes, &group.offsets[row]) };
+                *row = unsafe { fetch(sampler.bytes, offsets) };
             }
         }
         for (group, &taps) in groups[..len].iter().zip(&taps) {
