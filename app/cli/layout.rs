@@ -3,9 +3,10 @@
 use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
 use crate::layout::figure::Figure;
+use crate::layout::picture::Bitmap;
 use crate::layout::shape::Sheet;
 use crate::layout::view::{Look, View};
-use crate::layout::{SURVEYED_SAMPLES, export, stage};
+use crate::layout::{export, heat};
 use crate::{Error, Options, Result};
 use pasteup_engine::check::check_with;
 use pasteup_engine::error::suggestion;
@@ -40,8 +41,16 @@ pub struct Arguments {
     #[arg(long)]
     no_annotations: bool,
     /// Show where pastes land, and how many instances are lost, over many samples
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["sample", "cells", "no_annotations"])]
     coverage: bool,
+}
+
+/// What is written, in whichever format.
+struct Report {
+    figure: Figure,
+    sheets: Vec<(Sheet, Bitmap)>,
+    facts: serde_json::Value,
+    summary: String,
 }
 
 enum Format {
@@ -86,6 +95,24 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         samples: sample..sample.saturating_add(1),
         layouts: true,
     };
+    let draw = if arguments.coverage { coverage } else { one_sample };
+    let Report { figure, sheets, facts, summary } = draw(arguments, &mut previewer, request)?;
+    let bytes = match format {
+        Format::Png => export::png(&figure, &sheets)?,
+        Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
+        Format::Json => format!("{facts}\n").into_bytes(),
+    };
+    std::fs::write(out, bytes)
+        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.display())))?;
+    terminal::print(&format!("Wrote {}: {summary}", out.display()))
+}
+
+fn one_sample(
+    arguments: &Arguments,
+    previewer: &mut Previewer,
+    request: PreviewRequest,
+) -> Result<Report> {
+    let &Arguments { ref node, sample, epoch, cells, .. } = arguments;
     let preview = previewer.preview(&request)?;
     if preview.samples.is_empty() {
         let samples = counted(preview.epoch_len as u64, "sample");
@@ -93,33 +120,41 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
             "--sample {sample}: an epoch has {samples}, counted from 0"
         )));
     }
-    let (view, mut sheets) = View::of(&preview).ok_or_else(|| {
-        Error::invalid(format!(
-            "node {node:?} did not paste sample {sample}; name a node that pastes, such as a \
-             MultiPaste, Mosaic or CutMix, or try another --sample if it has a `probability`"
-        ))
-    })?;
-    let many = PreviewRequest { samples: 0..SURVEYED_SAMPLES, ..request };
-    let survey = arguments.coverage.then(|| previewer.survey(&many)).transpose()?;
-    sheets.extend(survey.iter().map(|survey| (Sheet::Heat, stage::heat_bitmap(survey))));
+    let (view, sheets) = View::of(&preview)
+        .ok_or_else(|| not_pasted(node, &format!("sample {sample}"), "--sample"))?;
+    let title = format!("{node}  ·  epoch {epoch}  ·  sample {sample}");
+    let look = Look { annotations: !arguments.no_annotations, cells, focus: None };
+    let (pastes, sources) = (view.patches.len() as u64, view.sources.len() as u64);
+    Ok(Report {
+        figure: Figure::of_sample(&title, &view, look),
+        sheets,
+        facts: export::sample_facts(&view, epoch),
+        summary: format!("{} from {}", counted(pastes, "paste"), counted(sources, "source")),
+    })
+}
 
-    let title = match survey {
-        Some(_) => format!("{node}  ·  epoch {epoch}"),
-        None => format!("{node}  ·  epoch {epoch}  ·  sample {sample}"),
-    };
-    let look = Look { annotations: !arguments.no_annotations, cells: arguments.cells, focus: None };
-    let figure = Figure::new(&title, &view, look, survey.as_ref());
-    let bytes = match format {
-        Format::Png => export::png(&figure, &sheets)?,
-        Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
-        Format::Json => export::json(&view, epoch, survey.as_ref()).into_bytes(),
-    };
-    std::fs::write(out, bytes)
-        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.display())))?;
-    terminal::print(&format!(
-        "Wrote {}: {} from {}",
-        out.display(),
-        counted(view.patches.len() as u64, "paste"),
-        counted(view.sources.len() as u64, "source"),
+fn coverage(
+    arguments: &Arguments,
+    previewer: &mut Previewer,
+    request: PreviewRequest,
+) -> Result<Report> {
+    let &Arguments { ref node, epoch, .. } = arguments;
+    let survey = previewer.survey(&PreviewRequest { samples: 0..heat::SAMPLES, ..request })?;
+    let samples = counted(survey.samples as u64, "sample");
+    if survey.pasted == 0 {
+        return Err(not_pasted(node, &format!("any of {samples}"), "--epoch"));
+    }
+    Ok(Report {
+        figure: Figure::of_survey(&format!("{node}  ·  epoch {epoch}"), &survey),
+        sheets: vec![heat::sheet(&survey)],
+        facts: export::survey_facts(&survey, epoch),
+        summary: format!("the coverage of {samples}"),
+    })
+}
+
+fn not_pasted(node: &str, what: &str, flag: &str) -> Error {
+    Error::invalid(format!(
+        "node {node:?} did not paste {what}; name a node that pastes, such as a MultiPaste, \
+         Mosaic or CutMix, or try another {flag} if it has a `probability`"
     ))
 }

@@ -2,6 +2,7 @@
 
 use super::color::Color;
 use super::geometry::Frame;
+use super::heat;
 use super::ledger::{self, Row};
 use super::shape::Drawing;
 use super::sources::Shelf;
@@ -9,10 +10,12 @@ use super::stage::Stage;
 use super::view::{Look, View};
 use pasteup_engine::preview::Survey;
 
-const STAGE: f32 = 720.0;
-const SIDE: f32 = 340.0;
 const HEADER: f32 = 40.0;
 const PADDING: f32 = 14.0;
+const STAGE: Frame = Frame::new(0.0, HEADER, 720.0, 720.0);
+/// The column beside the stage.
+const LEFT: f32 = STAGE.width + PADDING;
+const WIDTH: f32 = 312.0;
 /// The page grows with its list, up to this many rows.
 const MOST_ROWS: usize = 100;
 
@@ -22,43 +25,37 @@ pub struct Figure {
 }
 
 impl Figure {
-    /// With a `survey`, its heat map takes the sample's place.
-    pub fn new(title: &str, view: &View, look: Look, survey: Option<&Survey>) -> Self {
-        let mut side = Drawing::default();
-        let (left, width) = (STAGE + PADDING, SIDE - 2.0 * PADDING);
-        let mut y = HEADER;
-        if survey.is_none() {
-            let shelf = Shelf::new(view, [left, y + PADDING], width);
-            shelf.draw(&mut side, None);
-            y = shelf.frame().bottom();
-        }
-        let mut rows = survey.map_or_else(|| ledger::rows(view), ledger::survey_rows);
+    pub fn of_sample(title: &str, view: &View, look: Look) -> Self {
+        let shelf = Shelf::new(view, [LEFT, HEADER], WIDTH);
+        let mut figure = Self::page(title, ledger::rows(view), shelf.frame().bottom());
+        figure.drawing.text([LEFT, HEADER / 2.0], &view.summary(), 12.0, Color::MUTED, WIDTH);
+        shelf.draw(&mut figure.drawing, None);
+        Stage::new(view, STAGE).draw(&mut figure.drawing, look);
+        figure
+    }
+
+    pub fn of_survey(title: &str, survey: &Survey) -> Self {
+        let mut figure = Self::page(title, ledger::survey_rows(survey), HEADER);
+        heat::draw(&mut figure.drawing, survey, STAGE);
+        figure
+    }
+
+    /// An empty stage, with the rows beside it from `y` down.
+    fn page(title: &str, mut rows: Vec<Row>, mut y: f32) -> Self {
         if rows.len() > MOST_ROWS {
             let more = rows.split_off(MOST_ROWS).len();
             rows.push(Row::Heading(format!("and {more} more")));
         }
         let bottom = y + rows.iter().map(Row::height).sum::<f32>() + PADDING;
-        let frame = Frame::new(0.0, 0.0, STAGE + SIDE, bottom.max(HEADER + STAGE).ceil());
-        side.clip(frame);
-        for row in rows {
-            row.draw(&mut side, view, Frame::new(left, y, width, row.height()));
-            y += row.height();
-        }
-
+        let frame = Frame::new(0.0, 0.0, LEFT + WIDTH + PADDING, bottom.max(STAGE.bottom()).ceil());
         let mut drawing = Drawing::default();
         drawing.fill(frame, Color::PANEL);
-        drawing.fill(Frame::new(0.0, HEADER, STAGE, frame.height - HEADER), Color::BACKDROP);
-        drawing.text([PADDING, HEADER / 2.0], title, 14.0, Color::TEXT, STAGE - PADDING);
-        let stage = Stage::new(view, Frame::new(0.0, HEADER, STAGE, STAGE));
-        match survey {
-            Some(survey) => stage.draw_heat(&mut drawing, survey),
-            None => {
-                drawing.text([left, HEADER / 2.0], &view.summary(), 12.0, Color::MUTED, width);
-                stage.draw(&mut drawing, look);
-            }
+        drawing.fill(Frame { height: frame.height - HEADER, ..STAGE }, Color::BACKDROP);
+        drawing.text([PADDING, HEADER / 2.0], title, 14.0, Color::TEXT, STAGE.width - PADDING);
+        for row in rows {
+            row.draw(&mut drawing, Frame::new(LEFT, y, WIDTH, row.height()));
+            y += row.height();
         }
-        drawing.clip(frame);
-        drawing.0.append(&mut side.0);
         Self { frame, drawing }
     }
 }

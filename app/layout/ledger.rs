@@ -10,7 +10,7 @@ use pasteup_engine::preview::{PreviewNotes, Survey};
 
 pub enum Row {
     Heading(String),
-    Entry { about: Option<Focus>, label: String, remark: String, tone: Color },
+    Entry { about: Option<(Focus, Color)>, label: String, remark: String, tone: Color },
 }
 
 fn fact(label: &str, remark: String) -> Row {
@@ -29,31 +29,33 @@ fn paste_row(view: &View, paste: usize) -> Row {
     };
     let [height, width] = view.patches[paste].size;
     Row::Entry {
-        about: Some(Focus::Paste(paste)),
+        about: Some((Focus::Paste(paste), view.color(paste))),
         label: format!("{height}×{width}"),
         remark,
         tone,
     }
 }
 
-/// How many instances a step kept and lost, then a line for each reason. Empty if it had none.
+/// How many instances a picture has, then those that its last step lost, by reason.
 pub fn tally(notes: &PreviewNotes) -> Vec<String> {
-    let (kept, lost) = (notes.instances.len(), notes.lost.len());
     let mut reasons: Vec<_> = notes.lost.iter().map(|(_, loss)| loss.reason()).collect();
     reasons.sort_unstable();
-    let reasons =
-        reasons.chunk_by(PartialEq::eq).map(|same| format!("{} lost: {}", same.len(), same[0]));
-    let total = (kept + lost > 0).then(|| format!("Instances: {kept} kept, {lost} lost"));
-    total.into_iter().chain(reasons).collect()
+    let line = |same: &[&str]| format!("Lost in the last step: {} ({})", same.len(), same[0]);
+    let kept = notes.instances.len();
+    let total = (kept + notes.lost.len() > 0).then(|| format!("Instances: {kept}"));
+    total.into_iter().chain(reasons.chunk_by(PartialEq::eq).map(line)).collect()
 }
 
 pub fn rows(view: &View) -> Vec<Row> {
     let mut rows = vec![Row::Heading("Pastes, first to last".to_owned())];
     rows.extend((0..view.patches.len()).map(|paste| paste_row(view, paste)));
     let Some(notes) = &view.notes else { return rows };
-    rows.extend(tally(notes).into_iter().next().map(Row::Heading));
+    let (kept, lost) = (notes.instances.len(), notes.lost.len());
+    if kept + lost > 0 {
+        rows.push(Row::Heading(format!("Instances: {kept} kept, {lost} lost")));
+    }
     rows.extend(notes.lost.iter().enumerate().map(|(index, (instance, loss))| Row::Entry {
-        about: Some(Focus::Lost(index)),
+        about: Some((Focus::Lost(index), Color::LOST)),
         label: class_name(&view.vocabulary, instance.class),
         remark: loss.reason().to_owned(),
         tone: Color::MUTED,
@@ -86,7 +88,7 @@ impl Row {
     pub fn about(&self) -> Option<Focus> {
         match self {
             Self::Heading(_) => None,
-            Self::Entry { about, .. } => *about,
+            Self::Entry { about, .. } => about.map(|(focus, _)| focus),
         }
     }
 
@@ -94,14 +96,14 @@ impl Row {
     pub fn text(&self) -> String {
         match self {
             Self::Heading(text) => text.clone(),
-            Self::Entry { about: Some(Focus::Paste(paste)), label, remark, .. } => {
+            Self::Entry { about: Some((Focus::Paste(paste), _)), label, remark, .. } => {
                 format!("Paste {paste}: {label}, {remark}")
             }
             Self::Entry { label, remark, .. } => format!("{label}: {remark}"),
         }
     }
 
-    pub fn draw(&self, drawing: &mut Drawing, view: &View, frame: Frame) {
+    pub fn draw(&self, drawing: &mut Drawing, frame: Frame) {
         let y = frame.bottom() - 11.0;
         match self {
             Self::Heading(text) => {
@@ -109,14 +111,13 @@ impl Row {
             }
             Self::Entry { about, label, remark, tone } => {
                 let indent = match *about {
-                    Some(Focus::Paste(paste)) => {
-                        drawing.badge([frame.x, y - 7.5], paste, 11.0, view.color(paste)).width
-                            + 8.0
+                    Some((Focus::Paste(paste), color)) => {
+                        drawing.badge([frame.x, y - 7.5], paste, 11.0, color).width + 8.0
                     }
-                    Some(_) => {
+                    Some((_, color)) => {
                         drawing.border(
                             Frame::around([frame.x + 7.5, y], 5.5),
-                            Pen::dashed(1.0, Color::LOST),
+                            Pen::dashed(1.0, color),
                         );
                         23.0
                     }

@@ -8,6 +8,7 @@ pub mod export;
 pub mod figure;
 mod font;
 pub mod geometry;
+pub mod heat;
 pub mod ledger;
 pub mod overlay;
 pub mod picture;
@@ -15,6 +16,3 @@ pub mod shape;
 pub mod sources;
 pub mod stage;
 pub mod view;
-
-/// How many samples of an epoch the heat map is made from, at most.
-pub const SURVEYED_SAMPLES: usize = 256;

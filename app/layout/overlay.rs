@@ -5,6 +5,7 @@ use super::geometry::{Frame, Placement};
 use super::shape::{Drawing, Pen, Shape, Sheet, WHOLE};
 use pasteup_engine::annotation::{Instance, Outline, Vocabulary};
 use pasteup_engine::preview::PreviewNotes;
+use std::collections::HashMap;
 
 /// A picture narrower than this gets thinner lines and smaller names.
 const SMALL: f32 = 260.0;
@@ -41,11 +42,21 @@ impl Overlay<'_> {
             self.instance(drawing, instance);
         }
         taken.extend(self.shares(drawing));
+        self.names(drawing, taken);
+    }
 
+    /// Names the largest few of each class. The colour tells the rest, which names would bury.
+    fn names(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
+        let (picture, most) = (self.placement.frame, if self.is_small() { 1 } else { 4 });
+        let mut named: HashMap<(u32, bool), usize> = HashMap::new();
         let mut boxes: Vec<_> =
             self.notes.instances.iter().map(|one| (self.frame(one), one)).collect();
         boxes.sort_by(|(a, _), (b, _)| (b.width * b.height).total_cmp(&(a.width * a.height)));
         for (frame, instance) in boxes {
+            let named = named.entry((instance.class, instance.is_crowd)).or_default();
+            if *named >= most {
+                continue;
+            }
             let mut name = class_name(self.vocabulary, instance.class);
             if instance.is_crowd {
                 name += " (crowd)";
@@ -58,11 +69,15 @@ impl Overlay<'_> {
                     && chip.bottom() <= picture.bottom()
                     && taken.iter().all(|other| other.within(*chip).is_none())
             };
-            let places =
-                [frame.y - chip.height, frame.bottom(), frame.y].map(|y| Frame { y, ..chip });
+            // Outside its box a name may seem to be a neighbour's, so a large box takes it in.
+            let is_large = frame.height > 5.0 * chip.height && frame.width > chip.width;
+            let inside = [frame.y, frame.bottom() - chip.height].into_iter().filter(|_| is_large);
+            let rows =
+                [frame.y - chip.height].into_iter().chain(inside).chain([frame.bottom(), frame.y]);
+            let mut places = rows.map(|y| Frame { y, ..chip });
             // A name much larger than its object would hide the neighbours.
             let is_worth_it = frame.width.max(frame.height) >= chip.height * 1.3;
-            if let Some(chip) = places.into_iter().find(is_free).filter(|_| is_worth_it) {
+            if let Some(chip) = places.find(is_free).filter(|_| is_worth_it) {
                 drawing.chip(
                     chip,
                     &name,
@@ -70,6 +85,7 @@ impl Overlay<'_> {
                     Color::of_class(instance.class),
                 );
                 taken.push(chip);
+                *named += 1;
             }
         }
     }
@@ -92,7 +108,7 @@ impl Overlay<'_> {
             let ring =
                 |ring: &Vec<_>| ring.iter().map(|&point| self.placement.point(point)).collect();
             let outline = Outline { rings: instance.outline.rings.iter().map(ring).collect() };
-            drawing.0.push(Shape::Area { outline, color: color.alpha(95) });
+            drawing.0.push(Shape::Area { outline, color: color.alpha(72) });
         }
         let (width, radius) = if self.is_small() { (1.0, 1.4) } else { (1.25, 2.2) };
         drawing.border(self.frame(instance), Pen::solid(width + 1.5, Color::BLACK.alpha(60)));

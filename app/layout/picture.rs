@@ -11,6 +11,8 @@ const MAX_NUMBERS: usize = 24;
 
 /// The usual `ignore_index`.
 const IGNORED: f32 = 255.0;
+/// A mask's side over the width of its regions' rims.
+const RIMS_A_SIDE: usize = 200;
 
 #[derive(Clone, PartialEq)]
 pub struct Bitmap {
@@ -57,7 +59,7 @@ fn reader(dtype: DType) -> fn(&[u8], usize) -> f64 {
     }
 }
 
-/// The first of a sample's values, as text.
+/// The first of a sample's values, with a line for each row.
 pub fn numbers(sample: &PreviewSample) -> String {
     let (count, read) = (sample.info.elements(), reader(sample.info.dtype));
     let show = |index: usize| match read(&sample.bytes, index) {
@@ -65,8 +67,17 @@ pub fn numbers(sample: &PreviewSample) -> String {
         plain if (1e-3..1e6).contains(&plain.abs()) => format!("{plain:.4}"),
         extreme => format!("{extreme:.3e}"),
     };
-    let shown = (0..count.min(MAX_NUMBERS)).map(show);
-    shown.chain((count > MAX_NUMBERS).then(|| "…".to_owned())).collect::<Vec<_>>().join(", ")
+    let row = if let [_, .., last] = sample.info.shape[..] { last } else { count };
+    let mut text = String::new();
+    for index in 0..count.min(MAX_NUMBERS + 1) {
+        text += match index {
+            0 => "",
+            _ if index.is_multiple_of(row) => "\n",
+            _ => ", ",
+        };
+        text += &if index < MAX_NUMBERS { show(index) } else { "…".to_owned() };
+    }
+    if count == 0 { "empty".to_owned() } else { text }
 }
 
 fn thumbnail((info, bytes): (&TensorInfo, &[u8])) -> Option<Thumbnail> {
@@ -109,15 +120,23 @@ fn ranges(thumbnails: &[Option<Thumbnail>]) -> [(f32, f32); 4] {
     ranges
 }
 
-/// A tint for each pixel's class. Class 0, the usual background, is clear.
+/// A tint for each pixel's class, solid at the rims. Class 0, the usual background, is clear.
 fn segmentation(classes: &Pixels) -> Option<Bitmap> {
     let Thumbnail { size, channels, values } = thumbnail((&classes.info, &classes.bytes))?;
-    let tint = |&class: &f32| match class {
-        0.0 => [0; 4],
-        _ if class == IGNORED || class < 0.0 => Color::BLACK.alpha(110).0,
-        _ => Color::of_class(class as u32).alpha(120).0,
+    let classes: Vec<f32> = values.into_iter().step_by(channels).collect();
+    let ([width, height], rim) = (size, size[0].max(size[1]).div_ceil(RIMS_A_SIDE));
+    let tint = |(at, &class): (usize, &f32)| {
+        let (y, x) = (at / width, at % width);
+        let rows = [y.saturating_sub(rim), (y + rim).min(height - 1)].map(|y| y * width + x);
+        let columns = [x.saturating_sub(rim), (x + rim).min(width - 1)].map(|x| y * width + x);
+        let is_rim = rows.into_iter().chain(columns).any(|other| classes[other] != class);
+        match class {
+            0.0 => [0; 4],
+            _ if class == IGNORED || class < 0.0 => Color::BLACK.alpha(110).0,
+            _ => Color::of_class(class as u32).alpha(if is_rim { 255 } else { 100 }).0,
+        }
     };
-    Some(Bitmap { size, pixels: values.iter().step_by(channels).map(tint).collect() })
+    Some(Bitmap { size, pixels: classes.iter().enumerate().map(tint).collect() })
 }
 
 pub fn of_samples(samples: &[PreviewSample]) -> Pictures {
@@ -193,6 +212,10 @@ mod tests {
     fn numbers_are_shown_as_text() {
         let numbers_only = sample::<f32>(Layout::Plain, &[3], &[7.0, 0.25, 1e-9]);
         assert_eq!(numbers(&numbers_only), "7, 0.2500, 1.000e-9");
+        assert_eq!(
+            numbers(&sample::<u8>(Layout::Plain, &[2, 2], &[1.0, 2.0, 3.0, 4.0])),
+            "1, 2\n3, 4"
+        );
         assert!(of_samples(&[numbers_only]).sheets[0].is_empty());
     }
 }

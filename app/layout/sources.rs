@@ -84,12 +84,17 @@ impl<'a> Shelf<'a> {
         for paste in pastes.clone().filter(|&paste| !is_any_lit || self.view.is_lit(paste, focus)) {
             self.light_what_is_seen(drawing, paste);
         }
-        for paste in pastes {
+        let (lit, others): (Vec<_>, Vec<_>) =
+            pastes.partition(|&paste| self.view.is_lit(paste, focus));
+        for paste in others.into_iter().chain(lit) {
             let Some(region) = self.region(paste) else { continue };
-            let width = if self.view.is_lit(paste, focus) { 3.0 } else { 1.5 };
+            let is_lit = self.view.is_lit(paste, focus);
+            let width = if is_lit { 3.0 } else { 1.5 };
             let (color, is_dashed) = (self.view.color(paste), self.view.seen[paste].is_empty());
             drawing.border(region.grown(-width / 2.0), Pen { width, color, is_dashed });
-            drawing.badge([region.x, region.y], paste, 10.0, color);
+            if is_lit || !self.view.is_crowded() {
+                drawing.badge([region.x, region.y], paste, 10.0, color);
+            }
         }
     }
 

@@ -3,11 +3,9 @@
 use super::color::Color;
 use super::geometry::{Frame, Placement};
 use super::overlay::{Overlay, class_name};
-use super::picture::Bitmap;
 use super::shape::{Drawing, Pen, Sheet, WHOLE};
 use super::view::{Fate, Focus, Look, View};
 use pasteup_engine::annotation::Loss;
-use pasteup_engine::preview::Survey;
 
 /// The share of the stage on each side of the canvas. It is fixed, so that the canvas holds still.
 const MARGIN: f32 = 0.11;
@@ -18,21 +16,14 @@ pub struct Stage<'a> {
     pub canvas: Placement,
 }
 
-/// The top of the heat map's scale, in pastes.
-fn hottest(survey: &Survey) -> f32 {
-    survey.depth.iter().fold(1.0, |most, &depth| depth.max(most))
-}
-
-pub fn heat_bitmap(survey: &Survey) -> Bitmap {
-    let top = hottest(survey);
-    let pixels = survey.depth.iter().map(|depth| Color::of_heat(depth / top).0).collect();
-    Bitmap { size: [Survey::SIDE; 2], pixels }
+/// Where a canvas of this size lies on a stage in `frame`.
+pub fn canvas(size: [i64; 2], frame: Frame) -> Placement {
+    Placement::fitting(size, frame.grown(-MARGIN * frame.width.min(frame.height)))
 }
 
 impl<'a> Stage<'a> {
     pub fn new(view: &'a View, frame: Frame) -> Self {
-        let room = frame.grown(-MARGIN * frame.width.min(frame.height));
-        Self { view, frame, canvas: Placement::fitting(view.size, room) }
+        Self { view, frame, canvas: canvas(view.size, frame) }
     }
 
     /// Where a paste was asked to go, in the figure.
@@ -59,22 +50,6 @@ impl<'a> Stage<'a> {
         }
         self.lost(drawing, look);
         drawing.0.append(&mut badges.0);
-    }
-
-    pub fn draw_heat(&self, drawing: &mut Drawing, survey: &Survey) {
-        let canvas = self.canvas.frame;
-        drawing.clip(self.frame);
-        drawing.image(Sheet::Heat, WHOLE, canvas);
-        drawing.border(canvas.grown(0.5), Pen::solid(1.0, Color::FAINT));
-        let ([middle, bottom], steps) = (canvas.at(0.5, 1.0), 40);
-        let (left, y) = (middle - 150.0, bottom + 20.0);
-        for step in 0..steps {
-            let frame = Frame::new(left + step as f32 * 3.0, y - 4.0, 4.0, 8.0);
-            drawing.fill(frame, Color::of_heat(step as f32 / (steps - 1) as f32));
-        }
-        drawing.text([left - 13.0, y], "0", 11.5, Color::MUTED, 12.0);
-        let top = format!("{:.1} pastes deep, on average", hottest(survey));
-        drawing.text([left + 128.0, y], &top, 11.5, Color::MUTED, 240.0);
     }
 
     /// Draws the part of a paste's source that lands in `window`.
@@ -125,7 +100,7 @@ impl<'a> Stage<'a> {
             let pastes = self.view.seen.iter().enumerate();
             let others = pastes.filter(|&(paste, _)| !self.view.is_lit(paste, focus));
             let rects = others.flat_map(|(_, rects)| rects);
-            drawing.area(rects.map(|&rect| self.canvas.place(rect)), Color::BACKDROP.alpha(110));
+            drawing.area(rects.map(|&rect| self.canvas.place(rect)), Color::BACKDROP.alpha(80));
         }
     }
 
@@ -150,6 +125,7 @@ impl<'a> Stage<'a> {
         for (paste, patch) in self.view.patches.iter().enumerate() {
             let (color, is_lit) = (self.view.color(paste), self.view.is_lit(paste, focus));
             if self.view.hidden_shares(paste) != [0.0; 2]
+                && (is_lit || !self.view.is_crowded())
                 && let Some(asked) = self.asked(paste).within(self.frame.grown(4.0))
             {
                 let pen = if is_lit {
@@ -194,7 +170,7 @@ impl<'a> Stage<'a> {
             let place = self.canvas.place(instance.outline.bounds());
             // What a paste never took would lie over other pastes, and mislead.
             let misleads = *loss == Loss::Outside && place.within(self.canvas.frame).is_some();
-            let is_shown = is_lit || (look.annotations && !misleads);
+            let is_shown = is_lit || (look.annotations && !misleads && !self.view.is_crowded());
             let Some(frame) = place.within(self.frame.grown(4.0)).filter(|_| is_shown) else {
                 continue;
             };

@@ -144,6 +144,11 @@ impl View {
         Color::of_source(self.patches[paste].source)
     }
 
+    /// Whether there are so many pastes that what is hidden of them is drawn only on request.
+    pub fn is_crowded(&self) -> bool {
+        self.patches.len() > 12
+    }
+
     /// Whether a paste stands out.
     pub fn is_lit(&self, paste: usize, focus: Option<Focus>) -> bool {
         focus == Some(Focus::Paste(paste))
@@ -199,6 +204,13 @@ impl View {
         format!("{height}×{width}  ·  {cells} cell{ending}  ·  {unfilled} unfilled")
     }
 
+    /// What a paste takes and where it goes, in words.
+    pub fn describe_paste(&self, paste: usize) -> Option<String> {
+        let patch @ PatchView { from, size: [height, width], to, .. } = self.patches.get(paste)?;
+        let source = self.source(patch).title();
+        Some(format!("paste {paste}  ·  {height}×{width} at {from:?} of {source}, to {to:?}"))
+    }
+
     /// What is at a pixel of the canvas, in words.
     pub fn describe(&self, pixel: [i64; 2]) -> String {
         let place = format!("y {}, x {}", pixel[0], pixel[1]);
@@ -217,6 +229,10 @@ impl View {
 }
 
 impl Source {
+    pub fn describe(&self) -> String {
+        format!("{}  ·  {}×{}", self.title(), self.size[0], self.size[1])
+    }
+
     pub fn title(&self) -> String {
         if self.name.is_empty() { format!("sample {}", self.index) } else { self.name.clone() }
     }

@@ -104,7 +104,7 @@ fn the_cells_rebuild_the_pixels_of_a_run() {
 
 #[test]
 fn coverage_counts_over_the_samples() {
-    let coverage = &facts(&project(PASTES), "--coverage")["coverage"];
+    let coverage = facts(&project(PASTES), "--coverage");
     assert_eq!((&coverage["samples"], &coverage["kept"]), (&json!(2), &json!(4)));
     assert_eq!(column(&coverage["lost"], "count"), json!([2, 2]));
     let diagonal = [5, 36, 60, 90].map(|spot| coverage["depth"][spot][spot].as_f64().unwrap());
@@ -172,8 +172,9 @@ fn a_bad_file_or_folder_fails_by_name() {
 }
 
 #[test]
-fn a_sample_that_probability_skips_has_no_layout() {
-    project("probability: 0")
-        .call("layout graph.ron --node paste --out a.json")
-        .fails(2, &["did not paste sample 0", "`probability`"]);
+fn samples_that_probability_skips_have_no_layout() {
+    let project = project("probability: 0");
+    let call = |flags| project.call(&format!("layout graph.ron --node paste --out a.json {flags}"));
+    call("").fails(2, &["did not paste sample 0", "`probability`"]);
+    call("--coverage").fails(2, &["did not paste any of 2 samples", "--epoch"]);
 }

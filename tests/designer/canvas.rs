@@ -22,6 +22,14 @@ fn a_graph_without_positions_opens_arranged_and_in_view() {
 }
 
 #[test]
+fn a_long_chain_wraps_so_that_it_stays_readable() {
+    let user = User::new(pasteup::example("mosaic").unwrap(), None);
+    let [first, last] = ["Node files", "Node Outputs"].map(|label| user.rect(label));
+    assert!(first.width() > 120.0 && last.top() > first.bottom());
+    assert!(user.rect("Canvas").contains_rect(first.union(last)));
+}
+
+#[test]
 fn panning_and_zooming_move_the_view_and_not_the_graph() {
     let mut user = User::with_text(CHAIN);
     let (graph, start) = (user.graph().clone(), user.rect("Node photo"));

@@ -117,3 +117,12 @@ fn every_example_opens_without_problems_and_previews_every_output() {
         }
     }
 }
+
+#[test]
+fn an_attached_image_has_a_port_to_wire_and_to_preview() {
+    let mut user = User::new(pasteup::example("depth").unwrap(), None);
+    user.drag_onto("Port targets.depth", "Socket Outputs.images");
+    assert_eq!(user.graph().outputs["images"], "targets.depth");
+    user.click_each(["Node targets", "What to preview", "depth"]);
+    assert!(user.preview().unwrap().samples[0].info.to_string().starts_with("U16 256×256"));
+}

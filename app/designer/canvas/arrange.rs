@@ -1,8 +1,9 @@
 //! Automatic layout: columns in the order of the data's flow.
 
+use super::READABLE_ZOOM;
 use super::card::{self, Card};
 use crate::designer::document::{Document, Edit, OUTPUTS, wiring};
-use eframe::egui::{Pos2, Rect, Vec2, vec2};
+use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
 use pasteup_engine::graph::Graph;
 use pasteup_engine::schema::Carries;
 use std::collections::HashMap;
@@ -11,6 +12,11 @@ pub const COLUMN_PITCH: f32 = card::WIDTH + 44.0;
 /// The room kept for a node that does not exist yet.
 pub const NEW_CARD_SIZE: Vec2 = vec2(card::WIDTH, 120.0);
 const ROW_GAP: f32 = 36.0;
+/// More room under a row that wraps, for the wire that runs back.
+const WRAP_GAP: f32 = 12.0;
+const MOST_ROWS: usize = 6;
+/// Not the real window's, so that a graph is arranged alike everywhere.
+const USUAL_ROOM: Vec2 = vec2(1008.0, 366.0);
 /// Further out, an `f32` is too coarse to draw with.
 const REACH: f32 = 1e6;
 
@@ -26,18 +32,59 @@ pub fn arranged(document: &Document) -> Vec<(String, [f32; 2])> {
     // Images take the top row, so that the main chain is straight.
     let mut cards = card::cards(document);
     cards.sort_by_key(|card| (column(card), gives_numbers(card)));
-    let mut tops: HashMap<&str, f32> = HashMap::new();
-    let mut free_from = vec![0.0f32; last + 1];
-    let mut places = Vec::new();
-    for card in &cards {
-        let feeder = card.entries.iter().find_map(|entry| entry.plugged.as_deref());
-        let level = feeder.and_then(|wire| tops.get(graph.split_wire(wire).0)).copied();
-        let top = level.unwrap_or(0.0).max(free_from[column(card)]);
-        free_from[column(card)] = top + card.rect.height() + ROW_GAP;
-        tops.insert(&card.key, top);
-        places.push((card.key.clone(), [column(card) as f32 * COLUMN_PITCH, top]));
+    let single = in_rows(graph, &cards, column, last + 1);
+    if zoom(&single) >= READABLE_ZOOM {
+        return corners(single);
+    }
+    // A long chain wraps like text, so that it can be read without zooming in.
+    let wrapped =
+        (2..=MOST_ROWS).map(|rows| in_rows(graph, &cards, column, (last + 1).div_ceil(rows)));
+    corners(
+        wrapped.fold(
+            single,
+            |best, other| if zoom(&other) > zoom(&best) * 1.1 { other } else { best },
+        ),
+    )
+}
+
+/// Places `cards`, which are in the order of their columns, in rows of `width` columns.
+fn in_rows<'a>(
+    graph: &Graph,
+    cards: &'a [Card],
+    column: impl Fn(&Card) -> usize,
+    width: usize,
+) -> Vec<(&'a Card, Rect)> {
+    let (mut places, mut row_top) = (Vec::new(), 0.0);
+    for row in cards.chunk_by(|a, b| column(a) / width == column(b) / width) {
+        let mut tops: HashMap<&str, f32> = HashMap::new();
+        let mut free_from = vec![row_top; width];
+        for card in row {
+            let (feeder, column) = (
+                card.entries.iter().find_map(|entry| entry.plugged.as_deref()),
+                column(card) % width,
+            );
+            let level = feeder.and_then(|wire| tops.get(graph.split_wire(wire).0)).copied();
+            let top = level.unwrap_or(row_top).max(free_from[column]);
+            free_from[column] = top + card.rect.height() + ROW_GAP;
+            tops.insert(&card.key, top);
+            places.push((
+                card,
+                Rect::from_min_size(pos2(column as f32 * COLUMN_PITCH, top), card.rect.size()),
+            ));
+        }
+        row_top = free_from.into_iter().fold(row_top, f32::max) + WRAP_GAP;
     }
     places
+}
+
+/// The zoom at which the cards fill the canvas of a new window.
+fn zoom(places: &[(&Card, Rect)]) -> f32 {
+    let bounds = places.iter().map(|&(_, rect)| rect).reduce(Rect::union);
+    bounds.map_or(1.0, |bounds| (USUAL_ROOM / bounds.size()).min_elem())
+}
+
+fn corners(places: Vec<(&Card, Rect)>) -> Vec<(String, [f32; 2])> {
+    places.into_iter().map(|(card, rect)| (card.key.clone(), rect.min.into())).collect()
 }
 
 fn columns(graph: &Graph) -> HashMap<&str, usize> {

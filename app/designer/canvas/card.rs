@@ -1,6 +1,6 @@
 //! What the canvas shows of a node, and where. Lengths are in graph units.
 
-use crate::designer::document::wiring::{self, Socket};
+use crate::designer::document::wiring::{self, NodePort, Socket};
 use crate::designer::document::{Document, OUTPUTS};
 use crate::designer::{layout, theme};
 use eframe::egui::{Color32, Pos2, Rect, pos2, vec2};
@@ -24,7 +24,8 @@ pub struct Card {
     pub look: (Color32, Icon),
     pub rect: Rect,
     pub entries: Vec<Entry>,
-    pub ports: Vec<CardPort>,
+    /// On the right, each in the row of its index.
+    pub ports: Vec<NodePort>,
     /// Whether the layout inspector opens on it.
     pub has_layout: bool,
     /// The worst of its problems.
@@ -41,15 +42,6 @@ pub struct Entry {
     pub is_input: bool,
     /// The last wire that ends here.
     pub plugged: Option<String>,
-}
-
-/// A line on the right of a card, in the row of its index.
-pub struct CardPort {
-    pub wire: String,
-    pub name: &'static str,
-    pub summary: &'static str,
-    pub type_text: String,
-    pub carries: Carries,
 }
 
 impl Card {
@@ -90,21 +82,7 @@ fn worst_problem(document: &Document, concerns: impl Fn(&Place) -> bool) -> Opti
 
 fn node_card(document: &Document, id: &str, node: &Node) -> Card {
     let schema = ops::schema(&node.operator);
-    let ports: Vec<CardPort> = wiring::ports(document.graph(), id)
-        .into_iter()
-        .map(|(wire, port)| CardPort {
-            name: port.name,
-            summary: port.summary,
-            type_text: document
-                .checked()
-                .wire_type(&wire)
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-            carries: document.carried(&wire),
-            wire,
-        })
-        .collect();
-
+    let ports = document.ports(id);
     let is_input = |param: &Param| matches!(param.kind, Kind::Input(_));
     let entry = |row: usize, name: &str| {
         let (param, value) =

@@ -151,7 +151,7 @@ impl CardPainter<'_> {
         }
         for (port, mut rest) in card.ports.iter().zip(port_rows) {
             if card.ports.len() > 1 || port.type_text.is_empty() {
-                rest.max.x -= self.text(rest, Align2::RIGHT_CENTER, port.name, theme::MUTED) + gap;
+                rest.max.x -= self.text(rest, Align2::RIGHT_CENTER, &port.name, theme::MUTED) + gap;
             }
             self.text(rest, Align2::RIGHT_CENTER, &port.type_text, theme::wire_color(port.carries));
         }

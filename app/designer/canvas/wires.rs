@@ -13,7 +13,7 @@ const CLEARANCE: f32 = 16.0;
 pub fn port_position(graph: &Graph, cards: &[Card], wire: &str) -> Option<Pos2> {
     let (node, name) = graph.split_wire(wire);
     let card = cards.get(graph.nodes.get_index_of(node)?)?;
-    let index = card.ports.iter().position(|port| Some(port.name) == name);
+    let index = card.ports.iter().position(|port| Some(port.name.as_str()) == name);
     Some(card.port_position(index.unwrap_or(0)))
 }
 
@@ -32,7 +32,28 @@ pub fn curve(from: Pos2, to: Pos2) -> Vec<Pos2> {
     let across = to.x - from.x;
     let reach = if across > 0.0 { across * 0.5 } else { (-across * 0.5).min(140.0) };
     let handle = vec2(reach.max(((to.y - from.y).abs() * 0.3).min(36.0)), 0.0);
-    let points = [from, from + handle, to - handle, to];
+    sampled([from, from + handle, to - handle, to])
+}
+
+/// A bend that bulges to the right (`side` 1) or to the left (-1).
+fn u_turn(from: Pos2, to: Pos2, side: f32) -> Vec<Pos2> {
+    let handle = vec2(side * 30.0, 0.0);
+    sampled([from, from + handle, to + handle, to])
+}
+
+/// For a wire that runs back to a lower row, a height at which it passes between the cards.
+fn lane_back(cards: &[Card], from: Pos2, to: Pos2) -> Option<f32> {
+    let is_free = |lane: f32| {
+        let course = Rect::from_x_y_ranges(to.x..=from.x, lane..=lane);
+        cards.iter().all(|card| !card.rect.intersects(course))
+    };
+    let lanes = cards.iter().map(|card| card.rect.top() - 1.5 * CLEARANCE);
+    lanes
+        .filter(|&lane| to.x < from.x && (from.y..to.y).contains(&lane) && is_free(lane))
+        .reduce(f32::max)
+}
+
+fn sampled(points: [Pos2; 4]) -> Vec<Pos2> {
     let bezier =
         CubicBezierShape::from_points_stroke(points, false, Color32::TRANSPARENT, Stroke::NONE);
     (0..=CURVE_STEPS).map(|step| bezier.sample(step as f32 / CURVE_STEPS as f32)).collect()
@@ -42,6 +63,10 @@ pub fn curve(from: Pos2, to: Pos2) -> Vec<Pos2> {
 pub fn course(graph: &Graph, cards: &[Card], link: &Link) -> Option<Vec<Pos2>> {
     let from = port_position(graph, cards, &link.wire)?;
     let to = socket_position(graph, cards, &link.socket)?;
+    if let Some(lane) = lane_back(cards, from, to) {
+        let (leave, arrive) = (pos2(from.x, lane), pos2(to.x, lane));
+        return Some([u_turn(from, leave, 1.0), u_turn(arrive, to, -1.0)].concat());
+    }
     let direct = curve(from, to);
     let span = Rect::from_two_pos(from, to);
     let between: Vec<Rect> = (cards.iter().map(|card| card.rect))

@@ -4,7 +4,7 @@ use super::Document;
 use super::edit::{replace_within, unused_name};
 use pasteup_engine::graph::{Graph, Value};
 use pasteup_engine::ops;
-use pasteup_engine::schema::{Arity, Carries, Kind, Param, Port};
+use pasteup_engine::schema::{Arity, Carries, Kind, Param};
 use std::collections::HashSet;
 
 /// Where a wire can end.
@@ -30,6 +30,17 @@ impl Socket {
 pub struct Link {
     pub wire: String,
     pub socket: Socket,
+}
+
+pub struct NodePort {
+    /// The shortest spelling of its wire.
+    pub wire: String,
+    pub name: String,
+    pub summary: &'static str,
+    /// Empty for a broken node.
+    pub type_text: String,
+    /// The checker's finding, or for a broken node the schema's promise.
+    pub carries: Carries,
 }
 
 pub fn wires_in(value: &Value) -> impl Iterator<Item = &str> {
@@ -58,15 +69,6 @@ pub fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
     let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
     let named = values.flat_map(wires_in).map(|wire| graph.split_wire(wire).0);
     named.filter(|source| graph.nodes.contains_key(*source)).collect()
-}
-
-/// A node's ports, each with the shortest spelling of its wire.
-pub fn ports(graph: &Graph, id: &str) -> Vec<(String, &'static Port)> {
-    let schema = graph.nodes.get(id).and_then(|node| ops::schema(&node.operator));
-    let spell = |(index, port): (usize, &'static Port)| {
-        (if index == 0 { id.to_owned() } else { format!("{id}.{}", port.name) }, port)
-    };
-    schema.into_iter().flat_map(|schema| schema.ports).enumerate().map(spell).collect()
 }
 
 /// What an argument takes from a wire, if it takes one.
@@ -110,14 +112,31 @@ fn depends_on(graph: &Graph, node: &str, upstream: &str) -> bool {
 }
 
 impl Document {
-    /// What a wire carries: the checker's finding, or for a broken node the schema's promise.
+    /// A node's ports: its operator's, then one for each image that is attached to a Targets' input.
+    pub fn ports(&self, id: &str) -> Vec<NodePort> {
+        let schema = self.graph().nodes.get(id).and_then(|node| ops::schema(&node.operator));
+        let own = schema.map_or(&[][..], |schema| schema.ports);
+        let attached = self.checked().port_names(id).into_iter().flatten().skip(own.len());
+        let attached = attached.map(|name| (name.as_str(), "An attached image.", Carries::Image));
+        let all = own.iter().map(|port| (port.name, port.summary, port.carries)).chain(attached);
+        let port = |(index, (name, summary, promised)): (usize, (&str, _, _))| {
+            let wire = if index == 0 { id.to_owned() } else { format!("{id}.{name}") };
+            let found = self.checked().wire_type(&wire);
+            NodePort {
+                name: name.to_owned(),
+                summary,
+                type_text: found.map(ToString::to_string).unwrap_or_default(),
+                carries: found.map_or(promised, |found| found.carries()),
+                wire,
+            }
+        };
+        all.enumerate().map(port).collect()
+    }
+
     pub fn carried(&self, wire: &str) -> Carries {
-        if let Some(known) = self.checked().wire_type(wire) {
-            return known.carries();
-        }
         let (node, name) = self.graph().split_wire(wire);
-        let mut ports = ports(self.graph(), node).into_iter().map(|(_, port)| port);
-        let port = ports.find(|port| name.is_none_or(|name| name == port.name));
+        let port =
+            self.ports(node).into_iter().find(|port| name.is_none_or(|name| name == port.name));
         port.map_or(Carries::Anything, |port| port.carries)
     }
 
@@ -148,8 +167,8 @@ impl Document {
 
     /// The wires that could end in `socket`.
     pub fn wires_for(&self, socket: &Socket) -> Vec<String> {
-        let all = self.graph().nodes.keys().flat_map(|id| ports(self.graph(), id));
-        all.map(|(wire, _)| wire).filter(|wire| self.refusal(wire, socket).is_none()).collect()
+        let all = self.graph().nodes.keys().flat_map(|id| self.ports(id));
+        all.map(|port| port.wire).filter(|wire| self.refusal(wire, socket).is_none()).collect()
     }
 }
 

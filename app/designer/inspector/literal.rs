@@ -3,7 +3,7 @@
 use crate::designer::action::{Action, Actions};
 use crate::designer::theme;
 use crate::designer::widgets::{self, NumberField, TextField};
-use eframe::egui::{Atom, Button, Popup, RichText, ScrollArea, Ui, vec2};
+use eframe::egui::{Button, RichText, Ui, vec2};
 use lucide_icons::Icon;
 use pasteup_engine::graph::Value;
 use pasteup_engine::schema::{Arity, Kind, Param};
@@ -92,7 +92,6 @@ impl Field<'_> {
         (edited != items).then_some(Value::List(edited))
     }
 
-    /// A drop-down list. `options` is called only while it is open.
     pub fn choice(
         &self,
         ui: &mut Ui,
@@ -100,29 +99,7 @@ impl Field<'_> {
         options: impl FnOnce() -> Vec<String>,
     ) -> Option<String> {
         let color = if self.dimmed { theme::FAINT } else { theme::TEXT };
-        let text =
-            widgets::line(ui.painter(), current, theme::regular(13.0), color, self.width - 42.0);
-        let button = Button::new((text, Atom::grow(), widgets::icon(Icon::ChevronDown).size(12.0)));
-        let button =
-            ui.add(button.min_size(vec2(self.width, theme::ROW))).accessible_name(self.name);
-        let mut chosen = None;
-        Popup::menu(&button).show(|ui| {
-            ui.set_min_width(self.width - 14.0);
-            ui.spacing_mut().item_spacing.y = 2.0;
-            ui.spacing_mut().button_padding.x = 7.0;
-            let options = options();
-            if options.is_empty() {
-                widgets::note(ui, "Nothing in the graph fits here.");
-            }
-            ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
-                for option in options {
-                    if ui.selectable_label(option == current, &option).clicked() {
-                        chosen = Some(option);
-                    }
-                }
-            });
-        });
-        chosen
+        widgets::drop_down(ui, self.name, self.width, (current, color), options)
     }
 
     /// Also says whether the user wants to browse.

@@ -33,7 +33,7 @@ impl Column {
     fn of(self, patch: &PatchView) -> [i64; 2] {
         match self {
             Self::From => patch.from,
-            Self::Size => patch.size,
+            Self::Size => patch.size.map(|side| side.max(0)),
             Self::To => patch.to,
         }
     }

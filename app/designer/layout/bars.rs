@@ -18,7 +18,8 @@ impl LayoutInspector {
                     ui.shrink_clip_rect(ui.max_rect());
                     ui.label(RichText::new("Layout").font(theme::strong(13.0)));
                     ui.add(Label::new(RichText::new(&self.at.node).color(theme::MUTED)).truncate());
-                    if self.worker.is_busy() || self.surveyor.is_busy() {
+                    let is_busy = self.worker.is_busy() || self.coverage.worker.is_busy();
+                    if is_busy && self.editor.gesture.is_none() {
                         ui.label(RichText::new("  updating…").small().color(theme::ACCENT));
                     }
                 });

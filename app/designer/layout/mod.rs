@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bars;
+mod coverage;
 mod editing;
 mod gesture;
 mod side;
@@ -13,18 +14,17 @@ use super::document::Document;
 use super::drawing::{self, Textures};
 use super::preview::{self, SharedPreviewer, Worker};
 use super::{theme, widgets};
-use crate::layout::SURVEYED_SAMPLES;
 use crate::layout::picture::Bitmap;
 use crate::layout::shape::Sheet;
-use crate::layout::stage::heat_bitmap;
 use crate::layout::view::{Look, View};
 use arguments::Literal;
+use coverage::Coverage;
 use editing::{Editor, Step, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::error::Result;
 use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::{Preview, PreviewRequest, Previewer, Survey};
+use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
 use std::rc::Rc;
 
 /// The operators that lay out rectangles.
@@ -63,8 +63,7 @@ pub struct LayoutInspector {
     ctx: Context,
     worker: Worker<Computed>,
     shown: Option<Rc<Result<Shown, String>>>,
-    surveyor: Worker<Survey>,
-    survey: Option<Result<(Survey, Textures), String>>,
+    coverage: Coverage,
     shows_coverage: bool,
     look: Look,
     /// How many pastes the replay has made, if not all.
@@ -90,8 +89,7 @@ impl LayoutInspector {
             ctx: ctx.clone(),
             worker: Worker::start(ctx, previewer, compute),
             shown: None,
-            surveyor: Worker::start(ctx, previewer, Previewer::survey),
-            survey: None,
+            coverage: Coverage::new(ctx, previewer),
             shows_coverage: false,
             look: Look { annotations: true, ..Look::default() },
             replayed: None,
@@ -111,7 +109,7 @@ impl LayoutInspector {
     pub fn hints(&self) -> &'static str {
         match (self.is_literal, self.editor.selected) {
             (true, Some(_)) => {
-                "Drag the paste, its edges or its region in the source  ·  Arrows nudge it  ·  Esc deselects"
+                "Drag the paste, its edges or its source region  ·  Alt turns snapping off  ·  Arrows nudge"
             }
             (true, None) => {
                 "Click or drag a paste  ·  Left and Right step through samples  ·  Esc goes back to the graph"
@@ -187,11 +185,14 @@ impl LayoutInspector {
         Panel::bottom("layout controls")
             .frame(panel(12, 6))
             .show(ui, |ui| self.controls(ui, whole));
-        let stage = CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS));
+        let (pressed, (side, stage)) = (self.pressed.take(), panels(ui));
+        self.is_literal = false;
+        if self.shows_coverage {
+            return self.coverage.show(ui);
+        }
         let (Some(ready), Some(whole), Some(node)) =
             (ready, whole, document.graph().nodes.get(&id))
         else {
-            (self.pressed, self.is_literal) = (None, false);
             stage.show(ui, |ui| match shown.as_deref() {
                 Some(Err(error)) => failure(ui, error),
                 Some(Ok(_)) => hint(ui, "This sample was not pasted. Step to another."),
@@ -202,7 +203,7 @@ impl LayoutInspector {
 
         self.replayed = self.replayed.filter(|&pastes| pastes < whole.patches.len());
         let replay = self.replayed.map(|pastes| whole.replayed(pastes));
-        self.is_literal = replay.is_none() && !self.shows_coverage && Literal::is(node, whole);
+        self.is_literal = replay.is_none() && Literal::is(node, whole);
         let subject = Subject {
             id: &id,
             node,
@@ -213,11 +214,9 @@ impl LayoutInspector {
         };
         self.editor.selected =
             self.editor.selected.filter(|&paste| paste < subject.view.patches.len());
-        if let Some(step) = self.pressed.take() {
+        if let Some(step) = pressed {
             self.editor.step(step, subject, actions);
         }
-        let side = Panel::right("layout sources").frame(panel(0, 0)).resizable(false);
-        let side = side.exact_size((ui.available_width() * 0.34).clamp(270.0, 380.0).round());
         let in_side = side.show(ui, |ui| self.side(ui, subject, &ready.textures, actions)).inner;
         let on_stage = stage.show(ui, |ui| self.stage(ui, subject, &ready.textures, actions)).inner;
         let focus = on_stage.or(in_side).filter(|_| self.editor.gesture.is_none());
@@ -230,18 +229,13 @@ impl LayoutInspector {
         let Opening { node, epoch, sample } = &self.at;
         let request = preview::request(document, node, *epoch, *sample..sample.saturating_add(1));
         if self.shows_coverage {
-            self.surveyor.ask(PreviewRequest { samples: 0..SURVEYED_SAMPLES, ..request.clone() });
+            self.coverage.ask(request.clone());
         }
         self.worker.ask(PreviewRequest { layouts: true, ..request });
     }
 
     fn receive(&mut self, wait: bool) {
-        if let Some(reply) = self.surveyor.take_reply(wait) {
-            self.survey = Some(reply.outcome.map(|survey| {
-                let textures = drawing::upload(&self.ctx, [(Sheet::Heat, heat_bitmap(&survey))]);
-                (survey, textures)
-            }));
-        }
+        self.coverage.receive(&self.ctx, wait);
         // A draft is drawn from the sources that are shown, so those stay until it goes.
         if self.editor.gesture.is_some() {
             return;
@@ -263,6 +257,14 @@ impl LayoutInspector {
         self.step_sample(0);
         self.ctx.request_repaint();
     }
+}
+
+/// The column at the side, and the rest.
+fn panels(ui: &Ui) -> (Panel, CentralPanel) {
+    let width = (ui.available_width() * 0.34).clamp(270.0, 380.0).round();
+    let side = Panel::right("layout side").frame(Frame::new().fill(theme::PANEL));
+    let middle = CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS));
+    (side.resizable(false).exact_size(width), middle)
 }
 
 fn hint(ui: &mut Ui, text: &str) {

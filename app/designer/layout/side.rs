@@ -7,7 +7,7 @@ use super::gesture::Grip;
 use crate::designer::action::Actions;
 use crate::designer::drawing::{self, Textures};
 use crate::designer::{theme, widgets};
-use crate::layout::ledger::{self, Row};
+use crate::layout::ledger;
 use crate::layout::shape::Drawing;
 use crate::layout::sources::Shelf;
 use crate::layout::view::Focus;
@@ -23,19 +23,15 @@ impl LayoutInspector {
         actions: &mut Actions,
     ) -> Option<Focus> {
         let padded = |y| Frame::new().inner_margin(Margin::symmetric(12, y));
-        if subject.node.operator == OPERATOR && !self.shows_coverage && self.replayed.is_none() {
+        if subject.node.operator == OPERATOR && self.replayed.is_none() {
             Panel::bottom("paste tools")
                 .frame(padded(8))
                 .show(ui, |ui| self.editor.tools(ui, subject, actions));
         }
         let content = |ui: &mut Ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
-            if self.shows_coverage {
-                let survey = self.survey.as_ref()?.as_ref().ok()?;
-                return self.rows(ui, subject, &ledger::survey_rows(&survey.0), actions);
-            }
             let in_sources = self.sources(ui, subject, textures, actions);
-            in_sources.or(self.rows(ui, subject, &ledger::rows(subject.view), actions))
+            in_sources.or(self.rows(ui, subject, actions))
         };
         ScrollArea::vertical()
             .auto_shrink(false)
@@ -72,15 +68,9 @@ impl LayoutInspector {
         shelf.focus_at(response.hover_pos()?.into())
     }
 
-    fn rows(
-        &mut self,
-        ui: &mut Ui,
-        subject: Subject<'_>,
-        rows: &[Row],
-        actions: &mut Actions,
-    ) -> Option<Focus> {
+    fn rows(&mut self, ui: &mut Ui, subject: Subject<'_>, actions: &mut Actions) -> Option<Focus> {
         let (mut shapes, mut hovered) = (Drawing::default(), None);
-        for row in rows {
+        for row in ledger::rows(subject.view) {
             let (id, rect) = ui.allocate_space(vec2(ui.available_width(), row.height()));
             let (role, sense, paste) = match row.about() {
                 Some(Focus::Paste(paste)) => {
@@ -105,7 +95,7 @@ impl LayoutInspector {
                 ui.painter().rect_filled(plate, theme::RADIUS, theme::FIELD);
             }
             if ui.is_rect_visible(rect) {
-                row.draw(&mut shapes, subject.view, drawing::frame(rect));
+                row.draw(&mut shapes, drawing::frame(rect));
             }
         }
         drawing::paint(ui.painter(), shapes, &Textures::new());

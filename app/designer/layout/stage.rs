@@ -1,8 +1,8 @@
 //! The canvas under the pointer.
 
+use super::LayoutInspector;
 use super::editing::Subject;
 use super::gesture::Grip;
-use super::{LayoutInspector, failure, hint};
 use crate::designer::action::Actions;
 use crate::designer::drawing::{self, Textures};
 use crate::designer::{theme, widgets};
@@ -10,11 +10,27 @@ use crate::layout::color::Color;
 use crate::layout::geometry::{Frame, Point};
 use crate::layout::shape::{Drawing, Pen};
 use crate::layout::stage::Stage;
-use crate::layout::view::Focus;
+use crate::layout::view::{Focus, Source};
 use eframe::egui::{Align2, Id, Rect, Role, Sense, Ui, vec2};
-use pasteup_engine::preview::PatchView;
 
 const READOUT: f32 = 28.0;
+
+/// The part of the panel above the readout.
+pub fn area(ui: &Ui) -> Rect {
+    ui.max_rect().with_max_y(ui.max_rect().bottom() - READOUT)
+}
+
+/// One line under the canvas.
+pub fn readout(ui: &Ui, text: &str) {
+    let rect = ui.max_rect().with_min_y(area(ui).bottom()).shrink2(vec2(12.0, 0.0));
+    widgets::name(
+        &ui.interact(rect, Id::unique("layout readout"), Sense::hover()),
+        Role::Label,
+        text,
+    );
+    let font = theme::regular(12.0);
+    widgets::paint_line(ui.painter(), rect, Align2::CENTER_CENTER, text, font, theme::MUTED);
+}
 
 /// The paste that is seen at a point, or else the last one that was clipped there.
 fn paste_at(stage: &Stage<'_>, point: Point) -> Option<usize> {
@@ -31,21 +47,8 @@ impl LayoutInspector {
         textures: &Textures,
         actions: &mut Actions,
     ) -> Option<Focus> {
-        let (area, readout) = ui.max_rect().split_top_bottom_at_y(ui.max_rect().bottom() - READOUT);
-        let (stage, mut shapes) =
-            (Stage::new(subject.view, drawing::frame(area)), Drawing::default());
-        if self.shows_coverage {
-            match &self.survey {
-                Some(Ok((survey, textures))) => {
-                    stage.draw_heat(&mut shapes, survey);
-                    drawing::paint(ui.painter(), shapes, textures);
-                }
-                Some(Err(error)) => failure(ui, error),
-                None => hint(ui, "Going through the samples…"),
-            }
-            return None;
-        }
-
+        let (area, mut shapes) = (area(ui), Drawing::default());
+        let stage = Stage::new(subject.view, drawing::frame(area));
         let canvas = ui.interact(
             drawing::rect(stage.canvas.frame),
             Id::unique("pasted canvas"),
@@ -74,7 +77,7 @@ impl LayoutInspector {
         }
         drawing::paint(ui.painter(), shapes, textures);
         let pointer = response.hover_pos().map(Point::from);
-        self.readout(ui, readout, &stage, pointer);
+        readout(ui, &self.describe(&stage, pointer));
         paste_at(&stage, pointer?).map(Focus::Paste)
     }
 
@@ -98,29 +101,17 @@ impl LayoutInspector {
         }
     }
 
-    fn readout(&self, ui: &Ui, rect: Rect, stage: &Stage<'_>, pointer: Option<Point>) {
+    fn describe(&self, stage: &Stage<'_>, pointer: Option<Point>) -> String {
         let view = stage.view;
-        let dragged = self.editor.gesture.as_ref().and_then(|drag| view.patches.get(drag.paste));
-        let text = match (dragged, pointer.filter(|&point| stage.canvas.frame.holds(point))) {
-            (Some(PatchView { from, size: [height, width], to, .. }), _) => {
-                format!("{height}×{width} from {from:?} to {to:?}  ·  Alt turns snapping off")
-            }
-            (None, Some(point)) => view.describe(stage.canvas.pixel(point)),
-            (None, None) => view.summary(),
+        let dragged = self.editor.gesture.as_ref().map(|drag| Focus::Paste(drag.paste));
+        let on_canvas =
+            pointer.filter(|&point| dragged.is_none() && stage.canvas.frame.holds(point));
+        let text = match (on_canvas, dragged.or(self.look.focus)) {
+            (Some(point), _) => Some(view.describe(stage.canvas.pixel(point))),
+            (None, Some(Focus::Paste(paste))) => view.describe_paste(paste),
+            (None, Some(Focus::Source(source))) => view.sources.get(source).map(Source::describe),
+            (None, _) => None,
         };
-        widgets::name(
-            &ui.interact(rect, Id::unique("layout readout"), Sense::hover()),
-            Role::Label,
-            &text,
-        );
-        let rect = rect.shrink2(vec2(12.0, 0.0));
-        widgets::paint_line(
-            ui.painter(),
-            rect,
-            Align2::CENTER_CENTER,
-            &text,
-            theme::regular(12.0),
-            theme::MUTED,
-        );
+        text.unwrap_or_else(|| view.summary())
     }
 }

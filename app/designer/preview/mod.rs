@@ -6,7 +6,7 @@ mod worker;
 pub use worker::{SharedPreviewer, Worker};
 
 use super::action::{Action, Actions, Selection, selected_node};
-use super::document::{Document, wiring};
+use super::document::Document;
 use super::drawing::{self, Textures};
 use super::layout::{self, Opening};
 use super::theme;
@@ -20,6 +20,9 @@ use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
 use std::ops::Range;
 use tiles::{Grid, Page};
 use worker::Reply;
+
+/// The room that the heading and the controls take beside the tabs.
+const BAR_WITHOUT_TABS: f32 = 470.0;
 
 struct Shown {
     preview: Preview,
@@ -93,7 +96,7 @@ impl PreviewPanel {
         self.receive(false);
         let (subject, choices) = choices(document, selection);
         let picked = choices.iter().find(|(_, wire)| *wire == self.picked_wire).or(choices.first());
-        let Some((_, wire)) = picked else {
+        let Some((label, wire)) = picked else {
             self.shown = None;
             let hint = match selected_node(selection) {
                 Some(_) => "This node's operator is unknown, so there is nothing to show.",
@@ -113,7 +116,7 @@ impl PreviewPanel {
                 self.controls(ui, grid.capacity());
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.shrink_clip_rect(ui.max_rect());
-                    self.heading(ui, subject, &choices, wire);
+                    self.heading(ui, subject, &choices, label, area.width() - BAR_WITHOUT_TABS);
                 });
             });
         });
@@ -147,20 +150,14 @@ impl PreviewPanel {
         ui: &mut Ui,
         subject: &str,
         choices: &[(String, String)],
-        shown_wire: &str,
+        shown: &str,
+        room: f32,
     ) {
         ui.label(RichText::new("Preview").font(theme::strong(13.0)));
         ui.label(RichText::new(subject).color(theme::MUTED));
-        if choices.len() > 1 {
-            for (label, wire) in choices {
-                if widgets::tab(ui, wire == shown_wire, label)
-                    .accessible_name(format!("Preview {label}"))
-                    .clicked()
-                {
-                    self.picked_wire.clone_from(wire);
-                    ui.ctx().request_repaint();
-                }
-            }
+        if let Some(wire) = pick(ui, choices, shown, room) {
+            self.picked_wire.clone_from(wire);
+            ui.ctx().request_repaint();
         }
         if self.worker.as_ref().is_some_and(|(worker, _)| worker.is_busy()) {
             ui.label(RichText::new("  updating…").small().color(theme::ACCENT));
@@ -230,6 +227,40 @@ impl PreviewPanel {
     }
 }
 
+/// Tabs, or a list where those would not fit in `room`. Returns the wire that was picked.
+fn pick<'a>(
+    ui: &mut Ui,
+    choices: &'a [(String, String)],
+    shown: &str,
+    room: f32,
+) -> Option<&'a String> {
+    if choices.len() < 2 {
+        return None;
+    }
+    let labels = || choices.iter().map(|(label, _)| label);
+    let width = |label: &String| {
+        widgets::line(ui.painter(), label, theme::regular(13.0), theme::TEXT, room).size().x + 22.0
+    };
+    let picked = if labels().map(width).sum::<f32>() > room {
+        let options = || labels().cloned().collect();
+        widgets::drop_down(
+            ui,
+            "What to preview",
+            room.clamp(100.0, 180.0),
+            (shown, theme::TEXT),
+            options,
+        )
+    } else {
+        let tabs = labels().filter(|&label| {
+            widgets::tab(ui, label == shown, label)
+                .accessible_name(format!("Preview {label}"))
+                .clicked()
+        });
+        tabs.cloned().collect::<Vec<_>>().pop()
+    }?;
+    choices.iter().find(|(label, _)| *label == picked).map(|(_, wire)| wire)
+}
+
 /// What the panel is about, and the label and wire of each thing that it could show.
 fn choices<'a>(
     document: &'a Document,
@@ -238,8 +269,7 @@ fn choices<'a>(
     let graph = document.graph();
     let stand_in = graph.nodes.keys().next_back().filter(|_| graph.outputs.is_empty());
     if let Some(id) = selected_node(selection).or(stand_in) {
-        let ports = wiring::ports(graph, id).into_iter();
-        return (id, ports.map(|(wire, port)| (port.name.to_owned(), wire)).collect());
+        return (id, document.ports(id).into_iter().map(|port| (port.name, port.wire)).collect());
     }
     let only = graph.outputs.keys().next().filter(|_| graph.outputs.len() == 1);
     (only.map_or("", String::as_str), graph.outputs.clone().into_iter().collect())

@@ -119,7 +119,7 @@ impl Page<'_> {
             let font = if sample.info.elements() == 1 {
                 theme::strong(22.0)
             } else {
-                theme::regular(13.0)
+                theme::regular(11.5)
             };
             let text =
                 painter.layout(picture::numbers(sample), font, theme::TEXT, frame.width() - 16.0);

@@ -7,8 +7,8 @@ pub use fields::{NumberField, TextField, switch};
 use super::theme;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
-    Align2, Button, Color32, FontId, Galley, Label, Painter, Rect, Response, RichText, Role, Sense,
-    Ui, Vec2, WidgetInfo, vec2,
+    Align2, Atom, Button, Color32, FontId, Galley, Label, Painter, Popup, Rect, Response, RichText,
+    Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use std::sync::Arc;
@@ -108,6 +108,37 @@ pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
 pub fn tab(ui: &mut Ui, selected: bool, label: &str) -> Response {
     let text = RichText::new(label).color(if selected { theme::TEXT } else { theme::FAINT });
     ui.add(Button::new(text).frame_when_inactive(selected))
+}
+
+/// A drop-down list. `options` is called only while it is open.
+pub fn drop_down(
+    ui: &mut Ui,
+    name: &str,
+    width: f32,
+    (current, color): (&str, Color32),
+    options: impl FnOnce() -> Vec<String>,
+) -> Option<String> {
+    let text = line(ui.painter(), current, theme::regular(13.0), color, width - 42.0);
+    let button = Button::new((text, Atom::grow(), icon(Icon::ChevronDown).size(12.0)));
+    let button = ui.add(button.min_size(vec2(width, theme::ROW))).accessible_name(name);
+    let mut chosen = None;
+    Popup::menu(&button).show(|ui| {
+        ui.set_min_width(width - 14.0);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        ui.spacing_mut().button_padding.x = 7.0;
+        let options = options();
+        if options.is_empty() {
+            note(ui, "Nothing in the graph fits here.");
+        }
+        ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+            for option in options {
+                if ui.selectable_label(option == current, &option).clicked() {
+                    chosen = Some(option);
+                }
+            }
+        });
+    });
+    chosen
 }
 
 pub fn section(ui: &mut Ui, title: &str) {

@@ -39,10 +39,11 @@ fn cells(view: &View) -> Vec<Value> {
     all
 }
 
-fn survey_facts(survey: &Survey) -> Value {
+pub fn survey_facts(survey: &Survey, epoch: u32) -> Value {
     let lost = survey.lost_instances.iter();
     let lost = lost.map(|(loss, count)| json!({"reason": loss.reason(), "count": count}));
     json!({
+        "epoch": epoch,
         "samples": survey.samples,
         "pasted": survey.pasted,
         "unfilled": survey.unfilled,
@@ -52,7 +53,7 @@ fn survey_facts(survey: &Survey) -> Value {
     })
 }
 
-pub fn json(view: &View, epoch: u32, survey: Option<&Survey>) -> String {
+pub fn sample_facts(view: &View, epoch: u32) -> Value {
     let sources = view.sources.iter();
     let sources =
         sources.map(|one| json!({"name": one.name, "index": one.index, "size": one.size}));
@@ -77,7 +78,7 @@ pub fn json(view: &View, epoch: u32, survey: Option<&Survey>) -> String {
     let classes = notes().flat_map(|notes| &notes.classes).map(|&(class, share)| {
         json!({"class": class, "name": class_name(&view.vocabulary, class), "share": share})
     });
-    let facts = json!({
+    json!({
         "epoch": epoch,
         "sample": view.sample,
         "source": view.name,
@@ -89,7 +90,5 @@ pub fn json(view: &View, epoch: u32, survey: Option<&Survey>) -> String {
         "instances": instances.collect::<Vec<_>>(),
         "lost": lost.collect::<Vec<_>>(),
         "classes": classes.collect::<Vec<_>>(),
-        "coverage": survey.map(survey_facts),
-    });
-    format!("{facts}\n")
+    })
 }

@@ -11,6 +11,8 @@ pub struct Survey {
     pub samples: usize,
     /// Those of the samples that the node pasted. All that follows is over these.
     pub pasted: usize,
+    /// The height and width of the last canvas.
+    pub size: [i64; 2],
     /// The mean number of pastes over each of [`Self::SIDE`]² spots of the canvas, row by row.
     pub depth: Vec<f32>,
     /// The mean share of the canvas that no paste covers.
@@ -32,6 +34,7 @@ impl Survey {
     fn add(&mut self, notes: &Annotations, canvas: Extent) {
         let Some(paste) = &notes.paste else { return };
         self.pasted += 1;
+        self.size = [canvas.height as i64, canvas.width as i64];
         // The first spot whose centre is at or past a position.
         let spot = |position: usize, len: usize| {
             ((position as f64 / len as f64 * Self::SIDE as f64 - 0.5).ceil() as usize)

@@ -119,3 +119,33 @@ fn it_opens_on_exactly_the_operators_that_lay_out_rectangles() {
         assert_eq!(user.sees("Inspect layout"), has_layout, "{}", schema.name);
     }
 }
+
+#[test]
+fn coverage_does_not_depend_on_the_sample_in_view() {
+    let mut user = Inspecting::new("shapes: [40, 40], probability: 0.5");
+    let (mut skipped, mut pasted) = (Vec::new(), Vec::new());
+    for sample in 0..5 {
+        user.fill("Sample", &sample.to_string());
+        let layout = user.preview().unwrap().samples.remove(0).layout;
+        if layout.is_some() { &mut pasted } else { &mut skipped }.push(sample);
+    }
+    user.fill("Sample", &pasted[0].to_string());
+    user.preview();
+    let covered = user.spot([20, 20]);
+    user.fill("Sample", &skipped[0].to_string());
+    user.click("Coverage");
+    user.preview();
+    user.hover(covered);
+    assert!(user.sees(&format!("Samples pasted: {}%", pasted.len() * 20)));
+    assert!(user.sees("Canvas unfilled: 96%") && user.sees("1.00 pastes here"));
+}
+
+#[test]
+fn pointing_at_a_source_tells_the_paste_that_takes_from_there() {
+    let mut user = Inspecting::new(TWO_PASTES);
+    let source = user.rect("Source cat/2.png");
+    user.hover(source.lerp_inside([0.3, 0.4]));
+    assert!(user.sees("paste 1  ·  20×20 at [10, 10] of cat/2.png, to [30, 30]"));
+    user.hover(source.lerp_inside([0.9, 0.9]));
+    assert!(user.sees("cat/2.png  ·  48×62"));
+}
