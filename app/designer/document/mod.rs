@@ -75,7 +75,9 @@ impl Document {
             self.undo.drain(..self.undo.len().saturating_sub(UNDO_STEPS));
             self.undo.push(before);
         }
-        self.gesture = drag;
+        // A drag that is back where it began has nothing to undo.
+        let is_back = self.undo.pop_if(|start| continues && *start == self.graph).is_some();
+        self.gesture = drag.filter(|_| !is_back);
         self.redo.clear();
         Ok(())
     }

@@ -20,6 +20,22 @@ fn dragging_a_paste_moves_its_pixels_in_one_undo_step() {
 }
 
 #[test]
+fn a_drag_that_comes_back_leaves_no_undo_step() {
+    let mut user = Inspecting::new(TWO_PASTES);
+    let before = user.graph().clone();
+    user.drag_pixels([40, 40], [140, 70]);
+    let (start, away) = (user.spot([140, 70]), user.spot([160, 160]));
+    user.window.hover_at(start);
+    user.window.drag_at(start);
+    user.hover(away);
+    assert_eq!(user.argument("out_anchors"), "[[0, 0], [150, 150]]");
+    user.hover(start);
+    user.window.drop_at(start);
+    user.undo();
+    assert_eq!(user.graph(), &before);
+}
+
+#[test]
 fn a_paste_snaps_to_its_neighbour_and_the_canvas_unless_alt_is_held() {
     let mut user = Inspecting::new(TWO_PASTES);
     user.drag_pixels([40, 40], [189, 51]);
