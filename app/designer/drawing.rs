@@ -3,7 +3,7 @@
 use super::theme;
 use crate::layout::color::Color;
 use crate::layout::geometry::{Frame, Point};
-use crate::layout::picture::Bitmap;
+use crate::layout::picture::{Bitmap, has_hard_pixels};
 use crate::layout::shape::{DASH, Drawing, Shape, Sheet};
 use eframe::egui::{
     self, Align2, Color32, ColorImage, Context, Mesh, Painter, Pos2, Rect, Stroke, TextureFilter,
@@ -11,9 +11,6 @@ use eframe::egui::{
 };
 use pasteup_engine::annotation::Outline;
 use std::collections::HashMap;
-
-/// Images this small are shown with hard pixel edges.
-const PIXEL_ART_SIDE: usize = 64;
 
 pub type Textures = HashMap<Sheet, TextureHandle>;
 
@@ -32,7 +29,7 @@ fn color(Color([red, green, blue, alpha]): Color) -> Color32 {
 pub fn upload(ctx: &Context, sheets: impl IntoIterator<Item = (Sheet, Bitmap)>) -> Textures {
     let texture = |(sheet, Bitmap { size, pixels })| {
         let mut options = TextureOptions::LINEAR;
-        if size[0].max(size[1]) <= PIXEL_ART_SIDE {
+        if has_hard_pixels(size) {
             options.magnification = TextureFilter::Nearest;
         }
         let image = ColorImage::from_rgba_unmultiplied(size, pixels.as_flattened());

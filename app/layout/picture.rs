@@ -36,6 +36,11 @@ struct Thumbnail {
     values: Vec<f32>,
 }
 
+/// Whether a bitmap is so small that its pixels are shown as squares.
+pub fn has_hard_pixels([width, height]: [usize; 2]) -> bool {
+    width.max(height) <= 64
+}
+
 /// An image's height and width.
 pub fn sides(info: &TensorInfo) -> [i64; 2] {
     [info.extent().height as i64, info.extent().width as i64]

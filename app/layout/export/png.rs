@@ -4,7 +4,7 @@ use crate::layout::color::Color;
 use crate::layout::figure::Figure;
 use crate::layout::font;
 use crate::layout::geometry::{Frame, Point};
-use crate::layout::picture::Bitmap;
+use crate::layout::picture::{Bitmap, has_hard_pixels};
 use crate::layout::shape::{DASH, Shape, Sheet};
 use crate::{Error, Result};
 use skrifa::outline::OutlinePen;
@@ -104,13 +104,11 @@ impl Raster {
                     Frame::new(frame.x - part.x * width, frame.y - part.y * height, width, height);
                 let (across, down) = (width / sheet.width() as f32, height / sheet.height() as f32);
                 let place = Transform::from_row(across, 0.0, 0.0, down, whole.x, whole.y);
-                let shader = Pattern::new(
-                    sheet.as_ref(),
-                    SpreadMode::Pad,
-                    FilterQuality::Bilinear,
-                    1.0,
-                    place,
-                );
+                let is_hard =
+                    has_hard_pixels([sheet.width(), sheet.height()].map(|side| side as usize));
+                let quality =
+                    if is_hard { FilterQuality::Nearest } else { FilterQuality::Bilinear };
+                let shader = Pattern::new(sheet.as_ref(), SpreadMode::Pad, quality, 1.0, place);
                 (
                     path(&[frame.corners()], true)?,
                     Paint { shader, anti_alias: false, ..Paint::default() },

@@ -5,7 +5,7 @@ use crate::layout::color::Color;
 use crate::layout::figure::Figure;
 use crate::layout::font;
 use crate::layout::geometry::{Frame, Point};
-use crate::layout::picture::Bitmap;
+use crate::layout::picture::{Bitmap, has_hard_pixels};
 use crate::layout::shape::{DASH, Shape, Sheet};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -77,8 +77,9 @@ pub fn svg(figure: &Figure, sheets: Vec<(Sheet, Bitmap)>) -> Result<String> {
         if shapes.iter().any(|shape| matches!(shape, Shape::Image { sheet, .. } if *sheet == name))
         {
             lines.push(format!(
-                r#"<image id="{}" width="1" height="1" preserveAspectRatio="none" xlink:href="data:image/png;base64,{}"/>"#,
+                r#"<image id="{}" width="1" height="1" image-rendering="{}" preserveAspectRatio="none" xlink:href="data:image/png;base64,{}"/>"#,
                 id(name),
+ if has_hard_pixels(bitmap.size) { "optimizeSpeed" } else { "auto" },
                 BASE64_STANDARD.encode(super::encode(bitmap)?)
             ));
         }
