@@ -47,6 +47,10 @@ pub fn category_look(category: Category) -> (Color32, Icon) {
         Category::Geometry => (BLUE, Icon::Crop),
         Category::Labels => (PINK, Icon::Tag),
         Category::Paste => (PINK, Icon::Layers),
+        Category::Color => (VIOLET, Icon::Palette),
+        Category::Filter => (VIOLET, Icon::Droplets),
+        Category::Erase => (BLUE, Icon::Eraser),
+        Category::Control => (GREEN, Icon::Split),
         Category::Convert => (VIOLET, Icon::Blend),
         Category::Numbers => (GREEN, Icon::Dices),
     }

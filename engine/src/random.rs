@@ -47,6 +47,7 @@ impl Key {
 }
 
 /// Philox 4×32 with ten rounds (Salmon and others, 2011). A kernel can compute any block directly.
+#[inline(always)]
 fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
     for _ in 0..10 {
         let first = u64::from(counter[0]) * 0xd251_1f53;
@@ -60,6 +61,12 @@ fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
         key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
     }
     counter
+}
+
+/// Four numbers in `[0, 1)` for one pixel. The kernels compute the same.
+#[inline(always)]
+pub fn noise(key: [u32; 2], y: u32, x: u32, block: u32) -> [f32; 4] {
+    philox([x, y, block, 0], key).map(|word| (word >> 8) as i32 as f32 / (1 << 24) as f32)
 }
 
 /// The random numbers of one key for one sample.

@@ -1,4 +1,4 @@
-// How a block finds its work in a ragged batch.
+// How a block finds its work in a ragged batch, and its places in an image.
 
 template <class T> INLINE const T* in_table(const u8* table, u32 at) {
     return (const T*)(table + at);
@@ -18,4 +18,15 @@ template <class Job> INLINE const Job& find_job(const u8* table, Launch launch, 
     }
     block = blockIdx.x - first_blocks[low];
     return in_table<Job>(table, launch.jobs_at)[low];
+}
+
+// A position brought inside by mirroring about the first and last pixel.
+INLINE u32 reflect(i32 position, u32 len) {
+    if ((u32)position < len) return position;
+    const u32 period = max(2 * len - 2, 1u), within = abs(position) % period;
+    return min(within, period - within);
+}
+
+INLINE u64 source_address(const u8* table, const PasteSource& source) {
+    return source.address + (source.in_table ? (u64)table : 0);
 }

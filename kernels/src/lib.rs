@@ -12,7 +12,7 @@ pub const ENTRY: &std::ffi::CStr = c"run";
 
 /// Threads in a block.
 pub const THREADS: u32 = 256;
-/// Output pixels that a block of `map.cu` writes.
+/// Output pixels that a block of `map.cu` or `compute.cu` writes.
 pub const MAP_PIXELS: u32 = 1024;
 /// The side of the square of output pixels that a block of `resample.cu` writes.
 pub const RESAMPLE_TILE: u32 = 32;
@@ -22,10 +22,6 @@ pub const RESAMPLE_LANES: u32 = 4;
 pub const PASTE_ROWS: u32 = 16;
 /// The side of the square of output pixels that a block of `warp.cu` writes.
 pub const WARP_TILE: u32 = 32;
-/// Bytes that a block of `blend.cu` writes.
-pub const BLEND_BYTES: u32 = 16 * THREADS;
-/// Pixels that a block of `recolor.cu` writes.
-pub const RECOLOR_PIXELS: u32 = 4 * THREADS;
 
 /// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
 pub type Element = &'static str;
@@ -57,21 +53,35 @@ pub enum Kernel {
         element: Element,
         linear: bool,
         channels: u32,
+        through_paste: bool,
     },
-    Blend {
-        element: Element,
-        masked: bool,
-    },
-    Recolor {
+    Compute,
+    Convolve {
         input: Element,
         output: Element,
-        gains: bool,
     },
+    Median(Element),
+    /// The statistic is the mean, the least, the most or the deviation, from 0.
+    Reduce {
+        input: Element,
+        statistic: u32,
+    },
+    Equalize,
+    Rearrange(Element),
+}
+
+/// A pixel program, for [`Kernel::Compute`] or for the end of a resample or a warp.
+pub struct Program {
+    pub inputs: usize,
+    pub results: usize,
+    pub output: Element,
+    /// The body of `evaluate` in `program.cuh`.
+    pub steps: String,
 }
 
 impl Kernel {
     /// The whole translation unit. It needs no headers, and `--fmad=false` to match the CPU.
-    pub fn source(&self) -> String {
+    pub fn source(&self, program: Option<&Program>) -> String {
         let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
         let define = |name: &str, value: u32| format!("#define {name} {value}\n");
         let paste = |converts| define("CONVERTS", converts) + &define("ROWS", PASTE_ROWS);
@@ -89,32 +99,45 @@ impl Kernel {
                     + &define("FIXED_POINT", ([input, output] == ["u8"; 2]).into())
                     + &define("LANES", lanes)
                     + &define("TILE", RESAMPLE_TILE),
-                include_str!("resample.cu"),
+                concat!(include_str!("sink.cuh"), include_str!("resample.cu")),
             ),
             Self::Paste => (paste(0), include_str!("paste.cu")),
             Self::ConvertingPaste { input, output } => {
                 (types(input, output) + &paste(1), include_str!("paste.cu"))
             }
-            Self::Warp { element, linear, channels } => (
+            Self::Warp { element, linear, channels, through_paste } => (
                 types(element, element)
+                    + &define("THROUGH_PASTE", through_paste.into())
                     + &define("LINEAR", linear.into())
                     + &define("CHANNELS", channels)
                     + &define("TILE", WARP_TILE),
-                include_str!("warp.cu"),
+                concat!(include_str!("sink.cuh"), include_str!("warp.cu")),
             ),
-            Self::Blend { element, masked } => (
-                types(element, element)
-                    + &define("MASKED", masked.into())
-                    + &define("BYTES", BLEND_BYTES),
-                concat!(include_str!("runs.cuh"), include_str!("blend.cu")),
-            ),
-            Self::Recolor { input, output, gains } => (
-                types(input, output)
-                    + &define("GAINS", gains.into())
-                    + &define("PIXELS", RECOLOR_PIXELS),
-                concat!(include_str!("runs.cuh"), include_str!("recolor.cu")),
-            ),
+            Self::Compute => (define("PIXELS", MAP_PIXELS), include_str!("compute.cu")),
+            Self::Convolve { input, output } => {
+                (types(input, output) + &define("MEDIAN", 0), include_str!("neighbours.cu"))
+            }
+            Self::Median(element) => {
+                (types(element, element) + &define("MEDIAN", 1), include_str!("neighbours.cu"))
+            }
+            Self::Reduce { input, statistic } => {
+                (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
+            }
+            Self::Equalize => (String::new(), include_str!("equalize.cu")),
+            Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
         };
+        let program = program.map(|Program { inputs, results, output, steps }| {
+            format!(
+                "#define INPUTS {inputs}
+#define RESULTS {results}
+typedef {output} Result;
+{}\
+                 INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results) {{
+{steps}}}
+",
+                include_str!("program.cuh")
+            )
+        });
         let threads = define("THREADS", THREADS);
         [
             include_str!("types.cuh"),
@@ -122,6 +145,7 @@ impl Kernel {
             include_str!("batch.cuh"),
             &threads,
             &settings,
+            &program.unwrap_or_default(),
             body,
         ]
         .concat()

@@ -12,10 +12,6 @@ struct Cursor {
     INLINE void seek(i32 x) { while (end <= x) next(); }
 };
 
-INLINE u64 source_address(const u8* table, const PasteSource& source) {
-    return source.address + (source.in_table ? (u64)table : 0);
-}
-
 #if CONVERTS
 
 INLINE void paste_row(const u8* table, const PasteJob& job, const PasteSource* sources, Cursor cursor, u32 y) {

@@ -4,7 +4,7 @@
 // shared memory a few at a time, so any scale fits and nothing goes to device memory between passes.
 
 constexpr u32 WARPS = THREADS / 32;
-// Output rows that a thread sums, and source rows that it filters at a time.
+// Output rows that a thread sums.
 constexpr u32 DEPTH = TILE / WARPS;
 static_assert(TILE == 32, "a lane is a column");
 
@@ -41,11 +41,13 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     __syncthreads();
 
     if (left + lane >= job.output.width) return;
+    const Sink sink = open_sink(table, job.output, job.program_at);
     for (u32 row = warp; row < TILE && top + row < job.output.height; row += WARPS) {
         const In* from = (const In*)job.input.address + rows[row] * job.input.row_stride + columns[lane] * job.input.column_stride;
-        Out* to = (Out*)job.output.address + (top + row) * job.output.row_stride + (left + lane) * job.output.column_stride;
+        Out to[LANES];
 #pragma unroll
         for (u32 c = 0; c < LANES; ++c) to[c] = Direct<Out, In>::of(from[c]);
+        put(sink, top + row, left + lane, to);
     }
 }
 
@@ -54,6 +56,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
 #if FIXED_POINT
 typedef i32 Sum;
 constexpr Sum EMPTY_SUM = 1 << 21;
+// Source rows in shared memory at a time.
+constexpr u32 CHUNK = 4 * TILE;
 struct alignas(4) Between { u8 channel[4]; };
 INLINE Sum to_weight(f64 weight) { return (i32)(weight * (1 << 22) + copysign(0.5, weight)); }
 INLINE Sum to_sum(u8 value) { return value; }
@@ -62,6 +66,7 @@ INLINE Out end_second_pass(Sum sum) { return end_first_pass(sum); }
 #else
 typedef f32 Sum;
 constexpr Sum EMPTY_SUM = 0.0f;
+constexpr u32 CHUNK = TILE;
 struct Between { f32 channel[LANES]; };
 INLINE Sum to_weight(f64 weight) { return (f32)weight; }
 template <class T> INLINE Sum to_sum(T value) { return to_f32(value); }
@@ -71,6 +76,8 @@ INLINE Out end_second_pass(Sum sum) { return Convert<Out>::from(sum); }
 
 // Enough for a linear filter that shrinks 23 times. Later taps are computed when they are needed.
 constexpr u32 KEPT_TAPS = 48;
+// Up to this many, a column's weights stay in registers.
+constexpr u32 FEW_TAPS = 8;
 
 // One axis of a tile: for each output pixel, its source pixels and their weights.
 struct Taps {
@@ -96,7 +103,7 @@ INLINE f64 filter_at(const ResampleAxis& axis, f64 centre, u32 pixel) {
     return x < 1.0 ? (1.5 * x - 2.5) * x * x + 1.0 : (((x - 5.0) * x + 8.0) * x - 4.0) * -0.5;
 }
 
-INLINE Sum compute_weight(const Taps& taps, const ResampleAxis& axis, u32 at, u32 tap) {
+__device__ __noinline__ Sum compute_weight(const Taps& taps, const ResampleAxis& axis, u32 at, u32 tap) {
     return to_weight(filter_at(axis, taps.centre[at], taps.first[at] + tap) / taps.total[at]);
 }
 
@@ -104,7 +111,8 @@ INLINE Sum weight(const Taps& taps, const ResampleAxis& axis, u32 at, u32 tap) {
     return tap < KEPT_TAPS ? taps.weights[tap][at] : compute_weight(taps, axis, at, tap);
 }
 
-INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 output, u32 inputs) {
+// Half the block's warps share an axis, and take turns at its weights. Those past the last are 0.
+INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 turn, u32 output, u32 inputs) {
     const f64 centre = fmin(fmax(axis.start + (output + 0.5) * axis.step, 0.0), (f64)inputs);
     u32 first = min(__double2uint_rz(centre - axis.support + 0.5), inputs - 1);
     u32 end = min(max(__double2uint_rz(centre + axis.support + 0.5), first + 1), inputs);
@@ -114,81 +122,140 @@ INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 output, u3
     }
     f64 total = 0.0;
     for (u32 pixel = first; pixel < end; ++pixel) total += filter_at(axis, centre, pixel);
-    taps.centre[at] = centre;
-    taps.total[at] = total;
-    taps.first[at] = first;
-    taps.count[at] = end - first;
-    for (u32 tap = 0; tap < min(end - first, KEPT_TAPS); ++tap) {
-        taps.weights[tap][at] = compute_weight(taps, axis, at, tap);
+    if (turn == 0) {
+        taps.centre[at] = centre;
+        taps.total[at] = total;
+        taps.first[at] = first;
+        taps.count[at] = end - first;
+    }
+    for (u32 tap = turn; tap < min(max(end - first, FEW_TAPS), KEPT_TAPS); tap += WARPS / 2) {
+        taps.weights[tap][at] = tap < end - first ? to_weight(filter_at(axis, centre, first + tap) / total) : 0;
     }
 }
 
-INLINE void clear(Sum (&sums)[DEPTH][LANES]) {
+typedef Between Chunk[CHUNK][TILE];
+
+// The horizontal pass over `len` rows, for any filter.
+INLINE void filter_rows(Chunk& chunk, const Taps& taps, const ResampleAxis& axis, const In* first, const Image& input, u32 len) {
+    const u32 lane = threadIdx.x % 32;
+    for (u32 own = threadIdx.x / 32 * DEPTH; own < len; own += TILE) {
+        Sum sums[DEPTH][LANES];
 #pragma unroll
-    for (u32 at = 0; at < DEPTH * LANES; ++at) sums[at / LANES][at % LANES] = EMPTY_SUM;
-}
-
-extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__ table, Launch launch) {
-    __shared__ Taps columns, rows;
-    __shared__ Between between[TILE][TILE];
-    u32 block, top, left;
-    const ResampleJob& job = find_job<ResampleJob>(table, launch, block);
-    find_tile(job, block, top, left);
-    const Image input = job.input, output = job.output;
-    const u32 lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-    // Past the output's edge, threads repeat its last pixel and write nothing.
-    if (warp == 0) prepare(columns, job.horizontal, lane, min(left + lane, output.width - 1), input.width);
-    if (warp == 1) prepare(rows, job.vertical, lane, min(top + lane, output.height - 1), input.height);
-    __syncthreads();
-
-    Sum sums[DEPTH][LANES];
-    clear(sums);
-    const u32 end_row = rows.first[TILE - 1] + rows.count[TILE - 1];
-    const In* __restrict__ first_column = (const In*)input.address + columns.first[lane] * input.column_stride;
-    for (u32 chunk = rows.first[0]; chunk < end_row; chunk += TILE) {
-        Sum across[DEPTH][LANES];
-        clear(across);
-        const u32 own_row = chunk + warp * DEPTH;
-        const u32 taps = own_row < end_row ? columns.count[lane] : 0;
-        for (u32 tap = 0; tap < taps; ++tap) {
-            const Sum share = weight(columns, job.horizontal, lane, tap);
+        for (u32 at = 0; at < DEPTH * LANES; ++at) sums[at / LANES][at % LANES] = EMPTY_SUM;
+        for (u32 tap = 0; tap < taps.count[lane]; ++tap) {
+            const Sum share = weight(taps, axis, lane, tap);
 #pragma unroll
             for (u32 row = 0; row < DEPTH; ++row) {
-                const In* pixel = first_column + (min(own_row + row, end_row - 1) * input.row_stride + tap * input.column_stride);
+                const In* pixel = first + (min(own + row, len - 1) * input.row_stride + tap * input.column_stride);
 #pragma unroll
-                for (u32 c = 0; c < LANES; ++c) across[row][c] += to_sum(pixel[c]) * share;
+                for (u32 c = 0; c < LANES; ++c) sums[row][c] += to_sum(pixel[c]) * share;
             }
         }
 #pragma unroll
         for (u32 row = 0; row < DEPTH; ++row) {
             Between pixel = {};
 #pragma unroll
-            for (u32 c = 0; c < LANES; ++c) pixel.channel[c] = end_first_pass(across[row][c]);
-            between[warp * DEPTH + row][lane] = pixel;
+            for (u32 c = 0; c < LANES; ++c) pixel.channel[c] = end_first_pass(sums[row][c]);
+            chunk[own + row][lane] = pixel;
         }
+    }
+}
+
+#if FIXED_POINT
+// The same for at most N taps on whole pixels. It reads aligned words, a third as many loads as bytes.
+template <u32 N> INLINE void filter_words(Chunk& chunk, const Taps& taps, const u8* first, u32 row_stride, u32 len) {
+    constexpr u32 WORDS = (N * LANES + 3) / 4;
+    const u32 lane = threadIdx.x % 32, bytes = taps.count[lane] * LANES;
+    Sum shares[N];
+#pragma unroll
+    for (u32 tap = 0; tap < N; ++tap) shares[tap] = taps.weights[tap][lane];
+#pragma unroll 2
+    for (u32 row = threadIdx.x / 32; row < len; row += WARPS) {
+        const u64 address = (u64)(first + row * row_stride);
+        const u32 skew = address % 4;
+        u32 words[WORDS + 1];
+#pragma unroll
+        for (u32 n = 0; n <= WORDS; ++n) words[n] = 4 * n < skew + bytes ? __ldg((const u32*)(address - skew) + n) : 0;
+#pragma unroll
+        for (u32 n = 0; n < WORDS; ++n) words[n] = __funnelshift_r(words[n], words[n + 1], 8 * skew);
+        Between pixel = {};
+#pragma unroll
+        for (u32 c = 0; c < LANES; ++c) {
+            Sum sum = EMPTY_SUM;
+#pragma unroll
+            for (u32 tap = 0; tap < N; ++tap) {
+                const u32 at = tap * LANES + c;
+                sum += (i32)__byte_perm(words[at / 4], 0, 0x4440 + at % 4) * shares[tap];
+            }
+            pixel.channel[c] = end_first_pass(sum);
+        }
+        chunk[row][lane] = pixel;
+    }
+}
+#endif
+
+extern "C" __global__ void __launch_bounds__(THREADS, 4) run(const u8* __restrict__ table, Launch launch) {
+    __shared__ Taps columns, rows;
+    __shared__ Chunk chunk;
+    u32 block, top, left;
+    const ResampleJob& job = find_job<ResampleJob>(table, launch, block);
+    find_tile(job, block, top, left);
+    const Image input = job.input;
+    const u32 lane = threadIdx.x % 32, warp = threadIdx.x / 32, height = job.output.height, width = job.output.width;
+    // Past the output's edge, threads repeat its last pixel and write nothing.
+    const bool is_row = warp % 2;
+    prepare(is_row ? rows : columns, is_row ? job.vertical : job.horizontal, lane, warp / 2,
+            is_row ? min(top + lane, height - 1) : min(left + lane, width - 1), is_row ? input.height : input.width);
+    __syncthreads();
+
+    Sum sums[DEPTH][LANES];
+#pragma unroll
+    for (u32 at = 0; at < DEPTH * LANES; ++at) sums[at / LANES][at % LANES] = EMPTY_SUM;
+    const u32 end_row = rows.first[TILE - 1] + rows.count[TILE - 1];
+    for (u32 start = rows.first[0];; start += CHUNK) {
+        const In* first = (const In*)input.address + (start * input.row_stride + columns.first[lane] * input.column_stride);
+        const u32 len = min(end_row - start, CHUNK);
+#if FIXED_POINT
+        const auto all_within = [&](u32 taps) { return __all_sync(~0u, columns.count[lane] <= taps); };
+        if (input.column_stride != LANES || !all_within(FEW_TAPS)) filter_rows(chunk, columns, job.horizontal, first, input, len);
+        else if (all_within(2)) filter_words<2>(chunk, columns, first, input.row_stride, len);
+        else if (all_within(4)) filter_words<4>(chunk, columns, first, input.row_stride, len);
+        else if (all_within(5)) filter_words<5>(chunk, columns, first, input.row_stride, len);
+        else if (all_within(6)) filter_words<6>(chunk, columns, first, input.row_stride, len);
+        else filter_words<FEW_TAPS>(chunk, columns, first, input.row_stride, len);
+#else
+        filter_rows(chunk, columns, job.horizontal, first, input, len);
+#endif
         __syncthreads();
 
 #pragma unroll
         for (u32 row = 0; row < DEPTH; ++row) {
             const u32 at = row * WARPS + warp, first = rows.first[at];
-            const u32 end = min(first + rows.count[at], chunk + TILE);
-            for (u32 source = max(first, chunk); source < end; ++source) {
-                const Sum share = weight(rows, job.vertical, at, source - first);
-                const Between pixel = between[source - chunk][lane];
+            const u32 end = min(first + rows.count[at], start + CHUNK), kept = min(end, first + KEPT_TAPS);
+            const auto add = [&](u32 source, Sum share) {
+                const Between pixel = chunk[source - start][lane];
 #pragma unroll
                 for (u32 c = 0; c < LANES; ++c) sums[row][c] += to_sum(pixel.channel[c]) * share;
-            }
+            };
+            u32 source = max(first, start);
+#pragma unroll 1
+            for (; source < kept; ++source) add(source, rows.weights[source - first][at]);
+#pragma unroll 1
+            for (; source < end; ++source) add(source, compute_weight(rows, job.vertical, at, source - first));
         }
+        if (start + CHUNK >= end_row) break;
         __syncthreads();
     }
 
+    const Sink sink = open_sink(table, job.output, job.program_at);
 #pragma unroll
     for (u32 row = 0; row < DEPTH; ++row) {
         const u32 y = top + row * WARPS + warp, x = left + lane;
-        if (y >= output.height || x >= output.width) return;
-        Out* pixel = (Out*)output.address + (y * output.row_stride + x * output.column_stride);
+        if (y >= height || x >= width) return;
+        Out pixel[LANES];
 #pragma unroll
         for (u32 c = 0; c < LANES; ++c) pixel[c] = end_second_pass(sums[row][c]);
+        put(sink, y, x, pixel);
     }
 }
 

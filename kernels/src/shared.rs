@@ -81,6 +81,8 @@ shared! {
         output: Image,
         vertical: ResampleAxis,
         horizontal: ResampleAxis,
+        /// The [`ComputeJob`] that is fused after it, if the kernel has one.
+        program_at: u64,
     }
 
     struct PasteJob {
@@ -139,29 +141,89 @@ shared! {
         /// Whether there is a fill pixel. Otherwise the edge is repeated.
         fills: u32,
         fill_at: u32,
-        unused: u32,
+        /// The [`PasteJob`] before it and the [`ComputeJob`] after it, if the kernel has them.
+        paste_at: u32,
+        program_at: u64,
     }
 
-    struct BlendJob {
-        a: u64,
-        b: u64,
-        mask: u64,
+    struct ComputeJob {
+        output: Image,
+        /// One [`Operand`] an input.
+        inputs_at: u32,
+        params_at: u32,
+    }
+
+    /// An input of a program, with the pixel of the output's first, and which way to go from there.
+    struct Operand {
+        image: Image,
+        first_y: i32,
+        first_x: i32,
+        step_y: i32,
+        step_x: i32,
+    }
+
+    /// A sum reads the taps, and a median the radii. The output has the input's size.
+    struct NeighboursJob {
+        input: Image,
         output: u64,
-        elements: u32,
-        /// Element `n` has the mask's pixel `n / pixel_elements % pixels`.
-        pixel_elements: u32,
-        pixels: u32,
+        taps: u32,
+        taps_at: u32,
+        radius_y: u32,
+        radius_x: u32,
+    }
+
+    struct Tap {
+        down: i32,
+        right: i32,
         weight: f32,
     }
 
-    /// A kernel reads either the matrix, or the gains on hue, saturation and value and the shift.
-    struct RecolorJob {
+    /// Three nested axes with `count` elements in all.
+    struct Axes {
+        count: u32,
+        middle: u32,
+        inner: u32,
+        outer_stride: u32,
+        middle_stride: u32,
+        inner_stride: u32,
+    }
+
+    struct ReduceJob {
+        input: u64,
+        output: u64,
+        kept: Axes,
+        over: Axes,
+        /// Those that share a result: 1, or the whole block.
+        threads: u32,
+        unused: u32,
+    }
+
+    struct EqualizeJob {
+        input: Image,
+        output: u64,
+        /// Tiles in a row.
+        across: u32,
+        tile_height: u32,
+        tile_width: u32,
+        /// Stepped, stretched or limited, from 0.
+        rule: u32,
+        limit: u32,
+        unused: u32,
+    }
+
+    /// One piece. Both addresses are those of its first element.
+    struct RearrangeJob {
         input: u64,
         output: u64,
         elements: u32,
-        matrix: Matrix,
-        gains: Vector,
-        hue_shift: f32,
+        axes: u32,
+        axes_at: u64,
+    }
+
+    struct Stride {
+        len: u32,
+        from: u32,
+        to: u32,
     }
 }
 

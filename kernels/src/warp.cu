@@ -19,10 +19,59 @@ INLINE i32 locate(f32 position, f32 w, u32 side, f32& share) {
     return __float2int_rz(whole);
 }
 
-INLINE const In* tap(const Image& input, const In* fill, u32 channels, i32 x, i32 y) {
-    const i32 column = min(max(x, 0), (i32)input.width - 1), row = min(max(y, 0), (i32)input.height - 1);
+#if THROUGH_PASTE
+
+// A canvas that is never built. It remembers the cell that it last looked up.
+struct Input {
+    const u8* table;
+    const PasteJob& job;
+    u32 top = 0, left = 0, height = 0, width = 0, pitch = 0, shift = 0;
+    const u8* bytes = nullptr;
+
+    INLINE Input(const u8* table, const WarpJob& warp) : table(table), job(*in_table<PasteJob>(table, warp.paste_at)) {}
+
+    INLINE void find(u32 y, u32 x) {
+        const PasteBand* bands = in_table<PasteBand>(table, job.bands_at);
+        u32 band = 0;
+        for (u32 last = job.bands - 1; band < last;) {
+            const u32 middle = (band + last) / 2;
+            if (bands[middle].end_y <= y) band = middle + 1; else last = middle;
+        }
+        top = band == 0 ? 0 : bands[band - 1].end_y;
+        height = bands[band].end_y - top;
+        const PasteCell* cell = in_table<PasteCell>(table, job.cells_at) + (band == 0 ? 0 : bands[band - 1].end_cell);
+        for (left = 0; cell->end_x <= x; ++cell) left = cell->end_x;
+        width = cell->end_x - left;
+        const PasteSource source = in_table<PasteSource>(table, job.sources_at)[cell->owner];
+        bytes = (const u8*)source_address(table, source);
+        pitch = source.pitch;
+        shift = source.shift;
+    }
+
+    INLINE bool holds(u32 y, u32 x) const { return y - top < height && x - left < width; }
+    INLINE const In* held(u32 y, u32 x) const { return (const In*)(bytes + (y * pitch + shift + x * (u32)(CHANNELS * sizeof(In)))); }
+    INLINE u32 row_stride() const { return pitch / sizeof(In); }
+};
+
+#else
+
+struct Input {
+    const Image image;
+
+    INLINE Input(const u8*, const WarpJob& warp) : image(warp.input) {}
+    INLINE void find(u32, u32) {}
+    INLINE bool holds(u32 y, u32 x) const { return y < image.height && x < image.width; }
+    INLINE const In* held(u32 y, u32 x) const { return (const In*)image.address + (y * image.row_stride + x * (CHANNELS ? CHANNELS : image.channels)); }
+    INLINE u32 row_stride() const { return image.row_stride; }
+};
+
+#endif
+
+INLINE const In* tap(Input& input, const Image& size, const In* fill, i32 x, i32 y) {
+    const i32 column = min(max(x, 0), (i32)size.width - 1), row = min(max(y, 0), (i32)size.height - 1);
     if (fill && (column != x || row != y)) return fill;
-    return (const In*)input.address + (row * input.row_stride + column * channels);
+    if (!input.holds(row, column)) input.find(row, column);
+    return input.held(row, column);
 }
 
 INLINE f32 mix(f32 a, f32 b, f32 share) { return a + (b - a) * share; }
@@ -35,8 +84,10 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     const u32 across = (job.output.width + TILE - 1) / TILE;
     const u32 column = block % across * TILE + threadIdx.x % TILE;
     if (column >= job.output.width) return;
+    Input input(table, job);
+    const Sink sink = open_sink(table, job.output, job.program_at);
 
-#pragma unroll
+#pragma unroll 1
     for (u32 turn = 0; turn < TILE; turn += THREADS / TILE) {
         const u32 row = block / across * TILE + turn + threadIdx.x / TILE;
         if (row >= job.output.height) return;
@@ -45,12 +96,19 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
         f32 right, down;
         const i32 x = locate(along(job.matrix.x, centre_x, centre_y), w, job.input.width, right);
         const i32 y = locate(along(job.matrix.y, centre_x, centre_y), w, job.input.height, down);
-        In* __restrict__ to = (In*)job.output.address + (row * job.output.row_stride + column * channels);
-        const In* a = tap(job.input, fill, channels, x, y);
+#if CHANNELS
+        In to[CHANNELS];
+#else
+        In* __restrict__ to = (In*)sink.address + (row * sink.row_stride + column * channels);
+#endif
+        const In* a = input.holds(y, x) ? input.held(y, x) : tap(input, job.input, fill, x, y);
 #if LINEAR
-        const In* b = tap(job.input, fill, channels, x + 1, y);
-        const In* c = tap(job.input, fill, channels, x, y + 1);
-        const In* d = tap(job.input, fill, channels, x + 1, y + 1);
+        const In *b = a + channels, *c = a + input.row_stride(), *d = c + channels;
+        if (!input.holds(y, x) || !input.holds(y + 1, x + 1)) {
+            b = tap(input, job.input, fill, x + 1, y);
+            c = tap(input, job.input, fill, x, y + 1);
+            d = tap(input, job.input, fill, x + 1, y + 1);
+        }
 #endif
 #pragma unroll
         for (u32 n = 0; n < channels; ++n) {
@@ -61,5 +119,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
             to[n] = a[n];
 #endif
         }
+#if CHANNELS
+        put(sink, row, column, to);
+#endif
     }
 }

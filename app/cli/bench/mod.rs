@@ -12,13 +12,14 @@ use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
 
-const WORKLOADS: [&str; 4] = ["imagenet", "mosaic", "paste4", "paste64"];
+const WORKLOADS: [&str; 5] = ["imagenet", "mosaic", "augment", "paste4", "paste64"];
 
 const WORKLOADS_HELP: &str = "\
 Workloads, in batches of 256 (mosaic: 64):
   imagenet  read, decode, random resized crop to 224, mirror, normalise; takes --set data=DIR
   mosaic    read, decode, resize to 640, four pastes, zoom, HSV, normalise; takes --set data=DIR
-  paste4    four quadrants on a 640×640 canvas, from images that are already in place
+  augment   random resized crop, colour twist, erase, normalise, on images that are already in place
+  paste4    four quadrants on a 640×640 canvas, from such images
   paste64   the same with 64 overlapping patches";
 
 /// An epoch goes through the data this often, or once for each slot of a larger batch.
@@ -52,6 +53,7 @@ impl Arguments {
         let (graph, pastes) = match (self.workload.to_str(), common::bare_word(&self.workload)) {
             (Some("imagenet"), _) => (example("imagenet")?, None),
             (Some("mosaic"), _) => (mosaic::graph()?, None),
+            (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
             (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE))),
             (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
             (_, Some(word)) => {
@@ -66,13 +68,16 @@ impl Arguments {
         let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(LEAST_LAPS);
         let options = self.hardware.apply(self.changes.options(&graph)?);
         let options = options.laps(laps).last_batch(LastBatch::Drop).batches(u64::MAX);
-        Ok(match pastes {
-            Some(pattern) => paste::supply(graph, options, pattern, batch_size)?,
-            None if self.workload.as_os_str() == "mosaic" => {
-                (graph, mosaic::supply(options, batch_size)?)
-            }
-            None => (graph, options),
-        })
+        match (pastes, self.workload.to_str()) {
+            (Some(pattern), _) => paste::feed_images(
+                graph,
+                paste::feed_layouts(options, pattern, batch_size)?,
+                batch_size,
+            ),
+            (None, Some("augment")) => paste::feed_images(graph, options, batch_size),
+            (None, Some("mosaic")) => Ok((graph, mosaic::supply(options, batch_size)?)),
+            (None, _) => Ok((graph, options)),
+        }
     }
 }
 

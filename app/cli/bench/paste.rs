@@ -61,7 +61,7 @@ fn scattered_patch(random: &mut Stream) -> Patch {
     Patch { in_anchor: anchor(), shape, out_anchor: anchor() }
 }
 
-/// The graph, but for the node `images`, which [`supply`] adds.
+/// The graph, but for the node `images`, which [`feed_images`] adds.
 pub fn graph() -> Graph {
     let mut graph = Graph::new().with_batch_size(BATCH_SIZE);
     let mut paste = Node::new("MultiPaste")
@@ -74,28 +74,28 @@ pub fn graph() -> Graph {
     graph.with_node("paste", paste).with_output("images", "paste")
 }
 
-/// Makes the images and the layouts, and feeds them to the graph.
-pub fn supply(
-    graph: Graph,
-    options: Options,
-    pattern: Pattern,
-    batch_size: usize,
-) -> Result<(Graph, Options)> {
-    let with_layouts = feed_layouts(options.clone(), pattern, batch_size)?;
+/// Makes the images, and adds the node that feeds them.
+pub fn feed_images(graph: Graph, options: Options, batch_size: usize) -> Result<(Graph, Options)> {
+    check_batch_size(batch_size)?;
     let noise = (0..IMAGE_BATCHES).map(|batch| {
         (0..batch_size).into_par_iter().map(|slot| noise(stream("noise", batch, slot))).collect()
     });
-    let (feed, images) = make_resident(noise.collect(), options)?;
-    Ok((graph.with_node("images", feed), with_layouts.feed("images", images)))
+    let (feed, images) = make_resident(noise.collect(), options.clone())?;
+    Ok((graph.with_node("images", feed), options.feed("images", images)))
 }
 
-/// Feeds the nodes named in [`LAYOUT`].
-pub fn feed_layouts(mut options: Options, pattern: Pattern, batch_size: usize) -> Result<Options> {
+fn check_batch_size(batch_size: usize) -> Result<()> {
     if !(1..=MAX_BATCH_SIZE).contains(&batch_size) {
         return Err(Error::invalid(format!(
             "the batch size is {batch_size}; this workload takes 1 to {MAX_BATCH_SIZE}"
         )));
     }
+    Ok(())
+}
+
+/// Feeds the nodes named in [`LAYOUT`].
+pub fn feed_layouts(mut options: Options, pattern: Pattern, batch_size: usize) -> Result<Options> {
+    check_batch_size(batch_size)?;
     let layouts = (0..LAYOUT_BATCHES).map(|batch| {
         (0..batch_size).map(move |slot| layout(pattern, batch_size, stream("layout", batch, slot)))
     });

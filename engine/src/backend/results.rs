@@ -42,8 +42,8 @@ impl Results {
         Ok(())
     }
 
-    pub fn release_inputs(&mut self, done: &Job) {
-        for &input in done.work.inputs() {
+    pub fn release_inputs(&mut self, plan: &Plan, done: &Job) {
+        for input in plan.sources(done) {
             self.uses[input] -= 1;
             if self.uses[input] == 0 {
                 self.tensors[input] = None;

@@ -131,9 +131,9 @@ impl<'a> Binder<'a> {
             (Value::Wire(wire), _) => {
                 let port = self.wire(wire)?;
                 let carried = &self.checker.checked.types[port];
-                if !carried.early {
+                if !carried.early && carried.carries() != Carries::Numbers {
                     refuse!(
-                        "it needs numbers, but {wire:?} is {carried}; wire a random node, a label or SampleInfo"
+                        "it needs numbers, but {wire:?} is {carried}; wire a random node, a label, a statistic or SampleInfo"
                     );
                 }
                 Ok(Expr::Wire(port, carried.fixed_shape()))

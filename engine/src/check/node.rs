@@ -131,6 +131,7 @@ impl Checker<'_> {
 /// Whether some samples may pass the node unchanged. `CoinFlip`'s `probability` means another thing.
 pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
     matches!(operator.role, Role::Pixels | Role::Mixer)
+        && args.main_input().is_some()
         && args.given("probability")
         && args.constant("probability") != Some(&[1.0])
 }

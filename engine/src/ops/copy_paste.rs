@@ -3,9 +3,9 @@
 use super::pasting::{self, Patch, sides};
 use super::*;
 use crate::annotation::{Annotations, Bounds, Instance, Layer, Loss, Outline, Region, Transform};
-use crate::primitive::{Blend, JobId, Work};
+use crate::primitive::{Grid, JobId, Paste, Work};
 use crate::schema::{Category, PROBABILITY};
-use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use crate::tensor::TensorInfo;
 use std::sync::Arc;
 
 pub static COPY_PASTE: Operator = Operator {
@@ -107,15 +107,15 @@ fn covered(notes: &Annotations, cover: &Outline) -> Annotations {
 
 /// `over` inside the outline, and `under` elsewhere.
 fn stencil(cx: &mut Planning<'_>, under: JobId, over: JobId, cover: &Outline) -> Result<JobId> {
-    let output = cx.info(under).clone();
-    let size = Extent { channels: 1, ..output.extent() };
-    let info = TensorInfo::image(DType::U8, Layout::Hw, size);
-    let mask = cx.emit(
-        Work::Given(Tensor::from_vec(info.clone(), cover.mask(size.height, size.width))),
-        info,
-    )?;
-    cx.emit(
-        Work::Blend(Blend { inputs: smallvec::smallvec![under, over, mask], weight: 1.0 }),
-        output,
-    )
+    let (&TensorInfo { dtype, layout, .. }, size) = (cx.info(under), cx.info(under).extent());
+    let inputs = [under, over].into_iter().map(|job| cx.recast(job, dtype, layout.interleaved()));
+    let paste = Paste {
+        inputs: inputs.collect::<Result<_>>()?,
+        shifts: smallvec::smallvec![[0; 2]; 2],
+        grid: Grid::of_mask(&cover.mask(size.height, size.width), size.width),
+        fill: smallvec::smallvec![0.0; size.channels],
+    };
+    let pasted =
+        cx.emit(Work::Paste(paste), TensorInfo::image(dtype, layout.interleaved(), size))?;
+    cx.recast(pasted, dtype, layout)
 }

@@ -3,7 +3,6 @@
 use super::*;
 use crate::annotation::{Annotations, Region};
 use crate::error::fail;
-use crate::primitive::{Blend, Work};
 use crate::schema::{Category, PROBABILITY};
 use std::sync::Arc;
 
@@ -48,11 +47,12 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         .as_deref()
         .zip(partner.notes.as_deref())
         .map(|(a, b)| Arc::new(mix(a, b, weight)));
-    let job = cx.emit(
-        Work::Blend(Blend { inputs: smallvec::smallvec![own.job, partner.job], weight }),
-        info,
-    )?;
-    Ok(one(Picture { job, notes }.into()))
+    let blended = cx.pointwise(own, info.dtype, |tracer, pixel| {
+        let (other, weight) =
+            (tracer.input(partner.job, &info)?.here(), tracer.param(weight.into()));
+        Ok(pixel.into_iter().zip(other).map(|(a, b)| a * weight + b * (1.0 - weight)).collect())
+    })?;
+    Ok(one(Picture { job: blended.job, notes }.into()))
 }
 
 fn mix(own: &Annotations, partner: &Annotations, weight: f32) -> Annotations {

@@ -4,18 +4,19 @@ mod annotate;
 pub(crate) mod attach;
 mod cast;
 mod checking;
+mod choosing;
 mod coco_reader;
+mod color;
 mod copy_paste;
 mod crop;
 mod crop_mirror_normalize;
 mod cut_mix;
 mod decode;
+mod erase;
 mod feed;
 mod file_reader;
 mod filter_instances;
 mod flip;
-mod hsv;
-mod hsv_gains;
 pub(crate) mod job_list;
 mod letterbox;
 mod mix_up;
@@ -28,11 +29,11 @@ mod pasting;
 mod perspective;
 mod picture;
 mod planning;
+mod pointwise;
 mod random;
 mod random_affine;
 mod random_bbox_crop;
 mod random_resized_crop;
-mod recoloring;
 mod resampling;
 mod resize;
 mod rotate;
@@ -114,8 +115,12 @@ static OPERATORS: &[&Operator] = &[
     &attach::ATTACH,
     &filter_instances::FILTER_INSTANCES,
     &targets::TARGETS,
-    &hsv::HSV,
-    &hsv_gains::HSV_GAINS,
+    &color::color_twist::COLOR_TWIST,
+    &color::hsv::HSV,
+    &color::hsv_gains::HSV_GAINS,
+    &erase::regions::ERASE,
+    &choosing::ONE_OF,
+    &choosing::SELECT,
     &cast::CAST,
     &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
     &sample_info::SAMPLE_INFO,

@@ -212,7 +212,7 @@ impl<'a> Planning<'a> {
     pub fn emit(&mut self, work: Work, output: TensorInfo) -> Result<JobId> {
         output.check_size()?;
         let (device, node, slot) = (self.device, self.node, self.sample.slot);
-        Ok(self.jobs.push(Job { work, output, device, node, slot }))
+        Ok(self.jobs.push(Job { work, output, device, node, slot, is_fused: false }))
     }
 
     pub fn give(&mut self, tensor: Tensor) -> Result<Datum> {

@@ -258,7 +258,7 @@ fn items(options: &Numbers) -> Result<usize> {
     }
 }
 
-fn check_weights(weights: Option<&[f64]>, items: usize) -> Result<()> {
+pub(super) fn check_weights(weights: Option<&[f64]>, items: usize) -> Result<()> {
     if weights.is_some_and(|all| all.len() != items || all.iter().all(|&weight| weight == 0.0)) {
         fail!("it needs one weight for each of the {items} items, and not all 0");
     }
@@ -278,16 +278,15 @@ fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Resul
     }
     check_batch(&info, cx.sample.batch_size)?;
     let mut stream = cx.stream();
-    let picks = (0..draws.min(info.elements())).map(|_| match weights {
-        Some(weights) => weighted(weights, &mut stream),
-        None => stream.below(items),
-    });
+    let picks = (0..draws.min(info.elements())).map(|_| pick(weights, items, &mut stream));
     let value = |at: usize| if options.shape.is_empty() { at as f64 } else { options.values[at] };
     let values = picks.flat_map(|pick| (pick * item_len..(pick + 1) * item_len).map(value));
     cx.give(Tensor::from_numbers(info, values)).map(one)
 }
 
-fn weighted(weights: &[f64], stream: &mut Stream) -> usize {
+/// One of `items`. The weights have passed [`check_weights`].
+pub(super) fn pick(weights: Option<&[f64]>, items: usize, stream: &mut Stream) -> usize {
+    let Some(weights) = weights else { return stream.below(items) };
     let mut left = stream.uniform(0.0, weights.iter().sum());
     let reached = |weight: &f64| {
         left -= weight;

@@ -1,6 +1,7 @@
 //! A program in words: where each node runs, the copies between devices, and what is fused.
 
 use super::Program;
+use super::rehearsal::fused_runs;
 use crate::check::{CheckedNode, may_skip};
 use crate::ops::Role;
 use crate::primitive::Device;
@@ -20,7 +21,9 @@ pub fn explain(program: &Program, optimised: bool) -> String {
     for &index in &program.running {
         let (node, device) = (&checked.nodes[index], program.devices[index]);
         let place = match (node.operator.role, node.args.constant("hw_decoder_load")) {
-            (Role::Reader(_) | Role::Host | Role::Fed, _) => "CPU, while planning".to_owned(),
+            (Role::Reader(_) | Role::Host | Role::Fed | Role::Chooser, _) => {
+                "CPU, while planning".to_owned()
+            }
             (_, Some(&[load])) if device == Device::Gpu => {
                 let share = (load * 100.0).round();
                 copies.push(format!("{:?} → GPU: the samples that the CPU decodes", node.id));
@@ -35,10 +38,8 @@ pub fn explain(program: &Program, optimised: bool) -> String {
             checked.types[node.first_port].to_string(),
         ]);
 
-        let pixel_inputs = ["input", "inputs"].into_iter().flat_map(|name| node.args.inputs(name));
-        for &port in
-            pixel_inputs.filter(|&&port| takes_pixels(node) && !checked.types[port].is_file)
-        {
+        let pixel_inputs = node.args.all_inputs().filter(|_| takes_pixels(node));
+        for port in pixel_inputs.filter(|&port| !checked.types[port].is_file) {
             let source = checked.owner(port);
             if program.devices[source] != device {
                 copies.push(format!(
@@ -49,9 +50,23 @@ pub fn explain(program: &Program, optimised: bool) -> String {
                 ));
             }
         }
+        for source in program.late[index].iter().map(|&port| checked.owner(port)) {
+            if program.devices[source] == Device::Gpu {
+                let source = &checked.nodes[source].id;
+                copies.push(format!(
+                    "{source:?} → CPU, where the planning of {:?} waits for it",
+                    node.id
+                ));
+            }
+        }
         if optimised && let Some(crops) = crops_of_decoder(program, index) {
             fusions.push(format!("{:?} decodes only the part that {crops} reads", node.id));
         }
+    }
+    for run in if optimised { fused_runs(program) } else { Vec::new() } {
+        let ids: Vec<String> =
+            run.iter().map(|&node| format!("{:?}", checked.nodes[node].id)).collect();
+        fusions.push(format!("{} are one step", ids.join(" → ")));
     }
     let outputs = checked.outputs.iter().map(|(name, port)| {
         format!(

@@ -2,9 +2,11 @@
 
 mod epoch;
 mod explain;
+mod fuse;
 mod optimise;
 mod planner;
 mod program;
+mod rehearsal;
 mod roster;
 
 pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
@@ -14,7 +16,7 @@ pub use program::{Feeds, Program};
 
 use crate::annotation::Annotations;
 use crate::error::Error;
-use crate::primitive::{Device, Job, JobId};
+use crate::primitive::{Device, Job, JobId, Work};
 use std::sync::Arc;
 
 /// All the work of one batch.
@@ -48,10 +50,29 @@ impl Plan {
         uses
     }
 
+    /// The jobs that a back end runs. Those that are fused run as part of their readers.
+    pub fn pending(&self) -> Vec<JobId> {
+        let runs = |job: &Job| !job.is_fused && !matches!(job.work, Work::Given(_));
+        (0..self.jobs.len()).filter(|&job| runs(&self.jobs[job])).collect()
+    }
+
+    /// The job that is fused into this one, if any.
+    pub fn fused_into(&self, job: &Job) -> Option<&Job> {
+        job.work.inputs().first().map(|&first| &self.jobs[first]).filter(|first| first.is_fused)
+    }
+
+    /// The stored results that a job reads: its inputs, with a fused one's own in its place.
+    pub fn sources<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = JobId> + 'a {
+        let head = self.fused_into(job);
+        let jobs = [head.and_then(|head| self.fused_into(head)), head, Some(job)];
+        let inputs = jobs.into_iter().flatten().flat_map(|job| job.work.inputs()).copied();
+        inputs.filter(|&input| !self.jobs[input].is_fused)
+    }
+
     /// Puts an error down to a job's node and sample, and to its file if it has one.
     pub fn blame(&self, job: &Job, error: Error) -> Error {
         let error = match &job.work {
-            crate::primitive::Work::Decode(decode) => error.about(decode.file.path.display()),
+            Work::Decode(decode) => error.about(decode.file.path.display()),
             _ => error,
         };
         error.in_node(&self.node_ids[job.node]).in_slot(job.slot)

@@ -67,11 +67,7 @@ impl Plan {
                     map.anchor =
                         [0, 1].map(|axis| map.anchor[axis] - corners[map.input][axis] as i64)
                 }
-                Work::Given(_)
-                | Work::Paste(_)
-                | Work::Warp(_)
-                | Work::Blend(_)
-                | Work::Recolor(_) => {}
+                _ => {}
             }
         }
     }

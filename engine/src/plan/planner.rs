@@ -37,6 +37,7 @@ struct Batch<'a> {
     roster: Roster,
     /// By slot, then by reader.
     files: Vec<Option<&'a Loaded>>,
+    is_rehearsal: bool,
 }
 
 pub enum Stage {
@@ -58,7 +59,7 @@ impl<'a> Planner<'a> {
         Self {
             data: vec![Vec::new(); program.checked.types.len()],
             lists: vec![Vec::with_capacity(program.running.len() * spec.slots.len())],
-            batch: Batch { program, spec, roster, files },
+            batch: Batch { program, spec, roster, files, is_rehearsal: false },
             done: 0,
             awaited: Vec::new(),
             shares_work: false,
@@ -69,6 +70,13 @@ impl<'a> Planner<'a> {
     #[must_use]
     pub fn in_parallel(self) -> Self {
         Self { shares_work: true, ..self }
+    }
+
+    /// Makes up what a node can't give for want of data. The plan can't be run.
+    #[must_use]
+    pub(super) fn rehearsing(mut self) -> Self {
+        self.batch.is_rehearsal = true;
+        self
     }
 
     /// Plans to the end, with `run` for the early stages.
@@ -251,6 +259,13 @@ impl Batch<'_> {
             });
             match made {
                 Ok(made) => ports.iter_mut().zip(made).for_each(|(port, datum)| port.push(datum)),
+                Err(_) if self.is_rehearsal => {
+                    for (port, carried) in
+                        ports.iter_mut().zip(&program.checked.types[node.first_port..])
+                    {
+                        port.push(super::rehearsal::stand_in(&mut cx, carried)?);
+                    }
+                }
                 Err(error) if program.on_branch[index] => {
                     ports
                         .iter_mut()

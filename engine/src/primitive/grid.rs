@@ -109,6 +109,20 @@ impl Grid {
         grid
     }
 
+    /// Paste 1 where a mask isn't 0, and paste 0 elsewhere.
+    pub fn of_mask(mask: &[u8], width: usize) -> Self {
+        let mut grid = Self::default();
+        for (y, row) in (1..).zip(mask.chunks_exact(width)) {
+            let mut end_x = 0;
+            for run in row.chunk_by(|&a, &b| (a == 0) == (b == 0)) {
+                end_x += run.len() as u32;
+                grid.cells.push(Cell { end_x, owner: u32::from(run[0] != 0) });
+            }
+            grid.bands.push(Band { end_y: y, end_cell: grid.cells.len() as u32 });
+        }
+        grid
+    }
+
     /// What each of the `pastes` is left with, as few rectangles as the cells allow.
     pub fn rects(&self, pastes: usize) -> Vec<Vec<Rect>> {
         let mut rects: Vec<Vec<Rect>> = vec![Vec::new(); pastes];

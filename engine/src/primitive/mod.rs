@@ -3,14 +3,20 @@
 //! Each is a plain description of how one output sample is made. The output's type, layout and
 //! shape stand beside it, in the [`Job`].
 
+pub mod compute;
 mod filter;
 mod grid;
-mod recolor;
+mod neighbours;
+mod rearrange;
+mod statistics;
 mod warp;
 
+pub use compute::Compute;
 pub use filter::{Axis, Filter};
 pub use grid::{Band, Cell, Grid};
-pub use recolor::{ColorChange, HsvGains, Recolor};
+pub use neighbours::{Convolve, Median, Tap, reflect};
+pub use rearrange::{Piece, Rearrange, Stride};
+pub use statistics::{Equalize, Flattening, Reduce, Statistic};
 pub use warp::Warp;
 
 use crate::io::File;
@@ -37,6 +43,9 @@ pub struct Job {
     pub node: usize,
     /// The sample's place in the batch.
     pub slot: usize,
+    /// Whether its one reader, whose first input it is, may make its pixels on the way rather than
+    /// have them stored. That is a program after a resample, warp or paste, or a warp after a paste.
+    pub is_fused: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -48,8 +57,12 @@ pub enum Work {
     Paste(Paste),
     Map(Map),
     Warp(Warp),
-    Blend(Blend),
-    Recolor(Recolor),
+    Compute(Compute),
+    Convolve(Convolve),
+    Median(Median),
+    Reduce(Reduce),
+    Equalize(Equalize),
+    Rearrange(Rearrange),
 }
 
 impl Work {
@@ -59,9 +72,14 @@ impl Work {
             Self::Resample(Resample { input, .. })
             | Self::Map(Map { input, .. })
             | Self::Warp(Warp { input, .. })
-            | Self::Recolor(Recolor { input, .. }) => std::slice::from_ref(input),
+            | Self::Convolve(Convolve { input, .. })
+            | Self::Median(Median { input, .. })
+            | Self::Reduce(Reduce { input, .. })
+            | Self::Equalize(Equalize { input, .. }) => std::slice::from_ref(input),
             Self::Paste(paste) => &paste.inputs,
-            Self::Blend(blend) => &blend.inputs,
+            Self::Compute(Compute { inputs, .. }) | Self::Rearrange(Rearrange { inputs, .. }) => {
+                inputs
+            }
         }
     }
 
@@ -71,9 +89,14 @@ impl Work {
             Self::Resample(Resample { input, .. })
             | Self::Map(Map { input, .. })
             | Self::Warp(Warp { input, .. })
-            | Self::Recolor(Recolor { input, .. }) => std::slice::from_mut(input),
+            | Self::Convolve(Convolve { input, .. })
+            | Self::Median(Median { input, .. })
+            | Self::Reduce(Reduce { input, .. })
+            | Self::Equalize(Equalize { input, .. }) => std::slice::from_mut(input),
             Self::Paste(paste) => &mut paste.inputs,
-            Self::Blend(blend) => &mut blend.inputs,
+            Self::Compute(Compute { inputs, .. }) | Self::Rearrange(Rearrange { inputs, .. }) => {
+                inputs
+            }
         }
     }
 }
@@ -201,14 +224,4 @@ pub struct Paste {
     pub grid: Grid,
     /// For each channel, the value where nothing is pasted.
     pub fill: PerChannel<f64>,
-}
-
-/// Mixes two images, `a` and `b`, which have the output's shape, layout and type.
-///
-/// The result is `a * weight + b * (1 - weight)` in F32. With a third input, a U8 mask of one
-/// channel, it is instead exactly `b` where the mask isn't 0, and `a` elsewhere.
-#[derive(Clone, Debug)]
-pub struct Blend {
-    pub inputs: SmallVec<[JobId; 3]>,
-    pub weight: f32,
 }

@@ -94,6 +94,7 @@ impl Shared {
         plan.prune();
         if self.fuse {
             plan.push_crops_into_decoders();
+            plan.fuse(|_, _| {});
         }
         Ok((plan, is_last))
     }

@@ -14,7 +14,7 @@ pub enum Carries {
     /// The bytes of a file, not yet decoded.
     File,
     Image,
-    /// Numbers that are known before any pixel is touched, so that arguments can take them.
+    /// Numbers that are no image, which arguments can take.
     Numbers,
     /// An image or numbers; the graph or the data decides.
     Array,
@@ -36,6 +36,12 @@ pub enum Category {
     Paste,
     /// Operators that look at annotations. A run makes none unless it has one of these.
     Labels,
+    Color,
+    /// Blurs and noise.
+    Filter,
+    Erase,
+    /// Operators that choose between branches, or between other operators.
+    Control,
     Convert,
     Numbers,
 }

@@ -7,6 +7,7 @@ mod decode;
 mod draws;
 mod epochs;
 mod format;
+mod fusion;
 mod hostile;
 mod label_files;
 mod labels;

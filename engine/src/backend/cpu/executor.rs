@@ -7,7 +7,7 @@ use super::{Reuse, Source, run_job};
 use crate::backend::{Results, map_in_parallel, missing_input};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::primitive::{JobId, Work};
+use crate::primitive::JobId;
 use crate::tensor::{HostBlock, Pool, Pooled, Tensor};
 use std::sync::Arc;
 
@@ -33,10 +33,7 @@ impl Executor {
     /// Runs a whole plan, and gives each output's samples.
     pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
         let mut results = Results::new(plan);
-        let jobs: Vec<JobId> = (0..plan.jobs.len())
-            .filter(|&job| !matches!(plan.jobs[job].work, Work::Given(_)))
-            .collect();
-        self.run_jobs(plan, &jobs, &mut results)?;
+        self.run_jobs(plan, &plan.pending(), &mut results)?;
         plan.outputs
             .iter()
             .map(|output| output.jobs.iter().map(|&job| results.get(job)?.to_host()).collect())
@@ -46,7 +43,7 @@ impl Executor {
     /// Runs `jobs`, which come in the plan's order. Their other inputs are in `results` already.
     pub fn run_jobs(&self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<()> {
         for wave in waves(plan, jobs, results) {
-            for &input in wave.iter().flat_map(|chain| plan.jobs[chain[0]].work.inputs()) {
+            for input in wave.iter().flat_map(|chain| plan.sources(&plan.jobs[chain[0]])) {
                 results.bring_to_host(input)?;
             }
             let last = |chain: &Chain| chain[chain.len() - 1];
@@ -73,7 +70,7 @@ impl Executor {
             for (group, offsets, block) in blocks {
                 let memory = Arc::new(block);
                 for (chain, offset) in group.iter().zip(offsets) {
-                    results.release_inputs(&plan.jobs[chain[0]]);
+                    results.release_inputs(plan, &plan.jobs[chain[0]]);
                     results.put(
                         last(chain),
                         Tensor::new(plan.jobs[last(chain)].output.clone(), memory.clone(), offset),
@@ -105,7 +102,7 @@ impl Executor {
             let len = job.output.byte_len();
             let mut scratch =
                 (step + 1 < chain.len()).then(|| self.take(&self.scratch, len)).transpose()?;
-            let source = |&input: &JobId| {
+            let source = |input: JobId| {
                 let info = &plan.jobs[input].output;
                 let bytes = match &previous {
                     Some(block) => &block.bytes()[..info.byte_len()],
@@ -113,15 +110,11 @@ impl Executor {
                 };
                 Ok(Source { info, bytes })
             };
-            let sources = job
-                .work
-                .inputs()
-                .iter()
-                .map(source)
-                .collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
+            let sources =
+                plan.sources(job).map(source).collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
             let reuse = if scratch.is_some() { Reuse::Soon } else { reuse };
             let target = scratch.as_mut().map_or(&mut *out, |block| &mut block.bytes_mut()[..len]);
-            run_job(job, &sources, target, reuse).map_err(|error| plan.blame(job, error))?;
+            run_job(plan, job, &sources, target, reuse).map_err(|error| plan.blame(job, error))?;
             drop(sources);
             previous = scratch;
         }
@@ -135,7 +128,7 @@ fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
     // For each job that ends a chain, where that chain is.
     let mut ends: Vec<Option<(usize, usize)>> = vec![None; plan.jobs.len()];
     for &job in jobs {
-        let inputs = plan.jobs[job].work.inputs();
+        let inputs: smallvec::SmallVec<[_; 4]> = plan.sources(&plan.jobs[job]).collect();
         let (wave, chain) = match *inputs {
             [only]
                 if results.uses(only) == 1

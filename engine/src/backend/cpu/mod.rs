@@ -2,15 +2,17 @@
 //!
 //! The AVX2 paths are picked at run time, and give the same bytes as the portable ones.
 
-mod blend;
+mod band;
 mod cache;
+mod compute;
 mod convert;
 mod executor;
 mod map;
+mod neighbours;
 mod paste;
-mod recolor;
 mod resample;
 mod simd;
+mod statistics;
 #[cfg(test)]
 mod tests;
 mod warp;
@@ -19,10 +21,15 @@ pub use executor::Executor;
 
 use crate::error::{Error, Result};
 use crate::io::codec;
+use crate::plan::Plan;
 use crate::primitive::{Job, Work};
 use crate::tensor::TensorInfo;
+use band::Target;
 use cache::{Copier, Reuse};
+use compute::Machine;
 use simd::Avx2;
+use smallvec::SmallVec;
+use std::ops::Range;
 
 /// The vector instructions that the primitives use on this processor.
 pub fn simd_name() -> &'static str {
@@ -36,9 +43,57 @@ pub struct Source<'a> {
     pub bytes: &'a [u8],
 }
 
-/// Writes every byte of `out`. `inputs` are the results of `job.work.inputs()`.
-fn run_job(job: &Job, inputs: &[Source<'_>], out: &mut [u8], reuse: Reuse) -> Result<()> {
-    run_work(&job.work, inputs, &job.output, out, reuse, Avx2::detect())
+/// Writes every byte of `out`. `inputs` are the results of [`Plan::sources`].
+fn run_job(
+    plan: &Plan,
+    job: &Job,
+    inputs: &[Source<'_>],
+    out: &mut [u8],
+    reuse: Reuse,
+) -> Result<()> {
+    let avx2 = Avx2::detect();
+    let Some(head) = plan.fused_into(job) else {
+        return run_work(&job.work, inputs, &job.output, out, reuse, avx2);
+    };
+    let Work::Compute(program) = &job.work else {
+        return run_head(plan, job, inputs, Target::Whole(out), avx2);
+    };
+    let (for_head, others) = inputs.split_at(plan.sources(head).count());
+    let infos = [&head.output].into_iter().chain(others.iter().map(|input| input.info));
+    let mut machine = Machine::new(program, infos, &job.output, avx2)?;
+    let (place, height) = (program.places[0], job.output.extent().height as i64);
+    let mut finish = |rows: Range<usize>, bytes: &[u8]| {
+        let inputs: SmallVec<[_; 4]> = [Source { info: &head.output, bytes }]
+            .into_iter()
+            .chain(others.iter().copied())
+            .collect();
+        let [a, b] = [rows.start, rows.end - 1]
+            .map(|row| (row as i64 - i64::from(place.first[0])) * i64::from(place.step[0]));
+        let [first, end] = [a.min(b), a.max(b) + 1].map(|row| row.clamp(0, height) as usize);
+        machine.run(&inputs, rows.start, first..end, out);
+    };
+    run_head(plan, head, for_head, Target::Banded(&mut finish), avx2)
+}
+
+/// Runs a job that is fused, or has a paste fused into it.
+fn run_head(
+    plan: &Plan,
+    job: &Job,
+    inputs: &[Source<'_>],
+    target: Target<'_>,
+    avx2: Option<Avx2>,
+) -> Result<()> {
+    let (output, copier) = (&job.output, Copier::new(Reuse::Soon, avx2));
+    match (&job.work, plan.fused_into(job)) {
+        (Work::Warp(warp), Some(Job { work: Work::Paste(paste), output: canvas, .. })) => {
+            let canvas = paste::Canvas::new(paste, inputs, canvas, &copier)?;
+            warp::run_through(warp, &canvas, output, target, avx2)
+        }
+        (Work::Warp(warp), _) => warp::run(warp, inputs[0], output, target, avx2),
+        (Work::Resample(resample), _) => resample::run(resample, inputs[0], output, target, avx2),
+        (Work::Paste(paste), _) => paste::run(paste, inputs, output, target, &copier),
+        _ => require(false, "it can't be fused"),
+    }
 }
 
 fn run_work(
@@ -72,12 +127,30 @@ fn run_work(
             }
             Ok(())
         }
-        Work::Resample(resample) => resample::run(resample, inputs[0], output, out, avx2),
+        Work::Resample(resample) => {
+            resample::run(resample, inputs[0], output, Target::Whole(out), avx2)
+        }
         Work::Map(map) => map::run(map, inputs[0], output, out, avx2),
-        Work::Paste(paste) => paste::run(paste, inputs, output, out, &Copier::new(reuse, avx2)),
-        Work::Warp(warp) => warp::run(warp, inputs[0], output, out, avx2),
-        Work::Blend(blend) => blend::run(blend, inputs, output, out, avx2),
-        Work::Recolor(recolor) => recolor::run(recolor, inputs[0], output, out, avx2),
+        Work::Paste(paste) => {
+            paste::run(paste, inputs, output, Target::Whole(out), &Copier::new(reuse, avx2))
+        }
+        Work::Warp(warp) => warp::run(warp, inputs[0], output, Target::Whole(out), avx2),
+        Work::Compute(program) => {
+            let mut machine =
+                Machine::new(program, inputs.iter().map(|input| input.info), output, avx2)?;
+            machine.run(inputs, 0, 0..output.extent().height, out);
+            Ok(())
+        }
+        Work::Convolve(convolve) => neighbours::convolve(convolve, inputs[0], output, out, avx2),
+        Work::Median(median) => neighbours::median(median, inputs[0], output, out, avx2),
+        Work::Reduce(reduce) => statistics::reduce(reduce, inputs[0], output, out),
+        Work::Equalize(equalize) => statistics::equalize(equalize, inputs[0], output, out),
+        Work::Rearrange(rearrange) => {
+            let mut pieces = rearrange.pieces.iter().zip(inputs);
+            let copied = pieces
+                .try_for_each(|(piece, input)| piece.copy(output.dtype.size(), input.bytes, out));
+            require(copied.is_some(), "a piece reaches outside its array")
+        }
     }
 }
 

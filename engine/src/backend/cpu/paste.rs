@@ -2,10 +2,10 @@
 
 use super::cache::{Copier, prefetch};
 use super::convert::{Fill, convert};
-use super::{Source, require};
+use super::{Source, Target, require};
 use crate::error::Result;
 use crate::primitive::Paste;
-use crate::tensor::TensorInfo;
+use crate::tensor::{DType, TensorInfo};
 use std::ops::Range;
 
 /// How many rows ahead sources are fetched: the processor cannot guess where short runs start.
@@ -28,48 +28,77 @@ impl<'a> Run<'a> {
     }
 }
 
+/// A paste that is ready to give any of its rows.
+pub struct Canvas<'a> {
+    pub info: &'a TensorInfo,
+    runs: Vec<Run<'a>>,
+    /// For each row, its runs and how far it is from the top of its band.
+    rows: Vec<(Range<usize>, usize)>,
+    from: DType,
+    fill: Fill,
+    copier: &'a Copier,
+}
+
 pub fn run(
     paste: &Paste,
     inputs: &[Source<'_>],
     output: &TensorInfo,
-    out: &mut [u8],
+    out: Target<'_>,
     copier: &Copier,
 ) -> Result<()> {
-    let canvas = output.extent();
-    let (from, to) = (inputs.first().map_or(output.dtype, |input| input.info.dtype), output.dtype);
-    require(
-        paste.fill.len() == canvas.channels
-            && paste.shifts.len() == inputs.len()
-            && paste.grid.bands.last().is_some_and(|band| band.end_y as usize == canvas.height)
-            && inputs.iter().all(|input| {
-                input.info.dtype == from && input.info.extent().channels == canvas.channels
-            }),
-        "its pastes do not suit its canvas",
-    )?;
-    let runs = runs(paste, inputs, output)?;
-    let mut later = runs.as_slice();
-    let mut rows = Vec::with_capacity(canvas.height);
-    for (band, cells) in paste.grid.rows() {
-        let runs = later.split_off(..cells.len()).unwrap_or_default();
-        rows.extend((0..band.len()).map(|y| (runs, y)));
+    let canvas = Canvas::new(paste, inputs, output, copier)?;
+    out.fill(output.extent().height, canvas.row_bytes(), |rows, out| canvas.write(rows, out));
+    Ok(())
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(
+        paste: &Paste,
+        inputs: &[Source<'a>],
+        info: &'a TensorInfo,
+        copier: &'a Copier,
+    ) -> Result<Self> {
+        let canvas = info.extent();
+        let from = inputs.first().map_or(info.dtype, |input| input.info.dtype);
+        require(
+            paste.fill.len() == canvas.channels
+                && paste.shifts.len() == inputs.len()
+                && paste.grid.bands.last().is_some_and(|band| band.end_y as usize == canvas.height)
+                && inputs.iter().all(|input| {
+                    input.info.dtype == from && input.info.extent().channels == canvas.channels
+                }),
+            "its pastes do not suit its canvas",
+        )?;
+        let (mut rows, mut first) = (Vec::with_capacity(canvas.height), 0);
+        for (band, cells) in paste.grid.rows() {
+            rows.extend((0..band.len()).map(|y| (first..first + cells.len(), y)));
+            first += cells.len();
+        }
+        let (runs, fill) = (runs(paste, inputs, info)?, Fill::new(&paste.fill, info.dtype));
+        Ok(Self { info, runs, rows, from, fill, copier })
     }
 
-    let fill = Fill::new(&paste.fill, to);
-    for (index, row) in out.chunks_exact_mut(out.len() / canvas.height).enumerate() {
-        if let Some(&(runs, y)) = rows.get(index + LOOKAHEAD) {
-            runs.iter().filter_map(|run| run.source_row(y)).for_each(prefetch);
-        }
-        let (runs, y) = rows[index];
-        for run in runs {
-            let out = &mut row[run.columns.clone()];
-            match run.source_row(y) {
-                Some(source) if from == to => copier.copy(source, out),
-                Some(source) => convert(from, source, to, out),
-                None => fill.write(out),
+    pub fn row_bytes(&self) -> usize {
+        self.info.strides()[0] * self.info.dtype.size()
+    }
+
+    pub fn write(&self, rows: Range<usize>, out: &mut [u8]) {
+        let (from, to) = (self.from, self.info.dtype);
+        for (index, row) in rows.zip(out.chunks_exact_mut(self.row_bytes())) {
+            if let Some((runs, y)) = self.rows.get(index + LOOKAHEAD).cloned() {
+                self.runs[runs].iter().filter_map(|run| run.source_row(y)).for_each(prefetch);
+            }
+            let (runs, y) = self.rows[index].clone();
+            for run in &self.runs[runs] {
+                let out = &mut row[run.columns.clone()];
+                match run.source_row(y) {
+                    Some(source) if from == to => self.copier.copy(source, out),
+                    Some(source) => convert(from, source, to, out),
+                    None => self.fill.write(out),
+                }
             }
         }
     }
-    Ok(())
 }
 
 /// One run for each cell of the grid.

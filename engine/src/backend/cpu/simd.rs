@@ -15,6 +15,11 @@ impl Avx2 {
     }
 }
 
+#[cfg(not(target_arch = "x86_64"))]
+pub fn widened(_: Option<Avx2>, work: impl FnOnce()) {
+    work();
+}
+
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
@@ -62,6 +67,31 @@ mod x86 {
         let clamped = _mm256_min_ps(low, _mm256_set1_ps(255.0));
         let nudged = _mm256_add_ps(clamped, _mm256_set1_ps(0.5f32.next_down()));
         _mm256_sllv_epi32(_mm256_cvttps_epi32(nudged), _mm256_set1_epi32(8 * n as i32))
+    }
+
+    /// Each value converted to F16.
+    #[inline]
+    #[target_feature(enable = "avx2,f16c")]
+    pub fn halves(values: __m256) -> [u8; 16] {
+        // In this order of operands a NaN stays one.
+        let low = _mm256_max_ps(_mm256_set1_ps(-65504.0), values);
+        let clamped = _mm256_min_ps(_mm256_set1_ps(65504.0), low);
+        bytemuck::cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(clamped))
+    }
+
+    /// Runs a plain loop, compiled for AVX2 where the processor has it.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn widened(avx2: Option<Avx2>, work: impl FnOnce()) {
+        #[target_feature(enable = "avx2")]
+        fn wide(work: impl FnOnce()) {
+            work();
+        }
+        match avx2 {
+            // SAFETY: the token proves that the processor has AVX2.
+            Some(_) => unsafe { wide(work) },
+            None => work(),
+        }
     }
 
     /// Stores the first `PIXEL` bytes of each lane of four, end to end.

@@ -1,16 +1,15 @@
 //! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
 
 use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
-use super::launch::{self, Table};
+use super::launch::{Table, Variant};
 use super::{Gpu, decode};
 use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack};
 use crate::error::Result;
 use crate::plan::Plan;
-use crate::primitive::{Device, JobId, Work};
+use crate::primitive::{Device, JobId};
 use crate::tensor::{Pool, Pooled, Tensor};
-use pasteup_kernels::Kernel;
+use indexmap::IndexMap;
 use rayon::ThreadPool;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -100,7 +99,7 @@ impl Executor {
     }
 
     /// Uploads the table and launches the kernel on it.
-    fn launch(&mut self, kernel: Kernel) -> Result<()> {
+    fn launch(&mut self, kernel: Variant) -> Result<()> {
         let Some((launch, blocks)) = self.table.finish()? else { return Ok(()) };
         let (function, len) = (self.gpu.modules.get(kernel)?, self.table.bytes.len());
         let (mut staging, table) = (self.take_pinned(len)?, self.take(len)?);
@@ -118,19 +117,18 @@ impl Executor {
 impl Run<'_> {
     fn queue_all(&mut self) -> Result<()> {
         let plan = self.plan;
-        let pending: Vec<JobId> = (0..plan.jobs.len())
-            .filter(|&job| !matches!(plan.jobs[job].work, Work::Given(_)))
-            .collect();
+        let pending = plan.pending();
         // An operator may lower to a few jobs in a row. Those at one depth make one launch.
-        let mut depths = vec![0u8; plan.jobs.len()];
+        let mut depths = vec![0u32; plan.jobs.len()];
         for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
-            let mut launches: BTreeMap<(u8, Kernel), Vec<JobId>> = BTreeMap::new();
+            let mut launches: IndexMap<_, Vec<JobId>, foldhash::fast::FixedState> =
+                IndexMap::default();
             let mut for_nvjpeg = Vec::new();
             for (id, job) in node.iter().map(|&id| (id, &plan.jobs[id])) {
-                match (job.device, launch::kernel(plan, job), decode::request(job)) {
+                match (job.device, Variant::of(plan, job), decode::request(job)) {
                     (Device::Gpu, Some(kernel), _) => {
-                        let own = job.work.inputs().iter().filter(|&&input| input >= node[0]);
-                        depths[id] = own.map(|&input| depths[input] + 1).max().unwrap_or(0);
+                        let own = plan.sources(job).filter(|&input| input >= node[0]);
+                        depths[id] = own.map(|input| depths[input] + 1).max().unwrap_or(0);
                         launches.entry((depths[id], kernel)).or_default().push(id);
                     }
                     (Device::Gpu, None, Some(call)) => for_nvjpeg.push((id, call)),
@@ -140,6 +138,7 @@ impl Run<'_> {
             if !for_nvjpeg.is_empty() {
                 self.decode(for_nvjpeg)?;
             }
+            launches.sort_by_key(|&(depth, _), _| depth);
             for ((_, kernel), jobs) in launches {
                 self.run_cpu_jobs()?;
                 self.queue_kernel(kernel, &jobs)
@@ -148,7 +147,7 @@ impl Run<'_> {
         }
         self.run_cpu_jobs()?;
         let on_gpu = plan.outputs.iter().filter(|output| output.device == Device::Gpu);
-        self.upload(on_gpu.flat_map(|output| &output.jobs))
+        self.upload(on_gpu.flat_map(|output| &output.jobs).copied())
     }
 
     fn run_cpu_jobs(&mut self) -> Result<()> {
@@ -157,8 +156,8 @@ impl Run<'_> {
             return Ok(());
         }
         jobs.sort_unstable();
-        let mut inputs = jobs.iter().flat_map(|&job| self.plan.jobs[job].work.inputs());
-        if inputs.any(|&input| {
+        let mut inputs = jobs.iter().flat_map(|&job| self.plan.sources(&self.plan.jobs[job]));
+        if inputs.any(|input| {
             self.results.get(input).is_ok_and(|tensor| tensor.cuda_address().is_some())
         }) {
             self.lane.stream.wait()?;
@@ -179,11 +178,11 @@ impl Run<'_> {
     }
 
     /// Moves those of the results that are on the host to the GPU, in one copy.
-    fn upload<'j>(&mut self, wanted: impl Iterator<Item = &'j JobId>) -> Result<()> {
+    fn upload(&mut self, wanted: impl Iterator<Item = JobId>) -> Result<()> {
         let on_host = |&job: &JobId| {
             self.results.get(job).is_ok_and(|tensor| tensor.cuda_address().is_none())
         };
-        let mut jobs: Vec<JobId> = wanted.copied().filter(on_host).collect();
+        let mut jobs: Vec<JobId> = wanted.filter(on_host).collect();
         if jobs.is_empty() {
             return Ok(());
         }
@@ -205,18 +204,23 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn queue_kernel(&mut self, kernel: Kernel, jobs: &[JobId]) -> Result<()> {
+    fn queue_kernel(&mut self, kernel: Variant, jobs: &[JobId]) -> Result<()> {
         let plan = self.plan;
-        self.upload(jobs.iter().flat_map(|&job| plan.jobs[job].work.inputs()))?;
+        self.upload(jobs.iter().flat_map(|&job| plan.sources(&plan.jobs[job])))?;
         let (block, offsets, _) = self.allocate(jobs)?;
         self.lane.table.clear();
         for (&job, &offset) in jobs.iter().zip(&offsets) {
-            self.lane.table.add(&plan.jobs[job], block.address() + offset as u64, &self.results)?;
+            self.lane.table.add(
+                plan,
+                &plan.jobs[job],
+                block.address() + offset as u64,
+                &self.results,
+            )?;
         }
         self.lane.launch(kernel)?;
         for (&job, offset) in jobs.iter().zip(offsets) {
             self.put(job, &block, offset);
-            self.results.release_inputs(&plan.jobs[job]);
+            self.results.release_inputs(plan, &plan.jobs[job]);
         }
         Ok(())
     }
@@ -238,7 +242,7 @@ impl Run<'_> {
         let answer = engines.order(calls);
         let mut others = self.for_cpu.clone();
         others.retain(|&job| self.plan.jobs[job].device == Device::Gpu);
-        let meanwhile = self.run_cpu_jobs().and_then(|()| self.upload(others.iter()));
+        let meanwhile = self.run_cpu_jobs().and_then(|()| self.upload(others.into_iter()));
         for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(answer()?) {
             if taken { self.put(job, &block, offset) } else { self.for_cpu.push(job) }
         }

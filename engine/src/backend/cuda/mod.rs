@@ -3,6 +3,7 @@
 mod decode;
 mod driver;
 mod executor;
+mod generate;
 mod launch;
 mod libraries;
 mod modules;

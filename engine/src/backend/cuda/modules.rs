@@ -1,6 +1,7 @@
 //! Kernels, compiled when first needed and kept in memory and on disk.
 
 use super::driver::{Context, Function};
+use super::launch::Variant;
 use super::nvrtc::Nvrtc;
 use crate::error::Result;
 use pasteup_kernels::Kernel;
@@ -14,7 +15,7 @@ pub struct Modules {
     nvrtc: Nvrtc,
     cache: Option<PathBuf>,
     /// A slot of its own lets one kernel compile while others are launched.
-    loaded: Mutex<HashMap<Kernel, Arc<OnceLock<Result<Function>>>>>,
+    loaded: Mutex<HashMap<Variant, Arc<OnceLock<Result<Function>>>>>,
 }
 
 impl Modules {
@@ -22,11 +23,11 @@ impl Modules {
     pub fn new(context: Arc<Context>, nvrtc: Nvrtc) -> Result<Self> {
         let cache = dirs::cache_dir().map(|folder| folder.join("pasteup").join("kernels"));
         let modules = Self { context, nvrtc, cache, loaded: Mutex::default() };
-        modules.get(Kernel::Paste)?;
+        modules.get(Variant { kernel: Kernel::Paste, code: None })?;
         Ok(modules)
     }
 
-    pub fn get(&self, kernel: Kernel) -> Result<Function> {
+    pub fn get(&self, kernel: Variant) -> Result<Function> {
         let slot = self
             .loaded
             .lock()
@@ -37,7 +38,7 @@ impl Modules {
         slot.get_or_init(|| self.load(kernel)).clone()
     }
 
-    fn load(&self, kernel: Kernel) -> Result<Function> {
+    fn load(&self, kernel: Variant) -> Result<Function> {
         let (source, arch) = (kernel.source(), self.context.arch);
         let name = format!(
             "{:016x}.cubin",

@@ -111,6 +111,8 @@ impl fmt::Display for Nvrtc {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::cuda::launch::Variant;
+    use crate::primitive::compute::every_step;
     use pasteup_kernels::Kernel;
 
     #[test]
@@ -122,15 +124,26 @@ mod tests {
         let types = ["u8", "u16", "i16", "i32", "i64", "f16", "f32"];
         let mut kernels = vec![
             Kernel::Paste,
+            Kernel::Equalize,
             Kernel::Resample { input: "u8", output: "u8", nearest: false, lanes: 3 },
         ];
         for (index, input) in (0..).zip(types) {
             let output = types[(index as usize + 3) % types.len()];
             kernels.push(Kernel::ConvertingPaste { input, output });
+            kernels.extend([
+                Kernel::Convolve { input, output },
+                Kernel::Median(input),
+                Kernel::Rearrange(input),
+            ]);
+            kernels.push(Kernel::Reduce { input, statistic: index % 4 });
             for flag in [false, true] {
-                kernels.push(Kernel::Warp { element: input, linear: flag, channels: index % 5 });
-                kernels.push(Kernel::Blend { element: input, masked: flag });
-                kernels.push(Kernel::Recolor { input, output, gains: flag });
+                let (channels, through_paste) = (index % 5, index % 2 == 1 && index != 5);
+                kernels.push(Kernel::Warp {
+                    element: input,
+                    linear: flag,
+                    channels,
+                    through_paste,
+                });
                 kernels.push(Kernel::Map {
                     input,
                     output,
@@ -145,11 +158,18 @@ mod tests {
                 });
             }
         }
-        for kernel in kernels {
-            assert!(
-                nvrtc.compile(&kernel.source(), 90).unwrap().starts_with(b"\x7fELF"),
-                "{kernel:?}"
-            );
+        let mut variants: Vec<_> =
+            kernels.into_iter().map(|kernel| Variant { kernel, code: None }).collect();
+        let (element, code) = ("u8", Some(every_step().code));
+        let heads = [
+            Kernel::Compute,
+            Kernel::Warp { element, linear: true, channels: 3, through_paste: true },
+            Kernel::Resample { input: element, output: element, nearest: false, lanes: 3 },
+        ];
+        variants.extend(heads.map(|kernel| Variant { kernel, code }));
+        for variant in variants {
+            let cubin = nvrtc.compile(&variant.source(), 90).unwrap();
+            assert!(cubin.starts_with(b"\x7fELF"), "{variant:?}");
         }
         let error = nvrtc.compile("not C++", 90).unwrap_err().to_string();
         assert!(error.contains("cannot compile") && error.contains("kernel.cu(1)"), "{error}");

@@ -2,19 +2,13 @@
 #![allow(unsafe_code)]
 
 use super::normalize::{LANES, Lanes};
-use crate::backend::cpu::simd::{Avx2, blocks, load_16, store};
+use crate::backend::cpu::simd::{Avx2, blocks, halves, load_16, store};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 
 impl Avx2 {
     /// Takes `source[first]` and every third byte after it, or before it. `out` holds 16 or more.
-    pub(super) fn every_third_byte(
-        self,
-        source: &[u8],
-        first: usize,
-        backwards: bool,
-        out: &mut [u8],
-    ) {
+    pub fn every_third_byte(self, source: &[u8], first: usize, backwards: bool, out: &mut [u8]) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe { every_third_byte(source, first, backwards, out) }
     }
@@ -89,12 +83,7 @@ fn normalize(groups: &[Lanes], source: &[u8], to_f16: bool, out: &mut [u8]) {
             _mm256_add_ps(_mm256_mul_ps(centred, cast(lanes.scale)), cast(lanes.shift))
         });
     if to_f16 {
-        let (low, high) = (_mm256_set1_ps(-65504.0), _mm256_set1_ps(65504.0));
-        for (values, out) in values.zip(out.as_chunks_mut::<16>().0) {
-            // In this order of operands a NaN stays one.
-            let clamped = _mm256_min_ps(high, _mm256_max_ps(low, values));
-            *out = cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(clamped));
-        }
+        values.zip(out.as_chunks_mut().0).for_each(|(values, out)| *out = halves(values));
     } else {
         for (values, out) in values.zip(out.as_chunks_mut::<32>().0) {
             *out = cast(values);

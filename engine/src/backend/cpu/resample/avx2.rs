@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use super::fixed::{HALF, STRIP};
-use super::taps::Taps;
 use crate::backend::cpu::simd::{Avx2, blocks, load_16, load_32, store};
 use crate::primitive::Axis;
 use bytemuck::cast;
@@ -10,11 +9,11 @@ use std::arch::x86_64::*;
 
 impl Avx2 {
     /// `row_len` is 32 or more.
-    pub(super) fn blend_rows(
+    pub(super) fn blend_rows<'t>(
         self,
         source: &[u8],
         stride: usize,
-        taps: &Taps<i32>,
+        taps: impl Iterator<Item = (usize, &'t [i32])>,
         row_len: usize,
         out: &mut [u8],
     ) {
@@ -36,8 +35,14 @@ impl Avx2 {
 }
 
 #[target_feature(enable = "avx2")]
-fn blend_rows(source: &[u8], stride: usize, taps: &Taps<i32>, row_len: usize, out: &mut [u8]) {
-    for ((first, weights), out) in taps.iter().zip(out.chunks_exact_mut(row_len)) {
+fn blend_rows<'t>(
+    source: &[u8],
+    stride: usize,
+    taps: impl Iterator<Item = (usize, &'t [i32])>,
+    row_len: usize,
+    out: &mut [u8],
+) {
+    for ((first, weights), out) in taps.zip(out.chunks_exact_mut(row_len)) {
         let rows = &source[first * stride..];
         if weights == [1 << Axis::FIXED_POINT_BITS] {
             out.copy_from_slice(&rows[..row_len]);

@@ -5,7 +5,7 @@
 
 use super::taps::Taps;
 use super::{Window, with_scratch};
-use crate::backend::cpu::Avx2;
+use crate::backend::cpu::{Avx2, Target};
 use crate::error::Result;
 use crate::primitive::{Axis, Resample};
 use crate::tensor::Extent;
@@ -19,7 +19,7 @@ pub fn run(
     resample: &Resample,
     window: Window<'_>,
     to: Extent,
-    out: &mut [u8],
+    out: Target<'_>,
     avx2: Option<Avx2>,
 ) -> Result<()> {
     let from = window.extent;
@@ -27,36 +27,51 @@ pub fn run(
     let mut vertical = Taps::fixed_point(&resample.vertical, from.height, to.height);
     let row_len = to.width * to.channels;
     if let Some(x) = horizontal.as_copy() {
-        blend_rows(&window.bytes[x * to.channels..], window.stride, &vertical, row_len, out, avx2);
+        out.fill(to.height, row_len, |rows, out| {
+            blend_rows(
+                &window.bytes[x * to.channels..],
+                window.stride,
+                vertical.part(rows),
+                row_len,
+                out,
+                avx2,
+            );
+        });
         return Ok(());
     }
     let rows = vertical.drop_unused(from.height);
-    let only_horizontal = vertical.as_copy().is_some();
+    let only_horizontal = vertical.as_copy().is_some() && matches!(out, Target::Whole(_));
     let between_len = if only_horizontal { 0 } else { rows.len().saturating_mul(row_len) };
     let strip_lens = [from.width * from.channels, row_len].map(|len| len.saturating_mul(STRIP));
     with_scratch(strip_lens.into_iter().fold(between_len, usize::saturating_add), |scratch| {
         let (columns, scratch) = scratch.split_at_mut(strip_lens[0]);
         let (blended, between) = scratch.split_at_mut(strip_lens[1]);
-        let target = if only_horizontal { &mut *out } else { &mut *between };
+        let mut out = out;
+        let target = match &mut out {
+            Target::Whole(out) if only_horizontal => &mut **out,
+            _ => &mut *between,
+        };
         let pixel = STRIP * to.channels;
         for (rows, target) in rows.chunks(STRIP).zip(target.chunks_mut(STRIP * row_len)) {
             // A short strip repeats its last row.
             let strip = std::array::from_fn(|lane| window.row(rows[lane.min(rows.len() - 1)]));
             rows_to_columns(&strip, columns.as_chunks_mut().0, avx2);
-            blend_rows(columns, pixel, &horizontal, pixel, blended, avx2);
+            blend_rows(columns, pixel, horizontal.iter(), pixel, blended, avx2);
             columns_to_rows(blended.as_chunks().0, target, avx2);
         }
         if !only_horizontal {
-            blend_rows(between, row_len, &vertical, row_len, out, avx2);
+            out.fill(to.height, row_len, |rows, out| {
+                blend_rows(between, row_len, vertical.part(rows), row_len, out, avx2);
+            });
         }
     })
 }
 
 /// Makes each row of `out`, of `row_len` bytes, from the rows of `source` that its taps name.
-fn blend_rows(
+fn blend_rows<'t>(
     source: &[u8],
     stride: usize,
-    taps: &Taps<i32>,
+    taps: impl Iterator<Item = (usize, &'t [i32])>,
     row_len: usize,
     out: &mut [u8],
     avx2: Option<Avx2>,
@@ -66,7 +81,7 @@ fn blend_rows(
         Some(avx2) if row_len >= 32 => avx2.blend_rows(source, stride, taps, row_len, out),
         _ => {
             let mut sums = vec![0; row_len];
-            for ((first, weights), out) in taps.iter().zip(out.chunks_exact_mut(row_len)) {
+            for ((first, weights), out) in taps.zip(out.chunks_exact_mut(row_len)) {
                 sums.fill(HALF);
                 for (row, &weight) in source[first * stride..].chunks(stride).zip(weights) {
                     for (sum, &value) in sums.iter_mut().zip(row) {

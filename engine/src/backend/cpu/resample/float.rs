@@ -2,6 +2,7 @@
 
 use super::taps::Taps;
 use super::{Window, with_scratch};
+use crate::backend::cpu::Target;
 use crate::backend::cpu::convert::{load_f32, store_f32};
 use crate::error::Result;
 use crate::primitive::Resample;
@@ -11,7 +12,7 @@ pub fn run(
     resample: &Resample,
     window: Window<'_>,
     output: &TensorInfo,
-    out: &mut [u8],
+    out: Target<'_>,
 ) -> Result<()> {
     let (from, to) = (window.extent, output.extent());
     let horizontal = Taps::float(&resample.horizontal, from.width, to.width);
@@ -31,14 +32,17 @@ pub fn run(
             }
         }
         let mut sums = vec![0.0; row_len];
-        let out_rows = out.chunks_exact_mut(row_len * output.dtype.size());
-        for ((first, weights), out) in vertical.iter().zip(out_rows) {
-            sums.fill(0.0);
-            for (row, weight) in between[first * row_len..].chunks_exact(row_len).zip(weights) {
-                sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * weight);
+        let row_bytes = row_len * output.dtype.size();
+        out.fill(to.height, row_bytes, |rows, out| {
+            for ((first, weights), out) in vertical.part(rows).zip(out.chunks_exact_mut(row_bytes))
+            {
+                sums.fill(0.0);
+                for (row, weight) in between[first * row_len..].chunks_exact(row_len).zip(weights) {
+                    sums.iter_mut().zip(row).for_each(|(sum, value)| *sum += value * weight);
+                }
+                store_f32(&mut sums, output.dtype, out);
             }
-            store_f32(&mut sums, output.dtype, out);
-        }
+        });
     })
 }
 

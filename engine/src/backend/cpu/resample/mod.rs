@@ -7,7 +7,7 @@ mod float;
 mod nearest;
 mod taps;
 
-use super::{Avx2, Source, require};
+use super::{Avx2, Source, Target, require};
 use crate::error::{Error, Result};
 use crate::primitive::{Filter, Resample};
 use crate::tensor::{DType, Extent, HostBlock, TensorInfo};
@@ -35,7 +35,7 @@ pub fn run(
     resample: &Resample,
     source: Source<'_>,
     output: &TensorInfo,
-    out: &mut [u8],
+    out: Target<'_>,
     avx2: Option<Avx2>,
 ) -> Result<()> {
     let (from, to, part) = (source.info.extent(), output.extent(), resample.window);

@@ -1,31 +1,35 @@
 //! Resampling that only picks pixels.
 
 use super::Window;
+use crate::backend::cpu::Target;
 use crate::backend::cpu::convert::convert;
 use crate::primitive::{Axis, Resample};
 use crate::tensor::TensorInfo;
 
-pub fn run(resample: &Resample, window: Window<'_>, output: &TensorInfo, out: &mut [u8]) {
+pub fn run(resample: &Resample, window: Window<'_>, output: &TensorInfo, out: Target<'_>) {
     let to = output.extent();
     let rows = picks(&resample.vertical, window.extent.height, to.height);
     let columns = picks(&resample.horizontal, window.extent.width, to.width);
     let pixel = to.channels * window.dtype.size();
     let mut picked = vec![0; to.width * pixel];
     let mut held = None;
-    for (&y, out) in rows.iter().zip(out.chunks_exact_mut(output.byte_len() / to.height)) {
-        if held.replace(y) != Some(y) {
-            let row = window.row(y);
-            // A constant length turns each copy from a call into a move.
-            match pixel {
-                1 => pick(row, &columns, 1, &mut picked),
-                2 => pick(row, &columns, 2, &mut picked),
-                3 => pick(row, &columns, 3, &mut picked),
-                4 => pick(row, &columns, 4, &mut picked),
-                _ => pick(row, &columns, pixel, &mut picked),
+    let row_bytes = output.byte_len() / to.height;
+    out.fill(to.height, row_bytes, |part, out| {
+        for (&y, out) in rows[part].iter().zip(out.chunks_exact_mut(row_bytes)) {
+            if held.replace(y) != Some(y) {
+                let row = window.row(y);
+                // A constant length turns each copy from a call into a move.
+                match pixel {
+                    1 => pick(row, &columns, 1, &mut picked),
+                    2 => pick(row, &columns, 2, &mut picked),
+                    3 => pick(row, &columns, 3, &mut picked),
+                    4 => pick(row, &columns, 4, &mut picked),
+                    _ => pick(row, &columns, pixel, &mut picked),
+                }
             }
+            convert(window.dtype, &picked, output.dtype, out);
         }
-        convert(window.dtype, &picked, output.dtype, out);
-    }
+    });
 }
 
 fn picks(axis: &Axis, inputs: usize, outputs: usize) -> Vec<usize> {

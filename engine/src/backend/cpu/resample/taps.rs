@@ -26,7 +26,14 @@ impl<W> Taps<W> {
 
     /// For each output, its first input and the weights from there on: at least one.
     pub fn iter(&self) -> impl Iterator<Item = (usize, &[W])> {
-        self.spans.iter().map(|span| (span.first_input, &self.weights[span.weights.clone()]))
+        self.part(0..self.spans.len())
+    }
+
+    /// The same for some of the outputs.
+    pub fn part(&self, outputs: Range<usize>) -> impl Iterator<Item = (usize, &[W])> {
+        self.spans[outputs]
+            .iter()
+            .map(|span| (span.first_input, &self.weights[span.weights.clone()]))
     }
 
     /// Returns the inputs that some output takes, and renumbers the taps to count only those.

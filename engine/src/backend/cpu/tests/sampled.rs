@@ -1,7 +1,8 @@
-//! Warp, blend and recolor.
+//! Warps, pixel programs, filters and statistics.
 
 use super::*;
-use crate::primitive::{Blend, ColorChange, HsvGains, Recolor, Warp};
+use crate::primitive::compute::{Place, every_step};
+use crate::primitive::{Convolve, Median, Reduce, Statistic, Tap, Warp};
 
 fn from_f32(value: f32, dtype: DType) -> Value {
     with_element!(dtype, T => bytemuck::bytes_of(&<T as Element>::from_f32(value)).into())
@@ -84,47 +85,101 @@ fn a_matrix_that_leads_nowhere_gives_the_fill() {
 }
 
 #[test]
-fn blends_match_the_reference() {
+fn a_program_in_tiles_equals_one_pixel_by_pixel() {
     let dice = &mut Dice(12);
-    for _ in 0..200 {
-        let (dtype, channels) = (dice.dtype(&[DType::U8]), 1 + dice.below(4));
-        let (layout, extent) = (dice.pick(&[Layout::Hwc, Layout::Chw]), dice.extent(channels));
-        let [a, b] = [0; 2].map(|_| dice.image(dtype, layout, extent));
-        let mut mask = dice.image(DType::U8, Layout::Hw, Extent { channels: 1, ..extent });
-        for run in mask.bytes.chunks_mut(1 + dice.below(50)).filter(|run| run[0] % 3 > 0) {
-            run.fill(run[0] % 3 - 1);
+    for _ in 0..60 {
+        let from = Extent { height: 1 + dice.below(4), width: 1 + dice.below(700), channels: 3 };
+        let (window, other) = (dice.rect(from.height, from.width), dice.extent(3));
+        let [a, b, layout] = [0; 3].map(|_| dice.pick(&[Layout::Hwc, Layout::Chw]));
+        let inputs = [dice.image(DType::U8, a, from), dice.image(DType::F32, b, other)];
+        let (mut program, mirror) = (every_step(), [0; 2].map(|_| dice.below(2) == 0));
+        let (anchor, size) = ([window.y as i64, window.x as i64], [window.height, window.width]);
+        program.places[0] = Place::of_window(anchor, size, mirror);
+
+        // A second program only changes the type, so that joining and every store are tried too.
+        let (extent, dtype) = (
+            Extent { height: size[0], width: size[1], ..from },
+            dice.dtype(&[DType::U8, DType::F16]),
+        );
+        let tracer = crate::primitive::compute::Tracer::default();
+        let between = tracer.input(9, &TensorInfo::image(DType::F32, layout, extent)).unwrap();
+        let mut joined = tracer.finish(&between.here(), dtype);
+        joined.inline(0, &program);
+
+        let mut expected = Image::new(TensorInfo::image(dtype, layout, extent));
+        let sizes = [from, other].map(|size| [size.height, size.width]);
+        for [y, x, channel] in expected.positions() {
+            let pixel = program.evaluate([y, x], &sizes, |input, at| inputs[input].get(at));
+            expected.set([y, x, channel], from_f32(pixel[channel], dtype));
         }
-        let weight = dice.pick(&[0.5, 0.37, 0.0, 1.5]);
-        let [mut mixed, mut picked] = [0; 2].map(|_| Image::new(a.info.clone()));
-        for at in a.positions() {
-            let sum = a.get::<f32>(at) * weight + b.get::<f32>(at) * (1.0 - weight);
-            mixed.set(at, from_f32(sum, dtype));
-            let source = if mask.get::<u8>([at[0], at[1], 0]) == 0 { &a } else { &b };
-            picked.set(at, source.converted(at, dtype));
-        }
-        let sources = [a.source(), b.source(), mask.source()];
-        for (count, expected) in [(2, &mixed), (3, &picked)] {
-            let blend = Blend { inputs: (0..count).collect(), weight };
-            check(&Work::Blend(blend), &sources[..count], expected);
-        }
+        check(&Work::Compute(joined), &inputs.each_ref().map(Image::source), &expected);
     }
 }
 
 #[test]
-fn both_paths_recolor_alike() {
+fn sums_and_medians_match_the_reference() {
     let dice = &mut Dice(13);
     for _ in 0..60 {
-        let extent = dice.extent(3);
-        let input = dice.image(DType::U8, Layout::Hwc, extent);
-        let mut factor = || dice.below(3000) as f32 / 1000.0 - 1.0;
-        let matrix = [0; 3].map(|_| [0; 3].map(|_| factor()));
-        let [hue, hue_shift, saturation, value] = [1.0, 99.0, 1.0, 1.0].map(|by| factor() * by);
-        let gains = HsvGains { hue, hue_shift, saturation, value };
-        for change in [ColorChange::Matrix(matrix), ColorChange::Gains(gains)] {
-            let (work, sources) = (Work::Recolor(Recolor { input: 0, change }), [input.source()]);
-            let mut portable = Image::new(input.info.clone());
-            run_work(&work, &sources, &input.info, &mut portable.bytes, Reuse::Soon, None).unwrap();
-            check(&work, &sources, &portable);
+        let (dtype, channels) = (dice.dtype(&[DType::U8]), 1 + dice.below(4));
+        let (extent, radius) = (dice.extent(channels), [dice.below(3), dice.below(3)]);
+        let input = dice.image(dtype, Layout::Hwc, extent);
+        let [down, across] = radius.map(|n| n as i32);
+        let offsets = (-down..=down).flat_map(|y| (-across..=across).map(move |x| (y, x)));
+        let taps: Vec<Tap> = offsets
+            .map(|(down, right)| Tap { down, right, weight: dice.below(99) as f32 / 77.0 - 0.4 })
+            .collect();
+        let [mut sums, mut medians] = [0; 2].map(|_| Image::new(input.info.clone()));
+        for [y, x, channel] in input.positions() {
+            let read = |tap: &Tap, inside: &dyn Fn(i32, i32) -> i32| {
+                let [y, x] = [(y, tap.down, extent.height), (x, tap.right, extent.width)]
+                    .map(|(at, by, len)| inside(at as i32 + by, len as i32 - 1) as usize);
+                input.get::<f32>([y, x, channel])
+            };
+            let bounce = |at: i32, last: i32| {
+                (0..3).fold(at, |at, _| last - (last - at.abs()).abs()).clamp(0, last)
+            };
+            let sum = taps.iter().fold(0.0, |sum, tap| sum + read(tap, &bounce) * tap.weight);
+            sums.set([y, x, channel], from_f32(sum, dtype));
+            let mut window: Vec<f32> =
+                taps.iter().map(|tap| read(tap, &|at, last| at.clamp(0, last))).collect();
+            window.sort_by(f32::total_cmp);
+            medians.set([y, x, channel], from_f32(window[window.len() / 2], dtype));
         }
+        check(&Work::Convolve(Convolve { input: 0, taps: taps.into() }), &[input.source()], &sums);
+        check(&Work::Median(Median { input: 0, radius }), &[input.source()], &medians);
+    }
+}
+
+#[test]
+fn statistics_match_the_reference_over_any_axes() {
+    let dice = &mut Dice(14);
+    for _ in 0..100 {
+        let (layout, axes) =
+            (dice.pick(&[Layout::Hwc, Layout::Chw]), [0; 3].map(|_| dice.below(2) == 0));
+        let extent = Extent { height: 1 + dice.below(9), width: 1 + dice.below(9), channels: 3 };
+        let input = dice.image(DType::U8, layout, extent);
+        let statistic =
+            dice.pick(&[Statistic::Mean, Statistic::Min, Statistic::Max, Statistic::Deviation]);
+        let [height, width, channels] = [0, 1, 2]
+            .map(|axis| if axes[axis] { 1 } else { [extent.height, extent.width, 3][axis] });
+        let mut expected =
+            Image::new(TensorInfo::image(DType::F32, layout, Extent { height, width, channels }));
+        for own in expected.positions() {
+            let alike = input
+                .positions()
+                .filter(|at| (0..3).all(|axis| axes[axis] || at[axis] == own[axis]));
+            let values: Vec<f64> = alike.map(|at| input.get::<f32>(at).into()).collect();
+            let mean = |power| {
+                values.iter().map(|value| value.powi(power)).sum::<f64>() / values.len() as f64
+            };
+            let value = match statistic {
+                Statistic::Mean => mean(1),
+                Statistic::Min => values.iter().copied().fold(255.0, f64::min),
+                Statistic::Max => values.iter().copied().fold(0.0, f64::max),
+                Statistic::Deviation => (mean(2) - mean(1).powi(2)).sqrt(),
+            };
+            expected.set(own, number(value, DType::F32));
+        }
+        check(&Work::Reduce(Reduce { input: 0, axes, statistic }), &[input.source()], &expected);
     }
 }

@@ -133,13 +133,18 @@ fn locate<const PIXEL: usize, const LINEAR: bool>(
     let whole = |n: usize| _mm256_set1_epi32(n as i32);
     let (column, line, pitch) =
         (_mm256_cvttps_epi32(x), _mm256_cvttps_epi32(y), whole(sampler.width * PIXEL));
-    let top =
-        _mm256_add_epi32(_mm256_mullo_epi32(line, pitch), _mm256_mullo_epi32(column, whole(PIXEL)));
+    let held_line = _mm256_sub_epi32(line, whole(sampler.skipped));
+    let top = _mm256_add_epi32(
+        _mm256_mullo_epi32(held_line, pitch),
+        _mm256_mullo_epi32(column, whole(PIXEL)),
+    );
     // A tap past the last row or column has no share, so any byte will do for it.
     let has_next = cast(_mm256_cmp_ps::<_CMP_LT_OQ>(y, last(sampler.height)));
     let bottom =
         if LINEAR { _mm256_add_epi32(top, _mm256_and_si256(pitch, has_next)) } else { top };
-    if _mm256_movemask_epi8(_mm256_cmpgt_epi32(bottom, whole(sampler.bytes.len() - 8))) != 0 {
+    // An offset before the bytes is negative, and one too near their end compares to all ones.
+    let strays = _mm256_or_si256(top, _mm256_cmpgt_epi32(bottom, whole(sampler.bytes.len() - 8)));
+    if _mm256_movemask_ps(cast(strays)) != 0 {
         return Place::Rim;
     }
     Place::Inside(Group {

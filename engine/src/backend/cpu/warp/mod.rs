@@ -3,18 +3,24 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
+use super::band::{Target, bands, room};
 use super::convert::Fill;
+use super::paste::Canvas;
 use super::{Avx2, Source, require};
 use crate::error::Result;
 use crate::primitive::{Filter, Warp};
 use crate::tensor::{DType, Element, Layout, TensorInfo, with_element};
+use std::ops::Range;
 
 /// A position so far outside that no tap reaches the input.
 const OUTSIDE: f32 = -2.0;
 
 /// The input, and how the output looks at it.
+#[derive(Clone, Copy)]
 struct Sampler<'a> {
+    /// From row `skipped` on, as far as is read.
     bytes: &'a [u8],
+    skipped: usize,
     dtype: DType,
     height: usize,
     width: usize,
@@ -31,43 +37,107 @@ pub fn run(
     warp: &Warp,
     source: Source<'_>,
     output: &TensorInfo,
-    out: &mut [u8],
+    out: Target<'_>,
     avx2: Option<Avx2>,
 ) -> Result<()> {
-    let (from, to, dtype) = (source.info.extent(), output.extent(), output.dtype);
-    require(
-        (source.info.dtype, from.channels) == (dtype, to.channels)
-            && ![source.info.layout, output.layout].contains(&Layout::Chw)
-            && !source.bytes.is_empty()
-            && warp.fill.as_ref().is_none_or(|fill| fill.len() == to.channels),
-        "its input doesn't suit its output",
-    )?;
-    let pixel = to.channels * dtype.size();
-    let fill = warp.fill.as_ref().map(|fill| Fill::new(fill, dtype));
-    let matrix = warp.coefficients();
-    let sampler = Sampler {
-        bytes: source.bytes,
-        dtype,
-        height: from.height,
-        width: from.width,
-        pixel,
-        matrix,
-        projective: matrix[2] != [0.0, 0.0, 1.0],
-        linear: warp.filter != Filter::Nearest,
-        fill: fill.as_ref().map(Fill::bytes),
-    };
-    for (y, out) in out.chunks_exact_mut(to.width * pixel).enumerate() {
-        let origin = sampler.matrix.map(|row| row[1] * (y as f32 + 0.5) + row[2]);
-        match avx2 {
-            #[cfg(target_arch = "x86_64")]
-            Some(avx2) if avx2.warp_row(&sampler, origin, out) => {}
-            _ => sampler.run(origin, 0, out),
-        }
-    }
+    let (fill, to) = (check(warp, source.info, output)?, output.extent());
+    let sampler = Sampler { bytes: source.bytes, ..Sampler::new(warp, source.info, fill.as_ref()) };
+    out.fill(to.height, to.width * sampler.pixel, |rows, out| sampler.rows(rows, out, avx2));
     Ok(())
 }
 
-impl Sampler<'_> {
+/// Warps a paste, building only the canvas rows that each band of the output reads.
+pub fn run_through(
+    warp: &Warp,
+    canvas: &Canvas<'_>,
+    output: &TensorInfo,
+    out: Target<'_>,
+    avx2: Option<Avx2>,
+) -> Result<()> {
+    let (fill, to) = (check(warp, canvas.info, output)?, output.extent());
+    let blank = Sampler::new(warp, canvas.info, fill.as_ref());
+    let row_bytes = to.width * blank.pixel;
+    let reach = |rows: &Range<usize>| blank.rows_read(rows, to.width);
+    // At a steep angle every band reads most rows, and then they are built once.
+    let all = reach(&(0..to.height));
+    let by_bands = bands(0..to.height, row_bytes).map(|rows| reach(&rows).len()).sum::<usize>()
+        < 2 * all.len();
+    let (mut buffer, mut built) = (Vec::new(), 0..0);
+    out.fill(to.height, row_bytes, |rows, mut out| {
+        for rows in bands(rows, row_bytes) {
+            let wanted = if by_bands { reach(&rows) } else { all.clone() };
+            let bytes = room(&mut buffer, wanted.len() * canvas.row_bytes());
+            if built != wanted {
+                canvas.write(wanted.clone(), bytes);
+                built = wanted;
+            }
+            let out = out.split_off_mut(..rows.len() * row_bytes).unwrap_or_default();
+            Sampler { bytes, skipped: built.start, ..blank }.rows(rows, out, avx2);
+        }
+    });
+    Ok(())
+}
+
+/// Gives the fill.
+fn check(warp: &Warp, input: &TensorInfo, output: &TensorInfo) -> Result<Option<Fill>> {
+    let channels = output.extent().channels;
+    require(
+        (input.dtype, input.extent().channels) == (output.dtype, channels)
+            && ![input.layout, output.layout].contains(&Layout::Chw)
+            && input.elements() > 0
+            && warp.fill.as_ref().is_none_or(|fill| fill.len() == channels),
+        "its input doesn't suit its output",
+    )?;
+    Ok(warp.fill.as_ref().map(|fill| Fill::new(fill, output.dtype)))
+}
+
+impl<'a> Sampler<'a> {
+    /// It has no bytes yet.
+    fn new(warp: &Warp, input: &TensorInfo, fill: Option<&'a Fill>) -> Self {
+        let (from, matrix) = (input.extent(), warp.coefficients());
+        Self {
+            bytes: &[],
+            skipped: 0,
+            dtype: input.dtype,
+            height: from.height,
+            width: from.width,
+            pixel: from.channels * input.dtype.size(),
+            matrix,
+            projective: matrix[2] != [0.0, 0.0, 1.0],
+            linear: warp.filter != Filter::Nearest,
+            fill: fill.map(Fill::bytes),
+        }
+    }
+
+    /// Where the left edge of an output row maps to.
+    fn origin(&self, y: usize) -> [f32; 3] {
+        self.matrix.map(|row| row[1] * (y as f32 + 0.5) + row[2])
+    }
+
+    /// The input rows that some output rows read. Rounding keeps an affine map's extremes at corners.
+    fn rows_read(&self, rows: &Range<usize>, width: usize) -> Range<usize> {
+        let corners = [rows.start, rows.end - 1].map(|y| {
+            [0, width - 1].map(|x| self.matrix[1][0] * (x as f32 + 0.5) + self.origin(y)[1])
+        });
+        let corners = corners.as_flattened().iter().copied();
+        if self.projective || !corners.clone().all(f32::is_finite) {
+            return 0..self.height;
+        }
+        let row = |at: f32| (at as usize).min(self.height - 1);
+        row(corners.clone().fold(f32::MAX, f32::min)).saturating_sub(2)
+            ..self.height.min(row(corners.fold(f32::MIN, f32::max)) + 3)
+    }
+
+    fn rows(&self, rows: Range<usize>, out: &mut [u8], avx2: Option<Avx2>) {
+        for (out, y) in out.chunks_exact_mut(out.len() / rows.len()).zip(rows) {
+            match avx2 {
+                #[cfg(target_arch = "x86_64")]
+                Some(avx2) if avx2.warp_row(self, self.origin(y), out) => {}
+                _ => self.run(self.origin(y), 0, out),
+            }
+        }
+    }
+
     /// Makes a row's pixels from `first` on. `origin` is where the row's left edge maps to.
     fn run(&self, origin: [f32; 3], first: usize, out: &mut [u8]) {
         // A constant length unrolls the channels, and turns each copy from a call into a move.
@@ -102,7 +172,11 @@ impl Sampler<'_> {
         let row = y.clamp(0, self.height as isize - 1);
         match self.fill {
             Some(fill) if (column, row) != (x, y) => &fill[..pixel],
-            _ => &self.bytes[(row as usize * self.width + column as usize) * pixel..][..pixel],
+            _ => {
+                &self.bytes
+                    [((row as usize - self.skipped) * self.width + column as usize) * pixel..]
+                    [..pixel]
+            }
         }
     }
 
@@ -121,7 +195,8 @@ impl Sampler<'_> {
         for (column, out) in (first..).zip(out.chunks_exact_mut(pixel)) {
             let [(x, right), (y, down)] = self.locate(origin, column, 0.5);
             let taps = if (x as usize) < self.width - 1 && (y as usize) < self.height - 1 {
-                let top = &self.bytes[(y as usize * self.width + x as usize) * pixel..];
+                let top =
+                    &self.bytes[((y as usize - self.skipped) * self.width + x as usize) * pixel..];
                 let (top, bottom) = (&top[..2 * pixel], &top[self.width * pixel..][..2 * pixel]);
                 [&top[..pixel], &top[pixel..], &bottom[..pixel], &bottom[pixel..]]
             } else {

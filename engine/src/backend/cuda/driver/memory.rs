@@ -18,6 +18,8 @@ pub struct DeviceBlock {
 impl DeviceBlock {
     pub fn allocate(context: &Arc<Context>, len: usize) -> Result<Self> {
         context.enter()?;
+        // Kernels read whole words.
+        let len = len.next_multiple_of(16);
         // SAFETY: the host never reads the memory but through the driver.
         let address = unsafe { result::malloc_sync(len) }?;
         Ok(Self { context: Some(context.clone()), address, len })

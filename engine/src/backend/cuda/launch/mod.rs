@@ -1,21 +1,24 @@
 //! A step's jobs, written out as the table that their kernel reads.
 
-mod blend;
+mod compute;
 mod map;
+mod neighbours;
 mod paste;
-mod recolor;
+mod rearrange;
 mod resample;
+mod statistics;
 mod warp;
 
 use crate::backend::Results;
 use crate::error::{Result, fail};
 use crate::plan::Plan;
-use crate::primitive::{ColorChange, Filter, Job, JobId, Work};
+use crate::primitive::compute::Code;
+use crate::primitive::{Filter, Job, JobId, Warp, Work};
 use crate::tensor::{DType, Element, TensorInfo, with_element};
 use bytemuck::Pod;
 use pasteup_kernels::{self as kernels, Image, Kernel, Launch};
 
-fn element(dtype: DType) -> kernels::Element {
+pub fn element(dtype: DType) -> kernels::Element {
     match dtype {
         DType::U8 => "u8",
         DType::U16 => "u16",
@@ -27,11 +30,39 @@ fn element(dtype: DType) -> kernels::Element {
     }
 }
 
-/// The kernel for a job, unless it is one that no kernel does.
-pub fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
+/// All that decides which machine code a job needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub kernel: Kernel,
+    pub code: Option<&'static Code>,
+}
+
+impl Variant {
+    /// `None` for a job that no kernel does.
+    pub fn of(plan: &Plan, job: &Job) -> Option<Self> {
+        let Work::Compute(program) = &job.work else {
+            return Some(Self { kernel: kernel(plan, job)?, code: None });
+        };
+        Some(Self {
+            kernel: kernel(plan, plan.fused_into(job).unwrap_or(job))?,
+            code: Some(program.code),
+        })
+    }
+
+    pub fn source(&self) -> String {
+        let follows = self.kernel != Kernel::Compute;
+        self.kernel.source(self.code.map(|code| super::generate::program(code, follows)).as_ref())
+    }
+}
+
+fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
     let source = job.work.inputs().first().map_or(&job.output, |&input| &plan.jobs[input].output);
     let (input, output) = (element(source.dtype), element(job.output.dtype));
     let channels = job.output.extent().channels;
+    let warp = |linear, through_paste| {
+        let channels = if channels <= 4 { channels as u32 } else { 0 };
+        Some(Kernel::Warp { element: output, linear, channels, through_paste })
+    };
     match &job.work {
         Work::Given(_) | Work::Decode(_) => None,
         Work::Map(map) => {
@@ -43,19 +74,18 @@ pub fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
                 [resample.vertical.filter, resample.horizontal.filter] == [Filter::Nearest; 2];
             Some(Kernel::Resample { input, output, nearest, lanes: resample::lanes(channels) })
         }
+        Work::Paste(_) if job.is_fused => warp(false, true),
         Work::Paste(_) if input == output => Some(Kernel::Paste),
         Work::Paste(_) => Some(Kernel::ConvertingPaste { input, output }),
-        Work::Warp(warp) => {
-            let channels = if channels <= 4 { channels as u32 } else { 0 };
-            Some(Kernel::Warp { element: output, linear: warp.filter != Filter::Nearest, channels })
+        Work::Warp(Warp { filter, .. }) => {
+            warp(*filter != Filter::Nearest, plan.fused_into(job).is_some())
         }
-        Work::Blend(blend) => {
-            Some(Kernel::Blend { element: output, masked: blend.inputs.len() > 2 })
-        }
-        Work::Recolor(recolor) => {
-            let gains = matches!(recolor.change, ColorChange::Gains(_));
-            Some(Kernel::Recolor { input, output, gains })
-        }
+        Work::Compute(_) => Some(Kernel::Compute),
+        Work::Convolve(_) => Some(Kernel::Convolve { input, output }),
+        Work::Median(_) => Some(Kernel::Median(input)),
+        Work::Reduce(reduce) => Some(Kernel::Reduce { input, statistic: reduce.statistic as u32 }),
+        Work::Equalize(_) => Some(Kernel::Equalize),
+        Work::Rearrange(_) => Some(Kernel::Rearrange(output)),
     }
 }
 
@@ -101,21 +131,66 @@ impl Table {
     }
 
     /// Adds a job, whose inputs are on the GPU and whose result goes to `target`.
-    pub fn add(&mut self, job: &Job, target: u64, results: &Results) -> Result<()> {
+    pub fn add(&mut self, plan: &Plan, job: &Job, target: u64, results: &Results) -> Result<()> {
+        // A job that is fused has no address.
         let input = |id: JobId| {
-            let tensor = results.get(id)?;
-            Ok((tensor.cuda_address().ok_or_else(crate::backend::missing_input)?, tensor.info()))
+            let Job { output, is_fused, .. } = &plan.jobs[id];
+            let address = if *is_fused { Some(0) } else { results.get(id)?.cuda_address() };
+            Ok((address.ok_or_else(crate::backend::missing_input)?, output))
         };
-        match &job.work {
-            Work::Map(map) => self.map(map, input(map.input)?, target, &job.output),
-            Work::Resample(resample) => {
-                self.resample(resample, input(resample.input)?, target, &job.output)
+        let (job, program_at) = match (&job.work, plan.fused_into(job)) {
+            (Work::Compute(program), Some(head)) => {
+                let entry = self.program(program, input, target, &job.output)?;
+                (head, self.append(&[entry]))
             }
-            Work::Paste(paste) => self.paste(paste, input, target, &job.output)?,
-            Work::Warp(warp) => self.warp(warp, input(warp.input)?, target, &job.output),
-            Work::Blend(blend) => self.blend(blend, input, target, &job.output)?,
-            Work::Recolor(recolor) => {
-                self.recolor(recolor, input(recolor.input)?.0, target, &job.output)
+            _ => (job, 0),
+        };
+        let output = &job.output;
+        match &job.work {
+            Work::Map(map) => self.map(map, input(map.input)?, target, output),
+            Work::Resample(resample) => {
+                self.resample(resample, input(resample.input)?, target, output, program_at)
+            }
+            // The warp's kernel has a pixel in hand for the program, which the paste's has not.
+            Work::Paste(paste) if job.is_fused => {
+                let entry = self.paste(paste, input, 0, output)?;
+                let links = [self.append(&[entry]), program_at];
+                let source_from_output = crate::annotation::Transform::default().0;
+                let copy =
+                    Warp { input: 0, source_from_output, filter: Filter::Nearest, fill: None };
+                self.warp(&copy, (0, output), target, output, links);
+            }
+            Work::Paste(paste) => {
+                let entry = self.paste(paste, input, target, output)?;
+                self.push_job(entry, entry.height.div_ceil(kernels::PASTE_ROWS));
+            }
+            Work::Warp(warp) => {
+                let mut paste_at = 0;
+                if let Some(Job { work: Work::Paste(paste), output, .. }) = plan.fused_into(job) {
+                    let entry = self.paste(paste, input, 0, output)?;
+                    paste_at = self.append(&[entry]);
+                }
+                self.warp(warp, input(warp.input)?, target, output, [paste_at, program_at]);
+            }
+            Work::Compute(program) => {
+                let entry = self.program(program, input, target, output)?;
+                self.push_job(
+                    entry,
+                    (entry.output.height * entry.output.width).div_ceil(kernels::MAP_PIXELS),
+                );
+            }
+            Work::Convolve(convolve) => {
+                self.neighbours(&convolve.taps, [0; 2], input(convolve.input)?, target)
+            }
+            Work::Median(median) => {
+                self.neighbours(&[], median.radius, input(median.input)?, target)
+            }
+            Work::Reduce(reduce) => self.reduce(reduce, input(reduce.input)?, target),
+            Work::Equalize(equalize) => self.equalize(equalize, input(equalize.input)?, target),
+            Work::Rearrange(rearrange) => {
+                for (&id, piece) in rearrange.inputs.iter().zip(&rearrange.pieces) {
+                    self.piece(piece, input(id)?, target);
+                }
             }
             Work::Given(_) | Work::Decode(_) => {}
         }

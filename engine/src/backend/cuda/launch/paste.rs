@@ -16,7 +16,7 @@ impl Table {
         input: impl Fn(JobId) -> Result<(u64, &'a TensorInfo)>,
         target: u64,
         output: &TensorInfo,
-    ) -> Result<()> {
+    ) -> Result<PasteJob> {
         let extent = output.extent();
         let source_type = paste
             .inputs
@@ -50,7 +50,7 @@ impl Table {
             self.bytes.extend_from_slice(bytemuck::bytes_of(&source));
         }
         self.bytes.extend_from_slice(bytemuck::bytes_of(&fill));
-        let job = PasteJob {
+        Ok(PasteJob {
             output: target,
             height: extent.height as u32,
             width: extent.width as u32,
@@ -60,9 +60,7 @@ impl Table {
             bands_at: self.append(&paste.grid.bands),
             cells_at: self.append(&paste.grid.cells),
             sources_at,
-        };
-        self.push_job(job, job.height.div_ceil(kernels::PASTE_ROWS));
-        Ok(())
+        })
     }
 
     /// Where a canvas row of the fill lies in the table, with its margins.

@@ -20,6 +20,7 @@ impl Table {
         (address, info): (u64, &TensorInfo),
         target: u64,
         output: &TensorInfo,
+        program_at: u32,
     ) {
         let axis = |axis: Axis| ResampleAxis {
             start: axis.start,
@@ -46,6 +47,7 @@ impl Table {
                     output,
                     vertical: axis(resample.vertical),
                     horizontal: axis(resample.horizontal),
+                    program_at: program_at.into(),
                 },
                 blocks,
             );

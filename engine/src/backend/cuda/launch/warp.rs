@@ -12,6 +12,7 @@ impl Table {
         (address, info): (u64, &TensorInfo),
         target: u64,
         output: &TensorInfo,
+        [paste_at, program_at]: [u32; 2],
     ) {
         let fill_at = warp.fill.as_ref().map(|fill| self.append(&pixel_bytes(fill, output.dtype)));
         let job = WarpJob {
@@ -20,7 +21,8 @@ impl Table {
             matrix: warp.coefficients().into(),
             fills: fill_at.is_some().into(),
             fill_at: fill_at.unwrap_or(0),
-            unused: 0,
+            paste_at,
+            program_at: program_at.into(),
         };
         self.push_job(
             job,

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::annotation::Transform;
-use crate::primitive::ColorChange;
 use crate::schema::{Category, PROBABILITY};
+use std::sync::LazyLock;
 
 pub static HSV: Operator = Operator {
     schema: Schema {
@@ -11,7 +11,7 @@ pub static HSV: Operator = Operator {
         summary: "Turns an RGB image's hue, and scales its saturation and value.",
         details: "As in DALI, it turns and scales colours about the grey axis of YIQ, which is close \
             to HSV and much cheaper. HsvGains goes through true HSV.",
-        category: Category::Convert,
+        category: Category::Color,
         groups: &[&[
             IMAGE_INPUT,
             Param::float("hue")
@@ -30,7 +30,7 @@ pub static HSV: Operator = Operator {
         starter: &[("hue", "Uniform(-20, 20)"), ("saturation", "Uniform(0.6, 1.4)")],
     },
     role: Role::Pixels,
-    check: |cx| recoloring::check(cx, cx.args.dtype()),
+    check: |cx| check_rgb(cx, cx.args.dtype()),
     plan,
 };
 
@@ -38,11 +38,22 @@ const YIQ_FROM_RGB: Transform =
     Transform([[0.299, 0.587, 0.114], [0.596, -0.274, -0.321], [0.211, -0.523, 0.311]]);
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let (sin, cos) = libm::sincos(cx.number("hue")?.to_radians());
-    let (saturation, value) = (cx.number("saturation")?, cx.number("value")?);
+    twist(cx, cx.number("value")?, 0.0)
+}
+
+/// Applies the node's `hue` and `saturation`, then a factor and a shift.
+pub fn twist(cx: &mut Planning<'_>, factor: f64, shift: f64) -> Result<Ports<Datum>> {
+    static RGB_FROM_YIQ: LazyLock<Transform> = LazyLock::new(|| YIQ_FROM_RGB.inverse());
+    let ((sin, cos), saturation) =
+        (libm::sincos(cx.number("hue")?.to_radians()), cx.number("saturation")?);
     let (sin, cos) = (sin * saturation, cos * saturation);
     let turn = Transform([[1.0, 0.0, 0.0], [0.0, cos, sin], [0.0, -sin, cos]]);
-    let matrix = YIQ_FROM_RGB.then(&turn).then(&YIQ_FROM_RGB.inverse());
-    let matrix = matrix.0.map(|row| row.map(|factor| (factor * value) as f32));
-    recoloring::emit(cx, ColorChange::Matrix(matrix))
+    let (matrix, (picture, info)) = (YIQ_FROM_RGB.then(&turn).then(&RGB_FROM_YIQ), cx.image()?);
+    let changed =
+        cx.pointwise(picture, cx.args.dtype().unwrap_or(info.dtype), |tracer, pixel| {
+            let ([red, green, blue], shift) = (rgb(&pixel)?, tracer.param(shift));
+            let rows = matrix.0.iter().map(|row| row.map(|weight| tracer.param(weight * factor)));
+            Ok(rows.map(|[r, g, b]| r * red + g * green + b * blue + shift).collect())
+        })?;
+    Ok(one(changed.into()))
 }

@@ -1,0 +1,69 @@
+//! A pixel program as CUDA C++.
+
+use super::launch::element;
+use crate::primitive::compute::{Binary, Code, Instr, Unary};
+use pasteup_kernels::Program;
+
+/// `follows` says whether the kernel has just made the first input's pixel.
+pub fn program(code: &Code, follows: bool) -> Program {
+    let steps = code.instrs.iter().map(|&instr| expression(code, instr, follows));
+    let steps = steps.enumerate().map(|(reg, value)| format!("const f32 v{reg} = {value};\n"));
+    let results =
+        code.results.iter().enumerate().map(|(at, reg)| format!("results[{at}] = v{reg};\n"));
+    Program {
+        inputs: code.inputs.len(),
+        results: code.results.len(),
+        output: element(code.output),
+        steps: steps.chain(results).collect(),
+    }
+}
+
+fn expression(code: &Code, instr: Instr, follows: bool) -> String {
+    let source = |input: u16| {
+        format!("<{}>(program.inputs[{input}]", element(code.inputs[usize::from(input)]))
+    };
+    match instr {
+        Instr::Const(bits) => format!("__uint_as_float({bits:#x}u)"),
+        Instr::Param(at) => format!("param(program, {at})"),
+        Instr::X => "x".into(),
+        Instr::Y => "y".into(),
+        Instr::Here { input: 0, channel } if follows => format!("head[{channel}]"),
+        Instr::Here { input, channel } => format!("here{}, y, x, {channel})", source(input)),
+        Instr::Load { input, channel, y, x } => {
+            format!("anywhere{}, v{y}, v{x}, {channel})", source(input))
+        }
+        Instr::Table { first, len, at } => format!("param(program, {first} + index(v{at}, {len}))"),
+        Instr::Random { key, channel, y, x } => {
+            format!("noise(program, {key}, v{y}, v{x}, {channel})")
+        }
+        Instr::Unary(op, a) => {
+            let function = match op {
+                Unary::Neg => "-",
+                Unary::Abs => "fabsf",
+                Unary::Floor => "floorf",
+                Unary::RoundEven => "rintf",
+                Unary::Sqrt => "sqrtf",
+                Unary::Exp => "expf",
+                Unary::Log => "logf",
+                Unary::Sin => "sinf",
+                Unary::Cos => "cosf",
+            };
+            format!("{function}(v{a})")
+        }
+        Instr::Binary(op, a, b) => match op {
+            Binary::Add => format!("v{a} + v{b}"),
+            Binary::Sub => format!("v{a} - v{b}"),
+            Binary::Mul => format!("v{a} * v{b}"),
+            Binary::Div => format!("v{a} / v{b}"),
+            Binary::Min => format!("v{a} < v{b} ? v{a} : v{b}"),
+            Binary::Max => format!("v{a} > v{b} ? v{a} : v{b}"),
+            Binary::Less => format!("v{a} < v{b}"),
+            Binary::LessOrEqual => format!("v{a} <= v{b}"),
+            Binary::Equal => format!("v{a} == v{b}"),
+            Binary::Pow => format!("powf(v{a}, v{b})"),
+            Binary::Atan2 => format!("atan2f(v{a}, v{b})"),
+        },
+        Instr::Select(condition, a, b) => format!("v{condition} != 0.0f ? v{a} : v{b}"),
+        Instr::Convert(dtype, a) => format!("converted<{}>(v{a})", element(dtype)),
+    }
+}

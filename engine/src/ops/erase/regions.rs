@@ -1,0 +1,132 @@
+//! Rectangles filled with one colour.
+
+use super::*;
+use crate::error::fail;
+use crate::schema::{Arity, Category, PROBABILITY};
+
+const MAX_REGIONS: usize = 256;
+
+pub static ERASE: Operator = Operator {
+    schema: Schema {
+        name: "Erase",
+        summary: "Fills rectangles of an image with one colour.",
+        details: "`anchor` and `shape` hold one number for each of `axis_names` and each rectangle, in one \
+            list or in a list for each rectangle. What lies outside the image is ignored.",
+        category: Category::Erase,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::float("anchor")
+                .about("Where each rectangle starts.")
+                .arity(Arity::Any)
+                .slider(0.0, 1024.0)
+                .required(),
+            Param::float("shape")
+                .about("The size of each.")
+                .arity(Arity::Any)
+                .slider(0.0, 1024.0)
+                .required(),
+            Param::float("fill_value")
+                .about("The value to fill with: one, or one a channel.")
+                .arity(Arity::List)
+                .default("0")
+                .slider(0.0, 255.0),
+            Param::text("axis_names", &["HW", "WH", "H", "W"])
+                .about("The axes that the numbers are for. Along any other, all is erased.")
+                .default("\"HW\"")
+                .advanced(),
+            Param::bool("normalized")
+                .about("Whether anchors and shapes are shares of the image.")
+                .default("false")
+                .fixed(),
+            Param::bool("normalized_anchor")
+                .about("Whether anchors are shares of the image.")
+                .default("false")
+                .fixed()
+                .advanced(),
+            Param::bool("normalized_shape")
+                .about("Whether shapes are shares of the image.")
+                .default("false")
+                .fixed()
+                .advanced(),
+            Param::bool("centered_anchor")
+                .about("Whether an anchor is its rectangle's centre.")
+                .default("false")
+                .fixed()
+                .advanced(),
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[
+            ("anchor", "[Uniform(0, 0.7), Uniform(0, 0.7)]"),
+            ("shape", "[0.3, 0.3]"),
+            ("normalized", "true"),
+        ],
+    },
+    role: Role::Pixels,
+    check: |cx| {
+        cx.per_channel("fill_value", cx.input().sides()[2])?;
+        if let (Some(anchors), Some(shapes)) =
+            (cx.args.constant("anchor"), cx.args.constant("shape"))
+        {
+            check_lens(cx.args, anchors.len(), shapes.len())
+                .or_else(|cause| Fault::argument("shape", cause))?;
+        }
+        Ok(one(WireType { early: false, ..cx.input() }))
+    },
+    plan,
+};
+
+/// Gives the axes' names.
+fn check_lens(args: &Arguments, anchors: usize, shapes: usize) -> Result<&'static str> {
+    let names = args.constant_choice("axis_names").unwrap_or("HW");
+    if anchors != shapes || !shapes.is_multiple_of(names.len()) {
+        fail!(
+            "`anchor` has {anchors} numbers and `shape` has {shapes}; give both {} for each rectangle",
+            names.len()
+        );
+    }
+    if shapes / names.len() > MAX_REGIONS {
+        fail!("{} rectangles are past the limit of {MAX_REGIONS}", shapes / names.len());
+    }
+    Ok(names)
+}
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let (anchors, shapes) =
+        (cx.numbers("anchor")?.unwrap_or_default(), cx.numbers("shape")?.unwrap_or_default());
+    let names = check_lens(cx.args, anchors.values.len(), shapes.values.len())?;
+    let (sides, both) =
+        ([info.extent().height as f32, info.extent().width as f32], cx.flag("normalized")?);
+    let in_shares = [both || cx.flag("normalized_anchor")?, both || cx.flag("normalized_shape")?];
+    let back = if cx.flag("centered_anchor")? { 0.5 } else { 0.0 };
+    let hole = |(anchor, shape): (&[f64], &[f64])| {
+        let mut hole = sides.map(|side| [0.0, f64::from(side)]);
+        for (at, name) in names.chars().enumerate() {
+            let axis = usize::from(name == 'W');
+            // DALI works in F32, and drops the fractions of the two edges.
+            let [anchor, len] = [0, 1].map(|n| {
+                [anchor, shape][n][at] as f32 * if in_shares[n] { sides[axis] } else { 1.0 }
+            });
+            let first = anchor - len * back;
+            hole[axis] = [first, first + len].map(|edge| edge.trunc().into());
+        }
+        hole
+    };
+    let holes: SmallVec<[Hole; 4]> = anchors
+        .values
+        .chunks(names.len())
+        .zip(shapes.values.chunks(names.len()))
+        .map(hole)
+        .collect();
+    let fill = cx.per_channel("fill_value", info.extent().channels)?;
+    let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+        let hidden = inside(tracer, &holes);
+        Ok(pixel
+            .into_iter()
+            .zip(fill)
+            .map(|(value, fill)| hidden.select(tracer.param(fill), value))
+            .collect())
+    })?;
+    Ok(one(erased.into()))
+}

@@ -1,0 +1,79 @@
+//! Plans a batch without data, to see what the optimiser makes of it.
+
+use super::{Epoch, LastBatch, Plan, Planner, Program, Shard};
+use crate::error::Result;
+use crate::ops::{Datum, Picture, Planning, WireType};
+use crate::primitive::{Rearrange, Work};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use indexmap::IndexSet;
+
+/// What stands in for a length that only the data can tell.
+const SIDE: usize = 1024;
+
+/// The runs of nodes that are fused for some sample, in running order. None is part of another.
+pub fn fused_runs(program: &Program) -> Vec<Vec<usize>> {
+    let batch_size = program.checked.batch_size;
+    let epoch = Epoch {
+        len: batch_size as u64,
+        batch_size,
+        shard: Shard::default(),
+        last_batch: LastBatch::Partial,
+    };
+    let measure = |stage: &Plan| {
+        let infos = stage
+            .outputs
+            .iter()
+            .flat_map(|output| &output.jobs)
+            .map(|&job| &stage.jobs[job].output);
+        Ok(vec![infos.take_while(|info| info.layout == Layout::Plain).map(ones).collect()])
+    };
+    let Ok(mut plan) = Planner::new(program, &epoch.batch(0, 0), &[]).rehearsing().finish(measure)
+    else {
+        return Vec::new();
+    };
+    plan.prune();
+    let mut runs: Vec<IndexSet<(usize, usize)>> = Vec::new();
+    plan.fuse(|before, after| {
+        let mut run = IndexSet::from([before, after].map(|job| (job.node, job.slot)));
+        for earlier in runs.extract_if(.., |earlier| !earlier.is_disjoint(&run)).collect::<Vec<_>>()
+        {
+            run.extend(earlier);
+        }
+        runs.push(run);
+    });
+    let nodes = |run: IndexSet<(usize, usize)>| run.into_iter().map(|(node, _)| node).collect();
+    let runs: IndexSet<std::collections::BTreeSet<usize>> = runs.into_iter().map(nodes).collect();
+    let is_longest = |run: &&_| !runs.iter().any(|other| other != *run && other.is_superset(run));
+    let mut runs: Vec<Vec<usize>> =
+        runs.iter().filter(is_longest).map(|run| run.iter().copied().collect()).collect();
+    runs.retain(|run| run.len() > 1);
+    runs.sort();
+    runs
+}
+
+fn ones(info: &TensorInfo) -> Tensor {
+    Tensor::from_numbers(info.clone(), std::iter::repeat_n(1.0, info.elements()))
+}
+
+/// What a port gives where its node can't be planned without data.
+pub(super) fn stand_in(cx: &mut Planning<'_>, carried: &WireType) -> Result<Datum> {
+    let dtype = carried.dtype.unwrap_or(DType::U8);
+    if carried.is_file {
+        return Ok(Datum::Absent);
+    }
+    if carried.layout == Some(Layout::Plain) {
+        let shape: Vec<usize> =
+            carried.shape.iter().flatten().map(|side| side.unwrap_or(0)).collect();
+        let info = TensorInfo::plain(dtype, &shape);
+        info.check_size()?;
+        return cx.give(ones(&info));
+    }
+    let [height, width, channels] = carried.sides();
+    let extent = Extent {
+        height: height.unwrap_or(SIDE),
+        width: width.unwrap_or(SIDE),
+        channels: channels.unwrap_or(3),
+    };
+    let info = TensorInfo::image(dtype, carried.layout.unwrap_or(Layout::Hwc), extent);
+    Ok(Picture { job: cx.emit(Work::Rearrange(Rearrange::default()), info)?, notes: None }.into())
+}

@@ -1,0 +1,95 @@
+//! Fusion changes no byte.
+
+use crate::support::*;
+use pasteup_engine::runtime::{Backend, explain};
+use pasteup_engine::tensor::{DType, Layout};
+
+/// Each keeps three channels. `OTHER` is any earlier wire.
+const STEPS: &[&str] = &[
+    "Resize(size: [Integer(9, 70), Integer(9, 300)], interp_type: Choice([Nearest, Linear, Cubic])",
+    "RandomResizedCrop(size: [150, 260]",
+    "Rotate(angle: Uniform(-180, 180), keep_size: true, fill_value: 30",
+    "RandomAffine(scale: 0.5, translate: 0.2, size: [190, 200]",
+    "Perspective(distortion_scale: 0.4, interp_type: Nearest",
+    "WarpAffine(matrix: [[1, 0.01, -3.3], [0.02, 0.9, -2]]",
+    "Mosaic(size: [100, 110]",
+    "MultiPaste(in_ids: [0, 2, Integer(0, 2)], out_anchors: [[-3, 2], [Integer(0, 20), 5], [9, 30]], fill_value: [1, 2, 3]",
+    "Flip(horizontal: Coin(0.5), vertical: Coin(0.5)",
+    "Crop(crop: [30, 31], crop_pos_x: Uniform(0, 1), out_of_bounds_policy: TrimToShape",
+    "Crop(crop: [12, 40], out_of_bounds_policy: Pad, fill_values: 9",
+    "ColorTwist(brightness: Uniform(0.5, 2.5), hue: Uniform(-90, 90)",
+    "ColorTwist(contrast: 1.7, probability: 0.6",
+    "Erase(anchor: [Uniform(0, 9), 3], shape: [7, 11], fill_value: [250, 0.5, 9]",
+    "Cast(dtype: F16",
+    "Cast(dtype: I16",
+    "Cast(dtype: I32",
+    "Cast(dtype: U8",
+    "CropMirrorNormalize(mirror: Coin(0.5), mean: 100, std: 0.7",
+];
+
+fn random_graph(dice: &mut Dice) -> (String, Vec<String>) {
+    let (mut nodes, len) = (r#""0": Feed()"#.to_owned(), 2 + dice.below(5));
+    for index in 1..=len {
+        let step = dice.pick(STEPS).replace("OTHER", &format!(r#"From("{}")"#, dice.below(index)));
+        nodes += &format!(r#", "{index}": {step}, input: From("{}"))"#, index - 1);
+    }
+    // A second output is a reason not to fuse, which must be heeded.
+    let mut outputs = vec![len.to_string()];
+    outputs.extend((dice.below(4) == 0).then(|| dice.below(len).to_string()));
+    (nodes, outputs)
+}
+
+#[test]
+fn fused_and_unfused_random_graphs_give_the_same_bytes() {
+    for backend in backends() {
+        let mut fused_graphs = 0;
+        // On a GPU, each graph has kernels of its own to compile.
+        let graphs = if backend == Backend::Cpu { 150 } else { 40 };
+        for seed in 0..graphs {
+            let dice = &mut Dice(seed);
+            let (nodes, outputs) = random_graph(dice);
+            let size = |dice: &mut Dice| [1 + dice.below(60), 1 + dice.below(90), 3];
+            let sizes = [size(dice), size(dice), size(dice)];
+            let images = sizes.map(|size| Picture::noise(dice, DType::U8, Layout::Hwc, size));
+            let (graph, options) =
+                (graph(&nodes, &outputs), fed(on(backend), &[("0", tensors(&images))]));
+            let [fused, unfused] =
+                [true, false].map(|fuse| run(&graph, options.clone().fuse(fuse)));
+            for output in &outputs {
+                for (fused, unfused) in
+                    pictures(&fused, output).iter().zip(pictures(&unfused, output))
+                {
+                    fused.assert_is(&unfused, &format!("{output} on {backend}: {nodes}"));
+                }
+            }
+            fused_graphs +=
+                u64::from(explain(&graph, &options).unwrap().0.contains("are one step"));
+        }
+        assert!(fused_graphs > graphs * 2 / 3, "{fused_graphs}");
+    }
+}
+
+#[test]
+fn explain_names_each_fused_run() {
+    let nodes = r#""files": FileReader(file_root: "nowhere"), "photo": Decode(input: From("files")),
+        "tile": Resize(input: From("photo"), size: 64), "mosaic": Mosaic(input: From("tile"), size: 64),
+        "zoom": RandomAffine(input: From("mosaic"), scale: 0.5), "tint": Hsv(input: From("zoom"), hue: 9, probability: 0.5),
+        "tensor": CropMirrorNormalize(input: From("tint"))"#;
+    let (text, _) = explain(&graph(nodes, &["tensor"]), &cpu()).unwrap();
+    assert_says(
+        &text,
+        &["fused:\n  \"mosaic\" → \"zoom\" → \"tint\" → \"tensor\" are one step\n\n"],
+    );
+}
+
+#[test]
+fn a_branch_that_is_not_taken_cannot_fail() {
+    let nodes = r#""x": Uniform(shape: [Integer(3, 4), 5, 3]),
+        "cut": Crop(input: From("x"), crop: [9, 9]), "tint": Hsv(input: From("cut")),
+        "safe": Select(condition: false, if_true: From("tint"), if_false: From("x")),
+        "unsafe": OneOf(inputs: [From("x"), From("tint")], weights: [0, 1])"#;
+    let batches = run(&graph(nodes, &["x", "safe"]), cpu());
+    pictures(&batches, "safe")[3].assert_is(&pictures(&batches, "x")[3], "the other branch");
+    let message = failure(&graph(nodes, &["unsafe"]), cpu());
+    assert!(message.starts_with("node \"cut\": a crop of 9×9"), "{message}");
+}
