@@ -38,6 +38,7 @@ mod resampling;
 mod resize;
 mod rotate;
 mod sample_info;
+mod starter;
 mod targets;
 mod voc_reader;
 mod warp_affine;
@@ -49,6 +50,7 @@ pub(crate) use checking::{Checking, Fault};
 pub(crate) use picture::Picture;
 pub use planning::Watch;
 pub(crate) use planning::{Datum, Planning, Sample, Supply};
+pub use starter::wired_starter;
 pub use wire_type::WireType;
 
 use crate::argument::Arguments;
@@ -119,6 +121,9 @@ static OPERATORS: &[&Operator] = &[
     &color::hsv::HSV,
     &color::hsv_gains::HSV_GAINS,
     &erase::regions::ERASE,
+    &erase::random_erasing::RANDOM_ERASING,
+    &erase::grid_mask::GRID_MASK,
+    &erase::coarse_dropout::COARSE_DROPOUT,
     &choosing::ONE_OF,
     &choosing::SELECT,
     &cast::CAST,

@@ -3,6 +3,7 @@
 use super::*;
 use crate::argument::{Distribution, Expr, Numbers, count};
 use crate::error::fail;
+use crate::primitive::compute::{Pixel, Tracer};
 use crate::random::Stream;
 use crate::schema::{Arity, Category};
 use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo};
@@ -244,6 +245,21 @@ fn draw(
     let mut stream = cx.stream();
     let values = (0..info.elements()).map(|_| distribution.draw(params, &mut stream));
     cx.give(Tensor::from_numbers(info, values)).map(one)
+}
+
+/// Standard normal noise for each channel of each pixel, by Box and Muller's transform.
+pub(super) fn normal_noise<'t>(
+    tracer: &'t Tracer,
+    stream: &mut Stream,
+    channels: usize,
+) -> Result<Pixel<'t>> {
+    // Two uniform numbers give two normal ones.
+    let uniform = tracer.noise(stream, tracer.position(), channels.next_multiple_of(2))?;
+    let pairs = uniform.as_chunks().0.iter().flat_map(|&[far, around]| {
+        let (radius, angle) = (((1.0 - far).log() * -2.0).sqrt(), around * std::f32::consts::TAU);
+        [radius * angle.cos(), radius * angle.sin()]
+    });
+    Ok(pairs.take(channels).collect())
 }
 
 /// How many items lie along the first axis. A scalar stands for the whole numbers below it.

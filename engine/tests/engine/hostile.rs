@@ -5,7 +5,6 @@ use crate::support::*;
 use pasteup_engine::check::check;
 use pasteup_engine::graph::{Graph, Node, Value};
 use pasteup_engine::ops::schemas;
-use pasteup_engine::schema::{Carries, Kind, Schema};
 use pasteup_engine::tensor::{DType, Layout};
 
 /// Nodes to take wires from: the usual, and arrays that are empty or of odd shapes.
@@ -23,57 +22,19 @@ const VALUES: &str = r#"[0, 1, -1, 2, 0.5, -0.0, 1e-30, 5e-324, 3e38, -3e38, 1e3
     From("vast"), From("hollow"), From("unknown"), From("x"), [From("empty"), From("empty")], [From("unit"), From("unknown")],
     [From("image"), From("noise")], [From("image"), From("arrays")], Uniform(From("unknown"), From("vast"))]"#;
 
-fn data() -> Folder {
-    let folder = Folder::numbered(2);
+fn data(size: [u32; 2]) -> Folder {
+    let folder = Folder::labelled(&[size; 2]);
     let image = Picture::noise(&mut Dice(0), DType::I64, Layout::Hw, [3, 2, 1]);
     folder.npy("0.npy", &image.tensor());
     folder.npy("1.npy", &numbers(&[1, 2], [f64::NAN, 1e38]));
-    folder.write(
-        "instances.json",
-        r#"{"images": [{"id": 0, "file_name": "00.png"}, {"id": 1, "file_name": "01.png"}], "categories": [], "annotations": []}"#,
-    );
-    folder.write("00.txt", "0 0.5 0.5 0.5 0.5");
-    for name in ["00", "01"] {
-        let xml = format!("<annotation><filename>{name}.png</filename></annotation>");
-        folder.write(&format!("{name}.xml"), xml);
-    }
     folder
-}
-
-/// The node as the designer adds it, wired up, with a path if it needs one.
-fn starter(schema: &Schema) -> Node {
-    let mut node = Node::new(schema.name);
-    for (name, ron) in schema.starter {
-        node = node.with(name, ron.parse::<Value>().unwrap());
-    }
-    for param in schema
-        .params()
-        .filter(|param| param.required || ["input", "file_root"].contains(&param.name))
-    {
-        node = match param.kind {
-            Kind::Input(Carries::File) => node.with(param.name, Value::wire("files")),
-            Kind::Input(_) => node.with(param.name, Value::wire("image")),
-            Kind::Path => node.with(param.name, "."),
-            _ => node,
-        };
-    }
-    node
-}
-
-fn around(folder: &Folder, schema: &Schema) -> Graph {
-    match schema.ports.iter().find(|port| port.carries != Carries::File) {
-        Some(port) => folder.graph(SUPPLIES, &[&format!("x.{}", port.name)]),
-        None => folder.graph(&format!(r#"{SUPPLIES}, "y": Decode(input: From("x"))"#), &["y"]),
-    }
-    .with_batch_size(2)
 }
 
 #[test]
 fn every_starter_runs_and_every_default_is_valid() {
-    let folder = data();
-    (0..2).for_each(|n| folder.png(&format!("0{n}.png"), [200, 200], 9));
+    let folder = data([200, 200]);
     for schema in schemas() {
-        let graph = around(&folder, schema).with_node("x", starter(schema));
+        let graph = folder.around(SUPPLIES, schema).with_batch_size(2);
         assert_eq!(run(&graph, cpu())[0].samples().len(), 2, "{}", schema.name);
         for param in schema.params() {
             let case = format!("{}, `{}`", schema.name, param.name);
@@ -102,9 +63,9 @@ fn runs_or_names_a_node(graph: &Graph) -> bool {
 
 #[test]
 fn hostile_values_in_every_argument_of_every_operator() {
-    let (folder, values) = (data(), VALUES.parse::<Value>().unwrap());
+    let (folder, values) = (data([4, 6]), VALUES.parse::<Value>().unwrap());
     for schema in schemas() {
-        let graph = around(&folder, schema);
+        let graph = folder.around(SUPPLIES, schema).with_batch_size(2);
         let mut small = starter(schema);
         for (name, value) in &mut small.arguments {
             if ["size", "crop", "output_size"].contains(&name.as_str()) {

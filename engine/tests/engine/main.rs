@@ -16,6 +16,7 @@ mod multi_paste;
 mod pixels;
 mod preview;
 mod readers;
+mod registry;
 mod runtime;
 mod sizes;
 mod support;

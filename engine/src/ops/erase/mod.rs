@@ -1,9 +1,17 @@
 //! The operators that hide parts of an image. Annotations stay as they are.
 
+pub mod coarse_dropout;
+pub mod grid_mask;
+pub mod random_erasing;
 pub mod regions;
 
 use super::*;
-use crate::primitive::compute::{Tracer, Val};
+use crate::primitive::compute::{Pixel, Tracer, Val};
+use crate::random::Stream;
+use crate::schema::Arity;
+use crate::tensor::Extent;
+
+const MAX_HOLES: usize = 256;
 
 /// The rows and the columns of a rectangle, each from its first to its end.
 type Hole = [[f64; 2]; 2];
@@ -22,4 +30,47 @@ fn inside<'t>(tracer: &'t Tracer, holes: &[Hole]) -> Val<'t> {
         rows * columns
     });
     each.reduce(|any, other| any + other).unwrap_or_else(|| tracer.constant(0.0))
+}
+
+const fn fill(name: &'static str) -> Param {
+    Param::float(name)
+        .about("The value to fill with: one, or one a channel.")
+        .arity(Arity::List)
+        .default("0")
+        .slider(0.0, 255.0)
+}
+
+fn check(cx: &Checking<'_>, fill: &'static str) -> Result<Ports<WireType>, Fault> {
+    cx.per_channel(fill, cx.input().sides()[2])?;
+    Ok(one(WireType { early: false, ..cx.input() }))
+}
+
+/// A hole of a size that fits the image, at a random place in it.
+fn anywhere(image: Extent, [height, width]: [usize; 2], stream: &mut Stream) -> Hole {
+    [(height, image.height), (width, image.width)].map(|(len, room)| {
+        let first = stream.below(room - len + 1);
+        [first as f64, (first + len) as f64]
+    })
+}
+
+fn traced<'t>(tracer: &'t Tracer, colour: &[f64]) -> Pixel<'t> {
+    colour.iter().map(|&value| tracer.param(value)).collect()
+}
+
+fn covered<'t>(pixel: Pixel<'t>, cover: Pixel<'t>, hidden: Val<'t>) -> Pixel<'t> {
+    pixel.into_iter().zip(cover).map(|(value, cover)| hidden.select(cover, value)).collect()
+}
+
+/// Gives the node's input the colour of the argument `fill` where `hidden` isn't 0.
+fn hide(
+    cx: &mut Planning<'_>,
+    fill: &str,
+    hidden: impl for<'t> FnOnce(&'t Tracer) -> Val<'t>,
+) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let colour = cx.per_channel(fill, info.extent().channels)?;
+    let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+        Ok(covered(pixel, traced(tracer, &colour), hidden(tracer)))
+    })?;
+    Ok(one(erased.into()))
 }

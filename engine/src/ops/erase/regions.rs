@@ -2,9 +2,7 @@
 
 use super::*;
 use crate::error::fail;
-use crate::schema::{Arity, Category, PROBABILITY};
-
-const MAX_REGIONS: usize = 256;
+use crate::schema::{Category, PROBABILITY};
 
 pub static ERASE: Operator = Operator {
     schema: Schema {
@@ -25,11 +23,7 @@ pub static ERASE: Operator = Operator {
                 .arity(Arity::Any)
                 .slider(0.0, 1024.0)
                 .required(),
-            Param::float("fill_value")
-                .about("The value to fill with: one, or one a channel.")
-                .arity(Arity::List)
-                .default("0")
-                .slider(0.0, 255.0),
+            fill("fill_value"),
             Param::text("axis_names", &["HW", "WH", "H", "W"])
                 .about("The axes that the numbers are for. Along any other, all is erased.")
                 .default("\"HW\"")
@@ -64,14 +58,13 @@ pub static ERASE: Operator = Operator {
     },
     role: Role::Pixels,
     check: |cx| {
-        cx.per_channel("fill_value", cx.input().sides()[2])?;
         if let (Some(anchors), Some(shapes)) =
             (cx.args.constant("anchor"), cx.args.constant("shape"))
         {
             check_lens(cx.args, anchors.len(), shapes.len())
                 .or_else(|cause| Fault::argument("shape", cause))?;
         }
-        Ok(one(WireType { early: false, ..cx.input() }))
+        check(cx, "fill_value")
     },
     plan,
 };
@@ -85,14 +78,14 @@ fn check_lens(args: &Arguments, anchors: usize, shapes: usize) -> Result<&'stati
             names.len()
         );
     }
-    if shapes / names.len() > MAX_REGIONS {
-        fail!("{} rectangles are past the limit of {MAX_REGIONS}", shapes / names.len());
+    if shapes / names.len() > MAX_HOLES {
+        fail!("{} rectangles are past the limit of {MAX_HOLES}", shapes / names.len());
     }
     Ok(names)
 }
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let (picture, info) = cx.image()?;
+    let info = cx.image()?.1;
     let (anchors, shapes) =
         (cx.numbers("anchor")?.unwrap_or_default(), cx.numbers("shape")?.unwrap_or_default());
     let names = check_lens(cx.args, anchors.values.len(), shapes.values.len())?;
@@ -119,14 +112,5 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         .zip(shapes.values.chunks(names.len()))
         .map(hole)
         .collect();
-    let fill = cx.per_channel("fill_value", info.extent().channels)?;
-    let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
-        let hidden = inside(tracer, &holes);
-        Ok(pixel
-            .into_iter()
-            .zip(fill)
-            .map(|(value, fill)| hidden.select(tracer.param(fill), value))
-            .collect())
-    })?;
-    Ok(one(erased.into()))
+    hide(cx, "fill_value", |tracer| inside(tracer, &holes))
 }

@@ -2,9 +2,11 @@
 
 mod folder;
 mod picture;
+mod starters;
 
 pub use folder::Folder;
 pub use picture::{DTYPES, Picture, convert, values};
+pub use starters::starter;
 
 use pasteup_engine::backend::cuda::Gpu;
 use pasteup_engine::error::Result;

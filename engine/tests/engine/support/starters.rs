@@ -1,0 +1,47 @@
+//! What the tests that go through every operator share.
+
+use super::*;
+use pasteup_engine::graph::Node;
+use pasteup_engine::ops::wired_starter;
+use pasteup_engine::schema::{Carries, Schema};
+
+pub fn starter(schema: &Schema) -> Node {
+    wired_starter(schema, ".").unwrap()
+}
+
+impl Folder {
+    /// Images of noise called `00.png` and so on, each with one object in every format of labels.
+    pub fn labelled(sizes: &[[u32; 2]]) -> Self {
+        let (folder, mut dice) = (Self::new(), Dice(3));
+        let (mut images, mut objects) = (Vec::new(), Vec::new());
+        for (n, &[height, width]) in sizes.iter().enumerate() {
+            let name = format!("{n:02}.png");
+            let noise = |_, _| image::Rgba((dice.bits() as u32).to_le_bytes());
+            image::RgbaImage::from_fn(width, height, noise)
+                .save(folder.path().join(&name))
+                .unwrap();
+            folder.write(&format!("{n:02}.txt"), "0 0.5 0.5 0.5 0.5");
+            let xml = format!("<annotation><filename>{name}</filename></annotation>");
+            folder.write(&format!("{n:02}.xml"), xml);
+            images.push(format!(r#"{{"id": {n}, "file_name": "{name}"}}"#));
+            objects.push(format!(
+                r#"{{"id": {n}, "image_id": {n}, "category_id": 1, "bbox": [0, 0, {width}, {height}], "segmentation": [[0, 0, {width}, 0, 0, {height}]]}}"#
+            ));
+        }
+        let (images, objects) = (images.join(","), objects.join(","));
+        folder.write(
+            "instances.json",
+            format!(r#"{{"images": [{images}], "categories": [{{"id": 1, "name": "a"}}], "annotations": [{objects}]}}"#),
+        );
+        folder
+    }
+
+    /// A graph of the nodes `supplies`, whose one output comes of an operator's starter, the node `x`.
+    pub fn around(&self, supplies: &str, schema: &Schema) -> Graph {
+        match schema.ports.iter().find(|port| port.carries != Carries::File) {
+            Some(port) => self.graph(supplies, &[&format!("x.{}", port.name)]),
+            None => self.graph(&format!(r#"{supplies}, "y": Decode(input: From("x"))"#), &["y"]),
+        }
+        .with_node("x", starter(schema))
+    }
+}
