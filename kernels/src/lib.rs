@@ -10,7 +10,7 @@ pub use shared::*;
 /// The name of every kernel's function. It takes the table's address, then a [`Launch`].
 pub const ENTRY: &std::ffi::CStr = c"run";
 
-/// Threads in a block.
+/// Threads in a block, unless [`Kernel::threads`] says otherwise.
 pub const THREADS: u32 = 256;
 /// Output pixels that a block of `map.cu` or `compute.cu` writes.
 pub const MAP_PIXELS: u32 = 1024;
@@ -22,6 +22,10 @@ pub const RESAMPLE_LANES: u32 = 4;
 pub const PASTE_ROWS: u32 = 16;
 /// The side of the square of output pixels that a block of `warp.cu` writes.
 pub const WARP_TILE: u32 = 32;
+/// Bits of a scan that a thread of `huffman.cu` decodes.
+const HUFFMAN_SHARE: u32 = 1024;
+/// Blocks of a JPEG that a block of `idct.cu` transforms.
+pub const IDCT_BLOCKS: u32 = 128;
 
 /// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
 pub type Element = &'static str;
@@ -68,6 +72,10 @@ pub enum Kernel {
     },
     Equalize,
     Rearrange(Element),
+    /// The three steps of decoding JPEG.
+    Huffman,
+    Idct,
+    YCbCr,
 }
 
 /// A pixel program, for [`Kernel::Compute`] or for the end of a resample or a warp.
@@ -80,6 +88,10 @@ pub struct Program {
 }
 
 impl Kernel {
+    pub fn threads(&self) -> u32 {
+        if *self == Self::Huffman { 2 * THREADS } else { THREADS }
+    }
+
     /// The whole translation unit. It needs no headers, and `--fmad=false` to match the CPU.
     pub fn source(&self, program: Option<&Program>) -> String {
         let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
@@ -123,6 +135,9 @@ impl Kernel {
             Self::Reduce { input, statistic } => {
                 (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
             }
+            Self::Huffman => (define("SHARE", HUFFMAN_SHARE), include_str!("huffman.cu")),
+            Self::Idct => (define("BLOCKS", IDCT_BLOCKS), include_str!("idct.cu")),
+            Self::YCbCr => (define("PIXELS", MAP_PIXELS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
             Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
         };
@@ -138,7 +153,7 @@ typedef {output} Result;
                 include_str!("program.cuh")
             )
         });
-        let threads = define("THREADS", THREADS);
+        let threads = define("THREADS", self.threads());
         [
             include_str!("types.cuh"),
             &shared::declarations(),

@@ -20,7 +20,11 @@ INLINE Program open_program(const u8* table, const ComputeJob& job) {
 
 INLINE u32 index(f32 position, u32 len) { return min(__float2uint_rz(position), len - 1); }
 
-INLINE f32 param(const Program& program, u32 at) { return __ldg(program.params + at); }
+// Neighbours share one load. The table goes on past the last of them.
+INLINE f32 param(const Program& program, u32 at) {
+    const float4 four = __ldg((const float4*)program.params + at / 4);
+    return at % 4 == 0 ? four.x : at % 4 == 1 ? four.y : at % 4 == 2 ? four.z : four.w;
+}
 
 template <class T> INLINE f32 element(const Image& image, u32 y, u32 x, u32 channel) {
     return to_f32(((const T*)image.address)[y * image.row_stride + x * image.column_stride + channel * image.channel_stride]);

@@ -111,8 +111,8 @@ INLINE Sum weight(const Taps& taps, const ResampleAxis& axis, u32 at, u32 tap) {
     return tap < KEPT_TAPS ? taps.weights[tap][at] : compute_weight(taps, axis, at, tap);
 }
 
-// Half the block's warps share an axis, and take turns at its weights. Those past the last are 0.
-INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 turn, u32 output, u32 inputs) {
+// The weights past the last are 0.
+INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 output, u32 inputs) {
     const f64 centre = fmin(fmax(axis.start + (output + 0.5) * axis.step, 0.0), (f64)inputs);
     u32 first = min(__double2uint_rz(centre - axis.support + 0.5), inputs - 1);
     u32 end = min(max(__double2uint_rz(centre + axis.support + 0.5), first + 1), inputs);
@@ -121,15 +121,17 @@ INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 turn, u32 
         end = first + 1;
     }
     f64 total = 0.0;
+#pragma unroll 1
     for (u32 pixel = first; pixel < end; ++pixel) total += filter_at(axis, centre, pixel);
-    if (turn == 0) {
-        taps.centre[at] = centre;
-        taps.total[at] = total;
-        taps.first[at] = first;
-        taps.count[at] = end - first;
-    }
-    for (u32 tap = turn; tap < min(max(end - first, FEW_TAPS), KEPT_TAPS); tap += WARPS / 2) {
-        taps.weights[tap][at] = tap < end - first ? to_weight(filter_at(axis, centre, first + tap) / total) : 0;
+    taps.centre[at] = centre;
+    taps.total[at] = total;
+    taps.first[at] = first;
+    taps.count[at] = end - first;
+#pragma unroll
+    for (u32 tap = 1; tap < FEW_TAPS; ++tap) taps.weights[tap][at] = 0;
+#pragma unroll 1
+    for (u32 tap = 0; tap < min(end - first, KEPT_TAPS); ++tap) {
+        taps.weights[tap][at] = to_weight(filter_at(axis, centre, first + tap) / total);
     }
 }
 
@@ -203,9 +205,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, 4) run(const u8* __restric
     const Image input = job.input;
     const u32 lane = threadIdx.x % 32, warp = threadIdx.x / 32, height = job.output.height, width = job.output.width;
     // Past the output's edge, threads repeat its last pixel and write nothing.
-    const bool is_row = warp % 2;
-    prepare(is_row ? rows : columns, is_row ? job.vertical : job.horizontal, lane, warp / 2,
-            is_row ? min(top + lane, height - 1) : min(left + lane, width - 1), is_row ? input.height : input.width);
+    if (warp == 0) prepare(columns, job.horizontal, lane, min(left + lane, width - 1), input.width);
+    if (warp == 1) prepare(rows, job.vertical, lane, min(top + lane, height - 1), input.height);
     __syncthreads();
 
     Sum sums[DEPTH][LANES];

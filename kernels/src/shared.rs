@@ -1,13 +1,28 @@
 //! The structs that Rust writes and the kernels read. One definition gives both languages' layout.
 
+macro_rules! field {
+    ($name:ident: [$type:ident; $len:literal]) => {
+        concat!(stringify!($type), " ", stringify!($name), "[", $len, "]; ")
+    };
+    ($name:ident: $type:ident) => {
+        concat!(stringify!($type), " ", stringify!($name), "; ")
+    };
+}
+
 macro_rules! shared {
-    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ident,)* })*) => {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:tt,)* })*) => {
         $(
             $(#[$doc])*
-            #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+            #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
             #[repr(C)]
             pub struct $name {
                 $($(#[$field_doc])* pub $field: $type,)*
+            }
+
+            impl Default for $name {
+                fn default() -> Self {
+                    bytemuck::Zeroable::zeroed()
+                }
             }
         )*
 
@@ -16,7 +31,7 @@ macro_rules! shared {
             [$(format!(
                 "struct {0} {{ {1} }};\nstatic_assert(sizeof({0}) == {2}, \"{0}\");\n",
                 stringify!($name),
-                concat!($(stringify!($type), " ", stringify!($field), "; "),*),
+                concat!($(field!($field: $type)),*),
                 size_of::<$name>(),
             )),*]
             .concat()
@@ -224,6 +239,71 @@ shared! {
         len: u32,
         from: u32,
         to: u32,
+    }
+
+    struct HuffmanTable {
+        /// For each length from 1: where its codes end, as the first of 16 bits.
+        limits: [u32; 16],
+        /// What to add to a code of that length, modulo 2³², for the index of its symbol.
+        bases: [u32; 16],
+        symbols: [u8; 256],
+    }
+
+    struct Quantisation {
+        /// In the file's order.
+        steps: [u16; 64],
+    }
+
+    struct JpegTables {
+        /// For each component.
+        quantisation: [Quantisation; 3],
+        /// For each component, DC and then AC.
+        huffman: [HuffmanTable; 6],
+    }
+
+    /// A baseline JPEG in one scan, and the window of it to decode.
+    struct JpegJob {
+        /// The [`JpegTables`], and after them `len` bytes of the scan.
+        tables: u64,
+        /// Room for the scan without its stuffing, and for the bit at which each restart comes.
+        clean: u64,
+        restart_bits: u64,
+        /// 128 bytes for each block of the window's MCUs, in the file's order.
+        blocks: u64,
+        /// An `i32` that says whether the stream is damaged.
+        status: u64,
+        output: Image,
+        len: u32,
+        restarts: u32,
+        /// Blocks from one restart to the next.
+        interval: u32,
+        components: u32,
+        /// Luma blocks in an MCU, 1 or 2 each way.
+        luma_down: u32,
+        luma_across: u32,
+        mcus_across: u32,
+        height: u32,
+        width: u32,
+        /// The MCUs that the window needs.
+        top: u32,
+        left: u32,
+        rows: u32,
+        columns: u32,
+        /// The window's corner, in pixels.
+        y: u32,
+        x: u32,
+        unused: u32,
+    }
+}
+
+impl JpegJob {
+    pub fn per_mcu(&self) -> u32 {
+        self.luma_down * self.luma_across + self.components - 1
+    }
+
+    /// How many the window needs.
+    pub fn blocks(&self) -> usize {
+        (self.rows * self.columns * self.per_mcu()) as usize
     }
 }
 

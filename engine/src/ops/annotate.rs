@@ -54,7 +54,8 @@ impl Mask {
         let extent = header.extent(color, upright);
         let scale = attach::scale_of(extent, image)?;
         let (file, lookup, window) = (self.file.clone(), self.lookup.clone(), Rect::whole(extent));
-        let decode = Decode { file, header, color, upright, window, prefers_gpu: false, lookup };
+        let decode =
+            Decode { file, header, color, upright, window, prefers_engines: false, lookup };
         let job =
             cx.emit(Work::Decode(decode), TensorInfo::image(DType::U8, Layout::Hw, extent))?;
         Ok(Layer {

@@ -30,10 +30,10 @@ pub static DECODE: Operator = Operator {
                 .advanced(),
             Param::float("hw_decoder_load")
                 .about(
-                    "On CUDA, the share of JPEG files that nvJPEG decodes; the CPU takes the rest. A \
-                     sample's position in the epoch decides, never timing.",
+                    "On CUDA, the share of JPEG files that nvJPEG decodes on the card's JPEG engines, which \
+                     are slower than pasteup's kernels but leave the cores free. A sample's position in the epoch decides, never timing.",
                 )
-                .default("0.75")
+                .default("0")
                 .range(0.0, 1.0)
                 .fixed()
                 .advanced(),
@@ -71,11 +71,18 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let header = codec::probe(&file.bytes).map_err(|error| cx.blame(file, error))?;
     let (color, upright) = (color(cx.args), cx.flag("adjust_orientation")?);
     let extent = header.extent(color, upright);
-    let prefers_gpu = cx.device == Device::Gpu
+    let prefers_engines = cx.device == Device::Gpu
         && spread_evenly(cx.sample.moment.position) < cx.number("hw_decoder_load")?;
     let window = Rect::whole(extent);
-    let decode =
-        Decode { file: file.clone(), header, color, upright, window, prefers_gpu, lookup: None };
+    let decode = Decode {
+        file: file.clone(),
+        header,
+        color,
+        upright,
+        window,
+        prefers_engines,
+        lookup: None,
+    };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
     let notes = labelled
         .as_ref()

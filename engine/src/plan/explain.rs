@@ -26,8 +26,8 @@ pub fn explain(program: &Program, optimised: bool) -> String {
             }
             (_, Some(&[load])) if device == Device::Gpu => {
                 let share = (load * 100.0).round();
-                copies.push(format!("{:?} → GPU: the samples that the CPU decodes", node.id));
-                format!("GPU (nvJPEG, {share}% of JPEGs) and CPU")
+                copies.push(format!("{:?} → GPU: JPEG files, and what the CPU decodes", node.id));
+                if load > 0.0 { format!("GPU ({share}% through nvJPEG)") } else { "GPU".into() }
             }
             _ => device_name(device).to_owned(),
         };

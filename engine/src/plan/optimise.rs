@@ -97,7 +97,7 @@ fn part_read(job: &Job, input: Rect) -> Rect {
 /// nvJPEG interpolates chroma only within its window, so it gets whole blocks and a rim to spare.
 fn decodable(decode: &Decode, wanted: Rect) -> Rect {
     const RIM: usize = 4;
-    let Some(jpeg) = decode.header.plain_jpeg().filter(|_| decode.prefers_gpu) else {
+    let Some(jpeg) = decode.header.plain_jpeg().filter(|_| decode.prefers_engines) else {
         return wanted;
     };
     let widen = |start: usize, len: usize, block: usize, limit: usize| {

@@ -162,8 +162,8 @@ pub struct Decode {
     pub upright: bool,
     /// The part wanted, after turning. It has the output's size.
     pub window: Rect,
-    /// Whether a GPU's JPEG decoder should take this sample, if it can.
-    pub prefers_gpu: bool,
+    /// Whether a GPU's JPEG engines should take this sample, if they can.
+    pub prefers_engines: bool,
     /// What each U8 value of a mask becomes.
     pub lookup: Option<Arc<[u8; 256]>>,
 }

@@ -107,9 +107,12 @@ impl Pipeline {
         }
         notes.extend(program.short_readers());
         let decodes = program.running().any(|node| node.args.get("hw_decoder_load").is_some());
-        if let Some(gpu) = gpu.as_ref().filter(|_| decodes) {
+        let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
+        if let Some(gpu) = gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0)) {
             notes.extend(
-                gpu.jpeg().err().map(|error| format!("the CPU decodes all files, as {error}")),
+                gpu.jpeg()
+                    .err()
+                    .map(|error| format!("`hw_decoder_load` has no effect, as {error}")),
             );
         }
         let (len, batch_size) =

@@ -10,7 +10,7 @@ pub trait Block: Default + Send {
 }
 
 /// A free block that this many requests in a row passed over is given back to the system.
-const PATIENCE: u32 = 256;
+const PATIENCE: u32 = 4096;
 
 /// Free blocks, each with the number of requests that have passed it over.
 type Shelf<B> = Mutex<Vec<(B, u32)>>;

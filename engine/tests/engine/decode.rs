@@ -8,10 +8,15 @@ use std::io::Cursor;
 use std::path::Path;
 use tempfile::TempDir;
 
-/// The `image` crate writes neither subsampled nor progressive files. These hold smooth waves too.
-const JPEGS: [(&str, &[u8]); 3] = [
+/// The `image` crate writes no subsampling, restart markers, own tables or progressive files.
+const JPEGS: [(&str, &[u8]); 8] = [
     ("420.jpg", include_bytes!("jpegs/420.jpg")),
     ("422.jpg", include_bytes!("jpegs/422.jpg")),
+    ("440.jpg", include_bytes!("jpegs/440.jpg")),
+    ("444-best.jpg", include_bytes!("jpegs/444-best.jpg")),
+    ("420-restarts.jpg", include_bytes!("jpegs/420-restarts.jpg")),
+    ("444-restarts.jpg", include_bytes!("jpegs/444-restarts.jpg")),
+    ("grey-restarts.jpg", include_bytes!("jpegs/grey-restarts.jpg")),
     ("progressive.jpg", include_bytes!("jpegs/progressive.jpg")),
 ];
 
@@ -90,7 +95,7 @@ fn a_crop_pushed_into_the_decoder_changes_no_byte() {
     for backend in backends() {
         for arguments in [
             "",
-            "hw_decoder_load: 0",
+            "hw_decoder_load: 0.5",
             "hw_decoder_load: 1",
             "hw_decoder_load: 1, output_type: Gray",
             "dtype: F32",
@@ -122,8 +127,8 @@ fn mean_difference(got: &Picture, expected: &[f64]) -> f64 {
 #[test]
 fn a_mixed_batch_decodes_to_what_its_files_hold() {
     let folder = mixed_folder();
-    let graph =
-        reading(folder.path(), r#""x": Decode(input: From("files"), hw_decoder_load: 1)"#, &["x"]);
+    let nodes = r#""x": Decode(input: From("files"), hw_decoder_load: 1)"#;
+    let graph = reading(folder.path(), nodes, &["x"]).with_batch_size(32);
     for backend in backends() {
         let batches = run(&graph, on(backend));
         assert_eq!(batches[0].samples().len(), FILES.len() + JPEGS.len());
@@ -191,4 +196,55 @@ fn the_first_bad_file_in_reading_order_is_named_whichever_phase_it_fails_in() {
             assert!(pipeline.next().is_none());
         }
     }
+}
+
+#[test]
+fn without_nvjpeg_every_back_end_gives_the_cpus_bytes() {
+    let folder = mixed_folder();
+    // Noise makes a stream that is long enough for several rounds of the kernel's threads.
+    let dice = &mut Dice(3);
+    let noise = RgbImage::from_fn(700, 500, |x, _| {
+        Rgb([0; 3].map(|_| dice.below(1 + x as usize / 3) as u8))
+    });
+    noise.save(folder.path().join("noise.jpg")).unwrap();
+    for kind in ["Rgb", "Gray", "Any"] {
+        let nodes = format!(
+            r#""whole": Decode(input: From("files"), output_type: {kind}), "x": Decode(input: From("files"), output_type: {kind}),
+            "part": Crop(input: From("x"), crop: [Integer(1, 60), Integer(1, 60)], crop_pos_y: Uniform(0, 1), crop_pos_x: Uniform(0, 1), out_of_bounds_policy: TrimToShape)"#
+        );
+        let graph = reading(folder.path(), &nodes, &["whole", "part"]);
+        let expected = run(&graph, cpu().epochs(3));
+        for backend in backends() {
+            assert_same(
+                &run(&graph, on(backend).epochs(3)),
+                &expected,
+                &format!("{backend}, {kind}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_damaged_stream_is_named_or_decoded_and_spares_its_neighbours() {
+    let (folder, mut named) = (Folder::new(), 0);
+    folder.write("good.jpg", JPEGS[0].1);
+    let graph = reading(folder.path(), r#""x": Decode(input: From("files"))"#, &["x"]);
+    let good = pictures(&run(&graph, cpu()), "x").remove(0);
+    for (seed, (_, file)) in (0..).zip(JPEGS.repeat(8)) {
+        let (dice, mut bytes) = (&mut Dice(seed), file.to_vec());
+        let at = bytes.len() * 2 / 3 + dice.below(bytes.len() / 3 - 45);
+        let noise = [0; 3].map(|_| dice.pick(&[0, 255, 0xD1, 0x5A]));
+        bytes.splice(at..at + dice.below(40), noise);
+        folder.write("damaged.jpg", bytes);
+        for backend in backends() {
+            match try_run(&graph, on(backend)) {
+                Ok(batches) => pictures(&batches, "x")[1].assert_is(&good, &format!("seed {seed}")),
+                Err(error) => {
+                    assert_says(&error.to_string(), &["node \"x\"", "damaged.jpg"]);
+                    named += 1;
+                }
+            }
+        }
+    }
+    assert!(named >= 10 * backends().len(), "{named}");
 }

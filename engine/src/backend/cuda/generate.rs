@@ -32,7 +32,9 @@ fn expression(code: &Code, instr: Instr, follows: bool) -> String {
         Instr::Load { input, channel, y, x } => {
             format!("anywhere{}, v{y}, v{x}, {channel})", source(input))
         }
-        Instr::Table { first, len, at } => format!("param(program, {first} + index(v{at}, {len}))"),
+        Instr::Table { first, len, at } => {
+            format!("__ldg(program.params + {first} + index(v{at}, {len}))")
+        }
         Instr::Random { key, channel, y, x } => {
             format!("noise(program, {key}, v{y}, v{x}, {channel})")
         }

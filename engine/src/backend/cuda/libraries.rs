@@ -5,7 +5,7 @@
 use crate::error::{Error, Result};
 use libloading::Library;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// One of the libraries that come apart from the driver.
 pub struct Wanted {
@@ -51,6 +51,7 @@ pub fn open(wanted: &Wanted, newest_major: u32) -> Result<Loaded> {
         for path in [PathBuf::from(&name)].into_iter().chain(in_folders) {
             // SAFETY: loading runs the library's initialisers, which NVIDIA's make safe to run.
             if let Ok(library) = unsafe { Library::new(&path) } {
+                open_builtins(&path, stem);
                 return Ok(Loaded { library: Box::leak(Box::new(library)), path });
             }
         }
@@ -59,6 +60,18 @@ pub fn open(wanted: &Wanted, newest_major: u32) -> Result<Loaded> {
     Err(Error::failed(format!(
         "{title} was not found (run `pip install {wheel}{suffix}`, or install the CUDA toolkit and set CUDA_PATH)"
     )))
+}
+
+/// NVRTC opens its second half by name alone, and some wheels' builds don't look beside themselves.
+fn open_builtins(library: &Path, stem: &str) {
+    let starts = [format!("lib{stem}-builtins.so."), format!("{stem}-builtins64_")];
+    let beside = library.parent().and_then(|folder| folder.read_dir().ok());
+    for entry in beside.into_iter().flatten().flatten() {
+        if starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start)) {
+            // SAFETY: as for the library itself.
+            std::mem::forget(unsafe { Library::new(entry.path()) });
+        }
+    }
 }
 
 /// Where to look after the system's own search path.

@@ -1,22 +1,21 @@
 //! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
 
-mod decode;
 mod driver;
 mod executor;
 mod generate;
+mod jpeg;
 mod launch;
 mod libraries;
 mod modules;
-mod nvjpeg;
 mod nvrtc;
 
 pub use executor::Executor;
 
 use crate::error::Result;
-use decode::Engines;
 use driver::Context;
+use jpeg::engines::Engines;
+use jpeg::nvjpeg::NvJpeg;
 use modules::Modules;
-use nvjpeg::NvJpeg;
 use nvrtc::Nvrtc;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 

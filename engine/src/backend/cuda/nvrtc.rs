@@ -125,6 +125,9 @@ mod tests {
         let mut kernels = vec![
             Kernel::Paste,
             Kernel::Equalize,
+            Kernel::Huffman,
+            Kernel::Idct,
+            Kernel::YCbCr,
             Kernel::Resample { input: "u8", output: "u8", nearest: false, lanes: 3 },
         ];
         for (index, input) in (0..).zip(types) {

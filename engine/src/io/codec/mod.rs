@@ -12,6 +12,7 @@ mod raster;
 mod tests;
 
 pub use encode::{encode_jpeg, encode_png};
+pub use jpeg::next_segment;
 
 use crate::error::{Error, Result, fail};
 use crate::primitive::{Color, Decode, Rect};

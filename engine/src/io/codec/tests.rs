@@ -34,7 +34,7 @@ fn read<T: Element>(bytes: &[u8], color: Color, window: Option<Rect>) -> Result<
     let window = window.unwrap_or(Rect { y: 0, x: 0, height, width });
     let file = Arc::new(File { path: "test".into(), bytes: bytes.to_vec() });
     let job =
-        Decode { file, header, color, upright: true, window, prefers_gpu: false, lookup: None };
+        Decode { file, header, color, upright: true, window, prefers_engines: false, lookup: None };
     let mut out = vec![T::from_i64(77); window.height * window.width * channels];
     decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut out))?;
     Ok(out)

@@ -4,7 +4,7 @@ use super::{Context, DeviceBlock, Function, PinnedBlock};
 use crate::error::{Result, fail};
 use crate::tensor::{Block, Pooled};
 use cudarc::driver::{result, sys};
-use pasteup_kernels::{Launch, THREADS};
+use pasteup_kernels::Launch;
 use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::Duration;
@@ -88,7 +88,7 @@ impl Stream {
     pub fn launch(
         &self,
         function: Function,
-        blocks: u32,
+        [blocks, threads]: [u32; 2],
         table: &DeviceBlock,
         mut launch: Launch,
     ) -> Result<()> {
@@ -99,7 +99,7 @@ impl Stream {
             result::launch_kernel(
                 function.0,
                 (blocks, 1, 1),
-                (THREADS, 1, 1),
+                (threads, 1, 1),
                 0,
                 self.raw,
                 &mut params,

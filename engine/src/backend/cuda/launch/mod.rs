@@ -1,6 +1,7 @@
 //! A step's jobs, written out as the table that their kernel reads.
 
 mod compute;
+mod jpeg;
 mod map;
 mod neighbours;
 mod paste;
@@ -89,7 +90,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
     }
 }
 
-fn image(address: u64, info: &TensorInfo) -> Image {
+pub fn image(address: u64, info: &TensorInfo) -> Image {
     let (extent, [row_stride, column_stride, channel_stride]) =
         (info.extent(), info.strides().map(|n| n as u32));
     let [height, width, channels] =

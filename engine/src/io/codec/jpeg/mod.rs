@@ -2,7 +2,7 @@
 
 mod markers;
 
-pub use markers::probe;
+pub use markers::{next_segment, probe};
 
 use super::{Format, Header, no_indices, zeroed};
 use crate::error::{Error, Result};

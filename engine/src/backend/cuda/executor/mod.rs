@@ -1,8 +1,10 @@
 //! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
 
+mod decode;
+
+use super::Gpu;
 use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
 use super::launch::{Table, Variant};
-use super::{Gpu, decode};
 use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack};
 use crate::error::Result;
 use crate::plan::Plan;
@@ -34,6 +36,10 @@ struct Run<'a> {
     results: Results,
     /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
     for_cpu: Vec<JobId>,
+    /// The jobs that the JPEG kernels took, and for each whether its stream turns out to be damaged.
+    unchecked: Vec<(Vec<JobId>, Tensor)>,
+    /// Those found so in an earlier try at the batch.
+    damaged: &'a [JobId],
 }
 
 impl Executor {
@@ -58,19 +64,31 @@ impl Executor {
     ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         self.gpu.context.enter()?;
         self.timings.iter_mut().for_each(Vec::clear);
-        let mut run = Run {
-            lane: self,
-            plan,
-            cpu,
-            threads,
-            results: Results::new(plan),
-            for_cpu: Vec::new(),
+        let mut damaged = Vec::new();
+        // Waiting for the decoder's verdict would stall every batch, so a damaged file costs a second try.
+        let results = loop {
+            let (results, for_cpu, unchecked) = (Results::new(plan), Vec::new(), Vec::new());
+            let mut run = Run {
+                lane: self,
+                plan,
+                cpu,
+                threads,
+                results,
+                for_cpu,
+                unchecked,
+                damaged: &damaged,
+            };
+            let queued = run.queue_all();
+            // Also after an error, as the GPU may still read the plan's files and tensors.
+            queued.and(run.lane.stream.wait())?;
+            let (found, results) = (run.newly_damaged()?, run.results);
+            if found.is_empty() {
+                break results;
+            }
+            damaged.extend(found);
         };
-        let queued = run.queue_all();
-        // Also after an error, as the GPU may still read the plan's files and tensors.
-        queued.and(run.lane.stream.wait())?;
         let deliver = |device: Device, job: JobId| {
-            let tensor = run.results.get(job)?;
+            let tensor = results.get(job)?;
             if device == Device::Cpu { tensor.to_host() } else { Ok(tensor.clone()) }
         };
         let outputs = plan
@@ -106,7 +124,7 @@ impl Executor {
         staging.bytes_mut()[..len].copy_from_slice(&self.table.bytes);
         self.stream.upload(staging, &table, len)?;
         let start = self.timings.is_some().then(|| self.stream.mark()).transpose()?;
-        self.stream.launch(function, blocks, &table, launch)?;
+        self.stream.launch(function, [blocks, kernel.kernel.threads()], &table, launch)?;
         if let (Some(timings), Some(start)) = (&mut self.timings, start) {
             timings.push([start, self.stream.mark()?]);
         }
@@ -123,21 +141,19 @@ impl Run<'_> {
         for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
             let mut launches: IndexMap<_, Vec<JobId>, foldhash::fast::FixedState> =
                 IndexMap::default();
-            let mut for_nvjpeg = Vec::new();
+            let mut decodes = Vec::new();
             for (id, job) in node.iter().map(|&id| (id, &plan.jobs[id])) {
-                match (job.device, Variant::of(plan, job), decode::request(job)) {
-                    (Device::Gpu, Some(kernel), _) => {
+                match (job.device, Variant::of(plan, job)) {
+                    (Device::Gpu, Some(kernel)) => {
                         let own = plan.sources(job).filter(|&input| input >= node[0]);
                         depths[id] = own.map(|input| depths[input] + 1).max().unwrap_or(0);
                         launches.entry((depths[id], kernel)).or_default().push(id);
                     }
-                    (Device::Gpu, None, Some(call)) => for_nvjpeg.push((id, call)),
-                    _ => self.for_cpu.push(id),
+                    (Device::Gpu, None) => decodes.push(id),
+                    (Device::Cpu, _) => self.for_cpu.push(id),
                 }
             }
-            if !for_nvjpeg.is_empty() {
-                self.decode(for_nvjpeg)?;
-            }
+            self.decode(&decodes)?;
             launches.sort_by_key(|&(depth, _), _| depth);
             for ((_, kernel), jobs) in launches {
                 self.run_cpu_jobs()?;
@@ -223,29 +239,5 @@ impl Run<'_> {
             self.results.release_inputs(plan, &plan.jobs[job]);
         }
         Ok(())
-    }
-
-    /// The CPU gets the files that nvJPEG won't take, and says what is wrong with them, if anything.
-    fn decode(&mut self, calls: Vec<(JobId, decode::Call)>) -> Result<()> {
-        let (jobs, mut calls): (Vec<JobId>, Vec<decode::Call>) = calls.into_iter().unzip();
-        let gpu = self.lane.gpu.clone();
-        let Ok(engines) = gpu.jpeg() else {
-            self.for_cpu.extend(jobs);
-            return Ok(());
-        };
-        let (block, offsets, _) = self.allocate(&jobs)?;
-        for ((_, request), &offset) in calls.iter_mut().zip(&offsets) {
-            request.target = block.address() + offset as u64;
-        }
-        // Earlier work on the stream may still use the block.
-        self.lane.stream.wait()?;
-        let answer = engines.order(calls);
-        let mut others = self.for_cpu.clone();
-        others.retain(|&job| self.plan.jobs[job].device == Device::Gpu);
-        let meanwhile = self.run_cpu_jobs().and_then(|()| self.upload(others.into_iter()));
-        for ((job, offset), taken) in jobs.into_iter().zip(offsets).zip(answer()?) {
-            if taken { self.put(job, &block, offset) } else { self.for_cpu.push(job) }
-        }
-        meanwhile
     }
 }

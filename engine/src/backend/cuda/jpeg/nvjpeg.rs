@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use super::driver::{Context, Stream};
-use super::libraries::{self, Wanted};
+use crate::backend::cuda::driver::{Context, Stream};
+use crate::backend::cuda::libraries::{self, Wanted};
 use crate::error::{Result, fail};
 use crate::io::File;
 use crate::primitive::Rect;

@@ -1,16 +1,15 @@
 //! Which JPEG files go to nvJPEG, and what happens when it refuses some.
 
-use super::driver::{Context, Stream};
 use super::nvjpeg::{Decoder, NvJpeg, Request};
+use crate::backend::cuda::driver::{Context, Stream};
 use crate::error::{Result, fail};
-use crate::primitive::{Color, Job, Work};
-use crate::tensor::DType;
+use crate::primitive::{Color, Decode};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, btree_map::Entry};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
-/// The sides that nvJPEG is given. Its engines stop at the upper end; the CPU is quicker below the lower.
+/// The sides that nvJPEG is given. Its engines stop at the upper end, and gain nothing below the lower.
 const SIDES: std::ops::RangeInclusive<usize> = 32..=16_384;
 
 /// What the files of one call share. Where subsampling is mixed, nvJPEG converts each picture's
@@ -22,17 +21,12 @@ pub struct Kind {
     channels: usize,
 }
 
-/// The request for a job that nvJPEG should take, still without its target.
-pub fn request(job: &Job) -> Option<Call> {
-    let Work::Decode(decode) = &job.work else { return None };
+/// The request for a plain JPEG that nvJPEG should take, still without its target.
+pub fn call(decode: &Decode) -> Option<Call> {
     let (stored, jpeg) = (decode.header.extent(Color::Any, false), decode.header.plain_jpeg()?);
-    let suits = decode.prefers_gpu
-        && job.output.dtype == DType::U8
-        && matches!(decode.color, Color::Rgb | Color::Gray | Color::Any)
-        && !(decode.upright && decode.header.turns())
-        && SIDES.contains(&stored.height)
-        && SIDES.contains(&stored.width);
-    let channels = job.output.extent().channels;
+    let suits =
+        decode.prefers_engines && SIDES.contains(&stored.height) && SIDES.contains(&stored.width);
+    let channels = decode.header.extent(decode.color, false).channels;
     let kind = Kind { stored_channels: stored.channels, mcu: jpeg.mcu, channels };
     suits.then(|| (kind, Request { file: decode.file.clone(), window: decode.window, target: 0 }))
 }
