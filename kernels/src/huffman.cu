@@ -6,6 +6,8 @@
 // `twin.rs` is the same algorithm on the CPU.
 
 constexpr u32 WARPS = THREADS / 32;
+// The bits that a thread takes at a time.
+constexpr u32 LEAST_SHARE = 1024, MOST_SHARE = 8192;
 // A code is looked up by its first 10 bits. Long codes start with many ones, and go by their last 10.
 constexpr u32 LONG_CODES = 0x10000 - 1024;
 
@@ -216,10 +218,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) run(const u8* __restric
     // Some cameras write one more restart marker after the last block.
     bool is_damaged = __syncthreads_or(found.restarts - job.restarts > (job.interval != 0));
 
+    // Long shares need few rounds to fall into step, and short ones leave no thread idle.
+    const u32 share = min(max((bits + THREADS - 1) / THREADS, LEAST_SHARE), MOST_SHARE);
     Sums total = {};
     State carried = {0, 0};
-    for (u32 first = 0; first < bits && total.blocks < needed && !is_damaged; first += THREADS * SHARE) {
-        const u32 start = first + threadIdx.x * SHARE, end = min(start + SHARE, bits);
+    for (u32 first = 0; first < bits && total.blocks < needed && !is_damaged; first += THREADS * share) {
+        const u32 start = first + threadIdx.x * share, end = min(start + share, bits);
         State entry = threadIdx.x == 0 ? carried : State{start, 0};
         Sums own = {};
         // Each round settles at least one more thread, so it ends on any bits.

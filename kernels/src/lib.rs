@@ -22,8 +22,6 @@ pub const RESAMPLE_LANES: u32 = 4;
 pub const PASTE_ROWS: u32 = 16;
 /// The side of the square of output pixels that a block of `warp.cu` writes.
 pub const WARP_TILE: u32 = 32;
-/// Bits of a scan that a thread of `huffman.cu` decodes.
-const HUFFMAN_SHARE: u32 = 1024;
 /// Blocks of a JPEG that a block of `idct.cu` transforms.
 pub const IDCT_BLOCKS: u32 = 128;
 
@@ -135,7 +133,7 @@ impl Kernel {
             Self::Reduce { input, statistic } => {
                 (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
             }
-            Self::Huffman => (define("SHARE", HUFFMAN_SHARE), include_str!("huffman.cu")),
+            Self::Huffman => (String::new(), include_str!("huffman.cu")),
             Self::Idct => (define("BLOCKS", IDCT_BLOCKS), include_str!("idct.cu")),
             Self::YCbCr => (define("PIXELS", MAP_PIXELS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),

@@ -6,11 +6,13 @@
 mod clip;
 mod outline;
 mod paste;
+mod placed;
 mod raster;
 mod transform;
 
 pub use outline::{Bounds, Outline, Point};
 pub use paste::{PasteRecord, PatchRecord};
+pub use placed::Placed;
 pub use transform::Transform;
 
 use crate::primitive::{Filter, JobId};
@@ -48,7 +50,7 @@ pub struct Instance {
     pub class: u32,
     pub is_crowd: bool,
     /// What is left of it in the picture.
-    pub outline: Outline,
+    pub outline: Placed,
     /// Whether the outline is the object's own, rather than its box.
     pub is_outlined: bool,
     pub keypoints: Vec<Keypoint>,
@@ -147,7 +149,7 @@ impl Instance {
         Self {
             class,
             is_crowd: false,
-            outline,
+            outline: outline.into(),
             is_outlined,
             keypoints: Vec::new(),
             visibility: 1.0,
@@ -165,12 +167,13 @@ impl Instance {
         };
         let keypoints =
             (0..self.keypoints.len()).map(|index| keypoint(index).unwrap_or_default()).collect();
-        Self { outline: self.outline.moved(transform), keypoints, ..*self }
+        Self { outline: self.outline.placed(transform), keypoints, ..*self }
     }
 
     /// Keeps the part `left` of the outline, and the keypoints that `shows` says are still seen.
     /// Gives the instance back whole if nothing is left.
     pub fn cut(mut self, left: Outline, shows: impl Fn(Point) -> bool) -> Result<Self, Self> {
+        let left = Placed::from(left);
         let area = left.area();
         if area < LEAST_AREA {
             return Err(self);
@@ -183,7 +186,10 @@ impl Instance {
     /// Cuts it to frames that don't overlap.
     fn within(self, frames: &[Bounds]) -> Result<Self, Self> {
         let shows = |point| frames.iter().any(|frame| frame.holds(point));
-        let Bounds { min, max } = self.outline.bounds();
+        let bounds @ Bounds { min, max } = self.outline.bounds();
+        if !frames.iter().any(|frame| frame.overlaps(bounds)) {
+            return Err(self);
+        }
         let is_whole = frames.iter().any(|frame| frame.holds(min) && frame.holds(max));
         if is_whole && self.outline.area() >= LEAST_AREA {
             return Ok(self.with_keypoints_where(shows));

@@ -2,7 +2,7 @@
 
 use super::{Planning, Watch, attach};
 use crate::annotation::{
-    Annotations, Bounds, Layer, Origin, Outline, Region, Transform, Vocabulary,
+    Annotations, Bounds, Instance, Layer, Origin, Outline, Region, Transform, Vocabulary,
 };
 use crate::argument::Arguments;
 use crate::error::{Result, fail};
@@ -96,8 +96,7 @@ impl Labelled {
         size: Extent,
         upright: bool,
     ) -> Result<Arc<Annotations>> {
-        let mut notes =
-            self.placed(size, cx.watch >= Watch::Losses).map_err(|error| cx.blame(file, error))?;
+        let mut notes = self.placed(size, cx.watch).map_err(|error| cx.blame(file, error))?;
         if let Some(mask) = &self.mask {
             notes
                 .layers
@@ -106,15 +105,11 @@ impl Labelled {
         Ok(Arc::new(notes))
     }
 
-    fn placed(
-        &self,
-        Extent { height, width, .. }: Extent,
-        keeps_losses: bool,
-    ) -> Result<Annotations> {
+    fn placed(&self, Extent { height, width, .. }: Extent, watch: Watch) -> Result<Annotations> {
         let frame = Bounds::of_size(height, width);
         let mut notes = Annotations {
             vocabulary: self.vocabulary.clone(),
-            keeps_losses,
+            keeps_losses: watch >= Watch::Losses,
             ..Annotations::default()
         };
         let mut image_id = self.index as i64;
@@ -137,7 +132,8 @@ impl Labelled {
                     }
                     Units::Pixels(_) => Transform::default(),
                 };
-                notes.instances.clone_from(&labels.instances);
+                let is_wanted = |instance: &&Instance| !instance.is_crowd || watch > Watch::Objects;
+                notes.instances = labels.instances.iter().filter(is_wanted).cloned().collect();
                 notes = notes.moved(&to_pixels, frame);
                 // What the picture itself shows of an object is all of it.
                 notes.instances.iter_mut().for_each(|instance| instance.visibility = 1.0);

@@ -27,6 +27,8 @@ pub enum Datum {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watch {
     Nothing,
+    /// Annotations without crowds, whose outlines are long.
+    Objects,
     Annotations,
     /// Annotations, with the instances that each step loses.
     Losses,

@@ -65,7 +65,15 @@ impl Program {
             .flat_map(|node| &node.upstream)
             .chain(&outputs)
             .for_each(|&port| wanted[port] = true);
-        let has_labels = running().any(|node| node.operator.schema.category == Category::Labels);
+        let watch = |node: &CheckedNode| match node.operator.schema.category {
+            Category::Labels if node.args.constant("keep_crowds") == Some(&[1.0]) => {
+                Watch::Annotations
+            }
+            // What it mixes in must not depend on whether crowds are asked for.
+            Category::Labels if matches!(node.operator.role, Role::Mixer) => Watch::Annotations,
+            Category::Labels => Watch::Objects,
+            _ => Watch::Nothing,
+        };
         let choosers = running().filter(|node| matches!(node.operator.role, Role::Chooser));
         let branches: Vec<PortId> = choosers.flat_map(|node| node.args.all_inputs()).collect();
         let late = |node: &CheckedNode| {
@@ -75,7 +83,7 @@ impl Program {
             wanted,
             on_branch: checked.upstream_of(&branches),
             late: checked.nodes.iter().map(late).collect(),
-            watch: if has_labels { Watch::Annotations } else { Watch::Nothing },
+            watch: running().map(watch).max().unwrap_or(Watch::Nothing),
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),
             node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),

@@ -203,7 +203,7 @@ fn without_nvjpeg_every_back_end_gives_the_cpus_bytes() {
     let folder = mixed_folder();
     // Noise makes a stream that is long enough for several rounds of the kernel's threads.
     let dice = &mut Dice(3);
-    let noise = RgbImage::from_fn(700, 500, |x, _| {
+    let noise = RgbImage::from_fn(1100, 900, |x, _| {
         Rgb([0; 3].map(|_| dice.below(1 + x as usize / 3) as u8))
     });
     noise.save(folder.path().join("noise.jpg")).unwrap();
