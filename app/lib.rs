@@ -1,4 +1,4 @@
-//! Run an image data pipeline that you designed by eye, on CUDA or the CPU.
+//! Run an image data pipeline that you designed by eye, on a GPU or the CPU.
 //!
 //! Load a [`Graph`] or build one, start a [`Pipeline`] on it, and iterate over its batches:
 //!

@@ -60,6 +60,7 @@ pub enum BackendName {
     Auto,
     Cpu,
     Cuda,
+    Wgpu,
 }
 
 impl From<BackendName> for Backend {
@@ -68,13 +69,14 @@ impl From<BackendName> for Backend {
             BackendName::Auto => Self::Auto,
             BackendName::Cpu => Self::Cpu,
             BackendName::Cuda => Self::Cuda,
+            BackendName::Wgpu => Self::Wgpu,
         }
     }
 }
 
 #[derive(Args)]
 pub struct Hardware {
-    /// What works on the pixels; auto takes CUDA if it works here, and otherwise the CPU
+    /// What works on the pixels; auto takes CUDA, else wgpu on a real GPU, else the CPU
     #[arg(long, value_enum, default_value = "auto")]
     pub backend: BackendName,
     /// Threads on the host; results don't depend on it [default: one a core]

@@ -2,7 +2,7 @@
 
 use super::terminal::{self, columns, counted};
 use crate::Result;
-use pasteup_engine::backend::{cpu, cuda};
+use pasteup_engine::backend::{cpu, cuda, wgpu};
 
 pub fn execute() -> Result<()> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
@@ -13,7 +13,9 @@ pub fn execute() -> Result<()> {
     // Printed first, so that it shows even if a broken driver hangs.
     terminal::print(&format!("CPU\n{}", columns(cpu)))?;
     let cuda = cuda::diagnose().into_iter().map(|finding| row(finding.part, finding.outcome));
-    terminal::print(&format!("CUDA\n{}", columns(cuda)))
+    terminal::print(&format!("CUDA\n{}", columns(cuda)))?;
+    let adapter = row("adapter", wgpu::Gpu::open().map(|gpu| gpu.to_string()));
+    terminal::print(&format!("wgpu\n{}", columns([adapter])))
 }
 
 fn row(part: &str, outcome: Result<String>) -> [String; 2] {

@@ -12,7 +12,7 @@ pub struct Arguments {
     graph: PathBuf,
     #[command(flatten)]
     changes: GraphChanges,
-    /// The back end to plan for; cuda needs no GPU here
+    /// The back end to plan for; cuda and wgpu need no GPU here
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
     /// Plan every node as a step of its own

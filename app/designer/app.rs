@@ -118,7 +118,7 @@ impl Designer {
         });
         Panel::bottom("status bar")
             .frame(panel(12, 1))
-            .show(ui, |ui| bars::status_bar(ui, document, hints));
+            .show(ui, |ui| bars::status_bar(ui, document, self.preview.ran_on(), hints));
         Panel::right("inspector")
             .frame(panel(0, 0))
             .resizable(true)

@@ -12,6 +12,7 @@ use eframe::egui::{
     UiBuilder, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_engine::preview::RanOn;
 
 const EDIT_MENU: &[&[Command]] = &[
     &[Command::Undo, Command::Redo],
@@ -121,7 +122,7 @@ fn file_menu(ui: &mut Ui, actions: &mut Actions) {
     menu_entry(ui, Command::Quit, true, actions);
 }
 
-pub fn status_bar(ui: &mut Ui, document: &Document, hints: &str) {
+pub fn status_bar(ui: &mut Ui, document: &Document, preview: Option<RanOn>, hints: &str) {
     ui.horizontal(|ui| {
         let worst = document.problems().iter().min_by_key(|problem| !problem.is_error());
         let ((color, icon), text) = match worst {
@@ -136,6 +137,16 @@ pub fn status_bar(ui: &mut Ui, document: &Document, hints: &str) {
         ui.label(
             RichText::new(widgets::counted(document.graph().nodes.len(), "node")).small().weak(),
         );
+        if let Some(ran_on) = preview {
+            let text = match ran_on {
+                RanOn::Cpu => "Preview on the CPU",
+                RanOn::Cuda => "Preview on CUDA",
+                RanOn::Wgpu => "Preview on wgpu",
+            };
+            ui.add_space(10.0);
+            ui.label(RichText::new(text).small().weak())
+                .on_hover_text("`pasteup doctor` says which back ends work here.");
+        }
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.label(RichText::new(hints).small().weak());
         });

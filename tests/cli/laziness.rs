@@ -74,6 +74,7 @@ fn work_on_the_cpu_loads_no_gpu_library() {
         "ops",
         "explain graph.ron --backend cpu",
         "explain graph.ron --backend cuda",
+        "explain graph.ron --backend wgpu",
         "run graph.ron --backend cpu --out out",
         "run example:imagenet --backend cpu --batch-size 2 --batches 1",
         "bench paste4 --backend cpu --batch-size 1 --seconds 0",
@@ -97,4 +98,13 @@ fn asking_for_cuda_loads_the_driver_and_survives_a_broken_one() {
     call("run graph.ron --backend cuda").fails(1, &["CUDA doesn't work here", "`cpu`"]);
     call("run graph.ron").prints(&["5 samples", "on cpu"]).remarks(&["running on the CPU"]);
     call("doctor").prints(&["no  driver"]);
+}
+
+#[test]
+fn asking_for_wgpu_loads_only_vulkan_and_survives_a_broken_one() {
+    let Some(decoys) = Decoys::build() else { return };
+    let (outcome, loaded) = decoys.call("run graph.ron --backend wgpu");
+    assert_eq!(loaded, ["libvulkan.so.1"]);
+    outcome.fails(1, &["wgpu doesn't work here", "no adapter", "`cpu`"]);
+    decoys.call("doctor").0.prints(&["no  adapter"]);
 }

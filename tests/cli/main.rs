@@ -12,3 +12,4 @@ mod out_folder;
 mod project;
 mod reference;
 mod run;
+mod wgpu;

@@ -44,6 +44,8 @@ fn the_preview_follows_port_page_and_epoch() {
     let first = user.preview().unwrap();
     assert_eq!(first.samples[0].info.to_string(), "U8 32×32×3 HWC");
     assert!(user.sees("Sample 0"));
+    let places = ["Preview on the CPU", "Preview on CUDA", "Preview on wgpu"];
+    assert!(user.sees(places[first.ran_on as usize]));
 
     user.click("Next samples");
     assert_eq!(user.preview().unwrap().samples[0].number, first.samples.len());

@@ -31,13 +31,15 @@ fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
 }
 
 /// The median time that a batch's kernels take, in a run of its own where no batches overlap.
-pub fn kernel_microseconds(graph: &Graph, options: Options) -> Result<f64> {
+/// `None` if the GPU can't tell.
+pub fn kernel_microseconds(graph: &Graph, options: Options) -> Result<Option<f64>> {
     let options = options.time_kernels().batches((KERNEL_WARM_UP + KERNEL_BATCHES) as u64);
     let mut times = Vec::new();
     for batch in Pipeline::new(graph, options)? {
-        times.push(batch?.kernel_time().unwrap_or_default().as_secs_f64() * 1e6);
+        let Some(time) = batch?.kernel_time() else { return Ok(None) };
+        times.push(time.as_secs_f64() * 1e6);
     }
-    median(times.into_iter().skip(KERNEL_WARM_UP).collect())
+    median(times.into_iter().skip(KERNEL_WARM_UP).collect()).map(Some)
 }
 
 fn median(mut values: Vec<f64>) -> Result<f64> {

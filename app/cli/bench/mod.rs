@@ -93,8 +93,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     });
     report["images_per_s"] = tenths(measure::images_per_second(pipeline, arguments.seconds)?);
     let peak_host_mb = measure::peak_host_megabytes();
-    if backend == Backend::Cuda {
-        report["kernel_us"] = tenths(measure::kernel_microseconds(&graph, options)?);
+    if backend != Backend::Cpu
+        && let Some(time) = measure::kernel_microseconds(&graph, options)?
+    {
+        report["kernel_us"] = tenths(time);
     }
     if let Some(megabytes) = peak_host_mb {
         report["peak_host_mb"] = megabytes.into();

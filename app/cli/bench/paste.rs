@@ -144,7 +144,7 @@ fn make_resident(images: Vec<Vec<Tensor>>, options: Options) -> Result<(Node, Ve
         .with_output("images", "images");
     let options = options.feed("images", images.clone()).batches(IMAGE_BATCHES.into());
     let upload = Pipeline::new(&graph, options)?;
-    if upload.backend() != Backend::Cuda {
+    if upload.backend() == Backend::Cpu {
         return Ok((Node::new("Feed"), images));
     }
     let uploaded = upload.map(|batch| Ok(batch?.output("images")?.to_vec()));

@@ -16,7 +16,7 @@ use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::error::Result;
 use pasteup_engine::graph::CanvasLayout;
-use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
+use pasteup_engine::preview::{Preview, PreviewRequest, Previewer, RanOn};
 use std::ops::Range;
 use tiles::{Grid, Page};
 use worker::Reply;
@@ -79,6 +79,10 @@ impl PreviewPanel {
     /// The layout of `node`, at the page's first sample.
     pub fn opening(&self, node: &str) -> Opening {
         Opening { node: node.to_owned(), epoch: self.epoch, sample: self.first_sample }
+    }
+
+    pub fn ran_on(&self) -> Option<RanOn> {
+        self.current().map(|shown| shown.preview.ran_on)
     }
 
     fn current(&self) -> Option<&Shown> {

@@ -3,11 +3,19 @@
 use eframe::egui::Context;
 use pasteup_engine::error::Result;
 use pasteup_engine::preview::{PreviewRequest, Previewer};
+use pasteup_engine::runtime::Options;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Workers take turns at one previewer, so that a large data set is listed once.
-pub type SharedPreviewer = Arc<Mutex<Previewer>>;
+#[derive(Clone)]
+pub struct SharedPreviewer(Arc<Mutex<Previewer>>);
+
+impl Default for SharedPreviewer {
+    fn default() -> Self {
+        Self(Arc::new(Mutex::new(Previewer::default().on_backend_of(Options::new()))))
+    }
+}
 
 struct Job {
     number: u64,
@@ -41,7 +49,7 @@ impl<T: Send + 'static> Worker<T> {
         // A thread that cannot start shows as one that has stopped.
         let _ = std::thread::Builder::new().name("preview".into()).spawn(move || {
             while let Ok(oldest) = job_queue.recv() {
-                let mut previewer = previewer.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut previewer = previewer.0.lock().unwrap_or_else(PoisonError::into_inner);
                 let Job { number, request } = job_queue.try_iter().last().unwrap_or(oldest);
                 let outcome = compute(&mut previewer, &request).map_err(|error| error.to_string());
                 let _ = reply_queue.send(Reply { number, request, outcome });

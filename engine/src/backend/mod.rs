@@ -4,6 +4,8 @@ pub mod cpu;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cuda;
 mod results;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod wgpu;
 
 pub use results::Results;
 

@@ -14,7 +14,7 @@ fn device_name(device: Device) -> &'static str {
 }
 
 /// One line a node, in running order, then the copies, the fusions and the outputs.
-pub fn explain(program: &Program, optimised: bool) -> String {
+pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String {
     let checked = &program.checked;
     let mut rows = vec![["node", "operator", "runs on", "gives"].map(String::from)];
     let (mut copies, mut fusions) = (Vec::new(), Vec::new());
@@ -23,6 +23,10 @@ pub fn explain(program: &Program, optimised: bool) -> String {
         let place = match (node.operator.role, node.args.constant("hw_decoder_load")) {
             (Role::Reader(_) | Role::Host | Role::Fed | Role::Chooser, _) => {
                 "CPU, while planning".to_owned()
+            }
+            (_, Some(_)) if device == Device::Gpu && !gpu_decodes => {
+                copies.push(format!("{:?} → GPU", node.id));
+                device_name(Device::Cpu).to_owned()
             }
             (_, Some(&[load])) if device == Device::Gpu => {
                 let share = (load * 100.0).round();

@@ -80,7 +80,10 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans to the end, with `run` for the early stages.
-    pub fn finish(mut self, run: impl Fn(&Plan) -> Result<Vec<Vec<Tensor>>>) -> Result<Plan> {
+    pub fn finish(
+        mut self,
+        mut run: impl FnMut(&Plan) -> Result<Vec<Vec<Tensor>>>,
+    ) -> Result<Plan> {
         loop {
             match self.advance()? {
                 Stage::Early(plan) => self.supply(run(&plan)?),

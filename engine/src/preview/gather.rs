@@ -1,8 +1,8 @@
 //! Runs what the samples on screen need of a plan, and packs it for the designer.
 
+use super::executor::Executor;
 use super::{LayoutView, PatchView, Pixels, Preview, PreviewNotes, PreviewSample, SourceView};
 use crate::annotation::{Annotations, Layer, PasteRecord};
-use crate::backend::cpu::Executor;
 use crate::error::Result;
 use crate::plan::{BatchSpec, Output, Plan, Program, Slot};
 use crate::primitive::{Device, JobId};
@@ -19,7 +19,7 @@ pub fn samples(
     spec: &BatchSpec,
     mut plan: Plan,
     wanted: Range<usize>,
-    executor: &Executor,
+    executor: &mut Executor,
     preview: &mut Preview,
 ) -> Result<()> {
     let Some(output) = plan.outputs.pop() else { return Ok(()) };
@@ -35,6 +35,7 @@ pub fn samples(
     }];
     plan.prune();
     let tensors = executor.run(&plan)?.concat();
+    preview.ran_on = executor.ran_on;
     let pixels = |job: JobId| -> Result<Pixels> {
         let tensor = &tensors[shown.get_index_of(&job).unwrap_or_default()];
         Ok(Pixels { info: tensor.info().clone(), bytes: tensor.bytes()?.into_owned() })

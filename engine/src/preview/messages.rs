@@ -26,11 +26,21 @@ pub struct PreviewRequest {
 pub struct Preview {
     /// How many samples an epoch has.
     pub epoch_len: usize,
+    pub ran_on: RanOn,
     /// What the samples' classes and keypoints mean.
     pub vocabulary: Vocabulary,
     pub samples: Vec<PreviewSample>,
     /// The samples that are missing from `samples`.
     pub failures: Vec<PreviewFailure>,
+}
+
+/// The back end that computed a preview.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RanOn {
+    #[default]
+    Cpu,
+    Cuda,
+    Wgpu,
 }
 
 /// A sample at which a run would stop.
@@ -48,7 +58,7 @@ pub struct PreviewSample {
     /// Its file, relative to the data set; empty without a reader.
     pub source: String,
     pub info: TensorInfo,
-    /// Exactly what a run on the CPU gives, in native byte order. An undecoded file is shown as
+    /// Exactly what a run on the same back end gives, in native byte order. An undecoded file is shown as
     /// `Decode` would give it.
     pub bytes: Vec<u8>,
     pub notes: Option<PreviewNotes>,

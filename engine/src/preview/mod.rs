@@ -1,22 +1,25 @@
 //! A few samples of one wire, for the designer: the same planner as a run's, with the optimiser off.
 
+mod executor;
 mod gather;
 mod layout;
 mod messages;
 mod survey;
 
 pub use layout::{LayoutView, PatchView, SourceView};
-pub use messages::{Pixels, Preview, PreviewFailure, PreviewNotes, PreviewRequest, PreviewSample};
+pub use messages::{
+    Pixels, Preview, PreviewFailure, PreviewNotes, PreviewRequest, PreviewSample, RanOn,
+};
 pub use survey::Survey;
 
 use crate::annotation::Layer;
-use crate::backend::cpu::Executor;
 use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, Node, Value};
 use crate::io::{Dataset, Disk, Loaded, Storage};
 use crate::ops::Watch;
 use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Shard};
+use executor::Executor;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -50,6 +53,14 @@ impl Previewer {
         Self { overrides, ..self }
     }
 
+    /// Takes the options' back end rather than the CPU. The first request opens it, and the CPU
+    /// steps in if it fails.
+    #[cfg(not(target_arch = "wasm32"))]
+    #[must_use]
+    pub fn on_backend_of(self, options: crate::runtime::Options) -> Self {
+        Self { executor: Executor::on(options), ..self }
+    }
+
     #[cfg(not(target_arch = "wasm32"))]
     pub fn preview(&mut self, request: &PreviewRequest) -> Result<Preview> {
         pollster::block_on(self.preview_async(request))
@@ -65,7 +76,8 @@ impl Previewer {
             Program::new(checked.clone(), outputs.chain([port]).collect(), false, Feeds::new());
         let watch =
             if request.layouts { Watch::Layout(checked.owner(port)) } else { Watch::Losses };
-        let mut program = self.open(Program::new(checked, vec![port], false, Feeds::new())).await?;
+        let program = Program::new(checked, vec![port], self.executor.has_gpu(), Feeds::new());
+        let mut program = self.open(program).await?;
         program.watch(watch);
         let epoch_len =
             self.open(whole).await.map_or(program.epoch_len(), |whole| whole.epoch_len());
@@ -83,6 +95,7 @@ impl Previewer {
         let (program, epoch) = self.prepare(request).await?;
         let mut preview = Preview {
             epoch_len: epoch.len as usize,
+            ran_on: self.executor.ran_on,
             vocabulary: Default::default(),
             samples: Vec::new(),
             failures: Vec::new(),
@@ -137,12 +150,12 @@ impl Previewer {
         Ok(program)
     }
 
-    fn plan(&self, program: &Program, spec: &BatchSpec, files: &[Loaded]) -> Result<Plan> {
+    fn plan(&mut self, program: &Program, spec: &BatchSpec, files: &[Loaded]) -> Result<Plan> {
         Planner::new(program, spec, files).finish(|stage| self.executor.run(stage))
     }
 
     async fn run(
-        &self,
+        &mut self,
         program: &Program,
         mut spec: BatchSpec,
         mut wanted: Range<usize>,
@@ -158,7 +171,7 @@ impl Previewer {
             &spec,
             self.plan(program, &spec, &files)?,
             wanted,
-            &self.executor,
+            &mut self.executor,
             preview,
         )
     }

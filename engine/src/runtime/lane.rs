@@ -1,11 +1,15 @@
 //! A lane takes one batch at a time from files to tensors. Several lanes overlap their phases.
 
+use super::gpu::GpuExecutor;
 use super::{Batch, Sample};
-use crate::backend::{cpu, cuda};
+use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::Disk;
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
 use std::sync::Arc;
+
+/// How often a batch is begun again on a new device. One that always loses it must fail.
+const MOST_RECOVERIES: usize = 3;
 
 /// What all lanes of a pipeline share.
 pub struct Shared {
@@ -21,7 +25,7 @@ pub struct Shared {
 
 pub struct Lane {
     pub shared: Arc<Shared>,
-    pub cuda: Option<cuda::Executor>,
+    pub gpu: Option<GpuExecutor>,
 }
 
 impl Lane {
@@ -45,6 +49,16 @@ impl Lane {
     }
 
     fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
+        for _ in 0..MOST_RECOVERIES {
+            let outcome = self.make(spec);
+            if outcome.is_ok() || !self.gpu.as_mut().map_or(Ok(false), GpuExecutor::recover)? {
+                return outcome;
+            }
+        }
+        self.make(spec)
+    }
+
+    fn make(&mut self, spec: &BatchSpec) -> Result<Batch> {
         let shared = &*self.shared;
         let (mut files, mut kernel_time) = (None, None);
         let kept = &mut files;
@@ -56,8 +70,8 @@ impl Lane {
         })?;
         let (plan, outputs) = loop {
             let (plan, is_last) = stage;
-            let (outputs, time) = match &mut self.cuda {
-                Some(cuda) => cuda.run(&plan, &shared.cpu, &shared.threads)?,
+            let (outputs, time) = match &mut self.gpu {
+                Some(gpu) => gpu.run(&plan, &shared.cpu, &shared.threads)?,
                 None => (shared.threads.install(|| shared.cpu.run(&plan))?, None),
             };
             kernel_time = time.map(|time| time + kernel_time.unwrap_or_default());

@@ -1,6 +1,7 @@
 //! Runs a graph on native threads, some batches ahead of whoever takes them.
 
 mod batch;
+pub(crate) mod gpu;
 mod lane;
 mod options;
 mod pipeline;

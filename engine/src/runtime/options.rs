@@ -1,23 +1,27 @@
 //! How to run a graph.
 
+use crate::backend::wgpu;
 use crate::check::Overrides;
 use crate::graph::Value;
 use crate::ops::Watch;
 use crate::plan::{Feeds, LastBatch, Shard};
 use crate::tensor::Tensor;
 use std::fmt;
+use std::sync::Arc;
 
 /// What does the work on pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Backend {
-    /// CUDA if it works here, and otherwise the CPU, with a note.
+    /// CUDA if it works here. Otherwise, with a note, wgpu on a real GPU, or else the CPU.
     #[default]
     Auto,
     /// Opens no GPU library.
     Cpu,
     /// An error if CUDA doesn't work here.
     Cuda,
+    /// Vulkan, Metal or Direct3D 12, on any adapter. An error if there is none.
+    Wgpu,
 }
 
 impl fmt::Display for Backend {
@@ -26,6 +30,7 @@ impl fmt::Display for Backend {
             Self::Auto => "auto",
             Self::Cpu => "cpu",
             Self::Cuda => "cuda",
+            Self::Wgpu => "wgpu",
         })
     }
 }
@@ -42,6 +47,7 @@ pub(super) enum Length {
 pub struct Options {
     pub(super) overrides: Overrides,
     pub(super) backend: Backend,
+    pub(super) wgpu: Option<Arc<wgpu::Gpu>>,
     pub(super) threads: Option<usize>,
     pub(super) length: Length,
     pub(super) shard: Shard,
@@ -59,6 +65,7 @@ impl Default for Options {
         Self {
             overrides: Overrides::default(),
             backend: Backend::Auto,
+            wgpu: None,
             threads: None,
             length: Length::Epochs(1),
             shard: Shard::default(),
@@ -141,6 +148,12 @@ impl Options {
         self
     }
 
+    /// Runs on this wgpu device rather than the process's.
+    #[doc(hidden)]
+    pub fn wgpu(self, gpu: Arc<wgpu::Gpu>) -> Self {
+        Self { backend: Backend::Wgpu, wgpu: Some(gpu), ..self }
+    }
+
     /// Goes through the data set this many times an epoch, so that a small one fills its batches.
     #[doc(hidden)]
     pub fn laps(self, laps: u32) -> Self {
@@ -163,6 +176,10 @@ impl Options {
     #[doc(hidden)]
     pub fn time_kernels(self) -> Self {
         Self { time_kernels: true, ..self }
+    }
+
+    pub(crate) fn chosen_backend(&self) -> Backend {
+        self.backend
     }
 
     #[doc(hidden)]

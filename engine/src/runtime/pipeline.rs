@@ -1,9 +1,10 @@
 //! Starts the lanes, and hands out their batches in order.
 
+use super::gpu::Gpu;
 use super::lane::{Lane, Shared};
 use super::options::Length;
 use super::{Backend, Batch, Options};
-use crate::backend::{cpu, cuda};
+use crate::backend::{cpu, wgpu};
 use crate::check::check_with;
 use crate::error::{Error, Result, fail};
 use crate::graph::Graph;
@@ -19,6 +20,7 @@ const MAX_THREADS: usize = 1024;
 /// decoder, copy engines and cores each want a batch of their own, while the next is read.
 const CPU_LANES: usize = 2;
 const CUDA_LANES: usize = 4;
+const WGPU_LANES: usize = 3;
 /// More lanes serve small batches, until this many samples are under way. They also serve graphs with
 /// nothing to decode, where planning sets the pace.
 const SAMPLES_UNDER_WAY: usize = 512;
@@ -31,6 +33,8 @@ pub struct Pipeline {
     /// Lane `n` makes every batch whose number leaves `n` when divided by the number of lanes.
     lanes: Vec<Receiver<Result<Batch>>>,
     workers: Vec<JoinHandle<()>>,
+    /// Makes a batch again that was ready when its device was lost.
+    spare: Option<Lane>,
     next: u64,
     total: u64,
     epoch: Epoch,
@@ -42,7 +46,7 @@ pub struct Pipeline {
 /// A checked graph with its nodes placed, before any data is touched.
 struct Placed {
     program: Program,
-    gpu: Option<Arc<cuda::Gpu>>,
+    gpu: Option<Gpu>,
     notes: Vec<String>,
 }
 
@@ -54,14 +58,15 @@ fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
     let program =
         |has_gpu| Program::new(checked.clone(), ports.clone(), has_gpu, options.feeds.clone());
     let gpu = match options.backend {
-        Backend::Cuda if !open_gpu => return Ok(Placed { program: program(true), gpu: None, notes }),
-        Backend::Cuda => Some(cuda::Gpu::open().map_err(|error| {
-            Error::failed(format!("CUDA doesn't work here: {error}. Choose the back end `cpu` or `auto` to run without it"))
-        })?),
-        Backend::Auto if program(true).uses_gpu() => {
-            cuda::Gpu::open().map_err(|error| notes.push(format!("running on the CPU, as {error}"))).ok()
+        Backend::Cuda | Backend::Wgpu if !open_gpu => {
+            return Ok(Placed { program: program(true), gpu: None, notes });
         }
-        Backend::Auto | Backend::Cpu => None,
+        Backend::Auto if program(true).uses_gpu() => {
+            let (gpu, note) = Gpu::best();
+            notes.extend(note);
+            gpu
+        }
+        _ => Gpu::named(options)?,
     };
     let program = program(gpu.is_some());
     for node in program.running() {
@@ -73,10 +78,11 @@ fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
 }
 
 /// Where each node of a run would go, and the notes that the run would give. It reads no data, and
-/// with [`Backend::Cuda`] it needs no GPU.
+/// with [`Backend::Cuda`] or [`Backend::Wgpu`] it needs no GPU.
 pub fn explain(graph: &Graph, options: &Options) -> Result<(String, Vec<String>)> {
     let placed = place(graph, options, false)?;
-    Ok((plan::explain(&placed.program, options.fuse), placed.notes))
+    let backend = placed.gpu.as_ref().map_or(options.backend, Gpu::backend);
+    Ok((plan::explain(&placed.program, options.fuse, backend == Backend::Cuda), placed.notes))
 }
 
 impl Pipeline {
@@ -108,7 +114,9 @@ impl Pipeline {
         notes.extend(program.short_readers());
         let decodes = program.running().any(|node| node.args.get("hw_decoder_load").is_some());
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
-        if let Some(gpu) = gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0)) {
+        if let Some(Gpu::Cuda(gpu)) =
+            gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0))
+        {
             notes.extend(
                 gpu.jpeg()
                     .err()
@@ -141,15 +149,21 @@ impl Pipeline {
             threads: pool.build().map_err(no_threads)?,
             cpu: cpu::Executor::new(options.poison),
         });
-        let (backend, lanes) = match gpu {
-            Some(_) if options.time_kernels => (Backend::Cuda, 1),
-            Some(_) => {
+        let (backend, lanes) = match &gpu {
+            Some(gpu) if options.time_kernels => (gpu.backend(), 1),
+            Some(Gpu::Wgpu(_)) => (Backend::Wgpu, WGPU_LANES),
+            Some(Gpu::Cuda(_)) => {
                 let useful = if decodes { SAMPLES_UNDER_WAY / batch_size } else { MOST_CUDA_LANES };
                 (Backend::Cuda, useful.min(threads).clamp(CUDA_LANES, MOST_CUDA_LANES))
             }
             None => (Backend::Cpu, CPU_LANES),
         };
+        let lane = || -> Result<Lane> {
+            let gpu = gpu.as_ref().map(|gpu| gpu.executor(options.poison, options.time_kernels));
+            Ok(Lane { shared: shared.clone(), gpu: gpu.transpose()? })
+        };
         let mut pipeline = Self {
+            spare: (backend == Backend::Wgpu).then(lane).transpose()?,
             lanes: Vec::new(),
             workers: Vec::new(),
             next: 0,
@@ -160,13 +174,7 @@ impl Pipeline {
             notes,
         };
         for first in 0..total.min(lanes as u64) {
-            let cuda = gpu
-                .clone()
-                .map(|gpu| cuda::Executor::new(gpu, options.poison, options.time_kernels));
-            pipeline.start(
-                Lane { shared: shared.clone(), cuda: cuda.transpose()? },
-                (first..total).step_by(lanes),
-            )?;
+            pipeline.start(lane()?, (first..total).step_by(lanes))?;
         }
         Ok(pipeline)
     }
@@ -246,6 +254,11 @@ impl Iterator for Pipeline {
         let lane = &self.lanes[(self.next % self.lanes.len() as u64) as usize];
         let batch =
             lane.recv().unwrap_or_else(|_| fail!("a worker stopped; this is a fault in pasteup"));
+        let is_lost = |batch: &Batch| batch.outputs.iter().flatten().any(wgpu::is_lost);
+        let batch = match (batch, &mut self.spare) {
+            (Ok(batch), Some(spare)) if is_lost(&batch) => spare.batch(self.next),
+            (batch, _) => batch,
+        };
         self.next += 1;
         if batch.is_err() {
             self.lanes.clear();

@@ -12,7 +12,7 @@ pub use pool::{Block, Pool, Pooled};
 use crate::error::{Result, fail};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
-use std::{borrow::Cow, fmt, sync::Arc};
+use std::{any::Any, borrow::Cow, fmt, sync::Arc};
 
 /// The largest sample, in bytes. Kernels rely on it to index with 32 bits.
 pub const MAX_SAMPLE_BYTES: usize = (1 << 31) - 1024;
@@ -133,6 +133,8 @@ pub enum Location<'a> {
     Host(&'a [u8]),
     /// An address in a CUDA device's memory.
     Cuda(u64),
+    /// A buffer on a wgpu device, which only that back end can make sense of.
+    Wgpu(&'a dyn Any),
 }
 
 /// Storage that tensors share. It never changes while a tensor points into it.
@@ -189,13 +191,21 @@ impl Tensor {
         Ok(values)
     }
 
-    /// The address of the first element in CUDA device memory, or `None` for a tensor on the host.
+    /// The address of the first element in CUDA device memory, or `None` for a tensor elsewhere.
     ///
     /// The values are complete, and the address is valid until the last clone is dropped.
     pub fn cuda_address(&self) -> Option<u64> {
         match self.memory.location() {
             Location::Cuda(address) => Some(address + self.offset as u64),
-            Location::Host(_) => None,
+            Location::Host(_) | Location::Wgpu(_) => None,
+        }
+    }
+
+    /// The buffer and the offset in it, for a tensor on a wgpu device.
+    pub(crate) fn wgpu_place(&self) -> Option<(&dyn Any, usize)> {
+        match self.memory.location() {
+            Location::Wgpu(buffer) => Some((buffer, self.offset)),
+            Location::Host(_) | Location::Cuda(_) => None,
         }
     }
 
@@ -231,7 +241,7 @@ impl Tensor {
     pub(crate) fn host_bytes(&self) -> Option<&[u8]> {
         match self.memory.location() {
             Location::Host(bytes) => bytes.get(self.offset..self.offset + self.info.byte_len()),
-            Location::Cuda(_) => None,
+            Location::Cuda(_) | Location::Wgpu(_) => None,
         }
     }
 
@@ -246,7 +256,11 @@ impl Tensor {
 
 impl fmt::Debug for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = if self.cuda_address().is_some() { "CUDA" } else { "the host" };
+        let place = match self.memory.location() {
+            Location::Host(_) => "the host",
+            Location::Cuda(_) => "CUDA",
+            Location::Wgpu(_) => "wgpu",
+        };
         write!(f, "Tensor({} on {place})", self.info)
     }
 }

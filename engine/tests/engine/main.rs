@@ -20,3 +20,4 @@ mod registry;
 mod runtime;
 mod sizes;
 mod support;
+mod wgpu;

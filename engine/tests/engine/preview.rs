@@ -5,7 +5,7 @@ use pasteup_engine::graph::Graph;
 use pasteup_engine::preview::{PreviewRequest, Previewer};
 use std::ops::Range;
 
-fn request(graph: &Graph, wire: &str, epoch: u32, samples: Range<usize>) -> PreviewRequest {
+pub fn request(graph: &Graph, wire: &str, epoch: u32, samples: Range<usize>) -> PreviewRequest {
     PreviewRequest {
         layouts: false,
         graph: graph.to_string(),
@@ -27,8 +27,10 @@ fn any_stretch_of_any_wire_equals_the_run() {
     let wires = ["crop", "paste", "photo", "files.label", "info", "info.batch_size"];
     let graph = folder.graph(nodes, &wires).with_batch_size(4);
     let batches = run(&graph, cpu().epochs(2));
-    let mut previewer = Previewer::default();
-    for wire in wires {
+    for (backend, wire) in
+        backends().into_iter().flat_map(|backend| wires.map(|wire| (backend, wire)))
+    {
+        let mut previewer = Previewer::default().on_backend_of(on(backend));
         let expected = samples(&batches, wire);
         for (epoch, range) in [(0, 0..11), (1, 2..9), (1, 9..usize::MAX), (0, 40..50)] {
             let preview = previewer.preview(&request(&graph, wire, epoch, range.clone())).unwrap();
@@ -37,6 +39,7 @@ fn any_stretch_of_any_wire_equals_the_run() {
                 (preview.epoch_len, numbers),
                 (11, (range.start..range.end.min(11)).collect())
             );
+            assert_eq!(format!("{:?}", preview.ran_on), format!("{backend:?}"));
             for sample in preview.samples {
                 let n = 11 * epoch as usize + sample.number;
                 assert_eq!(&sample.info, expected[n].info(), "{wire}");

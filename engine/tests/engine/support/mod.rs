@@ -8,22 +8,25 @@ pub use folder::Folder;
 pub use picture::{DTYPES, Picture, convert, values};
 pub use starters::starter;
 
-use pasteup_engine::backend::cuda::Gpu;
+use pasteup_engine::backend::{cuda, wgpu};
 use pasteup_engine::error::Result;
 use pasteup_engine::graph::Graph;
 use pasteup_engine::runtime::{Backend, Batch, Options, Pipeline};
 use pasteup_engine::tensor::{DType, Tensor, TensorInfo};
 use std::io::Write;
 
-/// The back ends that work here. The test harness doesn't capture the note about one that doesn't.
+/// Whether a GPU opened. The test harness doesn't capture the note about one that didn't.
+pub fn works<T>(name: &str, opened: Result<T>) -> Option<T> {
+    let skip =
+        |reason| std::io::stderr().write_all(format!("SKIPPED ({name}): {reason}\n").as_bytes());
+    opened.map_err(|reason| skip(reason).unwrap()).ok()
+}
+
+/// The back ends that work here.
 pub fn backends() -> Vec<Backend> {
-    match Gpu::open() {
-        Ok(_) => vec![Backend::Cpu, Backend::Cuda],
-        Err(reason) => {
-            std::io::stderr().write_all(format!("SKIPPED (CUDA): {reason}\n").as_bytes()).unwrap();
-            vec![Backend::Cpu]
-        }
-    }
+    let cuda = works("CUDA", cuda::Gpu::open()).map(|_| Backend::Cuda);
+    let wgpu = works("wgpu", wgpu::Gpu::open()).map(|_| Backend::Wgpu);
+    [Backend::Cpu].into_iter().chain(cuda).chain(wgpu).collect()
 }
 
 pub fn on(backend: Backend) -> Options {

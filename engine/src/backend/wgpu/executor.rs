@@ -1,0 +1,179 @@
+//! Runs plans on a wgpu device, handing the CPU its jobs and copying between the two.
+
+use super::Gpu;
+use super::dispatch::{Clock, Recorder, fits_alone, split};
+use super::memory::{ALIGNMENT, Allocator, Span};
+use super::task::Task;
+use crate::backend::{Results, cpu, map_in_parallel};
+use crate::error::Result;
+use crate::plan::Plan;
+use crate::primitive::{Device, JobId};
+use crate::tensor::Tensor;
+use indexmap::IndexMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What does the work that stays on the host.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub cpu: &'a cpu::Executor,
+    pub threads: &'a rayon::ThreadPool,
+}
+
+/// One lane's part of the GPU.
+pub struct Executor {
+    gpu: Arc<Gpu>,
+    memory: Allocator,
+    time_kernels: bool,
+}
+
+/// One batch in progress.
+struct Run<'a> {
+    memory: &'a Allocator,
+    plan: &'a Plan,
+    host: Host<'a>,
+    results: Results,
+    clock: Option<Clock>,
+    /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
+    for_cpu: Vec<JobId>,
+}
+
+impl Executor {
+    pub async fn new(gpu: Arc<Gpu>, poison: bool, time_kernels: bool) -> Result<Self> {
+        let memory = Allocator::new(gpu.device().await?, poison);
+        Ok(Self { time_kernels: time_kernels && gpu.has_timestamps(), gpu, memory })
+    }
+
+    /// Moves to a new device if its own was lost, and says whether it did.
+    pub async fn recover(&mut self) -> Result<bool> {
+        let is_lost = self.memory.device.is_lost();
+        if is_lost {
+            self.memory.device = self.gpu.device().await?;
+            self.memory.clear();
+        }
+        Ok(is_lost)
+    }
+
+    /// Each output's samples, complete, and the kernels' time if that was asked for and can be told.
+    pub async fn run(
+        &mut self,
+        plan: &Plan,
+        host: Host<'_>,
+    ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        let (results, clock) = (Results::new(plan), self.time_kernels.then(Clock::default));
+        let run = Run { memory: &self.memory, plan, host, results, clock, for_cpu: Vec::new() };
+        let outcome = run.finish().await;
+        if outcome.is_err() {
+            self.memory.clear();
+        }
+        outcome
+    }
+}
+
+/// A node's jobs, in groups that each need only those before. An operator may lower to a few in a row.
+fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
+    let (mut waves, mut depths) = (Vec::<Vec<JobId>>::new(), Vec::with_capacity(node.len()));
+    for &job in node {
+        let own = plan.sources(&plan.jobs[job]).filter_map(|input| node.binary_search(&input).ok());
+        let depth = own.map(|at| depths[at] + 1).max().unwrap_or(0);
+        depths.push(depth);
+        waves.resize_with(waves.len().max(depth + 1), Vec::new);
+        waves[depth].push(job);
+    }
+    waves
+}
+
+impl Run<'_> {
+    async fn finish(mut self) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        let (plan, device) = (self.plan, &self.memory.device);
+        for node in plan.pending().chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
+            for wave in waves(plan, node) {
+                self.queue_wave(wave).await?;
+            }
+        }
+        self.run_cpu_jobs().await?;
+        let mut outputs = vec![Vec::new(); plan.outputs.len()];
+        // One result may be wanted in both places, so each place's are taken before the next's move.
+        for place in [Device::Cpu, Device::Gpu] {
+            let there = || (0..).zip(&plan.outputs).filter(|(_, output)| output.device == place);
+            let jobs = there().flat_map(|(_, output)| &output.jobs).copied();
+            match place {
+                Device::Cpu => self.memory.download(&mut self.results, jobs).await?,
+                Device::Gpu => self.memory.upload(&mut self.results, jobs).await?,
+            }
+            let deliver = |&job: &JobId| {
+                let tensor = self.results.get(job)?;
+                if place == Device::Cpu { tensor.to_host() } else { Ok(tensor.clone()) }
+            };
+            for (number, output) in there() {
+                outputs[number] = output.jobs.iter().map(deliver).collect::<Result<_>>()?;
+            }
+        }
+        // A read ends after all work before it, and fails if the device was lost on the way.
+        device.read(&[Span { buffer: &device.blank, offset: 0, len: ALIGNMENT }]).await?;
+        match self.clock {
+            Some(clock) => Ok((outputs, Some(clock.total(device).await?))),
+            None => Ok((outputs, None)),
+        }
+    }
+
+    async fn queue_wave(&mut self, wave: Vec<JobId>) -> Result<()> {
+        let (plan, limits) = (self.plan, self.memory.device.limits);
+        let describe = |job: JobId| {
+            Ok(Task::of(plan, job, limits).filter(|task| fits_alone(plan, task, limits)).ok_or(job))
+        };
+        let mut alike: IndexMap<_, Vec<Task>, foldhash::fast::FixedState> = IndexMap::default();
+        let mut left = Vec::new();
+        for task in self.host.threads.install(|| map_in_parallel(wave, describe))? {
+            match task {
+                Ok(task) => alike.entry(task.variants()).or_default().push(task),
+                Err(job) => left.push(job),
+            }
+        }
+        if let Some((_, tasks)) = alike.first() {
+            let node = &plan.node_ids[plan.jobs[tasks[0].job].node];
+            self.run_cpu_jobs().await?;
+            for tasks in alike.values() {
+                self.queue_tasks(tasks).await.map_err(|error| error.in_node(node))?;
+            }
+        }
+        self.for_cpu.extend(left);
+        Ok(())
+    }
+
+    /// The tasks have the same shaders.
+    async fn queue_tasks(&mut self, tasks: &[Task]) -> Result<()> {
+        let (plan, memory, mut pipelines) = (self.plan, self.memory, Vec::new());
+        for variant in tasks[0].variants() {
+            pipelines.push(memory.device.pipeline(variant).await?);
+        }
+        for run in split(plan, tasks, memory.device.limits) {
+            memory.upload(&mut self.results, run.iter().flat_map(Task::inputs)).await?;
+            let submit = || {
+                Recorder::new(memory, self.clock.as_mut()).submit(
+                    plan,
+                    run,
+                    &pipelines,
+                    &self.results,
+                )
+            };
+            for (task, tensor) in run.iter().zip(memory.device.guarded(submit).await?) {
+                self.results.put(task.job, tensor);
+                self.results.release_inputs(plan, &plan.jobs[task.job]);
+            }
+        }
+        Ok(())
+    }
+
+    async fn run_cpu_jobs(&mut self) -> Result<()> {
+        let mut jobs = std::mem::take(&mut self.for_cpu);
+        if jobs.is_empty() {
+            return Ok(());
+        }
+        jobs.sort_unstable();
+        let (Host { cpu, threads }, plan, results) = (self.host, self.plan, &mut self.results);
+        let inputs = jobs.iter().flat_map(|&job| plan.sources(&plan.jobs[job]));
+        self.memory.download(results, inputs).await?;
+        threads.install(|| cpu.run_jobs(plan, &jobs, results))
+    }
+}

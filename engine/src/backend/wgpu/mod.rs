@@ -1,0 +1,124 @@
+//! The wgpu back end. No graphics library is opened before one of [`Gpu`]'s constructors is called.
+
+mod adapter;
+mod device;
+mod dispatch;
+mod executor;
+mod generate;
+mod memory;
+mod pipelines;
+mod task;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+pub use adapter::Limits;
+pub use executor::{Executor, Host};
+pub use memory::is_lost;
+
+use crate::error::{Result, fail};
+use device::Device;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The best adapter, and its device. A device that is lost is replaced.
+pub struct Gpu {
+    ceiling: Limits,
+    device: Mutex<Arc<Device>>,
+}
+
+impl Gpu {
+    /// The one for the process. An error completes "running on the CPU, as …".
+    pub fn open() -> Result<Arc<Self>> {
+        Self::shared(true)
+    }
+
+    /// The same, unless it only emulates a GPU, which the CPU back end outruns.
+    pub fn open_hardware() -> Result<Arc<Self>> {
+        Self::shared(false)
+    }
+
+    fn shared(takes_software: bool) -> Result<Arc<Self>> {
+        static OPENED: Mutex<Option<Arc<Gpu>>> = Mutex::new(None);
+        let mut opened = lock(&OPENED);
+        let admit = |info: &wgpu::AdapterInfo| {
+            if !takes_software && adapter::is_software(info) {
+                fail!("wgpu finds only {}, which is no GPU", info.name);
+            }
+            Ok(())
+        };
+        if let Some(gpu) = &*opened {
+            return admit(&lock(&gpu.device).info).map(|()| gpu.clone());
+        }
+        let adapter = pollster::block_on(adapter::find())?;
+        admit(&adapter.get_info())?;
+        Ok(opened.insert(pollster::block_on(Self::on(&adapter, Limits::WIDEST))?).clone())
+    }
+
+    /// A device of its own, which keeps within these limits as well as the adapter's.
+    pub async fn with_limits(ceiling: Limits) -> Result<Arc<Self>> {
+        Self::on(&adapter::find().await?, ceiling).await
+    }
+
+    async fn on(adapter: &wgpu::Adapter, ceiling: Limits) -> Result<Arc<Self>> {
+        let device = Mutex::new(Arc::new(Device::open(adapter, ceiling).await?));
+        Ok(Arc::new(Self { ceiling, device }))
+    }
+
+    /// A device that works, as far as is known.
+    async fn device(&self) -> Result<Arc<Device>> {
+        let known = lock(&self.device).clone();
+        if !known.is_lost() {
+            return Ok(known);
+        }
+        // An adapter goes with its device.
+        let new = Device::open(&adapter::find().await?, self.ceiling).await?;
+        let mut device = lock(&self.device);
+        // Another lane may have been quicker.
+        if Arc::ptr_eq(&device, &known) {
+            *device = Arc::new(new);
+        }
+        Ok(device.clone())
+    }
+
+    /// Loses the device, as a driver's reset would.
+    pub fn destroy_device(&self) {
+        lock(&self.device).destroy();
+    }
+
+    /// Whether kernels can be timed.
+    pub fn has_timestamps(&self) -> bool {
+        lock(&self.device).has_timestamps()
+    }
+
+    /// The adapter's own name.
+    pub fn name(&self) -> String {
+        lock(&self.device).info.name.clone()
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = lock(&self.device);
+        let (info, megabytes) = (&device.info, device.limits.buffer_bytes >> 20);
+        write!(
+            f,
+            "{} through {:?}, with buffers of up to {megabytes} MiB",
+            info.name, info.backend
+        )?;
+        if adapter::is_software(info) {
+            f.write_str("; it is software, so `auto` passes it over")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Gpu {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,77 @@
+//! Shaders, compiled when they are first needed.
+
+use super::device::Device;
+use super::lock;
+use super::task::Variant;
+use crate::error::Result;
+use foldhash::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use wgpu::ComputePipeline;
+
+/// The table, the inputs, what lies between a resample's passes, and the outputs.
+pub const BINDINGS: usize = 4;
+
+pub struct Pipelines {
+    pub bindings: wgpu::BindGroupLayout,
+    layout: wgpu::PipelineLayout,
+    /// Lanes want the same shader at the same time, and only one compiles it.
+    compiled: Mutex<HashMap<Variant, Arc<OnceLock<ComputePipeline>>>>,
+}
+
+impl Pipelines {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let entries: [_; BINDINGS] = std::array::from_fn(|binding| wgpu::BindGroupLayoutEntry {
+            binding: binding as u32,
+            visibility: wgpu::ShaderStages::COMPUTE,
+            ty: wgpu::BindingType::Buffer {
+                ty: wgpu::BufferBindingType::Storage { read_only: binding + 1 < BINDINGS },
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            },
+            count: None,
+        });
+        let bindings = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &entries,
+        });
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: &[Some(&bindings)],
+            ..Default::default()
+        });
+        Self { bindings, layout, compiled: Mutex::default() }
+    }
+}
+
+impl Device {
+    pub async fn pipeline(&self, variant: Variant) -> Result<ComputePipeline> {
+        let slot = lock(&self.pipelines.compiled).entry(variant).or_default().clone();
+        let compiled =
+            self.guarded(|| Ok(slot.get_or_init(|| self.compile(variant)).clone())).await;
+        if compiled.is_err() {
+            lock(&self.pipelines.compiled).remove(&variant);
+        }
+        compiled
+    }
+
+    fn compile(&self, variant: Variant) -> ComputePipeline {
+        let source = wgpu::ShaderSource::Wgsl(variant.source().into());
+        // A counter in each loop would keep the driver from unrolling it.
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+        #[allow(unsafe_code)]
+        // SAFETY: every loop in the shaders ends, and all other checks stay on.
+        let module = unsafe {
+            self.raw.create_shader_module_trusted(
+                wgpu::ShaderModuleDescriptor { label: None, source },
+                checks,
+            )
+        };
+        self.raw.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout: Some(&self.pipelines.layout),
+            module: &module,
+            entry_point: Some("run"),
+            compilation_options: Default::default(),
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,46 @@
+//! Every shader is valid WGSL for a device with no optional feature. It takes no adapter.
+
+use super::task::{Variant, element};
+use crate::primitive::compute::every_step;
+use crate::tensor::DType;
+use pasteup_shaders::{Primitive, Shader};
+use wgpu::naga::{front::wgsl, valid};
+
+fn validate(variant: Variant) {
+    let source = variant.source();
+    let module = wgsl::parse_str(&source)
+        .unwrap_or_else(|error| panic!("{:?}: {}", variant.shader, error.emit_to_string(&source)));
+    valid::Validator::new(valid::ValidationFlags::all(), valid::Capabilities::empty())
+        .validate(&module)
+        .unwrap_or_else(|error| panic!("{:?}: {}", variant.shader, error.emit_to_string(&source)));
+}
+
+#[test]
+fn every_shader_is_valid() {
+    let heads = [
+        Primitive::Resample { down: true },
+        Primitive::Nearest,
+        Primitive::Paste,
+        Primitive::Warp { linear: true, projective: true, through_paste: true },
+        Primitive::Warp { linear: false, projective: false, through_paste: false },
+    ];
+    let others = [
+        Primitive::Resample { down: false },
+        Primitive::Map { normalize: true },
+        Primitive::Convolve,
+        Primitive::Median,
+        Primitive::Reduce { statistic: 3, together: true },
+        Primitive::Equalize,
+        Primitive::Rearrange,
+    ];
+    let plain = heads.iter().chain(&others).map(|&primitive| (primitive, None));
+    let programs = heads.into_iter().chain([Primitive::Compute]);
+    let all = plain.chain(programs.map(|primitive| (primitive, Some(every_step().code))));
+    // Types are only constants in the text, so each need not meet each primitive.
+    for (number, (primitive, code)) in all.enumerate() {
+        let [input, made, output] =
+            [0, 1, 3].map(|ahead| element(DType::ALL[(number + ahead) % DType::ALL.len()]));
+        let shader = Shader { primitive, input, made, output, shares_words: number % 2 == 0 };
+        validate(Variant { shader, code });
+    }
+}

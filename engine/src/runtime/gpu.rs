@@ -1,0 +1,98 @@
+//! The two GPU back ends behind one face, and the order in which they are tried.
+
+use super::{Backend, Options};
+use crate::backend::{cpu, cuda, wgpu};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::tensor::Tensor;
+use rayon::ThreadPool;
+use std::sync::Arc;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub enum Gpu {
+    Cuda(Arc<cuda::Gpu>),
+    Wgpu(Arc<wgpu::Gpu>),
+}
+
+impl Gpu {
+    /// The one that was asked for by name. `None` for any other back end.
+    pub fn named(options: &Options) -> Result<Option<Self>> {
+        let (name, gpu) = match options.backend {
+            Backend::Cuda => ("CUDA", cuda::Gpu::open().map(Self::Cuda)),
+            Backend::Wgpu => {
+                ("wgpu", options.wgpu.clone().map_or_else(wgpu::Gpu::open, Ok).map(Self::Wgpu))
+            }
+            Backend::Auto | Backend::Cpu => return Ok(None),
+        };
+        gpu.map(Some).map_err(|error| {
+            Error::failed(format!(
+                "{name} doesn't work here: {error}. Choose the back end `cpu` or `auto` to run without it"
+            ))
+        })
+    }
+
+    /// CUDA, or else wgpu on a real GPU. Unless it is CUDA, a note says why.
+    pub fn best() -> (Option<Self>, Option<String>) {
+        let no_cuda = match cuda::Gpu::open() {
+            Ok(gpu) => return (Some(Self::Cuda(gpu)), None),
+            Err(error) => error,
+        };
+        match wgpu::Gpu::open_hardware() {
+            Ok(gpu) => {
+                let note = format!("running on {} through wgpu, as {no_cuda}", gpu.name());
+                (Some(Self::Wgpu(gpu)), Some(note))
+            }
+            Err(no_wgpu) => (None, Some(format!("running on the CPU, as {no_cuda}; {no_wgpu}"))),
+        }
+    }
+
+    pub fn backend(&self) -> Backend {
+        match self {
+            Self::Cuda(_) => Backend::Cuda,
+            Self::Wgpu(_) => Backend::Wgpu,
+        }
+    }
+
+    pub fn executor(&self, poison: bool, time_kernels: bool) -> Result<GpuExecutor> {
+        match self.clone() {
+            Self::Cuda(gpu) => {
+                Ok(GpuExecutor::Cuda(cuda::Executor::new(gpu, poison, time_kernels)?.into()))
+            }
+            Self::Wgpu(gpu) => pollster::block_on(wgpu::Executor::new(gpu, poison, time_kernels))
+                .map(GpuExecutor::Wgpu),
+        }
+    }
+}
+
+pub enum GpuExecutor {
+    Cuda(Box<cuda::Executor>),
+    Wgpu(wgpu::Executor),
+}
+
+impl GpuExecutor {
+    /// Each output's samples, complete, and the kernels' time if that was asked for.
+    pub fn run(
+        &mut self,
+        plan: &Plan,
+        cpu: &cpu::Executor,
+        threads: &ThreadPool,
+    ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        match self {
+            Self::Cuda(executor) => executor.run(plan, cpu, threads),
+            Self::Wgpu(executor) => {
+                pollster::block_on(executor.run(plan, wgpu::Host { cpu, threads }))
+            }
+        }
+    }
+
+    /// After a failure: whether the device was lost and has been replaced.
+    pub fn recover(&mut self) -> Result<bool> {
+        match self {
+            Self::Cuda(_) => Ok(false),
+            Self::Wgpu(executor) => pollster::block_on(executor.recover()).map_err(|error| {
+                Error::failed(format!("the GPU was lost, and cannot be opened again: {error}"))
+            }),
+        }
+    }
+}
