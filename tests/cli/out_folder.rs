@@ -35,6 +35,15 @@ fn the_users_own_files_are_never_removed() {
 }
 
 #[test]
+fn an_export_is_not_replaced_by_a_run_that_reads_it() {
+    let project = Project::new();
+    project.run("--out out --format png").succeeds();
+    let earlier = project.files("out");
+    project.run("--out out --overwrite --set data=out/photos").fails(2, &["that this run reads"]);
+    assert!(project.files("out") == earlier);
+}
+
+#[test]
 fn a_run_that_cannot_start_leaves_the_earlier_one() {
     let project = Project::new();
     project.run("--out out").succeeds();

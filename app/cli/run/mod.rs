@@ -96,6 +96,15 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
 
     let start = Instant::now();
     let mut pipeline = Pipeline::new(&graph, options)?;
+    if let Some(out) =
+        arguments.out.as_ref().filter(|out| arguments.overwrite && pipeline.reads_from(out))
+    {
+        let message = format!(
+            "--out {} holds the files that this run reads; name another folder",
+            out.display()
+        );
+        return Err(crate::Error::invalid(message));
+    }
     terminal::notes(pipeline.notes());
     let (backend, threads) = (pipeline.backend(), pipeline.threads());
     let progress = progress_bar(pipeline.total_samples());

@@ -163,6 +163,11 @@ impl Program {
         self.running.iter().copied().filter(is_reader).nth(self.readers.len())
     }
 
+    /// Whether no argument comes of pixels.
+    pub fn has_one_stage(&self) -> bool {
+        self.running.iter().all(|&node| self.late[node].is_empty())
+    }
+
     pub(crate) fn uses_gpu(&self) -> bool {
         self.running.iter().any(|&node| self.devices[node] == Device::Gpu)
     }

@@ -4,7 +4,7 @@ use super::gpu::GpuExecutor;
 use super::{Batch, Sample};
 use crate::backend::cpu;
 use crate::error::Result;
-use crate::io::Disk;
+use crate::io::{Disk, Loaded};
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
 use std::sync::Arc;
 
@@ -26,13 +26,32 @@ pub struct Shared {
 pub struct Lane {
     pub shared: Arc<Shared>,
     pub gpu: Option<GpuExecutor>,
+    /// The plan of the lane's next batch, if that was made during the last.
+    pub ahead: Option<Plan>,
 }
 
 impl Lane {
+    /// Makes a batch, and plans the lane's `next` while the GPU works. That needs none of its memory.
+    pub fn batch_before(&mut self, number: u64, next: Option<u64>) -> Result<Batch> {
+        let (shared, mut ahead) = (self.shared.clone(), None);
+        let Some(next) = next.filter(|_| self.gpu.is_some() && shared.program.has_one_stage())
+        else {
+            return self.batch(number);
+        };
+        let batch = shared.threads.in_place_scope(|scope| {
+            // A failure comes again, and is reported, when that batch's turn comes.
+            scope.spawn(|_| {
+                ahead = shared.start(&shared.spec(next), &mut None).map(|(_, (plan, _))| plan).ok()
+            });
+            self.batch(number)
+        });
+        self.ahead = ahead;
+        batch
+    }
+
     /// The run's batch of this number.
     pub fn batch(&mut self, number: u64) -> Result<Batch> {
-        let epoch = self.shared.epoch;
-        let mut spec = epoch.batch((number / epoch.batches()) as u32, number % epoch.batches());
+        let mut spec = self.shared.spec(number);
         let mut error = match self.attempt(&spec) {
             Ok(batch) => return Ok(batch),
             Err(error) => error,
@@ -62,12 +81,13 @@ impl Lane {
         let shared = &*self.shared;
         let (mut files, mut kernel_time) = (None, None);
         let kept = &mut files;
-        let (mut planner, mut stage) = shared.threads.install(move || -> Result<_> {
-            let files = pollster::block_on(shared.program.read_files(&shared.storage, spec))?;
-            let mut planner = Planner::new(&shared.program, spec, kept.insert(files)).in_parallel();
-            let stage = shared.next_stage(&mut planner)?;
-            Ok((planner, stage))
-        })?;
+        let (mut planner, mut stage) = match self.ahead.take() {
+            Some(plan) => (None, (plan, true)),
+            None => shared
+                .threads
+                .install(move || shared.start(spec, { kept }))
+                .map(|(planner, stage)| (Some(planner), stage))?,
+        };
         let (plan, outputs) = loop {
             let (plan, is_last) = stage;
             let (outputs, time) = match &mut self.gpu {
@@ -75,11 +95,11 @@ impl Lane {
                 None => (shared.threads.install(|| shared.cpu.run(&plan))?, None),
             };
             kernel_time = time.map(|time| time + kernel_time.unwrap_or_default());
-            if is_last {
+            let Some(planner) = planner.as_mut().filter(|_| !is_last) else {
                 break (plan, outputs);
-            }
+            };
             planner.supply(outputs);
-            stage = shared.threads.install(|| shared.next_stage(&mut planner))?;
+            stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
         let sample = |slot| Sample {
             source: shared.program.source(spec.epoch, slot),
@@ -99,6 +119,22 @@ impl Lane {
 }
 
 impl Shared {
+    fn spec(&self, number: u64) -> BatchSpec {
+        self.epoch.batch((number / self.epoch.batches()) as u32, number % self.epoch.batches())
+    }
+
+    /// Reads a batch's files, and plans its first stage.
+    fn start<'a>(
+        &'a self,
+        spec: &'a BatchSpec,
+        files: &'a mut Option<Vec<Loaded>>,
+    ) -> Result<(Planner<'a>, (Plan, bool))> {
+        let files = files.insert(pollster::block_on(self.program.read_files(&self.storage, spec))?);
+        let mut planner = Planner::new(&self.program, spec, files).in_parallel();
+        let stage = self.next_stage(&mut planner)?;
+        Ok((planner, stage))
+    }
+
     /// The next plan to run, and whether it is the batch's last.
     fn next_stage(&self, planner: &mut Planner<'_>) -> Result<(Plan, bool)> {
         let (mut plan, is_last) = match planner.advance()? {

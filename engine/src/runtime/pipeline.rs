@@ -8,7 +8,7 @@ use crate::backend::{cpu, wgpu};
 use crate::check::check_with;
 use crate::error::{Error, Result, fail};
 use crate::graph::Graph;
-use crate::io::Disk;
+use crate::io::{Dataset, Disk};
 use crate::plan::{self, Epoch, Program};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -41,6 +41,7 @@ pub struct Pipeline {
     backend: Backend,
     threads: usize,
     notes: Vec<String>,
+    datasets: Vec<Arc<Dataset>>,
 }
 
 /// A checked graph with its nodes placed, before any data is touched.
@@ -104,12 +105,14 @@ impl Pipeline {
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
         program.watch(options.watch);
-        let storage = Disk::default();
+        let (storage, mut datasets) = (Disk::default(), Vec::new());
         while let Some((id, open, args)) = program.unopened() {
             let dataset =
                 pollster::block_on(open(args, &storage)).map_err(|error| error.in_node(id))?;
             notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
-            program.attach(Arc::new(dataset))?;
+            let dataset = Arc::new(dataset);
+            datasets.push(dataset.clone());
+            program.attach(dataset)?;
         }
         notes.extend(program.short_readers());
         let decodes = program.running().any(|node| node.args.get("hw_decoder_load").is_some());
@@ -160,7 +163,7 @@ impl Pipeline {
         };
         let lane = || -> Result<Lane> {
             let gpu = gpu.as_ref().map(|gpu| gpu.executor(options.poison, options.time_kernels));
-            Ok(Lane { shared: shared.clone(), gpu: gpu.transpose()? })
+            Ok(Lane { shared: shared.clone(), gpu: gpu.transpose()?, ahead: None })
         };
         let mut pipeline = Self {
             spare: (backend == Backend::Wgpu).then(lane).transpose()?,
@@ -172,6 +175,7 @@ impl Pipeline {
             backend,
             threads,
             notes,
+            datasets,
         };
         for first in 0..total.min(lanes as u64) {
             pipeline.start(lane()?, (first..total).step_by(lanes))?;
@@ -187,8 +191,9 @@ impl Pipeline {
         // With no room in the channel, a lane holds at most one finished batch.
         let (sender, receiver) = sync_channel(0);
         let work = move || {
-            for number in numbers {
-                let batch = lane.batch(number);
+            let mut numbers = numbers.peekable();
+            while let Some(number) = numbers.next() {
+                let batch = lane.batch_before(number, numbers.peek().copied());
                 if batch.is_err() | sender.send(batch).is_err() {
                     break;
                 }
@@ -212,6 +217,18 @@ impl Pipeline {
     /// The number of host threads in use.
     pub fn threads(&self) -> usize {
         self.threads
+    }
+
+    /// Whether any sample's file is in a folder, or below it.
+    #[doc(hidden)]
+    pub fn reads_from(&self, folder: &std::path::Path) -> bool {
+        let Ok(folder) = folder.canonicalize() else { return false };
+        self.datasets.iter().any(|dataset| {
+            let root = std::path::Path::new(".").join(&dataset.root).canonicalize();
+            root.is_ok_and(|root| {
+                dataset.entries.iter().any(|entry| root.join(&entry.path).starts_with(&folder))
+            })
+        })
     }
 
     /// How many batches are made side by side.
