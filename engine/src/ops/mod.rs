@@ -15,6 +15,7 @@ mod decode;
 mod erase;
 mod feed;
 mod file_reader;
+mod filter;
 mod filter_instances;
 mod flip;
 pub(crate) mod job_list;
@@ -30,6 +31,7 @@ mod perspective;
 mod picture;
 mod planning;
 mod pointwise;
+mod policy;
 mod random;
 mod random_affine;
 mod random_bbox_crop;
@@ -120,12 +122,38 @@ static OPERATORS: &[&Operator] = &[
     &color::color_twist::COLOR_TWIST,
     &color::hsv::HSV,
     &color::hsv_gains::HSV_GAINS,
+    &color::color_jitter::COLOR_JITTER,
+    &color::brightness_contrast::BRIGHTNESS_CONTRAST,
+    &color::gamma::GAMMA,
+    &color::grayscale::GRAYSCALE,
+    &color::color_space::COLOR_SPACE_CONVERSION,
+    &color::channels::SELECT_CHANNELS,
+    &color::channels::RANDOM_CHANNEL_PERMUTATION,
+    &color::lookup_table::LOOKUP_TABLE,
+    &color::invert::INVERT,
+    &color::posterize::POSTERIZE,
+    &color::solarize::SOLARIZE,
+    &color::auto_contrast::AUTO_CONTRAST,
+    &color::equalize::EQUALIZE,
+    &color::clahe::CLAHE,
+    &filter::gaussian_blur::GAUSSIAN_BLUR,
+    &filter::motion_blur::MOTION_BLUR,
+    &filter::median_blur::MEDIAN_BLUR,
+    &filter::sharpness::SHARPNESS,
+    &filter::custom::FILTER,
+    &filter::gaussian_noise::GAUSSIAN_NOISE,
+    &filter::shot_noise::SHOT_NOISE,
+    &filter::salt_and_pepper::SALT_AND_PEPPER_NOISE,
+    &filter::jpeg::JPEG_COMPRESSION_DISTORTION,
     &erase::regions::ERASE,
     &erase::random_erasing::RANDOM_ERASING,
     &erase::grid_mask::GRID_MASK,
     &erase::coarse_dropout::COARSE_DROPOUT,
     &choosing::ONE_OF,
     &choosing::SELECT,
+    &policy::rand_augment::RAND_AUGMENT,
+    &policy::trivial_augment::TRIVIAL_AUGMENT,
+    &policy::auto_augment::AUTO_AUGMENT,
     &cast::CAST,
     &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
     &sample_info::SAMPLE_INFO,

@@ -13,6 +13,7 @@ mod label_files;
 mod labels;
 mod mistakes;
 mod multi_paste;
+mod photometric;
 mod pixels;
 mod preview;
 mod readers;

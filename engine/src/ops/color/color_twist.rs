@@ -1,7 +1,6 @@
 //! Brightness, contrast, saturation and hue as one affine map of RGB.
 
 use super::*;
-use crate::schema::{Category, PROBABILITY};
 
 pub static COLOR_TWIST: Operator = Operator {
     schema: Schema {
@@ -25,7 +24,7 @@ pub static COLOR_TWIST: Operator = Operator {
                 .about("The change of hue, in degrees.")
                 .default("0")
                 .slider(-180.0, 180.0),
-            Param::dtype().about("The type to give, if not the input's.").advanced(),
+            DTYPE,
             PROBABILITY,
         ]],
         ports: IMAGE_PORT,

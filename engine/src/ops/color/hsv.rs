@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::annotation::Transform;
-use crate::schema::{Category, PROBABILITY};
 use std::sync::LazyLock;
 
 pub static HSV: Operator = Operator {
@@ -23,7 +22,7 @@ pub static HSV: Operator = Operator {
                 .default("1")
                 .slider(0.0, 2.0),
             Param::float("value").about("The factor on value.").default("1").slider(0.0, 2.0),
-            Param::dtype().about("The type to give, if not the input's.").advanced(),
+            DTYPE,
             PROBABILITY,
         ]],
         ports: IMAGE_PORT,

@@ -1,9 +1,6 @@
 //! YOLO's random gains on hue, saturation and value.
 
 use super::*;
-use crate::error::fail;
-use crate::schema::{Category, PROBABILITY};
-use crate::tensor::DType;
 
 pub static HSV_GAINS: Operator = Operator {
     schema: Schema {
@@ -68,12 +65,9 @@ fn ratio<'t>(value: Val<'t>, full: f32, range: Val<'t>) -> Val<'t> {
 }
 
 /// OpenCV's 8-bit HSV: hue from 0 to 179, the others from 0 to 255.
-fn hsv_of([red, green, blue]: [Val<'_>; 3]) -> [Val<'_>; 3] {
-    let value = red.max(green).max(blue);
-    let spread = value - red.min(green).min(blue);
-    let past_red =
-        value.equals(green).select(blue - red + 2.0 * spread, red - green + 4.0 * spread);
-    let hue = ratio(value.equals(red).select(green - blue, past_red), 30.0, spread);
+fn hsv_of(rgb: [Val<'_>; 3]) -> [Val<'_>; 3] {
+    let (hue, spread, value) = hexagon(rgb);
+    let hue = ratio(hue, 30.0, spread);
     [hue.below(0.0).select(hue + 180.0, hue), ratio(spread, 255.0, value), value]
 }
 

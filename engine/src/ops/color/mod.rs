@@ -1,13 +1,35 @@
 //! The operators that change colours, and what they have in common.
 
+pub mod auto_contrast;
+pub mod brightness_contrast;
+pub mod channels;
+pub mod clahe;
+pub mod color_jitter;
+pub mod color_space;
 pub mod color_twist;
+pub mod equalize;
+pub mod exact;
+pub mod gamma;
+pub mod grayscale;
 pub mod hsv;
 pub mod hsv_gains;
+pub mod invert;
+mod lab;
+pub mod levels;
+pub mod lookup_table;
+pub mod posterize;
+pub mod solarize;
+pub mod staging;
 
 use super::*;
 use crate::error::fail;
-use crate::primitive::compute::Val;
-use crate::tensor::DType;
+use crate::primitive::compute::{Pixel, Tracer, Val};
+use crate::schema::{Arity, Category, PROBABILITY};
+use crate::tensor::{DType, Layout};
+use levels::{Levels, MAX_VALUE};
+use staging::{Stored, check_same};
+
+pub const DTYPE: Param = Param::dtype().about("The type to give, if not the input's.").advanced();
 
 const WAY_OUT: &str = "decode it with `output_type: Rgb`";
 
@@ -25,4 +47,44 @@ fn rgb<'t>(pixel: &[Val<'t>]) -> Result<[Val<'t>; 3]> {
         fail!("it needs 3 channels, not {}; {WAY_OUT}", pixel.len())
     };
     Ok([red, green, blue])
+}
+
+/// The input's type with another number of channels.
+fn with_channels(cx: &Checking<'_>, channels: Option<usize>) -> WireType {
+    let (input, [height, width, _]) = (cx.input(), cx.input().sides());
+    let layout = match (input.layout, channels) {
+        (Some(Layout::Hw), None) => None,
+        (Some(Layout::Hw), Some(2..)) => Some(Layout::Hwc),
+        (layout, _) => layout,
+    };
+    WireType::image(input.dtype, layout, [height, width, channels])
+}
+
+/// Refuses a `probability` that would leave samples with different channels on one wire.
+fn require_same_channels(args: &Arguments, from: usize, to: usize) -> Result<()> {
+    if from != to && args.constant("probability") != Some(&[1.0]) {
+        fail!(
+            "it gives {to} of its channels, but the samples that pass unchanged keep {from}; \
+             give {from}, or drop `probability`"
+        );
+    }
+    Ok(())
+}
+
+/// The check of an operator with a `probability` that gives this many channels.
+fn check_new_channels(cx: &Checking<'_>, to: Option<usize>) -> Result<Ports<WireType>, Fault> {
+    if let (Some(from), Some(to)) = (cx.input().sides()[2], to) {
+        require_same_channels(cx.args, from, to)
+            .or_else(|cause| Fault::argument("probability", cause))?;
+    }
+    Ok(one(with_channels(cx, to)))
+}
+
+/// A colour's hue, chroma and value. The hue is in sixths of the circle, from −1 to 5, times the chroma.
+fn hexagon([red, green, blue]: [Val<'_>; 3]) -> (Val<'_>, Val<'_>, Val<'_>) {
+    let value = red.max(green).max(blue);
+    let chroma = value - red.min(green).min(blue);
+    let past_red =
+        value.equals(green).select(blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
+    (value.equals(red).select(green - blue, past_red), chroma, value)
 }

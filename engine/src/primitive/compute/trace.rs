@@ -149,9 +149,14 @@ impl<'t> Source<'t> {
     }
 
     /// The pixel at `[y, x]`. Fractions are dropped, and the edge is repeated.
-    pub fn at(self, [y, x]: [Val<'t>; 2]) -> Pixel<'t> {
-        let load = |channel| Instr::Load { input: self.input, channel, y: y.reg, x: x.reg };
-        (0..self.channels).map(|channel| self.tracer.push(load(channel))).collect()
+    pub fn at(self, position: [Val<'t>; 2]) -> Pixel<'t> {
+        (0..self.channels).map(|channel| self.channel_at(channel.into(), position)).collect()
+    }
+
+    /// One channel of [`Self::at`].
+    pub fn channel_at(self, channel: usize, [y, x]: [Val<'t>; 2]) -> Val<'t> {
+        let (input, channel) = (self.input, channel as u16);
+        self.tracer.push(Instr::Load { input, channel, y: y.reg, x: x.reg })
     }
 }
 

@@ -88,6 +88,7 @@ fn step(dice: &mut Dice) -> (String, Option<f64>) {
         (format!("Rotate(angle: Uniform(-180, 180), {warp}"), Some(1.42)),
         (format!("WarpAffine(matrix: [[-1, 0.2, 90], [0.1, 1.1, -8]], {warp}"), Some(1.25)),
         (format!("RandomAffine(degrees: 15, translate: 0.2, scale: 0.2, shear: 5, {warp}"), Some(1.6)),
+        ("RandAugment(num_ops: 1, ops: [ShearX, ShearY, TranslateX, TranslateY, Rotate]".to_owned(), Some(1.42)),
         (format!("Perspective(distortion_scale: 0.3, {warp}"), Some(1.5)),
     ];
     dice.pick(&steps)

@@ -1,0 +1,47 @@
+//! A factor and a shift on every channel.
+
+use super::levels::full_scale;
+use super::*;
+
+pub static BRIGHTNESS_CONTRAST: Operator = Operator {
+    schema: Schema {
+        name: "BrightnessContrast",
+        summary: "Changes brightness and contrast about a fixed level.",
+        details: "Every channel becomes `brightness_shift * range + brightness * (contrast_center + \
+            contrast * (value - contrast_center))`. `range` is 1 for a float result, and the type's \
+            largest value for others.",
+        category: Category::Color,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::float("brightness").about("The factor on brightness.").default("1").slider(0.0, 2.0),
+            Param::float("brightness_shift").about("What is added, as a share of the range.").default("0").slider(-1.0, 1.0),
+            Param::float("contrast").about("The factor on contrast.").default("1").slider(0.0, 2.0),
+            Param::float("contrast_center")
+                .about("The level that contrast leaves alone. Without it, half the input's range: 128 for U8.")
+                .slider(0.0, 255.0)
+                .advanced(),
+            DTYPE,
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[("brightness", "Uniform(0.6, 1.4)"), ("contrast", "Uniform(0.6, 1.4)")],
+    },
+    role: Role::Pixels,
+    check: check_same,
+    plan,
+};
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let dtype = cx.args.dtype().unwrap_or(info.dtype);
+    let half = if info.dtype.is_float() { 0.5 } else { (full_scale(info.dtype) / 2.0).ceil() };
+    let [center] = cx.optional("contrast_center")?.unwrap_or([half]);
+    let (brightness, contrast) = (cx.number("brightness")?, cx.number("contrast")?);
+    let shift =
+        cx.number("brightness_shift")? * full_scale(dtype) + brightness * center * (1.0 - contrast);
+    let changed = cx.pointwise(picture, dtype, |tracer, pixel| {
+        let (factor, shift) = (tracer.param(brightness * contrast), tracer.param(shift));
+        Ok(pixel.into_iter().map(|value| value * factor + shift).collect())
+    })?;
+    Ok(one(changed.into()))
+}

@@ -1,0 +1,162 @@
+//! torchvision's changes of brightness, contrast, saturation and hue.
+
+use super::exact::{quotient, unfused, weighted};
+use super::levels::{check_grey_or_rgb, is_rgb};
+use super::staging::{in_turn, random_order};
+use super::*;
+use crate::primitive::Statistic;
+
+const fn factor(name: &'static str, summary: &'static str) -> Param {
+    Param::float(name).about(summary).arity(Arity::List).default("0").at_least(0.0).slider(0.0, 2.0)
+}
+
+pub static COLOR_JITTER: Operator = Operator {
+    schema: Schema {
+        name: "ColorJitter",
+        summary: "Changes brightness, contrast, saturation and hue at random, in a random order.",
+        details: "It is torchvision's: contrast is about the image's mean grey, and hue turns in true \
+            HSV. A grey image has no saturation or hue to change. Alpha is kept. ColorTwist is cheaper.",
+        category: Category::Color,
+        groups: &[&[
+            IMAGE_INPUT,
+            factor(
+                "brightness",
+                "The factor on brightness: `[low, high]`, or `b` for 1 − b to 1 + b.",
+            ),
+            factor("contrast", "The factor on contrast, in the same way."),
+            factor("saturation", "The factor on saturation, in the same way."),
+            Param::float("hue")
+                .about("The turn, as a share of the circle: `[low, high]`, or `h` for −h to h.")
+                .arity(Arity::List)
+                .default("0")
+                .range(-0.5, 0.5),
+            MAX_VALUE,
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[
+            ("brightness", "0.4"),
+            ("contrast", "0.4"),
+            ("saturation", "0.4"),
+            ("hue", "0.1"),
+        ],
+    },
+    role: Role::Pixels,
+    check: |cx| {
+        for (name, neutral, _) in STEPS {
+            if let Some(Err(cause)) = cx.args.constant(name).map(|values| range(values, neutral)) {
+                return Fault::argument(name, cause);
+            }
+        }
+        check_grey_or_rgb(cx)
+    },
+    plan,
+};
+
+type Adjust = fn(&mut Planning<'_>, &Picture, Levels, f64) -> Result<Picture>;
+
+/// Each argument, the amount that changes nothing, and the step.
+const STEPS: [(&str, f64, Adjust); 4] = [
+    ("brightness", 1.0, brightness),
+    ("contrast", 1.0, contrast),
+    ("saturation", 1.0, saturation),
+    ("hue", 0.0, hue),
+];
+
+fn range(values: &[f64], neutral: f64) -> Result<[f64; 2]> {
+    match *values {
+        [spread] => Ok([neutral - spread.abs().min(1.0), neutral + spread.abs()]),
+        [low, high] if low <= high => Ok([low, high]),
+        [low, high] => fail!("[{low}, {high}] is backwards; put the low end first"),
+        _ => fail!("expected one number or [low, high], not a list of {}", values.len()),
+    }
+}
+
+fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let ((picture, levels), mut stream) = (Levels::of_input(cx)?, cx.stream());
+    let mut steps = SmallVec::<[(Adjust, f64); 4]>::new();
+    for (name, neutral, adjust) in random_order(&mut stream, 4).into_iter().map(|at| STEPS[at]) {
+        let [low, high] = range(&cx.numbers(name)?.unwrap_or_default().values, neutral)
+            .map_err(|error| error.about(format_args!("argument `{name}`")))?;
+        let amount = stream.uniform(low, high);
+        steps.extend(([low, high] != [neutral; 2]).then_some((adjust, amount)));
+    }
+    let apply = |cx: &mut Planning<'_>, from: &Picture, (adjust, amount): (Adjust, f64)| {
+        adjust(cx, from, levels, amount)
+    };
+    Ok(one(in_turn(cx, picture, steps, apply)?.into()))
+}
+
+/// torchvision's grey, whose weights sum to a little under 1, and which drops its fraction.
+fn grey<'t>(tracer: &'t Tracer, pixel: &[Val<'t>], levels: Levels) -> Result<Val<'t>> {
+    if !is_rgb(pixel.len())? {
+        return Ok(pixel[0]);
+    }
+    let sum = weighted(rgb(&pixel[..3])?, [2989.0, 5870.0, 1140.0]);
+    Ok(if levels.dtype.is_float() { sum * 1e-4 } else { quotient(sum, tracer.constant(1e4)) })
+}
+
+pub fn brightness(
+    cx: &mut Planning<'_>,
+    from: &Picture,
+    levels: Levels,
+    factor: f64,
+) -> Result<Picture> {
+    cx.pointwise(from, levels.dtype, |tracer, pixel| {
+        let factor = tracer.param(factor);
+        Ok(levels::each_colour(pixel, |_, value| levels.settle(tracer, value * factor)))
+    })
+}
+
+pub fn contrast(
+    cx: &mut Planning<'_>,
+    from: &Picture,
+    levels: Levels,
+    factor: f64,
+) -> Result<Picture> {
+    let greys = cx.pointwise(from, levels.dtype, |tracer, pixel| {
+        Ok(smallvec::smallvec![grey(tracer, &pixel, levels)?])
+    })?;
+    let mean = Stored::summary(cx, greys.job, Statistic::Mean)?;
+    cx.pointwise(from, levels.dtype, |tracer, pixel| {
+        let mean = mean.first_pixel(tracer)?[0];
+        Ok(levels.blend(tracer, pixel, factor, |_| mean))
+    })
+}
+
+pub fn saturation(
+    cx: &mut Planning<'_>,
+    from: &Picture,
+    levels: Levels,
+    factor: f64,
+) -> Result<Picture> {
+    if !is_rgb(cx.info(from.job).extent().channels)? {
+        return Ok(from.clone());
+    }
+    cx.pointwise(from, levels.dtype, |tracer, pixel| {
+        let grey = grey(tracer, &pixel, levels)?;
+        Ok(levels.blend(tracer, pixel, factor, |_| grey))
+    })
+}
+
+/// Hues are measured on a circle of six times the pixel's chroma, which needs no division.
+fn hue(cx: &mut Planning<'_>, from: &Picture, levels: Levels, turn: f64) -> Result<Picture> {
+    if !is_rgb(cx.info(from.job).extent().channels)? {
+        return Ok(from.clone());
+    }
+    cx.pointwise(from, levels.dtype, |tracer, pixel| {
+        let (hue, chroma, value) = hexagon(rgb(&pixel[..3])?);
+        let circle = chroma * 6.0;
+        let hue = hue + unfused(circle * tracer.param(turn));
+        let hue = hue.below(0.0).select(hue + circle, hue);
+        // torchvision goes back to integers by stretching to just under the next level.
+        let stretch =
+            tracer.param(if levels.dtype.is_float() { 0.0 } else { 0.999 / levels.white });
+        Ok(levels::each_colour(pixel, |channel, _| {
+            let away = (hue - chroma * (2 * channel) as f32).abs();
+            let away = away.min((circle - away).abs());
+            let level = value - (away - chroma).clamp(0.0, chroma);
+            levels.settle(tracer, level + unfused(level * stretch))
+        }))
+    })
+}

@@ -1,0 +1,48 @@
+//! Blurs and noise, and what they have in common.
+
+pub mod custom;
+mod dct;
+pub mod gaussian_blur;
+pub mod gaussian_noise;
+pub mod jpeg;
+pub mod median_blur;
+pub mod motion_blur;
+pub mod salt_and_pepper;
+pub mod sharpness;
+pub mod shot_noise;
+
+use super::color::levels::{self, Levels, MAX_VALUE};
+use super::color::staging::{Stored, check_same, interleaved};
+use super::color::{DTYPE, exact};
+use super::*;
+use crate::error::fail;
+use crate::primitive::compute::{Pixel, Tracer, Val};
+use crate::primitive::{Convolve, Tap, Work};
+use crate::schema::{Arity, Category, PROBABILITY};
+use crate::tensor::{DType, TensorInfo};
+
+/// Filters an interleaved picture.
+fn convolve(
+    cx: &mut Planning<'_>,
+    from: &Picture,
+    taps: impl IntoIterator<Item = Tap>,
+    dtype: DType,
+) -> Result<Picture> {
+    let output = TensorInfo { dtype, ..cx.info(from.job).clone() };
+    let work = Work::Convolve(Convolve { input: from.job, taps: taps.into_iter().collect() });
+    Ok(from.with_pixels(cx.emit(work, output)?))
+}
+
+/// Refuses a window with no middle. A size of 0 is none at all.
+fn require_odd(window: &[f64]) -> Result<()> {
+    if let Some(even) = window.iter().find(|&&side| side > 0.0 && side % 2.0 == 0.0) {
+        fail!("a window of {even} has no middle; give an odd `window_size`");
+    }
+    Ok(())
+}
+
+fn check_odd_window(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    require_odd(cx.args.constant("window_size").unwrap_or_default())
+        .or_else(|cause| Fault::argument("window_size", cause))?;
+    check_same(cx)
+}
