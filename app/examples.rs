@@ -12,6 +12,10 @@ pub(crate) const FIRST: &str = "imagenet";
 /// Each example's name and RON text, whose first line is a comment that sums it up.
 pub(crate) const EXAMPLES: &[(&str, &str)] = &[
     ("imagenet", include_str!("../assets/examples/imagenet.ron")),
+    ("imagenet-val", include_str!("../assets/examples/imagenet-val.ron")),
+    ("torchvision", include_str!("../assets/examples/torchvision.ron")),
+    ("timm", include_str!("../assets/examples/timm.ron")),
+    ("simclr", include_str!("../assets/examples/simclr.ron")),
     ("collage", include_str!("../assets/examples/collage.ron")),
     ("mosaic", include_str!("../assets/examples/mosaic.ron")),
     ("yolo-val", include_str!("../assets/examples/yolo-val.ron")),

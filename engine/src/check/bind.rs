@@ -124,6 +124,9 @@ impl<'a> Binder<'a> {
                     ),
                 }
             }
+            (Value::List(items), Kind::Choice(_)) if self.param.arity == Arity::List => {
+                list(self.each(items, kind, key)?)
+            }
             (_, Kind::Choice(names)) => {
                 refuse!("expected one of {}, not {value}", names.join(", "))
             }

@@ -1,7 +1,6 @@
 //! Normally distributed noise, added to every value.
 
 use super::*;
-use std::f32::consts::TAU;
 
 pub static GAUSSIAN_NOISE: Operator = Operator {
     schema: Schema {
@@ -32,14 +31,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (mean, stddev) = (cx.number("mean")?, cx.number("stddev")?);
     let noisy = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         let (mean, stddev) = (tracer.param(mean), tracer.param(stddev));
-        let uniform =
-            tracer.noise(&mut stream, tracer.position(), pixel.len().next_multiple_of(2))?;
-        // Box and Muller's transform.
-        let normal = uniform.chunks_exact(2).flat_map(|pair| {
-            let radius = ((1.0 - pair[0]).log() * -2.0).max(0.0).sqrt();
-            let angle = (pair[1] - 0.5) * TAU;
-            [radius * angle.cos(), radius * angle.sin()]
-        });
+        let normal = random::normal_noise(tracer, &mut stream, pixel.len())?;
         Ok(pixel
             .into_iter()
             .zip(normal)

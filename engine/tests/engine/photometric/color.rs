@@ -118,7 +118,8 @@ fn each_step_of_color_jitter_is_torchvisions() {
         assert_gives(&node, &images(DType::F32, 1.0, &[1, 3, 4]), 2e-4, |input| {
             step(input, amount)
         });
-        assert_gives(&node, &bytes(), 1.0, |input| {
+        // torchvision drops the fraction of the grey, and then that of the result.
+        assert_gives(&node, &bytes(), 2.0, |input| {
             let values = input.values.iter().map(|level| level / 255.0).collect();
             let changed = step(&Picture { dtype: DType::F32, values, ..*input }, amount);
             like(input, |y, x, c| changed.at(y, x, c) * 255.0)

@@ -146,22 +146,22 @@ fn sharpness_moves_inner_pixels_away_from_their_surroundings() {
 
 #[test]
 fn jpeg_distortion_of_grey_is_a_real_round_trip() {
-    for quality in [8, 50, 85] {
-        let node = format!("JpegCompressionDistortion(quality: {quality})");
-        for (input, got) in pairs(&node, &images(DType::U8, 255.0, &[1])) {
+    // This encoder drops a coefficient's fraction before it divides, which is harmless only where
+    // all steps are even, as at this quality.
+    assert_gives(
+        "JpegCompressionDistortion(quality: 25)",
+        &images(DType::U8, 255.0, &[1]),
+        1.0,
+        |input| {
             let ([height, width, _], mut file) = (input.size, Vec::new());
             let levels = Vec::from_iter(input.values.iter().map(|&level| level as u8));
-            image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, quality)
+            image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, 25)
                 .encode(&levels, width as u32, height as u32, image::ExtendedColorType::L8)
                 .unwrap();
             let decoded = image::load_from_memory(&file).unwrap().into_luma8().into_raw();
-            // That encoder drops a coefficient's fraction before it divides, which moves a few steps.
-            let gaps = Vec::from_iter(
-                got.values.iter().zip(decoded).map(|(a, b)| (a - f64::from(b)).abs()),
-            );
-            assert!(mean(&gaps) < 1.0, "{node} on {:?}: {}", input.size, mean(&gaps));
-        }
-    }
+            like(input, |y, x, _| decoded[y * width + x].into())
+        },
+    );
 }
 
 #[test]
