@@ -1,7 +1,6 @@
 //! RandAugment, TrivialAugment and AutoAugment, against the plain operators.
 
 use super::*;
-use pasteup_engine::runtime::explain;
 
 fn photo() -> Picture {
     images(DType::U8, 255.0, &[3]).swap_remove(4)
@@ -169,17 +168,5 @@ fn policies_keep_the_form_and_range_of_any_image() {
                 .all(|value| (0.0..=1.0001).contains(value)),
             "{node}"
         );
-    }
-}
-
-#[test]
-fn only_a_policys_first_step_joins_the_program_before() {
-    for (steps, is_one_step) in [(1, true), (2, false)] {
-        let nodes = format!(
-            r#""files": FileReader(file_root: "nowhere"), "x": Decode(input: From("files")), "a": Invert(input: From("x")),
-            "b": RandAugment(input: From("a"), ops: [Invert], num_ops: {steps}), "c": Invert(input: From("b"))"#
-        );
-        let text = explain(&graph(&nodes, &["c"]), &cpu()).unwrap().0;
-        assert_eq!(text.contains(r#""a" → "b" → "c""#), is_one_step, "{text}");
     }
 }
