@@ -24,6 +24,7 @@ pub(crate) const EXAMPLES: &[(&str, &str)] = &[
     ("cutmix", include_str!("../assets/examples/cutmix.ron")),
     ("super-resolution", include_str!("../assets/examples/super-resolution.ron")),
     ("depth", include_str!("../assets/examples/depth.ron")),
+    ("perturbation", include_str!("../assets/examples/perturbation.ron")),
 ];
 
 /// A graph that ships with pasteup, such as `"imagenet"`.

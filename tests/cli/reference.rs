@@ -2,6 +2,7 @@
 
 use crate::project::Project;
 use serde_json::Value;
+use std::collections::BTreeSet;
 
 #[test]
 fn every_listed_operator_can_be_looked_up() {
@@ -35,4 +36,19 @@ fn the_reference_page_is_current() {
         generated.lines().eq(include_str!("../../docs/operators.md").lines()),
         "the page is stale; regenerate it with: cargo run -- ops --markdown > docs/operators.md"
     );
+}
+
+#[test]
+fn the_reference_pictures_are_current() {
+    let project = Project::new();
+    project.call("ops --pictures pictures").succeeds();
+    let made = project.files("pictures");
+    let kept = project.files(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/images/operators"));
+    let stale: BTreeSet<_> =
+        made.keys().chain(kept.keys()).filter(|&name| made.get(name) != kept.get(name)).collect();
+    assert!(
+        stale.is_empty(),
+        "{stale:?} are stale, missing or left over; empty the folder, then: cargo run -- ops --pictures docs/images/operators"
+    );
+    assert!(made.contains_key("Rotate.jpg") && !made.contains_key("Cast.jpg"));
 }

@@ -1,5 +1,6 @@
 //! The reference as a page of the manual.
 
+use super::pictures::{self, Pictures};
 use super::words::{self, DRAWS_INTRODUCTION};
 use pasteup_engine::ops::schemas;
 use pasteup_engine::schema::{DEVICE, DRAWS, Param, Schema};
@@ -14,11 +15,19 @@ An argument takes a literal, `Var(\"name\")`, a wire (`From(\"node\")` for a nod
 `From(\"node.port\")`) or a [draw](#draws). A path, or an argument marked *fixed*, is the same for
 all samples, so it takes no wire and no draw. A single value stands for both halves of a pair, or
 for a list of one.
+
+A picture shows an image of 200×264, shrunk, before and after the call below it. To make this page and its
+pictures again:
+
+```sh
+cargo run -- ops --markdown > docs/operators.md
+cargo run -- ops --pictures docs/images/operators
+```
 ";
 
 const ARGUMENTS_HEADING: &str = "| Argument | Takes | Default | Meaning |\n|---|---|---|---|\n";
 
-pub fn page() -> String {
+pub fn page(pictures: &Pictures) -> String {
     let mut page = format!("{INTRODUCTION}\n| Operator | What it does |\n|---|---|\n");
     for Schema { name, summary, .. } in schemas() {
         page += &row(&[&format!("[{name}](#{})", name.to_lowercase()), summary]);
@@ -26,17 +35,27 @@ pub fn page() -> String {
     page += &format!("\nEvery operator also takes:\n\n{ARGUMENTS_HEADING}{}", argument(&DEVICE));
     for (category, schemas) in super::by_category() {
         page += &format!("\n## {category:?}\n");
-        page.extend(schemas.into_iter().map(operator));
+        page.extend(schemas.into_iter().map(|schema| operator(schema, pictures)));
     }
     page += &format!("\n## Draws\n\n{DRAWS_INTRODUCTION}\n\n| Draw | Gives |\n|---|---|\n");
     page.extend(DRAWS.iter().map(|draw| row(&[&format!("`{}`", words::call(draw)), draw.summary])));
     page
 }
 
-fn operator(schema: &Schema) -> String {
+fn operator(schema: &Schema, pictures: &Pictures) -> String {
     let description = format!("{} {}", schema.summary, schema.details);
-    let mut text =
-        format!("\n### {}\n\n{}\n\n{ARGUMENTS_HEADING}", schema.name, description.trim());
+    let mut text = format!("\n### {}\n\n{}\n\n", schema.name, description.trim());
+    if pictures.contains_key(schema.name) {
+        let arguments: Vec<_> =
+            schema.starter.iter().map(|(name, ron)| format!("{name}: {ron}")).collect();
+        text += &format!(
+            "![Before and after](images/operators/{})\\\n`{}({})`\n\n",
+            pictures::file_name(schema.name),
+            schema.name,
+            arguments.join(", ")
+        );
+    }
+    text += ARGUMENTS_HEADING;
     text.extend(schema.params().filter(|param| param.name != DEVICE.name).map(argument));
     text += "\n| Port | Carries | Meaning |\n|---|---|---|\n";
     for port in schema.ports {

@@ -2,6 +2,7 @@
 
 mod json;
 mod markdown;
+mod pictures;
 mod text;
 mod words;
 
@@ -11,6 +12,7 @@ use pasteup_engine::error::suggestion;
 use pasteup_engine::ops::{schema, schemas};
 use pasteup_engine::schema::{Category, DRAWS, Schema};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,12 +24,18 @@ pub struct Arguments {
     /// Print the reference page
     #[arg(long, hide = true, conflicts_with_all = ["name", "json"])]
     markdown: bool,
+    /// Write the reference page's pictures into a folder
+    #[arg(long, hide = true, value_name = "DIR", conflicts_with_all = ["name", "json", "markdown"])]
+    pictures: Option<PathBuf>,
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
+    if let Some(folder) = &arguments.pictures {
+        return pictures::write(folder);
+    }
     let Some(name) = arguments.name.as_deref() else {
         return terminal::print(&match arguments {
-            Arguments { markdown: true, .. } => markdown::page(),
+            Arguments { markdown: true, .. } => markdown::page(&pictures::all()?),
             Arguments { json: true, .. } => json::list(schemas().map(json::operator)),
             _ => text::overview(),
         });

@@ -3,6 +3,7 @@
 //! An instance is one record with one outline, whether it was read as a box, polygons or a mask. Its
 //! box and its mask are both taken from that outline, so they can't drift apart.
 
+mod bend;
 mod clip;
 mod outline;
 mod paste;
@@ -10,6 +11,7 @@ mod placed;
 mod raster;
 mod transform;
 
+pub use bend::Bend;
 pub use outline::{Bounds, Outline, Point};
 pub use paste::{PasteRecord, PatchRecord};
 pub use placed::Placed;

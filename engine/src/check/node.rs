@@ -5,7 +5,7 @@ use super::{CheckedNode, Checker};
 use crate::argument::{Arguments, Bound};
 use crate::error::{Place, suggestion};
 use crate::graph::{Node, Value};
-use crate::ops::{self, Checking, Fault, Operator, Role, WireType};
+use crate::ops::{self, Checking, Fault, Operator, Role, WireType, clash};
 use crate::random::Key;
 use crate::schema::Kind;
 
@@ -22,8 +22,7 @@ impl Checker<'_> {
         };
         let key = Key::new(self.checked.seed).name(id);
         let Some((args, upstream)) = self.arguments(id, node, operator, key) else { return };
-        let source = args.main_input().map(|port| &self.checked.nodes[self.checked.owner(port)]);
-        let mut attached = source.map(|source| source.attached.clone()).unwrap_or_default();
+        let mut attached = self.attached_to(&args);
         let cx = Checking {
             attached: &attached,
             args: &args,
@@ -76,6 +75,14 @@ impl Checker<'_> {
             key,
             upstream,
         });
+    }
+
+    /// What rides with a node's image. Of several arrays, that is the first one's that has any.
+    fn attached_to(&self, args: &Arguments) -> Vec<(String, WireType)> {
+        let others = args.all_inputs().filter(|_| !args.given("input"));
+        let sources = args.main_input().into_iter().chain(others);
+        let mut lists = sources.map(|port| &self.checked.nodes[self.checked.owner(port)].attached);
+        lists.find(|attached| !attached.is_empty()).cloned().unwrap_or_default()
     }
 
     /// The node's arguments and the ports that they come from, unless any is wrong.
@@ -142,8 +149,19 @@ fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, F
         let message = "the samples that pass unchanged would keep another type; drop `dtype`, and Cast afterwards";
         return Fault::argument("probability", message);
     }
-    let ([height, width, _], [old_height, old_width, _]) = (changed.sides(), unchanged.sides());
-    let shared = [height.filter(|_| height == old_height), width.filter(|_| width == old_width)];
-    *changed = changed.resized(shared, None);
+    let ([height, width, channels], [old_height, old_width, old_channels]) =
+        (changed.sides(), unchanged.sides());
+    let ranks =
+        [&*changed, unchanged].map(|carried| carried.shape.as_ref().map(|shape| shape.len()));
+    if clash(changed.layout, unchanged.layout)
+        || clash(channels, old_channels)
+        || clash(ranks[0], ranks[1])
+    {
+        let message = format!(
+            "the samples that pass unchanged would stay {unchanged}, and the others be {changed}"
+        );
+        return Fault::argument("probability", message);
+    }
+    *changed = changed.either(unchanged);
     Ok([height, width] != [old_height, old_width])
 }

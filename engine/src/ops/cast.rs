@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::argument::Numbers;
+use crate::primitive::JobId;
 use crate::schema::Category;
-use crate::tensor::{Layout, Tensor, TensorInfo};
+use crate::tensor::{DType, Layout, TensorInfo};
 
 pub static CAST: Operator = Operator {
     schema: Schema {
@@ -27,17 +28,20 @@ pub static CAST: Operator = Operator {
     },
     plan: |cx| {
         let picture = cx.array("input")?;
-        let input = picture.job;
-        let info = cx.info(input).clone();
-        let dtype = cx.args.dtype().unwrap_or(info.dtype);
-        // Converting numbers at once lets an argument take the result.
-        let at_once = (info.layout == Layout::Plain || info.elements() == 0) && dtype != info.dtype;
-        match cx.known(input).filter(|_| at_once) {
-            Some(numbers) => {
-                let values = Numbers::from_tensor(numbers)?.values.into_iter();
-                cx.give(Tensor::from_numbers(TensorInfo { dtype, ..info }, values)).map(one)
-            }
-            None => Ok(one(picture.with_pixels(cx.recast(input, dtype, info.layout)?).into())),
-        }
+        let dtype = cx.args.dtype().unwrap_or(cx.info(picture.job).dtype);
+        Ok(one(picture.with_pixels(cx.converted(picture.job, dtype)?).into()))
     },
 };
+
+impl Planning<'_> {
+    /// Numbers that exist already are converted at once, so that an argument can take them without waiting.
+    pub(super) fn converted(&mut self, input: JobId, dtype: DType) -> Result<JobId> {
+        let info = self.info(input).clone();
+        let at_once = (info.layout == Layout::Plain || info.elements() == 0) && dtype != info.dtype;
+        let Some(numbers) = self.known(input).filter(|_| at_once) else {
+            return self.recast(input, dtype, info.layout);
+        };
+        let values = Numbers::from_tensor(numbers)?.values;
+        self.hold(TensorInfo { dtype, ..info }, values)
+    }
+}

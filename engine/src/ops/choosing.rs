@@ -80,9 +80,6 @@ fn hand_on(cx: &Planning<'_>, port: Option<&PortId>) -> Result<Ports<Datum>> {
 
 /// Keeps what all branches share.
 fn check(cx: &Checking<'_>, argument: &'static str) -> Result<Ports<WireType>, Fault> {
-    fn clash<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
-        a.is_some() && b.is_some() && a != b
-    }
     let mut shared = cx.input();
     for other in cx.args.all_inputs().map(|port| &cx.types[port]) {
         if clash(shared.dtype, other.dtype) || clash(shared.layout, other.layout) {
@@ -92,16 +89,7 @@ fn check(cx: &Checking<'_>, argument: &'static str) -> Result<Ports<WireType>, F
             );
             return Fault::argument(argument, message);
         }
-        let shapes = shared.shape.zip(other.shape.as_ref());
-        let shapes = shapes.filter(|(a, b)| a.len() == b.len() && shared.layout == other.layout);
-        shared = WireType {
-            is_file: false,
-            dtype: other.dtype.and(shared.dtype),
-            layout: other.layout.and(shared.layout),
-            shape: shapes
-                .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()),
-            early: shared.early && other.early,
-        };
+        shared = shared.either(other);
     }
     Ok(one(shared))
 }

@@ -1,7 +1,9 @@
 //! The operators. Each is one file: a schema, a static check, and a lowering to primitives.
 
 mod annotate;
+mod arrays;
 pub(crate) mod attach;
+mod axes;
 mod cast;
 mod checking;
 mod choosing;
@@ -12,12 +14,14 @@ mod crop;
 mod crop_mirror_normalize;
 mod cut_mix;
 mod decode;
+mod distort;
 mod erase;
 mod feed;
 mod file_reader;
 mod filter;
 mod filter_instances;
 mod flip;
+mod formula;
 pub(crate) mod job_list;
 mod letterbox;
 mod mix_up;
@@ -54,6 +58,7 @@ pub use planning::Watch;
 pub(crate) use planning::{Datum, Planning, Sample, Supply};
 pub use starter::wired_starter;
 pub use wire_type::WireType;
+pub(crate) use wire_type::clash;
 
 use crate::argument::Arguments;
 use crate::error::Result;
@@ -73,7 +78,7 @@ pub(crate) enum Role {
     Reader(Open),
     /// Hands on tensors that the calling program supplies.
     Fed,
-    /// Finishes its work while planning.
+    /// Finishes its work while planning, unless it draws an image of noise.
     Host,
     /// Makes each sample's pixels from that sample alone.
     Pixels,
@@ -103,6 +108,7 @@ static OPERATORS: &[&Operator] = &[
     &resize::RESIZE,
     &random_resized_crop::RANDOM_RESIZED_CROP,
     &crop::CROP,
+    &arrays::slice::SLICE,
     &flip::FLIP,
     &pad::PAD,
     &letterbox::LETTERBOX,
@@ -110,6 +116,8 @@ static OPERATORS: &[&Operator] = &[
     &warp_affine::WARP_AFFINE,
     &random_affine::RANDOM_AFFINE,
     &perspective::PERSPECTIVE,
+    &distort::elastic_transform::ELASTIC_TRANSFORM,
+    &distort::grid_distortion::GRID_DISTORTION,
     &multi_paste::MULTI_PASTE,
     &mosaic::MOSAIC,
     &cut_mix::CUT_MIX,
@@ -156,6 +164,16 @@ static OPERATORS: &[&Operator] = &[
     &policy::auto_augment::AUTO_AUGMENT,
     &cast::CAST,
     &crop_mirror_normalize::CROP_MIRROR_NORMALIZE,
+    &arrays::normalize::NORMALIZE,
+    &arrays::transpose::TRANSPOSE,
+    &arrays::reshape::RESHAPE,
+    &arrays::join::CAT,
+    &arrays::join::STACK,
+    &arrays::expression::EXPRESSION,
+    &arrays::statistics::MEAN,
+    &arrays::statistics::STD_DEV,
+    &arrays::statistics::MIN,
+    &arrays::statistics::MAX,
     &sample_info::SAMPLE_INFO,
     &random::UNIFORM,
     &random::NORMAL,

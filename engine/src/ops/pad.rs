@@ -4,7 +4,7 @@ use super::*;
 use crate::error::fail;
 use crate::primitive::Map;
 use crate::schema::{Arity, Category, MAX_SIDE, PROBABILITY};
-use crate::tensor::{Element, Layout, Shape, Tensor, TensorInfo, with_element};
+use crate::tensor::{Element, Layout, Tensor, TensorInfo, with_element};
 
 pub static PAD: Operator = Operator {
     schema: Schema {
@@ -14,7 +14,7 @@ pub static PAD: Operator = Operator {
         category: Category::Geometry,
         groups: &[&[
             Param::input("input", Carries::Array).about("The image or the numbers.").required(),
-            Param::text("axis_names", &["HW", "H", "W", "C", "WH", "HC", "WC", "HWC", "CHW"])
+            Param::text("axis_names", axes::NAMES)
                 .about("The axes to pad. Without this or `axes`, all of them."),
             Param::int("axes").about("The axes to pad, by number; −1 is the last.").arity(Arity::List).range(-32.0, 31.0).advanced(),
             Param::int("shape")
@@ -61,19 +61,7 @@ fn growths(
     layout: Layout,
     rank: usize,
 ) -> Result<SmallVec<[Growth; 3]>> {
-    let by_name = |name: char| match layout.name().find(name) {
-        Some(axis) => Ok(axis),
-        None => fail!("the input has no axis {name}; change `axis_names`, or use `axes`"),
-    };
-    let by_number = |&axis: &f64| match if axis < 0.0 { axis + rank as f64 } else { axis } {
-        from_first if (0.0..rank as f64).contains(&from_first) => Ok(from_first as usize),
-        _ => fail!("the input has {rank} axes, so `axes` can't hold {axis}"),
-    };
-    let axes: Shape = match args.constant_choice("axis_names") {
-        Some(names) => names.chars().map(by_name).collect::<Result<_>>()?,
-        None if axes.is_empty() => (0..rank).collect(),
-        None => axes.iter().map(by_number).collect::<Result<_>>()?,
-    };
+    let axes = axes::chosen(args, axes, layout, rank)?;
     for (name, values) in [("shape", shape), ("align", align)] {
         if values.len() > 1 && values.len() != axes.len() {
             fail!(

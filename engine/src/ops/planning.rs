@@ -222,6 +222,16 @@ impl<'a> Planning<'a> {
         self.emit(Work::Given(tensor), info).map(|job| Picture { job, notes: None }.into())
     }
 
+    /// A job that holds these values.
+    pub fn hold(
+        &mut self,
+        info: TensorInfo,
+        values: impl IntoIterator<Item = f64>,
+    ) -> Result<JobId> {
+        info.check_size()?;
+        self.emit(Work::Given(Tensor::from_numbers(info.clone(), values.into_iter())), info)
+    }
+
     pub fn give_integer(&mut self, value: impl TryInto<i32>) -> Result<Datum> {
         let value = value.try_into().unwrap_or(i32::MAX);
         self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))

@@ -3,6 +3,7 @@
 use super::*;
 use crate::argument::{Distribution, Expr, Numbers, count};
 use crate::error::fail;
+use crate::primitive::Work;
 use crate::primitive::compute::{Pixel, Tracer};
 use crate::random::Stream;
 use crate::schema::{Arity, Category};
@@ -10,7 +11,7 @@ use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo};
 
 const SHAPE_PARAMS: &[Param] = &[
     Param::int("shape")
-        .about("The shape to give. Without it, one number a sample.")
+        .about("The shape to give; three axes make an HWC image. Without it, one number a sample.")
         .arity(Arity::List)
         .pixels(0.0)
         .slider(1.0, 16.0),
@@ -67,7 +68,7 @@ pub static UNIFORM: Operator = Operator {
         if cx.args.constant("values") == Some(&[]) {
             return Fault::argument("values", NOTHING_TO_DRAW);
         }
-        check_shape(cx, cx.args.dtype())
+        if cx.args.given("values") { check_shape(cx, cx.args.dtype()) } else { check_noise(cx) }
     },
     plan: |cx| {
         let dtype = cx.args.dtype().unwrap_or(DType::F32);
@@ -103,7 +104,7 @@ pub static NORMAL: Operator = Operator {
         ],
     ),
     role: Role::Host,
-    check: |cx| check_shape(cx, cx.args.dtype()),
+    check: check_noise,
     plan: |cx| draw(cx, Distribution::Normal, [cx.number("mean")?, cx.number("stddev")?]),
 };
 
@@ -149,7 +150,7 @@ pub static COIN_FLIP: Operator = Operator {
         ],
     ),
     role: Role::Host,
-    check: |cx| check_shape(cx, cx.args.dtype()),
+    check: check_noise,
     plan: |cx| draw(cx, Distribution::Coin, [cx.number("probability")?, 0.0]),
 };
 
@@ -214,6 +215,14 @@ fn check_shape(cx: &Checking<'_>, dtype: Option<DType>) -> Result<Ports<WireType
     Ok(one(WireType { dtype, early: true, ..like }))
 }
 
+/// As [`check_shape`], where an image is drawn by a back end.
+fn check_noise(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    let mut ports = check_shape(cx, cx.args.dtype())?;
+    let like = cx.args.inputs("shape_like").first().map_or(&ports[0], |&port| &cx.types[port]);
+    ports[0].early = like.carries() != Carries::Image;
+    Ok(ports)
+}
+
 fn plan_shape(cx: &Planning<'_>, dtype: DType) -> Result<TensorInfo> {
     if cx.args.given("shape_like") {
         return Ok(TensorInfo { dtype, ..cx.info(cx.array("shape_like")?.job).clone() });
@@ -241,10 +250,44 @@ fn draw(
 ) -> Result<Ports<Datum>> {
     distribution.validate(params)?;
     let info = plan_shape(cx, cx.args.dtype().unwrap_or(DType::F32))?;
-    check_batch(&info, cx.sample.batch_size)?;
     let mut stream = cx.stream();
+    if info.layout != Layout::Plain && info.elements() > 0 {
+        let tracer = Tracer::default();
+        if let Some(pixel) =
+            noise(&tracer, distribution, params, &mut stream, info.extent().channels)
+        {
+            let job = cx.emit(Work::Compute(tracer.finish(&pixel, info.dtype)), info)?;
+            return Ok(one(Picture { job, notes: None }.into()));
+        }
+    }
+    check_batch(&info, cx.sample.batch_size)?;
     let values = (0..info.elements()).map(|_| distribution.draw(params, &mut stream));
     cx.give(Tensor::from_numbers(info, values)).map(one)
+}
+
+/// An image's draws as a program without inputs, which each reader computes for itself. `None` if no
+/// program can draw them, or that many channels.
+fn noise<'t>(
+    tracer: &'t Tracer,
+    distribution: Distribution,
+    [a, b]: [f64; 2],
+    stream: &mut Stream,
+    channels: usize,
+) -> Option<Pixel<'t>> {
+    let mut uniform = || tracer.noise(stream, tracer.position(), channels).ok();
+    // F32 may not hold the whole distance between the ends.
+    let [first, second, half] = [a, b, (b - a) / 2.0].map(|value| tracer.param(value));
+    Some(match distribution {
+        Distribution::Uniform => {
+            uniform()?.iter().map(|&unit| (first + unit * half + unit * half).min(second)).collect()
+        }
+        Distribution::Coin => uniform()?.iter().map(|unit| unit.below(first)).collect(),
+        Distribution::Normal => {
+            let normal = normal_noise(tracer, stream, channels).ok()?;
+            normal.iter().map(|&draw| first + draw * second).collect()
+        }
+        Distribution::Beta | Distribution::Integer => return None,
+    })
 }
 
 /// Standard normal noise for each channel of each pixel, by Box and Muller's transform.

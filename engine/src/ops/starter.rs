@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::graph::{Node, Value};
-use crate::schema::{Carries, Kind, Schema};
+use crate::schema::{Arity, Carries, Kind, Schema};
 
 /// The node as the designer adds it, wired to the node `files` or `image`. A reader reads `path`.
 pub fn wired_starter(schema: &Schema, path: &str) -> Result<Node> {
@@ -15,6 +15,9 @@ pub fn wired_starter(schema: &Schema, path: &str) -> Result<Node> {
         .filter(|param| param.required || ["input", "file_root"].contains(&param.name));
     Ok(needed.fold(node, |node, param| match param.kind {
         Kind::Input(Carries::File) => node.with(param.name, Value::wire("files")),
+        Kind::Input(_) if param.arity == Arity::List => {
+            node.with(param.name, Value::List(vec![Value::wire("image"); 2]))
+        }
         Kind::Input(_) => node.with(param.name, Value::wire("image")),
         Kind::Path => node.with(param.name, path),
         _ => node,

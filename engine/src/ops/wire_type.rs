@@ -9,6 +9,11 @@ use std::fmt;
 /// The length of an axis, if it is the same for all samples.
 pub type Side = Option<usize>;
 
+/// Whether both are known, and differ.
+pub(crate) fn clash<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.is_some() && b.is_some() && a != b
+}
+
 /// `None` stands for what only the data can tell.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WireType {
@@ -17,7 +22,7 @@ pub struct WireType {
     pub(crate) layout: Option<Layout>,
     /// Without a layout, it is height, width and an unknown number of channels.
     pub(crate) shape: Option<SmallVec<[Side; 3]>>,
-    /// Whether the values exist while planning, so that an argument can take them.
+    /// Whether the values exist while planning, or may where only the data can tell the layout.
     pub(crate) early: bool,
 }
 
@@ -61,6 +66,20 @@ impl WireType {
     /// The image that comes of this one at another size, and of another type if one is given.
     pub(crate) fn resized(&self, [height, width]: [Side; 2], dtype: Option<DType>) -> Self {
         Self::image(dtype.or(self.dtype), self.layout, [height, width, self.sides()[2]])
+    }
+
+    /// What is known of a sample that may be of either. Their types and layouts don't clash.
+    pub(crate) fn either(&self, other: &Self) -> Self {
+        let shapes = self.shape.as_ref().zip(other.shape.as_ref());
+        let shapes = shapes.filter(|(a, b)| a.len() == b.len() && self.layout == other.layout);
+        Self {
+            is_file: false,
+            dtype: other.dtype.and(self.dtype),
+            layout: other.layout.and(self.layout),
+            shape: shapes
+                .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()),
+            early: self.early && other.early,
+        }
     }
 
     pub(crate) fn fixed_shape(&self) -> Option<Shape> {

@@ -21,6 +21,9 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
     for &index in &program.running {
         let (node, device) = (&checked.nodes[index], program.devices[index]);
         let place = match (node.operator.role, node.args.constant("hw_decoder_load")) {
+            (Role::Host, _) if !checked.types[node.first_port].early => {
+                device_name(device).to_owned()
+            }
             (Role::Reader(_) | Role::Host | Role::Fed | Role::Chooser, _) => {
                 "CPU, while planning".to_owned()
             }
@@ -54,7 +57,7 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
                 ));
             }
         }
-        for source in program.late[index].iter().map(|&port| checked.owner(port)) {
+        for source in program.argument_ports[index].iter().map(|&port| checked.owner(port)) {
             if program.devices[source] == Device::Gpu {
                 let source = &checked.nodes[source].id;
                 copies.push(format!(

@@ -10,7 +10,7 @@ use crate::ops::job_list::{self, JobList};
 use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply};
 use crate::parallel::{Pace, map_in_parallel};
 use crate::primitive::{Device, Job, JobId, Work};
-use crate::tensor::Tensor;
+use crate::tensor::{Layout, Tensor};
 use indexmap::IndexSet;
 use std::ops::Range;
 
@@ -95,7 +95,7 @@ impl<'a> Planner<'a> {
     pub fn advance(&mut self) -> Result<Stage> {
         let program = self.batch.program;
         while let Some(&node) = program.running.get(self.done) {
-            if let Some(plan) = self.early_stage(&program.late[node]) {
+            if let Some(plan) = self.early_stage(node) {
                 return Ok(Stage::Early(plan));
             }
             self.plan_node(node)?;
@@ -128,37 +128,55 @@ impl<'a> Planner<'a> {
         &self.lists[list][place]
     }
 
-    /// The plan that gives what these ports still lack. It keeps the images that are measured, as
-    /// they are most likely wanted again.
-    fn early_stage(&mut self, ports: &[PortId]) -> Option<Plan> {
-        let is_pending = |&job: &JobId| !matches!(self.job(job).work, Work::Given(_));
-        let jobs =
-            ports.iter().flat_map(|&port| &self.data[port]).filter_map(|datum| match datum {
-                Datum::Array(picture) => Some(picture.job),
-                _ => None,
-            });
-        let numbers: IndexSet<JobId> = jobs.filter(is_pending).collect();
-        if numbers.is_empty() {
-            return None;
-        }
-        let mut reached = numbers.clone();
-        let mut next = 0;
+    /// The jobs that a node's arguments wait for, as far as they are planned.
+    fn awaited_by(&self, node: usize) -> impl Iterator<Item = JobId> {
+        let data =
+            self.batch.program.argument_ports[node].iter().flat_map(|&port| &self.data[port]);
+        data.filter_map(|datum| match datum {
+            Datum::Array(picture) => Some(picture.job),
+            _ => None,
+        })
+        .filter(|&job| !matches!(self.job(job).work, Work::Given(_)))
+    }
+
+    /// The images that these jobs measure, and the numbers on the way from them.
+    fn measured_by(&self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
+        let is_worth_keeping = |&job: &JobId| match &self.job(job).work {
+            Work::Given(_) => false,
+            // Noise is drawn again rather than stored.
+            Work::Compute(program) => !program.inputs.is_empty(),
+            _ => true,
+        };
+        let (mut reached, mut next) = (numbers.clone(), 0);
         while let Some(job) = reached.get_index(next).map(|&job| self.job(job)) {
-            if !matches!(job.work, Work::Decode(_)) && job.output.extent().height == 1 {
-                reached.extend(job.work.inputs().iter().copied().filter(is_pending));
+            if job.output.layout == Layout::Plain {
+                reached.extend(job.work.inputs().iter().copied().filter(is_worth_keeping));
             }
             next += 1;
         }
+        reached.into_iter().skip(numbers.len()).collect()
+    }
+
+    /// The plan that gives what a node's arguments still lack. It keeps the images that are measured,
+    /// as they are most likely wanted again.
+    fn early_stage(&mut self, node: usize) -> Option<Plan> {
+        self.awaited_by(node).next()?;
+        // Each stage waits for the back end, so it serves the later nodes too.
+        let program = self.batch.program;
+        let numbers: IndexSet<JobId> =
+            program.running[self.done..].iter().flat_map(|&node| self.awaited_by(node)).collect();
+        let kept = self.measured_by(&numbers).into_iter().map(|job| (self.job(job).device, job));
+        let wanted: Vec<_> = numbers.iter().map(|&job| (Device::Cpu, job)).chain(kept).collect();
         let (jobs, index) = job_list::join(self.lists.clone());
-        let output = |(at, &job): (usize, &JobId)| Output {
-            device: if at < numbers.len() { Device::Cpu } else { self.job(job).device },
-            jobs: vec![index(job)],
+        let output = |alike: &[(Device, JobId)]| Output {
+            device: alike[0].0,
+            jobs: alike.iter().map(|&(_, job)| index(job)).collect(),
             notes: Vec::new(),
         };
-        let outputs = reached.iter().enumerate().map(output).collect();
-        let mut plan = Plan { jobs, outputs, node_ids: self.batch.program.node_ids.clone() };
+        let outputs = wanted.chunk_by(|a, b| a.0 == b.0).map(output).collect();
+        let mut plan = Plan { jobs, outputs, node_ids: program.node_ids.clone() };
         plan.prune();
-        self.awaited = reached.into_iter().collect();
+        self.awaited = wanted.into_iter().map(|(_, job)| job).collect();
         Some(plan)
     }
 

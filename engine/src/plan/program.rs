@@ -37,15 +37,19 @@ pub struct Program {
     pub(super) wanted: Vec<bool>,
     /// By node, whether a chooser after it may pass its result over.
     pub(super) on_branch: Vec<bool>,
-    /// By node, the ports of its arguments whose values come of pixels.
-    pub(super) late: Vec<Vec<PortId>>,
+    /// By node, the ports that its numeric arguments come from.
+    pub(super) argument_ports: Vec<Vec<PortId>>,
     pub(super) watch: Watch,
     pub(super) node_ids: Arc<[String]>,
 }
 
 fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
-    let makes_pixels = matches!(node.operator.role, Role::Pixels | Role::Mixer | Role::Chooser)
-        && !checked.types[node.first_port].early;
+    let gives = &checked.types[node.first_port];
+    let makes_pixels = match node.operator.role {
+        Role::Pixels | Role::Mixer => !gives.early || gives.layout.is_none(),
+        Role::Host | Role::Chooser => !gives.early,
+        Role::Reader(_) | Role::Fed => false,
+    };
     match node.args.constant_choice("device") {
         Some("Gpu") if has_gpu => Device::Gpu,
         None if has_gpu && makes_pixels => Device::Gpu,
@@ -76,13 +80,10 @@ impl Program {
         };
         let choosers = running().filter(|node| matches!(node.operator.role, Role::Chooser));
         let branches: Vec<PortId> = choosers.flat_map(|node| node.args.all_inputs()).collect();
-        let late = |node: &CheckedNode| {
-            node.args.wires().filter(|&port| !checked.types[port].early).collect()
-        };
         Self {
             wanted,
             on_branch: checked.upstream_of(&branches),
-            late: checked.nodes.iter().map(late).collect(),
+            argument_ports: checked.nodes.iter().map(|node| node.args.wires().collect()).collect(),
             watch: running().map(watch).max().unwrap_or(Watch::Nothing),
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),
@@ -163,9 +164,10 @@ impl Program {
         self.running.iter().copied().filter(is_reader).nth(self.readers.len())
     }
 
-    /// Whether no argument comes of pixels.
+    /// Whether no argument comes of pixels, as far as the checker can tell.
     pub fn has_one_stage(&self) -> bool {
-        self.running.iter().all(|&node| self.late[node].is_empty())
+        let mut ports = self.running.iter().flat_map(|&node| &self.argument_ports[node]);
+        ports.all(|&port| self.checked.types[port].early)
     }
 
     pub(crate) fn uses_gpu(&self) -> bool {

@@ -19,28 +19,29 @@ pub fn fused_runs(program: &Program) -> Vec<Vec<usize>> {
         shard: Shard::default(),
         last_batch: LastBatch::Partial,
     };
-    let measure = |stage: &Plan| {
-        let infos = stage
-            .outputs
-            .iter()
-            .flat_map(|output| &output.jobs)
-            .map(|&job| &stage.jobs[job].output);
-        Ok(vec![infos.take_while(|info| info.layout == Layout::Plain).map(ones).collect()])
+    let mut runs: Vec<IndexSet<(usize, usize)>> = Vec::new();
+    let mut note_runs = |mut plan: Plan| {
+        plan.prune();
+        plan.fuse(|before, after| {
+            let mut run = IndexSet::from([before, after].map(|job| (job.node, job.slot)));
+            for earlier in
+                runs.extract_if(.., |earlier| !earlier.is_disjoint(&run)).collect::<Vec<_>>()
+            {
+                run.extend(earlier);
+            }
+            runs.push(run);
+        });
     };
-    let Ok(mut plan) = Planner::new(program, &epoch.batch(0, 0), &[]).rehearsing().finish(measure)
+    let measure = |stage: &Plan| {
+        note_runs(stage.clone());
+        let jobs = stage.outputs.iter().flat_map(|output| &output.jobs);
+        Ok(vec![jobs.map(|&job| made_up(&stage.jobs[job].output)).collect()])
+    };
+    let Ok(plan) = Planner::new(program, &epoch.batch(0, 0), &[]).rehearsing().finish(measure)
     else {
         return Vec::new();
     };
-    plan.prune();
-    let mut runs: Vec<IndexSet<(usize, usize)>> = Vec::new();
-    plan.fuse(|before, after| {
-        let mut run = IndexSet::from([before, after].map(|job| (job.node, job.slot)));
-        for earlier in runs.extract_if(.., |earlier| !earlier.is_disjoint(&run)).collect::<Vec<_>>()
-        {
-            run.extend(earlier);
-        }
-        runs.push(run);
-    });
+    note_runs(plan);
     let nodes = |run: IndexSet<(usize, usize)>| run.into_iter().map(|(node, _)| node).collect();
     let runs: IndexSet<std::collections::BTreeSet<usize>> = runs.into_iter().map(nodes).collect();
     let is_longest = |run: &&_| !runs.iter().any(|other| other != *run && other.is_superset(run));
@@ -51,7 +52,11 @@ pub fn fused_runs(program: &Program) -> Vec<Vec<usize>> {
     runs
 }
 
-fn ones(info: &TensorInfo) -> Tensor {
+/// Numbers are all 1. An image gets no pixels, and reading it is an error.
+fn made_up(info: &TensorInfo) -> Tensor {
+    if info.layout != Layout::Plain {
+        return Tensor::new(info.clone(), std::sync::Arc::new(Vec::<u8>::new()), 0);
+    }
     Tensor::from_numbers(info.clone(), std::iter::repeat_n(1.0, info.elements()))
 }
 
@@ -66,7 +71,7 @@ pub(super) fn stand_in(cx: &mut Planning<'_>, carried: &WireType) -> Result<Datu
             carried.shape.iter().flatten().map(|side| side.unwrap_or(0)).collect();
         let info = TensorInfo::plain(dtype, &shape);
         info.check_size()?;
-        return cx.give(ones(&info));
+        return cx.give(made_up(&info));
     }
     let [height, width, channels] = carried.sides();
     let extent = Extent {

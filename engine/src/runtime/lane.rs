@@ -41,7 +41,8 @@ impl Lane {
         let batch = shared.threads.in_place_scope(|scope| {
             // A failure comes again, and is reported, when that batch's turn comes.
             scope.spawn(|_| {
-                ahead = shared.start(&shared.spec(next), &mut None).map(|(_, (plan, _))| plan).ok()
+                let first = shared.start(&shared.spec(next), &mut None).map(|(_, stage)| stage);
+                ahead = first.ok().and_then(|(plan, is_last)| is_last.then_some(plan));
             });
             self.batch(number)
         });

@@ -138,7 +138,7 @@ fn saved_graphs_keep_their_draws() {
         [-557, -1625, -424, 2472, -528, 742],
         [281, 934, 31, 66, 66, 697],
         [976, 976, 976, 541, 541, 541],
-        [214, 90, 93, 17, 138, 206],
+        [22, 136, 70, 68, 196, 177],
     ];
     assert_eq!(
         outputs.map(|name| firsts(&batches, name)
@@ -147,4 +147,35 @@ fn saved_graphs_keep_their_draws() {
             .collect::<Vec<_>>()),
         expected
     );
+}
+
+#[test]
+fn images_of_noise_have_their_distributions_on_every_back_end() {
+    // The mean, the variance, and how far a back end may be from the CPU.
+    for (node, mean, variance, slack) in [
+        ("Uniform(range: [2, 5]", 3.5, 0.75, 0.0),
+        ("Normal(mean: -1, stddev: 2", -1.0, 4.0, 1e-3),
+        ("CoinFlip(probability: 0.2", 0.2, 0.16, 0.0),
+    ] {
+        let node = format!("{node}, shape: [40, 50, 5])");
+        let expected = drawn(&node, cpu().batch_size(3));
+        let moment = |gap: usize| {
+            let pairs = expected.iter().zip(&expected[gap..]);
+            pairs.map(|(a, b)| (a - mean) * (b - mean) / variance).sum::<f64>() / 3e4
+        };
+        assert!(
+            (expected.iter().sum::<f64>() / 3e4 - mean).abs() < 0.03 * f64::sqrt(variance),
+            "{node}"
+        );
+        assert!((moment(0) - 1.0).abs() < 0.04, "{node}");
+        // The next channel, pixel, row and sample.
+        assert!([1, 4, 5, 250, 10_000].iter().all(|&gap| moment(gap).abs() < 0.03), "{node}");
+        for backend in backends() {
+            let got = drawn(&node, on(backend).batch_size(3));
+            assert!(
+                got.iter().zip(&expected).all(|(a, b)| (a - b).abs() <= slack),
+                "{node} on {backend}"
+            );
+        }
+    }
 }

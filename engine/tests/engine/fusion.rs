@@ -4,7 +4,8 @@ use crate::support::*;
 use pasteup_engine::runtime::{Backend, explain};
 use pasteup_engine::tensor::{DType, Layout};
 
-/// Each keeps three channels. `OTHER` is any earlier wire.
+/// Each keeps three channels. `OTHER` is any earlier wire, `MEAN` the mean of one, and `NOISE` has the
+/// input's shape.
 const STEPS: &[&str] = &[
     "Resize(size: [Integer(9, 70), Integer(9, 300)], interp_type: Choice([Nearest, Linear, Cubic])",
     "RandomResizedCrop(size: [150, 260]",
@@ -41,6 +42,13 @@ const STEPS: &[&str] = &[
     "ShotNoise(factor: 9",
     "SaltAndPepperNoise(salt_val: 255, pepper_val: 0",
     "RandAugment(max_value: 255",
+    "Expression(formula: \"a * 0.7 + 9\", dtype: U8",
+    "Expression(formula: \"where(a > b, a - b, c * 255)\", b: MEAN, c: NOISE",
+    "Normalize(axis_names: \"HW\", scale: 60, shift: 128, dtype: U8",
+    "GridMask(tile: 9, fill_value: MEAN",
+    "Slice(rel_start: [0.1, -0.2], shape: [21, 17], out_of_bounds_policy: Pad",
+    "ElasticTransform(alpha: 90",
+    "GridDistortion(interp_type: Nearest",
     "Cast(dtype: F16",
     "Cast(dtype: I16",
     "Cast(dtype: I32",
@@ -51,8 +59,16 @@ const STEPS: &[&str] = &[
 fn random_graph(dice: &mut Dice) -> (String, Vec<String>) {
     let (mut nodes, len) = (r#""0": Feed()"#.to_owned(), 2 + dice.below(5));
     for index in 1..=len {
-        let step = dice.pick(STEPS).replace("OTHER", &format!(r#"From("{}")"#, dice.below(index)));
-        nodes += &format!(r#", "{index}": {step}, input: From("{}"))"#, index - 1);
+        let (input, other) =
+            (format!(r#"From("{}")"#, index - 1), format!(r#"From("{}")"#, dice.below(index)));
+        let step = (dice.pick(STEPS).replace("OTHER", &other))
+            .replace("MEAN", &format!(r#"From("mean {index}")"#))
+            .replace("NOISE", &format!(r#"From("noise {index}")"#));
+        let main = if step.starts_with("Expression") { "a" } else { "input" };
+        nodes += &format!(
+            r#", "mean {index}": Mean(input: {other}), "noise {index}": Uniform(shape_like: {input}),
+            "{index}": {step}, {main}: {input})"#
+        );
     }
     // A second output is a reason not to fuse, which must be heeded.
     let mut outputs = vec![len.to_string()];

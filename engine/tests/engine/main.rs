@@ -3,6 +3,8 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod arrays;
+mod branches;
 mod decode;
 mod draws;
 mod epochs;
@@ -20,5 +22,6 @@ mod readers;
 mod registry;
 mod runtime;
 mod sizes;
+mod stages;
 mod support;
 mod wgpu;

@@ -23,8 +23,9 @@ fn any_stretch_of_any_wire_equals_the_run() {
     let nodes = r#""files": FileReader(file_root: ".", random_shuffle: true), "photo": Decode(input: From("files")),
         "info": SampleInfo(input: From("photo")), "noise": Uniform(shape: [9, 9, 3], range: [0, PerBatch(Uniform(9, 99))]),
         "crop": RandomResizedCrop(input: From("noise"), size: [5, 6], probability: 0.7),
-        "paste": MultiPaste(input: From("photo"), in_ids: [3, Integer(0, 3)], out_anchors: [[0, 0], [From("info"), 4]])"#;
-    let wires = ["crop", "paste", "photo", "files.label", "info", "info.batch_size"];
+        "paste": MultiPaste(input: From("photo"), in_ids: [3, Integer(0, 3)], out_anchors: [[0, 0], [From("info"), 4]]),
+        "mean": Mean(input: From("paste")), "lit": Erase(input: From("paste"), anchor: [1, 1], shape: [3, 3], fill_value: From("mean"))"#;
+    let wires = ["crop", "paste", "lit", "photo", "files.label", "info", "info.batch_size"];
     let graph = folder.graph(nodes, &wires).with_batch_size(4);
     let batches = run(&graph, cpu().epochs(2));
     for (backend, wire) in

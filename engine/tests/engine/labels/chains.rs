@@ -9,7 +9,7 @@ use std::f64::consts::TAU;
 
 const SIDE: usize = 96;
 const SCENES: usize = 6;
-const CHAINS: u64 = 120;
+const CHAINS: u64 = 150;
 /// From an object's centre: the nose, the left hand and the right hand.
 const KEYPOINTS: [[f64; 2]; 3] = [[0.0, -6.0], [-6.0, 4.0], [6.0, 4.0]];
 
@@ -89,6 +89,10 @@ fn step(dice: &mut Dice) -> (String, Option<f64>) {
         (format!("WarpAffine(matrix: [[-1, 0.2, 90], [0.1, 1.1, -8]], {warp}"), Some(1.25)),
         (format!("RandomAffine(degrees: 15, translate: 0.2, scale: 0.2, shear: 5, {warp}"), Some(1.6)),
         ("RandAugment(num_ops: 1, ops: [ShearX, ShearY, TranslateX, TranslateY, Rotate]".to_owned(), Some(1.42)),
+        ("Slice(start: [Integer(-9, 9), 4], shape: [90, 99], out_of_bounds_policy: Pad".to_owned(), None),
+        ("Transpose(perm: [1, 0, 2], output_layout: \"HWC\"".to_owned(), None),
+        (format!("ElasticTransform(alpha: Uniform(50, 500), sigma: 8, {nearest}"), Some(1.5)),
+        (format!("GridDistortion(num_steps: 4, {nearest}"), Some(1.6)),
         (format!("Perspective(distortion_scale: 0.3, {warp}"), Some(1.5)),
     ];
     dice.pick(&steps)

@@ -117,3 +117,40 @@ fn a_port_with_nothing_behind_it_says_where_that_comes_from() {
         &["a.png", "40×20", "labels are for 20×40"],
     );
 }
+
+#[test]
+fn annotations_stay_with_an_image_whose_pixels_stay() {
+    for nodes in [
+        r#""gain": Uniform(), "x": Expression(formula: "a * b", a: From("gain"), b: From("photo"))"#,
+        r#""noise": Normal(shape_like: From("photo")), "x": Expression(formula: "a + b", a: From("noise"), b: From("photo"))"#,
+        r#""x": Normalize(input: From("photo"))"#,
+        r#""x": Transpose(input: From("photo"), perm: [2, 0, 1])"#,
+        r#""x": Slice(input: From("photo"), axis_names: "C", start: 1)"#,
+        r#""x": Cat(inputs: [From("photo"), From("photo")], axis_name: "C")"#,
+        r#""grey": Mean(input: From("photo"), axis_names: "C"), "x": Reshape(input: From("grey"), shape: [1, 20, 40], layout: "CHW")"#,
+        r#""grey": Max(input: From("photo"), axes: -1), "x": Stack(inputs: [From("grey"), From("grey")], axis_name: "C")"#,
+    ] {
+        assert_eq!(targets(nodes, "", &["boxes"]), [[4.0, 2.0, 14.0, 12.0]], "{nodes}");
+    }
+    let row = r#""x": Cat(inputs: [From("photo"), From("photo")], axis: 1)"#;
+    assert_eq!(targets(row, "", &["boxes"]), [[4.0, 2.0, 14.0, 12.0, 44.0, 2.0, 54.0, 12.0]]);
+}
+
+#[test]
+fn an_annotated_image_cannot_change_shape_without_a_transform() {
+    let folder = one_square();
+    for node in [
+        r#"Reshape(input: From("photo"), shape: [40, 20, 3])"#,
+        r#"Transpose(input: From("photo"), perm: [0, 2, 1], transpose_layout: false)"#,
+    ] {
+        let nodes = format!(r#"{READ_COCO}, "x": {node}, "t": Targets(input: From("x"))"#);
+        let message = failure(&folder.graph(&nodes, &["t.boxes"]), cpu());
+        assert_says(&message, &["node \"x\"", "the annotations can't follow"]);
+    }
+    let nodes = format!(
+        r#"{READ_COCO}, "t": Targets(input: From("photo")), "plain": Reshape(input: From("photo"), layout: ""),
+        "x": Reshape(input: From("plain"), shape: [40, 20, 3], layout: "HWC")"#
+    );
+    let batches = run(&folder.graph(&nodes, &["x", "t.boxes"]), cpu());
+    assert_eq!(pictures(&batches, "x")[0].size, [40, 20, 3]);
+}

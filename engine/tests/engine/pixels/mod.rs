@@ -2,6 +2,7 @@
 
 mod blend;
 mod color;
+mod distort;
 mod erase;
 mod map;
 mod pad;

@@ -1,0 +1,113 @@
+//! The operators that bend an image, by a pixel program that reads a coarse lattice of shifts.
+
+pub mod elastic_transform;
+pub mod grid_distortion;
+
+use super::*;
+use crate::annotation::{Bend, Bounds, Layer};
+use crate::primitive::compute::{Pixel, Source, Tracer, Val};
+use crate::primitive::{Filter, JobId, PerChannel, Work};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use std::sync::Arc;
+
+/// The lattice is drawn while planning, so it is kept small.
+const MOST_CELLS: usize = 256;
+
+/// An image to bend, which is `scale` times the size that the lattice is for.
+struct Sheet {
+    job: JobId,
+    scale: usize,
+    is_nearest: bool,
+    /// Without it, the edge is repeated.
+    fill: Option<PerChannel<f64>>,
+}
+
+/// Mixes the four pixels around `[y, x]`, where whole numbers are pixels' own places.
+fn bilinear<'t>(place: [Val<'t>; 2], pixel: impl Fn([Val<'t>; 2]) -> Pixel<'t>) -> Pixel<'t> {
+    let mix = |a: Pixel<'t>, b: Pixel<'t>, share: Val<'t>| -> Pixel<'t> {
+        a.into_iter().zip(b).map(|(a, b)| a + (b - a) * share).collect()
+    };
+    let [top, left] = place.map(Val::floor);
+    let [upper, lower] =
+        [top, top + 1.0].map(|y| mix(pixel([y, left]), pixel([y, left + 1.0]), place[1] - left));
+    mix(upper, lower, place[0] - top)
+}
+
+fn sample<'t>(
+    tracer: &'t Tracer,
+    image: Source<'t>,
+    size: Extent,
+    sheet: &Sheet,
+    point: [Val<'t>; 2],
+) -> Pixel<'t> {
+    let sides = [size.height, size.width].map(|side| tracer.param(side as f64));
+    let fill: Option<Pixel<'t>> =
+        sheet.fill.as_ref().map(|fill| fill.iter().map(|&n| tracer.param(n)).collect());
+    let pixel = |place: [Val<'t>; 2]| {
+        let Some(fill) = &fill else { return image.at(place) };
+        let [rows, columns] =
+            [0, 1].map(|axis| place[axis].below(sides[axis]) - place[axis].below(0.0));
+        let inside = rows * columns;
+        image
+            .at(place)
+            .into_iter()
+            .zip(fill)
+            .map(|(value, &fill)| inside.select(value, fill))
+            .collect()
+    };
+    if sheet.is_nearest { pixel(point) } else { bilinear(point.map(|at| at - 0.5), pixel) }
+}
+
+fn bend_sheet(
+    cx: &mut Planning<'_>,
+    sheet: &Sheet,
+    lattice: JobId,
+    bend: &Bend,
+    dtype: DType,
+) -> Result<JobId> {
+    let (info, tracer) = (cx.info(sheet.job), Tracer::default());
+    let (image, shifts) =
+        (tracer.input(sheet.job, info)?, tracer.input(lattice, cx.info(lattice))?);
+    let (centre, scale) = (tracer.position().map(|at| at + 0.5), sheet.scale as f64);
+    let cell = [0, 1]
+        .map(|axis| centre[axis] * tracer.param(1.0 / (f64::from(bend.spacing[1 - axis]) * scale)));
+    let (shift, scale) = (bilinear(cell, |node| shifts.at(node)), tracer.param(scale));
+    let point = [0, 1].map(|axis| centre[axis] + shift[1 - axis] * scale);
+    let program = tracer.finish(&sample(&tracer, image, info.extent(), sheet, point), dtype);
+    cx.emit(Work::Compute(program), TensorInfo { dtype, ..info.clone() })
+}
+
+/// Bends the node's input with its filter, fill and type, and all that rides with it.
+fn emit(cx: &mut Planning<'_>, bend: &Bend) -> Result<Ports<Datum>> {
+    let (picture, info) = cx.image()?;
+    let (size, [width, height]) = (info.extent(), bend.nodes);
+    let nodes = TensorInfo::image(DType::F32, Layout::Hwc, Extent { height, width, channels: 2 });
+    let lattice =
+        cx.emit(Work::Given(Tensor::from_vec(nodes.clone(), bend.shifts.concat())), nodes)?;
+    let fill = cx
+        .args
+        .get("fill_value")
+        .map(|_| cx.per_channel("fill_value", size.channels))
+        .transpose()?;
+    let own = Sheet {
+        job: picture.job,
+        scale: 1,
+        is_nearest: cx.choice("interp_type")? == "Nearest",
+        fill,
+    };
+    let job = bend_sheet(cx, &own, lattice, bend, cx.args.dtype().unwrap_or(info.dtype))?;
+    let Some(notes) = &picture.notes else { return Ok(one(picture.with_pixels(job).into())) };
+    let mut bent = notes.bent(bend, Bounds::of_size(size.height, size.width));
+    for layer in &notes.layers {
+        let (dtype, channels) = (cx.info(layer.job).dtype, cx.info(layer.job).extent().channels);
+        let sheet = Sheet {
+            job: layer.job,
+            scale: layer.scale,
+            is_nearest: layer.filter == Filter::Nearest,
+            fill: own.fill.as_ref().map(|_| smallvec::smallvec![layer.fill; channels]),
+        };
+        bent.layers
+            .push(Layer { job: bend_sheet(cx, &sheet, lattice, bend, dtype)?, ..layer.clone() });
+    }
+    Ok(one(Picture { job, notes: Some(Arc::new(bent)) }.into()))
+}

@@ -1,0 +1,65 @@
+//! The formulas of Expression: their grammar, their types and their pixel programs.
+
+mod functions;
+mod parse;
+
+use crate::primitive::compute::Val;
+use crate::tensor::DType;
+use functions::Function;
+use smallvec::SmallVec;
+
+pub const INPUTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+
+#[derive(Clone, Copy)]
+enum Step {
+    Input(usize),
+    /// Its place among the literals, and its type.
+    Literal(usize, DType),
+    /// Takes the latest values.
+    Call(&'static Function),
+}
+
+#[derive(Default)]
+pub struct Formula {
+    /// Operands come before what takes them, and one value is left at the end.
+    steps: SmallVec<[Step; 16]>,
+    /// They are no part of the program's code, so editing one compiles no kernel.
+    pub literals: SmallVec<[f64; 8]>,
+}
+
+impl Formula {
+    pub fn steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    fn fold<T: Copy>(
+        &self,
+        inputs: &[T],
+        literal: impl Fn(usize, DType) -> T,
+        call: impl Fn(&Function, &[T]) -> T,
+    ) -> T {
+        let mut stack = SmallVec::<[T; 8]>::new();
+        for &step in &self.steps {
+            let (value, kept) = match step {
+                Step::Input(at) => (inputs[at], stack.len()),
+                Step::Literal(at, dtype) => (literal(at, dtype), stack.len()),
+                Step::Call(function) => {
+                    let kept = stack.len() - function.operands;
+                    (call(function, &stack[kept..]), kept)
+                }
+            };
+            stack.truncate(kept);
+            stack.push(value);
+        }
+        stack[0]
+    }
+
+    /// `None` stands for a type that only the data can tell.
+    pub fn dtype(&self, inputs: &[Option<DType>]) -> Option<DType> {
+        self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)
+    }
+
+    pub fn trace<'t>(&self, literals: &[Val<'t>], inputs: &[Val<'t>]) -> Val<'t> {
+        self.fold(inputs, |at, _| literals[at], |function, operands| (function.trace)(operands))
+    }
+}
