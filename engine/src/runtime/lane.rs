@@ -86,7 +86,7 @@ impl Lane {
             Some(plan) => (None, (plan, true)),
             None => shared
                 .threads
-                .install(move || shared.start(spec, { kept }))
+                .install(move || shared.start(spec, kept))
                 .map(|(planner, stage)| (Some(planner), stage))?,
         };
         let (plan, outputs) = loop {
