@@ -8,7 +8,8 @@ use Layout::*;
 fn slice_cuts_and_pads_any_axes() {
     let pad = "out_of_bounds_policy: Pad, fill_values";
     // Where the block starts along each axis, and its shape.
-    let cases: &[(Layout, &[usize], &str, &[i64], &[usize])] = &[
+    type Case<'a> = (Layout, &'a [usize], &'a str, &'a [i64], &'a [usize]);
+    let cases: &[Case<'_>] = &[
         (Hwc, &[6, 9, 3], "start: [2, 1], shape: [5, 4]", &[1, 2, 0], &[4, 5, 3]),
         (Chw, &[3, 6, 9], "start: [2, 1], end: [7, 5]", &[0, 1, 2], &[3, 4, 5]),
         (Hwc, &[6, 9, 4], r#"axis_names: "HWC", start: [1, 0, 2]"#, &[1, 0, 2], &[5, 9, 2]),
@@ -67,7 +68,8 @@ fn slice_cuts_and_pads_any_axes() {
 
 #[test]
 fn transpose_moves_axes_and_their_names() {
-    let cases: &[(Layout, &[usize], &str, &[usize], Layout)] = &[
+    type Case<'a> = (Layout, &'a [usize], &'a str, &'a [usize], Layout);
+    let cases: &[Case<'_>] = &[
         (Hwc, &[4, 5, 3], "perm: [2, 0, 1]", &[2, 0, 1], Chw),
         (Chw, &[3, 4, 5], "perm: [1, -1, 0]", &[1, 2, 0], Hwc),
         (Hwc, &[4, 5, 3], "", &[2, 1, 0], Plain),
