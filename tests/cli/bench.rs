@@ -8,7 +8,8 @@ fn json_is_one_line_for_a_workload_or_a_graph() {
     let project = Project::new();
     for (workload, flags) in [
         ("imagenet", "--set data=photos --batch-size 2"),
-        ("mosaic", "--set data=photos --batch-size 2"),
+        ("mosaic", "--set data=photos --batch-size 1"),
+        ("augment", "--batch-size 2"),
         ("paste4", "--batch-size 2"),
         ("paste64", "--batch-size 2"),
         // More slots than 64 laps of the five photographs would fill.

@@ -12,6 +12,8 @@ pub use results::Results;
 use crate::error::Error;
 use crate::parallel::map_in_parallel;
 use crate::tensor::TensorInfo;
+#[cfg(not(target_arch = "wasm32"))]
+use crate::{plan::Plan, primitive::JobId};
 
 /// What poisoned memory is filled with.
 const POISON: u8 = 0xcd;
@@ -44,4 +46,18 @@ fn carve<'a>(
         part
     };
     offsets.iter().zip(lens).map(part).collect()
+}
+
+/// A node's jobs, in groups that each need only those before. An operator may lower to a few in a row.
+#[cfg(not(target_arch = "wasm32"))]
+fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
+    let (mut waves, mut depths) = (Vec::<Vec<JobId>>::new(), Vec::with_capacity(node.len()));
+    for &job in node {
+        let own = plan.sources(&plan.jobs[job]).filter_map(|input| node.binary_search(&input).ok());
+        let depth = own.map(|at| depths[at] + 1).max().unwrap_or(0);
+        depths.push(depth);
+        waves.resize_with(waves.len().max(depth + 1), Vec::new);
+        waves[depth].push(job);
+    }
+    waves
 }

@@ -299,7 +299,8 @@ pub(super) fn normal_noise<'t>(
     // Two uniform numbers give two normal ones.
     let uniform = tracer.noise(stream, tracer.position(), channels.next_multiple_of(2))?;
     let pairs = uniform.as_chunks().0.iter().flat_map(|&[far, around]| {
-        let (radius, angle) = (((1.0 - far).log() * -2.0).sqrt(), around * std::f32::consts::TAU);
+        let (radius, angle) =
+            (((1.0 - far).log() * -2.0).max(0.0).sqrt(), around * std::f32::consts::TAU);
         [radius * angle.cos(), radius * angle.sin()]
     });
     Ok(pairs.take(channels).collect())

@@ -12,7 +12,7 @@ pub static RESIZE: Operator = Operator {
         summary: "Scales an image to a size, or by one side.",
         details: "A side that is left out or 0 follows from `mode`; a negative one mirrors the \
             image. U8 images get Pillow's pixels, with the horizontal pass first. Pillow 13 swaps \
-            its passes when the height shrinks far more than the width, and then differs a little.",
+            its passes when the height shrinks far more than the width, and then differs.",
         category: Category::Geometry,
         groups: &[
             &[

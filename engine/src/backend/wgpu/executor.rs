@@ -70,24 +70,11 @@ impl Executor {
     }
 }
 
-/// A node's jobs, in groups that each need only those before. An operator may lower to a few in a row.
-fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
-    let (mut waves, mut depths) = (Vec::<Vec<JobId>>::new(), Vec::with_capacity(node.len()));
-    for &job in node {
-        let own = plan.sources(&plan.jobs[job]).filter_map(|input| node.binary_search(&input).ok());
-        let depth = own.map(|at| depths[at] + 1).max().unwrap_or(0);
-        depths.push(depth);
-        waves.resize_with(waves.len().max(depth + 1), Vec::new);
-        waves[depth].push(job);
-    }
-    waves
-}
-
 impl Run<'_> {
     async fn finish(mut self) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         let (plan, device) = (self.plan, &self.memory.device);
         for node in plan.pending().chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
-            for wave in waves(plan, node) {
+            for wave in crate::backend::waves(plan, node) {
                 self.queue_wave(wave).await?;
             }
         }

@@ -5,7 +5,7 @@ mod decode;
 use super::Gpu;
 use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
 use super::launch::{Table, Variant};
-use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack};
+use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack, waves};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::primitive::{Device, JobId};
@@ -136,29 +136,22 @@ impl Run<'_> {
     fn queue_all(&mut self) -> Result<()> {
         let plan = self.plan;
         let pending = plan.pending();
-        // An operator may lower to a few jobs in a row. Those at one depth make one launch.
-        let mut depths = vec![0u32; plan.jobs.len()];
-        for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
-            let mut launches: IndexMap<_, Vec<JobId>, foldhash::fast::FixedState> =
-                IndexMap::default();
+        let nodes = pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node);
+        for wave in nodes.flat_map(|node| waves(plan, node)) {
+            let mut launches = IndexMap::<_, Vec<JobId>, foldhash::fast::FixedState>::default();
             let mut decodes = Vec::new();
-            for (id, job) in node.iter().map(|&id| (id, &plan.jobs[id])) {
+            for (id, job) in wave.iter().map(|&id| (id, &plan.jobs[id])) {
                 match (job.device, Variant::of(plan, job)) {
-                    (Device::Gpu, Some(kernel)) => {
-                        let own = plan.sources(job).filter(|&input| input >= node[0]);
-                        depths[id] = own.map(|input| depths[input] + 1).max().unwrap_or(0);
-                        launches.entry((depths[id], kernel)).or_default().push(id);
-                    }
+                    (Device::Gpu, Some(kernel)) => launches.entry(kernel).or_default().push(id),
                     (Device::Gpu, None) => decodes.push(id),
                     (Device::Cpu, _) => self.for_cpu.push(id),
                 }
             }
             self.decode(&decodes)?;
-            launches.sort_by_key(|&(depth, _), _| depth);
-            for ((_, kernel), jobs) in launches {
+            for (kernel, jobs) in launches {
                 self.run_cpu_jobs()?;
                 self.queue_kernel(kernel, &jobs)
-                    .map_err(|error| error.in_node(&plan.node_ids[plan.jobs[node[0]].node]))?;
+                    .map_err(|error| error.in_node(&plan.node_ids[plan.jobs[wave[0]].node]))?;
             }
         }
         self.run_cpu_jobs()?;
