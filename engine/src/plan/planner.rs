@@ -7,7 +7,7 @@ use crate::check::{CheckedNode, may_skip};
 use crate::error::{Error, Result, fail};
 use crate::io::Loaded;
 use crate::ops::job_list::{self, JobList};
-use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply};
+use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply, Watch};
 use crate::parallel::{Pace, map_in_parallel};
 use crate::primitive::{Device, Job, JobId, Work};
 use crate::tensor::{Layout, Tensor};
@@ -103,7 +103,13 @@ impl<'a> Planner<'a> {
         }
         let (jobs, index) = job_list::join(std::mem::take(&mut self.lists));
         let picture = |datum: &Datum| match datum {
-            Datum::Array(picture) => Ok((index(picture.job), picture.notes.clone())),
+            Datum::Array(picture) => {
+                // Unless they are asked for, they are freed here and not by whoever takes the batch.
+                Ok((
+                    index(picture.job),
+                    picture.notes.clone().filter(|_| program.watch > Watch::Objects),
+                ))
+            }
             Datum::Failed(error) => Err(Error::clone(error)),
             _ => fail!("a file can't be an output; put a Decode node after it"),
         };
