@@ -218,3 +218,22 @@ fn png_saves_semantic_masks_that_a_file_reader_reads_back() {
     project.run("--out back").prints(&["2 samples"]);
     assert!(project.files("back/masks") == project.files("direct/masks"));
 }
+
+#[test]
+fn nodes_after_the_normalisation_keep_the_meaning_of_their_arguments() {
+    let project = Project::new();
+    let write = |normalisation: &str, fill: &str| {
+        let steps = format!(
+            r#""n": CropMirrorNormalize(input: From("photo"), {normalisation}),
+            "gap": Erase(input: From("n"), anchor: [1, 1], shape: [3, 3], fill_value: {fill}),
+            "flip": Flip(input: From("gap")), "x": OneOf(inputs: [From("gap"), From("flip")])"#
+        );
+        project.write("graph.ron", graph(r#"FileReader(file_root: "photos")"#, &steps));
+    };
+    write("dtype: U8", "[150, 110, 90]");
+    project.run("--format png --out plain").succeeds();
+    write("mean: [100, 110, 120], std: [50, 60, 30], scale: 2, shift: 1, dtype: F16", "[3, 1, -1]");
+    project.run("--format png --out undone").succeeds().remarks(&[r#"node "n" undone"#]);
+    let [plain, undone] = ["plain", "undone"].map(|run| project.files(&format!("{run}/pictures")));
+    assert!(plain.len() == 5 && plain == undone);
+}

@@ -1,16 +1,16 @@
 //! A picture file holds pixels, so a training graph is saved without its normalisation.
 
-use crate::{DType, Graph, Value};
+use crate::{DType, Graph, Node, Value};
 use pasteup_engine::check::{Checked, Overrides, check_with};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const OPERATOR: &str = "CropMirrorNormalize";
 
 /// The arguments that turn pixels into a network's values, or are measured in those.
 const NORMALIZING: [&str; 6] = ["mean", "std", "scale", "shift", "fill_values", "pad_output"];
 
-/// Where an output is no longer pixels, the node that made it so only crops and mirrors. Its id
-/// stays, and with it every draw. Gives a note for each such node.
+/// Makes pixels of the outputs that one node has normalised. Ids stay, and with them every draw.
+/// Gives a note for each change.
 pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     let checked = check_with(graph, overrides);
     if checked.has_errors() {
@@ -18,34 +18,104 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     }
     // A variable that is set must stay known, even if its only use goes.
     graph.variables.extend(overrides.variables.clone());
-    let found = graph.outputs.values().filter_map(|wire| normalizer(graph, &checked, wire));
-    let found: BTreeMap<String, DType> = found.collect();
+    let mut outputs_of: BTreeMap<String, (DType, Vec<String>)> = BTreeMap::new();
+    for (name, wire) in &graph.outputs {
+        if let Some((id, dtype)) = normalizer(graph, &checked, wire) {
+            outputs_of.entry(id).or_insert((dtype, Vec::new())).1.push(name.clone());
+        }
+    }
     let mut notes = Vec::new();
-    for (id, dtype) in found {
-        let arguments = &mut graph.nodes[&id].arguments;
-        arguments.retain(|name, _| !NORMALIZING.contains(&name.as_str()));
-        arguments.insert("dtype".into(), dtype.into());
-        notes.push(format!("PNG holds pixels, so node {id:?} gives {dtype} and doesn't normalise"));
+    for (id, (dtype, outputs)) in outputs_of {
+        // A later node's arguments are in normalised values, so then the normalisation must happen.
+        let takes_it = |node: &Node| wires(node).any(|wire| owner(graph, wire) == Some(&id));
+        if !graph.nodes.values().any(|node| node.operator != "Targets" && takes_it(node)) {
+            let arguments = &mut graph.nodes[&id].arguments;
+            arguments.retain(|name, _| !NORMALIZING.contains(&name.as_str()));
+            arguments.insert("dtype".into(), dtype.into());
+            notes.push(format!(
+                "PNG holds pixels, so node {id:?} gives {dtype} and doesn't normalise"
+            ));
+        } else if let Some(inverse) = inverse(graph, &graph.nodes[&id]) {
+            for name in outputs {
+                let mut new = format!("{name} as pixels");
+                while graph.nodes.contains_key(&new) {
+                    new.push('\'');
+                }
+                let wire = std::mem::replace(&mut graph.outputs[&name], new.clone());
+                graph.nodes.insert(
+                    new,
+                    inverse.clone().with("input", Value::wire(&wire)).with("dtype", dtype),
+                );
+                notes.push(format!("PNG holds pixels, so output {name:?} has the normalisation of node {id:?} undone"));
+            }
+        }
     }
     notes
 }
 
-/// The node at which a wire stops being pixels, if it normalises, and the type of those pixels.
-fn normalizer<'a>(
-    graph: &'a Graph,
-    checked: &Checked,
-    mut wire: &'a str,
-) -> Option<(String, DType)> {
-    let mut below = None;
-    loop {
-        let dtype = checked.wire_type(wire)?.image_dtype()?;
-        if matches!(dtype, DType::U8 | DType::U16) {
-            let id: &String = below?;
-            return (graph.nodes[id].operator == OPERATOR).then(|| (id.clone(), dtype));
+fn wires(node: &Node) -> impl Iterator<Item = &str> {
+    node.arguments.values().flat_map(Value::walk).filter_map(|value| match value {
+        Value::Wire(wire) => Some(wire.as_str()),
+        _ => None,
+    })
+}
+
+fn owner<'a>(graph: &'a Graph, wire: &str) -> Option<&'a String> {
+    let id = |id: &str| graph.nodes.get_key_value(id).map(|(id, _)| id);
+    id(wire).or_else(|| id(wire.rsplit_once('.')?.0))
+}
+
+/// The one node at which all of a wire's images stop being pixels, if it normalises, and their type.
+fn normalizer(graph: &Graph, checked: &Checked, wire: &str) -> Option<(String, DType)> {
+    let dtype = |wire: &str| checked.wire_type(wire)?.image_dtype();
+    let is_pixels = |dtype| matches!(dtype, DType::U8 | DType::U16);
+    dtype(wire).filter(|&dtype| !is_pixels(dtype))?;
+    let (mut waiting, mut seen, mut found) =
+        (vec![owner(graph, wire)?], BTreeSet::new(), BTreeMap::new());
+    while let Some(id) = waiting.pop() {
+        // Targets hands on attached images, which no normalisation touches.
+        let node = Some(&graph.nodes[id]).filter(|node| node.operator != "Targets")?;
+        for (input, dtype) in
+            wires(node).filter_map(|wire| Some((owner(graph, wire)?, dtype(wire)?)))
+        {
+            if is_pixels(dtype) {
+                found.insert(id, dtype);
+            } else if seen.insert(input) {
+                waiting.push(input);
+            }
         }
-        let owner = |id: &str| graph.nodes.get_key_value(id);
-        let (id, node) = owner(wire).or_else(|| owner(wire.rsplit_once('.')?.0))?;
-        let Value::Wire(input) = node.arguments.get("input")? else { return None };
-        (below, wire) = (Some(id), input);
     }
+    let (id, dtype) = found.pop_first()?;
+    let normalizes = |id: &String| graph.nodes[id].operator == OPERATOR;
+    let is_alone = found.is_empty()
+        && !seen
+            .into_iter()
+            .chain(owner(graph, wire))
+            .any(|other| other != id && normalizes(other));
+    (is_alone && normalizes(id)).then(|| (id.clone(), dtype))
+}
+
+/// The node that undoes a normalisation, if that is the same for all samples.
+fn inverse(graph: &Graph, node: &Node) -> Option<Node> {
+    fn numbers(graph: &Graph, value: &Value) -> Option<Vec<f64>> {
+        match value {
+            &Value::Int(number) => Some(vec![number as f64]),
+            &Value::Float(number) => Some(vec![number]),
+            Value::Var(name) => numbers(graph, graph.variables.get(name)?),
+            Value::List(items) => items.iter().map(|item| numbers(graph, item)?.pop()).collect(),
+            _ => None,
+        }
+    }
+    let argument = |name, default| {
+        node.arguments.get(name).map_or(Some(vec![default]), |value| numbers(graph, value))
+    };
+    let (means, stds) = (argument("mean", 0.0)?, argument("std", 1.0)?);
+    let (scale, shift) = (argument("scale", 1.0)?.pop()?, argument("shift", 0.0)?.pop()?);
+    let channels = means.iter().cycle().zip(stds.iter().cycle()).take(means.len().max(stds.len()));
+    let (means, stds): (Vec<f64>, Vec<f64>) =
+        channels.map(|(mean, std)| (shift - mean * scale / std, scale / std)).unzip();
+    let is_invertible = scale != 0.0 && !node.arguments.contains_key("pad_output");
+    is_invertible.then(|| {
+        Node::new(OPERATOR).with("mean", means).with("std", stds).with("output_layout", "HWC")
+    })
 }

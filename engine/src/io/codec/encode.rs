@@ -15,7 +15,9 @@ pub fn encode_png(tensor: &Tensor) -> Result<Vec<u8>> {
     let depth = match info.dtype {
         DType::U8 => BitDepth::Eight,
         DType::U16 => BitDepth::Sixteen,
-        other => fail!("PNG holds U8 or U16, not {other}; write npy instead, or add a Cast"),
+        other => fail!(
+            "PNG holds U8 or U16, not {other}; write npy instead, or add a Cast where the values are still levels"
+        ),
     };
     let color = match channels {
         1 => ColorType::Grayscale,

@@ -74,6 +74,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let job = cx.elementwise(&jobs, &formula.literals, dtype, |literals, values| {
         formula.trace(literals, values)
     })?;
-    let source = annotated(&inputs)?;
+    // An input that the formula doesn't read says nothing of where things are in the result.
+    let read: SmallVec<[_; 8]> =
+        (0..inputs.len()).filter(|&at| formula.reads(at)).map(|at| inputs[at]).collect();
+    let source = annotated(if read.is_empty() { &inputs } else { &read })?;
     cx.inherit(source, job, cx.info(source.job).layout == cx.info(job).layout)
 }

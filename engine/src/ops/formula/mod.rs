@@ -32,6 +32,10 @@ impl Formula {
         self.steps.len()
     }
 
+    pub fn reads(&self, input: usize) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Input(at) if *at == input))
+    }
+
     fn fold<T: Copy>(
         &self,
         inputs: &[T],

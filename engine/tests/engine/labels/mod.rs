@@ -56,6 +56,12 @@ fn a_mirror_moves_the_box_and_swaps_left_and_right() {
 }
 
 #[test]
+fn a_formula_takes_its_annotations_from_an_input_that_it_reads() {
+    let nodes = r#""flip": Flip(input: From("photo")), "x": Expression(formula: "b", a: From("photo"), b: From("flip"))"#;
+    assert_eq!(targets(nodes, "", &["boxes"])[0], [26.0, 2.0, 36.0, 12.0]);
+}
+
+#[test]
 fn a_crop_clips_the_box_and_hides_the_keypoint_that_leaves() {
     let crop = r#""x": Crop(input: From("photo"), crop: [16, 8], crop_pos_x: 0, crop_pos_y: 0)"#;
     let got =
