@@ -27,7 +27,7 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     let mut notes = Vec::new();
     for (id, (dtype, outputs)) in outputs_of {
         // A later node's arguments are in normalised values, so then the normalisation must happen.
-        let takes_it = |node: &Node| wires(node).any(|wire| owner(graph, wire) == Some(&id));
+        let takes_it = |node: &Node| sources(graph, node).any(|(_, source)| source == id);
         if !graph.nodes.values().any(|node| node.operator != "Targets" && takes_it(node)) {
             let arguments = &mut graph.nodes[&id].arguments;
             arguments.retain(|name, _| !NORMALIZING.contains(&name.as_str()));
@@ -53,16 +53,9 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     notes
 }
 
-fn wires(node: &Node) -> impl Iterator<Item = &str> {
-    node.arguments.values().flat_map(Value::walk).filter_map(|value| match value {
-        Value::Wire(wire) => Some(wire.as_str()),
-        _ => None,
-    })
-}
-
-fn owner<'a>(graph: &'a Graph, wire: &str) -> Option<&'a String> {
-    let id = |id: &str| graph.nodes.get_key_value(id).map(|(id, _)| id);
-    id(wire).or_else(|| id(wire.rsplit_once('.')?.0))
+/// Each wire that a node takes, and the node that it comes from.
+fn sources<'a>(graph: &'a Graph, node: &'a Node) -> impl Iterator<Item = (&'a str, &'a str)> {
+    node.arguments.values().flat_map(Value::wires).map(|wire| (wire, graph.split_wire(wire).0))
 }
 
 /// The one node at which all of a wire's images stop being pixels, if it normalises, and their type.
@@ -70,13 +63,13 @@ fn normalizer(graph: &Graph, checked: &Checked, wire: &str) -> Option<(String, D
     let dtype = |wire: &str| checked.wire_type(wire)?.image_dtype();
     let is_pixels = |dtype| matches!(dtype, DType::U8 | DType::U16);
     dtype(wire).filter(|&dtype| !is_pixels(dtype))?;
-    let (mut waiting, mut seen, mut found) =
-        (vec![owner(graph, wire)?], BTreeSet::new(), BTreeMap::new());
+    let (last, _) = graph.split_wire(wire);
+    let (mut waiting, mut seen, mut found) = (vec![last], BTreeSet::new(), BTreeMap::new());
     while let Some(id) = waiting.pop() {
         // Targets hands on attached images, which no normalisation touches.
         let node = Some(&graph.nodes[id]).filter(|node| node.operator != "Targets")?;
         for (input, dtype) in
-            wires(node).filter_map(|wire| Some((owner(graph, wire)?, dtype(wire)?)))
+            sources(graph, node).filter_map(|(wire, source)| Some((source, dtype(wire)?)))
         {
             if is_pixels(dtype) {
                 found.insert(id, dtype);
@@ -86,13 +79,10 @@ fn normalizer(graph: &Graph, checked: &Checked, wire: &str) -> Option<(String, D
         }
     }
     let (id, dtype) = found.pop_first()?;
-    let normalizes = |id: &String| graph.nodes[id].operator == OPERATOR;
+    let normalizes = |id: &str| graph.nodes[id].operator == OPERATOR;
     let is_alone = found.is_empty()
-        && !seen
-            .into_iter()
-            .chain(owner(graph, wire))
-            .any(|other| other != id && normalizes(other));
-    (is_alone && normalizes(id)).then(|| (id.clone(), dtype))
+        && !seen.into_iter().chain([last]).any(|other| other != id && normalizes(other));
+    (is_alone && normalizes(id)).then(|| (id.to_owned(), dtype))
 }
 
 /// The node that undoes a normalisation, if that is the same for all samples.

@@ -87,7 +87,7 @@ fn node_card(document: &Document, id: &str, node: &Node) -> Card {
     let entry = |row: usize, name: &str| {
         let (param, value) =
             (schema.and_then(|schema| schema.param(name)), node.arguments.get(name));
-        let plugged = value.and_then(|value| wiring::wires_in(value).last()).map(str::to_owned);
+        let plugged = value.and_then(|value| value.wires().last()).map(str::to_owned);
         let wanted = param.and_then(wiring::wanted).or(plugged.as_ref().map(|_| Carries::Anything));
         let is_input = param.is_some_and(is_input);
         Entry {

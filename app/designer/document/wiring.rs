@@ -43,19 +43,12 @@ pub struct NodePort {
     pub carries: Carries,
 }
 
-pub fn wires_in(value: &Value) -> impl Iterator<Item = &str> {
-    value.walk().filter_map(|part| match part {
-        Value::Wire(wire) => Some(wire.as_str()),
-        _ => None,
-    })
-}
-
 pub fn links(graph: &Graph) -> Vec<Link> {
     let mut links = Vec::new();
     for (id, node) in &graph.nodes {
         for (name, value) in &node.arguments {
             let link = |wire: &str| Link { wire: wire.into(), socket: Socket::argument(id, name) };
-            links.extend(wires_in(value).map(link));
+            links.extend(value.wires().map(link));
         }
     }
     for (name, wire) in &graph.outputs {
@@ -67,7 +60,7 @@ pub fn links(graph: &Graph) -> Vec<Link> {
 /// The nodes that `id` takes wires from.
 pub fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
     let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
-    let named = values.flat_map(wires_in).map(|wire| graph.split_wire(wire).0);
+    let named = values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0);
     named.filter(|source| graph.nodes.contains_key(*source)).collect()
 }
 

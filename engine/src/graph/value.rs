@@ -60,6 +60,15 @@ impl Value {
         }
     }
 
+    /// The wires in this value, however deep.
+    #[doc(hidden)]
+    pub fn wires(&self) -> impl Iterator<Item = &str> {
+        self.walk().filter_map(|part| match part {
+            Self::Wire(wire) => Some(wire.as_str()),
+            _ => None,
+        })
+    }
+
     /// This value and all that are inside it, outermost first.
     #[doc(hidden)]
     pub fn walk(&self) -> impl Iterator<Item = &Value> {

@@ -226,10 +226,7 @@ fn first_error_before(graph: &Graph, checked: &Checked, wire: &str) -> String {
             return problem.to_string();
         }
         let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
-        reached.extend(values.flat_map(Value::walk).filter_map(|value| match value {
-            Value::Wire(wire) => Some(graph.split_wire(wire).0),
-            _ => None,
-        }));
+        reached.extend(values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0));
         next += 1;
     }
     format!("there is no wire {wire:?} to show")
