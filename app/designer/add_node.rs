@@ -168,7 +168,7 @@ fn operator_row(ui: &mut Ui, schema: &Schema, highlighted: bool) -> Response {
         painter.rect_filled(
             rect,
             theme::RADIUS,
-            if highlighted { theme::HOVER } else { theme::FIELD },
+            if highlighted { theme::colors().hover } else { theme::colors().field },
         );
     }
     let (color, icon) = theme::category_look(schema.category);
@@ -180,7 +180,7 @@ fn operator_row(ui: &mut Ui, schema: &Schema, highlighted: bool) -> Response {
         Align2::LEFT_TOP,
         schema.name,
         theme::strong(13.0),
-        theme::TEXT,
+        theme::colors().text,
     );
     widgets::paint_line(
         painter,
@@ -188,7 +188,7 @@ fn operator_row(ui: &mut Ui, schema: &Schema, highlighted: bool) -> Response {
         Align2::LEFT_BOTTOM,
         schema.summary,
         theme::regular(11.5),
-        theme::MUTED,
+        theme::colors().muted,
     );
     response.on_hover_text(schema.summary)
 }

@@ -1,5 +1,8 @@
-//! The one list behind menus, buttons and shortcuts.
+//! The one list behind menus, buttons and shortcuts. Each part of the window adds its own entries.
 
+use super::debugger::{self, DebugCommand};
+use super::editor::{self, EditCommand};
+use super::viewer::{self, ViewCommand};
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
 use lucide_icons::Icon;
 
@@ -11,81 +14,75 @@ pub enum Command {
     Save,
     SaveAs,
     Quit,
-    Undo,
-    Redo,
-    AddNode,
-    Rename,
-    Delete,
-    SelectAll,
-    Arrange,
-    ZoomIn,
-    ZoomOut,
-    ZoomToFit,
-    /// Opens the layout inspector, or closes it.
-    InspectLayout,
+    Edit(EditCommand),
+    View(ViewCommand),
+    Debug(DebugCommand),
 }
 
-const COMMAND_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Menu {
+    File,
+    Edit,
+    View,
+    Run,
+}
 
-/// Menus show a command's first entry. egui ignores an extra Shift, so those with it come first.
-const SHORTCUTS: &[(Command, Modifiers, Key)] = &[
-    (Command::SaveAs, COMMAND_SHIFT, Key::S),
-    (Command::Redo, COMMAND_SHIFT, Key::Z),
-    (Command::Redo, Modifiers::COMMAND, Key::Y),
-    (Command::New, Modifiers::COMMAND, Key::N),
-    (Command::Open, Modifiers::COMMAND, Key::O),
-    (Command::Save, Modifiers::COMMAND, Key::S),
-    (Command::Quit, Modifiers::COMMAND, Key::Q),
-    (Command::Undo, Modifiers::COMMAND, Key::Z),
-    (Command::SelectAll, Modifiers::COMMAND, Key::A),
-    (Command::AddNode, Modifiers::NONE, Key::A),
-    (Command::AddNode, Modifiers::NONE, Key::Space),
-    (Command::Rename, Modifiers::NONE, Key::F2),
-    (Command::Delete, Modifiers::NONE, Key::Delete),
-    (Command::Delete, Modifiers::NONE, Key::Backspace),
-    (Command::Arrange, Modifiers::NONE, Key::L),
-    (Command::ZoomIn, Modifiers::NONE, Key::Plus),
-    (Command::ZoomIn, Modifiers::NONE, Key::Equals),
-    (Command::ZoomOut, Modifiers::NONE, Key::Minus),
-    (Command::ZoomToFit, Modifiers::NONE, Key::F),
-    (Command::InspectLayout, Modifiers::NONE, Key::I),
+/// Menus show a command's first shortcut.
+pub type Shortcuts = &'static [(Modifiers, Key)];
+
+pub struct Entry {
+    pub command: Command,
+    pub label: &'static str,
+    pub icon: Icon,
+    /// The menu, and the group in it. A line parts the groups.
+    pub menu: (Menu, u8),
+    pub shortcuts: Shortcuts,
+}
+
+pub const fn entry(
+    command: Command,
+    label: &'static str,
+    icon: Icon,
+    menu: (Menu, u8),
+    shortcuts: Shortcuts,
+) -> Entry {
+    Entry { command, label, icon, menu, shortcuts }
+}
+
+pub const PLAIN: Modifiers = Modifiers::NONE;
+pub const CTRL: Modifiers = Modifiers::COMMAND;
+pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+
+#[rustfmt::skip]
+const ENTRIES: &[Entry] = &[
+    entry(Command::New, "New", Icon::File, (Menu::File, 0), &[(CTRL, Key::N)]),
+    entry(Command::Open, "Open…", Icon::FolderOpen, (Menu::File, 0), &[(CTRL, Key::O)]),
+    entry(Command::Save, "Save", Icon::Save, (Menu::File, 1), &[(CTRL, Key::S)]),
+    entry(Command::SaveAs, "Save as…", Icon::SaveAll, (Menu::File, 1), &[(CTRL_SHIFT, Key::S)]),
+    entry(Command::Quit, "Quit", Icon::LogOut, (Menu::File, 9), &[(CTRL, Key::Q)]),
 ];
 
+pub fn entries() -> impl Iterator<Item = &'static Entry> {
+    [ENTRIES, editor::ENTRIES, viewer::ENTRIES, debugger::ENTRIES].into_iter().flatten()
+}
+
 impl Command {
+    fn entry(self) -> Option<&'static Entry> {
+        entries().find(|entry| entry.command == self)
+    }
+
     pub fn label(self) -> &'static str {
-        self.appearance().0
+        self.entry().map_or("", |entry| entry.label)
     }
 
     pub fn icon(self) -> Icon {
-        self.appearance().1
-    }
-
-    fn appearance(self) -> (&'static str, Icon) {
-        match self {
-            Self::New => ("New", Icon::File),
-            Self::Open => ("Open…", Icon::FolderOpen),
-            Self::OpenExample(name) => (name, Icon::Workflow),
-            Self::Save => ("Save", Icon::Save),
-            Self::SaveAs => ("Save as…", Icon::SaveAll),
-            Self::Quit => ("Quit", Icon::LogOut),
-            Self::Undo => ("Undo", Icon::Undo2),
-            Self::Redo => ("Redo", Icon::Redo2),
-            Self::AddNode => ("Add node", Icon::Plus),
-            Self::Rename => ("Rename", Icon::Pencil),
-            Self::Delete => ("Delete", Icon::Trash),
-            Self::SelectAll => ("Select all", Icon::SquareDashed),
-            Self::Arrange => ("Arrange nodes", Icon::Network),
-            Self::ZoomIn => ("Zoom in", Icon::ZoomIn),
-            Self::ZoomOut => ("Zoom out", Icon::ZoomOut),
-            Self::ZoomToFit => ("Zoom to fit", Icon::Scan),
-            Self::InspectLayout => ("Inspect layout", Icon::LayoutDashboard),
-        }
+        self.entry().map_or(Icon::Workflow, |entry| entry.icon)
     }
 
     /// The shortcut as this platform spells it; empty if there is none.
     pub fn shortcut_text(self, ctx: &Context) -> String {
-        let entry = SHORTCUTS.iter().find(|(command, ..)| *command == self);
-        entry.map_or_else(String::new, |&(_, modifiers, key)| {
+        let first = self.entry().and_then(|entry| entry.shortcuts.first());
+        first.map_or_else(String::new, |&(modifiers, key)| {
             ctx.format_shortcut(&KeyboardShortcut::new(modifiers, key))
         })
     }
@@ -99,11 +96,16 @@ impl Command {
     pub fn pressed(ctx: &Context) -> Option<Self> {
         let typing = ctx.text_edit_focused();
         let focused = ctx.memory(|memory| memory.focused().is_some());
-        let found = SHORTCUTS.iter().find(|&&(command, modifiers, key)| {
+        let mut shortcuts: Vec<_> = entries()
+            .flat_map(|entry| entry.shortcuts.iter().map(|&shortcut| (entry.command, shortcut)))
+            .collect();
+        // egui ignores an extra Shift, so the shortcuts with it are tried first.
+        shortcuts.sort_by_key(|(_, (modifiers, _))| !modifiers.shift);
+        let found = shortcuts.into_iter().find(|&(command, (modifiers, key))| {
             let always = command.closes_document() || matches!(command, Self::Save | Self::SaveAs);
             let taken = typing || (focused && key == Key::Space);
             (always || !taken) && ctx.input_mut(|input| input.consume_key(modifiers, key))
         });
-        found.map(|&(command, ..)| command)
+        found.map(|(command, _)| command)
     }
 }

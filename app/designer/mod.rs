@@ -9,13 +9,16 @@ mod app;
 mod bars;
 mod canvas;
 mod command;
+mod debugger;
 mod document;
 mod drawing;
+mod editor;
 mod files;
 mod inspector;
 mod layout;
 mod preview;
 mod theme;
+mod viewer;
 mod widgets;
 
 pub use app::Designer;

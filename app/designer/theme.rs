@@ -15,21 +15,46 @@ const fn rgb(hex: u32) -> Color32 {
     Color32::from_rgb(red, green, blue)
 }
 
-pub const CANVAS: Color32 = rgb(0x111317);
-pub const GRID: Color32 = rgb(0x292d36);
-pub const PANEL: Color32 = rgb(0x1a1d23);
-pub const CARD: Color32 = rgb(0x22262e);
-pub const FIELD: Color32 = rgb(0x2a2f39);
-pub const HOVER: Color32 = rgb(0x373d4a);
-pub const LINE: Color32 = rgb(0x30353f);
-pub const TEXT: Color32 = rgb(0xe6e9ef);
-pub const MUTED: Color32 = rgb(0xa6aebd);
-pub const FAINT: Color32 = rgb(0x7f8899);
-pub const ACCENT: Color32 = rgb(0x6ea8ff);
-pub const ACCENT_FILL: Color32 = rgb(0x2f5ca8);
-pub const GOOD: Color32 = rgb(0x62c993);
-pub const WARNING: Color32 = rgb(0xf0be5a);
-pub const ERROR: Color32 = rgb(0xff7f7a);
+pub struct Colors {
+    pub canvas: Color32,
+    pub grid: Color32,
+    pub panel: Color32,
+    pub card: Color32,
+    pub field: Color32,
+    pub hover: Color32,
+    pub line: Color32,
+    pub text: Color32,
+    pub muted: Color32,
+    pub faint: Color32,
+    pub accent: Color32,
+    pub accent_fill: Color32,
+    pub good: Color32,
+    pub warning: Color32,
+    pub error: Color32,
+}
+
+const DARK: Colors = Colors {
+    canvas: rgb(0x111317),
+    grid: rgb(0x292d36),
+    panel: rgb(0x1a1d23),
+    card: rgb(0x22262e),
+    field: rgb(0x2a2f39),
+    hover: rgb(0x373d4a),
+    line: rgb(0x30353f),
+    text: rgb(0xe6e9ef),
+    muted: rgb(0xa6aebd),
+    faint: rgb(0x7f8899),
+    accent: rgb(0x6ea8ff),
+    accent_fill: rgb(0x2f5ca8),
+    good: rgb(0x62c993),
+    warning: rgb(0xf0be5a),
+    error: rgb(0xff7f7a),
+};
+
+/// The colours of the theme in use.
+pub fn colors() -> &'static Colors {
+    &DARK
+}
 
 const AMBER: Color32 = rgb(0xe8ae5c);
 const BLUE: Color32 = rgb(0x63b3f2);
@@ -62,12 +87,16 @@ pub fn wire_color(carries: Carries) -> Color32 {
         Carries::Image => BLUE,
         Carries::Numbers => GREEN,
         Carries::Array => VIOLET,
-        Carries::Anything => MUTED,
+        Carries::Anything => colors().muted,
     }
 }
 
 pub fn problem_look(problem: &Problem) -> (Color32, Icon) {
-    if problem.is_error() { (ERROR, Icon::CircleAlert) } else { (WARNING, Icon::TriangleAlert) }
+    if problem.is_error() {
+        (colors().error, Icon::CircleAlert)
+    } else {
+        (colors().warning, Icon::TriangleAlert)
+    }
 }
 
 pub fn regular(size: f32) -> FontId {
@@ -134,35 +163,35 @@ fn restyle(style: &mut Style) {
     spacing.scroll = ScrollStyle { dormant_handle_opacity: 0.3, ..ScrollStyle::floating() };
 
     let visuals = &mut style.visuals;
-    visuals.panel_fill = PANEL;
-    visuals.window_fill = CARD;
-    visuals.window_stroke = Stroke::new(1.0, HOVER);
+    visuals.panel_fill = colors().panel;
+    visuals.window_fill = colors().card;
+    visuals.window_stroke = Stroke::new(1.0, colors().hover);
     visuals.window_corner_radius = CornerRadius::same(10);
     visuals.menu_corner_radius = CornerRadius::same(8);
     visuals.popup_shadow =
         Shadow { offset: [0, 6], blur: 20, spread: 0, color: Color32::from_black_alpha(120) };
-    visuals.extreme_bg_color = CANVAS;
-    visuals.text_edit_bg_color = Some(FIELD);
-    visuals.weak_text_color = Some(FAINT);
-    visuals.selection.bg_fill = ACCENT_FILL;
+    visuals.extreme_bg_color = colors().canvas;
+    visuals.text_edit_bg_color = Some(colors().field);
+    visuals.weak_text_color = Some(colors().faint);
+    visuals.selection.bg_fill = colors().accent_fill;
     visuals.selection.stroke = Stroke::new(1.0, rgb(0xb9d4ff));
-    visuals.text_cursor.stroke.color = ACCENT;
+    visuals.text_cursor.stroke.color = colors().accent;
     // A blinking cursor would keep an idle window drawing.
     visuals.text_cursor.blink = false;
 
     let widgets = &mut visuals.widgets;
     for (state, fill) in [
-        (&mut widgets.noninteractive, PANEL),
-        (&mut widgets.inactive, FIELD),
-        (&mut widgets.hovered, HOVER),
-        (&mut widgets.active, HOVER),
-        (&mut widgets.open, HOVER),
+        (&mut widgets.noninteractive, colors().panel),
+        (&mut widgets.inactive, colors().field),
+        (&mut widgets.hovered, colors().hover),
+        (&mut widgets.active, colors().hover),
+        (&mut widgets.open, colors().hover),
     ] {
         (state.bg_fill, state.weak_bg_fill) = (fill, fill);
         state.bg_stroke = Stroke::NONE;
-        state.fg_stroke = Stroke::new(1.2, TEXT);
+        state.fg_stroke = Stroke::new(1.2, colors().text);
         state.corner_radius = CornerRadius::same(RADIUS);
         state.expansion = 0.0;
     }
-    widgets.noninteractive.bg_stroke = Stroke::new(1.0, LINE);
+    widgets.noninteractive.bg_stroke = Stroke::new(1.0, colors().line);
 }

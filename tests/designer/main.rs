@@ -3,8 +3,11 @@
 #![allow(clippy::unwrap_used)]
 
 mod canvas;
+mod debugger;
+mod editing;
 mod files;
 mod inspector;
 mod layout;
 mod preview;
 mod user;
+mod viewer;

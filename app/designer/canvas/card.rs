@@ -110,7 +110,7 @@ fn node_card(document: &Document, id: &str, node: &Node) -> Card {
     let rows = inputs.iter().copied().zip(0..).chain(arguments.zip(wire_rows..));
     let entries: Vec<Entry> = rows.map(|(name, row)| entry(row, name)).collect();
 
-    let unknown = (theme::FAINT, Icon::CircleDashed);
+    let unknown = (theme::colors().faint, Icon::CircleDashed);
     Card {
         key: id.to_owned(),
         title: id.to_owned(),
@@ -144,7 +144,7 @@ fn outputs_card(document: &Document) -> Card {
         key: OUTPUTS.to_owned(),
         title: "Outputs".to_owned(),
         subtitle: format!("batch of {}", graph.batch_size),
-        look: (theme::MUTED, Icon::LogOut),
+        look: (theme::colors().muted, Icon::LogOut),
         rect: frame(document, OUTPUTS, OUTPUTS_WIDTH, entries.len()),
         entries,
         ports: Vec::new(),

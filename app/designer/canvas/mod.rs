@@ -5,6 +5,7 @@ mod camera;
 mod card;
 mod paint;
 mod plugging;
+pub mod tools;
 mod wires;
 
 pub use arrange::{arranged, outputs_step_aside, with_positions};
@@ -14,6 +15,8 @@ use super::add_node::Placement;
 use super::command::Command;
 use super::document::wiring::{self, Socket};
 use super::document::{Document, Edit, OUTPUTS};
+use super::editor::EditCommand;
+use super::viewer::ViewCommand;
 use super::{bars, theme, widgets};
 use camera::Camera;
 use card::Card;
@@ -184,7 +187,7 @@ impl Canvas {
             actions.push(Action::Select(alone()));
         }
         if response.double_clicked() && card.has_layout {
-            actions.command(Command::InspectLayout);
+            actions.command(Command::View(ViewCommand::InspectLayout));
         }
         if response.drag_started_by(PointerButton::Primary) {
             let moved = if is_selected { selection.clone() } else { alone() };
@@ -202,16 +205,16 @@ impl Canvas {
             response.context_menu(|ui| {
                 ui.set_min_width(170.0);
                 if card.has_layout {
-                    bars::menu_entry(ui, Command::InspectLayout, true, actions);
+                    bars::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
                 }
-                bars::menu_entry(ui, Command::Rename, true, actions);
+                bars::menu_entry(ui, Command::Edit(EditCommand::Rename), true, actions);
                 if widgets::labelled_button(ui, lucide_icons::Icon::LogOut, "Add to outputs")
                     .clicked()
                 {
                     actions
                         .edit(Edit::Connect { wire: card.key.clone(), socket: Socket::NewOutput });
                 }
-                bars::menu_entry(ui, Command::Delete, true, actions);
+                bars::menu_entry(ui, Command::Edit(EditCommand::Delete), true, actions);
             });
         }
         if let Some(problem) = &card.problem {
@@ -248,8 +251,10 @@ impl Canvas {
         };
         let area = Rect::from_two_pos(corner, pointer);
         if background.dragged() {
-            let (fill, outline) =
-                (theme::ACCENT.gamma_multiply(0.1), Stroke::new(1.0, theme::ACCENT));
+            let (fill, outline) = (
+                theme::colors().accent.gamma_multiply(0.1),
+                Stroke::new(1.0, theme::colors().accent),
+            );
             ui.painter().rect(area, 2, fill, outline, StrokeKind::Inside);
         } else {
             let area = self.camera.graph_from_screen() * area;
@@ -274,7 +279,12 @@ impl Canvas {
         {
             if let Some(course) = wires::course(document.graph(), cards, link) {
                 let color = theme::wire_color(document.carried(&link.wire));
-                wires::paint(painter, camera, &course, color.lerp_to_gamma(theme::CANVAS, 0.2));
+                wires::paint(
+                    painter,
+                    camera,
+                    &course,
+                    color.lerp_to_gamma(theme::colors().canvas, 0.2),
+                );
             }
         }
         let card_painter = paint::CardPainter { painter, camera, document };
@@ -291,7 +301,7 @@ impl Canvas {
                 Align2::CENTER_CENTER,
                 hint,
                 font,
-                theme::MUTED,
+                theme::colors().muted,
             );
         }
     }

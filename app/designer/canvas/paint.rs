@@ -27,7 +27,10 @@ pub fn grid(painter: &Painter, camera: &Camera) {
     let mut dots = Mesh::default();
     for y in steps(view.top(), view.height(), origin.y) {
         for x in steps(view.left(), view.width(), origin.x) {
-            dots.add_colored_rect(Rect::from_min_size(pos2(x, y), Vec2::splat(2.0)), theme::GRID);
+            dots.add_colored_rect(
+                Rect::from_min_size(pos2(x, y), Vec2::splat(2.0)),
+                theme::colors().grid,
+            );
         }
     }
     painter.add(dots);
@@ -73,16 +76,16 @@ impl CardPainter<'_> {
         let color = Color32::from_black_alpha(90);
         let shadow = Shadow { offset: [0, 3], blur: (14.0 * zoom) as u8, spread: 0, color };
         self.painter.add(shadow.as_shape(rect, radius));
-        self.painter.rect_filled(rect, radius, theme::CARD);
+        self.painter.rect_filled(rect, radius, theme::colors().card);
         self.painter.rect_filled(
             rect.with_max_y(rect.top() + card::HEADER * zoom),
             CornerRadius { nw: radius, ne: radius, sw: 0, se: 0 },
-            theme::CARD.lerp_to_gamma(card.look.0, 0.2),
+            theme::colors().card.lerp_to_gamma(card.look.0, 0.2),
         );
         let outline = match &card.problem {
-            _ if selected => Stroke::new(2.0, theme::ACCENT),
+            _ if selected => Stroke::new(2.0, theme::colors().accent),
             Some(problem) => Stroke::new(1.0, theme::problem_look(problem).0),
-            None => Stroke::new(1.0, theme::HOVER),
+            None => Stroke::new(1.0, theme::colors().hover),
         };
         self.painter.rect_stroke(rect, radius, outline, StrokeKind::Outside);
     }
@@ -119,14 +122,14 @@ impl CardPainter<'_> {
             Align2::LEFT_CENTER,
             &card.title,
             font,
-            theme::TEXT,
+            theme::colors().text,
         );
         let subtitle = part(35.0, 22.0, width - 6.0, 37.0);
         self.text(
             subtitle,
             Align2::LEFT_CENTER,
             &card.subtitle,
-            color.lerp_to_gamma(theme::TEXT, 0.3),
+            color.lerp_to_gamma(theme::colors().text, 0.3),
         );
     }
 
@@ -142,16 +145,17 @@ impl CardPainter<'_> {
         for entry in &card.entries {
             let mut rest = row(entry.row);
             let is_offer = matches!(entry.socket, Some((Socket::NewOutput, _)));
-            let color = if is_offer { theme::FAINT } else { theme::MUTED };
+            let color = if is_offer { theme::colors().faint } else { theme::colors().muted };
             rest.min.x += self.text(rest, Align2::LEFT_CENTER, &entry.label, color) + gap;
-            self.text(rest, Align2::RIGHT_CENTER, &entry.value, theme::TEXT);
+            self.text(rest, Align2::RIGHT_CENTER, &entry.value, theme::colors().text);
             if let Some(shared) = port_rows.get_mut(entry.row) {
                 *shared = rest;
             }
         }
         for (port, mut rest) in card.ports.iter().zip(port_rows) {
             if card.ports.len() > 1 || port.type_text.is_empty() {
-                rest.max.x -= self.text(rest, Align2::RIGHT_CENTER, &port.name, theme::MUTED) + gap;
+                rest.max.x -=
+                    self.text(rest, Align2::RIGHT_CENTER, &port.name, theme::colors().muted) + gap;
             }
             self.text(rest, Align2::RIGHT_CENTER, &port.type_text, theme::wire_color(port.carries));
         }
@@ -176,10 +180,10 @@ impl CardPainter<'_> {
 
     fn dot(&self, position: Pos2, radius: f32, color: Color32, filled: bool) {
         let (center, zoom) = (self.camera.screen_from_graph * position, self.camera.zoom());
-        self.painter.circle_filled(center, (radius + 1.5) * zoom, theme::CANVAS);
+        self.painter.circle_filled(center, (radius + 1.5) * zoom, theme::colors().canvas);
         self.painter.circle_filled(center, radius * zoom, color);
         if !filled {
-            self.painter.circle_filled(center, (radius - 1.4) * zoom, theme::CANVAS);
+            self.painter.circle_filled(center, (radius - 1.4) * zoom, theme::colors().canvas);
         }
     }
 }

@@ -269,10 +269,10 @@ impl Scene<'_> {
         let loose = self.camera.graph_from_screen() * pointer;
         let from = wire.and_then(|wire| wires::port_position(graph, self.cards, wire));
         let to = socket.and_then(|socket| wires::socket_position(graph, self.cards, socket));
-        let mut color =
-            wire.map_or(theme::MUTED, |wire| theme::wire_color(self.document.carried(wire)));
+        let mut color = wire
+            .map_or(theme::colors().muted, |wire| theme::wire_color(self.document.carried(wire)));
         if let Landing::Refuse(reason) = landing {
-            color = theme::ERROR;
+            color = theme::colors().error;
             Popup::new(
                 Id::unique("refusal"),
                 ui.ctx().clone(),
@@ -282,7 +282,7 @@ impl Scene<'_> {
             .kind(PopupKind::Tooltip)
             .interactable(false)
             .width(280.0)
-            .show(|ui| widgets::message(ui, (theme::ERROR, Icon::Ban), reason));
+            .show(|ui| widgets::message(ui, (theme::colors().error, Icon::Ban), reason));
         }
         let course = wires::curve(from.unwrap_or(loose), to.unwrap_or(loose));
         wires::paint(ui.painter(), self.camera, &course, color);

@@ -119,8 +119,8 @@ impl Picker {
                 .clicked();
             let cancelled = ui.button("Cancel").clicked();
             if !caution.is_empty() {
-                ui.colored_label(theme::WARNING, caution);
-                ui.label(widgets::icon(Icon::TriangleAlert).color(theme::WARNING));
+                ui.colored_label(theme::colors().warning, caution);
+                ui.label(widgets::icon(Icon::TriangleAlert).color(theme::colors().warning));
             }
             match (is_usable && (confirmed || entered), cancelled) {
                 (true, _) => Answer::Picked(path),

@@ -98,7 +98,7 @@ impl Field<'_> {
         current: &str,
         options: impl FnOnce() -> Vec<String>,
     ) -> Option<String> {
-        let color = if self.dimmed { theme::FAINT } else { theme::TEXT };
+        let color = if self.dimmed { theme::colors().faint } else { theme::colors().text };
         widgets::drop_down(ui, self.name, self.width, (current, color), options)
     }
 

@@ -18,13 +18,13 @@ impl ArgumentEditor<'_> {
         view: &mut View,
     ) -> Option<Change> {
         let (icon, color) = match slot.value {
-            Some(Value::Draw(..)) => (Icon::Dices, theme::GOOD),
-            Some(Value::Var(_)) => (Icon::Variable, theme::WARNING),
+            Some(Value::Draw(..)) => (Icon::Dices, theme::colors().good),
+            Some(Value::Var(_)) => (Icon::Variable, theme::colors().warning),
             Some(Value::Wire(wire)) => {
                 (Icon::Cable, theme::wire_color(self.document.carried(wire)))
             }
-            _ if slot.is_default => (Icon::Ellipsis, theme::FAINT),
-            _ => (Icon::Ellipsis, theme::TEXT),
+            _ if slot.is_default => (Icon::Ellipsis, theme::colors().faint),
+            _ => (Icon::Ellipsis, theme::colors().text),
         };
         let button =
             widgets::tinted_icon_button(ui, icon, color, &format!("Options for {}", slot.path));

@@ -68,7 +68,7 @@ pub fn label_width<'a>(ui: &Ui, params: impl Iterator<Item = &'a Param>) -> f32 
             ui.painter(),
             param.name,
             theme::regular(LABEL_SIZE),
-            theme::TEXT,
+            theme::colors().text,
             f32::INFINITY,
         );
         name.size().x + if param.arity == Arity::One { 4.0 } else { CHEVRON_WIDTH + 2.0 }
@@ -80,7 +80,7 @@ pub fn label_width<'a>(ui: &Ui, params: impl Iterator<Item = &'a Param>) -> f32 
 pub fn label(ui: &mut Ui, width: f32, text: &str, depth: usize, is_dimmed: bool) -> Response {
     let (mut rect, response) = ui.allocate_exact_size(vec2(width, theme::ROW), Sense::hover());
     rect.min.x += depth.min(5) as f32 * INDENT;
-    let color = if is_dimmed { theme::MUTED } else { theme::TEXT };
+    let color = if is_dimmed { theme::colors().muted } else { theme::colors().text };
     widgets::paint_line(
         ui.painter(),
         rect,
@@ -153,8 +153,8 @@ impl ArgumentEditor<'_> {
             let toggle = ui.interact(response.rect, response.id.with("unfold"), Sense::click());
             widgets::name(&toggle, Role::Button, &format!("Unfold {}", slot.path));
             let icon = if view.is_unfolded { Icon::ChevronDown } else { Icon::ChevronRight };
-            let color = if toggle.hovered() { theme::TEXT } else { theme::FAINT };
-            ui.painter().rect_filled(place, 0, theme::PANEL);
+            let color = if toggle.hovered() { theme::colors().text } else { theme::colors().faint };
+            ui.painter().rect_filled(place, 0, theme::colors().panel);
             widgets::paint_icon(ui.painter(), place, icon, 13.0, color);
             view.is_unfolded ^= toggle.clicked();
             toggle.on_hover_ui(|ui| self.tooltip(ui));

@@ -17,10 +17,15 @@ impl LayoutInspector {
                 ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
                     ui.shrink_clip_rect(ui.max_rect());
                     ui.label(RichText::new("Layout").font(theme::strong(13.0)));
-                    ui.add(Label::new(RichText::new(&self.at.node).color(theme::MUTED)).truncate());
+                    ui.add(
+                        Label::new(RichText::new(&self.at.node).color(theme::colors().muted))
+                            .truncate(),
+                    );
                     let is_busy = self.worker.is_busy() || self.coverage.worker.is_busy();
                     if is_busy && self.editor.gesture.is_none() {
-                        ui.label(RichText::new("  updating…").small().color(theme::ACCENT));
+                        ui.label(
+                            RichText::new("  updating…").small().color(theme::colors().accent),
+                        );
                     }
                 });
             });
@@ -74,7 +79,7 @@ impl LayoutInspector {
     }
 
     fn replay(&mut self, ui: &mut Ui, pastes: usize) {
-        ui.label(RichText::new("Replay").color(theme::MUTED));
+        ui.label(RichText::new("Replay").color(theme::colors().muted));
         ui.spacing_mut().slider_width = (ui.available_width() - 110.0).clamp(40.0, 260.0);
         ui.spacing_mut().slider_rail_height = 4.0;
         ui.spacing_mut().interact_size.y = 16.0;
@@ -84,6 +89,6 @@ impl LayoutInspector {
             self.replayed = Some(made);
         }
         let count = format!("{made} of {}", widgets::counted(pastes, "paste"));
-        ui.label(RichText::new(count).size(12.0).color(theme::FAINT));
+        ui.label(RichText::new(count).size(12.0).color(theme::colors().faint));
     }
 }

@@ -170,7 +170,8 @@ impl LayoutInspector {
     }
 
     pub fn show(&mut self, ui: &mut Ui, document: &Document, actions: &mut Actions) {
-        let panel = |x, y| Frame::new().fill(theme::PANEL).inner_margin(Margin::symmetric(x, y));
+        let panel =
+            |x, y| Frame::new().fill(theme::colors().panel).inner_margin(Margin::symmetric(x, y));
         Panel::top("layout heading").frame(panel(10, 6)).show(ui, |ui| self.heading(ui));
         if ui.ctx().dragged_id().or(ui.ctx().drag_stopped_id()).is_none() {
             self.editor.gesture = None;
@@ -262,8 +263,8 @@ impl LayoutInspector {
 /// The column at the side, and the rest.
 fn panels(ui: &Ui) -> (Panel, CentralPanel) {
     let width = (ui.available_width() * 0.34).clamp(270.0, 380.0).round();
-    let side = Panel::right("layout side").frame(Frame::new().fill(theme::PANEL));
-    let middle = CentralPanel::no_frame().frame(Frame::new().fill(theme::CANVAS));
+    let side = Panel::right("layout side").frame(Frame::new().fill(theme::colors().panel));
+    let middle = CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas));
     (side.resizable(false).exact_size(width), middle)
 }
 
@@ -273,6 +274,6 @@ fn hint(ui: &mut Ui, text: &str) {
 
 fn failure(ui: &mut Ui, error: &str) {
     Frame::new().inner_margin(16).show(ui, |ui| {
-        widgets::message(ui, (theme::ERROR, Icon::CircleAlert), error);
+        widgets::message(ui, (theme::colors().error, Icon::CircleAlert), error);
     });
 }

@@ -89,10 +89,10 @@ impl LayoutInspector {
                 ui.painter().rect_filled(
                     plate,
                     theme::RADIUS,
-                    theme::ACCENT_FILL.gamma_multiply(0.6),
+                    theme::colors().accent_fill.gamma_multiply(0.6),
                 );
             } else if row.about().is_some() && row.about() == self.look.focus {
-                ui.painter().rect_filled(plate, theme::RADIUS, theme::FIELD);
+                ui.painter().rect_filled(plate, theme::RADIUS, theme::colors().field);
             }
             if ui.is_rect_visible(rect) {
                 row.draw(&mut shapes, drawing::frame(rect));

@@ -29,7 +29,14 @@ pub fn readout(ui: &Ui, text: &str) {
         text,
     );
     let font = theme::regular(12.0);
-    widgets::paint_line(ui.painter(), rect, Align2::CENTER_CENTER, text, font, theme::MUTED);
+    widgets::paint_line(
+        ui.painter(),
+        rect,
+        Align2::CENTER_CENTER,
+        text,
+        font,
+        theme::colors().muted,
+    );
 }
 
 /// The paste that is seen at a point, or else the last one that was clipped there.

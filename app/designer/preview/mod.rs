@@ -142,7 +142,7 @@ impl PreviewPanel {
             Some(Err(error)) => {
                 ui.add_space(8.0);
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    widgets::message(ui, (theme::ERROR, Icon::CircleAlert), error);
+                    widgets::message(ui, (theme::colors().error, Icon::CircleAlert), error);
                 });
             }
             None => grid.show_blanks(ui),
@@ -158,13 +158,13 @@ impl PreviewPanel {
         room: f32,
     ) {
         ui.label(RichText::new("Preview").font(theme::strong(13.0)));
-        ui.label(RichText::new(subject).color(theme::MUTED));
+        ui.label(RichText::new(subject).color(theme::colors().muted));
         if let Some(wire) = pick(ui, choices, shown, room) {
             self.picked_wire.clone_from(wire);
             ui.ctx().request_repaint();
         }
         if self.worker.as_ref().is_some_and(|(worker, _)| worker.is_busy()) {
-            ui.label(RichText::new("  updating…").small().color(theme::ACCENT));
+            ui.label(RichText::new("  updating…").small().color(theme::colors().accent));
         } else if self.current().is_some_and(|shown| shown.is_stretched) {
             let note = RichText::new("  levels stretched for display").small().weak();
             ui.add(Label::new(note).truncate()).on_hover_text(
@@ -197,7 +197,7 @@ impl PreviewPanel {
             ui.label(
                 RichText::new(format!("{}–{end} of {total}", first + 1))
                     .size(12.0)
-                    .color(theme::MUTED),
+                    .color(theme::colors().muted),
             );
         }
         if widgets::icon_clicked(ui, first > 0, Icon::ChevronLeft, "Previous samples") {
@@ -243,7 +243,10 @@ fn pick<'a>(
     }
     let labels = || choices.iter().map(|(label, _)| label);
     let width = |label: &String| {
-        widgets::line(ui.painter(), label, theme::regular(13.0), theme::TEXT, room).size().x + 22.0
+        widgets::line(ui.painter(), label, theme::regular(13.0), theme::colors().text, room)
+            .size()
+            .x
+            + 22.0
     };
     let picked = if labels().map(width).sum::<f32>() > room {
         let options = || labels().cloned().collect();
@@ -251,7 +254,7 @@ fn pick<'a>(
             ui,
             "What to preview",
             room.clamp(100.0, 180.0),
-            (shown, theme::TEXT),
+            (shown, theme::colors().text),
             options,
         )
     } else {

@@ -71,7 +71,7 @@ impl Grid {
     /// Holds the place of samples that are on their way.
     pub fn show_blanks(&self, ui: &Ui) {
         for frame in self.frames() {
-            ui.painter().rect_filled(frame, theme::RADIUS, theme::CANVAS);
+            ui.painter().rect_filled(frame, theme::RADIUS, theme::colors().canvas);
         }
     }
 
@@ -90,8 +90,8 @@ fn caption(ui: &Ui, frame: Rect, source: &str, detail: &str) -> Rect {
         vec2(frame.width(), CAPTION - 5.0),
     );
     for (align, text, size, color) in [
-        (Align2::LEFT_TOP, source, 11.5, theme::MUTED),
-        (Align2::LEFT_BOTTOM, detail, 11.0, theme::FAINT),
+        (Align2::LEFT_TOP, source, 11.5, theme::colors().muted),
+        (Align2::LEFT_BOTTOM, detail, 11.0, theme::colors().faint),
     ] {
         widgets::paint_line(ui.painter(), rect, align, text, theme::regular(size), color);
     }
@@ -99,11 +99,11 @@ fn caption(ui: &Ui, frame: Rect, source: &str, detail: &str) -> Rect {
 }
 
 fn failed_tile(ui: &mut Ui, frame: Rect, failure: &PreviewFailure) {
-    ui.painter().rect_filled(frame, theme::RADIUS, theme::CANVAS);
+    ui.painter().rect_filled(frame, theme::RADIUS, theme::colors().canvas);
     caption(ui, frame, &failure.source, "A run stops here");
     let mut inside = ui.new_child(UiBuilder::new().max_rect(frame.shrink(8.0)));
     inside.shrink_clip_rect(frame.shrink(4.0));
-    widgets::message(&mut inside, (theme::ERROR, Icon::CircleAlert), &failure.message)
+    widgets::message(&mut inside, (theme::colors().error, Icon::CircleAlert), &failure.message)
         .on_hover_text(&failure.message);
 }
 
@@ -111,7 +111,7 @@ impl Page<'_> {
     /// Returns whether the tile was clicked to see its layout.
     fn tile(&self, ui: &Ui, frame: Rect, sample: &PreviewSample, textures: &Textures) -> bool {
         let painter = ui.painter();
-        painter.rect_filled(frame, theme::RADIUS, theme::CANVAS);
+        painter.rect_filled(frame, theme::RADIUS, theme::colors().canvas);
         let texture = textures.get(&Sheet::Output);
         if texture.is_some() {
             self.picture(ui, frame, sample, textures);
@@ -121,10 +121,14 @@ impl Page<'_> {
             } else {
                 theme::regular(11.5)
             };
-            let text =
-                painter.layout(picture::numbers(sample), font, theme::TEXT, frame.width() - 16.0);
+            let text = painter.layout(
+                picture::numbers(sample),
+                font,
+                theme::colors().text,
+                frame.width() - 16.0,
+            );
             let place = Align2::CENTER_CENTER.align_size_within_rect(text.size(), frame);
-            painter.with_clip_rect(frame.shrink(4.0)).galley(place.min, text, theme::TEXT);
+            painter.with_clip_rect(frame.shrink(4.0)).galley(place.min, text, theme::colors().text);
         }
 
         let numbered = format!("Sample {}", sample.number);

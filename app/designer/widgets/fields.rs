@@ -38,7 +38,7 @@ impl NumberField<'_> {
         }
         if !self.prefix.is_empty() {
             let prefix = RichText::new(format!("{} ", self.prefix));
-            drag = drag.prefix(prefix.size(11.0).color(theme::MUTED));
+            drag = drag.prefix(prefix.size(11.0).color(theme::colors().muted));
         }
 
         let mut inside = ui.new_child(UiBuilder::new().id_salt(self.name).max_rect(rect));
@@ -48,7 +48,7 @@ impl NumberField<'_> {
         visuals.widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
         visuals.widgets.hovered.weak_bg_fill = Color32::from_white_alpha(10);
         visuals.widgets.active.weak_bg_fill = Color32::from_white_alpha(10);
-        visuals.override_text_color = self.dimmed.then_some(theme::FAINT);
+        visuals.override_text_color = self.dimmed.then_some(theme::colors().faint);
         inside.put(rect, drag).accessible_name(self.name);
 
         let edited = if self.whole && edited != value { edited.round() } else { edited };
@@ -57,11 +57,12 @@ impl NumberField<'_> {
     }
 
     fn paint_bar(&self, ui: &Ui, rect: Rect, share: Option<f64>) {
-        ui.painter().rect_filled(rect, theme::RADIUS, theme::FIELD);
+        ui.painter().rect_filled(rect, theme::RADIUS, theme::colors().field);
         if let Some(share) = share.filter(|share| *share > 0.0) {
             let filled = rect.with_max_x(rect.left() + rect.width() * share.min(1.0) as f32);
             let color =
-                if self.dimmed { theme::HOVER } else { theme::ACCENT_FILL }.gamma_multiply(0.55);
+                if self.dimmed { theme::colors().hover } else { theme::colors().accent_fill }
+                    .gamma_multiply(0.55);
             ui.painter().with_clip_rect(filled).rect_filled(rect, theme::RADIUS, color);
         }
     }
@@ -105,7 +106,7 @@ impl<'a> TextField<'a> {
             .id(id)
             .font(self.font.clone())
             .hint_text(self.hint.to_owned())
-            .text_color(if self.dimmed { theme::FAINT } else { theme::TEXT })
+            .text_color(if self.dimmed { theme::colors().faint } else { theme::colors().text })
             .margin(Margin::symmetric(7, 4))
             .align(Align2::LEFT_CENTER)
             .desired_width(width)
@@ -135,12 +136,20 @@ pub fn switch(ui: &mut Ui, name: &str, on: bool, dimmed: bool) -> Option<bool> {
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, on, name));
     let track: Rect = Align2::LEFT_CENTER.align_size_within_rect(vec2(30.0, 16.0), rect);
     let strength = if dimmed { 0.5 } else { 1.0 };
-    let fill = if on { theme::ACCENT_FILL.gamma_multiply(strength) } else { theme::HOVER };
+    let fill = if on {
+        theme::colors().accent_fill.gamma_multiply(strength)
+    } else {
+        theme::colors().hover
+    };
     let lit = !dimmed || response.hovered() || response.has_focus();
     let travel = ui.ctx().animate_bool_responsive(response.id, on);
     let knob =
         pos2(emath::lerp(track.left() + 8.0..=track.right() - 8.0, travel), track.center().y);
     ui.painter().rect_filled(track, 8, fill);
-    ui.painter().circle_filled(knob, 5.5, if lit { theme::TEXT } else { theme::FAINT });
+    ui.painter().circle_filled(
+        knob,
+        5.5,
+        if lit { theme::colors().text } else { theme::colors().faint },
+    );
     response.clicked().then_some(!on)
 }

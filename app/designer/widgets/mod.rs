@@ -14,7 +14,7 @@ use lucide_icons::Icon;
 use std::sync::Arc;
 
 pub fn icon(icon: Icon) -> RichText {
-    RichText::new(icon.unicode()).font(theme::icons(14.0)).color(theme::MUTED)
+    RichText::new(icon.unicode()).font(theme::icons(14.0)).color(theme::colors().muted)
 }
 
 pub fn paint_icon(painter: &Painter, rect: Rect, icon: Icon, size: f32, color: Color32) {
@@ -56,16 +56,16 @@ pub fn name(response: &Response, role: Role, name: &str) {
 
 /// A square button whose label shows as a tooltip.
 pub fn icon_button(ui: &mut Ui, icon: Icon, label: &str) -> Response {
-    tinted_icon_button(ui, icon, theme::MUTED, label)
+    tinted_icon_button(ui, icon, theme::colors().muted, label)
 }
 
 pub fn tinted_icon_button(ui: &mut Ui, icon: Icon, color: Color32, label: &str) -> Response {
     let (rect, response) = ui.allocate_exact_size(Vec2::splat(theme::ROW), Sense::click());
     let lit = response.hovered() || response.has_focus();
     if lit {
-        ui.painter().rect_filled(rect, theme::RADIUS, theme::HOVER);
+        ui.painter().rect_filled(rect, theme::RADIUS, theme::colors().hover);
     }
-    paint_icon(ui.painter(), rect, icon, 14.0, if lit { theme::TEXT } else { color });
+    paint_icon(ui.painter(), rect, icon, 14.0, if lit { theme::colors().text } else { color });
     name(&response, Role::Button, label);
     response.on_hover_text(label)
 }
@@ -77,7 +77,11 @@ pub fn icon_clicked(ui: &mut Ui, enabled: bool, icon: Icon, label: &str) -> bool
 
 /// A button that stays lit while it is on. Returns whether it was switched.
 pub fn toggle(ui: &mut Ui, is_on: bool, label: &str, help: &str) -> bool {
-    let text = RichText::new(label).color(if is_on { theme::TEXT } else { theme::MUTED });
+    let text = RichText::new(label).color(if is_on {
+        theme::colors().text
+    } else {
+        theme::colors().muted
+    });
     let is_switched = ui.add(Button::new(text).selected(is_on)).on_hover_text(help).clicked();
     if is_switched {
         ui.ctx().request_repaint();
@@ -102,11 +106,15 @@ pub fn labelled_button(ui: &mut Ui, symbol: Icon, label: &str) -> Response {
 }
 
 pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
-    ui.add(Button::new(label).fill(theme::ACCENT_FILL).min_size(vec2(72.0, theme::ROW)))
+    ui.add(Button::new(label).fill(theme::colors().accent_fill).min_size(vec2(72.0, theme::ROW)))
 }
 
 pub fn tab(ui: &mut Ui, selected: bool, label: &str) -> Response {
-    let text = RichText::new(label).color(if selected { theme::TEXT } else { theme::FAINT });
+    let text = RichText::new(label).color(if selected {
+        theme::colors().text
+    } else {
+        theme::colors().faint
+    });
     ui.add(Button::new(text).frame_when_inactive(selected))
 }
 
@@ -147,7 +155,7 @@ pub fn section(ui: &mut Ui, title: &str) {
 }
 
 pub fn note(ui: &mut Ui, text: &str) {
-    ui.add(Label::new(RichText::new(text).size(12.0).color(theme::FAINT)).wrap());
+    ui.add(Label::new(RichText::new(text).size(12.0).color(theme::colors().faint)).wrap());
 }
 
 /// Wrapped text behind an icon, both in one colour.

@@ -1,0 +1,55 @@
+//! The buttons that float over the canvas.
+
+use super::Canvas;
+use crate::designer::action::Actions;
+use crate::designer::bars::{floating, tool};
+use crate::designer::command::Command;
+use crate::designer::editor::EditCommand;
+use crate::designer::viewer::ViewCommand;
+use crate::designer::{theme, widgets};
+use eframe::egui::{Align, Align2, Button, Layout, Sense, Ui, UiBuilder, vec2};
+
+pub fn show(ui: &mut Ui, canvas: &Canvas, has_layout: bool, actions: &mut Actions) {
+    let strip = canvas.view().shrink(10.0);
+    let strip = strip.with_max_y(strip.top() + theme::ROW + 8.0);
+    let mut left =
+        ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::left_to_right(Align::Center)));
+    let add = Command::Edit(EditCommand::AddNode);
+    let button = Button::new((widgets::icon(add.icon()).color(theme::colors().text), add.label()));
+    let button = left.add(button.fill(theme::colors().accent_fill).min_size(vec2(104.0, 28.0)));
+    if button.accessible_name("Add a node").on_hover_text(add.shortcut_text(ui.ctx())).clicked() {
+        actions.command(add);
+    }
+    if has_layout {
+        let inspect = Command::View(ViewCommand::InspectLayout);
+        let button = Button::new((widgets::icon(inspect.icon()), inspect.label()));
+        let button = left.add(button.min_size(vec2(0.0, 28.0))).accessible_name(inspect.label());
+        if button.on_hover_text(inspect.shortcut_text(ui.ctx())).clicked() {
+            actions.command(inspect);
+        }
+    }
+
+    let mut right =
+        ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::right_to_left(Align::Center)));
+    floating().show(&mut right, |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        for command in [
+            Command::Edit(EditCommand::Arrange),
+            Command::Edit(EditCommand::ZoomToFit),
+            Command::Edit(EditCommand::ZoomIn),
+        ] {
+            tool(ui, command, true, actions);
+        }
+        let (rect, _) = ui.allocate_exact_size(vec2(38.0, theme::ROW), Sense::hover());
+        let percent = format!("{:.0}%", canvas.zoom() * 100.0);
+        widgets::paint_line(
+            ui.painter(),
+            rect,
+            Align2::CENTER_CENTER,
+            &percent,
+            theme::regular(11.5),
+            theme::colors().muted,
+        );
+        tool(ui, Command::Edit(EditCommand::ZoomOut), true, actions);
+    });
+}

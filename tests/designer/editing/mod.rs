@@ -1,0 +1,1 @@
+//! Each editing gesture, with its undo and redo.
