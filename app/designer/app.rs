@@ -21,7 +21,7 @@ pub struct Designer {
     pub(super) debugger: Debugger,
     /// Why the last thing tried was not done. The next edit or command clears it.
     pub(super) refusal: Option<String>,
-    files: Files,
+    pub(super) files: Files,
     window_title: String,
 }
 
@@ -57,6 +57,7 @@ impl Designer {
     /// Draws one frame.
     pub fn show(&mut self, ui: &mut Ui) {
         let ctx = ui.ctx().clone();
+        theme::follow(&ctx);
         let is_asking = self.files.is_asking()
             || self.editor.is_asking()
             || self.viewer.is_asking()
@@ -90,6 +91,8 @@ impl Designer {
         if ctx.dragged_id().is_none() {
             self.document.end_gesture();
         }
+        // A preview of this frame's edits starts now, and not a frame later.
+        self.update_viewer(&ctx);
         self.update_window_title(&ctx);
     }
 
@@ -152,6 +155,7 @@ impl Designer {
             Command::Edit(command) => self.run_edit(ctx, command),
             Command::View(command) => self.run_view(ctx, command),
             Command::Debug(command) => self.run_debug(ctx, command),
+            Command::Theme(theme) => ctx.set_theme(theme),
             command => self.files.request(command),
         }
     }

@@ -3,7 +3,7 @@
 use super::debugger::{self, DebugCommand};
 use super::editor::{self, EditCommand};
 use super::viewer::{self, ViewCommand};
-use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers};
+use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, ThemePreference};
 use lucide_icons::Icon;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,7 @@ pub enum Command {
     Save,
     SaveAs,
     Quit,
+    Theme(ThemePreference),
     Edit(EditCommand),
     View(ViewCommand),
     Debug(DebugCommand),
@@ -60,6 +61,9 @@ const ENTRIES: &[Entry] = &[
     entry(Command::Save, "Save", Icon::Save, (Menu::File, 1), &[(CTRL, Key::S)]),
     entry(Command::SaveAs, "Save as…", Icon::SaveAll, (Menu::File, 1), &[(CTRL_SHIFT, Key::S)]),
     entry(Command::Quit, "Quit", Icon::LogOut, (Menu::File, 9), &[(CTRL, Key::Q)]),
+    entry(Command::Theme(ThemePreference::Light), "Light theme", Icon::Sun, (Menu::View, 9), &[]),
+    entry(Command::Theme(ThemePreference::Dark), "Dark theme", Icon::Moon, (Menu::View, 9), &[]),
+    entry(Command::Theme(ThemePreference::System), "System's theme", Icon::SunMoon, (Menu::View, 9), &[]),
 ];
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {

@@ -17,6 +17,7 @@ mod files;
 mod inspector;
 mod layout;
 mod preview;
+mod task;
 mod theme;
 mod viewer;
 mod widgets;

@@ -9,6 +9,7 @@ use eframe::egui::{
 use lucide_icons::Icon;
 use pasteup_engine::error::Problem;
 use pasteup_engine::schema::{Carries, Category};
+use std::cell::Cell;
 
 const fn rgb(hex: u32) -> Color32 {
     let [_, red, green, blue] = hex.to_be_bytes();
@@ -26,11 +27,24 @@ pub struct Colors {
     pub text: Color32,
     pub muted: Color32,
     pub faint: Color32,
+    /// For text and lines.
     pub accent: Color32,
+    /// Behind `text`, for what is selected or switched on.
     pub accent_fill: Color32,
+    /// Behind white text, for the one button that leads on.
+    pub primary: Color32,
     pub good: Color32,
     pub warning: Color32,
     pub error: Color32,
+    /// Under what floats.
+    pub shadow: Color32,
+    /// Over the window, behind a dialog.
+    pub backdrop: Color32,
+    pub amber: Color32,
+    pub blue: Color32,
+    pub pink: Color32,
+    pub violet: Color32,
+    pub green: Color32,
 }
 
 const DARK: Colors = Colors {
@@ -42,25 +56,70 @@ const DARK: Colors = Colors {
     hover: rgb(0x373d4a),
     line: rgb(0x30353f),
     text: rgb(0xe6e9ef),
-    muted: rgb(0xa6aebd),
-    faint: rgb(0x7f8899),
+    muted: rgb(0xb0b7c5),
+    faint: rgb(0x8f98a9),
     accent: rgb(0x6ea8ff),
     accent_fill: rgb(0x2f5ca8),
+    primary: rgb(0x2f66c4),
     good: rgb(0x62c993),
     warning: rgb(0xf0be5a),
     error: rgb(0xff7f7a),
+    shadow: Color32::from_black_alpha(110),
+    backdrop: Color32::from_black_alpha(120),
+    amber: rgb(0xe8ae5c),
+    blue: rgb(0x63b3f2),
+    pink: rgb(0xee86b7),
+    violet: rgb(0xab95f5),
+    green: rgb(0x6fd0a4),
 };
+
+const LIGHT: Colors = Colors {
+    canvas: rgb(0xedeff3),
+    grid: rgb(0xc9ced8),
+    panel: rgb(0xfafbfc),
+    card: rgb(0xffffff),
+    field: rgb(0xe9ecf1),
+    hover: rgb(0xd9dee7),
+    line: rgb(0xd3d8e0),
+    text: rgb(0x1a1e26),
+    muted: rgb(0x474f5e),
+    faint: rgb(0x606979),
+    accent: rgb(0x1d5fcc),
+    accent_fill: rgb(0xb4d0fb),
+    primary: rgb(0x2266d9),
+    good: rgb(0x157545),
+    warning: rgb(0x8c5c00),
+    error: rgb(0xbf2a28),
+    shadow: Color32::from_black_alpha(36),
+    backdrop: Color32::from_black_alpha(70),
+    amber: rgb(0x9a5800),
+    blue: rgb(0x1268b5),
+    pink: rgb(0xb62b73),
+    violet: rgb(0x6a48d2),
+    green: rgb(0x0c7650),
+};
+
+thread_local! {
+    /// That of the window which this thread is drawing.
+    static IN_USE: Cell<Theme> = const { Cell::new(Theme::Dark) };
+}
+
+/// Makes [`colors`] give those of the context's theme. Call it at the start of each frame.
+pub fn follow(ctx: &Context) {
+    IN_USE.set(ctx.theme());
+}
 
 /// The colours of the theme in use.
 pub fn colors() -> &'static Colors {
-    &DARK
+    colors_of(IN_USE.get())
 }
 
-const AMBER: Color32 = rgb(0xe8ae5c);
-const BLUE: Color32 = rgb(0x63b3f2);
-const PINK: Color32 = rgb(0xee86b7);
-const VIOLET: Color32 = rgb(0xab95f5);
-const GREEN: Color32 = rgb(0x6fd0a4);
+fn colors_of(theme: Theme) -> &'static Colors {
+    match theme {
+        Theme::Dark => &DARK,
+        Theme::Light => &LIGHT,
+    }
+}
 
 /// The height of a field or a button.
 pub const ROW: f32 = 24.0;
@@ -68,25 +127,25 @@ pub const RADIUS: u8 = 5;
 
 pub fn category_look(category: Category) -> (Color32, Icon) {
     match category {
-        Category::Read => (AMBER, Icon::FolderOpen),
-        Category::Geometry => (BLUE, Icon::Crop),
-        Category::Labels => (PINK, Icon::Tag),
-        Category::Paste => (PINK, Icon::Layers),
-        Category::Color => (VIOLET, Icon::Palette),
-        Category::Filter => (VIOLET, Icon::Droplets),
-        Category::Erase => (BLUE, Icon::Eraser),
-        Category::Control => (GREEN, Icon::Split),
-        Category::Convert => (VIOLET, Icon::Blend),
-        Category::Numbers => (GREEN, Icon::Dices),
+        Category::Read => (colors().amber, Icon::FolderOpen),
+        Category::Geometry => (colors().blue, Icon::Crop),
+        Category::Labels => (colors().pink, Icon::Tag),
+        Category::Paste => (colors().pink, Icon::Layers),
+        Category::Color => (colors().violet, Icon::Palette),
+        Category::Filter => (colors().violet, Icon::Droplets),
+        Category::Erase => (colors().blue, Icon::Eraser),
+        Category::Control => (colors().green, Icon::Split),
+        Category::Convert => (colors().violet, Icon::Blend),
+        Category::Numbers => (colors().green, Icon::Dices),
     }
 }
 
 pub fn wire_color(carries: Carries) -> Color32 {
     match carries {
-        Carries::File => AMBER,
-        Carries::Image => BLUE,
-        Carries::Numbers => GREEN,
-        Carries::Array => VIOLET,
+        Carries::File => colors().amber,
+        Carries::Image => colors().blue,
+        Carries::Numbers => colors().green,
+        Carries::Array => colors().violet,
         Carries::Anything => colors().muted,
     }
 }
@@ -115,8 +174,9 @@ pub fn icons(size: f32) -> FontId {
 /// Gives a context the designer's look. Call it before the first frame.
 pub fn install(ctx: &Context) {
     ctx.set_fonts(fonts());
-    ctx.set_theme(Theme::Dark);
-    ctx.style_mut_of(Theme::Dark, restyle);
+    for theme in [Theme::Dark, Theme::Light] {
+        ctx.style_mut_of(theme, |style| restyle(style, colors_of(theme)));
+    }
     // A field must hand in its text before a press elsewhere takes it off the screen.
     ctx.options_mut(|options| options.input_options.surrender_focus_on = SurrenderFocusOn::Presses);
 }
@@ -142,7 +202,7 @@ fn fonts() -> FontDefinitions {
     fonts
 }
 
-fn restyle(style: &mut Style) {
+fn restyle(style: &mut Style, colors: &Colors) {
     style.text_styles.extend([
         (TextStyle::Small, regular(11.5)),
         (TextStyle::Body, regular(13.0)),
@@ -163,35 +223,65 @@ fn restyle(style: &mut Style) {
     spacing.scroll = ScrollStyle { dormant_handle_opacity: 0.3, ..ScrollStyle::floating() };
 
     let visuals = &mut style.visuals;
-    visuals.panel_fill = colors().panel;
-    visuals.window_fill = colors().card;
-    visuals.window_stroke = Stroke::new(1.0, colors().hover);
+    visuals.panel_fill = colors.panel;
+    visuals.window_fill = colors.card;
+    visuals.window_stroke = Stroke::new(1.0, colors.hover);
     visuals.window_corner_radius = CornerRadius::same(10);
     visuals.menu_corner_radius = CornerRadius::same(8);
-    visuals.popup_shadow =
-        Shadow { offset: [0, 6], blur: 20, spread: 0, color: Color32::from_black_alpha(120) };
-    visuals.extreme_bg_color = colors().canvas;
-    visuals.text_edit_bg_color = Some(colors().field);
-    visuals.weak_text_color = Some(colors().faint);
-    visuals.selection.bg_fill = colors().accent_fill;
-    visuals.selection.stroke = Stroke::new(1.0, rgb(0xb9d4ff));
-    visuals.text_cursor.stroke.color = colors().accent;
+    visuals.popup_shadow = Shadow { offset: [0, 6], blur: 20, spread: 0, color: colors.shadow };
+    visuals.window_shadow = visuals.popup_shadow;
+    visuals.faint_bg_color = colors.card;
+    visuals.hyperlink_color = colors.accent;
+    (visuals.warn_fg_color, visuals.error_fg_color) = (colors.warning, colors.error);
+    visuals.extreme_bg_color = colors.canvas;
+    visuals.text_edit_bg_color = Some(colors.field);
+    visuals.weak_text_color = Some(colors.faint);
+    visuals.selection.bg_fill = colors.accent_fill;
+    visuals.selection.stroke = Stroke::new(1.0, colors.text.lerp_to_gamma(colors.accent, 0.35));
+    visuals.text_cursor.stroke.color = colors.accent;
     // A blinking cursor would keep an idle window drawing.
     visuals.text_cursor.blink = false;
 
     let widgets = &mut visuals.widgets;
     for (state, fill) in [
-        (&mut widgets.noninteractive, colors().panel),
-        (&mut widgets.inactive, colors().field),
-        (&mut widgets.hovered, colors().hover),
-        (&mut widgets.active, colors().hover),
-        (&mut widgets.open, colors().hover),
+        (&mut widgets.noninteractive, colors.panel),
+        (&mut widgets.inactive, colors.field),
+        (&mut widgets.hovered, colors.hover),
+        (&mut widgets.active, colors.hover),
+        (&mut widgets.open, colors.hover),
     ] {
         (state.bg_fill, state.weak_bg_fill) = (fill, fill);
         state.bg_stroke = Stroke::NONE;
-        state.fg_stroke = Stroke::new(1.2, colors().text);
+        state.fg_stroke = Stroke::new(1.2, colors.text);
         state.corner_radius = CornerRadius::same(RADIUS);
         state.expansion = 0.0;
     }
-    widgets.noninteractive.bg_stroke = Stroke::new(1.0, colors().line);
+    widgets.noninteractive.bg_stroke = Stroke::new(1.0, colors.line);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use eframe::egui::Rgba;
+
+    /// As WCAG defines it.
+    fn contrast(a: Color32, b: Color32) -> f32 {
+        let luminance = |color: Rgba| 0.2126 * color.r() + 0.7152 * color.g() + 0.0722 * color.b();
+        let [a, b] = [a, b].map(|color| luminance(color.into()) + 0.05);
+        a.max(b) / a.min(b)
+    }
+
+    #[test]
+    fn text_is_readable_in_both_themes() {
+        for c in [&DARK, &LIGHT] {
+            let inks = [c.text, c.muted, c.faint, c.accent, c.good, c.warning, c.error];
+            let mut pairs = vec![(c.text, c.accent_fill), (Color32::WHITE, c.primary)];
+            for ink in inks.into_iter().chain([c.amber, c.blue, c.pink, c.violet, c.green]) {
+                pairs.extend([c.canvas, c.panel, c.card, c.field].map(|ground| (ink, ground)));
+            }
+            for (ink, ground) in pairs {
+                assert!(contrast(ink, ground) >= 4.5, "{ink:?} on {ground:?}");
+            }
+        }
+    }
 }

@@ -1,15 +1,17 @@
 //! Opening and saving, and the questions that go with them.
 
+mod listing;
 mod picker;
+
+pub use picker::{Answer, Picker, Wanted};
 
 use super::action::{Action, Actions};
 use super::command::Command;
 use super::document::{Document, Edit};
-use super::{theme, widgets};
-use eframe::egui::{Align, Context, Frame, Id, Layout, Modal, ModalResponse, Ui, ViewportCommand};
+use super::widgets::{self, button_row, dialog};
+use eframe::egui::{Context, ViewportCommand};
 use pasteup_engine::error::Result;
 use pasteup_engine::graph::{Graph, Value};
-use picker::{Answer, Picker, Wanted};
 use std::path::{Path, PathBuf};
 
 /// Where a picked path goes.
@@ -36,7 +38,7 @@ enum Stage {
     AskingToSave(Command),
     /// Nothing stands in the command's way any more.
     Cleared(Command),
-    Picking(Picker, Purpose),
+    Picking(Box<Picker>, Purpose),
     Quitting,
 }
 
@@ -148,25 +150,27 @@ impl Files {
 
     fn pick(&self, ctx: &Context, document: &Document, purpose: Purpose) -> Stage {
         let wanted = match &purpose {
-            Purpose::Open => Wanted::Graph,
+            Purpose::Open => Wanted::file("Open a graph", &["ron"]),
             Purpose::Save { .. } if document.file().is_some() => {
-                Wanted::Destination(document.title())
+                Wanted::destination("Save the graph", &document.title())
             }
-            Purpose::Save { .. } => Wanted::Destination("pipeline.ron".to_owned()),
+            Purpose::Save { .. } => Wanted::destination("Save the graph", "pipeline.ron"),
             Purpose::Fill(
                 PathTarget::Argument { is_file, .. } | PathTarget::Variable { is_file, .. },
             ) => {
                 if *is_file {
-                    Wanted::File
+                    Wanted::file("Choose a file", &[])
                 } else {
-                    Wanted::Folder
+                    Wanted::folder("Choose a folder")
                 }
             }
         };
-        Stage::Picking(
-            Picker::new(ctx, wanted, graph_folder(document), self.paths_are_typed),
-            purpose,
-        )
+        Stage::Picking(Box::new(self.picker(ctx, document, wanted)), purpose)
+    }
+
+    /// Starts to ask for a path, in the graph's folder.
+    pub fn picker(&self, ctx: &Context, document: &Document, wanted: Wanted) -> Picker {
+        Picker::new(ctx, wanted, graph_folder(document), self.paths_are_typed)
     }
 }
 
@@ -185,21 +189,6 @@ fn fill(document: &Document, target: PathTarget, path: &Path) -> Edit {
         }
         PathTarget::Variable { name, .. } => Edit::SetVariable { name, value },
     }
-}
-
-fn dialog<T>(ctx: &Context, title: &str, content: impl FnOnce(&mut Ui) -> T) -> ModalResponse<T> {
-    let frame = Frame::popup(&ctx.global_style()).inner_margin(18);
-    Modal::new(Id::unique(title)).frame(frame).show(ctx, |ui| {
-        ui.set_width(440.0);
-        ui.spacing_mut().item_spacing = [8.0, 10.0].into();
-        ui.heading(title);
-        content(ui)
-    })
-}
-
-fn button_row<T>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> T) -> T {
-    let size = [ui.available_width(), theme::ROW].into();
-    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), content).inner
 }
 
 enum Verdict {

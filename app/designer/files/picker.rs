@@ -1,25 +1,37 @@
 //! Asking for a path: with the system's dialog, or in a field where there is none.
 
-use super::{button_row, dialog};
-use crate::designer::{theme, widgets};
+use super::listing::Listing;
+use crate::designer::task::{Poll, Task};
+use crate::designer::theme;
+use crate::designer::widgets::{self, button_row, dialog};
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::io::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, TryRecvError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// rfd reports a missing dialog as a cancelled one. Nobody cancels this fast.
 const NEVER_SHOWN: Duration = Duration::from_millis(400);
 
-#[derive(Clone)]
-pub enum Wanted {
-    Graph,
-    /// A place to save to, with a suggested name.
-    Destination(String),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
     File,
     Folder,
+    /// Either of the two. Systems' dialogs offer only the folder.
+    Data,
+    Destination,
+    NewFolder,
+}
+
+#[derive(Clone)]
+pub struct Wanted {
+    title: String,
+    kind: Kind,
+    /// Without dots. None at all allows any.
+    suffixes: Vec<String>,
+    name: String,
 }
 
 pub enum Answer {
@@ -28,56 +40,129 @@ pub enum Answer {
     Picked(PathBuf),
 }
 
-pub struct Picker {
-    wanted: Wanted,
-    folder: PathBuf,
-    /// The system's dialog, while it is open. It hangs up if it could not be shown.
-    system: Option<Receiver<Answer>>,
-    typed: String,
-}
-
 impl Wanted {
-    fn title_and_verb(&self) -> (&'static str, &'static str) {
-        match self {
-            Self::Graph => ("Open a graph", "Open"),
-            Self::Destination(_) => ("Save the graph", "Save"),
-            Self::File => ("Choose a file", "Choose"),
-            Self::Folder => ("Choose a folder", "Choose"),
+    fn new(title: &str, kind: Kind) -> Self {
+        Self { title: title.to_owned(), kind, suffixes: Vec::new(), name: String::new() }
+    }
+
+    /// A file that exists. Only those with one of the `suffixes`, if there are any, are offered.
+    pub fn file(title: &str, suffixes: &[&str]) -> Self {
+        let suffixes = suffixes.iter().map(|&suffix| suffix.to_owned()).collect();
+        Self { suffixes, ..Self::new(title, Kind::File) }
+    }
+
+    pub fn folder(title: &str) -> Self {
+        Self::new(title, Kind::Folder)
+    }
+
+    /// A folder, or a file with one of the `suffixes`.
+    pub fn folder_or_file(title: &str, suffixes: &[&str]) -> Self {
+        Self { kind: Kind::Data, ..Self::file(title, suffixes) }
+    }
+
+    /// A folder that need not exist yet.
+    pub fn new_folder(title: &str) -> Self {
+        Self::new(title, Kind::NewFolder)
+    }
+
+    /// A file to write, with a suggested name. An answer that has no suffix gets that name's.
+    pub fn destination(title: &str, name: &str) -> Self {
+        let suffix = Path::new(name).extension().map(|suffix| suffix.to_string_lossy().into());
+        let (suffixes, name) = (Vec::from_iter(suffix), name.to_owned());
+        Self { suffixes, name, ..Self::new(title, Kind::Destination) }
+    }
+
+    fn verb(&self) -> &'static str {
+        match self.kind {
+            Kind::Destination => "Save",
+            Kind::File | Kind::Data if self.title.starts_with("Open") => "Open",
+            _ => "Choose",
+        }
+    }
+
+    fn completed(&self, path: PathBuf) -> PathBuf {
+        let lacks_suffix = self.kind == Kind::Destination && path.extension().is_none();
+        match self.suffixes.first() {
+            Some(suffix) if lacks_suffix && !path.is_dir() => path.with_extension(suffix),
+            _ => path,
+        }
+    }
+
+    /// Whether `path` will do, and what to say about it.
+    fn judge(&self, path: &Path) -> (bool, &'static str) {
+        match self.kind {
+            Kind::Destination if path.is_file() => (true, "This replaces a file."),
+            Kind::Destination if !path.parent().is_some_and(Path::is_dir) => {
+                (false, "There is no such folder.")
+            }
+            Kind::Destination => (!path.is_dir(), ""),
+            Kind::NewFolder if path.is_file() => (false, "This is a file."),
+            Kind::Folder if !path.is_dir() => (false, "There is no such folder."),
+            Kind::Data if !path.exists() => (false, "There is no such folder or file."),
+            Kind::File if !path.exists() => (false, "There is no such file."),
+            Kind::File => (path.is_file(), ""),
+            Kind::Folder | Kind::NewFolder | Kind::Data => (true, ""),
         }
     }
 
     fn ask_system(&self, folder: &Path) -> Option<PathBuf> {
-        let dialog =
-            rfd::FileDialog::new().set_title(self.title_and_verb().0).set_directory(folder);
-        match self {
-            Self::Graph => dialog.add_filter("Graphs", &["ron"]).pick_file(),
-            Self::Destination(name) => {
-                dialog.add_filter("Graphs", &["ron"]).set_file_name(name).save_file()
-            }
-            Self::File => dialog.pick_file(),
-            Self::Folder => dialog.pick_folder(),
+        let mut dialog = rfd::FileDialog::new().set_title(&self.title).set_directory(folder);
+        if !self.suffixes.is_empty() && self.kind != Kind::Data {
+            dialog = dialog.add_filter(self.suffixes.join(", "), &self.suffixes);
+        }
+        match self.kind {
+            Kind::File => dialog.pick_file(),
+            Kind::Destination => dialog.set_file_name(&self.name).save_file(),
+            Kind::Folder | Kind::NewFolder | Kind::Data => dialog.pick_folder(),
         }
     }
 }
 
+pub struct Picker {
+    wanted: Wanted,
+    folder: PathBuf,
+    /// The system's dialog, while it is open. It ends without an answer if it could not be shown.
+    system: Option<Task<Option<PathBuf>>>,
+    typed: String,
+    listing: Listing,
+}
+
 impl Picker {
-    pub fn new(ctx: &Context, wanted: Wanted, folder: PathBuf, typed_only: bool) -> Self {
-        let typed = match &wanted {
-            Wanted::Destination(name) => folder.join(name).display().to_string(),
-            _ => format!("{}{MAIN_SEPARATOR}", folder.display()),
-        };
-        let system =
-            (!typed_only).then(|| open_system_dialog(ctx.clone(), wanted.clone(), folder.clone()));
-        Self { wanted, folder, system, typed }
+    pub(super) fn new(ctx: &Context, wanted: Wanted, folder: PathBuf, typed_only: bool) -> Self {
+        let system = (!typed_only).then(|| {
+            let (wanted, folder) = (wanted.clone(), folder.clone());
+            Task::streaming(ctx, "file dialog", move |outbox| {
+                let started = Instant::now();
+                let picked = wanted.ask_system(&folder);
+                if picked.is_some() || started.elapsed() > NEVER_SHOWN {
+                    outbox.send(picked);
+                }
+            })
+        });
+        let start = folder.display().to_string();
+        let typed =
+            format!("{}{MAIN_SEPARATOR}{}", start.trim_end_matches(MAIN_SEPARATOR), wanted.name);
+        let shows_files = !matches!(wanted.kind, Kind::Folder | Kind::NewFolder);
+        let listing = Listing::new(shows_files.then(|| wanted.suffixes.clone()));
+        Self { wanted, folder, system, typed, listing }
     }
 
+    /// Call it in each frame until the answer is no longer pending.
     pub fn show(&mut self, ctx: &Context) -> Answer {
-        match self.system.as_ref().map(Receiver::try_recv) {
-            Some(Ok(answer)) => return answer,
-            Some(Err(TryRecvError::Disconnected)) => self.system = None,
-            Some(Err(TryRecvError::Empty)) | None => {}
+        match self.system.as_ref().map(Task::poll) {
+            Some(Poll::Sent(None)) => return Answer::Cancelled,
+            Some(Poll::Sent(Some(path))) => {
+                let completed = self.wanted.completed(path.clone());
+                if completed == path || !completed.exists() {
+                    return Answer::Picked(completed);
+                }
+                // The system has not asked about replacing this one.
+                (self.system, self.typed) = (None, completed.display().to_string());
+            }
+            Some(Poll::Ended) => self.system = None,
+            Some(Poll::Waiting) | None => {}
         }
-        let question = dialog(ctx, self.wanted.title_and_verb().0, |ui| {
+        let question = dialog(ctx, &self.wanted.title.clone(), |ui| {
             if self.system.is_none() {
                 return self.ask_in_field(ui);
             }
@@ -95,53 +180,32 @@ impl Picker {
         let mut field = field.desired_width(f32::INFINITY).show(ui);
         let response = field.response.response.accessible_name("Path");
         let entered = response.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-        if !entered && ui.memory(|memory| memory.focused().is_none()) {
+        let clicked = self.listing.show(ui, &self.folder, self.typed.trim(), &self.wanted.name);
+        let is_unfocused = !entered && ui.memory(|memory| memory.focused().is_none());
+        if is_unfocused || clicked.is_some() {
+            let selects_all = clicked.map(|text| self.typed = text).is_none();
+            let end = CCursor::new(self.typed.chars().count());
+            let start = if selects_all { CCursor::new(0) } else { end };
             response.request_focus();
-            let all = CCursorRange::two(CCursor::new(0), CCursor::new(self.typed.chars().count()));
-            field.state.cursor.set_char_range(Some(all));
+            field.state.cursor.set_char_range(Some(CCursorRange::two(start, end)));
             field.state.store(ui.ctx(), response.id);
         }
 
-        let path = resolve(&self.folder, Path::new(self.typed.trim()));
-        let (is_usable, caution) = match self.wanted {
-            Wanted::Destination(_) if path.is_file() => (true, "This replaces a file."),
-            Wanted::Destination(_) => (!path.is_dir(), ""),
-            Wanted::Folder if !path.is_dir() => (false, "There is no such folder."),
-            Wanted::Graph | Wanted::File if !path.exists() => (false, "There is no such file."),
-            Wanted::Graph | Wanted::File => (path.is_file(), ""),
-            Wanted::Folder => (true, ""),
-        };
+        let path = self.wanted.completed(resolve(&self.folder, Path::new(self.typed.trim())));
+        let (is_usable, caution) = self.wanted.judge(&path);
         button_row(ui, |ui| {
-            let verb = self.wanted.title_and_verb().1;
-            let confirmed = ui
-                .add_enabled_ui(is_usable, |ui| widgets::primary_button(ui, verb))
-                .inner
-                .clicked();
+            let confirm = |ui: &mut Ui| widgets::primary_button(ui, self.wanted.verb());
+            let confirmed = ui.add_enabled_ui(is_usable, confirm).inner.clicked();
             let cancelled = ui.button("Cancel").clicked();
             if !caution.is_empty() {
                 ui.colored_label(theme::colors().warning, caution);
                 ui.label(widgets::icon(Icon::TriangleAlert).color(theme::colors().warning));
             }
             match (is_usable && (confirmed || entered), cancelled) {
-                (true, _) => Answer::Picked(path),
+                (true, _) => Answer::Picked(path.components().collect()),
                 (_, true) => Answer::Cancelled,
                 _ => Answer::Pending,
             }
         })
     }
-}
-
-fn open_system_dialog(ctx: Context, wanted: Wanted, folder: PathBuf) -> Receiver<Answer> {
-    let (sender, receiver) = mpsc::channel();
-    // If the thread cannot start, the sender is dropped, and the field takes over.
-    let _ = std::thread::Builder::new().name("file dialog".into()).spawn(move || {
-        let started = Instant::now();
-        let picked = wanted.ask_system(&folder);
-        if picked.is_some() || started.elapsed() > NEVER_SHOWN {
-            let _ = sender.send(picked.map_or(Answer::Cancelled, Answer::Picked));
-        }
-        drop(sender);
-        ctx.request_repaint();
-    });
-    receiver
 }

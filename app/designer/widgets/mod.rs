@@ -1,7 +1,9 @@
 //! The small controls that all panels share.
 
+mod dialog;
 mod fields;
 
+pub use dialog::{button_row, dialog, wide_dialog};
 pub use fields::{NumberField, TextField, switch};
 
 use super::theme;
@@ -106,7 +108,31 @@ pub fn labelled_button(ui: &mut Ui, symbol: Icon, label: &str) -> Response {
 }
 
 pub fn primary_button(ui: &mut Ui, label: &str) -> Response {
-    ui.add(Button::new(label).fill(theme::colors().accent_fill).min_size(vec2(72.0, theme::ROW)))
+    let label = RichText::new(label).color(Color32::WHITE);
+    add_primary(
+        ui,
+        Button::new((Atom::grow(), label, Atom::grow())).gap(0.0).min_size(vec2(72.0, theme::ROW)),
+    )
+}
+
+/// A [`primary_button`] with an icon before its label, at least as large as `size`.
+pub fn primary_labelled_button(ui: &mut Ui, symbol: Icon, label: &str, size: Vec2) -> Response {
+    let (symbol, text) =
+        (icon(symbol).color(Color32::WHITE), RichText::new(label).color(Color32::WHITE));
+    let button = if size.x > 0.0 {
+        Button::new((Atom::grow(), symbol, text, Atom::grow()))
+    } else {
+        Button::new((symbol, text))
+    };
+    add_primary(ui, button.gap(7.0).min_size(size)).accessible_name(label)
+}
+
+fn add_primary(ui: &mut Ui, button: Button<'_>) -> Response {
+    let response = ui.add(button.fill(theme::colors().primary));
+    if response.hovered() || response.has_focus() {
+        ui.painter().rect_filled(response.rect, theme::RADIUS, Color32::from_white_alpha(14));
+    }
+    response
 }
 
 pub fn tab(ui: &mut Ui, selected: bool, label: &str) -> Response {

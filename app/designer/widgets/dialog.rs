@@ -1,0 +1,35 @@
+//! Questions that hold the window until they are answered.
+
+use crate::designer::theme;
+use eframe::egui::{Align, Context, Frame, Id, Layout, Modal, ModalResponse, Ui};
+
+/// A titled box in the middle of the window. Its `should_close` tells of Escape and of a click outside.
+pub fn dialog<T>(
+    ctx: &Context,
+    title: &str,
+    content: impl FnOnce(&mut Ui) -> T,
+) -> ModalResponse<T> {
+    wide_dialog(ctx, title, 460.0, content)
+}
+
+pub fn wide_dialog<T>(
+    ctx: &Context,
+    title: &str,
+    width: f32,
+    content: impl FnOnce(&mut Ui) -> T,
+) -> ModalResponse<T> {
+    let frame = Frame::popup(&ctx.global_style()).inner_margin(18).corner_radius(12);
+    let modal = Modal::new(Id::unique(title)).backdrop_color(theme::colors().backdrop);
+    modal.frame(frame).show(ctx, |ui| {
+        ui.set_width(width.min(ctx.content_rect().width() - 80.0).max(200.0));
+        ui.spacing_mut().item_spacing = [8.0, 10.0].into();
+        ui.heading(title);
+        content(ui)
+    })
+}
+
+/// A dialog's buttons, laid out from the right.
+pub fn button_row<T>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> T) -> T {
+    let size = [ui.available_width(), theme::ROW].into();
+    ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), content).inner
+}
