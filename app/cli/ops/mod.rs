@@ -10,7 +10,7 @@ use super::terminal;
 use crate::{Error, Result};
 use pasteup_engine::error::suggestion;
 use pasteup_engine::ops::{schema, schemas};
-use pasteup_engine::schema::{Category, DRAWS, Schema};
+use pasteup_engine::schema::{Category, DRAWS, Schema, aliases};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -44,7 +44,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let (operator, draw) = (schema(name), DRAWS.iter().find(|draw| draw.name == name));
     if operator.is_none() && draw.is_none() {
         let names = schemas().map(|schema| schema.name).chain(DRAWS.iter().map(|draw| draw.name));
-        let hint = suggestion(name, names);
+        let hint = match aliases().find(|alias| alias.name == name) {
+            Some(alias) => format!("; the nearest to {}'s is `{}`", alias.library, alias.operator),
+            None => suggestion(name, names),
+        };
         return Err(Error::invalid(format!("there is no operator `{name}`{hint}")));
     }
     terminal::print(&if arguments.json {

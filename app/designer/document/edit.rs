@@ -170,7 +170,7 @@ fn substitute(graph: &mut Graph, old: &Value, new: &Value) {
 pub(super) fn replace_within(value: &mut Value, old: &Value, new: &Value) {
     if value == old {
         *value = new.clone();
-    } else if let Value::List(items) | Value::Draw(_, items) = value {
-        items.iter_mut().for_each(|item| replace_within(item, old, new));
+    } else {
+        value.children_mut().iter_mut().for_each(|item| replace_within(item, old, new));
     }
 }

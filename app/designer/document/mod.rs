@@ -12,6 +12,7 @@ use pasteup_engine::check::{Checked, check};
 use pasteup_engine::error::{Problem, Result};
 use pasteup_engine::graph::Graph;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// The key of the card that shows the graph's outputs, in selections and in the saved layout.
 pub const OUTPUTS: &str = "@outputs";
@@ -28,12 +29,34 @@ pub struct Document {
     redo: Vec<Graph>,
     /// The drag that made the newest undo step, while it lasts.
     gesture: Option<Id>,
+    is_dirty: bool,
+    revision: u64,
+}
+
+/// No two documents share one, so that a cache can't mistake one for the other.
+fn next_revision() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    LAST.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+/// Whether the graphs differ at most in their layout. Order counts, as the canvas shows it.
+fn mean_the_same(a: &Graph, b: &Graph) -> bool {
+    (a.seed, a.batch_size, &a.folder) == (b.seed, b.batch_size, &b.folder)
+        && a.variables.iter().eq(&b.variables)
+        && a.nodes.iter().eq(&b.nodes)
+        && a.outputs.iter().eq(&b.outputs)
 }
 
 impl Document {
     pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
         let (checked, saved) = (check(&graph), graph.clone());
-        Self { graph, checked, file, saved, undo: Vec::new(), redo: Vec::new(), gesture: None }
+        let (undo, redo, revision) = (Vec::new(), Vec::new(), next_revision());
+        Self { graph, checked, file, saved, undo, redo, gesture: None, is_dirty: false, revision }
+    }
+
+    /// Changes when anything but the layout does.
+    pub fn revision(&self) -> u64 {
+        self.revision
     }
 
     pub fn graph(&self) -> &Graph {
@@ -59,7 +82,7 @@ impl Document {
     }
 
     pub fn is_dirty(&self) -> bool {
-        self.graph != self.saved
+        self.is_dirty
     }
 
     /// Makes an edit, or says why not. All edits during one `drag` are one undo step.
@@ -125,7 +148,10 @@ impl Document {
 
     fn replace(&mut self, graph: Graph) -> Graph {
         self.gesture = None;
-        self.checked = check(&graph);
+        self.is_dirty = graph != self.saved;
+        if !mean_the_same(&graph, &self.graph) {
+            (self.checked, self.revision) = (check(&graph), next_revision());
+        }
         std::mem::replace(&mut self.graph, graph)
     }
 }

@@ -26,6 +26,7 @@ pub enum EditCommand {
     ZoomIn,
     ZoomOut,
     ZoomToFit,
+    ShowProblems,
 }
 
 const fn edit(
@@ -50,6 +51,7 @@ pub const ENTRIES: &[Entry] = &[
     edit(EditCommand::ZoomIn, "Zoom in", Icon::ZoomIn, (Menu::View, 0), &[(PLAIN, Key::Plus), (PLAIN, Key::Equals)]),
     edit(EditCommand::ZoomOut, "Zoom out", Icon::ZoomOut, (Menu::View, 0), &[(PLAIN, Key::Minus)]),
     edit(EditCommand::ZoomToFit, "Zoom to fit", Icon::Scan, (Menu::View, 0), &[(PLAIN, Key::F)]),
+    edit(EditCommand::ShowProblems, "Go to next problem", Icon::CircleAlert, (Menu::View, 1), &[(CTRL_SHIFT, Key::M)]),
 ];
 
 #[derive(Default)]
@@ -149,6 +151,11 @@ impl Designer {
                 let moves = places.map(|(card, position)| Edit::Move { card, position });
                 self.edit(ctx, Edit::Several(moves.collect()));
                 self.editor.canvas.fit(&self.document);
+            }
+            EditCommand::ShowProblems => {
+                if let Some(problem) = self.document.problems().first() {
+                    self.reveal(problem.place.node().unwrap_or(OUTPUTS).to_owned());
+                }
             }
             EditCommand::ZoomIn => self.editor.canvas.zoom_by(ZOOM_STEP),
             EditCommand::ZoomOut => self.editor.canvas.zoom_by(1.0 / ZOOM_STEP),

@@ -1,6 +1,7 @@
 //! Finds every problem in a graph without reading a file, and readies the healthy nodes to run.
 
 mod bind;
+mod bypass;
 mod node;
 mod order;
 
@@ -53,6 +54,8 @@ pub struct Checked {
     pub(crate) seed: u64,
     pub(crate) batch_size: usize,
     by_id: HashMap<String, usize>,
+    /// For each bypassed node, the name of its port if that is known, and the port that it hands on.
+    bypassed: HashMap<String, (Option<&'static str>, PortId)>,
 }
 
 pub fn check(graph: &Graph) -> Checked {
@@ -114,7 +117,13 @@ impl Checked {
         if let Some(&index) = self.by_id.get(wire) {
             return Some(self.nodes[index].first_port);
         }
+        if let Some(&(_, port)) = self.bypassed.get(wire) {
+            return Some(port);
+        }
         let (id, name) = wire.rsplit_once('.')?;
+        if let Some(&(own, port)) = self.bypassed.get(id) {
+            return (own == Some(name)).then_some(port);
+        }
         let node = &self.nodes[*self.by_id.get(id)?];
         Some(node.first_port + node.ports.iter().position(|port| port == name)?)
     }
@@ -196,6 +205,7 @@ impl Checker<'_> {
                 (None, Some(schema)) if schema.name != "Targets" => {
                     schema.ports.iter().map(|port| port.name).collect()
                 }
+                (None, None) if self.checked.bypassed.contains_key(id) => Vec::new(),
                 (None, _) => return Err(Refusal::Upstream),
             };
         match port.filter(|name| !names.contains(name)) {

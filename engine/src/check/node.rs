@@ -7,14 +7,17 @@ use crate::error::{Place, suggestion};
 use crate::graph::{Node, Value};
 use crate::ops::{self, Checking, Fault, Operator, Role, WireType, clash};
 use crate::random::Key;
-use crate::schema::Kind;
+use crate::schema::{Kind, aliases};
 
 impl Checker<'_> {
     pub(super) fn node(&mut self, id: &str, node: &Node) {
+        if self.is_bypassed(node) {
+            return self.bypass(id, node);
+        }
         let fed = node.operator == ops::FEED.schema.name
             && self.overrides.fed.iter().any(|fed| fed == id);
         let Some(operator) = ops::operator(&node.operator).or(fed.then_some(&ops::FEED)) else {
-            let hint = suggestion(&node.operator, ops::schemas().map(|schema| schema.name));
+            let hint = operator_hint(&node.operator);
             return self.error(
                 Place::Node(id.into()),
                 format!("there is no operator `{}`{hint}", node.operator),
@@ -132,6 +135,14 @@ impl Checker<'_> {
             }
         }
         healthy.then_some((args, upstream))
+    }
+}
+
+/// The end of a message about an unknown operator, which may be another library's.
+fn operator_hint(name: &str) -> String {
+    match aliases().find(|alias| alias.name == name) {
+        Some(alias) => format!("; did you mean `{}`?", alias.operator),
+        None => suggestion(name, ops::schemas().map(|schema| schema.name)),
     }
 }
 

@@ -1,22 +1,28 @@
 //! The graph as the user edits and saves it. Operators are only names here, so a file with a
 //! misspelt one still opens, and the checker says what is wrong.
 
+mod layout;
 mod read;
 mod source;
 mod value;
 mod write;
 
+pub use layout::{CanvasLayout, Remark};
 pub use value::Value;
 
 use crate::error::{Error, Problem, Result};
 use indexmap::IndexMap;
 use source::Source;
-use std::io::ErrorKind;
+use std::fs::File;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The version of the file format that this release reads and writes.
 const FORMAT_VERSION: i64 = 1;
+
+/// The one argument of an unknown operator whose brackets hold something other than named arguments.
+const UNNAMED: &str = "";
 
 /// An operator with its arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,13 +46,6 @@ impl Node {
         self.arguments.insert(name.to_owned(), value.into());
         self
     }
-}
-
-/// What the designer remembers about a graph. It never changes a result.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct CanvasLayout {
-    /// The top left corner of each node, as `[x, y]`.
-    pub positions: IndexMap<String, [f32; 2]>,
 }
 
 /// A pipeline's description: what a `.ron` file holds.
@@ -140,9 +139,20 @@ impl Graph {
         // Renaming over a symbolic link would replace the link, not the file behind it.
         let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let mut draft = target.clone().into_os_string();
+        #[cfg(not(target_arch = "wasm32"))]
+        draft.push(format!(".{}", std::process::id()));
         draft.push(".saving");
-        let saved = std::fs::write(&draft, self.to_string())
-            .and_then(|()| std::fs::rename(&draft, &target));
+        let write = |mut file: File| {
+            file.write_all(self.to_string().as_bytes())?;
+            if let Ok(old) = target.metadata() {
+                // Some file systems have no permissions to set.
+                let _ = file.set_permissions(old.permissions());
+            }
+            // Or a power cut could leave the new name on an empty file.
+            file.sync_all()
+        };
+        let saved =
+            File::create(&draft).and_then(write).and_then(|()| std::fs::rename(&draft, &target));
         saved.map_err(|cause| {
             let _ = std::fs::remove_file(&draft);
             Error::failed(format!("cannot save the graph to {}: {cause}", path.display()))

@@ -33,6 +33,10 @@ pub enum Value {
     /// A draw or a schedule with its parameters, such as `Uniform(0, 1)`.
     #[doc(hidden)]
     Draw(String, Vec<Value>),
+    /// What an unknown operator was given, as it was spelt: wires and variables, with the text
+    /// between them as names.
+    #[doc(hidden)]
+    Foreign(Vec<Value>),
 }
 
 impl Value {
@@ -55,8 +59,16 @@ impl Value {
     #[doc(hidden)]
     pub fn children(&self) -> &[Value] {
         match self {
-            Self::List(items) | Self::Draw(_, items) => items,
+            Self::List(items) | Self::Draw(_, items) | Self::Foreign(items) => items,
             _ => &[],
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn children_mut(&mut self) -> &mut [Value] {
+        match self {
+            Self::List(items) | Self::Draw(_, items) | Self::Foreign(items) => items,
+            _ => &mut [],
         }
     }
 

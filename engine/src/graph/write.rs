@@ -1,6 +1,6 @@
 //! A graph to RON text: one line a node and one a position, so that an edit is a small diff.
 
-use super::{FORMAT_VERSION, Graph, Node, Value};
+use super::{CanvasLayout, FORMAT_VERSION, Graph, Node, Remark, UNNAMED, Value};
 use indexmap::IndexMap;
 use std::fmt::{self, Display, Formatter};
 
@@ -29,13 +29,17 @@ impl Display for Value {
             Self::Var(name) => write!(f, "Var({})", Quoted(name)),
             Self::Wire(wire) => write!(f, "From({})", Quoted(wire)),
             Self::Draw(name, items) => write!(f, "{name}({})", with_commas(items)),
+            Self::Foreign(parts) => parts.iter().try_for_each(|part| part.fmt(f)),
         }
     }
 }
 
 impl Display for Node {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let arguments = self.arguments.iter().map(|(name, value)| format!("{name}: {value}"));
+        let arguments = self.arguments.iter().map(|(name, value)| match name.as_str() {
+            UNNAMED => value.to_string(),
+            _ => format!("{name}: {value}"),
+        });
         write!(f, "{}({})", self.operator, with_commas(arguments))
     }
 }
@@ -63,13 +67,25 @@ impl Display for Graph {
         }
         write_map(f, "    ", "nodes", &self.nodes, Node::to_string)?;
         write_map(f, "    ", "outputs", &self.outputs, |wire| Quoted(wire).to_string())?;
-        if !self.layout.positions.is_empty() {
-            writeln!(f, "    layout: (")?;
-            write_map(f, "        ", "positions", &self.layout.positions, |[x, y]| {
-                format!("({x}, {y})")
-            })?;
-            writeln!(f, "    ),")?;
+        if self.layout != CanvasLayout::default() {
+            write_layout(f, &self.layout)?;
         }
         writeln!(f, ")")
     }
+}
+
+fn write_layout(f: &mut Formatter<'_>, layout: &CanvasLayout) -> fmt::Result {
+    let pair = |[x, y]: &[f32; 2]| format!("({x}, {y})");
+    let remark = |Remark { text, position, size, color }: &Remark| {
+        let (text, position, size) = (Quoted(text), pair(position), pair(size));
+        format!("(text: {text}, position: {position}, size: {size}, color: {color})")
+    };
+    writeln!(f, "    layout: (")?;
+    write_map(f, "        ", "positions", &layout.positions, pair)?;
+    for (field, remarks) in [("frames", &layout.frames), ("notes", &layout.notes)] {
+        if !remarks.is_empty() {
+            write_map(f, "        ", field, remarks, remark)?;
+        }
+    }
+    writeln!(f, "    ),")
 }

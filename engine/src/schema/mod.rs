@@ -1,9 +1,11 @@
 //! What an operator takes and gives. One record drives the checker, the inspector, search and the
 //! reference.
 
+mod aliases;
 mod draws;
 mod param;
 
+pub use aliases::{Alias, aliases};
 pub use draws::{DRAWS, DrawSchema};
 pub(crate) use param::MAX_SIDE;
 pub use param::{Arity, Kind, Param};
@@ -68,6 +70,27 @@ pub const DEVICE: Param = Param::choice("device", &["Cpu", "Gpu"])
     .fixed()
     .advanced();
 
+/// Every node takes it, but only one with [`passed_inputs`] can have it set.
+pub const BYPASS: Param = Param::bool("bypass")
+    .about("Whether to leave the node out, and hand on its input in place of its result.")
+    .default("false")
+    .fixed()
+    .advanced();
+
+/// The names that a node's main input can have.
+const MAIN_INPUTS: [&str; 4] = ["input", "inputs", "if_true", "a"];
+
+/// The arguments whose first wire a bypassed node may hand on; the first that is set counts. There are
+/// none if it reads, decodes, draws or has several ports. An unknown operator has no schema.
+pub fn passed_inputs(schema: Option<&Schema>) -> impl Iterator<Item = &'static str> {
+    MAIN_INPUTS.into_iter().filter(move |name| {
+        schema.is_none_or(|schema| {
+            let kind = schema.param(name).map(|param| param.kind);
+            schema.ports.len() == 1 && matches!(kind, Some(Kind::Input(of)) if of != Carries::File)
+        })
+    })
+}
+
 /// The argument of every node that keeps its image's type, layout and channels.
 pub const PROBABILITY: Param = Param::float("probability")
     .about("The share of samples that the node changes. The others pass as they are.")
@@ -76,7 +99,7 @@ pub const PROBABILITY: Param = Param::float("probability")
 
 impl Schema {
     pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<> {
-        self.groups.iter().copied().flatten().chain([&DEVICE])
+        self.groups.iter().copied().flatten().chain([&DEVICE, &BYPASS])
     }
 
     pub fn param(&self, name: &str) -> Option<&'static Param> {

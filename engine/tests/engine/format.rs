@@ -3,6 +3,7 @@
 use crate::support::*;
 use pasteup_engine::check::check;
 use pasteup_engine::graph::{Graph, Node, Value};
+use pasteup_engine::{ops, schema};
 
 /// Every form that a file can take.
 pub const EVERYTHING: &str = r##"// A comment.
@@ -27,7 +28,7 @@ Graph(
         "paste": MultiPaste(input: From(r#"naïve "flip".v2"#), in_ids: [0, Integer(0, 2)], out_anchors: [[-1, 0], [Normal(0, 2), +1]], fill_value: [From("light"), Beta(2, 2), -0.5]),
     },
     outputs: {"images": "tensor", "coins": "coin"},
-    layout: (positions: {"files": (0, -12.5), "photo": (240, 0)}),
+    layout: (positions: {"files": (0, -12.5), "photo": (240, 0)}, frames: {"a": (text: "Loading", position: (-8, 4), size: (300, 90), color: Blue)}, notes: {"a": (text: "Two\nlines")}),
 )
 "##;
 
@@ -39,6 +40,9 @@ fn every_form_parses_checks_runs_and_survives_saving() {
     assert_eq!(check(&graph).problems, []);
     assert_eq!((graph.seed, graph.batch_size), (u64::MAX, 3));
     assert_eq!(graph.layout.positions["files"], [0.0, -12.5]);
+    let (frame, note) = (&graph.layout.frames["a"], &graph.layout.notes["a"]);
+    assert_eq!((frame.position, frame.size, &*frame.color), ([-8.0, 4.0], [300.0, 90.0], "Blue"));
+    assert_eq!(note.text, "Two\nlines");
     assert_eq!(
         graph.nodes["crop"].arguments["random_area"],
         vec![Value::Float(0.5), Value::Int(1)].into()
@@ -104,6 +108,9 @@ fn a_path_that_is_set_starts_at_the_working_directory_not_at_the_file() {
 fn malformed_text_is_refused_at_its_line_and_column() {
     let in_nodes =
         |nodes: &str| format!("Graph(version: 1, outputs: {{}}, nodes: {{\n{nodes}\n}})");
+    let in_layout = |fields: &str| {
+        format!("Graph(version: 1, outputs: {{}}, nodes: {{}}, layout: (\n{fields}\n))")
+    };
     for (text, cause, place) in [
         (String::new(), "the file is empty", "1:1"),
         ("[1]".into(), "starts with `Graph(`", "1:1"),
@@ -117,6 +124,9 @@ fn malformed_text_is_refused_at_its_line_and_column() {
             "2:7",
         ),
         ("Graph(version: 1, outputs: {},\nnodes: [])".into(), "listed in braces", "2:8"),
+        (in_layout(r#"notes: {"a": (txt: "")}"#), "did you mean `text`?", "2:15"),
+        (in_layout(r#"frames: {"a": (size: (inf, 1))}"#), "a size must be two finite", "2:22"),
+        (in_layout(r#"frames: {"a": (color: 3)}"#), "a colour is a bare name", "2:23"),
         (in_nodes(r#""a": Flip(), "a": Flip()"#), "two nodes are called \"a\"", "2:14"),
         (in_nodes(r#"a: Flip()"#), "goes in quotes", "2:1"),
         (in_nodes(r#""a": 3"#), "must be an operator", "2:6"),
@@ -146,5 +156,76 @@ fn data_in_place_of_a_graph_is_called_what_it_is() {
     for (path, cause) in [("photos", "it is a folder"), ("photos/a.png", "not UTF-8 text")] {
         let message = Graph::load(folder.path().join(path)).unwrap_err().to_string();
         assert_says(&message, &[path, cause, "name a .ron file"]);
+    }
+}
+
+#[test]
+fn an_unknown_operator_is_saved_whole_and_keeps_its_wires() {
+    for (node, wires) in [
+        (r#"Sparkle(input: From("a"), amount: Uniform(1, 2))"#, &["a"][..]),
+        (
+            r#"Sparkle(at: (1, From("a.x")), by: {"k": Glow(of: [From("b")], c: 'c')})"#,
+            &["a.x", "b"],
+        ),
+        (r#"Sparkle(id: 18446744073709551615, mask: 0xff, text: ("From(\"a\")",))"#, &[]),
+        ("Sparkle(From(\"a\"), 3 // Why.\n)", &["a"]),
+        (r#"Sparkle(r#a.b: From("a"), twice: 1, twice: From(b))"#, &["a"]),
+    ] {
+        let graph = graph(&format!(r#""x": {node}"#), &["x"]);
+        assert_says(&graph.to_string(), &[node]);
+        assert_eq!(graph.to_string().parse::<Graph>().unwrap(), graph);
+        assert_eq!(
+            Vec::from_iter(graph.nodes["x"].arguments.values().flat_map(Value::wires)),
+            wires
+        );
+        assert_says(&failure(&graph, cpu()), &["there is no operator `Sparkle`"]);
+    }
+}
+
+#[test]
+fn a_bypassed_node_gives_what_the_graph_gives_without_it() {
+    let folder = Folder::labelled(&[[20, 30], [31, 17], [9, 9]]);
+    let around = |node: &str, wire: &str| {
+        let nodes = format!(
+            r#""files": FileReader(file_root: "."), "photo": Decode(input: From("files")), {node}
+            "crop": RandomResizedCrop(input: From("{wire}"), size: [8, 8])"#
+        );
+        folder.graph(&nodes, &["crop"]).with_variable("off", false)
+    };
+    let bytes = |graph: &Graph, options| {
+        Vec::from_iter(samples(&run(graph, options), "crop").iter().map(values))
+    };
+    let without = bytes(&around("", "photo"), cpu());
+    for (node, wire) in [
+        (r#"Invert(input: From("photo"), bypass: true)"#, "x.image"),
+        (r#"Cast(input: From("photo"), dtype: Wrong, bypass: 1)"#, "x"),
+        (r#"Stack(inputs: [From("photo"), From("files.label")], bypass: true)"#, "x"),
+        (r#"Sparkle(input: From("photo"), at: (1, 2), bypass: true)"#, "x"),
+    ] {
+        assert_eq!(bytes(&around(&format!(r#""x": {node},"#), wire), cpu()), without, "{node}");
+    }
+    let switched = around(r#""x": Invert(input: From("photo"), bypass: Var("off")),"#, "x");
+    assert_ne!(bytes(&switched, cpu()), without);
+    assert_eq!(bytes(&switched, cpu().set("off", true)), without);
+}
+
+#[test]
+fn other_libraries_names_lead_to_operators_that_work() {
+    let supplies = r#""files": FileReader(file_root: "."), "image": Decode(input: From("files"))"#;
+    for alias in schema::aliases() {
+        assert!(ops::schema(alias.operator).is_some(), "{alias:?}");
+        let same =
+            |other: &schema::Alias| (other.library, other.name) == (alias.library, alias.name);
+        assert_eq!(schema::aliases().filter(same).count(), 1, "{alias:?}");
+        if let Some(starter) = alias.starter {
+            let mut node = Node::new(alias.operator).with("input", Value::wire("image"));
+            node.arguments
+                .extend(starter.iter().map(|(name, ron)| ((*name).into(), ron.parse().unwrap())));
+            assert_eq!(
+                check(&graph(supplies, &["x"]).with_node("x", node)).problems,
+                [],
+                "{alias:?}"
+            );
+        }
     }
 }

@@ -36,6 +36,7 @@ fn a_misspelt_name_gets_the_nearest() {
     each_is_refused(&[
         (r#"|Rezise(input: From("photo"))"#, "did you mean `Resize`?"),
         (r#"|random_resized_crop()"#, "did you mean `RandomResizedCrop`?"),
+        (r#"|ToGray()"#, "did you mean `Grayscale`?"),
         (r#"RandomResizedCrop(input: From("photo"), |sise: 4)"#, "did you mean `size`?"),
         (r#"Flip(input: |From("foto"))"#, "did you mean `photo`?"),
         (r#"Normal(mean: |From("files.lable"))"#, "did you mean `label`?"),
@@ -199,4 +200,16 @@ fn a_wired_value_is_held_to_the_same_rules_in_the_run() {
         assert_eq!(error.kind(), ErrorKind::Failed);
         assert_says(&error.to_string(), &["node \"y\"", cause]);
     }
+}
+
+#[test]
+fn a_bypass_needs_an_input_to_hand_on() {
+    each_is_refused(&[
+        (r#"Decode(input: From("files"), bypass: |true)"#, "Decode can't be bypassed"),
+        (r#"FileReader(file_root: ".", bypass: |true)"#, "FileReader can't be bypassed"),
+        (r#"Targets(input: From("photo"), bypass: |true)"#, "Targets can't be bypassed"),
+        (r#"|Flip(bypass: true)"#, "hands on its `input`; wire a node to it"),
+        (r#"Flip(input: |From("foto"), bypass: true)"#, "did you mean `photo`?"),
+        (r#"Flip(input: From("photo"), bypass: |Coin(0.5))"#, "the same for all samples"),
+    ]);
 }

@@ -3,12 +3,16 @@
 //! `ron` splits the text one level at a time into borrowed pieces. Each piece is a slice of the
 //! file, so its address gives its line and column.
 
+mod layout;
+mod pieces;
+mod placeholder;
+
 use super::source::{Source, quote};
-use super::{CanvasLayout, FORMAT_VERSION, Graph, Node, Value};
+use super::{FORMAT_VERSION, Graph, Node, Value};
 use crate::error::{Error, Place, Result, suggestion};
 use indexmap::IndexMap;
-use ron::value::RawValue;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use pieces::{Entries, Fields, Items, Piece};
+use serde::de::Deserialize;
 use std::collections::{HashMap, HashSet};
 use std::{fmt, ops::Range, sync::Arc};
 
@@ -85,6 +89,9 @@ impl<'a> Reader<'a> {
             return Err(self.error(piece, cause));
         }
         self.mark(Place::Node(id.to_owned()), operator);
+        if let Some(node) = self.placeholder(operator, body) {
+            return Ok(node);
+        }
         let mut node = Node::new(operator);
         for (name, piece) in if body.is_empty() { Vec::new() } else { self.fields(body)? } {
             self.mark(Place::Argument(id.to_owned(), name.to_owned()), name);
@@ -102,20 +109,6 @@ impl<'a> Reader<'a> {
                 Err(self.error(piece, format!("output {name:?} must be \"node\" or \"node.port\"")))
             }
         }
-    }
-
-    fn layout(&mut self, piece: &'a str) -> Result<CanvasLayout> {
-        let fields = self.fields(split_call(piece).1)?;
-        self.reject_unknown(&fields, &["positions"], "`layout`")?;
-        let mut layout = CanvasLayout::default();
-        for (_, piece) in fields {
-            layout.positions = self.map(piece, "position", |reader, _, piece| {
-                let position: [f32; 2] = reader.parse(piece)?;
-                let finite = position.iter().all(|value| value.is_finite()).then_some(position);
-                finite.ok_or_else(|| reader.error(piece, "a position must be two finite numbers"))
-            })?;
-        }
-        Ok(layout)
     }
 
     fn value(&self, piece: &'a str) -> Result<Value> {
@@ -241,67 +234,3 @@ fn split_call(piece: &str) -> (&str, &str) {
     let (name, body) = piece.split_at(if is_name { end } else { 0 });
     (name, body.trim_start())
 }
-
-/// The text of one value, without the space and comments around it.
-struct Piece<'a>(&'a str);
-struct Name<'a>(&'a str);
-struct Fields<'a>(Vec<(Name<'a>, Piece<'a>)>);
-struct Entries<'a>(Vec<(Piece<'a>, Piece<'a>)>);
-/// `(value, ..)`.
-struct Items<'a>(Vec<Piece<'a>>);
-
-impl<'a> Deserialize<'a> for Piece<'a> {
-    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-        <&RawValue>::deserialize(from).map(|raw| Self(raw.trim().get_ron()))
-    }
-}
-
-/// Reads `$type` by making the deserializer call `$request`, and answering it with `$visit`.
-macro_rules! visited {
-    ($type:ident, $request:ident($($with:expr),*), $visit:item) => {
-        impl<'a> Deserialize<'a> for $type<'a> {
-            fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-                struct Visit;
-                impl<'a> Visitor<'a> for Visit {
-                    type Value = $type<'a>;
-
-                    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                        f.write_str(stringify!($type))
-                    }
-
-                    $visit
-                }
-                from.$request($($with,)* Visit)
-            }
-        }
-    };
-}
-
-visited!(
-    Name,
-    deserialize_identifier(),
-    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Name<'a>, E> {
-        Ok(Name(name))
-    }
-);
-visited!(
-    Fields,
-    deserialize_struct("", &[]),
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Fields<'a>, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
-    }
-);
-visited!(
-    Entries,
-    deserialize_map(),
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Entries<'a>, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Entries)
-    }
-);
-visited!(
-    Items,
-    deserialize_tuple(0),
-    fn visit_seq<A: SeqAccess<'a>>(self, mut seq: A) -> Result<Items<'a>, A::Error> {
-        std::iter::from_fn(|| seq.next_element().transpose()).collect::<Result<_, _>>().map(Items)
-    }
-);
