@@ -25,6 +25,29 @@
 //! # }
 //! ```
 //!
+//! A [`Debugger`] runs one batch one node at a time, with the same draws and results:
+//!
+//! ```
+//! use pasteup::{Backend, Debugger, Options, Replacement};
+//!
+//! # fn main() -> pasteup::Result<()> {
+//! let graph = pasteup::example("imagenet")?;
+//! let mut debugger = Debugger::new(&graph, Options::new().backend(Backend::Cpu).batch_size(2))?;
+//! debugger.run_through("crop")?;
+//! for draw in debugger.draws("crop", 0)? {
+//!     println!("{}: {draw}", draw.name);
+//! }
+//! debugger.redraw("crop", Some(0), "window", &[0.0, 0.0, 100.0, 100.0])?;
+//! debugger.replace("crop", None, &Replacement::Formula("255 - a".into()))?;
+//! while let Some(step) = debugger.step()? {
+//!     println!("{} took {:?}", step.node, step.time());
+//! }
+//! assert_eq!(debugger.value("crop", 0)?.map(|image| image.shape().to_vec()), Some(vec![224, 224, 3]));
+//! assert_eq!(debugger.finish()?.output("images")?.len(), 2);
+//! # Ok(())
+//! # }
+//! ```
+//!
 //! What this page lists keeps working in every later release. Hidden items are pasteup's own.
 
 #[doc(hidden)]
@@ -37,6 +60,7 @@ mod examples;
 pub mod layout;
 
 pub use examples::example;
+pub use pasteup_engine::debug::{Debugger, Draw, Replacement, Step};
 pub use pasteup_engine::error::{Error, ErrorKind, Result};
 pub use pasteup_engine::graph::{Graph, Node, Value};
 pub use pasteup_engine::plan::LastBatch;

@@ -8,7 +8,7 @@ mod doctor;
 mod explain;
 mod layout;
 mod ops;
-mod run;
+pub(crate) mod run;
 mod setting;
 mod terminal;
 

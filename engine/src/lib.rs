@@ -10,6 +10,7 @@ pub mod annotation;
 mod argument;
 pub mod backend;
 pub mod check;
+pub mod debug;
 pub mod error;
 pub mod graph;
 pub mod io;

@@ -4,6 +4,7 @@
 mod bad_input;
 mod bench;
 mod commands;
+mod debug;
 mod export;
 mod layout;
 #[cfg(target_os = "linux")]

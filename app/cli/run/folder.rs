@@ -1,7 +1,7 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
 use super::labels::{COCO, ROWS, Summary, YOLO};
-use crate::{Error, Result};
+use crate::{Error, Pipeline, Result};
 use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -9,8 +9,13 @@ use std::path::{Path, PathBuf};
 /// The file with one line for each sample.
 pub const INDEX: &str = "samples.jsonl";
 
+/// In the name of a dumped value, it is followed by the number of a partner from the data set.
+pub const PARTNER: &str = "-partner";
+
 pub struct Folder {
+    flag: &'static str,
     path: PathBuf,
+    overwrite: bool,
     earlier_files: Vec<PathBuf>,
     earlier_folders: Vec<PathBuf>,
 }
@@ -20,12 +25,18 @@ pub fn cannot(verb: &str, path: &Path, cause: io::Error) -> Error {
 }
 
 impl Folder {
-    /// Checks that a run may write here. It changes nothing. `summary` is the file that
-    /// the run will write at the top, besides the index.
-    pub fn claim(path: &Path, overwrite: bool, summary: Option<Summary>) -> Result<Self> {
+    /// Checks that a run may write to the folder that `flag` names. It changes nothing. `summary` is
+    /// the file that the run will write at the top, besides the index.
+    pub fn claim(
+        flag: &'static str,
+        path: &Path,
+        overwrite: bool,
+        summary: Option<Summary>,
+    ) -> Result<Self> {
+        let (earlier_files, earlier_folders) = (Vec::new(), Vec::new());
         let mut folder =
-            Self { path: path.to_owned(), earlier_files: Vec::new(), earlier_folders: Vec::new() };
-        let refuse = |why: &str| Err(Error::invalid(format!("--out {} {why}", path.display())));
+            Self { flag, path: path.to_owned(), overwrite, earlier_files, earlier_folders };
+        let refuse = |why: &str| Err(Error::invalid(format!("{flag} {} {why}", path.display())));
         if path.is_file() {
             return refuse("is a file; name a new or empty folder");
         }
@@ -33,7 +44,7 @@ impl Folder {
         if entries.is_empty() {
             return Ok(folder);
         }
-        if !is_index(&path.join(INDEX)) {
+        if !holds_run(path) {
             return refuse(
                 "is not empty, and holds no earlier run for --overwrite to replace; \
                  name a new or empty folder",
@@ -71,6 +82,18 @@ impl Folder {
         Ok(folder)
     }
 
+    /// Refuses to overwrite the run's own data.
+    pub fn spare_data_of(&self, pipeline: &Pipeline) -> Result<()> {
+        if self.overwrite && pipeline.reads_from(&self.path) {
+            return Err(Error::invalid(format!(
+                "{} {} holds the files that this run reads; name another folder",
+                self.flag,
+                self.path.display()
+            )));
+        }
+        Ok(())
+    }
+
     /// Removes the earlier run's samples, and gives the path of the folder, which now exists.
     pub fn clear(self) -> Result<PathBuf> {
         for file in &self.earlier_files {
@@ -93,11 +116,26 @@ fn visible_entries(folder: &Path) -> Result<Vec<DirEntry>> {
     Ok(entries)
 }
 
-/// The index of a run that was stopped early may be empty.
-fn is_index(path: &Path) -> bool {
-    let Ok(file) = File::open(path) else { return false };
+/// Whether one folder is the other, or inside it. They need not exist.
+pub fn overlap(a: &Path, b: &Path) -> bool {
+    let whole = |path: &Path| {
+        let path = std::path::absolute(path).ok()?;
+        let resolve =
+            |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+        path.ancestors().find_map(resolve)
+    };
+    whole(a).zip(whole(b)).is_some_and(|(a, b)| a.starts_with(&b) || b.starts_with(&a))
+}
+
+/// Whether the folder has a run's index. That of a run that was stopped early may be empty.
+pub fn holds_run(folder: &Path) -> bool {
+    let Ok(file) = File::open(folder.join(INDEX)) else { return false };
     let first_line = BufReader::new(file.take(1 << 16)).lines().next();
-    first_line.is_none_or(|line| line.is_ok_and(|line| line.starts_with(r#"{"n": 0, "epoch": "#)))
+    let is_ours = |line: String| {
+        let rest = line.strip_prefix(r#"{"n": "#).unwrap_or_default();
+        rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(r#", "epoch": "#)
+    };
+    first_line.is_none_or(|line| line.is_ok_and(is_ours))
 }
 
 fn starts_with(path: &Path, signature: &str) -> bool {
@@ -112,6 +150,7 @@ fn is_sample(file: &DirEntry, may_be_rows: bool) -> bool {
     let Some((number, suffix)) = name.to_str().and_then(|name| name.split_once('.')) else {
         return false;
     };
+    let number = number.split_once(PARTNER).map_or(number, |(number, _)| number);
     (matches!(suffix, "npy" | "png") || may_be_rows && suffix == "txt")
         && number.len() >= 6
         && number.bytes().all(|byte| byte.is_ascii_digit())

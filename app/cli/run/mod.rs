@@ -1,23 +1,33 @@
 //! `pasteup run`.
 
+mod dump;
 mod folder;
 mod labels;
 mod normalizing;
+mod perform;
+mod stepping;
+mod table;
 mod writer;
+
+pub use folder::holds_run;
+pub use perform::{Destination, Progress, perform};
+pub use writer::Format;
 
 use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
 use super::terminal::{self, counted};
-use crate::{LastBatch, Options, Pipeline, Result};
-use clap::{ValueEnum, value_parser};
-use folder::Folder;
+use crate::{Error, Graph, LastBatch, Options, Result};
+use clap::{ArgGroup, ValueEnum, value_parser};
+use dump::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pasteup_engine::plan::Shard;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
-use writer::{Format, Writer};
+use stepping::Stepping;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  pasteup run example:imagenet --set data=photos --out tensors")]
+#[command(group = ArgGroup::new("folders").args(["out", "dump"]).multiple(true))]
 pub struct Arguments {
     #[arg(help = GRAPH_HELP)]
     graph: PathBuf,
@@ -28,7 +38,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "npy", requires = "out")]
     format: Format,
     /// Replace what an earlier run wrote to DIR
-    #[arg(long, requires = "out")]
+    #[arg(long, requires = "folders")]
     overwrite: bool,
     #[command(flatten)]
     changes: GraphChanges,
@@ -52,6 +62,15 @@ pub struct Arguments {
     /// Run every node as a step of its own; the results are the same
     #[arg(long)]
     no_fuse: bool,
+    /// Run one node at a time, print each one's values and time, and name the first NaN; the results are the same
+    #[arg(long)]
+    debug: bool,
+    /// Write what every node gives to DIR/<step>-<node>/<n>.npy
+    #[arg(long, value_name = "DIR")]
+    dump: Option<PathBuf>,
+    /// Make only the sample that has this "n" in samples.jsonl, without those before it
+    #[arg(long, value_name = "N")]
+    sample: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -69,6 +88,23 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 }
 
 impl Arguments {
+    /// How to go node by node, if any flag asks for that.
+    fn stepping(&self) -> Result<Option<Stepping>> {
+        if let (Some(out), Some(dump)) = (&self.out, &self.dump)
+            && folder::overlap(out, dump)
+        {
+            return Err(Error::invalid("--out and --dump need folders of their own; name two"));
+        }
+        let dump = self.dump.as_deref().map(|folder| Dump::claim(folder, self.overwrite));
+        Ok((self.debug || self.dump.is_some() || self.sample.is_some()).then_some(Stepping {
+            prints: self.debug,
+            dump: dump.transpose()?,
+            sample: self.sample,
+            has_stated_length: self.epochs.is_some() || self.batches.is_some(),
+            counts_padding: self.format == Format::Npy,
+        }))
+    }
+
     fn apply(&self, options: Options) -> Options {
         let options = with(self.hardware.apply(options), self.seed, Options::seed);
         let options = with(options, self.epochs, Options::epochs);
@@ -84,62 +120,48 @@ impl Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let mut graph = common::load(&arguments.graph)?;
+    let graph = common::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
-    if arguments.format != Format::Npy {
-        terminal::notes(&normalizing::leave_out(&mut graph, options.overrides()));
-    }
-    let summary = arguments.format.summary();
-    let options = if summary.is_some() { options.annotated() } else { options };
-    let claim = |path| Folder::claim(path, arguments.overwrite, summary);
-    let mut folder = arguments.out.as_deref().map(claim).transpose()?;
+    let (format, overwrite) = (arguments.format, arguments.overwrite);
+    let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite });
 
-    let start = Instant::now();
-    let mut pipeline = Pipeline::new(&graph, options)?;
-    if let Some(out) =
-        arguments.out.as_ref().filter(|out| arguments.overwrite && pipeline.reads_from(out))
-    {
-        let message = format!(
-            "--out {} holds the files that this run reads; name another folder",
-            out.display()
-        );
-        return Err(crate::Error::invalid(message));
-    }
-    terminal::notes(pipeline.notes());
-    let (backend, threads) = (pipeline.backend(), pipeline.threads());
-    let progress = progress_bar(pipeline.total_samples());
-    let mut writer = None;
-    let (mut batches, mut samples, mut padding) = (0, 0, 0);
-    let outcome = pipeline.try_for_each(|batch| {
-        let batch = batch?;
-        // Only now, so that a run that can't start leaves earlier results alone.
-        if let Some(folder) = folder.take() {
-            writer = Some(Writer::start(folder, arguments.format, &batch, threads)?);
+    let (start, mut bar) = (Instant::now(), None);
+    let report = |progress: &Progress| {
+        let begin = || {
+            terminal::notes(&progress.notes);
+            if arguments.debug {
+                ProgressBar::hidden()
+            } else {
+                progress_bar(progress.total_samples)
+            }
+        };
+        bar.get_or_insert_with(begin).set_position(progress.samples);
+        ControlFlow::Continue(())
+    };
+    let done = match arguments.stepping()? {
+        Some(stepping) => {
+            let open = |graph: &Graph, options| stepping.start(graph, options);
+            perform::perform_with(graph, options, out.as_ref(), open, report)
         }
-        if let Some(writer) = &mut writer {
-            writer.write(&batch)?;
-        }
-        batches += 1;
-        samples += batch.samples().len() as u64;
-        padding += batch.samples().iter().filter(|sample| sample.padding).count();
-        progress.set_position(samples);
-        Ok(())
-    });
-    // A run that fails midway still labels the pictures that it wrote.
-    outcome.and(writer.map_or(Ok(()), Writer::finish))?;
-    progress.finish_and_clear();
+        None => perform(graph, options, out.as_ref(), report),
+    };
+    drop(bar);
+    let Progress { backend, threads, samples, batches, padding, .. } = done?;
 
     let padding = if padding > 0 { format!(" ({padding} of them padding)") } else { String::new() };
     let destination = match &arguments.out {
         Some(out) => format!("written to {}", out.display()),
+        None if arguments.dump.is_some() => "no outputs written without --out".to_owned(),
         None => "nothing written without --out".to_owned(),
     };
+    let dumped = arguments.dump.as_ref().map(|dump| format!("; every step in {}", dump.display()));
     terminal::print(&format!(
-        "{}{padding} in {}, {:.2} s on {backend} with {}; {destination}",
+        "{}{padding} in {}, {:.2} s on {backend} with {}; {destination}{}",
         counted(samples, "sample"),
         counted(batches, "batch"),
         start.elapsed().as_secs_f64(),
         counted(threads as u64, "thread"),
+        dumped.unwrap_or_default(),
     ))
 }
 

@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     Npy,
     Png,
@@ -37,13 +37,20 @@ pub struct Writer {
     format: Format,
     labels: Option<Labels>,
     index: File,
-    written: usize,
+    written: u64,
     threads: rayon::ThreadPool,
 }
 
 impl Writer {
     /// Readies the folder, once the first batch shows that the format can hold the outputs.
-    pub fn start(folder: Folder, format: Format, first: &Batch, threads: usize) -> Result<Self> {
+    /// `number` is that of the batch's first sample.
+    pub fn start(
+        folder: Folder,
+        format: Format,
+        first: &Batch,
+        number: u64,
+        threads: usize,
+    ) -> Result<Self> {
         let labels = match format {
             Format::Npy | Format::Png => None,
             Format::Coco => Some(Labels::new(first, Some(coco::Export::default()))?),
@@ -68,7 +75,7 @@ impl Writer {
         {
             fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
         }
-        Ok(Self { folder, format, labels, index, written: 0, threads })
+        Ok(Self { folder, format, labels, index, written: number, threads })
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
@@ -84,7 +91,7 @@ impl Writer {
                 );
             }
             slots.push((slot, stem));
-            lines += &index_line(self.written, batch, sample);
+            lines += &index_line(self.written, (batch.epoch(), batch.index()), sample);
             self.written += 1;
         }
         let write = |(stem, tensor): &(PathBuf, &Tensor)| write_file(stem, tensor, self.format);
@@ -117,7 +124,7 @@ fn saved<'a>(
     })
 }
 
-fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
+pub fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
     let as_png = format.writes_as_png(tensor);
     let path = stem.with_extension(if as_png { "png" } else { "npy" });
     let name_file = |error| Error::failed(format!("{}: {error}", path.display()));
@@ -129,8 +136,7 @@ fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
     npy::write(tensor, &mut file).map_err(name_file)
 }
 
-fn index_line(n: usize, batch: &Batch, sample: &Sample) -> String {
-    let (epoch, batch) = (batch.epoch(), batch.index());
+pub fn index_line(n: u64, (epoch, batch): (u32, u64), sample: &Sample) -> String {
     let source = serde_json::Value::from(sample.source.as_str());
     let padding = if sample.padding { r#", "padding": true"# } else { "" };
     format!(

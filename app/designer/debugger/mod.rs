@@ -4,6 +4,7 @@ use super::action::Actions;
 use super::app::Designer;
 use super::command::Entry;
 use eframe::egui::{Context, Ui};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DebugCommand {}
@@ -22,7 +23,9 @@ pub struct Mark {
 }
 
 #[derive(Default)]
-pub struct Debugger {}
+pub struct Debugger {
+    breakpoints: BTreeSet<String>,
+}
 
 impl Debugger {
     /// While it is, its panel takes the viewer's place.
@@ -35,8 +38,21 @@ impl Debugger {
         false
     }
 
-    pub fn mark(&self, _node: &str) -> Mark {
-        Mark::default()
+    pub fn toggle_breakpoint(&mut self, node: &str) {
+        if !self.breakpoints.remove(node) {
+            self.breakpoints.insert(node.to_owned());
+        }
+    }
+
+    /// A breakpoint follows its node to a new name.
+    pub fn rename(&mut self, old: &str, new: &str) {
+        if self.breakpoints.remove(old) {
+            self.breakpoints.insert(new.to_owned());
+        }
+    }
+
+    pub fn mark(&self, node: &str) -> Mark {
+        Mark { has_breakpoint: self.breakpoints.contains(node), ..Mark::default() }
     }
 }
 

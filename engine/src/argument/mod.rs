@@ -1,8 +1,10 @@
 //! Arguments after checking: variables replaced, wires resolved, names turned into numbers.
 
+mod draw;
 mod expr;
 mod numbers;
 
+pub use draw::{Draw, DrawForm, DrawLog, Draws, Forced, brief};
 pub use expr::{Distribution, Expr, Moment};
 pub use numbers::{Numbers, conform_shape, count};
 

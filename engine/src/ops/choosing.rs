@@ -45,7 +45,8 @@ pub static ONE_OF: Operator = Operator {
         let weights = weights.as_ref().map(|weights| weights.values.as_slice());
         random::check_weights(weights, inputs.len())
             .map_err(|error| error.about("argument `weights`"))?;
-        hand_on(cx, inputs.get(random::pick(weights, inputs.len(), &mut cx.stream())))
+        let branch = random::pick(weights, inputs.len(), &mut cx.stream());
+        hand_on(cx, inputs.get(cx.drawn_branch(branch, inputs.len())))
     },
 };
 

@@ -65,6 +65,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         stream.coin(share) && instance.is_outlined && !instance.is_crowd && fits(instance)
     };
     let pasted: Vec<&Instance> = offered.instances.iter().filter(chosen).collect();
+    cx.tell("instances", || format!("{} of {}", pasted.len(), offered.instances.len()));
     if pasted.is_empty() {
         return Ok(one(own.clone().into()));
     }

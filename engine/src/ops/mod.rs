@@ -15,6 +15,7 @@ mod crop_mirror_normalize;
 mod cut_mix;
 mod decode;
 mod distort;
+mod drawn;
 mod erase;
 mod feed;
 mod file_reader;

@@ -54,6 +54,11 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         None => {
             let (distortion, mut stream) = (cx.number("distortion_scale")?, cx.stream());
             let square = (0..ATTEMPTS).find_map(|_| distort_square(distortion, &mut stream));
+            cx.tell("corners (x, y)", || {
+                let moved = |corner| square.unwrap_or_default().apply(corner).unwrap_or(corner);
+                let corners = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(moved);
+                drawn::listed(corners.map(|[x, y]| format!("({x:.2}, {y:.2})")))
+            });
             Transform::scale(1.0 / image.width as f64, 1.0 / image.height as f64)
                 .then(&square.unwrap_or_default())
                 .then(&Transform::scale(size[1] as f64, size[0] as f64))

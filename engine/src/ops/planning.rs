@@ -3,7 +3,7 @@
 use super::Picture;
 use super::annotate::{Encoded, Labelled};
 use super::job_list::JobList;
-use crate::argument::{Argument, Arguments, Expr, Moment, Numbers, PortId};
+use crate::argument::{Argument, Arguments, DrawForm, DrawLog, Expr, Moment, Numbers, PortId};
 use crate::error::{Error, Result, fail};
 use crate::io::{Dataset, Entry, File, Loaded};
 use crate::primitive::{Device, Job, JobId, Map, PerChannel, Work};
@@ -76,6 +76,8 @@ pub struct Planning<'a> {
     /// By port, then by slot, for the nodes planned so far.
     pub data: &'a [Vec<Datum>],
     pub jobs: JobList<'a>,
+    /// Where draws are noted, in debug mode and in previews.
+    pub log: Option<&'a DrawLog>,
 }
 
 /// One value for each channel, from a single value or from that many.
@@ -109,6 +111,10 @@ impl<'a> Planning<'a> {
                 let evaluated = expr.evaluate(self.sample.moment, &|port| self.wired_numbers(port));
                 let mut numbers = evaluated.map_err(in_argument(name))?;
                 numbers.conform(bound.param).map_err(in_argument(name))?;
+                if self.log.is_some() {
+                    self.log(name, || DrawForm::of_argument(bound.param), &mut numbers.values);
+                    numbers.conform(bound.param).map_err(in_argument(name))?;
+                }
                 Ok(Some(Cow::Owned(numbers)))
             }
             _ => Ok(None),

@@ -105,14 +105,19 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         Ok([x, if torchvision && values.len() == 1 { 0.0 } else { y }])
     };
     let ([angle, _], [zoom, _]) = (draw("degrees")?, draw("scale")?);
-    let [shear_x, shear_y] = draw("shear")?.map(|degrees| libm::tan(degrees.to_radians()));
+    let ([angle], [zoom]) = (cx.drawn("angle", &[], [angle]), cx.drawn("zoom", &[], [zoom]));
+    let shear = cx.drawn("shear angles", &["x", "y"], draw("shear")?);
+    let [shear_x, shear_y] = shear.map(|degrees| libm::tan(degrees.to_radians()));
     let (reach, tilt) = (cx.pair("translate")?, cx.number("perspective")?);
-    let [down, right] = [0, 1].map(|axis| {
+    let shift = [0, 1].map(|axis| {
         let shift = stream.uniform(-reach[axis], reach[axis]) * size[axis] as f64;
         if torchvision { shift.round() } else { shift }
     });
+    let [down, right] = cx.drawn("shift", &["y", "x"], shift);
     let mut tilted = Transform::default();
-    tilted.0[2] = [stream.uniform(-tilt, tilt), stream.uniform(-tilt, tilt), 1.0];
+    let tilts = [stream.uniform(-tilt, tilt), stream.uniform(-tilt, tilt)];
+    let [tilt_x, tilt_y] = if tilt == 0.0 { tilts } else { cx.drawn("tilt", &["x", "y"], tilts) };
+    tilted.0[2] = [tilt_x, tilt_y, 1.0];
     let turned = if torchvision {
         linear([[1.0, -shear_x], [0.0, 1.0]])
             .then(&linear([[1.0, 0.0], [-shear_y, 1.0]]))

@@ -62,8 +62,10 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         .map(|instance| instance.outline.bounds())
         .collect();
     let Some(window) = choose_window(cx, info.extent(), &boxes)? else {
+        cx.tell("window", || "the whole image".to_owned());
         return Ok(one(picture.clone().into()));
     };
+    let window = cx.drawn_window(window, info.extent())?;
 
     let least_share = cx.optional("bbox_prune_threshold")?;
     let (mut pruned, mut cut_off) = (picture.clone(), Vec::new());

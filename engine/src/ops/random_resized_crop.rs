@@ -56,6 +56,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (area, ratio) = (cx.pair("random_area")?, cx.pair("random_aspect_ratio")?);
     let attempts = cx.number("num_attempts")? as usize;
     let window = choose_window(info.extent(), area, ratio, attempts, &mut cx.stream());
+    let window = cx.drawn_window(window, info.extent())?;
     let [height, width] = cx.pair("size")?.map(|side| side as usize);
     let stretches = [Stretch::whole(window.height, height), Stretch::whole(window.width, width)];
     resampling::emit(cx, image, window, stretches).map(one)

@@ -66,6 +66,12 @@ impl Epoch {
         }
     }
 
+    /// How many of a shard's slots come before its padding.
+    pub fn slots_without_padding(&self) -> u64 {
+        let left = self.len.saturating_sub(self.shard.index as u64);
+        self.slots().min(left.div_ceil(self.shard.count as u64))
+    }
+
     pub fn batches(&self) -> u64 {
         self.slots().div_ceil(self.batch_size as u64)
     }

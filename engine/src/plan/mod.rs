@@ -8,11 +8,13 @@ mod planner;
 mod program;
 mod rehearsal;
 mod roster;
+mod trace;
 
 pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
 pub use explain::explain;
 pub use planner::{Planner, Stage};
 pub use program::{Feeds, Program};
+pub(crate) use trace::{Run, Substitute, Substitutes, Trace};
 
 use crate::annotation::Annotations;
 use crate::error::Error;

@@ -2,7 +2,7 @@
 
 use super::roster::Roster;
 use super::{BatchSpec, Output, Plan, Program, Slot};
-use crate::argument::{Moment, PortId};
+use crate::argument::{DrawLog, Moment, PortId};
 use crate::check::{CheckedNode, may_skip};
 use crate::error::{Error, Result, fail};
 use crate::io::Loaded;
@@ -21,12 +21,12 @@ const TRIAL: usize = 4;
 pub struct Planner<'a> {
     batch: Batch<'a>,
     /// By port, then by slot.
-    data: Vec<Vec<Datum>>,
-    lists: Vec<Vec<Job>>,
+    pub(super) data: Vec<Vec<Datum>>,
+    pub(super) lists: Vec<Vec<Job>>,
     /// How many of the running nodes are planned.
-    done: usize,
+    pub(super) done: usize,
     /// The jobs whose results the latest stage asked for.
-    awaited: Vec<JobId>,
+    pub(super) awaited: Vec<JobId>,
     shares_work: bool,
 }
 
@@ -38,6 +38,7 @@ struct Batch<'a> {
     /// By slot, then by reader.
     files: Vec<Option<&'a Loaded>>,
     is_rehearsal: bool,
+    log: Option<&'a DrawLog>,
 }
 
 pub enum Stage {
@@ -59,7 +60,7 @@ impl<'a> Planner<'a> {
         Self {
             data: vec![Vec::new(); program.checked.types.len()],
             lists: vec![Vec::with_capacity(program.running.len() * spec.slots.len())],
-            batch: Batch { program, spec, roster, files, is_rehearsal: false },
+            batch: Batch { program, spec, roster, files, is_rehearsal: false, log: None },
             done: 0,
             awaited: Vec::new(),
             shares_work: false,
@@ -77,6 +78,17 @@ impl<'a> Planner<'a> {
     pub(super) fn rehearsing(mut self) -> Self {
         self.batch.is_rehearsal = true;
         self
+    }
+
+    /// Notes the draws in `log`, and takes the values that it forces.
+    #[must_use]
+    pub(crate) fn logging(mut self, log: &'a DrawLog) -> Self {
+        self.batch.log = Some(log);
+        self
+    }
+
+    pub(super) fn program(&self) -> &'a Program {
+        self.batch.program
     }
 
     /// Plans to the end, with `run` for the early stages.
@@ -129,7 +141,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn job(&self, job: JobId) -> &Job {
+    pub(super) fn job(&self, job: JobId) -> &Job {
         let (list, place) = job_list::locate(job);
         &self.lists[list][place]
     }
@@ -165,7 +177,7 @@ impl<'a> Planner<'a> {
 
     /// The plan that gives what a node's arguments still lack. It keeps the images that are measured,
     /// as they are most likely wanted again.
-    fn early_stage(&mut self, node: usize) -> Option<Plan> {
+    pub(super) fn early_stage(&mut self, node: usize) -> Option<Plan> {
         self.awaited_by(node).next()?;
         // Each stage waits for the back end, so it serves the later nodes too.
         let program = self.batch.program;
@@ -186,7 +198,7 @@ impl<'a> Planner<'a> {
         Some(plan)
     }
 
-    fn plan_node(&mut self, node: usize) -> Result<()> {
+    pub(super) fn plan_node(&mut self, node: usize) -> Result<()> {
         let (batch, len) = (&self.batch, self.batch.roster.members.len());
         let ports = batch.program.checked.ports_of(node);
         let (before, own) = self.data.split_at_mut(ports.start);
@@ -280,6 +292,7 @@ impl Batch<'_> {
                 wanted: &program.wanted[program.checked.ports_of(index)],
                 data,
                 jobs: JobList { finished, number, own },
+                log: self.log,
             };
             let made = plan_sample(&mut cx, node, may_skip).map_err(|error| {
                 inherited(node, data, slot).unwrap_or_else(|| self.blame(error, node, place, slot))
@@ -326,7 +339,8 @@ fn inherited(node: &CheckedNode, data: &[Vec<Datum>], slot: usize) -> Option<Err
 fn plan_sample(cx: &mut Planning<'_>, node: &CheckedNode, may_skip: bool) -> Result<Ports<Datum>> {
     if may_skip
         && let Some(input) = node.args.main_input()
-        && !cx.sample.moment.stream(node.key.name("applies")).coin(cx.number("probability")?)
+        && let mut stream = cx.sample.moment.stream(node.key.name("applies"))
+        && !cx.drawn_flag("applies", stream.coin(cx.number("probability")?))
     {
         return Ok(std::iter::once(cx.data[input][cx.sample.slot].clone()).collect());
     }

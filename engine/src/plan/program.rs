@@ -40,7 +40,7 @@ pub struct Program {
     /// By node, the ports that its numeric arguments come from.
     pub(super) argument_ports: Vec<Vec<PortId>>,
     pub(super) watch: Watch,
-    pub(super) node_ids: Arc<[String]>,
+    pub(crate) node_ids: Arc<[String]>,
 }
 
 fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
@@ -98,6 +98,34 @@ impl Program {
     /// Makes the plans' outputs carry at least this much.
     pub(crate) fn watch(&mut self, watch: Watch) {
         self.watch = self.watch.max(watch);
+    }
+
+    pub(crate) fn watches(&self) -> Watch {
+        self.watch
+    }
+
+    /// Makes a sample's failure at any node fail only the nodes after it, as on a branch.
+    #[allow(dead_code)]
+    pub(crate) fn tolerate_failures(&mut self) {
+        self.on_branch.fill(true);
+    }
+
+    /// The indices of the nodes that run, which ascend.
+    pub(crate) fn order(&self) -> &[usize] {
+        &self.running
+    }
+
+    pub(crate) fn outputs(&self) -> &[PortId] {
+        &self.outputs
+    }
+
+    pub(crate) fn device(&self, node: usize) -> Device {
+        self.devices[node]
+    }
+
+    /// Whether a node or an output takes the port.
+    pub(crate) fn is_wanted(&self, port: PortId) -> bool {
+        self.wanted[port]
     }
 
     pub(crate) fn running(&self) -> impl Iterator<Item = &CheckedNode> {

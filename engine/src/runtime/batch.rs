@@ -2,6 +2,7 @@
 
 use crate::annotation::Annotations;
 use crate::error::{Error, Result, suggestion};
+use crate::plan::{Program, Slot};
 use crate::tensor::Tensor;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,16 +17,22 @@ pub struct Sample {
     pub padding: bool,
 }
 
+impl Sample {
+    pub(crate) fn at(program: &Program, epoch: u32, slot: &Slot) -> Self {
+        Self { source: program.source(epoch, slot), padding: slot.padding }
+    }
+}
+
 /// One tensor for each sample and output. Samples may differ in shape.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub(super) epoch: u32,
-    pub(super) index: u64,
-    pub(super) samples: Vec<Sample>,
-    pub(super) names: Arc<[String]>,
-    pub(super) outputs: Vec<Vec<Tensor>>,
-    pub(super) notes: Vec<Vec<Option<Arc<Annotations>>>>,
-    pub(super) kernel_time: Option<Duration>,
+    pub(crate) epoch: u32,
+    pub(crate) index: u64,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) names: Arc<[String]>,
+    pub(crate) outputs: Vec<Vec<Tensor>>,
+    pub(crate) notes: Vec<Vec<Option<Arc<Annotations>>>>,
+    pub(crate) kernel_time: Option<Duration>,
 }
 
 impl Batch {

@@ -7,5 +7,6 @@ mod options;
 mod pipeline;
 
 pub use batch::{Batch, Sample};
+pub(crate) use lane::{Lane, Shared};
 pub use options::{Backend, Options};
 pub use pipeline::{Pipeline, explain};

@@ -89,6 +89,25 @@ pub fn explain(graph: &Graph, options: &Options) -> Result<(String, Vec<String>)
 impl Pipeline {
     /// Checks the graph, lists its data, and starts on the first batches.
     pub fn new(graph: &Graph, options: Options) -> Result<Self> {
+        let (mut pipeline, lanes, lane) = Self::prepare(graph, options)?;
+        let total = pipeline.total;
+        for first in 0..total.min(lanes as u64) {
+            pipeline.start(lane()?, (first..total).step_by(lanes))?;
+        }
+        Ok(pipeline)
+    }
+
+    /// A pipeline that yields nothing, and a lane for the caller to drive.
+    pub(crate) fn idle(graph: &Graph, options: Options) -> Result<(Self, Lane)> {
+        let (pipeline, _, lane) = Self::prepare(graph, options)?;
+        Ok((pipeline, lane()?))
+    }
+
+    /// A pipeline without workers, how many lanes it should have, and what makes one.
+    fn prepare(
+        graph: &Graph,
+        options: Options,
+    ) -> Result<(Self, usize, impl Fn() -> Result<Lane> + use<>)> {
         let threads = options
             .threads
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -161,12 +180,12 @@ impl Pipeline {
             }
             None => (Backend::Cpu, CPU_LANES),
         };
-        let lane = || -> Result<Lane> {
+        let lane = move || -> Result<Lane> {
             let gpu = gpu.as_ref().map(|gpu| gpu.executor(options.poison, options.time_kernels));
             Ok(Lane { shared: shared.clone(), gpu: gpu.transpose()?, ahead: None })
         };
-        let mut pipeline = Self {
-            spare: (backend == Backend::Wgpu).then(lane).transpose()?,
+        let pipeline = Self {
+            spare: (backend == Backend::Wgpu).then(&lane).transpose()?,
             lanes: Vec::new(),
             workers: Vec::new(),
             next: 0,
@@ -177,10 +196,7 @@ impl Pipeline {
             notes,
             datasets,
         };
-        for first in 0..total.min(lanes as u64) {
-            pipeline.start(lane()?, (first..total).step_by(lanes))?;
-        }
-        Ok(pipeline)
+        Ok((pipeline, lanes, lane))
     }
 
     fn start(
@@ -240,6 +256,11 @@ impl Pipeline {
     /// The number of batches in one epoch of this shard.
     pub fn batches_per_epoch(&self) -> u64 {
         self.epoch.batches()
+    }
+
+    #[doc(hidden)]
+    pub fn total_batches(&self) -> u64 {
+        self.total
     }
 
     /// The number of samples in the whole run, padding included.

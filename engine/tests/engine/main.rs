@@ -5,6 +5,7 @@
 
 mod arrays;
 mod branches;
+mod debug;
 mod decode;
 mod draws;
 mod epochs;

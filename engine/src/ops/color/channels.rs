@@ -59,6 +59,7 @@ pub static RANDOM_CHANNEL_PERMUTATION: Operator = Operator {
         let channels = cx.image()?.1.extent().channels;
         let mut order = random_order(&mut cx.stream(), levels::colours(channels));
         order.extend(order.len()..channels);
+        cx.tell("order", || crate::ops::drawn::listed(&order));
         pick(cx, &order, false)
     },
 };

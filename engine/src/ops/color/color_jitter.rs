@@ -79,7 +79,10 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         let [low, high] = range(&cx.numbers(name)?.unwrap_or_default().values, neutral)
             .map_err(|error| error.about(format_args!("argument `{name}`")))?;
         let amount = stream.uniform(low, high);
-        steps.extend(([low, high] != [neutral; 2]).then_some((adjust, amount)));
+        if [low, high] != [neutral; 2] {
+            let [amount] = cx.drawn(format_args!("{name} amount"), &[], [amount]);
+            steps.push((adjust, amount));
+        }
     }
     let apply = |cx: &mut Planning<'_>, from: &Picture, (adjust, amount): (Adjust, f64)| {
         adjust(cx, from, levels, amount)

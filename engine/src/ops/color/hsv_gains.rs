@@ -43,7 +43,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     require_bytes(info.dtype)?;
     let mut stream = cx.stream();
     let mut draw = |name: &str| cx.number(name).map(|most| stream.uniform(-most, most));
-    let (turn, gains) = (draw("hgain")?, [1.0 + draw("sgain")?, 1.0 + draw("vgain")?]);
+    let drawn = [draw("hgain")?, draw("sgain")?, draw("vgain")?];
+    let [turn, saturation, value] = cx.drawn("gains", &["hue", "saturation", "value"], drawn);
+    let gains = [1.0 + saturation, 1.0 + value];
     let turn =
         if cx.choice("hue_mode")? == "Shift" { [1.0, turn * 180.0] } else { [1.0 + turn, 0.0] };
     let changed = cx.pointwise(picture, DType::U8, |tracer, pixel| {

@@ -56,6 +56,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (scale, ratio, noise) = (cx.pair("scale")?, cx.pair("ratio")?, cx.number("noise")?);
     let (image, mut stream) = (info.extent(), cx.stream());
     let hole = (0..ATTEMPTS).find_map(|_| draw_hole(image, scale, ratio, &mut stream));
+    let [[top, bottom], [left, right]] = hole.unwrap_or_default();
+    let [y, x, height, width] =
+        cx.drawn("hole", &["y", "x", "height", "width"], [top, left, bottom - top, right - left]);
     let colour = cx.per_channel("value", image.channels)?;
     let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         let mut cover = traced(tracer, &colour);
@@ -64,7 +67,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
                 (random::normal_noise(tracer, &mut stream, image.channels)?, tracer.param(noise));
             cover.iter_mut().zip(normal).for_each(|(value, draw)| *value = *value + draw * spread);
         }
-        Ok(covered(pixel, cover, inside(tracer, &[hole.unwrap_or_default()])))
+        Ok(covered(pixel, cover, inside(tracer, &[[[y, y + height], [x, x + width]]])))
     })?;
     Ok(one(erased.into()))
 }

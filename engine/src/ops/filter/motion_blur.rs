@@ -59,6 +59,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let ((picture, info), mut stream) = (cx.image()?, cx.stream());
     let [shortest, longest] = cx.pair("blur_limit")?.map(|length| length as usize);
     let [low, high] = cx.pair("angle_range")?;
-    let taps = line(shortest + stream.below(longest - shortest + 1), stream.uniform(low, high));
+    let length = shortest + stream.below(longest - shortest + 1);
+    cx.tell("length", || length.to_string());
+    let [angle] = cx.drawn("angle", &[], [stream.uniform(low, high)]);
+    let taps = line(length, angle);
     Ok(one(interleaved(cx, picture, |cx, from| convolve(cx, from, taps, info.dtype))?.into()))
 }

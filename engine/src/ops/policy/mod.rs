@@ -60,5 +60,7 @@ fn emit(
         let sign = if stream.coin(0.5) { 1.0 } else { -1.0 };
         Step { op, amount: space.amount(op, strength, sign, size) }
     });
+    let steps: SmallVec<[Step; 4]> = steps.collect();
+    cx.tell("steps", || drawn::listed(&steps));
     Ok(one(in_turn(cx, picture, steps, |cx, from, step| step.apply(cx, from, levels))?.into()))
 }

@@ -34,6 +34,17 @@ pub struct Step {
     pub amount: f64,
 }
 
+impl std::fmt::Display for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.op {
+            Op::Identity | Op::AutoContrast | Op::Equalize | Op::Invert => {
+                write!(f, "{:?}", self.op)
+            }
+            op => write!(f, "{op:?} {}", crate::argument::brief(self.amount)),
+        }
+    }
+}
+
 impl Step {
     pub fn apply(self, cx: &mut Planning<'_>, from: &Picture, levels: Levels) -> Result<Picture> {
         let (amount, size) = (self.amount, cx.info(from.job).extent());

@@ -1,0 +1,221 @@
+//! Stepping through the batches of a run.
+
+use super::walk::Changes;
+use super::{Step, Walk};
+use crate::error::{Error, Result, fail, suggestion};
+use crate::graph::Graph;
+use crate::io::Loaded;
+use crate::ops::{Datum, Role, Watch};
+use crate::plan::{BatchSpec, Output, Plan, Program};
+use crate::runtime::{Batch, Lane, Options, Pipeline, Sample, Shared};
+use crate::tensor::Tensor;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// Runs one batch of a graph, one node at a time. Between steps you can read any value so far, or
+/// replace it.
+///
+/// The draws, the order and the results are those of a [`Pipeline`] with the same options. It is
+/// slower, as nothing is fused or prefetched, and it holds every value of the batch.
+///
+/// A *wire* is `"node"` or `"node.port"`, and a *sample* is a place in [`Self::samples`].
+pub struct Debugger {
+    /// It has no workers.
+    pipeline: Pipeline,
+    pub(super) lane: Lane,
+    pub(super) shared: Arc<Shared>,
+    pub(super) spec: BatchSpec,
+    /// The one sample whose outputs are wanted, if not all are.
+    pub(super) only: Option<usize>,
+    /// The batch is read and planned when it is first needed.
+    pub(super) planned: Option<Planned>,
+    pub(super) changes: Changes,
+    pub(super) steps: Vec<Step>,
+}
+
+pub(super) struct Planned {
+    pub files: Vec<Loaded>,
+    pub walk: Walk,
+    reading: Duration,
+}
+
+impl Debugger {
+    /// Checks the graph, lists its data, and stops before the first node of the first batch.
+    pub fn new(graph: &Graph, options: Options) -> Result<Self> {
+        let (pipeline, lane) = Pipeline::idle(graph, options)?;
+        let shared = lane.shared.clone();
+        let (spec, changes) = (shared.epoch.batch(0, 0), Changes::default());
+        let (only, planned, steps) = (None, None, Vec::new());
+        Ok(Self { pipeline, lane, shared, spec, only, planned, changes, steps })
+    }
+
+    /// Goes to the start of a batch of an epoch, both from 0, and forgets all replacements. The
+    /// batches before it are not run.
+    pub fn seek(&mut self, epoch: u32, batch: u64) -> Result<()> {
+        let batches = self.shared.epoch.batches();
+        if batch >= batches {
+            let message = format!("there is no batch {batch}; an epoch's are 0 to {}", batches - 1);
+            return Err(Error::invalid(message));
+        }
+        self.spec = self.shared.epoch.batch(epoch, batch);
+        (self.only, self.planned, self.changes) = (None, None, Changes::default());
+        self.steps.clear();
+        Ok(())
+    }
+
+    /// Goes to the start of the run's sample `n`, and from then on computes only what that needs.
+    /// Gives its place among [`Self::samples`].
+    #[doc(hidden)]
+    pub fn seek_sample(&mut self, n: u64, counts_padding: bool) -> Result<usize> {
+        let whole = self.shared.epoch;
+        let each = if counts_padding { whole.slots() } else { whole.slots_without_padding() };
+        let Some(epoch) = n.checked_div(each).and_then(|epoch| epoch.try_into().ok()) else {
+            return Err(Error::invalid(format!("no run of this graph has a sample {n}")));
+        };
+        self.seek(epoch, n % each / whole.batch_size as u64)?;
+        let mut slot = (n % each) as usize % whole.batch_size;
+        if !self.program().mixes_samples() {
+            (self.spec.slots, slot) = (vec![self.spec.slots[slot]], 0);
+        }
+        self.only = Some(slot);
+        Ok(slot)
+    }
+
+    /// The batch's samples.
+    pub fn samples(&self) -> Vec<Sample> {
+        self.spec
+            .slots
+            .iter()
+            .map(|slot| Sample::at(self.program(), self.spec.epoch, slot))
+            .collect()
+    }
+
+    /// The ids of the nodes that run, in their order.
+    pub fn nodes(&self) -> impl Iterator<Item = &str> {
+        self.program().running().map(|node| node.id.as_str())
+    }
+
+    /// The steps made so far. The next is that of the node after them in [`Self::nodes`].
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Runs the next node. `None` once all have run. After an error it stays before that node, so
+    /// that you can look at its input, replace that, and try again.
+    pub fn step(&mut self) -> Result<Option<&Step>> {
+        let (shared, done) = (self.shared.clone(), self.steps.len());
+        let program = &shared.program;
+        let Some(&index) = program.order().get(done) else { return Ok(None) };
+        let (planned, lane) = self.planned()?;
+        let computing = planned.walk.run(program, index, &mut |plan| lane.run_plan(plan))?;
+        let node = &program.checked.nodes[index];
+        let first_reader =
+            program.running().position(|node| matches!(node.operator.role, Role::Reader(_)));
+        let step = Step {
+            node: node.id.clone(),
+            operator: node.operator.schema.name.to_owned(),
+            reading: if first_reader == Some(done) { planned.reading } else { Duration::ZERO },
+            planning: planned.walk.planning_time(index),
+            computing,
+        };
+        self.steps.push(step);
+        Ok(self.steps.last())
+    }
+
+    /// Steps until this node has run.
+    pub fn run_through(&mut self, node: &str) -> Result<()> {
+        let (place, _) = self.find(node)?;
+        while self.steps.len() <= place {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Makes the remaining steps, and gives the batch. Its values can still be read and replaced.
+    pub fn finish(&mut self) -> Result<Batch> {
+        while self.step()?.is_some() {}
+        let slots = self.only.map_or(0..self.spec.slots.len(), |slot| slot..slot + 1);
+        let (shared, samples) =
+            (self.shared.clone(), self.samples().drain(slots.clone()).collect());
+        let (program, (epoch, index)) = (&shared.program, (self.spec.epoch, self.spec.index));
+        let (planned, lane) = self.planned()?;
+        let output = |&port: &usize| {
+            let picture = |slot| match planned.walk.datum(port, slot) {
+                Some(Datum::Array(picture)) => Ok((
+                    picture.job,
+                    picture.notes.clone().filter(|_| program.watches() > Watch::Objects),
+                )),
+                Some(Datum::Failed(error)) => Err(Error::clone(error)),
+                _ => fail!("an output has no value; this is a fault in pasteup"),
+            };
+            let (jobs, notes) = slots.clone().map(picture).collect::<Result<_>>()?;
+            Ok(Output { device: program.device(program.checked.owner(port)), jobs, notes })
+        };
+        let outputs = program.outputs().iter().map(output).collect::<Result<_>>()?;
+        let plan = planned.walk.plan_for(program, outputs);
+        let outputs = lane.run_plan(&plan)?;
+        let notes = plan.outputs.into_iter().map(|output| output.notes).collect();
+        let names = shared.names.clone();
+        Ok(Batch { epoch, index, samples, names, outputs, notes, kernel_time: None })
+    }
+
+    /// What a run with the same options says of itself.
+    #[doc(hidden)]
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// The epoch, and the batch's number in it.
+    #[doc(hidden)]
+    pub fn place(&self) -> (u32, u64) {
+        (self.spec.epoch, self.spec.index)
+    }
+
+    pub(super) fn program(&self) -> &Program {
+        &self.shared.program
+    }
+
+    /// A node's place in running order, and its index.
+    pub(super) fn find(&self, node: &str) -> Result<(usize, usize)> {
+        let Some(place) = self.nodes().position(|id| id == node) else {
+            let hint = suggestion(node, self.nodes());
+            return Err(Error::invalid(format!("no node {node:?} runs{hint}")));
+        };
+        Ok((place, self.program().order()[place]))
+    }
+
+    pub(super) fn planned(&mut self) -> Result<(&mut Planned, &mut Lane)> {
+        let Self { shared, spec, lane, .. } = self;
+        let planned = match self.planned.take() {
+            Some(planned) => planned,
+            None => {
+                let start = Instant::now();
+                let read = || pollster::block_on(shared.program.read_files(&shared.storage, spec));
+                let (files, reading) = (shared.threads.install(read)?, start.elapsed());
+                let mut walk =
+                    Walk::new(&shared.program, spec, &files, &mut |plan| lane.run_plan(plan));
+                self.only.into_iter().for_each(|slot| walk.only(slot));
+                Planned { files, walk, reading }
+            }
+        };
+        Ok((self.planned.insert(planned), lane))
+    }
+}
+
+impl Lane {
+    /// Runs a plan as it is.
+    pub(super) fn run_plan(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        let Shared { cpu, threads, .. } = &*self.shared;
+        match &mut self.gpu {
+            Some(gpu) => gpu.run(plan, cpu, threads).map(|(outputs, _)| outputs),
+            None => threads.install(|| cpu.run(plan)),
+        }
+    }
+}
+
+impl std::fmt::Debug for Debugger {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (BatchSpec { epoch, index, .. }, steps) = (&self.spec, self.steps.len());
+        write!(f, "Debugger(epoch {epoch}, batch {index}, after {steps} steps)")
+    }
+}

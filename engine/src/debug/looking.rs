@@ -1,0 +1,97 @@
+//! Reading the values and the draws of a paused batch.
+
+use super::{Debugger, Draw, Summary, Walk};
+use crate::annotation::{Annotations, Layer};
+use crate::argument::PortId;
+use crate::error::{Error, Result, suggestion};
+use crate::ops::Datum;
+use crate::tensor::Tensor;
+
+impl Debugger {
+    /// What a wire holds for a sample, on the device that made it. `None` where a run computes
+    /// nothing either, as on a branch that the sample doesn't take.
+    pub fn value(&self, wire: &str, sample: usize) -> Result<Option<Tensor>> {
+        let (walk, port) = self.reached(wire)?;
+        match datum(walk, port, sample)? {
+            Datum::Array(picture) => Ok(walk.tensor(picture.job).cloned()),
+            Datum::File(_) => Err(Error::invalid(format!(
+                "{wire:?} is a file, not an array; look at the Decode node after it"
+            ))),
+            Datum::Absent | Datum::Failed(_) => Ok(None),
+        }
+    }
+
+    /// What a node drew for a sample, or will draw when it runs.
+    pub fn draws(&mut self, node: &str, sample: usize) -> Result<Vec<Draw>> {
+        let (_, node) = self.find(node)?;
+        Ok(self.planned()?.0.walk.draws(node, sample).to_vec())
+    }
+
+    /// The values of a node that has run: of each port that something takes.
+    #[doc(hidden)]
+    pub fn summaries(&self, node: &str) -> Result<Vec<Summary>> {
+        let (program, (_, index)) = (self.program(), self.find(node)?);
+        let (walk, first) = self.reached(node)?;
+        let names = program.checked.ports_of(index).zip(&program.checked.nodes[index].ports);
+        let summary = |(port, name): (PortId, &String)| {
+            let wire = if port == first { node.to_owned() } else { format!("{node}.{name}") };
+            if program.checked.types[port].is_file {
+                return Ok(Summary { wire, dtype: Summary::FILE.to_owned(), ..Summary::default() });
+            }
+            let value = |(slot, datum): (usize, &Datum)| match datum {
+                Datum::Array(picture) => Some((slot, walk.tensor(picture.job)?)),
+                _ => None,
+            };
+            let values = walk.data(port).iter().enumerate().filter_map(value).collect();
+            self.shared.threads.install(|| Summary::of(wire, values))
+        };
+        names.filter(|&(port, _)| program.is_wanted(port)).map(summary).collect()
+    }
+
+    /// The files of the partners that nodes draw from the data set. As samples, they follow the batch's own.
+    #[doc(hidden)]
+    pub fn partners(&self) -> Vec<String> {
+        let slots = self.program().slots(&self.spec).into_iter().skip(self.spec.slots.len());
+        slots.map(|slot| self.program().source(self.spec.epoch, &slot)).collect()
+    }
+
+    /// What rides with a value, if the options ask for annotations, and its semantic mask.
+    #[doc(hidden)]
+    pub fn annotations(
+        &mut self,
+        wire: &str,
+        sample: usize,
+    ) -> Result<Option<(Annotations, Option<Tensor>)>> {
+        let (walk, port) = self.reached(wire)?;
+        let Datum::Array(picture) = datum(walk, port, sample)? else { return Ok(None) };
+        let Some(notes) = picture.notes.as_deref().cloned() else { return Ok(None) };
+        let mask = notes.layers.iter().find(|layer| *layer.name == *Layer::SEGMENTATION);
+        let (mask, shared) = (mask.map(|layer| layer.job), self.shared.clone());
+        let (planned, lane) = self.planned()?;
+        planned.walk.compute(&shared.program, mask.as_slice(), &mut |plan| lane.run_plan(plan))?;
+        Ok(Some((notes, mask.and_then(|job| planned.walk.tensor(job).cloned()))))
+    }
+
+    /// The port of a wire whose node has run.
+    pub(super) fn reached(&self, wire: &str) -> Result<(&Walk, PortId)> {
+        let checked = &self.program().checked;
+        let Some(port) = checked.port(wire) else {
+            let (node, name) = wire.rsplit_once('.').unwrap_or((wire, ""));
+            let ports = checked.nodes[self.find(node)?.1].ports.iter().map(String::as_str);
+            let hint = suggestion(name, ports);
+            return Err(Error::invalid(format!("node {node:?} has no port `{name}`{hint}")));
+        };
+        let node = &checked.nodes[checked.owner(port)].id;
+        match (&self.planned, self.find(node)?) {
+            (Some(planned), (place, _)) if place < self.steps.len() => Ok((&planned.walk, port)),
+            _ => Err(Error::invalid(format!("node {node:?} has not run yet; step past it first"))),
+        }
+    }
+}
+
+pub(super) fn datum(walk: &Walk, port: PortId, sample: usize) -> Result<&Datum> {
+    walk.datum(port, sample).ok_or_else(|| {
+        let last = walk.data(port).len().saturating_sub(1);
+        Error::invalid(format!("there is no sample {sample}; the batch's are 0 to {last}"))
+    })
+}

@@ -1,0 +1,174 @@
+//! What can take the place of a value, and whether it fits there.
+
+use crate::annotation::{Bounds, Transform};
+use crate::backend::cpu;
+use crate::error::{Error, Result, fail};
+use crate::graph::{Graph, Node, Value};
+use crate::io::{Disk, File, Storage, codec, npy};
+use crate::ops::{Picture, WireType};
+use crate::plan::{Output, Plan, Substitute};
+use crate::primitive::{Color, Decode, Device, Job, Map, Rect, Work};
+use crate::runtime::{Backend, Options, Pipeline};
+use crate::tensor::{Element, Layout, Tensor, TensorInfo};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// What [`Debugger::replace`](super::Debugger::replace) puts in place of a value.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Replacement {
+    /// It has the value's type and axes.
+    Tensor(Tensor),
+    /// An npy file with the value's type and axes, or an image, which is decoded to the value's type,
+    /// channels and layout. It can also stand in for a reader's file.
+    File(PathBuf),
+    /// A formula as `Expression` takes it, in which `a` is the value. The type stays.
+    Formula(String),
+}
+
+impl Replacement {
+    /// A tensor of these elements, in row-major order.
+    pub fn array<T: Element>(shape: &[usize], values: Vec<T>) -> Result<Self> {
+        let info = TensorInfo::plain(T::DTYPE, shape);
+        if info.elements() != values.len() {
+            let message = format!("{} values don't make an array of {info}", values.len());
+            return Err(Error::invalid(message));
+        }
+        Ok(Self::Tensor(Tensor::from_vec(info, values)))
+    }
+
+    /// The new value for each of the old ones, which are at least one.
+    pub(super) fn tensors(&self, old: &[Tensor]) -> Result<Vec<Tensor>> {
+        match self {
+            Self::Tensor(tensor) => Ok(vec![tensor.to_host()?; old.len()]),
+            Self::Formula(formula) => evaluate(formula, old),
+            Self::File(path) => {
+                let file = read(path)?;
+                let load = |old: &Tensor| match file.bytes.starts_with(b"\x93NUMPY") {
+                    true => npy::read(&file.bytes),
+                    false => decode(&file, old.info()),
+                };
+                old.iter()
+                    .map(load)
+                    .collect::<Result<_>>()
+                    .map_err(|error| error.about(path.display()))
+            }
+        }
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<Arc<File>> {
+    match pollster::block_on(Disk::default().read(path, usize::MAX)) {
+        Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes })),
+        Err(cause) => fail!("cannot read {}: {cause}", path.display()),
+    }
+}
+
+/// Has an Expression node compute it, on the CPU.
+fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
+    const NODE: &str = "formula";
+    let dtype = values.first().map(|value| value.dtype().to_string()).unwrap_or_default();
+    let node = Node::new("Expression").with("formula", formula).with("a", Value::wire("value"));
+    let graph = Graph::new()
+        .with_node("value", Node::new("Feed"))
+        .with_node(NODE, node.with("dtype", Value::Name(dtype)))
+        .with_output(NODE, NODE);
+    let values = values.iter().map(Tensor::to_host).collect::<Result<Vec<_>>>()?;
+    let options = Options::new().backend(Backend::Cpu).batch_size(values.len());
+    let batches = Pipeline::new(&graph, options.feed("value", vec![values])).map_err(|error| {
+        let (message, place) = (error.to_string(), "argument `formula`: ");
+        let cause = message.split_once(place).map_or(&*message, |(_, cause)| cause);
+        Error::invalid(format!("the formula is wrong: {cause}"))
+    })?;
+    let results = batches.map(|batch| Ok(batch?.output(NODE)?.to_vec()));
+    Ok(results.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// An image file as Decode would give it, with the type, channels and layout of `like`.
+fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
+    let color = match (like.layout, like.extent().channels) {
+        (Layout::Plain, _) => fail!("{like} is not an image; give an npy file"),
+        (_, 1) => Color::Gray,
+        (_, 3) => Color::Rgb,
+        (_, 4) => Color::Rgba,
+        _ => Color::Any,
+    };
+    let header = codec::probe(&file.bytes)?;
+    let (extent, upright) = (header.extent(color, true), true);
+    let (file, window) = (file.clone(), Rect::whole(extent));
+    let decode =
+        Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+    let fill = smallvec::smallvec![0.0; extent.channels];
+    let lay_out = Map { input: 0, anchor: [0; 2], mirror: [false; 2], normalize: None, fill };
+    let job = |work, layout| {
+        let output = TensorInfo::image(like.dtype, layout, extent);
+        let device = Device::Cpu;
+        output.check_size().map(|()| Job {
+            work,
+            output,
+            device,
+            node: 0,
+            slot: 0,
+            is_fused: false,
+        })
+    };
+    let plan = Plan {
+        jobs: vec![job(Work::Decode(decode), Layout::Hwc)?, job(Work::Map(lay_out), like.layout)?],
+        outputs: vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
+        node_ids: ["Decode".to_owned()].into(),
+    };
+    let decoded = cpu::Executor::default().run(&plan)?.concat().pop();
+    decoded.ok_or_else(|| Error::failed("nothing was decoded; this is a fault in pasteup"))
+}
+
+/// Holds `new` to what the nodes after the wire were checked against, and to the annotations.
+pub(super) fn fit(
+    new: Tensor,
+    old: &TensorInfo,
+    picture: &Picture,
+    carried: &WireType,
+) -> Result<Substitute> {
+    let given = new.info().clone();
+    if given.dtype != old.dtype {
+        fail!(
+            "the value is {}, but the replacement is {}; convert it first",
+            old.dtype,
+            given.dtype
+        );
+    }
+    let sides = carried.shape.iter().flatten().zip(&given.shape);
+    let is_alike = given.shape.len() == old.shape.len()
+        && [Layout::Plain, old.layout].contains(&given.layout)
+        && sides
+            .filter(|_| carried.layout.is_some())
+            .all(|(side, &len)| side.is_none_or(|side| side == len));
+    if !is_alike {
+        let wanted = if carried.layout.is_some() && carried.shape.is_some() {
+            carried.to_string()
+        } else {
+            old.to_string()
+        };
+        fail!("the nodes after it take {wanted}, but the replacement is {given}");
+    }
+    let new = new.with_layout(old.layout);
+    let [from, to] = [old, new.info()].map(|info| Rect::whole(info.extent()));
+    let notes = match picture.notes.as_deref() {
+        Some(notes) if from != to => {
+            if !notes.instances.is_empty() || !notes.layers.is_empty() {
+                fail!(
+                    "its boxes, masks or attached images belong to {}×{} pixels, but the replacement has {}×{}; give one of the same size",
+                    from.height,
+                    from.width,
+                    to.height,
+                    to.width
+                );
+            }
+            let stretch = |to: usize, from: usize| to as f64 / from as f64;
+            let scale =
+                Transform::scale(stretch(to.width, from.width), stretch(to.height, from.height));
+            Some(Arc::new(notes.moved(&scale, Bounds::of_size(to.height, to.width))))
+        }
+        _ => picture.notes.clone(),
+    };
+    Ok(Substitute::Array(new, notes))
+}

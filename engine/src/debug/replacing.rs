@@ -1,0 +1,170 @@
+//! Changing a value or a draw of a paused batch, which is then planned again.
+
+use super::looking::datum;
+use super::replacement::{fit, read};
+use super::walk::Changes;
+use super::{Debugger, DrawForm, Replacement, Walk};
+use crate::error::{Error, Result, fail, suggestion};
+use crate::ops::Datum;
+use crate::plan::Substitute;
+
+impl Debugger {
+    /// Replaces what a wire holds, for one sample or with `None` for all. Its annotations stay.
+    ///
+    /// Stepping goes on after the wire's node: later steps, and values replaced at those, are undone.
+    /// A replacement that is refused changes nothing.
+    pub fn replace(&mut self, wire: &str, sample: Option<usize>, with: &Replacement) -> Result<()> {
+        let (walk, port) = self.reached(wire)?;
+        let slots = match sample {
+            Some(slot) => datum(walk, port, slot).map(|_| slot..slot + 1)?,
+            None => 0..walk.data(port).len(),
+        };
+        let data = walk.data(port)[slots.clone()].iter().zip(slots);
+        let checked = &self.program().checked;
+        let substitutes = || -> Result<Vec<(usize, Substitute)>> {
+            if checked.types[port].is_file {
+                let Replacement::File(path) = with else { fail!("only a file can replace a file") };
+                let file = Substitute::File(read(path)?);
+                return Ok(data.map(|(_, slot)| (slot, file.clone())).collect());
+            }
+            let computed = data.filter_map(|(datum, slot)| match datum {
+                Datum::Array(picture) => Some(((slot, picture), walk.tensor(picture.job)?.clone())),
+                _ => None,
+            });
+            let (places, old): (Vec<_>, Vec<_>) = computed.unzip();
+            if old.is_empty() {
+                fail!("it is not computed here, as no output depends on it");
+            }
+            let new = with.tensors(&old)?.into_iter().zip(&old).zip(places);
+            new.map(|((new, old), (slot, picture))| {
+                Ok((slot, fit(new, old.info(), picture, &checked.types[port])?))
+            })
+            .collect()
+        };
+        let substitutes = substitutes()
+            .map_err(|cause| Error::invalid(format!("cannot replace {wire:?}: {cause}")))?;
+        let node = checked.owner(port);
+        let mut changes = self.changes_before(node + 1);
+        changes.values.extend(substitutes.into_iter().map(|(slot, new)| ((port, slot), new)));
+        let walk = self.plan_with(&changes)?;
+        self.adopt(walk, changes, node + 1)
+    }
+
+    /// Gives one of a node's [`Self::draws`] other values, for one sample or with `None` for all.
+    /// No other draw changes.
+    ///
+    /// If the node has run, it runs again, and stepping goes on after it.
+    pub fn redraw(
+        &mut self,
+        node: &str,
+        sample: Option<usize>,
+        name: &str,
+        values: &[f64],
+    ) -> Result<()> {
+        let (place, index) = self.find(node)?;
+        let refuse = |cause: Error| {
+            Error::invalid(format!("cannot replace `{name}` of node {node:?}: {cause}"))
+        };
+        let members = self.program().slots(&self.spec).len();
+        let port = self.program().checked.nodes[index].first_port;
+        let slots = sample.map_or(0..members, |slot| slot..slot.saturating_add(1));
+        let walk = &self.planned()?.0.walk;
+        check_draw(walk, index, slots.clone(), name, values).map_err(refuse)?;
+        let failed = |walk: &Walk, slot| match (walk.failure(), walk.datum(port, slot)) {
+            (Some((stop, error)), _) if *stop == index => Some(error.clone()),
+            (_, Some(Datum::Failed(error))) => Some(Error::clone(error)),
+            _ => None,
+        };
+        let healthy: Vec<usize> = slots.filter(|&slot| failed(walk, slot).is_none()).collect();
+
+        let mut changes = self.changes_before(index);
+        changes.draws.retain(|(at, own, _), _| sample.is_some() || (*at, &**own) != (index, name));
+        changes.draws.insert((index, name.to_owned(), sample), values.to_vec());
+        let walk = self.plan_with(&changes)?;
+        if let Some(error) = healthy.into_iter().find_map(|slot| failed(&walk, slot)) {
+            return Err(Error::invalid(error.to_string()));
+        }
+        let has_run = place < self.steps.len();
+        self.adopt(walk, changes, index)?;
+        if has_run { self.run_through(node) } else { Ok(()) }
+    }
+
+    /// The ids of the nodes that have a replaced value or draw.
+    #[doc(hidden)]
+    pub fn replaced_nodes(&self) -> Vec<String> {
+        let (program, Changes { draws, values }) = (self.program(), &self.changes);
+        let owners = values.keys().map(|&(port, _)| program.checked.owner(port));
+        let nodes: std::collections::BTreeSet<usize> =
+            owners.chain(draws.keys().map(|&(node, ..)| node)).collect();
+        nodes.into_iter().map(|node| program.node_ids[node].clone()).collect()
+    }
+
+    /// A replaced value would hide a change before it, so those from `node` on go. Draws stay.
+    fn changes_before(&self, node: usize) -> Changes {
+        let mut changes = self.changes.clone();
+        changes.values.retain(|&(port, _), _| self.program().checked.owner(port) < node);
+        changes
+    }
+
+    fn plan_with(&mut self, changes: &Changes) -> Result<Walk> {
+        let (shared, spec, only) = (self.shared.clone(), self.spec.clone(), self.only);
+        let (planned, lane) = self.planned()?;
+        let run = &mut |plan: &_| lane.run_plan(plan);
+        let mut walk = Walk::changed(&shared.program, &spec, &planned.files, changes, run);
+        only.into_iter().for_each(|slot| walk.only(slot));
+        Ok(walk)
+    }
+
+    /// Goes on with a plan that is the same for the nodes before `node`.
+    fn adopt(&mut self, walk: Walk, changes: Changes, node: usize) -> Result<()> {
+        let shared = self.shared.clone();
+        let order = shared.program.order();
+        self.steps.truncate(order.partition_point(|&index| index < node));
+        self.changes = changes;
+        let done = self.steps.len();
+        let (planned, lane) = self.planned()?;
+        let earlier = std::mem::replace(&mut planned.walk, walk);
+        planned.walk.inherit(earlier, node);
+        // A sample may now take a branch whose nodes have had their turn.
+        for (place, &index) in order[..done].iter().enumerate() {
+            if planned.walk.run(&shared.program, index, &mut |plan| lane.run_plan(plan)).is_err() {
+                self.steps.truncate(place);
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_draw(
+    walk: &Walk,
+    node: usize,
+    slots: std::ops::Range<usize>,
+    name: &str,
+    values: &[f64],
+) -> Result<()> {
+    let drawn: Vec<_> = slots.flat_map(|slot| walk.draws(node, slot)).collect();
+    if drawn.iter().all(|draw| draw.name != name) {
+        let names: indexmap::IndexSet<&str> = drawn.iter().map(|draw| &*draw.name).collect();
+        fail!("nothing of that name is drawn here{}", suggestion(name, names));
+    }
+    if !values.iter().all(|&value| (value as f32).is_finite()) {
+        fail!("it takes finite numbers");
+    }
+    for draw in drawn.into_iter().filter(|draw| draw.name == name) {
+        match (&draw.form, values) {
+            (DrawForm::Told(_), _) => fail!("it can only be looked at; replace the node's result"),
+            _ if values.len() != draw.values.len() => {
+                fail!("it has {} values ({draw}), not {}", draw.values.len(), values.len())
+            }
+            (DrawForm::Choice(options), &[pick])
+                if pick.fract() != 0.0 || !(0.0..options.len() as f64).contains(&pick) =>
+            {
+                let options = (0..).zip(options).map(|(at, option)| format!("{at} for {option}"));
+                fail!("it takes {}", options.collect::<Vec<_>>().join(", "))
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

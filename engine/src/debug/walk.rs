@@ -1,0 +1,191 @@
+//! A planned batch whose jobs run node by node, and whose results are kept.
+//!
+//! The whole batch is planned first, so what a run leaves out, such as a branch not taken, is left
+//! out here too. A change is made by planning again.
+
+use crate::argument::{Draw, DrawLog, Draws, Forced, PortId};
+use crate::error::{Error, Result};
+use crate::io::Loaded;
+use crate::ops::Datum;
+use crate::plan::{BatchSpec, Output, Plan, Planner, Program, Run, Substitutes, Trace};
+use crate::primitive::{JobId, Work};
+use crate::tensor::Tensor;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+use web_time::Instant;
+
+/// All that the user has put in place of what the batch would have.
+#[derive(Clone, Default)]
+pub(crate) struct Changes {
+    pub draws: Forced,
+    pub values: Substitutes,
+}
+
+pub(crate) struct Walk {
+    trace: Trace,
+    draws: Draws,
+    /// The ports whose values are asked for: the outputs, and what the nodes not planned would take.
+    ends: Vec<PortId>,
+    /// How many of the slots are the batch's own.
+    own: usize,
+    /// By node, the jobs whose results are needed and outlive the node.
+    targets: Vec<Vec<JobId>>,
+    results: BTreeMap<JobId, Tensor>,
+}
+
+fn job_of(datum: &Datum) -> Option<JobId> {
+    match datum {
+        Datum::Array(picture) => Some(picture.job),
+        _ => None,
+    }
+}
+
+impl Walk {
+    /// Plans the batch, with `run` for its early stages. A failure comes out when its node is run.
+    pub fn new(program: &Program, spec: &BatchSpec, files: &[Loaded], run: Run<'_>) -> Self {
+        Self::changed(program, spec, files, &Changes::default(), run)
+    }
+
+    pub fn changed(
+        program: &Program,
+        spec: &BatchSpec,
+        files: &[Loaded],
+        changes: &Changes,
+        run: Run<'_>,
+    ) -> Self {
+        let log = DrawLog::forcing(changes.draws.clone());
+        let trace = Planner::new(program, spec, files).logging(&log).trace(&changes.values, run);
+        let stop = trace.failure.as_ref().map_or(usize::MAX, |&(node, _)| node);
+        let unplanned = program.order().iter().filter(|&&node| node >= stop);
+        let taken = unplanned.flat_map(|&node| &program.checked.nodes[node].upstream);
+        let mut walk = Self {
+            trace,
+            draws: log.into_draws(),
+            ends: taken.chain(program.outputs()).copied().collect(),
+            own: spec.slots.len(),
+            targets: Vec::new(),
+            results: BTreeMap::new(),
+        };
+        walk.aim(None);
+        walk
+    }
+
+    /// Runs only what this sample's outputs need.
+    pub fn only(&mut self, slot: usize) {
+        self.aim(Some(slot));
+    }
+
+    fn aim(&mut self, only: Option<usize>) {
+        let Trace { jobs, data, failure, times, staged } = &self.trace;
+        let (mut needed, mut kept) = (vec![false; jobs.len()], vec![false; jobs.len()]);
+        data.iter().flatten().filter_map(job_of).for_each(|job| kept[job] = true);
+        // Who would have been mixed into whom is not known after a failure.
+        let is_asked = |slot| failure.is_some() || only.map_or(slot < self.own, |own| own == slot);
+        for (slot, datum) in self.ends.iter().flat_map(|&port| data[port].iter().enumerate()) {
+            job_of(datum).filter(|_| is_asked(slot)).into_iter().for_each(|job| needed[job] = true);
+        }
+        // The numbers that an argument takes are no input of any job.
+        let is_taken = |&&job: &&JobId| only.is_none_or(|slot| jobs[job].slot == slot);
+        staged.iter().filter(is_taken).for_each(|&job| needed[job] = true);
+        for (id, job) in jobs.iter().enumerate().rev() {
+            for &input in if needed[id] { job.work.inputs() } else { &[] } {
+                needed[input] = true;
+                kept[input] |= jobs[input].node != job.node;
+            }
+        }
+        self.targets = vec![Vec::new(); times.len()];
+        for id in (0..jobs.len()).filter(|&id| needed[id] && kept[id]) {
+            self.targets[jobs[id].node].push(id);
+        }
+    }
+
+    /// Takes over the results that an earlier plan of the batch has of the nodes before `node`. The
+    /// plans are the same up to there.
+    pub fn inherit(&mut self, earlier: Self, node: usize) {
+        let is_before = |&(job, _): &(JobId, Tensor)| earlier.trace.jobs[job].node < node;
+        self.results = earlier.results.into_iter().filter(is_before).collect();
+    }
+
+    /// Computes what is needed of a node and still missing, and says how long that took.
+    pub fn run(&mut self, program: &Program, node: usize, run: Run<'_>) -> Result<Duration> {
+        if let Some((_, error)) = self.trace.failure.as_ref().filter(|&&(stop, _)| node >= stop) {
+            return Err(error.clone());
+        }
+        let start = Instant::now();
+        self.compute(program, &self.targets[node].clone(), run)?;
+        Ok(start.elapsed())
+    }
+
+    /// Computes any of the batch's jobs, and leaves each result on its device.
+    pub fn compute(&mut self, program: &Program, jobs: &[JobId], run: Run<'_>) -> Result<()> {
+        let missing = jobs.iter().copied().filter(|&job| self.tensor(job).is_none());
+        let missing: Vec<JobId> = missing.collect::<BTreeSet<_>>().into_iter().collect();
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let device = |job: JobId| self.trace.jobs[job].device;
+        let output = |alike: &[JobId]| Output {
+            device: device(alike[0]),
+            jobs: alike.to_vec(),
+            notes: Vec::new(),
+        };
+        let outputs = missing.chunk_by(|&a, &b| device(a) == device(b)).map(output).collect();
+        let tensors = run(&self.plan_for(program, outputs))?;
+        self.results.extend(missing.into_iter().zip(tensors.into_iter().flatten()));
+        Ok(())
+    }
+
+    /// The plan that gives `outputs`, from the results that there are.
+    pub fn plan_for(&self, program: &Program, mut outputs: Vec<Output>) -> Plan {
+        let mut pending: Vec<JobId> = outputs.iter().flat_map(|out| &out.jobs).copied().collect();
+        let mut reached = BTreeSet::new();
+        while let Some(job) = pending.pop() {
+            if reached.insert(job) && !self.results.contains_key(&job) {
+                pending.extend(self.trace.jobs[job].work.inputs());
+            }
+        }
+        let ids: Vec<JobId> = reached.into_iter().collect();
+        let renumber = |job: &mut JobId| *job = ids.partition_point(|id| id < job);
+        let job = |id: &JobId| {
+            let mut job = self.trace.jobs[*id].clone();
+            match self.results.get(id) {
+                Some(tensor) => job.work = Work::Given(tensor.clone()),
+                None => job.work.inputs_mut().iter_mut().for_each(renumber),
+            }
+            job
+        };
+        outputs.iter_mut().flat_map(|output| &mut output.jobs).for_each(renumber);
+        Plan { jobs: ids.iter().map(job).collect(), outputs, node_ids: program.node_ids.clone() }
+    }
+
+    /// A job's result, if it has been computed or needs no computing.
+    pub fn tensor(&self, job: JobId) -> Option<&Tensor> {
+        match &self.trace.jobs.get(job)?.work {
+            Work::Given(tensor) => Some(tensor),
+            _ => self.results.get(&job),
+        }
+    }
+
+    /// By slot: the batch's own samples, then their partners from the data set.
+    pub fn data(&self, port: PortId) -> &[Datum] {
+        self.trace.data.get(port).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn datum(&self, port: PortId, slot: usize) -> Option<&Datum> {
+        self.data(port).get(slot)
+    }
+
+    pub fn draws(&self, node: usize, slot: usize) -> &[Draw] {
+        self.draws.get(&(node, slot)).map_or(&[], Vec::as_slice)
+    }
+
+    /// On one thread, for all of the batch.
+    pub fn planning_time(&self, node: usize) -> Duration {
+        self.trace.times.get(node).copied().unwrap_or_default()
+    }
+
+    /// The node at which planning stopped, and why.
+    pub fn failure(&self) -> Option<&(usize, Error)> {
+        self.trace.failure.as_ref()
+    }
+}

@@ -1,0 +1,86 @@
+//! Plans a batch as a run does, and keeps what every node gave. Debug mode steps through that.
+
+use super::{Plan, Planner};
+use crate::annotation::Annotations;
+use crate::argument::PortId;
+use crate::error::{Error, Result};
+use crate::io::File;
+use crate::ops::{Datum, Picture};
+use crate::primitive::{Job, JobId, Work};
+use crate::tensor::Tensor;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+use web_time::Instant;
+
+/// Runs a plan on some back end, and gives each output's samples.
+pub(crate) type Run<'a> = &'a mut dyn FnMut(&Plan) -> Result<Vec<Vec<Tensor>>>;
+
+/// What takes the place of a node's result.
+#[derive(Clone)]
+pub(crate) enum Substitute {
+    File(Arc<File>),
+    Array(Tensor, Option<Arc<Annotations>>),
+}
+
+/// By port and slot.
+pub(crate) type Substitutes = BTreeMap<(PortId, usize), Substitute>;
+
+pub(crate) struct Trace {
+    /// All of them, node by node. Those of the early stages still say how they are made.
+    pub jobs: Vec<Job>,
+    /// The results of the early stages.
+    pub staged: Vec<JobId>,
+    /// By port, then by slot. A node that is not planned has none.
+    pub data: Vec<Vec<Datum>>,
+    /// By node, how long it took to plan on one thread.
+    pub times: Vec<Duration>,
+    /// The node at which planning stopped, and why.
+    pub failure: Option<(usize, Error)>,
+}
+
+impl Planner<'_> {
+    /// The planner is not [`Self::in_parallel`], so there is one list of jobs.
+    pub(crate) fn trace(mut self, substitutes: &Substitutes, run: Run<'_>) -> Trace {
+        let program = self.program();
+        let mut times = vec![Duration::ZERO; program.checked.nodes.len()];
+        let (mut staged, mut failure) = (Vec::new(), None);
+        for &node in &program.running {
+            let mut plan = || {
+                while let Some(stage) = self.early_stage(node) {
+                    let outputs = run(&stage)?;
+                    staged.extend(self.awaited.iter().map(|&job| (job, self.job(job).clone())));
+                    self.supply(outputs);
+                }
+                let start = Instant::now();
+                self.plan_node(node).map(|()| times[node] = start.elapsed())
+            };
+            if let Err(error) = plan() {
+                self.data[program.checked.ports_of(node)].iter_mut().for_each(Vec::clear);
+                failure = Some((node, error));
+                break;
+            }
+            self.substitute(node, substitutes);
+            self.done += 1;
+        }
+        let mut jobs = self.lists.concat();
+        staged.iter().for_each(|(id, job)| jobs[*id] = job.clone());
+        let staged = staged.into_iter().map(|(id, _)| id).collect();
+        Trace { jobs, staged, data: self.data, times, failure }
+    }
+
+    fn substitute(&mut self, node: usize, substitutes: &Substitutes) {
+        let (ports, device) = (self.program().checked.ports_of(node), self.program().devices[node]);
+        for (&(port, slot), substitute) in substitutes.range((ports.start, 0)..(ports.end, 0)) {
+            match (substitute, &mut self.data[port][slot]) {
+                (Substitute::File(file), Datum::File(encoded)) => encoded.file = file.clone(),
+                (Substitute::File(_), _) => {}
+                (Substitute::Array(tensor, notes), datum) => {
+                    let (work, output) = (Work::Given(tensor.clone()), tensor.info().clone());
+                    *datum = Picture { job: self.lists[0].len(), notes: notes.clone() }.into();
+                    self.lists[0].push(Job { work, output, device, node, slot, is_fused: false });
+                }
+            }
+        }
+    }
+}
