@@ -27,6 +27,11 @@ pub(crate) const EXAMPLES: &[(&str, &str)] = &[
     ("perturbation", include_str!("../assets/examples/perturbation.ron")),
 ];
 
+/// What an example's text says of itself.
+pub(crate) fn summary(text: &str) -> &str {
+    text.lines().next().unwrap_or_default().trim_start_matches("// ")
+}
+
 /// A graph that ships with pasteup, such as `"imagenet"`.
 ///
 /// Its `data` variable says where the images are, and defaults to the built-in scenes.

@@ -3,13 +3,13 @@
 use super::common;
 use crate::examples::{FIRST, PREFIX};
 use crate::{Error, Graph, Result};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub fn execute(source: Option<PathBuf>) -> Result<()> {
+    let is_first_look = source.is_none();
     let source = source.unwrap_or_else(|| format!("{PREFIX}{FIRST}").into());
     let graph = common::load(&source)?;
-    let file = common::example_name(&source).is_none().then(|| source.clone());
-    open(graph, file).map_err(|cause| {
+    open(graph, &source, is_first_look).map_err(|cause| {
         Error::failed(format!(
             "cannot open the designer: {cause}\nTo run this graph without a window:\n\n    \
              pasteup run {} --out out\n",
@@ -19,21 +19,26 @@ pub fn execute(source: Option<PathBuf>) -> Result<()> {
 }
 
 #[cfg(feature = "designer")]
-fn open(graph: Graph, file: Option<PathBuf>) -> Result<(), String> {
+fn open(graph: Graph, source: &Path, is_first_look: bool) -> Result<(), String> {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     let needs_server = cfg!(all(unix, not(target_os = "macos")));
     if needs_server && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set) {
         return Err("there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)".into());
     }
-    crate::designer::open(graph, file)
+    let designer = match common::example_name(source) {
+        Some(name) => crate::designer::Designer::new(graph, None).as_example(name),
+        None => crate::designer::Designer::new(graph, Some(source.to_owned())),
+    };
+    crate::designer::open(if is_first_look { designer.with_start_panel() } else { designer })
 }
 
 #[cfg(not(feature = "designer"))]
-fn open(_: Graph, _: Option<PathBuf>) -> Result<(), String> {
+fn open(_: Graph, _: &Path, _: bool) -> Result<(), String> {
     Err("this pasteup was built without the feature `designer`".into())
 }
 
-fn shell_word(text: &str) -> String {
+/// The text as one word of a shell's command.
+pub fn shell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_alphanumeric() || "_-./:".contains(c)) {
         text.to_owned()
     } else if cfg!(windows) {

@@ -3,7 +3,7 @@
 mod bench;
 mod check;
 mod common;
-mod design;
+pub(crate) mod design;
 mod doctor;
 mod explain;
 mod layout;
@@ -12,7 +12,7 @@ pub(crate) mod run;
 mod setting;
 mod terminal;
 
-use crate::examples::{EXAMPLES, PREFIX};
+use crate::examples::{EXAMPLES, PREFIX, summary};
 use crate::{Error, ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use pasteup_engine::error::suggestion;
@@ -51,10 +51,8 @@ enum Command {
 }
 
 fn closing_help() -> String {
-    let examples = EXAMPLES.iter().map(|(name, text)| {
-        let summary = text.lines().next().unwrap_or_default().trim_start_matches("// ");
-        [format!("{PREFIX}{name}"), summary.to_owned()]
-    });
+    let examples =
+        EXAMPLES.iter().map(|(name, text)| [format!("{PREFIX}{name}"), summary(text).to_owned()]);
     format!(
         "Example graphs:\n{}\nExit status: 0, 1 for a failed run, 2 for a wrong call or an invalid graph.",
         terminal::columns(examples)

@@ -10,22 +10,47 @@ use lucide_icons::Icon;
 pub enum Command {
     New,
     Open,
+    /// By its place in the list.
+    OpenRecent(usize),
     OpenExample(&'static str),
+    OpenData,
+    OpenLabels,
+    /// Opens the start panel, or closes it.
+    Start,
     Save,
     SaveAs,
+    Export,
     Quit,
+    Run,
+    Palette,
+    Help,
     Theme(ThemePreference),
     Edit(EditCommand),
     View(ViewCommand),
     Debug(DebugCommand),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Menu {
     File,
     Edit,
     View,
     Run,
+    Help,
+}
+
+impl Menu {
+    pub const ALL: [Self; 5] = [Self::File, Self::Edit, Self::View, Self::Run, Self::Help];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::File => "File",
+            Self::Edit => "Edit",
+            Self::View => "View",
+            Self::Run => "Run",
+            Self::Help => "Help",
+        }
+    }
 }
 
 /// Menus show a command's first shortcut.
@@ -58,12 +83,19 @@ pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 const ENTRIES: &[Entry] = &[
     entry(Command::New, "New", Icon::File, (Menu::File, 0), &[(CTRL, Key::N)]),
     entry(Command::Open, "Open…", Icon::FolderOpen, (Menu::File, 0), &[(CTRL, Key::O)]),
-    entry(Command::Save, "Save", Icon::Save, (Menu::File, 1), &[(CTRL, Key::S)]),
-    entry(Command::SaveAs, "Save as…", Icon::SaveAll, (Menu::File, 1), &[(CTRL_SHIFT, Key::S)]),
+    entry(Command::Start, "Start panel", Icon::House, (Menu::File, 0), &[(CTRL_SHIFT, Key::N)]),
+    entry(Command::OpenData, "Open data…", Icon::Images, (Menu::File, 1), &[(CTRL_SHIFT, Key::O)]),
+    entry(Command::OpenLabels, "Open a COCO or YOLO file…", Icon::Tag, (Menu::File, 1), &[]),
+    entry(Command::Save, "Save", Icon::Save, (Menu::File, 2), &[(CTRL, Key::S)]),
+    entry(Command::SaveAs, "Save as…", Icon::SaveAll, (Menu::File, 2), &[(CTRL_SHIFT, Key::S)]),
+    entry(Command::Export, "Export…", Icon::Share, (Menu::File, 2), &[(CTRL, Key::E)]),
     entry(Command::Quit, "Quit", Icon::LogOut, (Menu::File, 9), &[(CTRL, Key::Q)]),
     entry(Command::Theme(ThemePreference::Light), "Light theme", Icon::Sun, (Menu::View, 9), &[]),
     entry(Command::Theme(ThemePreference::Dark), "Dark theme", Icon::Moon, (Menu::View, 9), &[]),
     entry(Command::Theme(ThemePreference::System), "System's theme", Icon::SunMoon, (Menu::View, 9), &[]),
+    entry(Command::Run, "Run…", Icon::Play, (Menu::Run, 0), &[(CTRL, Key::R)]),
+    entry(Command::Palette, "Find a command…", Icon::Search, (Menu::Help, 0), &[(CTRL, Key::K), (CTRL, Key::P), (CTRL_SHIFT, Key::P)]),
+    entry(Command::Help, "Gestures and shortcuts", Icon::Keyboard, (Menu::Help, 0), &[(PLAIN, Key::F1)]),
 ];
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
@@ -91,11 +123,6 @@ impl Command {
         })
     }
 
-    /// Whether the command puts the open graph away.
-    pub fn closes_document(self) -> bool {
-        matches!(self, Self::New | Self::Open | Self::OpenExample(_) | Self::Quit)
-    }
-
     /// The command whose shortcut was pressed. A focused widget keeps the keys that it may need.
     pub fn pressed(ctx: &Context) -> Option<Self> {
         let typing = ctx.text_edit_focused();
@@ -103,13 +130,34 @@ impl Command {
         let mut shortcuts: Vec<_> = entries()
             .flat_map(|entry| entry.shortcuts.iter().map(|&shortcut| (entry.command, shortcut)))
             .collect();
-        // egui ignores an extra Shift, so the shortcuts with it are tried first.
-        shortcuts.sort_by_key(|(_, (modifiers, _))| !modifiers.shift);
+        // egui ignores an extra Shift or Alt, so the shortcuts with those are tried first.
+        shortcuts.sort_by_key(|(_, (modifiers, _))| (!modifiers.alt, !modifiers.shift));
         let found = shortcuts.into_iter().find(|&(command, (modifiers, key))| {
-            let always = command.closes_document() || matches!(command, Self::Save | Self::SaveAs);
+            let is_windows = ENTRIES.iter().any(|entry| entry.command == command);
+            let always = is_windows || (Key::F3..=Key::F12).contains(&key);
             let taken = typing || (focused && key == Key::Space);
             (always || !taken) && ctx.input_mut(|input| input.consume_key(modifiers, key))
         });
         found.map(|(command, _)| command)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::collections::HashMap;
+
+    #[test]
+    fn no_two_commands_share_a_shortcut_or_a_label() {
+        let (mut shortcuts, mut labels) = (HashMap::new(), HashMap::new());
+        for entry in entries() {
+            assert_eq!(labels.insert(entry.label, entry.command), None, "{}", entry.label);
+            for (modifiers, key) in entry.shortcuts {
+                // Ctrl is the command key, except on macOS.
+                let keys =
+                    (modifiers.command || modifiers.ctrl, modifiers.shift, modifiers.alt, key);
+                assert_eq!(shortcuts.insert(keys, entry.label), None, "{}", entry.label);
+            }
+        }
     }
 }

@@ -8,15 +8,21 @@ mod add_node;
 mod app;
 mod bars;
 mod canvas;
+mod clerk;
 mod command;
 mod debugger;
 mod document;
 mod drawing;
 mod editor;
 mod files;
+mod help;
 mod inspector;
 mod layout;
+mod palette;
+mod preferences;
 mod preview;
+mod running;
+mod start;
 mod task;
 mod theme;
 mod viewer;
@@ -26,11 +32,13 @@ pub use app::Designer;
 pub use theme::install as install_theme;
 
 use eframe::egui::{Ui, ViewportBuilder};
-use pasteup_engine::graph::Graph;
-use std::path::PathBuf;
 
-/// Shows `graph` in a window until that is closed. `file` is where Save writes.
-pub fn open(graph: Graph, file: Option<PathBuf>) -> Result<(), String> {
+/// Shows `designer` in a window until that is closed. It remembers things in the user's own folders.
+pub fn open(mut designer: Designer) -> Result<(), String> {
+    let state = dirs::state_dir().or_else(dirs::data_local_dir);
+    if let Some((configuration, state)) = dirs::config_dir().zip(state) {
+        designer = designer.remembering_in(&configuration.join("pasteup"), &state.join("pasteup"));
+    }
     let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
     let viewport = ViewportBuilder::default()
         .with_title("pasteup")
@@ -43,7 +51,7 @@ pub fn open(graph: Graph, file: Option<PathBuf>) -> Result<(), String> {
         eframe::NativeOptions { viewport, ..Default::default() },
         Box::new(|creation| {
             install_theme(&creation.egui_ctx);
-            Ok(Box::new(Designer::new(graph, file)))
+            Ok(Box::new(designer))
         }),
     )
     .map_err(|cause| match cause {

@@ -9,5 +9,6 @@ mod files;
 mod inspector;
 mod layout;
 mod preview;
+mod shell;
 mod user;
 mod viewer;

@@ -8,6 +8,7 @@ use pasteup::designer::{Designer, install_theme};
 use pasteup_engine::graph::Graph;
 use pasteup_engine::preview::Preview;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 pub const CHAIN: &str = r#"Graph(
     version: 1,
@@ -47,7 +48,11 @@ impl User {
     }
 
     pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
-        let designer = Designer::new(graph, file).without_system_dialogs();
+        Self::at(Designer::new(graph, file))
+    }
+
+    pub fn at(designer: Designer) -> Self {
+        let designer = designer.without_system_dialogs();
         let window = Harness::builder()
             .with_size([1440.0, 1000.0])
             .with_context_setup(install_theme)
@@ -60,6 +65,27 @@ impl User {
     /// A fixed number of frames, because the preview's thread may ask for more at any time.
     pub fn settle(&mut self) {
         self.window.run_steps(5);
+    }
+
+    /// Draws frames while other threads work. The limit only keeps a failing test from hanging.
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, mut is_so: impl FnMut(&Self) -> bool) {
+        let started = Instant::now();
+        while !is_so(self) {
+            assert!(
+                started.elapsed().as_secs() < 40,
+                "waited in vain for: {what}\n{:?}",
+                self.painted_text()
+            );
+            std::thread::sleep(Duration::from_millis(20));
+            self.window.step();
+        }
+        self.settle();
+    }
+
+    #[track_caller]
+    pub fn wait_to_see(&mut self, text: &str) {
+        self.wait_until(text, |user| user.sees(text));
     }
 
     pub fn graph(&self) -> &Graph {
@@ -77,7 +103,7 @@ impl User {
         preview
     }
 
-    fn widget<'a>(&'a self, label: &'a str) -> Node<'a> {
+    pub fn widget<'a>(&'a self, label: &'a str) -> Node<'a> {
         let is_control = |node: &Node<'_>| {
             use egui_kittest::kittest::NodeT;
             !matches!(node.accesskit_node().role(), Role::Label | Role::Menu)

@@ -1,18 +1,26 @@
-//! Opening and saving, and the questions that go with them.
+//! Opening and saving, and keeping unsaved work from being lost.
 
+mod flow;
 mod listing;
 mod picker;
+mod questions;
+mod recovery;
+mod watch;
 
+pub use flow::Intent;
 pub use picker::{Answer, Picker, Wanted};
+pub use recovery::Recovery;
 
-use super::action::{Action, Actions};
+use super::action::Actions;
+use super::app::Designer;
 use super::command::Command;
-use super::document::{Document, Edit};
-use super::widgets::{self, button_row, dialog};
-use eframe::egui::{Context, ViewportCommand};
-use pasteup_engine::error::Result;
+use super::document::Document;
+use eframe::egui::{Context, Ui};
+use flow::{Purpose, Stage};
 use pasteup_engine::graph::{Graph, Value};
+use recovery::{Origin, Orphan};
 use std::path::{Path, PathBuf};
+use watch::{Change, Watched};
 
 /// Where a picked path goes.
 #[derive(Clone, Debug)]
@@ -21,34 +29,34 @@ pub enum PathTarget {
     Variable { name: String, is_file: bool },
 }
 
-enum Purpose {
-    Open,
-    /// `then` is what the user wanted when the question about unsaved work came up.
-    Save {
-        then: Option<Command>,
-    },
-    Fill(PathTarget),
-}
-
+/// Where the open graph came from.
 #[derive(Default)]
-enum Stage {
-    #[default]
-    Idle,
-    Requested(Command),
-    AskingToSave(Command),
-    /// Nothing stands in the command's way any more.
-    Cleared(Command),
-    Picking(Box<Picker>, Purpose),
-    Quitting,
+pub struct Source {
+    watched: Option<Watched>,
+    pub example: Option<&'static str>,
+    /// The example with nothing changed but the data that it reads.
+    pub only_pointed: Option<Graph>,
+    /// The title of work that was restored after a crash, until it is saved.
+    restored: Option<String>,
 }
 
-/// A graph that takes the open one's place, with its file.
-type Opened = (Graph, Option<PathBuf>);
+impl Source {
+    pub fn file(file: Option<&Path>) -> Self {
+        Self {
+            watched: file.map(|file| Watched::new(file, watch::text_of(file))),
+            ..Self::default()
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Files {
     stage: Stage,
     paths_are_typed: bool,
+    pub source: Source,
+    pub recovery: Option<Recovery>,
+    /// What is on offer after a crash.
+    orphans: Vec<Orphan>,
 }
 
 impl Files {
@@ -57,160 +65,101 @@ impl Files {
     }
 
     pub fn is_asking(&self) -> bool {
-        matches!(self.stage, Stage::AskingToSave(_) | Stage::Picking(..))
+        !matches!(self.stage, Stage::Idle | Stage::Quitting) || !self.orphans.is_empty()
     }
 
-    pub fn request(&mut self, command: Command) {
-        self.stage = Stage::Requested(command);
+    /// It is carried out after the frame's edits, so that Save saves those.
+    pub fn request(&mut self, intent: Intent) {
+        self.stage = Stage::Requested(intent);
     }
 
     pub fn browse(&mut self, ctx: &Context, document: &Document, target: PathTarget) {
-        self.stage = self.pick(ctx, document, Purpose::Fill(target));
-    }
-
-    pub fn show(
-        &mut self,
-        ctx: &Context,
-        document: &mut Document,
-        actions: &mut Actions,
-    ) -> Option<Opened> {
-        let wants_to_close = ctx.input(|input| input.viewport().close_requested());
-        if wants_to_close && document.is_dirty() && !matches!(self.stage, Stage::Quitting) {
-            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.stage = Stage::AskingToSave(Command::Quit);
-        }
-        let before = std::mem::discriminant(&self.stage);
-        let stage = std::mem::take(&mut self.stage);
-        let outcome = self.advance(ctx, stage, document, actions);
-        if std::mem::discriminant(&self.stage) != before {
-            ctx.request_repaint();
-        }
-        outcome.unwrap_or_else(|error| {
-            actions.push(Action::Refuse(error.to_string()));
-            None
-        })
-    }
-
-    fn advance(
-        &mut self,
-        ctx: &Context,
-        stage: Stage,
-        document: &mut Document,
-        actions: &mut Actions,
-    ) -> Result<Option<Opened>> {
-        self.stage = match stage {
-            Stage::Idle | Stage::Quitting => stage,
-            Stage::Requested(command) if command.closes_document() && document.is_dirty() => {
-                Stage::AskingToSave(command)
-            }
-            Stage::Requested(command) | Stage::Cleared(command) => match command {
-                Command::New => return Ok(Some((Graph::new(), None))),
-                Command::OpenExample(name) => return Ok(Some((crate::example(name)?, None))),
-                Command::Open => self.pick(ctx, document, Purpose::Open),
-                Command::Save => self.save(ctx, document, None)?,
-                Command::SaveAs => self.pick(ctx, document, Purpose::Save { then: None }),
-                Command::Quit => {
-                    ctx.send_viewport_cmd(ViewportCommand::Close);
-                    Stage::Quitting
-                }
-                _ => Stage::Idle,
-            },
-            Stage::AskingToSave(command) => match ask_to_save(ctx, document) {
-                None => Stage::AskingToSave(command),
-                Some(Verdict::Save) => self.save(ctx, document, Some(command))?,
-                Some(Verdict::Discard) => Stage::Cleared(command),
-                Some(Verdict::Cancel) => Stage::Idle,
-            },
-            Stage::Picking(mut picker, purpose) => match (picker.show(ctx), purpose) {
-                (Answer::Pending, purpose) => Stage::Picking(picker, purpose),
-                (Answer::Cancelled, _) => Stage::Idle,
-                (Answer::Picked(path), Purpose::Open) => {
-                    return Ok(Some((Graph::load(&path)?, Some(path))));
-                }
-                (Answer::Picked(path), Purpose::Save { then }) => {
-                    document.save(&path)?;
-                    then.map_or(Stage::Idle, Stage::Cleared)
-                }
-                (Answer::Picked(path), Purpose::Fill(target)) => {
-                    actions.edit(fill(document, target, &path));
-                    Stage::Idle
-                }
-            },
+        let wanted = match target {
+            PathTarget::Argument { is_file: true, .. }
+            | PathTarget::Variable { is_file: true, .. } => Wanted::file("Choose a file", &[]),
+            _ => Wanted::folder("Choose a folder"),
         };
-        Ok(None)
-    }
-
-    fn save(&self, ctx: &Context, document: &mut Document, then: Option<Command>) -> Result<Stage> {
-        let Some(file) = document.file().map(Path::to_owned) else {
-            return Ok(self.pick(ctx, document, Purpose::Save { then }));
-        };
-        document.save(&file)?;
-        Ok(then.map_or(Stage::Idle, Stage::Cleared))
-    }
-
-    fn pick(&self, ctx: &Context, document: &Document, purpose: Purpose) -> Stage {
-        let wanted = match &purpose {
-            Purpose::Open => Wanted::file("Open a graph", &["ron"]),
-            Purpose::Save { .. } if document.file().is_some() => {
-                Wanted::destination("Save the graph", &document.title())
-            }
-            Purpose::Save { .. } => Wanted::destination("Save the graph", "pipeline.ron"),
-            Purpose::Fill(
-                PathTarget::Argument { is_file, .. } | PathTarget::Variable { is_file, .. },
-            ) => {
-                if *is_file {
-                    Wanted::file("Choose a file", &[])
-                } else {
-                    Wanted::folder("Choose a folder")
-                }
-            }
-        };
-        Stage::Picking(Box::new(self.picker(ctx, document, wanted)), purpose)
+        self.pick(ctx, document, wanted, Purpose::Fill(target));
     }
 
     /// Starts to ask for a path, in the graph's folder.
     pub fn picker(&self, ctx: &Context, document: &Document, wanted: Wanted) -> Picker {
-        Picker::new(ctx, wanted, graph_folder(document), self.paths_are_typed)
+        Picker::new(ctx, wanted, folder_of(document.graph()), self.paths_are_typed)
+    }
+
+    fn pick(&mut self, ctx: &Context, document: &Document, wanted: Wanted, purpose: Purpose) {
+        self.stage = Stage::Picking(Box::new(self.picker(ctx, document, wanted)), purpose);
     }
 }
 
-fn graph_folder(document: &Document) -> PathBuf {
-    let folder = Path::new(".").join(&document.graph().folder);
-    std::path::absolute(&folder).unwrap_or(folder)
+impl Designer {
+    /// What the open graph is called.
+    pub(super) fn title(&self) -> String {
+        match &self.files.source {
+            Source { example: Some(name), .. } => format!("{name} (example)"),
+            Source { restored: Some(title), .. } => title.clone(),
+            _ => self.document.title(),
+        }
+    }
+
+    /// Whether the window holds work that no file has.
+    pub(super) fn is_unsaved(&self) -> bool {
+        let Source { watched, restored, .. } = &self.files.source;
+        self.document.is_dirty()
+            || restored.is_some()
+            || watched.as_ref().is_some_and(Watched::is_only_copy)
+    }
+
+    pub(super) fn show_file_change(&mut self, ui: &mut Ui, actions: &mut Actions) {
+        let Some(watched) = &mut self.files.source.watched else { return };
+        watched.update(ui.ctx());
+        let Some(change) = watched.change() else { return };
+        let is_edited = self.document.is_dirty() || self.files.source.restored.is_some();
+        match (questions::tell_of_change(ui, change, &self.document.title(), is_edited), change) {
+            (Some(true), Change::Rewritten) => self.files.request(Intent::Reload),
+            (Some(true), Change::Removed) => actions.command(Command::Save),
+            (Some(false), _) => watched.overrule(),
+            (None, _) => return,
+        }
+        ui.ctx().request_repaint();
+    }
+
+    /// Keeps a draft of unsaved work, after each gesture.
+    pub(super) fn update_draft(&mut self, ctx: &Context) {
+        let Some(mut recovery) = self.files.recovery.take() else { return };
+        if let Some(orphans) = recovery.orphans(ctx) {
+            self.files.orphans = orphans;
+            ctx.request_repaint();
+        }
+        if !self.is_unsaved() || matches!(self.files.stage, Stage::Quitting) {
+            recovery.clear();
+        } else if ctx.dragged_id().is_none() {
+            recovery.keep(self.graph(), || Origin {
+                title: self.title(),
+                file: self.document.file().and_then(|file| std::path::absolute(file).ok()),
+                known_text: self.files.source.watched.as_ref().and_then(Watched::known_text),
+            });
+        }
+        if let Some(cause) = recovery.failure() {
+            self.refusal = Some(format!("Unsaved work would not survive a crash: {cause}"));
+        }
+        self.files.recovery = Some(recovery);
+    }
+}
+
+/// Where a graph's relative paths start, as an absolute path.
+pub fn folder_of(graph: &Graph) -> PathBuf {
+    let folder = Path::new(".").join(&graph.folder);
+    std::path::absolute(&folder).unwrap_or(folder).components().collect()
 }
 
 /// A path below the graph's file is kept relative, so that the two can move together.
-fn fill(document: &Document, target: PathTarget, path: &Path) -> Edit {
-    let below = document.file().and(path.strip_prefix(graph_folder(document)).ok());
-    let value = Value::from(below.filter(|below| *below != Path::new("")).unwrap_or(path));
-    match target {
-        PathTarget::Argument { node, name, .. } => {
-            Edit::SetArgument { node, name, value: Some(value) }
-        }
-        PathTarget::Variable { name, .. } => Edit::SetVariable { name, value },
-    }
+pub fn path_value(document: &Document, path: &Path) -> Value {
+    let below = document.file().and(path.strip_prefix(folder_of(document.graph())).ok());
+    Value::from(below.filter(|below| *below != Path::new("")).unwrap_or(path))
 }
 
-enum Verdict {
-    Save,
-    Discard,
-    Cancel,
-}
-
-fn ask_to_save(ctx: &Context, document: &Document) -> Option<Verdict> {
-    let question = dialog(ctx, "Save your changes?", |ui| {
-        ui.label(format!("“{}” has changes that will be lost otherwise.", document.title()));
-        button_row(ui, |ui| {
-            let save = widgets::primary_button(ui, "Save changes");
-            if ui.memory(|memory| memory.focused().is_none()) {
-                save.request_focus();
-            }
-            let save = save.clicked().then_some(Verdict::Save);
-            let cancel = ui.button("Cancel").clicked().then_some(Verdict::Cancel);
-            let discard = ui.button("Discard changes").clicked().then_some(Verdict::Discard);
-            save.or(cancel).or(discard)
-        })
-    });
-    let dismissed = question.should_close().then_some(Verdict::Cancel);
-    question.inner.or(dismissed)
+/// The last part of a path, to call it by.
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

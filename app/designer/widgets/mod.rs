@@ -9,8 +9,8 @@ pub use fields::{NumberField, TextField, switch};
 use super::theme;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
-    Align2, Atom, Button, Color32, FontId, Galley, Label, Painter, Popup, Rect, Response, RichText,
-    Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
+    Align2, Atom, Button, Color32, FontId, Frame, Galley, Label, Painter, Popup, Rect, Response,
+    RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use std::sync::Arc;
@@ -175,6 +175,11 @@ pub fn drop_down(
     chosen
 }
 
+/// A sunken box around things that belong together.
+pub fn well() -> Frame {
+    Frame::new().fill(theme::colors().canvas).corner_radius(8).inner_margin(12)
+}
+
 pub fn section(ui: &mut Ui, title: &str) {
     ui.add_space(10.0);
     ui.label(RichText::new(title).font(theme::strong(12.5)));
@@ -196,5 +201,10 @@ pub fn message(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> Res
 
 /// "1 node", "2 nodes".
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with('s') || noun.ends_with("ch") || noun.ends_with('x') => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
 }

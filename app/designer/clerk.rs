@@ -1,0 +1,65 @@
+//! Writing the designer's own small files, in order and without holding up the window.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
+
+type Job<State> = Box<dyn FnOnce(&mut State) -> io::Result<()> + Send>;
+
+/// A thread that does jobs on its own `State`. Dropping it waits for those that are left.
+pub struct Clerk<State> {
+    jobs: Option<Sender<Job<State>>>,
+    thread: Option<JoinHandle<()>>,
+    first_failure: Receiver<io::Error>,
+}
+
+impl<State: Send + 'static> Clerk<State> {
+    pub fn start(name: &str, mut state: State) -> Self {
+        let (jobs, queue) = mpsc::channel::<Job<State>>();
+        let (report, first_failure) = mpsc::channel();
+        let thread = std::thread::Builder::new().name(name.into()).spawn(move || {
+            let mut report = Some(report);
+            for failure in queue.into_iter().filter_map(|job| job(&mut state).err()) {
+                report.take().map(|report| report.send(failure));
+            }
+        });
+        Self { jobs: Some(jobs), thread: thread.ok(), first_failure }
+    }
+
+    pub fn ask(&self, job: impl FnOnce(&mut State) -> io::Result<()> + Send + 'static) {
+        if let Some(jobs) = &self.jobs {
+            let _ = jobs.send(Box::new(job));
+        }
+    }
+
+    /// Given only once, as a full disk would fail again after every edit.
+    pub fn failure(&self) -> Option<io::Error> {
+        self.first_failure.try_recv().ok()
+    }
+}
+
+impl<State> Drop for Clerk<State> {
+    fn drop(&mut self) {
+        self.jobs = None;
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Writes a file whole or not at all, in a folder that is made if need be.
+pub fn write_whole(file: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Renaming over a symbolic link would replace the link, not the file behind it.
+    let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+    let draft = target.with_added_extension(format!("{}.saving", std::process::id()));
+    let write = || {
+        std::fs::create_dir_all(target.parent().unwrap_or(&target))?;
+        let mut open = std::fs::File::create(&draft)?;
+        open.write_all(bytes)?;
+        open.sync_all()?;
+        std::fs::rename(&draft, &target)
+    };
+    write().map_err(|cause| {
+        let _ = std::fs::remove_file(&draft);
+        io::Error::new(cause.kind(), format!("cannot write {}: {cause}", file.display()))
+    })
+}

@@ -1,0 +1,230 @@
+//! From a wish to open, save or quit, through the questions on its way, to doing it.
+
+use super::questions::{self, Offer, Verdict};
+use super::recovery::Orphan;
+use super::watch::{self, Watched};
+use super::{Answer, PathTarget, Picker, Source, Wanted, path_value};
+use crate::designer::action::Actions;
+use crate::designer::app::Designer;
+use crate::designer::document::Edit;
+use crate::designer::start::LABEL_SUFFIXES;
+use crate::{Graph, Result};
+use eframe::egui::{Context, ViewportCommand};
+use std::path::{Path, PathBuf};
+
+pub enum Intent {
+    New,
+    Open,
+    OpenFile(PathBuf),
+    OpenExample(&'static str),
+    OpenData,
+    OpenLabels,
+    Reload,
+    Restore(Box<Orphan>),
+    Save,
+    SaveAs,
+    /// Saves, and then shows how to run the file.
+    Export,
+    ShowExport,
+    Quit,
+}
+
+pub enum Purpose {
+    Open,
+    Data,
+    /// With what the user wanted when saving came up.
+    Save(Option<Intent>),
+    Fill(PathTarget),
+}
+
+#[derive(Default)]
+pub enum Stage {
+    #[default]
+    Idle,
+    Requested(Intent),
+    AskingToSave(Intent),
+    AskingToOverwrite(PathBuf, Option<Intent>),
+    Picking(Box<Picker>, Purpose),
+    Quitting,
+}
+
+impl Designer {
+    pub(in crate::designer) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
+        let wants_to_close = ctx.input(|input| input.viewport().close_requested());
+        let is_held = self.is_unsaved() || self.runner.is_running();
+        if wants_to_close && is_held && !matches!(self.files.stage, Stage::Quitting) {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.files.request(Intent::Quit);
+        }
+        let stage = std::mem::take(&mut self.files.stage);
+        let before = std::mem::discriminant(&stage);
+        if let Err(error) = self.advance(ctx, stage, actions) {
+            self.refusal = Some(error.to_string());
+        }
+        if std::mem::discriminant(&self.files.stage) != before {
+            ctx.request_repaint();
+        }
+    }
+
+    fn advance(&mut self, ctx: &Context, stage: Stage, actions: &mut Actions) -> Result<()> {
+        match stage {
+            Stage::Idle => self.offer_orphans(ctx),
+            Stage::Quitting => self.files.stage = stage,
+            Stage::Requested(Intent::Quit) if self.runner.is_running() => self.runner.hold_quit(),
+            Stage::Requested(intent) if self.would_lose_work(&intent) => {
+                self.files.stage = Stage::AskingToSave(intent);
+            }
+            Stage::Requested(intent) => self.proceed(ctx, intent)?,
+            Stage::AskingToSave(intent) => match questions::ask_to_save(ctx, &self.title()) {
+                None => self.files.stage = Stage::AskingToSave(intent),
+                Some(Verdict::Careful) => self.save(ctx, Some(intent))?,
+                Some(Verdict::Reckless) => self.proceed(ctx, intent)?,
+                Some(Verdict::Cancel) => {}
+            },
+            Stage::AskingToOverwrite(file, then) => {
+                match questions::ask_to_overwrite(ctx, &self.title()) {
+                    None => self.files.stage = Stage::AskingToOverwrite(file, then),
+                    Some(Verdict::Careful) => self.save_as(ctx, then),
+                    Some(Verdict::Reckless) => self.write(ctx, &file, then)?,
+                    Some(Verdict::Cancel) => {}
+                }
+            }
+            Stage::Picking(mut picker, purpose) => match (picker.show(ctx), purpose) {
+                (Answer::Pending, purpose) => self.files.stage = Stage::Picking(picker, purpose),
+                (Answer::Cancelled, _) => {}
+                (Answer::Picked(file), Purpose::Open) => self.open_file(ctx, file)?,
+                (Answer::Picked(path), Purpose::Data) => self.start.look_at(ctx, vec![path]),
+                (Answer::Picked(file), Purpose::Save(then)) => self.write(ctx, &file, then)?,
+                (Answer::Picked(path), Purpose::Fill(target)) => {
+                    let value = path_value(&self.document, &path);
+                    actions.edit(match target {
+                        PathTarget::Argument { node, name, .. } => {
+                            Edit::SetArgument { node, name, value: Some(value) }
+                        }
+                        PathTarget::Variable { name, .. } => Edit::SetVariable { name, value },
+                    });
+                }
+            },
+        }
+        Ok(())
+    }
+
+    fn would_lose_work(&self, intent: &Intent) -> bool {
+        let closes_graph = match intent {
+            // The data goes along to the next example.
+            Intent::OpenExample(_) => self.files.source.only_pointed.as_ref() != Some(self.graph()),
+            Intent::New | Intent::Open | Intent::OpenFile(_) => true,
+            Intent::Restore(_) | Intent::Quit => true,
+            _ => false,
+        };
+        closes_graph && self.is_unsaved()
+    }
+
+    fn proceed(&mut self, ctx: &Context, intent: Intent) -> Result<()> {
+        let mut pick = |wanted, purpose| self.files.pick(ctx, &self.document, wanted, purpose);
+        match intent {
+            Intent::Open => pick(Wanted::file("Open a graph", &["ron"]), Purpose::Open),
+            Intent::OpenData => {
+                pick(Wanted::folder_or_file("Open your images", LABEL_SUFFIXES), Purpose::Data);
+            }
+            Intent::OpenLabels => {
+                pick(
+                    Wanted::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES),
+                    Purpose::Data,
+                );
+            }
+            Intent::New => self.replace_graph(ctx, Graph::new(), None, Source::default()),
+            Intent::OpenFile(file) => self.open_file(ctx, file)?,
+            Intent::OpenExample(name) => {
+                let source = Source { example: Some(name), ..Source::default() };
+                self.replace_graph(ctx, crate::example(name)?, None, source);
+                self.bring_data_to_example(ctx);
+            }
+            Intent::Reload => {
+                let selection = self.selection.clone();
+                let file = self.document.file().map(Path::to_owned);
+                file.map(|file| self.open_file(ctx, file)).transpose()?;
+                self.selection = selection;
+                self.prune_selection();
+            }
+            Intent::Restore(orphan) => self.restore(ctx, *orphan),
+            Intent::Save => self.save(ctx, None)?,
+            Intent::SaveAs => self.save_as(ctx, None),
+            // Saving again would drop the comments of a file that was only opened.
+            Intent::Export if self.is_unsaved() || !self.matches_its_file() => {
+                self.save(ctx, Some(Intent::ShowExport))?;
+            }
+            Intent::Export | Intent::ShowExport => self.runner.show_export(),
+            Intent::Quit => {
+                ctx.send_viewport_cmd(ViewportCommand::Close);
+                self.files.stage = Stage::Quitting;
+            }
+        }
+        Ok(())
+    }
+
+    fn matches_its_file(&self) -> bool {
+        self.files.source.watched.as_ref().is_some_and(|watched| !watched.holds_anothers_work())
+    }
+
+    fn open_file(&mut self, ctx: &Context, file: PathBuf) -> Result<()> {
+        // Before the graph is read, so that a change in between is noticed.
+        let source = Source::file(Some(&file));
+        let graph = Graph::load(&file);
+        if graph.is_ok() || !file.exists() {
+            self.preferences.set_recent(&file, graph.is_ok());
+        }
+        self.replace_graph(ctx, graph?, Some(file), source);
+        Ok(())
+    }
+
+    fn save(&mut self, ctx: &Context, then: Option<Intent>) -> Result<()> {
+        match self.document.file().map(Path::to_owned) {
+            Some(file) if self.matches_its_file() => self.write(ctx, &file, then)?,
+            Some(file) => self.files.stage = Stage::AskingToOverwrite(file, then),
+            None => self.save_as(ctx, then),
+        }
+        Ok(())
+    }
+
+    fn save_as(&mut self, ctx: &Context, then: Option<Intent>) {
+        let name = self.document.file().map_or_else(|| "pipeline.ron".into(), super::name_of);
+        let wanted = Wanted::destination("Save the graph", &name);
+        self.files.pick(ctx, &self.document, wanted, Purpose::Save(then));
+    }
+
+    fn write(&mut self, ctx: &Context, file: &Path, then: Option<Intent>) -> Result<()> {
+        self.document.save(file)?;
+        let watched = Watched::new(file, watch::text_of(file));
+        self.files.source = Source { watched: Some(watched), ..Source::default() };
+        self.preferences.set_recent(file, true);
+        then.map_or(Ok(()), |intent| self.proceed(ctx, intent))
+    }
+
+    fn offer_orphans(&mut self, ctx: &Context) {
+        let files = &mut self.files;
+        let Some(recovery) = files.recovery.as_ref().filter(|_| !files.orphans.is_empty()) else {
+            return;
+        };
+        match questions::offer_to_restore(ctx, &files.orphans) {
+            Some(Offer::Discard(index)) => recovery.discard(files.orphans.remove(index)),
+            // The others are offered again at the next start.
+            Some(Offer::Restore(index)) => {
+                let orphan = std::mem::take(&mut files.orphans).remove(index);
+                files.request(Intent::Restore(Box::new(orphan)));
+            }
+            Some(Offer::Later) => files.orphans.clear(),
+            None => return,
+        }
+        ctx.request_repaint();
+    }
+
+    fn restore(&mut self, ctx: &Context, Orphan { graph, origin, claim, .. }: Orphan) {
+        let watched = origin.file.as_deref().map(|file| Watched::new(file, origin.known_text));
+        let source = Source { watched, restored: Some(origin.title), ..Source::default() };
+        self.replace_graph(ctx, graph, origin.file, source);
+        if let Some(recovery) = &mut self.files.recovery {
+            recovery.adopt(claim, self.document.graph());
+        }
+    }
+}

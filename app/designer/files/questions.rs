@@ -1,0 +1,124 @@
+//! What the user is asked before work could be lost.
+
+use super::recovery::Orphan;
+use super::watch::Change;
+use crate::designer::theme;
+use crate::designer::widgets::{self, button_row, counted, dialog};
+use eframe::egui::{Align, Context, Frame, Label, Layout, Margin, Panel, RichText, ScrollArea, Ui};
+use lucide_icons::Icon;
+
+#[derive(Clone, Copy)]
+pub enum Verdict {
+    /// The answer that loses nothing.
+    Careful,
+    Reckless,
+    Cancel,
+}
+
+/// Enter gives the careful answer.
+fn ask(ctx: &Context, title: &str, text: &str, [careful, reckless]: [&str; 2]) -> Option<Verdict> {
+    let question = dialog(ctx, title, |ui| {
+        ui.label(text);
+        button_row(ui, |ui| {
+            let careful = widgets::primary_button(ui, careful);
+            if ui.memory(|memory| memory.focused().is_none()) {
+                careful.request_focus();
+            }
+            let careful = careful.clicked().then_some(Verdict::Careful);
+            let cancel = ui.button("Cancel").clicked().then_some(Verdict::Cancel);
+            careful.or(cancel).or(ui.button(reckless).clicked().then_some(Verdict::Reckless))
+        })
+    });
+    let dismissed = question.should_close().then_some(Verdict::Cancel);
+    question.inner.or(dismissed)
+}
+
+pub fn ask_to_save(ctx: &Context, title: &str) -> Option<Verdict> {
+    let text = format!("“{title}” has changes that will be lost otherwise.");
+    ask(ctx, "Save your changes?", &text, ["Save changes", "Discard changes"])
+}
+
+pub fn ask_to_overwrite(ctx: &Context, title: &str) -> Option<Verdict> {
+    let text = format!(
+        "Another program has changed “{title}” since you opened or saved it. Overwriting it loses \
+         those changes."
+    );
+    ask(ctx, "Overwrite the newer file?", &text, ["Save under another name…", "Overwrite"])
+}
+
+pub enum Offer {
+    Restore(usize),
+    Discard(usize),
+    Later,
+}
+
+pub fn offer_to_restore(ctx: &Context, orphans: &[Orphan]) -> Option<Offer> {
+    let question = dialog(ctx, "Restore unsaved work?", |ui| {
+        ui.label("pasteup stopped before this was saved.");
+        let mut offer = None;
+        ScrollArea::vertical().max_height(280.0).show(ui, |ui| {
+            for (index, orphan) in orphans.iter().enumerate() {
+                offer = orphan_row(ui, index, orphan).or(offer.take());
+            }
+        });
+        let later = button_row(ui, |ui| ui.button("Ask me next time").clicked());
+        offer.or(later.then_some(Offer::Later))
+    });
+    let dismissed = question.should_close().then_some(Offer::Later);
+    question.inner.or(dismissed)
+}
+
+fn orphan_row(ui: &mut Ui, index: usize, orphan: &Orphan) -> Option<Offer> {
+    let row = |ui: &mut Ui| {
+        let restore = widgets::primary_button(ui, "Restore").clicked();
+        let discard = ui.button("Discard").clicked();
+        ui.with_layout(Layout::top_down(Align::Min), |ui| {
+            ui.spacing_mut().item_spacing.y = 2.0;
+            let title = RichText::new(&orphan.origin.title).font(theme::strong(13.0));
+            let title = ui.add(Label::new(title).truncate());
+            if let Some(file) = &orphan.origin.file {
+                title.on_hover_text(file.display().to_string());
+            }
+            let nodes = counted(orphan.graph.nodes.len(), "node");
+            widgets::note(ui, &format!("{nodes}, last edited {}", age(orphan.seconds_old)));
+        });
+        restore.then_some(Offer::Restore(index)).or(discard.then_some(Offer::Discard(index)))
+    };
+    let laid_out = |ui: &mut Ui| {
+        let size = [ui.available_width(), 34.0].into();
+        ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), row).inner
+    };
+    widgets::well().show(ui, laid_out).inner
+}
+
+fn age(seconds: u64) -> String {
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    match units.into_iter().find(|&(length, _)| seconds >= length) {
+        Some((length, unit)) => format!("{} ago", counted((seconds / length) as usize, unit)),
+        None => "a moment ago".to_owned(),
+    }
+}
+
+/// A bar under the menus. Returns whether to act on the change, once the user has said.
+pub fn tell_of_change(ui: &mut Ui, change: Change, title: &str, is_edited: bool) -> Option<bool> {
+    let (what, [act, stay]) = match change {
+        Change::Removed => ("was moved or removed.", ["Save it again", "Dismiss"]),
+        Change::Rewritten if is_edited => {
+            ("has changed on disk. Reloading drops your own changes.", ["Reload", "Keep mine"])
+        }
+        Change::Rewritten => ("has changed on disk.", ["Reload", "Keep mine"]),
+    };
+    let colors = theme::colors();
+    let frame = Frame::new().fill(colors.panel.lerp_to_gamma(colors.warning, 0.14));
+    let bar = Panel::top("changed on disk").frame(frame.inner_margin(Margin::symmetric(12, 6)));
+    let content = |ui: &mut Ui| {
+        let stays = ui.button(stay).clicked();
+        let acts = widgets::primary_button(ui, act).clicked();
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.label(widgets::icon(Icon::TriangleAlert).color(colors.warning));
+            ui.add(Label::new(format!("“{title}” {what}")).truncate());
+        });
+        (acts || stays).then_some(acts)
+    };
+    bar.show(ui, |ui| button_row(ui, content)).inner
+}

@@ -1,0 +1,168 @@
+//! Drafts of unsaved work, which outlive a crash.
+//!
+//! A window holds a lock on a file beside its draft. The system lets go of that when the process
+//! dies, so a draft that can be locked is one that nobody is working on.
+
+use crate::Graph;
+use crate::designer::clerk::{Clerk, write_whole};
+use crate::designer::task::Task;
+use eframe::egui::Context;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use web_time::{SystemTime, UNIX_EPOCH};
+
+const VERSION: u64 = 1;
+
+/// What a draft says besides its graph.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Origin {
+    pub title: String,
+    pub file: Option<PathBuf>,
+    /// What `file` held when it was last opened or saved.
+    pub known_text: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Draft {
+    version: u64,
+    /// In seconds since 1970.
+    written: u64,
+    #[serde(flatten)]
+    origin: Origin,
+    /// Where the graph's relative paths start.
+    folder: PathBuf,
+    graph: String,
+}
+
+/// The sole right to a draft's file.
+pub struct Claim {
+    draft: PathBuf,
+    lock: File,
+}
+
+/// Work that a window left behind.
+pub struct Orphan {
+    pub graph: Graph,
+    pub origin: Origin,
+    pub seconds_old: u64,
+    pub claim: Claim,
+}
+
+impl Claim {
+    /// `None` if a living window has it.
+    fn take(draft: PathBuf) -> io::Result<Option<Self>> {
+        let lock = draft.with_extension("lock");
+        let lock = File::options().create(true).truncate(false).write(true).open(lock)?;
+        // Where the file system has no locks, offering too much is the lesser evil.
+        let is_held = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
+        Ok((!is_held).then(|| Self { draft, lock }))
+    }
+
+    fn discard(self) -> io::Result<()> {
+        match fs::remove_file(&self.draft) {
+            Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(cause),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if !self.draft.exists() {
+            let _ = fs::remove_file(self.draft.with_extension("lock"));
+        }
+        // Closing is not enough while a child process that is starting shares the file.
+        let _ = self.lock.unlock();
+    }
+}
+
+pub struct Recovery {
+    folder: PathBuf,
+    /// Holds the claim to this window's draft, while there is one.
+    clerk: Clerk<Option<Claim>>,
+    drafted: Option<Graph>,
+    search: Option<Task<Vec<Orphan>>>,
+}
+
+impl Recovery {
+    pub fn kept_in(folder: PathBuf) -> Self {
+        Self { folder, clerk: Clerk::start("recovery", None), drafted: None, search: None }
+    }
+
+    pub fn failure(&self) -> Option<io::Error> {
+        self.clerk.failure()
+    }
+
+    /// The work that was left behind, the latest first. It comes once, soon after the first call.
+    pub fn orphans(&mut self, ctx: &Context) -> Option<Vec<Orphan>> {
+        let search = self.search.get_or_insert_with(|| {
+            let folder = self.folder.clone();
+            Task::start(ctx, "drafts", move || orphans(&folder))
+        });
+        search.messages().next()
+    }
+
+    /// Makes `graph` this window's draft.
+    pub fn keep(&mut self, graph: &Graph, origin: impl FnOnce() -> Origin) {
+        if self.drafted.as_ref() == Some(graph) {
+            return;
+        }
+        self.drafted = Some(graph.clone());
+        let (graph, origin, folder) = (graph.clone(), origin(), self.folder.clone());
+        self.clerk.ask(move |claim| {
+            if claim.is_none() {
+                let name = format!("{}-{}.json", now().as_nanos(), std::process::id());
+                let taken =
+                    fs::create_dir_all(&folder).and_then(|()| Claim::take(folder.join(name)));
+                *claim = taken.map_err(|cause| {
+                    io::Error::other(format!("cannot write to {}: {cause}", folder.display()))
+                })?;
+            }
+            let Some(claim) = claim else { return Ok(()) };
+            let (written, folder) = (now().as_secs(), super::folder_of(&graph));
+            let draft =
+                Draft { version: VERSION, written, origin, folder, graph: graph.to_string() };
+            write_whole(&claim.draft, &serde_json::to_vec_pretty(&draft)?)
+        });
+    }
+
+    /// Removes this window's draft.
+    pub fn clear(&mut self) {
+        if self.drafted.take().is_some() {
+            self.clerk.ask(|claim| claim.take().map_or(Ok(()), Claim::discard));
+        }
+    }
+
+    /// Takes over the draft of `graph`, so that restored work is at no time without one.
+    pub fn adopt(&mut self, adopted: Claim, graph: &Graph) {
+        self.drafted = Some(graph.clone());
+        self.clerk.ask(|claim| claim.replace(adopted).map_or(Ok(()), Claim::discard));
+    }
+
+    pub fn discard(&self, orphan: Orphan) {
+        self.clerk.ask(|_| orphan.claim.discard());
+    }
+}
+
+fn now() -> std::time::Duration {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
+}
+
+/// A draft that can't be read, such as a later release's, is left as it is.
+fn orphans(folder: &Path) -> Vec<Orphan> {
+    let orphan = |file: PathBuf| {
+        let claim = Claim::take(file).ok()??;
+        let draft: Draft = serde_json::from_slice(&fs::read(&claim.draft).ok()?).ok()?;
+        let mut graph: Graph = draft.graph.parse().ok().filter(|_| draft.version == VERSION)?;
+        graph.folder = draft.folder;
+        let seconds_old = now().as_secs().saturating_sub(draft.written);
+        Some(Orphan { graph, origin: draft.origin, seconds_old, claim })
+    };
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let drafts = files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json"));
+    let mut orphans: Vec<Orphan> = drafts.filter_map(orphan).collect();
+    orphans.sort_by_key(|orphan| orphan.seconds_old);
+    orphans
+}

@@ -1,0 +1,120 @@
+//! Noticing that another program has changed the open file.
+
+use crate::designer::task::{Poll, Task};
+use eframe::egui::{Context, Event};
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// Editors save in several steps, between which the file is missing or empty.
+const SETTLING: Duration = Duration::from_millis(100);
+
+/// `None` for a file that is not there.
+type Text = Option<String>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Rewritten,
+    Removed,
+}
+
+pub struct Watched {
+    file: PathBuf,
+    /// What the file held when it was opened or saved.
+    known: Text,
+    latest: Text,
+    /// Whether the user has seen that `latest` differs, and stays with the window's graph.
+    is_overruled: bool,
+    may_have_changed: Arc<AtomicBool>,
+    /// Started in the first frame. Some file systems have none.
+    watcher: Option<notify::Result<RecommendedWatcher>>,
+    reading: Option<Task<Text>>,
+}
+
+pub fn text_of(file: &Path) -> Text {
+    // Opening a pipe would wait for its writer.
+    let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+impl Watched {
+    pub fn new(file: &Path, known: Text) -> Self {
+        Self {
+            file: file.to_owned(),
+            latest: known.clone(),
+            known,
+            is_overruled: false,
+            may_have_changed: Arc::new(true.into()),
+            watcher: None,
+            reading: None,
+        }
+    }
+
+    pub fn known_text(&self) -> Text {
+        self.known.clone()
+    }
+
+    /// Looks now, as no event may have come yet.
+    pub fn holds_anothers_work(&self) -> bool {
+        text_of(&self.file).is_some_and(|text| Some(text) != self.known)
+    }
+
+    /// What the user has not been asked about.
+    pub fn change(&self) -> Option<Change> {
+        let change = if self.latest.is_some() { Change::Rewritten } else { Change::Removed };
+        (self.latest != self.known && !self.is_overruled).then_some(change)
+    }
+
+    pub fn overrule(&mut self) {
+        self.is_overruled = true;
+    }
+
+    /// Whether the window has the only copy of a graph that the user may want.
+    pub fn is_only_copy(&self) -> bool {
+        self.latest != self.known && (self.is_overruled || self.latest.is_none())
+    }
+
+    pub fn update(&mut self, ctx: &Context) {
+        if self.watcher.is_none() {
+            self.watcher = Some(self.watch(ctx.clone()));
+        }
+        match self.reading.as_ref().map(Task::poll) {
+            Some(Poll::Waiting) => return,
+            Some(Poll::Sent(text)) => {
+                self.is_overruled &= text == self.latest;
+                self.latest = text;
+            }
+            Some(Poll::Ended) | None => {}
+        }
+        // A network's file system sends no events.
+        let is_back = ctx.input(|input| input.events.contains(&Event::WindowFocused(true)));
+        self.reading =
+            (self.may_have_changed.swap(false, Ordering::Relaxed) || is_back).then(|| {
+                let file = self.file.clone();
+                Task::start(ctx, "watch", move || {
+                    std::thread::sleep(SETTLING);
+                    text_of(&file)
+                })
+            });
+    }
+
+    /// Watches the folder, because a file that is replaced takes its watch with it.
+    fn watch(&self, ctx: Context) -> notify::Result<RecommendedWatcher> {
+        let file = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;
+        let (name, flag) = (file.file_name().map(Box::from), self.may_have_changed.clone());
+        let is_ours = move |path: &PathBuf| path.file_name() == name.as_deref();
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                if event
+                    .is_ok_and(|event| !event.kind.is_access() && event.paths.iter().any(&is_ours))
+                {
+                    flag.store(true, Ordering::Relaxed);
+                    ctx.request_repaint();
+                }
+            })?;
+        watcher.watch(file.parent().unwrap_or(&file), RecursiveMode::NonRecursive)?;
+        Ok(watcher)
+    }
+}

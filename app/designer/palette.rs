@@ -1,0 +1,220 @@
+//! Every command, example, recent graph and node, found by typing a few of its letters.
+
+use super::action::{Action, Actions};
+use super::app::Designer;
+use super::command::{Command, entries};
+use super::files::name_of;
+use super::{theme, widgets};
+use crate::examples::EXAMPLES;
+use eframe::egui::{
+    Align2, Area, Context, Frame, Id, Key, Margin, Modal, Modifiers, Order, Response, Role,
+    ScrollArea, Sense, TextEdit, Ui, vec2,
+};
+use lucide_icons::Icon;
+use std::cmp::Reverse;
+
+const WIDTH: f32 = 520.0;
+const ROW: f32 = 30.0;
+const ROWS: f32 = 11.5;
+
+#[derive(Default)]
+pub struct Palette {
+    query: String,
+    highlighted: usize,
+}
+
+struct Item {
+    label: String,
+    icon: Icon,
+    /// Where else it is found.
+    group: &'static str,
+    shortcut: String,
+    is_enabled: bool,
+    action: Action,
+}
+
+impl Designer {
+    pub(super) fn show_palette(&mut self, ctx: &Context, actions: &mut Actions) {
+        let Some(mut palette) = self.palette.take() else { return };
+        let id = Id::unique("palette");
+        let area = Area::new(id).order(Order::Foreground).sense(Sense::hover());
+        let modal = Modal::new(id)
+            .area(area.anchor(Align2::CENTER_TOP, [0.0, 64.0]))
+            .backdrop_color(theme::colors().backdrop.gamma_multiply(0.5))
+            .frame(Frame::popup(&ctx.global_style()).inner_margin(8).corner_radius(12))
+            .show(ctx, |ui| palette.choose(ui, self.palette_items(ctx)));
+        let is_dismissed = modal.should_close();
+        match modal.inner {
+            Some(action) => actions.push(action),
+            None if is_dismissed => ctx.request_repaint(),
+            None => self.palette = Some(palette),
+        }
+    }
+
+    fn palette_items(&self, ctx: &Context) -> Vec<Item> {
+        let item = |command: Command, label, icon, group| Item {
+            label,
+            icon,
+            group,
+            shortcut: command.shortcut_text(ctx),
+            is_enabled: self.is_enabled(command),
+            action: Action::Command(command),
+        };
+        let mut listed: Vec<_> =
+            entries().filter(|entry| entry.command != Command::Palette).collect();
+        listed.sort_by_key(|entry| entry.menu);
+        let commands = listed.into_iter().map(|entry| {
+            item(entry.command, entry.label.to_owned(), entry.icon, entry.menu.0.title())
+        });
+        let nodes = self.graph().nodes.iter().map(|(id, node)| Item {
+            label: format!("Go to {id} ({})", node.operator),
+            icon: Icon::Crosshair,
+            group: "Node",
+            shortcut: String::new(),
+            is_enabled: true,
+            action: Action::Reveal(id.clone()),
+        });
+        let recent = self.preferences.recent().enumerate().map(|(index, file)| {
+            item(
+                Command::OpenRecent(index),
+                format!("Open {}", name_of(file)),
+                Icon::History,
+                "Recent",
+            )
+        });
+        let examples = EXAMPLES.iter().map(|(name, _)| {
+            item(
+                Command::OpenExample(name),
+                format!("Open the example {name}"),
+                Icon::BookOpen,
+                "Example",
+            )
+        });
+        commands.chain(nodes).chain(recent).chain(examples).collect()
+    }
+}
+
+impl Palette {
+    fn choose(&mut self, ui: &mut Ui, items: Vec<Item>) -> Option<Action> {
+        ui.set_width(WIDTH);
+        let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
+            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let search =
+            TextEdit::singleline(&mut self.query).hint_text("Type a command, a node or an example");
+        let search = ui.add(search.margin(Margin::symmetric(9, 7)).desired_width(f32::INFINITY));
+        let search = search.accessible_name("Command");
+        if !search.has_focus() {
+            search.request_focus();
+        }
+
+        let scored =
+            items.into_iter().filter_map(|item| Some((score(&self.query, &item.label)?, item)));
+        let mut found: Vec<_> = scored.collect();
+        found.sort_by_key(|(score, item)| (Reverse(*score), !item.is_enabled));
+        let moved = (self.highlighted + usize::from(down)).saturating_sub(usize::from(up));
+        self.highlighted =
+            if search.changed() { 0 } else { moved.min(found.len().saturating_sub(1)) };
+
+        let (mut chosen, height) = (None, ROW * ROWS);
+        let list = ScrollArea::vertical().max_height(height).min_scrolled_height(height);
+        list.auto_shrink([false, true]).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            if found.is_empty() {
+                ui.add_space(6.0);
+                widgets::note(ui, "  Nothing matches.");
+                ui.add_space(6.0);
+            }
+            for (index, (_, item)) in found.into_iter().enumerate() {
+                let is_highlighted = index == self.highlighted;
+                let row =
+                    ui.add_enabled_ui(item.is_enabled, |ui| row(ui, &item, is_highlighted)).inner;
+                if is_highlighted && (up || down || search.changed()) {
+                    row.scroll_to_me(None);
+                }
+                if item.is_enabled && (row.clicked() || is_highlighted && enter) {
+                    chosen = Some(item.action);
+                }
+            }
+        });
+        chosen
+    }
+}
+
+fn row(ui: &mut Ui, item: &Item, is_highlighted: bool) -> Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
+    widgets::name(&response, Role::Button, &item.label);
+    if !ui.is_rect_visible(rect) {
+        return response;
+    }
+    let (colors, painter) = (theme::colors(), ui.painter());
+    if is_highlighted || response.hovered() {
+        painter.rect_filled(
+            rect,
+            theme::RADIUS,
+            if is_highlighted { colors.hover } else { colors.field },
+        );
+    }
+    let (icon, text) =
+        rect.with_max_x(rect.right() - 10.0).split_left_right_at_x(rect.left() + 34.0);
+    widgets::paint_icon(painter, icon, item.icon, 14.0, colors.muted);
+    let small = || theme::regular(11.5);
+    let keys = widgets::paint_line(
+        painter,
+        text,
+        Align2::RIGHT_CENTER,
+        &item.shortcut,
+        small(),
+        colors.muted,
+    );
+    let (text, left) = (text.with_max_x(text.right() - keys - 10.0), Align2::LEFT_CENTER);
+    let used =
+        widgets::paint_line(painter, text, left, &item.label, theme::regular(13.0), colors.text);
+    let rest = text.with_min_x(text.left() + used + 10.0);
+    widgets::paint_line(painter, rest, left, item.group, small(), colors.faint);
+    response
+}
+
+/// How well `label` matches, if it has the query's letters in their order. Runs of letters and the
+/// starts of words count most, and among equals the shorter label.
+fn score(query: &str, label: &str) -> Option<i32> {
+    let label: Vec<char> = label.to_lowercase().chars().collect();
+    let starts_word = |at: usize| {
+        at.checked_sub(1)
+            .and_then(|before| label.get(before))
+            .is_none_or(|before| !before.is_alphanumeric())
+    };
+    // For each place at which the last letter could be, the best score of getting there.
+    let mut ways: Option<Vec<(usize, i32)>> = None;
+    for wanted in query.to_lowercase().chars().filter(|letter| !letter.is_whitespace()) {
+        let places = label.iter().enumerate().filter(|&(_, &letter)| letter == wanted);
+        let reach = |(at, _): (usize, _)| {
+            let so_far = match &ways {
+                None => i32::from(at == 0),
+                Some(ways) => {
+                    let before = ways.iter().filter(|(last, _)| *last < at);
+                    before
+                        .map(|&(last, score)| score + if last + 1 == at { 4 } else { -1 })
+                        .max()?
+                }
+            };
+            Some((at, so_far + if starts_word(at) { 5 } else { 0 }))
+        };
+        ways = Some(places.filter_map(reach).collect());
+    }
+    let Some(ways) = ways else { return Some(0) };
+    ways.into_iter().map(|(_, score)| score * 100 - label.len().min(99) as i32).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn initials_and_runs_of_letters_beat_scattered_ones() {
+        let labels = ["Save as…", "Save", "Select all", "Zoom to fit", "Zoom out", "Open data…"];
+        let best = |query| labels.into_iter().max_by_key(|label| score(query, label)).unwrap();
+        let found = ["save", "sal", "ztf", "zo out", "DATA"].map(best);
+        assert_eq!(found, ["Save", "Select all", "Zoom to fit", "Zoom out", "Open data…"]);
+        assert_eq!(score("evas", "Save"), None);
+    }
+}

@@ -1,0 +1,116 @@
+//! What the designer remembers from one start to the next.
+//!
+//! A change is made to the file as it then is, so that what another window or a later release wrote stays.
+
+use super::clerk::{Clerk, write_whole};
+use crate::Backend;
+use eframe::egui::ThemePreference;
+use serde_json::{Map, Value};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+const VERSION: u64 = 1;
+const MOST_RECENT: usize = 10;
+
+const THEMES: [(&str, ThemePreference); 3] = [
+    ("system", ThemePreference::System),
+    ("light", ThemePreference::Light),
+    ("dark", ThemePreference::Dark),
+];
+pub const BACKENDS: [Backend; 4] = [Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu];
+
+type Fields = Map<String, Value>;
+
+/// By default they are kept nowhere.
+#[derive(Default)]
+pub struct Preferences {
+    fields: Fields,
+    clerk: Option<Clerk<PathBuf>>,
+}
+
+impl Preferences {
+    /// A missing or damaged file gives the defaults, and so does each field that makes no sense.
+    pub fn kept_in(file: PathBuf) -> Self {
+        let fields = read(&file).unwrap_or_default();
+        Self { fields, clerk: Some(Clerk::start("preferences", file)) }
+    }
+
+    pub fn failure(&self) -> Option<io::Error> {
+        self.clerk.as_ref()?.failure()
+    }
+
+    pub fn theme(&self) -> Option<ThemePreference> {
+        let stored = self.fields.get("theme")?;
+        THEMES.into_iter().find(|(name, _)| stored == name).map(|(_, theme)| theme)
+    }
+
+    pub fn set_theme(&mut self, theme: ThemePreference) {
+        let name = THEMES.into_iter().find(|(_, known)| *known == theme).map(|(name, _)| name);
+        self.set("theme", name.into());
+    }
+
+    pub fn backend(&self) -> Backend {
+        let stored = self.fields.get("preview_backend").and_then(Value::as_str);
+        let is_stored = |backend: &Backend| stored == Some(&backend.to_string());
+        BACKENDS.into_iter().find(is_stored).unwrap_or_default()
+    }
+
+    pub fn set_backend(&mut self, backend: Backend) {
+        if backend != self.backend() {
+            self.set("preview_backend", backend.to_string().into());
+        }
+    }
+
+    /// The graphs that were opened or saved, the latest first.
+    pub fn recent(&self) -> impl Iterator<Item = &Path> {
+        recent(&self.fields).take(MOST_RECENT).map(Path::new)
+    }
+
+    /// Puts `file` first among the recent ones, or takes it off the list.
+    pub fn set_recent(&mut self, file: &Path, is_recent: bool) {
+        let Ok(Ok(file)) =
+            std::path::absolute(file).map(|file| file.into_os_string().into_string())
+        else {
+            return;
+        };
+        self.change(move |fields| {
+            let others = recent(fields).filter(|other| *other != file);
+            let files = is_recent.then_some(file.as_str()).into_iter().chain(others);
+            let files = files.take(MOST_RECENT).collect();
+            fields.insert("recent".into(), files);
+        });
+    }
+
+    fn set(&mut self, name: &'static str, value: Value) {
+        self.change(move |fields| drop(fields.insert(name.into(), value.clone())));
+    }
+
+    fn change(&mut self, change: impl Fn(&mut Fields) + Send + 'static) {
+        change(&mut self.fields);
+        let Some(clerk) = &self.clerk else { return };
+        clerk.ask(move |file| {
+            let mut fields = match read(file) {
+                Err(cause) if cause.kind() == ErrorKind::InvalidData => {
+                    std::fs::rename(&file, file.with_added_extension("damaged"))?;
+                    Fields::new()
+                }
+                fields => fields?,
+            };
+            fields.entry("version").or_insert(VERSION.into());
+            change(&mut fields);
+            write_whole(file, format!("{:#}\n", Value::Object(fields)).as_bytes())
+        });
+    }
+}
+
+fn recent(fields: &Fields) -> impl Iterator<Item = &str> {
+    fields.get("recent").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+fn read(file: &Path) -> io::Result<Fields> {
+    match std::fs::read(file) {
+        Ok(bytes) => serde_json::from_slice(&bytes).map_err(|_| ErrorKind::InvalidData.into()),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Fields::new()),
+        Err(cause) => Err(io::Error::other(format!("cannot read {}: {cause}", file.display()))),
+    }
+}

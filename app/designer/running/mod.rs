@@ -1,0 +1,155 @@
+//! Running the graph from the window, and exporting it to be run elsewhere.
+
+mod export;
+mod form;
+mod job;
+mod snippets;
+
+use super::app::Designer;
+use super::files::{Picker, folder_of};
+use super::{theme, widgets};
+use crate::cli::run::Format;
+use crate::{Backend, Graph, Options};
+use eframe::egui::{Button, Context, RichText, Ui};
+use job::{Job, Outcome};
+use lucide_icons::Icon;
+use pasteup_engine::io::path::resolve;
+use snippets::Language;
+use std::path::{Path, PathBuf};
+
+/// What `pasteup run` takes as flags.
+#[derive(Clone)]
+struct Settings {
+    /// As it was typed.
+    folder: String,
+    format: Format,
+    count: u32,
+    /// Or else epochs.
+    counts_batches: bool,
+    backend: Backend,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (folder, backend) = ("out".to_owned(), Backend::Auto);
+        Self { folder, format: Format::Npy, count: 1, counts_batches: false, backend }
+    }
+}
+
+impl Settings {
+    /// `None` writes nothing. Like any path of a graph, it starts at the graph's folder.
+    fn out(&self, graph: &Graph) -> Option<PathBuf> {
+        let folder = Some(self.folder.trim()).filter(|folder| !folder.is_empty())?;
+        Some(resolve(&folder_of(graph), Path::new(folder)))
+    }
+
+    fn options(&self) -> Options {
+        let options = Options::new().backend(self.backend);
+        if self.counts_batches {
+            options.batches(self.count.into())
+        } else {
+            options.epochs(self.count)
+        }
+    }
+}
+
+#[derive(Default)]
+enum Sheet {
+    #[default]
+    Closed,
+    Run,
+    PickingFolder(Box<Picker>),
+    Export(export::Export),
+}
+
+#[derive(Default)]
+pub struct Runner {
+    sheet: Sheet,
+    settings: Settings,
+    /// The run that is going on, or the last one.
+    job: Option<Job>,
+    /// Whether the user wanted to quit during the run.
+    holds_quit: bool,
+}
+
+impl Runner {
+    pub fn is_asking(&self) -> bool {
+        !matches!(self.sheet, Sheet::Closed)
+    }
+
+    /// Not if it has been told to stop.
+    pub fn is_running(&self) -> bool {
+        self.job.as_ref().is_some_and(|job| job.outcome.is_none() && !job.is_stopping())
+    }
+
+    pub fn show_run(&mut self) {
+        (self.sheet, self.holds_quit) = (Sheet::Run, false);
+    }
+
+    pub fn hold_quit(&mut self) {
+        (self.sheet, self.holds_quit) = (Sheet::Run, true);
+    }
+
+    pub fn show_export(&mut self) {
+        self.sheet = Sheet::Export(export::Export::new(Language::Shell));
+    }
+
+    /// For the status bar: a run that goes on behind the window, or has ended there.
+    pub fn show_status(&mut self, ui: &mut Ui) {
+        let Some(job) = self.job.as_ref().filter(|_| matches!(self.sheet, Sheet::Closed)) else {
+            return;
+        };
+        let colors = theme::colors();
+        let (icon, color, text) = match &job.outcome {
+            None => (Icon::Play, colors.accent, format!("Running: {:.0}%", job.share() * 100.0)),
+            Some(Outcome::Finished) => (Icon::CircleCheck, colors.good, "The run is done".into()),
+            Some(_) => (Icon::CircleAlert, colors.warning, "The run has stopped".into()),
+        };
+        let label = (
+            widgets::icon(icon).size(12.0).color(color),
+            RichText::new(&text).small().color(color),
+        );
+        if ui.add(Button::new(label).frame_when_inactive(false)).accessible_name(&text).clicked() {
+            self.show_run();
+        }
+    }
+}
+
+impl Designer {
+    pub(super) fn show_runner(&mut self, ctx: &Context) {
+        if let Some(job) = &mut self.runner.job {
+            job.update();
+        }
+        let sheet = std::mem::take(&mut self.runner.sheet);
+        let before = std::mem::discriminant(&sheet);
+        self.runner.sheet = match sheet {
+            Sheet::Closed => Sheet::Closed,
+            Sheet::Run => self.show_run_form(ctx),
+            Sheet::PickingFolder(picker) => self.pick_run_folder(ctx, picker),
+            Sheet::Export(export) => self.show_export_sheet(ctx, export),
+        };
+        if std::mem::discriminant(&self.runner.sheet) != before {
+            ctx.request_repaint();
+        }
+    }
+
+    /// Says what would make a run fail, or not be what the user means. Returns whether it can start.
+    fn show_cautions(&self, ui: &mut Ui) -> bool {
+        let (colors, graph) = (theme::colors(), self.graph());
+        let error = self.document.checked().problems.iter().find(|problem| problem.is_error());
+        if let Some(error) = error {
+            let text = format!("The graph can't run yet: {error}");
+            widgets::message(ui, (colors.error, Icon::CircleAlert), &text);
+        }
+        let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
+        let mut values = arguments.chain(graph.variables.values());
+        if values
+            .any(|value| matches!(value, crate::Value::Text(text) if text.starts_with("builtin:")))
+        {
+            let text = "This graph reads the built-in scenes. For your own images, drop their \
+                        folder on the window first.";
+            widgets::message(ui, (colors.muted, Icon::Info), text);
+        }
+        error.is_none()
+    }
+}

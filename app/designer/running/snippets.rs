@@ -1,0 +1,127 @@
+//! The lines that run a saved graph from a shell, from Rust and from Python.
+
+use super::Settings;
+use crate::cli::design::shell_word;
+use crate::cli::run::Format;
+use crate::{Backend, Graph};
+use clap::ValueEnum;
+use std::path::Path;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Shell,
+    Rust,
+    Python,
+}
+
+/// A saved graph and how to run it.
+pub struct Call<'a> {
+    /// What starts pasteup.
+    pub program: &'a str,
+    /// An absolute path, so that the lines work from any folder.
+    pub file: &'a Path,
+    pub graph: &'a Graph,
+    pub settings: &'a Settings,
+}
+
+impl Call<'_> {
+    pub fn in_language(&self, language: Language) -> String {
+        match language {
+            Language::Shell => self.shell(),
+            Language::Rust => self.rust(),
+            Language::Python => self.python(),
+        }
+    }
+
+    /// Those that differ from the defaults, apart from where and how to write.
+    fn flags(&self) -> Vec<String> {
+        let Settings { count, counts_batches, backend, .. } = *self.settings;
+        let mut flags = Vec::new();
+        if counts_batches || count != 1 {
+            flags.push(if counts_batches { "--batches" } else { "--epochs" }.to_owned());
+            flags.push(count.to_string());
+        }
+        if backend != Backend::Auto {
+            flags.extend(["--backend".to_owned(), backend.to_string()]);
+        }
+        flags
+    }
+
+    fn shell(&self) -> String {
+        let mut words =
+            vec![self.program.to_owned(), "run".into(), self.file.display().to_string()];
+        if let Some(out) = self.settings.out(self.graph) {
+            words.extend(["--out".to_owned(), out.display().to_string()]);
+            let format = self.settings.format;
+            if let Some(name) = format.to_possible_value().filter(|_| format != Format::Npy) {
+                words.extend(["--format", name.get_name()].map(String::from));
+            }
+        }
+        words.extend(self.flags());
+        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+    }
+
+    fn rust(&self) -> String {
+        let Settings { count, counts_batches, backend, .. } = *self.settings;
+        let mut options =
+            format!(".{}({count})", if counts_batches { "batches" } else { "epochs" });
+        if backend != Backend::Auto {
+            options += &format!(".backend(pasteup::Backend::{backend:?})");
+        }
+        let file = self.file.display().to_string();
+        let outputs = self.graph.outputs.keys().map(|name| format!("{name:?}"));
+        let outputs = outputs.collect::<Vec<_>>().join(", ");
+        format!(
+            r#"use pasteup::{{Graph, Options, Pipeline}};
+
+fn main() -> pasteup::Result<()> {{
+    let graph = Graph::load({file:?})?;
+    for batch in Pipeline::new(&graph, Options::new(){options})? {{
+        let batch = batch?;
+        for name in [{outputs}] {{
+            let tensors = batch.output(name)?; // One for each sample.
+            println!("{{name}}: {{}} of {{:?}}", tensors.len(), tensors[0].shape());
+        }}
+    }}
+    Ok(())
+}}
+"#
+        )
+    }
+
+    /// Python has no package of its own, so it runs the command and reads the arrays.
+    fn python(&self) -> String {
+        // JSON's strings are Python's too.
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
+        let out = quoted(&self.file.with_file_name(format!("{stem}-arrays")).to_string_lossy());
+        let (program, file) = (quoted(self.program), quoted(&self.file.to_string_lossy()));
+        let flags: String = self.flags().iter().map(|flag| format!(", {}", quoted(flag))).collect();
+        let outputs: Vec<_> = self.graph.outputs.keys().map(|name| quoted(name)).collect();
+        let outputs = outputs.join(", ");
+        format!(
+            r#"import json, pathlib, subprocess
+import numpy as np
+
+graph = {file}
+out = pathlib.Path({out})
+subprocess.run([{program}, "run", graph, "--out", out, "--overwrite"{flags}], check=True)
+
+for line in (out / "samples.jsonl").read_text("utf-8").splitlines():
+    sample = json.loads(line)
+    file = f"{{sample['n']:06}}.npy"
+    arrays = {{name: np.load(out / name / file) for name in [{outputs}]}}
+    print(sample["source"], {{name: array.shape for name, array in arrays.items()}})
+"#
+        )
+    }
+}
+
+/// `pasteup`, or this program's whole path if a shell would not find it by that name.
+pub fn program() -> String {
+    let name = format!("pasteup{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let is_found = std::env::split_paths(&path).any(|folder| folder.join(&name).is_file());
+    let own = std::env::current_exe().ok().filter(|own| !is_found && own.ends_with(&name));
+    own.map_or_else(|| "pasteup".to_owned(), |own| own.display().to_string())
+}

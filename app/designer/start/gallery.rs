@@ -1,0 +1,171 @@
+//! The examples, each with two of the pictures that it makes.
+
+use super::request;
+use crate::designer::drawing::{self, Textures};
+use crate::designer::task::Task;
+use crate::designer::{theme, widgets};
+use crate::examples::{self, EXAMPLES};
+use crate::layout::geometry::Placement;
+use crate::layout::overlay::Overlay;
+use crate::layout::picture;
+use crate::layout::shape::{Drawing, Sheet};
+use eframe::egui::{
+    Align2, Context, CornerRadius, CursorIcon, Image, Rect, Role, Sense, Stroke, StrokeKind, Ui,
+    vec2,
+};
+use pasteup_engine::annotation::Vocabulary;
+use pasteup_engine::check::check;
+use pasteup_engine::preview::{PreviewNotes, Previewer};
+use std::collections::HashMap;
+
+const LEAST_WIDTH: f32 = 156.0;
+const GAP: f32 = 8.0;
+const TEXT_HEIGHT: f32 = 78.0;
+const RADIUS: u8 = 7;
+/// Examples that mix samples read a whole batch, so theirs is cut to this.
+const BATCH: usize = 16;
+
+struct Tile {
+    textures: Textures,
+    sides: [i64; 2],
+    notes: Option<PreviewNotes>,
+    vocabulary: Vocabulary,
+}
+
+#[derive(Default)]
+pub struct Gallery {
+    work: Option<Task<(&'static str, Vec<Tile>)>>,
+    tiles: HashMap<&'static str, Vec<Tile>>,
+}
+
+impl Gallery {
+    /// Returns the example that was clicked.
+    pub fn show(&mut self, ui: &mut Ui, open: Option<&str>) -> Option<&'static str> {
+        self.tiles.extend(self.work.get_or_insert_with(|| start(ui.ctx())).messages());
+        let columns = ((ui.available_width() + GAP) / (LEAST_WIDTH + GAP)).floor().max(1.0);
+        let width = ((ui.available_width() + GAP) / columns - GAP).floor();
+        ui.spacing_mut().item_spacing = vec2(GAP, GAP);
+        let mut clicked = None;
+        for row in EXAMPLES.chunks(columns as usize) {
+            ui.horizontal(|ui| {
+                for &(name, text) in row {
+                    if self.card(ui, width, (name, examples::summary(text)), open == Some(name)) {
+                        clicked = Some(name);
+                    }
+                }
+            });
+        }
+        clicked
+    }
+
+    fn card(&self, ui: &mut Ui, width: f32, (name, summary): (&str, &str), is_open: bool) -> bool {
+        let size = vec2(width, (width / 2.0).round() + TEXT_HEIGHT);
+        let (rect, response) = ui.allocate_exact_size(size, Sense::click());
+        widgets::name(&response, Role::Button, &format!("Example {name}"));
+        if !ui.is_rect_visible(rect) {
+            return response.clicked();
+        }
+        let (colors, painter) = (theme::colors(), ui.painter());
+        painter.rect_filled(rect, RADIUS, colors.card);
+        let (pictures, text) = rect.split_top_bottom_at_y(rect.bottom() - TEXT_HEIGHT);
+        let (left, right) = pictures.split_left_right_at_fraction(0.5);
+        let halves = [
+            (
+                left.with_max_x(left.right() - 0.5),
+                CornerRadius { nw: RADIUS, ..CornerRadius::ZERO },
+            ),
+            (
+                right.with_min_x(right.left() + 0.5),
+                CornerRadius { ne: RADIUS, ..CornerRadius::ZERO },
+            ),
+        ];
+        for (index, (room, corners)) in halves.into_iter().enumerate() {
+            painter.rect_filled(room, corners, colors.field);
+            if let Some(tile) = self.tiles.get(name).and_then(|tiles| tiles.get(index)) {
+                tile.paint(ui, room, corners);
+                let picture =
+                    ui.interact(room, response.id.with(("picture", index)), Sense::hover());
+                widgets::name(&picture, Role::Image, &format!("Picture {index} of {name}"));
+            }
+        }
+
+        let text = text.shrink2(vec2(9.0, 7.0));
+        widgets::paint_line(
+            painter,
+            text,
+            Align2::LEFT_TOP,
+            name,
+            theme::strong(12.5),
+            colors.text,
+        );
+        let mut job = eframe::egui::text::LayoutJob::simple(
+            summary.to_owned(),
+            theme::regular(11.0),
+            colors.muted,
+            text.width(),
+        );
+        job.wrap.max_rows = 3;
+        painter.galley(text.min + vec2(0.0, 19.0), painter.layout_job(job), colors.muted);
+        let stroke = match (is_open, response.hovered() || response.has_focus()) {
+            (true, _) => Stroke::new(2.0, colors.accent),
+            (_, true) => Stroke::new(1.0, colors.accent),
+            _ => Stroke::new(1.0, colors.line),
+        };
+        painter.rect_stroke(rect, RADIUS, stroke, StrokeKind::Inside);
+        response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(summary).clicked()
+    }
+}
+
+impl Tile {
+    fn paint(&self, ui: &Ui, room: Rect, corners: CornerRadius) {
+        let Some(texture) = self.textures.get(&Sheet::Output) else { return };
+        let placement = Placement::fitting(self.sides, drawing::frame(room));
+        Image::new(texture).corner_radius(corners).paint_at(ui, drawing::rect(placement.frame));
+        if let Some(notes) = &self.notes {
+            let mut shapes = Drawing::default();
+            shapes.clip(placement.frame);
+            Overlay { notes, vocabulary: &self.vocabulary, placement }
+                .draw(&mut shapes, vec![placement.frame]);
+            drawing::paint(ui.painter(), shapes, &self.textures);
+        }
+    }
+}
+
+fn start(ctx: &Context) -> Task<(&'static str, Vec<Tile>)> {
+    let uploader = ctx.clone();
+    Task::streaming(ctx, "gallery", move |outbox| {
+        let mut previewer = Previewer::default();
+        for (index, &(name, _)) in EXAMPLES.iter().enumerate() {
+            // Most examples share their seed, and would show the same scene.
+            let tiles = tiles(&uploader, &mut previewer, name, index * 2 % (BATCH - 1));
+            if !outbox.send((name, tiles.unwrap_or_default())) {
+                break;
+            }
+        }
+    })
+}
+
+/// One sample of two outputs, if an example makes pairs of images, or else two samples.
+fn tiles(ctx: &Context, previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile>> {
+    let mut graph = crate::example(name).ok()?;
+    graph.batch_size = graph.batch_size.min(BATCH);
+    let checked = check(&graph);
+    let is_image = |wire: &&String| {
+        checked.wire_type(wire).is_some_and(|carried| carried.image_dtype().is_some())
+    };
+    let wires: Vec<&String> = graph.outputs.values().filter(is_image).take(2).collect();
+    let samples = first..first + if wires.len() == 1 { 2 } else { 1 };
+    let mut tiles = Vec::new();
+    for wire in wires {
+        let preview = previewer.preview(&request(&graph, wire, samples.clone())).ok()?;
+        let sheets = picture::of_samples(&preview.samples).sheets;
+        tiles.extend(preview.samples.into_iter().zip(sheets).map(|(sample, sheets)| Tile {
+            textures: drawing::upload(ctx, sheets),
+            sides: picture::sides(&sample.info),
+            // Names would cover so small a picture.
+            notes: sample.notes.map(|notes| PreviewNotes { classes: Vec::new(), ..notes }),
+            vocabulary: preview.vocabulary.clone(),
+        }));
+    }
+    Some(tiles)
+}

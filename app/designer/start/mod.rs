@@ -1,0 +1,104 @@
+//! Getting started: the examples, recent graphs, and data that is dropped or opened.
+
+mod data;
+mod gallery;
+mod overlay;
+mod panel;
+mod pointing;
+
+pub use data::LABEL_SUFFIXES;
+
+use super::app::Designer;
+use super::files::{Intent, name_of};
+use super::task::{Poll, Task};
+use crate::Graph;
+use data::{DataSet, Found};
+use eframe::egui::Context;
+use gallery::Gallery;
+use pasteup_engine::preview::PreviewRequest;
+use std::ops::Range;
+use std::path::PathBuf;
+
+#[derive(Default)]
+pub struct Start {
+    /// While it is, its panel takes the inspector's place.
+    pub is_open: bool,
+    gallery: Gallery,
+    /// The user's own data, on which examples open.
+    data: Option<DataSet>,
+    /// The name of what is being looked at, and the work.
+    looking: Option<(String, Task<Result<Found, String>>)>,
+}
+
+impl Start {
+    /// Finds out what these paths are, and then opens them.
+    pub fn look_at(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
+        let Some(name) = paths.first().map(|path| name_of(path)) else { return };
+        self.looking = Some((name, Task::start(ctx, "data", move || data::recognise(&paths))));
+    }
+
+    pub fn looking_at(&self) -> Option<&str> {
+        self.looking.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    pub fn stop_looking(&mut self) {
+        self.looking = None;
+    }
+}
+
+impl Designer {
+    /// Takes what is dropped on the window. It waits while a dialog `is_asking`.
+    pub(super) fn take_drops(&mut self, ctx: &Context, is_asking: bool) {
+        overlay::show(ctx);
+        let dropped = ctx.input(|input| input.raw.dropped_files.clone());
+        self.start.look_at(ctx, dropped.iter().map(|file| file.path().to_owned()).collect());
+        let Some((name, task)) = self.start.looking.as_ref().filter(|_| !is_asking) else { return };
+        let found = match task.poll() {
+            Poll::Waiting => return,
+            Poll::Sent(found) => found,
+            Poll::Ended => Err(format!("Cannot read “{name}”.")),
+        };
+        (self.start.looking, self.refusal) = (None, None);
+        match found {
+            Ok(Found::Graph(file)) => self.files.request(Intent::OpenFile(file)),
+            Ok(Found::Data(data)) => {
+                let starter = pointing::starter(data.reader.labels);
+                self.start.data = Some(data);
+                if !self.point_at_data(ctx) {
+                    self.files.request(Intent::OpenExample(starter));
+                }
+            }
+            Err(reason) => self.refusal = Some(reason),
+        }
+        ctx.request_repaint();
+    }
+
+    pub(super) fn bring_data_to_example(&mut self, ctx: &Context) {
+        if !self.point_at_data(ctx)
+            && let Some(DataSet { name, .. }) = &self.start.data
+        {
+            let text =
+                format!("This example doesn't fit “{name}”, so it reads the built-in scenes.");
+            self.tell(ctx, text);
+        }
+    }
+
+    /// Returns whether the open graph fits the user's data.
+    fn point_at_data(&mut self, ctx: &Context) -> bool {
+        let Some(DataSet { reader, name, summary }) = &self.start.data else { return false };
+        let Some(edit) = pointing::edit(&self.document, reader) else { return false };
+        let text = format!("Now reading “{name}”: {summary}.");
+        let source = &self.files.source;
+        let is_untouched = source.example.is_some()
+            && (!self.is_unsaved() || source.only_pointed.as_ref() == Some(self.graph()));
+        self.edit(ctx, edit);
+        self.files.source.only_pointed = is_untouched.then(|| self.graph().clone());
+        self.tell(ctx, text);
+        true
+    }
+}
+
+fn request(graph: &Graph, wire: &str, samples: Range<usize>) -> PreviewRequest {
+    let (graph, folder, wire) = (graph.to_string(), graph.folder.clone(), wire.to_owned());
+    PreviewRequest { graph, folder, wire, epoch: 0, samples, layouts: false }
+}

@@ -1,0 +1,214 @@
+use super::{names_in, write};
+use crate::user::{CHAIN, User, write_photos};
+use eframe::egui::{Key, Modifiers, OutputCommand};
+use pasteup_engine::io::npy;
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const PASTEUP: &str = env!("CARGO_BIN_EXE_pasteup");
+/// A shell, Python and Rust would each trip over something in it.
+const AWKWARD: &str = if cfg!(windows) { "it's $x é" } else { "it's \"$x\" `é` \\n" };
+
+impl User {
+    /// What the export dialog puts on the clipboard.
+    fn copy(&mut self, language: &str) -> String {
+        self.click(language);
+        self.widget("Copy").click_accesskit();
+        self.window.step();
+        let copied = |command: &OutputCommand| match command {
+            OutputCommand::CopyText(text) => Some(text.clone()),
+            _ => None,
+        };
+        self.window.output().platform_output.commands.iter().find_map(copied).unwrap()
+    }
+
+    fn set_up_run(&mut self, choices: [&str; 2], count: &str) {
+        self.click("Run…");
+        self.click_each(choices);
+        self.click("CPU");
+        self.fill("Length of the run", count);
+    }
+}
+
+/// Runs an interpreter on `code`, with pasteup on the path. Gives what it prints.
+fn interpret(interpreter: &str, code: &str) -> String {
+    let own = Path::new(PASTEUP).parent().unwrap().to_owned();
+    let others = std::env::var_os("PATH").unwrap();
+    let path =
+        std::env::join_paths([own].into_iter().chain(std::env::split_paths(&others))).unwrap();
+    let output = Command::new(interpreter).args(["-c", code]).env("PATH", path).output().unwrap();
+    assert!(output.status.success(), "{code}\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn index(out: &Path) -> Vec<Value> {
+    let index = std::fs::read_to_string(out.join("samples.jsonl")).unwrap_or_default();
+    index.lines().filter_map(|line| line.parse().ok()).collect()
+}
+
+/// A graph on five photographs, in a folder with an awkward name.
+fn project(folder: &Path) -> PathBuf {
+    write_photos(&folder.join(AWKWARD).join("photos"));
+    write(folder.join(AWKWARD).join("graph.ron"), CHAIN.replace("builtin:scenes", "photos"))
+}
+
+#[test]
+#[cfg(unix)]
+fn from_a_folder_to_an_exported_pipeline_that_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path().join(AWKWARD);
+    write_photos(&folder.join("photos"));
+    let mut user = User::new_to_it();
+    user.drop_files(&[&folder.join("photos")]);
+    user.click("Node crop");
+    user.fill("size height", "24");
+    user.click("Export…");
+    user.fill("Path", folder.join("train").to_str().unwrap());
+    assert!(user.sees("Saved as") && !user.sees("built-in scenes"));
+    interpret("sh", &user.copy("Command"));
+
+    let (out, samples) = (folder.join("out"), index(&folder.join("out")));
+    assert_eq!(
+        (samples.len(), names_in(&folder)),
+        (5, ["out", "photos", "train.ron"].map(String::from).into())
+    );
+    for (n, sample) in samples.iter().enumerate() {
+        let read = |output| {
+            npy::read(&std::fs::read(out.join(format!("{output}/{n:06}.npy"))).unwrap()).unwrap()
+        };
+        let source = sample["source"].as_str().unwrap();
+        assert_eq!(read("labels").to_vec::<i32>().unwrap(), [i32::from(source.starts_with("dog"))]);
+        assert_eq!(read("images").shape(), [3, 24, 224]);
+        // Each photograph has one level of blue, which its name tells.
+        let blue = f32::from(source.as_bytes()[4] - b'0') * 50.0;
+        let found = read("images").to_vec::<half::f16>().unwrap()[2 * 24 * 224].to_f32();
+        assert!((found - (blue - 103.53) / 57.375).abs() < 0.01, "{source}: {found}");
+    }
+}
+
+#[test]
+fn the_python_lines_run() {
+    let numpy = Command::new("python3").args(["-c", "import numpy"]).output();
+    if !numpy.is_ok_and(|output| output.status.success()) {
+        let note = b"SKIPPED (Python): there is no python3 with numpy\n";
+        return std::io::Write::write_all(&mut std::io::stderr(), note).unwrap();
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::with_file(&project(folder.path()));
+    user.set_up_run(["PNG", "Epochs"], "2");
+    user.click_each(["Close", "Export…"]);
+    let code = user.copy("Python");
+    // The second time, the folder is in use.
+    for _ in 0..2 {
+        let printed = interpret("python3", &code);
+        let lines = printed.matches("dog/3.png {'images': (32, 32, 3), 'labels': ()}\n");
+        assert_eq!((lines.count(), printed.matches(".png {").count()), (2, 10), "{printed}");
+    }
+}
+
+#[test]
+fn the_rust_lines_run() {
+    #[allow(clippy::single_element_loop)]
+    mod exported {
+        include!("exported.rs");
+        pub const MAIN: fn() -> pasteup::Result<()> = main;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let example = "assets/examples/collage.ron";
+    let text = std::fs::read_to_string(example).unwrap();
+    let file = write(folder.path().join(AWKWARD), &text);
+    let mut user = User::with_file(&file);
+    user.set_up_run(["npy", "Batches"], "1");
+    user.click_each(["Close", "Export…"]);
+    let shown = user.copy("Rust").replace(&format!("{file:?}"), &format!("{example:?}"));
+    assert_eq!(shown, include_str!("exported.rs"));
+    exported::MAIN().unwrap();
+    assert!(user.sees("reads the built-in scenes"));
+    assert_eq!(std::fs::read_to_string(file).unwrap(), text);
+}
+
+#[test]
+fn a_run_writes_what_the_command_line_does_and_asks_before_replacing_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = project(folder.path());
+    let (ours, theirs) = (file.with_file_name("out"), folder.path().join("theirs"));
+    let mut user = User::with_file(&file);
+    user.set_up_run(["PNG", "Epochs"], "2");
+    user.click("Start the run");
+    user.wait_to_see("Done: 10 samples");
+    assert!(user.sees("samples a second on cpu"));
+
+    let mut command = Command::new(PASTEUP);
+    command.arg("run").arg(&file).arg("--out").arg(&theirs);
+    assert!(
+        command
+            .args("--format png --epochs 2 --backend cpu".split(' '))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let contents = |out: &Path, output| -> Vec<_> {
+        let read = |name| std::fs::read(out.join(output).join(name)).unwrap();
+        names_in(&out.join(output)).into_iter().map(read).collect()
+    };
+    for output in ["images", "labels"] {
+        assert!(
+            contents(&ours, output) == contents(&theirs, output)
+                && contents(&ours, output).len() == 10
+        );
+    }
+
+    user.click_each(["Batches", "Start the run"]);
+    user.wait_to_see("holds an earlier run");
+    assert_eq!(index(&ours).len(), 10);
+    user.click("Replace it");
+    user.wait_to_see("Done: 5 samples");
+    assert_eq!(names_in(&ours.join("images")).len(), 5);
+}
+
+#[test]
+fn a_run_goes_on_behind_the_window_and_stops_with_whole_files() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut graph = pasteup::example("yolo-val").unwrap().with_batch_size(2);
+    graph.nodes["boxed"].arguments["size"] = [32, 32].into();
+    let file = write(folder.path().join("graph.ron"), graph.to_string());
+    let out = folder.path().join("out");
+    let mut user = User::with_file(&file);
+    user.set_up_run(["COCO", "Epochs"], "100000");
+    user.click("Start the run");
+    user.wait_to_see("of 25600000 samples");
+    user.click("Keep editing");
+    assert!(user.sees("Running: 0%"));
+    user.wait_until("a batch is written", |_| !index(&out).is_empty());
+
+    assert!(!user.tries_to_close() && user.sees("before you quit"));
+    user.click("Stop the run");
+    user.wait_to_see("Stopped with");
+    let labels: Value =
+        std::fs::read_to_string(out.join("instances.json")).unwrap().parse().unwrap();
+    let count = index(&out).len();
+    assert_eq!(
+        [names_in(&out.join("images")).len(), labels["images"].as_array().unwrap().len()],
+        [count; 2]
+    );
+    assert!(user.sees(&format!("Stopped with {count} samples")) && user.tries_to_close());
+}
+
+#[test]
+fn a_run_that_cannot_work_says_why() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut user = User::with_file(&project(folder.path()));
+    user.set_up_run(["YOLO", "Epochs"], "1");
+    user.click("Start the run");
+    user.wait_to_see("no output is an image with objects, which the formats coco and yolo save");
+    user.fill("Output folder", "photos");
+    user.click("Start the run");
+    user.wait_to_see("photos is not empty; name a new or empty folder");
+
+    let mut user = User::with_text(&CHAIN.replace("From(\"photo\")", "From(\"nothing\")"));
+    user.press(Modifiers::COMMAND, Key::R);
+    user.click("Start the run");
+    assert!(user.sees("The graph can't run yet") && !user.sees("Listing") && !user.sees("failed"));
+}

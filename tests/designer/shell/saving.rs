@@ -1,0 +1,80 @@
+use super::{names_in, write};
+use crate::user::{CHAIN, User};
+use eframe::egui::{Key, Modifiers, ViewportCommand};
+use pasteup::Graph;
+use std::path::Path;
+
+fn with_seed(seed: u64) -> String {
+    CHAIN.replace("seed: 5", &format!("seed: {seed}"))
+}
+
+fn seed_in(file: &Path) -> u64 {
+    Graph::load(file).unwrap().seed
+}
+
+#[test]
+fn closing_the_window_asks_only_about_unsaved_work() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = write(folder.path().join("graph.ron"), CHAIN);
+    let mut user = User::with_file(&file);
+    assert!(user.tries_to_close());
+    user.fill("Seed", "6");
+    assert!(!user.tries_to_close());
+    assert!(!user.click_and_listen("Cancel").contains(&ViewportCommand::Close));
+    assert!(!user.tries_to_close());
+    assert!(user.click_and_listen("Save changes").contains(&ViewportCommand::Close));
+    assert_eq!((seed_in(&file), names_in(folder.path())), (6, vec!["graph.ron".to_owned()]));
+}
+
+#[test]
+fn a_file_that_changes_on_disk_is_offered_for_reloading() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = write(folder.path().join("graph.ron"), CHAIN);
+    let mut user = User::with_file(&file);
+    write(file.clone(), with_seed(8));
+    user.wait_to_see("“graph.ron” has changed on disk.");
+    assert_eq!(user.graph().seed, 5);
+    user.click("Reload");
+    assert!(user.graph().seed == 8 && !user.sees("changed on disk"));
+
+    // As editors save.
+    std::fs::rename(write(folder.path().join("new"), "Graph("), &file).unwrap();
+    user.wait_to_see("changed on disk");
+    user.click("Reload");
+    assert!(user.graph().seed == 8 && user.sees("graph.ron:1:"));
+
+    user.click("Keep mine");
+    assert!(!user.sees("changed on disk") && !user.tries_to_close());
+    user.click("Cancel");
+    std::fs::remove_file(&file).unwrap();
+    user.wait_to_see("was moved or removed");
+    user.click("Save it again");
+    assert!(seed_in(&file) == 8 && user.tries_to_close());
+}
+
+#[test]
+fn save_asks_before_it_overwrites_what_another_program_wrote() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = write(folder.path().join("graph.ron"), CHAIN);
+    let mut user = User::with_file(&file);
+    for seed in [6, 7] {
+        user.fill("Seed", &seed.to_string());
+        user.press(Modifiers::COMMAND, Key::S);
+        assert_eq!(seed_in(&file), seed);
+    }
+
+    write(file.clone(), with_seed(8));
+    user.press(Modifiers::COMMAND, Key::S);
+    assert!(user.sees("Overwrite the newer file?"));
+    user.click("Cancel");
+    assert_eq!(seed_in(&file), 8);
+    user.press(Modifiers::COMMAND, Key::S);
+    user.click("Overwrite");
+    assert_eq!(seed_in(&file), 7);
+
+    write(file.clone(), with_seed(9));
+    user.press(Modifiers::COMMAND, Key::S);
+    user.click("Save under another name…");
+    user.fill("Path", "mine");
+    assert_eq!([seed_in(&file), seed_in(&folder.path().join("mine.ron"))], [9, 7]);
+}
