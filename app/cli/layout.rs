@@ -10,7 +10,7 @@ use crate::layout::{export, heat};
 use crate::{Error, Options, Result};
 use pasteup_engine::check::check_with;
 use pasteup_engine::error::suggestion;
-use pasteup_engine::preview::{PreviewRequest, Previewer};
+use pasteup_engine::preview::{PreviewRequest, Previewer, block_on};
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -139,7 +139,7 @@ fn coverage(
     request: PreviewRequest,
 ) -> Result<Report> {
     let &Arguments { ref node, epoch, .. } = arguments;
-    let survey = previewer.survey(&PreviewRequest { samples: 0..heat::SAMPLES, ..request })?;
+    let survey = block_on(previewer.survey(&request.graph_text(), node, epoch, heat::SAMPLES))?;
     let samples = counted(survey.samples as u64, "sample");
     if survey.pasted == 0 {
         return Err(not_pasted(node, &format!("any of {samples}"), "--epoch"));

@@ -22,20 +22,33 @@ pub fn frame(rect: Rect) -> Frame {
     Frame::new(rect.left(), rect.top(), rect.width(), rect.height())
 }
 
-fn color(Color([red, green, blue, alpha]): Color) -> Color32 {
-    Color32::from_rgba_unmultiplied(red, green, blue, alpha)
+/// Figures are drawn in the dark theme's greys, which here become those of the theme in use.
+fn color(color: Color) -> Color32 {
+    let Color([red, green, blue, alpha]) = color;
+    let colors = theme::colors();
+    match color {
+        Color::PANEL => colors.panel,
+        Color::TEXT => colors.text,
+        Color::MUTED => colors.muted,
+        Color::FAINT => colors.faint,
+        Color::WARNING => colors.warning,
+        _ => Color32::from_rgba_unmultiplied(red, green, blue, alpha),
+    }
+}
+
+/// A sharp texture shows its pixels as squares when it is enlarged.
+pub fn texture(ctx: &Context, bitmap: &Bitmap, is_sharp: bool) -> TextureHandle {
+    let mut options = TextureOptions::LINEAR;
+    if is_sharp {
+        options.magnification = TextureFilter::Nearest;
+    }
+    let image = ColorImage::from_rgba_unmultiplied(bitmap.size, bitmap.pixels.as_flattened());
+    ctx.load_texture("sample", image, options)
 }
 
 pub fn upload(ctx: &Context, sheets: impl IntoIterator<Item = (Sheet, Bitmap)>) -> Textures {
-    let texture = |(sheet, Bitmap { size, pixels })| {
-        let mut options = TextureOptions::LINEAR;
-        if has_hard_pixels(size) {
-            options.magnification = TextureFilter::Nearest;
-        }
-        let image = ColorImage::from_rgba_unmultiplied(size, pixels.as_flattened());
-        (sheet, ctx.load_texture("sample", image, options))
-    };
-    sheets.into_iter().map(texture).collect()
+    let one = |(sheet, bitmap)| (sheet, texture(ctx, &bitmap, has_hard_pixels(bitmap.size)));
+    sheets.into_iter().map(one).collect()
 }
 
 pub fn paint(outer: &Painter, drawing: Drawing, textures: &Textures) {

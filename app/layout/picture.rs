@@ -2,12 +2,16 @@
 
 use super::color::Color;
 use super::shape::Sheet;
-use pasteup_engine::preview::{Pixels, PreviewSample};
-use pasteup_engine::tensor::{DType, Element, Layout, TensorInfo};
+use pasteup_engine::preview::{PreviewSample, Shade, Values};
+use pasteup_engine::primitive::Rect;
+use pasteup_engine::tensor::{DType, TensorInfo};
+use rayon::prelude::*;
 
-/// Larger images are thinned out to this many pixels a side.
-const MAX_SIDE: usize = 640;
+/// Larger images are shrunk to this many pixels a side.
+pub const MAX_SIDE: usize = 640;
 const MAX_NUMBERS: usize = 24;
+/// So many rows and columns tell whether a picture still lies in the range of its normalisation.
+const GLANCE: usize = 32;
 
 /// The usual `ignore_index`.
 const IGNORED: f32 = 255.0;
@@ -25,15 +29,18 @@ pub struct Bitmap {
 pub struct Pictures {
     /// For each sample its picture and its semantic mask, as far as it has them.
     pub sheets: Vec<Vec<(Sheet, Bitmap)>>,
-    /// Whether each channel's range was stretched to reach from black to white.
-    pub is_stretched: bool,
+    pub levels: Levels,
 }
 
-/// Up to four channels of an image, as they are in the tensor.
-struct Thumbnail {
-    size: [usize; 2],
-    channels: usize,
-    values: Vec<f32>,
+/// The values that show as black and as white. One set for a page keeps its samples comparable.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Levels {
+    /// From 0 to this.
+    Plain(f32),
+    /// For each channel, what a normalisation made of black and white.
+    Unnormalised(Vec<[f32; 2]>),
+    /// For each channel, its own range.
+    Stretched(Vec<[f32; 2]>),
 }
 
 /// Whether a bitmap is so small that its pixels are shown as squares.
@@ -46,32 +53,32 @@ pub fn sides(info: &TensorInfo) -> [i64; 2] {
     [info.extent().height as i64, info.extent().width as i64]
 }
 
-fn read<T: Element>(bytes: &[u8], index: usize) -> f64 {
-    let element = bytes.get(index * size_of::<T>()..(index + 1) * size_of::<T>());
-    element.map_or(f64::NAN, |element| bytemuck::pod_read_unaligned::<T>(element).to_f64())
+/// By how much an image must shrink to have at most `side` pixels a side.
+pub fn step_to(info: &TensorInfo, side: usize) -> usize {
+    info.extent().height.max(info.extent().width).div_ceil(side).max(1)
 }
 
-fn reader(dtype: DType) -> fn(&[u8], usize) -> f64 {
-    match dtype {
-        DType::U8 => |bytes, index| bytes.get(index).map_or(f64::NAN, |&byte| byte.into()),
-        DType::U16 => read::<u16>,
-        DType::I16 => read::<i16>,
-        DType::I32 => read::<i32>,
-        DType::I64 => read::<i64>,
-        DType::F16 => read::<half::f16>,
-        DType::F32 => read::<f32>,
-        _ => |_, _| f64::NAN,
+/// How many of an image's channels make its picture.
+pub fn colors(info: &TensorInfo) -> usize {
+    match info.extent().channels {
+        0..=2 => 1,
+        // A fourth channel of another type is as likely to be padding or data as alpha.
+        4 if info.dtype == DType::U8 => 4,
+        _ => 3,
+    }
+}
+
+pub fn number(value: f64) -> String {
+    match value {
+        whole if whole.fract() == 0.0 && whole.abs() < 1e15 => format!("{whole}"),
+        plain if (1e-3..1e6).contains(&plain.abs()) => format!("{plain:.4}"),
+        extreme => format!("{extreme:.3e}"),
     }
 }
 
 /// The first of a sample's values, with a line for each row.
 pub fn numbers(sample: &PreviewSample) -> String {
-    let (count, read) = (sample.info.elements(), reader(sample.info.dtype));
-    let show = |index: usize| match read(&sample.bytes, index) {
-        whole if whole.fract() == 0.0 && whole.abs() < 1e15 => format!("{whole}"),
-        plain if (1e-3..1e6).contains(&plain.abs()) => format!("{plain:.4}"),
-        extreme => format!("{extreme:.3e}"),
-    };
+    let count = sample.info.elements();
     let row = if let [_, .., last] = sample.info.shape[..] { last } else { count };
     let mut text = String::new();
     for index in 0..count.min(MAX_NUMBERS + 1) {
@@ -80,120 +87,140 @@ pub fn numbers(sample: &PreviewSample) -> String {
             _ if index.is_multiple_of(row) => "\n",
             _ => ", ",
         };
-        text += &if index < MAX_NUMBERS { show(index) } else { "…".to_owned() };
+        let is_shown = index < MAX_NUMBERS;
+        text += &if is_shown { number(sample.values().element(index)) } else { "…".to_owned() };
     }
     if count == 0 { "empty".to_owned() } else { text }
 }
 
-fn thumbnail((info, bytes): (&TensorInfo, &[u8])) -> Option<Thumbnail> {
-    if info.layout == Layout::Plain || info.elements() == 0 {
-        return None;
-    }
-    let (extent, [row_stride, column_stride, channel_stride]) = (info.extent(), info.strides());
-    let step = extent.height.max(extent.width).div_ceil(MAX_SIDE);
-    let channels = match extent.channels {
-        1 | 2 => 1,
-        // A fourth channel of another type is as likely to be padding or data as alpha.
-        4 if info.dtype == DType::U8 => 4,
-        _ => 3,
+/// The lowest and highest finite value of each colour, looked for in `side` rows and columns.
+fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
+    const NONE: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
+    let range = |channel: usize| {
+        let with_it = images.par_iter().filter(|image| channel < colors(image.info));
+        (with_it.filter_map(|image| image.range(channel, step_to(image.info, side))))
+            .reduce(|| NONE, |a, b| [a[0].min(b[0]), a[1].max(b[1])])
     };
-    let size = [extent.width.div_ceil(step), extent.height.div_ceil(step)];
-    let (read, mut values) = (reader(info.dtype), Vec::with_capacity(size[0] * size[1] * channels));
-    for y in 0..size[1] {
-        for x in 0..size[0] {
-            let pixel = (y * row_stride + x * column_stride) * step;
-            for channel in 0..channels {
-                values.push(read(bytes, pixel + channel * channel_stride) as f32);
-            }
-        }
-    }
-    Some(Thumbnail { size, channels, values })
+    (0..images.iter().map(|image| colors(image.info)).max().unwrap_or(0)).map(range).collect()
 }
 
-/// Each channel's lowest and highest finite value. One range for the page keeps samples comparable.
-fn ranges(thumbnails: &[Option<Thumbnail>]) -> [(f32, f32); 4] {
-    let mut ranges = [(f32::INFINITY, f32::NEG_INFINITY); 4];
-    for thumbnail in thumbnails.iter().flatten() {
-        for pixel in thumbnail.values.chunks_exact(thumbnail.channels) {
-            for (&value, (low, high)) in pixel.iter().zip(&mut ranges) {
-                if value.is_finite() {
-                    (*low, *high) = (low.min(value), high.max(value));
-                }
+impl Levels {
+    /// `normalised` is [`PreviewSample::levels`].
+    fn of(arrays: &[Values<'_>], normalised: &[[f32; 2]], side: usize) -> Self {
+        let images: Vec<_> = arrays.iter().copied().filter(|array| array.is_picture()).collect();
+        if images.iter().all(|image| image.info.dtype == DType::U8) {
+            return Self::Plain(255.0);
+        }
+        // Noise may reach past the range, but a later node may also have left it altogether.
+        let is_near = |([low, high], [black, white]): (&[f32; 2], &[f32; 2])| {
+            let reach = 2.0 * (white - black).abs();
+            black != white && (low - black).abs().max((high - white).abs()) <= reach
+        };
+        if !normalised.is_empty() {
+            let seen = ranges(&images, GLANCE);
+            if seen.len() <= normalised.len() && seen.iter().zip(normalised).all(is_near) {
+                return Self::Unnormalised(normalised.to_vec());
             }
         }
+        let found = ranges(&images, side);
+        let within = |top: f32| found.iter().all(|&[low, high]| low >= 0.0 && high <= top);
+        if within(1.0) {
+            Self::Plain(1.0)
+        } else if within(255.0) && !within(32.0) {
+            Self::Plain(255.0)
+        } else {
+            Self::Stretched(found)
+        }
     }
-    ranges
+
+    /// For one channel alone, or else for the picture's colours.
+    pub fn shades(&self, image: Values<'_>, only: Option<usize>) -> Vec<Shade> {
+        let is_color = |channel: usize| channel < colors(image.info);
+        let shade = |channel: usize| {
+            let known = match self {
+                Self::Plain(top) if is_color(channel) || image.info.dtype == DType::U8 => {
+                    Some([0.0, *top])
+                }
+                Self::Plain(_) => None,
+                Self::Unnormalised(ends) | Self::Stretched(ends) => ends.get(channel).copied(),
+            };
+            let own = || image.range(channel, step_to(image.info, MAX_SIDE));
+            (channel, known.or_else(own).unwrap_or([0.0, 1.0]))
+        };
+        only.map_or(0..colors(image.info), |channel| channel..channel + 1).map(shade).collect()
+    }
+}
+
+impl Bitmap {
+    /// A window of an image, `step` times smaller.
+    pub fn of(image: Values<'_>, window: Rect, step: usize, shades: &[Shade]) -> Self {
+        let size = [window.width, window.height].map(|side| side.div_ceil(step));
+        Self { size, pixels: image.paint(window, step, shades) }
+    }
+}
+
+fn whole(array: Values<'_>, levels: &Levels, side: usize) -> Option<Bitmap> {
+    let (window, step) = (Rect::whole(array.info.extent()), step_to(array.info, side));
+    array.is_picture().then(|| Bitmap::of(array, window, step, &levels.shades(array, None)))
 }
 
 /// A tint for each pixel's class, solid at the rims. Class 0, the usual background, is clear.
-fn segmentation(classes: &Pixels) -> Option<Bitmap> {
-    let Thumbnail { size, channels, values } = thumbnail((&classes.info, &classes.bytes))?;
-    let classes: Vec<f32> = values.into_iter().step_by(channels).collect();
-    let ([width, height], rim) = (size, size[0].max(size[1]).div_ceil(RIMS_A_SIDE));
+fn segmentation(mask: Values<'_>, side: usize) -> Option<Bitmap> {
+    let (extent, step) = (mask.is_picture().then(|| mask.info.extent())?, step_to(mask.info, side));
+    let size @ [width, height] = [extent.width, extent.height].map(|side| side.div_ceil(step));
+    let (mut classes, rim) = (Vec::new(), width.max(height).div_ceil(RIMS_A_SIDE));
+    mask.rows(0, step, &mut |row| classes.extend_from_slice(row));
     let tint = |(at, &class): (usize, &f32)| {
         let (y, x) = (at / width, at % width);
-        let rows = [y.saturating_sub(rim), (y + rim).min(height - 1)].map(|y| y * width + x);
-        let columns = [x.saturating_sub(rim), (x + rim).min(width - 1)].map(|x| y * width + x);
-        let is_rim = rows.into_iter().chain(columns).any(|other| classes[other] != class);
+        let is_rim = || {
+            let rows = [y.saturating_sub(rim), (y + rim).min(height - 1)].map(|y| y * width + x);
+            let columns = [x.saturating_sub(rim), (x + rim).min(width - 1)].map(|x| y * width + x);
+            rows.into_iter().chain(columns).any(|other| classes[other] != class)
+        };
         match class {
             0.0 => [0; 4],
             _ if class == IGNORED || class < 0.0 => Color::BLACK.alpha(110).0,
-            _ => Color::of_class(class as u32).alpha(if is_rim { 255 } else { 100 }).0,
+            _ => Color::of_class(class as u32).alpha(if is_rim() { 255 } else { 100 }).0,
         }
     };
     Some(Bitmap { size, pixels: classes.iter().enumerate().map(tint).collect() })
 }
 
 pub fn of_samples(samples: &[PreviewSample]) -> Pictures {
-    let arrays: Vec<_> = samples.iter().map(|sample| (&sample.info, &*sample.bytes)).collect();
-    let (images, is_stretched) = of_arrays(&arrays);
-    let sheets = |(sample, image): (&PreviewSample, Option<Bitmap>)| {
-        let mask =
-            sample.notes.as_ref().and_then(|notes| segmentation(notes.segmentation.as_ref()?));
-        let sheets = [(Sheet::Output, image), (Sheet::Segmentation, mask)].into_iter();
-        sheets.filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
-    };
-    Pictures { sheets: samples.iter().zip(images).map(sheets).collect(), is_stretched }
+    of_samples_within(samples, MAX_SIDE)
 }
 
-/// A bitmap for each array that is an image, and whether their levels were stretched.
-pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> (Vec<Option<Bitmap>>, bool) {
-    let thumbnails: Vec<_> = arrays.iter().copied().map(thumbnail).collect();
-    let is_bytes = arrays.iter().all(|(info, _)| info.dtype == DType::U8);
-    let found = if is_bytes { [(0.0, 255.0); 4] } else { ranges(&thumbnails) };
-    let within = |top: f32| found.iter().all(|&(low, high)| low >= 0.0 && high <= top);
-    let (shown, is_stretched) = if within(1.0) {
-        ([(0.0, 1.0); 4], false)
-    } else if within(255.0) && !within(32.0) {
-        ([(0.0, 255.0); 4], false)
-    } else {
-        (found, true)
+/// With at most `side` pixels a side.
+pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
+    let arrays: Vec<_> = samples.iter().map(PreviewSample::values).collect();
+    let levels = Levels::of(&arrays, samples.first().map_or(&[], |first| &first.levels), side);
+    let sheets = |sample: &PreviewSample| {
+        let classes = sample.notes.as_ref().and_then(|notes| notes.segmentation.as_ref());
+        let mask = classes.and_then(|classes| segmentation(classes.values(), side));
+        let sheets =
+            [(Sheet::Output, whole(sample.values(), &levels, side)), (Sheet::Segmentation, mask)];
+        sheets.into_iter().filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
     };
-    let level = |pixel: &[f32], channel: usize| {
-        let (low, high) = shown[channel];
-        ((pixel[channel] - low) / (high - low) * 255.0 + 0.5) as u8
-    };
-    let color = |pixel: &[f32]| match pixel.len() {
-        1 => [level(pixel, 0), level(pixel, 0), level(pixel, 0), 255],
-        3 => [level(pixel, 0), level(pixel, 1), level(pixel, 2), 255],
-        _ => [level(pixel, 0), level(pixel, 1), level(pixel, 2), level(pixel, 3)],
-    };
-    let image = |Thumbnail { size, channels, values }| Bitmap {
-        size,
-        pixels: values.chunks_exact(channels).map(color).collect(),
-    };
-    (thumbnails.into_iter().map(|thumbnail| thumbnail.map(image)).collect(), is_stretched)
+    Pictures { sheets: samples.par_iter().map(sheets).collect(), levels }
+}
+
+/// A bitmap for each array that is an image, and how their values became colours.
+pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> (Vec<Option<Bitmap>>, Levels) {
+    let arrays: Vec<_> = arrays.iter().map(|&(info, bytes)| Values { info, bytes }).collect();
+    let levels = Levels::of(&arrays, &[], MAX_SIDE);
+    (arrays.par_iter().map(|&array| whole(array, &levels, MAX_SIDE)).collect(), levels)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use pasteup_engine::tensor::{Element, Layout};
 
     fn sample<T: Element>(layout: Layout, shape: &[usize], values: &[f32]) -> PreviewSample {
         let values: Vec<T> = values.iter().map(|&value| T::from_f32(value)).collect();
         let info = TensorInfo { dtype: T::DTYPE, layout, shape: shape.into() };
         let bytes = bytemuck::cast_slice(&values).to_vec();
-        PreviewSample { number: 0, source: String::new(), info, bytes, notes: None, layout: None }
+        PreviewSample::of(info, bytes)
     }
 
     #[test]
@@ -203,7 +230,8 @@ mod tests {
             sample::<half::f16>(Layout::Chw, &[3, 1, 2], &[2.2, -2.1, -2.0, 2.4, 2.6, -1.8]);
         let (plain, stretched) = (of_samples(&[bytes]), of_samples(&[tensor]));
         assert!(plain.sheets == stretched.sheets && plain.sheets[0].len() == 1);
-        assert!(stretched.is_stretched && !plain.is_stretched);
+        assert!(matches!(stretched.levels, Levels::Stretched(_)));
+        assert_eq!(plain.levels, Levels::Plain(255.0));
     }
 
     #[test]

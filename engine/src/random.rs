@@ -29,19 +29,38 @@ impl Key {
 
     /// Where `position` goes in this key's permutation of `0..len`, without building it.
     pub fn shuffled(self, position: u64, len: u64) -> u64 {
-        // A Feistel network permutes a power of four; walking its cycles restricts that to `len`.
-        let half = (u64::BITS - len.leading_zeros()).div_ceil(2).max(3);
-        let mask = (1 << half) - 1;
-        let mut value = position;
-        loop {
-            let (mut left, mut right) = (value >> half, value & mask);
-            for round in 0..8 {
+        walk_cycle(position, len, |[mut left, mut right], mask| {
+            for round in 0..ROUNDS {
                 (left, right) = (right, left.wrapping_add(self.index(right << 3 | round).0) & mask);
             }
-            value = left << half | right;
-            if value < len.max(position + 1) {
-                return value;
+            [left, right]
+        })
+    }
+
+    /// The position that [`Self::shuffled`] takes to `index`.
+    pub fn unshuffled(self, index: u64, len: u64) -> u64 {
+        walk_cycle(index, len, |[mut left, mut right], mask| {
+            for round in (0..ROUNDS).rev() {
+                (left, right) = (right.wrapping_sub(self.index(left << 3 | round).0) & mask, left);
             }
+            [left, right]
+        })
+    }
+}
+
+const ROUNDS: u64 = 8;
+
+/// A Feistel network permutes a power of four; walking its cycles restricts that to `len`.
+#[inline]
+fn walk_cycle(start: u64, len: u64, network: impl Fn([u64; 2], u64) -> [u64; 2]) -> u64 {
+    let half = (u64::BITS - len.leading_zeros()).div_ceil(2).max(3);
+    let mask = (1 << half) - 1;
+    let mut value = start;
+    loop {
+        let [left, right] = network([value >> half, value & mask], mask);
+        value = left << half | right;
+        if value < len.max(start + 1) {
+            return value;
         }
     }
 }

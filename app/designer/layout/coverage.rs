@@ -1,26 +1,30 @@
 //! The page with the heat map.
 
-use super::{failure, hint, panels, stage};
+use super::{panels, stage};
 use crate::designer::drawing::{self, Textures};
-use crate::designer::preview::{SharedPreviewer, Worker};
+use crate::designer::preview::{Source, Worker, failure, hint};
 use crate::designer::widgets;
 use crate::layout::shape::Drawing;
 use crate::layout::{heat, ledger};
 use eframe::egui::{Context, Frame, Role, Sense, Ui, vec2};
-use pasteup_engine::preview::{PreviewRequest, Previewer, Survey};
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::Survey;
+
+/// The node, and the epoch.
+type Question = (Source, String, u32);
+
+fn survey(_: &Context, (source, node, epoch): &Question) -> Result<Survey> {
+    source.meanwhile(async |engine, graph| engine.survey(graph, node, *epoch, heat::SAMPLES).await)
+}
 
 pub struct Coverage {
-    pub worker: Worker<Survey>,
+    pub worker: Worker<Question, Survey>,
     survey: Option<Result<(Survey, Textures), String>>,
 }
 
 impl Coverage {
-    pub fn new(ctx: &Context, previewer: &SharedPreviewer) -> Self {
-        Self { worker: Worker::start(ctx, previewer, Previewer::survey), survey: None }
-    }
-
-    pub fn ask(&mut self, one_sample: PreviewRequest) {
-        self.worker.ask(PreviewRequest { samples: 0..heat::SAMPLES, ..one_sample });
+    pub fn new() -> Self {
+        Self { worker: Worker::new(survey), survey: None }
     }
 
     pub fn receive(&mut self, ctx: &Context, wait: bool) {

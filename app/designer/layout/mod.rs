@@ -12,8 +12,8 @@ mod tools;
 use super::action::{Actions, Selection, selected_node};
 use super::document::Document;
 use super::drawing::{self, Textures};
-use super::preview::{self, SharedPreviewer, Worker};
-use super::{theme, widgets};
+use super::preview::{Source, Worker, failure, hint};
+use super::theme;
 use crate::layout::picture::Bitmap;
 use crate::layout::shape::Sheet;
 use crate::layout::view::{Look, View};
@@ -21,10 +21,9 @@ use arguments::Literal;
 use coverage::Coverage;
 use editing::{Editor, Step, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
-use lucide_icons::Icon;
 use pasteup_engine::error::Result;
 use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::{Preview, PreviewRequest, Previewer};
+use pasteup_engine::preview::{PickRequest, Place, Preview, Tap};
 use std::rc::Rc;
 
 /// The operators that lay out rectangles.
@@ -61,7 +60,7 @@ struct Shown {
 pub struct LayoutInspector {
     at: Opening,
     ctx: Context,
-    worker: Worker<Computed>,
+    worker: Worker<(Source, PickRequest), Computed>,
     shown: Option<Rc<Result<Shown, String>>>,
     coverage: Coverage,
     shows_coverage: bool,
@@ -76,20 +75,20 @@ pub struct LayoutInspector {
     is_closed: bool,
 }
 
-fn compute(previewer: &mut Previewer, request: &PreviewRequest) -> Result<Computed> {
-    let preview = previewer.preview(request)?;
+fn compute(_: &Context, (source, request): &(Source, PickRequest)) -> Result<Computed> {
+    let preview = source.now(async |engine, graph| engine.pick(graph, request).await)?;
     let view = View::of(&preview);
     Ok((preview, view))
 }
 
 impl LayoutInspector {
-    pub fn open(ctx: &Context, previewer: &SharedPreviewer, at: Opening) -> Self {
+    pub fn open(ctx: &Context, at: Opening) -> Self {
         Self {
             at,
             ctx: ctx.clone(),
-            worker: Worker::start(ctx, previewer, compute),
+            worker: Worker::new(compute),
             shown: None,
-            coverage: Coverage::new(ctx, previewer),
+            coverage: Coverage::new(),
             shows_coverage: false,
             look: Look { annotations: true, ..Look::default() },
             replayed: None,
@@ -118,6 +117,10 @@ impl LayoutInspector {
                 "Point at a paste or a source  ·  Left and Right step through samples  ·  Esc goes back to the graph"
             }
         }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.worker.is_busy()
     }
 
     pub fn wait(&mut self) -> Option<&Preview> {
@@ -169,14 +172,20 @@ impl LayoutInspector {
         self.at.sample = self.at.sample.saturating_add_signed(by).min(len.saturating_sub(1));
     }
 
-    pub fn show(&mut self, ui: &mut Ui, document: &Document, actions: &mut Actions) {
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        document: &Document,
+        source: &Source,
+        actions: &mut Actions,
+    ) {
         let panel =
             |x, y| Frame::new().fill(theme::colors().panel).inner_margin(Margin::symmetric(x, y));
         Panel::top("layout heading").frame(panel(10, 6)).show(ui, |ui| self.heading(ui));
         if ui.ctx().dragged_id().or(ui.ctx().drag_stopped_id()).is_none() {
             self.editor.gesture = None;
         }
-        self.ask(document);
+        self.ask(source);
         self.receive(false);
 
         let (shown, draft, id) =
@@ -226,13 +235,14 @@ impl LayoutInspector {
         }
     }
 
-    fn ask(&mut self, document: &Document) {
-        let Opening { node, epoch, sample } = &self.at;
-        let request = preview::request(document, node, *epoch, *sample..sample.saturating_add(1));
+    fn ask(&mut self, source: &Source) {
+        let Opening { ref node, epoch, sample } = self.at;
         if self.shows_coverage {
-            self.coverage.ask(request.clone());
+            self.coverage.worker.ask(&self.ctx, (source.clone(), node.clone(), epoch));
         }
-        self.worker.ask(PreviewRequest { layouts: true, ..request });
+        let picks = vec![Place { epoch, number: sample }.into()];
+        let request = PickRequest { wire: node.clone(), tap: Tap::Wire, picks, layouts: true };
+        self.worker.ask(&self.ctx, (source.clone(), request));
     }
 
     fn receive(&mut self, wait: bool) {
@@ -266,14 +276,4 @@ fn panels(ui: &Ui) -> (Panel, CentralPanel) {
     let side = Panel::right("layout side").frame(Frame::new().fill(theme::colors().panel));
     let middle = CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas));
     (side.resizable(false).exact_size(width), middle)
-}
-
-fn hint(ui: &mut Ui, text: &str) {
-    ui.centered_and_justified(|ui| ui.weak(text));
-}
-
-fn failure(ui: &mut Ui, error: &str) {
-    Frame::new().inner_margin(16).show(ui, |ui| {
-        widgets::message(ui, (theme::colors().error, Icon::CircleAlert), error);
-    });
 }

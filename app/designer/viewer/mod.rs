@@ -1,51 +1,153 @@
-//! Looking at what the graph gives: the preview, the layout inspector, and their commands.
+//! Looking at what the graph gives: the viewer's panel, the layout inspector, and their commands.
+
+mod backends;
+mod bars;
+mod charts;
+mod compare;
+mod cursor;
+mod draws;
+mod files;
+mod panel;
+mod readings;
+mod samples;
+mod statistics;
+mod subject;
+
+pub use readings::Reading;
 
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
-use super::command::{Command, Entry, Menu, PLAIN, entry};
+use super::command::{Command, Entry, Menu, PLAIN, Shortcuts, entry};
 use super::layout::{self, LayoutInspector, Opening};
-use super::preview::PreviewPanel;
-use eframe::egui::{Context, Key, Panel, RichText, TextureHandle, Ui};
+use super::preview::{Engine, Live, Loupe, Source};
+use cursor::{Cursor, View};
+use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::preview::{Preview, RanOn};
-use std::time::Duration;
+use pasteup_engine::preview::{Place, Preview, PreviewSample};
+use pasteup_engine::runtime::Backend;
+use samples::{Question, Samples};
+
+const LEAST_HEIGHT: f32 = 196.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ViewCommand {
+    Open(View),
+    /// Pins the sample on show, or lets it go.
+    Pin,
+    Maximise,
     /// Opens the layout inspector, or closes it.
     InspectLayout,
 }
 
-#[rustfmt::skip]
-pub const ENTRIES: &[Entry] = &[
-    entry(Command::View(ViewCommand::InspectLayout), "Inspect layout", Icon::LayoutDashboard, (Menu::View, 2), &[(PLAIN, Key::I)]),
-];
-
-/// What a node gave for the sample on show, for its card.
-pub struct Reading {
-    /// None for a node that gives no picture.
-    pub thumbnail: Option<TextureHandle>,
-    /// Such as `224×224×3 U8`, or a few numbers.
-    pub summary: String,
-    /// Where the node runs. A wire between two devices is a copy.
-    pub is_on_gpu: bool,
-    /// For one sample, unfused.
-    pub time: Option<Duration>,
+const fn opens(view: View, label: &'static str, shortcuts: Shortcuts) -> Entry {
+    entry(Command::View(ViewCommand::Open(view)), label, view.look().1, (Menu::View, 3), shortcuts)
 }
 
-#[derive(Default)]
+#[rustfmt::skip]
+pub const ENTRIES: &[Entry] = &[
+    opens(View::Batch, "Show the batch", &[(PLAIN, Key::Num1)]),
+    opens(View::Variations, "Show variations", &[(PLAIN, Key::Num2)]),
+    opens(View::Compare, "Compare before and after", &[(PLAIN, Key::Num3)]),
+    opens(View::Pixels, "Show pixels and histogram", &[(PLAIN, Key::Num4)]),
+    opens(View::Files, "Find a file in the data set", &[(PLAIN, Key::Num5)]),
+    opens(View::Statistics, "Show statistics", &[(PLAIN, Key::Num6)]),
+    entry(Command::View(ViewCommand::Pin), "Pin or unpin the sample", Icon::Pin, (Menu::View, 4), &[(PLAIN, Key::P)]),
+    entry(Command::View(ViewCommand::Maximise), "Maximise the preview", Icon::Maximize2, (Menu::View, 4), &[(PLAIN, Key::V)]),
+    entry(Command::View(ViewCommand::InspectLayout), "Inspect layout", Icon::LayoutDashboard, (Menu::View, 4), &[(PLAIN, Key::I)]),
+];
+
+/// What can be done with the pointer, and how.
+pub const GESTURES: &[(&str, &str)] = &[
+    ("Look closer at a sample", "Double-click its tile"),
+    ("Zoom to pixel values", "Turn the wheel over the picture, or double-click it"),
+    ("Step through samples", "Left and Right, with the pointer on the preview"),
+];
+
 pub struct Viewer {
-    preview: PreviewPanel,
+    source: Source,
+    /// The document's revision that `source` has.
+    revision: Option<u64>,
+    backends: backends::Backends,
+    view: View,
+    cursor: Cursor,
+    /// The port or output that was last picked.
+    picked_wire: String,
+    /// How many more rows the grid has than it would by itself.
+    more_rows: i32,
+    is_annotated: bool,
+    /// Whether the draws are listed, beside one sample and beside a grid.
+    lists_draws: [bool; 2],
+    is_maximised: bool,
+    is_pointed_at: bool,
+    /// Whether the panel last had a wire to show.
+    has_subject: bool,
+    samples: Live<Question, Samples>,
+    readings: readings::Readings,
+    compare: compare::Compare,
+    loupe: Loupe,
+    files: files::Files,
+    statistics: statistics::Statistics,
     layout: Option<LayoutInspector>,
 }
 
+impl Default for Viewer {
+    fn default() -> Self {
+        Self {
+            source: Source::new(Engine::new(Backend::Auto, Default::default())),
+            revision: None,
+            backends: Default::default(),
+            view: View::default(),
+            cursor: Cursor::default(),
+            picked_wire: String::new(),
+            more_rows: 0,
+            is_annotated: true,
+            lists_draws: [true, false],
+            is_maximised: false,
+            is_pointed_at: false,
+            has_subject: true,
+            samples: Live::new(samples::compute),
+            readings: Default::default(),
+            compare: Default::default(),
+            loupe: Loupe::default(),
+            files: Default::default(),
+            statistics: Default::default(),
+            layout: None,
+        }
+    }
+}
+
 impl Viewer {
-    pub fn reading(&self, _node: &str) -> Option<&Reading> {
-        None
+    pub fn reading(&self, node: &str) -> Option<&Reading> {
+        self.readings.get(node)
     }
 
     /// The canvas says in each frame which cards are in sight, as only those need readings.
-    pub fn set_nodes_in_sight(&mut self, _nodes: Vec<String>) {}
+    pub fn set_nodes_in_sight(&mut self, nodes: Vec<String>) {
+        self.readings.in_sight = nodes;
+    }
+
+    /// The one that the user chose, which need not work.
+    pub fn backend(&self) -> Backend {
+        self.backends.chosen
+    }
+
+    pub fn set_backend(&mut self, backend: Backend) {
+        if std::mem::replace(&mut self.backends.chosen, backend) != backend {
+            self.source.engine = Engine::new(backend, self.source.engine.cache());
+            self.backends.ran_on = None;
+        }
+    }
+
+    /// Forgets all that was listed, read and computed.
+    fn reload(&mut self) {
+        self.source.engine = Engine::new(self.backend(), Default::default());
+    }
+
+    /// Whether the user is waiting for no preview, so that other work may start.
+    fn is_calm(&self) -> bool {
+        !self.samples.worker.is_busy()
+            && !self.layout.as_ref().is_some_and(LayoutInspector::is_busy)
+    }
 
     /// Whether a popup has the keyboard.
     pub fn is_asking(&self) -> bool {
@@ -53,12 +155,23 @@ impl Viewer {
     }
 
     pub fn covers_canvas(&self) -> bool {
-        self.layout.is_some()
+        self.layout.is_some() || self.is_maximised
     }
 
     /// What the status bar says in place of the canvas's hints.
     pub fn hints(&self) -> Option<&'static str> {
-        self.layout.as_ref().map(LayoutInspector::hints)
+        let own = match self.view {
+            View::Batch | View::Variations => {
+                "Click a sample to follow it on the cards  ·  Double-click to look closer"
+            }
+            View::Compare | View::Pixels => {
+                "Wheel zooms  ·  Drag pans  ·  Double-click for pixel values  ·  Left and Right step"
+            }
+            View::Files => "Click a file to pin it  ·  Enter takes the first match",
+            View::Statistics => "Point at a bar or a dot for its count",
+        };
+        let own = (self.is_maximised || self.is_pointed_at).then_some(own);
+        self.layout.as_ref().map(LayoutInspector::hints).or(own)
     }
 
     /// Takes its own keys before they count as shortcuts.
@@ -68,16 +181,47 @@ impl Viewer {
         }
     }
 
+    fn take_panel_keys(&mut self, ctx: &Context) {
+        let is_engaged =
+            ctx.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some());
+        if is_engaged || Popup::is_any_open(ctx) || !(self.is_pointed_at || self.is_maximised) {
+            return;
+        }
+        let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+        let by = isize::from(pressed(Key::ArrowRight)) - isize::from(pressed(Key::ArrowLeft));
+        if by != 0 && (self.cursor.pinned.is_none() || self.view == View::Variations) {
+            self.step(by);
+        }
+        if self.is_maximised && pressed(Key::Escape) {
+            self.is_maximised = false;
+            ctx.request_repaint();
+        }
+    }
+
     pub fn show_status(&mut self, ui: &mut Ui) {
-        if let Some(ran_on) = self.preview.ran_on() {
-            let text = match ran_on {
-                RanOn::Cpu => "Preview on the CPU",
-                RanOn::Cuda => "Preview on CUDA",
-                RanOn::Wgpu => "Preview on wgpu",
-            };
-            ui.add_space(10.0);
-            ui.label(RichText::new(text).small().weak())
-                .on_hover_text("`pasteup doctor` says which back ends work here.");
+        if let Some(backend) = self.backends.show(ui) {
+            self.set_backend(backend);
+            ui.ctx().request_repaint();
+        }
+    }
+
+    fn open(&mut self, view: View) {
+        self.view = view;
+        self.files.wants_focus = view == View::Files;
+    }
+
+    fn can_pin(&self) -> bool {
+        self.cursor.pinned.is_some()
+            || self.sample_on_show().is_some_and(|one| !one.source.is_empty())
+    }
+
+    fn toggle_pin(&mut self) {
+        let shown = self.sample_on_show().map(|sample| (sample.place(), sample.source.clone()));
+        match (self.cursor.pinned.take(), shown) {
+            (None, Some((_, file))) => self.cursor.pinned = Some(file),
+            // The same sample stays on show.
+            (Some(_), Some((place, _))) => self.cursor.go_to(place),
+            (_, None) => {}
         }
     }
 }
@@ -85,34 +229,75 @@ impl Viewer {
 impl Designer {
     /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
     pub fn wait_for_preview(&mut self) -> Option<&Preview> {
-        match &mut self.viewer.layout {
+        let viewer = &mut self.viewer;
+        viewer.backends.wait();
+        viewer.compare.wait();
+        viewer.loupe.wait();
+        viewer.files.wait();
+        viewer.statistics.receive(true);
+        viewer.samples.receive(true);
+        viewer.readings.receive(true);
+        match &mut viewer.layout {
             Some(layout) => layout.wait(),
-            None => self.viewer.preview.wait(),
+            None => viewer.samples.answer().map(|(_, samples)| &samples.gallery.preview),
         }
     }
 
-    pub(super) fn update_viewer(&mut self, _ctx: &Context) {
-        self.viewer.layout.take_if(|layout| !layout.stays_open(selected_node(&self.selection)));
+    /// It may be called again after an edit, so that the new preview needn't wait for the next frame.
+    pub(super) fn update_viewer(&mut self, ctx: &Context) {
+        let viewer = &mut self.viewer;
+        viewer.layout.take_if(|layout| !layout.stays_open(selected_node(&self.selection)));
+        viewer.is_maximised &= !self.debugger.is_open();
+        let is_shown = viewer.layout.is_none() && !self.debugger.is_open();
+        viewer.is_pointed_at &= is_shown;
+        viewer.samples.receive(false);
+        let revision = Some(self.document.revision());
+        if std::mem::replace(&mut viewer.revision, revision) != revision {
+            viewer.source.set_graph(self.document.graph());
+            // Any other edit may have changed the selection too, and with it the wire.
+            let is_dragging = is_shown && ctx.dragged_id().is_some();
+            if let Some(last) = viewer.samples.worker.latest().filter(|_| is_dragging) {
+                let question = Question { source: viewer.source.clone(), ..last.clone() };
+                viewer.samples.worker.ask(ctx, question);
+            }
+        }
+        viewer.readings.receive(false);
+        // The panel may be yet to ask for this graph.
+        let is_asked =
+            viewer.samples.worker.latest().is_some_and(|last| last.source == viewer.source);
+        let is_waiting = is_shown && !is_asked && viewer.has_subject;
+        if viewer.is_calm() && !is_waiting && !viewer.covers_canvas() {
+            viewer.readings.ask(ctx, &viewer.source, viewer.cursor.pick());
+        }
     }
 
     /// Takes a panel below the canvas, or all of its room.
     pub(super) fn show_viewer(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        if let Some(layout) = &mut self.viewer.layout {
-            return layout.show(ui, &self.document, actions);
+        let Self { viewer, document, selection, .. } = self;
+        if let Some(layout) = &mut viewer.layout {
+            return layout.show(ui, document, &viewer.source, actions);
+        }
+        let is_maximised = viewer.is_maximised;
+        let show = |ui: &mut Ui| {
+            viewer.take_panel_keys(ui.ctx());
+            viewer.show_panel(ui, document, selection, actions);
+        };
+        if is_maximised {
+            CentralPanel::no_frame().frame(panel_frame(12, 8)).show(ui, show);
+            return;
         }
         let height = ui.ctx().content_rect().height();
         Panel::bottom("preview")
             .frame(panel_frame(12, 8))
             .resizable(true)
-            .default_size((height * 0.38).round())
-            .size_range(150.0..=(height * 0.75).max(150.0))
-            .show(ui, |ui| self.viewer.preview.show(ui, &self.document, &self.selection, actions));
+            .default_size((height * 0.4).round())
+            .size_range(LEAST_HEIGHT..=(height * 0.75).max(LEAST_HEIGHT))
+            .show(ui, show);
     }
 
     pub(super) fn inspect_layout(&mut self, ctx: &Context, opening: Opening) {
         self.selection = vec![opening.node.clone()];
-        self.viewer.layout =
-            Some(LayoutInspector::open(ctx, &self.viewer.preview.previewer, opening));
+        self.viewer.layout = Some(LayoutInspector::open(ctx, opening));
     }
 
     pub(super) fn can_view(&self, command: ViewCommand) -> bool {
@@ -120,15 +305,26 @@ impl Designer {
             ViewCommand::InspectLayout => {
                 layout::candidate(self.graph(), &self.selection).is_some()
             }
+            ViewCommand::Pin => self.viewer.can_pin(),
+            ViewCommand::Open(_) | ViewCommand::Maximise => !self.debugger.is_open(),
         }
     }
 
     pub(super) fn run_view(&mut self, ctx: &Context, command: ViewCommand) {
+        let viewer = &mut self.viewer;
         match command {
-            ViewCommand::InspectLayout if self.viewer.layout.is_some() => self.viewer.layout = None,
+            ViewCommand::Open(view) => {
+                viewer.layout = None;
+                viewer.open(view);
+            }
+            ViewCommand::Pin => viewer.toggle_pin(),
+            ViewCommand::Maximise => viewer.is_maximised ^= true,
+            ViewCommand::InspectLayout if viewer.layout.is_some() => viewer.layout = None,
             ViewCommand::InspectLayout => {
-                if let Some(node) = layout::candidate(self.graph(), &self.selection) {
-                    self.inspect_layout(ctx, self.viewer.preview.opening(node));
+                let shown = viewer.sample_on_show().map(PreviewSample::place);
+                let Place { epoch, number } = shown.unwrap_or(viewer.cursor.place);
+                if let Some(node) = layout::candidate(self.graph(), &self.selection).cloned() {
+                    self.inspect_layout(ctx, Opening { node, epoch, sample: number });
                 }
             }
         }

@@ -124,7 +124,6 @@ impl DrawLog {
         }
     }
 
-    #[allow(dead_code)]
     pub fn of(&self, node: usize, slot: usize) -> Vec<Draw> {
         self.made().get(&(node, slot)).cloned().unwrap_or_default()
     }

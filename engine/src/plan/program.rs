@@ -105,7 +105,6 @@ impl Program {
     }
 
     /// Makes a sample's failure at any node fail only the nodes after it, as on a branch.
-    #[allow(dead_code)]
     pub(crate) fn tolerate_failures(&mut self) {
         self.on_branch.fill(true);
     }
@@ -236,7 +235,7 @@ impl Program {
         let len = reader.dataset.entries.len() as u64;
         let (lap, mut index) = (slot.position / len, slot.position % len);
         if reader.shuffle {
-            index = Key::new(self.checked.seed).index(epoch.into()).index(lap).shuffled(index, len);
+            index = self.shuffle_key(epoch, lap).shuffled(index, len);
         }
         index as usize
     }
@@ -246,6 +245,31 @@ impl Program {
         self.main_reader()
             .map(|reader| reader.dataset.entries[self.entry(reader, epoch, slot)].source())
             .unwrap_or_default()
+    }
+
+    /// The data set that names the samples.
+    pub(crate) fn main_dataset(&self) -> Option<&Dataset> {
+        self.main_reader().map(|reader| &*reader.dataset)
+    }
+
+    /// The entry of [`Self::main_dataset`] at a position of an epoch.
+    pub(crate) fn entry_at(&self, epoch: u32, position: u64) -> Option<usize> {
+        let slot = Slot { index: 0, position, padding: false };
+        self.main_reader().map(|reader| self.entry(reader, epoch, &slot))
+    }
+
+    /// The first position of an epoch at which [`Self::entry_at`] gives this entry.
+    pub(crate) fn position_of(&self, epoch: u32, entry: usize) -> u64 {
+        match self.main_reader().filter(|reader| reader.shuffle) {
+            Some(reader) => self
+                .shuffle_key(epoch, 0)
+                .unshuffled(entry as u64, reader.dataset.entries.len() as u64),
+            None => entry as u64,
+        }
+    }
+
+    fn shuffle_key(&self, epoch: u32, lap: u64) -> Key {
+        Key::new(self.checked.seed).index(epoch.into()).index(lap)
     }
 
     /// The files that planning needs, slot by slot and within a slot reader by reader.

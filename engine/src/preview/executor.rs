@@ -1,12 +1,14 @@
 //! Runs a preview's plans on a GPU while that works, and otherwise on the CPU.
 
-use super::RanOn;
+use super::{RanOn, lock};
 use crate::backend::cpu;
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::tensor::Tensor;
+use std::sync::Mutex;
 #[cfg(not(target_arch = "wasm32"))]
 use {
+    crate::backend::{cuda, wgpu},
     crate::runtime::gpu::{Gpu, GpuExecutor},
     crate::runtime::{Backend, Options},
     rayon::{ThreadPool, ThreadPoolBuilder},
@@ -15,13 +17,36 @@ use {
 #[derive(Default)]
 pub struct Executor {
     cpu: cpu::Executor,
-    /// What ran the latest plan.
-    pub ran_on: RanOn,
+    ran_on: Mutex<RanOn>,
     /// The options whose GPU is yet to be opened.
     #[cfg(not(target_arch = "wasm32"))]
     wanted: Option<Options>,
     #[cfg(not(target_arch = "wasm32"))]
-    gpu: Option<(GpuExecutor, ThreadPool)>,
+    gpu: Mutex<Option<(GpuExecutor, ThreadPool)>>,
+}
+
+impl Executor {
+    /// What ran the latest plan.
+    pub fn ran_on(&self) -> RanOn {
+        *lock(&self.ran_on)
+    }
+
+    pub fn has_gpu(&self) -> bool {
+        self.back_end() != RanOn::Cpu
+    }
+}
+
+/// Opens a back end's device, and says what it is, or why it doesn't work.
+#[cfg(not(target_arch = "wasm32"))]
+pub fn probe(back_end: RanOn) -> Result<String> {
+    match back_end {
+        RanOn::Cpu => Ok(format!("{} threads, {}", rayon::current_num_threads(), cpu::simd_name())),
+        RanOn::Cuda => cuda::Gpu::open().map(|_| "The first NVIDIA GPU".to_owned()),
+        RanOn::Wgpu => wgpu::Gpu::open().map(|gpu| match wgpu::Gpu::open_hardware() {
+            Ok(_) => gpu.name(),
+            Err(_) => format!("{}, which is software and slower than the CPU", gpu.name()),
+        }),
+    }
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -30,33 +55,48 @@ impl Executor {
         Self { wanted: Some(options), ..Self::default() }
     }
 
-    /// The first call opens it.
-    pub fn has_gpu(&mut self) -> bool {
-        if let Some(options) = self.wanted.take() {
-            let gpu = match options.chosen_backend() {
-                Backend::Auto => Gpu::best().0,
-                _ => Gpu::named(&options).ok().flatten(),
-            };
-            self.gpu = gpu.and_then(|gpu| {
-                let threads = ThreadPoolBuilder::new().thread_name(|n| format!("preview-{n}"));
-                Some((gpu.executor(false, false).ok()?, threads.build().ok()?))
-            });
-        }
-        self.gpu.is_some()
+    /// Only the first call does anything.
+    pub fn open(&mut self) {
+        let Some(options) = self.wanted.take() else { return };
+        let gpu = match options.chosen_backend() {
+            Backend::Auto => Gpu::best().0,
+            _ => Gpu::named(&options).ok().flatten(),
+        };
+        self.gpu = Mutex::new(gpu.and_then(|gpu| {
+            let threads = ThreadPoolBuilder::new()
+                .num_threads(rayon::current_num_threads())
+                .thread_name(|n| format!("preview-{n}"));
+            Some((gpu.executor(false, false).ok()?, threads.build().ok()?))
+        }));
+        self.ran_on = self.back_end().into();
     }
 
-    pub fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
-        self.ran_on = RanOn::Cpu;
-        let Some((gpu, threads)) = &mut self.gpu else { return self.cpu.run(plan) };
+    /// What the next plan is meant to run on.
+    pub fn back_end(&self) -> RanOn {
+        match &*lock(&self.gpu) {
+            Some((GpuExecutor::Cuda(_), _)) => RanOn::Cuda,
+            Some((GpuExecutor::Wgpu(_), _)) => RanOn::Wgpu,
+            None => RanOn::Cpu,
+        }
+    }
+
+    /// With a GPU, only one thread at a time may call this.
+    pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        let meant = self.back_end();
+        *lock(&self.ran_on) = meant;
+        if meant == RanOn::Cpu {
+            return self.cpu.run(plan);
+        }
+        let mut held = lock(&self.gpu);
+        let Some((gpu, threads)) = &mut *held else { return self.cpu.run(plan) };
         if let Ok((outputs, _)) = gpu.run(plan, &self.cpu, threads) {
-            self.ran_on =
-                if matches!(gpu, GpuExecutor::Cuda(_)) { RanOn::Cuda } else { RanOn::Wgpu };
             return Ok(outputs);
         }
         // What the CPU fails at too, such as a bad file, is no fault of the GPU's.
         let outputs = self.cpu.run(plan)?;
+        *lock(&self.ran_on) = RanOn::Cpu;
         if !gpu.recover().unwrap_or(false) {
-            self.gpu = None;
+            *held = None;
         }
         Ok(outputs)
     }
@@ -64,11 +104,13 @@ impl Executor {
 
 #[cfg(target_arch = "wasm32")]
 impl Executor {
-    pub fn has_gpu(&mut self) -> bool {
-        false
+    pub fn open(&mut self) {}
+
+    pub fn back_end(&self) -> RanOn {
+        RanOn::Cpu
     }
 
-    pub fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+    pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
         self.cpu.run(plan)
     }
 }

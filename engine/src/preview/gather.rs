@@ -1,30 +1,51 @@
 //! Runs what the samples on screen need of a plan, and packs it for the designer.
 
-use super::executor::Executor;
-use super::{LayoutView, PatchView, Pixels, Preview, PreviewNotes, PreviewSample, SourceView};
+use super::{
+    LayoutView, PatchView, Pixels, Planned, Preview, PreviewNotes, PreviewSample, SourceView, draws,
+};
 use crate::annotation::{Annotations, Layer, PasteRecord};
 use crate::error::Result;
-use crate::plan::{BatchSpec, Output, Plan, Program, Slot};
-use crate::primitive::{Device, JobId};
+use crate::plan::{Output, Plan, Program, Slot};
+use crate::primitive::{Device, Job, JobId, Map, Normalize, Work};
+use crate::tensor::{DType, Tensor};
 use indexmap::{IndexMap, IndexSet};
-use std::ops::Range;
 
 fn segmentation(notes: &Annotations) -> Option<JobId> {
     notes.layers.iter().find(|layer| *layer.name == *Layer::SEGMENTATION).map(|layer| layer.job)
 }
 
+/// What black and white became in each channel, if the way to a job's result normalises U8 pixels.
+pub fn levels(jobs: &[Job], job: JobId) -> Vec<[f32; 2]> {
+    let way = std::iter::successors(Some(job), |&job| jobs[job].work.inputs().first().copied());
+    let is_pixels = |job: JobId| jobs[job].output.dtype == DType::U8;
+    let latest = way.take_while(|&job| !is_pixels(job)).find_map(|job| match &jobs[job].work {
+        Work::Map(Map { input, normalize: Some(channels), .. }) => Some((*input, channels)),
+        _ => None,
+    });
+    let ends = |&Normalize { mean, scale, shift }: &Normalize| {
+        [0.0, 255.0].map(|level| (level - mean) * scale + shift)
+    };
+    let channels = latest.filter(|&(input, _)| is_pixels(input)).map(|(_, channels)| channels);
+    channels.into_iter().flatten().map(ends).collect()
+}
+
 /// Adds the `wanted` slots of the plan's one output to the preview.
 pub fn samples(
     program: &Program,
-    spec: &BatchSpec,
-    mut plan: Plan,
-    wanted: Range<usize>,
-    executor: &mut Executor,
+    Planned { mut plan, spec, wanted, log }: Planned,
+    run: impl FnOnce(&Plan) -> Result<Vec<Vec<Tensor>>>,
     preview: &mut Preview,
 ) -> Result<()> {
     let Some(output) = plan.outputs.pop() else { return Ok(()) };
-    let mut shown: IndexSet<JobId> = output.jobs[wanted.clone()].iter().copied().collect();
-    for notes in output.notes[wanted.clone()].iter().flatten() {
+    let mut shown: IndexSet<JobId> = wanted.iter().map(|&at| output.jobs[at]).collect();
+    let told = |&at: &usize| {
+        (
+            levels(&plan.jobs, output.jobs[at]),
+            draws::of_sample(program, &plan, &log, at, output.jobs[at]),
+        )
+    };
+    let told: Vec<_> = wanted.iter().map(told).collect();
+    for notes in wanted.iter().flat_map(|&at| &output.notes[at]) {
         shown.extend(segmentation(notes));
         shown.extend(notes.paste.iter().flat_map(|paste| &paste.patches).map(|patch| patch.source));
     }
@@ -34,14 +55,10 @@ pub fn samples(
         notes: Vec::new(),
     }];
     plan.prune();
-    let tensors = executor.run(&plan)?.concat();
-    preview.ran_on = executor.ran_on;
-    let pixels = |job: JobId| -> Result<Pixels> {
-        let tensor = &tensors[shown.get_index_of(&job).unwrap_or_default()];
-        Ok(Pixels { info: tensor.info().clone(), bytes: tensor.bytes()?.into_owned() })
-    };
+    let tensors = run(&plan)?.concat();
+    let pixels = |job: JobId| Pixels::of(&tensors[shown.get_index_of(&job).unwrap_or_default()]);
 
-    let slots = program.slots(spec);
+    let slots = program.slots(&spec);
     let name = |slot: &Slot| program.source(spec.epoch, slot);
     let layout = |paste: &PasteRecord| -> Result<LayoutView> {
         let sources: IndexMap<JobId, &Slot> =
@@ -63,21 +80,18 @@ pub fn samples(
         })
     };
     let describe = |notes: &Annotations| -> Result<PreviewNotes> {
-        let shares = (0..).zip(notes.class_weights()).filter(|&(_, share)| share > 0.0);
-        Ok(PreviewNotes {
-            instances: notes.instances.clone(),
-            lost: notes.lost.clone(),
-            classes: shares.map(|(class, share)| (class, share as f32)).collect(),
-            segmentation: segmentation(notes).map(pixels).transpose()?,
-        })
+        Ok(PreviewNotes::of(notes, segmentation(notes).map(pixels).transpose()?))
     };
-    for at in wanted {
+    for (at, (levels, draws)) in wanted.into_iter().zip(told) {
         let (Pixels { info, bytes }, notes) =
             (pixels(output.jobs[at])?, output.notes[at].as_deref());
         if let Some(notes) = notes.filter(|_| preview.samples.is_empty()) {
             preview.vocabulary.clone_from(&notes.vocabulary);
         }
         preview.samples.push(PreviewSample {
+            epoch: spec.epoch,
+            levels,
+            draws,
             number: slots[at].position as usize,
             source: name(&slots[at]),
             info,

@@ -1,9 +1,10 @@
 //! What the designer and the engine say to each other. Both serialise, because in a browser the
 //! engine lives in a worker.
 
-use super::LayoutView;
-use crate::annotation::{Instance, Loss, Vocabulary};
-use crate::tensor::TensorInfo;
+use super::{LayoutView, NodeDraws};
+use crate::annotation::{Annotations, Instance, Loss, Vocabulary};
+use crate::error::Result;
+use crate::tensor::{Tensor, TensorInfo};
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, path::PathBuf};
 
@@ -22,10 +23,80 @@ pub struct PreviewRequest {
     pub layouts: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+impl PreviewRequest {
+    pub fn graph_text(&self) -> GraphText {
+        GraphText { ron: self.graph.clone(), folder: self.folder.clone() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GraphText {
+    pub ron: String,
+    /// Where its relative paths start.
+    pub folder: PathBuf,
+}
+
+/// A sample of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Place {
+    pub epoch: u32,
+    /// Its number in the epoch, in the order that a run gives them.
+    pub number: usize,
+}
+
+/// A file of the data set. Without a reader, a number stands for itself in every epoch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Anchor {
+    /// The one that this sample is made of.
+    At(Place),
+    /// By its name, relative to the data set.
+    Named(String),
+    /// By its place in the data set's own order.
+    Listed(usize),
+}
+
+/// The sample that a run makes of a file in an epoch.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pick {
+    pub anchor: Anchor,
+    pub epoch: u32,
+}
+
+impl From<Place> for Pick {
+    fn from(place: Place) -> Self {
+        Self { anchor: Anchor::At(place), epoch: place.epoch }
+    }
+}
+
+/// Where to look, on the way to a wire.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tap {
+    #[default]
+    Wire,
+    /// At the main input of the wire's node.
+    Input,
+    /// As far back as main inputs lead, which for a photograph is just after it is decoded.
+    Original,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PickRequest {
+    /// `node` or `node.port`.
+    pub wire: String,
+    pub tap: Tap,
+    pub picks: Vec<Pick>,
+    /// Whether to say how each sample was pasted, if the wire's own node pasted it.
+    pub layouts: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
+    /// The wire that was tapped.
+    pub wire: String,
     /// How many samples an epoch has.
     pub epoch_len: usize,
+    /// Where each pick was found, if it was.
+    pub places: Vec<Option<Place>>,
     pub ran_on: RanOn,
     /// What the samples' classes and keypoints mean.
     pub vocabulary: Vocabulary,
@@ -34,8 +105,16 @@ pub struct Preview {
     pub failures: Vec<PreviewFailure>,
 }
 
+impl Preview {
+    /// Samples that come from elsewhere, for whatever shows previews.
+    pub fn of(samples: Vec<PreviewSample>, vocabulary: Vocabulary) -> Self {
+        let places = samples.iter().map(|sample| Some(sample.place())).collect();
+        Self { epoch_len: samples.len(), places, vocabulary, samples, ..Self::default() }
+    }
+}
+
 /// The back end that computed a preview.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum RanOn {
     #[default]
     Cpu,
@@ -46,6 +125,7 @@ pub enum RanOn {
 /// A sample at which a run would stop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PreviewFailure {
+    pub epoch: u32,
     pub number: usize,
     pub source: String,
     pub message: String,
@@ -53,6 +133,7 @@ pub struct PreviewFailure {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PreviewSample {
+    pub epoch: u32,
     /// The sample's number in its epoch.
     pub number: usize,
     /// Its file, relative to the data set; empty without a reader.
@@ -63,6 +144,27 @@ pub struct PreviewSample {
     pub bytes: Vec<u8>,
     pub notes: Option<PreviewNotes>,
     pub layout: Option<LayoutView>,
+    /// For each channel, what black and white became, if the picture was normalised on the way.
+    pub levels: Vec<[f32; 2]>,
+    pub draws: Vec<NodeDraws>,
+}
+
+impl PreviewSample {
+    /// An array of which nothing else is known.
+    pub fn of(info: TensorInfo, bytes: Vec<u8>) -> Self {
+        let (source, levels, draws) = Default::default();
+        Self { epoch: 0, number: 0, source, info, bytes, notes: None, layout: None, levels, draws }
+    }
+
+    pub fn place(&self) -> Place {
+        Place { epoch: self.epoch, number: self.number }
+    }
+}
+
+impl PreviewFailure {
+    pub fn place(&self) -> Place {
+        Place { epoch: self.epoch, number: self.number }
+    }
 }
 
 /// An array with its bytes in native order.
@@ -70,6 +172,13 @@ pub struct PreviewSample {
 pub struct Pixels {
     pub info: TensorInfo,
     pub bytes: Vec<u8>,
+}
+
+impl Pixels {
+    /// Copies the values, from a GPU if they are on one.
+    pub fn of(tensor: &Tensor) -> Result<Self> {
+        Ok(Self { info: tensor.info().clone(), bytes: tensor.bytes()?.into_owned() })
+    }
 }
 
 /// A sample's annotations, in its own pixels.
@@ -82,4 +191,16 @@ pub struct PreviewNotes {
     pub classes: Vec<(u32, f32)>,
     /// A class for each pixel, at the picture's size or a multiple of it.
     pub segmentation: Option<Pixels>,
+}
+
+impl PreviewNotes {
+    pub fn of(notes: &Annotations, segmentation: Option<Pixels>) -> Self {
+        let shares = (0..).zip(notes.class_weights()).filter(|&(_, share)| share > 0.0);
+        Self {
+            instances: notes.instances.clone(),
+            lost: notes.lost.clone(),
+            classes: shares.map(|(class, share)| (class, share as f32)).collect(),
+            segmentation,
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! What a paste does over many samples. They are only planned, so no pixel is computed.
 
-use super::{PreviewRequest, Previewer, batches};
+use super::picks::groups;
+use super::{GraphText, Place, Planned, Previewer};
 use crate::annotation::{Annotations, Loss};
 use crate::error::Result;
 use crate::tensor::Extent;
@@ -63,19 +64,21 @@ impl Survey {
 }
 
 impl Previewer {
-    #[cfg(not(target_arch = "wasm32"))]
-    pub fn survey(&mut self, request: &PreviewRequest) -> Result<Survey> {
-        pollster::block_on(self.survey_async(request))
-    }
-
-    pub async fn survey_async(&mut self, request: &PreviewRequest) -> Result<Survey> {
-        let (program, epoch) =
-            self.prepare(&PreviewRequest { layouts: true, ..request.clone() }).await?;
+    /// Over the first `samples` of an epoch.
+    pub async fn survey(
+        &mut self,
+        graph: &GraphText,
+        node: &str,
+        epoch: u32,
+        samples: usize,
+    ) -> Result<Survey> {
+        let parsed = self.parse(graph)?;
+        let prepared = self.prepare_to_show(&parsed.checked, parsed.port(node)?, true).await?;
+        let places = (0..samples.min(prepared.epoch_len())).map(|number| Place { epoch, number });
         let mut survey =
             Survey { depth: vec![0.0; Survey::SIDE * Survey::SIDE], ..Survey::default() };
-        for (spec, wanted) in batches(&epoch, request) {
-            let files = program.read_files(&*self.storage, &spec).await?;
-            let plan = self.plan(&program, &spec, &files)?;
+        for group in groups(&prepared.epoch, places) {
+            let Planned { plan, wanted, .. } = self.plan(&prepared.program, group).await?;
             survey.samples += wanted.len();
             let Some(output) = plan.outputs.first() else { continue };
             for slot in wanted {

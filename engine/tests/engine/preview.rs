@@ -1,5 +1,9 @@
 //! A preview shows the bytes that a run gives.
 
+mod cache;
+mod data_set;
+mod nodes;
+
 use crate::support::*;
 use pasteup_engine::graph::Graph;
 use pasteup_engine::preview::{PreviewRequest, Previewer};

@@ -136,12 +136,14 @@ fn shares_stay_shares() {
 #[test]
 fn drawn_positions_move_only_after_they_are_frozen() {
     let mut user = Inspecting::new("shapes: [40, 40], out_anchors: [[Integer(20, 30), 20]]");
-    let (graph, drawn) = (user.graph().clone(), user.preview());
+    let (graph, drawn) = (user.graph().clone(), user.preview().unwrap().samples.remove(0));
     user.drag_pixels([45, 40], [145, 40]);
     assert_eq!(user.graph(), &graph);
 
     user.click("Freeze this layout");
-    assert!(user.preview() == drawn && !user.argument("out_anchors").contains("Integer"));
+    let frozen = user.preview().unwrap().samples.remove(0);
+    assert!(frozen.bytes == drawn.bytes && frozen.layout == drawn.layout);
+    assert!(!user.argument("out_anchors").contains("Integer"));
     user.drag_pixels([45, 40], [145, 40]);
     assert_eq!(user.pixel([45, 40]), FILL);
 }

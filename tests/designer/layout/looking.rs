@@ -83,7 +83,9 @@ fn a_tile_of_the_preview_opens_its_sample_and_escape_goes_back() {
     let mut user = Inspecting::new(TWO_PASTES);
     user.press(Modifiers::NONE, Key::Escape);
     user.preview();
-    user.click("Sample 2");
+    let tile = user.rect("Sample 2").center();
+    user.hover(tile);
+    user.click("Inspect its layout");
     assert_eq!(user.preview().unwrap().samples[0].number, 2);
     assert!(user.sees("Pasted canvas") && !user.sees("Node photo"));
     user.click("Back to the graph");

@@ -1,0 +1,90 @@
+//! Samples with their textures.
+
+use crate::designer::drawing::{self, Textures};
+use crate::layout::geometry::Placement;
+use crate::layout::overlay::Overlay;
+use crate::layout::picture::{self, Levels, Pictures};
+use crate::layout::shape::{Drawing, Sheet};
+use eframe::egui::{Context, Image, Painter, Rect, TextureHandle, Ui};
+use pasteup_engine::preview::{Preview, PreviewSample};
+use std::sync::Arc;
+
+/// Making one goes over its samples' pixels, so a worker does it.
+pub struct Gallery {
+    pub preview: Preview,
+    pub levels: Levels,
+    /// The most pixels that a texture has a side.
+    pub side: usize,
+    /// For each of the preview's samples.
+    textures: Vec<Textures>,
+}
+
+/// Each is equal only to itself.
+impl PartialEq for Gallery {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl Gallery {
+    pub fn new(ctx: &Context, preview: Preview) -> Arc<Self> {
+        Self::within(ctx, preview, picture::MAX_SIDE)
+    }
+
+    pub fn within(ctx: &Context, preview: Preview, side: usize) -> Arc<Self> {
+        let Pictures { sheets, levels } = picture::of_samples_within(&preview.samples, side);
+        let upload = |(sheet, bitmap)| (sheet, drawing::texture(ctx, &bitmap, true));
+        let textures =
+            sheets.into_iter().map(|own| own.into_iter().map(upload).collect()).collect();
+        Arc::new(Self { preview, levels, side, textures })
+    }
+
+    pub fn sample(&self, index: usize) -> Option<&PreviewSample> {
+        self.preview.samples.get(index)
+    }
+
+    /// `None` for a sample that is no picture.
+    pub fn texture(&self, index: usize) -> Option<&TextureHandle> {
+        self.textures.get(index)?.get(&Sheet::Output)
+    }
+
+    pub fn has_annotations(&self) -> bool {
+        self.preview.samples.iter().any(|sample| sample.notes.is_some())
+    }
+
+    /// What the user should know of how values became colours: in short, and in full.
+    pub fn levels_note(&self) -> Option<(&'static str, &'static str)> {
+        match &self.levels {
+            Levels::Plain(_) => None,
+            Levels::Unnormalised(_) => Some((
+                "normalisation undone for display",
+                "The values are normalised. They are shown as the colours that they stand for.",
+            )),
+            Levels::Stretched(_) => Some((
+                "levels stretched for display",
+                "Each channel's lowest value here is shown as black, and its highest as white.",
+            )),
+        }
+    }
+
+    /// Paints a picture as large as fits in `room`.
+    pub fn paint(&self, ui: &Ui, room: Rect, index: usize, is_annotated: bool) {
+        let (Some(sample), Some(texture)) = (self.sample(index), self.texture(index)) else {
+            return;
+        };
+        let placement = Placement::fitting(picture::sides(&sample.info), drawing::frame(room));
+        Image::new(texture).corner_radius(2).paint_at(ui, drawing::rect(placement.frame));
+        if is_annotated {
+            self.annotate(ui.painter(), index, placement);
+        }
+    }
+
+    pub fn annotate(&self, painter: &Painter, index: usize, placement: Placement) {
+        let notes = self.sample(index).and_then(|sample| sample.notes.as_ref());
+        let (Some(notes), Some(textures)) = (notes, self.textures.get(index)) else { return };
+        let (mut shapes, vocabulary) = (Drawing::default(), &self.preview.vocabulary);
+        shapes.clip(placement.frame.grown(1.0));
+        Overlay { notes, vocabulary, placement }.draw(&mut shapes, Vec::new());
+        drawing::paint(painter, shapes, textures);
+    }
+}

@@ -1,0 +1,116 @@
+//! The back end that previews run on, in the status bar.
+
+use crate::designer::preview::Live;
+use crate::designer::{theme, widgets};
+use eframe::egui::{Button, Color32, Context, Popup, RectAlign, RichText, Ui};
+use lucide_icons::Icon;
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{RanOn, probe};
+use pasteup_engine::runtime::Backend;
+
+const CHOICES: [(Backend, RanOn, &str); 3] = [
+    (Backend::Cuda, RanOn::Cuda, "CUDA"),
+    (Backend::Wgpu, RanOn::Wgpu, "wgpu"),
+    (Backend::Cpu, RanOn::Cpu, "CPU"),
+];
+
+/// For each of the choices, its device or why it has none.
+type Findings = [Result<String, String>; 3];
+
+fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
+    Ok(CHOICES.map(|(_, device, _)| probe(device).map_err(|error| error.to_string())))
+}
+
+pub struct Backends {
+    pub chosen: Backend,
+    /// What made the latest preview.
+    pub ran_on: Option<RanOn>,
+    /// How often the menu has been opened. Each time it looks again.
+    openings: u32,
+    findings: Live<u32, Findings>,
+}
+
+impl Default for Backends {
+    fn default() -> Self {
+        Self {
+            chosen: Backend::Auto,
+            ran_on: None,
+            openings: 0,
+            findings: Live::new(look_for_devices),
+        }
+    }
+}
+
+impl Backends {
+    pub fn wait(&mut self) {
+        self.findings.receive(true);
+    }
+
+    /// Gives the one that the user has picked.
+    pub fn show(&mut self, ui: &mut Ui) -> Option<Backend> {
+        let colors = theme::colors();
+        let meant = CHOICES.iter().find(|(backend, ..)| *backend == self.chosen);
+        let missed =
+            meant.filter(|(_, device, _)| self.ran_on.is_some_and(|ran_on| ran_on != *device));
+        let mut text = match self.ran_on {
+            Some(RanOn::Cpu) => "Preview on the CPU",
+            Some(RanOn::Cuda) => "Preview on CUDA",
+            Some(RanOn::Wgpu) => "Preview on wgpu",
+            None => "Preview back end",
+        }
+        .to_owned();
+        if let Some((.., name)) = missed {
+            text += &format!(", as {name} doesn't work");
+        }
+        let ink = if missed.is_some() { colors.warning } else { colors.muted };
+        let content =
+            (RichText::new(&text).small().color(ink), widgets::icon(Icon::ChevronUp).size(11.0));
+        ui.add_space(4.0);
+        let button =
+            ui.add(Button::new(content).frame_when_inactive(false).small()).accessible_name(text);
+        self.openings += u32::from(button.clicked());
+        let menu = Popup::menu(&button).align(RectAlign::TOP_START).gap(6.0);
+        menu.show(|ui| self.menu(ui))?.inner
+    }
+
+    fn menu(&mut self, ui: &mut Ui) -> Option<Backend> {
+        self.findings.follow(ui.ctx(), self.openings);
+        ui.set_width(330.0);
+        ui.spacing_mut().item_spacing.y = 2.0;
+        let mut picked = None;
+        let mut row = |ui: &mut Ui, backend: Backend, name: &str, finding: Result<&str, &str>| {
+            let tick = widgets::icon(Icon::Check).color(if backend == self.chosen {
+                theme::colors().accent
+            } else {
+                Color32::TRANSPARENT
+            });
+            let button = ui.add_enabled(finding.is_ok(), Button::new((tick, name)).gap(7.0));
+            if button.accessible_name(format!("Use {name}")).clicked() {
+                picked = Some(backend);
+            }
+            ui.horizontal_top(|ui| {
+                ui.add_space(24.0);
+                match finding {
+                    Ok(device) => widgets::note(ui, device),
+                    Err(reason) => widgets::note(ui, &format!("Not here, as {reason}.")),
+                }
+            });
+        };
+        row(
+            ui,
+            Backend::Auto,
+            "The best there is",
+            Ok("CUDA, else wgpu on a real GPU, else the CPU"),
+        );
+        for (index, (backend, _, name)) in CHOICES.into_iter().enumerate() {
+            let finding = self.findings.answer().map(|(_, findings)| &findings[index]);
+            row(
+                ui,
+                backend,
+                name,
+                finding.map_or(Ok("Looking…"), |found| found.as_deref().map_err(String::as_str)),
+            );
+        }
+        picked
+    }
+}

@@ -1,0 +1,101 @@
+//! Which samples are on show.
+
+use lucide_icons::Icon;
+use pasteup_engine::preview::{Anchor, Pick, Place};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum View {
+    #[default]
+    Batch,
+    Variations,
+    Compare,
+    Pixels,
+    Files,
+    Statistics,
+}
+
+impl View {
+    pub const ALL: [Self; 6] =
+        [Self::Batch, Self::Variations, Self::Compare, Self::Pixels, Self::Files, Self::Statistics];
+
+    /// Its name, its icon, and what it is for.
+    pub const fn look(self) -> (&'static str, Icon, &'static str) {
+        match self {
+            Self::Batch => {
+                ("Batch", Icon::LayoutGrid, "Samples in the order that a run gives them")
+            }
+            Self::Variations => ("Variations", Icon::Dices, "One file in epoch after epoch"),
+            Self::Compare => ("Compare", Icon::Columns2, "One sample before and after"),
+            Self::Pixels => {
+                ("Pixels", Icon::ScanSearch, "One sample's values, channels and histogram")
+            }
+            Self::Files => ("Files", Icon::FolderSearch, "Browse the data set, or find a file"),
+            Self::Statistics => {
+                ("Statistics", Icon::ChartColumn, "Classes and sizes, before and after")
+            }
+        }
+    }
+
+    pub fn has_draws(self) -> bool {
+        !matches!(self, Self::Files | Self::Statistics)
+    }
+
+    pub fn is_grid(self) -> bool {
+        matches!(self, Self::Batch | Self::Variations)
+    }
+}
+
+/// The sample that the cards and the views of one sample show.
+#[derive(Clone, Default, PartialEq)]
+pub struct Cursor {
+    pub place: Place,
+    /// A file that takes the place of whatever `place` holds.
+    pub pinned: Option<String>,
+    /// The sample whose file is being followed through the epochs, while its number in this one is unknown.
+    pub followed: Option<Place>,
+}
+
+/// The page of `len` that holds `at`.
+fn page(at: usize, len: usize) -> Range<usize> {
+    let first = at - at % len.max(1);
+    first..first.saturating_add(len)
+}
+
+impl Cursor {
+    pub fn go_to(&mut self, place: Place) {
+        (self.place, self.followed) = (place, None);
+    }
+
+    fn in_epoch(&self, epoch: u32) -> Pick {
+        let unpinned = Anchor::At(self.followed.unwrap_or(self.place));
+        Pick { anchor: self.pinned.clone().map_or(unpinned, Anchor::Named), epoch }
+    }
+
+    pub fn pick(&self) -> Pick {
+        self.in_epoch(self.place.epoch)
+    }
+
+    /// The sample numbers in a grid of so many tiles, of which a pinned file takes one.
+    pub fn numbers(&self, tiles: usize) -> Range<usize> {
+        page(self.place.number, tiles.saturating_sub(self.pinned.iter().len()).max(1))
+    }
+
+    pub fn epochs(&self, tiles: usize) -> Range<usize> {
+        page(self.place.epoch as usize, tiles)
+    }
+
+    pub fn picks(&self, view: View, tiles: usize) -> Vec<Pick> {
+        match view {
+            View::Batch => {
+                let page = self.numbers(tiles).map(|number| Place { number, ..self.place }.into());
+                self.pinned.iter().map(|_| self.pick()).chain(page).collect()
+            }
+            View::Variations => {
+                let epochs = self.epochs(tiles).filter_map(|epoch| u32::try_from(epoch).ok());
+                epochs.map(|epoch| self.in_epoch(epoch)).collect()
+            }
+            _ => vec![self.pick()],
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The viewer's panel: a bar on top, the views down the side, and a footer under the one that is open.
+
+use super::cursor::View;
+use super::samples::{Question, Samples};
+use super::subject::Subject;
+use super::{Viewer, draws};
+use crate::designer::action::{Action, Actions, Selection, selected_node};
+use crate::designer::document::Document;
+use crate::designer::layout::{self, Opening};
+use crate::designer::preview::{Gallery, Grid, Marks, TileEvent, failure, hint, inside};
+use crate::designer::{theme, widgets};
+use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use pasteup_engine::preview::{Place, PreviewSample};
+
+const RAIL: f32 = 104.0;
+/// In a narrower panel the rail has only icons.
+const LABELLED_WIDTH: f32 = 720.0;
+const GAP: f32 = 12.0;
+/// The most pixels a side in the texture of a sample that is shown alone. Zooming gets finer ones.
+const LARGE_SIDE: usize = 1024;
+
+impl Viewer {
+    pub(super) fn show_panel(
+        &mut self,
+        ui: &mut Ui,
+        document: &Document,
+        selection: &Selection,
+        actions: &mut Actions,
+    ) {
+        let all = ui.available_rect_before_wrap();
+        ui.take_available_space();
+        self.is_pointed_at = ui.rect_contains_pointer(all);
+        let before = (self.cursor.clone(), self.view, self.more_rows);
+
+        let subject = Subject::of(document, selection);
+        let (bar, below) =
+            (all.with_max_y(all.top() + theme::ROW), all.with_min_y(all.top() + theme::ROW + 8.0));
+        let rail =
+            below.with_max_x(all.left() + if all.width() < LABELLED_WIDTH { 28.0 } else { RAIL });
+        self.rail(&mut inside(ui, "views", rail));
+        let content = below.with_min_x(rail.right() + GAP);
+        let footer = content.with_min_y(content.bottom() - theme::ROW);
+        let mut stage = content.with_max_y(footer.top() - 4.0);
+        let draws = (self.view.has_draws() && self.lists_draws[usize::from(self.view.is_grid())])
+            .then(|| {
+                let draws = stage
+                    .with_min_x(stage.right() - (stage.width() * 0.24).clamp(150.0, 280.0).round());
+                stage.max.x = draws.left() - GAP;
+                draws
+            });
+        let grid = Grid::filling(stage.shrink(2.0), self.more_rows);
+
+        let shown = subject.shown(&self.picked_wire);
+        self.has_subject = shown.is_some();
+        let Some((_, wire)) = shown else {
+            self.samples.reply = None;
+            self.bar(&mut inside(ui, "bar", bar), &subject, None);
+            let text = match selected_node(selection) {
+                Some(_) => "This node's operator is unknown, so there is nothing to show.",
+                None => "Select a node to see what it gives.",
+            };
+            return hint(&mut inside(ui, "stage", content), text);
+        };
+        self.ask(ui, wire, grid);
+        // Another wire's samples must not pass for this one's.
+        let reply = self.samples.reply.as_ref();
+        let reply =
+            reply.filter(|reply| reply.question.wire == *wire && reply.question.view == self.view);
+        let outcome = reply.map(|reply| reply.outcome.clone());
+        let samples = outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
+        let gallery = samples.map(|samples| &*samples.gallery);
+        self.bar(&mut inside(ui, "bar", bar), &subject, gallery);
+        self.footer(&mut inside(ui, "footer", footer), stage, document.graph().batch_size, gallery);
+
+        if let Some(room) = draws {
+            let sample = gallery.and_then(|gallery| gallery.sample(self.index_on_show(gallery)?));
+            draws::show(&mut inside(ui, "draws", room), sample, actions);
+        }
+
+        let stage = &mut inside(ui, "stage", stage);
+        match (self.view, &outcome) {
+            (View::Statistics, _) => {
+                let is_calm = self.is_calm() && ui.ctx().dragged_id().is_none();
+                self.statistics.show(stage, &self.source, (wire, self.cursor.place.epoch), is_calm);
+            }
+            (View::Files, _) => self.show_files(stage, wire, outcome.as_ref()),
+            (_, Some(Err(error))) => failure(stage, error),
+            (View::Batch | View::Variations, None) => grid.show_blanks(stage),
+            (View::Batch | View::Variations, Some(Ok(Samples { gallery, .. }))) => {
+                let node = document.graph().split_wire(wire).0;
+                let has_layout = layout::is_shown_for(document.graph(), node);
+                if let Some(Place { epoch, number }) =
+                    self.show_tiles(stage, grid, gallery, has_layout)
+                {
+                    let opening = Opening { node: node.to_owned(), epoch, sample: number };
+                    actions.push(Action::InspectLayout(opening));
+                }
+            }
+            (_, None) => paint_blank(stage),
+            (_, Some(Ok(samples))) if samples.gallery.sample(0).is_none() => {
+                hint(stage, self.absence())
+            }
+            (View::Compare, Some(Ok(samples))) => {
+                self.compare.show(stage, samples, self.is_annotated)
+            }
+            (View::Pixels, Some(Ok(samples))) => {
+                self.loupe.show(stage, &samples.gallery, 0, self.is_annotated)
+            }
+        }
+        if before != (self.cursor.clone(), self.view, self.more_rows) {
+            ui.ctx().request_repaint();
+        }
+    }
+
+    /// Why there is no sample to show.
+    pub(super) fn absence(&self) -> &'static str {
+        if self.cursor.pinned.is_some() { "The pinned file is not in this data set." } else { "" }
+    }
+
+    fn ask(&mut self, ui: &Ui, wire: &str, grid: Grid) {
+        // Rounded up, so that resizing the panel doesn't ask anew in every frame.
+        let tile =
+            ((2.0 * grid.side() * ui.pixels_per_point()) as usize).next_multiple_of(128).max(384);
+        let question = Question {
+            source: self.source.clone(),
+            view: self.view,
+            wire: wire.to_owned(),
+            picks: self.cursor.picks(self.view, grid.capacity()),
+            before: (self.view == View::Compare).then_some(self.compare.tap),
+            side: if self.view.is_grid() { tile.min(LARGE_SIDE) } else { LARGE_SIDE },
+        };
+        self.samples.follow(ui.ctx(), question);
+        let Some((question, Samples { gallery, .. })) = self.samples.answer() else { return };
+        self.backends.ran_on = Some(gallery.preview.ran_on);
+        if self.samples.worker.latest() != Some(question) {
+            return;
+        }
+        // Another data set may have fewer samples.
+        if self.cursor.followed.unwrap_or(self.cursor.place).number >= gallery.preview.epoch_len {
+            self.cursor.go_to(Place { number: 0, ..self.cursor.place });
+        } else if self.cursor.followed.is_some()
+            && let Some(sample) = self.sample_on_show()
+        {
+            self.cursor.go_to(sample.place());
+        }
+    }
+
+    /// The index of the sample on show, among those of a gallery.
+    pub(super) fn index_on_show(&self, gallery: &Gallery) -> Option<usize> {
+        let mut places = gallery.preview.places.iter().flatten();
+        let place = match self.view {
+            View::Batch if self.cursor.pinned.is_none() => self.cursor.place,
+            View::Variations => *places.find(|place| place.epoch == self.cursor.place.epoch)?,
+            _ => (*gallery.preview.places.first()?)?,
+        };
+        gallery.preview.samples.iter().position(|sample| sample.place() == place)
+    }
+
+    pub(super) fn sample_on_show(&self) -> Option<&PreviewSample> {
+        let (_, Samples { gallery, .. }) = self.samples.answer()?;
+        gallery.sample(self.index_on_show(gallery)?)
+    }
+
+    /// Gives the sample whose layout was asked for.
+    fn show_tiles(
+        &mut self,
+        ui: &mut Ui,
+        grid: Grid,
+        gallery: &Gallery,
+        has_layout: bool,
+    ) -> Option<Place> {
+        let are_variations = self.view == View::Variations;
+        let marks = Marks {
+            is_annotated: self.is_annotated,
+            selected: self.sample_on_show().map(PreviewSample::place),
+            starts_pinned: self.cursor.pinned.is_some() && !are_variations,
+            are_variations,
+            offers_pin: !are_variations
+                && gallery.sample(0).is_some_and(|one| !one.source.is_empty()),
+            offers_layout: has_layout,
+        };
+        if are_variations && gallery.sample(0).is_none() {
+            hint(ui, self.absence());
+        }
+        let event = grid.show(ui, gallery, &marks)?;
+        let (TileEvent::Select(index)
+        | TileEvent::Open(index)
+        | TileEvent::Pin(index)
+        | TileEvent::InspectLayout(index)) = event
+        else {
+            self.cursor.pinned = None;
+            return None;
+        };
+        let sample = gallery.sample(index)?;
+        let is_pinned = self.cursor.pinned.as_ref() == Some(&sample.source);
+        match event {
+            TileEvent::InspectLayout(_) => return Some(sample.place()),
+            TileEvent::Pin(_) => self.cursor.pinned = Some(sample.source.clone()),
+            _ if is_pinned => self.cursor.place.epoch = sample.epoch,
+            // A stray click must not take the pin off.
+            TileEvent::Select(_) if self.cursor.pinned.is_some() => {}
+            _ => {
+                self.cursor.pinned = None;
+                self.cursor.go_to(sample.place());
+            }
+        }
+        if matches!(event, TileEvent::Open(_)) {
+            self.view = View::Pixels;
+        }
+        None
+    }
+
+    fn rail(&mut self, ui: &mut Ui) {
+        let (room, colors) = (ui.max_rect(), theme::colors());
+        let pitch = (room.height() / View::ALL.len() as f32).min(28.0).floor();
+        for (row, view) in View::ALL.into_iter().enumerate() {
+            let (name, icon, help) = view.look();
+            let rect = Rect::from_min_size(
+                room.min + vec2(0.0, row as f32 * pitch),
+                vec2(room.width(), pitch - 2.0),
+            );
+            let response = ui.interact(rect, ui.make_persistent_id(name), Sense::click());
+            let is_open = view == self.view;
+            response.widget_info(|| WidgetInfo::selected(Role::Tab, true, is_open, name));
+            let is_lit = is_open || response.hovered() || response.has_focus();
+            if is_lit {
+                ui.painter().rect_filled(
+                    rect,
+                    theme::RADIUS,
+                    if is_open { colors.field } else { colors.hover },
+                );
+            }
+            let ink = if is_lit { colors.text } else { colors.muted };
+            let (symbol, label) = rect.split_left_right_at_x(rect.left() + 28.0);
+            widgets::paint_icon(
+                ui.painter(),
+                symbol,
+                icon,
+                14.0,
+                if is_open { colors.accent } else { ink },
+            );
+            if label.width() > 1.0 {
+                widgets::paint_line(
+                    ui.painter(),
+                    label,
+                    Align2::LEFT_CENTER,
+                    name,
+                    theme::regular(13.0),
+                    ink,
+                );
+            }
+            if response.on_hover_text(format!("{help} ({})", row + 1)).clicked() {
+                self.open(view);
+            }
+        }
+    }
+}
+
+pub fn paint_blank(ui: &Ui) {
+    ui.painter().rect_filled(ui.max_rect(), theme::RADIUS, theme::colors().canvas);
+}

@@ -1,0 +1,109 @@
+//! What the cards show of the sample on show.
+
+use crate::designer::drawing;
+use crate::designer::preview::{Source, Worker};
+use crate::layout::picture;
+use crate::layout::shape::Sheet;
+use eframe::egui::{Context, TextureHandle};
+use pasteup_engine::debug::brief;
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{Given, NodeReading, Pick, PreviewSample, ReadingRequest};
+use std::collections::HashMap;
+use std::time::Duration;
+
+const THUMBNAIL_SIDE: usize = 256;
+/// More numbers than this are told by their shape.
+const MOST_NUMBERS: usize = 4;
+
+/// What a node gave for the sample on show, for its card.
+pub struct Reading {
+    /// None for a node that gives no picture.
+    pub thumbnail: Option<TextureHandle>,
+    /// Such as `224×224×3 U8`, or a few numbers.
+    pub summary: String,
+    /// Where the node runs. A wire between two devices is a copy.
+    pub is_on_gpu: bool,
+    /// For one sample, unfused.
+    pub time: Option<Duration>,
+}
+
+type Question = (Source, ReadingRequest);
+
+fn summary(sample: &PreviewSample) -> String {
+    let (info, values) = (&sample.info, sample.values());
+    let text = if values.is_picture() || !(1..=MOST_NUMBERS).contains(&info.elements()) {
+        info.shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
+    } else {
+        let numbers: Vec<_> = (0..info.elements()).map(|at| brief(values.element(at))).collect();
+        format!("= {} ", numbers.join(", "))
+    };
+    format!("{text} {}", info.dtype)
+}
+
+fn develop(ctx: &Context, reading: NodeReading) -> (String, Reading) {
+    let NodeReading { node, given, is_on_gpu, time } = reading;
+    let (thumbnail, summary) = match given {
+        Given::File { name, bytes } => (None, format!("{name}, {} kB", bytes.div_ceil(1000))),
+        Given::Array(sample) => {
+            let sheets =
+                picture::of_samples_within(std::slice::from_ref(&sample), THUMBNAIL_SIDE).sheets;
+            (drawing::upload(ctx, sheets.concat()).remove(&Sheet::Output), summary(&sample))
+        }
+    };
+    (node, Reading { thumbnail, summary, is_on_gpu, time })
+}
+
+fn read(ctx: &Context, (source, request): &Question) -> Result<HashMap<String, Reading>> {
+    source.meanwhile(async |engine, graph| {
+        let readings = engine.read_nodes(graph, request).await?;
+        Ok(readings.into_iter().map(|reading| develop(ctx, reading)).collect())
+    })
+}
+
+pub struct Readings {
+    worker: Worker<Question, HashMap<String, Reading>>,
+    pub in_sight: Vec<String>,
+    /// The graph and the sample that `kept` is of.
+    of: Option<(Source, Pick)>,
+    /// `None` for a node that gave nothing.
+    kept: HashMap<String, Option<Reading>>,
+}
+
+impl Default for Readings {
+    fn default() -> Self {
+        Self { worker: Worker::new(read), in_sight: Vec::new(), of: None, kept: HashMap::new() }
+    }
+}
+
+impl Readings {
+    pub fn get(&self, node: &str) -> Option<&Reading> {
+        self.kept.get(node)?.as_ref()
+    }
+
+    /// Old readings stay until new ones come, so that the cards don't flicker.
+    pub fn receive(&mut self, wait: bool) {
+        let Some(reply) = self.worker.take_reply(wait) else { return };
+        let (source, ReadingRequest { nodes, pick }) = reply.question;
+        let of = Some((source, pick));
+        if std::mem::replace(&mut self.of, of) != self.of {
+            self.kept.clear();
+        }
+        let mut readings = reply.outcome.unwrap_or_default();
+        self.kept.extend(nodes.into_iter().map(|node| (node.clone(), readings.remove(&node))));
+    }
+
+    /// Asks for what the cards in sight lack.
+    pub fn ask(&mut self, ctx: &Context, source: &Source, pick: Pick) {
+        if self.worker.is_busy() {
+            return;
+        }
+        let is_current =
+            self.of.as_ref().is_some_and(|(of, picked)| of == source && *picked == pick);
+        let lacking =
+            self.in_sight.iter().filter(|node| !is_current || !self.kept.contains_key(*node));
+        let nodes: Vec<String> = lacking.cloned().collect();
+        if !nodes.is_empty() {
+            self.worker.ask(ctx, (source.clone(), ReadingRequest { nodes, pick }));
+        }
+    }
+}

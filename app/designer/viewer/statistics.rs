@@ -1,0 +1,111 @@
+//! Counting classes and sizes, a step at a time and only while nothing else is waited for.
+
+use super::charts::Charts;
+use crate::designer::preview::{Source, Worker, failure, hint};
+use crate::designer::{theme, widgets};
+use eframe::egui::{Align, Context, Layout, RichText, Ui};
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{Census, CensusRequest};
+
+/// Counting stops after so many samples, unless all are asked for.
+const ENOUGH: usize = 2000;
+
+type Step = (Source, CensusRequest);
+type Sum = Result<(Census, Charts), String>;
+
+fn count(_: &Context, (source, request): &Step) -> Result<Census> {
+    source.meanwhile(async |engine, graph| engine.census(graph, request).await)
+}
+
+pub struct Statistics {
+    worker: Worker<Step, Census>,
+    /// The last step that came, and the sum up to it.
+    counted: Option<(Step, Sum)>,
+    /// Whether `counted` is of the graph, wire and epoch on show.
+    is_current: bool,
+    counts_all: bool,
+}
+
+impl Default for Statistics {
+    fn default() -> Self {
+        Self { worker: Worker::new(count), counted: None, is_current: false, counts_all: false }
+    }
+}
+
+impl Statistics {
+    pub fn receive(&mut self, wait: bool) {
+        let Some(reply) = self.worker.take_reply(wait) else { return };
+        let earlier = self.counted.take().filter(|_| reply.question.1.step > 0);
+        let mut sum = earlier.and_then(|(_, sum)| sum.ok()).map(|(sum, _)| sum).unwrap_or_default();
+        let outcome = reply.outcome.map(|step| {
+            sum.add(step);
+            let charts = Charts::of(&sum);
+            (sum, charts)
+        });
+        self.counted = Some((reply.question, outcome));
+    }
+
+    fn census(&self) -> Option<&Census> {
+        self.counted.as_ref()?.1.as_ref().ok().map(|(census, _)| census)
+    }
+
+    fn wants_more(&self, census: &Census) -> bool {
+        !census.is_complete() && (self.counts_all || census.samples + census.failed < ENOUGH)
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        source: &Source,
+        (wire, epoch): (&str, u32),
+        is_calm: bool,
+    ) {
+        self.receive(false);
+        let done = self.counted.as_ref().map(|(step, _)| step);
+        let done = done
+            .filter(|(of, request)| of == source && request.wire == wire && request.epoch == epoch);
+        self.is_current = done.is_some();
+        self.counts_all &= self.is_current;
+        let next = match done {
+            Some((_, done)) => {
+                self.census().filter(|census| self.wants_more(census)).map(|_| done.step + 1)
+            }
+            None => Some(0),
+        };
+        if let Some(step) = next.filter(|_| is_calm && !self.worker.is_busy()) {
+            let request = CensusRequest { wire: wire.to_owned(), epoch, step };
+            self.worker.ask(ui.ctx(), (source.clone(), request));
+        }
+        match self.counted.as_ref().filter(|((_, request), _)| request.wire == wire) {
+            Some((_, Ok((_, charts)))) => charts.show(ui),
+            Some((_, Err(error))) => failure(ui, error),
+            None => hint(ui, "Going through the samples…"),
+        }
+    }
+
+    /// Says how many samples the plots cover.
+    pub fn footer(&mut self, ui: &mut Ui) {
+        let Some(census) = self.census() else { return };
+        let (colors, is_going) = (theme::colors(), self.wants_more(census));
+        let (all, is_complete) =
+            (widgets::counted(census.epoch_len, "sample"), census.is_complete());
+        let mut text = match (self.is_current, is_complete && census.failed == 0) {
+            (false, _) => "Out of date, and about to be counted again".to_owned(),
+            (true, true) => format!("Over all {all}"),
+            (true, false) if is_complete => format!("Over {} of {all}", census.samples),
+            (true, false) => format!("Over {} of {all}, taken at random", census.samples),
+        };
+        if census.failed > 0 && self.is_current {
+            text += &format!("  ·  a run would stop at {} more", census.failed);
+        }
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            super::charts::legend(ui);
+            ui.label(RichText::new(text).size(12.0).color(colors.faint));
+            if is_going {
+                ui.label(RichText::new("counting…").small().color(colors.accent));
+            } else if !is_complete && self.is_current && ui.button("Count all").clicked() {
+                self.counts_all = true;
+            }
+        });
+    }
+}
