@@ -2,15 +2,15 @@
 
 use super::add_node::Placement;
 use super::command::Command;
-use super::document::{Edit, OUTPUTS};
+use super::document::{Edit, is_node_key};
 use super::files::PathTarget;
 use super::layout::Opening;
 
-/// The keys of the selected cards. The inspector and the preview follow the last.
+/// The keys of the selected cards, frames and notes. The inspector and the preview follow the last.
 pub type Selection = Vec<String>;
 
 pub fn selected_node(selection: &Selection) -> Option<&String> {
-    selection.last().filter(|key| *key != OUTPUTS)
+    selection.last().filter(|key| is_node_key(key))
 }
 
 pub enum Action {

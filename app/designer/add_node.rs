@@ -1,81 +1,122 @@
 //! The searchable list from which nodes are added.
 
-use super::action::{Action, Actions};
-use super::canvas::{Canvas, outputs_step_aside};
-use super::document::wiring::{self, Socket};
-use super::document::{Document, Edit, unused_name};
+use super::document::Document;
+use super::document::wiring::{self, Link, Socket};
+use super::editor::search::{Found, matches};
 use super::{theme, widgets};
 use eframe::egui::{
     Align2, Area, Color32, Context, Frame, Id, Key, Margin, Modal, Modifiers, Order, Pos2, Rect,
     Response, RichText, Role, ScrollArea, Sense, TextEdit, Ui, vec2,
 };
-use pasteup_engine::graph::Node;
-use pasteup_engine::ops;
-use pasteup_engine::schema::{Carries, Kind, Param, Schema};
+use pasteup_engine::schema::{Carries, Category};
 
-const WIDTH: f32 = 420.0;
+const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;
 
+/// With both a wire and a socket, the node goes between them.
+#[derive(Default)]
 pub struct Placement {
     /// Where on the screen the node is wanted.
     pub pointer: Option<Pos2>,
     /// What to feed it, if it can take that.
     pub wire: Option<String>,
+    /// What it is to feed.
+    pub socket: Option<Socket>,
+}
+
+impl Placement {
+    pub fn on(link: &Link) -> Self {
+        Self { pointer: None, wire: Some(link.wire.clone()), socket: Some(link.socket.clone()) }
+    }
 }
 
 pub struct AddNodePopup {
-    placement: Placement,
-    /// Whether to list only the operators that can take the wire.
+    pub placement: Placement,
+    /// Whether to list only the operators that can be wired as the placement says.
     must_fit: bool,
     query: String,
+    /// What matches the query, once it is known.
+    found: Option<Vec<Found>>,
     highlighted: usize,
 }
 
 impl AddNodePopup {
     pub fn new(placement: Placement, must_fit: bool) -> Self {
-        Self { placement, must_fit, query: String::new(), highlighted: 0 }
+        Self { placement, must_fit, query: String::new(), found: None, highlighted: 0 }
     }
 
-    /// Returns whether the popup stays open.
+    /// Gives what was chosen, and whether the popup stays open.
     pub fn show(
         &mut self,
         ctx: &Context,
         document: &Document,
-        canvas: &Canvas,
-        actions: &mut Actions,
-    ) -> bool {
+        canvas: Rect,
+    ) -> (Option<Found>, bool) {
         let id = Id::unique("add node");
-        let corner = self.placement.pointer.unwrap_or(canvas.view().min + vec2(10.0, 48.0));
+        let corner = self.placement.pointer.unwrap_or(canvas.min + vec2(10.0, 48.0));
         let modal = Modal::new(id)
             .area(Area::new(id).order(Order::Foreground).sense(Sense::hover()).fixed_pos(corner))
             .backdrop_color(Color32::TRANSPARENT)
             .frame(Frame::popup(&ctx.global_style()).inner_margin(8))
             .show(ctx, |ui| self.choose(ui, document));
-        if let Some(schema) = modal.inner {
-            self.add(schema, document, canvas, actions);
-        }
-        modal.inner.is_none() && !modal.should_close()
+        (modal.inner, !modal.should_close())
     }
 
-    fn choose(&mut self, ui: &mut Ui, document: &Document) -> Option<&'static Schema> {
+    fn search(&self, document: &Document) -> Vec<Found> {
+        let mut found = matches(&self.query);
+        let Placement { wire, socket, .. } = &self.placement;
+        if let Some(wire) = wire.as_ref().filter(|_| self.must_fit) {
+            let carried = document.carried(wire);
+            found.retain(|found| wiring::input_for(found.schema, carried).is_some());
+        }
+        if let Some(wanted) = socket.as_ref().map(|socket| document.wanted_by(socket)) {
+            found.retain(|Found { schema, .. }| {
+                let fits = schema.ports.iter().any(|port| wiring::fits(port.carries, wanted));
+                fits && (wire.is_none() || schema.ports.len() == 1)
+            });
+            if wanted == Carries::Numbers && self.query.is_empty() {
+                found.sort_by_key(|found| found.schema.category != Category::Numbers);
+            }
+        }
+        found
+    }
+
+    fn purpose(&self) -> Option<String> {
+        let taker = |socket: &Socket| match socket {
+            Socket::Argument { node, name } => format!("“{name}” of “{node}”"),
+            Socket::Output(name) => format!("the output “{name}”"),
+            Socket::NewOutput => "a new output".to_owned(),
+        };
+        match (&self.placement.wire, &self.placement.socket) {
+            (Some(wire), Some(socket)) => {
+                Some(format!("What fits between “{wire}” and {}", taker(socket)))
+            }
+            (Some(wire), None) if self.must_fit => Some(format!("What can take “{wire}”")),
+            (None, Some(socket)) => Some(format!("What can feed {}", taker(socket))),
+            _ => None,
+        }
+    }
+
+    fn choose(&mut self, ui: &mut Ui, document: &Document) -> Option<Found> {
         ui.set_width(WIDTH);
         let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let search = TextEdit::singleline(&mut self.query).hint_text("Search operators");
+        let hint = "Search, also by DALI, torchvision or Albumentations name";
+        let search = TextEdit::singleline(&mut self.query).hint_text(hint);
         let search = ui.add(search.margin(Margin::symmetric(9, 7)).desired_width(f32::INFINITY));
         let search = search.accessible_name("Search operators");
         if !search.has_focus() {
             search.request_focus();
         }
+        if let Some(purpose) = self.purpose() {
+            widgets::note(ui, &format!("  {purpose}"));
+        }
 
-        let carried = self
-            .placement
-            .wire
-            .as_deref()
-            .filter(|_| self.must_fit)
-            .map(|wire| document.carried(wire));
-        let mut found = matches(&self.query);
-        found.retain(|schema| carried.is_none_or(|carried| input_for(schema, carried).is_some()));
+        let found = self
+            .found
+            .take()
+            .filter(|_| !search.changed())
+            .unwrap_or_else(|| self.search(document));
         let moved = (self.highlighted + usize::from(down)).saturating_sub(usize::from(up));
         self.highlighted =
             if search.changed() { 0 } else { moved.min(found.len().saturating_sub(1)) };
@@ -85,121 +126,68 @@ impl AddNodePopup {
         list.auto_shrink([false, true]).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             let mut category = None;
-            for (index, &schema) in found.iter().enumerate() {
-                if self.query.is_empty()
-                    && category.replace(schema.category) != Some(schema.category)
-                {
+            for (index, one) in found.iter().enumerate() {
+                let own = one.schema.category;
+                if self.query.is_empty() && category.replace(own) != Some(own) {
                     ui.add_space(6.0);
-                    ui.label(RichText::new(format!("  {:?}", schema.category)).small().weak());
+                    ui.label(RichText::new(format!("  {own:?}")).small().weak());
                 }
-                let row = operator_row(ui, schema, index == self.highlighted);
+                let row = operator_row(ui, one, index == self.highlighted);
                 if index == self.highlighted && (up || down || search.changed()) {
                     row.scroll_to_me(None);
                 }
                 if row.clicked() {
-                    chosen = Some(schema);
+                    chosen = Some(*one);
                 }
             }
             if found.is_empty() {
                 ui.add_space(8.0);
-                widgets::note(ui, "  No operator matches.");
+                widgets::note(
+                    ui,
+                    if self.must_fit {
+                        "  No operator that fits here matches."
+                    } else {
+                        "  No operator matches."
+                    },
+                );
             }
         });
+        self.found = Some(found);
         chosen
     }
-
-    fn add(&self, schema: &Schema, document: &Document, canvas: &Canvas, actions: &mut Actions) {
-        let id =
-            unused_name(&snake_case(schema.name), |id| document.graph().nodes.contains_key(id));
-        let mut node = Node::new(schema.name);
-        let starters = schema
-            .starter
-            .iter()
-            .filter_map(|(name, ron)| Some(((*name).to_owned(), ron.parse().ok()?)));
-        node.arguments.extend(starters);
-
-        let wire = self.placement.wire.as_deref();
-        let (wire, input) =
-            wire.and_then(|wire| Some((wire, input_for(schema, document.carried(wire))?))).unzip();
-        let position = canvas.place_for_node(document, self.placement.pointer, wire);
-        let connection = wire.zip(input).map(|(wire, input)| Edit::Connect {
-            wire: wire.to_owned(),
-            socket: Socket::argument(&id, input.name),
-        });
-        let addition = Edit::AddNode { id: id.clone(), node, position };
-        let edits = [Some(addition), connection, outputs_step_aside(document, position)];
-        actions.edit(Edit::Several(edits.into_iter().flatten().collect()));
-        actions.push(Action::Reveal(id));
-    }
 }
 
-/// The operator's main input, if that can take such a wire.
-fn input_for(schema: &Schema, carried: Carries) -> Option<&'static Param> {
-    let mut inputs = schema.params().filter(|param| param.required || param.name == "input");
-    inputs.find(|param| matches!(param.kind, Kind::Input(wanted) if wiring::fits(carried, wanted)))
-}
-
-/// The operators that match, best first.
-fn matches(query: &str) -> Vec<&'static Schema> {
-    let query = query.trim().to_lowercase();
-    let squeezed = query.replace([' ', '_'], "");
-    let rank = |schema: &Schema| {
-        let name = schema.name.to_lowercase();
-        let initials: String = schema.name.chars().filter(char::is_ascii_uppercase).collect();
-        let about = format!("{name} {} {:?}", schema.summary, schema.category).to_lowercase();
-        let tests = [
-            name == squeezed,
-            name.starts_with(&squeezed),
-            name.contains(&squeezed) || initials.eq_ignore_ascii_case(&squeezed),
-            query.split_whitespace().all(|word| about.contains(word)),
-        ];
-        tests.into_iter().position(|passed| passed)
-    };
-    let mut found: Vec<_> = ops::schemas().filter(|schema| rank(schema).is_some()).collect();
-    found.sort_by_key(|schema| (rank(schema), schema.category));
-    found
-}
-
-fn operator_row(ui: &mut Ui, schema: &Schema, highlighted: bool) -> Response {
+fn operator_row(ui: &mut Ui, Found { schema, alias }: &Found, highlighted: bool) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::CLICK);
     widgets::name(&response, Role::Button, &format!("Add {}", schema.name));
-    let painter = ui.painter();
+    if !ui.is_rect_visible(rect) {
+        return response;
+    }
+    let (painter, colors) = (ui.painter(), theme::colors());
     if highlighted || response.hovered() {
         painter.rect_filled(
             rect,
             theme::RADIUS,
-            if highlighted { theme::colors().hover } else { theme::colors().field },
+            if highlighted { colors.hover } else { colors.field },
         );
     }
     let (color, icon) = theme::category_look(schema.category);
     widgets::paint_icon(painter, rect.with_max_x(rect.left() + 36.0), icon, 16.0, color);
     let text = Rect::from_min_max(rect.min + vec2(36.0, 4.0), rect.max - vec2(10.0, 4.0));
-    widgets::paint_line(
+    let small = || theme::regular(11.5);
+    let width = widgets::paint_line(
         painter,
         text,
         Align2::LEFT_TOP,
         schema.name,
         theme::strong(13.0),
-        theme::colors().text,
+        colors.text,
     );
-    widgets::paint_line(
-        painter,
-        text,
-        Align2::LEFT_BOTTOM,
-        schema.summary,
-        theme::regular(11.5),
-        theme::colors().muted,
-    );
-    response.on_hover_text(schema.summary)
-}
-
-fn snake_case(name: &str) -> String {
-    let mut snake = String::new();
-    for letter in name.chars() {
-        if letter.is_uppercase() && !snake.is_empty() {
-            snake.push('_');
-        }
-        snake.extend(letter.to_lowercase());
+    if let Some(alias) = alias {
+        let rest = Rect::from_min_max(text.min + vec2(width + 12.0, 1.0), text.max);
+        let theirs = format!("{}: {}", alias.library, alias.name);
+        widgets::paint_line(painter, rest, Align2::RIGHT_TOP, &theirs, small(), colors.accent);
     }
-    snake
+    widgets::paint_line(painter, text, Align2::LEFT_BOTTOM, schema.summary, small(), colors.muted);
+    response.on_hover_text(schema.summary)
 }

@@ -25,7 +25,7 @@ fn a_graph_without_positions_opens_arranged_and_in_view() {
 fn a_long_chain_wraps_so_that_it_stays_readable() {
     let user = User::new(pasteup::example("mosaic").unwrap(), None);
     let [first, last] = ["Node files", "Node Outputs"].map(|label| user.rect(label));
-    assert!(first.width() > 120.0 && last.top() > first.bottom());
+    assert!(first.width() > 110.0 && last.top() > first.bottom(), "{first} {last}");
     assert!(user.rect("Canvas").contains_rect(first.union(last)));
 }
 

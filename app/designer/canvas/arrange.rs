@@ -1,113 +1,191 @@
-//! Automatic layout: columns in the order of the data's flow.
+//! Automatic layout: columns in the order of the data's flow, and a straight row for each chain.
 
 use super::READABLE_ZOOM;
 use super::card::{self, Card};
-use crate::designer::document::{Document, Edit, OUTPUTS, wiring};
-use eframe::egui::{Pos2, Rect, Vec2, pos2, vec2};
+use super::placing::{COLUMN_GAP, ROW_GAP, free_place};
+use super::scene::{REACH, Scene};
+use crate::designer::document::{Document, OUTPUTS};
+use eframe::egui::{Rect, Vec2, pos2, vec2};
 use pasteup_engine::graph::Graph;
 use pasteup_engine::schema::Carries;
-use std::collections::HashMap;
 
-pub const COLUMN_PITCH: f32 = card::WIDTH + 44.0;
-/// The room kept for a node that does not exist yet.
-pub const NEW_CARD_SIZE: Vec2 = vec2(card::WIDTH, 120.0);
-const ROW_GAP: f32 = 36.0;
-/// More room under a row that wraps, for the wire that runs back.
+pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
+/// More room under a band that wraps, for the wires that run back.
 const WRAP_GAP: f32 = 12.0;
-const MOST_ROWS: usize = 6;
+const MOST_BANDS: usize = 24;
 /// Not the real window's, so that a graph is arranged alike everywhere.
-const USUAL_ROOM: Vec2 = vec2(1008.0, 366.0);
-/// Further out, an `f32` is too coarse to draw with.
-const REACH: f32 = 1e6;
+const USUAL_ROOM: Vec2 = vec2(1016.0, 430.0);
 
-/// A place for every card.
-pub fn arranged(document: &Document) -> Vec<(String, [f32; 2])> {
-    let graph = document.graph();
-    let columns = columns(graph);
-    let last = columns.values().max().map_or(0, |last| last + 1);
-    let column = |card: &Card| columns.get(card.key.as_str()).copied().unwrap_or(last);
-    let gives_numbers =
-        |card: &Card| card.ports.first().is_some_and(|port| port.carries == Carries::Numbers);
-
-    // Images take the top row, so that the main chain is straight.
-    let mut cards = card::cards(document);
-    cards.sort_by_key(|card| (column(card), gives_numbers(card)));
-    let single = in_rows(graph, &cards, column, last + 1);
-    if zoom(&single) >= READABLE_ZOOM {
-        return corners(single);
-    }
-    // A long chain wraps like text, so that it can be read without zooming in.
-    let wrapped =
-        (2..=MOST_ROWS).map(|rows| in_rows(graph, &cards, column, (last + 1).div_ceil(rows)));
-    corners(
-        wrapped.fold(
-            single,
-            |best, other| if zoom(&other) > zoom(&best) * 1.1 { other } else { best },
-        ),
-    )
+/// The cards as indices, with the wires between them.
+struct Flow<'a> {
+    cards: &'a [Card],
+    /// By card, those that it takes wires from. The one that its chain goes on with is first.
+    sources: Vec<Vec<usize>>,
+    takers: Vec<Vec<usize>>,
+    columns: Vec<usize>,
 }
 
-/// Places `cards`, which are in the order of their columns, in rows of `width` columns.
-fn in_rows<'a>(
-    graph: &Graph,
-    cards: &'a [Card],
-    column: impl Fn(&Card) -> usize,
-    width: usize,
-) -> Vec<(&'a Card, Rect)> {
-    let (mut places, mut row_top) = (Vec::new(), 0.0);
-    for row in cards.chunk_by(|a, b| column(a) / width == column(b) / width) {
-        let mut tops: HashMap<&str, f32> = HashMap::new();
-        let mut free_from = vec![row_top; width];
-        for card in row {
-            let (feeder, column) = (
-                card.entries.iter().find_map(|entry| entry.plugged.as_deref()),
-                column(card) % width,
-            );
-            let level = feeder.and_then(|wire| tops.get(graph.split_wire(wire).0)).copied();
-            let top = level.unwrap_or(row_top).max(free_from[column]);
-            free_from[column] = top + card.rect.height() + ROW_GAP;
-            tops.insert(&card.key, top);
-            places.push((
-                card,
-                Rect::from_min_size(pos2(column as f32 * COLUMN_PITCH, top), card.rect.size()),
-            ));
-        }
-        row_top = free_from.into_iter().fold(row_top, f32::max) + WRAP_GAP;
+/// Cards that feed one another, from right to left.
+struct Chain {
+    cards: Vec<usize>,
+    /// The columns that it and its wires to other chains cross.
+    span: (usize, usize),
+}
+
+/// A place for each of the scene's cards.
+pub fn arranged(scene: &Scene) -> Vec<Rect> {
+    let flow = Flow::new(scene);
+    let (chains, columns) = (flow.chains(), flow.columns.iter().max().map_or(1, |last| last + 1));
+    let single = flow.in_bands(&chains, columns);
+    if zoom(&single) >= READABLE_ZOOM {
+        return single;
     }
-    places
+    // A long graph wraps like text, where that is worth the wires that then run back.
+    let wrapped = (2..=MOST_BANDS.min(columns)).map(|bands| {
+        let width = columns.div_ceil(bands);
+        let places = flow.in_bands(&chains, width);
+        (zoom(&places) / (1.0 + 0.15 * flow.most_wires_cut(width) as f32), places)
+    });
+    let first = (zoom(&single), single);
+    wrapped.fold(first, |best, other| if other.0 > best.0 * 1.02 { other } else { best }).1
 }
 
 /// The zoom at which the cards fill the canvas of a new window.
-fn zoom(places: &[(&Card, Rect)]) -> f32 {
-    let bounds = places.iter().map(|&(_, rect)| rect).reduce(Rect::union);
+fn zoom(places: &[Rect]) -> f32 {
+    let bounds = places.iter().copied().reduce(Rect::union);
     bounds.map_or(1.0, |bounds| (USUAL_ROOM / bounds.size()).min_elem())
 }
 
-fn corners(places: Vec<(&Card, Rect)>) -> Vec<(String, [f32; 2])> {
-    places.into_iter().map(|(card, rect)| (card.key.clone(), rect.min.into())).collect()
-}
-
-fn columns(graph: &Graph) -> HashMap<&str, usize> {
-    let nodes: Vec<(&str, Vec<&str>)> =
-        graph.nodes.keys().map(|id| (id.as_str(), wiring::sources(graph, id))).collect();
-    let mut columns: HashMap<&str, usize> = HashMap::new();
-    let mut waiting: Vec<_> = nodes.iter().collect();
-    while !waiting.is_empty() {
-        let is_ready = |sources: &[&str]| sources.iter().all(|source| columns.contains_key(source));
-        // In a cycle no node is ready, and the first one has to do.
-        let next = waiting.iter().position(|(_, sources)| is_ready(sources)).unwrap_or(0);
-        let (id, sources) = waiting.remove(next);
-        let after = sources.iter().filter_map(|source| columns.get(source)).max();
-        columns.insert(id, after.map_or(0, |column| column + 1));
+impl<'a> Flow<'a> {
+    fn new(scene: &'a Scene) -> Self {
+        let (cards, count) = (scene.cards.as_slice(), scene.cards.len());
+        let (sources, takers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut flow = Self { cards, sources, takers, columns: vec![0; count] };
+        for (from, to) in scene.wires.iter().map(|wire| (wire.from.0, wire.to.0)) {
+            if from != to && !flow.sources[to].contains(&from) {
+                flow.sources[to].push(from);
+                flow.takers[from].push(to);
+            }
+        }
+        flow.assign_columns();
+        let Self { sources, columns, .. } = &mut flow;
+        let is_aside = |card: usize| {
+            let gives_numbers =
+                cards[card].ports.iter().all(|port| port.carries == Carries::Numbers);
+            gives_numbers && cards[card].ports.len() == 1
+        };
+        for sources in sources {
+            sources.sort_by_key(|&source| (is_aside(source), std::cmp::Reverse(columns[source])));
+        }
+        flow
     }
-    // A node without inputs belongs next to its first user.
-    for (id, _) in nodes.iter().filter(|(_, sources)| sources.is_empty()) {
-        let users = nodes.iter().filter(|(_, sources)| sources.contains(id));
-        if let Some(&first) = users.filter_map(|(user, _)| columns.get(user)).min() {
-            columns.insert(id, first.saturating_sub(1));
+
+    /// Each card after its sources. In a cycle none is ready, and the first that is left has to do.
+    fn in_order(&self) -> Vec<usize> {
+        let mut missing: Vec<usize> = self.sources.iter().map(Vec::len).collect();
+        let mut ready: Vec<usize> = (0..missing.len()).filter(|&card| missing[card] == 0).collect();
+        let mut order = Vec::new();
+        while let Some(card) = ready.pop().or_else(|| missing.iter().position(|&count| count > 0)) {
+            missing[card] = 0;
+            order.push(card);
+            for &taker in &self.takers[card] {
+                if missing[taker] == 1 {
+                    ready.push(taker);
+                }
+                missing[taker] = missing[taker].saturating_sub(1);
+            }
+        }
+        order
+    }
+
+    fn assign_columns(&mut self) {
+        let order = self.in_order();
+        // Whether a card's sources, and theirs, feed nothing else.
+        let mut is_feeder = vec![false; order.len()];
+        for &card in &order {
+            let sources = self.sources[card].iter();
+            is_feeder[card] =
+                sources.clone().all(|&at| is_feeder[at] && self.takers[at].len() == 1);
+            self.columns[card] = sources.map(|&at| self.columns[at] + 1).max().unwrap_or(0);
+        }
+        if let Some((outputs, nodes)) = self.columns.split_last_mut() {
+            *outputs = nodes.iter().max().map_or(0, |last| last + 1);
+        }
+        // A feeder belongs next to its first taker.
+        for &card in order.iter().rev().filter(|&&card| is_feeder[card]) {
+            if let Some(first) = self.takers[card].iter().map(|&taker| self.columns[taker]).min() {
+                self.columns[card] = self.columns[card].max(first.saturating_sub(1));
+            }
         }
     }
-    columns
+
+    /// From the top down: the chain to the outputs, each branch under the chain that it joins, then loose ends.
+    fn chains(&self) -> Vec<Chain> {
+        let mut is_placed = vec![false; self.cards.len()];
+        let mut pending: Vec<(usize, Option<usize>)> =
+            (0..is_placed.len()).map(|card| (card, None)).collect();
+        pending.sort_by_key(|&(card, _)| (self.columns[card], std::cmp::Reverse(card)));
+        let mut chains = Vec::new();
+        while let Some((end, taker)) = pending.pop() {
+            let (mut cards, mut next) = (Vec::new(), Some(end).filter(|&end| !is_placed[end]));
+            while let Some(card) = next {
+                is_placed[card] = true;
+                cards.push(card);
+                pending.extend(self.sources[card].iter().rev().map(|&source| (source, Some(card))));
+                next = self.sources[card].first().copied().filter(|&source| {
+                    !is_placed[source] && self.columns[source] < self.columns[card]
+                });
+            }
+            let Some(&start) = cards.last() else { continue };
+            let fed_from = self.sources[start].first().map(|&source| self.columns[source] + 1);
+            let feeds_at = taker.map(|taker| self.columns[taker].saturating_sub(1));
+            let first = self.columns[start].min(fed_from.unwrap_or(usize::MAX));
+            chains
+                .push(Chain { cards, span: (first, self.columns[end].max(feeds_at.unwrap_or(0))) });
+        }
+        chains
+    }
+
+    /// Stacks the chains, each as high as it fits, in bands of `width` columns.
+    fn in_bands(&self, chains: &[Chain], width: usize) -> Vec<Rect> {
+        let mut places = vec![Rect::ZERO; self.cards.len()];
+        let (mut band_top, bands) =
+            (0.0, self.columns.iter().max().map_or(0, |last| last / width + 1));
+        for band in 0..bands {
+            let mut free_from = vec![band_top; width];
+            let first = band * width;
+            for chain in chains {
+                let cards =
+                    || chain.cards.iter().filter(|&&card| self.columns[card] / width == band);
+                let Some(lead) = cards().map(|&card| self.cards[card].lead()).reduce(f32::max)
+                else {
+                    continue;
+                };
+                let crossed =
+                    chain.span.0.max(first) - first..=(chain.span.1 - first).min(width - 1);
+                let level = crossed.clone().map(|at| free_from[at]).fold(band_top, f32::max) + lead;
+                crossed.for_each(|at| free_from[at] = level + ROW_GAP);
+                for &card in cards() {
+                    let (at, own) = (self.columns[card] - first, &self.cards[card]);
+                    let corner = pos2(at as f32 * COLUMN_PITCH, level - own.lead());
+                    places[card] = Rect::from_min_size(corner, own.rect.size());
+                    free_from[at] = places[card].bottom() + ROW_GAP;
+                }
+            }
+            band_top = free_from.into_iter().fold(band_top, f32::max) + WRAP_GAP;
+        }
+        places
+    }
+
+    /// The most cards whose wires leave one band of `width` columns for a later one.
+    fn most_wires_cut(&self, width: usize) -> usize {
+        let mut counts = vec![0; self.cards.len()];
+        for (takers, column) in self.takers.iter().zip(&self.columns) {
+            let last = takers.iter().map(|&taker| self.columns[taker] / width).max().unwrap_or(0);
+            counts.iter_mut().take(last).skip(column / width).for_each(|count| *count += 1);
+        }
+        counts.into_iter().max().unwrap_or(0)
+    }
 }
 
 /// The graph with a position for every card. Those that it has are kept.
@@ -116,44 +194,17 @@ pub fn with_positions(mut graph: Graph) -> Graph {
     positions.retain(|key, [x, y]| {
         (nodes.contains_key(key) || key == OUTPUTS) && x.abs() < REACH && y.abs() < REACH
     });
-    let document = Document::new(graph.clone(), None);
-    let (placed, unplaced): (Vec<Card>, Vec<Card>) = card::cards(&document)
-        .into_iter()
-        .partition(|card| graph.layout.positions.contains_key(&card.key));
-    let mut taken: Vec<Rect> = placed.iter().map(|card| card.rect).collect();
-    let wishes: HashMap<String, [f32; 2]> = arranged(&document).into_iter().collect();
-    for card in unplaced {
-        let wish = wishes.get(&card.key).copied().unwrap_or_default();
-        let rect = free_place(Rect::from_min_size(wish.into(), card.rect.size()), &taken);
-        taken.push(rect);
-        graph.layout.positions.insert(card.key, rect.min.into());
+    let scene = Scene::of(&Document::new(graph.clone(), None), true);
+    let positions = &mut graph.layout.positions;
+    let placed = scene.cards.iter().filter(|card| positions.contains_key(&card.key));
+    let mut taken: Vec<Rect> = placed.map(|card| card.rect).collect();
+    for (card, wish) in scene.cards.iter().zip(arranged(&scene)) {
+        positions.entry(card.key.clone()).or_insert_with(|| {
+            let rect = free_place(wish, &taken);
+            taken.push(rect);
+            rect.min.into()
+        });
     }
-    graph.layout.positions.entry(OUTPUTS.to_owned()).or_insert([3.0 * COLUMN_PITCH, 0.0]);
+    positions.entry(OUTPUTS.to_owned()).or_insert([3.0 * COLUMN_PITCH, 0.0]);
     graph
-}
-
-/// `wish`, moved down until it covers nothing.
-pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
-    while let Some(other) = taken.iter().find(|other| other.expand(8.0).intersects(wish)) {
-        wish = wish.translate(vec2(0.0, other.bottom() + ROW_GAP - wish.top()));
-    }
-    wish
-}
-
-/// Moves the outputs to the right of a new node that would cover them.
-pub fn outputs_step_aside(document: &Document, new_node: [f32; 2]) -> Option<Edit> {
-    let cards = card::cards(document);
-    let (outputs, nodes) = cards.split_last()?;
-    let covered = Rect::from_min_size(new_node.into(), NEW_CARD_SIZE);
-    let wish =
-        outputs.rect.translate(vec2(covered.left() + COLUMN_PITCH - outputs.rect.left(), 0.0));
-    let taken: Vec<Rect> = nodes.iter().map(|card| card.rect).collect();
-    let position = snapped(free_place(wish, &taken).min);
-    covered.intersects(outputs.rect).then(|| Edit::Move { card: OUTPUTS.to_owned(), position })
-}
-
-/// Whole numbers keep the file tidy.
-pub fn snapped(position: Pos2) -> [f32; 2] {
-    // Adding zero turns -0 into 0.
-    [position.x, position.y].map(|value| (value / 4.0).round() * 4.0 + 0.0)
 }

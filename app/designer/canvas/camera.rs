@@ -3,12 +3,13 @@
 use eframe::egui::emath::TSTransform;
 use eframe::egui::{Event, InputState, MouseWheelUnit, Pos2, Rect, Vec2};
 
-const MIN_ZOOM: f32 = 0.15;
+const MIN_ZOOM: f32 = 0.05;
 const MAX_ZOOM: f32 = 3.0;
 /// A small graph is not blown up to fill the view.
 const MAX_FITTED_ZOOM: f32 = 1.25;
-/// Taller than wide, to stay clear of the tools along the top.
-const FIT_MARGIN: Vec2 = Vec2::new(28.0, 52.0);
+const FIT_MARGIN: Vec2 = Vec2::new(24.0, 16.0);
+/// The strip along the top that the tools float in.
+const TOOLS_HEIGHT: f32 = 38.0;
 const ZOOM_PER_NOTCH: f32 = 1.12;
 
 pub struct Camera {
@@ -46,11 +47,15 @@ impl Camera {
         self.pan(pivot - self.screen_from_graph * anchor);
     }
 
+    /// The part of the view in which things are in plain sight.
+    pub fn room(&self) -> Rect {
+        self.view.with_min_y(self.view.top() + TOOLS_HEIGHT).shrink2(FIT_MARGIN)
+    }
+
     pub fn fit(&mut self, content: Rect) {
-        let room = self.view.shrink2(FIT_MARGIN).size() / content.size();
-        let zoom = room.min_elem().clamp(MIN_ZOOM, MAX_FITTED_ZOOM);
-        self.screen_from_graph =
-            TSTransform::new(self.view.center() - content.center() * zoom, zoom);
+        let room = self.room();
+        let zoom = (room.size() / content.size()).min_elem().clamp(MIN_ZOOM, MAX_FITTED_ZOOM);
+        self.screen_from_graph = TSTransform::new(room.center() - content.center() * zoom, zoom);
         self.is_fitted = true;
     }
 

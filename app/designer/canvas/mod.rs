@@ -3,47 +3,101 @@
 mod arrange;
 mod camera;
 mod card;
+mod minimap;
+mod moving;
 mod paint;
+pub mod placing;
 mod plugging;
+mod pointing;
+mod scene;
+mod sheets;
+mod strands;
 pub mod tools;
 mod wires;
 
-pub use arrange::{arranged, outputs_step_aside, with_positions};
+pub use arrange::{arranged, with_positions};
+pub use scene::Scene;
+pub use sheets::{COLORS, TITLE_HEIGHT, tint};
 
 use super::action::{Action, Actions, Selection};
-use super::add_node::Placement;
 use super::command::Command;
-use super::document::wiring::{self, Socket};
-use super::document::{Document, Edit, OUTPUTS};
-use super::editor::EditCommand;
-use super::viewer::ViewCommand;
-use super::{bars, theme, widgets};
+use super::debugger::Debugger;
+use super::document::Document;
+use super::viewer::Viewer;
+use super::{theme, widgets};
 use camera::Camera;
 use card::Card;
 use eframe::egui::{
     Align2, CursorIcon, Id, PointerButton, Pos2, Rect, Response, Role, Sense, Stroke, StrokeKind,
     Ui, Vec2, vec2,
 };
-use plugging::{Plugging, Scene};
+use moving::Moving;
+use plugging::Plugging;
 
 pub const HINTS: &str = "Drag from a port to wire  ·  Drag the canvas to pan  ·  Wheel or pinch to zoom  ·  Shift-drag to select";
 
 /// The view follows a growing graph only down to this zoom.
 const READABLE_ZOOM: f32 = 0.65;
+/// Below this zoom the rows of a card cannot be read, and they and their ports are left out.
+const DETAIL_ZOOM: f32 = 0.35;
 
-/// Where the pointer and the cards were when a move began, in graph units.
-struct Move {
-    grabbed_at: Pos2,
-    origins: Vec<(String, Pos2)>,
+/// What the canvas reads of the rest of the window.
+pub struct Surroundings<'a> {
+    pub document: &'a Document,
+    pub selection: &'a Selection,
+    pub viewer: &'a Viewer,
+    pub debugger: &'a Debugger,
+    pub is_enabled: &'a dyn Fn(Command) -> bool,
+}
+
+/// What the canvas has to tell the viewer and the debugger.
+#[derive(Default)]
+pub struct Report {
+    pub nodes_in_sight: Vec<String>,
+    pub toggled_breakpoint: Option<String>,
+}
+
+/// All that the parts of the canvas read during a frame.
+struct Board<'a> {
+    around: &'a Surroundings<'a>,
+    scene: &'a Scene,
+    camera: &'a Camera,
+}
+
+impl Board<'_> {
+    fn on_screen(&self, rect: Rect) -> Rect {
+        self.camera.screen_from_graph * rect
+    }
+
+    fn is_in_sight(&self, rect: Rect) -> bool {
+        self.camera.view.expand(24.0).intersects(self.on_screen(rect))
+    }
+
+    fn is_selected(&self, key: &String) -> bool {
+        self.around.selection.contains(key)
+    }
+
+    fn shows_detail(&self) -> bool {
+        self.camera.zoom() >= DETAIL_ZOOM
+    }
+
+    /// Text is laid out at its zoomed size, so that it stays sharp; in steps, to spare the glyph cache.
+    fn font_size(&self, size: f32) -> f32 {
+        ((size * self.camera.zoom() * 4.0).round() / 4.0).max(1.0)
+    }
 }
 
 #[derive(Default)]
 pub struct Canvas {
+    scene: Scene,
     camera: Camera,
     plugging: Plugging,
-    moving: Option<Move>,
-    /// The corner where a box selection began, on the screen.
+    moving: Moving,
+    /// The corner where a box selection began, in graph units.
     box_corner: Option<Pos2>,
+    /// Decided when the graph is first shown, unless the user does.
+    thumbnails: Option<bool>,
+    pub hides_minimap: bool,
 }
 
 impl Canvas {
@@ -55,254 +109,193 @@ impl Canvas {
         self.camera.zoom()
     }
 
+    pub fn in_graph(&self, on_screen: Pos2) -> Pos2 {
+        self.camera.graph_from_screen() * on_screen
+    }
+
+    pub fn shows_thumbnails(&self) -> bool {
+        self.thumbnails.unwrap_or(true)
+    }
+
+    pub fn toggle_thumbnails(&mut self, document: &Document) {
+        self.thumbnails = Some(!self.shows_thumbnails());
+        if self.camera.is_fitted {
+            self.fit(document);
+        }
+    }
+
+    pub fn scene(&mut self, document: &Document) -> &Scene {
+        // A graph that was laid out without thumbnails opens without them.
+        let thumbnails = *self.thumbnails.get_or_insert_with(|| {
+            !Scene::of(document, true).has_overlaps() || Scene::of(document, false).has_overlaps()
+        });
+        self.scene.update(document, thumbnails);
+        &self.scene
+    }
+
     pub fn zoom_by(&mut self, factor: f32) {
         self.camera.zoom_about(self.camera.view.center(), factor);
     }
 
     pub fn fit(&mut self, document: &Document) {
-        let empty = Rect::from_min_size(Pos2::ZERO, vec2(3.6 * arrange::COLUMN_PITCH, 120.0));
-        self.camera.fit(card::bounds(&card::cards(document)).unwrap_or(empty));
+        let empty = Rect::from_min_size(Pos2::ZERO, vec2(3.6 * arrange::COLUMN_PITCH, 200.0));
+        let bounds = self.scene(document).bounds();
+        self.camera.fit(bounds.unwrap_or(empty));
     }
 
-    /// Brings a card into view, moving as little as possible.
-    pub fn reveal(&mut self, document: &Document, key: &str) {
-        let Some(card) = card::cards(document).into_iter().find(|card| card.key == key) else {
-            return;
-        };
-        if self.camera.is_fitted {
-            let smallest = self.zoom().min(READABLE_ZOOM);
-            self.fit(document);
-            if self.zoom() < smallest {
-                self.zoom_by(smallest / self.zoom());
-            }
+    pub fn fit_to(&mut self, document: &Document, keys: &[String]) {
+        if let Some(bounds) = self.scene(document).bounds_of(keys) {
+            self.camera.fit(bounds);
+            self.camera.is_fitted = false;
         }
-        let (rect, view) =
-            (self.camera.screen_from_graph * card.rect, self.camera.view.shrink(16.0));
-        if !view.contains_rect(rect) {
+    }
+
+    /// Brings things into view, large enough to read if they then fit, moving as little as possible.
+    pub fn reveal(&mut self, document: &Document, keys: &[String]) {
+        let Some(bounds) = self.scene(document).bounds_of(keys) else { return };
+        let smallest = self.zoom().min(READABLE_ZOOM);
+        if self.camera.is_fitted {
+            self.fit(document);
+        }
+        let view = self.camera.room();
+        let wanted = if smallest < DETAIL_ZOOM { READABLE_ZOOM } else { self.zoom().max(smallest) };
+        let wanted = wanted.min((view.size() / bounds.size()).min_elem().max(DETAIL_ZOOM));
+        if (wanted - self.zoom()).abs() > 1e-3 {
+            self.camera
+                .zoom_about(self.camera.screen_from_graph * bounds.center(), wanted / self.zoom());
+        }
+        let rect = self.camera.screen_from_graph * bounds;
+        if !view.expand(1.0).contains_rect(rect) {
             self.camera.pan((view.min - rect.min).max((view.max - rect.max).min(Vec2::ZERO)));
         }
-    }
-
-    /// Where a new node goes: at the pointer, else beside its source, else where there is room.
-    pub fn place_for_node(
-        &self,
-        document: &Document,
-        pointer: Option<Pos2>,
-        wire: Option<&str>,
-    ) -> [f32; 2] {
-        if let Some(pointer) = pointer {
-            return arrange::snapped(
-                self.camera.graph_from_screen() * pointer - vec2(0.0, card::HEADER),
-            );
-        }
-        let cards = card::cards(document);
-        let source = wire.map(|wire| document.graph().split_wire(wire).0);
-        let size = arrange::NEW_CARD_SIZE;
-        let corner = match cards.iter().find(|card| Some(card.key.as_str()) == source) {
-            Some(source) => source.rect.min + vec2(arrange::COLUMN_PITCH, 0.0),
-            None if cards.is_empty() => Pos2::ZERO,
-            None => self.camera.graph_from_screen() * self.camera.view.center() - size / 2.0,
-        };
-        let nodes = cards.iter().filter(|card| card.key != OUTPUTS);
-        let taken: Vec<Rect> = nodes.map(|card| card.rect).collect();
-        arrange::snapped(arrange::free_place(Rect::from_min_size(corner, size), &taken).min)
     }
 
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        document: &Document,
-        selection: &Selection,
+        around: &Surroundings<'_>,
         actions: &mut Actions,
-    ) {
+    ) -> Report {
         let view = ui.available_rect_before_wrap();
         ui.shrink_clip_rect(view);
+        self.scene(around.document);
         if std::mem::replace(&mut self.camera.view, view) != view && self.camera.is_fitted {
-            self.fit(document);
+            self.fit(around.document);
         }
-        let cards = card::cards(document);
-        // Selected cards lie on top.
-        let mut stacked: Vec<&Card> = cards.iter().collect();
-        stacked.sort_by_key(|card| selection.contains(&card.key));
-
         let background = ui.interact(view, Id::unique("canvas"), Sense::CLICK | Sense::DRAG);
         widgets::name(&background, Role::Canvas, "Canvas");
-        self.navigate(ui, &background, actions);
-        for card in &stacked {
-            self.handle_card(ui, card, &cards, selection, actions);
-            self.plugging.offer_handles(ui, &self.camera, card);
-        }
-        self.move_cards(ui, actions);
+        self.navigate(ui, &background);
 
-        self.paint(ui, document, &cards, &stacked, selection);
-        self.select_by_box(ui, &background, &cards, actions);
-        self.plugging.show(ui, &Scene { document, cards: &cards, camera: &self.camera }, actions);
+        let Self { scene, camera, plugging, moving, box_corner, .. } = self;
+        let board = Board { around, scene, camera };
+        let mut cards: Vec<&Card> = scene.cards.iter().collect();
+        // A dragged card must go on being a widget, or the drag would end.
+        cards.retain(|card| board.is_in_sight(card.rect) || moving.holds(&card.key));
+        let nodes = cards.iter().filter(|card| card.is_node()).map(|card| card.key.clone());
+        let mut report = Report { nodes_in_sight: nodes.collect(), ..Report::default() };
+        cards.sort_by_cached_key(|card| board.is_selected(&card.key));
+
+        sheets::handle(ui, &board, moving, actions);
+        let pointed_wire = strands::handle(ui, &board, actions);
+        pointing::background(&background, pointed_wire, actions);
+        for card in &cards {
+            pointing::card(ui, &board, card, moving, &mut report, actions);
+            plugging.offer_handles(ui, &board, card);
+        }
+        let target = moving.follow(ui, &board, actions);
+        let boxed = select_by_box(ui, &background, &board, box_corner, actions);
+
+        paint::grid(ui.painter(), camera);
+        sheets::paint(ui, &board);
+        strands::paint(ui.painter(), &board, plugging, pointed_wire, target);
+        for card in &cards {
+            let is_lit = board.is_selected(&card.key)
+                || boxed.is_some_and(|area| area.intersects(card.rect));
+            paint::card(
+                ui,
+                &board,
+                card,
+                is_lit,
+                plugging,
+                target.is_some() && moving.holds(&card.key),
+            );
+        }
+        paint_over(ui, &board, boxed);
+        plugging.show(ui, &board, actions);
+        if let Some(center) = (!self.hides_minimap).then(|| minimap::show(ui, &board)).flatten() {
+            self.camera.pan(view.center() - self.camera.screen_from_graph * center);
+        }
+        report
     }
 
-    fn navigate(&mut self, ui: &Ui, background: &Response, actions: &mut Actions) {
-        if let Some(pointer) =
-            ui.ctx().pointer_hover_pos().filter(|_| ui.rect_contains_pointer(self.camera.view))
+    fn navigate(&mut self, ui: &Ui, background: &Response) {
+        let pointer = ui.input(|input| input.pointer.clone());
+        if let Some(at) = pointer.hover_pos().filter(|_| ui.rect_contains_pointer(self.camera.view))
         {
-            ui.input(|input| self.camera.follow_scrolling(input, pointer));
+            ui.input(|input| self.camera.follow_scrolling(input, at));
         }
         if background.drag_started_by(PointerButton::Primary)
-            && ui.input(|input| input.modifiers.shift)
+            && ui.input(|input| input.modifiers.shift || input.modifiers.command)
         {
-            self.box_corner = ui.input(|input| input.pointer.press_origin());
+            self.box_corner = pointer.press_origin().map(|at| self.in_graph(at));
         }
-        if background.dragged() && self.box_corner.is_none() {
-            self.camera.pan(background.drag_delta());
+        let began_here = pointer.press_origin().is_some_and(|at| self.camera.view.contains(at));
+        if (background.dragged() && self.box_corner.is_none())
+            || (pointer.middle_down() && began_here)
+        {
+            self.camera.pan(pointer.delta());
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
         }
-        if background.secondary_clicked() || background.double_clicked() {
-            let pointer = background.interact_pointer_pos();
-            actions.push(Action::OfferNodes(Placement { pointer, wire: None }));
-        } else if background.clicked() {
-            actions.push(Action::Select(Selection::new()));
-        }
-    }
-
-    fn handle_card(
-        &mut self,
-        ui: &Ui,
-        card: &Card,
-        cards: &[Card],
-        selection: &Selection,
-        actions: &mut Actions,
-    ) {
-        let rect = self.camera.screen_from_graph * card.rect;
-        let response =
-            ui.interact(rect, Id::unique(("card", &card.key)), Sense::CLICK | Sense::DRAG);
-        widgets::name(&response, Role::Button, &format!("Node {}", card.title));
-        let is_selected = selection.contains(&card.key);
-        let alone = || vec![card.key.clone()];
-
-        if response.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command)
+        // What is dragged past the edge takes the view along.
+        let is_carrying =
+            self.moving.is_active() || self.plugging.is_active() || self.box_corner.is_some();
+        if let Some(at) =
+            pointer.latest_pos().filter(|at| is_carrying && !self.camera.view.contains(*at))
         {
-            let others = selection.iter().filter(|key| **key != card.key).cloned();
-            actions.push(Action::Select(
-                others.chain((!is_selected).then(|| card.key.clone())).collect(),
-            ));
-        } else if response.clicked() || (response.secondary_clicked() && !is_selected) {
-            actions.push(Action::Select(alone()));
-        }
-        if response.double_clicked() && card.has_layout {
-            actions.command(Command::View(ViewCommand::InspectLayout));
-        }
-        if response.drag_started_by(PointerButton::Primary) {
-            let moved = if is_selected { selection.clone() } else { alone() };
-            let origins = cards.iter().filter(|card| moved.contains(&card.key));
-            let origins = origins.map(|card| (card.key.clone(), card.rect.min)).collect();
-            let pressed_at = ui.input(|input| input.pointer.press_origin());
-            let graph_from_screen = self.camera.graph_from_screen();
-            self.moving = pressed_at.map(|at| Move { grabbed_at: graph_from_screen * at, origins });
-            actions.push(Action::Select(moved));
-        }
-        if response.dragged_by(PointerButton::Middle) {
-            self.camera.pan(response.drag_delta());
-        }
-        if card.key != OUTPUTS {
-            response.context_menu(|ui| {
-                ui.set_min_width(170.0);
-                if card.has_layout {
-                    bars::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
-                }
-                bars::menu_entry(ui, Command::Edit(EditCommand::Rename), true, actions);
-                if widgets::labelled_button(ui, lucide_icons::Icon::LogOut, "Add to outputs")
-                    .clicked()
-                {
-                    actions
-                        .edit(Edit::Connect { wire: card.key.clone(), socket: Socket::NewOutput });
-                }
-                bars::menu_entry(ui, Command::Edit(EditCommand::Delete), true, actions);
-            });
-        }
-        if let Some(problem) = &card.problem {
-            response.on_hover_ui(|ui| {
-                drop(widgets::message(ui, theme::problem_look(problem), &problem.to_string()))
-            });
+            let beyond =
+                (self.camera.view.clamp(at) - at).clamp(Vec2::splat(-80.0), Vec2::splat(80.0));
+            self.camera.pan(beyond * 10.0 * ui.input(|input| input.stable_dt).min(0.05));
+            ui.ctx().request_repaint();
         }
     }
+}
 
-    fn move_cards(&mut self, ui: &Ui, actions: &mut Actions) {
-        if ui.ctx().dragged_id().is_none() {
-            self.moving = None;
-        }
-        let (Some(moving), Some(pointer)) = (&self.moving, ui.ctx().pointer_latest_pos()) else {
-            return;
-        };
-        let shift = self.camera.graph_from_screen() * pointer - moving.grabbed_at;
-        let moves = moving.origins.iter().map(|(card, origin)| Edit::Move {
-            card: card.clone(),
-            position: arrange::snapped(*origin + shift),
-        });
-        actions.edit(Edit::Several(moves.collect()));
+/// Gives the box while it is dragged. With Ctrl, it adds to the selection.
+fn select_by_box(
+    ui: &Ui,
+    background: &Response,
+    board: &Board<'_>,
+    corner: &mut Option<Pos2>,
+    actions: &mut Actions,
+) -> Option<Rect> {
+    let pointer = board.camera.graph_from_screen() * ui.ctx().pointer_latest_pos()?;
+    let area = Rect::from_two_pos((*corner)?, pointer);
+    if background.dragged() {
+        return Some(area);
     }
-
-    fn select_by_box(
-        &mut self,
-        ui: &Ui,
-        background: &Response,
-        cards: &[Card],
-        actions: &mut Actions,
-    ) {
-        let (Some(corner), Some(pointer)) = (self.box_corner, ui.ctx().pointer_latest_pos()) else {
-            return;
-        };
-        let area = Rect::from_two_pos(corner, pointer);
-        if background.dragged() {
-            let (fill, outline) = (
-                theme::colors().accent.gamma_multiply(0.1),
-                Stroke::new(1.0, theme::colors().accent),
-            );
-            ui.painter().rect(area, 2, fill, outline, StrokeKind::Inside);
+    *corner = None;
+    let adds = ui.input(|input| input.modifiers.command);
+    let taken = board.scene.items().filter(|&(key, rect)| {
+        let is_caught = if board.scene.is_frame(key) {
+            area.contains_rect(rect)
         } else {
-            let area = self.camera.graph_from_screen() * area;
-            let touched = cards.iter().filter(|card| card.rect.intersects(area));
-            actions.push(Action::Select(touched.map(|card| card.key.clone()).collect()));
-            self.box_corner = None;
-        }
-    }
+            area.intersects(rect)
+        };
+        is_caught || (adds && board.is_selected(key))
+    });
+    actions.push(Action::Select(taken.map(|(key, _)| key.clone()).collect()));
+    None
+}
 
-    fn paint(
-        &self,
-        ui: &Ui,
-        document: &Document,
-        cards: &[Card],
-        stacked: &[&Card],
-        selection: &Selection,
-    ) {
-        let (painter, camera) = (ui.painter(), &self.camera);
-        paint::grid(painter, camera);
-        for link in
-            wiring::links(document.graph()).iter().filter(|link| !self.plugging.has_pulled(link))
-        {
-            if let Some(course) = wires::course(document.graph(), cards, link) {
-                let color = theme::wire_color(document.carried(&link.wire));
-                wires::paint(
-                    painter,
-                    camera,
-                    &course,
-                    color.lerp_to_gamma(theme::colors().canvas, 0.2),
-                );
-            }
-        }
-        let card_painter = paint::CardPainter { painter, camera, document };
-        for card in stacked {
-            let is_open = |socket: &Socket| self.plugging.would_take(document, socket);
-            card_painter.card(card, selection.contains(&card.key), is_open);
-        }
-        if cards.is_empty() {
-            let hint = "Press A to add a node. Most graphs begin with FileReader, then Decode.";
-            let font = theme::regular(14.0);
-            widgets::paint_line(
-                painter,
-                camera.view,
-                Align2::CENTER_CENTER,
-                hint,
-                font,
-                theme::colors().muted,
-            );
-        }
+fn paint_over(ui: &Ui, board: &Board<'_>, boxed: Option<Rect>) {
+    let colors = theme::colors();
+    if let Some(area) = boxed {
+        let (fill, outline) = (colors.accent.gamma_multiply(0.1), Stroke::new(1.0, colors.accent));
+        ui.painter().rect(board.on_screen(area), 2, fill, outline, StrokeKind::Inside);
+    }
+    if board.scene.bounds().is_none() {
+        let hint = "Press A to add a node. Most graphs begin with FileReader, then Decode.";
+        let (view, font) = (board.camera.view, theme::regular(14.0));
+        widgets::paint_line(ui.painter(), view, Align2::CENTER_CENTER, hint, font, colors.muted);
     }
 }

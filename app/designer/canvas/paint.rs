@@ -1,189 +1,360 @@
-//! Drawing the grid and the cards. Text is laid out at its zoomed size, so that it stays sharp.
+//! Drawing the grid and the cards.
 
+use super::Board;
 use super::camera::Camera;
-use super::card::{self, Card, Entry};
-use crate::designer::document::Document;
+use super::card::{Card, Entry};
+use super::plugging::Plugging;
+use crate::designer::debugger::Mark;
 use crate::designer::document::wiring::Socket;
+use crate::designer::viewer::Reading;
 use crate::designer::{theme, widgets};
+use eframe::egui::epaint::RectShape;
 use eframe::egui::{
-    Align2, Color32, CornerRadius, Mesh, Painter, Pos2, Rect, Shadow, Stroke, StrokeKind, Vec2,
-    pos2, vec2,
+    Align2, Color32, CornerRadius, Mesh, Painter, Pos2, Rect, Shadow, Shape, Stroke, StrokeKind,
+    Ui, Vec2, pos2, vec2,
 };
+use lucide_icons::Icon;
+use std::time::Duration;
 
 const GRID_PITCH: f32 = 24.0;
-/// Below this zoom the rows of a card cannot be read, and are left out.
-const DETAIL_ZOOM: f32 = 0.35;
+/// Below this zoom a title takes the whole header, and so stays readable.
+const SUBTITLE_ZOOM: f32 = 0.55;
+/// The smallest text that is worth drawing, in points.
+const LEGIBLE: f32 = 7.5;
 
 pub fn grid(painter: &Painter, camera: &Camera) {
     let mut pitch = GRID_PITCH * camera.zoom();
-    while pitch < 16.0 {
+    while pitch < 20.0 {
         pitch *= 2.0;
     }
     let (view, origin) = (camera.view, camera.screen_from_graph.translation);
+    let on_pixels =
+        |points: f32| (points * painter.pixels_per_point()).round() / painter.pixels_per_point();
     let steps = |low: f32, length: f32, origin: f32| {
         let first = low + (origin - low).rem_euclid(pitch);
-        (0..=(length / pitch) as usize).map(move |step| (first + step as f32 * pitch).round())
+        (0..=(length / pitch) as usize).map(move |step| on_pixels(first + step as f32 * pitch))
     };
-    let mut dots = Mesh::default();
+    let (mut dots, size, color) =
+        (Mesh::default(), Vec2::splat(on_pixels(1.6)), theme::colors().grid);
+    let columns: Vec<f32> = steps(view.left(), view.width(), origin.x).collect();
     for y in steps(view.top(), view.height(), origin.y) {
-        for x in steps(view.left(), view.width(), origin.x) {
-            dots.add_colored_rect(
-                Rect::from_min_size(pos2(x, y), Vec2::splat(2.0)),
-                theme::colors().grid,
-            );
+        for &x in &columns {
+            dots.add_colored_rect(Rect::from_min_size(pos2(x, y), size), color);
         }
     }
     painter.add(dots);
 }
 
-pub struct CardPainter<'a> {
-    pub painter: &'a Painter,
-    pub camera: &'a Camera,
-    pub document: &'a Document,
+/// A card that `is_over_wire` lets that show through.
+pub fn card(
+    ui: &Ui,
+    board: &Board<'_>,
+    card: &Card,
+    is_selected: bool,
+    plugging: &Plugging,
+    is_over_wire: bool,
+) {
+    let mut painter = ui.painter().clone();
+    painter.multiply_opacity(if is_over_wire { 0.6 } else { 1.0 });
+    let (mark, reading) =
+        (board.around.debugger.mark(&card.key), board.around.viewer.reading(&card.key));
+    let (rect, radius) = (board.on_screen(card.rect), (8.0 * board.camera.zoom()) as u8);
+    let own = CardPainter { painter: &painter, board, card, rect, radius, mark, reading };
+    own.body();
+    if card.has_thumbnail {
+        own.thumbnail();
+    }
+    if board.camera.zoom() >= SUBTITLE_ZOOM {
+        own.header();
+    } else {
+        own.title_alone();
+    }
+    if board.shows_detail() {
+        own.rows();
+        if card.is_node() {
+            own.footer();
+        }
+    }
+    if card.bypassed_row.is_some() || (mark.is_waiting && !mark.is_next) {
+        painter.rect_filled(rect, radius, theme::colors().canvas.gamma_multiply(0.55));
+    }
+    own.outline(is_selected);
+    own.breakpoint(ui.rect_contains_pointer(rect));
+    if board.shows_detail() {
+        own.bypass();
+        own.tags();
+        card.entries.iter().for_each(|entry| own.socket(entry, plugging));
+        for (index, port) in card.ports.iter().enumerate() {
+            own.dot(card.port_position(index), 4.5, theme::wire_color(port.carries), true);
+        }
+    }
+}
+
+struct CardPainter<'a> {
+    painter: &'a Painter,
+    board: &'a Board<'a>,
+    card: &'a Card,
+    /// On the screen.
+    rect: Rect,
+    radius: u8,
+    mark: Mark,
+    reading: Option<&'a Reading>,
 }
 
 impl CardPainter<'_> {
-    /// `is_open` says which sockets would take the wire that is being dragged.
-    pub fn card(&self, card: &Card, selected: bool, is_open: impl Fn(&Socket) -> bool) {
-        if !self.camera.view.expand(24.0).intersects(self.on_screen(card.rect)) {
-            return;
-        }
-        self.body(card, selected);
-        self.header(card);
-        if self.camera.zoom() >= DETAIL_ZOOM {
-            self.rows(card);
-        }
-        for entry in &card.entries {
-            self.socket(card, entry, &is_open);
-        }
-        for (index, port) in card.ports.iter().enumerate() {
-            self.dot(card.port_position(index), 4.5, theme::wire_color(port.carries), true);
-        }
+    fn zoom(&self) -> f32 {
+        self.board.camera.zoom()
     }
 
-    fn on_screen(&self, rect: Rect) -> Rect {
-        self.camera.screen_from_graph * rect
+    fn text(&self, rect: Rect, align: Align2, text: &str, size: f32, color: Color32) -> f32 {
+        if text.is_empty() || rect.width() < 12.0 * self.zoom() {
+            return 0.0;
+        }
+        let font = theme::regular(self.board.font_size(size));
+        widgets::paint_line(self.painter, rect, align, text, font, color)
     }
 
-    /// In steps, so that zooming does not fill the glyph cache.
-    fn font_size(&self, size: f32) -> f32 {
-        (size * self.camera.zoom() * 4.0).round() / 4.0
-    }
-
-    fn body(&self, card: &Card, selected: bool) {
-        let (rect, zoom) = (self.on_screen(card.rect), self.camera.zoom());
-        let radius = (8.0 * zoom) as u8;
-        let color = Color32::from_black_alpha(90);
-        let shadow = Shadow { offset: [0, 3], blur: (14.0 * zoom) as u8, spread: 0, color };
-        self.painter.add(shadow.as_shape(rect, radius));
-        self.painter.rect_filled(rect, radius, theme::colors().card);
+    fn body(&self) {
+        let (colors, radius) = (theme::colors(), self.radius);
+        if self.board.shows_detail() {
+            let shadow = Shadow {
+                offset: [0, 3],
+                blur: (14.0 * self.zoom()) as u8,
+                spread: 0,
+                color: colors.shadow,
+            };
+            self.painter.add(shadow.as_shape(self.rect, radius));
+        }
+        self.painter.rect_filled(self.rect, radius, colors.card);
         self.painter.rect_filled(
-            rect.with_max_y(rect.top() + card::HEADER * zoom),
+            self.board.on_screen(self.card.header_rect()),
             CornerRadius { nw: radius, ne: radius, sw: 0, se: 0 },
-            theme::colors().card.lerp_to_gamma(card.look.0, 0.2),
+            colors.card.lerp_to_gamma(
+                self.card.look().0,
+                if self.board.shows_detail() { 0.18 } else { 0.35 },
+            ),
         );
-        let outline = match &card.problem {
-            _ if selected => Stroke::new(2.0, theme::colors().accent),
-            Some(problem) => Stroke::new(1.0, theme::problem_look(problem).0),
-            None => Stroke::new(1.0, theme::colors().hover),
-        };
-        self.painter.rect_stroke(rect, radius, outline, StrokeKind::Outside);
     }
 
-    fn header(&self, card: &Card) {
+    fn outline(&self, is_selected: bool) {
+        let colors = theme::colors();
+        if self.mark.is_next {
+            let halo = Stroke::new(6.0, colors.warning.gamma_multiply(0.35));
+            self.painter.rect_stroke(self.rect, self.radius, halo, StrokeKind::Outside);
+        }
+        let outline = match &self.card.problem {
+            _ if self.mark.is_next => Stroke::new(2.0, colors.warning),
+            _ if is_selected => Stroke::new(2.0, colors.accent),
+            Some(problem) if problem.is_error() => Stroke::new(1.5, colors.error),
+            _ => Stroke::new(1.0, colors.hover),
+        };
+        self.painter.rect_stroke(self.rect, self.radius, outline, StrokeKind::Outside);
+    }
+
+    fn title_alone(&self) {
+        let room = self.board.on_screen(self.card.header_rect()).shrink2(vec2(2.0, 0.0));
+        if room.height() >= LEGIBLE {
+            let font = theme::strong((room.height() * 0.7).round().clamp(LEGIBLE, 11.0));
+            widgets::paint_line(
+                self.painter,
+                room,
+                Align2::CENTER_CENTER,
+                &self.card.title,
+                font,
+                theme::colors().text,
+            );
+        }
+    }
+
+    fn header(&self) {
+        let (card, colors) = (self.card, theme::colors());
         let part = |left: f32, top: f32, right: f32, bottom: f32| {
             let corner = card.rect.min;
-            self.on_screen(Rect::from_min_max(
+            self.board.on_screen(Rect::from_min_max(
                 corner + vec2(left, top),
                 corner + vec2(right, bottom),
             ))
         };
-        let (color, icon) = card.look;
-        let (width, icon_size) = (card.rect.width(), self.font_size(16.0));
-        widgets::paint_icon(
-            self.painter,
-            part(4.0, 0.0, 34.0, card::HEADER),
-            icon,
-            icon_size,
-            color,
-        );
-        let mut end = width - 8.0;
-        if let Some(problem) = &card.problem {
-            let (color, icon) = theme::problem_look(problem);
-            let place = part(width - 28.0, 4.0, width - 4.0, 24.0);
-            widgets::paint_icon(self.painter, place, icon, self.font_size(14.0), color);
-            end -= 18.0;
-        }
-        let font = theme::strong(self.font_size(13.5));
-        let title = part(35.0, 5.0, end, 23.0);
+        let (width, (color, icon)) = (card.rect.width(), card.look());
+        let (icon_color, icon) = card.problem.as_ref().map_or((color, icon), theme::problem_look);
+        let place = part(4.0, 0.0, 34.0, card.header_rect().height());
+        widgets::paint_icon(self.painter, place, icon, self.board.font_size(16.0), icon_color);
+        let (title, font) =
+            (part(35.0, 4.0, width - 24.0, 22.0), theme::strong(self.board.font_size(13.5)));
         widgets::paint_line(
             self.painter,
             title,
             Align2::LEFT_CENTER,
             &card.title,
             font,
-            theme::colors().text,
+            colors.text,
         );
-        let subtitle = part(35.0, 22.0, width - 6.0, 37.0);
+        let subtitle = part(35.0, 21.0, width - 4.0, 36.0);
         self.text(
             subtitle,
             Align2::LEFT_CENTER,
             &card.subtitle,
-            color.lerp_to_gamma(theme::colors().text, 0.3),
+            11.5,
+            color.lerp_to_gamma(colors.text, 0.3),
         );
     }
 
-    fn text(&self, rect: Rect, align: Align2, text: &str, color: Color32) -> f32 {
-        let font = theme::regular(self.font_size(11.5));
-        widgets::paint_line(self.painter, rect, align, text, font, color)
+    fn thumbnail(&self) {
+        let (well, colors) = (self.board.on_screen(self.card.thumbnail_rect()), theme::colors());
+        self.painter.rect_filled(well, 0, colors.card.lerp_to_gamma(colors.canvas, 0.6));
+        if let Some(texture) = self.reading.and_then(|reading| reading.thumbnail.as_ref()) {
+            let room = well.shrink(4.0 * self.zoom());
+            let size =
+                texture.resolution_vec2() * (room.size() / texture.resolution_vec2()).min_elem();
+            let picture = RectShape::filled(
+                Rect::from_center_size(room.center(), size),
+                self.radius / 3,
+                Color32::WHITE,
+            );
+            self.painter.add(
+                picture.with_texture(texture.id(), Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0))),
+            );
+        } else if self.board.shows_detail() {
+            let icon = if self.is_broken() { Icon::ImageOff } else { Icon::Image };
+            widgets::paint_icon(self.painter, well, icon, self.board.font_size(24.0), colors.hover);
+        }
     }
 
-    fn rows(&self, card: &Card) {
-        let gap = 8.0 * self.camera.zoom();
-        let row = |index: usize| self.on_screen(card.row_rect(index).shrink2(vec2(11.0, 0.0)));
+    /// Whether it, or a node before it, has an error.
+    fn is_broken(&self) -> bool {
+        self.card.ports.first().is_none_or(|port| port.type_text.is_empty())
+    }
+
+    fn rows(&self) {
+        let (card, colors, gap) = (self.card, theme::colors(), 8.0 * self.zoom());
+        let row =
+            |index: usize| self.board.on_screen(card.row_rect(index).shrink2(vec2(11.0, 0.0)));
         let mut port_rows: Vec<Rect> = (0..card.ports.len()).map(row).collect();
         for entry in &card.entries {
             let mut rest = row(entry.row);
             let is_offer = matches!(entry.socket, Some((Socket::NewOutput, _)));
-            let color = if is_offer { theme::colors().faint } else { theme::colors().muted };
-            rest.min.x += self.text(rest, Align2::LEFT_CENTER, &entry.label, color) + gap;
-            self.text(rest, Align2::RIGHT_CENTER, &entry.value, theme::colors().text);
+            let color = if is_offer { colors.faint } else { colors.muted };
+            rest.min.x += self.text(rest, Align2::LEFT_CENTER, &entry.label, 11.5, color) + gap;
+            self.text(rest, Align2::RIGHT_CENTER, &entry.value, 11.5, colors.text);
             if let Some(shared) = port_rows.get_mut(entry.row) {
                 *shared = rest;
             }
         }
-        for (port, mut rest) in card.ports.iter().zip(port_rows) {
-            if card.ports.len() > 1 || port.type_text.is_empty() {
-                rest.max.x -=
-                    self.text(rest, Align2::RIGHT_CENTER, &port.name, theme::colors().muted) + gap;
-            }
-            self.text(rest, Align2::RIGHT_CENTER, &port.type_text, theme::wire_color(port.carries));
+        for (port, rest) in card.ports.iter().zip(port_rows) {
+            self.text(
+                rest,
+                Align2::RIGHT_CENTER,
+                &port.name,
+                11.5,
+                theme::wire_color(port.carries),
+            );
         }
     }
 
-    fn socket(&self, card: &Card, entry: &Entry, is_open: impl Fn(&Socket) -> bool) {
-        let Some((socket, wanted)) = &entry.socket else { return };
-        let carried = entry.plugged.as_deref().map(|wire| self.document.carried(wire));
-        let color = theme::wire_color(carried.unwrap_or(*wanted));
-        let position = card.socket_position(entry.row);
-        if is_open(socket) {
-            let center = self.camera.screen_from_graph * position;
-            self.painter.circle_filled(
-                center,
-                10.0 * self.camera.zoom(),
-                color.gamma_multiply(0.3),
+    /// What the node gave for the sample on show, or else what the checker knows.
+    fn footer(&self) {
+        let (card, colors) = (self.card, theme::colors());
+        let strip = self.board.on_screen(card.footer_rect());
+        self.painter.hline(strip.x_range(), strip.top(), Stroke::new(1.0, colors.line));
+        let mut rest = strip.shrink2(vec2(9.0 * self.zoom(), 0.0));
+        let error = card.problem.as_ref().filter(|problem| problem.is_error());
+        let (text, color) = match (error, self.reading, card.ports.first()) {
+            (Some(_), ..) if card.category.is_none() && card.bypassed_row.is_none() => {
+                ("unknown operator, kept as it is", colors.error)
+            }
+            (Some(problem), ..) => (problem.message.as_str(), colors.error),
+            _ if self.is_broken() => ("waits for a broken node", colors.faint),
+            (_, Some(reading), _) if card.bypassed_row.is_none() => {
+                let device = if reading.is_on_gpu { "GPU" } else { "CPU" };
+                let cost = reading.time.map_or_else(
+                    || device.to_owned(),
+                    |time| format!("{device} {}", duration(time)),
+                );
+                rest.max.x -= self.text(rest, Align2::RIGHT_CENTER, &cost, 10.5, colors.faint)
+                    + 5.0 * self.zoom();
+                (reading.summary.as_str(), colors.muted)
+            }
+            (.., port) => (port.map_or("", |port| port.type_text.as_str()), colors.faint),
+        };
+        self.text(rest, Align2::LEFT_CENTER, text, 10.5, color);
+    }
+
+    fn breakpoint(&self, is_pointed_at: bool) {
+        let (center, colors) =
+            (self.board.on_screen(self.card.breakpoint_rect()).center(), theme::colors());
+        let radius = (5.0 * self.zoom()).max(2.5);
+        if self.mark.has_breakpoint {
+            self.painter.circle_filled(center, radius, colors.error);
+        } else if is_pointed_at && self.card.is_node() && self.board.shows_detail() {
+            self.painter.circle_stroke(center, radius - 0.5, Stroke::new(1.0, colors.faint));
+        }
+    }
+
+    /// The wire goes on across a bypassed node.
+    fn bypass(&self) {
+        let (Some(row), Some(port)) = (self.card.bypassed_row, self.card.ports.first()) else {
+            return;
+        };
+        let ends = [self.card.socket_position(row), self.card.port_position(0)];
+        let ends = ends.map(|end| self.board.camera.screen_from_graph * end);
+        let stroke = Stroke::new(2.0 * self.zoom(), theme::wire_color(port.carries));
+        self.painter.extend(Shape::dashed_line(
+            &ends,
+            stroke,
+            7.0 * self.zoom(),
+            5.0 * self.zoom(),
+        ));
+    }
+
+    /// States, side by side over the card.
+    fn tags(&self) {
+        let (colors, zoom) = (theme::colors(), self.zoom());
+        let tags = [
+            (self.mark.is_next, "Runs next", colors.warning),
+            (self.mark.is_replaced, "Replaced", colors.violet),
+            (self.card.bypassed_row.is_some(), "Bypassed", colors.muted),
+        ];
+        let mut corner = self.rect.left_top() + vec2(8.0, -9.0) * zoom;
+        for (_, label, color) in tags.into_iter().filter(|(is_shown, ..)| *is_shown) {
+            let font = theme::strong(self.board.font_size(10.5));
+            let text = self.painter.layout_no_wrap(label.to_owned(), font, colors.canvas);
+            let tag = Rect::from_min_size(
+                corner - vec2(0.0, 4.0 * zoom),
+                vec2(text.size().x + 14.0 * zoom, 16.0 * zoom),
             );
+            self.painter.rect_filled(tag, tag.height() / 2.0, color);
+            self.painter.galley(tag.center() - text.size() / 2.0, text, colors.canvas);
+            corner.x = tag.right() + 4.0 * zoom;
+        }
+    }
+
+    fn socket(&self, entry: &Entry, plugging: &Plugging) {
+        let Some((_, wanted)) = entry.socket else { return };
+        let carried = entry.plugged.as_ref().map(|&(_, carried)| carried);
+        let color = theme::wire_color(carried.unwrap_or(wanted));
+        let position = self.card.socket_position(entry.row);
+        if plugging.would_fit(&self.card.key, wanted) {
+            let center = self.board.camera.screen_from_graph * position;
+            self.painter.circle_filled(center, 10.0 * self.zoom(), color.gamma_multiply(0.3));
         }
         let radius = if entry.is_input || carried.is_some() { 4.5 } else { 3.2 };
         self.dot(position, radius, color, carried.is_some());
     }
 
     fn dot(&self, position: Pos2, radius: f32, color: Color32, filled: bool) {
-        let (center, zoom) = (self.camera.screen_from_graph * position, self.camera.zoom());
+        let (center, zoom) = (self.board.camera.screen_from_graph * position, self.zoom());
         self.painter.circle_filled(center, (radius + 1.5) * zoom, theme::colors().canvas);
         self.painter.circle_filled(center, radius * zoom, color);
         if !filled {
             self.painter.circle_filled(center, (radius - 1.4) * zoom, theme::colors().canvas);
         }
+    }
+}
+
+fn duration(time: Duration) -> String {
+    match time.as_secs_f64() * 1e3 {
+        ms if ms < 0.1 => format!("{:.0} µs", ms * 1e3),
+        ms if ms < 10.0 => format!("{ms:.1} ms"),
+        ms => format!("{ms:.0} ms"),
     }
 }

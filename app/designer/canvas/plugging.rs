@@ -1,12 +1,12 @@
 //! Dragging a wire: from a port, back from an empty socket, or out of a full one.
 
-use super::camera::Camera;
+use super::Board;
 use super::card::Card;
 use super::wires;
 use crate::designer::action::{Action, Actions};
 use crate::designer::add_node::Placement;
 use crate::designer::document::wiring::{self, Link, Socket};
-use crate::designer::document::{Document, Edit, OUTPUTS};
+use crate::designer::document::{Edit, OUTPUTS};
 use crate::designer::{theme, widgets};
 use eframe::egui::containers::menu::menu_style;
 use eframe::egui::{
@@ -15,7 +15,8 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 use pasteup_engine::ops;
-use pasteup_engine::schema::Kind;
+use pasteup_engine::schema::{Carries, Kind};
+use std::collections::HashSet;
 
 /// How near a dragged wire must come to a port or socket to snap to it, in graph units.
 const SNAP: f32 = 16.0;
@@ -42,16 +43,12 @@ struct Question {
     position: Pos2,
 }
 
-pub struct Scene<'a> {
-    pub document: &'a Document,
-    pub cards: &'a [Card],
-    pub camera: &'a Camera,
-}
-
 #[derive(Default)]
 pub struct Plugging {
     held: Option<Held>,
     question: Option<Question>,
+    /// What the held wire carries, and the nodes that it cannot go to, because it comes of them.
+    fit: Option<(Carries, HashSet<String>)>,
 }
 
 impl Plugging {
@@ -61,15 +58,37 @@ impl Plugging {
             if *wire == link.wire && *socket == link.socket)
     }
 
-    pub fn would_take(&self, document: &Document, socket: &Socket) -> bool {
-        matches!(&self.held, Some(Held::Wire { wire, .. }) if document.refusal(wire, socket).is_none())
+    pub fn is_active(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Whether a socket of this card should light up for the held wire.
+    pub fn would_fit(&self, card: &str, wanted: Carries) -> bool {
+        let fit = self.fit.as_ref().filter(|_| self.is_active());
+        fit.is_some_and(|(carried, before)| {
+            wiring::fits(*carried, wanted) && !before.contains(card)
+        })
+    }
+
+    fn hold(&mut self, board: &Board<'_>, held: Held) {
+        let (document, graph) = (board.around.document, board.around.document.graph());
+        self.fit = match &held {
+            Held::Wire { wire, .. } => {
+                let before = wiring::upstream(graph, graph.split_wire(wire).0);
+                Some((document.carried(wire), before.into_iter().map(String::from).collect()))
+            }
+            Held::Socket(_) => None,
+        };
+        self.held = Some(held);
     }
 
     /// Makes a card's ports and sockets draggable.
-    pub fn offer_handles(&mut self, ui: &Ui, camera: &Camera, card: &Card) {
+    pub fn offer_handles(&mut self, ui: &Ui, board: &Board<'_>, card: &Card) {
+        if !board.shows_detail() {
+            return;
+        }
         let handle = |position: Pos2, name: String| -> Response {
-            let rect =
-                camera.screen_from_graph * Rect::from_center_size(position, Vec2::splat(20.0));
+            let rect = board.on_screen(Rect::from_center_size(position, Vec2::splat(20.0)));
             let response = ui.interact(rect, Id::unique((&card.key, &name)), Sense::DRAG);
             widgets::name(&response, Role::Button, &name);
             response.on_hover_cursor(CursorIcon::Crosshair)
@@ -78,7 +97,7 @@ impl Plugging {
             let response =
                 handle(card.port_position(index), format!("Port {}.{}", card.key, port.name));
             if response.drag_started_by(PointerButton::Primary) {
-                self.held = Some(Held::Wire { wire: port.wire.clone(), pulled_from: None });
+                self.hold(board, Held::Wire { wire: port.wire.clone(), pulled_from: None });
             }
             response.on_hover_ui(|ui| {
                 ui.label(format!("{}  {}", port.name, port.type_text));
@@ -93,28 +112,31 @@ impl Plugging {
             };
             if handle(card.socket_position(entry.row), name).drag_started_by(PointerButton::Primary)
             {
-                self.held = Some(match entry.plugged.clone() {
-                    Some(wire) => Held::Wire { wire, pulled_from: Some(socket.clone()) },
-                    None => Held::Socket(socket.clone()),
-                });
+                self.hold(
+                    board,
+                    match entry.plugged.clone() {
+                        Some((wire, _)) => Held::Wire { wire, pulled_from: Some(socket.clone()) },
+                        None => Held::Socket(socket.clone()),
+                    },
+                );
             }
         }
     }
 
     /// Draws the held wire, and lands it when the button is let go.
-    pub fn show(&mut self, ui: &Ui, scene: &Scene<'_>, actions: &mut Actions) {
+    pub fn show(&mut self, ui: &Ui, board: &Board<'_>, actions: &mut Actions) {
         self.ask(ui, actions);
         let Some(held) = self.held.take() else { return };
         let Some(pointer) = ui.input(|input| input.pointer.latest_pos()) else { return };
         if ui.input(|input| input.key_pressed(Key::Escape)) {
             return;
         }
-        let position = scene.camera.graph_from_screen() * pointer;
-        let is_inside = scene.camera.view.contains(pointer);
+        let position = board.camera.graph_from_screen() * pointer;
+        let is_inside = board.camera.view.contains(pointer);
         let landing =
-            if is_inside { scene.landing(&held, position, pointer) } else { Landing::Nowhere };
+            if is_inside { board.landing(&held, position, pointer) } else { Landing::Nowhere };
         if ui.input(|input| input.pointer.primary_down()) {
-            scene.paint_held(ui, &held, &landing, pointer);
+            board.paint_held(ui, &held, &landing, pointer);
             self.held = Some(held);
             return;
         }
@@ -129,12 +151,15 @@ impl Plugging {
             (Landing::Nowhere, Held::Wire { wire, pulled_from: Some(socket) }) => {
                 actions.edit(Edit::Disconnect { wire, socket });
             }
-            (Landing::Nowhere, Held::Wire { wire, .. })
-                if is_inside && scene.card_at(position).is_none() =>
-            {
+            (Landing::Nowhere, held) if is_inside && board.card_at(position).is_none() => {
+                let (wire, socket) = match held {
+                    Held::Wire { wire, .. } => (Some(wire), None),
+                    Held::Socket(socket) => (None, Some(socket)),
+                };
                 actions.push(Action::OfferNodes(Placement {
                     pointer: Some(pointer),
-                    wire: Some(wire),
+                    wire,
+                    socket,
                 }));
             }
             (Landing::Nowhere, _) => {}
@@ -189,14 +214,14 @@ fn nearest<T>(candidates: impl Iterator<Item = (Pos2, T)>, position: Pos2) -> Op
     best.map(|(_, item)| item)
 }
 
-impl Scene<'_> {
+impl Board<'_> {
     fn card_at(&self, position: Pos2) -> Option<&Card> {
-        self.cards.iter().rfind(|card| card.rect.expand(SNAP).contains(position))
+        self.scene.cards.iter().rfind(|card| card.rect.expand(SNAP).contains(position))
     }
 
     fn attempt(&self, wire: &str, socket: &Socket) -> Landing {
         let link = Link { wire: wire.to_owned(), socket: socket.clone() };
-        self.document.refusal(wire, socket).map_or(Landing::Connect(link), Landing::Refuse)
+        self.around.document.refusal(wire, socket).map_or(Landing::Connect(link), Landing::Refuse)
     }
 
     fn landing(&self, held: &Held, position: Pos2, pointer: Pos2) -> Landing {
@@ -217,7 +242,7 @@ impl Scene<'_> {
                 match nearest(sockets, position) {
                     Some(socket) => self.attempt(wire, socket),
                     None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
-                    None if card.key == self.document.graph().split_wire(wire).0 => {
+                    None if card.key == self.around.document.graph().split_wire(wire).0 => {
                         Landing::Nowhere
                     }
                     None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
@@ -233,7 +258,7 @@ impl Scene<'_> {
         pulled_from: Option<Socket>,
         pointer: Pos2,
     ) -> Landing {
-        let node = self.document.graph().nodes.get(&card.key);
+        let node = self.around.document.graph().nodes.get(&card.key);
         let params =
             node.and_then(|node| ops::schema(&node.operator)).map(|schema| schema.params());
         let wirable: Vec<_> =
@@ -241,7 +266,7 @@ impl Scene<'_> {
         let socket = |name: &str| Socket::argument(&card.key, name);
         let open: Vec<_> = wirable
             .iter()
-            .filter(|param| self.document.refusal(wire, &socket(param.name)).is_none())
+            .filter(|param| self.around.document.refusal(wire, &socket(param.name)).is_none())
             .collect();
         match (open.as_slice(), wirable.first()) {
             ([], None) => Landing::Refuse(format!("“{}” takes no wires.", card.key)),
@@ -260,17 +285,18 @@ impl Scene<'_> {
     }
 
     fn paint_held(&self, ui: &Ui, held: &Held, landing: &Landing, pointer: Pos2) {
-        let graph = self.document.graph();
+        let graph = self.around.document.graph();
         let (wire, socket) = match (landing, held) {
             (Landing::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
             (_, Held::Wire { wire, .. }) => (Some(wire), None),
             (_, Held::Socket(socket)) => (None, Some(socket)),
         };
         let loose = self.camera.graph_from_screen() * pointer;
-        let from = wire.and_then(|wire| wires::port_position(graph, self.cards, wire));
-        let to = socket.and_then(|socket| wires::socket_position(graph, self.cards, socket));
-        let mut color = wire
-            .map_or(theme::colors().muted, |wire| theme::wire_color(self.document.carried(wire)));
+        let from = wire.and_then(|wire| self.scene.port_position(graph, wire));
+        let to = socket.and_then(|socket| self.scene.socket_position(socket));
+        let mut color = wire.map_or(theme::colors().muted, |wire| {
+            theme::wire_color(self.around.document.carried(wire))
+        });
         if let Landing::Refuse(reason) = landing {
             color = theme::colors().error;
             Popup::new(
@@ -285,6 +311,6 @@ impl Scene<'_> {
             .show(|ui| widgets::message(ui, (theme::colors().error, Icon::Ban), reason));
         }
         let course = wires::curve(from.unwrap_or(loose), to.unwrap_or(loose));
-        wires::paint(ui.painter(), self.camera, &course, color);
+        wires::paint(ui.painter(), self.camera, &course, 2.0, color);
     }
 }

@@ -1,6 +1,6 @@
 //! The buttons that float over the canvas.
 
-use super::Canvas;
+use super::{Canvas, Surroundings};
 use crate::designer::action::Actions;
 use crate::designer::bars::{floating, tool};
 use crate::designer::command::Command;
@@ -9,19 +9,19 @@ use crate::designer::viewer::ViewCommand;
 use crate::designer::{theme, widgets};
 use eframe::egui::{Align, Align2, Button, Layout, Sense, Ui, UiBuilder, vec2};
 
-pub fn show(ui: &mut Ui, canvas: &Canvas, has_layout: bool, actions: &mut Actions) {
+pub fn show(ui: &mut Ui, canvas: &Canvas, around: &Surroundings<'_>, actions: &mut Actions) {
     let strip = canvas.view().shrink(10.0);
     let strip = strip.with_max_y(strip.top() + theme::ROW + 8.0);
     let mut left =
         ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::left_to_right(Align::Center)));
     let add = Command::Edit(EditCommand::AddNode);
-    let button = Button::new((widgets::icon(add.icon()).color(theme::colors().text), add.label()));
-    let button = left.add(button.fill(theme::colors().accent_fill).min_size(vec2(104.0, 28.0)));
+    let button =
+        widgets::primary_labelled_button(&mut left, add.icon(), add.label(), vec2(104.0, 28.0));
     if button.accessible_name("Add a node").on_hover_text(add.shortcut_text(ui.ctx())).clicked() {
         actions.command(add);
     }
-    if has_layout {
-        let inspect = Command::View(ViewCommand::InspectLayout);
+    let inspect = Command::View(ViewCommand::InspectLayout);
+    if (around.is_enabled)(inspect) {
         let button = Button::new((widgets::icon(inspect.icon()), inspect.label()));
         let button = left.add(button.min_size(vec2(0.0, 28.0))).accessible_name(inspect.label());
         if button.on_hover_text(inspect.shortcut_text(ui.ctx())).clicked() {
@@ -33,13 +33,10 @@ pub fn show(ui: &mut Ui, canvas: &Canvas, has_layout: bool, actions: &mut Action
         ui.new_child(UiBuilder::new().max_rect(strip).layout(Layout::right_to_left(Align::Center)));
     floating().show(&mut right, |ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        for command in [
-            Command::Edit(EditCommand::Arrange),
-            Command::Edit(EditCommand::ZoomToFit),
-            Command::Edit(EditCommand::ZoomIn),
-        ] {
-            tool(ui, command, true, actions);
-        }
+        let tools = |ui: &mut Ui, commands: &[EditCommand], actions: &mut Actions| {
+            commands.iter().for_each(|&command| tool(ui, Command::Edit(command), true, actions));
+        };
+        tools(ui, &[EditCommand::ZoomToFit, EditCommand::ZoomIn], actions);
         let (rect, _) = ui.allocate_exact_size(vec2(38.0, theme::ROW), Sense::hover());
         let percent = format!("{:.0}%", canvas.zoom() * 100.0);
         widgets::paint_line(
@@ -50,6 +47,9 @@ pub fn show(ui: &mut Ui, canvas: &Canvas, has_layout: bool, actions: &mut Action
             theme::regular(11.5),
             theme::colors().muted,
         );
-        tool(ui, Command::Edit(EditCommand::ZoomOut), true, actions);
+        tools(ui, &[EditCommand::ZoomOut], actions);
+        ui.separator();
+        use EditCommand::{AddFrame, AddNote, Arrange, ToggleThumbnails};
+        tools(ui, &[ToggleThumbnails, Arrange, AddNote, AddFrame], actions);
     });
 }

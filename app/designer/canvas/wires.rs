@@ -2,34 +2,70 @@
 
 use super::camera::Camera;
 use super::card::Card;
-use crate::designer::document::wiring::{Link, Socket};
+use crate::designer::document::wiring::Link;
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
-use pasteup_engine::graph::Graph;
+use pasteup_engine::schema::Carries;
 
 const CURVE_STEPS: usize = 28;
 const CLEARANCE: f32 = 16.0;
 
-pub fn port_position(graph: &Graph, cards: &[Card], wire: &str) -> Option<Pos2> {
-    let (node, name) = graph.split_wire(wire);
-    let card = cards.get(graph.nodes.get_index_of(node)?)?;
-    let index = card.ports.iter().position(|port| Some(port.name.as_str()) == name);
-    Some(card.port_position(index.unwrap_or(0)))
+pub struct Wire {
+    pub link: Link,
+    pub carries: Carries,
+    /// The index of a card, and a row on it.
+    pub from: (usize, usize),
+    pub to: (usize, usize),
+    pub course: Vec<Pos2>,
+    pub bounds: Rect,
 }
 
-pub fn socket_position(graph: &Graph, cards: &[Card], socket: &Socket) -> Option<Pos2> {
-    let card = match socket {
-        Socket::Argument { node, .. } => cards.get(graph.nodes.get_index_of(node)?)?,
-        Socket::Output(_) | Socket::NewOutput => cards.last()?,
-    };
-    let mut entries = card.entries.iter();
-    let entry =
-        entries.find(|entry| entry.socket.as_ref().is_some_and(|(own, _)| own == socket))?;
-    Some(card.socket_position(entry.row))
+impl Wire {
+    pub fn new(carries: Carries, link: Link, from: (usize, usize), to: (usize, usize)) -> Self {
+        Self { link, carries, from, to, course: Vec::new(), bounds: Rect::NOTHING }
+    }
+
+    fn segments(&self) -> impl Iterator<Item = (Pos2, Pos2)> {
+        self.course.iter().copied().zip(self.course.iter().copied().skip(1))
+    }
+
+    pub fn nearest_to(&self, point: Pos2) -> Option<Pos2> {
+        let on_segment = |(from, to): (Pos2, Pos2)| {
+            let share = (point - from).dot(to - from) / (to - from).length_sq().max(1e-6);
+            from.lerp(to, share.clamp(0.0, 1.0))
+        };
+        (self.segments().map(on_segment))
+            .min_by(|a, b| a.distance_sq(point).total_cmp(&b.distance_sq(point)))
+    }
+
+    /// The point on it that is nearest to the middle between its ends.
+    pub fn middle(&self) -> Option<Pos2> {
+        self.nearest_to(self.course.first()?.lerp(*self.course.last()?, 0.5))
+    }
+}
+
+/// Of the wires that pass through `area`, the nearest to its middle.
+pub fn nearest<'a>(wires: impl Iterator<Item = &'a Wire>, area: Rect) -> Option<&'a Wire> {
+    let through = wires.filter(|wire| wire.bounds.intersects(area)).filter_map(|wire| {
+        let point = wire.nearest_to(area.center()).filter(|point| area.contains(*point))?;
+        Some((point.distance(area.center()), wire))
+    });
+    through.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, wire)| wire)
+}
+
+pub fn route(wire: &mut Wire, cards: &[Card]) {
+    if let (Some(source), Some(taker)) = (cards.get(wire.from.0), cards.get(wire.to.0)) {
+        let (from, to) = (source.port_position(wire.from.1), taker.socket_position(wire.to.1));
+        wire.course = course(cards, from, to);
+        wire.bounds = Rect::from_points(&wire.course);
+    }
 }
 
 pub fn curve(from: Pos2, to: Pos2) -> Vec<Pos2> {
     let across = to.x - from.x;
+    if across > 0.0 && from.y == to.y {
+        return vec![from, to];
+    }
     let reach = if across > 0.0 { across * 0.5 } else { (-across * 0.5).min(140.0) };
     let handle = vec2(reach.max(((to.y - from.y).abs() * 0.3).min(36.0)), 0.0);
     sampled([from, from + handle, to - handle, to])
@@ -43,14 +79,15 @@ fn u_turn(from: Pos2, to: Pos2, side: f32) -> Vec<Pos2> {
 
 /// For a wire that runs back to a lower row, a height at which it passes between the cards.
 fn lane_back(cards: &[Card], from: Pos2, to: Pos2) -> Option<f32> {
-    let is_free = |lane: f32| {
-        let course = Rect::from_x_y_ranges(to.x..=from.x, lane..=lane);
-        cards.iter().all(|card| !card.rect.intersects(course))
-    };
-    let lanes = cards.iter().map(|card| card.rect.top() - 1.5 * CLEARANCE);
-    lanes
-        .filter(|&lane| to.x < from.x && (from.y..to.y).contains(&lane) && is_free(lane))
-        .reduce(f32::max)
+    if to.x >= from.x || to.y <= from.y {
+        return None;
+    }
+    let span = Rect::from_two_pos(from, to);
+    let in_the_way: Vec<Rect> =
+        cards.iter().map(|card| card.rect).filter(|rect| rect.intersects(span)).collect();
+    let is_free = |lane: f32| in_the_way.iter().all(|rect| !rect.y_range().contains(lane));
+    let lanes = in_the_way.iter().map(|rect| rect.top() - 1.5 * CLEARANCE);
+    lanes.filter(|&lane| lane > from.y && is_free(lane)).reduce(f32::max)
 }
 
 fn sampled(points: [Pos2; 4]) -> Vec<Pos2> {
@@ -59,13 +96,11 @@ fn sampled(points: [Pos2; 4]) -> Vec<Pos2> {
     (0..=CURVE_STEPS).map(|step| bezier.sample(step as f32 / CURVE_STEPS as f32)).collect()
 }
 
-/// A wire that would run behind the cards between its ends passes below them.
-pub fn course(graph: &Graph, cards: &[Card], link: &Link) -> Option<Vec<Pos2>> {
-    let from = port_position(graph, cards, &link.wire)?;
-    let to = socket_position(graph, cards, &link.socket)?;
+/// A wire that would run behind the cards between its ends keeps level with one end, or passes around them.
+fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
     if let Some(lane) = lane_back(cards, from, to) {
         let (leave, arrive) = (pos2(from.x, lane), pos2(to.x, lane));
-        return Some([u_turn(from, leave, 1.0), u_turn(arrive, to, -1.0)].concat());
+        return [u_turn(from, leave, 1.0), u_turn(arrive, to, -1.0)].concat();
     }
     let direct = curve(from, to);
     let span = Rect::from_two_pos(from, to);
@@ -73,17 +108,24 @@ pub fn course(graph: &Graph, cards: &[Card], link: &Link) -> Option<Vec<Pos2>> {
         .filter(|rect| rect.left() > from.x + CLEARANCE && rect.right() < to.x - CLEARANCE)
         .filter(|rect| rect.intersects(span))
         .collect();
-    let is_hidden = between.iter().any(|rect| direct.iter().any(|point| rect.contains(*point)));
-    let Some(obstacle) = between.into_iter().reduce(Rect::union).filter(|_| is_hidden) else {
-        return Some(direct);
+    let is_hidden = from.y == to.y
+        || between.iter().any(|rect| direct.iter().any(|point| rect.contains(*point)));
+    let Some(obstacle) = between.iter().copied().reduce(Rect::union).filter(|_| is_hidden) else {
+        return direct;
     };
+    let is_free = |lane: &f32| between.iter().all(|rect| !rect.y_range().contains(*lane));
     // Wires that end lower take a lower lane, so that they stay apart.
-    let lane = obstacle.bottom() + CLEARANCE + (to.y - obstacle.top()).clamp(0.0, 300.0) * 0.15;
-    let (enter, leave) = (pos2(obstacle.left(), lane), pos2(obstacle.right(), lane));
-    Some([curve(from, enter), curve(leave, to)].concat())
+    let offset = (to.y - obstacle.top()).clamp(0.0, 300.0) * 0.08;
+    let (above, below) =
+        (obstacle.top() - 20.0 + offset.min(12.0), obstacle.bottom() + 6.0 + offset);
+    let around = if from.y + to.y < above + below - 60.0 { above } else { below };
+    let lane = [from.y, to.y].into_iter().find(is_free).unwrap_or(around);
+    let (enter, leave) = (pos2(obstacle.left() - 8.0, lane), pos2(obstacle.right() + 8.0, lane));
+    [curve(from, enter), curve(leave, to)].concat()
 }
 
-pub fn paint(painter: &Painter, camera: &Camera, course: &[Pos2], color: Color32) {
+/// `width` is in graph units.
+pub fn paint(painter: &Painter, camera: &Camera, course: &[Pos2], width: f32, color: Color32) {
     let points = course.iter().map(|point| camera.screen_from_graph * *point).collect();
-    painter.line(points, Stroke::new((2.0 * camera.zoom()).max(1.2), color));
+    painter.line(points, Stroke::new(width * camera.zoom().max(0.6), color));
 }

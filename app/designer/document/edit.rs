@@ -1,8 +1,8 @@
 //! Every change that the designer can make to a graph.
 
-use super::OUTPUTS;
-use super::wiring::{self, Socket};
-use pasteup_engine::graph::{Graph, Node, Value};
+use super::wiring::{self, Link, Socket};
+use super::{is_node_key, remark, remarks};
+use pasteup_engine::graph::{Graph, Node, Remark, Value};
 
 #[derive(Clone, Debug)]
 pub enum Edit {
@@ -17,6 +17,7 @@ pub enum Edit {
         from: String,
         to: String,
     },
+    /// Moves a card, a frame or a note.
     Move {
         card: String,
         position: [f32; 2],
@@ -34,6 +35,16 @@ pub enum Edit {
     Disconnect {
         wire: String,
         socket: Socket,
+    },
+    /// Puts another wire in a link's place.
+    Replug {
+        link: Link,
+        wire: String,
+    },
+    /// Adds, changes or removes a frame or a note.
+    SetRemark {
+        key: String,
+        remark: Option<Remark>,
     },
     SetSeed(u64),
     SetBatchSize(usize),
@@ -72,9 +83,14 @@ impl Edit {
                 graph.layout.positions.shift_remove(&id);
             }
             Self::RenameNode { from, to } => rename_node(graph, &from, &to)?,
-            Self::Move { card, position } => {
-                graph.layout.positions.insert(card, position);
-            }
+            Self::Move { card, position } => match remark(graph, &card) {
+                Some((_, old)) => {
+                    remarks::set(graph, &card, Some(Remark { position, ..old.clone() }))
+                }
+                None => drop(graph.layout.positions.insert(card, position)),
+            },
+            Self::SetRemark { key, remark } => remarks::set(graph, &key, remark),
+            Self::Replug { link, wire } => wiring::replug(graph, &link, &wire),
             Self::SetArgument { node, name, value } => {
                 if let Some(node) = graph.nodes.get_mut(&node) {
                     match value {
@@ -119,6 +135,19 @@ pub fn unused_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
         .unwrap_or_default()
 }
 
+/// What a new node of this operator is called: `ColorTwist` gives `color_twist`.
+pub fn stem_for(operator: &str) -> String {
+    let (mut stem, mut after_small) = (String::new(), false);
+    for letter in operator.chars() {
+        if letter.is_uppercase() && after_small {
+            stem.push('_');
+        }
+        after_small = letter.is_lowercase();
+        stem.extend(letter.to_lowercase());
+    }
+    stem
+}
+
 fn check_name(what: &str, name: &str, is_taken: bool) -> Result<(), String> {
     if name.is_empty() {
         Err(format!("The name of {what} cannot be empty."))
@@ -130,7 +159,10 @@ fn check_name(what: &str, name: &str, is_taken: bool) -> Result<(), String> {
 }
 
 fn rename_node(graph: &mut Graph, from: &str, to: &str) -> Result<(), String> {
-    check_name("a node", to, graph.nodes.contains_key(to) || to == OUTPUTS)?;
+    check_name("a node", to, graph.nodes.contains_key(to))?;
+    if !is_node_key(to) {
+        return Err(format!("The designer needs the name “{to}” itself; choose another."));
+    }
     if to.contains('.') {
         return Err("A dot separates a node from its port; choose a name without one.".to_owned());
     }
@@ -140,10 +172,7 @@ fn rename_node(graph: &mut Graph, from: &str, to: &str) -> Result<(), String> {
             (_, Some(port)) => format!("{to}.{port}"),
             (_, None) => to.to_owned(),
         };
-        match link.socket {
-            Socket::Output(name) => drop(graph.outputs.insert(name, renamed_wire)),
-            _ => substitute(graph, &Value::Wire(link.wire), &Value::Wire(renamed_wire)),
-        }
+        wiring::replug(graph, &link, &renamed_wire);
     }
     graph.nodes = renamed(graph.nodes.drain(..), from, to);
     graph.layout.positions.shift_remove(to);

@@ -1,11 +1,16 @@
 //! The open graph, with its file, its history and what the checker says about it.
 
+mod chain;
 mod edit;
+pub mod fragment;
 mod paths;
+mod remarks;
 pub mod wiring;
 
-pub use edit::{Edit, unused_name};
-pub use paths::path_argument_using;
+pub use chain::passed_wire;
+pub use edit::{Edit, stem_for, unused_name};
+pub use paths::{argument_using, path_argument_using};
+pub use remarks::{RemarkKind, is_node_key, remark, remarks};
 
 use eframe::egui::Id;
 use pasteup_engine::check::{Checked, check};
@@ -83,6 +88,13 @@ impl Document {
 
     pub fn is_dirty(&self) -> bool {
         self.is_dirty
+    }
+
+    /// How the document would be after an edit. It has no file and no history.
+    pub fn with(&self, edit: Edit) -> Result<Self, String> {
+        let mut edited = self.graph.clone();
+        edit.apply(&mut edited)?;
+        Ok(Self::new(edited, None))
     }
 
     /// Makes an edit, or says why not. All edits during one `drag` are one undo step.

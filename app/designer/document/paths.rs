@@ -10,6 +10,15 @@ fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
     ops::schema(operator)?.param(name).filter(|param| param.kind == Kind::Path)
 }
 
+/// The first argument that is the variable and nothing else.
+pub fn argument_using(graph: &Graph, variable: &str) -> Option<&'static Param> {
+    let used = Value::var(variable);
+    graph.nodes.values().find_map(|node| {
+        let (name, _) = node.arguments.iter().find(|(_, value)| **value == used)?;
+        ops::schema(&node.operator)?.param(name)
+    })
+}
+
 /// The first argument that reads the variable as a path.
 pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Param> {
     let used = Value::var(variable);

@@ -4,7 +4,7 @@ use super::Document;
 use super::edit::{replace_within, unused_name};
 use pasteup_engine::graph::{Graph, Value};
 use pasteup_engine::ops;
-use pasteup_engine::schema::{Arity, Carries, Kind, Param};
+use pasteup_engine::schema::{Arity, Carries, Kind, Param, Schema};
 use std::collections::HashSet;
 
 /// Where a wire can end.
@@ -58,7 +58,7 @@ pub fn links(graph: &Graph) -> Vec<Link> {
 }
 
 /// The nodes that `id` takes wires from.
-pub fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
+fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
     let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
     let named = values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0);
     named.filter(|source| graph.nodes.contains_key(*source)).collect()
@@ -71,6 +71,12 @@ pub fn wanted(param: &Param) -> Option<Carries> {
         Kind::Bool | Kind::Int | Kind::Float if !param.fixed => Some(Carries::Numbers),
         _ => None,
     }
+}
+
+/// The operator's main input, if that can take such a wire.
+pub fn input_for(schema: &Schema, carried: Carries) -> Option<&'static Param> {
+    let mut inputs = schema.params().filter(|param| param.required || param.name == "input");
+    inputs.find(|param| matches!(param.kind, Kind::Input(wanted) if fits(carried, wanted)))
 }
 
 pub fn fits(carried: Carries, wanted: Carries) -> bool {
@@ -94,24 +100,45 @@ fn noun(carries: Carries) -> &'static str {
     }
 }
 
-fn depends_on(graph: &Graph, node: &str, upstream: &str) -> bool {
+/// A node, and all that it depends on.
+pub fn upstream<'a>(graph: &'a Graph, node: &'a str) -> HashSet<&'a str> {
     let (mut pending, mut seen) = (vec![node], HashSet::new());
     while let Some(next) = pending.pop() {
         if seen.insert(next) {
             pending.extend(sources(graph, next));
         }
     }
-    seen.contains(upstream)
+    seen
+}
+
+/// An unknown operator's first port, and those that wires name.
+fn guessed_ports(graph: &Graph, id: &str) -> Vec<String> {
+    let mut names = vec!["result".to_owned()];
+    for link in links(graph) {
+        match graph.split_wire(&link.wire) {
+            (node, Some(port)) if node == id && !names.iter().any(|name| name == port) => {
+                names.push(port.to_owned());
+            }
+            _ => {}
+        }
+    }
+    names
 }
 
 impl Document {
     /// A node's ports: its operator's, then one for each image that is attached to a Targets' input.
     pub fn ports(&self, id: &str) -> Vec<NodePort> {
-        let schema = self.graph().nodes.get(id).and_then(|node| ops::schema(&node.operator));
-        let own = schema.map_or(&[][..], |schema| schema.ports);
+        let Some(node) = self.graph().nodes.get(id) else { return Vec::new() };
+        let own = ops::schema(&node.operator).map_or(&[][..], |schema| schema.ports);
+        let guessed = if own.is_empty() { guessed_ports(self.graph(), id) } else { Vec::new() };
+        let guessed = guessed.iter().map(|name| (name.as_str(), "", Carries::Anything));
         let attached = self.checked().port_names(id).into_iter().flatten().skip(own.len());
         let attached = attached.map(|name| (name.as_str(), "An attached image.", Carries::Image));
-        let all = own.iter().map(|port| (port.name, port.summary, port.carries)).chain(attached);
+        let all = own
+            .iter()
+            .map(|port| (port.name, port.summary, port.carries))
+            .chain(attached)
+            .chain(guessed);
         let port = |(index, (name, summary, promised)): (usize, (&str, _, _))| {
             let wire = if index == 0 { id.to_owned() } else { format!("{id}.{name}") };
             let found = self.checked().wire_type(&wire);
@@ -133,17 +160,36 @@ impl Document {
         port.map_or(Carries::Anything, |port| port.carries)
     }
 
+    /// What a socket takes, if it takes a wire.
+    fn taken_by(&self, socket: &Socket) -> Option<Carries> {
+        let Socket::Argument { node, name } = socket else { return Some(Carries::Array) };
+        let Some(param) = param(self.graph(), node, name) else {
+            // An argument that no schema knows takes what it has.
+            let value = self.graph().nodes.get(node)?.arguments.get(name);
+            return matches!(value, Some(Value::Wire(_))).then_some(Carries::Anything);
+        };
+        wanted(param)
+    }
+
+    pub fn wanted_by(&self, socket: &Socket) -> Carries {
+        self.taken_by(socket).unwrap_or(Carries::Anything)
+    }
+
     /// Why `wire` cannot end in `socket`, if it cannot.
     pub fn refusal(&self, wire: &str, socket: &Socket) -> Option<String> {
-        let Socket::Argument { node, name } = socket else { return None };
+        let Socket::Argument { node, name } = socket else {
+            return (self.carried(wire) == Carries::File).then(|| {
+                format!("“{wire}” gives an undecoded file, which cannot be an output. Put a Decode node after it.")
+            });
+        };
         let source = self.graph().split_wire(wire).0;
         if source == node {
             return Some("A node cannot feed itself.".to_owned());
         }
-        if depends_on(self.graph(), source, node) {
+        if upstream(self.graph(), source).contains(node.as_str()) {
             return Some(format!("That would make a cycle: “{source}” already needs “{node}”."));
         }
-        let Some(wanted) = param(self.graph(), node, name).and_then(wanted) else {
+        let Some(wanted) = self.taken_by(socket) else {
             return Some(format!("“{name}” takes no wire."));
         };
         let carried = self.carried(wire);
@@ -196,7 +242,20 @@ pub(super) fn connect(graph: &mut Graph, wire: &str, socket: &Socket) {
     }
 }
 
-fn takes_many_inputs(param: &Param) -> bool {
+pub(super) fn replug(graph: &mut Graph, link: &Link, wire: &str) {
+    match &link.socket {
+        Socket::Argument { node, name } => {
+            if let Some(value) =
+                graph.nodes.get_mut(node).and_then(|node| node.arguments.get_mut(name))
+            {
+                replace_within(value, &Value::wire(&link.wire), &Value::wire(wire));
+            }
+        }
+        socket => connect(graph, wire, socket),
+    }
+}
+
+pub(super) fn takes_many_inputs(param: &Param) -> bool {
     matches!(param.kind, Kind::Input(_)) && param.arity != Arity::One
 }
 
@@ -212,7 +271,7 @@ pub(super) fn disconnect(graph: &mut Graph, wire: &str, socket: &Socket) {
                     items.retain(|item| *item != plugged);
                 }
                 // A number takes the wire's place, so that the list keeps its shape.
-                Value::List(_) | Value::Draw(..) => {
+                Value::List(_) | Value::Draw(..) | Value::Foreign(_) => {
                     let least = param.map_or(0.0, |param| param.range.0.max(0.0).ceil());
                     replace_within(value, &plugged, &Value::Int(least as i64));
                 }

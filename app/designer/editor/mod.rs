@@ -1,58 +1,23 @@
 //! Editing the graph: the canvas, the inspector, and their commands.
 
+mod adding;
+mod clipboard;
+mod commands;
+pub mod search;
+
+pub use commands::{ENTRIES, EditCommand, GESTURES};
+
 use super::action::{Actions, selected_node};
 use super::add_node::{AddNodePopup, Placement};
 use super::app::{Designer, panel_frame};
-use super::canvas::{self, Canvas};
-use super::command::{CTRL, CTRL_SHIFT, Command, Entry, Menu, PLAIN, Shortcuts, entry};
-use super::document::{Edit, OUTPUTS};
+use super::canvas::{self, Canvas, Surroundings, placing};
+use super::command::Command;
+use super::document::{Edit, OUTPUTS, is_node_key, remark};
 use super::inspector::Inspector;
 use super::theme;
-use super::viewer::ViewCommand;
-use eframe::egui::{CentralPanel, Context, Frame, Key, Panel, Ui};
-use lucide_icons::Icon;
+use eframe::egui::{CentralPanel, Context, Frame, Panel, Ui};
 
 const ZOOM_STEP: f32 = 1.25;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EditCommand {
-    Undo,
-    Redo,
-    AddNode,
-    Rename,
-    Delete,
-    SelectAll,
-    Arrange,
-    ZoomIn,
-    ZoomOut,
-    ZoomToFit,
-    ShowProblems,
-}
-
-const fn edit(
-    command: EditCommand,
-    label: &'static str,
-    icon: Icon,
-    menu: (Menu, u8),
-    shortcuts: Shortcuts,
-) -> Entry {
-    entry(Command::Edit(command), label, icon, menu, shortcuts)
-}
-
-#[rustfmt::skip]
-pub const ENTRIES: &[Entry] = &[
-    edit(EditCommand::Undo, "Undo", Icon::Undo2, (Menu::Edit, 0), &[(CTRL, Key::Z)]),
-    edit(EditCommand::Redo, "Redo", Icon::Redo2, (Menu::Edit, 0), &[(CTRL_SHIFT, Key::Z), (CTRL, Key::Y)]),
-    edit(EditCommand::AddNode, "Add node", Icon::Plus, (Menu::Edit, 2), &[(PLAIN, Key::A), (PLAIN, Key::Space)]),
-    edit(EditCommand::Rename, "Rename", Icon::Pencil, (Menu::Edit, 2), &[(PLAIN, Key::F2)]),
-    edit(EditCommand::Delete, "Delete", Icon::Trash, (Menu::Edit, 2), &[(PLAIN, Key::Delete), (PLAIN, Key::Backspace)]),
-    edit(EditCommand::SelectAll, "Select all", Icon::SquareDashed, (Menu::Edit, 4), &[(CTRL, Key::A)]),
-    edit(EditCommand::Arrange, "Arrange nodes", Icon::Network, (Menu::Edit, 4), &[(PLAIN, Key::L)]),
-    edit(EditCommand::ZoomIn, "Zoom in", Icon::ZoomIn, (Menu::View, 0), &[(PLAIN, Key::Plus), (PLAIN, Key::Equals)]),
-    edit(EditCommand::ZoomOut, "Zoom out", Icon::ZoomOut, (Menu::View, 0), &[(PLAIN, Key::Minus)]),
-    edit(EditCommand::ZoomToFit, "Zoom to fit", Icon::Scan, (Menu::View, 0), &[(PLAIN, Key::F)]),
-    edit(EditCommand::ShowProblems, "Go to next problem", Icon::CircleAlert, (Menu::View, 1), &[(CTRL_SHIFT, Key::M)]),
-];
 
 #[derive(Default)]
 pub struct Editor {
@@ -82,84 +47,139 @@ impl Designer {
     }
 
     pub(super) fn show_canvas(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let has_layout = self.is_enabled(Command::View(ViewCommand::InspectLayout));
-        CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas)).show(ui, |ui| {
-            self.editor.canvas.show(ui, &self.document, &self.selection, actions);
-            canvas::tools::show(ui, &self.editor.canvas, has_layout, actions);
+        // Out of the designer for a moment, so that it can read the rest.
+        let mut canvas = std::mem::take(&mut self.editor.canvas);
+        let around = Surroundings {
+            document: &self.document,
+            selection: &self.selection,
+            viewer: &self.viewer,
+            debugger: &self.debugger,
+            is_enabled: &|command: Command| self.is_enabled(command),
+        };
+        let panel = CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas));
+        let shown = panel.show(ui, |ui| {
+            let report = canvas.show(ui, &around, actions);
+            canvas::tools::show(ui, &canvas, &around, actions);
+            report
         });
+        self.editor.canvas = canvas;
+        self.viewer.set_nodes_in_sight(shown.inner.nodes_in_sight);
+        if let Some(node) = shown.inner.toggled_breakpoint {
+            self.debugger.toggle_breakpoint(&node);
+            ui.ctx().request_repaint();
+        }
     }
 
     pub(super) fn show_editor_popups(&mut self, ctx: &Context, actions: &mut Actions) {
-        let Editor { canvas, add_node, .. } = &mut self.editor;
-        add_node.take_if(|popup| !popup.show(ctx, &self.document, canvas, actions));
+        let Some(mut popup) = self.editor.add_node.take() else {
+            return self.take_clipboard_events(ctx, actions);
+        };
+        let (choice, stays_open) = popup.show(ctx, &self.document, self.editor.canvas.view());
+        match choice {
+            Some(found) => self.add_node(&found, &popup.placement, actions),
+            None => self.editor.add_node = stays_open.then_some(popup),
+        }
     }
 
     pub(super) fn reveal(&mut self, key: String) {
-        self.editor.canvas.reveal(&self.document, &key);
-        self.selection = vec![key];
+        self.select_and_reveal(vec![key]);
+    }
+
+    fn select_and_reveal(&mut self, keys: Vec<String>) {
+        self.editor.canvas.reveal(&self.document, &keys);
+        self.selection = keys;
     }
 
     pub(super) fn edit(&mut self, ctx: &Context, edit: Edit) {
         let renamed = match &edit {
-            Edit::RenameNode { to, .. } => Some(to.clone()),
+            Edit::RenameNode { from, to } => Some((from.clone(), to.clone())),
             _ => None,
         };
         self.refusal = self.document.apply(edit, ctx.dragged_id().or(ctx.drag_stopped_id())).err();
-        if let (Some(id), None) = (renamed, &self.refusal) {
-            self.selection = vec![id];
+        if let (Some((from, to)), None) = (renamed, &self.refusal) {
+            self.debugger.rename(&from, &to);
+            self.selection = vec![to];
         }
     }
 
     /// Drops from the selection what is no longer there.
     pub(super) fn prune_selection(&mut self) {
-        let nodes = &self.document.graph().nodes;
-        self.selection.retain(|key| key == OUTPUTS || nodes.contains_key(key));
+        let graph = self.document.graph();
+        self.selection.retain(|key| {
+            key == OUTPUTS || graph.nodes.contains_key(key) || remark(graph, key).is_some()
+        });
     }
 
+    /// A node that is asked for with no wire is fed by the selected one, if it can be.
     pub(super) fn offer_nodes(&mut self, mut placement: Placement) {
-        let is_pulled = placement.wire.is_some();
-        placement.wire = placement.wire.or_else(|| selected_node(&self.selection).cloned());
-        self.editor.add_node = Some(AddNodePopup::new(placement, is_pulled));
+        let must_fit = placement.wire.is_some() || placement.socket.is_some();
+        if !must_fit {
+            placement.wire = selected_node(&self.selection).cloned();
+        }
+        self.editor.add_node = Some(AddNodePopup::new(placement, must_fit));
     }
 
     pub(super) fn can_edit(&self, command: EditCommand) -> bool {
+        use EditCommand::*;
+        let has_things = || self.selection.iter().any(|key| key != OUTPUTS);
+        let has_nodes = || self.selection.iter().any(|key| is_node_key(key));
         match command {
-            EditCommand::Undo => self.document.can_undo(),
-            EditCommand::Redo => self.document.can_redo(),
-            EditCommand::Rename => selected_node(&self.selection).is_some(),
-            EditCommand::Delete => self.selection.iter().any(|key| key != OUTPUTS),
-            _ => !self.viewer.covers_canvas(),
+            Undo => self.document.can_undo(),
+            Redo => self.document.can_redo(),
+            ShowProblems => true,
+            Rename => self.selection.last().is_some_and(|key| key != OUTPUTS),
+            Delete | Copy => has_things(),
+            DeleteWithWires | Bypass => has_nodes(),
+            _ if self.viewer.covers_canvas() => false,
+            Cut | Duplicate => has_things(),
+            ZoomToSelection => !self.selection.is_empty(),
+            _ => true,
         }
     }
 
     pub(super) fn run_edit(&mut self, ctx: &Context, command: EditCommand) {
+        use EditCommand::*;
+        let (canvas, document) = (&mut self.editor.canvas, &self.document);
         match command {
-            EditCommand::Undo => self.document.undo(),
-            EditCommand::Redo => self.document.redo(),
-            EditCommand::AddNode => self.offer_nodes(Placement { pointer: None, wire: None }),
-            EditCommand::Rename => self.editor.inspector.begin_rename(),
-            EditCommand::Delete => {
-                let nodes = self.selection.iter().filter(|key| *key != OUTPUTS);
-                self.edit(ctx, Edit::Several(nodes.cloned().map(Edit::RemoveNode).collect()));
+            Undo => self.document.undo(),
+            Redo => self.document.redo(),
+            Cut | Copy => self.copy(ctx, command == Cut),
+            Paste => clipboard::ask_for_text(ctx),
+            Duplicate => self.duplicate(ctx),
+            AddNode => self.offer_nodes(Placement::default()),
+            AddFrame => self.add_frame(ctx),
+            AddNote => self.add_note(ctx),
+            Rename => self.editor.inspector.begin_rename(),
+            Bypass => match document.bypass_switch(&self.selection) {
+                Ok(edit) => self.edit(ctx, edit),
+                Err(reason) => self.refusal = Some(reason),
+            },
+            Delete | DeleteWithWires => {
+                self.edit(ctx, self.document.removal(&self.selection, command == Delete));
             }
-            EditCommand::SelectAll => {
-                let nodes = self.graph().nodes.keys().cloned();
-                self.selection = std::iter::once(OUTPUTS.to_owned()).chain(nodes).collect();
+            SelectAll => {
+                self.selection =
+                    canvas.scene(document).items().map(|(key, _)| key.clone()).collect();
+                // The inspector follows the last.
+                self.selection.sort_by_key(|key| is_node_key(key));
             }
-            EditCommand::Arrange => {
-                let places = canvas::arranged(&self.document).into_iter();
-                let moves = places.map(|(card, position)| Edit::Move { card, position });
-                self.edit(ctx, Edit::Several(moves.collect()));
+            Arrange => {
+                let scene = canvas.scene(document);
+                let edit = placing::rearranged(scene, canvas::arranged(scene));
+                self.edit(ctx, edit);
                 self.editor.canvas.fit(&self.document);
             }
-            EditCommand::ShowProblems => {
-                if let Some(problem) = self.document.problems().first() {
-                    self.reveal(problem.place.node().unwrap_or(OUTPUTS).to_owned());
+            ZoomIn => canvas.zoom_by(ZOOM_STEP),
+            ZoomOut => canvas.zoom_by(1.0 / ZOOM_STEP),
+            ZoomToFit => canvas.fit(document),
+            ZoomToSelection => canvas.fit_to(document, &self.selection),
+            ToggleThumbnails => canvas.toggle_thumbnails(document),
+            ToggleMinimap => canvas.hides_minimap ^= true,
+            ShowProblems => {
+                if let Some(key) = self.editor.inspector.next_problem(document, &self.selection) {
+                    self.reveal(key);
                 }
             }
-            EditCommand::ZoomIn => self.editor.canvas.zoom_by(ZOOM_STEP),
-            EditCommand::ZoomOut => self.editor.canvas.zoom_by(1.0 / ZOOM_STEP),
-            EditCommand::ZoomToFit => self.editor.canvas.fit(&self.document),
         }
     }
 }

@@ -178,6 +178,31 @@ pub fn starter(param: &Param) -> Value {
     }
 }
 
+/// A literal amid what a draw gives.
+pub fn typical(value: &Value, param: &Param) -> Option<Value> {
+    let Value::Draw(name, items) = value else {
+        let is_literal = !value
+            .walk()
+            .any(|part| matches!(part, Value::Wire(_) | Value::Draw(..) | Value::Var(_)));
+        return is_literal.then(|| value.clone());
+    };
+    let middle = match (name.as_str(), items.as_slice()) {
+        ("Uniform" | "Integer", [low, high]) => (as_number(low)? + as_number(high)?) / 2.0,
+        ("Normal", [mean, _]) => as_number(mean)?,
+        ("PerBatch", [draw]) => return typical(draw, param),
+        ("Choice", [options]) => return typical(options.children().first()?, param),
+        ("Schedule", [steps]) => {
+            return typical(steps.children().first()?.children().last()?, param);
+        }
+        _ => return None,
+    };
+    match param.kind {
+        Kind::Int => Some(number(middle.round())),
+        Kind::Float => Some(number((middle * 1e6).round() / 1e6)),
+        _ => None,
+    }
+}
+
 /// A draw around the value that it replaces.
 pub fn starter_draw(name: &str, param: &Param, replaced: Option<&Value>) -> Value {
     let mut single = *param;
@@ -219,7 +244,7 @@ pub fn starter_draw(name: &str, param: &Param, replaced: Option<&Value>) -> Valu
 /// What a draw's parameter may be, given the argument that the draw stands in for.
 pub fn draw_param(draw: &str, label: &str, argument: &Param) -> Param {
     let mut param = *argument;
-    (param.default, param.fixed, param.arity) = (None, true, Arity::One);
+    (param.default, param.arity) = (None, Arity::One);
     match label {
         "low" | "high" | "mean" => {
             param.kind = if draw == "Integer" { Kind::Int } else { Kind::Float }
@@ -228,7 +253,7 @@ pub fn draw_param(draw: &str, label: &str, argument: &Param) -> Param {
             (param.kind, param.range, param.slider) = (Kind::Float, (0.0, 1.0), Some((0.0, 1.0)))
         }
         "options" => param.arity = Arity::List,
-        "draw" => param.fixed = false,
+        "draw" => {}
         "steps" => {
             (param.arity, param.range, param.slider) =
                 (Arity::Pairs(["epoch", "value"]), ANY_NUMBER, None);

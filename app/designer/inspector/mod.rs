@@ -2,15 +2,18 @@
 
 mod literal;
 mod node;
+mod problems;
+mod remark;
 mod settings;
 mod source_menu;
 mod value;
 
-use super::action::{Action, Actions, Selection, selected_node};
-use super::document::{Document, OUTPUTS};
+use super::action::{Actions, Selection};
+use super::document::{Document, OUTPUTS, remark};
 use super::{theme, widgets};
-use eframe::egui::{CursorIcon, Frame, Margin, Panel, RichText, ScrollArea, Sense, Ui};
+use eframe::egui::{Frame, Margin, Panel, ScrollArea, Ui};
 use pasteup_engine::error::Place;
+use problems::ProblemList;
 
 const MARGIN: Margin = Margin::symmetric(14, 8);
 
@@ -19,12 +22,19 @@ pub struct Inspector {
     /// The node over which the user chose to see the graph's settings.
     settings_over: Option<String>,
     renaming: bool,
+    problems: ProblemList,
 }
 
 impl Inspector {
     pub fn begin_rename(&mut self) {
         self.settings_over = None;
         self.renaming = true;
+    }
+
+    /// Opens the list of problems, and gives the card that has the next one.
+    pub fn next_problem(&mut self, document: &Document, selection: &Selection) -> Option<String> {
+        self.settings_over = None;
+        self.problems.next(document, selection)
     }
 
     pub fn show(
@@ -35,7 +45,8 @@ impl Inspector {
         actions: &mut Actions,
     ) {
         ui.take_available_space();
-        let selected = selected_node(selection);
+        let selected = selection.last().filter(|key| *key != OUTPUTS);
+        let kind = selected.and_then(|key| remark(document.graph(), key)).map(|(kind, _)| kind);
         if self.settings_over.as_ref() != selected {
             self.settings_over = None;
         }
@@ -47,7 +58,7 @@ impl Inspector {
                     self.settings_over = selected.cloned();
                 }
                 let tab = ui.add_enabled_ui(selected.is_some(), |ui| {
-                    widgets::tab(ui, shown.is_some(), "Node")
+                    widgets::tab(ui, shown.is_some(), kind.map_or("Node", |kind| kind.noun()))
                 });
                 if tab.inner.on_disabled_hover_text("Select a node on the canvas").clicked() {
                     self.settings_over = None;
@@ -56,37 +67,22 @@ impl Inspector {
         });
         if !document.problems().is_empty() {
             Panel::bottom("problems").frame(Frame::new().inner_margin(MARGIN)).show(ui, |ui| {
-                problems(ui, document, actions);
+                self.problems.show(ui, document, selection, actions);
             });
         }
         ScrollArea::vertical().id_salt(shown).auto_shrink(false).show(ui, |ui| {
             Frame::new().inner_margin(MARGIN).show(ui, |ui| {
+                let renaming = std::mem::take(&mut self.renaming);
                 ui.push_id(shown, |ui| match shown {
-                    Some(id) => {
-                        node::show(ui, document, id, std::mem::take(&mut self.renaming), actions)
+                    Some(key) if kind.is_some() => {
+                        remark::show(ui, document, key, renaming, actions)
                     }
+                    Some(id) => node::show(ui, document, id, renaming, actions),
                     None => settings::show(ui, document, actions),
                 });
             });
         });
     }
-}
-
-fn problems(ui: &mut Ui, document: &Document, actions: &mut Actions) {
-    ui.label(RichText::new("Problems").font(theme::strong(12.5)));
-    ScrollArea::vertical()
-        .max_height(130.0)
-        .min_scrolled_height(130.0)
-        .auto_shrink([false, true])
-        .show(ui, |ui| {
-            for problem in document.problems() {
-                let text = widgets::message(ui, theme::problem_look(problem), &problem.to_string());
-                if text.interact(Sense::CLICK).on_hover_cursor(CursorIcon::PointingHand).clicked() {
-                    actions
-                        .push(Action::Reveal(problem.place.node().unwrap_or(OUTPUTS).to_owned()));
-                }
-            }
-        });
 }
 
 /// Shows the problems of one part of the graph, under its field.

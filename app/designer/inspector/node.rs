@@ -11,12 +11,16 @@ use lucide_icons::Icon;
 use pasteup_engine::error::Place;
 use pasteup_engine::graph::Node;
 use pasteup_engine::ops;
-use pasteup_engine::schema::{Param, Schema};
+use pasteup_engine::schema::{BYPASS, Param, Schema};
 
 pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions: &mut Actions) {
     let Some(node) = document.graph().nodes.get(id) else { return };
     let schema = ops::schema(&node.operator);
     heading(ui, id, node, schema, renaming, actions);
+    if document.is_bypassed(id) {
+        let text = "Bypassed: it hands on its input, and its arguments have no effect.";
+        widgets::message(ui, (theme::colors().warning, Icon::RedoDot), text);
+    }
     problems_at(ui, document, |place| matches!(place, Place::Node(node) if node == id));
     ui.separator();
 
@@ -27,7 +31,11 @@ pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions:
             document.problems().iter().any(|problem| concerns(param.name, &problem.place));
         param.advanced && !node.arguments.contains_key(param.name) && !has_problem
     };
-    let params = || schema.into_iter().flat_map(Schema::params);
+    let offers_bypass = document.can_bypass(id) || node.arguments.contains_key(BYPASS.name);
+    let params = || {
+        let all = schema.into_iter().flat_map(Schema::params);
+        all.filter(|param| offers_bypass || param.name != BYPASS.name)
+    };
     let label_width = label_width(ui, params());
     let mut argument = |ui: &mut Ui, param: &'static Param| {
         let mut editor =
@@ -61,7 +69,8 @@ pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions:
                     value: None,
                 });
             }
-            ui.add(Label::new(RichText::new(format!("{name}: {value}")).monospace()).truncate());
+            let text = if name.is_empty() { value.to_string() } else { format!("{name}: {value}") };
+            ui.add(Label::new(RichText::new(text).monospace()).truncate());
         });
         problems_at(ui, document, |place| concerns(name, place));
     }
@@ -84,8 +93,12 @@ fn heading(
         actions.edit(Edit::RenameNode { from: id.to_owned(), to });
     }
     let Some(schema) = schema else {
-        ui.label(&node.operator);
-        return;
+        ui.horizontal(|ui| {
+            ui.label(widgets::icon(Icon::Puzzle));
+            ui.label(RichText::new(&node.operator).font(theme::strong(13.0)));
+        });
+        let text = "This version of pasteup has no such operator. The node is saved as it is. Bypass it to run the rest.";
+        return widgets::note(ui, text);
     };
     let (color, icon) = theme::category_look(schema.category);
     ui.horizontal(|ui| {

@@ -6,13 +6,14 @@ use super::value::{field_width, label};
 use crate::designer::action::{Action, Actions};
 use crate::designer::bars::style_menu;
 use crate::designer::document::wiring::Socket;
-use crate::designer::document::{Document, Edit, path_argument_using, unused_name};
+use crate::designer::document::{Document, Edit, argument_using, path_argument_using, unused_name};
 use crate::designer::files::PathTarget;
 use crate::designer::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::error::Place;
 use pasteup_engine::graph::Value;
+use pasteup_engine::schema::Arity;
 
 const NAME_WIDTH: f32 = 96.0;
 
@@ -128,7 +129,12 @@ pub fn variable_field(
             }
             typed
         }
-        _ => field.ron(ui, Some(value), actions),
+        _ => match argument_using(document.graph(), name) {
+            Some(argument) if argument.arity == Arity::One => {
+                field.literal(ui, argument, Some(value), actions)
+            }
+            _ => field.ron(ui, Some(value), actions),
+        },
     };
     if let Some(value) = edited {
         actions.edit(Edit::SetVariable { name: name.to_owned(), value });

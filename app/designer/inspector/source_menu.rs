@@ -2,6 +2,8 @@
 
 use super::literal;
 use super::value::{ArgumentEditor, Change, Slot, View};
+use crate::designer::action::Action;
+use crate::designer::add_node::Placement;
 use crate::designer::bars::{style_menu, submenu};
 use crate::designer::document::{Edit, unused_name, wiring};
 use crate::designer::{theme, widgets};
@@ -12,7 +14,7 @@ use pasteup_engine::schema::{Arity, DRAWS, Kind};
 
 impl ArgumentEditor<'_> {
     pub(super) fn source_menu(
-        &self,
+        &mut self,
         ui: &mut Ui,
         slot: &Slot<'_>,
         view: &mut View,
@@ -31,7 +33,7 @@ impl ArgumentEditor<'_> {
         Popup::menu(&button).show(|ui| self.entries(ui, slot, view))?.inner
     }
 
-    fn entries(&self, ui: &mut Ui, slot: &Slot<'_>, view: &mut View) -> Option<Change> {
+    fn entries(&mut self, ui: &mut Ui, slot: &Slot<'_>, view: &mut View) -> Option<Change> {
         style_menu(ui);
         let entry = |ui: &mut Ui, icon: Icon, label: &str| {
             widgets::labelled_button(ui, icon, label).clicked()
@@ -59,7 +61,7 @@ impl ArgumentEditor<'_> {
             });
         }
         if wiring::wanted(&slot.param).is_some() {
-            submenu(ui, Icon::Cable, "Wire", |ui| change = self.wires(ui).or(change.take()));
+            submenu(ui, Icon::Cable, "Wire", |ui| change = self.wires(ui, slot).or(change.take()));
         }
 
         ui.separator();
@@ -92,10 +94,8 @@ impl ArgumentEditor<'_> {
             Some(Value::Var(name)) => self.document.graph().variables.get(name),
             other => other,
         };
-        let is_literal = |value: &&Value| {
-            !value.walk().any(|part| matches!(part, Value::Wire(_) | Value::Draw(..)))
-        };
-        held.filter(is_literal).cloned().unwrap_or_else(|| literal::starter(&slot.param))
+        let typical = held.and_then(|value| literal::typical(value, &slot.param));
+        typical.unwrap_or_else(|| literal::starter(&slot.param))
     }
 
     fn variables(&self, ui: &mut Ui, slot: &Slot<'_>) -> Option<Change> {
@@ -110,16 +110,22 @@ impl ArgumentEditor<'_> {
             let name =
                 unused_name(&slot.path.replace(' ', "_"), |name| variables.contains_key(name));
             let value = Some(Value::var(&name));
-            change = Some(Change {
-                value,
-                along: Some(Edit::SetVariable { name, value: self.as_literal(slot) }),
-            });
+            // A variable can hold a draw, but no wire and no other variable.
+            let is_reference = |part: &Value| matches!(part, Value::Wire(_) | Value::Var(_));
+            let held = slot.value.filter(|value| !value.walk().any(is_reference)).cloned();
+            let held = held.unwrap_or_else(|| self.as_literal(slot));
+            change = Some(Change { value, along: Some(Edit::SetVariable { name, value: held }) });
         }
         change
     }
 
-    fn wires(&self, ui: &mut Ui) -> Option<Change> {
+    fn wires(&mut self, ui: &mut Ui, slot: &Slot<'_>) -> Option<Change> {
         let wires = self.document.wires_for(&self.socket());
+        if slot.depth == 0 && widgets::labelled_button(ui, Icon::Plus, "From a new node…").clicked()
+        {
+            let placement = Placement { socket: Some(self.socket()), ..Placement::default() };
+            self.actions.push(Action::OfferNodes(placement));
+        }
         if wires.is_empty() {
             widgets::note(ui, "No node gives what this argument takes.");
         }

@@ -3,8 +3,8 @@
 use crate::designer::theme;
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{
-    Align2, Color32, DragValue, FontId, Key, Margin, Rect, RichText, Role, Sense, TextEdit, Ui,
-    UiBuilder, WidgetInfo, emath, pos2, vec2,
+    Align2, Color32, DragValue, FontId, Key, KeyboardShortcut, Margin, Modifiers, Rect, RichText,
+    Role, Sense, TextEdit, Ui, UiBuilder, WidgetInfo, emath, pos2, vec2,
 };
 
 /// A number to drag or type, over a bar that shows its place in the slider's range.
@@ -46,10 +46,14 @@ impl NumberField<'_> {
         inside.spacing_mut().button_padding.x = 2.0;
         let visuals = inside.visuals_mut();
         visuals.widgets.inactive.weak_bg_fill = Color32::TRANSPARENT;
-        visuals.widgets.hovered.weak_bg_fill = Color32::from_white_alpha(10);
-        visuals.widgets.active.weak_bg_fill = Color32::from_white_alpha(10);
+        visuals.widgets.hovered.weak_bg_fill = theme::colors().text.gamma_multiply(0.05);
+        visuals.widgets.active.weak_bg_fill = theme::colors().text.gamma_multiply(0.05);
         visuals.override_text_color = self.dimmed.then_some(theme::colors().faint);
-        inside.put(rect, drag).accessible_name(self.name);
+        let response = inside.put(rect, drag).accessible_name(self.name);
+        // A drag ends where the bar does; typing can go further.
+        if let Some((low, high)) = slider.filter(|_| response.dragged()) {
+            edited = edited.min(high.max(value)).max(low.min(value));
+        }
 
         let edited = if self.whole && edited != value { edited.round() } else { edited };
         // Leaving the field untouched hands back the shortened number, which is not an edit.
@@ -79,7 +83,7 @@ pub struct TextField<'a> {
     pub hint: &'a str,
     pub font: FontId,
     pub dimmed: bool,
-    /// Whether long text wraps onto more lines.
+    /// Whether long text wraps onto more lines, and Shift+Enter starts one.
     pub wraps: bool,
     pub take_focus: bool,
 }
@@ -98,7 +102,8 @@ impl<'a> TextField<'a> {
         let mut draft = kept.unwrap_or_else(|| text.to_owned());
 
         let edit = if self.wraps {
-            TextEdit::multiline(&mut draft).desired_rows(1).return_key(None)
+            let new_line = KeyboardShortcut::new(Modifiers::SHIFT, Key::Enter);
+            TextEdit::multiline(&mut draft).desired_rows(1).return_key(new_line)
         } else {
             TextEdit::singleline(&mut draft)
         };
@@ -119,7 +124,9 @@ impl<'a> TextField<'a> {
             let all = CCursorRange::two(CCursor::new(0), CCursor::new(draft.chars().count()));
             output.state.cursor.set_char_range(Some(all));
             output.state.store(ui.ctx(), id);
-        } else if response.has_focus() && ui.input(|input| input.key_pressed(Key::Enter)) {
+        } else if response.has_focus()
+            && ui.input(|input| input.key_pressed(Key::Enter) && !input.modifiers.shift)
+        {
             response.surrender_focus();
         }
         if ui.memory(|memory| memory.has_focus(id)) {

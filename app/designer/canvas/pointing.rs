@@ -1,0 +1,134 @@
+//! Clicks on the canvas and on what lies on it, and their menus.
+
+use super::card::Card;
+use super::moving::Moving;
+use super::wires::Wire;
+use super::{Board, Report};
+use crate::designer::action::{Action, Actions, Selection};
+use crate::designer::add_node::Placement;
+use crate::designer::command::Command;
+use crate::designer::document::Edit;
+use crate::designer::document::wiring::Socket;
+use crate::designer::editor::EditCommand;
+use crate::designer::viewer::ViewCommand;
+use crate::designer::{bars, theme, widgets};
+use eframe::egui::{Id, PointerButton, Rect, Response, Role, Sense, Ui};
+use lucide_icons::Icon;
+
+pub fn background(response: &Response, pointed_wire: Option<&Wire>, actions: &mut Actions) {
+    if response.secondary_clicked() || response.double_clicked() {
+        let placement =
+            pointed_wire.map_or_else(Placement::default, |wire| Placement::on(&wire.link));
+        actions.push(Action::OfferNodes(Placement {
+            pointer: response.interact_pointer_pos(),
+            ..placement
+        }));
+    } else if response.clicked() {
+        actions.push(Action::Select(Selection::new()));
+    }
+}
+
+/// Makes `rect` the handle by which a card, a frame or a note is selected and moved.
+pub fn grip(
+    ui: &Ui,
+    board: &Board<'_>,
+    (key, name): (&String, &str),
+    rect: Rect,
+    moving: &mut Moving,
+    actions: &mut Actions,
+) -> Response {
+    let response =
+        ui.interact(board.on_screen(rect), Id::unique(("grip", key)), Sense::CLICK | Sense::DRAG);
+    widgets::name(&response, Role::Button, name);
+    let selection = board.around.selection;
+    let alone = || vec![key.clone()];
+    if response.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
+        let others = selection.iter().filter(|other| *other != key).cloned();
+        actions.push(Action::Select(
+            others.chain((!board.is_selected(key)).then(|| key.clone())).collect(),
+        ));
+    } else if response.clicked() || (response.secondary_clicked() && !board.is_selected(key)) {
+        actions.push(Action::Select(alone()));
+    }
+    if response.drag_started_by(PointerButton::Primary) {
+        let moved = if board.is_selected(key) { selection.clone() } else { alone() };
+        moving.begin(ui, board, key, &moved);
+        actions.push(Action::Select(moved));
+    }
+    response
+}
+
+/// Menu entries for commands, with a line between the groups.
+pub fn menu(ui: &mut Ui, board: &Board<'_>, groups: &[&[EditCommand]], actions: &mut Actions) {
+    for (index, group) in groups.iter().enumerate() {
+        if index > 0 {
+            ui.separator();
+        }
+        for command in group.iter().copied().map(Command::Edit) {
+            bars::menu_entry(ui, command, (board.around.is_enabled)(command), actions);
+        }
+    }
+}
+
+pub fn card(
+    ui: &Ui,
+    board: &Board<'_>,
+    card: &Card,
+    moving: &mut Moving,
+    report: &mut Report,
+    actions: &mut Actions,
+) {
+    let response =
+        grip(ui, board, (&card.key, &format!("Node {}", card.title)), card.rect, moving, actions);
+    if response.double_clicked() && card.has_layout {
+        actions.command(Command::View(ViewCommand::InspectLayout));
+    }
+    if card.is_node() {
+        let has_breakpoint = board.around.debugger.mark(&card.key).has_breakpoint;
+        let label = if has_breakpoint { "Remove breakpoint" } else { "Add breakpoint" };
+        let mut is_toggled = false;
+        response.context_menu(|ui| is_toggled = node_menu(ui, board, card, label, actions));
+        if board.shows_detail() {
+            let id = Id::unique(("breakpoint", &card.key));
+            let dot = ui.interact(board.on_screen(card.breakpoint_rect()), id, Sense::CLICK);
+            widgets::name(&dot, Role::Button, &format!("Breakpoint at {}", card.key));
+            is_toggled |= dot.on_hover_text(label).clicked();
+        }
+        if is_toggled {
+            report.toggled_breakpoint = Some(card.key.clone());
+        }
+    }
+    if let Some(problem) = &card.problem {
+        response.on_hover_ui(|ui| {
+            drop(widgets::message(ui, theme::problem_look(problem), &problem.to_string()))
+        });
+    } else if !board.shows_detail() {
+        response.on_hover_ui(|ui| drop(ui.label(format!("{}  ·  {}", card.title, card.subtitle))));
+    }
+}
+
+/// Returns whether the breakpoint's entry was clicked.
+fn node_menu(
+    ui: &mut Ui,
+    board: &Board<'_>,
+    card: &Card,
+    breakpoint: &str,
+    actions: &mut Actions,
+) -> bool {
+    use EditCommand::*;
+    bars::style_menu(ui);
+    if card.has_layout {
+        bars::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
+    }
+    if widgets::labelled_button(ui, Icon::LogOut, "Add to outputs").clicked() {
+        actions.edit(Edit::Connect { wire: card.key.clone(), socket: Socket::NewOutput });
+    }
+    let is_toggled = widgets::labelled_button(ui, Icon::CircleDot, breakpoint).clicked();
+    menu(
+        ui,
+        board,
+        &[&[Bypass, Rename, AddFrame], &[Cut, Copy, Duplicate], &[Delete, DeleteWithWires]],
+        actions,
+    );
+    is_toggled
+}

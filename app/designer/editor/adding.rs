@@ -1,0 +1,162 @@
+//! New nodes, frames and notes: how they are wired, and where they go.
+
+use super::search::Found;
+use crate::designer::action::{Action, Actions};
+use crate::designer::add_node::Placement;
+use crate::designer::app::Designer;
+use crate::designer::canvas::placing::{self, COLUMN_GAP, snapped};
+use crate::designer::canvas::{COLORS, Scene, TITLE_HEIGHT};
+use crate::designer::document::wiring::{self, Link, Socket};
+use crate::designer::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
+use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
+use pasteup_engine::graph::{Node, Remark};
+use pasteup_engine::schema::Schema;
+
+const FRAME_MARGIN: f32 = 16.0;
+const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);
+const NOTE: Vec2 = vec2(200.0, 80.0);
+
+impl Designer {
+    /// The pointer if it is over the canvas, or else the canvas's middle, in graph units.
+    pub(super) fn spot_for_new_things(&self, ctx: &Context) -> Pos2 {
+        let (canvas, view) = (&self.editor.canvas, self.editor.canvas.view());
+        // Near the top it is most likely on a tool or on a menu that has just closed.
+        let open = view.with_min_y(view.top() + 48.0);
+        let pointer =
+            ctx.pointer_hover_pos().filter(|at| open.contains(*at) && !ctx.any_popup_open());
+        canvas.in_graph(pointer.unwrap_or(view.center()))
+    }
+
+    pub(super) fn add_node(&self, found: &Found, placement: &Placement, actions: &mut Actions) {
+        let id =
+            unused_name(&stem_for(found.schema.name), |id| self.graph().nodes.contains_key(id));
+        let mut node = Node::new(found.schema.name);
+        let starters = found.starter().iter();
+        node.arguments.extend(
+            starters.filter_map(|(name, ron)| Some(((*name).to_owned(), ron.parse().ok()?))),
+        );
+        let addition = Edit::AddNode { id: id.clone(), node, position: [0.0; 2] };
+        // Only a graph that has the node can tell its ports, and its card's size.
+        let Ok(grown) = self.document.with(addition.clone()) else { return };
+        let wiring = wires_for_new(&grown, &id, found.schema, placement);
+        let moves = self.place_new(&grown, &id, placement, wiring.is_some());
+        actions
+            .edit(Edit::Several([Some(addition), wiring, moves].into_iter().flatten().collect()));
+        actions.push(Action::Reveal(id));
+    }
+
+    /// At the pointer, else beside what it is wired to, else in the middle of the view.
+    fn place_new(
+        &self,
+        grown: &Document,
+        id: &str,
+        placement: &Placement,
+        is_wired: bool,
+    ) -> Option<Edit> {
+        let (canvas, graph) = (&self.editor.canvas, grown.graph());
+        let scene = Scene::of(grown, canvas.shows_thumbnails());
+        let card = scene.card(id)?;
+        let size = card.rect.size();
+        let socket_at = |at: Pos2| Rect::from_min_size(at.round() - vec2(0.0, card.lead()), size);
+        let port_at = |at: Pos2| socket_at(at - vec2(size.x, 0.0));
+        let pointer = placement.pointer.map(|at| canvas.in_graph(at));
+        let wire = placement.wire.as_ref().filter(|_| is_wired);
+        let after_source = wire
+            .and_then(|wire| scene.port_position(graph, wire))
+            .map(|port| socket_at(port + vec2(COLUMN_GAP, 0.0)));
+
+        if let (Some(wire), Some(socket)) = (wire, &placement.socket) {
+            let link = Link { wire: wire.clone(), socket: socket.clone() };
+            let moves = placing::onto_wire(&scene, graph, card, after_source?, &link);
+            return Some(placing::with_frames(&scene, &moves, Some(id)));
+        }
+        let taker = placement.socket.as_ref().and_then(|socket| scene.socket_position(socket));
+        let place = match pointer {
+            Some(at) if taker.is_some() => port_at(snapped(at)),
+            Some(at) if is_wired => socket_at(snapped(at)),
+            Some(at) => placing::moved_to(card.rect, at),
+            None => {
+                let middle = canvas.in_graph(canvas.view().center()) - size / 2.0;
+                let corner = if graph.nodes.len() == 1 { Pos2::ZERO } else { middle };
+                let before_taker = taker.map(|socket| port_at(socket - vec2(COLUMN_GAP, 0.0)));
+                let wish =
+                    after_source.or(before_taker).unwrap_or(placing::moved_to(card.rect, corner));
+                let others = scene
+                    .items()
+                    .filter(|(key, _)| *key != id && *key != OUTPUTS && !scene.is_frame(key));
+                placing::free_place(wish, &Vec::from_iter(others.map(|(_, rect)| rect)))
+            }
+        };
+        let mut moves = placing::Moves::from([(id, place)]);
+        // The outputs step aside.
+        if let Some(outputs) = scene.card(OUTPUTS).filter(|outputs| outputs.rect.intersects(place))
+        {
+            let wish = Rect::from_min_size(
+                pos2(place.right() + COLUMN_GAP, outputs.rect.top()),
+                outputs.rect.size(),
+            );
+            let others = scene.cards.iter().filter(|other| other.is_node() && other.key != id);
+            moves.insert(
+                OUTPUTS,
+                placing::free_place(wish, &Vec::from_iter(others.map(|other| other.rect))),
+            );
+        }
+        Some(placing::with_frames(&scene, &moves, Some(id)))
+    }
+
+    /// Around the selection, if there is one.
+    pub(super) fn add_frame(&mut self, ctx: &Context) {
+        let empty = Rect::from_center_size(snapped(self.spot_for_new_things(ctx)), EMPTY_FRAME);
+        let held = self.editor.canvas.scene(&self.document).bounds_of(&self.selection);
+        let around = held
+            .map(|held| held.expand(FRAME_MARGIN))
+            .map(|rect| rect.with_min_y(rect.top() - TITLE_HEIGHT));
+        // Each in the next colour, but not in grey.
+        let color = COLORS.iter().skip(1).cycle().nth(self.graph().layout.frames.len());
+        self.add_remark(ctx, RemarkKind::Frame, around.unwrap_or(empty), color.unwrap_or(&"Grey"));
+    }
+
+    pub(super) fn add_note(&mut self, ctx: &Context) {
+        let wish = Rect::from_center_size(snapped(self.spot_for_new_things(ctx)), NOTE);
+        let scene = self.editor.canvas.scene(&self.document);
+        let taken = scene.items().filter(|(key, _)| !scene.is_frame(key)).map(|(_, rect)| rect);
+        let rect = placing::free_place(wish, &Vec::from_iter(taken));
+        self.add_remark(ctx, RemarkKind::Note, rect, "Amber");
+    }
+
+    /// Leaves its text ready to be typed over.
+    fn add_remark(&mut self, ctx: &Context, kind: RemarkKind, rect: Rect, color: &str) {
+        let (key, text) = (kind.unused_key(self.graph()), kind.noun().to_owned());
+        let remark = Remark {
+            text,
+            position: rect.min.into(),
+            size: rect.size().into(),
+            color: color.to_owned(),
+        };
+        self.edit(ctx, Edit::SetRemark { key: key.clone(), remark: Some(remark) });
+        self.reveal(key);
+        self.editor.inspector.begin_rename();
+    }
+}
+
+fn wires_for_new(
+    grown: &Document,
+    id: &str,
+    schema: &Schema,
+    placement: &Placement,
+) -> Option<Edit> {
+    match (placement.wire.clone(), placement.socket.clone()) {
+        (Some(wire), Some(socket)) => grown.insertion(id, &Link { wire, socket }),
+        (Some(wire), None) => {
+            let input = wiring::input_for(schema, grown.carried(&wire))?;
+            Some(Edit::Connect { wire, socket: Socket::argument(id, input.name) })
+        }
+        (None, Some(socket)) => {
+            let wanted = grown.wanted_by(&socket);
+            let port =
+                grown.ports(id).into_iter().find(|port| wiring::fits(port.carries, wanted))?;
+            Some(Edit::Connect { wire: port.wire, socket })
+        }
+        (None, None) => None,
+    }
+}
