@@ -1,0 +1,140 @@
+//! What the node in focus drew for a sample, in fields that replace it.
+
+use super::messages::Request;
+use super::session::Session;
+use crate::designer::preview::hint;
+use crate::designer::theme;
+use crate::designer::widgets::{self, TextField};
+use eframe::egui::{Align2, Label, RichText, Role, ScrollArea, Sense, Ui, vec2};
+use pasteup_engine::debug::{Draw, DrawForm, brief};
+
+const NAME_WIDTH: f32 = 116.0;
+
+/// For one sample or for all.
+pub fn scope(ui: &mut Ui, sample: usize, changes_all: &mut bool) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for (is_all, label, help) in [
+            (false, format!("Sample {sample} only"), "The other samples keep theirs."),
+            (true, "All samples".to_owned(), "Every sample of this batch."),
+        ] {
+            if widgets::toggle(ui, *changes_all == is_all, &label, help) {
+                *changes_all = is_all;
+            }
+        }
+    });
+}
+
+impl Session {
+    pub fn show_draws(&mut self, ui: &mut Ui) {
+        let (node, sample) = (self.focus.node.clone(), self.view.sample);
+        let Some(seen) = self
+            .seen
+            .as_ref()
+            .filter(|seen| (&seen.look.node, seen.look.sample) == (&node, sample))
+        else {
+            return;
+        };
+        if seen.draws.is_empty() {
+            return hint(ui, "Nothing is listed as drawn here for this sample.");
+        }
+        let mut change = None;
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            for draw in &seen.draws {
+                let edited = ui.push_id((&node, sample, &draw.name), |ui| {
+                    ui.horizontal(|ui| fields(ui, draw)).inner
+                });
+                change = edited.inner.map(|values| (draw.name.clone(), values)).or(change.take());
+            }
+            if seen.draws.iter().any(|draw| !matches!(draw.form, DrawForm::Told(_))) {
+                ui.add_space(4.0);
+                ui.horizontal(|ui| {
+                    name(ui, "A change is for");
+                    scope(ui, sample, &mut self.view.changes_all);
+                });
+            }
+        });
+        match change {
+            Some((name, Ok(values))) => {
+                let sample = (!self.view.changes_all).then_some(sample);
+                self.ask(Request::Redraw { node, sample, name, values });
+            }
+            Some((name, Err(text))) => {
+                self.outcome = Some(Err(format!("`{name}` takes numbers, not {text:?}")))
+            }
+            None => {}
+        }
+    }
+}
+
+fn name(ui: &mut Ui, text: &str) {
+    let (rect, response) = ui.allocate_exact_size(vec2(NAME_WIDTH, theme::ROW), Sense::hover());
+    widgets::paint_line(
+        ui.painter(),
+        rect,
+        Align2::LEFT_CENTER,
+        text,
+        theme::regular(12.5),
+        theme::colors().muted,
+    );
+    widgets::name(&response, Role::Label, text);
+}
+
+/// The draw's new values, or the text that is no number.
+fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
+    name(ui, &draw.name);
+    let (label, room) = (format!("Drawn {}", draw.name), ui.available_width() - 10.0);
+    let number = |text: &str| text.trim().parse::<f64>().map_err(|_| text.trim().to_owned());
+    match &draw.form {
+        DrawForm::Told(words) => {
+            ui.add(Label::new(RichText::new(words).size(12.5)).wrap());
+            None
+        }
+        DrawForm::Choice(options) => {
+            let current = draw.to_string();
+            let chosen = widgets::drop_down(
+                ui,
+                &label,
+                room.min(140.0),
+                (&current, theme::colors().text),
+                || options.clone(),
+            )?;
+            Some(Ok(vec![options.iter().position(|option| *option == chosen)? as f64]))
+        }
+        DrawForm::Named(names) => {
+            ui.spacing_mut().item_spacing.x = 4.0;
+            let font = theme::regular(11.5);
+            let width_of = |name: &String| {
+                widgets::line(ui.painter(), name, font.clone(), theme::colors().faint, room)
+                    .size()
+                    .x
+                    + 8.0
+            };
+            let width = ((room - names.iter().map(width_of).sum::<f32>())
+                / names.len().max(1) as f32)
+                .clamp(30.0, 76.0);
+            let mut edited = None;
+            for (at, (name, &value)) in names.iter().zip(&draw.values).enumerate() {
+                ui.label(RichText::new(name).font(font.clone()).color(theme::colors().faint));
+                let text =
+                    TextField::new(&format!("{label} {name}")).show(ui, width, &brief(value));
+                edited = text.map(|text| (at, text)).or(edited);
+            }
+            let (at, text) = edited?;
+            let with = |new| {
+                draw.values
+                    .iter()
+                    .enumerate()
+                    .map(|(own, &old)| if own == at { new } else { old })
+                    .collect()
+            };
+            Some(number(&text).map(with))
+        }
+        DrawForm::Numbers => {
+            let all: Vec<String> = draw.values.iter().map(|&value| brief(value)).collect();
+            let width = if all.len() == 1 { room.min(140.0) } else { room };
+            let text = TextField::new(&label).show(ui, width, &all.join(", "))?;
+            Some(text.trim_matches(['[', ']']).split(',').map(number).collect())
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The profile: where a batch's time goes, node by node.
+
+use super::panel::{banner, command_button, title, warning};
+use super::{DebugCommand, steps};
+use crate::designer::action::{Action, Actions};
+use crate::designer::command::Command;
+use crate::designer::document::Document;
+use crate::designer::preview::{failure, hint};
+use crate::designer::task::{Poll, Task};
+use crate::designer::{theme, widgets};
+use crate::{Debugger, Options, Step};
+use eframe::egui::{
+    Align, Align2, Color32, Context, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, Vec2,
+};
+use pasteup_engine::debug::{Profile, brief_time};
+use std::time::Duration;
+
+pub struct Profiling {
+    task: Task<Result<Profile, String>>,
+    outcome: Option<Result<Profile, String>>,
+    /// That of the document which is measured.
+    revision: u64,
+    has_scrolled: bool,
+}
+
+pub fn backend_name(backend: &str) -> &str {
+    match backend {
+        "cpu" => "on the CPU",
+        "cuda" => "on CUDA",
+        _ => "on wgpu",
+    }
+}
+
+const PARTS: [&str; 3] = ["reading files", "planning", "computing"];
+
+fn parts(step: &Step) -> [Duration; PARTS.len()] {
+    [step.reading, step.planning, step.computing]
+}
+
+fn part_colors() -> [Color32; PARTS.len()] {
+    [theme::colors().amber, theme::colors().violet, theme::colors().blue]
+}
+
+pub fn parts_in_words(step: &Step) -> String {
+    let spent = PARTS.into_iter().zip(parts(step)).filter(|(_, time)| time.as_micros() > 0);
+    let spent: Vec<String> =
+        spent.map(|(part, time)| format!("{} {part}", brief_time(time))).collect();
+    format!(
+        "{}: {}",
+        step.operator,
+        if spent.is_empty() { "under 1 µs".into() } else { spent.join(", ") }
+    )
+}
+
+fn share(step: &Step, whole: Duration) -> f32 {
+    step.time().div_duration_f32(whole.max(Duration::from_nanos(1)))
+}
+
+fn verdict(profile: &Profile) -> Option<String> {
+    let step = profile.bottleneck()?;
+    let (most, _) = PARTS.into_iter().zip(parts(step)).max_by_key(|&(_, time)| time)?;
+    Some(format!(
+        "The bottleneck is {} ({}): {:.0}% of the time, mostly {most}.",
+        step.node,
+        step.operator,
+        100.0 * share(step, profile.total()),
+    ))
+}
+
+fn method(profile: &Profile) -> String {
+    format!(
+        "Each node on its own, unfused, for a batch of {} {} with {}: the median of {} batches, {} in all. \
+         Fused, as a run makes it, one batch took {}; a run also overlaps several.",
+        profile.batch_len,
+        backend_name(&profile.backend),
+        widgets::counted(profile.threads, "thread"),
+        profile.batches,
+        brief_time(profile.total()),
+        brief_time(profile.fused),
+    )
+}
+
+impl Profiling {
+    pub fn start(ctx: &Context, document: &Document, options: Options) -> Self {
+        let graph = document.graph().clone();
+        let measure = move || {
+            Debugger::new(&graph, options)
+                .and_then(Debugger::profile)
+                .map_err(|error| error.to_string())
+        };
+        let task = Task::start(ctx, "profile", measure);
+        Self { task, outcome: None, revision: document.revision(), has_scrolled: false }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.outcome.is_none()
+    }
+
+    pub fn receive(&mut self) {
+        self.outcome = self.outcome.take().or_else(|| match self.task.poll() {
+            Poll::Waiting => None,
+            Poll::Sent(outcome) => Some(outcome),
+            Poll::Ended => Some(Err("The profile stopped; this is a fault in pasteup.".into())),
+        });
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        document: &Document,
+        selected: Option<&str>,
+        actions: &mut Actions,
+    ) {
+        ui.horizontal(|ui| {
+            title(ui, "Profile");
+            ui.add_enabled_ui(!self.is_busy(), |ui| {
+                command_button(ui, DebugCommand::Profile, "Measure again", actions)
+            });
+            command_button(ui, DebugCommand::CloseProfile, "Close", actions);
+            ui.with_layout(Layout::right_to_left(Align::Center), legend);
+        });
+        let profile = match &self.outcome {
+            None => return hint(ui, "Timing each node over a few batches…"),
+            Some(Err(error)) => return failure(ui, error),
+            Some(Ok(profile)) => profile,
+        };
+        let stale = "The graph has been edited since this was measured.";
+        if self.revision != document.revision()
+            && banner(ui, warning(), stale, Some("Measure with the edits"))
+        {
+            actions.command(Command::Debug(DebugCommand::Profile));
+        }
+        ui.add(
+            Label::new(
+                RichText::new(verdict(profile).unwrap_or_default()).font(theme::strong(13.0)),
+            )
+            .wrap(),
+        );
+        widgets::note(ui, &method(profile));
+        let (slowest, total) = (profile.bottleneck(), profile.total());
+        ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            for step in &profile.steps {
+                let (rect, response) = steps::line(
+                    ui,
+                    &format!("Time of {}", step.node),
+                    selected == Some(&step.node),
+                );
+                paint_bar(ui, rect, step, slowest.map_or(total, Step::time), total);
+                if Some(step) == slowest && !std::mem::replace(&mut self.has_scrolled, true) {
+                    response.scroll_to_me(None);
+                }
+                if response.on_hover_text(parts_in_words(step)).clicked() {
+                    actions.push(Action::Reveal(step.node.clone()));
+                }
+            }
+        });
+    }
+}
+
+/// From the right.
+fn legend(ui: &mut Ui) {
+    ui.spacing_mut().item_spacing.x = 5.0;
+    for (part, color) in PARTS.into_iter().zip(part_colors()).rev() {
+        ui.label(RichText::new(part).size(12.0).color(theme::colors().muted));
+        let (swatch, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
+        ui.painter().rect_filled(swatch, 2, color);
+        ui.add_space(8.0);
+    }
+}
+
+fn paint_bar(ui: &Ui, rect: Rect, step: &Step, longest: Duration, total: Duration) {
+    let (colors, rect, font) =
+        (theme::colors(), rect.shrink2(Vec2::new(8.0, 0.0)), theme::regular(12.0));
+    let (names, rest) = rect.split_left_right_at_x(rect.left() + (rect.width() * 0.3).min(280.0));
+    let (track, figures) = rest.split_left_right_at_x(rect.right() - 110.0);
+    let is_longest = step.time() == longest;
+    let name_font = if is_longest { theme::strong(12.0) } else { font.clone() };
+    let (painter, left, right) = (ui.painter(), Align2::LEFT_CENTER, Align2::RIGHT_CENTER);
+    let names = names.with_max_x(names.right() - 8.0);
+    let used = widgets::paint_line(painter, names, left, &step.node, name_font, colors.text);
+    widgets::paint_line(
+        painter,
+        names.with_min_x(names.left() + used + 8.0),
+        left,
+        &step.operator,
+        theme::regular(11.5),
+        colors.faint,
+    );
+    let time = figures.with_max_x(figures.right() - 44.0);
+    widgets::paint_line(painter, time, right, &brief_time(step.time()), font.clone(), colors.text);
+    widgets::paint_line(
+        painter,
+        figures,
+        right,
+        &format!("{:.0}%", 100.0 * share(step, total)),
+        font,
+        colors.muted,
+    );
+
+    let track = track.shrink2(Vec2::new(0.0, 6.0));
+    painter.rect_filled(track, 2, colors.text.gamma_multiply(0.04));
+    let mut start = track.left();
+    for (time, color) in parts(step).into_iter().zip(part_colors()) {
+        let width = track.width() * time.div_duration_f32(longest.max(Duration::from_nanos(1)));
+        painter.rect_filled(
+            Rect::from_x_y_ranges(start..=start + width, track.y_range()),
+            0,
+            color,
+        );
+        start += width;
+    }
+}

@@ -1,0 +1,43 @@
+//! Writes one value to a file.
+
+use crate::layout::picture::{self, Bitmap};
+use crate::{DType, Error, Result, Tensor};
+use pasteup_engine::io::{codec, npy};
+use pasteup_engine::preview::{Pixels, PreviewSample};
+use pasteup_engine::tensor::{Extent, Layout, TensorInfo};
+use std::path::Path;
+
+/// Writes PNG or npy, as the suffix says, and says what it did.
+pub fn save(value: Option<Tensor>, file: &Path) -> Result<String> {
+    let Some(value) = value else {
+        return Err(Error::invalid("this sample has no value here, so nothing was saved"));
+    };
+    let is_png = file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
+    let fits_png =
+        matches!(value.dtype(), DType::U8 | DType::U16) && value.info().extent().channels <= 4;
+    let (mut bytes, mut remark) = (Vec::new(), "");
+    if !is_png {
+        npy::write(&value, &mut bytes)?;
+    } else if fits_png || value.layout().is_empty() {
+        bytes = codec::encode_png(&value)?;
+    } else {
+        bytes = codec::encode_png(&as_colours(&value)?)?;
+        remark = ", as 8-bit colours; npy keeps the values";
+    }
+    std::fs::write(file, bytes)
+        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", file.display())))?;
+    Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))
+}
+
+/// An image of any type, as the designer would show it on its own.
+fn as_colours(value: &Tensor) -> Result<Tensor> {
+    let Pixels { info, bytes } = Pixels::of(value)?;
+    let side = info.extent().height.max(info.extent().width);
+    let sheets = picture::of_samples_within(&[PreviewSample::of(info, bytes)], side.max(1)).sheets;
+    let Some((_, Bitmap { size: [width, height], pixels })) = sheets.into_iter().flatten().next()
+    else {
+        return Err(Error::invalid("this value is no picture; save it as npy"));
+    };
+    let info = TensorInfo::image(DType::U8, Layout::Hwc, Extent { height, width, channels: 4 });
+    Ok(Tensor::from_vec(info, pixels.into_flattened()))
+}

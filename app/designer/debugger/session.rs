@@ -1,0 +1,140 @@
+//! The window's side of a paused batch: what it has asked, what it has heard, and what it shows.
+
+use super::messages::{Request, Status};
+use super::questions::Question;
+use super::value::ValueView;
+use super::worker::{self, Reply, Seen};
+use crate::designer::task::{Poll, Task};
+use crate::{Graph, Options};
+use eframe::egui::Context;
+use pasteup_engine::debug::Summary;
+use std::collections::VecDeque;
+use std::sync::mpsc::Sender;
+
+/// What a request is for, as far as the window cares while it waits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Errand {
+    Moving,
+    Looking,
+    Changing,
+}
+
+/// The step whose values are on show.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Focus {
+    pub node: String,
+    /// Which of its wires, if not the most telling.
+    pub wire: Option<String>,
+}
+
+pub struct Session {
+    requests: Sender<Request>,
+    replies: Task<Reply>,
+    errands: VecDeque<Errand>,
+    /// That of the document when the batch started.
+    pub revision: u64,
+    pub status: Status,
+    /// Why there is no batch.
+    pub breakdown: Option<String>,
+    pub seen: Option<Seen>,
+    /// What came of the last request, if that is worth saying.
+    pub outcome: Option<Result<String, String>>,
+    pub focus: Focus,
+    /// Whether the list has yet to scroll to the focus.
+    pub has_new_focus: bool,
+    pub view: ValueView,
+    pub question: Option<Question>,
+}
+
+impl Session {
+    pub fn start(ctx: &Context, graph: Graph, revision: u64, options: Options) -> Self {
+        let (requests, replies) = worker::start(ctx, graph, options);
+        Self {
+            requests,
+            replies,
+            errands: VecDeque::new(),
+            revision,
+            status: Status::default(),
+            breakdown: None,
+            seen: None,
+            outcome: None,
+            focus: Focus::default(),
+            has_new_focus: false,
+            view: ValueView::default(),
+            question: None,
+        }
+    }
+
+    pub fn ask(&mut self, request: Request) {
+        let errand = match request {
+            Request::Seek { .. } | Request::StepTo(_) | Request::Continue { .. } => Errand::Moving,
+            Request::Look(_) => Errand::Looking,
+            _ => Errand::Changing,
+        };
+        if errand != Errand::Looking {
+            self.outcome = None;
+        }
+        if self.breakdown.is_none() && self.requests.send(request).is_ok() {
+            self.errands.push_back(errand);
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.errands.is_empty()
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.errands.contains(&Errand::Moving)
+    }
+
+    pub fn is_changing(&self) -> bool {
+        self.errands.contains(&Errand::Changing)
+    }
+
+    pub fn can_move(&self) -> bool {
+        self.breakdown.is_none() && self.status.next_node().is_some() && !self.is_moving()
+    }
+
+    pub fn receive(&mut self) {
+        while self.breakdown.is_none() {
+            match self.replies.poll() {
+                Poll::Waiting => return,
+                Poll::Sent(Reply::Status(status)) => self.take_status(status),
+                Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),
+                Poll::Sent(Reply::Done(outcome)) => {
+                    self.errands.pop_front();
+                    self.outcome = outcome.transpose().or(self.outcome.take());
+                }
+                Poll::Sent(Reply::Failed(message)) => self.breakdown = Some(message),
+                Poll::Ended => {
+                    self.breakdown =
+                        Some("The debugger stopped; this is a fault in pasteup.".into());
+                }
+            }
+        }
+        self.errands.clear();
+    }
+
+    /// While the batch moves, the focus goes with it.
+    fn take_status(&mut self, status: Status) {
+        self.status = status;
+        self.view.sample = self.view.sample.min(self.status.sources.len().saturating_sub(1));
+        if self.errands.front() == Some(&Errand::Moving) {
+            let latest = self.status.rows.last().map(|row| &row.step.node);
+            let node = latest.or(self.status.nodes.first()).cloned().unwrap_or_default();
+            self.set_focus(Focus { node, wire: None });
+        }
+    }
+
+    pub fn set_focus(&mut self, focus: Focus) {
+        (self.focus, self.has_new_focus) = (focus, true);
+    }
+
+    /// The values in focus, unless their node has yet to run.
+    pub fn summary(&self) -> Option<&Summary> {
+        let summaries = &self.status.row(&self.focus.node)?.summaries;
+        let named =
+            summaries.iter().find(|summary| Some(&summary.wire) == self.focus.wire.as_ref());
+        named.or(summaries.first())
+    }
+}

@@ -1,0 +1,162 @@
+//! The values of the step in focus: the batch, one sample, or what was drawn for it.
+
+use super::messages::{Look, Request};
+use super::questions::{Question, Target};
+use super::session::Session;
+use super::worker::Seen;
+use crate::designer::preview::{Grid, Loupe, Marks, TileEvent, hint};
+use crate::designer::{theme, widgets};
+use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
+use lucide_icons::Icon;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Page {
+    #[default]
+    Batch,
+    Sample,
+    Draws,
+}
+
+#[derive(Default)]
+pub struct ValueView {
+    /// Its place in the batch.
+    pub sample: usize,
+    /// Whether a replacement is for every sample.
+    pub changes_all: bool,
+    page: Page,
+    loupe: Loupe,
+    asked: Option<Look>,
+}
+
+impl ValueView {
+    /// The same page and sample, for another session.
+    pub fn reset(self) -> Self {
+        Self { asked: None, ..self }
+    }
+}
+
+impl Session {
+    pub fn show_value(&mut self, ui: &mut Ui) {
+        ui.horizontal(|ui| self.value_tools(ui));
+        let source = self.status.sources.get(self.view.sample).cloned().unwrap_or_default();
+        let summary = self.summary().cloned();
+        let wire = summary
+            .as_ref()
+            .filter(|summary| !summary.is_file())
+            .map(|summary| summary.wire.clone());
+        if self.view.page != Page::Batch || wire.is_none() {
+            let name = summary.as_ref().map_or(&self.focus.node, |summary| &summary.wire);
+            let caption =
+                [name.as_str(), &source].join(if source.is_empty() { "" } else { "  ·  " });
+            ui.add(
+                Label::new(RichText::new(caption).size(12.0).color(theme::colors().muted))
+                    .truncate(),
+            );
+        }
+        let (room, sample) = (ui.available_rect_before_wrap(), self.view.sample);
+        let grid = Grid::filling(room.shrink(2.0), 0);
+        let each = if self.view.page == Page::Batch { grid.capacity().max(1) } else { 1 };
+        let first = sample - sample % each;
+        let (node, version) = (self.focus.node.clone(), self.status.version);
+        let look = Look { node, wire, samples: first..first + each, sample, version };
+        // One at a time, so that none is computed for a view that has moved on.
+        if !self.is_busy() && self.view.asked.as_ref() != Some(&look) {
+            self.view.asked = Some(look.clone());
+            self.ask(Request::Look(look.clone()));
+        }
+
+        let is_of_focus =
+            |seen: &&Seen| (&seen.look.node, &seen.look.wire) == (&look.node, &look.wire);
+        let gallery = self.seen.as_ref().filter(is_of_focus).map(|seen| seen.gallery.clone());
+        match (self.view.page, &summary, gallery) {
+            (Page::Draws, ..) => self.show_draws(ui),
+            (_, None, _) => hint(ui, "This node has not run yet. Draws has what it will draw."),
+            (_, Some(summary), _) if summary.is_file() => {
+                hint(ui, "A file has no pixels until it is decoded.")
+            }
+            (Page::Batch, _, None) => grid.show_blanks(ui),
+            (Page::Sample, _, None) => {}
+            (.., Some(gallery)) if gallery.preview.samples.is_empty() => {
+                hint(ui, "Not computed: no output needs it, as on a branch not taken.");
+            }
+            (Page::Batch, _, Some(gallery)) => {
+                let own = gallery.preview.samples.iter().find(|one| one.number == sample);
+                let marks = Marks { selected: own.map(|own| own.place()), ..Marks::default() };
+                let event = grid.show(ui, &gallery, &marks);
+                if let Some(TileEvent::Select(index) | TileEvent::Open(index)) = event {
+                    self.view.sample = gallery.sample(index).map_or(sample, |one| one.number);
+                }
+                if matches!(event, Some(TileEvent::Open(_))) {
+                    self.view.page = Page::Sample;
+                }
+            }
+            (Page::Sample, _, Some(gallery)) => {
+                let index = gallery.preview.samples.iter().position(|one| one.number == sample);
+                self.view.loupe.show(ui, &gallery, index.unwrap_or(0), true);
+            }
+        }
+    }
+
+    fn value_tools(&mut self, ui: &mut Ui) {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        let is_roomy = ui.available_width() >= 540.0;
+        for (page, label, name) in [
+            (Page::Batch, "Batch", "Show the batch"),
+            (Page::Sample, "Sample", "Show one sample"),
+            (Page::Draws, "Draws", "Show the draws"),
+        ] {
+            if widgets::tab(ui, self.view.page == page, label).accessible_name(name).clicked() {
+                self.view.page = page;
+            }
+        }
+        let (sample, last) = (&mut self.view.sample, self.status.sources.len().saturating_sub(1));
+        if widgets::icon_clicked(ui, *sample > 0, Icon::ChevronLeft, "Previous sample") {
+            *sample -= 1;
+        }
+        if let Some(chosen) = widgets::counter(ui, "Sample", *sample as f64, last as f64) {
+            *sample = (chosen as usize).min(last);
+        }
+        if widgets::icon_clicked(ui, *sample < last, Icon::ChevronRight, "Next sample") {
+            *sample += 1;
+        }
+
+        let target = self.summary().map(|summary| Target {
+            wire: summary.wire.clone(),
+            sample: self.view.sample,
+            is_file: summary.is_file(),
+            is_image: summary.shape.ends_with(['C', 'W']),
+        });
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let button = |ui: &mut Ui, enabled, icon, label: &str, name: &str| {
+                let add = |ui: &mut Ui| match label {
+                    "" => widgets::icon_button(ui, icon, name),
+                    _ => widgets::labelled_button(ui, icon, label).accessible_name(name),
+                };
+                ui.add_enabled_ui(enabled, add).inner
+            };
+            let is_array = target.as_ref().is_some_and(|target| !target.is_file);
+            let save = button(
+                ui,
+                is_array,
+                Icon::Download,
+                if is_roomy { "Save" } else { "" },
+                "Save this value",
+            );
+            let label = if ui.available_width() >= 92.0 { "Replace" } else { "" };
+            let replace = button(ui, target.is_some(), Icon::Replace, label, "Replace this value");
+            let Some(target) = target else { return };
+            Popup::menu(&save).show(|ui| {
+                for (label, suffix, enabled) in
+                    [("As PNG…", "png", target.is_image), ("As npy…", "npy", true)]
+                {
+                    if ui.add_enabled(enabled, Button::new(label)).clicked() {
+                        self.question = Some(Question::destination(target.clone(), suffix));
+                    }
+                }
+            });
+            if replace.clicked() {
+                (self.question, self.outcome) = (Some(Question::replacement(target)), None);
+            }
+        });
+    }
+}
