@@ -4,7 +4,7 @@
 //! ends and changes without notice.
 
 // Some of the planner serves only the native runtime.
-#![cfg_attr(target_arch = "wasm32", allow(dead_code))]
+#![cfg_attr(target_arch = "wasm32", allow(dead_code, unused_imports))]
 
 pub mod annotation;
 mod argument;

@@ -171,7 +171,7 @@ impl Session {
             } else {
                 ("no sample takes this branch", colors.faint)
             },
-            (if was_run { summary.device() } else { "" }, colors.muted),
+            (summary.device(), colors.muted),
             (&*range.0, range.1),
             (&*time, colors.muted),
         ];

@@ -13,17 +13,17 @@ impl Debugger {
     pub fn value(&self, wire: &str, sample: usize) -> Result<Option<Tensor>> {
         let (walk, port) = self.reached(wire)?;
         match datum(walk, port, sample)? {
-            Datum::Array(picture) => Ok(walk.tensor(picture.job).cloned()),
             Datum::File(_) => Err(Error::invalid(format!(
                 "{wire:?} is a file, not an array; look at the Decode node after it"
             ))),
-            Datum::Absent | Datum::Failed(_) => Ok(None),
+            _ => Ok(walk.value(port, sample).cloned()),
         }
     }
 
     /// What a node drew for a sample, or will draw when it runs.
     pub fn draws(&mut self, node: &str, sample: usize) -> Result<Vec<Draw>> {
         let (_, node) = self.find(node)?;
+        check_sample(sample, self.program().slots(&self.spec).len())?;
         Ok(self.planned()?.0.walk.draws(node, sample).to_vec())
     }
 
@@ -38,11 +38,8 @@ impl Debugger {
             if program.checked.types[port].is_file {
                 return Ok(Summary { wire, dtype: Summary::FILE.to_owned(), ..Summary::default() });
             }
-            let value = |(slot, datum): (usize, &Datum)| match datum {
-                Datum::Array(picture) => Some((slot, walk.tensor(picture.job)?)),
-                _ => None,
-            };
-            let values = walk.data(port).iter().enumerate().filter_map(value).collect();
+            let value = |slot| Some((slot, walk.value(port, slot)?));
+            let values = (0..walk.data(port).len()).filter_map(value).collect();
             self.shared.threads.install(|| Summary::of(wire, values))
         };
         names.filter(|&(port, _)| program.is_wanted(port)).map(summary).collect()
@@ -90,8 +87,13 @@ impl Debugger {
 }
 
 pub(super) fn datum(walk: &Walk, port: PortId, sample: usize) -> Result<&Datum> {
-    walk.datum(port, sample).ok_or_else(|| {
-        let last = walk.data(port).len().saturating_sub(1);
-        Error::invalid(format!("there is no sample {sample}; the batch's are 0 to {last}"))
-    })
+    check_sample(sample, walk.data(port).len()).map(|()| &walk.data(port)[sample])
+}
+
+pub(super) fn check_sample(sample: usize, count: usize) -> Result<()> {
+    if sample < count {
+        return Ok(());
+    }
+    let last = count.saturating_sub(1);
+    Err(Error::invalid(format!("there is no sample {sample}; the batch's are 0 to {last}")))
 }

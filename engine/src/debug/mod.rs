@@ -15,7 +15,6 @@ mod walk;
 
 pub use crate::argument::{Draw, DrawForm, brief};
 pub use report::{Profile, Step, Summary, brief_time};
-#[cfg_attr(target_arch = "wasm32", allow(unused_imports))]
 pub(crate) use walk::Walk;
 #[cfg(not(target_arch = "wasm32"))]
 pub use {debugger::Debugger, replacement::Replacement};

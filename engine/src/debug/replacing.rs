@@ -1,6 +1,6 @@
 //! Changing a value or a draw of a paused batch, which is then planned again.
 
-use super::looking::datum;
+use super::looking::{check_sample, datum};
 use super::replacement::{fit, read};
 use super::walk::Changes;
 use super::{Debugger, DrawForm, Replacement, Walk};
@@ -66,8 +66,9 @@ impl Debugger {
             Error::invalid(format!("cannot replace `{name}` of node {node:?}: {cause}"))
         };
         let members = self.program().slots(&self.spec).len();
+        sample.map_or(Ok(()), |sample| check_sample(sample, members))?;
         let port = self.program().checked.nodes[index].first_port;
-        let slots = sample.map_or(0..members, |slot| slot..slot.saturating_add(1));
+        let slots = sample.map_or(0..members, |slot| slot..slot + 1);
         let walk = &self.planned()?.0.walk;
         check_draw(walk, index, slots.clone(), name, values).map_err(refuse)?;
         let failed = |walk: &Walk, slot| match (walk.failure(), walk.datum(port, slot)) {

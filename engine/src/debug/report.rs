@@ -60,8 +60,13 @@ impl Summary {
         }
     }
 
+    /// Empty if no sample has a value.
     pub fn device(&self) -> &'static str {
-        if self.is_on_gpu { "GPU" } else { "CPU" }
+        match self.is_on_gpu {
+            _ if self.dtype.is_empty() => "",
+            true => "GPU",
+            false => "CPU",
+        }
     }
 
     /// `values` come with their samples.

@@ -28,6 +28,10 @@ pub(crate) struct Walk {
     ends: Vec<PortId>,
     /// How many of the slots are the batch's own.
     own: usize,
+    /// The one sample whose outputs are asked for, if not all are.
+    only: Option<usize>,
+    /// By job.
+    needed: Vec<bool>,
     /// By node, the jobs whose results are needed and outlive the node.
     targets: Vec<Vec<JobId>>,
     results: BTreeMap<JobId, Tensor>,
@@ -63,6 +67,8 @@ impl Walk {
             draws: log.into_draws(),
             ends: taken.chain(program.outputs()).copied().collect(),
             own: spec.slots.len(),
+            only: None,
+            needed: Vec::new(),
             targets: Vec::new(),
             results: BTreeMap::new(),
         };
@@ -97,6 +103,7 @@ impl Walk {
         for id in (0..jobs.len()).filter(|&id| needed[id] && kept[id]) {
             self.targets[jobs[id].node].push(id);
         }
+        (self.only, self.needed) = (only, needed);
     }
 
     /// Takes over the results that an earlier plan of the batch has of the nodes before `node`. The
@@ -164,6 +171,12 @@ impl Walk {
             Work::Given(tensor) => Some(tensor),
             _ => self.results.get(&job),
         }
+    }
+
+    /// A port's array for a sample. After [`Self::only`], others have one only where it goes into that sample.
+    pub fn value(&self, port: PortId, slot: usize) -> Option<&Tensor> {
+        let job = job_of(self.datum(port, slot)?)?;
+        self.tensor(job).filter(|_| self.only.is_none_or(|only| only == slot || self.needed[job]))
     }
 
     /// By slot: the batch's own samples, then their partners from the data set.

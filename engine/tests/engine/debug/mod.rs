@@ -90,6 +90,9 @@ fn stages_branches_partners_shards_and_padding_step_as_they_run() {
         for n in [13, 2, 7] {
             debugger.seek_sample(n as u64, true).unwrap();
             assert_same(debugger.finish().unwrap().output("y").unwrap(), &all[n..=n], "one sample");
+            let has_label =
+                |slot: &usize| debugger.value("t.class_weights", *slot).unwrap().is_some();
+            assert_eq!(Vec::from_iter((0..4).filter(has_label)), [n % 4]);
         }
     }
 }
