@@ -8,10 +8,11 @@ use crate::designer::command::Command;
 use crate::designer::document::Document;
 use crate::designer::preview::{failure, hint, inside};
 use crate::designer::{theme, widgets};
-use eframe::egui::{Align, Color32, Frame, Label, Layout, Margin, Response, RichText, Ui, Vec2};
+use eframe::egui::{
+    Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Ui, Vec2,
+};
 use lucide_icons::Icon;
 
-const SLOWER: &str = "A run's draws and results, but slower. The times are of unfused steps.";
 const GAP: f32 = 14.0;
 const FOOTNOTE: f32 = 18.0;
 
@@ -75,15 +76,19 @@ impl Debugger {
         }
         messages(ui, session, actions);
 
+        let backend = super::profile::backend_name(&session.status.backend);
+        let note = format!(
+            "The same results as a run {backend}, but slower. The times are of unfused steps."
+        );
         let room = ui.available_rect_before_wrap();
-        let edge = room.left() + (room.width() * 0.5).min(660.0).round();
+        let edge = room.left() + (room.width() * 0.56).min(640.0).round();
         let (list, foot) = room.with_max_x(edge).split_top_bottom_at_y(room.bottom() - FOOTNOTE);
         if let Some(node) =
             session.show_steps(&mut inside(ui, "steps", list), &self.breakpoints, actions)
         {
             self.toggle_breakpoint(&node);
         }
-        let note = RichText::new(SLOWER).size(11.5).color(theme::colors().faint);
+        let note = RichText::new(note).size(11.5).color(theme::colors().faint);
         inside(ui, "footnote", foot)
             .with_layout(Layout::bottom_up(Align::Min), |ui| ui.add(Label::new(note).truncate()));
         if let Some(session) = &mut self.session {
@@ -100,8 +105,11 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
         explained(go, DebugCommand::Continue, actions);
         command_button(ui, DebugCommand::Step, "Step", actions);
     });
-    command_button(ui, DebugCommand::Restart, "Restart", actions);
-    command_button(ui, DebugCommand::Stop, "Stop", actions);
+    for (command, name) in [(DebugCommand::Restart, "Restart"), (DebugCommand::Stop, "Stop")] {
+        let icon = widgets::icon(Command::Debug(command).icon());
+        let button = Button::new(icon).min_size(Vec2::splat(theme::ROW));
+        explained(ui.add(button).accessible_name(name), command, actions);
+    }
     ui.add_space(8.0);
 
     let status = &session.status;
@@ -118,20 +126,25 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
         session.ask(Request::StepTo(steps));
     }
     ui.add_space(8.0);
-    ui.add(Label::new(RichText::new(standing(session)).color(theme::colors().muted)).truncate());
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        session.value_buttons(ui);
+        let standing = RichText::new(standing(session)).color(theme::colors().muted);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.add(Label::new(standing).truncate())
+        });
+    });
 }
 
 fn standing(session: &Session) -> String {
     let status = &session.status;
-    let standing = match (status.next_node(), &status.failure) {
-        _ if status.nodes.is_empty() => return String::new(),
+    match (status.next_node(), &status.failure) {
+        _ if status.nodes.is_empty() => String::new(),
         (Some(next), _) if session.is_moving() => format!("Running {next}…"),
         (Some(next), Some(_)) => format!("Failed at {next}"),
         (Some(next), None) => format!("Paused before {next}"),
         (None, Some(_)) => "Failed at the outputs".to_owned(),
         (None, None) => "Finished".to_owned(),
-    };
-    format!("{standing}  ·  {}", super::profile::backend_name(&status.backend))
+    }
 }
 
 fn messages(ui: &mut Ui, session: &mut Session, actions: &mut Actions) {

@@ -15,8 +15,15 @@ use eframe::egui::{
 use pasteup_engine::debug::{Profile, brief_time};
 use std::time::Duration;
 
+enum News {
+    /// The share that is done.
+    Progress(f32),
+    Outcome(Result<Profile, String>),
+}
+
 pub struct Profiling {
-    task: Task<Result<Profile, String>>,
+    task: Task<News>,
+    done: f32,
     outcome: Option<Result<Profile, String>>,
     /// That of the document which is measured.
     revision: u64,
@@ -68,13 +75,16 @@ fn verdict(profile: &Profile) -> Option<String> {
 }
 
 fn method(profile: &Profile) -> String {
+    let batches = match profile.batches {
+        1 => "measured once".to_owned(),
+        count => format!("the median of {count} batches"),
+    };
     format!(
-        "Each node on its own, unfused, for a batch of {} {} with {}: the median of {} batches, {} in all. \
+        "Each node on its own, unfused, for a batch of {} {} with {}: {batches}, {} in all. \
          Fused, as a run makes it, one batch took {}; a run also overlaps several.",
         profile.batch_len,
         backend_name(&profile.backend),
         widgets::counted(profile.threads, "thread"),
-        profile.batches,
         brief_time(profile.total()),
         brief_time(profile.fused),
     )
@@ -83,13 +93,13 @@ fn method(profile: &Profile) -> String {
 impl Profiling {
     pub fn start(ctx: &Context, document: &Document, options: Options) -> Self {
         let graph = document.graph().clone();
-        let measure = move || {
-            Debugger::new(&graph, options)
-                .and_then(Debugger::profile)
-                .map_err(|error| error.to_string())
-        };
-        let task = Task::start(ctx, "profile", measure);
-        Self { task, outcome: None, revision: document.revision(), has_scrolled: false }
+        let task = Task::streaming(ctx, "profile", move |outbox| {
+            let measure =
+                |debugger: Debugger| debugger.profile(|done| outbox.send(News::Progress(done)));
+            let outcome = Debugger::new(&graph, options).and_then(measure);
+            outbox.send(News::Outcome(outcome.map_err(|error| error.to_string())));
+        });
+        Self { task, done: 0.0, outcome: None, revision: document.revision(), has_scrolled: false }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -97,11 +107,17 @@ impl Profiling {
     }
 
     pub fn receive(&mut self) {
-        self.outcome = self.outcome.take().or_else(|| match self.task.poll() {
-            Poll::Waiting => None,
-            Poll::Sent(outcome) => Some(outcome),
-            Poll::Ended => Some(Err("The profile stopped; this is a fault in pasteup.".into())),
-        });
+        while self.outcome.is_none() {
+            match self.task.poll() {
+                Poll::Waiting => return,
+                Poll::Sent(News::Progress(done)) => self.done = done,
+                Poll::Sent(News::Outcome(outcome)) => self.outcome = Some(outcome),
+                Poll::Ended => {
+                    self.outcome =
+                        Some(Err("The profile stopped; this is a fault in pasteup.".into()))
+                }
+            }
+        }
     }
 
     pub fn show(
@@ -120,7 +136,12 @@ impl Profiling {
             ui.with_layout(Layout::right_to_left(Align::Center), legend);
         });
         let profile = match &self.outcome {
-            None => return hint(ui, "Timing each node over a few batches…"),
+            None => {
+                return hint(
+                    ui,
+                    &format!("Timing each node over a few batches…  {:.0}%", 100.0 * self.done),
+                );
+            }
             Some(Err(error)) => return failure(ui, error),
             Some(Ok(profile)) => profile,
         };

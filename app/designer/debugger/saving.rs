@@ -3,13 +3,13 @@
 use crate::layout::picture::{self, Bitmap};
 use crate::{DType, Error, Result, Tensor};
 use pasteup_engine::io::{codec, npy};
-use pasteup_engine::preview::{Pixels, PreviewSample};
+use pasteup_engine::preview::PreviewSample;
 use pasteup_engine::tensor::{Extent, Layout, TensorInfo};
 use std::path::Path;
 
 /// Writes PNG or npy, as the suffix says, and says what it did.
-pub fn save(value: Option<Tensor>, file: &Path) -> Result<String> {
-    let Some(value) = value else {
+pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<String> {
+    let Some((value, shown)) = value else {
         return Err(Error::invalid("this sample has no value here, so nothing was saved"));
     };
     let is_png = file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
@@ -21,7 +21,7 @@ pub fn save(value: Option<Tensor>, file: &Path) -> Result<String> {
     } else if fits_png || value.layout().is_empty() {
         bytes = codec::encode_png(&value)?;
     } else {
-        bytes = codec::encode_png(&as_colours(&value)?)?;
+        bytes = codec::encode_png(&as_colours(shown)?)?;
         remark = ", as 8-bit colours; npy keeps the values";
     }
     std::fs::write(file, bytes)
@@ -30,10 +30,10 @@ pub fn save(value: Option<Tensor>, file: &Path) -> Result<String> {
 }
 
 /// An image of any type, as the designer would show it on its own.
-fn as_colours(value: &Tensor) -> Result<Tensor> {
-    let Pixels { info, bytes } = Pixels::of(value)?;
-    let side = info.extent().height.max(info.extent().width);
-    let sheets = picture::of_samples_within(&[PreviewSample::of(info, bytes)], side.max(1)).sheets;
+fn as_colours(shown: PreviewSample) -> Result<Tensor> {
+    let side = shown.info.extent().height.max(shown.info.extent().width);
+    let sheets =
+        picture::of_samples_within(&[PreviewSample { notes: None, ..shown }], side.max(1)).sheets;
     let Some((_, Bitmap { size: [width, height], pixels })) = sheets.into_iter().flatten().next()
     else {
         return Err(Error::invalid("this value is no picture; save it as npy"));

@@ -12,12 +12,12 @@ pub const LINE: f32 = 22.0;
 const GUTTER: f32 = 20.0;
 /// Each column's title, its least width, and its share of the room that is left.
 const COLUMNS: [(&str, f32, f32); 6] = [
-    ("Node", 64.0, 0.3),
-    ("Type", 32.0, 0.04),
-    ("Shape", 90.0, 0.42),
-    ("Device", 42.0, 0.04),
-    ("Range", 70.0, 0.2),
-    ("Time", 52.0, 0.0),
+    ("Node", 74.0, 0.5),
+    ("Type", 32.0, 0.08),
+    ("Shape", 172.0, 0.1),
+    ("Device", 42.0, 0.07),
+    ("Range", 92.0, 0.25),
+    ("Time", 50.0, 0.0),
 ];
 
 /// One wire of a step, or a node that has yet to run.

@@ -4,10 +4,13 @@ use super::messages::{Look, Request};
 use super::questions::{Question, Target};
 use super::session::Session;
 use super::worker::Seen;
-use crate::designer::preview::{Grid, Loupe, Marks, TileEvent, hint};
+use crate::designer::preview::{Grid, Loupe, Marks, TileEvent, badge, hint};
 use crate::designer::{theme, widgets};
-use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
+use eframe::egui::{Align2, Button, Label, Popup, RichText, Ui};
 use lucide_icons::Icon;
+
+/// In less room, one row of large tiles would show next to nothing of the batch.
+const LOW: f32 = 310.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Page {
@@ -38,23 +41,13 @@ impl ValueView {
 impl Session {
     pub fn show_value(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| self.value_tools(ui));
-        let source = self.status.sources.get(self.view.sample).cloned().unwrap_or_default();
         let summary = self.summary().cloned();
         let wire = summary
             .as_ref()
             .filter(|summary| !summary.is_file())
             .map(|summary| summary.wire.clone());
-        if self.view.page != Page::Batch || wire.is_none() {
-            let name = summary.as_ref().map_or(&self.focus.node, |summary| &summary.wire);
-            let caption =
-                [name.as_str(), &source].join(if source.is_empty() { "" } else { "  ·  " });
-            ui.add(
-                Label::new(RichText::new(caption).size(12.0).color(theme::colors().muted))
-                    .truncate(),
-            );
-        }
         let (room, sample) = (ui.available_rect_before_wrap(), self.view.sample);
-        let grid = Grid::filling(room.shrink(2.0), 0);
+        let grid = Grid::filling(room.shrink(2.0), i32::from(room.height() < LOW));
         let each = if self.view.page == Page::Batch { grid.capacity().max(1) } else { 1 };
         let first = sample - sample % each;
         let (node, version) = (self.focus.node.clone(), self.status.version);
@@ -68,11 +61,16 @@ impl Session {
         let is_of_focus =
             |seen: &&Seen| (&seen.look.node, &seen.look.wire) == (&look.node, &look.wire);
         let gallery = self.seen.as_ref().filter(is_of_focus).map(|seen| seen.gallery.clone());
+        let note = gallery
+            .as_ref()
+            .and_then(|gallery| gallery.levels_note())
+            .filter(|_| self.view.page != Page::Draws);
         match (self.view.page, &summary, gallery) {
             (Page::Draws, ..) => self.show_draws(ui),
             (_, None, _) => hint(ui, "This node has not run yet. Draws has what it will draw."),
             (_, Some(summary), _) if summary.is_file() => {
-                hint(ui, "A file has no pixels until it is decoded.")
+                let file = self.status.sources.get(sample).map_or("", String::as_str);
+                hint(ui, &format!("{file}\nA file has no pixels until it is decoded."))
             }
             (Page::Batch, _, None) => grid.show_blanks(ui),
             (Page::Sample, _, None) => {}
@@ -95,11 +93,11 @@ impl Session {
                 self.view.loupe.show(ui, &gallery, index.unwrap_or(0), true);
             }
         }
+        note.into_iter().for_each(|(note, _)| badge(ui, room, Align2::LEFT_BOTTOM, note));
     }
 
     fn value_tools(&mut self, ui: &mut Ui) {
         ui.spacing_mut().item_spacing.x = 3.0;
-        let is_roomy = ui.available_width() >= 540.0;
         for (page, label, name) in [
             (Page::Batch, "Batch", "Show the batch"),
             (Page::Sample, "Sample", "Show one sample"),
@@ -119,44 +117,50 @@ impl Session {
         if widgets::icon_clicked(ui, *sample < last, Icon::ChevronRight, "Next sample") {
             *sample += 1;
         }
+        if let Some(source) =
+            self.status.sources.get(*sample).filter(|_| ui.available_width() >= 60.0)
+        {
+            ui.add(
+                Label::new(RichText::new(source).size(12.0).color(theme::colors().faint))
+                    .truncate(),
+            );
+        }
+    }
 
+    /// What can be done with the value on show, from the right.
+    pub fn value_buttons(&mut self, ui: &mut Ui) {
         let target = self.summary().map(|summary| Target {
             wire: summary.wire.clone(),
             sample: self.view.sample,
             is_file: summary.is_file(),
             is_image: summary.shape.ends_with(['C', 'W']),
         });
-        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            let button = |ui: &mut Ui, enabled, icon, label: &str, name: &str| {
-                let add = |ui: &mut Ui| match label {
-                    "" => widgets::icon_button(ui, icon, name),
-                    _ => widgets::labelled_button(ui, icon, label).accessible_name(name),
-                };
-                ui.add_enabled_ui(enabled, add).inner
+        let is_roomy = ui.available_width() >= 240.0;
+        let mut button = |enabled, icon, label: &str| {
+            let name = format!("{label} this value");
+            let add = |ui: &mut Ui| match is_roomy {
+                true => widgets::labelled_button(ui, icon, label)
+                    .accessible_name(&name)
+                    .on_hover_text(&name),
+                false => widgets::icon_button(ui, icon, &name),
             };
-            let is_array = target.as_ref().is_some_and(|target| !target.is_file);
-            let save = button(
-                ui,
-                is_array,
-                Icon::Download,
-                if is_roomy { "Save" } else { "" },
-                "Save this value",
-            );
-            let label = if ui.available_width() >= 92.0 { "Replace" } else { "" };
-            let replace = button(ui, target.is_some(), Icon::Replace, label, "Replace this value");
-            let Some(target) = target else { return };
-            Popup::menu(&save).show(|ui| {
-                for (label, suffix, enabled) in
-                    [("As PNG…", "png", target.is_image), ("As npy…", "npy", true)]
-                {
-                    if ui.add_enabled(enabled, Button::new(label)).clicked() {
-                        self.question = Some(Question::destination(target.clone(), suffix));
-                    }
+            ui.add_enabled_ui(enabled, add).inner
+        };
+        let save =
+            button(target.as_ref().is_some_and(|target| !target.is_file), Icon::Download, "Save");
+        let replace = button(target.is_some(), Icon::Replace, "Replace");
+        let Some(target) = target else { return };
+        Popup::menu(&save).show(|ui| {
+            for (label, suffix, enabled) in
+                [("As PNG…", "png", target.is_image), ("As npy…", "npy", true)]
+            {
+                if ui.add_enabled(enabled, Button::new(label)).clicked() {
+                    self.question = Some(Question::destination(target.clone(), suffix));
                 }
-            });
-            if replace.clicked() {
-                (self.question, self.outcome) = (Some(Question::replacement(target)), None);
             }
         });
+        if replace.clicked() {
+            (self.question, self.outcome) = (Some(Question::replacement(target)), None);
+        }
     }
 }

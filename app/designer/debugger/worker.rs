@@ -6,7 +6,8 @@ use crate::designer::preview::Gallery;
 use crate::designer::task::{Outbox, Task};
 use crate::{Debugger, Draw, Graph, Options, Replacement, Result};
 use eframe::egui::Context;
-use pasteup_engine::preview::{Pixels, Preview, PreviewNotes, PreviewSample};
+use pasteup_engine::annotation::Vocabulary;
+use pasteup_engine::preview::{Pixels, Preview, PreviewNotes, PreviewSample, levels};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
@@ -32,7 +33,10 @@ pub fn start(ctx: &Context, graph: Graph, options: Options) -> (Sender<Request>,
     let task = Task::streaming(ctx, "debugger", move |outbox| {
         let debugger = match Debugger::new(&graph, options.annotated()) {
             Ok(debugger) => debugger,
-            Err(error) => return drop(outbox.send(Reply::Failed(error.to_string()))),
+            Err(error) => {
+                outbox.send(Reply::Failed(error.to_string()));
+                return;
+            }
         };
         let mut worker = Worker { debugger, status: Status::default(), outbox, window };
         for request in requests {
@@ -81,7 +85,9 @@ impl Worker<'_> {
                 self.take_in_change()?;
             }
             Request::Save { wire, sample, file } => {
-                return saving::save(self.debugger.value(&wire, sample)?, &file).map(Some);
+                let shown = self.sample(&wire, sample, &mut Vocabulary::default())?;
+                return saving::save(self.debugger.value(&wire, sample)?.zip(shown), &file)
+                    .map(Some);
             }
         }
         Ok(None)
@@ -154,24 +160,36 @@ impl Worker<'_> {
         let draws = self.debugger.draws(&look.node, look.sample).unwrap_or_default();
         let mut preview = Preview::default();
         let Some(wire) = &look.wire else { return Ok(Sight { preview, draws }) };
-        let sources = self.status.sources.iter().enumerate();
-        for (number, source) in sources.skip(look.samples.start).take(look.samples.len()) {
-            let Some(tensor) = self.debugger.value(wire, number)? else {
-                preview.places.push(None);
-                continue;
-            };
-            let Pixels { info, bytes } = Pixels::of(&tensor)?;
-            let mut sample = PreviewSample::of(info, bytes);
-            (sample.epoch, sample.number, sample.source) =
-                (self.status.epoch, number, source.clone());
-            if let Some((notes, mask)) = self.debugger.annotations(wire, number)? {
-                sample.notes =
-                    Some(PreviewNotes::of(&notes, mask.as_ref().map(Pixels::of).transpose()?));
-                preview.vocabulary.clone_from(&notes.vocabulary);
-            }
-            preview.places.push(Some(sample.place()));
-            preview.samples.push(sample);
+        for number in look.samples.start..look.samples.end.min(self.status.sources.len()) {
+            let sample = self.sample(wire, number, &mut preview.vocabulary)?;
+            preview.places.push(sample.as_ref().map(PreviewSample::place));
+            preview.samples.extend(sample);
         }
         Ok(Sight { preview, draws })
+    }
+
+    /// A value as previews have it. `vocabulary` becomes that of its annotations.
+    fn sample(
+        &mut self,
+        wire: &str,
+        number: usize,
+        vocabulary: &mut Vocabulary,
+    ) -> Result<Option<PreviewSample>> {
+        let Some(tensor) = self.debugger.value(wire, number)? else { return Ok(None) };
+        let Pixels { info, bytes } = Pixels::of(&tensor)?;
+        let making = self.debugger.making(wire, number);
+        let mut sample = PreviewSample {
+            epoch: self.status.epoch,
+            number,
+            source: self.status.sources.get(number).cloned().unwrap_or_default(),
+            levels: making.map(|(jobs, job)| levels(jobs, job)).unwrap_or_default(),
+            ..PreviewSample::of(info, bytes)
+        };
+        if let Some((notes, mask)) = self.debugger.annotations(wire, number)? {
+            sample.notes =
+                Some(PreviewNotes::of(&notes, mask.as_ref().map(Pixels::of).transpose()?));
+            vocabulary.clone_from(&notes.vocabulary);
+        }
+        Ok(Some(sample))
     }
 }

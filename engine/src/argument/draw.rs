@@ -4,7 +4,7 @@ use crate::schema::{Arity, Kind, Param};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// Something that a node drew for one sample, or took from a wire. It displays as its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -96,6 +96,8 @@ pub type Draws = HashMap<(usize, usize), Vec<Draw>>;
 pub struct DrawLog {
     forced: Forced,
     made: Mutex<Draws>,
+    /// By slot, the samples' files.
+    pub sources: OnceLock<Vec<String>>,
 }
 
 impl DrawLog {

@@ -5,6 +5,7 @@ use crate::annotation::{Annotations, Layer};
 use crate::argument::PortId;
 use crate::error::{Error, Result, suggestion};
 use crate::ops::Datum;
+use crate::primitive::{Job, JobId};
 use crate::tensor::Tensor;
 
 impl Debugger {
@@ -67,6 +68,14 @@ impl Debugger {
         let (planned, lane) = self.planned()?;
         planned.walk.compute(&shared.program, mask.as_slice(), &mut |plan| lane.run_plan(plan))?;
         Ok(Some((notes, mask.and_then(|job| planned.walk.tensor(job).cloned()))))
+    }
+
+    /// The batch's jobs, and the one that makes an array.
+    #[doc(hidden)]
+    pub fn making(&self, wire: &str, sample: usize) -> Option<(&[Job], JobId)> {
+        let (walk, port) = self.reached(wire).ok()?;
+        let Datum::Array(picture) = walk.datum(port, sample)? else { return None };
+        Some((walk.jobs(), picture.job))
     }
 
     /// The port of a wire whose node has run.

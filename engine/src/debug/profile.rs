@@ -1,10 +1,12 @@
 //! Timing each node over a few batches.
 
 use super::{Debugger, Profile, Step};
-use crate::error::Result;
+use crate::error::{Result, fail};
 use std::time::{Duration, Instant};
 
 const BATCHES: u64 = 3;
+/// After this long, one batch will do.
+const PATIENCE: Duration = Duration::from_secs(8);
 
 fn median(times: impl Iterator<Item = Duration>) -> Duration {
     let mut times: Vec<Duration> = times.collect();
@@ -13,19 +15,29 @@ fn median(times: impl Iterator<Item = Duration>) -> Duration {
 }
 
 impl Debugger {
-    /// Times a few full batches, after one that compiles the kernels and fills the pools.
+    /// Times a few full batches, after one that compiles the kernels and fills the pools. `report`
+    /// hears what share is done, and gives up the profile by answering `false`.
     #[doc(hidden)]
-    pub fn profile(mut self) -> Result<Profile> {
+    pub fn profile(mut self, mut report: impl FnMut(f32) -> bool) -> Result<Profile> {
+        let (begun, nodes) = (Instant::now(), self.nodes().count() as f32);
         let epoch = self.shared.epoch;
         let full = (epoch.slots() / epoch.batch_size as u64).max(1);
         let mut rounds: Vec<(Vec<Step>, Duration)> = Vec::new();
         for round in 0..=BATCHES {
             let (lap, batch) = (round / full, round % full);
             self.seek(lap as u32, batch)?;
-            self.finish()?;
+            while self.step()?.is_some() {
+                let done = round as f32 + self.steps.len() as f32 / (nodes + 1.0);
+                if !report(done / (BATCHES + 1) as f32) {
+                    fail!("the profile was given up");
+                }
+            }
             let start = Instant::now();
             self.lane.batch(lap * epoch.batches() + batch)?;
             rounds.extend((round > 0).then(|| (self.steps.clone(), start.elapsed())));
+            if !rounds.is_empty() && begun.elapsed() > PATIENCE {
+                break;
+            }
         }
         let typical = |(at, step): (usize, &Step)| {
             let part = |of: fn(&Step) -> Duration| {

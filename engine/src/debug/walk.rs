@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::io::Loaded;
 use crate::ops::Datum;
 use crate::plan::{BatchSpec, Output, Plan, Planner, Program, Run, Substitutes, Trace};
-use crate::primitive::{JobId, Work};
+use crate::primitive::{Job, JobId, Work};
 use crate::tensor::Tensor;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -186,6 +186,10 @@ impl Walk {
 
     pub fn datum(&self, port: PortId, slot: usize) -> Option<&Datum> {
         self.data(port).get(slot)
+    }
+
+    pub fn jobs(&self) -> &[Job] {
+        &self.trace.jobs
     }
 
     pub fn draws(&self, node: usize, slot: usize) -> &[Draw] {

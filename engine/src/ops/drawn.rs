@@ -73,6 +73,19 @@ impl Planning<'_> {
         Ok(Rect { y, x, height, width })
     }
 
+    /// The other samples that the node mixes in, by their files.
+    #[inline]
+    pub fn tell_partners(&self, slots: &[usize]) {
+        let name = |&slot: &usize| {
+            let source = self.log.and_then(|log| log.sources.get()?.get(slot));
+            source
+                .filter(|file| !file.is_empty())
+                .cloned()
+                .unwrap_or_else(|| format!("sample {slot}"))
+        };
+        self.tell("partners", || listed(slots.iter().map(name)));
+    }
+
     /// A draw that can be seen but not replaced.
     #[inline]
     pub fn tell(&self, name: impl Display, words: impl FnOnce() -> String) {

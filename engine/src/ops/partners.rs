@@ -44,6 +44,6 @@ pub fn pick<'a>(cx: &Planning<'a>) -> Result<SmallVec<[&'a Picture; 8]>> {
             }
         }
     }
-    cx.tell("partners", || drawn::listed(slots.iter().map(|slot| format!("sample {slot}"))));
+    cx.tell_partners(&slots);
     slots.into_iter().map(|slot| cx.picture_at(port, slot)).collect()
 }

@@ -83,6 +83,9 @@ impl<'a> Planner<'a> {
     /// Notes the draws in `log`, and takes the values that it forces.
     #[must_use]
     pub(crate) fn logging(mut self, log: &'a DrawLog) -> Self {
+        let Batch { program, spec, roster, .. } = &self.batch;
+        let sources = roster.members.iter().map(|member| program.source(spec.epoch, &member.slot));
+        log.sources.get_or_init(|| sources.collect());
         self.batch.log = Some(log);
         self
     }

@@ -20,6 +20,7 @@ pub use browse::{BrowseRequest, FileList, FileRow};
 pub use cache::Cache;
 pub use census::{Census, CensusRequest, Tally};
 pub use draws::NodeDraws;
+pub use gather::levels;
 pub use layout::{LayoutView, PatchView, SourceView};
 pub use messages::{
     Anchor, GraphText, Pick, PickRequest, Pixels, Place, Preview, PreviewFailure, PreviewNotes,

@@ -64,11 +64,10 @@ impl Desk {
 impl User {
     fn wait_for_debugger(&mut self) {
         self.settle();
-        while self.window.state().is_debugger_busy() {
-            std::thread::sleep(std::time::Duration::from_millis(2));
-            self.settle();
+        // An answer may lead to one more question: what the new values look like.
+        for _ in 0..2 {
+            self.wait_until("the debugger", |user| !user.window.state().is_debugger_busy());
         }
-        self.settle();
     }
 
     fn debug_click(&mut self, label: &str) {

@@ -1,5 +1,5 @@
 use super::*;
-use pasteup::{Backend, Options, Pipeline};
+use pasteup::{Options, Pipeline};
 
 #[test]
 fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
@@ -33,7 +33,7 @@ fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
 #[test]
 fn another_batch_and_epoch_have_the_bytes_of_a_run() {
     let mut desk = Desk::new(GRAPH);
-    let options = Options::new().backend(Backend::Cpu).epochs(3);
+    let options = Options::new().epochs(3);
     let run = Pipeline::new(desk.user.graph(), options).unwrap().last().unwrap().unwrap();
     let expected: Vec<u8> = run.output("images").unwrap()[1].to_vec().unwrap();
     desk.user.debug_key(Key::F5);

@@ -184,8 +184,23 @@ fn a_summary_has_the_shapes_the_range_and_the_nans() {
 fn a_profile_times_every_node_and_the_reading() {
     let folder = Folder::numbered(5);
     let graph = folder.graph(READ, &["photo"]).with_batch_size(2);
-    let profile = Debugger::new(&graph, cpu()).unwrap().profile().unwrap();
+    let profile = Debugger::new(&graph, cpu()).unwrap().profile(|_| true).unwrap();
     let [files, photo] = &profile.steps[..] else { panic!() };
     assert_eq!((&*files.node, &*photo.node, profile.batch_len), ("files", "photo", 2));
     assert!(!files.reading.is_zero() && photo.reading.is_zero() && !photo.computing.is_zero());
+    let given_up = Debugger::new(&graph, cpu()).unwrap().profile(|done| done < 0.2);
+    assert_says(&given_up.unwrap_err().to_string(), &["given up"]);
+}
+
+#[test]
+fn partners_are_told_by_their_files() {
+    let folder = Folder::numbered(9);
+    for partners in ["Batch", "Dataset"] {
+        let nodes =
+            format!(r#"{READ}, "y": MixUp(input: From("photo"), weight: 0, partners: {partners})"#);
+        let mut debugger = Debugger::new(&folder.graph(&nodes, &["y"]), cpu()).unwrap();
+        for (n, level) in firsts(&[debugger.finish().unwrap()], "y").into_iter().enumerate() {
+            assert_eq!(debugger.draws("y", n).unwrap()[0].to_string(), format!("{level:02}.png"));
+        }
+    }
 }
