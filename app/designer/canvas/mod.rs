@@ -3,6 +3,7 @@
 mod arrange;
 mod camera;
 mod card;
+mod grid;
 mod minimap;
 mod moving;
 mod paint;
@@ -205,7 +206,7 @@ impl Canvas {
         let target = moving.follow(ui, &board, actions);
         let boxed = select_by_box(ui, &background, &board, box_corner, actions);
 
-        paint::grid(ui.painter(), camera);
+        grid::paint(ui.painter(), camera);
         sheets::paint(ui, &board);
         strands::paint(ui.painter(), &board, plugging, pointed_wire, target);
         for card in &cards {

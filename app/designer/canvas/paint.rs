@@ -1,7 +1,6 @@
-//! Drawing the grid and the cards.
+//! Drawing the cards.
 
 use super::Board;
-use super::camera::Camera;
 use super::card::{Card, Entry};
 use super::plugging::Plugging;
 use crate::designer::debugger::Mark;
@@ -10,40 +9,17 @@ use crate::designer::viewer::Reading;
 use crate::designer::{theme, widgets};
 use eframe::egui::epaint::RectShape;
 use eframe::egui::{
-    Align2, Color32, CornerRadius, Mesh, Painter, Pos2, Rect, Shadow, Shape, Stroke, StrokeKind,
-    Ui, Vec2, pos2, vec2,
+    Align2, Color32, CornerRadius, Painter, Pos2, Rect, Shadow, Shape, Stroke, StrokeKind, Ui,
+    pos2, vec2,
 };
 use lucide_icons::Icon;
-use std::time::Duration;
+use pasteup_engine::debug::brief_time;
+use pasteup_engine::schema::Carries;
 
-const GRID_PITCH: f32 = 24.0;
 /// Below this zoom a title takes the whole header, and so stays readable.
 const SUBTITLE_ZOOM: f32 = 0.55;
 /// The smallest text that is worth drawing, in points.
 const LEGIBLE: f32 = 7.5;
-
-pub fn grid(painter: &Painter, camera: &Camera) {
-    let mut pitch = GRID_PITCH * camera.zoom();
-    while pitch < 20.0 {
-        pitch *= 2.0;
-    }
-    let (view, origin) = (camera.view, camera.screen_from_graph.translation);
-    let on_pixels =
-        |points: f32| (points * painter.pixels_per_point()).round() / painter.pixels_per_point();
-    let steps = |low: f32, length: f32, origin: f32| {
-        let first = low + (origin - low).rem_euclid(pitch);
-        (0..=(length / pitch) as usize).map(move |step| on_pixels(first + step as f32 * pitch))
-    };
-    let (mut dots, size, color) =
-        (Mesh::default(), Vec2::splat(on_pixels(1.6)), theme::colors().grid);
-    let columns: Vec<f32> = steps(view.left(), view.width(), origin.x).collect();
-    for y in steps(view.top(), view.height(), origin.y) {
-        for &x in &columns {
-            dots.add_colored_rect(Rect::from_min_size(pos2(x, y), size), color);
-        }
-    }
-    painter.add(dots);
-}
 
 /// A card that `is_over_wire` lets that show through.
 pub fn card(
@@ -214,10 +190,21 @@ impl CardPainter<'_> {
             self.painter.add(
                 picture.with_texture(texture.id(), Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0))),
             );
+        } else if let Some(file) = self.file().filter(|_| self.board.shows_detail()) {
+            let (upper, lower) = well.shrink(10.0 * self.zoom()).split_top_bottom_at_fraction(0.68);
+            let size = self.board.font_size(24.0);
+            widgets::paint_icon(self.painter, upper, Icon::FileImage, size, colors.faint);
+            self.text(lower, Align2::CENTER_TOP, file, 11.5, colors.muted);
         } else if self.board.shows_detail() {
             let icon = if self.is_broken() { Icon::ImageOff } else { Icon::Image };
             widgets::paint_icon(self.painter, well, icon, self.board.font_size(24.0), colors.hover);
         }
+    }
+
+    /// The file that a reader gave, if the card has room for it in place of a picture.
+    fn file(&self) -> Option<&str> {
+        let gives_files = self.card.ports.first().is_some_and(|port| port.carries == Carries::File);
+        Some(&self.reading.filter(|_| gives_files && self.card.has_thumbnail)?.summary)
     }
 
     /// Whether it, or a node before it, has an error.
@@ -230,7 +217,8 @@ impl CardPainter<'_> {
         let row =
             |index: usize| self.board.on_screen(card.row_rect(index).shrink2(vec2(11.0, 0.0)));
         let mut port_rows: Vec<Rect> = (0..card.ports.len()).map(row).collect();
-        for entry in &card.entries {
+        // The wire that crosses a bypassed node would strike the names out.
+        for entry in card.entries.iter().filter(|entry| Some(entry.row) != card.bypassed_row) {
             let mut rest = row(entry.row);
             let is_offer = matches!(entry.socket, Some((Socket::NewOutput, _)));
             let color = if is_offer { colors.faint } else { colors.muted };
@@ -240,7 +228,8 @@ impl CardPainter<'_> {
                 *shared = rest;
             }
         }
-        for (port, rest) in card.ports.iter().zip(port_rows) {
+        for (port, rest) in card.ports.iter().zip(port_rows).filter(|_| card.bypassed_row.is_none())
+        {
             self.text(
                 rest,
                 Align2::RIGHT_CENTER,
@@ -268,11 +257,14 @@ impl CardPainter<'_> {
                 let device = if reading.is_on_gpu { "GPU" } else { "CPU" };
                 let cost = reading.time.map_or_else(
                     || device.to_owned(),
-                    |time| format!("{device} {}", duration(time)),
+                    |time| format!("{device} {}", brief_time(time)),
                 );
                 rest.max.x -= self.text(rest, Align2::RIGHT_CENTER, &cost, 10.5, colors.faint)
                     + 5.0 * self.zoom();
-                (reading.summary.as_str(), colors.muted)
+                (
+                    if self.file().is_some() { "undecoded file" } else { &reading.summary },
+                    colors.muted,
+                )
             }
             (.., port) => (port.map_or("", |port| port.type_text.as_str()), colors.faint),
         };
@@ -348,13 +340,5 @@ impl CardPainter<'_> {
         if !filled {
             self.painter.circle_filled(center, (radius - 1.4) * zoom, theme::colors().canvas);
         }
-    }
-}
-
-fn duration(time: Duration) -> String {
-    match time.as_secs_f64() * 1e3 {
-        ms if ms < 0.1 => format!("{:.0} µs", ms * 1e3),
-        ms if ms < 10.0 => format!("{ms:.1} ms"),
-        ms => format!("{ms:.0} ms"),
     }
 }

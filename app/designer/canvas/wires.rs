@@ -96,30 +96,46 @@ fn sampled(points: [Pos2; 4]) -> Vec<Pos2> {
     (0..=CURVE_STEPS).map(|step| bezier.sample(step as f32 / CURVE_STEPS as f32)).collect()
 }
 
-/// A wire that would run behind the cards between its ends keeps level with one end, or passes around them.
+/// The height nearest to a wire's ends at which it passes the cards between them.
+fn lane_ahead(between: &[Rect], from: Pos2, to: Pos2) -> Option<f32> {
+    // Wires that end lower take a lower lane, so that they stay apart.
+    let offset = |rect: &Rect| (to.y - rect.top()).clamp(0.0, 300.0) * 0.08;
+    let detour = |lane: f32| (lane - from.y).abs() + (lane - to.y).abs();
+    let below = between
+        .iter()
+        .map(|rect| rect.bottom() + 6.0 + offset(rect))
+        .map(|lane| (detour(lane), lane));
+    // Over the cards are their tags and the frames' titles, so below is better.
+    let above = between
+        .iter()
+        .map(|rect| rect.top() - 26.0 + offset(rect) / 2.0)
+        .map(|lane| (detour(lane) + 60.0, lane));
+    let mut lanes: Vec<(f32, f32)> =
+        [(0.0, from.y), (1.0, to.y)].into_iter().chain(below).chain(above).collect();
+    lanes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let is_free =
+        |lane: &f32| between.iter().all(|rect| !rect.y_range().expand(4.0).contains(*lane));
+    lanes.into_iter().map(|(_, lane)| lane).find(is_free)
+}
+
+/// A wire that would run behind the cards between its ends goes around them.
 fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
     if let Some(lane) = lane_back(cards, from, to) {
         let (leave, arrive) = (pos2(from.x, lane), pos2(to.x, lane));
         return [u_turn(from, leave, 1.0), u_turn(arrive, to, -1.0)].concat();
     }
-    let direct = curve(from, to);
-    let span = Rect::from_two_pos(from, to);
+    let (direct, span) = (curve(from, to), Rect::from_two_pos(from, to));
     let between: Vec<Rect> = (cards.iter().map(|card| card.rect))
         .filter(|rect| rect.left() > from.x + CLEARANCE && rect.right() < to.x - CLEARANCE)
-        .filter(|rect| rect.intersects(span))
         .collect();
-    let is_hidden = from.y == to.y
-        || between.iter().any(|rect| direct.iter().any(|point| rect.contains(*point)));
-    let Some(obstacle) = between.iter().copied().reduce(Rect::union).filter(|_| is_hidden) else {
+    let hides_it = |rect: &Rect| {
+        rect.intersects(span)
+            && (from.y == to.y || direct.iter().any(|point| rect.contains(*point)))
+    };
+    let lane = between.iter().any(hides_it).then(|| lane_ahead(&between, from, to)).flatten();
+    let Some((lane, obstacle)) = lane.zip(between.into_iter().reduce(Rect::union)) else {
         return direct;
     };
-    let is_free = |lane: &f32| between.iter().all(|rect| !rect.y_range().contains(*lane));
-    // Wires that end lower take a lower lane, so that they stay apart.
-    let offset = (to.y - obstacle.top()).clamp(0.0, 300.0) * 0.08;
-    let (above, below) =
-        (obstacle.top() - 20.0 + offset.min(12.0), obstacle.bottom() + 6.0 + offset);
-    let around = if from.y + to.y < above + below - 60.0 { above } else { below };
-    let lane = [from.y, to.y].into_iter().find(is_free).unwrap_or(around);
     let (enter, leave) = (pos2(obstacle.left() - 8.0, lane), pos2(obstacle.right() + 8.0, lane));
     [curve(from, enter), curve(leave, to)].concat()
 }
