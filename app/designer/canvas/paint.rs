@@ -16,7 +16,7 @@ use lucide_icons::Icon;
 use pasteup_engine::debug::brief_time;
 use pasteup_engine::schema::Carries;
 
-/// Below this zoom a title takes the whole header, and so stays readable.
+/// Below this zoom a title takes the whole header, and so stays readable, and a card has no shadow.
 const SUBTITLE_ZOOM: f32 = 0.55;
 /// The smallest text that is worth drawing, in points.
 const LEGIBLE: f32 = 7.5;
@@ -92,7 +92,7 @@ impl CardPainter<'_> {
 
     fn body(&self) {
         let (colors, radius) = (theme::colors(), self.radius);
-        if self.board.shows_detail() {
+        if self.zoom() >= SUBTITLE_ZOOM {
             let shadow = Shadow {
                 offset: [0, 3],
                 blur: (14.0 * self.zoom()) as u8,

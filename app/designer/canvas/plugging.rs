@@ -99,10 +99,12 @@ impl Plugging {
             if response.drag_started_by(PointerButton::Primary) {
                 self.hold(board, Held::Wire { wire: port.wire.clone(), pulled_from: None });
             }
-            response.on_hover_ui(|ui| {
-                ui.label(format!("{}  {}", port.name, port.type_text));
-                widgets::note(ui, port.summary);
-            });
+            if response.hovered() {
+                response.on_hover_ui(|ui| {
+                    ui.label(format!("{}  {}", port.name, port.type_text));
+                    widgets::note(ui, port.summary);
+                });
+            }
         }
         for entry in &card.entries {
             let Some((socket, _)) = &entry.socket else { continue };

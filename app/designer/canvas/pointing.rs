@@ -92,11 +92,18 @@ pub fn card(
             let id = Id::unique(("breakpoint", &card.key));
             let dot = ui.interact(board.on_screen(card.breakpoint_rect()), id, Sense::CLICK);
             widgets::name(&dot, Role::Button, &format!("Breakpoint at {}", card.key));
-            is_toggled |= dot.on_hover_text(label).clicked();
+            is_toggled |= dot.clicked();
+            if dot.hovered() {
+                dot.on_hover_text(label);
+            }
         }
         if is_toggled {
             report.toggled_breakpoint = Some(card.key.clone());
         }
+    }
+    // Offering a tooltip has a price, and there may be hundreds of cards.
+    if !response.hovered() {
+        return;
     }
     if let Some(problem) = &card.problem {
         response.on_hover_ui(|ui| {

@@ -7,7 +7,15 @@ use crate::error::{Place, suggestion};
 use crate::graph::{Node, Value};
 use crate::ops::{self, Checking, Fault, Operator, Role, WireType, clash};
 use crate::random::Key;
-use crate::schema::{Kind, aliases};
+use crate::schema::{Kind, Schema, aliases};
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+/// By their text. Parsing them anew would be most of a check, which the designer makes after each edit.
+static DEFAULTS: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
+    let params = ops::schemas().chain([&ops::FEED.schema]).flat_map(Schema::params);
+    params.filter_map(|param| Some((param.default?, param.default?.parse().ok()?))).collect()
+});
 
 impl Checker<'_> {
     pub(super) fn node(&mut self, id: &str, node: &Node) {
@@ -107,9 +115,7 @@ impl Checker<'_> {
         let (mut args, mut upstream, mut healthy) = (Arguments::default(), Vec::new(), !misspelt);
         for param in schema.params() {
             let given = node.arguments.get(param.name);
-            let default =
-                param.default.filter(|_| given.is_none()).and_then(|ron| ron.parse::<Value>().ok());
-            let Some(value) = given.or(default.as_ref()) else {
+            let Some(value) = given.or_else(|| DEFAULTS.get(param.default?)) else {
                 // A misspelt argument is most likely the missing one.
                 if param.required && !misspelt {
                     let how = if matches!(param.kind, Kind::Input(_)) {

@@ -2,7 +2,7 @@
 
 use super::LONG;
 use crate::user::User;
-use eframe::egui::{Key, Modifiers, PointerButton, vec2};
+use eframe::egui::{Key, Modifiers, PointerButton, Shape, vec2};
 
 /// With an Invert that is wired to nothing.
 fn with_loose_node() -> User {
@@ -162,4 +162,21 @@ fn an_unknown_operator_keeps_its_arguments_and_its_wires() {
     user.undoably(|user| user.tap(Key::M));
     user.select(&["flip"]);
     assert!(user.preview().is_some(), "with it bypassed, so is what comes after");
+}
+
+#[test]
+fn the_wire_under_a_dragged_node_lights_up() {
+    let mut user = with_loose_node();
+    let widest_line = |user: &User| {
+        let width =
+            |shape: &Shape| if let Shape::Path(path) = shape { path.stroke.width } else { 0.0 };
+        user.window.output().shapes.iter().map(|clipped| width(&clipped.shape)).fold(0.0, f32::max)
+    };
+    let grip = user.card("invert").center();
+    user.window.hover_at(grip);
+    user.window.drag_at(grip);
+    user.hover(grip + vec2(12.0, 0.0));
+    let plain = widest_line(&user);
+    user.hover(user.wire_middle("photo.image", "small.input"));
+    assert!(widest_line(&user) > 2.0 * plain);
 }

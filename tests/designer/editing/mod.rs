@@ -2,6 +2,7 @@
 
 mod adding;
 mod arranging;
+mod cards;
 mod chains;
 mod clipboard;
 mod looking;

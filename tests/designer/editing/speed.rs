@@ -4,7 +4,7 @@ use eframe::egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput
 use pasteup::designer::{Designer, install_theme};
 use pasteup::{Graph, Node, Value};
 
-const FRAMES: u32 = 10;
+const FRAMES: u32 = 300;
 
 /// A reader, a decoder, and eleven branches of eighteen nodes.
 fn two_hundred_nodes() -> Graph {
