@@ -8,7 +8,9 @@ use crate::designer::widgets::{self, TextField};
 use eframe::egui::{Align2, Label, RichText, Role, ScrollArea, Sense, Ui, vec2};
 use pasteup_engine::debug::{Draw, DrawForm, brief};
 
-const NAME_WIDTH: f32 = 116.0;
+const NAME_WIDTH: f32 = 112.0;
+const MEANING_WIDTH: f32 = 54.0;
+const FIELD_WIDTH: f32 = 58.0;
 
 /// For one sample or for all.
 pub fn scope(ui: &mut Ui, sample: usize, changes_all: &mut bool) {
@@ -42,7 +44,7 @@ impl Session {
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for draw in &seen.draws {
                 let edited = ui.push_id((&node, sample, &draw.name), |ui| {
-                    ui.horizontal(|ui| fields(ui, draw)).inner
+                    ui.horizontal_top(|ui| fields(ui, draw)).inner
                 });
                 change = edited.inner.map(|values| (draw.name.clone(), values)).or(change.take());
             }
@@ -80,14 +82,24 @@ fn name(ui: &mut Ui, text: &str) {
     widgets::name(&response, Role::Label, text);
 }
 
+/// What the number in the next field is.
+fn meaning(ui: &mut Ui, text: &str) {
+    let (rect, _) = ui.allocate_exact_size(vec2(MEANING_WIDTH, theme::ROW), Sense::hover());
+    let (font, color) = (theme::regular(11.0), theme::colors().faint);
+    widgets::paint_line(ui.painter(), rect, Align2::RIGHT_CENTER, text, font, color);
+}
+
 /// The draw's new values, or the text that is no number.
 fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
     name(ui, &draw.name);
-    let (label, room) = (format!("Drawn {}", draw.name), ui.available_width() - 10.0);
+    let (label, room) = (format!("Drawn {}", draw.name), ui.available_width() - 6.0);
     let number = |text: &str| text.trim().parse::<f64>().map_err(|_| text.trim().to_owned());
     match &draw.form {
         DrawForm::Told(words) => {
-            ui.add(Label::new(RichText::new(words).size(12.5)).wrap());
+            ui.vertical(|ui| {
+                ui.add_space(4.0);
+                ui.add(Label::new(RichText::new(words).size(12.5)).wrap());
+            });
             None
         }
         DrawForm::Choice(options) => {
@@ -102,24 +114,24 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
             Some(Ok(vec![options.iter().position(|option| *option == chosen)? as f64]))
         }
         DrawForm::Named(names) => {
-            ui.spacing_mut().item_spacing.x = 4.0;
-            let font = theme::regular(11.5);
-            let width_of = |name: &String| {
-                widgets::line(ui.painter(), name, font.clone(), theme::colors().faint, room)
-                    .size()
-                    .x
-                    + 8.0
-            };
-            let width = ((room - names.iter().map(width_of).sum::<f32>())
-                / names.len().max(1) as f32)
-                .clamp(30.0, 76.0);
+            let numbered: Vec<_> = names.iter().zip(&draw.values).enumerate().collect();
+            let each_row = ((room / (MEANING_WIDTH + FIELD_WIDTH + 8.0)) as usize).max(1);
+            // Four go two by two rather than three and one.
+            let each_row = numbered.len().div_ceil(numbered.len().div_ceil(each_row).max(1)).max(1);
             let mut edited = None;
-            for (at, (name, &value)) in names.iter().zip(&draw.values).enumerate() {
-                ui.label(RichText::new(name).font(font.clone()).color(theme::colors().faint));
-                let text =
-                    TextField::new(&format!("{label} {name}")).show(ui, width, &brief(value));
-                edited = text.map(|text| (at, text)).or(edited);
-            }
+            ui.vertical(|ui| {
+                for row in numbered.chunks(each_row) {
+                    ui.horizontal(|ui| {
+                        ui.spacing_mut().item_spacing.x = 4.0;
+                        for &(at, (name, &value)) in row {
+                            meaning(ui, name);
+                            let field = format!("{label} {name}");
+                            let text = TextField::new(&field).show(ui, FIELD_WIDTH, &brief(value));
+                            edited = text.map(|text| (at, text)).or(edited.take());
+                        }
+                    });
+                }
+            });
             let (at, text) = edited?;
             let with = |new| {
                 draw.values

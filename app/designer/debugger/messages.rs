@@ -110,3 +110,8 @@ impl Status {
         })
     }
 }
+
+/// Only an image's shape ends in a layout.
+pub fn is_image(summary: &Summary) -> bool {
+    summary.shape.ends_with(['C', 'W'])
+}

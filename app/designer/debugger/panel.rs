@@ -1,8 +1,8 @@
 //! Debug mode's panel: its tools, what it has to say, and the room for the steps and the values.
 
 use super::messages::Request;
-use super::session::{Focus, Session};
-use super::{DebugCommand, Debugger};
+use super::session::{Focus, Following, Session};
+use super::{DebugCommand, Debugger, steps};
 use crate::designer::action::{Action, Actions};
 use crate::designer::command::Command;
 use crate::designer::document::Document;
@@ -76,25 +76,39 @@ impl Debugger {
         }
         messages(ui, session, actions);
 
-        let backend = super::profile::backend_name(&session.status.backend);
-        let note = format!(
-            "The same results as a run {backend}, but slower. The times are of unfused steps."
-        );
         let room = ui.available_rect_before_wrap();
-        let edge = room.left() + (room.width() * 0.56).min(640.0).round();
+        let tools_edge = room.left() + (room.width() * 0.56).min(640.0).round();
+        // In a small window, one sample takes the room of the list's middle columns.
+        let is_narrow = session.view.is_one_sample() && room.right() - tools_edge < 560.0;
+        let edge = if is_narrow { room.left() + steps::NARROW } else { tools_edge };
         let (list, foot) = room.with_max_x(edge).split_top_bottom_at_y(room.bottom() - FOOTNOTE);
-        if let Some(node) =
-            session.show_steps(&mut inside(ui, "steps", list), &self.breakpoints, actions)
-        {
-            self.toggle_breakpoint(&node);
+        let toggled =
+            session.show_steps(&mut inside(ui, "steps", list), &self.breakpoints, actions);
+        footnote(&mut inside(ui, "footnote", foot), &session.status.backend, is_narrow);
+
+        let (top, body) =
+            room.with_min_x(edge + GAP).split_top_bottom_at_y(room.top() + theme::ROW + 4.0);
+        inside(ui, "value tools", top.with_min_x(tools_edge + GAP))
+            .horizontal(|ui| session.value_tools(ui, !is_narrow));
+        if is_narrow {
+            inside(ui, "source", top.with_max_x(tools_edge))
+                .horizontal(|ui| session.show_source(ui));
         }
-        let note = RichText::new(note).size(11.5).color(theme::colors().faint);
-        inside(ui, "footnote", foot)
-            .with_layout(Layout::bottom_up(Align::Min), |ui| ui.add(Label::new(note).truncate()));
-        if let Some(session) = &mut self.session {
-            session.show_value(&mut inside(ui, "value", room.with_min_x(edge + GAP)));
-        }
+        session.show_value(&mut inside(ui, "value", body));
+        toggled.into_iter().for_each(|node| self.toggle_breakpoint(&node));
     }
+}
+
+fn footnote(ui: &mut Ui, backend: &str, is_narrow: bool) {
+    let backend = super::profile::backend_name(backend);
+    let note = match is_narrow {
+        true => "Slower than a run, and unfused.".to_owned(),
+        false => format!(
+            "The same results as a run {backend}, but slower. The times are of unfused steps."
+        ),
+    };
+    let note = RichText::new(note).size(11.5).color(theme::colors().faint);
+    ui.with_layout(Layout::bottom_up(Align::Min), |ui| ui.add(Label::new(note).truncate()));
 }
 
 fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &mut Actions) {
@@ -124,6 +138,7 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
         let steps = status.rows.len();
         session.ask(Request::Seek { epoch: place.0, batch: place.1 });
         session.ask(Request::StepTo(steps));
+        session.following = Following::Nothing;
     }
     ui.add_space(8.0);
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

@@ -115,7 +115,11 @@ impl Session {
         if !target.is_file {
             let field =
                 TextEdit::singleline(formula).hint_text("255 - a").margin(Margin::symmetric(7, 4));
-            let field = ui.add(field.desired_width(f32::INFINITY)).accessible_name("Formula");
+            let row = ui.horizontal(|ui| {
+                ui.label("Formula");
+                ui.add(field.desired_width(f32::INFINITY)).accessible_name("Formula")
+            });
+            let field = row.inner;
             is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if takes_focus || is_entered {
                 field.request_focus();
@@ -126,10 +130,10 @@ impl Session {
             match (target.is_file, target.is_image) {
                 (true, _) => "Choose another image to take this file's place. Its labels stay.",
                 (_, true) => {
-                    "Write a formula in which a is the value, or choose an image or an npy file. The type and the annotations stay."
+                    "Write a formula in which “a” is the value, or choose an image or an npy file. The type and the annotations stay."
                 }
                 _ => {
-                    "Write a formula in which a is the value, or choose an npy file. The type stays."
+                    "Write a formula in which “a” is the value, or choose an npy file. The type stays."
                 }
             },
         );

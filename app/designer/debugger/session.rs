@@ -1,6 +1,6 @@
 //! The window's side of a paused batch: what it has asked, what it has heard, and what it shows.
 
-use super::messages::{Request, Status};
+use super::messages::{Request, Status, is_image};
 use super::questions::Question;
 use super::value::ValueView;
 use super::worker::{self, Reply, Seen};
@@ -27,6 +27,15 @@ pub struct Focus {
     pub wire: Option<String>,
 }
 
+/// Where the focus goes while the batch moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Following {
+    LatestStep,
+    /// The same, but at the end the last picture, as labels usually come after it.
+    ToLastPicture,
+    Nothing,
+}
+
 pub struct Session {
     requests: Sender<Request>,
     replies: Task<Reply>,
@@ -40,6 +49,7 @@ pub struct Session {
     /// What came of the last request, if that is worth saying.
     pub outcome: Option<Result<String, String>>,
     pub focus: Focus,
+    pub following: Following,
     /// Whether the list has yet to scroll to the focus.
     pub has_new_focus: bool,
     pub view: ValueView,
@@ -59,6 +69,7 @@ impl Session {
             seen: None,
             outcome: None,
             focus: Focus::default(),
+            following: Following::LatestStep,
             has_new_focus: false,
             view: ValueView::default(),
             question: None,
@@ -71,6 +82,11 @@ impl Session {
             Request::Look(_) => Errand::Looking,
             _ => Errand::Changing,
         };
+        match request {
+            Request::StepTo(_) => self.following = Following::LatestStep,
+            Request::Continue { .. } => self.following = Following::ToLastPicture,
+            _ => {}
+        }
         if errand != Errand::Looking {
             self.outcome = None;
         }
@@ -115,12 +131,16 @@ impl Session {
         self.errands.clear();
     }
 
-    /// While the batch moves, the focus goes with it.
     fn take_status(&mut self, status: Status) {
         self.status = status;
         self.view.sample = self.view.sample.min(self.status.sources.len().saturating_sub(1));
-        if self.errands.front() == Some(&Errand::Moving) {
-            let latest = self.status.rows.last().map(|row| &row.step.node);
+        if self.errands.front() == Some(&Errand::Moving) && self.following != Following::Nothing {
+            let rows = &self.status.rows;
+            let is_at_end =
+                self.following == Following::ToLastPicture && self.status.next_node().is_none();
+            let picture =
+                rows.iter().rfind(|row| is_at_end && row.summaries.first().is_some_and(is_image));
+            let latest = picture.or(rows.last()).map(|row| &row.step.node);
             let node = latest.or(self.status.nodes.first()).cloned().unwrap_or_default();
             self.set_focus(Focus { node, wire: None });
         }

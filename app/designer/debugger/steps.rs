@@ -12,12 +12,12 @@ pub const LINE: f32 = 22.0;
 const GUTTER: f32 = 20.0;
 /// Each column's title, its least width, and its share of the room that is left.
 const COLUMNS: [(&str, f32, f32); 6] = [
-    ("Node", 74.0, 0.5),
-    ("Type", 32.0, 0.08),
-    ("Shape", 172.0, 0.1),
-    ("Device", 42.0, 0.07),
-    ("Range", 92.0, 0.25),
-    ("Time", 50.0, 0.0),
+    ("Node", 80.0, 0.4),
+    ("Type", 32.0, 0.06),
+    ("Shape", 152.0, 0.26),
+    ("Device", 44.0, 0.05),
+    ("Range", 98.0, 0.23),
+    ("Time", 52.0, 0.0),
 ];
 
 /// One wire of a step, or a node that has yet to run.
@@ -29,7 +29,16 @@ struct Line<'a> {
     is_first: bool,
 }
 
+/// A list this narrow has only its names and times.
+pub const NARROW: f32 = 190.0;
+
 fn cells(rect: Rect) -> [Rect; COLUMNS.len()] {
+    if rect.width() <= NARROW {
+        let inner =
+            Rect::from_x_y_ranges(rect.left() + GUTTER..=rect.right() - 10.0, rect.y_range());
+        let (name, time) = inner.split_left_right_at_x(inner.right() - 52.0);
+        return [name, Rect::NOTHING, Rect::NOTHING, Rect::NOTHING, Rect::NOTHING, time];
+    }
     let (least, room): (f32, f32) =
         (COLUMNS.iter().map(|column| column.1).sum(), rect.width() - GUTTER - 6.0);
     let mut left = rect.left() + GUTTER;
@@ -49,7 +58,9 @@ fn paint_cells(
     for (at, (cell, (text, color))) in cells.into_iter().zip(texts).enumerate() {
         let align =
             if at + 1 == COLUMNS.len() { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
-        widgets::paint_line(ui.painter(), cell, align, text, theme::regular(size), color);
+        if cell.is_positive() {
+            widgets::paint_line(ui.painter(), cell, align, text, theme::regular(size), color);
+        }
     }
 }
 
@@ -138,7 +149,7 @@ impl Session {
 
     fn paint_line(&self, ui: &Ui, rect: Rect, line: &Line<'_>) {
         let (colors, status, mut cells) = (theme::colors(), &self.status, cells(rect));
-        let [name, _, shape, ..] = &mut cells;
+        let [name, _, shape, _, range, _] = &mut cells;
         if line.is_first && status.replaced.iter().any(|node| node == line.node) {
             let badge = name.with_min_x(name.right() - 14.0);
             widgets::paint_icon(ui.painter(), badge, Icon::Replace, 12.0, colors.violet);
@@ -158,16 +169,25 @@ impl Session {
         if !was_run {
             shape.max.x = rect.right() - 60.0;
         }
-        let range = match (summary.range_text(), summary.with_nan.is_empty()) {
-            (range, true) => (range, colors.muted),
-            (range, false) => (format!("NaN  {range}"), colors.warning),
+        let fitting = |cell: Rect, long: &str, short: &str| {
+            let whole =
+                ui.painter().layout_no_wrap(long.to_owned(), theme::regular(12.0), colors.text);
+            if whole.size().x <= cell.width() { long } else { short }.to_owned()
         };
+        let axes = summary.shape.split(' ').next().unwrap_or_default();
+        let shape = fitting(*shape, &summary.shape, axes);
+        let range = match (summary.range_text(), summary.with_nan.is_empty()) {
+            (text, true) => (text, colors.muted),
+            (text, false) => (fitting(*range, &format!("NaN  {text}"), "NaN"), colors.warning),
+        };
+        let port = summary.wire.strip_prefix(line.node).filter(|_| !line.is_first);
+        let name = port.map_or(summary.wire.clone(), |port| format!("  {port}"));
         let time = line.step.map(|step| brief_time(step.time())).unwrap_or_default();
         let texts = [
-            (&*summary.wire, if line.is_first { colors.text } else { colors.muted }),
+            (&*name, if line.is_first { colors.text } else { colors.muted }),
             (&*summary.dtype, colors.muted),
             if was_run {
-                (&*summary.shape, colors.muted)
+                (&*shape, colors.muted)
             } else {
                 ("no sample takes this branch", colors.faint)
             },

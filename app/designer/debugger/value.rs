@@ -1,6 +1,6 @@
 //! The values of the step in focus: the batch, one sample, or what was drawn for it.
 
-use super::messages::{Look, Request};
+use super::messages::{Look, Request, is_image};
 use super::questions::{Question, Target};
 use super::session::Session;
 use super::worker::Seen;
@@ -32,6 +32,10 @@ pub struct ValueView {
 }
 
 impl ValueView {
+    pub fn is_one_sample(&self) -> bool {
+        self.page == Page::Sample
+    }
+
     /// The same page and sample, for another session.
     pub fn reset(self) -> Self {
         Self { asked: None, ..self }
@@ -40,14 +44,14 @@ impl ValueView {
 
 impl Session {
     pub fn show_value(&mut self, ui: &mut Ui) {
-        ui.horizontal(|ui| self.value_tools(ui));
         let summary = self.summary().cloned();
         let wire = summary
             .as_ref()
             .filter(|summary| !summary.is_file())
             .map(|summary| summary.wire.clone());
         let (room, sample) = (ui.available_rect_before_wrap(), self.view.sample);
-        let grid = Grid::filling(room.shrink(2.0), i32::from(room.height() < LOW));
+        let is_list = summary.as_ref().is_some_and(|all| !is_image(all) && all.shape != "scalar");
+        let grid = Grid::filling(room.shrink(2.0), i32::from(room.height() < LOW && !is_list));
         let each = if self.view.page == Page::Batch { grid.capacity().max(1) } else { 1 };
         let first = sample - sample % each;
         let (node, version) = (self.focus.node.clone(), self.status.version);
@@ -67,7 +71,7 @@ impl Session {
             .filter(|_| self.view.page != Page::Draws);
         match (self.view.page, &summary, gallery) {
             (Page::Draws, ..) => self.show_draws(ui),
-            (_, None, _) => hint(ui, "This node has not run yet. Draws has what it will draw."),
+            (_, None, _) => hint(ui, "It has not run yet, but you can see and change its draws."),
             (_, Some(summary), _) if summary.is_file() => {
                 let file = self.status.sources.get(sample).map_or("", String::as_str);
                 hint(ui, &format!("{file}\nA file has no pixels until it is decoded."))
@@ -96,7 +100,7 @@ impl Session {
         note.into_iter().for_each(|(note, _)| badge(ui, room, Align2::LEFT_BOTTOM, note));
     }
 
-    fn value_tools(&mut self, ui: &mut Ui) {
+    pub fn value_tools(&mut self, ui: &mut Ui, names_source: bool) {
         ui.spacing_mut().item_spacing.x = 3.0;
         for (page, label, name) in [
             (Page::Batch, "Batch", "Show the batch"),
@@ -117,14 +121,16 @@ impl Session {
         if widgets::icon_clicked(ui, *sample < last, Icon::ChevronRight, "Next sample") {
             *sample += 1;
         }
-        if let Some(source) =
-            self.status.sources.get(*sample).filter(|_| ui.available_width() >= 60.0)
-        {
-            ui.add(
-                Label::new(RichText::new(source).size(12.0).color(theme::colors().faint))
-                    .truncate(),
-            );
+        if names_source && ui.available_width() >= 60.0 {
+            self.show_source(ui);
         }
+    }
+
+    pub fn show_source(&self, ui: &mut Ui) {
+        let source = self.status.sources.get(self.view.sample).map_or("", String::as_str);
+        ui.add(
+            Label::new(RichText::new(source).size(12.0).color(theme::colors().faint)).truncate(),
+        );
     }
 
     /// What can be done with the value on show, from the right.
@@ -133,7 +139,7 @@ impl Session {
             wire: summary.wire.clone(),
             sample: self.view.sample,
             is_file: summary.is_file(),
-            is_image: summary.shape.ends_with(['C', 'W']),
+            is_image: is_image(summary),
         });
         let is_roomy = ui.available_width() >= 240.0;
         let mut button = |enabled, icon, label: &str| {

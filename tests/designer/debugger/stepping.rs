@@ -44,6 +44,11 @@ fn another_batch_and_epoch_have_the_bytes_of_a_run() {
     assert_eq!(image::open(desk.save("PNG")).unwrap().into_bytes(), expected);
     desk.user.debug_click("Step crop");
     assert_eq!(desk.shown_bytes(), mirrored(&expected));
+    // The step in focus stays so in another epoch.
+    desk.user.debug_fill("Epoch", "1");
+    assert_ne!(desk.shown_bytes(), mirrored(&expected));
+    desk.user.debug_fill("Epoch", "2");
+    assert_eq!(desk.shown_bytes(), mirrored(&expected));
 }
 
 #[test]
