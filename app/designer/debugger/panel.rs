@@ -14,7 +14,7 @@ use eframe::egui::{
 use lucide_icons::Icon;
 
 const GAP: f32 = 14.0;
-const FOOTNOTE: f32 = 18.0;
+pub const FOOTNOTE: f32 = 18.0;
 
 /// A command's label and shortcut, for its button's tooltip.
 fn explained(response: Response, command: DebugCommand, actions: &mut Actions) {

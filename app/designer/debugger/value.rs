@@ -1,12 +1,13 @@
 //! The values of the step in focus: the batch, one sample, or what was drawn for it.
 
 use super::messages::{Look, Request, is_image};
+use super::panel::FOOTNOTE;
 use super::questions::{Question, Target};
 use super::session::Session;
 use super::worker::Seen;
-use crate::designer::preview::{Grid, Loupe, Marks, TileEvent, badge, hint};
+use crate::designer::preview::{Gallery, Grid, Loupe, Marks, TileEvent, hint, inside};
 use crate::designer::{theme, widgets};
-use eframe::egui::{Align2, Button, Label, Popup, RichText, Ui};
+use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
 use lucide_icons::Icon;
 
 /// In less room, one row of large tiles would show next to nothing of the batch.
@@ -27,6 +28,7 @@ pub struct ValueView {
     /// Whether a replacement is for every sample.
     pub changes_all: bool,
     page: Page,
+    hides_annotations: bool,
     loupe: Loupe,
     asked: Option<Look>,
 }
@@ -49,7 +51,8 @@ impl Session {
             .as_ref()
             .filter(|summary| !summary.is_file())
             .map(|summary| summary.wire.clone());
-        let (room, sample) = (ui.available_rect_before_wrap(), self.view.sample);
+        let (all, sample) = (ui.available_rect_before_wrap(), self.view.sample);
+        let (room, foot) = all.split_top_bottom_at_y(all.bottom() - FOOTNOTE);
         let is_list = summary.as_ref().is_some_and(|all| !is_image(all) && all.shape != "scalar");
         let grid = Grid::filling(room.shrink(2.0), i32::from(room.height() < LOW && !is_list));
         let each = if self.view.page == Page::Batch { grid.capacity().max(1) } else { 1 };
@@ -65,10 +68,10 @@ impl Session {
         let is_of_focus =
             |seen: &&Seen| (&seen.look.node, &seen.look.wire) == (&look.node, &look.wire);
         let gallery = self.seen.as_ref().filter(is_of_focus).map(|seen| seen.gallery.clone());
-        let note = gallery
-            .as_ref()
-            .and_then(|gallery| gallery.levels_note())
-            .filter(|_| self.view.page != Page::Draws);
+        if let Some(gallery) = gallery.as_ref().filter(|_| self.view.page != Page::Draws) {
+            self.footer(&mut inside(ui, "footer", foot), gallery, first);
+        }
+        let is_annotated = !self.view.hides_annotations;
         match (self.view.page, &summary, gallery) {
             (Page::Draws, ..) => self.show_draws(ui),
             (_, None, _) => hint(ui, "It has not run yet, but you can see and change its draws."),
@@ -83,7 +86,11 @@ impl Session {
             }
             (Page::Batch, _, Some(gallery)) => {
                 let own = gallery.preview.samples.iter().find(|one| one.number == sample);
-                let marks = Marks { selected: own.map(|own| own.place()), ..Marks::default() };
+                let marks = Marks {
+                    selected: own.map(|own| own.place()),
+                    is_annotated,
+                    ..Marks::default()
+                };
                 let event = grid.show(ui, &gallery, &marks);
                 if let Some(TileEvent::Select(index) | TileEvent::Open(index)) = event {
                     self.view.sample = gallery.sample(index).map_or(sample, |one| one.number);
@@ -94,10 +101,36 @@ impl Session {
             }
             (Page::Sample, _, Some(gallery)) => {
                 let index = gallery.preview.samples.iter().position(|one| one.number == sample);
-                self.view.loupe.show(ui, &gallery, index.unwrap_or(0), true);
+                self.view.loupe.show(
+                    &mut inside(ui, "loupe", room),
+                    &gallery,
+                    index.unwrap_or(0),
+                    is_annotated,
+                );
             }
         }
-        note.into_iter().for_each(|(note, _)| badge(ui, room, Align2::LEFT_BOTTOM, note));
+    }
+
+    /// Which samples are on show, and how.
+    fn footer(&mut self, ui: &mut Ui, gallery: &Gallery, first: usize) {
+        let (shown, all) = (gallery.preview.places.len(), self.status.sources.len());
+        let span = (1 < shown && shown < all)
+            .then(|| format!("{first} to {} of {all}", first + shown - 1));
+        let remarks: Vec<&str> =
+            span.as_deref().into_iter().chain(gallery.levels_note().map(|note| note.0)).collect();
+        ui.spacing_mut().interact_size.y = 0.0;
+        ui.with_layout(Layout::right_to_left(Align::Max), |ui| {
+            let label =
+                if self.view.hides_annotations { "Show annotations" } else { "Hide annotations" };
+            if gallery.has_annotations() && ui.link(RichText::new(label).size(11.5)).clicked() {
+                self.view.hides_annotations ^= true;
+            }
+            let remarks =
+                RichText::new(remarks.join("  ·  ")).size(11.5).color(theme::colors().faint);
+            ui.with_layout(Layout::left_to_right(Align::Max), |ui| {
+                ui.add(Label::new(remarks).truncate())
+            });
+        });
     }
 
     pub fn value_tools(&mut self, ui: &mut Ui, names_source: bool) {

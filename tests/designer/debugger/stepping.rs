@@ -19,6 +19,9 @@ fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
     );
     user.debug_click("Continue");
     assert!(user.sees("Finished"));
+    assert!(user.paints_text("cat"));
+    user.debug_click("Hide annotations");
+    assert!(!user.paints_text("cat") && user.sees("Show annotations"));
 
     user.debug_click("Pause before crop");
     user.debug_click("Restart");
