@@ -86,6 +86,7 @@ impl Designer {
     pub fn remembering_in(mut self, configuration: &Path, state: &Path) -> Self {
         self.preferences = Preferences::kept_in(configuration.join("preferences.json"));
         self.files.recovery = Some(Recovery::kept_in(state.join("drafts")));
+        self.viewer.set_backend(self.preferences.backend());
         if let Some(file) = self.document.file() {
             self.preferences.set_recent(file, true);
         }
@@ -126,10 +127,13 @@ impl Designer {
         let mut actions = Actions::default();
         self.show_panels(ui, &mut actions);
         self.show_editor_popups(&ctx, &mut actions);
-        self.show_palette(&ctx, &mut actions);
-        if let Some(command) = shortcut {
-            actions.command(command);
+        match shortcut {
+            // At once, so that it gets what a quick typist has added since.
+            Some(Command::Palette) => self.run(&ctx, Command::Palette),
+            Some(command) => actions.command(command),
+            None => {}
         }
+        self.show_palette(&ctx, &mut actions);
         self.carry_out(&ctx, actions);
 
         let mut actions = Actions::default();
@@ -263,6 +267,7 @@ impl Designer {
     ) {
         self.document = Document::new(canvas::with_positions(graph), file);
         (self.selection, self.editor, self.viewer, self.debugger) = Default::default();
+        self.viewer.set_backend(self.preferences.backend());
         (self.refusal, self.notice) = (None, None);
         self.start.is_open &= source.example.is_some();
         self.files.source = source;
@@ -275,6 +280,7 @@ impl Designer {
     }
 
     fn update_preferences(&mut self) {
+        self.preferences.set_backend(self.viewer.backend());
         if let Some(cause) = self.preferences.failure() {
             self.refusal = Some(format!("Your preferences are not being kept: {cause}"));
         }

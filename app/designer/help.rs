@@ -1,27 +1,29 @@
 //! The sheet of gestures and shortcuts.
 
 use super::command::{Menu, entries};
-use super::{theme, widgets};
+use super::{editor, theme, viewer, widgets};
 use eframe::egui::{Align, Context, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui, vec2};
 
 const WINDOW: &[(&str, &str)] = &[
     ("Open data or a graph", "Drop it on the window"),
-    ("Make everything larger or smaller", "Ctrl and + or -; Ctrl+0 resets"),
+    ("Scale the whole window", "Ctrl and + or -; Ctrl+0 resets"),
 ];
 
 /// Returns whether it stays open.
 pub fn show(ctx: &Context) -> bool {
     let height = (ctx.content_rect().height() - 190.0).clamp(120.0, 760.0);
-    let sheet = widgets::wide_dialog(ctx, "Gestures and shortcuts", 1060.0, |ui| {
+    let sheet = widgets::wide_dialog(ctx, "Gestures and shortcuts", 1200.0, |ui| {
         let area = ScrollArea::vertical().max_height(height).min_scrolled_height(height);
         area.show(ui, |ui| {
             ui.spacing_mut().item_spacing = vec2(28.0, 3.0);
             ui.horizontal_top(|ui| {
-                let narrow = ((ui.available_width() - 68.0) * 0.27).floor();
-                let wide = ui.available_width() - 68.0 - 2.0 * narrow;
-                column(ui, wide, gestures);
+                // Less the gaps between the columns, and the scroll bar.
+                let room = ui.available_width() - 3.0 * 28.0 - 16.0;
+                let narrow = (room * 0.22).floor();
+                column(ui, room - 3.0 * narrow, gestures);
                 column(ui, narrow, |ui| shortcuts(ui, &[Menu::File, Menu::Run, Menu::Help]));
-                column(ui, narrow, |ui| shortcuts(ui, &[Menu::Edit, Menu::View]));
+                column(ui, narrow, |ui| shortcuts(ui, &[Menu::Edit]));
+                column(ui, narrow, |ui| shortcuts(ui, &[Menu::View]));
             });
         });
         widgets::button_row(ui, |ui| widgets::primary_button(ui, "Close").clicked())
@@ -39,7 +41,7 @@ fn column(ui: &mut Ui, width: f32, content: impl FnOnce(&mut Ui)) {
 }
 
 fn gestures(ui: &mut Ui) {
-    let parts = [("Window", WINDOW)];
+    let parts = [("Canvas", editor::GESTURES), ("Viewer", viewer::GESTURES), ("Window", WINDOW)];
     let width = ui.available_width() * 0.4;
     for (title, gestures) in parts {
         widgets::section(ui, title);

@@ -31,7 +31,7 @@ mod widgets;
 pub use app::Designer;
 pub use theme::install as install_theme;
 
-use eframe::egui::{Ui, ViewportBuilder};
+use eframe::egui::{Context, Ui, ViewportBuilder};
 
 /// Shows `designer` in a window until that is closed. It remembers things in the user's own folders.
 pub fn open(mut designer: Designer) -> Result<(), String> {
@@ -67,6 +67,11 @@ pub fn open(mut designer: Designer) -> Result<(), String> {
 }
 
 impl eframe::App for Designer {
+    /// A minimised window draws no frames, but can be closed.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        self.hold_window_open(ctx);
+    }
+
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
         self.show(ui);
     }

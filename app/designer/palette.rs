@@ -6,8 +6,9 @@ use super::command::{Command, entries};
 use super::files::name_of;
 use super::{theme, widgets};
 use crate::examples::EXAMPLES;
+use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
-    Align2, Area, Context, Frame, Id, Key, Margin, Modal, Modifiers, Order, Response, Role,
+    Align2, Area, Context, Event, Frame, Id, Key, Margin, Modal, Modifiers, Order, Response, Role,
     ScrollArea, Sense, TextEdit, Ui, vec2,
 };
 use lucide_icons::Icon;
@@ -95,12 +96,31 @@ impl Designer {
 }
 
 impl Palette {
+    /// The field takes a frame or two to get the focus.
+    fn take_early_text(&mut self, ui: &Ui, field: Id) {
+        let take = |event: &Event| match event {
+            Event::Text(text) => {
+                self.query += text;
+                false
+            }
+            _ => true,
+        };
+        ui.input_mut(|input| input.events.retain(take));
+        // That puts the cursor at the end.
+        TextEditState::default().store(ui.ctx(), field);
+    }
+
     fn choose(&mut self, ui: &mut Ui, items: Vec<Item>) -> Option<Action> {
         ui.set_width(WIDTH);
         let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
             .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let search =
-            TextEdit::singleline(&mut self.query).hint_text("Type a command, a node or an example");
+        let id = Id::unique("palette's field");
+        if !ui.memory(|memory| memory.has_focus(id)) {
+            self.take_early_text(ui, id);
+        }
+        let search = TextEdit::singleline(&mut self.query)
+            .id(id)
+            .hint_text("Type a command, a node or an example");
         let search = ui.add(search.margin(Margin::symmetric(9, 7)).desired_width(f32::INFINITY));
         let search = search.accessible_name("Command");
         if !search.has_focus() {

@@ -21,6 +21,8 @@ pub struct Colors {
     pub grid: Color32,
     pub panel: Color32,
     pub card: Color32,
+    /// Inside a sunken box.
+    pub well: Color32,
     pub field: Color32,
     pub hover: Color32,
     pub line: Color32,
@@ -52,6 +54,7 @@ const DARK: Colors = Colors {
     grid: rgb(0x292d36),
     panel: rgb(0x1a1d23),
     card: rgb(0x22262e),
+    well: rgb(0x15171c),
     field: rgb(0x2a2f39),
     hover: rgb(0x373d4a),
     line: rgb(0x30353f),
@@ -78,12 +81,13 @@ const LIGHT: Colors = Colors {
     grid: rgb(0xc9ced8),
     panel: rgb(0xfafbfc),
     card: rgb(0xffffff),
-    field: rgb(0xe9ecf1),
+    well: rgb(0xf6f7f9),
+    field: rgb(0xe6e9ef),
     hover: rgb(0xd9dee7),
     line: rgb(0xd3d8e0),
     text: rgb(0x1a1e26),
     muted: rgb(0x474f5e),
-    faint: rgb(0x606979),
+    faint: rgb(0x5e6676),
     accent: rgb(0x1d5fcc),
     accent_fill: rgb(0xb4d0fb),
     primary: rgb(0x2266d9),
@@ -277,7 +281,9 @@ mod tests {
             let inks = [c.text, c.muted, c.faint, c.accent, c.good, c.warning, c.error];
             let mut pairs = vec![(c.text, c.accent_fill), (Color32::WHITE, c.primary)];
             for ink in inks.into_iter().chain([c.amber, c.blue, c.pink, c.violet, c.green]) {
-                pairs.extend([c.canvas, c.panel, c.card, c.field].map(|ground| (ink, ground)));
+                pairs.extend(
+                    [c.canvas, c.panel, c.card, c.well, c.field].map(|ground| (ink, ground)),
+                );
             }
             for (ink, ground) in pairs {
                 assert!(contrast(ink, ground) >= 4.5, "{ink:?} on {ground:?}");

@@ -1,68 +1,158 @@
 #!/bin/sh
-# Makes the pictures in this folder: the real window, on the built-in scenes.
+# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, collage.
+# They show the real window, on the built-in scenes.
 set -eu
 cd "$(dirname "$0")/../.."
 if [ "${1:-}" != --in-xvfb ]; then
     cargo build
-    exec xvfb-run -a -s '-screen 0 2160x1290x24' sh docs/images/designer.sh --in-xvfb
+    exec xvfb-run -a -s '-screen 0 2160x1290x24' sh docs/images/designer.sh --in-xvfb "$@"
 fi
+shift
 
-pasteup=${CARGO_TARGET_DIR:-target}/debug/pasteup
-scratch=$(mktemp -d)
+images=$PWD/docs/images
+PATH=$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH
+# Its name shows in the pictures.
+project=/tmp/my-project
+mkdir "$project"
 designer=
-trap 'kill $designer; rm -r "$scratch"' EXIT
+trap 'close; rm -r "$project"' EXIT
+cd "$project"
+export XDG_CONFIG_HOME="$project/.home" XDG_STATE_HOME="$project/.home" WINIT_X11_SCALE_FACTOR=1.5
+# Without a portal, the designer asks for paths itself.
+export DBUS_SESSION_BUS_ADDRESS=disabled:
 
-open() {
+close() {
     if [ -n "$designer" ]; then
         kill "$designer"
         wait "$designer" || true
     fi
-    WINIT_X11_SCALE_FACTOR=1.5 "$pasteup" "$1" &
+    designer=
+    rm -rf .home
+}
+
+# An idle window uses no CPU, so this waits for all that the last input set off.
+rest() {
+    before=
+    until [ "$before" = "$(cut -d ' ' -f 14,15 "/proc/$designer/stat")" ]; do
+        before=$(cut -d ' ' -f 14,15 "/proc/$designer/stat")
+        sleep 1
+    done
+}
+
+open() {
+    close
+    pasteup "$@" &
     designer=$!
     window=$(timeout 60 xdotool search --sync --onlyvisible --name 'pasteup$')
-    xdotool windowfocus "$window" sleep 10
+    xdotool windowfocus "$window"
+    point 720 18
 }
 
 # Positions are in points, on a window of 1440×860.
 point() {
-    xdotool mousemove --window "$window" $(($1 * 3 / 2)) $(($2 * 3 / 2)) sleep 1
+    xdotool mousemove --window "$window" $(($1 * 3 / 2)) $(($2 * 3 / 2))
+    rest
 }
 
 click() {
     point "$1" "$2"
-    xdotool click 1 sleep 3
+    xdotool click 1
+    rest
+}
+
+press() {
+    for key in "$@"; do
+        xdotool key "$key"
+        rest
+    done
+}
+
+enter() {
+    xdotool type "$1"
+    rest
+    press Return
+}
+
+palette() {
+    press ctrl+k
+    enter "$1"
 }
 
 publish() {
-    convert "$scratch/shot.png" -strip -quality 88 -define webp:use-sharp-yuv=1 "docs/images/$1.webp"
+    name=$1
+    shift
+    convert shot.png "$@" -strip -quality 85 -define webp:use-sharp-yuv=1 "$images/$name.webp"
+    rm shot.png
 }
 
+# What follows the name goes to ImageMagick.
 shoot() {
-    sleep 4
-    import -window "$window" "$scratch/shot.png"
-    publish "$1"
+    import -window "$window" shot.png
+    publish "$@"
 }
 
-open example:mosaic
-click 860 102
-point 500 850
-shoot designer
+# The first 64 scenes, as class folders.
+write_photos() {
+    echo 'Graph(version: 1, outputs: {"images": "photo"}, nodes: {
+        "files": FileReader(file_root: "builtin:scenes", random_shuffle: true),
+        "photo": Decode(input: From("files"))})' > scenes.ron
+    pasteup run scenes.ron --backend cpu --batches 4 --format png --out scenes
+    sed -E 's/.*"n": ([0-9]+),.*"source": "(.*)\.jpg".*/\1 \2/' scenes/samples.jsonl |
+        while read -r number name; do
+            install -D "scenes/images/$(printf %06d "$number").png" "photos/$name.png"
+        done
+    rm -r scenes scenes.ron
+}
 
-click 180 63
-xdotool key --delay 1000 Right Right Right Right Right
-point 850 580
-shoot layout
+guide() {
+    write_photos
+    open
+    press ctrl+shift+o
+    enter photos
+    shoot start -resize 1440x
 
-open example:collage
-click 180 63
-click 790 793
-click 947 815
-point 240 450
-xdotool mousedown 1
-point 220 480
-point 189 560
-shoot layout-editing
-xdotool mouseup 1
+    palette 'go to crop'
+    press a
+    enter ColorJitter
+    palette 'arrange nodes'
+    shoot tuning -resize 1440x
 
-"$pasteup" layout example:mosaic --node mosaic --coverage --out "$scratch/shot.png"
-publish coverage
+    press ctrl+e
+    enter train.ron
+    shoot export -gravity center -crop 1300x940+0+0 +repage -resize 867x
+
+    press Escape ctrl+r Return
+    shoot run -gravity center -crop 1300x800+0+0 +repage -resize 867x
+}
+
+mosaic() {
+    open example:mosaic
+    palette 'go to zoom'
+    shoot designer
+
+    palette 'go to mosaic'
+    press i Right Right Right Right Right
+    point 850 580
+    shoot layout
+
+    pasteup layout example:mosaic --node mosaic --coverage --out shot.png
+    publish coverage
+}
+
+collage() {
+    open example:collage
+    press i
+    click 790 793
+    click 947 815
+    point 240 450
+    xdotool mousedown 1
+    point 220 480
+    point 189 560
+    shoot layout-editing
+    xdotool mouseup 1
+}
+
+[ $# -gt 0 ] || set -- guide mosaic collage
+for part in "$@"; do
+    "$part"
+done

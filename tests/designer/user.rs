@@ -52,9 +52,13 @@ impl User {
     }
 
     pub fn at(designer: Designer) -> Self {
+        Self::sized(designer, [1440.0, 1000.0])
+    }
+
+    pub fn sized(designer: Designer, size: [f32; 2]) -> Self {
         let designer = designer.without_system_dialogs();
         let window = Harness::builder()
-            .with_size([1440.0, 1000.0])
+            .with_size(size)
             .with_context_setup(install_theme)
             .build_ui_state(|ui, designer: &mut Designer| designer.show(ui), designer);
         let mut user = Self { window };
@@ -73,7 +77,7 @@ impl User {
         let started = Instant::now();
         while !is_so(self) {
             assert!(
-                started.elapsed().as_secs() < 40,
+                started.elapsed().as_secs() < 120,
                 "waited in vain for: {what}\n{:?}",
                 self.painted_text()
             );

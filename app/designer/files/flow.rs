@@ -49,13 +49,19 @@ pub enum Stage {
 }
 
 impl Designer {
-    pub(in crate::designer) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
+    /// Turns a closing of the window that would lose something into a question.
+    pub(in crate::designer) fn hold_window_open(&mut self, ctx: &Context) {
         let wants_to_close = ctx.input(|input| input.viewport().close_requested());
         let is_held = self.is_unsaved() || self.runner.is_running();
         if wants_to_close && is_held && !matches!(self.files.stage, Stage::Quitting) {
             ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+            ctx.send_viewport_cmd(ViewportCommand::Minimized(false));
             self.files.request(Intent::Quit);
         }
+    }
+
+    pub(in crate::designer) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
+        self.hold_window_open(ctx);
         let stage = std::mem::take(&mut self.files.stage);
         let before = std::mem::discriminant(&stage);
         if let Err(error) = self.advance(ctx, stage, actions) {

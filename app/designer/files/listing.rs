@@ -2,7 +2,7 @@
 
 use crate::designer::task::Task;
 use crate::designer::{theme, widgets};
-use eframe::egui::{Align2, Frame, Role, ScrollArea, Sense, Ui, vec2};
+use eframe::egui::{Align2, Role, ScrollArea, Sense, Ui, vec2};
 use lucide_icons::Icon;
 use pasteup_engine::io::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
@@ -53,8 +53,7 @@ impl Listing {
         let up = self.folder.parent().map(|_| Item { is_file: false, name: "..".into() });
         let count = self.items.len() + usize::from(up.is_some());
         let mut clicked = None;
-        let frame = Frame::new().fill(theme::colors().canvas).corner_radius(theme::RADIUS);
-        frame.inner_margin(4).show(ui, |ui| {
+        widgets::well().inner_margin(4).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let list = ScrollArea::vertical().id_salt(&self.folder).auto_shrink(false);
             let list = list.max_height(HEIGHT).min_scrolled_height(HEIGHT);

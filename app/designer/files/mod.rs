@@ -128,7 +128,7 @@ impl Designer {
     pub(super) fn update_draft(&mut self, ctx: &Context) {
         let Some(mut recovery) = self.files.recovery.take() else { return };
         if let Some(orphans) = recovery.orphans(ctx) {
-            self.files.orphans = orphans;
+            self.files.orphans.extend(orphans);
             ctx.request_repaint();
         }
         if !self.is_unsaved() || matches!(self.files.stage, Stage::Quitting) {

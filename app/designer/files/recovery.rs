@@ -11,9 +11,12 @@ use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use web_time::{SystemTime, UNIX_EPOCH};
 
 const VERSION: u64 = 1;
+/// A process that was killed a moment ago may hold its lock for this long.
+const DYING: Duration = Duration::from_secs(3);
 
 /// What a draft says besides its graph.
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,11 +98,17 @@ impl Recovery {
         self.clerk.failure()
     }
 
-    /// The work that was left behind, the latest first. It comes once, soon after the first call.
+    /// Work that was left behind, the latest first. Each comes once, soon after the first call.
     pub fn orphans(&mut self, ctx: &Context) -> Option<Vec<Orphan>> {
         let search = self.search.get_or_insert_with(|| {
             let folder = self.folder.clone();
-            Task::start(ctx, "drafts", move || orphans(&folder))
+            Task::streaming(ctx, "drafts", move |outbox| {
+                let (found, held) = orphans(drafts_in(&folder));
+                if outbox.send(found) && !held.is_empty() {
+                    std::thread::sleep(DYING);
+                    outbox.send(orphans(held).0);
+                }
+            })
         });
         search.messages().next()
     }
@@ -146,23 +155,32 @@ impl Recovery {
     }
 }
 
-fn now() -> std::time::Duration {
+fn now() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-/// A draft that can't be read, such as a later release's, is left as it is.
-fn orphans(folder: &Path) -> Vec<Orphan> {
-    let orphan = |file: PathBuf| {
-        let claim = Claim::take(file).ok()??;
+fn drafts_in(folder: &Path) -> Vec<PathBuf> {
+    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json")).collect()
+}
+
+/// Also gives the drafts that are held. One that can't be read, such as a later release's, is left as it is.
+fn orphans(drafts: Vec<PathBuf>) -> (Vec<Orphan>, Vec<PathBuf>) {
+    let read = |claim: Claim| {
         let draft: Draft = serde_json::from_slice(&fs::read(&claim.draft).ok()?).ok()?;
         let mut graph: Graph = draft.graph.parse().ok().filter(|_| draft.version == VERSION)?;
         graph.folder = draft.folder;
         let seconds_old = now().as_secs().saturating_sub(draft.written);
         Some(Orphan { graph, origin: draft.origin, seconds_old, claim })
     };
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let drafts = files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json"));
-    let mut orphans: Vec<Orphan> = drafts.filter_map(orphan).collect();
+    let (mut orphans, mut held) = (Vec::new(), Vec::new());
+    for draft in drafts {
+        match Claim::take(draft.clone()) {
+            Ok(Some(claim)) => orphans.extend(read(claim)),
+            Ok(None) => held.push(draft),
+            Err(_) => {}
+        }
+    }
     orphans.sort_by_key(|orphan| orphan.seconds_old);
-    orphans
+    (orphans, held)
 }

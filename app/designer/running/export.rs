@@ -5,16 +5,18 @@ use super::snippets::{Call, Language, program};
 use crate::designer::app::Designer;
 use crate::designer::theme;
 use crate::designer::widgets::{self, button_row};
-use eframe::egui::{Align, Context, FontId, Grid, Label, Layout, RichText, ScrollArea, Ui};
+use eframe::egui::text::{LayoutJob, TextFormat};
+use eframe::egui::{Align, Context, FontId, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
+use std::ops::RangeInclusive;
 
-const CODE_HEIGHT: f32 = 232.0;
+/// What the dialog needs besides the code for a program.
+const HEIGHT_OF_THE_REST: f32 = 470.0;
 
 #[rustfmt::skip]
-const LANGUAGES: [(Language, &str, &str); 3] = [
-    (Language::Shell, "Command", "It needs no display. The folder, format and length are those of the Run dialog."),
+const LANGUAGES: [(Language, &str, &str); 2] = [
     (Language::Python, "Python", "It runs the command, and reads the arrays with NumPy."),
-    (Language::Rust, "Rust", "It needs the crate `pasteup`, for which `default-features = false` leaves the designer out."),
+    (Language::Rust, "Rust", "It needs the crate pasteup, where default-features = false leaves the designer out."),
 ];
 
 pub struct Export {
@@ -23,9 +25,9 @@ pub struct Export {
     copied: Option<Language>,
 }
 
-impl Export {
-    pub fn new(language: Language) -> Self {
-        Self { language, program: program(), copied: None }
+impl Default for Export {
+    fn default() -> Self {
+        Self { language: Language::Python, program: program(), copied: None }
     }
 }
 
@@ -40,8 +42,10 @@ impl Designer {
             self.list_outputs(ui);
             let (graph, settings) = (self.graph(), &self.runner.settings);
             let call = Call { program: &export.program, file: &file, graph, settings };
-            let code = call.in_language(export.language);
-            export.show_code(ui, code);
+            let [command, code] =
+                [Language::Shell, export.language].map(|language| call.in_language(language));
+            export.show_command(ui, &command);
+            export.show_code(ui, &code);
             button_row(ui, |ui| {
                 let is_done = widgets::primary_button(ui, "Done").clicked();
                 let run = |ui: &mut Ui| widgets::labelled_button(ui, Icon::Play, "Run it here…");
@@ -54,33 +58,33 @@ impl Designer {
     }
 
     fn list_outputs(&self, ui: &mut Ui) {
-        let graph = self.graph();
-        let heading = format!("Each sample, in batches of {}, has", graph.batch_size);
-        ui.label(RichText::new(heading).color(theme::colors().muted));
-        ui.add_space(-6.0);
-        ScrollArea::vertical().id_salt("outputs").max_height(84.0).min_scrolled_height(84.0).show(
-            ui,
-            |ui| {
-                Grid::new("outputs").min_row_height(17.0).spacing([18.0, 2.0]).show(ui, |ui| {
-                    for (name, wire) in &graph.outputs {
-                        let carried =
-                            self.document.checked().wire_type(wire).map(ToString::to_string);
-                        ui.label(RichText::new(name).font(theme::strong(12.5)));
-                        ui.label(
-                            RichText::new(carried.unwrap_or_default())
-                                .size(12.5)
-                                .color(theme::colors().muted),
-                        );
-                        ui.end_row();
-                    }
-                });
-            },
-        );
+        let (graph, muted) = (self.graph(), theme::colors().muted);
+        let mut job = LayoutJob::default();
+        let mut add =
+            |text: &str, font, color| job.append(text, 0.0, TextFormat::simple(font, color));
+        add(&format!("Batches of {}, with", graph.batch_size), theme::regular(12.5), muted);
+        for (name, wire) in &graph.outputs {
+            let carried = self.document.checked().wire_type(wire).map(ToString::to_string);
+            add(&format!("   {name}"), theme::strong(12.5), theme::colors().text);
+            let carried = format!(" {}", carried.unwrap_or_default()).replace(' ', "\u{a0}");
+            add(&carried, theme::regular(12.5), muted);
+        }
+        job.wrap.max_rows = 3;
+        ui.add(Label::new(job).wrap());
     }
 }
 
 impl Export {
-    fn show_code(&mut self, ui: &mut Ui, code: String) {
+    fn show_command(&mut self, ui: &mut Ui, command: &str) {
+        ui.horizontal(|ui| {
+            ui.label(RichText::new("Command").font(theme::strong(13.0)));
+            let help = "It needs no display, and has the settings of the Run dialog.";
+            self.offer_copy(ui, (Language::Shell, "the command", help), command);
+        });
+        code_box(ui, Language::Shell, command, 0.0..=60.0);
+    }
+
+    fn show_code(&mut self, ui: &mut Ui, code: &str) {
         let shown = self.language;
         ui.horizontal(|ui| {
             ui.spacing_mut().item_spacing.x = 4.0;
@@ -89,27 +93,48 @@ impl Export {
                     self.language = language;
                 }
             }
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                let is_copied = self.copied == Some(shown);
-                let (icon, label) =
-                    if is_copied { (Icon::Check, "Copied") } else { (Icon::Copy, "Copy") };
-                if widgets::labelled_button(ui, icon, label).clicked() {
-                    ui.ctx().copy_text(code.clone());
-                    self.copied = Some(shown);
-                }
-            });
+            ui.add_space(4.0);
+            if let Some((_, _, help)) = LANGUAGES.iter().find(|(language, ..)| *language == shown) {
+                self.offer_copy(ui, (shown, "the code", help), code);
+            }
         });
-        ui.add_space(-4.0);
-        let height = CODE_HEIGHT.min(ui.ctx().content_rect().height() - 380.0).max(80.0);
-        widgets::well().show(ui, |ui| {
-            let area = ScrollArea::vertical().id_salt(shown as u8).auto_shrink(false);
-            area.max_height(height).min_scrolled_height(height).show(ui, |ui| {
-                let code = RichText::new(code.trim_end()).font(FontId::monospace(12.0));
-                ui.add(Label::new(code).wrap().selectable(true));
-            });
-        });
-        let help =
-            LANGUAGES.iter().find(|(language, ..)| *language == shown).map_or("", |row| row.2);
-        widgets::note(ui, help);
+        let height = (ui.ctx().content_rect().height() - HEIGHT_OF_THE_REST).clamp(40.0, 200.0);
+        code_box(ui, shown, code, height..=height);
     }
+
+    /// Fills the rest of a row.
+    fn offer_copy(
+        &mut self,
+        ui: &mut Ui,
+        (language, what, help): (Language, &str, &str),
+        text: &str,
+    ) {
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            let is_copied = self.copied == Some(language);
+            let (icon, label) =
+                if is_copied { (Icon::Check, "Copied") } else { (Icon::Copy, "Copy") };
+            if widgets::labelled_button(ui, icon, label)
+                .accessible_name(format!("Copy {what}"))
+                .clicked()
+            {
+                ui.ctx().copy_text(text.to_owned());
+                self.copied = Some(language);
+            }
+            ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                ui.add(Label::new(RichText::new(help).size(12.0).weak()).truncate());
+            });
+        });
+    }
+}
+
+fn code_box(ui: &mut Ui, language: Language, code: &str, heights: RangeInclusive<f32>) {
+    ui.add_space(-4.0);
+    widgets::well().inner_margin(10).show(ui, |ui| {
+        ui.set_min_height(*heights.start());
+        let area = ScrollArea::vertical().id_salt(language as u8).auto_shrink([false, true]);
+        area.max_height(*heights.end()).min_scrolled_height(*heights.end()).show(ui, |ui| {
+            let code = RichText::new(code.trim_end()).font(FontId::monospace(12.0));
+            ui.add(Label::new(code).wrap().selectable(true));
+        });
+    });
 }

@@ -100,7 +100,8 @@ fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Wish> {
     let start = |ui: &mut Ui| {
         widgets::primary_labelled_button(ui, Icon::Play, label, vec2(0.0, theme::ROW))
     };
-    let start = ui.add_enabled_ui(can_start, start).inner;
+    // Its own id, so that the focus does not pass from one meaning to the next.
+    let start = ui.push_id(label, |ui| ui.add_enabled_ui(can_start, start).inner).inner;
     // Enter starts a first run, but replaces nothing.
     if can_start
         && job.is_none()
@@ -215,6 +216,7 @@ fn report(ui: &mut Ui, job: &Job) {
         ),
     };
     if job.outcome.is_none() {
+        ui.visuals_mut().extreme_bg_color = colors.hover;
         ui.add(ProgressBar::new(job.share()).desired_height(6.0).fill(colors.accent));
     }
     ScrollArea::vertical().max_height(120.0).min_scrolled_height(120.0).show(ui, |ui| {

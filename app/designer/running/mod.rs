@@ -14,7 +14,6 @@ use eframe::egui::{Button, Context, RichText, Ui};
 use job::{Job, Outcome};
 use lucide_icons::Icon;
 use pasteup_engine::io::path::resolve;
-use snippets::Language;
 use std::path::{Path, PathBuf};
 
 /// What `pasteup run` takes as flags.
@@ -91,7 +90,7 @@ impl Runner {
     }
 
     pub fn show_export(&mut self) {
-        self.sheet = Sheet::Export(export::Export::new(Language::Shell));
+        self.sheet = Sheet::Export(export::Export::default());
     }
 
     /// For the status bar: a run that goes on behind the window, or has ended there.

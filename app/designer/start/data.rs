@@ -13,6 +13,8 @@ const IMAGE_SUFFIXES: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
 /// Each try parses a whole file.
 const MOST_JSON_FILES: usize = 4;
+/// How far down a data set is looked for. Links can go round in a circle.
+const MOST_LEVELS: usize = 3;
 
 /// What comes with the images. A graph that was made for one kind fits any data set of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +68,7 @@ pub fn recognise(paths: &[PathBuf]) -> Result<Found, String> {
     let path = std::path::absolute(&path).unwrap_or(path);
     let guesses = match path.metadata() {
         Err(cause) => return Err(format!("Cannot open {}: {cause}", path.display())),
-        Ok(found) if found.is_dir() => guesses(&path),
+        Ok(found) if found.is_dir() => guesses(&path, MOST_LEVELS),
         _ if has_suffix(&path, &["ron"]) => return Ok(Found::Graph(path)),
         _ if has_suffix(&path, &["json"]) => vec![guess("CocoReader", &path, true)],
         _ if has_suffix(&path, LABEL_SUFFIXES) => vec![guess("YoloReader", &path, true)],
@@ -132,6 +134,12 @@ impl Contents {
         self.folders.iter().find(|folder| is_called(folder, names))
     }
 
+    /// The split to train on, if the folders are splits.
+    fn training(&self) -> Option<&PathBuf> {
+        let has_other = self.folder(&["val", "valid", "validation", "test"]).is_some();
+        self.folder(&["train", "training"]).filter(|_| has_other && self.folders.len() <= 4)
+    }
+
     fn files<'a>(&'a self, suffixes: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
         self.files.iter().filter(|file| has_suffix(file, suffixes))
     }
@@ -141,12 +149,21 @@ impl Contents {
     }
 }
 
+/// Judged by its first file.
+fn holds_images(folder: &Path, levels: usize) -> bool {
+    let inside = Contents::of(folder);
+    match (inside.files.first(), inside.folders.first()) {
+        (Some(file), _) => has_suffix(file, IMAGE_SUFFIXES),
+        (None, first) => levels > 0 && first.is_some_and(|first| holds_images(first, levels - 1)),
+    }
+}
+
 fn is_called(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
 }
 
 /// The likeliest first. The last one is sure.
-fn guesses(folder: &Path) -> Vec<Guess> {
+fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
     let inside = Contents::of(folder);
     let annotations = inside.folder(&["annotations"]).map(|folder| Contents::of(folder));
     let mut guesses = Vec::new();
@@ -172,10 +189,17 @@ fn guesses(folder: &Path) -> Vec<Guess> {
         guesses.push(guess("VocReader", folder, has_sheets));
     }
 
-    if let (Some(images), Some(masks)) = (inside.folder(&["images"]), inside.folder(&["masks"])) {
-        let mut paired = guess("FileReader", images, true);
+    let is_masks = |folder: &&PathBuf| {
+        is_called(folder, &["masks", "labels", "annotations"]) && holds_images(folder, levels)
+    };
+    if let (Some(images), Some(masks)) =
+        (inside.folder(&["images"]), inside.folders.iter().find(is_masks))
+    {
+        let [images, masks] =
+            [images, masks].map(|all| Contents::of(all).training().unwrap_or(all).to_owned());
+        let mut paired = guess("FileReader", &images, true);
         paired.reader.labels = Labels::Masks;
-        paired.reader.paths.push(("mask_root", masks.clone()));
+        paired.reader.paths.push(("mask_root", masks));
         guesses.push(paired);
     }
 
@@ -185,17 +209,11 @@ fn guesses(folder: &Path) -> Vec<Guess> {
         guesses.push(guess("YoloReader", folder, has_rows));
     }
 
-    // Or else the splits would be taken for classes.
-    let has_other_split = inside.folder(&["val", "valid", "validation", "test"]).is_some();
-    match inside.folder(&["train", "training"]) {
-        Some(train)
-            if inside.folders.len() == 1 || has_other_split && inside.folders.len() <= 4 =>
-        {
-            // A link could lead back here.
-            let is_inside = train.canonicalize().ok() != folder.canonicalize().ok();
-            guesses.extend(is_inside.then(|| self::guesses(train)).into_iter().flatten());
-        }
-        _ => {}
+    // Or else the splits, or a folder that an archive added, would be taken for classes.
+    let only =
+        inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
+    if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {
+        guesses.extend(self::guesses(part, levels - 1));
     }
     guesses.push(guess("FileReader", folder, true));
     guesses

@@ -9,6 +9,7 @@ use crate::layout::geometry::Placement;
 use crate::layout::overlay::Overlay;
 use crate::layout::picture;
 use crate::layout::shape::{Drawing, Sheet};
+use eframe::egui::text::LayoutJob;
 use eframe::egui::{
     Align2, Context, CornerRadius, CursorIcon, Image, Rect, Role, Sense, Stroke, StrokeKind, Ui,
     vec2,
@@ -98,21 +99,20 @@ impl Gallery {
             theme::strong(12.5),
             colors.text,
         );
-        let mut job = eframe::egui::text::LayoutJob::simple(
-            summary.to_owned(),
-            theme::regular(11.0),
-            colors.muted,
-            text.width(),
-        );
+        let mut job =
+            LayoutJob::simple(summary.to_owned(), theme::regular(11.0), colors.muted, text.width());
         job.wrap.max_rows = 3;
-        painter.galley(text.min + vec2(0.0, 19.0), painter.layout_job(job), colors.muted);
+        let lines = painter.layout_job(job);
+        let is_cut = lines.elided;
+        painter.galley(text.min + vec2(0.0, 19.0), lines, colors.muted);
         let stroke = match (is_open, response.hovered() || response.has_focus()) {
             (true, _) => Stroke::new(2.0, colors.accent),
             (_, true) => Stroke::new(1.0, colors.accent),
             _ => Stroke::new(1.0, colors.line),
         };
         painter.rect_stroke(rect, RADIUS, stroke, StrokeKind::Inside);
-        response.on_hover_cursor(CursorIcon::PointingHand).on_hover_text(summary).clicked()
+        let response = response.on_hover_cursor(CursorIcon::PointingHand);
+        if is_cut { response.on_hover_text(summary) } else { response }.clicked()
     }
 }
 
@@ -145,6 +145,15 @@ fn start(ctx: &Context) -> Task<(&'static str, Vec<Tile>)> {
     })
 }
 
+/// Tags and dots would cover so small a picture.
+fn sparse(mut notes: PreviewNotes, keeps_keypoints: bool) -> PreviewNotes {
+    notes.classes.clear();
+    if !keeps_keypoints {
+        notes.instances.iter_mut().for_each(|instance| instance.keypoints = Default::default());
+    }
+    notes
+}
+
 /// One sample of two outputs, if an example makes pairs of images, or else two samples.
 fn tiles(ctx: &Context, previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile>> {
     let mut graph = crate::example(name).ok()?;
@@ -162,8 +171,7 @@ fn tiles(ctx: &Context, previewer: &mut Previewer, name: &str, first: usize) -> 
         tiles.extend(preview.samples.into_iter().zip(sheets).map(|(sample, sheets)| Tile {
             textures: drawing::upload(ctx, sheets),
             sides: picture::sides(&sample.info),
-            // Names would cover so small a picture.
-            notes: sample.notes.map(|notes| PreviewNotes { classes: Vec::new(), ..notes }),
+            notes: sample.notes.map(|notes| sparse(notes, graph.outputs.contains_key("keypoints"))),
             vocabulary: preview.vocabulary.clone(),
         }));
     }

@@ -67,7 +67,7 @@ impl Designer {
 }
 
 fn invitation(ui: &mut Ui, actions: &mut Actions) {
-    let text = "Drop a folder on this window: class folders, loose images, or a COCO, YOLO or \
+    let text = "Open a folder, or drop it here: class folders, loose images, or a COCO, YOLO or \
                 Pascal VOC data set.";
     ui.label(RichText::new(text).size(12.5).color(theme::colors().muted));
     ui.horizontal(|ui| {

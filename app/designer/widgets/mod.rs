@@ -177,7 +177,11 @@ pub fn drop_down(
 
 /// A sunken box around things that belong together.
 pub fn well() -> Frame {
-    Frame::new().fill(theme::colors().canvas).corner_radius(8).inner_margin(12)
+    Frame::new()
+        .fill(theme::colors().well)
+        .stroke((1.0, theme::colors().line))
+        .corner_radius(8)
+        .inner_margin(12)
 }
 
 pub fn section(ui: &mut Ui, title: &str) {

@@ -1,5 +1,5 @@
 use crate::user::{CHAIN, User};
-use eframe::egui::{Key, Modifiers, Theme};
+use eframe::egui::{Event, Key, Modifiers, Theme};
 use egui_kittest::kittest::NodeT;
 
 #[test]
@@ -33,6 +33,35 @@ fn the_palette_shows_shortcuts_and_does_not_run_what_is_disabled() {
     assert!(user.sees("Nothing matches"));
     user.press(Modifiers::NONE, Key::Escape);
     assert!(!user.sees("Nothing matches") && *user.graph() == before);
+}
+
+#[test]
+fn the_palette_loses_no_letter_of_a_quick_typist() {
+    let key = |modifiers, key| Event::Key {
+        key,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers,
+    };
+    let text = |text: &str| Event::Text(text.to_owned());
+    let events = [
+        key(Modifiers::COMMAND, Key::K),
+        text("li"),
+        text("g"),
+        text("ht"),
+        key(Modifiers::NONE, Key::Enter),
+    ];
+    let mut user = User::with_text(CHAIN);
+    for in_one_frame in [5, 2, 1] {
+        user.window.ctx.set_theme(Theme::Dark);
+        for events in events.chunks(in_one_frame) {
+            user.window.input_mut().events.extend_from_slice(events);
+            user.window.step();
+        }
+        user.settle();
+        assert_eq!(user.window.ctx.theme(), Theme::Light, "{in_one_frame}");
+    }
 }
 
 #[test]

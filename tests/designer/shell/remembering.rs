@@ -108,12 +108,15 @@ fn preferences_come_back_and_keep_what_others_wrote() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path();
     let [first, second] = ["first.ron", "second.ron"].map(|name| write(home.join(name), CHAIN));
-    let later = json!({"version": 2, "pen": {"width": 3}, "theme": 7, "preview_backend": "cpu"});
+    let later = json!({"version": 2, "pen": {"width": 3}, "theme": 7, "preview_backend": "tpu"});
     write(home.join("config/preferences.json"), later.to_string());
 
     let mut user = User::living_in(home, None);
     drop(User::living_in(home, Some(&first)));
     user.click_each(["View", "Light theme"]);
+    user.preview();
+    let status = user.painted_text().into_iter().find(|text| text.starts_with("Preview on"));
+    user.click_each([&status.unwrap(), "Use CPU"]);
     user.drop_files(&[&second]);
     drop(user);
     let recent = [&second, &first];

@@ -12,9 +12,8 @@ const AWKWARD: &str = if cfg!(windows) { "it's $x é" } else { "it's \"$x\" `é`
 
 impl User {
     /// What the export dialog puts on the clipboard.
-    fn copy(&mut self, language: &str) -> String {
-        self.click(language);
-        self.widget("Copy").click_accesskit();
+    fn copy(&mut self, what: &str) -> String {
+        self.widget(&format!("Copy {what}")).click_accesskit();
         self.window.step();
         let copied = |command: &OutputCommand| match command {
             OutputCommand::CopyText(text) => Some(text.clone()),
@@ -66,7 +65,7 @@ fn from_a_folder_to_an_exported_pipeline_that_runs() {
     user.click("Export…");
     user.fill("Path", folder.join("train").to_str().unwrap());
     assert!(user.sees("Saved as") && !user.sees("built-in scenes"));
-    interpret("sh", &user.copy("Command"));
+    interpret("sh", &user.copy("the command"));
 
     let (out, samples) = (folder.join("out"), index(&folder.join("out")));
     assert_eq!(
@@ -98,7 +97,7 @@ fn the_python_lines_run() {
     let mut user = User::with_file(&project(folder.path()));
     user.set_up_run(["PNG", "Epochs"], "2");
     user.click_each(["Close", "Export…"]);
-    let code = user.copy("Python");
+    let code = user.copy("the code");
     // The second time, the folder is in use.
     for _ in 0..2 {
         let printed = interpret("python3", &code);
@@ -120,8 +119,8 @@ fn the_rust_lines_run() {
     let file = write(folder.path().join(AWKWARD), &text);
     let mut user = User::with_file(&file);
     user.set_up_run(["npy", "Batches"], "1");
-    user.click_each(["Close", "Export…"]);
-    let shown = user.copy("Rust").replace(&format!("{file:?}"), &format!("{example:?}"));
+    user.click_each(["Close", "Export…", "Rust"]);
+    let shown = user.copy("the code").replace(&format!("{file:?}"), &format!("{example:?}"));
     assert_eq!(shown, include_str!("exported.rs"));
     exported::MAIN().unwrap();
     assert!(user.sees("reads the built-in scenes"));

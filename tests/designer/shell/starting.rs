@@ -161,11 +161,14 @@ fn data_that_does_not_fit_starts_a_pipeline_that_does() {
     assert_eq!(user.preview().unwrap().samples[0].source, "yolo.png");
 
     let paired = folder.path().join("paired");
-    write_image(paired.join("images/a.png"));
-    std::fs::create_dir(paired.join("masks")).unwrap();
-    image::GrayImage::new(40, 20).save(paired.join("masks/a.png")).unwrap();
+    for split in ["train", "val"] {
+        write_image(paired.join("set/images").join(split).join("a.png"));
+        write_image(paired.join("set/labels").join(split).join("a.png"));
+    }
+    let masks = paired.join("set/labels/train");
+    image::GrayImage::new(40, 20).save(masks.join("a.png")).unwrap();
     user.drop_files(&[&paired]);
-    assert_eq!(user.graph().variables["masks"], paired.join("masks").as_path().into());
+    assert_eq!(user.graph().variables["masks"], masks.as_path().into());
     assert_eq!(user.preview().unwrap().samples[0].source, "a.png");
 }
 
