@@ -2,6 +2,7 @@ use crate::user::{CHAIN, User};
 use eframe::egui::{
     Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, TouchPhase, Vec2, vec2,
 };
+use pasteup::{Graph, Node, Value};
 
 fn scroll(user: &mut User, at: Pos2, unit: MouseWheelUnit, delta: Vec2) {
     let (phase, source, modifiers) = (TouchPhase::Move, MouseWheelSource::Unknown, Modifiers::NONE);
@@ -23,7 +24,15 @@ fn a_graph_without_positions_opens_arranged_and_in_view() {
 
 #[test]
 fn a_long_chain_wraps_so_that_it_stays_readable() {
-    let user = User::new(pasteup::example("mosaic").unwrap(), None);
+    let mut graph = CHAIN.parse::<Graph>().unwrap();
+    for (id, input) in ["a", "b", "c", "d", "e", "f", "g", "h"]
+        .into_iter()
+        .zip(["crop", "a", "b", "c", "d", "e", "f", "g"])
+    {
+        graph = graph.with_node(id, Node::new("Flip").with("input", Value::wire(input)));
+    }
+    graph.outputs = [("images".to_owned(), "h".to_owned())].into();
+    let user = User::new(graph, None);
     let [first, last] = ["Node files", "Node Outputs"].map(|label| user.rect(label));
     assert!(first.width() > 110.0 && last.top() > first.bottom(), "{first} {last}");
     assert!(user.rect("Canvas").contains_rect(first.union(last)));

@@ -1,10 +1,11 @@
 use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers, vec2};
 use pasteup_engine::ops;
+use pasteup_engine::schema::passed_inputs;
 
 #[test]
 fn every_operator_can_be_added_and_inspected() {
-    let mut user = User::with_text(CHAIN);
+    let mut user = User::with_text(&CHAIN.replace("builtin:scenes", "nowhere"));
     for schema in ops::schemas() {
         user.click("Node crop");
         user.add_node(schema.name);
@@ -12,7 +13,15 @@ fn every_operator_can_be_added_and_inspected() {
         assert_eq!(added.operator, schema.name);
         assert!(schema.starter.iter().all(|(name, _)| added.arguments.contains_key(*name)));
         user.click("Advanced");
-        assert!(schema.params().all(|param| user.sees(&format!("Options for {}", param.name))));
+        for param in schema.params() {
+            let is_offered = param.name != "bypass" || passed_inputs(Some(schema)).count() > 0;
+            assert_eq!(
+                user.sees(&format!("Options for {}", param.name)),
+                is_offered,
+                "{}",
+                schema.name
+            );
+        }
         assert_eq!(user.graph().nodes.last().unwrap().1, &added, "looking changed the node");
         user.undo();
     }

@@ -14,7 +14,7 @@ pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
 const WRAP_GAP: f32 = 12.0;
 const MOST_BANDS: usize = 24;
 /// Not the real window's, so that a graph is arranged alike everywhere.
-const USUAL_ROOM: Vec2 = vec2(1016.0, 430.0);
+const USUAL_ROOM: Vec2 = vec2(1016.0, 380.0);
 
 /// The cards as indices, with the wires between them.
 struct Flow<'a> {

@@ -5,7 +5,7 @@ use super::placing::{self, snapped};
 use super::wires::{self, Wire};
 use crate::designer::action::Actions;
 use crate::designer::document::Edit;
-use eframe::egui::{Key, Pos2, Ui, Vec2, vec2};
+use eframe::egui::{Key, Pos2, Rect, Ui, Vec2, vec2};
 
 /// Where things were when a move began, in graph units.
 struct Move {
@@ -59,7 +59,9 @@ impl Moving {
         actions.edit(Edit::Several(moves.collect()));
 
         let landing = match held.origins.as_slice() {
-            [(key, origin)] if is_plain && !is_cancelled => landing(board, key, *origin + shift),
+            [(key, origin)] if is_plain && !is_cancelled => {
+                landing(board, key, *origin + shift, held.grabbed_at + travel)
+            }
             _ => None,
         };
         if ui.ctx().dragged_id().is_some() {
@@ -72,18 +74,28 @@ impl Moving {
 }
 
 /// The wire under a node that nothing takes from yet, and the edit that inserts the node there.
-fn landing<'a>(board: &Board<'a>, key: &str, corner: Pos2) -> Option<(&'a Wire, Edit)> {
+fn landing<'a>(
+    board: &Board<'a>,
+    key: &str,
+    corner: Pos2,
+    pointer: Pos2,
+) -> Option<(&'a Wire, Edit)> {
     let (scene, document) = (board.scene, board.around.document);
     let (card, index) = (scene.card(key)?, document.graph().nodes.get_index_of(key)?);
     if scene.wires.iter().any(|wire| wire.from.0 == index) {
         return None;
     }
     let rect = card.rect.translate(corner - card.rect.min);
-    let area = rect.shrink2(vec2(rect.width() / 4.0, 0.0));
-    let under =
-        scene.wires.iter().filter(|wire| wire.to.0 != index && wire.bounds.intersects(area));
-    let wire =
-        wires::nearest(under.filter(|wire| document.insertion(key, &wire.link).is_some()), area)?;
+    // People aim with the pointer or with the card.
+    let areas = [
+        Rect::from_center_size(pointer, Vec2::splat(56.0)),
+        rect.shrink2(vec2(rect.width() / 4.0, 0.0)),
+    ];
+    let wire = areas.into_iter().find_map(|area| {
+        let under =
+            scene.wires.iter().filter(|wire| wire.to.0 != index && wire.bounds.intersects(area));
+        wires::nearest(under.filter(|wire| document.insertion(key, &wire.link).is_some()), area)
+    })?;
     let moves = placing::onto_wire(scene, document.graph(), card, rect, &wire.link);
     let edits =
         vec![document.insertion(key, &wire.link)?, placing::with_frames(scene, &moves, Some(key))];

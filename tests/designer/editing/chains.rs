@@ -42,7 +42,11 @@ fn a_node_dropped_on_a_wire_goes_between_its_ends() {
     for (port, socket) in [("photo.image", "small.input"), ("flip.image", "Outputs.images")] {
         let mut user = with_loose_node();
         user.undoably(|user| {
-            user.drag(user.card("invert").center(), user.wire_middle(port, socket))
+            // By its corner, so that the card is beside the wire and only the pointer on it.
+            user.drag(
+                user.card("invert").left_top() + vec2(8.0, 8.0),
+                user.wire_middle(port, socket),
+            )
         });
         let source = port.split('.').next().unwrap();
         assert_eq!(user.node("invert"), format!("Invert(input: From({source:?}))"));

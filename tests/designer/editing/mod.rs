@@ -99,7 +99,7 @@ impl User {
 
     /// Zooms out a little, and gives a spot that nothing covers.
     fn clear_spot(&mut self) -> Pos2 {
-        self.tap(Key::Minus);
+        (0..2).for_each(|_| self.tap(Key::Minus));
         self.rect("Canvas").left_bottom() + vec2(150.0, -110.0)
     }
 
