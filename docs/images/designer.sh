@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, collage.
+# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, layout, collage.
 # They show the real window, on the built-in scenes.
 set -eu
 cd "$(dirname "$0")/../.."
@@ -111,26 +111,28 @@ guide() {
     enter photos
     shoot start -resize 1440x
 
-    palette 'go to crop'
-    press a
+    # The wire from crop to tensor.
+    click 671 290
     enter ColorJitter
-    palette 'arrange nodes'
+    press f
     shoot tuning -resize 1440x
 
     press ctrl+e
     enter train.ron
     shoot export -gravity center -crop 1300x940+0+0 +repage -resize 867x
 
-    press Escape ctrl+r Return
-    shoot run -gravity center -crop 1300x800+0+0 +repage -resize 867x
+    press Escape ctrl+r
+    shoot run -gravity center -crop 1000x640+0+0 +repage -resize 667x
 }
 
 mosaic() {
     open example:mosaic
     palette 'go to zoom'
     shoot designer
+}
 
-    palette 'go to mosaic'
+layout() {
+    open example:mosaic
     press i Right Right Right Right Right
     point 850 580
     shoot layout
@@ -152,7 +154,7 @@ collage() {
     xdotool mouseup 1
 }
 
-[ $# -gt 0 ] || set -- guide mosaic collage
+[ $# -gt 0 ] || set -- guide mosaic layout collage
 for part in "$@"; do
     "$part"
 done

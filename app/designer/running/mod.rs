@@ -140,6 +140,14 @@ impl Designer {
             let text = format!("The graph can't run yet: {error}");
             widgets::message(ui, (colors.error, Icon::CircleAlert), &text);
         }
+        let mut warnings = self.document.problems().iter().filter(|problem| !problem.is_error());
+        if let (Some(first), None) = (warnings.next(), error) {
+            let text = match warnings.count() {
+                0 => format!("Warning: {first}"),
+                more => format!("Warning: {first} (and {more} more)"),
+            };
+            widgets::message(ui, theme::problem_look(first), &text);
+        }
         let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
         let mut values = arguments.chain(graph.variables.values());
         if values

@@ -4,6 +4,7 @@ mod commands;
 mod remembering;
 mod running;
 mod saving;
+mod snapshots;
 mod starting;
 
 use crate::user::{CHAIN, User};

@@ -211,3 +211,12 @@ fn a_run_that_cannot_work_says_why() {
     user.click("Start the run");
     assert!(user.sees("The graph can't run yet") && !user.sees("Listing") && !user.sees("failed"));
 }
+
+#[test]
+fn export_warns_of_a_node_that_would_not_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = CHAIN.replace("nodes: {", r#"nodes: {"flip": Flip(input: From("photo")),"#);
+    let mut user = User::with_file(&write(folder.path().join("graph.ron"), text));
+    user.click("Export…");
+    assert!(user.sees("Warning: node \"flip\": no output depends on it"));
+}
