@@ -128,6 +128,7 @@ guide() {
 mosaic() {
     open example:mosaic
     palette 'go to zoom'
+    press plus plus
     shoot designer
 }
 
