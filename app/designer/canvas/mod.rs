@@ -208,7 +208,7 @@ impl Canvas {
 
         grid::paint(ui.painter(), camera);
         sheets::paint(ui, &board);
-        strands::paint(ui.painter(), &board, plugging, pointed_wire, target);
+        strands::paint(ui.painter(), &board, plugging, pointed_wire);
         for card in &cards {
             let is_lit = board.is_selected(&card.key)
                 || boxed.is_some_and(|area| area.intersects(card.rect));
@@ -220,6 +220,9 @@ impl Canvas {
                 plugging,
                 target.is_some() && moving.holds(&card.key),
             );
+        }
+        if let Some(wire) = target {
+            strands::paint_target(ui.painter(), &board, wire);
         }
         paint_over(ui, &board, boxed);
         plugging.show(ui, &board, actions);

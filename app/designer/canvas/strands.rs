@@ -55,14 +55,7 @@ fn copied_to(board: &Board<'_>, wire: &Wire) -> Option<&'static str> {
     }
 }
 
-/// `target` is the wire into which the dragged node would be inserted.
-pub fn paint(
-    painter: &Painter,
-    board: &Board<'_>,
-    plugging: &Plugging,
-    pointed: Option<&Wire>,
-    target: Option<&Wire>,
-) {
+pub fn paint(painter: &Painter, board: &Board<'_>, plugging: &Plugging, pointed: Option<&Wire>) {
     let colors = theme::colors();
     let is_selected =
         |card: usize| board.scene.cards.get(card).is_some_and(|card| board.is_selected(&card.key));
@@ -104,10 +97,6 @@ pub fn paint(
             );
         }
     }
-    if let Some(wire) = target {
-        wires::paint(painter, board.camera, &wire.course, 10.0, colors.accent.gamma_multiply(0.35));
-        wires::paint(painter, board.camera, &wire.course, 3.5, colors.text);
-    }
     if let Some((wire, middle)) = pointed.and_then(|wire| Some((wire, wire.middle()?))) {
         let (center, color) =
             (board.camera.screen_from_graph * middle, theme::wire_color(wire.carries));
@@ -115,4 +104,11 @@ pub fn paint(
         painter.circle(center, REACH - 1.0, colors.card, Stroke::new(1.5, color));
         widgets::paint_icon(painter, Rect::from_pos(center), Icon::Plus, 12.0, colors.text);
     }
+}
+
+/// The wire into which the dragged node would be inserted. It goes over the cards, which would hide it.
+pub fn paint_target(painter: &Painter, board: &Board<'_>, wire: &Wire) {
+    let colors = theme::colors();
+    wires::paint(painter, board.camera, &wire.course, 14.0, colors.accent.gamma_multiply(0.5));
+    wires::paint(painter, board.camera, &wire.course, 4.0, colors.text);
 }
