@@ -9,7 +9,7 @@ use eframe::egui::{
 use lucide_icons::Icon;
 
 /// The points that a pixel takes at most, and when its values are to be read.
-const MOST_SCALE: f32 = 160.0;
+const MOST_SCALE: f32 = 110.0;
 const READING_SCALE: f32 = 54.0;
 const ZOOM_PER_NOTCH: f32 = 1.3;
 

@@ -3,15 +3,17 @@
 use crate::designer::theme;
 use eframe::egui::{Ui, vec2};
 use egui_plot::{AxisHints, GridInput, GridMark, Plot};
+use pasteup_engine::debug::brief;
 
 pub fn axis(hints: AxisHints<'_>) -> AxisHints<'_> {
     let hints = hints.tick_label_font(theme::regular(10.5)).tick_label_color(theme::colors().faint);
-    hints.label_spacing(1.0..=2.0)
+    hints.label_spacing(1.0..=2.0).formatter(|mark, _| brief(mark.value))
 }
 
-/// Marks at multiples of 1, 2 or 5, at least `points` and `least` apart.
-pub fn round_marks(points: f64, least: f64) -> impl Fn(GridInput) -> Vec<GridMark> {
+/// Marks at multiples of 1, 2 or 5, at least `points` apart. Counts are whole, and start at 0.
+pub fn round_marks(points: f64, are_counts: bool) -> impl Fn(GridInput) -> Vec<GridMark> {
     move |GridInput { bounds: (low, high), base_step_size: point }| {
+        let (low, least) = if are_counts { (low.max(0.0), 1.0) } else { (low, 0.0) };
         let wanted = (point * points).max(least);
         let decade = 10f64.powf(wanted.log10().floor());
         let mut steps = [1.0, 2.0, 5.0, 10.0].into_iter().map(|times| times * decade);
@@ -41,8 +43,8 @@ pub fn plot<'a>(ui: &Ui, name: &str) -> Plot<'a> {
         .grid_color(theme::colors().line)
         // So the marks are given the size of one point, and are all drawn alike.
         .grid_spacing(1.0..=2.0)
-        .x_grid_spacer(round_marks(40.0, 0.0))
-        .y_grid_spacer(round_marks(24.0, 1.0))
+        .x_grid_spacer(round_marks(40.0, false))
+        .y_grid_spacer(round_marks(24.0, true))
         .set_margin_fraction(vec2(0.03, 0.03))
         .include_y(0.0)
         .custom_x_axes(vec![axis(AxisHints::new_x())])

@@ -76,7 +76,7 @@ impl Backends {
     fn menu(&mut self, ui: &mut Ui) -> Option<Backend> {
         self.findings.follow(ui.ctx(), self.openings);
         ui.set_width(330.0);
-        ui.spacing_mut().item_spacing.y = 2.0;
+        ui.spacing_mut().item_spacing.y = 4.0;
         let mut picked = None;
         let mut row = |ui: &mut Ui, backend: Backend, name: &str, finding: Result<&str, &str>| {
             let tick = widgets::icon(Icon::Check).color(if backend == self.chosen {
@@ -88,6 +88,7 @@ impl Backends {
             if button.accessible_name(format!("Use {name}")).clicked() {
                 picked = Some(backend);
             }
+            ui.add_space(-4.0);
             ui.horizontal_top(|ui| {
                 ui.add_space(24.0);
                 match finding {
@@ -96,12 +97,7 @@ impl Backends {
                 }
             });
         };
-        row(
-            ui,
-            Backend::Auto,
-            "The best there is",
-            Ok("CUDA, else wgpu on a real GPU, else the CPU"),
-        );
+        row(ui, Backend::Auto, "Automatic", Ok("CUDA, else wgpu on a real GPU, else the CPU"));
         for (index, (backend, _, name)) in CHOICES.into_iter().enumerate() {
             let finding = self.findings.answer().map(|(_, findings)| &findings[index]);
             row(

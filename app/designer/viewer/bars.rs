@@ -100,7 +100,7 @@ impl Viewer {
                 }
             }
         }
-        if self.view.has_draws() {
+        if self.offers_draws() {
             let is_on = &mut self.lists_draws[usize::from(self.view.is_grid())];
             *is_on ^= widgets::toggle(
                 ui,
@@ -196,6 +196,9 @@ impl Viewer {
     fn description(&self, tiles: usize, batch_size: usize) -> String {
         let (sample, batch) = (self.sample_on_show(), |number: usize| number / batch_size.max(1));
         let name = sample.map(|sample| sample.source.as_str()).filter(|name| !name.is_empty());
+        if self.samples.answer().is_some_and(|(question, samples)| samples.is_cut_short(question)) {
+            return "These samples are too large to hold so many; choose larger tiles".to_owned();
+        }
         match self.view {
             View::Batch => {
                 let numbers = self.cursor.numbers(tiles);

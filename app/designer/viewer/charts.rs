@@ -22,7 +22,7 @@ const GAP: f32 = 16.0;
 const SIDES: [&str; 2] = ["Before", "After"];
 
 fn inks() -> [Color32; 2] {
-    [theme::colors().amber, theme::colors().accent]
+    [theme::colors().faint, theme::colors().accent]
 }
 
 /// A pair of bars, for before and after.
@@ -132,7 +132,10 @@ impl Charts {
 
     fn show_sizes(&self, ui: &mut Ui) {
         heading(ui, "Image sizes", &self.size_summary);
-        let plot = plots::plot(ui, "sizes").include_x(0.0).set_margin_fraction(vec2(0.06, 0.08));
+        let plot = plots::plot(ui, "sizes")
+            .x_grid_spacer(plots::round_marks(40.0, true))
+            .include_x(0.0)
+            .set_margin_fraction(vec2(0.06, 0.08));
         let shown = plot.show(ui, |plot| {
             for ((sizes, ink), side) in self.sizes.iter().zip(inks()).zip(SIDES) {
                 let radius = if sizes.len() < 4 { 4.5 } else { 2.2 };
@@ -237,7 +240,7 @@ impl Bars {
                     .invert_y(true)
                     .include_x(0.0)
                     .set_margin_fraction(vec2(0.03, 0.15 / rows))
-                    .x_grid_spacer(plots::round_marks(40.0, 1.0))
+                    .x_grid_spacer(plots::round_marks(40.0, true))
                     .y_grid_spacer(self.marks(0.0))
                     .show_grid([true, false])
                     .custom_x_axes(vec![counts])

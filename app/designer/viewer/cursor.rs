@@ -37,10 +37,6 @@ impl View {
         }
     }
 
-    pub fn has_draws(self) -> bool {
-        !matches!(self, Self::Files | Self::Statistics)
-    }
-
     pub fn is_grid(self) -> bool {
         matches!(self, Self::Batch | Self::Variations)
     }

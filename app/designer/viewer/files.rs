@@ -218,11 +218,8 @@ fn show_row(ui: &Ui, rect: Rect, row: &FileRow, gallery: Option<&Gallery>, is_sh
         None => widgets::paint_icon(painter, thumbnail, Icon::Image, 14.0, colors.faint),
     }
     let text = rect.with_min_x(rect.left() + 48.0).with_max_x(rect.right() - 14.0);
-    let remark = row
-        .class
-        .clone()
-        .or(row.instances.map(|count| widgets::counted(count, "object")))
-        .unwrap_or_default();
+    let remark = row.class.clone().or(row.instances.map(|count| widgets::counted(count, "object")));
+    let remark = remark.filter(|_| text.width() > 300.0).unwrap_or_default();
     let (font, ink) = (theme::regular(12.0), if is_shown { colors.text } else { colors.faint });
     let taken = widgets::paint_line(
         painter,

@@ -78,6 +78,7 @@ pub struct Viewer {
     /// Whether the draws are listed, beside one sample and beside a grid.
     lists_draws: [bool; 2],
     is_maximised: bool,
+    is_roomy: bool,
     is_pointed_at: bool,
     /// Whether the panel last had a wire to show.
     has_subject: bool,
@@ -103,6 +104,7 @@ impl Default for Viewer {
             is_annotated: true,
             lists_draws: [true, false],
             is_maximised: false,
+            is_roomy: true,
             is_pointed_at: false,
             has_subject: true,
             samples: Live::new(samples::compute),

@@ -15,6 +15,8 @@ use pasteup_engine::preview::{Place, PreviewSample};
 const RAIL: f32 = 104.0;
 /// In a narrower panel the rail has only icons.
 const LABELLED_WIDTH: f32 = 720.0;
+/// In a narrower one the draws would leave no room for the picture.
+const ROOMY_WIDTH: f32 = 600.0;
 const GAP: f32 = 12.0;
 /// The most pixels a side in the texture of a sample that is shown alone. Zooming gets finer ones.
 const LARGE_SIDE: usize = 1024;
@@ -30,6 +32,7 @@ impl Viewer {
         let all = ui.available_rect_before_wrap();
         ui.take_available_space();
         self.is_pointed_at = ui.rect_contains_pointer(all);
+        self.is_roomy = all.width() >= ROOMY_WIDTH;
         let before = (self.cursor.clone(), self.view, self.more_rows);
 
         let subject = Subject::of(document, selection);
@@ -41,7 +44,7 @@ impl Viewer {
         let content = below.with_min_x(rail.right() + GAP);
         let footer = content.with_min_y(content.bottom() - theme::ROW);
         let mut stage = content.with_max_y(footer.top() - 4.0);
-        let draws = (self.view.has_draws() && self.lists_draws[usize::from(self.view.is_grid())])
+        let draws = (self.offers_draws() && self.lists_draws[usize::from(self.view.is_grid())])
             .then(|| {
                 let draws = stage
                     .with_min_x(stage.right() - (stage.width() * 0.24).clamp(150.0, 280.0).round());
@@ -110,6 +113,10 @@ impl Viewer {
         if before != (self.cursor.clone(), self.view, self.more_rows) {
             ui.ctx().request_repaint();
         }
+    }
+
+    pub(super) fn offers_draws(&self) -> bool {
+        self.is_roomy && !matches!(self.view, View::Files | View::Statistics)
     }
 
     /// Why there is no sample to show.

@@ -25,15 +25,39 @@ pub struct Samples {
     pub before: Option<Result<Arc<Gallery>, String>>,
 }
 
-pub fn compute(ctx: &Context, question: &Question) -> Result<Samples> {
-    let look = |tap: Tap, picks: Vec<Pick>| -> Result<Arc<Gallery>> {
-        let request = PickRequest { wire: question.wire.clone(), tap, picks, layouts: false };
-        let preview =
-            question.source.now(async |engine, graph| engine.pick(graph, &request).await)?;
-        Ok(Gallery::within(ctx, preview, question.side))
+const ALWAYS_SHOWN: usize = 16;
+/// Of a longer page, the first so many samples tell how many there is memory for.
+const TRIAL: usize = 4;
+const MOST_BYTES: usize = 768 << 20;
+
+impl Samples {
+    /// Whether the last picks were left out for their size.
+    pub fn is_cut_short(&self, question: &Question) -> bool {
+        self.gallery.preview.places.len() < question.picks.len()
+    }
+}
+
+fn look(ctx: &Context, question: &Question, tap: Tap, picks: &[Pick]) -> Result<Arc<Gallery>> {
+    let pick = |picks: &[Pick]| {
+        let request =
+            PickRequest { wire: question.wire.clone(), tap, picks: picks.to_vec(), layouts: false };
+        question.source.now(async |engine, graph| engine.pick(graph, &request).await)
     };
-    let gallery = look(Tap::Wire, question.picks.clone())?;
-    let same = || gallery.preview.places.iter().flatten().map(|&place| place.into()).collect();
-    let before = question.before.map(|tap| look(tap, same()).map_err(|error| error.to_string()));
+    let mut count = picks.len();
+    if count > ALWAYS_SHOWN {
+        let tried = pick(&picks[..TRIAL]).unwrap_or_default().samples;
+        let largest = tried.iter().map(|sample| sample.bytes.len()).max().unwrap_or(0);
+        count = (MOST_BYTES / largest.max(1)).clamp(ALWAYS_SHOWN, count);
+    }
+    Ok(Gallery::within(ctx, pick(&picks[..count])?, question.side))
+}
+
+pub fn compute(ctx: &Context, question: &Question) -> Result<Samples> {
+    let gallery = look(ctx, question, Tap::Wire, &question.picks)?;
+    let same: Vec<Pick> =
+        gallery.preview.places.iter().flatten().map(|&place| place.into()).collect();
+    let before = question
+        .before
+        .map(|tap| look(ctx, question, tap, &same).map_err(|error| error.to_string()));
     Ok(Samples { gallery, before })
 }

@@ -10,8 +10,14 @@ pub fn many_files(count: usize) -> Project {
     let project = Project::with("Var(\"data\")", "\"many\"");
     let (photo, many) = (project.0.path().join("photos/cat/0.png"), project.0.path().join("many"));
     std::fs::create_dir(&many).unwrap();
-    let bytes = std::fs::read(photo).unwrap();
-    (0..count).for_each(|n| std::fs::write(many.join(format!("{n:06}.png")), &bytes).unwrap());
+    let name = |n: usize| many.join(format!("{n:06}.png"));
+    for n in 0..count {
+        // Links are far quicker to make than files, but one file can have only so many.
+        match n % 1000 {
+            0 => std::fs::copy(&photo, name(n)).map(drop).unwrap(),
+            rest => std::fs::hard_link(name(n - rest), name(n)).unwrap(),
+        }
+    }
     project
 }
 

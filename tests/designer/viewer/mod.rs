@@ -1,5 +1,6 @@
 //! Looking at samples and data sets.
 
+mod cards;
 mod data_set;
 mod speed;
 mod status;
@@ -8,7 +9,7 @@ mod views;
 use crate::user::{CHAIN, User, write_photos};
 use egui_kittest::kittest::{NodeT, Queryable};
 use pasteup_engine::io::npy;
-use pasteup_engine::preview::Preview;
+use pasteup_engine::preview::{Preview, RanOn};
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -27,10 +28,11 @@ impl User {
     }
 
     fn use_the_cpu(&mut self) {
-        self.look();
-        self.open_back_ends();
-        self.click("Use CPU");
-        self.look();
+        if self.look().ran_on != RanOn::Cpu {
+            self.open_back_ends();
+            self.click("Use CPU");
+            self.look();
+        }
     }
 
     fn open_back_ends(&mut self) {

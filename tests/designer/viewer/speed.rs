@@ -6,7 +6,7 @@
 
 use super::data_set::many_files;
 use crate::user::User;
-use eframe::egui::{Event, Rect, Shape, TextureId, vec2};
+use eframe::egui::{Event, Modifiers, PointerButton, Rect, Shape, TextureId, vec2};
 use pasteup::Value;
 use std::time::{Duration, Instant};
 
@@ -56,7 +56,7 @@ fn from_a_drag_to_its_preview() {
     }
     let mut user = User::new(graph, None);
     user.use_the_cpu();
-    for (node, field) in [("crop", "random_area low"), ("crop", "size width"), ("tensor", "scale")]
+    for (node, field) in [("crop", "random_area low"), ("crop", "size width"), ("tensor", "mean 0")]
     {
         user.click(&format!("Node {node}"));
         let samples = user.look().samples.len();
@@ -92,10 +92,26 @@ fn from_a_drag_to_its_preview() {
 fn frames_while_a_hundred_thousand_files_are_listed() {
     let project = many_files(100_000);
     let mut user = project.open();
-    let frames_until = |user: &mut User, what: &str, text: &str| {
+    let click = |user: &User, label: &str| {
+        let (pos, button, modifiers) =
+            (user.rect(label).center(), PointerButton::Primary, Modifiers::NONE);
+        let [press, release] =
+            [true, false].map(|pressed| Event::PointerButton { pos, button, pressed, modifiers });
+        vec![Event::PointerMoved(pos), press, release]
+    };
+    for (what, control, sign) in [
+        ("listing", Some("Reload the files"), "of 100000"),
+        ("browsing", Some("Files"), "100000 files"),
+        ("searching", None, "File 099999.png"),
+        ("counting", Some("Statistics"), "Count all"),
+    ] {
+        let mut events = control
+            .map_or_else(|| vec![Event::Text("99999".into())], |label| click(&user, label))
+            .into_iter();
         let (start, mut frames) = (Instant::now(), Vec::new());
         // As if the pointer never rested.
-        while frames.len() < 4 || !user.sees(text) || user.sees("updating…") {
+        while frames.len() < 6 || !user.sees(sign) || user.sees("updating…") {
+            events.next().into_iter().for_each(|event| user.window.event(event));
             user.window.ctx.request_repaint();
             frames.push(user.next_frame());
             std::thread::sleep(Duration::from_millis(8));
@@ -104,19 +120,5 @@ fn frames_while_a_hundred_thousand_files_are_listed() {
             &format!("frames while {what}, which took {:.2} s", start.elapsed().as_secs_f64()),
             frames,
         );
-    };
-    let press = |user: &mut User, label: &str| {
-        let spot = user.rect(label).center();
-        user.window.hover_at(spot);
-        user.window.drag_at(spot);
-        user.window.drop_at(spot);
-    };
-    press(&mut user, "Reload the files");
-    frames_until(&mut user, "listing", "of 100000");
-    press(&mut user, "Files");
-    frames_until(&mut user, "browsing", "100000 files");
-    user.window.event(Event::Text("99999".into()));
-    frames_until(&mut user, "searching", "File 099999.png");
-    press(&mut user, "Statistics");
-    frames_until(&mut user, "counting", "Count all");
+    }
 }
