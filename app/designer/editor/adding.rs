@@ -10,7 +10,7 @@ use crate::designer::document::wiring::{self, Link, Socket};
 use crate::designer::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
 use pasteup_engine::graph::{Node, Remark};
-use pasteup_engine::schema::Schema;
+use pasteup_engine::schema::{Carries, Schema};
 
 const FRAME_MARGIN: f32 = 16.0;
 const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);
@@ -38,11 +38,28 @@ impl Designer {
         let addition = Edit::AddNode { id: id.clone(), node, position: [0.0; 2] };
         // Only a graph that has the node can tell its ports, and its card's size.
         let Ok(grown) = self.document.with(addition.clone()) else { return };
-        let wiring = wires_for_new(&grown, &id, found.schema, placement);
+        let mut takers = self.takers_to_move(found.schema, placement).into_iter();
+        let in_chain = takers.next().map(|first| Placement::on(&first));
+        let placement = in_chain.as_ref().unwrap_or(placement);
+        let others = takers.map(|link| Edit::Replug { link, wire: id.clone() });
+        let wiring = wires_for_new(&grown, &id, found.schema, placement)
+            .map(|first| Edit::Several([first].into_iter().chain(others).collect()));
         let moves = self.place_new(&grown, &id, placement, wiring.is_some());
         actions
             .edit(Edit::Several([Some(addition), wiring, moves].into_iter().flatten().collect()));
         actions.push(Action::Reveal(id));
+    }
+
+    /// An image step that is added after a node, and at no spot, goes into its chain: a branch would not run.
+    fn takers_to_move(&self, schema: &Schema, placement: &Placement) -> Vec<Link> {
+        let Placement { pointer: None, wire: Some(wire), socket: None } = placement else {
+            return Vec::new();
+        };
+        let is_image_step = self.document.carried(wire) == Carries::Image
+            && matches!(schema.ports, [only] if only.carries == Carries::Image);
+        let mut links = wiring::links(self.graph());
+        links.retain(|link| is_image_step && link.wire == *wire);
+        links
     }
 
     /// At the pointer, else beside what it is wired to, else in the middle of the view.

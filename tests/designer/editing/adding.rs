@@ -77,3 +77,17 @@ fn the_button_on_a_wire_inserts_a_node_and_makes_room() {
     assert!(user.node("small").contains(r#"input: From("invert")"#));
     user.assert_no_cards_overlap();
 }
+
+#[test]
+fn an_image_step_goes_into_the_chain_after_the_selected_node() {
+    let mut user = User::with_text(&LONG.replace(r#""flip"}"#, r#""flip", "plain": "small"}"#));
+    user.select(&["small"]);
+    user.undoably(|user| user.add_node("invert"));
+    assert_eq!(user.node("invert"), r#"Invert(input: From("small"))"#);
+    assert!(user.node("flip").contains(r#"input: From("invert")"#));
+    assert_eq!(user.graph().outputs["plain"], "invert");
+
+    user.undoably(|user| user.add_node("mean"));
+    assert!(user.node("flip").contains(r#"input: From("invert")"#), "a statistic is a branch");
+    user.assert_no_cards_overlap();
+}
