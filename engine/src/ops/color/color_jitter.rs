@@ -1,6 +1,6 @@
 //! torchvision's changes of brightness, contrast, saturation and hue.
 
-use super::exact::{quotient, unfused, weighted};
+use super::exact::unfused;
 use super::levels::{check_grey_or_rgb, is_rgb};
 use super::staging::{in_turn, random_order};
 use super::*;
@@ -91,12 +91,13 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 }
 
 /// torchvision's grey, whose weights sum to a little under 1, and which drops its fraction.
-fn grey<'t>(tracer: &'t Tracer, pixel: &[Val<'t>], levels: Levels) -> Result<Val<'t>> {
+fn grey<'t>(pixel: &[Val<'t>], levels: Levels) -> Result<Val<'t>> {
     if !is_rgb(pixel.len())? {
         return Ok(pixel[0]);
     }
-    let sum = weighted(rgb(&pixel[..3])?, [2989.0, 5870.0, 1140.0]);
-    Ok(if levels.dtype.is_float() { sum * 1e-4 } else { quotient(sum, tracer.constant(1e4)) })
+    let [red, green, blue] = rgb(&pixel[..3])?;
+    let sum = unfused(red * 0.2989) + unfused(green * 0.587) + unfused(blue * 0.114);
+    Ok(if levels.dtype.is_float() { sum } else { sum.floor() })
 }
 
 pub fn brightness(
@@ -117,9 +118,8 @@ pub fn contrast(
     levels: Levels,
     factor: f64,
 ) -> Result<Picture> {
-    let greys = cx.pointwise(from, levels.dtype, |tracer, pixel| {
-        Ok(smallvec::smallvec![grey(tracer, &pixel, levels)?])
-    })?;
+    let greys = cx
+        .pointwise(from, levels.dtype, |_, pixel| Ok(smallvec::smallvec![grey(&pixel, levels)?]))?;
     let mean = Stored::summary(cx, greys.job, Statistic::Mean)?;
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
         let mean = mean.first_pixel(tracer)?[0];
@@ -137,29 +137,43 @@ pub fn saturation(
         return Ok(from.clone());
     }
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
-        let grey = grey(tracer, &pixel, levels)?;
+        let grey = grey(&pixel, levels)?;
         Ok(levels.blend(tracer, pixel, factor, |_| grey))
     })
 }
 
-/// Hues are measured on a circle of six times the pixel's chroma, which needs no division.
+/// It rounds at each step as torchvision does, since the steps after it widen any difference of a level.
 fn hue(cx: &mut Planning<'_>, from: &Picture, levels: Levels, turn: f64) -> Result<Picture> {
     if !is_rgb(cx.info(from.job).extent().channels)? {
         return Ok(from.clone());
     }
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
-        let (hue, chroma, value) = hexagon(rgb(&pixel[..3])?);
-        let circle = chroma * 6.0;
-        let hue = hue + unfused(circle * tracer.param(turn));
-        let hue = hue.below(0.0).select(hue + circle, hue);
+        let white = tracer.param(levels.white);
+        let [red, green, blue] = rgb(&pixel[..3])?.map(|level| level / white);
+        let value = red.max(green).max(blue);
+        let chroma = value - red.min(green).min(blue);
+        let [saturation_scale, hue_scale] =
+            [value, chroma].map(|scale| scale.equals(0.0).select(1.0, scale));
+        let saturation = chroma / saturation_scale;
+        let [r, g, b] = [red, green, blue].map(|level| (value - level) / hue_scale);
+        let sixths =
+            value.equals(red).select(b - g, value.equals(green).select(r + 2.0 - b, g + 4.0 - r));
+        let sixths = unfused(fraction(fraction(sixths / 6.0 + 1.0) + tracer.param(turn)) * 6.0);
+        let (sector, along) = (sixths.floor(), fraction(sixths));
         // torchvision goes back to integers by stretching to just under the next level.
         let stretch =
-            tracer.param(if levels.dtype.is_float() { 0.0 } else { 0.999 / levels.white });
+            tracer.param(levels.white + if levels.dtype.is_float() { 0.0 } else { 0.999 });
         Ok(levels::each_colour(pixel, |channel, _| {
-            let away = (hue - chroma * (2 * channel) as f32).abs();
-            let away = away.min((circle - away).abs());
-            let level = value - (away - chroma).clamp(0.0, chroma);
-            levels.settle(tracer, level + unfused(level * stretch))
+            // In the sectors from its own colour on, a channel is full, falls, lacks twice, and rises.
+            let own = sector - (2 * channel) as f32;
+            let own = own.below(0.0).select(own + 6.0, own);
+            let changing = own.equals(1.0).select(along, own.equals(4.0).select(1.0 - along, 1.0));
+            let lack = (own - 2.5).abs().below(2.0).select(changing, 0.0);
+            levels.settle(tracer, value * (1.0 - unfused(saturation * lack)) * stretch)
         }))
     })
+}
+
+fn fraction(value: Val<'_>) -> Val<'_> {
+    value - value.floor()
 }

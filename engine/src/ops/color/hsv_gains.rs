@@ -79,3 +79,12 @@ fn rgb_of([hue, saturation, value]: [Val<'_>; 3]) -> [Val<'_>; 3] {
     let distances = [hue.min(180.0 - hue), (hue - 60.0).abs(), (hue - 120.0).abs()];
     distances.map(|distance| value - fall * (distance - 30.0).clamp(0.0, 30.0))
 }
+
+/// A colour's hue, chroma and value. The hue is in sixths of the circle, from −1 to 5, times the chroma.
+fn hexagon([red, green, blue]: [Val<'_>; 3]) -> (Val<'_>, Val<'_>, Val<'_>) {
+    let value = red.max(green).max(blue);
+    let chroma = value - red.min(green).min(blue);
+    let past_red =
+        value.equals(green).select(blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
+    (value.equals(red).select(green - blue, past_red), chroma, value)
+}

@@ -79,12 +79,3 @@ fn check_new_channels(cx: &Checking<'_>, to: Option<usize>) -> Result<Ports<Wire
     }
     Ok(one(with_channels(cx, to)))
 }
-
-/// A colour's hue, chroma and value. The hue is in sixths of the circle, from −1 to 5, times the chroma.
-fn hexagon([red, green, blue]: [Val<'_>; 3]) -> (Val<'_>, Val<'_>, Val<'_>) {
-    let value = red.max(green).max(blue);
-    let chroma = value - red.min(green).min(blue);
-    let past_red =
-        value.equals(green).select(blue - red + 2.0 * chroma, red - green + 4.0 * chroma);
-    (value.equals(red).select(green - blue, past_red), chroma, value)
-}

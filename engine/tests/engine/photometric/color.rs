@@ -128,6 +128,26 @@ fn each_step_of_color_jitter_is_torchvisions() {
 }
 
 #[test]
+fn color_jitter_rounds_as_torchvision_does() {
+    let level = |y: usize, x: usize, c: usize| (((64 * y + x) >> (8 - 4 * c)) & 15) as f64 * 17.0;
+    let colours = [Picture::from_fn(DType::U8, Layout::Hwc, [64, 64, 3], level)];
+    // What torchvision 0.28's `transforms.functional` gives: the values, each times its place from 1.
+    for (name, amount, sum) in [
+        ("brightness", 1.3, 13_004_643_840.0),
+        ("contrast", 0.7, 10_418_174_208.0),
+        ("saturation", 1.4, 10_765_509_811.0),
+        ("hue", 0.1, 10_679_725_548.0),
+        ("hue", -1.0 / 3.0, 10_838_568_960.0),
+        ("hue", 0.5, 10_590_516_792.0),
+    ] {
+        for (_, got) in pairs(&format!("ColorJitter({name}: [{amount}, {amount}])"), &colours) {
+            let weighted = (1..).zip(&got.values).map(|(place, value)| f64::from(place) * value);
+            assert_eq!(weighted.sum::<f64>(), sum, "{name} {amount}");
+        }
+    }
+}
+
+#[test]
 fn color_jitter_draws_its_order_and_its_amounts() {
     let input = images(DType::F32, 1.0, &[3]).swap_remove(1);
     let orders = [turned(&saturated(&input, 1.8), 0.2), saturated(&turned(&input, 0.2), 1.8)];
