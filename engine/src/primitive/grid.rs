@@ -35,24 +35,6 @@ pub struct Grid {
     pub cells: Vec<Cell>,
 }
 
-/// A set of small numbers, 64 to a word.
-type Bits = SmallVec<[u64; 4]>;
-
-fn ones(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
-}
-
-/// The members of `range` that fall in word number `index`, which holds at least one.
-fn word_of(range: &Range<usize>, index: usize) -> u64 {
-    let below = range.start.saturating_sub(index * 64);
-    let above = (index * 64 + 64).saturating_sub(range.end);
-    (u64::MAX << below) & (u64::MAX >> above)
-}
-
 impl Grid {
     /// Sweeps down a canvas of at least one pixel. The `pastes` lie inside it, none empty.
     pub fn sweep(height: usize, width: usize, pastes: &[Rect]) -> Self {
@@ -70,39 +52,30 @@ impl Grid {
             .collect();
 
         // Pastes go by depth here, the last one first. Each enters at one row and leaves at another.
-        let mut events: SmallVec<[(u32, u32); 16]> = SmallVec::with_capacity(2 * pastes.len());
-        for (depth, paste) in pastes.iter().rev().enumerate() {
-            events.extend([paste.y, paste.y + paste.height].map(|y| (y as u32, depth as u32)));
+        let mut events: SmallVec<[u64; 16]> = SmallVec::with_capacity(2 * pastes.len());
+        for (depth, paste) in (0..).zip(pastes.iter().rev()) {
+            events.extend([paste.y, paste.y + paste.height].map(|y| (y as u64) << 32 | depth));
         }
-        events.sort_unstable_by_key(|&(y, _)| y);
-        let mut events = events.as_slice();
+        events.sort_unstable();
 
-        let mut row = RowSweep::new(&edges, &spans);
-        let mut active: Bits = smallvec![0; pastes.len().div_ceil(64)];
+        let mut row = Row::new(&edges, &spans);
         let mut grid = Self {
             bands: Vec::with_capacity(events.len() + 1),
             cells: Vec::with_capacity((events.len() + 1) * edges.len().min(10)),
         };
-        let (mut y, mut above) = (0, 0..0);
+        let (mut events, mut y) = (events.iter().peekable(), 0);
         while y < height as u32 {
-            while let Some((&(_, depth), later)) =
-                events.split_first().filter(|(next, _)| next.0 == y)
-            {
-                active[depth as usize / 64] ^= 1 << (depth % 64);
-                events = later;
+            let mut has_changed = false;
+            while let Some(&event) = events.next_if(|&event| event >> 32 == u64::from(y)) {
+                has_changed |= row.toggle(event as u32 as usize);
             }
-            y = events.first().map_or(height as u32, |&(next, _)| next);
-            row.append_cells(&active, &mut grid.cells);
-            let own = above.end..grid.cells.len();
+            y = events.peek().map_or(height as u32, |&next| (next >> 32) as u32);
             match grid.bands.last_mut() {
                 // The edge that ended the band above is hidden under later pastes.
-                Some(band) if grid.cells[above.clone()] == grid.cells[own.clone()] => {
-                    band.end_y = y;
-                    grid.cells.truncate(own.start);
-                }
+                Some(band) if !has_changed => band.end_y = y,
                 _ => {
-                    grid.bands.push(Band { end_y: y, end_cell: own.end as u32 });
-                    above = own;
+                    grid.cells.extend_from_slice(row.cells());
+                    grid.bands.push(Band { end_y: y, end_cell: grid.cells.len() as u32 });
                 }
             }
         }
@@ -172,52 +145,79 @@ impl Grid {
     }
 }
 
-/// Finds the cells of one band. A column is the stretch between two neighbouring `edges`.
-struct RowSweep<'a> {
+/// The row that the sweep is at. A column is the stretch between two neighbouring `edges`.
+///
+/// Which paste shows where is too random to predict, so its loops have no branches.
+struct Row<'a> {
     edges: &'a [u32],
     /// The columns of each paste, by depth.
     spans: &'a [Range<usize>],
-    uncovered: Bits,
-    /// The columns that are the last of their cell, and the owner at each of those.
-    cell_ends: Bits,
-    owners: SmallVec<[u32; 16]>,
+    /// A bit for each depth: the pastes that the row crosses.
+    crossed: SmallVec<[u64; 4]>,
+    /// For each word of `crossed`, for each column, the pastes that lie over that column in any row.
+    over: SmallVec<[u64; 16]>,
+    /// The least depth in each column, or the number of pastes. One more, unlike any, ends the last cell.
+    depths: SmallVec<[u32; 16]>,
+    cells: SmallVec<[Cell; 16]>,
 }
 
-impl<'a> RowSweep<'a> {
+impl<'a> Row<'a> {
     fn new(edges: &'a [u32], spans: &'a [Range<usize>]) -> Self {
-        let words: Bits = smallvec![0; (edges.len() - 1).div_ceil(64)];
-        let owners = smallvec![0; edges.len()];
-        Self { edges, spans, uncovered: words.clone(), cell_ends: words, owners }
+        let words = spans.len().div_ceil(64);
+        let mut over: SmallVec<[u64; 16]> = smallvec![0; words * edges.len()];
+        for (columns, spans) in over.chunks_exact_mut(edges.len()).zip(spans.chunks(64)) {
+            for (bit, span) in spans.iter().enumerate() {
+                columns[span.start] ^= 1 << bit;
+                columns[span.end] ^= 1 << bit;
+            }
+            (1..columns.len()).for_each(|column| columns[column] ^= columns[column - 1]);
+        }
+        let mut depths = smallvec![spans.len() as u32; edges.len() - 1];
+        SmallVec::push(&mut depths, u32::MAX);
+        let cells = smallvec![Cell { end_x: 0, owner: 0 }; edges.len()];
+        Self { edges, spans, crossed: smallvec![0; words], over, depths, cells }
     }
 
-    fn append_cells(&mut self, active: &[u64], cells: &mut Vec<Cell>) {
-        let (uncovered, cell_ends) = (self.uncovered.as_mut_slice(), self.cell_ends.as_mut_slice());
-        let owners = self.owners.as_mut_slice();
-        uncovered.fill(u64::MAX);
-        cell_ends.fill(0);
-        let mut claim = |span: &Range<usize>, owner: usize| {
-            let mut next_is_claimed = 0;
-            for index in (span.start / 64..span.end.div_ceil(64)).rev() {
-                let claimed = word_of(span, index) & uncovered[index];
-                let ends = claimed & !(claimed >> 1 | next_is_claimed << 63);
-                uncovered[index] &= !claimed;
-                cell_ends[index] |= ends;
-                ones(ends).for_each(|bit| owners[index * 64 + bit] = owner as u32);
-                next_is_claimed = claimed & 1;
-            }
-        };
-        let pastes = self.spans.len();
-        for (index, &word) in active.iter().enumerate() {
-            for depth in ones(word).map(|bit| index * 64 + bit) {
-                claim(&self.spans[depth], pastes - 1 - depth);
-            }
-        }
-        claim(&(0..self.edges.len() - 1), pastes);
-        for (index, &word) in cell_ends.iter().enumerate() {
-            for column in ones(word).map(|bit| index * 64 + bit) {
-                cells.push(Cell { end_x: self.edges[column + 1], owner: owners[column] });
+    /// Has a paste enter or leave, and says whether that shows.
+    fn toggle(&mut self, depth: usize) -> bool {
+        let (span, own) = (self.spans[depth].clone(), depth as u32);
+        let (depths, fill) = (&mut self.depths[span.clone()], self.spans.len() as u32);
+        self.crossed[depth / 64] ^= 1 << (depth % 64);
+        let enters = self.crossed[depth / 64] >> (depth % 64) & 1 == 1;
+        let shows = depths.iter().fold(false, |shows, &least| shows | (least >= own));
+        if enters {
+            depths.iter_mut().for_each(|least| *least = own.min(*least));
+        } else if shows {
+            depths.fill(fill);
+            for (word, &crossed) in
+                self.crossed.iter().enumerate().filter(|&(_, &crossed)| crossed != 0)
+            {
+                let over = &self.over[word * self.edges.len()..][span.clone()];
+                for (least, &over) in depths.iter_mut().zip(over) {
+                    let found = 64 * word as u32 + (over & crossed).trailing_zeros();
+                    *least = std::hint::select_unpredictable(
+                        over & crossed == 0,
+                        *least,
+                        found.min(*least),
+                    );
+                }
             }
         }
+        shows
+    }
+
+    fn cells(&mut self) -> &[Cell] {
+        let (cells, depths, pastes) =
+            (&mut self.cells[..], &self.depths[..], self.spans.len() as u32);
+        let mut len = 0;
+        for ((&end_x, &depth), &next) in self.edges[1..].iter().zip(depths).zip(&depths[1..]) {
+            cells[len] = Cell { end_x, owner: depth };
+            len += usize::from(depth != next);
+        }
+        for cell in &mut cells[..len] {
+            cell.owner = pastes.wrapping_sub(cell.owner + 1).min(pastes);
+        }
+        &cells[..len]
     }
 }
 
