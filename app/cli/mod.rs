@@ -12,10 +12,14 @@ pub(crate) mod run;
 mod setting;
 mod terminal;
 
+pub use common::load;
+pub use setting::Setting;
+
 use crate::examples::{EXAMPLES, PREFIX, summary};
 use crate::{Error, ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
 use pasteup_engine::error::suggestion;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -61,11 +65,18 @@ fn closing_help() -> String {
 
 /// Does what the process's arguments say.
 pub fn main() -> ExitCode {
-    let Err(error) = refuse_mistyped_command().and_then(|()| execute(Call::parse())) else {
-        return ExitCode::SUCCESS;
+    status_of(&Vec::from_iter(std::env::args_os())).into()
+}
+
+/// Carries out a call, whose first word is the program's name, and gives its exit status.
+pub fn status_of(call: &[OsString]) -> u8 {
+    let Err(error) =
+        refuse_mistyped_command(call.get(1)).and_then(|()| execute(Call::parse_from(call)))
+    else {
+        return 0;
     };
     terminal::remark("error", &error);
-    ExitCode::from(if error.kind() == ErrorKind::Invalid { 2 } else { 1 })
+    if error.kind() == ErrorKind::Invalid { 2 } else { 1 }
 }
 
 fn execute(call: Call) -> Result<()> {
@@ -82,9 +93,8 @@ fn execute(call: Call) -> Result<()> {
 }
 
 /// The parser would take a mistyped command for a graph to open.
-fn refuse_mistyped_command() -> Result<()> {
-    let first = std::env::args_os().nth(1).unwrap_or_default();
-    let Some(word) = common::bare_word(Path::new(&first)) else { return Ok(()) };
+fn refuse_mistyped_command(first: Option<&OsString>) -> Result<()> {
+    let Some(word) = first.map(Path::new).and_then(common::bare_word) else { return Ok(()) };
     let call = Call::command();
     let commands = || call.get_subcommands().map(clap::Command::get_name).chain(["help"]);
     if commands().any(|command| command == word) {

@@ -23,4 +23,5 @@ pub mod random;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod runtime;
 pub mod schema;
+mod simd;
 pub mod tensor;

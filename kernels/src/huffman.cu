@@ -1,247 +1,217 @@
-// From a JPEG's scan to the coefficients of the blocks in its window. A block of threads takes one file.
+// Finds where each block of a JPEG's scan starts, and its DC value. A block of threads takes one file.
 //
 // Each thread starts at a fixed bit, most likely inside a code. Huffman codes fall back into step by
-// themselves, so a thread decodes again from where the one before it ended, until no end moves. A
-// prefix sum then tells each thread its place in the image and its DC values, and it decodes for real.
-// `twin.rs` is the same algorithm on the CPU.
+// themselves, so a thread walks again from where the one before it ended, until no end moves. A prefix
+// sum then tells each thread the number of its first block, and it walks once more to note the starts.
+// No walk reads a value, so each step leaps several codes. `twin.rs` is the same algorithm on the CPU.
 
-constexpr u32 WARPS = THREADS / 32;
-// The bits that a thread takes at a time.
-constexpr u32 LEAST_SHARE = 1024, MOST_SHARE = 8192;
-// A code is looked up by its first 10 bits. Long codes start with many ones, and go by their last 10.
-constexpr u32 LONG_CODES = 0x10000 - 1024;
+// The fewest bits that a thread takes.
+constexpr u32 LEAST_SHARE = 1024;
+// The steps that a warp takes between two looks at what is rare.
+constexpr u32 STEPS = 8;
 
-// What a stretch of the stream adds up to.
+// A symbol, and a leap: several symbols as one, with what all but the last pass in the place of the size.
+struct alignas(4) Entry {
+    u16 symbol, leap;
+};
+
+// What some MCUs add to the DC values.
 struct Sums {
-    u32 blocks;
-    // Since the last restart marker, if it has one.
+    // Since the last restart, if they have one.
     i32 dc[3];
     u32 restarts;
 };
 
-struct State {
-    u32 bit;
-    // The block within its MCU, times 64, plus the coefficient.
-    u32 place;
-};
-
-struct Shared {
-    // For each table: the bits of code and value, the value's bits << 5, and the coefficients passed << 9.
-    u16 entries[6][2048];
-    Sums of_warps[WARPS];
-    State exits[THREADS];
-    u8 bytes[16 * THREADS];
-    u32 marker;
-};
-
 INLINE Sums joined(const Sums& a, Sums b) {
-    b.blocks += a.blocks;
 #pragma unroll
     for (u32 c = 0; c < 3; ++c) b.dc[c] += b.restarts ? 0 : a.dc[c];
-    b.restarts += a.restarts;
+    b.restarts |= a.restarts;
     return b;
 }
 
 INLINE Sums from_below(const Sums& sums, u32 lanes) {
     const auto get = [=](i32 value) { return __shfl_up_sync(~0u, value, lanes); };
-    return {(u32)get(sums.blocks), {get(sums.dc[0]), get(sums.dc[1]), get(sums.dc[2])}, (u32)get(sums.restarts)};
+    return {{get(sums.dc[0]), get(sums.dc[1]), get(sums.dc[2])}, (u32)get(sums.restarts)};
 }
 
-// Gives `total` plus the sums of the threads before this one, and adds those of all to `total`.
-INLINE Sums prefix_sum(Shared& shared, Sums own, Sums& total) {
-    const u32 lane = threadIdx.x % 32;
-    for (u32 lanes = 1; lanes < 32; lanes *= 2) {
-        const Sums below = from_below(own, lanes);
-        if (lane >= lanes) own = joined(below, own);
-    }
-    if (lane == 31) shared.of_warps[threadIdx.x / 32] = own;
-    __syncthreads();
-    Sums before = total;
-    for (u32 warp = 0; warp < WARPS; ++warp) {
-        if (warp == threadIdx.x / 32) before = total;
-        total = joined(total, shared.of_warps[warp]);
-    }
-    __syncthreads();
-    const Sums below = from_below(own, 1);
-    return lane == 0 ? before : joined(before, below);
-}
-
-// The entry for the code that starts these 16 bits, or 0 if none of at most `longest` bits does.
-__device__ __noinline__ u32 search(const HuffmanTable& table, bool is_dc, u32 bits, u32 longest) {
-    for (u32 len = 1; len <= longest; ++len) {
-        if (bits >= table.limits[len - 1]) continue;
-        const u32 symbol = table.symbols[(table.bases[len - 1] + (bits >> (16 - len))) & 255];
-        const u32 size = symbol & 15, run = symbol >> 4;
-        const u32 passed = is_dc ? 1 : size != 0 || run == 15 ? run + 1 : 64;
-        return (len + size) | size << 5 | passed << 9;
-    }
-    return 0;
-}
-
-// Copies the scan without its stuffing and markers, as big-endian words. Gives its bytes as `blocks`.
-INLINE Sums unstuff(Shared& shared, const JpegJob& job) {
-    const u8* raw = (const u8*)job.tables + sizeof(JpegTables);
-    u8* clean = (u8*)job.clean;
-    Sums total = {};
-    for (u32 start = 0; start < job.len; start += 16 * THREADS) {
-        const u32 first = start + 16 * threadIdx.x;
-        u32 words[4] = {}, ones = 0, zeros = 0, restarts = 0;
-        if (first < job.len) {
-            const uint4 loaded = *(const uint4*)(raw + first);
-            words[0] = loaded.x, words[1] = loaded.y, words[2] = loaded.z, words[3] = loaded.w;
-#pragma unroll
-            for (u32 n = 0; n < 16; ++n) {
-                const u32 byte = words[n / 4] >> (n % 4 * 8) & 255;
-                ones |= (byte == 255) << n;
-                zeros |= (byte == 0) << n;
-                restarts |= (byte >> 3 == 0xd0 >> 3) << n;
-            }
-        }
-        const u32 follows = first > 0 && first < job.len && raw[first - 1] == 255;
-        const u32 seconds = (ones << 1 | follows) & ~ones & 0xffff;
-        if (first + 16 < job.len && raw[first + 16] == 0) zeros |= 1 << 16;
-        // Any other marker ends the scan.
-        if (const u32 ends = seconds & ~zeros & ~restarts) atomicMin(&shared.marker, first + __ffs(ends) - 1);
-        __syncthreads();
-        const u32 end = min(shared.marker, job.len), inside = (1 << min(end - min(end, first), 16u)) - 1;
-        const u32 kept = ((~ones & ~seconds) | (ones & zeros >> 1)) & inside;
-        restarts &= seconds & inside;
-
-        const u32 done = total.blocks;
-        Sums at = prefix_sum(shared, {(u32)__popc(kept), {}, (u32)__popc(restarts)}, total);
-        for (; restarts != 0; restarts &= restarts - 1, ++at.restarts) {
-            const u32 earlier = kept & ((restarts & -restarts) - 1);
-            if (at.restarts < job.restarts) ((u32*)job.restart_bits)[at.restarts] = 8 * (at.blocks + __popc(earlier));
-        }
-#pragma unroll
-        for (u32 n = 0; n < 16; ++n) {
-            if (kept >> n & 1) shared.bytes[at.blocks++ - done] = words[n / 4] >> (n % 4 * 8);
-        }
-        __syncthreads();
-        for (u32 n = threadIdx.x; n < total.blocks - done; n += THREADS) clean[(done + n) ^ 3] = shared.bytes[n];
-        if (end < start + 16 * THREADS) break;
-    }
-    if (threadIdx.x < 16) clean[(total.blocks + threadIdx.x) ^ 3] = 0;
-    return total;
-}
-
-// Decodes the codes that start before bit `end`. If it writes, `sums` are those of all before it, and
-// it says whether it found the stream damaged.
-template <bool WRITES> INLINE bool decode(const Shared& shared, const JpegJob& job, u32 bits, State& state, u32 end, Sums& sums) {
-    const u32 luma = job.luma_down * job.luma_across, per_mcu = luma + job.components - 1;
-    const u32 needed = (job.top + job.rows) * job.mcus_across * per_mcu;
-    const u32 *words = (const u32*)job.clean, *restart_bits = (const u32*)job.restart_bits;
-    u32 restart = 0;
-    for (u32 last = job.restarts; restart < last;) {
-        const u32 middle = (restart + last) / 2;
-        if (restart_bits[middle] < state.bit) restart = middle + 1; else last = middle;
-    }
-    u32 limit = restart < job.restarts ? restart_bits[restart] : bits;
-
-    u32 bit = state.bit, block = state.place / 64, at = state.place % 64, held = bit / 32;
-    u32 high = words[held], low = words[held + 1], ahead = words[held + 2];
-    u32 row = 0, column = 0;
-    const auto locate = [&]() -> i16* {
-        if (row - job.top >= job.rows || column - job.left >= job.columns) return nullptr;
-        return (i16*)job.blocks + (u64)(((row - job.top) * job.columns + column - job.left) * per_mcu) * 64;
+struct Shared {
+    union {
+        Unstuffing unstuffing;
+        // The two DC tables, then the two AC tables.
+        Entry entries[4][SLOTS];
     };
-    if (WRITES) row = sums.blocks / per_mcu / job.mcus_across, column = sums.blocks / per_mcu % job.mcus_across;
-    i16* mcu = WRITES ? locate() : nullptr;
+    // A state is the bit at which a block starts, times 8, plus the block's place in its MCU.
+    u32 exits[THREADS];
+    u32 counts[WARPS];
+    Sums sums[WARPS];
+};
 
-    while (bit < end && !(WRITES && sums.blocks >= needed)) {
-        if (bit / 32 != held) high = low, low = ahead, ahead = words[++held + 2];
-        const u32 window = __funnelshift_l(low, high, bit), code = window >> 16;
-        const u32 component = block < luma ? 0 : block - luma + 1, table = 2 * component + (at != 0);
-        u32 entry = shared.entries[table][code >= LONG_CODES ? code - LONG_CODES + 1024 : code >> 6];
-        bool is_damaged = false;
-        if (entry == 0) {
-            entry = search(((const JpegTables*)job.tables)->huffman[table], at == 0, code, 16);
-            is_damaged = entry == 0;
-            if (is_damaged) entry = 16 | 1 << 9;
+INLINE void fill_entries(Shared& shared, const JpegJob& job) {
+    for (u32 n = threadIdx.x; n < 4 * SLOTS; n += THREADS) {
+        const u32 table = n / SLOTS, slot = n % SLOTS;
+        const bool is_short = slot < SHORT_SLOTS;
+        const u32 bits = is_short ? slot << (16 - SHORT_BITS) : slot - SHORT_SLOTS + LONG_CODES;
+        const u16 symbol = search(tables_of(job).huffman[table], table < 2, bits, is_short ? SHORT_BITS : 16);
+        shared.entries[table][slot].symbol = symbol;
+        if (table >= 2) ((u16*)job.symbols)[n - 2 * SLOTS] = symbol;
+    }
+    __syncthreads();
+    // A leap from a DC code would have to know which AC table follows.
+    const bool are_paired = job.dc_tables == job.ac_tables;
+    for (u32 n = threadIdx.x; n < 4 * SLOTS; n += THREADS) {
+        const u32 table = n / SLOTS, slot = n % SLOTS, first = shared.entries[table][slot].symbol;
+        u32 len = len_of(first), passed = passed_by(first), early = 0;
+        while ((table >= 2 || are_paired) && first != 0 && slot < SHORT_SLOTS && len < SHORT_BITS && passed < 16) {
+            const u32 next = shared.entries[table | 2][slot_of(slot << (32 - SHORT_BITS + len))].symbol;
+            if (next == 0 || len + len_of(next) - size_of(next) > SHORT_BITS) break;
+            early = passed, len += len_of(next), passed += passed_by(next);
         }
-        const u32 len = entry & 31, size = entry >> 5 & 15, passed = entry >> 9;
-        // No code is all ones, so the ones that pad a segment run on into the next.
-        if (bit + len > limit) {
-            if (WRITES && (at != 0 || sums.blocks != (restart + 1) * job.interval)) return true;
-            bit = limit, block = at = 0;
-            sums.dc[0] = sums.dc[1] = sums.dc[2] = 0;
-            sums.restarts = 1;
-            limit = ++restart < job.restarts ? restart_bits[restart] : bits;
-            continue;
-        }
-        bit += len;
-        if (WRITES || at == 0) {
-            const u32 raw = window << (len - size);
-            i32 value = __funnelshift_l(raw, 0, size) - ((i32)raw < 0 ? 0 : (1 << size) - 1);
-            if (at == 0) {
+        shared.entries[table][slot].leap = len | early << 5 | passed << 9;
+    }
+    __syncthreads();
+}
+
+// Passes the blocks that start before bit `end`, and counts them. If it notes their starts, `blocks`
+// are all those before, and it says whether it found the stream damaged. The whole warp calls it.
+//
+// Threads that part at a branch stay apart, so a step has none. A thread that meets anything rare
+// idles until the warp has taken a few steps, and deals with it then.
+template <bool NOTES> INLINE bool walk(const Shared& shared, const JpegJob& job, u32 bits, u32& state, u32 end, u32& blocks) {
+    const u32 needed = job.needed, wrap = 4 * job.period;
+    // Two bits for the DC table and two for the AC table of each block of an MCU. `phase` points to them.
+    u32 tables = 0, phase = state % 8 * 4;
 #pragma unroll
-                for (u32 c = 0; c < 3; ++c) sums.dc[c] += c == component ? value : 0;
-                value = component == 0 ? sums.dc[0] : component == 1 ? sums.dc[1] : sums.dc[2];
-            }
-            if (WRITES && passed != 64) {
-                if (is_damaged || at + passed > 64) return true;
-                if (mcu) mcu[block * 64 + at + passed - 1] = value;
-            }
+    for (u32 n = 0; n < 6; ++n) tables |= ((job.dc_tables >> n & 1) | (2 | (job.ac_tables >> n & 1)) << 2) << 4 * n;
+    bool is_done = state / 8 >= end || (NOTES && blocks >= needed), is_damaged = false;
+    const auto limit_of = [&](u32 segment) { return segment < job.restarts ? ((const u32*)job.restart_bits)[segment] : bits; };
+    u32 segment = 0;
+    for (u32 last = state == 0 || is_done ? 0 : job.restarts; segment < last;) {
+        const u32 middle = (segment + last) / 2;
+        if (limit_of(middle) <= state / 8) segment = middle + 1; else last = middle;
+    }
+    u32 limit = limit_of(segment), stop = min(end, limit - min(limit, 7u)), at = 0;
+    Reader reader = {(const u32*)job.clean, state / 8};
+    BlockStart* starts = (BlockStart*)job.starts;
+    if (!is_done) reader.seek(reader.bit);
+    if (NOTES && !is_done) starts[blocks].bit = reader.bit;
+    bool idles = is_done;
+
+    const auto step = [&](u32 symbol) {
+        reader.pass(len_of(symbol));
+        at += passed_by(symbol);
+        const bool ends = at >= 64;
+        if (NOTES) is_damaged |= at - 65 <= END_OF_BLOCK - 65;
+        const u32 next = (phase | 2) + 2 == wrap ? 0 : (phase | 2) + 2;
+        at = ends ? 0 : at;
+        phase = ends ? next : at != 0 ? phase | 2 : phase;
+        blocks += ends;
+        idles |= (ends & reader.bit >= stop) | (NOTES & blocks >= needed);
+        if (NOTES & ends & !idles) starts[blocks].bit = reader.bit;
+    };
+    while (!__all_sync(~0u, is_done)) {
+        u32 entry;
+#pragma unroll
+        for (u32 n = 0; n < STEPS; ++n) {
+            entry = *(const u32*)&shared.entries[tables >> phase & 3][slot_of(reader.window())] & (idles ? 0 : ~0u);
+            step(at + size_of(entry >> 16) < 64 ? entry >> 16 : entry & 0xffff);
         }
-        at += passed;
-        if (at >= 64) {
-            at = 0, ++sums.blocks;
-            if (++block == per_mcu) {
-                block = 0;
-                if (WRITES && ++column == job.mcus_across) column = 0, ++row;
-                if (WRITES) mcu = locate();
+        if (!idles && entry == 0) {
+            const u32 symbol = search(tables_of(job).huffman[tables >> phase & 3], at == 0, reader.window() >> 16, 16);
+            is_damaged |= symbol == 0;
+            step(symbol == 0 ? 16 | 1 << 9 : symbol);
+        }
+        if (idles && !is_done) {
+            // No code is all ones, so ones up to the limit are padding.
+            const u32 left = limit - min(limit, reader.bit);
+            if (left < 8 && __funnelshift_l(~reader.window(), 0, left) == 0) {
+                const u32 next = limit_of(++segment);
+                is_damaged |= reader.bit > limit || (blocks < needed && (next == limit || blocks != segment * job.interval));
+                reader.seek(limit);
+                limit = next, stop = min(end, limit - min(limit, 7u)), phase = 0;
             }
+            idles = is_done = reader.bit >= end || (NOTES && blocks >= needed);
+            if (NOTES && !is_done) starts[blocks].bit = reader.bit;
         }
     }
-    state = {bit, block * 64 + at};
-    return false;
+    state = reader.bit * 8 + phase / 4;
+    return NOTES && is_damaged;
+}
+
+// Notes the starts of the blocks that start in a stretch of the stream. Says whether it is damaged.
+INLINE bool note_starts(Shared& shared, const JpegJob& job, u32 bits, u32 from, u32 to, u32& state, u32& blocks) {
+    // Long shares need few rounds to fall into step, and short ones leave no thread idle.
+    const u32 share = max((to - from + THREADS - 1) / THREADS, LEAST_SHARE);
+    const u32 start = from + threadIdx.x * share, end = min(start + share, to);
+    const bool has_share = start < to;
+    u32 entry = threadIdx.x == 0 ? state : start * 8, own = 0;
+    // Each round settles at least one more thread, so it ends on any bits.
+    for (bool is_stale = has_share; __syncthreads_or(is_stale);) {
+        if (__any_sync(~0u, is_stale)) {
+            u32 exit = entry, count = 0;
+            walk<false>(shared, job, bits, exit, is_stale ? end : 0, count);
+            if (is_stale) shared.exits[threadIdx.x] = exit, own = count;
+        }
+        __syncthreads();
+        const u32 before = threadIdx.x != 0 && has_share ? shared.exits[threadIdx.x - 1] : entry;
+        is_stale = before != entry;
+        entry = before;
+    }
+    state = shared.exits[(to - from - 1) / share];
+    u32 first = prefix_sum(shared.counts, own, blocks);
+    return __syncthreads_or(walk<true>(shared, job, bits, entry, has_share ? end : 0, first));
+}
+
+// Moves each start past its DC code, and sums those codes' differences. A thread takes an MCU.
+INLINE void sum_dc(Shared& shared, const JpegJob& job) {
+    const u32 luma = luma_of(job), per_mcu = per_mcu_of(job);
+    Sums total = {};
+    for (u32 round = 0; round < job.needed; round += THREADS * per_mcu) {
+        const u32 first = round + threadIdx.x * per_mcu, count = first < job.needed ? per_mcu : 0;
+        BlockStart* starts = (BlockStart*)job.starts + first;
+        BlockStart found[6];
+        u32 windows[6];
+#pragma unroll
+        for (u32 n = 0; n < 6; ++n) found[n].bit = n < count ? starts[n].bit : 0;
+#pragma unroll
+        for (u32 n = 0; n < 6; ++n) {
+            const u32* words = (const u32*)job.clean + found[n].bit / 32;
+            windows[n] = n < count ? __funnelshift_l(words[1], words[0], found[n].bit) : 0;
+        }
+        Sums own = {{}, job.interval != 0 && first % job.interval == 0};
+#pragma unroll
+        for (u32 n = 0; n < 6; ++n) {
+            if (n >= count) break;
+            const u32 table = job.dc_tables >> n & 1;
+            u32 symbol = shared.entries[table][slot_of(windows[n])].symbol;
+            if (symbol == 0) symbol = search(tables_of(job).huffman[table], true, windows[n] >> 16, 16);
+            const i32 difference = value_of(symbol, windows[n]);
+            if (n < luma) own.dc[0] += difference; else if (n == luma) own.dc[1] = difference; else own.dc[2] = difference;
+            found[n] = {found[n].bit + len_of(symbol), n < luma ? own.dc[0] : difference};
+        }
+        const Sums before = joined(prefix_sum(shared.sums, own, total), {{}, own.restarts});
+#pragma unroll
+        for (u32 n = 0; n < 6; ++n) {
+            if (n < count) starts[n] = {found[n].bit, found[n].dc + (n < luma ? before.dc[0] : n == luma ? before.dc[1] : before.dc[2])};
+        }
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 2) run(const u8* __restrict__ table, Launch launch) {
     __shared__ Shared shared;
     u32 unused;
-    const JpegJob job = find_job<JpegJob>(table, launch, unused);
-    const u32 per_mcu = job.luma_down * job.luma_across + job.components - 1;
-    if (threadIdx.x == 0) shared.marker = ~0u;
-    for (u32 n = threadIdx.x; n < 2 * job.components * 2048; n += THREADS) {
-        const bool is_long = n % 2048 >= 1024;
-        const u32 code = is_long ? LONG_CODES + n % 1024 : n % 1024 << 6;
-        const HuffmanTable& codes = ((const JpegTables*)job.tables)->huffman[n / 2048];
-        shared.entries[n / 2048][n % 2048] = search(codes, n / 2048 % 2 == 0, code, is_long ? 16 : 10);
-    }
-    for (u32 n = threadIdx.x; n < job.rows * job.columns * per_mcu * 8; n += THREADS) {
-        ((uint4*)job.blocks)[n] = make_uint4(0, 0, 0, 0);
-    }
-    __syncthreads();
-    const Sums found = unstuff(shared, job);
-    const u32 bits = 8 * found.blocks, needed = (job.top + job.rows) * job.mcus_across * per_mcu;
+    const JpegJob& job = find_job<JpegJob>(table, launch, unused);
+    const Found found = unstuff(shared.unstuffing, job);
     // Some cameras write one more restart marker after the last block.
     bool is_damaged = __syncthreads_or(found.restarts - job.restarts > (job.interval != 0));
+    fill_entries(shared, job);
 
-    // Long shares need few rounds to fall into step, and short ones leave no thread idle.
-    const u32 share = min(max((bits + THREADS - 1) / THREADS, LEAST_SHARE), MOST_SHARE);
-    Sums total = {};
-    State carried = {0, 0};
-    for (u32 first = 0; first < bits && total.blocks < needed && !is_damaged; first += THREADS * share) {
-        const u32 start = first + threadIdx.x * share, end = min(start + share, bits);
-        State entry = threadIdx.x == 0 ? carried : State{start, 0};
-        Sums own = {};
-        // Each round settles at least one more thread, so it ends on any bits.
-        for (bool is_stale = start < bits; __syncthreads_or(is_stale);) {
-            if (is_stale) {
-                State exit = entry;
-                own = {};
-                decode<false>(shared, job, bits, exit, end, own);
-                shared.exits[threadIdx.x] = exit;
-            }
-            __syncthreads();
-            const State before = threadIdx.x == 0 || start >= bits ? entry : shared.exits[threadIdx.x - 1];
-            is_stale = before.bit != entry.bit || before.place != entry.place;
-            entry = before;
-        }
-        carried = shared.exits[THREADS - 1];
-        Sums sums = prefix_sum(shared, own, total);
-        is_damaged = __syncthreads_or(start < bits && decode<true>(shared, job, bits, entry, end, sums));
+    const u32 bits = 8 * found.bytes;
+    u32 state = 0, blocks = 0;
+    // What lies below the window is walked only if the window reaches further than it likely would.
+    for (u32 from = 0, to = min(job.likely_bits, bits); from < bits && blocks < job.needed && !is_damaged; from = to, to = bits) {
+        is_damaged = note_starts(shared, job, bits, from, to, state, blocks);
     }
-    if (threadIdx.x == 0) *(i32*)job.status = is_damaged || total.blocks < needed;
+    is_damaged |= blocks < job.needed;
+    if (!is_damaged) sum_dc(shared, job);
+    if (threadIdx.x == 0) *(i32*)job.status = is_damaged;
 }

@@ -22,8 +22,12 @@ pub const RESAMPLE_LANES: u32 = 4;
 pub const PASTE_ROWS: u32 = 16;
 /// The side of the square of output pixels that a block of `warp.cu` writes.
 pub const WARP_TILE: u32 = 32;
-/// Blocks of a JPEG that a block of `idct.cu` transforms.
-pub const IDCT_BLOCKS: u32 = 128;
+/// Rows of 32 pixels that a block of `ycbcr.cu` writes.
+pub const YCBCR_ROWS: u32 = 64;
+/// The entries of a table that `jpeg.cuh` looks Huffman codes up in.
+pub const HUFFMAN_SLOTS: u32 = 2544;
+/// The zeros that follow a JPEG's clean stream.
+pub const STREAM_PADDING: u32 = 288;
 
 /// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
 pub type Element = &'static str;
@@ -87,7 +91,11 @@ pub struct Program {
 
 impl Kernel {
     pub fn threads(&self) -> u32 {
-        if *self == Self::Huffman { 2 * THREADS } else { THREADS }
+        match self {
+            Self::Huffman => 2 * THREADS,
+            Self::Idct => THREADS / 2,
+            _ => THREADS,
+        }
     }
 
     /// The whole translation unit. It needs no headers, and `--fmad=false` to match the CPU.
@@ -95,6 +103,7 @@ impl Kernel {
         let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
         let define = |name: &str, value: u32| format!("#define {name} {value}\n");
         let paste = |converts| define("CONVERTS", converts) + &define("ROWS", PASTE_ROWS);
+        let jpeg = || define("SLOTS", HUFFMAN_SLOTS) + include_str!("jpeg.cuh");
         let (settings, body) = match *self {
             Self::Map { input, output, normalize, channels } => (
                 types(input, output)
@@ -133,9 +142,12 @@ impl Kernel {
             Self::Reduce { input, statistic } => {
                 (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
             }
-            Self::Huffman => (String::new(), include_str!("huffman.cu")),
-            Self::Idct => (define("BLOCKS", IDCT_BLOCKS), include_str!("idct.cu")),
-            Self::YCbCr => (define("PIXELS", MAP_PIXELS), include_str!("ycbcr.cu")),
+            Self::Huffman => (
+                jpeg() + &define("PADDING", STREAM_PADDING),
+                concat!(include_str!("unstuff.cuh"), include_str!("huffman.cu")),
+            ),
+            Self::Idct => (jpeg(), include_str!("idct.cu")),
+            Self::YCbCr => (jpeg() + &define("ROWS", YCBCR_ROWS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
             Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
         };

@@ -249,34 +249,53 @@ shared! {
         symbols: [u8; 256],
     }
 
-    struct Quantisation {
-        /// In the file's order.
-        steps: [u16; 64],
-    }
-
     struct JpegTables {
-        /// For each component.
-        quantisation: [Quantisation; 3],
-        /// For each component, DC and then AC.
-        huffman: [HuffmanTable; 6],
+        /// Each component's quantisation steps, in the file's order.
+        steps: [u8; 192],
+        /// The two DC tables, then the two AC tables.
+        huffman: [HuffmanTable; 4],
     }
 
-    /// A baseline JPEG in one scan, and the window of it to decode.
+    /// Where a block's AC codes start, and its DC value.
+    struct BlockStart {
+        bit: u32,
+        dc: i32,
+    }
+
+    /// A baseline JPEG in one scan, and the window of it to decode, before any turning.
     struct JpegJob {
-        /// The [`JpegTables`], and after them `len` bytes of the scan.
         tables: u64,
+        /// `len` bytes, which may be loaded 16 at a time.
+        scan: u64,
         /// Room for the scan without its stuffing, and for the bit at which each restart comes.
         clean: u64,
         restart_bits: u64,
-        /// 128 bytes for each block of the window's MCUs, in the file's order.
-        blocks: u64,
+        /// Room for the two AC tables to look codes up in.
+        symbols: u64,
+        /// Room for a [`BlockStart`] for each block that is `needed`.
+        starts: u64,
+        /// Room for each component's samples in the window's MCUs.
+        planes: u64,
         /// An `i32` that says whether the stream is damaged.
         status: u64,
-        output: Image,
+        /// Where the window's first pixel goes, and the bytes to the next down and across.
+        output: u64,
+        row_step: i32,
+        column_step: i32,
+        channels: u32,
         len: u32,
+        /// How far the stream most likely has to be walked; not 0.
+        likely_bits: u32,
+        /// The blocks down to the window's end.
+        needed: u32,
         restarts: u32,
         /// Blocks from one restart to the next.
         interval: u32,
+        /// A bit for each block of an MCU: which of the two tables it uses.
+        dc_tables: u32,
+        ac_tables: u32,
+        /// The blocks after which those repeat.
+        period: u32,
         components: u32,
         /// Luma blocks in an MCU, 1 or 2 each way.
         luma_down: u32,
@@ -289,21 +308,21 @@ shared! {
         left: u32,
         rows: u32,
         columns: u32,
-        /// The window's corner, in pixels.
+        /// The window, in pixels.
         y: u32,
         x: u32,
+        window_height: u32,
+        window_width: u32,
         unused: u32,
     }
 }
 
 impl JpegJob {
-    pub fn per_mcu(&self) -> u32 {
-        self.luma_down * self.luma_across + self.components - 1
-    }
-
-    /// How many the window needs.
-    pub fn blocks(&self) -> usize {
-        (self.rows * self.columns * self.per_mcu()) as usize
+    /// The blocks of each component that the window needs.
+    pub fn planes(&self) -> impl Iterator<Item = u32> {
+        let mcus = self.rows * self.columns;
+        let planes = [mcus * self.luma_down * self.luma_across, mcus, mcus];
+        planes.into_iter().take(self.components.min(self.channels) as usize)
     }
 }
 

@@ -1,46 +1,60 @@
-// From a JPEG's blocks of samples to the pixels of its window, with libjpeg's interpolated chroma.
+// From a JPEG's planes of samples to the pixels of its window, with libjpeg's interpolated chroma.
+// A thread goes down one column of the window, for eight rows that start at an even one.
 
-// A sample of the luma (0) or of a chroma, by its place in that component of the whole image.
-INLINE i32 sample(const JpegJob& job, u32 component, u32 y, u32 x) {
-    const u32 luma = job.luma_down * job.luma_across, per_mcu = luma + job.components - 1;
-    const u32 down = component == 0 ? job.luma_down - 1 : 0, across = component == 0 ? job.luma_across - 1 : 0;
-    const u32 within = component == 0 ? (y / 8 & down) * job.luma_across + (x / 8 & across) : luma + component - 1;
-    const u32 mcu = ((y / 8 >> down) - job.top) * job.columns + (x / 8 >> across) - job.left;
-    return ((const u8*)job.blocks)[(mcu * per_mcu + within) * 128 + y % 8 * 8 + x % 8];
-}
+constexpr u32 DEPTH = 8;
+static_assert(ROWS == THREADS / 32 * DEPTH, "a warp takes some rows of 32 columns");
 
-// The halved axis's sample that is second nearest to a pixel.
-INLINE u32 neighbour(u32 pixel, u32 side) { return min(max((i32)(pixel / 2 + pixel % 2 * 2) - 1, 0), (i32)(side - 1) / 2); }
+// `TALL` and `WIDE` say which way the chroma is halved.
+template <bool HAS_CHROMA, bool TALL, bool WIDE> INLINE void convert(const JpegJob& job, u32 top, u32 x) {
+    const u32 plane = 64 * job.rows * job.columns, pitch = 8 * job.columns, luma_pitch = pitch * job.luma_across;
+    const u32 first = job.y, end = job.y + job.window_height, channels = job.channels;
+    const u8* __restrict__ lumas = (const u8*)job.planes + (x - 8 * job.left * job.luma_across);
+    const u8* __restrict__ chromas = (const u8*)job.planes + luma_of(job) * plane;
+    const i32 row_step = job.row_step, luma_top = 8 * job.top * job.luma_down;
+    u8* __restrict__ to = (u8*)job.output + (i32)(x - job.x) * job.column_step;
 
-INLINE i32 chroma(const JpegJob& job, u32 component, u32 y, u32 x) {
-    const bool is_tall = job.luma_down == 2, is_wide = job.luma_across == 2;
-    const auto column = [&](u32 at) {
-        return 3 * sample(job, component, y / 2, at) + sample(job, component, neighbour(y, job.height), at);
-    };
-    if (is_tall && is_wide) return (3 * column(x / 2) + column(neighbour(x, job.width)) + 8 - x % 2) >> 4;
-    if (is_tall) return (column(x) + 1 + y % 2) >> 2;
-    if (is_wide) return (3 * sample(job, component, y, x / 2) + sample(job, component, y, neighbour(x, job.width)) + 1 + x % 2) >> 2;
-    return sample(job, component, y, x);
+    // Blue in the low half and red in the high one, interpolated across and four times too large.
+    constexpr u32 LINES = TALL ? DEPTH / 2 + 2 : DEPTH;
+    u32 lines[LINES], values[DEPTH];
+    const u32 own = (x >> WIDE) - 8 * job.left;
+    const u32 other = min(max((i32)(x / 2 + x % 2 * 2) - 1, 0), (i32)(job.width - 1) / 2) - 8 * job.left;
+    const i32 highest = 8 * job.top, lowest = min(8 * (job.top + job.rows) - 1, (job.height - 1) >> TALL);
+#pragma unroll
+    for (u32 n = 0; HAS_CHROMA && n < LINES; ++n) {
+        const u8* line = chromas + (min(max((i32)((top >> TALL) + n - TALL), highest), lowest) - highest) * pitch;
+        const u32 near = line[own] | line[plane + own] << 16;
+        lines[n] = WIDE ? 3 * near + (line[other] | line[plane + other] << 16) : 4 * near;
+    }
+#pragma unroll
+    for (u32 n = 0; n < DEPTH; ++n) values[n] = lumas[(min(max(top + n, first), end - 1) - luma_top) * luma_pitch];
+#pragma unroll
+    for (u32 n = 0; n < DEPTH; ++n) {
+        if (top + n < first || top + n >= end) continue;
+        u8* pixel = to + (i32)(top + n - first) * row_step;
+        const i32 luma = values[n];
+        if (!HAS_CHROMA) {
+            pixel[0] = luma;
+            if (channels == 3) pixel[1] = pixel[2] = luma;
+            continue;
+        }
+        const u32 bias = TALL && WIDE ? 8 - x % 2 : TALL ? 4 + n % 2 * 4 : 4 + x % 2 * 4;
+        const u32 both = (TALL ? 3 * lines[n / 2 + 1] + lines[n / 2 + n % 2 * 2] : 4 * lines[n % LINES]) + bias * 0x10001;
+        const i32 blue = (i32)(both >> 4 & 255) - 128, red = (i32)(both >> 20) - 128, base = luma * 65536 + 32768;
+        const i32 levels[3] = {base + 91881 * red, base - 22554 * blue - 46802 * red, base + 116130 * blue};
+#pragma unroll
+        for (u32 c = 0; c < 3; ++c) pixel[c] = min(max(levels[c] >> 16, 0), 255);
+    }
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__ table, Launch launch) {
     u32 block;
-    const JpegJob job = find_job<JpegJob>(table, launch, block);
-#pragma unroll
-    for (u32 turn = 0; turn < PIXELS / THREADS; ++turn) {
-        const u32 pixel = block * PIXELS + turn * THREADS + threadIdx.x;
-        if (pixel >= job.output.height * job.output.width) return;
-        const u32 y = job.y + pixel / job.output.width, x = job.x + pixel % job.output.width;
-        u8* __restrict__ to = (u8*)job.output.address + pixel * job.output.channels;
-        const i32 luma = sample(job, 0, y, x);
-        if (job.output.channels == 1) {
-            *to = luma;
-            continue;
-        }
-        i32 blue = 0, red = 0;
-        if (job.components == 3) blue = chroma(job, 1, y, x) - 128, red = chroma(job, 2, y, x) - 128;
-        const i32 shifts[3] = {91881 * red, -22554 * blue - 46802 * red, 116130 * blue};
-#pragma unroll
-        for (u32 c = 0; c < 3; ++c) to[c] = min(max(luma + ((shifts[c] + 32768) >> 16), 0), 255);
-    }
+    const JpegJob& job = find_job<JpegJob>(table, launch, block);
+    const u32 across = (job.window_width + 31) / 32, column = block % across * 32 + threadIdx.x % 32;
+    const u32 top = job.y / 2 * 2 + block / across * ROWS + threadIdx.x / 32 * DEPTH, x = job.x + column;
+    if (*(const i32*)job.status != 0 || column >= job.window_width || top >= job.y + job.window_height) return;
+    if (job.channels == 1 || job.components == 1) convert<false, false, false>(job, top, x);
+    else if (luma_of(job) == 1) convert<true, false, false>(job, top, x);
+    else if (luma_of(job) == 4) convert<true, true, true>(job, top, x);
+    else if (job.luma_down == 2) convert<true, true, false>(job, top, x);
+    else convert<true, false, true>(job, top, x);
 }

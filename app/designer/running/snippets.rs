@@ -89,30 +89,26 @@ fn main() -> pasteup::Result<()> {{
         )
     }
 
-    /// Python has no package of its own, so it runs the command and reads the arrays.
     fn python(&self) -> String {
         // JSON's strings are Python's too.
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
-        let stem = self.file.file_stem().unwrap_or_default().to_string_lossy();
-        let out = quoted(&self.file.with_file_name(format!("{stem}-arrays")).to_string_lossy());
-        let (program, file) = (quoted(self.program), quoted(&self.file.to_string_lossy()));
-        let flags: String = self.flags().iter().map(|flag| format!(", {}", quoted(flag))).collect();
-        let outputs: Vec<_> = self.graph.outputs.keys().map(|name| quoted(name)).collect();
-        let outputs = outputs.join(", ");
+        let Settings { count, counts_batches, backend, .. } = *self.settings;
+        let mut arguments = quoted(&self.file.to_string_lossy());
+        if backend != Backend::Auto {
+            arguments += &format!(", backend=\"{backend}\"");
+        }
+        let epochs = if counts_batches { 1 } else { count };
+        let output =
+            |name: &String| format!("        print({0}, batch[{0}][0].shape)\n", quoted(name));
+        let outputs: String = self.graph.outputs.keys().map(output).collect();
         format!(
-            r#"import json, pathlib, subprocess
-import numpy as np
+            r#"from pasteup.torch import Loader
 
-graph = {file}
-out = pathlib.Path({out})
-subprocess.run([{program}, "run", graph, "--out", out, "--overwrite"{flags}], check=True)
-
-for line in (out / "samples.jsonl").read_text("utf-8").splitlines():
-    sample = json.loads(line)
-    file = f"{{sample['n']:06}}.npy"
-    arrays = {{name: np.load(out / name / file) for name in [{outputs}]}}
-    print(sample["source"], {{name: array.shape for name, array in arrays.items()}})
-"#
+loader = Loader({arguments})
+for epoch in range({epochs}):
+    for batch in loader:
+        print(epoch, batch.sources)
+{outputs}"#
         )
     }
 }

@@ -4,13 +4,12 @@ use super::request;
 use crate::designer::files::name_of;
 use crate::designer::widgets::counted;
 use crate::{Graph, Node};
+use pasteup_engine::io::{IMAGE_SUFFIXES, has_suffix};
 use pasteup_engine::preview::Previewer;
 use std::path::{Path, PathBuf};
 
 /// Those of the files that stand for a whole data set.
 pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml"];
-const IMAGE_SUFFIXES: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
 /// Each try parses a whole file.
 const MOST_JSON_FILES: usize = 4;
 /// How far down a data set is looked for. Links can go round in a circle.
@@ -55,11 +54,6 @@ fn guess(operator: &'static str, path: &Path, is_sure: bool) -> Guess {
     let labels = if operator == "FileReader" { Labels::Classes } else { Labels::Objects };
     let argument = if operator == "YoloReader" { "path" } else { "file_root" };
     Guess { reader: Reader { operator, labels, paths: vec![(argument, path.to_owned())] }, is_sure }
-}
-
-pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
-    path.extension()
-        .is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
 }
 
 /// The engine's own readers have the last word, so what is found here also runs.

@@ -11,9 +11,10 @@ pub use results::Results;
 
 use crate::error::Error;
 use crate::parallel::map_in_parallel;
-use crate::tensor::TensorInfo;
+use crate::tensor::{Memory, Tensor, TensorInfo};
 #[cfg(not(target_arch = "wasm32"))]
 use crate::{plan::Plan, primitive::JobId};
+use std::sync::Arc;
 
 /// What poisoned memory is filled with.
 const POISON: u8 = 0xcd;
@@ -22,18 +23,32 @@ fn missing_input() -> Error {
     Error::failed("a job ran before its input was ready; this is a fault in pasteup")
 }
 
-/// Lays tensors end to end, each aligned to its element. Gives their offsets and the total bytes.
-fn pack<'a>(tensors: impl Iterator<Item = &'a TensorInfo>) -> (Vec<usize>, usize) {
+/// Lays parts of some length and alignment end to end. Gives their offsets and the total bytes.
+fn lay_out(parts: impl Iterator<Item = (usize, usize)>) -> (Vec<usize>, usize) {
     let mut end = 0usize;
-    let place = |info: &TensorInfo| {
-        let offset = end.next_multiple_of(info.dtype.size());
-        end = offset + info.byte_len();
+    let place = |(len, alignment)| {
+        let offset = end.next_multiple_of(alignment);
+        end = offset + len;
         offset
     };
-    (tensors.map(place).collect(), end)
+    (parts.map(place).collect(), end)
 }
 
-/// Splits a block into the parts that [`pack`] laid out.
+/// Lays out tensors, each aligned to its element.
+fn pack<'a>(tensors: impl Iterator<Item = &'a TensorInfo>) -> (Vec<usize>, usize) {
+    lay_out(tensors.map(|info| (info.byte_len(), info.dtype.size())))
+}
+
+/// Tensors like the `samples`, in the block that [`pack`] would put them in.
+fn packed_in(memory: Arc<dyn Memory>, samples: &[Tensor]) -> Vec<Tensor> {
+    let (offsets, _) = pack(samples.iter().map(Tensor::info));
+    let moved = |(sample, offset): (&Tensor, usize)| {
+        Tensor::new(sample.info().clone(), memory.clone(), offset)
+    };
+    samples.iter().zip(offsets).map(moved).collect()
+}
+
+/// Splits a block into the parts that [`lay_out`] placed.
 fn carve<'a>(
     mut block: &'a mut [u8],
     offsets: &[usize],

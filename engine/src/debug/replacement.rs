@@ -59,7 +59,7 @@ impl Replacement {
 
 pub(super) fn read(path: &Path) -> Result<Arc<File>> {
     match pollster::block_on(Disk::default().read(path, usize::MAX)) {
-        Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes })),
+        Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes: bytes.into() })),
         Err(cause) => fail!("cannot read {}: {cause}", path.display()),
     }
 }

@@ -90,7 +90,7 @@ impl Entry {
 }
 
 pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
-    match storage.read(&path, MAX_SAMPLE_BYTES + 1).await {
+    match storage.read_lent(&path, MAX_SAMPLE_BYTES + 1).await {
         Ok(bytes) if bytes.len() <= MAX_SAMPLE_BYTES => Ok(File { path, bytes }),
         Ok(_) => fail!("{} is past the limit of 2 GiB a file", path.display()),
         Err(cause) => fail!("cannot read {}: {cause}", path.display()),

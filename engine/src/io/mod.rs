@@ -2,6 +2,7 @@
 
 mod bridges;
 mod builtin;
+mod bytes;
 pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
@@ -15,7 +16,9 @@ mod storage;
 pub(crate) mod voc;
 pub mod yolo;
 
+pub use bytes::{Bytes, Lender, Lent};
 pub(crate) use dataset::{Dataset, Entry, Loaded};
+pub use dataset::{IMAGE_SUFFIXES, has_suffix};
 pub(crate) use labels::{Labels, Units};
 pub use storage::{Disk, Listed, Pending, Storage};
 
@@ -25,7 +28,7 @@ use std::{fmt, path::PathBuf};
 pub struct File {
     /// As messages show it.
     pub path: PathBuf,
-    pub bytes: Vec<u8>,
+    pub bytes: Bytes,
 }
 
 impl fmt::Debug for File {

@@ -3,7 +3,9 @@
 //! It is asynchronous because a browser's files are. On disk, every future is ready at once.
 
 use super::builtin::{self, Scenes};
+use super::{Bytes, Lender};
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::pin::Pin;
@@ -22,6 +24,11 @@ pub trait Storage: Send + Sync {
 
     /// A file's bytes, or only its first `limit`.
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>>;
+
+    /// The same, for a caller that doesn't mind whose memory they are in.
+    fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
+        Box::pin(async move { self.read(file, limit).await.map(Bytes::from) })
+    }
 }
 
 /// The file system, and the paths that start with `builtin:`.
@@ -43,18 +50,66 @@ impl Storage for Disk {
             return self.scenes.read(file, limit);
         }
         Box::pin(async move {
-            // Opening a pipe would wait for its writer.
-            let metadata = std::fs::metadata(file)?;
-            if !metadata.is_file() {
-                return Err(io::Error::other("it is a folder, a pipe or a device, not a file"));
-            }
-            let (file, size) = (std::fs::File::open(file)?, metadata.len().min(limit as u64));
-            let mut bytes = Vec::new();
-            bytes.try_reserve_exact(size as usize)?;
-            file.take(size).read_to_end(&mut bytes)?;
-            Ok(bytes)
+            let (file, len) = open(file, limit)?;
+            read_owned(file, len)
         })
     }
+}
+
+impl Disk {
+    /// The same files, read into the lender's memory where it has some for them.
+    pub fn lent_by<'a>(&'a self, lender: Option<&'a dyn Lender>) -> impl Storage + 'a {
+        Lending { disk: self, lender }
+    }
+}
+
+struct Lending<'a> {
+    disk: &'a Disk,
+    lender: Option<&'a dyn Lender>,
+}
+
+impl Storage for Lending<'_> {
+    fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
+        self.disk.list(folder)
+    }
+
+    fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.disk.read(file, limit)
+    }
+
+    fn read_lent<'a>(&'a self, path: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
+        let Some(lender) = self.lender.filter(|_| !builtin::owns(path)) else {
+            return self.disk.read_lent(path, limit);
+        };
+        Box::pin(async move {
+            let (mut file, len) = open(path, limit)?;
+            match lender.read(path, &mut file, len) {
+                Some(lent) => lent.map(Bytes::Lent),
+                None => read_owned(file, len).map(Bytes::from),
+            }
+        })
+    }
+}
+
+/// A file, and how many of its bytes to read.
+fn open(path: &Path, limit: usize) -> io::Result<(File, usize)> {
+    let mut options = File::options();
+    // Opening a pipe would otherwise wait for its writer. Asking the path first walks it twice.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let file = options.read(true).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is a folder, a pipe or a device, not a file"));
+    }
+    Ok((file, metadata.len().min(limit as u64) as usize))
+}
+
+fn read_owned(mut file: File, len: usize) -> io::Result<Vec<u8>> {
+    // Unlike `read_to_end`, this takes one call to the system.
+    let mut bytes = bytemuck::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn list_folder(folder: &Path) -> io::Result<Vec<Listed>> {

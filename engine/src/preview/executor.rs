@@ -59,7 +59,7 @@ impl Executor {
     pub fn open(&mut self) {
         let Some(options) = self.wanted.take() else { return };
         let gpu = match options.chosen_backend() {
-            Backend::Auto => Gpu::best().0,
+            Backend::Auto => Gpu::best(&options).0,
             _ => Gpu::named(&options).ok().flatten(),
         };
         self.gpu = Mutex::new(gpu.and_then(|gpu| {

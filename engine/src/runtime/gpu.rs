@@ -3,6 +3,7 @@
 use super::{Backend, Options};
 use crate::backend::{cpu, cuda, wgpu};
 use crate::error::{Error, Result};
+use crate::io::Lender;
 use crate::plan::Plan;
 use crate::tensor::Tensor;
 use rayon::ThreadPool;
@@ -19,7 +20,9 @@ impl Gpu {
     /// The one that was asked for by name. `None` for any other back end.
     pub fn named(options: &Options) -> Result<Option<Self>> {
         let (name, gpu) = match options.backend {
-            Backend::Cuda => ("CUDA", cuda::Gpu::open().map(Self::Cuda)),
+            Backend::Cuda => {
+                ("CUDA", cuda::Gpu::open_numbered(options.cuda_ordinal).map(Self::Cuda))
+            }
             Backend::Wgpu => {
                 ("wgpu", options.wgpu.clone().map_or_else(wgpu::Gpu::open, Ok).map(Self::Wgpu))
             }
@@ -33,8 +36,8 @@ impl Gpu {
     }
 
     /// CUDA, or else wgpu on a real GPU. Unless it is CUDA, a note says why.
-    pub fn best() -> (Option<Self>, Option<String>) {
-        let no_cuda = match cuda::Gpu::open() {
+    pub fn best(options: &Options) -> (Option<Self>, Option<String>) {
+        let no_cuda = match cuda::Gpu::open_numbered(options.cuda_ordinal) {
             Ok(gpu) => return (Some(Self::Cuda(gpu)), None),
             Err(error) => error,
         };
@@ -83,6 +86,14 @@ impl GpuExecutor {
             Self::Wgpu(executor) => {
                 pollster::block_on(executor.run(plan, wgpu::Host { cpu, threads }))
             }
+        }
+    }
+
+    /// The memory that one batch's files are best read into, if not the ordinary kind.
+    pub fn lender(&self) -> Option<Box<dyn Lender>> {
+        match self {
+            Self::Cuda(executor) => Some(executor.lender()),
+            Self::Wgpu(_) => None,
         }
     }
 

@@ -1,10 +1,10 @@
 //! A lane takes one batch at a time from files to tensors. Several lanes overlap their phases.
 
 use super::gpu::GpuExecutor;
-use super::{Batch, Sample};
+use super::{Batch, Handover, Sample};
 use crate::backend::cpu;
 use crate::error::Result;
-use crate::io::{Disk, Loaded};
+use crate::io::{Disk, Lender, Loaded};
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
 use std::sync::Arc;
 
@@ -18,6 +18,7 @@ pub struct Shared {
     pub epoch: Epoch,
     pub names: Arc<[String]>,
     pub fuse: bool,
+    pub handover: Option<Handover>,
     /// All computing on the host happens here. Lanes' own threads only wait and talk to the GPU.
     pub threads: rayon::ThreadPool,
     pub cpu: cpu::Executor,
@@ -38,10 +39,12 @@ impl Lane {
         else {
             return self.batch(number);
         };
+        let lender = self.lender();
         let batch = shared.threads.in_place_scope(|scope| {
             // A failure comes again, and is reported, when that batch's turn comes.
             scope.spawn(|_| {
-                let first = shared.start(&shared.spec(next), &mut None).map(|(_, stage)| stage);
+                let first =
+                    shared.start(&shared.spec(next), lender, &mut None).map(|(_, stage)| stage);
                 ahead = first.ok().and_then(|(plan, is_last)| is_last.then_some(plan));
             });
             self.batch(number)
@@ -68,6 +71,10 @@ impl Lane {
         Err(error)
     }
 
+    fn lender(&self) -> Option<Box<dyn Lender>> {
+        self.gpu.as_ref().and_then(GpuExecutor::lender)
+    }
+
     fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
         for _ in 0..MOST_RECOVERIES {
             let outcome = self.make(spec);
@@ -81,12 +88,12 @@ impl Lane {
     fn make(&mut self, spec: &BatchSpec) -> Result<Batch> {
         let shared = &*self.shared;
         let (mut files, mut kernel_time) = (None, None);
-        let kept = &mut files;
+        let (kept, lender) = (&mut files, self.lender());
         let (mut planner, mut stage) = match self.ahead.take() {
             Some(plan) => (None, (plan, true)),
             None => shared
                 .threads
-                .install(move || shared.start(spec, kept))
+                .install(move || shared.start(spec, lender, kept))
                 .map(|(planner, stage)| (Some(planner), stage))?,
         };
         let (plan, outputs) = loop {
@@ -102,11 +109,14 @@ impl Lane {
             planner.supply(outputs);
             stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
-        let sample = |slot| Sample {
-            source: shared.program.source(spec.epoch, slot),
-            padding: slot.padding,
+        let gather = |samples| match (shared.handover, &mut self.gpu) {
+            (None, _) => Ok(samples),
+            (Some(Handover::Cuda), Some(GpuExecutor::Cuda(gpu))) => gpu.gather(samples),
+            (Some(_), _) => shared.cpu.gather(samples),
         };
-        let samples = spec.slots.iter().map(sample).collect();
+        let outputs = outputs.into_iter().map(gather).collect::<Result<_>>()?;
+        let samples =
+            spec.slots.iter().map(|slot| Sample::at(&shared.program, spec.epoch, slot)).collect();
         Ok(Batch {
             epoch: spec.epoch,
             index: spec.index,
@@ -128,9 +138,11 @@ impl Shared {
     fn start<'a>(
         &'a self,
         spec: &'a BatchSpec,
+        lender: Option<Box<dyn Lender>>,
         files: &'a mut Option<Vec<Loaded>>,
     ) -> Result<(Planner<'a>, (Plan, bool))> {
-        let files = files.insert(pollster::block_on(self.program.read_files(&self.storage, spec))?);
+        let storage = self.storage.lent_by(lender.as_deref());
+        let files = files.insert(pollster::block_on(self.program.read_files(&storage, spec))?);
         let mut planner = Planner::new(&self.program, spec, files).in_parallel();
         let stage = self.next_stage(&mut planner)?;
         Ok((planner, stage))

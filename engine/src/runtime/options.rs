@@ -35,6 +35,14 @@ impl fmt::Display for Backend {
     }
 }
 
+/// Where a framework wants its batches. Each output's samples then lie end to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handover {
+    Host,
+    /// On the GPU if the back end is CUDA, and else on the host.
+    Cuda,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Length {
     Epochs(u32),
@@ -48,6 +56,8 @@ pub struct Options {
     pub(super) overrides: Overrides,
     pub(super) backend: Backend,
     pub(super) wgpu: Option<Arc<wgpu::Gpu>>,
+    pub(super) cuda_ordinal: u16,
+    pub(super) handover: Option<Handover>,
     pub(super) threads: Option<usize>,
     pub(super) length: Length,
     pub(super) shard: Shard,
@@ -66,6 +76,8 @@ impl Default for Options {
             overrides: Overrides::default(),
             backend: Backend::Auto,
             wgpu: None,
+            cuda_ordinal: 0,
+            handover: None,
             threads: None,
             length: Length::Epochs(1),
             shard: Shard::default(),
@@ -152,6 +164,17 @@ impl Options {
     #[doc(hidden)]
     pub fn wgpu(self, gpu: Arc<wgpu::Gpu>) -> Self {
         Self { backend: Backend::Wgpu, wgpu: Some(gpu), ..self }
+    }
+
+    /// Takes this one of the visible CUDA devices.
+    #[doc(hidden)]
+    pub fn cuda_ordinal(self, cuda_ordinal: u16) -> Self {
+        Self { cuda_ordinal, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn handover(self, handover: Handover) -> Self {
+        Self { handover: Some(handover), ..self }
     }
 
     /// Goes through the data set this many times an epoch, so that a small one fills its batches.

@@ -2,6 +2,7 @@
 
 use super::gpu::Gpu;
 use super::lane::{Lane, Shared};
+use super::lane_maker::LaneMaker;
 use super::options::Length;
 use super::{Backend, Batch, Options};
 use crate::backend::{cpu, wgpu};
@@ -11,30 +12,24 @@ use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
 use crate::plan::{self, Epoch, Program};
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::task::Poll;
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 const MAX_THREADS: usize = 1024;
-
-/// On the CPU, a second lane fills the threads while the first one's batch tails off. A GPU's
-/// decoder, copy engines and cores each want a batch of their own, while the next is read.
-const CPU_LANES: usize = 2;
-const CUDA_LANES: usize = 4;
-const WGPU_LANES: usize = 3;
-/// More lanes serve small batches, until this many samples are under way. They also serve graphs with
-/// nothing to decode, where planning sets the pace.
-const SAMPLES_UNDER_WAY: usize = 512;
-const MOST_CUDA_LANES: usize = 8;
 
 /// A running graph: an iterator over its batches, which ends after the first error.
 ///
 /// It works a few batches ahead, and no further, so its memory is bounded. Dropping it stops the work.
 pub struct Pipeline {
-    /// Lane `n` makes every batch whose number leaves `n` when divided by the number of lanes.
+    /// Lane `n` makes every batch that comes `n` and some whole rounds of the lanes after `first`.
     lanes: Vec<Receiver<Result<Batch>>>,
     workers: Vec<JoinHandle<()>>,
     /// Makes a batch again that was ready when its device was lost.
     spare: Option<Lane>,
+    lane_maker: LaneMaker,
+    first: u64,
     next: u64,
     total: u64,
     epoch: Epoch,
@@ -63,7 +58,7 @@ fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
             return Ok(Placed { program: program(true), gpu: None, notes });
         }
         Backend::Auto if program(true).uses_gpu() => {
-            let (gpu, note) = Gpu::best();
+            let (gpu, note) = Gpu::best(options);
             notes.extend(note);
             gpu
         }
@@ -89,25 +84,45 @@ pub fn explain(graph: &Graph, options: &Options) -> Result<(String, Vec<String>)
 impl Pipeline {
     /// Checks the graph, lists its data, and starts on the first batches.
     pub fn new(graph: &Graph, options: Options) -> Result<Self> {
-        let (mut pipeline, lanes, lane) = Self::prepare(graph, options)?;
-        let total = pipeline.total;
-        for first in 0..total.min(lanes as u64) {
-            pipeline.start(lane()?, (first..total).step_by(lanes))?;
-        }
+        let mut pipeline = Self::prepare(graph, options)?;
+        pipeline.seek(0)?;
         Ok(pipeline)
     }
 
     /// A pipeline that yields nothing, and a lane for the caller to drive.
     pub(crate) fn idle(graph: &Graph, options: Options) -> Result<(Self, Lane)> {
-        let (pipeline, _, lane) = Self::prepare(graph, options)?;
-        Ok((pipeline, lane()?))
+        let pipeline = Self::prepare(graph, options)?;
+        let lane = pipeline.lane_maker.make()?;
+        Ok((pipeline, lane))
     }
 
-    /// A pipeline without workers, how many lanes it should have, and what makes one.
-    fn prepare(
-        graph: &Graph,
-        options: Options,
-    ) -> Result<(Self, usize, impl Fn() -> Result<Lane> + use<>)> {
+    /// Goes on from the run's batch of this number, also after an error.
+    #[doc(hidden)]
+    pub fn seek(&mut self, number: u64) -> Result<()> {
+        if number == self.next && !self.lanes.is_empty() {
+            return Ok(());
+        }
+        self.stop();
+        (self.next, self.first) = (number.min(self.total), number.min(self.total));
+        let (total, lanes) = (self.total, self.lane_maker.count);
+        let mut firsts = (self.first..total).take(lanes);
+        firsts
+            .try_for_each(|first| {
+                self.start(self.lane_maker.make()?, (first..total).step_by(lanes))
+            })
+            .inspect_err(|_| self.stop())
+    }
+
+    fn stop(&mut self) {
+        self.lanes.clear();
+        for worker in self.workers.drain(..) {
+            // A worker's failure has been reported through its channel.
+            let _ = worker.join();
+        }
+    }
+
+    /// A pipeline without workers.
+    fn prepare(graph: &Graph, options: Options) -> Result<Self> {
         let threads = options
             .threads
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -134,7 +149,6 @@ impl Pipeline {
             program.attach(dataset)?;
         }
         notes.extend(program.short_readers());
-        let decodes = program.running().any(|node| node.args.get("hw_decoder_load").is_some());
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
         if let Some(Gpu::Cuda(gpu)) =
             gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0))
@@ -168,24 +182,16 @@ impl Pipeline {
             storage,
             epoch,
             fuse: options.fuse,
+            handover: options.handover,
             threads: pool.build().map_err(no_threads)?,
             cpu: cpu::Executor::new(options.poison),
         });
-        let (backend, lanes) = match &gpu {
-            Some(gpu) if options.time_kernels => (gpu.backend(), 1),
-            Some(Gpu::Wgpu(_)) => (Backend::Wgpu, WGPU_LANES),
-            Some(Gpu::Cuda(_)) => {
-                let useful = if decodes { SAMPLES_UNDER_WAY / batch_size } else { MOST_CUDA_LANES };
-                (Backend::Cuda, useful.min(threads).clamp(CUDA_LANES, MOST_CUDA_LANES))
-            }
-            None => (Backend::Cpu, CPU_LANES),
-        };
-        let lane = move || -> Result<Lane> {
-            let gpu = gpu.as_ref().map(|gpu| gpu.executor(options.poison, options.time_kernels));
-            Ok(Lane { shared: shared.clone(), gpu: gpu.transpose()?, ahead: None })
-        };
-        let pipeline = Self {
-            spare: (backend == Backend::Wgpu).then(&lane).transpose()?,
+        let backend = gpu.as_ref().map_or(Backend::Cpu, Gpu::backend);
+        let lane_maker = LaneMaker::new(shared, gpu, &options, &datasets);
+        Ok(Self {
+            spare: (backend == Backend::Wgpu).then(|| lane_maker.make()).transpose()?,
+            lane_maker,
+            first: 0,
             lanes: Vec::new(),
             workers: Vec::new(),
             next: 0,
@@ -195,8 +201,7 @@ impl Pipeline {
             threads,
             notes,
             datasets,
-        };
-        Ok((pipeline, lanes, lane))
+        })
     }
 
     fn start(
@@ -253,6 +258,24 @@ impl Pipeline {
         self.workers.len()
     }
 
+    #[doc(hidden)]
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    /// For each output, whether the graph gives all of its samples one shape.
+    #[doc(hidden)]
+    pub fn uniform_outputs(&self) -> Vec<(String, bool)> {
+        let checked = &self.lane_maker.shared.program.checked;
+        let is_uniform = |port| {
+            let node = &checked.nodes[checked.owner(port)];
+            // Only the data set can say how many classes there are, but it says so for all samples.
+            checked.types[port].fixed_shape().is_some()
+                || node.ports[port - node.first_port] == "class_weights"
+        };
+        checked.outputs.iter().map(|(name, port)| (name.clone(), is_uniform(*port))).collect()
+    }
+
     /// The number of batches in one epoch of this shard.
     pub fn batches_per_epoch(&self) -> u64 {
         self.epoch.batches()
@@ -282,16 +305,21 @@ fn no_threads(cause: impl std::fmt::Display) -> Error {
     Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
 }
 
-impl Iterator for Pipeline {
-    type Item = Result<Batch>;
-
-    fn next(&mut self) -> Option<Result<Batch>> {
+impl Pipeline {
+    /// The iterator's next item, unless that takes longer than `patience`.
+    #[doc(hidden)]
+    pub fn next_within(&mut self, patience: Duration) -> Poll<Option<Result<Batch>>> {
         if self.next == self.total || self.lanes.is_empty() {
-            return None;
+            return Poll::Ready(None);
         }
-        let lane = &self.lanes[(self.next % self.lanes.len() as u64) as usize];
-        let batch =
-            lane.recv().unwrap_or_else(|_| fail!("a worker stopped; this is a fault in pasteup"));
+        let lane = &self.lanes[((self.next - self.first) % self.lanes.len() as u64) as usize];
+        let batch = match lane.recv_timeout(patience) {
+            Ok(batch) => batch,
+            Err(RecvTimeoutError::Timeout) => return Poll::Pending,
+            Err(RecvTimeoutError::Disconnected) => {
+                Err(Error::failed("a worker stopped; this is a fault in pasteup"))
+            }
+        };
         let is_lost = |batch: &Batch| batch.outputs.iter().flatten().any(wgpu::is_lost);
         let batch = match (batch, &mut self.spare) {
             (Ok(batch), Some(spare)) if is_lost(&batch) => spare.batch(self.next),
@@ -301,17 +329,25 @@ impl Iterator for Pipeline {
         if batch.is_err() {
             self.lanes.clear();
         }
-        Some(batch)
+        Poll::Ready(Some(batch))
+    }
+}
+
+impl Iterator for Pipeline {
+    type Item = Result<Batch>;
+
+    fn next(&mut self) -> Option<Result<Batch>> {
+        loop {
+            if let Poll::Ready(batch) = self.next_within(Duration::MAX) {
+                return batch;
+            }
+        }
     }
 }
 
 impl Drop for Pipeline {
     fn drop(&mut self) {
-        self.lanes.clear();
-        for worker in self.workers.drain(..) {
-            // A worker's failure has been reported through its channel.
-            let _ = worker.join();
-        }
+        self.stop();
     }
 }
 

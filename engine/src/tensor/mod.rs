@@ -143,6 +143,9 @@ pub trait Memory: Send + Sync {
 
     /// Copies bytes to the host, starting at `offset`.
     fn read(&self, offset: usize, into: &mut [u8]) -> Result<()>;
+
+    /// Has the memory's next user wait for all work that anyone has queued on its device.
+    fn outlast_queued_work(&self) {}
 }
 
 /// One sample's array, on the host or on a GPU. Cloning shares the memory.
@@ -238,11 +241,38 @@ impl Tensor {
         self
     }
 
-    pub(crate) fn host_bytes(&self) -> Option<&[u8]> {
+    #[doc(hidden)]
+    pub fn host_bytes(&self) -> Option<&[u8]> {
         match self.memory.location() {
             Location::Host(bytes) => bytes.get(self.offset..self.offset + self.info.byte_len()),
             Location::Cuda(_) | Location::Wgpu(_) => None,
         }
+    }
+
+    /// Copies the tensor's bytes, which are as many as `into` holds.
+    pub(crate) fn read(&self, into: &mut [u8]) -> Result<()> {
+        self.memory.read(self.offset, into)
+    }
+
+    /// One flat tensor for each run of samples that lie end to end and are of one type.
+    #[doc(hidden)]
+    pub fn joined(samples: &[Self]) -> Vec<Self> {
+        let follows = |a: &Self, b: &Self| {
+            Arc::ptr_eq(&a.memory, &b.memory)
+                && a.dtype() == b.dtype()
+                && a.offset + a.info.byte_len() == b.offset
+        };
+        let join = |run: &[Self]| {
+            let len = run.iter().map(|sample| sample.info.elements()).sum();
+            Self { info: TensorInfo::plain(run[0].dtype(), &[len]), ..run[0].clone() }
+        };
+        samples.chunk_by(follows).map(join).collect()
+    }
+
+    /// Call it before dropping a tensor that another library's kernels may still be using.
+    #[doc(hidden)]
+    pub fn outlast_queued_work(&self) {
+        self.memory.outlast_queued_work();
     }
 
     /// The same sample on the host.
@@ -250,6 +280,11 @@ impl Tensor {
         if self.host_bytes().is_some() {
             return Ok(self.clone());
         }
+        self.copy_on_host()
+    }
+
+    #[doc(hidden)]
+    pub fn copy_on_host(&self) -> Result<Self> {
         with_element!(self.dtype(), T => Ok(Self::from_vec(self.info.clone(), self.to_vec::<T>()?)))
     }
 }

@@ -22,6 +22,13 @@ fn lock<B>(shelf: &Shelf<B>) -> MutexGuard<'_, Vec<(B, u32)>> {
 #[derive(Default)]
 pub struct Pool<B>(Arc<Shelf<B>>);
 
+/// Another handle to the same blocks.
+impl<B> Clone for Pool<B> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<B: Block> Pool<B> {
     /// A block of at least `bytes`, with stale contents. It returns to the pool when dropped.
     pub fn take(

@@ -207,6 +207,14 @@ fn without_nvjpeg_every_back_end_gives_the_cpus_bytes() {
         Rgb([0; 3].map(|_| dice.below(1 + x as usize / 3) as u8))
     });
     noise.save(folder.path().join("noise.jpg")).unwrap();
+    for code in 2..=8 {
+        let exif = b"\xFF\xE1\0\x22Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
+        let (start, rest) = JPEGS[usize::from(code) % 7].1.split_at(2);
+        let turned = [start, exif, &[code], &[0; 6], rest].concat();
+        // Only files that are named as JPEG are read into pinned memory.
+        let name = format!("turned-{code}.{}", ["jpg", "png"][usize::from(code) % 2]);
+        std::fs::write(folder.path().join(name), turned).unwrap();
+    }
     for kind in ["Rgb", "Gray", "Any"] {
         let nodes = format!(
             r#""whole": Decode(input: From("files"), output_type: {kind}), "x": Decode(input: From("files"), output_type: {kind}),

@@ -86,24 +86,19 @@ fn from_a_folder_to_an_exported_pipeline_that_runs() {
     }
 }
 
+/// The package's own tests run `exported.py`.
 #[test]
-fn the_python_lines_run() {
-    let numpy = Command::new("python3").args(["-c", "import numpy"]).output();
-    if !numpy.is_ok_and(|output| output.status.success()) {
-        let note = b"SKIPPED (Python): there is no python3 with numpy\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), note).unwrap();
-    }
+fn the_python_lines_are_those_that_are_known_to_run() {
     let folder = tempfile::tempdir().unwrap();
-    let mut user = User::with_file(&project(folder.path()));
+    let file = project(folder.path());
+    let mut user = User::with_file(&file);
     user.set_up_run(["PNG", "Epochs"], "2");
     user.click_each(["Close", "Export…"]);
-    let code = user.copy("the code");
-    // The second time, the folder is in use.
-    for _ in 0..2 {
-        let printed = interpret("python3", &code);
-        let lines = printed.matches("dog/3.png {'images': (32, 32, 3), 'labels': ()}\n");
-        assert_eq!((lines.count(), printed.matches(".png {").count()), (2, 10), "{printed}");
-    }
+    let quoted = Value::from(file.to_str()).to_string();
+    assert_eq!(
+        user.copy("the code"),
+        include_str!("../../python/exported.py").replace("\"graph.ron\"", &quoted)
+    );
 }
 
 #[test]

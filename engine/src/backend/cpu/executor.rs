@@ -4,7 +4,7 @@
 //! pixels stay in cache and are never held for the whole batch.
 
 use super::{Reuse, Source, run_job};
-use crate::backend::{Results, map_in_parallel, missing_input};
+use crate::backend::{Results, carve, map_in_parallel, missing_input, pack, packed_in};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::primitive::JobId;
@@ -51,17 +51,13 @@ impl Executor {
             let mut blocks = Vec::new();
             for group in wave.chunk_by(|a, b| plan.jobs[last(a)].node == plan.jobs[last(b)].node) {
                 let (offsets, bytes) =
-                    crate::backend::pack(group.iter().map(|chain| &plan.jobs[last(chain)].output));
+                    pack(group.iter().map(|chain| &plan.jobs[last(chain)].output));
                 blocks.push((group, offsets, self.take(&self.kept, bytes)?));
             }
             let mut tasks = Vec::with_capacity(wave.len());
             for (group, offsets, block) in &mut blocks {
                 let lens = group.iter().map(|chain| plan.jobs[last(chain)].output.byte_len());
-                tasks.extend(group.iter().zip(crate::backend::carve(
-                    block.bytes_mut(),
-                    offsets,
-                    lens,
-                )));
+                tasks.extend(group.iter().zip(carve(block.bytes_mut(), offsets, lens)));
             }
             let written: usize = tasks.iter().map(|(_, out)| out.len()).sum();
             let reuse = if written > CACHE_BYTES { Reuse::Late } else { Reuse::Soon };
@@ -79,6 +75,20 @@ impl Executor {
             }
         }
         Ok(())
+    }
+
+    /// The samples end to end on the host. They are copied only if they don't lie so already.
+    pub fn gather(&self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let runs = Tensor::joined(&samples);
+        if matches!(&runs[..], [only] if only.host_bytes().is_some()) {
+            return Ok(samples);
+        }
+        let (offsets, bytes) = pack(runs.iter().map(Tensor::info));
+        let mut block = self.take(&self.kept, bytes)?;
+        let parts =
+            carve(block.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
+        parts.into_iter().zip(&runs).try_for_each(|(part, run)| run.read(part))?;
+        Ok(packed_in(Arc::new(block), &samples))
     }
 
     fn take(&self, pool: &Pool<HostBlock>, bytes: usize) -> Result<Pooled<HostBlock>> {

@@ -11,23 +11,22 @@ mod map;
 mod neighbours;
 mod paste;
 mod resample;
-mod simd;
 mod statistics;
 #[cfg(test)]
 mod tests;
 mod warp;
 
+pub(super) use cache::{Copier, Reuse};
 pub use executor::Executor;
 
 use crate::error::{Error, Result};
 use crate::io::codec;
 use crate::plan::Plan;
 use crate::primitive::{Job, Work};
+use crate::simd::Avx2;
 use crate::tensor::TensorInfo;
 use band::Target;
-use cache::{Copier, Reuse};
 use compute::Machine;
-use simd::Avx2;
 use smallvec::SmallVec;
 use std::ops::Range;
 

@@ -1,9 +1,10 @@
 //! The convolve and median primitives. Both go along whole rows, tap by tap, which vectorises.
 
 use super::convert::{load_f32, store_f32};
-use super::{Avx2, Source, require, simd};
+use super::{Avx2, Source, require};
 use crate::error::Result;
 use crate::primitive::{Convolve, Median, reflect};
+use crate::simd;
 use crate::tensor::{DType, Layout, TensorInfo};
 
 /// The rows that a filter reaches, converted, with a margin at both ends.

@@ -9,6 +9,7 @@ mod libraries;
 mod modules;
 mod nvrtc;
 
+pub use driver::is_inherited;
 pub use executor::Executor;
 
 use crate::error::Result;
@@ -17,9 +18,10 @@ use jpeg::engines::Engines;
 use jpeg::nvjpeg::NvJpeg;
 use modules::Modules;
 use nvrtc::Nvrtc;
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// The first visible GPU, with what has been loaded for it. There is one for the process.
+/// A GPU, with what has been loaded for it. The process has one of these for each.
 pub struct Gpu {
     context: Arc<Context>,
     modules: Modules,
@@ -27,17 +29,22 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// An error completes "running on the CPU, as …".
+    /// The first visible GPU. An error completes "running on the CPU, as …".
     pub fn open() -> Result<Arc<Self>> {
+        Self::open_numbered(0)
+    }
+
+    pub fn open_numbered(ordinal: u16) -> Result<Arc<Self>> {
         // A failure is not kept, as a GPU that is full now may have room later.
-        static OPENED: Mutex<Option<Arc<Gpu>>> = Mutex::new(None);
+        static OPENED: Mutex<BTreeMap<u16, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(gpu) = &*opened {
+        if let Some(gpu) = opened.get(&ordinal) {
             return Ok(gpu.clone());
         }
-        let context = Context::open()?;
+        let context = Context::open(ordinal)?;
         let modules = Modules::new(context.clone(), Nvrtc::load(context.cuda_major())?)?;
-        Ok(opened.insert(Arc::new(Self { context, modules, jpeg: OnceLock::new() })).clone())
+        let gpu = Arc::new(Self { context, modules, jpeg: OnceLock::new() });
+        Ok(opened.entry(ordinal).or_insert(gpu).clone())
     }
 
     pub(crate) fn jpeg(&self) -> Result<&Engines> {
@@ -56,7 +63,7 @@ pub struct Finding {
 }
 
 pub fn diagnose() -> Vec<Finding> {
-    let context = Context::open();
+    let context = Context::open(0);
     let major = context.as_ref().map_or(u32::MAX, |context| context.cuda_major());
     let mut findings = vec![
         Finding { part: "driver", outcome: context.clone().map(|context| context.to_string()) },

@@ -9,15 +9,15 @@ mod other;
 mod png;
 mod raster;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 pub use encode::{encode_jpeg, encode_png};
-pub use jpeg::next_segment;
+pub(crate) use jpeg::plain;
+pub use orientation::Orientation;
 
 use crate::error::{Error, Result, fail};
 use crate::primitive::{Color, Decode, Rect};
 use crate::tensor::{DType, Extent};
-use orientation::Orientation;
 use raster::{Raster, Samples};
 use std::fmt;
 
@@ -75,7 +75,7 @@ impl fmt::Display for Format {
     }
 }
 
-/// A JPEG that a hardware engine takes: 8-bit baseline Huffman in one scan, grey or YCbCr, and
+/// A JPEG that pasteup's own decoders take, and hardware engines: 8-bit baseline Huffman in one scan, grey or YCbCr, and
 /// 4:4:4, 4:2:2, 4:2:0 or 4:4:0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PlainJpeg {
@@ -108,6 +108,11 @@ impl Header {
         } else {
             Extent { height, width, channels }
         }
+    }
+
+    /// How the stored picture is turned, if it is wanted `upright`.
+    pub fn orientation(&self, upright: bool) -> Orientation {
+        if upright { self.orientation } else { Orientation::default() }
     }
 
     /// Whether the EXIF orientation turns or mirrors the picture.
@@ -152,9 +157,9 @@ pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     if out.is_empty() {
         return Ok(());
     }
-    let orientation = if upright { header.orientation } else { Orientation::default() };
+    let orientation = header.orientation(upright);
     let part = orientation.stored_window(window, header.stored);
-    let bytes = job.file.bytes.as_slice();
+    let bytes = &*job.file.bytes;
     let raster = match header.format {
         Format::Jpeg => {
             let decoder = jpeg::Decoder::new(bytes, &header, color)?;

@@ -1,5 +1,7 @@
 use super::*;
 use crate::io::File;
+use crate::random::{Key, Stream};
+use crate::simd::Avx2;
 use crate::tensor::{Element, Layout, Tensor, TensorInfo};
 use image::{DynamicImage, ImageFormat, RgbImage};
 use std::sync::Arc;
@@ -32,7 +34,7 @@ fn read<T: Element>(bytes: &[u8], color: Color, window: Option<Rect>) -> Result<
     let header = probe(bytes)?;
     let Extent { height, width, channels } = header.extent(color, true);
     let window = window.unwrap_or(Rect { y: 0, x: 0, height, width });
-    let file = Arc::new(File { path: "test".into(), bytes: bytes.to_vec() });
+    let file = Arc::new(File { path: "test".into(), bytes: bytes.to_vec().into() });
     let job =
         Decode { file, header, color, upright: true, window, prefers_engines: false, lookup: None };
     let mut out = vec![T::from_i64(77); window.height * window.width * channels];
@@ -189,4 +191,77 @@ fn damaged_files_never_panic() {
             }
         }
     }
+}
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        [$(include_bytes!(concat!("../../../tests/engine/jpegs/", $name, ".jpg")).as_slice()),*]
+    };
+}
+
+pub const PLAIN_JPEGS: [&[u8]; 7] =
+    files!("420", "422", "440", "444-best", "420-restarts", "444-restarts", "grey-restarts");
+
+pub fn any_window(size: Extent, random: &mut Stream) -> Rect {
+    let mut span = |side: usize| {
+        let [a, b] =
+            [0, side - 1].map(|edge| if random.coin(0.3) { edge } else { random.below(side) });
+        (a.min(b), a.abs_diff(b) + 1)
+    };
+    let ((y, height), (x, width)) = (span(size.height), span(size.width));
+    Rect { y, x, height, width }
+}
+
+/// The file with a few bytes taken out, and a few put in.
+pub fn damaged(file: &[u8], random: &mut Stream) -> Vec<u8> {
+    let (mut bytes, at) = (file.to_vec(), 150 + random.below(file.len() - 200));
+    let noise: Vec<u8> =
+        (0..random.below(3)).map(|_| [0, 255, 0xD1, 0x5A][random.below(4)]).collect();
+    bytes.splice(at..at + random.below(40), noise);
+    bytes
+}
+
+/// A window through the plain decoder alone, with AVX2 and without.
+fn plain_pixels(file: &[u8], color: Color, random: &mut Stream) -> Option<(Rect, Vec<u8>)> {
+    let header = probe(file).ok()?;
+    let (scan, size) = (plain::Scan::of(file, &header)?, header.extent(color, false));
+    let window = any_window(size, random);
+    let [wide, portable] = [Avx2::detect(), None].map(|avx2| {
+        let mut out = vec![77; window.height * window.width * size.channels];
+        plain::read_with(avx2, &scan, window, size.channels, &mut out).map(|()| out)
+    });
+    assert!(wide == portable);
+    Some((window, wide?))
+}
+
+#[test]
+fn any_window_of_a_plain_jpeg_has_the_pixels_of_another_decoder() {
+    let noise = RgbImage::from_fn(203, 90, |x, y| {
+        [x * x * y % 251, x * 91 % (y + 1), x ^ y].map(|v| v as u8).into()
+    });
+    let made = [100, 60, 5].map(|quality| encode_jpeg(&noise, 90, 203, quality).unwrap());
+    for (case, file) in (0..).zip(made.iter().map(Vec::as_slice).chain(PLAIN_JPEGS)) {
+        let (random, expected) =
+            (&mut Stream::new(Key::new(case), 0, 0), image::load_from_memory(file).unwrap());
+        for _ in 0..40 {
+            let (window, pixels) = plain_pixels(file, Color::Rgb, random).unwrap();
+            let [x, y, width, height] =
+                [window.x, window.y, window.width, window.height].map(|n| n as u32);
+            assert!(
+                pixels == *expected.crop_imm(x, y, width, height).into_rgb8(),
+                "case {case}, {window:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_plain_decoder_refuses_or_finishes_any_damaged_stream() {
+    let mut outcomes = [0; 2];
+    for (case, file) in (0..).zip(PLAIN_JPEGS.repeat(150)) {
+        let random = &mut Stream::new(Key::new(case), 0, 0);
+        let color = [Color::Rgb, Color::Gray][random.below(2)];
+        outcomes[usize::from(plain_pixels(&damaged(file, random), color, random).is_some())] += 1;
+    }
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
 }

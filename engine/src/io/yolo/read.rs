@@ -81,7 +81,7 @@ async fn plain_settings(storage: &dyn Storage, folder: &Path) -> Result<Settings
 async fn read_rows(storage: &dyn Storage, picture: &Path) -> Result<Option<File>> {
     for path in layout::label_files(picture) {
         match storage.read(&path, MAX_SAMPLE_BYTES).await {
-            Ok(bytes) => return Ok(Some(File { path, bytes })),
+            Ok(bytes) => return Ok(Some(File { path, bytes: bytes.into() })),
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
             Err(cause) => fail!("cannot read {}: {cause}", path.display()),
         }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{Machine, Source, Tile};
-use crate::backend::cpu::simd::{Avx2, halves, rounded_to_byte, store_pixels};
+use crate::simd::{Avx2, halves, rounded_to_byte, store_pixels};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 use std::ops::Range;

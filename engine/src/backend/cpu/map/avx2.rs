@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::normalize::{LANES, Lanes};
-use crate::backend::cpu::simd::{Avx2, blocks, halves, load_16, store};
+use crate::simd::{Avx2, blocks, halves, load_16, store};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 

@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use super::fixed::{HALF, STRIP};
-use crate::backend::cpu::simd::{Avx2, blocks, load_16, load_32, store};
 use crate::primitive::Axis;
+use crate::simd::{Avx2, blocks, load_16, load_32, store};
 use bytemuck::cast;
 use std::arch::x86_64::*;
 

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{OUTSIDE, Sampler};
-use crate::backend::cpu::simd::{Avx2, blocks, byte_as_f32, store_pixels};
+use crate::simd::{Avx2, blocks, byte_as_f32, store_pixels};
 use crate::tensor::DType;
 use bytemuck::cast;
 use std::arch::x86_64::*;

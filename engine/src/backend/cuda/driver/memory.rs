@@ -1,11 +1,11 @@
 //! Memory on the GPU, and pinned memory on the host.
 
-use super::Context;
+use super::{Context, Event};
 use crate::error::{Result, fail};
 use crate::tensor::{Block, Location, Memory, Pooled};
 use cudarc::driver::result;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 #[derive(Default)]
 pub struct DeviceBlock {
@@ -13,6 +13,8 @@ pub struct DeviceBlock {
     context: Option<Arc<Context>>,
     address: u64,
     len: usize,
+    /// The end of other libraries' work that may use the block.
+    foreign_work: Mutex<Option<Event>>,
 }
 
 impl DeviceBlock {
@@ -22,11 +24,16 @@ impl DeviceBlock {
         let len = len.next_multiple_of(16);
         // SAFETY: the host never reads the memory but through the driver.
         let address = unsafe { result::malloc_sync(len) }?;
-        Ok(Self { context: Some(context.clone()), address, len })
+        Ok(Self { context: Some(context.clone()), address, len, foreign_work: Mutex::default() })
     }
 
     pub fn address(&self) -> u64 {
         self.address
+    }
+
+    /// What must be over before the block is written again.
+    pub fn take_foreign_work(&self) -> Option<Event> {
+        self.foreign_work.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 }
 
@@ -58,6 +65,13 @@ impl Memory for Pooled<DeviceBlock> {
         context.enter()?;
         // SAFETY: the range lies in the block, and the copy is over when the call returns.
         Ok(unsafe { result::memcpy_dtoh_sync(into, self.address + offset as u64) }?)
+    }
+
+    fn outlast_queued_work(&self) {
+        // After a failure the GPU is lost to all, and the next batch says so.
+        if let Some(Ok(event)) = self.context.as_deref().map(Event::after_all_streams) {
+            *self.foreign_work.lock().unwrap_or_else(PoisonError::into_inner) = Some(event);
+        }
     }
 }
 

@@ -6,15 +6,18 @@
 #![allow(unsafe_code)]
 
 mod memory;
+mod slab;
 mod stream;
 
 pub use memory::{DeviceBlock, PinnedBlock};
+pub use slab::{Part, Slabs};
 pub use stream::{Event, Stream};
 
 use crate::error::{Error, Result, fail};
 use cudarc::driver::{CudaContext, DriverError, result, sys};
 use std::ffi::CStr;
-use std::{fmt, sync::Arc};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 /// The oldest driver, as CUDA version times 1000.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -32,13 +35,21 @@ impl From<DriverError> for Error {
     }
 }
 
+/// The process that first called the driver.
+static OPENED_BY: OnceLock<u32> = OnceLock::new();
+
+/// Whether this process was forked from one that had called the driver, which then doesn't work.
+pub fn is_inherited() -> bool {
+    OPENED_BY.get().is_some_and(|&process| process != std::process::id())
+}
+
 /// Whether the driver library has a function. cudarc panics on calling one that it lacks.
 fn driver_has(function: &str) -> bool {
     // SAFETY: loading the driver runs only its own initialisers, and the symbol is not called.
     unsafe { sys::is_culib_present() && sys::culib().get::<*const ()>(function).is_ok() }
 }
 
-/// The primary context of the first visible GPU, which frameworks in the process share.
+/// The primary context of a GPU, which frameworks in the process share.
 pub struct Context {
     inner: Arc<CudaContext>,
     name: String,
@@ -57,20 +68,25 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Context {
-    pub fn open() -> Result<Arc<Self>> {
+    pub fn open(ordinal: u16) -> Result<Arc<Self>> {
         if !["cuInit", "cuDriverGetVersion", "cuGetErrorString"].into_iter().all(driver_has) {
             fail!(
                 "no NVIDIA driver was found (it needs an NVIDIA GPU and a driver for CUDA 12 or later)"
             );
         }
+        OPENED_BY.get_or_init(std::process::id);
         let mut driver_version = 0;
         // SAFETY: it writes one int, and needs no initialisation.
         unsafe { sys::cuDriverGetVersion(&mut driver_version) }.result()?;
         if driver_version < OLDEST_DRIVER {
             fail!("the NVIDIA driver is too old (install one for CUDA 12 or later)");
         }
-        let inner = CudaContext::new(0)
-            .map_err(|error| Error::from(error).about("no GPU could be opened"))?;
+        let inner = CudaContext::new(ordinal.into()).map_err(|error| {
+            Error::from(error).about(match ordinal {
+                0 => "no GPU could be opened".to_owned(),
+                _ => format!("GPU {ordinal} could not be opened"),
+            })
+        })?;
         let (major, minor) = inner.compute_capability()?;
         Ok(Arc::new(Self {
             name: inner.name()?,

@@ -1,11 +1,12 @@
 //! A queue of work on the GPU.
 
-use super::{Context, DeviceBlock, Function, PinnedBlock};
+use super::{Context, DeviceBlock, Function, Part, PinnedBlock, driver_has};
 use crate::error::{Result, fail};
-use crate::tensor::{Block, Pooled};
+use crate::tensor::{Block, Pooled, Tensor};
 use cudarc::driver::{result, sys};
 use pasteup_kernels::Launch;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,24 @@ pub struct Event(sys::CUevent);
 unsafe impl Send for Event {}
 
 impl Event {
+    fn untimed() -> Result<Self> {
+        Ok(Self(result::event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)?))
+    }
+
+    /// An event that happens when the work queued so far is done, on every stream of the process.
+    pub fn after_all_streams(context: &Context) -> Result<Self> {
+        context.enter()?;
+        let event = Self::untimed()?;
+        if driver_has("cuCtxRecordEvent") {
+            // SAFETY: the context and the event are alive.
+            unsafe { sys::cuCtxRecordEvent(context.inner.cu_ctx(), event.0) }.result()?;
+        } else {
+            // Before CUDA 12.5 there is only waiting. An event that was never recorded has happened.
+            result::ctx::synchronize()?;
+        }
+        Ok(event)
+    }
+
     /// The time from `start` to this event. Both have happened.
     pub fn since(&self, start: &Self) -> Result<Duration> {
         type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
@@ -46,6 +65,7 @@ pub struct Stream {
     done: Event,
     /// What copies in the queue still read.
     staged: Vec<Pooled<PinnedBlock>>,
+    slabs: Vec<Arc<dyn Send + Sync>>,
 }
 
 // SAFETY: a stream may be used from any thread that has entered its context.
@@ -56,7 +76,7 @@ impl Stream {
         context.enter()?;
         let done = Event(result::event::create(sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC)?);
         let raw = result::stream::create(result::stream::StreamKind::NonBlocking)?;
-        Ok(Self { context, raw, done, staged: Vec::new() })
+        Ok(Self { context, raw, done, staged: Vec::new(), slabs: Vec::new() })
     }
 
     pub fn raw(&self) -> *mut c_void {
@@ -77,6 +97,48 @@ impl Stream {
         let queued = unsafe { result::memcpy_htod_async(to.address(), bytes, self.raw) };
         self.staged.push(from);
         Ok(queued?)
+    }
+
+    /// Queues a copy of a range of the part's slab to `offset` in a block.
+    pub fn upload_slab(
+        &mut self,
+        part: &Part,
+        range: Range<usize>,
+        to: &DeviceBlock,
+        offset: usize,
+    ) -> Result<()> {
+        let Some((start, slab)) =
+            part.in_slab(&range).filter(|_| offset + range.len() <= to.capacity())
+        else {
+            fail!("a copy is larger than its memory");
+        };
+        self.slabs.push(slab);
+        // SAFETY: both sides hold the range, and the slab is kept from its pool until `wait`.
+        let queued = unsafe {
+            sys::cuMemcpyHtoDAsync_v2(
+                to.address() + offset as u64,
+                start.as_ptr().cast(),
+                range.len(),
+                self.raw,
+            )
+        };
+        Ok(queued.result()?)
+    }
+
+    /// Queues a copy of a tensor on this GPU, which the caller keeps until `wait`, to `offset` in a block.
+    pub fn copy(&self, from: &Tensor, to: &DeviceBlock, offset: usize) -> Result<()> {
+        let len = from.info().byte_len();
+        let Some(from) = from.cuda_address().filter(|_| offset + len <= to.capacity()) else {
+            fail!("a copy is larger than its memory");
+        };
+        // SAFETY: both sides hold `len` bytes, and neither is the host's.
+        Ok(unsafe { result::memcpy_dtod_async(to.address() + offset as u64, from, len, self.raw) }?)
+    }
+
+    /// Holds later work back until the event has happened.
+    pub fn follow(&self, event: &Event) -> Result<()> {
+        // SAFETY: the event and the stream are alive, and the driver takes what it needs of the event.
+        Ok(unsafe { sys::cuStreamWaitEvent(self.raw, event.0, 0) }.result()?)
     }
 
     pub fn fill(&self, block: &DeviceBlock, byte: u8) -> Result<()> {
@@ -123,6 +185,7 @@ impl Stream {
             result::event::synchronize(self.done.0)?;
         }
         self.staged.clear();
+        self.slabs.clear();
         Ok(())
     }
 }

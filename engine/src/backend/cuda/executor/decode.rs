@@ -1,29 +1,28 @@
 //! Shares a node's files out between the JPEG kernels, nvJPEG and the CPU.
 
 use super::Run;
-use crate::backend::cuda::jpeg::{self, Scan, engines};
-use crate::backend::cuda::launch::{Variant, image};
-use crate::backend::{carve, map_in_parallel};
+use crate::backend::cuda::jpeg::{self, engines, entry};
+use crate::backend::cuda::launch::Variant;
+use crate::backend::lay_out;
 use crate::error::Result;
+use crate::io::codec::plain::Scan;
 use crate::primitive::{Decode, Device, JobId};
 use crate::tensor::{DType, Tensor, TensorInfo};
-use pasteup_kernels::{JpegJob, JpegTables, Kernel};
+use pasteup_kernels::{BlockStart, HUFFMAN_SLOTS, JpegJob, JpegTables, Kernel, STREAM_PADDING};
 use std::sync::Arc;
 
-/// Coefficients of more bytes than this are made in two rounds, which halves their memory.
-const ONE_ROUND: usize = 96 << 20;
-
-/// The offsets of parts that each start on 16 bytes, and their end.
-fn lay_out(lens: impl Iterator<Item = usize>) -> (Vec<usize>, usize) {
-    let mut end = 0;
-    let place = |len: usize| {
-        end += len.next_multiple_of(16);
-        end - len.next_multiple_of(16)
-    };
-    (lens.map(place).collect(), end)
+/// The sizes of a job's `clean`, `restart_bits`, `symbols`, `starts` and `planes`.
+fn rooms(job: &JpegJob) -> [usize; 5] {
+    [
+        (job.len + STREAM_PADDING) as usize,
+        size_of::<u32>() * job.restarts as usize,
+        size_of::<[u16; 2]>() * HUFFMAN_SLOTS as usize,
+        size_of::<BlockStart>() * job.needed as usize,
+        64 * job.planes().sum::<u32>() as usize,
+    ]
 }
 
-impl<'a> Run<'a> {
+impl Run<'_> {
     /// The CPU gets the files that the GPU won't take, and says what is wrong with them, if anything.
     pub(super) fn decode(&mut self, jobs: &[JobId]) -> Result<()> {
         let (plan, gpu) = (self.plan, self.lane.gpu.clone());
@@ -36,8 +35,10 @@ impl<'a> Run<'a> {
                     for_engines.push(job);
                     calls.push(call);
                 }
-                Some(decode) => for_kernels.push((job, decode)),
-                None => self.for_cpu.push(job),
+                Some(decode) if let Some(scan) = Scan::of(&decode.file.bytes, &decode.header) => {
+                    for_kernels.push((job, decode, scan))
+                }
+                _ => self.for_cpu.push(job),
             }
         }
         if calls.is_empty() {
@@ -62,86 +63,48 @@ impl<'a> Run<'a> {
         meanwhile
     }
 
-    fn decode_in_kernels(&mut self, mut files: Vec<(JobId, &'a Decode)>) -> Result<()> {
+    fn decode_in_kernels(&mut self, mut files: Vec<(JobId, &Decode, Scan<'_>)>) -> Result<()> {
         if files.is_empty() {
             return Ok(());
         }
-        let jobs: Vec<JobId> = files.iter().map(|&(job, _)| job).collect();
+        // A launch takes as long as its longest stream, so those start first.
+        files.sort_by_cached_key(|(.., scan)| std::cmp::Reverse(scan.bytes.len()));
+        let jobs: Vec<JobId> = files.iter().map(|&(job, ..)| job).collect();
         let (pixels, targets, _) = self.allocate(&jobs)?;
-        let target = |job: JobId| targets[jobs.partition_point(|&other| other < job)];
-        // A launch takes as long as its longest stream, so those start first, and in the same round.
-        files.sort_by_key(|(_, decode)| std::cmp::Reverse(decode.file.bytes.len()));
+        let (_sent, addresses) =
+            self.upload_files(files.iter().map(|(_, decode, _)| &decode.file.bytes))?;
 
-        let lens = || {
-            files.iter().map(|(_, decode)| {
-                (size_of::<JpegTables>() + decode.file.bytes.len()).next_multiple_of(16)
-            })
-        };
-        let (offsets, len) = lay_out(lens());
-        let (mut staging, sent) = (self.lane.take_pinned(len)?, self.lane.take(len)?);
-        let parts = carve(staging.bytes_mut(), &offsets, lens());
-        let stage = |(part, &(_, decode)): (&mut [u8], &(JobId, &Decode))| {
-            Ok(Scan::of(decode).map(|scan| {
-                let (tables, bytes) = part.split_at_mut(size_of::<JpegTables>());
-                tables.copy_from_slice(bytemuck::bytes_of(&scan.tables));
-                bytes[..scan.bytes.len()].copy_from_slice(scan.bytes);
-                scan.job
-            }))
-        };
-        let staged = self
-            .threads
-            .install(|| map_in_parallel(parts.into_iter().zip(&files).collect(), stage))?;
-        self.lane.stream.upload(staging, &sent, len)?;
+        let len = size_of::<JpegTables>() * files.len();
+        let (mut staging, tables) = (self.lane.take_pinned(len)?, self.lane.take(len)?);
+        let parts = staging.bytes_mut().chunks_exact_mut(size_of::<JpegTables>());
+        parts.zip(&files).for_each(|(part, (.., scan))| {
+            part.copy_from_slice(bytemuck::bytes_of(&entry::tables(scan)))
+        });
+        self.lane.stream.upload(staging, &tables, len)?;
 
         let statuses = Arc::new(self.lane.take(4 * files.len())?);
-        let (mut taken, mut entries) = (Vec::new(), Vec::new());
-        for ((&(job, _), entry), offset) in files.iter().zip(staged).zip(offsets) {
-            let Some(entry) = entry else {
-                self.for_cpu.push(job);
-                continue;
-            };
-            let output = image(pixels.address() + target(job) as u64, &self.plan.jobs[job].output);
-            let status = statuses.address() + 4 * taken.len() as u64;
+        let mut entries = Vec::with_capacity(files.len());
+        for (at, (job, decode, scan)) in files.iter().enumerate() {
             entries.push(JpegJob {
-                output,
-                status,
-                tables: sent.address() + offset as u64,
-                ..entry
+                tables: tables.address() + (at * size_of::<JpegTables>()) as u64,
+                scan: addresses[at] + (decode.file.bytes.len() - scan.bytes.len()) as u64,
+                status: statuses.address() + 4 * at as u64,
+                ..entry::job(scan, decode, pixels.address() + targets[at] as u64)
             });
-            taken.push(job);
-            self.put(job, &pixels, target(job));
+            self.put(*job, &pixels, targets[at]);
         }
-        self.launch_rounds(&mut entries)?;
-        let statuses = Tensor::new(TensorInfo::plain(DType::I32, &[taken.len()]), statuses, 0);
-        self.unchecked.push((taken, statuses));
-        Ok(())
-    }
-
-    fn launch_rounds(&mut self, entries: &mut [JpegJob]) -> Result<()> {
-        // The coefficients, the clean stream with room to read past it, and the restarts.
-        let parts = |entry: &JpegJob| {
-            [128 * entry.blocks(), entry.len as usize + 32, 4 * entry.restarts as usize]
-        };
-        let (offsets, all) = lay_out(entries.iter().flat_map(parts));
-        let (offsets, _) = offsets.as_chunks::<3>();
-        let split = if all > ONE_ROUND {
-            offsets.partition_point(|own| own[0] < all / 2)
-        } else {
-            entries.len()
-        };
-        let second = offsets.get(split).map_or(all, |own| own[0]);
-        let scratch = self.lane.take(second.max(all - second))?;
-        for (at, (entry, own)) in entries.iter_mut().zip(offsets).enumerate() {
-            let start = if at < split { 0 } else { second };
-            [entry.blocks, entry.clean, entry.restart_bits] =
-                own.map(|offset| scratch.address() + (offset - start) as u64);
+        let (offsets, len) = lay_out(entries.iter().flat_map(rooms).map(|len| (len, 16)));
+        let scratch = self.lane.take(len)?;
+        for (entry, own) in entries.iter_mut().zip(offsets.as_chunks().0) {
+            [entry.clean, entry.restart_bits, entry.symbols, entry.starts, entry.planes] =
+                own.map(|offset| scratch.address() + offset as u64);
         }
-        for round in <[_; 2]>::from(entries.split_at(split)) {
-            for kernel in [Kernel::Huffman, Kernel::Idct, Kernel::YCbCr] {
-                self.lane.table.jpegs(kernel, round);
-                self.lane.launch(Variant { kernel, code: None })?;
-            }
+        for kernel in [Kernel::Huffman, Kernel::Idct, Kernel::YCbCr] {
+            self.lane.table.jpegs(kernel, &entries);
+            self.lane.launch(Variant { kernel, code: None })?;
         }
+        let statuses = Tensor::new(TensorInfo::plain(DType::I32, &[jobs.len()]), statuses, 0);
+        self.unchecked.push((jobs, statuses));
         Ok(())
     }
 

@@ -1,12 +1,14 @@
 //! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
 
 mod decode;
+mod files;
 
 use super::Gpu;
-use super::driver::{DeviceBlock, Event, PinnedBlock, Stream};
+use super::driver::{DeviceBlock, Event, PinnedBlock, Slabs, Stream};
 use super::launch::{Table, Variant};
-use crate::backend::{POISON, Results, carve, cpu, map_in_parallel, missing_input, pack, waves};
+use crate::backend::{POISON, Results, carve, cpu, missing_input, pack, packed_in, waves};
 use crate::error::Result;
+use crate::io::Lender;
 use crate::plan::Plan;
 use crate::primitive::{Device, JobId};
 use crate::tensor::{Pool, Pooled, Tensor};
@@ -21,6 +23,8 @@ pub struct Executor {
     stream: Stream,
     device: Pool<DeviceBlock>,
     pinned: Pool<PinnedBlock>,
+    /// What files are read into.
+    slabs: Pool<PinnedBlock>,
     table: Table,
     poison: bool,
     /// Events before and after each kernel of this batch, if kernels are timed.
@@ -49,10 +53,16 @@ impl Executor {
             gpu,
             device: Pool::default(),
             pinned: Pool::default(),
+            slabs: Pool::default(),
             table: Table::default(),
             poison,
             timings: time_kernels.then(Vec::new),
         })
+    }
+
+    /// The memory that one batch's files are best read into.
+    pub fn lender(&self) -> Box<dyn Lender> {
+        Box::new(Slabs::new(self.gpu.context.clone(), self.slabs.clone()))
     }
 
     /// Each output's samples, complete, and the kernels' time if that was asked for.
@@ -103,9 +113,36 @@ impl Executor {
         Ok((outputs, spans.transpose()?))
     }
 
+    /// The samples end to end on the GPU. They are copied only if they don't lie so already.
+    pub fn gather(&mut self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let runs = Tensor::joined(&samples);
+        if matches!(&runs[..], [only] if only.cuda_address().is_some()) {
+            return Ok(samples);
+        }
+        self.gpu.context.enter()?;
+        let (offsets, len) = pack(runs.iter().map(Tensor::info));
+        let block = self.take(len)?;
+        let queued = if runs.iter().all(|run| run.cuda_address().is_some()) {
+            runs.iter()
+                .zip(offsets)
+                .try_for_each(|(run, offset)| self.stream.copy(run, &block, offset))
+        } else {
+            let mut staging = self.take_pinned(len)?;
+            let parts =
+                carve(staging.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
+            parts.into_iter().zip(&runs).try_for_each(|(part, run)| run.read(part))?;
+            self.stream.upload(staging, &block, len)
+        };
+        queued.and(self.stream.wait())?;
+        Ok(packed_in(Arc::new(block), &samples))
+    }
+
     fn take(&self, bytes: usize) -> Result<Pooled<DeviceBlock>> {
         let block =
             self.device.take(bytes, |bytes| DeviceBlock::allocate(&self.gpu.context, bytes))?;
+        if let Some(foreign_work) = block.take_foreign_work() {
+            self.stream.follow(&foreign_work)?;
+        }
         if self.poison {
             self.stream.fill(&block, POISON)?;
         }
@@ -198,17 +235,10 @@ impl Run<'_> {
         jobs.sort_unstable();
         jobs.dedup();
         let (block, offsets, len) = self.allocate(&jobs)?;
-        let mut staging = self.lane.take_pinned(len)?;
-        let sources =
-            jobs.iter().map(|&job| self.results.get(job)?.host_bytes().ok_or_else(missing_input));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
-        let parts = carve(staging.bytes_mut(), &offsets, sources.iter().map(|bytes| bytes.len()));
-        let copy = |(part, bytes): (&mut [u8], &[u8])| {
-            part.copy_from_slice(bytes);
-            Ok(())
-        };
-        self.threads.install(|| map_in_parallel(parts.into_iter().zip(sources).collect(), copy))?;
-        self.lane.stream.upload(staging, &block, len)?;
+        let source = |&job: &JobId| self.results.get(job).cloned();
+        let tensors = jobs.iter().map(source).collect::<Result<Vec<_>>>()?;
+        let sources = tensors.iter().map(|tensor| tensor.host_bytes().ok_or_else(missing_input));
+        self.stage(&sources.collect::<Result<Vec<_>>>()?, &offsets, &block, len)?;
         jobs.into_iter().zip(offsets).for_each(|(job, offset)| self.put(job, &block, offset));
         Ok(())
     }

@@ -24,8 +24,10 @@ pub struct Kind {
 /// The request for a plain JPEG that nvJPEG should take, still without its target.
 pub fn call(decode: &Decode) -> Option<Call> {
     let (stored, jpeg) = (decode.header.extent(Color::Any, false), decode.header.plain_jpeg()?);
-    let suits =
-        decode.prefers_engines && SIDES.contains(&stored.height) && SIDES.contains(&stored.width);
+    let suits = decode.prefers_engines
+        && !(decode.upright && decode.header.turns())
+        && SIDES.contains(&stored.height)
+        && SIDES.contains(&stored.width);
     let channels = decode.header.extent(decode.color, false).channels;
     let kind = Kind { stored_channels: stored.channels, mcu: jpeg.mcu, channels };
     suits.then(|| (kind, Request { file: decode.file.clone(), window: decode.window, target: 0 }))

@@ -1,12 +1,10 @@
 //! Decoding JPEG on the GPU: with pasteup's own kernels, or with nvJPEG on the card's JPEG engines.
 
 pub mod engines;
+pub mod entry;
 pub mod nvjpeg;
-mod scan;
 #[cfg(test)]
 mod twin;
-
-pub use scan::Scan;
 
 use crate::primitive::{Color, Decode, Job, Work};
 use crate::tensor::DType;
@@ -16,7 +14,6 @@ pub fn plain(job: &Job) -> Option<&Decode> {
     let Work::Decode(decode) = &job.work else { return None };
     let suits = decode.header.plain_jpeg().is_some()
         && job.output.dtype == DType::U8
-        && matches!(decode.color, Color::Rgb | Color::Gray | Color::Any)
-        && !(decode.upright && decode.header.turns());
+        && matches!(decode.color, Color::Rgb | Color::Gray | Color::Any);
     suits.then_some(decode)
 }

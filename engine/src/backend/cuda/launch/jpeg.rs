@@ -1,7 +1,7 @@
 //! The table entries of `huffman.cu`, `idct.cu` and `ycbcr.cu`.
 
 use super::Table;
-use pasteup_kernels::{IDCT_BLOCKS, JpegJob, Kernel, MAP_PIXELS};
+use pasteup_kernels::{JpegJob, Kernel, YCBCR_ROWS};
 
 impl Table {
     /// Starts a new table.
@@ -10,8 +10,11 @@ impl Table {
         for &job in jobs {
             let blocks = match kernel {
                 Kernel::Huffman => 1,
-                Kernel::Idct => (job.blocks() as u32).div_ceil(IDCT_BLOCKS),
-                _ => (job.output.height * job.output.width).div_ceil(MAP_PIXELS),
+                Kernel::Idct => job.planes().map(|blocks| blocks.div_ceil(kernel.threads())).sum(),
+                _ => {
+                    (job.y % 2 + job.window_height).div_ceil(YCBCR_ROWS)
+                        * job.window_width.div_ceil(32)
+                }
             };
             self.push_job(job, blocks);
         }

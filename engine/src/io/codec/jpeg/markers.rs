@@ -60,7 +60,7 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
 }
 
 /// Takes a marker and its body off `rest`, passing over stray bytes as libjpeg does.
-pub fn next_segment<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+pub(super) fn next_segment<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let at = rest.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xFF))?;
     let marker = rest[at + 1];
     *rest = &rest[at + 2..];

@@ -16,22 +16,24 @@ impl Avx2 {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn widened(_: Option<Avx2>, work: impl FnOnce()) {
-    work();
+pub fn widened<T>(_: Option<Avx2>, work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
 
-    /// Exists only where the processor has AVX2 and F16C.
+    /// Exists only where the processor has AVX2, F16C and BMI2.
     #[derive(Clone, Copy)]
     pub struct Avx2(());
 
     impl Avx2 {
         pub fn detect() -> Option<Self> {
-            (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("f16c"))
-                .then_some(Self(()))
+            (is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("f16c")
+                && is_x86_feature_detected!("bmi2"))
+            .then_some(Self(()))
         }
     }
 
@@ -82,13 +84,13 @@ mod x86 {
     /// Runs a plain loop, compiled for AVX2 where the processor has it.
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub fn widened(avx2: Option<Avx2>, work: impl FnOnce()) {
-        #[target_feature(enable = "avx2")]
-        fn wide(work: impl FnOnce()) {
-            work();
+    pub fn widened<T>(avx2: Option<Avx2>, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,bmi2")]
+        fn wide<T>(work: impl FnOnce() -> T) -> T {
+            work()
         }
         match avx2 {
-            // SAFETY: the token proves that the processor has AVX2.
+            // SAFETY: the token proves that the processor has both.
             Some(_) => unsafe { wide(work) },
             None => work(),
         }

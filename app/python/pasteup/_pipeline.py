@@ -1,0 +1,157 @@
+"""A graph that runs, epoch after epoch."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from pasteup import _settings
+from pasteup._native import InvalidError, Run
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+STATE_VERSION = 1
+
+
+class Batch(dict[str, Any]):
+    """Each output by its name: one tensor if it is stacked, or else a list with one a sample."""
+
+    epoch: int
+    #: The batch's number in its epoch.
+    index: int
+    #: Each sample's file, relative to the data set.
+    sources: list[str]
+    #: Whether each sample is a repeat that only fills a slot.
+    padding: list[bool]
+
+
+class Pipeline:
+    """Each loop over it is one epoch. It works a few batches ahead, also across epochs."""
+
+    def __init__(self, run: Run, shards: int, stack: Sequence[str]) -> None:
+        """Use `Pipeline.load`."""
+        outputs = dict(run.outputs)
+        if unknown := [name for name in stack if name not in outputs]:
+            raise InvalidError(f"`stack` has {unknown}, but the outputs are {list(outputs)}")
+        self._run = run
+        self._stacked = [name for name, uniform in run.outputs if uniform or name in stack]
+        self._cut = {"samples": run.samples, "batch_size": run.batch_size, "shards": shards}
+        #: The number of the batch after the last that was taken, over all epochs.
+        self._next = 0
+        #: Whether the next loop goes on in the middle of an epoch.
+        self._resumes = False
+
+    @classmethod
+    def load(
+        cls,
+        graph: str | os.PathLike[str],
+        /,
+        *,
+        device: object = None,
+        backend: Literal["auto", "cpu", "cuda", "wgpu"] = "auto",
+        threads: int | None = None,
+        seed: int | None = None,
+        batch_size: int | None = None,
+        shard: tuple[int, int] | None = None,
+        last_batch: Literal["partial", "drop", "pad"] = "partial",
+        stack: Sequence[str] = (),
+        variables: Mapping[str, Any] | None = None,
+        **more_variables: Any,
+    ) -> "Self":
+        """Starts on a `.ron` file or on "example:NAME".
+
+        Args:
+            device: Where tensors arrive: "cpu", "cuda" or "cuda:N". By default, on the GPU if the
+                back end is CUDA.
+            shard: `(index, count)`. By default, the rank and world size that torchrun sets.
+            stack: Outputs to stack although the graph doesn't fix their shape.
+            variables: The graph's variables. They may also be keywords, as in `data="photos"`.
+        """
+        shard = _settings.launcher_shard() if shard is None else shard
+        given = {**(variables or {}), **more_variables}
+        run = Run(
+            {
+                "graph": os.fspath(graph),
+                "variables": [_settings.variable(*item) for item in given.items()],
+                "threads": _settings.share_of_cores() if threads is None else threads,
+                "seed": seed,
+                "batch_size": batch_size,
+                "shard": tuple(shard),
+                "last_batch": last_batch,
+                **_settings.placement(device, backend),
+            }
+        )
+        for note in run.notes:
+            warnings.warn(note, stacklevel=2)
+        return cls(run, shard[1], [stack] if isinstance(stack, str) else stack)
+
+    @property
+    def backend(self) -> str:
+        """The one in use; never "auto"."""
+        return self._run.backend
+
+    @property
+    def batch_size(self) -> int:
+        return self._run.batch_size
+
+    def __len__(self) -> int:
+        """The batches in one epoch, which are as many on every shard."""
+        return self._run.batches
+
+    def __iter__(self) -> Iterator[Batch]:
+        """The next epoch, also if the last loop was left early."""
+        epoch, first = divmod(self._next, len(self))
+        if first and not self._resumes:
+            epoch, first = epoch + 1, 0
+        self._resumes = False
+        return (self._batch(epoch, index) for index in range(first, len(self)))
+
+    def _batch(self, epoch: int, index: int) -> Batch:
+        number = epoch * len(self) + index
+        outputs, sources, padding = self._run.batch(number, self._stacked)
+        self._next = number + 1
+        batch = Batch(outputs)
+        batch.epoch, batch.index, batch.sources, batch.padding = epoch, index, sources, padding
+        return batch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Has the next loop be this epoch. A loaded state in the middle of it stays."""
+        if not 0 <= epoch < 2**32 - 1:
+            raise InvalidError(f"there is no epoch {epoch}; they count from 0")
+        if not (self._resumes and self._next // len(self) == epoch):
+            self._next, self._resumes = epoch * len(self), False
+
+    def state_dict(self) -> dict[str, int]:
+        """The place after the last batch that was taken. It is the same on every rank."""
+        epoch, batch = divmod(self._next, len(self))
+        return {"version": STATE_VERSION, "epoch": epoch, "batch": batch, **self._cut}
+
+    def load_state_dict(self, state: Mapping[str, int]) -> None:
+        """Has the next loop go on from that place, with the batches of an unbroken run."""
+        if state.get("version") != STATE_VERSION or not set(self.state_dict()) <= set(state):
+            raise InvalidError("this is not a state that this version of pasteup wrote")
+        changes = [
+            f"{name} was {state[name]} and is {now}"
+            for name, now in self._cut.items()
+            if state[name] != now
+        ]
+        if state["batch"] and (changes or not 0 < state["batch"] < len(self)):
+            raise InvalidError(
+                f"the state is at batch {state['batch']} of an epoch that is now cut otherwise "
+                f"({', '.join(changes) or f'it has {len(self)} batches'}); "
+                f"call set_epoch({state['epoch']}) to begin that epoch again"
+            )
+        self._resumes = False
+        self.set_epoch(state["epoch"])
+        self._next, self._resumes = self._next + state["batch"], True
+
+    def close(self) -> None:
+        """Stops the work and frees its memory. Batches that were taken stay valid."""
+        self._run.close()
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,87 @@
+"""A pipeline in the place of PyTorch's DataLoader."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import torch
+
+from pasteup import Batch, InvalidError, Pipeline
+
+__all__ = ["Loader"]
+
+
+class Loader:
+    """Yields batches of `torch.Tensor`s that share the engine's memory. Each loop is one epoch."""
+
+    def __init__(
+        self,
+        graph: str | os.PathLike[str],
+        /,
+        *,
+        ragged: Literal["list", "padded"] = "list",
+        pad_value: float = 0,
+        as_tuple: bool = False,
+        **options: Any,
+    ) -> None:
+        """Takes the options of `Pipeline.load` too.
+
+        Args:
+            ragged: What becomes of an output whose samples may differ in shape: a list, or one
+                tensor filled up with `pad_value`, beside the samples' shapes in `NAME_shapes`.
+            as_tuple: Whether to yield the outputs in the graph's order, without their names.
+        """
+        if ragged not in ("list", "padded"):
+            raise InvalidError(f'`ragged` is {ragged!r}, but must be "list" or "padded"')
+        if torch.distributed.is_available() and torch.distributed.is_initialized():
+            options.setdefault(
+                "shard", (torch.distributed.get_rank(), torch.distributed.get_world_size())
+            )
+        self.pipeline = Pipeline.load(graph, **options)
+        self._pad_value = pad_value if ragged == "padded" else None
+        self._as_tuple = as_tuple
+
+    @property
+    def batch_size(self) -> int:
+        return self.pipeline.batch_size
+
+    def __len__(self) -> int:
+        return len(self.pipeline)
+
+    def __iter__(self) -> Iterator[Any]:
+        batches = map(self._converted, self.pipeline)
+        return (tuple(batch.values()) for batch in batches) if self._as_tuple else batches
+
+    def _converted(self, batch: Batch) -> Batch:
+        for name, output in list(batch.items()):
+            if not isinstance(output, list):
+                batch[name] = torch.from_dlpack(output)
+                continue
+            batch[name] = samples = [torch.from_dlpack(sample) for sample in output]
+            if self._pad_value is not None:
+                if f"{name}_shapes" in batch:
+                    raise InvalidError(f"padding needs the name {name}_shapes; rename that output")
+                batch[name], batch[f"{name}_shapes"] = _padded(name, samples, self._pad_value)
+        return batch
+
+    def set_epoch(self, epoch: int) -> None:
+        self.pipeline.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, int]:
+        return self.pipeline.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, int]) -> None:
+        self.pipeline.load_state_dict(state)
+
+
+def _padded(
+    name: str, samples: list[torch.Tensor], value: float
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The samples in one tensor, and their shapes on the host."""
+    if len({(sample.ndim, sample.dtype) for sample in samples}) > 1:
+        raise InvalidError(f"the samples of {name!r} differ in type or axes, so can't be padded")
+    shapes = torch.tensor([sample.shape for sample in samples], dtype=torch.int64)
+    padded = samples[0].new_full((len(samples), *shapes.amax(0).tolist()), value)
+    for row, sample in zip(padded, samples, strict=True):
+        row[tuple(map(slice, sample.shape))] = sample
+    return padded, shapes

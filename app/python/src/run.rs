@@ -1,0 +1,206 @@
+//! The engine's pipeline, without the GIL. `pipeline.py` gives it epochs.
+
+use crate::tensor::Tensor;
+use crate::{Error, InvalidError, raise};
+use pasteup::cli::Setting;
+use pasteup::{Backend, Batch, LastBatch, Options, Pipeline};
+use pasteup_engine::backend::cuda;
+use pasteup_engine::runtime::Handover;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, PoisonError};
+use std::task::Poll;
+use std::time::Duration;
+
+/// How long Ctrl-C may go unnoticed.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// How long a dropped pipeline is given to finish its batches.
+const LONGEST_STOP: Duration = Duration::from_secs(2);
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Settings {
+    graph: PathBuf,
+    /// As `--set` takes them.
+    variables: Vec<String>,
+    backend: String,
+    on_host: bool,
+    cuda_ordinal: u16,
+    threads: Option<usize>,
+    seed: Option<u64>,
+    batch_size: Option<usize>,
+    shard: (usize, usize),
+    last_batch: String,
+}
+
+fn choice<T: Copy>(option: &str, given: &str, choices: &[(&str, T)]) -> pasteup::Result<T> {
+    let found = choices.iter().find(|(name, _)| *name == given);
+    found.map(|&(_, choice)| choice).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(|(name, _)| name).collect();
+        pasteup::Error::invalid(format!("`{option}` is {given:?}, but must be one of {names:?}"))
+    })
+}
+
+impl Settings {
+    fn start(&self) -> pasteup::Result<Pipeline> {
+        let graph = pasteup::cli::load(&self.graph)?;
+        let backends = [
+            ("auto", Backend::Auto),
+            ("cpu", Backend::Cpu),
+            ("cuda", Backend::Cuda),
+            ("wgpu", Backend::Wgpu),
+        ];
+        let policies =
+            [("partial", LastBatch::Partial), ("drop", LastBatch::Drop), ("pad", LastBatch::Pad)];
+        let mut options = Options::new()
+            .epochs(u32::MAX)
+            .backend(choice("backend", &self.backend, &backends)?)
+            .last_batch(choice("last_batch", &self.last_batch, &policies)?)
+            .shard(self.shard.0, self.shard.1)
+            .cuda_ordinal(self.cuda_ordinal)
+            .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
+        for variable in &self.variables {
+            let setting: Setting = variable.parse().map_err(pasteup::Error::invalid)?;
+            options = options.set(&setting.name, setting.value_in(&graph)?);
+        }
+        options = self.threads.into_iter().fold(options, Options::threads);
+        options = self.seed.into_iter().fold(options, Options::seed);
+        Pipeline::new(&graph, self.batch_size.into_iter().fold(options, Options::batch_size))
+    }
+}
+
+/// Lets other threads and signal handlers run until `ready` has something.
+fn interruptible<T: Send>(
+    py: Python<'_>,
+    mut ready: impl FnMut() -> Poll<T> + Send,
+) -> PyResult<T> {
+    loop {
+        match py.detach(&mut ready) {
+            Poll::Ready(outcome) => return Ok(outcome),
+            Poll::Pending => py.check_signals()?,
+        }
+    }
+}
+
+#[pyclass(frozen)]
+pub struct Run {
+    /// `None` once it is closed.
+    pipeline: Mutex<Option<Pipeline>>,
+    /// Its threads are this process's alone.
+    process: u32,
+    cuda_ordinal: u16,
+    #[pyo3(get)]
+    backend: String,
+    #[pyo3(get)]
+    notes: Vec<String>,
+    /// Each output's name, and whether the graph gives all its samples one shape.
+    #[pyo3(get)]
+    outputs: Vec<(String, bool)>,
+    #[pyo3(get)]
+    batches: u64,
+    #[pyo3(get)]
+    samples: u64,
+    #[pyo3(get)]
+    batch_size: usize,
+}
+
+impl Run {
+    fn with<T>(&self, work: impl FnOnce(&mut Pipeline) -> T) -> PyResult<T> {
+        if self.process != std::process::id() {
+            return Err(Error::new_err(
+                "this pipeline's threads stayed behind in a fork; load it again in this process",
+            ));
+        }
+        let mut pipeline = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
+        pipeline.as_mut().map(work).ok_or_else(|| InvalidError::new_err("the pipeline is closed"))
+    }
+}
+
+#[pymethods]
+impl Run {
+    #[new]
+    fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
+        if cuda::is_inherited() && settings.backend != "cpu" {
+            return Err(Error::new_err(
+                "CUDA was in use before this process was forked, and doesn't survive that; start processes with \
+                 \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
+            ));
+        }
+        // Listing a large data set takes long enough for someone to press Ctrl-C.
+        let (cuda_ordinal, (sender, receiver)) = (settings.cuda_ordinal, mpsc::channel());
+        std::thread::Builder::new().spawn(move || drop(sender.send(settings.start())))?;
+        let pipeline = interruptible(py, move || match receiver.recv_timeout(PATIENCE) {
+            Ok(started) => Poll::Ready(started.map_err(raise)),
+            Err(RecvTimeoutError::Timeout) => Poll::Pending,
+            Err(RecvTimeoutError::Disconnected) => Poll::Ready(Err(Error::new_err(
+                "the pipeline could not start; this is a fault in pasteup",
+            ))),
+        })??;
+        Ok(Self {
+            process: std::process::id(),
+            cuda_ordinal,
+            backend: pipeline.backend().to_string(),
+            notes: pipeline.notes().into(),
+            outputs: pipeline.uniform_outputs(),
+            batches: pipeline.batches_per_epoch(),
+            samples: pipeline.epoch().len,
+            batch_size: pipeline.epoch().batch_size,
+            pipeline: Mutex::new(Some(pipeline)),
+        })
+    }
+
+    /// The outputs of the run's batch of this number, and its samples' sources and whether they are padding.
+    fn batch<'py>(
+        &self,
+        py: Python<'py>,
+        number: u64,
+        stacked: Vec<String>,
+    ) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Vec<bool>)> {
+        let next = |pipeline: &mut Pipeline| match pipeline.seek(number) {
+            Ok(()) => pipeline.next_within(PATIENCE),
+            Err(error) => Poll::Ready(Some(Err(error))),
+        };
+        let batch = interruptible(py, || {
+            self.with(next).map_or_else(|error| Poll::Ready(Err(error)), |next| next.map(Ok))
+        })??;
+        let batch: Batch = batch
+            .ok_or_else(|| InvalidError::new_err("there are no more epochs"))?
+            .map_err(raise)?;
+        let outputs = PyDict::new(py);
+        for (name, samples) in batch.outputs() {
+            let value = if stacked.iter().any(|stacked| stacked == name) {
+                Tensor::stacked(name, samples, self.cuda_ordinal)?.into_bound_py_any(py)?
+            } else {
+                Tensor::each(samples, self.cuda_ordinal).into_bound_py_any(py)?
+            };
+            outputs.set_item(name, value)?;
+        }
+        let (sources, padding) =
+            batch.samples().iter().map(|sample| (sample.source.clone(), sample.padding)).unzip();
+        Ok((outputs, sources, padding))
+    }
+
+    fn close(&self, py: Python<'_>) {
+        if self.process == std::process::id() {
+            py.detach(|| drop(self.pipeline.lock().unwrap_or_else(PoisonError::into_inner).take()));
+        }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        let pipeline = std::mem::take(&mut self.pipeline);
+        if self.process != std::process::id() {
+            // Dropping it would wait for threads that this process doesn't have.
+            return std::mem::forget(pipeline);
+        }
+        // The GPU's work should end before the process does, but a slow batch must not hold that up.
+        let (stopping, stopped) = mpsc::channel::<()>();
+        let _ = std::thread::Builder::new().spawn(move || drop((pipeline, stopping)));
+        let _ = stopped.recv_timeout(LONGEST_STOP);
+    }
+}

@@ -1,0 +1,150 @@
+//! An output of a batch, or one sample of it, as Python sees it.
+
+use crate::dlpack::{self, Array, Device};
+use crate::{Error, raise};
+use pasteup::DType;
+use pyo3::exceptions::PyBufferError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use std::sync::Arc;
+
+/// An output's samples, for as long as Python or a framework has any of them.
+struct Loan(Vec<pasteup::Tensor>);
+
+impl Drop for Loan {
+    /// A framework lets go of a tensor when its kernels are queued, not when they are done.
+    fn drop(&mut self) {
+        // The samples of an output share their memory.
+        self.0.iter().take(1).for_each(pasteup::Tensor::outlast_queued_work);
+    }
+}
+
+/// An array that speaks DLPack: pass it to `torch.from_dlpack`, `numpy.from_dlpack` or the like.
+#[pyclass(frozen, module = "pasteup")]
+pub struct Tensor {
+    values: pasteup::Tensor,
+    shape: Vec<usize>,
+    layout: String,
+    device: Device,
+    loan: Arc<Loan>,
+}
+
+impl Tensor {
+    fn new(values: &pasteup::Tensor, cuda_ordinal: u16, loan: Arc<Loan>) -> Self {
+        let device = values.cuda_address().map_or(Device::HOST, |_| Device::cuda(cuda_ordinal));
+        Self {
+            values: values.clone(),
+            shape: values.shape().into(),
+            layout: values.layout().into(),
+            device,
+            loan,
+        }
+    }
+
+    pub fn each(samples: &[pasteup::Tensor], cuda_ordinal: u16) -> Vec<Self> {
+        let loan = Arc::new(Loan(samples.into()));
+        samples.iter().map(|sample| Self::new(sample, cuda_ordinal, loan.clone())).collect()
+    }
+
+    /// The samples, which lie end to end, along a new first axis.
+    pub fn stacked(name: &str, samples: &[pasteup::Tensor], cuda_ordinal: u16) -> PyResult<Self> {
+        if let Some([a, b]) = samples.windows(2).find(|pair| pair[0].info() != pair[1].info()) {
+            let (a, b) = (a.info(), b.info());
+            return Err(Error::new_err(format!(
+                "the output {name:?} can't be stacked, as it has samples of {a} and of {b}; resize or pad them, or take it out of `stack`"
+            )));
+        }
+        let all = pasteup::Tensor::joined(samples);
+        let ([first, ..], [values]) = (samples, all.as_slice()) else {
+            return Err(Error::new_err("a batch is in pieces; this is a fault in pasteup"));
+        };
+        Ok(Self {
+            shape: [&[samples.len()], first.shape()].concat(),
+            layout: if first.layout().is_empty() {
+                String::new()
+            } else {
+                format!("N{}", first.layout())
+            },
+            ..Self::new(values, cuda_ordinal, Arc::new(Loan(all.clone())))
+        })
+    }
+}
+
+#[pymethods]
+impl Tensor {
+    #[getter]
+    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        PyTuple::new(py, &self.shape)
+    }
+
+    /// As NumPy spells it.
+    #[getter]
+    fn dtype(&self) -> String {
+        let dtype = self.values.dtype();
+        let kind = match dtype {
+            DType::U8 | DType::U16 => "uint",
+            DType::F16 | DType::F32 => "float",
+            _ => "int",
+        };
+        format!("{kind}{}", 8 * dtype.size())
+    }
+
+    /// Such as "NCHW" for stacked images, and "" for what is no image.
+    #[getter]
+    fn layout(&self) -> &str {
+        &self.layout
+    }
+
+    /// As PyTorch spells it.
+    #[getter]
+    fn device(&self) -> String {
+        if self.device == Device::HOST {
+            "cpu".to_owned()
+        } else {
+            format!("cuda:{}", self.device.ordinal)
+        }
+    }
+
+    fn __repr__(&self) -> String {
+        format!("Tensor({} {:?} on {})", self.dtype(), self.shape, self.device())
+    }
+
+    fn __dlpack_device__(&self) -> (i32, i32) {
+        (self.device.kind, self.device.ordinal)
+    }
+
+    /// The values are complete, so the consumer's stream has nothing to wait for.
+    #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
+    fn __dlpack__<'py>(
+        &self,
+        py: Python<'py>,
+        #[allow(unused_variables)] stream: Option<Bound<'py, PyAny>>,
+        max_version: Option<(u32, u32)>,
+        dl_device: Option<(i32, i32)>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let device = dl_device.map_or(self.device, |(kind, ordinal)| Device { kind, ordinal });
+        let is_copy = copy == Some(true) || device != self.device;
+        if is_copy && (device != Device::HOST || copy == Some(false)) {
+            return Err(PyBufferError::new_err(format!(
+                "the tensor is on {}, and pasteup copies only to the host; set the pipeline's `device`",
+                self.device()
+            )));
+        }
+        let values = if is_copy {
+            py.detach(|| self.values.copy_on_host()).map_err(raise)?
+        } else {
+            self.values.clone()
+        };
+        let on_host = || values.host_bytes().map_or(0, |bytes| bytes.as_ptr().expose_provenance());
+        let array = Array {
+            address: values.cuda_address().map_or_else(on_host, |address| address as usize),
+            device,
+            dtype: values.dtype(),
+            shape: self.shape.clone(),
+            is_copy,
+            owner: Box::new((self.loan.clone(), values)),
+        };
+        dlpack::capsule(py, array, max_version.is_some_and(|(major, _)| major >= 1))
+    }
+}

@@ -1,0 +1,8 @@
+from pasteup.torch import Loader
+
+loader = Loader("graph.ron", backend="cpu")
+for epoch in range(2):
+    for batch in loader:
+        print(epoch, batch.sources)
+        print("images", batch["images"][0].shape)
+        print("labels", batch["labels"][0].shape)

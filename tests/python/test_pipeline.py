@@ -1,0 +1,139 @@
+import gc
+import json
+
+import numpy as np
+import pasteup
+import pytest
+from pasteup import Pipeline
+
+
+def arrays(output):
+    if isinstance(output, list):
+        return [np.from_dlpack(sample, device="cpu") for sample in output]
+    return list(np.from_dlpack(output, device="cpu"))
+
+
+def story(batches):
+    return [
+        (b.epoch, b.index, b.sources, [a.tobytes() for a in arrays(b["images"])]) for b in batches
+    ]
+
+
+@pytest.mark.parametrize("device", [None, "cpu"])
+def test_batches_are_what_the_command_writes(graph, tmp_path, python, backend, device):
+    out = tmp_path / "out"
+    python("-m", "pasteup", "run", graph, "--out", out, "--epochs", 2, "--backend", backend)
+    pipeline = Pipeline.load(graph, backend=backend, device=device, stack=["images", "mixed"])
+    # All are taken before any is read, so one that was written over would show.
+    batches = [*pipeline, *pipeline]
+    pipeline.close()
+    lines = [json.loads(line) for line in (out / "samples.jsonl").read_text().splitlines()]
+    assert [(b.epoch, b.index, source) for b in batches for source in b.sources] == [
+        (line["epoch"], line["batch"], line["source"]) for line in lines
+    ]
+    assert batches[0]["images"].device == ("cuda:0" if backend == "cuda" and not device else "cpu")
+    assert batches[0]["luck"].device == batches[0]["images"].device
+    for name in batches[0]:
+        for n, got in enumerate(sample for batch in batches for sample in arrays(batch[name])):
+            np.testing.assert_array_equal(got, np.load(out / name / f"{n:06}.npy"), strict=True)
+
+
+def test_an_output_is_stacked_if_the_graph_fixes_its_shape():
+    batch = next(iter(Pipeline.load("example:mosaic", backend="cpu", batch_size=1)))
+    images = batch["images"]
+    assert (images.shape, images.dtype, images.layout) == ((1, 3, 640, 640), "float16", "NCHW")
+    assert [boxes.shape[1] for boxes in batch["boxes"]] == [4]
+    batch = next(iter(Pipeline.load("example:cutmix", backend="cpu", batch_size=2)))
+    assert all(isinstance(output, pasteup.Tensor) for output in batch.values())
+
+
+@pytest.mark.parametrize("name", ["U8", "U16", "I16", "I32", "I64", "F16", "F32"])
+def test_every_type_arrives_without_a_copy(graph, name):
+    batch = next(iter(Pipeline.load(graph, backend="cpu", stack=["images"], type=name)))
+    tensor = batch["images"]
+    first, second, copy = (np.from_dlpack(tensor, copy=copy) for copy in (None, False, True))
+    assert first.dtype == np.dtype(f"{name[0].lower()}{int(name[1:]) // 8}") == tensor.dtype
+    assert np.shares_memory(first, second) and not np.shares_memory(first, copy)
+    del batch, tensor, second
+    gc.collect()
+    np.testing.assert_array_equal(first, copy)
+
+
+def test_variables_take_pythons_values(graph, tmp_path):
+    (tmp_path / "arrays").rename(tmp_path / "2024")
+    for size in [(3, 5), np.array([3, 5]), "[3, 5]"]:
+        options = {"backend": "cpu", "data": tmp_path / "2024", "variables": {"size": size}}
+        assert next(iter(Pipeline.load(graph, **options)))["images"][0].shape == (3, 3, 5)
+
+
+def test_each_loop_is_the_next_epoch(graph):
+    pipeline = Pipeline.load(graph, backend="cpu")
+    epochs = [story(pipeline) for _ in range(3)]
+    assert len(pipeline) == 3 and epochs[0][0][2] != epochs[1][0][2]
+    pipeline.set_epoch(1)
+    assert story([next(iter(pipeline))]) == epochs[1][:1]
+    assert story(pipeline) == epochs[2]
+
+
+@pytest.mark.parametrize("taken", range(7))
+def test_a_state_resumes_the_run(graph, taken):
+    pipeline, batches, states = Pipeline.load(graph, backend="cpu"), [], []
+    states.append(pipeline.state_dict())
+    for _ in range(3):
+        for batch in pipeline:
+            batches.append(batch)
+            states.append(pipeline.state_dict())
+    resumed = Pipeline.load(graph, backend="cpu")
+    resumed.load_state_dict(json.loads(json.dumps(states[taken])))
+    rest = []
+    for epoch in range(taken // 3, 3):
+        resumed.set_epoch(epoch)
+        rest += resumed
+    assert story(rest) == story(batches[taken:])
+
+
+def test_a_state_of_version_1_loads_where_it_fits(graph):
+    state = {"version": 1, "epoch": 2, "batch": 1, "samples": 10, "batch_size": 4, "shards": 1}
+    pipeline = Pipeline.load(graph, backend="cpu")
+    pipeline.load_state_dict(state)
+    assert [(batch.epoch, batch.index) for batch in pipeline] == [(2, 1), (2, 2)]
+    other = Pipeline.load(graph, backend="cpu", batch_size=5)
+    with pytest.raises(pasteup.InvalidError, match=r"batch_size was 4 and is 5.*set_epoch\(2\)"):
+        other.load_state_dict(state)
+    other.load_state_dict(state | {"batch": 0})
+    assert [batch.epoch for batch in other] == [2, 2]
+    with pytest.raises(pasteup.InvalidError, match="not a state"):
+        other.load_state_dict({"epoch": 1})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"dat": "x"}, "dat"),
+        ({"size": object()}, "give a path, text, a number or a list"),
+        ({"backend": "gpu"}, "`backend` is"),
+        ({"device": "mps"}, "`device` is 'mps'"),
+        ({"device": "cuda"}, "can't hand over on CUDA"),
+        ({"last_batch": "keep"}, "`last_batch` is"),
+        ({"shard": (2, 2)}, "there is no shard 2 of 2"),
+        ({"stack": ["image"]}, "the outputs are"),
+    ],
+)
+def test_a_wrong_option_is_named(graph, options, message):
+    with pytest.raises(pasteup.InvalidError, match=message):
+        Pipeline.load(graph, **{"backend": "cpu"} | options)
+
+
+def test_a_failure_is_named_and_the_pipeline_goes_on_after_it(graph, tmp_path):
+    with pytest.raises(pasteup.Error, match='"whole" can\'t be stacked'):
+        list(Pipeline.load(graph, backend="cpu", stack=["whole"]))
+    file = tmp_path / "arrays" / "7.npy"
+    good = file.read_bytes()
+    file.write_bytes(good[:100])
+    with Pipeline.load(graph, backend="cpu") as pipeline:
+        with pytest.raises(pasteup.Error, match=r"7\.npy"):
+            list(pipeline)
+        file.write_bytes(good)
+        assert sum(len(batch.sources) for batch in pipeline) == 10
+    with pytest.raises(pasteup.InvalidError, match="closed"):
+        list(pipeline)

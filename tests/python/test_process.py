@@ -1,0 +1,77 @@
+"""How the package gets on with the rest of its process."""
+
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they need fork and /proc")
+
+
+def test_neither_the_import_nor_a_cpu_pipeline_opens_a_gpu_library(graph, tmp_path, python):
+    (tmp_path / "decoy.rs").write_text("")
+    decoy = ["rustc", "--crate-type=cdylib", tmp_path / "decoy.rs", "-o", tmp_path / "libcuda.so"]
+    subprocess.run(decoy, check=True)
+    script = f"""
+import pasteup
+opened = lambda: [name in open("/proc/self/maps").read() for name in ("libcuda", "libvulkan")]
+list(pasteup.Pipeline.load({str(graph)!r}, backend="cpu"))
+print(opened())
+try:
+    pasteup.Pipeline.load({str(graph)!r}, backend="cuda")
+except pasteup.Error:
+    print(opened()[0])
+"""
+    assert python("-c", script, LD_LIBRARY_PATH=str(tmp_path)) == "[False, False]\nTrue\n"
+
+
+FORK = """
+import os, sys, pasteup
+load = lambda backend: pasteup.Pipeline.load(sys.argv[1], backend=backend)
+pipeline = load(sys.argv[2])
+list(pipeline)
+if os.fork() == 0:
+    for run in (lambda: pipeline, lambda: load("cpu"), lambda: load(sys.argv[2])):
+        try:
+            print(len(list(run())))
+        except pasteup.Error as error:
+            print(error)
+    del pipeline
+    sys.exit()
+assert os.wait()[1] == 0
+print(len(list(pipeline)))
+"""
+
+
+def test_a_fork_loads_its_own_pipelines(graph, python):
+    inherited, *others = python("-c", FORK, graph, "cpu").splitlines()
+    assert "load it again in this process" in inherited and others == ["3"] * 3
+
+
+def test_a_fork_after_cuda_is_told_the_way_out(graph, python, cuda):
+    _, on_cpu, on_cuda, parent = python("-c", FORK, graph, "cuda").splitlines()
+    assert '"spawn"' in on_cuda and on_cpu == parent == "3"
+
+
+def test_other_threads_run_during_a_batch_and_ctrl_c_ends_the_wait(tmp_path, python):
+    (tmp_path / "slow.ron").write_text("""Graph(version: 1, batch_size: 64, nodes: {
+        "noise": Uniform(shape: [1000, 1000, 3], range: [0, 255], dtype: U8),
+        "slow": MedianBlur(input: From("noise"), window_size: 15),
+    }, outputs: {"images": "slow"})""")
+    script = f"""
+import os, signal, threading, pasteup
+pipeline = pasteup.Pipeline.load({str(tmp_path / "slow.ron")!r}, backend="cpu", threads=1)
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    next(iter(pipeline))
+except KeyboardInterrupt:
+    print(pipeline.state_dict()["batch"], pipeline.state_dict()["epoch"])
+"""
+    # The batch would take minutes, and the process doesn't wait for it at its end either.
+    assert python("-c", script) == "0 0\n"
+
+
+def test_the_command_gives_its_exit_status():
+    call = [sys.executable, "-m", "pasteup", "check", "missing.ron"]
+    done = subprocess.run(call, check=False, capture_output=True, text=True)
+    assert done.returncode == 2 and "missing.ron" in done.stderr
