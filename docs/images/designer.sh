@@ -4,13 +4,14 @@
 set -eu
 cd "$(dirname "$0")/../.."
 if [ "${1:-}" != --in-xvfb ]; then
-    cargo build
+    # The cards show times.
+    cargo build --release
     exec xvfb-run -a -s '-screen 0 2160x1290x24' sh docs/images/designer.sh --in-xvfb "$@"
 fi
 shift
 
 images=$PWD/docs/images
-PATH=$(realpath "${CARGO_TARGET_DIR:-target}/debug"):$PATH
+PATH=$(realpath "${CARGO_TARGET_DIR:-target}/release"):$PATH
 # Its name shows in the pictures.
 project=/tmp/my-project
 mkdir "$project"
