@@ -49,11 +49,14 @@ def test_an_output_is_stacked_if_the_graph_fixes_its_shape():
 
 @pytest.mark.parametrize("name", ["U8", "U16", "I16", "I32", "I64", "F16", "F32"])
 def test_every_type_arrives_without_a_copy(graph, name):
-    batch = next(iter(Pipeline.load(graph, backend="cpu", stack=["images"], type=name)))
+    batch = next(
+        iter(Pipeline.load(graph, backend="cpu", stack=["images"], variables={"type": name}))
+    )
     tensor = batch["images"]
     first, second, copy = (np.from_dlpack(tensor, copy=copy) for copy in (None, False, True))
     assert first.dtype == np.dtype(f"{name[0].lower()}{int(name[1:]) // 8}") == tensor.dtype
     assert np.shares_memory(first, second) and not np.shares_memory(first, copy)
+    assert np.shares_memory(first, np.asarray(tensor))
     del batch, tensor, second
     gc.collect()
     np.testing.assert_array_equal(first, copy)
@@ -85,6 +88,7 @@ def test_a_state_resumes_the_run(graph, taken):
             states.append(pipeline.state_dict())
     resumed = Pipeline.load(graph, backend="cpu")
     resumed.load_state_dict(json.loads(json.dumps(states[taken])))
+    iter(resumed)
     rest = []
     for epoch in range(taken // 3, 3):
         resumed.set_epoch(epoch)
@@ -109,8 +113,11 @@ def test_a_state_of_version_1_loads_where_it_fits(graph):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"dat": "x"}, "dat"),
-        ({"size": object()}, "give a path, text, a number or a list"),
+        ({"variables": {"dat": "x"}}, "dat"),
+        ({"variables": {"size": object()}}, "give a path, text, a number or a list"),
+        ({"variables": {"size": None}}, "can't be None"),
+        ({"seed": -1}, "`seed` is -1"),
+        ({"shard": (0,)}, "`shard` is"),
         ({"backend": "gpu"}, "`backend` is"),
         ({"device": "mps"}, "`device` is 'mps'"),
         ({"device": "cuda"}, "can't hand over on CUDA"),
@@ -122,6 +129,21 @@ def test_a_state_of_version_1_loads_where_it_fits(graph):
 def test_a_wrong_option_is_named(graph, options, message):
     with pytest.raises(pasteup.InvalidError, match=message):
         Pipeline.load(graph, **{"backend": "cpu"} | options)
+
+
+def test_a_launcher_that_gives_no_rank_is_refused(graph, monkeypatch):
+    monkeypatch.setenv("LOCAL_RANK", "-1")
+    assert len(Pipeline.load(graph, backend="cpu")) == 3
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(pasteup.InvalidError, match="RANK is not set"):
+        Pipeline.load(graph, backend="cpu")
+
+
+def test_paths_outlast_a_change_of_directory(graph, monkeypatch):
+    monkeypatch.chdir(graph.parent)
+    pipelines = [Pipeline.load(graph.name, backend="cpu", data=data) for data in (None, "arrays")]
+    monkeypatch.chdir("arrays")
+    assert [len([*pipeline, *pipeline]) for pipeline in pipelines] == [6, 6]
 
 
 def test_a_failure_is_named_and_the_pipeline_goes_on_after_it(graph, tmp_path):

@@ -61,14 +61,15 @@ def test_other_threads_run_during_a_batch_and_ctrl_c_ends_the_wait(tmp_path, pyt
     script = f"""
 import os, signal, threading, pasteup
 pipeline = pasteup.Pipeline.load({str(tmp_path / "slow.ron")!r}, backend="cpu", threads=1)
-threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-try:
-    next(iter(pipeline))
-except KeyboardInterrupt:
-    print(pipeline.state_dict()["batch"], pipeline.state_dict()["epoch"])
+for wait in (lambda: list(pipeline), lambda: (pipeline.set_epoch(5), list(pipeline)), pipeline.close):
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        wait()
+    except KeyboardInterrupt:
+        print("stopped")
 """
     # The batch would take minutes, and the process doesn't wait for it at its end either.
-    assert python("-c", script) == "0 0\n"
+    assert python("-c", script) == "stopped\n" * 3
 
 
 def test_the_command_gives_its_exit_status():

@@ -3,13 +3,15 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
+from pasteup import InvalidError
 from pasteup.torch import Loader
 
 
 def test_ragged_outputs_are_lists_or_padded(graph, backend):
     lists, padded = (
-        list(Loader(graph, backend=backend, ragged=ragged, pad_value=7))
+        list(Loader(graph, backend=backend, ragged=ragged, pad_value={"whole": 7}))
         for ragged in ("list", "padded")
     )
     for one, other in zip(lists, padded, strict=True):
@@ -20,6 +22,12 @@ def test_ragged_outputs_are_lists_or_padded(graph, backend):
             room = [(0, side) for side in np.subtract(other["whole"].shape[1:], expected.shape)]
             expected = np.pad(expected, room, constant_values=7)
             np.testing.assert_array_equal(other["whole"][n].cpu(), expected)
+
+
+def test_padding_must_fit_the_type(graph):
+    loader = Loader(graph, backend="cpu", ragged="padded", pad_value=-1)
+    with loader, pytest.raises(InvalidError, match="uint8, which has no -1"):
+        list(loader)
 
 
 def test_tuples_unpack_as_a_dataloaders_do():
@@ -73,7 +81,9 @@ def test_the_example_lowers_its_loss(tmp_path, python):
 
 def test_a_slow_consumer_reads_what_it_was_given(graph, cuda):
     def sums(delay):
-        loader = Loader(graph, device="cuda", batch_size=1, stack=["images"], size=[200, 200])
+        loader = Loader(
+            graph, device="cuda", batch_size=1, stack=["images"], variables={"size": [200, 200]}
+        )
         stream, found = torch.cuda.Stream(), []
         for epoch in range(12):
             for batch in loader:

@@ -1,12 +1,13 @@
 //! What covers the window while a file hovers over it.
 
-use super::data::{LABEL_SUFFIXES, has_suffix};
+use super::data::LABEL_SUFFIXES;
 use crate::designer::files::name_of;
 use crate::designer::{theme, widgets};
 use eframe::egui::{
     Align2, Area, Context, Id, Label, LayerId, Order, RichText, Stroke, StrokeKind,
 };
 use lucide_icons::Icon;
+use pasteup_engine::io::has_suffix;
 
 pub fn show(ctx: &Context) {
     let Some(file) = ctx.input(|input| input.raw.hovered_files.first().cloned()) else { return };

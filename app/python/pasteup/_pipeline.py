@@ -48,6 +48,8 @@ class Pipeline:
         graph: str | os.PathLike[str],
         /,
         *,
+        data: str | os.PathLike[str] | None = None,
+        variables: Mapping[str, Any] | None = None,
         device: object = None,
         backend: Literal["auto", "cpu", "cuda", "wgpu"] = "auto",
         threads: int | None = None,
@@ -56,28 +58,27 @@ class Pipeline:
         shard: tuple[int, int] | None = None,
         last_batch: Literal["partial", "drop", "pad"] = "partial",
         stack: Sequence[str] = (),
-        variables: Mapping[str, Any] | None = None,
-        **more_variables: Any,
     ) -> "Self":
         """Starts on a `.ron` file or on "example:NAME".
 
         Args:
+            data: The graph's variable of that name. `variables` has the others.
             device: Where tensors arrive: "cpu", "cuda" or "cuda:N". By default, on the GPU if the
                 back end is CUDA.
             shard: `(index, count)`. By default, the rank and world size that torchrun sets.
             stack: Outputs to stack although the graph doesn't fix their shape.
-            variables: The graph's variables. They may also be keywords, as in `data="photos"`.
         """
-        shard = _settings.launcher_shard() if shard is None else shard
-        given = {**(variables or {}), **more_variables}
+        shard = _settings.shard(shard)
+        given = {**(variables or {}), **({} if data is None else {"data": data})}
+        threads = _settings.share_of_cores() if threads is None else threads
         run = Run(
             {
-                "graph": os.fspath(graph),
+                "graph": _settings.path(graph),
                 "variables": [_settings.variable(*item) for item in given.items()],
-                "threads": _settings.share_of_cores() if threads is None else threads,
-                "seed": seed,
-                "batch_size": batch_size,
-                "shard": tuple(shard),
+                "threads": _settings.whole("threads", threads),
+                "seed": _settings.whole("seed", seed),
+                "batch_size": _settings.whole("batch_size", batch_size),
+                "shard": shard,
                 "last_batch": last_batch,
                 **_settings.placement(device, backend),
             }
@@ -104,13 +105,12 @@ class Pipeline:
         epoch, first = divmod(self._next, len(self))
         if first and not self._resumes:
             epoch, first = epoch + 1, 0
-        self._resumes = False
         return (self._batch(epoch, index) for index in range(first, len(self)))
 
     def _batch(self, epoch: int, index: int) -> Batch:
         number = epoch * len(self) + index
         outputs, sources, padding = self._run.batch(number, self._stacked)
-        self._next = number + 1
+        self._next, self._resumes = number + 1, False
         batch = Batch(outputs)
         batch.epoch, batch.index, batch.sources, batch.padding = epoch, index, sources, padding
         return batch

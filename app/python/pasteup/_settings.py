@@ -1,35 +1,60 @@
 """From Python's values and the launcher's environment to what the engine takes."""
 
+import contextlib
 import json
+import operator
 import os
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from pasteup._native import InvalidError
 
 
+def path(given: str | os.PathLike[str]) -> str:
+    """A file or folder as it stays after a change of directory. Other text is left alone."""
+    text = os.fsdecode(given)
+    return os.path.abspath(text) if os.path.exists(text) else text
+
+
 def variable(name: str, value: Any) -> str:
     """The variable as the command line's `--set` takes it."""
     if isinstance(value, str | os.PathLike):
-        return f"{name}={os.fsdecode(value)}"
-    try:
-        # JSON's numbers, booleans, strings and lists are RON's too. NumPy's values have `tolist`.
-        return f"{name}={json.dumps(value, ensure_ascii=False, default=lambda v: v.tolist())}"
-    except (AttributeError, TypeError):
-        raise InvalidError(
-            f"the variable {name!r} can't be {value!r}; give a path, text, a number or a list"
-        ) from None
+        return f"{name}={value if isinstance(value, str) and name != 'data' else path(value)}"
+    # JSON's numbers, booleans, strings and lists are RON's too. NumPy's values have `tolist`.
+    with contextlib.suppress(AttributeError, TypeError):
+        if value is not None:
+            return f"{name}={json.dumps(value, ensure_ascii=False, default=lambda v: v.tolist())}"
+    raise InvalidError(
+        f"the variable {name!r} can't be {value!r}; give a path, text, a number or a list"
+    )
+
+
+def whole(name: str, value: Any) -> int | None:
+    with contextlib.suppress(TypeError):
+        if value is None or 0 <= operator.index(value) < 2**64:
+            return None if value is None else int(value)
+    raise InvalidError(f"`{name}` is {value!r}, but must be a whole number from 0")
 
 
 def launcher_number(name: str, default: int) -> int:
-    text = os.environ.get(name, str(default))
-    if not text.isdecimal():
+    text = os.environ.get(name, "-1")
+    # Launchers say -1 for a process that is on its own.
+    if text != "-1" and not text.isdecimal():
         raise InvalidError(f"the environment variable {name} is {text!r}, not a whole number")
-    return int(text)
+    return default if text == "-1" else int(text)
 
 
-def launcher_shard() -> tuple[int, int]:
-    return launcher_number("RANK", 0), launcher_number("WORLD_SIZE", 1)
+def shard(given: Sequence[int] | None) -> tuple[int, int]:
+    if given is None:
+        count = launcher_number("WORLD_SIZE", 1)
+        index = launcher_number("RANK", 0 if count == 1 else -1)
+        if index == -1:
+            raise InvalidError(f"WORLD_SIZE is {count}, but RANK is not set; pass `shard`")
+        return index, count
+    if not isinstance(given, Sequence) or len(given) != 2:
+        raise InvalidError(f"`shard` is {given!r}, but must be (index, count)")
+    return whole("shard", given[0]) or 0, whole("shard", given[1]) or 0
 
 
 def placement(device: object, backend: str) -> dict[str, Any]:

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import torch
 
-from pasteup import Batch, InvalidError, Pipeline
+from pasteup import Batch, InvalidError, Pipeline, _settings
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 __all__ = ["Loader"]
 
@@ -20,7 +23,7 @@ class Loader:
         /,
         *,
         ragged: Literal["list", "padded"] = "list",
-        pad_value: float = 0,
+        pad_value: float | Mapping[str, float] = 0,
         as_tuple: bool = False,
         **options: Any,
     ) -> None:
@@ -29,6 +32,7 @@ class Loader:
         Args:
             ragged: What becomes of an output whose samples may differ in shape: a list, or one
                 tensor filled up with `pad_value`, beside the samples' shapes in `NAME_shapes`.
+            pad_value: One for all outputs, or one by name, with 0 for the others.
             as_tuple: Whether to yield the outputs in the graph's order, without their names.
         """
         if ragged not in ("list", "padded"):
@@ -37,6 +41,9 @@ class Loader:
             options.setdefault(
                 "shard", (torch.distributed.get_rank(), torch.distributed.get_world_size())
             )
+        wants_gpu = options.get("backend", "auto") in ("auto", "cuda")
+        if wants_gpu and str(options.get("device")) in ("None", "cuda"):
+            options["device"] = _own_gpu() or options.get("device")
         self.pipeline = Pipeline.load(graph, **options)
         self._pad_value = pad_value if ragged == "padded" else None
         self._as_tuple = as_tuple
@@ -73,13 +80,38 @@ class Loader:
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         self.pipeline.load_state_dict(state)
 
+    def close(self) -> None:
+        self.pipeline.close()
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _own_gpu() -> str | None:
+    """The GPU that the program has chosen, or else that of its rank."""
+    if not (torch.version.cuda and torch.cuda.is_available()):
+        return None
+    chosen = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
+    return (
+        f"cuda:{chosen or _settings.launcher_number('LOCAL_RANK', 0) % torch.cuda.device_count()}"
+    )
+
 
 def _padded(
-    name: str, samples: list[torch.Tensor], value: float
+    name: str, samples: list[torch.Tensor], values: float | Mapping[str, float]
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The samples in one tensor, and their shapes on the host."""
     if len({(sample.ndim, sample.dtype) for sample in samples}) > 1:
         raise InvalidError(f"the samples of {name!r} differ in type or axes, so can't be padded")
+    value, dtype = values.get(name, 0) if isinstance(values, Mapping) else values, samples[0].dtype
+    if (
+        not dtype.is_floating_point
+        and not torch.iinfo(dtype).min <= value <= torch.iinfo(dtype).max
+    ):
+        raise InvalidError(f"{name!r} is {dtype}, which has no {value}; give `pad_value` a dict")
     shapes = torch.tensor([sample.shape for sample in samples], dtype=torch.int64)
     padded = samples[0].new_full((len(samples), *shapes.amax(0).tolist()), value)
     for row, sample in zip(padded, samples, strict=True):

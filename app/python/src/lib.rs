@@ -1,5 +1,6 @@
 //! `pasteup._native`, which the package's Python files are built on.
 
+mod aside;
 mod dlpack;
 mod run;
 mod tensor;

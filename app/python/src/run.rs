@@ -1,7 +1,7 @@
 //! The engine's pipeline, without the GIL. `pipeline.py` gives it epochs.
 
 use crate::tensor::Tensor;
-use crate::{Error, InvalidError, raise};
+use crate::{Error, InvalidError, aside, raise};
 use pasteup::cli::Setting;
 use pasteup::{Backend, Batch, LastBatch, Options, Pipeline};
 use pasteup_engine::backend::cuda;
@@ -10,13 +10,10 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::task::Poll;
 use std::time::Duration;
-
-/// How long Ctrl-C may go unnoticed.
-const PATIENCE: Duration = Duration::from_millis(50);
 
 /// How long a dropped pipeline is given to finish its batches.
 const LONGEST_STOP: Duration = Duration::from_secs(2);
@@ -73,23 +70,22 @@ impl Settings {
     }
 }
 
-/// Lets other threads and signal handlers run until `ready` has something.
-fn interruptible<T: Send>(
-    py: Python<'_>,
-    mut ready: impl FnMut() -> Poll<T> + Send,
-) -> PyResult<T> {
-    loop {
-        match py.detach(&mut ready) {
-            Poll::Ready(outcome) => return Ok(outcome),
-            Poll::Pending => py.check_signals()?,
-        }
-    }
+/// `None` once it is closed.
+type Shared = Arc<Mutex<Option<Pipeline>>>;
+
+fn lock(shared: &Shared) -> MutexGuard<'_, Option<Pipeline>> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn closed() -> PyErr {
+    InvalidError::new_err("the pipeline is closed")
 }
 
 #[pyclass(frozen)]
 pub struct Run {
-    /// `None` once it is closed.
-    pipeline: Mutex<Option<Pipeline>>,
+    pipeline: Shared,
+    /// The number of the batch that comes next.
+    next: AtomicU64,
     /// Its threads are this process's alone.
     process: u32,
     cuda_ordinal: u16,
@@ -109,14 +105,28 @@ pub struct Run {
 }
 
 impl Run {
-    fn with<T>(&self, work: impl FnOnce(&mut Pipeline) -> T) -> PyResult<T> {
+    fn take(&self, py: Python<'_>, number: u64) -> PyResult<Batch> {
         if self.process != std::process::id() {
             return Err(Error::new_err(
                 "this pipeline's threads stayed behind in a fork; load it again in this process",
             ));
         }
-        let mut pipeline = self.pipeline.lock().unwrap_or_else(PoisonError::into_inner);
-        pipeline.as_mut().map(work).ok_or_else(|| InvalidError::new_err("the pipeline is closed"))
+        // Until a batch has come, the place is unknown.
+        if self.next.swap(u64::MAX, Ordering::Relaxed) != number {
+            let pipeline = self.pipeline.clone();
+            aside::run(py, move || {
+                lock(&pipeline).as_mut().ok_or_else(closed)?.seek(number).map_err(raise)
+            })?;
+        }
+        let batch = aside::interruptible(py, || match lock(&self.pipeline).as_mut() {
+            Some(pipeline) => pipeline.next_within(aside::PATIENCE).map(Ok),
+            None => Poll::Ready(Err(closed())),
+        })??;
+        let batch = batch
+            .ok_or_else(|| InvalidError::new_err("there are no more epochs"))?
+            .map_err(raise)?;
+        self.next.store(number + 1, Ordering::Relaxed);
+        Ok(batch)
     }
 }
 
@@ -130,16 +140,8 @@ impl Run {
                  \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
             ));
         }
-        // Listing a large data set takes long enough for someone to press Ctrl-C.
-        let (cuda_ordinal, (sender, receiver)) = (settings.cuda_ordinal, mpsc::channel());
-        std::thread::Builder::new().spawn(move || drop(sender.send(settings.start())))?;
-        let pipeline = interruptible(py, move || match receiver.recv_timeout(PATIENCE) {
-            Ok(started) => Poll::Ready(started.map_err(raise)),
-            Err(RecvTimeoutError::Timeout) => Poll::Pending,
-            Err(RecvTimeoutError::Disconnected) => Poll::Ready(Err(Error::new_err(
-                "the pipeline could not start; this is a fault in pasteup",
-            ))),
-        })??;
+        let cuda_ordinal = settings.cuda_ordinal;
+        let pipeline = aside::run(py, move || settings.start().map_err(raise))?;
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,
@@ -149,7 +151,8 @@ impl Run {
             batches: pipeline.batches_per_epoch(),
             samples: pipeline.epoch().len,
             batch_size: pipeline.epoch().batch_size,
-            pipeline: Mutex::new(Some(pipeline)),
+            pipeline: Arc::new(Mutex::new(Some(pipeline))),
+            next: AtomicU64::new(0),
         })
     }
 
@@ -160,16 +163,7 @@ impl Run {
         number: u64,
         stacked: Vec<String>,
     ) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Vec<bool>)> {
-        let next = |pipeline: &mut Pipeline| match pipeline.seek(number) {
-            Ok(()) => pipeline.next_within(PATIENCE),
-            Err(error) => Poll::Ready(Some(Err(error))),
-        };
-        let batch = interruptible(py, || {
-            self.with(next).map_or_else(|error| Poll::Ready(Err(error)), |next| next.map(Ok))
-        })??;
-        let batch: Batch = batch
-            .ok_or_else(|| InvalidError::new_err("there are no more epochs"))?
-            .map_err(raise)?;
+        let batch = self.take(py, number)?;
         let outputs = PyDict::new(py);
         for (name, samples) in batch.outputs() {
             let value = if stacked.iter().any(|stacked| stacked == name) {
@@ -184,10 +178,13 @@ impl Run {
         Ok((outputs, sources, padding))
     }
 
-    fn close(&self, py: Python<'_>) {
-        if self.process == std::process::id() {
-            py.detach(|| drop(self.pipeline.lock().unwrap_or_else(PoisonError::into_inner).take()));
-        }
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        let pipeline = self.pipeline.clone();
+        let close = move || {
+            drop(lock(&pipeline).take());
+            Ok(())
+        };
+        if self.process == std::process::id() { aside::run(py, close) } else { Ok(()) }
     }
 }
 
@@ -201,6 +198,6 @@ impl Drop for Run {
         // The GPU's work should end before the process does, but a slow batch must not hold that up.
         let (stopping, stopped) = mpsc::channel::<()>();
         let _ = std::thread::Builder::new().spawn(move || drop((pipeline, stopping)));
-        let _ = stopped.recv_timeout(LONGEST_STOP);
+        Python::try_attach(|py| py.detach(move || stopped.recv_timeout(LONGEST_STOP)));
     }
 }

@@ -1,49 +1,49 @@
 //! An output of a batch, or one sample of it, as Python sees it.
 
 use crate::dlpack::{self, Array, Device};
-use crate::{Error, raise};
+use crate::{Error, aside, raise};
 use pasteup::DType;
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyDict, PyTuple};
 use std::sync::Arc;
 
 /// An output's samples, for as long as Python or a framework has any of them.
 struct Loan(Vec<pasteup::Tensor>);
 
 impl Drop for Loan {
-    /// A framework lets go of a tensor when its kernels are queued, not when they are done.
     fn drop(&mut self) {
-        // The samples of an output share their memory.
-        self.0.iter().take(1).for_each(pasteup::Tensor::outlast_queued_work);
+        if self.0.first().is_some_and(|sample| sample.cuda_address().is_some()) {
+            aside::give_back(std::mem::take(&mut self.0));
+        }
     }
 }
 
 /// An array that speaks DLPack: pass it to `torch.from_dlpack`, `numpy.from_dlpack` or the like.
 #[pyclass(frozen, module = "pasteup")]
 pub struct Tensor {
-    values: pasteup::Tensor,
+    loan: Arc<Loan>,
+    /// Which of the loan's tensors has the values.
+    index: usize,
     shape: Vec<usize>,
     layout: String,
     device: Device,
-    loan: Arc<Loan>,
 }
 
 impl Tensor {
-    fn new(values: &pasteup::Tensor, cuda_ordinal: u16, loan: Arc<Loan>) -> Self {
+    fn new(loan: Arc<Loan>, index: usize, cuda_ordinal: u16) -> Self {
+        let values = &loan.0[index];
         let device = values.cuda_address().map_or(Device::HOST, |_| Device::cuda(cuda_ordinal));
-        Self {
-            values: values.clone(),
-            shape: values.shape().into(),
-            layout: values.layout().into(),
-            device,
-            loan,
-        }
+        Self { shape: values.shape().into(), layout: values.layout().into(), device, index, loan }
+    }
+
+    fn values(&self) -> &pasteup::Tensor {
+        &self.loan.0[self.index]
     }
 
     pub fn each(samples: &[pasteup::Tensor], cuda_ordinal: u16) -> Vec<Self> {
         let loan = Arc::new(Loan(samples.into()));
-        samples.iter().map(|sample| Self::new(sample, cuda_ordinal, loan.clone())).collect()
+        (0..samples.len()).map(|index| Self::new(loan.clone(), index, cuda_ordinal)).collect()
     }
 
     /// The samples, which lie end to end, along a new first axis.
@@ -55,7 +55,7 @@ impl Tensor {
             )));
         }
         let all = pasteup::Tensor::joined(samples);
-        let ([first, ..], [values]) = (samples, all.as_slice()) else {
+        let ([first, ..], [_]) = (samples, all.as_slice()) else {
             return Err(Error::new_err("a batch is in pieces; this is a fault in pasteup"));
         };
         Ok(Self {
@@ -65,7 +65,7 @@ impl Tensor {
             } else {
                 format!("N{}", first.layout())
             },
-            ..Self::new(values, cuda_ordinal, Arc::new(Loan(all.clone())))
+            ..Self::new(Arc::new(Loan(all)), 0, cuda_ordinal)
         })
     }
 }
@@ -80,7 +80,7 @@ impl Tensor {
     /// As NumPy spells it.
     #[getter]
     fn dtype(&self) -> String {
-        let dtype = self.values.dtype();
+        let dtype = self.values().dtype();
         let kind = match dtype {
             DType::U8 | DType::U16 => "uint",
             DType::F16 | DType::F32 => "float",
@@ -109,6 +109,23 @@ impl Tensor {
         format!("Tensor({} {:?} on {})", self.dtype(), self.shape, self.device())
     }
 
+    #[pyo3(signature = (dtype=None, copy=None))]
+    fn __array__<'py>(
+        this: &Bound<'py, Self>,
+        dtype: Option<Bound<'py, PyAny>>,
+        copy: Option<bool>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (numpy, options) = (this.py().import("numpy")?, PyDict::new(this.py()));
+        if copy == Some(true) || this.get().device != Device::HOST {
+            options.set_item("device", "cpu")?;
+            options.set_item("copy", copy)?;
+        }
+        numpy.call_method1(
+            "asarray",
+            (numpy.call_method("from_dlpack", (this,), Some(&options))?, dtype),
+        )
+    }
+
     fn __dlpack_device__(&self) -> (i32, i32) {
         (self.device.kind, self.device.ordinal)
     }
@@ -131,11 +148,13 @@ impl Tensor {
                 self.device()
             )));
         }
-        let values = if is_copy {
-            py.detach(|| self.values.copy_on_host()).map_err(raise)?
-        } else {
-            self.values.clone()
-        };
+        let mut loan = self.loan.clone();
+        let mut index = self.index;
+        if is_copy {
+            let copy = aside::run(py, move || loan.0[index].copy_on_host().map_err(raise))?;
+            (loan, index) = (Arc::new(Loan(vec![copy])), 0);
+        }
+        let values = &loan.0[index];
         let on_host = || values.host_bytes().map_or(0, |bytes| bytes.as_ptr().expose_provenance());
         let array = Array {
             address: values.cuda_address().map_or_else(on_host, |address| address as usize),
@@ -143,7 +162,7 @@ impl Tensor {
             dtype: values.dtype(),
             shape: self.shape.clone(),
             is_copy,
-            owner: Box::new((self.loan.clone(), values)),
+            owner: Box::new(loan),
         };
         dlpack::capsule(py, array, max_version.is_some_and(|(major, _)| major >= 1))
     }
