@@ -9,6 +9,7 @@ mod stepping;
 mod table;
 mod writer;
 
+#[cfg(feature = "designer")]
 pub use folder::holds_run;
 pub use perform::{Destination, Progress, perform};
 pub use writer::Format;
