@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import torch
+from torch.utils.dlpack import from_dlpack
 
 from pasteup import Batch, InvalidError, Pipeline, _settings
 
@@ -62,9 +63,9 @@ class Loader:
     def _converted(self, batch: Batch) -> Batch:
         for name, output in list(batch.items()):
             if not isinstance(output, list):
-                batch[name] = torch.from_dlpack(output)
+                batch[name] = from_dlpack(output)
                 continue
-            batch[name] = samples = [torch.from_dlpack(sample) for sample in output]
+            batch[name] = samples = [from_dlpack(sample) for sample in output]
             if self._pad_value is not None:
                 if f"{name}_shapes" in batch:
                     raise InvalidError(f"padding needs the name {name}_shapes; rename that output")
