@@ -56,6 +56,7 @@ pub mod cli;
 #[doc(hidden)]
 pub mod designer;
 mod examples;
+mod import;
 #[doc(hidden)]
 pub mod layout;
 

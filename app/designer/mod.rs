@@ -9,6 +9,7 @@ mod app;
 mod bars;
 mod canvas;
 mod clerk;
+mod code;
 mod command;
 mod debugger;
 mod document;

@@ -3,9 +3,12 @@
 
 mod bad_input;
 mod bench;
+mod code;
 mod commands;
 mod debug;
 mod export;
+mod faults;
+mod import;
 mod layout;
 #[cfg(target_os = "linux")]
 mod laziness;
@@ -13,4 +16,5 @@ mod out_folder;
 mod project;
 mod reference;
 mod run;
+mod scan;
 mod wgpu;

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod canvas;
+mod code;
 mod debugger;
 mod editing;
 mod files;

@@ -2,6 +2,7 @@
 
 mod aside;
 mod dlpack;
+mod function;
 mod run;
 mod tensor;
 
@@ -35,7 +36,7 @@ fn command(py: Python<'_>, call: Vec<OsString>) -> u8 {
 #[pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use super::{Error, InvalidError, command, run::Run, tensor::Tensor};
+    use super::{Error, InvalidError, command, function::host_functions, run::Run, tensor::Tensor};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

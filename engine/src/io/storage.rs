@@ -29,6 +29,20 @@ pub trait Storage: Send + Sync {
     fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
         Box::pin(async move { self.read(file, limit).await.map(Bytes::from) })
     }
+
+    /// `len` bytes from `start` on, or as many as the file has there.
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
+        Box::pin(async move {
+            let start = usize::try_from(start).map_err(io::Error::other)?;
+            let mut bytes = self.read(file, start.saturating_add(len)).await?;
+            Ok(bytes.split_off(start.min(bytes.len())))
+        })
+    }
 }
 
 /// The file system, and the paths that start with `builtin:`.

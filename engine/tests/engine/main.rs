@@ -5,6 +5,7 @@
 
 mod arrays;
 mod branches;
+mod custom;
 mod debug;
 mod decode;
 mod draws;
@@ -16,13 +17,17 @@ mod label_files;
 mod labels;
 mod mistakes;
 mod multi_paste;
+mod odd_files;
 mod photometric;
 mod pixels;
 mod preview;
 mod readers;
 mod registry;
 mod runtime;
+mod sampling;
 mod sizes;
+mod skipping;
 mod stages;
 mod support;
+mod web_dataset;
 mod wgpu;

@@ -1,0 +1,1 @@
+//! The code that a graph carries: its editor, and the question whether it may run.

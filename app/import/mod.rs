@@ -1,0 +1,1 @@
+//! Turns a serialised DALI pipeline into a graph.

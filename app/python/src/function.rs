@@ -1,0 +1,6 @@
+//! Runs the Python functions that graphs name.
+
+use pyo3::prelude::*;
+
+#[pyfunction]
+pub fn host_functions() {}

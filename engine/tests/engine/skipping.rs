@@ -1,0 +1,1 @@
+//! Runs that skip bad samples.

@@ -1,0 +1,1 @@
+//! Tar archives as data sets.

@@ -1,0 +1,1 @@
+//! Runs that meet bad files, kills and full disks.

@@ -1,0 +1,1 @@
+//! `pasteup scan`.

@@ -1,0 +1,1 @@
+//! Editing and allowing the code that a graph carries.
