@@ -18,7 +18,9 @@ pub type PortId = usize;
 pub enum Argument {
     Inputs(Vec<PortId>),
     Path(PathBuf),
+    Paths(Vec<PathBuf>),
     Text(String),
+    Texts(Vec<String>),
     /// A choice is its index among the names.
     Numbers(Expr),
 }
@@ -71,6 +73,22 @@ impl Arguments {
         match &self.get(name)?.argument {
             Argument::Path(path) => Some(path),
             _ => None,
+        }
+    }
+
+    pub fn paths(&self, name: &str) -> &[PathBuf] {
+        match self.get(name).map(|bound| &bound.argument) {
+            Some(Argument::Paths(paths)) => paths,
+            _ => &[],
+        }
+    }
+
+    /// A list of strings, or a single one as a list.
+    pub fn texts(&self, name: &str) -> &[String] {
+        match self.get(name).map(|bound| &bound.argument) {
+            Some(Argument::Texts(texts)) => texts,
+            Some(Argument::Text(text)) => std::slice::from_ref(text),
+            _ => &[],
         }
     }
 

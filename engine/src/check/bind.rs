@@ -26,11 +26,16 @@ impl<'a> Binder<'a> {
     pub fn bind(&mut self, value: &'a Value, key: Key) -> Result<Argument, Refusal> {
         match self.param.kind {
             Kind::Input(carries) => self.inputs(value, carries).map(Argument::Inputs),
-            Kind::Path => self.path(value).map(Argument::Path),
-            Kind::Text([]) => match self.look_up(value)? {
-                Value::Text(text) => Ok(Argument::Text(text.clone())),
-                other => refuse!("expected a name in quotes, not {other}"),
-            },
+            Kind::Path if self.param.arity == Arity::List => {
+                let path = |item| self.path(item, self.is_overridden(value));
+                self.items(value)?.iter().map(path).collect::<Result<_, _>>().map(Argument::Paths)
+            }
+            Kind::Path => self.path(value, false).map(Argument::Path),
+            Kind::Text([]) if self.param.arity == Arity::List => {
+                let text = |item| self.text(item);
+                self.items(value)?.iter().map(text).collect::<Result<_, _>>().map(Argument::Texts)
+            }
+            Kind::Text([]) => self.text(value).map(Argument::Text),
             kind => {
                 let expr = self.expr(value, kind, key)?;
                 self.conform(expr).map(Argument::Numbers)
@@ -92,7 +97,27 @@ impl<'a> Binder<'a> {
         wires.iter().map(port).collect()
     }
 
-    fn path(&self, value: &'a Value) -> Result<PathBuf, Refusal> {
+    /// A single value stands for a list of one.
+    fn items(&self, value: &'a Value) -> Result<&'a [Value], Refusal> {
+        Ok(match self.look_up(value)? {
+            Value::List(items) => items,
+            single => std::slice::from_ref(single),
+        })
+    }
+
+    fn text(&self, value: &'a Value) -> Result<String, Refusal> {
+        match self.look_up(value)? {
+            Value::Text(text) => Ok(text.clone()),
+            other => refuse!("expected a name in quotes, not {other}"),
+        }
+    }
+
+    fn is_overridden(&self, value: &Value) -> bool {
+        matches!(value, Value::Var(name) if self.checker.overrides.variables.contains_key(name))
+    }
+
+    /// A path that the caller sets, alone or in a list, starts at the working directory.
+    fn path(&self, value: &'a Value, in_override: bool) -> Result<PathBuf, Refusal> {
         let path = match self.look_up(value)? {
             Value::Text(text) if text.is_empty() => {
                 refuse!("the path is empty; write \".\" for this folder")
@@ -100,7 +125,7 @@ impl<'a> Binder<'a> {
             Value::Text(text) => PathBuf::from(text),
             other => refuse!("expected a path in quotes, not {other}"),
         };
-        let overridden = matches!(value, Value::Var(name) if self.checker.overrides.variables.contains_key(name));
+        let overridden = in_override || self.is_overridden(value);
         let folder = if overridden { Path::new("") } else { &self.checker.graph.folder };
         Ok(resolve(folder, &path))
     }
@@ -124,7 +149,9 @@ impl<'a> Binder<'a> {
                     ),
                 }
             }
-            (Value::List(items), Kind::Choice(_)) if self.param.arity == Arity::List => {
+            (Value::List(items), Kind::Choice(_) | Kind::Text(_))
+                if self.param.arity == Arity::List =>
+            {
                 list(self.each(items, kind, key)?)
             }
             (_, Kind::Choice(names)) => {
