@@ -1,16 +1,20 @@
 //! The samples that a reader goes through.
 
 use super::storage::{Listed, Storage};
-use super::{File, Labels};
+use super::{File, Labels, Shares};
 use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
 use crate::tensor::MAX_SAMPLE_BYTES;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A file with one of these is a sample even if it is broken, so that the run names it.
 pub const IMAGE_SUFFIXES: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
+
+/// Labels past this are ids rather than classes, and get no soft label.
+const MOST_NUMBERED_CLASSES: i32 = 1 << 17;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -22,6 +26,17 @@ pub struct Entry {
     pub labels: Option<Arc<Labels>>,
     /// The whole path of its semantic mask.
     pub mask: Option<Box<Path>>,
+    /// Where its bytes are, if `path` leads into an archive.
+    pub member: Option<Box<Member>>,
+}
+
+/// A file inside an archive.
+#[derive(Clone, Debug)]
+pub struct Member {
+    /// The archive's whole path.
+    pub archive: Arc<Path>,
+    pub start: u64,
+    pub len: u64,
 }
 
 /// Never empty.
@@ -32,6 +47,8 @@ pub struct Dataset {
     /// The file that names the entries, unless they were found in the folder.
     pub list: Option<PathBuf>,
     pub vocabulary: Arc<Vocabulary>,
+    /// How often each entry is drawn, unless each is once an epoch.
+    pub shares: Option<Arc<Shares>>,
     /// What the user should know about what was left out.
     pub notes: Vec<String>,
 }
@@ -43,8 +60,16 @@ impl Dataset {
             entries,
             vocabulary: Arc::new(vocabulary),
             list: None,
+            shares: None,
             notes: Vec::new(),
         }
+    }
+
+    /// One whose classes have no names but their numbers.
+    pub fn of_numbered_classes(root: &Path, entries: Vec<Entry>) -> Self {
+        let last = entries.iter().map(|entry| entry.label).max().unwrap_or(0);
+        let names = (0..=last.min(MOST_NUMBERED_CLASSES - 1)).map(|class| class.to_string());
+        Self::new(root, entries, Vocabulary::of_classes(names))
     }
 
     pub async fn read(
@@ -63,13 +88,37 @@ impl Dataset {
                 None => Error::failed(format!("{error}; mend or remove it")),
             })
         };
-        let file = read(self.root.join(&entry.path)).await?;
+        let path = self.root.join(&entry.path);
+        let file = match &entry.member {
+            Some(member) => Arc::new(member.read(storage, path).await?),
+            None => read(path).await?,
+        };
         let mask = match entry.mask.as_deref().filter(|_| with_mask) {
             Some(path) => Some(read(path.to_owned()).await?),
             None => None,
         };
         Ok(Loaded { file, mask })
     }
+}
+
+impl Member {
+    async fn read(&self, storage: &dyn Storage, path: PathBuf) -> Result<File> {
+        if self.len > MAX_SAMPLE_BYTES as u64 {
+            return Err(too_long(&path));
+        }
+        match storage.read_part_lent(&self.archive, self.start, self.len as usize, &path).await {
+            Ok(bytes) if bytes.len() as u64 == self.len => Ok(File { path, bytes }),
+            Ok(_) => fail!(
+                "cannot read {}: the archive has become shorter; put it back as it was",
+                path.display()
+            ),
+            Err(cause) => fail!("cannot read {}: {cause}; check the archive", path.display()),
+        }
+    }
+}
+
+fn too_long(file: &Path) -> Error {
+    Error::failed(format!("{} is past the limit of 2 GiB a file", file.display()))
 }
 
 /// The files of one sample.
@@ -80,7 +129,15 @@ pub struct Loaded {
 
 impl Entry {
     pub fn new(path: impl Into<Box<Path>>, label: i32) -> Self {
-        Self { path: path.into(), label, labels: None, mask: None }
+        Self { path: path.into(), label, labels: None, mask: None, member: None }
+    }
+
+    /// The path without its suffix, which in an archive starts at the first dot.
+    pub fn stem(&self) -> PathBuf {
+        match self.path.file_prefix().filter(|_| self.member.is_some()) {
+            Some(key) => self.path.with_file_name(key),
+            None => self.path.with_extension(""),
+        }
     }
 
     /// The path with forward slashes on every system.
@@ -92,7 +149,7 @@ impl Entry {
 pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
     match storage.read_lent(&path, MAX_SAMPLE_BYTES + 1).await {
         Ok(bytes) if bytes.len() <= MAX_SAMPLE_BYTES => Ok(File { path, bytes }),
-        Ok(_) => fail!("{} is past the limit of 2 GiB a file", path.display()),
+        Ok(_) => Err(too_long(&path)),
         Err(cause) => fail!("cannot read {}: {cause}", path.display()),
     }
 }
@@ -118,7 +175,12 @@ pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
     storage.list(folder).await.is_ok()
 }
 
-/// A folder's contents in sorted order, without what operating systems and archivers leave behind.
+/// Whether a name is that of something that operating systems and archivers leave behind.
+pub fn is_hidden(name: &OsStr) -> bool {
+    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+}
+
+/// A folder's contents in sorted order, without those that are hidden.
 pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>> {
     let mut listed = storage.list(folder).await.map_err(|cause| {
         Error::failed(format!(
@@ -126,8 +188,7 @@ pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>
             folder.display()
         ))
     })?;
-    listed
-        .retain(|item| !item.name.as_encoded_bytes().starts_with(b".") && item.name != "__MACOSX");
+    listed.retain(|item| !is_hidden(&item.name));
     listed.sort_unstable();
     Ok(listed)
 }

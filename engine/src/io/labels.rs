@@ -34,6 +34,14 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }
 
+/// A class, which may have been written as `1.0`.
+pub fn whole_label(number: f64) -> Result<i32> {
+    if f64::from(number as i32) != number {
+        fail!("the label {number} is not a whole number that fits I32");
+    }
+    Ok(number as i32)
+}
+
 /// Refuses what no picture could hold, so that geometry sees only finite numbers.
 pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
     const FURTHEST: f32 = (1 << 24) as f32;

@@ -8,18 +8,25 @@ pub mod codec;
 pub(crate) mod dataset;
 pub(crate) mod labels;
 mod lenient;
+pub(crate) mod list;
+pub(crate) mod many;
 pub mod npy;
 pub(crate) mod pairing;
 pub mod path;
+pub(crate) mod pattern;
 pub mod scenes;
+mod shares;
 mod storage;
+mod tar;
 pub(crate) mod voc;
+pub(crate) mod web_dataset;
 pub mod yolo;
 
 pub use bytes::{Bytes, Lender, Lent};
 pub(crate) use dataset::{Dataset, Entry, Loaded};
 pub use dataset::{IMAGE_SUFFIXES, has_suffix};
 pub(crate) use labels::{Labels, Units};
+pub(crate) use shares::Shares;
 pub use storage::{Disk, Listed, Pending, Storage};
 
 use std::{fmt, path::PathBuf};

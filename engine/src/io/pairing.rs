@@ -6,17 +6,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 /// For each entry, the index of its partner among `others`, which lie under `root`.
-pub fn pair<'a>(
-    entries: &[Entry],
-    others: impl Iterator<Item = &'a Path>,
-    root: &Path,
-) -> Result<Vec<usize>> {
+pub fn pair(entries: &[Entry], others: &[Entry], root: &Path) -> Result<Vec<usize>> {
     let mut by_stem: HashMap<_, Vec<(usize, &Path)>> = HashMap::new();
-    for (index, path) in others.enumerate() {
-        by_stem.entry(path.with_extension("")).or_default().push((index, path));
+    for (index, other) in others.iter().enumerate() {
+        by_stem.entry(other.stem()).or_default().push((index, &other.path));
     }
     let partner = |entry: &Entry| {
-        let stem = entry.path.with_extension("");
+        let stem = entry.stem();
         match by_stem.get(&stem).map(Vec::as_slice) {
             Some(&[(index, _)]) => Ok(index),
             Some([(_, first), (_, second), ..]) => {

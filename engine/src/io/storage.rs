@@ -6,7 +6,7 @@ use super::builtin::{self, Scenes};
 use super::{Bytes, Lender};
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::pin::Pin;
 
@@ -40,8 +40,20 @@ pub trait Storage: Send + Sync {
         Box::pin(async move {
             let start = usize::try_from(start).map_err(io::Error::other)?;
             let mut bytes = self.read(file, start.saturating_add(len)).await?;
-            Ok(bytes.split_off(start.min(bytes.len())))
+            bytes.drain(..start.min(bytes.len()));
+            Ok(bytes)
         })
+    }
+
+    /// The same, in anyone's memory. `name` is what the part would be called as a file of its own.
+    fn read_part_lent<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+        _name: &'a Path,
+    ) -> Pending<'a, io::Result<Bytes>> {
+        Box::pin(async move { self.read_part(file, start, len).await.map(Bytes::from) })
     }
 }
 
@@ -60,11 +72,20 @@ impl Storage for Disk {
     }
 
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.read_part(file, 0, limit)
+    }
+
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
         if builtin::owns(file) {
-            return self.scenes.read(file, limit);
+            return self.scenes.read_part(file, start, len);
         }
         Box::pin(async move {
-            let (file, len) = open(file, limit)?;
+            let (file, len) = open(file, start, len)?;
             read_owned(file, len)
         })
     }
@@ -92,12 +113,31 @@ impl Storage for Lending<'_> {
     }
 
     fn read_lent<'a>(&'a self, path: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
+        self.read_part_lent(path, 0, limit, path)
+    }
+
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.disk.read_part(file, start, len)
+    }
+
+    fn read_part_lent<'a>(
+        &'a self,
+        path: &'a Path,
+        start: u64,
+        len: usize,
+        name: &'a Path,
+    ) -> Pending<'a, io::Result<Bytes>> {
         let Some(lender) = self.lender.filter(|_| !builtin::owns(path)) else {
-            return self.disk.read_lent(path, limit);
+            return self.disk.read_part_lent(path, start, len, name);
         };
         Box::pin(async move {
-            let (mut file, len) = open(path, limit)?;
-            match lender.read(path, &mut file, len) {
+            let (mut file, len) = open(path, start, len)?;
+            match lender.read(name, &mut file, len) {
                 Some(lent) => lent.map(Bytes::Lent),
                 None => read_owned(file, len).map(Bytes::from),
             }
@@ -105,18 +145,21 @@ impl Storage for Lending<'_> {
     }
 }
 
-/// A file, and how many of its bytes to read.
-fn open(path: &Path, limit: usize) -> io::Result<(File, usize)> {
+/// A file that stands at `start`, and how many of its bytes to read.
+fn open(path: &Path, start: u64, limit: usize) -> io::Result<(File, usize)> {
     let mut options = File::options();
     // Opening a pipe would otherwise wait for its writer. Asking the path first walks it twice.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let file = options.read(true).open(path)?;
+    let mut file = options.read(true).open(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is a folder, a pipe or a device, not a file"));
     }
-    Ok((file, metadata.len().min(limit as u64) as usize))
+    if start > 0 {
+        file.seek(SeekFrom::Start(start.min(metadata.len())))?;
+    }
+    Ok((file, metadata.len().saturating_sub(start).min(limit as u64) as usize))
 }
 
 fn read_owned(mut file: File, len: usize) -> io::Result<Vec<u8>> {

@@ -32,13 +32,13 @@ pub static COCO_READER: Operator = Operator {
                  `file_root` or its `annotations` folder.",
             ),
             file_reader::RANDOM_SHUFFLE,
-        ]],
+        ], weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: LABELLED_PORT,
         starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
     },
     role: Role::Reader(|args, storage| {
         let root = args.path("file_root").unwrap_or(Path::new(""));
-        Box::pin(coco::open(storage, root, args.path("annotations_file")))
+        weighting::weighted(args, storage, coco::open(storage, root, args.path("annotations_file")))
     }),
     check: |_| Ok(one(WireType::file())),
     plan,

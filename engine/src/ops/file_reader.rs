@@ -3,11 +3,9 @@
 use super::*;
 use crate::annotation::Vocabulary;
 use crate::error::fail;
-use crate::io::dataset::{
-    Entry, IMAGE_SUFFIXES, files_under, has_suffix, images_under, read_file, visible,
-};
-use crate::io::labels::{lines, text_of};
+use crate::io::dataset::{Entry, IMAGE_SUFFIXES, files_under, has_suffix, images_under, visible};
 use crate::io::pairing::pair;
+use crate::io::pattern::Filter;
 use crate::schema::{Arity, Category};
 use crate::tensor::DType;
 use std::path::{Path, PathBuf};
@@ -44,49 +42,74 @@ pub static FILE_READER: Operator = Operator {
             included. In a flat folder every label is 0. Hidden files and files that are not images \
             are passed over. A file list is read in its own order.",
         category: Category::Read,
-        groups: &[&[
-            Param::folder("file_root").about("The folder with the images, or builtin:scenes."),
-            Param::file("file_list").about(
-                "A text file with a path and a label on each line. Its paths start at `file_root`, \
-                 or else at its own folder.",
-            ),
-            RANDOM_SHUFFLE,
-        ], MASK_PARAMS],
-        ports: &[
-            Port { name: "data", summary: "The file, not yet decoded.", carries: Carries::File },
-            Port {
-                name: "label",
-                summary: "Its class, as an I32 scalar.",
-                carries: Carries::Numbers,
-            },
+        groups: &[
+            &[
+                Param::folder("file_root")
+                    .about("The folder with the images, or builtin:scenes.")
+                    .default("\".\""),
+                Param::file("file_list").about(
+                    "A text file with a path and a label on each line. Its paths start at \
+                     `file_root` if that is given, or else at its own folder.",
+                ),
+                RANDOM_SHUFFLE,
+                named_files::FILES,
+                Param::int("labels")
+                    .about("A label for each of `files`. Without it, each one's place in that list.")
+                    .arity(Arity::List)
+                    .range(i32::MIN as f64, i32::MAX as f64)
+                    .slider(0.0, 1000.0)
+                    .fixed()
+                    .advanced(),
+                patterns("file_filters").about(
+                    "Patterns such as `*.jpg`. Of the files in `file_root`, those whose names match \
+                     one are read, whatever they hold.",
+                ),
+                patterns("dir_filters")
+                    .about("Patterns. Only the folders whose names match one are classes."),
+                Param::bool("case_sensitive_filter")
+                    .about("Whether those patterns tell upper from lower case.")
+                    .default("false")
+                    .fixed()
+                    .advanced(),
+            ],
+            MASK_PARAMS,
+            weighting::BY_CLASS,
+            weighting::BY_SAMPLE,
         ],
+        ports: PORTS,
         starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
     },
-    role: Role::Reader(|args, storage| Box::pin(open(args, storage))),
-    check: |cx| {
-        cx.needs_one_of(&["file_root", "file_list"])?;
-        Ok([WireType::file(), WireType::scalar(DType::I32)].into())
-    },
-    plan: |cx| {
-        let (entry, encoded) = cx.read()?;
-        Ok([Datum::File(encoded), cx.give_integer(entry.label)?].into())
-    },
+    role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
+    check: |cx| named_files::check(cx, &["file_filters", "dir_filters"]).map(|()| port_types()),
+    plan,
 };
+
+const fn patterns(name: &'static str) -> Param {
+    Param::text(name, &[]).arity(Arity::List).advanced()
+}
+
+pub const PORTS: &[Port] = &[
+    Port { name: "data", summary: "The file, not yet decoded.", carries: Carries::File },
+    Port { name: "label", summary: "Its class, as an I32 scalar.", carries: Carries::Numbers },
+];
+
+pub fn port_types() -> Ports<WireType> {
+    [WireType::file(), WireType::scalar(DType::I32)].into()
+}
+
+pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
+    let (entry, encoded) = cx.read()?;
+    Ok([Datum::File(encoded), cx.give_integer(entry.label)?].into())
+}
 
 /// These come in thousands beside images, so they are not opened to look.
 const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
 
-/// Labels past this are ids rather than classes, and get no soft label.
-const MOST_LISTED_CLASSES: i32 = 1 << 17;
-
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
-    let root = args.path("file_root");
-    let dataset = match args.path("file_list") {
-        Some(list) => {
-            open_list(storage, list, root.or(list.parent()).unwrap_or(Path::new(""))).await
-        }
-        None => open_folder(storage, root.unwrap_or(Path::new(""))).await,
-    }?;
+    let dataset = match named_files::open(args, storage).await? {
+        Some(dataset) => dataset,
+        None => open_folder(args, storage).await?,
+    };
     with_masks(dataset, args, storage).await
 }
 
@@ -98,9 +121,10 @@ pub async fn with_masks(
 ) -> Result<Dataset> {
     if let Some(root) = args.path("mask_root") {
         let masks = images_under(storage, root).await?;
-        let partners = pair(&dataset.entries, masks.iter().map(PathBuf::as_path), root)?;
+        let masks: Vec<Entry> = masks.into_iter().map(|mask| Entry::new(mask, 0)).collect();
+        let partners = pair(&dataset.entries, &masks, root)?;
         for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
-            entry.mask = Some(root.join(&masks[mask]).into());
+            entry.mask = Some(root.join(&masks[mask].path).into());
         }
     }
     Ok(dataset)
@@ -116,10 +140,17 @@ async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {
         .is_ok_and(|start| image::guess_format(&start).is_ok_and(|format| format.reading_enabled()))
 }
 
-async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
+async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = named_files::root(args);
+    let case_sensitive = args.constant("case_sensitive_filter") == Some(&[1.0]);
+    let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
+    let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
     let (mut in_classes, mut loose, mut classes) = (Vec::new(), Vec::new(), Vec::new());
     for item in visible(storage, root).await? {
         let name = PathBuf::from(item.name);
+        if item.is_folder && !wanted_folders.passes(&name) {
+            continue;
+        }
         let (files, label, entries) = if item.is_folder {
             classes.push(name.to_string_lossy().into_owned());
             (files_under(storage, root, &name).await?, classes.len() as i32 - 1, &mut in_classes)
@@ -127,7 +158,9 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
             (vec![name], 0, &mut loose)
         };
         for file in files {
-            if is_image(storage, root, &file).await {
+            if wanted_files.passes(&file)
+                && (wanted_files.is_set() || is_image(storage, root, &file).await)
+            {
                 entries.push(Entry::new(file, label));
             }
         }
@@ -142,6 +175,9 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
         ));
     }
     let entries = if in_classes.is_empty() { loose } else { in_classes };
+    if entries.is_empty() && (wanted_files.is_set() || wanted_folders.is_set()) {
+        fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.display());
+    }
     if entries.is_empty() {
         fail!(
             "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF or WebP files, or \
@@ -153,40 +189,4 @@ async fn open_folder(storage: &dyn Storage, root: &Path) -> Result<Dataset> {
         classes.push("0".to_owned());
     }
     Ok(Dataset { notes, ..Dataset::new(root, entries, Vocabulary::of_classes(classes)) })
-}
-
-async fn open_list(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
-    let file = read_file(storage, list.to_owned()).await?;
-    let entries =
-        text_of(&file.bytes).and_then(parse_list).map_err(|error| error.about(list.display()))?;
-    let last =
-        entries.iter().map(|entry| entry.label).max().unwrap_or(0).min(MOST_LISTED_CLASSES - 1);
-    let vocabulary = Vocabulary::of_classes((0..=last).map(|class| class.to_string()));
-    Ok(Dataset { list: Some(list.to_owned()), ..Dataset::new(root, entries, vocabulary) })
-}
-
-/// Either every line ends in a label, or none does and all labels are 0. Paths may hold spaces.
-fn parse_list(text: &str) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    let mut labelled = None;
-    for (number, line) in lines(text) {
-        let split = line.rsplit_once(char::is_whitespace);
-        let split =
-            split.and_then(|(path, label)| Some((path.trim_end(), label.parse::<f64>().ok()?)));
-        if *labelled.get_or_insert(split.is_some()) != split.is_some() {
-            fail!(
-                "line {number}: some lines end in a label and some don't; write each as `path label`, \
-                 with no header or comments"
-            );
-        }
-        let (path, label) = split.unwrap_or((line, 0.0));
-        if f64::from(label as i32) != label {
-            fail!("line {number}: the label {label} is not a whole number that fits I32");
-        }
-        entries.push(Entry::new(Path::new(path), label as i32));
-    }
-    if entries.is_empty() {
-        fail!("the list is empty; write a path and a label on each line");
-    }
-    Ok(entries)
 }

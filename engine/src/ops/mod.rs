@@ -28,6 +28,7 @@ mod letterbox;
 mod mix_up;
 mod mosaic;
 mod multi_paste;
+mod named_files;
 mod numpy_reader;
 mod pad;
 pub(crate) mod partners;
@@ -50,6 +51,8 @@ mod targets;
 mod voc_reader;
 mod warp_affine;
 mod warping;
+mod web_dataset_reader;
+mod weighting;
 mod wire_type;
 mod yolo_reader;
 
@@ -104,6 +107,7 @@ static OPERATORS: &[&Operator] = &[
     &coco_reader::COCO_READER,
     &yolo_reader::YOLO_READER,
     &voc_reader::VOC_READER,
+    &web_dataset_reader::WEB_DATASET_READER,
     &numpy_reader::NUMPY_READER,
     &decode::DECODE,
     &resize::RESIZE,

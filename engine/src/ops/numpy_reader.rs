@@ -2,8 +2,9 @@
 
 use super::*;
 use crate::error::fail;
-use crate::io::dataset::{Entry, files_under, has_suffix};
+use crate::io::dataset::{Entry, files_under};
 use crate::io::npy;
+use crate::io::pattern::Filter;
 use crate::schema::Category;
 use crate::tensor::{Layout, Tensor};
 use std::path::Path;
@@ -16,15 +17,27 @@ pub static NUMPY_READER: Operator = Operator {
             image, and any other is plain numbers. Any of them can feed another node's argument.",
         category: Category::Read,
         groups: &[&[
-            Param::folder("file_root").about("The folder with the files, at any depth.").required(),
+            Param::folder("file_root").about("The folder with the files, at any depth.").default("\".\""),
             file_reader::RANDOM_SHUFFLE,
             Param::text("layout", &["HWC", "CHW", "HW"]).about("What the arrays' axes mean."),
-        ]],
+            Param::file("file_list")
+                .about(
+                    "A text file with a path on each line. Its paths start at `file_root` if that is \
+                     given, or else at its own folder.",
+                )
+                .advanced(),
+            named_files::FILES,
+            Param::text("file_filter", &[])
+                .about("A pattern for the names of the files in `file_root`, in any case.")
+                .default("\"*.npy\"")
+                .advanced(),
+        ], weighting::BY_SAMPLE],
         ports: &[Port { name: "data", summary: "The array.", carries: Carries::Array }],
         starter: &[],
     },
-    role: Role::Reader(|args, storage| Box::pin(open(args, storage))),
+    role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
     check: |cx| {
+        named_files::check(cx, &["file_filter"])?;
         Ok(one(WireType { early: true, ..WireType::image(None, layout(cx.args), [None; 3]) }))
     },
     plan: |cx| {
@@ -54,12 +67,18 @@ fn parse(bytes: &[u8], stated: Option<Layout>) -> Result<Tensor> {
 }
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
-    let root = args.path("file_root").unwrap_or(Path::new(""));
+    if let Some(dataset) = named_files::open(args, storage).await? {
+        return Ok(dataset);
+    }
+    let (root, wanted) = (named_files::root(args), Filter::new(args.texts("file_filter"), false)?);
     let files = files_under(storage, root, Path::new("")).await?.into_iter();
-    let arrays = files.filter(|file| has_suffix(file, &["npy"]));
+    let arrays = files.filter(|file| wanted.passes(file));
     let entries: Vec<Entry> = arrays.map(|file| Entry::new(file, 0)).collect();
     if entries.is_empty() {
-        fail!("the folder {} has no .npy files; point `file_root` at one that has", root.display());
+        fail!(
+            "the folder {} has no .npy files that pass `file_filter`; point `file_root` at one that has",
+            root.display()
+        );
     }
     Ok(Dataset::new(root, entries, Default::default()))
 }

@@ -25,14 +25,14 @@ pub static VOC_READER: Operator = Operator {
                 .default("false")
                 .fixed(),
             file_reader::RANDOM_SHUFFLE,
-        ], file_reader::MASK_PARAMS],
+        ], file_reader::MASK_PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: coco_reader::LABELLED_PORT,
         starter: &[],
     },
     role: Role::Reader(|args, storage| {
         let root = args.path("file_root").unwrap_or(Path::new(""));
         let as_crowd = args.constant("difficult_as_crowd") == Some(&[1.0]);
-        Box::pin(async move {
+        weighting::weighted(args, storage, async move {
             let dataset = voc::open(storage, root, args.path("image_set"), as_crowd).await?;
             file_reader::with_masks(dataset, args, storage).await
         })

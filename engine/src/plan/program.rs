@@ -4,7 +4,7 @@ use super::{BatchSpec, Slot};
 use crate::argument::{Arguments, PortId};
 use crate::check::{Checked, CheckedNode};
 use crate::error::Result;
-use crate::io::{Dataset, Loaded, Storage, pairing::pair};
+use crate::io::{Dataset, Loaded, Shares, Storage, many::read_each, pairing::pair};
 use crate::ops::{Open, Role, Watch, partners};
 use crate::primitive::Device;
 use crate::random::Key;
@@ -20,8 +20,23 @@ pub(super) struct Reader {
     pub node: usize,
     pub dataset: Arc<Dataset>,
     shuffle: bool,
+    /// Its data set's, or else those of a reader that it is in step with.
+    shares: Option<Arc<Shares>>,
     /// For a reader of attached images: the reader that it follows, and the partner of each of its entries.
     follows: Option<(usize, Vec<usize>)>,
+}
+
+impl Reader {
+    /// Whether the two go through their samples alike, weights aside.
+    fn is_in_step_with(&self, other: &Self) -> bool {
+        (self.dataset.entries.len(), self.shuffle) == (other.dataset.entries.len(), other.shuffle)
+    }
+}
+
+/// The weights of the first reader in step with this one that has any.
+fn shares_for<'a>(reader: &Reader, all: &'a [Reader]) -> Option<&'a Arc<Shares>> {
+    let mut in_step = all.iter().filter(|other| other.is_in_step_with(reader));
+    in_step.find_map(|other| other.dataset.shares.as_ref())
 }
 
 pub struct Program {
@@ -142,12 +157,26 @@ impl Program {
     pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) -> Result<()> {
         if let Some(node) = self.next_reader() {
             let shuffle = self.checked.nodes[node].args.constant("random_shuffle") == Some(&[1.0]);
-            self.readers.push(Reader { node, dataset, shuffle, follows: None });
+            self.readers.push(Reader { node, dataset, shuffle, shares: None, follows: None });
         }
         if self.next_reader().is_none() {
             self.pair_readers()?;
+            for index in 0..self.readers.len() {
+                let reader = &self.readers[index];
+                let shares = reader.dataset.shares.as_ref().or(shares_for(reader, &self.readers));
+                self.readers[index].shares = shares.cloned();
+            }
         }
         Ok(())
+    }
+
+    /// Gives the readers the weights that they have in a program of more nodes.
+    pub(crate) fn keep_step_with(&mut self, whole: &Self) {
+        for reader in &mut self.readers {
+            if let Some(twin) = whole.readers.iter().find(|twin| twin.node == reader.node) {
+                reader.shares.clone_from(&twin.shares);
+            }
+        }
     }
 
     /// Has the readers that only an Attach's `other` comes from follow the reader of its `input`.
@@ -171,8 +200,7 @@ impl Program {
             for reader in
                 self.readers.iter_mut().filter(|reader| other[reader.node] && !image[reader.node])
             {
-                let paths = reader.dataset.entries.iter().map(|entry| &*entry.path);
-                let partners = pair(entries, paths, &reader.dataset.root)
+                let partners = pair(entries, &reader.dataset.entries, &reader.dataset.root)
                     .map_err(|error| error.in_node(&node.id))?;
                 reader.follows = Some((leader, partners));
             }
@@ -218,12 +246,18 @@ impl Program {
         self.main_reader().map_or(self.checked.batch_size, |reader| reader.dataset.entries.len())
     }
 
-    /// A note for each reader that is shorter than the epoch, as files meant to pair up won't.
+    /// A note for each reader that is shorter than the epoch or weighted otherwise, as files meant to
+    /// pair up won't.
     pub(crate) fn short_readers(&self) -> impl Iterator<Item = String> {
         let epoch = self.epoch_len();
-        self.leaders().filter(move |reader| reader.dataset.entries.len() < epoch).map(move |reader| {
+        self.leaders().filter_map(move |reader| {
             let (id, len) = (&self.node_ids[reader.node], reader.dataset.entries.len());
-            format!("node {id:?} has {len} samples for an epoch of {epoch}, so it starts over, out of step with the longest reader")
+            if len < epoch {
+                return Some(format!("node {id:?} has {len} samples for an epoch of {epoch}, so it starts over, out of step with the longest reader"));
+            }
+            (reader.shares.as_ref() != shares_for(reader, &self.readers)).then(|| {
+                format!("node {id:?} has other weights than a reader of the same length, so the two are out of step; if they should pair up, give weights to only one")
+            })
         })
     }
 
@@ -234,10 +268,11 @@ impl Program {
         }
         let len = reader.dataset.entries.len() as u64;
         let (lap, mut index) = (slot.position / len, slot.position % len);
+        let key = self.shuffle_key(epoch, lap);
         if reader.shuffle {
-            index = self.shuffle_key(epoch, lap).shuffled(index, len);
+            index = key.shuffled(index, len);
         }
-        index as usize
+        reader.shares.as_ref().map_or(index as usize, |shares| shares.sample_at(key, index))
     }
 
     /// The sample's file, relative to its data set. Empty without a reader.
@@ -258,13 +293,15 @@ impl Program {
         self.main_reader().map(|reader| self.entry(reader, epoch, &slot))
     }
 
-    /// The first position of an epoch at which [`Self::entry_at`] gives this entry.
+    /// A position of an epoch at which [`Self::entry_at`] gives this entry. If weights leave it out,
+    /// that is past any epoch's end.
     pub(crate) fn position_of(&self, epoch: u32, entry: usize) -> u64 {
-        match self.main_reader().filter(|reader| reader.shuffle) {
-            Some(reader) => self
-                .shuffle_key(epoch, 0)
-                .unshuffled(entry as u64, reader.dataset.entries.len() as u64),
-            None => entry as u64,
+        let Some(reader) = self.main_reader() else { return entry as u64 };
+        let (key, len) = (self.shuffle_key(epoch, 0), reader.dataset.entries.len() as u64);
+        match reader.shares.as_ref().map_or(Some(entry as u64), |own| own.place_of(key, entry)) {
+            Some(place) if reader.shuffle => key.unshuffled(place, len),
+            Some(place) => place,
+            None => u64::MAX,
         }
     }
 
@@ -291,17 +328,6 @@ impl Program {
                 .filter(|reader| member.needs(reader.node))
                 .map(move |reader| (slot, reader))
         });
-        #[cfg(not(target_arch = "wasm32"))]
-        return crate::parallel::map_in_parallel(wanted.collect(), |one| {
-            pollster::block_on(read(one))
-        });
-        #[cfg(target_arch = "wasm32")]
-        {
-            let mut files = Vec::new();
-            for one in wanted {
-                files.push(read(one).await?);
-            }
-            Ok(files)
-        }
+        read_each(wanted.collect(), read).await
     }
 }

@@ -38,6 +38,15 @@ impl Storage for KeptFiles {
         self.disk.list(folder)
     }
 
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.disk.read_part(file, start, len)
+    }
+
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
         let Some(stamp) = stamp(file).filter(|&(len, _)| len <= limit as u64) else {
             return self.disk.read(file, limit);

@@ -134,6 +134,9 @@ impl Previewer {
         let mut program = self.open(program).await?;
         program.watch(watch);
         let whole = self.open(whole).await.ok();
+        if let Some(whole) = &whole {
+            program.keep_step_with(whole);
+        }
         let epoch = Epoch {
             len: whole.as_ref().unwrap_or(&program).epoch_len() as u64,
             batch_size: checked.batch_size,

@@ -65,6 +65,9 @@ fn cuda_lanes(shared: &Shared, datasets: &[Arc<Dataset>]) -> usize {
 fn usual_file_bytes(dataset: &Dataset) -> u64 {
     let few = dataset.entries.iter().step_by(dataset.entries.len().div_ceil(16).max(1));
     let count = few.len().max(1) as u64;
-    let sizes = few.filter_map(|entry| dataset.root.join(&entry.path).metadata().ok());
-    sizes.map(|metadata| metadata.len() / count).sum()
+    let sizes = few.filter_map(|entry| match &entry.member {
+        Some(member) => Some(member.len),
+        None => dataset.root.join(&entry.path).metadata().ok().map(|metadata| metadata.len()),
+    });
+    sizes.map(|size| size / count).sum()
 }

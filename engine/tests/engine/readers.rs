@@ -10,15 +10,8 @@ fn reader(folder: &Folder, arguments: &str) -> Graph {
     folder.graph(&nodes, &["x", "files.label"])
 }
 
-/// Each sample as `source label level`.
 fn listing(folder: &Folder, arguments: &str) -> Vec<String> {
-    let batches = run(&reader(folder, arguments), cpu());
-    let (labels, levels) = (firsts(&batches, "files.label"), firsts(&batches, "x"));
-    sources(&batches)
-        .iter()
-        .enumerate()
-        .map(|(n, source)| format!("{source} {} {}", labels[n], levels[n]))
-        .collect()
+    listing_of(&reader(folder, arguments))
 }
 
 const HERE: &str = r#"file_root: ".""#;
@@ -57,6 +50,40 @@ fn a_list_keeps_its_order_and_its_paths_start_at_the_root_or_beside_it() {
         listing(&folder, r#"file_list: "plain.txt", file_root: "set""#),
         ["b 2.png 0 1", "a.png 0 0"]
     );
+}
+
+#[test]
+fn named_files_keep_their_order_and_are_labelled_by_their_place() {
+    let folder = Folder::of_images(&["set/a.png", "set/b.png"]);
+    let in_set = r#"file_root: "set", files: ["b.png", "a.png", "b.png"]"#;
+    assert_eq!(listing(&folder, in_set), ["b.png 0 1", "a.png 1 0", "b.png 2 1"]);
+    assert_eq!(listing(&folder, r#"files: "set/b.png", labels: 7"#), ["set/b.png 7 1"]);
+    for (arguments, cause) in [
+        (r#"files: ["a", "b"], labels: [1]"#, "1 labels for 2 `files`"),
+        (r#"file_root: "set", labels: [1]"#, "1 labels for 0 `files`"),
+        (r#"files: "a", file_list: "b""#, "can't go with `file_list`"),
+        ("files: []", "the list is empty"),
+        ("files: [1]", "in quotes"),
+        ("", "needs one of the arguments"),
+    ] {
+        assert_says(&failure(&reader(&folder, arguments), cpu()), &["node \"files\"", cause]);
+    }
+}
+
+#[test]
+fn filters_pick_files_and_classes_by_name() {
+    let folder = Folder::of_images(&["a/1.png", "a/2.JPG", "b/3.jpg", "c/4.txt", "c/5.jpg"]);
+    let filtered = |filters: &str| listing(&folder, &format!("{HERE}, {filters}"));
+    assert_eq!(
+        filtered(r#"file_filters: ["[23].jpg", "*.txt"]"#),
+        ["a/2.JPG 0 1", "b/3.jpg 1 2", "c/4.txt 2 3"]
+    );
+    assert_eq!(filtered(r#"file_filters: "*.JPG", case_sensitive_filter: true"#), ["a/2.JPG 0 1"]);
+    assert_eq!(filtered(r#"dir_filters: ["b", "C"]"#), ["b/3.jpg 0 2", "c/5.jpg 1 4"]);
+    for (filters, cause) in [("*.gif", "passes `file_filters`"), ("[a", "is not a pattern")] {
+        let graph = reader(&folder, &format!("{HERE}, file_filters: {filters:?}"));
+        assert_says(&failure(&graph, cpu()), &[cause]);
+    }
 }
 
 #[test]
@@ -139,6 +166,14 @@ fn arrays_keep_their_type_and_their_axes_give_their_layout() {
     let first = samples(&run(&planar, cpu().batch_size(1).batches(1)), "x");
     assert_eq!(Picture::of(&first[0]).size, [4, 2, 3]);
     assert_says(&failure(&planar, cpu()), &["c.npy", "it has 2 axes"]);
+    folder.write("list.txt", "set/d.npy");
+    for named in [
+        r#"files: "set/d.npy""#,
+        r#"file_list: "list.txt""#,
+        r#"file_root: "set", file_filter: "d.*""#,
+    ] {
+        assert_eq!(firsts(&run(&read(named), cpu()), "x"), [3.0]);
+    }
     folder.write("none/notes.txt", "");
     assert_says(&failure(&read(r#"file_root: "none""#), cpu()), &["has no .npy files"]);
 }

@@ -48,6 +48,13 @@ impl Folder {
         npy::write(tensor, &mut std::fs::File::create(self.ready(name)).unwrap()).unwrap();
     }
 
+    /// Has the system's `tar` put these files into an archive.
+    pub fn tar(&self, name: &str, format: &str, files: &[impl AsRef<str>]) {
+        let mut tar = std::process::Command::new("tar");
+        tar.current_dir(self.path()).args(["--format", format, "-cf"]).arg(self.ready(name));
+        assert!(tar.args(files.iter().map(AsRef::as_ref)).status().unwrap().success());
+    }
+
     /// A graph whose relative paths start here.
     pub fn graph(&self, nodes: &str, outputs: &[&str]) -> Graph {
         let mut graph = graph(nodes, outputs);

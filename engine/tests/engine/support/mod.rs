@@ -89,6 +89,15 @@ pub fn sources(batches: &[Batch]) -> Vec<String> {
     batches.iter().flat_map(Batch::samples).map(|sample| sample.source.clone()).collect()
 }
 
+/// Each sample of a graph with the outputs `x` and `files.label`, as `source label level`.
+#[track_caller]
+pub fn listing_of(graph: &Graph) -> Vec<String> {
+    let batches = run(graph, cpu());
+    let (labels, levels) = (firsts(&batches, "files.label"), firsts(&batches, "x"));
+    let line = |(n, source): (usize, String)| format!("{source} {} {}", labels[n], levels[n]);
+    sources(&batches).into_iter().enumerate().map(line).collect()
+}
+
 pub fn pictures(batches: &[Batch], output: &str) -> Vec<Picture> {
     samples(batches, output).iter().map(Picture::of).collect()
 }

@@ -28,6 +28,8 @@ impl Folder {
                 r#"{{"id": {n}, "image_id": {n}, "category_id": 1, "bbox": [0, 0, {width}, {height}], "segmentation": [[0, 0, {width}, 0, 0, {height}]]}}"#
             ));
         }
+        let names: Vec<String> = (0..sizes.len()).map(|n| format!("{n:02}.png")).collect();
+        folder.tar("all.tar", "ustar", &names);
         let (images, objects) = (images.join(","), objects.join(","));
         folder.write(
             "instances.json",

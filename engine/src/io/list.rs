@@ -1,0 +1,43 @@
+//! Text files with a path and a number on each line.
+
+use super::dataset::read_file;
+use super::labels::{lines, text_of, whole_label};
+use super::{Dataset, Entry, Storage};
+use crate::error::{Result, fail};
+use std::path::Path;
+
+/// A line's path, which may hold spaces, and the number that ends it, if one does.
+pub fn split_line(line: &str) -> Option<(&str, f64)> {
+    let (path, number) = line.rsplit_once(char::is_whitespace)?;
+    Some((path.trim_end(), number.parse().ok()?))
+}
+
+/// The listed paths start at `root`.
+pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
+    let file = read_file(storage, list.to_owned()).await?;
+    let entries =
+        text_of(&file.bytes).and_then(parse).map_err(|error| error.about(list.display()))?;
+    Ok(Dataset { list: Some(list.to_owned()), ..Dataset::of_numbered_classes(root, entries) })
+}
+
+/// Either every line ends in a label, or none does and all labels are 0.
+fn parse(text: &str) -> Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    let mut labelled = None;
+    for (number, line) in lines(text) {
+        let split = split_line(line);
+        if *labelled.get_or_insert(split.is_some()) != split.is_some() {
+            fail!(
+                "line {number}: some lines end in a label and some don't; write each as `path label`, \
+                 with no header or comments"
+            );
+        }
+        let (path, label) = split.unwrap_or((line, 0.0));
+        let label = whole_label(label).map_err(|error| error.about(format!("line {number}")))?;
+        entries.push(Entry::new(Path::new(path), label));
+    }
+    if entries.is_empty() {
+        fail!("the list is empty; write a path and a label on each line");
+    }
+    Ok(entries)
+}

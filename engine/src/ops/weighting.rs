@@ -1,0 +1,135 @@
+//! The readers' arguments for drawing some samples more often than others.
+
+use crate::argument::Arguments;
+use crate::error::{Result, fail};
+use crate::io::dataset::read_file;
+use crate::io::labels::{lines, text_of};
+use crate::io::{Dataset, Entry, Pending, Shares, Storage, list};
+use crate::schema::{Arity, Param};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+const fn weights(name: &'static str) -> Param {
+    Param::float(name).arity(Arity::List).at_least(0.0).slider(0.0, 10.0).fixed().advanced()
+}
+
+pub const BY_CLASS: &[Param] = &[
+    Param::bool("balance_classes")
+        .about("Whether all classes are drawn equally often, however many samples each has.")
+        .default("false")
+        .fixed(),
+    weights("class_weights").about("For each class, how much more often its samples are drawn."),
+];
+
+pub const BY_SAMPLE: &[Param] = &[
+    weights("sample_weights").about(
+        "For each sample, in the reader's unshuffled order, how much more often it is drawn.",
+    ),
+    Param::file("weights_file")
+        .about(
+            "A text file with a sample's path and its weight on each line. Other samples weigh 1.",
+        )
+        .advanced(),
+];
+
+/// Opens a data set, and gives it the weights that the reader's arguments ask for.
+pub fn weighted<'a>(
+    args: &'a Arguments,
+    storage: &'a dyn Storage,
+    open: impl Future<Output = Result<Dataset>> + 'a,
+) -> Pending<'a, Result<Dataset>> {
+    Box::pin(async move {
+        let dataset = open.await?;
+        let mut factors = Vec::from_iter(by_class(&dataset, args)?);
+        if let Some(weights) = args.constant("sample_weights") {
+            check_count("sample_weights", weights, dataset.entries.len(), "samples")?;
+            factors.push(weights.to_vec());
+        }
+        if let Some(path) = args.path("weights_file") {
+            let file = read_file(storage, path.to_owned()).await?;
+            let weights = text_of(&file.bytes).and_then(|text| listed(&dataset.entries, text));
+            factors.push(weights.map_err(|error| error.about(path.display()))?);
+        }
+        let product = factors.into_iter().reduce(|product, factors| {
+            product.iter().zip(factors).map(|(product, factor)| product * factor).collect()
+        });
+        let shares = product.map(|weights| Shares::new(&weights).map(Arc::new)).transpose()?;
+        Ok(Dataset { shares, ..dataset })
+    })
+}
+
+fn check_count(name: &str, weights: &[f64], count: usize, things: &str) -> Result<()> {
+    if weights.len() != count {
+        fail!("`{name}` has {} weights for {count} {things}; give one for each", weights.len());
+    }
+    Ok(())
+}
+
+/// The classes in a picture, each once. One without objects has `None`.
+fn classes_of(entry: &Entry) -> Vec<Option<i64>> {
+    let Some(labels) = &entry.labels else { return vec![Some(entry.label.into())] };
+    let objects = labels.instances.iter().filter(|instance| !instance.is_crowd);
+    let mut classes: Vec<_> = objects.map(|instance| Some(instance.class.into())).collect();
+    classes.sort_unstable();
+    classes.dedup();
+    if classes.is_empty() { vec![None] } else { classes }
+}
+
+/// A picture with several classes weighs as much as the heaviest.
+fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
+    let given = args.constant("class_weights");
+    let balance = args.constant("balance_classes") == Some(&[1.0]);
+    if given.is_none() && !balance {
+        return Ok(None);
+    }
+    if let Some(weights) = given {
+        check_count("class_weights", weights, dataset.vocabulary.categories.len(), "classes")?;
+    }
+    let mut counts: HashMap<Option<i64>, f64> = HashMap::new();
+    for class in dataset.entries.iter().flat_map(classes_of) {
+        *counts.entry(class).or_default() += 1.0;
+    }
+    let weigh = |entry: &Entry| {
+        classes_of(entry).into_iter().try_fold(0.0, |most: f64, class| {
+            let mut weight = 1.0;
+            if let Some((weights, class)) = given.zip(class) {
+                let Some(&own) = usize::try_from(class).ok().and_then(|at| weights.get(at)) else {
+                    fail!(
+                        "{} has the label {class}, for which `class_weights` has no place; use \
+                         `weights_file` instead",
+                        entry.source()
+                    )
+                };
+                weight = own;
+            }
+            let count = counts.get(&class).copied().filter(|_| balance).unwrap_or(1.0);
+            Ok(most.max(weight / count))
+        })
+    };
+    dataset.entries.iter().map(weigh).collect::<Result<_>>().map(Some)
+}
+
+fn listed(entries: &[Entry], text: &str) -> Result<Vec<f64>> {
+    // By path: the weight, and its line until a sample has taken it.
+    let mut by_path = HashMap::new();
+    for (number, line) in lines(text) {
+        let is_weight = |(_, weight): &(&str, f64)| (0.0..=f32::MAX.into()).contains(weight);
+        let Some((path, weight)) = list::split_line(line).filter(is_weight) else {
+            fail!("line {number}: write it as `path weight`, with a weight of 0 or more")
+        };
+        by_path.insert(path, (weight, Some(number)));
+    }
+    let take = |entry: &Entry| {
+        by_path.get_mut(entry.source().as_str()).map_or(1.0, |(weight, line)| {
+            *line = None;
+            *weight
+        })
+    };
+    let weights = entries.iter().map(take).collect();
+    let unused = by_path.iter().filter_map(|(path, (_, line))| Some(((*line)?, path))).min();
+    if let Some((number, path)) = unused {
+        let first = entries.first().map(Entry::source).unwrap_or_default();
+        fail!("line {number}: no sample is called {path:?}; their names are like {first:?}");
+    }
+    Ok(weights)
+}
