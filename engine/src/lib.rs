@@ -20,7 +20,7 @@ pub mod plan;
 pub mod preview;
 pub mod primitive;
 pub mod random;
-#[cfg(not(target_arch = "wasm32"))]
+#[cfg_attr(target_arch = "wasm32", path = "runtime/browser.rs")]
 pub mod runtime;
 pub mod schema;
 mod simd;

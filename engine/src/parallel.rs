@@ -2,6 +2,20 @@
 
 use crate::error::Result;
 
+#[cfg(not(target_arch = "wasm32"))]
+pub use rayon::ThreadPool as Threads;
+
+/// A browser's worker has only its own thread.
+#[cfg(target_arch = "wasm32")]
+pub struct Threads;
+
+#[cfg(target_arch = "wasm32")]
+impl Threads {
+    pub fn install<T>(&self, work: impl FnOnce() -> T) -> T {
+        work()
+    }
+}
+
 /// Spreads work over the current thread pool. Of several errors, the earliest item's is returned.
 pub fn map_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
@@ -16,6 +30,21 @@ pub fn map_in_parallel<T: Send, U: Send>(
     #[cfg(target_arch = "wasm32")]
     let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
     outcomes.into_iter().collect()
+}
+
+/// The same for work that waits for files, of which a browser reads several at a time.
+pub async fn read_in_parallel<T: Send, U: Send>(
+    items: Vec<T>,
+    read: impl AsyncFn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    #[cfg(not(target_arch = "wasm32"))]
+    return map_in_parallel(items, |item| pollster::block_on(read(item)));
+    #[cfg(target_arch = "wasm32")]
+    {
+        use futures_util::stream::{StreamExt, TryStreamExt, iter};
+        const AT_A_TIME: usize = 16;
+        iter(items).map(|item| read(item)).buffered(AT_A_TIME).try_collect().await
+    }
 }
 
 /// Times the first few items of some work, to see whether the rest is worth waking threads for.

@@ -185,7 +185,7 @@ impl Worker<'_> {
             levels: making.map(|(jobs, job)| levels(jobs, job)).unwrap_or_default(),
             ..PreviewSample::of(info, bytes)
         };
-        if let Some((notes, mask)) = self.debugger.annotations(wire, number)? {
+        if let Some((notes, mask)) = pollster::block_on(self.debugger.annotations(wire, number))? {
             sample.notes =
                 Some(PreviewNotes::of(&notes, mask.as_ref().map(Pixels::of).transpose()?));
             vocabulary.clone_from(&notes.vocabulary);

@@ -18,7 +18,8 @@ const CHOICES: [(Backend, RanOn, &str); 3] = [
 type Findings = [Result<String, String>; 3];
 
 fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
-    Ok(CHOICES.map(|(_, device, _)| probe(device).map_err(|error| error.to_string())))
+    Ok(CHOICES
+        .map(|(_, device, _)| pollster::block_on(probe(device)).map_err(|error| error.to_string())))
 }
 
 pub struct Backends {

@@ -4,7 +4,6 @@ pub mod cpu;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod cuda;
 mod results;
-#[cfg(not(target_arch = "wasm32"))]
 pub mod wgpu;
 
 pub use results::Results;
@@ -12,7 +11,6 @@ pub use results::Results;
 use crate::error::Error;
 use crate::parallel::map_in_parallel;
 use crate::tensor::{Memory, Tensor, TensorInfo};
-#[cfg(not(target_arch = "wasm32"))]
 use crate::{plan::Plan, primitive::JobId};
 use std::sync::Arc;
 
@@ -64,7 +62,6 @@ fn carve<'a>(
 }
 
 /// A node's jobs, in groups that each need only those before. An operator may lower to a few in a row.
-#[cfg(not(target_arch = "wasm32"))]
 fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
     let (mut waves, mut depths) = (Vec::<Vec<JobId>>::new(), Vec::with_capacity(node.len()));
     for &job in node {

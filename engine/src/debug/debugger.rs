@@ -6,11 +6,11 @@ use crate::error::{Error, Result, fail, suggestion};
 use crate::graph::Graph;
 use crate::io::Loaded;
 use crate::ops::{Datum, Role, Watch};
-use crate::plan::{BatchSpec, Output, Plan, Program};
+use crate::plan::{BatchSpec, Output, Program, Run};
 use crate::runtime::{Batch, Lane, Options, Pipeline, Sample, Shared};
-use crate::tensor::Tensor;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 /// Runs one batch of a graph, one node at a time. Between steps you can read any value so far, or
 /// replace it.
@@ -40,9 +40,10 @@ pub(super) struct Planned {
 }
 
 impl Debugger {
-    /// Checks the graph, lists its data, and stops before the first node of the first batch.
-    pub fn new(graph: &Graph, options: Options) -> Result<Self> {
-        let (pipeline, lane) = Pipeline::idle(graph, options)?;
+    /// As `new`.
+    #[doc(hidden)]
+    pub async fn new_async(graph: &Graph, options: Options) -> Result<Self> {
+        let (pipeline, lane) = Pipeline::with_lane(graph, options).await?;
         let shared = lane.shared.clone();
         let (spec, changes) = (shared.epoch.batch(0, 0), Changes::default());
         let (only, planned, steps) = (None, None, Vec::new());
@@ -100,14 +101,14 @@ impl Debugger {
         &self.steps
     }
 
-    /// Runs the next node. `None` once all have run. After an error it stays before that node, so
-    /// that you can look at its input, replace that, and try again.
-    pub fn step(&mut self) -> Result<Option<&Step>> {
+    /// As `step`.
+    #[doc(hidden)]
+    pub async fn step_async(&mut self) -> Result<Option<&Step>> {
         let (shared, done) = (self.shared.clone(), self.steps.len());
         let program = &shared.program;
         let Some(&index) = program.order().get(done) else { return Ok(None) };
-        let (planned, lane) = self.planned()?;
-        let computing = planned.walk.run(program, index, &mut |plan| lane.run_plan(plan))?;
+        let (planned, lane) = self.planned().await?;
+        let computing = planned.walk.run(program, index, lane).await?;
         let node = &program.checked.nodes[index];
         let first_reader =
             program.running().position(|node| matches!(node.operator.role, Role::Reader(_)));
@@ -122,23 +123,25 @@ impl Debugger {
         Ok(self.steps.last())
     }
 
-    /// Steps until this node has run.
-    pub fn run_through(&mut self, node: &str) -> Result<()> {
+    /// As `run_through`.
+    #[doc(hidden)]
+    pub async fn run_through_async(&mut self, node: &str) -> Result<()> {
         let (place, _) = self.find(node)?;
         while self.steps.len() <= place {
-            self.step()?;
+            self.step_async().await?;
         }
         Ok(())
     }
 
-    /// Makes the remaining steps, and gives the batch. Its values can still be read and replaced.
-    pub fn finish(&mut self) -> Result<Batch> {
-        while self.step()?.is_some() {}
+    /// As `finish`.
+    #[doc(hidden)]
+    pub async fn finish_async(&mut self) -> Result<Batch> {
+        while self.step_async().await?.is_some() {}
         let slots = self.only.map_or(0..self.spec.slots.len(), |slot| slot..slot + 1);
         let (shared, samples) =
             (self.shared.clone(), self.samples().drain(slots.clone()).collect());
         let (program, (epoch, index)) = (&shared.program, (self.spec.epoch, self.spec.index));
-        let (planned, lane) = self.planned()?;
+        let (planned, lane) = self.planned().await?;
         let output = |&port: &usize| {
             let picture = |slot| match planned.walk.datum(port, slot) {
                 Some(Datum::Array(picture)) => Ok((
@@ -153,7 +156,7 @@ impl Debugger {
         };
         let outputs = program.outputs().iter().map(output).collect::<Result<_>>()?;
         let plan = planned.walk.plan_for(program, outputs);
-        let outputs = lane.run_plan(&plan)?;
+        let outputs = lane.run(&plan).await?;
         let notes = plan.outputs.into_iter().map(|output| output.notes).collect();
         let names = shared.names.clone();
         Ok(Batch { epoch, index, samples, names, outputs, notes, kernel_time: None })
@@ -184,32 +187,19 @@ impl Debugger {
         Ok((place, self.program().order()[place]))
     }
 
-    pub(super) fn planned(&mut self) -> Result<(&mut Planned, &mut Lane)> {
+    pub(super) async fn planned(&mut self) -> Result<(&mut Planned, &mut Lane)> {
         let Self { shared, spec, lane, .. } = self;
         let planned = match self.planned.take() {
             Some(planned) => planned,
             None => {
                 let start = Instant::now();
-                let read = || pollster::block_on(shared.program.read_files(&shared.storage, spec));
-                let (files, reading) = (shared.threads.install(read)?, start.elapsed());
-                let mut walk =
-                    Walk::new(&shared.program, spec, &files, &mut |plan| lane.run_plan(plan));
+                let (files, reading) = (lane.read(spec).await?, start.elapsed());
+                let mut walk = Walk::new(&shared.program, spec, &files, lane).await;
                 self.only.into_iter().for_each(|slot| walk.only(slot));
                 Planned { files, walk, reading }
             }
         };
         Ok((self.planned.insert(planned), lane))
-    }
-}
-
-impl Lane {
-    /// Runs a plan as it is.
-    pub(super) fn run_plan(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
-        let Shared { cpu, threads, .. } = &*self.shared;
-        match &mut self.gpu {
-            Some(gpu) => gpu.run(plan, cpu, threads).map(|(outputs, _)| outputs),
-            None => threads.install(|| cpu.run(plan)),
-        }
     }
 }
 

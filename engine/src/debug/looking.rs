@@ -5,7 +5,7 @@ use crate::annotation::{Annotations, Layer};
 use crate::argument::PortId;
 use crate::error::{Error, Result, suggestion};
 use crate::ops::Datum;
-use crate::primitive::{Job, JobId};
+use crate::primitive::{Device, Job, JobId};
 use crate::tensor::Tensor;
 
 impl Debugger {
@@ -21,11 +21,12 @@ impl Debugger {
         }
     }
 
-    /// What a node drew for a sample, or will draw when it runs.
-    pub fn draws(&mut self, node: &str, sample: usize) -> Result<Vec<Draw>> {
+    /// As `draws`.
+    #[doc(hidden)]
+    pub async fn draws_async(&mut self, node: &str, sample: usize) -> Result<Vec<Draw>> {
         let (_, node) = self.find(node)?;
         check_sample(sample, self.program().slots(&self.spec).len())?;
-        Ok(self.planned()?.0.walk.draws(node, sample).to_vec())
+        Ok(self.planned().await?.0.walk.draws(node, sample).to_vec())
     }
 
     /// The values of a node that has run: of each port that something takes.
@@ -41,7 +42,11 @@ impl Debugger {
             }
             let value = |slot| Some((slot, walk.value(port, slot)?));
             let values = (0..walk.data(port).len()).filter_map(value).collect();
-            self.shared.threads.install(|| Summary::of(wire, values))
+            let mut summary = self.shared.threads.install(|| Summary::of(wire, values))?;
+            // There, every value comes back to the host.
+            summary.is_on_gpu |=
+                cfg!(target_arch = "wasm32") && program.device(index) == Device::Gpu;
+            Ok(summary)
         };
         names.filter(|&(port, _)| program.is_wanted(port)).map(summary).collect()
     }
@@ -55,7 +60,7 @@ impl Debugger {
 
     /// What rides with a value, if the options ask for annotations, and its semantic mask.
     #[doc(hidden)]
-    pub fn annotations(
+    pub async fn annotations(
         &mut self,
         wire: &str,
         sample: usize,
@@ -65,8 +70,8 @@ impl Debugger {
         let Some(notes) = picture.notes.as_deref().cloned() else { return Ok(None) };
         let mask = notes.layers.iter().find(|layer| *layer.name == *Layer::SEGMENTATION);
         let (mask, shared) = (mask.map(|layer| layer.job), self.shared.clone());
-        let (planned, lane) = self.planned()?;
-        planned.walk.compute(&shared.program, mask.as_slice(), &mut |plan| lane.run_plan(plan))?;
+        let (planned, lane) = self.planned().await?;
+        planned.walk.compute(&shared.program, mask.as_slice(), lane).await?;
         Ok(Some((notes, mask.and_then(|job| planned.walk.tensor(job).cloned()))))
     }
 

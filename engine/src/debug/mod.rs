@@ -1,20 +1,24 @@
 //! Debug mode: a batch, one node at a time, with the planner and the back ends of a normal run.
+//!
+//! It is asynchronous, as a browser's files and GPU are. `native` has the methods that wait.
 
-#[cfg(not(target_arch = "wasm32"))]
 mod debugger;
-#[cfg(not(target_arch = "wasm32"))]
 mod looking;
 #[cfg(not(target_arch = "wasm32"))]
+mod native;
 mod profile;
-#[cfg(not(target_arch = "wasm32"))]
 mod replacement;
-#[cfg(not(target_arch = "wasm32"))]
 mod replacing;
 mod report;
 mod walk;
 
 pub use crate::argument::{Draw, DrawForm, brief};
+pub use debugger::Debugger;
+pub use replacement::Replacement;
 pub use report::{Profile, Step, Summary, brief_time};
 pub(crate) use walk::Walk;
+
+#[cfg(target_arch = "wasm32")]
+use crate::runtime::storage;
 #[cfg(not(target_arch = "wasm32"))]
-pub use {debugger::Debugger, replacement::Replacement};
+use native::storage;

@@ -2,7 +2,8 @@
 
 use super::{Debugger, Profile, Step};
 use crate::error::{Result, fail};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use web_time::Instant;
 
 const BATCHES: u64 = 3;
 /// After this long, one batch will do.
@@ -18,7 +19,7 @@ impl Debugger {
     /// Times a few full batches, after one that compiles the kernels and fills the pools. `report`
     /// hears what share is done, and gives up the profile by answering `false`.
     #[doc(hidden)]
-    pub fn profile(mut self, mut report: impl FnMut(f32) -> bool) -> Result<Profile> {
+    pub async fn profile_async(mut self, mut report: impl FnMut(f32) -> bool) -> Result<Profile> {
         let (begun, nodes) = (Instant::now(), self.nodes().count() as f32);
         let epoch = self.shared.epoch;
         let full = (epoch.slots() / epoch.batch_size as u64).max(1);
@@ -26,14 +27,14 @@ impl Debugger {
         for round in 0..=BATCHES {
             let (lap, batch) = (round / full, round % full);
             self.seek(lap as u32, batch)?;
-            while self.step()?.is_some() {
+            while self.step_async().await?.is_some() {
                 let done = round as f32 + self.steps.len() as f32 / (nodes + 1.0);
                 if !report(done / (BATCHES + 1) as f32) {
                     fail!("the profile was given up");
                 }
             }
             let start = Instant::now();
-            self.lane.batch(lap * epoch.batches() + batch)?;
+            self.lane.whole_batch(lap * epoch.batches() + batch).await?;
             rounds.extend((round > 0).then(|| (self.steps.clone(), start.elapsed())));
             if !rounds.is_empty() && begun.elapsed() > PATIENCE {
                 break;

@@ -4,7 +4,7 @@ use crate::annotation::{Bounds, Transform};
 use crate::backend::cpu;
 use crate::error::{Error, Result, fail};
 use crate::graph::{Graph, Node, Value};
-use crate::io::{Disk, File, Storage, codec, npy};
+use crate::io::{File, codec, npy};
 use crate::ops::{Picture, WireType};
 use crate::plan::{Output, Plan, Substitute};
 use crate::primitive::{Color, Decode, Device, Job, Map, Rect, Work};
@@ -38,12 +38,12 @@ impl Replacement {
     }
 
     /// The new value for each of the old ones, which are at least one.
-    pub(super) fn tensors(&self, old: &[Tensor]) -> Result<Vec<Tensor>> {
+    pub(super) async fn tensors(&self, old: &[Tensor]) -> Result<Vec<Tensor>> {
         match self {
             Self::Tensor(tensor) => Ok(vec![tensor.to_host()?; old.len()]),
-            Self::Formula(formula) => evaluate(formula, old),
+            Self::Formula(formula) => evaluate(formula, old).await,
             Self::File(path) => {
-                let file = read(path)?;
+                let file = read(path).await?;
                 let load = |old: &Tensor| match file.bytes.starts_with(b"\x93NUMPY") {
                     true => npy::read(&file.bytes),
                     false => decode(&file, old.info()),
@@ -57,15 +57,15 @@ impl Replacement {
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<Arc<File>> {
-    match pollster::block_on(Disk::default().read(path, usize::MAX)) {
+pub(super) async fn read(path: &Path) -> Result<Arc<File>> {
+    match super::storage().read(path, usize::MAX).await {
         Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes: bytes.into() })),
         Err(cause) => fail!("cannot read {}: {cause}", path.display()),
     }
 }
 
 /// Has an Expression node compute it, on the CPU.
-fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
+async fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
     const NODE: &str = "formula";
     let dtype = values.first().map(|value| value.dtype().to_string()).unwrap_or_default();
     let node = Node::new("Expression").with("formula", formula).with("a", Value::wire("value"));
@@ -75,13 +75,13 @@ fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
         .with_output(NODE, NODE);
     let values = values.iter().map(Tensor::to_host).collect::<Result<Vec<_>>>()?;
     let options = Options::new().backend(Backend::Cpu).batch_size(values.len());
-    let batches = Pipeline::new(&graph, options.feed("value", vec![values])).map_err(|error| {
+    let started = Pipeline::with_lane(&graph, options.feed("value", vec![values])).await;
+    let (_, mut lane) = started.map_err(|error| {
         let (message, place) = (error.to_string(), "argument `formula`: ");
         let cause = message.split_once(place).map_or(&*message, |(_, cause)| cause);
         Error::invalid(format!("the formula is wrong: {cause}"))
     })?;
-    let results = batches.map(|batch| Ok(batch?.output(NODE)?.to_vec()));
-    Ok(results.collect::<Result<Vec<_>>>()?.concat())
+    Ok(lane.whole_batch(0).await?.output(NODE)?.to_vec())
 }
 
 /// An image file as Decode would give it, with the type, channels and layout of `like`.

@@ -9,11 +9,14 @@ use crate::ops::Datum;
 use crate::plan::Substitute;
 
 impl Debugger {
-    /// Replaces what a wire holds, for one sample or with `None` for all. Its annotations stay.
-    ///
-    /// Stepping goes on after the wire's node: later steps, and values replaced at those, are undone.
-    /// A replacement that is refused changes nothing.
-    pub fn replace(&mut self, wire: &str, sample: Option<usize>, with: &Replacement) -> Result<()> {
+    /// As `replace`.
+    #[doc(hidden)]
+    pub async fn replace_async(
+        &mut self,
+        wire: &str,
+        sample: Option<usize>,
+        with: &Replacement,
+    ) -> Result<()> {
         let (walk, port) = self.reached(wire)?;
         let slots = match sample {
             Some(slot) => datum(walk, port, slot).map(|_| slot..slot + 1)?,
@@ -21,10 +24,10 @@ impl Debugger {
         };
         let data = walk.data(port)[slots.clone()].iter().zip(slots);
         let checked = &self.program().checked;
-        let substitutes = || -> Result<Vec<(usize, Substitute)>> {
+        let substitutes = async || -> Result<Vec<(usize, Substitute)>> {
             if checked.types[port].is_file {
                 let Replacement::File(path) = with else { fail!("only a file can replace a file") };
-                let file = Substitute::File(read(path)?);
+                let file = Substitute::File(read(path).await?);
                 return Ok(data.map(|(_, slot)| (slot, file.clone())).collect());
             }
             let computed = data.filter_map(|(datum, slot)| match datum {
@@ -35,26 +38,25 @@ impl Debugger {
             if old.is_empty() {
                 fail!("it is not computed here, as no output depends on it");
             }
-            let new = with.tensors(&old)?.into_iter().zip(&old).zip(places);
+            let new = with.tensors(&old).await?.into_iter().zip(&old).zip(places);
             new.map(|((new, old), (slot, picture))| {
                 Ok((slot, fit(new, old.info(), picture, &checked.types[port])?))
             })
             .collect()
         };
         let substitutes = substitutes()
+            .await
             .map_err(|cause| Error::invalid(format!("cannot replace {wire:?}: {cause}")))?;
         let node = checked.owner(port);
         let mut changes = self.changes_before(node + 1);
         changes.values.extend(substitutes.into_iter().map(|(slot, new)| ((port, slot), new)));
-        let walk = self.plan_with(&changes)?;
-        self.adopt(walk, changes, node + 1)
+        let walk = self.plan_with(&changes).await?;
+        self.adopt(walk, changes, node + 1).await
     }
 
-    /// Gives one of a node's [`Self::draws`] other values, for one sample or with `None` for all.
-    /// No other draw changes.
-    ///
-    /// If the node has run, it runs again, and stepping goes on after it.
-    pub fn redraw(
+    /// As `redraw`.
+    #[doc(hidden)]
+    pub async fn redraw_async(
         &mut self,
         node: &str,
         sample: Option<usize>,
@@ -69,7 +71,7 @@ impl Debugger {
         sample.map_or(Ok(()), |sample| check_sample(sample, members))?;
         let port = self.program().checked.nodes[index].first_port;
         let slots = sample.map_or(0..members, |slot| slot..slot + 1);
-        let walk = &self.planned()?.0.walk;
+        let walk = &self.planned().await?.0.walk;
         check_draw(walk, index, slots.clone(), name, values).map_err(refuse)?;
         let failed = |walk: &Walk, slot| match (walk.failure(), walk.datum(port, slot)) {
             (Some((stop, error)), _) if *stop == index => Some(error.clone()),
@@ -81,13 +83,13 @@ impl Debugger {
         let mut changes = self.changes_before(index);
         changes.draws.retain(|(at, own, _), _| sample.is_some() || (*at, &**own) != (index, name));
         changes.draws.insert((index, name.to_owned(), sample), values.to_vec());
-        let walk = self.plan_with(&changes)?;
+        let walk = self.plan_with(&changes).await?;
         if let Some(error) = healthy.into_iter().find_map(|slot| failed(&walk, slot)) {
             return Err(Error::invalid(error.to_string()));
         }
         let has_run = place < self.steps.len();
-        self.adopt(walk, changes, index)?;
-        if has_run { self.run_through(node) } else { Ok(()) }
+        self.adopt(walk, changes, index).await?;
+        if has_run { self.run_through_async(node).await } else { Ok(()) }
     }
 
     /// The ids of the nodes that have a replaced value or draw.
@@ -107,28 +109,27 @@ impl Debugger {
         changes
     }
 
-    fn plan_with(&mut self, changes: &Changes) -> Result<Walk> {
+    async fn plan_with(&mut self, changes: &Changes) -> Result<Walk> {
         let (shared, spec, only) = (self.shared.clone(), self.spec.clone(), self.only);
-        let (planned, lane) = self.planned()?;
-        let run = &mut |plan: &_| lane.run_plan(plan);
-        let mut walk = Walk::changed(&shared.program, &spec, &planned.files, changes, run);
+        let (planned, lane) = self.planned().await?;
+        let mut walk = Walk::changed(&shared.program, &spec, &planned.files, changes, lane).await;
         only.into_iter().for_each(|slot| walk.only(slot));
         Ok(walk)
     }
 
     /// Goes on with a plan that is the same for the nodes before `node`.
-    fn adopt(&mut self, walk: Walk, changes: Changes, node: usize) -> Result<()> {
+    async fn adopt(&mut self, walk: Walk, changes: Changes, node: usize) -> Result<()> {
         let shared = self.shared.clone();
         let order = shared.program.order();
         self.steps.truncate(order.partition_point(|&index| index < node));
         self.changes = changes;
         let done = self.steps.len();
-        let (planned, lane) = self.planned()?;
+        let (planned, lane) = self.planned().await?;
         let earlier = std::mem::replace(&mut planned.walk, walk);
         planned.walk.inherit(earlier, node);
         // A sample may now take a branch whose nodes have had their turn.
         for (place, &index) in order[..done].iter().enumerate() {
-            if planned.walk.run(&shared.program, index, &mut |plan| lane.run_plan(plan)).is_err() {
+            if planned.walk.run(&shared.program, index, lane).await.is_err() {
                 self.steps.truncate(place);
                 break;
             }

@@ -46,19 +46,25 @@ fn job_of(datum: &Datum) -> Option<JobId> {
 
 impl Walk {
     /// Plans the batch, with `run` for its early stages. A failure comes out when its node is run.
-    pub fn new(program: &Program, spec: &BatchSpec, files: &[Loaded], run: Run<'_>) -> Self {
-        Self::changed(program, spec, files, &Changes::default(), run)
+    pub async fn new(
+        program: &Program,
+        spec: &BatchSpec,
+        files: &[Loaded],
+        run: &mut impl Run,
+    ) -> Self {
+        Self::changed(program, spec, files, &Changes::default(), run).await
     }
 
-    pub fn changed(
+    pub async fn changed(
         program: &Program,
         spec: &BatchSpec,
         files: &[Loaded],
         changes: &Changes,
-        run: Run<'_>,
+        run: &mut impl Run,
     ) -> Self {
         let log = DrawLog::forcing(changes.draws.clone());
-        let trace = Planner::new(program, spec, files).logging(&log).trace(&changes.values, run);
+        let trace =
+            Planner::new(program, spec, files).logging(&log).trace(&changes.values, run).await;
         let stop = trace.failure.as_ref().map_or(usize::MAX, |&(node, _)| node);
         let unplanned = program.order().iter().filter(|&&node| node >= stop);
         let taken = unplanned.flat_map(|&node| &program.checked.nodes[node].upstream);
@@ -114,17 +120,27 @@ impl Walk {
     }
 
     /// Computes what is needed of a node and still missing, and says how long that took.
-    pub fn run(&mut self, program: &Program, node: usize, run: Run<'_>) -> Result<Duration> {
+    pub async fn run(
+        &mut self,
+        program: &Program,
+        node: usize,
+        run: &mut impl Run,
+    ) -> Result<Duration> {
         if let Some((_, error)) = self.trace.failure.as_ref().filter(|&&(stop, _)| node >= stop) {
             return Err(error.clone());
         }
         let start = Instant::now();
-        self.compute(program, &self.targets[node].clone(), run)?;
+        self.compute(program, &self.targets[node].clone(), run).await?;
         Ok(start.elapsed())
     }
 
     /// Computes any of the batch's jobs, and leaves each result on its device.
-    pub fn compute(&mut self, program: &Program, jobs: &[JobId], run: Run<'_>) -> Result<()> {
+    pub async fn compute(
+        &mut self,
+        program: &Program,
+        jobs: &[JobId],
+        run: &mut impl Run,
+    ) -> Result<()> {
         let missing = jobs.iter().copied().filter(|&job| self.tensor(job).is_none());
         let missing: Vec<JobId> = missing.collect::<BTreeSet<_>>().into_iter().collect();
         if missing.is_empty() {
@@ -137,7 +153,7 @@ impl Walk {
             notes: Vec::new(),
         };
         let outputs = missing.chunk_by(|&a, &b| device(a) == device(b)).map(output).collect();
-        let tensors = run(&self.plan_for(program, outputs))?;
+        let tensors = run.run(&self.plan_for(program, outputs)).await?;
         self.results.extend(missing.into_iter().zip(tensors.into_iter().flatten()));
         Ok(())
     }

@@ -13,8 +13,11 @@ use std::sync::Arc;
 use std::time::Duration;
 use web_time::Instant;
 
-/// Runs a plan on some back end, and gives each output's samples.
-pub(crate) type Run<'a> = &'a mut dyn FnMut(&Plan) -> Result<Vec<Vec<Tensor>>>;
+/// Some back end. Only a browser's needs to be awaited.
+pub(crate) trait Run {
+    /// Runs a plan as it is, and gives each output's samples.
+    async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>>;
+}
 
 /// What takes the place of a node's result.
 #[derive(Clone)]
@@ -41,21 +44,21 @@ pub(crate) struct Trace {
 
 impl Planner<'_> {
     /// The planner is not [`Self::in_parallel`], so there is one list of jobs.
-    pub(crate) fn trace(mut self, substitutes: &Substitutes, run: Run<'_>) -> Trace {
+    pub(crate) async fn trace(mut self, substitutes: &Substitutes, run: &mut impl Run) -> Trace {
         let program = self.program();
         let mut times = vec![Duration::ZERO; program.checked.nodes.len()];
         let (mut staged, mut failure) = (Vec::new(), None);
         for &node in &program.running {
-            let mut plan = || {
+            let plan = async {
                 while let Some(stage) = self.early_stage(node) {
-                    let outputs = run(&stage)?;
+                    let outputs = run.run(&stage).await?;
                     staged.extend(self.awaited.iter().map(|&job| (job, self.job(job).clone())));
                     self.supply(outputs);
                 }
                 let start = Instant::now();
                 self.plan_node(node).map(|()| times[node] = start.elapsed())
             };
-            if let Err(error) = plan() {
+            if let Err(error) = plan.await {
                 self.data[program.checked.ports_of(node)].iter_mut().for_each(Vec::clear);
                 failure = Some((node, error));
                 break;

@@ -4,7 +4,6 @@
 //! therefore needs to be told of an edit, or of a file that has changed.
 
 use super::executor::Executor;
-use super::kept_files::KeptFiles;
 use super::lock;
 use super::recent::Recent;
 use crate::error::Result;
@@ -28,7 +27,7 @@ pub(super) const OVERHEAD: usize = 256;
 
 /// Several previewers can share one, each on its own thread.
 pub struct Cache {
-    pub(super) storage: Box<dyn Storage>,
+    pub(super) storage: Arc<dyn Storage>,
     /// By the reader's operator and paths.
     pub(super) listings: Mutex<Recent<String, Arc<Dataset>>>,
     results: Mutex<Recent<u64, Tensor>>,
@@ -37,12 +36,20 @@ pub struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self::new(Box::new(KeptFiles::new(FILE_BYTES)), RESULT_BYTES)
+        #[cfg(not(target_arch = "wasm32"))]
+        let storage = Arc::new(super::kept_files::KeptFiles::new(FILE_BYTES));
+        #[cfg(target_arch = "wasm32")]
+        let storage = crate::runtime::storage();
+        Self::sharing(storage, RESULT_BYTES)
     }
 }
 
 impl Cache {
     pub fn new(storage: Box<dyn Storage>, result_bytes: usize) -> Self {
+        Self::sharing(storage.into(), result_bytes)
+    }
+
+    fn sharing(storage: Arc<dyn Storage>, result_bytes: usize) -> Self {
         let (listings, results) = (Recent::new(LISTINGS).into(), Recent::new(result_bytes).into());
         Self { storage, listings, results, jobs_run: AtomicUsize::new(0) }
     }
@@ -57,7 +64,7 @@ impl Cache {
     }
 
     /// Runs what it doesn't know of a pruned plan, and gives each output's samples, on the host.
-    pub(super) fn run(&self, plan: &Plan, executor: &Executor) -> Result<Vec<Vec<Tensor>>> {
+    pub(super) async fn run(&self, plan: &Plan, executor: &Executor) -> Result<Vec<Vec<Tensor>>> {
         let (mut plan, meant) = (plan.clone(), executor.back_end());
         let mut keys = Vec::with_capacity(plan.jobs.len());
         for job in &plan.jobs {
@@ -69,7 +76,7 @@ impl Cache {
         plan.prune();
         self.jobs_run.fetch_add(plan.pending().len(), Ordering::Relaxed);
 
-        let mut outputs = executor.run(&plan)?;
+        let mut outputs = executor.run(&plan).await?;
         let made = outputs.pop().unwrap_or_default();
         // Where the CPU has stepped in, its results must not pass for the GPU's later.
         if executor.ran_on() == meant {

@@ -1,62 +1,43 @@
 //! Runs a preview's plans on a GPU while that works, and otherwise on the CPU.
 
 use super::{RanOn, lock};
-use crate::backend::cpu;
+use crate::backend::{cpu, cuda, wgpu};
 use crate::error::Result;
 use crate::plan::Plan;
+use crate::runtime::gpu::{Gpu, GpuExecutor};
+use crate::runtime::{Backend, Options};
 use crate::tensor::Tensor;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::Mutex;
-#[cfg(not(target_arch = "wasm32"))]
-use {
-    crate::backend::{cuda, wgpu},
-    crate::runtime::gpu::{Gpu, GpuExecutor},
-    crate::runtime::{Backend, Options},
-    rayon::{ThreadPool, ThreadPoolBuilder},
-};
 
 #[derive(Default)]
 pub struct Executor {
     cpu: cpu::Executor,
     ran_on: Mutex<RanOn>,
     /// The options whose GPU is yet to be opened.
-    #[cfg(not(target_arch = "wasm32"))]
     wanted: Option<Options>,
-    #[cfg(not(target_arch = "wasm32"))]
     gpu: Mutex<Option<(GpuExecutor, ThreadPool)>>,
 }
 
-impl Executor {
-    /// What ran the latest plan.
-    pub fn ran_on(&self) -> RanOn {
-        *lock(&self.ran_on)
-    }
-
-    pub fn has_gpu(&self) -> bool {
-        self.back_end() != RanOn::Cpu
-    }
-}
-
 /// Opens a back end's device, and says what it is, or why it doesn't work.
-#[cfg(not(target_arch = "wasm32"))]
-pub fn probe(back_end: RanOn) -> Result<String> {
+pub async fn probe(back_end: RanOn) -> Result<String> {
     match back_end {
         RanOn::Cpu => Ok(format!("{} threads, {}", rayon::current_num_threads(), cpu::simd_name())),
         RanOn::Cuda => cuda::Gpu::open().map(|_| "The first NVIDIA GPU".to_owned()),
-        RanOn::Wgpu => wgpu::Gpu::open().map(|gpu| match wgpu::Gpu::open_hardware() {
-            Ok(_) => gpu.name(),
-            Err(_) => format!("{}, which is software and slower than the CPU", gpu.name()),
+        RanOn::Wgpu => wgpu::Gpu::open().map(|gpu| match gpu.is_software() {
+            false => gpu.name(),
+            true => format!("{}, which is software and slower than the CPU", gpu.name()),
         }),
     }
 }
 
-#[cfg(not(target_arch = "wasm32"))]
 impl Executor {
     pub fn on(options: Options) -> Self {
         Self { wanted: Some(options), ..Self::default() }
     }
 
     /// Only the first call does anything.
-    pub fn open(&mut self) {
+    pub async fn open(&mut self) {
         let Some(options) = self.wanted.take() else { return };
         let gpu = match options.chosen_backend() {
             Backend::Auto => Gpu::best(&options).0,
@@ -71,6 +52,11 @@ impl Executor {
         self.ran_on = self.back_end().into();
     }
 
+    /// What ran the latest plan.
+    pub fn ran_on(&self) -> RanOn {
+        *lock(&self.ran_on)
+    }
+
     /// What the next plan is meant to run on.
     pub fn back_end(&self) -> RanOn {
         match &*lock(&self.gpu) {
@@ -81,7 +67,7 @@ impl Executor {
     }
 
     /// With a GPU, only one thread at a time may call this.
-    pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+    pub async fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
         let meant = self.back_end();
         *lock(&self.ran_on) = meant;
         if meant == RanOn::Cpu {
@@ -99,18 +85,5 @@ impl Executor {
             *held = None;
         }
         Ok(outputs)
-    }
-}
-
-#[cfg(target_arch = "wasm32")]
-impl Executor {
-    pub fn open(&mut self) {}
-
-    pub fn back_end(&self) -> RanOn {
-        RanOn::Cpu
-    }
-
-    pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
-        self.cpu.run(plan)
     }
 }

@@ -30,10 +30,10 @@ pub fn levels(jobs: &[Job], job: JobId) -> Vec<[f32; 2]> {
 }
 
 /// Adds the `wanted` slots of the plan's one output to the preview.
-pub fn samples(
+pub async fn samples(
     program: &Program,
     Planned { mut plan, spec, wanted, log }: Planned,
-    run: impl FnOnce(&Plan) -> Result<Vec<Vec<Tensor>>>,
+    run: impl AsyncFnOnce(&Plan) -> Result<Vec<Vec<Tensor>>>,
     preview: &mut Preview,
 ) -> Result<()> {
     let Some(output) = plan.outputs.pop() else { return Ok(()) };
@@ -55,7 +55,7 @@ pub fn samples(
         notes: Vec::new(),
     }];
     plan.prune();
-    let tensors = run(&plan)?.concat();
+    let tensors = run(&plan).await?.concat();
     let pixels = |job: JobId| Pixels::of(&tensors[shown.get_index_of(&job).unwrap_or_default()]);
 
     let slots = program.slots(&spec);

@@ -141,6 +141,7 @@ pub struct PreviewSample {
     pub info: TensorInfo,
     /// Exactly what a run on the same back end gives, in native byte order. An undecoded file is shown as
     /// `Decode` would give it.
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     pub notes: Option<PreviewNotes>,
     pub layout: Option<LayoutView>,
@@ -171,6 +172,7 @@ impl PreviewFailure {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pixels {
     pub info: TensorInfo,
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
 

@@ -4,8 +4,10 @@ mod browse;
 mod cache;
 mod census;
 mod draws;
+#[cfg_attr(target_arch = "wasm32", path = "browser_executor.rs")]
 mod executor;
 mod gather;
+#[cfg(not(target_arch = "wasm32"))]
 mod kept_files;
 mod layout;
 mod messages;
@@ -20,24 +22,26 @@ pub use browse::{BrowseRequest, FileList, FileRow};
 pub use cache::Cache;
 pub use census::{Census, CensusRequest, Tally};
 pub use draws::NodeDraws;
+pub use executor::probe;
 pub use gather::levels;
 pub use layout::{LayoutView, PatchView, SourceView};
 pub use messages::{
     Anchor, GraphText, Pick, PickRequest, Pixels, Place, Preview, PreviewFailure, PreviewNotes,
     PreviewRequest, PreviewSample, RanOn, Tap,
 };
+#[cfg(not(target_arch = "wasm32"))]
+pub use pollster::block_on;
 pub use readings::{Given, NodeReading, ReadingRequest};
 pub use survey::Survey;
 pub use values::{ChannelCounts, Histogram, Shade, Values};
-#[cfg(not(target_arch = "wasm32"))]
-pub use {executor::probe, pollster::block_on};
 
 use crate::annotation::Layer;
 use crate::argument::{DrawLog, PortId};
 use crate::check::{Checked, Overrides};
 use crate::error::{Error, Result};
 use crate::ops::Watch;
-use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Shard};
+use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Run, Shard, Stage};
+use crate::tensor::Tensor;
 use executor::Executor;
 use picks::{Group, Prepared, groups};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -45,6 +49,18 @@ use wire::Parsed;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Executor {
+    fn has_gpu(&self) -> bool {
+        self.back_end() != RanOn::Cpu
+    }
+}
+
+impl Run for &Executor {
+    async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        Executor::run(self, plan).await
+    }
 }
 
 /// As much of a batch as its wanted samples need.
@@ -79,7 +95,6 @@ impl Previewer {
 
     /// Takes the options' back end rather than the CPU. The first request opens it, and the CPU
     /// steps in if it fails.
-    #[cfg(not(target_arch = "wasm32"))]
     #[must_use]
     pub fn on_backend_of(self, options: crate::runtime::Options) -> Self {
         Self { executor: Executor::on(options), ..self }
@@ -126,7 +141,7 @@ impl Previewer {
         ports: Vec<PortId>,
         watch: Watch,
     ) -> Result<Prepared> {
-        self.executor.open();
+        self.executor.open().await;
         // A run's epoch is as long as its longest reader, which need not be before these ports.
         let all = checked.outputs.iter().map(|&(_, port)| port).chain(ports.clone()).collect();
         let whole = Program::new(checked.clone(), all, false, Feeds::new());
@@ -170,8 +185,14 @@ impl Previewer {
     async fn plan(&self, program: &Program, group: Group) -> Result<Planned> {
         let (Group { spec, wanted }, log) = (group.narrowed(program), DrawLog::default());
         let files = program.read_files(&*self.cache.storage, &spec).await?;
-        let planner = Planner::new(program, &spec, &files).logging(&log);
-        let plan = planner.finish(|stage| self.cache.run(stage, &self.executor))?;
+        let mut planner = Planner::new(program, &spec, &files).logging(&log);
+        let plan = loop {
+            match planner.advance()? {
+                Stage::Early(plan) => planner.supply(self.cache.run(&plan, &self.executor).await?),
+                Stage::Last(plan) => break plan,
+            }
+        };
+        drop(planner);
         Ok(Planned { plan, spec, wanted, log })
     }
 
@@ -240,8 +261,8 @@ impl Previewer {
     }
 
     async fn gather(&self, program: &Program, group: Group, part: &mut Preview) -> Result<()> {
-        let run = |plan: &Plan| self.cache.run(plan, &self.executor);
-        gather::samples(program, self.plan(program, group).await?, run, part)
+        let run = async |plan: &Plan| self.cache.run(plan, &self.executor).await;
+        gather::samples(program, self.plan(program, group).await?, run, part).await
     }
 }
 

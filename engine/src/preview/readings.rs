@@ -8,7 +8,7 @@ use crate::check::Checked;
 use crate::debug::Walk;
 use crate::error::Result;
 use crate::ops::{Datum, Watch};
-use crate::plan::{Output, Plan, Program};
+use crate::plan::{Output, Program};
 use crate::primitive::{Device, JobId};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
@@ -89,8 +89,8 @@ impl Previewer {
         let slot = wanted.first().copied().unwrap_or_default();
 
         let files = program.read_files(&*self.cache.storage, &spec).await?;
-        let run = &mut |plan: &Plan| self.executor.run(plan);
-        let mut walk = Walk::new(program, &spec, &files, run);
+        let run = &mut &self.executor;
+        let mut walk = Walk::new(program, &spec, &files, run).await;
         if let Some((_, error)) = walk.failure() {
             return Err(error.clone());
         }
@@ -99,7 +99,8 @@ impl Previewer {
         let mut times = vec![None; checked.nodes.len()];
         for &node in program.order() {
             let planning = walk.planning_time(node) / spec.slots.len() as u32;
-            times[node] = walk.run(program, node, run).ok().map(|computing| planning + computing);
+            times[node] =
+                walk.run(program, node, run).await.ok().map(|computing| planning + computing);
         }
 
         let read = |&(id, port): &(&String, PortId)| {

@@ -42,7 +42,24 @@ pub fn is_software(info: &AdapterInfo) -> bool {
     info.device_type == DeviceType::Cpu
 }
 
+/// The most powerful adapter that the browser offers.
+#[cfg(target_arch = "wasm32")]
+pub async fn find() -> Result<Adapter> {
+    // An instance can't be made without one.
+    if !wgpu::util::is_browser_webgpu_supported().await {
+        fail!("this browser offers no WebGPU");
+    }
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+    let power_preference = wgpu::PowerPreference::HighPerformance;
+    let request = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+    instance
+        .request_adapter(&request)
+        .await
+        .or_else(|cause| fail!("WebGPU has no adapter: {cause}"))
+}
+
 /// The most powerful adapter, of those that `WGPU_BACKEND` and `WGPU_ADAPTER_NAME` leave.
+#[cfg(not(target_arch = "wasm32"))]
 pub async fn find() -> Result<Adapter> {
     let backends = Backends::PRIMARY & Backends::from_env().unwrap_or(Backends::PRIMARY);
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {

@@ -6,6 +6,7 @@ use super::memory::{ALIGNMENT, Allocator, Span};
 use super::task::Task;
 use crate::backend::{Results, cpu, map_in_parallel};
 use crate::error::Result;
+use crate::parallel::Threads;
 use crate::plan::Plan;
 use crate::primitive::{Device, JobId};
 use crate::tensor::Tensor;
@@ -17,7 +18,7 @@ use std::time::Duration;
 #[derive(Clone, Copy)]
 pub struct Host<'a> {
     pub cpu: &'a cpu::Executor,
-    pub threads: &'a rayon::ThreadPool,
+    pub threads: &'a Threads,
 }
 
 /// One lane's part of the GPU.

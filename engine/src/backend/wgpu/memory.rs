@@ -89,6 +89,13 @@ impl Memory for Resident {
         Location::Wgpu(self)
     }
 
+    /// A browser can't wait here, so its plans put all their outputs on the host.
+    #[cfg(target_arch = "wasm32")]
+    fn read(&self, _: usize, into: &mut [u8]) -> Result<()> {
+        into.is_empty().then_some(()).ok_or_else(crate::backend::missing_input)
+    }
+
+    #[cfg(not(target_arch = "wasm32"))]
     fn read(&self, offset: usize, into: &mut [u8]) -> Result<()> {
         let mut on_host = lock(&self.on_host);
         let whole = Span { buffer: &self.buffer, offset: 0, len: self.len };

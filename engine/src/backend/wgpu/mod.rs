@@ -31,6 +31,7 @@ pub struct Gpu {
     device: Mutex<Arc<Device>>,
 }
 
+#[cfg(not(target_arch = "wasm32"))]
 impl Gpu {
     /// The one for the process. An error completes "running on the CPU, as …".
     pub fn open() -> Result<Arc<Self>> {
@@ -58,7 +59,9 @@ impl Gpu {
         admit(&adapter.get_info())?;
         Ok(opened.insert(pollster::block_on(Self::on(&adapter, Limits::WIDEST))?).clone())
     }
+}
 
+impl Gpu {
     /// A device of its own, which keeps within these limits as well as the adapter's.
     pub async fn with_limits(ceiling: Limits) -> Result<Arc<Self>> {
         Self::on(&adapter::find().await?, ceiling).await
@@ -95,9 +98,14 @@ impl Gpu {
         lock(&self.device).has_timestamps()
     }
 
-    /// The adapter's own name.
+    /// The adapter's own name. A browser may keep that to itself.
     pub fn name(&self) -> String {
         lock(&self.device).info.name.clone()
+    }
+
+    /// Whether it only emulates a GPU.
+    pub fn is_software(&self) -> bool {
+        adapter::is_software(&lock(&self.device).info)
     }
 }
 
