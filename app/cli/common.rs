@@ -43,11 +43,14 @@ pub struct GraphChanges {
     /// Samples in a batch [default: the graph's]
     #[arg(long, value_name = "N")]
     pub batch_size: Option<usize>,
+    /// Let the graph's Python and CUDA code run; check and explain never run it
+    #[arg(long)]
+    allow_code: bool,
 }
 
 impl GraphChanges {
     pub fn options(&self, graph: &Graph) -> Result<Options> {
-        let mut options = Options::new();
+        let mut options = Options::new().allow_code(self.allow_code);
         for setting in &self.settings {
             options = options.set(&setting.name, setting.value_in(graph)?);
         }

@@ -141,6 +141,7 @@ pub fn category_look(category: Category) -> (Color32, Icon) {
         Category::Control => (colors().green, Icon::Split),
         Category::Convert => (colors().violet, Icon::Blend),
         Category::Numbers => (colors().green, Icon::Dices),
+        Category::Code => (colors().amber, Icon::Code),
     }
 }
 

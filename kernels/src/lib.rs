@@ -85,6 +85,8 @@ pub struct Program {
     pub inputs: usize,
     pub results: usize,
     pub output: Element,
+    /// What `steps` needs before it.
+    pub declarations: String,
     /// The body of `evaluate` in `program.cuh`.
     pub steps: String,
 }
@@ -151,12 +153,12 @@ impl Kernel {
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
             Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
         };
-        let program = program.map(|Program { inputs, results, output, steps }| {
+        let program = program.map(|Program { inputs, results, output, declarations, steps }| {
             format!(
                 "#define INPUTS {inputs}
 #define RESULTS {results}
 typedef {output} Result;
-{}\
+{}{declarations}\
                  INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results) {{
 {steps}}}
 ",

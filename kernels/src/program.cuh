@@ -70,3 +70,12 @@ INLINE void make_pixel(const Program& program, u32 y, u32 x, const f32* head) {
 #pragma unroll
     for (u32 c = 0; c < RESULTS; ++c) pixel[c * program.output.channel_stride] = Convert<Result>::from(results[c]);
 }
+
+// An input of the user's own kernel. Past an edge it gives the nearest value.
+template <class T> struct Clamped {
+    Image image;
+    INLINE f32 operator()(i32 y, i32 x, i32 channel) const {
+        const auto within = [](i32 at, u32 len) { return min((u32)max(at, 0), len - 1); };
+        return element<T>(image, within(y, image.height), within(x, image.width), within(channel, image.channels));
+    }
+};

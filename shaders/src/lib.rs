@@ -1,7 +1,9 @@
 //! pasteup's WGSL, one file a primitive, and how the files make up a shader.
 //!
-//! Every shader has the entry point `run` and binds four storage buffers: its table, the inputs, what
+//! Every shader has one entry point and binds four storage buffers: its table, the inputs, what
 //! lies between a resample's passes, and the outputs. It needs no optional feature of WebGPU.
+
+mod names;
 
 /// Threads in a workgroup.
 pub const THREADS: u32 = 256;
@@ -57,7 +59,11 @@ pub struct Program {
     pub results: usize,
     /// The body of `fn evaluate(y: u32, x: u32) -> array<f32, RESULTS>`.
     pub steps: String,
+    /// The user's own text, which comes first. [`OWN_PREFIX`] then starts every name of pasteup's.
+    pub own: Option<String>,
 }
+
+pub const OWN_PREFIX: &str = "pasteup_";
 
 macro_rules! files {
     ($($name:literal),*) => { concat!($(include_str!(concat!($name, ".wgsl"))),*) };
@@ -108,12 +114,12 @@ fn turns(open: &str, make: &str) -> String {
 
 impl Program {
     fn driver(&self, primitive: Primitive) -> String {
-        let Self { inputs, results, steps } = self;
+        let Self { inputs, results, steps, own } = self;
         let head = if primitive == Primitive::Compute { "" } else { "open_primitive();" };
         format!(
             "const INPUTS = {inputs}u; const RESULTS = {results}u;\n{}{}\
              fn evaluate(y: u32, x: u32) -> array<f32, RESULTS> {{\n{steps}}}\n",
-            files!("functions", "noise", "compute"),
+            if own.is_some() { files!("compute") } else { files!("functions", "noise", "compute") },
             turns(&format!("open_program(); {head}"), "make_pixels(unit);"),
         )
     }
@@ -124,12 +130,21 @@ impl Shader {
     pub fn source(&self, program: Option<&Program>) -> String {
         let Self { primitive, input, made, output, shares_words } = *self;
         let (own, constants) = primitive.source();
-        format!(
+        let users = program.and_then(|program| program.own.as_ref());
+        let text = format!(
             "const THREADS = {THREADS}u; const TURNS = {TURNS}u; const SHARES_WORDS = {shares_words};\n\
              const IN = {input}; const MADE = {made}; const OUT = {output}; {constants}\n{}{}{own}{}",
-            files!("types", "batch", "arithmetic"),
+            if users.is_some() {
+                files!("types", "batch")
+            } else {
+                files!("types", "batch", "arithmetic")
+            },
             if shares_words { files!("shared_words") } else { files!("words") },
             program.map_or_else(|| primitive.driver(), |program| program.driver(primitive)),
-        )
+        );
+        match users {
+            Some(users) => users.clone() + &names::prefixed(&text, OWN_PREFIX),
+            None => text,
+        }
     }
 }

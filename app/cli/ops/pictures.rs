@@ -5,7 +5,7 @@ use crate::{DType, Error, Graph, Result, Value};
 use pasteup_engine::io::codec::encode_jpeg;
 use pasteup_engine::ops::{schemas, wired_starter};
 use pasteup_engine::preview::{PreviewRequest, Previewer};
-use pasteup_engine::schema::Schema;
+use pasteup_engine::schema::{Category, Schema};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -75,7 +75,8 @@ fn change(
     schema: &Schema,
 ) -> Result<Option<[Bitmap; 2]>> {
     let node = wired_starter(schema, "")?;
-    if !node.arguments.values().flat_map(Value::walk).any(|value| *value == Value::wire("image")) {
+    let takes_image = node.arguments.values().flat_map(Value::wires).any(|wire| wire == "image");
+    if schema.category == Category::Code || !takes_image {
         return Ok(None);
     }
     let results = bitmaps(previewer, &SCENES.parse::<Graph>()?.with_node("x", node), "x")?;

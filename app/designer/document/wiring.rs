@@ -126,19 +126,21 @@ fn guessed_ports(graph: &Graph, id: &str) -> Vec<String> {
 }
 
 impl Document {
-    /// A node's ports: its operator's, then one for each image that is attached to a Targets' input.
+    /// A node's ports: its operator's or those that it declares, then one for each image that is attached to a Targets' input.
     pub fn ports(&self, id: &str) -> Vec<NodePort> {
         let Some(node) = self.graph().nodes.get(id) else { return Vec::new() };
         let own = ops::schema(&node.operator).map_or(&[][..], |schema| schema.ports);
         let guessed = if own.is_empty() { guessed_ports(self.graph(), id) } else { Vec::new() };
         let guessed = guessed.iter().map(|name| (name.as_str(), "", Carries::Anything));
+        let own: Vec<_> = match ops::code::declared_ports(node) {
+            Some(names) => {
+                names.into_iter().map(|name| (name, "A result.", Carries::Array)).collect()
+            }
+            None => own.iter().map(|port| (port.name, port.summary, port.carries)).collect(),
+        };
         let attached = self.checked().port_names(id).into_iter().flatten().skip(own.len());
         let attached = attached.map(|name| (name.as_str(), "An attached image.", Carries::Image));
-        let all = own
-            .iter()
-            .map(|port| (port.name, port.summary, port.carries))
-            .chain(attached)
-            .chain(guessed);
+        let all = own.into_iter().chain(attached).chain(guessed);
         let port = |(index, (name, summary, promised)): (usize, (&str, _, _))| {
             let wire = if index == 0 { id.to_owned() } else { format!("{id}.{name}") };
             let found = self.checked().wire_type(&wire);

@@ -61,7 +61,7 @@ impl Source {
     pub fn set_graph(&mut self, graph: &Graph) {
         let mut bare = graph.clone();
         bare.layout = CanvasLayout::default();
-        let text = GraphText { ron: bare.to_string(), folder: bare.folder };
+        let text = GraphText { ron: bare.to_string(), folder: bare.folder, allows_code: false };
         if text != *self.graph {
             self.graph = Arc::new(text);
         }

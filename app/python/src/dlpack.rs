@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use pasteup::DType;
+use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use std::ffi::{CStr, c_void};
@@ -16,9 +17,15 @@ pub struct Device {
 
 impl Device {
     pub const HOST: Self = Self { kind: 1, ordinal: 0 };
+    /// The kind of host memory that CUDA has pinned.
+    const PINNED: i32 = 3;
 
     pub fn cuda(ordinal: u16) -> Self {
         Self { kind: 2, ordinal: ordinal.into() }
+    }
+
+    pub fn cuda_ordinal(self) -> Option<u16> {
+        u16::try_from(self.ordinal).ok().filter(|&ordinal| self == Self::cuda(ordinal))
     }
 }
 
@@ -113,6 +120,93 @@ fn wrap<H: Header>(py: Python<'_>, export: Export<H>) -> PyResult<Bound<'_, PyAn
     }
 }
 
+/// Another library's array. It is valid while its capsule lives and is taken by no one else.
+pub struct View {
+    pub address: usize,
+    pub device: Device,
+    pub dtype: DType,
+    pub shape: Vec<usize>,
+    _capsule: Py<PyAny>,
+}
+
+impl View {
+    pub fn of(capsule: Bound<'_, PyAny>) -> PyResult<Self> {
+        // SAFETY: a capsule of either name holds that header, with as many lengths and strides as
+        // it has axes. Every major version starts with its number.
+        let (description, shape, strides) = unsafe {
+            let header = |name: &CStr| {
+                let is_so = ffi::PyCapsule_IsValid(capsule.as_ptr(), name.as_ptr()) == 1;
+                is_so.then(|| ffi::PyCapsule_GetPointer(capsule.as_ptr(), name.as_ptr()))
+            };
+            let description = match (header(Legacy::NAME), header(Versioned::NAME)) {
+                (Some(legacy), _) => &*legacy.cast::<Description>(),
+                (_, Some(versioned)) if *versioned.cast::<u32>() == 1 => {
+                    &(*versioned.cast::<Versioned>()).description
+                }
+                _ => return Err(PyTypeError::new_err("is no array, or a capsule that was used")),
+            };
+            let axes = |first: *const i64| match usize::try_from(description.axes) {
+                Ok(axes) if !first.is_null() => std::slice::from_raw_parts(first, axes),
+                _ => &[],
+            };
+            (description, axes(description.shape), axes(description.strides))
+        };
+        let Description { type_code, bits, lanes, device, .. } = *description;
+        let is_it =
+            |dtype: &DType| (type_code, bits, lanes) == (code_of(*dtype), bits_of(*dtype), 1);
+        let Some(dtype) = DType::ALL.into_iter().find(is_it) else {
+            return Err(PyTypeError::new_err(
+                "has a type that pasteup lacks; convert it to uint8, uint16, int16, int32, int64, float16 or float32",
+            ));
+        };
+        let dense = (1..=shape.len())
+            .map(|axis| shape[axis..].iter().fold(1i64, |all, &len| all.saturating_mul(len)));
+        let mut axes = shape.iter().zip(strides).zip(dense);
+        if !shape.contains(&0) && axes.any(|((&len, &stride), dense)| len > 1 && stride != dense) {
+            return Err(PyTypeError::new_err("is not in row-major order; make it contiguous"));
+        }
+        if ![Device::HOST.kind, Device::PINNED, Device::cuda(0).kind].contains(&device.kind) {
+            return Err(PyTypeError::new_err("is neither on the host nor on a CUDA device"));
+        }
+        Ok(Self {
+            address: description
+                .data
+                .expose_provenance()
+                .wrapping_add(description.byte_offset as usize),
+            shape: shape.iter().map(|&len| usize::try_from(len).unwrap_or(usize::MAX)).collect(),
+            device,
+            dtype,
+            _capsule: capsule.unbind(),
+        })
+    }
+
+    /// `None` on a GPU.
+    pub fn host_bytes(&self) -> Option<&[u8]> {
+        let len =
+            self.shape.iter().try_fold(self.dtype.size(), |all, &len| all.checked_mul(len))?;
+        match self.device.cuda_ordinal() {
+            Some(_) => None,
+            None if len == 0 => Some(&[]),
+            // SAFETY: the array is dense and on the host, and its capsule keeps it alive.
+            None => Some(unsafe {
+                std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), len)
+            }),
+        }
+    }
+}
+
+fn code_of(dtype: DType) -> u8 {
+    match dtype {
+        DType::U8 | DType::U16 => 1,
+        DType::F16 | DType::F32 => 2,
+        _ => 0,
+    }
+}
+
+fn bits_of(dtype: DType) -> u8 {
+    8 * dtype.size() as u8
+}
+
 pub fn capsule(py: Python<'_>, array: Array, is_versioned: bool) -> PyResult<Bound<'_, PyAny>> {
     let shape: Vec<i64> = array.shape.iter().map(|&len| len as i64).collect();
     let strides: Vec<i64> = (1..=shape.len()).map(|axis| shape[axis..].iter().product()).collect();
@@ -120,12 +214,8 @@ pub fn capsule(py: Python<'_>, array: Array, is_versioned: bool) -> PyResult<Bou
         data: std::ptr::with_exposed_provenance_mut(array.address),
         device: array.device,
         axes: shape.len() as i32,
-        type_code: match array.dtype {
-            DType::U8 | DType::U16 => 1,
-            DType::F16 | DType::F32 => 2,
-            _ => 0,
-        },
-        bits: 8 * array.dtype.size() as u8,
+        type_code: code_of(array.dtype),
+        bits: bits_of(array.dtype),
         lanes: 1,
         shape: shape.as_ptr(),
         strides: strides.as_ptr(),

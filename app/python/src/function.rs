@@ -1,6 +1,187 @@
-//! Runs the Python functions that graphs name.
+//! Runs the Python functions that graphs name. `_functions.py` finds and calls them; this moves
+//! their arrays, and does the waiting for the GPU.
 
+use crate::dlpack::View;
+use crate::tensor::Tensor;
+use pasteup::{Error, Result};
+use pasteup_engine::backend::cuda;
+use pasteup_engine::ops::code::calling::{self, Call, Declaration, Failure, Flavour, Function};
+use pasteup_engine::tensor::TensorInfo;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::{OnceLock, PoisonError, RwLock};
+
+/// What makes a runner of a declaration.
+static LOAD: OnceLock<Py<PyAny>> = OnceLock::new();
+/// False once the interpreter is on its way out. Each call holds it, so that one ends before that.
+static IS_OPEN: RwLock<bool> = RwLock::new(true);
+
+/// Lets the engine call functions. Gives what takes a function's result, and what to call at exit.
+#[pyfunction]
+pub fn host_functions(
+    py: Python<'_>,
+    load: Py<PyAny>,
+) -> PyResult<(Bound<'_, PyAny>, Bound<'_, PyAny>)> {
+    LOAD.get_or_init(|| load);
+    calling::host(|declaration| Ok(Box::new(Hosted::load(declaration)?)));
+    Ok((py.get_type::<Returned>().into_any(), wrap_pyfunction!(close, py)?.into_any()))
+}
 
 #[pyfunction]
-pub fn host_functions() {}
+fn close(py: Python<'_>) {
+    py.detach(|| *IS_OPEN.write().unwrap_or_else(PoisonError::into_inner) = false);
+}
+
+/// An array that a function has returned.
+#[pyclass(frozen)]
+struct Returned(Held);
+
+enum Held {
+    /// At once, as the function may use its array again.
+    Copied(pasteup::Tensor),
+    /// Its values may not be there yet.
+    OnGpu(TensorInfo, u16, View),
+}
+
+#[pymethods]
+impl Returned {
+    #[new]
+    fn new(capsule: Bound<'_, PyAny>) -> PyResult<Self> {
+        let view = View::of(capsule)?;
+        let info = TensorInfo::plain(view.dtype, &view.shape);
+        info.check_size()
+            .map_err(|error| PyValueError::new_err(format!("is too large: {error}")))?;
+        Ok(Self(match (view.device.cuda_ordinal(), view.host_bytes()) {
+            (Some(ordinal), _) => Held::OnGpu(info, ordinal, view),
+            (None, bytes) => {
+                Held::Copied(pasteup::Tensor::from_bytes(info, bytes.unwrap_or_default()))
+            }
+        }))
+    }
+}
+
+/// Runs `work` with the GIL. `_functions.py` raises the sample's number and a message.
+fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Failure> {
+    let is_open = IS_OPEN.read().unwrap_or_else(PoisonError::into_inner);
+    let attached = |py: Python<'_>| {
+        work(py).map_err(|error| {
+            let said = error.value(py).getattr("args").and_then(|args| args.extract());
+            let (request, message): (_, String) =
+                said.unwrap_or_else(|_| (None, error.to_string()));
+            Failure { request, error: Error::failed(message) }
+        })
+    };
+    let outcome = is_open.then(|| Python::try_attach(attached)).flatten();
+    outcome.unwrap_or_else(|| Err(Error::failed("Python is shutting down").into()))
+}
+
+struct Hosted {
+    runner: Py<PyAny>,
+    /// Where the function gets its inputs, unless on the host.
+    inputs_on: Option<u16>,
+    /// The run's device.
+    cuda_ordinal: Option<u16>,
+    /// A stream and memory of its own, on each device that it has met.
+    gpus: BTreeMap<u16, cuda::Executor>,
+}
+
+impl Hosted {
+    fn load(declaration: &Declaration<'_>) -> Result<Self> {
+        let Declaration { flavour, is_on_gpu, cuda_ordinal, .. } = *declaration;
+        let loaded = in_python(|py| {
+            let fields = PyDict::new(py);
+            let flavour = match flavour {
+                Flavour::Arrays => "arrays",
+                Flavour::Torch => "torch",
+                Flavour::DlPack => "dlpack",
+                Flavour::Source => "source",
+            };
+            fields.set_item("flavour", flavour)?;
+            fields.set_item("name", declaration.name)?;
+            fields.set_item("folder", declaration.folder)?;
+            fields.set_item("outputs", declaration.outputs)?;
+            fields.set_item("parameters", declaration.parameters)?;
+            fields.set_item("takes_batches", declaration.takes_batches)?;
+            fields.set_item("gpu", cuda_ordinal.filter(|_| is_on_gpu))?;
+            let load = LOAD.get().ok_or_else(|| PyValueError::new_err("no function is hosted"))?;
+            let runner = load.call(py, (), Some(&fields))?;
+            Ok((runner.getattr(py, "gpu")?.extract(py)?, runner))
+        });
+        let (inputs_on, runner) = loaded.map_err(|failure| failure.error)?;
+        Ok(Self { runner, inputs_on, cuda_ordinal, gpus: BTreeMap::new() })
+    }
+
+    fn gpu(&mut self, ordinal: u16) -> Result<&mut cuda::Executor> {
+        Ok(match self.gpus.entry(ordinal) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(cuda::Executor::new(cuda::Gpu::open_numbered(ordinal)?, false, false)?)
+            }
+        })
+    }
+
+    /// The function's own copies of one input.
+    fn lend(&mut self, call: &Call<'_>, input: usize) -> Result<Vec<Tensor>> {
+        let samples = call.requests.iter().filter_map(|request| request.inputs.get(input));
+        let copies = match self.inputs_on {
+            Some(ordinal) => self.gpu(ordinal)?.copies(&Vec::from_iter(samples.cloned()))?,
+            None => samples.map(pasteup::Tensor::copy_on_host).collect::<Result<_>>()?,
+        };
+        Ok(Tensor::each(&copies, self.inputs_on.unwrap_or(0)))
+    }
+
+    /// The engine's own copies of one output.
+    fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup::Tensor>> {
+        let mut arrays = BTreeMap::<u16, Vec<_>>::new();
+        for sample in samples {
+            if let Held::OnGpu(info, ordinal, view) = sample {
+                arrays.entry(*ordinal).or_default().push((info.clone(), view.address as u64));
+            }
+        }
+        let mut copies = BTreeMap::new();
+        for (ordinal, arrays) in arrays {
+            copies.insert(ordinal, self.gpu(ordinal)?.adopt(arrays)?.into_iter());
+        }
+        let own = |sample: &&Held| match sample {
+            Held::Copied(tensor) => Some(Ok(tensor.clone())),
+            Held::OnGpu(_, ordinal, _) => {
+                let copy = copies.get_mut(ordinal)?.next()?;
+                Some(if self.cuda_ordinal == Some(*ordinal) {
+                    Ok(copy)
+                } else {
+                    copy.copy_on_host()
+                })
+            }
+        };
+        samples.iter().filter_map(own).collect()
+    }
+}
+
+impl Function for Hosted {
+    fn call(&mut self, call: &Call<'_>) -> Result<Vec<Vec<pasteup::Tensor>>, Failure> {
+        let count = call.requests.first().map_or(0, |request| request.inputs.len());
+        let inputs = (0..count).map(|input| self.lend(call, input)).collect::<Result<Vec<_>>>()?;
+        let requests = call.requests.iter();
+        let samples: Vec<_> = requests
+            .map(|request| (request.position, request.index, &request.parameters))
+            .collect();
+        let arguments = (inputs, samples, (call.epoch, call.batch, call.batch_size));
+        // By output, then by sample.
+        let returned: Vec<Vec<Py<Returned>>> =
+            in_python(|py| self.runner.call1(py, arguments)?.extract(py))?;
+        let mut results = vec![Vec::new(); call.requests.len()];
+        for output in &returned {
+            let samples: Vec<&Held> = output.iter().map(|returned| &returned.get().0).collect();
+            results.iter_mut().zip(self.adopt(&samples)?).for_each(|(of, copy)| of.push(copy));
+        }
+        // Without the GIL they would be freed only at the next call.
+        in_python(|_| {
+            drop(returned);
+            Ok(())
+        })?;
+        Ok(results)
+    }
+}

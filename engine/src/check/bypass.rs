@@ -36,8 +36,9 @@ impl Checker<'_> {
         };
         match self.resolve(wire) {
             Ok(port) => {
-                let name = schema.and_then(|schema| schema.ports.first()).map(|port| port.name);
-                self.checked.bypassed.insert(id.into(), (name, port));
+                let declared = ops::code::declared_ports(node).map(|names| names[0]);
+                let name = declared.or_else(|| Some(schema?.ports.first()?.name));
+                self.checked.bypassed.insert(id.into(), (name.map(String::from), port));
             }
             Err(refusal) => self.refuse(Place::Value(id.into(), name.into()), refusal),
         }

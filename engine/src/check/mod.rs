@@ -9,9 +9,12 @@ use crate::argument::{Arguments, PortId};
 use crate::error::{Error, Place, Problem, Result, Severity, suggestion};
 use crate::graph::{Graph, Value};
 use crate::ops::{Operator, Role, WireType};
+use crate::primitive::kernel::{Language, Script};
 use crate::random::Key;
+use crate::schema::Category;
 use indexmap::IndexMap;
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 pub(crate) use node::may_skip;
 
@@ -26,6 +29,8 @@ pub struct Overrides {
     pub batch_size: Option<usize>,
     /// The ids of the `Feed` nodes that the calling program supplies.
     pub fed: Vec<String>,
+    /// Whether the graph's Python and CUDA code may run. Checking never runs it.
+    pub allows_code: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -53,9 +58,11 @@ pub struct Checked {
     pub(crate) outputs: Vec<(String, PortId)>,
     pub(crate) seed: u64,
     pub(crate) batch_size: usize,
+    pub(crate) folder: PathBuf,
+    pub(crate) allows_code: bool,
     by_id: HashMap<String, usize>,
     /// For each bypassed node, the name of its port if that is known, and the port that it hands on.
-    bypassed: HashMap<String, (Option<&'static str>, PortId)>,
+    bypassed: HashMap<String, (Option<String>, PortId)>,
 }
 
 pub fn check(graph: &Graph) -> Checked {
@@ -65,8 +72,13 @@ pub fn check(graph: &Graph) -> Checked {
 pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
     let seed = overrides.seed.unwrap_or(graph.seed);
     let asked = overrides.batch_size.unwrap_or(graph.batch_size);
-    let checked =
-        Checked { seed, batch_size: asked.clamp(1, MAX_BATCH_SIZE), ..Checked::default() };
+    let checked = Checked {
+        seed,
+        batch_size: asked.clamp(1, MAX_BATCH_SIZE),
+        folder: graph.folder.clone(),
+        allows_code: overrides.allows_code,
+        ..Checked::default()
+    };
     let mut checker = Checker { graph, overrides, checked, made_uneven_by: HashMap::new() };
     if asked != checker.checked.batch_size {
         let message = format!("the batch size is {asked}; it must be from 1 to {MAX_BATCH_SIZE}");
@@ -106,6 +118,15 @@ impl Checked {
         self.by_id.get(id).map(|&node| self.nodes[node].ports.as_slice())
     }
 
+    /// A healthy kernel node's source, for inputs as the checker knows them.
+    pub fn script(&self, id: &str, language: Language) -> Option<Script> {
+        crate::ops::code::kernel::foreseen(
+            &self.nodes[*self.by_id.get(id)?].args,
+            &self.types,
+            language,
+        )
+    }
+
     /// All the errors in one, with their lines if `graph` came from text.
     pub(crate) fn refuse_errors(&self, graph: &Graph) -> Result<()> {
         let errors = self.problems.iter().filter(|problem| problem.is_error());
@@ -121,8 +142,8 @@ impl Checked {
             return Some(port);
         }
         let (id, name) = wire.rsplit_once('.')?;
-        if let Some(&(own, port)) = self.bypassed.get(id) {
-            return (own == Some(name)).then_some(port);
+        if let Some((own, port)) = self.bypassed.get(id) {
+            return (own.as_deref() == Some(name)).then_some(*port);
         }
         let node = &self.nodes[*self.by_id.get(id)?];
         Some(node.first_port + node.ports.iter().position(|port| port == name)?)
@@ -202,6 +223,9 @@ impl Checker<'_> {
             match (self.checked.port_names(id), crate::ops::schema(&node.operator)) {
                 (Some(names), _) => names.iter().map(String::as_str).collect(),
                 // What is attached to a broken Targets node's image, and so its ports, can't be known.
+                (None, Some(schema)) if schema.category == Category::Code => {
+                    crate::ops::code::declared_ports(node).unwrap_or(vec![schema.ports[0].name])
+                }
                 (None, Some(schema)) if schema.name != "Targets" => {
                     schema.ports.iter().map(|port| port.name).collect()
                 }

@@ -69,9 +69,14 @@ impl Checker<'_> {
             .iter()
             .map(|port| port.name)
             .chain(attached.iter().map(|(name, _)| name.as_str()));
-        let ports = names.take(types.len()).map(String::from).collect();
+        let ports = match args.texts("outputs") {
+            [] => names.take(types.len()).map(String::from).collect(),
+            declared => declared.to_vec(),
+        };
         attached.extend(ops::attach::attached_by(&args, &self.checked.types));
-        if matches!(operator.role, Role::Host) {
+        if matches!(operator.role, Role::Host)
+            || args.constant_choice("annotations") == Some("Drop")
+        {
             attached.clear();
         }
         self.checked.types.extend(types);
@@ -154,7 +159,7 @@ fn operator_hint(name: &str) -> String {
 
 /// Whether some samples may pass the node unchanged. `CoinFlip`'s `probability` means another thing.
 pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
-    matches!(operator.role, Role::Pixels | Role::Mixer)
+    operator.role.takes_pixels()
         && args.main_input().is_some()
         && args.given("probability")
         && args.constant("probability") != Some(&[1.0])

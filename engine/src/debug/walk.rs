@@ -115,7 +115,11 @@ impl Walk {
     /// Takes over the results that an earlier plan of the batch has of the nodes before `node`. The
     /// plans are the same up to there.
     pub fn inherit(&mut self, earlier: Self, node: usize) {
-        let is_before = |&(job, _): &(JobId, Tensor)| earlier.trace.jobs[job].node < node;
+        let jobs = earlier.trace.jobs.iter().zip(&self.trace.jobs);
+        // A function may give other shapes when it is called again.
+        let alike =
+            jobs.take_while(|(old, new)| old.node < node && old.output == new.output).count();
+        let is_before = |&(job, _): &(JobId, Tensor)| job < alike;
         self.results = earlier.results.into_iter().filter(is_before).collect();
     }
 

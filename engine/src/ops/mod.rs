@@ -8,6 +8,7 @@ mod cast;
 mod checking;
 mod choosing;
 mod coco_reader;
+pub mod code;
 mod color;
 mod copy_paste;
 mod crop;
@@ -90,6 +91,16 @@ pub(crate) enum Role {
     Mixer,
     /// Hands on one of its inputs.
     Chooser,
+    /// Calls the user's function, once an earlier stage has made its inputs.
+    Function(code::calling::Flavour),
+    /// Makes pixels with the user's own source, on a GPU.
+    Kernel,
+}
+
+impl Role {
+    pub fn takes_pixels(self) -> bool {
+        matches!(self, Self::Pixels | Self::Mixer | Self::Function(_) | Self::Kernel)
+    }
 }
 
 #[derive(Debug)]
@@ -185,6 +196,12 @@ static OPERATORS: &[&Operator] = &[
     &random::BETA,
     &random::COIN_FLIP,
     &random::CHOICE,
+    &code::function::PYTHON_FUNCTION,
+    &code::function::TORCH_PYTHON_FUNCTION,
+    &code::function::DL_TENSOR_PYTHON_FUNCTION,
+    &code::source::EXTERNAL_SOURCE,
+    &code::kernel::CUDA_KERNEL,
+    &code::kernel::WGSL_KERNEL,
 ];
 
 /// Every operator that a graph can use.

@@ -154,6 +154,17 @@ impl Planning<'_> {
             TensorInfo::image(info.dtype, info.layout, Extent { height, width, ..info.extent() });
         let warp = Warp { input: from.job, source_from_output: back.0, filter, fill };
         let job = self.emit(Work::Warp(warp), output)?;
+        self.follow_warp(from, job, output_from_input)
+    }
+
+    /// As [`Self::follow`], with the attached images warped.
+    pub fn follow_warp(
+        &mut self,
+        from: &Picture,
+        job: JobId,
+        output_from_input: &Transform,
+    ) -> Result<Picture> {
+        let back = output_from_input.inverse();
         self.follow(from, job, output_from_input, |layer, output| {
             let finer = Transform::scale(layer.scale as f64, layer.scale as f64);
             Work::Warp(Warp {

@@ -2,15 +2,17 @@
 
 use super::Picture;
 use super::annotate::{Encoded, Labelled};
+use super::code::calling::Request;
 use super::job_list::JobList;
 use crate::argument::{Argument, Arguments, DrawForm, DrawLog, Expr, Moment, Numbers, PortId};
 use crate::error::{Error, Result, fail};
 use crate::io::{Dataset, Entry, File, Loaded};
-use crate::primitive::{Device, Job, JobId, Map, PerChannel, Work};
+use crate::primitive::{Device, Job, JobId, Map, PerChannel, Processor, Work};
 use crate::random::{Key, Stream};
 use crate::tensor::{DType, Layout, Tensor, TensorInfo};
 use smallvec::smallvec;
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 /// What one sample has on one port.
 #[derive(Clone, Debug)]
@@ -57,6 +59,8 @@ pub enum Supply<'a> {
     /// A data set, the sample's place in it, and its files.
     Read(&'a Dataset, usize, &'a Loaded),
     Fed(&'a Tensor),
+    /// Where a function node leaves the sample's slot and its part of the call.
+    Asking(&'a RefCell<Vec<(usize, Request)>>),
 }
 
 pub struct Planning<'a> {
@@ -65,6 +69,9 @@ pub struct Planning<'a> {
     pub supply: Supply<'a>,
     pub node: usize,
     pub device: Device,
+    pub processor: Processor,
+    /// Whether the graph's Python and CUDA code may run.
+    pub allows_code: bool,
     pub key: Key,
     pub watch: Watch,
     /// The slot of the first partner that the data set supplies for this node and sample.

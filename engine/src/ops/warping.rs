@@ -54,7 +54,7 @@ pub fn check_matrix(cx: &Checking<'_>, rows: usize) -> Result<(), Fault> {
         .or_else(|cause| Fault::argument("matrix", cause))
 }
 
-fn matrix_of(shape: &[usize], values: &[f64], rows: usize) -> Result<Transform> {
+pub fn matrix_of(shape: &[usize], values: &[f64], rows: usize) -> Result<Transform> {
     if shape != [rows, 3] && shape != [3 * rows] {
         fail!(
             "expected {rows} rows of 3 numbers, or a list of {}, not the shape {shape:?}",

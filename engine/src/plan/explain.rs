@@ -27,6 +27,7 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
             (Role::Reader(_) | Role::Host | Role::Fed | Role::Chooser, _) => {
                 "CPU, while planning".to_owned()
             }
+            (Role::Function(_), _) => format!("{}, in Python", device_name(device)),
             (_, Some(_)) if device == Device::Gpu && !gpu_decodes => {
                 copies.push(format!("{:?} → GPU", node.id));
                 device_name(Device::Cpu).to_owned()
@@ -57,7 +58,7 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
                 ));
             }
         }
-        for source in program.argument_ports[index].iter().map(|&port| checked.owner(port)) {
+        for source in node.args.wires().map(|port| checked.owner(port)) {
             if program.devices[source] == Device::Gpu {
                 let source = &checked.nodes[source].id;
                 copies.push(format!(
@@ -98,7 +99,7 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
 }
 
 fn takes_pixels(node: &CheckedNode) -> bool {
-    matches!(node.operator.role, Role::Pixels | Role::Mixer)
+    node.operator.role.takes_pixels()
 }
 
 /// The nodes that crop a decoder's pictures, if nothing else wants them whole.

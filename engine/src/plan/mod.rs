@@ -1,8 +1,10 @@
 //! From a checked graph to one batch's jobs, without touching a pixel and without blocking.
 
+mod calls;
 mod epoch;
 mod explain;
 mod fuse;
+mod lowering;
 mod optimise;
 mod planner;
 mod program;
@@ -56,6 +58,11 @@ impl Plan {
     pub fn pending(&self) -> Vec<JobId> {
         let runs = |job: &Job| !job.is_fused && !matches!(job.work, Work::Given(_));
         (0..self.jobs.len()).filter(|&job| runs(&self.jobs[job])).collect()
+    }
+
+    /// Whether it has the user's own kernels, for which the CPU can't step in.
+    pub fn has_kernels(&self) -> bool {
+        self.jobs.iter().any(|job| matches!(job.work, Work::Kernel(_)))
     }
 
     /// The job that is fused into this one, if any.

@@ -1,13 +1,12 @@
 //! Lowers every node for every sample of a batch.
 
-use super::roster::Roster;
-use super::{BatchSpec, Output, Plan, Program, Slot};
-use crate::argument::{DrawLog, Moment, PortId};
-use crate::check::{CheckedNode, may_skip};
+use super::lowering::{Batch, Step};
+use super::{BatchSpec, Output, Plan, Program};
+use crate::argument::{DrawLog, PortId};
 use crate::error::{Error, Result, fail};
 use crate::io::Loaded;
 use crate::ops::job_list::{self, JobList};
-use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply, Watch};
+use crate::ops::{Datum, Watch};
 use crate::parallel::{Pace, map_in_parallel};
 use crate::primitive::{Device, Job, JobId, Work};
 use crate::tensor::{Layout, Tensor};
@@ -28,17 +27,6 @@ pub struct Planner<'a> {
     /// The jobs whose results the latest stage asked for.
     pub(super) awaited: Vec<JobId>,
     shares_work: bool,
-}
-
-/// What doesn't change while a batch is planned.
-struct Batch<'a> {
-    program: &'a Program,
-    spec: &'a BatchSpec,
-    roster: Roster,
-    /// By slot, then by reader.
-    files: Vec<Option<&'a Loaded>>,
-    is_rehearsal: bool,
-    log: Option<&'a DrawLog>,
 }
 
 pub enum Stage {
@@ -149,7 +137,7 @@ impl<'a> Planner<'a> {
         &self.lists[list][place]
     }
 
-    /// The jobs that a node's arguments wait for, as far as they are planned.
+    /// The jobs that a node's arguments or its function wait for, as far as they are planned.
     fn awaited_by(&self, node: usize) -> impl Iterator<Item = JobId> {
         let data =
             self.batch.program.argument_ports[node].iter().flat_map(|&port| &self.data[port]);
@@ -187,7 +175,16 @@ impl<'a> Planner<'a> {
         let numbers: IndexSet<JobId> =
             program.running[self.done..].iter().flat_map(|&node| self.awaited_by(node)).collect();
         let kept = self.measured_by(&numbers).into_iter().map(|job| (self.job(job).device, job));
-        let wanted: Vec<_> = numbers.iter().map(|&job| (Device::Cpu, job)).chain(kept).collect();
+        // A function on CUDA moves its images itself, all at once.
+        let place = |&job: &JobId| match self.job(job) {
+            Job { output, device, .. }
+                if output.layout != Layout::Plain && program.processor.cuda_ordinal().is_some() =>
+            {
+                (*device, job)
+            }
+            _ => (Device::Cpu, job),
+        };
+        let wanted: Vec<_> = numbers.iter().map(place).chain(kept).collect();
         let (jobs, index) = job_list::join(self.lists.clone());
         let output = |alike: &[(Device, JobId)]| Output {
             device: alike[0].0,
@@ -207,16 +204,18 @@ impl<'a> Planner<'a> {
         let (before, own) = self.data.split_at_mut(ports.start);
         let own = &mut own[..ports.len()];
         own.iter_mut().for_each(|port| port.reserve(len));
+        let function = batch.program.flavour(node).filter(|_| !batch.is_rehearsal);
         let mut plan_here = |slots: Range<usize>, lists: &mut [Vec<Job>]| {
             let Some((last, finished)) = lists.split_last_mut() else { return Ok(()) };
-            batch.plan(
-                node,
-                slots,
-                before,
-                JobList { number: finished.len(), finished, own: last },
-                own,
-            )
+            let jobs = JobList { number: finished.len(), finished, own: last };
+            match function {
+                Some(flavour) => batch.call((node, flavour), before, jobs, own),
+                None => batch.plan((node, Step::Lower), slots, before, jobs, own),
+            }
         };
+        if function.is_some() {
+            return plan_here(0..len, &mut self.lists);
+        }
         let (tried, pace) = (len.min(TRIAL), Pace::start());
         plan_here(0..tried, &mut self.lists)?;
         let share = pace.share(tried, len - tried).filter(|_| self.shares_work);
@@ -226,7 +225,13 @@ impl<'a> Planner<'a> {
         let plan_share = |(number, first): (usize, usize)| {
             let (mut list, mut made) = (Vec::new(), vec![Vec::new(); ports.len()]);
             let jobs = JobList { finished, number, own: &mut list };
-            batch.plan(node, first..len.min(first + share), before, jobs, &mut made)?;
+            batch.plan(
+                (node, Step::Lower),
+                first..len.min(first + share),
+                before,
+                jobs,
+                &mut made,
+            )?;
             Ok((list, made))
         };
         let shares = (finished.len()..).zip((tried..len).step_by(share)).collect();
@@ -236,116 +241,4 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
-}
-
-impl Batch<'_> {
-    /// Plans some samples of a node, and adds to each of its `ports`.
-    fn plan(
-        &self,
-        index: usize,
-        slots: Range<usize>,
-        data: &[Vec<Datum>],
-        JobList { finished, number, own }: JobList<'_>,
-        ports: &mut [Vec<Datum>],
-    ) -> Result<()> {
-        let Self { program, spec, roster, .. } = self;
-        let node = &program.checked.nodes[index];
-        let reader = program.readers.iter().position(|reader| reader.node == index);
-        let fed = program.feeds.get(&node.id).filter(|batches| !batches.is_empty());
-        let fed = fed.map(|all| &all[(spec.epoch as usize + spec.index as usize) % all.len()]);
-        let may_skip = may_skip(node.operator, &node.args);
-        for slot in slots {
-            let member = &roster.members[slot];
-            if !member.needs(index) {
-                ports.iter_mut().for_each(|port| port.push(Datum::Absent));
-                continue;
-            }
-            let place = &member.slot;
-            let read = reader.and_then(|at| {
-                Some((&program.readers[at], self.files[slot * program.readers.len() + at]?))
-            });
-            let supply = match (read, fed.and_then(|batch| batch.get(place.index))) {
-                (Some((reader, loaded)), _) => {
-                    Supply::Read(&reader.dataset, program.entry(reader, spec.epoch, place), loaded)
-                }
-                (None, Some(tensor)) => Supply::Fed(tensor),
-                (None, None) => Supply::Nothing,
-            };
-            let mut cx = Planning {
-                args: &node.args,
-                sample: Sample {
-                    moment: Moment {
-                        epoch: spec.epoch,
-                        batch: spec.index,
-                        position: place.position,
-                    },
-                    slot,
-                    planned: spec.slots.len(),
-                    index: place.index,
-                    batch_len: spec.len,
-                    batch_size: program.checked.batch_size,
-                },
-                supply,
-                node: index,
-                device: program.devices[index],
-                key: node.key,
-                ports: &node.ports,
-                watch: program.watch,
-                first_partner: roster.partners.get(&(index, slot)).copied(),
-                wanted: &program.wanted[program.checked.ports_of(index)],
-                data,
-                jobs: JobList { finished, number, own },
-                log: self.log,
-            };
-            let made = plan_sample(&mut cx, node, may_skip).map_err(|error| {
-                inherited(node, data, slot).unwrap_or_else(|| self.blame(error, node, place, slot))
-            });
-            match made {
-                Ok(made) => ports.iter_mut().zip(made).for_each(|(port, datum)| port.push(datum)),
-                Err(_) if self.is_rehearsal => {
-                    for (port, carried) in
-                        ports.iter_mut().zip(&program.checked.types[node.first_port..])
-                    {
-                        port.push(super::rehearsal::stand_in(&mut cx, carried)?);
-                    }
-                }
-                Err(error) if program.on_branch[index] => {
-                    ports
-                        .iter_mut()
-                        .for_each(|port| port.push(Datum::Failed(error.clone().into())));
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
-    fn blame(&self, error: Error, node: &CheckedNode, place: &Slot, slot: usize) -> Error {
-        let source = self.program.source(self.spec.epoch, place);
-        // An error that knows its slot names its file already.
-        let named =
-            if error.slot().is_some() || source.is_empty() { error } else { error.about(source) };
-        named.in_node(&node.id).in_slot(slot)
-    }
-}
-
-/// The failure before a node that explains the node's own.
-fn inherited(node: &CheckedNode, data: &[Vec<Datum>], slot: usize) -> Option<Error> {
-    let mut upstream =
-        node.upstream.iter().filter(|_| !matches!(node.operator.role, Role::Chooser));
-    upstream.find_map(|&port| match &data[port][slot] {
-        Datum::Failed(error) => Some(Error::clone(error)),
-        _ => None,
-    })
-}
-
-fn plan_sample(cx: &mut Planning<'_>, node: &CheckedNode, may_skip: bool) -> Result<Ports<Datum>> {
-    if may_skip
-        && let Some(input) = node.args.main_input()
-        && let mut stream = cx.sample.moment.stream(node.key.name("applies"))
-        && !cx.drawn_flag("applies", stream.coin(cx.number("probability")?))
-    {
-        return Ok(std::iter::once(cx.data[input][cx.sample.slot].clone()).collect());
-    }
-    (node.operator.plan)(cx)
 }

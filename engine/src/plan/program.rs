@@ -4,9 +4,10 @@ use super::{BatchSpec, Slot};
 use crate::argument::{Arguments, PortId};
 use crate::check::{Checked, CheckedNode};
 use crate::error::Result;
-use crate::io::{Dataset, Loaded, Shares, Storage, many::read_each, pairing::pair};
+use crate::io::{Dataset, Loaded, Shares, Storage, pairing::pair};
+use crate::ops::code::calling::Flavour;
 use crate::ops::{Open, Role, Watch, partners};
-use crate::primitive::Device;
+use crate::primitive::{Device, Processor};
 use crate::random::Key;
 use crate::schema::Category;
 use crate::tensor::Tensor;
@@ -46,24 +47,33 @@ pub struct Program {
     pub(super) running: Vec<usize>,
     /// By node.
     pub(super) devices: Vec<Device>,
+    pub(super) processor: Processor,
+    /// By node.
+    pub(super) functions: Vec<super::calls::Loaded>,
     pub(super) readers: Vec<Reader>,
     pub(super) feeds: Feeds,
     /// By port, whether anything takes it.
     pub(super) wanted: Vec<bool>,
     /// By node, whether a chooser after it may pass its result over.
     pub(super) on_branch: Vec<bool>,
-    /// By node, the ports that its numeric arguments come from.
+    /// By node, the ports whose values planning needs: its numeric arguments', and a function's inputs.
     pub(super) argument_ports: Vec<Vec<PortId>>,
     pub(super) watch: Watch,
     pub(crate) node_ids: Arc<[String]>,
 }
 
-fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
+fn place(node: &CheckedNode, checked: &Checked, processor: Processor) -> Device {
+    let has_gpu = match node.operator.role {
+        // Python's libraries can't reach wgpu's memory.
+        Role::Function(_) => processor.cuda_ordinal().is_some(),
+        _ => processor != Processor::Cpu,
+    };
     let gives = &checked.types[node.first_port];
     let makes_pixels = match node.operator.role {
         Role::Pixels | Role::Mixer => !gives.early || gives.layout.is_none(),
         Role::Host | Role::Chooser => !gives.early,
-        Role::Reader(_) | Role::Fed => false,
+        Role::Kernel | Role::Function(Flavour::Torch) => true,
+        Role::Reader(_) | Role::Fed | Role::Function(_) => false,
     };
     match node.args.constant_choice("device") {
         Some("Gpu") if has_gpu => Device::Gpu,
@@ -74,7 +84,12 @@ fn place(node: &CheckedNode, checked: &Checked, has_gpu: bool) -> Device {
 
 impl Program {
     /// A program that gives `outputs`, once each of [`Self::unopened`] has its data set.
-    pub(crate) fn new(checked: Checked, outputs: Vec<PortId>, has_gpu: bool, feeds: Feeds) -> Self {
+    pub(crate) fn new(
+        checked: Checked,
+        outputs: Vec<PortId>,
+        processor: Processor,
+        feeds: Feeds,
+    ) -> Self {
         let needed = checked.upstream_of(&outputs);
         let running = || {
             checked.nodes.iter().zip(&needed).filter_map(|(node, &needed)| needed.then_some(node))
@@ -95,13 +110,19 @@ impl Program {
         };
         let choosers = running().filter(|node| matches!(node.operator.role, Role::Chooser));
         let branches: Vec<PortId> = choosers.flat_map(|node| node.args.all_inputs()).collect();
+        let needed_early = |node: &CheckedNode| {
+            let calls = matches!(node.operator.role, Role::Function(_));
+            node.args.wires().chain(node.args.all_inputs().filter(|_| calls)).collect()
+        };
         Self {
             wanted,
+            processor,
+            functions: checked.nodes.iter().map(|_| Default::default()).collect(),
             on_branch: checked.upstream_of(&branches),
-            argument_ports: checked.nodes.iter().map(|node| node.args.wires().collect()).collect(),
+            argument_ports: checked.nodes.iter().map(needed_early).collect(),
             watch: running().map(watch).max().unwrap_or(Watch::Nothing),
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
-            devices: checked.nodes.iter().map(|node| place(node, &checked, has_gpu)).collect(),
+            devices: checked.nodes.iter().map(|node| place(node, &checked, processor)).collect(),
             node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),
             readers: Vec::new(),
             checked,
@@ -219,10 +240,11 @@ impl Program {
         self.running.iter().copied().filter(is_reader).nth(self.readers.len())
     }
 
-    /// Whether no argument comes of pixels, as far as the checker can tell.
+    /// Whether no function is called and no argument comes of pixels, as far as the checker can tell.
     pub fn has_one_stage(&self) -> bool {
         let mut ports = self.running.iter().flat_map(|&node| &self.argument_ports[node]);
         ports.all(|&port| self.checked.types[port].early)
+            && self.running.iter().all(|&node| self.flavour(node).is_none())
     }
 
     pub(crate) fn uses_gpu(&self) -> bool {
@@ -231,9 +253,12 @@ impl Program {
 
     /// Whether a sample's result can depend on the other samples of its batch.
     pub(crate) fn mixes_samples(&self) -> bool {
-        self.running().any(|node| {
+        let mixes = |node: &CheckedNode| {
             matches!(node.operator.role, Role::Mixer) && !partners::from_dataset(&node.args)
-        })
+        };
+        self.running().any(mixes)
+            || self.has_source()
+            || self.running.iter().any(|&node| self.takes_batches(node))
     }
 
     /// The first of the longest readers. It sets the epoch's length and names the samples.
@@ -241,9 +266,11 @@ impl Program {
         self.leaders().rev().max_by_key(|reader| reader.dataset.entries.len())
     }
 
-    /// Samples in an epoch. Without a reader, an epoch is one batch.
+    /// Samples in an epoch. Without a reader, a source says how many, or else it is one batch.
     pub(crate) fn epoch_len(&self) -> usize {
-        self.main_reader().map_or(self.checked.batch_size, |reader| reader.dataset.entries.len())
+        let stated = self.running().filter_map(|node| node.args.constant("epoch_size")?.first());
+        let stated = stated.map(|&len| len as usize).max().unwrap_or(self.checked.batch_size);
+        self.main_reader().map_or(stated, |reader| reader.dataset.entries.len())
     }
 
     /// A note for each reader that is shorter than the epoch or weighted otherwise, as files meant to
@@ -328,6 +355,6 @@ impl Program {
                 .filter(|reader| member.needs(reader.node))
                 .map(move |reader| (slot, reader))
         });
-        read_each(wanted.collect(), read).await
+        crate::parallel::read_in_parallel(wanted.collect(), read).await
     }
 }

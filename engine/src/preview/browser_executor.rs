@@ -3,7 +3,7 @@
 use super::RanOn;
 use crate::backend::{cpu, wgpu};
 use crate::error::Result;
-use crate::plan::Plan;
+use crate::plan::{Plan, Program};
 use crate::runtime::{Backend, Options, open_gpu, run_on_gpu};
 use crate::tensor::Tensor;
 use std::cell::{Cell, RefCell};
@@ -38,7 +38,7 @@ impl Executor {
     }
 
     /// Only the first call does anything.
-    pub async fn open(&mut self) {
+    pub async fn open(&mut self, _: &Program) {
         let Some(backend) = self.wanted.take() else { return };
         if let Ok(Some(gpu)) = open_gpu(backend).await {
             self.gpu = wgpu::Executor::new(gpu, false, false).await.ok().into();
@@ -60,7 +60,7 @@ impl Executor {
         self.ran_on.set(self.back_end());
         let Some(mut gpu) = self.gpu.take() else { return self.cpu.run(plan) };
         let (mut outcome, mut works) = (run_on_gpu(&mut gpu, &self.cpu, plan).await, true);
-        if outcome.is_err() {
+        if outcome.is_err() && !plan.has_kernels() {
             outcome = self.cpu.run(plan);
             // What the CPU fails at too, such as a bad file, is no fault of the GPU's.
             if outcome.is_ok() {

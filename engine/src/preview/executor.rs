@@ -3,7 +3,8 @@
 use super::{RanOn, lock};
 use crate::backend::{cpu, cuda, wgpu};
 use crate::error::Result;
-use crate::plan::Plan;
+use crate::plan::{Plan, Program};
+use crate::primitive::Processor;
 use crate::runtime::gpu::{Gpu, GpuExecutor};
 use crate::runtime::{Backend, Options};
 use crate::tensor::Tensor;
@@ -14,8 +15,9 @@ use std::sync::Mutex;
 pub struct Executor {
     cpu: cpu::Executor,
     ran_on: Mutex<RanOn>,
-    /// The options whose GPU is yet to be opened.
     wanted: Option<Options>,
+    /// Whether kernels needed wgpu in the place of the CPU, and of CUDA, when the GPU was opened.
+    opened_for: Option<[bool; 2]>,
     gpu: Mutex<Option<(GpuExecutor, ThreadPool)>>,
 }
 
@@ -36,12 +38,14 @@ impl Executor {
         Self { wanted: Some(options), ..Self::default() }
     }
 
-    /// Only the first call does anything.
-    pub async fn open(&mut self) {
-        let Some(options) = self.wanted.take() else { return };
+    /// Opens the GPU that a run of the program would take, unless that is open.
+    pub async fn open(&mut self, program: &Program) {
+        let needs = [Processor::Cpu, Processor::Cuda(0)].map(|other| program.needs_wgpu(other));
+        let is_new = self.opened_for.replace(needs) != Some(needs);
+        let Some(options) = self.wanted.as_ref().filter(|_| is_new) else { return };
         let gpu = match options.chosen_backend() {
-            Backend::Auto => Gpu::best(&options).0,
-            _ => Gpu::named(&options).ok().flatten(),
+            Backend::Auto => Gpu::best(options, program).0,
+            _ => Gpu::named(options).ok().flatten(),
         };
         self.gpu = Mutex::new(gpu.and_then(|gpu| {
             let threads = ThreadPoolBuilder::new()
@@ -75,8 +79,10 @@ impl Executor {
         }
         let mut held = lock(&self.gpu);
         let Some((gpu, threads)) = &mut *held else { return self.cpu.run(plan) };
-        if let Ok((outputs, _)) = gpu.run(plan, &self.cpu, threads) {
-            return Ok(outputs);
+        match gpu.run(plan, &self.cpu, threads) {
+            Ok((outputs, _)) => return Ok(outputs),
+            Err(error) if plan.has_kernels() => return gpu.recover().and(Err(error)),
+            Err(_) => {}
         }
         // What the CPU fails at too, such as a bad file, is no fault of the GPU's.
         let outputs = self.cpu.run(plan)?;

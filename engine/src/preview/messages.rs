@@ -25,7 +25,7 @@ pub struct PreviewRequest {
 
 impl PreviewRequest {
     pub fn graph_text(&self) -> GraphText {
-        GraphText { ron: self.graph.clone(), folder: self.folder.clone() }
+        GraphText { ron: self.graph.clone(), folder: self.folder.clone(), allows_code: false }
     }
 }
 
@@ -34,6 +34,8 @@ pub struct GraphText {
     pub ron: String,
     /// Where its relative paths start.
     pub folder: PathBuf,
+    /// Whether its Python and CUDA code may run.
+    pub allows_code: bool,
 }
 
 /// A sample of a run.

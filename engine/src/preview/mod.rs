@@ -41,6 +41,7 @@ use crate::check::{Checked, Overrides};
 use crate::error::{Error, Result};
 use crate::ops::Watch;
 use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Run, Shard, Stage};
+use crate::primitive::Processor;
 use crate::tensor::Tensor;
 use executor::Executor;
 use picks::{Group, Prepared, groups};
@@ -52,6 +53,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Executor {
+    fn processor(&self) -> Processor {
+        match self.back_end() {
+            RanOn::Cpu => Processor::Cpu,
+            RanOn::Cuda => Processor::Cuda(0),
+            RanOn::Wgpu => Processor::Wgpu,
+        }
+    }
+
     fn has_gpu(&self) -> bool {
         self.back_end() != RanOn::Cpu
     }
@@ -141,11 +150,11 @@ impl Previewer {
         ports: Vec<PortId>,
         watch: Watch,
     ) -> Result<Prepared> {
-        self.executor.open().await;
         // A run's epoch is as long as its longest reader, which need not be before these ports.
         let all = checked.outputs.iter().map(|&(_, port)| port).chain(ports.clone()).collect();
-        let whole = Program::new(checked.clone(), all, false, Feeds::new());
-        let program = Program::new(checked.clone(), ports, self.executor.has_gpu(), Feeds::new());
+        let whole = Program::new(checked.clone(), all, Processor::Cpu, Feeds::new());
+        self.executor.open(&whole).await;
+        let program = Program::new(checked.clone(), ports, self.executor.processor(), Feeds::new());
         let mut program = self.open(program).await?;
         program.watch(watch);
         let whole = self.open(whole).await.ok();

@@ -89,7 +89,8 @@ impl Previewer {
             let decode = Node::new("Decode").with("input", Value::wire(&wire));
             graph = graph.with_node(&(wire + DECODED), decode);
         }
-        let checked = check_with(&graph, &self.overrides);
+        let mut checked = check_with(&graph, &self.overrides);
+        checked.allows_code |= text.allows_code;
         Ok(self.parsed.insert(Arc::new(Parsed { text: text.clone(), graph, checked })).clone())
     }
 }

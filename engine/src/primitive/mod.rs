@@ -6,6 +6,7 @@
 pub mod compute;
 mod filter;
 mod grid;
+pub mod kernel;
 mod neighbours;
 mod rearrange;
 mod statistics;
@@ -14,6 +15,7 @@ mod warp;
 pub use compute::Compute;
 pub use filter::{Axis, Filter};
 pub use grid::{Band, Cell, Grid};
+pub use kernel::Kernel;
 pub use neighbours::{Convolve, Median, Tap, reflect};
 pub use rearrange::{Piece, Rearrange, Stride};
 pub use statistics::{Equalize, Flattening, Reduce, Statistic};
@@ -31,6 +33,21 @@ pub type JobId = usize;
 pub enum Device {
     Cpu,
     Gpu,
+}
+
+/// What a run has for [`Device::Gpu`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Processor {
+    Cpu,
+    /// By its ordinal.
+    Cuda(u16),
+    Wgpu,
+}
+
+impl Processor {
+    pub fn cuda_ordinal(self) -> Option<u16> {
+        if let Self::Cuda(ordinal) = self { Some(ordinal) } else { None }
+    }
 }
 
 /// The making of one sample's tensor.
@@ -58,6 +75,7 @@ pub enum Work {
     Map(Map),
     Warp(Warp),
     Compute(Compute),
+    Kernel(Kernel),
     Convolve(Convolve),
     Median(Median),
     Reduce(Reduce),
@@ -77,9 +95,9 @@ impl Work {
             | Self::Reduce(Reduce { input, .. })
             | Self::Equalize(Equalize { input, .. }) => std::slice::from_ref(input),
             Self::Paste(paste) => &paste.inputs,
-            Self::Compute(Compute { inputs, .. }) | Self::Rearrange(Rearrange { inputs, .. }) => {
-                inputs
-            }
+            Self::Compute(Compute { inputs, .. })
+            | Self::Kernel(Kernel { inputs, .. })
+            | Self::Rearrange(Rearrange { inputs, .. }) => inputs,
         }
     }
 
@@ -94,9 +112,9 @@ impl Work {
             | Self::Reduce(Reduce { input, .. })
             | Self::Equalize(Equalize { input, .. }) => std::slice::from_mut(input),
             Self::Paste(paste) => &mut paste.inputs,
-            Self::Compute(Compute { inputs, .. }) | Self::Rearrange(Rearrange { inputs, .. }) => {
-                inputs
-            }
+            Self::Compute(Compute { inputs, .. })
+            | Self::Kernel(Kernel { inputs, .. })
+            | Self::Rearrange(Rearrange { inputs, .. }) => inputs,
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::graph::Graph;
 use crate::io::{Disk, Loaded, Storage};
 use crate::parallel::Threads;
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Run, Stage};
-use crate::primitive::Device;
+use crate::primitive::{Device, Processor};
 use crate::tensor::Tensor;
 use options::Length;
 use std::sync::{Arc, OnceLock};
@@ -146,7 +146,9 @@ impl Pipeline {
         let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
         let (names, ports): (Vec<_>, _) = checked.outputs.iter().cloned().unzip();
         let (batch_size, gpu) = (checked.batch_size, open_gpu(options.backend).await?);
-        let mut program = Program::new(checked, ports, gpu.is_some(), options.feeds);
+        let processor = if gpu.is_some() { Processor::Wgpu } else { Processor::Cpu };
+        let mut program = Program::new(checked, ports, processor, options.feeds);
+        program.vet()?;
         program.watch(options.watch);
         while let Some((id, open, args)) = program.unopened() {
             let dataset = open(args, &*storage()).await.map_err(|error| error.in_node(id))?;

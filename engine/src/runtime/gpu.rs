@@ -4,7 +4,8 @@ use super::{Backend, Options};
 use crate::backend::{cpu, cuda, wgpu};
 use crate::error::{Error, Result};
 use crate::io::Lender;
-use crate::plan::Plan;
+use crate::plan::{Plan, Program};
+use crate::primitive::Processor;
 use crate::tensor::Tensor;
 use rayon::ThreadPool;
 use std::sync::Arc;
@@ -35,8 +36,20 @@ impl Gpu {
         })
     }
 
-    /// CUDA, or else wgpu on a real GPU. Unless it is CUDA, a note says why.
-    pub fn best(options: &Options) -> (Option<Self>, Option<String>) {
+    /// The fastest one on which the program's kernels run. Unless it is CUDA, a note says why.
+    pub fn best(options: &Options, program: &Program) -> (Option<Self>, Option<String>) {
+        let (fastest, note) = Self::fastest(options);
+        if program.needs_wgpu(Self::processor(fastest.as_ref(), options))
+            && let Ok(gpu) = wgpu::Gpu::open()
+        {
+            let note = format!("running on {} through wgpu, for the graph's WGSL", gpu.name());
+            return (Some(Self::Wgpu(gpu)), Some(note));
+        }
+        (fastest, note)
+    }
+
+    /// CUDA, or else wgpu on a real GPU.
+    fn fastest(options: &Options) -> (Option<Self>, Option<String>) {
         let no_cuda = match cuda::Gpu::open_numbered(options.cuda_ordinal) {
             Ok(gpu) => return (Some(Self::Cuda(gpu)), None),
             Err(error) => error,
@@ -47,6 +60,15 @@ impl Gpu {
                 (Some(Self::Wgpu(gpu)), Some(note))
             }
             Err(no_wgpu) => (None, Some(format!("running on the CPU, as {no_cuda}; {no_wgpu}"))),
+        }
+    }
+
+    /// What a run with these options has, once this is open.
+    pub fn processor(gpu: Option<&Self>, options: &Options) -> Processor {
+        match gpu {
+            Some(Self::Cuda(_)) => Processor::Cuda(options.cuda_ordinal),
+            Some(Self::Wgpu(_)) => Processor::Wgpu,
+            None => Processor::Cpu,
         }
     }
 

@@ -88,17 +88,23 @@ impl Lane {
     fn make(&mut self, spec: &BatchSpec) -> Result<Batch> {
         let shared = &*self.shared;
         let (mut files, mut kernel_time) = (None, None);
-        let (kept, lender) = (&mut files, self.lender());
         let (mut planner, mut stage) = match self.ahead.take() {
             Some(plan) => (None, (plan, true)),
-            None => shared
-                .threads
-                .install(move || shared.start(spec, lender, kept))
-                .map(|(planner, stage)| (Some(planner), stage))?,
+            None => {
+                let (kept, lender) = (&mut files, self.lender());
+                let (planner, stage) =
+                    shared.threads.install(move || shared.start(spec, lender, kept))?;
+                (Some(planner), stage)
+            }
         };
-        let (plan, outputs) = loop {
+        let is_on_cuda = matches!(self.gpu, Some(GpuExecutor::Cuda(_)));
+        let hands_over_cuda = is_on_cuda && shared.handover == Some(Handover::Cuda);
+        let (plan, mut outputs) = loop {
             let (plan, is_last) = stage;
             let (outputs, time) = match &mut self.gpu {
+                Some(GpuExecutor::Cuda(gpu)) => {
+                    gpu.run_then(&plan, &shared.cpu, &shared.threads, is_last && hands_over_cuda)?
+                }
                 Some(gpu) => gpu.run(&plan, &shared.cpu, &shared.threads)?,
                 None => (shared.threads.install(|| shared.cpu.run(&plan))?, None),
             };
@@ -109,12 +115,10 @@ impl Lane {
             planner.supply(outputs);
             stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
-        let gather = |samples| match (shared.handover, &mut self.gpu) {
-            (None, _) => Ok(samples),
-            (Some(Handover::Cuda), Some(GpuExecutor::Cuda(gpu))) => gpu.gather(samples),
-            (Some(_), _) => shared.cpu.gather(samples),
-        };
-        let outputs = outputs.into_iter().map(gather).collect::<Result<_>>()?;
+        if shared.handover.is_some() && !hands_over_cuda {
+            let gathered = outputs.into_iter().map(|samples| shared.cpu.gather(samples));
+            outputs = gathered.collect::<Result<_>>()?;
+        }
         let samples =
             spec.slots.iter().map(|slot| Sample::at(&shared.program, spec.epoch, slot)).collect();
         Ok(Batch {

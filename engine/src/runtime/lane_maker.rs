@@ -38,6 +38,7 @@ impl LaneMaker {
         let Options { poison, time_kernels, .. } = *options;
         let count = match gpu {
             Some(_) if time_kernels => 1,
+            _ if shared.program.has_source() => 1,
             Some(Gpu::Wgpu(_)) => WGPU_LANES,
             Some(Gpu::Cuda(_)) => cuda_lanes(&shared, datasets),
             None => CPU_LANES,

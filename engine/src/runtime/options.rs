@@ -63,7 +63,6 @@ pub struct Options {
     pub(super) shard: Shard,
     pub(super) last_batch: LastBatch,
     pub(super) fuse: bool,
-    pub(super) allow_code: bool,
     pub(super) feeds: Feeds,
     pub(super) laps: u64,
     pub(super) watch: Watch,
@@ -84,7 +83,6 @@ impl Default for Options {
             shard: Shard::default(),
             last_batch: LastBatch::Partial,
             fuse: true,
-            allow_code: false,
             feeds: Feeds::new(),
             laps: 1,
             watch: Watch::Nothing,
@@ -156,8 +154,9 @@ impl Options {
 
     /// With `true`, the Python and CUDA code that the graph carries may run. It can do whatever your
     /// program can, so allow it only for graphs that you trust.
-    pub fn allow_code(self, allow_code: bool) -> Self {
-        Self { allow_code, ..self }
+    pub fn allow_code(mut self, allow_code: bool) -> Self {
+        self.overrides.allows_code = allow_code;
+        self
     }
 
     /// Supplies the batches that the `Feed()` node with this id goes round.

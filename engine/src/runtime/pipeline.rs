@@ -11,6 +11,7 @@ use crate::error::{Error, Result, fail};
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
 use crate::plan::{self, Epoch, Program};
+use crate::primitive::{Device, Processor};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::task::Poll;
@@ -51,22 +52,30 @@ fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
     checked.refuse_errors(graph)?;
     let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
     let ports: Vec<_> = checked.outputs.iter().map(|&(_, port)| port).collect();
-    let program =
-        |has_gpu| Program::new(checked.clone(), ports.clone(), has_gpu, options.feeds.clone());
+    let program = |on| Program::new(checked.clone(), ports.clone(), on, options.feeds.clone());
+    let cuda = Processor::Cuda(options.cuda_ordinal);
     let gpu = match options.backend {
-        Backend::Cuda | Backend::Wgpu if !open_gpu => {
-            return Ok(Placed { program: program(true), gpu: None, notes });
+        Backend::Cuda if !open_gpu => {
+            return Ok(Placed { program: program(cuda), gpu: None, notes });
         }
-        Backend::Auto if program(true).uses_gpu() => {
-            let (gpu, note) = Gpu::best(options);
+        Backend::Wgpu if !open_gpu => {
+            return Ok(Placed { program: program(Processor::Wgpu), gpu: None, notes });
+        }
+        Backend::Auto
+            if let on_cuda = program(cuda)
+                && on_cuda.uses_gpu() =>
+        {
+            let (gpu, note) = Gpu::best(options, &on_cuda);
             notes.extend(note);
             gpu
         }
         _ => Gpu::named(options)?,
     };
-    let program = program(gpu.is_some());
-    for node in program.running() {
-        if gpu.is_none() && node.args.constant_choice("device") == Some("Gpu") {
+    let program = program(Gpu::processor(gpu.as_ref(), options));
+    for (&index, node) in program.order().iter().zip(program.running()) {
+        if program.device(index) == Device::Cpu
+            && node.args.constant_choice("device") == Some("Gpu")
+        {
             notes.push(format!("node {:?} asks for the GPU, but runs on the CPU", node.id));
         }
     }
@@ -138,6 +147,7 @@ impl Pipeline {
             )));
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
+        program.vet()?;
         program.watch(options.watch);
         let (storage, mut datasets) = (Disk::default(), Vec::new());
         while let Some((id, open, args)) = program.unopened() {

@@ -46,6 +46,8 @@ pub enum Category {
     Control,
     Convert,
     Numbers,
+    /// The user's own functions and kernels. Their ports are those that `outputs` names.
+    Code,
 }
 
 #[derive(Debug)]

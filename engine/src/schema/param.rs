@@ -50,6 +50,8 @@ pub struct Param {
     pub advanced: bool,
     /// Whether a path is that of a file, not a folder.
     pub names_file: bool,
+    /// Whether a text is source code, in the language that the argument is named after.
+    pub is_source: bool,
 }
 
 /// The longest side of an image, and the furthest that an anchor may be from it.
@@ -69,6 +71,7 @@ impl Param {
             fixed: false,
             advanced: false,
             names_file: false,
+            is_source: false,
         }
     }
 
@@ -102,6 +105,10 @@ impl Param {
 
     pub(crate) const fn text(name: &'static str, texts: &'static [&'static str]) -> Self {
         Self::new(name, Kind::Text(texts)).fixed()
+    }
+
+    pub(crate) const fn source(language: &'static str) -> Self {
+        Self { is_source: true, ..Self::text(language, &[]) }
     }
 
     pub(crate) const fn dtype() -> Self {

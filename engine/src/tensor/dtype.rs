@@ -18,7 +18,8 @@ pub enum DType {
 }
 
 impl DType {
-    pub(crate) const ALL: [Self; 7] =
+    #[doc(hidden)]
+    pub const ALL: [Self; 7] =
         [Self::U8, Self::U16, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32];
     pub(crate) const NAMES: &[&str] = &["U8", "U16", "I16", "I32", "I64", "F16", "F32"];
 

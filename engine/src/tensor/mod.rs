@@ -224,6 +224,12 @@ impl Tensor {
         Self::new(info, Arc::new(values), 0)
     }
 
+    /// A tensor on the host, with a copy of bytes that are as many as `info` says.
+    #[doc(hidden)]
+    pub fn from_bytes(info: TensorInfo, bytes: &[u8]) -> Self {
+        with_element!(info.dtype, T => Self::from_vec(info, bytemuck::pod_collect_to_vec::<u8, T>(bytes)))
+    }
+
     /// A tensor on the host, with `values` converted to the type that `info` says.
     #[doc(hidden)]
     pub fn from_numbers(info: TensorInfo, values: impl Iterator<Item = f64>) -> Self {

@@ -5,6 +5,7 @@ use crate::support::*;
 use pasteup_engine::check::check;
 use pasteup_engine::graph::{Graph, Node, Value};
 use pasteup_engine::ops::schemas;
+use pasteup_engine::schema::Category;
 use pasteup_engine::tensor::{DType, Layout};
 
 /// Nodes to take wires from: the usual, and arrays that are empty or of odd shapes.
@@ -35,7 +36,10 @@ fn every_starter_runs_and_every_default_is_valid() {
     let folder = data([200, 200]);
     for schema in schemas() {
         let graph = folder.around(SUPPLIES, schema).with_batch_size(2);
-        assert_eq!(run(&graph, cpu())[0].samples().len(), 2, "{}", schema.name);
+        // The user's code needs a GPU or a Python.
+        if schema.category != Category::Code {
+            assert_eq!(run(&graph, cpu())[0].samples().len(), 2, "{}", schema.name);
+        }
         for param in schema.params() {
             let case = format!("{}, `{}`", schema.name, param.name);
             assert!(param.summary.ends_with('.'), "{case}");
@@ -54,7 +58,8 @@ fn runs_or_names_a_node(graph: &Graph) -> bool {
     let outcome = try_run(graph, cpu().threads(1)).map(drop).map_err(|error| error.to_string());
     if let Err(message) = &outcome {
         assert!(
-            message.starts_with("node \"") && !message.contains("a fault in"),
+            ["node \"", "output \""].iter().any(|place| message.starts_with(place))
+                && !message.contains("a fault in"),
             "{message}\n{graph}"
         );
     }
@@ -86,7 +91,7 @@ fn hostile_values_in_every_argument_of_every_operator() {
                 ran += usize::from(runs_or_names_a_node(&graph.clone().with_node("x", node)));
             }
         }
-        assert!(ran > 0, "{}", schema.name);
+        assert!(ran > 0 || schema.category == Category::Code, "{}", schema.name);
     }
 }
 

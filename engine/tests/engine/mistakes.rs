@@ -73,7 +73,7 @@ fn a_wrong_wire_is_explained() {
 #[test]
 fn a_wrong_value_is_explained() {
     each_is_refused(&[
-        (r#"Normal(mean: |"1")"#, "expected a number"),
+        (r#"Normal(mean: |"one")"#, "expected a number"),
         (r#"Normal(mean: |[1, 2])"#, "expected one value"),
         (r#"Normal(mean: |NaN)"#, "not a finite number"),
         (r#"Normal(stddev: |-1)"#, "-1 is too small; the least is 0"),
@@ -212,4 +212,10 @@ fn a_bypass_needs_an_input_to_hand_on() {
         (r#"Flip(input: |From("foto"), bypass: true)"#, "did you mean `photo`?"),
         (r#"Flip(input: From("photo"), bypass: |Coin(0.5))"#, "the same for all samples"),
     ]);
+}
+
+#[test]
+fn a_number_may_stand_in_quotes() {
+    let quoted = graph(r#""x": Normal(mean: " 2.5e0", stddev: "0", shape: ["2.0"])"#, &["x"]);
+    assert_eq!(values(&samples(&run(&quoted, cpu()), "x")[0]), [2.5; 2]);
 }

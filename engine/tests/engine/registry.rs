@@ -2,6 +2,7 @@
 
 use crate::support::*;
 use pasteup_engine::ops::schemas;
+use pasteup_engine::schema::Category;
 use pasteup_engine::tensor::{DType, Layout, Tensor};
 
 /// The sizes in each batch. Some operators need large images, and some need equal ones.
@@ -44,7 +45,9 @@ fn data(sizes: &[[u32; 2]]) -> Folder {
 
 fn compare_part(part: usize) {
     let (backends, folders) = (backends(), Vec::from_iter(BATCHES.iter().map(|sizes| data(sizes))));
-    for schema in schemas().skip(part).step_by(PARTS) {
+    for schema in
+        schemas().filter(|schema| schema.category != Category::Code).skip(part).step_by(PARTS)
+    {
         let mut refusals = Vec::new();
         let channels = ["Gray", "Rgb", "Rgba"];
         for (folder, sizes) in folders.iter().zip(BATCHES) {

@@ -16,7 +16,7 @@ mod statistics;
 mod tests;
 mod warp;
 
-pub(super) use cache::{Copier, Reuse};
+pub(super) use cache::{Copier, Reuse, prefetch};
 pub use executor::Executor;
 
 use crate::error::{Error, Result};
@@ -140,6 +140,10 @@ fn run_work(
             machine.run(inputs, 0, 0..output.extent().height, out);
             Ok(())
         }
+        // A GPU hands on what is past its limits.
+        Work::Kernel(_) => Err(Error::failed(
+            "the sample is too large for this GPU, and a kernel can't run on the CPU; use a smaller size",
+        )),
         Work::Convolve(convolve) => neighbours::convolve(convolve, inputs[0], output, out, avx2),
         Work::Median(median) => neighbours::median(median, inputs[0], output, out, avx2),
         Work::Reduce(reduce) => statistics::reduce(reduce, inputs[0], output, out),

@@ -14,6 +14,7 @@ pub fn program(code: &Code, follows: bool) -> Program {
         inputs: code.inputs.len(),
         results: code.results.len(),
         output: element(code.output),
+        declarations: String::new(),
         steps: steps.chain(results).collect(),
     }
 }

@@ -8,9 +8,11 @@ mod launch;
 mod libraries;
 mod modules;
 mod nvrtc;
+mod script;
 
 pub use driver::is_inherited;
 pub use executor::Executor;
+pub use script::mistakes;
 
 use crate::error::Result;
 use driver::Context;

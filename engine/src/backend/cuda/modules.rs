@@ -23,7 +23,7 @@ impl Modules {
     pub fn new(context: Arc<Context>, nvrtc: Nvrtc) -> Result<Self> {
         let cache = dirs::cache_dir().map(|folder| folder.join("pasteup").join("kernels"));
         let modules = Self { context, nvrtc, cache, loaded: Mutex::default() };
-        modules.get(Variant { kernel: Kernel::Paste, code: None })?;
+        modules.get(Variant::plain(Kernel::Paste))?;
         Ok(modules)
     }
 
@@ -48,7 +48,11 @@ impl Modules {
         let cubin = match path.as_deref().and_then(read_cached) {
             Some(cubin) => cubin,
             None => {
-                let cubin = self.nvrtc.compile(&source, arch)?;
+                let cubin = match kernel.script {
+                    Some(script) => super::script::compile(&self.nvrtc, script, arch)?
+                        .map_err(|mistakes| script.refusal(&mistakes))?,
+                    None => self.nvrtc.compile(&source, arch)?,
+                };
                 // A cache that can't be written costs only time.
                 let _ = path.map(|path| write_cached(&path, &cubin));
                 cubin

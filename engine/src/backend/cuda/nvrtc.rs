@@ -60,6 +60,15 @@ impl Nvrtc {
 
     /// A cubin for compute capability `arch`, such as 90.
     pub fn compile(&self, source: &str, arch: u32) -> Result<Vec<u8>> {
+        self.compile_or_log(source, arch)?.or_else(|log| self.cannot_compile(arch, &log))
+    }
+
+    pub fn cannot_compile<T>(&self, arch: u32, log: &str) -> Result<T> {
+        fail!("NVRTC {self} cannot compile for this GPU (sm_{arch}): {log}")
+    }
+
+    /// The cubin, or else what the compiler said.
+    pub fn compile_or_log(&self, source: &str, arch: u32) -> Result<Result<Vec<u8>, String>> {
         let (Ok(source), Ok(target)) =
             (CString::new(source), CString::new(format!("--gpu-architecture=sm_{arch}")))
         else {
@@ -92,13 +101,9 @@ impl Nvrtc {
             (compiled, bytes)
         };
         if !compiled {
-            let log = String::from_utf8_lossy(&bytes);
-            fail!(
-                "NVRTC {self} cannot compile for this GPU (sm_{arch}): {}",
-                log.trim_end_matches(['\0', '\n'])
-            );
+            return Ok(Err(String::from_utf8_lossy(&bytes).trim_end_matches(['\0', '\n']).into()));
         }
-        Ok(bytes)
+        Ok(Ok(bytes))
     }
 }
 
@@ -161,15 +166,14 @@ mod tests {
                 });
             }
         }
-        let mut variants: Vec<_> =
-            kernels.into_iter().map(|kernel| Variant { kernel, code: None }).collect();
+        let mut variants: Vec<_> = kernels.into_iter().map(Variant::plain).collect();
         let (element, code) = ("u8", Some(every_step().code));
         let heads = [
             Kernel::Compute,
             Kernel::Warp { element, linear: true, channels: 3, through_paste: true },
             Kernel::Resample { input: element, output: element, nearest: false, lanes: 3 },
         ];
-        variants.extend(heads.map(|kernel| Variant { kernel, code }));
+        variants.extend(heads.map(|kernel| Variant { kernel, code, script: None }));
         for variant in variants {
             let cubin = nvrtc.compile(&variant.source(), 90).unwrap();
             assert!(cubin.starts_with(b"\x7fELF"), "{variant:?}");

@@ -2,6 +2,7 @@
 
 use super::task::element;
 use crate::primitive::compute::{Binary, Code, Instr, Unary};
+use crate::primitive::kernel::Script;
 use indexmap::IndexSet;
 use pasteup_shaders::Program;
 
@@ -27,7 +28,39 @@ pub fn program(code: &Code, follows: bool) -> Program {
     }
     let results: Vec<String> = code.results.iter().map(|reg| format!("v{reg}")).collect();
     steps += &format!("return array({});\n", results.join(", "));
-    Program { inputs: code.inputs.len(), results: results.len(), steps }
+    Program { inputs: code.inputs.len(), results: results.len(), steps, own: None }
+}
+
+/// The user's own source as a program.
+pub fn script(script: &Script) -> Program {
+    const P: &str = pasteup_shaders::OWN_PREFIX;
+    let read = |at: usize| {
+        let (dtype, image) = (element(script.inputs[at].dtype), format!("{P}operands[{at}].image"));
+        let within = |axis, len| format!("min(u32(max({P}{axis}, 0)), {image}.{len} - 1u)");
+        let [y, x, c] = [within("y", "height"), within("x", "width"), within("c", "channels")];
+        format!("{P}element({P}{dtype}, {at}u, vec2u({y}, {x}), {c})")
+    };
+    let (kept, result) = script.kept();
+    let mut before = format!("height = i32({P}output.height);\nwidth = i32({P}output.width);\n");
+    for (at, name, _) in script.named_inputs() {
+        for side in ["height", "width"] {
+            before += &format!("{name}_{side} = i32({P}operands[{at}].image.{side});\n");
+        }
+    }
+    for (name, output) in &script.outputs {
+        before += &format!("{name} = array<f32, {}>();\n", output.channels);
+    }
+    for (at, name) in script.parameters.iter().enumerate() {
+        before += &format!("{name} = {P}param({at}u);\n");
+    }
+    let own = format!(
+        "{}fn {P}own({P}y: u32, {P}x: u32) -> array<f32, {}> {{\n\
+         {before}pixel(i32({P}y), i32({P}x));\nreturn {kept};\n}}\n",
+        script.declared_wgsl(read),
+        result.channels
+    );
+    let steps = format!("return {P}own(y, x);\n");
+    Program { inputs: script.inputs.len(), results: result.channels, steps, own: Some(own) }
 }
 
 fn expression(code: &Code, instr: Instr, follows: bool, block: usize) -> String {

@@ -4,6 +4,7 @@ use super::device::Device;
 use super::lock;
 use super::task::Variant;
 use crate::error::Result;
+use crate::primitive::kernel::{Mistake, Script};
 use foldhash::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::ComputePipeline;
@@ -49,16 +50,36 @@ impl Device {
             self.guarded(|| Ok(slot.get_or_init(|| self.compile(variant)).clone())).await;
         if compiled.is_err() {
             lock(&self.pipelines.compiled).remove(&variant);
+            if let Some(script) = variant.script
+                && let mistakes @ [_, ..] = &self.mistakes(script, variant.source()).await[..]
+            {
+                return Err(script.refusal(mistakes));
+            }
         }
         compiled
+    }
+
+    /// What the device's own compiler has against a text that starts with the script's source.
+    pub async fn mistakes(&self, script: &Script, text: String) -> Vec<Mistake> {
+        let scope = self.raw.push_error_scope(wgpu::ErrorFilter::Validation);
+        let source = wgpu::ShaderSource::Wgsl(text.into());
+        let module =
+            self.raw.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        scope.pop().await;
+        let messages = module.get_compilation_info().await.messages.into_iter();
+        let errors =
+            messages.filter(|said| said.message_type == wgpu::CompilationMessageType::Error);
+        let line = |place: wgpu::SourceLocation| place.line_number as usize;
+        errors.map(|said| script.mistake(said.location.map(line), said.message.trim())).collect()
     }
 
     fn compile(&self, variant: Variant) -> ComputePipeline {
         let source = wgpu::ShaderSource::Wgsl(variant.source().into());
         // A counter in each loop would keep the driver from unrolling it.
-        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+        let force_loop_bounding = variant.script.is_some();
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..Default::default() };
         #[allow(unsafe_code)]
-        // SAFETY: every loop in the shaders ends, and all other checks stay on.
+        // SAFETY: every loop in pasteup's own shaders ends, and all other checks stay on.
         let module = unsafe {
             self.raw.create_shader_module_trusted(
                 wgpu::ShaderModuleDescriptor { label: None, source },
@@ -69,7 +90,7 @@ impl Device {
             label: None,
             layout: Some(&self.pipelines.layout),
             module: &module,
-            entry_point: Some("run"),
+            entry_point: None,
             compilation_options: Default::default(),
             cache: None,
         })

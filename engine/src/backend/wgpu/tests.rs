@@ -41,6 +41,6 @@ fn every_shader_is_valid() {
         let [input, made, output] =
             [0, 1, 3].map(|ahead| element(DType::ALL[(number + ahead) % DType::ALL.len()]));
         let shader = Shader { primitive, input, made, output, shares_words: number % 2 == 0 };
-        validate(Variant { shader, code });
+        validate(Variant { shader, code, script: None });
     }
 }

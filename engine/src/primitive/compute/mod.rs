@@ -62,6 +62,10 @@ impl Place {
 }
 
 impl Compute {
+    pub fn operands(&self) -> impl Iterator<Item = (JobId, Place)> {
+        self.inputs.iter().copied().zip(self.places.iter().copied())
+    }
+
     /// The key of an [`Instr::Random`], which its four numbers hold 16 bits at a time.
     pub fn key(&self, first: u32) -> [u32; 2] {
         let piece = |at: u32| self.params[(first + at) as usize] as u32;

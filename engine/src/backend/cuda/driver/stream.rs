@@ -131,6 +131,9 @@ impl Stream {
         let Some(from) = from.cuda_address().filter(|_| offset + len <= to.capacity()) else {
             fail!("a copy is larger than its memory");
         };
+        if len == 0 {
+            return Ok(());
+        }
         // SAFETY: both sides hold `len` bytes, and neither is the host's.
         Ok(unsafe { result::memcpy_dtod_async(to.address() + offset as u64, from, len, self.raw) }?)
     }

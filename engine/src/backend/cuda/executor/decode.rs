@@ -101,7 +101,7 @@ impl Run<'_> {
         }
         for kernel in [Kernel::Huffman, Kernel::Idct, Kernel::YCbCr] {
             self.lane.table.jpegs(kernel, &entries);
-            self.lane.launch(Variant { kernel, code: None })?;
+            self.lane.launch(Variant::plain(kernel))?;
         }
         let statuses = Tensor::new(TensorInfo::plain(DType::I32, &[jobs.len()]), statuses, 0);
         self.unchecked.push((jobs, statuses));

@@ -1,12 +1,13 @@
 //! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
 
+mod copying;
 mod decode;
 mod files;
 
 use super::Gpu;
 use super::driver::{DeviceBlock, Event, PinnedBlock, Slabs, Stream};
 use super::launch::{Table, Variant};
-use crate::backend::{POISON, Results, carve, cpu, missing_input, pack, packed_in, waves};
+use crate::backend::{POISON, Results, cpu, missing_input, pack, waves};
 use crate::error::Result;
 use crate::io::Lender;
 use crate::plan::Plan;
@@ -72,11 +73,22 @@ impl Executor {
         cpu: &cpu::Executor,
         threads: &ThreadPool,
     ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        self.run_then(plan, cpu, threads, false)
+    }
+
+    /// If it `gathers`, each output's samples lie end to end on the GPU, wherever the plan wants them.
+    pub fn run_then(
+        &mut self,
+        plan: &Plan,
+        cpu: &cpu::Executor,
+        threads: &ThreadPool,
+        gathers: bool,
+    ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         self.gpu.context.enter()?;
         self.timings.iter_mut().for_each(Vec::clear);
         let mut damaged = Vec::new();
         // Waiting for the decoder's verdict would stall every batch, so a damaged file costs a second try.
-        let results = loop {
+        let mut outputs = loop {
             let (results, for_cpu, unchecked) = (Results::new(plan), Vec::new(), Vec::new());
             let mut run = Run {
                 lane: self,
@@ -88,53 +100,25 @@ impl Executor {
                 unchecked,
                 damaged: &damaged,
             };
-            let queued = run.queue_all();
+            let queued = run.queue_all().and_then(|()| run.queue_outputs(gathers));
             // Also after an error, as the GPU may still read the plan's files and tensors.
-            queued.and(run.lane.stream.wait())?;
-            let (found, results) = (run.newly_damaged()?, run.results);
+            let waited = run.lane.stream.wait();
+            let (outputs, found) = (queued?, waited.and_then(|()| run.newly_damaged())?);
             if found.is_empty() {
-                break results;
+                break outputs;
             }
             damaged.extend(found);
         };
-        let deliver = |device: Device, job: JobId| {
-            let tensor = results.get(job)?;
-            if device == Device::Cpu { tensor.to_host() } else { Ok(tensor.clone()) }
-        };
-        let outputs = plan
-            .outputs
-            .iter()
-            .map(|output| output.jobs.iter().map(|&job| deliver(output.device, job)).collect());
-        let outputs = outputs.collect::<Result<_>>()?;
+        for (samples, output) in outputs.iter_mut().zip(&plan.outputs) {
+            if output.device == Device::Cpu && !gathers {
+                *samples = samples.iter().map(Tensor::to_host).collect::<Result<_>>()?;
+            }
+        }
         let spans = self
             .timings
             .as_mut()
             .map(|timings| timings.iter().map(|[start, end]| end.since(start)).sum());
         Ok((outputs, spans.transpose()?))
-    }
-
-    /// The samples end to end on the GPU. They are copied only if they don't lie so already.
-    pub fn gather(&mut self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let runs = Tensor::joined(&samples);
-        if matches!(&runs[..], [only] if only.cuda_address().is_some()) {
-            return Ok(samples);
-        }
-        self.gpu.context.enter()?;
-        let (offsets, len) = pack(runs.iter().map(Tensor::info));
-        let block = self.take(len)?;
-        let queued = if runs.iter().all(|run| run.cuda_address().is_some()) {
-            runs.iter()
-                .zip(offsets)
-                .try_for_each(|(run, offset)| self.stream.copy(run, &block, offset))
-        } else {
-            let mut staging = self.take_pinned(len)?;
-            let parts =
-                carve(staging.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
-            parts.into_iter().zip(&runs).try_for_each(|(part, run)| run.read(part))?;
-            self.stream.upload(staging, &block, len)
-        };
-        queued.and(self.stream.wait())?;
-        Ok(packed_in(Arc::new(block), &samples))
     }
 
     fn take(&self, bytes: usize) -> Result<Pooled<DeviceBlock>> {
@@ -191,9 +175,21 @@ impl Run<'_> {
                     .map_err(|error| error.in_node(&plan.node_ids[plan.jobs[wave[0]].node]))?;
             }
         }
-        self.run_cpu_jobs()?;
-        let on_gpu = plan.outputs.iter().filter(|output| output.device == Device::Gpu);
-        self.upload(on_gpu.flat_map(|output| &output.jobs).copied())
+        self.run_cpu_jobs()
+    }
+
+    /// Each output's samples, which are complete once the stream is waited for.
+    fn queue_outputs(&mut self, gathers: bool) -> Result<Vec<Vec<Tensor>>> {
+        let plan = self.plan;
+        let on_gpu = plan.outputs.iter().filter(|output| output.device == Device::Gpu && !gathers);
+        self.upload(on_gpu.flat_map(|output| &output.jobs).copied())?;
+        let mut outputs = Vec::with_capacity(plan.outputs.len());
+        for output in &plan.outputs {
+            let samples = output.jobs.iter().map(|&job| self.results.get(job).cloned());
+            let samples = samples.collect::<Result<Vec<_>>>()?;
+            outputs.push(if gathers { self.lane.queue_gather(samples)? } else { samples });
+        }
+        Ok(outputs)
     }
 
     fn run_cpu_jobs(&mut self) -> Result<()> {

@@ -14,6 +14,7 @@ use crate::backend::Results;
 use crate::error::{Result, fail};
 use crate::plan::Plan;
 use crate::primitive::compute::Code;
+use crate::primitive::kernel::Script;
 use crate::primitive::{Filter, Job, JobId, Warp, Work};
 use crate::tensor::{DType, Element, TensorInfo, with_element};
 use bytemuck::Pod;
@@ -36,23 +37,31 @@ pub fn element(dtype: DType) -> kernels::Element {
 pub struct Variant {
     pub kernel: Kernel,
     pub code: Option<&'static Code>,
+    /// The user's own, in the place of `code`.
+    pub script: Option<&'static Script>,
 }
 
 impl Variant {
+    pub fn plain(kernel: Kernel) -> Self {
+        Self { kernel, code: None, script: None }
+    }
+
     /// `None` for a job that no kernel does.
     pub fn of(plan: &Plan, job: &Job) -> Option<Self> {
-        let Work::Compute(program) = &job.work else {
-            return Some(Self { kernel: kernel(plan, job)?, code: None });
-        };
-        Some(Self {
-            kernel: kernel(plan, plan.fused_into(job).unwrap_or(job))?,
-            code: Some(program.code),
+        Some(match &job.work {
+            Work::Compute(program) => Self {
+                code: Some(program.code),
+                ..Self::plain(kernel(plan, plan.fused_into(job).unwrap_or(job))?)
+            },
+            Work::Kernel(own) => Self { script: Some(own.script), ..Self::plain(Kernel::Compute) },
+            _ => Self::plain(kernel(plan, job)?),
         })
     }
 
     pub fn source(&self) -> String {
         let follows = self.kernel != Kernel::Compute;
-        self.kernel.source(self.code.map(|code| super::generate::program(code, follows)).as_ref())
+        let generated = self.code.map(|code| super::generate::program(code, follows));
+        self.kernel.source(generated.or(self.script.map(super::script::program)).as_ref())
     }
 }
 
@@ -81,7 +90,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Work::Warp(Warp { filter, .. }) => {
             warp(*filter != Filter::Nearest, plan.fused_into(job).is_some())
         }
-        Work::Compute(_) => Some(Kernel::Compute),
+        Work::Compute(_) | Work::Kernel(_) => Some(Kernel::Compute),
         Work::Convolve(_) => Some(Kernel::Convolve { input, output }),
         Work::Median(_) => Some(Kernel::Median(input)),
         Work::Reduce(reduce) => Some(Kernel::Reduce { input, statistic: reduce.statistic as u32 }),
@@ -141,7 +150,8 @@ impl Table {
         };
         let (job, program_at) = match (&job.work, plan.fused_into(job)) {
             (Work::Compute(program), Some(head)) => {
-                let entry = self.program(program, input, target, &job.output)?;
+                let entry =
+                    self.program(program.operands(), &program.params, input, target, &job.output)?;
                 (head, self.append(&[entry]))
             }
             _ => (job, 0),
@@ -174,11 +184,13 @@ impl Table {
                 self.warp(warp, input(warp.input)?, target, output, [paste_at, program_at]);
             }
             Work::Compute(program) => {
-                let entry = self.program(program, input, target, output)?;
-                self.push_job(
-                    entry,
-                    (entry.output.height * entry.output.width).div_ceil(kernels::MAP_PIXELS),
-                );
+                let entry =
+                    self.program(program.operands(), &program.params, input, target, output)?;
+                self.push_program(entry);
+            }
+            Work::Kernel(own) => {
+                let entry = self.program(own.operands(), &own.params, input, target, output)?;
+                self.push_program(entry);
             }
             Work::Convolve(convolve) => {
                 self.neighbours(&convolve.taps, [0; 2], input(convolve.input)?, target)

@@ -9,7 +9,8 @@ pub use entry::{Entry, Place};
 
 use super::Limits;
 use crate::plan::Plan;
-use crate::primitive::compute::{Code, Compute};
+use crate::primitive::compute::{self, Code};
+use crate::primitive::kernel::Script;
 use crate::primitive::{Device, JobId, Rearrange, Work};
 use crate::tensor::{DType, TensorInfo};
 use pasteup_shaders::{Element, Primitive, Shader, TURNS};
@@ -29,18 +30,22 @@ fn lanes(dtype: DType) -> usize {
 pub struct Variant {
     pub shader: Shader,
     pub code: Option<&'static Code>,
+    /// The user's own, in the place of `code`.
+    pub script: Option<&'static Script>,
 }
 
 impl Variant {
     /// One without a program.
     fn plain(primitive: Primitive, input: DType, output: DType, shares_words: bool) -> Self {
         let [input, output] = [input, output].map(element);
-        Self { shader: Shader { primitive, input, made: output, output, shares_words }, code: None }
+        let shader = Shader { primitive, input, made: output, output, shares_words };
+        Self { shader, code: None, script: None }
     }
 
     pub fn source(&self) -> String {
         let follows = self.shader.primitive != Primitive::Compute;
-        self.shader.source(self.code.map(|code| super::generate::program(code, follows)).as_ref())
+        let generated = self.code.map(|code| super::generate::program(code, follows));
+        self.shader.source(generated.or(self.script.map(super::generate::script)).as_ref())
     }
 }
 
@@ -85,7 +90,15 @@ impl Task {
         let mut writer = Writer { plan, limits, task, entry: Entry::default() };
         let output = &job.output;
         let variant = match &job.work {
-            Work::Compute(program) => writer.program(id, program)?,
+            Work::Compute(program) => {
+                let (code, params) = (program.code, &program.params);
+                let shader = writer.program(id, program.operands(), params, code.instrs.len())?;
+                Variant { shader, code: Some(code), script: None }
+            }
+            Work::Kernel(own) => {
+                let shader = writer.program(id, own.operands(), &own.params, 0)?;
+                Variant { shader, code: None, script: Some(own.script) }
+            }
             Work::Reduce(reduce) => writer.reduce(reduce),
             Work::Equalize(equalize) => writer.equalize(equalize),
             Work::Rearrange(rearrange) => writer.rearrange(rearrange, output),
@@ -144,33 +157,35 @@ impl<'a> Writer<'a> {
     }
 
     /// `compute.wgsl`.
-    fn program(&mut self, id: JobId, program: &Compute) -> Option<Variant> {
-        let (job, code) = (&self.plan.jobs[id], program.code);
+    fn program(
+        &mut self,
+        id: JobId,
+        operands: impl Iterator<Item = (JobId, compute::Place)>,
+        params: &[f32],
+        instrs: usize,
+    ) -> Option<Shader> {
+        let job = &self.plan.jobs[id];
         let (output, size) = (&job.output, job.output.extent());
         let (pixels, lanes) = (size.height * size.width, lanes(output.dtype));
         self.entry = Entry::in_turns(pixels.div_ceil(lanes), Place::Output, output);
-        for (&input, place) in program.inputs.iter().zip(&program.places) {
+        for (input, place) in operands {
             self.input(input);
             self.entry.signed(place.first.into_iter().chain(place.step));
         }
-        self.entry.structs(&program.params);
+        self.entry.structs(params);
         let (head, made) = match self.plan.fused_into(job) {
-            Some(head) => (self.maker(program.inputs[0])?, head.output.dtype),
+            Some(head) => (self.maker(job.work.inputs()[0])?, head.output.dtype),
             None => {
                 (Maker { primitive: Primitive::Compute, input: DType::U8, steps: 0 }, DType::U8)
             }
         };
         let head_channels =
             self.plan.fused_into(job).map_or(0, |head| head.output.extent().channels);
-        self.count_steps(
-            output.dtype,
-            head.steps * head_channels + 3 * code.instrs.len() + 3 * size.channels,
-        );
+        self.count_steps(output.dtype, head.steps * head_channels + 3 * instrs + 3 * size.channels);
         // Planes that don't fill whole words begin in the middle of one.
         let shares_words = size.channels > 1 && output.strides()[2] > 1 && pixels % lanes != 0;
         let [input, made, output] = [head.input, made, output.dtype].map(element);
-        let shader = Shader { primitive: head.primitive, input, made, output, shares_words };
-        Some(Variant { shader, code: Some(code) })
+        Some(Shader { primitive: head.primitive, input, made, output, shares_words })
     }
 
     /// `rearrange.wgsl`.

@@ -1,0 +1,165 @@
+"""Calls the functions and sources that graphs name, when the engine asks."""
+
+import atexit
+import contextlib
+import importlib
+import traceback
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from pasteup import _arrays, _naming, _native, _sources
+from pasteup._naming import is_portable, name_of
+from pasteup._sources import BatchInfo, SampleInfo, epoch_size_of
+
+__all__ = ["BatchInfo", "SampleInfo", "epoch_size_of", "is_portable", "name_of"]
+
+#: A sample's place in the epoch and in the batch, and its parameters.
+Sample = tuple[int, int, list[float]]
+#: The epoch, the batch's number in it, and the size of a full batch.
+Moment = tuple[int, int, int]
+
+
+class Failure(Exception):
+    """Its arguments are the sample at fault, if one is, and the message."""
+
+
+def _is_own(file: str) -> bool:
+    return Path(file).parent == Path(__file__).parent or "importlib" in file
+
+
+class Runner:
+    """One node's function. It always runs on one thread, as libraries keep state for each."""
+
+    def __init__(
+        self,
+        flavour: str,
+        name: str,
+        folder: str | Path,
+        outputs: list[str],
+        parameters: list[str],
+        takes_batches: bool,
+        gpu: int | None,
+    ) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._name, self._outputs, self._parameters = name, outputs, parameters
+        self._is_source, self._takes_batches = flavour == "source", takes_batches
+        #: Where the function gets its inputs, unless on the host.
+        self.gpu = gpu
+        self._thread = ThreadPoolExecutor(1, "pasteup-function")
+        self._thread.submit(self._load, flavour, Path(folder)).result()
+
+    def _load(self, flavour: str, folder: Path) -> None:
+        with self._blaming(None, "can't be loaded"):
+            self._function = _naming.find(self._name, folder)
+            self._convert = _arrays.converter(flavour, self.gpu)
+            if flavour == "torch" and self.gpu is not None:
+                self.gpu = (
+                    self.gpu if importlib.import_module("torch").cuda.is_available() else None
+                )
+            if self._is_source:
+                self._reader = _sources.reader_of(self._function, self._takes_batches)
+                if self._reader is None:
+                    self._get = _sources.getter_of(self._function)
+            elif not callable(self._function):
+                raise LookupError(f"it is {type(self._function).__name__}, not a function")
+
+    @contextlib.contextmanager
+    def _blaming(self, sample: int | None, verb: str) -> Iterator[None]:
+        """Turns whatever is raised into a `Failure`, with the traceback if it is the user's."""
+        try:
+            yield
+        except Failure:
+            raise
+        except BaseException as error:
+            report = traceback.TracebackException.from_exception(error)
+            report.stack[:] = [frame for frame in report.stack if not _is_own(frame.filename)]
+            if type(error) is LookupError and not report.stack:
+                raise Failure(sample, f"`{self._name}` {verb}: {error}") from None
+            text = "".join(report.format()).rstrip()
+            raise Failure(sample, f"`{self._name}` {verb}:\n{text}") from None
+
+    def __call__(
+        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+    ) -> list[list[Any]]:
+        """The results by output, then by sample."""
+        return self._thread.submit(self._run, inputs, samples, moment).result()
+
+    def _run(
+        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+    ) -> list[list[Any]]:
+        with self._blaming(None, "failed"), _arrays.current_device(self.gpu):
+            arrays = [[self._convert(tensor) for tensor in tensors] for tensors in inputs]
+            if self._takes_batches:
+                return self._batch(arrays, samples, moment)
+            results = [self._sample(at, arrays, samples, moment) for at in range(len(samples))]
+            return [list(output) for output in zip(*results, strict=True)]
+
+    def _sample(
+        self, at: int, arrays: list[list[Any]], samples: list[Sample], moment: Moment
+    ) -> list[Any]:
+        (position, index, values), (epoch, batch, batch_size) = samples[at], moment
+        with self._blaming(at, "failed"):
+            if not self._is_source:
+                parameters = dict(zip(self._parameters, values, strict=True))
+                result = self._function(*(each[at] for each in arrays), **parameters)
+            elif self._reader is None:
+                result = self._get(SampleInfo(position, index, batch, epoch))
+            else:
+                result = self._reader.take(epoch, batch, index + 1, batch_size)[index]
+        return [self._take(at, *output) for output in self._named(at, result)]
+
+    def _batch(
+        self, arrays: list[list[Any]], samples: list[Sample], moment: Moment
+    ) -> list[list[Any]]:
+        epoch, batch, _ = moment
+        if not self._is_source:
+            values = zip(*(sample[2] for sample in samples), strict=True)
+            parameters = dict(zip(self._parameters, map(list, values), strict=True))
+            result = self._function(*arrays, **parameters)
+        elif self._reader is None:
+            info = BatchInfo(batch)
+            info.iteration, info.epoch_idx = batch, epoch
+            result = self._get(info)
+        else:
+            result = self._reader.take(epoch, batch, 1, 1)[0]
+        # A source's last batch may have more than the epoch has room for.
+        wanted = [sample[1] if self._is_source else at for at, sample in enumerate(samples)]
+        outputs = []
+        for name, items in self._named(None, result):
+            count = len(items) if hasattr(items, "__len__") else None
+            if count is None or count <= max(wanted) or count > len(wanted) and not self._is_source:
+                given = type(items).__name__ if count is None else f"{count} samples"
+                advice = "set `epoch_size` to what it has" if self._is_source else "give one each"
+                problem = f"gave {given} as `{name}`, for a batch of {max(wanted) + 1}; {advice}"
+                raise Failure(None, f"`{self._name}` {problem}")
+            outputs.append([self._take(at, name, items[index]) for at, index in enumerate(wanted)])
+        return outputs
+
+    def _named(self, at: int | None, result: Any) -> list[tuple[str, Any]]:
+        is_many = len(self._outputs) > 1
+        parts = result if isinstance(result, Sequence if is_many else tuple) else [result]
+        if len(parts) != len(self._outputs):
+            problem = f"gave {len(parts)} results, but `outputs` is {self._outputs}"
+            raise Failure(at, f"`{self._name}` {problem}; return a tuple with one for each")
+        return list(zip(self._outputs, parts, strict=True))
+
+    def _take(self, at: int, name: str, value: Any) -> Any:
+        try:
+            return _returned(_arrays.capsule(value))
+        except (BufferError, TypeError, ValueError) as error:
+            raise Failure(at, f"the `{name}` that `{self._name}` gave {error}") from None
+
+
+#: By a function's name, what is made in the place of its `Runner`.
+stand_ins: weakref.WeakValueDictionary[str, Callable[..., Any]] = weakref.WeakValueDictionary()
+
+
+def _load(name: str, **declared: Any) -> Any:
+    return stand_ins.get(name, Runner)(name=name, **declared)
+
+
+_returned, _close = _native.host_functions(_load)
+atexit.register(_close)

@@ -1,0 +1,68 @@
+//! Copies of whole outputs: those that a framework gets, and those that it gives back.
+
+use super::Executor;
+use crate::backend::cuda::driver::Event;
+use crate::backend::{carve, pack, packed_in};
+use crate::error::{Result, fail};
+use crate::tensor::{Location, Memory, Tensor, TensorInfo};
+use std::sync::Arc;
+
+/// Another library's array on the GPU, which is only ever copied there.
+struct Foreign(u64);
+
+impl Memory for Foreign {
+    fn location(&self) -> Location<'_> {
+        Location::Cuda(self.0)
+    }
+
+    fn read(&self, _: usize, _: &mut [u8]) -> Result<()> {
+        fail!("a function's result was read before it was copied; this is a fault in pasteup")
+    }
+}
+
+impl Executor {
+    /// The samples end to end on the GPU. They are copied only if they don't lie so already.
+    pub(super) fn queue_gather(&mut self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        match &Tensor::joined(&samples)[..] {
+            [only] if only.cuda_address().is_some() => Ok(samples),
+            _ => self.queue_copy(&samples),
+        }
+    }
+
+    /// The caller keeps the samples until the stream is waited for.
+    fn queue_copy(&mut self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
+        let runs = Tensor::joined(samples);
+        let (offsets, len) = pack(runs.iter().map(Tensor::info));
+        let block = self.take(len)?;
+        if runs.iter().any(|run| run.cuda_address().is_none()) {
+            let mut staging = self.take_pinned(len)?;
+            let lens = runs.iter().map(|run| run.info().byte_len());
+            let parts = carve(staging.bytes_mut(), &offsets, lens).into_iter().zip(&runs);
+            for (part, run) in parts.filter(|(_, run)| run.cuda_address().is_none()) {
+                run.read(part)?;
+            }
+            self.stream.upload(staging, &block, len)?;
+        }
+        for (run, offset) in
+            runs.iter().zip(offsets).filter(|(run, _)| run.cuda_address().is_some())
+        {
+            self.stream.copy(run, &block, offset)?;
+        }
+        Ok(packed_in(Arc::new(block), samples))
+    }
+
+    /// Complete copies on the GPU, which a function may read on any stream, change and keep.
+    pub fn copies(&mut self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
+        self.gpu.context.enter()?;
+        let queued = self.queue_copy(samples);
+        self.stream.wait().and(queued)
+    }
+
+    /// Complete copies of arrays at these addresses, made once all work is done that anyone has
+    /// queued on the GPU, as no one says on which stream they are written.
+    pub fn adopt(&mut self, arrays: Vec<(TensorInfo, u64)>) -> Result<Vec<Tensor>> {
+        self.stream.follow(&Event::after_all_streams(&self.gpu.context)?)?;
+        let tensor = |(info, address)| Tensor::new(info, Arc::new(Foreign(address)), 0);
+        self.copies(&Vec::from_iter(arrays.into_iter().map(tensor)))
+    }
+}

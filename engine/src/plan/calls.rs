@@ -1,0 +1,92 @@
+//! The functions of a program's nodes, loaded when they are first called.
+
+use super::Program;
+use crate::error::{Error, Result};
+use crate::ops::Role;
+use crate::ops::code::calling::{Call, Declaration, Failure, Flavour, Function, loader};
+use crate::ops::code::{kernel, not_allowed};
+use crate::primitive::{Device, Processor};
+use crate::tensor::Tensor;
+use std::sync::{Mutex, PoisonError};
+
+/// The lock keeps a function from being called twice at once.
+pub(super) type Loaded = Mutex<Option<Box<dyn Function>>>;
+
+impl Program {
+    pub(super) fn flavour(&self, node: usize) -> Option<Flavour> {
+        match self.checked.nodes[node].operator.role {
+            Role::Function(flavour) => Some(flavour),
+            _ => None,
+        }
+    }
+
+    /// Whether a source must be asked for the batches in their order.
+    pub(crate) fn has_source(&self) -> bool {
+        self.running.iter().any(|&node| self.flavour(node) == Some(Flavour::Source))
+    }
+
+    pub(super) fn takes_batches(&self, node: usize) -> bool {
+        let args = &self.checked.nodes[node].args;
+        args.constant("batch_processing").or(args.constant("batch")) == Some(&[1.0])
+    }
+
+    /// Whether some kernel has no source for `best`, and all have one for wgpu.
+    pub(crate) fn needs_wgpu(&self, best: Processor) -> bool {
+        let suits = |processor| {
+            let mut kernels =
+                self.running().filter(|node| matches!(node.operator.role, Role::Kernel));
+            kernels.all(|node| kernel::language(&node.args, processor, true).is_ok())
+        };
+        !suits(best) && suits(Processor::Wgpu)
+    }
+
+    /// Refuses code that may not run, or can't run here, before any data is touched.
+    pub(crate) fn vet(&self) -> Result<()> {
+        self.running.iter().try_for_each(|&node| {
+            let refused = |error: Error| Error::invalid(error.to_string());
+            self.vet_code(node).map_err(|error| refused(error).in_node(&self.node_ids[node]))
+        })
+    }
+
+    fn vet_code(&self, node: usize) -> Result<()> {
+        let (node, allows_code) = (&self.checked.nodes[node], self.checked.allows_code);
+        match node.operator.role {
+            Role::Function(_) if allows_code || cfg!(target_arch = "wasm32") => loader().map(drop),
+            Role::Function(_) => Err(Error::failed(not_allowed("Python"))),
+            Role::Kernel => kernel::language(&node.args, self.processor, allows_code).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// For each request, one tensor a port.
+    pub(super) fn call(
+        &self,
+        node: usize,
+        flavour: Flavour,
+        call: &Call<'_>,
+    ) -> Result<Vec<Vec<Tensor>>, Failure> {
+        self.vet_code(node)?;
+        let (args, ports) = (&self.checked.nodes[node].args, &self.checked.nodes[node].ports);
+        let mut loaded = self.functions[node].lock().unwrap_or_else(PoisonError::into_inner);
+        let function = match &mut *loaded {
+            Some(function) => function,
+            None => loaded.insert(loader()?(&Declaration {
+                flavour,
+                name: args.text("function").or(args.text("source")).unwrap_or_default(),
+                folder: &self.checked.folder,
+                outputs: ports,
+                parameters: args.texts("parameter_names"),
+                takes_batches: self.takes_batches(node),
+                is_on_gpu: self.devices[node] == Device::Gpu,
+                cuda_ordinal: self.processor.cuda_ordinal(),
+            })?),
+        };
+        let results = function.call(call)?;
+        if results.len() != call.requests.len() || results.iter().any(|of| of.len() != ports.len())
+        {
+            let message = "a function's results are incomplete; this is a fault in pasteup";
+            return Err(Error::failed(message).into());
+        }
+        Ok(results)
+    }
+}

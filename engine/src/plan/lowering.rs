@@ -1,0 +1,192 @@
+//! Lowers one node, for some samples of a batch.
+
+use super::roster::Roster;
+use super::{BatchSpec, Program, Slot};
+use crate::argument::{DrawLog, Moment};
+use crate::check::{CheckedNode, may_skip};
+use crate::error::{Error, Result};
+use crate::io::Loaded;
+use crate::ops::code::calling::{Call, Failure, Flavour, Request};
+use crate::ops::code::function::receive;
+use crate::ops::job_list::JobList;
+use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply};
+use std::cell::RefCell;
+use std::ops::Range;
+
+/// What doesn't change while a batch is planned.
+pub(super) struct Batch<'a> {
+    pub program: &'a Program,
+    pub spec: &'a BatchSpec,
+    pub roster: Roster,
+    /// By slot, then by reader.
+    pub files: Vec<Option<&'a Loaded>>,
+    pub is_rehearsal: bool,
+    pub log: Option<&'a DrawLog>,
+}
+
+/// What is done for each sample.
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Lower,
+    /// A function node adds its request to these.
+    Ask(&'a RefCell<Vec<(usize, Request)>>),
+    Receive(&'a [crate::tensor::Tensor]),
+}
+
+impl Batch<'_> {
+    /// Plans some samples of a node, and adds to each of its `ports`.
+    pub fn plan(
+        &self,
+        (index, step): (usize, Step<'_>),
+        slots: Range<usize>,
+        data: &[Vec<Datum>],
+        JobList { finished, number, own }: JobList<'_>,
+        ports: &mut [Vec<Datum>],
+    ) -> Result<()> {
+        let Self { program, spec, roster, .. } = self;
+        let node = &program.checked.nodes[index];
+        let reader = program.readers.iter().position(|reader| reader.node == index);
+        let fed = program.feeds.get(&node.id).filter(|batches| !batches.is_empty());
+        let fed = fed.map(|all| &all[(spec.epoch as usize + spec.index as usize) % all.len()]);
+        let may_skip = may_skip(node.operator, &node.args);
+        for slot in slots {
+            let member = &roster.members[slot];
+            if !member.needs(index) {
+                ports.iter_mut().for_each(|port| port.push(Datum::Absent));
+                continue;
+            }
+            let place = &member.slot;
+            let read = reader.and_then(|at| {
+                Some((&program.readers[at], self.files[slot * program.readers.len() + at]?))
+            });
+            let supply = match (read, fed.and_then(|batch| batch.get(place.index))) {
+                (Some((reader, loaded)), _) => {
+                    Supply::Read(&reader.dataset, program.entry(reader, spec.epoch, place), loaded)
+                }
+                (None, Some(tensor)) => Supply::Fed(tensor),
+                (None, None) if let Step::Ask(requests) = step => Supply::Asking(requests),
+                (None, None) => Supply::Nothing,
+            };
+            let mut cx = Planning {
+                args: &node.args,
+                sample: Sample {
+                    moment: Moment {
+                        epoch: spec.epoch,
+                        batch: spec.index,
+                        position: place.position,
+                    },
+                    slot,
+                    planned: spec.slots.len(),
+                    index: place.index,
+                    batch_len: spec.len,
+                    batch_size: program.checked.batch_size,
+                },
+                supply,
+                node: index,
+                device: program.devices[index],
+                processor: program.processor,
+                allows_code: program.checked.allows_code,
+                key: node.key,
+                ports: &node.ports,
+                watch: program.watch,
+                first_partner: roster.partners.get(&(index, slot)).copied(),
+                wanted: &program.wanted[program.checked.ports_of(index)],
+                data,
+                jobs: JobList { finished, number, own },
+                log: self.log,
+            };
+            let made = match step {
+                Step::Receive(results) => receive(&mut cx, results),
+                Step::Lower | Step::Ask(_) => plan_sample(&mut cx, node, may_skip),
+            };
+            let made = made.map_err(|error| {
+                inherited(node, data, slot).unwrap_or_else(|| self.blame(error, node, place, slot))
+            });
+            match made {
+                Ok(made) => ports.iter_mut().zip(made).for_each(|(port, datum)| port.push(datum)),
+                Err(_) if self.is_rehearsal => {
+                    for (port, carried) in
+                        ports.iter_mut().zip(&program.checked.types[node.first_port..])
+                    {
+                        port.push(super::rehearsal::stand_in(&mut cx, carried)?);
+                    }
+                }
+                Err(error) if program.on_branch[index] => {
+                    ports
+                        .iter_mut()
+                        .for_each(|port| port.push(Datum::Failed(error.clone().into())));
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    /// Plans all samples of a function node, with one call for those that it applies to.
+    pub fn call(
+        &self,
+        (index, flavour): (usize, Flavour),
+        data: &[Vec<Datum>],
+        JobList { finished, number, own }: JobList<'_>,
+        ports: &mut [Vec<Datum>],
+    ) -> Result<()> {
+        let Self { program, spec, roster, .. } = self;
+        let (asked, everyone) = (RefCell::default(), 0..roster.members.len());
+        let jobs = JobList { finished, number, own };
+        self.plan((index, Step::Ask(&asked)), everyone, data, jobs, ports)?;
+        let (slots, requests): (Vec<usize>, Vec<Request>) = asked.take().into_iter().unzip();
+        let Some(&first) = slots.first() else { return Ok(()) };
+        let batch_size = program.checked.batch_size;
+        let call = Call { epoch: spec.epoch, batch: spec.index, batch_size, requests: &requests };
+        let results =
+            program.call(index, flavour, &call).map_err(|Failure { request, error }| {
+                let node = &program.checked.nodes[index];
+                match request.and_then(|request| slots.get(request)) {
+                    Some(&slot) => self.blame(error, node, &roster.members[slot].slot, slot),
+                    None => match program.source(spec.epoch, &roster.members[first].slot) {
+                        source if source.is_empty() || !program.takes_batches(index) => error,
+                        source => error.about(format_args!("the batch that starts with {source}")),
+                    }
+                    .in_node(&node.id),
+                }
+            })?;
+        let mut made = vec![Vec::new(); ports.len()];
+        for (slot, results) in slots.into_iter().zip(&results) {
+            let jobs = JobList { finished, number, own };
+            self.plan((index, Step::Receive(results)), slot..slot + 1, data, jobs, &mut made)?;
+            for (port, datum) in ports.iter_mut().zip(made.iter_mut().filter_map(Vec::pop)) {
+                port[slot] = datum;
+            }
+        }
+        Ok(())
+    }
+
+    fn blame(&self, error: Error, node: &CheckedNode, place: &Slot, slot: usize) -> Error {
+        let source = self.program.source(self.spec.epoch, place);
+        // An error that knows its slot names its file already.
+        let named =
+            if error.slot().is_some() || source.is_empty() { error } else { error.about(source) };
+        named.in_node(&node.id).in_slot(slot)
+    }
+}
+
+/// The failure before a node that explains the node's own.
+fn inherited(node: &CheckedNode, data: &[Vec<Datum>], slot: usize) -> Option<Error> {
+    let mut upstream =
+        node.upstream.iter().filter(|_| !matches!(node.operator.role, Role::Chooser));
+    upstream.find_map(|&port| match &data[port][slot] {
+        Datum::Failed(error) => Some(Error::clone(error)),
+        _ => None,
+    })
+}
+
+fn plan_sample(cx: &mut Planning<'_>, node: &CheckedNode, may_skip: bool) -> Result<Ports<Datum>> {
+    if may_skip
+        && let Some(input) = node.args.main_input()
+        && let mut stream = cx.sample.moment.stream(node.key.name("applies"))
+        && !cx.drawn_flag("applies", stream.coin(cx.number("probability")?))
+    {
+        return Ok(std::iter::once(cx.data[input][cx.sample.slot].clone()).collect());
+    }
+    (node.operator.plan)(cx)
+}

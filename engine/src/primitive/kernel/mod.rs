@@ -1,0 +1,162 @@
+//! The user's own function of a pixel, which a GPU back end runs as it runs a pixel program.
+
+mod wgsl;
+
+use super::JobId;
+use super::compute::Place;
+use crate::error::{Error, Result};
+use crate::tensor::DType;
+use foldhash::HashSet;
+use smallvec::SmallVec;
+use std::fmt;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+/// The output has the channels and the type of the script's kept result, in any layout.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    pub script: &'static Script,
+    /// None is empty.
+    pub inputs: SmallVec<[JobId; 2]>,
+    pub params: Vec<f32>,
+}
+
+impl Kernel {
+    pub fn operands(&self) -> impl Iterator<Item = (JobId, Place)> {
+        self.inputs.iter().map(|&input| (input, Place::SAME))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Cuda,
+    Wgsl,
+}
+
+impl Language {
+    pub const ALL: [Self; 2] = [Self::Wgsl, Self::Cuda];
+
+    /// The argument that has a node's source in it.
+    pub fn argument(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Wgsl => "wgsl",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand {
+    pub dtype: DType,
+    pub channels: usize,
+}
+
+/// A source, with all else that decides its machine code.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Script {
+    pub language: Language,
+    pub source: String,
+    pub inputs: Vec<Operand>,
+    /// At least one.
+    pub outputs: Vec<(String, Operand)>,
+    pub parameters: Vec<String>,
+    /// The output that is stored. Each has a kernel of its own, from which the compiler drops the others.
+    pub kept: usize,
+}
+
+/// What a compiler has against a source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mistake {
+    /// From 1.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+const INPUT_NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+const SIDES: [&str; 3] = ["height", "width", "channels"];
+
+impl Script {
+    /// Whether every kernel has this name already, or may have.
+    pub fn defines(name: &str) -> bool {
+        let (input, side) = name.split_once('_').unwrap_or((name, SIDES[0]));
+        INPUT_NAMES.contains(&input) && SIDES.contains(&side)
+            || SIDES.contains(&name)
+            || name == "pixel"
+            // In WGSL, a variable would hide these from the code that pasteup adds.
+            || ["abs", "clamp", "floor", "max", "min", "round", "select"].contains(&name)
+            || input == "pasteup"
+    }
+
+    /// Each input's number and name.
+    pub fn named_inputs(&self) -> impl Iterator<Item = (usize, &'static str, Operand)> {
+        (0..).zip(INPUT_NAMES).zip(&self.inputs).map(|((at, name), &input)| (at, name, input))
+    }
+
+    pub fn kept(&self) -> &(String, Operand) {
+        &self.outputs[self.kept]
+    }
+
+    /// Whether [`Self::check`] finds all mistakes. Otherwise it takes the back end's own compiler.
+    pub fn is_checked(&self) -> bool {
+        self.language == Language::Wgsl && cfg!(not(target_arch = "wasm32"))
+    }
+
+    /// Finds what can be found without a GPU's libraries, and without running anything.
+    pub fn check(&self) -> Result<(), Vec<Mistake>> {
+        match self.language {
+            Language::Wgsl => self.validate_wgsl().map_err(|mistake| vec![mistake]),
+            Language::Cuda => Ok(()),
+        }
+    }
+
+    /// Scripts are never freed, as the kernels made of them are not. A process meets few.
+    pub fn intern(self) -> Result<&'static Self> {
+        static KNOWN: LazyLock<Mutex<HashSet<&Script>>> = LazyLock::new(Mutex::default);
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(script) = known.get(&self) {
+            return Ok(script);
+        }
+        self.check().map_err(|mistakes| self.refusal(&mistakes))?;
+        let script = Box::leak(self.into());
+        known.insert(script);
+        Ok(script)
+    }
+
+    pub fn refusal(&self, mistakes: &[Mistake]) -> Error {
+        Error::failed(format!(
+            "argument `{}`: {}",
+            self.language.argument(),
+            Mistake::all(mistakes)
+        ))
+    }
+
+    /// A mistake on a line of a text that starts with the source. What follows that is pasteup's.
+    pub fn mistake(&self, line: Option<usize>, message: impl Into<String>) -> Mistake {
+        let lines = 1..=self.source.lines().count();
+        Mistake { line: line.filter(|line| lines.contains(line)), message: message.into() }
+    }
+}
+
+impl Mistake {
+    /// One on each line.
+    pub fn all(mistakes: &[Self]) -> String {
+        mistakes.iter().map(Self::to_string).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The reverse of [`Self::all`].
+    pub fn parse(all: &str) -> Vec<Self> {
+        let placed = |text: &str| {
+            let (line, message) = text.strip_prefix("line ")?.split_once(": ")?;
+            Some(Self { line: Some(line.parse().ok()?), message: message.into() })
+        };
+        all.lines()
+            .map(|text| placed(text).unwrap_or(Self { line: None, message: text.into() }))
+            .collect()
+    }
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
+        f.write_str(&self.message)
+    }
+}
