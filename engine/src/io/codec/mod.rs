@@ -10,6 +10,7 @@ mod png;
 mod raster;
 #[cfg(test)]
 pub(crate) mod tests;
+mod tiff;
 
 pub use encode::{encode_jpeg, encode_png};
 pub(crate) use jpeg::plain;
@@ -44,6 +45,17 @@ impl Format {
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::WebP,
             _ => fail!("not a JPEG, PNG, BMP, TIFF or WebP image; convert or remove the file"),
         })
+    }
+
+    /// More than a byte of such a file can stand for, however flat the picture.
+    fn most_pixels_a_byte(self) -> usize {
+        match self {
+            // A block takes a bit, and may be subsampled.
+            Self::Jpeg => 8 * 64 * 4,
+            // A pixel takes a bit, and deflate's best ratio is 1,032.
+            Self::Png => 8 * 1032,
+            Self::Bmp | Self::Tiff | Self::WebP => usize::MAX,
+        }
     }
 
     fn truncated(self) -> Error {
@@ -141,6 +153,9 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
             "{height}×{width} is past the limit of {MAX_PIXELS} pixels; shrink or tile the image"
         );
     }
+    if height * width / header.format.most_pixels_a_byte() > bytes.len() {
+        return Err(header.format.truncated());
+    }
     Ok(header)
 }
 
@@ -193,7 +208,7 @@ fn no_indices() -> Error {
     )
 }
 
-fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count)
         .map_err(|()| Error::failed("out of memory for the image; shrink it or use fewer threads"))
 }

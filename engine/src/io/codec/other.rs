@@ -1,6 +1,7 @@
 //! Reading BMP, TIFF and WebP, through the `image` crate.
 
 use super::raster::{Raster, Samples};
+use super::tiff::Gray;
 use super::{Format, Header, no_indices, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
@@ -36,8 +37,22 @@ fn explain(format: Format, error: ImageError) -> Error {
     }
 }
 
+/// For a file that [`open`] gave this error for.
+fn other_tiff(format: Format, bytes: &[u8], error: ImageError) -> Result<Gray<'_>> {
+    Gray::of(bytes).ok_or_else(|| explain(format, error))
+}
+
 pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
-    let mut decoder = open(format, bytes).map_err(|error| explain(format, error))?;
+    // The decoder would make up the last pixels of a WebP that lacks a few bytes.
+    if let (Format::WebP, Some(&[.., a, b, c, d])) = (format, bytes.first_chunk::<8>())
+        && u32::from_le_bytes([a, b, c, d]) as usize > bytes.len() - 8
+    {
+        return Err(format.truncated());
+    }
+    let mut decoder = match open(format, bytes) {
+        Ok(decoder) => decoder,
+        Err(error) => return Ok(other_tiff(format, bytes, error)?.header),
+    };
     let (width, height) = decoder.dimensions();
     let channels = decoder.color_type().channel_count().into();
     Ok(Header {
@@ -51,8 +66,10 @@ pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
 pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
     let wants_indices = color == Color::Index;
     let indexed = (wants_indices && format == Format::Bmp).then(|| with_gray_ramp(bytes)).flatten();
-    let decoder = open(format, indexed.as_deref().unwrap_or(bytes))
-        .map_err(|error| explain(format, error))?;
+    let decoder = match open(format, indexed.as_deref().unwrap_or(bytes)) {
+        Ok(decoder) => decoder,
+        Err(error) => return other_tiff(format, bytes, error)?.decode(color),
+    };
     let color_type = decoder.color_type();
     if wants_indices && indexed.is_none() && color_type.has_color() {
         return Err(no_indices());

@@ -1,7 +1,7 @@
 //! Reading PNG.
 
 use super::orientation::Orientation;
-use super::raster::{Raster, Samples};
+use super::raster::{Raster, Samples, unpack};
 use super::{Format, Header, no_indices, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
@@ -60,16 +60,4 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
         })
     };
     Ok(Raster { samples, width, channels: color_type.samples() })
-}
-
-/// Gives each sample of 1, 2 or 4 bits a byte of its own.
-fn unpack(packed: &[u8], width: usize, bits: usize) -> Result<Vec<u8>> {
-    let rows = packed.chunks_exact((width * bits).div_ceil(8));
-    let mut samples = zeroed(rows.len() * width)?;
-    for (row, out) in rows.zip(samples.chunks_exact_mut(width)) {
-        for (x, sample) in out.iter_mut().enumerate() {
-            *sample = row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
-        }
-    }
-    Ok(samples)
 }

@@ -1,6 +1,7 @@
 //! From a decoder's pixels to the window, orientation, channels and type that were asked for.
 
 use super::orientation::Orientation;
+use super::zeroed;
 use crate::error::{Result, fail};
 use crate::primitive::{Color, Rect};
 use crate::tensor::{DType, Element, with_element};
@@ -16,6 +17,18 @@ pub struct Raster {
     pub samples: Samples,
     pub width: usize,
     pub channels: usize,
+}
+
+/// Gives each sample of 1, 2 or 4 bits a byte of its own.
+pub fn unpack(packed: &[u8], width: usize, bits: usize) -> Result<Vec<u8>> {
+    let rows = packed.chunks_exact((width * bits).div_ceil(8));
+    let mut samples = zeroed(rows.len() * width)?;
+    for (row, out) in rows.zip(samples.chunks_exact_mut(width)) {
+        for (x, sample) in out.iter_mut().enumerate() {
+            *sample = row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
+        }
+    }
+    Ok(samples)
 }
 
 /// A type that files store.

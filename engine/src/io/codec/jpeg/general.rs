@@ -29,6 +29,9 @@ impl<'a> Decoder<'a> {
         if zune.dimensions() != Some((header.stored.width, header.stored.height)) {
             return Err(Format::Jpeg.corrupt("its headers disagree about its size"));
         }
+        if !super::markers::has_enough_scans(bytes) {
+            return Err(Format::Jpeg.truncated());
+        }
         let output = match (zune.input_colorspace(), color) {
             (Some(ColorSpace::Luma), Color::Rgb) => ColorSpace::RGB,
             (Some(ColorSpace::Luma), _) | (Some(ColorSpace::YCbCr), Color::Gray) => {

@@ -59,6 +59,31 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     })
 }
 
+/// Whether the scans reach each component, and go beyond the blocks' means. If not, the file was cut
+/// and given a new end, and what is missing would be grey.
+pub(super) fn has_enough_scans(bytes: &[u8]) -> bool {
+    let mut rest = bytes.get(2..).unwrap_or_default();
+    let (mut missing, mut has_detail) = (0, false);
+    while let Some((marker, body)) = next_segment(&mut rest) {
+        match (marker, body) {
+            (BASELINE_FRAME..=PROGRESSIVE_FRAME, _) => {
+                missing = Frame::parse(marker, body).map_or(0, |frame| frame.components.len());
+                has_detail = marker != PROGRESSIVE_FRAME;
+            }
+            (START_OF_SCAN, [count, .., first_coefficient, _, _]) => {
+                missing = missing.saturating_sub(usize::from(*count));
+                has_detail |= *first_coefficient > 0;
+                if has_detail && missing == 0 {
+                    return true;
+                }
+            }
+            (END_OF_IMAGE, _) => break,
+            _ => {}
+        }
+    }
+    false
+}
+
 /// Takes a marker and its body off `rest`, passing over stray bytes as libjpeg does.
 pub(super) fn next_segment<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let at = rest.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xFF))?;
