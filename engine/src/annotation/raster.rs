@@ -1,7 +1,6 @@
 //! Between outlines and masks of pixels.
 
 use super::{Outline, Point};
-use std::collections::BTreeMap;
 
 impl Outline {
     /// Sets to `value` each pixel of a mask whose centre the outline holds.
@@ -61,52 +60,66 @@ impl Outline {
             .flat_map(|ring| ring.iter().copied().zip(ring.iter().copied().cycle().skip(1)))
     }
 
-    /// The exact border of a mask's pixels that are not 0, holes included.
-    pub fn of_mask(mask: &[u8], width: usize) -> Self {
-        const STEPS: [[i32; 2]; 4] = [[1, 0], [0, 1], [-1, 0], [0, -1]];
-        let height = mask.len().checked_div(width).unwrap_or(0) as i32;
-        let on = |x: i32, y: i32| {
-            (0..width as i32).contains(&x)
-                && (0..height).contains(&y)
-                && mask[y as usize * width + x as usize] != 0
-        };
-        // From each corner, the directions in which a border leaves with the inside on its right.
-        let mut exits: BTreeMap<[i32; 2], u8> = BTreeMap::new();
-        for (at, _) in mask.iter().enumerate().filter(|&(_, &value)| value != 0) {
-            let (x, y) = ((at % width) as i32, (at / width) as i32);
-            let sides = [
-                ([x, y], [0, -1]),
-                ([x + 1, y], [1, 0]),
-                ([x + 1, y + 1], [0, 1]),
-                ([x, y + 1], [-1, 0]),
-            ];
-            for (direction, (corner, [across, down])) in sides.into_iter().enumerate() {
-                if !on(x + across, y + down) {
-                    *exits.entry(corner).or_default() |= 1 << direction;
-                }
-            }
+    /// The exact border of a mask, holes included. Its runs are ascending ranges of pixels, counted
+    /// row by row. No pixel is visited, so the work grows only with the border.
+    pub fn of_runs(runs: &[[usize; 2]], width: usize) -> Self {
+        // A side is an end of a run in one row. Left ones lead up, and right ones down.
+        let mut ends = Vec::new();
+        for (index, [y, left, right]) in row_pieces(runs, width).into_iter().enumerate() {
+            let (up, down) = (2 * index, 2 * index + 1);
+            let end = |y, x, side, arrives| SideEnd { y, x, is_left: side == up, side, arrives };
+            ends.extend([end(y + 1, left, up, false), end(y, left, up, true)]);
+            ends.extend([end(y, right, down, false), end(y + 1, right, down, true)]);
+        }
+        // Along each line between rows, the border joins the ends in pairs.
+        ends.sort_unstable_by_key(|end| (end.y, end.x, end.is_left));
+        let mut links = vec![None; ends.len() / 2];
+        for &[a, b] in ends.as_chunks().0 {
+            let (from, to) = if a.arrives { (a, b) } else { (b, a) };
+            links[from.side] = Some((from, to));
         }
         let mut rings = Vec::new();
-        while let Some((&start, _)) = exits.first_key_value() {
-            let (mut ring, mut corner, mut heading) = (Vec::new(), start, None::<usize>);
-            while let Some(open) =
-                exits.get_mut(&corner).filter(|_| heading.is_none() || corner != start)
-            {
-                // Turning right first keeps pixels that touch only at a corner apart.
-                let turns = [1, 0, 3, 2].map(|turn| (heading.unwrap_or(3) + turn) % 4);
-                let direction =
-                    turns.into_iter().find(|direction| *open >> direction & 1 == 1).unwrap_or(0);
-                *open &= !(1 << direction);
-                if *open == 0 {
-                    exits.remove(&corner);
+        for first in 0..links.len() {
+            let (mut ring, mut side) = (Vec::new(), first);
+            while let Some((from, to)) = links[side].take() {
+                if from.x != to.x {
+                    ring.extend([from, to].map(|end| [end.x as f32, end.y as f32]));
                 }
-                if heading.replace(direction) != Some(direction) {
-                    ring.push(corner.map(|n| n as f32));
-                }
-                corner = [0, 1].map(|axis| corner[axis] + STEPS[direction][axis]);
+                side = to.side;
             }
-            rings.push(ring);
+            rings.extend((!ring.is_empty()).then_some(ring));
         }
         Self { rings }
     }
+
+    #[cfg(test)]
+    pub fn of_mask(mask: &[u8], width: usize) -> Self {
+        let filled = (0..mask.len()).filter(|&at| mask[at] != 0);
+        Self::of_runs(&filled.map(|at| [at, at + 1]).collect::<Vec<_>>(), width)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SideEnd {
+    y: usize,
+    x: usize,
+    /// Right sides sort first, which keeps pixels that touch only at a corner apart.
+    is_left: bool,
+    side: usize,
+    arrives: bool,
+}
+
+/// The row, the first column and the end of each stretch that runs fill without a gap.
+fn row_pieces(runs: &[[usize; 2]], width: usize) -> Vec<[usize; 3]> {
+    let mut pieces: Vec<[usize; 3]> = Vec::new();
+    for &[start, end] in runs.iter().filter(|[start, end]| start < end && width > 0) {
+        for y in start / width..end.div_ceil(width) {
+            let [left, right] = [start, end].map(|at| at.saturating_sub(y * width).min(width));
+            match pieces.last_mut() {
+                Some([row, _, last]) if (*row, *last) == (y, left) => *last = right,
+                _ => pieces.push([y, left, right]),
+            }
+        }
+    }
+    pieces
 }

@@ -3,9 +3,10 @@
 use super::json::{Counts, Runs};
 use crate::annotation::{Outline, Transform};
 use crate::error::{Result, fail};
+use crate::io::codec::MAX_PIXELS;
 
 /// A few bytes can describe a mask of any size.
-const MOST_PIXELS: usize = 1 << 28;
+const LONGEST_SIDE: usize = 1 << 16;
 
 /// `picture` is the height and width that the mask must have, if the file states them.
 pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
@@ -14,8 +15,11 @@ pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
         fail!("its mask is {height}×{width}, but its image is {rows}×{columns}; mend `size`");
     }
     let pixels = height.saturating_mul(width);
-    if !(1..=MOST_PIXELS).contains(&pixels) {
-        fail!("its mask is {height}×{width}; a mask has from 1 to {MOST_PIXELS} pixels");
+    if !(1..=MAX_PIXELS).contains(&pixels) || height.max(width) > LONGEST_SIDE {
+        fail!(
+            "its mask is {height}×{width}; a mask has from 1 to {MAX_PIXELS} pixels, and at most \
+             {LONGEST_SIDE} a side"
+        );
     }
     let counts = match &runs.counts {
         Counts::Plain(counts) => Some(counts.iter().map(|count| count.0).collect()),
@@ -25,18 +29,9 @@ pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
     else {
         fail!("its `counts` are not runs that add up to {height}×{width}; encode the mask again");
     };
-    let filled = ends.as_chunks().0;
-    let (Some([first, _]), Some([_, last])) = (filled.first(), filled.last()) else {
-        return Ok(Outline::default());
-    };
-    // Only the columns that the object spans are traced, each as a row.
-    let left = first / height;
-    let mut columns = vec![0; (last.div_ceil(height) - left) * height];
-    for [start, end] in filled {
-        columns[start - left * height..end - left * height].fill(1);
-    }
-    let transpose = Transform([[0.0, 1.0, left as f64], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
-    Ok(Outline::of_mask(&columns, height).moved(&transpose))
+    // The columns are traced as if they were rows.
+    let transpose = Transform([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
+    Ok(Outline::of_runs(ends.as_chunks().0, height).moved(&transpose))
 }
 
 fn ends(counts: &[i64]) -> Option<Vec<usize>> {
