@@ -71,7 +71,7 @@ def make_archives(root: Path) -> None:
 
 
 def polygon(dice: random.Random) -> list[float]:
-    radius, corners = dice.uniform(5, 150), 6 + int(dice.expovariate(1 / 21))
+    radius, corners = dice.uniform(5, 150), 6 + int(dice.expovariate(1 / 18))
     x, y = dice.uniform(radius, WIDTH - radius), dice.uniform(radius, HEIGHT - radius)
     points = []
     for corner in range(corners):

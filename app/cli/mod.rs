@@ -9,6 +9,7 @@ mod explain;
 mod layout;
 mod ops;
 pub(crate) mod run;
+mod scan;
 mod setting;
 mod terminal;
 
@@ -42,6 +43,8 @@ enum Command {
     Run(run::Arguments),
     /// List every problem in a graph, without reading a pixel
     Check(check::Arguments),
+    /// Read a graph's whole data set, and list its broken files and suspect labels
+    Scan(scan::Arguments),
     /// Show where each node runs, the copies between devices, and the fused steps
     Explain(explain::Arguments),
     /// Draw how a paste node lays out one sample, as PNG, SVG or JSON
@@ -84,6 +87,7 @@ fn execute(call: Call) -> Result<()> {
         None => design::execute(call.graph),
         Some(Command::Run(arguments)) => run::execute(&arguments),
         Some(Command::Check(arguments)) => check::execute(&arguments),
+        Some(Command::Scan(arguments)) => scan::execute(&arguments),
         Some(Command::Explain(arguments)) => explain::execute(&arguments),
         Some(Command::Layout(arguments)) => layout::execute(&arguments),
         Some(Command::Bench(arguments)) => bench::execute(&arguments),

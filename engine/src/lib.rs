@@ -22,6 +22,7 @@ pub mod primitive;
 pub mod random;
 #[cfg_attr(target_arch = "wasm32", path = "runtime/browser.rs")]
 pub mod runtime;
+pub mod scan;
 pub mod schema;
 mod simd;
 pub mod tensor;

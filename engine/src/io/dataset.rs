@@ -6,6 +6,7 @@ use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
 use crate::tensor::MAX_SAMPLE_BYTES;
 use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -28,6 +29,8 @@ pub struct Entry {
     pub mask: Option<Box<Path>>,
     /// Where its bytes are, if `path` leads into an archive.
     pub member: Option<Box<Member>>,
+    /// Whether a flaw has cost it labels. It only keeps its place until the weights are given out.
+    pub is_spoiled: bool,
 }
 
 /// A file inside an archive.
@@ -51,6 +54,23 @@ pub struct Dataset {
     pub shares: Option<Arc<Shares>>,
     /// What the user should know about what was left out.
     pub notes: Vec<String>,
+    /// All are gathered, so that one scan can list them. The samples that they spoil are left out.
+    pub flaws: Vec<Flaw>,
+}
+
+/// A mistake that spoils some samples of a data set, but not the rest.
+#[derive(Debug)]
+pub struct Flaw {
+    pub file: PathBuf,
+    /// It names the file.
+    pub error: Error,
+}
+
+impl Flaw {
+    /// The error doesn't name the file yet.
+    pub fn of(file: &Path, error: Error) -> Self {
+        Self { file: file.to_owned(), error: error.about(file.display()) }
+    }
 }
 
 impl Dataset {
@@ -62,6 +82,7 @@ impl Dataset {
             list: None,
             shares: None,
             notes: Vec::new(),
+            flaws: Vec::new(),
         }
     }
 
@@ -78,33 +99,55 @@ impl Dataset {
         entry: &Entry,
         with_mask: bool,
     ) -> Result<Loaded> {
-        let read = async |path| {
-            read_file(storage, path).await.map(Arc::new).map_err(|error| match &self.list {
-                Some(list) => Error::failed(format!(
-                    "{error}; check its line in {}, which should be a path, a space and a whole number, \
-                     with no quotes",
-                    list.display()
-                )),
-                None => Error::failed(format!("{error}; mend or remove it")),
-            })
-        };
         let path = self.root.join(&entry.path);
         let file = match &entry.member {
             Some(member) => Arc::new(member.read(storage, path).await?),
-            None => read(path).await?,
+            None => self.read_loose(storage, path).await?,
         };
         let mask = match entry.mask.as_deref().filter(|_| with_mask) {
-            Some(path) => Some(read(path.to_owned()).await?),
+            Some(path) => Some(self.read_loose(storage, path.to_owned()).await?),
             None => None,
         };
         Ok(Loaded { file, mask })
+    }
+
+    /// One of its files that is in no archive.
+    pub async fn read_loose(&self, storage: &dyn Storage, path: PathBuf) -> Result<Arc<File>> {
+        read_file(storage, path).await.map(Arc::new).map_err(|error| match &self.list {
+            Some(list) => Error::failed(format!(
+                "{error}; check its line in {}, which should be a path, a space and a whole number, \
+                 with no quotes",
+                list.display()
+            )),
+            None => Error::failed(format!("{error}; mend or remove it")),
+        })
+    }
+
+    /// Fails if no sample is left.
+    pub fn drop_spoiled(&mut self) -> Result<()> {
+        self.entries.retain(|entry| !entry.is_spoiled);
+        match self.flaws.first() {
+            Some(first) if self.entries.is_empty() => Err(first.error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails with the first flaw, if there is one.
+    pub fn refuse_flaws(&self) -> Result<()> {
+        match &self.flaws[..] {
+            [] => Ok(()),
+            [only] => Err(only.error.clone()),
+            [first, others @ ..] => {
+                fail!("{}. `pasteup scan` lists {} more", first.error, others.len())
+            }
+        }
     }
 }
 
 impl Member {
     async fn read(&self, storage: &dyn Storage, path: PathBuf) -> Result<File> {
         if self.len > MAX_SAMPLE_BYTES as u64 {
-            return Err(too_long(&path));
+            return Err(unreadable(&path, &ErrorKind::FileTooLarge.into(), MAX_SAMPLE_BYTES));
         }
         match storage.read_part_lent(&self.archive, self.start, self.len as usize, &path).await {
             Ok(bytes) if bytes.len() as u64 == self.len => Ok(File { path, bytes }),
@@ -117,8 +160,17 @@ impl Member {
     }
 }
 
-fn too_long(file: &Path) -> Error {
-    Error::failed(format!("{} is past the limit of 2 GiB a file", file.display()))
+pub fn unreadable(file: &Path, cause: &io::Error, limit: usize) -> Error {
+    let file = file.display();
+    Error::failed(match (cause.kind(), limit.div_ceil(1 << 20)) {
+        (ErrorKind::FileTooLarge, 2048) => format!("{file} is past the limit of 2 GiB a file"),
+        (ErrorKind::FileTooLarge, mebibytes) => {
+            format!(
+                "{file} is past the limit of {mebibytes} MiB for such a file; mend or remove it"
+            )
+        }
+        _ => format!("cannot read {file}: {cause}"),
+    })
 }
 
 /// The files of one sample.
@@ -129,7 +181,14 @@ pub struct Loaded {
 
 impl Entry {
     pub fn new(path: impl Into<Box<Path>>, label: i32) -> Self {
-        Self { path: path.into(), label, labels: None, mask: None, member: None }
+        Self { path: path.into(), label, labels: None, mask: None, member: None, is_spoiled: false }
+    }
+
+    /// The class of the whole picture, or else that of each object that is no crowd.
+    pub fn classes(&self) -> impl Iterator<Item = i64> {
+        let objects = self.labels.iter().flat_map(|labels| &labels.instances);
+        let objects = objects.filter(|object| !object.is_crowd).map(|object| object.class.into());
+        objects.chain(self.labels.is_none().then_some(self.label.into()))
     }
 
     /// The path without its suffix, which in an archive starts at the first dot.
@@ -147,10 +206,13 @@ impl Entry {
 }
 
 pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
-    match storage.read_lent(&path, MAX_SAMPLE_BYTES + 1).await {
-        Ok(bytes) if bytes.len() <= MAX_SAMPLE_BYTES => Ok(File { path, bytes }),
-        Ok(_) => Err(too_long(&path)),
-        Err(cause) => fail!("cannot read {}: {cause}", path.display()),
+    read_at_most(storage, path, MAX_SAMPLE_BYTES).await
+}
+
+pub async fn read_at_most(storage: &dyn Storage, path: PathBuf, limit: usize) -> Result<File> {
+    match storage.read_lent(&path, limit).await {
+        Ok(bytes) => Ok(File { path, bytes }),
+        Err(cause) => Err(unreadable(&path, &cause, limit)),
     }
 }
 

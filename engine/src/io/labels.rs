@@ -1,7 +1,14 @@
 //! A sample's labels as its data set has them, before its picture's size is known.
 
-use crate::annotation::{Instance, Keypoint, Point};
-use crate::error::{Result, fail};
+use crate::annotation::{Instance, Keypoint, Point, Transform};
+use crate::error::{Error, Result, fail};
+use std::borrow::Cow;
+use std::str::FromStr;
+
+/// For the labels of one picture, and a data set's settings.
+pub const MOST_SHEET_BYTES: usize = 64 << 20;
+/// Every object has room for all of them.
+pub const MOST_KEYPOINTS: usize = 1 << 12;
 
 /// What the positions of [`Labels::instances`] are measured in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,12 +27,37 @@ pub struct Labels {
     pub instances: Vec<Instance>,
 }
 
-/// A label file's text, without its byte-order mark.
-pub fn text_of(bytes: &[u8]) -> Result<&str> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Ok(text.trim_start_matches('\u{feff}')),
-        Err(_) => fail!("this is not UTF-8 text; save the file as UTF-8"),
+impl Labels {
+    /// What takes the positions to the pixels of the picture, which has this size.
+    pub fn to_pixels(&self, height: usize, width: usize) -> Result<Transform> {
+        match self.units {
+            Units::Shares => Ok(Transform::scale(width as f64, height as f64)),
+            Units::Pixels(Some([rows, columns])) if [rows, columns] != [height, width] => fail!(
+                "it is {height}×{width}, but its labels are for {rows}×{columns}; mend the label \
+                 file, or if the picture is turned, set `adjust_orientation: false`"
+            ),
+            Units::Pixels(_) => Ok(Transform::default()),
+        }
     }
+}
+
+/// A label file's text, without its byte-order mark. Windows' tools write UTF-16, always with one.
+pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let from_units = |text: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (units, []) = text.as_chunks() else { return None };
+        char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<String, _>>().ok()
+    };
+    let text = match bytes {
+        [0xFF, 0xFE, text @ ..] => from_units(text, u16::from_le_bytes).map(Cow::Owned),
+        [0xFE, 0xFF, text @ ..] => from_units(text, u16::from_be_bytes).map(Cow::Owned),
+        _ => str::from_utf8(bytes).ok().map(|text| text.trim_start_matches('\u{feff}').into()),
+    };
+    text.ok_or_else(|| Error::failed("this is not UTF-8 text; save the file as UTF-8"))
+}
+
+/// A number in a text file, which may be in quotes.
+pub fn number_in<T: FromStr>(word: &str) -> Option<T> {
+    word.trim().trim_matches(['"', '\'']).parse().ok()
 }
 
 /// The lines that are not blank, trimmed and numbered from 1, whatever ends them.

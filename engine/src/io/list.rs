@@ -1,7 +1,7 @@
 //! Text files with a path and a number on each line.
 
 use super::dataset::read_file;
-use super::labels::{lines, text_of, whole_label};
+use super::labels::{lines, number_in, text_of, whole_label};
 use super::{Dataset, Entry, Storage};
 use crate::error::{Result, fail};
 use std::path::Path;
@@ -9,14 +9,15 @@ use std::path::Path;
 /// A line's path, which may hold spaces, and the number that ends it, if one does.
 pub fn split_line(line: &str) -> Option<(&str, f64)> {
     let (path, number) = line.rsplit_once(char::is_whitespace)?;
-    Some((path.trim_end(), number.parse().ok()?))
+    Some((path.trim_end(), number_in(number)?))
 }
 
 /// The listed paths start at `root`.
 pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
     let file = read_file(storage, list.to_owned()).await?;
-    let entries =
-        text_of(&file.bytes).and_then(parse).map_err(|error| error.about(list.display()))?;
+    let entries = text_of(&file.bytes)
+        .and_then(|text| parse(&text))
+        .map_err(|error| error.about(list.display()))?;
     Ok(Dataset { list: Some(list.to_owned()), ..Dataset::of_numbered_classes(root, entries) })
 }
 

@@ -1,29 +1,12 @@
-//! Reading many files side by side, where there are threads. Results come in the items' order, and of
-//! several errors the earliest item's is returned.
+//! Reading many files side by side while a data set is opened.
 
 use crate::error::Result;
+use crate::parallel::read_in_parallel;
 
-/// On the current thread pool.
-pub async fn read_each<T: Send, U: Send>(
-    items: Vec<T>,
-    read: impl AsyncFn(T) -> Result<U> + Sync,
-) -> Result<Vec<U>> {
-    #[cfg(not(target_arch = "wasm32"))]
-    return crate::parallel::map_in_parallel(items, |item| pollster::block_on(read(item)));
-    #[cfg(target_arch = "wasm32")]
-    {
-        let mut results = Vec::with_capacity(items.len());
-        for item in items {
-            results.push(read(item).await?);
-        }
-        Ok(results)
-    }
-}
-
-/// On threads that end with the call, for opening a data set. The global pool would not outlive a fork.
+/// [`read_in_parallel`] on threads that end with the call. The global pool would not outlive a fork.
 pub async fn open_each<T: Send, U: Send>(
     items: Vec<T>,
-    read: impl AsyncFn(T) -> Result<U> + Sync,
+    read: impl AsyncFn(T) -> Result<U> + Sync + Send,
 ) -> Result<Vec<U>> {
     #[cfg(not(target_arch = "wasm32"))]
     {
@@ -33,9 +16,8 @@ pub async fn open_each<T: Send, U: Send>(
         let pool = pool.build().map_err(|cause| {
             crate::error::Error::failed(format!("cannot start threads to read files: {cause}"))
         })?;
-        let read = &read;
-        pool.install(|| pollster::block_on(read_each(items, read)))
+        pool.install(|| pollster::block_on(read_in_parallel(items, read)))
     }
     #[cfg(target_arch = "wasm32")]
-    read_each(items, read).await
+    read_in_parallel(items, read).await
 }

@@ -7,6 +7,11 @@ use std::path::Path;
 
 /// For each entry, the index of its partner among `others`, which lie under `root`.
 pub fn pair(entries: &[Entry], others: &[Entry], root: &Path) -> Result<Vec<usize>> {
+    partners(entries, others, root).into_iter().collect()
+}
+
+/// The same, with an outcome for each entry.
+pub fn partners(entries: &[Entry], others: &[Entry], root: &Path) -> Vec<Result<usize>> {
     let mut by_stem: HashMap<_, Vec<(usize, &Path)>> = HashMap::new();
     for (index, other) in others.iter().enumerate() {
         by_stem.entry(other.stem()).or_default().push((index, &other.path));

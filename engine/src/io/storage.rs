@@ -25,9 +25,12 @@ pub trait Storage: Send + Sync {
     /// A file's bytes, or only its first `limit`.
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>>;
 
-    /// The same, for a caller that doesn't mind whose memory they are in.
+    /// A whole file, in anyone's memory. One of more than `limit` bytes is `FileTooLarge`.
     fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
-        Box::pin(async move { self.read(file, limit).await.map(Bytes::from) })
+        Box::pin(async move {
+            let bytes = self.read(file, limit.saturating_add(1)).await?;
+            within(bytes.len(), limit).map(|_| bytes.into())
+        })
     }
 
     /// `len` bytes from `start` on, or as many as the file has there.
@@ -75,6 +78,10 @@ impl Storage for Disk {
         self.read_part(file, 0, limit)
     }
 
+    fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
+        Box::pin(async move { self.lent_by(None).read_lent(file, limit).await })
+    }
+
     fn read_part<'a>(
         &'a self,
         file: &'a Path,
@@ -113,7 +120,13 @@ impl Storage for Lending<'_> {
     }
 
     fn read_lent<'a>(&'a self, path: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
-        self.read_part_lent(path, 0, limit, path)
+        if builtin::owns(path) {
+            return self.disk.scenes.read_lent(path, limit);
+        }
+        Box::pin(async move {
+            let (file, len) = open(path, 0, usize::MAX)?;
+            self.fill(file, within(len, limit)?, path)
+        })
     }
 
     fn read_part<'a>(
@@ -132,17 +145,27 @@ impl Storage for Lending<'_> {
         len: usize,
         name: &'a Path,
     ) -> Pending<'a, io::Result<Bytes>> {
-        let Some(lender) = self.lender.filter(|_| !builtin::owns(path)) else {
+        if builtin::owns(path) {
             return self.disk.read_part_lent(path, start, len, name);
-        };
+        }
         Box::pin(async move {
-            let (mut file, len) = open(path, start, len)?;
-            match lender.read(name, &mut file, len) {
-                Some(lent) => lent.map(Bytes::Lent),
-                None => read_owned(file, len).map(Bytes::from),
-            }
+            let (file, len) = open(path, start, len)?;
+            self.fill(file, len, name)
         })
     }
+}
+
+impl Lending<'_> {
+    fn fill(&self, mut file: File, len: usize, name: &Path) -> io::Result<Bytes> {
+        match self.lender.and_then(|lender| lender.read(name, &mut file, len)) {
+            Some(lent) => lent.map(Bytes::Lent),
+            None => read_owned(file, len).map(Bytes::from),
+        }
+    }
+}
+
+fn within(len: usize, limit: usize) -> io::Result<usize> {
+    if len > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(len) }
 }
 
 /// A file that stands at `start`, and how many of its bytes to read.

@@ -1,7 +1,10 @@
 //! Pascal VOC's label files: one XML file for each picture.
 
-use super::dataset::{files_under, has_suffix, images_under, is_folder, read_file, visible};
-use super::labels::{check_pixels, lines, text_of};
+use super::dataset::{
+    Flaw, files_under, has_suffix, images_under, is_folder, read_at_most, read_file, visible,
+};
+use super::labels::{MOST_SHEET_BYTES, check_pixels, lines, number_in, text_of};
+use super::many::open_each;
 use super::{Dataset, Entry, Labels, Storage, Units};
 use crate::annotation::{Bounds, Instance, Outline, Vocabulary};
 use crate::error::{Error, Result, fail};
@@ -13,11 +16,14 @@ use std::sync::Arc;
 
 const LABELS: &str = "Annotations";
 
-/// What one file says. Its classes are places among the names met so far.
+/// What one file says.
+#[derive(Default)]
 struct Sheet {
     file_name: Option<String>,
     size: Option<[usize; 2]>,
-    instances: Vec<Instance>,
+    /// Each with the name of its class, which has no number yet.
+    objects: Vec<(String, Instance)>,
+    is_spoiled: bool,
 }
 
 /// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
@@ -37,13 +43,23 @@ pub async fn open(
     };
     let (label_root, picture_root) = (folder(&[LABELS]), folder(&["JPEGImages", "images"]));
 
-    let (mut sheets, mut names) = (BTreeMap::new(), IndexSet::new());
-    let files = files_under(storage, &label_root, Path::new("")).await?;
-    for file in files.into_iter().filter(|file| has_suffix(file, &["xml"])) {
-        let read = read_file(storage, label_root.join(&file)).await?;
-        let sheet = parse(&read.bytes, &mut names, difficult_as_crowd);
-        let sheet = sheet.map_err(|error| error.about(read.path.display()))?;
-        sheets.insert(file.with_extension(""), (read.path, sheet));
+    let mut files = files_under(storage, &label_root, Path::new("")).await?;
+    files.retain(|file| has_suffix(file, &["xml"]));
+    let read = async |file: PathBuf| {
+        let path = label_root.join(&file);
+        let sheet = read_at_most(storage, path.clone(), MOST_SHEET_BYTES).await.and_then(|read| {
+            parse(&read.bytes, difficult_as_crowd).map_err(|error| error.about(path.display()))
+        });
+        Ok((file.with_extension(""), path, sheet))
+    };
+    let (mut sheets, mut names, mut flaws) = (BTreeMap::new(), IndexSet::new(), Vec::new());
+    for (stem, file, sheet) in open_each(files, read).await? {
+        let sheet = sheet.unwrap_or_else(|error| {
+            flaws.push(Flaw { file: file.clone(), error });
+            Sheet { is_spoiled: true, ..Sheet::default() }
+        });
+        names.extend(sheet.objects.iter().map(|(name, _)| name.clone()));
+        sheets.insert(stem, (file, sheet));
     }
     if sheets.is_empty() {
         fail!(
@@ -61,25 +77,29 @@ pub async fn open(
     let pictures = images_under(storage, &picture_root).await?;
     let by_stem: BTreeMap<PathBuf, &PathBuf> =
         pictures.iter().map(|picture| (picture.with_extension(""), picture)).collect();
-    let mut sorted = names.clone();
-    sorted.sort();
+    names.sort();
     let mut entries = Vec::with_capacity(sheets.len());
-    for (image_id, (stem, (file, Sheet { file_name, size, mut instances }))) in (0..).zip(sheets) {
+    for (image_id, (stem, (file, Sheet { file_name, size, objects, is_spoiled }))) in
+        (0..).zip(sheets)
+    {
         // The name inside is often stale, so it comes second.
         let stated = || by_stem.get(&stem.with_file_name(file_name?).with_extension(""));
         let Some(picture) = by_stem.get(&stem).or_else(stated) else {
-            fail!(
-                "{}: {} has no image of that name; add it, or remove the file",
-                file.display(),
-                picture_root.display()
-            );
+            let folder = picture_root.display();
+            let cause = format!("{folder} has no image of that name; add it, or remove the file");
+            flaws.extend((!is_spoiled).then(|| Flaw::of(&file, Error::failed(cause))));
+            continue;
         };
-        for instance in &mut instances {
-            let class = sorted.get_index_of(&names[instance.class as usize]);
-            instance.class = class.unwrap_or(0) as u32;
-        }
+        let numbered = |(name, object): (String, Instance)| Instance {
+            class: names.get_index_of(&name).unwrap_or(0) as u32,
+            ..object
+        };
+        let instances = objects.into_iter().map(numbered).collect();
         let labels = Some(Arc::new(Labels { image_id, units: Units::Pixels(size), instances }));
-        entries.push(Entry { labels, ..Entry::new(picture.as_path(), 0) });
+        entries.push(Entry { labels, is_spoiled, ..Entry::new(picture.as_path(), 0) });
+    }
+    if let Some(first) = flaws.first().filter(|_| entries.is_empty()) {
+        return Err(first.error.clone());
     }
     let unlabelled = pictures.len().saturating_sub(entries.len());
     let notes = Vec::from_iter((image_set.is_none() && unlabelled > 0).then(|| {
@@ -88,7 +108,11 @@ pub async fn open(
             picture_root.display()
         )
     }));
-    Ok(Dataset { notes, ..Dataset::new(&picture_root, entries, Vocabulary::of_classes(sorted)) })
+    Ok(Dataset {
+        notes,
+        flaws,
+        ..Dataset::new(&picture_root, entries, Vocabulary::of_classes(names))
+    })
 }
 
 /// `VOCdevkit` holds a data set for each year, and stands for its only one.
@@ -114,7 +138,7 @@ async fn find_year(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
 
 fn listed(bytes: &[u8], is_known: impl Fn(&Path) -> bool) -> Result<BTreeSet<PathBuf>> {
     let mut stems = BTreeSet::new();
-    for (number, line) in lines(text_of(bytes)?) {
+    for (number, line) in lines(&text_of(bytes)?) {
         if !is_known(Path::new(line)) {
             fail!("line {number}: there is no {line}.xml; write one name a line, with no suffix");
         }
@@ -126,29 +150,32 @@ fn listed(bytes: &[u8], is_known: impl Fn(&Path) -> bool) -> Result<BTreeSet<Pat
     Ok(stems)
 }
 
-fn parse(bytes: &[u8], names: &mut IndexSet<String>, difficult_as_crowd: bool) -> Result<Sheet> {
-    let document = Document::parse(text_of(bytes)?)
+fn parse(bytes: &[u8], difficult_as_crowd: bool) -> Result<Sheet> {
+    let source = text_of(bytes)?;
+    // XML forbids a blank line before its declaration.
+    let declared = Some(source.trim_start()).filter(|source| source.starts_with("<?xml"));
+    let document = Document::parse(declared.unwrap_or(&source))
         .map_err(|cause| Error::failed(format!("{cause}; it should be Pascal VOC XML")))?;
     let top = document.root_element();
     if !top.has_tag_name("annotation") {
         fail!("it has no <annotation>; it should be Pascal VOC XML");
     }
-    let mut instances = Vec::new();
+    let mut objects = Vec::new();
     for object in top.children().filter(|node| node.has_tag_name("object")) {
         let about_line = |error: Error| {
             error.about(format_args!("line {}", document.text_pos_at(object.range().start).row))
         };
         let (name, outline) = named_box(object).map_err(about_line)?;
-        let class = names.insert_full(name.to_owned()).0 as u32;
-        let is_crowd =
-            difficult_as_crowd && matches!(text(object, "difficult"), Some("1" | "true" | "True"));
-        instances.push(Instance { is_crowd, ..Instance::new(class, outline, false) });
+        let is_set = |flag: &str| flag.eq_ignore_ascii_case("true") || number_in(flag) == Some(1.0);
+        let is_crowd = difficult_as_crowd && text(object, "difficult").is_some_and(is_set);
+        objects.push((name.to_owned(), Instance { is_crowd, ..Instance::new(0, outline, false) }));
     }
     // Some tools write 0 for a size that they don't know.
     let side = |name| number(child(top, "size")?, name).ok().filter(|&side| side >= 1.0);
     let size =
         side("height").zip(side("width")).map(|(down, across)| [down as usize, across as usize]);
-    Ok(Sheet { file_name: text(top, "filename").map(String::from), size, instances })
+    let file_name = text(top, "filename").map(String::from);
+    Ok(Sheet { file_name, size, objects, is_spoiled: false })
 }
 
 fn named_box<'a>(object: Node<'a, '_>) -> Result<(&'a str, Outline)> {
@@ -173,7 +200,7 @@ fn text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
 }
 
 fn number(node: Node<'_, '_>, name: &str) -> Result<f32> {
-    let Some(value) = text(node, name).and_then(|text| text.trim_matches('"').parse().ok()) else {
+    let Some(value) = text(node, name).and_then(number_in) else {
         fail!("<{name}> should hold a number");
     };
     check_pixels([value])?;

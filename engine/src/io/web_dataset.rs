@@ -1,11 +1,11 @@
 //! WebDataset: tar archives in which the files of one sample have the same name up to its first dot.
 
-use super::dataset::{IMAGE_SUFFIXES, Member, files_under, is_folder, is_hidden};
-use super::labels::{text_of, whole_label};
+use super::dataset::{Flaw, IMAGE_SUFFIXES, Member, files_under, is_folder, is_hidden};
+use super::labels::{number_in, text_of, whole_label};
 use super::many::open_each;
 use super::tar::{Archive, Stored};
 use super::{Dataset, Entry, Storage, pattern};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ impl<'a> Extensions<'a> {
 struct Sample {
     /// With the place of its extension among those that are wanted.
     image: Option<(usize, Entry)>,
-    label: Option<i32>,
+    label: Option<Result<i32>>,
 }
 
 /// What one archive holds.
@@ -41,8 +41,9 @@ struct Sample {
 struct Contents {
     entries: Vec<Entry>,
     has_labels: bool,
-    /// The first entry that has no label.
-    unlabelled: Option<String>,
+    /// The places of the entries that have no label.
+    unlabelled: Vec<usize>,
+    flaws: Vec<Flaw>,
     /// How many samples have no image.
     imageless: usize,
     /// A file of the first of them.
@@ -54,25 +55,35 @@ pub async fn open(storage: &dyn Storage, paths: &[PathBuf], ext: &[String]) -> R
     let (root, extensions) = (common_folder(&archives), Extensions::new(ext));
     let index = async |path: PathBuf| {
         let contents = index(storage, &path, &root, &extensions).await;
-        contents.map_err(|error| error.about(path.display()))
+        let damaged =
+            |error| Contents { flaws: vec![Flaw::of(&path, error)], ..Contents::default() };
+        Ok(contents.unwrap_or_else(damaged))
     };
     let all = open_each(archives, index).await?;
 
     let imageless: usize = all.iter().map(|contents| contents.imageless).sum();
     let stray = all.iter().find_map(|contents| contents.stray.as_ref()).map(|file| root.join(file));
-    let unlabelled = all.iter().find_map(|contents| contents.unlabelled.as_ref());
-    if let Some(file) = unlabelled.filter(|_| all.iter().any(|contents| contents.has_labels)) {
-        fail!(
-            "{} has no .{} file, though other samples have; add one, or remove the image",
-            root.join(file).display(),
-            extensions.label.join(" or .")
-        );
-    }
-    if let (Some(file), Some(set)) = (unlabelled, ext.get(1)) {
-        fail!("no sample has a label in a file called *.{set}, not {file} either; check `ext`");
-    }
+    let has_labels = all.iter().any(|contents| contents.has_labels);
     let mut entries = Vec::with_capacity(all.iter().map(|contents| contents.entries.len()).sum());
-    all.into_iter().for_each(|contents| entries.extend(contents.entries));
+    let mut flaws = Vec::new();
+    for mut contents in all {
+        flaws.extend(contents.flaws);
+        flaws.extend(contents.unlabelled.into_iter().filter(|_| has_labels).map(|at| {
+            let cause = format!(
+                "it has no .{} file, though other samples have; add one, or remove the image",
+                extensions.label.join(" or .")
+            );
+            contents.entries[at].is_spoiled = true;
+            Flaw::of(&root.join(&contents.entries[at].path), Error::failed(cause))
+        }));
+        entries.extend(contents.entries);
+    }
+    if let Some(first) = flaws.first().filter(|_| entries.is_empty()) {
+        return Err(first.error.clone());
+    }
+    if let Some(set) = ext.get(1).filter(|_| !has_labels) {
+        fail!("no sample has a label in a file called *.{set}; check `ext`");
+    }
     let wanted = extensions.image.join(", ");
     let notes = match (stray, entries.is_empty()) {
         (None, true) => fail!("the archives hold no files; check `paths`"),
@@ -87,7 +98,7 @@ pub async fn open(storage: &dyn Storage, paths: &[PathBuf], ext: &[String]) -> R
         )],
         (None, false) => Vec::new(),
     };
-    Ok(Dataset { notes, ..Dataset::of_numbered_classes(&root, entries) })
+    Ok(Dataset { notes, flaws, ..Dataset::of_numbered_classes(&root, entries) })
 }
 
 async fn find_archives(storage: &dyn Storage, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -131,6 +142,7 @@ async fn index(
     let (shared, place): (Arc<Path>, _) = (path.into(), path.strip_prefix(root).unwrap_or(path));
     let mut archive = Archive::new(storage, path);
     let mut samples: Vec<(Sample, PathBuf)> = Vec::new();
+    let mut contents = Contents::default();
     let mut by_key: HashMap<PathBuf, usize> = HashMap::new();
     while let Some(file) = archive.next_file().await? {
         let Some((name, key, extension)) = split_name(&file.name) else { continue };
@@ -149,7 +161,9 @@ async fn index(
         let (sample, _) = &mut samples[*at];
         if is_label && sample.label.is_none() {
             let label = read_label(&mut archive, &file).await;
-            sample.label = Some(label.map_err(|error| error.about(name.display()))?);
+            let flaw = |error: &Error| Flaw::of(&path.join(&name), error.clone());
+            contents.flaws.extend(label.as_ref().err().map(flaw));
+            sample.label = Some(label);
         }
         if let Some(rank) = rank
             && sample.image.as_ref().is_none_or(|(own, _)| rank < *own)
@@ -159,7 +173,6 @@ async fn index(
             sample.image = Some((rank, entry));
         }
     }
-    let mut contents = Contents::default();
     for (Sample { image, label }, first_file) in samples {
         let Some((_, entry)) = image else {
             contents.imageless += 1;
@@ -168,9 +181,11 @@ async fn index(
         };
         contents.has_labels |= label.is_some();
         if label.is_none() {
-            contents.unlabelled.get_or_insert_with(|| entry.source());
+            contents.unlabelled.push(contents.entries.len());
         }
-        contents.entries.push(Entry { label: label.unwrap_or(0), ..entry });
+        let is_spoiled = matches!(label, Some(Err(_)));
+        let label = label.and_then(Result::ok).unwrap_or(0);
+        contents.entries.push(Entry { label, is_spoiled, ..entry });
     }
     Ok(contents)
 }
@@ -190,7 +205,7 @@ async fn read_label(archive: &mut Archive<'_>, file: &Stored) -> Result<i32> {
     let Some(bytes) = archive.bytes_at(file.start, len).await?.get(..len) else {
         fail!("the archive is cut short here; copy or download it again")
     };
-    let number = text_of(bytes).ok().and_then(|text| text.trim().parse().ok());
+    let number = text_of(bytes).ok().and_then(|text| number_in(&text));
     match number.filter(|_| file.len <= LONGEST_LABEL) {
         Some(number) => whole_label(number),
         None => fail!(

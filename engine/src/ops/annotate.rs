@@ -5,8 +5,8 @@ use crate::annotation::{
     Annotations, Bounds, Instance, Layer, Origin, Outline, Region, Transform, Vocabulary,
 };
 use crate::argument::Arguments;
-use crate::error::{Result, fail};
-use crate::io::{Dataset, File, Labels, Loaded, Units, codec};
+use crate::error::Result;
+use crate::io::{Dataset, File, Labels, Loaded, codec};
 use crate::primitive::{Color, Decode, Filter, Rect, Work};
 use crate::tensor::{DType, Extent, Layout, TensorInfo};
 use std::sync::Arc;
@@ -120,18 +120,7 @@ impl Labelled {
                 outline: Outline::of_box(frame),
             }),
             Some(labels) => {
-                let to_pixels = match labels.units {
-                    Units::Shares => Transform::scale(width as f64, height as f64),
-                    Units::Pixels(Some([stated_height, stated_width]))
-                        if [stated_height, stated_width] != [height, width] =>
-                    {
-                        fail!(
-                            "it is {height}×{width}, but its labels are for {stated_height}×{stated_width}; mend the \
-                         label file, or if the picture is turned, set `adjust_orientation: false`"
-                        )
-                    }
-                    Units::Pixels(_) => Transform::default(),
-                };
+                let to_pixels = labels.to_pixels(height, width)?;
                 let is_wanted = |instance: &&Instance| !instance.is_crowd || watch > Watch::Objects;
                 notes.instances = labels.instances.iter().filter(is_wanted).cloned().collect();
                 notes = notes.moved(&to_pixels, frame);

@@ -63,7 +63,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 /// How many times larger `other` is than `image`.
-pub(super) fn scale_of(other: Extent, image: Extent) -> Result<usize> {
+pub(crate) fn scale_of(other: Extent, image: Extent) -> Result<usize> {
     let scale = other.height / image.height;
     if [other.height, other.width] != [image.height * scale, image.width * scale] {
         fail!(

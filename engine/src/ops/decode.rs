@@ -54,7 +54,7 @@ pub static DECODE: Operator = Operator {
     plan,
 };
 
-fn color(args: &Arguments) -> Color {
+pub fn color(args: &Arguments) -> Color {
     match args.constant_choice("output_type") {
         Some("Gray") => Color::Gray,
         Some("Rgba") => Color::Rgba,

@@ -3,8 +3,11 @@
 use super::*;
 use crate::annotation::Vocabulary;
 use crate::error::fail;
-use crate::io::dataset::{Entry, IMAGE_SUFFIXES, files_under, has_suffix, images_under, visible};
-use crate::io::pairing::pair;
+use crate::io::dataset::{
+    Entry, Flaw, IMAGE_SUFFIXES, files_under, has_suffix, images_under, visible,
+};
+use crate::io::many::open_each;
+use crate::io::pairing::partners;
 use crate::io::pattern::Filter;
 use crate::schema::{Arity, Category};
 use crate::tensor::DType;
@@ -122,9 +125,15 @@ pub async fn with_masks(
     if let Some(root) = args.path("mask_root") {
         let masks = images_under(storage, root).await?;
         let masks: Vec<Entry> = masks.into_iter().map(|mask| Entry::new(mask, 0)).collect();
-        let partners = pair(&dataset.entries, &masks, root)?;
+        let partners = partners(&dataset.entries, &masks, root);
         for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
-            entry.mask = Some(root.join(&masks[mask].path).into());
+            match mask {
+                Ok(mask) => entry.mask = Some(root.join(&masks[mask].path).into()),
+                Err(error) => {
+                    entry.is_spoiled = true;
+                    dataset.flaws.push(Flaw { file: dataset.root.join(&entry.path), error });
+                }
+            }
         }
     }
     Ok(dataset)
@@ -145,26 +154,30 @@ async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset>
     let case_sensitive = args.constant("case_sensitive_filter") == Some(&[1.0]);
     let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
     let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
-    let (mut in_classes, mut loose, mut classes) = (Vec::new(), Vec::new(), Vec::new());
-    for item in visible(storage, root).await? {
-        let name = PathBuf::from(item.name);
-        if item.is_folder && !wanted_folders.passes(&name) {
-            continue;
-        }
-        let (files, label, entries) = if item.is_folder {
-            classes.push(name.to_string_lossy().into_owned());
-            (files_under(storage, root, &name).await?, classes.len() as i32 - 1, &mut in_classes)
-        } else {
-            (vec![name], 0, &mut loose)
-        };
-        for file in files {
-            if wanted_files.passes(&file)
-                && (wanted_files.is_set() || is_image(storage, root, &file).await)
-            {
-                entries.push(Entry::new(file, label));
+    let keep_images = async |files: Vec<PathBuf>| {
+        let mut images = Vec::with_capacity(files.len());
+        for file in files.into_iter().filter(|file| wanted_files.passes(file)) {
+            if wanted_files.is_set() || is_image(storage, root, &file).await {
+                images.push(file.into_boxed_path());
             }
         }
+        images
+    };
+    let (mut folders, mut files) = (Vec::new(), Vec::new());
+    for item in visible(storage, root).await? {
+        if item.is_folder { &mut folders } else { &mut files }.push(PathBuf::from(item.name));
     }
+    folders.retain(|folder| wanted_folders.passes(folder));
+    let mut classes: Vec<String> = folders.iter().map(|name| name.display().to_string()).collect();
+    let list =
+        async |folder: PathBuf| Ok(keep_images(files_under(storage, root, &folder).await?).await);
+    let by_class = open_each(folders, list).await?;
+    let mut in_classes = Vec::with_capacity(by_class.iter().map(Vec::len).sum());
+    for (label, images) in (0..).zip(by_class) {
+        in_classes.extend(images.into_iter().map(|image| Entry::new(image, label)));
+    }
+    let loose =
+        Vec::from_iter(keep_images(files).await.into_iter().map(|image| Entry::new(image, 0)));
     let mut notes = Vec::new();
     if let (Some(first), false) = (loose.first(), in_classes.is_empty()) {
         notes.push(format!(

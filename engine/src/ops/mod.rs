@@ -14,7 +14,7 @@ mod copy_paste;
 mod crop;
 mod crop_mirror_normalize;
 mod cut_mix;
-mod decode;
+pub(crate) mod decode;
 mod distort;
 mod drawn;
 mod erase;

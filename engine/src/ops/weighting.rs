@@ -32,30 +32,47 @@ pub const BY_SAMPLE: &[Param] = &[
         .advanced(),
 ];
 
-/// Opens a data set, and gives it the weights that the reader's arguments ask for.
+/// Opens a data set, leaves its spoiled samples out, and gives it the weights that the reader's arguments ask for.
 pub fn weighted<'a>(
     args: &'a Arguments,
     storage: &'a dyn Storage,
     open: impl Future<Output = Result<Dataset>> + 'a,
 ) -> Pending<'a, Result<Dataset>> {
     Box::pin(async move {
-        let dataset = open.await?;
-        let mut factors = Vec::from_iter(by_class(&dataset, args)?);
-        if let Some(weights) = args.constant("sample_weights") {
-            check_count("sample_weights", weights, dataset.entries.len(), "samples")?;
-            factors.push(weights.to_vec());
+        let mut dataset = open.await?;
+        // Flaws may hide samples that weights are given for, and are the first thing to mend.
+        let mut factors = (by_sample(&dataset.entries, args, storage).await)
+            .map_err(|error| dataset.refuse_flaws().err().unwrap_or(error))?;
+        for weights in &mut factors {
+            let mut entries = dataset.entries.iter();
+            weights.retain(|_| entries.next().is_some_and(|entry| !entry.is_spoiled));
         }
-        if let Some(path) = args.path("weights_file") {
-            let file = read_file(storage, path.to_owned()).await?;
-            let weights = text_of(&file.bytes).and_then(|text| listed(&dataset.entries, text));
-            factors.push(weights.map_err(|error| error.about(path.display()))?);
-        }
+        dataset.drop_spoiled()?;
+        factors.extend(by_class(&dataset, args)?);
         let product = factors.into_iter().reduce(|product, factors| {
             product.iter().zip(factors).map(|(product, factor)| product * factor).collect()
         });
         let shares = product.map(|weights| Shares::new(&weights).map(Arc::new)).transpose()?;
         Ok(Dataset { shares, ..dataset })
     })
+}
+
+async fn by_sample(
+    entries: &[Entry],
+    args: &Arguments,
+    storage: &dyn Storage,
+) -> Result<Vec<Vec<f64>>> {
+    let mut factors = Vec::new();
+    if let Some(weights) = args.constant("sample_weights") {
+        check_count("sample_weights", weights, entries.len(), "samples")?;
+        factors.push(weights.to_vec());
+    }
+    if let Some(path) = args.path("weights_file") {
+        let file = read_file(storage, path.to_owned()).await?;
+        let weights = text_of(&file.bytes).and_then(|text| listed(entries, &text));
+        factors.push(weights.map_err(|error| error.about(path.display()))?);
+    }
+    Ok(factors)
 }
 
 fn check_count(name: &str, weights: &[f64], count: usize, things: &str) -> Result<()> {
@@ -67,9 +84,7 @@ fn check_count(name: &str, weights: &[f64], count: usize, things: &str) -> Resul
 
 /// The classes in a picture, each once. One without objects has `None`.
 fn classes_of(entry: &Entry) -> Vec<Option<i64>> {
-    let Some(labels) = &entry.labels else { return vec![Some(entry.label.into())] };
-    let objects = labels.instances.iter().filter(|instance| !instance.is_crowd);
-    let mut classes: Vec<_> = objects.map(|instance| Some(instance.class.into())).collect();
+    let mut classes: Vec<_> = entry.classes().map(Some).collect();
     classes.sort_unstable();
     classes.dedup();
     if classes.is_empty() { vec![None] } else { classes }

@@ -177,6 +177,7 @@ impl Program {
     /// Gives the reader that [`Self::unopened`] named its data set.
     pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) -> Result<()> {
         if let Some(node) = self.next_reader() {
+            dataset.refuse_flaws().map_err(|error| error.in_node(&self.node_ids[node]))?;
             let shuffle = self.checked.nodes[node].args.constant("random_shuffle") == Some(&[1.0]);
             self.readers.push(Reader { node, dataset, shuffle, shares: None, follows: None });
         }

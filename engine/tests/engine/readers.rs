@@ -94,7 +94,7 @@ fn a_bad_list_is_named_with_its_line() {
         (b"a.png 0.5", ["list.txt: line 1", "not a whole number"]),
         (b"a.png 3000000000", ["list.txt: line 1", "fits I32"]),
         (b"\n \n", ["list.txt", "the list is empty"]),
-        (b"\xff\xfe", ["list.txt", "not UTF-8"]),
+        (b"\xe9.png 1", ["list.txt", "not UTF-8"]),
         (b"gone.png 1", ["cannot read", "gone.png"]),
         (b"a.png,1", ["a.png,1", "list.txt, which should be a path, a space and a whole number"]),
         (b"inner 1", ["inner", "not a file"]),

@@ -169,7 +169,7 @@ fn wrong_paths_and_labels_are_named() {
     for (arguments, causes) in [
         (r#""half.tar""#, ["half.tar/1.png", "has no .cls file"]),
         (r#""labels.tar""#, ["labels.tar/0.cls", "set `ext`"]),
-        (r#""named.tar""#, ["named.tar: 1.cls", "holds \"cat\", not the number of a class"]),
+        (r#""named.tar""#, ["named.tar/1.cls", "holds \"cat\", not the number of a class"]),
         (r#""broken.tar""#, ["node \"x\"", "broken.tar/2.png"]),
         (r#""zipped""#, ["a.tar.gz", "compressed with gzip"]),
         (r#""set", ext: ["png", "txt"]"#, ["*.txt", "check `ext`"]),

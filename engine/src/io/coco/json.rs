@@ -30,7 +30,7 @@ pub struct Category {
     pub name: Option<String>,
     pub keypoints: Option<Vec<String>>,
     /// Not COCO's own: an export has it where the keypoints' names don't tell the pairs.
-    pub flip_idx: Option<Vec<usize>>,
+    pub flip_idx: Option<Vec<Whole>>,
 }
 
 #[derive(Deserialize)]

@@ -1,7 +1,8 @@
 //! COCO names keypoints for each category, and a vocabulary has one list for all of them.
 
 use super::json::{Annotation, Category};
-use crate::io::labels::are_pairs;
+use crate::error::{Result, fail};
+use crate::io::labels::{MOST_KEYPOINTS, are_pairs};
 use indexmap::IndexSet;
 use std::collections::HashMap;
 
@@ -14,7 +15,7 @@ pub struct Skeleton {
 
 impl Skeleton {
     /// Categories share the keypoints of the same name. Unnamed ones are numbered.
-    pub fn new(categories: &[Category], annotations: &[Annotation]) -> Self {
+    pub fn new(categories: &[Category], annotations: &[Annotation]) -> Result<Self> {
         let mut used: HashMap<i64, usize> = HashMap::new();
         for annotation in annotations {
             if let Some(values) = &annotation.keypoints {
@@ -37,9 +38,17 @@ impl Skeleton {
         };
         let places = categories.iter().map(&mut place).collect();
         let names: Vec<String> = all.into_iter().map(|(name, _)| name).collect();
-        let stated = categories.iter().find_map(|category| category.flip_idx.clone());
+        if names.len() > MOST_KEYPOINTS {
+            fail!(
+                "its {} keypoints are past the limit of {MOST_KEYPOINTS}; keep fewer",
+                names.len()
+            );
+        }
+        let stated = categories.iter().find_map(|category| category.flip_idx.as_ref());
+        let stated: Option<Vec<usize>> =
+            stated.and_then(|twins| twins.iter().map(|twin| twin.0.try_into().ok()).collect());
         let stated = stated.filter(|twins| twins.len() == names.len() && are_pairs(twins));
-        Self { mirrored: stated.unwrap_or_else(|| mirrored_by_name(&names)), names, places }
+        Ok(Self { mirrored: stated.unwrap_or_else(|| mirrored_by_name(&names)), names, places })
     }
 }
 

@@ -5,11 +5,11 @@ use super::keypoints::Skeleton;
 use super::rle;
 use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline, Vocabulary};
 use crate::error::{Error, Result, fail};
-use crate::io::dataset::{exists, has_suffix, is_folder, read_file, visible};
+use crate::io::dataset::{Flaw, exists, has_suffix, is_folder, read_file, visible};
 use crate::io::labels::{check_pixels, keypoint, text_of};
 use crate::io::lenient::Real;
 use crate::io::{Dataset, Entry, Labels, Storage, Units, bridges};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,14 +24,15 @@ pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Re
     let root = if is_labels { data_set_of(root) } else { root };
     let bytes = read_file(storage, path.clone()).await?.bytes;
     let document = text_of(&bytes).and_then(|text| {
-        serde_json::from_str(text)
+        serde_json::from_str(&text)
             .map_err(|cause| Error::failed(format!("{cause}; it should be a COCO label file")))
     });
     drop(bytes);
-    let (entries, vocabulary) =
+    let (entries, vocabulary, mistakes) =
         document.and_then(convert).map_err(|error| error.about(path.display()))?;
+    let flaws = mistakes.into_iter().map(|error| Flaw::of(&path, error)).collect();
     let root = find_pictures(storage, root, &path, &entries).await;
-    Ok(Dataset::new(&root, entries, vocabulary))
+    Ok(Dataset { flaws, ..Dataset::new(&root, entries, vocabulary) })
 }
 
 /// A label file's folder, or the one above `annotations`.
@@ -98,7 +99,8 @@ async fn find_pictures(
     root.to_owned()
 }
 
-fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary)> {
+/// With an error for each bad annotation.
+fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary, Vec<Error>)> {
     let Document { mut images, annotations, mut categories } = document;
     if images.is_empty() {
         fail!("`images` is empty; list the pictures there");
@@ -115,7 +117,8 @@ fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary)> {
         }
     }
 
-    let skeleton = Skeleton::new(&categories, &annotations);
+    let skeleton = Skeleton::new(&categories, &annotations)?;
+    let (mut mistakes, mut spoiled) = (Vec::new(), HashSet::new());
     let mut instances = vec![Vec::new(); images.len()];
     for (position, annotation) in annotations.into_iter().enumerate() {
         let (image, category) = (annotation.image_id.0, annotation.category_id.0);
@@ -129,16 +132,19 @@ fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary)> {
             instances[place].push(instance(&annotation, class, &images[place], &skeleton)?);
             Ok(())
         };
-        add().map_err(|error| match annotation.id {
+        let Err(error) = add() else { continue };
+        spoiled.insert(image);
+        mistakes.push(match annotation.id {
             Some(id) => error.about(format_args!("annotation {}", id.0)),
             None => error.about(format_args!("`annotations[{position}]`")),
-        })?;
+        });
     }
 
     let entry = |(image, instances): (&Image, Vec<Instance>)| {
         let labels = Labels { image_id: image.id.0, units: Units::Pixels(size(image)), instances };
         let path = PathBuf::from(image.file_name.replace('\\', "/"));
-        Entry { labels: Some(Arc::new(labels)), ..Entry::new(path, 0) }
+        let is_spoiled = spoiled.contains(&image.id.0);
+        Entry { labels: Some(Arc::new(labels)), is_spoiled, ..Entry::new(path, 0) }
     };
     let category = |own: super::json::Category| Category {
         id: own.id.0,
@@ -149,7 +155,7 @@ fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary)> {
         keypoints: skeleton.names,
         mirrored_keypoints: skeleton.mirrored,
     };
-    Ok((images.iter().zip(instances).map(entry).collect(), vocabulary))
+    Ok((images.iter().zip(instances).map(entry).collect(), vocabulary, mistakes))
 }
 
 /// Some tools write 0 for a size that they don't know.

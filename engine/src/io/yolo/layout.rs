@@ -100,7 +100,7 @@ pub async fn pictures_of(
     }
     let bytes = read_file(storage, source.to_owned()).await?.bytes;
     let text = text_of(&bytes).map_err(|error| error.about(source.display()))?;
-    let listed: Vec<String> = lines(text).map(|(_, line)| line.replace('\\', "/")).collect();
+    let listed: Vec<String> = lines(&text).map(|(_, line)| line.replace('\\', "/")).collect();
     let mut start = source.parent().unwrap_or(source);
     if let Some(first) = listed.first()
         && !exists(storage, &start.join(first)).await

@@ -4,22 +4,22 @@ use super::settings::{MOST_CLASSES, Pose};
 use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline};
 use crate::error::{Error, Result, fail};
 use crate::io::bridges;
-use crate::io::labels::{keypoint, lines, text_of};
+use crate::io::labels::{keypoint, lines, number_in, text_of};
 
 /// How far outside the picture a position may be. Labels in pixels are much further out.
 const SLACK: f32 = 0.25;
 
 /// Without `categories`, any class is taken as it stands.
 pub fn parse(bytes: &[u8], categories: &[Category], pose: Option<Pose>) -> Result<Vec<Instance>> {
-    let parse = |(number, line)| {
+    let parse = |(number, line): (usize, &str)| {
         row(line, categories, pose).map_err(|error| error.about(format_args!("line {number}")))
     };
-    lines(text_of(bytes)?).map(parse).collect()
+    lines(&text_of(bytes)?).map(parse).collect()
 }
 
 fn row(line: &str, categories: &[Category], pose: Option<Pose>) -> Result<Instance> {
     let number = |word: &str| {
-        let number = word.trim_matches('"').parse().ok().filter(|value: &f32| value.is_finite());
+        let number = number_in(word).filter(|value: &f32| value.is_finite());
         number.ok_or_else(|| {
             Error::failed(format!("{word:?} is not a number; put only numbers and spaces in a row"))
         })

@@ -2,7 +2,7 @@
 
 use crate::annotation::{Category, Vocabulary};
 use crate::error::{Error, Result, fail};
-use crate::io::labels::{are_pairs, text_of};
+use crate::io::labels::{MOST_KEYPOINTS, are_pairs, text_of};
 use crate::io::lenient::Whole;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -11,7 +11,6 @@ use std::fmt;
 
 /// Classes that have no names are numbered up to the highest, so that must be bounded.
 pub const MOST_CLASSES: i64 = 1 << 17;
-const MOST_KEYPOINTS: i64 = 1 << 12;
 
 #[derive(Default, Deserialize)]
 #[serde(expecting = "keys such as `train`, `val` and `names`")]
@@ -40,7 +39,8 @@ pub struct Pose {
 
 impl Settings {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        serde_saphyr::from_str(text_of(bytes)?).map_err(|cause| {
+        // YAML forbids the tabs that editors indent with.
+        serde_saphyr::from_str(&text_of(bytes)?.replace('\t', "    ")).map_err(|cause| {
             Error::failed(format!("{}; it should be YOLO's data.yaml", cause.without_snippet()))
         })
     }
@@ -61,7 +61,9 @@ impl Settings {
     pub fn pose(&self) -> Result<Option<Pose>> {
         match self.kpt_shape {
             None => Ok(None),
-            Some([Whole(count @ 1..=MOST_KEYPOINTS), Whole(numbers @ 2..=3)]) => {
+            Some([Whole(count @ 1..), Whole(numbers @ 2..=3)])
+                if count <= MOST_KEYPOINTS as i64 =>
+            {
                 Ok(Some(Pose { count: count as usize, numbers: numbers as usize }))
             }
             Some(_) => fail!(

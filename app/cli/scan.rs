@@ -1,0 +1,92 @@
+//! `pasteup scan`.
+
+use super::common::{self, GRAPH_HELP, GraphChanges};
+use super::terminal::{self, counted};
+use crate::{Error, Result};
+use indicatif::{ProgressBar, ProgressFinish};
+use pasteup_engine::io::Disk;
+use pasteup_engine::preview::block_on;
+use pasteup_engine::scan::{Finding, Scan, Verdict};
+use serde_json::{Value, json};
+use std::path::PathBuf;
+
+/// Enough samples for each thread that few wait for the last of a step.
+const STEP_A_THREAD: usize = 64;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(help = GRAPH_HELP)]
+    graph: PathBuf,
+    #[command(flatten)]
+    changes: GraphChanges,
+    /// Threads that read and decode [default: one a core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print one JSON object at the end, rather than a line for each finding
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<()> {
+    let graph = common::load(&arguments.graph)?;
+    let (options, disk) = (arguments.changes.options(&graph)?, Disk::default());
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(arguments.threads.map_or(0, usize::from))
+        .build()
+        .map_err(|cause| {
+            Error::failed(format!("cannot start threads: {cause}; lower --threads"))
+        })?;
+    let mut scan = block_on(Scan::open(&graph, options.overrides(), &disk))?;
+    let bar = ProgressBar::new(scan.total() as u64).with_finish(ProgressFinish::AndClear);
+    let step = STEP_A_THREAD * threads.current_num_threads();
+    let mut findings = Vec::new();
+    while let Some(more) = threads.install(|| block_on(scan.step(&disk, step)))? {
+        for finding in more.iter().filter(|_| !arguments.json) {
+            bar.suspend(|| terminal::print(&line(finding)))?;
+        }
+        findings.extend(more);
+        bar.set_position(scan.done() as u64);
+    }
+    drop(bar);
+
+    let broken = findings.iter().filter(|finding| finding.verdict == Verdict::Broken).count();
+    let (samples, suspect) = (scan.total(), findings.len() - broken);
+    terminal::print(&if arguments.json {
+        let findings: Vec<Value> = findings.iter().map(object).collect();
+        json!({"samples": samples, "broken": broken, "suspect": suspect, "findings": findings})
+            .to_string()
+    } else {
+        format!("{}: {broken} broken, {suspect} suspect", counted(samples as u64, "sample"))
+    })?;
+    if broken > 0 {
+        return Err(Error::failed(
+            "a run would stop at what is broken; mend or remove those files",
+        ));
+    }
+    Ok(())
+}
+
+fn word(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Broken => "broken",
+        Verdict::Suspect => "suspect",
+    }
+}
+
+/// One line, whatever the data set's names hold.
+fn line(Finding { verdict, file, cause, .. }: &Finding) -> String {
+    let mut line = String::new();
+    for character in format!("{}: {}: {cause}", word(*verdict), file.display()).chars() {
+        if character.is_control() {
+            line.extend(character.escape_debug());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+fn object(Finding { verdict, node, file, source, cause }: &Finding) -> Value {
+    let file = file.to_string_lossy();
+    json!({"verdict": word(*verdict), "node": node, "file": file, "source": source, "cause": cause})
+}

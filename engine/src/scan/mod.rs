@@ -1,0 +1,170 @@
+//! Reading a graph's data sets whole, to list their broken files and suspect labels. It only reads.
+
+mod objects;
+mod sample;
+
+use crate::check::{Overrides, check_with};
+use crate::error::{Error, Result, fail};
+use crate::graph::Graph;
+use crate::io::dataset::Flaw;
+use crate::io::{Dataset, Storage};
+use crate::parallel::read_in_parallel;
+use crate::plan::{Feeds, Program};
+use crate::primitive::Processor;
+use sample::{Contents, Looked};
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// A run stops at it.
+    Broken,
+    /// A run takes it, but probably not as it was meant.
+    Suspect,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub verdict: Verdict,
+    /// The id of the reader.
+    pub node: String,
+    /// The file to mend.
+    pub file: PathBuf,
+    /// The name that runs and previews give the sample, if it is about one.
+    pub source: Option<String>,
+    /// What is wrong, and the way out.
+    pub cause: String,
+}
+
+impl Finding {
+    fn broken(node: &str, file: &Path, error: &Error) -> Self {
+        let message = error.to_string();
+        let cause = message.strip_prefix(&format!("{}: ", file.display())).unwrap_or(&message);
+        Self { verdict: Verdict::Broken, ..Self::suspect(node, file, cause.to_owned()) }
+    }
+
+    fn suspect(node: &str, file: &Path, cause: String) -> Self {
+        Self {
+            verdict: Verdict::Suspect,
+            node: node.into(),
+            file: file.into(),
+            source: None,
+            cause,
+        }
+    }
+}
+
+struct Reader {
+    id: String,
+    dataset: Arc<Dataset>,
+    contents: Contents,
+}
+
+/// It goes in steps, so that its caller can show progress, and stop.
+pub struct Scan {
+    readers: Vec<Reader>,
+    /// What opening the data sets found, until the first step hands it out.
+    early: Vec<Finding>,
+    /// The next sample: its reader and its entry.
+    next: (usize, usize),
+    /// By a hash of its bytes, the first entry of this reader with each picture.
+    seen: HashMap<u64, usize>,
+}
+
+impl Scan {
+    /// Lists the data sets that the graph's outputs come from, and reads their label files.
+    pub async fn open(graph: &Graph, overrides: &Overrides, storage: &dyn Storage) -> Result<Self> {
+        let checked = check_with(graph, overrides);
+        checked.refuse_errors(graph)?;
+        let outputs = checked.outputs.iter().map(|&(_, port)| port).collect();
+        let mut program = Program::new(checked, outputs, Processor::Cpu, Feeds::new());
+        let (mut readers, mut early) = (Vec::new(), Vec::new());
+        while let Some((id, open, args)) = program.unopened() {
+            let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
+            // A class may lack samples only because they are spoiled.
+            let unused = unused_classes(&dataset).filter(|_| dataset.flaws.is_empty());
+            let broken = |Flaw { file, error }| Finding::broken(id, &file, &error);
+            early.extend(std::mem::take(&mut dataset.flaws).into_iter().map(broken));
+            let doubts = dataset.notes.iter().cloned().chain(unused);
+            early.extend(doubts.map(|doubt| Finding::suspect(id, &dataset.root, doubt)));
+            let contents = Contents::of(&program, id);
+            let reader = Reader { id: id.to_owned(), dataset: Arc::new(dataset), contents };
+            if let Err(error) = program.attach(reader.dataset.clone()) {
+                early.push(Finding::broken(&reader.id, &reader.dataset.root, &error));
+            }
+            readers.push(reader);
+        }
+        if readers.is_empty() {
+            fail!("the graph's outputs come from no files; add a reader, such as FileReader");
+        }
+        Ok(Self { readers, early, next: (0, 0), seen: HashMap::new() })
+    }
+
+    /// The samples of all readers.
+    pub fn total(&self) -> usize {
+        samples_of(&self.readers)
+    }
+
+    pub fn done(&self) -> usize {
+        samples_of(&self.readers[..self.next.0]) + self.next.1
+    }
+
+    /// Looks at up to `count` more samples, on the current thread pool. `None` after the last.
+    pub async fn step(
+        &mut self,
+        storage: &dyn Storage,
+        count: usize,
+    ) -> Result<Option<Vec<Finding>>> {
+        let (at, first) = self.next;
+        let Some(reader) = self.readers.get(at) else { return Ok(None) };
+        let Dataset { entries, root, .. } = &*reader.dataset;
+        let range = first..entries.len().min(first.saturating_add(count.max(1)));
+        let look = async |index: usize| Ok(sample::look(storage, reader, &entries[index]).await);
+        let looked = read_in_parallel(range.clone().collect(), look).await?;
+        let mut findings = std::mem::take(&mut self.early);
+        for (index, Looked { findings: mut own, hash }) in range.clone().zip(looked) {
+            let entry = &entries[index];
+            let twin = &entries[hash.map_or(index, |hash| *self.seen.entry(hash).or_insert(index))];
+            if twin.label != entry.label {
+                let cause = format!(
+                    "it has the label {}, but {} is the same picture and has {}; keep one",
+                    entry.label,
+                    twin.source(),
+                    twin.label
+                );
+                own.push(Finding::suspect(&reader.id, &root.join(&entry.path), cause));
+            }
+            findings
+                .extend(own.into_iter().map(|own| Finding { source: Some(entry.source()), ..own }));
+        }
+        self.next = (at, range.end);
+        if range.end == entries.len() {
+            (self.next, self.seen) = ((at + 1, 0), HashMap::new());
+        }
+        Ok(Some(findings))
+    }
+}
+
+fn samples_of(readers: &[Reader]) -> usize {
+    readers.iter().map(|reader| reader.dataset.entries.len()).sum()
+}
+
+fn unused_classes(dataset: &Dataset) -> Option<String> {
+    let classes = &dataset.vocabulary.categories;
+    let mut is_used = vec![false; classes.len()];
+    for class in dataset.entries.iter().flat_map(|entry| entry.classes()) {
+        if let Some(flag) = usize::try_from(class).ok().and_then(|class| is_used.get_mut(class)) {
+            *flag = true;
+        }
+    }
+    let mut unused = classes.iter().zip(is_used).filter(|(_, is_used)| !is_used);
+    let name = &unused.next()?.0.name;
+    Some(match unused.count() {
+        0 => format!("the class {name:?} has no sample; add some, unless that is meant"),
+        more => format!(
+            "{name:?} and {more} more classes have no sample; add some, unless that is meant"
+        ),
+    })
+}

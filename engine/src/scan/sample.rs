@@ -1,0 +1,136 @@
+//! One sample's files, read and decoded whole as a run would.
+
+use super::{Finding, Reader, objects};
+use crate::error::Result;
+use crate::io::{Entry, File, Storage, codec, npy};
+use crate::ops::{attach, decode};
+use crate::plan::Program;
+use crate::primitive::{Color, Decode, Rect};
+use crate::schema::Carries;
+use crate::tensor::{DType, Element, Extent, with_element};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+/// What the graph makes of a reader's files.
+#[derive(Clone, Copy)]
+pub enum Contents {
+    Image {
+        color: Color,
+        upright: bool,
+    },
+    Array,
+    /// Nothing decodes them.
+    Bytes,
+}
+
+impl Contents {
+    pub fn of(program: &Program, reader: &str) -> Self {
+        let Some(reader) = program.running().find(|node| node.id == reader) else {
+            return Self::Bytes;
+        };
+        if program.checked.types[reader.first_port].carries() != Carries::File {
+            return Self::Array;
+        }
+        let decoder = program.running().find(|node| {
+            std::ptr::eq(node.operator, &decode::DECODE)
+                && node.upstream.contains(&reader.first_port)
+        });
+        decoder.map_or(Self::Bytes, |node| Self::Image {
+            color: decode::color(&node.args),
+            upright: node.args.constant("adjust_orientation") == Some(&[1.0]),
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Looked {
+    pub findings: Vec<Finding>,
+    /// Of a sound picture that has one class.
+    pub hash: Option<u64>,
+}
+
+pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Looked {
+    let mut looked = Looked::default();
+    let mut report = |file: &std::path::Path, doubts: Result<Vec<String>>| match doubts {
+        Ok(doubts) => looked
+            .findings
+            .extend(doubts.into_iter().map(|doubt| Finding::suspect(&reader.id, file, doubt))),
+        Err(error) => looked.findings.push(Finding::broken(&reader.id, file, &error)),
+    };
+    let dataset = &reader.dataset;
+    let file = match dataset.read(storage, entry, false).await {
+        Ok(loaded) => loaded.file,
+        Err(error) => {
+            report(&dataset.root.join(&entry.path), Err(error));
+            return looked;
+        }
+    };
+    match reader.contents {
+        Contents::Bytes => {}
+        Contents::Array => report(&file.path, array_doubts(&file)),
+        Contents::Image { color, upright } => {
+            let size = match pixels::<u8>(&file, color, upright) {
+                Ok((size, _)) => size,
+                Err(error) => {
+                    report(&file.path, Err(error));
+                    return looked;
+                }
+            };
+            match &entry.labels {
+                Some(labels) => {
+                    report(&file.path, objects::doubts(labels, &dataset.vocabulary, size))
+                }
+                None => {
+                    report(&file.path, Ok(Vec::from_iter(class_doubt(entry.label))));
+                    looked.hash =
+                        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
+                }
+            }
+            if let Some(path) = entry.mask.as_deref() {
+                let mask = dataset.read_loose(storage, path.to_owned()).await;
+                report(path, mask.and_then(|mask| mask_doubts(&mask, size, upright)));
+            }
+        }
+    }
+    looked
+}
+
+fn pixels<T: Element>(file: &Arc<File>, color: Color, upright: bool) -> Result<(Extent, Vec<T>)> {
+    let header = codec::probe(&file.bytes)?;
+    let size = header.extent(color, upright);
+    let (file, window) = (file.clone(), Rect::whole(size));
+    let job = Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+    let mut values = codec::zeroed(size.height * size.width * size.channels)?;
+    codec::decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut values))?;
+    Ok((size, values))
+}
+
+fn class_doubt(label: i32) -> Option<String> {
+    (label < 0).then(|| {
+        format!("its label is {label}, and classes count from 0; mend it, or ignore it in the loss")
+    })
+}
+
+fn mask_doubts(mask: &Arc<File>, image: Extent, upright: bool) -> Result<Vec<String>> {
+    let (size, classes) = pixels::<u16>(mask, Color::Index, upright)?;
+    attach::scale_of(size, image)?;
+    let highest = classes.into_iter().max().filter(|&highest| highest > 255);
+    Ok(Vec::from_iter(highest.map(|highest| {
+        format!(
+            "it has the value {highest}, which is read as 255; number the classes from 0 to 255"
+        )
+    })))
+}
+
+fn array_doubts(file: &File) -> Result<Vec<String>> {
+    let array = npy::read(&file.bytes)?;
+    if !DType::is_float(array.dtype()) {
+        return Ok(Vec::new());
+    }
+    let odd = with_element!(array.dtype(), T => {
+        array.to_vec::<T>()?.into_iter().filter(|&value| !Element::to_f64(value).is_finite()).count()
+    });
+    Ok(Vec::from_iter(
+        (odd > 0).then(|| format!("{odd} of its values are NaN or infinite; replace them")),
+    ))
+}
