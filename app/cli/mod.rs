@@ -6,6 +6,7 @@ mod common;
 pub(crate) mod design;
 mod doctor;
 mod explain;
+mod import;
 mod layout;
 mod ops;
 pub(crate) mod run;
@@ -13,6 +14,7 @@ mod scan;
 mod setting;
 mod terminal;
 
+pub use crate::import::{Builder, Function, Imported, Index, import};
 pub use common::load;
 pub use setting::Setting;
 
@@ -51,6 +53,8 @@ enum Command {
     Layout(layout::Arguments),
     /// Measure images per second on a standard workload or a graph
     Bench(bench::Arguments),
+    /// Turn a pipeline that DALI has serialised into a graph
+    Import(import::Arguments),
     /// List the operators, or describe one
     Ops(ops::Arguments),
     /// Say which back ends work here, and how to get the others
@@ -91,6 +95,7 @@ fn execute(call: Call) -> Result<()> {
         Some(Command::Explain(arguments)) => explain::execute(&arguments),
         Some(Command::Layout(arguments)) => layout::execute(&arguments),
         Some(Command::Bench(arguments)) => bench::execute(&arguments),
+        Some(Command::Import(arguments)) => import::execute(&arguments),
         Some(Command::Ops(arguments)) => ops::execute(&arguments),
         Some(Command::Doctor) => doctor::execute(),
     }

@@ -1,1 +1,150 @@
-//! `pasteup import`.
+//! `pasteup import`, on the pipelines that `import/serialize.py` has DALI write.
+
+use crate::project::{Outcome, Project};
+use pasteup::cli::import;
+use pasteup::{Graph, Tensor};
+use pasteup_engine::check::check;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/import");
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{FOLDER}/{name}")).unwrap()
+}
+
+/// A project with the pipeline as `graph.ron`.
+fn imported(name: &str) -> (Project, Outcome, String) {
+    let project = Project::new();
+    project.write("pipeline.pb", fixture(&format!("{name}.pb")));
+    let outcome = project.call("import pipeline.pb --out graph.ron").succeeds();
+    let text = std::fs::read_to_string(project.path("graph.ron")).unwrap();
+    (project, outcome, text)
+}
+
+fn values(tensor: &Tensor) -> Vec<f32> {
+    tensor.to_vec().unwrap()
+}
+
+#[test]
+fn training_pipelines_for_a_gpu_run() {
+    for (name, side) in [("imagenet", 224), ("augment", 224), ("mosaic", 32)] {
+        let (project, outcome, _) = imported(name);
+        assert!(!outcome.stderr.contains("warning"), "{name}: {}", outcome.stderr);
+        project.run("--out out").succeeds();
+        let image = project.npy("out/output0/000004.npy");
+        assert_eq!((image.shape(), image.dtype()), (&[3, side, side][..], pasteup::DType::F16));
+    }
+}
+
+#[test]
+fn a_crop_in_the_decoder_and_its_resize_are_one_node() {
+    let (_, _, text) = imported("imagenet");
+    assert!(text.contains("size: [224, 224]") && !text.contains("Resize("), "{text}");
+    assert!(text.contains(r#""Reader": FileReader(file_root: Var("data")"#), "{text}");
+    assert!(text.contains("seed: 5,") && text.contains("batch_size: 5,"), "{text}");
+}
+
+#[test]
+fn a_crop_in_the_decoder_alone_keeps_its_pixels() {
+    let (project, ..) = imported("random_crop");
+    project.run("--out out").succeeds();
+    for n in 0..5 {
+        let (crop, photo) =
+            (project.npy(&format!("out/output0/00000{n}.npy")), crate::project::photo(n));
+        let ([height, width], got) =
+            ([0, 1].map(|axis| crop.shape()[axis] as u32), crop.to_vec::<u8>().unwrap());
+        // A photograph's red and green tell the place.
+        let (x, y) = (u32::from(got[0]) / 9, u32::from(got[1]) / 12);
+        assert!(height * width * 10 < photo.height() * photo.width() * 6);
+        assert_eq!(
+            got,
+            image::imageops::crop_imm(&photo, x, y, width, height).to_image().into_raw()
+        );
+    }
+}
+
+#[test]
+fn the_values_are_those_that_dali_gave() {
+    let (project, outcome, text) = imported("exact");
+    assert!(!outcome.stderr.contains("warning"), "{}", outcome.stderr);
+    assert!(text.contains("subpixel_scale: true") && text.contains("out_of_bounds: Error"));
+    project.run("--out out").succeeds();
+    let graph: Graph = text.parse().unwrap();
+    let expected = pasteup_engine::io::npy::read(&fixture("exact.npy")).unwrap();
+    let mut expected = values(&expected).into_iter();
+    for (output, wire) in &graph.outputs {
+        for n in [0, 4] {
+            let got = values(&project.npy(&format!("out/{output}/00000{n}.npy")));
+            for (at, got) in got.into_iter().enumerate() {
+                let wanted = expected.next().unwrap();
+                assert!(
+                    (got - wanted).abs() <= 1.0,
+                    "{wire}, sample {n}, {at}: {got}, not {wanted}"
+                );
+            }
+        }
+    }
+    assert_eq!(expected.next(), None);
+}
+
+#[test]
+fn what_pasteup_lacks_is_listed_and_can_be_bypassed() {
+    let (project, outcome, text) = imported("lacking");
+    outcome.remarks(&[
+        r#"node "water" is a placeholder for DALI's `water`"#,
+        "`arithmetic_generic_op` as it is used: a formula has no such operation",
+        "Normalize has no argument `batch`",
+        "--shard 1/2",
+        "several operators have the seed 3",
+        "3 problems to mend",
+    ]);
+    project.call("check graph.ron").fails(2, &["there is no operator `Water`"]);
+    assert!(text.contains(r#"Water(input: From("decode"), ampl_x: 2.5)"#), "{text}");
+    let mended = text.replace("Water(", "Water(bypass: true, ").replace("batch: true", "ddof: 0");
+    project.write("graph.ron", mended.replace("GenericOp(", "GenericOp(bypass: true, "));
+    project.run("").succeeds();
+}
+
+#[test]
+fn relative_paths_lead_where_they_did() {
+    let (project, ..) = imported("augment");
+    project.write("graphs/.keep", "");
+    project.call("import pipeline.pb --out graphs/new.ron").succeeds();
+    project.call("run graphs/new.ron --backend cpu").succeeds();
+    project.call("import pipeline.pb").prints(&[r#""data": "photos""#]);
+}
+
+#[test]
+fn another_file_is_refused() {
+    let project = Project::new();
+    project.write("empty.pb", "");
+    project.write("many.pb", [0x2a, 0].repeat(5000));
+    for file in ["graph.ron", "empty.pb", "photos/cat/0.png"] {
+        project.call(&format!("import {file}")).fails(2, &[file, "pipeline.serialize("]);
+    }
+    project.call("import many.pb").fails(2, &["past the limit of 2048 operators"]);
+    project.call("import missing.pb").fails(2, &["cannot import missing.pb"]);
+}
+
+#[test]
+fn a_damaged_file_gives_an_error_or_a_graph_that_opens() {
+    let (mut state, mut opened) = (1u64, 0);
+    let mut below = |end: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % end
+    };
+    for name in ["mosaic.pb", "exact.pb", "lacking.pb"] {
+        let whole = fixture(name);
+        for _ in 0..100 {
+            let mut bytes = whole.clone();
+            for _ in 0..=below(4) {
+                bytes[below(whole.len())] = below(256) as u8;
+            }
+            let Ok(imported) = import(bytes) else { continue };
+            let text = imported.graph.to_string();
+            let again: Graph = text.parse().unwrap_or_else(|error| panic!("{error}"));
+            assert_eq!(check(&again).has_errors(), check(&imported.graph).has_errors(), "{text}");
+            opened += 1;
+        }
+    }
+    assert!(opened > 30, "{opened}");
+}

@@ -30,12 +30,20 @@ fn draws_can_be_looked_up_too() {
 }
 
 #[test]
-fn the_reference_page_is_current() {
-    let generated = Project::new().call("ops --markdown").succeeds().stdout;
-    assert!(
-        generated.lines().eq(include_str!("../../docs/operators.md").lines()),
-        "the page is stale; regenerate it with: cargo run -- ops --markdown > docs/operators.md"
-    );
+fn the_generated_files_are_current() {
+    let project = Project::new();
+    for (flag, path) in [
+        ("markdown", "docs/operators.md"),
+        ("names", "docs/names.md"),
+        ("stubs", "app/python/pasteup/fn.pyi"),
+    ] {
+        let generated = project.call(&format!("ops --{flag}")).succeeds().stdout;
+        let kept = std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")));
+        assert!(
+            generated.lines().eq(kept.unwrap().lines()),
+            "a file is stale; regenerate it with: cargo run -- ops --{flag} > {path}"
+        );
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ fn argument(param: &Param) -> String {
     row(&[&format!("`{}`", param.name), &words::takes(param), &default, param.summary])
 }
 
-fn row(cells: &[&str]) -> String {
+pub fn row(cells: &[&str]) -> String {
     let cells: Vec<String> = cells.iter().map(|cell| cell.replace('|', r"\|")).collect();
     format!("| {} |\n", cells.join(" | "))
 }

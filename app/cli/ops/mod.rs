@@ -2,7 +2,9 @@
 
 mod json;
 mod markdown;
+mod names;
 mod pictures;
+mod stubs;
 mod text;
 mod words;
 
@@ -24,6 +26,12 @@ pub struct Arguments {
     /// Print the reference page
     #[arg(long, hide = true, conflicts_with_all = ["name", "json"])]
     markdown: bool,
+    /// Print the page of other libraries' names
+    #[arg(long, hide = true, exclusive = true)]
+    names: bool,
+    /// Print the types of Python's `fn`
+    #[arg(long, hide = true, exclusive = true)]
+    stubs: bool,
     /// Write the reference page's pictures into a folder
     #[arg(long, hide = true, value_name = "DIR", conflicts_with_all = ["name", "json", "markdown"])]
     pictures: Option<PathBuf>,
@@ -36,6 +44,8 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let Some(name) = arguments.name.as_deref() else {
         return terminal::print(&match arguments {
             Arguments { markdown: true, .. } => markdown::page(&pictures::all()?),
+            Arguments { names: true, .. } => names::page(),
+            Arguments { stubs: true, .. } => stubs::module(),
             Arguments { json: true, .. } => json::list(schemas().map(json::operator)),
             _ => text::overview(),
         });

@@ -3,7 +3,7 @@
 mod chain;
 mod edit;
 pub mod fragment;
-mod paths;
+use pasteup_engine::graph::paths;
 mod remarks;
 pub mod wiring;
 

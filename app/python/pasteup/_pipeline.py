@@ -2,11 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pasteup import _settings
-from pasteup._native import InvalidError, Run
+from pasteup._native import Facts, Graph, InvalidError, Run
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -26,25 +26,32 @@ class Batch(dict[str, Any]):
     padding: list[bool]
 
 
+class Source(Protocol):
+    """What makes the batches."""
+
+    @property
+    def facts(self) -> Facts: ...
+    def batch(self, number: int, stacked: list[str]) -> _settings.Handed: ...
+    def close(self) -> None: ...
+
+
 class Pipeline:
     """Each loop over it is one epoch. It works a few batches ahead, also across epochs."""
 
-    def __init__(self, run: Run, shards: int, stack: Sequence[str]) -> None:
-        """Use `Pipeline.load`."""
-        outputs = dict(run.outputs)
-        if unknown := [name for name in stack if name not in outputs]:
-            raise InvalidError(f"`stack` has {unknown}, but the outputs are {list(outputs)}")
-        self._run = run
-        self._stacked = [name for name, uniform in run.outputs if uniform or name in stack]
-        self._cut = {"samples": run.samples, "batch_size": run.batch_size, "shards": shards}
+    def __init__(
+        self, start: Callable[[], tuple[Source, int, list[str]]], stack: Sequence[str]
+    ) -> None:
+        """Use `Pipeline.load`. `start` gives the run, the number of shards, and further notes."""
+        self._start, self._stack = start, [stack] if isinstance(stack, str) else stack
+        self._run: Source | None = None
+        self._shards = 1
         #: The number of the batch after the last that was taken, over all epochs.
         self._next = 0
         #: Whether the next loop goes on in the middle of an epoch.
         self._resumes = False
 
-    @classmethod
+    @staticmethod
     def load(
-        cls,
         graph: str | os.PathLike[str],
         /,
         *,
@@ -58,7 +65,8 @@ class Pipeline:
         shard: tuple[int, int] | None = None,
         last_batch: Literal["partial", "drop", "pad"] = "partial",
         stack: Sequence[str] = (),
-    ) -> "Self":
+        allow_code: bool = False,
+    ) -> "Pipeline":
         """Starts on a `.ron` file or on "example:NAME".
 
         Args:
@@ -67,38 +75,54 @@ class Pipeline:
                 back end is CUDA.
             shard: `(index, count)`. By default, the rank and world size that torchrun sets.
             stack: Outputs to stack although the graph doesn't fix their shape.
+            allow_code: Whether the Python and CUDA code that the graph carries may run. It can do
+                whatever your program can.
         """
-        shard = _settings.shard(shard)
-        given = {**(variables or {}), **({} if data is None else {"data": data})}
-        threads = _settings.share_of_cores() if threads is None else threads
-        run = Run(
-            {
-                "graph": _settings.path(graph),
-                "variables": [_settings.variable(*item) for item in given.items()],
-                "threads": _settings.whole("threads", threads),
-                "seed": _settings.whole("seed", seed),
-                "batch_size": _settings.whole("batch_size", batch_size),
-                "shard": shard,
-                "last_batch": last_batch,
-                **_settings.placement(device, backend),
-            }
+        settings = _settings.of_run(
+            data=data,
+            variables=variables,
+            device=device,
+            backend=backend,
+            threads=threads,
+            seed=seed,
+            batch_size=batch_size,
+            shard=shard,
+            last_batch=last_batch,
+            allow_code=allow_code,
         )
-        for note in run.notes:
-            warnings.warn(note, stacklevel=2)
-        return cls(run, shard[1], [stack] if isinstance(stack, str) else stack)
+        loaded = Graph.load(_settings.path(graph))
+        pipeline = Pipeline(lambda: (Run(loaded, settings), settings["shard"][1], []), stack)
+        pipeline._source()
+        return pipeline
+
+    def _source(self) -> Source:
+        if self._run is None:
+            run, self._shards, notes = self._start()
+            outputs = [name for name, _ in run.facts.outputs]
+            if unknown := [name for name in self._stack if name not in outputs]:
+                raise InvalidError(f"`stack` has {unknown}, but the outputs are {outputs}")
+            self._run = run
+            for note in [*notes, *run.facts.notes]:
+                warnings.warn(note, stacklevel=3)
+        return self._run
+
+    @property
+    def _cut(self) -> dict[str, int]:
+        facts = self._source().facts
+        return {"samples": facts.samples, "batch_size": facts.batch_size, "shards": self._shards}
 
     @property
     def backend(self) -> str:
         """The one in use; never "auto"."""
-        return self._run.backend
+        return self._source().facts.backend
 
     @property
     def batch_size(self) -> int:
-        return self._run.batch_size
+        return self._source().facts.batch_size
 
     def __len__(self) -> int:
         """The batches in one epoch, which are as many on every shard."""
-        return self._run.batches
+        return self._source().facts.batches
 
     def __iter__(self) -> Iterator[Batch]:
         """The next epoch, also if the last loop was left early."""
@@ -109,7 +133,9 @@ class Pipeline:
 
     def _batch(self, epoch: int, index: int) -> Batch:
         number = epoch * len(self) + index
-        outputs, sources, padding = self._run.batch(number, self._stacked)
+        run = self._source()
+        stacked = [name for name, uniform in run.facts.outputs if uniform or name in self._stack]
+        outputs, sources, padding = run.batch(number, stacked)
         self._next, self._resumes = number + 1, False
         batch = Batch(outputs)
         batch.epoch, batch.index, batch.sources, batch.padding = epoch, index, sources, padding
@@ -148,7 +174,8 @@ class Pipeline:
 
     def close(self) -> None:
         """Stops the work and frees its memory. Batches that were taken stay valid."""
-        self._run.close()
+        if self._run is not None:
+            self._run.close()
 
     def __enter__(self) -> "Self":
         return self

@@ -5,10 +5,40 @@ import json
 import operator
 import os
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
 
 from pasteup._native import InvalidError
+
+#: A batch's outputs, and its samples' sources and whether they are padding.
+Handed: TypeAlias = tuple[dict[str, Any], list[str], list[bool]]
+
+
+def of_run(
+    *,
+    data: str | os.PathLike[str] | None = None,
+    variables: Mapping[str, Any] | None = None,
+    device: object = None,
+    backend: str = "auto",
+    threads: int | None = None,
+    seed: int | None = None,
+    batch_size: int | None = None,
+    shard: Sequence[int] | None = None,
+    last_batch: str = "partial",
+    allow_code: bool = False,
+) -> dict[str, Any]:
+    """The options of `Pipeline.load`, for the native half."""
+    given = {**(variables or {}), **({} if data is None else {"data": data})}
+    return {
+        "variables": [variable(*item) for item in given.items()],
+        "threads": whole("threads", share_of_cores() if threads is None else threads),
+        "seed": whole("seed", seed),
+        "batch_size": whole("batch_size", batch_size),
+        "shard": own_shard(shard),
+        "last_batch": last_batch,
+        "allow_code": allow_code,
+        **placement(device, backend),
+    }
 
 
 def path(given: str | os.PathLike[str]) -> str:
@@ -45,7 +75,7 @@ def launcher_number(name: str, default: int) -> int:
     return default if text == "-1" else int(text)
 
 
-def shard(given: Sequence[int] | None) -> tuple[int, int]:
+def own_shard(given: Sequence[int] | None) -> tuple[int, int]:
     if given is None:
         count = launcher_number("WORLD_SIZE", 1)
         index = launcher_number("RANK", 0 if count == 1 else -1)

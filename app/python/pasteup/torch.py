@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import torch
 from torch.utils.dlpack import from_dlpack
 
-from pasteup import Batch, InvalidError, Pipeline, _settings
+from pasteup import Batch, DefinedPipeline, InvalidError, Pipeline, _settings
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -20,7 +20,7 @@ class Loader:
 
     def __init__(
         self,
-        graph: str | os.PathLike[str],
+        graph: str | os.PathLike[str] | DefinedPipeline,
         /,
         *,
         ragged: Literal["list", "padded"] = "list",
@@ -31,6 +31,7 @@ class Loader:
         """Takes the options of `Pipeline.load` too.
 
         Args:
+            graph: A `.ron` file, "example:NAME", or what a function with `pipeline_def` gives.
             ragged: What becomes of an output whose samples may differ in shape: a list, or one
                 tensor filled up with `pad_value`, beside the samples' shapes in `NAME_shapes`.
             pad_value: One for all outputs, or one by name, with 0 for the others.
@@ -38,14 +39,20 @@ class Loader:
         """
         if ragged not in ("list", "padded"):
             raise InvalidError(f'`ragged` is {ragged!r}, but must be "list" or "padded"')
+        said = graph._options | options if isinstance(graph, DefinedPipeline) else options
+        wants_gpu = (
+            said.get("backend", "auto") in ("auto", "cuda") and said.get("device_id") is None
+        )
+        if wants_gpu and str(said.get("device")) in ("None", "cuda"):
+            options["device"] = _own_gpu() or said.get("device")
+        shard = None
         if torch.distributed.is_available() and torch.distributed.is_initialized():
-            options.setdefault(
-                "shard", (torch.distributed.get_rank(), torch.distributed.get_world_size())
-            )
-        wants_gpu = options.get("backend", "auto") in ("auto", "cuda")
-        if wants_gpu and str(options.get("device")) in ("None", "cuda"):
-            options["device"] = _own_gpu() or options.get("device")
-        self.pipeline = Pipeline.load(graph, **options)
+            shard = torch.distributed.get_rank(), torch.distributed.get_world_size()
+        self.pipeline: Pipeline
+        if isinstance(graph, DefinedPipeline):
+            self.pipeline = graph._again(options, shard).build()
+        else:
+            self.pipeline = Pipeline.load(graph, **{"shard": shard} | options)
         self._pad_value = pad_value if ragged == "padded" else None
         self._as_tuple = as_tuple
 

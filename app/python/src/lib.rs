@@ -2,8 +2,10 @@
 
 mod aside;
 mod dlpack;
+mod draft;
 mod function;
 mod run;
+mod stepper;
 mod tensor;
 
 use pasteup::ErrorKind;
@@ -36,7 +38,14 @@ fn command(py: Python<'_>, call: Vec<OsString>) -> u8 {
 #[pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use super::{Error, InvalidError, command, function::host_functions, run::Run, tensor::Tensor};
+    use super::{
+        Error, InvalidError, command,
+        draft::{Draft, Graph, functions},
+        function::host_functions,
+        run::{Facts, Run},
+        stepper::Stepper,
+        tensor::Tensor,
+    };
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,5 +1,6 @@
 //! The engine's pipeline, without the GIL. `pipeline.py` gives it epochs.
 
+use crate::draft::Graph;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, aside, raise};
 use pasteup::cli::Setting;
@@ -9,7 +10,6 @@ use pasteup_engine::runtime::Handover;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::task::Poll;
@@ -20,13 +20,13 @@ const LONGEST_STOP: Duration = Duration::from_secs(2);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-struct Settings {
-    graph: PathBuf,
+pub struct Settings {
+    allow_code: bool,
     /// As `--set` takes them.
     variables: Vec<String>,
     backend: String,
     on_host: bool,
-    cuda_ordinal: u16,
+    pub cuda_ordinal: u16,
     threads: Option<usize>,
     seed: Option<u64>,
     batch_size: Option<usize>,
@@ -43,8 +43,17 @@ fn choice<T: Copy>(option: &str, given: &str, choices: &[(&str, T)]) -> pasteup:
 }
 
 impl Settings {
-    fn start(&self) -> pasteup::Result<Pipeline> {
-        let graph = pasteup::cli::load(&self.graph)?;
+    pub fn refuse_inherited_gpu(&self) -> PyResult<()> {
+        if cuda::is_inherited() && self.backend != "cpu" {
+            return Err(Error::new_err(
+                "CUDA was in use before this process was forked, and doesn't survive that; start processes with \
+                 \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn options(&self, graph: &pasteup::Graph) -> pasteup::Result<Options> {
         let backends = [
             ("auto", Backend::Auto),
             ("cpu", Backend::Cpu),
@@ -55,6 +64,7 @@ impl Settings {
             [("partial", LastBatch::Partial), ("drop", LastBatch::Drop), ("pad", LastBatch::Pad)];
         let mut options = Options::new()
             .epochs(u32::MAX)
+            .allow_code(self.allow_code)
             .backend(choice("backend", &self.backend, &backends)?)
             .last_batch(choice("last_batch", &self.last_batch, &policies)?)
             .shard(self.shard.0, self.shard.1)
@@ -62,12 +72,61 @@ impl Settings {
             .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
         for variable in &self.variables {
             let setting: Setting = variable.parse().map_err(pasteup::Error::invalid)?;
-            options = options.set(&setting.name, setting.value_in(&graph)?);
+            options = options.set(&setting.name, setting.value_in(graph)?);
         }
         options = self.threads.into_iter().fold(options, Options::threads);
         options = self.seed.into_iter().fold(options, Options::seed);
-        Pipeline::new(&graph, self.batch_size.into_iter().fold(options, Options::batch_size))
+        Ok(self.batch_size.into_iter().fold(options, Options::batch_size))
     }
+}
+
+/// What a run knows before its first batch.
+#[pyclass(frozen, get_all)]
+#[derive(Clone)]
+pub struct Facts {
+    backend: String,
+    notes: Vec<String>,
+    /// Each output's name, and whether the graph gives all its samples one shape.
+    outputs: Vec<(String, bool)>,
+    batches: u64,
+    samples: u64,
+    batch_size: usize,
+}
+
+impl Facts {
+    pub fn of(pipeline: &Pipeline) -> Self {
+        Self {
+            backend: pipeline.backend().to_string(),
+            notes: pipeline.notes().into(),
+            outputs: pipeline.uniform_outputs(),
+            batches: pipeline.batches_per_epoch(),
+            samples: pipeline.epoch().len,
+            batch_size: pipeline.epoch().batch_size,
+        }
+    }
+}
+
+/// A batch's outputs, and its samples' sources and whether they are padding.
+pub type Handed<'py> = (Bound<'py, PyDict>, Vec<String>, Vec<bool>);
+
+pub fn hand_over<'py>(
+    py: Python<'py>,
+    batch: &Batch,
+    stacked: &[String],
+    cuda_ordinal: u16,
+) -> PyResult<Handed<'py>> {
+    let outputs = PyDict::new(py);
+    for (name, samples) in batch.outputs() {
+        let value = if stacked.iter().any(|stacked| stacked == name) {
+            Tensor::stacked(name, samples, cuda_ordinal)?.into_bound_py_any(py)?
+        } else {
+            Tensor::each(samples, cuda_ordinal).into_bound_py_any(py)?
+        };
+        outputs.set_item(name, value)?;
+    }
+    let (sources, padding) =
+        batch.samples().iter().map(|sample| (sample.source.clone(), sample.padding)).unzip();
+    Ok((outputs, sources, padding))
 }
 
 /// `None` once it is closed.
@@ -77,8 +136,17 @@ fn lock(shared: &Shared) -> MutexGuard<'_, Option<Pipeline>> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn closed() -> PyErr {
+pub fn closed() -> PyErr {
     InvalidError::new_err("the pipeline is closed")
+}
+
+pub fn refuse_fork(process: u32) -> PyResult<()> {
+    if process != std::process::id() {
+        return Err(Error::new_err(
+            "this pipeline's threads stayed behind in a fork; load it again in this process",
+        ));
+    }
+    Ok(())
 }
 
 #[pyclass(frozen)]
@@ -90,27 +158,12 @@ pub struct Run {
     process: u32,
     cuda_ordinal: u16,
     #[pyo3(get)]
-    backend: String,
-    #[pyo3(get)]
-    notes: Vec<String>,
-    /// Each output's name, and whether the graph gives all its samples one shape.
-    #[pyo3(get)]
-    outputs: Vec<(String, bool)>,
-    #[pyo3(get)]
-    batches: u64,
-    #[pyo3(get)]
-    samples: u64,
-    #[pyo3(get)]
-    batch_size: usize,
+    facts: Facts,
 }
 
 impl Run {
     fn take(&self, py: Python<'_>, number: u64) -> PyResult<Batch> {
-        if self.process != std::process::id() {
-            return Err(Error::new_err(
-                "this pipeline's threads stayed behind in a fork; load it again in this process",
-            ));
-        }
+        refuse_fork(self.process)?;
         // Until a batch has come, the place is unknown.
         if self.next.swap(u64::MAX, Ordering::Relaxed) != number {
             let pipeline = self.pipeline.clone();
@@ -133,49 +186,28 @@ impl Run {
 #[pymethods]
 impl Run {
     #[new]
-    fn new(py: Python<'_>, settings: Settings) -> PyResult<Self> {
-        if cuda::is_inherited() && settings.backend != "cpu" {
-            return Err(Error::new_err(
-                "CUDA was in use before this process was forked, and doesn't survive that; start processes with \
-                 \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
-            ));
-        }
-        let cuda_ordinal = settings.cuda_ordinal;
-        let pipeline = aside::run(py, move || settings.start().map_err(raise))?;
+    fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
+        settings.refuse_inherited_gpu()?;
+        let (graph, cuda_ordinal) = (graph.0.clone(), settings.cuda_ordinal);
+        let start = move || Pipeline::new(&graph, settings.options(&graph)?);
+        let pipeline = aside::run(py, move || start().map_err(raise))?;
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,
-            backend: pipeline.backend().to_string(),
-            notes: pipeline.notes().into(),
-            outputs: pipeline.uniform_outputs(),
-            batches: pipeline.batches_per_epoch(),
-            samples: pipeline.epoch().len,
-            batch_size: pipeline.epoch().batch_size,
+            facts: Facts::of(&pipeline),
             pipeline: Arc::new(Mutex::new(Some(pipeline))),
             next: AtomicU64::new(0),
         })
     }
 
-    /// The outputs of the run's batch of this number, and its samples' sources and whether they are padding.
+    /// The run's batch of this number.
     fn batch<'py>(
         &self,
         py: Python<'py>,
         number: u64,
         stacked: Vec<String>,
-    ) -> PyResult<(Bound<'py, PyDict>, Vec<String>, Vec<bool>)> {
-        let batch = self.take(py, number)?;
-        let outputs = PyDict::new(py);
-        for (name, samples) in batch.outputs() {
-            let value = if stacked.iter().any(|stacked| stacked == name) {
-                Tensor::stacked(name, samples, self.cuda_ordinal)?.into_bound_py_any(py)?
-            } else {
-                Tensor::each(samples, self.cuda_ordinal).into_bound_py_any(py)?
-            };
-            outputs.set_item(name, value)?;
-        }
-        let (sources, padding) =
-            batch.samples().iter().map(|sample| (sample.source.clone(), sample.padding)).unzip();
-        Ok((outputs, sources, padding))
+    ) -> PyResult<Handed<'py>> {
+        hand_over(py, &self.take(py, number)?, &stacked, self.cuda_ordinal)
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {
@@ -190,14 +222,18 @@ impl Run {
 
 impl Drop for Run {
     fn drop(&mut self) {
-        let pipeline = std::mem::take(&mut self.pipeline);
-        if self.process != std::process::id() {
-            // Dropping it would wait for threads that this process doesn't have.
-            return std::mem::forget(pipeline);
-        }
-        // The GPU's work should end before the process does, but a slow batch must not hold that up.
-        let (stopping, stopped) = mpsc::channel::<()>();
-        let _ = std::thread::Builder::new().spawn(move || drop((pipeline, stopping)));
-        Python::try_attach(|py| py.detach(move || stopped.recv_timeout(LONGEST_STOP)));
+        let_go(std::mem::take(&mut self.pipeline), self.process);
     }
+}
+
+/// Drops what has threads, which `process` started.
+pub fn let_go(engine: impl Send + 'static, process: u32) {
+    if process != std::process::id() {
+        // Dropping it would wait for threads that this process doesn't have.
+        return std::mem::forget(engine);
+    }
+    // The GPU's work should end before the process does, but a slow batch must not hold that up.
+    let (stopping, stopped) = mpsc::channel::<()>();
+    let _ = std::thread::Builder::new().spawn(move || drop((engine, stopping)));
+    Python::try_attach(|py| py.detach(move || stopped.recv_timeout(LONGEST_STOP)));
 }

@@ -156,7 +156,7 @@ impl Debugger {
         };
         let outputs = program.outputs().iter().map(output).collect::<Result<_>>()?;
         let plan = planned.walk.plan_for(program, outputs);
-        let outputs = lane.run(&plan).await?;
+        let outputs = lane.run(&plan).await.and_then(|outputs| lane.gathered(outputs))?;
         let notes = plan.outputs.into_iter().map(|output| output.notes).collect();
         let names = shared.names.clone();
         Ok(Batch { epoch, index, samples, names, outputs, notes, kernel_time: None })

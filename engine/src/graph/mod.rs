@@ -2,6 +2,7 @@
 //! misspelt one still opens, and the checker says what is wrong.
 
 mod layout;
+pub mod paths;
 mod read;
 mod source;
 mod value;

@@ -13,6 +13,17 @@ impl Display for Quoted<'_> {
     }
 }
 
+/// Source code as a raw string, in which it reads and diffs as code.
+fn as_lines(value: &Value) -> Option<String> {
+    let Value::Text(text) = value else { return None };
+    let is_plain = text.chars().all(|c| !c.is_control() || c == '\n' || c == '\t');
+    let fence =
+        (1..=8).map(|len| "#".repeat(len)).find(|fence| !text.contains(&format!("\"{fence}")));
+    fence
+        .filter(|_| is_plain && text.contains('\n'))
+        .map(|fence| format!("r{fence}\"{text}\"{fence}"))
+}
+
 fn with_commas(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
@@ -38,7 +49,7 @@ impl Display for Node {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let arguments = self.arguments.iter().map(|(name, value)| match name.as_str() {
             UNNAMED => value.to_string(),
-            _ => format!("{name}: {value}"),
+            _ => format!("{name}: {}", as_lines(value).unwrap_or_else(|| value.to_string())),
         });
         write!(f, "{}({})", self.operator, with_commas(arguments))
     }

@@ -10,6 +10,7 @@ mod choosing;
 mod coco_reader;
 pub mod code;
 mod color;
+mod constant;
 mod copy_paste;
 mod crop;
 mod crop_mirror_normalize;
@@ -191,6 +192,7 @@ static OPERATORS: &[&Operator] = &[
     &arrays::statistics::MIN,
     &arrays::statistics::MAX,
     &sample_info::SAMPLE_INFO,
+    &constant::CONSTANT,
     &random::UNIFORM,
     &random::NORMAL,
     &random::BETA,

@@ -2,10 +2,10 @@
 
 use super::resampling::{self, Stretch};
 use super::*;
-use crate::primitive::Rect;
+use crate::primitive::{Map, Rect};
 use crate::random::Stream;
 use crate::schema::{Arity, Category, PROBABILITY};
-use crate::tensor::Extent;
+use crate::tensor::{Extent, TensorInfo};
 
 pub static RANDOM_RESIZED_CROP: Operator = Operator {
     schema: Schema {
@@ -18,9 +18,9 @@ pub static RANDOM_RESIZED_CROP: Operator = Operator {
             &[
                 IMAGE_INPUT,
                 Param::int("size")
-                    .about("The size to give.")
+                    .about("The size to give. A side of 0 is the crop's.")
                     .arity(Arity::SIZE)
-                    .pixels(1.0)
+                    .pixels(0.0)
                     .required(),
                 Param::float("random_area")
                     .about("The crop's share of the image's area.")
@@ -47,7 +47,10 @@ pub static RANDOM_RESIZED_CROP: Operator = Operator {
         starter: &[("size", "[224, 224]")],
     },
     role: Role::Pixels,
-    check: |cx| Ok(one(cx.input().resized(cx.size("size"), cx.args.dtype()))),
+    check: |cx| {
+        let size = cx.size("size").map(|side| side.filter(|&side| side > 0));
+        Ok(one(cx.input().resized(size, cx.args.dtype())))
+    },
     plan,
 };
 
@@ -58,7 +61,16 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let window = choose_window(info.extent(), area, ratio, attempts, &mut cx.stream());
     let window = cx.drawn_window(window, info.extent())?;
     let [height, width] = cx.pair("size")?.map(|side| side as usize);
-    let stretches = [Stretch::whole(window.height, height), Stretch::whole(window.width, width)];
+    if [height, width] == [0; 2] {
+        let extent = Extent { height: window.height, width: window.width, ..info.extent() };
+        let (anchor, fill) =
+            ([window.y as i64, window.x as i64], vec![0.0; extent.channels].into());
+        let map = Map { input: image.job, anchor, mirror: [false; 2], normalize: None, fill };
+        let output = TensorInfo::image(cx.args.dtype().unwrap_or(info.dtype), info.layout, extent);
+        return Ok(one(cx.window(image, map, output)?.into()));
+    }
+    let stretches = [(window.height, height), (window.width, width)]
+        .map(|(len, side)| Stretch::whole(len, if side == 0 { len } else { side }));
     resampling::emit(cx, image, window, stretches).map(one)
 }
 

@@ -97,6 +97,11 @@ impl Lane {
         self.shared.program.read_files(&*storage(), spec).await
     }
 
+    /// No framework takes batches here.
+    pub fn gathered(&mut self, outputs: Vec<Vec<Tensor>>) -> Result<Vec<Vec<Tensor>>> {
+        Ok(outputs)
+    }
+
     /// The run's batch of this number.
     pub async fn whole_batch(&mut self, number: u64) -> Result<Batch> {
         let shared = self.shared.clone();

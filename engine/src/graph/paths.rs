@@ -1,9 +1,9 @@
 //! Keeping a graph's relative paths true when its file moves.
 
-use pasteup_engine::graph::{Graph, Node, Value};
-use pasteup_engine::io::path::is_relative;
-use pasteup_engine::ops;
-use pasteup_engine::schema::{Kind, Param};
+use super::{Graph, Node, Value};
+use crate::io::path::is_relative;
+use crate::ops;
+use crate::schema::{Kind, Param};
 use std::path::{Component, Path, PathBuf};
 
 fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
@@ -30,7 +30,7 @@ pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Par
 }
 
 /// Makes the graph's relative paths start at `folder`.
-pub(super) fn rebase(graph: &mut Graph, folder: &Path) {
+pub fn rebase(graph: &mut Graph, folder: &Path) {
     let (old, new) = (resolved(&graph.folder), resolved(folder));
     graph.folder = folder.to_owned();
     if old == new {

@@ -1,0 +1,60 @@
+//! `pasteup import`.
+
+use super::terminal::{self, counted};
+use crate::import::{Imported, import};
+use crate::{Error, Result};
+use pasteup_engine::check::check;
+use pasteup_engine::graph::paths;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+const MOST_BYTES: u64 = 512 << 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What DALI's Pipeline.serialize wrote
+    pipeline: PathBuf,
+    /// The .ron file to write [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+pub fn execute(arguments: &Arguments) -> Result<()> {
+    let name = arguments.pipeline.display();
+    let Imported { mut graph, placeholders, notes } = read(&arguments.pipeline)
+        .and_then(import)
+        .map_err(|cause| Error::invalid(format!("cannot import {name}: {cause}")))?;
+    match &arguments.out {
+        Some(out) => {
+            // DALI's relative paths start at the working directory.
+            paths::rebase(&mut graph, out.parent().unwrap_or(out));
+            graph.save(out)?;
+        }
+        None => terminal::print(&graph.to_string())?,
+    }
+    terminal::notes(&notes);
+    for (id, lacked) in &placeholders {
+        terminal::remark("warning", format!("node {id:?} is a placeholder for {lacked}"));
+    }
+    let mut problems = check(&graph).problems;
+    problems.retain(|problem| placeholders.iter().all(|(id, _)| problem.place.node() != Some(id)));
+    problems.iter().for_each(|problem| terminal::remark("warning", problem));
+    let errors = problems.iter().filter(|problem| problem.is_error()).count();
+    if placeholders.len() + errors > 0 {
+        let count = counted((placeholders.len() + errors) as u64, "problem");
+        terminal::remark("warning", format!("before it runs, the graph has {count} to mend"));
+    }
+    Ok(())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path);
+    match file.and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(len) if len as u64 > MOST_BYTES => {
+            Err(Error::invalid("it is past the limit of 512 MiB"))
+        }
+        Ok(_) => Ok(bytes),
+        Err(cause) => Err(Error::invalid(cause.to_string())),
+    }
+}

@@ -1,0 +1,187 @@
+//! A graph that grows node by node, each after those that it takes wires from.
+
+use super::functions::snake_case;
+use crate::{Error, Graph, Node, Result, Value};
+use pasteup_engine::ops::schema;
+use pasteup_engine::schema::Kind;
+use std::collections::{HashMap, HashSet};
+
+/// A constant with more values than this stays a node, however many arguments take it.
+const MOST_INLINED: usize = 256;
+
+const FORMULA_INPUTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+
+#[derive(Default)]
+pub struct Builder {
+    pub graph: Graph,
+    /// What the user should be told, each once.
+    pub notes: Vec<String>,
+    /// DALI's readers say these two, and here the run does.
+    pub shard: Option<(i64, i64)>,
+    pub pads_last_batch: bool,
+    pub(super) seeds: HashSet<i64>,
+    /// The last number that each stem of an id has had.
+    counts: HashMap<String, usize>,
+    /// The nodes that are known to give whole numbers.
+    whole: HashSet<String>,
+}
+
+impl Builder {
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// The next of `stem`, `stem_2`, `stem_3`. Draws depend on ids, so only a node of the same stem
+    /// may change another's.
+    pub fn next_id(&mut self, stem: &str) -> String {
+        let count = self.counts.entry(stem.to_owned()).or_default();
+        loop {
+            *count += 1;
+            let id = if *count == 1 { stem.to_owned() } else { format!("{stem}_{count}") };
+            if !self.graph.nodes.contains_key(&id) {
+                return id;
+            }
+        }
+    }
+
+    /// Adds a node, by default under its operator's name, and gives its id.
+    pub(super) fn add(&mut self, name: Option<&str>, mut node: Node) -> Result<String> {
+        let id = match name {
+            Some(name) if name.is_empty() || self.graph.nodes.contains_key(name) => {
+                return Err(Error::invalid(format!(
+                    "the name {name:?} is empty or taken; give each node its own"
+                )));
+            }
+            Some(name) => name.to_owned(),
+            None => self.next_id(&snake_case(&node.operator)),
+        };
+        for (name, value) in &mut node.arguments {
+            let kind = schema(&node.operator).and_then(|schema| schema.param(name));
+            if kind.is_some_and(|param| !matches!(param.kind, Kind::Input(_)))
+                && let Some(numbers) = self.inlined(value)
+            {
+                *value = numbers.clone();
+            }
+        }
+        if self.gives_whole(&node) {
+            self.whole.insert(id.clone());
+        }
+        self.graph.nodes.insert(id.clone(), node);
+        Ok(id)
+    }
+
+    pub(super) fn wire(&mut self, node: Node) -> Result<Value> {
+        self.add(None, node).map(Value::Wire)
+    }
+
+    /// The node that a wire comes from.
+    pub(super) fn source(&self, value: &Value) -> Option<&Node> {
+        let Value::Wire(wire) = value else { return None };
+        self.graph.nodes.get(self.graph.split_wire(wire).0)
+    }
+
+    /// What an argument can say in place of a wire from a small constant.
+    pub(super) fn inlined(&self, value: &Value) -> Option<&Value> {
+        let node = self.source(value).filter(|node| node.operator == "Constant")?;
+        let numbers = node.arguments.get("value").filter(|_| !node.arguments.contains_key("shape"));
+        // A draw is made once for all that take the node.
+        let is_copied = |(at, part)| at < MOST_INLINED && !matches!(part, &Value::Draw(..));
+        numbers.filter(|numbers| numbers.walk().enumerate().all(is_copied))
+    }
+
+    /// DALI tells pixels from shares, and one division from another, by the type.
+    pub(super) fn is_whole(&self, value: &Value) -> bool {
+        value.walk().all(|part| match part {
+            Value::Wire(wire) => self.whole.contains(self.graph.split_wire(wire).0),
+            Value::Int(_) | Value::Bool(_) | Value::List(_) => true,
+            _ => false,
+        })
+    }
+
+    fn gives_whole(&self, node: &Node) -> bool {
+        let argument = |name: &str| node.arguments.get(name);
+        if let Some(Value::Name(dtype)) = argument("dtype") {
+            return !dtype.starts_with('F');
+        }
+        if let Some(Value::Text(formula)) = argument("formula") {
+            let formula = formula.replace("//", "");
+            let is_exact = |word: &str| {
+                word.len() < 2 || ["abs", "min", "max", "clamp", "pow", "where"].contains(&word)
+            };
+            let mut operands = FORMULA_INPUTS.into_iter().filter_map(argument);
+            return !formula.contains(['.', '/'])
+                && formula.split(|c: char| !c.is_alphabetic()).all(is_exact)
+                && operands.all(|operand| self.is_whole(operand));
+        }
+        match node.operator.as_str() {
+            "FileReader" | "WebDatasetReader" | "Decode" | "CoinFlip" | "SampleInfo" => true,
+            "Mean" | "StdDev" | "Normalize" | "CropMirrorNormalize" | "LookupTable" => false,
+            _ => {
+                let main =
+                    ["input", "inputs", "if_true", "a", "value"].into_iter().find_map(argument);
+                main.is_some_and(|main| self.is_whole(main))
+            }
+        }
+    }
+
+    /// An Expression. `{0}`, `{1}` and so on stand for the operands, which are wires or numbers.
+    pub(super) fn formula(
+        &mut self,
+        template: &str,
+        operands: &[Value],
+        dtype: Option<&str>,
+    ) -> Result<Value> {
+        let (mut formula, mut wires) = (template.to_owned(), Vec::new());
+        for (at, operand) in operands.iter().enumerate() {
+            let number = match self.inlined(operand).unwrap_or(operand) {
+                number @ (Value::Int(_) | Value::Float(_)) => Some(number.to_string()),
+                _ => None,
+            };
+            // A formula needs one wire.
+            let text = match number.filter(|_| at + 1 < operands.len() || !wires.is_empty()) {
+                Some(number) if number.starts_with('-') => format!("({number})"),
+                Some(number) => number,
+                None => {
+                    let wire = self.as_wire(operand.clone())?;
+                    let place =
+                        wires.iter().position(|known| *known == wire).unwrap_or(wires.len());
+                    wires.extend((place == wires.len()).then_some(wire));
+                    FORMULA_INPUTS.get(place).copied().unwrap_or_default().to_owned()
+                }
+            };
+            formula = formula.replace(&format!("{{{at}}}"), &text);
+        }
+        let node = Node::new("Expression").with("formula", formula);
+        let node =
+            FORMULA_INPUTS.iter().zip(wires).fold(node, |node, (name, wire)| node.with(name, wire));
+        self.wire(
+            dtype.into_iter().fold(node, |node, dtype| node.with("dtype", Value::name(dtype))),
+        )
+    }
+
+    /// The wire itself, or one from a constant.
+    pub(super) fn as_wire(&mut self, value: Value) -> Result<Value> {
+        if matches!(value, Value::Wire(_)) {
+            return Ok(value);
+        }
+        let dtype = if self.is_whole(&value) { "I32" } else { "F32" };
+        self.wire(Node::new("Constant").with("value", value).with("dtype", Value::name(dtype)))
+    }
+
+    /// The graph with these outputs, and only the nodes that they depend on.
+    pub fn finished(&self, outputs: Vec<(String, String)>) -> Graph {
+        let mut graph = self.graph.clone();
+        let node_of = |wire: &str| self.graph.split_wire(wire).0.to_owned();
+        let mut needed: HashSet<String> = outputs.iter().map(|(_, wire)| node_of(wire)).collect();
+        for (id, node) in self.graph.nodes.iter().rev() {
+            if needed.contains(id) {
+                needed.extend(node.arguments.values().flat_map(Value::wires).map(node_of));
+            }
+        }
+        graph.nodes.retain(|id, _| needed.contains(id));
+        graph.outputs = outputs.into_iter().collect();
+        graph
+    }
+}

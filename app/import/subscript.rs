@@ -1,0 +1,81 @@
+//! `x[10:20, :, 0]`.
+
+use super::Builder;
+use crate::{Error, Node, Result, Value};
+
+/// The longest that an axis can be.
+const FAR: i64 = 1 << 24;
+
+/// What stands between two commas.
+#[derive(Clone, Debug, Default)]
+pub struct Index {
+    pub at: Option<Value>,
+    pub start: Option<Value>,
+    pub end: Option<Value>,
+    pub step: Option<Value>,
+}
+
+impl Index {
+    fn values(&self) -> impl Iterator<Item = &Value> {
+        [&self.at, &self.start, &self.end].into_iter().flatten()
+    }
+}
+
+impl Builder {
+    /// Where one index takes an axis away, there must be an index for each axis.
+    pub fn subscript(&mut self, input: Value, indices: &[Index]) -> Result<Value> {
+        if indices.iter().filter_map(|index| index.step.as_ref()).any(|step| *step != 1.into()) {
+            return Err(Error::invalid("an index can't have a step; use Flip or SelectChannels"));
+        }
+        if let Some(picked) = self.pick(&input, indices) {
+            return self.as_wire(picked);
+        }
+        if indices.iter().flat_map(Index::values).any(|value| matches!(value, Value::Int(..0))) {
+            return Err(Error::invalid(
+                "an index can't count from the end; use SampleInfo's sizes",
+            ));
+        }
+        let (mut axes, mut starts, mut ends, mut kept) = (vec![], vec![], vec![], vec![]);
+        for (axis, index) in indices.iter().enumerate() {
+            kept.extend(index.at.is_none().then_some(axis));
+            if index.values().next().is_some() {
+                axes.push(axis);
+                starts.push(index.at.clone().or(index.start.clone()).unwrap_or(0.into()));
+                ends.push(match &index.at {
+                    Some(Value::Int(at)) => at.saturating_add(1).into(),
+                    Some(at) => self.formula("{0} + 1", std::slice::from_ref(at), None)?,
+                    None => index.end.clone().unwrap_or(FAR.into()),
+                });
+            }
+        }
+        if axes.is_empty() {
+            return Ok(input);
+        }
+        let slice = Node::new("Slice").with("input", input).with("axes", axes);
+        let slice = slice.with("start", starts).with("end", ends);
+        let sliced = self.wire(slice.with("out_of_bounds_policy", Value::name("TrimToShape")))?;
+        if kept.len() == indices.len() {
+            return Ok(sliced);
+        }
+        let is_plane = kept == [0, 1];
+        let reshape = Node::new("Reshape").with("input", sliced).with("src_dims", kept);
+        self.wire(if is_plane { reshape.with("layout", "HW") } else { reshape })
+    }
+
+    /// Part of a list whose items are known.
+    fn pick(&self, input: &Value, indices: &[Index]) -> Option<Value> {
+        let (Value::List(items), [index]) = (self.inlined(input)?, indices) else { return None };
+        let place = |value: &Option<Value>, default: usize| match *value {
+            None => Some(default),
+            Some(Value::Int(at @ ..0)) => items.len().checked_add_signed(at.try_into().ok()?),
+            Some(Value::Int(at)) => Some(items.len().min(at.try_into().ok()?)),
+            Some(_) => None,
+        };
+        match index.at {
+            Some(_) => items.get(place(&index.at, 0)?).cloned(),
+            None => items
+                .get(place(&index.start, 0)?..place(&index.end, items.len())?)
+                .map(|part| Value::List(part.into())),
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Goes through a serialised pipeline, operator by operator.
+
+use super::functions::snake_case;
+use super::joining::join_crops_and_resizes;
+use super::proto::{self, Operator, Pipeline};
+use super::{Builder, Function, Imported};
+use crate::{Error, Node, Result, Value};
+use pasteup_engine::ops::schema;
+use std::collections::{HashMap, HashSet};
+
+/// Of an id or an argument's name, which each wire or message repeats.
+const LONGEST_NAME: usize = 64;
+
+/// DALI's older names.
+const FORMER: &[(&str, &str)] = &[
+    ("image_decoder", "decoders.image"),
+    ("image_decoder_crop", "decoders.image_crop"),
+    ("image_decoder_random_crop", "decoders.image_random_crop"),
+    ("image_decoder_slice", "decoders.image_slice"),
+    ("file_reader", "readers.file"),
+    ("coco_reader", "readers.coco"),
+    ("numpy_reader", "readers.numpy"),
+    ("uniform", "random.uniform"),
+    ("coin_flip", "random.coin_flip"),
+    ("normal_distribution", "random.normal"),
+    ("transform_translation", "transforms.translation"),
+    ("fast_resize_crop_mirror", "resize_crop_mirror"),
+    ("warp_perspective", "perspective"),
+    ("shapes", "shape"),
+];
+
+/// DALI's defaults, where the operator's own differ.
+const DEFAULTS: &[(&str, &str, &str)] = &[
+    ("Resize", "subpixel_scale", "true"),
+    ("MultiPaste", "out_of_bounds", "Error"),
+    ("ShotNoise", "factor", "12"),
+];
+
+/// By DALI's number for the type: ours, and DALI's name for it if we lack it.
+const DTYPES: [(&str, &str); 12] = [
+    ("U8", ""),
+    ("U16", ""),
+    ("I64", "UINT32"),
+    ("I64", "UINT64"),
+    ("I16", "INT8"),
+    ("I16", ""),
+    ("I32", ""),
+    ("I64", ""),
+    ("F16", ""),
+    ("F32", ""),
+    ("F32", "FLOAT64"),
+    ("U8", ""),
+];
+const BOOL: Value = Value::Int(11);
+const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3", "Linear", "Gaussian"];
+const TRIANGULAR: Value = Value::Int(4);
+const COLOURS: &[&str] = &["Rgb", "Bgr", "Gray", "YCbCr", "Any"];
+
+/// One of DALI's operators, with wires for its tensors.
+#[derive(Clone)]
+pub(super) struct Call {
+    /// What follows `fn.`.
+    pub function: String,
+    /// The id that the user gave it.
+    pub name: Option<String>,
+    pub inputs: Vec<Value>,
+    /// Only its arguments count.
+    pub named: Node,
+    pub gives_truths: bool,
+}
+
+impl Call {
+    pub fn take(&mut self, name: &str) -> Option<Value> {
+        self.named.arguments.shift_remove(name)
+    }
+
+    pub fn take_or(&mut self, name: &str, default: impl Into<Value>) -> Value {
+        self.take(name).unwrap_or_else(|| default.into())
+    }
+
+    pub fn flag(&mut self, name: &str) -> bool {
+        self.take(name).is_some_and(|value| !super::call::is_zero(&value))
+    }
+
+    pub fn input(&self, at: usize) -> Result<Value> {
+        self.inputs.get(at).cloned().ok_or_else(|| Error::invalid("it lacks an input"))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Translator {
+    pub builder: Builder,
+    /// The wires that DALI has as booleans.
+    pub truths: HashSet<String>,
+    /// How many numbers have been written out that the file doesn't hold.
+    pub made_up: usize,
+    /// By tensor.
+    wires: HashMap<String, Value>,
+    placeholders: Vec<(String, String)>,
+}
+
+pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
+    let mut translator = Translator::default();
+    (translator.builder.graph.seed, translator.builder.graph.batch_size) =
+        (pipeline.seed, pipeline.batch_size);
+    pipeline.operators.into_iter().try_for_each(|operator| translator.operator(operator))?;
+    let output = |(at, tensor): (usize, &String)| {
+        let wire = translator.wire(tensor)?.wires().collect();
+        Ok((format!("output{at}"), wire))
+    };
+    let outputs = pipeline.outputs.iter().enumerate().map(output).collect::<Result<_>>()?;
+    let Translator { mut builder, mut placeholders, .. } = translator;
+    if let Some((index, count @ 2..)) = builder.shard {
+        builder.note(format!("a graph holds no shard; run it with --shard {index}/{count}"));
+    }
+    if builder.pads_last_batch {
+        builder.note("for `pad_last_batch`, run it with --last-batch pad".to_owned());
+    }
+    let mut graph = builder.finished(outputs);
+    join_crops_and_resizes(&mut graph);
+    placeholders.retain(|(id, _)| graph.nodes.contains_key(id));
+    Ok(Imported { graph, placeholders, notes: builder.notes })
+}
+
+/// A name that RON takes.
+fn identifier(name: &str) -> String {
+    let kept = name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).chars();
+    let kept = kept.take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    Some(kept.collect()).filter(|name: &String| !name.is_empty()).unwrap_or("unnamed".into())
+}
+
+/// `experimental__decoders__ImageCrop` gives `decoders.image_crop`.
+fn function_name(schema: &str) -> String {
+    let parts = schema.split("__").take(4).filter(|part| !["", "experimental"].contains(part));
+    let parts: Vec<_> = parts.map(|part| snake_case(&identifier(part))).collect();
+    let name = parts.join(".").trim_end_matches('_').to_owned();
+    FORMER.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).to_owned())
+}
+
+impl Translator {
+    fn wire(&self, tensor: &str) -> Result<Value> {
+        let unknown = || proto::foreign(format!("nothing gives `{}`", identifier(tensor)));
+        self.wires.get(tensor).cloned().ok_or_else(unknown)
+    }
+
+    fn operator(&mut self, operator: Operator) -> Result<()> {
+        let is_named = !operator.name.is_empty() && !operator.name.starts_with("__");
+        let mut call = Call {
+            function: function_name(&operator.schema),
+            name: is_named.then(|| self.builder.next_id(&identifier(&operator.name))),
+            inputs: Vec::new(),
+            named: Node::new(""),
+            gives_truths: false,
+        };
+        for (name, value) in operator.arguments {
+            self.argument(&mut call, identifier(&name), value);
+        }
+        for (tensor, argument) in operator.inputs {
+            let wire = self.wire(&tensor)?;
+            match argument {
+                Some(name) => drop(call.named.arguments.insert(identifier(&name), wire)),
+                None => call.inputs.push(wire),
+            }
+        }
+        let count = operator.outputs.len();
+        let mut attempt = call.clone();
+        let wires = match self.translated(&mut attempt) {
+            Ok(Some(wires)) if wires.len() >= count => wires,
+            Ok(Some(_)) => self.placeholder(call, count, "with so many outputs".into())?,
+            Ok(None) => self.placeholder(call, count, String::new())?,
+            Err(cause) => self.placeholder(call, count, format!("as it is used: {cause}"))?,
+        };
+        if attempt.gives_truths {
+            self.truths.extend(wires.iter().flat_map(Value::wires).map(String::from));
+        }
+        self.wires.extend(operator.outputs.into_iter().zip(wires));
+        Ok(())
+    }
+
+    /// DALI writes its enumerations as numbers.
+    fn argument(&mut self, call: &mut Call, name: String, value: Value) {
+        let number = if let Value::Int(number) = value { number.try_into().ok() } else { None };
+        let named =
+            |names: &[&str]| number.and_then(|at: usize| Some(Value::from(*names.get(at)?)));
+        let spelt = match name.as_str() {
+            // The engine places the nodes, and its own decoder is the faster.
+            "device" | "hw_decoder_load" | "preserve" | "preserve_name" => return,
+            "dtype" | "output_dtype" if value == Value::Int(-1) => return,
+            "dtype" | "output_dtype" => {
+                number.and_then(|at| DTYPES.get(at)).map(|&(ours, lacked)| {
+                    if !lacked.is_empty() {
+                        self.builder
+                            .note(format!("there is no type {lacked}; {ours} stands in for it"));
+                    }
+                    call.gives_truths = value == BOOL;
+                    Value::name(ours)
+                })
+            }
+            "interp_type" | "min_filter" | "mag_filter" => {
+                if value == TRIANGULAR {
+                    call.named.arguments.insert("antialias".into(), true.into());
+                }
+                named(FILTERS)
+            }
+            "image_type" | "output_type" => named(COLOURS),
+            _ => None,
+        };
+        call.named.arguments.entry(name).or_insert(spelt.unwrap_or(value));
+    }
+
+    /// The wires of its outputs, or `None` if pasteup has no such operator.
+    fn translated(&mut self, call: &mut Call) -> Result<Option<Vec<Value>>> {
+        if let Some(wires) = self.composed(call)? {
+            return Ok(Some(wires));
+        }
+        // Ours crops the annotated image, and DALI's gives a window and boxes.
+        let function =
+            Function::named(&call.function).filter(|_| call.function != "random_bbox_crop");
+        function.map(|function| self.direct(&function, call)).transpose()
+    }
+
+    /// Hands the call's inputs and remaining arguments to the function.
+    pub(super) fn direct(&mut self, function: &Function, call: &mut Call) -> Result<Vec<Value>> {
+        let mut named = std::mem::replace(&mut call.named, Node::new(""));
+        for (_, name, value) in DEFAULTS.iter().filter(|(own, ..)| *own == function.last().name) {
+            named.arguments.entry((*name).into()).or_insert(value.parse()?);
+        }
+        if let Some(root @ Value::Text(_)) = named.arguments.get_mut("file_root") {
+            let variables = &mut self.builder.graph.variables;
+            let name = match variables.len() {
+                0 => "data".to_owned(),
+                others => format!("data_{}", others + 1),
+            };
+            variables.insert(name.clone(), std::mem::replace(root, Value::Var(name)));
+        }
+        let inputs = std::mem::take(&mut call.inputs);
+        let (id, _) = self.builder.call(function, call.name.take().as_deref(), inputs, named)?;
+        let others = function.last().ports.iter().skip(1).map(|port| format!("{id}.{}", port.name));
+        Ok([id.clone()].into_iter().chain(others).map(Value::Wire).collect())
+    }
+
+    fn placeholder(&mut self, call: Call, outputs: usize, how: String) -> Result<Vec<Value>> {
+        let capital = |word: &str| {
+            word.char_indices()
+                .map(|(at, c)| if at == 0 { c.to_ascii_uppercase() } else { c })
+                .collect::<String>()
+        };
+        let mut operator =
+            identifier(&call.function.split(['.', '_']).map(capital).collect::<String>());
+        if schema(&operator).is_some() || ["Feed", "Some", "None"].contains(&&*operator) {
+            operator.insert_str(0, "Dali");
+        }
+        let mut node = Node::new(&operator);
+        for (at, input) in call.inputs.into_iter().enumerate() {
+            node = node.with(&if at == 0 { "input".into() } else { format!("input{at}") }, input);
+        }
+        node.arguments.extend(call.named.arguments);
+        let name = call.name.filter(|name| !self.builder.graph.nodes.contains_key(name));
+        let id = self.builder.add(name.as_deref(), node)?;
+        let lacked = format!("DALI's `{}` {how}", call.function);
+        self.placeholders.push((id.clone(), lacked.trim_end().to_owned()));
+        let port = |at| if at == 0 { id.clone() } else { format!("{id}.output{at}") };
+        Ok((0..outputs).map(port).map(Value::Wire).collect())
+    }
+}

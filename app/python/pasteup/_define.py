@@ -1,0 +1,170 @@
+"""Graphs that a Python function builds."""
+
+import copy
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, overload
+
+from pasteup import _settings
+from pasteup._eager import EagerRun, Values
+from pasteup._native import Draft, Graph, InvalidError, Run
+from pasteup._nodes import DataNode, constant, plain
+from pasteup._pipeline import Batch, Pipeline, Source
+from pasteup._trace import Trace
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+#: DALI's, which a function that names them gets too.
+SHARED = {"batch_size", "seed", "num_threads", "device_id"}
+#: These only tune DALI's own engine.
+IGNORED = {"exec_async", "exec_dynamic", "exec_pipelined", "prefetch_queue_depth"}
+IGNORED |= {"py_num_workers", "py_start_method", "set_affinity", "enable_conditionals"}
+OPTIONS = {"debug", *SHARED, *IGNORED, *inspect.signature(Pipeline.load).parameters} - {"graph"}
+
+
+class DefinedPipeline(Pipeline):
+    """What a function with `pipeline_def` gives. It reads no data until it is first used."""
+
+    def __init__(self, function: Callable[[], Any], options: Mapping[str, Any]) -> None:
+        """Use `pipeline_def`."""
+        self._function, self._options, self._folder = function, {**options}, os.getcwd()
+        self._made = None if options.get("debug") else self._define(None)
+        self._shard: tuple[int, int] | None = None
+        self._reset()
+
+    def _again(
+        self, options: Mapping[str, Any], shard: tuple[int, int] | None
+    ) -> "DefinedPipeline":
+        """A new pipeline, with these options over its own. `shard` is for where nothing says one."""
+        _refuse_unknown(options)
+        # The function has run, and a second run could make another graph.
+        again = copy.copy(self)
+        again._options, again._shard = self._options | {**options}, shard
+        if again._options.get("debug") or self._options.get("debug") or "batch_size" in options:
+            again._made = None
+        again._reset()
+        return again
+
+    def _reset(self) -> None:
+        self._batches: Iterator[Batch] = iter(())
+        super().__init__(self._started, self._options.get("stack", ()))
+
+    def _define(self, values: Values | None) -> tuple[Trace, Graph]:
+        seed, size = (self._number(name) for name in ("seed", "batch_size"))
+        trace = Trace(Draft(seed, size, self._folder), values)
+        with trace.entered():
+            outputs = self._function()
+            if outputs is None:
+                raise InvalidError("the function returns nothing; return a node, a tuple or a dict")
+            if not isinstance(outputs, Mapping):
+                listed = outputs if isinstance(outputs, Sequence) else [outputs]
+                outputs = {f"output{at}": output for at, output in enumerate(listed)}
+            nodes = {
+                name: output if isinstance(output, DataNode) else constant(output, None, {})
+                for name, output in outputs.items()
+            }
+            wires = {name: plain(node)[1][0] for name, node in nodes.items()}
+        self._made = trace, trace.graph(wires)
+        return self._made
+
+    def _number(self, name: str) -> int | None:
+        """DALI says -1 for one that isn't given."""
+        value = self._options.get(name)
+        return _settings.whole(name, None if value == -1 else value)
+
+    def _run_settings(self, trace: Trace) -> dict[str, Any]:
+        """What the readers say of the run counts, unless the options say otherwise."""
+        said: dict[str, Any] = {
+            "allow_code": True,
+            "threads": self._number("num_threads"),
+            "seed": self._number("seed"),
+            "shard": trace.draft.shard or self._shard,
+            "last_batch": "pad" if trace.draft.pads_last_batch else "partial",
+        }
+        others = SHARED | IGNORED | {"debug", "stack"}
+        given = {name: value for name, value in self._options.items() if name not in others}
+        settings = _settings.of_run(**said | given)
+        ordinal = self._number("device_id")
+        if ordinal is not None and ":" not in str(given.get("device")):
+            settings["cuda_ordinal"] = ordinal
+        return settings
+
+    def _started(self) -> tuple[Source, int, list[str]]:
+        run: Source | None = None
+        if self._options.get("debug"):
+            run = EagerRun(self._define, self._run_settings)
+        trace, graph = self._made or self._define(None)
+        settings = self._run_settings(trace)
+        return run or Run(graph, settings), settings["shard"][1], trace.draft.notes
+
+    @property
+    def _graph(self) -> Graph:
+        if self._made is None and self._options.get("debug"):
+            self.build()
+        return (self._made or self._define(None))[1]
+
+    def _shipped(self) -> tuple[Graph, dict[str, Any]]:
+        """What another process needs to run it."""
+        if self._options.get("debug"):
+            raise InvalidError("debug=True runs only in this process; leave it out")
+        trace, graph = self._made or self._define(None)
+        return graph, self._run_settings(trace)
+
+    def build(self) -> "Self":
+        """Lists the data and starts the work, as the first use would."""
+        self._source()
+        return self
+
+    def run(self) -> tuple[Any, ...]:
+        """The next batch's outputs in their order, epoch after epoch."""
+        if (batch := next(self._batches, None)) is None:
+            self._batches = iter(self)
+            batch = next(self._batches)
+        return tuple(batch.values())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the graph as a `.ron` file. Its relative paths still lead where they did."""
+        self._graph.save(path)
+
+    def __str__(self) -> str:
+        """The graph as RON."""
+        return str(self._graph)
+
+
+def _refuse_unknown(options: Mapping[str, Any]) -> None:
+    if unknown := sorted(set(options) - OPTIONS):
+        raise TypeError(
+            f"a pipeline has no option {unknown[0]!r}; it has {sorted(OPTIONS - IGNORED)}"
+        )
+
+
+@overload
+def pipeline_def(
+    function: Callable[..., Any], /, **options: Any
+) -> Callable[..., DefinedPipeline]: ...
+@overload
+def pipeline_def(
+    **options: Any,
+) -> Callable[[Callable[..., Any]], Callable[..., DefinedPipeline]]: ...
+def pipeline_def(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Has a function that calls `fn` give a pipeline.
+
+    The function returns a dict of outputs, or a tuple of those to be named `output0`, `output1`
+    and so on. The options are those of `Pipeline.load`, DALI's `num_threads` and `device_id`, and
+    `debug`. They can also be given with the function's own arguments.
+    """
+    _refuse_unknown(options)
+    if function is None:
+        return functools.partial(pipeline_def, **options)
+    own = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def define(*positional: Any, **named: Any) -> DefinedPipeline:
+        given = {name: named[name] for name in named.keys() & OPTIONS - (own.keys() - SHARED)}
+        taken = {name: value for name, value in named.items() if name in own or name not in given}
+        return DefinedPipeline(functools.partial(function, *positional, **taken), options | given)
+
+    return define

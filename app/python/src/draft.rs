@@ -1,0 +1,217 @@
+//! Graphs as Python holds them: finished, or growing with each call of `fn`.
+
+use crate::{InvalidError, raise};
+use pasteup::cli::{Builder, Function, Index};
+use pasteup::{Node, Value};
+use pasteup_engine::check::check;
+use pasteup_engine::error::suggestion;
+use pasteup_engine::graph::paths;
+use pasteup_engine::ops::schema;
+use pasteup_engine::schema::Category;
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// Graph files nest no deeper either.
+const DEEPEST: usize = 32;
+
+/// A tuple stands for a wire, a variable or a draw: `("From", ["node"])`.
+fn value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    let each = |items: Vec<Bound<'_, PyAny>>| {
+        items.iter().map(|item| value(item, depth + 1)).collect::<PyResult<Vec<_>>>()
+    };
+    Ok(match given {
+        _ if depth > DEEPEST => return Err(InvalidError::new_err("a list is nested too deep")),
+        _ if given.is_instance_of::<PyBool>() => Value::Bool(given.extract()?),
+        _ if given.is_instance_of::<PyInt>() => Value::Int(given.extract()?),
+        _ if given.is_instance_of::<PyFloat>() => Value::Float(given.extract()?),
+        _ if given.is_instance_of::<PyString>() => Value::Text(given.extract()?),
+        _ if given.is_instance_of::<PyList>() => Value::List(each(given.extract()?)?),
+        _ => {
+            let (name, items): (String, _) = given.extract()?;
+            let items = each(items)?;
+            match (name.as_str(), items.as_slice()) {
+                ("From", [Value::Text(wire)]) => Value::wire(wire),
+                ("Var", [Value::Text(variable)]) => Value::var(variable),
+                _ => Value::Draw(name, items),
+            }
+        }
+    })
+}
+
+/// Each function of `fn`: its name, and what `help` says of it.
+#[pyfunction]
+pub fn functions() -> Vec<(String, String)> {
+    let describe = |function: Function| {
+        let schema = function.last();
+        let line = |param: &pasteup_engine::schema::Param| {
+            let default = param.default.map(|ron| format!(" By default, {ron}."));
+            format!("\n    {}: {}{}", param.name, param.summary, default.unwrap_or_default())
+        };
+        let arguments: String = function.params().map(line).collect();
+        (function.name, format!("{}\n\n{}\n\nArgs:{arguments}", schema.summary, schema.details))
+    };
+    Function::all().map(describe).collect()
+}
+
+#[pyclass(frozen, eq)]
+#[derive(PartialEq)]
+pub struct Graph(pub Arc<pasteup::Graph>);
+
+#[pymethods]
+impl Graph {
+    /// A `.ron` file, or `example:NAME`.
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        py.detach(|| pasteup::cli::load(&path)).map(|graph| Self(graph.into())).map_err(raise)
+    }
+
+    /// Relative paths start at `folder`.
+    #[staticmethod]
+    fn parse(text: &str, folder: PathBuf) -> PyResult<Self> {
+        let mut graph: pasteup::Graph = text.parse().map_err(raise)?;
+        graph.folder = folder;
+        Ok(Self(graph.into()))
+    }
+
+    #[getter]
+    fn folder(&self) -> PathBuf {
+        self.0.folder.clone()
+    }
+
+    #[getter]
+    fn variables(&self) -> Vec<String> {
+        self.0.variables.keys().cloned().collect()
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let mut graph = pasteup::Graph::clone(&self.0);
+        paths::rebase(&mut graph, path.parent().unwrap_or(&path));
+        py.detach(|| graph.save(&path)).map_err(raise)
+    }
+
+    /// Each error, after the id of its node if it has one.
+    fn errors(&self, py: Python<'_>) -> Vec<(Option<String>, String)> {
+        let problems = py.detach(|| check(&self.0).problems);
+        let errors = problems.iter().filter(|problem| problem.is_error());
+        errors.map(|error| (error.place.node().map(String::from), error.to_string())).collect()
+    }
+}
+
+#[pyclass]
+pub struct Draft(Builder);
+
+#[pymethods]
+impl Draft {
+    #[new]
+    fn new(seed: Option<u64>, batch_size: Option<usize>, folder: PathBuf) -> Self {
+        let mut builder = Builder::default();
+        let graph = &mut builder.graph;
+        graph.seed = seed.unwrap_or(graph.seed);
+        graph.batch_size = batch_size.unwrap_or(graph.batch_size);
+        graph.folder = folder;
+        Self(builder)
+    }
+
+    #[getter]
+    fn notes(&self) -> Vec<String> {
+        self.0.notes.clone()
+    }
+
+    #[getter]
+    fn shard(&self) -> Option<(i64, i64)> {
+        self.0.shard
+    }
+
+    #[getter]
+    fn pads_last_batch(&self) -> bool {
+        self.0.pads_last_batch
+    }
+
+    fn next_id(&mut self, stem: &str) -> String {
+        self.0.next_id(stem)
+    }
+
+    fn declare(&mut self, variable: String, default: &Bound<'_, PyAny>) -> PyResult<()> {
+        let default = value(default, 0)?;
+        let known = self.0.graph.variables.entry(variable.clone()).or_insert(default.clone());
+        if *known != default {
+            let message = format!("the variable {variable:?} is both {known} and {default}");
+            return Err(InvalidError::new_err(message));
+        }
+        Ok(())
+    }
+
+    /// Gives the node's id, and the ports that its schema lists.
+    fn call(
+        &mut self,
+        function: &str,
+        name: Option<&str>,
+        positional: Vec<Bound<'_, PyAny>>,
+        named: Vec<(String, Bound<'_, PyAny>)>,
+    ) -> PyResult<(String, Vec<&'static str>)> {
+        let function = Function::named(function)
+            .ok_or_else(|| InvalidError::new_err(format!("there is no fn.{function}")))?;
+        let positional = positional.iter().map(|given| value(given, 0)).collect::<PyResult<_>>()?;
+        let mut call = Node::new("");
+        for (name, given) in named {
+            call.arguments.insert(name, value(&given, 0)?);
+        }
+        let (id, unknown) = self.0.call(&function, name, positional, call).map_err(raise)?;
+        if let Some(name) = unknown.first() {
+            let hint = suggestion(name, function.params().map(|param| param.name));
+            let message = format!("fn.{} has no argument `{name}`{hint}", function.name);
+            return Err(PyTypeError::new_err(message));
+        }
+        Ok((id, function.last().ports.iter().map(|port| port.name).collect()))
+    }
+
+    /// Each index is `[at, start, end, step]`. Gives a wire.
+    fn subscript(
+        &mut self,
+        wire: &str,
+        indices: Vec<[Option<Bound<'_, PyAny>>; 4]>,
+    ) -> PyResult<String> {
+        let index = |parts: [Option<Bound<'_, PyAny>>; 4]| {
+            let [at, start, end, step] =
+                parts.map(|part| part.map(|part| value(&part, 0)).transpose());
+            Ok(Index { at: at?, start: start?, end: end?, step: step? })
+        };
+        let indices = indices.into_iter().map(index).collect::<PyResult<Vec<_>>>()?;
+        Ok(self.0.subscript(Value::wire(wire), &indices).map_err(raise)?.wires().collect())
+    }
+
+    fn graph(&self, outputs: Vec<(String, String)>) -> Graph {
+        Graph(self.0.finished(outputs).into())
+    }
+
+    /// A graph that gives one wire. So that its epoch is that of the whole, it also has the readers of
+    /// `whole`, or else all so far.
+    fn probe(&self, wire: String, whole: Option<&Graph>) -> Graph {
+        let mut graph = self.0.finished(vec![("value".to_owned(), wire)]);
+        let reads = |node: &Node| {
+            node.operator != "Decode"
+                && schema(&node.operator).is_some_and(|schema| schema.category == Category::Read)
+        };
+        let whole = whole.map_or(&self.0.graph, |whole| &whole.0);
+        for (at, (id, node)) in whole.nodes.iter().filter(|(_, node)| reads(node)).enumerate() {
+            if !graph.nodes.contains_key(id) {
+                let (anchor, info) = (format!("keeps reader {at}"), Node::new("SampleInfo"));
+                graph = graph
+                    .with_node(id, node.clone())
+                    .with_node(&anchor, info.with("input", Value::wire(id)))
+                    .with_output(&anchor, &anchor);
+            }
+        }
+        for (name, default) in &whole.variables {
+            graph.variables.entry(name.clone()).or_insert_with(|| default.clone());
+        }
+        Graph(graph.into())
+    }
+}

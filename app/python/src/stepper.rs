@@ -1,0 +1,82 @@
+//! The engine's debugger, which computes the values of a function that runs eagerly.
+
+use crate::draft::Graph;
+use crate::run::{Facts, Handed, Settings, hand_over, let_go, refuse_fork};
+use crate::{aside, raise};
+use pasteup::{Batch, Debugger, Replacement};
+use pasteup_engine::io::npy;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// A node, one of its samples, and the npy file that takes that value's place.
+type Replaced = (String, usize, PyBackedBytes);
+
+#[pyclass(frozen)]
+pub struct Stepper {
+    /// `None` only while it is dropped.
+    debugger: Option<Arc<Mutex<Debugger>>>,
+    process: u32,
+    cuda_ordinal: u16,
+    #[pyo3(get)]
+    facts: Facts,
+}
+
+fn compute(
+    debugger: &mut Debugger,
+    (epoch, index): (u32, u64),
+    replaced: &[Replaced],
+) -> pasteup::Result<Batch> {
+    debugger.seek(epoch, index)?;
+    // A replacement undoes those at later nodes.
+    for node in debugger.nodes().map(String::from).collect::<Vec<_>>() {
+        for (_, sample, file) in replaced.iter().filter(|(own, ..)| *own == node) {
+            debugger.run_through(&node)?;
+            // On a branch that the sample doesn't take, there is nothing to replace.
+            if debugger.value(&node, *sample)?.is_some() {
+                debugger.replace(&node, Some(*sample), &Replacement::Tensor(npy::read(file)?))?;
+            }
+        }
+    }
+    let batch = debugger.finish();
+    // This frees the batch's other values.
+    debugger.seek(epoch, index)?;
+    batch
+}
+
+#[pymethods]
+impl Stepper {
+    #[new]
+    fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
+        settings.refuse_inherited_gpu()?;
+        let (graph, cuda_ordinal) = (graph.0.clone(), settings.cuda_ordinal);
+        let start = move || Debugger::new(&graph, settings.options(&graph)?);
+        let debugger = aside::run(py, move || start().map_err(raise))?;
+        let facts = Facts::of(debugger.pipeline());
+        let debugger = Some(Arc::new(Mutex::new(debugger)));
+        Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })
+    }
+
+    /// `place` is the epoch, and the batch's number in it.
+    fn batch<'py>(
+        &self,
+        py: Python<'py>,
+        place: (u32, u64),
+        replaced: Vec<Replaced>,
+        stacked: Vec<String>,
+    ) -> PyResult<Handed<'py>> {
+        refuse_fork(self.process)?;
+        let debugger = self.debugger.clone().ok_or_else(crate::run::closed)?;
+        let batch = aside::run(py, move || {
+            let mut debugger = debugger.lock().unwrap_or_else(PoisonError::into_inner);
+            compute(&mut debugger, place, &replaced).map_err(raise)
+        })?;
+        hand_over(py, &batch, &stacked, self.cuda_ordinal)
+    }
+}
+
+impl Drop for Stepper {
+    fn drop(&mut self) {
+        let_go(self.debugger.take(), self.process);
+    }
+}

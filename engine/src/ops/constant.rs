@@ -1,0 +1,67 @@
+//! Numbers that are written in the graph, on a wire.
+
+use super::*;
+use crate::argument::{Expr, count};
+use crate::error::fail;
+use crate::schema::{Arity, Category};
+use crate::tensor::{DType, Layout, Shape, TensorInfo};
+
+/// Each sample of a batch holds its own.
+const MOST_VALUES: usize = 1 << 22;
+
+pub static CONSTANT: Operator = Operator {
+    schema: Schema {
+        name: "Constant",
+        summary: "Puts numbers on a wire.",
+        details: "A formula can take them, such as a factor for each channel. Like any list, they \
+            may hold wires and draws.",
+        category: Category::Numbers,
+        groups: &[&[
+            Param::float("value").about("A number, or lists of them.").arity(Arity::Any).required(),
+            Param::int("shape")
+                .about("The shape to give, if not that of `value`. A single number fills it.")
+                .arity(Arity::List)
+                .pixels(0.0)
+                .fixed()
+                .advanced(),
+            Param::dtype().about("The type to give.").default("F32"),
+        ]],
+        ports: &[Port { name: "values", summary: "The numbers.", carries: Carries::Numbers }],
+        starter: &[("value", "[1, 1, 1]")],
+    },
+    role: Role::Host,
+    check: |cx| {
+        let shapes = cx.args.expr("value").map(Expr::shapes).unwrap_or_default();
+        let own = shapes.first().filter(|first| shapes.iter().all(|shape| shape == *first));
+        let shape = own.map(|own| shape(cx.args, own)).transpose();
+        let shape = shape.or_else(|cause| Fault::argument("shape", cause))?;
+        Ok(one(WireType {
+            dtype: cx.args.dtype(),
+            layout: Some(Layout::Plain),
+            shape: shape.map(|shape| shape.into_iter().map(Some).collect()),
+            early: true,
+            ..WireType::default()
+        }))
+    },
+    plan: |cx| {
+        let numbers = cx.numbers("value")?.unwrap_or_default();
+        let dtype = cx.args.dtype().unwrap_or(DType::F32);
+        let info = TensorInfo::plain(dtype, &shape(cx.args, &numbers.shape)?);
+        let values = numbers.values.iter().copied().cycle().take(info.elements());
+        Ok(one(Picture { job: cx.hold(info, values)?, notes: None }.into()))
+    },
+};
+
+/// The shape to give a value of this shape.
+fn shape(args: &Arguments, own: &[usize]) -> Result<Shape> {
+    let Some(stated) = args.constant("shape") else { return Ok(own.into()) };
+    let stated: Shape = stated.iter().map(|&len| len as usize).collect();
+    let (given, wanted) = (count(own), count(&stated));
+    if given != 1 && given != wanted {
+        fail!("{given} values don't make the shape {stated:?}; give one value, or {wanted}");
+    }
+    if wanted > MOST_VALUES {
+        fail!("the shape {stated:?} is past the limit of {MOST_VALUES} values");
+    }
+    Ok(stated)
+}
