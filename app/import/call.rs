@@ -5,13 +5,14 @@ use crate::{Error, Node, Result, Value};
 use pasteup_engine::schema::{Arity, Kind, Param};
 
 /// Arguments that only tune DALI's own engine, or that it has retired.
-const TUNING: &str = "affine bytes_per_sample_hint cache_batch_copy cache_debug \
+const TUNING: &str = "affine batch_info blocking bytes_per_sample_hint cache_batch_copy cache_debug \
     cache_header_information cache_size cache_threshold cache_type device_memory_padding \
     device_memory_padding_jpeg2k dont_use_mmap host_memory_padding host_memory_padding_jpeg2k \
     hybrid_huffman_threshold image_type index_paths initial_fill jpeg_fancy_upsampling lazy_init \
     memory_stats minibatch_size no_copy preallocate_height_hint preallocate_width_hint \
     prefetch_queue_depth preserve read_ahead register_buffers skip_cached_images split_stages \
-    stick_to_shard temp_buffer_hint tensor_init_bytes use_chunk_allocator use_fast_idct use_o_direct";
+    stick_to_shard temp_buffer_hint tensor_init_bytes use_chunk_allocator use_fast_idct use_o_direct \
+    cycle ndim parallel use_copy_kernel";
 
 /// Arguments that change nothing while they are false or 0.
 const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs skip_empty";
@@ -26,6 +27,10 @@ impl Builder {
         positional: Vec<Value>,
         mut call: Node,
     ) -> Result<(String, Vec<String>)> {
+        let mut name = name;
+        if function.param("name").is_some() {
+            call.arguments.extend(name.take().map(|name| ("name".into(), name.into())));
+        }
         self.name_positional(function, positional, &mut call)?;
         self.take_run_options(&mut call);
         respell(function, &mut call);
@@ -150,8 +155,12 @@ pub(super) fn is_zero(value: &Value) -> bool {
 
 /// Arguments that DALI has under two names.
 fn respell(function: &Function, call: &mut Node) {
-    if let Some(dtype) = call.arguments.shift_remove("output_dtype") {
-        call.arguments.insert("dtype".into(), dtype);
+    let pairs =
+        [("output_dtype", "dtype"), ("dtype", "output_dtypes"), ("layout", "output_layouts")];
+    for (theirs, ours) in pairs.into_iter().filter(|(_, ours)| function.param(ours).is_some()) {
+        if let Some(value) = call.arguments.shift_remove(theirs) {
+            call.arguments.insert(ours.into(), value);
+        }
     }
     if let Some(Value::Text(device)) = call.arguments.get_mut("device")
         && device == "mixed"

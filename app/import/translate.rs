@@ -6,6 +6,7 @@ use super::proto::{self, Operator, Pipeline};
 use super::{Builder, Function, Imported};
 use crate::{Error, Node, Result, Value};
 use pasteup_engine::ops::schema;
+use pasteup_engine::schema::{Category, Schema};
 use std::collections::{HashMap, HashSet};
 
 /// Of an id or an argument's name, which each wire or message repeats.
@@ -213,9 +214,15 @@ impl Translator {
         if let Some(wires) = self.composed(call)? {
             return Ok(Some(wires));
         }
-        // Ours crops the annotated image, and DALI's gives a window and boxes.
-        let function =
-            Function::named(&call.function).filter(|_| call.function != "random_bbox_crop");
+        // Our RandomBBoxCrop crops the annotated image, and DALI's gives a window and boxes. A file
+        // names no code.
+        let is_alike = |function: &Function| match function.first {
+            Schema { name: "RandomBBoxCrop", .. } => false,
+            Schema { name, category, .. } => {
+                *category != Category::Code || *name == "ExternalSource"
+            }
+        };
+        let function = Function::named(&call.function).filter(is_alike);
         function.map(|function| self.direct(&function, call)).transpose()
     }
 
@@ -232,6 +239,10 @@ impl Translator {
                 others => format!("data_{}", others + 1),
             };
             variables.insert(name.clone(), std::mem::replace(root, Value::Var(name)));
+        }
+        if function.first.name == "ExternalSource" {
+            let note = "DALI doesn't serialise an external source's function; name it in `source`";
+            self.builder.note(note.to_owned());
         }
         let inputs = std::mem::take(&mut call.inputs);
         let (id, _) = self.builder.call(function, call.name.take().as_deref(), inputs, named)?;

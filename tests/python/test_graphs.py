@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from pasteup import InvalidError, Pipeline, fn, math, pipeline_def, types
+from pasteup import Error, InvalidError, Pipeline, fn, math, pipeline_def, types
 from pasteup.torch import Loader
 
 
@@ -245,3 +245,99 @@ train().save("train.ron")
     done = subprocess.run(call, cwd=tmp_path, check=False, capture_output=True, text=True)
     lines = [line.split(":")[1] for line in done.stdout.splitlines() if ": error:" in line]
     assert lines == ["7", "8"], done.stdout
+
+
+def fade(image, gain):
+    return (image * gain).astype(np.float32), np.float32(gain)
+
+
+KERNEL = """// "#1" keeps \\ as it is.
+fn pixel(y: i32, x: i32) {
+\toutput[0] = a(y, x, 2) + lift;
+}
+"""
+
+
+@pytest.mark.parametrize("debug", [False, True])
+def test_a_function_is_saved_by_its_name(data, debug):
+    @pipeline_def(backend="cpu", debug=debug)
+    def fading(function):
+        image, gain = fn.readers.numpy(file_root=data), fn.random.uniform()
+        faded = fn.python_function(
+            image, function=function, parameters={"gain": gain}, num_outputs=2
+        )
+        return image, *faded
+
+    (pipeline := fading(fade)).save(data / "saved.ron")
+    assert '"test_graphs:fade"' in (data / "saved.ron").read_text()
+    with pytest.raises(Error, match="allow.code"):
+        Pipeline.load(data / "saved.ron", backend="cpu")
+    assert story(Pipeline.load(data / "saved.ron", backend="cpu", allow_code=True)) == story(
+        pipeline
+    )
+    for image, faded, gain in zip(*map(arrays, pipeline.run()), strict=True):
+        np.testing.assert_allclose(faded, image * gain, rtol=1e-6)
+    with pytest.raises(InvalidError, match="top level of a module"):
+        fading(lambda image, gain: (image, image)).save(data / "saved.ron")
+
+
+def test_debug_mode_calls_the_users_code_as_a_normal_run_does():
+    def run(debug):
+        dice, seen = np.random.default_rng(0), []
+
+        @pipeline_def(backend="cpu", batch_size=2, debug=debug)
+        def counting():
+            luck = fn.random.uniform()
+            batches = ([np.int32([n]), np.int32([n + 1])] for n in range(0, 1000, 2))
+            numbers = fn.external_source(batches, epoch_size=6, dtype=types.INT32, cycle=True)
+            noisy = fn.torch_python_function(numbers, function=lambda n: n + dice.random())
+            seen.extend([arrays(node.get()) for node in (noisy, luck)] if debug else [])
+            return numbers, noisy, luck
+
+        with counting() as pipeline:
+            return [[arrays(output) for output in batch.values()] for batch in pipeline], seen
+
+    (normal, _), (eager, seen) = run(False), run(True)
+    assert np.ravel([batch[0] for batch in eager]).tolist() == [*range(6)]
+    np.testing.assert_equal(eager, normal)
+    np.testing.assert_equal(seen, [output for batch in eager for output in batch[1:]])
+
+
+def test_a_source_with_a_length_sets_the_epoch():
+    samples = [(np.full((2, 2, 3), n, np.uint8), np.int64(n)) for n in range(5)]
+
+    @pipeline_def(backend="cpu", batch_size=4)
+    def listed():
+        both = fn.external_source(samples, batch=False, outputs=["x", "y"], layout=["HWC", ""])
+        same = fn.dl_tensor_python_function(both.y, function=lambda labels: labels)
+        return fn.invert(both.x), same
+
+    batches = list(Loader(listed(), batch_size=2, as_tuple=True))
+    assert [[int(label) for label in labels] for _, labels in batches] == [[0, 1], [2, 3], [4]]
+    assert batches[2][0][0].unique().tolist() == [251]
+
+
+def test_a_kernel_is_saved_as_lines_and_runs(data, backend):
+    cuda = "__device__ void pixel(int y, int x) { output[0] = a(y, x, 2) + lift; }"
+
+    @pipeline_def
+    def blue():
+        image = fn.readers.numpy(file_root=data)
+        options = {"parameters": {"lift": 300}, "channels": 1, "output_dtypes": types.INT16}
+        return image, fn.wgsl_kernel(image, wgsl=KERNEL, cuda=cuda, **options)
+
+    blue().save(data / "saved.ron")
+    assert f'r##"{KERNEL}"##' in (data / "saved.ron").read_text()
+    if backend != "cpu":
+        batch = next(iter(Pipeline.load(data / "saved.ron", backend=backend, allow_code=True)))
+        for image, got in zip(*map(arrays, batch.values()), strict=True):
+            np.testing.assert_array_equal(got, image[:, :, 2:].astype(np.int16) + 300)
+
+
+def test_an_attached_image_comes_out_by_its_name(data):
+    @pipeline_def(backend="cpu", batch_size=1)
+    def attached():
+        image = fn.readers.numpy(file_root=data)
+        return fn.targets(fn.flip(fn.attach(image, fn.invert(image), name="depth"))).depth
+
+    np.testing.assert_array_equal(attached().run()[0][0], 255 - np.load(data / "0.npy")[:, ::-1])

@@ -64,6 +64,8 @@ pathlib.Path({str(tmp_path)!r}, os.environ["RANK"]).write_text(json.dumps(steps)
     assert [[len(step) for step in steps] for steps in ranks] == [[2, 2, 1]] * 2
     real = [source for steps in ranks for step in steps for source, pads in step if not pads]
     assert sorted(real) == [f"{n}.npy" for n in range(9)]
+    padding = [[pads for step in steps for _, pads in step] for steps in ranks]
+    assert padding == [[False] * 5, [False] * 4 + [True]]
 
 
 def test_the_example_lowers_its_loss(tmp_path, python):

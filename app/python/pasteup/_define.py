@@ -100,18 +100,17 @@ class DefinedPipeline(Pipeline):
         settings = self._run_settings(trace)
         return run or Run(graph, settings), settings["shard"][1], trace.draft.notes
 
-    @property
-    def _graph(self) -> Graph:
+    def _traced(self) -> tuple[Trace, Graph]:
         if self._made is None and self._options.get("debug"):
             self.build()
-        return (self._made or self._define(None))[1]
+        return self._made or self._define(None)
 
     def _shipped(self) -> tuple[Graph, dict[str, Any]]:
         """What another process needs to run it."""
         if self._options.get("debug"):
             raise InvalidError("debug=True runs only in this process; leave it out")
-        trace, graph = self._made or self._define(None)
-        return graph, self._run_settings(trace)
+        trace, graph = self._traced()
+        return trace.portable(graph), self._run_settings(trace)
 
     def build(self) -> "Self":
         """Lists the data and starts the work, as the first use would."""
@@ -127,11 +126,12 @@ class DefinedPipeline(Pipeline):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the graph as a `.ron` file. Its relative paths still lead where they did."""
-        self._graph.save(path)
+        trace, graph = self._traced()
+        trace.portable(graph).save(path)
 
     def __str__(self) -> str:
         """The graph as RON."""
-        return str(self._graph)
+        return str(self._traced()[1])
 
 
 def _refuse_unknown(options: Mapping[str, Any]) -> None:

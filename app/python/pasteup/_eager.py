@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pasteup._native import Error, Facts, Graph, InvalidError, Stepper, Tensor
+from pasteup._pinning import Pinned
 from pasteup._settings import Handed
 from pasteup._trace import Trace
 
@@ -21,6 +22,14 @@ class Values:
         #: A node, a sample and an npy file.
         self.replaced: list[tuple[str, int, bytes]] = []
         self._read: dict[tuple[str, bool], list[Tensor]] = {}
+
+    def pin(self, count: int, code: Any, is_source: bool) -> Pinned:
+        """`count` tells the nodes that have code apart."""
+        key = count, code if isinstance(code, str) else getattr(code, "__qualname__", "")
+        if key not in self._run.pinned:
+            self._run.pinned[key] = Pinned(code, is_source)
+        self._run.pinned[key].code = code
+        return self._run.pinned[key]
 
     def read(self, trace: Trace, wire: str, *, on_host: bool = False) -> list[Tensor]:
         if (wire, on_host) not in self._read:
@@ -96,6 +105,7 @@ class EagerRun:
         self._define, self._settings = define, settings
         #: The graph of the last batch.
         self.whole: Graph | None = None
+        self.pinned: dict[tuple[int, str], Pinned] = {}
         #: Each has listed its data, so those that a batch has used are kept for the next.
         self._steppers: list[tuple[Graph, bool, Stepper]] = []
         self._earlier = self._steppers

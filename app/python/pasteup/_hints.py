@@ -24,11 +24,26 @@ Numbers: TypeAlias = "Number | Sequence[Numbers]"
 Array: TypeAlias = Numbers
 
 
-class Common(TypedDict, total=False):
-    #: The node's id.
-    name: str | None
+class Placed(TypedDict, total=False):
     device: Literal["cpu", "gpu", "mixed"] | None
     bypass: bool | Variable
+
+
+class Common(Placed, total=False):
+    #: The node's id.
+    name: str | None
+
+
+class Coding(Common, total=False):
+    #: In place of `outputs`.
+    num_outputs: int
+
+
+class Sourcing(Coding, total=False):
+    dtype: str | Sequence[str]
+    layout: str | Sequence[str]
+    #: A source always starts over.
+    cycle: bool | str
 
 
 class Reading(Common, total=False):

@@ -43,6 +43,7 @@ class Graph:
 
 @final
 class Draft:
+    batch_size: int
     notes: list[str]
     shard: tuple[int, int] | None
     pads_last_batch: bool
@@ -83,7 +84,7 @@ class Stepper:
     ) -> tuple[dict[str, Any], list[str], list[bool]]: ...
 
 def command(call: list[str]) -> int: ...
-def functions() -> list[tuple[str, str]]: ...
+def functions() -> list[tuple[str, str, bool]]: ...
 def host_functions(
     load: Callable[..., Any],
 ) -> tuple[Callable[[Any], Any], Callable[[], None]]: ...

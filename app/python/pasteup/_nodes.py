@@ -211,7 +211,8 @@ def call(
     names = listed if ports is None else ports
     wires = [node, *(f"{node}.{port}" for port in names[1:])]
     # What reads or draws on the CPU says nothing of where its takers run.
-    passed = device if any(isinstance(value, DataNode) for value in positional) else None
+    has_input = any(isinstance(value, DataNode) for value in positional)
+    passed = device if has_input or device == "gpu" else None
     nodes = Ports(DataNode(trace, Formula.wire(wire), passed) for wire in wires)
     nodes._node, nodes._names = node, names
     return nodes[0] if len(nodes) == 1 else nodes

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from pasteup import _functions
 from pasteup._native import Draft, Graph, InvalidError
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Trace:
         self.draft = draft
         #: Only in debug mode.
         self.values = values
+        #: The real name of each function and source, by the one that the graph has for it.
+        self._code: dict[str, str] = {}
         #: Where in the user's program each node was made.
         self._lines: dict[str | None, str] = {}
 
@@ -43,6 +46,27 @@ class Trace:
             frame = frame.f_back
         if frame:
             self._lines[node] = f"\n  --> {frame.f_code.co_filename}:{frame.f_lineno}"
+
+    def name_code(self, code: Any, *, is_source: bool) -> str:
+        if self.values is None:
+            name = real = code if isinstance(code, str) else _functions.name_of(code)
+        else:
+            pinned = self.values.pin(len(self._code), code, is_source)
+            name, real = pinned.name, pinned.real_name
+        self._code[name] = real
+        return name
+
+    def portable(self, graph: Graph) -> Graph:
+        """The graph for another process."""
+        text = str(graph) if self._code else ""
+        for name, real in self._code.items():
+            if f'"{name}"' in text and not _functions.is_portable(real):
+                raise InvalidError(
+                    "the graph has a function or a source that only this process knows; "
+                    'define it at the top level of a module, or name it as "module:name"'
+                )
+            text = text.replace(f'"{name}"', f'"{real}"')
+        return Graph.parse(text, graph.folder) if text else graph
 
     def checked(self, graph: Graph) -> Graph:
         if errors := [text + self._lines.get(node, "") for node, text in graph.errors()]:

@@ -29,7 +29,7 @@ class GraphSource(Datasource):
         self, graph: str | os.PathLike[str] | DefinedPipeline, /, *, epochs: int = 1, **options: Any
     ) -> None:
         """Takes the options of `Pipeline.load`, but for `device`, `shard`, `last_batch` and `stack`."""
-        super().__init__()
+        Datasource.__init__(self)
         if refused := sorted(options.keys() & {"device", "shard", "last_batch", "stack"}):
             raise InvalidError(f"`{refused[0]}` has no meaning here; each sample becomes one row")
         if isinstance(graph, DefinedPipeline):

@@ -52,7 +52,8 @@ class Loader:
         if isinstance(graph, DefinedPipeline):
             self.pipeline = graph._again(options, shard).build()
         else:
-            self.pipeline = Pipeline.load(graph, **{"shard": shard} | options)
+            options.setdefault("shard", shard)
+            self.pipeline = Pipeline.load(graph, **options)
         self._pad_value = pad_value if ragged == "padded" else None
         self._as_tuple = as_tuple
 

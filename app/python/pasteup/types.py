@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any
 
+from pasteup import _sources
+
 if TYPE_CHECKING:
     from pasteup._nodes import DataNode
 
@@ -42,6 +44,10 @@ INTERP_NN, INTERP_LINEAR, INTERP_CUBIC, INTERP_LANCZOS3 = DALIInterpType
 RGB, BGR, GRAY, YCbCr, ANY_DATA = DALIImageType
 BOOL, INTERP_TRIANGULAR = UINT8, INTERP_LINEAR
 NCHW, NHWC = "CHW", "HWC"
+
+#: What the function of an external source is asked for.
+SampleInfo = _sources.SampleInfo
+BatchInfo = _sources.BatchInfo
 
 
 @dataclass(frozen=True)

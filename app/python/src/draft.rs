@@ -7,7 +7,7 @@ use pasteup_engine::check::check;
 use pasteup_engine::error::suggestion;
 use pasteup_engine::graph::paths;
 use pasteup_engine::ops::schema;
-use pasteup_engine::schema::Category;
+use pasteup_engine::schema::{Carries, Category, Param, Schema};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
@@ -41,17 +41,18 @@ fn value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     })
 }
 
-/// Each function of `fn`: its name, and what `help` says of it.
+/// Each function of `fn`: its name, what `help` says of it, and whether it runs the user's code.
 #[pyfunction]
-pub fn functions() -> Vec<(String, String)> {
+pub fn functions() -> Vec<(String, String, bool)> {
     let describe = |function: Function| {
         let schema = function.last();
-        let line = |param: &pasteup_engine::schema::Param| {
+        let line = |param: &Param| {
             let default = param.default.map(|ron| format!(" By default, {ron}."));
             format!("\n    {}: {}{}", param.name, param.summary, default.unwrap_or_default())
         };
         let arguments: String = function.params().map(line).collect();
-        (function.name, format!("{}\n\n{}\n\nArgs:{arguments}", schema.summary, schema.details))
+        let help = format!("{}\n\n{}\n\nArgs:{arguments}", schema.summary, schema.details);
+        (function.name, help, schema.category == Category::Code)
     };
     Function::all().map(describe).collect()
 }
@@ -117,6 +118,11 @@ impl Draft {
         graph.batch_size = batch_size.unwrap_or(graph.batch_size);
         graph.folder = folder;
         Self(builder)
+    }
+
+    #[getter]
+    fn batch_size(&self) -> usize {
+        self.0.graph.batch_size
     }
 
     #[getter]
@@ -195,18 +201,23 @@ impl Draft {
     /// `whole`, or else all so far.
     fn probe(&self, wire: String, whole: Option<&Graph>) -> Graph {
         let mut graph = self.0.finished(vec![("value".to_owned(), wire)]);
-        let reads = |node: &Node| {
-            node.operator != "Decode"
-                && schema(&node.operator).is_some_and(|schema| schema.category == Category::Read)
-        };
         let whole = whole.map_or(&self.0.graph, |whole| &whole.0);
-        for (at, (id, node)) in whole.nodes.iter().filter(|(_, node)| reads(node)).enumerate() {
-            if !graph.nodes.contains_key(id) {
-                let (anchor, info) = (format!("keeps reader {at}"), Node::new("SampleInfo"));
-                graph = graph
-                    .with_node(id, node.clone())
-                    .with_node(&anchor, info.with("input", Value::wire(id)))
-                    .with_output(&anchor, &anchor);
+        for (at, (id, node)) in whole.nodes.iter().enumerate() {
+            let is_read = |schema: &&Schema| schema.category == Category::Read;
+            let reader =
+                schema(&node.operator).filter(is_read).filter(|_| node.operator != "Decode");
+            let counts = reader.is_some() || node.arguments.contains_key("epoch_size");
+            if !counts || graph.nodes.contains_key(id) {
+                continue;
+            }
+            let anchor = format!("keeps node {at}");
+            graph = graph.with_node(id, node.clone()).with_output(&anchor, id);
+            // A file can't be an output.
+            if reader
+                .is_some_and(|reader| reader.ports.iter().any(|port| port.carries == Carries::File))
+            {
+                let info = Node::new("SampleInfo").with("input", Value::wire(id));
+                graph = graph.with_node(&anchor, info).with_output(&anchor, &anchor);
             }
         }
         for (name, default) in &whole.variables {

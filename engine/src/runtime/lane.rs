@@ -6,6 +6,7 @@ use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::{Disk, Lender, Loaded};
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
+use crate::tensor::Tensor;
 use std::sync::Arc;
 
 /// How often a batch is begun again on a new device. One that always loses it must fail.
@@ -85,8 +86,19 @@ impl Lane {
         self.make(spec)
     }
 
-    fn make(&mut self, spec: &BatchSpec) -> Result<Batch> {
+    /// Outputs that are complete, where and as the options hand them over.
+    pub fn gathered(&mut self, outputs: Vec<Vec<Tensor>>) -> Result<Vec<Vec<Tensor>>> {
         let shared = &*self.shared;
+        let gather = |samples: Vec<Tensor>| match (shared.handover, &mut self.gpu) {
+            (None, _) => Ok(samples),
+            (Some(Handover::Cuda), Some(GpuExecutor::Cuda(gpu))) => gpu.copies(&samples),
+            (Some(_), _) => shared.cpu.gather(samples),
+        };
+        outputs.into_iter().map(gather).collect()
+    }
+
+    fn make(&mut self, spec: &BatchSpec) -> Result<Batch> {
+        let shared = &*self.shared.clone();
         let (mut files, mut kernel_time) = (None, None);
         let (mut planner, mut stage) = match self.ahead.take() {
             Some(plan) => (None, (plan, true)),
@@ -99,7 +111,7 @@ impl Lane {
         };
         let is_on_cuda = matches!(self.gpu, Some(GpuExecutor::Cuda(_)));
         let hands_over_cuda = is_on_cuda && shared.handover == Some(Handover::Cuda);
-        let (plan, mut outputs) = loop {
+        let (plan, outputs) = loop {
             let (plan, is_last) = stage;
             let (outputs, time) = match &mut self.gpu {
                 Some(GpuExecutor::Cuda(gpu)) => {
@@ -115,10 +127,7 @@ impl Lane {
             planner.supply(outputs);
             stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
-        if shared.handover.is_some() && !hands_over_cuda {
-            let gathered = outputs.into_iter().map(|samples| shared.cpu.gather(samples));
-            outputs = gathered.collect::<Result<_>>()?;
-        }
+        let outputs = if hands_over_cuda { outputs } else { self.gathered(outputs)? };
         let samples =
             spec.slots.iter().map(|slot| Sample::at(&shared.program, spec.epoch, slot)).collect();
         Ok(Batch {

@@ -94,6 +94,10 @@ const NAMES: &[(&str, [&str; 3])] = &[
     ("Beta", ["random.beta", "", ""]),
     ("CoinFlip", ["random.coin_flip", "", ""]),
     ("Choice", ["random.choice", "", ""]),
+    ("ExternalSource", ["external_source", "", ""]),
+    ("PythonFunction", ["python_function", "", ""]),
+    ("TorchPythonFunction", ["plugin.pytorch.fn.torch_python_function", "", ""]),
+    ("DLTensorPythonFunction", ["dl_tensor_python_function", "", ""]),
 ];
 
 #[rustfmt::skip]

@@ -1,0 +1,66 @@
+"""Debug mode computes a value anew each time it is needed, but calls the user's code only once."""
+
+import hashlib
+import itertools
+from typing import Any
+
+from pasteup import _functions
+from pasteup._functions import Moment, Sample
+
+_serials = itertools.count()
+
+
+class Pinned:
+    """One node's function or source, through all batches."""
+
+    def __init__(self, code: Any, is_source: bool) -> None:
+        #: Each run of the pipeline's function may make another. A source stays the first.
+        self.code = code
+        self.real_name = code if isinstance(code, str) else _functions.name_of(code)
+        self._called = self.real_name
+        if not (is_source or _functions.is_portable(self.real_name)):
+            self._called = _functions.name_of(lambda *arrays, **named: self.code(*arrays, **named))
+        self.name = f"{self.real_name}#{next(_serials)}"
+        self._runner: _Remembering | None = None
+        _functions.stand_ins[self.name] = self
+
+    def __call__(self, name: str, **declared: Any) -> "_Remembering":
+        if self._runner is None:
+            runner = _functions.Runner(name=self._called, **declared)
+            self._runner = _Remembering(runner, declared["takes_batches"])
+        return self._runner
+
+
+class _Remembering:
+    def __init__(self, runner: _functions.Runner, takes_batches: bool) -> None:
+        self._runner, self._takes_batches, self.gpu = runner, takes_batches, runner.gpu
+        self._moment: Moment | None = None
+        #: By a sample and what the function got for it.
+        self._results: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def __call__(
+        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+    ) -> list[list[Any]]:
+        if moment != self._moment:
+            self._moment, self._results = moment, {}
+        keys = [
+            (index, *parameters, *(_digest(each[at]) for each in inputs))
+            for at, (_, index, parameters) in enumerate(samples)
+        ]
+        if missing := [at for at, key in enumerate(keys) if key not in self._results]:
+            asked = range(len(keys)) if self._takes_batches else missing
+            some = [[each[at] for at in asked] for each in inputs]
+            try:
+                outputs = self._runner(some, [samples[at] for at in asked], moment)
+            except _functions.Failure as failure:
+                at, message = failure.args
+                raise _functions.Failure(None if at is None else asked[at], message) from None
+            for at, results in zip(asked, zip(*outputs, strict=True), strict=True):
+                self._results[keys[at]] = results
+        return [list(output) for output in zip(*map(self._results.__getitem__, keys), strict=True)]
+
+
+def _digest(tensor: Any) -> tuple[Any, ...]:
+    import numpy
+
+    return tensor.shape, hashlib.sha256(numpy.asarray(tensor).tobytes()).digest()
