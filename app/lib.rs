@@ -50,15 +50,19 @@
 //!
 //! What this page lists keeps working in every later release. Hidden items are pasteup's own.
 
+#[cfg(not(target_arch = "wasm32"))]
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "designer")]
 #[doc(hidden)]
 pub mod designer;
 mod examples;
+#[cfg(not(target_arch = "wasm32"))]
 mod import;
 #[doc(hidden)]
 pub mod layout;
+mod output;
+mod shell;
 
 pub use examples::example;
 pub use pasteup_engine::debug::{Debugger, Draw, Replacement, Step};

@@ -2,6 +2,7 @@
 
 use super::common;
 use crate::examples::{FIRST, PREFIX};
+use crate::shell::shell_word;
 use crate::{Error, Graph, Result};
 use std::path::{Path, PathBuf};
 
@@ -35,15 +36,4 @@ fn open(graph: Graph, source: &Path, is_first_look: bool) -> Result<(), String> 
 #[cfg(not(feature = "designer"))]
 fn open(_: Graph, _: &Path, _: bool) -> Result<(), String> {
     Err("this pasteup was built without the feature `designer`".into())
-}
-
-/// The text as one word of a shell's command.
-pub fn shell_word(text: &str) -> String {
-    if text.chars().all(|c| c.is_alphanumeric() || "_-./:".contains(c)) {
-        text.to_owned()
-    } else if cfg!(windows) {
-        format!("\"{text}\"")
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    }
 }

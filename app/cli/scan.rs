@@ -3,7 +3,6 @@
 use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
 use crate::{Error, Result};
-use indicatif::{ProgressBar, ProgressFinish};
 use pasteup_engine::io::Disk;
 use pasteup_engine::preview::block_on;
 use pasteup_engine::scan::{Finding, Scan, Verdict};
@@ -37,7 +36,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
             Error::failed(format!("cannot start threads: {cause}; lower --threads"))
         })?;
     let mut scan = block_on(Scan::open(&graph, options.overrides(), &disk))?;
-    let bar = ProgressBar::new(scan.total() as u64).with_finish(ProgressFinish::AndClear);
+    let bar = super::run::progress_bar(scan.total() as u64);
     let step = STEP_A_THREAD * threads.current_num_threads();
     let mut findings = Vec::new();
     while let Some(more) = threads.install(|| block_on(scan.step(&disk, step)))? {

@@ -241,6 +241,10 @@ impl Designer {
             Command::OpenLabels => self.files.request(Intent::OpenLabels),
             Command::Save => self.files.request(Intent::Save),
             Command::SaveAs => self.files.request(Intent::SaveAs),
+            Command::CopyLink => {
+                #[cfg(target_arch = "wasm32")]
+                self.copy_link(ctx);
+            }
             Command::Export => self.files.request(Intent::Export),
             Command::Quit => self.files.request(Intent::Quit),
             Command::Start => {

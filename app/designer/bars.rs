@@ -5,7 +5,7 @@ use super::app::Designer;
 use super::command::{Command, Menu, entries};
 use super::editor::EditCommand;
 use super::files::name_of;
-use super::{canvas, theme, widgets};
+use super::{IN_BROWSER, canvas, theme, widgets};
 use crate::examples::{self, EXAMPLES};
 use eframe::egui::containers::menu::{MenuBar, SubMenuButton};
 use eframe::egui::{
@@ -121,14 +121,17 @@ impl Designer {
                 actions.command(command);
             }
         };
-        submenu(ui, Icon::History, "Open recent", |ui| {
-            for (index, file) in self.preferences.recent().enumerate() {
-                entry(ui, Command::OpenRecent(index), &name_of(file), &file.to_string_lossy());
-            }
-            if self.preferences.recent().next().is_none() {
-                widgets::note(ui, "  Graphs that you open or save are listed here.");
-            }
-        });
+        // A page can't open a file by its path.
+        if !IN_BROWSER {
+            submenu(ui, Icon::History, "Open recent", |ui| {
+                for (index, file) in self.preferences.recent().enumerate() {
+                    entry(ui, Command::OpenRecent(index), &name_of(file), &file.to_string_lossy());
+                }
+                if self.preferences.recent().next().is_none() {
+                    widgets::note(ui, "  Graphs that you open or save are listed here.");
+                }
+            });
+        }
         submenu(ui, Icon::BookOpen, "Examples", |ui| {
             for (name, text) in EXAMPLES {
                 entry(ui, Command::OpenExample(name), name, examples::summary(text));
@@ -149,6 +152,10 @@ impl Designer {
             .clicked()
         {
             actions.command(run);
+        }
+        let link = Command::CopyLink;
+        if IN_BROWSER && widgets::labelled_button(ui, link.icon(), link.label()).clicked() {
+            actions.command(link);
         }
         ui.separator();
         for command in

@@ -1,6 +1,7 @@
 //! The one list behind menus, buttons and shortcuts. Each part of the window adds its own entries.
 
 use super::debugger::{self, DebugCommand};
+use super::desktop_or_browser as either;
 use super::editor::{self, EditCommand};
 use super::viewer::{self, ViewCommand};
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, ThemePreference};
@@ -19,6 +20,7 @@ pub enum Command {
     Start,
     Save,
     SaveAs,
+    CopyLink,
     Export,
     Quit,
     Run,
@@ -79,27 +81,35 @@ pub const PLAIN: Modifiers = Modifiers::NONE;
 pub const CTRL: Modifiers = Modifiers::COMMAND;
 pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
+/// A browser keeps these keys for itself.
+const fn on_desktop(shortcuts: Shortcuts) -> Shortcuts {
+    either(shortcuts, &[])
+}
+
 #[rustfmt::skip]
 const ENTRIES: &[Entry] = &[
-    entry(Command::New, "New", Icon::File, (Menu::File, 0), &[(CTRL, Key::N)]),
+    entry(Command::New, "New", Icon::File, (Menu::File, 0), on_desktop(&[(CTRL, Key::N)])),
     entry(Command::Open, "Open…", Icon::FolderOpen, (Menu::File, 0), &[(CTRL, Key::O)]),
-    entry(Command::Start, "Start panel", Icon::House, (Menu::File, 0), &[(CTRL_SHIFT, Key::N)]),
-    entry(Command::OpenData, "Open data…", Icon::Images, (Menu::File, 1), &[(CTRL_SHIFT, Key::O)]),
-    entry(Command::OpenLabels, "Open a COCO or YOLO file…", Icon::Tag, (Menu::File, 1), &[]),
-    entry(Command::Save, "Save", Icon::Save, (Menu::File, 2), &[(CTRL, Key::S)]),
+    entry(Command::Start, "Start panel", Icon::House, (Menu::File, 0), on_desktop(&[(CTRL_SHIFT, Key::N)])),
+    entry(Command::OpenData, either("Open data…", "Open a folder…"), Icon::Images, (Menu::File, 1), &[(CTRL_SHIFT, Key::O)]),
+    entry(Command::OpenLabels, either("Open a COCO or YOLO file…", "Open files…"), either(Icon::Tag, Icon::Files), (Menu::File, 1), &[]),
+    entry(Command::Save, either("Save", "Download the graph"), either(Icon::Save, Icon::Download), (Menu::File, 2), &[(CTRL, Key::S)]),
     entry(Command::SaveAs, "Save as…", Icon::SaveAll, (Menu::File, 2), &[(CTRL_SHIFT, Key::S)]),
+    entry(Command::CopyLink, "Copy link", Icon::Link, (Menu::File, 2), &[]),
     entry(Command::Export, "Export…", Icon::Share, (Menu::File, 2), &[(CTRL, Key::E)]),
     entry(Command::Quit, "Quit", Icon::LogOut, (Menu::File, 9), &[(CTRL, Key::Q)]),
     entry(Command::Theme(ThemePreference::Light), "Light theme", Icon::Sun, (Menu::View, 9), &[]),
     entry(Command::Theme(ThemePreference::Dark), "Dark theme", Icon::Moon, (Menu::View, 9), &[]),
     entry(Command::Theme(ThemePreference::System), "System's theme", Icon::SunMoon, (Menu::View, 9), &[]),
-    entry(Command::Run, "Run…", Icon::Play, (Menu::Run, 0), &[(CTRL, Key::R)]),
+    entry(Command::Run, "Run…", Icon::Play, (Menu::Run, 0), on_desktop(&[(CTRL, Key::R)])),
     entry(Command::Palette, "Find a command…", Icon::Search, (Menu::Help, 0), &[(CTRL, Key::K), (CTRL, Key::P), (CTRL_SHIFT, Key::P)]),
     entry(Command::Help, "Gestures and shortcuts", Icon::Keyboard, (Menu::Help, 0), &[(PLAIN, Key::F1)]),
 ];
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    [ENTRIES, editor::ENTRIES, viewer::ENTRIES, debugger::ENTRIES].into_iter().flatten()
+    let lacking: &[Command] = either(&[Command::CopyLink], &[Command::SaveAs, Command::Quit]);
+    let all = [ENTRIES, editor::ENTRIES, viewer::ENTRIES, debugger::ENTRIES].into_iter().flatten();
+    all.filter(|entry| !lacking.contains(&entry.command))
 }
 
 impl Command {

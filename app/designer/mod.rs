@@ -7,6 +7,8 @@ mod action;
 mod add_node;
 mod app;
 mod bars;
+#[cfg(target_arch = "wasm32")]
+mod browser;
 mod canvas;
 mod clerk;
 mod code;
@@ -19,61 +21,30 @@ mod files;
 mod help;
 mod inspector;
 mod layout;
+pub mod link;
 mod palette;
 mod preferences;
 mod preview;
 mod running;
+mod service;
 mod start;
 mod task;
 mod theme;
 mod viewer;
 mod widgets;
+#[cfg(not(target_arch = "wasm32"))]
+mod window;
 
 pub use app::Designer;
 pub use theme::install as install_theme;
+#[cfg(not(target_arch = "wasm32"))]
+pub use window::open;
 
-use eframe::egui::{Context, Ui, ViewportBuilder};
+const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
 
-/// Shows `designer` in a window until that is closed. It remembers things in the user's own folders.
-pub fn open(mut designer: Designer) -> Result<(), String> {
-    let state = dirs::state_dir().or_else(dirs::data_local_dir);
-    if let Some((configuration, state)) = dirs::config_dir().zip(state) {
-        designer = designer.remembering_in(&configuration.join("pasteup"), &state.join("pasteup"));
-    }
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
-    let viewport = ViewportBuilder::default()
-        .with_title("pasteup")
-        .with_app_id("pasteup")
-        .with_icon(icon.unwrap_or_default())
-        .with_inner_size([1440.0, 860.0])
-        .with_min_inner_size([860.0, 540.0]);
-    eframe::run_native(
-        "pasteup",
-        eframe::NativeOptions { viewport, ..Default::default() },
-        Box::new(|creation| {
-            install_theme(&creation.egui_ctx);
-            Ok(Box::new(designer))
-        }),
-    )
-    .map_err(|cause| match cause {
-        // Its own message is mostly a path in winit's source.
-        eframe::Error::WinitEventLoop(_) => {
-            "the display can't be reached; check DISPLAY or WAYLAND_DISPLAY".into()
-        }
-        eframe::Error::Wgpu(cause) => format!(
-            "no graphics driver works; install one for Vulkan or OpenGL, such as Mesa's ({cause})"
-        ),
-        cause => cause.to_string(),
-    })
+const fn desktop_or_browser<T: Copy>(desktop: T, browser: T) -> T {
+    if IN_BROWSER { browser } else { desktop }
 }
 
-impl eframe::App for Designer {
-    /// A minimised window draws no frames, but can be closed.
-    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
-        self.hold_window_open(ctx);
-    }
-
-    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
-        self.show(ui);
-    }
-}
+/// What the user knows the wgpu back end as.
+const WGPU: &str = desktop_or_browser("wgpu", "WebGPU");

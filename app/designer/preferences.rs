@@ -17,14 +17,17 @@ const THEMES: [(&str, ThemePreference); 3] = [
     ("light", ThemePreference::Light),
     ("dark", ThemePreference::Dark),
 ];
-pub const BACKENDS: [Backend; 4] = [Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu];
+pub const BACKENDS: &[Backend] = super::desktop_or_browser(
+    &[Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu],
+    &[Backend::Auto, Backend::Cpu, Backend::Wgpu],
+);
 
-type Fields = Map<String, Value>;
+pub type Fields = Map<String, Value>;
 
 /// By default they are kept nowhere.
 #[derive(Default)]
 pub struct Preferences {
-    fields: Fields,
+    pub fields: Fields,
     clerk: Option<Clerk<PathBuf>>,
 }
 
@@ -51,8 +54,7 @@ impl Preferences {
 
     pub fn backend(&self) -> Backend {
         let stored = self.fields.get("preview_backend").and_then(Value::as_str);
-        let is_stored = |backend: &Backend| stored == Some(&backend.to_string());
-        BACKENDS.into_iter().find(is_stored).unwrap_or_default()
+        stored.map(super::service::backend_named).unwrap_or_default()
     }
 
     pub fn set_backend(&mut self, backend: Backend) {

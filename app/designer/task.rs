@@ -29,6 +29,18 @@ impl<T> Outbox<T> {
 }
 
 impl<T: Send + 'static> Task<T> {
+    /// Work on the page's own thread, which must do little but wait.
+    #[cfg(target_arch = "wasm32")]
+    pub fn awaiting(ctx: &Context, work: impl AsyncFnOnce(&Outbox<T>) + 'static) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        let (outbox, ctx) = (Outbox { sender, ctx: ctx.clone() }, ctx.clone());
+        wasm_bindgen_futures::spawn_local(async move {
+            work(&outbox).await;
+            ctx.request_repaint();
+        });
+        Self(receiver)
+    }
+
     /// Work that sends any number of messages.
     pub fn streaming(
         ctx: &Context,

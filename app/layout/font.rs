@@ -1,6 +1,7 @@
 //! Inter's widths and outlines, so that text takes the same room in every back end.
 
 use skrifa::instance::{LocationRef, Size};
+#[cfg(not(target_arch = "wasm32"))]
 use skrifa::outline::{DrawSettings, OutlinePen};
 use skrifa::{FontRef, MetadataProvider};
 use std::sync::LazyLock;
@@ -43,11 +44,13 @@ pub fn fitted(text: &str, size: f32, room: f32) -> String {
 }
 
 /// How far the baseline is below the middle of a line.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn baseline(size: f32) -> f32 {
     0.364 * size
 }
 
 /// Draws a letter from the origin, with y upwards.
+#[cfg(not(target_arch = "wasm32"))]
 pub fn trace(letter: char, size: f32, pen: &mut impl OutlinePen) -> Option<()> {
     let font = INTER.as_ref()?;
     let glyph = font.outline_glyphs().get(font.charmap().map(letter).unwrap_or_default())?;

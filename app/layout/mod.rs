@@ -4,6 +4,7 @@
 //! same ones as PNG and SVG.
 
 pub mod color;
+#[cfg(not(target_arch = "wasm32"))]
 pub mod export;
 pub mod figure;
 mod font;

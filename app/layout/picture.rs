@@ -6,6 +6,7 @@ use pasteup_engine::preview::{PreviewSample, Shade, Values};
 use pasteup_engine::primitive::Rect;
 use pasteup_engine::tensor::{DType, TensorInfo};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// Larger images are shrunk to this many pixels a side.
 pub const MAX_SIDE: usize = 640;
@@ -18,14 +19,27 @@ const IGNORED: f32 = 255.0;
 /// A mask's side over the width of its regions' rims.
 const RIMS_A_SIDE: usize = 200;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Bitmap {
     /// Width and height.
     pub size: [usize; 2],
     /// RGBA, not premultiplied.
+    #[serde(with = "as_bytes")]
     pub pixels: Vec<[u8; 4]>,
 }
 
+/// In one piece, which is far quicker than pixel by pixel.
+mod as_bytes {
+    pub fn serialize<S: serde::Serializer>(pixels: &[[u8; 4]], to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_bytes(pixels.as_flattened())
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Vec<[u8; 4]>, D::Error> {
+        serde_bytes::deserialize(from).map(|bytes: &[u8]| bytes.as_chunks().0.to_vec())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct Pictures {
     /// For each sample its picture and its semantic mask, as far as it has them.
     pub sheets: Vec<Vec<(Sheet, Bitmap)>>,
@@ -33,7 +47,7 @@ pub struct Pictures {
 }
 
 /// The values that show as black and as white. One set for a page keeps its samples comparable.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Levels {
     /// From 0 to this.
     Plain(f32),

@@ -11,7 +11,7 @@ pub const DASH: [f32; 2] = [4.0, 3.0];
 pub const WHOLE: Frame = Frame::new(0.0, 0.0, 1.0, 1.0);
 
 /// Names a bitmap, which the back end keeps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Sheet {
     Output,
     Segmentation,

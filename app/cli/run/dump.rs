@@ -1,8 +1,9 @@
 //! `--dump`: what every node gives, laid out like the outputs of `--out`.
 
-use super::folder::{Folder, INDEX, PARTNER, cannot};
+use super::folder::{Folder, PARTNER, cannot};
+use super::sink::write_file;
 use super::stepping::Numbered;
-use super::writer::{Format, index_line, write_file};
+use crate::output::{Format, INDEX, index_line};
 use crate::{Debugger, Pipeline, Result};
 use std::fs::{self, File};
 use std::io::Write;

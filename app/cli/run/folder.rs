@@ -1,13 +1,11 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
-use super::labels::{COCO, ROWS, Summary, YOLO};
+use crate::output::INDEX;
+use crate::output::labels::{COCO, ROWS, Summary, YOLO};
 use crate::{Error, Pipeline, Result};
 use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-
-/// The file with one line for each sample.
-pub const INDEX: &str = "samples.jsonl";
 
 /// In the name of a dumped value, it is followed by the number of a partner from the data set.
 pub const PARTNER: &str = "-partner";

@@ -2,20 +2,18 @@
 
 mod dump;
 mod folder;
-mod labels;
-mod normalizing;
 mod perform;
+mod sink;
 mod stepping;
 mod table;
-mod writer;
 
 #[cfg(feature = "designer")]
 pub use folder::holds_run;
-pub use perform::{Destination, Progress, perform};
-pub use writer::Format;
+pub use perform::{Destination, perform};
 
 use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
 use super::terminal::{self, counted};
+use crate::output::{Format, Progress};
 use crate::{Error, Graph, LastBatch, Options, Result};
 use clap::{ArgGroup, ValueEnum, value_parser};
 use dump::Dump;
@@ -167,7 +165,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
 }
 
 /// Draws on standard error, and only if that is a terminal.
-fn progress_bar(samples: u64) -> ProgressBar {
+pub(super) fn progress_bar(samples: u64) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} samples, {eta} left");
     let bar = ProgressBar::new(samples)

@@ -1,8 +1,8 @@
 //! A run from its graph to its files. The command line and the designer both go through it.
 
 use super::folder::Folder;
-use super::normalizing;
-use super::writer::{Format, Writer};
+use super::sink::FolderSink;
+use crate::output::{self, Format, Progress, Writer};
 use crate::{Batch, Graph, Options, Pipeline, Result};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -12,18 +12,6 @@ pub struct Destination {
     pub format: Format,
     /// Whether to replace what an earlier run wrote there.
     pub overwrite: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Progress {
-    pub backend: String,
-    pub threads: usize,
-    pub total_samples: u64,
-    pub samples: u64,
-    pub batches: u64,
-    /// How many of the samples are padding.
-    pub padding: u64,
-    pub notes: Vec<String>,
 }
 
 /// What makes a run's batches.
@@ -65,11 +53,7 @@ pub fn perform_with<S: Source>(
     mut report: impl FnMut(&Progress) -> ControlFlow<()>,
 ) -> Result<Progress> {
     let format = out.map_or(Format::Npy, |out| out.format);
-    let mut notes = match format {
-        Format::Npy => Vec::new(),
-        _ => normalizing::leave_out(&mut graph, options.overrides()),
-    };
-    let options = if format.summary().is_some() { options.annotated() } else { options };
+    let (options, mut notes) = output::adapt(&mut graph, options, format);
     let claim =
         |out: &Destination| Folder::claim("--out", &out.folder, out.overwrite, format.summary());
     let mut folder = out.map(claim).transpose()?;
@@ -87,17 +71,15 @@ pub fn perform_with<S: Source>(
         {
             // Only now, so that a run that can't start leaves earlier results alone.
             if let Some(folder) = folder.take() {
-                writer = Some(Writer::start(folder, format, &batch, first, threads)?);
+                let open = |inner: &[&str]| FolderSink::open(folder, inner, threads);
+                writer = Some(Writer::start(format, &batch, first, open)?);
             }
             writer.iter_mut().try_for_each(|writer| writer.write(&batch))?;
-            progress.batches += 1;
-            progress.samples += batch.samples().len() as u64;
-            progress.padding +=
-                batch.samples().iter().filter(|sample| sample.padding).count() as u64;
+            progress.count(&batch);
         }
         Ok(())
     };
     // A run that fails midway still labels the pictures that it wrote.
-    take_all().and(writer.map_or(Ok(()), Writer::finish))?;
+    take_all().and(writer.map_or(Ok(()), |writer| writer.finish().map(drop)))?;
     Ok(progress)
 }

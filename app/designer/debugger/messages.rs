@@ -1,7 +1,6 @@
 //! What the panel and the thread that steps say to each other.
 
-use pasteup_engine::debug::{Draw, Step, Summary};
-use pasteup_engine::preview::Preview;
+use pasteup_engine::debug::{Step, Summary};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -58,13 +57,6 @@ pub struct Look {
     pub sample: usize,
     /// That of the [`Status`] which it is about.
     pub version: u64,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sight {
-    /// A sample that has no value has no place.
-    pub preview: Preview,
-    pub draws: Vec<Draw>,
 }
 
 /// A node that has run.

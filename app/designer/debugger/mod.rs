@@ -11,11 +11,14 @@ mod steps;
 mod value;
 mod worker;
 
+#[cfg(target_arch = "wasm32")]
+pub use {profile::Measuring, worker::Stepping};
+
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
 use super::command::{CTRL_SHIFT, Command, Entry, Menu, PLAIN, entry};
 use super::document::OUTPUTS;
-use crate::Options;
+use super::service::Setup;
 use eframe::egui::{Context, Key, Modifiers, Panel, Ui};
 use lucide_icons::Icon;
 use messages::Request;
@@ -37,12 +40,15 @@ pub enum DebugCommand {
     CloseProfile,
 }
 
+/// F5 reloads a page. F8 is what browsers' own debuggers take.
+const GO: Key = super::desktop_or_browser(Key::F5, Key::F8);
+
 #[rustfmt::skip]
 pub const ENTRIES: &[Entry] = &[
-    entry(Command::Debug(DebugCommand::Continue), "Debug or continue", Icon::BugPlay, (Menu::Run, 1), &[(PLAIN, Key::F5)]),
+    entry(Command::Debug(DebugCommand::Continue), "Debug or continue", Icon::BugPlay, (Menu::Run, 1), &[(PLAIN, GO)]),
     entry(Command::Debug(DebugCommand::Step), "Step one node", Icon::StepForward, (Menu::Run, 1), &[(PLAIN, Key::F10)]),
-    entry(Command::Debug(DebugCommand::Restart), "Restart the batch", Icon::RotateCcw, (Menu::Run, 1), &[(CTRL_SHIFT, Key::F5)]),
-    entry(Command::Debug(DebugCommand::Stop), "Stop debugging", Icon::Square, (Menu::Run, 1), &[(Modifiers::SHIFT, Key::F5)]),
+    entry(Command::Debug(DebugCommand::Restart), "Restart the batch", Icon::RotateCcw, (Menu::Run, 1), &[(CTRL_SHIFT, GO)]),
+    entry(Command::Debug(DebugCommand::Stop), "Stop debugging", Icon::Square, (Menu::Run, 1), &[(Modifiers::SHIFT, GO)]),
     entry(Command::Debug(DebugCommand::ToggleBreakpoint), "Toggle breakpoint", Icon::CircleDot, (Menu::Run, 2), &[(PLAIN, Key::F9)]),
     entry(Command::Debug(DebugCommand::ClearBreakpoints), "Remove all breakpoints", Icon::CircleOff, (Menu::Run, 2), &[]),
     entry(Command::Debug(DebugCommand::Profile), "Profile", Icon::Gauge, (Menu::Run, 3), &[(PLAIN, Key::F6)]),
@@ -76,6 +82,19 @@ impl Debugger {
     /// While it is, its panel takes the viewer's place.
     pub fn is_open(&self) -> bool {
         self.session.is_some() || self.profiling.is_some()
+    }
+
+    /// What is on show, in a few words.
+    #[cfg(target_arch = "wasm32")]
+    pub fn summary(&self) -> Option<String> {
+        let Some(Session { status, breakdown, .. }) = &self.session else {
+            return self.profiling.as_ref().map(|_| "Profile".to_owned());
+        };
+        let steps = format!("{} of {} steps", status.rows.len(), status.nodes.len());
+        Some(format!(
+            "Debugging: {}",
+            breakdown.as_ref().or(status.failure.as_ref()).unwrap_or(&steps)
+        ))
     }
 
     /// Whether a dialog has the keyboard.
@@ -180,7 +199,7 @@ impl Designer {
     }
 
     pub(super) fn run_debug(&mut self, ctx: &Context, command: DebugCommand) {
-        let options = Options::new().backend(self.viewer.backend());
+        let setup = Setup { graph: self.graph().clone(), backend: self.viewer.backend() };
         let (debugger, document) = (&mut self.debugger, &self.document);
         match command {
             DebugCommand::Continue | DebugCommand::Step | DebugCommand::Restart => {
@@ -190,12 +209,7 @@ impl Designer {
                 let session = debugger.session.insert(match paused {
                     Some(session) if leaves => session,
                     earlier => {
-                        let mut session = Session::start(
-                            ctx,
-                            document.graph().clone(),
-                            document.revision(),
-                            options,
-                        );
+                        let mut session = Session::start(ctx, setup, document.revision());
                         session.view =
                             earlier.map(|earlier| earlier.view.reset()).unwrap_or_default();
                         session.ask(Request::Seek { epoch, batch });
@@ -215,7 +229,7 @@ impl Designer {
             }
             DebugCommand::ClearBreakpoints => debugger.breakpoints.clear(),
             DebugCommand::Profile => {
-                debugger.profiling = Some(Profiling::start(ctx, document, options))
+                debugger.profiling = Some(Profiling::start(ctx, setup, document.revision()))
             }
             DebugCommand::CloseProfile => debugger.profiling = None,
         }

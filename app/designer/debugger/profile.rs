@@ -6,23 +6,42 @@ use crate::designer::action::{Action, Actions};
 use crate::designer::command::Command;
 use crate::designer::document::Document;
 use crate::designer::preview::{failure, hint};
-use crate::designer::task::{Poll, Task};
-use crate::designer::{theme, widgets};
-use crate::{Debugger, Options, Step};
+use crate::designer::service::{Desk, Remote, Service, Setup};
+use crate::designer::task::Poll;
+use crate::designer::{desktop_or_browser, theme, widgets};
+use crate::{Debugger, Step};
 use eframe::egui::{
     Align, Align2, Color32, Context, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, Vec2,
 };
 use pasteup_engine::debug::{Profile, brief_time};
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-enum News {
+#[derive(Serialize, Deserialize)]
+pub enum News {
     /// The share that is done.
     Progress(f32),
     Outcome(Result<Profile, String>),
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Measuring(Setup);
+
+impl Service for Measuring {
+    type Request = ();
+    type Reply = News;
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
+        let outcome = async {
+            let debugger = Debugger::new_async(&self.0.graph, self.0.options()).await?;
+            debugger.profile_async(|done| desk.send(News::Progress(done))).await
+        };
+        desk.send(News::Outcome(outcome.await.map_err(|error| error.to_string())));
+    }
+}
+
 pub struct Profiling {
-    task: Task<News>,
+    work: Remote<Measuring, News>,
     done: f32,
     outcome: Option<Result<Profile, String>>,
     /// That of the document which is measured.
@@ -34,7 +53,7 @@ pub fn backend_name(backend: &str) -> &str {
     match backend {
         "cpu" => "on the CPU",
         "cuda" => "on CUDA",
-        _ => "on wgpu",
+        _ => desktop_or_browser("on wgpu", "on WebGPU"),
     }
 }
 
@@ -91,15 +110,9 @@ fn method(profile: &Profile) -> String {
 }
 
 impl Profiling {
-    pub fn start(ctx: &Context, document: &Document, options: Options) -> Self {
-        let graph = document.graph().clone();
-        let task = Task::streaming(ctx, "profile", move |outbox| {
-            let measure =
-                |debugger: Debugger| debugger.profile(|done| outbox.send(News::Progress(done)));
-            let outcome = Debugger::new(&graph, options).and_then(measure);
-            outbox.send(News::Outcome(outcome.map_err(|error| error.to_string())));
-        });
-        Self { task, done: 0.0, outcome: None, revision: document.revision(), has_scrolled: false }
+    pub fn start(ctx: &Context, setup: Setup, revision: u64) -> Self {
+        let work = Remote::start(ctx, Measuring(setup), |_, news| news);
+        Self { work, done: 0.0, outcome: None, revision, has_scrolled: false }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -108,7 +121,7 @@ impl Profiling {
 
     pub fn receive(&mut self) {
         while self.outcome.is_none() {
-            match self.task.poll() {
+            match self.work.replies.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(News::Progress(done)) => self.done = done,
                 Poll::Sent(News::Outcome(outcome)) => self.outcome = Some(outcome),

@@ -24,6 +24,9 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
         bytes = codec::encode_png(&as_colours(shown)?)?;
         remark = ", as 8-bit colours; npy keeps the values";
     }
+    #[cfg(target_arch = "wasm32")]
+    crate::designer::browser::download(file, &bytes);
+    #[cfg(not(target_arch = "wasm32"))]
     std::fs::write(file, bytes)
         .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", file.display())))?;
     Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))

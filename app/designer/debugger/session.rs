@@ -3,13 +3,14 @@
 use super::messages::{Request, Status, is_image};
 use super::questions::Question;
 use super::value::ValueView;
-use super::worker::{self, Reply, Seen};
-use crate::designer::task::{Poll, Task};
-use crate::{Graph, Options};
+use super::worker::{self, Reply, Seen, Stepping};
+use crate::designer::preview::Gallery;
+use crate::designer::service::{Remote, Setup};
+use crate::designer::task::Poll;
 use eframe::egui::Context;
 use pasteup_engine::debug::Summary;
 use std::collections::VecDeque;
-use std::sync::mpsc::Sender;
+use std::sync::Arc;
 
 /// What a request is for, as far as the window cares while it waits.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +38,7 @@ pub enum Following {
 }
 
 pub struct Session {
-    requests: Sender<Request>,
-    replies: Task<Reply>,
+    work: Remote<Stepping, Reply<Arc<Gallery>>>,
     errands: VecDeque<Errand>,
     /// That of the document when the batch started.
     pub revision: u64,
@@ -57,11 +57,9 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(ctx: &Context, graph: Graph, revision: u64, options: Options) -> Self {
-        let (requests, replies) = worker::start(ctx, graph, options);
+    pub fn start(ctx: &Context, setup: Setup, revision: u64) -> Self {
         Self {
-            requests,
-            replies,
+            work: Remote::start(ctx, Stepping(setup), worker::upload),
             errands: VecDeque::new(),
             revision,
             status: Status::default(),
@@ -90,7 +88,8 @@ impl Session {
         if errand != Errand::Looking {
             self.outcome = None;
         }
-        if self.breakdown.is_none() && self.requests.send(request).is_ok() {
+        if self.breakdown.is_none() {
+            self.work.ask(request);
             self.errands.push_back(errand);
         }
     }
@@ -113,7 +112,7 @@ impl Session {
 
     pub fn receive(&mut self) {
         while self.breakdown.is_none() {
-            match self.replies.poll() {
+            match self.work.replies.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Reply::Status(status)) => self.take_status(status),
                 Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),

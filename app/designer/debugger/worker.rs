@@ -1,91 +1,109 @@
-//! The thread that holds the paused batch.
+//! The work that holds the paused batch.
 
-use super::messages::{Look, Request, Row, Sight, Status, With};
+use super::messages::{Look, Request, Row, Status, With};
 use super::saving;
-use crate::designer::preview::Gallery;
-use crate::designer::task::{Outbox, Task};
-use crate::{Debugger, Draw, Graph, Options, Replacement, Result};
+use crate::designer::preview::{Developed, Gallery};
+use crate::designer::service::{Desk, Service, Setup};
+use crate::layout::picture::MAX_SIDE;
+use crate::{Debugger, Draw, Replacement, Result};
 use eframe::egui::Context;
 use pasteup_engine::annotation::Vocabulary;
 use pasteup_engine::preview::{Pixels, Preview, PreviewNotes, PreviewSample, levels};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
-use std::sync::mpsc::{self, Sender};
 
-pub enum Reply {
+/// Its pictures are bitmaps on the way, and textures in the window.
+#[derive(Serialize, Deserialize)]
+pub enum Reply<Pictures> {
     Status(Status),
-    Seen(Seen),
+    Seen(Seen<Pictures>),
     /// Ends the answer to each request: with what to tell the user, or why it was refused.
     Done(Result<Option<String>, String>),
     /// The run could not start. Nothing more comes.
     Failed(String),
 }
 
-/// A [`Sight`] with its textures.
-pub struct Seen {
+#[derive(Serialize, Deserialize)]
+pub struct Seen<Pictures = Arc<Gallery>> {
     pub look: Look,
-    pub gallery: Arc<Gallery>,
+    /// A sample that has no value has no place.
+    pub gallery: Pictures,
     pub draws: Vec<Draw>,
 }
 
-/// The thread ends, after the step that it is in, when these are dropped.
-pub fn start(ctx: &Context, graph: Graph, options: Options) -> (Sender<Request>, Task<Reply>) {
-    let ((sender, requests), window) = (mpsc::channel(), ctx.clone());
-    let task = Task::streaming(ctx, "debugger", move |outbox| {
-        let debugger = match Debugger::new(&graph, options.annotated()) {
+pub fn upload(ctx: &Context, reply: Reply<Developed>) -> Reply<Arc<Gallery>> {
+    match reply {
+        Reply::Status(status) => Reply::Status(status),
+        Reply::Seen(Seen { look, gallery, draws }) => {
+            Reply::Seen(Seen { look, gallery: Gallery::new(ctx, gallery), draws })
+        }
+        Reply::Done(outcome) => Reply::Done(outcome),
+        Reply::Failed(message) => Reply::Failed(message),
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stepping(pub Setup);
+
+impl Service for Stepping {
+    type Request = Request;
+    type Reply = Reply<Developed>;
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
+        let debugger = match Debugger::new_async(&self.0.graph, self.0.options().annotated()).await
+        {
             Ok(debugger) => debugger,
             Err(error) => {
-                outbox.send(Reply::Failed(error.to_string()));
+                desk.send(Reply::Failed(error.to_string()));
                 return;
             }
         };
-        let mut worker = Worker { debugger, status: Status::default(), outbox, window };
-        for request in requests {
-            let outcome = worker.serve(request).map_err(|error| error.to_string());
-            if !outbox.send(Reply::Done(outcome)) {
+        let mut worker = Worker { debugger, status: Status::default(), desk };
+        while let Some(request) = desk.next().await {
+            let outcome = worker.serve(request).await.map_err(|error| error.to_string());
+            if !desk.send(Reply::Done(outcome)) {
                 break;
             }
         }
-    });
-    (sender, task)
+    }
 }
 
 struct Worker<'a> {
     debugger: Debugger,
     status: Status,
-    outbox: &'a Outbox<Reply>,
-    window: Context,
+    desk: &'a Desk<'a, Stepping>,
 }
 
 impl Worker<'_> {
-    fn serve(&mut self, request: Request) -> Result<Option<String>> {
+    async fn serve(&mut self, request: Request) -> Result<Option<String>> {
         match request {
             Request::Seek { epoch, batch } => self.seek(epoch, batch)?,
-            Request::StepTo(count) => while self.status.rows.len() < count && self.step() {},
+            Request::StepTo(count) => while self.status.rows.len() < count && self.step().await {},
             Request::Continue { breakpoints, mut leaves } => {
                 while let Some(next) = self.status.next_node()
                     && (std::mem::take(&mut leaves) || !breakpoints.contains(next))
-                    && self.step()
+                    && self.step().await
                 {}
             }
             Request::Look(look) => {
-                let Sight { preview, draws } = self.look(&look)?;
-                let gallery = Gallery::new(&self.window, preview);
-                self.outbox.send(Reply::Seen(Seen { look, gallery, draws }));
+                let (preview, draws) = self.look(&look).await?;
+                let gallery = Developed::new(preview, MAX_SIDE);
+                self.desk.send(Reply::Seen(Seen { look, gallery, draws }));
             }
             Request::Replace { wire, sample, with } => {
                 let with = match with {
                     With::Formula(formula) => Replacement::Formula(formula),
                     With::File(file) => Replacement::File(file),
                 };
-                self.debugger.replace(&wire, sample, &with)?;
-                self.take_in_change()?;
+                self.debugger.replace_async(&wire, sample, &with).await?;
+                self.take_in_change().await?;
             }
             Request::Redraw { node, sample, name, values } => {
-                self.debugger.redraw(&node, sample, &name, &values)?;
-                self.take_in_change()?;
+                self.debugger.redraw_async(&node, sample, &name, &values).await?;
+                self.take_in_change().await?;
             }
             Request::Save { wire, sample, file } => {
-                let shown = self.sample(&wire, sample, &mut Vocabulary::default())?;
+                let shown = self.sample(&wire, sample, &mut Vocabulary::default()).await?;
                 return saving::save(self.debugger.value(&wire, sample)?.zip(shown), &file)
                     .map(Some);
             }
@@ -115,11 +133,11 @@ impl Worker<'_> {
     }
 
     /// Says whether there is any point in going on.
-    fn step(&mut self) -> bool {
-        let outcome = self.debugger.step().map(|step| step.is_some());
+    async fn step(&mut self) -> bool {
+        let outcome = self.debugger.step_async().await.map(|step| step.is_some());
         let outcome = outcome.and_then(|has_stepped| self.catch_up().map(|()| has_stepped));
         self.status.failure = outcome.as_ref().err().map(ToString::to_string);
-        self.check_outputs();
+        self.check_outputs().await;
         self.tell() && outcome.unwrap_or(false)
     }
 
@@ -133,18 +151,19 @@ impl Worker<'_> {
     }
 
     /// A sample that failed on a branch, and took it, may say so only at an output.
-    fn check_outputs(&mut self) {
+    async fn check_outputs(&mut self) {
         if self.status.next_node().is_none() {
-            self.status.failure = self.debugger.finish().err().map(|error| error.to_string());
+            self.status.failure =
+                self.debugger.finish_async().await.err().map(|error| error.to_string());
         }
     }
 
     /// Earlier rows may change too, as samples take other branches.
-    fn take_in_change(&mut self) -> Result<()> {
+    async fn take_in_change(&mut self) -> Result<()> {
         self.status.rows.clear();
         (self.status.replaced, self.status.failure) = (self.debugger.replaced_nodes(), None);
         let outcome = self.catch_up();
-        self.check_outputs();
+        self.check_outputs().await;
         self.tell();
         outcome
     }
@@ -152,24 +171,24 @@ impl Worker<'_> {
     /// Says whether anyone still listens.
     fn tell(&mut self) -> bool {
         self.status.version += 1;
-        self.outbox.send(Reply::Status(self.status.clone()))
+        self.desk.send(Reply::Status(self.status.clone()))
     }
 
-    fn look(&mut self, look: &Look) -> Result<Sight> {
+    async fn look(&mut self, look: &Look) -> Result<(Preview, Vec<Draw>)> {
         // A batch that can't be read has no draws, and says why when it is stepped.
-        let draws = self.debugger.draws(&look.node, look.sample).unwrap_or_default();
+        let draws = self.debugger.draws_async(&look.node, look.sample).await.unwrap_or_default();
         let mut preview = Preview::default();
-        let Some(wire) = &look.wire else { return Ok(Sight { preview, draws }) };
+        let Some(wire) = &look.wire else { return Ok((preview, draws)) };
         for number in look.samples.start..look.samples.end.min(self.status.sources.len()) {
-            let sample = self.sample(wire, number, &mut preview.vocabulary)?;
+            let sample = self.sample(wire, number, &mut preview.vocabulary).await?;
             preview.places.push(sample.as_ref().map(PreviewSample::place));
             preview.samples.extend(sample);
         }
-        Ok(Sight { preview, draws })
+        Ok((preview, draws))
     }
 
     /// A value as previews have it. `vocabulary` becomes that of its annotations.
-    fn sample(
+    async fn sample(
         &mut self,
         wire: &str,
         number: usize,
@@ -185,7 +204,7 @@ impl Worker<'_> {
             levels: making.map(|(jobs, job)| levels(jobs, job)).unwrap_or_default(),
             ..PreviewSample::of(info, bytes)
         };
-        if let Some((notes, mask)) = pollster::block_on(self.debugger.annotations(wire, number))? {
+        if let Some((notes, mask)) = self.debugger.annotations(wire, number).await? {
             sample.notes =
                 Some(PreviewNotes::of(&notes, mask.as_ref().map(Pixels::of).transpose()?));
             vocabulary.clone_from(&notes.vocabulary);

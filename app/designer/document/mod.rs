@@ -13,9 +13,10 @@ pub use paths::{argument_using, path_argument_using};
 pub use remarks::{RemarkKind, is_node_key, remark, remarks};
 
 use eframe::egui::Id;
-use pasteup_engine::check::{Checked, check};
-use pasteup_engine::error::{Problem, Result};
+use pasteup_engine::check::Checked;
+use pasteup_engine::error::{Place, Problem, Result, Severity};
 use pasteup_engine::graph::Graph;
+use pasteup_engine::ops::code::beyond_browsers;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -50,6 +51,22 @@ fn mean_the_same(a: &Graph, b: &Graph) -> bool {
         && a.variables.iter().eq(&b.variables)
         && a.nodes.iter().eq(&b.nodes)
         && a.outputs.iter().eq(&b.outputs)
+}
+
+/// In a browser, the nodes that can't run there get a warning too.
+fn check(graph: &Graph) -> Checked {
+    let mut checked = pasteup_engine::check::check(graph);
+    for (id, node) in graph.nodes.iter().filter(|_| super::IN_BROWSER) {
+        checked.problems.extend(beyond_browsers(node).map(|lack| Problem {
+            severity: Severity::Warning,
+            place: Place::Node(id.clone()),
+            message: format!(
+                "a browser can't run {lack}, so there is no preview from here on; the node is saved \
+                 whole, and runs on the desktop"
+            ),
+        }));
+    }
+    checked
 }
 
 impl Document {
@@ -148,7 +165,10 @@ impl Document {
         let folder = file.parent().unwrap_or(Path::new(""));
         let mut moved = self.graph.clone();
         paths::rebase(&mut moved, folder);
+        #[cfg(not(target_arch = "wasm32"))]
         moved.save(file)?;
+        #[cfg(target_arch = "wasm32")]
+        super::browser::download(file, moved.to_string().as_bytes());
         for graph in self.undo.iter_mut().chain(&mut self.redo) {
             paths::rebase(graph, folder);
         }

@@ -2,8 +2,9 @@
 
 use super::questions::{self, Offer, Verdict};
 use super::recovery::Orphan;
-use super::watch::{self, Watched};
+use super::watch::Watched;
 use super::{Answer, PathTarget, Picker, Source, Wanted, path_value};
+use crate::designer::IN_BROWSER;
 use crate::designer::action::Actions;
 use crate::designer::app::Designer;
 use crate::designer::document::Edit;
@@ -17,6 +18,8 @@ pub enum Intent {
     Open,
     OpenFile(PathBuf),
     OpenExample(&'static str),
+    #[cfg(target_arch = "wasm32")]
+    OpenLink(Box<Graph>),
     OpenData,
     OpenLabels,
     Reload,
@@ -120,6 +123,8 @@ impl Designer {
             // The data goes along to the next example.
             Intent::OpenExample(_) => self.files.source.only_pointed.as_ref() != Some(self.graph()),
             Intent::New | Intent::Open | Intent::OpenFile(_) => true,
+            #[cfg(target_arch = "wasm32")]
+            Intent::OpenLink(_) => true,
             Intent::Restore(_) | Intent::Quit => true,
             _ => false,
         };
@@ -133,6 +138,9 @@ impl Designer {
             Intent::OpenData => {
                 pick(Wanted::folder_or_file("Open your images", LABEL_SUFFIXES), Purpose::Data);
             }
+            Intent::OpenLabels if IN_BROWSER => {
+                pick(Wanted::files("Open your files"), Purpose::Data)
+            }
             Intent::OpenLabels => {
                 pick(
                     Wanted::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES),
@@ -145,6 +153,11 @@ impl Designer {
                 let source = Source { example: Some(name), ..Source::default() };
                 self.replace_graph(ctx, crate::example(name)?, None, source);
                 self.bring_data_to_example(ctx);
+            }
+            #[cfg(target_arch = "wasm32")]
+            Intent::OpenLink(graph) => {
+                self.replace_graph(ctx, *graph, None, Source::default());
+                self.tell(ctx, "This graph came with the link.".to_owned());
             }
             Intent::Reload => {
                 let selection = self.selection.clone();
@@ -170,13 +183,19 @@ impl Designer {
     }
 
     fn matches_its_file(&self) -> bool {
-        self.files.source.watched.as_ref().is_some_and(|watched| !watched.holds_anothers_work())
+        match &self.files.source.watched {
+            Some(watched) => !watched.holds_anothers_work(),
+            None => IN_BROWSER && self.document.file().is_some(),
+        }
     }
 
     fn open_file(&mut self, ctx: &Context, file: PathBuf) -> Result<()> {
         // Before the graph is read, so that a change in between is noticed.
         let source = Source::file(Some(&file));
+        #[cfg(not(target_arch = "wasm32"))]
         let graph = Graph::load(&file);
+        #[cfg(target_arch = "wasm32")]
+        let graph = crate::designer::browser::load_graph(&file);
         if graph.is_ok() || !file.exists() {
             self.preferences.set_recent(&file, graph.is_ok());
         }
@@ -201,8 +220,7 @@ impl Designer {
 
     fn write(&mut self, ctx: &Context, file: &Path, then: Option<Intent>) -> Result<()> {
         self.document.save(file)?;
-        let watched = Watched::new(file, watch::text_of(file));
-        self.files.source = Source { watched: Some(watched), ..Source::default() };
+        self.files.source = Source::file(Some(file));
         self.preferences.set_recent(file, true);
         then.map_or(Ok(()), |intent| self.proceed(ctx, intent))
     }

@@ -1,15 +1,24 @@
 //! Opening and saving, and keeping unsaved work from being lost.
 
+#[cfg(target_arch = "wasm32")]
+mod browser;
 mod flow;
+#[cfg(not(target_arch = "wasm32"))]
 mod listing;
+#[cfg(not(target_arch = "wasm32"))]
 mod picker;
 mod questions;
 mod recovery;
+mod wanted;
 mod watch;
 
+#[cfg(target_arch = "wasm32")]
+pub use browser::Picker;
 pub use flow::Intent;
-pub use picker::{Answer, Picker, Wanted};
+#[cfg(not(target_arch = "wasm32"))]
+pub use picker::Picker;
 pub use recovery::Recovery;
+pub use wanted::{Answer, Wanted};
 
 use super::action::Actions;
 use super::app::Designer;
@@ -37,11 +46,13 @@ pub struct Source {
     /// The example with nothing changed but the data that it reads.
     pub only_pointed: Option<Graph>,
     /// The title of work that was restored after a crash, until it is saved.
-    restored: Option<String>,
+    pub restored: Option<String>,
 }
 
 impl Source {
     pub fn file(file: Option<&Path>) -> Self {
+        // A page has only a copy.
+        let file = file.filter(|_| !super::IN_BROWSER);
         Self {
             watched: file.map(|file| Watched::new(file, watch::text_of(file))),
             ..Self::default()

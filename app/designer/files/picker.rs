@@ -1,6 +1,7 @@
 //! Asking for a path: with the system's dialog, or in a field where there is none.
 
 use super::listing::Listing;
+use super::wanted::{Answer, Kind, Wanted};
 use crate::designer::task::{Poll, Task};
 use crate::designer::theme;
 use crate::designer::widgets::{self, button_row, dialog};
@@ -15,63 +16,7 @@ use web_time::Instant;
 /// rfd reports a missing dialog as a cancelled one. Nobody cancels this fast.
 const NEVER_SHOWN: Duration = Duration::from_millis(400);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
-    File,
-    Folder,
-    /// Either of the two. Systems' dialogs offer only the folder.
-    Data,
-    Destination,
-    NewFolder,
-}
-
-#[derive(Clone)]
-pub struct Wanted {
-    title: String,
-    kind: Kind,
-    /// Without dots. None at all allows any.
-    suffixes: Vec<String>,
-    name: String,
-}
-
-pub enum Answer {
-    Pending,
-    Cancelled,
-    Picked(PathBuf),
-}
-
 impl Wanted {
-    fn new(title: &str, kind: Kind) -> Self {
-        Self { title: title.to_owned(), kind, suffixes: Vec::new(), name: String::new() }
-    }
-
-    /// A file that exists. Only those with one of the `suffixes`, if there are any, are offered.
-    pub fn file(title: &str, suffixes: &[&str]) -> Self {
-        let suffixes = suffixes.iter().map(|&suffix| suffix.to_owned()).collect();
-        Self { suffixes, ..Self::new(title, Kind::File) }
-    }
-
-    pub fn folder(title: &str) -> Self {
-        Self::new(title, Kind::Folder)
-    }
-
-    /// A folder, or a file with one of the `suffixes`.
-    pub fn folder_or_file(title: &str, suffixes: &[&str]) -> Self {
-        Self { kind: Kind::Data, ..Self::file(title, suffixes) }
-    }
-
-    /// A folder that need not exist yet.
-    pub fn new_folder(title: &str) -> Self {
-        Self::new(title, Kind::NewFolder)
-    }
-
-    /// A file to write, with a suggested name. An answer that has no suffix gets that name's.
-    pub fn destination(title: &str, name: &str) -> Self {
-        let suffix = Path::new(name).extension().map(|suffix| suffix.to_string_lossy().into());
-        let (suffixes, name) = (Vec::from_iter(suffix), name.to_owned());
-        Self { suffixes, name, ..Self::new(title, Kind::Destination) }
-    }
-
     fn verb(&self) -> &'static str {
         match self.kind {
             Kind::Destination => "Save",
@@ -99,8 +44,8 @@ impl Wanted {
             Kind::NewFolder if path.is_file() => (false, "This is a file."),
             Kind::Folder if !path.is_dir() => (false, "There is no such folder."),
             Kind::Data if !path.exists() => (false, "There is no such folder or file."),
-            Kind::File if !path.exists() => (false, "There is no such file."),
-            Kind::File => (path.is_file(), ""),
+            Kind::File | Kind::Files if !path.exists() => (false, "There is no such file."),
+            Kind::File | Kind::Files => (path.is_file(), ""),
             Kind::Folder | Kind::NewFolder | Kind::Data => (true, ""),
         }
     }
@@ -111,7 +56,7 @@ impl Wanted {
             dialog = dialog.add_filter(self.suffixes.join(", "), &self.suffixes);
         }
         match self.kind {
-            Kind::File => dialog.pick_file(),
+            Kind::File | Kind::Files => dialog.pick_file(),
             Kind::Destination => dialog.set_file_name(&self.name).save_file(),
             Kind::Folder | Kind::NewFolder | Kind::Data => dialog.pick_folder(),
         }

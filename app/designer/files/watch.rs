@@ -2,6 +2,7 @@
 
 use crate::designer::task::{Poll, Task};
 use eframe::egui::{Context, Event};
+#[cfg(not(target_arch = "wasm32"))]
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -29,6 +30,7 @@ pub struct Watched {
     is_overruled: bool,
     may_have_changed: Arc<AtomicBool>,
     /// Started in the first frame. Some file systems have none.
+    #[cfg(not(target_arch = "wasm32"))]
     watcher: Option<notify::Result<RecommendedWatcher>>,
     reading: Option<Task<Text>>,
 }
@@ -47,6 +49,7 @@ impl Watched {
             known,
             is_overruled: false,
             may_have_changed: Arc::new(true.into()),
+            #[cfg(not(target_arch = "wasm32"))]
             watcher: None,
             reading: None,
         }
@@ -77,6 +80,7 @@ impl Watched {
     }
 
     pub fn update(&mut self, ctx: &Context) {
+        #[cfg(not(target_arch = "wasm32"))]
         if self.watcher.is_none() {
             self.watcher = Some(self.watch(ctx.clone()));
         }
@@ -101,6 +105,7 @@ impl Watched {
     }
 
     /// Watches the folder, because a file that is replaced takes its watch with it.
+    #[cfg(not(target_arch = "wasm32"))]
     fn watch(&self, ctx: Context) -> notify::Result<RecommendedWatcher> {
         let file = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;
         let (name, flag) = (file.file_name().map(Box::from), self.may_have_changed.clone());

@@ -2,6 +2,7 @@
 
 use super::{panels, stage};
 use crate::designer::drawing::{self, Textures};
+use crate::designer::preview::queries::SurveyRequest;
 use crate::designer::preview::{Source, Worker, failure, hint};
 use crate::designer::widgets;
 use crate::layout::shape::Drawing;
@@ -13,8 +14,8 @@ use pasteup_engine::preview::Survey;
 /// The node, and the epoch.
 type Question = (Source, String, u32);
 
-fn survey(_: &Context, (source, node, epoch): &Question) -> Result<Survey> {
-    source.meanwhile(async |engine, graph| engine.survey(graph, node, *epoch, heat::SAMPLES).await)
+async fn survey(_: &Context, (source, node, epoch): &Question) -> Result<Survey> {
+    source.meanwhile(SurveyRequest { node: node.clone(), epoch: *epoch }).await
 }
 
 pub struct Coverage {

@@ -75,8 +75,8 @@ pub struct LayoutInspector {
     is_closed: bool,
 }
 
-fn compute(_: &Context, (source, request): &(Source, PickRequest)) -> Result<Computed> {
-    let preview = source.now(async |engine, graph| engine.pick(graph, request).await)?;
+async fn compute(_: &Context, (source, request): &(Source, PickRequest)) -> Result<Computed> {
+    let preview = source.now(request.clone()).await?;
     let view = View::of(&preview);
     Ok((preview, view))
 }

@@ -7,9 +7,24 @@ use crate::layout::picture::{self, Levels, Pictures};
 use crate::layout::shape::{Drawing, Sheet};
 use eframe::egui::{Context, Image, Painter, Rect, TextureHandle, Ui};
 use pasteup_engine::preview::{Preview, PreviewSample};
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Making one goes over its samples' pixels, so a worker does it.
+/// Samples with their bitmaps. Making them goes over all pixels, so the engine's side does it.
+#[derive(Serialize, Deserialize)]
+pub struct Developed {
+    pub preview: Preview,
+    pictures: Pictures,
+    side: usize,
+}
+
+impl Developed {
+    /// A bitmap has at most `side` pixels a side.
+    pub fn new(preview: Preview, side: usize) -> Self {
+        Self { pictures: picture::of_samples_within(&preview.samples, side), preview, side }
+    }
+}
+
 pub struct Gallery {
     pub preview: Preview,
     pub levels: Levels,
@@ -27,12 +42,8 @@ impl PartialEq for Gallery {
 }
 
 impl Gallery {
-    pub fn new(ctx: &Context, preview: Preview) -> Arc<Self> {
-        Self::within(ctx, preview, picture::MAX_SIDE)
-    }
-
-    pub fn within(ctx: &Context, preview: Preview, side: usize) -> Arc<Self> {
-        let Pictures { sheets, levels } = picture::of_samples_within(&preview.samples, side);
+    pub fn new(ctx: &Context, Developed { preview, pictures, side }: Developed) -> Arc<Self> {
+        let Pictures { sheets, levels } = pictures;
         let upload = |(sheet, bitmap)| (sheet, drawing::texture(ctx, &bitmap, true));
         let textures =
             sheets.into_iter().map(|own| own.into_iter().map(upload).collect()).collect();

@@ -27,7 +27,7 @@ fn channel_color(channel: usize, channels: usize) -> Color32 {
     }
 }
 
-fn count(_: &Context, seen: &Seen) -> Result<Histogram> {
+async fn count(_: &Context, seen: &Seen) -> Result<Histogram> {
     Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>()))
 }
 

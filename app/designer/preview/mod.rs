@@ -1,21 +1,28 @@
 //! What shows samples, wherever they come from, and the threads that compute them.
 
 mod camera;
+#[cfg(not(target_arch = "wasm32"))]
+mod engine;
 mod gallery;
 mod histogram;
 mod loupe;
 mod pane;
 pub mod plots;
+pub mod queries;
 mod source;
 mod table;
 mod tiles;
 mod worker;
 
+#[cfg(target_arch = "wasm32")]
+pub use super::browser::Engine;
 pub use camera::Camera;
-pub use gallery::Gallery;
+#[cfg(not(target_arch = "wasm32"))]
+pub use engine::Engine;
+pub use gallery::{Developed, Gallery};
 pub use loupe::Loupe;
 pub use pane::{Pane, Seen};
-pub use source::{Engine, Source};
+pub use source::Source;
 pub use tiles::{Grid, Marks, TileEvent, paint_numbers};
 pub use worker::{Live, Worker};
 

@@ -66,7 +66,7 @@ struct Detail {
     step: usize,
 }
 
-fn develop(
+async fn develop(
     ctx: &Context,
     Detail { seen, window, step }: &Detail,
 ) -> Result<(TextureHandle, Vec<Shade>)> {

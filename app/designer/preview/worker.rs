@@ -4,7 +4,9 @@ use eframe::egui::Context;
 use pasteup_engine::error::Result;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
-pub type Compute<Q, T> = fn(&Context, &Q) -> Result<T>;
+pub trait Compute<Q, T>: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static {}
+
+impl<Q, T, F: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static> Compute<Q, T> for F {}
 
 pub struct Reply<Q, T> {
     number: u64,
@@ -13,43 +15,67 @@ pub struct Reply<Q, T> {
 }
 
 struct Link<Q, T> {
-    questions: Sender<(u64, Q)>,
+    ask: Box<dyn Fn((u64, Q))>,
     replies: Receiver<Reply<Q, T>>,
 }
 
 /// It skips questions that newer ones have overtaken. Its thread starts with the first question,
 /// and ends when this is dropped.
 pub struct Worker<Q, T> {
-    compute: Compute<Q, T>,
+    start: Box<dyn Fn(Context) -> Link<Q, T>>,
     link: Option<Link<Q, T>>,
     latest: Option<Q>,
     asked: u64,
     answered: u64,
 }
 
-/// Frees something large without holding up the caller.
-pub fn discard(value: impl Send + 'static) {
-    let _ = std::thread::Builder::new().name("discard".into()).spawn(move || drop(value));
-}
-
-fn start<Q: Send + 'static, T: Send + 'static>(ctx: Context, compute: Compute<Q, T>) -> Link<Q, T> {
+#[cfg(not(target_arch = "wasm32"))]
+fn start<Q: Send + 'static, T: Send + 'static>(
+    ctx: Context,
+    compute: impl Compute<Q, T>,
+) -> Link<Q, T> {
     let (questions, waiting) = mpsc::channel();
     let (outbox, replies) = mpsc::channel();
     // A thread that cannot start shows as one that has stopped.
     let _ = std::thread::Builder::new().name("preview".into()).spawn(move || {
         while let Ok(oldest) = waiting.recv() {
-            let (number, question) = waiting.try_iter().last().unwrap_or(oldest);
-            let outcome = compute(&ctx, &question).map_err(|error| error.to_string());
-            let _ = outbox.send(Reply { number, question, outcome });
-            ctx.request_repaint();
+            let newest = waiting.try_iter().last().unwrap_or(oldest);
+            pollster::block_on(answer(&ctx, compute, newest, &outbox));
         }
     });
-    Link { questions, replies }
+    Link { ask: Box::new(move |question| drop(questions.send(question))), replies }
+}
+
+/// The page's own thread waits for the engine's worker, between frames.
+#[cfg(target_arch = "wasm32")]
+fn start<Q: 'static, T: 'static>(ctx: Context, compute: impl Compute<Q, T>) -> Link<Q, T> {
+    use futures_util::StreamExt;
+    let (questions, waiting) = futures_channel::mpsc::unbounded();
+    let (outbox, replies) = mpsc::channel();
+    wasm_bindgen_futures::spawn_local(async move {
+        let mut waiting = waiting.ready_chunks(256);
+        while let Some(newest) = waiting.next().await.and_then(|mut all| all.pop()) {
+            answer(&ctx, compute, newest, &outbox).await;
+        }
+    });
+    Link { ask: Box::new(move |question| drop(questions.unbounded_send(question))), replies }
+}
+
+async fn answer<Q, T>(
+    ctx: &Context,
+    compute: impl Compute<Q, T>,
+    (number, question): (u64, Q),
+    outbox: &Sender<Reply<Q, T>>,
+) {
+    let outcome = compute(ctx, &question).await.map_err(|error| error.to_string());
+    let _ = outbox.send(Reply { number, question, outcome });
+    ctx.request_repaint();
 }
 
 impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
-    pub fn new(compute: Compute<Q, T>) -> Self {
-        Self { compute, link: None, latest: None, asked: 0, answered: 0 }
+    pub fn new(compute: impl Compute<Q, T>) -> Self {
+        let start = Box::new(move |ctx| start(ctx, compute));
+        Self { start, link: None, latest: None, asked: 0, answered: 0 }
     }
 
     /// Does nothing if this is what was last asked.
@@ -57,8 +83,8 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
         if self.latest.as_ref() != Some(&question) {
             self.asked += 1;
             self.latest = Some(question.clone());
-            let link = self.link.get_or_insert_with(|| start(ctx.clone(), self.compute));
-            let _ = link.questions.send((self.asked, question));
+            let link = self.link.get_or_insert_with(|| (self.start)(ctx.clone()));
+            (link.ask)((self.asked, question));
         }
     }
 
@@ -100,7 +126,7 @@ pub struct Live<Q, T> {
 }
 
 impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Live<Q, T> {
-    pub fn new(compute: Compute<Q, T>) -> Self {
+    pub fn new(compute: impl Compute<Q, T>) -> Self {
         Self { worker: Worker::new(compute), reply: None }
     }
 

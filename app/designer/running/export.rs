@@ -3,8 +3,8 @@
 use super::Sheet;
 use super::snippets::{Call, Language, program};
 use crate::designer::app::Designer;
-use crate::designer::theme;
 use crate::designer::widgets::{self, button_row};
+use crate::designer::{IN_BROWSER, theme};
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Align, Context, FontId, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
@@ -36,7 +36,10 @@ impl Designer {
         let Some(file) = self.document.file() else { return Sheet::Closed };
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
         let sheet = widgets::wide_dialog(ctx, "Export the pipeline", 720.0, |ui| {
-            let saved = format!("Saved as {}", file.display());
+            let saved = match IN_BROWSER {
+                false => format!("Saved as {}", file.display()),
+                true => format!("Downloaded as {}. Put it beside your data.", file.display()),
+            };
             widgets::message(ui, (theme::colors().good, Icon::CircleCheck), &saved);
             let can_run = self.show_cautions(ui);
             self.list_outputs(ui);

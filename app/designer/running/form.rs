@@ -1,16 +1,16 @@
 //! The dialog from which a run is started and watched.
 
 use super::job::{Job, Outcome};
-use super::{Settings, Sheet};
+use super::{ARCHIVE, Settings, Sheet};
 use crate::Backend;
-use crate::cli::run::Format;
 use crate::designer::app::Designer;
 use crate::designer::files::{Answer, Picker, Wanted};
 use crate::designer::preferences::BACKENDS;
-use crate::designer::theme;
 use crate::designer::widgets::{self, NumberField, button_row, counted};
+use crate::designer::{IN_BROWSER, WGPU, desktop_or_browser, theme};
+use crate::output::Format;
 use eframe::egui::{
-    Align, Context, Layout, Margin, ProgressBar, RichText, ScrollArea, TextEdit, Ui, vec2,
+    Align, Color32, Context, Layout, Margin, ProgressBar, RichText, ScrollArea, TextEdit, Ui, vec2,
 };
 use lucide_icons::Icon;
 
@@ -31,7 +31,12 @@ enum Wish {
 
 impl Designer {
     pub(super) fn show_run_form(&mut self, ctx: &Context) -> Sheet {
-        let form = widgets::wide_dialog(ctx, "Run the graph", 500.0, |ui| self.fill_run_form(ui));
+        let form = widgets::wide_dialog(
+            ctx,
+            desktop_or_browser("Run the graph", "Run and download"),
+            500.0,
+            |ui| self.fill_run_form(ui),
+        );
         let dismissed = form.should_close().then_some(Wish::Close);
         match form.inner.or(dismissed) {
             Some(Wish::Browse) => {
@@ -134,13 +139,14 @@ fn row<T>(ui: &mut Ui, label: &str, help: &str, content: impl FnOnce(&mut Ui) ->
 
 /// Returns whether the user wants to browse for the folder.
 fn fields(ui: &mut Ui, settings: &mut Settings, place: &str) -> bool {
-    let browses = row(ui, "Folder", place, |ui| {
-        let field = TextEdit::singleline(&mut settings.folder).hint_text("None");
-        let field =
-            field.margin(Margin::symmetric(7, 4)).desired_width(ui.available_width() - 28.0);
-        ui.add(field).accessible_name("Output folder");
-        widgets::icon_button(ui, Icon::FolderOpen, "Choose the output folder").clicked()
-    });
+    let browses = !IN_BROWSER
+        && row(ui, "Folder", place, |ui| {
+            let field = TextEdit::singleline(&mut settings.folder).hint_text("None");
+            let field =
+                field.margin(Margin::symmetric(7, 4)).desired_width(ui.available_width() - 28.0);
+            ui.add(field).accessible_name("Output folder");
+            widgets::icon_button(ui, Icon::FolderOpen, "Choose the output folder").clicked()
+        });
     let help =
         FORMATS.iter().find(|(format, ..)| *format == settings.format).map_or("", |row| row.2);
     row(ui, "Format", help, |ui| {
@@ -167,7 +173,7 @@ fn fields(ui: &mut Ui, settings: &mut Settings, place: &str) -> bool {
         }
     });
     row(ui, "Back end", describe(settings.backend).1, |ui| {
-        for backend in BACKENDS {
+        for &backend in BACKENDS {
             let (label, help) = describe(backend);
             if widgets::toggle(ui, settings.backend == backend, label, help) {
                 settings.backend = backend;
@@ -179,6 +185,11 @@ fn fields(ui: &mut Ui, settings: &mut Settings, place: &str) -> bool {
 
 fn describe(backend: Backend) -> (&'static str, &'static str) {
     match backend {
+        Backend::Cpu if IN_BROWSER => {
+            ("CPU", "One core. It gives the pixels of the desktop's CPU back end.")
+        }
+        Backend::Wgpu if IN_BROWSER => (WGPU, "The GPU that the browser offers."),
+        _ if IN_BROWSER => ("Auto", "WebGPU if this browser has it, else the CPU."),
         Backend::Cpu => ("CPU", "All of the processor's cores."),
         Backend::Cuda => ("CUDA", "An NVIDIA GPU."),
         Backend::Wgpu => ("wgpu", "Any GPU, through Vulkan, Metal or Direct3D 12."),
@@ -186,14 +197,12 @@ fn describe(backend: Backend) -> (&'static str, &'static str) {
     }
 }
 
-fn report(ui: &mut Ui, job: &Job) {
-    ui.take_available_width();
-    ui.spacing_mut().item_spacing.y = 6.0;
-    let colors = theme::colors();
-    let done = job.progress.clone().unwrap_or_default();
+pub fn verdict(job: &Job) -> ((Color32, Icon), String) {
+    let (colors, done) = (theme::colors(), job.progress.clone().unwrap_or_default());
     let samples = counted(done.samples as usize, "sample");
-    let place = job.out.as_ref().map_or_else(String::new, |out| format!(" in {}", out.display()));
-    let (look, text) = match &job.outcome {
+    let out = if IN_BROWSER { Some(ARCHIVE.into()) } else { job.out.clone() };
+    let place = out.map_or_else(String::new, |out| format!(" in {}", out.display()));
+    match &job.outcome {
         Some(Outcome::Finished) => {
             ((colors.good, Icon::CircleCheck), format!("Done: {samples}{place}."))
         }
@@ -214,7 +223,14 @@ fn report(ui: &mut Ui, job: &Job) {
             (colors.text, Icon::Play),
             format!("{} of {} samples", done.samples, done.total_samples),
         ),
-    };
+    }
+}
+
+fn report(ui: &mut Ui, job: &Job) {
+    ui.take_available_width();
+    ui.spacing_mut().item_spacing.y = 6.0;
+    let (colors, done) = (theme::colors(), job.progress.clone().unwrap_or_default());
+    let (look, text) = verdict(job);
     if job.outcome.is_none() {
         ui.visuals_mut().extreme_bg_color = colors.hover;
         ui.add(ProgressBar::new(job.share()).desired_height(6.0).fill(colors.accent));
@@ -229,7 +245,7 @@ fn report(ui: &mut Ui, job: &Job) {
                 ),
                 Some(_) => format!("took {}", duration(job.elapsed.as_secs_f64())),
             };
-            let (digits, backend) = (usize::from(rate < 10.0), &done.backend);
+            let (digits, backend) = (usize::from(rate < 10.0), done.backend.replace("wgpu", WGPU));
             widgets::note(ui, &format!("{rate:.digits$} samples a second on {backend}  ·  {time}"));
         }
         done.notes.iter().for_each(|note| widgets::note(ui, &format!("Note: {note}")));

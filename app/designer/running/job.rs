@@ -1,20 +1,17 @@
-//! One run, on a thread of its own and through the code of `pasteup run`.
+//! One run, as the window sees it.
 
 use super::Settings;
+use super::work::Work;
 use crate::Graph;
-use crate::cli::run::{Destination, Progress, holds_run, perform};
-use crate::designer::task::{Outbox, Poll, Task};
+use crate::designer::task::Poll;
+use crate::output::Progress;
 use eframe::egui::Context;
-use std::ops::ControlFlow;
+use serde::{Deserialize, Serialize};
+use std::cell::Cell;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use web_time::Instant;
 
-/// Drawing the window more often would take time from the run.
-const BETWEEN_REPORTS: Duration = Duration::from_millis(200);
-
+#[derive(Serialize, Deserialize)]
 pub enum Outcome {
     Finished,
     Stopped,
@@ -23,14 +20,25 @@ pub enum Outcome {
     Failed(String),
 }
 
-enum Message {
+#[derive(Serialize, Deserialize)]
+pub enum Message {
     Progress(Progress, Duration),
     End(Outcome),
 }
 
+impl From<crate::Result<Progress>> for Outcome {
+    fn from(ended: crate::Result<Progress>) -> Self {
+        match ended {
+            Ok(done) if done.samples < done.total_samples => Self::Stopped,
+            Ok(_) => Self::Finished,
+            Err(error) => Self::Failed(without_flags(&error.to_string())),
+        }
+    }
+}
+
 pub struct Job {
-    task: Task<Message>,
-    is_stopping: Arc<AtomicBool>,
+    work: Work,
+    is_stopping: Cell<bool>,
     pub out: Option<PathBuf>,
     /// `None` until the data set has been listed.
     pub progress: Option<Progress>,
@@ -40,42 +48,36 @@ pub struct Job {
 
 impl Job {
     pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, overwrite: bool) -> Self {
-        let (out, format, options) = (settings.out(graph), settings.format, settings.options());
-        let destination = out.clone().map(|folder| Destination { folder, format, overwrite });
-        let is_stopping = Arc::new(AtomicBool::new(false));
-        let (graph, flag) = (graph.clone(), is_stopping.clone());
-        let task = Task::streaming(ctx, "run", move |outbox| {
-            let outcome = match &destination {
-                Some(out) if !overwrite && holds_run(&out.folder) => Outcome::WouldReplace,
-                _ => run(outbox, &flag, |report| {
-                    perform(graph, options, destination.as_ref(), report)
-                }),
-            };
-            outbox.send(Message::End(outcome));
-        });
-        Self { task, is_stopping, out, progress: None, elapsed: Duration::ZERO, outcome: None }
+        let (work, out) = (Work::start(ctx, graph, settings, overwrite), settings.out(graph));
+        let (is_stopping, elapsed) = Default::default();
+        Self { work, is_stopping, out, progress: None, elapsed, outcome: None }
     }
 
     pub fn update(&mut self) {
         while self.outcome.is_none() {
-            match self.task.poll() {
+            match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Message::Progress(progress, elapsed)) => {
                     (self.progress, self.elapsed) = (Some(progress), elapsed);
                 }
                 Poll::Sent(Message::End(outcome)) => self.outcome = Some(outcome),
-                Poll::Ended => self.outcome = Some(Outcome::Failed("its thread has ended".into())),
+                Poll::Ended => {
+                    self.outcome = Some(Outcome::Failed(
+                        "it ended without a word; if memory ran out, lower the batch size".into(),
+                    ))
+                }
             }
         }
     }
 
     /// The batch that is being written is finished first, so that what was written is whole.
     pub fn stop(&self) {
-        self.is_stopping.store(true, Ordering::Relaxed);
+        self.is_stopping.set(true);
+        self.work.stop();
     }
 
     pub fn is_stopping(&self) -> bool {
-        self.is_stopping.load(Ordering::Relaxed)
+        self.is_stopping.get()
     }
 
     /// How much is done, from 0 to 1.
@@ -95,35 +97,6 @@ impl Job {
 impl Drop for Job {
     fn drop(&mut self) {
         self.stop();
-    }
-}
-
-type Report<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
-
-fn run(
-    outbox: &Outbox<Message>,
-    is_stopping: &AtomicBool,
-    perform: impl FnOnce(Report<'_>) -> crate::Result<Progress>,
-) -> Outcome {
-    let (mut started, mut next_report, mut latest) = (None, Duration::ZERO, None);
-    let ended = perform(&mut |progress| {
-        let elapsed = started.get_or_insert_with(Instant::now).elapsed();
-        latest = Some(Message::Progress(progress.clone(), elapsed));
-        if elapsed >= next_report {
-            next_report = elapsed + BETWEEN_REPORTS;
-            latest.take().map(|message| outbox.send(message));
-        }
-        if is_stopping.load(Ordering::Relaxed) {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
-    });
-    latest.map(|message| outbox.send(message));
-    match ended {
-        Ok(done) if done.samples < done.total_samples => Outcome::Stopped,
-        Ok(_) => Outcome::Finished,
-        Err(error) => Outcome::Failed(without_flags(&error.to_string())),
     }
 }
 

@@ -4,17 +4,25 @@ mod export;
 mod form;
 mod job;
 mod snippets;
+#[cfg_attr(target_arch = "wasm32", path = "browser_work.rs")]
+mod work;
+
+#[cfg(target_arch = "wasm32")]
+pub use work::Running;
 
 use super::app::Designer;
 use super::files::{Picker, folder_of};
-use super::{theme, widgets};
-use crate::cli::run::Format;
+use super::{IN_BROWSER, theme, widgets};
+use crate::output::Format;
 use crate::{Backend, Graph, Options};
 use eframe::egui::{Button, Context, RichText, Ui};
 use job::{Job, Outcome};
 use lucide_icons::Icon;
 use pasteup_engine::io::path::resolve;
 use std::path::{Path, PathBuf};
+
+/// What a run in a browser downloads.
+const ARCHIVE: &str = "outputs.zip";
 
 /// What `pasteup run` takes as flags.
 #[derive(Clone)]
@@ -31,7 +39,7 @@ struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (folder, backend) = ("out".to_owned(), Backend::Auto);
-        Self { folder, format: Format::Npy, count: 1, counts_batches: false, backend }
+        Self { folder, format: Format::Npy, count: 1, counts_batches: IN_BROWSER, backend }
     }
 }
 
@@ -79,6 +87,12 @@ impl Runner {
     /// Not if it has been told to stop.
     pub fn is_running(&self) -> bool {
         self.job.as_ref().is_some_and(|job| job.outcome.is_none() && !job.is_stopping())
+    }
+
+    /// How the last run has ended.
+    #[cfg(target_arch = "wasm32")]
+    pub fn verdict(&self) -> Option<String> {
+        self.job.as_ref().and_then(|job| job.outcome.as_ref().map(|_| form::verdict(job).1))
     }
 
     pub fn show_run(&mut self) {

@@ -1,10 +1,10 @@
 //! The lines that run a saved graph from a shell, from Rust and from Python.
 
 use super::Settings;
-use crate::cli::design::shell_word;
-use crate::cli::run::Format;
+use crate::designer::IN_BROWSER;
+use crate::output::Format;
+use crate::shell::shell_word;
 use crate::{Backend, Graph};
-use clap::ValueEnum;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,8 +53,8 @@ impl Call<'_> {
         if let Some(out) = self.settings.out(self.graph) {
             words.extend(["--out".to_owned(), out.display().to_string()]);
             let format = self.settings.format;
-            if let Some(name) = format.to_possible_value().filter(|_| format != Format::Npy) {
-                words.extend(["--format", name.get_name()].map(String::from));
+            if format != Format::Npy {
+                words.extend(["--format".to_owned(), format!("{format:?}").to_lowercase()]);
             }
         }
         words.extend(self.flags());
@@ -115,6 +115,9 @@ for epoch in range({epochs}):
 
 /// `pasteup`, or this program's whole path if a shell would not find it by that name.
 pub fn program() -> String {
+    if IN_BROWSER {
+        return "pasteup".to_owned();
+    }
     let name = format!("pasteup{}", std::env::consts::EXE_SUFFIX);
     let path = std::env::var_os("PATH").unwrap_or_default();
     let is_found = std::env::split_paths(&path).any(|folder| folder.join(&name).is_file());

@@ -1,11 +1,14 @@
-//! Telling what kind of data set a path is. It reads the disk, so it runs on a thread of its own.
+//! Telling what kind of data set a path is. It reads files, so the window has it done elsewhere.
 
+use super::contents::{Contents, holds_images, is_called, is_folder};
 use super::request;
 use crate::designer::files::name_of;
+use crate::designer::service::{Desk, Service};
 use crate::designer::widgets::counted;
 use crate::{Graph, Node};
 use pasteup_engine::io::{IMAGE_SUFFIXES, has_suffix};
 use pasteup_engine::preview::Previewer;
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// Those of the files that stand for a whole data set.
@@ -16,22 +19,22 @@ const MOST_JSON_FILES: usize = 4;
 const MOST_LEVELS: usize = 3;
 
 /// What comes with the images. A graph that was made for one kind fits any data set of that kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Labels {
     Classes,
     Objects,
     Masks,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Reader {
-    pub operator: &'static str,
+    pub operator: String,
     pub labels: Labels,
     /// By argument, the main one first.
-    pub paths: Vec<(&'static str, PathBuf)>,
+    pub paths: Vec<(String, PathBuf)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct DataSet {
     pub reader: Reader,
     pub name: String,
@@ -39,6 +42,7 @@ pub struct DataSet {
     pub summary: String,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Found {
     Graph(PathBuf),
     Data(DataSet),
@@ -50,27 +54,46 @@ struct Guess {
     is_sure: bool,
 }
 
-fn guess(operator: &'static str, path: &Path, is_sure: bool) -> Guess {
-    let labels = if operator == "FileReader" { Labels::Classes } else { Labels::Objects };
-    let argument = if operator == "YoloReader" { "path" } else { "file_root" };
-    Guess { reader: Reader { operator, labels, paths: vec![(argument, path.to_owned())] }, is_sure }
+fn guess(operator: &str, path: &Path, is_sure: bool) -> Guess {
+    let (labels, argument) = match operator {
+        "FileReader" => (Labels::Classes, "file_root"),
+        "WebDatasetReader" => (Labels::Classes, "paths"),
+        "YoloReader" => (Labels::Objects, "path"),
+        _ => (Labels::Objects, "file_root"),
+    };
+    let paths = vec![(argument.to_owned(), path.to_owned())];
+    Guess { reader: Reader { operator: operator.to_owned(), labels, paths }, is_sure }
+}
+
+/// Finds out what these paths are.
+#[derive(Serialize, Deserialize)]
+pub struct Recognising(pub Vec<PathBuf>);
+
+impl Service for Recognising {
+    type Request = ();
+    type Reply = Result<Found, String>;
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
+        desk.send(recognise(&self.0).await);
+    }
 }
 
 /// The engine's own readers have the last word, so what is found here also runs.
-pub fn recognise(paths: &[PathBuf]) -> Result<Found, String> {
-    let path = subject(paths).ok_or("Nothing was dropped that has a path.")?;
+async fn recognise(paths: &[PathBuf]) -> Result<Found, String> {
+    let path = subject(paths).await.ok_or("Nothing was dropped that has a path.")?;
     let path = std::path::absolute(&path).unwrap_or(path);
-    let guesses = match path.metadata() {
+    let guesses = match is_folder(&path).await {
         Err(cause) => return Err(format!("Cannot open {}: {cause}", path.display())),
-        Ok(found) if found.is_dir() => guesses(&path, MOST_LEVELS),
+        Ok(true) => guesses(&path, MOST_LEVELS).await,
         _ if has_suffix(&path, &["ron"]) => return Ok(Found::Graph(path)),
         _ if has_suffix(&path, &["json"]) => vec![guess("CocoReader", &path, true)],
         _ if has_suffix(&path, LABEL_SUFFIXES) => vec![guess("YoloReader", &path, true)],
+        _ if has_suffix(&path, &["tar"]) => vec![guess("WebDatasetReader", &path, true)],
         _ => Vec::new(),
     };
     let (name, mut previewer) = (name_of(&path), Previewer::default());
     for Guess { reader, is_sure } in guesses {
-        match summarise(&mut previewer, &reader) {
+        match summarise(&mut previewer, &reader).await {
             Ok(summary) => {
                 // Say so if only a part is read, such as `train`.
                 let part = reader.paths.first().and_then(|(_, read)| read.strip_prefix(&path).ok());
@@ -90,76 +113,32 @@ pub fn recognise(paths: &[PathBuf]) -> Result<Found, String> {
 }
 
 /// The one path that several stand for: an image for its folder, and class folders for theirs.
-fn subject(paths: &[PathBuf]) -> Option<PathBuf> {
-    let with = |suffixes| paths.iter().find(|path| has_suffix(path, suffixes) && !path.is_dir());
-    if let Some(file) = with(&["ron"]).or_else(|| with(LABEL_SUFFIXES)) {
+async fn subject(paths: &[PathBuf]) -> Option<PathBuf> {
+    let (mut files, mut places) = (Vec::new(), Vec::new());
+    for path in paths {
+        let kind = is_folder(path).await.ok();
+        files.extend((kind != Some(true)).then_some(path));
+        places.push(match path.parent() {
+            Some(folder) if kind == Some(false) && has_suffix(path, IMAGE_SUFFIXES) => {
+                (folder, true)
+            }
+            _ => (path.as_path(), kind == Some(true)),
+        });
+    }
+    let with = |suffixes| files.iter().find(|path| has_suffix(path, suffixes));
+    if let Some(&file) = with(&["ron"]).or_else(|| with(LABEL_SUFFIXES)) {
         return Some(file.clone());
     }
-    let places = paths.iter().map(|path| match path.parent() {
-        Some(folder) if has_suffix(path, IMAGE_SUFFIXES) && path.is_file() => folder,
-        _ => path,
-    });
-    let places: Vec<&Path> = places.collect();
-    let (&first, others) = places.split_first()?;
-    let are_siblings = others.iter().any(|other| *other != first)
-        && places.iter().all(|place| place.is_dir() && place.parent() == first.parent());
+    let (&(first, _), others) = places.split_first()?;
+    let are_siblings = others.iter().any(|&(other, _)| other != first)
+        && places.iter().all(|&(place, is_folder)| is_folder && place.parent() == first.parent());
     Some(first.parent().filter(|_| are_siblings).unwrap_or(first).to_owned())
 }
 
-/// What is directly in a folder, in order.
-struct Contents {
-    folders: Vec<PathBuf>,
-    files: Vec<PathBuf>,
-}
-
-impl Contents {
-    fn of(folder: &Path) -> Self {
-        let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let visible =
-            entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
-        paths.sort();
-        let is_folder = |path: &PathBuf| !has_suffix(path, IMAGE_SUFFIXES) && path.is_dir();
-        let (folders, files) = paths.into_iter().partition(is_folder);
-        Self { folders, files }
-    }
-
-    fn folder(&self, names: &[&str]) -> Option<&PathBuf> {
-        self.folders.iter().find(|folder| is_called(folder, names))
-    }
-
-    /// The split to train on, if the folders are splits.
-    fn training(&self) -> Option<&PathBuf> {
-        let has_other = self.folder(&["val", "valid", "validation", "test"]).is_some();
-        self.folder(&["train", "training"]).filter(|_| has_other && self.folders.len() <= 4)
-    }
-
-    fn files<'a>(&'a self, suffixes: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
-        self.files.iter().filter(|file| has_suffix(file, suffixes))
-    }
-
-    fn has(&self, suffixes: &[&str]) -> bool {
-        self.files(suffixes).next().is_some()
-    }
-}
-
-/// Judged by its first file.
-fn holds_images(folder: &Path, levels: usize) -> bool {
-    let inside = Contents::of(folder);
-    match (inside.files.first(), inside.folders.first()) {
-        (Some(file), _) => has_suffix(file, IMAGE_SUFFIXES),
-        (None, first) => levels > 0 && first.is_some_and(|first| holds_images(first, levels - 1)),
-    }
-}
-
-fn is_called(path: &Path, names: &[&str]) -> bool {
-    path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
-}
-
 /// The likeliest first. The last one is sure.
-fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
-    let inside = Contents::of(folder);
-    let annotations = inside.folder(&["annotations"]).map(|folder| Contents::of(folder));
+async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
+    let inside = Contents::of(folder).await;
+    let (annotations, images) = (inside.inner("annotations").await, inside.inner("images").await);
     let mut guesses = Vec::new();
 
     let is_settings = |file: &&PathBuf| is_called(file, &["data.yaml", "data.yml", "dataset.yaml"]);
@@ -167,69 +146,97 @@ fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
         guesses.push(guess("YoloReader", file, is_settings(&file)));
     }
 
-    let places = annotations.iter().chain([&inside]);
+    let places = [&annotations, &inside].into_iter();
     let mut json: Vec<_> = places.flat_map(|place| place.files(&["json"])).collect();
     let is_coco =
         |file: &Path| ["instances", "coco"].iter().any(|word| name_of(file).contains(word));
     json.sort_by_key(|file| {
-        (!is_coco(file), !has_its_images(folder, file), !name_of(file).contains("train"))
+        (
+            !is_coco(file),
+            !has_its_images([&inside, &images], file),
+            !name_of(file).contains("train"),
+        )
     });
     let json = json.into_iter().take(MOST_JSON_FILES);
     guesses.extend(json.map(|file| guess("CocoReader", file, is_coco(file))));
 
-    let has_year = inside.folders.iter().any(|year| year.join("Annotations").is_dir());
-    let has_sheets = annotations.is_some_and(|annotations| annotations.has(&["xml"]));
-    if has_sheets || has_year || inside.has(&["xml"]) {
+    let has_sheets = annotations.has(&["xml"]);
+    if has_sheets || inside.has(&["xml"]) || has_year(&inside).await {
         guesses.push(guess("VocReader", folder, has_sheets));
     }
 
-    let is_masks = |folder: &&PathBuf| {
-        is_called(folder, &["masks", "labels", "annotations"]) && holds_images(folder, levels)
-    };
-    if let (Some(images), Some(masks)) =
-        (inside.folder(&["images"]), inside.folders.iter().find(is_masks))
+    if let (Some(all), Some(masks)) = (inside.folder(&["images"]), masks_in(&inside, levels).await)
     {
-        let [images, masks] =
-            [images, masks].map(|all| Contents::of(all).training().unwrap_or(all).to_owned());
-        let mut paired = guess("FileReader", &images, true);
+        let mut paired = guess("FileReader", images.training().unwrap_or(all), true);
+        let masks = Contents::of(masks).await.training().unwrap_or(masks).clone();
         paired.reader.labels = Labels::Masks;
-        paired.reader.paths.push(("mask_root", masks));
+        paired.reader.paths.push(("mask_root".to_owned(), masks));
         guesses.push(paired);
     }
 
     let has_rows = inside.folder(&["images"]).is_some() && inside.folder(&["labels"]).is_some();
-    let has_partner = |image: &PathBuf| image.with_extension("txt").is_file();
+    let has_partner = |image: &PathBuf| inside.files.contains(&image.with_extension("txt"));
     if has_rows || inside.files(IMAGE_SUFFIXES).take(20).any(has_partner) {
         guesses.push(guess("YoloReader", folder, has_rows));
+    }
+
+    if inside.has(&["tar"]) && inside.folders.is_empty() && !inside.has(IMAGE_SUFFIXES) {
+        guesses.push(guess("WebDatasetReader", folder, true));
     }
 
     // Or else the splits, or a folder that an archive added, would be taken for classes.
     let only =
         inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
     if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {
-        guesses.extend(self::guesses(part, levels - 1));
+        guesses.extend(Box::pin(self::guesses(part, levels - 1)).await);
     }
     guesses.push(guess("FileReader", folder, true));
     guesses
 }
 
 /// COCO's label files come for all splits, whichever images were downloaded.
-fn has_its_images(folder: &Path, labels: &Path) -> bool {
+fn has_its_images(places: [&Contents; 2], labels: &Path) -> bool {
     let stem = labels.file_stem().unwrap_or_default().to_string_lossy();
     let split = stem.rsplit('_').next().unwrap_or_default();
-    folder.join(split).is_dir() || folder.join("images").join(split).is_dir()
+    places.iter().any(|place| place.folder(&[split]).is_some())
 }
 
-fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String, String> {
-    let with = |node: Node, (name, path): &(&str, PathBuf)| node.with(name, path.as_path());
-    let node = reader.paths.iter().fold(Node::new(reader.operator), with);
+async fn has_year(inside: &Contents) -> bool {
+    for year in &inside.folders {
+        if is_folder(&year.join("Annotations")).await.unwrap_or(false) {
+            return true;
+        }
+    }
+    false
+}
+
+async fn masks_in(inside: &Contents, levels: usize) -> Option<&PathBuf> {
+    for folder in &inside.folders {
+        if is_called(folder, &["masks", "labels", "annotations"])
+            && holds_images(folder, levels).await
+        {
+            return Some(folder);
+        }
+    }
+    None
+}
+
+async fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String, String> {
+    let with = |node: Node, (name, path): &(String, PathBuf)| node.with(name, path.as_path());
+    let node = reader.paths.iter().fold(Node::new(&reader.operator), with);
     let graph = Graph::new().with_node("data", node).with_output("data", "data");
-    let listed = previewer.preview(&request(&graph, "data", 0..0)).map_err(|error| {
-        // This node is not the user's.
-        error.to_string().trim_start_matches("node \"data\": ").to_owned()
-    })?;
+    let listed =
+        previewer.preview_async(&request(&graph, "data", 0..0)).await.map_err(|error| {
+            // This node is not the user's.
+            error.to_string().trim_start_matches("node \"data\": ").to_owned()
+        })?;
     // Names come with the first sample that can be read.
-    let named = (0..3).find_map(|at| previewer.preview(&request(&graph, "data", at..at + 1)).ok());
+    let mut named = None;
+    for at in 0..3 {
+        if named.is_none() {
+            named = previewer.preview_async(&request(&graph, "data", at..at + 1)).await.ok();
+        }
+    }
     let classes = named.map_or(0, |preview| preview.vocabulary.categories.len());
     let images = counted(listed.epoch_len, "image");
     Ok(match (reader.labels, classes) {

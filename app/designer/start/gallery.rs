@@ -2,12 +2,12 @@
 
 use super::request;
 use crate::designer::drawing::{self, Textures};
-use crate::designer::task::Task;
+use crate::designer::service::{Desk, Remote, Service};
 use crate::designer::{theme, widgets};
 use crate::examples::{self, EXAMPLES};
 use crate::layout::geometry::Placement;
 use crate::layout::overlay::Overlay;
-use crate::layout::picture;
+use crate::layout::picture::{self, Bitmap};
 use crate::layout::shape::{Drawing, Sheet};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
@@ -17,6 +17,7 @@ use eframe::egui::{
 use pasteup_engine::annotation::Vocabulary;
 use pasteup_engine::check::check;
 use pasteup_engine::preview::{PreviewNotes, Previewer};
+use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
 const LEAST_WIDTH: f32 = 156.0;
@@ -26,8 +27,11 @@ const RADIUS: u8 = 7;
 /// Examples that mix samples read a whole batch, so theirs is cut to this.
 const BATCH: usize = 16;
 
-struct Tile {
-    textures: Textures,
+type Sheets = Vec<(Sheet, Bitmap)>;
+
+#[derive(Serialize, Deserialize)]
+pub struct Tile<T = Textures> {
+    textures: T,
     sides: [i64; 2],
     notes: Option<PreviewNotes>,
     vocabulary: Vocabulary,
@@ -35,14 +39,23 @@ struct Tile {
 
 #[derive(Default)]
 pub struct Gallery {
-    work: Option<Task<(&'static str, Vec<Tile>)>>,
+    work: Option<Remote<Illustrating, (usize, Vec<Tile>)>>,
     tiles: HashMap<&'static str, Vec<Tile>>,
 }
 
 impl Gallery {
-    /// Returns the example that was clicked.
-    pub fn show(&mut self, ui: &mut Ui, open: Option<&str>) -> Option<&'static str> {
-        self.tiles.extend(self.work.get_or_insert_with(|| start(ui.ctx())).messages());
+    /// Returns the example that was clicked. The pictures come once the work `may_start`.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        open: Option<&str>,
+        may_start: bool,
+    ) -> Option<&'static str> {
+        if may_start && self.work.is_none() {
+            self.work = Some(Remote::start(ui.ctx(), Illustrating, upload));
+        }
+        let made = self.work.iter().flat_map(|work| work.replies.messages());
+        self.tiles.extend(made.filter_map(|(index, tiles)| Some((EXAMPLES.get(index)?.0, tiles))));
         let columns = ((ui.available_width() + GAP) / (LEAST_WIDTH + GAP)).floor().max(1.0);
         let width = ((ui.available_width() + GAP) / columns - GAP).floor();
         ui.spacing_mut().item_spacing = vec2(GAP, GAP);
@@ -131,18 +144,35 @@ impl Tile {
     }
 }
 
-fn start(ctx: &Context) -> Task<(&'static str, Vec<Tile>)> {
-    let uploader = ctx.clone();
-    Task::streaming(ctx, "gallery", move |outbox| {
+/// Makes the pictures, example by example.
+#[derive(Serialize, Deserialize)]
+pub struct Illustrating;
+
+impl Service for Illustrating {
+    type Request = ();
+    /// With the example's place in the list.
+    type Reply = (usize, Vec<Tile<Sheets>>);
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
         let mut previewer = Previewer::default();
         for (index, &(name, _)) in EXAMPLES.iter().enumerate() {
             // Most examples share their seed, and would show the same scene.
-            let tiles = tiles(&uploader, &mut previewer, name, index * 2 % (BATCH - 1));
-            if !outbox.send((name, tiles.unwrap_or_default())) {
+            let tiles = tiles(&mut previewer, name, index * 2 % (BATCH - 1)).await;
+            if !desk.send((index, tiles.unwrap_or_default())) {
                 break;
             }
         }
-    })
+    }
+}
+
+fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<Sheets>>)) -> (usize, Vec<Tile>) {
+    let upload = |Tile { textures, sides, notes, vocabulary }| Tile {
+        textures: drawing::upload(ctx, textures),
+        sides,
+        notes,
+        vocabulary,
+    };
+    (index, tiles.into_iter().map(upload).collect())
 }
 
 /// Tags and dots would cover so small a picture.
@@ -155,7 +185,7 @@ fn sparse(mut notes: PreviewNotes, keeps_keypoints: bool) -> PreviewNotes {
 }
 
 /// One sample of two outputs, if an example makes pairs of images, or else two samples.
-fn tiles(ctx: &Context, previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile>> {
+async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<Sheets>>> {
     let mut graph = crate::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);
     let checked = check(&graph);
@@ -166,10 +196,11 @@ fn tiles(ctx: &Context, previewer: &mut Previewer, name: &str, first: usize) -> 
     let samples = first..first + if wires.len() == 1 { 2 } else { 1 };
     let mut tiles = Vec::new();
     for wire in wires {
-        let preview = previewer.preview(&request(&graph, wire, samples.clone())).ok()?;
+        let preview =
+            previewer.preview_async(&request(&graph, wire, samples.clone())).await.ok()?;
         let sheets = picture::of_samples(&preview.samples).sheets;
         tiles.extend(preview.samples.into_iter().zip(sheets).map(|(sample, sheets)| Tile {
-            textures: drawing::upload(ctx, sheets),
+            textures: sheets,
             sides: picture::sides(&sample.info),
             notes: sample.notes.map(|notes| sparse(notes, graph.outputs.contains_key("keypoints"))),
             vocabulary: preview.vocabulary.clone(),

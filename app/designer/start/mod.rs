@@ -1,5 +1,6 @@
 //! Getting started: the examples, recent graphs, and data that is dropped or opened.
 
+mod contents;
 mod data;
 mod gallery;
 mod overlay;
@@ -7,10 +8,13 @@ mod panel;
 mod pointing;
 
 pub use data::LABEL_SUFFIXES;
+#[cfg(target_arch = "wasm32")]
+pub use {data::Recognising, gallery::Illustrating};
 
 use super::app::Designer;
 use super::files::{Intent, name_of};
-use super::task::{Poll, Task};
+use super::service::Remote;
+use super::task::Poll;
 use crate::Graph;
 use data::{DataSet, Found};
 use eframe::egui::Context;
@@ -18,6 +22,8 @@ use gallery::Gallery;
 use pasteup_engine::preview::PreviewRequest;
 use std::ops::Range;
 use std::path::PathBuf;
+
+type Looking = Remote<data::Recognising, Result<Found, String>>;
 
 #[derive(Default)]
 pub struct Start {
@@ -27,14 +33,14 @@ pub struct Start {
     /// The user's own data, on which examples open.
     data: Option<DataSet>,
     /// The name of what is being looked at, and the work.
-    looking: Option<(String, Task<Result<Found, String>>)>,
+    looking: Option<(String, Looking)>,
 }
 
 impl Start {
     /// Finds out what these paths are, and then opens them.
     pub fn look_at(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
         let Some(name) = paths.first().map(|path| name_of(path)) else { return };
-        self.looking = Some((name, Task::start(ctx, "data", move || data::recognise(&paths))));
+        self.looking = Some((name, Remote::start(ctx, data::Recognising(paths), |_, found| found)));
     }
 
     pub fn looking_at(&self) -> Option<&str> {
@@ -52,8 +58,8 @@ impl Designer {
         overlay::show(ctx);
         let dropped = ctx.input(|input| input.raw.dropped_files.clone());
         self.start.look_at(ctx, dropped.iter().map(|file| file.path().to_owned()).collect());
-        let Some((name, task)) = self.start.looking.as_ref().filter(|_| !is_asking) else { return };
-        let found = match task.poll() {
+        let Some((name, work)) = self.start.looking.as_ref().filter(|_| !is_asking) else { return };
+        let found = match work.replies.poll() {
             Poll::Waiting => return,
             Poll::Sent(found) => found,
             Poll::Ended => Err(format!("Cannot read “{name}”.")),

@@ -12,7 +12,10 @@ use pasteup_engine::io::has_suffix;
 pub fn show(ctx: &Context) {
     let Some(file) = ctx.input(|input| input.raw.hovered_files.first().cloned()) else { return };
     let path = file.path.unwrap_or_default();
-    let (icon, text) = if has_suffix(&path, &["ron"]) {
+    // A browser gives no name before the drop.
+    let (icon, text) = if path.as_os_str().is_empty() {
+        (Icon::Images, "Drop images, a data set or a graph")
+    } else if has_suffix(&path, &["ron"]) {
         (Icon::Workflow, "Drop to open this graph")
     } else if has_suffix(&path, LABEL_SUFFIXES) {
         (Icon::Tag, "Drop to read this data set")

@@ -5,7 +5,7 @@ use crate::designer::action::Actions;
 use crate::designer::app::{Designer, panel_frame};
 use crate::designer::command::Command;
 use crate::designer::files::name_of;
-use crate::designer::{theme, widgets};
+use crate::designer::{IN_BROWSER, theme, widgets};
 use eframe::egui::containers::panel::PanelState;
 use eframe::egui::{
     Align, Align2, Frame, Label, Layout, Margin, Panel, RichText, Role, ScrollArea, Sense, Ui, vec2,
@@ -60,7 +60,9 @@ impl Designer {
         }
 
         widgets::section(ui, "Examples");
-        if let Some(name) = self.start.gallery.show(ui, self.files.source.example) {
+        // In a browser it would compete with the first preview, which has only one core.
+        let may_start = !IN_BROWSER || self.viewer.has_answered();
+        if let Some(name) = self.start.gallery.show(ui, self.files.source.example, may_start) {
             actions.command(Command::OpenExample(name));
         }
     }
@@ -69,7 +71,8 @@ impl Designer {
 fn invitation(ui: &mut Ui, actions: &mut Actions) {
     let text = "Open a folder, or drop it here: class folders, loose images, or a COCO, YOLO or \
                 Pascal VOC data set.";
-    ui.label(RichText::new(text).size(12.5).color(theme::colors().muted));
+    let promise = if IN_BROWSER { " Your files never leave this browser." } else { "" };
+    ui.label(RichText::new(format!("{text}{promise}")).size(12.5).color(theme::colors().muted));
     ui.horizontal(|ui| {
         let (data, graph) = (Command::OpenData, Command::Open);
         if widgets::primary_labelled_button(ui, data.icon(), data.label(), vec2(0.0, theme::ROW))

@@ -20,7 +20,7 @@ pub fn starter(labels: Labels) -> &'static str {
 fn labels_of(reader: &Node) -> Option<Labels> {
     match reader.operator.as_str() {
         _ if reader.arguments.contains_key("mask_root") => Some(Labels::Masks),
-        "FileReader" => Some(Labels::Classes),
+        "FileReader" | "WebDatasetReader" => Some(Labels::Classes),
         "CocoReader" | "YoloReader" | "VocReader" => Some(Labels::Objects),
         _ => None,
     }
@@ -34,24 +34,25 @@ pub fn edit(document: &Document, data: &Reader) -> Option<Edit> {
     if readers.next().is_some() || labels_of(old) != Some(data.labels) {
         return None;
     }
-    let mut node = Node::new(data.operator);
+    let mut node = Node::new(&data.operator);
     let is_kept = |name: &str| {
         name == "random_shuffle" || old.operator == data.operator && !STALE.contains(&name)
     };
     node.arguments.extend(old.arguments.clone().into_iter().filter(|(name, _)| is_kept(name)));
 
     let mut edits = Vec::new();
-    let old_root = old.arguments.get("file_root").or(old.arguments.get("path"));
+    let old_root =
+        ["file_root", "path", "paths"].into_iter().find_map(|name| old.arguments.get(name));
     for (name, path) in &data.paths {
         let mut value = path_value(document, path);
         // A variable stays one, so that `--set` still works.
         if let Some(variable @ Value::Var(called)) =
-            old.arguments.get(*name).or(old_root.filter(|_| *name != "mask_root"))
+            old.arguments.get(name).or(old_root.filter(|_| name != "mask_root"))
         {
             edits.push(Edit::SetVariable { name: called.clone(), value });
             value = variable.clone();
         }
-        node.arguments.insert((*name).to_owned(), value);
+        node.arguments.insert(name.clone(), value);
     }
     let position = graph.layout.positions.get(id).copied().unwrap_or_default();
     edits.push(Edit::AddNode { id: id.clone(), node, position });

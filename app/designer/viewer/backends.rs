@@ -1,7 +1,7 @@
 //! The back end that previews run on, in the status bar.
 
 use crate::designer::preview::Live;
-use crate::designer::{theme, widgets};
+use crate::designer::{WGPU, desktop_or_browser, theme, widgets};
 use eframe::egui::{Button, Color32, Context, Popup, RectAlign, RichText, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::error::Result;
@@ -10,16 +10,19 @@ use pasteup_engine::runtime::Backend;
 
 const CHOICES: [(Backend, RanOn, &str); 3] = [
     (Backend::Cuda, RanOn::Cuda, "CUDA"),
-    (Backend::Wgpu, RanOn::Wgpu, "wgpu"),
+    (Backend::Wgpu, RanOn::Wgpu, WGPU),
     (Backend::Cpu, RanOn::Cpu, "CPU"),
 ];
 
 /// For each of the choices, its device or why it has none.
-type Findings = [Result<String, String>; 3];
+type Findings = Vec<Result<String, String>>;
 
-fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
-    Ok(CHOICES
-        .map(|(_, device, _)| pollster::block_on(probe(device)).map_err(|error| error.to_string())))
+async fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
+    let mut findings = Findings::new();
+    for (_, device, _) in CHOICES {
+        findings.push(probe(device).await.map_err(|error| error.to_string()));
+    }
+    Ok(findings)
 }
 
 pub struct Backends {
@@ -47,19 +50,22 @@ impl Backends {
         self.findings.receive(true);
     }
 
+    pub fn caption(&self) -> String {
+        match self.ran_on {
+            Some(RanOn::Cpu) => "Preview on the CPU".to_owned(),
+            Some(RanOn::Cuda) => "Preview on CUDA".to_owned(),
+            Some(RanOn::Wgpu) => format!("Preview on {WGPU}"),
+            None => "Preview back end".to_owned(),
+        }
+    }
+
     /// Gives the one that the user has picked.
     pub fn show(&mut self, ui: &mut Ui) -> Option<Backend> {
         let colors = theme::colors();
         let meant = CHOICES.iter().find(|(backend, ..)| *backend == self.chosen);
         let missed =
             meant.filter(|(_, device, _)| self.ran_on.is_some_and(|ran_on| ran_on != *device));
-        let mut text = match self.ran_on {
-            Some(RanOn::Cpu) => "Preview on the CPU",
-            Some(RanOn::Cuda) => "Preview on CUDA",
-            Some(RanOn::Wgpu) => "Preview on wgpu",
-            None => "Preview back end",
-        }
-        .to_owned();
+        let mut text = self.caption();
         if let Some((.., name)) = missed {
             text += &format!(", as {name} doesn't work");
         }
@@ -98,7 +104,11 @@ impl Backends {
                 }
             });
         };
-        row(ui, Backend::Auto, "Automatic", Ok("CUDA, else wgpu on a real GPU, else the CPU"));
+        let order = desktop_or_browser(
+            "CUDA, else wgpu on a real GPU, else the CPU",
+            "WebGPU, else the CPU",
+        );
+        row(ui, Backend::Auto, "Automatic", Ok(order));
         for (index, (backend, _, name)) in CHOICES.into_iter().enumerate() {
             let finding = self.findings.answer().map(|(_, findings)| &findings[index]);
             row(

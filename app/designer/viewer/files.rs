@@ -3,6 +3,7 @@
 use super::Viewer;
 use super::panel::paint_blank;
 use super::samples::Samples;
+use crate::designer::preview::queries::{Page, Thumbnails};
 use crate::designer::preview::{Gallery, Live, Source, failure, hint, inside, paint_numbers};
 use crate::designer::{theme, widgets};
 use eframe::egui::{
@@ -21,14 +22,16 @@ const THUMBNAIL_SIDE: usize = 96;
 
 type Listing = (Source, BrowseRequest);
 
-fn list(_: &Context, (source, request): &Listing) -> Result<FileList> {
-    source.meanwhile(async |engine, graph| engine.browse(graph, request).await)
+async fn list(_: &Context, (source, request): &Listing) -> Result<FileList> {
+    source.meanwhile(request.clone()).await
 }
 
-fn thumbnails(ctx: &Context, (source, request): &(Source, PickRequest)) -> Result<Arc<Gallery>> {
-    source.meanwhile(async |engine, graph| {
-        Ok(Gallery::within(ctx, engine.pick(graph, request).await?, THUMBNAIL_SIDE))
-    })
+async fn thumbnails(
+    ctx: &Context,
+    (source, request): &(Source, PickRequest),
+) -> Result<Arc<Gallery>> {
+    let query = Thumbnails(Page { request: request.clone(), side: THUMBNAIL_SIDE });
+    Ok(Gallery::new(ctx, source.meanwhile(query).await?))
 }
 
 pub struct Files {

@@ -94,7 +94,7 @@ pub struct Viewer {
 impl Default for Viewer {
     fn default() -> Self {
         Self {
-            source: Source::new(Engine::new(Backend::Auto, Default::default())),
+            source: Source::new(Engine::new(Backend::Auto)),
             revision: None,
             backends: Default::default(),
             view: View::default(),
@@ -135,20 +135,35 @@ impl Viewer {
 
     pub fn set_backend(&mut self, backend: Backend) {
         if std::mem::replace(&mut self.backends.chosen, backend) != backend {
-            self.source.engine = Engine::new(backend, self.source.engine.cache());
+            self.source.engine = self.source.engine.on(backend);
             self.backends.ran_on = None;
         }
     }
 
     /// Forgets all that was listed, read and computed.
-    fn reload(&mut self) {
-        self.source.engine = Engine::new(self.backend(), Default::default());
+    pub fn reload(&mut self) {
+        self.source.engine = Engine::new(self.backend());
     }
 
     /// Whether the user is waiting for no preview, so that other work may start.
-    fn is_calm(&self) -> bool {
+    pub fn is_calm(&self) -> bool {
         !self.samples.worker.is_busy()
             && !self.layout.as_ref().is_some_and(LayoutInspector::is_busy)
+    }
+
+    /// What is on show, in a few words.
+    #[cfg(target_arch = "wasm32")]
+    pub fn summary(&self) -> String {
+        match self.samples.reply.as_ref().map(|reply| &reply.outcome) {
+            _ if self.layout.is_some() => "Layout inspector".to_owned(),
+            Some(Ok(_)) => self.backends.caption(),
+            Some(Err(error)) => format!("No preview: {error}"),
+            None => "No preview".to_owned(),
+        }
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.samples.reply.is_some() || !self.has_subject
     }
 
     /// Whether a popup has the keyboard.

@@ -2,8 +2,7 @@
 
 use crate::designer::drawing;
 use crate::designer::preview::{Source, Worker};
-use crate::layout::picture;
-use crate::layout::shape::Sheet;
+use crate::layout::picture::{Bitmap, has_hard_pixels};
 use eframe::egui::{Context, TextureHandle};
 use pasteup_engine::debug::brief;
 use pasteup_engine::error::Result;
@@ -11,7 +10,6 @@ use pasteup_engine::preview::{Given, NodeReading, Pick, PreviewSample, ReadingRe
 use std::collections::HashMap;
 use std::time::Duration;
 
-const THUMBNAIL_SIDE: usize = 256;
 /// More numbers than this are told by their shape.
 const MOST_NUMBERS: usize = 4;
 
@@ -40,24 +38,20 @@ fn summary(sample: &PreviewSample) -> String {
     format!("{text} {}", info.dtype)
 }
 
-fn develop(ctx: &Context, reading: NodeReading) -> (String, Reading) {
+fn develop(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (String, Reading) {
     let NodeReading { node, given, is_on_gpu, time } = reading;
-    let (thumbnail, summary) = match given {
-        Given::File { name, bytes } => (None, format!("{name}, {} kB", bytes.div_ceil(1000))),
-        Given::Array(sample) => {
-            let sheets =
-                picture::of_samples_within(std::slice::from_ref(&sample), THUMBNAIL_SIDE).sheets;
-            (drawing::upload(ctx, sheets.concat()).remove(&Sheet::Output), summary(&sample))
-        }
+    let summary = match given {
+        Given::File { name, bytes } => format!("{name}, {} kB", bytes.div_ceil(1000)),
+        Given::Array(sample) => summary(&sample),
     };
+    let thumbnail =
+        thumbnail.map(|bitmap| drawing::texture(ctx, &bitmap, has_hard_pixels(bitmap.size)));
     (node, Reading { thumbnail, summary, is_on_gpu, time })
 }
 
-fn read(ctx: &Context, (source, request): &Question) -> Result<HashMap<String, Reading>> {
-    source.meanwhile(async |engine, graph| {
-        let readings = engine.read_nodes(graph, request).await?;
-        Ok(readings.into_iter().map(|reading| develop(ctx, reading)).collect())
-    })
+async fn read(ctx: &Context, (source, request): &Question) -> Result<HashMap<String, Reading>> {
+    let readings = source.meanwhile(request.clone()).await?.into_iter();
+    Ok(readings.map(|(reading, thumbnail)| develop(ctx, reading, thumbnail)).collect())
 }
 
 pub struct Readings {

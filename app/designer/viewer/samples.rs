@@ -1,6 +1,7 @@
 //! The samples that the user is waiting to see.
 
 use super::cursor::View;
+use crate::designer::preview::queries::Page;
 use crate::designer::preview::{Gallery, Source};
 use eframe::egui::Context;
 use pasteup_engine::error::Result;
@@ -25,11 +26,6 @@ pub struct Samples {
     pub before: Option<Result<Arc<Gallery>, String>>,
 }
 
-const ALWAYS_SHOWN: usize = 16;
-/// Of a longer page, the first so many samples tell how many there is memory for.
-const TRIAL: usize = 4;
-const MOST_BYTES: usize = 768 << 20;
-
 impl Samples {
     /// Whether the last picks were left out for their size.
     pub fn is_cut_short(&self, question: &Question) -> bool {
@@ -37,27 +33,23 @@ impl Samples {
     }
 }
 
-fn look(ctx: &Context, question: &Question, tap: Tap, picks: &[Pick]) -> Result<Arc<Gallery>> {
-    let pick = |picks: &[Pick]| {
-        let request =
-            PickRequest { wire: question.wire.clone(), tap, picks: picks.to_vec(), layouts: false };
-        question.source.now(async |engine, graph| engine.pick(graph, &request).await)
-    };
-    let mut count = picks.len();
-    if count > ALWAYS_SHOWN {
-        let tried = pick(&picks[..TRIAL]).unwrap_or_default().samples;
-        let largest = tried.iter().map(|sample| sample.bytes.len()).max().unwrap_or(0);
-        count = (MOST_BYTES / largest.max(1)).clamp(ALWAYS_SHOWN, count);
-    }
-    Ok(Gallery::within(ctx, pick(&picks[..count])?, question.side))
+async fn look(
+    ctx: &Context,
+    question: &Question,
+    tap: Tap,
+    picks: Vec<Pick>,
+) -> Result<Arc<Gallery>> {
+    let request = PickRequest { wire: question.wire.clone(), tap, picks, layouts: false };
+    Ok(Gallery::new(ctx, question.source.now(Page { request, side: question.side }).await?))
 }
 
-pub fn compute(ctx: &Context, question: &Question) -> Result<Samples> {
-    let gallery = look(ctx, question, Tap::Wire, &question.picks)?;
+pub async fn compute(ctx: &Context, question: &Question) -> Result<Samples> {
+    let gallery = look(ctx, question, Tap::Wire, question.picks.clone()).await?;
     let same: Vec<Pick> =
         gallery.preview.places.iter().flatten().map(|&place| place.into()).collect();
-    let before = question
-        .before
-        .map(|tap| look(ctx, question, tap, &same).map_err(|error| error.to_string()));
+    let before = match question.before {
+        Some(tap) => Some(look(ctx, question, tap, same).await.map_err(|error| error.to_string())),
+        None => None,
+    };
     Ok(Samples { gallery, before })
 }

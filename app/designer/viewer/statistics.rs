@@ -13,8 +13,8 @@ const ENOUGH: usize = 2000;
 type Step = (Source, CensusRequest);
 type Sum = Result<(Census, Charts), String>;
 
-fn count(_: &Context, (source, request): &Step) -> Result<Census> {
-    source.meanwhile(async |engine, graph| engine.census(graph, request).await)
+async fn count(_: &Context, (source, request): &Step) -> Result<Census> {
+    source.meanwhile(request.clone()).await
 }
 
 pub struct Statistics {

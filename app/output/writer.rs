@@ -1,15 +1,16 @@
 //! Writes batches as one file for each sample and output, with an index of the samples.
 
-use super::folder::{Folder, INDEX, cannot};
 use super::labels::{self, IMAGES, Labels, ROWS, Summary};
 use crate::{Batch, Error, Result, Sample, Tensor};
-use pasteup_engine::io::{coco, codec, npy};
-use rayon::prelude::*;
-use std::fs::{self, File};
-use std::io::Write;
+use pasteup_engine::io::{coco, codec};
+use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// The file with one line for each sample.
+pub const INDEX: &str = "samples.jsonl";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
 pub enum Format {
     Npy,
     Png,
@@ -27,29 +28,36 @@ impl Format {
         }
     }
 
-    fn writes_as_png(self, tensor: &Tensor) -> bool {
+    pub fn writes_as_png(self, tensor: &Tensor) -> bool {
         self != Self::Npy && !tensor.layout().is_empty()
     }
 }
 
-pub struct Writer {
-    folder: PathBuf,
-    format: Format,
-    labels: Option<Labels>,
-    index: File,
-    written: u64,
-    threads: rayon::ThreadPool,
+/// Where files go. Their paths are relative to it.
+pub trait Sink {
+    fn write(&mut self, file: &Path, bytes: &[u8]) -> Result<()>;
+
+    /// The paths lack their suffix, which is `png` or `npy` as the format says.
+    fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()>;
+
+    fn add_to_index(&mut self, lines: &str) -> Result<()>;
 }
 
-impl Writer {
-    /// Readies the folder, once the first batch shows that the format can hold the outputs.
-    /// `number` is that of the batch's first sample.
+pub struct Writer<S> {
+    sink: S,
+    format: Format,
+    labels: Option<Labels>,
+    written: u64,
+}
+
+impl<S: Sink> Writer<S> {
+    /// Opens the sink with its folders, once the first batch shows that the format can hold the
+    /// outputs. `number` is that of the batch's first sample.
     pub fn start(
-        folder: Folder,
         format: Format,
         first: &Batch,
         number: u64,
-        threads: usize,
+        open: impl FnOnce(&[&str]) -> Result<S>,
     ) -> Result<Self> {
         let labels = match format {
             Format::Npy | Format::Png => None,
@@ -62,20 +70,9 @@ impl Writer {
                     .map_err(|error| Error::failed(format!("output {name:?}: {error}")))?;
             }
         }
-        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-        let threads = threads.map_err(|cause| {
-            Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
-        })?;
-        let folder = folder.clear()?;
-        let index = folder.join(INDEX);
-        let index = File::create(&index).map_err(|cause| cannot("create", &index, cause))?;
         let inner = saved(first, labels.as_ref()).map(|(_, inner, _)| inner);
-        for path in
-            inner.chain((format == Format::Yolo).then_some(ROWS)).map(|name| folder.join(name))
-        {
-            fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
-        }
-        Ok(Self { folder, format, labels, index, written: number, threads })
+        let inner: Vec<_> = inner.chain((format == Format::Yolo).then_some(ROWS)).collect();
+        Ok(Self { sink: open(&inner)?, format, labels, written: number })
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
@@ -86,30 +83,26 @@ impl Writer {
             }
             let stem = format!("{:06}", self.written);
             for (_, inner, tensors) in saved(batch, self.labels.as_ref()) {
-                files.extend(
-                    tensors.get(slot).map(|tensor| (self.folder.join(inner).join(&stem), tensor)),
-                );
+                files
+                    .extend(tensors.get(slot).map(|tensor| (Path::new(inner).join(&stem), tensor)));
             }
             slots.push((slot, stem));
             lines += &index_line(self.written, (batch.epoch(), batch.index()), sample);
             self.written += 1;
         }
-        let write = |(stem, tensor): &(PathBuf, &Tensor)| write_file(stem, tensor, self.format);
-        let outcomes: Vec<_> = self.threads.install(|| files.par_iter().map(write).collect());
-        outcomes.into_iter().collect::<Result<()>>()?;
+        self.sink.write_tensors(&files, self.format)?;
         if let Some(labels) = &mut self.labels {
             for ((slot, stem), (_, image)) in slots.iter().zip(&files) {
-                labels.add(&self.folder, stem, batch, *slot, image)?;
+                labels.add(&mut self.sink, stem, batch, *slot, image)?;
             }
         }
         // After the files, so that every sample in the index is complete.
-        self.index
-            .write_all(lines.as_bytes())
-            .map_err(|cause| cannot("write", &self.folder.join(INDEX), cause))
+        self.sink.add_to_index(&lines)
     }
 
-    pub fn finish(self) -> Result<()> {
-        self.labels.map_or(Ok(()), |labels| labels.finish(&self.folder))
+    pub fn finish(mut self) -> Result<S> {
+        self.labels.iter().try_for_each(|labels| labels.finish(&mut self.sink))?;
+        Ok(self.sink)
     }
 }
 
@@ -122,18 +115,6 @@ fn saved<'a>(
         Some(labels) => (labels.output == name).then_some((name, IMAGES, tensors)),
         None => Some((name, name, tensors)),
     })
-}
-
-pub fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
-    let as_png = format.writes_as_png(tensor);
-    let path = stem.with_extension(if as_png { "png" } else { "npy" });
-    let name_file = |error| Error::failed(format!("{}: {error}", path.display()));
-    if as_png {
-        let png = codec::encode_png(tensor).map_err(name_file)?;
-        return fs::write(&path, png).map_err(|cause| cannot("write", &path, cause));
-    }
-    let mut file = File::create(&path).map_err(|cause| cannot("create", &path, cause))?;
-    npy::write(tensor, &mut file).map_err(name_file)
 }
 
 pub fn index_line(n: u64, (epoch, batch): (u32, u64), sample: &Sample) -> String {

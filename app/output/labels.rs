@@ -1,10 +1,9 @@
 //! The label files of `--format coco` and `--format yolo`.
 
-use super::folder::cannot;
+use super::Sink;
 use crate::{Batch, Error, Result, Tensor};
 use pasteup_engine::annotation::Vocabulary;
 use pasteup_engine::io::{coco, yolo};
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,6 +15,7 @@ pub const ROWS: &str = "labels";
 #[derive(Clone, Copy)]
 pub struct Summary {
     pub name: &'static str,
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a download replaces nothing"))]
     pub signature: &'static str,
 }
 
@@ -51,7 +51,7 @@ impl Labels {
     /// Takes the labels of one slot, whose files are called `stem`.
     pub fn add(
         &mut self,
-        folder: &Path,
+        sink: &mut impl Sink,
         stem: &str,
         batch: &Batch,
         slot: usize,
@@ -66,21 +66,17 @@ impl Labels {
         };
         let size = [extent.height, extent.width];
         let Some(coco) = &mut self.coco else {
-            let path = folder.join(ROWS).join(format!("{stem}.txt"));
-            return write(&path, yolo::rows(&notes.instances, size).as_bytes());
+            let path = Path::new(ROWS).join(format!("{stem}.txt"));
+            return sink.write(&path, yolo::rows(&notes.instances, size).as_bytes());
         };
         coco.add(format!("{stem}.png"), size, &notes.instances, &self.vocabulary);
         Ok(())
     }
 
-    pub fn finish(&self, folder: &Path) -> Result<()> {
+    pub fn finish(&self, sink: &mut impl Sink) -> Result<()> {
         match &self.coco {
-            Some(coco) => write(&folder.join(COCO.name), &coco.to_json(&self.vocabulary)?),
-            None => write(&folder.join(YOLO.name), yolo::data_yaml(&self.vocabulary).as_bytes()),
+            Some(coco) => sink.write(Path::new(COCO.name), &coco.to_json(&self.vocabulary)?),
+            None => sink.write(Path::new(YOLO.name), yolo::data_yaml(&self.vocabulary).as_bytes()),
         }
     }
-}
-
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    fs::write(path, bytes).map_err(|cause| cannot("write", path, cause))
 }

@@ -1,0 +1,126 @@
+//! Previews in a browser. Two workers outlast every graph, and so keep their shaders and scenes.
+
+use super::host::{self, Port};
+use super::work::{encode, receive};
+use crate::designer::preview::queries::{Page, Query, SurveyRequest, Thumbnails};
+use crate::designer::service::backend_named;
+use pasteup_engine::error::{Error, Result};
+use pasteup_engine::io::Pending;
+use pasteup_engine::preview::{
+    BrowseRequest, CensusRequest, GraphText, PickRequest, Previewer, ReadingRequest,
+};
+use pasteup_engine::runtime::{Backend, Options};
+use serde::{Deserialize, Serialize};
+use std::any::type_name;
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub const JOB: &str = "previews";
+
+const STOPPED: &str = "The preview's worker has stopped, most likely for want of memory. Try smaller \
+    images or a smaller batch; the next edit starts it again.";
+
+thread_local! {
+    /// For what the user waits for and for all else: the worker, and the last engine that it served.
+    static WORKERS: [RefCell<Option<(Port, u64)>>; 2] = const { [const { RefCell::new(None) }; 2] };
+}
+
+/// A later one has a higher number, and makes the workers forget what they have read.
+pub struct Engine {
+    number: u64,
+    backend: Backend,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Call {
+    engine: u64,
+    backend: String,
+    graph: GraphText,
+    kind: String,
+    query: Vec<u8>,
+}
+
+impl Engine {
+    pub fn new(backend: Backend) -> Arc<Self> {
+        static LAST: AtomicU64 = AtomicU64::new(0);
+        Arc::new(Self { number: LAST.fetch_add(1, Ordering::Relaxed) + 1, backend })
+    }
+
+    pub fn on(&self, backend: Backend) -> Arc<Self> {
+        Self::new(backend)
+    }
+
+    /// Lets the first worker start while the page does.
+    pub fn warm_up() {
+        WORKERS.with(|[front, _]| front.replace(Some((Port::new(JOB), 0))));
+    }
+
+    pub async fn now<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+        self.ask(0, graph, query).await
+    }
+
+    pub async fn meanwhile<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+        self.ask(1, graph, query).await
+    }
+
+    async fn ask<Q: Query>(&self, worker: usize, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+        let port = WORKERS.with(|workers| self.claim(&mut workers[worker].borrow_mut()));
+        let port = port.ok_or_else(|| Error::failed("This graph has been closed."))?;
+        port.post(&encode(&Call {
+            engine: self.number,
+            backend: self.backend.to_string(),
+            graph: graph.clone(),
+            kind: type_name::<Q>().to_owned(),
+            query: encode(&query),
+        }));
+        let answer: Option<Result<Q::Answer, String>> = receive(port.next()).await;
+        answer.unwrap_or_else(|| Err(STOPPED.to_owned())).map_err(Error::failed)
+    }
+
+    /// `None` if a later engine has the worker. Long work for an earlier one is not waited for.
+    fn claim(&self, worker: &mut Option<(Port, u64)>) -> Option<Port> {
+        match worker {
+            Some((_, last)) if *last > self.number => return None,
+            Some((port, last)) if *last < self.number && port.is_awaited() => port.close(),
+            _ => {}
+        }
+        let working = worker.take().map(|(port, _)| port).filter(|port| !port.is_closed());
+        Some(worker.insert((working.unwrap_or_else(|| Port::new(JOB)), self.number)).0.clone())
+    }
+}
+
+type Answer = for<'a> fn(&'a mut Previewer, &'a Call) -> Pending<'a, Option<Vec<u8>>>;
+
+fn kind<Q: Query>() -> (&'static str, Answer) {
+    (type_name::<Q>(), |previewer, call| {
+        Box::pin(async move {
+            let query: Q = postcard::from_bytes(&call.query).ok()?;
+            let answer = query.answer(previewer, &call.graph).await;
+            Some(encode(&answer.map_err(|error| error.to_string())))
+        })
+    })
+}
+
+/// A worker's side: one reply to each call, in their order.
+pub async fn serve() {
+    let kinds = [
+        kind::<Page>(),
+        kind::<Thumbnails>(),
+        kind::<ReadingRequest>(),
+        kind::<PickRequest>(),
+        kind::<BrowseRequest>(),
+        kind::<CensusRequest>(),
+        kind::<SurveyRequest>(),
+    ];
+    let (mut engine, mut previewer) = (0, Previewer::default());
+    while let Some(call) = receive::<Call>(host::next_request()).await {
+        if std::mem::replace(&mut engine, call.engine) != call.engine {
+            let options = Options::new().backend(backend_named(&call.backend));
+            previewer = Previewer::default().on_backend_of(options);
+        }
+        let Some((_, answer)) = kinds.iter().find(|(name, _)| *name == call.kind) else { return };
+        let Some(bytes) = answer(&mut previewer, &call).await else { return };
+        host::reply(&bytes);
+    }
+}

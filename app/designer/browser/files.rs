@@ -1,0 +1,85 @@
+//! The files that the user has given the page, and the built-in scenes. They are read when needed.
+
+use super::host;
+use crate::{Error, Graph, Result};
+use js_sys::{Array, Promise, Uint8Array};
+use pasteup_engine::io::{Disk, Listed, Pending, Storage};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::LazyLock;
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
+
+/// It keeps each scene that it has drawn.
+static BUILT_IN: LazyLock<Disk> = LazyLock::new(Disk::default);
+
+struct Files;
+
+/// Only a worker reads through it.
+pub fn storage() -> impl Storage {
+    Files
+}
+
+fn is_built_in(path: &Path) -> bool {
+    path.to_string_lossy().starts_with("builtin:")
+}
+
+async fn outcome(promise: Promise) -> io::Result<JsValue> {
+    JsFuture::from(promise).await.map_err(|error| {
+        let error: js_sys::Error = error.unchecked_into();
+        let is_missing = error.name() == "NotFoundError";
+        let kind = if is_missing { ErrorKind::NotFound } else { ErrorKind::Other };
+        io::Error::new(kind, String::from(error.message()))
+    })
+}
+
+impl Storage for Files {
+    fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
+        if is_built_in(folder) {
+            return BUILT_IN.list(folder);
+        }
+        let listed = |name: String| match name.strip_suffix('/') {
+            Some(folder) => Listed { name: folder.into(), is_folder: true },
+            None => Listed { name: name.into(), is_folder: false },
+        };
+        Box::pin(async move {
+            let names: Array =
+                outcome(host::list(&folder.to_string_lossy())).await?.unchecked_into();
+            Ok(names.iter().filter_map(|name| name.as_string()).map(listed).collect())
+        })
+    }
+
+    fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.read_part(file, 0, limit)
+    }
+
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
+        if is_built_in(file) {
+            return BUILT_IN.read_part(file, start, len);
+        }
+        Box::pin(async move {
+            let part = host::read(&file.to_string_lossy(), start as f64, len);
+            let part: Uint8Array = outcome(part).await?.unchecked_into();
+            let mut bytes =
+                bytemuck::try_zeroed_vec(part.length() as usize).or(Err(ErrorKind::OutOfMemory))?;
+            part.copy_to(&mut bytes);
+            Ok(bytes)
+        })
+    }
+}
+
+/// A graph that was picked or dropped.
+pub fn load_graph(file: &Path) -> Result<Graph> {
+    let name = file.to_string_lossy();
+    match host::graph_text(&name) {
+        Some(text) => Graph::parse_named(&text, &name),
+        None => Err(Error::invalid(format!(
+            "cannot read the graph {name}; open a .ron file, saved as UTF-8"
+        ))),
+    }
+}

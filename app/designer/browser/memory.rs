@@ -1,0 +1,95 @@
+//! What a page remembers: the preferences, this tab's graph, and the last unsaved work of any tab.
+
+use super::host;
+use crate::Graph;
+use crate::designer::Designer;
+use crate::designer::preferences::Fields;
+use crate::examples::FIRST;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+const PREFERENCES: &str = "pasteup.preferences";
+const WORK: &str = "pasteup.work";
+const VERSION: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Work {
+    version: u64,
+    graph: String,
+    file: Option<PathBuf>,
+    example: Option<String>,
+    /// Its title, if no file has it.
+    unsaved: Option<String>,
+}
+
+fn recall(in_tab: bool) -> Option<Designer> {
+    let work: Work = serde_json::from_str(&host::recall(WORK, in_tab)?).ok()?;
+    let graph = work.graph.parse().ok().filter(|_| work.version == VERSION)?;
+    let mut designer = Designer::new(graph, work.file);
+    match (work.unsaved, work.example) {
+        (None, Some(example)) => designer = designer.as_example(&example).with_start_panel(),
+        (unsaved, _) => designer.files.source.restored = unsaved,
+    }
+    Some(designer)
+}
+
+#[derive(Default)]
+pub struct Memory {
+    preferences: Fields,
+    /// The graph that was last kept, and whether it was unsaved.
+    kept: Option<(Graph, bool)>,
+    has_failed: bool,
+}
+
+impl Memory {
+    /// The designer as it was left. A link is not held up by the work of another tab.
+    pub fn recall(has_link: bool) -> crate::Result<(Self, Designer)> {
+        let mut designer = match recall(true).or_else(|| recall(false).filter(|_| !has_link)) {
+            Some(designer) => designer,
+            None => {
+                Designer::new(crate::example(FIRST)?, None).as_example(FIRST).with_start_panel()
+            }
+        };
+        let stored = host::recall(PREFERENCES, false).unwrap_or_default();
+        let preferences: Fields = serde_json::from_str(&stored).unwrap_or_default();
+        designer.preferences.fields = preferences.clone();
+        designer.viewer.set_backend(designer.preferences.backend());
+        Ok((Self { preferences, ..Self::default() }, designer))
+    }
+
+    /// Keeps what has changed. Says so once if the browser won't have it.
+    pub fn update(&mut self, designer: &mut Designer) {
+        if self.preferences != designer.preferences.fields {
+            self.preferences = designer.preferences.fields.clone();
+            host::keep(
+                PREFERENCES,
+                false,
+                serde_json::to_string(&self.preferences).ok().as_deref(),
+            );
+        }
+        let (graph, is_unsaved) = (designer.graph(), designer.is_unsaved());
+        if self.kept.as_ref().is_some_and(|(kept, was)| kept == graph && *was == is_unsaved) {
+            return;
+        }
+        let work = Work {
+            version: VERSION,
+            graph: graph.to_string(),
+            file: designer.document.file().map(PathBuf::from),
+            example: designer.files.source.example.map(String::from),
+            unsaved: is_unsaved.then(|| designer.title()),
+        };
+        let text = serde_json::to_string(&work).ok();
+        // Only this tab's own work is forgotten once it is saved or discarded.
+        if is_unsaved || host::recall(WORK, false) == host::recall(WORK, true) {
+            host::keep(WORK, false, text.as_deref().filter(|_| is_unsaved));
+        }
+        self.kept = Some((graph.clone(), is_unsaved));
+        if !host::keep(WORK, true, text.as_deref())
+            && !std::mem::replace(&mut self.has_failed, true)
+        {
+            let text = "This browser keeps nothing for the page, so a reload would lose your work. \
+                        Download the graph first.";
+            designer.refusal = Some(text.to_owned());
+        }
+    }
+}

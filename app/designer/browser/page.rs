@@ -1,0 +1,169 @@
+//! The designer on a page's canvas, and what passes between it and the browser.
+
+use super::memory::Memory;
+use super::{Engine, host};
+use crate::Value;
+use crate::designer::command::entries;
+use crate::designer::files::{Intent, name_of};
+use crate::designer::task::Task;
+use crate::designer::{Designer, install_theme, link};
+use eframe::egui::{
+    Context, Event, FontData, FontFamily, FullOutput, RawInput, Ui, ViewportCommand,
+};
+use eframe::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
+use pasteup_engine::io::has_suffix;
+use std::path::{Path, PathBuf};
+use wasm_bindgen::prelude::*;
+
+struct Page {
+    designer: Designer,
+    memory: Memory,
+    drops: Task<String>,
+    fragments: Task<String>,
+    /// What the clipboard holds, if the browser tells.
+    pasted: Option<Task<Option<String>>>,
+    /// It rises whenever the user brings in files.
+    files_version: u32,
+}
+
+/// Shows the designer on a canvas.
+#[wasm_bindgen]
+pub async fn show(canvas: JsValue) -> Result<(), JsValue> {
+    Engine::warm_up();
+    let shortcuts = entries().flat_map(|entry| entry.shortcuts).map(|(modifiers, key)| {
+        let held = [(modifiers.command, "Ctrl+"), (modifiers.shift, "Shift+")];
+        held.iter()
+            .filter(|(is_held, _)| *is_held)
+            .map(|(_, name)| *name)
+            .chain([key.name()])
+            .collect()
+    });
+    host::claim_keys(shortcuts.collect());
+    // Dithering would change the pixels of a preview.
+    let options = eframe::WebOptions { dithering: false, ..Default::default() };
+    let create: eframe::AppCreator<'_> =
+        Box::new(|creation| Ok(Box::new(Page::new(&creation.egui_ctx)?)));
+    eframe::WebRunner::new().start(canvas.unchecked_into(), options, create).await
+}
+
+/// Each text that `next` gives.
+fn listen(ctx: &Context, next: fn() -> js_sys::Promise) -> Task<String> {
+    Task::awaiting(ctx, async move |outbox| {
+        while let Some(text) = host::text_of(next()).await {
+            outbox.send(text);
+        }
+    })
+}
+
+impl Page {
+    fn new(ctx: &Context) -> crate::Result<Self> {
+        install_theme(ctx);
+        // egui's other fonts are left out of the download, as the browser draws what Inter lacks.
+        let family =
+            InsertFontFamily { family: FontFamily::Monospace, priority: FontPriority::Highest };
+        let hack = FontData::from_static(epaint_default_fonts::HACK_REGULAR);
+        ctx.add_font(FontInsert::new("Hack", hack, vec![family]));
+        let fragment = host::take_fragment();
+        let (memory, mut designer) =
+            Memory::recall(matches!(link::graph_in(&fragment), Ok(Some(_))))?;
+        designer.follow_link(&fragment);
+        let (drops, fragments) = (listen(ctx, host::next_drop), listen(ctx, host::next_fragment));
+        Ok(Self { designer, memory, drops, fragments, pasted: None, files_version: 0 })
+    }
+
+    /// For screen readers, as a canvas tells them nothing.
+    fn describe(&self) {
+        let designer @ Designer { viewer, debugger, runner, start, .. } = &self.designer;
+        let view = debugger.summary().unwrap_or_else(|| viewer.summary());
+        let notice = designer.notice.as_ref().map(|(text, _)| text.clone());
+        let message = runner.verdict().or(designer.refusal.clone()).or(notice);
+        let message =
+            message.or_else(|| designer.document.problems().first().map(ToString::to_string));
+        let is_busy = !viewer.is_calm()
+            || designer.is_debugger_busy()
+            || runner.is_running()
+            || start.looking_at().is_some();
+        host::describe(&view, &message.unwrap_or_default(), is_busy);
+    }
+}
+
+impl eframe::App for Page {
+    fn raw_input_hook(&mut self, ctx: &Context, input: &mut RawInput) {
+        // These lack their folders. `drops` has them whole.
+        input.dropped_files.clear();
+        for text in self.pasted.iter().flat_map(Task::messages) {
+            match text {
+                Some(text) => input.events.push(Event::Paste(text)),
+                None => self
+                    .designer
+                    .tell(ctx, "This browser pastes only from the keyboard.".to_owned()),
+            }
+        }
+    }
+
+    fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {
+        let (ctx, designer) = (ui.ctx().clone(), &mut self.designer);
+        if std::mem::replace(&mut self.files_version, host::files_version()) != self.files_version {
+            designer.viewer.reload();
+        }
+        self.drops.messages().for_each(|path| designer.take_files(&ctx, path.into()));
+        self.fragments.messages().for_each(|fragment| designer.follow_link(&fragment));
+        designer.show(ui);
+        if ctx.dragged_id().is_none() {
+            self.memory.update(designer);
+        }
+        self.describe();
+    }
+
+    fn output_hook(&mut self, ctx: &Context, output: &mut FullOutput) {
+        for command in output.viewport_output.values().flat_map(|viewport| &viewport.commands) {
+            match command {
+                ViewportCommand::Title(title) => host::set_title(title),
+                ViewportCommand::RequestPaste => {
+                    let text = host::read_clipboard();
+                    self.pasted = Some(Task::awaiting(ctx, async |outbox| {
+                        outbox.send(host::text_of(text).await);
+                    }));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl Designer {
+    fn follow_link(&mut self, fragment: &str) {
+        match link::graph_in(fragment) {
+            Ok(Some(graph)) => self.files.request(Intent::OpenLink(Box::new(graph))),
+            Ok(None) => {}
+            Err(reason) => self.refusal = Some(reason),
+        }
+    }
+
+    pub(in crate::designer) fn copy_link(&mut self, ctx: &Context) {
+        match link::fragment_of(self.graph()) {
+            Ok(fragment) => {
+                host::copy_link(&fragment);
+                self.tell(
+                    ctx,
+                    "The link is copied. It holds the graph, but none of your files.".to_owned(),
+                );
+            }
+            Err(reason) => self.refusal = Some(reason),
+        }
+    }
+
+    /// Files that the graph names, as it does after a reload, leave it as it is.
+    fn take_files(&mut self, ctx: &Context, path: PathBuf) {
+        let arguments = self.graph().nodes.values().flat_map(|node| node.arguments.values());
+        let mut values = arguments.chain(self.graph().variables.values()).flat_map(Value::walk);
+        let names_it = |value: &Value| matches!(value, Value::Text(text) if Path::new(text).starts_with(&path));
+        let is_named = values.any(names_it) && !has_suffix(&path, &["ron"]);
+        drop(values);
+        if is_named {
+            self.tell(ctx, format!("Now reading “{}”.", name_of(&path)));
+        } else {
+            self.start.look_at(ctx, vec![path]);
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Asking for files in a browser. What is picked becomes a path among the page's files.
+
+use super::wanted::{Answer, Kind, Wanted};
+use crate::designer::browser::host;
+use crate::designer::task::{Poll, Task};
+use crate::designer::widgets::{self, button_row, dialog};
+use eframe::egui::Context;
+use std::path::PathBuf;
+
+pub struct Picker {
+    title: String,
+    picked: Task<PathBuf>,
+}
+
+impl Picker {
+    pub(super) fn new(ctx: &Context, wanted: Wanted, _: PathBuf, _: bool) -> Self {
+        let Wanted { title, kind, suffixes, name } = wanted;
+        let accepted: Vec<String> = suffixes.iter().map(|suffix| format!(".{suffix}")).collect();
+        // At once, as a browser opens its dialog only in answer to the user.
+        let dialog = match kind {
+            Kind::File => Some(host::pick_files(&accepted.join(","), false)),
+            Kind::Files => Some(host::pick_files("", true)),
+            Kind::Folder | Kind::Data => Some(host::pick_folder()),
+            // The browser says where a download goes.
+            Kind::Destination | Kind::NewFolder => None,
+        };
+        let picked = Task::awaiting(ctx, async |outbox| {
+            let path = match dialog {
+                Some(dialog) => host::text_of(dialog).await,
+                None => Some(name),
+            };
+            path.map(|path| outbox.send(path.into()));
+        });
+        let title = if kind == Kind::Destination { String::new() } else { title };
+        Self { title, picked }
+    }
+
+    /// Call it in each frame until the answer is no longer pending.
+    pub fn show(&mut self, ctx: &Context) -> Answer {
+        match self.picked.poll() {
+            Poll::Sent(path) => return Answer::Picked(path),
+            Poll::Ended => return Answer::Cancelled,
+            Poll::Waiting if self.title.is_empty() => return Answer::Pending,
+            Poll::Waiting => {}
+        }
+        let question = dialog(ctx, &self.title, |ui| {
+            let text = "Waiting for the file dialog. Your browser may call this an upload, but the \
+                        files stay on your computer.";
+            widgets::note(ui, text);
+            button_row(ui, |ui| ui.button("Cancel").clicked())
+        });
+        if question.inner || question.should_close() { Answer::Cancelled } else { Answer::Pending }
+    }
+}

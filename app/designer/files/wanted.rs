@@ -1,0 +1,67 @@
+//! What kind of path the user is asked for.
+
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    /// Any number of them, which only a browser asks for.
+    Files,
+    Folder,
+    /// Either of the two. Systems' dialogs offer only the folder.
+    Data,
+    Destination,
+    NewFolder,
+}
+
+#[derive(Clone)]
+pub struct Wanted {
+    pub title: String,
+    pub kind: Kind,
+    /// Without dots. None at all allows any.
+    pub suffixes: Vec<String>,
+    pub name: String,
+}
+
+pub enum Answer {
+    Pending,
+    Cancelled,
+    Picked(PathBuf),
+}
+
+impl Wanted {
+    fn new(title: &str, kind: Kind) -> Self {
+        Self { title: title.to_owned(), kind, suffixes: Vec::new(), name: String::new() }
+    }
+
+    /// A file that exists. Only those with one of the `suffixes`, if there are any, are offered.
+    pub fn file(title: &str, suffixes: &[&str]) -> Self {
+        let suffixes = suffixes.iter().map(|&suffix| suffix.to_owned()).collect();
+        Self { suffixes, ..Self::new(title, Kind::File) }
+    }
+
+    pub fn files(title: &str) -> Self {
+        Self::new(title, Kind::Files)
+    }
+
+    pub fn folder(title: &str) -> Self {
+        Self::new(title, Kind::Folder)
+    }
+
+    /// A folder, or a file with one of the `suffixes`.
+    pub fn folder_or_file(title: &str, suffixes: &[&str]) -> Self {
+        Self { kind: Kind::Data, ..Self::file(title, suffixes) }
+    }
+
+    /// A folder that need not exist yet.
+    pub fn new_folder(title: &str) -> Self {
+        Self::new(title, Kind::NewFolder)
+    }
+
+    /// A file to write, with a suggested name. An answer that has no suffix gets that name's.
+    pub fn destination(title: &str, name: &str) -> Self {
+        let suffix = Path::new(name).extension().map(|suffix| suffix.to_string_lossy().into());
+        let (suffixes, name) = (Vec::from_iter(suffix), name.to_owned());
+        Self { suffixes, name, ..Self::new(title, Kind::Destination) }
+    }
+}

@@ -1,0 +1,64 @@
+//! The desktop's engine for previews, which works on the thread that asks.
+
+use super::queries::Query;
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{Cache, GraphText, Previewer, block_on};
+use pasteup_engine::runtime::{Backend, Options};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+/// Two previewers with one cache. What the user waits for has one to itself, and all the cores.
+pub struct Engine {
+    cache: Arc<Cache>,
+    front: Mutex<Previewer>,
+    back: Mutex<Previewer>,
+    back_thread: OnceLock<Option<ThreadPool>>,
+}
+
+impl Engine {
+    /// No device is opened before a worker asks for something.
+    pub fn new(backend: Backend) -> Arc<Self> {
+        Self::with(backend, Arc::default())
+    }
+
+    /// One that goes on with what this one has read.
+    pub fn on(&self, backend: Backend) -> Arc<Self> {
+        Self::with(backend, self.cache.clone())
+    }
+
+    fn with(backend: Backend, cache: Arc<Cache>) -> Arc<Self> {
+        let previewer =
+            || Previewer::new(cache.clone()).on_backend_of(Options::new().backend(backend)).into();
+        Arc::new(Self {
+            front: previewer(),
+            back: previewer(),
+            back_thread: OnceLock::new(),
+            cache,
+        })
+    }
+
+    pub async fn now<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+        let mut previewer = self.front.lock().unwrap_or_else(PoisonError::into_inner);
+        block_on(query.answer(&mut previewer, graph))
+    }
+
+    pub async fn meanwhile<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+        let mut turn = self.back.lock().unwrap_or_else(PoisonError::into_inner);
+        let previewer = &mut *turn;
+        let run = move || block_on(query.answer(previewer, graph));
+        let start = || ThreadPoolBuilder::new().num_threads(1).build().ok();
+        match self.back_thread.get_or_init(start) {
+            Some(thread) => thread.install(run),
+            None => run(),
+        }
+    }
+}
+
+impl Drop for Engine {
+    /// Freeing so much would hold up the window.
+    fn drop(&mut self) {
+        let Self { cache, front, back, .. } = self;
+        let large = (std::mem::take(cache), std::mem::take(front), std::mem::take(back));
+        let _ = std::thread::Builder::new().name("discard".into()).spawn(move || drop(large));
+    }
+}

@@ -1,0 +1,123 @@
+//! What the engine is asked about the open graph. All that goes over pixels is part of the answer.
+
+use super::Developed;
+use crate::designer::desktop_or_browser;
+use crate::designer::service::Message;
+use crate::layout::heat;
+use crate::layout::picture::{self, Bitmap};
+use crate::layout::shape::Sheet;
+use pasteup_engine::error::Result;
+use pasteup_engine::preview::{
+    BrowseRequest, Census, CensusRequest, FileList, Given, GraphText, NodeReading, PickRequest,
+    Preview, PreviewSample, Previewer, ReadingRequest, Survey,
+};
+use serde::{Deserialize, Serialize};
+
+/// Of a longer page, the first so many samples tell how many there is memory for.
+const TRIAL: usize = 4;
+const ALWAYS_SHOWN: usize = desktop_or_browser(16, TRIAL);
+const MOST_BYTES: usize = desktop_or_browser(768 << 20, 128 << 20);
+const CARD_SIDE: usize = 256;
+
+/// A browser finds each by its type's name, so `browser/engine.rs` lists them all.
+pub trait Query: Message {
+    type Answer: Message;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer>;
+}
+
+/// As many of the picks as there is memory for, with bitmaps of at most `side` pixels a side.
+#[derive(Serialize, Deserialize)]
+pub struct Page {
+    pub request: PickRequest,
+    pub side: usize,
+}
+
+impl Query for Page {
+    type Answer = Developed;
+
+    async fn answer(mut self, engine: &mut Previewer, graph: &GraphText) -> Result<Developed> {
+        if self.request.picks.len() > ALWAYS_SHOWN {
+            let trial =
+                PickRequest { picks: self.request.picks[..TRIAL].to_vec(), ..self.request.clone() };
+            let tried = engine.pick(graph, &trial).await.unwrap_or_default().samples;
+            let largest = tried.iter().map(|sample| sample.bytes.len()).max().unwrap_or(0);
+            self.request.picks.truncate((MOST_BYTES / largest.max(1)).max(ALWAYS_SHOWN));
+        }
+        Ok(Developed::new(engine.pick(graph, &self.request).await?, self.side))
+    }
+}
+
+/// All of the picks, of whose pictures only the bitmaps are kept.
+#[derive(Serialize, Deserialize)]
+pub struct Thumbnails(pub Page);
+
+impl Query for Thumbnails {
+    type Answer = Developed;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Developed> {
+        let mut developed = Developed::new(engine.pick(graph, &self.0.request).await?, self.0.side);
+        developed.preview.samples.iter_mut().for_each(drop_pixels);
+        Ok(developed)
+    }
+}
+
+fn drop_pixels(sample: &mut PreviewSample) {
+    if sample.values().is_picture() {
+        sample.bytes = Vec::new();
+    }
+}
+
+impl Query for ReadingRequest {
+    /// A picture has its thumbnail in place of its values.
+    type Answer = Vec<(NodeReading, Option<Bitmap>)>;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {
+        let develop = |mut reading: NodeReading| {
+            let Given::Array(sample) = &mut reading.given else { return (reading, None) };
+            let sheets = picture::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).sheets;
+            drop_pixels(sample);
+            let thumbnail = sheets.into_iter().flatten().find(|(sheet, _)| *sheet == Sheet::Output);
+            (reading, thumbnail.map(|(_, bitmap)| bitmap))
+        };
+        Ok(engine.read_nodes(graph, &self).await?.into_iter().map(develop).collect())
+    }
+}
+
+impl Query for PickRequest {
+    type Answer = Preview;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Preview> {
+        engine.pick(graph, &self).await
+    }
+}
+
+impl Query for BrowseRequest {
+    type Answer = FileList;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<FileList> {
+        engine.browse(graph, &self).await
+    }
+}
+
+impl Query for CensusRequest {
+    type Answer = Census;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Census> {
+        engine.census(graph, &self).await
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct SurveyRequest {
+    pub node: String,
+    pub epoch: u32,
+}
+
+impl Query for SurveyRequest {
+    type Answer = Survey;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Survey> {
+        engine.survey(graph, &self.node, self.epoch, heat::SAMPLES).await
+    }
+}

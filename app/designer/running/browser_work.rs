@@ -1,0 +1,77 @@
+//! In place of `work.rs`: a run in a browser's worker, which ends in a download.
+
+use super::Settings;
+use super::job::Message;
+use crate::designer::browser::Archive;
+use crate::designer::service::{Desk, Remote, Service, Setup};
+use crate::designer::task::Poll;
+use crate::output::{self, Format, Progress, Writer};
+use crate::{Graph, Pipeline, Result};
+use eframe::egui::Context;
+use serde::{Deserialize, Serialize};
+use web_time::Instant;
+
+pub struct Work(Remote<Running, Message>);
+
+impl Work {
+    pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, _: bool) -> Self {
+        let Settings { format, count, counts_batches, backend, .. } = *settings;
+        let setup = Setup { graph: graph.clone(), backend };
+        Self(Remote::start(ctx, Running { setup, format, count, counts_batches }, |_, news| news))
+    }
+
+    pub fn poll(&self) -> Poll<Message> {
+        self.0.replies.poll()
+    }
+
+    pub fn stop(&self) {
+        self.0.ask(());
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Running {
+    setup: Setup,
+    format: Format,
+    count: u32,
+    counts_batches: bool,
+}
+
+impl Service for Running {
+    /// To stop.
+    type Request = ();
+    type Reply = Message;
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
+        desk.send(Message::End(self.run(desk).await.into()));
+    }
+}
+
+impl Running {
+    async fn run(self, desk: &Desk<'_, Self>) -> Result<Progress> {
+        let Self { setup: Setup { mut graph, backend }, format, count, counts_batches } = self;
+        let options = Settings { count, counts_batches, backend, ..Settings::default() }.options();
+        let (options, notes) = output::adapt(&mut graph, options, format);
+        let mut pipeline = Pipeline::open(&graph, options).await?;
+        let mut progress = Progress {
+            backend: pipeline.backend().to_string(),
+            threads: pipeline.threads(),
+            total_samples: pipeline.total_samples(),
+            notes: [&notes, pipeline.notes()].concat(),
+            ..Progress::default()
+        };
+        let (started, mut writer) = (Instant::now(), None);
+        while desk.send(Message::Progress(progress.clone(), started.elapsed()))
+            && !desk.has_request().await
+            && let Some(batch) = pipeline.next_batch().await?
+        {
+            if writer.is_none() {
+                writer = Some(Writer::start(format, &batch, 0, |_| Ok(Archive::new()))?);
+            }
+            writer.iter_mut().try_for_each(|writer| writer.write(&batch))?;
+            progress.count(&batch);
+        }
+        writer.map(|writer| writer.finish()?.download(super::ARCHIVE)).transpose()?;
+        Ok(progress)
+    }
+}

@@ -1,0 +1,75 @@
+//! Looking into folders, on the disk or in a browser.
+
+use crate::designer::service::storage;
+use pasteup_engine::io::{IMAGE_SUFFIXES, Storage, has_suffix};
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// An error for what is neither a folder nor a file that can be read.
+pub async fn is_folder(path: &Path) -> io::Result<bool> {
+    match storage().read(path, 0).await {
+        Ok(_) => Ok(false),
+        Err(cause) => storage().list(path).await.map(|_| true).or(Err(cause)),
+    }
+}
+
+pub fn is_called(path: &Path, names: &[&str]) -> bool {
+    path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
+}
+
+/// Judged by its first file.
+pub async fn holds_images(folder: &Path, levels: usize) -> bool {
+    let inside = Contents::of(folder).await;
+    match (inside.files.first(), inside.folders.first()) {
+        (Some(file), _) => has_suffix(file, IMAGE_SUFFIXES),
+        (None, Some(first)) if levels > 0 => Box::pin(holds_images(first, levels - 1)).await,
+        _ => false,
+    }
+}
+
+/// What is directly in a folder, in order.
+#[derive(Default)]
+pub struct Contents {
+    pub folders: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+}
+
+impl Contents {
+    pub async fn of(folder: &Path) -> Self {
+        let mut listed = storage().list(folder).await.unwrap_or_default();
+        listed.retain(|item| !item.name.as_encoded_bytes().starts_with(b"."));
+        listed.sort();
+        let mut contents = Self::default();
+        for item in listed {
+            let kind = if item.is_folder { &mut contents.folders } else { &mut contents.files };
+            kind.push(folder.join(item.name));
+        }
+        contents
+    }
+
+    /// Those of the folder in it that has this name, if there is one.
+    pub async fn inner(&self, name: &str) -> Self {
+        match self.folder(&[name]) {
+            Some(folder) => Self::of(folder).await,
+            None => Self::default(),
+        }
+    }
+
+    pub fn folder(&self, names: &[&str]) -> Option<&PathBuf> {
+        self.folders.iter().find(|folder| is_called(folder, names))
+    }
+
+    /// The split to train on, if the folders are splits.
+    pub fn training(&self) -> Option<&PathBuf> {
+        let has_other = self.folder(&["val", "valid", "validation", "test"]).is_some();
+        self.folder(&["train", "training"]).filter(|_| has_other && self.folders.len() <= 4)
+    }
+
+    pub fn files<'a>(&'a self, suffixes: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
+        self.files.iter().filter(|file| has_suffix(file, suffixes))
+    }
+
+    pub fn has(&self, suffixes: &[&str]) -> bool {
+        self.files(suffixes).next().is_some()
+    }
+}

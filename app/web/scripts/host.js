@@ -1,0 +1,34 @@
+// All that the Rust side calls, on the page or in a worker.
+
+export { filesVersion, graphText, nextDrop, pickFiles, pickFolder } from "./files.js";
+export { claimKeys, copyLink, describe, keep, nextFragment, readClipboard, recall, setTitle, takeFragment } from "./page.js";
+export { Download, Port } from "./ports.js";
+export { hasRequest, list, nextRequest, read, reply } from "./desk.js";
+
+import { takeDrops } from "./files.js";
+import { watchFragment } from "./page.js";
+import { shareModule } from "./ports.js";
+
+/** @type {((fault: string) => void) | undefined} */
+let showFault;
+
+/**
+ * Readies the page.
+ * @param {WebAssembly.Module} module
+ * @param {(fault: string) => void} show
+ */
+export function attach(module, show) {
+  showFault = show;
+  shareModule(module);
+  takeDrops();
+  watchFragment();
+  // Running out of memory is a trap, and no panic.
+  addEventListener("error", ({ error }) => error instanceof WebAssembly.RuntimeError && crash(String(error)));
+}
+
+/** @param {string} fault */
+export function crash(fault) {
+  console.error(fault);
+  showFault?.(fault);
+  showFault = undefined;
+}

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { deflateSync } from "node:zlib";
+import { plain } from "./data.js";
+import { SITE, scratch, start } from "./visitor.js";
+
+let site;
+before(async () => (site = await start([])));
+after(() => site.stop());
+
+test("the whole site is under 5 MB", () => {
+  const names = readdirSync(SITE, { recursive: true });
+  const bytes = names.reduce((sum, name) => sum + statSync(join(SITE, name)).size, 0);
+  assert.ok(bytes < 5e6, `${bytes} bytes`);
+});
+
+test("a bar shows until the download ends, and one that fails says so", async () => {
+  const { page } = await site.visitor();
+  const held = new Promise((hold) => page.route("**/pasteup.bin", hold));
+  await page.goto(site.url, { waitUntil: "commit" });
+  await page.getByRole("progressbar", { name: "Loading" }).waitFor();
+  await (await held).fulfill({ status: 404 });
+  await page.getByRole("heading", { name: "pasteup didn't load" }).waitFor();
+  assert.match(await page.textContent("#detail"), /404/);
+});
+
+test("a browser that can't run it is told why", async () => {
+  for (const [cripple, reason, url = site.url] of [
+    [() => delete window.WebAssembly, /needs WebAssembly with SIMD/],
+    [() => (HTMLCanvasElement.prototype.getContext = () => null), /draws with WebGL2/],
+    [() => {}, /only from a web server/, pathToFileURL(join(SITE, "index.html")).href],
+  ]) {
+    const { page } = await site.visitor();
+    await page.addInitScript(cripple);
+    await page.goto(url);
+    assert.equal(await page.textContent("h1"), "pasteup can't run here");
+    assert.match(await page.getByRole("alert").textContent(), reason);
+  }
+});
+
+test("of a large folder, only the files on show are read", async () => {
+  for (let number = 0; number < 500; number++) plain(`many/${number}.png`, number);
+  const visitor = await (await site.visitor()).open();
+  await visitor.page.evaluate(() => {
+    const post = Worker.prototype.postMessage;
+    window.handed = new Set();
+    Worker.prototype.postMessage = function (message, ...rest) {
+      if (message.answer instanceof File) window.handed.add(message.answer.name);
+      post.call(this, message, ...rest);
+    };
+  });
+  await visitor.drop(join(scratch, "many"));
+  await visitor.hears("500 images");
+  const count = await visitor.page.evaluate(() => window.handed.size);
+  assert.ok(count > 0 && count < 30, `${count} files were read`);
+  await visitor.leave();
+});
+
+test("nodes that a browser can't run are marked, and saved whole", async () => {
+  const nodes = [
+    '"files": FileReader(file_root: "builtin:scenes")',
+    '"photo": Decode(input: From("files"))',
+    '"own": PythonFunction(inputs: [From("photo")], function: "mine:sharpen")',
+  ];
+  const graph = `Graph(version: 1, nodes: {${nodes}}, outputs: {"x": "own"})`;
+  const visitor = await (await site.visitor()).open(`${site.url}#graph=${deflateSync(graph).toString("base64url")}`);
+  assert.match(await visitor.view(), /^No preview: .*"own".*Python/);
+  await visitor.command("Go to own");
+  await visitor.hears(/"own": a browser can't run Python/);
+  assert.match(await visitor.graph(), /PythonFunction\(.*function: "mine:sharpen"/);
+  await visitor.leave();
+});
