@@ -7,7 +7,7 @@ use pasteup_engine::schema::Kind;
 use std::collections::{HashMap, HashSet};
 
 /// A constant with more values than this stays a node, however many arguments take it.
-const MOST_INLINED: usize = 256;
+const MOST_INLINED: usize = 64;
 
 const FORMULA_INPUTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
@@ -86,8 +86,11 @@ impl Builder {
     pub(super) fn inlined(&self, value: &Value) -> Option<&Value> {
         let node = self.source(value).filter(|node| node.operator == "Constant")?;
         let numbers = node.arguments.get("value").filter(|_| !node.arguments.contains_key("shape"));
-        // A draw is made once for all that take the node.
-        let is_copied = |(at, part)| at < MOST_INLINED && !matches!(part, &Value::Draw(..));
+        // Not a draw, which is made once for all that take the node.
+        let is_copied = |(at, part): (usize, &Value)| {
+            at < MOST_INLINED
+                && matches!(part, Value::Int(_) | Value::Float(_) | Value::List(_) | Value::Wire(_))
+        };
         numbers.filter(|numbers| numbers.walk().enumerate().all(is_copied))
     }
 

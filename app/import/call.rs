@@ -4,15 +4,17 @@ use super::{Builder, Function};
 use crate::{Error, Node, Result, Value};
 use pasteup_engine::schema::{Arity, Kind, Param};
 
-/// Arguments that only tune DALI's own engine, or that it has retired.
-const TUNING: &str = "affine batch_info blocking bytes_per_sample_hint cache_batch_copy cache_debug \
-    cache_header_information cache_size cache_threshold cache_type device_memory_padding \
-    device_memory_padding_jpeg2k dont_use_mmap host_memory_padding host_memory_padding_jpeg2k \
-    hybrid_huffman_threshold image_type index_paths initial_fill jpeg_fancy_upsampling lazy_init \
-    memory_stats minibatch_size no_copy preallocate_height_hint preallocate_width_hint \
-    prefetch_queue_depth preserve read_ahead register_buffers skip_cached_images split_stages \
-    stick_to_shard temp_buffer_hint tensor_init_bytes use_chunk_allocator use_fast_idct use_o_direct \
-    cycle ndim parallel use_copy_kernel";
+/// Arguments that only tune DALI's own engine, that it has retired, or that pasteup needs no telling of.
+const TUNING: &str = "\
+    affine batch_info blocking bytes_per_sample_hint cache_batch_copy cache_debug \
+    cache_header_information cache_size cache_threshold cache_type case_sensitive_extensions \
+    cycle device_memory_padding device_memory_padding_jpeg2k dont_use_mmap host_memory_padding \
+    host_memory_padding_jpeg2k hybrid_huffman_threshold image_type index_paths initial_fill \
+    jpeg_fancy_upsampling lazy_init memory_stats minibatch_size missing_component_behavior ndim \
+    no_copy parallel preallocate_height_hint preallocate_width_hint prefetch_queue_depth \
+    preserve read_ahead register_buffers skip_cached_images split_stages stick_to_shard \
+    temp_buffer_hint tensor_init_bytes use_chunk_allocator use_copy_kernel use_fast_idct \
+    use_o_direct";
 
 /// Arguments that change nothing while they are false or 0.
 const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs skip_empty";

@@ -8,8 +8,12 @@ use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 
-/// For a pipeline's operators and outputs, and for an operator's wires and arguments.
+/// For a pipeline's operators and outputs.
 const MOST_FIELDS: usize = 2048;
+/// For the wires and arguments of all operators.
+const MOST_PARTS: usize = 1 << 17;
+/// No path is longer.
+const LONGEST_TEXT: usize = 4096;
 /// For the items of all lists. ImageNet's files and labels fit.
 const MOST_ITEMS: usize = 1 << 22;
 
@@ -98,8 +102,8 @@ fn decode<M: Message + Default>(bytes: Bytes, room: &mut usize) -> Result<M> {
         skip_field(form, tag, &mut rest, DecodeContext::default()).map_err(foreign)?;
         *room = room.checked_sub(1).ok_or_else(|| {
             Error::invalid(format!(
-                "it is past the limit of {MOST_FIELDS} operators, or of {MOST_ITEMS} items in \
-                 lists; name many files by `file_list`"
+                "it is past the limit of {MOST_FIELDS} operators, {MOST_PARTS} wires and \
+                 arguments, or {MOST_ITEMS} items in lists; name many files by `file_list`"
             ))
         })?;
     }
@@ -116,8 +120,9 @@ pub fn parse(bytes: Vec<u8>) -> Result<Pipeline> {
     let (Some(batch_size), false) = (batch_size, pipeline.outputs.is_empty()) else {
         return Err(foreign("it has no batch size, or no outputs"));
     };
-    let mut room = MOST_ITEMS;
-    let operators = pipeline.operators.into_iter().map(|bytes| operator(bytes, &mut room));
+    let (mut parts, mut items) = (MOST_PARTS, MOST_ITEMS);
+    let each = |bytes| operator(decode(bytes, &mut parts)?, &mut items);
+    let operators = pipeline.operators.into_iter().map(each);
     Ok(Pipeline {
         batch_size,
         seed: pipeline.seed.and_then(|seed| seed.try_into().ok()).unwrap_or(0),
@@ -131,8 +136,7 @@ fn tensors(list: Vec<Bytes>) -> Result<Vec<(String, Option<String>)>> {
     list.into_iter().map(one).collect()
 }
 
-fn operator(bytes: Bytes, room: &mut usize) -> Result<Operator> {
-    let operator: OpDef = decode_small(bytes)?;
+fn operator(operator: OpDef, room: &mut usize) -> Result<Operator> {
     let mut arguments = Vec::new();
     for bytes in operator.arguments {
         let mut argument: Argument = decode(bytes, room)?;
@@ -141,9 +145,9 @@ fn operator(bytes: Bytes, room: &mut usize) -> Result<Operator> {
             continue;
         }
         let (name, items) = (argument.name.clone(), std::mem::take(&mut argument.items));
-        let item = |bytes| single(decode_small(bytes)?).ok_or_else(|| foreign("an item is empty"));
+        let item = |bytes| single(decode_small(bytes)?)?.ok_or_else(|| foreign("an item is empty"));
         let list = || items.into_iter().map(item).collect::<Result<_>>().map(Value::List);
-        arguments.push((name, single(argument).map_or_else(list, Ok)?));
+        arguments.push((name, single(argument)?.map_or_else(list, Ok)?));
     }
     Ok(Operator {
         schema: operator.schema,
@@ -154,9 +158,12 @@ fn operator(bytes: Bytes, room: &mut usize) -> Result<Operator> {
     })
 }
 
-fn single(argument: Argument) -> Option<Value> {
+fn single(argument: Argument) -> Result<Option<Value>> {
+    if argument.text.as_ref().is_some_and(|text| text.len() > LONGEST_TEXT) {
+        return Err(Error::invalid(format!("a string is past the limit of {LONGEST_TEXT} bytes")));
+    }
     // By way of text, 0.1 stays 0.1.
     let float = argument.float.and_then(|float| float.to_string().parse().ok()).map(Value::Float);
     let others = argument.int.map(Value::Int).or(argument.flag.map(Value::Bool));
-    float.or(others).or(argument.text.map(Value::Text))
+    Ok(float.or(others).or(argument.text.map(Value::Text)))
 }

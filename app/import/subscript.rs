@@ -22,7 +22,7 @@ impl Index {
 }
 
 impl Builder {
-    /// Where one index takes an axis away, there must be an index for each axis.
+    /// Where one index takes an axis away, there must be an index for each axis of all but a constant.
     pub fn subscript(&mut self, input: Value, indices: &[Index]) -> Result<Value> {
         if indices.iter().filter_map(|index| index.step.as_ref()).any(|step| *step != 1.into()) {
             return Err(Error::invalid("an index can't have a step; use Flip or SelectChannels"));
@@ -51,13 +51,16 @@ impl Builder {
         if axes.is_empty() {
             return Ok(input);
         }
+        let keeps_axes = kept.len() == indices.len();
+        let levels = std::iter::successors(self.inlined(&input), |list| list.children().first());
+        kept.extend(indices.len()..levels.filter(|level| matches!(level, Value::List(_))).count());
         let slice = Node::new("Slice").with("input", input).with("axes", axes);
         let slice = slice.with("start", starts).with("end", ends);
         let sliced = self.wire(slice.with("out_of_bounds_policy", Value::name("TrimToShape")))?;
-        if kept.len() == indices.len() {
+        if keeps_axes {
             return Ok(sliced);
         }
-        let is_plane = kept == [0, 1];
+        let is_plane = kept == [0, 1] && indices.len() == 3;
         let reshape = Node::new("Reshape").with("input", sliced).with("src_dims", kept);
         self.wire(if is_plane { reshape.with("layout", "HW") } else { reshape })
     }

@@ -30,11 +30,12 @@ const FORMER: &[(&str, &str)] = &[
     ("shapes", "shape"),
 ];
 
-/// DALI's defaults, where the operator's own differ.
+/// By function, DALI's defaults where the operator's own differ.
 const DEFAULTS: &[(&str, &str, &str)] = &[
-    ("Resize", "subpixel_scale", "true"),
-    ("MultiPaste", "out_of_bounds", "Error"),
-    ("ShotNoise", "factor", "12"),
+    ("hsv", "dtype", "U8"),
+    ("resize", "subpixel_scale", "true"),
+    ("multi_paste", "out_of_bounds", "Error"),
+    ("noise.shot", "factor", "12"),
 ];
 
 /// By DALI's number for the type: ours, and DALI's name for it if we lack it.
@@ -229,7 +230,7 @@ impl Translator {
     /// Hands the call's inputs and remaining arguments to the function.
     pub(super) fn direct(&mut self, function: &Function, call: &mut Call) -> Result<Vec<Value>> {
         let mut named = std::mem::replace(&mut call.named, Node::new(""));
-        for (_, name, value) in DEFAULTS.iter().filter(|(own, ..)| *own == function.last().name) {
+        for (_, name, value) in DEFAULTS.iter().filter(|(own, ..)| *own == function.name) {
             named.arguments.entry((*name).into()).or_insert(value.parse()?);
         }
         if let Some(root @ Value::Text(_)) = named.arguments.get_mut("file_root") {

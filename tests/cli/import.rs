@@ -122,6 +122,11 @@ fn another_file_is_refused() {
         project.call(&format!("import {file}")).fails(2, &[file, "pipeline.serialize("]);
     }
     project.call("import many.pb").fails(2, &["past the limit of 2048 operators"]);
+    let mut long = fixture("imagenet.pb");
+    // An operator with an argument whose string has 8,192 bytes.
+    long.extend([0x2a, 0x86, 0x40, 0x22, 0x83, 0x40, 0x2a, 0x80, 0x40]);
+    project.write("long.pb", [long, vec![b'a'; 8192]].concat());
+    project.call("import long.pb").fails(2, &["past the limit of 4096 bytes"]);
     project.call("import missing.pb").fails(2, &["cannot import missing.pb"]);
 }
 

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -103,6 +104,14 @@ def test_the_loader_takes_it_with_other_options(graph, data, debug):
         assert got.sources == wanted.sources and got["luck"].equal(wanted["luck"])
 
 
+def test_the_work_ends_with_the_pipelines_last_use(data):
+    pipeline = like_the_file(data, backend="cpu")
+    pipeline.run()
+    alive = weakref.ref(pipeline)
+    del pipeline
+    assert alive() is None
+
+
 def test_a_node_of_another_operator_changes_no_draw():
     @pipeline_def(backend="cpu")
     def draws(more):
@@ -166,6 +175,12 @@ def test_indices_and_ports_by_name(data):
         (lambda x: fn.sample_info(x).hight, InvalidError, "did you mean `height`"),
         (lambda x: x if x > 0 else -x, TypeError, "use fn.select"),
         (lambda x: x & 15, InvalidError, "no operation on bits"),
+        (
+            lambda x: types.Constant([1, 2], shape=[3]),
+            InvalidError,
+            "2 values don't make the shape",
+        ),
+        (lambda x: types.Constant(1, shape=[9999, 9999]), InvalidError, "past the limit"),
         (lambda x: x[::2], InvalidError, "can't have a step"),
         (lambda x: x.get(), InvalidError, "only with debug=True"),
         (lambda x: None, InvalidError, "returns nothing"),

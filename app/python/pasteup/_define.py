@@ -4,14 +4,14 @@ import copy
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from pasteup import _settings
 from pasteup._eager import EagerRun, Values
 from pasteup._native import Draft, Graph, InvalidError, Run
 from pasteup._nodes import DataNode, constant, plain
-from pasteup._pipeline import Batch, Pipeline, Source
+from pasteup._pipeline import Pipeline, Source
 from pasteup._trace import Trace
 
 if TYPE_CHECKING:
@@ -49,7 +49,6 @@ class DefinedPipeline(Pipeline):
         return again
 
     def _reset(self) -> None:
-        self._batches: Iterator[Batch] = iter(())
         super().__init__(self._started, self._options.get("stack", ()))
 
     def _define(self, values: Values | None) -> tuple[Trace, Graph]:
@@ -119,10 +118,7 @@ class DefinedPipeline(Pipeline):
 
     def run(self) -> tuple[Any, ...]:
         """The next batch's outputs in their order, epoch after epoch."""
-        if (batch := next(self._batches, None)) is None:
-            self._batches = iter(self)
-            batch = next(self._batches)
-        return tuple(batch.values())
+        return tuple(self._batch(*divmod(self._next, len(self))).values())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the graph as a `.ron` file. Its relative paths still lead where they did."""

@@ -32,6 +32,8 @@ class Placed(TypedDict, total=False):
 class Common(Placed, total=False):
     #: The node's id.
     name: str | None
+    #: Draws go by the id instead.
+    seed: int
 
 
 class Coding(Common, total=False):

@@ -50,8 +50,9 @@ class Pipeline:
         #: Whether the next loop goes on in the middle of an epoch.
         self._resumes = False
 
-    @staticmethod
+    @classmethod
     def load(
+        cls,
         graph: str | os.PathLike[str],
         /,
         *,
@@ -66,7 +67,7 @@ class Pipeline:
         last_batch: Literal["partial", "drop", "pad"] = "partial",
         stack: Sequence[str] = (),
         allow_code: bool = False,
-    ) -> "Pipeline":
+    ) -> "Self":
         """Starts on a `.ron` file or on "example:NAME".
 
         Args:
@@ -91,7 +92,7 @@ class Pipeline:
             allow_code=allow_code,
         )
         loaded = Graph.load(_settings.path(graph))
-        pipeline = Pipeline(lambda: (Run(loaded, settings), settings["shard"][1], []), stack)
+        pipeline = cls(lambda: (Run(loaded, settings), settings["shard"][1], []), stack)
         pipeline._source()
         return pipeline
 
@@ -101,6 +102,8 @@ class Pipeline:
             outputs = [name for name, _ in run.facts.outputs]
             if unknown := [name for name in self._stack if name not in outputs]:
                 raise InvalidError(f"`stack` has {unknown}, but the outputs are {outputs}")
+            # It may refer to this pipeline, whose work would then outlast its last use.
+            del self._start
             self._run = run
             for note in [*notes, *run.facts.notes]:
                 warnings.warn(note, stacklevel=3)

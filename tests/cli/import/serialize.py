@@ -96,6 +96,8 @@ def exact() -> Any:
         fn.decoders.image_slice(files, [0.25, 0.1], [0.25, 0.2]),
         fn.slice(photos, [2, 3], [4, 5], axes=[0, 1]),
         fn.peek_image_shape(files)[:2] * 10,
+        types.Constant(np.array([[10, 20], [30, 40]], np.int32))[fn.reductions.max(labels)],
+        fn.hsv(fn.cast(small, dtype=types.FLOAT), value=3),
         fn.one_hot(labels, num_classes=3, on_value=90),
         fn.paste(small, ratio=1.5, paste_x=0.3, fill_value=[1, 20, 40]),
         fn.resize_crop_mirror(photos, resize_shorter=30, crop=[5, 5], mirror=2),
