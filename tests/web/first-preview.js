@@ -2,7 +2,7 @@
 
 import { WEBGPU, start } from "./visitor.js";
 
-const ROUNDS = 5;
+const ROUNDS = Number(process.argv[2] ?? 5);
 
 for (const flags of [[], WEBGPU]) {
   const times = [];

@@ -1,5 +1,7 @@
 //! `cargo site [FOLDER]` builds the designer as a static site, by default into `target/site`.
 
+mod icons;
+
 use flate2::{Compression, write::GzEncoder};
 use std::error::Error;
 use std::fs;
@@ -47,9 +49,11 @@ fn assemble(root: &Path, module: &Path, site: &Path) -> Result<usize> {
     let mut bindgen = Bindgen::new();
     bindgen.input_path(module).demangle(false).remove_name_section(true);
     let mut bound = bindgen.web(true)?.generate_output()?;
+    let mut wasm = bound.wasm_mut().emit_wasm();
+    icons::blank_unused(&mut wasm, &root.join("app/designer"))?;
     // The page unpacks it, as not every host compresses what it serves.
     let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-    packed.write_all(&bound.wasm_mut().emit_wasm())?;
+    packed.write_all(&wasm)?;
     let packed = packed.finish()?;
     let packed_len = packed.len().to_string();
     let mut files = vec![("pasteup.bin".into(), packed), ("pasteup.js".into(), bound.js().into())];
