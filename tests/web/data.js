@@ -8,6 +8,9 @@ import { unzipSync } from "fflate";
 import { PNG } from "pngjs";
 import { scratch } from "./visitor.js";
 
+export const FILES = '"files": FileReader(file_root: "builtin:scenes")';
+export const PHOTO = '"photo": Decode(input: From("files"))';
+
 export function write(name, bytes) {
   const path = join(scratch, name);
   mkdirSync(dirname(path), { recursive: true });

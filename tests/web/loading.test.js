@@ -3,8 +3,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { deflateSync } from "node:zlib";
-import { plain } from "./data.js";
+import { FILES, PHOTO, plain } from "./data.js";
 import { SITE, scratch, start } from "./visitor.js";
 
 let site;
@@ -43,7 +42,7 @@ test("a browser that can't run it is told why", async () => {
 
 test("of a large folder, only the files on show are read", async () => {
   for (let number = 0; number < 500; number++) plain(`many/${number}.png`, number);
-  const visitor = await (await site.visitor()).open();
+  const visitor = await (await site.visitor()).openGraph(FILES, '"x": Decode(input: From("files"))');
   await visitor.page.evaluate(() => {
     const post = Worker.prototype.postMessage;
     window.handed = new Set();
@@ -60,16 +59,11 @@ test("of a large folder, only the files on show are read", async () => {
 });
 
 test("nodes that a browser can't run are marked, and saved whole", async () => {
-  const nodes = [
-    '"files": FileReader(file_root: "builtin:scenes")',
-    '"photo": Decode(input: From("files"))',
-    '"own": PythonFunction(inputs: [From("photo")], function: "mine:sharpen")',
-  ];
-  const graph = `Graph(version: 1, nodes: {${nodes}}, outputs: {"x": "own"})`;
-  const visitor = await (await site.visitor()).open(`${site.url}#graph=${deflateSync(graph).toString("base64url")}`);
-  assert.match(await visitor.view(), /^No preview: .*"own".*Python/);
-  await visitor.command("Go to own");
-  await visitor.hears(/"own": a browser can't run Python/);
+  const visitor = await site.visitor();
+  await visitor.openGraph(FILES, PHOTO, '"x": PythonFunction(inputs: [From("photo")], function: "mine:sharpen")');
+  assert.match(await visitor.view(), /^No preview: .*"x".*Python/);
+  await visitor.command("Go to x");
+  await visitor.hears(/"x": a browser can't run Python/);
   assert.match(await visitor.graph(), /PythonFunction\(.*function: "mine:sharpen"/);
   await visitor.leave();
 });

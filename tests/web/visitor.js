@@ -8,6 +8,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { deflateSync } from "node:zlib";
 import { chromium } from "playwright-core";
 import { PNG } from "pngjs";
 
@@ -17,6 +18,8 @@ const QUIET = ["--disable-background-networking", "--disable-component-update", 
 export const WEBGPU = ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".png": "image/png" };
 const SUB_PATH = "/some/where/";
+/** Drawing in software takes most of the time. */
+const VIEWPORT = { width: 900, height: 560 };
 const PATIENCE = 120_000;
 
 export const scratch = mkdtempSync(join(tmpdir(), "pasteup-web-"));
@@ -38,7 +41,7 @@ export async function start(flags) {
     /** A visitor who has never been here. */
     async visitor() {
       const permissions = ["clipboard-read", "clipboard-write"];
-      const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, colorScheme: "dark", permissions });
+      const context = await browser.newContext({ viewport: VIEWPORT, colorScheme: "dark", permissions });
       context.setDefaultTimeout(PATIENCE);
       return new Visitor(await context.newPage(), url);
     },
@@ -64,6 +67,12 @@ class Visitor {
     await this.page.goto(url);
     await this.settle();
     return this;
+  }
+
+  /** Follows a link to a graph of these nodes, whose output is the node `x`. */
+  openGraph(...nodes) {
+    const graph = `Graph(version: 1, batch_size: 4, nodes: {${nodes}}, outputs: {"images": "x"})`;
+    return this.open(`${this.url}#graph=${deflateSync(graph).toString("base64url")}`);
   }
 
   /** Nothing went wrong, and nothing but the site itself was asked for. */
@@ -149,7 +158,7 @@ class Visitor {
   }
 
   /** The screen's pixels, by default those of the preview panel. */
-  async look(clip = { x: 0, y: 500, width: 880, height: 240 }) {
+  async look(clip = { x: 120, y: 340, width: 400, height: 160 }) {
     const { data } = PNG.sync.read(await this.page.screenshot({ clip }));
     const pixels = Array.from({ length: data.length / 4 }, (_, at) => data.readUIntBE(4 * at, 3));
     return {
