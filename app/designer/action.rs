@@ -5,6 +5,7 @@ use super::command::Command;
 use super::document::{Edit, is_node_key};
 use super::files::PathTarget;
 use super::layout::Opening;
+use pasteup_engine::primitive::kernel::Language;
 
 /// The keys of the selected cards, frames and notes. The inspector and the preview follow the last.
 pub type Selection = Vec<String>;
@@ -22,6 +23,8 @@ pub enum Action {
     OfferNodes(Placement),
     InspectLayout(Opening),
     Browse(PathTarget),
+    /// Shows the selected kernel's source.
+    EditCode(Language),
     /// Says why something that the user tried was not done.
     Refuse(String),
 }

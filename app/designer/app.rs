@@ -1,6 +1,7 @@
 //! The window: its panels, and carrying out what they ask for.
 
 use super::action::{Action, Actions, Selection};
+use super::code::CodePanel;
 use super::command::Command;
 use super::debugger::Debugger;
 use super::document::Document;
@@ -25,6 +26,7 @@ pub struct Designer {
     pub(super) editor: Editor,
     pub(super) viewer: Viewer,
     pub(super) debugger: Debugger,
+    pub(super) code: CodePanel,
     /// Why the last thing tried was not done. The next edit or command clears it.
     pub(super) refusal: Option<String>,
     /// What has just been done, and until when to say so.
@@ -54,6 +56,7 @@ impl Designer {
             editor: Editor::default(),
             viewer: Viewer::default(),
             debugger: Debugger::default(),
+            code: CodePanel::default(),
             refusal: None,
             notice: None,
             files,
@@ -168,6 +171,7 @@ impl Designer {
             .frame(panel_frame(10, 6))
             .show(ui, |ui| self.show_menu_bar(ui, actions));
         self.show_file_change(ui, actions);
+        self.ask_about_code(ui, actions);
         Panel::bottom("status bar")
             .frame(panel_frame(8, 1))
             .show(ui, |ui| self.show_status_bar(ui, actions));
@@ -183,6 +187,7 @@ impl Designer {
             self.show_viewer(ui, actions);
         }
         if !self.viewer.covers_canvas() {
+            self.show_code(ui, actions);
             view = ui.available_rect_before_wrap();
             self.show_canvas(ui, actions);
         }
@@ -203,6 +208,7 @@ impl Designer {
                 Action::OfferNodes(placement) => self.offer_nodes(placement),
                 Action::InspectLayout(opening) => self.inspect_layout(ctx, opening),
                 Action::Browse(target) => self.files.browse(ctx, &self.document, target),
+                Action::EditCode(language) => self.code.open(language),
                 Action::Refuse(reason) => self.refusal = Some(reason),
             }
             self.prune_selection();
@@ -270,7 +276,7 @@ impl Designer {
         source: Source,
     ) {
         self.document = Document::new(canvas::with_positions(graph), file);
-        (self.selection, self.editor, self.viewer, self.debugger) = Default::default();
+        (self.selection, self.editor, self.viewer, self.debugger, self.code) = Default::default();
         self.viewer.set_backend(self.preferences.backend());
         (self.refusal, self.notice) = (None, None);
         self.start.is_open &= source.example.is_some();

@@ -29,11 +29,13 @@ pub trait Service: Message {
 pub struct Setup {
     pub graph: Graph,
     pub backend: Backend,
+    /// Never in a browser, which can't run such code.
+    pub allows_code: bool,
 }
 
 impl Setup {
     pub fn options(&self) -> Options {
-        Options::new().backend(self.backend)
+        Options::new().backend(self.backend).allow_code(self.allows_code)
     }
 }
 
@@ -45,7 +47,7 @@ struct SetupText {
 }
 
 impl From<Setup> for SetupText {
-    fn from(Setup { graph, backend }: Setup) -> Self {
+    fn from(Setup { graph, backend, .. }: Setup) -> Self {
         Self { ron: graph.to_string(), folder: graph.folder, backend: backend.to_string() }
     }
 }
@@ -56,7 +58,7 @@ impl TryFrom<SetupText> for Setup {
     fn try_from(SetupText { ron, folder, backend }: SetupText) -> crate::Result<Self> {
         let mut graph: Graph = ron.parse()?;
         graph.folder = folder;
-        Ok(Self { graph, backend: backend_named(&backend) })
+        Ok(Self { graph, backend: backend_named(&backend), allows_code: false })
     }
 }
 

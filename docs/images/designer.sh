@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, layout, collage.
+# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, layout, collage, kernel.
 # They show the real window, on the built-in scenes.
 set -eu
 cd "$(dirname "$0")/../.."
@@ -156,7 +156,14 @@ collage() {
     xdotool mouseup 1
 }
 
-[ $# -gt 0 ] || set -- guide mosaic layout collage
+kernel() {
+    cp "$images/vignette.ron" .
+    open vignette.ron
+    palette 'go to vignette'
+    shoot kernel -resize 1440x
+}
+
+[ $# -gt 0 ] || set -- guide mosaic layout collage kernel
 for part in "$@"; do
     "$part"
 done

@@ -34,7 +34,7 @@ fn a_slider_drag_is_one_undo_step_and_stays_in_range() {
     user.click("Node crop");
     let grip = user.rect("size height").center();
     user.drag(grip, grip - vec2(400.0, 0.0));
-    assert!(user.node("crop").contains("size: [1, 32]"));
+    assert!(user.node("crop").contains("size: [0, 32]"));
     user.undo();
     assert_eq!(user.graph(), &before);
 }

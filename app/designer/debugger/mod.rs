@@ -199,7 +199,8 @@ impl Designer {
     }
 
     pub(super) fn run_debug(&mut self, ctx: &Context, command: DebugCommand) {
-        let setup = Setup { graph: self.graph().clone(), backend: self.viewer.backend() };
+        let (backend, allows_code) = (self.viewer.backend(), self.document.allows_code());
+        let setup = Setup { graph: self.graph().clone(), backend, allows_code };
         let (debugger, document) = (&mut self.debugger, &self.document);
         match command {
             DebugCommand::Continue | DebugCommand::Step | DebugCommand::Restart => {

@@ -37,6 +37,7 @@ pub struct Document {
     gesture: Option<Id>,
     is_dirty: bool,
     revision: u64,
+    allows_code: bool,
 }
 
 /// No two documents share one, so that a cache can't mistake one for the other.
@@ -73,7 +74,18 @@ impl Document {
     pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
         let (checked, saved) = (check(&graph), graph.clone());
         let (undo, redo, revision) = (Vec::new(), Vec::new(), next_revision());
-        Self { graph, checked, file, saved, undo, redo, gesture: None, is_dirty: false, revision }
+        Self {
+            graph,
+            checked,
+            file,
+            saved,
+            undo,
+            redo,
+            gesture: None,
+            is_dirty: false,
+            revision,
+            allows_code: false,
+        }
     }
 
     /// Changes when anything but the layout does.
@@ -83,6 +95,15 @@ impl Document {
 
     pub fn graph(&self) -> &Graph {
         &self.graph
+    }
+
+    /// Whether the user has let its Python and CUDA code run. That is never saved.
+    pub fn allows_code(&self) -> bool {
+        self.allows_code
+    }
+
+    pub fn allow_code(&mut self) {
+        (self.allows_code, self.revision) = (true, next_revision());
     }
 
     pub fn checked(&self) -> &Checked {

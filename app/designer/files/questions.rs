@@ -4,7 +4,7 @@ use super::recovery::Orphan;
 use super::watch::Change;
 use crate::designer::theme;
 use crate::designer::widgets::{self, button_row, counted, dialog};
-use eframe::egui::{Align, Context, Frame, Label, Layout, Margin, Panel, RichText, ScrollArea, Ui};
+use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 
 #[derive(Clone, Copy)]
@@ -101,24 +101,13 @@ fn age(seconds: u64) -> String {
 
 /// A bar under the menus. Returns whether to act on the change, once the user has said.
 pub fn tell_of_change(ui: &mut Ui, change: Change, title: &str, is_edited: bool) -> Option<bool> {
-    let (what, [act, stay]) = match change {
+    let (what, answers) = match change {
         Change::Removed => ("was moved or removed.", ["Save it again", "Dismiss"]),
         Change::Rewritten if is_edited => {
             ("has changed on disk. Reloading drops your own changes.", ["Reload", "Keep mine"])
         }
         Change::Rewritten => ("has changed on disk.", ["Reload", "Keep mine"]),
     };
-    let colors = theme::colors();
-    let frame = Frame::new().fill(colors.panel.lerp_to_gamma(colors.warning, 0.14));
-    let bar = Panel::top("changed on disk").frame(frame.inner_margin(Margin::symmetric(12, 6)));
-    let content = |ui: &mut Ui| {
-        let stays = ui.button(stay).clicked();
-        let acts = widgets::primary_button(ui, act).clicked();
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.label(widgets::icon(Icon::TriangleAlert).color(colors.warning));
-            ui.add(Label::new(format!("“{title}” {what}")).truncate());
-        });
-        (acts || stays).then_some(acts)
-    };
-    bar.show(ui, |ui| button_row(ui, content)).inner
+    let text = format!("“{title}” {what}");
+    widgets::question_bar(ui, "changed on disk", Icon::TriangleAlert, &text, answers)
 }

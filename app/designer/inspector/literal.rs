@@ -113,6 +113,27 @@ impl Field<'_> {
         (typed.map(Value::Text), browse.clicked())
     }
 
+    /// A button for source code, which adds some if there is none. Also says whether it was pressed.
+    pub fn source(
+        &self,
+        ui: &mut Ui,
+        value: Option<&Value>,
+        argument: &str,
+    ) -> (Option<Value>, bool) {
+        let text = match value {
+            Some(Value::Text(source)) => {
+                RichText::new(format!("Edit {}", widgets::counted(source.lines().count(), "line")))
+            }
+            _ => RichText::new("click to add").weak(),
+        };
+        let button = ui.add(Button::new(text).min_size(vec2(self.width, theme::ROW)));
+        let is_pressed = button.accessible_name(self.name).clicked();
+        let starters = pasteup_engine::ops::schemas().flat_map(|schema| schema.starter);
+        let mut wanted =
+            starters.filter(|(name, _)| is_pressed && value.is_none() && *name == argument);
+        (wanted.next().and_then(|(_, ron)| ron.parse().ok()), is_pressed)
+    }
+
     pub fn ron(&self, ui: &mut Ui, value: Option<&Value>, actions: &mut Actions) -> Option<Value> {
         let (font, dimmed) = (theme::regular(12.5), self.dimmed);
         let field =

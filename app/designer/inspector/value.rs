@@ -10,6 +10,7 @@ use crate::designer::{theme, widgets};
 use eframe::egui::{Align2, Id, Response, RichText, Role, Sense, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;
 use pasteup_engine::graph::Value;
+use pasteup_engine::primitive::kernel::Language;
 use pasteup_engine::schema::{Arity, DRAWS, Kind, Param};
 
 const CHEVRON_WIDTH: f32 = 14.0;
@@ -192,6 +193,14 @@ impl ArgumentEditor<'_> {
                     && items.iter().all(literal::is_number) =>
             {
                 field.numbers(ui, &slot.param, items)
+            }
+            (None | Some(Value::Text(_)), _) if self.param.is_source => {
+                let (added, is_wanted) = field.source(ui, slot.value, self.param.name);
+                let named = Language::ALL.into_iter().find(|it| it.argument() == self.param.name);
+                if let Some(language) = named.filter(|_| is_wanted) {
+                    self.actions.push(Action::EditCode(language));
+                }
+                added
             }
             (None | Some(Value::Text(_)), Kind::Path) if slot.depth == 0 => {
                 let is_file = self.param.names_file;

@@ -25,10 +25,10 @@ impl Source {
         Self { engine, graph: Arc::default() }
     }
 
-    pub fn set_graph(&mut self, graph: &Graph) {
+    pub fn set_graph(&mut self, graph: &Graph, allows_code: bool) {
         let mut bare = graph.clone();
         bare.layout = CanvasLayout::default();
-        let text = GraphText { ron: bare.to_string(), folder: bare.folder, allows_code: false };
+        let text = GraphText { ron: bare.to_string(), folder: bare.folder, allows_code };
         if text != *self.graph {
             self.graph = Arc::new(text);
         }

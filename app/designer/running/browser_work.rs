@@ -16,7 +16,7 @@ pub struct Work(Remote<Running, Message>);
 impl Work {
     pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, _: bool) -> Self {
         let Settings { format, count, counts_batches, backend, .. } = *settings;
-        let setup = Setup { graph: graph.clone(), backend };
+        let setup = Setup { graph: graph.clone(), backend, allows_code: false };
         Self(Remote::start(ctx, Running { setup, format, count, counts_batches }, |_, news| news))
     }
 
@@ -49,7 +49,7 @@ impl Service for Running {
 
 impl Running {
     async fn run(self, desk: &Desk<'_, Self>) -> Result<Progress> {
-        let Self { setup: Setup { mut graph, backend }, format, count, counts_batches } = self;
+        let Self { setup: Setup { mut graph, backend, .. }, format, count, counts_batches } = self;
         let options = Settings { count, counts_batches, backend, ..Settings::default() }.options();
         let (options, notes) = output::adapt(&mut graph, options, format);
         let mut pipeline = Pipeline::open(&graph, options).await?;

@@ -34,12 +34,21 @@ struct Settings {
     /// Or else epochs.
     counts_batches: bool,
     backend: Backend,
+    /// The document's.
+    allows_code: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let (folder, backend) = ("out".to_owned(), Backend::Auto);
-        Self { folder, format: Format::Npy, count: 1, counts_batches: IN_BROWSER, backend }
+        Self {
+            folder,
+            format: Format::Npy,
+            count: 1,
+            counts_batches: IN_BROWSER,
+            backend,
+            allows_code: false,
+        }
     }
 }
 
@@ -51,7 +60,7 @@ impl Settings {
     }
 
     fn options(&self) -> Options {
-        let options = Options::new().backend(self.backend);
+        let options = Options::new().backend(self.backend).allow_code(self.allows_code);
         if self.counts_batches {
             options.batches(self.count.into())
         } else {
@@ -130,6 +139,7 @@ impl Runner {
 
 impl Designer {
     pub(super) fn show_runner(&mut self, ctx: &Context) {
+        self.runner.settings.allows_code = self.document.allows_code();
         if let Some(job) = &mut self.runner.job {
             job.update();
         }

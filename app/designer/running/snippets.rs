@@ -44,6 +44,9 @@ impl Call<'_> {
         if backend != Backend::Auto {
             flags.extend(["--backend".to_owned(), backend.to_string()]);
         }
+        if self.settings.allows_code {
+            flags.push("--allow-code".to_owned());
+        }
         flags
     }
 
@@ -67,6 +70,9 @@ impl Call<'_> {
             format!(".{}({count})", if counts_batches { "batches" } else { "epochs" });
         if backend != Backend::Auto {
             options += &format!(".backend(pasteup::Backend::{backend:?})");
+        }
+        if self.settings.allows_code {
+            options += ".allow_code(true)";
         }
         let file = self.file.display().to_string();
         let outputs = self.graph.outputs.keys().map(|name| format!("{name:?}"));
@@ -96,6 +102,9 @@ fn main() -> pasteup::Result<()> {{
         let mut arguments = quoted(&self.file.to_string_lossy());
         if backend != Backend::Auto {
             arguments += &format!(", backend=\"{backend}\"");
+        }
+        if self.settings.allows_code {
+            arguments += ", allow_code=True";
         }
         let epochs = if counts_batches { 1 } else { count };
         let output =

@@ -270,7 +270,7 @@ impl Designer {
         viewer.samples.receive(false);
         let revision = Some(self.document.revision());
         if std::mem::replace(&mut viewer.revision, revision) != revision {
-            viewer.source.set_graph(self.document.graph());
+            viewer.source.set_graph(self.document.graph(), self.document.allows_code());
             // Any other edit may have changed the selection too, and with it the wire.
             let is_dragging = is_shown && ctx.dragged_id().is_some();
             if let Some(last) = viewer.samples.worker.latest().filter(|_| is_dragging) {

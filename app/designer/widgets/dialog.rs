@@ -1,7 +1,10 @@
-//! Questions that hold the window until they are answered.
+//! Questions that hold the window, or stay in it, until they are answered.
 
 use crate::designer::theme;
-use eframe::egui::{Align, Context, Frame, Id, Layout, Modal, ModalResponse, Ui};
+use eframe::egui::{
+    Align, Context, Frame, Id, Label, Layout, Margin, Modal, ModalResponse, Panel, Ui,
+};
+use lucide_icons::Icon;
 
 /// A titled box in the middle of the window. Its `should_close` tells of Escape and of a click outside.
 pub fn dialog<T>(
@@ -32,4 +35,27 @@ pub fn wide_dialog<T>(
 pub fn button_row<T>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> T) -> T {
     let size = [ui.available_width(), theme::ROW].into();
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), content).inner
+}
+
+/// A bar under the menus. Returns whether the first answer was given, once one has been.
+pub fn question_bar(
+    ui: &mut Ui,
+    id: &'static str,
+    symbol: Icon,
+    text: &str,
+    [first, second]: [&str; 2],
+) -> Option<bool> {
+    let colors = theme::colors();
+    let frame = Frame::new().fill(colors.panel.lerp_to_gamma(colors.warning, 0.14));
+    let bar = Panel::top(id).frame(frame.inner_margin(Margin::symmetric(12, 6)));
+    let content = |ui: &mut Ui| {
+        let is_second = ui.button(second).clicked();
+        let is_first = super::primary_button(ui, first).clicked();
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.label(super::icon(symbol).color(colors.warning));
+            ui.add(Label::new(text).truncate());
+        });
+        (is_first || is_second).then_some(is_first)
+    };
+    bar.show(ui, |ui| button_row(ui, content)).inner
 }

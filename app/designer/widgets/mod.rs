@@ -3,7 +3,7 @@
 mod dialog;
 mod fields;
 
-pub use dialog::{button_row, dialog, wide_dialog};
+pub use dialog::{button_row, dialog, question_bar, wide_dialog};
 pub use fields::{NumberField, TextField, switch};
 
 use super::theme;

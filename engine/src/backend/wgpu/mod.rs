@@ -17,6 +17,7 @@ pub use executor::{Executor, Host};
 pub use memory::is_lost;
 
 use crate::error::{Result, fail};
+use crate::primitive::kernel::{Mistake, Script};
 use device::Device;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -86,6 +87,12 @@ impl Gpu {
             *device = Arc::new(new);
         }
         Ok(device.clone())
+    }
+
+    /// What the device's own compiler has against a WGSL source.
+    pub async fn mistakes(&self, script: &Script) -> Result<Vec<Mistake>> {
+        let text = script.declared_wgsl(|_| "0.0".into()) + "fn pasteup_own() { pixel(0, 0); }";
+        Ok(self.device().await?.mistakes(script, text).await)
     }
 
     /// Loses the device, as a driver's reset would.

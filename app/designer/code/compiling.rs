@@ -1,0 +1,51 @@
+//! Asks a compiler that the checker doesn't have what is wrong with a source.
+
+use crate::designer::task::{Poll, Task};
+use eframe::egui::Context;
+use pasteup_engine::primitive::kernel::{Mistake, Script};
+
+/// The mistakes, or why there is no compiler.
+pub type Verdict = Result<Vec<Mistake>, String>;
+
+#[derive(Default)]
+pub struct Compiler {
+    /// The script that is being compiled.
+    running: Option<(Script, Task<Verdict>)>,
+    latest: Option<(Script, Verdict)>,
+}
+
+impl Compiler {
+    /// `None` until it is known. One script is compiled at a time, so typing starts no pile of them.
+    pub fn verdict(&mut self, ctx: &Context, script: Script) -> Option<&Verdict> {
+        if let Some((compiled, task)) = self.running.take() {
+            match task.poll() {
+                Poll::Waiting => self.running = Some((compiled, task)),
+                Poll::Sent(verdict) => self.latest = Some((compiled, verdict)),
+                Poll::Ended => self.latest = Some((compiled, Err("the compiler stopped".into()))),
+            }
+        }
+        let known = self.latest.as_ref().filter(|(compiled, _)| *compiled == script);
+        if known.is_none() && self.running.is_none() {
+            self.running = Some((script.clone(), start(ctx, script)));
+        }
+        known.map(|(_, verdict)| verdict)
+    }
+}
+
+#[cfg(target_arch = "wasm32")]
+fn start(ctx: &Context, script: Script) -> Task<Verdict> {
+    Task::awaiting(ctx, async move |outbox| {
+        let mistakes = match pasteup_engine::runtime::open_gpu(crate::Backend::Wgpu).await {
+            Ok(Some(gpu)) => gpu.mistakes(&script).await,
+            other => other.map(|_| Vec::new()),
+        };
+        outbox.send(mistakes.map_err(|error| error.to_string()));
+    })
+}
+
+#[cfg(not(target_arch = "wasm32"))]
+fn start(ctx: &Context, script: Script) -> Task<Verdict> {
+    Task::start(ctx, "compiler", move || {
+        pasteup_engine::backend::cuda::mistakes(&script).map_err(|error| error.to_string())
+    })
+}
