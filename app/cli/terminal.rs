@@ -4,9 +4,21 @@ use crate::{Error, Result};
 use std::fmt::Display;
 use std::io::{self, Write};
 
+/// Names from data sets may hold control characters, which a terminal would obey.
+fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c.is_control() && !matches!(c, '\n' | '\t') {
+            true => shown.extend(c.escape_debug()),
+            false => shown.push(c),
+        }
+    }
+    shown
+}
+
 /// Writes a result to standard output. A reader that has seen enough is not a failure.
 pub fn print(text: &str) -> Result<()> {
-    match writeln!(io::stdout(), "{}", text.trim_end()) {
+    match writeln!(io::stdout(), "{}", inert(text.trim_end())) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::failed(format!("cannot write to standard output: {cause}")))
         }
@@ -17,7 +29,7 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a note, a warning or an error to standard error.
 pub fn remark(label: &str, message: impl Display) {
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr(), "{label}: {message}");
+    let _ = writeln!(io::stderr(), "{label}: {}", inert(&message.to_string()));
 }
 
 pub fn notes(notes: &[String]) {

@@ -69,8 +69,16 @@ impl Labels {
             let path = Path::new(ROWS).join(format!("{stem}.txt"));
             return sink.write(&path, yolo::rows(&notes.instances, size).as_bytes());
         };
-        coco.add(format!("{stem}.png"), size, &notes.instances, &self.vocabulary);
-        Ok(())
+        sink.keep_labels(&coco.add(
+            format!("{stem}.png"),
+            size,
+            &notes.instances,
+            &self.vocabulary,
+        )?)
+    }
+
+    pub fn restore(&mut self, lines: &[String]) {
+        self.coco.iter_mut().for_each(|coco| lines.iter().for_each(|line| coco.restore(line)));
     }
 
     pub fn finish(&self, sink: &mut impl Sink) -> Result<()> {

@@ -19,11 +19,19 @@ pub struct Progress {
     /// How many of the samples are padding.
     pub padding: u64,
     pub notes: Vec<String>,
+    /// How many files have been skipped, and why those of the latest batch were.
+    pub skipped: u64,
+    pub newly_skipped: Vec<String>,
+    /// The samples that a stopped run had written, and whether that was all.
+    pub resumed: u64,
+    pub was_finished: bool,
 }
 
 impl Progress {
     pub fn count(&mut self, batch: &Batch) {
         self.batches += 1;
+        self.skipped += batch.skipped().len() as u64;
+        self.newly_skipped = batch.skipped().iter().map(|file| file.message.clone()).collect();
         self.samples += batch.samples().len() as u64;
         self.padding += batch.samples().iter().filter(|sample| sample.padding).count() as u64;
     }

@@ -1,7 +1,7 @@
 //! Writes batches as one file for each sample and output, with an index of the samples.
 
 use super::labels::{self, IMAGES, Labels, ROWS, Summary};
-use crate::{Batch, Error, Result, Sample, Tensor};
+use crate::{Batch, Error, Result, Sample, Skipped, Tensor};
 use pasteup_engine::io::{coco, codec};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -41,6 +41,21 @@ pub trait Sink {
     fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()>;
 
     fn add_to_index(&mut self, lines: &str) -> Result<()>;
+
+    /// The rest is for a sink whose runs can skip files, and be resumed.
+    fn list_skipped(&mut self, _: &Skipped) -> Result<()> {
+        Ok(())
+    }
+
+    /// Takes one sample's part of a label file that is written only at the end.
+    fn keep_labels(&mut self, _line: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Those of the samples that a stopped run has written.
+    fn kept_labels(&mut self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 pub struct Writer<S> {
@@ -59,7 +74,7 @@ impl<S: Sink> Writer<S> {
         number: u64,
         open: impl FnOnce(&[&str]) -> Result<S>,
     ) -> Result<Self> {
-        let labels = match format {
+        let mut labels = match format {
             Format::Npy | Format::Png => None,
             Format::Coco => Some(Labels::new(first, Some(coco::Export::default()))?),
             Format::Yolo => Some(Labels::new(first, None)?),
@@ -72,7 +87,9 @@ impl<S: Sink> Writer<S> {
         }
         let inner = saved(first, labels.as_ref()).map(|(_, inner, _)| inner);
         let inner: Vec<_> = inner.chain((format == Format::Yolo).then_some(ROWS)).collect();
-        Ok(Self { sink: open(&inner)?, format, labels, written: number })
+        let mut sink = open(&inner)?;
+        labels.iter_mut().for_each(|labels| labels.restore(&sink.kept_labels()));
+        Ok(Self { sink, format, labels, written: number })
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
@@ -96,6 +113,7 @@ impl<S: Sink> Writer<S> {
                 labels.add(&mut self.sink, stem, batch, *slot, image)?;
             }
         }
+        batch.skipped().iter().try_for_each(|file| self.sink.list_skipped(file))?;
         // After the files, so that every sample in the index is complete.
         self.sink.add_to_index(&lines)
     }

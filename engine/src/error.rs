@@ -54,6 +54,11 @@ impl Error {
         Self { slot: Some(slot), ..self }
     }
 
+    #[doc(hidden)]
+    pub fn is_of_a_sample(&self) -> bool {
+        self.slot.is_some()
+    }
+
     pub(crate) fn slot(&self) -> Option<usize> {
         self.slot
     }

@@ -93,8 +93,14 @@ impl Project {
         index.lines().map(|line| line.parse::<Value>().unwrap()[field].clone()).collect()
     }
 
-    /// Every file under a folder, by its relative path.
+    /// Every file under a folder that is not hidden, by its relative path.
     pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+        let mut files = self.all_files(folder);
+        files.retain(|name, _| !name.starts_with('.') && !name.contains("/."));
+        files
+    }
+
+    pub fn all_files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         files_under(&self.path(folder), "")
     }
 }

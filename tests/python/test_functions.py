@@ -95,8 +95,9 @@ def test_results_are_converted_copied_and_can_be_arguments(load, arrays):
 
 
 def test_like_input_keeps_a_batch_stacked(load):
-    small = '"small": Resize(input: From("files"), size: [5, 6])'
-    pipeline = load(f"{small}, {node(np.flipud, 'like_input: true', wire='small')}")
+    small = """"files": FileReader(file_root: "builtin:scenes"),
+        "photo": Decode(input: From("files")), "small": Resize(input: From("photo"), size: [5, 6])"""
+    pipeline = load(f"{small}, {node(np.flipud, 'like_input: true', wire='small')}", reader=False)
     assert next(iter(pipeline))["x"].shape == (4, 5, 6, 3)
 
 
@@ -109,7 +110,7 @@ def test_an_exception_has_its_traceback_node_and_sample(load):
     message = str(caught.value)
     assert message.startswith('node "x": 6.npy: ') and "pasteup/_" not in message
     assert re.search(
-        r'Traceback.*test_functions.py", line.*divide.*ZeroDivisionError', message, re.S
+        r'Traceback.*test_functions.py", line.*divide.*ZeroDivisionError', message, re.DOTALL
     )
 
 
@@ -202,7 +203,7 @@ def test_a_source_on_the_gpu_feeds_any_back_end(load, cuda, backend):
 
 
 def guide(language):
-    return re.findall(f"```{language}\n(.*?)```", GUIDE.read_text(), re.S)
+    return re.findall(f"```{language}\n(.*?)```", GUIDE.read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize(
@@ -256,4 +257,9 @@ def test_the_engine_waits_for_slow_kernels(load, arrays, cuda, operator, slow):
     pipeline = load(nodes, ["y"], backend="cuda")
     # Allocating waits for the GPU by itself, so only later epochs can go wrong.
     for _ in range(8):
-        assert_equal(samples(pipeline, "y"), [255 - array // 2 for array in arrays])
+        got = []
+        for batch in pipeline:
+            got += samples([batch], "y")
+            # One batch's wait for all streams would cover the others', so they come one at a time.
+            time.sleep(0.06)
+        assert_equal(got, [255 - array // 2 for array in arrays])

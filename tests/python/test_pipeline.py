@@ -159,3 +159,11 @@ def test_a_failure_is_named_and_the_pipeline_goes_on_after_it(graph, tmp_path):
         assert sum(len(batch.sources) for batch in pipeline) == 10
     with pytest.raises(pasteup.InvalidError, match="closed"):
         list(pipeline)
+
+
+def test_skipping_warns_of_each_bad_file_once(graph):
+    (graph.parent / "arrays" / "4.npy").write_text("broken")
+    pipeline = pasteup.Pipeline.load(graph, backend="cpu", on_error="skip")
+    with pytest.warns(UserWarning, match="skipped: .*4.npy") as said:
+        batches = [*pipeline, *pipeline]
+    assert len(said) == 1 and sum(sum(batch.padding) for batch in batches) == 2

@@ -57,7 +57,7 @@ impl Dump {
     /// The index comes first, as a run that fails midway is the one that gets looked into.
     fn begin_batch(&mut self, debugger: &Debugger, numbered: &[Numbered]) -> Result<()> {
         let path = self.path.join(INDEX);
-        let index = match self.claimed.take().map(Folder::clear).transpose()? {
+        let index = match self.claimed.take().map(|folder| folder.clear(None)).transpose()? {
             Some(_) => File::create(&path),
             None => File::options().append(true).open(&path),
         };

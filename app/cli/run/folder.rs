@@ -1,5 +1,8 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
+use super::record::{RECORD, Record, Stage};
+use super::sink::{JOURNAL, SKIPPED};
+use super::whole::UNFINISHED;
 use crate::output::INDEX;
 use crate::output::labels::{COCO, ROWS, Summary, YOLO};
 use crate::{Error, Pipeline, Result};
@@ -49,8 +52,12 @@ impl Folder {
             );
         }
         if !overwrite {
-            return refuse("is not empty; pass --overwrite to replace the earlier run");
+            return refuse(
+                "is not empty; pass --overwrite to replace the earlier run, or --resume to go on with it",
+            );
         }
+        let extras = [SKIPPED, JOURNAL].map(|name| path.join(name));
+        folder.earlier_files.extend(extras.into_iter().filter(|file| file.is_file()));
         let foreign = |file: &Path| {
             refuse(&format!(
                 "holds {}, which no run wrote; move it, or name another folder",
@@ -75,6 +82,7 @@ impl Folder {
                 return foreign(&stray.path());
             }
             folder.earlier_files.extend(files.iter().map(DirEntry::path));
+            folder.earlier_files.extend(unfinished(&output.path()));
             folder.earlier_folders.push(output.path());
         }
         Ok(folder)
@@ -93,7 +101,13 @@ impl Folder {
     }
 
     /// Removes the earlier run's samples, and gives the path of the folder, which now exists.
-    pub fn clear(self) -> Result<PathBuf> {
+    /// The new run's `record` comes first, so that a kill on the way can be resumed from.
+    pub fn clear(self, record: Option<&mut Record>) -> Result<PathBuf> {
+        fs::create_dir_all(&self.path).map_err(|cause| cannot("create", &self.path, cause))?;
+        match record {
+            Some(record) => record.write(&self.path, Stage::Clearing)?,
+            None => drop(fs::remove_file(self.path.join(RECORD))),
+        }
         for file in &self.earlier_files {
             fs::remove_file(file).map_err(|cause| cannot("remove", file, cause))?;
         }
@@ -101,9 +115,18 @@ impl Folder {
             // One that still holds hidden files stays.
             let _ = fs::remove_dir(folder);
         }
-        fs::create_dir_all(&self.path).map_err(|cause| cannot("create", &self.path, cause))?;
         Ok(self.path)
     }
+}
+
+/// What a killed run was writing in a folder.
+fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let is_part = |entry: &DirEntry| {
+        let name = entry.file_name();
+        let name = name.to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(UNFINISHED));
+        name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    fs::read_dir(folder).into_iter().flatten().flatten().filter(is_part).map(|entry| entry.path())
 }
 
 /// File managers leave hidden files behind, which can't be taken for results.

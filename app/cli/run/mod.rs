@@ -2,10 +2,13 @@
 
 mod dump;
 mod folder;
+mod interrupt;
 mod perform;
+mod record;
 mod sink;
 mod stepping;
 mod table;
+mod whole;
 
 #[cfg(feature = "designer")]
 pub use folder::holds_run;
@@ -14,12 +17,11 @@ pub use perform::{Destination, perform};
 use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
 use super::terminal::{self, counted};
 use crate::output::{Format, Progress};
-use crate::{Error, Graph, LastBatch, Options, Result};
+use crate::{Error, Graph, LastBatch, OnError, Options, Result};
 use clap::{ArgGroup, ValueEnum, value_parser};
 use dump::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pasteup_engine::plan::Shard;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::Instant;
 use stepping::Stepping;
@@ -39,6 +41,12 @@ pub struct Arguments {
     /// Replace what an earlier run wrote to DIR
     #[arg(long, requires = "folders")]
     overwrite: bool,
+    /// Go on from where the same run stopped in DIR, with the output of an unbroken one
+    #[arg(long, requires = "out", conflicts_with_all = ["overwrite", "debug", "dump", "sample"])]
+    resume: bool,
+    /// Stop at the first bad sample, or give its slot to the next good one
+    #[arg(long, value_enum, value_name = "POLICY", default_value = "stop")]
+    on_error: OnErrorName,
     #[command(flatten)]
     changes: GraphChanges,
     #[command(flatten)]
@@ -79,6 +87,12 @@ enum LastBatchName {
     Pad,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum OnErrorName {
+    Stop,
+    Skip,
+}
+
 fn shard(text: &str) -> Result<Shard, &'static str> {
     let parse = |(index, count): (&str, &str)| {
         Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
@@ -94,8 +108,14 @@ impl Arguments {
         {
             return Err(Error::invalid("--out and --dump need folders of their own; name two"));
         }
+        let steps = self.debug || self.dump.is_some() || self.sample.is_some();
+        if steps && self.on_error == OnErrorName::Skip {
+            return Err(Error::invalid(
+                "--debug, --dump and --sample stop at a bad sample, to show it; leave out --on-error",
+            ));
+        }
         let dump = self.dump.as_deref().map(|folder| Dump::claim(folder, self.overwrite));
-        Ok((self.debug || self.dump.is_some() || self.sample.is_some()).then_some(Stepping {
+        Ok(steps.then_some(Stepping {
             prints: self.debug,
             dump: dump.transpose()?,
             sample: self.sample,
@@ -110,21 +130,41 @@ impl Arguments {
         with(options, self.batches, Options::batches)
             .shard(self.shard.index, self.shard.count)
             .fuse(!self.no_fuse)
+            .on_error(if self.on_error == OnErrorName::Skip {
+                OnError::Skip
+            } else {
+                OnError::Stop
+            })
             .last_batch(match self.last_batch {
                 LastBatchName::Partial => LastBatch::Partial,
                 LastBatchName::Drop => LastBatch::Drop,
                 LastBatchName::Pad => LastBatch::Pad,
             })
     }
+
+    /// The error of a run that has stopped midway, with the flags that would take it further.
+    fn with_way_on(&self, error: Error, steps: bool) -> Error {
+        let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
+        let can_resume = self.out.as_deref().is_some_and(folder::holds_run);
+        let ways = [
+            can_skip.then_some("--on-error skip passes over bad samples"),
+            can_resume.then_some("--resume goes on from where the run stopped"),
+        ];
+        let ways: Vec<_> = ways.into_iter().flatten().collect();
+        if steps || ways.is_empty() || error.kind() == crate::ErrorKind::Invalid {
+            return error;
+        }
+        Error::failed(format!("{error}\n{}", ways.join(", and ")))
+    }
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let graph = common::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
-    let (format, overwrite) = (arguments.format, arguments.overwrite);
-    let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite });
+    let Arguments { format, overwrite, resume, .. } = *arguments;
+    let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite, resume });
 
-    let (start, mut bar) = (Instant::now(), None);
+    let (start, mut bar, interrupt) = (Instant::now(), None, interrupt::Interrupt::watch());
     let report = |progress: &Progress| {
         let begin = || {
             terminal::notes(&progress.notes);
@@ -134,10 +174,16 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
                 progress_bar(progress.total_samples)
             }
         };
-        bar.get_or_insert_with(begin).set_position(progress.samples);
-        ControlFlow::Continue(())
+        let bar = bar.get_or_insert_with(begin);
+        for message in &progress.newly_skipped {
+            bar.suspend(|| terminal::remark("skipped", message));
+        }
+        bar.set_position(progress.resumed + progress.samples);
+        interrupt.flow()
     };
-    let done = match arguments.stepping()? {
+    let stepping = arguments.stepping()?;
+    let steps = stepping.is_some();
+    let done = match stepping {
         Some(stepping) => {
             let open = |graph: &Graph, options| stepping.start(graph, options);
             perform::perform_with(graph, options, out.as_ref(), open, report)
@@ -145,9 +191,17 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         None => perform(graph, options, out.as_ref(), report),
     };
     drop(bar);
-    let Progress { backend, threads, samples, batches, padding, .. } = done?;
+    let done = done.and_then(|progress| interrupt.unless_raised(progress));
+    let done = done.map_err(|error| arguments.with_way_on(error, steps))?;
+    let Progress { backend, threads, samples, batches, padding, skipped, resumed, .. } = done;
+    if let Some(out) = arguments.out.as_ref().filter(|_| done.was_finished) {
+        return terminal::print(&format!("the run in {} has finished already", out.display()));
+    }
 
     let padding = if padding > 0 { format!(" ({padding} of them padding)") } else { String::new() };
+    let resumed = if resumed > 0 { format!(" after the first {resumed}") } else { String::new() };
+    let skipped =
+        if skipped > 0 { format!("{} skipped; ", counted(skipped, "file")) } else { String::new() };
     let destination = match &arguments.out {
         Some(out) => format!("written to {}", out.display()),
         None if arguments.dump.is_some() => "no outputs written without --out".to_owned(),
@@ -155,7 +209,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     };
     let dumped = arguments.dump.as_ref().map(|dump| format!("; every step in {}", dump.display()));
     terminal::print(&format!(
-        "{}{padding} in {}, {:.2} s on {backend} with {}; {destination}{}",
+        "{}{padding}{resumed} in {}, {:.2} s on {backend} with {}; {skipped}{destination}{}",
         counted(samples, "sample"),
         counted(batches, "batch"),
         start.elapsed().as_secs_f64(),

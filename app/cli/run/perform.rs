@@ -1,9 +1,10 @@
 //! A run from its graph to its files. The command line and the designer both go through it.
 
-use super::folder::Folder;
-use super::sink::FolderSink;
+use super::folder::{Folder, holds_run};
+use super::record::{Record, Stage};
+use super::sink::{FolderSink, Opening, Place, tidy};
 use crate::output::{self, Format, Progress, Writer};
-use crate::{Batch, Graph, Options, Pipeline, Result};
+use crate::{Batch, Error, Graph, Options, Pipeline, Result};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -12,6 +13,8 @@ pub struct Destination {
     pub format: Format,
     /// Whether to replace what an earlier run wrote there.
     pub overwrite: bool,
+    /// Whether to go on from where the same run stopped there.
+    pub resume: bool,
 }
 
 /// What makes a run's batches.
@@ -26,11 +29,52 @@ pub trait Source: Iterator<Item = Result<Batch>> {
     fn notes(&self) -> Vec<String> {
         self.pipeline().notes().to_vec()
     }
+
+    /// The pipeline, if the run can go on from any of its batches.
+    fn resumable(&mut self) -> Option<&mut Pipeline> {
+        None
+    }
 }
 
 impl Source for Pipeline {
     fn pipeline(&self) -> &Pipeline {
         self
+    }
+
+    fn resumable(&mut self) -> Option<&mut Pipeline> {
+        Some(self)
+    }
+}
+
+impl Destination {
+    /// Checks that the run may write there, and finds the one that it is to go on from. It changes nothing.
+    fn claim(&self) -> Result<(Opening, Option<Record>)> {
+        let earlier = if self.resume { Record::read(&self.folder)? } else { None };
+        let opening = match earlier.as_ref().map(|record| record.stage) {
+            Some(Stage::Writing) => {
+                let place = Place::of_stopped(&self.folder, self.format)?;
+                Opening::Again(self.folder.clone(), place.into())
+            }
+            Some(Stage::Finished) => {
+                Opening::Again(self.folder.clone(), Place::start(&self.folder).into())
+            }
+            None if self.resume && holds_run(&self.folder) => {
+                return Err(Error::invalid(format!(
+                    "the run in {} has left no record for --resume; pass --overwrite to start again",
+                    self.folder.display()
+                )));
+            }
+            stage => {
+                let overwrite = self.overwrite || stage.is_some();
+                Opening::Anew(Folder::claim(
+                    "--out",
+                    &self.folder,
+                    overwrite,
+                    self.format.summary(),
+                )?)
+            }
+        };
+        Ok((opening, earlier))
     }
 }
 
@@ -54,32 +98,53 @@ pub fn perform_with<S: Source>(
 ) -> Result<Progress> {
     let format = out.map_or(Format::Npy, |out| out.format);
     let (options, mut notes) = output::adapt(&mut graph, options, format);
-    let claim =
-        |out: &Destination| Folder::claim("--out", &out.folder, out.overwrite, format.summary());
-    let mut folder = out.map(claim).transpose()?;
+    let (mut opening, earlier) = out.map(Destination::claim).transpose()?.unzip();
 
-    let mut source = open(&graph, options)?;
-    folder.iter().try_for_each(|folder| folder.spare_data_of(source.pipeline()))?;
+    let mut source = open(&graph, options.clone())?;
     notes.extend(source.notes());
     let (backend, threads) = (source.pipeline().backend().to_string(), source.pipeline().threads());
-    let (first, total_samples) = source.samples();
+    let (mut first, total_samples) = source.samples();
     let mut progress = Progress { backend, threads, total_samples, notes, ..Progress::default() };
+    let pipeline = source.resumable().filter(|_| out.is_some());
+    let mut record = pipeline.map(|pipeline| Record::of(&graph, &options, format, pipeline));
+    if let (Some(out), Some(record), Some(Some(earlier))) = (out, &record, &earlier) {
+        record.continues(earlier, &out.folder)?;
+        if earlier.stage == Stage::Finished {
+            tidy(&out.folder);
+            return Ok(Progress { was_finished: true, ..progress });
+        }
+    }
+    match (&opening, source.resumable()) {
+        (Some(Opening::Again(_, place)), Some(pipeline)) => {
+            let (epoch, batch) = place.batch;
+            let number = u64::from(epoch).saturating_mul(pipeline.batches_per_epoch());
+            pipeline.seek(number.saturating_add(batch))?;
+            (first, progress.resumed) = (place.sample, place.sample);
+        }
+        (Some(Opening::Anew(folder)), _) => folder.spare_data_of(source.pipeline())?,
+        _ => {}
+    }
+
     let mut writer = None;
     let mut take_all = || {
-        while report(&progress).is_continue()
-            && let Some(batch) = source.next().transpose()?
-        {
+        while report(&progress).is_continue() {
+            let Some(batch) = source.next().transpose()? else { return Ok(true) };
             // Only now, so that a run that can't start leaves earlier results alone.
-            if let Some(folder) = folder.take() {
-                let open = |inner: &[&str]| FolderSink::open(folder, inner, threads);
+            if let Some(opening) = opening.take() {
+                let open =
+                    |inner: &[&str]| FolderSink::open(opening, record.take(), inner, threads);
                 writer = Some(Writer::start(format, &batch, first, open)?);
             }
             writer.iter_mut().try_for_each(|writer| writer.write(&batch))?;
             progress.count(&batch);
         }
-        Ok(())
+        Ok::<_, Error>(false)
     };
+    let is_complete = take_all();
     // A run that fails midway still labels the pictures that it wrote.
-    take_all().and(writer.map_or(Ok(()), |writer| writer.finish().map(drop)))?;
+    let sink = writer.map(Writer::finish).transpose();
+    if let (true, Some(sink)) = (is_complete?, sink?) {
+        sink.close()?;
+    }
     Ok(progress)
 }

@@ -1,41 +1,159 @@
 //! A run's files, on the disk.
 
 use super::folder::{Folder, cannot};
+use super::record::{Record, Stage};
+use super::whole::{self, Lines};
 use crate::output::{Format, INDEX, Sink};
-use crate::{Error, Result, Tensor};
+use crate::{Error, Result, Skipped, Tensor};
 use pasteup_engine::io::{codec, npy};
 use rayon::prelude::*;
-use std::fs::{self, File};
-use std::io::Write;
+use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+/// The file with one line for each file that was skipped.
+pub const SKIPPED: &str = "skipped.jsonl";
+/// What the label file will have, one line a sample, until the run has finished.
+pub const JOURNAL: &str = ".pasteup-labels";
+
+#[derive(Deserialize)]
+struct IndexLine {
+    n: u64,
+    epoch: u32,
+    batch: u64,
+}
+
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct SkippedLine {
+    source: String,
+    message: String,
+}
+
+/// How far a run has come, by the files that grow line by line.
+pub struct Place {
+    /// The next batch's epoch and number in it, and the number of its first sample.
+    pub batch: (u32, u64),
+    pub sample: u64,
+    index: Lines,
+    journal: Lines,
+    kept: Vec<String>,
+    skipped: Lines,
+    listed: HashSet<String>,
+}
+
+impl Place {
+    pub fn start(folder: &Path) -> Self {
+        let [index, journal, skipped] =
+            [INDEX, JOURNAL, SKIPPED].map(|name| Lines::new(folder.join(name)));
+        Self {
+            batch: (0, 0),
+            sample: 0,
+            index,
+            journal,
+            kept: Vec::new(),
+            skipped,
+            listed: HashSet::new(),
+        }
+    }
+
+    /// Where a stopped run goes on. Its last batch may lack some lines, so that is made again.
+    pub fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
+        let (mut batch, mut sample, mut count) = ((0, 0), 0, 0);
+        Lines::reopen(folder.join(INDEX), |line| {
+            let line = serde_json::from_str::<IndexLine>(line).ok().filter(|line| line.n == count);
+            if let Some(line) = line.as_ref().filter(|line| (line.epoch, line.batch) != batch) {
+                (batch, sample) = ((line.epoch, line.batch), line.n);
+            }
+            count += 1;
+            line.is_some()
+        })?;
+        let (mut kept, mut listed, mut before) = (Vec::new(), HashSet::new(), 0..sample);
+        let index = Lines::reopen(folder.join(INDEX), |_| before.next().is_some())?;
+        let journal = Lines::reopen(folder.join(JOURNAL), |line| {
+            let is_wanted = (kept.len() as u64) < sample;
+            kept.extend(is_wanted.then(|| line.to_owned()));
+            is_wanted
+        })?;
+        if format == Format::Coco && kept.len() as u64 != sample {
+            let path = folder.join(JOURNAL);
+            let advice = "pass --overwrite to start again";
+            return Err(Error::invalid(format!("{} has lost labels; {advice}", path.display())));
+        }
+        let skipped = Lines::reopen(folder.join(SKIPPED), |line| {
+            serde_json::from_str(line).map(|line| listed.insert(key(&line))).is_ok()
+        })?;
+        Ok(Self { batch, sample, index, journal, kept, skipped, listed })
+    }
+}
+
+fn key(SkippedLine { source, message }: &SkippedLine) -> String {
+    if source.is_empty() { message } else { source }.clone()
+}
+
+/// A folder to clear, or one to go on in.
+pub enum Opening {
+    Anew(Folder),
+    Again(PathBuf, Box<Place>),
+}
 
 pub struct FolderSink {
     folder: PathBuf,
-    index: File,
+    /// A run that goes node by node can't be resumed, and has none.
+    record: Option<Record>,
+    place: Place,
     threads: rayon::ThreadPool,
 }
 
 impl FolderSink {
-    /// Clears the folder, and makes the `inner` ones.
-    pub fn open(folder: Folder, inner: &[&str], threads: usize) -> Result<Self> {
+    /// Readies the folder, and makes the `inner` ones.
+    pub fn open(
+        opening: Opening,
+        mut record: Option<Record>,
+        inner: &[&str],
+        threads: usize,
+    ) -> Result<Self> {
         let threads = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
         let threads = threads.map_err(|cause| {
             Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
         })?;
-        let folder = folder.clear()?;
-        let index = folder.join(INDEX);
-        let index = File::create(&index).map_err(|cause| cannot("create", &index, cause))?;
+        let (folder, mut place) = match opening {
+            Opening::Again(folder, place) => (folder, *place),
+            Opening::Anew(folder) => {
+                let folder = folder.clear(record.as_mut())?;
+                let place = Place::start(&folder);
+                (folder, place)
+            }
+        };
+        place.index.add("")?;
+        record.iter_mut().try_for_each(|record| record.write(&folder, Stage::Writing))?;
         for path in inner.iter().map(|name| folder.join(name)) {
             fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
         }
-        Ok(Self { folder, index, threads })
+        Ok(Self { folder, record, place, threads })
     }
+
+    /// Notes that the run has nothing left to write.
+    pub fn close(mut self) -> Result<()> {
+        self.record
+            .iter_mut()
+            .try_for_each(|record| record.write(&self.folder, Stage::Finished))?;
+        drop(self.place);
+        tidy(&self.folder);
+        Ok(())
+    }
+}
+
+/// Removes what only a stopped run needs.
+pub fn tidy(folder: &Path) {
+    // Most formats have none.
+    let _ = fs::remove_file(folder.join(JOURNAL));
 }
 
 impl Sink for FolderSink {
     fn write(&mut self, file: &Path, bytes: &[u8]) -> Result<()> {
-        let path = self.folder.join(file);
-        fs::write(&path, bytes).map_err(|cause| cannot("write", &path, cause))
+        whole::write(&self.folder.join(file), |file| file.write_all(bytes))
     }
 
     fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()> {
@@ -47,20 +165,33 @@ impl Sink for FolderSink {
     }
 
     fn add_to_index(&mut self, lines: &str) -> Result<()> {
-        self.index
-            .write_all(lines.as_bytes())
-            .map_err(|cause| cannot("write", &self.folder.join(INDEX), cause))
+        self.place.index.add(lines)
+    }
+
+    fn list_skipped(&mut self, Skipped { source, message, .. }: &Skipped) -> Result<()> {
+        let line = SkippedLine { source: source.clone(), message: message.clone() };
+        if self.place.listed.insert(key(&line)) {
+            self.place.skipped.add(&format!("{}\n", serde_json::json!(line)))?;
+        }
+        Ok(())
+    }
+
+    fn keep_labels(&mut self, line: &str) -> Result<()> {
+        self.place.journal.add(&format!("{line}\n"))
+    }
+
+    fn kept_labels(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.place.kept)
     }
 }
 
 pub fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
-    let as_png = format.writes_as_png(tensor);
-    let path = stem.with_extension(if as_png { "png" } else { "npy" });
-    let name_file = |error| Error::failed(format!("{}: {error}", path.display()));
-    if as_png {
-        let png = codec::encode_png(tensor).map_err(name_file)?;
-        return fs::write(&path, png).map_err(|cause| cannot("write", &path, cause));
+    if !format.writes_as_png(tensor) {
+        let write = |file: &mut fs::File| npy::write(tensor, file).map_err(io::Error::other);
+        return whole::write(&stem.with_extension("npy"), write);
     }
-    let mut file = File::create(&path).map_err(|cause| cannot("create", &path, cause))?;
-    npy::write(tensor, &mut file).map_err(name_file)
+    let path = stem.with_extension("png");
+    let png = codec::encode_png(tensor)
+        .map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
+    whole::write(&path, |file| file.write_all(&png))
 }

@@ -23,7 +23,8 @@ pub struct Work {
 impl Work {
     pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, overwrite: bool) -> Self {
         let (out, format, options) = (settings.out(graph), settings.format, settings.options());
-        let destination = out.map(|folder| Destination { folder, format, overwrite });
+        let destination =
+            out.map(|folder| Destination { folder, format, overwrite, resume: false });
         let is_stopping = Arc::new(AtomicBool::new(false));
         let (graph, flag) = (graph.clone(), is_stopping.clone());
         let task = Task::streaming(ctx, "run", move |outbox| {

@@ -73,7 +73,7 @@ class Runner:
             yield
         except Failure:
             raise
-        except BaseException as error:
+        except BaseException as error:  # noqa: BLE001
             report = traceback.TracebackException.from_exception(error)
             report.stack[:] = [frame for frame in report.stack if not _is_own(frame.filename)]
             if type(error) is LookupError and not report.stack:

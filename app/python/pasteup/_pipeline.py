@@ -65,6 +65,7 @@ class Pipeline:
         batch_size: int | None = None,
         shard: tuple[int, int] | None = None,
         last_batch: Literal["partial", "drop", "pad"] = "partial",
+        on_error: Literal["stop", "skip"] = "stop",
         stack: Sequence[str] = (),
         allow_code: bool = False,
     ) -> "Self":
@@ -75,6 +76,8 @@ class Pipeline:
             device: Where tensors arrive: "cpu", "cuda" or "cuda:N". By default, on the GPU if the
                 back end is CUDA.
             shard: `(index, count)`. By default, the rank and world size that torchrun sets.
+            on_error: With "skip", a bad sample's slot takes the next good one, marked as padding,
+                and a warning names each such file once.
             stack: Outputs to stack although the graph doesn't fix their shape.
             allow_code: Whether the Python and CUDA code that the graph carries may run. It can do
                 whatever your program can.
@@ -89,6 +92,7 @@ class Pipeline:
             batch_size=batch_size,
             shard=shard,
             last_batch=last_batch,
+            on_error=on_error,
             allow_code=allow_code,
         )
         loaded = Graph.load(_settings.path(graph))

@@ -25,6 +25,7 @@ def of_run(
     batch_size: int | None = None,
     shard: Sequence[int] | None = None,
     last_batch: str = "partial",
+    on_error: str = "stop",
     allow_code: bool = False,
 ) -> dict[str, Any]:
     """The options of `Pipeline.load`, for the native half."""
@@ -36,6 +37,7 @@ def of_run(
         "batch_size": whole("batch_size", batch_size),
         "shard": own_shard(shard),
         "last_batch": last_batch,
+        "on_error": on_error,
         "allow_code": allow_code,
         **placement(device, backend),
     }

@@ -93,10 +93,14 @@ def _is_indexed(source: Any) -> bool:
     return is_sequence and not is_stream and not isinstance(source, Mapping)
 
 
+def _number(info: SampleInfo | BatchInfo) -> int:
+    return info.idx_in_epoch if isinstance(info, SampleInfo) else info
+
+
 def getter_of(source: Any) -> Callable[[SampleInfo | BatchInfo], Any]:
     """For a source that has no reader."""
     if _is_indexed(source):
-        return lambda info: source[getattr(info, "idx_in_epoch", info) % len(source)]
+        return lambda info: source[_number(info) % len(source)]
     try:
         inspect.signature(source).bind(None)
     except TypeError:

@@ -4,7 +4,7 @@ use crate::draft::Graph;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, aside, raise};
 use pasteup::cli::Setting;
-use pasteup::{Backend, Batch, LastBatch, Options, Pipeline};
+use pasteup::{Backend, Batch, LastBatch, OnError, Options, Pipeline};
 use pasteup_engine::backend::cuda;
 use pasteup_engine::runtime::Handover;
 use pyo3::IntoPyObjectExt;
@@ -32,6 +32,7 @@ pub struct Settings {
     batch_size: Option<usize>,
     shard: (usize, usize),
     last_batch: String,
+    on_error: String,
 }
 
 fn choice<T: Copy>(option: &str, given: &str, choices: &[(&str, T)]) -> pasteup::Result<T> {
@@ -67,6 +68,11 @@ impl Settings {
             .allow_code(self.allow_code)
             .backend(choice("backend", &self.backend, &backends)?)
             .last_batch(choice("last_batch", &self.last_batch, &policies)?)
+            .on_error(choice(
+                "on_error",
+                &self.on_error,
+                &[("stop", OnError::Stop), ("skip", OnError::Skip)],
+            )?)
             .shard(self.shard.0, self.shard.1)
             .cuda_ordinal(self.cuda_ordinal)
             .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
@@ -207,7 +213,11 @@ impl Run {
         number: u64,
         stacked: Vec<String>,
     ) -> PyResult<Handed<'py>> {
-        hand_over(py, &self.take(py, number)?, &stacked, self.cuda_ordinal)
+        let batch = self.take(py, number)?;
+        for file in batch.skipped() {
+            py.import("warnings")?.call_method1("warn", (format!("skipped: {}", file.message),))?;
+        }
+        hand_over(py, &batch, &stacked, self.cuda_ordinal)
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {

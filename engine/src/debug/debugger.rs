@@ -159,7 +159,16 @@ impl Debugger {
         let outputs = lane.run(&plan).await.and_then(|outputs| lane.gathered(outputs))?;
         let notes = plan.outputs.into_iter().map(|output| output.notes).collect();
         let names = shared.names.clone();
-        Ok(Batch { epoch, index, samples, names, outputs, notes, kernel_time: None })
+        Ok(Batch {
+            epoch,
+            index,
+            samples,
+            names,
+            outputs,
+            notes,
+            kernel_time: None,
+            skipped: Vec::new(),
+        })
     }
 
     /// What a run with the same options says of itself.

@@ -1,5 +1,7 @@
 //! How an epoch is cut into shards and batches.
 
+use std::collections::BTreeSet;
+
 /// What happens to the samples that don't fill an epoch's last batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -44,6 +46,24 @@ pub struct BatchSpec {
     pub len: usize,
     /// Those to plan: all of them, except in a preview.
     pub slots: Vec<Slot>,
+    /// The positions whose samples have failed, and are passed over.
+    pub bad: BTreeSet<u64>,
+}
+
+impl BatchSpec {
+    /// The first position from this one on that has not failed.
+    pub fn next_good(&self, position: u64) -> u64 {
+        (position..).find(|position| !self.bad.contains(position)).unwrap_or(position)
+    }
+
+    /// Gives the slots at this position to the next sample, as padding.
+    pub fn pass_over(&mut self, position: u64) {
+        self.bad.insert(position);
+        let next = self.next_good(position);
+        for slot in self.slots.iter_mut().filter(|slot| slot.position == position) {
+            (slot.position, slot.padding) = (next, true);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +104,6 @@ impl Epoch {
                 (first + index as u64) * self.shard.count as u64 + self.shard.index as u64;
             Slot { index, position, padding: position >= self.len }
         };
-        BatchSpec { epoch, index, len, slots: (0..len).map(slot).collect() }
+        BatchSpec { epoch, index, len, slots: (0..len).map(slot).collect(), bad: BTreeSet::new() }
     }
 }

@@ -23,6 +23,16 @@ impl Sample {
     }
 }
 
+/// A file that a run has passed over.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// As [`Sample::source`], or the path of a label file that spoils some samples.
+    pub source: String,
+    /// The error that would have stopped the run.
+    pub message: String,
+}
+
 /// One tensor for each sample and output. Samples may differ in shape.
 #[derive(Clone, Debug)]
 pub struct Batch {
@@ -33,6 +43,7 @@ pub struct Batch {
     pub(crate) outputs: Vec<Vec<Tensor>>,
     pub(crate) notes: Vec<Vec<Option<Arc<Annotations>>>>,
     pub(crate) kernel_time: Option<Duration>,
+    pub(crate) skipped: Vec<Skipped>,
 }
 
 impl Batch {
@@ -49,6 +60,11 @@ impl Batch {
     /// The samples, in the order of each output's tensors.
     pub fn samples(&self) -> &[Sample] {
         &self.samples
+    }
+
+    /// With [`super::OnError::Skip`], the files that the pipeline has passed over for the first time.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
     }
 
     /// The tensors of the graph's output of this name.

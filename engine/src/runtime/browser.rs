@@ -3,8 +3,8 @@
 mod batch;
 mod options;
 
-pub use batch::{Batch, Sample};
-pub use options::{Backend, Handover, Options};
+pub use batch::{Batch, Sample, Skipped};
+pub use options::{Backend, Handover, OnError, Options};
 
 use crate::backend::{cpu, wgpu};
 use crate::check::check_with;
@@ -30,7 +30,7 @@ pub(crate) fn storage() -> Arc<dyn Storage> {
 }
 
 /// The worker's one device, so that each shader is compiled once.
-pub(crate) async fn open_gpu(backend: Backend) -> Result<Option<Arc<wgpu::Gpu>>> {
+pub async fn open_gpu(backend: Backend) -> Result<Option<Arc<wgpu::Gpu>>> {
     static OPENED: OnceLock<Result<Arc<wgpu::Gpu>>> = OnceLock::new();
     match backend {
         Backend::Cpu => return Ok(None),
@@ -131,6 +131,7 @@ impl Lane {
             outputs: self.run(&plan).await?,
             notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time: None,
+            skipped: Vec::new(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! A lane takes one batch at a time from files to tensors. Several lanes overlap their phases.
 
 use super::gpu::GpuExecutor;
-use super::{Batch, Handover, Sample};
+use super::{Batch, Handover, OnError, Sample};
 use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::{Disk, Lender, Loaded};
@@ -19,6 +19,7 @@ pub struct Shared {
     pub epoch: Epoch,
     pub names: Arc<[String]>,
     pub fuse: bool,
+    pub on_error: OnError,
     pub handover: Option<Handover>,
     /// All computing on the host happens here. Lanes' own threads only wait and talk to the GPU.
     pub threads: rayon::ThreadPool,
@@ -59,6 +60,9 @@ impl Lane {
         let mut spec = self.shared.spec(number);
         let mut error = match self.attempt(&spec) {
             Ok(batch) => return Ok(batch),
+            Err(error) if self.shared.on_error == OnError::Skip => {
+                return self.skipping(spec, error);
+            }
             Err(error) => error,
         };
         // A later sample can fail in an earlier phase. The user is told of the first in reading order.
@@ -76,7 +80,7 @@ impl Lane {
         self.gpu.as_ref().and_then(GpuExecutor::lender)
     }
 
-    fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
+    pub(super) fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
         for _ in 0..MOST_RECOVERIES {
             let outcome = self.make(spec);
             if outcome.is_ok() || !self.gpu.as_mut().map_or(Ok(false), GpuExecutor::recover)? {
@@ -138,6 +142,7 @@ impl Lane {
             outputs,
             notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time,
+            skipped: Vec::new(),
         })
     }
 }

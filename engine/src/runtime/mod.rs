@@ -1,13 +1,15 @@
 //! Runs a graph on native threads, some batches ahead of whoever takes them.
 
 mod batch;
+mod fingerprint;
 pub(crate) mod gpu;
 mod lane;
 mod lane_maker;
 mod options;
 mod pipeline;
+mod skipping;
 
-pub use batch::{Batch, Sample};
+pub use batch::{Batch, Sample, Skipped};
 pub(crate) use lane::{Lane, Shared};
-pub use options::{Backend, Handover, Options};
+pub use options::{Backend, Handover, OnError, Options};
 pub use pipeline::{Pipeline, explain};

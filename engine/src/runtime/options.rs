@@ -35,6 +35,18 @@ impl fmt::Display for Backend {
     }
 }
 
+/// What a run does at a sample that can't be made, such as a broken file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OnError {
+    /// It ends with the error of the first in reading order.
+    #[default]
+    Stop,
+    /// The sample's slot takes the next one that works, marked as padding, and no other slot moves.
+    /// The run still ends if nearly every sample fails.
+    Skip,
+}
+
 /// Where a framework wants its batches. Each output's samples then lie end to end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handover {
@@ -62,6 +74,7 @@ pub struct Options {
     pub(super) length: Length,
     pub(super) shard: Shard,
     pub(super) last_batch: LastBatch,
+    pub(super) on_error: OnError,
     pub(super) fuse: bool,
     pub(super) feeds: Feeds,
     pub(super) laps: u64,
@@ -82,6 +95,7 @@ impl Default for Options {
             length: Length::Epochs(1),
             shard: Shard::default(),
             last_batch: LastBatch::Partial,
+            on_error: OnError::Stop,
             fuse: true,
             feeds: Feeds::new(),
             laps: 1,
@@ -145,6 +159,11 @@ impl Options {
     /// What to do with the samples that don't fill an epoch's last batch.
     pub fn last_batch(self, last_batch: LastBatch) -> Self {
         Self { last_batch, ..self }
+    }
+
+    /// What a [`super::Pipeline`] does at a bad sample. A debugger always stops there.
+    pub fn on_error(self, on_error: OnError) -> Self {
+        Self { on_error, ..self }
     }
 
     /// With `false`, every node runs as a step of its own. The results are the same.

@@ -4,7 +4,8 @@ use super::gpu::Gpu;
 use super::lane::{Lane, Shared};
 use super::lane_maker::LaneMaker;
 use super::options::Length;
-use super::{Backend, Batch, Options};
+use super::skipping::flaws_to_skip;
+use super::{Backend, Batch, OnError, Options, Skipped};
 use crate::backend::{cpu, wgpu};
 use crate::check::check_with;
 use crate::error::{Error, Result, fail};
@@ -12,6 +13,7 @@ use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
 use crate::plan::{self, Epoch, Program};
 use crate::primitive::{Device, Processor};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::task::Poll;
@@ -38,6 +40,10 @@ pub struct Pipeline {
     threads: usize,
     notes: Vec<String>,
     datasets: Vec<Arc<Dataset>>,
+    /// The files that a batch has listed as skipped.
+    listed: HashSet<String>,
+    /// The label files and archives that the next batch is to list.
+    flaws: Vec<Skipped>,
 }
 
 /// A checked graph with its nodes placed, before any data is touched.
@@ -149,10 +155,13 @@ impl Pipeline {
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
         program.vet()?;
         program.watch(options.watch);
-        let (storage, mut datasets) = (Disk::default(), Vec::new());
+        let (storage, mut datasets, mut flaws) = (Disk::default(), Vec::new(), Vec::new());
         while let Some((id, open, args)) = program.unopened() {
-            let dataset =
+            let mut dataset =
                 pollster::block_on(open(args, &storage)).map_err(|error| error.in_node(id))?;
+            if options.on_error == OnError::Skip {
+                flaws.extend(flaws_to_skip(&mut dataset, id)?);
+            }
             notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
             let dataset = Arc::new(dataset);
             datasets.push(dataset.clone());
@@ -192,6 +201,7 @@ impl Pipeline {
             storage,
             epoch,
             fuse: options.fuse,
+            on_error: options.on_error,
             handover: options.handover,
             threads: pool.build().map_err(no_threads)?,
             cpu: cpu::Executor::new(options.poison),
@@ -211,6 +221,8 @@ impl Pipeline {
             threads,
             notes,
             datasets,
+            listed: HashSet::new(),
+            flaws,
         })
     }
 
@@ -260,6 +272,13 @@ impl Pipeline {
                 dataset.entries.iter().any(|entry| root.join(&entry.path).starts_with(&folder))
             })
         })
+    }
+
+    /// A number that stays as long as the data sets' files and labels do.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u64 {
+        let datasets = &self.datasets;
+        self.lane_maker.shared.threads.install(|| super::fingerprint::of(datasets))
     }
 
     /// How many batches are made side by side.
@@ -331,13 +350,20 @@ impl Pipeline {
             }
         };
         let is_lost = |batch: &Batch| batch.outputs.iter().flatten().any(wgpu::is_lost);
-        let batch = match (batch, &mut self.spare) {
+        let mut batch = match (batch, &mut self.spare) {
             (Ok(batch), Some(spare)) if is_lost(&batch) => spare.batch(self.next),
             (batch, _) => batch,
         };
         self.next += 1;
-        if batch.is_err() {
-            self.lanes.clear();
+        match &mut batch {
+            Ok(batch) => {
+                batch.skipped.splice(..0, self.flaws.drain(..));
+                // Without a reader, only the message tells samples apart.
+                batch.skipped.retain(|Skipped { source, message }| {
+                    self.listed.insert(if source.is_empty() { message } else { source }.clone())
+                });
+            }
+            Err(_) => self.lanes.clear(),
         }
         Poll::Ready(Some(batch))
     }

@@ -190,7 +190,7 @@ fn a_wired_value_is_held_to_the_same_rules_in_the_run() {
             r#"RandomResizedCrop(input: From("x"), size: 2, random_area: [1, From("low")])"#,
             "`random_area`: [1, 0.25] is backwards",
         ),
-        (r#"RandomResizedCrop(input: From("x"), size: From("low"))"#, "`size`: 0 is too small"),
+        (r#"Letterbox(input: From("x"), size: From("low"))"#, "`size`: 0 is too small"),
         (r#"Choice(a: From("low"))"#, "no number of items"),
         (r#"Normal(mean: Uniform(1, From("low")))"#, "backwards"),
         (r#"Resize(input: From("x"), size: 2, roi_start: From("low"), roi_end: 0.25)"#, "is empty"),

@@ -24,7 +24,7 @@ pub fn instances_json() -> Result<Vec<u8>> {
         let instances: Vec<Instance> =
             (0..objects.len()).filter_map(|at| seen(&objects[at], &objects[at + 1..])).collect();
         let name = format!("{}/{index:03}.jpg", super::class_name(index));
-        export.add(name, [height, width], &instances, &vocabulary);
+        export.add(name, [height, width], &instances, &vocabulary)?;
     }
     export.to_json(&vocabulary)
 }

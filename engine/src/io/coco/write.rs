@@ -7,29 +7,20 @@ use crate::error::{Error, Result};
 use crate::io::bridges;
 use serde::Serialize;
 
-/// How an export starts.
+/// How an export starts. pycocotools needs an `info` to load results.
 pub const SIGNATURE: &str = r#"{"info":{"description":"Written by pasteup"}"#;
 
 /// A label file in the making. Images and annotations are numbered from 1, because COCO's
 /// evaluation takes the id 0 for no match.
 #[derive(Default)]
 pub struct Export {
-    images: Vec<Image>,
-    annotations: Vec<Annotation>,
+    /// As JSON, so that a resumed run can take them back exactly.
+    images: Vec<String>,
+    annotations: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    info: Info,
-    images: &'a [Image],
-    annotations: &'a [Annotation],
-    categories: Vec<Category<'a>>,
-}
-
-/// pycocotools needs one to load results.
-#[derive(Serialize)]
-struct Info {
-    description: &'static str,
+fn json(value: &impl Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(|cause| Error::failed(cause.to_string()))
 }
 
 #[derive(Serialize)]
@@ -80,16 +71,17 @@ struct Category<'a> {
 }
 
 impl Export {
+    /// Gives a line from which [`Self::restore`] adds the same again.
     pub fn add(
         &mut self,
         file_name: String,
         [height, width]: [usize; 2],
         instances: &[Instance],
         vocabulary: &Vocabulary,
-    ) {
+    ) -> Result<String> {
         let image_id = self.images.len() + 1;
-        self.images.push(Image { id: image_id, file_name, height, width });
-        for instance in instances {
+        let mut line = json(&Image { id: image_id, file_name, height, width })?;
+        for (id, instance) in (self.annotations.len() + 1..).zip(instances) {
             let (bounds, keypoints) = (instance.outline.bounds(), &instance.keypoints);
             let category = vocabulary.categories.get(instance.class as usize);
             let numbers = keypoints.iter().flat_map(|keypoint| {
@@ -97,8 +89,9 @@ impl Export {
                 [x, y, Number::Flag(keypoint.visibility)]
             });
             let placed = keypoints.iter().filter(|keypoint| keypoint.visibility > 0).count();
-            self.annotations.push(Annotation {
-                id: self.annotations.len() + 1,
+            line += "\t";
+            line += &json(&Annotation {
+                id,
                 image_id,
                 category_id: category.map_or(-1, |category| category.id),
                 iscrowd: instance.is_crowd.into(),
@@ -107,8 +100,16 @@ impl Export {
                 segmentation: segmentation(instance, height, width),
                 keypoints: numbers.collect(),
                 num_keypoints: (!keypoints.is_empty()).then_some(placed),
-            });
+            })?;
         }
+        self.restore(&line);
+        Ok(line)
+    }
+
+    pub fn restore(&mut self, line: &str) {
+        let mut parts = line.split('\t').map(String::from);
+        self.images.extend(parts.next());
+        self.annotations.extend(parts);
     }
 
     pub fn to_json(&self, vocabulary: &Vocabulary) -> Result<Vec<u8>> {
@@ -120,13 +121,12 @@ impl Export {
             keypoints,
             flip_idx,
         });
-        let document = Document {
-            info: Info { description: "Written by pasteup" },
-            images: &self.images,
-            annotations: &self.annotations,
-            categories: categories.collect(),
-        };
-        serde_json::to_vec(&document).map_err(|cause| Error::failed(cause.to_string()))
+        let categories = json(&Vec::from_iter(categories))?;
+        let [images, annotations] = [&self.images, &self.annotations].map(|all| all.join(","));
+        let text = format!(
+            r#"{SIGNATURE},"images":[{images}],"annotations":[{annotations}],"categories":{categories}}}"#
+        );
+        Ok(text.into_bytes())
     }
 }
 
