@@ -8,7 +8,7 @@ use crate::designer::files::{Intent, name_of};
 use crate::designer::task::Task;
 use crate::designer::{Designer, install_theme, link};
 use eframe::egui::{
-    Context, Event, FontData, FontFamily, FullOutput, RawInput, Ui, ViewportCommand,
+    Context, Event, FontData, FontFamily, FullOutput, Key, RawInput, Ui, ViewportCommand,
 };
 use eframe::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
 use pasteup_engine::io::has_suffix;
@@ -91,6 +91,10 @@ impl eframe::App for Page {
     fn raw_input_hook(&mut self, ctx: &Context, input: &mut RawInput) {
         // These lack their folders. `drops` has them whole.
         input.dropped_files.clear();
+        // These keys also come as the clipboard's events, and would act twice.
+        input.events.retain(|event| {
+            !matches!(event, Event::Key { key: Key::X | Key::C | Key::V, modifiers, .. } if modifiers.command)
+        });
         for text in self.pasted.iter().flat_map(Task::messages) {
             match text {
                 Some(text) => input.events.push(Event::Paste(text)),

@@ -58,6 +58,19 @@ test("of a large folder, only the files on show are read", async () => {
   await visitor.leave();
 });
 
+test("a copied node is pasted once, and a new tab goes on with that work", async () => {
+  const visitor = await (await site.visitor()).openGraph('"x": CoinFlip()');
+  await visitor.command("Go to x");
+  await visitor.press("Control+c");
+  await visitor.press("Control+v");
+  const tab = await visitor.page.context().newPage();
+  await visitor.page.close();
+  visitor.page = tab;
+  await visitor.open();
+  assert.equal((await visitor.graph()).match(/CoinFlip/g).length, 2);
+  await visitor.leave();
+});
+
 test("nodes that a browser can't run are marked, and saved whole", async () => {
   const visitor = await site.visitor();
   await visitor.openGraph(FILES, PHOTO, '"x": PythonFunction(inputs: [From("photo")], function: "mine:sharpen")');
