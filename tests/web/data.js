@@ -53,7 +53,8 @@ export function assertRunsNatively(graph, archive, levels) {
   const flags = ["--backend", "cpu", "--batches", "1", "--out", out];
   execFileSync(process.env.PASTEUP, ["run", write("downloaded.ron", graph), ...flags]);
   const files = unzipSync(archive);
-  const names = readdirSync(out, { recursive: true }).filter((name) => name.includes("."));
+  // Without folders, and without the hidden file that only --resume reads.
+  const names = readdirSync(out, { recursive: true }).filter((name) => name.indexOf(".") > 0);
   assert.deepEqual(Object.keys(files).sort(), names.sort());
   assert.ok(names.length > 1);
   for (const name of names) {
