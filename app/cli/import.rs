@@ -17,6 +17,9 @@ pub struct Arguments {
     /// The .ron file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long, requires = "out")]
+    overwrite: bool,
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
@@ -25,6 +28,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         .and_then(import)
         .map_err(|cause| Error::invalid(format!("cannot import {name}: {cause}")))?;
     match &arguments.out {
+        Some(out) if out.exists() && !arguments.overwrite => {
+            let file = out.display();
+            return Err(Error::invalid(format!("{file} exists; pass --overwrite to replace it")));
+        }
         Some(out) => {
             // DALI's relative paths start at the working directory.
             paths::rebase(&mut graph, out.parent().unwrap_or(out));

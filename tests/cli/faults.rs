@@ -136,9 +136,41 @@ fn a_record_of_version_1_is_resumed() {
         "--seed": "0", "--shard": "0/1", "the number of batches": "2",
     });
     let graph = fs::read_to_string(project.path("graph.ron")).unwrap();
-    let record = json!({"version": 1, "stage": "finished", "graph": graph, "settings": settings, "data": "5b2fb40bd79b92b1"});
+    let record = json!({"version": 1, "stage": "finished", "graph": graph, "settings": settings, "folders": [], "data": "5b2fb40bd79b92b1"});
     project.write("out/.pasteup-run.json", record.to_string());
+    project.write("out/samples.jsonl", "");
     project.run("--out out --resume").prints(&["has finished already"]);
+}
+
+#[test]
+fn resuming_trusts_the_files_and_not_the_record_alone() {
+    let project = Project::new();
+    project.run("--out out").succeeds();
+    let whole = project.all_files("out");
+    fs::remove_file(project.path("out/crops/000001.npy")).unwrap();
+    project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
+    project.write("out/samples.jsonl", "my own\n");
+    project.run("--out out --resume").fails(2, &["holds no earlier run"]);
+    project
+        .files("out")
+        .keys()
+        .for_each(|name| fs::remove_file(project.path("out").join(name)).unwrap());
+    for name in ["crops", "labels", "photos"] {
+        fs::remove_dir(project.path("out").join(name)).unwrap();
+    }
+    project.run("--out out --resume").prints(&["5 samples"]);
+    assert!(project.all_files("out") == whole);
+}
+
+#[cfg(unix)]
+#[test]
+fn two_runs_never_share_a_folder() {
+    let project = Project::new();
+    let mut run = start(&project, "--epochs 1000000 --out out");
+    await_samples(&project, &mut run, 1);
+    let second = project.run("--out out --overwrite");
+    run.kill().and_then(|()| run.wait()).unwrap();
+    second.fails(2, &["another run is writing to out"]);
 }
 
 #[cfg(unix)]

@@ -15,7 +15,8 @@ fn fixture(name: &str) -> Vec<u8> {
 fn imported(name: &str) -> (Project, Outcome, String) {
     let project = Project::new();
     project.write("pipeline.pb", fixture(&format!("{name}.pb")));
-    let outcome = project.call("import pipeline.pb --out graph.ron").succeeds();
+    let outcome = project.call("import pipeline.pb --out graph.ron --overwrite").succeeds();
+    project.call("import pipeline.pb --out graph.ron").fails(2, &["graph.ron exists"]);
     let text = std::fs::read_to_string(project.path("graph.ron")).unwrap();
     (project, outcome, text)
 }

@@ -4,6 +4,7 @@ import importlib.util
 import re
 import sys
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -154,12 +155,15 @@ def test_a_module_beside_the_graph_runs_only_when_allowed(load, graph, arrays, p
             list(load(nodes.replace("beside:step", name)))
 
 
-def test_python_ends_while_functions_are_being_called(load, graph, python):
+def test_python_and_its_fork_end_while_functions_are_being_called(load, graph, python):
     graph.with_name("slow.py").write_text("import time\ndef step(x): time.sleep(0.01); return x")
     load('"x": PythonFunction(function: "slow:step", inputs: [From("files")])').close()
-    program = f"""import pasteup
+    program = f"""import os, sys, pasteup
 pipeline = pasteup.Pipeline.load({str(graph)!r}, backend="cpu", allow_code=True)
-print(len(next(iter(pipeline))["x"]))"""
+count = len(next(iter(pipeline))["x"])
+if not os.fork():
+    sys.exit()
+print(count + os.wait()[1])"""
     assert python("-c", program) == "4\n"
 
 
@@ -191,13 +195,53 @@ def test_an_iterable_resumes_and_an_iterator_runs_out(load):
     pipeline = load(nodes.format(name_of(count)), reader=False)
     pipeline.load_state_dict(pipeline.state_dict() | {"epoch": 3, "batch": 2})
     assert samples(pipeline) == [8, 9]
+    pipeline = load(nodes.format(name_of(count())), reader=False)
+    pipeline.load_state_dict(pipeline.state_dict() | {"epoch": 3, "batch": 2})
+    assert samples(pipeline) == [38, 39]
     with pytest.raises(Error, match="nothing more to give"):
         list(load(nodes.format(name_of(iter(range(9)))), reader=False))
 
 
+@pytest.mark.parametrize("options", [{"shard": (1, 2)}, {"on_error": "skip"}])
+@pytest.mark.parametrize(
+    ("source", "batch"),
+    [
+        (count, False),
+        (lambda info: info.idx_in_epoch, False),
+        (lambda n: np.arange(4) + 4 * n, True),
+        ([range(4), range(4, 8), range(8, 10)], True),
+    ],
+)
+def test_every_kind_of_source_is_sharded_and_skipped_by_position(load, source, batch, options):
+    def fussy(number):
+        return number if "shard" in options else number // int(number not in (3, 6) or None)
+
+    more = f"batch: {str(batch).lower()}, epoch_size: 10"
+    nodes = f'"s": ExternalSource(source: "{name_of(source)}", {more}), {node(fussy, wire="s")}'
+    with warnings.catch_warnings(action="ignore"):
+        got = samples(load(nodes, reader=False, **options))
+    assert got == ([1, 3, 5, 7, 9] if "shard" in options else [0, 1, 2, 4, 4, 5, 7, 7, 8, 9])
+
+
+def test_a_source_without_a_length_goes_on_from_epoch_to_epoch(load):
+    nodes = f'"x": ExternalSource(source: "{name_of(count)}", batch: false)'
+    with pytest.warns(UserWarning, match="no `epoch_size`, so each epoch is its next batch"):
+        pipeline = load(nodes, reader=False)
+    assert samples(pipeline) + samples(pipeline) == list(range(8))
+
+
+def test_each_graph_runs_the_module_beside_itself(tmp_path):
+    nodes = '{"x": ExternalSource(source: "twin:numbers", batch: false, epoch_size: 1)}'
+    for number in range(2):
+        (folder := tmp_path / str(number)).mkdir()
+        (folder / "twin.py").write_text(f"numbers = [{number}]")
+        (folder / "g.ron").write_text(f'Graph(version: 1, nodes: {nodes}, outputs: {{"x": "x"}})')
+        assert samples(Pipeline.load(folder / "g.ron", backend="cpu", allow_code=True)) == [number]
+
+
 def test_a_source_on_the_gpu_feeds_any_back_end(load, cuda, backend):
     images = torch.arange(4 * 18, dtype=torch.uint8, device="cuda").reshape(4, 2, 3, 3)
-    source = f'"x": ExternalSource(source: "{name_of([images])}")'
+    source = f'"x": ExternalSource(source: "{name_of([images])}", epoch_size: 4)'
     pipeline = load(f'{source}, "y": Invert(input: From("x"))', ["y"], False, backend=backend)
     assert_equal(samples(pipeline, "y"), 255 - images.cpu().numpy())
 

@@ -17,6 +17,7 @@ pub struct Folder {
     flag: &'static str,
     path: PathBuf,
     overwrite: bool,
+    summary: Option<Summary>,
     earlier_files: Vec<PathBuf>,
     earlier_folders: Vec<PathBuf>,
 }
@@ -35,8 +36,14 @@ impl Folder {
         summary: Option<Summary>,
     ) -> Result<Self> {
         let (earlier_files, earlier_folders) = (Vec::new(), Vec::new());
-        let mut folder =
-            Self { flag, path: path.to_owned(), overwrite, earlier_files, earlier_folders };
+        let mut folder = Self {
+            flag,
+            path: path.to_owned(),
+            overwrite,
+            summary,
+            earlier_files,
+            earlier_folders,
+        };
         let refuse = |why: &str| Err(Error::invalid(format!("{flag} {} {why}", path.display())));
         if path.is_file() {
             return refuse("is a file; name a new or empty folder");
@@ -88,6 +95,15 @@ impl Folder {
         Ok(folder)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Another run may have written there while this one was starting.
+    pub fn claim_again(self) -> Result<Self> {
+        Self::claim(self.flag, &self.path, self.overwrite, self.summary)
+    }
+
     /// Refuses to overwrite the run's own data.
     pub fn spare_data_of(&self, pipeline: &Pipeline) -> Result<()> {
         if self.overwrite && pipeline.reads_from(&self.path) {
@@ -130,7 +146,7 @@ fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// File managers leave hidden files behind, which can't be taken for results.
-fn visible_entries(folder: &Path) -> Result<Vec<DirEntry>> {
+pub fn visible_entries(folder: &Path) -> Result<Vec<DirEntry>> {
     let entries: io::Result<Vec<DirEntry>> = fs::read_dir(folder).and_then(Iterator::collect);
     let mut entries = entries.map_err(|cause| cannot("list", folder, cause))?;
     entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));

@@ -146,15 +146,16 @@ impl Arguments {
     fn with_way_on(&self, error: Error, steps: bool) -> Error {
         let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
         let can_resume = self.out.as_deref().is_some_and(folder::holds_run);
-        let ways = [
-            can_skip.then_some("--on-error skip passes over bad samples"),
-            can_resume.then_some("--resume goes on from where the run stopped"),
-        ];
-        let ways: Vec<_> = ways.into_iter().flatten().collect();
-        if steps || ways.is_empty() || error.kind() == crate::ErrorKind::Invalid {
-            return error;
-        }
-        Error::failed(format!("{error}\n{}", ways.join(", and ")))
+        let way = match (can_skip, can_resume) {
+            _ if steps || error.kind() == crate::ErrorKind::Invalid => return error,
+            (true, true) => {
+                "--resume --on-error skip goes on without it; once it is mended, start again with --overwrite"
+            }
+            (true, false) => "--on-error skip passes over bad samples",
+            (false, true) => "--resume goes on from where the run stopped",
+            (false, false) => return error,
+        };
+        Error::failed(format!("{error}\n{way}"))
     }
 }
 

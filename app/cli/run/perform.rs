@@ -2,7 +2,7 @@
 
 use super::folder::{Folder, holds_run};
 use super::record::{Record, Stage};
-use super::sink::{FolderSink, Opening, Place, tidy};
+use super::sink::{FolderSink, Opening, Place, check_complete, tidy};
 use crate::output::{self, Format, Progress, Writer};
 use crate::{Batch, Error, Graph, Options, Pipeline, Result};
 use std::ops::ControlFlow;
@@ -50,6 +50,11 @@ impl Destination {
     /// Checks that the run may write there, and finds the one that it is to go on from. It changes nothing.
     fn claim(&self) -> Result<(Opening, Option<Record>)> {
         let earlier = if self.resume { Record::read(&self.folder)? } else { None };
+        // The record is hidden, so it can outlive its run's files.
+        let earlier = earlier.filter(|_| holds_run(&self.folder));
+        if let Some(record) = earlier.as_ref().filter(|record| record.stage != Stage::Clearing) {
+            check_complete(&self.folder, &record.folders)?;
+        }
         let opening = match earlier.as_ref().map(|record| record.stage) {
             Some(Stage::Writing) => {
                 let place = Place::of_stopped(&self.folder, self.format)?;

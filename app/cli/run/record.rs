@@ -29,6 +29,8 @@ pub struct Record {
     /// All else that decides the output, by the name that a message gives it.
     settings: BTreeMap<String, String>,
     data: String,
+    /// Those that have a file for each sample.
+    pub folders: Vec<String>,
 }
 
 /// The text of all in a graph that decides a result.
@@ -59,6 +61,7 @@ impl Record {
             stage: Stage::Clearing,
             graph: meaning(graph),
             settings: settings.into_iter().chain(variables).collect(),
+            folders: Vec::new(),
             data: format!("{:016x}", pipeline.fingerprint()),
         }
     }

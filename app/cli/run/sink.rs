@@ -1,6 +1,6 @@
 //! A run's files, on the disk.
 
-use super::folder::{Folder, cannot};
+use super::folder::{Folder, cannot, visible_entries};
 use super::record::{Record, Stage};
 use super::whole::{self, Lines};
 use crate::output::{Format, INDEX, Sink};
@@ -9,7 +9,7 @@ use pasteup_engine::io::{codec, npy};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ struct IndexLine {
     batch: u64,
 }
 
-#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct SkippedLine {
     source: String,
     message: String,
@@ -82,14 +82,46 @@ impl Place {
             return Err(Error::invalid(format!("{} has lost labels; {advice}", path.display())));
         }
         let skipped = Lines::reopen(folder.join(SKIPPED), |line| {
-            serde_json::from_str(line).map(|line| listed.insert(key(&line))).is_ok()
+            serde_json::from_str(line).map(|line: SkippedLine| listed.insert(line.key())).is_ok()
         })?;
         Ok(Self { batch, sample, index, journal, kept, skipped, listed })
     }
 }
 
-fn key(SkippedLine { source, message }: &SkippedLine) -> String {
-    if source.is_empty() { message } else { source }.clone()
+impl SkippedLine {
+    fn key(&self) -> String {
+        Skipped::key(&self.source, &self.message)
+    }
+}
+
+/// Refuses a run whose `inner` folders lack samples that its index lists.
+pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
+    let mut listed = 0;
+    Lines::reopen(folder.join(INDEX), |_| {
+        listed += 1;
+        true
+    })?;
+    let is_short = |path: &PathBuf| visible_entries(path).map_or(0, |files| files.len()) < listed;
+    match inner.iter().map(|name| folder.join(name)).find(is_short) {
+        Some(path) => Err(Error::invalid(format!(
+            "{} has lost some of the run's files; pass --overwrite to start again",
+            path.display()
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// Keeps other runs out of the folder while it is held. Some systems can't lock one.
+fn lock(folder: &Path) -> Result<Option<File>> {
+    fs::create_dir_all(folder).map_err(|cause| cannot("create", folder, cause))?;
+    let Ok(handle) = File::open(folder) else { return Ok(None) };
+    match handle.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(Error::invalid(format!(
+            "another run is writing to {}; give each run, and each shard, its own folder",
+            folder.display()
+        ))),
+        _ => Ok(Some(handle)),
+    }
 }
 
 /// A folder to clear, or one to go on in.
@@ -104,6 +136,7 @@ pub struct FolderSink {
     record: Option<Record>,
     place: Place,
     threads: rayon::ThreadPool,
+    _lock: Option<File>,
 }
 
 impl FolderSink {
@@ -118,10 +151,17 @@ impl FolderSink {
         let threads = threads.map_err(|cause| {
             Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
         })?;
+        let _lock = lock(match &opening {
+            Opening::Anew(folder) => folder.path(),
+            Opening::Again(folder, _) => folder,
+        })?;
+        if let Some(record) = &mut record {
+            record.folders = inner.iter().map(|&name| name.to_owned()).collect();
+        }
         let (folder, mut place) = match opening {
             Opening::Again(folder, place) => (folder, *place),
             Opening::Anew(folder) => {
-                let folder = folder.clear(record.as_mut())?;
+                let folder = folder.claim_again()?.clear(record.as_mut())?;
                 let place = Place::start(&folder);
                 (folder, place)
             }
@@ -131,7 +171,7 @@ impl FolderSink {
         for path in inner.iter().map(|name| folder.join(name)) {
             fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
         }
-        Ok(Self { folder, record, place, threads })
+        Ok(Self { folder, record, place, threads, _lock })
     }
 
     /// Notes that the run has nothing left to write.
@@ -170,7 +210,7 @@ impl Sink for FolderSink {
 
     fn list_skipped(&mut self, Skipped { source, message, .. }: &Skipped) -> Result<()> {
         let line = SkippedLine { source: source.clone(), message: message.clone() };
-        if self.place.listed.insert(key(&line)) {
+        if self.place.listed.insert(line.key()) {
             self.place.skipped.add(&format!("{}\n", serde_json::json!(line)))?;
         }
         Ok(())
@@ -187,7 +227,7 @@ impl Sink for FolderSink {
 
 pub fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
     if !format.writes_as_png(tensor) {
-        let write = |file: &mut fs::File| npy::write(tensor, file).map_err(io::Error::other);
+        let write = |file: &mut File| npy::write(tensor, file).map_err(io::Error::other);
         return whole::write(&stem.with_extension("npy"), write);
     }
     let path = stem.with_extension("png");

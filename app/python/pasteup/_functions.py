@@ -3,9 +3,11 @@
 import atexit
 import contextlib
 import importlib
+import os
+import threading
 import traceback
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +19,8 @@ __all__ = ["BatchInfo", "SampleInfo", "epoch_size_of", "is_portable", "name_of"]
 
 #: A sample's place in the epoch and in the batch, and its parameters.
 Sample = tuple[int, int, list[float]]
-#: The epoch, the batch's number in it, and the size of a full batch.
-Moment = tuple[int, int, int]
+#: The epoch, the batch's number in it, and the samples in a full batch and in an epoch.
+Moment = tuple[int, int, int, int]
 
 
 class Failure(Exception):
@@ -27,6 +29,10 @@ class Failure(Exception):
 
 def _is_own(file: str) -> bool:
     return Path(file).parent == Path(__file__).parent or "importlib" in file
+
+
+def _count(items: Any) -> int:
+    return len(items) if isinstance(items, Sized) else 0
 
 
 class Runner:
@@ -60,7 +66,7 @@ class Runner:
                     self.gpu if importlib.import_module("torch").cuda.is_available() else None
                 )
             if self._is_source:
-                self._reader = _sources.reader_of(self._function, self._takes_batches)
+                self._reader = _sources.reader_of(self._function)
                 if self._reader is None:
                     self._get = _sources.getter_of(self._function)
             elif not callable(self._function):
@@ -78,6 +84,9 @@ class Runner:
             report.stack[:] = [frame for frame in report.stack if not _is_own(frame.filename)]
             if type(error) is LookupError and not report.stack:
                 raise Failure(sample, f"`{self._name}` {verb}: {error}") from None
+            if type(error) is StopIteration:
+                advice = "set `epoch_size` to what it has"
+                raise Failure(None, f"`{self._name}` has nothing more to give; {advice}") from None
             text = "".join(report.format()).rstrip()
             raise Failure(sample, f"`{self._name}` {verb}:\n{text}") from None
 
@@ -92,51 +101,63 @@ class Runner:
     ) -> list[list[Any]]:
         with self._blaming(None, "failed"), _arrays.current_device(self.gpu):
             arrays = [[self._convert(tensor) for tensor in tensors] for tensors in inputs]
-            if self._takes_batches:
-                return self._batch(arrays, samples, moment)
-            results = [self._sample(at, arrays, samples, moment) for at in range(len(samples))]
+            if self._is_source:
+                results = self._supplied(samples, moment)
+            elif self._takes_batches:
+                results = self._batch(arrays, samples)
+            else:
+                results = [self._sample(at, arrays, samples[at]) for at in range(len(samples))]
             return [list(output) for output in zip(*results, strict=True)]
 
-    def _sample(
-        self, at: int, arrays: list[list[Any]], samples: list[Sample], moment: Moment
-    ) -> list[Any]:
-        (position, index, values), (epoch, batch, batch_size) = samples[at], moment
+    def _sample(self, at: int, arrays: list[list[Any]], sample: Sample) -> list[Any]:
+        # Python waits for this thread on its way out, as after Ctrl-C.
+        if getattr(threading, "_SHUTTING_DOWN", False):
+            raise Failure(None, "Python is shutting down")
         with self._blaming(at, "failed"):
-            if not self._is_source:
-                parameters = dict(zip(self._parameters, values, strict=True))
-                result = self._function(*(each[at] for each in arrays), **parameters)
-            elif self._reader is None:
-                result = self._get(SampleInfo(position, index, batch, epoch))
-            else:
-                result = self._reader.take(epoch, batch, index + 1, batch_size)[index]
+            parameters = dict(zip(self._parameters, sample[2], strict=True))
+            result = self._function(*(each[at] for each in arrays), **parameters)
         return [self._take(at, *output) for output in self._named(at, result)]
 
-    def _batch(
-        self, arrays: list[list[Any]], samples: list[Sample], moment: Moment
-    ) -> list[list[Any]]:
-        epoch, batch, _ = moment
-        if not self._is_source:
-            values = zip(*(sample[2] for sample in samples), strict=True)
-            parameters = dict(zip(self._parameters, map(list, values), strict=True))
-            result = self._function(*arrays, **parameters)
-        elif self._reader is None:
-            info = BatchInfo(batch)
-            info.iteration, info.epoch_idx = batch, epoch
-            result = self._get(info)
-        else:
-            result = self._reader.take(epoch, batch, 1, 1)[0]
-        # A source's last batch may have more than the epoch has room for.
-        wanted = [sample[1] if self._is_source else at for at, sample in enumerate(samples)]
-        outputs = []
-        for name, items in self._named(None, result):
-            count = len(items) if hasattr(items, "__len__") else None
-            if count is None or count <= max(wanted) or count > len(wanted) and not self._is_source:
-                given = type(items).__name__ if count is None else f"{count} samples"
-                advice = "set `epoch_size` to what it has" if self._is_source else "give one each"
-                problem = f"gave {given} as `{name}`, for a batch of {max(wanted) + 1}; {advice}"
-                raise Failure(None, f"`{self._name}` {problem}")
-            outputs.append([self._take(at, name, items[index]) for at, index in enumerate(wanted)])
-        return outputs
+    def _batch(self, arrays: list[list[Any]], samples: list[Sample]) -> list[list[Any]]:
+        values = zip(*(sample[2] for sample in samples), strict=True)
+        parameters = dict(zip(self._parameters, map(list, values), strict=True))
+        outputs = self._named(None, self._function(*arrays, **parameters))
+        for name, items in outputs:
+            if (count := _count(items)) != len(samples):
+                problem = f"gave {count} samples as `{name}`, for a batch of {len(samples)}"
+                raise Failure(None, f"`{self._name}` {problem}; return a list with one for each")
+        return [
+            [self._take(at, name, items[at]) for name, items in outputs]
+            for at in range(len(samples))
+        ]
+
+    def _supplied(self, samples: list[Sample], moment: Moment) -> list[list[Any]]:
+        """A source's samples go by their places in the epoch, so that shards are disjoint."""
+        epoch, batch, batch_size, epoch_len = moment
+        each = batch_size if self._takes_batches else 1
+        numbers = {position // each for position, _, _ in samples}
+        if self._reader is not None:
+            items = self._reader.take(epoch, numbers, -(-epoch_len // each))
+        elif self._takes_batches:
+            items = {number: self._get(BatchInfo(number, epoch)) for number in sorted(numbers)}
+        results = []
+        for at, (position, index, _) in enumerate(samples):
+            if self._reader is None and not self._takes_batches:
+                with self._blaming(at, "failed"):
+                    item = self._get(SampleInfo(position, index, batch, epoch))
+            else:
+                item = items[position // each]
+            outputs = self._named(None if self._takes_batches else at, item)
+            if self._takes_batches:
+                outputs = [(name, self._item(name, of, position % each)) for name, of in outputs]
+            results.append([self._take(at, *output) for output in outputs])
+        return results
+
+    def _item(self, name: str, items: Any, index: int) -> Any:
+        if (count := _count(items)) <= index:
+            problem = f"gave a batch of only {count} samples as `{name}`"
+            raise Failure(None, f"`{self._name}` {problem}; set `epoch_size` to what it has")
+        return items[index]
 
     def _named(self, at: int | None, result: Any) -> list[tuple[str, Any]]:
         is_many = len(self._outputs) > 1
@@ -163,3 +184,6 @@ def _load(name: str, **declared: Any) -> Any:
 
 _returned, _close = _native.host_functions(_load)
 atexit.register(_close)
+if hasattr(os, "register_at_fork"):
+    # The calls that it would wait for stay in the parent.
+    os.register_at_fork(after_in_child=lambda: atexit.unregister(_close))

@@ -6,6 +6,7 @@ import importlib.util
 import os
 import sys
 import time
+from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,9 @@ LOCAL = "pasteup.local"
 _named: dict[str, Any] = {}
 #: The modules that were imported for a graph's sake, and when.
 _imported: dict[str, float] = {}
+#: The graphs' folders on Python's path, and the packages that were found in them.
+_folders: set[str] = set()
+_homes: dict[str, Path] = {}
 
 
 def name_of(thing: Any) -> str:
@@ -26,9 +30,10 @@ def name_of(thing: Any) -> str:
         script = getattr(home, "__file__", None)
         module = Path(script).stem if script else None
     found = functools.reduce(lambda at, part: getattr(at, part, None), inside.split("."), home)
-    if module and module.replace(".", "_").isidentifier() and found is thing:
-        name = f"{module}:{inside}"
-    else:
+    name = f"{module}:{inside}"
+    is_importable = module and module.replace(".", "_").isidentifier() and found is thing
+    # An earlier graph may still run what had this name.
+    if not (is_importable and _named.get(name, thing) is thing):
         known = (name for name, other in _named.items() if other is thing)
         name = next(known, f"{LOCAL}:object{len(_named)}")
     _named[name] = thing
@@ -57,27 +62,33 @@ def find(name: str, folder: Path) -> Any:
 
 
 def _module(name: str, folder: Path) -> ModuleType:
+    package = name.partition(".")[0]
+    is_beside = (folder / f"{package}.py").is_file() or (folder / package).is_dir()
+    # Functions that run already keep the module that they came from.
+    if is_beside and _homes.get(package, folder) != folder:
+        for other in [other for other in sys.modules if other.partition(".")[0] == package]:
+            del sys.modules[other]
+    elif name in _imported and _changed(sys.modules.get(name)) > _imported[name]:
+        del sys.modules[name]
     # Importing would wait for a module that is itself still being imported, and runs the graph.
-    module = sys.modules.get(name)
-    if module is None:
-        package = name.partition(".")[0]
-        importlib.invalidate_caches()
-        if package not in sys.modules and importlib.util.find_spec(package) is None:
-            if not ((folder / f"{package}.py").is_file() or (folder / package).is_dir()):
-                raise LookupError(f"there is no module `{package}` on Python's path or in {folder}")
-            sys.path.append(str(folder))
-        started = time.time()
-        module = importlib.import_module(name)
-        _imported[name] = started
-    elif name in _imported and _changed(module) > _imported[name]:
-        # So that the designer's next preview shows an edit.
-        started = max(time.time(), _changed(module))
-        module = importlib.reload(module)
-        _imported[name] = started
+    if name in sys.modules:
+        return sys.modules[name]
+    importlib.invalidate_caches()
+    own_path = [entry for entry in sys.path if entry not in _folders]
+    if package in _homes or not (package in sys.modules or PathFinder.find_spec(package, own_path)):
+        if is_beside:
+            _folders.add(str(folder))
+            others = [entry for entry in sys.path if entry in _folders and entry != str(folder)]
+            sys.path[:], _homes[package] = [*own_path, str(folder), *others], folder
+        elif importlib.util.find_spec(package) is None:
+            raise LookupError(f"there is no module `{package}` on Python's path or in {folder}")
+    started = time.time()
+    module = importlib.import_module(name)
+    _imported[name] = max(started, _changed(module))
     return module
 
 
-def _changed(module: ModuleType) -> float:
+def _changed(module: ModuleType | None) -> float:
     try:
         return os.path.getmtime(getattr(module, "__file__", None) or "")
     except OSError:

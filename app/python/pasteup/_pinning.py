@@ -44,8 +44,8 @@ class _Remembering:
         if moment != self._moment:
             self._moment, self._results = moment, {}
         keys = [
-            (index, *parameters, *(_digest(each[at]) for each in inputs))
-            for at, (_, index, parameters) in enumerate(samples)
+            (position, index, *parameters, *(_digest(each[at]) for each in inputs))
+            for at, (position, index, parameters) in enumerate(samples)
         ]
         if missing := [at for at, key in enumerate(keys) if key not in self._results]:
             asked = range(len(keys)) if self._takes_batches else missing

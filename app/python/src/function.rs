@@ -168,7 +168,8 @@ impl Function for Hosted {
         let samples: Vec<_> = requests
             .map(|request| (request.position, request.index, &request.parameters))
             .collect();
-        let arguments = (inputs, samples, (call.epoch, call.batch, call.batch_size));
+        let arguments =
+            (inputs, samples, (call.epoch, call.batch, call.batch_size, call.epoch_len));
         // By output, then by sample.
         let returned: Vec<Vec<Py<Returned>>> =
             in_python(|py| self.runner.call1(py, arguments)?.extract(py))?;

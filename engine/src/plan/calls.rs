@@ -25,6 +25,13 @@ impl Program {
         self.running.iter().any(|&node| self.flavour(node) == Some(Flavour::Source))
     }
 
+    /// A note for a source that has no length, once the readers are attached.
+    pub(crate) fn endless_source(&self) -> Option<String> {
+        (self.has_source() && self.stated_len().is_none()).then(|| {
+            "an ExternalSource has no `epoch_size`, so each epoch is its next batch".to_owned()
+        })
+    }
+
     pub(super) fn takes_batches(&self, node: usize) -> bool {
         let args = &self.checked.nodes[node].args;
         args.constant("batch_processing").or(args.constant("batch")) == Some(&[1.0])

@@ -134,10 +134,19 @@ impl Batch<'_> {
         let (asked, everyone) = (RefCell::default(), 0..roster.members.len());
         let jobs = JobList { finished, number, own };
         self.plan((index, Step::Ask(&asked)), everyone, data, jobs, ports)?;
-        let (slots, requests): (Vec<usize>, Vec<Request>) = asked.take().into_iter().unzip();
+        let (slots, mut requests): (Vec<usize>, Vec<Request>) = asked.take().into_iter().unzip();
         let Some(&first) = slots.first() else { return Ok(()) };
-        let batch_size = program.checked.batch_size;
-        let call = Call { epoch: spec.epoch, batch: spec.index, batch_size, requests: &requests };
+        let (batch_size, epoch_len) = (program.checked.batch_size, program.epoch_len() as u64);
+        // Where an epoch is one batch for want of a length, a source goes on rather than starting over.
+        let (epoch, batch, passed) = match program.stated_len() {
+            Some(_) => (spec.epoch, spec.index, 0),
+            None => {
+                let batch = u64::from(spec.epoch) + spec.index;
+                (0, batch, batch * epoch_len)
+            }
+        };
+        requests.iter_mut().for_each(|it| it.position = passed + it.position % epoch_len);
+        let call = Call { epoch, batch, batch_size, epoch_len, requests: &requests };
         let results =
             program.call(index, flavour, &call).map_err(|Failure { request, error }| {
                 let node = &program.checked.nodes[index];

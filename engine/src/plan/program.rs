@@ -269,9 +269,15 @@ impl Program {
 
     /// Samples in an epoch. Without a reader, a source says how many, or else it is one batch.
     pub(crate) fn epoch_len(&self) -> usize {
-        let stated = self.running().filter_map(|node| node.args.constant("epoch_size")?.first());
-        let stated = stated.map(|&len| len as usize).max().unwrap_or(self.checked.batch_size);
-        self.main_reader().map_or(stated, |reader| reader.dataset.entries.len())
+        self.stated_len().unwrap_or(self.checked.batch_size)
+    }
+
+    pub(super) fn stated_len(&self) -> Option<usize> {
+        let of_sources = || {
+            let sizes = self.running().filter_map(|node| node.args.constant("epoch_size")?.first());
+            sizes.map(|&len| len as usize).max()
+        };
+        self.main_reader().map(|reader| reader.dataset.entries.len()).or_else(of_sources)
     }
 
     /// A note for each reader that is shorter than the epoch or weighted otherwise, as files meant to

@@ -33,6 +33,14 @@ pub struct Skipped {
     pub message: String,
 }
 
+impl Skipped {
+    /// What tells it from others. Without a reader, only the message does.
+    #[doc(hidden)]
+    pub fn key(source: &str, message: &str) -> String {
+        if source.is_empty() { message } else { source }.to_owned()
+    }
+}
+
 /// One tensor for each sample and output. Samples may differ in shape.
 #[derive(Clone, Debug)]
 pub struct Batch {

@@ -167,7 +167,7 @@ impl Pipeline {
             datasets.push(dataset.clone());
             program.attach(dataset)?;
         }
-        notes.extend(program.short_readers());
+        notes.extend(program.short_readers().chain(program.endless_source()));
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
         if let Some(Gpu::Cuda(gpu)) =
             gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0))
@@ -358,10 +358,9 @@ impl Pipeline {
         match &mut batch {
             Ok(batch) => {
                 batch.skipped.splice(..0, self.flaws.drain(..));
-                // Without a reader, only the message tells samples apart.
-                batch.skipped.retain(|Skipped { source, message }| {
-                    self.listed.insert(if source.is_empty() { message } else { source }.clone())
-                });
+                batch
+                    .skipped
+                    .retain(|file| self.listed.insert(Skipped::key(&file.source, &file.message)));
             }
             Err(_) => self.lanes.clear(),
         }

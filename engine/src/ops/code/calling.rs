@@ -39,7 +39,7 @@ pub struct Request {
     /// Complete, and wherever they were made. Others read them too.
     pub inputs: Vec<Tensor>,
     pub parameters: Vec<f64>,
-    /// Its place in the epoch's order.
+    /// Its place in the epoch's order, over all shards. Padding and partners have one inside it too.
     pub position: u64,
     /// Its place in the batch.
     pub index: usize,
@@ -51,6 +51,7 @@ pub struct Call<'a> {
     pub batch: u64,
     /// That of a full batch.
     pub batch_size: usize,
+    pub epoch_len: u64,
     pub requests: &'a [Request],
 }
 

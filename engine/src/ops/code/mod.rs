@@ -12,8 +12,7 @@ use crate::graph::{Node, Value};
 use crate::schema::{Arity, Category};
 use crate::tensor::DType;
 
-/// Kernels know their inputs by the letters `a` to `h`.
-const MOST_WIRES: usize = 8;
+const MOST_WIRES: usize = crate::primitive::kernel::INPUT_NAMES.len();
 const MOST_PARAMETERS: usize = 64;
 
 const INPUTS: Param = Param::input("inputs", Carries::Array).arity(Arity::List).required();

@@ -71,7 +71,7 @@ pub struct Mistake {
     pub message: String,
 }
 
-const INPUT_NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+pub const INPUT_NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 const SIDES: [&str; 3] = ["height", "width", "channels"];
 
 impl Script {
@@ -80,7 +80,7 @@ impl Script {
         let (input, side) = name.split_once('_').unwrap_or((name, SIDES[0]));
         INPUT_NAMES.contains(&input) && SIDES.contains(&side)
             || SIDES.contains(&name)
-            || name == "pixel"
+            || ["pixel", "x", "y"].contains(&name)
             // In WGSL, a variable would hide these from the code that pasteup adds.
             || ["abs", "clamp", "floor", "max", "min", "round", "select"].contains(&name)
             || input == "pasteup"
