@@ -66,6 +66,17 @@ extern "C" {
     pub fn crash(message: &str);
 }
 
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = setTimeout)]
+    fn set_timeout(callback: &js_sys::Function);
+}
+
+/// Lets the browser handle input and draw. A promise that is ready would not.
+pub async fn next_turn() {
+    let _ = JsFuture::from(Promise::new(&mut |resolve, _| set_timeout(&resolve))).await;
+}
+
 /// `None` if the promise gives no text.
 pub async fn text_of(promise: Promise) -> Option<String> {
     JsFuture::from(promise).await.ok()?.as_string()

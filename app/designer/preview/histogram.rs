@@ -1,5 +1,6 @@
 //! How a picture's values are spread, channel by channel.
 
+use super::worker::pause;
 use super::{Live, Seen, inside, plots};
 use crate::designer::{theme, widgets};
 use crate::layout::picture::number;
@@ -28,7 +29,7 @@ fn channel_color(channel: usize, channels: usize) -> Color32 {
 }
 
 async fn count(_: &Context, seen: &Seen) -> Result<Histogram> {
-    Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>()))
+    Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>(), pause).await)
 }
 
 pub struct HistogramView(Live<Seen, Histogram>);

@@ -1,5 +1,6 @@
 //! One picture at any zoom, down to the values of its pixels.
 
+use super::worker::pause;
 use super::{Camera, Gallery, Live};
 use crate::designer::{drawing, theme};
 use crate::layout::geometry::Placement;
@@ -7,7 +8,7 @@ use crate::layout::picture::{self, Bitmap};
 use crate::layout::shape::WHOLE;
 use eframe::egui::{Align2, Color32, Context, Painter, Pos2, Rect, Stroke, TextureHandle, vec2};
 use pasteup_engine::error::{Error, Result};
-use pasteup_engine::preview::{PreviewSample, Shade};
+use pasteup_engine::preview::{BAND_VALUES, PreviewSample, Shade};
 use pasteup_engine::primitive::Rect as Window;
 use std::ops::Range;
 use std::sync::Arc;
@@ -72,7 +73,16 @@ async fn develop(
 ) -> Result<(TextureHandle, Vec<Shade>)> {
     let values = seen.sample()?.values();
     let shades = seen.gallery.levels.shades(values, seen.channel);
-    Ok((drawing::texture(ctx, &Bitmap::of(values, *window, *step, &shades), true), shades))
+    let mut bitmap = Bitmap::of(values, Window { height: 0, ..*window }, *step, &shades);
+    let band = step * (BAND_VALUES / shades.len().max(1)).div_ceil((window.width * step).max(1));
+    for top in (0..window.height).step_by(band) {
+        let part = Window { y: window.y + top, height: band.min(window.height - top), ..*window };
+        let Bitmap { size: [_, rows], pixels } = Bitmap::of(values, part, *step, &shades);
+        bitmap.size[1] += rows;
+        bitmap.pixels.extend(pixels);
+        pause().await;
+    }
+    Ok((drawing::texture(ctx, &bitmap, true), shades))
 }
 
 pub struct Pane {

@@ -61,6 +61,12 @@ fn start<Q: 'static, T: 'static>(ctx: Context, compute: impl Compute<Q, T>) -> L
     Link { ask: Box::new(move |question| drop(questions.unbounded_send(question))), replies }
 }
 
+/// Long work calls it now and then. In a browser it shares the page's thread, which then draws.
+pub async fn pause() {
+    #[cfg(target_arch = "wasm32")]
+    crate::designer::browser::host::next_turn().await;
+}
+
 async fn answer<Q, T>(
     ctx: &Context,
     compute: impl Compute<Q, T>,

@@ -33,7 +33,7 @@ pub use messages::{
 pub use pollster::block_on;
 pub use readings::{Given, NodeReading, ReadingRequest};
 pub use survey::Survey;
-pub use values::{ChannelCounts, Histogram, Shade, Values};
+pub use values::{BAND_VALUES, ChannelCounts, Histogram, Shade, Values};
 
 use crate::annotation::Layer;
 use crate::argument::{DrawLog, PortId};

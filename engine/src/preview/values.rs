@@ -8,6 +8,8 @@ use crate::tensor::{DType, Element, Layout, TensorInfo, with_element};
 const TAPS: usize = 3;
 /// For types other than U8, which gets one for each level.
 const BINS: usize = 64;
+/// So many values take a few milliseconds to go through.
+pub const BAND_VALUES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Values<'a> {
@@ -49,6 +51,15 @@ impl Pixels {
 
 fn read<T: Element>(element: &[u8]) -> T {
     bytemuck::pod_read_unaligned(element)
+}
+
+/// Makes a range hold a row's finite values.
+fn widen(range: &mut Option<[f32; 2]>, row: &[f32]) {
+    let [mut low, mut high] = range.unwrap_or([f32::INFINITY, f32::NEG_INFINITY]);
+    for &value in row.iter().filter(|value| value.is_finite()) {
+        (low, high) = (low.min(value), high.max(value));
+    }
+    *range = (low <= high).then_some([low, high]);
 }
 
 impl Values<'_> {
@@ -100,13 +111,9 @@ impl Values<'_> {
 
     /// The least and the most of a channel's finite values, in every `step`th row and column.
     pub fn range(self, channel: usize, step: usize) -> Option<[f32; 2]> {
-        let [mut low, mut high] = [f32::INFINITY, f32::NEG_INFINITY];
-        self.rows(channel, step, &mut |row| {
-            for &value in row.iter().filter(|value| value.is_finite()) {
-                (low, high) = (low.min(value), high.max(value));
-            }
-        });
-        (low <= high).then_some([low, high])
+        let mut range = None;
+        self.rows(channel, step, &mut |row| widen(&mut range, row));
+        range
     }
 
     /// A window as RGBA, `step` times smaller. One shade gives grey, three colour, and a fourth alpha.
@@ -138,9 +145,30 @@ impl Values<'_> {
         pixels
     }
 
-    /// The channels share their bins.
-    pub fn histogram(self, channels: &[usize]) -> Histogram {
-        let ranges: Vec<_> = channels.iter().map(|&channel| self.range(channel, 1)).collect();
+    /// Calls `visit` with each row of a channel, and awaits `pause` between bands of them.
+    async fn rows_in_bands(
+        self,
+        channel: usize,
+        pause: &impl AsyncFn(),
+        mut visit: impl FnMut(&[f32]),
+    ) {
+        let extent = self.info.extent();
+        let (mut row, band) = (vec![0.0; extent.width], BAND_VALUES.div_ceil(extent.width.max(1)));
+        for y in 0..extent.height {
+            if (y + 1).is_multiple_of(band) {
+                pause().await;
+            }
+            self.read_row([y, 0, channel], 1, &mut row);
+            visit(&row);
+        }
+    }
+
+    /// The channels share their bins. With `pause`, a browser's page goes on drawing meanwhile.
+    pub async fn histogram(self, channels: &[usize], pause: impl AsyncFn()) -> Histogram {
+        let mut ranges = vec![None; channels.len()];
+        for (&channel, range) in channels.iter().zip(&mut ranges) {
+            self.rows_in_bands(channel, &pause, |row| widen(range, row)).await;
+        }
         let all = ranges.iter().flatten().copied().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
         let (ends, bins) = match all.map(|ends| ends.map(f64::from)) {
             _ if self.info.dtype == DType::U8 => ([-0.5, 255.5], 256),
@@ -149,9 +177,10 @@ impl Values<'_> {
             None => ([0.0, 1.0], BINS),
         };
         let density = bins as f64 / (ends[1] - ends[0]);
-        let count = |(&channel, range): (&usize, Option<[f32; 2]>)| {
+        let mut counted = Vec::new();
+        for (&channel, range) in channels.iter().zip(ranges) {
             let (mut counts, mut sum, mut not_finite) = (vec![0; bins], 0.0, 0);
-            self.rows(channel, 1, &mut |row| {
+            self.rows_in_bands(channel, &pause, |row| {
                 for value in row.iter().map(|&value| f64::from(value)) {
                     if value.is_finite() {
                         counts[(((value - ends[0]) * density) as usize).min(bins - 1)] += 1;
@@ -160,10 +189,11 @@ impl Values<'_> {
                         not_finite += 1;
                     }
                 }
-            });
+            })
+            .await;
             let mean = sum / counts.iter().sum::<usize>() as f64;
-            ChannelCounts { channel, counts, range, mean, not_finite }
-        };
-        Histogram { ends, channels: channels.iter().zip(ranges).map(count).collect() }
+            counted.push(ChannelCounts { channel, counts, range, mean, not_finite });
+        }
+        Histogram { ends, channels: counted }
     }
 }
