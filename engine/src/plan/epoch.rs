@@ -96,6 +96,17 @@ impl Epoch {
         self.slots().div_ceil(self.batch_size as u64)
     }
 
+    /// How many samples a run of so many batches has, padding included.
+    pub fn samples_in(&self, batches: u64) -> u64 {
+        let in_whole_epochs = (batches / self.batches()).saturating_mul(self.slots());
+        in_whole_epochs.saturating_add(batches % self.batches() * self.batch_size as u64)
+    }
+
+    /// A run's batch, counted over all epochs.
+    pub fn numbered(&self, number: u64) -> BatchSpec {
+        self.batch((number / self.batches()) as u32, number % self.batches())
+    }
+
     pub fn batch(&self, epoch: u32, index: u64) -> BatchSpec {
         let first = index * self.batch_size as u64;
         let len = self.slots().saturating_sub(first).min(self.batch_size as u64) as usize;

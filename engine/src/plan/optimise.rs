@@ -5,6 +5,17 @@ use crate::primitive::{Decode, Job, Rect, Work};
 use crate::tensor::{Extent, TensorInfo};
 
 impl Plan {
+    /// What a run executes. With `fuse`, it also decodes less and stores less.
+    #[must_use]
+    pub fn optimised(mut self, fuse: bool) -> Self {
+        self.prune();
+        if fuse {
+            self.push_crops_into_decoders();
+            self.fuse(|_, _| {});
+        }
+        self
+    }
+
     /// Drops the jobs that no output needs.
     pub fn prune(&mut self) {
         let mut needed = vec![false; self.jobs.len()];

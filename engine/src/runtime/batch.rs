@@ -2,7 +2,7 @@
 
 use crate::annotation::Annotations;
 use crate::error::{Error, Result, suggestion};
-use crate::plan::{Program, Slot};
+use crate::plan::{BatchSpec, Plan, Program, Slot};
 use crate::tensor::Tensor;
 use std::sync::Arc;
 use std::time::Duration;
@@ -55,6 +55,25 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// The batch that has these outputs of its last plan.
+    pub(super) fn new(
+        (program, spec): (&Program, &BatchSpec),
+        names: &Arc<[String]>,
+        plan: Plan,
+        outputs: Vec<Vec<Tensor>>,
+    ) -> Self {
+        Self {
+            epoch: spec.epoch,
+            index: spec.index,
+            samples: spec.slots.iter().map(|slot| Sample::at(program, spec.epoch, slot)).collect(),
+            names: names.clone(),
+            outputs,
+            notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
+            kernel_time: None,
+            skipped: Vec::new(),
+        }
+    }
+
     /// The epoch, from 0.
     pub fn epoch(&self) -> u32 {
         self.epoch

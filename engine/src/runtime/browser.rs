@@ -8,14 +8,13 @@ pub use options::{Backend, Handover, OnError, Options};
 
 use crate::backend::{cpu, wgpu};
 use crate::check::check_with;
-use crate::error::{Error, Result, fail};
+use crate::error::{Result, fail};
 use crate::graph::Graph;
 use crate::io::{Disk, Loaded, Storage};
 use crate::parallel::Threads;
 use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Run, Stage};
 use crate::primitive::{Device, Processor};
 use crate::tensor::Tensor;
-use options::Length;
 use std::sync::{Arc, OnceLock};
 
 static STORAGE: OnceLock<Arc<dyn Storage>> = OnceLock::new();
@@ -106,33 +105,17 @@ impl Lane {
     pub async fn whole_batch(&mut self, number: u64) -> Result<Batch> {
         let shared = self.shared.clone();
         let Shared { program, epoch, .. } = &*shared;
-        let spec = epoch.batch((number / epoch.batches()) as u32, number % epoch.batches());
+        let spec = epoch.numbered(number);
         let files = self.read(&spec).await?;
         let mut planner = Planner::new(program, &spec, &files);
-        let optimised = |mut plan: Plan| {
-            plan.prune();
-            if shared.fuse {
-                plan.push_crops_into_decoders();
-                plan.fuse(|_, _| {});
-            }
-            plan
-        };
         let plan = loop {
             match planner.advance()? {
-                Stage::Early(plan) => planner.supply(self.run(&optimised(plan)).await?),
-                Stage::Last(plan) => break optimised(plan),
+                Stage::Early(plan) => planner.supply(self.run(&plan.optimised(shared.fuse)).await?),
+                Stage::Last(plan) => break plan.optimised(shared.fuse),
             }
         };
-        Ok(Batch {
-            epoch: spec.epoch,
-            index: spec.index,
-            samples: spec.slots.iter().map(|slot| Sample::at(program, spec.epoch, slot)).collect(),
-            names: shared.names.clone(),
-            outputs: self.run(&plan).await?,
-            notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
-            kernel_time: None,
-            skipped: Vec::new(),
-        })
+        let outputs = self.run(&plan).await?;
+        Ok(Batch::new((program, &spec), &shared.names, plan, outputs))
     }
 }
 
@@ -151,9 +134,9 @@ impl Pipeline {
         checked.refuse_errors(graph)?;
         let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
         let (names, ports): (Vec<_>, _) = checked.outputs.iter().cloned().unzip();
-        let (batch_size, gpu) = (checked.batch_size, open_gpu(options.backend).await?);
+        let gpu = open_gpu(options.backend).await?;
         let processor = if gpu.is_some() { Processor::Wgpu } else { Processor::Cpu };
-        let mut program = Program::new(checked, ports, processor, options.feeds);
+        let mut program = Program::new(checked, ports, processor, options.feeds.clone());
         program.vet()?;
         program.watch(options.watch);
         while let Some((id, open, args)) = program.unopened() {
@@ -162,15 +145,7 @@ impl Pipeline {
             program.attach(Arc::new(dataset))?;
         }
         notes.extend(program.short_readers());
-        let len = program.epoch_len() as u64;
-        let epoch = Epoch { len, batch_size, shard: options.shard, last_batch: options.last_batch };
-        if epoch.batches() == 0 {
-            return Err(Error::failed(format!("{len} samples make no batch of {batch_size}")));
-        }
-        let total = match options.length {
-            Length::Epochs(epochs) => epoch.batches().saturating_mul(epochs.into()),
-            Length::Batches(batches) => batches,
-        };
+        let (epoch, total) = options.schedule(&program)?;
         let (names, fuse, cpu) = (names.into(), options.fuse, cpu::Executor::default());
         let shared = Shared { program, epoch, names, threads: Threads, fuse, cpu, gpu };
         Ok(Self { lane: Lane::new(Arc::new(shared)).await?, next: 0, total, notes })
@@ -205,9 +180,7 @@ impl Pipeline {
 
     /// The number of samples in the whole run, padding included.
     pub fn total_samples(&self) -> u64 {
-        let (epoch, each) = (self.lane.shared.epoch, self.batches_per_epoch());
-        let in_whole_epochs = (self.total / each).saturating_mul(epoch.slots());
-        in_whole_epochs.saturating_add(self.total % each * epoch.batch_size as u64)
+        self.lane.shared.epoch.samples_in(self.total)
     }
 
     pub fn notes(&self) -> &[String] {

@@ -1,7 +1,7 @@
 //! A lane takes one batch at a time from files to tensors. Several lanes overlap their phases.
 
 use super::gpu::GpuExecutor;
-use super::{Batch, Handover, OnError, Sample};
+use super::{Batch, Handover, OnError};
 use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::{Disk, Lender, Loaded};
@@ -45,8 +45,9 @@ impl Lane {
         let batch = shared.threads.in_place_scope(|scope| {
             // A failure comes again, and is reported, when that batch's turn comes.
             scope.spawn(|_| {
-                let first =
-                    shared.start(&shared.spec(next), lender, &mut None).map(|(_, stage)| stage);
+                let first = shared
+                    .start(&shared.epoch.numbered(next), lender, &mut None)
+                    .map(|(_, stage)| stage);
                 ahead = first.ok().and_then(|(plan, is_last)| is_last.then_some(plan));
             });
             self.batch(number)
@@ -57,7 +58,7 @@ impl Lane {
 
     /// The run's batch of this number.
     pub fn batch(&mut self, number: u64) -> Result<Batch> {
-        let mut spec = self.shared.spec(number);
+        let mut spec = self.shared.epoch.numbered(number);
         let mut error = match self.attempt(&spec) {
             Ok(batch) => return Ok(batch),
             Err(error) if self.shared.on_error == OnError::Skip => {
@@ -132,26 +133,14 @@ impl Lane {
             stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
         let outputs = if hands_over_cuda { outputs } else { self.gathered(outputs)? };
-        let samples =
-            spec.slots.iter().map(|slot| Sample::at(&shared.program, spec.epoch, slot)).collect();
         Ok(Batch {
-            epoch: spec.epoch,
-            index: spec.index,
-            samples,
-            names: shared.names.clone(),
-            outputs,
-            notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time,
-            skipped: Vec::new(),
+            ..Batch::new((&shared.program, spec), &shared.names, plan, outputs)
         })
     }
 }
 
 impl Shared {
-    fn spec(&self, number: u64) -> BatchSpec {
-        self.epoch.batch((number / self.epoch.batches()) as u32, number % self.epoch.batches())
-    }
-
     /// Reads a batch's files, and plans its first stage.
     fn start<'a>(
         &'a self,
@@ -168,15 +157,10 @@ impl Shared {
 
     /// The next plan to run, and whether it is the batch's last.
     fn next_stage(&self, planner: &mut Planner<'_>) -> Result<(Plan, bool)> {
-        let (mut plan, is_last) = match planner.advance()? {
+        let (plan, is_last) = match planner.advance()? {
             Stage::Early(plan) => (plan, false),
             Stage::Last(plan) => (plan, true),
         };
-        plan.prune();
-        if self.fuse {
-            plan.push_crops_into_decoders();
-            plan.fuse(|_, _| {});
-        }
-        Ok((plan, is_last))
+        Ok((plan.optimised(self.fuse), is_last))
     }
 }

@@ -7,9 +7,11 @@ mod lane;
 mod lane_maker;
 mod options;
 mod pipeline;
+mod placing;
 mod skipping;
 
 pub use batch::{Batch, Sample, Skipped};
 pub(crate) use lane::{Lane, Shared};
 pub use options::{Backend, Handover, OnError, Options};
-pub use pipeline::{Pipeline, explain};
+pub use pipeline::Pipeline;
+pub use placing::explain;

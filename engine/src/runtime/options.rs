@@ -2,9 +2,10 @@
 
 use crate::backend::wgpu;
 use crate::check::Overrides;
+use crate::error::{Result, fail};
 use crate::graph::Value;
 use crate::ops::Watch;
-use crate::plan::{Feeds, LastBatch, Shard};
+use crate::plan::{Epoch, Feeds, LastBatch, Program, Shard};
 use crate::tensor::Tensor;
 use std::fmt;
 use std::sync::Arc;
@@ -56,7 +57,7 @@ pub enum Handover {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Length {
+enum Length {
     Epochs(u32),
     Batches(u64),
 }
@@ -71,7 +72,7 @@ pub struct Options {
     pub(super) cuda_ordinal: u16,
     pub(super) handover: Option<Handover>,
     pub(super) threads: Option<usize>,
-    pub(super) length: Length,
+    length: Length,
     pub(super) shard: Shard,
     pub(super) last_batch: LastBatch,
     pub(super) on_error: OnError,
@@ -225,6 +226,26 @@ impl Options {
     #[doc(hidden)]
     pub fn time_kernels(self) -> Self {
         Self { time_kernels: true, ..self }
+    }
+
+    /// How the program's epochs are cut, and how many batches the run has.
+    pub(super) fn schedule(&self, program: &Program) -> Result<(Epoch, u64)> {
+        let (len, batch_size) =
+            (program.epoch_len() as u64 * self.laps, program.checked.batch_size);
+        let epoch = Epoch { len, batch_size, shard: self.shard, last_batch: self.last_batch };
+        if epoch.batches() == 0 {
+            let count = self.shard.count;
+            let each =
+                if count > 1 { format!(" in each of {count} shards") } else { String::new() };
+            fail!(
+                "{len} samples don't fill one batch of {batch_size}{each}; keep the partial batch, or lower the batch size"
+            );
+        }
+        let total = match self.length {
+            Length::Epochs(epochs) => epoch.batches().saturating_mul(epochs.into()),
+            Length::Batches(batches) => batches,
+        };
+        Ok((epoch, total))
     }
 
     pub(crate) fn chosen_backend(&self) -> Backend {

@@ -3,16 +3,14 @@
 use super::gpu::Gpu;
 use super::lane::{Lane, Shared};
 use super::lane_maker::LaneMaker;
-use super::options::Length;
+use super::placing::{Placed, place};
 use super::skipping::flaws_to_skip;
 use super::{Backend, Batch, OnError, Options, Skipped};
 use crate::backend::{cpu, wgpu};
-use crate::check::check_with;
-use crate::error::{Error, Result, fail};
+use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
-use crate::plan::{self, Epoch, Program};
-use crate::primitive::{Device, Processor};
+use crate::plan::{self, Epoch};
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
@@ -44,56 +42,6 @@ pub struct Pipeline {
     listed: HashSet<String>,
     /// The label files and archives that the next batch is to list.
     flaws: Vec<Skipped>,
-}
-
-/// A checked graph with its nodes placed, before any data is touched.
-struct Placed {
-    program: Program,
-    gpu: Option<Gpu>,
-    notes: Vec<String>,
-}
-
-fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
-    let checked = check_with(graph, &options.overrides);
-    checked.refuse_errors(graph)?;
-    let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
-    let ports: Vec<_> = checked.outputs.iter().map(|&(_, port)| port).collect();
-    let program = |on| Program::new(checked.clone(), ports.clone(), on, options.feeds.clone());
-    let cuda = Processor::Cuda(options.cuda_ordinal);
-    let gpu = match options.backend {
-        Backend::Cuda if !open_gpu => {
-            return Ok(Placed { program: program(cuda), gpu: None, notes });
-        }
-        Backend::Wgpu if !open_gpu => {
-            return Ok(Placed { program: program(Processor::Wgpu), gpu: None, notes });
-        }
-        Backend::Auto
-            if let on_cuda = program(cuda)
-                && on_cuda.uses_gpu() =>
-        {
-            let (gpu, note) = Gpu::best(options, &on_cuda);
-            notes.extend(note);
-            gpu
-        }
-        _ => Gpu::named(options)?,
-    };
-    let program = program(Gpu::processor(gpu.as_ref(), options));
-    for (&index, node) in program.order().iter().zip(program.running()) {
-        if program.device(index) == Device::Cpu
-            && node.args.constant_choice("device") == Some("Gpu")
-        {
-            notes.push(format!("node {:?} asks for the GPU, but runs on the CPU", node.id));
-        }
-    }
-    Ok(Placed { program, gpu, notes })
-}
-
-/// Where each node of a run would go, and the notes that the run would give. It reads no data, and
-/// with [`Backend::Cuda`] or [`Backend::Wgpu`] it needs no GPU.
-pub fn explain(graph: &Graph, options: &Options) -> Result<(String, Vec<String>)> {
-    let placed = place(graph, options, false)?;
-    let backend = placed.gpu.as_ref().map_or(options.backend, Gpu::backend);
-    Ok((plan::explain(&placed.program, options.fuse, backend == Backend::Cuda), placed.notes))
 }
 
 impl Pipeline {
@@ -178,20 +126,7 @@ impl Pipeline {
                     .map(|error| format!("`hw_decoder_load` has no effect, as {error}")),
             );
         }
-        let (len, batch_size) =
-            (program.epoch_len() as u64 * options.laps, program.checked.batch_size);
-        let epoch = Epoch { len, batch_size, shard: options.shard, last_batch: options.last_batch };
-        if epoch.batches() == 0 {
-            let each =
-                if count > 1 { format!(" in each of {count} shards") } else { String::new() };
-            fail!(
-                "{len} samples don't fill one batch of {batch_size}{each}; keep the partial batch, or lower the batch size"
-            );
-        }
-        let total = match options.length {
-            Length::Epochs(epochs) => epoch.batches().saturating_mul(epochs.into()),
-            Length::Batches(batches) => batches,
-        };
+        let (epoch, total) = options.schedule(&program)?;
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .thread_name(|n| format!("pasteup-{n}"));
@@ -317,11 +252,7 @@ impl Pipeline {
 
     /// The number of samples in the whole run, padding included.
     pub fn total_samples(&self) -> u64 {
-        let (epochs, batches) =
-            (self.total / self.epoch.batches(), self.total % self.epoch.batches());
-        epochs
-            .saturating_mul(self.epoch.slots())
-            .saturating_add(batches * self.epoch.batch_size as u64)
+        self.epoch.samples_in(self.total)
     }
 
     /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.

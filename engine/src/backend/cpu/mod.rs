@@ -16,7 +16,7 @@ mod statistics;
 mod tests;
 mod warp;
 
-pub(super) use cache::{Copier, Reuse, prefetch};
+pub(super) use cache::{Copier, Reuse};
 pub use executor::Executor;
 
 use crate::error::{Error, Result};

@@ -1,7 +1,7 @@
 //! Pinned memory that a batch's files are read into, and that the GPU copies them from.
 
 use super::{Context, PinnedBlock};
-use crate::backend::cpu::{Copier, Reuse, prefetch};
+use crate::backend::cpu::{Copier, Reuse};
 use crate::io::dataset::has_suffix;
 use crate::io::{Lender, Lent};
 use crate::simd::Avx2;
@@ -21,8 +21,6 @@ const LARGEST: usize = 1 << 26;
 const ALIGNMENT: usize = 64;
 /// It fits a core's cache beside the pages that are read.
 const WARM_BYTES: usize = 256 << 10;
-/// A header with the usual tables and no thumbnail.
-const HEADER_BYTES: usize = 768;
 
 struct Slab {
     /// Nothing reaches its bytes but through `start`.
@@ -76,13 +74,7 @@ impl Part {
                 let warm = &mut warm[..piece.len()];
                 file.read_exact(warm).map(|()| copier.copy(warm, piece))
             })
-        })?;
-        drop(copier);
-        // The planner reads a file's header and its end, which then needn't wait for memory.
-        let bytes = self.as_ref();
-        prefetch(&bytes[..bytes.len().min(HEADER_BYTES)]);
-        prefetch(&bytes[bytes.len().saturating_sub(2)..]);
-        Ok(())
+        })
     }
 
     fn bytes(&self) -> *mut [u8] {
