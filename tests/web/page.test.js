@@ -58,11 +58,25 @@ test("of a large folder, only the files on show are read", async () => {
   await visitor.leave();
 });
 
+test("a picked folder that the graph names leaves it alone, and another of that name gets its own", async () => {
+  ["first/set/val/a", "first/set/train/a", "second/set/b"].forEach((name) => plain(`${name}/1.png`, 0));
+  const nodes = ['"files": FileReader(file_root: "set/val")', '"x": Decode(input: From("files"))'];
+  const visitor = await (await site.visitor()).openGraph(...nodes);
+  await visitor.pick("Open a folder", join(scratch, "first/set"));
+  await visitor.hears("Now reading “set”.");
+  assert.match(await visitor.graph(), /file_root: "set\/val"/);
+  await visitor.drop(join(scratch, "second/set"));
+  await visitor.hears("Now reading “set-2”");
+  await visitor.leave();
+});
+
 test("a copied node is pasted once, and a new tab goes on with that work", async () => {
   const visitor = await (await site.visitor()).openGraph('"x": CoinFlip()');
   await visitor.command("Go to x");
   await visitor.press("Control+c");
   await visitor.press("Control+v");
+  const leaving = () => !dispatchEvent(new Event("beforeunload", { cancelable: true }));
+  assert.ok(await visitor.page.evaluate(leaving), "the browser asks before unsaved work is left");
   const tab = await visitor.page.context().newPage();
   await visitor.page.close();
   visitor.page = tab;

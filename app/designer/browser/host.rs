@@ -30,9 +30,9 @@ extern "C" {
     pub fn read(file: &str, start: f64, len: usize) -> Promise;
 
     #[wasm_bindgen(js_name = pickFiles)]
-    pub fn pick_files(accepted: &str, takes_several: bool) -> Promise;
+    pub fn pick_files(accepted: &str, takes_several: bool, keeps_others: bool) -> Promise;
     #[wasm_bindgen(js_name = pickFolder)]
-    pub fn pick_folder() -> Promise;
+    pub fn pick_folder(keeps_others: bool) -> Promise;
     #[wasm_bindgen(js_name = nextDrop)]
     pub fn next_drop() -> Promise;
     #[wasm_bindgen(js_name = filesVersion)]
@@ -63,6 +63,8 @@ extern "C" {
     #[wasm_bindgen(js_name = setTitle)]
     pub fn set_title(title: &str);
     pub fn describe(view: &str, message: &str, is_busy: bool);
+    #[wasm_bindgen(js_name = askBeforeLeaving)]
+    pub fn ask_before_leaving(asks: bool);
     pub fn crash(message: &str);
 }
 

@@ -84,6 +84,7 @@ impl Page {
             || runner.is_running()
             || start.looking_at().is_some();
         host::describe(&view, &message.unwrap_or_default(), is_busy);
+        host::ask_before_leaving(designer.is_unsaved() || runner.is_running());
     }
 }
 
@@ -158,7 +159,7 @@ impl Designer {
     }
 
     /// Files that the graph names, as it does after a reload, leave it as it is.
-    fn take_files(&mut self, ctx: &Context, path: PathBuf) {
+    pub(in crate::designer) fn take_files(&mut self, ctx: &Context, path: PathBuf) {
         let arguments = self.graph().nodes.values().flat_map(|node| node.arguments.values());
         let mut values = arguments.chain(self.graph().variables.values()).flat_map(Value::walk);
         let names_it = |value: &Value| matches!(value, Value::Text(text) if Path::new(text).starts_with(&path));

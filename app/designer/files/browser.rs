@@ -18,9 +18,9 @@ impl Picker {
         let accepted: Vec<String> = suffixes.iter().map(|suffix| format!(".{suffix}")).collect();
         // At once, as a browser opens its dialog only in answer to the user.
         let dialog = match kind {
-            Kind::File => Some(host::pick_files(&accepted.join(","), false)),
-            Kind::Files => Some(host::pick_files("", true)),
-            Kind::Folder | Kind::Data => Some(host::pick_folder()),
+            Kind::File => Some(host::pick_files(&accepted.join(","), false, true)),
+            Kind::Files => Some(host::pick_files("", true, false)),
+            Kind::Folder | Kind::Data => Some(host::pick_folder(kind == Kind::Folder)),
             // The browser says where a download goes.
             Kind::Destination | Kind::NewFolder => None,
         };

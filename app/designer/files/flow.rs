@@ -102,6 +102,9 @@ impl Designer {
                 (Answer::Pending, purpose) => self.files.stage = Stage::Picking(picker, purpose),
                 (Answer::Cancelled, _) => {}
                 (Answer::Picked(file), Purpose::Open) => self.open_file(ctx, file)?,
+                #[cfg(target_arch = "wasm32")]
+                (Answer::Picked(path), Purpose::Data) => self.take_files(ctx, path),
+                #[cfg(not(target_arch = "wasm32"))]
                 (Answer::Picked(path), Purpose::Data) => self.start.look_at(ctx, vec![path]),
                 (Answer::Picked(file), Purpose::Save(then)) => self.write(ctx, &file, then)?,
                 (Answer::Picked(path), Purpose::Fill(target)) => {

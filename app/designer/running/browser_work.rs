@@ -60,10 +60,14 @@ impl Running {
             notes: [&notes, pipeline.notes()].concat(),
             ..Progress::default()
         };
-        let (started, mut writer) = (Instant::now(), None);
+        let (started, mut writer, mut outcome) = (Instant::now(), None, Ok(()));
         while desk.send(Message::Progress(progress.clone(), started.elapsed()))
             && !desk.has_request().await
-            && let Some(batch) = pipeline.next_batch().await?
+            // A run that fails midway still gives what it has made.
+            && let Some(batch) = pipeline.next_batch().await.unwrap_or_else(|error| {
+                outcome = Err(error);
+                None
+            })
         {
             if writer.is_none() {
                 writer = Some(Writer::start(format, &batch, 0, |_| Ok(Archive::new()))?);
@@ -72,6 +76,6 @@ impl Running {
             progress.count(&batch);
         }
         writer.map(|writer| writer.finish()?.download(super::ARCHIVE)).transpose()?;
-        Ok(progress)
+        outcome.map(|()| progress)
     }
 }

@@ -200,7 +200,7 @@ fn describe(backend: Backend) -> (&'static str, &'static str) {
 pub fn verdict(job: &Job) -> ((Color32, Icon), String) {
     let (colors, done) = (theme::colors(), job.progress.clone().unwrap_or_default());
     let samples = counted(done.samples as usize, "sample");
-    let out = if IN_BROWSER { Some(ARCHIVE.into()) } else { job.out.clone() };
+    let out = if IN_BROWSER { (done.samples > 0).then(|| ARCHIVE.into()) } else { job.out.clone() };
     let place = out.map_or_else(String::new, |out| format!(" in {}", out.display()));
     match &job.outcome {
         Some(Outcome::Finished) => {

@@ -76,23 +76,45 @@ export async function fileAt(path) {
   return new Promise((take, fail) => /** @type {FileSystemFileEntry} */ (item).file(take, fail));
 }
 
+/** @param {string} name */
+function unused(name) {
+  let free = name;
+  for (let number = 2; root.has(free); number++) free = name.replace(/(\.\w+)?$/, `-${number}$1`);
+  return free;
+}
+
+/**
+ * Whether an item is most likely one that is here already, brought again after a change.
+ * @type {(name: string, item: Item) => Promise<boolean>}
+ */
+async function isSame(name, item) {
+  const old = root.get(name);
+  if (!old || !isFolder(old) || !isFolder(item)) return true;
+  const [before, now] = await Promise.all([old, item].map((folder) => contents(folder).catch(() => new Map())));
+  return before.size === 0 || [...now.keys()].some((inner) => before.has(inner));
+}
+
 /**
  * Adds what came together, and gives the one path that stands for it. A graph and its data stay side
  * by side, so that its relative paths hold. Loose files get a folder of their own.
  * @param {Folder} items
+ * @param {boolean} [keepsOthers] Whether what has the same name stays, as another argument may name it.
  * @returns {Promise<string | undefined>}
  */
-async function mount(items) {
+async function mount(items, keepsOthers) {
   const names = [...items.keys()];
   if (names.length === 0) return;
   const graph = names.find((name) => /\.ron$/i.test(name));
   const isImage = /\.(jpe?g|png|bmp|tiff?|webp)$/i.test(names[0]);
   let path = graph ?? names[0];
-  if (graph || (names.length === 1 && !isImage)) {
+  if (graph) {
     items.forEach((item, name) => root.set(name, item));
+  } else if (names.length === 1 && !isImage) {
+    const [item] = items.values();
+    if (keepsOthers || !(await isSame(path, item))) path = unused(path);
+    root.set(path, item);
   } else {
-    path = "files";
-    for (let number = 2; root.has(path); number++) path = `files-${number}`;
+    path = unused("files");
     root.set(path, items);
   }
   if (graph) await readGraph(graph);
@@ -123,22 +145,22 @@ function tree(files) {
   return top;
 }
 
-/** @type {(settings: {accept?: string, multiple?: boolean, webkitdirectory?: boolean}) => Promise<string | undefined>} */
-function pick(settings) {
+/** @type {(settings: {accept?: string, multiple?: boolean, webkitdirectory?: boolean}, keepsOthers: boolean) => Promise<string | undefined>} */
+function pick(settings, keepsOthers) {
   const input = Object.assign(document.createElement("input"), { type: "file", hidden: true }, settings);
   document.body.append(input);
   return new Promise((take) => {
     input.onchange = input.oncancel = () => {
       input.remove();
-      take(mount(tree(input.files ?? [])));
+      take(mount(tree(input.files ?? []), keepsOthers));
     };
     input.click();
   });
 }
 
-/** @type {(accept: string, multiple: boolean) => Promise<string | undefined>} */
-export const pickFiles = (accept, multiple) => pick({ accept, multiple });
-export const pickFolder = () => pick({ webkitdirectory: true });
+/** @type {(accept: string, multiple: boolean, keepsOthers: boolean) => Promise<string | undefined>} */
+export const pickFiles = (accept, multiple, keepsOthers) => pick({ accept, multiple }, keepsOthers);
+export const pickFolder = (/** @type {boolean} */ keepsOthers) => pick({ webkitdirectory: true }, keepsOthers);
 
 export function takeDrops() {
   const take = async (/** @type {DragEvent} */ event) => {

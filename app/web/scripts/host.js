@@ -1,7 +1,7 @@
 // All that the Rust side calls, on the page or in a worker.
 
 export { filesVersion, graphText, nextDrop, pickFiles, pickFolder } from "./files.js";
-export { claimKeys, copyLink, describe, keep, nextFragment, readClipboard, recall, setTitle, takeFragment } from "./page.js";
+export { askBeforeLeaving, claimKeys, copyLink, describe, keep, nextFragment, readClipboard, recall, setTitle, takeFragment } from "./page.js";
 export { Download, Port } from "./ports.js";
 export { hasRequest, list, nextRequest, read, reply } from "./desk.js";
 

@@ -69,6 +69,16 @@ export function setTitle(title) {
   document.title = title;
 }
 
+const holdBack = (/** @type {Event} */ event) => event.preventDefault();
+
+/**
+ * Other tabs share one draft, so a closed tab's work may not stay for long.
+ * @param {boolean} asks
+ */
+export function askBeforeLeaving(asks) {
+  (asks ? addEventListener : removeEventListener)("beforeunload", holdBack);
+}
+
 /** @type {(view: string, message: string, isBusy: boolean) => void} */
 export function describe(view, message, isBusy) {
   const [canvas, status] = [document.querySelector("canvas"), document.querySelector("#message")];
