@@ -66,7 +66,7 @@ test("a picked folder that the graph names leaves it alone, and another of that 
   await visitor.hears("Now reading “set”.");
   assert.match(await visitor.graph(), /file_root: "set\/val"/);
   await visitor.drop(join(scratch, "second/set"));
-  await visitor.hears("Now reading “set-2”");
+  await visitor.hears("Now reading “set-2/b”");
   await visitor.leave();
 });
 
