@@ -35,22 +35,27 @@ def graph(tmp_path):
     return tmp_path / "graph.ron"
 
 
+def require(backend, label=""):
+    try:
+        pasteup.Pipeline.load("example:imagenet", backend=backend, batch_size=1).close()
+    except pasteup.Error as error:
+        pytest.skip(f"{label}{error}")
+
+
 @pytest.fixture(scope="session")
 def cuda():
-    try:
-        pasteup.Pipeline.load("example:imagenet", backend="cuda", batch_size=1).close()
-    except pasteup.Error as error:
-        pytest.skip(f"(CUDA) {error}")
+    require("cuda", "(CUDA) ")
+
+
+@pytest.fixture(scope="session")
+def wgpu():
+    require("wgpu")
 
 
 @pytest.fixture(params=["cpu", "wgpu", "cuda"])
 def backend(request):
-    if request.param == "cuda":
-        request.getfixturevalue("cuda")
-    try:
-        pasteup.Pipeline.load("example:imagenet", backend=request.param, batch_size=1).close()
-    except pasteup.Error as error:
-        pytest.skip(str(error))
+    if request.param != "cpu":
+        request.getfixturevalue(request.param)
     return request.param
 
 

@@ -254,8 +254,8 @@ def guide(language):
     ("example", "needs"), [(0, "cpu"), (0, "cuda"), (1, "cuda"), (2, "cuda"), (2, "wgpu")]
 )
 def test_the_guides_operators_interleave(load, graph, arrays, request, example, needs):
-    if needs == "cuda":
-        request.getfixturevalue("cuda")
+    if needs != "cpu":
+        request.getfixturevalue(needs)
     module = f"steps{example}{needs}"
     graph.with_name(f"{module}.py").write_text(guide("python")[example % 2])
     pair = '"left": Flip(input: From("files")), "right": Invert(input: From("files")),'
