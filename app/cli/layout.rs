@@ -102,8 +102,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
         Format::Json => format!("{facts}\n").into_bytes(),
     };
-    std::fs::write(out, bytes)
-        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.display())))?;
+    super::run::whole::write(out, |file| std::io::Write::write_all(file, &bytes))?;
     terminal::print(&format!("Wrote {}: {summary}", out.display()))
 }
 

@@ -28,8 +28,10 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes a note, a warning or an error to standard error.
 pub fn remark(label: &str, message: impl Display) {
+    // A name may hold a line break, and what follows it must not pass for a remark of its own.
+    let message = inert(&message.to_string()).replace("\n  ", "\n").replace('\n', "\n  ");
     // There is nowhere left to report a failure to.
-    let _ = writeln!(io::stderr(), "{label}: {}", inert(&message.to_string()));
+    let _ = writeln!(io::stderr(), "{label}: {message}");
 }
 
 pub fn notes(notes: &[String]) {

@@ -154,18 +154,22 @@ impl fmt::Display for Problem {
 
 /// The end of a message about a misspelt name: the nearest valid one, and the others if few.
 pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    let plain = |name: &str| name.to_lowercase().replace('_', "");
+    // Comparing two names takes the product of their lengths.
+    const COMPARED: usize = 64;
+    let plain = |name: &str| -> String {
+        name.chars().filter(|&c| c != '_').flat_map(char::to_lowercase).take(COMPARED).collect()
+    };
     let wrong = plain(wrong);
     let valid: Vec<&str> = valid.into_iter().collect();
     let likeness = |name: &str| {
         let name = plain(name);
         strsim::normalized_damerau_levenshtein(&wrong, &name) + strsim::jaro_winkler(&wrong, &name)
     };
-    let Some(nearest) = valid.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-    else {
+    let rated = valid.iter().rev().map(|name| (likeness(name), name));
+    let Some((likeness, nearest)) = rated.max_by(|a, b| a.0.total_cmp(&b.0)) else {
         return String::new();
     };
-    if likeness(nearest) >= 1.2 {
+    if likeness >= 1.2 {
         return format!("; did you mean `{nearest}`?");
     }
     if valid.len() > 24 {

@@ -14,6 +14,7 @@ pub mod debug;
 pub mod error;
 pub mod graph;
 pub mod io;
+mod lenient;
 pub mod ops;
 mod parallel;
 pub mod plan;

@@ -13,6 +13,36 @@ fn assert_refused(from: &str, to: &str, message: &[&str]) {
     assert!(!project.path("out").exists());
 }
 
+#[cfg(unix)]
+#[test]
+fn a_line_break_in_a_name_starts_no_remark() {
+    let project = Project::new();
+    project.write("photos/cat/a\nskipped: b.png", "");
+    let said = project.run("").fails(1, &["the file is empty"]).stderr;
+    assert!(said.lines().skip(1).all(|line| line.starts_with("  ")), "{said}");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_lack_of_memory_or_disk_leaves_no_file() {
+    let project = Project::new();
+    let limited = |limit: &str, call: &str| {
+        let script = format!("trap '' XFSZ; ulimit {limit}; exec \"$0\" {call}");
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_pasteup")]).current_dir(project.path(""));
+        crate::project::Outcome::of(&mut shell)
+    };
+    let before = project.all_files(".");
+    limited(
+        "-v 2000000",
+        "run graph.ron --backend cpu --threads 1 --set size=[26000,26000] --out o",
+    )
+    .fails(1, &["out of memory"]);
+    limited("-f 2", "layout example:collage --node collage --out big.svg")
+        .fails(1, &["cannot write big.svg"]);
+    assert!(project.all_files(".") == before);
+}
+
 #[test]
 fn a_misspelt_operator_gets_its_place_and_the_nearest_name() {
     assert_refused("Decode", "Decod", &["graph.ron:7:18", "did you mean `Decode`?"]);

@@ -150,7 +150,7 @@ fn coco_keeps_crowds_and_names_and_has_the_fields_that_evaluation_needs() {
 #[test]
 fn yolo_rows_are_shares_and_background_has_an_empty_file() {
     let project = Project::new();
-    project.write("photos/data.yaml", "train: cat\nnames: ['a: \"b\"', no]");
+    project.write("photos/data.yaml", "train: cat\nnames: ['a: \"b\"', no, \"\\x7f\\N\\n\"]");
     project.write("photos/cat/0.txt", "1 0.25 0.5 0.25 0.5");
     read_back(&project, r#"YoloReader(path: "photos")"#, "");
     project.call("run back.ron --backend cpu --set mirror=true --out out --format yolo").succeeds();
@@ -159,7 +159,7 @@ fn yolo_rows_are_shares_and_background_has_an_empty_file() {
         [text("labels/000000.txt"), text("labels/000001.txt")],
         ["1 0.75 0.5 0.25 0.5\n", ""]
     );
-    let expected = "train: images\nval: images\nnames:\n  0: \"a: \\\"b\\\"\"\n  1: \"no\"\n";
+    let expected = "train: images\nval: images\nnames:\n  0: \"a: \\\"b\\\"\"\n  1: \"no\"\n  2: \"\\u007f\\u0085\\n\"\n";
     assert!(text("data.yaml").ends_with(expected), "{}", text("data.yaml"));
 }
 

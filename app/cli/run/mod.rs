@@ -8,7 +8,7 @@ mod record;
 mod sink;
 mod stepping;
 mod table;
-mod whole;
+pub(crate) mod whole;
 
 #[cfg(feature = "designer")]
 pub use folder::holds_run;

@@ -48,7 +48,7 @@ impl<'a> Binder<'a> {
         let Value::Var(name) = value else { return Ok(value) };
         let declared = &self.checker.graph.variables;
         let Some(value) = self.checker.overrides.variables.get(name).or(declared.get(name)) else {
-            let hint = suggestion(name, declared.keys().map(String::as_str));
+            let hint = self.checker.hint(name, declared.keys());
             refuse!(
                 "the variable `{name}` has no value: declare it in `variables`, or pass --set {name}=VALUE{hint}"
             );

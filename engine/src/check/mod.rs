@@ -2,6 +2,7 @@
 
 mod bind;
 mod bypass;
+mod limits;
 mod node;
 mod order;
 
@@ -83,6 +84,11 @@ pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
     if asked != checker.checked.batch_size {
         let message = format!("the batch size is {asked}; it must be from 1 to {MAX_BATCH_SIZE}");
         checker.error(Place::Field("batch_size".into()), message);
+    }
+    let excesses = limits::excesses(graph, overrides);
+    if !excesses.is_empty() {
+        checker.checked.problems.extend(excesses);
+        return checker.checked;
     }
     checker.variables();
     let order = order::sort(graph, &mut checker.checked.problems);
@@ -210,13 +216,20 @@ impl Checker<'_> {
         }
     }
 
+    /// The nearest of the graph's own names. Finding it reads them all, so only the first problems get one.
+    fn hint<'a>(&self, wrong: &str, names: impl Iterator<Item = &'a String>) -> String {
+        const MOST_HINTS: usize = 32;
+        let is_early = self.checked.problems.len() < MOST_HINTS;
+        if is_early { suggestion(wrong, names.map(String::as_str)) } else { String::new() }
+    }
+
     fn resolve(&self, wire: &str) -> Result<PortId, Refusal> {
         if let Some(port) = self.checked.port(wire) {
             return Ok(port);
         }
         let (id, port) = self.graph.split_wire(wire);
         let Some(node) = self.graph.nodes.get(id) else {
-            let hint = suggestion(id, self.graph.nodes.keys().map(String::as_str));
+            let hint = self.hint(id, self.graph.nodes.keys());
             return Err(Refusal::Because(format!("there is no node {id:?}{hint}")));
         };
         let names: Vec<&str> =

@@ -10,17 +10,21 @@ mod write;
 
 pub use layout::{CanvasLayout, Remark};
 pub use value::Value;
+pub(crate) use value::{DEEPEST, too_deep};
 
 use crate::error::{Error, Problem, Result};
 use indexmap::IndexMap;
 use source::Source;
 use std::fs::File;
-use std::io::{ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The version of the file format that this release reads and writes.
 const FORMAT_VERSION: i64 = 1;
+
+/// A larger file is a data set that was named by mistake.
+const MOST_BYTES: u64 = 256 << 20;
 
 /// The one argument of an unknown operator whose brackets hold something other than named arguments.
 const UNNAMED: &str = "";
@@ -120,11 +124,14 @@ impl Graph {
     /// Reads a graph file. Relative paths in it start at the file's folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = std::fs::read_to_string(path).map_err(|cause| {
+        let text = read_text(path).map_err(|cause| {
             let cause = match cause.kind() {
                 ErrorKind::IsADirectory => "it is a folder; name a .ron file".into(),
                 ErrorKind::InvalidData => {
                     "it is not UTF-8 text; name a .ron file, saved as UTF-8".into()
+                }
+                ErrorKind::FileTooLarge => {
+                    format!("it is past the limit of {} MiB; name a .ron file", MOST_BYTES >> 20)
                 }
                 _ => cause.to_string(),
             };
@@ -216,4 +223,15 @@ impl Graph {
             _ => (wire, None),
         }
     }
+}
+
+fn read_text(path: &Path) -> io::Result<String> {
+    let (file, mut text) = (File::open(path)?, String::new());
+    // A pipe has no length to ask for.
+    if file.metadata()?.len() > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_string(&mut text)? as u64 > MOST_BYTES
+    {
+        return Err(ErrorKind::FileTooLarge.into());
+    }
+    Ok(text)
 }

@@ -39,6 +39,13 @@ pub enum Value {
     Foreign(Vec<Value>),
 }
 
+/// How deep lists and draws may be nested. What reads a value recurses.
+pub(crate) const DEEPEST: usize = 64;
+
+pub(crate) fn too_deep() -> String {
+    format!("the value is past the limit of {DEEPEST} nested lists and draws; flatten it")
+}
+
 impl Value {
     /// A wire from `"node"` or `"node.port"`.
     pub fn wire(from: &str) -> Self {
@@ -70,6 +77,10 @@ impl Value {
             Self::List(items) | Self::Draw(_, items) | Self::Foreign(items) => items,
             _ => &mut [],
         }
+    }
+
+    pub(crate) fn is_deeper_than(&self, depth: usize) -> bool {
+        self.children().iter().any(|child| depth == 0 || child.is_deeper_than(depth - 1))
     }
 
     /// The wires in this value, however deep.

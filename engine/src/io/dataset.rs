@@ -239,7 +239,10 @@ pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
 
 /// Whether a name is that of something that operating systems and archivers leave behind.
 pub fn is_hidden(name: &OsStr) -> bool {
-    name.as_encoded_bytes().starts_with(b".") || name == "__MACOSX"
+    const CLUTTER: [&str; 5] =
+        ["__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"];
+    name.as_encoded_bytes().starts_with(b".")
+        || CLUTTER.iter().any(|clutter| name.eq_ignore_ascii_case(clutter))
 }
 
 /// A folder's contents in sorted order, without those that are hidden.

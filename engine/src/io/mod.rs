@@ -7,7 +7,6 @@ pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
 pub(crate) mod labels;
-mod lenient;
 pub(crate) mod list;
 pub(crate) mod many;
 pub mod npy;

@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// A longer file is not one number.
 const LONGEST_LABEL: u64 = 64;
+/// Their entries are in memory twice until they are appended.
+const ARCHIVES_AT_ONCE: usize = 128;
 
 /// What may follow the first dot in the names of a sample's files. Earlier ones are preferred.
 struct Extensions<'a> {
@@ -36,7 +38,7 @@ struct Sample {
     label: Option<Result<i32>>,
 }
 
-/// What one archive holds.
+/// What some archives hold.
 #[derive(Default)]
 struct Contents {
     entries: Vec<Entry>,
@@ -50,6 +52,17 @@ struct Contents {
     stray: Option<PathBuf>,
 }
 
+impl Contents {
+    fn append(&mut self, next: Self) {
+        self.unlabelled.extend(next.unlabelled.iter().map(|at| self.entries.len() + at));
+        self.entries.extend(next.entries);
+        self.flaws.extend(next.flaws);
+        self.has_labels |= next.has_labels;
+        self.imageless += next.imageless;
+        self.stray = self.stray.take().or(next.stray);
+    }
+}
+
 pub async fn open(storage: &dyn Storage, paths: &[PathBuf], ext: &[String]) -> Result<Dataset> {
     let archives = find_archives(storage, paths).await?;
     let (root, extensions) = (common_folder(&archives), Extensions::new(ext));
@@ -59,25 +72,21 @@ pub async fn open(storage: &dyn Storage, paths: &[PathBuf], ext: &[String]) -> R
             |error| Contents { flaws: vec![Flaw::of(&path, error)], ..Contents::default() };
         Ok(contents.unwrap_or_else(damaged))
     };
-    let all = open_each(archives, index).await?;
-
-    let imageless: usize = all.iter().map(|contents| contents.imageless).sum();
-    let stray = all.iter().find_map(|contents| contents.stray.as_ref()).map(|file| root.join(file));
-    let has_labels = all.iter().any(|contents| contents.has_labels);
-    let mut entries = Vec::with_capacity(all.iter().map(|contents| contents.entries.len()).sum());
-    let mut flaws = Vec::new();
-    for mut contents in all {
-        flaws.extend(contents.flaws);
-        flaws.extend(contents.unlabelled.into_iter().filter(|_| has_labels).map(|at| {
-            let cause = format!(
-                "it has no .{} file, though other samples have; add one, or remove the image",
-                extensions.label.join(" or .")
-            );
-            contents.entries[at].is_spoiled = true;
-            Flaw::of(&root.join(&contents.entries[at].path), Error::failed(cause))
-        }));
-        entries.extend(contents.entries);
+    let mut all = Contents::default();
+    for group in archives.chunks(ARCHIVES_AT_ONCE) {
+        open_each(group.to_vec(), &index).await?.into_iter().for_each(|next| all.append(next));
     }
+
+    let Contents { mut entries, has_labels, unlabelled, mut flaws, imageless, stray } = all;
+    let stray = stray.map(|file| root.join(file));
+    flaws.extend(unlabelled.into_iter().filter(|_| has_labels).map(|at| {
+        let cause = format!(
+            "it has no .{} file, though other samples have; add one, or remove the image",
+            extensions.label.join(" or .")
+        );
+        entries[at].is_spoiled = true;
+        Flaw::of(&root.join(&entries[at].path), Error::failed(cause))
+    }));
     if let Some(first) = flaws.first().filter(|_| entries.is_empty()) {
         return Err(first.error.clone());
     }

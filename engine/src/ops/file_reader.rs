@@ -108,6 +108,10 @@ pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 /// These come in thousands beside images, so they are not opened to look.
 const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
 
+/// Pictures that no decoder here takes.
+const OTHER_SUFFIXES: &[&str] =
+    &["avif", "exr", "gif", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
+
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let dataset = match named_files::open(args, storage).await? {
         Some(dataset) => dataset,
@@ -155,13 +159,15 @@ async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset>
     let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
     let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
     let keep_images = async |files: Vec<PathBuf>| {
-        let mut images = Vec::with_capacity(files.len());
+        let (mut images, mut others) = (Vec::with_capacity(files.len()), Vec::new());
         for file in files.into_iter().filter(|file| wanted_files.passes(file)) {
             if wanted_files.is_set() || is_image(storage, root, &file).await {
                 images.push(file.into_boxed_path());
+            } else if has_suffix(&file, OTHER_SUFFIXES) {
+                others.push(file);
             }
         }
-        images
+        (images, others)
     };
     let (mut folders, mut files) = (Vec::new(), Vec::new());
     for item in visible(storage, root).await? {
@@ -171,14 +177,23 @@ async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset>
     let mut classes: Vec<String> = folders.iter().map(|name| name.display().to_string()).collect();
     let list =
         async |folder: PathBuf| Ok(keep_images(files_under(storage, root, &folder).await?).await);
-    let by_class = open_each(folders, list).await?;
+    let (by_class, others): (Vec<_>, Vec<_>) = open_each(folders, list).await?.into_iter().unzip();
     let mut in_classes = Vec::with_capacity(by_class.iter().map(Vec::len).sum());
     for (label, images) in (0..).zip(by_class) {
         in_classes.extend(images.into_iter().map(|image| Entry::new(image, label)));
     }
-    let loose =
-        Vec::from_iter(keep_images(files).await.into_iter().map(|image| Entry::new(image, 0)));
+    let (loose, loose_others) = keep_images(files).await;
+    let loose = Vec::from_iter(loose.into_iter().map(|image| Entry::new(image, 0)));
     let mut notes = Vec::new();
+    let mut others = others.iter().flatten().chain(&loose_others);
+    if let Some(first) = others.next() {
+        notes.push(format!(
+            "{} pictures, such as {}, are of formats that pasteup can't read, and are left out; \
+             convert them to PNG or JPEG",
+            1 + others.count(),
+            root.join(first).display()
+        ));
+    }
     if let (Some(first), false) = (loose.first(), in_classes.is_empty()) {
         notes.push(format!(
             "{} has class folders, so the {} images beside them, such as {}, are left out",

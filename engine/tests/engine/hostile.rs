@@ -162,8 +162,19 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
         [("[", "]"), ("PerBatch(", ")"), ("(a: ", ")"), ("{1: ", "}"), ("Some(", ")")]
     {
         let value = format!("{}1{}", open.repeat(5000), close.repeat(5000));
-        assert_says(&value.parse::<Value>().unwrap_err().to_string(), &["recursion limit"]);
+        assert_says(&value.parse::<Value>().unwrap_err().to_string(), &["limit of 64 nested"]);
     }
+    let mean = |depth| (0..depth).fold(Value::from(7), |inner, _| Value::from([inner]));
+    let around = |depth| {
+        let node = Node::new("Constant").with("value", mean(depth));
+        Graph::new().with_node("x", node).with_output("x", "x")
+    };
+    let is_too_deep = |graph: &Graph| {
+        check(graph).problems.iter().any(|problem| problem.message.contains("limit of 64 nested"))
+    };
+    assert!(!is_too_deep(&around(64).to_string().parse().unwrap()));
+    assert!(is_too_deep(&around(65)));
+    assert!(is_too_deep(&around(0).with_variable("deep", mean(2000))));
     let nested = format!("{}7{}", "PerBatch(Choice([".repeat(8), "]))".repeat(8));
     let graph = graph(&format!(r#""x": Normal(stddev: 0, mean: {nested})"#), &["x"]);
     assert_eq!(firsts(&run(&graph, cpu()), "x"), [7.0; 16]);
@@ -181,4 +192,19 @@ fn a_chain_of_thousands_of_nodes_runs() {
     let batches = run(&graph, cpu());
     pictures(&batches, "3001")[0]
         .assert_is(&pictures(&batches, "0")[0].mirrored(false, true), "the chain");
+}
+
+#[test]
+fn too_many_nodes_are_refused_but_still_open() {
+    let flips = (0..10_001).map(|n| format!(r#""{n}": CoinFlip()"#));
+    let graph = graph(&Vec::from_iter(flips).join(",\n"), &["0"]);
+    assert_says(&failure(&graph, cpu()), &["10001 nodes are past the limit of 10000"]);
+}
+
+#[test]
+fn a_vast_file_is_not_read_as_a_graph() {
+    let folder = Folder::new();
+    let path = folder.path().join("train.tar");
+    std::fs::File::create(&path).unwrap().set_len(1 << 40).unwrap();
+    assert_says(&Graph::load(&path).unwrap_err().to_string(), &["train.tar", "limit of 256 MiB"]);
 }

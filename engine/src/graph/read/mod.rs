@@ -8,8 +8,9 @@ mod pieces;
 mod placeholder;
 
 use super::source::{Source, quote};
-use super::{FORMAT_VERSION, Graph, Node, Value};
+use super::{DEEPEST, FORMAT_VERSION, Graph, Node, Value, too_deep};
 use crate::error::{Error, Place, Result, suggestion};
+use crate::lenient::Whole;
 use indexmap::IndexMap;
 use pieces::{Entries, Fields, Items, Piece};
 use serde::de::Deserialize;
@@ -55,7 +56,7 @@ impl<'a> Reader<'a> {
         };
         // A later format may have fields that this one lacks, so the version goes first.
         let version = required("version")?;
-        if self.value(version)? != Value::Int(FORMAT_VERSION) {
+        if self.whole_number("version", version).ok() != Some(FORMAT_VERSION) {
             let cause =
                 format!("this pasteup reads graphs of version {FORMAT_VERSION}, not {version}");
             return Err(self.error(version, cause + "; a newer version needs a newer pasteup"));
@@ -149,9 +150,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn whole_number<T: Deserialize<'a>>(&self, field: &str, piece: &'a str) -> Result<T> {
+    fn whole_number<T>(&self, field: &str, piece: &'a str) -> Result<T>
+    where
+        T: Deserialize<'a> + TryFrom<i64>,
+    {
+        let respelt = || T::try_from(self.parse::<Whole>(piece).ok()?.0).ok();
         let cause = || format!("`{field}` must be a whole number, and not negative");
-        self.parse(piece).map_err(|_| self.error(piece, cause()))
+        self.parse(piece).ok().or_else(respelt).ok_or_else(|| self.error(piece, cause()))
     }
 
     /// `(name: value, ..)`.
@@ -202,14 +207,20 @@ impl<'a> Reader<'a> {
     }
 
     fn parse<T: Deserialize<'a>>(&self, piece: &'a str) -> Result<T> {
-        ron::from_str(piece).map_err(|error| {
+        // `ron` counts each level twice, and a graph has three around its values.
+        let options = ron::Options::default().with_recursion_limit(2 * (DEEPEST + 4));
+        options.from_str(piece).map_err(|error| {
             let ron::error::Position { line, col } = error.span.end;
             let line_start: usize =
                 piece.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
             let rest = &piece[line_start..];
             let at =
                 rest.char_indices().nth(col.saturating_sub(1)).map_or(rest.len(), |(at, _)| at);
-            self.error(&rest[at..at], format!("this is not valid RON: {}", error.code))
+            let cause = match error.code {
+                ron::Error::ExceededRecursionLimit => too_deep(),
+                code => format!("this is not valid RON: {code}"),
+            };
+            self.error(&rest[at..at], cause)
         })
     }
 

@@ -1,7 +1,7 @@
 //! The parts of a COCO file that are read. Its files reach hundreds of megabytes, so nothing here
 //! goes through an untyped tree, as serde's untagged enums would.
 
-use crate::io::lenient::{Real, Whole};
+use crate::lenient::{Real, Whole};
 use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use std::fmt;
@@ -14,6 +14,35 @@ pub struct Document {
     pub annotations: Vec<Annotation>,
     #[serde(default)]
     pub categories: Vec<Category>,
+}
+
+impl Document {
+    pub fn parse(text: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(text).or_else(|error| match without_non_finite(text) {
+            Some(text) => serde_json::from_slice(&text),
+            None => Err(error),
+        })
+    }
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. Each becomes an empty string of its length,
+/// which is an error only where a number is read.
+fn without_non_finite(text: &str) -> Option<Vec<u8>> {
+    let (bytes, mut mended) = (text.as_bytes(), None);
+    let (mut at, mut is_quoted) = (0, false);
+    while let Some(rest) = bytes.get(at..).filter(|rest| !rest.is_empty()) {
+        let starts = |word: &&str| !is_quoted && rest.starts_with(word.as_bytes());
+        if let Some(word) = ["NaN", "Infinity", "-Infinity"].into_iter().find(starts) {
+            let blank = format!("{:1$}", r#""""#, word.len());
+            let text = mended.get_or_insert_with(|| bytes.to_vec());
+            text[at..at + word.len()].copy_from_slice(blank.as_bytes());
+            at += word.len();
+        } else {
+            is_quoted ^= rest[0] == b'"';
+            at += if rest[0] == b'\\' { 2 } else { 1 };
+        }
+    }
+    mended
 }
 
 #[derive(Deserialize)]

@@ -7,8 +7,8 @@ use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline, Vocabular
 use crate::error::{Error, Result, fail};
 use crate::io::dataset::{Flaw, exists, has_suffix, is_folder, read_file, visible};
 use crate::io::labels::{check_pixels, keypoint, text_of};
-use crate::io::lenient::Real;
 use crate::io::{Dataset, Entry, Labels, Storage, Units, bridges};
+use crate::lenient::Real;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -24,7 +24,7 @@ pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Re
     let root = if is_labels { data_set_of(root) } else { root };
     let bytes = read_file(storage, path.clone()).await?.bytes;
     let document = text_of(&bytes).and_then(|text| {
-        serde_json::from_str(&text)
+        Document::parse(&text)
             .map_err(|cause| Error::failed(format!("{cause}; it should be a COCO label file")))
     });
     drop(bytes);

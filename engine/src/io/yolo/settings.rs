@@ -3,7 +3,7 @@
 use crate::annotation::{Category, Vocabulary};
 use crate::error::{Error, Result, fail};
 use crate::io::labels::{MOST_KEYPOINTS, are_pairs, text_of};
-use crate::io::lenient::Whole;
+use crate::lenient::Whole;
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;

@@ -10,21 +10,31 @@ pub const SIGNATURE: &str = "# Written by pasteup";
 /// For a data set with its pictures in `images` and its rows in `labels`.
 pub fn data_yaml(vocabulary: &Vocabulary) -> String {
     let Vocabulary { categories, keypoints, mirrored_keypoints } = vocabulary;
-    // A JSON string or list is YAML too, and its quotes keep any name a string.
     let mut lines: Vec<String> = [SIGNATURE, "train: images", "val: images"].map(Into::into).into();
     lines.push(if categories.is_empty() { "names: {}" } else { "names:" }.into());
     for (class, category) in categories.iter().enumerate() {
-        lines.push(format!("  {class}: {}", Value::from(category.name.as_str())));
+        lines.push(format!("  {class}: {}", yaml(category.name.as_str())));
     }
     if !keypoints.is_empty() {
         let twin = |at| mirrored_keypoints.get(at).copied().unwrap_or(at);
         lines.push(format!("kpt_shape: [{}, 3]", keypoints.len()));
         lines.push(format!("flip_idx: {:?}", Vec::from_iter((0..keypoints.len()).map(twin))));
         lines.push("kpt_names:".into());
-        let names = Value::from(keypoints.as_slice());
+        let names = yaml(keypoints.as_slice());
         lines.extend((0..categories.len()).map(|class| format!("  {class}: {names}")));
     }
     lines.join("\n") + "\n"
+}
+
+/// A JSON string or list is YAML too, but for the characters that YAML forbids or takes for line ends.
+fn yaml(names: impl Into<Value>) -> String {
+    let spell = |c: char| match c {
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04x}", u32::from(c))
+        }
+        _ => c.into(),
+    };
+    names.into().to_string().chars().map(spell).collect()
 }
 
 /// One picture's label file. YOLO has no crowds, so they are left out.

@@ -5,7 +5,10 @@ use super::*;
 #[test]
 fn clutter_is_passed_over_and_no_class_changes_its_number() {
     let folder = Folder::of_images(&["a b/x y.png", "кот/猫 🐈.PNG", "صورة/é.png"]);
-    for junk in [".git/a.png", "__MACOSX/a b/x y.png", "a b/.ipynb_checkpoints/a.png", "кот/.a.png"]
+    let hidden =
+        [".git/a.png", "__MACOSX/a b/x y.png", "a b/.ipynb_checkpoints/a.png", "кот/.a.png"];
+    for junk in
+        hidden.into_iter().chain(["$Recycle.Bin/a.png", "lost+found/a.png", "кот/@eaDir/a.png"])
     {
         folder.png(junk, [1, 1], 99);
     }
@@ -36,4 +39,15 @@ fn a_name_need_not_be_utf8_and_a_broken_link_is_named() {
     assert_eq!(listing_of(&decoding(&folder, "")), ["caf\u{fffd}.png 0 0"]);
     std::os::unix::fs::symlink("gone", folder.path().join("link.jpg")).unwrap();
     assert_says(&failure(&decoding(&folder, ""), cpu()), &["cannot read", "link.jpg"]);
+}
+
+#[test]
+fn pictures_of_other_formats_are_left_out_with_a_note() {
+    let folder = Folder::of_images(&["cat/a.png"]);
+    for name in ["cat/b.GIF", "dog/c.heic", "dog/notes.md"] {
+        folder.write(name, "GIF89a");
+    }
+    let pipeline = pasteup_engine::runtime::Pipeline::new(&decoding(&folder, ""), cpu()).unwrap();
+    assert_says(&pipeline.notes().join("\n"), &["2 pictures", "b.GIF", "convert"]);
+    assert_eq!(pipeline.total_samples(), 1);
 }

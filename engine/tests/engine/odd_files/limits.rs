@@ -2,6 +2,8 @@
 
 use super::writers::*;
 use super::*;
+use pasteup_engine::plan::LastBatch;
+use pasteup_engine::runtime::Backend;
 
 #[test]
 fn an_image_that_claims_too_much_is_refused_by_its_header() {
@@ -103,4 +105,22 @@ fn the_largest_run_length_mask_is_read_without_its_pixels() {
     );
     let batches = run(&with_objects(&folder, r#"CocoReader(file_root: ".")"#), cpu());
     assert_eq!(values(&samples(&batches, "t.boxes")[0]), [0.0, 0.0, 6.0, 4.0].repeat(20));
+}
+
+#[test]
+fn a_batch_that_no_gpu_holds_is_refused_and_the_next_run_works() {
+    if !backends().contains(&Backend::Cuda) {
+        return;
+    }
+    let folder = Folder::of_images(&["a.png"]);
+    let resized = |side: usize| {
+        let nodes = format!(
+            r#""files": FileReader(file_root: "."), "photo": Decode(input: From("files")),
+            "x": Resize(input: From("photo"), size: [{side}, {side}])"#
+        );
+        folder.graph(&nodes, &["x"]).with_batch_size(512)
+    };
+    let options = || on(Backend::Cuda).last_batch(LastBatch::Pad);
+    assert_says(&failure(&resized(26_000), options()), &["out of memory", "lower the batch size"]);
+    assert_eq!(pictures(&run(&resized(2), options()), "x")[511].size, [2, 2, 3]);
 }

@@ -75,15 +75,29 @@ fn a_file_list_reads_the_same_however_it_was_saved() {
 #[test]
 fn a_graph_reads_the_same_however_it_was_saved() {
     let folder = Folder::of_images(&["a.png"]);
-    let text = "Graph(\n\tversion:\t1,\n\tnodes: {\n\"files\": FileReader(files: \"a.png\", labels: [1.0]),
+    let text = "Graph(\n\tversion:\t1.0, seed: 1e3, batch_size: \"4\",\n\tnodes: {\n\"files\": FileReader(files: \"a.png\", labels: [1.0]),
         \"photo\": Decode(input: From(\"files\")), // A comment.\n\"x\": Resize(input: From(\"photo\"), size: [2.0, 0.3e1])},
         outputs: {\"x\": \"x\", \"label\": \"files.label\"})";
     for saved in &savings(text)[..3] {
         folder.write("graph.ron", saved);
-        let batches = run(&Graph::load(folder.path().join("graph.ron")).unwrap(), cpu());
+        let graph = Graph::load(folder.path().join("graph.ron")).unwrap();
+        assert_eq!((graph.seed, graph.batch_size), (1000, 4));
+        let batches = run(&graph, cpu());
         assert_eq!(
             (pictures(&batches, "x")[0].size, firsts(&batches, "label")),
             ([2, 3, 3], vec![1.0])
         );
     }
+}
+
+#[test]
+fn the_nan_of_pythons_json_spoils_no_file_where_it_is_not_read() {
+    let folder = Folder::of_images(&["NaN.png"]);
+    folder.write(
+        "a.json",
+        r#"{"info": "\"", "images": [{"id": 1, "file_name": "NaN.png"}], "categories": [{"id": 1}], "annotations":
+        [{"area": NaN, "score": [-Infinity, Infinity], "image_id": 1, "category_id": 1, "bbox": [1, 1, 2, 2]}]}"#,
+    );
+    let batches = run(&with_objects(&folder, r#"CocoReader(file_root: ".")"#), cpu());
+    assert_eq!(values(&samples(&batches, "t.boxes")[0]), [1.0, 1.0, 3.0, 3.0]);
 }

@@ -1,4 +1,4 @@
-//! Numbers in JSON and YAML, however a labelling tool spelled them.
+//! Numbers in JSON, YAML and RON, however a tool or a person spelled them.
 
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
