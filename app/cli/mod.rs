@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod common;
+mod completions;
 pub(crate) mod design;
 mod doctor;
 mod explain;
@@ -26,7 +27,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-/// Design an image data pipeline by eye, then run it fast on CUDA or the CPU.
+/// Design an image data pipeline by eye, then run it fast on CUDA, wgpu or the CPU.
 ///
 /// With no command, pasteup opens the designer.
 #[derive(Parser)]
@@ -59,6 +60,8 @@ enum Command {
     Ops(ops::Arguments),
     /// Say which back ends work here, and how to get the others
     Doctor,
+    /// Print the script that lets a shell complete pasteup's commands and flags
+    Completions(completions::Arguments),
 }
 
 fn closing_help() -> String {
@@ -98,6 +101,7 @@ fn execute(call: Call) -> Result<()> {
         Some(Command::Import(arguments)) => import::execute(&arguments),
         Some(Command::Ops(arguments)) => ops::execute(&arguments),
         Some(Command::Doctor) => doctor::execute(),
+        Some(Command::Completions(arguments)) => completions::execute(&arguments, Call::command()),
     }
 }
 

@@ -12,6 +12,25 @@ fn help_lists_the_commands_and_the_examples() {
 }
 
 #[test]
+fn completions_hold_the_commands_and_their_flags() {
+    let project = Project::new();
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        project.call(&format!("completions {shell}")).prints(&["scan", "on-error"]);
+    }
+    project.call("completions dos").fails(2, &["bash", "zsh"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn bash_completes_a_flags_value() {
+    let script = Project::new().call("completions bash").stdout;
+    let tab = "COMP_WORDS=(pasteup run --on-error sk) COMP_CWORD=3; _pasteup pasteup sk --on-error";
+    let mut bash = std::process::Command::new("bash");
+    bash.arg("-c").arg(format!("{script}\n{tab}; echo ${{COMPREPLY[*]}}"));
+    assert_eq!(crate::project::Outcome::of(&mut bash).stdout, "skip\n");
+}
+
+#[test]
 fn check_reads_no_data_and_lets_warnings_pass() {
     let project = Project::edited(r#""crops": "crop", "#, "");
     project
