@@ -74,15 +74,7 @@ fn word(verdict: Verdict) -> &'static str {
 
 /// One line, whatever the data set's names hold.
 fn line(Finding { verdict, file, cause, .. }: &Finding) -> String {
-    let mut line = String::new();
-    for character in format!("{}: {}: {cause}", word(*verdict), file.display()).chars() {
-        if character.is_control() {
-            line.extend(character.escape_debug());
-        } else {
-            line.push(character);
-        }
-    }
-    line
+    format!("{}: {}: {cause}", word(*verdict), file.display()).replace('\n', r"\n")
 }
 
 fn object(Finding { verdict, node, file, source, cause }: &Finding) -> Value {

@@ -1,8 +1,7 @@
 //! `--set NAME=VALUE`.
 
-use crate::{Error, Graph, Node, Result, Value};
-use pasteup_engine::ops::schema;
-use pasteup_engine::schema::Kind;
+use crate::{Error, Graph, Result, Value};
+use pasteup_engine::graph::paths::path_argument_using;
 
 #[derive(Clone)]
 pub struct Setting {
@@ -30,19 +29,13 @@ impl Setting {
         let variable = Value::var(name);
         let mut values = graph.nodes.values().flat_map(|node| node.arguments.values());
         let is_used = values.any(|value| value.walk().any(|inner| *inner == variable));
+        let is_quoted = matches!(text.parse(), Ok(Value::Text(_)));
         let is_text = matches!(graph.variables.get(name), Some(Value::Text(_)))
-            || graph.nodes.values().any(|node| takes_as_path(node, &variable));
+            || path_argument_using(graph, name).is_some() && !is_quoted;
         // For a misspelt name, the checker has more to say than the parser.
         if is_text || !is_used {
             return Ok(text.as_str().into());
         }
         text.parse().map_err(|error| Error::invalid(format!("--set {name}={text}: {error}")))
     }
-}
-
-fn takes_as_path(node: &Node, variable: &Value) -> bool {
-    let params = schema(&node.operator).into_iter().flat_map(|schema| schema.params());
-    params
-        .filter(|param| param.kind == Kind::Path)
-        .any(|param| node.arguments.get(param.name) == Some(variable))
 }

@@ -3,13 +3,12 @@
 use super::functions::snake_case;
 use crate::{Error, Graph, Node, Result, Value};
 use pasteup_engine::ops::schema;
+use pasteup_engine::primitive::kernel::INPUT_NAMES;
 use pasteup_engine::schema::Kind;
 use std::collections::{HashMap, HashSet};
 
 /// A constant with more values than this stays a node, however many arguments take it.
 const MOST_INLINED: usize = 64;
-
-const FORMULA_INPUTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 
 #[derive(Default)]
 pub struct Builder {
@@ -113,7 +112,7 @@ impl Builder {
             let is_exact = |word: &str| {
                 word.len() < 2 || ["abs", "min", "max", "clamp", "pow", "where"].contains(&word)
             };
-            let mut operands = FORMULA_INPUTS.into_iter().filter_map(argument);
+            let mut operands = INPUT_NAMES.into_iter().filter_map(argument);
             return !formula.contains(['.', '/'])
                 && formula.split(|c: char| !c.is_alphabetic()).all(is_exact)
                 && operands.all(|operand| self.is_whole(operand));
@@ -151,14 +150,14 @@ impl Builder {
                     let place =
                         wires.iter().position(|known| *known == wire).unwrap_or(wires.len());
                     wires.extend((place == wires.len()).then_some(wire));
-                    FORMULA_INPUTS.get(place).copied().unwrap_or_default().to_owned()
+                    INPUT_NAMES.get(place).copied().unwrap_or_default().to_owned()
                 }
             };
             formula = formula.replace(&format!("{{{at}}}"), &text);
         }
         let node = Node::new("Expression").with("formula", formula);
         let node =
-            FORMULA_INPUTS.iter().zip(wires).fold(node, |node, (name, wire)| node.with(name, wire));
+            INPUT_NAMES.iter().zip(wires).fold(node, |node, (name, wire)| node.with(name, wire));
         self.wire(
             dtype.into_iter().fold(node, |node, dtype| node.with("dtype", Value::name(dtype))),
         )

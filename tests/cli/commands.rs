@@ -78,3 +78,11 @@ fn a_closed_pipe_changes_no_exit_status() {
         assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
     }
 }
+
+#[test]
+fn padding_a_batch_is_not_taken_for_mixing_it() {
+    let crop = r#"RandomResizedCrop(input: From("photo"), size: Var("size"))"#;
+    let said = |node: &str| Project::edited(crop, node).call("check graph.ron").succeeds().stderr;
+    assert!(said(r#"MixUp(input: From("photo"))"#).contains("mixes samples"));
+    assert!(!said(r#"Pad(input: From("photo"))"#).contains("mixes samples"));
+}

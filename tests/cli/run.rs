@@ -111,3 +111,18 @@ fn paths_start_at_the_graph_unless_they_are_set() {
     project.call("run graphs/inner.ron --backend cpu").fails(1, &["graphs", "photos"]);
     project.call("run graphs/inner.ron --backend cpu --set data=photos").prints(&["5 samples"]);
 }
+
+#[test]
+fn a_path_in_a_list_is_set_with_or_without_quotes() {
+    let project = Project::new();
+    let nodes = r#""files": WebDatasetReader(paths: [Var("first"), "b.tar"])"#;
+    project.write(
+        "graph.ron",
+        format!(r#"(version: 1, nodes: {{{nodes}}}, outputs: {{"x": "files.label"}})"#),
+    );
+    project.write("a.tar", "");
+    project.write("b.tar", "");
+    for spelling in ["./a.tar", r#""./a.tar""#] {
+        project.run(&format!("--set first={spelling}")).fails(1, &["a.tar: it is empty"]);
+    }
+}

@@ -283,6 +283,8 @@ impl Checker<'_> {
             .filter_map(|(node, runs)| runs.then_some(node));
         let mixers: Vec<_> = running
             .filter(|node| matches!(node.operator.role, Role::Mixer))
+            // Pad only measures the other samples.
+            .filter(|node| node.operator.schema.category != Category::Geometry)
             .map(|node| (&node.id, checked.upstream_of(&[node.first_port])))
             .collect();
         let warning = |(name, port): &(String, PortId)| {

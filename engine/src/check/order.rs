@@ -1,7 +1,7 @@
 //! Puts nodes after those that they take wires from, and finds cycles.
 
 use crate::error::{Place, Problem};
-use crate::graph::{Graph, Value};
+use crate::graph::Graph;
 
 pub struct Order {
     /// Indices into the graph's nodes.
@@ -53,10 +53,9 @@ impl<'a> Search<'a> {
         let graph = self.graph;
         let mut wires = Vec::new();
         for (name, value) in &graph.nodes[node].arguments {
-            wires.extend(value.walk().filter_map(|value| match value {
-                Value::Wire(wire) => Some((name.as_str(), source(graph, wire)?)),
-                _ => None,
-            }));
+            wires.extend(
+                value.wires().filter_map(|wire| Some((name.as_str(), source(graph, wire)?))),
+            );
         }
         wires.sort_by_key(|&(name, _)| (!name.starts_with("input"), name));
         wires.reverse();

@@ -39,8 +39,8 @@ pub enum Value {
     Foreign(Vec<Value>),
 }
 
-/// How deep lists and draws may be nested. What reads a value recurses.
-pub(crate) const DEEPEST: usize = 64;
+/// How deep lists and draws may be nested. `ron` reads no file that goes much deeper.
+pub(crate) const DEEPEST: usize = 60;
 
 pub(crate) fn too_deep() -> String {
     format!("the value is past the limit of {DEEPEST} nested lists and draws; flatten it")

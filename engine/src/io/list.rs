@@ -1,6 +1,6 @@
 //! Text files with a path and a number on each line.
 
-use super::dataset::read_file;
+use super::dataset::{exists, read_file};
 use super::labels::{lines, number_in, text_of, whole_label};
 use super::{Dataset, Entry, Storage};
 use crate::error::{Result, fail};
@@ -15,9 +15,18 @@ pub fn split_line(line: &str) -> Option<(&str, f64)> {
 /// The listed paths start at `root`.
 pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
     let file = read_file(storage, list.to_owned()).await?;
-    let entries = text_of(&file.bytes)
+    let mut entries = text_of(&file.bytes)
         .and_then(|text| parse(&text))
         .map_err(|error| error.about(list.display()))?;
+    // Windows writes backslashes, but elsewhere a name may hold one.
+    let has_backslash = |entry: &&Entry| entry.path.as_os_str().as_encoded_bytes().contains(&b'\\');
+    if let Some(entry) = entries.iter().find(has_backslash)
+        && !exists(storage, &root.join(&entry.path)).await
+    {
+        for Entry { path, .. } in &mut entries {
+            *path = Path::new(&path.to_string_lossy().replace('\\', "/")).into();
+        }
+    }
     Ok(Dataset { list: Some(list.to_owned()), ..Dataset::of_numbered_classes(root, entries) })
 }
 

@@ -162,7 +162,7 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
         [("[", "]"), ("PerBatch(", ")"), ("(a: ", ")"), ("{1: ", "}"), ("Some(", ")")]
     {
         let value = format!("{}1{}", open.repeat(5000), close.repeat(5000));
-        assert_says(&value.parse::<Value>().unwrap_err().to_string(), &["limit of 64 nested"]);
+        assert_says(&value.parse::<Value>().unwrap_err().to_string(), &["limit of 60 nested"]);
     }
     let mean = |depth| (0..depth).fold(Value::from(7), |inner, _| Value::from([inner]));
     let around = |depth| {
@@ -170,10 +170,10 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
         Graph::new().with_node("x", node).with_output("x", "x")
     };
     let is_too_deep = |graph: &Graph| {
-        check(graph).problems.iter().any(|problem| problem.message.contains("limit of 64 nested"))
+        check(graph).problems.iter().any(|problem| problem.message.contains("limit of 60 nested"))
     };
-    assert!(!is_too_deep(&around(64).to_string().parse().unwrap()));
-    assert!(is_too_deep(&around(65)));
+    assert!(!is_too_deep(&around(60).to_string().parse().unwrap()));
+    assert!(is_too_deep(&around(61)));
     assert!(is_too_deep(&around(0).with_variable("deep", mean(2000))));
     let nested = format!("{}7{}", "PerBatch(Choice([".repeat(8), "]))".repeat(8));
     let graph = graph(&format!(r#""x": Normal(stddev: 0, mean: {nested})"#), &["x"]);

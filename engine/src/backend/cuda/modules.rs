@@ -28,14 +28,11 @@ impl Modules {
     }
 
     pub fn get(&self, kernel: Variant) -> Result<Function> {
-        let slot = self
-            .loaded
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(kernel)
-            .or_default()
-            .clone();
-        slot.get_or_init(|| self.load(kernel)).clone()
+        let slots = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = slots().entry(kernel).or_default().clone();
+        // A failure may pass, as a lack of memory does.
+        let function = slot.get_or_init(|| self.load(kernel)).clone();
+        function.inspect_err(|_| drop(slots().remove(&kernel)))
     }
 
     fn load(&self, kernel: Variant) -> Result<Function> {

@@ -8,7 +8,7 @@ mod pieces;
 mod placeholder;
 
 use super::source::{Source, quote};
-use super::{DEEPEST, FORMAT_VERSION, Graph, Node, Value, too_deep};
+use super::{FORMAT_VERSION, Graph, Node, Value, too_deep};
 use crate::error::{Error, Place, Result, suggestion};
 use crate::lenient::Whole;
 use indexmap::IndexMap;
@@ -207,9 +207,7 @@ impl<'a> Reader<'a> {
     }
 
     fn parse<T: Deserialize<'a>>(&self, piece: &'a str) -> Result<T> {
-        // `ron` counts each level twice, and a graph has three around its values.
-        let options = ron::Options::default().with_recursion_limit(2 * (DEEPEST + 4));
-        options.from_str(piece).map_err(|error| {
+        ron::from_str(piece).map_err(|error| {
             let ron::error::Position { line, col } = error.span.end;
             let line_start: usize =
                 piece.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();

@@ -8,7 +8,7 @@ use crate::tensor::DType;
 use functions::Function;
 use smallvec::SmallVec;
 
-pub const INPUTS: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
+pub const INPUTS: [&str; 8] = crate::primitive::kernel::INPUT_NAMES;
 
 #[derive(Clone, Copy)]
 enum Step {

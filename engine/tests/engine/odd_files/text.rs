@@ -73,6 +73,14 @@ fn a_file_list_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
+fn a_file_list_from_windows_finds_its_files() {
+    let folder = Folder::of_images(&["cat/a.png"]);
+    folder.write("list.txt", "cat\\a.png 4\r\n");
+    let nodes = r#""files": FileReader(file_list: "list.txt"), "x": Decode(input: From("files"))"#;
+    assert_eq!(listing_of(&folder.graph(nodes, &["x", "files.label"])), ["cat/a.png 4 0"]);
+}
+
+#[test]
 fn a_graph_reads_the_same_however_it_was_saved() {
     let folder = Folder::of_images(&["a.png"]);
     let text = "Graph(\n\tversion:\t1.0, seed: 1e3, batch_size: \"4\",\n\tnodes: {\n\"files\": FileReader(files: \"a.png\", labels: [1.0]),

@@ -2,6 +2,7 @@
 
 use super::{Table, element_bytes, image};
 use crate::primitive::Map;
+use crate::primitive::compute::Place;
 use crate::tensor::TensorInfo;
 use pasteup_kernels::{self as kernels, MapChannel, MapJob};
 
@@ -26,14 +27,9 @@ impl Table {
             self.bytes.extend_from_slice(bytemuck::bytes_of(&channel));
         }
         let (input, output) = (image(address, info), image(target, output));
-        let [(first_y, step_y), (first_x, step_x)] =
-            [(0, output.height), (1, output.width)].map(|(axis, len)| {
-                if map.mirror[axis] {
-                    ((map.anchor[axis] + i64::from(len) - 1) as i32, -1)
-                } else {
-                    (map.anchor[axis] as i32, 1)
-                }
-            });
+        let size = [output.height, output.width].map(|side| side as usize);
+        let Place { first: [first_y, first_x], step: [step_y, step_x] } =
+            Place::of_window(map.anchor, size, map.mirror);
         let blocks = (output.height * output.width).div_ceil(kernels::MAP_PIXELS);
         self.push_job(
             MapJob { input, output, first_y, first_x, step_y, step_x, channels_at },
