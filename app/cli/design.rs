@@ -2,7 +2,7 @@
 
 use super::common;
 use crate::examples::{FIRST, PREFIX};
-use crate::shell::shell_word;
+use crate::shell::shell_path;
 use crate::{Error, Graph, Result};
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub fn execute(source: Option<PathBuf>) -> Result<()> {
         Error::failed(format!(
             "cannot open the designer: {cause}\nTo run this graph without a window:\n\n    \
              pasteup run {} --out out\n",
-            shell_word(&source.to_string_lossy())
+            shell_path(&source)
         ))
     })
 }

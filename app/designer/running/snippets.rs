@@ -3,7 +3,7 @@
 use super::Settings;
 use crate::designer::IN_BROWSER;
 use crate::output::Format;
-use crate::shell::shell_word;
+use crate::shell::{shell_path, shell_word};
 use crate::{Backend, Graph};
 use std::path::Path;
 
@@ -51,17 +51,20 @@ impl Call<'_> {
     }
 
     fn shell(&self) -> String {
-        let mut words =
-            vec![self.program.to_owned(), "run".into(), self.file.display().to_string()];
+        let mut words = vec![shell_word(self.program), "run".into(), shell_path(self.file)];
+        // PowerShell would only print a name in quotes.
+        if cfg!(windows) && words[0] != self.program {
+            words.insert(0, "&".to_owned());
+        }
         if let Some(out) = self.settings.out(self.graph) {
-            words.extend(["--out".to_owned(), out.display().to_string()]);
+            words.extend(["--out".to_owned(), shell_path(&out)]);
             let format = self.settings.format;
             if format != Format::Npy {
                 words.extend(["--format".to_owned(), format!("{format:?}").to_lowercase()]);
             }
         }
         words.extend(self.flags());
-        words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+        words.join(" ")
     }
 
     fn rust(&self) -> String {

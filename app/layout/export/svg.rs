@@ -89,3 +89,19 @@ pub fn svg(figure: &Figure, sheets: Vec<(Sheet, Bitmap)>) -> Result<String> {
     lines.push("</g></svg>\n".to_owned());
     Ok(lines.join("\n"))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::layout::shape::Drawing;
+
+    #[test]
+    fn a_name_brings_in_no_markup_and_nothing_that_xml_forbids() {
+        let (name, mut drawing) = ("]]></text>&lt;\n\0\x1b\u{ffff}\"", Drawing::default());
+        let frame = Frame::new(0.0, 0.0, 900.0, 16.0);
+        drawing.text([0.0; 2], name, 12.0, Color::TEXT, frame.width);
+        drawing.chip(frame, name, Color::PANEL, Color::TEXT);
+        let svg = svg(&Figure { frame, drawing }, Vec::new()).unwrap();
+        assert_eq!(svg.matches(">]]&gt;&lt;/text&gt;&amp;lt;    \"</text>").count(), 2);
+    }
+}

@@ -86,6 +86,25 @@ fn from_a_folder_to_an_exported_pipeline_that_runs() {
     }
 }
 
+#[test]
+#[cfg(unix)]
+fn names_stay_text_in_the_exported_lines() {
+    const NAME: &str = "-a\n'\"<&> $(exit 1) `exit 1` \\' {x} \x1b[201~\r";
+    let folder = tempfile::tempdir().unwrap();
+    let file = write(folder.path().join(NAME).join(NAME), CHAIN);
+    let mut user = User::with_file(&file);
+    user.set_up_run(["npy", "Batches"], "1");
+    user.click_each(["Close", "Export…"]);
+    let [command, python] = ["the command", "the code"].map(|what| user.copy(what));
+    interpret("sh", &command);
+    assert_eq!(index(&file.with_file_name("out")).len(), 4);
+    assert!(python.contains(r#"/-a\n'\"<&> $(exit 1) `exit 1` \\' {x} \u001b[201~\r", back"#));
+    user.click("Rust");
+    let rust = user.copy("the code");
+    assert!(rust.contains(r#"/-a\n'\"<&> $(exit 1) `exit 1` \\' {x} \u{1b}[201~\r")?;"#));
+    assert!(![command, python, rust].concat().contains(['\x1b', '\r']));
+}
+
 /// The package's own tests run `exported.py`.
 #[test]
 fn the_python_lines_are_those_that_are_known_to_run() {
