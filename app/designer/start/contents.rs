@@ -1,7 +1,7 @@
 //! Looking into folders, on the disk or in a browser.
 
 use crate::designer::service::storage;
-use pasteup_engine::io::{IMAGE_SUFFIXES, Storage, has_suffix};
+use pasteup_engine::io::{IMAGE_SUFFIXES, Storage, has_suffix, visible};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -17,17 +17,17 @@ pub fn is_called(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
 }
 
-/// Judged by its first file.
+/// Judged by half of its files, as one may be a `Thumbs.db`.
 pub async fn holds_images(folder: &Path, levels: usize) -> bool {
     let inside = Contents::of(folder).await;
     match (inside.files.first(), inside.folders.first()) {
-        (Some(file), _) => has_suffix(file, IMAGE_SUFFIXES),
+        (Some(_), _) => 2 * inside.files(IMAGE_SUFFIXES).count() >= inside.files.len(),
         (None, Some(first)) if levels > 0 => Box::pin(holds_images(first, levels - 1)).await,
         _ => false,
     }
 }
 
-/// What is directly in a folder, in order.
+/// What is directly in a folder, in order and as the readers see it.
 #[derive(Default)]
 pub struct Contents {
     pub folders: Vec<PathBuf>,
@@ -36,11 +36,8 @@ pub struct Contents {
 
 impl Contents {
     pub async fn of(folder: &Path) -> Self {
-        let mut listed = storage().list(folder).await.unwrap_or_default();
-        listed.retain(|item| !item.name.as_encoded_bytes().starts_with(b"."));
-        listed.sort();
         let mut contents = Self::default();
-        for item in listed {
+        for item in visible(&storage(), folder).await.unwrap_or_default() {
             let kind = if item.is_folder { &mut contents.folders } else { &mut contents.files };
             kind.push(folder.join(item.name));
         }

@@ -23,7 +23,7 @@ pub mod yolo;
 
 pub use bytes::{Bytes, Lender, Lent};
 pub(crate) use dataset::{Dataset, Entry, Loaded};
-pub use dataset::{IMAGE_SUFFIXES, has_suffix};
+pub use dataset::{IMAGE_SUFFIXES, has_suffix, visible};
 pub(crate) use labels::{Labels, Units};
 pub(crate) use shares::Shares;
 pub use storage::{Disk, Listed, Pending, Storage};

@@ -167,6 +167,8 @@ fn data_that_does_not_fit_starts_a_pipeline_that_does() {
     }
     let masks = paired.join("set/labels/train");
     image::GrayImage::new(40, 20).save(masks.join("a.png")).unwrap();
+    write(masks.join("Thumbs.db"), "");
+    write(paired.join("__MACOSX/set/._images"), "");
     user.drop_files(&[&paired]);
     assert_eq!(user.graph().variables["masks"], masks.as_path().into());
     assert_eq!(user.preview().unwrap().samples[0].source, "a.png");
