@@ -77,7 +77,7 @@ fn line(Finding { verdict, file, cause, .. }: &Finding) -> String {
     format!("{}: {}: {cause}", word(*verdict), file.display()).replace('\n', r"\n")
 }
 
-fn object(Finding { verdict, node, file, source, cause }: &Finding) -> Value {
+fn object(Finding { verdict, node, file, source, cause, .. }: &Finding) -> Value {
     let file = file.to_string_lossy();
     json!({"verdict": word(*verdict), "node": node, "file": file, "source": source, "cause": cause})
 }

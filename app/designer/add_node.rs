@@ -5,8 +5,8 @@ use super::document::wiring::{self, Link, Socket};
 use super::editor::search::{Found, matches};
 use super::{theme, widgets};
 use eframe::egui::{
-    Align2, Area, Color32, Context, Frame, Id, Key, Margin, Modal, Modifiers, Order, Pos2, Rect,
-    Response, RichText, Role, ScrollArea, Sense, TextEdit, Ui, vec2,
+    Align2, Area, Color32, Context, Frame, Id, Modal, Order, Pos2, Rect, Response, RichText, Role,
+    ScrollArea, Sense, Ui, vec2,
 };
 use pasteup_engine::schema::{Carries, Category};
 
@@ -99,15 +99,10 @@ impl AddNodePopup {
 
     fn choose(&mut self, ui: &mut Ui, document: &Document) -> Option<Found> {
         ui.set_width(WIDTH);
-        let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
-            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
-        let hint = "Search, also by DALI, torchvision or Albumentations name";
-        let search = TextEdit::singleline(&mut self.query).hint_text(hint);
-        let search = ui.add(search.margin(Margin::symmetric(9, 7)).desired_width(f32::INFINITY));
-        let search = search.accessible_name("Search operators");
-        if !search.has_focus() {
-            search.request_focus();
-        }
+        let words =
+            ("Search operators", "Search, also by DALI, torchvision or Albumentations name");
+        let typed =
+            widgets::search_field(ui, Id::unique("operator search"), words, &mut self.query);
         if let Some(purpose) = self.purpose() {
             widgets::note(ui, &format!("  {purpose}"));
         }
@@ -115,13 +110,11 @@ impl AddNodePopup {
         let found = self
             .found
             .take()
-            .filter(|_| !search.changed())
+            .filter(|_| !typed.is_changed)
             .unwrap_or_else(|| self.search(document));
-        let moved = (self.highlighted + usize::from(down)).saturating_sub(usize::from(up));
-        self.highlighted =
-            if search.changed() { 0 } else { moved.min(found.len().saturating_sub(1)) };
+        self.highlighted = typed.highlighted(self.highlighted, found.len());
 
-        let mut chosen = found.get(self.highlighted).copied().filter(|_| enter);
+        let mut chosen = found.get(self.highlighted).copied().filter(|_| typed.is_entered);
         let list = ScrollArea::vertical().max_height(LIST_HEIGHT).min_scrolled_height(LIST_HEIGHT);
         list.auto_shrink([false, true]).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
@@ -133,7 +126,7 @@ impl AddNodePopup {
                     ui.label(RichText::new(format!("  {own:?}")).small().weak());
                 }
                 let row = operator_row(ui, one, index == self.highlighted);
-                if index == self.highlighted && (up || down || search.changed()) {
+                if index == self.highlighted && typed.has_moved() {
                     row.scroll_to_me(None);
                 }
                 if row.clicked() {

@@ -159,7 +159,6 @@ impl Designer {
     pub(super) fn is_asking(&self) -> bool {
         self.files.is_asking()
             || self.editor.is_asking()
-            || self.viewer.is_asking()
             || self.debugger.is_asking()
             || self.runner.is_asking()
             || self.palette.is_some()

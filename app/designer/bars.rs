@@ -188,7 +188,7 @@ impl Designer {
             ui.label(
                 RichText::new(widgets::counted(self.graph().nodes.len(), "node")).small().weak(),
             );
-            self.viewer.show_status(ui);
+            self.viewer.show_status(ui, actions);
             self.runner.show_status(ui);
             ui.add_space(16.0);
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {

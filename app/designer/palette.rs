@@ -8,8 +8,8 @@ use super::{theme, widgets};
 use crate::examples::EXAMPLES;
 use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
-    Align2, Area, Context, Event, Frame, Id, Key, Margin, Modal, Modifiers, Order, Response, Role,
-    ScrollArea, Sense, TextEdit, Ui, vec2,
+    Align2, Area, Context, Event, Frame, Id, Modal, Order, Response, Role, ScrollArea, Sense, Ui,
+    vec2,
 };
 use lucide_icons::Icon;
 use std::cmp::Reverse;
@@ -112,28 +112,18 @@ impl Palette {
 
     fn choose(&mut self, ui: &mut Ui, items: Vec<Item>) -> Option<Action> {
         ui.set_width(WIDTH);
-        let [up, down, enter] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
-            .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
         let id = Id::unique("palette's field");
         if !ui.memory(|memory| memory.has_focus(id)) {
             self.take_early_text(ui, id);
         }
-        let search = TextEdit::singleline(&mut self.query)
-            .id(id)
-            .hint_text("Type a command, a node or an example");
-        let search = ui.add(search.margin(Margin::symmetric(9, 7)).desired_width(f32::INFINITY));
-        let search = search.accessible_name("Command");
-        if !search.has_focus() {
-            search.request_focus();
-        }
+        let words = ("Command", "Type a command, a node or an example");
+        let typed = widgets::search_field(ui, id, words, &mut self.query);
 
         let scored =
             items.into_iter().filter_map(|item| Some((score(&self.query, &item.label)?, item)));
         let mut found: Vec<_> = scored.collect();
         found.sort_by_key(|(score, item)| (Reverse(*score), !item.is_enabled));
-        let moved = (self.highlighted + usize::from(down)).saturating_sub(usize::from(up));
-        self.highlighted =
-            if search.changed() { 0 } else { moved.min(found.len().saturating_sub(1)) };
+        self.highlighted = typed.highlighted(self.highlighted, found.len());
 
         let (mut chosen, height) = (None, ROW * ROWS);
         let list = ScrollArea::vertical().max_height(height).min_scrolled_height(height);
@@ -148,10 +138,10 @@ impl Palette {
                 let is_highlighted = index == self.highlighted;
                 let row =
                     ui.add_enabled_ui(item.is_enabled, |ui| row(ui, &item, is_highlighted)).inner;
-                if is_highlighted && (up || down || search.changed()) {
+                if is_highlighted && typed.has_moved() {
                     row.scroll_to_me(None);
                 }
-                if item.is_enabled && (row.clicked() || is_highlighted && enter) {
+                if item.is_enabled && (row.clicked() || is_highlighted && typed.is_entered) {
                     chosen = Some(item.action);
                 }
             }

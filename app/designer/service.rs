@@ -112,6 +112,11 @@ mod on_a_thread {
         pub async fn next(&self) -> Option<S::Request> {
             self.requests.recv().ok()
         }
+
+        /// The next request, if it has come already.
+        pub async fn waiting(&self) -> Option<S::Request> {
+            self.requests.try_recv().ok()
+        }
     }
 
     pub fn storage() -> impl Storage {

@@ -18,7 +18,6 @@ impl Color {
     pub const WHITE: Self = Self::rgb(0xffffff);
     pub const BACKDROP: Self = Self::rgb(0x111317);
     pub const PANEL: Self = Self::rgb(0x1a1d23);
-    pub const LINE: Self = Self::rgb(0x373d4a);
     pub const TEXT: Self = Self::rgb(0xe6e9ef);
     pub const MUTED: Self = Self::rgb(0xa6aebd);
     pub const FAINT: Self = Self::rgb(0x7f8899);

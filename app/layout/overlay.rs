@@ -9,6 +9,8 @@ use std::collections::HashMap;
 
 /// A picture narrower than this gets thinner lines and smaller names.
 const SMALL: f32 = 260.0;
+/// On a picture smaller than this, names and keypoints would cover the objects.
+const TINY: f32 = 72.0;
 const SHOWN_SHARES: usize = 4;
 
 pub fn class_name(vocabulary: &Vocabulary, class: u32) -> String {
@@ -42,7 +44,9 @@ impl Overlay<'_> {
             self.instance(drawing, instance);
         }
         taken.extend(self.shares(drawing));
-        self.names(drawing, taken);
+        if !self.is_tiny() {
+            self.names(drawing, taken);
+        }
     }
 
     /// Names the largest few of each class. The colour tells the rest, which names would bury.
@@ -94,6 +98,10 @@ impl Overlay<'_> {
         self.placement.frame.width.max(self.placement.frame.height) < SMALL
     }
 
+    fn is_tiny(&self) -> bool {
+        self.placement.frame.width.max(self.placement.frame.height) < TINY
+    }
+
     fn text_size(&self) -> f32 {
         if self.is_small() { 9.0 } else { 10.5 }
     }
@@ -113,7 +121,8 @@ impl Overlay<'_> {
         let (width, radius) = if self.is_small() { (1.0, 1.4) } else { (1.25, 2.2) };
         drawing.border(self.frame(instance), Pen::solid(width + 1.5, Color::BLACK.alpha(60)));
         drawing.border(self.frame(instance), Pen { width, color, is_dashed: instance.is_crowd });
-        for keypoint in instance.keypoints.iter().filter(|keypoint| keypoint.visibility > 0) {
+        let placed = instance.keypoints.iter().filter(|keypoint| keypoint.visibility > 0);
+        for keypoint in placed.filter(|_| !self.is_tiny()) {
             let (rim, core) = match keypoint.visibility {
                 1 => (Color::WHITE, Color::BLACK),
                 _ => (Color::BLACK.alpha(200), Color::WHITE),

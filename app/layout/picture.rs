@@ -218,11 +218,11 @@ pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
     Pictures { sheets: samples.par_iter().map(sheets).collect(), levels }
 }
 
-/// A bitmap for each array that is an image, and how their values became colours.
-pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> (Vec<Option<Bitmap>>, Levels) {
+/// A bitmap for each array that is an image.
+pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> Vec<Option<Bitmap>> {
     let arrays: Vec<_> = arrays.iter().map(|&(info, bytes)| Values { info, bytes }).collect();
     let levels = Levels::of(&arrays, &[], MAX_SIDE);
-    (arrays.par_iter().map(|&array| whole(array, &levels, MAX_SIDE)).collect(), levels)
+    arrays.par_iter().map(|&array| whole(array, &levels, MAX_SIDE)).collect()
 }
 
 #[cfg(test)]

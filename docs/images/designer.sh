@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, layout, collage, kernel.
+# Makes the pictures in this folder, or those of the parts that are named: guide, mosaic, layout, collage, kernel, scan.
 # They show the real window, on the built-in scenes.
 set -eu
 cd "$(dirname "$0")/../.."
@@ -163,7 +163,24 @@ kernel() {
     shoot kernel -resize 1440x
 }
 
-[ $# -gt 0 ] || set -- guide mosaic layout collage kernel
+# The scenes as a YOLO set, with a few faults.
+scan() {
+    pasteup run example:yolo-val --backend cpu --batches 1 --format yolo --out set
+    echo '2 0.95 0.5 0.4 0.3' >> set/labels/000001.txt
+    truncate -s 9000 set/images/000002.png
+    head -n 1 set/labels/000004.txt > row && cat row >> set/labels/000004.txt
+    echo '1 0.5 0.5 0 0.2' >> set/labels/000007.txt
+    : > set/images/000009.png
+    echo 'Graph(version: 1, outputs: {"images": "photo"}, nodes: {
+        "files": YoloReader(path: "set"), "photo": Decode(input: From("files"))})' > set.ron
+    open set.ron
+    palette 'scan the data set'
+    click 400 640
+    point 720 18
+    shoot scan -crop 1596x516+0+734 +repage -resize 1064x
+}
+
+[ $# -gt 0 ] || set -- guide mosaic layout collage kernel scan
 for part in "$@"; do
     "$part"
 done

@@ -3,7 +3,7 @@
 use super::host::{self, Port};
 use crate::designer::service::{Message, Service};
 use crate::designer::task::Task;
-use crate::designer::{debugger, running, start};
+use crate::designer::{debugger, running, start, viewer};
 use eframe::egui::Context;
 use pasteup_engine::io::Pending;
 use std::any::type_name;
@@ -66,8 +66,8 @@ impl<S: Service> Desk<'_, S> {
         receive(host::next_request()).await
     }
 
-    pub async fn has_request(&self) -> bool {
-        host::is_true(host::has_request()).await
+    pub async fn waiting(&self) -> Option<S::Request> {
+        if host::is_true(host::has_request()).await { self.next().await } else { None }
     }
 }
 
@@ -94,6 +94,7 @@ pub async fn work(name: String) {
         job::<running::Running>(),
         job::<start::Illustrating>(),
         job::<start::Recognising>(),
+        job::<viewer::Scanning>(),
     ];
     if let Some((_, run)) = jobs.into_iter().find(|(known, _)| *known == name) {
         run().await;

@@ -37,7 +37,7 @@ pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
 }
 
 /// Puts `card` at `place`, and pushes to the right those in its way that `yields` says may go.
-pub fn making_room<'a>(
+fn making_room<'a>(
     scene: &'a Scene,
     card: &'a Card,
     place: Rect,

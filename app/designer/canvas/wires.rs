@@ -29,7 +29,7 @@ impl Wire {
         self.course.iter().copied().zip(self.course.iter().copied().skip(1))
     }
 
-    pub fn nearest_to(&self, point: Pos2) -> Option<Pos2> {
+    fn nearest_to(&self, point: Pos2) -> Option<Pos2> {
         let on_segment = |(from, to): (Pos2, Pos2)| {
             let share = (point - from).dot(to - from) / (to - from).length_sq().max(1e-6);
             from.lerp(to, share.clamp(0.0, 1.0))

@@ -141,12 +141,10 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
         session.following = Following::Nothing;
     }
     ui.add_space(8.0);
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        session.value_buttons(ui);
-        let standing = RichText::new(standing(session)).color(theme::colors().muted);
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.add(Label::new(standing).truncate())
-        });
+    widgets::from_both_ends(ui, session, Session::value_buttons, |session, ui| {
+        ui.add(
+            Label::new(RichText::new(standing(session)).color(theme::colors().muted)).truncate(),
+        );
     });
 }
 

@@ -27,8 +27,8 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
     #[cfg(target_arch = "wasm32")]
     crate::designer::browser::download(file, &bytes);
     #[cfg(not(target_arch = "wasm32"))]
-    std::fs::write(file, bytes)
-        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", file.display())))?;
+    crate::designer::clerk::write_whole(file, &bytes)
+        .map_err(|cause| Error::failed(cause.to_string()))?;
     Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))
 }
 

@@ -12,22 +12,14 @@ impl LayoutInspector {
         ui.horizontal(|ui| {
             self.is_closed |=
                 widgets::icon_button(ui, Icon::ArrowLeft, "Back to the graph").clicked();
-            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                self.sample_picker(ui);
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-                    ui.shrink_clip_rect(ui.max_rect());
-                    ui.label(RichText::new("Layout").font(theme::strong(13.0)));
-                    ui.add(
-                        Label::new(RichText::new(&self.at.node).color(theme::colors().muted))
-                            .truncate(),
-                    );
-                    let is_busy = self.worker.is_busy() || self.coverage.worker.is_busy();
-                    if is_busy && self.editor.gesture.is_none() {
-                        ui.label(
-                            RichText::new("  updating…").small().color(theme::colors().accent),
-                        );
-                    }
-                });
+            widgets::from_both_ends(ui, self, Self::sample_picker, |own, ui| {
+                ui.label(RichText::new("Layout").font(theme::strong(13.0)));
+                let node = RichText::new(&own.at.node).color(theme::colors().muted);
+                ui.add(Label::new(node).truncate());
+                let is_busy = own.worker.is_busy() || own.coverage.worker.is_busy();
+                if is_busy && own.editor.gesture.is_none() {
+                    ui.label(RichText::new("  updating…").small().color(theme::colors().accent));
+                }
             });
         });
         if self.is_closed {

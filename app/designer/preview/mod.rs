@@ -10,6 +10,7 @@ mod pane;
 pub mod plots;
 pub mod queries;
 mod source;
+mod still;
 mod table;
 mod tiles;
 mod worker;
@@ -23,6 +24,7 @@ pub use gallery::{Developed, Gallery};
 pub use loupe::Loupe;
 pub use pane::{Pane, Seen};
 pub use source::Source;
+pub use still::{RawStill, Still};
 pub use tiles::{Grid, Marks, TileEvent, paint_numbers};
 pub use worker::{Live, Worker};
 
@@ -43,9 +45,15 @@ pub fn hint(ui: &mut Ui, text: &str) {
 }
 
 pub fn failure(ui: &mut Ui, error: &str) {
+    failure_with(ui, error, |_| {});
+}
+
+/// The same, with a way out under it.
+pub fn failure_with(ui: &mut Ui, error: &str, way_out: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         Frame::new().inner_margin(12).show(ui, |ui| {
             widgets::message(ui, (theme::colors().error, Icon::CircleAlert), error);
+            way_out(ui);
         });
     });
 }

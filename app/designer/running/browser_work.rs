@@ -62,7 +62,7 @@ impl Running {
         };
         let (started, mut writer, mut outcome) = (Instant::now(), None, Ok(()));
         while desk.send(Message::Progress(progress.clone(), started.elapsed()))
-            && !desk.has_request().await
+            && desk.waiting().await.is_none()
             // A run that fails midway still gives what it has made.
             && let Some(batch) = pipeline.next_batch().await.unwrap_or_else(|error| {
                 outcome = Err(error);

@@ -15,7 +15,7 @@ use super::files::{Picker, folder_of};
 use super::{IN_BROWSER, theme, widgets};
 use crate::output::Format;
 use crate::{Backend, Graph, Options};
-use eframe::egui::{Button, Context, RichText, Ui};
+use eframe::egui::{Context, Ui};
 use job::{Job, Outcome};
 use lucide_icons::Icon;
 use pasteup_engine::io::path::resolve;
@@ -127,11 +127,7 @@ impl Runner {
             Some(Outcome::Finished) => (Icon::CircleCheck, colors.good, "The run is done".into()),
             Some(_) => (Icon::CircleAlert, colors.warning, "The run has stopped".into()),
         };
-        let label = (
-            widgets::icon(icon).size(12.0).color(color),
-            RichText::new(&text).small().color(color),
-        );
-        if ui.add(Button::new(label).frame_when_inactive(false)).accessible_name(&text).clicked() {
+        if widgets::status_button(ui, (color, icon), &text) {
             self.show_run();
         }
     }

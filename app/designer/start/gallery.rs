@@ -1,13 +1,14 @@
 //! The examples, each with two of the pictures that it makes.
 
 use super::request;
-use crate::designer::drawing::{self, Textures};
+use crate::designer::drawing;
+use crate::designer::preview::{RawStill, Still};
 use crate::designer::service::{Desk, Remote, Service};
 use crate::designer::{theme, widgets};
 use crate::examples::{self, EXAMPLES};
 use crate::layout::geometry::Placement;
 use crate::layout::overlay::Overlay;
-use crate::layout::picture::{self, Bitmap};
+use crate::layout::picture::MAX_SIDE;
 use crate::layout::shape::{Drawing, Sheet};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
@@ -27,15 +28,8 @@ const RADIUS: u8 = 7;
 /// Examples that mix samples read a whole batch, so theirs is cut to this.
 const BATCH: usize = 16;
 
-type Sheets = Vec<(Sheet, Bitmap)>;
-
-#[derive(Serialize, Deserialize)]
-pub struct Tile<T = Textures> {
-    textures: T,
-    sides: [i64; 2],
-    notes: Option<PreviewNotes>,
-    vocabulary: Vocabulary,
-}
+/// A picture, and what its classes mean.
+type Tile<S = Still> = (S, Vocabulary);
 
 #[derive(Default)]
 pub struct Gallery {
@@ -96,7 +90,7 @@ impl Gallery {
         for (index, (room, corners)) in halves.into_iter().enumerate() {
             painter.rect_filled(room, corners, colors.field);
             if let Some(tile) = self.tiles.get(name).and_then(|tiles| tiles.get(index)) {
-                tile.paint(ui, room, corners);
+                paint(ui, tile, room, corners);
                 let picture =
                     ui.interact(room, response.id.with(("picture", index)), Sense::hover());
                 widgets::name(&picture, Role::Image, &format!("Picture {index} of {name}"));
@@ -129,19 +123,14 @@ impl Gallery {
     }
 }
 
-impl Tile {
-    fn paint(&self, ui: &Ui, room: Rect, corners: CornerRadius) {
-        let Some(texture) = self.textures.get(&Sheet::Output) else { return };
-        let placement = Placement::fitting(self.sides, drawing::frame(room));
-        Image::new(texture).corner_radius(corners).paint_at(ui, drawing::rect(placement.frame));
-        if let Some(notes) = &self.notes {
-            let mut shapes = Drawing::default();
-            shapes.clip(placement.frame);
-            Overlay { notes, vocabulary: &self.vocabulary, placement }
-                .draw(&mut shapes, vec![placement.frame]);
-            drawing::paint(ui.painter(), shapes, &self.textures);
-        }
-    }
+fn paint(ui: &Ui, (still, vocabulary): &Tile, room: Rect, corners: CornerRadius) {
+    let Some(texture) = still.sheets.get(&Sheet::Output) else { return };
+    let placement = Placement::fitting(still.size, drawing::frame(room));
+    Image::new(texture).corner_radius(corners).paint_at(ui, drawing::rect(placement.frame));
+    let mut shapes = Drawing::default();
+    shapes.clip(placement.frame);
+    Overlay { notes: &still.notes, vocabulary, placement }.draw(&mut shapes, vec![placement.frame]);
+    drawing::paint(ui.painter(), shapes, &still.sheets);
 }
 
 /// Makes the pictures, example by example.
@@ -151,7 +140,7 @@ pub struct Illustrating;
 impl Service for Illustrating {
     type Request = ();
     /// With the example's place in the list.
-    type Reply = (usize, Vec<Tile<Sheets>>);
+    type Reply = (usize, Vec<Tile<RawStill>>);
 
     async fn serve(self, desk: &Desk<'_, Self>) {
         let mut previewer = Previewer::default();
@@ -165,13 +154,8 @@ impl Service for Illustrating {
     }
 }
 
-fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<Sheets>>)) -> (usize, Vec<Tile>) {
-    let upload = |Tile { textures, sides, notes, vocabulary }| Tile {
-        textures: drawing::upload(ctx, textures),
-        sides,
-        notes,
-        vocabulary,
-    };
+fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<RawStill>>)) -> (usize, Vec<Tile>) {
+    let upload = |(still, vocabulary): Tile<RawStill>| (still.upload(ctx), vocabulary);
     (index, tiles.into_iter().map(upload).collect())
 }
 
@@ -185,7 +169,7 @@ fn sparse(mut notes: PreviewNotes, keeps_keypoints: bool) -> PreviewNotes {
 }
 
 /// One sample of two outputs, if an example makes pairs of images, or else two samples.
-async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<Sheets>>> {
+async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<RawStill>>> {
     let mut graph = crate::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);
     let checked = check(&graph);
@@ -198,13 +182,11 @@ async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Ve
     for wire in wires {
         let preview =
             previewer.preview_async(&request(&graph, wire, samples.clone())).await.ok()?;
-        let sheets = picture::of_samples(&preview.samples).sheets;
-        tiles.extend(preview.samples.into_iter().zip(sheets).map(|(sample, sheets)| Tile {
-            textures: sheets,
-            sides: picture::sides(&sample.info),
-            notes: sample.notes.map(|notes| sparse(notes, graph.outputs.contains_key("keypoints"))),
-            vocabulary: preview.vocabulary.clone(),
-        }));
+        for mut sample in preview.samples {
+            sample.notes =
+                sample.notes.map(|notes| sparse(notes, graph.outputs.contains_key("keypoints")));
+            tiles.push((RawStill::of(sample, MAX_SIDE), preview.vocabulary.clone()));
+        }
     }
     Some(tiles)
 }

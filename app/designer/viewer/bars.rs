@@ -4,26 +4,11 @@ use super::Viewer;
 use super::cursor::View;
 use super::subject::Subject;
 use crate::designer::preview::{Gallery, Grid};
-use crate::designer::{theme, widgets};
-use eframe::egui::{Align, Button, Label, Layout, Rect, Response, RichText, Ui};
+use crate::designer::theme;
+use crate::designer::widgets::{self, from_both_ends};
+use eframe::egui::{Button, Label, Rect, Response, RichText, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::preview::Place;
-
-/// What is in the bar's right half comes first, and the left half has the rest of the room.
-fn from_both_ends<T>(
-    ui: &mut Ui,
-    state: &mut T,
-    right: impl FnOnce(&mut T, &mut Ui),
-    left: impl FnOnce(&mut T, &mut Ui),
-) {
-    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-        right(state, ui);
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.shrink_clip_rect(ui.max_rect());
-            left(state, ui);
-        });
-    });
-}
 
 fn small(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).size(12.0).color(theme::colors().faint)).truncate())
@@ -32,6 +17,10 @@ fn small(ui: &mut Ui, text: &str) -> Response {
 impl Viewer {
     pub(super) fn bar(&mut self, ui: &mut Ui, subject: &Subject<'_>, gallery: Option<&Gallery>) {
         let heading = |viewer: &mut Self, ui: &mut Ui| {
+            if viewer.view == View::Scan {
+                ui.label(RichText::new("Data set").font(theme::strong(13.0)));
+                return;
+            }
             ui.label(RichText::new("Preview").font(theme::strong(13.0)));
             if !subject.name.is_empty() {
                 let room = (ui.available_width() - 110.0).max(40.0);
@@ -65,8 +54,9 @@ impl Viewer {
             self.reload();
             ui.ctx().request_repaint();
         }
-        if let Some(epoch) =
-            widgets::counter(ui, "Epoch", self.cursor.place.epoch.into(), u32::MAX.into())
+        if self.view != View::Scan
+            && let Some(epoch) =
+                widgets::counter(ui, "Epoch", self.cursor.place.epoch.into(), u32::MAX.into())
         {
             self.go_to_epoch(epoch as u32);
         }
@@ -109,7 +99,7 @@ impl Viewer {
                 "The random values behind the sample on show.",
             );
         }
-        if gallery.is_some_and(Gallery::has_annotations) {
+        if gallery.is_some_and(Gallery::has_annotations) && self.view != View::Scan {
             self.is_annotated ^= widgets::annotations_toggle(ui, self.is_annotated);
         }
     }
@@ -150,9 +140,6 @@ impl Viewer {
         batch_size: usize,
         gallery: Option<&Gallery>,
     ) {
-        if self.view == View::Statistics {
-            return self.statistics.footer(ui);
-        }
         let grid = |more_rows| Grid::filling(stage.shrink(2.0), more_rows);
         let tiles = grid(self.more_rows).capacity();
         let controls = |viewer: &mut Self, ui: &mut Ui| {

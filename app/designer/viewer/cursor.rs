@@ -13,11 +13,19 @@ pub enum View {
     Pixels,
     Files,
     Statistics,
+    Scan,
 }
 
 impl View {
-    pub const ALL: [Self; 6] =
-        [Self::Batch, Self::Variations, Self::Compare, Self::Pixels, Self::Files, Self::Statistics];
+    pub const ALL: [Self; 7] = [
+        Self::Batch,
+        Self::Variations,
+        Self::Compare,
+        Self::Pixels,
+        Self::Files,
+        Self::Statistics,
+        Self::Scan,
+    ];
 
     /// Its name, its icon, and what it is for.
     pub const fn look(self) -> (&'static str, Icon, &'static str) {
@@ -34,6 +42,7 @@ impl View {
             Self::Statistics => {
                 ("Statistics", Icon::ChartColumn, "Classes and sizes, before and after")
             }
+            Self::Scan => ("Scan", Icon::ListChecks, "Broken files and suspect labels"),
         }
     }
 

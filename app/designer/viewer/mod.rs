@@ -10,16 +10,20 @@ mod files;
 mod panel;
 mod readings;
 mod samples;
+mod scan;
 mod statistics;
 mod subject;
 
 pub use readings::Reading;
+#[cfg(target_arch = "wasm32")]
+pub use scan::Scanning;
 
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
 use super::command::{Command, Entry, Menu, PLAIN, Shortcuts, entry};
 use super::layout::{self, LayoutInspector, Opening};
 use super::preview::{Engine, Live, Loupe, Source};
+use super::{theme, widgets};
 use cursor::{Cursor, View};
 use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
@@ -37,6 +41,8 @@ pub enum ViewCommand {
     Maximise,
     /// Opens the layout inspector, or closes it.
     InspectLayout,
+    /// Starts a scan, and shows it.
+    Scan,
 }
 
 const fn opens(view: View, label: &'static str, shortcuts: Shortcuts) -> Entry {
@@ -51,6 +57,8 @@ pub const ENTRIES: &[Entry] = &[
     opens(View::Pixels, "Show pixels and histogram", &[(PLAIN, Key::Num4)]),
     opens(View::Files, "Find a file in the data set", &[(PLAIN, Key::Num5)]),
     opens(View::Statistics, "Show statistics", &[(PLAIN, Key::Num6)]),
+    opens(View::Scan, "Show broken files", &[(PLAIN, Key::Num7)]),
+    entry(scan::START, "Scan the data set", Icon::ListChecks, (Menu::Run, 0), &[]),
     entry(Command::View(ViewCommand::Pin), "Pin or unpin the sample", Icon::Pin, (Menu::View, 4), &[(PLAIN, Key::P)]),
     entry(Command::View(ViewCommand::Maximise), "Maximise the preview", Icon::Maximize2, (Menu::View, 4), &[(PLAIN, Key::V)]),
     entry(Command::View(ViewCommand::InspectLayout), "Inspect layout", Icon::LayoutDashboard, (Menu::View, 4), &[(PLAIN, Key::I)]),
@@ -88,6 +96,7 @@ pub struct Viewer {
     loupe: Loupe,
     files: files::Files,
     statistics: statistics::Statistics,
+    scanner: scan::Scanner,
     layout: Option<LayoutInspector>,
 }
 
@@ -113,6 +122,7 @@ impl Default for Viewer {
             loupe: Loupe::default(),
             files: Default::default(),
             statistics: Default::default(),
+            scanner: Default::default(),
             layout: None,
         }
     }
@@ -143,6 +153,7 @@ impl Viewer {
     /// Forgets all that was listed, read and computed.
     pub fn reload(&mut self) {
         self.source.engine = Engine::new(self.backend());
+        self.scanner.doubt_files();
     }
 
     /// Whether the user is waiting for no preview, so that other work may start.
@@ -156,6 +167,7 @@ impl Viewer {
     pub fn summary(&self) -> String {
         match self.samples.reply.as_ref().map(|reply| &reply.outcome) {
             _ if self.layout.is_some() => "Layout inspector".to_owned(),
+            _ if self.view == View::Scan => self.scanner.summary().unwrap_or("No scan".to_owned()),
             Some(Ok(_)) => self.backends.caption(),
             Some(Err(error)) => format!("No preview: {error}"),
             None => "No preview".to_owned(),
@@ -164,11 +176,6 @@ impl Viewer {
 
     pub fn has_answered(&self) -> bool {
         self.samples.reply.is_some() || !self.has_subject
-    }
-
-    /// Whether a popup has the keyboard.
-    pub fn is_asking(&self) -> bool {
-        false
     }
 
     pub fn covers_canvas(&self) -> bool {
@@ -186,6 +193,7 @@ impl Viewer {
             }
             View::Files => "Click a file to pin it  ·  Enter takes the first match",
             View::Statistics => "Point at a bar or a dot for its count",
+            View::Scan => "Click a finding to pin its sample  ·  Up and Down step",
         };
         let own = (self.is_maximised || self.is_pointed_at).then_some(own);
         self.layout.as_ref().map(LayoutInspector::hints).or(own)
@@ -206,7 +214,14 @@ impl Viewer {
         }
         let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
         let by = isize::from(pressed(Key::ArrowRight)) - isize::from(pressed(Key::ArrowLeft));
-        if by != 0 && (self.cursor.pinned.is_none() || self.view == View::Variations) {
+        if self.view == View::Scan {
+            let by = by + isize::from(pressed(Key::ArrowDown)) - isize::from(pressed(Key::ArrowUp));
+            if by != 0
+                && let Some(name) = self.scanner.step(by)
+            {
+                self.cursor.pinned = Some(name);
+            }
+        } else if by != 0 && (self.cursor.pinned.is_none() || self.view == View::Variations) {
             self.step(by);
         }
         if self.is_maximised && pressed(Key::Escape) {
@@ -215,10 +230,16 @@ impl Viewer {
         }
     }
 
-    pub fn show_status(&mut self, ui: &mut Ui) {
+    pub fn show_status(&mut self, ui: &mut Ui, actions: &mut Actions) {
         if let Some(backend) = self.backends.show(ui) {
             self.set_backend(backend);
             ui.ctx().request_repaint();
+        }
+        if let Some(share) = self.scanner.progress() {
+            let text = format!("Scanning: {:.0}%", (share * 100.0).floor());
+            if widgets::status_button(ui, (theme::colors().accent, Icon::ListChecks), &text) {
+                actions.command(Command::View(ViewCommand::Open(View::Scan)));
+            }
         }
     }
 
@@ -268,6 +289,7 @@ impl Designer {
         let is_shown = viewer.layout.is_none() && !self.debugger.is_open();
         viewer.is_pointed_at &= is_shown;
         viewer.samples.receive(false);
+        viewer.scanner.update(&self.document);
         let revision = Some(self.document.revision());
         if std::mem::replace(&mut viewer.revision, revision) != revision {
             viewer.source.set_graph(self.document.graph(), self.document.allows_code());
@@ -323,7 +345,9 @@ impl Designer {
                 layout::candidate(self.graph(), &self.selection).is_some()
             }
             ViewCommand::Pin => self.viewer.can_pin(),
-            ViewCommand::Open(_) | ViewCommand::Maximise => !self.debugger.is_open(),
+            ViewCommand::Open(_) | ViewCommand::Scan | ViewCommand::Maximise => {
+                !self.debugger.is_open()
+            }
         }
     }
 
@@ -333,6 +357,10 @@ impl Designer {
             ViewCommand::Open(view) => {
                 viewer.layout = None;
                 viewer.open(view);
+            }
+            ViewCommand::Scan => {
+                viewer.scanner.start(ctx, &self.document);
+                self.run_view(ctx, ViewCommand::Open(View::Scan));
             }
             ViewCommand::Pin => viewer.toggle_pin(),
             ViewCommand::Maximise => viewer.is_maximised ^= true,

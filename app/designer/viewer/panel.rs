@@ -3,11 +3,11 @@
 use super::cursor::View;
 use super::samples::{Question, Samples};
 use super::subject::Subject;
-use super::{Viewer, draws};
+use super::{Viewer, draws, scan};
 use crate::designer::action::{Action, Actions, Selection, selected_node};
 use crate::designer::document::Document;
 use crate::designer::layout::{self, Opening};
-use crate::designer::preview::{Gallery, Grid, Marks, TileEvent, failure, hint, inside};
+use crate::designer::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
 use crate::designer::{theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use pasteup_engine::preview::{Place, PreviewSample};
@@ -73,7 +73,12 @@ impl Viewer {
         let samples = outcome.as_ref().and_then(|outcome| outcome.as_ref().ok());
         let gallery = samples.map(|samples| &*samples.gallery);
         self.bar(&mut inside(ui, "bar", bar), &subject, gallery);
-        self.footer(&mut inside(ui, "footer", footer), stage, document.graph().batch_size, gallery);
+        let footer = &mut inside(ui, "footer", footer);
+        match self.view {
+            View::Statistics => self.statistics.footer(footer),
+            View::Scan => self.scanner.footer(footer, actions),
+            _ => self.footer(footer, stage, document.graph().batch_size, gallery),
+        }
 
         if let Some(room) = draws {
             let sample = gallery.and_then(|gallery| gallery.sample(self.index_on_show(gallery)?));
@@ -87,7 +92,12 @@ impl Viewer {
                 self.statistics.show(stage, &self.source, (wire, self.cursor.place.epoch), is_calm);
             }
             (View::Files, _) => self.show_files(stage, wire, outcome.as_ref()),
-            (_, Some(Err(error))) => failure(stage, error),
+            (View::Scan, _) => {
+                if let Some(name) = self.scanner.show(stage, actions) {
+                    self.cursor.pinned = Some(name);
+                }
+            }
+            (_, Some(Err(error))) => show_failure(stage, error, actions),
             (View::Batch | View::Variations, None) => grid.show_blanks(stage),
             (View::Batch | View::Variations, Some(Ok(Samples { gallery, .. }))) => {
                 let node = document.graph().split_wire(wire).0;
@@ -116,7 +126,7 @@ impl Viewer {
     }
 
     pub(super) fn offers_draws(&self) -> bool {
-        self.is_roomy && !matches!(self.view, View::Files | View::Statistics)
+        self.is_roomy && !matches!(self.view, View::Files | View::Statistics | View::Scan)
     }
 
     /// Why there is no sample to show.
@@ -261,6 +271,17 @@ impl Viewer {
             }
         }
     }
+}
+
+/// A message that points to `pasteup scan` gets the button for that.
+fn show_failure(ui: &mut Ui, error: &str, actions: &mut Actions) {
+    failure_with(ui, error, |ui| {
+        if error.contains("`pasteup scan`")
+            && widgets::labelled_button(ui, scan::START.icon(), scan::START.label()).clicked()
+        {
+            actions.command(scan::START);
+        }
+    });
 }
 
 pub fn paint_blank(ui: &Ui) {

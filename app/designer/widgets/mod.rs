@@ -2,15 +2,17 @@
 
 mod dialog;
 mod fields;
+mod search;
 
 pub use dialog::{button_row, dialog, question_bar, wide_dialog};
 pub use fields::{NumberField, TextField, switch};
+pub use search::search_field;
 
 use super::theme;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
-    Align2, Atom, Button, Color32, FontId, Frame, Galley, Label, Painter, Popup, Rect, Response,
-    RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
+    Align, Align2, Atom, Button, Color32, FontId, Frame, Galley, Label, Layout, Painter, Popup,
+    Rect, Response, RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use std::sync::Arc;
@@ -173,6 +175,28 @@ pub fn drop_down(
         });
     });
     chosen
+}
+
+/// What is in a bar's right half comes first, and the left half has the rest of the room.
+pub fn from_both_ends<T>(
+    ui: &mut Ui,
+    state: &mut T,
+    right: impl FnOnce(&mut T, &mut Ui),
+    left: impl FnOnce(&mut T, &mut Ui),
+) {
+    ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+        right(state, ui);
+        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+            ui.shrink_clip_rect(ui.max_rect());
+            left(state, ui);
+        });
+    });
+}
+
+/// A few words in the status bar, which lead to more. Returns whether they were clicked.
+pub fn status_button(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> bool {
+    let label = (icon(symbol).size(12.0).color(color), RichText::new(text).small().color(color));
+    ui.add(Button::new(label).frame_when_inactive(false)).accessible_name(text).clicked()
 }
 
 /// A sunken box around things that belong together.

@@ -6,6 +6,7 @@
 use super::executor::Executor;
 use super::lock;
 use super::recent::Recent;
+use crate::check::CheckedNode;
 use crate::error::Result;
 use crate::io::{Dataset, Storage};
 use crate::plan::{Output, Plan};
@@ -32,6 +33,15 @@ pub struct Cache {
     pub(super) listings: Mutex<Recent<String, Arc<Dataset>>>,
     results: Mutex<Recent<u64, Tensor>>,
     jobs_run: AtomicUsize,
+}
+
+impl CheckedNode {
+    /// Readers for which this is equal list the same data set.
+    pub(crate) fn listing(&self) -> String {
+        let listed = self.args.0.iter().filter(|bound| bound.param.name != "random_shuffle");
+        let listed: Vec<_> = listed.map(|bound| (bound.param.name, &bound.argument)).collect();
+        format!("{} {listed:?}", self.operator.schema.name)
+    }
 }
 
 impl Default for Cache {

@@ -37,7 +37,7 @@ pub use values::{BAND_VALUES, ChannelCounts, Histogram, Shade, Values};
 
 use crate::annotation::Layer;
 use crate::argument::{DrawLog, PortId};
-use crate::check::{Checked, Overrides};
+use crate::check::{Checked, CheckedNode, Overrides};
 use crate::error::{Error, Result};
 use crate::ops::Watch;
 use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Run, Shard, Stage};
@@ -173,9 +173,7 @@ impl Previewer {
     async fn open(&self, mut program: Program) -> Result<Program> {
         while let Some((id, open, args)) = program.unopened() {
             let reader = program.running().find(|node| node.id == id);
-            let listed = args.0.iter().filter(|bound| bound.param.name != "random_shuffle");
-            let paths: Vec<_> = listed.map(|bound| (bound.param.name, &bound.argument)).collect();
-            let key = format!("{:?} {paths:?}", reader.map(|node| node.operator.schema.name));
+            let key = reader.map(CheckedNode::listing).unwrap_or_default();
             let kept = lock(&self.cache.listings).get(&key);
             let dataset = match kept {
                 Some(dataset) => dataset,

@@ -1,9 +1,14 @@
 //! Reading a graph's data sets whole, to list their broken files and suspect labels. It only reads.
 
 mod objects;
+mod picture;
 mod sample;
+mod scope;
 
-use crate::check::{Overrides, check_with};
+pub use scope::Scope;
+
+use crate::annotation::Vocabulary;
+use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result, fail};
 use crate::graph::Graph;
 use crate::io::dataset::Flaw;
@@ -36,6 +41,17 @@ pub struct Finding {
     pub source: Option<String>,
     /// What is wrong, and the way out.
     pub cause: String,
+    /// For [`Scan::picture`].
+    pub sample: Option<Listed>,
+    /// The object that it is about, among the sample's.
+    pub object: Option<usize>,
+}
+
+/// A sample, by its reader's place among the graph's and its own place in the data set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Listed {
+    pub reader: usize,
+    pub entry: usize,
 }
 
 impl Finding {
@@ -52,6 +68,8 @@ impl Finding {
             file: file.into(),
             source: None,
             cause,
+            sample: None,
+            object: None,
         }
     }
 }
@@ -78,8 +96,7 @@ impl Scan {
     pub async fn open(graph: &Graph, overrides: &Overrides, storage: &dyn Storage) -> Result<Self> {
         let checked = check_with(graph, overrides);
         checked.refuse_errors(graph)?;
-        let outputs = checked.outputs.iter().map(|&(_, port)| port).collect();
-        let mut program = Program::new(checked, outputs, Processor::Cpu, Feeds::new());
+        let mut program = whole_program(checked);
         let (mut readers, mut early) = (Vec::new(), Vec::new());
         while let Some((id, open, args)) = program.unopened() {
             let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
@@ -111,6 +128,11 @@ impl Scan {
         samples_of(&self.readers[..self.next.0]) + self.next.1
     }
 
+    /// For each reader, what its classes and keypoints mean.
+    pub fn vocabularies(&self) -> impl Iterator<Item = &Vocabulary> {
+        self.readers.iter().map(|reader| &*reader.dataset.vocabulary)
+    }
+
     /// Looks at up to `count` more samples, on the current thread pool. `None` after the last.
     pub async fn step(
         &mut self,
@@ -136,8 +158,9 @@ impl Scan {
                 );
                 own.push(Finding::suspect(&reader.id, &root.join(&entry.path), cause));
             }
-            findings
-                .extend(own.into_iter().map(|own| Finding { source: Some(entry.source()), ..own }));
+            let sample = Some(Listed { reader: at, entry: index });
+            let placed = |own| Finding { source: Some(entry.source()), sample, ..own };
+            findings.extend(own.into_iter().map(placed));
         }
         self.next = (at, range.end);
         if range.end == entries.len() {
@@ -145,6 +168,11 @@ impl Scan {
         }
         Ok(Some(findings))
     }
+}
+
+fn whole_program(checked: Checked) -> Program {
+    let outputs = checked.outputs.iter().map(|&(_, port)| port).collect();
+    Program::new(checked, outputs, Processor::Cpu, Feeds::new())
 }
 
 fn samples_of(readers: &[Reader]) -> usize {

@@ -1,5 +1,6 @@
 //! Objects that a run would drop, cut or count twice, without a word.
 
+use super::sample::Doubt;
 use crate::annotation::{Bounds, Instance, Vocabulary};
 use crate::error::Result;
 use crate::io::Labels;
@@ -11,11 +12,11 @@ const SLACK_PIXELS: f32 = 2.0;
 const SLACK_SHARE: f32 = 0.01;
 
 /// Objects are numbered from 1, in the order of their label file.
-pub fn doubts(labels: &Labels, vocabulary: &Vocabulary, size: Extent) -> Result<Vec<String>> {
+pub fn doubts(labels: &Labels, vocabulary: &Vocabulary, size: Extent) -> Result<Vec<Doubt>> {
     let to_pixels = labels.to_pixels(size.height, size.width)?;
     let frame = Bounds::of_size(size.height, size.width);
     let (mut doubts, mut seen) = (Vec::new(), HashMap::new());
-    for (number, instance) in (1..).zip(&labels.instances) {
+    for (number, instance) in (1usize..).zip(&labels.instances) {
         let outline = instance.outline.placed(&to_pixels);
         let bounds = outline.bounds();
         let corners = [bounds.min, bounds.max].map(|corner| corner.map(f32::to_bits));
@@ -50,8 +51,9 @@ pub fn doubts(labels: &Labels, vocabulary: &Vocabulary, size: Extent) -> Result<
         } else {
             continue;
         };
-        doubts
-            .push(format!("object {number}, {}, {doubt}", described(instance, bounds, vocabulary)));
+        let cause =
+            format!("object {number}, {}, {doubt}", described(instance, bounds, vocabulary));
+        doubts.push(Doubt { cause, object: Some(number - 1) });
     }
     Ok(doubts)
 }

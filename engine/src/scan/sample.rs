@@ -12,7 +12,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 /// What the graph makes of a reader's files.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Contents {
     Image {
         color: Color,
@@ -42,6 +42,16 @@ impl Contents {
     }
 }
 
+pub struct Doubt {
+    pub cause: String,
+    pub object: Option<usize>,
+}
+
+/// At most one, about the sample as a whole.
+fn doubts(cause: Option<String>) -> Result<Vec<Doubt>> {
+    Ok(Vec::from_iter(cause.map(|cause| Doubt { cause, object: None })))
+}
+
 #[derive(Default)]
 pub struct Looked {
     pub findings: Vec<Finding>,
@@ -51,10 +61,10 @@ pub struct Looked {
 
 pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Looked {
     let mut looked = Looked::default();
-    let mut report = |file: &std::path::Path, doubts: Result<Vec<String>>| match doubts {
-        Ok(doubts) => looked
-            .findings
-            .extend(doubts.into_iter().map(|doubt| Finding::suspect(&reader.id, file, doubt))),
+    let mut report = |file: &std::path::Path, doubts: Result<Vec<Doubt>>| match doubts {
+        Ok(doubts) => looked.findings.extend(doubts.into_iter().map(|Doubt { cause, object }| {
+            Finding { object, ..Finding::suspect(&reader.id, file, cause) }
+        })),
         Err(error) => looked.findings.push(Finding::broken(&reader.id, file, &error)),
     };
     let dataset = &reader.dataset;
@@ -81,7 +91,7 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
                     report(&file.path, objects::doubts(labels, &dataset.vocabulary, size))
                 }
                 None => {
-                    report(&file.path, Ok(Vec::from_iter(class_doubt(entry.label))));
+                    report(&file.path, doubts(class_doubt(entry.label)));
                     looked.hash =
                         Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
                 }
@@ -95,7 +105,11 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
     looked
 }
 
-fn pixels<T: Element>(file: &Arc<File>, color: Color, upright: bool) -> Result<(Extent, Vec<T>)> {
+pub fn pixels<T: Element>(
+    file: &Arc<File>,
+    color: Color,
+    upright: bool,
+) -> Result<(Extent, Vec<T>)> {
     let header = codec::probe(&file.bytes)?;
     let size = header.extent(color, upright);
     let (file, window) = (file.clone(), Rect::whole(size));
@@ -111,18 +125,18 @@ fn class_doubt(label: i32) -> Option<String> {
     })
 }
 
-fn mask_doubts(mask: &Arc<File>, image: Extent, upright: bool) -> Result<Vec<String>> {
+fn mask_doubts(mask: &Arc<File>, image: Extent, upright: bool) -> Result<Vec<Doubt>> {
     let (size, classes) = pixels::<u16>(mask, Color::Index, upright)?;
     attach::scale_of(size, image)?;
     let highest = classes.into_iter().max().filter(|&highest| highest > 255);
-    Ok(Vec::from_iter(highest.map(|highest| {
+    doubts(highest.map(|highest| {
         format!(
             "it has the value {highest}, which is read as 255; number the classes from 0 to 255"
         )
-    })))
+    }))
 }
 
-fn array_doubts(file: &File) -> Result<Vec<String>> {
+fn array_doubts(file: &File) -> Result<Vec<Doubt>> {
     let array = npy::read(&file.bytes)?;
     if !DType::is_float(array.dtype()) {
         return Ok(Vec::new());
@@ -130,7 +144,5 @@ fn array_doubts(file: &File) -> Result<Vec<String>> {
     let odd = with_element!(array.dtype(), T => {
         array.to_vec::<T>()?.into_iter().filter(|&value| !Element::to_f64(value).is_finite()).count()
     });
-    Ok(Vec::from_iter(
-        (odd > 0).then(|| format!("{odd} of its values are NaN or infinite; replace them")),
-    ))
+    doubts((odd > 0).then(|| format!("{odd} of its values are NaN or infinite; replace them")))
 }

@@ -2,6 +2,7 @@
 
 mod cards;
 mod data_set;
+mod scan;
 mod speed;
 mod status;
 mod views;

@@ -1,0 +1,156 @@
+//! One scan, as the window knows it.
+
+use super::picture::Wanted;
+use super::work::{News, Request, Scanning};
+use crate::Backend;
+use crate::designer::document::Document;
+use crate::designer::preview::Still;
+use crate::designer::service::{Remote, Setup};
+use crate::designer::task::Poll;
+use eframe::egui::Context;
+use pasteup_engine::annotation::Vocabulary;
+use pasteup_engine::scan::{Finding, Scope, Verdict};
+use std::collections::HashMap;
+
+/// With more pictures than this, those out of sight are forgotten.
+const MOST_PICTURES: usize = 256;
+
+#[derive(PartialEq)]
+pub enum Phase {
+    Going,
+    Stopping,
+    Stopped,
+    Finished,
+    Failed(String),
+}
+
+pub struct Report {
+    remote: Remote<Scanning, News<Still>>,
+    pub phase: Phase,
+    pub done: usize,
+    /// `None` until the data sets are listed.
+    pub total: Option<usize>,
+    findings: Vec<Finding>,
+    /// The places in `findings` of the broken and of the suspect.
+    by_verdict: [Vec<usize>; 2],
+    /// By reader.
+    pub vocabularies: Vec<Vocabulary>,
+    /// `None` for a file that can't be decoded.
+    pub pictures: HashMap<Wanted, Option<Still>>,
+    awaited: Vec<Wanted>,
+    scope: Scope,
+    /// The document's revision that `scope` was last held against, and whether it held.
+    compared: (u64, bool),
+    pub has_old_files: bool,
+}
+
+impl Report {
+    pub fn start(ctx: &Context, document: &Document) -> Self {
+        let setup =
+            Setup { graph: document.graph().clone(), backend: Backend::Cpu, allows_code: false };
+        Self {
+            remote: Remote::start(ctx, Scanning(setup), |ctx, news| {
+                news.map(|one| one.upload(ctx))
+            }),
+            phase: Phase::Going,
+            done: 0,
+            total: None,
+            findings: Vec::new(),
+            by_verdict: Default::default(),
+            vocabularies: Vec::new(),
+            pictures: HashMap::new(),
+            awaited: Vec::new(),
+            scope: Scope::of(document.checked()),
+            compared: (document.revision(), true),
+            has_old_files: false,
+        }
+    }
+
+    pub fn update(&mut self, document: &Document) {
+        if self.compared.0 != document.revision() {
+            self.compared = (document.revision(), self.scope.holds_for(document.checked()));
+        }
+        if !self.is_of_these_readers() {
+            self.stop();
+        }
+        while !matches!(self.phase, Phase::Failed(_)) {
+            match self.remote.replies.poll() {
+                Poll::Waiting => break,
+                Poll::Sent(news) => self.take(news),
+                Poll::Ended => {
+                    self.phase =
+                        Phase::Failed("it ended without a word; memory may have run out".into());
+                }
+            }
+        }
+    }
+
+    fn take(&mut self, news: News<Still>) {
+        match news {
+            News::Listed { total, vocabularies } => {
+                (self.total, self.vocabularies) = (Some(total), vocabularies);
+            }
+            News::Found { done, findings } => {
+                self.done = done;
+                for finding in findings {
+                    self.by_verdict[finding.verdict as usize].push(self.findings.len());
+                    self.findings.push(finding);
+                }
+            }
+            News::Stopped => self.phase = Phase::Stopped,
+            News::Finished => self.phase = Phase::Finished,
+            News::Failed(cause) => self.phase = Phase::Failed(cause),
+            News::Picture(wanted, picture) => {
+                self.awaited.retain(|other| *other != wanted);
+                self.pictures.insert(wanted, picture);
+            }
+        }
+    }
+
+    pub fn is_of_these_readers(&self) -> bool {
+        self.compared.1
+    }
+
+    pub fn is_going(&self) -> bool {
+        matches!(self.phase, Phase::Going | Phase::Stopping)
+    }
+
+    /// How much is done, from 0 to 1.
+    pub fn share(&self) -> f32 {
+        self.total.map_or(0.0, |total| self.done as f32 / total.max(1) as f32)
+    }
+
+    pub fn stop(&mut self) {
+        if self.phase == Phase::Going {
+            self.phase = Phase::Stopping;
+            self.remote.ask(Request::Stop);
+        }
+    }
+
+    pub fn go_on(&mut self) {
+        self.phase = Phase::Going;
+        self.remote.ask(Request::Continue);
+    }
+
+    /// Of all findings, or of those with one verdict.
+    pub fn count(&self, only: Option<Verdict>) -> usize {
+        only.map_or(self.findings.len(), |verdict| self.by_verdict[verdict as usize].len())
+    }
+
+    pub fn row(&self, only: Option<Verdict>, row: usize) -> Option<&Finding> {
+        let index = only.map_or(Some(&row), |verdict| self.by_verdict[verdict as usize].get(row));
+        self.findings.get(*index?)
+    }
+
+    /// Asks for those of the pictures in sight that it lacks, the first first.
+    pub fn want(&mut self, mut in_sight: Vec<Wanted>) {
+        in_sight.dedup();
+        let has_room = self.pictures.len() <= MOST_PICTURES;
+        self.pictures.retain(|kept, _| (has_room && !kept.is_large) || in_sight.contains(kept));
+        in_sight.retain(|wanted| !self.pictures.contains_key(wanted));
+        if in_sight.iter().any(|wanted| !self.awaited.contains(wanted)) {
+            self.remote.ask(Request::Pictures(in_sight.clone()));
+            self.awaited = in_sight;
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The engine's side of a scan. Between its steps it makes the pictures that the window lacks.
+
+use super::picture::Wanted;
+use crate::Graph;
+use crate::designer::preview::RawStill;
+use crate::designer::service::{Desk, Service, Setup, storage};
+use pasteup_engine::annotation::Vocabulary;
+use pasteup_engine::error::Result;
+use pasteup_engine::io::Storage;
+use pasteup_engine::scan::{Finding, Scan};
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+use std::time::Duration;
+use web_time::Instant;
+
+/// About how long a step takes. Requests wait for its end, and the window draws once for each.
+const STEP_TIME: Duration = Duration::from_millis(150);
+
+#[derive(Serialize, Deserialize)]
+pub struct Scanning(pub Setup);
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    Stop,
+    Continue,
+    /// In place of those that are yet to be made.
+    Pictures(Vec<Wanted>),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum News<Picture> {
+    Listed {
+        total: usize,
+        vocabularies: Vec<Vocabulary>,
+    },
+    Found {
+        done: usize,
+        findings: Vec<Finding>,
+    },
+    Stopped,
+    Finished,
+    Failed(String),
+    /// `None` if the file can't be decoded.
+    Picture(Wanted, Option<Picture>),
+}
+
+impl<T> News<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> News<U> {
+        match self {
+            Self::Listed { total, vocabularies } => News::Listed { total, vocabularies },
+            Self::Found { done, findings } => News::Found { done, findings },
+            Self::Stopped => News::Stopped,
+            Self::Finished => News::Finished,
+            Self::Failed(cause) => News::Failed(cause),
+            Self::Picture(wanted, picture) => News::Picture(wanted, picture.map(change)),
+        }
+    }
+}
+
+impl Service for Scanning {
+    type Request = Request;
+    type Reply = News<RawStill>;
+
+    async fn serve(self, desk: &Desk<'_, Self>) {
+        if let Err(error) = scan(&self.0.graph, desk).await {
+            desk.send(News::Failed(error.to_string()));
+        }
+    }
+}
+
+async fn scan(graph: &Graph, desk: &Desk<'_, Scanning>) -> Result<()> {
+    let storage = storage();
+    let mut scan = Scan::open(graph, &Default::default(), &storage).await?;
+    let vocabularies = scan.vocabularies().cloned().collect();
+    let mut news = News::Listed { total: scan.total(), vocabularies };
+    let (mut stepper, mut pictures, mut is_going) = (Stepper::new(), VecDeque::new(), true);
+    while desk.send(news) {
+        news = loop {
+            let is_idle = !is_going && pictures.is_empty();
+            match if is_idle { desk.next().await } else { desk.waiting().await } {
+                Some(Request::Pictures(wanted)) => pictures = wanted.into(),
+                Some(Request::Continue) => is_going = true,
+                Some(Request::Stop) if std::mem::take(&mut is_going) => break News::Stopped,
+                Some(Request::Stop) => {}
+                None if is_idle => return Ok(()),
+                None => {
+                    if let Some(wanted) = pictures.pop_front() {
+                        let sample = scan.picture(&storage, wanted.sample).await.ok();
+                        break News::Picture(
+                            wanted,
+                            sample.map(|one| RawStill::of(one, wanted.side())),
+                        );
+                    }
+                    let findings = stepper.step(&mut scan, &storage).await?;
+                    is_going = findings.is_some();
+                    let done = scan.done();
+                    break findings
+                        .map_or(News::Finished, |findings| News::Found { done, findings });
+                }
+            }
+        };
+    }
+    Ok(())
+}
+
+struct Stepper {
+    /// Samples in the next step.
+    count: usize,
+    /// Its own, and one fewer than the cores, so that previews don't queue behind it.
+    #[cfg(not(target_arch = "wasm32"))]
+    threads: Option<rayon::ThreadPool>,
+}
+
+impl Stepper {
+    fn new() -> Self {
+        Self {
+            count: 1,
+            #[cfg(not(target_arch = "wasm32"))]
+            threads: rayon::ThreadPoolBuilder::new()
+                .num_threads(rayon::current_num_threads().saturating_sub(1).max(1))
+                .build()
+                .ok(),
+        }
+    }
+
+    async fn step(&mut self, scan: &mut Scan, files: &dyn Storage) -> Result<Option<Vec<Finding>>> {
+        let (started, before) = (Instant::now(), scan.done());
+        let findings = self.take(scan, files).await;
+        let share = STEP_TIME.div_duration_f64(started.elapsed());
+        let fitting = (scan.done() - before) as f64 * share;
+        self.count = (fitting as usize).clamp(1, self.count.saturating_mul(4));
+        findings
+    }
+
+    async fn take(&self, scan: &mut Scan, files: &dyn Storage) -> Result<Option<Vec<Finding>>> {
+        #[cfg(not(target_arch = "wasm32"))]
+        if let Some(threads) = &self.threads {
+            let count = self.count.max(threads.current_num_threads());
+            return threads.install(|| pollster::block_on(scan.step(files, count)));
+        }
+        scan.step(files, self.count).await
+    }
+}

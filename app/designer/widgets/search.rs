@@ -1,0 +1,35 @@
+//! A field that narrows a list, and whose keys move through that.
+
+use eframe::egui::{Id, Key, Margin, Modifiers, TextEdit, Ui};
+
+/// What the keys did in this frame.
+pub struct Typed {
+    pub is_changed: bool,
+    pub is_entered: bool,
+    down: isize,
+}
+
+/// It keeps the focus.
+pub fn search_field(ui: &mut Ui, id: Id, (name, hint): (&str, &str), query: &mut String) -> Typed {
+    let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
+        .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+    let field = TextEdit::singleline(query).id(id).hint_text(hint).margin(Margin::symmetric(9, 7));
+    let field = ui.add(field.desired_width(f32::INFINITY)).accessible_name(name);
+    if !field.has_focus() {
+        field.request_focus();
+    }
+    Typed { is_changed: field.changed(), is_entered, down: isize::from(down) - isize::from(up) }
+}
+
+impl Typed {
+    /// The row to highlight in a list of `len`, after `last`.
+    pub fn highlighted(&self, last: usize, len: usize) -> usize {
+        let moved = last.saturating_add_signed(self.down).min(len.saturating_sub(1));
+        if self.is_changed { 0 } else { moved }
+    }
+
+    /// Whether the list should scroll to that row.
+    pub fn has_moved(&self) -> bool {
+        self.is_changed || self.down != 0
+    }
+}

@@ -1,0 +1,63 @@
+//! A sample as its files have it. A preview would refuse it, or hide the objects that a run drops.
+
+use super::sample::{Contents, pixels};
+use super::{Listed, Scan};
+use crate::error::{Result, fail};
+use crate::io::{Entry, File, Storage, npy};
+use crate::preview::{Pixels, PreviewNotes, PreviewSample};
+use crate::primitive::Color;
+use crate::tensor::{Element, Layout, TensorInfo};
+use std::sync::Arc;
+
+impl Scan {
+    /// With all of its objects, uncut and in the order of their label file.
+    pub async fn picture(&self, storage: &dyn Storage, sample: Listed) -> Result<PreviewSample> {
+        let reader = self.readers.get(sample.reader);
+        let entry = reader.and_then(|reader| reader.dataset.entries.get(sample.entry));
+        let Some((reader, entry)) = reader.zip(entry) else { fail!("there is no such sample") };
+        let dataset = &reader.dataset;
+        let file = dataset.read(storage, entry, false).await?.file;
+        let upright = match reader.contents {
+            Contents::Array => return array(&file),
+            Contents::Image { upright, .. } => upright,
+            Contents::Bytes => true,
+        };
+        let Pixels { info, bytes } = decoded::<u8>(&file, Color::Rgb, upright)?;
+        let mut notes = PreviewNotes::default();
+        let Entry { labels, label, mask, .. } = entry;
+        if let Some(labels) = labels {
+            // Labels for another size are drawn where they say.
+            let size = info.extent();
+            let to_pixels = labels.to_pixels(size.height, size.width).unwrap_or_default();
+            let instances = labels.instances.iter();
+            notes.instances =
+                instances.map(|one| one.moved(&to_pixels, &dataset.vocabulary)).collect();
+        } else if dataset.vocabulary.categories.len() > 1 {
+            notes.classes.extend(u32::try_from(*label).map(|class| (class, 1.0)));
+        }
+        if let Some(path) = mask.as_deref() {
+            let mask = dataset.read_loose(storage, path.to_owned()).await;
+            notes.segmentation =
+                mask.and_then(|mask| decoded::<u16>(&mask, Color::Index, upright)).ok();
+        }
+        Ok(PreviewSample { notes: Some(notes), ..PreviewSample::of(info, bytes) })
+    }
+}
+
+fn decoded<T: Element>(file: &Arc<File>, color: Color, upright: bool) -> Result<Pixels> {
+    let (size, values) = pixels::<T>(file, color, upright)?;
+    let bytes = bytemuck::try_cast_vec(values)
+        .unwrap_or_else(|(_, values)| bytemuck::cast_slice(&values).to_vec());
+    Ok(Pixels { info: TensorInfo::image(T::DTYPE, Layout::Hwc, size), bytes })
+}
+
+fn array(file: &File) -> Result<PreviewSample> {
+    let Pixels { mut info, bytes } = Pixels::of(&npy::read(&file.bytes)?)?;
+    info.layout = match info.shape[..] {
+        [_, _] => Layout::Hw,
+        [first, _, last] if first <= 4 && last > 4 => Layout::Chw,
+        [_, _, _] => Layout::Hwc,
+        _ => Layout::Plain,
+    };
+    Ok(PreviewSample::of(info, bytes))
+}
