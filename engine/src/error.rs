@@ -35,6 +35,11 @@ impl Error {
         Self { kind: ErrorKind::Failed, message: message.into(), slot: None }
     }
 
+    /// Something that no graph and no file should be able to cause.
+    pub(crate) fn fault(what: impl fmt::Display) -> Self {
+        Self::failed(format!("{what}; this is a fault in pasteup"))
+    }
+
     /// Whether the graph was refused or the run failed.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -48,6 +53,10 @@ impl Error {
 
     pub(crate) fn in_node(self, id: &str) -> Self {
         self.about(format_args!("node {id:?}"))
+    }
+
+    pub(crate) fn in_argument(self, name: &str) -> Self {
+        self.about(format_args!("argument `{name}`"))
     }
 
     pub(crate) fn in_slot(self, slot: usize) -> Self {

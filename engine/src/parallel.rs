@@ -1,6 +1,7 @@
 //! Using several threads where there are any.
 
 use crate::error::Result;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use rayon::ThreadPool as Threads;
@@ -14,6 +15,11 @@ impl Threads {
     pub fn install<T>(&self, work: impl FnOnce() -> T) -> T {
         work()
     }
+}
+
+/// Takes a lock, also one whose holder has panicked.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Spreads work over the current thread pool. Of several errors, the earliest item's is returned.

@@ -125,6 +125,11 @@ impl Stream {
         low + self.unit() * (high - low)
     }
 
+    /// Its logarithm is uniform, as suits a ratio. Both ends are above zero.
+    pub(crate) fn log_uniform(&mut self, [low, high]: [f64; 2]) -> f64 {
+        libm::exp(self.uniform(libm::log(low), libm::log(high)))
+    }
+
     /// In `0..count`.
     pub fn below(&mut self, count: usize) -> usize {
         let bits = u64::from(self.word()) << 32 | u64::from(self.word());

@@ -49,13 +49,10 @@ fn operator(schema: &Schema, pictures: &Pictures) -> String {
     let description = format!("{} {}", schema.summary, schema.details);
     let mut text = format!("\n### {}\n\n{}\n\n", schema.name, description.trim());
     if pictures.contains_key(schema.name) {
-        let arguments: Vec<_> =
-            schema.starter.iter().map(|(name, ron)| format!("{name}: {ron}")).collect();
         text += &format!(
-            "![Before and after](images/operators/{})\\\n`{}({})`\n\n",
+            "![Before and after](images/operators/{})\\\n`{}`\n\n",
             pictures::file_name(schema.name),
-            schema.name,
-            arguments.join(", ")
+            words::node(schema.name, schema.starter)
         );
     }
     text += ARGUMENTS_HEADING;

@@ -46,9 +46,7 @@ pub fn page() -> String {
     let started: Vec<Alias> = aliases().filter(|alias| alias.starter.is_some()).collect();
     let mut calls: Vec<(String, Vec<&str>)> = Vec::new();
     for Alias { name, operator, starter, .. } in started {
-        let arguments =
-            starter.unwrap_or_default().iter().map(|(name, ron)| format!("{name}: {ron}"));
-        let call = format!("`{operator}({})`", arguments.collect::<Vec<_>>().join(", "));
+        let call = format!("`{}`", super::words::node(operator, starter.unwrap_or_default()));
         match calls.iter_mut().find(|(known, _)| *known == call) {
             Some((_, names)) => names.extend((!names.contains(&name)).then_some(name)),
             None => calls.push((call, vec![name])),

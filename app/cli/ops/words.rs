@@ -54,3 +54,9 @@ fn limits(param: &Param) -> String {
 pub fn call(draw: &DrawSchema) -> String {
     format!("{}({})", draw.name, draw.params.join(", "))
 }
+
+/// `Flip(horizontal: Coin(0.5))`.
+pub fn node(operator: &str, arguments: &[(&str, &str)]) -> String {
+    let arguments: Vec<_> = arguments.iter().map(|(name, ron)| format!("{name}: {ron}")).collect();
+    format!("{operator}({})", arguments.join(", "))
+}

@@ -1,4 +1,4 @@
-//! The engine's pipeline, without the GIL. `pipeline.py` gives it epochs.
+//! The engine's pipeline, without the GIL. `_pipeline.py` gives it epochs.
 
 use crate::draft::Graph;
 use crate::tensor::Tensor;
@@ -10,6 +10,7 @@ use pasteup_engine::runtime::Handover;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use std::fmt::Debug;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 use std::task::Poll;
@@ -35,44 +36,44 @@ pub struct Settings {
     on_error: String,
 }
 
-fn choice<T: Copy>(option: &str, given: &str, choices: &[(&str, T)]) -> pasteup::Result<T> {
-    let found = choices.iter().find(|(name, _)| *name == given);
-    found.map(|&(_, choice)| choice).ok_or_else(|| {
-        let names: Vec<_> = choices.iter().map(|(name, _)| name).collect();
+/// The one of `choices` whose name, in lower case, is `given`.
+fn choice<T: Copy + Debug>(option: &str, given: &str, choices: &[T]) -> pasteup::Result<T> {
+    let name = |choice: &T| format!("{choice:?}").to_lowercase();
+    choices.iter().copied().find(|choice| name(choice) == given).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().map(name).collect();
         pasteup::Error::invalid(format!("`{option}` is {given:?}, but must be one of {names:?}"))
     })
 }
 
 impl Settings {
-    pub fn refuse_inherited_gpu(&self) -> PyResult<()> {
+    /// Has `open` make a pipeline or a debugger.
+    pub fn start<T: Send + 'static>(
+        self,
+        py: Python<'_>,
+        graph: &Graph,
+        open: fn(&pasteup::Graph, Options) -> pasteup::Result<T>,
+    ) -> PyResult<T> {
         if cuda::is_inherited() && self.backend != "cpu" {
             return Err(Error::new_err(
                 "CUDA was in use before this process was forked, and doesn't survive that; start processes with \
                  \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
             ));
         }
-        Ok(())
+        let graph = graph.0.clone();
+        aside::run(py, move || {
+            self.options(&graph).and_then(|options| open(&graph, options)).map_err(raise)
+        })
     }
 
-    pub fn options(&self, graph: &pasteup::Graph) -> pasteup::Result<Options> {
-        let backends = [
-            ("auto", Backend::Auto),
-            ("cpu", Backend::Cpu),
-            ("cuda", Backend::Cuda),
-            ("wgpu", Backend::Wgpu),
-        ];
-        let policies =
-            [("partial", LastBatch::Partial), ("drop", LastBatch::Drop), ("pad", LastBatch::Pad)];
+    fn options(&self, graph: &pasteup::Graph) -> pasteup::Result<Options> {
+        let backends = [Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu];
+        let policies = [LastBatch::Partial, LastBatch::Drop, LastBatch::Pad];
         let mut options = Options::new()
             .epochs(u32::MAX)
             .allow_code(self.allow_code)
             .backend(choice("backend", &self.backend, &backends)?)
             .last_batch(choice("last_batch", &self.last_batch, &policies)?)
-            .on_error(choice(
-                "on_error",
-                &self.on_error,
-                &[("stop", OnError::Stop), ("skip", OnError::Skip)],
-            )?)
+            .on_error(choice("on_error", &self.on_error, &[OnError::Stop, OnError::Skip])?)
             .shard(self.shard.0, self.shard.1)
             .cuda_ordinal(self.cuda_ordinal)
             .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
@@ -193,10 +194,8 @@ impl Run {
 impl Run {
     #[new]
     fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
-        settings.refuse_inherited_gpu()?;
-        let (graph, cuda_ordinal) = (graph.0.clone(), settings.cuda_ordinal);
-        let start = move || Pipeline::new(&graph, settings.options(&graph)?);
-        let pipeline = aside::run(py, move || start().map_err(raise))?;
+        let cuda_ordinal = settings.cuda_ordinal;
+        let pipeline = settings.start(py, graph, Pipeline::new)?;
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,

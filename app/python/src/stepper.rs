@@ -48,10 +48,8 @@ fn compute(
 impl Stepper {
     #[new]
     fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
-        settings.refuse_inherited_gpu()?;
-        let (graph, cuda_ordinal) = (graph.0.clone(), settings.cuda_ordinal);
-        let start = move || Debugger::new(&graph, settings.options(&graph)?);
-        let debugger = aside::run(py, move || start().map_err(raise))?;
+        let cuda_ordinal = settings.cuda_ordinal;
+        let debugger = settings.start(py, graph, Debugger::new)?;
         let facts = Facts::of(debugger.pipeline());
         let debugger = Some(Arc::new(Mutex::new(debugger)));
         Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })

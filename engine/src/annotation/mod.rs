@@ -209,6 +209,15 @@ impl Instance {
 }
 
 impl Annotations {
+    /// Whether anything is tied to places in the picture, as a class for all of it is not.
+    pub(crate) fn has_places(&self) -> bool {
+        !self.instances.is_empty() || !self.layers.is_empty()
+    }
+
+    pub(crate) fn layer(&self, name: &str) -> Option<&Layer> {
+        self.layers.iter().find(|layer| *layer.name == *name)
+    }
+
     /// The same annotations with nothing in the picture yet.
     pub fn emptied(&self) -> Self {
         let Self { origin, keeps_losses, .. } = *self;

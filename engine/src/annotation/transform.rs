@@ -42,7 +42,7 @@ impl Transform {
         at(1, 1) * at(2, 2) - at(1, 2) * at(2, 1)
     }
 
-    pub fn determinant(&self) -> f64 {
+    fn determinant(&self) -> f64 {
         (0..3).map(|column| self.0[0][column] * self.cofactor(0, column)).sum()
     }
 

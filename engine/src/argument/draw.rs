@@ -1,10 +1,11 @@
 //! The record of what was drawn for each sample. Only debug mode and previews keep one.
 
+use crate::parallel::lock;
 use crate::schema::{Arity, Kind, Param};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 /// Something that a node drew for one sample, or took from a wire. It displays as its value.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,10 +106,6 @@ impl DrawLog {
         Self { forced, ..Self::default() }
     }
 
-    fn made(&self) -> MutexGuard<'_, Draws> {
-        self.made.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Notes a draw, after putting the forced values in its place if there are any.
     #[cold]
     pub fn pass(&self, node: usize, slot: usize, name: String, form: DrawForm, values: &mut [f64]) {
@@ -118,7 +115,7 @@ impl DrawLog {
         {
             values.copy_from_slice(forced);
         }
-        let mut made = self.made();
+        let mut made = lock(&self.made);
         let draws = made.entry((node, slot)).or_default();
         // An operator may ask for an argument twice.
         if draws.iter().all(|draw| draw.name != name) {
@@ -127,11 +124,11 @@ impl DrawLog {
     }
 
     pub fn of(&self, node: usize, slot: usize) -> Vec<Draw> {
-        self.made().get(&(node, slot)).cloned().unwrap_or_default()
+        lock(&self.made).get(&(node, slot)).cloned().unwrap_or_default()
     }
 
     pub fn into_draws(self) -> Draws {
-        std::mem::take(&mut self.made())
+        std::mem::take(&mut lock(&self.made))
     }
 }
 

@@ -6,9 +6,9 @@ mod numbers;
 
 pub use draw::{Draw, DrawForm, DrawLog, Draws, Forced, brief};
 pub use expr::{Distribution, Expr, Moment};
-pub use numbers::{Numbers, conform_shape, count};
+pub use numbers::{Numbers, conform_shape, in_order};
 
-use crate::schema::{Kind, Param};
+use crate::schema::{Kind, MAIN_INPUTS, Param};
 use std::path::{Path, PathBuf};
 
 /// The index of a port among those of all checked nodes.
@@ -56,7 +56,7 @@ impl Arguments {
     /// The wire that a sample passes through on when the node leaves it alone.
     pub fn main_input(&self) -> Option<PortId> {
         let first = |name| self.inputs(name).first().copied();
-        ["input", "inputs", "if_true", "a"].into_iter().find_map(first)
+        MAIN_INPUTS.into_iter().find_map(first)
     }
 
     /// The ports that the node's pixels or files come from.
@@ -112,6 +112,16 @@ impl Arguments {
             Expr::Constant(numbers) => Some(&numbers.values),
             _ => None,
         }
+    }
+
+    /// Whether a flag is on for all samples.
+    pub fn is_true(&self, name: &str) -> bool {
+        self.constant(name) == Some(&[1.0])
+    }
+
+    /// Whether `probability` may be below 1.
+    pub fn skips_some(&self) -> bool {
+        self.given("probability") && self.constant("probability") != Some(&[1.0])
     }
 
     /// The name that a choice has for all samples.

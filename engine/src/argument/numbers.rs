@@ -62,18 +62,19 @@ impl Numbers {
                 fail!("{}", param.out_of_range(*value));
             }
         }
-        if let (Arity::RANGE, &[low, high]) = (param.arity, self.values.as_slice())
-            && low > high
-        {
-            fail!("[{low}, {high}] is backwards; put the low end first");
+        if let (Arity::RANGE, &[low, high]) = (param.arity, self.values.as_slice()) {
+            in_order([low, high])?;
         }
         Ok(())
     }
 }
 
-/// How many values an array of this shape has. No shape overflows it.
-pub fn count(shape: &[usize]) -> usize {
-    shape.iter().fold(1, |count, &axis| count.saturating_mul(axis))
+/// Refuses a range that is backwards.
+pub fn in_order([low, high]: [f64; 2]) -> Result<[f64; 2]> {
+    if low > high {
+        fail!("[{low}, {high}] is backwards; put the low end first");
+    }
+    Ok([low, high])
 }
 
 /// Whether an array of this shape can be an argument of this arity.

@@ -18,7 +18,7 @@ use std::sync::Arc;
 const POISON: u8 = 0xcd;
 
 fn missing_input() -> Error {
-    Error::failed("a job ran before its input was ready; this is a fault in pasteup")
+    Error::fault("a job ran before its input was ready")
 }
 
 /// Lays parts of some length and alignment end to end. Gives their offsets and the total bytes.

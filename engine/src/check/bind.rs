@@ -1,12 +1,13 @@
 //! Turns an argument as the file has it into one that can be evaluated.
 
 use super::{Checker, Refusal};
-use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape, count};
+use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
 use crate::error::suggestion;
 use crate::graph::Value;
 use crate::io::path::resolve;
 use crate::random::Key;
 use crate::schema::{Arity, Carries, DRAWS, Kind, Param};
+use crate::tensor::count;
 use std::path::{Path, PathBuf};
 
 macro_rules! refuse {

@@ -2,11 +2,11 @@
 
 use super::walk::Changes;
 use super::{Step, Walk};
-use crate::error::{Error, Result, fail, suggestion};
+use crate::error::{Error, Result, suggestion};
 use crate::graph::Graph;
 use crate::io::Loaded;
-use crate::ops::{Datum, Role, Watch};
-use crate::plan::{BatchSpec, Output, Program, Run};
+use crate::ops::Role;
+use crate::plan::{BatchSpec, Program, Run};
 use crate::runtime::{Batch, Lane, Options, Pipeline, Sample, Shared};
 use std::sync::Arc;
 use std::time::Duration;
@@ -138,37 +138,18 @@ impl Debugger {
     pub async fn finish_async(&mut self) -> Result<Batch> {
         while self.step_async().await?.is_some() {}
         let slots = self.only.map_or(0..self.spec.slots.len(), |slot| slot..slot + 1);
-        let (shared, samples) =
-            (self.shared.clone(), self.samples().drain(slots.clone()).collect());
-        let (program, (epoch, index)) = (&shared.program, (self.spec.epoch, self.spec.index));
-        let (planned, lane) = self.planned().await?;
-        let output = |&port: &usize| {
-            let picture = |slot| match planned.walk.datum(port, slot) {
-                Some(Datum::Array(picture)) => Ok((
-                    picture.job,
-                    picture.notes.clone().filter(|_| program.watches() > Watch::Objects),
-                )),
-                Some(Datum::Failed(error)) => Err(Error::clone(error)),
-                _ => fail!("an output has no value; this is a fault in pasteup"),
-            };
-            let (jobs, notes) = slots.clone().map(picture).collect::<Result<_>>()?;
-            Ok(Output { device: program.device(program.checked.owner(port)), jobs, notes })
+        let spec =
+            BatchSpec { slots: self.spec.slots[slots.clone()].to_vec(), ..self.spec.clone() };
+        let program = &self.shared.clone().program;
+        let (Planned { walk, .. }, lane) = self.planned().await?;
+        let output = |&port: &usize| match walk.data(port).get(slots.clone()) {
+            Some(data) => program.output(port, data, |job| job),
+            None => Err(Error::fault("an output has no value")),
         };
         let outputs = program.outputs().iter().map(output).collect::<Result<_>>()?;
-        let plan = planned.walk.plan_for(program, outputs);
+        let plan = walk.plan_for(program, outputs);
         let outputs = lane.run(&plan).await.and_then(|outputs| lane.gathered(outputs))?;
-        let notes = plan.outputs.into_iter().map(|output| output.notes).collect();
-        let names = shared.names.clone();
-        Ok(Batch {
-            epoch,
-            index,
-            samples,
-            names,
-            outputs,
-            notes,
-            kernel_time: None,
-            skipped: Vec::new(),
-        })
+        Ok(Batch::new(program, &spec, plan, outputs))
     }
 
     /// What a run with the same options says of itself.

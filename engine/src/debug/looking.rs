@@ -68,7 +68,7 @@ impl Debugger {
         let (walk, port) = self.reached(wire)?;
         let Datum::Array(picture) = datum(walk, port, sample)? else { return Ok(None) };
         let Some(notes) = picture.notes.as_deref().cloned() else { return Ok(None) };
-        let mask = notes.layers.iter().find(|layer| *layer.name == *Layer::SEGMENTATION);
+        let mask = notes.layer(Layer::SEGMENTATION);
         let (mask, shared) = (mask.map(|layer| layer.job), self.shared.clone());
         let (planned, lane) = self.planned().await?;
         planned.walk.compute(&shared.program, mask.as_slice(), lane).await?;
@@ -79,8 +79,7 @@ impl Debugger {
     #[doc(hidden)]
     pub fn making(&self, wire: &str, sample: usize) -> Option<(&[Job], JobId)> {
         let (walk, port) = self.reached(wire).ok()?;
-        let Datum::Array(picture) = walk.datum(port, sample)? else { return None };
-        Some((walk.jobs(), picture.job))
+        Some((walk.jobs(), walk.datum(port, sample)?.job()?))
     }
 
     /// The port of a wire whose node has run.

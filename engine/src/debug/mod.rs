@@ -17,8 +17,3 @@ pub use debugger::Debugger;
 pub use replacement::Replacement;
 pub use report::{Profile, Step, Summary, brief_time};
 pub(crate) use walk::Walk;
-
-#[cfg(target_arch = "wasm32")]
-use crate::runtime::storage;
-#[cfg(not(target_arch = "wasm32"))]
-use native::storage;

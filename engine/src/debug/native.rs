@@ -3,9 +3,9 @@
 use super::{Debugger, Draw, Profile, Replacement, Step};
 use crate::error::Result;
 use crate::graph::Graph;
-use crate::io::{Disk, Loaded, Storage};
+use crate::io::Loaded;
 use crate::plan::{BatchSpec, Plan, Run};
-use crate::runtime::{Batch, Lane, Options, Pipeline, Shared};
+use crate::runtime::{Batch, Lane, Options, Shared};
 use crate::tensor::Tensor;
 use pollster::block_on;
 
@@ -61,16 +61,6 @@ impl Debugger {
     #[doc(hidden)]
     pub fn profile(self, report: impl FnMut(f32) -> bool) -> Result<Profile> {
         block_on(self.profile_async(report))
-    }
-}
-
-pub(super) fn storage() -> Box<dyn Storage> {
-    Box::new(Disk::default())
-}
-
-impl Pipeline {
-    pub(super) async fn with_lane(graph: &Graph, options: Options) -> Result<(Self, Lane)> {
-        Self::idle(graph, options)
     }
 }
 

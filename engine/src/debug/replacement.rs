@@ -8,7 +8,7 @@ use crate::io::{File, codec, npy};
 use crate::ops::{Picture, WireType};
 use crate::plan::{Output, Plan, Substitute};
 use crate::primitive::{Color, Decode, Device, Job, Map, Rect, Work};
-use crate::runtime::{Backend, Options, Pipeline};
+use crate::runtime::{Backend, Options, Pipeline, storage};
 use crate::tensor::{Element, Layout, Tensor, TensorInfo};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -58,7 +58,7 @@ impl Replacement {
 }
 
 pub(super) async fn read(path: &Path) -> Result<Arc<File>> {
-    match super::storage().read(path, usize::MAX).await {
+    match storage().read(path, usize::MAX).await {
         Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes: bytes.into() })),
         Err(cause) => fail!("cannot read {}: {cause}", path.display()),
     }
@@ -94,12 +94,9 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
         _ => Color::Any,
     };
     let header = codec::probe(&file.bytes)?;
-    let (extent, upright) = (header.extent(color, true), true);
-    let (file, window) = (file.clone(), Rect::whole(extent));
-    let decode =
-        Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
-    let fill = smallvec::smallvec![0.0; extent.channels];
-    let lay_out = Map { input: 0, anchor: [0; 2], mirror: [false; 2], normalize: None, fill };
+    let extent = header.extent(color, true);
+    let decode = Decode::whole(file.clone(), header, color, true);
+    let lay_out = Map::inside(0, [0; 2], extent.channels);
     let job = |work, layout| {
         let output = TensorInfo::image(like.dtype, layout, extent);
         let device = Device::Cpu;
@@ -114,11 +111,11 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
     };
     let plan = Plan {
         jobs: vec![job(Work::Decode(decode), Layout::Hwc)?, job(Work::Map(lay_out), like.layout)?],
-        outputs: vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
+        outputs: Output::by_device(&[(Device::Cpu, 1)]),
         node_ids: ["Decode".to_owned()].into(),
     };
     let decoded = cpu::Executor::default().run(&plan)?.concat().pop();
-    decoded.ok_or_else(|| Error::failed("nothing was decoded; this is a fault in pasteup"))
+    decoded.ok_or_else(|| Error::fault("nothing was decoded"))
 }
 
 /// Holds `new` to what the nodes after the wire were checked against, and to the annotations.
@@ -154,7 +151,7 @@ pub(super) fn fit(
     let [from, to] = [old, new.info()].map(|info| Rect::whole(info.extent()));
     let notes = match picture.notes.as_deref() {
         Some(notes) if from != to => {
-            if !notes.instances.is_empty() || !notes.layers.is_empty() {
+            if notes.has_places() {
                 fail!(
                     "its boxes, masks or attached images belong to {}×{} pixels, but the replacement has {}×{}; give one of the same size",
                     from.height,

@@ -37,13 +37,6 @@ pub(crate) struct Walk {
     results: BTreeMap<JobId, Tensor>,
 }
 
-fn job_of(datum: &Datum) -> Option<JobId> {
-    match datum {
-        Datum::Array(picture) => Some(picture.job),
-        _ => None,
-    }
-}
-
 impl Walk {
     /// Plans the batch, with `run` for its early stages. A failure comes out when its node is run.
     pub async fn new(
@@ -90,11 +83,11 @@ impl Walk {
     fn aim(&mut self, only: Option<usize>) {
         let Trace { jobs, data, failure, times, staged } = &self.trace;
         let (mut needed, mut kept) = (vec![false; jobs.len()], vec![false; jobs.len()]);
-        data.iter().flatten().filter_map(job_of).for_each(|job| kept[job] = true);
+        data.iter().flatten().filter_map(Datum::job).for_each(|job| kept[job] = true);
         // Who would have been mixed into whom is not known after a failure.
         let is_asked = |slot| failure.is_some() || only.map_or(slot < self.own, |own| own == slot);
         for (slot, datum) in self.ends.iter().flat_map(|&port| data[port].iter().enumerate()) {
-            job_of(datum).filter(|_| is_asked(slot)).into_iter().for_each(|job| needed[job] = true);
+            datum.job().filter(|_| is_asked(slot)).into_iter().for_each(|job| needed[job] = true);
         }
         // The numbers that an argument takes are no input of any job.
         let is_taken = |&&job: &&JobId| only.is_none_or(|slot| jobs[job].slot == slot);
@@ -150,13 +143,8 @@ impl Walk {
         if missing.is_empty() {
             return Ok(());
         }
-        let device = |job: JobId| self.trace.jobs[job].device;
-        let output = |alike: &[JobId]| Output {
-            device: device(alike[0]),
-            jobs: alike.to_vec(),
-            notes: Vec::new(),
-        };
-        let outputs = missing.chunk_by(|&a, &b| device(a) == device(b)).map(output).collect();
+        let placed: Vec<_> = missing.iter().map(|&job| (self.jobs()[job].device, job)).collect();
+        let outputs = Output::by_device(&placed);
         let tensors = run.run(&self.plan_for(program, outputs)).await?;
         self.results.extend(missing.into_iter().zip(tensors.into_iter().flatten()));
         Ok(())
@@ -195,7 +183,7 @@ impl Walk {
 
     /// A port's array for a sample. After [`Self::only`], others have one only where it goes into that sample.
     pub fn value(&self, port: PortId, slot: usize) -> Option<&Tensor> {
-        let job = job_of(self.datum(port, slot)?)?;
+        let job = self.datum(port, slot)?.job()?;
         self.tensor(job).filter(|_| self.only.is_none_or(|only| only == slot || self.needed[job]))
     }
 

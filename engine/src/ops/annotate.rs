@@ -7,7 +7,7 @@ use crate::annotation::{
 use crate::argument::Arguments;
 use crate::error::Result;
 use crate::io::{Dataset, File, Labels, Loaded, codec};
-use crate::primitive::{Color, Decode, Filter, Rect, Work};
+use crate::primitive::{Color, Decode, Filter, Work};
 use crate::tensor::{DType, Extent, Layout, TensorInfo};
 use std::sync::Arc;
 
@@ -53,9 +53,8 @@ impl Mask {
         let (header, color) = (codec::probe(&self.file.bytes)?, Color::Index);
         let extent = header.extent(color, upright);
         let scale = attach::scale_of(extent, image)?;
-        let (file, lookup, window) = (self.file.clone(), self.lookup.clone(), Rect::whole(extent));
-        let decode =
-            Decode { file, header, color, upright, window, prefers_engines: false, lookup };
+        let whole = Decode::whole(self.file.clone(), header, color, upright);
+        let decode = Decode { lookup: self.lookup.clone(), ..whole };
         let job =
             cx.emit(Work::Decode(decode), TensorInfo::image(DType::U8, Layout::Hw, extent))?;
         Ok(Layer {

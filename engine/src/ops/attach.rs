@@ -59,7 +59,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
             format!("Targets already has a port `{name}`; choose another name"),
         );
     }
-    Ok(one(WireType { early: false, ..cx.input() }))
+    check_same(cx)
 }
 
 /// How many times larger `other` is than `image`.
@@ -82,8 +82,8 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (picture, info) = cx.image()?;
     let other = cx.array("other")?.job;
     let other_info = cx.image_info(other)?.clone();
-    let scale = scale_of(other_info.extent(), info.extent())
-        .map_err(|error| error.about("argument `other`"))?;
+    let scale =
+        scale_of(other_info.extent(), info.extent()).map_err(|error| error.in_argument("other"))?;
     let mut notes = picture.notes.as_deref().cloned().unwrap_or_default();
     notes.layers.push(Layer {
         name: cx.args.text("name").unwrap_or_default().into(),

@@ -13,11 +13,8 @@ pub static CAST: Operator = Operator {
         details: "Values are not rescaled. They round to nearest and saturate; towards an integer \
             type, ties round away from zero.",
         category: Category::Convert,
-        groups: &[&[
-            Param::input("input", Carries::Array).about("The image or numbers.").required(),
-            Param::dtype().about("The type to give.").required(),
-        ]],
-        ports: &[Port { name: "values", summary: "The result.", carries: Carries::Array }],
+        groups: &[&[arrays::INPUT, Param::dtype().about("The type to give.").required()]],
+        ports: arrays::PORTS,
         starter: &[("dtype", "F32")],
     },
     role: Role::Pixels,

@@ -3,7 +3,7 @@
 use super::*;
 use crate::argument::PortId;
 use crate::error::fail;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 const PORTS: &[Port] = &[Port {
     name: "image",
@@ -44,7 +44,7 @@ pub static ONE_OF: Operator = Operator {
         let (inputs, weights) = (cx.args.inputs("inputs"), cx.numbers("weights")?);
         let weights = weights.as_ref().map(|weights| weights.values.as_slice());
         random::check_weights(weights, inputs.len())
-            .map_err(|error| error.about("argument `weights`"))?;
+            .map_err(|error| error.in_argument("weights"))?;
         let branch = random::pick(weights, inputs.len(), &mut cx.stream());
         hand_on(cx, inputs.get(cx.drawn_branch(branch, inputs.len())))
     },

@@ -1,10 +1,10 @@
 //! Numbers that are written in the graph, on a wire.
 
 use super::*;
-use crate::argument::{Expr, count};
+use crate::argument::Expr;
 use crate::error::fail;
-use crate::schema::{Arity, Category};
-use crate::tensor::{DType, Layout, Shape, TensorInfo};
+use crate::schema::Category;
+use crate::tensor::{DType, Layout, Shape, TensorInfo, count};
 
 /// Each sample of a batch holds its own.
 const MOST_VALUES: usize = 1 << 22;

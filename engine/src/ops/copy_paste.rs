@@ -30,7 +30,7 @@ pub static COPY_PASTE: Operator = Operator {
     role: Role::Mixer,
     check: |cx| {
         cx.exclusive(&[&["other"], &["partners"]])?;
-        Ok(one(WireType { early: false, ..cx.input() }))
+        check_same(cx)
     },
     plan,
 };

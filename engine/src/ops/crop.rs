@@ -4,7 +4,7 @@ use super::wire_type::Side;
 use super::*;
 use crate::error::fail;
 use crate::primitive::Map;
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{Extent, TensorInfo};
 
 pub const WINDOW_PARAMS: &[Param] = &[
@@ -26,11 +26,8 @@ pub const WINDOW_PARAMS: &[Param] = &[
         .about("What happens when the window is larger than the image.")
         .default("Error")
         .fixed(),
-    Param::float("fill_values")
+    fill("fill_values")
         .about("The output's value where it is padded: one, or one a channel.")
-        .arity(Arity::List)
-        .default("0")
-        .slider(0.0, 255.0)
         .advanced(),
     Param::choice("rounding", &["Round", "Truncate", "HalfEven"])
         .about("How the window's corner becomes whole. HalfEven gives torchvision's central crop.")
@@ -44,14 +41,7 @@ pub static CROP: Operator = Operator {
         summary: "Cuts a window out of an image.",
         details: "",
         category: Category::Geometry,
-        groups: &[
-            &[IMAGE_INPUT],
-            WINDOW_PARAMS,
-            &[
-                Param::dtype().about("The type to give, if not the input's.").advanced(),
-                PROBABILITY,
-            ],
-        ],
+        groups: &[&[IMAGE_INPUT], WINDOW_PARAMS, &[DTYPE, PROBABILITY]],
         ports: IMAGE_PORT,
         starter: &[("crop", "[192, 192]")],
     },
@@ -64,7 +54,7 @@ pub static CROP: Operator = Operator {
         let (picture, info) = cx.image()?;
         let (anchor, extent) = plan_window(cx, info.extent())?;
         let fill = cx.per_channel("fill_values", extent.channels)?;
-        let map = Map { input: picture.job, anchor, mirror: [false; 2], normalize: None, fill };
+        let map = Map::window(picture.job, anchor, fill);
         let output = TensorInfo::image(cx.args.dtype().unwrap_or(info.dtype), info.layout, extent);
         Ok(one(cx.window(picture, map, output)?.into()))
     },

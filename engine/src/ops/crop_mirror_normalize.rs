@@ -3,7 +3,7 @@
 use super::*;
 use crate::error::fail;
 use crate::primitive::{Map, Normalize};
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
 
 const ZERO_STD: &str = "a standard deviation of 0 would divide by zero";
@@ -64,11 +64,7 @@ fn layout(args: &Arguments) -> Layout {
 }
 
 fn output_channels(args: &Arguments, channels: usize) -> usize {
-    if args.constant("pad_output") == Some(&[1.0]) {
-        channels.next_power_of_two()
-    } else {
-        channels
-    }
+    if args.is_true("pad_output") { channels.next_power_of_two() } else { channels }
 }
 
 fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {

@@ -2,7 +2,7 @@
 
 use super::pasting::{self, Patch, sides};
 use super::*;
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 
 pub static CUT_MIX: Operator = Operator {
     schema: Schema {
@@ -30,7 +30,7 @@ pub static CUT_MIX: Operator = Operator {
         starter: &[],
     },
     role: Role::Mixer,
-    check: |cx| Ok(one(WireType { early: false, ..cx.input() })),
+    check: check_same,
     plan: |cx| {
         let (own, info) = cx.image()?;
         let (whole, center, side) =

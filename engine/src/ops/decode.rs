@@ -4,7 +4,7 @@ use super::annotate::Encoded;
 use super::*;
 use crate::error::fail;
 use crate::io::codec;
-use crate::primitive::{Color, Decode, Device, Rect, Work};
+use crate::primitive::{Color, Decode, Device, Work};
 use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
 
@@ -73,16 +73,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let extent = header.extent(color, upright);
     let prefers_engines = cx.device == Device::Gpu
         && spread_evenly(cx.sample.moment.position) < cx.number("hw_decoder_load")?;
-    let window = Rect::whole(extent);
-    let decode = Decode {
-        file: file.clone(),
-        header,
-        color,
-        upright,
-        window,
-        prefers_engines,
-        lookup: None,
-    };
+    let decode = Decode { prefers_engines, ..Decode::whole(file.clone(), header, color, upright) };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
     let notes = labelled
         .as_ref()

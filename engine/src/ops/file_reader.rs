@@ -9,7 +9,7 @@ use crate::io::dataset::{
 use crate::io::many::open_each;
 use crate::io::pairing::partners;
 use crate::io::pattern::Filter;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 use crate::tensor::DType;
 use std::path::{Path, PathBuf};
 
@@ -155,7 +155,7 @@ async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {
 
 async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = named_files::root(args);
-    let case_sensitive = args.constant("case_sensitive_filter") == Some(&[1.0]);
+    let case_sensitive = args.is_true("case_sensitive_filter");
     let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
     let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
     let keep_images = async |files: Vec<PathBuf>| {

@@ -33,7 +33,7 @@ pub static FILTER_INSTANCES: Operator = Operator {
         starter: &[("min_visibility", "0.1"), ("min_size", "2")],
     },
     role: Role::Pixels,
-    check: |cx| Ok(one(WireType { early: false, ..cx.input() })),
+    check: check_same,
     plan,
 };
 

@@ -19,7 +19,7 @@ pub static FLIP: Operator = Operator {
         starter: &[],
     },
     role: Role::Pixels,
-    check: |cx| Ok(one(WireType { early: false, ..cx.input() })),
+    check: check_same,
     plan: |cx| {
         let (image, info) = cx.image()?;
         let mirror = [cx.flag("vertical")?, cx.flag("horizontal")?];

@@ -3,7 +3,7 @@
 use super::resampling::{FILTERS, Stretch};
 use super::*;
 use crate::primitive::{Map, Rect};
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{Extent, TensorInfo};
 
 pub static LETTERBOX: Operator = Operator {
@@ -23,11 +23,7 @@ pub static LETTERBOX: Operator = Operator {
                 .about("Takes whole multiples of this off the bars, so that sizes differ.")
                 .pixels(1.0)
                 .slider(1.0, 128.0),
-            Param::float("fill_value")
-                .about("The bars' value: one, or one a channel.")
-                .arity(Arity::List)
-                .default("114")
-                .slider(0.0, 255.0),
+            fill("fill_value").about("The bars' value: one, or one a channel.").default("114"),
             Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
             Param::bool("antialias")
                 .about("Whether the filter widens when the image shrinks.")
@@ -67,7 +63,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         return Ok(one(scaled.with_pixels(cx.recast(scaled.job, info.dtype, info.layout)?).into()));
     }
     let anchor = if cx.flag("center")? { bars.map(|bar| -(bar as i64 / 2)) } else { [0; 2] };
-    let map = Map { input: scaled.job, anchor, mirror: [false; 2], normalize: None, fill };
+    let map = Map::window(scaled.job, anchor, fill);
     let extent = Extent { height: fitted[0] + bars[0], width: fitted[1] + bars[1], ..image };
     Ok(one(cx.window(&scaled, map, TensorInfo::image(info.dtype, info.layout, extent))?.into()))
 }

@@ -26,7 +26,7 @@ pub static MIX_UP: Operator = Operator {
         starter: &[],
     },
     role: Role::Mixer,
-    check: |cx| Ok(one(WireType { early: false, ..cx.input() })),
+    check: check_same,
     plan,
 };
 

@@ -63,13 +63,14 @@ pub(crate) use picture::Picture;
 pub use planning::Watch;
 pub(crate) use planning::{Datum, Planning, Sample, Supply};
 pub use starter::wired_starter;
+pub(crate) use targets::has_one_shape;
 pub use wire_type::WireType;
 pub(crate) use wire_type::clash;
 
 use crate::argument::Arguments;
 use crate::error::Result;
 use crate::io::{Dataset, Pending, Storage};
-use crate::schema::{Carries, Param, Port, Schema};
+use crate::schema::{Arity, Carries, Param, Port, Schema};
 use smallvec::SmallVec;
 
 /// One value for each of an operator's ports.
@@ -225,6 +226,20 @@ const IMAGE_INPUT: Param = Param::input("input", Carries::Image).about("The imag
 
 const IMAGE_PORT: &[Port] =
     &[Port { name: "image", summary: "The result.", carries: Carries::Image }];
+
+const DTYPE: Param = Param::dtype().about("The type to give, if not the input's.").advanced();
+
+/// A colour.
+const fn fill(name: &'static str) -> Param {
+    let list = Param::float(name).arity(Arity::List).default("0").slider(0.0, 255.0);
+    list.about("The value to fill with: one, or one a channel.")
+}
+
+/// The check of an operator that keeps its image's size and channels, and its type but for `dtype`.
+fn check_same(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    let input = cx.input();
+    Ok(one(WireType { dtype: cx.args.dtype().or(input.dtype), early: false, ..input }))
+}
 
 fn one<T>(value: T) -> Ports<T> {
     std::iter::once(value).collect()

@@ -2,7 +2,7 @@
 
 use super::pasting::{self, Patch, sides};
 use super::*;
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{Extent, TensorInfo};
 
 pub static MOSAIC: Operator = Operator {
@@ -30,11 +30,9 @@ pub static MOSAIC: Operator = Operator {
                 .arity(Arity::POINT)
                 .default("[Uniform(0.25, 0.75), Uniform(0.25, 0.75)]")
                 .range(0.0, 1.0),
-            Param::float("fill_value")
+            fill("fill_value")
                 .about("The value where no image is: one, or one a channel.")
-                .arity(Arity::List)
-                .default("114")
-                .slider(0.0, 255.0),
+                .default("114"),
             partners::PARTNERS,
             PROBABILITY,
         ]],

@@ -2,10 +2,10 @@
 
 use super::pasting::{self, Patch, sides};
 use super::*;
-use crate::argument::{Numbers, count};
+use crate::argument::Numbers;
 use crate::error::fail;
-use crate::schema::{Arity, Category, PROBABILITY};
-use crate::tensor::{Extent, TensorInfo};
+use crate::schema::{Category, PROBABILITY};
+use crate::tensor::{Extent, TensorInfo, count};
 use std::borrow::Cow;
 
 const POINTS: Arity = Arity::Pairs(["y", "x"]);
@@ -41,12 +41,12 @@ pub static MULTI_PASTE: Operator = Operator {
             shares("shapes_rel", SIZES).about("`shapes` as shares of the source, rounded up.").range(0.0, 1000.0).slider(0.0, 1.0),
             shares("out_anchors_rel", POINTS).about("`out_anchors` as shares of the canvas, rounded down."),
             Param::int("output_size").about("The canvas's size; the sample's own if left out.").arity(Arity::SIZE).pixels(1.0),
-            Param::float("fill_value").about("The value where nothing is pasted: one, or one a channel.").arity(Arity::List).default("0").slider(0.0, 255.0),
+            fill("fill_value").about("The value where nothing is pasted: one, or one a channel."),
             Param::choice("out_of_bounds", &["Clip", "Error"])
                 .about("Clip cuts a paste to its source and the canvas, and drops it if nothing is left. Error stops the run.")
                 .default("Clip")
                 .fixed(),
-            Param::dtype().about("The type to give, if not the input's.").advanced(),
+            DTYPE,
             PROBABILITY,
         ]],
         ports: IMAGE_PORT,

@@ -53,16 +53,7 @@ fn layout(args: &Arguments) -> Option<Layout> {
 
 fn parse(bytes: &[u8], stated: Option<Layout>) -> Result<Tensor> {
     let array = npy::read(bytes)?;
-    let axes = array.shape().len();
-    let layout = match (stated, axes) {
-        (Some(layout), _) if layout.name().len() == axes => layout,
-        (Some(layout), _) => {
-            fail!("it has {axes} axes, which `layout: {:?}` doesn't fit", layout.name())
-        }
-        (None, 3) => Layout::Hwc,
-        (None, 2) => Layout::Hw,
-        (None, _) => Layout::Plain,
-    };
+    let layout = Layout::of_array(array.shape().len(), stated, "layout")?;
     Ok(array.with_layout(layout))
 }
 

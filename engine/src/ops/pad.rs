@@ -3,7 +3,7 @@
 use super::*;
 use crate::error::fail;
 use crate::primitive::Map;
-use crate::schema::{Arity, Category, MAX_SIDE, PROBABILITY};
+use crate::schema::{Category, MAX_SIDE, PROBABILITY};
 use crate::tensor::{Element, Layout, Tensor, TensorInfo, with_element};
 
 pub static PAD: Operator = Operator {
@@ -91,8 +91,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
         for growth in
             growths(cx.args, [axes, least, align], layout, shape.len()).or_else(Fault::node)?
         {
-            let (len, skips) =
-                (shape[growth.axis], cx.args.constant("probability") != Some(&[1.0]));
+            let (len, skips) = (shape[growth.axis], cx.args.skips_some());
             shape[growth.axis] =
                 len.map(|len| growth.of(len)).filter(|&new| !skips || Some(new) == len);
         }
@@ -129,7 +128,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     }
     cx.image_info(picture.job)?;
     let fill = smallvec::smallvec![fill; output.extent().channels];
-    let map = Map { input: picture.job, anchor: [0; 2], mirror: [false; 2], normalize: None, fill };
+    let map = Map::window(picture.job, [0; 2], fill);
     Ok(one(cx.window(picture, map, output)?.into()))
 }
 

@@ -4,7 +4,7 @@ use super::warping::{self, FILL, INVERSE_MAP, SIZE};
 use super::*;
 use crate::annotation::Transform;
 use crate::random::Stream;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 pub static PERSPECTIVE: Operator = Operator {
     schema: Schema {

@@ -87,14 +87,21 @@ impl Planning<'_> {
         )
     }
 
+    /// Cuts out a part that lies inside the picture.
+    pub fn crop(&mut self, from: &Picture, part: Rect, dtype: DType) -> Result<Picture> {
+        let info = self.info(from.job);
+        let size = Extent { height: part.height, width: part.width, ..info.extent() };
+        let map = Map::inside(from.job, [part.y as i64, part.x as i64], size.channels);
+        self.window(from, map, TensorInfo::image(dtype, info.layout, size))
+    }
+
     /// Mirrors `[vertically, horizontally]`, into any layout.
     pub fn mirror(&mut self, from: &Picture, mirror: [bool; 2], layout: Layout) -> Result<Picture> {
         let (dtype, size) = (self.info(from.job).dtype, self.info(from.job).extent());
         if mirror == [false; 2] {
             return Ok(from.with_pixels(self.recast(from.job, dtype, layout)?));
         }
-        let fill = smallvec::smallvec![0.0; size.channels];
-        let map = Map { input: from.job, anchor: [0; 2], mirror, normalize: None, fill };
+        let map = Map { mirror, ..Map::inside(from.job, [0; 2], size.channels) };
         self.window(from, map, TensorInfo::image(dtype, layout, size))
     }
 

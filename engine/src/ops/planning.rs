@@ -25,6 +25,13 @@ pub enum Datum {
     Failed(Box<Error>),
 }
 
+impl Datum {
+    /// The job that makes it, if it is an array.
+    pub fn job(&self) -> Option<JobId> {
+        if let Self::Array(picture) = self { Some(picture.job) } else { None }
+    }
+}
+
 /// How much a run looks at annotations. Where nothing does, none are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Watch {
@@ -100,7 +107,7 @@ pub fn spread(values: &[f64], channels: usize) -> Result<PerChannel<f64>> {
 }
 
 fn in_argument(name: &str) -> impl FnOnce(Error) -> Error {
-    move |error| error.about(format_args!("argument `{name}`"))
+    move |error| error.in_argument(name)
 }
 
 /// The checker has seen to every required argument, so this is a fault in an operator.
@@ -261,10 +268,6 @@ impl<'a> Planning<'a> {
             Layout::Plain => TensorInfo { dtype, ..info.clone() },
             _ => TensorInfo::image(dtype, layout, extent),
         };
-        let fill = smallvec![0.0; extent.channels];
-        self.emit(
-            Work::Map(Map { input, anchor: [0, 0], mirror: [false; 2], normalize: None, fill }),
-            output,
-        )
+        self.emit(Work::Map(Map::inside(input, [0; 2], extent.channels)), output)
     }
 }

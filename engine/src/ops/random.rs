@@ -1,13 +1,13 @@
 //! Nodes that draw numbers, so that several arguments can share one draw.
 
 use super::*;
-use crate::argument::{Distribution, Expr, Numbers, count};
+use crate::argument::{Distribution, Expr, Numbers};
 use crate::error::fail;
 use crate::primitive::Work;
 use crate::primitive::compute::{Pixel, Tracer};
 use crate::random::Stream;
-use crate::schema::{Arity, Category};
-use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo};
+use crate::schema::Category;
+use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo, count};
 
 const SHAPE_PARAMS: &[Param] = &[
     Param::int("shape")
@@ -329,7 +329,7 @@ fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Resul
     let (items, item_shape) = (items(options)?, options.shape.get(1..).unwrap_or_default());
     let weights = cx.numbers("p")?;
     let weights = weights.as_ref().map(|weights| weights.values.as_slice());
-    check_weights(weights, items).map_err(|error| error.about("argument `p`"))?;
+    check_weights(weights, items).map_err(|error| error.in_argument("p"))?;
     let mut info = plan_shape(cx, dtype)?;
     let (draws, item_len) = (info.elements(), count(item_shape));
     if !item_shape.is_empty() {

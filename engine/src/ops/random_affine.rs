@@ -3,8 +3,9 @@
 use super::warping::{self, FILL, SIZE, linear, rotation};
 use super::*;
 use crate::annotation::Transform;
+use crate::argument::in_order;
 use crate::error::fail;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 pub static RANDOM_AFFINE: Operator = Operator {
     schema: Schema {
@@ -87,10 +88,7 @@ fn ranges(name: &str, values: &[f64]) -> Result<[[f64; 2]; 2]> {
         ("shear", &[low, high, low_y, high_y]) => [[low, high], [low_y, high_y]],
         _ => fail!("expected one number or [low, high], not a list of {}", values.len()),
     };
-    if let Some([low, high]) = ranges.iter().find(|[low, high]| low > high) {
-        fail!("[{low}, {high}] is backwards; put the low end first");
-    }
-    Ok(ranges)
+    Ok([in_order(ranges[0])?, in_order(ranges[1])?])
 }
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
@@ -99,8 +97,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let torchvision = cx.choice("convention")? == "Torchvision";
     let mut draw = |name: &str| -> Result<[f64; 2]> {
         let values = cx.numbers(name)?.unwrap_or_default().values.clone();
-        let ranges = ranges(name, &values)
-            .map_err(|error| error.about(format_args!("argument `{name}`")))?;
+        let ranges = ranges(name, &values).map_err(|error| error.in_argument(name))?;
         let [x, y] = ranges.map(|[low, high]| stream.uniform(low, high));
         Ok([x, if torchvision && values.len() == 1 { 0.0 } else { y }])
     };

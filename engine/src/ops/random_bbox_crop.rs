@@ -1,11 +1,11 @@
 //! SSD's crop, which keeps enough of the objects.
 
 use super::*;
-use crate::annotation::{Bounds, Instance, Loss};
-use crate::primitive::{Map, Rect};
+use crate::annotation::{Bounds, Instance, Loss, Transform};
+use crate::primitive::Rect;
 use crate::random::Stream;
-use crate::schema::{Arity, Category, PROBABILITY};
-use crate::tensor::{Extent, TensorInfo};
+use crate::schema::{Category, PROBABILITY};
+use crate::tensor::Extent;
 use std::sync::Arc;
 
 pub static RANDOM_BBOX_CROP: Operator = Operator {
@@ -75,14 +75,9 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         };
         cut_off.extend(notes.instances.extract_if(.., goes));
     }
-    let extent = Extent { height: window.height, width: window.width, ..info.extent() };
-    let (anchor, fill) =
-        ([window.y as i64, window.x as i64], smallvec::smallvec![0.0; extent.channels]);
-    let map = Map { input: picture.job, anchor, mirror: [false; 2], normalize: None, fill };
-    let mut cropped =
-        cx.window(&pruned, map, TensorInfo::image(info.dtype, info.layout, extent))?;
+    let mut cropped = cx.crop(&pruned, window, info.dtype)?;
     if let Some(notes) = cropped.notes.as_mut().map(Arc::make_mut) {
-        let shift = crate::annotation::Transform::shift(-anchor[1] as f64, -anchor[0] as f64);
+        let shift = Transform::shift(-(window.x as f64), -(window.y as f64));
         notes.lost.extend(
             cut_off
                 .iter()
@@ -136,7 +131,7 @@ fn choose_window(cx: &Planning<'_>, image: Extent, boxes: &[Bounds]) -> Result<O
 
 fn draw_size(image: Extent, scaling: [f64; 2], ratio: [f64; 2], stream: &mut Stream) -> [f64; 2] {
     let longer = stream.uniform(scaling[0], scaling[1]);
-    let ratio = libm::exp(stream.uniform(libm::log(ratio[0]), libm::log(ratio[1])));
+    let ratio = stream.log_uniform(ratio);
     [image.height as f64 * longer / ratio.max(1.0), image.width as f64 * longer * ratio.min(1.0)]
         .map(f64::round)
 }

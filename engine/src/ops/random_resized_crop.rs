@@ -2,10 +2,10 @@
 
 use super::resampling::{self, Stretch};
 use super::*;
-use crate::primitive::{Map, Rect};
+use crate::primitive::Rect;
 use crate::random::Stream;
-use crate::schema::{Arity, Category, PROBABILITY};
-use crate::tensor::{Extent, TensorInfo};
+use crate::schema::{Category, PROBABILITY};
+use crate::tensor::Extent;
 
 pub static RANDOM_RESIZED_CROP: Operator = Operator {
     schema: Schema {
@@ -62,12 +62,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let window = cx.drawn_window(window, info.extent())?;
     let [height, width] = cx.pair("size")?.map(|side| side as usize);
     if [height, width] == [0; 2] {
-        let extent = Extent { height: window.height, width: window.width, ..info.extent() };
-        let (anchor, fill) =
-            ([window.y as i64, window.x as i64], vec![0.0; extent.channels].into());
-        let map = Map { input: image.job, anchor, mirror: [false; 2], normalize: None, fill };
-        let output = TensorInfo::image(cx.args.dtype().unwrap_or(info.dtype), info.layout, extent);
-        return Ok(one(cx.window(image, map, output)?.into()));
+        return Ok(one(cx.crop(image, window, cx.args.dtype().unwrap_or(info.dtype))?.into()));
     }
     let stretches = [(window.height, height), (window.width, width)]
         .map(|(len, side)| Stretch::whole(len, if side == 0 { len } else { side }));
@@ -82,10 +77,9 @@ fn choose_window(
     stream: &mut Stream,
 ) -> Rect {
     let (image_height, image_width) = (image.height as f64, image.width as f64);
-    let [log_low, log_high] = ratio.map(libm::log);
     for _ in 0..attempts {
         let pixels = image_height * image_width * stream.uniform(area[0], area[1]);
-        let ratio = libm::exp(stream.uniform(log_low, log_high));
+        let ratio = stream.log_uniform(ratio);
         let [height, width] =
             [pixels / ratio, pixels * ratio].map(|square| square.sqrt().round() as usize);
         if (1..=image.height).contains(&height) && (1..=image.width).contains(&width) {

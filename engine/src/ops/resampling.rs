@@ -16,7 +16,7 @@ pub const PARAMS: &[Param] = &[
     Param::choice("mag_filter", FILTERS)
         .about("The filter for enlarging, if not `interp_type`.")
         .advanced(),
-    Param::dtype().about("The type to give, if not the input's.").advanced(),
+    DTYPE,
 ];
 
 /// The filter of one of [`FILTERS`].

@@ -4,7 +4,7 @@ use super::resampling::{self, Stretch};
 use super::*;
 use crate::error::fail;
 use crate::primitive::Rect;
-use crate::schema::{Arity, Category, MAX_SIDE, PROBABILITY};
+use crate::schema::{Category, MAX_SIDE, PROBABILITY};
 
 pub static RESIZE: Operator = Operator {
     schema: Schema {

@@ -36,7 +36,7 @@ pub static ROTATE: Operator = Operator {
 };
 
 fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
-    if cx.args.constant("keep_size") == Some(&[1.0]) {
+    if cx.args.is_true("keep_size") {
         cx.exclusive(&[&["keep_size"], &["size"]])?;
         return warping::check_same_size(cx);
     }

@@ -6,10 +6,6 @@ use crate::primitive::Color;
 use crate::schema::Category;
 use crate::tensor::DType;
 
-const fn port(name: &'static str, summary: &'static str) -> Port {
-    Port { name, summary, carries: Carries::Numbers }
-}
-
 pub static SAMPLE_INFO: Operator = Operator {
     schema: Schema {
         name: "SampleInfo",
@@ -20,11 +16,14 @@ pub static SAMPLE_INFO: Operator = Operator {
             .about("The image or file.")
             .required()]],
         ports: &[
-            port("index", "The sample's place in its batch, from 0."),
-            port("batch_size", "The number of samples in this batch, which may be a partial one."),
-            port("epoch", "The epoch, from 0."),
-            port("height", "The image's height."),
-            port("width", "The image's width."),
+            Port::numbers("index", "The sample's place in its batch, from 0."),
+            Port::numbers(
+                "batch_size",
+                "The number of samples in this batch, which may be a partial one.",
+            ),
+            Port::numbers("epoch", "The epoch, from 0."),
+            Port::numbers("height", "The image's height."),
+            Port::numbers("width", "The image's width."),
         ],
         starter: &[],
     },

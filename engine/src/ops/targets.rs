@@ -6,26 +6,31 @@ use crate::error::fail;
 use crate::schema::Category;
 use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
 
-const fn port(name: &'static str, summary: &'static str) -> Port {
-    Port { name, summary, carries: Carries::Numbers }
-}
-
 const PORTS: &[Port] = &[
-    port("boxes", "F32, N×4: each instance's box."),
-    port("classes", "I64, N: classes from 0, in ascending order of category id."),
-    port("category_ids", "I64, N: the ids that the label file has."),
-    port("is_crowd", "U8, N: 1 for a crowd."),
-    port("keypoints", "F32, N×K×3: x, y and visibility. One that is out of sight is all 0."),
-    port("masks", "U8, N×H×W: 1 where the instance is seen."),
-    port("class_weights", "F32, one a class: the soft label after mixing and smoothing."),
+    Port::numbers("boxes", "F32, N×4: each instance's box."),
+    Port::numbers("classes", "I64, N: classes from 0, in ascending order of category id."),
+    Port::numbers("category_ids", "I64, N: the ids that the label file has."),
+    Port::numbers("is_crowd", "U8, N: 1 for a crowd."),
+    Port::numbers(
+        "keypoints",
+        "F32, N×K×3: x, y and visibility. One that is out of sight is all 0.",
+    ),
+    Port::numbers("masks", "U8, N×H×W: 1 where the instance is seen."),
+    Port::numbers("class_weights", "F32, one a class: the soft label after mixing and smoothing."),
     Port {
         name: Layer::SEGMENTATION,
         summary: "H×W: each pixel's class, or `ignore_index` where it was filled.",
         carries: Carries::Image,
     },
-    port("image_id", "I64: the label file's id for the image, or else its place in the data set."),
-    port("source_size", "I32: the height and width of the image as it was decoded."),
-    port("source_from_output", "F32, 3×3: takes (x, y, 1) here to the image as it was decoded."),
+    Port::numbers(
+        "image_id",
+        "I64: the label file's id for the image, or else its place in the data set.",
+    ),
+    Port::numbers("source_size", "I32: the height and width of the image as it was decoded."),
+    Port::numbers(
+        "source_from_output",
+        "F32, 3×3: takes (x, y, 1) here to the image as it was decoded.",
+    ),
 ];
 
 pub static TARGETS: Operator = Operator {
@@ -61,6 +66,11 @@ pub static TARGETS: Operator = Operator {
     check,
     plan,
 };
+
+/// Whether a port has one shape for all samples, though only the data set can say which.
+pub fn has_one_shape(operator: &Schema, port: &str) -> bool {
+    operator.name == TARGETS.schema.name && port == "class_weights"
+}
 
 fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
     let [height, width, _] = cx.input().sides();
@@ -101,7 +111,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
             ports.push(Datum::Absent);
         } else if let Some(tensor) = tensor(cx, name, notes, &rows, info.extent())? {
             ports.push(cx.give(tensor)?);
-        } else if let Some(layer) = notes.layers.iter().find(|layer| *layer.name == **name) {
+        } else if let Some(layer) = notes.layer(name) {
             ports.push(Picture { job: layer.job, notes: None }.into());
         } else {
             fail!(

@@ -31,7 +31,7 @@ pub static VOC_READER: Operator = Operator {
     },
     role: Role::Reader(|args, storage| {
         let root = args.path("file_root").unwrap_or(Path::new(""));
-        let as_crowd = args.constant("difficult_as_crowd") == Some(&[1.0]);
+        let as_crowd = args.is_true("difficult_as_crowd");
         weighting::weighted(args, storage, async move {
             let dataset = voc::open(storage, root, args.path("image_set"), as_crowd).await?;
             file_reader::with_masks(dataset, args, storage).await

@@ -2,7 +2,7 @@
 
 use super::warping::{self, FILL_OR_EDGE, INVERSE_MAP, SIZE};
 use super::*;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 pub static WARP_AFFINE: Operator = Operator {
     schema: Schema {

@@ -5,8 +5,8 @@ use super::*;
 use crate::annotation::Transform;
 use crate::argument::Expr;
 use crate::error::fail;
-use crate::primitive::Filter;
-use crate::schema::{Arity, PROBABILITY};
+use crate::primitive::{Filter, PerChannel};
+use crate::schema::PROBABILITY;
 use crate::tensor::{DType, Extent};
 
 pub const SIZE: Param = Param::float("size")
@@ -28,16 +28,20 @@ pub const INVERSE_MAP: Param = Param::bool("inverse_map")
 
 pub const PARAMS: &[Param] = &[
     Param::choice("interp_type", &["Nearest", "Linear"]).about("The filter.").default("Linear"),
-    Param::dtype().about("The type to give, if not the input's.").advanced(),
+    DTYPE,
     PROBABILITY,
 ];
 
 /// The result's type. Without the argument `size`, its size is `otherwise`.
 pub fn check(cx: &Checking<'_>, otherwise: [Side; 2]) -> Result<Ports<WireType>, Fault> {
     cx.per_channel("fill_value", cx.input().sides()[2])?;
+    Ok(one(cx.input().resized(checked_size(cx, otherwise), cx.args.dtype())))
+}
+
+/// What [`size`] will give, as far as is known before the run.
+pub fn checked_size(cx: &Checking<'_>, otherwise: [Side; 2]) -> [Side; 2] {
     let side = |axis: usize| Some(cx.args.constant("size")?.get(axis)?.round() as usize);
-    let size = if cx.args.given("size") { [side(0), side(1)] } else { otherwise };
-    Ok(one(cx.input().resized(size, cx.args.dtype())))
+    if cx.args.given("size") { [side(0), side(1)] } else { otherwise }
 }
 
 /// As [`check`], where the size is otherwise the input's.
@@ -79,13 +83,18 @@ fn invertible(transform: Transform) -> Result<Transform> {
 pub fn matrix(cx: &Planning<'_>, rows: usize) -> Result<Option<Transform>> {
     let matrix =
         cx.numbers("matrix")?.map(|numbers| matrix_of(&numbers.shape, &numbers.values, rows));
-    matrix.transpose().map_err(|error| error.about("argument `matrix`"))
+    matrix.transpose().map_err(|error| error.in_argument("matrix"))
 }
 
 /// The argument `size`, or else the image's.
 pub fn size(cx: &Planning<'_>, image: Extent) -> Result<[usize; 2]> {
     let size = cx.optional("size")?.map(|size| size.map(|side| side.round() as usize));
     Ok(size.unwrap_or([image.height, image.width]))
+}
+
+/// The argument `fill_value`. Without it, the edge is repeated.
+pub fn fill_or_edge(cx: &Planning<'_>, channels: usize) -> Result<Option<PerChannel<f64>>> {
+    cx.args.get("fill_value").map(|_| cx.per_channel("fill_value", channels)).transpose()
 }
 
 pub fn linear([[a, b], [c, d]]: [[f64; 2]; 2]) -> Transform {
@@ -105,15 +114,12 @@ pub fn emit(
     size: [usize; 2],
 ) -> Result<Ports<Datum>> {
     let (picture, info) = cx.image()?;
-    let filter =
-        if cx.choice("interp_type")? == "Nearest" { Filter::Nearest } else { Filter::Linear };
-    let fill =
-        cx.args.get("fill_value").map(|_| cx.per_channel("fill_value", info.extent().channels));
+    let filter = resampling::filter(cx.choice("interp_type")?);
+    let fill = fill_or_edge(cx, info.extent().channels);
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
     // Another type is to get the filter's fractions and the fill, which the input's may not hold.
     let working = if dtype == info.dtype || filter == Filter::Nearest { dtype } else { DType::F32 };
     let source = picture.with_pixels(cx.recast(picture.job, working, info.layout.interleaved())?);
-    let warped =
-        cx.warp(&source, &invertible(output_from_input)?, size, filter, fill.transpose()?)?;
+    let warped = cx.warp(&source, &invertible(output_from_input)?, size, filter, fill?)?;
     Ok(one(warped.with_pixels(cx.recast(warped.job, dtype, info.layout)?).into()))
 }

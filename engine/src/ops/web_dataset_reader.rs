@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::io::web_dataset;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 pub static WEB_DATASET_READER: Operator = Operator {
     schema: Schema {

@@ -93,7 +93,7 @@ fn classes_of(entry: &Entry) -> Vec<Option<i64>> {
 /// A picture with several classes weighs as much as the heaviest.
 fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
     let given = args.constant("class_weights");
-    let balance = args.constant("balance_classes") == Some(&[1.0]);
+    let balance = args.is_true("balance_classes");
     if given.is_none() && !balance {
         return Ok(None);
     }

@@ -5,9 +5,10 @@ use crate::error::{Error, Result};
 use crate::ops::Role;
 use crate::ops::code::calling::{Call, Declaration, Failure, Flavour, Function, loader};
 use crate::ops::code::{kernel, not_allowed};
+use crate::parallel::lock;
 use crate::primitive::{Device, Processor};
 use crate::tensor::Tensor;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// The lock keeps a function from being called twice at once.
 pub(super) type Loaded = Mutex<Option<Box<dyn Function>>>;
@@ -34,7 +35,7 @@ impl Program {
 
     pub(super) fn takes_batches(&self, node: usize) -> bool {
         let args = &self.checked.nodes[node].args;
-        args.constant("batch_processing").or(args.constant("batch")) == Some(&[1.0])
+        args.is_true("batch_processing") || args.is_true("batch")
     }
 
     /// Whether some kernel has no source for `best`, and all have one for wgpu.
@@ -74,7 +75,7 @@ impl Program {
     ) -> Result<Vec<Vec<Tensor>>, Failure> {
         self.vet_code(node)?;
         let (args, ports) = (&self.checked.nodes[node].args, &self.checked.nodes[node].ports);
-        let mut loaded = self.functions[node].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = lock(&self.functions[node]);
         let function = match &mut *loaded {
             Some(function) => function,
             None => loaded.insert(loader()?(&Declaration {
@@ -91,8 +92,7 @@ impl Program {
         let results = function.call(call)?;
         if results.len() != call.requests.len() || results.iter().any(|of| of.len() != ports.len())
         {
-            let message = "a function's results are incomplete; this is a fault in pasteup";
-            return Err(Error::failed(message).into());
+            return Err(Error::fault("a function's results are incomplete").into());
         }
         Ok(results)
     }

@@ -2,7 +2,7 @@
 
 use super::Plan;
 use crate::primitive::compute::{Compute, Place, Tracer};
-use crate::primitive::{Job, JobId, Work};
+use crate::primitive::{Job, JobId, LONGEST_EXACT_SIDE, Work};
 use crate::tensor::DType;
 
 /// Longer programs compile slowly, and gain little.
@@ -10,8 +10,6 @@ const MOST_STEPS: usize = 600;
 const MOST_INPUTS: usize = 8;
 /// A kernel holds a pixel of this many channels in registers.
 const MOST_CHANNELS: usize = 4;
-/// Up to here, F32 holds every pixel's centre.
-const LONGEST_SIDE: usize = 1 << 22;
 
 impl Plan {
     /// `tell` hears of each job that is taken into another, and of that other, in running order.
@@ -43,7 +41,7 @@ impl Plan {
         let keeps_type = |&input: &JobId| self.jobs[input].output.dtype == job.output.dtype;
         job.device == reader.device
             && size.channels <= MOST_CHANNELS
-            && size.height.max(size.width) <= LONGEST_SIDE
+            && size.height.max(size.width) <= LONGEST_EXACT_SIDE
             && match &job.work {
                 Work::Resample(_) | Work::Warp(_) => true,
                 Work::Paste(paste) => paste.inputs.iter().all(keeps_type),
@@ -104,7 +102,9 @@ impl Plan {
         let input = &self.jobs[map.input].output;
         let (from, to) = (input.extent(), output.extent());
         let fits = |axis: usize, len: usize, room: usize| {
-            map.anchor[axis] >= 0 && map.anchor[axis] as usize + len <= room && room <= LONGEST_SIDE
+            map.anchor[axis] >= 0
+                && map.anchor[axis] as usize + len <= room
+                && room <= LONGEST_EXACT_SIDE
         };
         let is_exact = map.normalize.is_some()
             || !matches!(

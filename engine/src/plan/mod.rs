@@ -43,6 +43,18 @@ pub struct Output {
     pub notes: Vec<Option<Arc<Annotations>>>,
 }
 
+impl Output {
+    /// Some jobs' results, in their order, each handed over on the device that comes with it.
+    pub(crate) fn by_device(jobs: &[(Device, JobId)]) -> Vec<Self> {
+        let output = |alike: &[(Device, JobId)]| Self {
+            device: alike[0].0,
+            jobs: alike.iter().map(|&(_, job)| job).collect(),
+            notes: Vec::new(),
+        };
+        jobs.chunk_by(|a, b| a.0 == b.0).map(output).collect()
+    }
+}
+
 impl Plan {
     /// How many times each job's result is taken, by another job or as an output.
     pub fn uses(&self) -> Vec<u32> {

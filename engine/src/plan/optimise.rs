@@ -45,7 +45,7 @@ impl Plan {
     }
 
     /// Has each decoder give only the part of its picture that later jobs read.
-    pub fn push_crops_into_decoders(&mut self) {
+    fn push_crops_into_decoders(&mut self) {
         if !self.jobs.iter().any(|job| matches!(job.work, Work::Decode(_))) {
             return;
         }

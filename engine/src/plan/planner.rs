@@ -83,13 +83,13 @@ impl<'a> Planner<'a> {
     }
 
     /// Plans to the end, with `run` for the early stages.
-    pub fn finish(
+    pub async fn finish(
         mut self,
-        mut run: impl FnMut(&Plan) -> Result<Vec<Vec<Tensor>>>,
+        mut run: impl AsyncFnMut(Plan) -> Result<Vec<Vec<Tensor>>>,
     ) -> Result<Plan> {
         loop {
             match self.advance()? {
-                Stage::Early(plan) => self.supply(run(&plan)?),
+                Stage::Early(plan) => self.supply(run(plan).await?),
                 Stage::Last(plan) => return Ok(plan),
             }
         }
@@ -105,22 +105,8 @@ impl<'a> Planner<'a> {
             self.done += 1;
         }
         let (jobs, index) = job_list::join(std::mem::take(&mut self.lists));
-        let picture = |datum: &Datum| match datum {
-            Datum::Array(picture) => {
-                // Unless they are asked for, they are freed here and not by whoever takes the batch.
-                Ok((
-                    index(picture.job),
-                    picture.notes.clone().filter(|_| program.watch > Watch::Objects),
-                ))
-            }
-            Datum::Failed(error) => Err(Error::clone(error)),
-            _ => fail!("a file can't be an output; put a Decode node after it"),
-        };
-        let output = |&port: &PortId| {
-            let own = &self.data[port][..self.batch.spec.slots.len()];
-            let (jobs, notes) = own.iter().map(picture).collect::<Result<_>>()?;
-            Ok(Output { device: program.devices[program.checked.owner(port)], jobs, notes })
-        };
+        let own = self.batch.spec.slots.len();
+        let output = |&port: &PortId| program.output(port, &self.data[port][..own], &index);
         let outputs = program.outputs.iter().map(output).collect::<Result<_>>()?;
         Ok(Stage::Last(Plan { jobs, outputs, node_ids: program.node_ids.clone() }))
     }
@@ -141,11 +127,7 @@ impl<'a> Planner<'a> {
     fn awaited_by(&self, node: usize) -> impl Iterator<Item = JobId> {
         let data =
             self.batch.program.argument_ports[node].iter().flat_map(|&port| &self.data[port]);
-        data.filter_map(|datum| match datum {
-            Datum::Array(picture) => Some(picture.job),
-            _ => None,
-        })
-        .filter(|&job| !matches!(self.job(job).work, Work::Given(_)))
+        data.filter_map(Datum::job).filter(|&job| !matches!(self.job(job).work, Work::Given(_)))
     }
 
     /// The images that these jobs measure, and the numbers on the way from them.
@@ -186,12 +168,8 @@ impl<'a> Planner<'a> {
         };
         let wanted: Vec<_> = numbers.iter().map(place).chain(kept).collect();
         let (jobs, index) = job_list::join(self.lists.clone());
-        let output = |alike: &[(Device, JobId)]| Output {
-            device: alike[0].0,
-            jobs: alike.iter().map(|&(_, job)| index(job)).collect(),
-            notes: Vec::new(),
-        };
-        let outputs = wanted.chunk_by(|a, b| a.0 == b.0).map(output).collect();
+        let joined: Vec<_> = wanted.iter().map(|&(device, job)| (device, index(job))).collect();
+        let outputs = Output::by_device(&joined);
         let mut plan = Plan { jobs, outputs, node_ids: program.node_ids.clone() };
         plan.prune();
         self.awaited = wanted.into_iter().map(|(_, job)| job).collect();
@@ -240,5 +218,27 @@ impl<'a> Planner<'a> {
             own.iter_mut().zip(made).for_each(|(port, data)| port.extend(data));
         }
         Ok(())
+    }
+}
+
+impl Program {
+    /// Some samples of a port as an output. `index` gives each job's place in the plan.
+    pub(crate) fn output(
+        &self,
+        port: PortId,
+        data: &[Datum],
+        index: impl Fn(JobId) -> JobId,
+    ) -> Result<Output> {
+        let picture = |datum: &Datum| match datum {
+            Datum::Array(picture) => {
+                // Unless they are asked for, they are freed here and not by whoever takes the batch.
+                let notes = picture.notes.clone().filter(|_| self.watch > Watch::Objects);
+                Ok((index(picture.job), notes))
+            }
+            Datum::Failed(error) => Err(Error::clone(error)),
+            _ => fail!("a file can't be an output; put a Decode node after it"),
+        };
+        let (jobs, notes) = data.iter().map(picture).collect::<Result<_>>()?;
+        Ok(Output { device: self.devices[self.checked.owner(port)], jobs, notes })
     }
 }

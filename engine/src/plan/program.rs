@@ -60,6 +60,8 @@ pub struct Program {
     pub(super) argument_ports: Vec<Vec<PortId>>,
     pub(super) watch: Watch,
     pub(crate) node_ids: Arc<[String]>,
+    /// Those of the graph, which a run gives.
+    pub(crate) output_names: Arc<[String]>,
 }
 
 fn place(node: &CheckedNode, checked: &Checked, processor: Processor) -> Device {
@@ -100,9 +102,7 @@ impl Program {
             .chain(&outputs)
             .for_each(|&port| wanted[port] = true);
         let watch = |node: &CheckedNode| match node.operator.schema.category {
-            Category::Labels if node.args.constant("keep_crowds") == Some(&[1.0]) => {
-                Watch::Annotations
-            }
+            Category::Labels if node.args.is_true("keep_crowds") => Watch::Annotations,
             // What it mixes in must not depend on whether crowds are asked for.
             Category::Labels if matches!(node.operator.role, Role::Mixer) => Watch::Annotations,
             Category::Labels => Watch::Objects,
@@ -124,6 +124,7 @@ impl Program {
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, processor)).collect(),
             node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),
+            output_names: checked.outputs.iter().map(|(name, _)| name.clone()).collect(),
             readers: Vec::new(),
             checked,
             outputs,
@@ -134,10 +135,6 @@ impl Program {
     /// Makes the plans' outputs carry at least this much.
     pub(crate) fn watch(&mut self, watch: Watch) {
         self.watch = self.watch.max(watch);
-    }
-
-    pub(crate) fn watches(&self) -> Watch {
-        self.watch
     }
 
     /// Makes a sample's failure at any node fail only the nodes after it, as on a branch.
@@ -178,7 +175,7 @@ impl Program {
     pub(crate) fn attach(&mut self, dataset: Arc<Dataset>) -> Result<()> {
         if let Some(node) = self.next_reader() {
             dataset.refuse_flaws().map_err(|error| error.in_node(&self.node_ids[node]))?;
-            let shuffle = self.checked.nodes[node].args.constant("random_shuffle") == Some(&[1.0]);
+            let shuffle = self.checked.nodes[node].args.is_true("random_shuffle");
             self.readers.push(Reader { node, dataset, shuffle, shares: None, follows: None });
         }
         if self.next_reader().is_none() {
@@ -242,7 +239,7 @@ impl Program {
     }
 
     /// Whether no function is called and no argument comes of pixels, as far as the checker can tell.
-    pub fn has_one_stage(&self) -> bool {
+    pub(crate) fn has_one_stage(&self) -> bool {
         let mut ports = self.running.iter().flat_map(|&node| &self.argument_ports[node]);
         ports.all(|&port| self.checked.types[port].early)
             && self.running.iter().all(|&node| self.flavour(node).is_none())
@@ -314,6 +311,11 @@ impl Program {
         self.main_reader()
             .map(|reader| reader.dataset.entries[self.entry(reader, epoch, slot)].source())
             .unwrap_or_default()
+    }
+
+    /// Those of all readers, in running order.
+    pub(crate) fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        self.readers.iter().map(|reader| &*reader.dataset)
     }
 
     /// The data set that names the samples.

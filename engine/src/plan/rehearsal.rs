@@ -1,6 +1,6 @@
 //! Plans a batch without data, to see what the optimiser makes of it.
 
-use super::{Epoch, LastBatch, Plan, Planner, Program, Shard};
+use super::{Epoch, LastBatch, Plan, Planner, Program, Shard, Stage};
 use crate::error::Result;
 use crate::ops::{Datum, Picture, Planning, WireType};
 use crate::primitive::{Rearrange, Work};
@@ -32,16 +32,19 @@ pub fn fused_runs(program: &Program) -> Vec<Vec<usize>> {
             runs.push(run);
         });
     };
-    let measure = |stage: &Plan| {
-        note_runs(stage.clone());
-        let jobs = stage.outputs.iter().flat_map(|output| &output.jobs);
-        Ok(vec![jobs.map(|&job| made_up(&stage.jobs[job].output)).collect()])
-    };
-    let Ok(plan) = Planner::new(program, &epoch.batch(0, 0), &[]).rehearsing().finish(measure)
-    else {
-        return Vec::new();
-    };
-    note_runs(plan);
+    let spec = epoch.batch(0, 0);
+    let mut planner = Planner::new(program, &spec, &[]).rehearsing();
+    loop {
+        match planner.advance() {
+            Ok(Stage::Early(stage)) => {
+                let jobs = stage.outputs.iter().flat_map(|output| &output.jobs);
+                planner.supply(vec![jobs.map(|&job| made_up(&stage.jobs[job].output)).collect()]);
+                note_runs(stage);
+            }
+            Ok(Stage::Last(plan)) => break note_runs(plan),
+            Err(_) => return Vec::new(),
+        }
+    }
     let nodes = |run: IndexSet<(usize, usize)>| run.into_iter().map(|(node, _)| node).collect();
     let runs: IndexSet<std::collections::BTreeSet<usize>> = runs.into_iter().map(nodes).collect();
     let is_longest = |run: &&_| !runs.iter().any(|other| other != *run && other.is_superset(run));

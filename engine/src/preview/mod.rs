@@ -40,7 +40,7 @@ use crate::argument::{DrawLog, PortId};
 use crate::check::{Checked, CheckedNode, Overrides};
 use crate::error::{Error, Result};
 use crate::ops::Watch;
-use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Run, Shard, Stage};
+use crate::plan::{BatchSpec, Epoch, Feeds, LastBatch, Plan, Planner, Program, Run, Shard};
 use crate::primitive::Processor;
 use crate::tensor::Tensor;
 use executor::Executor;
@@ -192,14 +192,8 @@ impl Previewer {
     async fn plan(&self, program: &Program, group: Group) -> Result<Planned> {
         let (Group { spec, wanted }, log) = (group.narrowed(program), DrawLog::default());
         let files = program.read_files(&*self.cache.storage, &spec).await?;
-        let mut planner = Planner::new(program, &spec, &files).logging(&log);
-        let plan = loop {
-            match planner.advance()? {
-                Stage::Early(plan) => planner.supply(self.cache.run(&plan, &self.executor).await?),
-                Stage::Last(plan) => break plan,
-            }
-        };
-        drop(planner);
+        let early = async |stage: Plan| self.cache.run(&stage, &self.executor).await;
+        let plan = Planner::new(program, &spec, &files).logging(&log).finish(early).await?;
         Ok(Planned { plan, spec, wanted, log })
     }
 

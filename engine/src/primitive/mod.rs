@@ -22,12 +22,16 @@ pub use statistics::{Equalize, Flattening, Reduce, Statistic};
 pub use warp::Warp;
 
 use crate::io::File;
+use crate::io::codec::Header;
 use crate::tensor::{Extent, Tensor, TensorInfo};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// The index of a job in its plan, which also names the job's result.
 pub type JobId = usize;
+
+/// Up to here, F32 holds every pixel's centre.
+pub(crate) const LONGEST_EXACT_SIDE: usize = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Device {
@@ -174,7 +178,7 @@ pub enum Color {
 #[derive(Clone, Debug)]
 pub struct Decode {
     pub file: Arc<File>,
-    pub header: crate::io::codec::Header,
+    pub header: Header,
     pub color: Color,
     /// Whether to turn the picture upright as its EXIF orientation says.
     pub upright: bool,
@@ -184,6 +188,14 @@ pub struct Decode {
     pub prefers_engines: bool,
     /// What each U8 value of a mask becomes.
     pub lookup: Option<Arc<[u8; 256]>>,
+}
+
+impl Decode {
+    /// All of the picture, by pasteup's own decoders.
+    pub(crate) fn whole(file: Arc<File>, header: Header, color: Color, upright: bool) -> Self {
+        let window = Rect::whole(header.extent(color, upright));
+        Self { file, header, color, upright, window, prefers_engines: false, lookup: None }
+    }
 }
 
 /// Resizes a window of an HWC or HW image, horizontally and then vertically.
@@ -219,6 +231,18 @@ pub struct Map {
     /// One for each output channel: the value outside the input, and of channels that the input
     /// lacks. It is converted to the output's type, not normalised.
     pub fill: PerChannel<f64>,
+}
+
+impl Map {
+    /// One that neither mirrors nor normalises.
+    pub(crate) fn window(input: JobId, anchor: [i64; 2], fill: PerChannel<f64>) -> Self {
+        Self { input, anchor, mirror: [false; 2], normalize: None, fill }
+    }
+
+    /// A window that lies inside its input, and so needs no fill.
+    pub(crate) fn inside(input: JobId, anchor: [i64; 2], channels: usize) -> Self {
+        Self::window(input, anchor, smallvec::smallvec![0.0; channels])
+    }
 }
 
 /// `(value - mean) * scale + shift` in F32, rounded after each operation.

@@ -44,21 +44,21 @@ impl Skipped {
 /// One tensor for each sample and output. Samples may differ in shape.
 #[derive(Clone, Debug)]
 pub struct Batch {
-    pub(crate) epoch: u32,
-    pub(crate) index: u64,
-    pub(crate) samples: Vec<Sample>,
-    pub(crate) names: Arc<[String]>,
-    pub(crate) outputs: Vec<Vec<Tensor>>,
-    pub(crate) notes: Vec<Vec<Option<Arc<Annotations>>>>,
-    pub(crate) kernel_time: Option<Duration>,
-    pub(crate) skipped: Vec<Skipped>,
+    pub(super) epoch: u32,
+    pub(super) index: u64,
+    pub(super) samples: Vec<Sample>,
+    pub(super) names: Arc<[String]>,
+    pub(super) outputs: Vec<Vec<Tensor>>,
+    pub(super) notes: Vec<Vec<Option<Arc<Annotations>>>>,
+    pub(super) kernel_time: Option<Duration>,
+    pub(super) skipped: Vec<Skipped>,
 }
 
 impl Batch {
     /// The batch that has these outputs of its last plan.
-    pub(super) fn new(
-        (program, spec): (&Program, &BatchSpec),
-        names: &Arc<[String]>,
+    pub(crate) fn new(
+        program: &Program,
+        spec: &BatchSpec,
         plan: Plan,
         outputs: Vec<Vec<Tensor>>,
     ) -> Self {
@@ -66,7 +66,7 @@ impl Batch {
             epoch: spec.epoch,
             index: spec.index,
             samples: spec.slots.iter().map(|slot| Sample::at(program, spec.epoch, slot)).collect(),
-            names: names.clone(),
+            names: program.output_names.clone(),
             outputs,
             notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time: None,

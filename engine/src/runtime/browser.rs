@@ -1,19 +1,19 @@
 //! The runtime of a browser's worker, in place of `mod.rs`: one lane, which awaits files and the GPU.
 
 mod batch;
+mod opening;
 mod options;
 
 pub use batch::{Batch, Sample, Skipped};
 pub use options::{Backend, Handover, OnError, Options};
 
 use crate::backend::{cpu, wgpu};
-use crate::check::check_with;
 use crate::error::{Result, fail};
 use crate::graph::Graph;
 use crate::io::{Disk, Loaded, Storage};
 use crate::parallel::Threads;
-use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Run, Stage};
-use crate::primitive::{Device, Processor};
+use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Run};
+use crate::primitive::Processor;
 use crate::tensor::Tensor;
 use std::sync::{Arc, OnceLock};
 
@@ -49,21 +49,17 @@ pub async fn open_gpu(backend: Backend) -> Result<Option<Arc<wgpu::Gpu>>> {
     }
 }
 
-/// Nothing can wait for a tensor later, so all outputs come to the host.
 pub(crate) async fn run_on_gpu(
     gpu: &mut wgpu::Executor,
     cpu: &cpu::Executor,
     plan: &Plan,
 ) -> Result<Vec<Vec<Tensor>>> {
-    let mut plan = plan.clone();
-    plan.outputs.iter_mut().for_each(|output| output.device = Device::Cpu);
-    Ok(gpu.run(&plan, wgpu::Host { cpu, threads: &Threads }).await?.0)
+    Ok(gpu.run(plan, wgpu::Host { cpu, threads: &Threads }).await?.0)
 }
 
 pub(crate) struct Shared {
     pub program: Program,
     pub epoch: Epoch,
-    pub names: Arc<[String]>,
     pub threads: Threads,
     fuse: bool,
     cpu: cpu::Executor,
@@ -107,15 +103,10 @@ impl Lane {
         let Shared { program, epoch, .. } = &*shared;
         let spec = epoch.numbered(number);
         let files = self.read(&spec).await?;
-        let mut planner = Planner::new(program, &spec, &files);
-        let plan = loop {
-            match planner.advance()? {
-                Stage::Early(plan) => planner.supply(self.run(&plan.optimised(shared.fuse)).await?),
-                Stage::Last(plan) => break plan.optimised(shared.fuse),
-            }
-        };
+        let early = async |stage: Plan| self.run(&stage.optimised(shared.fuse)).await;
+        let plan = Planner::new(program, &spec, &files).finish(early).await?.optimised(shared.fuse);
         let outputs = self.run(&plan).await?;
-        Ok(Batch::new((program, &spec), &shared.names, plan, outputs))
+        Ok(Batch::new(program, &spec, plan, outputs))
     }
 }
 
@@ -130,24 +121,14 @@ pub struct Pipeline {
 impl Pipeline {
     /// Checks the graph, and lists its data.
     pub async fn open(graph: &Graph, options: Options) -> Result<Self> {
-        let checked = check_with(graph, &options.overrides);
-        checked.refuse_errors(graph)?;
-        let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
-        let (names, ports): (Vec<_>, _) = checked.outputs.iter().cloned().unzip();
+        let (checked, mut notes) = options.check(graph)?;
         let gpu = open_gpu(options.backend).await?;
         let processor = if gpu.is_some() { Processor::Wgpu } else { Processor::Cpu };
-        let mut program = Program::new(checked, ports, processor, options.feeds.clone());
-        program.vet()?;
-        program.watch(options.watch);
-        while let Some((id, open, args)) = program.unopened() {
-            let dataset = open(args, &*storage()).await.map_err(|error| error.in_node(id))?;
-            notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
-            program.attach(Arc::new(dataset))?;
-        }
-        notes.extend(program.short_readers());
+        let mut program = options.program(checked, processor);
+        notes.extend(opening::open_readers(&mut program, &*storage(), |_, _| Ok(())).await?);
         let (epoch, total) = options.schedule(&program)?;
-        let (names, fuse, cpu) = (names.into(), options.fuse, cpu::Executor::default());
-        let shared = Shared { program, epoch, names, threads: Threads, fuse, cpu, gpu };
+        let (fuse, cpu) = (options.fuse, cpu::Executor::default());
+        let shared = Shared { program, epoch, threads: Threads, fuse, cpu, gpu };
         Ok(Self { lane: Lane::new(Arc::new(shared)).await?, next: 0, total, notes })
     }
 

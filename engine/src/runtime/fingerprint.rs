@@ -29,24 +29,40 @@ impl Digest {
         self.numbers(floats.into_iter().map(|float| float.to_bits().into()));
     }
 
-    /// Its length and when it was last changed, as reading all files would take as long as the run.
-    fn file(&mut self, path: &Path) {
-        let Ok(metadata) = path.metadata() else { return };
-        let changed =
-            metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        self.numbers([metadata.len(), changed.unwrap_or_default().as_nanos() as u64]);
+    fn file(&mut self, stamp: Stamp) {
+        self.numbers(stamp.into_iter().flatten());
     }
 }
 
-fn of_entry(dataset: &Dataset, index: usize, entry: &Entry) -> u64 {
+/// A file's length and when it was last changed, as reading all files would take as long as the run.
+type Stamp = Option<[u64; 2]>;
+
+fn stamp(path: &Path) -> Stamp {
+    let metadata = path.metadata().ok()?;
+    let changed = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Some([metadata.len(), changed.unwrap_or_default().as_nanos() as u64])
+}
+
+/// An archive's members are neighbours, so one look at it serves a run of them.
+#[derive(Default)]
+struct LatestArchive(Option<(Arc<Path>, Stamp)>);
+
+impl LatestArchive {
+    fn stamp(&mut self, archive: &Arc<Path>) -> Stamp {
+        self.0.take_if(|(known, _)| !Arc::ptr_eq(known, archive));
+        self.0.get_or_insert_with(|| (archive.clone(), stamp(archive))).1
+    }
+}
+
+fn of_entry(dataset: &Dataset, index: usize, entry: &Entry, latest: &mut LatestArchive) -> u64 {
     let mut digest = Digest::new();
     digest.bytes(entry.source().as_bytes());
     digest.numbers([entry.label as u64]);
-    match &entry.member {
-        Some(member) => digest.file(&member.archive),
-        None => digest.file(&dataset.root.join(&entry.path)),
-    }
-    entry.mask.iter().for_each(|mask| digest.file(mask));
+    digest.file(match &entry.member {
+        Some(member) => latest.stamp(&member.archive),
+        None => stamp(&dataset.root.join(&entry.path)),
+    });
+    entry.mask.iter().for_each(|mask| digest.file(stamp(mask)));
     digest.numbers(dataset.shares.iter().filter_map(|shares| shares.place_of(Key::new(0), index)));
     if let Some(labels) = &entry.labels {
         digest.numbers([labels.image_id as u64]);
@@ -64,13 +80,14 @@ fn of_entry(dataset: &Dataset, index: usize, entry: &Entry) -> u64 {
     digest.0
 }
 
-pub fn of(datasets: &[Arc<Dataset>]) -> u64 {
+pub fn of(datasets: &[&Dataset]) -> u64 {
     let mut digest = Digest::new();
     for dataset in datasets {
         let entries = dataset.entries.par_iter().enumerate();
-        let each: Vec<u64> =
-            entries.map(|(index, entry)| of_entry(dataset, index, entry)).collect();
-        digest.numbers(each);
+        let each = entries.map_init(LatestArchive::default, |latest, (index, entry)| {
+            of_entry(dataset, index, entry, latest)
+        });
+        digest.numbers(each.collect::<Vec<u64>>());
         for category in &dataset.vocabulary.categories {
             digest.numbers([category.id as u64]);
             digest.bytes(category.name.as_bytes());

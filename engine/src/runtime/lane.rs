@@ -17,7 +17,6 @@ pub struct Shared {
     pub program: Program,
     pub storage: Disk,
     pub epoch: Epoch,
-    pub names: Arc<[String]>,
     pub fuse: bool,
     pub on_error: OnError,
     pub handover: Option<Handover>,
@@ -133,10 +132,7 @@ impl Lane {
             stage = shared.threads.install(|| shared.next_stage(planner))?;
         };
         let outputs = if hands_over_cuda { outputs } else { self.gathered(outputs)? };
-        Ok(Batch {
-            kernel_time,
-            ..Batch::new((&shared.program, spec), &shared.names, plan, outputs)
-        })
+        Ok(Batch { kernel_time, ..Batch::new(&shared.program, spec, plan, outputs) })
     }
 }
 

@@ -29,18 +29,13 @@ pub struct LaneMaker {
 }
 
 impl LaneMaker {
-    pub fn new(
-        shared: Arc<Shared>,
-        gpu: Option<Gpu>,
-        options: &Options,
-        datasets: &[Arc<Dataset>],
-    ) -> Self {
+    pub fn new(shared: Arc<Shared>, gpu: Option<Gpu>, options: &Options) -> Self {
         let Options { poison, time_kernels, .. } = *options;
         let count = match gpu {
             Some(_) if time_kernels => 1,
             _ if shared.program.has_source() => 1,
             Some(Gpu::Wgpu(_)) => WGPU_LANES,
-            Some(Gpu::Cuda(_)) => cuda_lanes(&shared, datasets),
+            Some(Gpu::Cuda(_)) => cuda_lanes(&shared),
             None => CPU_LANES,
         };
         Self { shared, count, gpu, poison, time_kernels }
@@ -52,12 +47,12 @@ impl LaneMaker {
     }
 }
 
-fn cuda_lanes(shared: &Shared, datasets: &[Arc<Dataset>]) -> usize {
+fn cuda_lanes(shared: &Shared) -> usize {
     let batch_size = shared.epoch.batch_size;
     let decodes = shared.program.running().any(|node| node.args.get("hw_decoder_load").is_some());
     let useful = if decodes { SAMPLES_UNDER_WAY / batch_size } else { MOST_CUDA_LANES };
     let lanes = useful.min(shared.threads.current_num_threads()).clamp(CUDA_LANES, MOST_CUDA_LANES);
-    let sample_bytes: u64 = datasets.iter().map(|dataset| usual_file_bytes(dataset)).sum();
+    let sample_bytes: u64 = shared.program.datasets().map(usual_file_bytes).sum();
     let affordable = FILE_BYTES_UNDER_WAY / sample_bytes.saturating_mul(batch_size as u64).max(1);
     lanes.min(affordable as usize).max(FEWEST_LANES)
 }

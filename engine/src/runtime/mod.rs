@@ -5,6 +5,7 @@ mod fingerprint;
 pub(crate) mod gpu;
 mod lane;
 mod lane_maker;
+mod opening;
 mod options;
 mod pipeline;
 mod placing;
@@ -15,3 +16,8 @@ pub(crate) use lane::{Lane, Shared};
 pub use options::{Backend, Handover, OnError, Options};
 pub use pipeline::Pipeline;
 pub use placing::explain;
+
+/// What stands for the disk, for code that a browser runs too.
+pub(crate) fn storage() -> std::sync::Arc<dyn crate::io::Storage> {
+    std::sync::Arc::new(crate::io::Disk::default())
+}

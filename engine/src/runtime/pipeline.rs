@@ -3,6 +3,7 @@
 use super::gpu::Gpu;
 use super::lane::{Lane, Shared};
 use super::lane_maker::LaneMaker;
+use super::opening::open_readers;
 use super::placing::{Placed, place};
 use super::skipping::flaws_to_skip;
 use super::{Backend, Batch, OnError, Options, Skipped};
@@ -10,6 +11,7 @@ use crate::backend::{cpu, wgpu};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
+use crate::ops::has_one_shape;
 use crate::plan::{self, Epoch};
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -33,11 +35,8 @@ pub struct Pipeline {
     first: u64,
     next: u64,
     total: u64,
-    epoch: Epoch,
     backend: Backend,
-    threads: usize,
     notes: Vec<String>,
-    datasets: Vec<Arc<Dataset>>,
     /// The files that a batch has listed as skipped.
     listed: HashSet<String>,
     /// The label files and archives that the next batch is to list.
@@ -53,7 +52,7 @@ impl Pipeline {
     }
 
     /// A pipeline that yields nothing, and a lane for the caller to drive.
-    pub(crate) fn idle(graph: &Graph, options: Options) -> Result<(Self, Lane)> {
+    pub(crate) async fn with_lane(graph: &Graph, options: Options) -> Result<(Self, Lane)> {
         let pipeline = Self::prepare(graph, options)?;
         let lane = pipeline.lane_maker.make()?;
         Ok((pipeline, lane))
@@ -74,6 +73,10 @@ impl Pipeline {
                 self.start(self.lane_maker.make()?, (first..total).step_by(lanes))
             })
             .inspect_err(|_| self.stop())
+    }
+
+    fn shared(&self) -> &Shared {
+        &self.lane_maker.shared
     }
 
     fn stop(&mut self) {
@@ -101,21 +104,14 @@ impl Pipeline {
             )));
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
-        program.vet()?;
-        program.watch(options.watch);
-        let (storage, mut datasets, mut flaws) = (Disk::default(), Vec::new(), Vec::new());
-        while let Some((id, open, args)) = program.unopened() {
-            let mut dataset =
-                pollster::block_on(open(args, &storage)).map_err(|error| error.in_node(id))?;
+        let (storage, mut flaws) = (Disk::default(), Vec::new());
+        let sift = |dataset: &mut Dataset, id: &str| {
             if options.on_error == OnError::Skip {
-                flaws.extend(flaws_to_skip(&mut dataset, id)?);
+                flaws.extend(flaws_to_skip(dataset, id)?);
             }
-            notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
-            let dataset = Arc::new(dataset);
-            datasets.push(dataset.clone());
-            program.attach(dataset)?;
-        }
-        notes.extend(program.short_readers().chain(program.endless_source()));
+            Ok(())
+        };
+        notes.extend(pollster::block_on(open_readers(&mut program, &storage, sift))?);
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
         if let Some(Gpu::Cuda(gpu)) =
             gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0))
@@ -131,7 +127,6 @@ impl Pipeline {
             .num_threads(threads)
             .thread_name(|n| format!("pasteup-{n}"));
         let shared = Arc::new(Shared {
-            names: program.checked.outputs.iter().map(|(name, _)| name.clone()).collect(),
             program,
             storage,
             epoch,
@@ -142,7 +137,7 @@ impl Pipeline {
             cpu: cpu::Executor::new(options.poison),
         });
         let backend = gpu.as_ref().map_or(Backend::Cpu, Gpu::backend);
-        let lane_maker = LaneMaker::new(shared, gpu, &options, &datasets);
+        let lane_maker = LaneMaker::new(shared, gpu, &options);
         Ok(Self {
             spare: (backend == Backend::Wgpu).then(|| lane_maker.make()).transpose()?,
             lane_maker,
@@ -151,11 +146,8 @@ impl Pipeline {
             workers: Vec::new(),
             next: 0,
             total,
-            epoch,
             backend,
-            threads,
             notes,
-            datasets,
             listed: HashSet::new(),
             flaws,
         })
@@ -194,14 +186,14 @@ impl Pipeline {
 
     /// The number of host threads in use.
     pub fn threads(&self) -> usize {
-        self.threads
+        self.shared().threads.current_num_threads()
     }
 
     /// Whether any sample's file is in a folder, or below it.
     #[doc(hidden)]
     pub fn reads_from(&self, folder: &std::path::Path) -> bool {
         let Ok(folder) = folder.canonicalize() else { return false };
-        self.datasets.iter().any(|dataset| {
+        self.shared().program.datasets().any(|dataset| {
             let root = std::path::Path::new(".").join(&dataset.root).canonicalize();
             root.is_ok_and(|root| {
                 dataset.entries.iter().any(|entry| root.join(&entry.path).starts_with(&folder))
@@ -212,8 +204,8 @@ impl Pipeline {
     /// A number that stays as long as the data sets' files and labels do.
     #[doc(hidden)]
     pub fn fingerprint(&self) -> u64 {
-        let datasets = &self.datasets;
-        self.lane_maker.shared.threads.install(|| super::fingerprint::of(datasets))
+        let datasets: Vec<_> = self.shared().program.datasets().collect();
+        self.shared().threads.install(|| super::fingerprint::of(&datasets))
     }
 
     /// How many batches are made side by side.
@@ -224,25 +216,24 @@ impl Pipeline {
 
     #[doc(hidden)]
     pub fn epoch(&self) -> Epoch {
-        self.epoch
+        self.shared().epoch
     }
 
     /// For each output, whether the graph gives all of its samples one shape.
     #[doc(hidden)]
     pub fn uniform_outputs(&self) -> Vec<(String, bool)> {
-        let checked = &self.lane_maker.shared.program.checked;
+        let checked = &self.shared().program.checked;
         let is_uniform = |port| {
             let node = &checked.nodes[checked.owner(port)];
-            // Only the data set can say how many classes there are, but it says so for all samples.
             checked.types[port].fixed_shape().is_some()
-                || node.ports[port - node.first_port] == "class_weights"
+                || has_one_shape(&node.operator.schema, &node.ports[port - node.first_port])
         };
         checked.outputs.iter().map(|(name, port)| (name.clone(), is_uniform(*port))).collect()
     }
 
     /// The number of batches in one epoch of this shard.
     pub fn batches_per_epoch(&self) -> u64 {
-        self.epoch.batches()
+        self.shared().epoch.batches()
     }
 
     #[doc(hidden)]
@@ -252,7 +243,7 @@ impl Pipeline {
 
     /// The number of samples in the whole run, padding included.
     pub fn total_samples(&self) -> u64 {
-        self.epoch.samples_in(self.total)
+        self.shared().epoch.samples_in(self.total)
     }
 
     /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.
@@ -276,9 +267,7 @@ impl Pipeline {
         let batch = match lane.recv_timeout(patience) {
             Ok(batch) => batch,
             Err(RecvTimeoutError::Timeout) => return Poll::Pending,
-            Err(RecvTimeoutError::Disconnected) => {
-                Err(Error::failed("a worker stopped; this is a fault in pasteup"))
-            }
+            Err(RecvTimeoutError::Disconnected) => Err(Error::fault("a worker stopped")),
         };
         let is_lost = |batch: &Batch| batch.outputs.iter().flatten().any(wgpu::is_lost);
         let mut batch = match (batch, &mut self.spare) {

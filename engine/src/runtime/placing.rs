@@ -2,7 +2,7 @@
 
 use super::gpu::Gpu;
 use super::{Backend, Options};
-use crate::check::check_with;
+
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::plan::{self, Program};
@@ -16,11 +16,8 @@ pub(super) struct Placed {
 }
 
 pub(super) fn place(graph: &Graph, options: &Options, open_gpu: bool) -> Result<Placed> {
-    let checked = check_with(graph, &options.overrides);
-    checked.refuse_errors(graph)?;
-    let mut notes: Vec<String> = checked.problems.iter().map(ToString::to_string).collect();
-    let ports: Vec<_> = checked.outputs.iter().map(|&(_, port)| port).collect();
-    let program = |on| Program::new(checked.clone(), ports.clone(), on, options.feeds.clone());
+    let (checked, mut notes) = options.check(graph)?;
+    let program = |on| options.program(checked.clone(), on);
     let cuda = Processor::Cuda(options.cuda_ordinal);
     let gpu = match options.backend {
         Backend::Cuda if !open_gpu => {

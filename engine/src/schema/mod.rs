@@ -31,6 +31,12 @@ pub struct Port {
     pub carries: Carries,
 }
 
+impl Port {
+    pub(crate) const fn numbers(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, carries: Carries::Numbers }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Category {
     Read,
@@ -80,7 +86,7 @@ pub const BYPASS: Param = Param::bool("bypass")
     .advanced();
 
 /// The names that a node's main input can have.
-const MAIN_INPUTS: [&str; 4] = ["input", "inputs", "if_true", "a"];
+pub(crate) const MAIN_INPUTS: [&str; 4] = ["input", "inputs", "if_true", "a"];
 
 /// The arguments whose first wire a bypassed node may hand on; the first that is set counts. There are
 /// none if it reads, decodes, draws or has several ports. An unknown operator has no schema.

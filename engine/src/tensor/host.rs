@@ -7,11 +7,15 @@ use crate::error::{Error, Result};
 #[derive(Default)]
 pub struct HostBlock(Box<[u64]>);
 
+pub(crate) fn out_of_memory(bytes: usize) -> Error {
+    Error::failed(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
+}
+
 impl HostBlock {
     pub fn allocate(bytes: usize) -> Result<Self> {
-        bytemuck::try_zeroed_slice_box(bytes.div_ceil(8)).map(Self).map_err(|()| {
-            Error::failed(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
-        })
+        bytemuck::try_zeroed_slice_box(bytes.div_ceil(8))
+            .map(Self)
+            .map_err(|()| out_of_memory(bytes))
     }
 
     pub fn bytes(&self) -> &[u8] {

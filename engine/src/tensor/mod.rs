@@ -7,6 +7,7 @@ mod pool;
 pub(crate) use dtype::with_element;
 pub use dtype::{DType, Element};
 pub use host::HostBlock;
+pub(crate) use host::out_of_memory;
 pub use pool::{Block, Pool, Pooled};
 
 use crate::error::{Result, fail};
@@ -18,6 +19,11 @@ use std::{any::Any, borrow::Cow, fmt, sync::Arc};
 pub const MAX_SAMPLE_BYTES: usize = (1 << 31) - 1024;
 
 pub type Shape = SmallVec<[usize; 3]>;
+
+/// How many values an array of this shape has. No shape overflows it.
+pub(crate) fn count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |count, &axis| count.saturating_mul(axis))
+}
 
 /// What the axes of a sample mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +48,24 @@ impl Layout {
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         [Self::Hwc, Self::Chw, Self::Hw].into_iter().find(|layout| layout.name() == name)
+    }
+
+    /// That of an array from outside: the one that `argument` has `stated`, or else the usual one.
+    pub(crate) fn of_array(axes: usize, stated: Option<Self>, argument: &str) -> Result<Self> {
+        Ok(match (stated, axes) {
+            (Some(layout), _) if layout == Self::Plain || layout.name().len() == axes => layout,
+            (Some(layout), _) => {
+                fail!("it has {axes} axes, which `{argument}: {:?}` doesn't fit", layout.name())
+            }
+            (None, 3) => Self::Hwc,
+            (None, 2) => Self::Hw,
+            (None, _) => Self::Plain,
+        })
+    }
+
+    /// The nearest layout that has room for so many channels.
+    pub(crate) fn holding(self, channels: usize) -> Self {
+        if self == Self::Hw && channels > 1 { Self::Hwc } else { self }
     }
 
     /// The nearest layout that keeps a pixel's channels together.
@@ -104,7 +128,7 @@ impl TensorInfo {
     }
 
     pub fn elements(&self) -> usize {
-        self.shape.iter().fold(1, |count, &axis| count.saturating_mul(axis))
+        count(&self.shape)
     }
 
     pub fn byte_len(&self) -> usize {

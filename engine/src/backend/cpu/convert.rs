@@ -32,6 +32,12 @@ pub fn convert(from: DType, source: &[u8], to: DType, out: &mut [u8]) {
     }
 }
 
+/// Reads the element of this number.
+#[inline(always)]
+pub fn element<T: Element>(bytes: &[u8], at: usize) -> f32 {
+    bytemuck::pod_read_unaligned::<T>(&bytes[at * size_of::<T>()..][..size_of::<T>()]).to_f32()
+}
+
 /// Reads as many elements as `values` holds.
 pub fn load_f32(dtype: DType, source: &[u8], values: &mut [f32]) {
     match bytemuck::try_cast_slice::<u8, f16>(source) {

@@ -162,5 +162,5 @@ fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds {
         return Ok(());
     }
-    Err(Error::failed(format!("a job is malformed: {otherwise}; please report this bug")))
+    Err(Error::fault(format_args!("a job is malformed: {otherwise}")))
 }

@@ -7,7 +7,7 @@ use super::task::Task;
 use crate::backend::{Results, cpu, map_in_parallel};
 use crate::error::Result;
 use crate::parallel::Threads;
-use crate::plan::Plan;
+use crate::plan::{Output, Plan};
 use crate::primitive::{Device, JobId};
 use crate::tensor::Tensor;
 use indexmap::IndexMap;
@@ -71,6 +71,11 @@ impl Executor {
     }
 }
 
+/// In a browser nothing can wait for a tensor later, so there all outputs come to the host.
+fn home(output: &Output) -> Device {
+    if cfg!(target_arch = "wasm32") { Device::Cpu } else { output.device }
+}
+
 impl Run<'_> {
     async fn finish(mut self) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         let (plan, device) = (self.plan, &self.memory.device);
@@ -83,7 +88,7 @@ impl Run<'_> {
         let mut outputs = vec![Vec::new(); plan.outputs.len()];
         // One result may be wanted in both places, so each place's are taken before the next's move.
         for place in [Device::Cpu, Device::Gpu] {
-            let there = || (0..).zip(&plan.outputs).filter(|(_, output)| output.device == place);
+            let there = || (0..).zip(&plan.outputs).filter(|(_, output)| home(output) == place);
             let jobs = there().flat_map(|(_, output)| &output.jobs).copied();
             match place {
                 Device::Cpu => self.memory.download(&mut self.results, jobs).await?,

@@ -3,7 +3,7 @@
 use super::device::{Device, buffer};
 use super::lock;
 use crate::error::{Error, Result};
-use crate::tensor::{Block, Location, Memory, Pool, Pooled, Tensor, TensorInfo};
+use crate::tensor::{Block, Location, Memory, Pool, Pooled, Tensor, TensorInfo, out_of_memory};
 use std::sync::{Arc, Mutex};
 use wgpu::{Buffer, BufferUsages};
 
@@ -16,12 +16,7 @@ pub fn padded_len(info: &TensorInfo) -> usize {
 
 /// Lays lengths end to end. Gives their offsets and the total.
 pub fn lay_out(lens: impl Iterator<Item = usize>) -> (Vec<usize>, usize) {
-    let mut end = 0;
-    let place = |len| {
-        end += len;
-        end - len
-    };
-    (lens.map(place).collect(), end)
+    crate::backend::lay_out(lens.map(|len| (len, 1)))
 }
 
 #[derive(Default)]
@@ -89,7 +84,7 @@ impl Memory for Resident {
         Location::Wgpu(self)
     }
 
-    /// A browser can't wait here, so its plans put all their outputs on the host.
+    /// A browser can't wait here, so the executor brings all outputs to the host.
     #[cfg(target_arch = "wasm32")]
     fn read(&self, _: usize, into: &mut [u8]) -> Result<()> {
         into.is_empty().then_some(()).ok_or_else(crate::backend::missing_input)
@@ -146,9 +141,8 @@ impl Device {
         };
         let staging = self.submit_and_map(copy).await?;
         let take = || {
-            let mut words = bytemuck::try_zeroed_vec(len / size_of::<i64>()).map_err(|()| {
-                Error::failed(format!("out of memory for {} MB; lower the batch size", len >> 20))
-            })?;
+            let mut words = bytemuck::try_zeroed_vec(len / size_of::<i64>())
+                .map_err(|()| out_of_memory(len))?;
             let mapped = staging
                 .get_mapped_range(..)
                 .map_err(|cause| Error::failed(format!("cannot read from the GPU: {cause}")))?;

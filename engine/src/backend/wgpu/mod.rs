@@ -17,14 +17,11 @@ pub use executor::{Executor, Host};
 pub use memory::is_lost;
 
 use crate::error::{Result, fail};
+use crate::parallel::lock;
 use crate::primitive::kernel::{Mistake, Script};
 use device::Device;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use std::sync::{Arc, Mutex};
 
 /// The best adapter, and its device. A device that is lost is replaced.
 pub struct Gpu {

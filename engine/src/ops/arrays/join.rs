@@ -2,8 +2,8 @@
 
 use super::moving::block;
 use super::*;
-use crate::argument::count;
 use crate::ops::pasting::{self, Patch};
+use crate::tensor::count;
 
 const INPUTS: Param = Param::input("inputs", Carries::Array)
     .about("The arrays, all of one type.")

@@ -16,15 +16,16 @@ use super::*;
 use crate::argument::Numbers;
 use crate::error::fail;
 use crate::primitive::{JobId, Work};
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 use crate::tensor::{DType, Layout, Shape, Tensor, TensorInfo};
 use form::Form;
 use std::borrow::Cow;
 
-const INPUT: Param =
+pub const INPUT: Param =
     Param::input("input", Carries::Array).about("The image or numbers.").required();
 
-const PORTS: &[Port] = &[Port { name: "values", summary: "The result.", carries: Carries::Array }];
+pub const PORTS: &[Port] =
+    &[Port { name: "values", summary: "The result.", carries: Carries::Array }];
 
 /// The empty one is that of numbers that are no image.
 const LAYOUTS: &[&str] = &["HWC", "CHW", "HW", ""];
@@ -73,9 +74,7 @@ impl<'a> Planning<'a> {
         if is_image && stays && size(before) == size(after) {
             return Ok(one(from.with_pixels(job).into()));
         }
-        let has_labels = (from.notes.iter())
-            .any(|notes| !notes.instances.is_empty() || !notes.layers.is_empty());
-        if is_image && has_labels {
+        if is_image && from.notes.as_ref().is_some_and(|notes| notes.has_places()) {
             fail!(
                 "it makes {after} of the annotated {before}, and the annotations can't follow; to \
                  drop them, first make the image plain numbers with Reshape(layout: \"\")"

@@ -1,6 +1,7 @@
 //! Blocks of elements, moved bit for bit.
 
 use super::*;
+use crate::error::Error;
 use crate::primitive::{Piece, Rearrange, Stride};
 use crate::tensor::with_element;
 
@@ -62,7 +63,7 @@ impl Planning<'_> {
             for (piece, input) in work.pieces.iter().zip(known) {
                 let bytes = bytemuck::cast_slice_mut(&mut values);
                 if piece.copy(size_of::<T>(), &input.bytes()?, bytes).is_none() {
-                    fail!("a block reaches outside its array; this is a fault in pasteup");
+                    return Err(Error::fault("a block reaches outside its array"));
                 }
             }
             Tensor::from_vec(output.clone(), values)

@@ -2,8 +2,8 @@
 
 use super::moving::block;
 use super::*;
-use crate::argument::count;
 use crate::schema::MAX_SIDE;
+use crate::tensor::count;
 
 pub static RESHAPE: Operator = Operator {
     schema: Schema {

@@ -35,13 +35,10 @@ pub static SLICE: Operator = Operator {
                 .about("What happens when it reaches outside the array.")
                 .default("Error")
                 .fixed(),
-            Param::float("fill_values")
+            fill("fill_values")
                 .about("Its value where it is padded: one, or one a channel.")
-                .arity(Arity::List)
-                .default("0")
-                .slider(0.0, 255.0)
                 .advanced(),
-            Param::dtype().about("The type to give, if not the input's.").advanced(),
+            DTYPE,
             PROBABILITY,
         ]],
         ports: PORTS,
@@ -153,7 +150,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         job = cut(cx, job, &spans, &fill)?;
     }
     let Some(anchor) = anchor else { return cx.inherit(picture, job, false) };
-    let map = Map { input: job, anchor, mirror: [false; 2], normalize: None, fill };
+    let map = Map::window(job, anchor, fill);
     Ok(one(cx.window(&picture.with_pixels(job), map, output)?.into()))
 }
 

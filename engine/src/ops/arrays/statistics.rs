@@ -2,8 +2,8 @@
 
 use super::moving::permuted;
 use super::*;
-use crate::argument::count;
 use crate::primitive::{Reduce, Statistic};
+use crate::tensor::count;
 
 pub const AXES: &[Param] = &[
     INPUT,
@@ -101,7 +101,7 @@ pub fn axes_over(args: &Arguments, input: &Form) -> Result<Shape> {
 
 /// It is still an image if the rows and the columns are left.
 fn form(args: &Arguments, input: &Form) -> Result<Form> {
-    let (over, keeps) = (axes_over(args, input)?, args.constant("keep_dims") == Some(&[1.0]));
+    let (over, keeps) = (axes_over(args, input)?, args.is_true("keep_dims"));
     let side = |axis| {
         if over.contains(&axis) { keeps.then_some(Some(1)) } else { Some(input.shape[axis]) }
     };

@@ -51,7 +51,7 @@ fn transposed(args: &Arguments, input: &Form) -> Result<(Shape, Form)> {
     };
     let layout = match stated_layout(args, "output_layout", input.rank())? {
         Some(stated) => stated,
-        None if args.constant("transpose_layout") == Some(&[0.0]) => input.layout,
+        None if !args.is_true("transpose_layout") => input.layout,
         None => Layout::from_name(&names(input.layout, &order)).unwrap_or(Layout::Plain),
     };
     let shape = order.iter().map(|&axis| input.shape[axis]).collect();

@@ -61,11 +61,10 @@ impl Planning<'_> {
         };
         let [old, new] = [&before, &after].map(|info| info.extent());
         let keeps_size = [old.height, old.width] == [new.height, new.width];
-        let has_places = !notes.instances.is_empty() || !notes.layers.is_empty();
         match stated {
             Some(transform) => self.follow_warp(from, job, &transform),
             None if keeps_size => Ok(from.with_pixels(job)),
-            None if rule == "Stay" && has_places => fail!(
+            None if rule == "Stay" && notes.has_places() => fail!(
                 "it makes {after} of the annotated {before}, and doesn't say where things went; \
                  state `{MATRIX}`, or set `annotations` to Scale or Drop"
             ),

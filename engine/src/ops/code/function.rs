@@ -104,7 +104,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
     }
     if is_like_input(cx.args) {
         types[0] = cx.input();
-    } else if skips_some(cx.args) {
+    } else if cx.args.skips_some() {
         let message = "some samples would pass unchanged, so the others must stay like them; set `like_input`";
         return Fault::argument("probability", message);
     }
@@ -136,7 +136,7 @@ pub(super) fn declared_types(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault
 }
 
 fn is_like_input(args: &Arguments) -> bool {
-    args.constant("like_input") == Some(&[1.0])
+    args.is_true("like_input")
 }
 
 fn layout(args: &Arguments, output: usize) -> Option<Layout> {
@@ -191,16 +191,8 @@ fn conformed(
     let (input, axes) = (first.map(|first| cx.info(first.job)), result.shape().len());
     let promised = input.filter(|_| output == 0 && is_like_input(cx.args));
     let inherited = input.filter(|input| input.shape.len() == axes).map(|input| input.layout);
-    let layout = match (promised.and(inherited).or(layout(cx.args, output)).or(inherited), axes) {
-        (Some(layout), _) if layout == Layout::Plain || layout.name().len() == axes => layout,
-        (Some(layout), _) => {
-            fail!("it has {axes} axes, which `output_layouts: {:?}` doesn't fit", layout.name())
-        }
-        (None, 3) => Layout::Hwc,
-        (None, 2) => Layout::Hw,
-        (None, _) => Layout::Plain,
-    };
-    let result = result.with_layout(layout);
+    let stated = promised.and(inherited).or(layout(cx.args, output)).or(inherited);
+    let result = result.with_layout(Layout::of_array(axes, stated, "output_layouts")?);
     let info = result.info();
     if let Some(input) = promised.filter(|&input| input != info) {
         fail!("it is {info}, but `like_input` promises {input}; return that, or drop the promise");

@@ -3,7 +3,7 @@
 use super::*;
 use crate::primitive::kernel::{Kernel, Language, Mistake, Operand, Script};
 use crate::primitive::{Processor, Work};
-use crate::tensor::{Extent, Layout, TensorInfo};
+use crate::tensor::{Extent, TensorInfo};
 
 /// A thread keeps a pixel of each result in registers.
 const MOST_CHANNELS: usize = 256;
@@ -121,24 +121,17 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
         script.check().or_else(|mistakes| Fault::argument("wgsl", Mistake::all(&mistakes)))?;
     }
     let [old_height, old_width, old_channels] = input.sides();
-    let side = |axis: usize| Some(cx.args.constant("size")?.get(axis)?.round() as usize);
-    let [height, width] =
-        if cx.args.given("size") { [side(0), side(1)] } else { [old_height, old_width] };
+    let [height, width] = warping::checked_size(cx, [old_height, old_width]);
     let result = |at: usize| {
         let channels = of_output(cx.args, "channels", at).map(|n| n as usize);
         let layout = match (input.layout, channels) {
-            (Some(layout), Some(channels)) => Some(holding(layout, channels)),
+            (Some(layout), Some(channels)) => Some(layout.holding(channels)),
             (layout, _) => layout,
         };
         let dtype = declared_dtype(cx.args, at).or(input.dtype);
         WireType::image(dtype, layout, [height, width, channels.or(old_channels)])
     };
     Ok((0..outputs.len()).map(result).collect())
-}
-
-/// The nearest layout that has room for so many channels.
-fn holding(layout: Layout, channels: usize) -> Layout {
-    if layout == Layout::Hw && channels > 1 { Layout::Hwc } else { layout }
 }
 
 /// The language that the node runs in, or why it can't run.
@@ -183,7 +176,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
             params: params.clone(),
         };
         let extent = Extent { height, width, channels };
-        let output = TensorInfo::image(dtype, holding(image.layout, channels), extent);
+        let output = TensorInfo::image(dtype, image.layout.holding(channels), extent);
         let job = cx.emit(Work::Kernel(kernel), output)?;
         let picture = if kept == 0 {
             cx.follow_code(first, job, None)?

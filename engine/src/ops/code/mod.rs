@@ -9,8 +9,8 @@ pub(super) mod source;
 use super::*;
 use crate::error::fail;
 use crate::graph::{Node, Value};
-use crate::schema::{Arity, Category};
-use crate::tensor::DType;
+use crate::schema::Category;
+use crate::tensor::{DType, count};
 
 const MOST_WIRES: usize = crate::primitive::kernel::INPUT_NAMES.len();
 const MOST_PARAMETERS: usize = 64;
@@ -89,10 +89,6 @@ fn declared_dtype(args: &Arguments, output: usize) -> Option<DType> {
     DType::from_name(args.choice_at(name, of_output(args, name, output)?)?)
 }
 
-fn skips_some(args: &Arguments) -> bool {
-    args.given("probability") && args.constant("probability") != Some(&[1.0])
-}
-
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -131,10 +127,10 @@ fn check_declarations(cx: &Checking<'_>, per_output: &[&'static str]) -> Result<
     }
     let shapes = cx.args.expr("parameters").map_or_else(|| vec![[0][..].into()], |e| e.shapes());
     for shape in shapes {
-        count_parameters(crate::argument::count(&shape), parameters)
+        count_parameters(count(&shape), parameters)
             .or_else(|cause| Fault::argument("parameters", cause))?;
     }
-    if outputs.len() > 1 && skips_some(cx.args) {
+    if outputs.len() > 1 && cx.args.skips_some() {
         let message = "a sample that passes unchanged has only one result; keep one of `outputs`";
         return Fault::argument("probability", message);
     }

@@ -4,6 +4,7 @@ use super::exact::unfused;
 use super::levels::{check_grey_or_rgb, is_rgb};
 use super::staging::{in_turn, random_order};
 use super::*;
+use crate::argument::in_order;
 use crate::primitive::Statistic;
 
 const fn factor(name: &'static str, summary: &'static str) -> Param {
@@ -66,8 +67,7 @@ const STEPS: [(&str, f64, Adjust); 4] = [
 fn range(values: &[f64], neutral: f64) -> Result<[f64; 2]> {
     match *values {
         [spread] => Ok([neutral - spread.abs().min(1.0), neutral + spread.abs()]),
-        [low, high] if low <= high => Ok([low, high]),
-        [low, high] => fail!("[{low}, {high}] is backwards; put the low end first"),
+        [low, high] => in_order([low, high]),
         _ => fail!("expected one number or [low, high], not a list of {}", values.len()),
     }
 }
@@ -77,7 +77,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let mut steps = SmallVec::<[(Adjust, f64); 4]>::new();
     for (name, neutral, adjust) in random_order(&mut stream, 4).into_iter().map(|at| STEPS[at]) {
         let [low, high] = range(&cx.numbers(name)?.unwrap_or_default().values, neutral)
-            .map_err(|error| error.about(format_args!("argument `{name}`")))?;
+            .map_err(|error| error.in_argument(name))?;
         let amount = stream.uniform(low, high);
         if [low, high] != [neutral; 2] {
             let [amount] = cx.drawn(format_args!("{name} amount"), &[], [amount]);

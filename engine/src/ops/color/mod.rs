@@ -24,12 +24,10 @@ pub mod staging;
 use super::*;
 use crate::error::fail;
 use crate::primitive::compute::{Pixel, Tracer, Val};
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{DType, Layout};
 use levels::{Levels, MAX_VALUE};
-use staging::{Stored, check_same};
-
-pub const DTYPE: Param = Param::dtype().about("The type to give, if not the input's.").advanced();
+use staging::Stored;
 
 const WAY_OUT: &str = "decode it with `output_type: Rgb`";
 
@@ -54,7 +52,7 @@ fn with_channels(cx: &Checking<'_>, channels: Option<usize>) -> WireType {
     let (input, [height, width, _]) = (cx.input(), cx.input().sides());
     let layout = match (input.layout, channels) {
         (Some(Layout::Hw), None) => None,
-        (Some(Layout::Hw), Some(2..)) => Some(Layout::Hwc),
+        (Some(layout), Some(channels)) => Some(layout.holding(channels)),
         (layout, _) => layout,
     };
     WireType::image(input.dtype, layout, [height, width, channels])
@@ -62,7 +60,7 @@ fn with_channels(cx: &Checking<'_>, channels: Option<usize>) -> WireType {
 
 /// Refuses a `probability` that would leave samples with different channels on one wire.
 fn require_same_channels(args: &Arguments, from: usize, to: usize) -> Result<()> {
-    if from != to && args.constant("probability") != Some(&[1.0]) {
+    if from != to && args.skips_some() {
         fail!(
             "it gives {to} of its channels, but the samples that pass unchanged keep {from}; \
              give {from}, or drop `probability`"

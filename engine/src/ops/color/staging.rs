@@ -5,12 +5,6 @@ use crate::primitive::compute::Source;
 use crate::primitive::{JobId, Reduce, Statistic, Work};
 use crate::tensor::{Extent, TensorInfo};
 
-/// The check of an operator that keeps its image's size and channels, and its type but for `dtype`.
-pub fn check_same(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
-    let input = cx.input();
-    Ok(one(WireType { dtype: cx.args.dtype().or(input.dtype), early: false, ..input }))
-}
-
 /// A job's result, for a pixel program to read.
 pub struct Stored {
     pub job: JobId,

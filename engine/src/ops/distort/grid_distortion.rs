@@ -1,7 +1,7 @@
 //! Rows and columns of cells, each stretched or squeezed.
 
 use super::*;
-use crate::schema::{Arity, Category};
+use crate::schema::Category;
 
 pub static GRID_DISTORTION: Operator = Operator {
     schema: Schema {

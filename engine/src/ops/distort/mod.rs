@@ -84,11 +84,7 @@ fn emit(cx: &mut Planning<'_>, bend: &Bend) -> Result<Ports<Datum>> {
     let nodes = TensorInfo::image(DType::F32, Layout::Hwc, Extent { height, width, channels: 2 });
     let lattice =
         cx.emit(Work::Given(Tensor::from_vec(nodes.clone(), bend.shifts.concat())), nodes)?;
-    let fill = cx
-        .args
-        .get("fill_value")
-        .map(|_| cx.per_channel("fill_value", size.channels))
-        .transpose()?;
+    let fill = warping::fill_or_edge(cx, size.channels)?;
     let own = Sheet {
         job: picture.job,
         scale: 1,

@@ -8,7 +8,6 @@ pub mod regions;
 use super::*;
 use crate::primitive::compute::{Pixel, Tracer, Val};
 use crate::random::Stream;
-use crate::schema::Arity;
 use crate::tensor::Extent;
 
 const MAX_HOLES: usize = 256;
@@ -32,17 +31,9 @@ fn inside<'t>(tracer: &'t Tracer, holes: &[Hole]) -> Val<'t> {
     each.reduce(|any, other| any + other).unwrap_or_else(|| tracer.constant(0.0))
 }
 
-const fn fill(name: &'static str) -> Param {
-    Param::float(name)
-        .about("The value to fill with: one, or one a channel.")
-        .arity(Arity::List)
-        .default("0")
-        .slider(0.0, 255.0)
-}
-
 fn check(cx: &Checking<'_>, fill: &'static str) -> Result<Ports<WireType>, Fault> {
     cx.per_channel(fill, cx.input().sides()[2])?;
-    Ok(one(WireType { early: false, ..cx.input() }))
+    check_same(cx)
 }
 
 /// A hole of a size that fits the image, at a random place in it.

@@ -45,7 +45,7 @@ pub static RANDOM_ERASING: Operator = Operator {
 
 fn draw_hole(image: Extent, scale: [f64; 2], ratio: [f64; 2], stream: &mut Stream) -> Option<Hole> {
     let area = (image.height * image.width) as f64 * stream.uniform(scale[0], scale[1]);
-    let ratio = libm::exp(stream.uniform(libm::log(ratio[0]), libm::log(ratio[1])));
+    let ratio = stream.log_uniform(ratio);
     let [height, width] =
         [area * ratio, area / ratio].map(|square| libm::sqrt(square).round_ties_even() as usize);
     (height < image.height && width < image.width).then(|| anywhere(image, [height, width], stream))

@@ -31,11 +31,7 @@ pub static FILTER: Operator = Operator {
                 .about("What lies before `abc..z`: `cb`, `ba`, `yz`, `aa`, or `fill_value`.")
                 .default("Reflect101")
                 .fixed(),
-            Param::float("fill_value")
-                .about("The value of a Constant border: one, or one a channel.")
-                .arity(Arity::List)
-                .default("0")
-                .slider(0.0, 255.0)
+            fill("fill_value").about("The value of a Constant border: one, or one a channel.")
                 .advanced(),
             Param::choice("mode", &["Same", "Valid"])
                 .about("Whether to keep the size, or only the pixels whose kernel lies inside the image.")
@@ -82,7 +78,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (picture, info) = cx.image()?;
     let weights = cx.numbers("filter")?.unwrap_or_default();
-    let kernel = kernel_size(&weights.shape).map_err(|error| error.about("argument `filter`"))?;
+    let kernel = kernel_size(&weights.shape).map_err(|error| error.in_argument("filter"))?;
     let is_valid = cx.choice("mode")? == "Valid";
     let given = if is_valid { [-1.0; 2] } else { cx.pair("anchor")? };
     let anchor =
@@ -100,13 +96,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         weight: weight as f32,
     });
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
-    let inner = |from: &Picture| Map {
-        input: from.job,
-        anchor: anchor.map(|at| at as i64),
-        mirror: [false; 2],
-        normalize: None,
-        fill: smallvec::smallvec![0.0; channels],
-    };
+    let inner = |from: &Picture| Map::inside(from.job, anchor.map(|at| at as i64), channels);
     if !is_valid && cx.choice("border")? != "Reflect101" {
         let padded = with_border(cx, picture, anchor, [height + rows - 1, width + columns - 1])?;
         let filtered = convolve(cx, &picture.with_pixels(padded.job), taps, dtype)?;

@@ -11,14 +11,14 @@ pub mod salt_and_pepper;
 pub mod sharpness;
 pub mod shot_noise;
 
+use super::color::exact;
 use super::color::levels::{self, Levels, MAX_VALUE};
-use super::color::staging::{Stored, check_same, interleaved};
-use super::color::{DTYPE, exact};
+use super::color::staging::{Stored, interleaved};
 use super::*;
 use crate::error::fail;
 use crate::primitive::compute::{Pixel, Tracer, Val};
 use crate::primitive::{Convolve, Tap, Work};
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{DType, TensorInfo};
 
 /// Filters an interleaved picture.

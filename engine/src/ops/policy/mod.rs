@@ -11,7 +11,7 @@ use super::color::staging::in_turn;
 use super::*;
 use crate::error::fail;
 use crate::random::Stream;
-use crate::schema::{Arity, Category, PROBABILITY};
+use crate::schema::{Category, PROBABILITY};
 use space::Space;
 use step::{Op, Step};
 

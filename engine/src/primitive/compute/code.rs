@@ -1,11 +1,12 @@
 //! The structure of a pixel program. There is one of each in the process, so it is told by its address.
 
 use super::{Instr, Reg};
+use crate::parallel::lock;
 use crate::tensor::DType;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 /// A program as it was traced.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -44,7 +45,7 @@ impl Draft {
 
         OWN.with_borrow_mut(|own| {
             *own.entry(self).or_insert_with_key(|draft| {
-                let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut shared = lock(&SHARED);
                 let id = shared.len();
                 shared.entry(draft.clone()).or_insert_with(|| Box::leak(draft.tidied(id).into()))
             })

@@ -5,11 +5,12 @@ mod wgsl;
 use super::JobId;
 use super::compute::Place;
 use crate::error::{Error, Result};
+use crate::parallel::lock;
 use crate::tensor::DType;
 use foldhash::HashSet;
 use smallvec::SmallVec;
 use std::fmt;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex};
 
 /// The output has the channels and the type of the script's kept result, in any layout.
 #[derive(Clone, Debug)]
@@ -111,7 +112,7 @@ impl Script {
     /// Scripts are never freed, as the kernels made of them are not. A process meets few.
     pub fn intern(self) -> Result<&'static Self> {
         static KNOWN: LazyLock<Mutex<HashSet<&Script>>> = LazyLock::new(Mutex::default);
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&KNOWN);
         if let Some(script) = known.get(&self) {
             return Ok(script);
         }
@@ -122,11 +123,7 @@ impl Script {
     }
 
     pub fn refusal(&self, mistakes: &[Mistake]) -> Error {
-        Error::failed(format!(
-            "argument `{}`: {}",
-            self.language.argument(),
-            Mistake::all(mistakes)
-        ))
+        Error::failed(Mistake::all(mistakes)).in_argument(self.language.argument())
     }
 
     /// A mistake on a line of a text that starts with the source. What follows that is pasteup's.

@@ -4,7 +4,7 @@ use super::*;
 use pasteup_engine::debug::Debugger;
 use pasteup_engine::error::{Error, ErrorKind};
 use pasteup_engine::ops::code::calling::{self, Call, Failure, Function, Request};
-use pasteup_engine::runtime::{Backend, Options, explain};
+use pasteup_engine::runtime::{Backend, Options, Pipeline, explain};
 use pasteup_engine::tensor::Tensor;
 
 struct Named(String);
@@ -91,6 +91,17 @@ fn a_call_has_the_whole_batch_with_each_samples_parameters() {
     for (got, (count, luck)) in samples(&batches, "x").iter().zip(expected) {
         assert_eq!(values(got), [count, luck]);
     }
+}
+
+#[test]
+fn only_the_class_weights_of_targets_are_known_to_have_one_shape() {
+    let folder = Folder::labelled(&[[3, 5], [8, 2]]);
+    let nodes = r#""files": FileReader(file_root: "."), "image": Decode(input: From("files")),
+        "t": Targets(input: From("image")),
+        "x": PythonFunction(function: "test:mirror", inputs: [From("image")], outputs: ["class_weights"])"#;
+    let graph = folder.graph(nodes, &["t.class_weights", "x"]);
+    let uniform = Pipeline::new(&graph, allowed(Backend::Cpu)).unwrap().uniform_outputs();
+    assert_eq!(Vec::from_iter(uniform.iter().map(|output| output.1)), [true, false]);
 }
 
 #[test]

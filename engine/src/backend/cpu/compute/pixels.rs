@@ -1,14 +1,9 @@
 //! Between arrays and tiles.
 
 use super::{Avx2, Machine, Source, Span, TILE, Tile};
-use crate::backend::cpu::convert::store_f32;
+use crate::backend::cpu::convert::{element, store_f32};
 use crate::primitive::compute::index;
-use crate::tensor::{DType, Element, with_element};
-
-#[inline(always)]
-fn element<T: Element>(bytes: &[u8], at: usize) -> f32 {
-    bytemuck::pod_read_unaligned::<T>(&bytes[at * size_of::<T>()..][..size_of::<T>()]).to_f32()
-}
+use crate::tensor::{DType, with_element};
 
 /// Reads along a row, from `[y, x, channel]` on.
 #[inline(always)]

@@ -2,13 +2,11 @@
 #![allow(unsafe_code)]
 
 use super::{OUTSIDE, Sampler};
+use crate::primitive::LONGEST_EXACT_SIDE;
 use crate::simd::{Avx2, blocks, byte_as_f32, store_pixels};
 use crate::tensor::DType;
 use bytemuck::cast;
 use std::arch::x86_64::*;
-
-/// Up to here, F32 holds every pixel's centre.
-const LONGEST_SIDE: usize = 1 << 22;
 
 impl Avx2 {
     /// Makes a row, or says that it has no way to.
@@ -16,7 +14,7 @@ impl Avx2 {
         let width = out.len() / sampler.pixel;
         if width < 8
             || !(8..=i32::MAX as usize).contains(&sampler.bytes.len())
-            || width.max(sampler.width).max(sampler.height) > LONGEST_SIDE
+            || width.max(sampler.width).max(sampler.height) > LONGEST_EXACT_SIDE
             || (sampler.linear && sampler.dtype != DType::U8)
         {
             return false;

@@ -4,7 +4,7 @@
 mod avx2;
 
 use super::band::{Target, bands, room};
-use super::convert::Fill;
+use super::convert::{Fill, element};
 use super::paste::Canvas;
 use super::{Avx2, Source, require};
 use crate::error::Result;
@@ -226,9 +226,4 @@ fn split(at: f32, side: usize) -> (isize, f32) {
     // `floor` is a call where SSE4.1 can't be assumed.
     let whole = at as i32 - i32::from(at < at as i32 as f32);
     (whole as isize, at - whole as f32)
-}
-
-#[inline(always)]
-fn element<T: Element>(pixel: &[u8], channel: usize) -> f32 {
-    bytemuck::pod_read_unaligned::<T>(&pixel[channel * size_of::<T>()..][..size_of::<T>()]).to_f32()
 }
