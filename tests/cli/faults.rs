@@ -194,6 +194,19 @@ fn ctrl_c_ends_with_whole_files_and_says_how_to_go_on() {
 
 #[cfg(unix)]
 #[test]
+fn two_signals_at_once_count_as_one() {
+    let project = Project::new();
+    let mut run = start(&project, "--epochs 1000000 --out out");
+    await_samples(&project, &mut run, 3);
+    // Both wait while it is stopped, and two of one kind would merge.
+    let script = "for signal in STOP INT TERM CONT; do kill -$signal $0; done";
+    Command::new("sh").args(["-c", script, &run.id().to_string()]).status().unwrap();
+    let said = String::from_utf8(run.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("was interrupted"), "{said}");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_full_disk_leaves_nothing_half_written() {
     let project = Project::new();
     // The limit counts blocks of 512 bytes. It stops a sample at 2, and the index at 8.
@@ -204,7 +217,8 @@ fn a_full_disk_leaves_nothing_half_written() {
         );
         let mut shell = Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_pasteup")]).current_dir(project.path(""));
-        Outcome::of(&mut shell).fails(1, &["cannot write", file, "--resume"]);
+        let said = Outcome::of(&mut shell).fails(1, &[file, "--resume"]).stderr;
+        assert_eq!(said.matches("cannot write").count(), 1, "{said}");
         let stopped = project.all_files(&format!("out{blocks}"));
         project.run(&format!("{flags} --resume")).succeeds();
         let whole = project.all_files(&format!("out{blocks}"));

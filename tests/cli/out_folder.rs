@@ -55,3 +55,42 @@ fn a_run_that_cannot_start_leaves_the_earlier_one() {
         .fails(1, &[r#"output "photos""#, "F16", "npy"]);
     assert!(project.files("out") == earlier);
 }
+
+#[test]
+fn a_run_does_not_read_its_own_results() {
+    const NOTE: &str = "inside the data set's folder";
+    for (data, out) in [
+        ("photos", "photos/a"),
+        ("photos", "photos/all/runs/first"),
+        ("photos", "photos/cat/../cat/out"),
+        ("photos/dog", "photos/dog/out"),
+    ] {
+        let project = Project::new();
+        let run =
+            |flags: &str| project.run(&format!("--set data={data} --format png --out {flags}"));
+        assert!(!run("outside").succeeds().stderr.contains(NOTE));
+        run(out).succeeds().remarks(&[NOTE]);
+        run(&format!("{out} --resume")).prints(&["has finished already"]);
+        run(&format!("{out} --overwrite")).succeeds().remarks(&[NOTE]);
+        assert!(project.files(out) == project.files("outside"), "{out}");
+    }
+}
+
+#[test]
+fn a_dump_among_the_classes_is_not_one() {
+    let project = Project::new();
+    for _ in 0..2 {
+        project.run("--dump photos/a --out out --overwrite").succeeds().remarks(&["as data"]);
+        assert_eq!(project.npy("out/labels/000000.npy").to_vec::<i32>().unwrap(), [0]);
+    }
+}
+
+#[test]
+fn results_that_no_reader_would_find_get_no_note() {
+    let project = Project::new();
+    assert_eq!(project.run("--out photos/.out").succeeds().stderr, "");
+    project.write("list.txt", "photos/cat/0.png 3");
+    project
+        .write("graph.ron", GRAPH.replace(r#"file_root: Var("data")"#, r#"file_list: "list.txt""#));
+    assert!(!project.run("--out out").succeeds().stderr.contains("as data"));
+}

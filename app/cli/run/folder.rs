@@ -5,7 +5,7 @@ use super::sink::{JOURNAL, SKIPPED};
 use super::whole::UNFINISHED;
 use crate::output::INDEX;
 use crate::output::labels::{COCO, ROWS, Summary, YOLO};
-use crate::{Error, Pipeline, Result};
+use crate::{Error, Options, Pipeline, Result};
 use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -153,15 +153,22 @@ pub fn visible_entries(folder: &Path) -> Result<Vec<DirEntry>> {
     Ok(entries)
 }
 
-/// Whether one folder is the other, or inside it. They need not exist.
+/// The absolute path without links. It need not exist.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let resolve =
+        |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(resolve)
+}
+
+/// Whether one folder is the other, or inside it.
 pub fn overlap(a: &Path, b: &Path) -> bool {
-    let whole = |path: &Path| {
-        let path = std::path::absolute(path).ok()?;
-        let resolve =
-            |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-        path.ancestors().find_map(resolve)
-    };
-    whole(a).zip(whole(b)).is_some_and(|(a, b)| a.starts_with(&b) || b.starts_with(&a))
+    resolved(a).zip(resolved(b)).is_some_and(|(a, b)| a.starts_with(&b) || b.starts_with(&a))
+}
+
+/// Keeps a run from reading as data what it has written to `folder`.
+pub fn unlist(options: Options, folder: Option<&Path>) -> Options {
+    folder.and_then(resolved).into_iter().fold(options, Options::unlist)
 }
 
 /// Whether the folder has a run's index. That of a run that was stopped early may be empty.

@@ -1,4 +1,4 @@
-//! Ctrl-C, which lets the batch that is being written finish. A second one ends the process at once.
+//! Ctrl-C, which lets the batch that is being written finish. A later one ends the process at once.
 
 use crate::{Error, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
@@ -6,17 +6,31 @@ use signal_hook::flag;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
+
+/// Signals this close count as one: `timeout` sends its own to the process and then to its group.
+const ECHO: Duration = Duration::from_millis(250);
 
 pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
     pub fn watch() -> Self {
-        let is_raised = Arc::new(AtomicBool::new(false));
+        let [is_raised, ends_at_once] = [false; 2].map(|flag| Arc::new(AtomicBool::new(flag)));
         for signal in [SIGINT, SIGTERM] {
             // Without a handler the signal is a kill, which a run can be resumed from too.
-            let _ = flag::register_conditional_shutdown(signal, 1, is_raised.clone())
+            let _ = flag::register_conditional_shutdown(signal, 1, ends_at_once.clone())
                 .and_then(|_| flag::register(signal, is_raised.clone()));
         }
+        let raised = is_raised.clone();
+        // A handler can only set a flag, so a thread keeps the time.
+        let _ = thread::Builder::new().name("pasteup-signals".into()).spawn(move || {
+            while !raised.load(Ordering::Relaxed) {
+                thread::sleep(ECHO);
+            }
+            thread::sleep(ECHO);
+            ends_at_once.store(true, Ordering::Relaxed);
+        });
         Self(is_raised)
     }
 

@@ -162,6 +162,7 @@ impl Arguments {
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let graph = common::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
+    let options = folder::unlist(options, arguments.dump.as_deref());
     let Arguments { format, overwrite, resume, .. } = *arguments;
     let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite, resume });
 

@@ -1,6 +1,6 @@
 //! A run from its graph to its files. The command line and the designer both go through it.
 
-use super::folder::{Folder, holds_run};
+use super::folder::{Folder, holds_run, unlist};
 use super::record::{Record, Stage};
 use super::sink::{FolderSink, Opening, Place, check_complete, tidy};
 use crate::output::{self, Format, Progress, Writer};
@@ -102,6 +102,7 @@ pub fn perform_with<S: Source>(
     mut report: impl FnMut(&Progress) -> ControlFlow<()>,
 ) -> Result<Progress> {
     let format = out.map_or(Format::Npy, |out| out.format);
+    let options = unlist(options, out.map(|out| out.folder.as_path()));
     let (options, mut notes) = output::adapt(&mut graph, options, format);
     let (mut opening, earlier) = out.map(Destination::claim).transpose()?.unzip();
 

@@ -71,7 +71,7 @@ impl Sink for Archive {
                 return self.write(&stem.with_extension("png"), &codec::encode_png(tensor)?);
             }
             self.start(&stem.with_extension("npy"))?;
-            npy::write(tensor, &mut self.zip)
+            npy::write(tensor, &mut self.zip).map_err(cannot_pack)
         })
     }
 

@@ -17,6 +17,7 @@ pub mod scenes;
 mod shares;
 mod storage;
 mod tar;
+mod unlisted;
 pub(crate) mod voc;
 pub(crate) mod web_dataset;
 pub mod yolo;

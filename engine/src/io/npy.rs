@@ -38,12 +38,12 @@ pub fn read(bytes: &[u8]) -> Result<Tensor> {
     }
 }
 
-/// Writes a tensor in row-major order.
+/// Writes a tensor in row-major order. An error has only the cause, as the caller knows the place.
 pub fn write(tensor: &Tensor, to: &mut impl Write) -> Result<()> {
     let data = tensor.bytes()?;
     to.write_all(&header_bytes(tensor.info()))
         .and_then(|()| to.write_all(&data))
-        .map_err(|error| Error::failed(format!("cannot write: {error}")))
+        .map_err(|error| Error::failed(error.to_string()))
 }
 
 fn header_bytes(info: &TensorInfo) -> Vec<u8> {

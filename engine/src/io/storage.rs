@@ -3,11 +3,12 @@
 //! It is asynchronous because a browser's files are. On disk, every future is ready at once.
 
 use super::builtin::{self, Scenes};
+use super::unlisted::{self, Unlisted};
 use super::{Bytes, Lender};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
@@ -64,6 +65,7 @@ pub trait Storage: Send + Sync {
 #[derive(Default)]
 pub struct Disk {
     scenes: Scenes,
+    unlisted: Vec<Unlisted>,
 }
 
 impl Storage for Disk {
@@ -71,7 +73,11 @@ impl Storage for Disk {
         if builtin::owns(folder) {
             return self.scenes.list(folder);
         }
-        Box::pin(async move { list_folder(folder) })
+        Box::pin(async move {
+            let mut listed = list_folder(folder)?;
+            unlisted::sift(&self.unlisted, folder, &mut listed);
+            Ok(listed)
+        })
     }
 
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
@@ -99,6 +105,16 @@ impl Storage for Disk {
 }
 
 impl Disk {
+    /// No listing has these folders, whose paths are absolute and without links.
+    pub fn without(folders: &[PathBuf]) -> Self {
+        Self { unlisted: folders.iter().cloned().map(Unlisted::new).collect(), ..Self::default() }
+    }
+
+    /// Those of them that the listings so far would have led to.
+    pub fn passed_over(&self) -> impl Iterator<Item = &Path> {
+        self.unlisted.iter().filter(|own| own.is_in_sight()).map(|own| own.folder.as_path())
+    }
+
     /// The same files, read into the lender's memory where it has some for them.
     pub fn lent_by<'a>(&'a self, lender: Option<&'a dyn Lender>) -> impl Storage + 'a {
         Lending { disk: self, lender }

@@ -8,6 +8,7 @@ use crate::ops::Watch;
 use crate::plan::{Epoch, Feeds, LastBatch, Program, Shard};
 use crate::tensor::Tensor;
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// What does the work on pixels.
@@ -78,6 +79,7 @@ pub struct Options {
     pub(super) on_error: OnError,
     pub(super) fuse: bool,
     pub(super) feeds: Feeds,
+    pub(super) unlisted: Vec<PathBuf>,
     pub(super) laps: u64,
     pub(super) watch: Watch,
     pub(super) poison: bool,
@@ -99,6 +101,7 @@ impl Default for Options {
             on_error: OnError::Stop,
             fuse: true,
             feeds: Feeds::new(),
+            unlisted: Vec::new(),
             laps: 1,
             watch: Watch::Nothing,
             poison: false,
@@ -184,6 +187,14 @@ impl Options {
     pub fn feed(mut self, node: &str, batches: Vec<Vec<Tensor>>) -> Self {
         self.overrides.fed.push(node.to_owned());
         self.feeds.insert(node.to_owned(), batches);
+        self
+    }
+
+    /// Keeps readers from finding a folder that the run's results go to. Its path is absolute and
+    /// without links.
+    #[doc(hidden)]
+    pub fn unlist(mut self, folder: PathBuf) -> Self {
+        self.unlisted.push(folder);
         self
     }
 

@@ -12,8 +12,9 @@ use crate::error::{Error, Result};
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk};
 use crate::ops::has_one_shape;
-use crate::plan::{self, Epoch};
+use crate::plan::{self, Epoch, Program};
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::task::Poll;
@@ -104,7 +105,7 @@ impl Pipeline {
             )));
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
-        let (storage, mut flaws) = (Disk::default(), Vec::new());
+        let (storage, mut flaws) = (Disk::without(&options.unlisted), Vec::new());
         let sift = |dataset: &mut Dataset, id: &str| {
             if options.on_error == OnError::Skip {
                 flaws.extend(flaws_to_skip(dataset, id)?);
@@ -112,6 +113,7 @@ impl Pipeline {
             Ok(())
         };
         notes.extend(pollster::block_on(open_readers(&mut program, &storage, sift))?);
+        notes.extend(results_among_data(&program, &storage));
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
         if let Some(Gpu::Cuda(gpu)) =
             gpu.as_ref().filter(|_| loads.flatten().any(|&load| load > 0.0))
@@ -191,11 +193,10 @@ impl Pipeline {
 
     /// Whether any sample's file is in a folder, or below it.
     #[doc(hidden)]
-    pub fn reads_from(&self, folder: &std::path::Path) -> bool {
+    pub fn reads_from(&self, folder: &Path) -> bool {
         let Ok(folder) = folder.canonicalize() else { return false };
         self.shared().program.datasets().any(|dataset| {
-            let root = std::path::Path::new(".").join(&dataset.root).canonicalize();
-            root.is_ok_and(|root| {
+            real_root(dataset).is_some_and(|root| {
                 dataset.entries.iter().any(|entry| root.join(&entry.path).starts_with(&folder))
             })
         })
@@ -250,6 +251,25 @@ impl Pipeline {
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
+}
+
+fn real_root(dataset: &Dataset) -> Option<PathBuf> {
+    Path::new(".").join(&dataset.root).canonicalize().ok()
+}
+
+/// A note for each folder of the run's results that another run could take for data.
+fn results_among_data(program: &Program, storage: &Disk) -> Vec<String> {
+    let is_loose = |dataset: &&Dataset| dataset.entries.iter().any(|entry| entry.member.is_none());
+    let note = |folder: &Path| {
+        let mut roots = program.datasets().filter(is_loose).filter_map(real_root);
+        roots.any(|root| folder.starts_with(root)).then(|| {
+            format!(
+                "{} is inside the data set's folder; this run passes over it, but others may read it as data",
+                folder.display()
+            )
+        })
+    };
+    storage.passed_over().filter_map(note).collect()
 }
 
 fn no_threads(cause: impl std::fmt::Display) -> Error {
