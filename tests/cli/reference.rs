@@ -30,6 +30,14 @@ fn draws_can_be_looked_up_too() {
 }
 
 #[test]
+fn another_librarys_name_leads_to_the_nearest_operator() {
+    let project = Project::new();
+    let found =
+        project.call("ops RandomEqualize").remarks(&["torchvision", "(convention: Torchvision"]);
+    assert_eq!(found.succeeds().stdout, project.call("ops Equalize").stdout);
+}
+
+#[test]
 fn the_generated_files_are_current() {
     let project = Project::new();
     for (flag, path) in [

@@ -34,7 +34,9 @@ pub fn page(pictures: &Pictures) -> String {
     for Schema { name, summary, .. } in schemas() {
         page += &row(&[&format!("[{name}](#{})", name.to_lowercase()), summary]);
     }
-    page += &format!("\nEvery operator also takes:\n\n{ARGUMENTS_HEADING}");
+    page += &format!(
+        "\nEvery operator also takes `device`. Those with one port, and an input that could stand in for it, take `bypass`.\n\n{ARGUMENTS_HEADING}"
+    );
     page.extend(COMMON.iter().map(argument));
     for (category, schemas) in super::by_category() {
         page += &format!("\n## {category:?}\n");

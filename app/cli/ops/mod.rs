@@ -51,14 +51,22 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         });
     };
     // Some names, such as Uniform, are both.
-    let (operator, draw) = (schema(name), DRAWS.iter().find(|draw| draw.name == name));
+    let (mut operator, draw) = (schema(name), DRAWS.iter().find(|draw| draw.name == name));
     if operator.is_none() && draw.is_none() {
-        let names = schemas().map(|schema| schema.name).chain(DRAWS.iter().map(|draw| draw.name));
-        let hint = match aliases().find(|alias| alias.name == name) {
-            Some(alias) => format!("; the nearest to {}'s is `{}`", alias.library, alias.operator),
-            None => suggestion(name, names),
+        let Some(alias) = aliases().find(|alias| alias.name == name) else {
+            let names =
+                schemas().map(|schema| schema.name).chain(DRAWS.iter().map(|draw| draw.name));
+            let hint = suggestion(name, names);
+            return Err(Error::invalid(format!("there is no operator `{name}`{hint}")));
         };
-        return Err(Error::invalid(format!("there is no operator `{name}`{hint}")));
+        let nearest = match alias.starter {
+            Some(arguments) => words::node(alias.operator, arguments),
+            None => alias.operator.to_owned(),
+        };
+        let note =
+            format!("`{name}` is a name in {}; the nearest here is `{nearest}`", alias.library);
+        terminal::remark("note", &note);
+        operator = schema(alias.operator);
     }
     terminal::print(&if arguments.json {
         json::list(operator.map(json::operator).or_else(|| draw.map(json::draw)))

@@ -28,7 +28,8 @@ pub static MULTI_PASTE: Operator = Operator {
         summary: "Pastes rectangles from several images onto one canvas. The last paste wins.",
         details: "The sources are samples of the batch (`input` and `in_ids`), or this sample on several \
             wires (`inputs`). They may differ in size, but not in channels. The lists have one row a \
-            paste; a single row stands for all pastes. In a partial batch, `in_ids` wrap around.",
+            paste; a single row stands for all pastes. In a partial batch, `in_ids` wrap around. \
+            A canvas takes up to 4,096 pastes.",
         category: Category::Paste,
         groups: &[&[
             Param::input("input", Carries::Image).about("The batch of source images."),
@@ -90,6 +91,9 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
     let pastes = fixed_len("in_ids")
         .or((!wires.is_empty()).then_some(wires.len()))
         .or(most_rows.filter(|&rows| rows > 1));
+    if let Some(message) = pastes.and_then(pasting::too_many) {
+        return Fault::node(message);
+    }
     for [pixels, shares] in ROWS {
         cx.exclusive(&[&[pixels], &[shares]])?;
         for name in [pixels, shares] {

@@ -11,6 +11,10 @@ use std::sync::Arc;
 /// The sweep's memory grows with the square of this.
 const MAX_PASTES: usize = 4096;
 
+pub fn too_many(pastes: usize) -> Option<String> {
+    (pastes > MAX_PASTES).then(|| format!("{pastes} pastes are past the limit of {MAX_PASTES}"))
+}
+
 /// One paste as it was asked for; all pairs are `[y, x]`.
 #[derive(Clone, Copy)]
 pub struct Patch<'a> {
@@ -47,8 +51,8 @@ pub fn emit(
     canvas: &TensorInfo,
     fill: PerChannel<f64>,
 ) -> Result<Picture> {
-    if patches.len() > MAX_PASTES {
-        fail!("{} pastes are past the limit of {MAX_PASTES}", patches.len());
+    if let Some(message) = too_many(patches.len()) {
+        fail!("{message}");
     }
     canvas.check_size()?;
     let extent = canvas.extent();

@@ -19,7 +19,7 @@ pub static VOC_READER: Operator = Operator {
                 )
                 .required(),
             Param::file("image_set")
-                .about("A list of the samples to read, such as `ImageSets/Main/train.txt`."),
+                .about("A list of the samples to read, such as `VOC2012/ImageSets/Main/train.txt`. Its path doesn't start at `file_root`."),
             Param::bool("difficult_as_crowd")
                 .about("Whether objects marked difficult become crowds, which Targets leaves out.")
                 .default("false")

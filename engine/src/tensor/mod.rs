@@ -257,7 +257,7 @@ impl Tensor {
     /// A tensor on the host, with `values` converted to the type that `info` says.
     #[doc(hidden)]
     pub fn from_numbers(info: TensorInfo, values: impl Iterator<Item = f64>) -> Self {
-        with_element!(info.dtype, T => Self::from_vec(info, values.map(T::from_f64).collect()))
+        with_element!(info.dtype, T => Self::from_vec(info, values.map(<T as Element>::from_f64).collect()))
     }
 
     #[doc(hidden)]

@@ -348,3 +348,35 @@ fn bad_ids_and_rows_are_named_by_the_checker_or_in_the_run() {
         }
     }
 }
+
+#[test]
+fn too_many_pastes_are_refused_as_early_as_their_number_is_known() {
+    let pastes = |name: &str, row: &str, count| {
+        literal(Backend::Cpu, &format!("{name}: [{}]", vec![row; count].join(", ")))
+    };
+    for (name, row) in [("in_ids", "0"), ("out_anchors", "[1, 1]")] {
+        let (graph, options) = pastes(name, row, 4096);
+        run(&graph, options);
+        let (graph, options) = pastes(name, row, 4097);
+        let refusal = Pipeline::new(&graph, options).unwrap_err().to_string();
+        assert_says(&refusal, &["node \"y\"", "4097 pastes", "limit of 4096"]);
+    }
+    let nodes =
+        r#""x": Feed(), "ids": Feed(), "y": MultiPaste(input: From("x"), in_ids: From("ids"))"#;
+    let feeds = [("x", tensors(&four_sources())), ("ids", vec![numbers(&[4097], [0.0; 4097]); 4])];
+    assert_says(&failure(&graph(nodes, &["y"]), fed(cpu(), &feeds)), &["4097 pastes"]);
+}
+
+#[test]
+fn a_canvas_past_the_limit_is_refused() {
+    for node in [
+        r#"MultiPaste(input: From("x"), output_size: [30000, 30000])"#,
+        r#"Mosaic(input: From("x"), size: [15000, 15000])"#,
+    ] {
+        for backend in backends() {
+            let graph = graph(&format!(r#""x": Feed(), "y": {node}"#), &["y"]);
+            let message = failure(&graph, fed(on(backend), &[("x", tensors(&four_sources()))]));
+            assert_says(&message, &["node \"y\"", "limit of 2 GiB"]);
+        }
+    }
+}
