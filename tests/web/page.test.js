@@ -3,7 +3,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { FILES, PHOTO, plain } from "./data.js";
+import { unzipSync } from "fflate";
+import { FILES, PHOTO, plain, write } from "./data.js";
 import { SITE, scratch, start } from "./visitor.js";
 
 let site;
@@ -38,6 +39,29 @@ test("a browser that can't run it is told why", async () => {
     assert.equal(await page.textContent("h1"), "pasteup can't run here");
     assert.match(await page.getByRole("alert").textContent(), reason);
   }
+});
+
+test("a scan shows what is wrong, and a run that fails at it downloads the batches before", async () => {
+  const green = 0x20c040;
+  ["a/0", "a/1", "a/2", "a/3"].forEach((name, number) => plain(`flawed/${name}.png`, green + number));
+  plain("flawed/b/0.png", green);
+  write("flawed/b/1.png", "");
+  const visitor = await (await site.visitor()).openGraph(FILES, '"x": Decode(input: From("files"))');
+  await visitor.drop(join(scratch, "flawed"));
+  await visitor.hears("6 images");
+  await visitor.command("Scan the data set");
+  await visitor.page.waitForSelector('canvas[aria-label="6 samples: 1 broken, 1 suspect"]');
+  // The picture of the first finding, which is in both classes.
+  for (let tries = 0; (await visitor.look()).shareOf(green) < 0.05; tries++) assert.ok(tries < 100);
+
+  await visitor.command("Run…");
+  // From the start button to "Epochs", and back.
+  for (const key of [...Array(5).fill("Shift+Tab"), "Enter", ...Array(5).fill("Tab")]) await visitor.press(key);
+  const { bytes } = await visitor.download(() => visitor.press("Enter"));
+  await visitor.hears(/^The run failed: .*b\/1.png: the file is empty/);
+  const images = [0, 1, 2, 3].map((n) => `images/00000${n}.npy`);
+  assert.deepEqual(Object.keys(unzipSync(bytes)), [...images, "samples.jsonl"]);
+  await visitor.leave();
 });
 
 test("of a large folder, only the files on show are read", async () => {
