@@ -11,6 +11,7 @@ use crate::{Error, Options, Result};
 use pasteup_engine::check::check_with;
 use pasteup_engine::error::suggestion;
 use pasteup_engine::preview::{PreviewRequest, Previewer, block_on};
+use pasteup_engine::saving::save_whole;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -81,10 +82,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     }
     let options = common::with(arguments.changes.options(&graph)?, arguments.seed, Options::seed);
     let overrides = options.overrides().clone();
-    let problems = check_with(&graph, &overrides).problems;
-    if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
-        return Err(Error::invalid(graph.describe(error)));
-    }
+    check_with(&graph, &overrides).refuse_errors(&graph)?;
 
     let mut previewer = Previewer::default().with_overrides(overrides);
     let request = PreviewRequest {
@@ -102,7 +100,8 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
         Format::Json => format!("{facts}\n").into_bytes(),
     };
-    super::run::whole::write(out, |file| std::io::Write::write_all(file, &bytes))?;
+    save_whole(out, &bytes)
+        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.display())))?;
     terminal::print(&format!("Wrote {}: {summary}", out.display()))
 }
 

@@ -1,6 +1,6 @@
 //! Writing the designer's own small files, in order and without holding up the window.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
@@ -48,18 +48,8 @@ impl<State> Drop for Clerk<State> {
 
 /// Writes a file whole or not at all, in a folder that is made if need be.
 pub fn write_whole(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Renaming over a symbolic link would replace the link, not the file behind it.
-    let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
-    let draft = target.with_added_extension(format!("{}.saving", std::process::id()));
-    let write = || {
-        std::fs::create_dir_all(target.parent().unwrap_or(&target))?;
-        let mut open = std::fs::File::create(&draft)?;
-        open.write_all(bytes)?;
-        open.sync_all()?;
-        std::fs::rename(&draft, &target)
-    };
-    write().map_err(|cause| {
-        let _ = std::fs::remove_file(&draft);
+    let folder = std::fs::create_dir_all(file.parent().unwrap_or(file));
+    folder.and_then(|()| pasteup_engine::saving::save_whole(file, bytes)).map_err(|cause| {
         io::Error::new(cause.kind(), format!("cannot write {}: {cause}", file.display()))
     })
 }

@@ -23,6 +23,7 @@ pub mod primitive;
 pub mod random;
 #[cfg_attr(target_arch = "wasm32", path = "runtime/browser.rs")]
 pub mod runtime;
+pub mod saving;
 pub mod scan;
 pub mod schema;
 mod simd;

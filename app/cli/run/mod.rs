@@ -8,7 +8,7 @@ mod record;
 mod sink;
 mod stepping;
 mod table;
-pub(crate) mod whole;
+mod whole;
 
 #[cfg(feature = "designer")]
 pub use folder::holds_run;

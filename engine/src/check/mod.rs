@@ -134,7 +134,7 @@ impl Checked {
     }
 
     /// All the errors in one, with their lines if `graph` came from text.
-    pub(crate) fn refuse_errors(&self, graph: &Graph) -> Result<()> {
+    pub fn refuse_errors(&self, graph: &Graph) -> Result<()> {
         let errors = self.problems.iter().filter(|problem| problem.is_error());
         let errors: Vec<String> = errors.map(|problem| graph.describe(problem)).collect();
         if errors.is_empty() { Ok(()) } else { Err(Error::invalid(errors.join("\n"))) }

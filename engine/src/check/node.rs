@@ -159,10 +159,7 @@ fn operator_hint(name: &str) -> String {
 
 /// Whether some samples may pass the node unchanged. `CoinFlip`'s `probability` means another thing.
 pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
-    operator.role.takes_pixels()
-        && args.main_input().is_some()
-        && args.given("probability")
-        && args.constant("probability") != Some(&[1.0])
+    operator.role.takes_pixels() && args.main_input().is_some() && args.skips_some()
 }
 
 /// Forgets what the changed and the unchanged samples don't share. Says whether that is a size.

@@ -13,10 +13,11 @@ pub use value::Value;
 pub(crate) use value::{DEEPEST, too_deep};
 
 use crate::error::{Error, Problem, Result};
+use crate::saving::save_whole;
 use indexmap::IndexMap;
 use source::Source;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -144,25 +145,7 @@ impl Graph {
     /// Writes the graph to a file, whole or not at all. Paths in it are written as they are.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        // Renaming over a symbolic link would replace the link, not the file behind it.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut draft = target.clone().into_os_string();
-        #[cfg(not(target_arch = "wasm32"))]
-        draft.push(format!(".{}", std::process::id()));
-        draft.push(".saving");
-        let write = |mut file: File| {
-            file.write_all(self.to_string().as_bytes())?;
-            if let Ok(old) = target.metadata() {
-                // Some file systems have no permissions to set.
-                let _ = file.set_permissions(old.permissions());
-            }
-            // Or a power cut could leave the new name on an empty file.
-            file.sync_all()
-        };
-        let saved =
-            File::create(&draft).and_then(write).and_then(|()| std::fs::rename(&draft, &target));
-        saved.map_err(|cause| {
-            let _ = std::fs::remove_file(&draft);
+        save_whole(path, self.to_string().as_bytes()).map_err(|cause| {
             Error::failed(format!("cannot save the graph to {}: {cause}", path.display()))
         })
     }

@@ -15,13 +15,14 @@ pub use executor::Executor;
 pub use script::mistakes;
 
 use crate::error::Result;
+use crate::parallel::lock;
 use driver::Context;
 use jpeg::engines::Engines;
 use jpeg::nvjpeg::NvJpeg;
 use modules::Modules;
 use nvrtc::Nvrtc;
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// A GPU, with what has been loaded for it. The process has one of these for each.
 pub struct Gpu {
@@ -39,7 +40,7 @@ impl Gpu {
     pub fn open_numbered(ordinal: u16) -> Result<Arc<Self>> {
         // A failure is not kept, as a GPU that is full now may have room later.
         static OPENED: Mutex<BTreeMap<u16, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
-        let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut opened = lock(&OPENED);
         if let Some(gpu) = opened.get(&ordinal) {
             return Ok(gpu.clone());
         }

@@ -4,11 +4,12 @@ use super::driver::{Context, Function};
 use super::launch::Variant;
 use super::nvrtc::Nvrtc;
 use crate::error::Result;
+use crate::parallel::lock;
 use pasteup_kernels::Kernel;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Modules {
     context: Arc<Context>,
@@ -28,11 +29,10 @@ impl Modules {
     }
 
     pub fn get(&self, kernel: Variant) -> Result<Function> {
-        let slots = || self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let slot = slots().entry(kernel).or_default().clone();
+        let slot = lock(&self.loaded).entry(kernel).or_default().clone();
         // A failure may pass, as a lack of memory does.
         let function = slot.get_or_init(|| self.load(kernel)).clone();
-        function.inspect_err(|_| drop(slots().remove(&kernel)))
+        function.inspect_err(|_| drop(lock(&self.loaded).remove(&kernel)))
     }
 
     fn load(&self, kernel: Variant) -> Result<Function> {

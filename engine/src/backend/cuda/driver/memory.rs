@@ -2,10 +2,11 @@
 
 use super::{Context, Event};
 use crate::error::{Result, fail};
+use crate::parallel::lock;
 use crate::tensor::{Block, Location, Memory, Pooled};
 use cudarc::driver::result;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
 pub struct DeviceBlock {
@@ -33,7 +34,7 @@ impl DeviceBlock {
 
     /// What must be over before the block is written again.
     pub fn take_foreign_work(&self) -> Option<Event> {
-        self.foreign_work.lock().unwrap_or_else(PoisonError::into_inner).take()
+        lock(&self.foreign_work).take()
     }
 }
 
@@ -70,7 +71,7 @@ impl Memory for Pooled<DeviceBlock> {
     fn outlast_queued_work(&self) {
         // After a failure the GPU is lost to all, and the next batch says so.
         if let Some(Ok(event)) = self.context.as_deref().map(Event::after_all_streams) {
-            *self.foreign_work.lock().unwrap_or_else(PoisonError::into_inner) = Some(event);
+            *lock(&self.foreign_work) = Some(event);
         }
     }
 }

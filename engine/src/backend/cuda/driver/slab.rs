@@ -4,6 +4,7 @@ use super::{Context, PinnedBlock};
 use crate::backend::cpu::{Copier, Reuse};
 use crate::io::dataset::has_suffix;
 use crate::io::{Lender, Lent};
+use crate::parallel::lock;
 use crate::simd::Avx2;
 use crate::tensor::{Block, Pool, Pooled};
 use std::cell::RefCell;
@@ -11,7 +12,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// Each slab is one copy to the GPU, and its end is wasted.
 const SLAB: usize = 4 << 20;
@@ -109,7 +110,7 @@ impl Slabs {
 
     fn take(&self, len: usize) -> Option<Part> {
         let room = len.next_multiple_of(ALIGNMENT);
-        let mut open = self.open.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut open = lock(&self.open);
         open.take_if(|(slab, used)| *used + room > slab.block.capacity());
         if open.is_none() {
             // Sizes that are far apart keep the pool from trading one for another.

@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::backend::cuda::driver::Event;
 use crate::backend::{carve, pack, packed_in};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result};
 use crate::tensor::{Location, Memory, Tensor, TensorInfo};
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ impl Memory for Foreign {
     }
 
     fn read(&self, _: usize, _: &mut [u8]) -> Result<()> {
-        fail!("a function's result was read before it was copied; this is a fault in pasteup")
+        Err(Error::fault("a function's result was read before it was copied"))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::nvjpeg::{Decoder, NvJpeg, Request};
 use crate::backend::cuda::driver::{Context, Stream};
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
 use crate::primitive::{Color, Decode};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, btree_map::Entry};
@@ -63,9 +63,7 @@ impl Engines {
         let (reply, answer) = sync_channel(1);
         // If the thread is gone, so is `reply`, and that is reported below.
         let _ = self.0.send((calls, reply));
-        move || {
-            answer.recv().unwrap_or_else(|_| fail!("nvJPEG stopped; this is a fault in pasteup"))
-        }
+        move || answer.recv().unwrap_or_else(|_| Err(Error::fault("nvJPEG stopped")))
     }
 }
 
