@@ -2,7 +2,10 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
+import pasteup
 import pytest
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they need fork and /proc")
@@ -76,3 +79,12 @@ def test_the_command_gives_its_exit_status():
     call = [sys.executable, "-m", "pasteup", "check", "missing.ron"]
     done = subprocess.run(call, check=False, capture_output=True, text=True)
     assert done.returncode == 2 and "missing.ron" in done.stderr
+
+
+def test_the_installed_command_writes_the_package_s_batch_in_any_folder(tmp_path):
+    command = Path(sys.executable).with_name("pasteup")
+    flags = ["--backend", "cpu", "--batch-size", "2", "--batches", "1", "--out", "tensors"]
+    subprocess.run([command, "run", "example:imagenet", *flags], cwd=tmp_path, check=True)
+    written = [np.load(file) for file in sorted(tmp_path.glob("tensors/images/*.npy"))]
+    with pasteup.Pipeline.load("example:imagenet", backend="cpu", batch_size=2) as pipeline:
+        np.testing.assert_array_equal(written, np.from_dlpack(next(iter(pipeline))["images"]))
