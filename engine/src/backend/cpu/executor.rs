@@ -30,8 +30,15 @@ impl Executor {
         Self { poison, ..Self::default() }
     }
 
+    /// Frees the memory that recent batches had no need of.
+    pub fn start_batch(&self) {
+        self.kept.start_batch();
+        self.scratch.start_batch();
+    }
+
     /// Runs a whole plan, and gives each output's samples.
     pub fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        self.start_batch();
         let mut results = Results::new(plan);
         self.run_jobs(plan, &plan.pending(), &mut results)?;
         plan.outputs

@@ -61,6 +61,8 @@ impl Executor {
         plan: &Plan,
         host: Host<'_>,
     ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
+        host.cpu.start_batch();
+        self.memory.start_batch();
         let (results, clock) = (Results::new(plan), self.time_kernels.then(Clock::default));
         let run = Run { memory: &self.memory, plan, host, results, clock, for_cpu: Vec::new() };
         let outcome = run.finish().await;

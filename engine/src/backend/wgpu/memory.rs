@@ -40,6 +40,10 @@ impl Allocator {
         Self { device, pool: Pool::default(), poison }
     }
 
+    pub fn start_batch(&self) {
+        self.pool.start_batch();
+    }
+
     /// `len` is within the limit. It is called under [`Device::guarded`].
     pub fn take(&self, len: usize) -> Result<Resident> {
         let Device { raw, queue, limits, blank, .. } = &*self.device;

@@ -85,6 +85,10 @@ impl Executor {
         gathers: bool,
     ) -> Result<(Vec<Vec<Tensor>>, Option<Duration>)> {
         self.gpu.context.enter()?;
+        cpu.start_batch();
+        self.device.start_batch();
+        self.pinned.start_batch();
+        self.slabs.start_batch();
         self.timings.iter_mut().for_each(Vec::clear);
         let mut damaged = Vec::new();
         // Waiting for the decoder's verdict would stall every batch, so a damaged file costs a second try.
