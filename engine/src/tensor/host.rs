@@ -2,10 +2,22 @@
 
 use super::{Block, Element, Location, Memory, Pooled};
 use crate::error::{Error, Result};
+use memmap2::MmapMut;
+
+/// From this size on, blocks bypass the heap, where freed ones would leave holes that stay resident.
+const MAPPED_BYTES: usize = 128 << 10;
 
 /// Bytes on the host, aligned for every element type.
-#[derive(Default)]
-pub struct HostBlock(Box<[u64]>);
+pub enum HostBlock {
+    Heap(Box<[u64]>),
+    Mapped(MmapMut),
+}
+
+impl Default for HostBlock {
+    fn default() -> Self {
+        Self::Heap(Box::default())
+    }
+}
 
 pub(crate) fn out_of_memory(bytes: usize) -> Error {
     Error::failed(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
@@ -13,17 +25,29 @@ pub(crate) fn out_of_memory(bytes: usize) -> Error {
 
 impl HostBlock {
     pub fn allocate(bytes: usize) -> Result<Self> {
+        // Where there are no mappings, as in the browser, the heap serves.
+        if bytes >= MAPPED_BYTES
+            && let Ok(mapped) = MmapMut::map_anon(bytes)
+        {
+            return Ok(Self::Mapped(mapped));
+        }
         bytemuck::try_zeroed_slice_box(bytes.div_ceil(8))
-            .map(Self)
+            .map(Self::Heap)
             .map_err(|()| out_of_memory(bytes))
     }
 
     pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
+        match self {
+            Self::Heap(words) => bytemuck::cast_slice(words),
+            Self::Mapped(mapped) => mapped,
+        }
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        bytemuck::cast_slice_mut(&mut self.0)
+        match self {
+            Self::Heap(words) => bytemuck::cast_slice_mut(words),
+            Self::Mapped(mapped) => mapped,
+        }
     }
 }
 
