@@ -111,8 +111,8 @@ mod tests {
     use super::*;
     use crate::tensor::HostBlock;
 
-    /// Holds each batch's blocks together. Gives the number of allocations, and the bytes left in the pool.
-    fn run(batches: impl Iterator<Item = Vec<usize>>) -> (usize, usize) {
+    /// Holds each batch's blocks together. Gives the number of allocations, and the sizes left in the pool.
+    fn run(batches: impl Iterator<Item = Vec<usize>>) -> (usize, Vec<usize>) {
         let (pool, mut allocations) = (Pool::<HostBlock>::default(), 0);
         for sizes in batches {
             pool.start_batch();
@@ -124,7 +124,7 @@ mod tests {
                 sizes.iter().map(|&bytes| pool.take(bytes, &mut allocate).unwrap()).collect();
             assert!(blocks.iter().zip(sizes).all(|(block, bytes)| block.capacity() >= bytes));
         }
-        let held = lock(&pool.0).free.iter().map(|(block, _)| block.capacity()).sum();
+        let held = lock(&pool.0).free.iter().map(|(block, _)| block.capacity()).collect();
         (allocations, held)
     }
 
@@ -133,7 +133,8 @@ mod tests {
         let sizes = |n: usize| vec![100_000 + n * 7919 % 30_000, 2_000_000 + n * 104_729 % 500_000];
         let (allocations, held) = run((0..2000).map(sizes));
         assert!(allocations <= 8, "{allocations} allocations");
-        assert!(held < 3_000_000, "{held} bytes");
+        assert_eq!(held.len(), 2);
+        assert!(held.iter().sum::<usize>() < 3_000_000, "{held:?}");
     }
 
     #[test]
