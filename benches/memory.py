@@ -1,6 +1,6 @@
 """Memory over a long run on files of mixed sizes. Prints a line of JSON for each graph.
 
-    python benches/memory.py SCRATCH --backend cpu|cuda [--samples 1000000]
+    python benches/memory.py SCRATCH --backend cpu|cuda [--samples 1000000] [--graph NAME]
 
 The files are made in SCRATCH, once. Each figure is the most that was seen in a tenth of the run's
 time, in 10⁶ bytes: resident on the host, and in use on the first GPU. It needs Linux and Pillow.
@@ -81,12 +81,13 @@ def main() -> None:
     parser.add_argument("--pasteup", default="target/release/pasteup")
     parser.add_argument("--backend", choices=["cpu", "cuda"], required=True)
     parser.add_argument("--samples", type=int, default=1_000_000)
+    parser.add_argument("--graph", choices=GRAPHS, help="only this one")
     arguments = parser.parse_args()
     if not (arguments.scratch / "mixed").exists():
         make_files(arguments.scratch / "mixed")
-    for name, node in GRAPHS.items():
+    for name in [arguments.graph] if arguments.graph else GRAPHS:
         graph = arguments.scratch / f"{name}.ron"
-        nodes = f'{PHOTO}, "x": {node}'
+        nodes = f'{PHOTO}, "x": {GRAPHS[name]}'
         graph.write_text(
             f'(version: 1, batch_size: {BATCH}, nodes: {{{nodes}}}, outputs: {{"x": "x"}})'
         )
