@@ -25,6 +25,8 @@ pub struct Progress {
     /// The samples that a stopped run had written, and whether that was all.
     pub resumed: u64,
     pub was_finished: bool,
+    /// Whether a run that has failed can't be resumed, as its files are not what they were.
+    pub has_changed_data: bool,
 }
 
 impl Progress {

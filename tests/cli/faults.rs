@@ -149,6 +149,9 @@ fn resuming_trusts_the_files_and_not_the_record_alone() {
     let whole = project.all_files("out");
     fs::remove_file(project.path("out/crops/000001.npy")).unwrap();
     project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
+    // As a kill leaves it, ahead of the index.
+    project.write("out/crops/000005.npy", "");
+    project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
     project.write("out/samples.jsonl", "my own\n");
     project.run("--out out --resume").fails(2, &["holds no earlier run"]);
     project
@@ -160,6 +163,32 @@ fn resuming_trusts_the_files_and_not_the_record_alone() {
     }
     project.run("--out out --resume").prints(&["5 samples"]);
     assert!(project.all_files("out") == whole);
+}
+
+#[test]
+fn an_export_without_its_label_file_has_not_finished() {
+    let (project, flags) = (with_objects(), "--format coco --on-error skip --out out --resume");
+    project.run(flags).succeeds();
+    fs::remove_file(project.path("out/instances.json")).unwrap();
+    project.run(flags).fails(2, &["out has lost some of the run's files"]);
+}
+
+#[test]
+fn a_file_that_vanishes_midway_comes_with_advice_that_works() {
+    let (project, flags) = (Project::new(), "--epochs 1000000 --out out");
+    let (there, away) = (project.path("photos/dog/3.png"), project.path("3.png"));
+    let mut run = start(&project, flags);
+    await_samples(&project, &mut run, 3);
+    fs::rename(&there, &away).unwrap();
+    let said = String::from_utf8(run.wait_with_output().unwrap().stderr).unwrap();
+    assert!(said.contains("3.png") && said.contains("put its files back"), "{said}");
+
+    fs::rename(&away, &there).unwrap();
+    let (goal, mut run) =
+        (lines(&project, "out") + 10, start(&project, &format!("{flags} --resume")));
+    await_samples(&project, &mut run, goal);
+    run.kill().and_then(|()| run.wait()).unwrap();
+    assert!(lines(&project, "out") >= goal);
 }
 
 #[cfg(unix)]

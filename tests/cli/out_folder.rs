@@ -24,10 +24,13 @@ fn the_users_own_files_are_never_removed() {
     let project = Project::new();
     project.run("--out out").succeeds();
     project.write("out/crops/best.npy", "mine");
+    project.run("--out other").succeeds();
+    project.write("other/days/20240101.png", "mine");
     project.write("numbered/cat/000000.png", "mine");
     project.write("numbered/samples.jsonl", r#"{"file": "cat/000000.png"}"#);
     let before = project.files(".");
     project.run("--out out --overwrite").fails(2, &["best.npy", "no run wrote"]);
+    project.run("--out other --overwrite").fails(2, &["20240101.png", "no run wrote"]);
     project.run("--out numbered --overwrite").fails(2, &["no earlier run"]);
     project.run("--out . --overwrite").fails(2, &["no earlier run"]);
     project.run("--out graph.ron --overwrite").fails(2, &["is a file"]);
@@ -39,7 +42,23 @@ fn an_export_is_not_replaced_by_a_run_that_reads_it() {
     let project = Project::new();
     project.run("--out out --format png").succeeds();
     let earlier = project.files("out");
-    project.run("--out out --overwrite --set data=out/photos").fails(2, &["that this run reads"]);
+    project.write("lists/a.txt", "../out/photos/000000.png 0");
+    project.write("plain/000000.png", &earlier["photos/000000.png"]);
+    let mut readers = vec![
+        r#"file_root: "out/photos""#,
+        r#"file_list: "lists/a.txt""#,
+        r#"file_root: "plain", mask_root: "out/photos""#,
+    ];
+    #[cfg(unix)]
+    {
+        let (target, link) = ("../out/photos/000000.png", project.path("lists/link.png"));
+        std::os::unix::fs::symlink(target, link).unwrap();
+        readers.push(r#"file_root: "lists""#);
+    }
+    for reader in readers {
+        project.write("graph.ron", GRAPH.replace(r#"file_root: Var("data")"#, reader));
+        project.run("--out out --overwrite").fails(2, &["that this run reads"]);
+    }
     assert!(project.files("out") == earlier);
 }
 

@@ -80,11 +80,16 @@ impl Folder {
                 return foreign(&file);
             }
         }
+        // A run that is still clearing has yet to remove the folders of the one before it.
+        let record = Record::read(path).ok().flatten().filter(|own| own.stage != Stage::Clearing);
         for output in entries.iter().filter(|entry| entry.path().is_dir()) {
+            let is_unrecorded = record
+                .as_ref()
+                .is_some_and(|own| !own.folders.iter().any(|name| output.file_name() == **name));
             let files = visible_entries(&output.path())?;
             let is_link = output.path().is_symlink();
             let has_rows = output.file_name() == ROWS;
-            let stray = files.iter().find(|file| !is_sample(file, has_rows));
+            let stray = files.iter().find(|file| is_unrecorded || !is_sample(file, has_rows));
             if let Some(stray) = stray.or(is_link.then_some(output)) {
                 return foreign(&stray.path());
             }
@@ -106,7 +111,7 @@ impl Folder {
 
     /// Refuses to overwrite the run's own data.
     pub fn spare_data_of(&self, pipeline: &Pipeline) -> Result<()> {
-        if self.overwrite && pipeline.reads_from(&self.path) {
+        if !self.earlier_files.is_empty() && pipeline.reads_from(&self.path) {
             return Err(Error::invalid(format!(
                 "{} {} holds the files that this run reads; name another folder",
                 self.flag,

@@ -143,11 +143,15 @@ impl Arguments {
     }
 
     /// The error of a run that has stopped midway, with the flags that would take it further.
-    fn with_way_on(&self, error: Error, steps: bool) -> Error {
+    fn with_way_on(&self, error: Error, steps: bool, has_changed_data: bool) -> Error {
         let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
         let can_resume = self.out.as_deref().is_some_and(folder::holds_run);
         let way = match (can_skip, can_resume) {
             _ if steps || error.kind() == crate::ErrorKind::Invalid => return error,
+            (_, true) if has_changed_data => {
+                "the data set has changed during the run; put its files back with their modification times \
+                 and pass --resume, or start again with --overwrite"
+            }
             (true, true) => {
                 "--resume --on-error skip goes on without it; once it is mended, start again with --overwrite"
             }
@@ -167,7 +171,9 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite, resume });
 
     let (start, mut bar, interrupt) = (Instant::now(), None, interrupt::Interrupt::watch());
+    let mut has_changed_data = false;
     let report = |progress: &Progress| {
+        has_changed_data = progress.has_changed_data;
         let begin = || {
             terminal::notes(&progress.notes);
             if arguments.debug {
@@ -194,7 +200,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     };
     drop(bar);
     let done = done.and_then(|progress| interrupt.unless_raised(progress));
-    let done = done.map_err(|error| arguments.with_way_on(error, steps))?;
+    let done = done.map_err(|error| arguments.with_way_on(error, steps, has_changed_data))?;
     let Progress { backend, threads, samples, batches, padding, skipped, resumed, .. } = done;
     if let Some(out) = arguments.out.as_ref().filter(|_| done.was_finished) {
         return terminal::print(&format!("the run in {} has finished already", out.display()));

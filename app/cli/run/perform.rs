@@ -2,7 +2,7 @@
 
 use super::folder::{Folder, holds_run, unlist};
 use super::record::{Record, Stage};
-use super::sink::{FolderSink, Opening, Place, check_complete, tidy};
+use super::sink::{FolderSink, Opening, Place, check_complete, has_lost_files, tidy};
 use crate::output::{self, Format, Progress, Writer};
 use crate::{Batch, Error, Graph, Options, Pipeline, Result};
 use std::ops::ControlFlow;
@@ -84,7 +84,7 @@ impl Destination {
 }
 
 /// Runs the graph. `report` is called once it has started, and after each batch is written; a
-/// `Break` from it ends the run early, with complete files.
+/// `Break` from it ends the run early, with complete files. It also hears if a failed run's data have changed.
 pub fn perform(
     graph: Graph,
     options: Options,
@@ -116,6 +116,9 @@ pub fn perform_with<S: Source>(
     if let (Some(out), Some(record), Some(Some(earlier))) = (out, &record, &earlier) {
         record.continues(earlier, &out.folder)?;
         if earlier.stage == Stage::Finished {
+            if format.summary().is_some_and(|own| !out.folder.join(own.name).exists()) {
+                return Err(has_lost_files(&out.folder));
+            }
             tidy(&out.folder);
             return Ok(Progress { was_finished: true, ..progress });
         }
@@ -131,7 +134,7 @@ pub fn perform_with<S: Source>(
         _ => {}
     }
 
-    let mut writer = None;
+    let (mut writer, begun) = (None, record.clone());
     let mut take_all = || {
         while report(&progress).is_continue() {
             let Some(batch) = source.next().transpose()? else { return Ok(true) };
@@ -147,6 +150,11 @@ pub fn perform_with<S: Source>(
         Ok::<_, Error>(false)
     };
     let is_complete = take_all();
+    if is_complete.is_err() && begun.is_some_and(|record| !record.has_data_of(source.pipeline())) {
+        progress.has_changed_data = true;
+        progress.newly_skipped.clear();
+        let _ = report(&progress);
+    }
     // A run that fails midway still labels the pictures that it wrote.
     let sink = writer.map(Writer::finish).transpose();
     if let (true, Some(sink)) = (is_complete?, sink?) {

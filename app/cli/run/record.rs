@@ -41,6 +41,10 @@ fn meaning(graph: &Graph) -> String {
     graph.to_string()
 }
 
+fn fingerprint(pipeline: &Pipeline) -> String {
+    format!("{:016x}", pipeline.fingerprint())
+}
+
 impl Record {
     pub fn of(graph: &Graph, options: &Options, format: Format, pipeline: &Pipeline) -> Self {
         let (overrides, epoch) = (options.overrides(), pipeline.epoch());
@@ -62,8 +66,12 @@ impl Record {
             graph: meaning(graph),
             settings: settings.into_iter().chain(variables).collect(),
             folders: Vec::new(),
-            data: format!("{:016x}", pipeline.fingerprint()),
+            data: fingerprint(pipeline),
         }
+    }
+
+    pub fn has_data_of(&self, pipeline: &Pipeline) -> bool {
+        self.data == fingerprint(pipeline)
     }
 
     pub fn read(folder: &Path) -> Result<Option<Self>> {

@@ -9,7 +9,7 @@ use pasteup_engine::io::{codec, npy};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, DirEntry, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -101,14 +101,22 @@ pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
         listed += 1;
         true
     })?;
-    let is_short = |path: &PathBuf| visible_entries(path).map_or(0, |files| files.len()) < listed;
-    match inner.iter().map(|name| folder.join(name)).find(is_short) {
-        Some(path) => Err(Error::invalid(format!(
-            "{} has lost some of the run's files; pass --overwrite to start again",
-            path.display()
-        ))),
-        None => Ok(()),
-    }
+    let number = |file: &DirEntry| file.file_name().to_str()?.split_once('.')?.0.parse().ok();
+    // A kill leaves files that the index doesn't list yet, so counting them all would hide a gap.
+    let is_short = |path: &PathBuf| {
+        let files = visible_entries(path).unwrap_or_default();
+        let numbers = files.iter().filter_map(number).filter(|number| *number < listed);
+        numbers.collect::<HashSet<usize>>().len() < listed
+    };
+    let short = inner.iter().map(|name| folder.join(name)).find(is_short);
+    short.map_or(Ok(()), |path| Err(has_lost_files(&path)))
+}
+
+pub fn has_lost_files(folder: &Path) -> Error {
+    Error::invalid(format!(
+        "{} has lost some of the run's files; pass --overwrite to start again",
+        folder.display()
+    ))
 }
 
 /// Keeps other runs out of the folder while it is held. Some systems can't lock one.

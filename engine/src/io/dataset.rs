@@ -56,6 +56,8 @@ pub struct Dataset {
     pub notes: Vec<String>,
     /// All are gathered, so that one scan can list them. The samples that they spoil are left out.
     pub flaws: Vec<Flaw>,
+    /// The places that spoiled samples had among all that were listed. They ascend.
+    pub dropped: Vec<usize>,
 }
 
 /// A mistake that spoils some samples of a data set, but not the rest.
@@ -64,12 +66,18 @@ pub struct Flaw {
     pub file: PathBuf,
     /// It names the file.
     pub error: Error,
+    /// The source of the sample that it spoils, if the file has the labels of many.
+    pub sample: Option<String>,
 }
 
 impl Flaw {
+    pub fn new(file: PathBuf, error: Error) -> Self {
+        Self { file, error, sample: None }
+    }
+
     /// The error doesn't name the file yet.
     pub fn of(file: &Path, error: Error) -> Self {
-        Self { file: file.to_owned(), error: error.about(file.display()) }
+        Self::new(file.to_owned(), error.about(file.display()))
     }
 }
 
@@ -83,6 +91,7 @@ impl Dataset {
             shares: None,
             notes: Vec::new(),
             flaws: Vec::new(),
+            dropped: Vec::new(),
         }
     }
 
@@ -123,13 +132,34 @@ impl Dataset {
         })
     }
 
-    /// Fails if no sample is left.
+    /// How many samples were listed, the spoiled ones included.
+    pub fn listed(&self) -> usize {
+        self.entries.len() + self.dropped.len()
+    }
+
+    /// Each entry, and its place among all that were listed.
+    pub fn places(&mut self) -> impl Iterator<Item = (&mut Entry, usize)> {
+        let places = (0..).filter(|place| self.dropped.binary_search(place).is_err());
+        self.entries.iter_mut().zip(places)
+    }
+
+    /// The others keep their weights. Fails if no sample is left.
     pub fn drop_spoiled(&mut self) -> Result<()> {
-        self.entries.retain(|entry| !entry.is_spoiled);
-        match self.flaws.first() {
-            Some(first) if self.entries.is_empty() => Err(first.error.clone()),
-            _ => Ok(()),
+        if self.entries.iter().all(|entry| entry.is_spoiled) {
+            let first = self.flaws.first().map(|first| first.error.clone());
+            let no_sample = "no sample is sound in all readers; `pasteup scan` lists the flaws";
+            return Err(first.unwrap_or_else(|| Error::failed(no_sample)));
         }
+        if let Some(shares) = &self.shares {
+            let kept = shares.keeping(|sample| !self.entries[sample].is_spoiled)?;
+            self.shares = Some(Arc::new(kept));
+        }
+        let spoiled = self.places().filter(|(entry, _)| entry.is_spoiled);
+        let places: Vec<usize> = spoiled.map(|(_, place)| place).collect();
+        self.dropped.extend(places);
+        self.dropped.sort_unstable();
+        self.entries.retain(|entry| !entry.is_spoiled);
+        Ok(())
     }
 
     /// Fails with the first flaw, if there is one.

@@ -7,6 +7,7 @@ pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
 pub(crate) mod labels;
+pub(crate) mod left_out;
 pub(crate) mod list;
 pub(crate) mod many;
 pub mod npy;

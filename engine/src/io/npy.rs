@@ -31,7 +31,10 @@ pub fn read(bytes: &[u8]) -> Result<Tensor> {
         "i8" => header.load(data, i64::from_le_bytes),
         "f2" => header.load(data, f16::from_le_bytes),
         "f4" => header.load(data, f32::from_le_bytes),
-        "f8" => header.load(data, |bytes| <f32 as Element>::from_f64(f64::from_le_bytes(bytes))),
+        "f8" => header.load(data, |bytes| match f64::from_le_bytes(bytes) {
+            infinite if infinite.is_infinite() => infinite as f32,
+            value => Element::from_f64(value),
+        }),
         other => {
             fail!("the npy type {other:?} is not supported; save integers, floats or booleans")
         }

@@ -19,15 +19,28 @@ pub struct Shares {
 impl Shares {
     /// The weights are not negative.
     pub fn new(weights: &[f64]) -> Result<Self> {
-        let most = weights.iter().copied().fold(0.0, f64::max);
-        if most == 0.0 {
-            fail!("all samples have the weight 0; give some a weight above that");
-        }
-        let ends = weights.iter().scan(0, |end, weight| {
-            *end += (weight / most * HEAVIEST).round() as u64;
+        let most = weights.iter().copied().filter(|&weight| weight > 0.0).reduce(f64::max);
+        let most = most.unwrap_or(1.0);
+        Self::of_lengths(weights.iter().map(|weight| (weight / most * HEAVIEST).round() as u64))
+    }
+
+    fn of_lengths(lengths: impl Iterator<Item = u64>) -> Result<Self> {
+        let ends = lengths.scan(0, |end, length| {
+            *end += length;
             Some(*end)
         });
-        Ok(Self { ends: ends.collect() })
+        let ends: Vec<u64> = ends.collect();
+        if ends.last().is_none_or(|&total| total == 0) {
+            fail!("all samples have the weight 0; give some a weight above that");
+        }
+        Ok(Self { ends })
+    }
+
+    /// The shares of some of the samples.
+    pub fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Self> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let lengths = self.ends.iter().zip(starts).map(|(end, start)| end - start);
+        Self::of_lengths(lengths.enumerate().filter(|&(at, _)| keeps(at)).map(|(_, length)| length))
     }
 
     /// The length of the line, the number of teeth, and the comb's shift times that number.

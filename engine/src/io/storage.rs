@@ -190,7 +190,15 @@ fn open(path: &Path, start: u64, limit: usize) -> io::Result<(File, usize)> {
     // Opening a pipe would otherwise wait for its writer. Asking the path first walks it twice.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let mut file = options.read(true).open(path)?;
+    let mut file = options.read(true).open(path).map_err(|cause| {
+        // Else it would pass for a file that is meant to be absent, as a background's labels are.
+        let dangles = cause.kind() == io::ErrorKind::NotFound && path.is_symlink();
+        if dangles {
+            io::Error::other("it is a link to something that is not there")
+        } else {
+            cause
+        }
+    })?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other("it is a folder, a pipe or a device, not a file"));

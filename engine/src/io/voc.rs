@@ -23,7 +23,9 @@ struct Sheet {
     size: Option<[usize; 2]>,
     /// Each with the name of its class, which has no number yet.
     objects: Vec<(String, Instance)>,
-    is_spoiled: bool,
+    /// Also those of bad objects, so that mending them renumbers no class.
+    names: Vec<String>,
+    mistake: Option<Error>,
 }
 
 /// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
@@ -47,18 +49,19 @@ pub async fn open(
     files.retain(|file| has_suffix(file, &["xml"]));
     let read = async |file: PathBuf| {
         let path = label_root.join(&file);
+        let about_file = |error: Error| error.about(path.display());
         let sheet = read_at_most(storage, path.clone(), MOST_SHEET_BYTES).await.and_then(|read| {
-            parse(&read.bytes, difficult_as_crowd).map_err(|error| error.about(path.display()))
+            let sheet = parse(&read.bytes, difficult_as_crowd).map_err(about_file)?;
+            Ok(Sheet { mistake: sheet.mistake.map(about_file), ..sheet })
         });
         Ok((file.with_extension(""), path, sheet))
     };
     let (mut sheets, mut names, mut flaws) = (BTreeMap::new(), IndexSet::new(), Vec::new());
     for (stem, file, sheet) in open_each(files, read).await? {
-        let sheet = sheet.unwrap_or_else(|error| {
-            flaws.push(Flaw { file: file.clone(), error });
-            Sheet { is_spoiled: true, ..Sheet::default() }
-        });
-        names.extend(sheet.objects.iter().map(|(name, _)| name.clone()));
+        let mut sheet =
+            sheet.unwrap_or_else(|error| Sheet { mistake: Some(error), ..Sheet::default() });
+        flaws.extend(sheet.mistake.clone().map(|error| Flaw::new(file.clone(), error)));
+        names.extend(std::mem::take(&mut sheet.names));
         sheets.insert(stem, (file, sheet));
     }
     if sheets.is_empty() {
@@ -75,16 +78,24 @@ pub async fn open(
     }
 
     let pictures = images_under(storage, &picture_root).await?;
-    let by_stem: BTreeMap<PathBuf, &PathBuf> =
-        pictures.iter().map(|picture| (picture.with_extension(""), picture)).collect();
+    let mut by_stem = BTreeMap::<PathBuf, Vec<&PathBuf>>::new();
+    for picture in &pictures {
+        by_stem.entry(picture.with_extension("")).or_default().push(picture);
+    }
     names.sort();
     let mut entries = Vec::with_capacity(sheets.len());
-    for (image_id, (stem, (file, Sheet { file_name, size, objects, is_spoiled }))) in
+    for (image_id, (stem, (file, Sheet { file_name, size, objects, mistake, .. }))) in
         (0..).zip(sheets)
     {
+        let is_spoiled = mistake.is_some();
         // The name inside is often stale, so it comes second.
-        let stated = || by_stem.get(&stem.with_file_name(file_name?).with_extension(""));
-        let Some(picture) = by_stem.get(&stem).or_else(stated) else {
+        let stated = file_name.map(|name| stem.with_file_name(name));
+        let alike =
+            by_stem.get(&stem).or_else(|| by_stem.get(&stated.as_ref()?.with_extension("")));
+        let picture = alike.and_then(|alike| {
+            alike.iter().find(|&&picture| Some(picture) == stated.as_ref()).or(alike.last())
+        });
+        let Some(picture) = picture else {
             let folder = picture_root.display();
             let cause = format!("{folder} has no image of that name; add it, or remove the file");
             flaws.extend((!is_spoiled).then(|| Flaw::of(&file, Error::failed(cause))));
@@ -160,12 +171,19 @@ fn parse(bytes: &[u8], difficult_as_crowd: bool) -> Result<Sheet> {
     if !top.has_tag_name("annotation") {
         fail!("it has no <annotation>; it should be Pascal VOC XML");
     }
-    let mut objects = Vec::new();
+    let (mut objects, mut names, mut mistake) = (Vec::new(), Vec::new(), None);
     for object in top.children().filter(|node| node.has_tag_name("object")) {
         let about_line = |error: Error| {
             error.about(format_args!("line {}", document.text_pos_at(object.range().start).row))
         };
-        let (name, outline) = named_box(object).map_err(about_line)?;
+        names.extend(text(object, "name").map(String::from));
+        let (name, outline) = match named_box(object) {
+            Ok(named) => named,
+            Err(error) => {
+                mistake.get_or_insert_with(|| about_line(error));
+                continue;
+            }
+        };
         let is_set = |flag: &str| flag.eq_ignore_ascii_case("true") || number_in(flag) == Some(1.0);
         let is_crowd = difficult_as_crowd && text(object, "difficult").is_some_and(is_set);
         objects.push((name.to_owned(), Instance { is_crowd, ..Instance::new(0, outline, false) }));
@@ -175,7 +193,7 @@ fn parse(bytes: &[u8], difficult_as_crowd: bool) -> Result<Sheet> {
     let size =
         side("height").zip(side("width")).map(|(down, across)| [down as usize, across as usize]);
     let file_name = text(top, "filename").map(String::from);
-    Ok(Sheet { file_name, size, objects, is_spoiled: false })
+    Ok(Sheet { file_name, size, objects, names, mistake })
 }
 
 fn named_box<'a>(object: Node<'a, '_>) -> Result<(&'a str, Outline)> {

@@ -3,15 +3,14 @@
 use super::*;
 use crate::annotation::Vocabulary;
 use crate::error::fail;
-use crate::io::dataset::{
-    Entry, Flaw, IMAGE_SUFFIXES, files_under, has_suffix, images_under, visible,
-};
+use crate::io::dataset::{Entry, files_under, images_under, visible};
+use crate::io::left_out::LeftOut;
 use crate::io::many::open_each;
-use crate::io::pairing::partners;
+use crate::io::pairing::pair_or_spoil;
 use crate::io::pattern::Filter;
 use crate::schema::Category;
 use crate::tensor::DType;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub const RANDOM_SHUFFLE: Param = Param::bool("random_shuffle")
     .about("Whether each epoch is a new permutation of the whole data set.")
@@ -105,13 +104,6 @@ pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     Ok([Datum::File(encoded), cx.give_integer(entry.label)?].into())
 }
 
-/// These come in thousands beside images, so they are not opened to look.
-const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
-
-/// Pictures that no decoder here takes.
-const OTHER_SUFFIXES: &[&str] =
-    &["avif", "exr", "gif", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
-
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let dataset = match named_files::open(args, storage).await? {
         Some(dataset) => dataset,
@@ -129,28 +121,12 @@ pub async fn with_masks(
     if let Some(root) = args.path("mask_root") {
         let masks = images_under(storage, root).await?;
         let masks: Vec<Entry> = masks.into_iter().map(|mask| Entry::new(mask, 0)).collect();
-        let partners = partners(&dataset.entries, &masks, root);
+        let partners = pair_or_spoil(&mut dataset, &masks, root);
         for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
-            match mask {
-                Ok(mask) => entry.mask = Some(root.join(&masks[mask].path).into()),
-                Err(error) => {
-                    entry.is_spoiled = true;
-                    dataset.flaws.push(Flaw { file: dataset.root.join(&entry.path), error });
-                }
-            }
+            entry.mask = mask.map(|mask| root.join(&masks[mask].path).into());
         }
     }
     Ok(dataset)
-}
-
-async fn is_image(storage: &dyn Storage, root: &Path, file: &Path) -> bool {
-    if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, LABEL_SUFFIXES) {
-        return has_suffix(file, IMAGE_SUFFIXES);
-    }
-    storage
-        .read(&root.join(file), 32)
-        .await
-        .is_ok_and(|start| image::guess_format(&start).is_ok_and(|format| format.reading_enabled()))
 }
 
 async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
@@ -159,12 +135,10 @@ async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset>
     let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
     let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
     let keep_images = async |files: Vec<PathBuf>| {
-        let (mut images, mut others) = (Vec::with_capacity(files.len()), Vec::new());
+        let (mut images, mut others) = (Vec::with_capacity(files.len()), LeftOut::default());
         for file in files.into_iter().filter(|file| wanted_files.passes(file)) {
-            if wanted_files.is_set() || is_image(storage, root, &file).await {
+            if wanted_files.is_set() || others.is_image(storage, root, &file).await {
                 images.push(file.into_boxed_path());
-            } else if has_suffix(&file, OTHER_SUFFIXES) {
-                others.push(file);
             }
         }
         (images, others)
@@ -182,18 +156,10 @@ async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset>
     for (label, images) in (0..).zip(by_class) {
         in_classes.extend(images.into_iter().map(|image| Entry::new(image, label)));
     }
-    let (loose, loose_others) = keep_images(files).await;
+    let (loose, mut left_out) = keep_images(files).await;
     let loose = Vec::from_iter(loose.into_iter().map(|image| Entry::new(image, 0)));
-    let mut notes = Vec::new();
-    let mut others = others.iter().flatten().chain(&loose_others);
-    if let Some(first) = others.next() {
-        notes.push(format!(
-            "{} pictures, such as {}, are of formats that pasteup can't read, and are left out; \
-             convert them to PNG or JPEG",
-            1 + others.count(),
-            root.join(first).display()
-        ));
-    }
+    others.into_iter().for_each(|others| left_out.add(others));
+    let mut notes = left_out.notes();
     if let (Some(first), false) = (loose.first(), in_classes.is_empty()) {
         notes.push(format!(
             "{} has class folders, so the {} images beside them, such as {}, are left out",

@@ -40,6 +40,14 @@ fn shares_for<'a>(reader: &Reader, all: &'a [Reader]) -> Option<&'a Arc<Shares>>
     in_step.find_map(|other| other.dataset.shares.as_ref())
 }
 
+/// Two readers whose files pair by name, by their places among [`Program::openers`].
+pub(crate) struct Pairing {
+    /// The id of the node that joins them.
+    pub attach: String,
+    pub leader: usize,
+    pub follower: usize,
+}
+
 pub struct Program {
     pub(crate) checked: Checked,
     pub(super) outputs: Vec<PortId>,
@@ -164,11 +172,17 @@ impl Program {
         self.running.iter().map(|&node| &self.checked.nodes[node])
     }
 
-    /// The next reader that lacks its data set: its id, how to open it, and its arguments.
+    /// In running order, each reader's id, how to open its data set, and its arguments.
+    pub(crate) fn openers(&self) -> impl Iterator<Item = (&str, Open, &Arguments)> {
+        self.running().filter_map(|node| match node.operator.role {
+            Role::Reader(open) => Some((node.id.as_str(), open, &node.args)),
+            _ => None,
+        })
+    }
+
+    /// The next of them that lacks its data set.
     pub(crate) fn unopened(&self) -> Option<(&str, Open, &Arguments)> {
-        let node = &self.checked.nodes[self.next_reader()?];
-        let Role::Reader(open) = node.operator.role else { return None };
-        Some((&node.id, open, &node.args))
+        self.openers().nth(self.readers.len())
     }
 
     /// Gives the reader that [`Self::unopened`] named its data set.
@@ -198,31 +212,35 @@ impl Program {
         }
     }
 
-    /// Has the readers that only an Attach's `other` comes from follow the reader of its `input`.
-    fn pair_readers(&mut self) -> Result<()> {
-        for node in self
-            .running
-            .iter()
-            .map(|&node| &self.checked.nodes[node])
-            .filter(|node| node.args.text("name").is_some())
-        {
+    /// The readers that only an Attach's `other` comes from follow the reader of its `input`.
+    pub(crate) fn pairings(&self) -> Vec<Pairing> {
+        let readers: Vec<usize> = self.reader_nodes().collect();
+        let mut pairings = Vec::<Pairing>::new();
+        for node in self.running().filter(|node| node.args.text("name").is_some()) {
             let [image, other] =
                 ["input", "other"].map(|name| self.checked.upstream_of(node.args.inputs(name)));
-            let Some(leader) = self
-                .readers
-                .iter()
-                .position(|reader| image[reader.node] && reader.follows.is_none())
+            let leads = |at: usize| pairings.iter().all(|pairing| pairing.follower != at);
+            let Some(leader) = (0..readers.len()).find(|&at| image[readers[at]] && leads(at))
             else {
                 continue;
             };
-            let entries = &self.readers[leader].dataset.clone().entries;
-            for reader in
-                self.readers.iter_mut().filter(|reader| other[reader.node] && !image[reader.node])
-            {
-                let partners = pair(entries, &reader.dataset.entries, &reader.dataset.root)
-                    .map_err(|error| error.in_node(&node.id))?;
-                reader.follows = Some((leader, partners));
-            }
+            let followers =
+                (0..readers.len()).filter(|&at| other[readers[at]] && !image[readers[at]]);
+            pairings.extend(followers.map(|follower| Pairing {
+                attach: node.id.clone(),
+                leader,
+                follower,
+            }));
+        }
+        pairings
+    }
+
+    fn pair_readers(&mut self) -> Result<()> {
+        for Pairing { attach, leader, follower } in self.pairings() {
+            let [own, other] = [leader, follower].map(|at| &self.readers[at].dataset);
+            let partners = pair(&own.entries, &other.entries, &other.root)
+                .map_err(|error| error.in_node(&attach))?;
+            self.readers[follower].follows = Some((leader, partners));
         }
         Ok(())
     }
@@ -232,10 +250,14 @@ impl Program {
         self.readers.iter().filter(|reader| reader.follows.is_none())
     }
 
-    fn next_reader(&self) -> Option<usize> {
+    fn reader_nodes(&self) -> impl Iterator<Item = usize> {
         let is_reader =
             |&node: &usize| matches!(self.checked.nodes[node].operator.role, Role::Reader(_));
-        self.running.iter().copied().filter(is_reader).nth(self.readers.len())
+        self.running.iter().copied().filter(is_reader)
+    }
+
+    fn next_reader(&self) -> Option<usize> {
+        self.reader_nodes().nth(self.readers.len())
     }
 
     /// Whether no function is called and no argument comes of pixels, as far as the checker can tell.

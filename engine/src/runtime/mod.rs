@@ -9,6 +9,7 @@ mod opening;
 mod options;
 mod pipeline;
 mod placing;
+mod sifting;
 mod skipping;
 
 pub use batch::{Batch, Sample, Skipped};

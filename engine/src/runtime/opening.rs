@@ -27,21 +27,21 @@ impl Options {
     }
 }
 
-/// Lists each reader's data, and gives the notes on that. `sift` takes a data set and its node's id;
-/// a flaw that it leaves there is an error.
+/// Lists each reader's data, and gives the notes on that. A flaw that `sift` leaves in a data set is an error.
 pub async fn open_readers(
     program: &mut Program,
     storage: &dyn Storage,
-    mut sift: impl FnMut(&mut Dataset, &str) -> Result<()>,
+    sift: impl FnOnce(&Program, &mut [Dataset]) -> Result<()>,
 ) -> Result<Vec<String>> {
     program.vet()?;
-    let mut notes = Vec::new();
-    while let Some((id, open, args)) = program.unopened() {
-        let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
-        sift(&mut dataset, id)?;
+    let (mut datasets, mut notes) = (Vec::new(), Vec::new());
+    for (id, open, args) in program.openers() {
+        let dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
         notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
-        program.attach(Arc::new(dataset))?;
+        datasets.push(dataset);
     }
+    sift(program, &mut datasets)?;
+    datasets.into_iter().try_for_each(|dataset| program.attach(Arc::new(dataset)))?;
     notes.extend(program.short_readers().chain(program.endless_source()));
     Ok(notes)
 }

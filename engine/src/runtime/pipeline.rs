@@ -5,14 +5,15 @@ use super::lane::{Lane, Shared};
 use super::lane_maker::LaneMaker;
 use super::opening::open_readers;
 use super::placing::{Placed, place};
-use super::skipping::flaws_to_skip;
+use super::sifting::sift;
 use super::{Backend, Batch, OnError, Options, Skipped};
 use crate::backend::{cpu, wgpu};
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::io::{Dataset, Disk};
+use crate::io::{Dataset, Disk, Entry};
 use crate::ops::has_one_shape;
 use crate::plan::{self, Epoch, Program};
+use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -106,9 +107,9 @@ impl Pipeline {
         }
         let Placed { mut program, gpu, mut notes } = place(graph, &options, true)?;
         let (storage, mut flaws) = (Disk::without(&options.unlisted), Vec::new());
-        let sift = |dataset: &mut Dataset, id: &str| {
+        let sift = |program: &Program, datasets: &mut [Dataset]| {
             if options.on_error == OnError::Skip {
-                flaws.extend(flaws_to_skip(dataset, id)?);
+                flaws = sift(program, datasets)?;
             }
             Ok(())
         };
@@ -191,14 +192,21 @@ impl Pipeline {
         self.shared().threads.current_num_threads()
     }
 
-    /// Whether any sample's file is in a folder, or below it.
+    /// Whether any sample's file or mask is in a folder or below it, by whatever way it is reached.
     #[doc(hidden)]
     pub fn reads_from(&self, folder: &Path) -> bool {
         let Ok(folder) = folder.canonicalize() else { return false };
+        let is_inside =
+            |file: &Path| file.canonicalize().is_ok_and(|real| real.starts_with(&folder));
         self.shared().program.datasets().any(|dataset| {
-            real_root(dataset).is_some_and(|root| {
-                dataset.entries.iter().any(|entry| root.join(&entry.path).starts_with(&folder))
-            })
+            let reads = |entry: &Entry| {
+                let own = match &entry.member {
+                    Some(member) => is_inside(&member.archive),
+                    None => is_inside(&dataset.root.join(&entry.path)),
+                };
+                own || entry.mask.as_deref().is_some_and(is_inside)
+            };
+            self.shared().threads.install(|| dataset.entries.par_iter().any(reads))
         })
     }
 

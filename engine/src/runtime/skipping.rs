@@ -3,10 +3,9 @@
 use super::lane::Lane;
 use super::{Batch, Skipped};
 use crate::error::{Error, Result};
-use crate::io::Dataset;
 use crate::plan::{BatchSpec, Slot};
 
-const GIVING_UP: &str = "nearly every sample fails, so the run stops";
+pub(super) const GIVING_UP: &str = "nearly every sample fails, so the run stops";
 /// So many samples from all over the epoch tell whether nearly everything fails.
 const PROBES: u64 = 32;
 const MOST_FAILED_PROBES: usize = 29;
@@ -15,18 +14,8 @@ const SUSPICIOUS: usize = 16;
 /// What one batch passes over at most, besides a few for each slot. It is more than a class of ImageNet.
 const LONGEST_GAP: usize = 4096;
 
-/// Takes a reader's broken label files and archives, whose samples it has left out already.
-pub(super) fn flaws_to_skip(dataset: &mut Dataset, node: &str) -> Result<Vec<Skipped>> {
-    let (bad, good) = (dataset.flaws.len(), dataset.entries.len());
-    if bad * PROBES as usize > (bad + good) * MOST_FAILED_PROBES {
-        dataset.refuse_flaws().map_err(|error| error.in_node(node).about(GIVING_UP))?;
-    }
-    let flaws = dataset.flaws.drain(..);
-    let skipped = flaws.map(|flaw| Skipped {
-        source: flaw.file.display().to_string(),
-        message: flaw.error.in_node(node).to_string(),
-    });
-    Ok(skipped.collect())
+pub(super) fn is_nearly_all(bad: usize, all: usize) -> bool {
+    bad * PROBES as usize > all * MOST_FAILED_PROBES
 }
 
 impl Lane {
@@ -60,6 +49,6 @@ impl Lane {
             let slots = vec![Slot { index: 0, position: probe * len / PROBES, padding: false }];
             self.attempt(&BatchSpec { len: 1, slots, bad: Default::default(), ..*batch }).is_err()
         };
-        (0..PROBES).filter(fails).count() > MOST_FAILED_PROBES
+        is_nearly_all((0..PROBES).filter(fails).count(), PROBES as usize)
     }
 }

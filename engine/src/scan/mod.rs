@@ -102,14 +102,16 @@ impl Scan {
             let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
             // A class may lack samples only because they are spoiled.
             let unused = unused_classes(&dataset).filter(|_| dataset.flaws.is_empty());
-            let broken = |Flaw { file, error }| Finding::broken(id, &file, &error);
+            let broken = |Flaw { file, error, .. }| Finding::broken(id, &file, &error);
             early.extend(std::mem::take(&mut dataset.flaws).into_iter().map(broken));
             let doubts = dataset.notes.iter().cloned().chain(unused);
-            early.extend(doubts.map(|doubt| Finding::suspect(id, &dataset.root, doubt)));
+            let is_here = dataset.root.as_os_str().is_empty();
+            let root = if is_here { ".".into() } else { dataset.root.clone() };
+            early.extend(doubts.map(|doubt| Finding::suspect(id, &root, doubt)));
             let contents = Contents::of(&program, id);
             let reader = Reader { id: id.to_owned(), dataset: Arc::new(dataset), contents };
             if let Err(error) = program.attach(reader.dataset.clone()) {
-                early.push(Finding::broken(&reader.id, &reader.dataset.root, &error));
+                early.push(Finding::broken(&reader.id, &root, &error));
             }
             readers.push(reader);
         }

@@ -163,8 +163,11 @@ impl Param {
     }
 
     pub(crate) fn out_of_range(&self, value: f64) -> String {
-        let shown =
-            if value.abs() < 1e9 { format!("{}", value as f32) } else { format!("{value:e}") };
+        let shown = match value {
+            _ if value.abs() >= 1e9 => format!("{value:e}"),
+            _ if value.fract() == 0.0 => value.to_string(),
+            _ => (value as f32).to_string(),
+        };
         match self.range {
             _ if !value.is_finite() => format!("{value} is not a finite number"),
             (low, _) if value < low => format!("{shown} is too small; the least is {}", low as f32),

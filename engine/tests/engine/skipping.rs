@@ -3,6 +3,7 @@
 use crate::support::*;
 use pasteup_engine::io::codec::encode_jpeg;
 use pasteup_engine::runtime::{Backend, Batch, OnError, Options};
+use serde_json::json;
 
 const READ: &str = r#""files": FileReader(file_root: "."), "photo": Decode(input: From("files"))"#;
 
@@ -129,4 +130,79 @@ fn a_broken_label_file_leaves_its_sample_out_and_the_weights_in_place() {
     let batches = run(&graph, skipping(Backend::Cpu));
     assert_eq!(firsts(&batches, "photo"), [0.0, 3.0, 3.0]);
     assert!(matches!(skipped(&batches)[..], [only] if only.ends_with("1.txt")));
+}
+
+#[test]
+fn readers_in_step_lose_the_same_samples() {
+    let folder = Folder::new();
+    for n in 0..8 {
+        folder.png(&format!("images/{n}.png"), [4, 6], n);
+        folder.write(&format!("labels/{n}.txt"), if n == 1 { "0 half" } else { "" });
+        folder.png(&format!("others/{n}.png"), [4, 6], n);
+        folder.png(&format!("masks/{}.png", if n == 5 { 99 } else { n }), [4, 6], n);
+        folder.npy(&format!("arrays/{n}.npy"), &numbers(&[1], [n.into()]));
+    }
+    let weights = "sample_weights: [0, 9, 1, 1, 1, 9, 1, 2]";
+    for (weights, expected) in [("", [0, 2, 3, 4, 6, 7]), (weights, [2, 3, 4, 6, 7, 7])] {
+        for shuffle in ["random_shuffle: false", "random_shuffle: true"] {
+            let nodes = format!(
+                r#""files": YoloReader(path: ".", {shuffle}), "photo": Decode(input: From("files")),
+                "more": FileReader(file_root: "others", mask_root: "masks", {shuffle}, {weights}),
+                "other": Decode(input: From("more")), "array": NumpyReader(file_root: "arrays", {shuffle})"#
+            );
+            let outputs = ["photo", "other", "array"];
+            let batches = run(&folder.graph(&nodes, &outputs), skipping(Backend::Cpu));
+            let [mut photos, others, arrays] = outputs.map(|output| firsts(&batches, output));
+            assert_eq!([&others, &arrays], [&photos; 2], "{shuffle}, {weights}");
+            photos.sort_by(f64::total_cmp);
+            assert_eq!(photos, expected.map(f64::from), "{shuffle}, {weights}");
+        }
+    }
+}
+
+#[test]
+fn an_image_that_lacks_its_attached_partner_is_left_out() {
+    let folder =
+        Folder::of_images(&["a/0.png", "a/1.png", "a/2.png", "b/0.png", "b/2.png", "b/3.png"]);
+    let nodes = r#""files": FileReader(file_root: "a"), "photo": Decode(input: From("files")),
+        "more": FileReader(file_root: "b"), "other": Decode(input: From("more")),
+        "x": Attach(input: From("photo"), other: From("other"), name: "depth"), "t": Targets(input: From("x"))"#;
+    let graph = folder.graph(nodes, &["x", "t.depth"]);
+    assert_says(&failure(&graph, cpu()), &["1.png has no partner"]);
+    let batches = run(&graph, skipping(Backend::Cpu));
+    assert_eq!([firsts(&batches, "x"), firsts(&batches, "t.depth")], [[0.0, 2.0], [3.0, 4.0]]);
+    assert!(matches!(skipped(&batches)[..], [only] if only.ends_with("1.png")));
+}
+
+#[test]
+fn each_image_with_a_bad_annotation_is_listed_and_counts_once() {
+    let folder = Folder::numbered(4);
+    let images = (0..4).map(|id| json!({"id": id, "file_name": format!("{id:02}.png")}));
+    // No image has the id 9.
+    let objects = [1, 3, 9].repeat(50).into_iter();
+    let objects =
+        objects.map(|id| json!({"image_id": id, "category_id": 1, "bbox": [1, 1, -1, 1]}));
+    let (images, objects) = (Vec::from_iter(images), Vec::from_iter(objects));
+    let labels = json!({"images": images, "annotations": objects, "categories": [{"id": 1}]});
+    folder.write("a.json", labels.to_string());
+    let graph = folder.graph(&READ.replace("FileReader", "CocoReader"), &["photo"]);
+    let batches = run(&graph, skipping(Backend::Cpu));
+    assert_eq!(sources(&batches), ["00.png", "02.png"]);
+    let [first, second, orphans] = batches[0].skipped() else { panic!("{:?}", skipped(&batches)) };
+    assert_eq!([&first.source, &second.source], ["01.png", "03.png"]);
+    assert_says(&second.message, &["03.png", "a.json", "annotations[1]", "negative size"]);
+    assert_says(&orphans.message, &["a.json", "no image has the id 9"]);
+}
+
+#[test]
+fn a_skipped_voc_file_still_numbers_its_classes() {
+    let folder = Folder::of_images(&["a.png", "b.png"]);
+    for (stem, name, xmin) in [("a", "ant", 5), ("b", "bee", 1)] {
+        let corners = format!("<xmin>{xmin}</xmin><ymin>1</ymin><xmax>2</xmax><ymax>2</ymax>");
+        let object = format!("<object><name>{name}</name><bndbox>{corners}</bndbox></object>");
+        folder.write(&format!("{stem}.xml"), format!("<annotation>{object}</annotation>"));
+    }
+    let nodes = READ.replace("FileReader", "VocReader") + r#", "t": Targets(input: From("photo"))"#;
+    let batches = run(&folder.graph(&nodes, &["t.classes"]), skipping(Backend::Cpu));
+    assert_eq!(firsts(&batches, "t.classes"), [1.0]);
 }

@@ -30,7 +30,11 @@ pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Re
     drop(bytes);
     let (entries, vocabulary, mistakes) =
         document.and_then(convert).map_err(|error| error.about(path.display()))?;
-    let flaws = mistakes.into_iter().map(|error| Flaw::of(&path, error)).collect();
+    let flaw = |(entry, error): Mistake| Flaw {
+        sample: entry.map(|entry| entries[entry].source()),
+        ..Flaw::of(&path, error)
+    };
+    let flaws = mistakes.into_iter().map(flaw).collect();
     let root = find_pictures(storage, root, &path, &entries).await;
     Ok(Dataset { flaws, ..Dataset::new(&root, entries, vocabulary) })
 }
@@ -99,8 +103,10 @@ async fn find_pictures(
     root.to_owned()
 }
 
-/// With an error for each bad annotation.
-fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary, Vec<Error>)> {
+/// The entry that a bad annotation spoils, if it names one, and what is wrong.
+type Mistake = (Option<usize>, Error);
+
+fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary, Vec<Mistake>)> {
     let Document { mut images, annotations, mut categories } = document;
     if images.is_empty() {
         fail!("`images` is empty; list the pictures there");
@@ -134,10 +140,11 @@ fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary, Vec<Error>)> {
         };
         let Err(error) = add() else { continue };
         spoiled.insert(image);
-        mistakes.push(match annotation.id {
+        let error = match annotation.id {
             Some(id) => error.about(format_args!("annotation {}", id.0)),
             None => error.about(format_args!("`annotations[{position}]`")),
-        });
+        };
+        mistakes.push((places.get(&image).copied(), error));
     }
 
     let entry = |(image, instances): (&Image, Vec<Instance>)| {

@@ -8,7 +8,7 @@ use crate::primitive::Color;
 use crate::tensor::Extent;
 use image::codecs::{bmp::BmpDecoder, tiff::TiffDecoder, webp::WebPDecoder};
 use image::error::UnsupportedErrorKind;
-use image::{ImageDecoder, ImageError, ImageResult};
+use image::{ExtendedColorType, ImageDecoder, ImageError, ImageResult};
 use std::io::Cursor;
 
 fn open(format: Format, bytes: &[u8]) -> ImageResult<Box<dyn ImageDecoder + '_>> {
@@ -77,6 +77,10 @@ pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
     let width = decoder.dimensions().0 as usize;
     let channels = usize::from(color_type.channel_count());
     let samples = match usize::from(color_type.bytes_per_pixel()) / channels {
+        // The decoder makes a set bit 255.
+        1 if wants_indices && decoder.original_color_type() == ExtendedColorType::L1 => {
+            Samples::U8(read(format, decoder)?.into_iter().map(|value: u8| value & 1).collect())
+        }
         1 => Samples::U8(read(format, decoder)?),
         2 => Samples::U16(read(format, decoder)?),
         _ => Samples::F32(read(format, decoder)?),

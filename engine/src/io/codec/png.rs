@@ -20,6 +20,9 @@ fn open(bytes: &[u8], transformations: Transformations) -> Result<png::Reader<Cu
 fn explain(error: DecodingError) -> Error {
     match error {
         DecodingError::IoError(_) => Format::Png.truncated(),
+        DecodingError::LimitsExceeded => {
+            Error::failed("a row or chunk of the PNG file is past 64 MiB; shrink or tile the image")
+        }
         other => Format::Png.corrupt(other),
     }
 }

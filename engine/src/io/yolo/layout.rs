@@ -4,9 +4,10 @@ use super::settings::Settings;
 use crate::error::{Result, fail};
 use crate::io::Storage;
 use crate::io::dataset::{
-    IMAGE_SUFFIXES, exists, first_file, has_suffix, images_under, is_folder, read_file, visible,
+    IMAGE_SUFFIXES, exists, files_under, first_file, has_suffix, is_folder, read_file, visible,
 };
 use crate::io::labels::{lines, text_of};
+use crate::io::left_out::LeftOut;
 use crate::io::path::resolve;
 use std::path::{Path, PathBuf};
 
@@ -94,9 +95,18 @@ pub async fn pictures_of(
     storage: &dyn Storage,
     source: &Path,
     folder: &Path,
+    left_out: &mut LeftOut,
 ) -> Result<Vec<PathBuf>> {
     if !is_list(source) {
-        return Ok(images_under(storage, source).await?.iter().map(|at| source.join(at)).collect());
+        let mut pictures = Vec::new();
+        for file in files_under(storage, source, Path::new("")).await? {
+            // YOLO's own trainers go by the suffix alone.
+            if left_out.is_image(storage, source, &file).await && has_suffix(&file, IMAGE_SUFFIXES)
+            {
+                pictures.push(source.join(file));
+            }
+        }
+        return Ok(pictures);
     }
     let bytes = read_file(storage, source.to_owned()).await?.bytes;
     let text = text_of(&bytes).map_err(|error| error.about(source.display()))?;
@@ -117,5 +127,7 @@ pub fn label_files(picture: &Path) -> impl Iterator<Item = PathBuf> {
     let moved = images.and_then(|images| {
         Some(images.with_file_name("labels").join(picture.strip_prefix(images).ok()?))
     });
-    moved.into_iter().chain([picture.to_owned()]).map(|path| path.with_extension("txt"))
+    let places = moved.into_iter().chain([picture.to_owned()]);
+    let with = move |suffix| places.clone().map(move |path| path.with_extension(suffix));
+    ["txt", "TXT"].into_iter().flat_map(with)
 }

@@ -5,6 +5,7 @@ use super::{layout, rows};
 use crate::error::{Error, Result, fail};
 use crate::io::dataset::{Flaw, read_at_most, unreadable};
 use crate::io::labels::{MOST_SHEET_BYTES, lines, text_of};
+use crate::io::left_out::LeftOut;
 use crate::io::many::open_each;
 use crate::io::{Dataset, Entry, File, Labels, Storage, Units};
 use std::io::ErrorKind;
@@ -28,9 +29,9 @@ pub async fn open(storage: &dyn Storage, path: &Path, split: &str) -> Result<Dat
     let mut vocabulary = settings.vocabulary().map_err(about_yaml)?;
     let pose = settings.pose()?;
 
-    let mut pictures = Vec::new();
+    let (mut pictures, mut left_out) = (Vec::new(), LeftOut::default());
     for source in &sources {
-        pictures.extend(layout::pictures_of(storage, source, folder).await?);
+        pictures.extend(layout::pictures_of(storage, source, folder, &mut left_out).await?);
     }
     pictures.sort();
     let Some(example) = pictures.first().and_then(|first| layout::label_files(first).next()) else {
@@ -69,7 +70,8 @@ pub async fn open(storage: &dyn Storage, path: &Path, split: &str) -> Result<Dat
     if vocabulary.categories.is_empty() {
         vocabulary.categories = numbered(classes.into());
     }
-    let notes = Vec::from_iter((!found).then(|| {
+    let mut notes = left_out.notes();
+    notes.extend((!found).then(|| {
         format!("no image has a label file, such as {}, so all are background", example.display())
     }));
     Ok(Dataset { notes, flaws, ..Dataset::new(root, entries, vocabulary) })
@@ -94,7 +96,7 @@ async fn read_rows(storage: &dyn Storage, picture: &Path) -> Option<Result<File,
             Err(cause) if cause.kind() == ErrorKind::NotFound => {}
             Err(cause) => {
                 let error = unreadable(&path, &cause, MOST_SHEET_BYTES);
-                return Some(Err(Flaw { file: path, error }));
+                return Some(Err(Flaw::new(path, error)));
             }
         }
     }

@@ -105,6 +105,11 @@ pub fn numbered(count: i64) -> Vec<Category> {
     (0..count).map(|id| Category { id, name: id.to_string() }).collect()
 }
 
+/// A class may be called null.
+fn or_null(text: Option<String>) -> String {
+    text.unwrap_or_else(|| "null".into())
+}
+
 impl<'de> Deserialize<'de> for Texts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Expect;
@@ -119,14 +124,14 @@ impl<'de> Deserialize<'de> for Texts {
             fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Texts, A::Error> {
                 let mut texts = BTreeMap::new();
                 while let Some(text) = list.next_element()? {
-                    texts.insert(texts.len() as i64, text);
+                    texts.insert(texts.len() as i64, or_null(text));
                 }
                 Ok(Texts(texts))
             }
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Texts, A::Error> {
                 let mut texts = BTreeMap::new();
                 while let Some((Whole(number), text)) = map.next_entry()? {
-                    texts.insert(number, text);
+                    texts.insert(number, or_null(text));
                 }
                 Ok(Texts(texts))
             }

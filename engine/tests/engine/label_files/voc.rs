@@ -74,6 +74,10 @@ fn files_may_lie_side_by_side_and_pair_by_name_first() {
     let files = [("a.rf.1.xml", text.as_str()), ("renamed.xml", &text)];
     let folder = data_set(&["a.rf.1.png", "stated.png"], &files);
     assert_eq!(Read::of(&folder, HERE).sources(), ["a.rf.1.png", "stated.png"]);
+    for other in ["stated.bmp", "stated.png"] {
+        let folder = data_set(&["stated.jpg", other], &[("stated.xml", &text)]);
+        assert_eq!(Read::of(&folder, HERE).sources(), ["stated.jpg"]);
+    }
     let folder = data_set(&["a.rf.1.png"], &files);
     assert_says(&refusal(&folder, HERE), &["renamed.xml", "no image of that name"]);
 }

@@ -173,3 +173,18 @@ fn bad_settings_are_named() {
     assert_says(&refusal(&folder, HERE), &["no data.yaml and no folder images/train"]);
     assert_says(&refusal(&folder, r#"YoloReader(path: "gone")"#), &["cannot list", "gone"]);
 }
+
+#[test]
+fn no_label_file_or_picture_is_lost_without_a_word() {
+    let yaml = "train: images\nnames: [cat, null]";
+    let files = [("data.yaml", yaml), ("labels/a.TXT", A_BOX), ("images/b.gif", "GIF89a")];
+    let folder = data_set(&["images/a.png"], &files);
+    assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 1 4 3 12 5"]);
+    assert_says(&notes(&folder, HERE), &["b.gif", "left out"]);
+    #[cfg(unix)]
+    {
+        folder.png("images/c.png", SIZE, 0);
+        std::os::unix::fs::symlink("gone", folder.path().join("labels/c.txt")).unwrap();
+        assert_says(&refusal(&folder, HERE), &["c.txt", "a link to something that is not there"]);
+    }
+}

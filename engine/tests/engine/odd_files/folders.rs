@@ -51,3 +51,12 @@ fn pictures_of_other_formats_are_left_out_with_a_note() {
     assert_says(&pipeline.notes().join("\n"), &["2 pictures", "b.GIF", "convert"]);
     assert_eq!(pipeline.total_samples(), 1);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_that_may_be_a_class_folder_gets_a_note() {
+    let folder = Folder::of_images(&["ant/a.png", "cat/a.png"]);
+    std::os::unix::fs::symlink("unmounted", folder.path().join("bee")).unwrap();
+    let pipeline = pasteup_engine::runtime::Pipeline::new(&decoding(&folder, ""), cpu()).unwrap();
+    assert_says(&pipeline.notes().join("\n"), &["bee: it is a link", "left out", "class folder"]);
+}

@@ -234,6 +234,20 @@ fn a_palette_gives_its_colours_or_its_indices() {
 }
 
 #[test]
+fn a_grey_mask_of_few_bits_gives_its_values() {
+    for bits in [1, 2, 4] {
+        let rows = noise(1, bits);
+        let tags = [(258, vec![bits as u16]), (262, vec![1])];
+        let files = [
+            ("a.png".into(), png(&rows, ColorType::Grayscale, bits, |_| {})),
+            ("a.tif".into(), tiff([2, 5], &packed(&rows, bits), &tags)),
+        ];
+        let values = Vec::from_iter(rows.concat().into_iter().map(f64::from));
+        assert_decodes(&files, "output_type: Index", &[values.clone(), values]);
+    }
+}
+
+#[test]
 fn neither_the_suffix_nor_bytes_after_the_end_change_a_pixel() {
     let (mut files, mut expected) = (Vec::new(), Vec::new());
     for (n, suffix) in SUFFIXES.into_iter().enumerate() {
@@ -285,6 +299,19 @@ fn an_empty_or_truncated_file_is_broken_wherever_the_crop_lies() {
     }
 }
 
+fn two_by_three(descr: &str, fortran: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': (2, 3), }}\n");
+    [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), data].concat()
+}
+
+#[test]
+fn of_doubles_only_the_infinite_are_infinite() {
+    let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e300, -1e300, 1.0, 0.0];
+    let file = two_by_three("<f8", "False", stored.map(f64::to_le_bytes).as_flattened());
+    let read = pasteup_engine::io::npy::read(&file).unwrap().to_vec::<f32>().unwrap();
+    assert_eq!(read, [f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 1.0, 0.0]);
+}
+
 #[test]
 fn arrays_come_in_any_byte_order_axis_order_and_type() {
     let wanted = [0.0, 1.0, 1.0, 0.0, 0.0, 1.0];
@@ -301,12 +328,8 @@ fn arrays_come_in_any_byte_order_axis_order_and_type() {
     let folder = Folder::new();
     for (n, (descr, bytes)) in types.into_iter().enumerate() {
         for (fortran, order) in [("False", [0, 1, 2, 3, 4, 5]), ("True", [0, 3, 1, 4, 2, 5])] {
-            let header =
-                format!("{{'descr': '{descr}', 'fortran_order': {fortran}, 'shape': (2, 3), }}\n");
             let data: Vec<u8> = order.into_iter().flat_map(|at| bytes(wanted[at])).collect();
-            let start = [&b"\x93NUMPY\x01\0"[..], &[header.len() as u8, 0]].concat();
-            folder
-                .write(&format!("{n}-{fortran}.NPY"), [start, header.into_bytes(), data].concat());
+            folder.write(&format!("{n}-{fortran}.NPY"), two_by_three(descr, fortran, &data));
         }
     }
     let nodes =

@@ -29,6 +29,7 @@ fn an_image_that_claims_too_much_is_refused_by_its_header() {
     for (file, cause) in [
         (jpeg(20_000), limit),
         (png(20_000), limit),
+        (png(1 << 30), "past 64 MiB"),
         (bmp, limit),
         (vast_tiff(1), limit),
         (vast_tiff(3), limit),
@@ -40,6 +41,14 @@ fn an_image_that_claims_too_much_is_refused_by_its_header() {
         let folder = folder_of(&[("a.jpg", file)]);
         assert_says(&failure(&folder.graph(nodes, &["x.height"]), cpu()), &["a.jpg", cause]);
     }
+}
+
+#[test]
+fn a_size_just_past_its_limit_is_quoted_as_written() {
+    let nodes = r#""files": FileReader(file_root: "builtin:scenes"), "photo": Decode(input: From("files")),
+        "x": Resize(input: From("photo"), size: [16777217, 1])"#;
+    let said = failure(&graph(nodes, &["x"]), cpu());
+    assert_says(&said, &["16777217 is too large; the most is 16777216"]);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use super::writers::*;
 use super::*;
 use pasteup_engine::io::Disk;
-use pasteup_engine::scan::Scan;
+use pasteup_engine::scan::{Listed, Scan};
+use pasteup_engine::tensor::Layout;
 use pollster::block_on;
 
 /// Each expected finding is the start of `verdict file: cause`.
@@ -149,4 +150,22 @@ fn masks_and_arrays() {
         "Broken arrays/b.npy: not an npy file",
     ];
     assert_finds(&folder, &folder.graph(nodes, &["x", "arrays"]), &expected);
+}
+
+#[test]
+fn a_findings_picture_has_its_mask_or_is_its_array() {
+    let folder = Folder::of_images(&["set/a.png"]);
+    folder.write("masks/a.png", png(&vec![vec![300; 6]; 4], png::ColorType::Grayscale, 16, |_| {}));
+    let planes = numbers(&[3, 2, 5], (0..30).map(f64::from));
+    folder.npy("arrays/a.npy", &planes);
+    let picture = |reader: &str, output: &str| {
+        let (disk, graph) = (Disk::default(), folder.graph(reader, &[output]));
+        let scan = block_on(Scan::open(&graph, &Default::default(), &disk)).unwrap();
+        block_on(scan.picture(&disk, Listed { reader: 0, entry: 0 })).unwrap()
+    };
+    let nodes = r#""files": FileReader(file_root: "set", mask_root: "masks"), "x": Decode(input: From("files"))"#;
+    let mask = picture(nodes, "x").notes.unwrap().segmentation.unwrap();
+    assert_eq!(mask.bytes, 300u16.to_ne_bytes().repeat(24));
+    let array = picture(r#""x": NumpyReader(file_root: "arrays")"#, "x");
+    assert_eq!((array.info.layout, &array.bytes[..]), (Layout::Chw, &*planes.bytes().unwrap()));
 }
