@@ -63,6 +63,8 @@ def test_other_threads_run_during_a_batch_and_ctrl_c_ends_the_wait(tmp_path, pyt
     }, outputs: {"images": "slow"})""")
     script = f"""
 import os, signal, threading, pasteup
+# A shell's background jobs ignore it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 pipeline = pasteup.Pipeline.load({str(tmp_path / "slow.ron")!r}, backend="cpu", threads=1)
 for wait in (lambda: list(pipeline), lambda: (pipeline.set_epoch(5), list(pipeline)), pipeline.close):
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()

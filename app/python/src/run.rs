@@ -161,6 +161,8 @@ pub struct Run {
     pipeline: Shared,
     /// The number of the batch that comes next.
     next: AtomicU64,
+    /// How many seeks were asked for. One that Ctrl-C left waiting must not undo a later one.
+    seeks: Arc<AtomicU64>,
     /// Its threads are this process's alone.
     process: u32,
     cuda_ordinal: u16,
@@ -173,9 +175,11 @@ impl Run {
         refuse_fork(self.process)?;
         // Until a batch has come, the place is unknown.
         if self.next.swap(u64::MAX, Ordering::Relaxed) != number {
-            let pipeline = self.pipeline.clone();
-            aside::run(py, move || {
-                lock(&pipeline).as_mut().ok_or_else(closed)?.seek(number).map_err(raise)
+            let (pipeline, seeks) = (self.pipeline.clone(), self.seeks.clone());
+            let own = seeks.fetch_add(1, Ordering::Relaxed) + 1;
+            aside::run(py, move || match lock(&pipeline).as_mut() {
+                Some(_) if seeks.load(Ordering::Relaxed) != own => Ok(()),
+                pipeline => pipeline.ok_or_else(closed)?.seek(number).map_err(raise),
             })?;
         }
         let batch = aside::interruptible(py, || match lock(&self.pipeline).as_mut() {
@@ -202,6 +206,7 @@ impl Run {
             facts: Facts::of(&pipeline),
             pipeline: Arc::new(Mutex::new(Some(pipeline))),
             next: AtomicU64::new(0),
+            seeks: Arc::default(),
         })
     }
 
