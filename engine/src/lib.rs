@@ -12,6 +12,7 @@ pub mod backend;
 pub mod check;
 pub mod debug;
 pub mod error;
+pub mod escape;
 pub mod graph;
 pub mod io;
 mod lenient;
