@@ -8,7 +8,7 @@ use crate::designer::widgets::{self, button_row, dialog};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
 
-const SUFFIXES: &[&str] = &["npy", "png", "jpg", "jpeg", "bmp", "tif", "tiff", "webp"];
+const SUFFIXES: &[&str] = &["npy", "png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp"];
 
 /// The value that a question is about.
 #[derive(Clone)]

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 /// A file with one of these is a sample even if it is broken, so that the run names it.
 pub const IMAGE_SUFFIXES: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "tif", "tiff", "webp"];
+    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp"];
 
 /// Labels past this are ids rather than classes, and get no soft label.
 const MOST_NUMBERED_CLASSES: i32 = 1 << 17;

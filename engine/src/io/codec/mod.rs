@@ -3,11 +3,13 @@
 //! Errors do not name the file; the caller knows it.
 
 mod encode;
+mod gif;
 mod jpeg;
 mod orientation;
 mod other;
 mod png;
 mod raster;
+mod samples;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiff;
@@ -19,8 +21,10 @@ pub use orientation::Orientation;
 use crate::error::{Error, Result, fail};
 use crate::primitive::{Color, Decode, Rect};
 use crate::tensor::{DType, Extent};
-use raster::{Raster, Samples};
+use raster::Raster;
+use samples::Samples;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most pixels that a file may hold.
 pub const MAX_PIXELS: usize = 1 << 28;
@@ -30,20 +34,23 @@ pub enum Format {
     Jpeg,
     Png,
     Bmp,
+    Gif,
     Tiff,
     WebP,
 }
 
 impl Format {
-    fn of(bytes: &[u8]) -> Result<Self> {
+    /// By the first bytes of a file.
+    pub fn of(bytes: &[u8]) -> Result<Self> {
         Ok(match bytes {
             [] => fail!("the file is empty; replace or remove it"),
             [0xFF, 0xD8, 0xFF, ..] => Self::Jpeg,
             [0x89, b'P', b'N', b'G', ..] => Self::Png,
             [b'B', b'M', ..] => Self::Bmp,
+            [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Self::Gif,
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::WebP,
-            _ => fail!("not a JPEG, PNG, BMP, TIFF or WebP image; convert or remove the file"),
+            _ => fail!("not a JPEG, PNG, BMP, GIF, TIFF or WebP image; convert or remove the file"),
         })
     }
 
@@ -54,8 +61,17 @@ impl Format {
             Self::Jpeg => 8 * 64 * 4,
             // A pixel takes a bit, and deflate's best ratio is 1,032.
             Self::Png => 8 * 1032,
-            Self::Bmp | Self::Tiff | Self::WebP => usize::MAX,
+            Self::Bmp | Self::Gif | Self::Tiff | Self::WebP => usize::MAX,
         }
+    }
+
+    /// A decoder that panics fails only its file, which a run can then name or skip.
+    fn catching_panics<T>(self, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| {
+            let cause = panic.downcast_ref::<String>().map(String::as_str);
+            let cause = cause.or(panic.downcast_ref::<&str>().copied()).unwrap_or("a panic");
+            fail!("the {self} decoder failed on it ({cause}); convert or remove the file")
+        })
     }
 
     fn truncated(self) -> Error {
@@ -81,6 +97,7 @@ impl fmt::Display for Format {
             Self::Jpeg => "JPEG",
             Self::Png => "PNG",
             Self::Bmp => "BMP",
+            Self::Gif => "GIF",
             Self::Tiff => "TIFF",
             Self::WebP => "WebP",
         })
@@ -103,9 +120,24 @@ pub struct Header {
     stored: Extent,
     orientation: Orientation,
     plain_jpeg: Option<PlainJpeg>,
+    /// Whether its compression changes values: JPEG, also inside a TIFF, and lossy WebP.
+    pub is_lossy: bool,
+    is_unsigned: bool,
 }
 
 impl Header {
+    fn new(format: Format, stored: Extent) -> Self {
+        let is_lossy = format == Format::Jpeg;
+        Self {
+            format,
+            stored,
+            orientation: Orientation::default(),
+            plain_jpeg: None,
+            is_lossy,
+            is_unsigned: true,
+        }
+    }
+
     /// The size of the whole decoded picture.
     pub fn extent(&self, color: Color, upright: bool) -> Extent {
         let Extent { height, width, channels } = self.stored;
@@ -132,6 +164,11 @@ impl Header {
         self.orientation != Orientation::default()
     }
 
+    /// False for signed integers and floats, which are measurements with no white of their own.
+    pub fn is_unsigned(&self) -> bool {
+        self.is_unsigned
+    }
+
     pub fn plain_jpeg(&self) -> Option<PlainJpeg> {
         self.plain_jpeg
     }
@@ -139,11 +176,13 @@ impl Header {
 
 /// Reads an image's header. The format is told by the content.
 pub fn probe(bytes: &[u8]) -> Result<Header> {
-    let header = match Format::of(bytes)? {
-        Format::Jpeg => jpeg::probe(bytes)?,
-        Format::Png => png::probe(bytes)?,
-        format => other::probe(format, bytes)?,
-    };
+    let format = Format::of(bytes)?;
+    let header = format.catching_panics(|| match format {
+        Format::Jpeg => jpeg::probe(bytes),
+        Format::Png => png::probe(bytes),
+        Format::Gif => gif::probe(bytes),
+        Format::Bmp | Format::Tiff | Format::WebP => other::probe(format, bytes),
+    })?;
     let Extent { height, width, .. } = header.stored;
     if height == 0 || width == 0 {
         return Err(header.format.corrupt(format_args!("its size is {height}×{width}")));
@@ -159,8 +198,12 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     Ok(header)
 }
 
-/// Writes the job's window to `out`, as HWC.
+/// Writes the job's window to `out`, as HWC. A value that `dtype` can't hold is an error.
 pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
+    job.header.format.catching_panics(|| decode_window(job, dtype, out))
+}
+
+fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     let Decode { header, color, upright, window, .. } = *job;
     let whole = header.extent(color, upright);
     if !window_fits(window, whole)
@@ -187,11 +230,12 @@ pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
             }
             let mut samples = zeroed(part.height * part.width * channels)?;
             decoder.read(part, &mut samples)?;
-            let raster = Raster { samples: Samples::U8(samples), width: part.width, channels };
+            let raster = Raster::new(Samples::U8(samples), part.width, channels);
             return raster.write(Rect { y: 0, x: 0, ..part }, orientation, color, dtype, out);
         }
         Format::Png => png::decode(bytes, color)?,
-        format => other::decode(format, bytes, color)?,
+        Format::Gif => gif::decode(bytes, color)?,
+        Format::Bmp | Format::Tiff | Format::WebP => other::decode(header.format, bytes, color)?,
     };
     raster.write(part, orientation, color, dtype, out)
 }
@@ -199,13 +243,6 @@ pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
 fn window_fits(window: Rect, image: Extent) -> bool {
     window.y.saturating_add(window.height) <= image.height
         && window.x.saturating_add(window.width) <= image.width
-}
-
-fn no_indices() -> Error {
-    Error::failed(
-        "the image is true colour, so it has no indices; save it with a palette or as grey, \
-         or use another `output_type`",
-    )
 }
 
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {

@@ -1,8 +1,9 @@
 //! Reading BMP, TIFF and WebP, through the `image` crate.
 
-use super::raster::{Raster, Samples};
+use super::raster::Raster;
+use super::samples::Samples;
 use super::tiff::Gray;
-use super::{Format, Header, no_indices, zeroed};
+use super::{Format, Header, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
 use crate::tensor::Extent;
@@ -60,6 +61,8 @@ pub fn probe(format: Format, bytes: &[u8]) -> Result<Header> {
         stored: Extent { height: height as usize, width: width as usize, channels },
         orientation: decoder.orientation().map(Into::into).unwrap_or_default(),
         plain_jpeg: None,
+        is_lossy: false,
+        is_unsigned: true,
     })
 }
 
@@ -71,9 +74,6 @@ pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
         Err(error) => return other_tiff(format, bytes, error)?.decode(color),
     };
     let color_type = decoder.color_type();
-    if wants_indices && indexed.is_none() && color_type.has_color() {
-        return Err(no_indices());
-    }
     let width = decoder.dimensions().0 as usize;
     let channels = usize::from(color_type.channel_count());
     let samples = match usize::from(color_type.bytes_per_pixel()) / channels {
@@ -85,7 +85,7 @@ pub fn decode(format: Format, bytes: &[u8], color: Color) -> Result<Raster> {
         2 => Samples::U16(read(format, decoder)?),
         _ => Samples::F32(read(format, decoder)?),
     };
-    Ok(Raster { samples, width, channels })
+    Ok(Raster::new(samples, width, channels))
 }
 
 /// If a BMP has a palette, a copy in which each colour is its own index. The decoder's indexed mode

@@ -1,12 +1,13 @@
 //! Reading PNG.
 
 use super::orientation::Orientation;
-use super::raster::{Raster, Samples, unpack};
-use super::{Format, Header, no_indices, zeroed};
+use super::raster::Raster;
+use super::samples::{Samples, unpack};
+use super::{Format, Header, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
 use crate::tensor::Extent;
-use png::{BitDepth, ColorType, DecodingError, Transformations};
+use png::{BitDepth, DecodingError, Transformations};
 use std::io::Cursor;
 
 fn open(bytes: &[u8], transformations: Transformations) -> Result<png::Reader<Cursor<&[u8]>>> {
@@ -36,6 +37,8 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
         stored: Extent { height: info.height as usize, width: info.width as usize, channels },
         orientation: info.exif_metadata.as_deref().map(Orientation::from_exif).unwrap_or_default(),
         plain_jpeg: None,
+        is_lossy: false,
+        is_unsigned: true,
     })
 }
 
@@ -44,9 +47,6 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
     let mut reader =
         open(bytes, if as_stored { Transformations::IDENTITY } else { Transformations::EXPAND })?;
     let (color_type, depth) = reader.output_color_type();
-    if as_stored && matches!(color_type, ColorType::Rgb | ColorType::Rgba) {
-        return Err(no_indices());
-    }
     let width = reader.info().width as usize;
     let byte_len = reader.output_buffer_size().unwrap_or(usize::MAX);
     let samples = if depth == BitDepth::Sixteen {
@@ -62,5 +62,5 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
             _ => unpack(&samples, width, depth as usize)?,
         })
     };
-    Ok(Raster { samples, width, channels: color_type.samples() })
+    Ok(Raster::new(samples, width, color_type.samples()))
 }

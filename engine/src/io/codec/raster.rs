@@ -1,106 +1,83 @@
 //! From a decoder's pixels to the window, orientation, channels and type that were asked for.
 
 use super::orientation::Orientation;
-use super::zeroed;
+use super::samples::{Conversion, Sample, Samples, with_samples};
 use crate::error::{Result, fail};
 use crate::primitive::{Color, Rect};
-use crate::tensor::{DType, Element, with_element};
+use crate::tensor::DType;
 
-pub enum Samples {
-    U8(Vec<u8>),
-    U16(Vec<u16>),
-    F32(Vec<f32>),
-}
-
-/// Rows of grey, grey and alpha, RGB or RGBA pixels.
+/// Rows of grey, grey and alpha, RGB or RGBA pixels. For [`Color::Any`], of any bands.
 pub struct Raster {
     pub samples: Samples,
     pub width: usize,
     pub channels: usize,
-}
-
-/// Gives each sample of 1, 2 or 4 bits a byte of its own.
-pub fn unpack(packed: &[u8], width: usize, bits: usize) -> Result<Vec<u8>> {
-    let rows = packed.chunks_exact((width * bits).div_ceil(8));
-    let mut samples = zeroed(rows.len() * width)?;
-    for (row, out) in rows.zip(samples.chunks_exact_mut(width)) {
-        for (x, sample) in out.iter_mut().enumerate() {
-            *sample = row[x * bits / 8] << (x * bits % 8) >> (8 - bits);
-        }
-    }
-    Ok(samples)
-}
-
-/// A type that files store.
-trait Sample: Element {
-    const WHITE: Self;
-
-    /// ITU-R 601 luma, rounded as Pillow does.
-    fn luma(rgb: [Self; 3]) -> Self;
-}
-
-fn integer_luma([red, green, blue]: [u32; 3]) -> u32 {
-    (red * 19595 + green * 38470 + blue * 7471 + 0x8000) >> 16
-}
-
-impl Sample for u8 {
-    const WHITE: Self = Self::MAX;
-
-    fn luma(rgb: [Self; 3]) -> Self {
-        integer_luma(rgb.map(u32::from)) as Self
-    }
-}
-
-impl Sample for u16 {
-    const WHITE: Self = Self::MAX;
-
-    fn luma(rgb: [Self; 3]) -> Self {
-        integer_luma(rgb.map(u32::from)) as Self
-    }
-}
-
-impl Sample for f32 {
-    const WHITE: Self = 1.0;
-
-    fn luma([red, green, blue]: [Self; 3]) -> Self {
-        red * 0.299 + green * 0.587 + blue * 0.114
-    }
+    /// The highest value of the file's bit depth, or 1 for floats.
+    pub white: f64,
 }
 
 impl Raster {
+    /// For samples that use all bits of their type.
+    pub fn new(samples: Samples, width: usize, channels: usize) -> Self {
+        fn white<S: Sample>(_: &[S]) -> f64 {
+            if S::IS_FLOAT { 1.0 } else { S::nearest(f64::MAX).to_f64() }
+        }
+        Self { white: with_samples!(&samples, values => white(values)), samples, width, channels }
+    }
+
     /// Writes `part`, which is not empty, turned by `orientation`.
     pub fn write(
-        &self,
+        mut self,
         part: Rect,
         orientation: Orientation,
         color: Color,
         dtype: DType,
         out: &mut [u8],
     ) -> Result<()> {
-        let writer = Writer { raster: self, part, orientation, color, dtype };
-        match &self.samples {
-            Samples::U8(samples) => writer.write(samples, out),
-            Samples::U16(samples) => writer.write(samples, out),
-            Samples::F32(samples) => writer.write(samples, out),
+        if color == Color::Index && self.channels > 1 {
+            with_samples!(&mut self.samples, values => keep_gray(values, self.channels))?;
+            self.channels = 1;
         }
+        let conversion = Conversion::new((color != Color::Index).then_some(self.white), dtype);
+        let writer = Writer { raster: &self, part, orientation, conversion, dtype };
+        with_samples!(&self.samples, values => writer.write(values, out))
     }
+}
+
+/// Leaves one value a pixel. Tools often save a grey mask as RGB.
+fn keep_gray<S: Sample>(values: &mut Vec<S>, channels: usize) -> Result<()> {
+    let pixels = values.len() / channels;
+    for at in 0..pixels {
+        if let [red, green, blue, ..] = values[at * channels..][..channels]
+            && (red != green || red != blue)
+        {
+            fail!(
+                "the image is true colour, as in [{red:?}, {green:?}, {blue:?}], so it has no indices; \
+                 give a reader the colours of its masks in `mask_colors`, or use another `output_type`"
+            );
+        }
+        values[at] = values[at * channels];
+    }
+    values.truncate(pixels);
+    Ok(())
 }
 
 struct Writer<'a> {
     raster: &'a Raster,
     part: Rect,
     orientation: Orientation,
-    color: Color,
+    conversion: Conversion,
     dtype: DType,
 }
 
 impl Writer<'_> {
     fn write<S: Sample>(&self, samples: &[S], out: &mut [u8]) -> Result<()> {
-        let Self { raster, part, orientation, dtype, .. } = *self;
+        let Self { raster, part, orientation, conversion, dtype } = *self;
         let stride = raster.width * raster.channels;
         if part.x + part.width > raster.width || (part.y + part.height) * stride > samples.len() {
             fail!("the image is smaller than its header says; replace or remove the file");
         }
+        // All samples, so that a file is refused or not wherever its crop lies.
+        conversion.check(samples)?;
         let (height, width) = if orientation.transposes {
             (part.width, part.height)
         } else {
@@ -112,15 +89,11 @@ impl Writer<'_> {
         for (y, out) in out.chunks_exact_mut(row_bytes).enumerate() {
             let mut row = self.upright_row(samples, y, &mut turned);
             if channels != raster.channels {
-                recolored.resize(width * channels, S::WHITE);
-                recolor(row, raster.channels, &mut recolored, channels);
+                recolored.resize(width * channels, S::zeroed());
+                recolor(row, raster.channels, &mut recolored, channels, S::nearest(raster.white));
                 row = &recolored;
             }
-            if dtype == S::DTYPE {
-                out.copy_from_slice(bytemuck::cast_slice(row));
-            } else {
-                with_element!(dtype, T => self.rescale::<S, T>(row, out));
-            }
+            conversion.write(row, out);
         }
         Ok(())
     }
@@ -142,7 +115,7 @@ impl Writer<'_> {
             return &samples[offset(y, 0)..][..part.width * raster.channels];
         }
         let width = if orientation.transposes { part.height } else { part.width };
-        turned.resize(width * raster.channels, S::WHITE);
+        turned.resize(width * raster.channels, S::zeroed());
         for channel in 0..raster.channels {
             for (x, pixel) in turned.chunks_exact_mut(raster.channels).enumerate() {
                 let start = if orientation.transposes { offset(x, y) } else { offset(y, x) };
@@ -151,18 +124,10 @@ impl Writer<'_> {
         }
         turned
     }
-
-    fn rescale<S: Sample, T: Element>(&self, row: &[S], out: &mut [u8]) {
-        let white = if T::DTYPE.is_float() { 1.0 } else { T::from_i64(i64::MAX).to_f64() };
-        let scale = if self.color == Color::Index { 1.0 } else { white / S::WHITE.to_f64() };
-        for (sample, out) in row.iter().zip(out.chunks_exact_mut(size_of::<T>())) {
-            out.copy_from_slice(bytemuck::bytes_of(&T::from_f64(sample.to_f64() * scale)));
-        }
-    }
 }
 
 /// Changes the number of channels to 1, 3 or 4.
-fn recolor<S: Sample>(row: &[S], channels: usize, out: &mut [S], out_channels: usize) {
+fn recolor<S: Sample>(row: &[S], channels: usize, out: &mut [S], out_channels: usize, opaque: S) {
     fn each<S: Copy, const FROM: usize, const TO: usize>(
         row: &[S],
         out: &mut [S],
@@ -174,12 +139,12 @@ fn recolor<S: Sample>(row: &[S], channels: usize, out: &mut [S], out_channels: u
     }
     match (channels, out_channels) {
         (1, 3) => each(row, out, |[gray]| [gray; 3]),
-        (1, _) => each(row, out, |[gray]| [gray, gray, gray, S::WHITE]),
+        (1, _) => each(row, out, |[gray]| [gray, gray, gray, opaque]),
         (2, 1) => each(row, out, |[gray, _]| [gray]),
         (2, 3) => each(row, out, |[gray, _]| [gray; 3]),
         (2, _) => each(row, out, |[gray, alpha]| [gray, gray, gray, alpha]),
         (3, 1) => each(row, out, |rgb| [S::luma(rgb)]),
-        (3, _) => each(row, out, |[red, green, blue]| [red, green, blue, S::WHITE]),
+        (3, _) => each(row, out, |[red, green, blue]| [red, green, blue, opaque]),
         (_, 1) => each(row, out, |[red, green, blue, _]| [S::luma([red, green, blue])]),
         _ => each(row, out, |[red, green, blue, _]| [red, green, blue]),
     }

@@ -159,6 +159,39 @@ fn a_palette_gives_colours_or_indices() {
 }
 
 #[test]
+fn an_index_is_kept_or_refused() {
+    let gray = image::ImageBuffer::<image::Luma<u16>, _>::from_vec(3, 1, vec![1, 300, 40_000]);
+    let gray = DynamicImage::from(gray.unwrap());
+    for image in [gray.to_rgb16().into(), gray] {
+        let file = saved(image, ImageFormat::Png);
+        assert_eq!(read::<i64>(&file, Color::Index, None).unwrap(), [1, 300, 40_000]);
+        assert_fails(read::<u8>(&file, Color::Index, None), "value 300, which U8 can't hold");
+        assert_fails(read::<i16>(&file, Color::Index, None), "`dtype`, to U16");
+        assert_eq!(read::<f32>(&file, Color::Index, None).unwrap(), [1.0, 300.0, 40_000.0]);
+    }
+}
+
+#[test]
+fn a_gif_gives_its_first_frame_on_its_screen() {
+    let mut file = Vec::new();
+    let mut encoder = ::gif::Encoder::new(&mut file, 3, 1, &[1, 2, 3, 4, 5, 6, 7, 8, 9]).unwrap();
+    for indices in [[2, 0], [1, 1]] {
+        let frame = ::gif::Frame::from_indexed_pixels(2, 1, indices, Some(1));
+        encoder.write_frame(&::gif::Frame { left: 1, ..frame }).unwrap();
+    }
+    drop(encoder);
+    assert_eq!(read::<u8>(&file, Color::Index, None).unwrap(), [1, 2, 0]);
+    let colors = [4, 5, 6, 0, 7, 8, 9, 255, 1, 2, 3, 255];
+    assert_eq!(read::<u8>(&file, Color::Any, None).unwrap(), colors);
+}
+
+#[test]
+fn a_panic_is_the_error_of_its_file() {
+    let result = Format::Gif.catching_panics::<()>(|| panic!("row {} is odd", line!()));
+    assert_fails(result, "the GIF decoder failed on it (row ");
+}
+
+#[test]
 fn a_bmp_of_one_bit_gives_indices() {
     let headers = [0u32, 0, 62, 40, 3, 1, 0x1_0001, 0, 0, 0, 0, 2, 0].map(u32::to_le_bytes);
     let (palette, row) = ([3, 2, 1, 0, 6, 5, 4, 0], [0b1010_0000, 0, 0, 0]);

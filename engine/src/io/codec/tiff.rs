@@ -1,6 +1,7 @@
 //! The TIFFs that the `image` crate refuses: palettes, grey of 2 or 4 bits or of floats, and grey with alpha.
 
-use super::raster::{Raster, Samples, unpack};
+use super::raster::Raster;
+use super::samples::{Samples, unpack};
 use super::{Format, Header, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
@@ -61,6 +62,8 @@ impl<'a> Gray<'a> {
             stored: Extent { height: height as usize, width: width as usize, channels },
             orientation: orientation.map(Into::into).unwrap_or_default(),
             plain_jpeg: None,
+            is_lossy: false,
+            is_unsigned: format == UNSIGNED,
         };
         let directory = decoder.ifd_pointer()?.0.try_into().ok()?;
         Some(Self { bytes, header, bits: bits.into(), samples: samples.into(), directory, palette })
@@ -70,7 +73,7 @@ impl<'a> Gray<'a> {
         let as_gray = self.palette.as_ref().and_then(|_| self.relabelled_as_gray());
         let file = Cursor::new(as_gray.as_deref().unwrap_or(self.bytes));
         let width = self.header.stored.width;
-        let gray = |samples| Ok(Raster { samples, width, channels: self.samples });
+        let gray = |samples| Ok(Raster::new(samples, width, self.samples));
         let mut values = match Decoder::new(file).and_then(|mut own| own.read_image()) {
             Ok(DecodingResult::U8(values)) if self.bits == 8 => values,
             Ok(DecodingResult::U8(values)) => unpack(&values, width, self.bits)?,
@@ -91,7 +94,7 @@ impl<'a> Gray<'a> {
         for (rgb, &index) in colors.as_chunks_mut().0.iter_mut().zip(&values) {
             *rgb = [0, 1, 2].map(|part| (palette[part * levels + usize::from(index)] >> 8) as u8);
         }
-        Ok(Raster { samples: Samples::U8(colors), width, channels: 3 })
+        Ok(Raster::new(Samples::U8(colors), width, 3))
     }
 
     /// A copy of the file whose tags call the indices grey, as the decoder takes no palette.

@@ -177,10 +177,10 @@ fn bad_settings_are_named() {
 #[test]
 fn no_label_file_or_picture_is_lost_without_a_word() {
     let yaml = "train: images\nnames: [cat, null]";
-    let files = [("data.yaml", yaml), ("labels/a.TXT", A_BOX), ("images/b.gif", "GIF89a")];
+    let files = [("data.yaml", yaml), ("labels/a.TXT", A_BOX), ("images/b.avif", "ftypavif")];
     let folder = data_set(&["images/a.png"], &files);
     assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 1 4 3 12 5"]);
-    assert_says(&notes(&folder, HERE), &["b.gif", "left out"]);
+    assert_says(&notes(&folder, HERE), &["b.avif", "left out"]);
     #[cfg(unix)]
     {
         folder.png("images/c.png", SIZE, 0);

@@ -1,7 +1,7 @@
 //! Any JPEG, through zune-jpeg, no further down than the window reaches.
 
 use crate::error::{Error, Result};
-use crate::io::codec::{Format, Header, no_indices, zeroed};
+use crate::io::codec::{Format, Header, zeroed};
 use crate::primitive::{Color, Rect};
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::bytestream::ZCursor;
@@ -37,7 +37,6 @@ impl<'a> Decoder<'a> {
             (Some(ColorSpace::Luma), _) | (Some(ColorSpace::YCbCr), Color::Gray) => {
                 ColorSpace::Luma
             }
-            (_, Color::Index) => return Err(no_indices()),
             _ => ColorSpace::RGB,
         };
         zune.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(output));

@@ -52,10 +52,9 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     }
     let channels = frame.components.len().min(3);
     Ok(Header {
-        format: Format::Jpeg,
-        stored: Extent { height: frame.height, width: frame.width, channels },
         orientation: preamble.orientation.unwrap_or_default(),
         plain_jpeg: preamble.plain(frame, scan),
+        ..Header::new(Format::Jpeg, Extent { height: frame.height, width: frame.width, channels })
     })
 }
 

@@ -18,7 +18,7 @@ pub enum Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     pub fn new(bytes: &'a [u8], header: &'a Header, color: Color) -> Result<Self> {
-        match Scan::of(bytes, header).filter(|_| color != Color::Index) {
+        match Scan::of(bytes, header) {
             Some(scan) => Ok(Self::Plain { scan: scan.into(), bytes, header, color }),
             None => Ok(Self::General(general::Decoder::new(bytes, header, color)?.into())),
         }
