@@ -1,12 +1,15 @@
 //! Files in a folder of images that are no samples, but that their owner may take for some.
 
 use super::Storage;
-use super::dataset::{IMAGE_SUFFIXES, has_suffix, unreadable};
+use super::dataset::{Flaw, IMAGE_SUFFIXES, has_suffix, unreadable};
 use crate::error::Error;
 use std::path::{Path, PathBuf};
 
-/// These come in thousands beside images, so they are not opened to look.
-const LABEL_SUFFIXES: &[&str] = &["txt", "json", "xml", "csv", "npy", "yaml", "yml"];
+/// Files that are neither images nor folders. Labels come in thousands, so they are not opened to look.
+const DOCUMENT_SUFFIXES: &[&str] = &[
+    "txt", "json", "jsonl", "xml", "csv", "tsv", "npy", "npz", "yaml", "yml", "md", "pdf", "ron",
+    "py", "db", "ini", "log", "cache", "mat", "pkl", "pt", "pth", "tar", "tgz", "gz", "zip",
+];
 
 /// Pictures that no decoder here takes.
 const OTHER_SUFFIXES: &[&str] =
@@ -15,17 +18,21 @@ const OTHER_SUFFIXES: &[&str] =
 /// Enough to tell a format by.
 const START_BYTES: usize = 32;
 
+/// A class folder's name may have a dot too, as `009.bear` has, so only known suffixes count.
+pub fn is_named_as_file(path: &Path) -> bool {
+    [IMAGE_SUFFIXES, DOCUMENT_SUFFIXES, OTHER_SUFFIXES].iter().any(|known| has_suffix(path, known))
+}
+
 #[derive(Default)]
 pub struct LeftOut {
     other_formats: Vec<PathBuf>,
-    /// A link to a folder on a drive that is not mounted is one.
-    unreadable: Vec<Error>,
+    unreadable: Vec<Flaw>,
 }
 
 impl LeftOut {
     /// By its suffix, or else by its first bytes.
     pub async fn is_image(&mut self, storage: &dyn Storage, root: &Path, file: &Path) -> bool {
-        if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, LABEL_SUFFIXES) {
+        if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, DOCUMENT_SUFFIXES) {
             return has_suffix(file, IMAGE_SUFFIXES);
         }
         let file = root.join(file);
@@ -35,14 +42,21 @@ impl LeftOut {
             }
             Ok(_) if has_suffix(&file, OTHER_SUFFIXES) => self.other_formats.push(file),
             Ok(_) => {}
-            Err(cause) => self.unreadable.push(unreadable(&file, &cause, START_BYTES)),
+            Err(cause) => {
+                let error =
+                    format!("{}; mend or remove it", unreadable(&file, &cause, START_BYTES));
+                self.unreadable.push(Flaw::new(file, Error::failed(error)));
+            }
         }
         false
     }
 
-    pub fn add(&mut self, more: Self) {
-        self.other_formats.extend(more.other_formats);
-        self.unreadable.extend(more.unreadable);
+    /// Each may be a sample that a run would lack, so it stops at them unless it skips bad files.
+    pub fn into_flaws(self) -> Vec<Flaw> {
+        let cause = "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
+        let other_formats =
+            self.other_formats.iter().map(|file| Flaw::of(file, Error::failed(cause)));
+        other_formats.chain(self.unreadable).collect()
     }
 
     pub fn notes(&self) -> Vec<String> {
@@ -54,7 +68,7 @@ impl LeftOut {
                 first.display()
             )
         });
-        let unreadable = self.unreadable.first().map(|first| match self.unreadable.len() - 1 {
+        let unreadable = self.unreadable.first().map(|Flaw { error: first, .. }| match self.unreadable.len() - 1 {
             0 => format!("{first}; it is left out, so mend it if it is a class folder or holds images"),
             more => format!(
                 "{first}; it and {more} more are left out, so mend those that are class folders or hold images"

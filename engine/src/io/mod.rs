@@ -3,6 +3,7 @@
 mod bridges;
 mod builtin;
 mod bytes;
+pub(crate) mod classes;
 pub mod coco;
 pub mod codec;
 pub(crate) mod dataset;
@@ -16,6 +17,7 @@ pub mod path;
 pub(crate) mod pattern;
 pub mod scenes;
 mod shares;
+pub mod splits;
 mod storage;
 mod tar;
 mod unlisted;

@@ -3,6 +3,7 @@
 //! It is asynchronous because a browser's files are. On disk, every future is ready at once.
 
 use super::builtin::{self, Scenes};
+use super::left_out::is_named_as_file;
 use super::unlisted::{self, Unlisted};
 use super::{Bytes, Lender};
 use std::ffi::OsString;
@@ -192,12 +193,7 @@ fn open(path: &Path, start: u64, limit: usize) -> io::Result<(File, usize)> {
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     let mut file = options.read(true).open(path).map_err(|cause| {
         // Else it would pass for a file that is meant to be absent, as a background's labels are.
-        let dangles = cause.kind() == io::ErrorKind::NotFound && path.is_symlink();
-        if dangles {
-            io::Error::other("it is a link to something that is not there")
-        } else {
-            cause
-        }
+        name_broken_link(path, cause)
     })?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
@@ -207,6 +203,13 @@ fn open(path: &Path, start: u64, limit: usize) -> io::Result<(File, usize)> {
         file.seek(SeekFrom::Start(start.min(metadata.len())))?;
     }
     Ok((file, metadata.len().saturating_sub(start).min(limit as u64) as usize))
+}
+
+fn name_broken_link(path: &Path, cause: io::Error) -> io::Error {
+    if cause.kind() == io::ErrorKind::NotFound && path.is_symlink() {
+        return io::Error::other("it is a link to something that is not there");
+    }
+    cause
 }
 
 fn read_owned(mut file: File, len: usize) -> io::Result<Vec<u8>> {
@@ -219,23 +222,31 @@ fn read_owned(mut file: File, len: usize) -> io::Result<Vec<u8>> {
 fn list_folder(folder: &Path) -> io::Result<Vec<Listed>> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let mut listed = Vec::new();
-    for entry in std::fs::read_dir(folder)? {
+    for entry in std::fs::read_dir(folder).map_err(|cause| name_broken_link(folder, cause))? {
         let entry = entry?;
-        let mut kind = entry.file_type()?;
-        // A broken link stays listed, so that reading it names it.
-        if kind.is_symlink()
-            && let Ok(target) = std::fs::metadata(entry.path())
-        {
-            kind = target.file_type();
-            if kind.is_dir() && leads_back(&entry.path()) {
-                continue;
-            }
-        }
-        if kind.is_dir() || kind.is_file() || kind.is_symlink() {
-            listed.push(Listed { name: entry.file_name(), is_folder: kind.is_dir() });
-        }
+        let kind = entry.file_type()?;
+        let is_folder =
+            if kind.is_symlink() { links_to_folder(&entry.path()) } else { is_folder(kind) };
+        listed.extend(is_folder.map(|is_folder| Listed { name: entry.file_name(), is_folder }));
     }
     Ok(listed)
+}
+
+/// `None` for what is neither a folder nor a file.
+fn is_folder(kind: std::fs::FileType) -> Option<bool> {
+    (kind.is_dir() || kind.is_file()).then(|| kind.is_dir())
+}
+
+/// `None` for a link to pass over. A broken one stays listed, so that reading it names it, and
+/// may stand for a class folder on a drive that is not mounted.
+fn links_to_folder(link: &Path) -> Option<bool> {
+    match std::fs::metadata(link) {
+        Ok(target) if target.is_dir() && leads_back(link) => None,
+        Ok(target) => is_folder(target.file_type()),
+        Err(_) if is_named_as_file(link) => Some(false),
+        Err(_) if link.read_link().is_ok_and(|to| link.with_file_name(to) == link) => None,
+        Err(_) => Some(true),
+    }
 }
 
 /// Whether a link points at a folder that holds the way to it.

@@ -1,16 +1,10 @@
 //! Image files from class folders, a flat folder or a list.
 
 use super::*;
-use crate::annotation::Vocabulary;
-use crate::error::fail;
-use crate::io::dataset::{Entry, files_under, images_under, visible};
-use crate::io::left_out::LeftOut;
-use crate::io::many::open_each;
+use crate::io::dataset::{Entry, images_under};
 use crate::io::pairing::pair_or_spoil;
-use crate::io::pattern::Filter;
 use crate::schema::Category;
 use crate::tensor::DType;
-use std::path::PathBuf;
 
 pub const RANDOM_SHUFFLE: Param = Param::bool("random_shuffle")
     .about("Whether each epoch is a new permutation of the whole data set.")
@@ -41,7 +35,8 @@ pub static FILE_READER: Operator = Operator {
         name: "FileReader",
         summary: "Reads image files from class folders, a flat folder or a list.",
         details: "Each folder in `file_root` is a class, numbered from 0 in sorted order, empty ones \
-            included. In a flat folder every label is 0. Hidden files and files that are not images \
+            included; a split such as `val` is numbered like the training split beside it. In a flat \
+            folder every label is 0. Hidden files and files that are not images \
             are passed over. A file list is read in its own order.",
         category: Category::Read,
         groups: &[
@@ -74,6 +69,7 @@ pub static FILE_READER: Operator = Operator {
                     .fixed()
                     .advanced(),
             ],
+            class_list::PARAMS,
             MASK_PARAMS,
             weighting::BY_CLASS,
             weighting::BY_SAMPLE,
@@ -82,7 +78,10 @@ pub static FILE_READER: Operator = Operator {
         starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
     },
     role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
-    check: |cx| named_files::check(cx, &["file_filters", "dir_filters"]).map(|()| port_types()),
+    check: |cx| {
+        named_files::check(cx, &["file_filters", "dir_filters"])?;
+        class_list::check(cx).map(|()| port_types())
+    },
     plan,
 };
 
@@ -106,8 +105,8 @@ pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let dataset = match named_files::open(args, storage).await? {
-        Some(dataset) => dataset,
-        None => open_folder(args, storage).await?,
+        Some(dataset) => named_files::with_classes(dataset, args, storage).await?,
+        None => class_folders::open(args, storage).await?,
     };
     with_masks(dataset, args, storage).await
 }
@@ -127,60 +126,4 @@ pub async fn with_masks(
         }
     }
     Ok(dataset)
-}
-
-async fn open_folder(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
-    let root = named_files::root(args);
-    let case_sensitive = args.is_true("case_sensitive_filter");
-    let wanted_files = Filter::new(args.texts("file_filters"), case_sensitive)?;
-    let wanted_folders = Filter::new(args.texts("dir_filters"), case_sensitive)?;
-    let keep_images = async |files: Vec<PathBuf>| {
-        let (mut images, mut others) = (Vec::with_capacity(files.len()), LeftOut::default());
-        for file in files.into_iter().filter(|file| wanted_files.passes(file)) {
-            if wanted_files.is_set() || others.is_image(storage, root, &file).await {
-                images.push(file.into_boxed_path());
-            }
-        }
-        (images, others)
-    };
-    let (mut folders, mut files) = (Vec::new(), Vec::new());
-    for item in visible(storage, root).await? {
-        if item.is_folder { &mut folders } else { &mut files }.push(PathBuf::from(item.name));
-    }
-    folders.retain(|folder| wanted_folders.passes(folder));
-    let mut classes: Vec<String> = folders.iter().map(|name| name.display().to_string()).collect();
-    let list =
-        async |folder: PathBuf| Ok(keep_images(files_under(storage, root, &folder).await?).await);
-    let (by_class, others): (Vec<_>, Vec<_>) = open_each(folders, list).await?.into_iter().unzip();
-    let mut in_classes = Vec::with_capacity(by_class.iter().map(Vec::len).sum());
-    for (label, images) in (0..).zip(by_class) {
-        in_classes.extend(images.into_iter().map(|image| Entry::new(image, label)));
-    }
-    let (loose, mut left_out) = keep_images(files).await;
-    let loose = Vec::from_iter(loose.into_iter().map(|image| Entry::new(image, 0)));
-    others.into_iter().for_each(|others| left_out.add(others));
-    let mut notes = left_out.notes();
-    if let (Some(first), false) = (loose.first(), in_classes.is_empty()) {
-        notes.push(format!(
-            "{} has class folders, so the {} images beside them, such as {}, are left out",
-            root.display(),
-            loose.len(),
-            first.source()
-        ));
-    }
-    let entries = if in_classes.is_empty() { loose } else { in_classes };
-    if entries.is_empty() && (wanted_files.is_set() || wanted_folders.is_set()) {
-        fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.display());
-    }
-    if entries.is_empty() {
-        fail!(
-            "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF or WebP files, or \
-             class folders of them",
-            root.display()
-        );
-    }
-    if classes.is_empty() {
-        classes.push("0".to_owned());
-    }
-    Ok(Dataset { notes, ..Dataset::new(root, entries, Vocabulary::of_classes(classes)) })
 }

@@ -7,6 +7,8 @@ mod axes;
 mod cast;
 mod checking;
 mod choosing;
+mod class_folders;
+mod class_list;
 mod coco_reader;
 pub mod code;
 mod color;

@@ -1,8 +1,9 @@
 //! The arguments with which a reader is given its files by name, rather than finding them.
 
-use super::{Checking, Fault};
+use super::{Checking, Fault, class_list};
 use crate::argument::Arguments;
 use crate::error::Result;
+use crate::io::classes::Known;
 use crate::io::pattern::Filter;
 use crate::io::{Dataset, Entry, Storage, list};
 use crate::schema::{Arity, Param};
@@ -49,4 +50,19 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Option<Data
     };
     let entries: Vec<Entry> = args.texts("files").iter().enumerate().map(entry).collect();
     Ok((!entries.is_empty()).then(|| Dataset::of_numbered_classes(root(args), entries)))
+}
+
+/// Names the labels of what [`open`] gave, or gives a list as many classes as the training list has.
+pub async fn with_classes(
+    dataset: Dataset,
+    args: &Arguments,
+    storage: &dyn Storage,
+) -> Result<Dataset> {
+    // No label depends on another list, so that one may be anything.
+    let classes_in = async |file: &Path| {
+        let other = list::open(storage, file, root(args)).await;
+        Ok(other.map(|other| other.vocabulary.categories.clone()).unwrap_or_default())
+    };
+    let file = args.path("file_list").unwrap_or(Path::new(""));
+    class_list::numbered(args, storage, dataset, Known::Numbers, file, classes_in).await
 }

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod branches;
+mod classes;
 mod custom;
 mod debug;
 mod decode;

@@ -42,21 +42,12 @@ fn a_name_need_not_be_utf8_and_a_broken_link_is_named() {
 }
 
 #[test]
-fn pictures_of_other_formats_are_left_out_with_a_note() {
+fn pictures_of_other_formats_are_refused_or_skipped() {
     let folder = Folder::of_images(&["cat/a.png"]);
-    for name in ["cat/b.GIF", "dog/c.heic", "dog/notes.md"] {
-        folder.write(name, "GIF89a");
+    for name in ["cat/b.AVIF", "dog/c.heic", "dog/notes.md"] {
+        folder.write(name, "unknown");
     }
-    let pipeline = pasteup_engine::runtime::Pipeline::new(&decoding(&folder, ""), cpu()).unwrap();
-    assert_says(&pipeline.notes().join("\n"), &["2 pictures", "b.GIF", "convert"]);
-    assert_eq!(pipeline.total_samples(), 1);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_broken_link_that_may_be_a_class_folder_gets_a_note() {
-    let folder = Folder::of_images(&["ant/a.png", "cat/a.png"]);
-    std::os::unix::fs::symlink("unmounted", folder.path().join("bee")).unwrap();
-    let pipeline = pasteup_engine::runtime::Pipeline::new(&decoding(&folder, ""), cpu()).unwrap();
-    assert_says(&pipeline.notes().join("\n"), &["bee: it is a link", "left out", "class folder"]);
+    assert_says(&failure(&decoding(&folder, ""), cpu()), &["b.AVIF", "convert", "1 more"]);
+    let skipping = cpu().on_error(pasteup_engine::runtime::OnError::Skip);
+    assert_eq!(sources(&run(&decoding(&folder, ""), skipping)), ["cat/a.png"]);
 }

@@ -1,0 +1,149 @@
+//! FileReader's samples when it is given a folder: class folders, or images side by side.
+
+use super::{class_list, named_files};
+use crate::annotation::{Category, Vocabulary};
+use crate::argument::Arguments;
+use crate::error::{Result, fail};
+use crate::io::classes::Known;
+use crate::io::dataset::{Flaw, files_under, visible};
+use crate::io::left_out::LeftOut;
+use crate::io::many::open_each;
+use crate::io::pattern::Filter;
+use crate::io::splits::{Split, training_split};
+use crate::io::{Dataset, Entry, Storage};
+use std::path::{Path, PathBuf};
+
+struct Lister<'a> {
+    storage: &'a dyn Storage,
+    wanted_files: Filter,
+    wanted_folders: Filter,
+}
+
+impl Lister<'_> {
+    /// The names of the class folders in `root`, and those of its files.
+    async fn top_level(&self, root: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let (mut folders, mut files) = (Vec::new(), Vec::new());
+        for item in visible(self.storage, root).await? {
+            if item.is_folder { &mut folders } else { &mut files }.push(PathBuf::from(item.name));
+        }
+        folders.retain(|folder| self.wanted_folders.passes(folder));
+        Ok((folders, files))
+    }
+
+    async fn images(&self, root: &Path, files: Vec<PathBuf>) -> (Vec<Box<Path>>, Vec<Flaw>) {
+        let (mut images, mut others) = (Vec::with_capacity(files.len()), LeftOut::default());
+        for file in files.into_iter().filter(|file| self.wanted_files.passes(file)) {
+            if self.wanted_files.is_set() || others.is_image(self.storage, root, &file).await {
+                images.push(file.into_boxed_path());
+            }
+        }
+        (images, others.into_flaws())
+    }
+
+    /// A folder that can't be listed is a flaw, so that skipping it renumbers no class.
+    async fn images_of_class(&self, root: &Path, class: &Path) -> (Vec<Box<Path>>, Vec<Flaw>) {
+        match files_under(self.storage, root, class).await {
+            Ok(files) => self.images(root, files).await,
+            Err(error) => (Vec::new(), vec![Flaw::new(root.join(class), error)]),
+        }
+    }
+
+    /// Those of another split, which need not have any.
+    async fn classes_in(&self, split: &Path) -> Result<Vec<Category>> {
+        Ok(vocabulary(&self.top_level(split).await?.0).categories)
+    }
+}
+
+fn vocabulary(folders: &[PathBuf]) -> Vocabulary {
+    Vocabulary::of_classes(folders.iter().map(|name| name.display().to_string()))
+}
+
+pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = named_files::root(args);
+    let case_sensitive = args.is_true("case_sensitive_filter");
+    let lister = Lister {
+        storage,
+        wanted_files: Filter::new(args.texts("file_filters"), case_sensitive)?,
+        wanted_folders: Filter::new(args.texts("dir_filters"), case_sensitive)?,
+    };
+    let (folders, files) = lister.top_level(root).await?;
+    let are_listed = args.given("classes") || args.given("classes_file");
+    if let Some(training) = training_split(&folders).filter(|_| !are_listed) {
+        return refuse_splits(root, training);
+    }
+    let list = async |class: &PathBuf| Ok(lister.images_of_class(root, class).await);
+    let by_class = open_each(folders.iter().collect(), list).await?;
+    let filled = by_class.iter().filter(|(images, _)| !images.is_empty()).count();
+    let mut entries = Vec::with_capacity(by_class.iter().map(|(images, _)| images.len()).sum());
+    let mut flaws = Vec::new();
+    for (label, (images, own_flaws)) in (0..).zip(by_class) {
+        entries.extend(images.into_iter().map(|image| Entry::new(image, label)));
+        flaws.extend(own_flaws);
+    }
+    let (loose, loose_flaws) = lister.images(root, files).await;
+
+    if entries.is_empty() {
+        flaws.extend(loose_flaws);
+        if loose.is_empty() {
+            return refuse_empty(root, &lister, &flaws);
+        }
+        let entries = loose.into_iter().map(|image| Entry::new(image, 0)).collect();
+        let mut dataset = Dataset { flaws, ..Dataset::of_numbered_classes(root, entries) };
+        if let Some(list) = class_list::given(args, storage).await? {
+            list.apply(&mut dataset, Known::Numbers)?;
+        }
+        return Ok(dataset);
+    }
+    if let Some(split) = lone_split(&entries).filter(|_| filled == 1 && !are_listed) {
+        return refuse_splits(root, split);
+    }
+    let mut notes = Vec::new();
+    if let Some(first) = loose.first() {
+        let (root, count, first) = (root.display(), loose.len(), first.display());
+        // A cover picture is no sample, but as many images as a class has are meant to be read.
+        if count > 1 && count * filled >= entries.len() && !lister.wanted_folders.is_set() {
+            fail!(
+                "{root} has {count} images, such as {first}, beside its class folders, such as that \
+                 of {}; move them into one, or set `dir_filters` to \"*\" to read only the folders, \
+                 or to \"\" to read only those images",
+                entries[0].source()
+            );
+        }
+        notes.push(format!(
+            "{root} has class folders, so the {count} images beside them, such as {first}, are left out"
+        ));
+    }
+    let dataset = Dataset { notes, flaws, ..Dataset::new(root, entries, vocabulary(&folders)) };
+    let classes_in = async |split: &Path| lister.classes_in(split).await;
+    class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await
+}
+
+/// The folder of the only class, if it is named as a split and has folders in place of images.
+fn lone_split(entries: &[Entry]) -> Option<&Path> {
+    let folder = entries.first()?.path.iter().next()?;
+    let is_nested = |entry: &Entry| entry.path.iter().count() > 2;
+    (Split::in_name(folder).is_some() && entries.iter().all(is_nested)).then(|| Path::new(folder))
+}
+
+fn refuse_splits(root: &Path, training: &Path) -> Result<Dataset> {
+    fail!(
+        "the folders in {} are a data set's splits, not its classes; point `file_root` at one of \
+         them, such as {}. If they are classes, list them in `classes`",
+        root.display(),
+        root.join(training).display()
+    )
+}
+
+fn refuse_empty(root: &Path, lister: &Lister<'_>, flaws: &[Flaw]) -> Result<Dataset> {
+    if let Some(first) = flaws.first() {
+        return Err(first.error.clone());
+    }
+    if lister.wanted_files.is_set() || lister.wanted_folders.is_set() {
+        fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.display());
+    }
+    fail!(
+        "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF, WebP or GIF files, or \
+         class folders of them",
+        root.display()
+    )
+}

@@ -1,0 +1,126 @@
+//! One class numbering for a data set, whichever of its splits is read.
+
+use crate::support::*;
+use pasteup_engine::graph::Graph;
+use pasteup_engine::runtime::{OnError, Pipeline};
+
+fn reader(folder: &Folder, arguments: &str) -> Graph {
+    let nodes = format!(
+        r#""files": FileReader({arguments}), "x": Decode(input: From("files")),
+        "t": Targets(input: From("x"))"#
+    );
+    folder.graph(&nodes, &["files.label", "t.class_weights"])
+}
+
+/// Each sample's label, and the number of classes.
+#[track_caller]
+fn labels(folder: &Folder, arguments: &str) -> (Vec<f64>, usize) {
+    let batches = run(&reader(folder, arguments), cpu());
+    (firsts(&batches, "files.label"), samples(&batches, "t.class_weights")[0].shape()[0])
+}
+
+fn with_classes(splits: &[(&str, &str)]) -> Folder {
+    let files = splits.iter().flat_map(|(split, classes)| {
+        classes.split(' ').map(move |class| format!("{split}/{class}/1.png"))
+    });
+    Folder::of_images(&files.collect::<Vec<_>>())
+}
+
+#[test]
+fn a_split_is_numbered_like_the_training_split_beside_it() {
+    for (train, val) in [
+        ("train", "val"),
+        ("Training", "PublicTest"),
+        ("seg_train/seg_train", "seg_test/seg_test"),
+        ("train/images", "valid/images"),
+        ("images/train2017", "images/val2017"),
+    ] {
+        let folder = with_classes(&[(train, "a b c d"), (val, "a c"), ("images/train2014", "c")]);
+        folder.write("train.zip", "");
+        assert_eq!(labels(&folder, &format!("file_root: {val:?}")), (vec![0.0, 2.0], 4), "{val}");
+    }
+}
+
+#[test]
+fn classes_that_training_lacks_follow_its_own_alike_in_all_splits() {
+    let folder = with_classes(&[("train", "b d"), ("val", "c d"), ("test", "a b c")]);
+    assert_eq!(labels(&folder, r#"file_root: "train""#), (vec![0.0, 1.0], 2));
+    assert_eq!(labels(&folder, r#"file_root: "val""#), (vec![2.0, 1.0], 3));
+    assert_eq!(labels(&folder, r#"file_root: "test""#), (vec![3.0, 0.0, 2.0], 4));
+    let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "val""#), cpu()).unwrap();
+    assert_says(&pipeline.notes().join("\n"), &["train lacks 1", "\"c\""]);
+}
+
+#[test]
+fn a_list_has_as_many_classes_as_the_training_list() {
+    let folder = Folder::of_images(&["a.png"]);
+    folder.write("train.txt", "a.png 4");
+    folder.write("val.txt", "a.png 1");
+    assert_eq!(labels(&folder, r#"file_list: "val.txt""#), (vec![1.0], 5));
+    folder.write("train.txt", "a.png 4\nnot a list");
+    assert_eq!(labels(&folder, r#"file_list: "val.txt""#), (vec![1.0], 2));
+}
+
+#[test]
+fn a_folder_of_splits_is_refused_but_a_class_may_be_called_train() {
+    let folder = with_classes(&[
+        ("both/train", "a b"),
+        ("both/valid", "a b"),
+        ("lone/Training", "a b"),
+        ("vehicles", "bus train"),
+    ]);
+    for (root, training) in [("both", "train"), ("lone", "Training")] {
+        let message = failure(&reader(&folder, &format!("file_root: {root:?}")), cpu());
+        assert_says(&message, &["splits, not its classes", training, "`classes`"]);
+    }
+    assert_eq!(labels(&folder, r#"file_root: "vehicles""#), (vec![0.0, 1.0], 2));
+    let listed = r#"file_root: "both", classes: ["valid", "train"]"#;
+    assert_eq!(labels(&folder, listed), (vec![1.0, 1.0, 0.0, 0.0], 2));
+}
+
+#[test]
+fn the_user_may_list_the_classes() {
+    let folder = with_classes(&[("set", "cat dog")]);
+    folder.write("set/empty/notes.txt", "");
+    folder.write("names.txt", "\u{feff}dog\r\nred fox \r\ncat\r\n\r\n");
+    folder.write("names.json", r#"["cat", "dog"]"#);
+    folder.write("list.txt", "set/cat/1.png 2");
+    for listed in [r#"classes: ["dog", "fox", "cat"]"#, r#"classes_file: "names.txt""#] {
+        assert_eq!(labels(&folder, &format!(r#"file_root: "set", {listed}"#)), (vec![2.0, 0.0], 3));
+        assert_eq!(labels(&folder, &format!(r#"file_list: "list.txt", {listed}"#)), (vec![2.0], 3));
+    }
+    for (arguments, cause) in [
+        (r#"file_root: "set", classes: "cat""#, "dog/1.png has the class \"dog\", which is not in"),
+        (r#"file_root: "set", classes: ["cat", "dog", "cat"]"#, "\"cat\" twice"),
+        (r#"file_root: "set", classes: []"#, "the list is empty"),
+        (r#"file_root: "set", classes: "a", classes_file: "b""#, "can't go with `classes`"),
+        (r#"file_root: "set", classes_file: "names.json""#, "looks like JSON"),
+        (r#"file_list: "list.txt", classes: ["a", "b"]"#, "the label 2, but `classes` names 2"),
+    ] {
+        assert_says(&failure(&reader(&folder, arguments), cpu()), &[cause]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_in_place_of_a_class_is_refused_and_keeps_its_number() {
+    let folder = with_classes(&[("train", "001.ant 003.cat"), ("val", "003.cat")]);
+    for link in ["train/002.bee", "train/README.md"] {
+        std::os::unix::fs::symlink("unmounted", folder.path().join(link)).unwrap();
+    }
+    let training = reader(&folder, r#"file_root: "train""#);
+    assert_says(&failure(&training, cpu()), &["002.bee", "link to something that is not there"]);
+    assert_eq!(firsts(&run(&training, cpu().on_error(OnError::Skip)), "files.label"), [0.0, 2.0]);
+    assert_eq!(labels(&folder, r#"file_root: "val""#), (vec![2.0], 3));
+}
+
+#[test]
+fn many_images_beside_class_folders_are_not_left_out_unasked() {
+    let folder = Folder::of_images(&["a.png", "b.png", "thumbnails/a.png"]);
+    assert_says(
+        &failure(&reader(&folder, r#"file_root: ".""#), cpu()),
+        &["2 images", "dir_filters"],
+    );
+    assert_eq!(labels(&folder, r#"file_root: ".", dir_filters: """#).0.len(), 2);
+    assert_eq!(labels(&folder, r#"file_root: ".", dir_filters: "*""#).0.len(), 1);
+}
