@@ -20,24 +20,53 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     message: String,
-    /// The place in the batch of the sample at fault.
-    slot: Option<usize>,
+    culprit: Culprit,
+    /// The errors of other samples that failed in the same step, so that all can be skipped at once.
+    others: Vec<Error>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Culprit {
+    Unknown,
+    /// The sample at this place in the batch.
+    Slot(usize),
+    /// No sample, whichever one met it: skipping that would lose good data.
+    Run,
 }
 
 impl Error {
     #[doc(hidden)]
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Invalid, message: message.into(), slot: None }
+        Self { kind: ErrorKind::Invalid, ..Self::failed(message) }
     }
 
     #[doc(hidden)]
     pub fn failed(message: impl Into<String>) -> Self {
-        Self { kind: ErrorKind::Failed, message: message.into(), slot: None }
+        let (message, others) = (message.into(), Vec::new());
+        Self { kind: ErrorKind::Failed, message, culprit: Culprit::Unknown, others }
+    }
+
+    /// A failure that is never put down to a sample, such as a lack of memory.
+    pub(crate) fn fatal(message: impl Into<String>) -> Self {
+        Self { culprit: Culprit::Run, ..Self::failed(message) }
+    }
+
+    /// Fails with the first of these errors, if there is one, which then carries the others.
+    pub(crate) fn first_of(errors: impl IntoIterator<Item = Self>) -> Result<()> {
+        let mut all = errors.into_iter().flat_map(Self::into_all);
+        all.next().map_or(Ok(()), |first| Err(Self { others: all.collect(), ..first }))
+    }
+
+    /// This error, and those that it carries.
+    pub(crate) fn into_all(mut self) -> Vec<Self> {
+        let mut all = std::mem::take(&mut self.others);
+        all.insert(0, self);
+        all
     }
 
     /// Something that no graph and no file should be able to cause.
     pub(crate) fn fault(what: impl fmt::Display) -> Self {
-        Self::failed(format!("{what}; this is a fault in pasteup"))
+        Self::fatal(format!("{what}; this is a fault in pasteup"))
     }
 
     /// Whether the graph was refused or the run failed.
@@ -60,16 +89,20 @@ impl Error {
     }
 
     pub(crate) fn in_slot(self, slot: usize) -> Self {
-        Self { slot: Some(slot), ..self }
+        if self.culprit == Culprit::Run {
+            self
+        } else {
+            Self { culprit: Culprit::Slot(slot), ..self }
+        }
     }
 
     #[doc(hidden)]
     pub fn is_of_a_sample(&self) -> bool {
-        self.slot.is_some()
+        self.slot().is_some()
     }
 
     pub(crate) fn slot(&self) -> Option<usize> {
-        self.slot
+        if let Culprit::Slot(slot) = self.culprit { Some(slot) } else { None }
     }
 }
 

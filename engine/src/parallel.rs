@@ -1,6 +1,6 @@
 //! Using several threads where there are any.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -22,7 +22,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Spreads work over the current thread pool. Of several errors, the earliest item's is returned.
+/// Spreads work over the current thread pool. Of several errors, the earliest item's carries the rest.
 pub fn map_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
     work: impl Fn(T) -> Result<U> + Sync + Send,
@@ -35,6 +35,7 @@ pub fn map_in_parallel<T: Send, U: Send>(
     };
     #[cfg(target_arch = "wasm32")]
     let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
+    Error::first_of(outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()))?;
     outcomes.into_iter().collect()
 }
 

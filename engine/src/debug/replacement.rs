@@ -109,11 +109,11 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
             is_fused: false,
         })
     };
-    let plan = Plan {
-        jobs: vec![job(Work::Decode(decode), Layout::Hwc)?, job(Work::Map(lay_out), like.layout)?],
-        outputs: Output::by_device(&[(Device::Cpu, 1)]),
-        node_ids: ["Decode".to_owned()].into(),
-    };
+    let plan = Plan::new(
+        vec![job(Work::Decode(decode), Layout::Hwc)?, job(Work::Map(lay_out), like.layout)?],
+        Output::by_device(&[(Device::Cpu, 1)]),
+        ["Decode".to_owned()].into(),
+    );
     let decoded = cpu::Executor::default().run(&plan)?.concat().pop();
     decoded.ok_or_else(|| Error::fault("nothing was decoded"))
 }

@@ -151,26 +151,14 @@ impl Walk {
     }
 
     /// The plan that gives `outputs`, from the results that there are.
-    pub fn plan_for(&self, program: &Program, mut outputs: Vec<Output>) -> Plan {
-        let mut pending: Vec<JobId> = outputs.iter().flat_map(|out| &out.jobs).copied().collect();
-        let mut reached = BTreeSet::new();
-        while let Some(job) = pending.pop() {
-            if reached.insert(job) && !self.results.contains_key(&job) {
-                pending.extend(self.trace.jobs[job].work.inputs());
-            }
-        }
-        let ids: Vec<JobId> = reached.into_iter().collect();
-        let renumber = |job: &mut JobId| *job = ids.partition_point(|id| id < job);
-        let job = |id: &JobId| {
-            let mut job = self.trace.jobs[*id].clone();
-            match self.results.get(id) {
-                Some(tensor) => job.work = Work::Given(tensor.clone()),
-                None => job.work.inputs_mut().iter_mut().for_each(renumber),
+    pub fn plan_for(&self, program: &Program, outputs: Vec<Output>) -> Plan {
+        Plan::extract(outputs, program.node_ids.clone(), |id| {
+            let mut job = self.trace.jobs[id].clone();
+            if let Some(tensor) = self.results.get(&id) {
+                job.work = Work::Given(tensor.clone());
             }
             job
-        };
-        outputs.iter_mut().flat_map(|output| &mut output.jobs).for_each(renumber);
-        Plan { jobs: ids.iter().map(job).collect(), outputs, node_ids: program.node_ids.clone() }
+        })
     }
 
     /// A job's result, if it has been computed or needs no computing.

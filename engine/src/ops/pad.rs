@@ -135,13 +135,23 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
 /// The batch's greatest length along an axis.
 fn longest(cx: &Planning<'_>, own: &TensorInfo, axis: usize) -> Result<usize> {
     let Some(port) = cx.args.main_input() else { return Ok(0) };
-    (0..cx.sample.planned).try_fold(0, |longest: usize, slot| {
-        let other = cx.info(cx.picture_at(port, slot)?.job);
-        if (other.layout, other.shape.len()) != (own.layout, own.shape.len()) {
-            fail!("the batch holds both {own} and {other}; give all samples the same axes");
+    let has_axes_of =
+        |a: &TensorInfo, b: &TensorInfo| (a.layout, a.shape.len()) == (b.layout, b.shape.len());
+    let largest = cx.largest_input.get_or_init(|| {
+        let mut largest = cx.info(cx.picture_at(port, 0)?.job).clone();
+        for slot in 1..cx.sample.planned {
+            let other = cx.info(cx.picture_at(port, slot)?.job);
+            if has_axes_of(other, &largest) {
+                largest.shape.iter_mut().zip(&other.shape).for_each(|(a, &b)| *a = b.max(*a));
+            }
         }
-        Ok(longest.max(other.shape[axis]))
-    })
+        Ok(largest)
+    });
+    let largest = largest.as_ref().map_err(Clone::clone)?;
+    if !has_axes_of(own, largest) {
+        fail!("the batch holds both {own} and {largest}; give all samples the same axes");
+    }
+    Ok(largest.shape[axis])
 }
 
 fn pad_numbers(numbers: &Tensor, output: TensorInfo, fill: f64) -> Result<Tensor> {

@@ -13,6 +13,7 @@ use crate::tensor::{DType, Layout, Tensor, TensorInfo};
 use smallvec::smallvec;
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::sync::OnceLock;
 
 /// What one sample has on one port.
 #[derive(Clone, Debug)]
@@ -92,6 +93,8 @@ pub struct Planning<'a> {
     pub jobs: JobList<'a>,
     /// Where draws are noted, in debug mode and in previews.
     pub log: Option<&'a DrawLog>,
+    /// The shape that holds any of the batch's samples on `input`. The first sample to need it finds it.
+    pub largest_input: &'a OnceLock<Result<TensorInfo>>,
 }
 
 /// One value for each channel, from a single value or from that many.

@@ -1,6 +1,6 @@
 //! How an epoch is cut into shards and batches.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 /// What happens to the samples that don't fill an epoch's last batch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,23 +46,46 @@ pub struct BatchSpec {
     pub len: usize,
     /// Those to plan: all of them, except in a preview.
     pub slots: Vec<Slot>,
-    /// The positions whose samples have failed, and are passed over.
-    pub bad: BTreeSet<u64>,
+    pub bad: BadPositions,
 }
 
-impl BatchSpec {
-    /// The first position from this one on that has not failed.
-    pub fn next_good(&self, position: u64) -> u64 {
-        (position..).find(|position| !self.bad.contains(position)).unwrap_or(position)
+/// The positions whose samples have failed, and are passed over.
+#[derive(Clone, Debug, Default)]
+pub struct BadPositions {
+    /// The end of each unbroken range of them, by its start.
+    gaps: BTreeMap<u64, u64>,
+}
+
+impl BadPositions {
+    /// The start and the end of the bad positions around this one. They are equal if it is good.
+    pub fn gap_at(&self, position: u64) -> [u64; 2] {
+        match self.gaps.range(..=position).next_back() {
+            Some((&start, &end)) if position < end => [start, end],
+            _ => [position; 2],
+        }
     }
 
-    /// Gives the slots at this position to the next sample, as padding.
-    pub fn pass_over(&mut self, position: u64) {
-        self.bad.insert(position);
-        let next = self.next_good(position);
-        for slot in self.slots.iter_mut().filter(|slot| slot.position == position) {
-            (slot.position, slot.padding) = (next, true);
+    /// The first position from this one on that has not failed.
+    pub fn next_good(&self, position: u64) -> u64 {
+        self.gap_at(position)[1]
+    }
+
+    /// The slot with the next good sample, as padding, if its own is bad.
+    pub fn avoid(&self, slot: Slot) -> Slot {
+        let position = self.next_good(slot.position);
+        Slot { position, padding: slot.padding || position != slot.position, ..slot }
+    }
+
+    /// Says whether the position is new.
+    pub fn insert(&mut self, position: u64) -> bool {
+        if self.next_good(position) != position {
+            return false;
         }
+        let before = self.gaps.range(..position).next_back().filter(|&(_, &end)| end == position);
+        let start = before.map_or(position, |(&start, _)| start);
+        let end = self.gaps.remove(&(position + 1)).unwrap_or(position + 1);
+        self.gaps.insert(start, end);
+        true
     }
 }
 
@@ -115,6 +138,12 @@ impl Epoch {
                 (first + index as u64) * self.shard.count as u64 + self.shard.index as u64;
             Slot { index, position, padding: position >= self.len }
         };
-        BatchSpec { epoch, index, len, slots: (0..len).map(slot).collect(), bad: BTreeSet::new() }
+        BatchSpec {
+            epoch,
+            index,
+            len,
+            slots: (0..len).map(slot).collect(),
+            bad: BadPositions::default(),
+        }
     }
 }

@@ -10,8 +10,10 @@ use crate::ops::code::calling::{Call, Failure, Flavour, Request};
 use crate::ops::code::function::receive;
 use crate::ops::job_list::JobList;
 use crate::ops::{Datum, Planning, Ports, Role, Sample, Supply};
+use crate::tensor::TensorInfo;
 use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// What doesn't change while a batch is planned.
 pub(super) struct Batch<'a> {
@@ -22,6 +24,8 @@ pub(super) struct Batch<'a> {
     pub files: Vec<Option<&'a Loaded>>,
     pub is_rehearsal: bool,
     pub log: Option<&'a DrawLog>,
+    /// See [`Planning::largest_input`]. It is that of the node being planned.
+    pub largest_input: OnceLock<Result<TensorInfo>>,
 }
 
 /// What is done for each sample.
@@ -34,7 +38,7 @@ pub(super) enum Step<'a> {
 }
 
 impl Batch<'_> {
-    /// Plans some samples of a node, and adds to each of its `ports`.
+    /// Plans some samples of a node, and adds to each of its `ports`. All are tried, also after a failure.
     pub fn plan(
         &self,
         (index, step): (usize, Step<'_>),
@@ -49,6 +53,7 @@ impl Batch<'_> {
         let fed = program.feeds.get(&node.id).filter(|batches| !batches.is_empty());
         let fed = fed.map(|all| &all[(spec.epoch as usize + spec.index as usize) % all.len()]);
         let may_skip = may_skip(node.operator, &node.args);
+        let mut errors = Vec::new();
         for slot in slots {
             let member = &roster.members[slot];
             if !member.needs(index) {
@@ -94,6 +99,7 @@ impl Batch<'_> {
                 data,
                 jobs: JobList { finished, number, own },
                 log: self.log,
+                largest_input: &self.largest_input,
             };
             let made = match step {
                 Step::Receive(results) => receive(&mut cx, results),
@@ -116,10 +122,11 @@ impl Batch<'_> {
                         .iter_mut()
                         .for_each(|port| port.push(Datum::Failed(error.clone().into())));
                 }
+                Err(error) if error.is_of_a_sample() => errors.push(error),
                 Err(error) => return Err(error),
             }
         }
-        Ok(())
+        Error::first_of(errors)
     }
 
     /// Plans all samples of a function node, with one call for those that it applies to.

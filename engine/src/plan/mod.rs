@@ -3,6 +3,7 @@
 mod calls;
 mod epoch;
 mod explain;
+mod failures;
 mod fuse;
 mod lowering;
 mod optimise;
@@ -12,8 +13,9 @@ mod rehearsal;
 mod roster;
 mod trace;
 
-pub use epoch::{BatchSpec, Epoch, LastBatch, Shard, Slot};
+pub use epoch::{BadPositions, BatchSpec, Epoch, LastBatch, Shard, Slot};
 pub use explain::explain;
+pub use failures::Failures;
 pub use planner::{Planner, Stage};
 pub use program::{Feeds, Program};
 pub(crate) use trace::{Run, Substitute, Substitutes, Trace};
@@ -21,6 +23,7 @@ pub(crate) use trace::{Run, Substitute, Substitutes, Trace};
 use crate::annotation::Annotations;
 use crate::error::Error;
 use crate::primitive::{Device, Job, JobId, Work};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// All the work of one batch.
@@ -31,6 +34,7 @@ pub struct Plan {
     pub outputs: Vec<Output>,
     /// The nodes' ids, for messages.
     pub node_ids: Arc<[String]>,
+    pub failures: Failures,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +60,34 @@ impl Output {
 }
 
 impl Plan {
+    pub fn new(jobs: Vec<Job>, outputs: Vec<Output>, node_ids: Arc<[String]>) -> Self {
+        Self { jobs, outputs, node_ids, failures: Failures::default() }
+    }
+
+    /// The plan of only the jobs that `outputs` need, at a cost that doesn't depend on the others.
+    /// `job` gives one by its id, and ids ascend in running order.
+    pub(crate) fn extract(
+        mut outputs: Vec<Output>,
+        node_ids: Arc<[String]>,
+        job: impl Fn(JobId) -> Job,
+    ) -> Self {
+        let mut pending: Vec<JobId> = outputs.iter().flat_map(|out| &out.jobs).copied().collect();
+        let mut reached = BTreeMap::<JobId, Job>::new();
+        while let Some(id) = pending.pop() {
+            reached.entry(id).or_insert_with(|| {
+                let job = job(id);
+                pending.extend(job.work.inputs());
+                job
+            });
+        }
+        let (ids, mut jobs): (Vec<JobId>, Vec<Job>) = reached.into_iter().unzip();
+        let inputs = jobs.iter_mut().flat_map(|job| job.work.inputs_mut());
+        for job in inputs.chain(outputs.iter_mut().flat_map(|output| &mut output.jobs)) {
+            *job = ids.partition_point(|id| id < job);
+        }
+        Self::new(jobs, outputs, node_ids)
+    }
+
     /// How many times each job's result is taken, by another job or as an output.
     pub fn uses(&self) -> Vec<u32> {
         let mut uses = vec![0; self.jobs.len()];

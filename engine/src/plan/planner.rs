@@ -10,8 +10,10 @@ use crate::ops::{Datum, Watch};
 use crate::parallel::{Pace, map_in_parallel};
 use crate::primitive::{Device, Job, JobId, Work};
 use crate::tensor::{Layout, Tensor};
+use foldhash::HashSet;
 use indexmap::IndexSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// The samples that show how long a node takes to plan.
 const TRIAL: usize = 4;
@@ -26,6 +28,10 @@ pub struct Planner<'a> {
     pub(super) done: usize,
     /// The jobs whose results the latest stage asked for.
     pub(super) awaited: Vec<JobId>,
+    /// How many of the running nodes have given all that arguments take of them.
+    supplied: usize,
+    /// The jobs that an early stage has run.
+    staged: HashSet<JobId>,
     shares_work: bool,
 }
 
@@ -48,9 +54,19 @@ impl<'a> Planner<'a> {
         Self {
             data: vec![Vec::new(); program.checked.types.len()],
             lists: vec![Vec::with_capacity(program.running.len() * spec.slots.len())],
-            batch: Batch { program, spec, roster, files, is_rehearsal: false, log: None },
+            batch: Batch {
+                program,
+                spec,
+                roster,
+                files,
+                is_rehearsal: false,
+                log: None,
+                largest_input: OnceLock::new(),
+            },
             done: 0,
             awaited: Vec::new(),
+            supplied: 0,
+            staged: HashSet::default(),
             shares_work: false,
         }
     }
@@ -108,7 +124,7 @@ impl<'a> Planner<'a> {
         let own = self.batch.spec.slots.len();
         let output = |&port: &PortId| program.output(port, &self.data[port][..own], &index);
         let outputs = program.outputs.iter().map(output).collect::<Result<_>>()?;
-        Ok(Stage::Last(Plan { jobs, outputs, node_ids: program.node_ids.clone() }))
+        Ok(Stage::Last(Plan::new(jobs, outputs, program.node_ids.clone())))
     }
 
     pub fn supply(&mut self, outputs: Vec<Vec<Tensor>>) {
@@ -123,40 +139,61 @@ impl<'a> Planner<'a> {
         &self.lists[list][place]
     }
 
-    /// The jobs that a node's arguments or its function wait for, as far as they are planned.
-    fn awaited_by(&self, node: usize) -> impl Iterator<Item = JobId> {
-        let data =
-            self.batch.program.argument_ports[node].iter().flat_map(|&port| &self.data[port]);
+    /// The jobs on these ports that have no result yet.
+    fn unknown_on(&self, ports: impl Iterator<Item = PortId>) -> impl Iterator<Item = JobId> {
+        let data = ports.flat_map(|port| &self.data[port]);
         data.filter_map(Datum::job).filter(|&job| !matches!(self.job(job).work, Work::Given(_)))
     }
 
-    /// The images that these jobs measure, and the numbers on the way from them.
-    fn measured_by(&self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
-        let is_worth_keeping = |&job: &JobId| match &self.job(job).work {
+    fn is_worth_keeping(&self, job: JobId) -> bool {
+        match &self.job(job).work {
             Work::Given(_) => false,
             // Noise is drawn again rather than stored.
             Work::Compute(program) => !program.inputs.is_empty(),
             _ => true,
-        };
+        }
+    }
+
+    /// The images that these jobs measure, and the numbers on the way from them.
+    fn measured_by(&self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
         let (mut reached, mut next) = (numbers.clone(), 0);
         while let Some(job) = reached.get_index(next).map(|&job| self.job(job)) {
             if job.output.layout == Layout::Plain {
-                reached.extend(job.work.inputs().iter().copied().filter(is_worth_keeping));
+                reached.extend(job.work.inputs().iter().filter(|&&job| self.is_worth_keeping(job)));
             }
             next += 1;
         }
         reached.into_iter().skip(numbers.len()).collect()
     }
 
+    /// Marks the jobs behind these as staged, and gives the last of those that an earlier stage ran too.
+    /// Unless they are kept, each stage of a long chain would start from the file again.
+    fn stage_behind(&mut self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
+        let (mut reached, mut next, mut repeated) = (numbers.clone(), 0, Vec::new());
+        while let Some(&job) = reached.get_index(next) {
+            if self.staged.insert(job) {
+                reached.extend(self.job(job).work.inputs());
+            } else if self.is_worth_keeping(job) {
+                repeated.push(job);
+            }
+            next += 1;
+        }
+        repeated
+    }
+
     /// The plan that gives what a node's arguments still lack. It keeps the images that are measured,
     /// as they are most likely wanted again.
     pub(super) fn early_stage(&mut self, node: usize) -> Option<Plan> {
-        self.awaited_by(node).next()?;
-        // Each stage waits for the back end, so it serves the later nodes too.
         let program = self.batch.program;
+        self.unknown_on(program.argument_ports[node].iter().copied()).next()?;
+        // Each stage waits for the back end, so it serves the later nodes too.
+        let nodes = &program.running[std::mem::replace(&mut self.supplied, self.done)..self.done];
+        let ports = nodes.iter().flat_map(|&node| program.checked.ports_of(node));
         let numbers: IndexSet<JobId> =
-            program.running[self.done..].iter().flat_map(|&node| self.awaited_by(node)).collect();
-        let kept = self.measured_by(&numbers).into_iter().map(|job| (self.job(job).device, job));
+            self.unknown_on(ports.filter(|&port| program.is_argument[port])).collect();
+        let mut kept = IndexSet::<JobId>::from_iter(self.measured_by(&numbers));
+        kept.extend(self.stage_behind(&numbers).into_iter().filter(|job| !numbers.contains(job)));
+        let kept = kept.into_iter().map(|job| (self.job(job).device, job));
         // A function on CUDA moves its images itself, all at once.
         let place = |&job: &JobId| match self.job(job) {
             Job { output, device, .. }
@@ -167,16 +204,14 @@ impl<'a> Planner<'a> {
             _ => (Device::Cpu, job),
         };
         let wanted: Vec<_> = numbers.iter().map(place).chain(kept).collect();
-        let (jobs, index) = job_list::join(self.lists.clone());
-        let joined: Vec<_> = wanted.iter().map(|&(device, job)| (device, index(job))).collect();
-        let outputs = Output::by_device(&joined);
-        let mut plan = Plan { jobs, outputs, node_ids: program.node_ids.clone() };
-        plan.prune();
+        let outputs = Output::by_device(&wanted);
+        let plan = Plan::extract(outputs, program.node_ids.clone(), |job| self.job(job).clone());
         self.awaited = wanted.into_iter().map(|(_, job)| job).collect();
         Some(plan)
     }
 
     pub(super) fn plan_node(&mut self, node: usize) -> Result<()> {
+        self.batch.largest_input.take();
         let (batch, len) = (&self.batch, self.batch.roster.members.len());
         let ports = batch.program.checked.ports_of(node);
         let (before, own) = self.data.split_at_mut(ports.start);
@@ -195,7 +230,10 @@ impl<'a> Planner<'a> {
             return plan_here(0..len, &mut self.lists);
         }
         let (tried, pace) = (len.min(TRIAL), Pace::start());
-        plan_here(0..tried, &mut self.lists)?;
+        if let Err(error) = plan_here(0..tried, &mut self.lists) {
+            let others = plan_here(tried..len, &mut self.lists).err();
+            return Error::first_of([error].into_iter().chain(others));
+        }
         let share = pace.share(tried, len - tried).filter(|_| self.shares_work);
         let Some(share) = share else { return plan_here(tried..len, &mut self.lists) };
 

@@ -66,6 +66,8 @@ pub struct Program {
     pub(super) on_branch: Vec<bool>,
     /// By node, the ports whose values planning needs: its numeric arguments', and a function's inputs.
     pub(super) argument_ports: Vec<Vec<PortId>>,
+    /// By port, whether it is among those of a node that runs.
+    pub(super) is_argument: Vec<bool>,
     pub(super) watch: Watch,
     pub(crate) node_ids: Arc<[String]>,
     /// Those of the graph, which a run gives.
@@ -118,12 +120,15 @@ impl Program {
         };
         let choosers = running().filter(|node| matches!(node.operator.role, Role::Chooser));
         let branches: Vec<PortId> = choosers.flat_map(|node| node.args.all_inputs()).collect();
-        let needed_early = |node: &CheckedNode| {
+        let needed_early = |node: &CheckedNode| -> Vec<PortId> {
             let calls = matches!(node.operator.role, Role::Function(_));
             node.args.wires().chain(node.args.all_inputs().filter(|_| calls)).collect()
         };
+        let mut is_argument = vec![false; checked.types.len()];
+        running().flat_map(needed_early).for_each(|port| is_argument[port] = true);
         Self {
             wanted,
+            is_argument,
             processor,
             functions: checked.nodes.iter().map(|_| Default::default()).collect(),
             on_branch: checked.upstream_of(&branches),

@@ -55,7 +55,7 @@ impl Program {
                     let position = (stream.below(1 << 30) as u64 | 1 << 30) << 31
                         | stream.below(1 << 30) as u64;
                     roster.members.push(Member {
-                        slot: Slot { position: spec.next_good(position), ..slot },
+                        slot: Slot { position: spec.bad.next_good(position), ..slot },
                         needs: Some(needs.clone()),
                     });
                 }

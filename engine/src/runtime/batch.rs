@@ -52,6 +52,8 @@ pub struct Batch {
     pub(super) notes: Vec<Vec<Option<Arc<Annotations>>>>,
     pub(super) kernel_time: Option<Duration>,
     pub(super) skipped: Vec<Skipped>,
+    /// In an attempt at skipping, the errors of the samples whose tensors are undefined.
+    pub(super) failures: Vec<Error>,
 }
 
 impl Batch {
@@ -71,6 +73,24 @@ impl Batch {
             notes: plan.outputs.into_iter().map(|output| output.notes).collect(),
             kernel_time: None,
             skipped: Vec::new(),
+            failures: plan.failures.take(),
+        }
+    }
+
+    /// One batch of samples from several attempts at it. Each slot names an attempt, and a place in that.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(super) fn assemble(attempts: &[Self], slots: &[(usize, usize)]) -> Self {
+        let (first, picks) = (&attempts[0], slots.iter().map(|&(of, at)| (&attempts[of], at)));
+        let tensors = |n: usize| picks.clone().map(|(of, at)| of.outputs[n][at].clone()).collect();
+        let notes = |n: usize| picks.clone().map(|(of, at)| of.notes[n][at].clone()).collect();
+        Self {
+            samples: picks.clone().map(|(of, at)| of.samples[at].clone()).collect(),
+            names: first.names.clone(),
+            outputs: (0..first.outputs.len()).map(tensors).collect(),
+            notes: (0..first.outputs.len()).map(notes).collect(),
+            skipped: Vec::new(),
+            failures: Vec::new(),
+            ..*first
         }
     }
 

@@ -5,7 +5,7 @@ use super::{Batch, Handover, OnError};
 use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::{Disk, Lender, Loaded};
-use crate::plan::{BatchSpec, Epoch, Plan, Planner, Program, Stage};
+use crate::plan::{BatchSpec, Epoch, Failures, Plan, Planner, Program, Stage};
 use crate::tensor::Tensor;
 use std::sync::Arc;
 
@@ -58,11 +58,11 @@ impl Lane {
     /// The run's batch of this number.
     pub fn batch(&mut self, number: u64) -> Result<Batch> {
         let mut spec = self.shared.epoch.numbered(number);
+        if self.shared.on_error == OnError::Skip {
+            return self.skipping(spec);
+        }
         let mut error = match self.attempt(&spec) {
             Ok(batch) => return Ok(batch),
-            Err(error) if self.shared.on_error == OnError::Skip => {
-                return self.skipping(spec, error);
-            }
             Err(error) => error,
         };
         // A later sample can fail in an earlier phase. The user is told of the first in reading order.
@@ -116,7 +116,11 @@ impl Lane {
         let is_on_cuda = matches!(self.gpu, Some(GpuExecutor::Cuda(_)));
         let hands_over_cuda = is_on_cuda && shared.handover == Some(Handover::Cuda);
         let (plan, outputs) = loop {
-            let (plan, is_last) = stage;
+            let (mut plan, is_last) = stage;
+            // A failed job's result must reach no function, argument or other slot.
+            if is_last && shared.on_error == OnError::Skip && !shared.program.mixes_samples() {
+                plan.failures = Failures::tolerated();
+            }
             let (outputs, time) = match &mut self.gpu {
                 Some(GpuExecutor::Cuda(gpu)) => {
                     gpu.run_then(&plan, &shared.cpu, &shared.threads, is_last && hands_over_cuda)?

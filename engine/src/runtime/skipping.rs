@@ -1,54 +1,185 @@
 //! Making a batch around its bad samples.
+//!
+//! An attempt reports all samples that fail in one phase, and samples that don't depend on their
+//! batch are made only once. So the work grows with the batch plus its bad samples, not their product.
 
 use super::lane::Lane;
 use super::{Batch, Skipped};
 use crate::error::{Error, Result};
-use crate::plan::{BatchSpec, Slot};
+use crate::plan::{BadPositions, BatchSpec, Slot};
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) const GIVING_UP: &str = "nearly every sample fails, so the run stops";
 /// So many samples from all over the epoch tell whether nearly everything fails.
 const PROBES: u64 = 32;
 const MOST_FAILED_PROBES: usize = 29;
-/// They are tried when a batch has met this many bad samples, and again each time that has doubled.
+/// They are tried when a batch has met this many bad samples and one for each slot, and again each
+/// time that has doubled.
 const SUSPICIOUS: usize = 16;
 /// What one batch passes over at most, besides a few for each slot. It is more than a class of ImageNet.
 const LONGEST_GAP: usize = 4096;
+/// After so many bad samples in a row, as many again are probed at once to find the gap's end.
+const SHORT_GAP: u64 = 4;
 
 pub(super) fn is_nearly_all(bad: usize, all: usize) -> bool {
     bad * PROBES as usize > all * MOST_FAILED_PROBES
 }
 
+/// What an attempt gave: a batch unless it stopped, and who failed, in the order of their slots.
+type Outcome = (Option<Batch>, Vec<(Slot, Error)>);
+
+struct Skipper<'a> {
+    lane: &'a mut Lane,
+    /// Its slots are those of the current attempt.
+    spec: BatchSpec,
+    skipped: Vec<Skipped>,
+    /// By position, the failures that probes have found.
+    probed: BTreeMap<u64, Error>,
+    /// The count of skipped samples at which the whole epoch is probed next.
+    suspicious: usize,
+}
+
 impl Lane {
-    /// The batch with each bad sample's slot given to the next one that works. `error` is from the
-    /// first attempt. It depends on nothing but the batch's place, so a resumed run agrees.
-    pub(super) fn skipping(&mut self, mut spec: BatchSpec, mut error: Error) -> Result<Batch> {
-        let mut skipped = Vec::new();
+    /// The batch with each bad sample's slot given to the next one that works. It depends on nothing
+    /// but the batch's place, so a resumed run agrees.
+    pub(super) fn skipping(&mut self, spec: BatchSpec) -> Result<Batch> {
+        let first = match self.attempt(&spec) {
+            Ok(batch) if batch.failures.is_empty() => return Ok(batch),
+            first => first,
+        };
+        let (wanted, suspicious) = (spec.slots.clone(), spec.len.max(SUSPICIOUS));
+        Skipper { lane: self, spec, skipped: Vec::new(), probed: BTreeMap::new(), suspicious }
+            .finish(&wanted, first)
+    }
+}
+
+impl Skipper<'_> {
+    /// Goes on from the first attempt at all slots.
+    fn finish(mut self, wanted: &[Slot], mut attempt: Result<Batch>) -> Result<Batch> {
+        let mixes = self.lane.shared.program.mixes_samples();
+        // By slot, which of the attempts' batches has its sample, and where.
+        let (mut batches, mut sources) = (Vec::new(), vec![(0, 0); wanted.len()]);
+        let mut pending: Vec<Vec<usize>> = Vec::new();
         loop {
-            let program = &self.shared.program;
-            let bad = error.slot().and_then(|slot| program.slots(&spec).get(slot).copied());
-            let Some(bad) = bad else { return Err(error) };
-            let source = program.source(spec.epoch, &bad);
-            skipped.push(Skipped { source, message: error.to_string() });
-            let count = skipped.len();
-            if count > LONGEST_GAP + SUSPICIOUS * spec.len
-                || count >= SUSPICIOUS && count.is_power_of_two() && self.mostly_fails(&spec)
-            {
-                return Err(error.about(GIVING_UP));
+            let (batch, failures) = self.outcome(&self.spec, attempt)?;
+            let tried: Vec<usize> = self.spec.slots.iter().map(|slot| slot.index).collect();
+            // A partner from the data set has the index of the slot that it is mixed into.
+            let spoiled: BTreeSet<usize> = failures.iter().map(|(slot, _)| slot.index).collect();
+            self.pass_over(failures)?;
+            match batch {
+                Some(batch) => {
+                    tried
+                        .iter()
+                        .zip(0..)
+                        .for_each(|(&slot, at)| sources[slot] = (batches.len(), at));
+                    batches.push(batch);
+                    pending.push(spoiled.into_iter().collect());
+                }
+                None if mixes => pending.push(tried),
+                None => {
+                    // A function stops at its first bad sample, so halving bounds what is made in vain.
+                    let (again, rest): (Vec<_>, Vec<_>) =
+                        tried.iter().partition(|slot| spoiled.contains(slot));
+                    let (front, back) = rest.split_at(rest.len() / 2);
+                    pending.extend([back.to_vec(), front.to_vec(), again]);
+                }
             }
-            spec.pass_over(bad.position);
-            error = match self.attempt(&spec) {
-                Ok(batch) => return Ok(Batch { skipped, ..batch }),
-                Err(error) => error,
-            };
+            pending.retain(|slots| !slots.is_empty());
+            let Some(slots) = pending.pop() else { break };
+            self.spec.slots = slots.into_iter().map(|at| self.spec.bad.avoid(wanted[at])).collect();
+            attempt = self.lane.attempt(&self.spec);
+        }
+        let mut batch = Batch::assemble(&batches, &sources);
+        batch.outputs = self.lane.gathered(batch.outputs)?;
+        Ok(Batch { skipped: self.skipped, ..batch })
+    }
+
+    /// Fails if the attempt failed through no sample's fault.
+    fn outcome(&self, spec: &BatchSpec, attempt: Result<Batch>) -> Result<Outcome> {
+        let (batch, mut errors) = match attempt {
+            Ok(mut batch) => {
+                let errors = std::mem::take(&mut batch.failures);
+                (Some(batch), errors)
+            }
+            Err(error) => (None, error.into_all()),
+        };
+        errors.sort_by_cached_key(|error| (error.slot(), error.to_string()));
+        let members = self.lane.shared.program.slots(spec);
+        let placed = |error: Error| match error.slot().and_then(|slot| members.get(slot)) {
+            Some(&member) => Ok((member, error)),
+            None => Err(error),
+        };
+        Ok((batch, errors.into_iter().map(placed).collect::<Result<_>>()?))
+    }
+
+    /// Skips these samples, and the rest of any long gap that they are in.
+    fn pass_over(&mut self, failures: Vec<(Slot, Error)>) -> Result<()> {
+        let Some((_, first)) = failures.first().cloned() else { return Ok(()) };
+        let failed: Vec<u64> = failures.iter().map(|(slot, _)| slot.position).collect();
+        failures.into_iter().for_each(|(slot, error)| self.skip(slot.position, &error));
+
+        // An ExternalSource must be asked in order.
+        if !self.lane.shared.program.has_source() {
+            let gaps: BTreeSet<_> = failed.iter().map(|&at| self.spec.bad.gap_at(at)).collect();
+            let long = gaps.iter().filter(|[start, end]| end - start >= SHORT_GAP);
+            self.probe(long.flat_map(|&[start, end]| end..2 * end - start).collect())?;
+            for [_, end] in gaps {
+                while let next = self.spec.bad.next_good(end)
+                    && let Some(error) = self.probed.get(&next).cloned()
+                {
+                    self.skip(next, &error);
+                }
+            }
+        }
+        if self.is_hopeless()? { Err(first.about(GIVING_UP)) } else { Ok(()) }
+    }
+
+    fn skip(&mut self, position: u64, error: &Error) {
+        if self.spec.bad.insert(position) {
+            let slot = Slot { index: 0, position, padding: false };
+            let source = self.lane.shared.program.source(self.spec.epoch, &slot);
+            self.skipped.push(Skipped { source, message: error.to_string() });
         }
     }
 
-    fn mostly_fails(&mut self, batch: &BatchSpec) -> bool {
-        let len = self.shared.epoch.len;
-        let fails = |probe: &u64| {
-            let slots = vec![Slot { index: 0, position: probe * len / PROBES, padding: false }];
-            self.attempt(&BatchSpec { len: 1, slots, bad: Default::default(), ..*batch }).is_err()
-        };
-        is_nearly_all((0..PROBES).filter(fails).count(), PROBES as usize)
+    fn is_hopeless(&mut self) -> Result<bool> {
+        let count = self.skipped.len();
+        if count > LONGEST_GAP + SUSPICIOUS * self.spec.len {
+            return Ok(true);
+        }
+        if count < self.suspicious {
+            return Ok(false);
+        }
+        self.suspicious = 2 * count;
+        let len = self.lane.shared.epoch.len;
+        let probes: Vec<u64> = (0..PROBES).map(|probe| probe * len / PROBES).collect();
+        let failed = |own: &Self| probes.iter().filter(|at| own.probed.contains_key(at)).count();
+        // Each round finds those that fail in one phase.
+        loop {
+            let before = failed(self);
+            self.probe(probes.clone())?;
+            if failed(self) == before {
+                return Ok(is_nearly_all(before, probes.len()));
+            }
+        }
+    }
+
+    /// Tries these positions, only to learn which of them fail.
+    fn probe(&mut self, mut positions: Vec<u64>) -> Result<()> {
+        positions.retain(|position| !self.probed.contains_key(position));
+        let mixes = self.lane.shared.program.mixes_samples();
+        for chunk in positions.chunks(self.spec.len) {
+            // A node that mixes samples may need all slots of a batch.
+            let filled = chunk.iter().cycle().take(if mixes { self.spec.len } else { chunk.len() });
+            let slots =
+                filled.zip(0..).map(|(&position, index)| Slot { index, position, padding: false });
+            let spec =
+                BatchSpec { slots: slots.collect(), bad: BadPositions::default(), ..self.spec };
+            let attempt = self.lane.attempt(&spec);
+            for (slot, error) in self.outcome(&spec, attempt)?.1 {
+                self.probed.entry(slot.position).or_insert(error);
+            }
+        }
+        Ok(())
     }
 }

@@ -20,7 +20,7 @@ impl Default for HostBlock {
 }
 
 pub(crate) fn out_of_memory(bytes: usize) -> Error {
-    Error::failed(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
+    Error::fatal(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
 }
 
 impl HostBlock {

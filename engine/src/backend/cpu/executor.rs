@@ -69,7 +69,10 @@ impl Executor {
             let written: usize = tasks.iter().map(|(_, out)| out.len()).sum();
             let reuse = if written > CACHE_BYTES { Reuse::Late } else { Reuse::Soon };
             let shared = &*results;
-            map_in_parallel(tasks, |(chain, out)| self.run_chain(plan, chain, shared, out, reuse))?;
+            map_in_parallel(tasks, |(chain, out)| {
+                self.run_chain(plan, chain, shared, out, reuse)
+                    .or_else(|error| plan.failures.record(error))
+            })?;
             for (group, offsets, block) in blocks {
                 let memory = Arc::new(block);
                 for (chain, offset) in group.iter().zip(offsets) {

@@ -16,11 +16,11 @@ fn both(input: &Tensor, work: Work, output: TensorInfo) -> Option<[Tensor; 2]> {
     let gpu = works("wgpu", wgpu::Gpu::open())?;
     let job =
         |work, output| Job { work, output, device: Device::Gpu, node: 0, slot: 0, is_fused: false };
-    let plan = Plan {
-        jobs: vec![job(Work::Given(input.clone()), input.info().clone()), job(work, output)],
-        outputs: vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
-        node_ids: ["x".to_owned()].into(),
-    };
+    let plan = Plan::new(
+        vec![job(Work::Given(input.clone()), input.info().clone()), job(work, output)],
+        vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
+        ["x".to_owned()].into(),
+    );
     let (cpu, threads) = (
         &cpu::Executor::new(true),
         &rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap(),
