@@ -108,11 +108,14 @@ impl Expr {
                 options[at.stream(*key).below(options.len())].evaluate(at, wire)
             }
             Self::PerBatch(draw) => draw.evaluate(Moment { position: at.batch, ..at }, wire),
-            Self::Schedule(steps) => {
-                let begun = steps.partition_point(|&(from, _)| from <= f64::from(at.epoch));
-                steps[begun.saturating_sub(1)].1.evaluate(at, wire)
-            }
+            Self::Schedule(steps) => Self::step_of(steps, at.epoch.into()).evaluate(at, wire),
         }
+    }
+
+    /// A schedule's value in an epoch.
+    pub(super) fn step_of(steps: &[(f64, Self)], epoch: f64) -> &Self {
+        let begun = steps.partition_point(|&(from, _)| from <= epoch);
+        &steps[begun.saturating_sub(1)].1
     }
 
     /// The ports that it takes wires from.

@@ -3,10 +3,12 @@
 mod draw;
 mod expr;
 mod numbers;
+mod probes;
 
 pub use draw::{Draw, DrawForm, DrawLog, Draws, Forced, brief};
 pub use expr::{Distribution, Expr, Moment};
 pub use numbers::{Numbers, conform_shape, in_order};
+pub use probes::Probing;
 
 use crate::schema::{Kind, MAIN_INPUTS, Param};
 use std::path::{Path, PathBuf};

@@ -61,6 +61,12 @@ impl Numbers {
             if !(low..=high).contains(value) {
                 fail!("{}", param.out_of_range(*value));
             }
+            if param.is_odd && *value > 0.0 && *value % 2.0 == 0.0 {
+                fail!(
+                    "a window of {value} has no middle; give an odd `{}`, or draw one with Choice([3, 5, 7])",
+                    param.name
+                );
+            }
         }
         if let (Arity::RANGE, &[low, high]) = (param.arity, self.values.as_slice()) {
             in_order([low, high])?;

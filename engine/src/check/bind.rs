@@ -266,7 +266,11 @@ impl<'a> Binder<'a> {
         }
         expr.shapes().iter().try_for_each(|shape| conform_shape(shape, param.arity))?;
         for extreme in expr.extremes() {
-            let reached = Numbers::scalar(extreme).conform(&Param { arity: Arity::One, ..*param });
+            let reached = Numbers::scalar(extreme).conform(&Param {
+                arity: Arity::One,
+                is_odd: false,
+                ..*param
+            });
             reached.map_err(|error| error.about("it can draw a value out of range"))?;
         }
         Ok(expr)

@@ -2,6 +2,7 @@
 
 mod bind;
 mod bypass;
+mod draws;
 mod limits;
 mod node;
 mod order;

@@ -32,7 +32,7 @@ impl Checker<'_> {
             );
         };
         let key = Key::new(self.checked.seed).name(id);
-        let Some((args, upstream)) = self.arguments(id, node, operator, key) else { return };
+        let Some((mut args, upstream)) = self.arguments(id, node, operator, key) else { return };
         let mut attached = self.attached_to(&args);
         let cx = Checking {
             attached: &attached,
@@ -56,6 +56,9 @@ impl Checker<'_> {
                 return self.error(Place::Value(id.into(), name.into()), message);
             }
         };
+        if !self.draws(id, operator, &mut args, &attached) {
+            return;
+        }
         let inherited = args.main_input().and_then(|port| self.made_uneven_by.get(&port));
         let cause = made_uneven.then(|| id.to_owned()).or(inherited.cloned());
         if let Some(cause) = cause

@@ -52,6 +52,8 @@ pub struct Param {
     pub names_file: bool,
     /// Whether a text is source code, in the language that the argument is named after.
     pub is_source: bool,
+    /// Whether it is the side of a window that needs a middle, and so takes no even number but 0.
+    pub is_odd: bool,
 }
 
 /// The longest side of an image, and the furthest that an anchor may be from it.
@@ -72,6 +74,7 @@ impl Param {
             advanced: false,
             names_file: false,
             is_source: false,
+            is_odd: false,
         }
     }
 
@@ -133,6 +136,10 @@ impl Param {
 
     pub(crate) const fn advanced(self) -> Self {
         Self { advanced: true, ..self }
+    }
+
+    pub(crate) const fn odd(self) -> Self {
+        Self { is_odd: true, ..self }
     }
 
     pub(crate) const fn arity(self, arity: Arity) -> Self {

@@ -219,3 +219,37 @@ fn a_number_may_stand_in_quotes() {
     let quoted = graph(r#""x": Normal(mean: " 2.5e0", stddev: "0", shape: ["2.0"])"#, &["x"]);
     assert_eq!(values(&samples(&run(&quoted, cpu()), "x")[0]), [2.5; 2]);
 }
+
+#[test]
+fn a_draw_that_can_give_a_refused_value_is_found_before_the_run() {
+    let node = |text: &str| text.replacen('(', r#"(input: From("photo"), "#, 1);
+    for (text, cause) in [
+        ("MedianBlur(window_size: |Integer(3, 7))", "a window of 4 has no middle"),
+        ("GaussianBlur(window_size: |[3, PerBatch(Uniform(3, 9))])", "a window of 4"),
+        ("GaussianBlur(window_size: |Schedule([[0, 3], [9, Choice([5, 6])]]))", "a window of 6"),
+        ("RandomErasing(scale: |[Uniform(0.1, 0.5), Uniform(0.4, 1)])", "[0.5, 0.4] is backwards"),
+        ("Gamma(gamma: |Uniform(Uniform(1, 3), 2))", "Uniform(3, 2) is backwards"),
+        ("CropMirrorNormalize(std: |Integer(-1, 1))", "can draw a value that fails"),
+        ("CropMirrorNormalize(mean: |[1, Uniform(0, 1)])", "can draw a value that fails"),
+        ("SelectChannels(channels: |[0, Integer(1, 3)])", "can draw a value that fails"),
+        ("RandAugment(magnitude: |Uniform(20, 40))", "can draw a value that fails"),
+    ] {
+        each_is_refused(&[(&node(text), cause)]);
+    }
+    let about_x = |text: &str| {
+        let problems = check(&with(&node(text))).problems.into_iter();
+        Vec::from_iter(problems.filter(|problem| problem.place.node() == Some("x")))
+    };
+    for text in [
+        "MedianBlur(window_size: Choice([3, 5, 7]))",
+        "GaussianBlur(sigma: Choice([0, 2]))",
+        "CropMirrorNormalize(std: Uniform(0, 2))",
+        "RandomErasing(scale: [Schedule([[0, 0.1], [5, 0.6]]), Schedule([[0, 0.2], [5, 0.7]])])",
+        "Gamma(gamma: Normal(1, 0.1))",
+    ] {
+        assert_eq!(about_x(text), [], "{text}");
+    }
+    let warnings = about_x("Gamma(gamma: Normal(1, 0.25))");
+    assert!(!warnings[0].is_error());
+    assert_says(&warnings[0].message, &["Normal has no ends", "-0.5 is too small"]);
+}

@@ -23,7 +23,8 @@ pub static GAUSSIAN_BLUR: Operator = Operator {
                 .arity(Arity::SIZE)
                 .default("0")
                 .range(0.0, 6.0 * MAX_SIGMA + 1.0)
-                .slider(0.0, 31.0),
+                .slider(0.0, 31.0)
+                .odd(),
             DTYPE,
             PROBABILITY,
         ]],
@@ -36,16 +37,13 @@ pub static GAUSSIAN_BLUR: Operator = Operator {
 };
 
 fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
-    if let (Some(sigmas), Some(windows)) =
-        (cx.args.constant("sigma"), cx.args.constant("window_size"))
-        && sigmas.iter().zip(windows).any(|(sigma, window)| sigma + window == 0.0)
-    {
-        return Fault::node("it needs a `sigma` or a `window_size` above 0 along both axes");
+    if !cx.args.given("sigma") && !cx.args.given("window_size") {
+        return Fault::node("it needs a `sigma` or a `window_size`");
     }
-    check_odd_window(cx)
+    check_same(cx)
 }
 
-/// The taps down (axis 0) or across. A drawn sigma of 0, with no window, gives the one that copies.
+/// The taps down (axis 0) or across. A sigma of 0, with no window, gives the one that copies.
 fn taps(axis: usize, sigma: f64, window: f64) -> impl Iterator<Item = Tap> {
     let radius = if window > 0.0 { (window - 1.0) / 2.0 } else { (3.0 * sigma).ceil() };
     let sigma = if sigma > 0.0 { sigma } else { 0.3 * (radius - 1.0) + 0.8 };
@@ -65,7 +63,6 @@ fn taps(axis: usize, sigma: f64, window: f64) -> impl Iterator<Item = Tap> {
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (picture, info) = cx.image()?;
     let (sigma, window) = (cx.pair("sigma")?, cx.pair("window_size")?);
-    require_odd(&window)?;
     let [down, across] = [0, 1].map(|axis| taps(axis, sigma[axis], window[axis]));
     let blurred = interleaved(cx, picture, |cx, from| {
         let rows = convolve(cx, from, across, DType::F32)?;

@@ -15,6 +15,7 @@ pub static MEDIAN_BLUR: Operator = Operator {
                 .about("The size of the window, which is odd.")
                 .arity(Arity::SIZE)
                 .default("3")
+                .odd()
                 .range(1.0, (2 * Median::MAX_RADIUS + 1) as f64),
             PROBABILITY,
         ]],
@@ -22,13 +23,12 @@ pub static MEDIAN_BLUR: Operator = Operator {
         starter: &[("window_size", "7")],
     },
     role: Role::Pixels,
-    check: check_odd_window,
+    check: check_same,
     plan,
 };
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (picture, window) = (cx.image()?.0, cx.pair("window_size")?);
-    require_odd(&window)?;
     let blurred = interleaved(cx, picture, |cx, from| {
         let median = Median { input: from.job, radius: window.map(|side| side as usize / 2) };
         Ok(from.with_pixels(cx.emit(Work::Median(median), cx.info(from.job).clone())?))

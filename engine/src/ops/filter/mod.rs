@@ -32,17 +32,3 @@ fn convolve(
     let work = Work::Convolve(Convolve { input: from.job, taps: taps.into_iter().collect() });
     Ok(from.with_pixels(cx.emit(work, output)?))
 }
-
-/// Refuses a window with no middle. A size of 0 is none at all.
-fn require_odd(window: &[f64]) -> Result<()> {
-    if let Some(even) = window.iter().find(|&&side| side > 0.0 && side % 2.0 == 0.0) {
-        fail!("a window of {even} has no middle; give an odd `window_size`");
-    }
-    Ok(())
-}
-
-fn check_odd_window(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
-    require_odd(cx.args.constant("window_size").unwrap_or_default())
-        .or_else(|cause| Fault::argument("window_size", cause))?;
-    check_same(cx)
-}
