@@ -22,11 +22,14 @@ fn missing_input() -> Error {
 }
 
 /// Lays parts of some length and alignment end to end. Gives their offsets and the total bytes.
+///
+/// In a browser `usize` has 32 bits, which a batch can exceed. The total then saturates, so that
+/// allocating it fails.
 fn lay_out(parts: impl Iterator<Item = (usize, usize)>) -> (Vec<usize>, usize) {
     let mut end = 0usize;
     let place = |(len, alignment)| {
-        let offset = end.next_multiple_of(alignment);
-        end = offset + len;
+        let offset = end.checked_next_multiple_of(alignment).unwrap_or(usize::MAX);
+        end = offset.saturating_add(len);
         offset
     };
     (parts.map(place).collect(), end)
@@ -72,4 +75,17 @@ fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
         waves[depth].push(job);
     }
     waves
+}
+
+#[cfg(test)]
+mod tests {
+    use super::lay_out;
+    use crate::tensor::HostBlock;
+
+    #[test]
+    fn a_batch_larger_than_the_address_space_is_refused_rather_than_wrapped() {
+        let (_, total) = lay_out([(usize::MAX / 120, 4); 130].into_iter());
+        let refusal = HostBlock::allocate(total).map(drop).unwrap_err();
+        assert!(refusal.to_string().contains("out of memory"), "{refusal}");
+    }
 }

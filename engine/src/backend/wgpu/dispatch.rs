@@ -30,7 +30,11 @@ impl Load {
         let len = |job: JobId| padded_len(&plan.jobs[job].output);
         let entries = || task.passes.iter().map(|(_, entry)| entry);
         let table = entries().map(|entry| table_words(&[entry]) * 4).max().unwrap_or(0);
-        let inputs = task.inputs().filter(|&input| self.inputs.insert(input)).map(len).sum();
+        let inputs = task
+            .inputs()
+            .filter(|&input| self.inputs.insert(input))
+            .map(len)
+            .fold(0, usize::saturating_add);
         for (total, own) in self.bytes.iter_mut().zip([table, inputs, task.between, len(task.job)])
         {
             *total = total.saturating_add(own);
