@@ -1,8 +1,12 @@
-//! What the targets do with a graph. An error is a good answer; a panic is not.
+//! What the targets do with a graph or an image file. An error is a good answer; a panic is not.
 
 use pasteup::{Backend, Graph, Options, Pipeline};
 use pasteup_engine::check::check;
+use pasteup_engine::io::{File, codec};
+use pasteup_engine::primitive::{Color, Decode, Rect};
 use pasteup_engine::runtime::explain;
+use pasteup_engine::tensor::DType;
+use std::sync::Arc;
 
 /// Saves, checks and plans it, which reads no data set.
 pub fn examine(graph: &Graph) {
@@ -19,4 +23,36 @@ pub fn examine(graph: &Graph) {
 pub fn run(graph: &Graph) {
     let options = Options::new().backend(Backend::Cpu).threads(1).batches(1);
     Pipeline::new(graph, options).into_iter().flatten().for_each(drop);
+}
+
+/// Decodes an image whole and in a window. Its last bytes also choose the window, colours and type.
+///
+/// libFuzzer's hook aborts at a panic, before the engine can turn it into the file's error.
+pub fn decode(bytes: &[u8]) {
+    /// Larger pictures are legal, and only slow.
+    const MAX_SAMPLES: usize = 1 << 21;
+    const COLORS: [Color; 5] = [Color::Rgb, Color::Gray, Color::Any, Color::Rgba, Color::Index];
+    let [.., dtype, top, left, rows, columns, choice, _, _] = *bytes else { return };
+    let Ok(header) = codec::probe(bytes) else { return };
+    let stored = header.extent(Color::Any, false);
+    if (stored.height * stored.width).saturating_mul(stored.channels) > MAX_SAMPLES {
+        return;
+    }
+    let (color, upright) = (COLORS[usize::from(choice) % COLORS.len()], choice < 128);
+    let dtype = DType::ALL.get(usize::from(dtype % 16)).copied().unwrap_or(DType::U8);
+    let size = header.extent(color, upright);
+    let fraction = |side: usize, byte: u8| side * usize::from(byte) / 256;
+    let (y, x) = (fraction(size.height, top), fraction(size.width, left));
+    let (height, width) =
+        (1 + fraction(size.height - y, rows), 1 + fraction(size.width - x, columns));
+    let file = Arc::new(File { path: "image".into(), bytes: bytes.to_vec().into() });
+    for window in [Rect::whole(size), Rect { y, x, height, width }] {
+        let file = file.clone();
+        let job =
+            Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+        let mut pixels = vec![0; window.height * window.width * size.channels * dtype.size()];
+        if let Err(error) = codec::decode(&job, dtype, &mut pixels) {
+            assert!(!error.to_string().contains("report this bug"), "{error}");
+        }
+    }
 }

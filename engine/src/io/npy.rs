@@ -10,7 +10,7 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_AXES: usize = 64;
 
 /// Reads an array of numbers or booleans. A type that tensors lack goes to the nearest one: bool to
-/// U8, int8 to I16, uint32 and uint64 to I64, float64 to F32.
+/// U8, int8 to I16, uint32 and uint64 to I64, float64 to F32. A value that it can't hold is an error.
 pub fn read(bytes: &[u8]) -> Result<Tensor> {
     let Some(rest) = bytes.strip_prefix(MAGIC) else {
         fail!("not an npy file; save the array with numpy.save");
@@ -27,18 +27,44 @@ pub fn read(bytes: &[u8]) -> Result<Tensor> {
         "i2" => header.load(data, i16::from_le_bytes),
         "u4" => header.load(data, |bytes| i64::from(u32::from_le_bytes(bytes))),
         "i4" => header.load(data, i32::from_le_bytes),
-        "u8" => header.load(data, |bytes| u64::from_le_bytes(bytes).try_into().unwrap_or(i64::MAX)),
+        "u8" => {
+            if let Some(value) =
+                header.stored(data)?.map(u64::from_le_bytes).find(|&value| value > i64::MAX as u64)
+            {
+                fail!(
+                    "its value {value} is past I64's range; save it with `array.view(numpy.int64)` to keep its bits"
+                );
+            }
+            header.load(data, i64::from_le_bytes)
+        }
         "i8" => header.load(data, i64::from_le_bytes),
         "f2" => header.load(data, f16::from_le_bytes),
         "f4" => header.load(data, f32::from_le_bytes),
-        "f8" => header.load(data, |bytes| match f64::from_le_bytes(bytes) {
-            infinite if infinite.is_infinite() => infinite as f32,
-            value => Element::from_f64(value),
-        }),
+        "f8" => {
+            check_doubles(header.stored(data)?.map(f64::from_le_bytes))?;
+            header.load(data, |bytes| f64::from_le_bytes(bytes) as f32)
+        }
         other => {
             fail!("the npy type {other:?} is not supported; save integers, floats or booleans")
         }
     }
+}
+
+/// Measurements may be rounded to F32, but not clamped. Whole numbers may be ids, so they must stay exact.
+fn check_doubles(values: impl Iterator<Item = f64> + Clone) -> Result<()> {
+    const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    let mut finite = values.filter(|value| value.is_finite());
+    if let Some(value) = finite.clone().find(|&value| (value as f32).is_infinite()) {
+        fail!("its value {value:?} is past F32's range; replace it, or scale the array");
+    }
+    if finite.clone().all(|value| value.fract() == 0.0 && value.abs() <= MAX_EXACT)
+        && let Some(value) = finite.find(|&value| f64::from(value as f32) != value)
+    {
+        fail!(
+            "it holds whole numbers as float64, and F32 would round {value}; save it as int64, or as float32 to round them"
+        );
+    }
+    Ok(())
 }
 
 /// Writes a tensor in row-major order. An error has only the cause, as the caller knows the place.
@@ -112,6 +138,23 @@ impl Header {
         })
     }
 
+    /// Each element's little-endian bytes, in row-major order.
+    fn stored<const SIZE: usize>(
+        &self,
+        data: &[u8],
+    ) -> Result<impl Iterator<Item = [u8; SIZE]> + Clone> {
+        let count = self.shape.iter().fold(1, |count: usize, &axis| count.saturating_mul(axis));
+        let stored = data.as_chunks::<SIZE>().0.get(..count).ok_or_else(truncated)?;
+        Ok(stored.iter().enumerate().map(move |(index, &in_order)| {
+            let mut bytes =
+                if self.fortran_order { stored[self.fortran_index(index)] } else { in_order };
+            if self.big_endian {
+                bytes.reverse();
+            }
+            bytes
+        }))
+    }
+
     fn load<const SIZE: usize, T: Element>(
         &self,
         data: &[u8],
@@ -119,19 +162,7 @@ impl Header {
     ) -> Result<Tensor> {
         let info = TensorInfo::plain(T::DTYPE, &self.shape);
         info.check_size()?;
-        let stored = data.as_chunks::<SIZE>().0.get(..info.elements()).ok_or_else(truncated)?;
-        let value = |mut bytes: [u8; SIZE]| {
-            if self.big_endian {
-                bytes.reverse();
-            }
-            from_little_endian(bytes)
-        };
-        let values = if self.fortran_order {
-            (0..stored.len()).map(|index| value(stored[self.fortran_index(index)])).collect()
-        } else {
-            stored.iter().copied().map(value).collect()
-        };
-        Ok(Tensor::from_vec(info, values))
+        Ok(Tensor::from_vec(info, self.stored(data)?.map(from_little_endian).collect()))
     }
 
     /// Where column-major order keeps the element that row-major order has at `index`.
@@ -175,7 +206,7 @@ mod tests {
         let data = [0, 1, 0, 4, 0, 2, 0, 5, 0, 3, 0, 6];
         let tensor = read(&file("'>i2'", "True", "(2, 3)", &data)).unwrap();
         assert_eq!(tensor.to_vec::<i16>().unwrap(), [1, 2, 3, 4, 5, 6]);
-        let tensor = read(&file("'<u8'", "False", "()", &[0xFF; 8])).unwrap();
+        let tensor = read(&file("'<u8'", "False", "()", &i64::MAX.to_le_bytes())).unwrap();
         assert_eq!(tensor.to_vec::<i64>().unwrap(), [i64::MAX]);
     }
 
@@ -185,6 +216,15 @@ mod tests {
             (b"PK".to_vec(), "not an npy file"),
             (file("'<f4'", "False", "(3,)", &[0; 11]), "truncated"),
             (file("'<f4'", "False", "(4000000000, 4000000000)", &[]), "past the limit"),
+            (file("'<u8'", "False", "()", &[0xFF; 8]), "18446744073709551615 is past I64's range"),
+            (
+                file("'<f8'", "False", "()", &(-1e300f64).to_le_bytes()),
+                "-1e300 is past F32's range",
+            ),
+            (
+                file("'>f8'", "False", "()", &20180000123f64.to_be_bytes()),
+                "round 20180000123; save it as int64",
+            ),
             (file("'|O'", "False", "(1,)", &[]), "type \"O\" is not supported"),
             (file("[('a', '<f4')]", "False", "(1,)", &[]), "not describe a plain array"),
         ] {

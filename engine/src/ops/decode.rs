@@ -11,10 +11,12 @@ use crate::tensor::{DType, Layout, TensorInfo};
 pub static DECODE: Operator = Operator {
     schema: Schema {
         name: "Decode",
-        summary: "Decodes JPEG, PNG, BMP, TIFF and WebP files, told apart by their content.",
+        summary: "Decodes JPEG, PNG, BMP, GIF, TIFF and WebP files, told apart by their content.",
         details: "The file's bit depth is rescaled to `dtype`: to the whole positive range of an \
-            integer type, or to 0 to 1 for a float. `Rgb` drops alpha. `Any` keeps the file's \
-            channels. `Index` gives palette indices or grey values as they are stored, for masks.",
+            integer type, or to 0 to 1 for a float. Floats stay as they are in a float type. `Rgb` \
+            drops alpha. `Any` keeps all channels or bands, also those that a TIFF stores as pages, \
+            and `Gray` gives the first of such bands. `Index` gives palette indices or grey values \
+            as they are stored, for masks. A value that `dtype` can't hold is an error.",
         category: Category::Read,
         groups: &[&[
             Param::input("input", Carries::File).about("The file.").required(),

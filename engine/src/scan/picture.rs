@@ -22,7 +22,9 @@ impl Scan {
             Contents::Image { upright, .. } => upright,
             Contents::Bytes => true,
         };
-        let Pixels { info, bytes } = decoded::<u8>(&file, Color::Rgb, upright)?;
+        // Bands, and signed or float values, have no RGB of 8 bits.
+        let Pixels { info, bytes } = decoded::<u8>(&file, Color::Rgb, upright)
+            .or_else(|_| decoded::<f32>(&file, Color::Any, upright))?;
         let mut notes = PreviewNotes::default();
         let Entry { labels, label, mask, .. } = entry;
         if let Some(labels) = labels {

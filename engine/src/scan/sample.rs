@@ -16,6 +16,7 @@ use std::sync::Arc;
 pub enum Contents {
     Image {
         color: Color,
+        dtype: DType,
         upright: bool,
     },
     Array,
@@ -37,6 +38,7 @@ impl Contents {
         });
         decoder.map_or(Self::Bytes, |node| Self::Image {
             color: decode::color(&node.args),
+            dtype: node.args.dtype().unwrap_or(DType::U8),
             upright: node.args.constant("adjust_orientation") == Some(&[1.0]),
         })
     }
@@ -78,9 +80,12 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
     match reader.contents {
         Contents::Bytes => {}
         Contents::Array => report(&file.path, array_doubts(&file)),
-        Contents::Image { color, upright } => {
-            let size = match pixels::<u8>(&file, color, upright) {
-                Ok((size, _)) => size,
+        Contents::Image { color, dtype, upright } => {
+            let size = match with_element!(dtype, T => examine_image::<T>(&file, color, upright)) {
+                Ok((size, doubt)) => {
+                    report(&file.path, doubts(doubt));
+                    size
+                }
                 Err(error) => {
                     report(&file.path, Err(error));
                     return looked;
@@ -117,6 +122,31 @@ pub fn pixels<T: Element>(
     let mut values = codec::zeroed(size.height * size.width * size.channels)?;
     codec::decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut values))?;
     Ok((size, values))
+}
+
+/// The image's size, and why its pixels may not be what its owner sees.
+fn examine_image<T: Element + PartialEq>(
+    file: &Arc<File>,
+    color: Color,
+    upright: bool,
+) -> Result<(Extent, Option<String>)> {
+    let (size, values) = pixels::<T>(file, color, upright)?;
+    let doubt = if codec::Format::of(&file.bytes)? == codec::Format::Jpeg {
+        codec::lacks_scans(&file.bytes).then_some(
+            "it is a progressive JPEG that lacks scans, so it has lost detail; copy it again or remove it",
+        )
+    } else {
+        let is_hidden = matches!(color, Color::Rgb | Color::Gray | Color::Index)
+            && values[size.channels..] == values[..values.len() - size.channels]
+            && pixels::<T>(file, Color::Rgba, upright).is_ok_and(|(_, rgba)| {
+                rgba.as_chunks::<4>().0.iter().any(|pixel| pixel[3] != rgba[3])
+            });
+        is_hidden.then_some(
+            "its picture is only in its alpha, which Decode drops, so it is one flat colour; \
+             save it on a background, or use `output_type: Rgba`",
+        )
+    };
+    Ok((size, doubt.map(str::to_owned)))
 }
 
 fn class_doubt(label: i32) -> Option<String> {

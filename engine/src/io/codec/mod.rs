@@ -2,25 +2,27 @@
 //!
 //! Errors do not name the file; the caller knows it.
 
+mod bmp;
 mod encode;
 mod gif;
+mod image_crate;
 mod jpeg;
 mod orientation;
-mod other;
 mod png;
 mod raster;
 mod samples;
 #[cfg(test)]
 pub(crate) mod tests;
 mod tiff;
+mod webp;
 
 pub use encode::{encode_jpeg, encode_png};
-pub(crate) use jpeg::plain;
+pub(crate) use jpeg::{lacks_scans, plain};
 pub use orientation::Orientation;
 
 use crate::error::{Error, Result, fail};
 use crate::primitive::{Color, Decode, Rect};
-use crate::tensor::{DType, Extent};
+use crate::tensor::{DType, Extent, out_of_memory};
 use raster::Raster;
 use samples::Samples;
 use std::fmt;
@@ -181,21 +183,27 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
         Format::Jpeg => jpeg::probe(bytes),
         Format::Png => png::probe(bytes),
         Format::Gif => gif::probe(bytes),
-        Format::Bmp | Format::Tiff | Format::WebP => other::probe(format, bytes),
+        Format::Bmp => bmp::probe(bytes),
+        Format::Tiff => tiff::probe(bytes),
+        Format::WebP => webp::probe(bytes),
     })?;
-    let Extent { height, width, .. } = header.stored;
+    check_pixels(format, header.stored)?;
+    if header.stored.height * header.stored.width / format.most_pixels_a_byte() > bytes.len() {
+        return Err(format.truncated());
+    }
+    Ok(header)
+}
+
+fn check_pixels(format: Format, Extent { height, width, .. }: Extent) -> Result<()> {
     if height == 0 || width == 0 {
-        return Err(header.format.corrupt(format_args!("its size is {height}×{width}")));
+        return Err(format.corrupt(format_args!("its size is {height}×{width}")));
     }
     if height.saturating_mul(width) > MAX_PIXELS {
         fail!(
             "{height}×{width} is past the limit of {MAX_PIXELS} pixels; shrink or tile the image"
         );
     }
-    if height * width / header.format.most_pixels_a_byte() > bytes.len() {
-        return Err(header.format.truncated());
-    }
-    Ok(header)
+    Ok(())
 }
 
 /// Writes the job's window to `out`, as HWC. A value that `dtype` can't hold is an error.
@@ -208,7 +216,7 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     let whole = header.extent(color, upright);
     if !window_fits(window, whole)
         || out.len() as u64
-            != (window.height * window.width * whole.channels) as u64 * dtype.size() as u64
+            != (window.height * window.width) as u64 * (whole.channels * dtype.size()) as u64
     {
         fail!("the window to decode fits neither the image nor its buffer; please report this bug");
     }
@@ -235,7 +243,9 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
         }
         Format::Png => png::decode(bytes, color)?,
         Format::Gif => gif::decode(bytes, color)?,
-        Format::Bmp | Format::Tiff | Format::WebP => other::decode(header.format, bytes, color)?,
+        Format::Bmp => bmp::decode(bytes, color)?,
+        Format::Tiff => tiff::decode(bytes, color)?,
+        Format::WebP => webp::decode(bytes)?,
     };
     raster.write(part, orientation, color, dtype, out)
 }
@@ -247,5 +257,5 @@ fn window_fits(window: Rect, image: Extent) -> bool {
 
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(count: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(count)
-        .map_err(|()| Error::failed("out of memory for the image; shrink it or use fewer threads"))
+        .map_err(|()| out_of_memory(count.saturating_mul(size_of::<T>())))
 }

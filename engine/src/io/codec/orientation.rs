@@ -12,10 +12,14 @@ pub struct Orientation {
 }
 
 impl Orientation {
-    /// Metadata that cannot be read leaves the picture as it is stored.
-    pub fn from_exif(exif: &[u8]) -> Self {
-        let tiff = exif.strip_prefix(b"Exif\0\0").unwrap_or(exif);
-        image::metadata::Orientation::from_exif_chunk(tiff).map(Self::from).unwrap_or_default()
+    /// From EXIF, or else from XMP, as in Pillow. Metadata that cannot be read turns nothing.
+    pub fn find(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Self {
+        let code = exif.and_then(code_in_exif).or_else(|| code_in_xmp(xmp?)).unwrap_or(1);
+        Self {
+            reverses_rows: matches!(code, 3 | 4 | 6 | 7),
+            reverses_columns: matches!(code, 2 | 3 | 7 | 8),
+            transposes: matches!(code, 5..=8),
+        }
     }
 
     /// Where a window of the upright picture lies in the stored one.
@@ -36,13 +40,21 @@ impl Orientation {
     }
 }
 
-impl From<image::metadata::Orientation> for Orientation {
-    fn from(orientation: image::metadata::Orientation) -> Self {
-        let code = orientation.to_exif();
-        Self {
-            reverses_rows: matches!(code, 3 | 4 | 6 | 7),
-            reverses_columns: matches!(code, 2 | 3 | 7 | 8),
-            transposes: code >= 5,
-        }
+fn code_in_exif(mut exif: &[u8]) -> Option<usize> {
+    // The prefix belongs to JPEG, but writers copy it into other formats, and some double it.
+    while let Some(rest) = exif.strip_prefix(b"Exif\0\0") {
+        exif = rest;
     }
+    super::tiff::orientation_tag(exif)
+}
+
+/// It is an attribute, or an element.
+fn code_in_xmp(xmp: &[u8]) -> Option<usize> {
+    const NAME: &[u8] = b"tiff:Orientation";
+    memchr::memmem::find_iter(xmp, NAME).find_map(|at| match xmp[at + NAME.len()..] {
+        [b'=', b'"', digit @ b'0'..=b'9', ..] | [b'>', digit @ b'0'..=b'9', ..] => {
+            Some(usize::from(digit - b'0'))
+        }
+        _ => None,
+    })
 }

@@ -7,6 +7,7 @@ use super::{Format, Header, zeroed};
 use crate::error::{Error, Result};
 use crate::primitive::Color;
 use crate::tensor::Extent;
+use miniz_oxide::inflate::decompress_to_vec_zlib_with_limit;
 use png::{BitDepth, DecodingError, Transformations};
 use std::io::Cursor;
 
@@ -32,14 +33,63 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     let reader = open(bytes, Transformations::EXPAND)?;
     let info = reader.info();
     let channels = reader.output_color_type().0.samples();
-    Ok(Header {
-        format: Format::Png,
-        stored: Extent { height: info.height as usize, width: info.width as usize, channels },
-        orientation: info.exif_metadata.as_deref().map(Orientation::from_exif).unwrap_or_default(),
-        plain_jpeg: None,
-        is_lossy: false,
-        is_unsigned: true,
+    let stored = Extent { height: info.height as usize, width: info.width as usize, channels };
+    Ok(Header { orientation: orientation(bytes), ..Header::new(Format::Png, stored) })
+}
+
+/// Each chunk's type and data.
+fn chunks(bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut rest = bytes.get(8..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let len = u32::from_be_bytes(*rest.split_off(..4)?.first_chunk()?) as usize;
+        let (kind, data, _crc) =
+            (rest.split_off(..4)?, rest.split_off(..len)?, rest.split_off(..4)?);
+        (kind != b"IEND").then_some((kind, data))
     })
+}
+
+/// Metadata may also follow the pixels, which the decoder would have to inflate to get there.
+fn orientation(bytes: &[u8]) -> Orientation {
+    let (mut exif, mut profile, mut xmp) = (None, None, None);
+    for (kind, data) in chunks(bytes) {
+        let after = |keyword: &[u8]| data.strip_prefix(keyword).map(|rest| (kind, rest));
+        match kind {
+            b"eXIf" => exif = Some((kind, data)),
+            b"tEXt" | b"zTXt" | b"iTXt" => {
+                exif = after(b"exif\0").or(exif);
+                profile = after(b"Raw profile type exif\0").or(profile);
+                xmp = after(b"XML:com.adobe.xmp\0").or(xmp);
+            }
+            _ => {}
+        }
+    }
+    let exif = exif.and_then(text).or_else(|| raw_profile(&text(profile?)?));
+    Orientation::find(exif.as_deref(), xmp.and_then(text).as_deref())
+}
+
+/// A chunk's contents, from its type and what follows its keyword.
+fn text((kind, data): (&[u8], &[u8])) -> Option<Vec<u8>> {
+    const MAX_BYTES: usize = 1 << 24;
+    let (is_compressed, text) = match (kind, data) {
+        (b"zTXt", [_method, text @ ..]) => (true, text),
+        // A language and a translated keyword come first.
+        (b"iTXt", [flag, _method, rest @ ..]) => {
+            (*flag != 0, rest.splitn(3, |&byte| byte == 0).nth(2)?)
+        }
+        _ => (false, data),
+    };
+    if is_compressed {
+        decompress_to_vec_zlib_with_limit(text, MAX_BYTES).ok()
+    } else {
+        Some(text.into())
+    }
+}
+
+/// ImageMagick's form: an empty line, a name, a length, and then lines of hexadecimal digits.
+fn raw_profile(text: &[u8]) -> Option<Vec<u8>> {
+    let lines = text.splitn(4, |&byte| byte == b'\n').nth(3)?;
+    let digits: Vec<u32> = lines.iter().filter_map(|&byte| char::from(byte).to_digit(16)).collect();
+    Some(digits.as_chunks().0.iter().map(|[high, low]| (high << 4 | low) as u8).collect())
 }
 
 pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {

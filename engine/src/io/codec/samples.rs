@@ -178,7 +178,7 @@ impl Conversion {
 }
 
 fn range(dtype: DType) -> std::ops::RangeInclusive<f64> {
-    let limit = |side| with_element!(dtype, T => Element::to_f64(T::from_f64(side)));
+    let limit = |side| with_element!(dtype, T => Element::to_f64(<T as Element>::from_f64(side)));
     limit(f64::MIN)..=limit(f64::MAX)
 }
 

@@ -305,11 +305,11 @@ fn two_by_three(descr: &str, fortran: &str, data: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn of_doubles_only_the_infinite_are_infinite() {
-    let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e300, -1e300, 1.0, 0.0];
+fn doubles_become_the_nearest_floats() {
+    let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e30, 16_777_217.0, 0.1, 0.0];
     let file = two_by_three("<f8", "False", stored.map(f64::to_le_bytes).as_flattened());
     let read = pasteup_engine::io::npy::read(&file).unwrap().to_vec::<f32>().unwrap();
-    assert_eq!(read, [f32::INFINITY, f32::NEG_INFINITY, f32::MAX, f32::MIN, 1.0, 0.0]);
+    assert_eq!(read, [f32::INFINITY, f32::NEG_INFINITY, 1e30, 16_777_216.0, 0.1, 0.0]);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 mod folders;
 mod images;
 mod limits;
+mod pillow;
 mod scan;
 mod text;
+mod tiff;
 mod writers;
 
 use crate::support::*;

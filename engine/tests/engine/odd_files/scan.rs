@@ -44,6 +44,32 @@ fn broken_images_and_a_picture_in_two_classes() {
 }
 
 #[test]
+fn images_that_decode_to_less_than_they_were() {
+    let whole = pillow::file("progressive.jpg");
+    let last_scan = whole.windows(2).rposition(|pair| pair == [0xFF, 0xDA]).unwrap();
+    let drawing = |alpha| png(&[vec![0, 255, 0, alpha]], png::ColorType::GrayscaleAlpha, 8, |_| {});
+    let folder = folder_of(&[
+        ("cut.jpg", [&whole[..last_scan], &[0xFF, 0xD9]].concat()),
+        ("drawing.png", drawing(0)),
+        ("flat.png", drawing(255)),
+        ("whole.jpg", whole.to_vec()),
+    ]);
+    let expected = [
+        "Suspect cut.jpg: it is a progressive JPEG that lacks scans",
+        "Suspect drawing.png: its picture is only in its alpha",
+    ];
+    assert_finds(&folder, &decoding(&folder, ""), &expected);
+    assert_finds(&folder, &decoding(&folder, "output_type: Rgba"), &expected[..1]);
+}
+
+#[test]
+fn images_are_decoded_to_the_type_that_the_graph_asks_for() {
+    let folder = folder_of(&[("a.tif", pillow::file("float.tif"))]);
+    assert_finds(&folder, &decoding(&folder, ""), &["Broken a.tif: it holds floats"]);
+    assert_finds(&folder, &decoding(&folder, "dtype: F32"), &[]);
+}
+
+#[test]
 fn every_bad_annotation_and_every_doubtful_object() {
     let objects = [
         (9, r#""bbox": [0, 0, 1, 1]"#),
@@ -124,14 +150,9 @@ fn every_bad_label_file_and_archive() {
 
 #[test]
 fn masks_and_arrays() {
-    let folder = Folder::of_images(&[
-        "set/a.png",
-        "set/b.png",
-        "set/c.png",
-        "set/d.png",
-        "set/e.png",
-        "masks/b.png",
-    ]);
+    let folder =
+        Folder::of_images(&["set/a.png", "set/b.png", "set/c.png", "set/d.png", "set/e.png"]);
+    folder.write("masks/b.png", png(&vec![[1, 2, 3].repeat(6); 4], png::ColorType::Rgb, 8, |_| {}));
     let mask =
         |height, value| png(&vec![vec![value; 6]; height], png::ColorType::Grayscale, 16, |_| {});
     folder.write("masks/c.png", mask(5, 1));

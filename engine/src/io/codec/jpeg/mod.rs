@@ -4,7 +4,8 @@ mod general;
 mod markers;
 pub mod plain;
 
-pub use markers::probe;
+pub use general::read_chunk;
+pub use markers::{lacks_scans, probe};
 
 use super::Header;
 use crate::error::Result;

@@ -1,0 +1,55 @@
+//! Reading WebP. Of an animation, the first frame.
+
+use super::image_crate;
+use super::orientation::Orientation;
+use super::raster::Raster;
+use super::{Format, Header};
+use crate::error::Result;
+use image::codecs::webp::WebPDecoder;
+use std::io::Cursor;
+
+const RIFF_HEADER: usize = 12;
+
+fn open(bytes: &[u8]) -> Result<WebPDecoder<Cursor<&[u8]>>> {
+    WebPDecoder::new(Cursor::new(bytes)).map_err(|error| image_crate::explain(Format::WebP, error))
+}
+
+pub fn probe(bytes: &[u8]) -> Result<Header> {
+    const HAS_EXIF: u8 = 8;
+    const HAS_XMP: u8 = 4;
+    // The decoder would make up the last pixels of a WebP that lacks a few bytes.
+    let riff = chunk(bytes, 0, b"RIFF").ok_or_else(|| Format::WebP.truncated())?;
+    // Like libwebp, this reads only the metadata that the extended header announces.
+    let flags = chunk(riff, 4, b"VP8X").and_then(<[u8]>::first).copied().unwrap_or(0);
+    let metadata = |name, flag: u8| chunk(riff, 4, name).filter(|_| flags & flag != 0);
+    Ok(Header {
+        orientation: Orientation::find(metadata(b"EXIF", HAS_EXIF), metadata(b"XMP ", HAS_XMP)),
+        is_lossy: is_lossy(bytes),
+        ..image_crate::header(Format::WebP, &open(bytes)?)
+    })
+}
+
+pub fn is_lossy(bytes: &[u8]) -> bool {
+    const FRAME_HEADER: usize = 16;
+    match chunk(bytes, RIFF_HEADER, b"ANMF") {
+        Some(frame) => chunk(frame, FRAME_HEADER, b"VP8 ").is_some(),
+        None => chunk(bytes, RIFF_HEADER, b"VP8 ").is_some(),
+    }
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Raster> {
+    image_crate::decode(Format::WebP, open(bytes)?)
+}
+
+/// The body of the first RIFF chunk with this name, from `start` on.
+fn chunk<'a>(bytes: &'a [u8], start: usize, name: &[u8; 4]) -> Option<&'a [u8]> {
+    let mut rest = bytes.get(start..)?;
+    loop {
+        let (own, len) = (rest.split_off(..4)?, rest.split_off(..4)?.first_chunk()?);
+        let body = rest.split_off(..u32::from_le_bytes(*len) as usize)?;
+        if own == name {
+            return Some(body);
+        }
+        rest = rest.get(body.len() % 2..)?;
+    }
+}
