@@ -115,7 +115,7 @@ impl Overlay<'_> {
         if instance.is_outlined {
             let ring =
                 |ring: &Vec<_>| ring.iter().map(|&point| self.placement.point(point)).collect();
-            let outline = Outline { rings: instance.outline.rings.iter().map(ring).collect() };
+            let outline = Outline { rings: instance.shape().rings.iter().map(ring).collect() };
             drawing.0.push(Shape::Area { outline, color: color.alpha(72) });
         }
         let (width, radius) = if self.is_small() { (1.0, 1.4) } else { (1.25, 2.2) };

@@ -29,3 +29,4 @@ pub mod scan;
 pub mod schema;
 mod simd;
 pub mod tensor;
+pub mod text;

@@ -12,9 +12,13 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 /// Each kind's first byte, file and reader.
-const KINDS: [(u8, &str, &str); 7] = [
+const KINDS: [(u8, &str, &str); 11] = [
     (b'c', "a.json", r#"CocoReader(file_root: ".")"#),
+    (b'd', "obj.data", r#"YoloReader(path: ".")"#),
+    (b'i', "set.txt", r#"VocReader(file_root: ".", image_set: "set.txt")"#),
     (b'l', "list.txt", r#"FileReader(file_list: "list.txt")"#),
+    (b'n', "notes.json", r#"YoloReader(path: ".")"#),
+    (b'p', "labels/a.txt", r#"YoloReader(path: "pose.yaml")"#),
     (b'r', "labels/a.txt", r#"YoloReader(path: ".")"#),
     (b's', "data.yaml", r#"YoloReader(path: ".")"#),
     (b't', "a.tar", r#"WebDatasetReader(paths: "a.tar")"#),
@@ -38,6 +42,10 @@ static SETS: LazyLock<[(TempDir, Graph); KINDS.len()]> = LazyLock::new(|| {
         };
         write("images/a.jpg", &codec::encode_jpeg(&[0; 8 * 16 * 3], 8, 16, 50).unwrap());
         write("labels/a.txt", b"1 0.5 0.5 0.2 0.2\n");
+        write("pose.yaml", b"train: images\nkpt_shape: [2, 3]\nflip_idx: [1, 0]\n");
+        write("train.txt", b"data/images/a.jpg\n");
+        write("obj.names", b"a\nb\n");
+        write("a.xml", b"<annotation/>");
         let outputs = if b"ltw".contains(&kind) { r#""soft": "t.class_weights""# } else { OBJECTS };
         let nodes = format!(r#""files": {reader}, {STEPS}"#);
         write(

@@ -16,7 +16,7 @@ fn instance(view: &View, instance: &Instance) -> Value {
         "box": [min[0], min[1], max[0], max[1]],
         "visibility": instance.visibility,
         "is_crowd": instance.is_crowd,
-        "outline": instance.is_outlined.then_some(&instance.outline.rings),
+        "outline": instance.is_outlined.then_some(&instance.shape().rings),
         "keypoints": keypoints.collect::<Vec<_>>(),
     })
 }

@@ -81,6 +81,7 @@ impl Annotations {
         };
         for instance in &mut bent.instances {
             instance.outline = bend.outline(&instance.outline).into();
+            instance.mask.iter_mut().for_each(|mask| **mask = bend.outline(mask).into());
             instance.keypoints.iter_mut().for_each(|key| key.point = bend.output_of(key.point));
         }
         bent.regions.iter_mut().for_each(|region| region.outline = bend.outline(&region.outline));

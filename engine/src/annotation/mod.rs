@@ -1,7 +1,7 @@
 //! What is known about a picture besides its pixels. It rides on the picture's wire.
 //!
-//! An instance is one record with one outline, whether it was read as a box, polygons or a mask. Its
-//! box and its mask are both taken from that outline, so they can't drift apart.
+//! An instance is one record with an outline, whether it was read as a box, polygons or a mask. Its
+//! box and its mask are both taken from that outline, unless its label file gave them different ones.
 
 mod bend;
 mod clip;
@@ -17,6 +17,7 @@ pub use paste::{PasteRecord, PatchRecord};
 pub use placed::Placed;
 pub use transform::Transform;
 
+use crate::error::{Error, Result};
 use crate::primitive::{Filter, JobId};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -24,11 +25,11 @@ use std::sync::Arc;
 /// What a data set's numbers mean.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
-    /// In ascending order of id. An instance's class is an index into this.
+    /// An instance's class is an index into this.
     pub categories: Vec<Category>,
     /// Every instance has this many keypoints.
     pub keypoints: Vec<String>,
-    /// For each keypoint, the one that a mirror turns it into. Empty if none swap.
+    /// For each keypoint, the one that a mirror turns it into. Empty if that is not known.
     pub mirrored_keypoints: Vec<usize>,
 }
 
@@ -51,11 +52,15 @@ pub struct Keypoint {
 pub struct Instance {
     pub class: u32,
     pub is_crowd: bool,
-    /// What is left of it in the picture.
+    /// What is left of it in the picture. Its box is fitted to this.
     pub outline: Placed,
-    /// Whether the outline is the object's own, rather than its box.
+    /// Its own outline, if `outline` is a box from the label file that doesn't fit that.
+    pub mask: Option<Box<Placed>>,
+    /// Whether [`Self::shape`] is the object's own outline, rather than its box.
     pub is_outlined: bool,
     pub keypoints: Vec<Keypoint>,
+    /// Whether it is a mirror image whose keypoints could not be swapped, as their twins are unknown.
+    pub has_unswapped_keypoints: bool,
     /// The share of its whole area that is left, over all steps so far.
     pub visibility: f32,
 }
@@ -152,16 +157,23 @@ impl Instance {
             class,
             is_crowd: false,
             outline: outline.into(),
+            mask: None,
             is_outlined,
             keypoints: Vec::new(),
+            has_unswapped_keypoints: false,
             visibility: 1.0,
         }
     }
 
+    /// The area that its mask fills.
+    pub fn shape(&self) -> &Placed {
+        self.mask.as_deref().unwrap_or(&self.outline)
+    }
+
     /// The same instance somewhere else. A mirror swaps its left and right keypoints.
     pub fn moved(&self, transform: &Transform, vocabulary: &Vocabulary) -> Self {
-        let swaps =
-            transform.mirrors() && vocabulary.mirrored_keypoints.len() == self.keypoints.len();
+        let mirrors = self.keypoints.len() > 1 && transform.mirrors();
+        let swaps = mirrors && vocabulary.mirrored_keypoints.len() == self.keypoints.len();
         let keypoint = |index: usize| {
             let twin = if swaps { vocabulary.mirrored_keypoints[index] } else { index };
             let keypoint = self.keypoints.get(twin).filter(|keypoint| keypoint.visibility > 0)?;
@@ -169,19 +181,33 @@ impl Instance {
         };
         let keypoints =
             (0..self.keypoints.len()).map(|index| keypoint(index).unwrap_or_default()).collect();
-        Self { outline: self.outline.placed(transform), keypoints, ..*self }
+        Self {
+            outline: self.outline.placed(transform),
+            mask: self.mask.as_ref().map(|mask| mask.placed(transform).into()),
+            keypoints,
+            has_unswapped_keypoints: self.has_unswapped_keypoints ^ (mirrors && !swaps),
+            ..*self
+        }
     }
 
-    /// Keeps the part `left` of the outline, and the keypoints that `shows` says are still seen.
+    /// Keeps the part of the outline that `clip` leaves, and the keypoints that `shows` says are still seen.
     /// Gives the instance back whole if nothing is left.
-    pub fn cut(mut self, left: Outline, shows: impl Fn(Point) -> bool) -> Result<Self, Self> {
-        let left = Placed::from(left);
+    pub fn cut(
+        mut self,
+        clip: impl Fn(&Outline) -> Outline,
+        shows: impl Fn(Point) -> bool,
+    ) -> Result<Self, Self> {
+        let left = Placed::from(clip(&self.outline));
         let area = left.area();
         if area < LEAST_AREA {
-            return Err(self);
+            // A mask may reach beyond the box that the label file gave it.
+            let Some(mask) = &self.mask else { return Err(self) };
+            let fitted = Self { outline: Placed::clone(mask), mask: None, ..self.clone() };
+            return fitted.cut(clip, shows).map_err(|_| self);
         }
         self.visibility *= (area / self.outline.area()).min(1.0);
         self.outline = left;
+        self.mask = self.mask.map(|mask| Box::new(clip(&mask).into()));
         Ok(self.with_keypoints_where(shows))
     }
 
@@ -189,15 +215,14 @@ impl Instance {
     fn within(self, frames: &[Bounds]) -> Result<Self, Self> {
         let shows = |point| frames.iter().any(|frame| frame.holds(point));
         let bounds @ Bounds { min, max } = self.outline.bounds();
-        if !frames.iter().any(|frame| frame.overlaps(bounds)) {
+        if self.mask.is_none() && !frames.iter().any(|frame| frame.overlaps(bounds)) {
             return Err(self);
         }
         let is_whole = frames.iter().any(|frame| frame.holds(min) && frame.holds(max));
-        if is_whole && self.outline.area() >= LEAST_AREA {
+        if is_whole && self.mask.is_none() && self.outline.area() >= LEAST_AREA {
             return Ok(self.with_keypoints_where(shows));
         }
-        let left = self.outline.within(frames);
-        self.cut(left, shows)
+        self.cut(|outline| outline.within(frames), shows)
     }
 
     fn with_keypoints_where(mut self, shows: impl Fn(Point) -> bool) -> Self {
@@ -212,6 +237,24 @@ impl Annotations {
     /// Whether anything is tied to places in the picture, as a class for all of it is not.
     pub(crate) fn has_places(&self) -> bool {
         !self.instances.is_empty() || !self.layers.is_empty()
+    }
+
+    /// Refuses keypoints whose left and right a mirror may have left wrong.
+    pub fn check_keypoint_sides(&self) -> Result<()> {
+        let is_doubtful = |instance: &Instance| {
+            instance.has_unswapped_keypoints
+                && instance.keypoints.iter().any(|keypoint| keypoint.visibility > 0)
+        };
+        if !self.instances.iter().any(is_doubtful) {
+            return Ok(());
+        }
+        let count = self.vocabulary.keypoints.len();
+        Err(Error::fatal(format!(
+            "the image is mirrored, but no names or `flip_idx` tell which of its {count} keypoints \
+             swap left and right; give the reader a `flip_idx` with each keypoint's twin, or the \
+             identity `flip_idx: {:?}` if none swap",
+            Vec::from_iter(0..count)
+        )))
     }
 
     pub(crate) fn layer(&self, name: &str) -> Option<&Layer> {

@@ -1,5 +1,6 @@
 //! The samples that a reader goes through.
 
+use super::labels::FieldError;
 use super::storage::{Listed, Storage};
 use super::{File, Labels, Shares};
 use crate::annotation::Vocabulary;
@@ -56,6 +57,8 @@ pub struct Dataset {
     pub notes: Vec<String>,
     /// All are gathered, so that one scan can list them. The samples that they spoil are left out.
     pub flaws: Vec<Flaw>,
+    /// Mistakes that are flaws only for a graph that uses their field.
+    pub field_errors: Vec<FieldError>,
     /// The places that spoiled samples had among all that were listed. They ascend.
     pub dropped: Vec<usize>,
 }
@@ -91,6 +94,7 @@ impl Dataset {
             shares: None,
             notes: Vec::new(),
             flaws: Vec::new(),
+            field_errors: Vec::new(),
             dropped: Vec::new(),
         }
     }

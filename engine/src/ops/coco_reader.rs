@@ -1,9 +1,12 @@
 //! Images with the instances of a COCO label file.
 
 use super::*;
+use crate::io::classes::Known;
 use crate::io::coco;
+use crate::io::labels::stated_twins;
 use crate::schema::Category;
 use std::path::Path;
+use std::sync::Arc;
 
 /// The one port of a reader whose labels ride with the file.
 pub const LABELLED_PORT: &[Port] = &[Port {
@@ -11,6 +14,31 @@ pub const LABELLED_PORT: &[Port] = &[Port {
     summary: "The file, not yet decoded, with its annotations.",
     carries: Carries::File,
 }];
+
+pub const FLIP_IDX: Param = Param::int("flip_idx")
+    .about(
+        "For each keypoint, the one that a mirror turns it into. Without it, the label files' \
+         `flip_idx` or the keypoints' names decide.",
+    )
+    .arity(Arity::List)
+    .at_least(0.0)
+    .slider(0.0, 32.0)
+    .fixed()
+    .advanced();
+
+/// Gives the keypoints the twins that `flip_idx` states, if it is set.
+pub fn with_twins(mut dataset: Dataset, args: &Arguments) -> Result<Dataset> {
+    if let Some(stated) = args.constant("flip_idx") {
+        let vocabulary = Arc::make_mut(&mut dataset.vocabulary);
+        let stated = stated.iter().map(|&twin| twin as i64);
+        vocabulary.mirrored_keypoints = stated_twins(stated, vocabulary.keypoints.len())?;
+    }
+    Ok(dataset)
+}
+
+pub fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
+    class_list::check(cx).map(|()| one(WireType::file()))
+}
 
 pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     Ok(one(Datum::File(cx.read()?.1)))
@@ -32,14 +60,20 @@ pub static COCO_READER: Operator = Operator {
                  `file_root` or its `annotations` folder.",
             ),
             file_reader::RANDOM_SHUFFLE,
-        ], weighting::BY_CLASS, weighting::BY_SAMPLE],
+            FLIP_IDX,
+        ], class_list::PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: LABELLED_PORT,
         starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
     },
-    role: Role::Reader(|args, storage| {
-        let root = args.path("file_root").unwrap_or(Path::new(""));
-        weighting::weighted(args, storage, coco::open(storage, root, args.path("annotations_file")))
-    }),
-    check: |_| Ok(one(WireType::file())),
+    role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
+    check,
     plan,
 };
+
+async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = args.path("file_root").unwrap_or(Path::new(""));
+    let (dataset, file) = coco::open(storage, root, args.path("annotations_file")).await?;
+    let dataset = with_twins(dataset, args)?;
+    let classes_in = async |split: &Path| coco::classes_in(storage, split).await;
+    class_list::numbered(args, storage, dataset, Known::NamesAndIds, &file, classes_in).await
+}

@@ -71,7 +71,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     }
 
     let cover = Outline {
-        rings: pasted.iter().flat_map(|instance| instance.outline.rings.clone()).collect(),
+        rings: pasted.iter().flat_map(|instance| instance.shape().rings.clone()).collect(),
     };
     let mut mixed = covered(notes, &cover);
     mixed.instances.extend(pasted.into_iter().cloned());
@@ -93,7 +93,7 @@ fn covered_share(under: Bounds, over: Bounds) -> f32 {
 fn covered(notes: &Annotations, cover: &Outline) -> Annotations {
     let mut left = notes.emptied();
     for instance in &notes.instances {
-        match instance.clone().cut(instance.outline.without(cover), |point| !cover.holds(point)) {
+        match instance.clone().cut(|outline| outline.without(cover), |point| !cover.holds(point)) {
             Ok(instance) => left.instances.push(instance),
             Err(instance) => left.lost.push((instance, Loss::Covered)),
         }

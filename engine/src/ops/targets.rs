@@ -8,7 +8,7 @@ use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
 
 const PORTS: &[Port] = &[
     Port::numbers("boxes", "F32, N×4: each instance's box."),
-    Port::numbers("classes", "I64, N: classes from 0, in ascending order of category id."),
+    Port::numbers("classes", "I64, N: each instance's class, from 0."),
     Port::numbers("category_ids", "I64, N: the ids that the label file has."),
     Port::numbers("is_crowd", "U8, N: 1 for a crowd."),
     Port::numbers(
@@ -51,7 +51,7 @@ pub static TARGETS: Operator = Operator {
                 .default("false")
                 .fixed(),
             Param::bool("keep_crowds")
-                .about("Whether crowds get rows too.")
+                .about("Whether crowds get rows too. It must be set for a data set whose crowds may be ordinary objects.")
                 .default("false")
                 .fixed(),
             Param::float("label_smoothing")
@@ -169,6 +169,7 @@ fn tensor(
             rows.iter().map(|instance| instance.is_crowd.into()).collect(),
         ),
         "keypoints" => {
+            notes.check_keypoint_sides()?;
             let each = vocabulary.keypoints.len();
             let keypoints = rows.iter().flat_map(|instance| {
                 (0..each).map(|at| instance.keypoints.get(at).copied().unwrap_or_default())
@@ -187,7 +188,7 @@ fn tensor(
             info.check_size()?;
             let mut masks = vec![0u8; info.elements()];
             for (mask, instance) in masks.chunks_exact_mut(size.height * size.width).zip(rows) {
-                instance.outline.paint(mask, size.width, 1);
+                instance.shape().paint(mask, size.width, 1);
             }
             Tensor::from_vec(info, masks)
         }

@@ -1,6 +1,7 @@
 //! Images with the boxes of Pascal VOC's label files.
 
 use super::*;
+use crate::io::classes::Known;
 use crate::io::voc;
 use crate::schema::Category;
 use std::path::Path;
@@ -8,9 +9,9 @@ use std::path::Path;
 pub static VOC_READER: Operator = Operator {
     schema: Schema {
         name: "VocReader",
-        summary: "Reads images with their boxes from Pascal VOC's XML files.",
-        details: "Classes are the names in all the XML files, numbered from 0 in sorted order. VOC \
-            counts pixels from 1 and includes both ends, so `xmin` 1 and `xmax` 4 give 0 and 4.",
+        summary: "Reads images with their boxes and polygons from Pascal VOC's XML files.",
+        details: "Classes are the names in all the XML files, numbered from 0 in sorted order, \
+            or as the training split beside this one numbers them.",
         category: Category::Read,
         groups: &[&[
             Param::folder("file_root")
@@ -24,19 +25,32 @@ pub static VOC_READER: Operator = Operator {
                 .about("Whether objects marked difficult become crowds, which Targets leaves out.")
                 .default("false")
                 .fixed(),
+            Param::bool("one_based")
+                .about(
+                    "Whether pixels count from 1, so that `xmin` 1 and `xmax` 4 give 0 and 4. Without \
+                     it they do, but for the files of CVAT, Label Studio and VoTT.",
+                )
+                .fixed()
+                .advanced(),
             file_reader::RANDOM_SHUFFLE,
-        ], file_reader::MASK_PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
+        ], class_list::PARAMS, file_reader::MASK_PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: coco_reader::LABELLED_PORT,
         starter: &[],
     },
-    role: Role::Reader(|args, storage| {
-        let root = args.path("file_root").unwrap_or(Path::new(""));
-        let as_crowd = args.is_true("difficult_as_crowd");
-        weighting::weighted(args, storage, async move {
-            let dataset = voc::open(storage, root, args.path("image_set"), as_crowd).await?;
-            file_reader::with_masks(dataset, args, storage).await
-        })
-    }),
-    check: |_| Ok(one(WireType::file())),
+    role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
+    check: coco_reader::check,
     plan: coco_reader::plan,
 };
+
+async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
+    let root = args.path("file_root").unwrap_or(Path::new(""));
+    let rules = voc::Rules {
+        difficult_as_crowd: args.is_true("difficult_as_crowd"),
+        one_based: args.given("one_based").then(|| args.is_true("one_based")),
+    };
+    let dataset = voc::open(storage, root, args.path("image_set"), rules).await?;
+    let classes_in = async |split: &Path| voc::classes_in(storage, split).await;
+    let dataset =
+        class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await?;
+    file_reader::with_masks(dataset, args, storage).await
+}

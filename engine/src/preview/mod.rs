@@ -184,6 +184,8 @@ impl Previewer {
                     dataset
                 }
             };
+            let used = program.fields_used(id, &dataset, false);
+            dataset.refuse_errors_in(&used).map_err(|error| error.in_node(id))?;
             program.attach(dataset)?;
         }
         Ok(program)

@@ -1,6 +1,7 @@
 //! The runtime of a browser's worker, in place of `mod.rs`: one lane, which awaits files and the GPU.
 
 mod batch;
+mod label_fields;
 mod opening;
 mod options;
 
@@ -125,7 +126,10 @@ impl Pipeline {
         let gpu = open_gpu(options.backend).await?;
         let processor = if gpu.is_some() { Processor::Wgpu } else { Processor::Cpu };
         let mut program = options.program(checked, processor);
-        notes.extend(opening::open_readers(&mut program, &*storage(), |_, _| Ok(())).await?);
+        notes.extend(
+            opening::open_readers(&mut program, &*storage(), options.exports_labels, |_, _| Ok(()))
+                .await?,
+        );
         let (epoch, total) = options.schedule(&program)?;
         let (fuse, cpu) = (options.fuse, cpu::Executor::default());
         let shared = Shared { program, epoch, threads: Threads, fuse, cpu, gpu };

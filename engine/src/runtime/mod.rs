@@ -3,6 +3,7 @@
 mod batch;
 mod fingerprint;
 pub(crate) mod gpu;
+mod label_fields;
 mod lane;
 mod lane_maker;
 mod opening;

@@ -31,13 +31,18 @@ impl Options {
 pub async fn open_readers(
     program: &mut Program,
     storage: &dyn Storage,
+    exports_labels: bool,
     sift: impl FnOnce(&Program, &mut [Dataset]) -> Result<()>,
 ) -> Result<Vec<String>> {
     program.vet()?;
     let (mut datasets, mut notes) = (Vec::new(), Vec::new());
     for (id, open, args) in program.openers() {
-        let dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
-        notes.extend(dataset.notes.iter().map(|note| format!("node {id:?}: {note}")));
+        let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
+        let used = program.fields_used(id, &dataset, exports_labels);
+        let sifted = dataset.spoil_by(&used).and_then(|()| dataset.refuse_errors_in(&used));
+        sifted.map_err(|error| error.in_node(id))?;
+        let own = dataset.notes.iter().cloned().chain(dataset.note_on_unused_files());
+        notes.extend(own.map(|note| format!("node {id:?}: {note}")));
         datasets.push(dataset);
     }
     sift(program, &mut datasets)?;

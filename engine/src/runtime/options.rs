@@ -82,6 +82,7 @@ pub struct Options {
     pub(super) unlisted: Vec<PathBuf>,
     pub(super) laps: u64,
     pub(super) watch: Watch,
+    pub(super) exports_labels: bool,
     pub(super) poison: bool,
     pub(super) time_kernels: bool,
 }
@@ -104,6 +105,7 @@ impl Default for Options {
             unlisted: Vec::new(),
             laps: 1,
             watch: Watch::Nothing,
+            exports_labels: false,
             poison: false,
             time_kernels: false,
         }
@@ -225,6 +227,12 @@ impl Options {
     #[doc(hidden)]
     pub fn annotated(self) -> Self {
         Self { watch: Watch::Annotations, ..self }
+    }
+
+    /// The same for a run that saves them, which a mistake in any field of the labels stops.
+    #[doc(hidden)]
+    pub fn exporting(self) -> Self {
+        Self { exports_labels: true, ..self.annotated() }
     }
 
     /// Fills memory with a pattern before each use, so that a test sees a byte that nothing wrote.

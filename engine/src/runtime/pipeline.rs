@@ -113,7 +113,12 @@ impl Pipeline {
             }
             Ok(())
         };
-        notes.extend(pollster::block_on(open_readers(&mut program, &storage, sift))?);
+        notes.extend(pollster::block_on(open_readers(
+            &mut program,
+            &storage,
+            options.exports_labels,
+            sift,
+        ))?);
         notes.extend(results_among_data(&program, &storage));
         let loads = program.running().filter_map(|node| node.args.constant("hw_decoder_load"));
         if let Some(Gpu::Cuda(gpu)) =

@@ -12,6 +12,7 @@ use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result, fail};
 use crate::graph::Graph;
 use crate::io::dataset::Flaw;
+use crate::io::labels::Field;
 use crate::io::{Dataset, Storage};
 use crate::parallel::read_in_parallel;
 use crate::plan::{Feeds, Program};
@@ -100,10 +101,20 @@ impl Scan {
         let (mut readers, mut early) = (Vec::new(), Vec::new());
         while let Some((id, open, args)) = program.unopened() {
             let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
+            let used = program.fields_used(id, &dataset, false);
+            dataset.spoil_by(&used).map_err(|error| error.in_node(id))?;
             // A class may lack samples only because they are spoiled.
             let unused = unused_classes(&dataset).filter(|_| dataset.flaws.is_empty());
             let broken = |Flaw { file, error, .. }| Finding::broken(id, &file, &error);
             early.extend(std::mem::take(&mut dataset.flaws).into_iter().map(broken));
+            for error in std::mem::take(&mut dataset.field_errors) {
+                // Crowds that the graph keeps or never asks for are no mistake.
+                if error.is_in(&used) {
+                    early.push(broken(error.flaw));
+                } else if error.field != Some(Field::CrowdFlags) {
+                    early.push(Finding { verdict: Verdict::Suspect, ..broken(error.flaw) });
+                }
+            }
             let doubts = dataset.notes.iter().cloned().chain(unused);
             let is_here = dataset.root.as_os_str().is_empty();
             let root = if is_here { ".".into() } else { dataset.root.clone() };

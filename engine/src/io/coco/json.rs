@@ -1,28 +1,35 @@
-//! The parts of a COCO file that are read. Its files reach hundreds of megabytes, so nothing here
-//! goes through an untyped tree, as serde's untagged enums would.
+//! The parts of a COCO file that are read.
 
-use crate::lenient::{Real, Whole};
-use serde::de::{self, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use super::loose::{FromJson, Loose, Scalar};
+use crate::error::{Error, Result};
+use crate::text::text_of;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{DeserializeOwned, MapAccess, SeqAccess};
 use std::fmt;
 
 #[derive(Deserialize)]
 #[serde(expecting = "a COCO object with `images`, `annotations` and `categories`")]
 pub struct Document {
-    pub images: Vec<Image>,
-    #[serde(default)]
-    pub annotations: Vec<Annotation>,
-    #[serde(default)]
-    pub categories: Vec<Category>,
+    pub images: Vec<Loose<Image>>,
+    pub annotations: Option<Vec<Loose<Annotation>>>,
+    pub categories: Option<Vec<Category>>,
 }
 
-impl Document {
-    pub fn parse(text: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(text).or_else(|error| match without_non_finite(text) {
-            Some(text) => serde_json::from_slice(&text),
-            None => Err(error),
-        })
-    }
+/// All that is needed of another split's file.
+#[derive(Deserialize)]
+#[serde(expecting = "a COCO object with `categories`")]
+pub struct OnlyCategories {
+    pub categories: Option<Vec<Category>>,
+}
+
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let text = text_of(bytes)?;
+    let parsed = serde_json::from_str(&text).or_else(|error| match without_non_finite(&text) {
+        Some(text) => serde_json::from_slice(&text),
+        None => Err(error),
+    });
+    parsed.map_err(|cause| Error::failed(format!("{cause}; it should be a COCO label file")))
 }
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. Each becomes an empty string of its length,
@@ -45,86 +52,174 @@ fn without_non_finite(text: &str) -> Option<Vec<u8>> {
     mended
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Image {
-    pub id: Whole,
-    pub file_name: String,
-    pub height: Option<Whole>,
-    pub width: Option<Whole>,
+    pub id: Loose<Id>,
+    pub file_name: Loose<String>,
+    /// LVIS has only this.
+    pub coco_url: Loose<String>,
+    pub height: Loose<i64>,
+    pub width: Loose<i64>,
 }
 
-#[derive(Deserialize)]
-pub struct Category {
-    pub id: Whole,
-    pub name: Option<String>,
-    pub keypoints: Option<Vec<String>>,
-    /// Not COCO's own: an export has it where the keypoints' names don't tell the pairs.
-    pub flip_idx: Option<Vec<Whole>>,
-}
-
-#[derive(Deserialize)]
-pub struct Annotation {
-    pub id: Option<Whole>,
-    pub image_id: Whole,
-    pub category_id: Whole,
-    pub iscrowd: Option<Whole>,
-    pub bbox: Option<Box<[Real]>>,
-    pub segmentation: Option<Segmentation>,
-    pub keypoints: Option<Box<[Real]>>,
-}
-
-pub enum Segmentation {
-    Polygons(Vec<Box<[Real]>>),
-    Runs(Box<Runs>),
-}
-
-#[derive(Deserialize)]
-pub struct Runs {
-    /// Height and width.
-    pub size: [Whole; 2],
-    pub counts: Counts,
-}
-
-pub enum Counts {
-    Plain(Vec<Whole>),
-    Compressed(String),
-}
-
-impl<'de> Deserialize<'de> for Segmentation {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Expect;
-        impl<'de> Visitor<'de> for Expect {
-            type Value = Segmentation;
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a list of polygons, or an object with `size` and `counts`")
-            }
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Segmentation, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(list))
-                    .map(Segmentation::Polygons)
-            }
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Segmentation, A::Error> {
-                Box::deserialize(de::value::MapAccessDeserializer::new(map)).map(Segmentation::Runs)
-            }
-        }
-        deserializer.deserialize_any(Expect)
+impl Image {
+    /// Height and width. Some tools write 0 or null for a size that they don't know.
+    pub fn size(&self) -> Option<[usize; 2]> {
+        let side = |side: &i64| usize::try_from(*side).ok().filter(|&side| side > 0);
+        Some([side(self.height.valid()?)?, side(self.width.valid()?)?])
     }
 }
 
-impl<'de> Deserialize<'de> for Counts {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Expect;
-        impl<'de> Visitor<'de> for Expect {
-            type Value = Counts;
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("run lengths, as a list or a compressed string")
-            }
-            fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Counts, A::Error> {
-                Vec::deserialize(de::value::SeqAccessDeserializer::new(list)).map(Counts::Plain)
-            }
-            fn visit_str<E>(self, text: &str) -> Result<Counts, E> {
-                Ok(Counts::Compressed(text.to_owned()))
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a category with an `id` and a `name`")]
+pub struct Category {
+    pub id: Loose<Id>,
+    pub name: Loose<String>,
+    pub keypoints: Loose<Vec<String>>,
+    /// Not COCO's own: an export has it where the keypoints' names don't tell the pairs.
+    pub flip_idx: Loose<Vec<i64>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Annotation {
+    pub id: Loose<Id>,
+    pub image_id: Loose<Id>,
+    pub category_id: Loose<Id>,
+    pub iscrowd: Loose<i64>,
+    pub bbox: Loose<Numbers>,
+    pub segmentation: Loose<Segmentation>,
+    pub keypoints: Loose<Numbers>,
+    pub attributes: Loose<Attributes>,
+}
+
+/// CVAT's own.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Attributes {
+    /// Degrees, clockwise.
+    pub rotation: Loose<f32>,
+    /// CVAT gives it to every object.
+    pub occluded: Loose<i64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Runs {
+    /// Height and width.
+    pub size: Loose<Vec<i64>>,
+    pub counts: Loose<Counts>,
+}
+
+macro_rules! from_objects {
+    ($($name:ty),*) => {$(
+        impl FromJson for $name {
+            fn from_object<'de, A: MapAccess<'de>>(object: A) -> Result<Option<Self>, A::Error> {
+                Self::deserialize(MapAccessDeserializer::new(object)).map(Some)
             }
         }
-        deserializer.deserialize_any(Expect)
+    )*};
+}
+
+from_objects!(Image, Annotation, Attributes, Runs);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Id {
+    Number(i64),
+    Text(Box<str>),
+}
+
+impl FromJson for Id {
+    fn from_scalar(scalar: Scalar<'_>) -> Option<Self> {
+        let text = || String::from_scalar(scalar).map(|text| Self::Text(text.into()));
+        i64::from_scalar(scalar).map(Self::Number).or_else(text)
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Text(text) => write!(f, "{text:?}"),
+        }
+    }
+}
+
+/// A list of numbers, or of points, which it flattens. What is no number becomes NaN.
+pub struct Numbers(pub Box<[f32]>);
+
+enum Element<L> {
+    Number(f32),
+    List(L),
+}
+
+impl<L: FromJson> FromJson for Element<L> {
+    fn from_scalar(scalar: Scalar<'_>) -> Option<Self> {
+        f32::from_scalar(scalar).map(Self::Number)
+    }
+
+    fn from_list<'de, A: SeqAccess<'de>>(list: A) -> Result<Option<Self>, A::Error> {
+        Ok(L::from_list(list)?.map(Self::List))
+    }
+}
+
+impl FromJson for Numbers {
+    fn from_list<'de, A: SeqAccess<'de>>(mut list: A) -> Result<Option<Self>, A::Error> {
+        let mut numbers = Vec::new();
+        while let Some(element) = list.next_element::<Loose<Element<Vec<f32>>>>()? {
+            match element {
+                Loose::Valid(Element::Number(number)) => numbers.push(number),
+                Loose::Valid(Element::List(point)) => numbers.extend(point),
+                Loose::Absent | Loose::Invalid => numbers.push(f32::NAN),
+            }
+        }
+        Ok(Some(Self(numbers.into())))
+    }
+}
+
+pub enum Segmentation {
+    Polygons(Box<[Numbers]>),
+    Runs(Box<Runs>),
+}
+
+impl FromJson for Segmentation {
+    /// A list of polygons, or one polygon as a flat list or a list of points.
+    fn from_list<'de, A: SeqAccess<'de>>(list: A) -> Result<Option<Self>, A::Error> {
+        let Some(elements) = Vec::<Element<Numbers>>::from_list(list)? else { return Ok(None) };
+        let (mut polygons, mut flat) = (Vec::with_capacity(elements.len()), Vec::new());
+        for element in elements {
+            match element {
+                Element::Number(number) => flat.push(number),
+                Element::List(polygon) => polygons.push(polygon),
+            }
+        }
+        if flat.is_empty() && polygons.iter().all(|point| point.0.len() == 2) {
+            flat.extend(polygons.drain(..).flat_map(|point| point.0));
+        }
+        Ok(match (polygons.is_empty(), flat.is_empty()) {
+            (_, true) => Some(Self::Polygons(polygons.into())),
+            (true, false) => Some(Self::Polygons([Numbers(flat.into())].into())),
+            (false, false) => None,
+        })
+    }
+
+    fn from_object<'de, A: MapAccess<'de>>(object: A) -> Result<Option<Self>, A::Error> {
+        Ok(Runs::from_object(object)?.map(|runs| Self::Runs(runs.into())))
+    }
+}
+
+pub enum Counts {
+    Plain(Vec<i64>),
+    Compressed(String),
+}
+
+impl FromJson for Counts {
+    fn from_scalar(scalar: Scalar<'_>) -> Option<Self> {
+        if let Scalar::Text(text) = scalar { Some(Self::Compressed(text.into())) } else { None }
+    }
+
+    fn from_list<'de, A: SeqAccess<'de>>(list: A) -> Result<Option<Self>, A::Error> {
+        Ok(Vec::from_list(list)?.map(Self::Plain))
     }
 }

@@ -1,74 +1,107 @@
 //! COCO names keypoints for each category, and a vocabulary has one list for all of them.
 
-use super::json::{Annotation, Category};
+use super::categories::Categories;
+use super::json::{Annotation, Category, Numbers};
+use super::loose::Loose;
+use crate::annotation::Keypoint;
 use crate::error::{Result, fail};
-use crate::io::labels::{MOST_KEYPOINTS, are_pairs};
+use crate::io::labels::{MOST_KEYPOINTS, keypoints, stated_twins, twins_by_name};
 use indexmap::IndexSet;
 use std::collections::HashMap;
 
 pub struct Skeleton {
     pub names: Vec<String>,
-    pub mirrored: Vec<usize>,
     /// For each category, where its keypoints are in `names`.
-    pub places: Vec<Vec<usize>>,
+    places: Vec<Vec<usize>>,
 }
 
 impl Skeleton {
     /// Categories share the keypoints of the same name. Unnamed ones are numbered.
-    pub fn new(categories: &[Category], annotations: &[Annotation]) -> Result<Self> {
-        let mut used: HashMap<i64, usize> = HashMap::new();
-        for annotation in annotations {
-            if let Some(values) = &annotation.keypoints {
-                let most = used.entry(annotation.category_id.0).or_default();
-                *most = (values.len() / 3).max(*most);
+    pub fn new(categories: &Categories, annotations: &[Loose<Annotation>]) -> Result<Self> {
+        let mut counts = vec![0; categories.listed.len()];
+        for Annotation { keypoints, category_id, .. } in annotations.iter().filter_map(Loose::valid)
+        {
+            if let Some(values) = keypoints.valid()
+                && let Some(class) = category_id.valid().and_then(|id| categories.class_of(id))
+            {
+                counts[class] = counts[class].max(values.0.len() / 3);
             }
         }
-        let mut all = IndexSet::new();
-        let mut place = |category: &Category| {
-            let names = category.keypoints.clone().filter(|names| !names.is_empty());
-            let count = used.get(&category.id.0).copied().unwrap_or(0);
-            let names = names.unwrap_or_else(|| (0..count).map(|at| at.to_string()).collect());
+        let (mut all, mut places) = (IndexSet::new(), Vec::new());
+        for (category, count) in categories.listed.iter().zip(counts) {
+            let names = match &category.keypoints {
+                Loose::Valid(names) if !names.is_empty() => names.clone(),
+                _ => (0..count.min(MOST_KEYPOINTS + 1)).map(|at| at.to_string()).collect(),
+            };
             // A name that one category repeats is a new keypoint each time.
             let mut repeats: HashMap<String, usize> = HashMap::new();
-            let mut insert = |name: String| {
+            let insert = |name: String| {
                 let repeat = *repeats.entry(name.clone()).and_modify(|n| *n += 1).or_default();
                 all.insert_full((name, repeat)).0
             };
-            names.into_iter().map(&mut insert).collect()
-        };
-        let places = categories.iter().map(&mut place).collect();
+            places.push(names.into_iter().map(insert).collect());
+        }
         let names: Vec<String> = all.into_iter().map(|(name, _)| name).collect();
         if names.len() > MOST_KEYPOINTS {
-            fail!(
-                "its {} keypoints are past the limit of {MOST_KEYPOINTS}; keep fewer",
-                names.len()
-            );
+            fail!("its keypoints are past the limit of {MOST_KEYPOINTS}; keep fewer");
         }
-        let stated = categories.iter().find_map(|category| category.flip_idx.as_ref());
-        let stated: Option<Vec<usize>> =
-            stated.and_then(|twins| twins.iter().map(|twin| twin.0.try_into().ok()).collect());
-        let stated = stated.filter(|twins| twins.len() == names.len() && are_pairs(twins));
-        Ok(Self { mirrored: stated.unwrap_or_else(|| mirrored_by_name(&names)), names, places })
+        Ok(Self { names, places })
     }
-}
 
-/// Pairs `left_eye` with `right_eye`, `LeftEye` with `RightEye` and `eye_l` with `eye_r`.
-pub fn mirrored_by_name(names: &[String]) -> Vec<usize> {
-    let names: Vec<String> = names.iter().map(|name| name.to_lowercase()).collect();
-    let places: HashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
-    let mut twins: Vec<usize> = (0..names.len()).collect();
-    for (left, name) in names.iter().enumerate() {
-        let words = name.split_inclusive(['_', '-', ' ', '.']);
-        let by_letter = |word: &str| match word.trim_end_matches(['_', '-', ' ', '.']) {
-            "l" => word.replace('l', "r"),
-            _ => word.replace("left", "right"),
+    /// Each keypoint's twin. `None` if a category's are unknown, or two that share keypoints disagree.
+    pub fn twins(&self, categories: &[Category]) -> Result<Option<Vec<usize>>> {
+        let mut twins = vec![None; self.names.len()];
+        let mut agree = |places: &[usize], own: Vec<usize>| {
+            let mut pairs = places.iter().zip(own).map(|(&place, twin)| (place, places[twin]));
+            pairs.all(|(place, twin)| *twins[place].get_or_insert(twin) == twin)
         };
-        let other: String = words.map(by_letter).collect();
-        if let Some(&right) = places.get(other.as_str()).filter(|_| other != *name)
-            && [twins[left], twins[right]] == [left, right]
-        {
-            twins.swap(left, right);
+        let mut are_known = true;
+        for (category, places) in categories.iter().zip(&self.places) {
+            let stated = match &category.flip_idx {
+                Loose::Valid(stated) if !stated.is_empty() && !places.is_empty() => stated,
+                Loose::Invalid => fail!("a category's `flip_idx` should list whole numbers"),
+                _ => continue,
+            };
+            // It may be for the keypoints of all categories.
+            let all = Vec::from_iter(0..self.names.len());
+            let places = if stated.len() == places.len() { places } else { &all };
+            are_known &= agree(places, stated_twins(stated.iter().copied(), places.len())?);
         }
+        let unstated = Vec::from_iter((0..twins.len()).filter(|&place| twins[place].is_none()));
+        let names = Vec::from_iter(unstated.iter().map(|&place| self.names[place].clone()));
+        let Some(by_name) = twins_by_name(&names).filter(|_| are_known) else { return Ok(None) };
+        // One category's numbers are no names, whatever another calls its own keypoints.
+        let is_numbered = |places: &Vec<usize>| {
+            let is_number = |&&place: &&usize| self.names[place].parse::<usize>().is_ok();
+            places.iter().filter(is_number).filter(|&&place| twins[place].is_none()).count() > 1
+        };
+        if self.places.iter().any(is_numbered) {
+            return Ok(None);
+        }
+        unstated.iter().zip(by_name).for_each(|(&own, twin)| twins[own] = Some(unstated[twin]));
+        Ok(twins.into_iter().collect())
     }
-    if twins.is_sorted() { Vec::new() } else { twins }
+
+    /// An object's keypoints, with room for those of all categories.
+    pub fn keypoints(&self, values: &Loose<Numbers>, class: usize) -> Result<Vec<Keypoint>> {
+        let (mut all, places) = (self.unplaced(), &self.places[class]);
+        match values {
+            Loose::Valid(Numbers(values)) if values.len() == 3 * places.len() => {
+                let own = keypoints(values.as_chunks().0)?;
+                places.iter().zip(own).for_each(|(&place, keypoint)| all[place] = keypoint);
+            }
+            Loose::Valid(Numbers(values)) if !values.is_empty() => fail!(
+                "`keypoints` has {} numbers; write x, y and visibility for each of its category's {}",
+                values.len(),
+                places.len()
+            ),
+            Loose::Invalid => fail!("`keypoints` should be a list of numbers"),
+            Loose::Valid(_) | Loose::Absent => {}
+        }
+        Ok(all)
+    }
+
+    pub fn unplaced(&self) -> Vec<Keypoint> {
+        vec![Keypoint::default(); self.names.len()]
+    }
 }

@@ -1,231 +1,189 @@
 //! A COCO file to a data set.
 
-use super::json::{Annotation, Document, Image, Segmentation};
+use super::categories::Categories;
+use super::json::{self, Annotation, Document, Id, Image};
 use super::keypoints::Skeleton;
-use super::rle;
-use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline, Vocabulary};
+use super::layout::{self, Naming};
+use super::loose::Loose;
+use super::object;
+use crate::annotation::{Instance, Vocabulary};
 use crate::error::{Error, Result, fail};
-use crate::io::dataset::{Flaw, exists, has_suffix, is_folder, read_file, visible};
-use crate::io::labels::{check_pixels, keypoint, text_of};
-use crate::io::{Dataset, Entry, Labels, Storage, Units, bridges};
-use crate::lenient::Real;
-use std::collections::{HashMap, HashSet};
+use crate::escape::Escape;
+use crate::io::dataset::{Flaw, read_file};
+use crate::io::labels::{Field, FieldError};
+use crate::io::{Dataset, Entry, Labels, Storage, Units};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Without `file`, the label file is `root` itself, or is looked for in it.
-pub async fn open(storage: &dyn Storage, root: &Path, file: Option<&Path>) -> Result<Dataset> {
-    let is_labels = has_suffix(root, &["json"]) && !is_folder(storage, root).await;
-    let path = match file {
-        Some(file) => file.to_owned(),
-        None if is_labels => root.to_owned(),
-        None => find_labels(storage, root).await?,
-    };
-    let root = if is_labels { data_set_of(root) } else { root };
-    let bytes = read_file(storage, path.clone()).await?.bytes;
-    let document = text_of(&bytes).and_then(|text| {
-        Document::parse(&text)
-            .map_err(|cause| Error::failed(format!("{cause}; it should be a COCO label file")))
-    });
-    drop(bytes);
-    let (entries, vocabulary, mistakes) =
-        document.and_then(convert).map_err(|error| error.about(path.display()))?;
-    let flaw = |(entry, error): Mistake| Flaw {
-        sample: entry.map(|entry| entries[entry].source()),
-        ..Flaw::of(&path, error)
-    };
-    let flaws = mistakes.into_iter().map(flaw).collect();
-    let root = find_pictures(storage, root, &path, &entries).await;
-    Ok(Dataset { flaws, ..Dataset::new(&root, entries, vocabulary) })
-}
-
-/// A label file's folder, or the one above `annotations`.
-fn data_set_of(labels: &Path) -> &Path {
-    let folder = labels.parent().unwrap_or(labels);
-    folder.parent().filter(|_| folder.ends_with("annotations")).unwrap_or(folder)
-}
-
-async fn find_labels(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
-    let mut listed: Vec<PathBuf> =
-        visible(storage, root).await?.into_iter().map(|item| item.name.into()).collect();
-    let inner = visible(storage, &root.join("annotations")).await.unwrap_or_default();
-    listed.extend(inner.into_iter().map(|item| Path::new("annotations").join(item.name)));
-    listed.retain(|path| has_suffix(path, &["json"]));
-    let is_instances = |path: &PathBuf| {
-        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"instances"))
-    };
-    if listed.iter().any(is_instances) {
-        listed.retain(is_instances);
-    }
-    match &listed[..] {
-        [only] => Ok(root.join(only)),
-        [] => fail!(
-            "the folder {} has no .json file, nor has its `annotations`; set `annotations_file`",
-            root.display()
-        ),
-        [first, second, ..] => fail!(
-            "the folder {} has several label files, such as {} and {}; give the path of one as \
-             `file_root` or `annotations_file`",
-            root.display(),
-            first.display(),
-            second.display()
-        ),
-    }
-}
-
-/// COCO's own download keeps the pictures of `instances_val2017.json` in `val2017`.
-async fn find_pictures(
+/// Gives the label file too. Without `file`, that is `root` itself, or is looked for in it.
+pub async fn open(
     storage: &dyn Storage,
     root: &Path,
-    labels: &Path,
-    entries: &[Entry],
-) -> PathBuf {
-    let stem = labels.file_stem().unwrap_or_default().to_string_lossy();
-    let split = stem.rsplit('_').next().unwrap_or_default();
-    let images = root.join("images");
-    let beside = labels.parent().unwrap_or(root).to_owned();
-    let folders = [
-        root.to_owned(),
-        images.clone(),
-        root.join(split),
-        images.join(split),
-        root.join("data"),
-        beside,
-    ];
-    // More than one is tried, so that a missing picture is reported in the right folder.
-    for entry in entries.iter().take(8) {
-        for folder in &folders {
-            if exists(storage, &folder.join(&entry.path)).await {
-                return folder.clone();
+    file: Option<&Path>,
+) -> Result<(Dataset, PathBuf)> {
+    let (root, path) = layout::locate(storage, root, file).await?;
+    let about_file = |error: Error| error.about(path.escaped());
+    let document: Document =
+        json::parse(&read_file(storage, path.clone()).await?.bytes).map_err(about_file)?;
+    let images = document.images.iter().filter_map(Loose::valid);
+    let (root, naming) = layout::find_pictures(storage, root, &path, images).await;
+    let dataset = convert(document, &path, &root, naming).map_err(about_file)?;
+    Ok((dataset, path))
+}
+
+struct Sample {
+    id: Id,
+    entry: Entry,
+    size: Option<[usize; 2]>,
+    instances: Vec<Instance>,
+}
+
+fn convert(document: Document, file: &Path, root: &Path, naming: Naming) -> Result<Dataset> {
+    let categories = Categories::new(document.categories.unwrap_or_default())?;
+    let annotations = document.annotations.unwrap_or_default();
+    let (mut flaws, mut field_errors) = (Vec::new(), Vec::new());
+    let (mut samples, places) = samples(document.images, naming, |error| {
+        flaws.push(Flaw::of(file, error));
+    })?;
+    let skeleton = Skeleton::new(&categories, &annotations)?;
+    let twins = skeleton.twins(&categories.listed).unwrap_or_else(|error| {
+        field_errors.push(FieldError::of_data_set(Field::Keypoints, Flaw::of(file, error)));
+        None
+    });
+
+    let mut has_painted_crowds = false;
+    for (position, annotation) in annotations.into_iter().enumerate() {
+        let annotation = annotation.into_valid().unwrap_or_default();
+        let flaw = |error: Error, entry: Option<&Entry>| {
+            let error = match annotation.id.valid() {
+                Some(id) => error.about(format_args!("annotation {id}")),
+                None => error.about(format_args!("`annotations[{position}]`")),
+            };
+            Flaw { sample: entry.map(Entry::source), ..Flaw::of(file, error) }
+        };
+        let place = match place_of(&annotation, &places) {
+            Ok(Some(place)) => place,
+            Ok(None) => continue,
+            Err(error) => {
+                flaws.push(flaw(error, None));
+                continue;
+            }
+        };
+        let Sample { entry, size, instances, .. } = &mut samples[place];
+        let defer = |field, error| {
+            field_errors.push(FieldError::of_sample(field, place, flaw(error, Some(entry))));
+        };
+        let made = class_of(&annotation, &categories)
+            .and_then(|class| object::instance(&annotation, class, *size, &skeleton, defer));
+        match made {
+            Ok(instance) => {
+                let attributes = annotation.attributes.valid();
+                has_painted_crowds |= instance.is_crowd
+                    && attributes.is_some_and(|own| own.occluded.valid().is_some());
+                instances.push(instance);
+            }
+            Err(error) => {
+                flaws.push(flaw(error, Some(entry)));
+                entry.is_spoiled = true;
             }
         }
     }
-    root.to_owned()
+    let doubt = doubt_about_crowds(&samples, has_painted_crowds);
+    let doubt =
+        doubt.map(|error| FieldError::of_data_set(Field::CrowdFlags, Flaw::of(file, error)));
+    field_errors.extend(doubt);
+
+    let vocabulary = Vocabulary {
+        categories: categories.classes(),
+        keypoints: skeleton.names,
+        mirrored_keypoints: twins.unwrap_or_default(),
+    };
+    Ok(Dataset { flaws, field_errors, ..Dataset::new(root, entries(samples), vocabulary) })
 }
 
-/// The entry that a bad annotation spoils, if it names one, and what is wrong.
-type Mistake = (Option<usize>, Error);
+/// By an image's id, its place among the samples. `None` for one that names no file.
+type Places = HashMap<Id, Option<usize>>;
 
-fn convert(document: Document) -> Result<(Vec<Entry>, Vocabulary, Vec<Mistake>)> {
-    let Document { mut images, annotations, mut categories } = document;
+/// In order of path. An image that can be no sample goes to `report`.
+fn samples(
+    images: Vec<Loose<Image>>,
+    naming: Naming,
+    mut report: impl FnMut(Error),
+) -> Result<(Vec<Sample>, Places)> {
     if images.is_empty() {
         fail!("`images` is empty; list the pictures there");
     }
-    categories.sort_by_key(|category| category.id.0);
-    if let Some(pair) = categories.windows(2).find(|pair| pair[0].id.0 == pair[1].id.0) {
-        fail!("two categories have the id {}; give each its own", pair[0].id.0);
-    }
-    images.sort_by(|a, b| Path::new(&a.file_name).cmp(Path::new(&b.file_name)));
-    let mut places = HashMap::with_capacity(images.len());
-    for (place, image) in images.iter().enumerate() {
-        if places.insert(image.id.0, place).is_some() {
-            fail!("two images have the id {}; give each its own", image.id.0);
+    let (mut samples, mut places) = (Vec::with_capacity(images.len()), Places::new());
+    for (position, image) in images.into_iter().enumerate() {
+        let image = image.into_valid().unwrap_or_default();
+        let path = naming.path(&image).or_else(|| Naming::FileName.path(&image));
+        if let Some(id) = image.id.valid()
+            && places.insert(id.clone(), None).is_some()
+        {
+            fail!("two images have the id {id}; give each its own");
         }
-    }
-
-    let skeleton = Skeleton::new(&categories, &annotations)?;
-    let (mut mistakes, mut spoiled) = (Vec::new(), HashSet::new());
-    let mut instances = vec![Vec::new(); images.len()];
-    for (position, annotation) in annotations.into_iter().enumerate() {
-        let (image, category) = (annotation.image_id.0, annotation.category_id.0);
-        let mut add = || {
-            let Some(&place) = places.get(&image) else {
-                fail!("no image has the id {image}; add it to `images`, or remove the annotation")
-            };
-            let Ok(class) = categories.binary_search_by_key(&category, |own| own.id.0) else {
-                fail!("no category has the id {category}; add it to `categories`")
-            };
-            instances[place].push(instance(&annotation, class, &images[place], &skeleton)?);
-            Ok(())
-        };
-        let Err(error) = add() else { continue };
-        spoiled.insert(image);
-        let error = match annotation.id {
-            Some(id) => error.about(format_args!("annotation {}", id.0)),
-            None => error.about(format_args!("`annotations[{position}]`")),
-        };
-        mistakes.push((places.get(&image).copied(), error));
-    }
-
-    let entry = |(image, instances): (&Image, Vec<Instance>)| {
-        let labels = Labels { image_id: image.id.0, units: Units::Pixels(size(image)), instances };
-        let path = PathBuf::from(image.file_name.replace('\\', "/"));
-        let is_spoiled = spoiled.contains(&image.id.0);
-        Entry { labels: Some(Arc::new(labels)), is_spoiled, ..Entry::new(path, 0) }
-    };
-    let category = |own: super::json::Category| Category {
-        id: own.id.0,
-        name: own.name.unwrap_or_else(|| own.id.0.to_string()),
-    };
-    let vocabulary = Vocabulary {
-        categories: categories.into_iter().map(category).collect(),
-        keypoints: skeleton.names,
-        mirrored_keypoints: skeleton.mirrored,
-    };
-    Ok((images.iter().zip(instances).map(entry).collect(), vocabulary, mistakes))
-}
-
-/// Some tools write 0 for a size that they don't know.
-fn size(image: &Image) -> Option<[usize; 2]> {
-    let side = |side: i64| usize::try_from(side).ok().filter(|&side| side > 0);
-    Some([side(image.height?.0)?, side(image.width?.0)?])
-}
-
-fn instance(
-    annotation: &Annotation,
-    class: usize,
-    image: &Image,
-    skeleton: &Skeleton,
-) -> Result<Instance> {
-    let own = match &annotation.segmentation {
-        Some(Segmentation::Polygons(polygons)) => outline(polygons)?,
-        Some(Segmentation::Runs(runs)) => rle::decode(runs, size(image))?,
-        None => Outline::default(),
-    };
-    let is_outlined = own.area() > 0.0;
-    let outline = match annotation.bbox.as_deref() {
-        _ if is_outlined => own,
-        Some(&[Real(x), Real(y), Real(width), Real(height)]) => {
-            check_pixels([x, y, width, height])?;
-            if width < 0.0 || height < 0.0 {
-                fail!("its `bbox` has a negative size; write x, y, width and height");
+        let size = image.size();
+        match image.id.into_valid().zip(path) {
+            Some((id, path)) => {
+                samples.push(Sample { id, entry: Entry::new(path, 0), size, instances: Vec::new() })
             }
-            Outline::of_box(Bounds { min: [x, y], max: [x + width, y + height] })
+            None => report(Error::failed(format!(
+                "`images[{position}]` needs an `id` and a `file_name`"
+            ))),
         }
-        _ => fail!("it needs a `segmentation`, or a `bbox` of x, y, width and height"),
+    }
+    samples.sort_by(|a, b| a.entry.path.cmp(&b.entry.path));
+    places.extend(samples.iter().zip(0..).map(|(sample, place)| (sample.id.clone(), Some(place))));
+    Ok((samples, places))
+}
+
+fn place_of(annotation: &Annotation, places: &Places) -> Result<Option<usize>> {
+    let Some(id) = annotation.image_id.valid() else {
+        fail!("it needs an `image_id` that is a number or text");
     };
-    Ok(Instance {
-        is_crowd: annotation.iscrowd.is_some_and(|flag| flag.0 != 0),
-        keypoints: keypoints(annotation.keypoints.as_deref().unwrap_or_default(), class, skeleton)?,
-        ..Instance::new(class as u32, outline, is_outlined)
-    })
+    match places.get(id) {
+        Some(&place) => Ok(place),
+        None => fail!("no image has the id {id}; add it to `images`, or remove the annotation"),
+    }
 }
 
-fn outline(polygons: &[Box<[Real]>]) -> Result<Outline> {
-    let mut rings = Vec::with_capacity(polygons.len());
-    for values in polygons {
-        let (points, []) = values.as_chunks::<2>() else {
-            fail!("a polygon has {} numbers; write an x and a y for each corner", values.len());
+fn class_of(annotation: &Annotation, categories: &Categories) -> Result<usize> {
+    let Some(id) = annotation.category_id.valid() else {
+        fail!("it needs a `category_id`; caption and panoptic files are not read");
+    };
+    match categories.class_of(id) {
+        Some(class) => Ok(class),
+        None => fail!("no category has the id {id}; add it to `categories`"),
+    }
+}
+
+/// Tools set `iscrowd` on ordinary objects to say that their masks are run lengths.
+fn doubt_about_crowds(samples: &[Sample], has_painted_crowds: bool) -> Option<Error> {
+    let mut objects = samples.iter().flat_map(|sample| &sample.instances).peekable();
+    let cause = if objects.peek().is_some() && objects.all(|object| object.is_crowd) {
+        "every object has `iscrowd` set"
+    } else if has_painted_crowds {
+        "CVAT sets `iscrowd` on every object that was painted as a mask"
+    } else {
+        return None;
+    };
+    Some(Error::failed(format!(
+        "{cause}, and Targets leaves crowds out; set its `keep_crowds` to true to keep them, or to \
+         false if they are meant to go"
+    )))
+}
+
+/// Unless all ids are numbers, each image's id is its place.
+fn entries(samples: Vec<Sample>) -> Vec<Entry> {
+    let are_numbers = samples.iter().all(|sample| matches!(sample.id, Id::Number(_)));
+    let entry = |(place, Sample { id, entry, size, instances }): (i64, Sample)| {
+        let image_id = match id {
+            Id::Number(id) if are_numbers => id,
+            _ => place,
         };
-        check_pixels(values.iter().map(|value| value.0))?;
-        let polygon = points.iter().map(|point| point.map(|value| value.0)).collect();
-        rings.extend(bridges::parted(polygon).rings);
-    }
-    Ok(Outline { rings })
-}
-
-fn keypoints(values: &[Real], class: usize, skeleton: &Skeleton) -> Result<Vec<Keypoint>> {
-    let places = &skeleton.places[class];
-    if !values.is_empty() && values.len() != 3 * places.len() {
-        fail!(
-            "`keypoints` has {} numbers; write x, y and visibility for each of its category's {}",
-            values.len(),
-            places.len()
-        );
-    }
-    let mut keypoints = vec![Keypoint::default(); skeleton.names.len()];
-    for (&[Real(x), Real(y), Real(flag)], &place) in values.as_chunks().0.iter().zip(places) {
-        keypoints[place] = keypoint([x, y], flag)?;
-    }
-    Ok(keypoints)
+        let labels = Labels { image_id, units: Units::Pixels(size), instances };
+        Entry { labels: Some(Arc::new(labels)), ..entry }
+    };
+    (0..).zip(samples).map(entry).collect()
 }

@@ -10,7 +10,10 @@ const LONGEST_SIDE: usize = 1 << 16;
 
 /// `picture` is the height and width that the mask must have, if the file states them.
 pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
-    let [height, width] = runs.size.map(|side| usize::try_from(side.0).unwrap_or(0));
+    let Some(&[height, width]) = runs.size.valid().map(Vec::as_slice) else {
+        fail!("its mask needs a `size` of a height and a width");
+    };
+    let [height, width] = [height, width].map(|side| usize::try_from(side).unwrap_or(0));
     if let Some([rows, columns]) = picture.filter(|&size| size != [height, width]) {
         fail!("its mask is {height}×{width}, but its image is {rows}×{columns}; mend `size`");
     }
@@ -21,12 +24,12 @@ pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
              {LONGEST_SIDE} a side"
         );
     }
-    let counts = match &runs.counts {
-        Counts::Plain(counts) => Some(counts.iter().map(|count| count.0).collect()),
-        Counts::Compressed(text) => expand(text),
-    };
-    let Some(ends) = counts.as_deref().and_then(ends).filter(|ends| ends.last() == Some(&pixels))
-    else {
+    let counts = runs.counts.valid();
+    let ends = counts.and_then(|counts| match counts {
+        Counts::Plain(counts) => ends(counts),
+        Counts::Compressed(text) => ends(&expand(text)?),
+    });
+    let Some(ends) = ends.filter(|ends| ends.last() == Some(&pixels)) else {
         fail!("its `counts` are not runs that add up to {height}×{width}; encode the mask again");
     };
     // The columns are traced as if they were rows.

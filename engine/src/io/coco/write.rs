@@ -1,10 +1,11 @@
 //! Annotations to a COCO file.
 
-use super::keypoints::mirrored_by_name;
 use super::rle;
 use crate::annotation::{Instance, Point, Vocabulary};
 use crate::error::{Error, Result};
+use crate::escape;
 use crate::io::bridges;
+use crate::io::labels::twins_by_name;
 use serde::Serialize;
 
 /// How an export starts. pycocotools needs an `info` to load results.
@@ -96,7 +97,7 @@ impl Export {
                 category_id: category.map_or(-1, |category| category.id),
                 iscrowd: instance.is_crowd.into(),
                 bbox: [bounds.min[0], bounds.min[1], bounds.width(), bounds.height()],
-                area: instance.outline.area(),
+                area: instance.shape().area(),
                 segmentation: segmentation(instance, height, width),
                 keypoints: numbers.collect(),
                 num_keypoints: (!keypoints.is_empty()).then_some(placed),
@@ -114,14 +115,16 @@ impl Export {
 
     pub fn to_json(&self, vocabulary: &Vocabulary) -> Result<Vec<u8>> {
         let Vocabulary { categories, keypoints, mirrored_keypoints: twins } = vocabulary;
-        let flip_idx = (*twins != mirrored_by_name(keypoints)).then_some(&twins[..]);
+        let flip_idx = Some(&twins[..]).filter(|twins| {
+            !twins.is_empty() && twins_by_name(keypoints).as_deref() != Some(twins)
+        });
         let categories = categories.iter().map(|own| Category {
             id: own.id,
             name: &own.name,
             keypoints,
             flip_idx,
         });
-        let categories = json(&Vec::from_iter(categories))?;
+        let categories = escape::json(json(&Vec::from_iter(categories))?);
         let [images, annotations] = [&self.images, &self.annotations].map(|all| all.join(","));
         let text = format!(
             r#"{SIGNATURE},"images":[{images}],"annotations":[{annotations}],"categories":{categories}}}"#
@@ -131,7 +134,7 @@ impl Export {
 }
 
 fn segmentation(instance: &Instance, height: usize, width: usize) -> Segmentation {
-    let outline = &instance.outline;
+    let outline = instance.shape();
     if !instance.is_outlined {
         Segmentation::Polygons(Vec::new())
     } else if instance.is_crowd {

@@ -1,133 +1,214 @@
-//! Where the tools that write YOLO data sets put their files.
+//! Where the tools that write YOLO data sets put their settings and pictures.
 
 use super::settings::Settings;
-use crate::error::{Result, fail};
+use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
 use crate::io::Storage;
 use crate::io::dataset::{
-    IMAGE_SUFFIXES, exists, files_under, first_file, has_suffix, is_folder, read_file, visible,
+    IMAGE_SUFFIXES, exists, files_under, first_file, has_suffix, is_folder, read_at_most,
+    read_file, visible,
 };
-use crate::io::labels::{lines, text_of};
+use crate::io::labels::{MOST_SHEET_BYTES, lines};
 use crate::io::left_out::LeftOut;
 use crate::io::path::resolve;
+use crate::io::splits::{Split, training_split};
+use crate::text::text_of;
 use std::path::{Path, PathBuf};
 
-/// `path` if it is a YAML file, or else the one in that folder.
-pub async fn settings_file(storage: &dyn Storage, path: &Path) -> Option<PathBuf> {
-    if has_suffix(path, &["yaml", "yml"]) {
-        return Some(path.to_owned());
+/// CVAT starts its paths with this folder, which Darknet has but the export lacks.
+const DARKNET_FOLDER: &str = "data/";
+/// More than one picture of a list is looked for, so that a missing one is reported in the right folder.
+const PROBES: usize = 8;
+
+pub struct Layout {
+    /// The data set's.
+    pub folder: PathBuf,
+    /// The one that has the settings, if any.
+    pub file: Option<PathBuf>,
+    pub settings: Settings,
+    /// The folders and lists of the split's pictures. Never empty.
+    pub sources: Vec<PathBuf>,
+}
+
+impl Layout {
+    /// `path` is a `data.yaml` or an `obj.data`, a folder with one, or a folder of pictures and rows.
+    pub async fn find(storage: &dyn Storage, path: &Path, split: &str) -> Result<Self> {
+        if has_suffix(path, &["yaml", "yml", "data"]) && !is_folder(storage, path).await {
+            return Self::stated(storage, path, split).await;
+        }
+        let names = ["data.yaml", "data.yml", "dataset.yaml"];
+        if let Some(file) = first_file(storage, names.map(|name| path.join(name))).await {
+            return Self::stated(storage, &file, split).await;
+        }
+        let darknet = match first_file(storage, [path.join("obj.data")]).await {
+            Some(file) => Some(Self::stated(storage, &file, split).await),
+            None => None,
+        };
+        // An `obj.data` often names the places that the data set had on another machine.
+        match (darknet, plain_source(storage, path, split).await) {
+            (Some(Ok(layout)), _) => Ok(layout),
+            (_, Ok(source)) => {
+                let (folder, settings) = (path.to_owned(), Settings::default());
+                Ok(Self { folder, file: None, settings, sources: vec![source] })
+            }
+            (Some(Err(error)), _) | (None, Err(error)) => Err(error),
+        }
     }
-    first_file(storage, ["data.yaml", "data.yml", "dataset.yaml"].map(|name| path.join(name))).await
-}
 
-/// The file in which a labelling tool left the class names, one a line.
-pub async fn names_file(storage: &dyn Storage, folder: &Path) -> Option<PathBuf> {
-    let names = ["classes.txt", "labels/classes.txt", "images/classes.txt", "obj.names"];
-    first_file(storage, names.map(|name| folder.join(name))).await
-}
+    async fn stated(storage: &dyn Storage, file: &Path, split: &str) -> Result<Self> {
+        let about_file = |error: Error| error.about(file.escaped());
+        let bytes = read_at_most(storage, file.to_owned(), MOST_SHEET_BYTES).await?.bytes;
+        let parse =
+            if has_suffix(file, &["data"]) { Settings::of_darknet } else { Settings::of_yaml };
+        let settings = text_of(&bytes).and_then(|text| parse(&text)).map_err(about_file)?;
+        let folder = file.parent().unwrap_or(file).to_owned();
+        let mut layout =
+            Self { folder, file: Some(file.to_owned()), settings, sources: Vec::new() };
+        for source in layout.settings.sources(split).map_err(about_file)? {
+            let Some(place) = layout.locate(storage, &source).await else {
+                let place = resolve(&layout.roots()[0], Path::new(&source));
+                let (file, place) = (file.escaped(), place.escaped());
+                fail!("{file}: there is no folder or .txt list {place}; mend `{split}` or `path`");
+            };
+            layout.sources.push(place);
+        }
+        Ok(layout)
+    }
 
-/// The folders and lists that the settings in `folder` name for a split.
-pub async fn stated_sources(
-    storage: &dyn Storage,
-    folder: &Path,
-    settings: &Settings,
-    split: &str,
-) -> Result<Vec<PathBuf>> {
-    let path = settings.path.as_deref().map(|path| PathBuf::from(path.replace('\\', "/")));
-    let stated = resolve(folder, path.as_deref().unwrap_or(Path::new("")));
-    // `path` often names the place that the data set had on another machine.
-    let mut roots = vec![stated.clone(), folder.to_owned()];
-    // YOLOv5 keeps the file in `data`, and starts `path` at the folder above.
-    roots.extend(path.map(|path| resolve(&folder.join(".."), &path)));
-    let mut sources = Vec::new();
-    'sources: for source in settings.sources(split)? {
-        let source = source.replace('\\', "/");
+    /// Where the settings' paths may start, likeliest first.
+    fn roots(&self) -> Vec<PathBuf> {
+        let Some(path) = &self.settings.path else { return vec![self.folder.clone()] };
+        let (path, above) = (PathBuf::from(path.replace('\\', "/")), self.folder.join(".."));
+        vec![
+            resolve(&self.folder, &path),
+            // `path` often names the place that the data set had on another machine.
+            self.folder.clone(),
+            // YOLOv5 keeps the file in `data`, and starts `path` at the folder above.
+            resolve(&above, &path),
+            // Ultralytics keeps its data sets in `datasets`, in or beside the project.
+            resolve(&self.folder.join("datasets"), &path),
+            resolve(&above.join("datasets"), &path),
+        ]
+    }
+
+    /// The folder or text file that the settings mean by a path.
+    pub async fn locate(&self, storage: &dyn Storage, written: &str) -> Option<PathBuf> {
         // Roboflow writes `../train/images` for a folder that is beside the file.
-        let (written, beside) = (Path::new(&source), Path::new(source.trim_start_matches("../")));
-        let places = roots.iter().map(|root| resolve(root, written));
-        for place in places.chain([resolve(folder, beside)]) {
-            if is_folder(storage, &place).await || is_list(&place) && exists(storage, &place).await
-            {
-                sources.push(place.components().collect());
-                continue 'sources;
+        let beside =
+            [written.trim_start_matches("../"), written.trim_start_matches(DARKNET_FOLDER)];
+        let places = self.roots().into_iter().map(|root| resolve(&root, Path::new(written)));
+        for place in places.chain(beside.map(|own| resolve(&self.folder, Path::new(own)))) {
+            let is_text = has_suffix(&place, &["txt", "names", "labels"]);
+            if is_folder(storage, &place).await || is_text && exists(storage, &place).await {
+                return Some(place.components().collect());
             }
         }
-        let place = resolve(&stated, written);
-        fail!("there is no folder or .txt list {}; mend `{split}` or `path`", place.display());
+        None
     }
-    Ok(sources)
-}
 
-/// A split's pictures in a folder that has no settings.
-pub async fn plain_source(storage: &dyn Storage, folder: &Path, split: &str) -> Result<PathBuf> {
-    let inside = visible(storage, folder).await?;
-    let mut places = vec![format!("images/{split}"), format!("{split}/images")];
-    if split == "val" {
-        places.extend(["images/valid", "valid/images"].map(String::from));
-    }
-    let mut is_split = false;
-    for name in ["train", "val", "valid", "test"] {
-        is_split |= is_folder(storage, &folder.join("images").join(name)).await;
-    }
-    // A set that is not split serves for any split.
-    places.extend((!is_split).then(|| "images".to_owned()));
-    for place in places.iter().map(|place| folder.join(place)) {
-        if is_folder(storage, &place).await {
-            return Ok(place);
+    /// In order of path.
+    pub async fn pictures(
+        &self,
+        storage: &dyn Storage,
+        left_out: &mut LeftOut,
+    ) -> Result<Vec<PathBuf>> {
+        let mut pictures = Vec::new();
+        for source in &self.sources {
+            if is_list(source) {
+                pictures.extend(self.listed_in(storage, source).await?);
+                continue;
+            }
+            for file in files_under(storage, source, Path::new("")).await? {
+                // YOLO's own trainers go by the suffix alone.
+                if left_out.is_image(storage, source, &file).await
+                    && has_suffix(&file, IMAGE_SUFFIXES)
+                {
+                    pictures.push(source.join(file));
+                }
+            }
         }
+        pictures.sort();
+        Ok(pictures)
     }
-    let is_flat = inside.iter().any(|item| has_suffix(Path::new(&item.name), IMAGE_SUFFIXES));
-    if is_flat && !inside.iter().any(|item| item.is_folder) {
-        return Ok(folder.to_owned());
+
+    /// A list's paths start at its own folder, or wherever else the first pictures are.
+    async fn listed_in(&self, storage: &dyn Storage, list: &Path) -> Result<Vec<PathBuf>> {
+        let bytes = read_file(storage, list.to_owned()).await?.bytes;
+        let text = text_of(&bytes).map_err(|error| error.about(list.escaped()))?;
+        let listed: Vec<String> = lines(&text).map(|(_, line)| line.replace('\\', "/")).collect();
+        let own = list.parent().unwrap_or(list);
+        let place = |start: &Path, prefix: &str, line: &str| -> PathBuf {
+            start.join(line.strip_prefix(prefix).unwrap_or(line)).components().collect()
+        };
+        let starts = [vec![own.to_owned(), self.folder.clone()], self.roots()].concat();
+        for line in listed.iter().take(PROBES) {
+            for prefix in ["", DARKNET_FOLDER] {
+                for start in &starts {
+                    if exists(storage, &place(start, prefix, line)).await {
+                        return Ok(listed.iter().map(|line| place(start, prefix, line)).collect());
+                    }
+                }
+            }
+        }
+        Ok(listed.iter().map(|line| place(own, "", line)).collect())
     }
-    fail!(
-        "{} has no data.yaml and no folder {}; check `path` and `split`",
-        folder.display(),
-        places.join(" or ")
-    )
 }
 
 pub fn is_list(source: &Path) -> bool {
     has_suffix(source, &["txt"])
 }
 
-/// A list's paths start at its own folder, or at the data set's `folder` if its first picture is there.
-pub async fn pictures_of(
-    storage: &dyn Storage,
-    source: &Path,
-    folder: &Path,
-    left_out: &mut LeftOut,
-) -> Result<Vec<PathBuf>> {
-    if !is_list(source) {
-        let mut pictures = Vec::new();
-        for file in files_under(storage, source, Path::new("")).await? {
-            // YOLO's own trainers go by the suffix alone.
-            if left_out.is_image(storage, source, &file).await && has_suffix(&file, IMAGE_SUFFIXES)
-            {
-                pictures.push(source.join(file));
-            }
-        }
-        return Ok(pictures);
-    }
-    let bytes = read_file(storage, source.to_owned()).await?.bytes;
-    let text = text_of(&bytes).map_err(|error| error.about(source.display()))?;
-    let listed: Vec<String> = lines(&text).map(|(_, line)| line.replace('\\', "/")).collect();
-    let mut start = source.parent().unwrap_or(source);
-    if let Some(first) = listed.first()
-        && !exists(storage, &start.join(first)).await
-        && exists(storage, &folder.join(first)).await
-    {
-        start = folder;
-    }
-    Ok(listed.iter().map(|line| start.join(line).components().collect()).collect())
+async fn folders_in(storage: &dyn Storage, folder: &Path) -> Vec<PathBuf> {
+    let listed = visible(storage, folder).await.unwrap_or_default().into_iter();
+    listed.filter(|item| item.is_folder).map(|item| folder.join(item.name)).collect()
 }
 
-/// Where a picture's rows may be: under `labels` in place of the last `images`, or else beside it.
-pub fn label_files(picture: &Path) -> impl Iterator<Item = PathBuf> {
-    let images = picture.ancestors().skip(1).find(|folder| folder.ends_with("images"));
-    let moved = images.and_then(|images| {
-        Some(images.with_file_name("labels").join(picture.strip_prefix(images).ok()?))
-    });
-    let places = moved.into_iter().chain([picture.to_owned()]);
-    let with = move |suffix| places.clone().map(move |path| path.with_extension(suffix));
-    ["txt", "TXT"].into_iter().flat_map(with)
+/// The one of these folders that is named after the split. Of several, the plain name decides.
+fn named_after<'a>(folders: &'a [PathBuf], split: &str) -> Option<&'a PathBuf> {
+    let wanted = Split::in_name(split.as_ref());
+    let is_named = |folder: &&PathBuf| folder.file_name().and_then(Split::in_name) == wanted;
+    match Vec::from_iter(folders.iter().filter(is_named))[..] {
+        [only] => Some(only),
+        ref several => several.iter().copied().find(|folder| folder.ends_with(split)),
+    }
+}
+
+/// A split's pictures in a folder that has no settings.
+async fn plain_source(storage: &dyn Storage, folder: &Path, split: &str) -> Result<PathBuf> {
+    let inside = visible(storage, folder).await?;
+    let is_images =
+        |own: &&PathBuf| own.file_name().is_some_and(|name| name.eq_ignore_ascii_case("images"));
+    let outer = folders_in(storage, folder).await;
+    let images = outer.iter().find(is_images);
+    let inner = match images {
+        Some(images) => folders_in(storage, images).await,
+        None => Vec::new(),
+    };
+    let is_split = training_split(&inner).is_some()
+        || inner
+            .iter()
+            .any(|own| ["train", "val", "valid", "test"].iter().any(|name| own.ends_with(name)));
+    if let Some(source) = named_after(&inner, split).filter(|_| is_split) {
+        return Ok(source.clone());
+    }
+    let own = named_after(&outer, split);
+    if let Some(own) = own
+        && let Some(source) = folders_in(storage, own).await.iter().find(is_images)
+    {
+        return Ok(source.clone());
+    }
+    // A set that is not split serves for any split.
+    if let Some(source) = images.filter(|_| !is_split).or(own) {
+        return Ok(source.clone());
+    }
+    if outer.is_empty()
+        && inside.iter().any(|item| has_suffix(Path::new(&item.name), IMAGE_SUFFIXES))
+    {
+        return Ok(folder.to_owned());
+    }
+    fail!(
+        "{} has no data.yaml and no folder images/{split}, {split}/images or {split}; check `path` \
+         and `split`",
+        folder.escaped()
+    )
 }

@@ -1,104 +1,125 @@
 //! A YOLO data set's files to a data set.
 
-use super::settings::{Settings, Texts, numbered};
-use super::{layout, rows};
+use super::kinds::Dialect;
+use super::layout::{Layout, is_list};
+use super::pairing::{self, Pairing};
+use super::rows::{self, Objects, Row};
+use super::{names, settings};
+use crate::annotation::{Category, Vocabulary};
 use crate::error::{Error, Result, fail};
-use crate::io::dataset::{Flaw, read_at_most, unreadable};
-use crate::io::labels::{MOST_SHEET_BYTES, lines, text_of};
+use crate::escape::Escape;
+use crate::io::dataset::{Flaw, read_at_most};
+use crate::io::labels::{Field, FieldError, MOST_SHEET_BYTES};
 use crate::io::left_out::LeftOut;
 use crate::io::many::open_each;
-use crate::io::{Dataset, Entry, File, Labels, Storage, Units};
-use std::io::ErrorKind;
+use crate::io::{Dataset, Entry, Labels, Storage, Units};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// `path` is a `data.yaml`, a folder with one, or a folder with pictures and their rows.
-pub async fn open(storage: &dyn Storage, path: &Path, split: &str) -> Result<Dataset> {
-    let yaml = layout::settings_file(storage, path).await;
-    let folder = yaml.as_deref().and_then(Path::parent).unwrap_or(path);
-    let about_yaml = |error: Error| error.about(yaml.as_deref().unwrap_or(path).display());
-    let (settings, sources) = if let Some(yaml) = &yaml {
-        let bytes = read_at_most(storage, yaml.clone(), MOST_SHEET_BYTES).await?.bytes;
-        let settings = Settings::parse(&bytes).map_err(about_yaml)?;
-        let sources = layout::stated_sources(storage, folder, &settings, split).await;
-        (settings, sources.map_err(about_yaml)?)
-    } else {
-        let source = layout::plain_source(storage, folder, split).await?;
-        (plain_settings(storage, folder).await?, vec![source])
+/// Gives the file that names the classes too, if they have names. `extra_columns` is how many
+/// numbers end each row that are not its geometry.
+pub async fn open(
+    storage: &dyn Storage,
+    path: &Path,
+    split: &str,
+    extra_columns: Option<usize>,
+) -> Result<(Dataset, Option<PathBuf>)> {
+    let layout = Layout::find(storage, path, split).await?;
+    let settings_file = layout.file.as_deref().unwrap_or(path);
+    let (categories, names_file) = classes(storage, &layout, settings_file).await?;
+    let mut vocabulary = Vocabulary { categories, ..Vocabulary::default() };
+    let mut field_errors = Vec::new();
+    let mut defer = |error| {
+        field_errors
+            .push(FieldError::of_data_set(Field::Keypoints, Flaw::of(settings_file, error)));
     };
-    let mut vocabulary = settings.vocabulary().map_err(about_yaml)?;
-    let pose = settings.pose()?;
-
-    let (mut pictures, mut left_out) = (Vec::new(), LeftOut::default());
-    for source in &sources {
-        pictures.extend(layout::pictures_of(storage, source, folder, &mut left_out).await?);
+    let pose = layout.settings.pose().map_err(&mut defer).unwrap_or_default();
+    if let Some(pose) = pose {
+        vocabulary.keypoints = layout.settings.keypoint_names(pose.count);
+        vocabulary.mirrored_keypoints =
+            layout.settings.twins(pose.count).map_err(defer).unwrap_or_default();
     }
-    pictures.sort();
-    let Some(example) = pictures.first().and_then(|first| layout::label_files(first).next()) else {
-        fail!("{} has no images for `{split}`; check its folders", path.display());
-    };
-    let root = match &sources[..] {
-        [only] if !layout::is_list(only) => only,
-        _ => folder,
-    };
-    // A list may name pictures anywhere.
-    let is_inside = pictures.iter().all(|picture| picture.starts_with(root));
-    let root = if is_inside { root } else { Path::new("") };
 
-    let read = async |picture: &PathBuf| {
-        let Some(file) = read_rows(storage, picture).await else { return Ok(None) };
-        Ok(Some(file.and_then(|file| {
-            rows::parse(&file.bytes, &vocabulary.categories, pose)
-                .map_err(|error| Flaw::of(&file.path, error))
-        })))
+    let mut left_out = LeftOut::default();
+    let pictures = layout.pictures(storage, &mut left_out).await?;
+    let mut flaws = left_out.into_flaws();
+    let Some(first) = pictures.first() else {
+        flaws.first().map_or(Ok(()), |first| Err(first.error.clone()))?;
+        fail!("{} has no images for `{split}`; check its folders", path.escaped());
     };
-    let sheets = open_each(pictures.iter().collect(), read).await?;
-    let found = sheets.iter().any(Option::is_some);
-    let (mut entries, mut flaws, mut classes) = (Vec::with_capacity(pictures.len()), Vec::new(), 0);
-    for (image_id, (picture, sheet)) in (0..).zip(pictures.iter().zip(sheets)) {
-        let is_spoiled = matches!(sheet, Some(Err(_)));
-        let instances = sheet.and_then(|sheet| sheet.map_err(|flaw| flaws.push(flaw)).ok());
-        let instances = instances.unwrap_or_default();
-        classes = instances.iter().map(|instance| instance.class + 1).fold(classes, u32::max);
-        let labels = Some(Arc::new(Labels { image_id, units: Units::Shares, instances }));
-        entries.push(Entry {
-            labels,
-            is_spoiled,
-            ..Entry::new(picture.strip_prefix(root).unwrap_or(picture), 0)
-        });
+    let Pairing { files, errors } = pairing::pair(storage, &pictures, &layout.folder).await?;
+    field_errors.extend(errors);
+    let notes = Vec::from_iter(files.iter().all(Option::is_none).then(|| {
+        let example = pairing::usual_place(first);
+        format!("no image has a label file, such as {}, so all are background", example.escaped())
+    }));
+    let sheets =
+        open_each(files.iter().collect(), async |file| Ok(rows_of(storage, file).await)).await?;
+    let dialect = Dialect::of(sheets.iter().flatten().flatten(), pose, extra_columns);
+    let convert = async |(rows, file): (Result<Vec<Row>>, &Option<PathBuf>)| {
+        let about_file = |error: Error| error.about(file.as_deref().unwrap_or(path).escaped());
+        Ok(rows.and_then(|rows| rows::objects(&rows, &dialect, &vocabulary).map_err(about_file)))
+    };
+    let objects = open_each(sheets.into_iter().zip(&files).collect(), convert).await?;
+
+    let (root, mut entries) = (root(&layout, &pictures), Vec::with_capacity(pictures.len()));
+    for (place, ((picture, file), objects)) in pictures.iter().zip(&files).zip(objects).enumerate()
+    {
+        let (file, is_spoiled) = (file.as_deref().unwrap_or(picture), objects.is_err());
+        let Objects { instances, keypoint_error } = objects
+            .map_err(|error| flaws.push(Flaw::new(file.to_owned(), error)))
+            .unwrap_or_default();
+        let deferred =
+            |error| FieldError::of_sample(Field::Keypoints, place, Flaw::of(file, error));
+        field_errors.extend(keypoint_error.map(deferred));
+        let labels = Labels { image_id: place as i64, units: Units::Shares, instances };
+        let entry = Entry::new(picture.strip_prefix(root).unwrap_or(picture), 0);
+        entries.push(Entry { labels: Some(Arc::new(labels)), is_spoiled, ..entry });
     }
     if vocabulary.categories.is_empty() {
-        vocabulary.categories = numbered(classes.into());
+        let last = entries.iter().flat_map(Entry::classes).max();
+        vocabulary.categories = settings::numbered(last.map_or(0, |last| last + 1));
     }
-    let mut notes = left_out.notes();
-    notes.extend((!found).then(|| {
-        format!("no image has a label file, such as {}, so all are background", example.display())
-    }));
-    Ok(Dataset { notes, flaws, ..Dataset::new(root, entries, vocabulary) })
+    let dataset = Dataset { notes, flaws, field_errors, ..Dataset::new(root, entries, vocabulary) };
+    Ok((dataset, names_file))
 }
 
-async fn plain_settings(storage: &dyn Storage, folder: &Path) -> Result<Settings> {
-    let mut settings = Settings::default();
-    if let Some(file) = layout::names_file(storage, folder).await {
-        let file = read_at_most(storage, file, MOST_SHEET_BYTES).await?;
-        let text = text_of(&file.bytes).map_err(|error| error.about(file.path.display()))?;
-        let names = (0..).zip(lines(&text).map(|(_, name)| name.to_owned()));
-        settings.names = Some(Texts(names.collect()));
+/// Empty if nothing but the rows tells them. With the file that has their names, if one does.
+async fn classes(
+    storage: &dyn Storage,
+    layout: &Layout,
+    settings_file: &Path,
+) -> Result<(Vec<Category>, Option<PathBuf>)> {
+    let Layout { folder, settings, sources, .. } = layout;
+    let stated = settings.classes().map_err(|error| error.about(settings_file.escaped()))?;
+    if settings.names.is_some() {
+        return Ok((stated, Some(settings_file.to_owned())));
     }
-    Ok(settings)
+    let mut file = None;
+    if let Some(written) = &settings.names_file {
+        file = layout.locate(storage, written).await;
+    }
+    if file.is_none() && stated.is_empty() {
+        file = names::names_file(storage, folder, sources.first().unwrap_or(folder)).await;
+    }
+    match file {
+        Some(file) => Ok((names::classes_in(storage, &file).await?, Some(file))),
+        None => Ok((stated, None)),
+    }
 }
 
-/// `None` for a background picture.
-async fn read_rows(storage: &dyn Storage, picture: &Path) -> Option<Result<File, Flaw>> {
-    for path in layout::label_files(picture) {
-        match storage.read_lent(&path, MOST_SHEET_BYTES).await {
-            Ok(bytes) => return Some(Ok(File { path, bytes })),
-            Err(cause) if cause.kind() == ErrorKind::NotFound => {}
-            Err(cause) => {
-                let error = unreadable(&path, &cause, MOST_SHEET_BYTES);
-                return Some(Err(Flaw::new(path, error)));
-            }
-        }
-    }
-    None
+/// What the samples are named from.
+fn root<'a>(layout: &'a Layout, pictures: &[PathBuf]) -> &'a Path {
+    let root = match &layout.sources[..] {
+        [only] if !is_list(only) => only,
+        _ => &layout.folder,
+    };
+    // A list may name pictures anywhere.
+    if pictures.iter().all(|picture| picture.starts_with(root)) { root } else { Path::new("") }
+}
+
+async fn rows_of(storage: &dyn Storage, file: &Option<PathBuf>) -> Result<Vec<Row>> {
+    let Some(file) = file else { return Ok(Vec::new()) };
+    let bytes = read_at_most(storage, file.clone(), MOST_SHEET_BYTES).await?.bytes;
+    rows::parse(&bytes).map_err(|error| error.about(file.escaped()))
 }

@@ -1,55 +1,83 @@
-//! One picture's label file. Positions are shares of the picture's width and height.
+//! One picture's label file. Positions are fractions of the picture's width and height.
 
+use super::kinds::{Dialect, Kind};
 use super::settings::{MOST_CLASSES, Pose};
-use crate::annotation::{Bounds, Category, Instance, Keypoint, Outline};
+use crate::annotation::{Bounds, Instance, Keypoint, Outline, Vocabulary};
 use crate::error::{Error, Result, fail};
 use crate::io::bridges;
-use crate::io::labels::{keypoint, lines, number_in, text_of};
+use crate::io::labels::{keypoints, lines, number_in};
+use crate::text::text_of;
 
 /// How far outside the picture a position may be. Labels in pixels are much further out.
 const SLACK: f32 = 0.25;
 
-/// Without `categories`, any class is taken as it stands.
-pub fn parse(bytes: &[u8], categories: &[Category], pose: Option<Pose>) -> Result<Vec<Instance>> {
-    let parse = |(number, line): (usize, &str)| {
-        row(line, categories, pose).map_err(|error| error.about(format_args!("line {number}")))
+pub struct Row {
+    line: usize,
+    class: f32,
+    values: Box<[f32]>,
+}
+
+impl Row {
+    /// The numbers after the class.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Vec<Row>> {
+    let parse = |(line, text): (usize, &str)| {
+        let mut numbers = text.split_whitespace().map(|word| {
+            match number_in(word).filter(|value: &f32| value.is_finite()) {
+                Some(number) => Ok(number),
+                None => fail!(
+                    "line {line}: {word:?} is not a number; put only numbers and spaces in a row, \
+                     with points for decimals"
+                ),
+            }
+        });
+        let class = numbers.next().transpose()?.unwrap_or_default();
+        Ok(Row { line, class, values: numbers.collect::<Result<_>>()? })
     };
     lines(&text_of(bytes)?).map(parse).collect()
 }
 
-fn row(line: &str, categories: &[Category], pose: Option<Pose>) -> Result<Instance> {
-    let number = |word: &str| {
-        let number = number_in(word).filter(|value: &f32| value.is_finite());
-        number.ok_or_else(|| {
-            Error::failed(format!("{word:?} is not a number; put only numbers and spaces in a row"))
-        })
-    };
-    let numbers = line.split_whitespace().map(number).collect::<Result<Vec<f32>>>()?;
-    let Some((&id, values)) = numbers.split_first() else { fail!("the row is empty") };
-    let class = class(id, categories)?;
-    let mut keypoints = vec![Keypoint::default(); pose.map_or(0, |pose| pose.count)];
-    let (outline, is_outlined) = match (values, pose) {
-        (&[x, y, width, height], _) => (centred([x, y, width, height])?, false),
-        (&[x, y, width, height, ref rest @ ..], Some(Pose { count, numbers }))
-            if rest.len() == count * numbers =>
-        {
-            keypoints = rest.chunks(numbers).map(landmark).collect::<Result<_>>()?;
-            (centred([x, y, width, height])?, false)
-        }
-        _ if values.len() >= 6 && values.len() % 2 == 0 => {
-            check_shares(values)?;
-            (bridges::parted(values.as_chunks().0.to_vec()), true)
-        }
-        _ => fail!(
-            "it has {} numbers; write a class, then a box's centre and size, or a polygon's \
-             corners, or a box and the keypoints that `kpt_shape` in data.yaml states",
-            numbers.len()
-        ),
-    };
-    Ok(Instance { keypoints, ..Instance::new(class, outline, is_outlined) })
+/// A file's objects.
+#[derive(Default)]
+pub struct Objects {
+    pub instances: Vec<Instance>,
+    /// The first. Its object has no keypoints.
+    pub keypoint_error: Option<Error>,
 }
 
-fn class(id: f32, categories: &[Category]) -> Result<u32> {
+/// If the vocabulary has no categories, any class is taken as it stands.
+pub fn objects(rows: &[Row], dialect: &Dialect, vocabulary: &Vocabulary) -> Result<Objects> {
+    let among_bare = rows.iter().any(|row| dialect.is_bare(&row.values));
+    let mut objects = Objects::default();
+    for Row { line, class: id, values } in rows {
+        let about_line = |error: Error| error.about(format_args!("line {line}"));
+        let class = class(*id, vocabulary).map_err(about_line)?;
+        let kind = dialect.kind(values, among_bare).map_err(about_line)?;
+        let outline = outline(&kind, values).map_err(about_line)?;
+        let is_outlined = matches!(kind, Kind::Polygon(_));
+        let own = match kind {
+            Kind::Pose(pose, values) => pose_keypoints(pose, values).map(Some),
+            Kind::OtherPose(error) => Err(error),
+            Kind::Box | Kind::Polygon(_) => Ok(None),
+        };
+        let own = own.unwrap_or_else(|error| {
+            objects.keypoint_error.get_or_insert_with(|| about_line(error));
+            None
+        });
+        let keypoints =
+            own.unwrap_or_else(|| vec![Keypoint::default(); vocabulary.keypoints.len()]);
+        objects
+            .instances
+            .push(Instance { keypoints, ..Instance::new(class, outline, is_outlined) });
+    }
+    Ok(objects)
+}
+
+fn class(id: f32, Vocabulary { categories, .. }: &Vocabulary) -> Result<u32> {
     if id.fract() != 0.0 || !(0.0..MOST_CLASSES as f32).contains(&id) {
         fail!("the class {id} should be a whole number from 0 to {}", MOST_CLASSES - 1);
     }
@@ -63,28 +91,39 @@ fn class(id: f32, categories: &[Category]) -> Result<u32> {
     }
 }
 
-fn centred([x, y, width, height]: [f32; 4]) -> Result<Outline> {
+fn outline(kind: &Kind<'_>, values: &[f32]) -> Result<Outline> {
+    if let Kind::Polygon(corners) = kind {
+        check_fractions(corners.as_flattened())?;
+        return Ok(bridges::parted(corners.to_vec()));
+    }
+    centred(values.first_chunk().copied().unwrap_or_default()).map(Outline::of_box)
+}
+
+pub fn centred([x, y, width, height]: [f32; 4]) -> Result<Bounds> {
     if width < 0.0 || height < 0.0 {
         fail!("the box has a negative size; write its centre, then its width and height");
     }
     let [min, max] = [-0.5, 0.5].map(|half| [x + half * width, y + half * height]);
-    check_shares([min, max].as_flattened())?;
-    Ok(Outline::of_box(Bounds { min, max }))
+    check_fractions([min, max].as_flattened())?;
+    Ok(Bounds { min, max })
 }
 
-fn landmark(values: &[f32]) -> Result<Keypoint> {
-    let point = [values[0], values[1]];
-    // Without a flag, one that is not placed is written as 0 0 or below.
-    let is_placed = point != [0.0; 2] && point.iter().all(|&share| share >= 0.0);
-    let keypoint = keypoint(point, values.get(2).copied().unwrap_or(2.0 * f32::from(is_placed)))?;
-    check_shares(&keypoint.point)?;
-    Ok(keypoint)
+fn pose_keypoints(pose: Pose, values: &[f32]) -> Result<Vec<Keypoint>> {
+    let flagged = |values: &[f32]| {
+        let (x, y) = (values[0], values[1]);
+        // Without a flag, one that is not placed is written as 0 0 or below.
+        let is_placed = [x, y] != [0.0; 2] && x >= 0.0 && y >= 0.0;
+        [x, y, values.get(2).copied().unwrap_or(2.0 * f32::from(is_placed))]
+    };
+    let keypoints = keypoints(&Vec::from_iter(values.chunks_exact(pose.numbers).map(flagged)))?;
+    keypoints.iter().try_for_each(|keypoint| check_fractions(&keypoint.point))?;
+    Ok(keypoints)
 }
 
-fn check_shares(shares: &[f32]) -> Result<()> {
-    match shares.iter().find(|share| !(-SLACK..=1.0 + SLACK).contains(*share)) {
-        Some(share) => fail!(
-            "it reaches {share}, far outside the picture; write shares of the width and height, \
+fn check_fractions(fractions: &[f32]) -> Result<()> {
+    match fractions.iter().find(|fraction| !(-SLACK..=1.0 + SLACK).contains(*fraction)) {
+        Some(fraction) => fail!(
+            "it reaches {fraction}, far outside the picture; write shares of the width and height, \
              from 0 to 1"
         ),
         None => Ok(()),

@@ -1,34 +1,43 @@
-//! `data.yaml`.
+//! `data.yaml`, and Darknet's `obj.data`.
 
-use crate::annotation::{Category, Vocabulary};
+use crate::annotation::Category;
 use crate::error::{Error, Result, fail};
-use crate::io::labels::{MOST_KEYPOINTS, are_pairs, text_of};
+use crate::io::labels::{MOST_KEYPOINTS, lines, stated_twins, twins_by_name};
+use crate::io::splits::Split;
 use crate::lenient::Whole;
-use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fmt;
 
 /// Classes that have no names are numbered up to the highest, so that must be bounded.
 pub const MOST_CLASSES: i64 = 1 << 17;
 
+/// CVAT writes the names of its subsets, which start with capitals. The keypoints' settings have no
+/// types yet, so that a mistake in them stops only a graph that uses keypoints.
 #[derive(Default, Deserialize)]
 #[serde(expecting = "keys such as `train`, `val` and `names`")]
 pub struct Settings {
     pub path: Option<String>,
+    #[serde(alias = "Train")]
     train: Option<Texts>,
-    #[serde(alias = "valid", alias = "validation")]
+    #[serde(alias = "valid", alias = "validation", alias = "Validation")]
     val: Option<Texts>,
+    #[serde(alias = "Test")]
     test: Option<Texts>,
     pub names: Option<Texts>,
+    /// Darknet's `names`.
+    #[serde(skip)]
+    pub names_file: Option<String>,
     nc: Option<Whole>,
-    kpt_shape: Option<[Whole; 2]>,
-    flip_idx: Option<Vec<Whole>>,
-    kpt_names: Option<BTreeMap<String, Vec<String>>>,
+    kpt_shape: Option<Value>,
+    flip_idx: Option<Value>,
+    kpt_names: Option<Value>,
 }
 
 /// One text, a list of them, or a map from numbers to them.
-pub struct Texts(pub BTreeMap<i64, String>);
+pub struct Texts(BTreeMap<i64, String>);
 
 /// How many keypoints a pose row has, and how many numbers each.
 #[derive(Clone, Copy)]
@@ -37,31 +46,81 @@ pub struct Pose {
     pub numbers: usize,
 }
 
+impl Pose {
+    /// The numbers of a row after its class.
+    pub fn len(self) -> usize {
+        4 + self.count * self.numbers
+    }
+}
+
 impl Settings {
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
+    pub fn of_yaml(text: &str) -> Result<Self> {
         // YAML forbids the tabs that editors indent with.
-        serde_saphyr::from_str(&text_of(bytes)?.replace('\t', "    ")).map_err(|cause| {
+        serde_saphyr::from_str(&text.replace('\t', "    ")).map_err(|cause| {
             Error::failed(format!("{}; it should be YOLO's data.yaml", cause.without_snippet()))
         })
     }
 
+    /// Lines of `key = value`.
+    pub fn of_darknet(text: &str) -> Result<Self> {
+        // The paths start at Darknet's own folder, which may be the one above the file's.
+        let mut settings = Self { path: Some(String::new()), ..Self::default() };
+        for (number, line) in lines(text).filter(|(_, line)| !line.starts_with(['#', ';'])) {
+            let Some((key, value)) = line.split_once('=') else {
+                fail!("line {number}: write it as `key = value`, as in Darknet's obj.data");
+            };
+            let (key, value) = (key.trim(), value.trim().replace('\\', "/"));
+            let split = match Split::in_name(key.as_ref()) {
+                Some(Split::Train) => &mut settings.train,
+                Some(Split::Val) => &mut settings.val,
+                Some(Split::Test) => &mut settings.test,
+                Some(Split::TrainVal) | None => {
+                    settings.names_file = (key == "names").then_some(value).or(settings.names_file);
+                    continue;
+                }
+            };
+            // Darknet's own files have `eval = coco`.
+            if value.ends_with(".txt") {
+                let Texts(lists) = split.get_or_insert(Texts(BTreeMap::new()));
+                lists.insert(lists.len() as i64, value);
+            }
+        }
+        Ok(settings)
+    }
+
     /// The folders and lists of a split's pictures.
-    pub fn sources(&self, split: &str) -> Result<Vec<&str>> {
+    pub fn sources(&self, split: &str) -> Result<Vec<String>> {
         let splits = [("train", &self.train), ("val", &self.val), ("test", &self.test)];
         let texts =
             splits.into_iter().find(|&(name, _)| name == split).and_then(|own| own.1.as_ref());
-        let sources = texts.into_iter().flat_map(|texts| texts.0.values().map(String::as_str));
-        let sources: Vec<&str> = sources.filter(|source| !source.is_empty()).collect();
+        let sources = texts.into_iter().flat_map(|texts| texts.0.values());
+        let sources = sources.filter(|source| !source.is_empty());
+        let sources: Vec<String> = sources.map(|source| source.replace('\\', "/")).collect();
         if sources.is_empty() {
             fail!("it has no `{split}`; add that, or choose another `split`");
         }
         Ok(sources)
     }
 
+    /// Empty if the settings don't say what they are.
+    pub fn classes(&self) -> Result<Vec<Category>> {
+        Ok(match (&self.names, self.nc) {
+            (Some(names), Some(Whole(count))) if names.0.len() as i64 != count => {
+                fail!("`nc` is {count}, but there are {} `names`; remove `nc`", names.0.len())
+            }
+            (Some(Texts(names)), _) => {
+                names.iter().map(|(&id, name)| Category { id, name: name.clone() }).collect()
+            }
+            (None, Some(Whole(count @ 0..=MOST_CLASSES))) => numbered(count),
+            (None, Some(_)) => fail!("`nc` should be from 0 to {MOST_CLASSES}; write `names`"),
+            (None, None) => Vec::new(),
+        })
+    }
+
     pub fn pose(&self) -> Result<Option<Pose>> {
-        match self.kpt_shape {
+        match self.kpt_shape.as_ref().map(<[Whole; 2]>::deserialize) {
             None => Ok(None),
-            Some([Whole(count @ 1..), Whole(numbers @ 2..=3)])
+            Some(Ok([Whole(count @ 1..), Whole(numbers @ 2..=3)]))
                 if count <= MOST_KEYPOINTS as i64 =>
             {
                 Ok(Some(Pose { count: count as usize, numbers: numbers as usize }))
@@ -72,32 +131,40 @@ impl Settings {
         }
     }
 
-    /// It has no categories if the settings don't say what they are.
-    pub fn vocabulary(&self) -> Result<Vocabulary> {
-        let categories = match (&self.names, self.nc) {
-            (Some(names), Some(Whole(count))) if names.0.len() as i64 != count => {
-                fail!("`nc` is {count}, but there are {} `names`; remove `nc`", names.0.len())
+    /// The lists of `count` names that `kpt_names` has: one for each class, or one for all.
+    fn named_keypoints(&self, count: usize) -> Vec<Vec<String>> {
+        let lists: Vec<&Value> = match &self.kpt_names {
+            Some(Value::Object(by_class)) => by_class.values().collect(),
+            Some(Value::Array(by_class)) if by_class.iter().all(Value::is_array) => {
+                by_class.iter().collect()
             }
-            (Some(Texts(names)), _) => {
-                names.iter().map(|(&id, name)| Category { id, name: name.clone() }).collect()
-            }
-            (None, Some(Whole(count @ 0..=MOST_CLASSES))) => numbered(count),
-            (None, Some(_)) => fail!("`nc` should be from 0 to {MOST_CLASSES}; write `names`"),
-            (None, None) => Vec::new(),
+            other => other.iter().collect(),
         };
-        let count = self.pose()?.map_or(0, |pose| pose.count);
-        let mut named = self.kpt_names.iter().flat_map(BTreeMap::values);
-        let keypoints = named.find(|names| names.len() == count).cloned();
-        let twins = self.flip_idx.iter().flatten().filter(|_| count > 0);
-        let twins: Vec<usize> = twins.map(|twin| twin.0.try_into().unwrap_or(count)).collect();
-        if !twins.is_empty() && (twins.len() != count || !are_pairs(&twins)) {
-            fail!("`flip_idx` should give each of the {count} keypoints its twin, or itself");
+        let name = |name: &Value| name.as_str().map_or_else(|| name.to_string(), String::from);
+        let lists = lists.into_iter().filter_map(Value::as_array).filter(|own| own.len() == count);
+        lists.map(|names| names.iter().map(name).collect()).collect()
+    }
+
+    pub fn keypoint_names(&self, count: usize) -> Vec<String> {
+        let first = self.named_keypoints(count).into_iter().next();
+        first.unwrap_or_else(|| (0..count).map(|at| at.to_string()).collect())
+    }
+
+    /// By `flip_idx`, or else by names on which all classes agree. Empty if neither tells.
+    pub fn twins(&self, count: usize) -> Result<Vec<usize>> {
+        match self.flip_idx.as_ref().map(Vec::<Whole>::deserialize) {
+            Some(Ok(stated)) if stated.is_empty() => {}
+            Some(stated) => {
+                return stated_twins(stated.unwrap_or_default().iter().map(|twin| twin.0), count);
+            }
+            None => {}
         }
-        Ok(Vocabulary {
-            categories,
-            keypoints: keypoints.unwrap_or_else(|| (0..count).map(|at| at.to_string()).collect()),
-            mirrored_keypoints: if twins.is_sorted() { Vec::new() } else { twins },
-        })
+        let mut by_class =
+            self.named_keypoints(count).into_iter().map(|names| twins_by_name(&names));
+        let first = by_class.next().flatten();
+        Ok(first
+            .filter(|first| by_class.all(|own| own.as_ref() == Some(first)))
+            .unwrap_or_default())
     }
 }
 
@@ -120,6 +187,9 @@ impl<'de> Deserialize<'de> for Texts {
             }
             fn visit_str<E>(self, text: &str) -> Result<Texts, E> {
                 Ok(Texts([(0, text.to_owned())].into()))
+            }
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Texts, E> {
+                self.visit_str(&number.to_string())
             }
             fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Texts, A::Error> {
                 let mut texts = BTreeMap::new();

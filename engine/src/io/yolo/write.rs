@@ -1,24 +1,29 @@
 //! Annotations to YOLO's files.
 
 use crate::annotation::{Bounds, Instance, Point, Vocabulary};
+use crate::escape;
 use crate::io::bridges;
 use serde_json::Value;
 
 /// How an export's `data.yaml` starts.
 pub const SIGNATURE: &str = "# Written by pasteup";
 
+/// Ultralytics needs the key, and an export has no pictures but those to train on.
+const NO_VAL: &str = "val: # Name a folder of images that the export was not made from.";
+
 /// For a data set with its pictures in `images` and its rows in `labels`.
 pub fn data_yaml(vocabulary: &Vocabulary) -> String {
     let Vocabulary { categories, keypoints, mirrored_keypoints } = vocabulary;
-    let mut lines: Vec<String> = [SIGNATURE, "train: images", "val: images"].map(Into::into).into();
+    let mut lines: Vec<String> = [SIGNATURE, "train: images", NO_VAL].map(Into::into).into();
     lines.push(if categories.is_empty() { "names: {}" } else { "names:" }.into());
     for (class, category) in categories.iter().enumerate() {
         lines.push(format!("  {class}: {}", yaml(category.name.as_str())));
     }
     if !keypoints.is_empty() {
-        let twin = |at| mirrored_keypoints.get(at).copied().unwrap_or(at);
         lines.push(format!("kpt_shape: [{}, 3]", keypoints.len()));
-        lines.push(format!("flip_idx: {:?}", Vec::from_iter((0..keypoints.len()).map(twin))));
+        if !mirrored_keypoints.is_empty() {
+            lines.push(format!("flip_idx: {mirrored_keypoints:?}"));
+        }
         lines.push("kpt_names:".into());
         let names = yaml(keypoints.as_slice());
         lines.extend((0..categories.len()).map(|class| format!("  {class}: {names}")));
@@ -26,15 +31,8 @@ pub fn data_yaml(vocabulary: &Vocabulary) -> String {
     lines.join("\n") + "\n"
 }
 
-/// A JSON string or list is YAML too, but for the characters that YAML forbids or takes for line ends.
 fn yaml(names: impl Into<Value>) -> String {
-    let spell = |c: char| match c {
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-            format!("\\u{:04x}", u32::from(c))
-        }
-        _ => c.into(),
-    };
-    names.into().to_string().chars().map(spell).collect()
+    escape::json(names.into())
 }
 
 /// One picture's label file. YOLO has no crowds, so they are left out.
@@ -44,10 +42,10 @@ pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
     let as_polygons = instances.clone().any(|instance| instance.is_outlined);
     let shares = |[x, y]: Point| format!(" {} {}", x / width as f32, y / height as f32);
     let mut text = String::new();
-    for Instance { class, outline, keypoints, .. } in instances {
+    for instance @ Instance { class, outline, keypoints, .. } in instances {
         text += &class.to_string();
         if as_polygons && keypoints.is_empty() {
-            text.extend(bridges::joined(outline).into_iter().map(shares));
+            text.extend(bridges::joined(instance.shape()).into_iter().map(shares));
         } else {
             let bounds @ Bounds { min, max } = outline.bounds();
             text += &shares([0, 1].map(|axis| min[axis].midpoint(max[axis])));

@@ -3,7 +3,7 @@ use super::*;
 const HERE: &str = r#"CocoReader(file_root: ".")"#;
 
 /// A label file for `a.png`, with the id 5, and these annotations of it.
-fn labels(annotations: &[&str]) -> String {
+pub fn labels(annotations: &[&str]) -> String {
     let annotation = |(id, own)| format!(r#"{{"id": {id}, "image_id": 5, {own}}}"#);
     let annotations: Vec<String> = (70..).zip(annotations).map(annotation).collect();
     format!(
@@ -14,11 +14,11 @@ fn labels(annotations: &[&str]) -> String {
     )
 }
 
-fn annotated(annotations: &[&str]) -> Folder {
+pub fn annotated(annotations: &[&str]) -> Folder {
     data_set(&["a.png"], &[("instances.json", &labels(annotations))])
 }
 
-const A_BOX: &str = r#""category_id": 1, "bbox": [1, 2, 3, 4]"#;
+pub const A_BOX: &str = r#""category_id": 1, "bbox": [1, 2, 3, 4]"#;
 
 #[test]
 fn ids_may_be_any_numbers_and_an_image_may_have_no_annotations() {
@@ -47,7 +47,7 @@ fn ids_may_be_any_numbers_and_an_image_may_have_no_annotations() {
 
 #[test]
 fn polygons_give_the_mask_and_the_box() {
-    let folder = annotated(&[r#""category_id": 1, "bbox": [0, 0, 16, 8],
+    let folder = annotated(&[r#""category_id": 1, "bbox": [0, 1, 15.5, 5],
         "segmentation": [[1, 1, 9, 1, 1, 5], [12, 2, 12, 4, 15, 4, 15, 2], [0, 7]]"#]);
     let read = Read::of(&folder, HERE);
     assert_eq!(read.objects(), ["a.png 1 1 1 15 5"]);
@@ -151,7 +151,11 @@ fn a_bad_file_is_named() {
     let sound = labels(&[A_BOX]);
     let image = r#"{"id": 5, "file_name": "a.png"}"#;
     for (from, to, causes) in [
-        (r#""id": 2,"#, r#""id": "two","#, ["instances.json", "a whole number at line 3"]),
+        (
+            r#""id": 2,"#,
+            r#""id": "two","#,
+            ["instances.json", "`categories[1]` should be a whole number"],
+        ),
         (r#""id": 2,"#, r#""id": 1,"#, ["instances.json", "two categories have the id 1"]),
         (r#""id": 5,"#, r#""id": 6,"#, ["annotation 70", "no image has the id 5"]),
         (r#""id": 70, "image_id": 5"#, r#""image_id": 6"#, ["`annotations[0]`", "the id 6"]),
@@ -163,5 +167,87 @@ fn a_bad_file_is_named() {
     ] {
         let folder = data_set(&["a.png"], &[("instances.json", &sound.replace(from, to))]);
         assert_says(&refusal(&folder, HERE), &causes);
+    }
+}
+
+#[test]
+fn a_box_that_clearly_differs_from_its_outline_is_kept_beside_it() {
+    let folder = annotated(&[
+        r#""category_id": 1, "bbox": [1, 1, 12, 6], "segmentation": [[1, 1, 4, 1, 4, 3, 1, 3]]"#,
+    ]);
+    let read = Read::through(&folder, HERE, MIRROR);
+    assert_eq!(read.objects(), ["a.png 1 3 1 15 7"]);
+    assert_eq!(
+        read.mask(0)[..4],
+        ["................", "............###.", "............###.", "................"]
+    );
+    let read = Read::through(&folder, HERE, r#"Crop(input: From("photo"), crop: [8, 12])"#);
+    assert_eq!(read.objects(), ["a.png 1 0 1 11 7"]);
+    assert_eq!(read.mask(0)[1], "##..........");
+
+    let wide = r#""segmentation": [[1, 1, 12, 1, 12, 3, 1, 3]]"#;
+    let boxed = |bbox: &str| annotated(&[&format!(r#""category_id": 1, "bbox": {bbox}, {wide}"#)]);
+    let right_half = r#"Crop(input: From("photo"), crop: [8, 8], crop_pos_x: 1)"#;
+    assert_eq!(
+        Read::through(&boxed("[1, 1, 2, 2]"), HERE, right_half).objects(),
+        ["a.png 1 0 1 4 3"]
+    );
+    assert_eq!(Read::of(&boxed("[0, 0, 1, 1]"), HERE).objects(), ["a.png 1 1 1 12 3"]);
+}
+
+#[test]
+fn a_polygon_may_be_flat_or_a_list_of_points() {
+    for polygon in ["[1, 1, 9, 1, 1, 5]", "[[1, 1], [9, 1], [1, 5]]", "[[[1, 1], [9, 1], [1, 5]]]"]
+    {
+        let folder = annotated(&[&format!(r#""category_id": 1, "segmentation": {polygon}"#)]);
+        assert_eq!(Read::of(&folder, HERE).mask(0)[2], ".#####..........", "{polygon}");
+    }
+}
+
+#[test]
+fn cvats_rotation_turns_a_box_clockwise_about_its_centre() {
+    let turned = |degrees: i32| {
+        let attributes = format!(r#""attributes": {{"occluded": false, "rotation": {degrees}}}"#);
+        Read::of(
+            &annotated(&[&format!(r#""category_id": 1, "bbox": [5, 3, 6, 2], {attributes}"#)]),
+            HERE,
+        )
+    };
+    assert_eq!(turned(0).objects(), ["a.png 1 5 3 11 5"]);
+    assert_eq!(turned(90).objects(), ["a.png 1 7 1 9 7"]);
+    assert_eq!(turned(45).mask(0)[2], ".....###........");
+}
+
+#[test]
+fn a_lone_keypoint_is_not_dropped_for_its_box_of_no_area() {
+    let folder = annotated(&[r#""category_id": 1, "bbox": [3, 2, 0, 0], "keypoints": [3, 2, 2]"#]);
+    let read = Read::of(&folder, HERE);
+    assert_eq!(read.objects(), ["a.png 1 2.5 1.5 3.5 2.5"]);
+    assert_eq!(read.port("keypoints")[0][..3], [3.0, 2.0, 2.0]);
+}
+
+#[test]
+fn ids_may_be_text() {
+    let text = r#"{"images": [{"id": "clip_07", "file_name": "b.png"}, {"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": "dog"}, {"id": "cat"}],
+        "annotations": [{"id": "f3a", "image_id": "clip_07", "category_id": "dog", "bbox": [1, 2, 3, 4]}]}"#;
+    let read = Read::of(&data_set(&["a.png", "b.png"], &[("a.json", text)]), HERE);
+    assert_eq!(read.objects(), ["b.png 1 1 2 4 6"]);
+    assert_eq!(read.port("image_id").concat(), [0.0, 1.0]);
+}
+
+#[test]
+fn the_pictures_of_lvis_and_label_studio_are_found() {
+    let linked = r#""coco_url": "http://images.cocodataset.org/train2017/a.png""#;
+    for (picture, name, root) in [
+        ("train2017/a.png", linked, "."),
+        ("train2017/a.png", linked, "train2017"),
+        ("train2017/a.png", &format!(r#""file_name": "COCO_val2014_a.png", {linked}"#), "."),
+        ("images/a.png", r#""file_name": "/data/upload/3/a.png""#, "."),
+    ] {
+        let text = labels(&[A_BOX]).replace(r#""file_name": "a.png""#, name);
+        let folder = data_set(&[picture], &[("labels.json", &text)]);
+        let reader = format!(r#"CocoReader(file_root: {root:?}, annotations_file: "labels.json")"#);
+        assert_eq!(Read::of(&folder, &reader).port("boxes"), [[1.0, 2.0, 4.0, 6.0]], "{name}");
     }
 }

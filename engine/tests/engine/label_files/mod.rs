@@ -2,12 +2,19 @@
 
 mod coco;
 mod damaged;
+mod fields;
+mod mirrors;
+mod numbering;
 mod voc;
 mod yolo;
+mod yolo_rows;
 
 use crate::support::*;
 use pasteup_engine::graph::Graph;
+use pasteup_engine::io::Disk;
 use pasteup_engine::runtime::{Batch, Pipeline};
+use pasteup_engine::scan::{Finding, Scan};
+use pollster::block_on;
 
 /// The height and width of every picture. Shares of them are exact.
 const SIZE: [u32; 2] = [8, 16];
@@ -91,4 +98,14 @@ fn refusal(folder: &Folder, reader: &str) -> String {
 
 fn notes(folder: &Folder, reader: &str) -> String {
     Pipeline::new(&graph_through(folder, reader, UNCHANGED), cpu()).unwrap().notes().join("\n")
+}
+
+/// What a scan finds in a small data set, each as `verdict file: cause`.
+fn findings(graph: &Graph) -> Vec<String> {
+    let disk = Disk::default();
+    let mut scan = block_on(Scan::open(graph, &Default::default(), &disk)).unwrap();
+    let describe = |Finding { verdict, file, cause, .. }| {
+        format!("{verdict:?} {}: {cause}", file.file_name().unwrap_or_default().display())
+    };
+    block_on(scan.step(&disk, 100)).unwrap().unwrap().into_iter().map(describe).collect()
 }

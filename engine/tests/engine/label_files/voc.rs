@@ -2,7 +2,7 @@ use super::*;
 
 const HERE: &str = r#"VocReader(file_root: ".")"#;
 
-fn object(name: &str, [xmin, ymin, xmax, ymax]: [&str; 4], more: &str) -> String {
+pub fn object(name: &str, [xmin, ymin, xmax, ymax]: [&str; 4], more: &str) -> String {
     format!(
         "<object>{more}<name>{name}</name><bndbox><xmax>{xmax}</xmax><xmin>{xmin}</xmin>\
          <ymin>{ymin}</ymin><ymax>{ymax}</ymax></bndbox></object>"
@@ -99,4 +99,78 @@ fn a_bad_file_is_named_with_its_line() {
         assert_says(&refusal(&data_set(&["a.png"], &[("a.xml", &text)]), HERE), &causes);
     }
     assert_says(&refusal(&data_set(&["a.png"], &[]), HERE), &["has no .xml files"]);
+}
+
+#[test]
+fn an_image_set_may_have_flags_and_suffixes_and_a_flaw_outside_it_stops_nothing() {
+    let folder = devkit();
+    folder.write("VOC2012/Annotations/c.xml", "<annotation>");
+    let reader = r#"VocReader(file_root: ".", image_set: "set.txt")"#;
+    for list in ["a  1\nb -1\n", "a.jpg 1\r\nb.jpg -1"] {
+        folder.write("set.txt", list);
+        assert_eq!(Read::of(&folder, reader).sources(), ["a.jpg", "b.jpg"]);
+    }
+    assert_says(&findings(&graph_through(&folder, reader, UNCHANGED)).concat(), &["Suspect c.xml"]);
+}
+
+#[test]
+fn a_file_is_read_in_the_encoding_that_it_declares() {
+    let text = sheet(&[object("@", ["1", "1", "4", "8"], "")]);
+    let (before, after) = text.split_once('@').unwrap();
+    let saved = |encoding: &str, name: &[u8]| {
+        let head = format!("<?xml version='1.0' encoding='{encoding}'?>\n{before}");
+        let folder = data_set(&["a.png"], &[]);
+        folder.write("a.xml", [head.as_bytes(), name, after.as_bytes()].concat());
+        folder
+    };
+    for (encoding, bytes, name) in [
+        ("ISO-8859-1", &b"v\xe9lo"[..], "vélo"),
+        ("GB2312", b"\xc3\xa8", "猫"),
+        ("utf-16", "é".as_bytes(), "é"),
+    ] {
+        let reader = format!(r#"VocReader(file_root: ".", classes: ["other", "{name}"])"#);
+        assert_eq!(Read::of(&saved(encoding, bytes), &reader).port("classes"), [[1.0]]);
+    }
+    assert_says(&refusal(&saved("UTF-8", b"v\xe9lo"), HERE), &["a.xml", "not UTF-8"]);
+}
+
+#[test]
+fn the_tools_that_count_pixels_from_zero_are_known_by_their_marks() {
+    let cvat = "<database>Unknown</database><annotation>Unknown</annotation><image>Unknown</image>";
+    for mark in [
+        &format!("<source>{cvat}</source>"),
+        "<owner><name>Label Studio</name></owner>",
+        "<path>Pets-PascalVOC-export/Annotations/a.png</path>",
+    ] {
+        let text = sheet(&[mark.to_owned(), object("cat", ["4", "2", "12", "6"], "")]);
+        let folder = data_set(&["a.png"], &[("a.xml", &text)]);
+        assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 0 4 2 12 6"]);
+        let reader = r#"VocReader(file_root: ".", one_based: true)"#;
+        assert_eq!(Read::of(&folder, reader).objects(), ["a.png 0 3 1 12 6"]);
+    }
+}
+
+#[test]
+fn polygons_turned_boxes_and_wrapped_objects_are_read() {
+    let polygon =
+        "<polygon><x1>2</x1><y1>2</y1><x2>10</x2><y2>2</y2><x3>2</x3><y3>6</y3></polygon>";
+    let turn =
+        "<attributes><attribute><name>rotation</name><value>90.0</value></attribute></attributes>";
+    let objects = [
+        object("a", ["2", "2", "10", "6"], polygon),
+        format!("<objects>{}</objects>", object("a", ["6", "4", "11", "5"], turn)),
+    ];
+    let read = Read::of(&data_set(&["a.png"], &[("a.png.xml", &sheet(&objects))]), HERE);
+    assert_eq!(read.objects(), ["a.png 0 1 1 10 6", "a.png 0 7 1 9 7"]);
+    assert_eq!(read.mask(0)[1..4], [".#######........", ".#####..........", ".###............"]);
+
+    let text = sheet(&[dog().replace("object>", "Object>")]);
+    assert_says(&refusal(&data_set(&["a.png"], &[("a.xml", &text)]), HERE), &["in no <object>"]);
+}
+
+#[test]
+fn a_stale_file_name_never_takes_another_files_picture() {
+    let text = sheet(&[dog()]);
+    let folder = data_set(&["stated.jpg"], &[("copy.xml", &text), ("stated.xml", &text)]);
+    assert_says(&refusal(&folder, HERE), &["copy.xml", "no image of that name"]);
 }

@@ -1,12 +1,12 @@
 use super::*;
 
-const HERE: &str = r#"YoloReader(path: ".")"#;
+pub const HERE: &str = r#"YoloReader(path: ".")"#;
 
 /// From (4, 3) to (12, 5).
 const A_BOX: &str = "1 0.5 0.5 0.5 0.25\n";
 
 /// `settings` follow the split and two names in `data.yaml`.
-fn one_picture(settings: &str, rows: &str) -> Folder {
+pub fn one_picture(settings: &str, rows: &str) -> Folder {
     let yaml = format!("train: images\nnames: [cat, dog]\n{settings}");
     data_set(&["images/a.png"], &[("data.yaml", &yaml), ("labels/a.txt", rows)])
 }
@@ -179,12 +179,91 @@ fn no_label_file_or_picture_is_lost_without_a_word() {
     let yaml = "train: images\nnames: [cat, null]";
     let files = [("data.yaml", yaml), ("labels/a.TXT", A_BOX), ("images/b.avif", "ftypavif")];
     let folder = data_set(&["images/a.png"], &files);
+    assert_says(&refusal(&folder, HERE), &["b.avif", "convert it"]);
+    std::fs::remove_file(folder.path().join("images/b.avif")).unwrap();
     assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 1 4 3 12 5"]);
-    assert_says(&notes(&folder, HERE), &["b.avif", "left out"]);
     #[cfg(unix)]
     {
         folder.png("images/c.png", SIZE, 0);
         std::os::unix::fs::symlink("gone", folder.path().join("labels/c.txt")).unwrap();
         assert_says(&refusal(&folder, HERE), &["c.txt", "a link to something that is not there"]);
+    }
+}
+
+#[test]
+fn darknet_cvat_and_label_studio_exports_are_read_with_their_names() {
+    let cvat = "classes = 2\ntrain = data/train.txt\nnames = data/obj.names\nbackup = backup/";
+    let notes = r#"{"categories": [{"id": 1, "name": "dog"}, {"id": 5, "name": "late"}]}"#;
+    let subsets = "path: .\nTrain: Train.txt\nnames: {0: cat, 1: dog}";
+    let names = "cat\ndog\n";
+    for (pictures, labels, files) in [
+        (
+            "obj_train_data",
+            "obj_train_data",
+            &[("obj.data", cvat), ("obj.names", names), ("train.txt", "data/obj_train_data/a.png")]
+                [..],
+        ),
+        (
+            "images/Train",
+            "labels/Train",
+            &[("data.yaml", subsets), ("Train.txt", "data/images/Train/a.png")],
+        ),
+        ("train", "train", &[("train/_darknet.labels", names), ("valid/_darknet.labels", names)]),
+        ("images", "labels", &[("notes.json", notes), ("classes.txt", "dog\nlate")]),
+        (
+            "Images/train2017",
+            "Labels/train2017",
+            &[("classes.txt", names), ("Images/val2017/b.png", "")],
+        ),
+        (
+            "datasets/toy/images",
+            "datasets/toy/labels",
+            &[("data.yaml", "path: toy\ntrain: images\nnames: [cat, dog]")],
+        ),
+    ] {
+        let folder = data_set(&[&format!("{pictures}/a.png")], files);
+        folder.write(&format!("{labels}/a.txt"), A_BOX);
+        let read = Read::of(&folder, &HERE.replace(')', r#", classes: ["dog"])"#));
+        assert_eq!(read.port("boxes"), [[4.0, 3.0, 12.0, 5.0]], "{pictures}");
+    }
+}
+
+#[test]
+fn label_files_pair_in_any_case_and_with_the_pictures_suffix_and_the_rest_are_listed() {
+    let rows = ["labels/b.txt", "labels/c.png.txt", "labels/lost.txt", "labels/sub/far.txt"];
+    let folder = data_set(
+        &["images/B.png", "images/c.png", "images/d.png"],
+        &rows.map(|name| (name, A_BOX)),
+    );
+    folder.write("labels/classes.txt", "cat\ndog");
+    assert_eq!(Read::of(&folder, HERE).objects(), ["B.png 1 4 3 12 5", "c.png 1 4 3 12 5"]);
+    assert_says(&notes(&folder, HERE), &["no image takes this label file", "lists 1 more"]);
+    let found = findings(&graph_through(&folder, HERE, UNCHANGED)).concat();
+    assert_says(&found, &["Suspect lost.txt: no image takes", "Suspect far.txt: no image takes"]);
+
+    folder.write("data.yaml", "train: train.txt");
+    folder.write("train.txt", "images/d.png\nimages/c.png");
+    let found = findings(&graph_through(&folder, HERE, UNCHANGED)).concat();
+    assert!(!found.contains("b.txt"), "another split's labels are no orphans: {found}");
+}
+
+#[test]
+fn labels_in_the_wrong_place_are_refused() {
+    for (rows, cause) in [
+        ("labels/a.txt", "move it to"),
+        ("annotations/train/a.txt", "move it to"),
+        ("labels/train/5f3c-a.txt", "name them alike"),
+    ] {
+        let folder = data_set(&["images/train/a.png"], &[(rows, A_BOX)]);
+        assert_says(&refusal(&folder, HERE), &[rows, cause, "labels/train/a.txt"]);
+    }
+    let folder =
+        data_set(&["images/train/a.png", "images/test/a.png"], &[("labels/train/a.txt", A_BOX)]);
+    assert_eq!(Read::of(&folder, r#"YoloReader(path: ".", split: "test")"#).objects(), [""; 0]);
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("gone", folder.path().join("labels/test")).unwrap();
+        let message = refusal(&folder, r#"YoloReader(path: ".", split: "test")"#);
+        assert_says(&message, &["labels/test", "a link to something that is not there"]);
     }
 }

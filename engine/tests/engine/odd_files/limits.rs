@@ -78,7 +78,7 @@ fn labels_that_nest_or_multiply_are_refused() {
     let aliases = (1..14).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)));
     let [from_json, from_yaml] = [r#"CocoReader(file_root: ".")"#, r#"YoloReader(path: ".")"#];
     for (reader, name, text, cause) in [
-        (from_json, "a.json", coco("", &deep), "expected a number"),
+        (from_json, "a.json", coco("", &deep), "should be a COCO label file"),
         (from_json, "a.json", coco(&[r#""k""#; 4097].join(","), "[]"), "past the limit of 4096"),
         (
             from_json,

@@ -1,0 +1,61 @@
+//! A COCO file's categories to classes.
+
+use super::json::{self, Id, OnlyCategories};
+use crate::annotation::Category;
+use crate::error::{Result, fail};
+use crate::escape::Escape;
+use crate::io::Storage;
+use crate::io::dataset::read_file;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// In ascending order of id.
+pub struct Categories {
+    pub listed: Vec<json::Category>,
+    places: HashMap<Id, usize>,
+}
+
+impl Categories {
+    pub fn new(mut listed: Vec<json::Category>) -> Result<Self> {
+        let is_number = |own: &json::Category| own.id.valid().map(|id| matches!(id, Id::Number(_)));
+        let has_numbers = listed.iter().any(|own| is_number(own) == Some(true));
+        if let Some(at) = listed.iter().position(|own| is_number(own) != Some(has_numbers)) {
+            fail!("the `id` of `categories[{at}]` should be a whole number, unless all are text");
+        }
+        listed.sort_by(|a, b| a.id.valid().cmp(&b.id.valid()));
+        // Merged files repeat their categories.
+        listed.dedup_by(|a, b| (a.id.valid(), a.name.valid()) == (b.id.valid(), b.name.valid()));
+        let mut places = HashMap::new();
+        for (place, id) in listed.iter().filter_map(|own| own.id.valid()).enumerate() {
+            if places.insert(id.clone(), place).is_some() {
+                fail!("two categories have the id {id}; give each its own");
+            }
+        }
+        Ok(Self { listed, places })
+    }
+
+    pub fn class_of(&self, id: &Id) -> Option<usize> {
+        self.places.get(id).copied()
+    }
+
+    /// A category whose id is text gets its class for an id.
+    pub fn classes(&self) -> Vec<Category> {
+        let class = |(place, own): (i64, &json::Category)| {
+            let (id, unnamed) = match own.id.valid() {
+                Some(Id::Number(id)) => (*id, id.to_string()),
+                Some(Id::Text(text)) => (place, text.to_string()),
+                None => (place, String::new()),
+            };
+            Category { id, name: own.name.valid().cloned().unwrap_or(unnamed) }
+        };
+        (0..).zip(&self.listed).map(class).collect()
+    }
+}
+
+/// The classes of a label file, without its annotations.
+pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Category>> {
+    let bytes = read_file(storage, file.to_owned()).await?.bytes;
+    let categories = json::parse(&bytes)
+        .and_then(|OnlyCategories { categories }| Categories::new(categories.unwrap_or_default()));
+    Ok(categories.map_err(|error| error.about(file.escaped()))?.classes())
+}

@@ -1,0 +1,208 @@
+//! Pascal VOC's label files: one XML file for each picture.
+
+mod xml;
+
+pub use xml::Rules;
+
+use super::dataset::{
+    Flaw, IMAGE_SUFFIXES, files_under, has_suffix, images_under, is_folder, read_at_most,
+    read_file, visible,
+};
+use super::labels::{Field, FieldError, MOST_SHEET_BYTES, lines};
+use super::many::open_each;
+use super::{Dataset, Entry, Labels, Storage, Units};
+use crate::annotation::{Category, Instance, Vocabulary};
+use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
+use crate::text::text_of;
+use indexmap::IndexSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use xml::Sheet;
+
+const LABELS: &str = "Annotations";
+
+/// By its path in the folder of labels, without `.xml`: each file's whole path and what it says.
+type Sheets = BTreeMap<PathBuf, (PathBuf, Sheet)>;
+
+/// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
+pub async fn open(
+    storage: &dyn Storage,
+    root: &Path,
+    image_set: Option<&Path>,
+    rules: Rules,
+) -> Result<Dataset> {
+    let [label_root, picture_root] = folders(storage, root).await?;
+    let mut sheets = read_all(storage, &label_root, rules).await?;
+    if sheets.is_empty() {
+        fail!(
+            "the folder {} has no .xml files; point `file_root` at the one with `Annotations`",
+            label_root.escaped()
+        );
+    }
+    let (names, pictures) = (names(&sheets), images_under(storage, &picture_root).await?);
+    let mut partners = partners(&sheets, &pictures);
+    let (mut flaws, mut field_errors) = (Vec::new(), Vec::new());
+    if let Some(list) = image_set {
+        let bytes = read_file(storage, list.to_owned()).await?.bytes;
+        let listed = listed(&bytes, &sheets).map_err(|error| error.about(list.escaped()))?;
+        let others = sheets.extract_if(.., |stem, _| !listed.contains(stem));
+        let flawed = others.filter_map(|(_, (file, sheet))| Some(Flaw::new(file, sheet.error?)));
+        field_errors.extend(flawed.map(FieldError::of_unused_file));
+    }
+
+    let with_parts = sheets.values().filter(|(_, sheet)| sheet.has_parts).count();
+    let mut entries = Vec::with_capacity(sheets.len());
+    for (image_id, (stem, (file, sheet))) in (0..).zip(sheets) {
+        let Sheet { size, objects, error, outline_error, .. } = sheet;
+        let is_spoiled = error.is_some();
+        flaws.extend(error.map(|error| Flaw::new(file.clone(), error)));
+        let Some(picture) = partners.remove(&stem) else {
+            let folder = picture_root.escaped();
+            let cause = format!("{folder} has no image of that name; add it, or remove the file");
+            flaws.extend((!is_spoiled).then(|| Flaw::of(&file, Error::failed(cause))));
+            continue;
+        };
+        let deferred =
+            |error| FieldError::of_sample(Field::Outlines, entries.len(), Flaw::of(&file, error));
+        field_errors.extend(outline_error.map(deferred));
+        let numbered = |(name, object): (String, Instance)| Instance {
+            class: names.get_index_of(&name).unwrap_or(0) as u32,
+            ..object
+        };
+        let instances = objects.into_iter().map(numbered).collect();
+        let labels = Some(Arc::new(Labels { image_id, units: Units::Pixels(size), instances }));
+        entries.push(Entry { labels, is_spoiled, ..Entry::new(picture, 0) });
+    }
+    if let Some(first) = flaws.first().filter(|_| entries.is_empty()) {
+        return Err(first.error.clone());
+    }
+    let unlabelled = pictures.len().saturating_sub(entries.len());
+    let mut notes = Vec::from_iter((image_set.is_none() && unlabelled > 0).then(|| {
+        let folder = picture_root.escaped();
+        format!("{unlabelled} of the images in {folder} have no .xml file, and are left out")
+    }));
+    notes.extend((with_parts > 0).then(|| {
+        format!("{with_parts} of the files give objects a <part>, which is not read as an object")
+    }));
+    let dataset = Dataset::new(&picture_root, entries, Vocabulary::of_classes(names));
+    Ok(Dataset { notes, flaws, field_errors, ..dataset })
+}
+
+/// The classes that [`open`] finds in another split.
+pub async fn classes_in(storage: &dyn Storage, root: &Path) -> Result<Vec<Category>> {
+    let [label_root, _] = folders(storage, root).await?;
+    let sheets = read_all(storage, &label_root, Rules::default()).await?;
+    Ok(Vocabulary::of_classes(names(&sheets)).categories)
+}
+
+/// Those of the labels and of the pictures.
+async fn folders(storage: &dyn Storage, root: &Path) -> Result<[PathBuf; 2]> {
+    let root = find_year(storage, root).await?;
+    let inside = visible(storage, &root).await?;
+    let folder = |names: &[&str]| {
+        let is_named = |name: &&str| {
+            inside.iter().find(|item| item.is_folder && item.name.eq_ignore_ascii_case(name))
+        };
+        names.iter().find_map(is_named).map_or(root.clone(), |item| root.join(&item.name))
+    };
+    Ok([folder(&[LABELS]), folder(&["JPEGImages", "images"])])
+}
+
+/// `VOCdevkit` holds a data set for each year, and stands for its only one.
+async fn find_year(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
+    let mut years = Vec::new();
+    if !is_folder(storage, &root.join(LABELS)).await {
+        for item in visible(storage, root).await?.into_iter().filter(|item| item.is_folder) {
+            let year = root.join(item.name);
+            if is_folder(storage, &year.join(LABELS)).await {
+                years.push(year);
+            }
+        }
+    }
+    if let [first, second, ..] = &years[..] {
+        fail!(
+            "there are several data sets, such as {} and {}; point `file_root` at one",
+            first.escaped(),
+            second.escaped()
+        );
+    }
+    Ok(years.pop().unwrap_or_else(|| root.to_owned()))
+}
+
+async fn read_all(storage: &dyn Storage, folder: &Path, rules: Rules) -> Result<Sheets> {
+    let mut files = files_under(storage, folder, Path::new("")).await?;
+    files.retain(|file| has_suffix(file, &["xml"]));
+    let read = async |file: PathBuf| {
+        let path = folder.join(&file);
+        let sheet = match read_at_most(storage, path.clone(), MOST_SHEET_BYTES).await {
+            Ok(read) => {
+                let sheet = xml::parse(&read.bytes, rules);
+                Sheet { error: sheet.error.map(|error| error.about(path.escaped())), ..sheet }
+            }
+            Err(error) => Sheet::failed(error),
+        };
+        Ok((file.with_extension(""), (path, sheet)))
+    };
+    Ok(open_each(files, read).await?.into_iter().collect())
+}
+
+/// In sorted order.
+fn names(sheets: &Sheets) -> IndexSet<String> {
+    let names: BTreeSet<&String> = sheets.values().flat_map(|(_, sheet)| &sheet.names).collect();
+    names.into_iter().cloned().collect()
+}
+
+/// By a label file's stem, its picture.
+fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'a Path> {
+    let mut by_stem = HashMap::<PathBuf, Vec<&Path>>::new();
+    for picture in pictures {
+        // Some tools call the labels of `a.jpg` `a.jpg.xml`.
+        for stem in [picture.with_extension(""), picture.clone()] {
+            by_stem.entry(stem).or_default().push(picture);
+        }
+    }
+    let partner = |(stem, (_, sheet)): (&PathBuf, &(PathBuf, Sheet))| {
+        // The name inside is often stale, so it comes second, and never takes another file's picture.
+        let stated = sheet.file_name.as_ref().map(|name| stem.with_file_name(name));
+        let free = stated
+            .as_ref()
+            .map(|own| own.with_extension(""))
+            .filter(|own| !sheets.contains_key(own));
+        let alike = by_stem.get(stem).or_else(|| by_stem.get(&free?))?;
+        let picture = alike.iter().find(|&&picture| Some(picture) == stated.as_deref());
+        Some((stem.clone(), *picture.or(alike.last())?))
+    };
+    sheets.iter().filter_map(partner).collect()
+}
+
+/// A class's list, such as `cat_train.txt`, ends each line in whether the picture has that class,
+/// and VoTT's names have their suffixes.
+fn listed(bytes: &[u8], sheets: &Sheets) -> Result<BTreeSet<PathBuf>> {
+    let mut stems = BTreeSet::new();
+    for (number, line) in lines(&text_of(bytes)?) {
+        let unflagged =
+            line.rsplit_once(char::is_whitespace).filter(|(_, flag)| flag.parse::<i32>().is_ok());
+        let name = unflagged.map_or(line, |(name, _)| name.trim_end());
+        let stems_of = |name: &str| {
+            let name = PathBuf::from(name.replace('\\', "/"));
+            let has_known_suffix = has_suffix(&name, IMAGE_SUFFIXES) || has_suffix(&name, &["xml"]);
+            let bare = has_known_suffix.then(|| name.with_extension(""));
+            [name].into_iter().chain(bare)
+        };
+        let mut known =
+            [line, name].into_iter().flat_map(stems_of).filter(|own| sheets.contains_key(own));
+        let Some(stem) = known.next() else {
+            fail!(
+                "line {number}: there is no {}.xml; write one sample's name a line",
+                name.escaped()
+            );
+        };
+        stems.insert(stem);
+    }
+    if stems.is_empty() {
+        fail!("the list is empty; write one sample's name a line");
+    }
+    Ok(stems)
+}

@@ -1,0 +1,45 @@
+//! Which fields of a reader's labels a program uses, so that a mistake in another doesn't stop it.
+
+use crate::check::CheckedNode;
+use crate::io::Dataset;
+use crate::io::labels::Field;
+use crate::plan::Program;
+
+/// The ports of Targets that have a row for each object.
+const ROW_PORTS: &[&str] = &["boxes", "classes", "category_ids", "is_crowd", "keypoints", "masks"];
+
+impl Program {
+    /// Those of the fields that have errors in the data set of the reader with this id. A run
+    /// that `exports` labels uses all that it writes.
+    pub(crate) fn fields_used(&self, reader: &str, dataset: &Dataset, exports: bool) -> Vec<Field> {
+        let is_used = |&field: &Field| {
+            let users = self.running().filter(|node| self.uses(node, field));
+            let mut ports = Vec::from_iter(users.map(|node| node.first_port));
+            if exports && field != Field::CrowdFlags {
+                ports.extend(self.outputs());
+            }
+            let mut nodes = self.checked.nodes.iter().zip(self.checked.upstream_of(&ports));
+            nodes.any(|(node, is_upstream)| is_upstream && node.id == reader)
+        };
+        let has_errors =
+            |field: &Field| dataset.field_errors.iter().any(|own| own.is_in(&[*field]));
+        let all = [Field::Objects, Field::Outlines, Field::Keypoints, Field::CrowdFlags];
+        all.into_iter().filter(has_errors).filter(is_used).collect()
+    }
+
+    fn uses(&self, node: &CheckedNode, field: Field) -> bool {
+        let gives = |names: &[&str]| {
+            let mut ports = node.ports.iter().zip(node.first_port..);
+            ports.any(|(name, port)| self.is_wanted(port) && names.contains(&name.as_str()))
+        };
+        match (node.operator.schema.name, field) {
+            ("Targets", Field::Objects) => gives(ROW_PORTS),
+            ("Targets", Field::Outlines) => gives(&["masks"]),
+            ("Targets", Field::Keypoints) => gives(&["keypoints"]),
+            ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
+            ("CopyPaste", Field::Objects | Field::Outlines)
+            | ("RandomBBoxCrop", Field::Objects) => true,
+            _ => false,
+        }
+    }
+}

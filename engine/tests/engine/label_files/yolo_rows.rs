@@ -1,0 +1,63 @@
+//! A row is never read as another kind of row.
+
+use super::yolo::{HERE, one_picture};
+use super::*;
+
+/// Each is from (4, 2) to (12, 6).
+const BOX: &str = "0 0.5 0.5 0.5 0.5";
+const TRIANGLE: &str = "0 0.25 0.25 0.75 0.25 0.5 0.75";
+const ORIENTED: &str = "0 0.5 0.25 0.75 0.5 0.5 0.75 0.25 0.5";
+/// Three keypoints with confidences.
+const POSE: &str = "0 0.5 0.5 0.5 0.5 0.375 0.375 0.97 0.625 0.5 0.31 0.5 0.625 1";
+
+#[test]
+fn a_models_confidences_and_track_ids_are_passed_over() {
+    for (settings, row) in [("", BOX), ("", TRIANGLE), ("", ORIENTED), ("kpt_shape: [3, 3]", POSE)]
+    {
+        let bare = Read::of(&one_picture(settings, row), HERE);
+        assert_eq!(bare.objects(), ["a.png 0 4 2 12 6"]);
+        for ends in [["0.91", "0.26"], ["1", "3"], ["", "0"], ["0.91 1", "0.26 2"]] {
+            let rows = ends.map(|end| format!("{row} {end}")).join("\n");
+            let read = Read::of(&one_picture(settings, &rows), HERE);
+            for port in ["boxes", "masks", "keypoints"] {
+                assert_eq!(read.port(port)[0], bare.port(port)[0].repeat(2), "{port} of {rows}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_keypoints_confidence_becomes_its_visibility() {
+    let read = Read::of(&one_picture("kpt_shape: [3, 3]", POSE), HERE);
+    assert_eq!(read.port("keypoints"), [[6.0, 3.0, 2.0, 10.0, 4.0, 1.0, 8.0, 5.0, 2.0]]);
+}
+
+#[test]
+fn a_row_that_could_be_of_two_kinds_is_refused_until_the_reader_says_which() {
+    let folder = one_picture("", &format!("{BOX} 0.75 1"));
+    assert_says(&refusal(&folder, HERE), &["a.txt: line 1", "track id", "`extra_columns`"]);
+    let with = |count| Read::of(&folder, &HERE.replace(')', &format!(", extra_columns: {count})")));
+    assert_eq!(with(2).objects(), ["a.png 0 4 2 12 6"]);
+    folder.write("labels/a.txt", "0 0.5 0.5 0.25 0.5 0.75 1");
+    assert_eq!(with(0).objects(), ["a.png 0 4 4 12 8"]);
+
+    let flat_pose = format!("{BOX} 0.3 0.3 0.7 0.7 0.7 0.3 0.3 0.7");
+    for (settings, rows, cause) in [
+        ("", POSE.to_owned(), "`kpt_shape`"),
+        ("", flat_pose.clone(), "`kpt_shape`"),
+        ("", format!("{BOX} 0.4 0.4 1 0.6 0.6 1"), "`kpt_shape`, such as [2, 3]"),
+        ("kpt_shape: [3, 2]", format!("{BOX} 0.4 0.4 1 0.6 0.6 1"), "`kpt_shape`, such as [2, 3]"),
+        ("kpt_shape: [3, 2]", format!("{BOX} 0.4 0.4 0.5 0.5 0.6 0.6\n{flat_pose}"), "asks for 11"),
+        ("", format!("{ORIENTED}\n{TRIANGLE} 0.5"), "line 2: it has 8 numbers"),
+    ] {
+        assert_says(&refusal(&one_picture(settings, &rows), HERE), &["a.txt: line", cause]);
+    }
+}
+
+#[test]
+fn polygons_along_the_pictures_edge_stay_polygons() {
+    for corners in ["0 0 1 0 1 1 0 1", "0 0.5 0.5 0 1 0.5 0.5 1", "0 0 0.5 0 1 0 1 1 0 1"] {
+        let read = Read::of(&one_picture("", &format!("0 {corners}")), HERE);
+        assert_eq!(read.objects(), ["a.png 0 0 0 16 8"], "{corners}");
+    }
+}
