@@ -7,6 +7,12 @@ use std::path::Path;
 pub fn save_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Renaming over a symbolic link would replace the link, not the file behind it.
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    // Renaming would replace a device or a pipe too, and heeds only the folder's permissions.
+    match target.symlink_metadata() {
+        Ok(old) if !old.is_file() => return Err(io::Error::other("it is not a plain file")),
+        Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        _ => {}
+    }
     let mut draft = target.clone().into_os_string();
     #[cfg(not(target_arch = "wasm32"))]
     draft.push(format!(".{}", std::process::id()));

@@ -4,12 +4,14 @@ use super::folder::cannot;
 use super::whole;
 use crate::output::Format;
 use crate::{Error, Graph, Options, Pipeline, Result};
+use pasteup_engine::escape::Escape;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
 pub const RECORD: &str = ".pasteup-run.json";
 const VERSION: u32 = 1;
+const BATCH_SIZE: &str = "--batch-size";
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -24,7 +26,7 @@ pub enum Stage {
 pub struct Record {
     version: u32,
     pub stage: Stage,
-    /// Without its layout.
+    /// Without its layout and its comments.
     graph: String,
     /// All else that decides the output, by the name that a message gives it.
     settings: BTreeMap<String, String>,
@@ -35,7 +37,7 @@ pub struct Record {
 
 /// The text of all in a graph that decides a result.
 fn meaning(graph: &Graph) -> String {
-    let mut graph = graph.clone();
+    let mut graph = graph.clone().without_comments();
     graph.layout = Default::default();
     graph.nodes.sort_keys();
     graph.to_string()
@@ -52,7 +54,7 @@ impl Record {
             ("--format", format!("{format:?}")),
             ("--backend", pipeline.backend().to_string()),
             ("--seed", overrides.seed.unwrap_or(graph.seed).to_string()),
-            ("--batch-size", epoch.batch_size.to_string()),
+            (BATCH_SIZE, epoch.batch_size.to_string()),
             ("--shard", format!("{}/{}", epoch.shard.index, epoch.shard.count)),
             ("--last-batch", format!("{:?}", epoch.last_batch)),
             ("the number of batches", pipeline.total_batches().to_string()),
@@ -70,6 +72,10 @@ impl Record {
         }
     }
 
+    pub fn batch_size(&self) -> u64 {
+        self.settings.get(BATCH_SIZE).and_then(|size| size.parse().ok()).unwrap_or(0)
+    }
+
     pub fn has_data_of(&self, pipeline: &Pipeline) -> bool {
         self.data == fingerprint(pipeline)
     }
@@ -84,7 +90,7 @@ impl Record {
             Ok(record) if record.version == VERSION => Ok(Some(record)),
             _ => Err(Error::invalid(format!(
                 "{} is damaged, or from a newer pasteup; pass --overwrite to start again",
-                path.display()
+                path.escaped()
             ))),
         }
     }
@@ -114,7 +120,7 @@ impl Record {
         };
         Err(Error::invalid(format!(
             "--resume can't go on from the run in {}, as {change}; undo that, or pass --overwrite to start again",
-            folder.display()
+            folder.escaped()
         )))
     }
 }

@@ -109,6 +109,7 @@ impl Edit {
             Self::RenameVariable { from, to } => {
                 check_name("a variable", &to, graph.variables.contains_key(&to))?;
                 graph.variables = renamed(graph.variables.drain(..), &from, &to);
+                graph.move_comments(&["variables"], &from, &to);
                 substitute(graph, &Value::Var(from), &Value::Var(to));
             }
             Self::RemoveVariable(name) => {
@@ -119,6 +120,7 @@ impl Edit {
             Self::RenameOutput { from, to } => {
                 check_name("an output", &to, graph.outputs.contains_key(&to))?;
                 graph.outputs = renamed(graph.outputs.drain(..), &from, &to);
+                graph.move_comments(&["outputs"], &from, &to);
             }
             Self::Several(edits) => edits.into_iter().try_for_each(|edit| edit.apply(graph))?,
         }
@@ -177,6 +179,8 @@ fn rename_node(graph: &mut Graph, from: &str, to: &str) -> Result<(), String> {
     graph.nodes = renamed(graph.nodes.drain(..), from, to);
     graph.layout.positions.shift_remove(to);
     graph.layout.positions = renamed(graph.layout.positions.drain(..), from, to);
+    graph.move_comments(&["nodes"], from, to);
+    graph.move_comments(&["layout", "positions"], from, to);
     Ok(())
 }
 

@@ -172,7 +172,7 @@ impl Designer {
             Intent::Restore(orphan) => self.restore(ctx, *orphan),
             Intent::Save => self.save(ctx, None)?,
             Intent::SaveAs => self.save_as(ctx, None),
-            // Saving again would drop the comments of a file that was only opened.
+            // Saving again would reformat a file that was only opened.
             Intent::Export if self.is_unsaved() || !self.matches_its_file() => {
                 self.save(ctx, Some(Intent::ShowExport))?;
             }

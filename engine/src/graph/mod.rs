@@ -1,6 +1,7 @@
 //! The graph as the user edits and saves it. Operators are only names here, so a file with a
 //! misspelt one still opens, and the checker says what is wrong.
 
+mod comments;
 mod layout;
 pub mod paths;
 mod read;
@@ -13,7 +14,10 @@ pub use value::Value;
 pub(crate) use value::{DEEPEST, too_deep};
 
 use crate::error::{Error, Problem, Result};
+use crate::escape::Escape;
+use crate::io::labels::text_of;
 use crate::saving::save_whole;
+use comments::Comments;
 use indexmap::IndexMap;
 use source::Source;
 use std::fs::File;
@@ -29,6 +33,9 @@ const MOST_BYTES: u64 = 256 << 20;
 
 /// The one argument of an unknown operator whose brackets hold something other than named arguments.
 const UNNAMED: &str = "";
+
+/// Among a file's comments, the key of its one item, `Graph(..)`.
+const GRAPH_ITEM: &str = "0";
 
 /// An operator with its arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,6 +83,7 @@ pub struct Graph {
     #[doc(hidden)]
     pub folder: PathBuf,
     source: Option<Arc<Source>>,
+    comments: Arc<Comments>,
 }
 
 impl Default for Graph {
@@ -89,11 +97,12 @@ impl Default for Graph {
             layout: CanvasLayout::default(),
             folder: PathBuf::new(),
             source: None,
+            comments: Arc::default(),
         }
     }
 }
 
-/// Graphs are equal when they say the same, wherever they were read from.
+/// Graphs are equal when they say the same, wherever they were read from and whatever their comments.
 impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         (self.seed, self.batch_size, &self.variables, &self.nodes, &self.outputs, &self.layout)
@@ -136,17 +145,24 @@ impl Graph {
                 }
                 _ => cause.to_string(),
             };
-            Error::invalid(format!("cannot read the graph {}: {cause}", path.display()))
+            Error::invalid(format!("cannot read the graph {}: {cause}", path.escaped()))
         })?;
         let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { folder, ..Self::parse_named(&text, &path.display().to_string())? })
+        Ok(Self { folder, ..Self::parse_named(&text, &path.escaped().to_string())? })
     }
 
-    /// Writes the graph to a file, whole or not at all. Paths in it are written as they are.
+    /// Writes the graph and its comments to a file, whole or not at all. Paths in it are written as
+    /// they are. A file that the graph reads is not replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
+        if paths::is_data(self, path) {
+            return Err(Error::invalid(format!(
+                "cannot save the graph to {}, which is among the data that it reads; name another file",
+                path.escaped()
+            )));
+        }
         save_whole(path, self.to_string().as_bytes()).map_err(|cause| {
-            Error::failed(format!("cannot save the graph to {}: {cause}", path.display()))
+            Error::failed(format!("cannot save the graph to {}: {cause}", path.escaped()))
         })
     }
 
@@ -185,6 +201,21 @@ impl Graph {
         self
     }
 
+    /// Has the comments of an entry follow it to its new name. `map` leads to it, as in `["nodes"]`.
+    #[doc(hidden)]
+    pub fn move_comments(&mut self, map: &[&str], from: &str, to: &str) {
+        if let Some(comments) = Arc::make_mut(&mut self.comments).at(&[&[GRAPH_ITEM], map].concat())
+        {
+            comments.rename(from, to);
+        }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_comments(self) -> Self {
+        Self { comments: Arc::default(), ..self }
+    }
+
     /// Parses a graph whose messages call it `name`.
     #[doc(hidden)]
     pub fn parse_named(text: &str, name: &str) -> Result<Self> {
@@ -209,12 +240,12 @@ impl Graph {
 }
 
 fn read_text(path: &Path) -> io::Result<String> {
-    let (file, mut text) = (File::open(path)?, String::new());
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
     // A pipe has no length to ask for.
     if file.metadata()?.len() > MOST_BYTES
-        || file.take(MOST_BYTES + 1).read_to_string(&mut text)? as u64 > MOST_BYTES
+        || file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES
     {
         return Err(ErrorKind::FileTooLarge.into());
     }
-    Ok(text)
+    text_of(&bytes).map(String::from).map_err(|_| ErrorKind::InvalidData.into())
 }

@@ -1,9 +1,10 @@
-//! Keeping a graph's relative paths true when its file moves.
+//! The paths in a graph: where they lead, and keeping them true when its file moves.
 
 use super::{Graph, Node, Value};
-use crate::io::path::is_relative;
+use crate::io::path::{is_relative, resolve};
 use crate::ops;
 use crate::schema::{Kind, Param};
+use indexmap::IndexMap;
 use std::path::{Component, Path, PathBuf};
 
 fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
@@ -27,6 +28,41 @@ pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Par
             node.arguments.iter().filter(|(_, value)| value.walk().any(|part| *part == used));
         uses.filter_map(|(name, _)| path_param(&node.operator, name)).next()
     })
+}
+
+/// The files and folders that the graph's arguments name. Those in the variables that a run has `set`
+/// start at the working directory.
+pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for Node { operator, arguments } in graph.nodes.values() {
+        let named = arguments.iter().filter(|(name, _)| path_param(operator, name).is_some());
+        for part in named.flat_map(|(_, value)| value.walk()) {
+            let (value, folder) = match part {
+                Value::Var(name) if set.contains_key(name) => (set.get(name), Path::new("")),
+                Value::Var(name) => (graph.variables.get(name), &*graph.folder),
+                Value::Text(_) => (Some(part), &*graph.folder),
+                _ => continue,
+            };
+            for item in value.into_iter().flat_map(Value::walk) {
+                if let Value::Text(path) = item {
+                    paths.push(resolve(folder, Path::new(path)));
+                }
+            }
+        }
+    }
+    paths
+}
+
+/// Whether a file exists among those that the graph names or in its data's folders, and is no graph.
+pub(super) fn is_data(graph: &Graph, file: &Path) -> bool {
+    let Ok(real) = file.canonicalize() else { return false };
+    let holds = |path: &PathBuf| path.canonicalize().is_ok_and(|path| real.starts_with(path));
+    let is_graph = || {
+        file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("ron"))
+            || real.metadata().is_ok_and(|own| own.len() == 0)
+            || Graph::load(file).is_ok()
+    };
+    all(graph, &IndexMap::new()).iter().any(holds) && !is_graph()
 }
 
 /// Makes the graph's relative paths start at `folder`.

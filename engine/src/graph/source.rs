@@ -1,6 +1,7 @@
 //! The text that a graph came from, kept to point at mistakes.
 
 use crate::error::Place;
+use crate::escape::is_unprintable;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -9,36 +10,45 @@ const CONTEXT: usize = 48;
 
 #[derive(Debug)]
 pub struct Source {
-    pub name: String,
-    pub text: String,
-    pub spans: HashMap<Place, Range<usize>>,
+    name: String,
+    text: String,
+    spans: HashMap<Place, Range<usize>>,
+    /// Where each line but the first starts.
+    line_starts: Vec<usize>,
 }
 
 impl Source {
+    pub fn new(name: &str, text: String, spans: HashMap<Place, Range<usize>>) -> Self {
+        let line_starts = text.match_indices('\n').map(|(at, _)| at + 1).collect();
+        Self { name: name.to_owned(), text, spans, line_starts }
+    }
+
     /// Quotes a place, or its node if the place is an argument that the file leaves out.
     pub fn quote_place(&self, place: &Place) -> Option<String> {
         let node = || self.spans.get(&Place::Node(place.node()?.to_owned()));
-        self.spans.get(place).or_else(node).map(|span| quote(&self.name, &self.text, span.clone()))
+        self.spans.get(place).or_else(node).map(|span| self.quote(span.clone()))
     }
-}
 
-/// The lines that follow a message: `name:line:column`, then the text with `span` underlined.
-pub fn quote(name: &str, text: &str, span: Range<usize>) -> String {
-    let (before, after) = text.split_at_checked(span.start).unwrap_or((text, ""));
-    let line = 1 + before.matches('\n').count();
-    let visible = |c: char| if c.is_control() { ' ' } else { c };
-    let left: Vec<char> = before.rsplit('\n').next().unwrap_or("").chars().map(visible).collect();
-    let right = after.lines().next().unwrap_or("");
-    let marked =
-        right.char_indices().take_while(|&(at, _)| at < span.len()).count().clamp(1, CONTEXT);
+    /// The lines that follow a message: `name:line:column`, then the text with `span` underlined.
+    pub fn quote(&self, span: Range<usize>) -> String {
+        let (before, after) = self.text.split_at_checked(span.start).unwrap_or((&self.text, ""));
+        let earlier =
+            &self.line_starts[..self.line_starts.partition_point(|&at| at <= before.len())];
+        let left = &before[earlier.last().copied().unwrap_or(0)..];
+        let (line, column) = (earlier.len() + 1, left.chars().count() + 1);
+        let right = after[..after.floor_char_boundary(16 * CONTEXT)].lines().next().unwrap_or("");
+        let marked =
+            right.char_indices().take_while(|&(at, _)| at < span.len()).count().clamp(1, CONTEXT);
 
-    let skipped = left.len().saturating_sub(CONTEXT);
-    let mut shown: String = if skipped > 0 { "…".into() } else { String::new() };
-    shown.extend(&left[skipped..]);
-    let underline = " ".repeat(shown.chars().count()) + &"^".repeat(marked);
-    shown.extend(right.chars().take(marked + CONTEXT).map(visible));
-    if right.chars().nth(marked + CONTEXT).is_some() {
-        shown.push('…');
+        let visible = |c: char| if is_unprintable(c) { ' ' } else { c };
+        let start = left.char_indices().nth_back(CONTEXT - 1).map_or(0, |(at, _)| at);
+        let mut shown: String = if start > 0 { "…".into() } else { String::new() };
+        shown.extend(left[start..].chars().map(visible));
+        let underline = " ".repeat(shown.chars().count()) + &"^".repeat(marked);
+        shown.extend(right.chars().take(marked + CONTEXT).map(visible));
+        if right.chars().nth(marked + CONTEXT).is_some() {
+            shown.push('…');
+        }
+        format!("\n  --> {}:{line}:{column}\n   | {shown}\n   | {underline}", self.name)
     }
-    format!("\n  --> {name}:{line}:{}\n   | {shown}\n   | {underline}", left.len() + 1)
 }

@@ -6,6 +6,7 @@
 mod arrays;
 mod branches;
 mod classes;
+mod comments;
 mod custom;
 mod debug;
 mod decode;

@@ -78,3 +78,15 @@ fn save_asks_before_it_overwrites_what_another_program_wrote() {
     user.fill("Path", "mine");
     assert_eq!([seed_in(&file), seed_in(&folder.path().join("mine.ron"))], [9, 7]);
 }
+
+#[test]
+fn saving_keeps_the_comments_of_an_edited_graph() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("// Mine.\n{}", CHAIN.replace("seed: 5,", "seed: 5, // Lucky.\n"));
+    let file = write(folder.path().join("graph.ron"), text);
+    let mut user = User::with_file(&file);
+    user.fill("Seed", "6");
+    user.press(Modifiers::COMMAND, Key::S);
+    let saved = std::fs::read_to_string(&file).unwrap();
+    assert!(saved.starts_with("// Mine.\n") && saved.contains("seed: 6, // Lucky.\n"), "{saved}");
+}

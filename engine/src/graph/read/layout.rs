@@ -1,7 +1,6 @@
 //! The `layout` field.
 
-use super::{Reader, split_call};
-use crate::error::Result;
+use super::{Reader, Result, split_call};
 use crate::graph::{CanvasLayout, Remark, Value};
 
 impl<'a> Reader<'a> {

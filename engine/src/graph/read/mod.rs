@@ -3,40 +3,78 @@
 //! `ron` splits the text one level at a time into borrowed pieces. Each piece is a slice of the
 //! file, so its address gives its line and column.
 
+mod comments;
 mod layout;
 mod pieces;
 mod placeholder;
 
-use super::source::{Source, quote};
-use super::{FORMAT_VERSION, Graph, Node, Value, too_deep};
-use crate::error::{Error, Place, Result, suggestion};
+use super::source::Source;
+use super::{FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Value, too_deep};
+use crate::error::{Error, Place, suggestion};
 use crate::lenient::Whole;
 use indexmap::IndexMap;
 use pieces::{Entries, Fields, Items, Piece};
 use serde::de::Deserialize;
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::{fmt, ops::Range, sync::Arc};
+use std::ops::Range;
 
 const FIELDS: [&str; 7] =
     ["version", "seed", "batch_size", "variables", "nodes", "outputs", "layout"];
 
-pub fn graph(text: &str, name: &str) -> Result<Graph> {
-    let text = text.trim_start_matches('\u{feff}');
-    let mut reader = Reader { name, text, spans: HashMap::new() };
-    let graph = reader.graph()?;
-    let source = Source { name: name.to_owned(), text: text.to_owned(), spans: reader.spans };
-    Ok(Graph { source: Some(Arc::new(source)), ..graph })
+/// An error that is not yet quoted. Finding its line is slow, and many come only of trying a form.
+struct Mistake {
+    message: String,
+    span: Range<usize>,
 }
 
-pub fn lone_value(text: &str) -> Result<Value> {
-    let reader = Reader { name: "value", text, spans: HashMap::new() };
-    reader.value(reader.parse::<Piece>(text)?.0)
+type Result<T, E = Mistake> = std::result::Result<T, E>;
+
+impl Mistake {
+    fn quoted(self, name: &str, text: &str) -> Error {
+        let source = Source::new(name, text.to_owned(), HashMap::new());
+        Error::invalid(self.message + &source.quote(self.span))
+    }
 }
 
+pub fn graph(text: &str, name: &str) -> Result<Graph, Error> {
+    // RON ends a comment only at a line feed, and old Macs end a line with a carriage return alone.
+    let lines =
+        text.trim_start_matches('\u{feff}').split("\r\n").map(|own| own.replace('\r', "\n"));
+    let text = Vec::from_iter(lines).join("\r\n");
+    let mut reader = Reader { text: &text, ..Reader::default() };
+    let graph = reader.graph().map_err(|mistake| mistake.quoted(name, &text))?;
+    let Reader { spans, verbatim, .. } = reader;
+
+    let mut comments = comments::of(&text, &verbatim.into_inner());
+    for (name, value) in &graph.variables {
+        comments
+            .at(&[GRAPH_ITEM, "variables", name])
+            .into_iter()
+            .for_each(|own| own.remember(value));
+    }
+    for (id, node) in &graph.nodes {
+        for (name, value) in &node.arguments {
+            let argument = comments.at(&[GRAPH_ITEM, "nodes", id, name]);
+            argument.into_iter().for_each(|own| own.remember(value));
+        }
+    }
+    let source = Source::new(name, text, spans);
+    Ok(Graph { source: Some(source.into()), comments: comments.into(), ..graph })
+}
+
+pub fn lone_value(text: &str) -> Result<Value, Error> {
+    let reader = Reader { text, ..Reader::default() };
+    let value = reader.parse(text).and_then(|Piece(piece)| reader.value(piece));
+    value.map_err(|mistake| mistake.quoted("value", text))
+}
+
+#[derive(Default)]
 struct Reader<'a> {
-    name: &'a str,
     text: &'a str,
     spans: HashMap<Place, Range<usize>>,
+    /// What placeholders keep as it was spelt, with its comments.
+    verbatim: RefCell<Vec<Range<usize>>>,
 }
 
 impl<'a> Reader<'a> {
@@ -231,8 +269,8 @@ impl<'a> Reader<'a> {
         self.spans.insert(place, self.span(piece));
     }
 
-    fn error(&self, piece: &str, message: impl fmt::Display) -> Error {
-        Error::invalid(format!("{message}{}", quote(self.name, self.text, self.span(piece))))
+    fn error(&self, piece: &str, message: impl Into<String>) -> Mistake {
+        Mistake { message: message.into(), span: self.span(piece) }
     }
 }
 

@@ -32,7 +32,10 @@ impl<'a> Reader<'a> {
 
     /// Cuts `text` at the wires and variables in `piece`, so that they can follow a change of name.
     fn foreign(&self, text: &'a str, piece: &'a str) -> Value {
-        let between = |from: usize, to: usize| Value::name(self.text.get(from..to).unwrap_or(""));
+        let between = |from: usize, to: usize| {
+            self.verbatim.borrow_mut().push(from..to);
+            Value::name(self.text.get(from..to).unwrap_or(""))
+        };
         let (mut parts, mut pending, mut done) = (Vec::new(), vec![piece], self.span(text).start);
         while let Some(piece) = pending.pop() {
             let is_reference = matches!(split_call(piece).0, "From" | "Var");
