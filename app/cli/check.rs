@@ -4,6 +4,7 @@ use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
 use crate::{Error, Result};
 use pasteup_engine::check::check_with;
+use pasteup_engine::escape::Escape;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         let label = if problem.is_error() { "error" } else { "warning" };
         terminal::remark(label, graph.describe(problem));
     }
-    let name = arguments.graph.display();
+    let name = arguments.graph.escaped();
     let errors = problems.iter().filter(|problem| problem.is_error()).count() as u64;
     if errors > 0 {
         return Err(Error::invalid(format!("{name} has {}", counted(errors, "error"))));

@@ -4,6 +4,7 @@ use super::terminal::{self, counted};
 use crate::import::{Imported, import};
 use crate::{Error, Result};
 use pasteup_engine::check::check;
+use pasteup_engine::escape::Escape;
 use pasteup_engine::graph::paths;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -23,13 +24,16 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let name = arguments.pipeline.display();
+    let name = arguments.pipeline.escaped();
     let Imported { mut graph, placeholders, notes } = read(&arguments.pipeline)
         .and_then(import)
         .map_err(|cause| Error::invalid(format!("cannot import {name}: {cause}")))?;
     match &arguments.out {
+        Some(out) if is_same_file(out, &arguments.pipeline) => {
+            return Err(Error::invalid(format!("--out {name} is the pipeline; name a .ron file")));
+        }
         Some(out) if out.exists() && !arguments.overwrite => {
-            let file = out.display();
+            let file = out.escaped();
             return Err(Error::invalid(format!("{file} exists; pass --overwrite to replace it")));
         }
         Some(out) => {
@@ -52,6 +56,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         terminal::remark("warning", format!("before it runs, the graph has {count} to mend"));
     }
     Ok(())
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

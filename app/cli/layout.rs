@@ -1,18 +1,20 @@
 //! `pasteup layout`.
 
 use super::common::{self, GRAPH_HELP, GraphChanges};
+use super::layout_file::Format;
 use super::terminal::{self, counted};
 use crate::layout::figure::Figure;
 use crate::layout::picture::Bitmap;
 use crate::layout::shape::Sheet;
 use crate::layout::view::{Look, View};
 use crate::layout::{export, heat};
-use crate::{Error, Options, Result};
+use crate::{Backend, Debugger, Error, Options, Result};
 use pasteup_engine::check::check_with;
 use pasteup_engine::error::suggestion;
+use pasteup_engine::escape::{self, Escape};
 use pasteup_engine::preview::{PreviewRequest, Previewer, block_on};
 use pasteup_engine::saving::save_whole;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,7 +23,7 @@ pub struct Arguments {
     /// The node that pastes, such as a MultiPaste, Mosaic or CutMix
     #[arg(long, value_name = "ID")]
     node: String,
-    /// The file to write: .png, .svg or .json
+    /// The file to write: .png, .svg or .json; only an earlier layout is replaced
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// Which sample of the epoch, from 0
@@ -54,27 +56,9 @@ struct Report {
     summary: String,
 }
 
-enum Format {
-    Png,
-    Svg,
-    Json,
-}
-
-fn format(out: &Path) -> Result<Format> {
-    match out.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("png") => Ok(Format::Png),
-        Some("svg") => Ok(Format::Svg),
-        Some("json") => Ok(Format::Json),
-        _ => Err(Error::invalid(format!(
-            "--out {}: the name must end in .png, .svg or .json",
-            out.display()
-        ))),
-    }
-}
-
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let &Arguments { ref node, ref out, sample, epoch, .. } = arguments;
-    let format = format(out)?;
+    let format = Format::of(out)?;
     let graph = common::load(&arguments.graph)?;
     if !graph.nodes.contains_key(node) {
         let hint = suggestion(node, graph.nodes.keys().map(String::as_str));
@@ -83,6 +67,19 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let options = common::with(arguments.changes.options(&graph)?, arguments.seed, Options::seed);
     let overrides = options.overrides().clone();
     check_with(&graph, &overrides).refuse_errors(&graph)?;
+
+    if out.exists() {
+        let refuse = |why| Err(Error::invalid(format!("--out {} {why}", out.escaped())));
+        if !format.is_unedited(out) {
+            return refuse(
+                "exists, and is not as `pasteup layout` wrote it; move it, or name another file",
+            );
+        }
+        let opened = Debugger::new(&graph, options.backend(Backend::Cpu));
+        if opened.is_ok_and(|own| own.pipeline().reads_from(out)) {
+            return refuse("is among the files that the graph reads; name another file");
+        }
+    }
 
     let mut previewer = Previewer::default().with_overrides(overrides);
     let request = PreviewRequest {
@@ -98,11 +95,11 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let bytes = match format {
         Format::Png => export::png(&figure, &sheets)?,
         Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
-        Format::Json => format!("{facts}\n").into_bytes(),
+        Format::Json => (escape::json(facts) + "\n").into_bytes(),
     };
-    save_whole(out, &bytes)
-        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.display())))?;
-    terminal::print(&format!("Wrote {}: {summary}", out.display()))
+    save_whole(out, &format.signed(&bytes))
+        .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.escaped())))?;
+    terminal::print(&format!("Wrote {}: {summary}", out.escaped()))
 }
 
 fn one_sample(

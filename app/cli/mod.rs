@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod checksum;
 mod common;
 mod completions;
 pub(crate) mod design;
@@ -9,6 +10,7 @@ mod doctor;
 mod explain;
 mod import;
 mod layout;
+mod layout_file;
 mod ops;
 pub(crate) mod run;
 mod scan;

@@ -3,6 +3,7 @@
 use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
 use crate::{Error, Result};
+use pasteup_engine::escape::{self, Escape};
 use pasteup_engine::io::Disk;
 use pasteup_engine::preview::block_on;
 use pasteup_engine::scan::{Finding, Scan, Verdict};
@@ -52,8 +53,9 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let (samples, suspect) = (scan.total(), findings.len() - broken);
     terminal::print(&if arguments.json {
         let findings: Vec<Value> = findings.iter().map(object).collect();
-        json!({"samples": samples, "broken": broken, "suspect": suspect, "findings": findings})
-            .to_string()
+        escape::json(
+            json!({"samples": samples, "broken": broken, "suspect": suspect, "findings": findings}),
+        )
     } else {
         format!("{}: {broken} broken, {suspect} suspect", counted(samples as u64, "sample"))
     })?;
@@ -74,10 +76,10 @@ fn word(verdict: Verdict) -> &'static str {
 
 /// One line, whatever the data set's names hold.
 fn line(Finding { verdict, file, cause, .. }: &Finding) -> String {
-    format!("{}: {}: {cause}", word(*verdict), file.display()).replace('\n', r"\n")
+    format!("{}: {}: {}", word(*verdict), file.escaped(), cause.escaped())
 }
 
 fn object(Finding { verdict, node, file, source, cause, .. }: &Finding) -> Value {
-    let file = file.to_string_lossy();
+    let file = escape::lossless(file.as_os_str());
     json!({"verdict": word(*verdict), "node": node, "file": file, "source": source, "cause": cause})
 }

@@ -1,15 +1,16 @@
 //! Writing to the standard streams. `println!` is not used, as it panics on a closed pipe.
 
 use crate::{Error, Result};
+use pasteup_engine::escape::{Escape, is_unprintable};
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// Names from data sets may hold control characters, which a terminal would obey.
+/// Keeps a terminal from obeying any character but the line breaks and tabs of a message's own.
 fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        match c.is_control() && !matches!(c, '\n' | '\t') {
-            true => shown.extend(c.escape_debug()),
+        match is_unprintable(c) && !matches!(c, '\n' | '\t') {
+            true => shown.extend(c.escape_default()),
             false => shown.push(c),
         }
     }
@@ -35,7 +36,7 @@ pub fn remark(label: &str, message: impl Display) {
 }
 
 pub fn notes(notes: &[String]) {
-    notes.iter().for_each(|note| remark("note", note));
+    notes.iter().for_each(|note| remark("note", note.escaped()));
 }
 
 /// `1 batch`, `2 batches`.

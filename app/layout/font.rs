@@ -28,10 +28,9 @@ pub fn width(text: &str, size: f32) -> f32 {
     text.chars().map(advance).sum::<f32>() * size
 }
 
-/// One line without control characters, cut with an ellipsis to fit in `room`.
+/// One line without control characters and direction marks, cut with an ellipsis to fit in `room`.
 pub fn fitted(text: &str, size: f32, room: f32) -> String {
-    let is_unfit = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
-    let text = text.replace(is_unfit, " ");
+    let text = text.replace(pasteup_engine::escape::is_unprintable, " ");
     if width(&text, size) <= room + 0.01 {
         return text;
     }

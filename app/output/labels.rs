@@ -1,9 +1,10 @@
 //! The label files of `--format coco` and `--format yolo`.
 
 use super::Sink;
-use crate::{Batch, Error, Result, Tensor};
-use pasteup_engine::annotation::Vocabulary;
+use crate::{Batch, Error, Graph, Result, Tensor};
+use pasteup_engine::annotation::{Instance, Vocabulary};
 use pasteup_engine::io::{coco, yolo};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -21,6 +22,12 @@ pub struct Summary {
 
 pub const COCO: Summary = Summary { name: "instances.json", signature: coco::SIGNATURE };
 pub const YOLO: Summary = Summary { name: "data.yaml", signature: yolo::SIGNATURE };
+
+const NO_VALIDATION: &str =
+    "`val` in data.yaml is empty; before training, name images that the export was not made from";
+const NO_CROWDS: &str = "YOLO has no crowds, so they are left out; --format coco keeps them";
+const NO_OUTLINES: &str =
+    "YOLO's pose rows have no outlines, so those are left out; --format coco keeps them";
 
 pub struct Labels {
     /// The output that is saved.
@@ -75,6 +82,40 @@ impl Labels {
             &notes.instances,
             &self.vocabulary,
         )?)
+    }
+
+    /// A note for each part of a batch that the label files have no place for.
+    pub fn omissions(&self, graph: &Graph, batch: &Batch) -> Vec<String> {
+        let mut omissions = Vec::new();
+        for (name, tensors) in batch.outputs().filter(|(name, _)| *name != self.output) {
+            let node =
+                graph.outputs.get(name).and_then(|own| graph.nodes.get(graph.split_wire(own).0));
+            let is_of_objects = node.is_some_and(|node| node.operator == "Targets")
+                && tensors.iter().all(|tensor| tensor.layout().is_empty());
+            if !is_of_objects {
+                omissions.push(format!(
+                    "output {name:?} is left out, as the export holds {:?} and its objects; \
+                     --format png saves all outputs",
+                    self.output
+                ));
+            }
+        }
+        if self.coco.is_none() {
+            let samples =
+                (0..batch.samples().len()).filter_map(|at| batch.annotations(&self.output, at));
+            omissions.push(NO_VALIDATION.to_owned());
+            let lost = |instance: &Instance| match instance {
+                Instance { is_crowd: true, .. } => Some(NO_CROWDS),
+                Instance { is_outlined: true, .. } if !instance.keypoints.is_empty() => {
+                    Some(NO_OUTLINES)
+                }
+                _ => None,
+            };
+            let lost: BTreeSet<_> =
+                samples.flat_map(|own| &own.instances).filter_map(lost).collect();
+            omissions.extend(lost.into_iter().map(String::from));
+        }
+        omissions
     }
 
     pub fn restore(&mut self, lines: &[String]) {

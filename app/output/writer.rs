@@ -1,9 +1,11 @@
 //! Writes batches as one file for each sample and output, with an index of the samples.
 
 use super::labels::{self, IMAGES, Labels, ROWS, Summary};
-use crate::{Batch, Error, Result, Sample, Skipped, Tensor};
+use crate::{Batch, Error, Graph, Result, Sample, Skipped, Tensor};
+use pasteup_engine::escape;
 use pasteup_engine::io::{coco, codec};
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// The file with one line for each sample.
@@ -63,6 +65,7 @@ pub struct Writer<S> {
     format: Format,
     labels: Option<Labels>,
     written: u64,
+    noted: HashSet<String>,
 }
 
 impl<S: Sink> Writer<S> {
@@ -89,7 +92,7 @@ impl<S: Sink> Writer<S> {
         let inner: Vec<_> = inner.chain((format == Format::Yolo).then_some(ROWS)).collect();
         let mut sink = open(&inner)?;
         labels.iter_mut().for_each(|labels| labels.restore(&sink.kept_labels()));
-        Ok(Self { sink, format, labels, written: number })
+        Ok(Self { sink, format, labels, written: number, noted: HashSet::new() })
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<()> {
@@ -118,6 +121,13 @@ impl<S: Sink> Writer<S> {
         self.sink.add_to_index(&lines)
     }
 
+    /// What the format could not hold of a batch, unless an earlier batch has brought that up.
+    pub fn new_notes(&mut self, graph: &Graph, batch: &Batch) -> Vec<String> {
+        let mut notes = self.labels.as_ref().map_or(Vec::new(), |own| own.omissions(graph, batch));
+        notes.retain(|note| self.noted.insert(note.clone()));
+        notes
+    }
+
     pub fn finish(mut self) -> Result<S> {
         self.labels.iter().try_for_each(|labels| labels.finish(&mut self.sink))?;
         Ok(self.sink)
@@ -136,7 +146,7 @@ fn saved<'a>(
 }
 
 pub fn index_line(n: u64, (epoch, batch): (u32, u64), sample: &Sample) -> String {
-    let source = serde_json::Value::from(sample.source.as_str());
+    let source = escape::json(serde_json::Value::from(sample.source.as_str()));
     let padding = if sample.padding { r#", "padding": true"# } else { "" };
     format!(
         "{{\"n\": {n}, \"epoch\": {epoch}, \"batch\": {batch}, \"source\": {source}{padding}}}\n"

@@ -238,8 +238,8 @@ fn two_signals_at_once_count_as_one() {
 #[test]
 fn a_full_disk_leaves_nothing_half_written() {
     let project = Project::new();
-    // The limit counts blocks of 512 bytes. It stops a sample at 2, and the index at 8.
-    for (blocks, file) in [(2, "photos/000000.npy"), (8, "samples.jsonl")] {
+    // The limit counts blocks of 512 bytes. It stops a sample at 2, and the manifest at 8.
+    for (blocks, file) in [(2, "photos/000000.npy"), (8, ".pasteup-files")] {
         let flags = format!("--epochs 30 --out out{blocks}");
         let script = format!(
             "trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" run graph.ron --backend cpu {flags}"
@@ -252,8 +252,8 @@ fn a_full_disk_leaves_nothing_half_written() {
         project.run(&format!("{flags} --resume")).succeeds();
         let whole = project.all_files(&format!("out{blocks}"));
         for (name, bytes) in stopped.iter().filter(|(name, _)| *name != ".pasteup-run.json") {
-            let is_whole_lines =
-                name == "samples.jsonl" && bytes.last().is_none_or(|&last| last == b'\n');
+            let is_whole_lines = ["samples.jsonl", ".pasteup-files"].contains(&&**name)
+                && bytes.last().is_none_or(|&last| last == b'\n');
             assert!(
                 *bytes == whole[name] || is_whole_lines && whole[name].starts_with(bytes),
                 "{name}"

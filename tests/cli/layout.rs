@@ -178,3 +178,25 @@ fn samples_that_probability_skips_have_no_layout() {
     call("").fails(2, &["did not paste sample 0", "`probability`"]);
     call("--coverage").fails(2, &["did not paste any of 2 samples", "--epoch"]);
 }
+
+#[test]
+fn only_an_unedited_layout_that_the_graph_does_not_read_is_replaced() {
+    let project = project(PASTES);
+    let refuses = |out: &str, why: &str| {
+        let before = fs::read(project.path(out)).unwrap();
+        project.call(&format!("layout graph.ron --node paste --out {out}")).fails(2, &[out, why]);
+        assert_eq!(fs::read(project.path(out)).unwrap(), before);
+    };
+    for out in ["labels.json", "photos/cat/0.png"] {
+        refuses(out, "not as `pasteup layout` wrote it");
+    }
+    for out in ["a.png", "a.svg", "a.json"] {
+        let mut first = written(&project, out, "");
+        assert_ne!(written(&project, out, "--sample 1"), first);
+        first[40] ^= 1;
+        project.write(out, first);
+        refuses(out, "not as `pasteup layout` wrote it");
+    }
+    project.write("photos/cat/1.png", written(&project, "b.png", ""));
+    refuses("photos/cat/1.png", "that the graph reads");
+}

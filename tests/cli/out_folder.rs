@@ -1,6 +1,8 @@
 //! `--out` never mixes two runs, and never costs the user a file of their own.
 
 use crate::project::{GRAPH, Project};
+use std::fs;
+use std::time::{Duration, SystemTime};
 
 #[test]
 fn an_earlier_run_is_replaced_whole_and_only_on_request() {
@@ -35,6 +37,111 @@ fn the_users_own_files_are_never_removed() {
     project.run("--out . --overwrite").fails(2, &["no earlier run"]);
     project.run("--out graph.ron --overwrite").fails(2, &["is a file"]);
     assert!(project.files(".") == before);
+}
+
+#[test]
+fn a_file_is_the_users_unless_it_is_as_a_run_wrote_it() {
+    let project = Project::new();
+    project.write("photos/data.yaml", "train: cat\nnames: [a]");
+    project.write("photos/cat/0.txt", "0 0.5 0.5 0.5 0.5");
+    let graph = GRAPH.replace("FileReader(file_root", "YoloReader(path");
+    project.write("graph.ron", graph.replace(r#", "labels": "files.label""#, ""));
+    for (flags, added) in [
+        ("--format yolo --out out", ["images/20240101.png", "labels/000002.txt", "skipped.jsonl"]),
+        ("--out out", ["crops/000002.npy", "crops/000000.png", "mine/000000.npy"]),
+        ("--dump out", ["00-photo/000002.npy", "00-photo/000000-partner1.npy", "skipped.jsonl"]),
+    ] {
+        project.run(flags).succeeds();
+        let (whole, again) = (project.all_files("out"), format!("{flags} --overwrite"));
+        let refuses = |name: &str, bytes: &[u8], why: &str| {
+            project.write(&format!("out/{name}"), bytes);
+            let before = project.all_files("out");
+            project.run(&again).fails(2, &[name.rsplit('/').next().unwrap(), why]);
+            assert!(project.all_files("out") == before, "{flags}: {name}");
+        };
+        for name in added {
+            refuses(name, b"mine", "no run wrote");
+            fs::remove_file(project.path("out").join(name)).unwrap();
+        }
+        for (name, bytes) in project.files("out") {
+            let mut edited = bytes.clone();
+            match edited.iter_mut().nth_back(3) {
+                Some(byte) => *byte ^= 1,
+                None => edited.push(b'0'),
+            }
+            refuses(&name, &edited, "has been changed");
+            project.write(&format!("out/{name}"), bytes);
+        }
+        project.run(&again).succeeds();
+        assert!(project.all_files("out") == whole);
+        fs::remove_dir_all(project.path("out")).unwrap();
+    }
+}
+
+#[test]
+fn resuming_replaces_no_file_of_the_users() {
+    let (project, resume) = (Project::new(), "--out out --resume --on-error skip");
+    project.write("photos/dog/4.png", "broken");
+    project.run("--out out").fails(1, &["4.png"]);
+    let stopped = project.files("out");
+    let index = [&stopped["samples.jsonl"][..], b"mine\n"].concat();
+    for (name, bytes) in [
+        ("samples.jsonl", &index[..]),
+        ("crops/000003.npy", b"mine"),
+        ("crops/000004.npy", b"mine"),
+    ] {
+        project.write(&format!("out/{name}"), bytes);
+        project.run(resume).fails(2, &[name.rsplit('/').next().unwrap(), "move it"]);
+        assert_eq!(project.files("out")[name], bytes);
+        match stopped.get(name) {
+            Some(bytes) => project.write(&format!("out/{name}"), bytes),
+            None => fs::remove_file(project.path("out").join(name)).unwrap(),
+        }
+    }
+    project.run(resume).succeeds();
+    assert_eq!(project.files("out/crops").len(), 5);
+}
+
+#[test]
+fn a_run_without_a_manifest_is_resumed_and_replaced_but_for_the_users_files() {
+    let project = Project::new();
+    let forget = || fs::remove_file(project.path("out/.pasteup-files")).unwrap();
+    project.write("photos/dog/4.png", "broken");
+    project.run("--out out").fails(1, &["4.png"]);
+    forget();
+    project.run("--out out --resume --on-error skip").succeeds();
+    project.run("--out whole --on-error skip").succeeds();
+    assert!(project.files("out") == project.files("whole"));
+    let replace = || project.run("--out out --overwrite --on-error skip");
+    replace().succeeds();
+
+    forget();
+    project.write("out/crops/20240101.npy", "mine");
+    replace().fails(2, &["20240101.npy"]);
+    fs::remove_file(project.path("out/crops/20240101.npy")).unwrap();
+    let edited = fs::File::options().write(true).open(project.path("out/crops/000001.npy"));
+    edited.unwrap().set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+    replace().fails(2, &["000001.npy"]);
+    fs::remove_file(project.path("out/crops/000001.npy")).unwrap();
+    replace().succeeds();
+    assert!(project.all_files("out") == project.all_files("whole"));
+}
+
+#[test]
+fn a_label_file_is_not_replaced_by_a_run_that_reads_it() {
+    let project = Project::new();
+    let reading = |reader: &str| {
+        let nodes =
+            format!(r#""files": CocoReader({reader}), "photo": Decode(input: From("files"))"#);
+        let graph =
+            format!(r#"Graph(version: 1, nodes: {{{nodes}}}, outputs: {{"images": "photo"}})"#);
+        project.write("graph.ron", graph);
+    };
+    reading(r#"file_root: "builtin:scenes""#);
+    project.run("--out out --format coco --batches 1 --batch-size 1").succeeds();
+    project.write("copies/000000.png", &project.files("out")["images/000000.png"]);
+    reading(r#"file_root: "copies", annotations_file: "out/instances.json""#);
+    project.run("--out out --format coco --overwrite").fails(2, &["that this run reads"]);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use crate::layout::picture::{Bitmap, of_arrays};
 use crate::{DType, Error, Graph, Result, Value};
+use pasteup_engine::escape::Escape;
 use pasteup_engine::io::codec::encode_jpeg;
 use pasteup_engine::ops::{schemas, wired_starter};
 use pasteup_engine::preview::{PreviewRequest, Previewer};
@@ -107,14 +108,18 @@ fn side_by_side([before, after]: &[Bitmap; 2]) -> Result<Vec<u8>> {
 }
 
 pub fn write(folder: &Path) -> Result<()> {
-    let failed = |error| Error::failed(format!("cannot write into {}: {error}", folder.display()));
+    let failed = |error| Error::failed(format!("cannot write into {}: {error}", folder.escaped()));
     std::fs::create_dir_all(folder).map_err(failed)?;
     for (operator, pair) in all()? {
-        std::fs::write(
-            folder.join(file_name(operator)),
-            side_by_side(&pair.each_ref().map(shrunk))?,
-        )
-        .map_err(failed)?;
+        let (file, bytes) =
+            (folder.join(file_name(operator)), side_by_side(&pair.each_ref().map(shrunk))?);
+        if std::fs::read(&file).is_ok_and(|old| old != bytes) {
+            return Err(Error::invalid(format!(
+                "{} exists; empty the folder first",
+                file.escaped()
+            )));
+        }
+        std::fs::write(file, bytes).map_err(failed)?;
     }
     Ok(())
 }

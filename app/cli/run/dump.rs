@@ -1,12 +1,13 @@
 //! `--dump`: what every node gives, laid out like the outputs of `--out`.
 
 use super::folder::{Folder, PARTNER, cannot};
-use super::sink::write_file;
+use super::manifest::Manifest;
+use super::sink::write_tensors;
 use super::stepping::Numbered;
+use super::whole::Lines;
 use crate::output::{Format, INDEX, index_line};
-use crate::{Debugger, Pipeline, Result};
-use std::fs::{self, File};
-use std::io::Write;
+use crate::{Debugger, Graph, Options, Pipeline, Result};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// Well below the 255 bytes that a file's name may have.
@@ -16,16 +17,25 @@ pub struct Dump {
     path: PathBuf,
     /// Until the first value is written.
     claimed: Option<Folder>,
+    /// From then on.
+    manifest: Option<Manifest>,
+    index: Lines,
 }
 
 impl Dump {
     pub fn claim(path: &Path, overwrite: bool) -> Result<Self> {
         let claimed = Some(Folder::claim("--dump", path, overwrite, None)?);
-        Ok(Self { path: path.to_owned(), claimed })
+        let index = Lines::new(path.join(INDEX));
+        Ok(Self { path: path.to_owned(), claimed, manifest: None, index })
     }
 
-    pub fn spare_data_of(&self, pipeline: &Pipeline) -> Result<()> {
-        self.claimed.iter().try_for_each(|folder| folder.spare_data_of(pipeline))
+    pub fn spare_data_of(
+        &self,
+        graph: &Graph,
+        options: &Options,
+        pipeline: &Pipeline,
+    ) -> Result<()> {
+        self.claimed.iter().try_for_each(|folder| folder.spare_data_of(graph, options, pipeline))
     }
 
     /// Writes the values of a wire, which is the batch's `order`th.
@@ -37,10 +47,18 @@ impl Dump {
         numbered: &[Numbered],
     ) -> Result<()> {
         let Some(first) = numbered.first() else { return Ok(()) };
-        if order == 0 {
-            self.begin_batch(debugger, numbered)?;
+        if let Some(folder) = self.claimed.take() {
+            self.manifest = Some(folder.claim_again()?.clear(None)?);
         }
-        let folder = self.path.join(folder_name(order, wire));
+        let Some(manifest) = &mut self.manifest else { return Ok(()) };
+        // The index comes first, as a run that fails midway is the one that gets looked into.
+        if order == 0 {
+            let line = |sample: &Numbered| index_line(sample.n, debugger.place(), &sample.sample);
+            let lines: String = numbered.iter().map(line).collect();
+            manifest.append(INDEX, &mut self.index, &lines)?;
+        }
+        let inner = PathBuf::from(folder_name(order, wire));
+        let folder = self.path.join(&inner);
         fs::create_dir_all(&folder).map_err(|cause| cannot("create", &folder, cause))?;
         for slot in 0..debugger.samples().len() + debugger.partners().len() {
             let stem = match numbered.binary_search_by_key(&slot, |sample| sample.slot) {
@@ -48,24 +66,10 @@ impl Dump {
                 Err(_) => format!("{:06}{PARTNER}{slot}", first.n),
             };
             if let Some(tensor) = debugger.value(wire, slot)? {
-                write_file(&folder.join(stem), &tensor, Format::Npy)?;
+                write_tensors(manifest, &[(inner.join(stem), &tensor)], Format::Npy)?;
             }
         }
         Ok(())
-    }
-
-    /// The index comes first, as a run that fails midway is the one that gets looked into.
-    fn begin_batch(&mut self, debugger: &Debugger, numbered: &[Numbered]) -> Result<()> {
-        let path = self.path.join(INDEX);
-        let index = match self.claimed.take().map(|folder| folder.clear(None)).transpose()? {
-            Some(_) => File::create(&path),
-            None => File::options().append(true).open(&path),
-        };
-        let line = |sample: &Numbered| index_line(sample.n, debugger.place(), &sample.sample);
-        let lines: String = numbered.iter().map(line).collect();
-        index
-            .and_then(|mut index| index.write_all(lines.as_bytes()))
-            .map_err(|cause| cannot("write", &path, cause))
     }
 }
 

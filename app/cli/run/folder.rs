@@ -1,11 +1,15 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
+use super::earlier::EarlierRun;
+use super::manifest::{Manifest, name_of};
 use super::record::{RECORD, Record, Stage};
-use super::sink::{JOURNAL, SKIPPED};
+use super::sink::{SKIPPED, tidy};
 use super::whole::UNFINISHED;
 use crate::output::INDEX;
-use crate::output::labels::{COCO, ROWS, Summary, YOLO};
-use crate::{Error, Options, Pipeline, Result};
+use crate::output::labels::{COCO, Summary, YOLO};
+use crate::{Error, Graph, Options, Pipeline, Result};
+use pasteup_engine::escape::Escape;
+use pasteup_engine::graph::paths;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -18,12 +22,14 @@ pub struct Folder {
     path: PathBuf,
     overwrite: bool,
     summary: Option<Summary>,
-    earlier_files: Vec<PathBuf>,
+    earlier: Option<EarlierRun>,
+    /// Those that `clear` removes or empties, by their names in the manifest.
+    earlier_files: Vec<String>,
     earlier_folders: Vec<PathBuf>,
 }
 
 pub fn cannot(verb: &str, path: &Path, cause: io::Error) -> Error {
-    Error::failed(format!("cannot {verb} {}: {cause}", path.display()))
+    Error::failed(format!("cannot {verb} {}: {cause}", path.escaped()))
 }
 
 impl Folder {
@@ -41,10 +47,11 @@ impl Folder {
             path: path.to_owned(),
             overwrite,
             summary,
+            earlier: None,
             earlier_files,
             earlier_folders,
         };
-        let refuse = |why: &str| Err(Error::invalid(format!("{flag} {} {why}", path.display())));
+        let refuse = |why: &str| Err(Error::invalid(format!("{flag} {} {why}", path.escaped())));
         if path.is_file() {
             return refuse("is a file; name a new or empty folder");
         }
@@ -63,41 +70,30 @@ impl Folder {
                 "is not empty; pass --overwrite to replace the earlier run, or --resume to go on with it",
             );
         }
-        let extras = [SKIPPED, JOURNAL].map(|name| path.join(name));
-        folder.earlier_files.extend(extras.into_iter().filter(|file| file.is_file()));
-        let foreign = |file: &Path| {
-            refuse(&format!(
-                "holds {}, which no run wrote; move it, or name another folder",
-                file.display()
-            ))
+        let earlier = EarlierRun::of(path)?;
+        let is_replaced = |name: &&str| {
+            earlier.written.lists(name) || summary.is_some_and(|own| own.name == *name)
         };
-        for Summary { name, signature } in [COCO, YOLO] {
-            let file = path.join(name);
-            if starts_with(&file, signature) {
-                folder.earlier_files.push(file);
-            } else if summary.is_some_and(|own| own.name == name) && file.symlink_metadata().is_ok()
-            {
-                return foreign(&file);
+        let summaries = [COCO.name, YOLO.name].into_iter().filter(is_replaced);
+        folder.earlier_files.extend([INDEX, SKIPPED].into_iter().chain(summaries).map(Into::into));
+        for inner in entries.iter().filter(|entry| entry.path().is_dir()) {
+            let name = PathBuf::from(inner.file_name());
+            if inner.path().is_symlink() {
+                folder.earlier_files.push(name_of(&name));
+                continue;
             }
-        }
-        // A run that is still clearing has yet to remove the folders of the one before it.
-        let record = Record::read(path).ok().flatten().filter(|own| own.stage != Stage::Clearing);
-        for output in entries.iter().filter(|entry| entry.path().is_dir()) {
-            let is_unrecorded = record
-                .as_ref()
-                .is_some_and(|own| !own.folders.iter().any(|name| output.file_name() == **name));
-            let files = visible_entries(&output.path())?;
-            let is_link = output.path().is_symlink();
-            let has_rows = output.file_name() == ROWS;
-            let stray = files.iter().find(|file| is_unrecorded || !is_sample(file, has_rows));
-            if let Some(stray) = stray.or(is_link.then_some(output)) {
-                return foreign(&stray.path());
+            let files = visible_entries(&inner.path())?;
+            let mut recorded = earlier.record.iter().flat_map(|record| &record.folders);
+            if !files.is_empty() || recorded.any(|own| name == Path::new(own)) {
+                folder.earlier_folders.push(inner.path());
             }
-            folder.earlier_files.extend(files.iter().map(DirEntry::path));
-            folder.earlier_files.extend(unfinished(&output.path()));
-            folder.earlier_folders.push(output.path());
+            let names = files.iter().map(|file| name_of(&name.join(file.file_name())));
+            folder.earlier_files.extend(names);
         }
-        Ok(folder)
+        // Names are enough to refuse most folders, and take no reading.
+        folder.earlier_files.sort_by_key(|name| earlier.written.lists(name));
+        earlier.verify(path, &folder.earlier_files)?;
+        Ok(Self { earlier: Some(earlier), ..folder })
     }
 
     pub fn path(&self) -> &Path {
@@ -110,33 +106,57 @@ impl Folder {
     }
 
     /// Refuses to overwrite the run's own data.
-    pub fn spare_data_of(&self, pipeline: &Pipeline) -> Result<()> {
-        if !self.earlier_files.is_empty() && pipeline.reads_from(&self.path) {
+    pub fn spare_data_of(
+        &self,
+        graph: &Graph,
+        options: &Options,
+        pipeline: &Pipeline,
+    ) -> Result<()> {
+        let Some(folder) = self.earlier.as_ref().and_then(|_| resolved(&self.path)) else {
+            return Ok(());
+        };
+        let is_cleared = |path: PathBuf| {
+            path.strip_prefix(&folder)
+                .is_ok_and(|inner| path.is_dir() || self.earlier_files.contains(&name_of(inner)))
+        };
+        let named = paths::all(graph, &options.overrides().variables);
+        if named.iter().filter_map(|path| resolved(path)).any(is_cleared)
+            || pipeline.reads_from(&folder)
+        {
             return Err(Error::invalid(format!(
                 "{} {} holds the files that this run reads; name another folder",
                 self.flag,
-                self.path.display()
+                self.path.escaped()
             )));
         }
         Ok(())
     }
 
-    /// Removes the earlier run's samples, and gives the path of the folder, which now exists.
-    /// The new run's `record` comes first, so that a kill on the way can be resumed from.
-    pub fn clear(self, record: Option<&mut Record>) -> Result<PathBuf> {
+    /// Removes the earlier run's files, and starts an empty index. The new run's `record` comes first,
+    /// so that a kill on the way can be resumed from.
+    pub fn clear(self, record: Option<&mut Record>) -> Result<Manifest> {
         fs::create_dir_all(&self.path).map_err(|cause| cannot("create", &self.path, cause))?;
+        self.earlier.iter().try_for_each(|earlier| earlier.keep_manifest(&self.path))?;
         match record {
             Some(record) => record.write(&self.path, Stage::Clearing)?,
             None => drop(fs::remove_file(self.path.join(RECORD))),
         }
-        for file in &self.earlier_files {
-            fs::remove_file(file).map_err(|cause| cannot("remove", file, cause))?;
+        tidy(&self.path);
+        let files = self.earlier_files.iter().filter(|name| *name != INDEX);
+        let parts = self.earlier_folders.iter().flat_map(|folder| unfinished(folder));
+        for file in files.map(|name| self.path.join(name)).chain(parts) {
+            match fs::remove_file(&file) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+                    return Err(cannot("remove", &file, cause));
+                }
+                _ => {}
+            }
         }
         for folder in &self.earlier_folders {
             // One that still holds hidden files stays.
             let _ = fs::remove_dir(folder);
         }
-        Ok(self.path)
+        Manifest::start(&self.path)
     }
 }
 
@@ -145,7 +165,7 @@ fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_part = |entry: &DirEntry| {
         let name = entry.file_name();
         let name = name.to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(UNFINISHED));
-        name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_digit()))
+        name.is_some_and(|name| sample_number(name.as_ref()).is_some())
     };
     fs::read_dir(folder).into_iter().flatten().flatten().filter(is_part).map(|entry| entry.path())
 }
@@ -187,21 +207,9 @@ pub fn holds_run(folder: &Path) -> bool {
     first_line.is_none_or(|line| line.is_ok_and(is_ours))
 }
 
-fn starts_with(path: &Path, signature: &str) -> bool {
-    let mut start = vec![0; signature.len()];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == signature.as_bytes()
-}
-
-fn is_sample(file: &DirEntry, may_be_rows: bool) -> bool {
-    let name = file.file_name();
-    let Some((number, suffix)) = name.to_str().and_then(|name| name.split_once('.')) else {
-        return false;
-    };
-    let number = number.split_once(PARTNER).map_or(number, |(number, _)| number);
-    (matches!(suffix, "npy" | "png") || may_be_rows && suffix == "txt")
-        && number.len() >= 6
-        && number.bytes().all(|byte| byte.is_ascii_digit())
-        && file.file_type().is_ok_and(|kind| kind.is_file())
+/// The number of the sample that a file is named after.
+pub fn sample_number(file: &Path) -> Option<u64> {
+    let stem = file.file_stem()?.to_str()?;
+    let digits = stem.split_once(PARTNER).map_or(stem, |(digits, _)| digits);
+    digits.parse().ok().filter(|number| format!("{number:06}") == digits)
 }

@@ -1,8 +1,10 @@
 //! `pasteup run`.
 
 mod dump;
+mod earlier;
 mod folder;
 mod interrupt;
+mod manifest;
 mod perform;
 mod record;
 mod sink;
@@ -21,6 +23,7 @@ use crate::{Error, Graph, LastBatch, OnError, Options, Result};
 use clap::{ArgGroup, ValueEnum, value_parser};
 use dump::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pasteup_engine::escape::Escape;
 use pasteup_engine::plan::Shard;
 use std::path::PathBuf;
 use std::time::Instant;
@@ -171,18 +174,18 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite, resume });
 
     let (start, mut bar, interrupt) = (Instant::now(), None, interrupt::Interrupt::watch());
-    let mut has_changed_data = false;
+    let (mut has_changed_data, mut notes_shown) = (false, 0);
     let report = |progress: &Progress| {
         has_changed_data = progress.has_changed_data;
-        let begin = || {
-            terminal::notes(&progress.notes);
-            if arguments.debug {
-                ProgressBar::hidden()
-            } else {
-                progress_bar(progress.total_samples)
-            }
+        let begin = || match arguments.debug {
+            true => ProgressBar::hidden(),
+            false => progress_bar(progress.total_samples),
         };
         let bar = bar.get_or_insert_with(begin);
+        for note in progress.notes.iter().skip(notes_shown) {
+            bar.suspend(|| terminal::remark("note", note.escaped()));
+        }
+        notes_shown = progress.notes.len();
         for message in &progress.newly_skipped {
             bar.suspend(|| terminal::remark("skipped", message));
         }
@@ -203,7 +206,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let done = done.map_err(|error| arguments.with_way_on(error, steps, has_changed_data))?;
     let Progress { backend, threads, samples, batches, padding, skipped, resumed, .. } = done;
     if let Some(out) = arguments.out.as_ref().filter(|_| done.was_finished) {
-        return terminal::print(&format!("the run in {} has finished already", out.display()));
+        return terminal::print(&format!("the run in {} has finished already", out.escaped()));
     }
 
     let padding = if padding > 0 { format!(" ({padding} of them padding)") } else { String::new() };
@@ -211,11 +214,11 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let skipped =
         if skipped > 0 { format!("{} skipped; ", counted(skipped, "file")) } else { String::new() };
     let destination = match &arguments.out {
-        Some(out) => format!("written to {}", out.display()),
+        Some(out) => format!("written to {}", out.escaped()),
         None if arguments.dump.is_some() => "no outputs written without --out".to_owned(),
         None => "nothing written without --out".to_owned(),
     };
-    let dumped = arguments.dump.as_ref().map(|dump| format!("; every step in {}", dump.display()));
+    let dumped = arguments.dump.as_ref().map(|dump| format!("; every step in {}", dump.escaped()));
     terminal::print(&format!(
         "{}{padding}{resumed} in {}, {:.2} s on {backend} with {}; {skipped}{destination}{}",
         counted(samples, "sample"),

@@ -2,9 +2,10 @@
 
 use super::folder::{Folder, holds_run, unlist};
 use super::record::{Record, Stage};
-use super::sink::{FolderSink, Opening, Place, check_complete, has_lost_files, tidy};
+use super::sink::{FolderSink, Opening, Resumption, check_complete, has_lost_files, tidy};
 use crate::output::{self, Format, Progress, Writer};
 use crate::{Batch, Error, Graph, Options, Pipeline, Result};
+use pasteup_engine::escape::Escape;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
@@ -48,25 +49,24 @@ impl Source for Pipeline {
 
 impl Destination {
     /// Checks that the run may write there, and finds the one that it is to go on from. It changes nothing.
-    fn claim(&self) -> Result<(Opening, Option<Record>)> {
+    /// There is nothing to open if that one has finished.
+    fn claim(&self) -> Result<(Option<Opening>, Option<Record>)> {
         let earlier = if self.resume { Record::read(&self.folder)? } else { None };
         // The record is hidden, so it can outlive its run's files.
         let earlier = earlier.filter(|_| holds_run(&self.folder));
-        if let Some(record) = earlier.as_ref().filter(|record| record.stage != Stage::Clearing) {
-            check_complete(&self.folder, &record.folders)?;
-        }
+        let check_files =
+            || earlier.iter().try_for_each(|own| check_complete(&self.folder, &own.folders));
         let opening = match earlier.as_ref().map(|record| record.stage) {
             Some(Stage::Writing) => {
-                let place = Place::of_stopped(&self.folder, self.format)?;
-                Opening::Again(self.folder.clone(), place.into())
+                let stopped = Resumption::of_stopped(&self.folder, self.format)?;
+                check_files()?;
+                Opening::Again(stopped.into())
             }
-            Some(Stage::Finished) => {
-                Opening::Again(self.folder.clone(), Place::start(&self.folder).into())
-            }
+            Some(Stage::Finished) => return check_files().map(|()| (None, earlier)),
             None if self.resume && holds_run(&self.folder) => {
                 return Err(Error::invalid(format!(
                     "the run in {} has left no record for --resume; pass --overwrite to start again",
-                    self.folder.display()
+                    self.folder.escaped()
                 )));
             }
             stage => {
@@ -79,7 +79,7 @@ impl Destination {
                 )?)
             }
         };
-        Ok((opening, earlier))
+        Ok((Some(opening), earlier))
     }
 }
 
@@ -104,7 +104,7 @@ pub fn perform_with<S: Source>(
     let format = out.map_or(Format::Npy, |out| out.format);
     let options = unlist(options, out.map(|out| out.folder.as_path()));
     let (options, mut notes) = output::adapt(&mut graph, options, format);
-    let (mut opening, earlier) = out.map(Destination::claim).transpose()?.unzip();
+    let (mut opening, earlier) = out.map(Destination::claim).transpose()?.unwrap_or_default();
 
     let mut source = open(&graph, options.clone())?;
     notes.extend(source.notes());
@@ -113,7 +113,7 @@ pub fn perform_with<S: Source>(
     let mut progress = Progress { backend, threads, total_samples, notes, ..Progress::default() };
     let pipeline = source.resumable().filter(|_| out.is_some());
     let mut record = pipeline.map(|pipeline| Record::of(&graph, &options, format, pipeline));
-    if let (Some(out), Some(record), Some(Some(earlier))) = (out, &record, &earlier) {
+    if let (Some(out), Some(record), Some(earlier)) = (out, &record, &earlier) {
         record.continues(earlier, &out.folder)?;
         if earlier.stage == Stage::Finished {
             if format.summary().is_some_and(|own| !out.folder.join(own.name).exists()) {
@@ -124,13 +124,16 @@ pub fn perform_with<S: Source>(
         }
     }
     match (&opening, source.resumable()) {
-        (Some(Opening::Again(_, place)), Some(pipeline)) => {
+        (Some(Opening::Again(stopped)), Some(pipeline)) => {
+            let place = &stopped.place;
             let (epoch, batch) = place.batch;
             let number = u64::from(epoch).saturating_mul(pipeline.batches_per_epoch());
             pipeline.seek(number.saturating_add(batch))?;
             (first, progress.resumed) = (place.sample, place.sample);
         }
-        (Some(Opening::Anew(folder)), _) => folder.spare_data_of(source.pipeline())?,
+        (Some(Opening::Anew(folder)), _) => {
+            folder.spare_data_of(&graph, &options, source.pipeline())?
+        }
         _ => {}
     }
 
@@ -144,7 +147,10 @@ pub fn perform_with<S: Source>(
                     |inner: &[&str]| FolderSink::open(opening, record.take(), inner, threads);
                 writer = Some(Writer::start(format, &batch, first, open)?);
             }
-            writer.iter_mut().try_for_each(|writer| writer.write(&batch))?;
+            if let Some(writer) = &mut writer {
+                writer.write(&batch)?;
+                progress.notes.extend(writer.new_notes(&graph, &batch));
+            }
             progress.count(&batch);
         }
         Ok::<_, Error>(false)

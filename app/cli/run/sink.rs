@@ -1,12 +1,14 @@
 //! A run's files, on the disk.
 
-use super::folder::{Folder, cannot, visible_entries};
+use super::earlier::EarlierRun;
+use super::folder::{Folder, cannot, sample_number, visible_entries};
+use super::manifest::Manifest;
 use super::record::{Record, Stage};
-use super::whole::{self, Lines};
+use super::whole::Lines;
 use crate::output::{Format, INDEX, Sink};
 use crate::{Error, Result, Skipped, Tensor};
+use pasteup_engine::escape::{self, Escape};
 use pasteup_engine::io::{codec, npy};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::fs::{self, DirEntry, File, TryLockError};
@@ -19,8 +21,8 @@ pub const SKIPPED: &str = "skipped.jsonl";
 pub const JOURNAL: &str = ".pasteup-labels";
 
 #[derive(Deserialize)]
-struct IndexLine {
-    n: u64,
+pub struct IndexLine {
+    pub n: u64,
     epoch: u32,
     batch: u64,
 }
@@ -44,7 +46,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn start(folder: &Path) -> Self {
+    fn start(folder: &Path) -> Self {
         let [index, journal, skipped] =
             [INDEX, JOURNAL, SKIPPED].map(|name| Lines::new(folder.join(name)));
         Self {
@@ -59,7 +61,7 @@ impl Place {
     }
 
     /// Where a stopped run goes on. Its last batch may lack some lines, so that is made again.
-    pub fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
+    fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
         let (mut batch, mut sample, mut count) = ((0, 0), 0, 0);
         Lines::reopen(folder.join(INDEX), |line| {
             let line = serde_json::from_str::<IndexLine>(line).ok().filter(|line| line.n == count);
@@ -79,7 +81,7 @@ impl Place {
         if format == Format::Coco && kept.len() as u64 != sample {
             let path = folder.join(JOURNAL);
             let advice = "pass --overwrite to start again";
-            return Err(Error::invalid(format!("{} has lost labels; {advice}", path.display())));
+            return Err(Error::invalid(format!("{} has lost labels; {advice}", path.escaped())));
         }
         let skipped = Lines::reopen(folder.join(SKIPPED), |line| {
             serde_json::from_str(line).map(|line: SkippedLine| listed.insert(line.key())).is_ok()
@@ -101,12 +103,12 @@ pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
         listed += 1;
         true
     })?;
-    let number = |file: &DirEntry| file.file_name().to_str()?.split_once('.')?.0.parse().ok();
+    let number = |file: &DirEntry| sample_number(file.file_name().as_ref());
     // A kill leaves files that the index doesn't list yet, so counting them all would hide a gap.
     let is_short = |path: &PathBuf| {
         let files = visible_entries(path).unwrap_or_default();
         let numbers = files.iter().filter_map(number).filter(|number| *number < listed);
-        numbers.collect::<HashSet<usize>>().len() < listed
+        (numbers.collect::<HashSet<_>>().len() as u64) < listed
     };
     let short = inner.iter().map(|name| folder.join(name)).find(is_short);
     short.map_or(Ok(()), |path| Err(has_lost_files(&path)))
@@ -115,7 +117,7 @@ pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
 pub fn has_lost_files(folder: &Path) -> Error {
     Error::invalid(format!(
         "{} has lost some of the run's files; pass --overwrite to start again",
-        folder.display()
+        folder.escaped()
     ))
 }
 
@@ -126,7 +128,7 @@ fn lock(folder: &Path) -> Result<Option<File>> {
     match handle.try_lock() {
         Err(TryLockError::WouldBlock) => Err(Error::invalid(format!(
             "another run is writing to {}; give each run, and each shard, its own folder",
-            folder.display()
+            folder.escaped()
         ))),
         _ => Ok(Some(handle)),
     }
@@ -135,7 +137,25 @@ fn lock(folder: &Path) -> Result<Option<File>> {
 /// A folder to clear, or one to go on in.
 pub enum Opening {
     Anew(Folder),
-    Again(PathBuf, Box<Place>),
+    Again(Box<Resumption>),
+}
+
+pub struct Resumption {
+    pub folder: PathBuf,
+    pub place: Place,
+    earlier: EarlierRun,
+    label_file: Option<&'static str>,
+}
+
+impl Resumption {
+    /// Refuses a stopped run if the user has edited a file that going on would change.
+    pub fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
+        let (earlier, label_file) = (EarlierRun::of(folder)?, format.summary().map(|own| own.name));
+        let changed = [INDEX, SKIPPED].into_iter().chain(label_file).map(String::from);
+        earlier.verify(folder, &Vec::from_iter(changed))?;
+        let place = Place::of_stopped(folder, format)?;
+        Ok(Self { folder: folder.to_owned(), place, earlier, label_file })
+    }
 }
 
 pub struct FolderSink {
@@ -143,6 +163,7 @@ pub struct FolderSink {
     /// A run that goes node by node can't be resumed, and has none.
     record: Option<Record>,
     place: Place,
+    manifest: Manifest,
     threads: rayon::ThreadPool,
     _lock: Option<File>,
 }
@@ -159,19 +180,22 @@ impl FolderSink {
         let threads = threads.map_err(|cause| {
             Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
         })?;
-        let _lock = lock(match &opening {
-            Opening::Anew(folder) => folder.path(),
-            Opening::Again(folder, _) => folder,
-        })?;
+        let folder = match &opening {
+            Opening::Anew(folder) => folder.path().to_owned(),
+            Opening::Again(stopped) => stopped.folder.clone(),
+        };
+        let _lock = lock(&folder)?;
         if let Some(record) = &mut record {
             record.folders = inner.iter().map(|&name| name.to_owned()).collect();
         }
-        let (folder, mut place) = match opening {
-            Opening::Again(folder, place) => (folder, *place),
-            Opening::Anew(folder) => {
-                let folder = folder.claim_again()?.clear(record.as_mut())?;
-                let place = Place::start(&folder);
-                (folder, place)
+        let (manifest, mut place) = match opening {
+            Opening::Again(stopped) => {
+                let Resumption { place, earlier, label_file, .. } = *stopped;
+                earlier.keep_manifest(&folder)?;
+                (Manifest::resume(&folder, place.sample, label_file)?, place)
+            }
+            Opening::Anew(anew) => {
+                (anew.claim_again()?.clear(record.as_mut())?, Place::start(&folder))
             }
         };
         place.index.add("")?;
@@ -179,7 +203,7 @@ impl FolderSink {
         for path in inner.iter().map(|name| folder.join(name)) {
             fs::create_dir_all(&path).map_err(|cause| cannot("create", &path, cause))?;
         }
-        Ok(Self { folder, record, place, threads, _lock })
+        Ok(Self { folder, record, place, manifest, threads, _lock })
     }
 
     /// Notes that the run has nothing left to write.
@@ -201,25 +225,22 @@ pub fn tidy(folder: &Path) {
 
 impl Sink for FolderSink {
     fn write(&mut self, file: &Path, bytes: &[u8]) -> Result<()> {
-        whole::write(&self.folder.join(file), |file| file.write_all(bytes))
+        self.manifest.write(&[(file.to_owned(), bytes)], |bytes, file| file.write_all(bytes))
     }
 
     fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()> {
-        let write = |(stem, tensor): &(PathBuf, &Tensor)| {
-            write_file(&self.folder.join(stem), tensor, format)
-        };
-        let outcomes: Vec<_> = self.threads.install(|| files.par_iter().map(write).collect());
-        outcomes.into_iter().collect()
+        self.threads.install(|| write_tensors(&mut self.manifest, files, format))
     }
 
     fn add_to_index(&mut self, lines: &str) -> Result<()> {
-        self.place.index.add(lines)
+        self.manifest.append(INDEX, &mut self.place.index, lines)
     }
 
     fn list_skipped(&mut self, Skipped { source, message, .. }: &Skipped) -> Result<()> {
         let line = SkippedLine { source: source.clone(), message: message.clone() };
         if self.place.listed.insert(line.key()) {
-            self.place.skipped.add(&format!("{}\n", serde_json::json!(line)))?;
+            let line = escape::json(serde_json::json!(line)) + "\n";
+            self.manifest.append(SKIPPED, &mut self.place.skipped, &line)?;
         }
         Ok(())
     }
@@ -233,13 +254,16 @@ impl Sink for FolderSink {
     }
 }
 
-pub fn write_file(stem: &Path, tensor: &Tensor, format: Format) -> Result<()> {
-    if !format.writes_as_png(tensor) {
-        let write = |file: &mut File| npy::write(tensor, file).map_err(io::Error::other);
-        return whole::write(&stem.with_extension("npy"), write);
-    }
-    let path = stem.with_extension("png");
-    let png = codec::encode_png(tensor)
-        .map_err(|error| Error::failed(format!("{}: {error}", path.display())))?;
-    whole::write(&path, |file| file.write_all(&png))
+/// The paths lack their suffix, which is `png` or `npy` as the format says.
+pub fn write_tensors(
+    manifest: &mut Manifest,
+    files: &[(PathBuf, &Tensor)],
+    format: Format,
+) -> Result<()> {
+    let suffix = |tensor| if format.writes_as_png(tensor) { "png" } else { "npy" };
+    let files = files.iter().map(|&(ref stem, own)| (stem.with_extension(suffix(own)), own));
+    manifest.write(&Vec::from_iter(files), |tensor, file| match format.writes_as_png(tensor) {
+        true => file.write_all(&codec::encode_png(tensor).map_err(io::Error::other)?),
+        false => npy::write(tensor, file).map_err(io::Error::other),
+    })
 }

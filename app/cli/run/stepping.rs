@@ -6,6 +6,7 @@ use super::table::Table;
 use crate::cli::terminal::{self, counted};
 use crate::{Batch, Debugger, Error, Graph, Options, Pipeline, Result, Sample};
 use pasteup_engine::debug::Summary;
+use pasteup_engine::escape::Escape;
 
 const SLOWER: &str = "debug mode runs one node at a time: it gives the same results as a normal \
     run, but it is slower, and its times are of unfused steps";
@@ -42,8 +43,10 @@ pub struct Numbered {
 
 impl Stepping {
     pub fn start(self, graph: &Graph, options: Options) -> Result<SteppedRun> {
-        let mut debugger = Debugger::new(graph, options)?;
-        self.dump.iter().try_for_each(|dump| dump.spare_data_of(debugger.pipeline()))?;
+        let mut debugger = Debugger::new(graph, options.clone())?;
+        self.dump
+            .iter()
+            .try_for_each(|dump| dump.spare_data_of(graph, &options, debugger.pipeline()))?;
         let only = self.sample.map(|n| debugger.seek_sample(n, self.counts_padding)).transpose()?;
         let (pipeline, (epoch, index)) = (debugger.pipeline(), debugger.place());
         let batch = u64::from(epoch).saturating_mul(pipeline.batches_per_epoch()) + index;
@@ -137,7 +140,7 @@ impl SteppedRun {
             Some(sample) => name(sample),
             None => {
                 let own = self.debugger.samples().into_iter().map(|sample| sample.source);
-                own.chain(self.debugger.partners()).nth(slot)?
+                own.chain(self.debugger.partners()).nth(slot)?.escaped().to_string()
             }
         };
         let count = counted(summary.with_nan.len() as u64, "sample");
@@ -150,7 +153,7 @@ impl SteppedRun {
 fn name(Numbered { n, sample, .. }: &Numbered) -> String {
     match sample.source.as_str() {
         "" => format!("sample {n}"),
-        source => format!("sample {n} ({source})"),
+        source => format!("sample {n} ({})", source.escaped()),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::{Draw, Step};
 use pasteup_engine::debug::{Summary, brief_time};
+use pasteup_engine::escape::Escape;
 use std::fmt;
 
 const HEADINGS: [&str; 7] = ["node", "operator", "type", "shape", "device", "range", "time"];
@@ -27,7 +28,7 @@ impl Table {
                 (range, false) => format!("{range}, NaN"),
             };
             self.0.push(Row::Cells([
-                summary.wire.replace(char::is_control, " "),
+                summary.wire.escaped().to_string(),
                 once(step.operator.clone()),
                 summary.dtype.clone(),
                 summary.shape.clone(),
@@ -62,7 +63,7 @@ impl fmt::Display for Table {
                     let cells: String = cells.iter().zip(widths).map(pad).collect();
                     format!("{cells}{time:>time_width$}")
                 }
-                Row::Remark(remark) => format!("  {remark}"),
+                Row::Remark(remark) => format!("  {}", remark.escaped()),
             };
             writeln!(f, "  {}", line.trim_end())?;
         }

@@ -2,6 +2,7 @@
 
 use super::folder::cannot;
 use crate::Result;
+use crate::cli::checksum::{Checksum, Summing};
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
@@ -9,27 +10,62 @@ use std::path::{Path, PathBuf};
 /// What ends the name of a hidden file that is still being written.
 pub const UNFINISHED: &str = ".part";
 
-/// The file gets its name once it is complete. Writing it again takes up what a kill has left.
-pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let part = path.with_file_name(format!(".{name}{UNFINISHED}"));
-    let written = File::create(&part).and_then(|mut file| fill(&mut file));
-    written.and_then(|()| fs::rename(&part, path)).map_err(|cause| {
-        let _ = fs::remove_file(&part);
-        cannot("write", path, cause)
-    })
+pub type Writer = Summing<File>;
+
+/// A complete file under a hidden name, which is removed if it is dropped there.
+pub struct Unfinished {
+    path: PathBuf,
+    /// `None` once the file has its name.
+    part: Option<PathBuf>,
+    pub checksum: Checksum,
+}
+
+impl Unfinished {
+    /// Writing a file again takes up what a kill has left.
+    pub fn write(path: PathBuf, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let part = path.with_file_name(format!(".{name}{UNFINISHED}"));
+        let file = File::create(&part).map_err(|cause| cannot("write", &path, cause))?;
+        let mut unfinished = Self { path, part: Some(part), checksum: Checksum::default() };
+        let mut file = Summing::new(file);
+        fill(&mut file).map_err(|cause| cannot("write", &unfinished.path, cause))?;
+        unfinished.checksum = file.checksum;
+        Ok(unfinished)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let renamed = self.part.iter().try_for_each(|part| fs::rename(part, &self.path));
+        renamed.map_err(|cause| cannot("write", &self.path, cause))?;
+        self.part = None;
+        Ok(())
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        self.part.iter().for_each(|part| drop(fs::remove_file(part)));
+    }
+}
+
+/// The file gets its name once it is complete.
+pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
+    Unfinished::write(path.to_owned(), fill)?.finish()
 }
 
 /// A file that grows by whole lines. It is made when it is first written to.
 pub struct Lines {
     path: PathBuf,
     file: Option<File>,
-    len: u64,
+    kept: Checksum,
 }
 
 impl Lines {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, file: None, len: 0 }
+        Self { path, file: None, kept: Checksum::default() }
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        self.kept
     }
 
     /// Gives each complete line that the file has to `keeps`, and goes on after the last that is kept.
@@ -46,7 +82,7 @@ impl Lines {
                     .and_then(|text| str::from_utf8(text).ok())
                     .is_some_and(&mut keeps)
             {
-                lines.len += line.len() as u64;
+                lines.kept = lines.kept.then(&line);
                 line.clear();
             }
             Ok(())
@@ -66,14 +102,14 @@ impl Lines {
                         .create(true)
                         .truncate(false)
                         .open(&self.path)?
-                        .set_len(self.len)?;
+                        .set_len(self.kept.len)?;
                     self.file.insert(File::options().append(true).open(&self.path)?)
                 }
             };
-            file.write_all(text.as_bytes()).inspect_err(|_| drop(file.set_len(self.len)))
+            file.write_all(text.as_bytes()).inspect_err(|_| drop(file.set_len(self.kept.len)))
         };
         append().map_err(|cause| cannot("write", &self.path, cause))?;
-        self.len += text.len() as u64;
+        self.kept = self.kept.then(text.as_bytes());
         Ok(())
     }
 }

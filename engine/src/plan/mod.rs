@@ -22,6 +22,7 @@ pub(crate) use trace::{Run, Substitute, Substitutes, Trace};
 
 use crate::annotation::Annotations;
 use crate::error::Error;
+use crate::escape::Escape;
 use crate::primitive::{Device, Job, JobId, Work};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -125,7 +126,7 @@ impl Plan {
     /// Puts an error down to a job's node and sample, and to its file if it has one.
     pub fn blame(&self, job: &Job, error: Error) -> Error {
         let error = match &job.work {
-            Work::Decode(decode) => error.about(decode.file.path.display()),
+            Work::Decode(decode) => error.about(decode.file.path.escaped()),
             _ => error,
         };
         error.in_node(&self.node_ids[job.node]).in_slot(job.slot)

@@ -3,7 +3,7 @@
 use crate::io::{Dataset, Entry};
 use crate::random::Key;
 use rayon::prelude::*;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
@@ -56,7 +56,7 @@ impl LatestArchive {
 
 fn of_entry(dataset: &Dataset, index: usize, entry: &Entry, latest: &mut LatestArchive) -> u64 {
     let mut digest = Digest::new();
-    digest.bytes(entry.source().as_bytes());
+    digest.bytes(entry.path.to_string_lossy().replace(MAIN_SEPARATOR, "/").as_bytes());
     digest.numbers([entry.label as u64]);
     digest.file(match &entry.member {
         Some(member) => latest.stamp(&member.archive),

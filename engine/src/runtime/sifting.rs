@@ -3,6 +3,7 @@
 use super::Skipped;
 use super::skipping::{GIVING_UP, is_nearly_all};
 use crate::error::Result;
+use crate::escape::lossless;
 use crate::io::Dataset;
 use crate::io::dataset::Flaw;
 use crate::io::pairing::pair_or_spoil;
@@ -46,7 +47,7 @@ pub(super) fn sift(program: &Program, datasets: &mut [Dataset]) -> Result<Vec<Sk
 fn take_flaws(dataset: &mut Dataset, node: &str) -> Result<Vec<Skipped>> {
     let listed = |Flaw { file, error, sample }: &Flaw| {
         let error = sample.iter().fold(error.clone(), |error, sample| error.about(sample));
-        let source = sample.clone().unwrap_or_else(|| file.display().to_string());
+        let source = sample.clone().unwrap_or_else(|| lossless(file.as_os_str()).into());
         Skipped { source, message: error.in_node(node).to_string() }
     };
     let skipped: Vec<Skipped> = dataset.flaws.iter().map(listed).collect();

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result};
+use crate::escape::Escape;
 use libloading::Library;
 use std::env;
 use std::path::{Path, PathBuf};
@@ -31,7 +32,7 @@ impl Loaded {
         // SAFETY: the caller vouches for the type, and the library is never unloaded.
         let symbol = unsafe { self.library.get::<F>(name) };
         symbol.map(|symbol| *symbol).map_err(|_| {
-            Error::failed(format!("{} lacks `{name}`; install a newer one", self.path.display()))
+            Error::failed(format!("{} lacks `{name}`; install a newer one", self.path.escaped()))
         })
     }
 }

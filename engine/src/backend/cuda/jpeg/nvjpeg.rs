@@ -5,6 +5,7 @@
 use crate::backend::cuda::driver::{Context, Stream};
 use crate::backend::cuda::libraries::{self, Wanted};
 use crate::error::{Result, fail};
+use crate::escape::Escape;
 use crate::io::File;
 use crate::primitive::Rect;
 use std::ffi::{c_int, c_uint, c_void};
@@ -116,7 +117,7 @@ impl Drop for NvJpeg {
 
 impl fmt::Display for NvJpeg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "decodes on the card's JPEG engines ({})", self.path.display())
+        write!(f, "decodes on the card's JPEG engines ({})", self.path.escaped())
     }
 }
 
