@@ -4,6 +4,9 @@ template <class T> INLINE const T* in_table(const u8* table, u32 at) {
     return (const T*)(table + at);
 }
 
+// An array in device memory. The compiler then knows that it is apart from shared memory.
+template <class T> INLINE T* global(u64 address) { return (T*)__cvta_global_to_generic(address); }
+
 // The block's job. `block` becomes the block's number within that job.
 template <class Job> INLINE const Job& find_job(const u8* table, Launch launch, u32& block) {
     const u32* first_blocks = in_table<u32>(table, launch.first_blocks_at);

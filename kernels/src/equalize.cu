@@ -1,6 +1,5 @@
-// The table that flattens a histogram. A block takes one channel of one tile, and a thread one level.
-
-static_assert(THREADS == 256, "a thread is a level");
+// The table that flattens a histogram. A block takes one channel of one tile. All its threads count, and
+// then each of the first 256 takes a level.
 
 enum Rule { STEPPED, STRETCHED, LIMITED };
 
@@ -14,13 +13,25 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     const u32 tile = block / input.channels, channel = block % input.channels, level = threadIdx.x;
     const u32 top = tile / job.across * job.tile_height, left = tile % job.across * job.tile_width;
     const u32 total = job.tile_height * job.tile_width;
-    counts[level] = 0;
+    if (level < 256) counts[level] = 0;
     __syncthreads();
-    for (u32 at = threadIdx.x; at < total; at += THREADS) {
-        const u32 y = reflect(top + at / job.tile_width, input.height), x = reflect(left + at % job.tile_width, input.width);
-        atomicAdd(&counts[((const u8*)input.address)[y * input.row_stride + x * input.column_stride + channel * input.channel_stride]], 1);
+    // A thread goes down columns, with a batch of loads under way. In a narrow tile, several share a column.
+    constexpr u32 BATCH = 16;
+    const u32 abreast = min(job.tile_width, (u32)THREADS), deep = THREADS / abreast, end = top + job.tile_height;
+    for (u32 x = threadIdx.x % abreast; x < job.tile_width && threadIdx.x < deep * abreast; x += abreast) {
+        const u8* column = (const u8*)input.address + (reflect(left + x, input.width) * input.column_stride + channel * input.channel_stride);
+        u32 y = top + threadIdx.x / abreast;
+        for (; y + (BATCH - 1) * deep < min(end, input.height); y += BATCH * deep) {
+            u32 levels[BATCH];
+#pragma unroll
+            for (u32 n = 0; n < BATCH; ++n) levels[n] = __ldg(column + (y + n * deep) * input.row_stride);
+#pragma unroll
+            for (u32 n = 0; n < BATCH; ++n) atomicAdd(&counts[levels[n]], 1);
+        }
+        for (; y < end; y += deep) atomicAdd(&counts[__ldg(column + reflect(y, input.height) * input.row_stride)], 1);
     }
     __syncthreads();
+    if (level >= 256) return;
 
     const u32 limit = job.rule == LIMITED ? job.limit : total;
     u32 darkest = 0, lightest = 0, kept = 0, sum = 0;

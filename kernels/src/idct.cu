@@ -1,5 +1,5 @@
-// From the codes of a window's blocks to planes of samples, with the arithmetic of libjpeg's accurate
-// integer transform. A thread takes a block, and its coefficients never leave the multiprocessor.
+// From the codes of a window's blocks to planes of samples. A thread takes a block, and its coefficients
+// never leave the multiprocessor.
 
 // The place in the file's order of the coefficient in a row and column.
 __device__ constexpr u32 zigzag(u32 row, u32 column) {
@@ -13,20 +13,6 @@ template <u32 AT = 0> INLINE void dequantise(i32 (&square)[8][8], const u32 (&pa
         square[AT % 8][AT / 8] = (i16)(pairs[place / 2] >> place % 2 * 16) * (i32)__byte_perm(steps[place / 4], 0, 0x4440 + place % 4);
         dequantise<AT + 1>(square, pairs, steps);
     }
-}
-
-// The one-dimensional transform of Loeffler, Ligtenberg and Moschytz, with 13 fraction bits.
-INLINE void transform(i32 (&v)[8], u32 shift) {
-    const i32 turned = (v[2] + v[6]) * 4433, wide = turned + v[2] * 6270, narrow = turned - v[6] * 15137;
-    const i32 half = 1 << (shift - 1), sum = (v[0] + v[4]) * 8192 + half, gap = (v[0] - v[4]) * 8192 + half;
-    const i32 even[4] = {sum + wide, gap + narrow, gap - narrow, sum - wide};
-    const i32 all = (v[1] + v[3] + v[5] + v[7]) * 9633;
-    const i32 outer = (v[1] + v[7]) * -7373, inner = (v[3] + v[5]) * -20995;
-    const i32 high = all - (v[3] + v[7]) * 16069, low = all - (v[1] + v[5]) * 3196;
-    const i32 odd[4] = {v[1] * 12299 + outer + low, v[3] * 25172 + inner + high,
-                        v[5] * 16819 + inner + low, v[7] * 2446 + outer + high};
-#pragma unroll
-    for (u32 n = 0; n < 4; ++n) v[n] = (even[n] + odd[n]) >> shift, v[7 - n] = (even[n] - odd[n]) >> shift;
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS, 5) run(const u8* __restrict__ table, Launch launch) {
@@ -79,18 +65,5 @@ extern "C" __global__ void __launch_bounds__(THREADS, 5) run(const u8* __restric
     }
     i32 columns[8][8];
     dequantise(columns, pairs, steps);
-#pragma unroll
-    for (u32 x = 0; x < 8; ++x) transform(columns[x], 11);
-    uint2* to = (uint2*)job.planes + (first * mcus * 8 + row * 8 * width + column);
-#pragma unroll
-    for (u32 y = 0; y < 8; ++y) {
-        i32 v[8];
-#pragma unroll
-        for (u32 x = 0; x < 8; ++x) v[x] = columns[x][y];
-        transform(v, 18);
-        u32 samples[2] = {0, 0};
-#pragma unroll
-        for (u32 x = 0; x < 8; ++x) samples[x / 4] += (u32)min(max(v[x] + 128, 0), 255) << x % 4 * 8;
-        to[y * width] = make_uint2(samples[0], samples[1]);
-    }
+    store_samples(columns, (uint2*)job.planes + (first * mcus * 8 + row * 8 * width + column), width);
 }

@@ -14,6 +14,18 @@ pub const ENTRY: &std::ffi::CStr = c"run";
 pub const THREADS: u32 = 256;
 /// Output pixels that a block of `map.cu` or `compute.cu` writes.
 pub const MAP_PIXELS: u32 = 1024;
+/// Output pixels that a block of `pointwise.cu` writes.
+pub const POINTWISE_PIXELS: u32 = 4096;
+/// Rows that a thread of `convolve.cu` writes.
+pub const CONVOLVE_ROWS: u32 = 8;
+/// The rows and the elements of each that a block of `convolve_line.cu` writes, along rows and down columns.
+pub const LINE_TILES: [[u32; 2]; 2] = [[32, 192], [64, 96]];
+/// Rows that a block of `median.cu` writes; twice as many of U8.
+pub const MEDIAN_BAND: u32 = 16;
+/// The most channels that one job of `median.cu`, `convolve_line.cu` or `pointwise.cu` takes.
+pub const MAX_CHANNELS: u32 = 4;
+/// The rows and columns of pixels that a block of `jpeg_planes.cu` takes.
+pub const JPEG_TILE: [u32; 2] = [64, 128];
 /// The side of the square of output pixels that a block of `resample.cu` writes.
 pub const RESAMPLE_TILE: u32 = 32;
 /// The most channels that one job of `resample.cu` takes.
@@ -62,17 +74,32 @@ pub enum Kernel {
         through_paste: bool,
     },
     Compute,
+    /// A program from U8 to U8, whose first input has these channels.
+    Pointwise {
+        channels: u32,
+    },
     Convolve {
         input: Element,
         output: Element,
     },
-    Median(Element),
+    /// For taps that follow one another along one axis.
+    ConvolveLine {
+        input: Element,
+        output: Element,
+        vertical: bool,
+    },
+    /// For a window of the radii `network`, or else for any. The caller defines the macros that `median.cu` names.
+    Median {
+        element: Element,
+        network: Option<[usize; 2]>,
+    },
     /// The statistic is the mean, the least, the most or the deviation, from 0.
     Reduce {
         input: Element,
         statistic: u32,
     },
     Equalize,
+    JpegPlanes,
     Rearrange(Element),
     /// The three steps of decoding JPEG.
     Huffman,
@@ -80,7 +107,7 @@ pub enum Kernel {
     YCbCr,
 }
 
-/// A pixel program, for [`Kernel::Compute`] or for the end of a resample or a warp.
+/// A pixel program, which runs alone or at the end of a resample or a warp.
 pub struct Program {
     pub inputs: usize,
     pub results: usize,
@@ -94,7 +121,9 @@ pub struct Program {
 impl Kernel {
     pub fn threads(&self) -> u32 {
         match self {
-            Self::Huffman => 2 * THREADS,
+            Self::Huffman | Self::Equalize => 2 * THREADS,
+            Self::ConvolveLine { .. } => 384,
+            Self::JpegPlanes => 192,
             Self::Idct => THREADS / 2,
             _ => THREADS,
         }
@@ -105,6 +134,7 @@ impl Kernel {
         let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
         let define = |name: &str, value: u32| format!("#define {name} {value}\n");
         let paste = |converts| define("CONVERTS", converts) + &define("ROWS", PASTE_ROWS);
+        let tile = |[rows, columns]: [u32; 2]| define("ROWS", rows) + &define("COLUMNS", columns);
         let jpeg = || define("SLOTS", HUFFMAN_SLOTS) + include_str!("jpeg.cuh");
         let (settings, body) = match *self {
             Self::Map { input, output, normalize, channels } => (
@@ -135,11 +165,22 @@ impl Kernel {
                 concat!(include_str!("sink.cuh"), include_str!("warp.cu")),
             ),
             Self::Compute => (define("PIXELS", MAP_PIXELS), include_str!("compute.cu")),
+            Self::Pointwise { channels } => (
+                define("PIXELS", POINTWISE_PIXELS) + &define("CHANNELS", channels),
+                include_str!("pointwise.cu"),
+            ),
             Self::Convolve { input, output } => {
-                (types(input, output) + &define("MEDIAN", 0), include_str!("neighbours.cu"))
+                (types(input, output) + &define("ROWS", CONVOLVE_ROWS), include_str!("convolve.cu"))
             }
-            Self::Median(element) => {
-                (types(element, element) + &define("MEDIAN", 1), include_str!("neighbours.cu"))
+            Self::ConvolveLine { input, output, vertical } => (
+                types(input, output)
+                    + &define("VERTICAL", vertical.into())
+                    + &define("MAX_CHANNELS", MAX_CHANNELS)
+                    + &tile(LINE_TILES[usize::from(vertical)]),
+                include_str!("convolve_line.cu"),
+            ),
+            Self::Median { element, .. } => {
+                (types(element, element) + &define("BAND", MEDIAN_BAND), include_str!("median.cu"))
             }
             Self::Reduce { input, statistic } => {
                 (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
@@ -148,7 +189,10 @@ impl Kernel {
                 jpeg() + &define("PADDING", STREAM_PADDING),
                 concat!(include_str!("unstuff.cuh"), include_str!("huffman.cu")),
             ),
-            Self::Idct => (jpeg(), include_str!("idct.cu")),
+            Self::Idct => (jpeg(), concat!(include_str!("idct.cuh"), include_str!("idct.cu"))),
+            Self::JpegPlanes => {
+                (tile(JPEG_TILE), concat!(include_str!("idct.cuh"), include_str!("jpeg_planes.cu")))
+            }
             Self::YCbCr => (jpeg() + &define("ROWS", YCBCR_ROWS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
             Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),

@@ -27,7 +27,7 @@ INLINE f32 param(const Program& program, u32 at) {
 }
 
 template <class T> INLINE f32 element(const Image& image, u32 y, u32 x, u32 channel) {
-    return to_f32(((const T*)image.address)[y * image.row_stride + x * image.column_stride + channel * image.channel_stride]);
+    return to_f32(global<const T>(image.address)[y * image.row_stride + x * image.column_stride + channel * image.channel_stride]);
 }
 
 template <class T> INLINE f32 here(const Operand& input, u32 y, u32 x, u32 channel) {
@@ -40,9 +40,13 @@ template <class T> INLINE f32 anywhere(const Operand& input, f32 y, f32 x, u32 c
 
 template <class T> INLINE f32 converted(f32 value) { return to_f32(Convert<T>::from(value)); }
 
-// Adding 2^23, rounded down, drops the fraction without the slow conversion unit.
-template <> INLINE f32 converted<u8>(f32 value) {
-    return __fadd_rd(fminf(fmaxf(value, 0.0f), 255.0f) + 0.49999997f, 8388608.0f) - 8388608.0f;
+template <> INLINE f32 converted<u8>(f32 value) { return biased_byte(value) - TWO_TO_23; }
+
+// `a / b`. A dividend of 0, which is common in images, would send the whole warp down the division's slow path.
+INLINE f32 divide(f32 a, f32 b) {
+    const bool is_zero = a == 0.0f && fabsf(b) > 1e-30f;
+    const f32 quotient = (is_zero ? 1.0f : a) / b;
+    return is_zero ? a * quotient : quotient;
 }
 
 // Philox, as the host has it. The compiler shares the rounds between a block's four channels.

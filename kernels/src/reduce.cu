@@ -9,13 +9,45 @@ INLINE u32 offset(const Axes& axes, u32 at) {
 
 INLINE f64 joined(f64 a, f64 b) { return STATISTIC == MIN ? fmin(a, b) : STATISTIC == MAX ? fmax(a, b) : a + b; }
 
+// A thread's part of a mean, least or most of bytes that are `stride` apart. It loads 16 at a time, and masks the others.
+INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
+    const u32 len = (count - 1) * stride + 1, head = -(u64)input % 16, vectors = (len - head) / 16;
+    // The least is the most of the complements.
+    const u32 flip = STATISTIC == MIN ? ~0u : 0;
+    u32 part = 0, masks[4] = {};
+    const auto take = [&](u32 word, u32 mask) {
+        part = STATISTIC == MEAN ? part + __vsadu4(word & mask, 0) : __vmaxu4(part, (word ^ flip) & mask);
+    };
+    // With a multiple of the stride from one of its vectors to the next, a thread's masks stay the same.
+    const u32 step = THREADS / stride * stride;
+#pragma unroll
+    for (u32 n = 0; n < 16; ++n) masks[n / 4] |= (head + 16 * threadIdx.x + n) % stride == 0 ? 255u << n % 4 * 8 : 0;
+#pragma unroll 8
+    for (u32 at = threadIdx.x < step ? threadIdx.x : vectors; at < vectors; at += step) {
+        const uint4 words = __ldg((const uint4*)(input + head) + at);
+        take(words.x, masks[0]), take(words.y, masks[1]), take(words.z, masks[2]), take(words.w, masks[3]);
+    }
+    const u32 rest = threadIdx.x < head ? threadIdx.x : 16 * vectors + threadIdx.x;
+    if (rest < len && rest % stride == 0) take(input[rest], 255);
+    if (STATISTIC == MEAN) return part;
+    return (max(max(part & 255, part >> 8 & 255), max(part >> 16 & 255, part >> 24)) ^ flip) & 255;
+}
+
 INLINE f64 fold(const ReduceJob& job, const In* input, bool squares, f64 centre) {
     __shared__ f64 parts[THREADS];
     const f64 infinity = __longlong_as_double(0x7ff0000000000000);
     f64 part = STATISTIC == MIN ? infinity : STATISTIC == MAX ? -infinity : 0.0;
-    for (u32 at = threadIdx.x % job.threads; at < job.over.count; at += job.threads) {
-        const f64 gap = to_f32(input[offset(job.over, at)]) - centre;
+    const auto take = [&](u32 at) {
+        const f64 gap = to_f32(input[at]) - centre;
         part = joined(part, squares ? gap * gap : gap);
+    };
+    if (job.stride == 0 || job.threads == 1) {
+        for (u32 at = threadIdx.x % job.threads; at < job.over.count; at += job.threads) take(offset(job.over, at));
+    } else if (sizeof(In) == 1 && STATISTIC != DEVIATION && job.stride <= 16) {
+        part = fold_bytes((const u8*)input, job.over.count, job.stride);
+    } else {
+#pragma unroll 16
+        for (u32 at = threadIdx.x; at < job.over.count; at += THREADS) take(at * job.stride);
     }
     if (job.threads == 1) return part;
     __syncthreads();

@@ -177,7 +177,7 @@ shared! {
         step_x: i32,
     }
 
-    /// A sum reads the taps, and a median the radii. The output has the input's size.
+    /// A sum reads the taps, and a median the radii. The output has the input's size and strides.
     struct NeighboursJob {
         input: Image,
         output: u64,
@@ -210,7 +210,8 @@ shared! {
         over: Axes,
         /// Those that share a result: 1, or the whole block.
         threads: u32,
-        unused: u32,
+        /// From each value of a result to the next, if that is always the same, or else 0.
+        stride: u32,
     }
 
     struct EqualizeJob {
@@ -224,6 +225,13 @@ shared! {
         rule: u32,
         limit: u32,
         unused: u32,
+    }
+
+    struct JpegPlanesJob {
+        input: Image,
+        output: u64,
+        /// The quantisation steps of luma and of chroma, row by row.
+        steps: [u8; 128],
     }
 
     /// One piece. Both addresses are those of its first element.
@@ -276,7 +284,7 @@ shared! {
         starts: u64,
         /// Room for each component's samples in the window's MCUs.
         planes: u64,
-        /// An `i32` that says whether the stream is damaged.
+        /// An `i32` that says whether the stream is damaged; 0 for planes that come of no stream.
         status: u64,
         /// Where the window's first pixel goes, and the bytes to the next down and across.
         output: u64,

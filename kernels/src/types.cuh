@@ -34,10 +34,19 @@ template <class T> struct Convert;
         static INLINE T from(f32 value) { return min(max(__float2int_rz(nudged(value)), LOW), HIGH); } \
         static INLINE T from(i64 value) { return min(max(value, (i64)LOW), (i64)HIGH); }         \
     };
-NARROW_INTEGER(u8, 0, 255)
 NARROW_INTEGER(u16, 0, 65535)
 NARROW_INTEGER(i16, -32768, 32767)
 NARROW_INTEGER(i32, (-2147483647 - 1), 2147483647)
+
+constexpr f32 TWO_TO_23 = 8388608.0f;
+
+// 2^23 plus the value as a U8. Adding it, rounded down, drops the fraction without the slow conversion unit.
+INLINE f32 biased_byte(f32 value) { return __fadd_rd(fminf(fmaxf(value, 0.0f), 255.0f) + 0.49999997f, TWO_TO_23); }
+
+template <> struct Convert<u8> {
+    static INLINE u8 from(f32 value) { return __float_as_uint(biased_byte(value)); }
+    static INLINE u8 from(i64 value) { return min(max(value, (i64)0), (i64)255); }
+};
 
 template <> struct Convert<i64> {
     static INLINE i64 from(f32 value) { return __float2ll_rz(nudged(value)); }

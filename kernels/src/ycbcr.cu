@@ -51,7 +51,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     const JpegJob& job = find_job<JpegJob>(table, launch, block);
     const u32 across = (job.window_width + 31) / 32, column = block % across * 32 + threadIdx.x % 32;
     const u32 top = job.y / 2 * 2 + block / across * ROWS + threadIdx.x / 32 * DEPTH, x = job.x + column;
-    if (*(const i32*)job.status != 0 || column >= job.window_width || top >= job.y + job.window_height) return;
+    if ((job.status != 0 && *(const i32*)job.status != 0) || column >= job.window_width || top >= job.y + job.window_height) return;
     if (job.channels == 1 || job.components == 1) convert<false, false, false>(job, top, x);
     else if (luma_of(job) == 1) convert<true, false, false>(job, top, x);
     else if (luma_of(job) == 4) convert<true, true, true>(job, top, x);

@@ -38,6 +38,8 @@ pub enum Primitive {
         together: bool,
     },
     Equalize,
+    JpegPlanes,
+    JpegPixels,
     Rearrange,
 }
 
@@ -92,6 +94,8 @@ impl Primitive {
                 format!("const STATISTIC = {statistic}u; const TOGETHER = {together};"),
             ),
             Self::Equalize => (files!("equalize"), String::new()),
+            Self::JpegPlanes => (files!("jpeg_planes"), String::new()),
+            Self::JpegPixels => (files!("jpeg_pixels"), String::new()),
             Self::Rearrange => (files!("rearrange"), String::new()),
         }
     }
@@ -100,6 +104,7 @@ impl Primitive {
     fn driver(self) -> String {
         let (file, make) = match self {
             Self::Reduce { .. } | Self::Equalize => return String::new(),
+            Self::JpegPlanes => ("", "make_block(unit);"),
             Self::Rearrange => ("", "move_element(unit);"),
             Self::Paste => (files!("elements"), "if !copy_word(unit) { make_elements(unit); }"),
             _ => (files!("elements"), "make_elements(unit);"),

@@ -6,7 +6,9 @@
 pub mod compute;
 mod filter;
 mod grid;
+mod jpeg;
 pub mod kernel;
+pub mod median_network;
 mod neighbours;
 mod rearrange;
 mod statistics;
@@ -15,6 +17,7 @@ mod warp;
 pub use compute::Compute;
 pub use filter::{Axis, Filter};
 pub use grid::{Band, Cell, Grid};
+pub use jpeg::{JpegPixels, JpegPlanes};
 pub use kernel::Kernel;
 pub use neighbours::{Convolve, Median, Tap, reflect};
 pub use rearrange::{Piece, Rearrange, Stride};
@@ -84,6 +87,8 @@ pub enum Work {
     Median(Median),
     Reduce(Reduce),
     Equalize(Equalize),
+    JpegPlanes(JpegPlanes),
+    JpegPixels(JpegPixels),
     Rearrange(Rearrange),
 }
 
@@ -96,6 +101,8 @@ impl Work {
             | Self::Warp(Warp { input, .. })
             | Self::Convolve(Convolve { input, .. })
             | Self::Median(Median { input, .. })
+            | Self::JpegPlanes(JpegPlanes { input, .. })
+            | Self::JpegPixels(JpegPixels { input })
             | Self::Reduce(Reduce { input, .. })
             | Self::Equalize(Equalize { input, .. }) => std::slice::from_ref(input),
             Self::Paste(paste) => &paste.inputs,
@@ -113,6 +120,8 @@ impl Work {
             | Self::Warp(Warp { input, .. })
             | Self::Convolve(Convolve { input, .. })
             | Self::Median(Median { input, .. })
+            | Self::JpegPlanes(JpegPlanes { input, .. })
+            | Self::JpegPixels(JpegPixels { input })
             | Self::Reduce(Reduce { input, .. })
             | Self::Equalize(Equalize { input, .. }) => std::slice::from_mut(input),
             Self::Paste(paste) => &mut paste.inputs,

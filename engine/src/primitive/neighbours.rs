@@ -35,6 +35,9 @@ impl Median {
 
 /// A position brought inside by mirroring about the first and last pixel, which are not repeated.
 pub fn reflect(position: i64, len: usize) -> usize {
+    if (0..len as i64).contains(&position) {
+        return position as usize;
+    }
     let period = (2 * len as i64 - 2).max(1);
     let within = position.rem_euclid(period);
     within.min(period - within) as usize

@@ -7,6 +7,7 @@ mod cache;
 mod compute;
 mod convert;
 mod executor;
+mod jpeg;
 mod map;
 mod neighbours;
 mod paste;
@@ -148,6 +149,8 @@ fn run_work(
         Work::Median(median) => neighbours::median(median, inputs[0], output, out, avx2),
         Work::Reduce(reduce) => statistics::reduce(reduce, inputs[0], output, out),
         Work::Equalize(equalize) => statistics::equalize(equalize, inputs[0], output, out),
+        Work::JpegPlanes(planes) => jpeg::planes(planes, inputs[0], output, out, avx2),
+        Work::JpegPixels(_) => jpeg::pixels(inputs[0], output, out, avx2),
         Work::Rearrange(rearrange) => {
             let mut pieces = rearrange.pieces.iter().zip(inputs);
             let copied = pieces

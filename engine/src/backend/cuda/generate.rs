@@ -1,7 +1,9 @@
-//! A pixel program as CUDA C++.
+//! Pixel programs and medians' networks as CUDA C++.
 
 use super::launch::element;
+use crate::primitive::Median;
 use crate::primitive::compute::{Binary, Code, Instr, Unary};
+use crate::primitive::median_network::{MedianNetwork, Step};
 use pasteup_kernels::Program;
 
 /// `follows` says whether the kernel has just made the first input's pixel.
@@ -57,7 +59,7 @@ fn expression(code: &Code, instr: Instr, follows: bool) -> String {
             Binary::Add => format!("v{a} + v{b}"),
             Binary::Sub => format!("v{a} - v{b}"),
             Binary::Mul => format!("v{a} * v{b}"),
-            Binary::Div => format!("v{a} / v{b}"),
+            Binary::Div => format!("divide(v{a}, v{b})"),
             Binary::Min => format!("v{a} < v{b} ? v{a} : v{b}"),
             Binary::Max => format!("v{a} > v{b} ? v{a} : v{b}"),
             Binary::Less => format!("v{a} < v{b}"),
@@ -69,4 +71,25 @@ fn expression(code: &Code, instr: Instr, follows: bool) -> String {
         Instr::Select(condition, a, b) => format!("v{condition} != 0.0f ? v{a} : v{b}"),
         Instr::Convert(dtype, a) => format!("converted<{}>(v{a})", element(dtype)),
     }
+}
+
+/// The macros of `median.cu`, with the network for these radii or for none.
+pub fn median(radius: Option<[usize; 2]>) -> String {
+    let Some(radius) = radius else {
+        return format!("#define MAX_RADIUS_Y {}\n", Median::MAX_RADIUS);
+    };
+    let MedianNetwork { steps, registers, medians } = MedianNetwork::of(radius);
+    let steps = steps.iter().map(|(to, step)| match step {
+        Step::Load { row, column } => format!("r[{to}] = load({row}, {column});"),
+        Step::Min(a, b) => format!("r[{to}] = lower(r[{a}], r[{b}]);"),
+        Step::Max(a, b) => format!("r[{to}] = higher(r[{a}], r[{b}]);"),
+    });
+    let results =
+        medians.iter().enumerate().map(|(at, from)| format!("medians[{at}] = r[{from}];"));
+    format!(
+        "#define MAX_RADIUS_Y {}\n#define OUTPUTS {}\n#define NETWORK u32 r[{registers}]; {}\n",
+        radius[0],
+        medians.len(),
+        steps.chain(results).collect::<String>()
+    )
 }

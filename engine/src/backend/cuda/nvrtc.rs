@@ -133,6 +133,8 @@ mod tests {
             Kernel::Huffman,
             Kernel::Idct,
             Kernel::YCbCr,
+            Kernel::JpegPlanes,
+            Kernel::Median { element: "u8", network: None },
             Kernel::Resample { input: "u8", output: "u8", nearest: false, lanes: 3 },
         ];
         for (index, input) in (0..).zip(types) {
@@ -140,7 +142,8 @@ mod tests {
             kernels.push(Kernel::ConvertingPaste { input, output });
             kernels.extend([
                 Kernel::Convolve { input, output },
-                Kernel::Median(input),
+                Kernel::ConvolveLine { input, output, vertical: index % 2 == 1 },
+                Kernel::Median { element: input, network: (index % 2 == 0).then_some([1, 1]) },
                 Kernel::Rearrange(input),
             ]);
             kernels.push(Kernel::Reduce { input, statistic: index % 4 });
@@ -170,6 +173,7 @@ mod tests {
         let (element, code) = ("u8", Some(every_step().code));
         let heads = [
             Kernel::Compute,
+            Kernel::Pointwise { channels: 3 },
             Kernel::Warp { element, linear: true, channels: 3, through_paste: true },
             Kernel::Resample { input: element, output: element, nearest: false, lanes: 3 },
         ];

@@ -31,6 +31,8 @@ fn every_shader_is_valid() {
         Primitive::Median,
         Primitive::Reduce { statistic: 3, together: true },
         Primitive::Equalize,
+        Primitive::JpegPlanes,
+        Primitive::JpegPixels,
         Primitive::Rearrange,
     ];
     let plain = heads.iter().chain(&others).map(|&primitive| (primitive, None));

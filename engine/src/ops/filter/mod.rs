@@ -1,7 +1,6 @@
 //! Blurs and noise, and what they have in common.
 
 pub mod custom;
-mod dct;
 pub mod gaussian_blur;
 pub mod gaussian_noise;
 pub mod jpeg;
@@ -16,7 +15,7 @@ use super::color::levels::{self, Levels, MAX_VALUE};
 use super::color::staging::{Stored, interleaved};
 use super::*;
 use crate::error::fail;
-use crate::primitive::compute::{Pixel, Tracer, Val};
+use crate::primitive::compute::Val;
 use crate::primitive::{Convolve, Tap, Work};
 use crate::schema::{Category, PROBABILITY};
 use crate::tensor::{DType, TensorInfo};

@@ -100,13 +100,19 @@ fn filter_correlates_with_every_border() {
 
 #[test]
 fn median_blur_takes_the_middle_of_its_window() {
-    assert_gives("MedianBlur(window_size: [3, 5])", &bytes(), 0.0, |input| {
-        like(input, |y, x, c| {
-            let mut values = window(input, [y, x, c], [3, 5], [1, 2], REPEAT);
-            values.sort_by(f64::total_cmp);
-            values[7]
-        })
-    });
+    let input = [Picture::noise(&mut Dice(3), DType::U8, Layout::Hwc, [19, 17, 1])];
+    let squares = (1..=15).step_by(2).map(|side| ([side; 2], &input[..]));
+    for (size, inputs) in
+        squares.chain([([3, 5], &bytes()[..]), ([13, 3], &input), ([1, 9], &input)])
+    {
+        assert_gives(&format!("MedianBlur(window_size: {size:?})"), inputs, 0.0, |input| {
+            like(input, |y, x, c| {
+                let mut values = window(input, [y, x, c], size, size.map(|side| side / 2), REPEAT);
+                values.sort_by(f64::total_cmp);
+                values[values.len() / 2]
+            })
+        });
+    }
 }
 
 #[test]

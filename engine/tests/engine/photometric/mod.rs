@@ -5,6 +5,7 @@ mod filter;
 mod histogram;
 mod noise;
 mod policy;
+mod tiles;
 
 use crate::support::*;
 use pasteup_engine::graph::Graph;

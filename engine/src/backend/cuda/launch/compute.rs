@@ -3,14 +3,36 @@
 use super::{Table, image};
 use crate::error::Result;
 use crate::primitive::JobId;
-use crate::primitive::compute::Place;
-use crate::tensor::TensorInfo;
-use pasteup_kernels::{ComputeJob, MAP_PIXELS, Operand};
+use crate::primitive::compute::{Compute, Place};
+use crate::tensor::{DType, TensorInfo};
+use pasteup_kernels::{ComputeJob, Kernel, MAP_PIXELS, MAX_CHANNELS, Operand, POINTWISE_PIXELS};
+
+/// The kernel of a program that runs alone. `first` is its first input, if it has any.
+pub(super) fn kernel(program: &Compute, first: &TensorInfo, output: &TensorInfo) -> Kernel {
+    let (from, to) = (first.extent(), output.extent());
+    let has_byte_pixels = |info: &TensorInfo| {
+        let channels = info.extent().channels;
+        info.dtype == DType::U8
+            && info.strides()[1] == channels
+            && channels <= MAX_CHANNELS as usize
+    };
+    let is_pointwise = program.places.first() == Some(&Place::SAME)
+        && program.code.is_read_in_place[0]
+        && (from.height, from.width) == (to.height, to.width)
+        && has_byte_pixels(first)
+        && has_byte_pixels(output);
+    if is_pointwise {
+        Kernel::Pointwise { channels: from.channels as u32 }
+    } else {
+        Kernel::Compute
+    }
+}
 
 impl Table {
     /// Adds a program that runs alone.
-    pub(super) fn push_program(&mut self, entry: ComputeJob) {
-        self.push_job(entry, (entry.output.height * entry.output.width).div_ceil(MAP_PIXELS));
+    pub(super) fn push_program(&mut self, entry: ComputeJob, kernel: Kernel) {
+        let per_block = if kernel == Kernel::Compute { MAP_PIXELS } else { POINTWISE_PIXELS };
+        self.push_job(entry, (entry.output.height * entry.output.width).div_ceil(per_block));
     }
 
     pub(super) fn program<'a>(

@@ -61,7 +61,12 @@ impl Variant {
     pub fn source(&self) -> String {
         let follows = self.kernel != Kernel::Compute;
         let generated = self.code.map(|code| super::generate::program(code, follows));
-        self.kernel.source(generated.or(self.script.map(super::script::program)).as_ref())
+        let source =
+            self.kernel.source(generated.or(self.script.map(super::script::program)).as_ref());
+        match self.kernel {
+            Kernel::Median { network, .. } => super::generate::median(network) + &source,
+            _ => source,
+        }
     }
 }
 
@@ -90,9 +95,17 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Work::Warp(Warp { filter, .. }) => {
             warp(*filter != Filter::Nearest, plan.fused_into(job).is_some())
         }
-        Work::Compute(_) | Work::Kernel(_) => Some(Kernel::Compute),
-        Work::Convolve(_) => Some(Kernel::Convolve { input, output }),
-        Work::Median(_) => Some(Kernel::Median(input)),
+        Work::Compute(program) => Some(compute::kernel(program, source, &job.output)),
+        Work::Kernel(_) => Some(Kernel::Compute),
+        Work::Convolve(convolve) => Some(match neighbours::line_is_vertical(&convolve.taps) {
+            Some(vertical) => Kernel::ConvolveLine { input, output, vertical },
+            None => Kernel::Convolve { input, output },
+        }),
+        Work::Median(median) => {
+            Some(Kernel::Median { element: input, network: neighbours::network(median.radius) })
+        }
+        Work::JpegPlanes(_) => Some(Kernel::JpegPlanes),
+        Work::JpegPixels(_) => Some(Kernel::YCbCr),
         Work::Reduce(reduce) => Some(Kernel::Reduce { input, statistic: reduce.statistic as u32 }),
         Work::Equalize(_) => Some(Kernel::Equalize),
         Work::Rearrange(_) => Some(Kernel::Rearrange(output)),
@@ -186,18 +199,20 @@ impl Table {
             Work::Compute(program) => {
                 let entry =
                     self.program(program.operands(), &program.params, input, target, output)?;
-                self.push_program(entry);
+                let source =
+                    program.inputs.first().map_or(output, |&first| &plan.jobs[first].output);
+                self.push_program(entry, compute::kernel(program, source, output));
             }
             Work::Kernel(own) => {
                 let entry = self.program(own.operands(), &own.params, input, target, output)?;
-                self.push_program(entry);
+                self.push_program(entry, Kernel::Compute);
             }
             Work::Convolve(convolve) => {
-                self.neighbours(&convolve.taps, [0; 2], input(convolve.input)?, target)
+                self.convolve(&convolve.taps, input(convolve.input)?, (target, output.dtype));
             }
-            Work::Median(median) => {
-                self.neighbours(&[], median.radius, input(median.input)?, target)
-            }
+            Work::Median(median) => self.median(median.radius, input(median.input)?, target),
+            Work::JpegPlanes(planes) => self.jpeg_planes(planes, input(planes.input)?, target),
+            Work::JpegPixels(pixels) => self.jpeg_pixels(input(pixels.input)?.0, target, output),
             Work::Reduce(reduce) => self.reduce(reduce, input(reduce.input)?, target),
             Work::Equalize(equalize) => self.equalize(equalize, input(equalize.input)?, target),
             Work::Rearrange(rearrange) => {

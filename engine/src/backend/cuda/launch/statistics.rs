@@ -5,6 +5,14 @@ use crate::primitive::{Equalize, Flattening, Reduce};
 use crate::tensor::TensorInfo;
 use pasteup_kernels::{Axes, EqualizeJob, ReduceJob, THREADS};
 
+/// The distance between the elements of nested axes, if it is always the same.
+fn even_stride(axes: [(usize, usize); 3]) -> Option<usize> {
+    let mut axes = axes.into_iter().rev().filter(|&(len, _)| len > 1);
+    let (len, stride) = axes.next()?;
+    axes.try_fold(len * stride, |span, (len, next)| (next == span).then_some(len * next))?;
+    Some(stride)
+}
+
 impl Table {
     pub(super) fn reduce(
         &mut self,
@@ -25,7 +33,8 @@ impl Table {
             }
         });
         let threads = if over.count < THREADS { 1 } else { THREADS };
-        let job = ReduceJob { input, output, kept, over, threads, unused: 0 };
+        let stride = even_stride(reduce.split(info)[1]).unwrap_or(0) as u32;
+        let job = ReduceJob { input, output, kept, over, threads, stride };
         self.push_job(job, kept.count.div_ceil(THREADS / threads));
     }
 

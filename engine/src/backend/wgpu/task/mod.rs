@@ -11,7 +11,7 @@ use super::Limits;
 use crate::plan::Plan;
 use crate::primitive::compute::{self, Code};
 use crate::primitive::kernel::Script;
-use crate::primitive::{Device, JobId, Rearrange, Work};
+use crate::primitive::{Device, JobId, JpegPlanes, Rearrange, Work};
 use crate::tensor::{DType, TensorInfo};
 use pasteup_shaders::{Element, Primitive, Shader, TURNS};
 use smallvec::SmallVec;
@@ -101,6 +101,7 @@ impl Task {
             }
             Work::Reduce(reduce) => writer.reduce(reduce),
             Work::Equalize(equalize) => writer.equalize(equalize),
+            Work::JpegPlanes(planes) => writer.jpeg_planes(planes, output),
             Work::Rearrange(rearrange) => writer.rearrange(rearrange, output),
             _ => {
                 writer.entry = elements(Place::Output, output);
@@ -186,6 +187,16 @@ impl<'a> Writer<'a> {
         let shares_words = size.channels > 1 && output.strides()[2] > 1 && pixels % lanes != 0;
         let [input, made, output] = [head.input, made, output.dtype].map(element);
         Some(Shader { primitive: head.primitive, input, made, output, shares_words })
+    }
+
+    /// `jpeg_planes.wgsl`.
+    fn jpeg_planes(&mut self, planes: &JpegPlanes, output: &TensorInfo) -> Variant {
+        const STEPS_PER_BLOCK: usize = 1280;
+        self.entry = Entry::in_turns(output.elements() / 64, Place::Output, output);
+        self.input(planes.input);
+        self.entry.list(|entry| entry.sizes(planes.steps().into_iter().flatten().map(usize::from)));
+        self.task.steps = STEPS_PER_BLOCK * TURNS as usize;
+        Variant::plain(Primitive::JpegPlanes, DType::U8, DType::U8, false)
     }
 
     /// `rearrange.wgsl`.

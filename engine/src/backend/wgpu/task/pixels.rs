@@ -1,4 +1,4 @@
-//! The entries of `map.wgsl`, `paste.wgsl`, `warp.wgsl` and `neighbours.wgsl`.
+//! The entries of `map.wgsl`, `paste.wgsl`, `warp.wgsl`, `neighbours.wgsl` and `jpeg_pixels.wgsl`.
 
 use super::{Maker, SEARCH_STEPS, Writer};
 use crate::primitive::compute::Place;
@@ -28,6 +28,11 @@ impl Writer<'_> {
                 let window = (2 * median.radius[0] + 2) * (2 * median.radius[1] + 3);
                 Maker { primitive: Primitive::Median, input, steps: bits * window }
             }
+            Work::JpegPixels(pixels) => Maker {
+                primitive: Primitive::JpegPixels,
+                input: self.input(pixels.input),
+                steps: 0,
+            },
             _ => return None,
         })
     }

@@ -52,6 +52,17 @@ pub fn samples(block: &[i16; 64], steps: &[i32; 64], avx2: Option<Avx2>) -> Squa
     }
 }
 
+#[inline(always)]
+pub fn transposed(square: Square<i32>, avx2: Option<Avx2>) -> Square<i32> {
+    match avx2 {
+        // SAFETY: the token proves that the processor has AVX2.
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        Some(_) => unsafe { avx2::turned(square) },
+        _ => turned(square),
+    }
+}
+
 fn turned(square: Square<i32>) -> Square<i32> {
     std::array::from_fn(|x| square.map(|row| row[x]))
 }

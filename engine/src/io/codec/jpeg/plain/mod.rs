@@ -5,9 +5,9 @@
 
 pub mod codes;
 pub mod entropy;
-mod idct;
+pub mod idct;
 mod scan;
-mod ycbcr;
+pub mod ycbcr;
 
 pub use scan::Scan;
 
@@ -46,7 +46,7 @@ pub(crate) fn read_with(
     let blocks = [scan.luma, [1, 1], [1, 1]].into_iter().take(channels.min(scan.size.channels));
     let mut planes: Vec<_> = blocks.map(|blocks| Plane::new(blocks, &columns)).collect();
     let mut walk = Walk::new(scan, &stream, &tables);
-    let mut converter = Converter::new(scan, window);
+    let mut converter = Converter::new(scan.luma, scan.size, window);
     let mut out_rows = (window.y..).zip(out.chunks_exact_mut(window.width * channels)).peekable();
     widened(
         avx2,

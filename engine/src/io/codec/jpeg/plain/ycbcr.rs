@@ -1,15 +1,16 @@
 //! From rows of samples to rows of pixels, with libjpeg's interpolated chroma.
 
 use super::idct::Square;
-use super::scan::Scan;
 use crate::primitive::Rect;
+use crate::tensor::Extent;
 use std::ops::Range;
 
-/// The latest two rows of MCUs of one component, as far across as the window needs them.
-pub struct Plane {
-    samples: Vec<u8>,
+/// One component's samples. A decoder keeps the latest two rows of MCUs, as far across as its window needs.
+pub struct Plane<Samples = Vec<u8>> {
+    samples: Samples,
     pitch: usize,
-    rows: usize,
+    /// The bits of a row's number that give its place.
+    row_mask: usize,
     /// The component's column at which the plane starts.
     left: usize,
 }
@@ -18,28 +19,39 @@ impl Plane {
     /// `blocks` are the component's in one MCU, down and across.
     pub fn new(blocks: [usize; 2], columns: &Range<usize>) -> Self {
         let (rows, pitch) = (16 * blocks[0], 8 * blocks[1] * columns.len());
-        Self { samples: vec![0; rows * pitch], pitch, rows, left: 8 * blocks[1] * columns.start }
+        let left = 8 * blocks[1] * columns.start;
+        Self { samples: vec![0; rows * pitch], pitch, row_mask: rows - 1, left }
     }
 
     /// Stores the block that is so many down and across the component.
     #[inline(always)]
     pub fn put(&mut self, [down, across]: [usize; 2], block: &Square<u8>) {
-        let start = ((8 * down) & (self.rows - 1)) * self.pitch + 8 * across - self.left;
+        let start = ((8 * down) & self.row_mask) * self.pitch + 8 * across - self.left;
         for (y, row) in block.iter().enumerate() {
             self.samples[start + y * self.pitch..][..8].copy_from_slice(row);
         }
     }
+}
+
+impl<Samples: AsRef<[u8]>> Plane<Samples> {
+    /// One that has all its rows.
+    pub fn whole(samples: Samples, pitch: usize) -> Self {
+        Self { samples, pitch, row_mask: usize::MAX, left: 0 }
+    }
 
     #[inline(always)]
     fn row(&self, y: usize, columns: Range<usize>) -> &[u8] {
-        &self.samples[(y & (self.rows - 1)) * self.pitch + columns.start - self.left..]
+        &self.samples.as_ref()[(y & self.row_mask) * self.pitch + columns.start - self.left..]
             [..columns.len()]
     }
 }
 
 /// Makes a window's rows.
-pub struct Converter<'a> {
-    scan: &'a Scan<'a>,
+pub struct Converter {
+    /// Luma blocks in an MCU, down and across.
+    luma: [usize; 2],
+    /// The whole image's.
+    size: Extent,
     columns: Range<usize>,
     /// A chroma's row, interpolated down and four times too large.
     sums: Vec<u16>,
@@ -47,19 +59,19 @@ pub struct Converter<'a> {
     chroma: [Vec<u8>; 2],
 }
 
-impl<'a> Converter<'a> {
-    pub fn new(scan: &'a Scan<'a>, window: Rect) -> Self {
+impl Converter {
+    pub fn new(luma: [usize; 2], size: Extent, window: Rect) -> Self {
         let (columns, room) = (window.x..window.x + window.width, window.width + 4);
-        Self { scan, columns, sums: vec![0; room], chroma: [vec![0; room], vec![0; room]] }
+        Self { luma, size, columns, sums: vec![0; room], chroma: [vec![0; room], vec![0; room]] }
     }
 
     /// `planes` are the luma alone, or all three. `out` has one channel or three.
     #[inline(always)]
-    pub fn row(&mut self, planes: &[Plane], y: usize, out: &mut [u8]) {
+    pub fn row(&mut self, planes: &[Plane<impl AsRef<[u8]>>], y: usize, out: &mut [u8]) {
         let luma = planes[0].row(y, self.columns.clone());
         match planes {
             [_] if out.len() == luma.len() => out.copy_from_slice(luma),
-            [_, blue, red] if self.scan.luma == [1, 1] => {
+            [_, blue, red] if self.luma == [1, 1] => {
                 convert(
                     luma,
                     blue.row(y, self.columns.clone()),
@@ -83,9 +95,9 @@ impl<'a> Converter<'a> {
 
     /// Fills one of `chroma`, and says where in it the window starts.
     #[inline(always)]
-    fn interpolate(&mut self, plane: &Plane, y: usize, index: usize) -> usize {
+    fn interpolate(&mut self, plane: &Plane<impl AsRef<[u8]>>, y: usize, index: usize) -> usize {
         let ([down, across], size, Range { start, end }) =
-            (self.scan.luma, self.scan.size, self.columns.clone());
+            (self.luma, self.size, self.columns.clone());
         let second_nearest =
             |at: usize, side: usize| (at / 2 + at % 2 * 2).saturating_sub(1).min((side - 1) / 2);
         let (near, far) = if down == 2 { (y / 2, second_nearest(y, size.height)) } else { (y, y) };
