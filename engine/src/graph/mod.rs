@@ -15,8 +15,8 @@ pub(crate) use value::{DEEPEST, too_deep};
 
 use crate::error::{Error, Problem, Result};
 use crate::escape::Escape;
-use crate::io::labels::text_of;
 use crate::saving::save_whole;
+use crate::text::text_of;
 use comments::Comments;
 use indexmap::IndexMap;
 use source::Source;
