@@ -35,6 +35,10 @@ fn open(bytes: &[u8]) -> Result<FirstFrame<'_>> {
 fn explain(error: DecodingError) -> Error {
     match error {
         DecodingError::UnexpectedEof | DecodingError::Io(_) => Format::Gif.truncated(),
+        // The format allows it, and the decoder's error has no other mark.
+        other if other.to_string().contains("no color table") => {
+            Format::Gif.unsupported("no palette")
+        }
         other => Format::Gif.corrupt(other),
     }
 }

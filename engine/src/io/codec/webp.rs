@@ -6,22 +6,35 @@ use super::raster::Raster;
 use super::{Format, Header};
 use crate::error::Result;
 use image::codecs::webp::WebPDecoder;
+use std::borrow::Cow;
 use std::io::Cursor;
 
 const RIFF_HEADER: usize = 12;
+/// Where an extended file says which chunks it has.
+const FLAGS: usize = 20;
+const HAS_EXIF: u8 = 8;
+const HAS_XMP: u8 = 4;
 
-fn open(bytes: &[u8]) -> Result<WebPDecoder<Cursor<&[u8]>>> {
-    WebPDecoder::new(Cursor::new(bytes)).map_err(|error| image_crate::explain(Format::WebP, error))
+fn flags(bytes: &[u8]) -> u8 {
+    chunk(bytes, RIFF_HEADER, b"VP8X").and_then(<[u8]>::first).copied().unwrap_or(0)
+}
+
+fn open(bytes: &[u8]) -> Result<WebPDecoder<Cursor<Cow<'_, [u8]>>>> {
+    let mut file = Cow::Borrowed(bytes);
+    // Tools that strip metadata may leave its flag. libwebp doesn't mind, but this decoder does.
+    for (name, flag) in [(b"EXIF", HAS_EXIF), (b"XMP ", HAS_XMP)] {
+        if flags(bytes) & flag != 0 && chunk(bytes, RIFF_HEADER, name).is_none() {
+            file.to_mut()[FLAGS] &= !flag;
+        }
+    }
+    WebPDecoder::new(Cursor::new(file)).map_err(|error| image_crate::explain(Format::WebP, error))
 }
 
 pub fn probe(bytes: &[u8]) -> Result<Header> {
-    const HAS_EXIF: u8 = 8;
-    const HAS_XMP: u8 = 4;
     // The decoder would make up the last pixels of a WebP that lacks a few bytes.
     let riff = chunk(bytes, 0, b"RIFF").ok_or_else(|| Format::WebP.truncated())?;
-    // Like libwebp, this reads only the metadata that the extended header announces.
-    let flags = chunk(riff, 4, b"VP8X").and_then(<[u8]>::first).copied().unwrap_or(0);
-    let metadata = |name, flag: u8| chunk(riff, 4, name).filter(|_| flags & flag != 0);
+    // Like libwebp, this reads only the metadata that the flags announce.
+    let metadata = |name, flag: u8| chunk(riff, 4, name).filter(|_| flags(bytes) & flag != 0);
     Ok(Header {
         orientation: Orientation::find(metadata(b"EXIF", HAS_EXIF), metadata(b"XMP ", HAS_XMP)),
         is_lossy: is_lossy(bytes),

@@ -121,6 +121,14 @@ fn a_valid_file_that_is_not_read_is_refused_by_name() {
     let photometric = |code| tiff([1, 1], &[0], &[(PHOTOMETRIC, vec![code])]);
     for (file, name) in [
         (changed(photometric(1), &[1, 3, 0, 3], 9, 6), "old-style JPEG"),
+        (
+            changed(tiff([1, 9], &[0b11, 0b1100_0000], &[]), &[1, 3, 0, 3], 9, 4),
+            "uncompressed mode",
+        ),
+        (
+            b"GIF89a\x01\0\x01\0\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0;".to_vec(),
+            "no palette",
+        ),
         (photometric(32845), "LogLuv"),
         (photometric(8), "Lab"),
         (gray(6, 64, 1, &[0; 8]), "complex numbers"),

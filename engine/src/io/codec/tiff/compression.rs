@@ -77,7 +77,9 @@ impl Compression {
 pub fn decompress(page: &Page<'_>, stored: &[u8], out: &mut [u8]) -> Result<()> {
     let reversed: Vec<u8>;
     let mut stored = stored;
-    if page.reverses_bits && !page.compression.is_image() {
+    // libtiff applies the fill order to all but JPEG.
+    if page.reverses_bits && !matches!(page.compression, Compression::Jpeg | Compression::JpegYCbCr)
+    {
         reversed = stored.iter().map(|byte| byte.reverse_bits()).collect();
         stored = &reversed;
     }
@@ -167,6 +169,7 @@ fn webp_chunk(page: &Page<'_>, stored: &[u8], out: &mut [u8]) -> Result<()> {
     let size = header.stored;
     if header.format != Format::WebP
         || size.width != chunk.width
+        || chunk.channels < 3
         || size.height > chunk.height
         || size.height * size.width < out.len() / chunk.channels
     {

@@ -42,6 +42,9 @@ pub fn decode(coding: Coding, stored: &[u8], width: usize, out: &mut [u8]) -> Re
         } else {
             row.read_runs(&mut bits, width)
         };
+        if read.is_none() && bits.starts_uncompressed_mode() {
+            return Err(Format::Tiff.unsupported("a fax's uncompressed mode"));
+        }
         if read.is_none() || bits.is_past_end() {
             return Err(Format::Tiff.corrupt(format_args!("row {y} of a fax strip has a bad code")));
         }
@@ -96,6 +99,9 @@ impl Changes {
             let opposite = passed + (passed + self.0.len()) % 2;
             let [b1, b2] = [opposite, opposite + 1].map(|at| *above.0.get(at).unwrap_or(&width));
             let start = a0.unwrap_or(0);
+            if bits.starts_uncompressed_mode() {
+                return None;
+            }
             a0 = Some(match mode::decode(bits)? {
                 Mode::Pass => b2,
                 Mode::Horizontal => {
@@ -133,6 +139,11 @@ struct Bits<'a> {
 impl Bits<'_> {
     fn is_past_end(&self) -> bool {
         self.position > 8 * self.bytes.len() as u64
+    }
+
+    /// Its code differs in rows of runs and in relative rows.
+    fn starts_uncompressed_mode(&self) -> bool {
+        self.peek(12) == Some(0b1111) || self.peek(10) == Some(0b1111)
     }
 
     fn take_bit(&mut self) -> bool {

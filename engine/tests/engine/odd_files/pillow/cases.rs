@@ -20,6 +20,7 @@
     case!("exif.webp", "output_type: Rgb, dtype: U8", "exif-webp-rgb"),
     case!("xmp.webp", "output_type: Rgb, dtype: U8", "xmp-webp-rgb"),
     case!("exif-prefix.webp", "output_type: Rgb, dtype: U8", "exif-webp-rgb"),
+    case!("exif-stripped.webp", "output_type: Rgb, dtype: U8", "rgba-png-rgb"),
     case!("exif.tif", "output_type: Rgb, dtype: U8", "exif-webp-rgb"),
     case!("raw-profile.png", "output_type: Rgb, dtype: U8", "exif-webp-rgb"),
     case!("xmp.png", "output_type: Rgb, dtype: U8", "xmp-webp-rgb"),

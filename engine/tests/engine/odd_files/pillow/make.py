@@ -106,6 +106,9 @@ def make_orientations() -> None:
         pillow(f"exif.{suffix}", RGB, exif=exif, xmp=XMP.encode(), lossless=True)
         pillow(f"xmp.{suffix}", RGB, xmp=XMP.encode(), lossless=True)
     pillow("exif-prefix.webp", RGB, exif=b"Exif\0\0" + prefixed, lossless=True)
+    stripped = bytearray(saved("a.webp", RGB, xmp=b"<x/>", lossless=True))
+    stripped[20] |= 8  # The flag for EXIF.
+    read_by_pillow("exif-stripped.webp", bytes(stripped))
     pillow("exif.tif", RGB, exif=exif)
     for name, keyword, text in [
         (
