@@ -1,10 +1,12 @@
-//! What makes a graph too large to check. It still opens and saves.
+//! What makes a graph too large to check or to run. It still opens and saves.
 
-use super::Overrides;
+use super::{Checked, Overrides};
 use crate::error::{Place, Problem};
 use crate::graph::{DEEPEST, Graph, too_deep};
+use crate::ops::partners;
 
 const MOST_NODES: usize = 10_000;
+const MAX_IMAGES_A_SAMPLE: usize = 1024;
 
 pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
     let (count, mut problems) = (graph.nodes.len(), Vec::new());
@@ -24,4 +26,29 @@ pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
         }
     }
     problems
+}
+
+/// A partner from the data set has partners of its own, so a chain of such nodes multiplies them.
+pub fn too_many_partners(checked: &Checked) -> Option<Problem> {
+    // By node, how many images go through it for one sample.
+    let mut images: Vec<usize> = checked.running().into_iter().map(usize::from).collect();
+    let mut total = 1;
+    for (index, node) in checked.nodes.iter().enumerate().rev() {
+        let Some(input) = node.args.main_input().filter(|_| partners::from_dataset(&node.args))
+        else {
+            continue;
+        };
+        let drawn = images[index] * partners::count(&node.args);
+        total += drawn;
+        if total > MAX_IMAGES_A_SAMPLE {
+            let message = format!(
+                "with those of the nodes after it, one sample takes {total} images or more, which is \
+                 past the limit of {MAX_IMAGES_A_SAMPLE}; mix fewer times, or take `Batch`"
+            );
+            return Some(Problem::error(Place::Value(node.id.clone(), "partners".into()), message));
+        }
+        let upstream = images.iter_mut().zip(checked.upstream_of(&[input]));
+        upstream.filter(|(_, is_before)| *is_before).for_each(|(count, _)| *count += drawn);
+    }
+    None
 }

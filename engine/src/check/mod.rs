@@ -6,11 +6,12 @@ mod draws;
 mod limits;
 mod node;
 mod order;
+mod wiring;
 
 use crate::argument::{Arguments, PortId};
 use crate::error::{Error, Place, Problem, Result, Severity, suggestion};
 use crate::graph::{Graph, Value};
-use crate::ops::{Operator, Role, WireType};
+use crate::ops::{Operator, WireType};
 use crate::primitive::kernel::{Language, Script};
 use crate::random::Key;
 use crate::schema::Category;
@@ -99,7 +100,10 @@ pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
         }
     }
     checker.outputs();
-    checker.labels_beside_mixed_images();
+    checker.checked.problems.extend(limits::too_many_partners(&checker.checked));
+    for (place, message) in wiring::warnings(&checker.checked) {
+        checker.warn(place, message);
+    }
     if !checker.checked.has_errors() {
         for (id, _) in
             order.nodes[order.used..].iter().filter_map(|&index| graph.nodes.get_index(index))
@@ -159,6 +163,11 @@ impl Checked {
     pub(crate) fn ports_of(&self, node: usize) -> std::ops::Range<PortId> {
         let node = &self.nodes[node];
         node.first_port..node.first_port + node.ports.len()
+    }
+
+    /// By node, whether an output depends on it.
+    fn running(&self) -> Vec<bool> {
+        self.upstream_of(&Vec::from_iter(self.outputs.iter().map(|&(_, port)| port)))
     }
 
     /// By node, whether any of these ports depends on it.
@@ -270,42 +279,6 @@ impl Checker<'_> {
                 suggestion(name, known.iter().copied())
             );
             self.error(Place::Field("variables".into()), message);
-        }
-    }
-
-    /// A reader's label names only one of the classes in a mixed image.
-    fn labels_beside_mixed_images(&mut self) {
-        let checked = &self.checked;
-        let ports: Vec<PortId> = checked.outputs.iter().map(|&(_, port)| port).collect();
-        let running = checked
-            .nodes
-            .iter()
-            .zip(checked.upstream_of(&ports))
-            .filter_map(|(node, runs)| runs.then_some(node));
-        let mixers: Vec<_> = running
-            .filter(|node| matches!(node.operator.role, Role::Mixer))
-            // Pad only measures the other samples.
-            .filter(|node| node.operator.schema.category != Category::Geometry)
-            .map(|node| (&node.id, checked.upstream_of(&[node.first_port])))
-            .collect();
-        let warning = |(name, port): &(String, PortId)| {
-            let mut port = *port;
-            while let node = &checked.nodes[checked.owner(port)]
-                && node.operator.schema.name == "Cast"
-            {
-                port = node.args.main_input()?;
-            }
-            let (owner, reader) = (checked.owner(port), &checked.nodes[checked.owner(port)]);
-            let (mixer, _) = mixers.iter().find(|(_, upstream)| {
-                upstream[owner] && reader.ports[port - reader.first_port] == "label"
-            })?;
-            let message = format!(
-                "it is one class a sample, but node {mixer:?} mixes samples; use `class_weights` of a Targets node"
-            );
-            Some((Place::Output(name.clone()), message))
-        };
-        for (place, message) in checked.outputs.iter().filter_map(warning).collect::<Vec<_>>() {
-            self.warn(place, message);
         }
     }
 
