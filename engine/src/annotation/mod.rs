@@ -5,6 +5,7 @@
 
 mod bend;
 mod clip;
+mod index;
 mod outline;
 mod paste;
 mod placed;
@@ -12,6 +13,7 @@ mod raster;
 mod transform;
 
 pub use bend::Bend;
+pub(crate) use index::{BoxIndex, IndexedOutline};
 pub use outline::{Bounds, Outline, Point};
 pub use paste::{PasteRecord, PatchRecord};
 pub use placed::Placed;

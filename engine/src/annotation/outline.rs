@@ -23,6 +23,16 @@ impl Bounds {
         Self { min: [0.0; 2], max: [width as f32, height as f32] }
     }
 
+    /// All zero without any.
+    pub fn of_points<'a>(points: impl IntoIterator<Item = &'a Point>) -> Self {
+        let mut points = points.into_iter();
+        let first = points.next().copied().unwrap_or_default();
+        points.fold(Self { min: first, max: first }, |Self { min, max }, &[x, y]| Self {
+            min: [min[0].min(x), min[1].min(y)],
+            max: [max[0].max(x), max[1].max(y)],
+        })
+    }
+
     pub fn width(self) -> f32 {
         self.max[0] - self.min[0]
     }
@@ -91,12 +101,7 @@ impl Outline {
 
     /// All zero for an empty outline.
     pub fn bounds(&self) -> Bounds {
-        let mut points = self.rings.iter().flatten();
-        let first = points.next().copied().unwrap_or_default();
-        points.fold(Bounds { min: first, max: first }, |Bounds { min, max }, &[x, y]| Bounds {
-            min: [min[0].min(x), min[1].min(y)],
-            max: [max[0].max(x), max[1].max(y)],
-        })
+        Bounds::of_points(self.rings.iter().flatten())
     }
 
     /// Whatever lies beyond a perspective's horizon is cut off first.

@@ -1,22 +1,38 @@
 //! A label file's polygon has no parts or holes, so tools join those by bridges that have no width.
 
-use crate::annotation::{Outline, Point};
+use crate::annotation::{Bounds, BoxIndex, Outline, Point};
 use i_overlay::core::fill_rule::FillRule;
 use i_overlay::float::simplify::SimplifyShape;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-/// All of an outline as one polygon.
+/// All of an outline as one polygon. Each ring is bridged to a near corner of an earlier one.
 pub fn joined(outline: &Outline) -> Vec<Point> {
-    let nearest = |ring: &[Point], [x, y]: Point| {
-        let distance = |at: usize| (ring[at][0] - x).powi(2) + (ring[at][1] - y).powi(2);
-        (0..ring.len()).min_by(|&a, &b| distance(a).total_cmp(&distance(b))).unwrap_or(0)
-    };
-    let mut rings = outline.rings.iter().filter(|ring| !ring.is_empty());
-    let mut joined = rings.next().cloned().unwrap_or_default();
-    for ring in rings {
-        let from = nearest(&joined, ring[0]);
-        let to = nearest(ring, joined[from]);
-        let detour = [&joined[from..=from], &ring[to..], &ring[..=to]].concat();
-        joined.splice(from..from, detour);
+    let rings: Vec<&[Point]> =
+        outline.rings.iter().map(Vec::as_slice).filter(|ring| !ring.is_empty()).collect();
+    let corners = rings.concat();
+    let [first, _, ..] = rings[..] else { return corners };
+    let index = BoxIndex::new(corners.iter().map(|corner| Bounds::of_points([corner])));
+    // By corner, the rings that are bridged to it: each one's corners, and the one where the bridge ends.
+    let mut bridges = BTreeMap::<usize, Vec<(Range<usize>, usize)>>::new();
+    let mut start = first.len();
+    for ring in &rings[1..] {
+        let (own, from) = (start..start + ring.len(), index.nearest(ring[0], start));
+        let distance = |&at: &usize| {
+            (corners[at][0] - corners[from][0]).powi(2)
+                + (corners[at][1] - corners[from][1]).powi(2)
+        };
+        let to = own.clone().min_by(|a, b| distance(a).total_cmp(&distance(b))).unwrap_or(start);
+        start = own.end;
+        bridges.entry(from).or_default().push((own, to));
+    }
+    // Bridges may lead through any number of rings, hence a stack and no recursion.
+    let (mut joined, mut ahead) = (Vec::new(), Vec::from_iter((0..first.len()).rev()));
+    while let Some(at) = ahead.pop() {
+        joined.push(corners[at]);
+        for (ring, to) in bridges.remove(&at).unwrap_or_default() {
+            ahead.extend((to..ring.end).chain(ring.start..=to).chain([at]).rev());
+        }
     }
     joined
 }

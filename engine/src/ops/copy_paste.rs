@@ -2,7 +2,10 @@
 
 use super::pasting::{self, Patch, sides};
 use super::*;
-use crate::annotation::{Annotations, Bounds, Instance, Layer, Loss, Outline, Region, Transform};
+use crate::annotation::{
+    Annotations, Bounds, BoxIndex, IndexedOutline, Instance, Layer, Loss, Outline, Region,
+    Transform,
+};
 use crate::primitive::{Grid, JobId, Paste, Work};
 use crate::schema::{Category, PROBABILITY};
 use crate::tensor::TensorInfo;
@@ -55,11 +58,12 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     pasting::same_vocabulary(notes, offered)?;
     let (share, most, mut stream) =
         (cx.number("share")?, cx.number("max_overlap")? as f32, cx.stream());
+    let boxes = || notes.instances.iter().map(|own| own.outline.bounds());
+    let index = (most < 1.0).then(|| BoxIndex::new(boxes()));
     let fits = |instance: &Instance| {
-        notes
-            .instances
-            .iter()
-            .all(|own| covered_share(own.outline.bounds(), instance.outline.bounds()) <= most)
+        let over = instance.outline.bounds();
+        let mut under = index.iter().flat_map(|index| index.touching(over));
+        under.all(|at| covered_share(notes.instances[at].outline.bounds(), over) <= most)
     };
     let chosen = |instance: &&Instance| {
         stream.coin(share) && instance.is_outlined && !instance.is_crowd && fits(instance)
@@ -91,9 +95,10 @@ fn covered_share(under: Bounds, over: Bounds) -> f32 {
 
 /// What is left of a picture's labels once `cover` lies over it.
 fn covered(notes: &Annotations, cover: &Outline) -> Annotations {
-    let mut left = notes.emptied();
+    let (mut left, indexed) = (notes.emptied(), IndexedOutline::new(cover));
     for instance in &notes.instances {
-        match instance.clone().cut(|outline| outline.without(cover), |point| !cover.holds(point)) {
+        let rest = |outline: &Outline| outline.without(&indexed.near(outline.bounds()));
+        match instance.clone().cut(rest, |point| !indexed.holds(point)) {
             Ok(instance) => left.instances.push(instance),
             Err(instance) => left.lost.push((instance, Loss::Covered)),
         }

@@ -1,7 +1,7 @@
 //! Two images, one seen through the other.
 
 use super::*;
-use crate::annotation::{Annotations, Region};
+use crate::annotation::{Annotations, Bounds, Region};
 use crate::error::fail;
 use crate::schema::{Category, PROBABILITY};
 use std::sync::Arc;
@@ -68,6 +68,23 @@ fn mix(own: &Annotations, partner: &Annotations, weight: f32) -> Annotations {
                 .map(|region| Region { weight: region.weight * weight, ..region.clone() }),
         );
     }
+    merge_equal(&mut mixed.regions);
     mixed.layers.clone_from(if weight >= 0.5 { &own.layers } else { &partner.layers });
     mixed
+}
+
+/// Adds up the weights of regions with one class and one outline, which each further blend would double.
+fn merge_equal(regions: &mut Vec<Region>) {
+    let bits = |region: &Region| {
+        let Bounds { min, max } = region.outline.bounds();
+        (region.class, [min, max].map(|corner| corner.map(f32::to_bits)))
+    };
+    regions.sort_by_cached_key(bits);
+    regions.dedup_by(|later, earlier| {
+        let is_equal = later.class == earlier.class && later.outline == earlier.outline;
+        if is_equal {
+            earlier.weight += later.weight;
+        }
+        is_equal
+    });
 }

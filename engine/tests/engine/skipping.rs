@@ -206,3 +206,51 @@ fn a_skipped_voc_file_still_numbers_its_classes() {
     let batches = run(&folder.graph(&nodes, &["t.classes"]), skipping(Backend::Cpu));
     assert_eq!(firsts(&batches, "t.classes"), [1.0]);
 }
+
+#[test]
+fn any_pattern_of_bad_files_gives_each_slot_the_next_good_one() {
+    const FILES: usize = 96;
+    let (small, mut cut) = (encode_jpeg(&[0; 3], 1, 1, 90).unwrap(), jpeg(0));
+    cut.drain(cut.len() - 600..cut.len() - 2);
+    let crop = r#""crop": Crop(input: From("photo"), crop: [4, 6], crop_pos_y: 1)"#;
+    // The paste fails on any batch of fewer than four samples, and shows its own sample.
+    let steps = [
+        r#""x": Flip(input: From("crop"))"#,
+        r#""i": SampleInfo(input: From("crop")), "x": MultiPaste(input: From("crop"), in_ids: [3, From("i.index")])"#,
+    ];
+    for seed in 0..6 {
+        let (dice, folder) = (&mut Dice(seed), Folder::new());
+        let gap = dice.below(40);
+        let is_bad =
+            Vec::from_iter((0..FILES).map(|n| (gap..gap + 37).contains(&n) || dice.below(4) == 0));
+        for (n, &is_bad) in is_bad.iter().enumerate() {
+            // They fail when they are read, probed, cropped and decoded.
+            match (is_bad, dice.below(4)) {
+                (false, _) => folder.png(&format!("{n}.jpg"), [4, 6], n as u8),
+                (true, 0) => {}
+                (true, kind) => {
+                    folder.write(&format!("{n}.jpg"), [&[][..], &small, &cut][kind - 1])
+                }
+            }
+        }
+        folder.write("list.txt", String::from_iter((0..FILES).map(|n| format!("{n}.jpg {n}\n"))));
+        let read = READ.replace("\".\"", "\".\", file_list: \"list.txt\"");
+        let nodes = format!("{read}, {crop}, {}", steps[seed as usize % 2]);
+        let (shards, batch_size) = (1 + seed as usize % 3, dice.pick(&[4, 16]));
+        let slots = (shards - 1..FILES).step_by(shards);
+        let next_good = |n: usize| (n..).map(|n| n % FILES).find(|&n| !is_bad[n]).unwrap() as f64;
+        for backend in backends() {
+            let options = skipping(backend).batch_size(batch_size).shard(shards - 1, shards);
+            let batches = run(&folder.graph(&nodes, &["x", "files.label"]), options);
+            let (expected, case) = (slots.clone().map(next_good), format!("{seed} on {backend}"));
+            assert_eq!(firsts(&batches, "x"), Vec::from_iter(expected), "{case}");
+            assert_eq!(firsts(&batches, "files.label"), firsts(&batches, "x"), "{case}");
+            let padding = batches.iter().flat_map(Batch::samples).map(|sample| sample.padding);
+            assert!(padding.eq(slots.clone().map(|n| is_bad[n])), "{case}");
+            let number = |file: &&str| file.trim_end_matches(".jpg").parse::<usize>().unwrap();
+            let listed = Vec::from_iter(skipped(&batches).iter().map(number));
+            assert!(listed.iter().all(|&n| is_bad[n]), "{case}");
+            assert!(slots.clone().all(|n| !is_bad[n] || listed.contains(&n)), "{case}");
+        }
+    }
+}
