@@ -220,3 +220,16 @@ fn results_that_no_reader_would_find_get_no_note() {
         .write("graph.ron", GRAPH.replace(r#"file_root: Var("data")"#, r#"file_list: "list.txt""#));
     assert!(!project.run("--out out").succeeds().stderr.contains("as data"));
 }
+
+#[test]
+fn no_output_takes_the_name_of_a_runs_file_or_of_another_output() {
+    for (name, why) in [
+        ("skipped.jsonl", "its own skipped.jsonl"),
+        ("Samples.JSONL", "its own samples.jsonl"),
+        ("data.yaml.", "its own data.yaml"),
+        ("Photos", r#"also that of "photos""#),
+    ] {
+        let project = Project::edited(r#""crops":"#, &format!("{name:?}:"));
+        project.call("check graph.ron").fails(2, &[name, why]);
+    }
+}

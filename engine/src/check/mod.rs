@@ -6,6 +6,7 @@ mod draws;
 mod limits;
 mod node;
 mod order;
+mod output_names;
 mod wiring;
 
 use crate::argument::{Arguments, PortId};
@@ -288,11 +289,10 @@ impl Checker<'_> {
                 "the graph has no outputs; wire a node to one (in a file: {\"images\": \"node\"})";
             self.error(Place::Field("outputs".into()), message);
         }
+        let mut names = output_names::OutputNames::default();
         for (name, wire) in &self.graph.outputs {
             let place = Place::Output(name.clone());
-            if !is_folder_name(name) {
-                let message =
-                    "an output's name becomes a folder's; use letters, digits, `_`, `-` and spaces";
+            if let Err(message) = names.add(name) {
                 self.error(place.clone(), message);
             }
             match self.resolve(wire) {
@@ -316,12 +316,4 @@ impl Checker<'_> {
             }
         }
     }
-}
-
-fn is_folder_name(name: &str) -> bool {
-    let allowed = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
-    !name.is_empty()
-        && !name.starts_with('.')
-        && name != "samples.jsonl"
-        && name.chars().all(allowed)
 }
