@@ -28,6 +28,8 @@ const NO_VALIDATION: &str =
 const NO_CROWDS: &str = "YOLO has no crowds, so they are left out; --format coco keeps them";
 const NO_OUTLINES: &str =
     "YOLO's pose rows have no outlines, so those are left out; --format coco keeps them";
+const NO_OWN_BOXES: &str = "YOLO's polygon rows have no boxes, so one that differs from its \
+    outline's bounds is left out; --format coco keeps it";
 
 pub struct Labels {
     /// The output that is saved.
@@ -71,6 +73,7 @@ impl Labels {
                 self.output
             )));
         };
+        notes.check_keypoint_sides()?;
         let size = [extent.height, extent.width];
         let Some(coco) = &mut self.coco else {
             let path = Path::new(ROWS).join(format!("{stem}.txt"));
@@ -109,6 +112,7 @@ impl Labels {
                 Instance { is_outlined: true, .. } if !instance.keypoints.is_empty() => {
                     Some(NO_OUTLINES)
                 }
+                Instance { mask: Some(_), .. } => Some(NO_OWN_BOXES),
                 _ => None,
             };
             let lost: BTreeSet<_> =

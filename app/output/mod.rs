@@ -45,5 +45,5 @@ pub fn adapt(graph: &mut Graph, options: Options, format: Format) -> (Options, V
         Format::Npy => Vec::new(),
         _ => normalizing::leave_out(graph, options.overrides()),
     };
-    (if format.summary().is_some() { options.annotated() } else { options }, notes)
+    (if format.summary().is_some() { options.exporting() } else { options }, notes)
 }

@@ -159,8 +159,31 @@ fn yolo_rows_are_shares_and_background_has_an_empty_file() {
         [text("labels/000000.txt"), text("labels/000001.txt")],
         ["1 0.75 0.5 0.25 0.5\n", ""]
     );
-    let expected = "train: images\nval: images\nnames:\n  0: \"a: \\\"b\\\"\"\n  1: \"no\"\n  2: \"\\u007f\\u0085\\n\"\n";
+    let expected = "names:\n  0: \"a: \\\"b\\\"\"\n  1: \"no\"\n  2: \"\\u007f\\u0085\\n\"\n";
     assert!(text("data.yaml").ends_with(expected), "{}", text("data.yaml"));
+}
+
+#[test]
+fn yolo_names_no_validation_images_and_says_what_it_leaves_out() {
+    let project = labelled(true);
+    let graph = std::fs::read_to_string(project.path("graph.ron")).unwrap();
+    project.write(
+        "graph.ron",
+        graph.replace(r#""pictures": "x""#, r#""pictures": "x", "plain": "photo""#),
+    );
+    let notes = [
+        "`val` in data.yaml is empty",
+        "no crowds",
+        "no outlines",
+        r#"output "plain" is left out"#,
+    ];
+    let said = project.run("--out out --format yolo").succeeds().remarks(&notes).stderr;
+    assert_eq!(said.matches("left out").count(), 3, "{said}");
+    project.write(
+        "back.ron",
+        self::graph(r#"YoloReader(path: "out", split: val)"#, r#""x": Flip(input: From("photo"))"#),
+    );
+    project.call("run back.ron --backend cpu").fails(1, &["has no `val`"]);
 }
 
 #[test]

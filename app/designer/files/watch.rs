@@ -38,7 +38,8 @@ pub struct Watched {
 pub fn text_of(file: &Path) -> Text {
     // Opening a pipe would wait for its writer.
     let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+    // What is no text differs from any graph, and opening it says why.
+    Some(pasteup_engine::text::text_of(&bytes).unwrap_or_default().into_owned())
 }
 
 impl Watched {

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,6 +60,9 @@ class GraphSource(Datasource):
         try:
             if taken := [name for name, _ in run.facts.outputs if name in COLUMNS]:
                 raise InvalidError(f"the rows have a column {taken[0]!r}; rename that output")
+            # Every task has the same notes.
+            for note in run.facts.notes if shard[0] == 0 else ():
+                warnings.warn(note, stacklevel=1)
             for number in range(self._epochs * run.facts.batches):
                 outputs, sources, padding = run.batch(number, [])
                 if kept := [at for at, pads in enumerate(padding) if not pads]:
