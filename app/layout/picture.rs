@@ -119,8 +119,8 @@ fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
 }
 
 impl Levels {
-    /// `normalised` is [`PreviewSample::levels`].
-    fn of(arrays: &[Values<'_>], normalised: &[[f32; 2]], side: usize) -> Self {
+    /// `known` is [`PreviewSample::levels`].
+    fn of(arrays: &[Values<'_>], known: &[[f32; 2]], side: usize) -> Self {
         let images: Vec<_> = arrays.iter().copied().filter(|array| array.is_picture()).collect();
         if images.iter().all(|image| image.info.dtype == DType::U8) {
             return Self::Plain(255.0);
@@ -130,10 +130,18 @@ impl Levels {
             let reach = 2.0 * (white - black).abs();
             black != white && (low - black).abs().max((high - white).abs()) <= reach
         };
-        if !normalised.is_empty() {
+        if let Some(&[_, white]) = known.first() {
             let seen = ranges(&images, GLANCE);
-            if seen.len() <= normalised.len() && seen.iter().zip(normalised).all(is_near) {
-                return Self::Unnormalised(normalised.to_vec());
+            let fits = seen.len() <= known.len() && seen.iter().zip(known).all(is_near);
+            // Depth and 12-bit data use so little of their type that they would show as black.
+            let is_dim =
+                images.iter().all(|image| !matches!(image.info.dtype, DType::F16 | DType::F32))
+                    && white > 255.0
+                    && seen.iter().all(|&[_, high]| high <= white / 16.0);
+            match known.iter().all(|&ends| ends == [0.0, white]) {
+                true if fits && !is_dim => return Self::Plain(white),
+                false if fits => return Self::Unnormalised(known.to_vec()),
+                _ => {}
             }
         }
         let found = ranges(&images, side);
@@ -218,10 +226,10 @@ pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
     Pictures { sheets: samples.par_iter().map(sheets).collect(), levels }
 }
 
-/// A bitmap for each array that is an image.
-pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])]) -> Vec<Option<Bitmap>> {
+/// A bitmap for each array that is an image. `known` is their [`PreviewSample::levels`].
+pub fn of_arrays(arrays: &[(&TensorInfo, &[u8])], known: &[[f32; 2]]) -> Vec<Option<Bitmap>> {
     let arrays: Vec<_> = arrays.iter().map(|&(info, bytes)| Values { info, bytes }).collect();
-    let levels = Levels::of(&arrays, &[], MAX_SIDE);
+    let levels = Levels::of(&arrays, known, MAX_SIDE);
     arrays.par_iter().map(|&array| whole(array, &levels, MAX_SIDE)).collect()
 }
 
@@ -246,6 +254,17 @@ mod tests {
         assert!(plain.sheets == stretched.sheets && plain.sheets[0].len() == 1);
         assert!(matches!(stretched.levels, Levels::Stretched(_)));
         assert_eq!(plain.levels, Levels::Plain(255.0));
+    }
+
+    #[test]
+    fn a_dark_picture_stays_dark_where_its_white_is_known() {
+        let grey = |sample: PreviewSample, white| {
+            let sample = PreviewSample { levels: vec![[0.0, white]], ..sample };
+            of_samples(&[sample]).sheets[0][0].1.pixels[1][0]
+        };
+        assert_eq!(grey(sample::<f32>(Layout::Hw, &[1, 2], &[0.0, 1.0]), 255.0), 1);
+        assert_eq!(grey(sample::<f32>(Layout::Hw, &[1, 2], &[0.0, 20.0]), 255.0), 20);
+        assert_eq!(grey(sample::<u16>(Layout::Hw, &[1, 2], &[0.0, 25700.0]), 65535.0), 100);
     }
 
     #[test]

@@ -100,7 +100,7 @@ impl View {
 
         let arrays =
             layout.sources.iter().map(|source| (&source.pixels.info, &*source.pixels.bytes));
-        let sources = picture::of_arrays(&arrays.collect::<Vec<_>>());
+        let sources = picture::of_arrays(&arrays.collect::<Vec<_>>(), &sample.levels);
         let output = picture::of_samples(std::slice::from_ref(sample)).sheets;
         let sheets = ((0..sources.len()).map(Sheet::Source).zip(sources))
             .filter_map(|(sheet, bitmap)| Some((sheet, bitmap?)))

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, fail};
 use crate::schema::{Arity, Kind, Param};
-use crate::tensor::{Element, Shape, Tensor, with_element};
+use crate::tensor::{DType, Element, Shape, Tensor, with_element};
 use smallvec::{SmallVec, smallvec};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,6 +22,26 @@ impl Numbers {
             .chunks_exact(size_of::<T>())
             .map(|value| Element::to_f64(bytemuck::pod_read_unaligned::<T>(value)))
             .collect());
+        Ok(Self { shape: tensor.shape().into(), values })
+    }
+
+    /// A whole number as an argument holds it, unless that would round it.
+    pub fn exact(whole: i64) -> Result<f64> {
+        if whole as f64 as i128 != whole.into() {
+            fail!(
+                "an argument would round {whole}, which is past 2^53; an Expression's formula and \
+                 inputs keep it exact"
+            );
+        }
+        Ok(whole as f64)
+    }
+
+    /// The values of a wire, for an argument.
+    pub fn from_wire(tensor: &Tensor) -> Result<Self> {
+        if tensor.dtype() != DType::I64 {
+            return Self::from_tensor(tensor);
+        }
+        let values = tensor.to_vec()?.into_iter().map(Self::exact).collect::<Result<_>>()?;
         Ok(Self { shape: tensor.shape().into(), values })
     }
 

@@ -172,12 +172,12 @@ impl<'a> Binder<'a> {
             (Value::List(items), _) => list(self.each(items, kind, key)?),
             (&Value::Bool(flag), Kind::Bool) => constant(f64::from(flag)),
             (&Value::Int(number @ 0..=1), Kind::Bool)
-            | (&Value::Int(number), Kind::Int | Kind::Float) => constant(number as f64),
+            | (&Value::Int(number), Kind::Int | Kind::Float) => constant(Numbers::exact(number)?),
             (Value::Text(text), Kind::Int | Kind::Float)
                 if let Ok(number) = text.trim().parse::<f64>()
                     && (kind == Kind::Float || number.fract() == 0.0) =>
             {
-                constant(number)
+                constant(text.trim().parse().map_or(Ok(number), Numbers::exact)?)
             }
             (_, Kind::Bool) => refuse!("expected true or false, not {value}"),
             (&Value::Float(number), _) if kind == Kind::Float || number.fract() == 0.0 => {

@@ -45,6 +45,7 @@ impl Checker<'_> {
             types[0].check_size().or_else(Fault::node)?;
             let made_uneven =
                 may_skip(operator, &args) && merge_skipped(&mut types[0], &cx.input())?;
+            ops::ranges::check(operator, &cx, may_skip(operator, &args), &mut types)?;
             Ok((types, made_uneven))
         });
         let (types, made_uneven) = match checked {

@@ -101,6 +101,7 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
         let output = TensorInfo::image(like.dtype, layout, extent);
         let device = Device::Cpu;
         output.check_size().map(|()| Job {
+            range: Default::default(),
             work,
             output,
             device,

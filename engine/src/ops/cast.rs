@@ -1,34 +1,70 @@
-//! The same values in another type.
+//! The same values, or the same picture, in another type.
 
+use super::color::levels::MAX_VALUE;
 use super::*;
-use crate::argument::Numbers;
-use crate::primitive::JobId;
+use crate::error::fail;
+use crate::primitive::{JobId, Map, Normalize, Work};
 use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
+
+pub(super) const NO_RANGE: &str = "the input's black and white are not known, so it can't be rescaled; state its white with `max_value`";
 
 pub static CAST: Operator = Operator {
     schema: Schema {
         name: "Cast",
         summary: "Converts an image or numbers to another type.",
-        details: "Values are not rescaled. They round to nearest and saturate; towards an integer \
-            type, ties round away from zero.",
+        details: "Values stay as they are unless `rescale` is set, and so does \
+            [the image's white](graphs.md#value-ranges). They round to nearest; towards an integer type, \
+            ties round away from zero. Pixels saturate. Other whole numbers that the type can't hold \
+            are an error.",
         category: Category::Convert,
-        groups: &[&[arrays::INPUT, Param::dtype().about("The type to give.").required()]],
+        groups: &[&[
+            arrays::INPUT,
+            Param::dtype().about("The type to give.").required(),
+            Param::bool("rescale")
+                .about("Whether black becomes 0, and white 1 in a float and the largest value in other types. It undoes a normalisation.")
+                .default("false")
+                .fixed(),
+            MAX_VALUE,
+        ]],
         ports: arrays::PORTS,
         starter: &[("dtype", "F32")],
     },
     role: Role::Pixels,
     check: |cx| {
-        let input = cx.input();
-        let early = input.early && input.layout == Some(Layout::Plain);
-        Ok(one(WireType { dtype: cx.args.dtype(), early, ..input }))
+        let (input, rescales) = (cx.input(), cx.args.is_true("rescale"));
+        let is_plain = input.layout == Some(Layout::Plain);
+        if is_plain && rescales {
+            return Fault::argument("rescale", format!("it needs an image, not {input}"));
+        }
+        Ok(one(WireType { dtype: cx.args.dtype(), early: input.early && is_plain, ..input }))
     },
     plan: |cx| {
         let picture = cx.array("input")?;
         let dtype = cx.args.dtype().unwrap_or(cx.info(picture.job).dtype);
-        Ok(one(picture.with_pixels(cx.converted(picture.job, dtype)?).into()))
+        let job = match cx.args.is_true("rescale") {
+            true => rescaled(cx, picture, dtype)?,
+            false => cx.converted(picture.job, dtype)?,
+        };
+        Ok(one(picture.with_pixels(job).into()))
     },
 };
+
+fn rescaled(cx: &mut Planning<'_>, picture: &Picture, dtype: DType) -> Result<JobId> {
+    let output = TensorInfo { dtype, ..cx.image_info(picture.job)?.clone() };
+    let channels = output.extent().channels;
+    let ends = cx.range(picture)?.ends(channels);
+    if ends.len() != channels || ends.iter().any(|[black, white]| black == white) {
+        fail!("argument `rescale`: {NO_RANGE}");
+    }
+    let stretch = |[black, white]: [f64; 2]| Normalize {
+        mean: black as f32,
+        scale: (dtype.white() / (white - black)) as f32,
+        shift: 0.0,
+    };
+    let normalize = Some(ends.into_iter().map(stretch).collect());
+    cx.emit(Work::Map(Map { normalize, ..Map::inside(picture.job, [0; 2], channels) }), output)
+}
 
 impl Planning<'_> {
     /// Numbers that exist already are converted at once, so that an argument can take them without waiting.
@@ -38,7 +74,7 @@ impl Planning<'_> {
         let Some(numbers) = self.known(input).filter(|_| at_once) else {
             return self.recast(input, dtype, info.layout);
         };
-        let values = Numbers::from_tensor(numbers)?.values;
-        self.hold(TensorInfo { dtype, ..info }, values)
+        let converted = arrays::whole::converted(numbers, dtype)?;
+        self.emit(Work::Given(converted), TensorInfo { dtype, ..info })
     }
 }

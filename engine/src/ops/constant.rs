@@ -31,6 +31,7 @@ pub static CONSTANT: Operator = Operator {
     },
     role: Role::Host,
     check: |cx| {
+        check_held(cx, "value")?;
         let shapes = cx.args.expr("value").map(Expr::shapes).unwrap_or_default();
         let own = shapes.first().filter(|first| shapes.iter().all(|shape| shape == *first));
         let shape = own.map(|own| shape(cx.args, own)).transpose();
@@ -46,11 +47,42 @@ pub static CONSTANT: Operator = Operator {
     plan: |cx| {
         let numbers = cx.numbers("value")?.unwrap_or_default();
         let dtype = cx.args.dtype().unwrap_or(DType::F32);
+        if cx.args.constant("value").is_none() {
+            require_held(cx.args, &numbers.values, dtype)
+                .map_err(|error| error.in_argument("value"))?;
+        }
         let info = TensorInfo::plain(dtype, &shape(cx.args, &numbers.shape)?);
         let values = numbers.values.iter().copied().cycle().take(info.elements());
         Ok(one(Picture { job: cx.hold(info, values)?, notes: None }.into()))
     },
 };
+
+/// Refuses values that a node's type would clamp, and ids that F32 would round unless it is asked for.
+pub(super) fn require_held(args: &Arguments, values: &[f64], dtype: DType) -> Result<()> {
+    if let Some(value) = values.iter().find(|&&value| !dtype.holds(value)) {
+        fail!("{value} doesn't fit in {dtype}; choose a wider `dtype`");
+    }
+    // F32 prints as the shortest decimal that it stands for, so 1e12 passes.
+    let is_rounded = |&&value: &&f64| {
+        value.fract() == 0.0
+            && f64::from(value as f32) != value
+            && (value as f32).to_string() != value.to_string()
+    };
+    if dtype == DType::F32
+        && !args.given("dtype")
+        && let Some(value) = values.iter().find(is_rounded)
+    {
+        fail!("F32 would round {value}; set `dtype` to I64, or to F32 if that is meant");
+    }
+    Ok(())
+}
+
+/// [`require_held`] for an argument that is the same for all samples.
+pub(super) fn check_held(cx: &Checking<'_>, name: &'static str) -> Result<(), Fault> {
+    let (values, dtype) = (cx.args.constant(name).unwrap_or_default(), cx.args.dtype());
+    require_held(cx.args, values, dtype.unwrap_or(DType::F32))
+        .or_else(|cause| Fault::argument(name, cause))
+}
 
 /// The shape to give a value of this shape.
 fn shape(args: &Arguments, own: &[usize]) -> Result<Shape> {

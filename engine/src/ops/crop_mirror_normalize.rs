@@ -13,7 +13,8 @@ pub static CROP_MIRROR_NORMALIZE: Operator = Operator {
         name: "CropMirrorNormalize",
         summary: "Crops, mirrors, normalises and converts an image in one step.",
         details: "Each value becomes `scale * (value - mean) / std + shift`. Without a crop it takes \
-            the whole image.",
+            the whole image. With a `mean` and `shift` of 0 it only rescales, and colour operators \
+            may follow it.",
         category: Category::Convert,
         groups: &[
             &[
@@ -103,5 +104,6 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         fill: cx.per_channel("fill_values", extent.channels)?,
     };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::F32), layout(cx.args), extent);
+    cx.require_exact_in_f32(picture.job, output.dtype)?;
     Ok(one(cx.window(picture, map, output)?.into()))
 }

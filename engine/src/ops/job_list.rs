@@ -24,6 +24,11 @@ impl JobList<'_> {
         self.own.push(job);
         self.number << PLACE_BITS | (self.own.len() - 1)
     }
+
+    /// A job that this thread has pushed.
+    pub fn own_mut(&mut self, job: JobId) -> &mut Job {
+        &mut self.own[locate(job).1]
+    }
 }
 
 impl std::ops::Index<JobId> for JobList<'_> {

@@ -23,7 +23,7 @@ pub static LETTERBOX: Operator = Operator {
                 .about("Takes whole multiples of this off the bars, so that sizes differ.")
                 .pixels(1.0)
                 .slider(1.0, 128.0),
-            fill("fill_value").about("The bars' value: one, or one a channel.").default("114"),
+            fill("fill_value").about("The bars' value: one, or one a channel. The default is the same grey at any white.").default("114"),
             Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
             Param::bool("antialias")
                 .about("Whether the filter widens when the image shrinks.")
@@ -58,7 +58,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         let axis = |axis: usize| Stretch::whole(own[axis], fitted[axis]).axis(cx);
         cx.resample(picture, Rect::whole(image), [axis(0)?, axis(1)?], fitted, info.dtype)?
     };
-    let fill = cx.per_channel("fill_value", image.channels)?;
+    let fill = cx.level("fill_value", picture)?;
     if bars == [0; 2] {
         return Ok(one(scaled.with_pixels(cx.recast(scaled.job, info.dtype, info.layout)?).into()));
     }

@@ -46,6 +46,7 @@ mod random;
 mod random_affine;
 mod random_bbox_crop;
 mod random_resized_crop;
+pub(crate) mod ranges;
 mod resampling;
 mod resize;
 mod rotate;
@@ -60,6 +61,7 @@ mod weighting;
 mod wire_type;
 mod yolo_reader;
 
+pub(crate) use arrays::whole::needs_values;
 pub(crate) use checking::{Checking, Fault};
 pub(crate) use picture::Picture;
 pub use planning::Watch;
@@ -233,7 +235,7 @@ const DTYPE: Param = Param::dtype().about("The type to give, if not the input's.
 
 /// A colour.
 const fn fill(name: &'static str) -> Param {
-    let list = Param::float(name).arity(Arity::List).default("0").slider(0.0, 255.0);
+    let list = Param::float(name).arity(Arity::List).default("0").fill();
     list.about("The value to fill with: one, or one a channel.")
 }
 

@@ -31,7 +31,7 @@ pub static MOSAIC: Operator = Operator {
                 .default("[Uniform(0.25, 0.75), Uniform(0.25, 0.75)]")
                 .range(0.0, 1.0),
             fill("fill_value")
-                .about("The value where no image is: one, or one a channel.")
+                .about("The value where no image is: one, or one a channel. The default is the same grey at any white.")
                 .default("114"),
             partners::PARTNERS,
             PROBABILITY,
@@ -65,7 +65,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let patches: Vec<Patch<'_>> = sources.into_iter().zip(&sizes).zip(corners).map(patch).collect();
     let extent =
         Extent { height: 2 * tile[0] as usize, width: 2 * tile[1] as usize, ..info.extent() };
-    let fill = cx.per_channel("fill_value", extent.channels)?;
+    let fill = cx.level("fill_value", own)?;
     Ok(one(pasting::emit(
         cx,
         own,

@@ -27,7 +27,7 @@ pub static PAD: Operator = Operator {
                 .arity(Arity::List)
                 .pixels(1.0)
                 .slider(1.0, 128.0),
-            Param::float("fill_value").about("The value to pad with.").default("0").slider(0.0, 255.0),
+            Param::float("fill_value").about("The value to pad with.").default("0").fill(),
             PROBABILITY,
         ]],
         ports: &[Port { name: "image", summary: "The result.", carries: Carries::Array }],

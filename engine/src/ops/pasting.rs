@@ -62,6 +62,7 @@ pub fn emit(
         if info.extent().channels != extent.channels {
             fail!("paste {index} is from {info}, but the canvas has {} channels", extent.channels);
         }
+        cx.require_alike(own, patch.source)?;
         kept.extend(patch.clip(info.extent(), extent).map(|rect| (patch, rect)));
     }
     let rects: SmallVec<[Rect; 8]> = kept.iter().map(|&(_, rect)| rect).collect();
@@ -190,14 +191,14 @@ pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
 
 /// The attached image of `source` that goes with another picture's `layer`.
 pub fn twin_layer(cx: &Planning<'_>, layer: &Layer, source: &Picture) -> Result<JobId> {
-    let channels = |layer: &Layer| cx.info(layer.job).extent().channels;
+    let form = |layer: &Layer| (cx.info(layer.job).dtype, cx.info(layer.job).extent().channels);
     let mut layers = source.notes.iter().flat_map(|notes| &notes.layers);
-    match layers.find(|own| {
-        own.name == layer.name && own.scale == layer.scale && channels(own) == channels(layer)
-    }) {
+    match layers
+        .find(|own| own.name == layer.name && own.scale == layer.scale && form(own) == form(layer))
+    {
         Some(twin) => Ok(twin.job),
         None => fail!(
-            "one of the images lacks `{}`, or has it at another scale; attach it to all of them alike",
+            "one of the images lacks `{}`, or has it at another scale or in another type; attach it to all of them alike",
             layer.name
         ),
     }

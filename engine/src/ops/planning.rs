@@ -6,6 +6,7 @@ use super::code::calling::Request;
 use super::job_list::JobList;
 use crate::argument::{Argument, Arguments, DrawForm, DrawLog, Expr, Moment, Numbers, PortId};
 use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
 use crate::io::{Dataset, Entry, File, Loaded};
 use crate::primitive::{Device, Job, JobId, Map, PerChannel, Processor, Work};
 use crate::random::{Key, Stream};
@@ -140,7 +141,7 @@ impl<'a> Planning<'a> {
 
     fn wired_numbers(&self, port: PortId) -> Result<Numbers> {
         match self.known(self.picture_at(port, self.sample.slot)?.job) {
-            Some(tensor) => Numbers::from_tensor(tensor),
+            Some(tensor) => Numbers::from_wire(tensor),
             None => fail!("its wire carries an image, which an argument can't take"),
         }
     }
@@ -177,7 +178,7 @@ impl<'a> Planning<'a> {
 
     /// Puts an error down to a file of this sample.
     pub fn blame(&self, file: &File, error: Error) -> Error {
-        error.about(file.path.display()).in_slot(self.sample.slot)
+        error.about(file.path.escaped()).in_slot(self.sample.slot)
     }
 
     pub fn datum(&self, name: &str) -> Option<&'a Datum> {
@@ -237,7 +238,8 @@ impl<'a> Planning<'a> {
     pub fn emit(&mut self, work: Work, output: TensorInfo) -> Result<JobId> {
         output.check_size()?;
         let (device, node, slot) = (self.device, self.node, self.sample.slot);
-        Ok(self.jobs.push(Job { work, output, device, node, slot, is_fused: false }))
+        let range = self.inherited_range(&work, output.dtype);
+        Ok(self.jobs.push(Job { work, output, range, device, node, slot, is_fused: false }))
     }
 
     pub fn give(&mut self, tensor: Tensor) -> Result<Datum> {
@@ -256,7 +258,7 @@ impl<'a> Planning<'a> {
     }
 
     pub fn give_integer(&mut self, value: impl TryInto<i32>) -> Result<Datum> {
-        let value = value.try_into().unwrap_or(i32::MAX);
+        let Ok(value) = value.try_into() else { fail!("a number is too large for its I32 port") };
         self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
     }
 

@@ -7,7 +7,9 @@ use crate::primitive::Work;
 use crate::primitive::compute::{Pixel, Tracer};
 use crate::random::Stream;
 use crate::schema::Category;
-use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo, count};
+use crate::tensor::{
+    DType, Layout, MAX_SAMPLE_BYTES, Shape, Tensor, TensorInfo, ValueRange, count,
+};
 
 const SHAPE_PARAMS: &[Param] = &[
     Param::int("shape")
@@ -65,6 +67,7 @@ pub static UNIFORM: Operator = Operator {
     role: Role::Host,
     check: |cx| {
         cx.exclusive(&[&["range"], &["values"]])?;
+        constant::check_held(cx, "values")?;
         if cx.args.constant("values") == Some(&[]) {
             return Fault::argument("values", NOTHING_TO_DRAW);
         }
@@ -164,7 +167,7 @@ pub static CHOICE: Operator = Operator {
                 &[
                     Param::float("a").about("The items: numbers, or lists of one length. A single number n stands for 0 to n - 1.").arity(Arity::Any).required(),
                     Param::float("p").about("How likely each item is, relative to the others.").arity(Arity::List).at_least(0.0).slider(0.0, 1.0),
-                    Param::dtype().about("The type to give. Without it, I32 for literal whole numbers and F32 otherwise.").advanced(),
+                    Param::dtype().about("The type to give. Without it, I32 or I64 for literal whole numbers, and F32 otherwise.").advanced(),
                 ],
                 SHAPE_PARAMS,
             ],
@@ -190,10 +193,11 @@ pub static CHOICE: Operator = Operator {
 };
 
 fn choice_type(args: &Arguments) -> DType {
-    let whole = args
-        .constant("a")
-        .is_some_and(|items| items.iter().all(|&item| f64::from(item as i32) == item));
-    args.dtype().unwrap_or(if whole { DType::I32 } else { DType::F32 })
+    let holds = |dtype: &DType| {
+        let is_held = |&item: &f64| item.fract() == 0.0 && dtype.holds(item);
+        args.constant("a").is_some_and(|items| items.iter().all(is_held))
+    };
+    args.dtype().or([DType::I32, DType::I64].into_iter().find(holds)).unwrap_or(DType::F32)
 }
 
 /// Noise with three axes is an image.
@@ -212,7 +216,7 @@ fn check_shape(cx: &Checking<'_>, dtype: Option<DType>) -> Result<Ports<WireType
             WireType { layout: Some(layout_for(axes.len())), shape, ..WireType::default() }
         }
     };
-    Ok(one(WireType { dtype, early: true, ..like }))
+    Ok(one(WireType { dtype, early: true, range: ValueRange::Unknown, ..like }))
 }
 
 /// As [`check_shape`], where an image is drawn by a back end.
@@ -337,6 +341,12 @@ fn draw_options(cx: &mut Planning<'_>, dtype: DType, options: &Numbers) -> Resul
         info.layout = Layout::Plain;
     }
     check_batch(&info, cx.sample.batch_size)?;
+    let last = [(items - 1) as f64];
+    constant::require_held(
+        cx.args,
+        if options.shape.is_empty() { &last } else { &options.values },
+        dtype,
+    )?;
     let mut stream = cx.stream();
     let picks = (0..draws.min(info.elements())).map(|_| pick(weights, items, &mut stream));
     let value = |at: usize| if options.shape.is_empty() { at as f64 } else { options.values[at] };

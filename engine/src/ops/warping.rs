@@ -17,7 +17,7 @@ pub const SIZE: Param = Param::float("size")
 pub const FILL_OR_EDGE: Param = Param::float("fill_value")
     .about("The value outside the image: one, or one a channel. Without it, the edge is repeated.")
     .arity(Arity::List)
-    .slider(0.0, 255.0);
+    .fill();
 
 pub const FILL: Param =
     FILL_OR_EDGE.about("The value outside the image: one, or one a channel.").default("0");

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, fail};
 use crate::schema::Carries;
-use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape};
+use crate::tensor::{DType, Layout, MAX_SAMPLE_BYTES, Shape, ValueRange};
 use smallvec::SmallVec;
 use std::fmt;
 
@@ -24,6 +24,8 @@ pub struct WireType {
     pub(crate) shape: Option<SmallVec<[Side; 3]>>,
     /// Whether the values exist while planning, or may where only the data can tell the layout.
     pub(crate) early: bool,
+    /// The checker sets it after an operator's own check, by the operator's rule in `ranges`.
+    pub(crate) range: ValueRange,
 }
 
 impl WireType {
@@ -33,7 +35,7 @@ impl WireType {
 
     pub(crate) fn scalar(dtype: DType) -> Self {
         let (layout, shape) = (Some(Layout::Plain), Some(SmallVec::new()));
-        Self { is_file: false, dtype: Some(dtype), layout, shape, early: true }
+        Self { dtype: Some(dtype), layout, shape, early: true, ..Self::default() }
     }
 
     pub(crate) fn image(
@@ -45,12 +47,17 @@ impl WireType {
             Some(layout) => Some(layout.arrange(h, w, c)),
             None => h.or(w).map(|_| [h, w, None].into()),
         };
-        Self { is_file: false, dtype, layout, shape, early: false }
+        Self { dtype, layout, shape, ..Self::default() }
     }
 
     /// The type of an image's values. `None` for anything else, and where only the data can tell.
     pub fn image_dtype(&self) -> Option<DType> {
         self.dtype.filter(|_| self.layout != Some(Layout::Plain))
+    }
+
+    /// Which values are black and white, as far as the checker can tell.
+    pub fn range(&self) -> &ValueRange {
+        &self.range
     }
 
     /// Height, width and channels.
@@ -79,6 +86,7 @@ impl WireType {
             shape: shapes
                 .map(|(a, b)| a.iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()),
             early: self.early && other.early,
+            range: self.range.either(&other.range),
         }
     }
 

@@ -105,6 +105,10 @@ impl Batch<'_> {
                 Step::Receive(results) => receive(&mut cx, results),
                 Step::Lower | Step::Ask(_) => plan_sample(&mut cx, node, may_skip),
             };
+            let made = made.and_then(|mut made| {
+                let types = (&program.checked.types[..], node.first_port);
+                cx.set_ranges(node.operator, may_skip, types, &mut made).map(|()| made)
+            });
             let made = made.map_err(|error| {
                 inherited(node, data, slot).unwrap_or_else(|| self.blame(error, node, place, slot))
             });

@@ -6,12 +6,13 @@ use crate::argument::{DrawLog, PortId};
 use crate::error::{Error, Result, fail};
 use crate::io::Loaded;
 use crate::ops::job_list::{self, JobList};
-use crate::ops::{Datum, Watch};
+use crate::ops::{self, Datum, Watch};
 use crate::parallel::{Pace, map_in_parallel};
 use crate::primitive::{Device, Job, JobId, Work};
-use crate::tensor::{Layout, Tensor};
+use crate::tensor::{DType, Layout, Tensor};
 use foldhash::HashSet;
 use indexmap::IndexSet;
+use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -145,6 +146,32 @@ impl<'a> Planner<'a> {
         data.filter_map(Datum::job).filter(|&job| !matches!(self.job(job).work, Work::Given(_)))
     }
 
+    /// The inputs whose values a node needs to keep whole numbers exact.
+    fn needed_for_exactness(&self, node: usize) -> Vec<JobId> {
+        let node = &self.batch.program.checked.nodes[node];
+        let Some(needs_values) =
+            ops::needs_values(node.operator).filter(|_| !self.batch.is_rehearsal)
+        else {
+            return Vec::new();
+        };
+        // Most samples have the types of the one before them.
+        let mut latest = None;
+        let of_sample = |slot: usize| {
+            let jobs = node.args.all_inputs().map(|port| self.data[port][slot].job());
+            let jobs: SmallVec<[JobId; 2]> = jobs.collect::<Option<_>>()?;
+            let infos = || jobs.iter().map(|&job| &self.job(job).output);
+            let types: SmallVec<[DType; 8]> = infos().map(|info| info.dtype).collect();
+            let inputs = (types, infos().any(|info| info.layout != Layout::Plain));
+            latest.take_if(|(before, _)| *before != inputs);
+            let (_, is_needed) = latest.get_or_insert_with(|| {
+                (inputs.clone(), needs_values(&node.args, &inputs.0, inputs.1))
+            });
+            is_needed.then_some(jobs)
+        };
+        let jobs = (0..self.batch.roster.members.len()).filter_map(of_sample).flatten();
+        jobs.filter(|&job| !matches!(self.job(job).work, Work::Given(_))).collect()
+    }
+
     fn is_worth_keeping(&self, job: JobId) -> bool {
         match &self.job(job).work {
             Work::Given(_) => false,
@@ -185,12 +212,15 @@ impl<'a> Planner<'a> {
     /// as they are most likely wanted again.
     pub(super) fn early_stage(&mut self, node: usize) -> Option<Plan> {
         let program = self.batch.program;
-        self.unknown_on(program.argument_ports[node].iter().copied()).next()?;
+        let exact = self.needed_for_exactness(node);
+        self.unknown_on(program.argument_ports[node].iter().copied())
+            .chain(exact.first().copied())
+            .next()?;
         // Each stage waits for the back end, so it serves the later nodes too.
         let nodes = &program.running[std::mem::replace(&mut self.supplied, self.done)..self.done];
         let ports = nodes.iter().flat_map(|&node| program.checked.ports_of(node));
         let numbers: IndexSet<JobId> =
-            self.unknown_on(ports.filter(|&port| program.is_argument[port])).collect();
+            self.unknown_on(ports.filter(|&port| program.is_argument[port])).chain(exact).collect();
         let mut kept = IndexSet::<JobId>::from_iter(self.measured_by(&numbers));
         kept.extend(self.stage_behind(&numbers).into_iter().filter(|job| !numbers.contains(job)));
         let kept = kept.into_iter().map(|job| (self.job(job).device, job));

@@ -4,7 +4,7 @@ use super::{Epoch, LastBatch, Plan, Planner, Program, Shard, Stage};
 use crate::error::Result;
 use crate::ops::{Datum, Picture, Planning, WireType};
 use crate::primitive::{Rearrange, Work};
-use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo, ValueRange};
 use indexmap::IndexSet;
 
 /// What stands in for a length that only the data can tell.
@@ -83,5 +83,10 @@ pub(super) fn stand_in(cx: &mut Planning<'_>, carried: &WireType) -> Result<Datu
         channels: channels.unwrap_or(3),
     };
     let info = TensorInfo::image(dtype, carried.layout.unwrap_or(Layout::Hwc), extent);
-    Ok(Picture { job: cx.emit(Work::Rearrange(Rearrange::default()), info)?, notes: None }.into())
+    let job = cx.emit(Work::Rearrange(Rearrange::default()), info)?;
+    cx.jobs.own_mut(job).range = match &carried.range {
+        ValueRange::Undecided => ValueRange::Assumed(dtype.white()),
+        range => range.clone(),
+    };
+    Ok(Picture { job, notes: None }.into())
 }

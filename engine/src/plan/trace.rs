@@ -80,8 +80,19 @@ impl Planner<'_> {
                 (Substitute::File(_), _) => {}
                 (Substitute::Array(tensor, notes), datum) => {
                     let (work, output) = (Work::Given(tensor.clone()), tensor.info().clone());
+                    // A replacement is taken to be on the scale of what it replaces.
+                    let old = datum.job().map(|job| self.lists[0][job].range.clone());
+                    let range = old.unwrap_or_default().converted(output.dtype);
                     *datum = Picture { job: self.lists[0].len(), notes: notes.clone() }.into();
-                    self.lists[0].push(Job { work, output, device, node, slot, is_fused: false });
+                    self.lists[0].push(Job {
+                        work,
+                        output,
+                        range,
+                        device,
+                        node,
+                        slot,
+                        is_fused: false,
+                    });
                 }
             }
         }

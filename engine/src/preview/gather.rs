@@ -6,27 +6,18 @@ use super::{
 use crate::annotation::{Annotations, Layer, PasteRecord};
 use crate::error::Result;
 use crate::plan::{Output, Plan, Program, Slot};
-use crate::primitive::{Device, Job, JobId, Map, Normalize, Work};
-use crate::tensor::{DType, Tensor};
+use crate::primitive::{Device, Job, JobId};
+use crate::tensor::Tensor;
 use indexmap::{IndexMap, IndexSet};
 
 fn segmentation(notes: &Annotations) -> Option<JobId> {
     notes.layers.iter().find(|layer| *layer.name == *Layer::SEGMENTATION).map(|layer| layer.job)
 }
 
-/// What black and white became in each channel, if the way to a job's result normalises U8 pixels.
+/// The black and white of each channel of a job's result, as far as they are known.
 pub fn levels(jobs: &[Job], job: JobId) -> Vec<[f32; 2]> {
-    let way = std::iter::successors(Some(job), |&job| jobs[job].work.inputs().first().copied());
-    let is_pixels = |job: JobId| jobs[job].output.dtype == DType::U8;
-    let latest = way.take_while(|&job| !is_pixels(job)).find_map(|job| match &jobs[job].work {
-        Work::Map(Map { input, normalize: Some(channels), .. }) => Some((*input, channels)),
-        _ => None,
-    });
-    let ends = |&Normalize { mean, scale, shift }: &Normalize| {
-        [0.0, 255.0].map(|level| (level - mean) * scale + shift)
-    };
-    let channels = latest.filter(|&(input, _)| is_pixels(input)).map(|(_, channels)| channels);
-    channels.into_iter().flatten().map(ends).collect()
+    let ends = jobs[job].range.ends(jobs[job].output.extent().channels);
+    ends.into_iter().map(|ends| ends.map(|end| end as f32)).collect()
 }
 
 /// Adds the `wanted` slots of the plan's one output to the preview.

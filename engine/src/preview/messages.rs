@@ -147,7 +147,7 @@ pub struct PreviewSample {
     pub bytes: Vec<u8>,
     pub notes: Option<PreviewNotes>,
     pub layout: Option<LayoutView>,
-    /// For each channel, what black and white became, if the picture was normalised on the way.
+    /// The black and white of each channel, as far as they are known.
     pub levels: Vec<[f32; 2]>,
     pub draws: Vec<NodeDraws>,
 }

@@ -26,7 +26,7 @@ pub use warp::Warp;
 
 use crate::io::File;
 use crate::io::codec::Header;
-use crate::tensor::{Extent, Tensor, TensorInfo};
+use crate::tensor::{Extent, Tensor, TensorInfo, ValueRange};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -62,6 +62,8 @@ impl Processor {
 pub struct Job {
     pub work: Work,
     pub output: TensorInfo,
+    /// Which of its values are black and white. No back end looks at it.
+    pub range: ValueRange,
     pub device: Device,
     /// The node that asked for it, as an index in running order.
     pub node: usize,

@@ -52,6 +52,8 @@ pub struct Param {
     pub names_file: bool,
     /// Whether a text is source code, in the language that the argument is named after.
     pub is_source: bool,
+    /// Whether it is a value that is stored among the result's own.
+    pub is_fill: bool,
     /// Whether it is the side of a window that needs a middle, and so takes no even number but 0.
     pub is_odd: bool,
 }
@@ -74,6 +76,7 @@ impl Param {
             advanced: false,
             names_file: false,
             is_source: false,
+            is_fill: false,
             is_odd: false,
         }
     }
@@ -157,6 +160,10 @@ impl Param {
 
     pub(crate) const fn slider(self, low: f64, high: f64) -> Self {
         Self { slider: Some((low, high)), ..self }
+    }
+
+    pub(crate) const fn fill(self) -> Self {
+        Self { is_fill: true, ..self.slider(0.0, 255.0) }
     }
 
     /// A length in pixels, from `low` up.

@@ -32,6 +32,22 @@ impl DType {
         matches!(self, Self::F16 | Self::F32)
     }
 
+    /// The least and the most that it holds.
+    pub(crate) fn limits(self) -> [f64; 2] {
+        with_element!(self, T => [f64::MIN, f64::MAX].map(|end| <T as Element>::to_f64(<T as Element>::from_f64(end))))
+    }
+
+    /// Whether storing a value would not clamp it.
+    pub(crate) fn holds(self, value: f64) -> bool {
+        let [least, most] = self.limits();
+        (least..=most).contains(&value)
+    }
+
+    /// The value of white in a decoded image of this type.
+    pub(crate) fn white(self) -> f64 {
+        if self.is_float() { 1.0 } else { self.limits()[1] }
+    }
+
     pub(crate) fn from_name(name: &str) -> Option<Self> {
         Self::NAMES.iter().position(|&known| known == name).map(|index| Self::ALL[index])
     }

@@ -3,12 +3,14 @@
 mod dtype;
 mod host;
 mod pool;
+mod value_range;
 
 pub(crate) use dtype::with_element;
 pub use dtype::{DType, Element};
 pub use host::HostBlock;
 pub(crate) use host::out_of_memory;
 pub use pool::{Block, Pool, Pooled};
+pub use value_range::ValueRange;
 
 use crate::error::{Result, fail};
 use serde::{Deserialize, Serialize};

@@ -13,18 +13,18 @@ const STEPS: &[&str] = &[
     "RandomAffine(scale: 0.5, translate: 0.2, size: [190, 200]",
     "Perspective(distortion_scale: 0.4, interp_type: Nearest",
     "WarpAffine(matrix: [[1, 0.01, -3.3], [0.02, 0.9, -2]]",
-    "Mosaic(size: [100, 110]",
+    "Mosaic(size: [100, 110], fill_value: 114",
     "MultiPaste(in_ids: [0, 2, Integer(0, 2)], out_anchors: [[-3, 2], [Integer(0, 20), 5], [9, 30]], fill_value: [1, 2, 3]",
     "Flip(horizontal: Coin(0.5), vertical: Coin(0.5)",
     "Crop(crop: [30, 31], crop_pos_x: Uniform(0, 1), out_of_bounds_policy: TrimToShape",
     "Crop(crop: [12, 40], out_of_bounds_policy: Pad, fill_values: 9",
     "ColorTwist(brightness: Uniform(0.5, 2.5), hue: Uniform(-90, 90)",
-    "ColorTwist(contrast: 1.7, probability: 0.6",
+    "ColorTwist(contrast: 1.7, max_value: 255, probability: 0.6",
     "Erase(anchor: [Uniform(0, 9), 3], shape: [7, 11], fill_value: [250, 0.5, 9]",
     "RandomErasing(value: 100, noise: 40",
     "GridMask(tile: Integer(3, 20), angle: Uniform(-1, 1)",
     "CoarseDropout(num_holes_range: [0, 3], fill: [1, 200, 30]",
-    "BrightnessContrast(brightness: Uniform(0.5, 1.5), contrast: 1.2",
+    "BrightnessContrast(brightness: Uniform(0.5, 1.5), contrast: 1.2, max_value: 255",
     "ColorJitter(brightness: 0.4, contrast: 0.4, saturation: 0.4, hue: 0.2, max_value: 255",
     "Gamma(gamma: Uniform(0.5, 2), max_value: 255",
     "Grayscale(num_output_channels: 3, probability: 0.5",
@@ -91,7 +91,11 @@ fn fused_and_unfused_random_graphs_give_the_same_bytes() {
             let (graph, options) =
                 (graph(&nodes, &outputs), fed(on(backend), &[("0", tensors(&images))]));
             let [fused, unfused] =
-                [true, false].map(|fuse| run(&graph, options.clone().fuse(fuse)));
+                match [true, false].map(|fuse| try_run(&graph, options.clone().fuse(fuse))) {
+                    // Some chains change colours after normalising.
+                    [Err(error), Err(_)] if error.to_string().contains("is normalised") => continue,
+                    outcomes => outcomes.map(Result::unwrap),
+                };
             for output in &outputs {
                 for (fused, unfused) in
                     pictures(&fused, output).iter().zip(pictures(&unfused, output))

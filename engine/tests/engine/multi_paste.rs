@@ -230,7 +230,7 @@ fn each_paste_may_come_from_its_own_wire_of_any_type() {
     let nodes = format!(
         r#""a": Feed(), "b": Feed(), "c": Feed(), "d": Feed(),
         "alike": MultiPaste(inputs: [From("a"), From("b"), From("a")], {rest}),
-        "mixed": MultiPaste(inputs: [From("c"), From("a"), From("d")], {rest}),
+        "mixed": MultiPaste(inputs: [From("c"), From("a"), From("d")], {rest}, dtype: I32),
         "typed": MultiPaste(inputs: [From("a"), From("d"), From("c")], {rest}, dtype: I16)"#
     );
     let cases = [
@@ -240,6 +240,8 @@ fn each_paste_may_come_from_its_own_wire_of_any_type() {
     ];
     let feeds: Vec<_> =
         ["a", "b", "c", "d"].into_iter().zip(wires.iter().map(|wire| tensors(wire))).collect();
+    let unasked = graph(&nodes.replace(", dtype: I32", ""), &cases.map(|case| case.0));
+    assert_says(&failure(&unasked, fed(cpu(), &feeds)), &["I32 and F32", "Cast them to one type"]);
     for backend in backends() {
         let batches = run(&graph(&nodes, &cases.map(|case| case.0)), fed(on(backend), &feeds));
         for (output, order, dtype) in cases {

@@ -5,7 +5,7 @@ use super::*;
 use crate::primitive::compute::{Compute, Pixel, Tracer, Val};
 
 /// More numbers than this are left to a back end, which is much faster for each.
-const MOST_AT_ONCE: usize = 1 << 16;
+pub const MOST_AT_ONCE: usize = 1 << 16;
 
 /// The result has the layout of the first image that has all its axes.
 pub fn broadcast(forms: &[Form]) -> Result<Form> {

@@ -2,6 +2,7 @@
 
 use super::elementwise::broadcast;
 use super::*;
+use crate::ops::color::levels;
 use crate::ops::formula::{Formula, INPUTS};
 use crate::schema::PROBABILITY;
 
@@ -20,8 +21,8 @@ pub static EXPRESSION: Operator = Operator {
             `< <= > >= == !=`, `and`, `or` and `not`, which bind as in Python, and the functions abs, \
             floor, ceil, round, min, max, clamp(x, low, high), where(condition, x, y), pow, sqrt, exp, \
             log, log2, log10, sin, cos, tan, asin, acos, atan, atan2 and tanh. Shapes are broadcast as \
-            in NumPy. Unlike DALI it computes in F32 throughout and converts once, so nothing wraps, \
-            and whole numbers are exact only up to 16,777,216. Annotations follow the first image \
+            in NumPy. Unlike DALI it converts only the result, so nothing wraps. Whole numbers are \
+            exact, and floats are F32. Annotations follow the first image \
             that has any. [Formulas](graphs.md#formulas) gives the result's type.",
         category: Category::Numbers,
         groups: &[&[
@@ -35,6 +36,8 @@ pub static EXPRESSION: Operator = Operator {
             operand("g").advanced(),
             operand("h").advanced(),
             Param::dtype().about("The type to give, if not the formula's own."),
+            levels::MAX_VALUE
+                .about("The value of white in the result, where the formula doesn't show it."),
             PROBABILITY
                 .about("The share of samples that get the result. The others get `a`.")
                 .advanced(),
@@ -48,7 +51,7 @@ pub static EXPRESSION: Operator = Operator {
 };
 
 /// The formula, whose inputs count only those that are wired.
-fn formula(args: &Arguments) -> Result<Formula> {
+pub(in crate::ops) fn formula(args: &Arguments) -> Result<Formula> {
     let wired = INPUTS.into_iter().filter(|name| args.given(name));
     Formula::parse(args.text("formula").unwrap_or_default(), &wired.collect::<SmallVec<[_; 8]>>())
 }
@@ -71,9 +74,15 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
         fail!("the formula is too long for {channels} channels; split it over several nodes");
     }
     let dtype = cx.args.dtype().or(formula.dtype(&types)).unwrap_or(DType::F32);
-    let job = cx.elementwise(&jobs, &formula.literals, dtype, |literals, values| {
-        formula.trace(literals, values)
-    })?;
+    let job = match cx.exactly(&formula, &jobs, dtype)? {
+        Some(result) => cx.emit(Work::Given(result.clone()), result.info().clone())?,
+        None => {
+            let literals: SmallVec<[_; 8]> = formula.literals.iter().map(|n| n.to_f64()).collect();
+            cx.elementwise(&jobs, &literals, dtype, |literals, values| {
+                formula.trace(literals, values)
+            })?
+        }
+    };
     // An input that the formula doesn't read says nothing of where things are in the result.
     let read: SmallVec<[_; 8]> =
         (0..inputs.len()).filter(|&at| formula.reads(at)).map(|at| inputs[at]).collect();

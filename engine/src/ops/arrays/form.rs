@@ -47,7 +47,13 @@ impl Form {
         };
         let early =
             layout == Layout::Plain && cx.args.all_inputs().all(|port| cx.types[port].early);
-        Ok(one(WireType { is_file: false, dtype, layout: Some(layout), shape: Some(shape), early }))
+        Ok(one(WireType {
+            dtype,
+            layout: Some(layout),
+            shape: Some(shape),
+            early,
+            ..WireType::default()
+        }))
     }
 }
 

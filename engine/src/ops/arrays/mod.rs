@@ -10,6 +10,7 @@ pub mod reshape;
 pub mod slice;
 pub mod statistics;
 pub mod transpose;
+pub mod whole;
 
 use super::wire_type::Side;
 use super::*;

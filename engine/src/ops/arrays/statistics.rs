@@ -26,8 +26,7 @@ const KEEP_DIMS: Param = Param::bool("keep_dims")
     .fixed()
     .advanced();
 
-const EXTREME: &str =
-    "It has the input's type, and passes over NaN. Whole numbers are exact up to 16,777,216.";
+const EXTREME: &str = "It has the input's type, and passes over NaN.";
 
 const fn schema(
     name: &'static str,
@@ -130,8 +129,14 @@ fn plan(cx: &mut Planning<'_>, statistic: Statistic) -> Result<Ports<Datum>> {
     let info = cx.info(picture.job).clone();
     let input = Form::of(&info);
     let (over, output) = (axes_over(cx.args, &input)?, form(cx.args, &input)?.info(DType::F32));
-    let mut job = cx.reduce(picture.job, &over, statistic, output)?;
     let is_extreme = matches!(statistic, Statistic::Min | Statistic::Max);
+    let has_values = cx.known(picture.job).is_some() && info.elements() > 0;
+    if is_extreme && has_values && whole::is_wider_than_f32(info.dtype) {
+        let output = TensorInfo { dtype: info.dtype, ..output };
+        let job = cx.exact_extreme(picture.job, &over, statistic, output)?;
+        return cx.inherit(picture, job, true);
+    }
+    let mut job = cx.reduce(picture.job, &over, statistic, output)?;
     let dtype = if is_extreme { info.dtype } else { cx.args.dtype().unwrap_or(DType::F32) };
     let factor = libm::sqrt(correction(cx, &info, &over)?);
     if (dtype, factor) != (DType::F32, 1.0) {
@@ -157,6 +162,16 @@ fn of_values(statistic: Statistic, values: &[f64]) -> f64 {
 }
 
 impl Planning<'_> {
+    /// An array as one row for each of `results`, which holds the values along the axes `over`.
+    pub(super) fn rows(&mut self, input: JobId, over: &[usize], results: usize) -> Result<JobId> {
+        let info = self.info(input).clone();
+        let kept = (0..info.shape.len()).filter(|axis| !over.contains(axis));
+        let rows = permuted(input, &info, &kept.chain(over.iter().copied()).collect::<Shape>());
+        let shape = [results, count(&info.shape) / results];
+        let layout = if self.known(input).is_some() { Layout::Plain } else { Layout::Hw };
+        self.rearrange(rows, TensorInfo { layout, ..TensorInfo::plain(info.dtype, &shape) })
+    }
+
     /// `output` is F32, and has an element for each place along the axes that are left.
     pub(super) fn reduce(
         &mut self,
@@ -177,19 +192,13 @@ impl Planning<'_> {
             let axes = ['H', 'W', 'C'].map(goes_over);
             return self.emit(Work::Reduce(Reduce { input, axes, statistic }), output);
         }
-        // Each result's values become a row.
-        let kept = (0..info.shape.len()).filter(|axis| !over.contains(axis));
-        let rows = permuted(input, &info, &kept.chain(over.iter().copied()).collect::<Shape>());
-        let shape = [output.elements(), count(&info.shape) / output.elements()];
-        let layout = if self.known(input).is_some() { Layout::Plain } else { Layout::Hw };
-        let input =
-            self.rearrange(rows, TensorInfo { layout, ..TensorInfo::plain(info.dtype, &shape) })?;
+        let input = self.rows(input, over, output.elements())?;
         let Some(known) = self.known(input).map(Numbers::from_tensor).transpose()? else {
             return self.emit(
                 Work::Reduce(Reduce { input, axes: [false, true, false], statistic }),
                 output,
             );
         };
-        self.hold(output, known.values.chunks(shape[1]).map(|row| of_values(statistic, row)))
+        self.hold(output, known.values.chunks(known.shape[1]).map(|row| of_values(statistic, row)))
     }
 }

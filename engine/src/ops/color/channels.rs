@@ -80,6 +80,7 @@ fn pick(cx: &mut Planning<'_>, picks: &[usize], is_constant: bool) -> Result<Por
     if !is_constant && most > MOST_DRAWN {
         fail!("{most} channels are past the limit of {MOST_DRAWN} for an order that is drawn");
     }
+    cx.require_exact_in_f32(picture.job, info.dtype)?;
     let picked = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         let drawn = |pick: usize| {
             let pick = tracer.param(pick as f64);

@@ -6,8 +6,8 @@ pub static COLOR_TWIST: Operator = Operator {
     schema: Schema {
         name: "ColorTwist",
         summary: "Changes an RGB image's brightness, contrast, saturation and hue in one step.",
-        details: "Hue and saturation change as in Hsv. As in DALI, contrast is about 128 for an integer \
-            image and 0.5 for a float one. ColorJitter has torchvision's meaning.",
+        details: "Hue and saturation change as in Hsv. Contrast is about half of white: \
+            128 of 255, or 0.5 of 1. ColorJitter has torchvision's meaning.",
         category: Category::Color,
         groups: &[&[
             IMAGE_INPUT,
@@ -24,6 +24,7 @@ pub static COLOR_TWIST: Operator = Operator {
                 .about("The change of hue, in degrees.")
                 .default("0")
                 .slider(-180.0, 180.0),
+            MAX_VALUE,
             DTYPE,
             PROBABILITY,
         ]],
@@ -38,7 +39,13 @@ pub static COLOR_TWIST: Operator = Operator {
     check: |cx| check_rgb(cx, cx.args.dtype()),
     plan: |cx| {
         let (brightness, contrast) = (cx.number("brightness")?, cx.number("contrast")?);
-        let middle = if cx.image()?.1.dtype.is_float() { 0.5 } else { 128.0 };
+        let white = if needs_white(cx.args) { cx.white(cx.array("input")?)? } else { 0.0 };
+        let middle = levels::mid_grey(white);
         hsv::twist(cx, brightness * contrast, brightness * middle * (1.0 - contrast))
     },
 };
+
+/// Only contrast depends on the image's scale.
+pub fn needs_white(args: &Arguments) -> bool {
+    args.constant("contrast") != Some(&[1.0])
+}

@@ -5,9 +5,10 @@ use super::*;
 pub static HSV_GAINS: Operator = Operator {
     schema: Schema {
         name: "HsvGains",
-        summary: "Changes a U8 RGB image's hue, saturation and value at random, as YOLO does.",
+        summary: "Changes an RGB image's hue, saturation and value at random, as YOLO does.",
         details: "It is Ultralytics' RandomHSV, with YOLOv8's gains as the defaults. Pixels go through \
-            OpenCV's 8-bit HSV, and come out within one level of OpenCV's.",
+            OpenCV's 8-bit HSV, and come out within one level of OpenCV's. An image of another type than \
+            U8 goes through 256 levels.",
         category: Category::Color,
         groups: &[&[
             IMAGE_INPUT,
@@ -18,29 +19,21 @@ pub static HSV_GAINS: Operator = Operator {
                 .about("Whether the hue moves by a share of the circle, or gets a factor as in YOLOv5.")
                 .default("Shift")
                 .advanced(),
+            MAX_VALUE,
             PROBABILITY,
         ]],
         ports: IMAGE_PORT,
         starter: &[],
     },
     role: Role::Pixels,
-    check: |cx| match cx.input().dtype.map(require_bytes) {
-        Some(Err(cause)) => Fault::argument("input", cause),
-        _ => check_rgb(cx, None),
+    check: |cx| check_rgb(cx, None),
+    plan: |cx| {
+        let (picture, levels) = Levels::of_input(cx)?;
+        Ok(one(levels.through_bytes(cx, picture, apply_gains)?.into()))
     },
-    plan,
 };
 
-fn require_bytes(dtype: DType) -> Result<()> {
-    if dtype != DType::U8 {
-        fail!("it needs U8, not {dtype}; put it before the change of type, or use Hsv");
-    }
-    Ok(())
-}
-
-fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let (picture, info) = cx.image()?;
-    require_bytes(info.dtype)?;
+fn apply_gains(cx: &mut Planning<'_>, picture: &Picture) -> Result<Picture> {
     let mut stream = cx.stream();
     let mut draw = |name: &str| cx.number(name).map(|most| stream.uniform(-most, most));
     let drawn = [draw("hgain")?, draw("sgain")?, draw("vgain")?];
@@ -48,15 +41,14 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let gains = [1.0 + saturation, 1.0 + value];
     let turn =
         if cx.choice("hue_mode")? == "Shift" { [1.0, turn * 180.0] } else { [1.0 + turn, 0.0] };
-    let changed = cx.pointwise(picture, DType::U8, |tracer, pixel| {
+    cx.pointwise(picture, DType::U8, |tracer, pixel| {
         let [hue, saturation, value] = hsv_of(rgb(&pixel)?);
         let hue = (hue * tracer.param(turn[0]) + tracer.param(turn[1])).floor();
         let hue = hue - 180.0 * ((hue + 0.5) * (1.0 / 180.0)).floor();
         let [saturation, value] = [(saturation, gains[0]), (value, gains[1])]
             .map(|(level, gain)| (level * tracer.param(gain)).clamp(0.0, 255.0).floor());
         Ok(rgb_of([hue, saturation, value]).into_iter().collect())
-    })?;
-    Ok(one(changed.into()))
+    })
 }
 
 /// `value * full / range` as OpenCV rounds it, through a reciprocal with 12 fraction bits. Every

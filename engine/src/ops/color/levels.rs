@@ -2,10 +2,11 @@
 
 use super::exact::unfused;
 use super::*;
-use crate::primitive::compute::convert;
 
 pub const MAX_VALUE: Param = Param::float("max_value")
-    .about("The value of white. Without it, 1 for a float image and the type's largest for others.")
+    .about(
+        "The value of white, where the wire's own is unknown or wrong. Later nodes take it over.",
+    )
     .at_least(1e-6)
     .slider(1.0, 255.0)
     .advanced();
@@ -17,9 +18,9 @@ pub struct Levels {
     pub white: f64,
 }
 
-/// A type's usual white.
-pub fn full_scale(dtype: DType) -> f64 {
-    if dtype.is_float() { 1.0 } else { convert(f32::MAX, dtype).into() }
+/// The level that DALI's contrast leaves alone: 0.5 of 1, and 128 of 255.
+pub fn mid_grey(white: f64) -> f64 {
+    if white >= 255.0 { (white / 2.0).ceil() } else { white / 2.0 }
 }
 
 /// How many channels hold colour. The last of two or of four is alpha.
@@ -58,8 +59,7 @@ impl Levels {
     /// The node's input, and its levels.
     pub fn of_input<'a>(cx: &Planning<'a>) -> Result<(&'a Picture, Self)> {
         let (picture, info) = cx.image()?;
-        let white = cx.optional("max_value")?.map_or(full_scale(info.dtype), |[white]| white);
-        Ok((picture, Self { dtype: info.dtype, white }))
+        Ok((picture, Self { dtype: info.dtype, white: cx.white(picture)? }))
     }
 
     /// Brings a value into range. An integer loses its fraction, as in torchvision and Pillow.

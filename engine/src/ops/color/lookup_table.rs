@@ -1,6 +1,7 @@
 //! Integer levels replaced from a table.
 
 use super::*;
+use crate::ops::formula::MAX_EXACT_F32;
 
 pub static LOOKUP_TABLE: Operator = Operator {
     schema: Schema {
@@ -82,10 +83,19 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let len = keys.iter().max().map_or(0, |last| last + 1).next_power_of_two().max(256);
     let mut entries = vec![default as f32; len + 2];
     keys.iter().zip(&values.values).for_each(|(key, &value)| entries[key + 1] = value as f32);
-    let changed =
-        cx.pointwise(picture, cx.args.dtype().unwrap_or(DType::F32), |tracer, pixel| {
-            let table = tracer.table(entries);
-            Ok(pixel.into_iter().map(|value| table.at(value + 1.0)).collect())
-        })?;
+    let dtype = cx.args.dtype().unwrap_or(DType::F32);
+    let is_rounded =
+        |value: &&f64| value.abs() > MAX_EXACT_F32 && f64::from(**value as f32) != **value;
+    if let Some(value) =
+        values.values.iter().chain([&default]).find(is_rounded).filter(|_| !dtype.is_float())
+    {
+        fail!(
+            "its table is F32, which would round {value}; look up a smaller number, and add the rest in an Expression"
+        );
+    }
+    let changed = cx.pointwise(picture, dtype, |tracer, pixel| {
+        let table = tracer.table(entries);
+        Ok(pixel.into_iter().map(|value| table.at(value + 1.0)).collect())
+    })?;
     Ok(one(changed.into()))
 }

@@ -60,6 +60,7 @@ fn hide(
 ) -> Result<Ports<Datum>> {
     let (picture, info) = cx.image()?;
     let colour = cx.per_channel(fill, info.extent().channels)?;
+    cx.require_exact_in_f32(picture.job, info.dtype)?;
     let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         Ok(covered(pixel, traced(tracer, &colour), hidden(tracer)))
     })?;

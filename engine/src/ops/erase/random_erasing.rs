@@ -60,6 +60,7 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let [y, x, height, width] =
         cx.drawn("hole", &["y", "x", "height", "width"], [top, left, bottom - top, right - left]);
     let colour = cx.per_channel("value", image.channels)?;
+    cx.require_exact_in_f32(picture.job, info.dtype)?;
     let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         let mut cover = traced(tracer, &colour);
         if noise > 0.0 {

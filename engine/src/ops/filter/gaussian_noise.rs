@@ -12,7 +12,9 @@ pub static GAUSSIAN_NOISE: Operator = Operator {
             IMAGE_INPUT,
             Param::float("mean").about("The mean of the noise.").default("0").slider(-50.0, 50.0),
             Param::float("stddev")
-                .about("Its standard deviation.")
+                .about(
+                    "Its standard deviation. The default is one level of 255 where white is known.",
+                )
                 .default("1")
                 .at_least(0.0)
                 .slider(0.0, 50.0),
@@ -29,6 +31,8 @@ pub static GAUSSIAN_NOISE: Operator = Operator {
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let ((picture, info), mut stream) = (cx.image()?, cx.stream());
     let (mean, stddev) = (cx.number("mean")?, cx.number("stddev")?);
+    let white = cx.range(picture)?.white().filter(|_| !cx.args.given("stddev"));
+    let stddev = white.map_or(stddev, |white| stddev * white / 255.0);
     let noisy = cx.pointwise(picture, info.dtype, |tracer, pixel| {
         let (mean, stddev) = (tracer.param(mean), tracer.param(stddev));
         let normal = random::normal_noise(tracer, &mut stream, pixel.len())?;

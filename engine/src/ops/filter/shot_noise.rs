@@ -23,7 +23,7 @@ pub static SHOT_NOISE: Operator = Operator {
         groups: &[&[
             IMAGE_INPUT,
             Param::float("factor")
-                .about("What one photon adds, on the scale of the image. More is noisier, and 0 changes nothing.")
+                .about("What one photon adds, on the scale of the image. More is noisier, and 0 changes nothing. The default is in 255ths of white.")
                 .default("20")
                 .at_least(0.0)
                 .slider(0.0, 50.0),
@@ -38,7 +38,8 @@ pub static SHOT_NOISE: Operator = Operator {
 };
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
-    let ((picture, info), factor, mut stream) = (cx.image()?, cx.number("factor")?, cx.stream());
+    let ((picture, info), mut stream) = (cx.image()?, cx.stream());
+    let factor = cx.level("factor", picture)?[0];
     // Less noise than this is lost in rounding, and the counts would overflow.
     if factor < 1e-20 {
         return Ok(one(picture.clone().into()));

@@ -110,6 +110,14 @@ fn common(a: Option<DType>, b: Option<DType>) -> Option<DType> {
 }
 
 impl Function {
+    pub fn gives_truth(&self) -> bool {
+        matches!(self.gives, Truth)
+    }
+
+    pub fn gives_float(&self) -> bool {
+        matches!(self.gives, Float)
+    }
+
     pub fn dtype(&self, operands: &[Option<DType>]) -> Option<DType> {
         match self.gives {
             Common(skipped) => operands[skipped..].iter().copied().reduce(common)?,

@@ -1,7 +1,10 @@
 //! The formulas of Expression: their grammar, their types and their pixel programs.
 
+mod exact;
 mod functions;
 mod parse;
+
+pub use exact::{Bounds, MAX_EXACT_F32, Number};
 
 use crate::primitive::compute::Val;
 use crate::tensor::DType;
@@ -24,7 +27,7 @@ pub struct Formula {
     /// Operands come before what takes them, and one value is left at the end.
     steps: SmallVec<[Step; 16]>,
     /// They are no part of the program's code, so editing one compiles no kernel.
-    pub literals: SmallVec<[f64; 8]>,
+    pub literals: SmallVec<[Number; 8]>,
 }
 
 impl Formula {
@@ -36,7 +39,7 @@ impl Formula {
         self.steps.iter().any(|step| matches!(step, Step::Input(at) if *at == input))
     }
 
-    fn fold<T: Copy>(
+    fn fold<T: Clone>(
         &self,
         inputs: &[T],
         literal: impl Fn(usize, DType) -> T,
@@ -45,7 +48,7 @@ impl Formula {
         let mut stack = SmallVec::<[T; 8]>::new();
         for &step in &self.steps {
             let (value, kept) = match step {
-                Step::Input(at) => (inputs[at], stack.len()),
+                Step::Input(at) => (inputs[at].clone(), stack.len()),
                 Step::Literal(at, dtype) => (literal(at, dtype), stack.len()),
                 Step::Call(function) => {
                     let kept = stack.len() - function.operands;
@@ -55,12 +58,29 @@ impl Formula {
             stack.truncate(kept);
             stack.push(value);
         }
-        stack[0]
+        stack.swap_remove(0)
     }
 
     /// `None` stands for a type that only the data can tell.
     pub fn dtype(&self, inputs: &[Option<DType>]) -> Option<DType> {
-        self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)
+        let dtype = self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)?;
+        if dtype != DType::F16 {
+            return Some(dtype);
+        }
+        // Of the whole numbers on wires, F16 holds only U8's.
+        let mut read = (0..inputs.len()).filter(|&at| self.reads(at)).map(|at| inputs[at]);
+        read.try_fold(dtype, |own, input| {
+            Some(if input? == DType::U8 || input?.is_float() { own } else { DType::F32 })
+        })
+    }
+
+    /// Whether any step gives a float, even of whole inputs.
+    pub fn has_floats(&self) -> bool {
+        self.steps.iter().any(|step| match step {
+            Step::Input(_) => false,
+            Step::Literal(_, dtype) => dtype.is_float(),
+            Step::Call(function) => function.gives_float(),
+        })
     }
 
     pub fn trace<'t>(&self, literals: &[Val<'t>], inputs: &[Val<'t>]) -> Val<'t> {

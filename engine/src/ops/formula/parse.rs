@@ -1,7 +1,7 @@
 //! Reads a formula by precedence climbing.
 
 use super::functions::{COMPARISON, Function, INFIX, NAMED, POWER, PREFIX, SMALL_POWERS};
-use super::{Formula, INPUTS, Step};
+use super::{Formula, INPUTS, Number, Step};
 use crate::error::{Result, fail, suggestion};
 use crate::tensor::DType;
 
@@ -110,7 +110,7 @@ impl Parser<'_> {
             if binding == POWER
                 && let Some(&Step::Literal(at, _)) = self.formula.steps.last()
                 && let Some(small) =
-                    [2.0, 3.0, 4.0].iter().position(|&n| n == self.formula.literals[at])
+                    [2.0, 3.0, 4.0].iter().position(|&n| n == self.formula.literals[at].to_f64())
             {
                 function = &SMALL_POWERS[small];
             }
@@ -160,10 +160,12 @@ impl Parser<'_> {
         let token = self.token;
         let step = match self.wired.iter().position(|&name| name == token) {
             Some(input) => Step::Input(input),
-            None if token == "pi" => self.literal(std::f64::consts::PI, DType::F32),
+            None if token == "pi" => self.literal(Number::Float(std::f64::consts::PI)),
             None if is_number(token) => match token.parse::<f64>() {
-                Ok(value) if token.parse::<i32>().is_ok() => self.literal(value, DType::I32),
-                Ok(value) if (value as f32).is_finite() => self.literal(value, DType::F32),
+                _ if let Ok(whole) = token.parse::<i64>() => {
+                    self.literal(Number::Whole(whole.into()))
+                }
+                Ok(value) if (value as f32).is_finite() => self.literal(Number::Float(value)),
                 _ => return self.refuse("this is no number that F32 holds", ""),
             },
             None if INPUTS.contains(&token) => {
@@ -180,7 +182,12 @@ impl Parser<'_> {
         Ok(step)
     }
 
-    fn literal(&mut self, value: f64, dtype: DType) -> Step {
+    fn literal(&mut self, value: Number) -> Step {
+        let dtype = match value {
+            Number::Whole(whole) if i32::try_from(whole).is_ok() => DType::I32,
+            Number::Whole(_) => DType::I64,
+            Number::Float(_) => DType::F32,
+        };
         self.formula.literals.push(value);
         Step::Literal(self.formula.literals.len() - 1, dtype)
     }

@@ -64,7 +64,7 @@ fn types_are_promoted_and_only_the_result_saturates() {
         ("b / a", [U8, U8], F32, 0.5),
         ("-a", [U8, U8], I16, -200.0),
         ("a + b", [U16, I16], I32, 300.0),
-        ("a + b", [I64, F16], F16, 300.0),
+        ("a + b", [I64, F16], F32, 300.0),
         ("a > b", [F32, F32], U8, 1.0),
         ("where(a, b, b)", [F32, U16], U16, 100.0),
     ] {

@@ -3,6 +3,7 @@
 mod expression;
 mod shapes;
 mod statistics;
+mod whole;
 
 use crate::support::*;
 use pasteup_engine::tensor::{DType, Layout, Tensor, TensorInfo};

@@ -47,11 +47,11 @@ fn posterize_masks_the_low_bits() {
 }
 
 #[test]
-fn brightness_contrast_takes_its_centre_from_the_input_and_its_range_from_the_output() {
+fn brightness_contrast_takes_its_centre_and_its_range_from_white() {
     let cases = [
         (DType::U8, 128.0, DType::U8, 255.0),
-        (DType::U8, 128.0, DType::F32, 1.0),
-        (DType::F32, 0.5, DType::I16, 32767.0),
+        (DType::U8, 128.0, DType::F32, 255.0),
+        (DType::F32, 0.5, DType::F32, 1.0),
     ];
     for (from, centre, to, range) in cases {
         let node = format!(
@@ -59,7 +59,7 @@ fn brightness_contrast_takes_its_centre_from_the_input_and_its_range_from_the_ou
         );
         assert_gives(
             &node,
-            &images(from, 255.0, &[1, 4]),
+            &images(from, range, &[1, 4]),
             if to == DType::F32 { 1e-3 } else { 1.0 },
             |input| {
                 Picture::from_fn(to, input.layout, input.size, |y, x, c| {

@@ -5,6 +5,7 @@ mod filter;
 mod histogram;
 mod noise;
 mod policy;
+mod ranges;
 mod tiles;
 
 use crate::support::*;

@@ -50,14 +50,14 @@ fn shot_noise_counts_follow_poissons_law() {
 
 #[test]
 fn salt_and_pepper_hit_their_shares_of_pixels_or_of_values() {
-    for (dtype, salt, pepper, per_channel) in
-        [(DType::U8, 255.0, 0.0, false), (DType::F32, 1.0, -1.0, true)]
+    for (dtype, salt, grey, per_channel) in
+        [(DType::U8, 255.0, 9.0, false), (DType::F32, 1.0, 0.5, true)]
     {
         let node = format!(
             "SaltAndPepperNoise(prob: 0.2, salt_vs_pepper: 0.75, per_channel: {per_channel})"
         );
-        for (_, got) in pairs(&node, &[flat(dtype, 9.0)]) {
-            for (level, expected) in [(salt, 0.15), (pepper, 0.05), (9.0, 0.8)] {
+        for (_, got) in pairs(&node, &[flat(dtype, grey)]) {
+            for (level, expected) in [(salt, 0.15), (0.0, 0.05), (grey, 0.8)] {
                 assert!(
                     (share(&got.values, |value| value == level) - expected).abs() < 0.012,
                     "{node}"

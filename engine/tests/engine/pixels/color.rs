@@ -122,11 +122,9 @@ fn each_gain_spans_its_range_and_leaves_the_others_alone() {
 
 #[test]
 fn images_that_are_not_rgb_are_refused() {
-    for (operator, dtype, channels, words) in
-        [("Hsv", DType::U8, 4, "3 channels"), ("HsvGains", DType::F32, 3, "needs U8")]
-    {
-        let input = Picture::noise(&mut Dice(0), dtype, Layout::Hwc, [2, 2, channels]);
+    for operator in ["Hsv", "HsvGains"] {
+        let input = Picture::noise(&mut Dice(0), DType::U8, Layout::Hwc, [2, 2, 4]);
         let graph = graph(&format!(r#""x": Feed(), "y": {operator}(input: From("x"))"#), &["y"]);
-        assert_says(&failure(&graph, fed(cpu(), &[("x", vec![input.tensor()])])), &[words]);
+        assert_says(&failure(&graph, fed(cpu(), &[("x", vec![input.tensor()])])), &["3 channels"]);
     }
 }

@@ -245,16 +245,3 @@ fn crop_mirror_normalize_makes_planes_of_a_whole_image_by_default() {
         }
     }
 }
-
-#[test]
-fn plain_numbers_saturate_in_f16_as_images_do() {
-    let nodes = r#""x": Feed(), "made": Constant(value: [1e9, -1e9], dtype: F16),
-        "wide": Constant(value: [1e9, -1e9]), "cast": Cast(input: From("wide"), dtype: F16)"#;
-    for backend in backends() {
-        let options = fed(on(backend), &[("x", vec![numbers(&[1], [0.0])])]);
-        let batches = run(&graph(nodes, &["x", "made", "cast"]), options);
-        for output in ["made", "cast"] {
-            assert_eq!(values(&samples(&batches, output)[0]), [65504.0, -65504.0], "{output}");
-        }
-    }
-}

@@ -14,8 +14,15 @@ use pasteup_engine::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
 /// The results of work on an input, which is job 0: wgpu's, and the CPU's.
 fn both(input: &Tensor, work: Work, output: TensorInfo) -> Option<[Tensor; 2]> {
     let gpu = works("wgpu", wgpu::Gpu::open())?;
-    let job =
-        |work, output| Job { work, output, device: Device::Gpu, node: 0, slot: 0, is_fused: false };
+    let job = |work, output| Job {
+        work,
+        output,
+        range: Default::default(),
+        device: Device::Gpu,
+        node: 0,
+        slot: 0,
+        is_fused: false,
+    };
     let plan = Plan::new(
         vec![job(Work::Given(input.clone()), input.info().clone()), job(work, output)],
         vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
