@@ -44,6 +44,34 @@ pub fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     Ok(one(Datum::File(cx.read()?.1)))
 }
 
+const SELECTION: &[Param] = &[
+    Param::bool("skip_empty")
+        .about("Whether images without objects are left out.")
+        .default("false")
+        .fixed()
+        .advanced(),
+    Param::float("size_threshold")
+        .about("Objects whose `bbox` has a shorter side than this are left out, in pixels.")
+        .default("0")
+        .at_least(0.0)
+        .slider(0.0, 32.0)
+        .fixed()
+        .advanced(),
+    Param::bool("include_iscrowd")
+        .about("Whether crowds are read.")
+        .default("true")
+        .fixed()
+        .advanced(),
+    Param::choice("convention", &["Pasteup", "Dali"])
+        .about(
+            "Dali reads images in order of id, numbers classes in the order of this file's \
+             `categories`, and takes each `bbox` exactly.",
+        )
+        .default("Pasteup")
+        .fixed()
+        .advanced(),
+];
+
 pub static COCO_READER: Operator = Operator {
     schema: Schema {
         name: "CocoReader",
@@ -61,7 +89,7 @@ pub static COCO_READER: Operator = Operator {
             ),
             file_reader::RANDOM_SHUFFLE,
             FLIP_IDX,
-        ], class_list::PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
+        ], SELECTION, class_list::PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: LABELLED_PORT,
         starter: &[("file_root", "\"builtin:scenes\""), ("random_shuffle", "true")],
     },
@@ -72,8 +100,21 @@ pub static COCO_READER: Operator = Operator {
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let root = args.path("file_root").unwrap_or(Path::new(""));
-    let (dataset, file) = coco::open(storage, root, args.path("annotations_file")).await?;
+    let selection = coco::Selection {
+        is_like_dali: args.constant_choice("convention") == Some("Dali"),
+        size_threshold: args
+            .constant("size_threshold")
+            .and_then(<[_]>::first)
+            .map_or(0.0, |&own| own as f32),
+        includes_crowds: args.is_true("include_iscrowd"),
+        skips_empty: args.is_true("skip_empty"),
+    };
+    let (dataset, file) =
+        coco::open(storage, root, args.path("annotations_file"), selection).await?;
     let dataset = with_twins(dataset, args)?;
+    if selection.is_like_dali && class_list::given(args, storage).await?.is_none() {
+        return Ok(dataset);
+    }
     let classes_in = async |split: &Path| coco::classes_in(storage, split).await;
     class_list::numbered(args, storage, dataset, Known::NamesAndIds, &file, classes_in).await
 }

@@ -6,25 +6,29 @@ use crate::error::{Result, fail};
 use crate::escape::Escape;
 use crate::io::Storage;
 use crate::io::dataset::read_file;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-/// In ascending order of id.
+/// In the order of their classes.
 pub struct Categories {
     pub listed: Vec<json::Category>,
     places: HashMap<Id, usize>,
 }
 
 impl Categories {
-    pub fn new(mut listed: Vec<json::Category>) -> Result<Self> {
+    /// In ascending order of id, unless the file's order is kept.
+    pub fn new(mut listed: Vec<json::Category>, keeps_order: bool) -> Result<Self> {
         let is_number = |own: &json::Category| own.id.valid().map(|id| matches!(id, Id::Number(_)));
         let has_numbers = listed.iter().any(|own| is_number(own) == Some(true));
         if let Some(at) = listed.iter().position(|own| is_number(own) != Some(has_numbers)) {
             fail!("the `id` of `categories[{at}]` should be a whole number, unless all are text");
         }
-        listed.sort_by(|a, b| a.id.valid().cmp(&b.id.valid()));
+        if !keeps_order {
+            listed.sort_by(|a, b| a.id.valid().cmp(&b.id.valid()));
+        }
         // Merged files repeat their categories.
-        listed.dedup_by(|a, b| (a.id.valid(), a.name.valid()) == (b.id.valid(), b.name.valid()));
+        let mut seen = HashSet::new();
+        listed.retain(|own| seen.insert((own.id.valid().cloned(), own.name.valid().cloned())));
         let mut places = HashMap::new();
         for (place, id) in listed.iter().filter_map(|own| own.id.valid()).enumerate() {
             if places.insert(id.clone(), place).is_some() {
@@ -55,7 +59,8 @@ impl Categories {
 /// The classes of a label file, without its annotations.
 pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Category>> {
     let bytes = read_file(storage, file.to_owned()).await?.bytes;
-    let categories = json::parse(&bytes)
-        .and_then(|OnlyCategories { categories }| Categories::new(categories.unwrap_or_default()));
+    let categories = json::parse(&bytes).and_then(|OnlyCategories { categories }| {
+        Categories::new(categories.unwrap_or_default(), false)
+    });
     Ok(categories.map_err(|error| error.about(file.escaped()))?.classes())
 }

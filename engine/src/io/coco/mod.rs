@@ -8,8 +8,10 @@ mod loose;
 mod object;
 mod read;
 mod rle;
+mod selection;
 mod write;
 
 pub(crate) use categories::classes_in;
 pub(crate) use read::open;
+pub(crate) use selection::Selection;
 pub use write::{Export, SIGNATURE};

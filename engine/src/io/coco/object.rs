@@ -18,6 +18,7 @@ pub fn instance(
     class: usize,
     size: Option<[usize; 2]>,
     skeleton: &Skeleton,
+    has_exact_box: bool,
     mut defer: impl FnMut(Field, Error),
 ) -> Result<Instance> {
     let keypoints = skeleton.keypoints(&annotation.keypoints, class).unwrap_or_else(|error| {
@@ -26,9 +27,10 @@ pub fn instance(
     });
     let attributes = annotation.attributes.valid();
     let degrees = attributes.and_then(|own| own.rotation.valid()).copied().unwrap_or(0.0);
+    let (degrees, tolerance) = if has_exact_box { (0.0, 0.0) } else { (degrees, BOX_TOLERANCE) };
     let shaped = match (outline(&annotation.segmentation, size), stated_box(&annotation.bbox)) {
         (Ok(own), stated) if own.area() > 0.0 => {
-            outlined(own, stated.ok().flatten().filter(|_| degrees == 0.0), BOX_TOLERANCE)
+            outlined(own, stated.ok().flatten().filter(|_| degrees == 0.0), tolerance)
         }
         (Err(error), Ok(None) | Err(_)) | (Ok(_), Err(error)) => return Err(error),
         (own, Ok(stated)) => {

@@ -6,6 +6,7 @@ use super::keypoints::Skeleton;
 use super::layout::{self, Naming};
 use super::loose::Loose;
 use super::object;
+use super::selection::Selection;
 use crate::annotation::{Instance, Vocabulary};
 use crate::error::{Error, Result, fail};
 use crate::escape::Escape;
@@ -21,14 +22,16 @@ pub async fn open(
     storage: &dyn Storage,
     root: &Path,
     file: Option<&Path>,
+    selection: Selection,
 ) -> Result<(Dataset, PathBuf)> {
     let (root, path) = layout::locate(storage, root, file).await?;
     let about_file = |error: Error| error.about(path.escaped());
-    let document: Document =
+    let mut document: Document =
         json::parse(&read_file(storage, path.clone()).await?.bytes).map_err(about_file)?;
+    selection.apply(&mut document).map_err(about_file)?;
     let images = document.images.iter().filter_map(Loose::valid);
     let (root, naming) = layout::find_pictures(storage, root, &path, images).await;
-    let dataset = convert(document, &path, &root, naming).map_err(about_file)?;
+    let dataset = convert(document, &path, &root, naming, selection).map_err(about_file)?;
     Ok((dataset, path))
 }
 
@@ -39,13 +42,21 @@ struct Sample {
     instances: Vec<Instance>,
 }
 
-fn convert(document: Document, file: &Path, root: &Path, naming: Naming) -> Result<Dataset> {
-    let categories = Categories::new(document.categories.unwrap_or_default())?;
+fn convert(
+    document: Document,
+    file: &Path,
+    root: &Path,
+    naming: Naming,
+    selection: Selection,
+) -> Result<Dataset> {
+    let categories =
+        Categories::new(document.categories.unwrap_or_default(), selection.is_like_dali)?;
     let annotations = document.annotations.unwrap_or_default();
     let (mut flaws, mut field_errors) = (Vec::new(), Vec::new());
-    let (mut samples, places) = samples(document.images, naming, |error| {
-        flaws.push(Flaw::of(file, error));
-    })?;
+    let (mut samples, places) =
+        samples(document.images, naming, selection.is_like_dali, |error| {
+            flaws.push(Flaw::of(file, error));
+        })?;
     let skeleton = Skeleton::new(&categories, &annotations)?;
     let twins = skeleton.twins(&categories.listed).unwrap_or_else(|error| {
         field_errors.push(FieldError::of_data_set(Field::Keypoints, Flaw::of(file, error)));
@@ -74,8 +85,9 @@ fn convert(document: Document, file: &Path, root: &Path, naming: Naming) -> Resu
         let defer = |field, error| {
             field_errors.push(FieldError::of_sample(field, place, flaw(error, Some(entry))));
         };
-        let made = class_of(&annotation, &categories)
-            .and_then(|class| object::instance(&annotation, class, *size, &skeleton, defer));
+        let made = class_of(&annotation, &categories).and_then(|class| {
+            object::instance(&annotation, class, *size, &skeleton, selection.is_like_dali, defer)
+        });
         match made {
             Ok(instance) => {
                 let attributes = annotation.attributes.valid();
@@ -105,10 +117,11 @@ fn convert(document: Document, file: &Path, root: &Path, naming: Naming) -> Resu
 /// By an image's id, its place among the samples. `None` for one that names no file.
 type Places = HashMap<Id, Option<usize>>;
 
-/// In order of path. An image that can be no sample goes to `report`.
+/// In order of path or of id. An image that can be no sample goes to `report`.
 fn samples(
     images: Vec<Loose<Image>>,
     naming: Naming,
+    by_id: bool,
     mut report: impl FnMut(Error),
 ) -> Result<(Vec<Sample>, Places)> {
     if images.is_empty() {
@@ -133,7 +146,7 @@ fn samples(
             ))),
         }
     }
-    samples.sort_by(|a, b| a.entry.path.cmp(&b.entry.path));
+    samples.sort_by(|a, b| if by_id { a.id.cmp(&b.id) } else { a.entry.path.cmp(&b.entry.path) });
     places.extend(samples.iter().zip(0..).map(|(sample, place)| (sample.id.clone(), Some(place))));
     Ok((samples, places))
 }
