@@ -74,6 +74,16 @@ impl Translator {
             _ if ALIKE.split(' ').any(|own| own == name) => format!("{name}({{0}})"),
             _ => return Err(Error::invalid("a formula has no such operation, and none on bits")),
         };
+        if operands.iter().all(|operand| self.builder.is_whole(operand)) {
+            let note = match name {
+                "div" | "mod" => Some("`//` and `%` round down, where DALI's round towards 0"),
+                "add" | "sub" | "mul" | "pow" | "minus" if !are_truths => {
+                    Some("arithmetic on whole numbers never wraps around, where DALI's does")
+                }
+                _ => None,
+            };
+            note.into_iter().for_each(|note| self.builder.note(note.to_owned()));
+        }
         self.builder.formula(&template, &operands, None)
     }
 }

@@ -17,7 +17,21 @@ const TUNING: &str = "\
     use_o_direct";
 
 /// Arguments that change nothing while they are false or 0.
-const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs skip_empty";
+const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs \
+    save_preprocessed_annotations";
+
+/// Those of [`TUNING`] that decide a result in DALI: the value that agrees with pasteup, if one does,
+/// and what happens here.
+const CONSEQUENTIAL: &[(&str, &str, &str)] = &[
+    ("use_fast_idct", "false", "JPEGs are decoded with the exact transform"),
+    ("jpeg_fancy_upsampling", "true", "a JPEG's chroma is interpolated, as DALI's is on the CPU"),
+    ("case_sensitive_extensions", "false", "a suffix matches in either case"),
+    (
+        "missing_component_behavior",
+        "",
+        "a sample without an image is left out, and one without a label is an error",
+    ),
+];
 
 impl Builder {
     /// Adds the function's nodes, and gives the last one's id. `call` has the named arguments. Those
@@ -36,11 +50,14 @@ impl Builder {
         self.name_positional(function, positional, &mut call)?;
         self.take_run_options(&mut call);
         respell(function, &mut call);
-        let is_in = |list: &str, name: &str| list.split(' ').any(|own| own == name);
-        call.arguments.retain(|name, value| {
-            let is_idle = is_in(TUNING, name) || is_in(SWITCHES, name) && is_zero(value);
-            function.param(name).is_some() || !is_idle
-        });
+        for &(name, default, note) in CONSEQUENTIAL {
+            let is_set = call.arguments.get(name).is_some_and(|own| own.to_string() != default);
+            if is_set && function.param(name).is_none() {
+                self.note(format!("`{name}` is dropped: {note}"));
+            }
+        }
+        call.arguments
+            .retain(|name, value| function.param(name).is_some() || !is_idle(name, value));
         for (name, value) in &mut call.arguments {
             match function.param(name) {
                 Some(Param { kind: Kind::Choice(names), .. }) => choose(value, names),
@@ -149,6 +166,12 @@ impl Builder {
         }
         Ok(())
     }
+}
+
+/// Whether an argument that no operator takes can be dropped.
+pub(super) fn is_idle(name: &str, value: &Value) -> bool {
+    let is_in = |list: &str| list.split(' ').any(|own| own == name);
+    is_in(TUNING) || is_in(SWITCHES) && is_zero(value)
 }
 
 pub(super) fn is_zero(value: &Value) -> bool {

@@ -17,7 +17,10 @@ impl Translator {
         let wire = match call.function.clone().as_str() {
             "readers.coco" => return self.coco(call).map(Some),
             // Select computes a branch only for the samples that take it.
-            "conditional.split" => return Ok(Some(vec![call.input(0)?; 2])),
+            "conditional.split" => {
+                call.named.arguments.clear();
+                return Ok(Some(vec![call.input(0)?; 2]));
+            }
             "conditional.merge" => {
                 call.gives_truths = call.inputs.iter().all(|input| self.is_truth(input));
                 let node = Node::new("Select").with("condition", call.take_or("predicate", true));
@@ -25,8 +28,12 @@ impl Translator {
                 self.builder.wire(node)?
             }
             "conditional.not" => self.truth("not {0}", call)?,
-            "cast" if call.gives_truths => self.truth("{0} != 0", call)?,
+            "cast" if call.gives_truths => {
+                call.take("dtype");
+                self.truth("{0} != 0", call)?
+            }
             "conditional.validate_logical" | "copy" | "make_contiguous" | "subscript_dim_check" => {
+                call.named.arguments.clear();
                 call.input(0)?
             }
             "arithmetic_generic_op" => self.arithmetic(call)?,
@@ -37,7 +44,8 @@ impl Translator {
             "paste" => self.paste(call)?,
             "resize_crop_mirror" => self.resize_crop_mirror(call)?,
             "batch_permutation" => {
-                if !call.flag("allow_repetitions") || call.flag("no_fixed_points") {
+                call.take("seed");
+                if !call.flag("allow_repetitions") | call.flag("no_fixed_points") {
                     let note = "for `batch_permutation`, each sample draws its index on its own";
                     self.builder.note(note.to_owned());
                 }
@@ -137,7 +145,7 @@ impl Translator {
         let is_label = self.builder.source(&call.input(0)?).is_some_and(|node| {
             ["FileReader", "WebDatasetReader"].contains(&node.operator.as_str())
         });
-        if !is_label || call.take("axis").is_some() {
+        if !is_label || call.take("axis").or(call.take("axis_name")).is_some() {
             return Err(Error::invalid("only a reader's label is encoded, and without `axis`"));
         }
         self.made_up += count as usize;
@@ -148,6 +156,8 @@ impl Translator {
     }
 
     fn paste(&mut self, call: &mut Call) -> Result<Value> {
+        // The image says how many it has.
+        call.take("n_channels");
         let (ratio, least) = (call.take_or("ratio", 1), call.take_or("min_canvas_size", 0));
         let (mut size, mut corner) = (Vec::new(), Vec::new());
         for (side, place) in self.sides(call.input(0)?)?.into_iter().zip(["paste_y", "paste_x"]) {
@@ -185,9 +195,11 @@ impl Translator {
         let targets = Node::new("Targets")
             .with("box_format", Value::name(format))
             .with("normalize", call.flag("ratio"))
-            .with("keep_crowds", call.take_or("include_iscrowd", true));
-        let (keeps_ids, has_image_ids) =
-            (call.flag("avoid_class_remapping"), call.flag("image_ids"));
+            .with("keep_crowds", true);
+        let (keeps_ids, has_image_ids) = (
+            call.flag("avoid_class_remapping"),
+            call.flag("image_ids") | call.flag("save_img_ids"),
+        );
         if ["masks", "polygon_masks", "pixelwise_masks"].into_iter().any(|name| call.flag(name)) {
             return Err(Error::invalid("masks come out of Targets, one an instance"));
         }

@@ -5,6 +5,7 @@ mod arithmetic;
 mod builder;
 mod call;
 mod composed;
+mod differences;
 mod functions;
 mod joining;
 mod proto;

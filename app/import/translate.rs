@@ -3,7 +3,7 @@
 use super::functions::snake_case;
 use super::joining::join_crops_and_resizes;
 use super::proto::{self, Operator, Pipeline};
-use super::{Builder, Function, Imported};
+use super::{Builder, Function, Imported, differences};
 use crate::{Error, Node, Result, Value};
 use pasteup_engine::ops::schema;
 use pasteup_engine::schema::{Category, Schema};
@@ -36,6 +36,8 @@ const DEFAULTS: &[(&str, &str, &str)] = &[
     ("resize", "subpixel_scale", "true"),
     ("multi_paste", "out_of_bounds", "Error"),
     ("noise.shot", "factor", "12"),
+    ("readers.coco", "convention", "Dali"),
+    ("readers.coco", "size_threshold", "0.1"),
 ];
 
 /// By DALI's number for the type: ours, and DALI's name for it if we lack it.
@@ -54,9 +56,14 @@ const DTYPES: [(&str, &str); 12] = [
     ("U8", ""),
 ];
 const BOOL: Value = Value::Int(11);
+/// DALI's triangular filter is its linear one: `antialias` alone decides whether either widens.
 const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3", "Linear", "Gaussian"];
-const TRIANGULAR: Value = Value::Int(4);
 const COLOURS: &[&str] = &["Rgb", "Bgr", "Gray", "YCbCr", "Any"];
+
+const PLACEMENT: &str =
+    "devices are dropped, as the engine places the nodes; `device: Cpu` keeps one off the GPU";
+const OWN_DECODER: &str = "`hw_decoder_load` is dropped, as pasteup's own GPU decoder is faster; \
+    set it on the Decode node to use the card's JPEG engines";
 
 /// One of DALI's operators, with wires for its tensors.
 #[derive(Clone)]
@@ -113,7 +120,10 @@ pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
     let outputs = pipeline.outputs.iter().enumerate().map(output).collect::<Result<_>>()?;
     let Translator { mut builder, mut placeholders, .. } = translator;
     if let Some((index, count @ 2..)) = builder.shard {
-        builder.note(format!("a graph holds no shard; run it with --shard {index}/{count}"));
+        builder.note(format!(
+            "a graph holds no shard; run it with --shard {index}/{count}, which takes one sample in \
+             {count} where DALI takes a block of them"
+        ));
     }
     if builder.pads_last_batch {
         builder.note("for `pad_last_batch`, run it with --last-batch pad".to_owned());
@@ -121,6 +131,7 @@ pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
     let mut graph = builder.finished(outputs);
     join_crops_and_resizes(&mut graph);
     placeholders.retain(|(id, _)| graph.nodes.contains_key(id));
+    differences::of(&graph).into_iter().for_each(|note| builder.note(note));
     Ok(Imported { graph, placeholders, notes: builder.notes })
 }
 
@@ -185,8 +196,10 @@ impl Translator {
         let named =
             |names: &[&str]| number.and_then(|at: usize| Some(Value::from(*names.get(at)?)));
         let spelt = match name.as_str() {
-            // The engine places the nodes, and its own decoder is the faster.
-            "device" | "hw_decoder_load" | "preserve" | "preserve_name" => return,
+            "device" if value == "cpu".into() => return,
+            "device" => return self.builder.note(PLACEMENT.to_owned()),
+            "hw_decoder_load" => return self.builder.note(OWN_DECODER.to_owned()),
+            "preserve" | "preserve_name" => return,
             "dtype" | "output_dtype" if value == Value::Int(-1) => return,
             "dtype" | "output_dtype" => {
                 number.and_then(|at| DTYPES.get(at)).map(|&(ours, lacked)| {
@@ -198,12 +211,7 @@ impl Translator {
                     Value::name(ours)
                 })
             }
-            "interp_type" | "min_filter" | "mag_filter" => {
-                if value == TRIANGULAR {
-                    call.named.arguments.insert("antialias".into(), true.into());
-                }
-                named(FILTERS)
-            }
+            "interp_type" | "min_filter" | "mag_filter" => named(FILTERS),
             "image_type" | "output_type" => named(COLOURS),
             _ => None,
         };
@@ -213,6 +221,10 @@ impl Translator {
     /// The wires of its outputs, or `None` if pasteup has no such operator.
     fn translated(&mut self, call: &mut Call) -> Result<Option<Vec<Value>>> {
         if let Some(wires) = self.composed(call)? {
+            let left = call.named.arguments.iter();
+            for (name, _) in left.filter(|(name, value)| !super::call::is_idle(name, value)) {
+                self.builder.note(format!("`{name}` of DALI's `{}` is dropped", call.function));
+            }
             return Ok(Some(wires));
         }
         // Our RandomBBoxCrop crops the annotated image, and DALI's gives a window and boxes. A file

@@ -2,8 +2,9 @@
 
 use crate::project::{Outcome, Project};
 use pasteup::cli::import;
-use pasteup::{Graph, Tensor};
+use pasteup::{Element, Graph, Tensor};
 use pasteup_engine::check::check;
+use std::ops::Range;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/import");
 
@@ -19,6 +20,14 @@ fn imported(name: &str) -> (Project, Outcome, String) {
     project.call("import pipeline.pb --out graph.ron").fails(2, &["graph.ron exists"]);
     let text = std::fs::read_to_string(project.path("graph.ron")).unwrap();
     (project, outcome, text)
+}
+
+fn numbers(tensor: &Tensor) -> Vec<f64> {
+    fn of<T: Element>(tensor: &Tensor, convert: fn(T) -> f64) -> Option<Vec<f64>> {
+        Some(tensor.to_vec().ok()?.into_iter().map(convert).collect())
+    }
+    let small = of::<u8>(tensor, f64::from).or(of::<i32>(tensor, f64::from));
+    small.or(of::<f32>(tensor, f64::from)).or(of(tensor, |id: i64| id as f64)).unwrap()
 }
 
 fn values(tensor: &Tensor) -> Vec<f32> {
@@ -85,6 +94,70 @@ fn the_values_are_those_that_dali_gave() {
         }
     }
     assert_eq!(expected.next(), None);
+}
+
+/// Compares some outputs of a run with what DALI gave for its first five samples.
+fn assert_as_in_dali(project: &Project, name: &str, outputs: Range<usize>, tolerance: f64) {
+    let expected: Vec<Vec<Vec<f64>>> =
+        serde_json::from_slice(&fixture(&format!("{name}.json"))).unwrap();
+    for output in outputs {
+        for (n, expected) in expected[output].iter().enumerate() {
+            let got = project.npy(&format!("out/output{output}/00000{n}.npy"));
+            let got = numbers(&got);
+            let is_close = got.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance);
+            assert!(
+                is_close && got.len() == expected.len(),
+                "output {output}, sample {n}: {got:?}, not {expected:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_triangular_filter_widens_only_with_antialias() {
+    let (project, outcome, _) = imported("triangular");
+    outcome.remarks(&["resizing gives Pillow's pixels"]);
+    project.run("--out out").succeeds();
+    assert_as_in_dali(&project, "triangular", 0..3, 1.0);
+}
+
+#[test]
+fn coco_has_dalis_order_labels_and_boxes() {
+    let (project, outcome, text) = imported("coco");
+    outcome.remarks(&["COCO boxes are cut at the image's edge"]);
+    project.write("labels.json", fixture("labels.json"));
+    // Each reader has three outputs, and a length of its own.
+    for first in [0, 3, 6] {
+        let mut graph: Graph = text.parse().unwrap();
+        graph.outputs = graph.outputs.drain(first..first + 3).collect();
+        graph.save(project.path("graph.ron")).unwrap();
+        project.run("--out out --overwrite --epochs 3").succeeds();
+        assert_as_in_dali(&project, "coco", first..first + 3, 1e-5);
+    }
+}
+
+#[test]
+fn what_is_dropped_or_differs_is_said() {
+    imported("augment").1.remarks(&[
+        "`hw_decoder_load` is dropped",
+        "not its sequences",
+        "hidden folders",
+    ]);
+    let said = imported("exact").1.remarks(&["round towards 0", "never wraps"]).stderr;
+    assert!(!said.contains("is dropped"), "{said}");
+}
+
+#[test]
+fn neither_the_pipeline_nor_its_data_is_replaced() {
+    let (project, ..) = imported("imagenet");
+    let before = project.files(".");
+    project
+        .call("import pipeline.pb --out ./pipeline.pb --overwrite")
+        .fails(2, &["is the pipeline"]);
+    project
+        .call("import pipeline.pb --out photos/cat/0.png --overwrite")
+        .fails(2, &["data that it reads"]);
+    assert!(project.files(".") == before);
 }
 
 #[test]

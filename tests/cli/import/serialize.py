@@ -1,10 +1,12 @@
-"""Has DALI write the pipelines beside this file, and what it computes for `exact`.
+"""Has DALI write the pipelines beside this file, and what it computes for some.
 
 pip install nvidia-dali-cuda130 numpy pillow   # It needs no GPU.
 python tests/cli/import/serialize.py
 """
 
+import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -107,6 +109,25 @@ def exact() -> Any:
     return tuple(fn.cast(result, dtype=types.FLOAT) for result in results)
 
 
+def triangular() -> Any:
+    photos, kind = fn.decoders.image(read()[0]), types.INTERP_TRIANGULAR
+    filters = [{"interp_type": kind}, {"interp_type": kind, "antialias": False}]
+    filters += [{"mag_filter": kind, "antialias": False}]
+    return tuple(fn.resize(photos, size=[7, 9], **own)[2:5, 2:7] for own in filters)
+
+
+def coco() -> Any:
+    results = []
+    for options in [
+        {"ltrb": True},
+        {"ratio": True, "skip_empty": True, "avoid_class_remapping": True},
+        {"skip_empty": True, "include_iscrowd": False, "size_threshold": 3.0},
+    ]:
+        files = {"file_root": "photos", "annotations_file": "labels.json"}
+        results += fn.readers.coco(**files, image_ids=True, **options)[1:]
+    return tuple(results)
+
+
 def write_photos() -> None:
     """Those of `project.rs`."""
     for n, folder in enumerate(["cat", "cat", "dog", "dog", "dog"]):
@@ -119,13 +140,18 @@ def write_photos() -> None:
 def main() -> None:
     # Or each operator would carry the path of this file.
     set_tracing(enabled=False)
-    for function in (imagenet, augment, mosaic, random_crop, lacking, exact):
+    for function in (imagenet, augment, mosaic, random_crop, lacking, exact, triangular, coco):
         define(function)().serialize(filename=str(HERE / f"{function.__name__}.pb"))
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         write_photos()
         samples = [np.ravel(output[n]) for output in define(exact)().run() for n in (0, 4)]
         np.save(HERE / "exact.npy", np.concatenate(samples))
+        shutil.copy(HERE / "labels.json", ".")
+        for function in (triangular, coco):
+            outputs = define(function)().run()
+            samples = [[np.ravel(output[n]).tolist() for n in range(5)] for output in outputs]
+            (HERE / f"{function.__name__}.json").write_text(json.dumps(samples) + "\n")
 
 
 if __name__ == "__main__":
