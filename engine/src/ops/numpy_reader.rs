@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::error::fail;
+use crate::escape::Escape;
 use crate::io::dataset::{Entry, files_under};
 use crate::io::npy;
 use crate::io::pattern::Filter;
@@ -68,7 +69,7 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     if entries.is_empty() {
         fail!(
             "the folder {} has no .npy files that pass `file_filter`; point `file_root` at one that has",
-            root.display()
+            root.escaped()
         );
     }
     Ok(Dataset::new(root, entries, Default::default()))

@@ -10,6 +10,7 @@ pub use scope::Scope;
 use crate::annotation::Vocabulary;
 use crate::check::{Checked, Overrides, check_with};
 use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
 use crate::graph::Graph;
 use crate::io::dataset::Flaw;
 use crate::io::labels::Field;
@@ -58,7 +59,7 @@ pub struct Listed {
 impl Finding {
     fn broken(node: &str, file: &Path, error: &Error) -> Self {
         let message = error.to_string();
-        let cause = message.strip_prefix(&format!("{}: ", file.display())).unwrap_or(&message);
+        let cause = message.strip_prefix(&format!("{}: ", file.escaped())).unwrap_or(&message);
         Self { verdict: Verdict::Broken, ..Self::suspect(node, file, cause.to_owned()) }
     }
 
