@@ -42,7 +42,7 @@ fn bitmaps(previewer: &mut Previewer, graph: &Graph, wire: &str) -> Result<Vec<B
     })?;
     let images = preview.samples.iter().filter(|sample| sample.info.dtype == DType::U8);
     let arrays: Vec<_> = images.map(|sample| (&sample.info, &*sample.bytes)).collect();
-    Ok(of_arrays(&arrays).into_iter().flatten().collect())
+    Ok(of_arrays(&arrays, &[]).into_iter().flatten().collect())
 }
 
 /// How far apart two images are. Another size counts for more than any change of colour.
