@@ -276,7 +276,20 @@ fn a_closed_pipe_does_not_stop_a_run() {
 #[test]
 fn a_files_name_cannot_steer_the_terminal() {
     let project = Project::new();
-    project.write("photos/cat/\x1b[2J\r\x07.png", "");
-    let said = project.run("").fails(1, &[r"\u{1b}[2J\r\u{7}.png"]).stderr;
-    assert!(!said.contains(['\x1b', '\r', '\x07']), "{said:?}");
+    let name = "photos/cat/\x1b[2J\r\x07\u{202e}\u{85}\nerror: x.png";
+    let shown = r"\u{1b}[2J\r\u{7}\u{202e}\u{85}\nerror: x.png";
+    project.write(name, "");
+    project.run("").fails(1, &[shown]);
+    project.run("--on-error skip --out skipped").succeeds().remarks(&[shown]);
+    assert!(project.call("scan graph.ron").stdout.contains(shown));
+    let scanned = project.call("scan graph.ron --json").stdout;
+    assert_eq!(scanned.parse::<Value>().unwrap()["findings"][0]["file"], name);
+
+    fs::copy(project.path("photos/cat/0.png"), project.path(name)).unwrap();
+    project.run("--debug --sample 0 --out out").prints(&[shown]);
+    assert_eq!(project.column("out", "source")[0], name["photos/".len()..]);
+    let written =
+        [&project.files("out")["samples.jsonl"], &project.files("skipped")["skipped.jsonl"]]
+            .map(Vec::clone);
+    assert!(scanned.is_ascii() && written.concat().is_ascii());
 }

@@ -9,6 +9,11 @@ use crate::primitive::{Device, Job, JobId};
 use crate::tensor::Tensor;
 
 impl Debugger {
+    /// What the user should be told, as [`crate::runtime::Pipeline::notes`] has it.
+    pub fn notes(&self) -> &[String] {
+        self.pipeline().notes()
+    }
+
     /// What a wire holds for a sample, on the device that made it. `None` where a run computes
     /// nothing either, as on a branch that the sample doesn't take.
     pub fn value(&self, wire: &str, sample: usize) -> Result<Option<Tensor>> {

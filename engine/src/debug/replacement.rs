@@ -3,6 +3,7 @@
 use crate::annotation::{Bounds, Transform};
 use crate::backend::cpu;
 use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
 use crate::graph::{Graph, Node, Value};
 use crate::io::{File, codec, npy};
 use crate::ops::{Picture, WireType};
@@ -51,7 +52,7 @@ impl Replacement {
                 old.iter()
                     .map(load)
                     .collect::<Result<_>>()
-                    .map_err(|error| error.about(path.display()))
+                    .map_err(|error| error.about(path.escaped()))
             }
         }
     }
@@ -60,7 +61,7 @@ impl Replacement {
 pub(super) async fn read(path: &Path) -> Result<Arc<File>> {
     match storage().read(path, usize::MAX).await {
         Ok(bytes) => Ok(Arc::new(File { path: path.to_owned(), bytes: bytes.into() })),
-        Err(cause) => fail!("cannot read {}: {cause}", path.display()),
+        Err(cause) => fail!("cannot read {}: {cause}", path.escaped()),
     }
 }
 
