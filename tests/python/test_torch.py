@@ -36,6 +36,16 @@ def test_tuples_unpack_as_a_dataloaders_do():
     assert (images.shape, images.dtype, labels.shape) == ((2, 3, 224, 224), torch.float16, (2,))
 
 
+def test_classes_are_named_in_the_order_of_their_labels(graph):
+    with Loader("example:imagenet", backend="cpu", batch_size=8) as loader:
+        batch = next(iter(loader))
+        names = [loader.classes[label] for label in batch["labels"].tolist()]
+        assert names == [source.split("/")[0] for source in batch.sources]
+        assert loader.classes == loader.pipeline.classes == sorted(loader.classes)
+    with Loader(graph, backend="cpu") as arrays:
+        assert arrays.classes == []
+
+
 def test_the_lines_that_the_designer_exports_run(graph, monkeypatch, capsys):
     graph.write_text(graph.read_text().replace('"luck": "luck"', '"labels": "luck"'))
     monkeypatch.chdir(graph.parent)

@@ -65,6 +65,7 @@ class Facts:
     batches: int
     samples: int
     batch_size: int
+    classes: list[str]
 
 @final
 class Run:

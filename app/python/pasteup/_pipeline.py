@@ -127,6 +127,11 @@ class Pipeline:
     def batch_size(self) -> int:
         return self._source().facts.batch_size
 
+    @property
+    def classes(self) -> list[str]:
+        """The names of the data set's classes, in the order of their numbers."""
+        return self._source().facts.classes
+
     def __len__(self) -> int:
         """The batches in one epoch, which are as many on every shard."""
         return self._source().facts.batches

@@ -61,6 +61,11 @@ class Loader:
     def batch_size(self) -> int:
         return self.pipeline.batch_size
 
+    @property
+    def classes(self) -> list[str]:
+        """The names of the data set's classes, in the order of their numbers."""
+        return self.pipeline.classes
+
     def __len__(self) -> int:
         return len(self.pipeline)
 

@@ -88,16 +88,32 @@ impl Settings {
 }
 
 /// What a run knows before its first batch.
-#[pyclass(frozen, get_all)]
+#[pyclass(frozen)]
 #[derive(Clone)]
 pub struct Facts {
+    #[pyo3(get)]
     backend: String,
+    #[pyo3(get)]
     notes: Vec<String>,
     /// Each output's name, and whether the graph gives all its samples one shape.
+    #[pyo3(get)]
     outputs: Vec<(String, bool)>,
+    #[pyo3(get)]
     batches: u64,
+    #[pyo3(get)]
     samples: u64,
+    #[pyo3(get)]
     batch_size: usize,
+    /// Shared, as the facts are copied for every batch and a data set may have many classes.
+    classes: Arc<[String]>,
+}
+
+#[pymethods]
+impl Facts {
+    #[getter]
+    fn classes(&self) -> Vec<String> {
+        self.classes.to_vec()
+    }
 }
 
 impl Facts {
@@ -109,6 +125,7 @@ impl Facts {
             batches: pipeline.batches_per_epoch(),
             samples: pipeline.epoch().len,
             batch_size: pipeline.epoch().batch_size,
+            classes: pipeline.classes().into_iter().map(str::to_owned).collect(),
         }
     }
 }

@@ -4,6 +4,7 @@ use super::{Checker, Refusal};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
 use crate::error::suggestion;
 use crate::graph::Value;
+use crate::graph::paths::paths_in;
 use crate::io::path::resolve;
 use crate::random::Key;
 use crate::schema::{Arity, Carries, DRAWS, Kind, Param};
@@ -28,10 +29,17 @@ impl<'a> Binder<'a> {
         match self.param.kind {
             Kind::Input(carries) => self.inputs(value, carries).map(Argument::Inputs),
             Kind::Path if self.param.arity == Arity::List => {
-                let path = |item| self.path(item, self.is_overridden(value));
-                self.items(value)?.iter().map(path).collect::<Result<_, _>>().map(Argument::Paths)
+                let mut paths = Vec::new();
+                for item in self.items(value)? {
+                    let is_overridden = self.is_overridden(value) || self.is_overridden(item);
+                    let parts = paths_in(self.path_text(item)?, self.param);
+                    paths.extend(parts.map(|part| self.path(part, is_overridden)));
+                }
+                Ok(Argument::Paths(paths))
             }
-            Kind::Path => self.path(value, false).map(Argument::Path),
+            Kind::Path => Ok(Argument::Path(
+                self.path(Path::new(self.path_text(value)?), self.is_overridden(value)),
+            )),
             Kind::Text([]) if self.param.arity == Arity::List => {
                 let text = |item| self.text(item);
                 self.items(value)?.iter().map(text).collect::<Result<_, _>>().map(Argument::Texts)
@@ -117,18 +125,20 @@ impl<'a> Binder<'a> {
         matches!(value, Value::Var(name) if self.checker.overrides.variables.contains_key(name))
     }
 
-    /// A path that the caller sets, alone or in a list, starts at the working directory.
-    fn path(&self, value: &'a Value, in_override: bool) -> Result<PathBuf, Refusal> {
-        let path = match self.look_up(value)? {
+    fn path_text(&self, value: &'a Value) -> Result<&'a str, Refusal> {
+        match self.look_up(value)? {
             Value::Text(text) if text.is_empty() => {
                 refuse!("the path is empty; write \".\" for this folder")
             }
-            Value::Text(text) => PathBuf::from(text),
+            Value::Text(text) => Ok(text),
             other => refuse!("expected a path in quotes, not {other}"),
-        };
-        let overridden = in_override || self.is_overridden(value);
-        let folder = if overridden { Path::new("") } else { &self.checker.graph.folder };
-        Ok(resolve(folder, &path))
+        }
+    }
+
+    /// A path that the caller sets, alone or in a list, starts at the working directory.
+    fn path(&self, path: &Path, is_overridden: bool) -> PathBuf {
+        let folder = if is_overridden { Path::new("") } else { &self.checker.graph.folder };
+        resolve(folder, path)
     }
 
     fn expr(&mut self, value: &'a Value, kind: Kind, key: Key) -> Result<Expr, Refusal> {

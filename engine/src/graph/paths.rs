@@ -3,12 +3,24 @@
 use super::{Graph, Node, Value};
 use crate::io::path::{is_relative, resolve};
 use crate::ops;
-use crate::schema::{Kind, Param};
+use crate::schema::{Arity, Kind, Param};
 use indexmap::IndexMap;
 use std::path::{Component, Path, PathBuf};
 
+/// As in WebDataset's `a.tar::b.tar`.
+const SEPARATOR: &str = "::";
+
 fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
     ops::schema(operator)?.param(name).filter(|param| param.kind == Kind::Path)
+}
+
+/// A text stands for several paths only where its argument takes a list.
+pub(crate) fn paths_in<'a>(
+    text: &'a str,
+    param: &Param,
+) -> impl Iterator<Item = &'a Path> + use<'a> {
+    let most = if param.arity == Arity::List { usize::MAX } else { 1 };
+    text.splitn(most, SEPARATOR).filter(|part| !part.is_empty()).map(Path::new)
 }
 
 /// The first argument that is the variable and nothing else.
@@ -35,8 +47,11 @@ pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Par
 pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for Node { operator, arguments } in graph.nodes.values() {
-        let named = arguments.iter().filter(|(name, _)| path_param(operator, name).is_some());
-        for part in named.flat_map(|(_, value)| value.walk()) {
+        let named =
+            arguments.iter().filter_map(|(name, value)| Some((path_param(operator, name)?, value)));
+        for (param, part) in
+            named.flat_map(|(param, value)| value.walk().map(move |part| (param, part)))
+        {
             let (value, folder) = match part {
                 Value::Var(name) if set.contains_key(name) => (set.get(name), Path::new("")),
                 Value::Var(name) => (graph.variables.get(name), &*graph.folder),
@@ -44,8 +59,8 @@ pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
                 _ => continue,
             };
             for item in value.into_iter().flat_map(Value::walk) {
-                if let Value::Text(path) = item {
-                    paths.push(resolve(folder, Path::new(path)));
+                if let Value::Text(text) = item {
+                    paths.extend(paths_in(text, param).map(|path| resolve(folder, path)));
                 }
             }
         }
@@ -72,26 +87,33 @@ pub fn rebase(graph: &mut Graph, folder: &Path) {
     if old == new {
         return;
     }
-    let is_path: Vec<bool> =
-        graph.variables.keys().map(|name| path_argument_using(graph, name).is_some()).collect();
-    for (value, _) in graph.variables.values_mut().zip(is_path).filter(|(_, is_path)| *is_path) {
-        rebase_value(value, &old, &new);
+    let params: Vec<_> =
+        graph.variables.keys().map(|name| path_argument_using(graph, name)).collect();
+    for (value, param) in graph.variables.values_mut().zip(params) {
+        param.into_iter().for_each(|param| rebase_value(value, param, &old, &new));
     }
     for Node { operator, arguments, .. } in graph.nodes.values_mut() {
-        for (_, value) in
-            arguments.iter_mut().filter(|(name, _)| path_param(operator, name).is_some())
-        {
-            rebase_value(value, &old, &new);
+        for (name, value) in arguments.iter_mut() {
+            let param = path_param(operator, name);
+            param.into_iter().for_each(|param| rebase_value(value, param, &old, &new));
         }
     }
 }
 
-fn rebase_value(value: &mut Value, old: &Path, new: &Path) {
-    match value {
-        Value::Text(text) if is_relative(Path::new(text)) => {
-            *value = relative_to(&joined(old, Path::new(text)), new).as_path().into();
+fn rebase_value(value: &mut Value, param: &Param, old: &Path, new: &Path) {
+    let rebased = |path: &Path| {
+        let moved =
+            is_relative(path).then(|| Value::from(relative_to(&joined(old, path), new).as_path()));
+        match moved {
+            Some(Value::Text(text)) => text,
+            _ => path.to_string_lossy().into_owned(),
         }
-        Value::List(items) => items.iter_mut().for_each(|item| rebase_value(item, old, new)),
+    };
+    match value {
+        Value::Text(text) => {
+            *text = Vec::from_iter(paths_in(text, param).map(rebased)).join(SEPARATOR)
+        }
+        Value::List(items) => items.iter_mut().for_each(|item| rebase_value(item, param, old, new)),
         _ => {}
     }
 }

@@ -1,13 +1,15 @@
 //! One class numbering for a data set: the user's list, or else that of its training split.
 
 use super::dataset::read_file;
-use super::labels::{lines, text_of};
+use super::labels::lines;
 use super::splits::earlier_splits;
 use super::{Dataset, Storage};
 use crate::annotation::Category;
 use crate::error::{Result, fail};
+use crate::escape::Escape;
+use crate::text::text_of;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// What a data set's own files say about its classes.
@@ -31,7 +33,7 @@ pub struct ClassList {
 impl ClassList {
     /// A file with a name on each line.
     pub async fn read(storage: &dyn Storage, path: &Path) -> Result<Self> {
-        let source = path.display().to_string();
+        let source = path.escaped().to_string();
         let file = read_file(storage, path.to_owned()).await?;
         let text = text_of(&file.bytes).map_err(|error| error.about(&source))?;
         let names: Vec<String> = lines(&text).map(|(_, name)| name.to_owned()).collect();
@@ -64,7 +66,7 @@ impl ClassList {
             let crowds = crowds.filter(|object| object.is_crowd).map(|object| object.class.into());
             let is_unlisted = |&class: &i64| at(&numbers, class).copied().flatten().is_none();
             let Some(class) = entry.classes().chain(crowds).find(is_unlisted) else { continue };
-            let (sample, count) = (entry.source(), names.len());
+            let (sample, count) = (entry.path.escaped(), names.len());
             match at(own, class).filter(|_| known != Known::Numbers) {
                 Some(Category { name, .. }) => fail!(
                     "{sample} has the class {name:?}, which is not in {source}; add it there, where \
@@ -97,15 +99,25 @@ pub async fn follow_training(
     path: &Path,
     classes_in: impl AsyncFn(&Path) -> Result<Vec<Category>>,
 ) -> Result<()> {
+    let splits = earlier_splits(storage, path).await;
+    follow_splits(dataset, known, &splits, async |split| classes_in(&splits[split]).await).await
+}
+
+/// [`follow_training`] for these earlier splits, which `classes_in` is asked about by their places.
+pub async fn follow_splits(
+    dataset: &mut Dataset,
+    known: Known,
+    splits: &[PathBuf],
+    classes_in: impl AsyncFn(usize) -> Result<Vec<Category>>,
+) -> Result<()> {
     let own = dataset.vocabulary.categories.clone();
     let (mut all, mut first) = (Numbering::default(), None);
-    for split in earlier_splits(storage, path).await {
-        let classes = classes_in(&split).await.or_else(|error| {
+    for (place, split) in splits.iter().enumerate() {
+        let classes = classes_in(place).await.or_else(|error| {
             fail!(
-                "{error}. The classes of {} are numbered like those of {}; mend that, or list them \
-                 in `classes` or `classes_file`",
-                path.display(),
-                split.display()
+                "{error}. Classes are numbered like those of {}; mend that, or list them in \
+                 `classes` or `classes_file`",
+                split.escaped()
             )
         })?;
         all.add(&classes);
@@ -122,7 +134,7 @@ pub async fn follow_training(
     if let Some((class, _)) = new.next().filter(|_| known != Known::Numbers) {
         dataset.notes.push(format!(
             "{} lacks {} of this split's classes, such as {:?}, so they are numbered after its {count}",
-            training.display(),
+            training.escaped(),
             new.count() + 1,
             class.name
         ));

@@ -1,10 +1,13 @@
 //! The samples that a reader goes through.
 
 use super::labels::FieldError;
+use super::mask::MaskFormat;
 use super::storage::{Listed, Storage};
+use super::watched::Watched;
 use super::{File, Labels, Shares};
 use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
+use crate::escape::lossless;
 use crate::tensor::MAX_SAMPLE_BYTES;
 use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
@@ -30,6 +33,8 @@ pub struct Entry {
     pub mask: Option<Box<Path>>,
     /// Where its bytes are, if `path` leads into an archive.
     pub member: Option<Box<Member>>,
+    /// The file that its labels were read from at start-up.
+    pub labels_from: Option<Arc<Watched>>,
     /// Whether a flaw has cost it labels. It only keeps its place until the weights are given out.
     pub is_spoiled: bool,
 }
@@ -51,6 +56,8 @@ pub struct Dataset {
     /// The file that names the entries, unless they were found in the folder.
     pub list: Option<PathBuf>,
     pub vocabulary: Arc<Vocabulary>,
+    /// How the entries' masks are read, if they have any.
+    pub mask_format: Option<Arc<MaskFormat>>,
     /// How often each entry is drawn, unless each is once an epoch.
     pub shares: Option<Arc<Shares>>,
     /// What the user should know about what was left out.
@@ -91,6 +98,7 @@ impl Dataset {
             entries,
             vocabulary: Arc::new(vocabulary),
             list: None,
+            mask_format: None,
             shares: None,
             notes: Vec::new(),
             flaws: Vec::new(),
@@ -114,9 +122,14 @@ impl Dataset {
     ) -> Result<Loaded> {
         let path = self.root.join(&entry.path);
         let file = match &entry.member {
-            Some(member) => Arc::new(member.read(storage, path).await?),
-            None => self.read_loose(storage, path).await?,
+            Some(member) => member.read(storage, path).await.map(Arc::new),
+            None => self.read_loose(storage, path).await,
         };
+        // After the read, so that no change can slip in between.
+        if let Some(source) = &entry.labels_from {
+            source.refuse_change(storage).await?;
+        }
+        let file = file?;
         let mask = match entry.mask.as_deref().filter(|_| with_mask) {
             Some(path) => Some(self.read_loose(storage, path.to_owned()).await?),
             None => None,
@@ -215,7 +228,15 @@ pub struct Loaded {
 
 impl Entry {
     pub fn new(path: impl Into<Box<Path>>, label: i32) -> Self {
-        Self { path: path.into(), label, labels: None, mask: None, member: None, is_spoiled: false }
+        Self {
+            path: path.into(),
+            label,
+            labels: None,
+            mask: None,
+            member: None,
+            labels_from: None,
+            is_spoiled: false,
+        }
     }
 
     /// The class of the whole picture, or else that of each object that is no crowd.
@@ -233,9 +254,14 @@ impl Entry {
         }
     }
 
-    /// The path with forward slashes on every system.
+    /// The path with forward slashes on every system. No two paths give the same.
     pub fn source(&self) -> String {
-        self.path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+        let path = self.path.as_os_str();
+        if cfg!(windows) {
+            path.to_string_lossy().replace('\\', "/")
+        } else {
+            lossless(path).into_owned()
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Files in a folder of images that are no samples, but that their owner may take for some.
 
 use super::Storage;
+use super::codec::Format;
 use super::dataset::{Flaw, IMAGE_SUFFIXES, has_suffix, unreadable};
 use crate::error::Error;
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ const DOCUMENT_SUFFIXES: &[&str] = &[
 
 /// Pictures that no decoder here takes.
 const OTHER_SUFFIXES: &[&str] =
-    &["avif", "exr", "gif", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
+    &["avif", "exr", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
 
 /// Enough to tell a format by.
 const START_BYTES: usize = 32;
@@ -37,7 +38,7 @@ impl LeftOut {
         }
         let file = root.join(file);
         match storage.read(&file, START_BYTES).await {
-            Ok(start) if image::guess_format(&start).is_ok_and(|own| own.reading_enabled()) => {
+            Ok(start) if Format::of(&start).is_ok() => {
                 return true;
             }
             Ok(_) if has_suffix(&file, OTHER_SUFFIXES) => self.other_formats.push(file),
@@ -57,23 +58,5 @@ impl LeftOut {
         let other_formats =
             self.other_formats.iter().map(|file| Flaw::of(file, Error::failed(cause)));
         other_formats.chain(self.unreadable).collect()
-    }
-
-    pub fn notes(&self) -> Vec<String> {
-        let other_formats = self.other_formats.first().map(|first| {
-            format!(
-                "{} pictures, such as {}, are of formats that pasteup can't read, and are left out; \
-                 convert them to PNG or JPEG",
-                self.other_formats.len(),
-                first.display()
-            )
-        });
-        let unreadable = self.unreadable.first().map(|Flaw { error: first, .. }| match self.unreadable.len() - 1 {
-            0 => format!("{first}; it is left out, so mend it if it is a class folder or holds images"),
-            more => format!(
-                "{first}; it and {more} more are left out, so mend those that are class folders or hold images"
-            ),
-        });
-        other_formats.into_iter().chain(unreadable).collect()
     }
 }

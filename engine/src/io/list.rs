@@ -1,9 +1,12 @@
 //! Text files with a path and a number on each line.
 
 use super::dataset::{exists, read_file};
-use super::labels::{lines, number_in, text_of, whole_label};
+use super::labels::{lines, number_in, whole_label};
+use super::watched::Watched;
 use super::{Dataset, Entry, Storage};
 use crate::error::{Result, fail};
+use crate::escape::Escape;
+use crate::text::text_of;
 use std::path::Path;
 
 /// A line's path, which may hold spaces, and the number that ends it, if one does.
@@ -14,10 +17,11 @@ pub fn split_line(line: &str) -> Option<(&str, f64)> {
 
 /// The listed paths start at `root`.
 pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
+    let watched = Watched::new(storage, list).await;
     let file = read_file(storage, list.to_owned()).await?;
     let mut entries = text_of(&file.bytes)
         .and_then(|text| parse(&text))
-        .map_err(|error| error.about(list.display()))?;
+        .map_err(|error| error.about(list.escaped()))?;
     // Windows writes backslashes, but elsewhere a name may hold one.
     let has_backslash = |entry: &&Entry| entry.path.as_os_str().as_encoded_bytes().contains(&b'\\');
     if let Some(entry) = entries.iter().find(has_backslash)
@@ -27,6 +31,7 @@ pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dat
             *path = Path::new(&path.to_string_lossy().replace('\\', "/")).into();
         }
     }
+    entries.iter_mut().for_each(|entry| entry.labels_from.clone_from(&watched));
     Ok(Dataset { list: Some(list.to_owned()), ..Dataset::of_numbered_classes(root, entries) })
 }
 

@@ -11,6 +11,7 @@ pub(crate) mod labels;
 pub(crate) mod left_out;
 pub(crate) mod list;
 pub(crate) mod many;
+pub(crate) mod mask;
 pub mod npy;
 pub(crate) mod pairing;
 pub mod path;
@@ -22,6 +23,7 @@ mod storage;
 mod tar;
 mod unlisted;
 pub(crate) mod voc;
+mod watched;
 pub(crate) mod web_dataset;
 pub mod yolo;
 
@@ -31,6 +33,7 @@ pub use dataset::{IMAGE_SUFFIXES, has_suffix, visible};
 pub(crate) use labels::{Labels, Units};
 pub(crate) use shares::Shares;
 pub use storage::{Disk, Listed, Pending, Storage};
+pub use watched::Stamp;
 
 use std::{fmt, path::PathBuf};
 

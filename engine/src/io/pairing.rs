@@ -2,17 +2,55 @@
 
 use super::dataset::{Dataset, Entry, Flaw};
 use crate::error::{Result, fail};
+use crate::escape::Escape;
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// What an image's partner is called.
+#[derive(Clone, Copy)]
+pub enum Naming<'a> {
+    Same,
+    /// The same too, but the user could have given `mask_name`.
+    Mask,
+    /// The end of the image's stem, and what replaces it.
+    MaskName {
+        image: &'a str,
+        mask: &'a str,
+    },
+}
+
+impl Naming<'_> {
+    /// `None` if the image's stem lacks the end to replace.
+    pub fn partner_stem(self, entry: &Entry) -> Option<PathBuf> {
+        let stem = entry.stem();
+        let Self::MaskName { image, mask } = self else { return Some(stem) };
+        let start = stem.file_name()?.to_str()?.strip_suffix(image)?;
+        Some(stem.with_file_name(format!("{start}{mask}")))
+    }
+
+    fn way_out(self) -> &'static str {
+        match self {
+            Self::Same => "add it, or remove the image",
+            Self::Mask | Self::MaskName { .. } => {
+                "add it, remove the image, or say how masks are named in `mask_name`"
+            }
+        }
+    }
+}
 
 /// For each entry, the index of its partner among `others`, which lie under `root`.
 pub fn pair(entries: &[Entry], others: &[Entry], root: &Path) -> Result<Vec<usize>> {
-    partners(entries, others, root).into_iter().collect()
+    partners(entries, others, root, Naming::Same).into_iter().collect()
 }
 
-/// The same, but an entry that has no single partner is spoiled.
-pub fn pair_or_spoil(dataset: &mut Dataset, others: &[Entry], root: &Path) -> Vec<Option<usize>> {
-    let partners = partners(&dataset.entries, others, root);
+/// As [`pair`], but an entry that has no single partner is spoiled.
+pub fn pair_or_spoil(
+    dataset: &mut Dataset,
+    others: &[Entry],
+    root: &Path,
+    naming: Naming<'_>,
+) -> Vec<Option<usize>> {
+    let partners = partners(&dataset.entries, others, root, naming);
     let take = |(entry, partner): (&mut Entry, Result<usize>)| {
         entry.is_spoiled |= partner.is_err();
         let flaw = |error| Flaw::new(dataset.root.join(&entry.path), error);
@@ -21,29 +59,34 @@ pub fn pair_or_spoil(dataset: &mut Dataset, others: &[Entry], root: &Path) -> Ve
     dataset.entries.iter_mut().zip(partners).map(take).collect()
 }
 
-fn partners(entries: &[Entry], others: &[Entry], root: &Path) -> Vec<Result<usize>> {
+fn partners(
+    entries: &[Entry],
+    others: &[Entry],
+    root: &Path,
+    naming: Naming<'_>,
+) -> Vec<Result<usize>> {
     let mut by_stem: HashMap<_, Vec<(usize, &Path)>> = HashMap::new();
     for (index, other) in others.iter().enumerate() {
         by_stem.entry(other.stem()).or_default().push((index, &other.path));
     }
     let partner = |entry: &Entry| {
-        let stem = entry.stem();
+        let name = entry.path.escaped();
+        let Some(stem) = naming.partner_stem(entry) else {
+            fail!(
+                "the stem of {name} doesn't end as `mask_name` says; mend that, or remove the image"
+            )
+        };
         match by_stem.get(&stem).map(Vec::as_slice) {
             Some(&[(index, _)]) => Ok(index),
-            Some([(_, first), (_, second), ..]) => {
-                fail!(
-                    "{} has two partners in {}, {} and {}; remove one",
-                    entry.source(),
-                    root.display(),
-                    first.display(),
-                    second.display()
-                )
-            }
-            _ => fail!(
-                "{} has no partner {}.*; add it, or remove the image",
-                entry.source(),
-                root.join(stem).display()
+            Some([(_, first), (_, second), ..]) => fail!(
+                "{name} has two partners in {}, {} and {}; remove one",
+                root.escaped(),
+                first.escaped(),
+                second.escaped()
             ),
+            _ => {
+                fail!("{name} has no partner {}.*; {}", root.join(stem).escaped(), naming.way_out())
+            }
         }
     };
     entries.iter().map(partner).collect()

@@ -2,6 +2,7 @@
 
 use super::dataset::visible;
 use super::{Listed, Storage, path};
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -50,6 +51,8 @@ struct SplitName {
     split: Split,
     /// The name's words and numbers that name no split.
     rest: Vec<String>,
+    /// How many of them come before the split's.
+    prefix_len: usize,
 }
 
 impl SplitName {
@@ -57,8 +60,9 @@ impl SplitName {
         let mut rest = words(&name.to_string_lossy());
         // The last one counts, as `toy_train_val` is a split of pictures of toy trains.
         let split = rest.iter().rev().find_map(|word| Split::of_word(word))?;
+        let prefix_len = rest.iter().take_while(|word| Split::of_word(word).is_none()).count();
         rest.retain(|word| Split::of_word(word).is_none());
-        Some(Self { split, rest })
+        Some(Self { split, rest, prefix_len })
     }
 
     /// Whether both are splits of one data set.
@@ -73,7 +77,7 @@ impl SplitName {
 }
 
 /// In lower case. Punctuation, a capital after a small letter, and the ends of a number divide them.
-fn words(name: &str) -> Vec<String> {
+pub(super) fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
     let are_joined = |a: &char, b: &char| {
         a.is_numeric() && b.is_numeric()
@@ -125,6 +129,25 @@ pub(crate) async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<Pa
         }
     }
     found
+}
+
+/// The shards beside one such as `cifar10-val-007.tar`, split by split, up to its own split.
+pub(crate) async fn shards_by_split(storage: &dyn Storage, shard: &Path) -> Vec<Vec<PathBuf>> {
+    let Some((folder, name)) = shard.parent().zip(shard.file_name().and_then(SplitName::parse))
+    else {
+        return Vec::new();
+    };
+    let mut by_split = BTreeMap::<Split, Vec<PathBuf>>::new();
+    for item in visible(storage, folder).await.unwrap_or_default() {
+        if let Some(other) = SplitName::parse(&item.name)
+            && other.split <= name.split
+            && other.goes_with(&name)
+            && other.rest[..other.prefix_len] == name.rest[..name.prefix_len]
+        {
+            by_split.entry(other.split).or_default().push(folder.join(item.name));
+        }
+    }
+    by_split.into_values().collect()
 }
 
 /// The splits in a listing that go with `name`, in order. Of `train2014` and `train2017`, only the

@@ -5,7 +5,7 @@
 use super::builtin::{self, Scenes};
 use super::left_out::is_named_as_file;
 use super::unlisted::{self, Unlisted};
-use super::{Bytes, Lender};
+use super::{Bytes, Lender, Stamp};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -26,6 +26,11 @@ pub trait Storage: Send + Sync {
 
     /// A file's bytes, or only its first `limit`.
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>>;
+
+    /// What changes when a file does. `None` if it is not there, or can't change unnoticed.
+    fn stamp<'a>(&'a self, _file: &'a Path) -> Pending<'a, Option<Stamp>> {
+        Box::pin(async { None })
+    }
 
     /// A whole file, in anyone's memory. One of more than `limit` bytes is `FileTooLarge`.
     fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
@@ -85,6 +90,10 @@ impl Storage for Disk {
         self.read_part(file, 0, limit)
     }
 
+    fn stamp<'a>(&'a self, file: &'a Path) -> Pending<'a, Option<Stamp>> {
+        Box::pin(async move { Stamp::on_disk(file) })
+    }
+
     fn read_lent<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {
         Box::pin(async move { self.lent_by(None).read_lent(file, limit).await })
     }
@@ -134,6 +143,10 @@ impl Storage for Lending<'_> {
 
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
         self.disk.read(file, limit)
+    }
+
+    fn stamp<'a>(&'a self, file: &'a Path) -> Pending<'a, Option<Stamp>> {
+        self.disk.stamp(file)
     }
 
     fn read_lent<'a>(&'a self, path: &'a Path, limit: usize) -> Pending<'a, io::Result<Bytes>> {

@@ -4,11 +4,11 @@ use super::{Planning, Watch, attach};
 use crate::annotation::{
     Annotations, Bounds, Instance, Layer, Origin, Outline, Region, Transform, Vocabulary,
 };
-use crate::argument::Arguments;
-use crate::error::Result;
+use crate::error::{Result, fail};
+use crate::io::mask::MaskFormat;
 use crate::io::{Dataset, File, Labels, Loaded, codec};
-use crate::primitive::{Color, Decode, Filter, Work};
-use crate::tensor::{DType, Extent, Layout, TensorInfo};
+use crate::primitive::{Decode, Filter, Work};
+use crate::tensor::{Extent, Layout, TensorInfo};
 use std::sync::Arc;
 
 /// What rides with a file until it is decoded.
@@ -27,44 +27,44 @@ pub struct Labelled {
 #[derive(Clone, Debug)]
 struct Mask {
     file: Arc<File>,
-    ignore_index: f64,
-    lookup: Option<Arc<[u8; 256]>>,
+    format: Arc<MaskFormat>,
 }
 
 impl Mask {
-    fn new(file: &Arc<File>, args: &Arguments) -> Self {
-        let lookup = args.constant("label_map").map(|pairs| {
-            let mut table = std::array::from_fn(|value| value as u8);
-            pairs
-                .as_chunks()
-                .0
-                .iter()
-                .for_each(|&[from, to]| table[usize::from(from as u8)] = to as u8);
-            Arc::new(table)
-        });
-        Self {
-            file: file.clone(),
-            ignore_index: args.constant("ignore_index").map_or(0.0, |index| index[0]),
-            lookup,
-        }
-    }
-
-    fn layer(&self, cx: &mut Planning<'_>, image: Extent, upright: bool) -> Result<Layer> {
-        let (header, color) = (codec::probe(&self.file.bytes)?, Color::Index);
-        let extent = header.extent(color, upright);
-        let scale = attach::scale_of(extent, image)?;
-        let whole = Decode::whole(self.file.clone(), header, color, upright);
-        let decode = Decode { lookup: self.lookup.clone(), ..whole };
-        let job =
-            cx.emit(Work::Decode(decode), TensorInfo::image(DType::U8, Layout::Hw, extent))?;
+    fn layer(
+        &self,
+        cx: &mut Planning<'_>,
+        image: &File,
+        size: Extent,
+        upright: bool,
+    ) -> Result<Layer> {
+        let job = self.format.job(&self.file, upright)?;
+        let scale = mask_scale(&job, image, size)?;
+        let output =
+            TensorInfo::image(self.format.dtype, Layout::Hw, job.header.extent(job.color, upright));
         Ok(Layer {
             name: Layer::SEGMENTATION.into(),
-            job,
+            job: cx.emit(Work::Decode(job), output)?,
             scale,
             filter: Filter::Nearest,
-            fill: self.ignore_index,
+            fill: self.format.ignore_index as f64,
         })
     }
+}
+
+/// How many times larger a mask is than its image, which decodes to `size`.
+pub fn mask_scale(mask: &Decode, image: &File, size: Extent) -> Result<usize> {
+    attach::scale_of(mask.header.extent(mask.color, mask.upright), size).or_else(|error| {
+        let stored =
+            [mask.header, codec::probe(&image.bytes)?].map(|own| own.extent(mask.color, false));
+        if attach::scale_of(stored[0], stored[1]).is_ok() {
+            fail!(
+                "it fits its image only as both are stored, but an EXIF orientation turns one of \
+                 them; set Decode's `adjust_orientation: false`, or save both upright"
+            );
+        }
+        Err(error)
+    })
 }
 
 /// A file on a wire.
@@ -76,14 +76,15 @@ pub struct Encoded {
 }
 
 impl Labelled {
-    pub fn new(dataset: &Dataset, index: usize, loaded: &Loaded, args: &Arguments) -> Self {
+    pub fn new(dataset: &Dataset, index: usize, loaded: &Loaded) -> Self {
         let entry = &dataset.entries[index];
+        let mask = loaded.mask.clone().zip(dataset.mask_format.clone());
         Self {
             vocabulary: dataset.vocabulary.clone(),
             index,
             class: entry.label,
             labels: entry.labels.clone(),
-            mask: loaded.mask.as_ref().map(|file| Mask::new(file, args)),
+            mask: mask.map(|(file, format)| Mask { file, format }),
         }
     }
 
@@ -97,9 +98,9 @@ impl Labelled {
     ) -> Result<Arc<Annotations>> {
         let mut notes = self.placed(size, cx.watch).map_err(|error| cx.blame(file, error))?;
         if let Some(mask) = &self.mask {
-            notes
-                .layers
-                .push(mask.layer(cx, size, upright).map_err(|error| cx.blame(&mask.file, error))?);
+            notes.layers.push(
+                mask.layer(cx, file, size, upright).map_err(|error| cx.blame(&mask.file, error))?,
+            );
         }
         Ok(Arc::new(notes))
     }

@@ -4,6 +4,7 @@ use super::{class_list, named_files};
 use crate::annotation::{Category, Vocabulary};
 use crate::argument::Arguments;
 use crate::error::{Result, fail};
+use crate::escape::{Escape, lossless};
 use crate::io::classes::Known;
 use crate::io::dataset::{Flaw, files_under, visible};
 use crate::io::left_out::LeftOut;
@@ -55,7 +56,7 @@ impl Lister<'_> {
 }
 
 fn vocabulary(folders: &[PathBuf]) -> Vocabulary {
-    Vocabulary::of_classes(folders.iter().map(|name| name.display().to_string()))
+    Vocabulary::of_classes(folders.iter().map(|name| lossless(name.as_os_str()).into_owned()))
 }
 
 pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
@@ -99,14 +100,14 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     }
     let mut notes = Vec::new();
     if let Some(first) = loose.first() {
-        let (root, count, first) = (root.display(), loose.len(), first.display());
+        let (root, count, first) = (root.escaped(), loose.len(), first.escaped());
         // A cover picture is no sample, but as many images as a class has are meant to be read.
         if count > 1 && count * filled >= entries.len() && !lister.wanted_folders.is_set() {
             fail!(
                 "{root} has {count} images, such as {first}, beside its class folders, such as that \
                  of {}; move them into one, or set `dir_filters` to \"*\" to read only the folders, \
                  or to \"\" to read only those images",
-                entries[0].source()
+                entries[0].path.escaped()
             );
         }
         notes.push(format!(
@@ -129,8 +130,8 @@ fn refuse_splits(root: &Path, training: &Path) -> Result<Dataset> {
     fail!(
         "the folders in {} are a data set's splits, not its classes; point `file_root` at one of \
          them, such as {}. If they are classes, list them in `classes`",
-        root.display(),
-        root.join(training).display()
+        root.escaped(),
+        root.join(training).escaped()
     )
 }
 
@@ -139,11 +140,11 @@ fn refuse_empty(root: &Path, lister: &Lister<'_>, flaws: &[Flaw]) -> Result<Data
         return Err(first.error.clone());
     }
     if lister.wanted_files.is_set() || lister.wanted_folders.is_set() {
-        fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.display());
+        fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.escaped());
     }
     fail!(
         "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF, WebP or GIF files, or \
          class folders of them",
-        root.display()
+        root.escaped()
     )
 }

@@ -1,8 +1,6 @@
 //! Image files from class folders, a flat folder or a list.
 
 use super::*;
-use crate::io::dataset::{Entry, images_under};
-use crate::io::pairing::pair_or_spoil;
 use crate::schema::Category;
 use crate::tensor::DType;
 
@@ -10,25 +8,6 @@ pub const RANDOM_SHUFFLE: Param = Param::bool("random_shuffle")
     .about("Whether each epoch is a new permutation of the whole data set.")
     .default("false")
     .fixed();
-
-pub const MASK_PARAMS: &[Param] = &[
-    Param::folder("mask_root").about(
-        "A folder with a semantic mask for each image, at the same relative path but for the \
-         suffix. Targets gives it as `segmentation`.",
-    ),
-    Param::int("ignore_index")
-        .about("A mask's value where the image is padded.")
-        .default("255")
-        .range(0.0, 255.0)
-        .fixed()
-        .advanced(),
-    Param::int("label_map")
-        .about("Values to replace in the masks. The others stay.")
-        .arity(Arity::Pairs(["from", "to"]))
-        .range(0.0, 255.0)
-        .fixed()
-        .advanced(),
-];
 
 pub static FILE_READER: Operator = Operator {
     schema: Schema {
@@ -70,7 +49,7 @@ pub static FILE_READER: Operator = Operator {
                     .advanced(),
             ],
             class_list::PARAMS,
-            MASK_PARAMS,
+            masks::PARAMS,
             weighting::BY_CLASS,
             weighting::BY_SAMPLE,
         ],
@@ -80,6 +59,7 @@ pub static FILE_READER: Operator = Operator {
     role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
     check: |cx| {
         named_files::check(cx, &["file_filters", "dir_filters"])?;
+        masks::check(cx)?;
         class_list::check(cx).map(|()| port_types())
     },
     plan,
@@ -108,22 +88,5 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         Some(dataset) => named_files::with_classes(dataset, args, storage).await?,
         None => class_folders::open(args, storage).await?,
     };
-    with_masks(dataset, args, storage).await
-}
-
-/// Gives each entry its file in `mask_root`, if that is set.
-pub async fn with_masks(
-    mut dataset: Dataset,
-    args: &Arguments,
-    storage: &dyn Storage,
-) -> Result<Dataset> {
-    if let Some(root) = args.path("mask_root") {
-        let masks = images_under(storage, root).await?;
-        let masks: Vec<Entry> = masks.into_iter().map(|mask| Entry::new(mask, 0)).collect();
-        let partners = pair_or_spoil(&mut dataset, &masks, root);
-        for (entry, mask) in dataset.entries.iter_mut().zip(partners) {
-            entry.mask = mask.map(|mask| root.join(&masks[mask].path).into());
-        }
-    }
-    Ok(dataset)
+    masks::with_masks(dataset, args, storage).await
 }

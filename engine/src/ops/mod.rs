@@ -1,6 +1,6 @@
 //! The operators. Each is one file: a schema, a static check, and a lowering to primitives.
 
-mod annotate;
+pub(crate) mod annotate;
 mod arrays;
 pub(crate) mod attach;
 mod axes;
@@ -29,6 +29,7 @@ mod flip;
 mod formula;
 pub(crate) mod job_list;
 mod letterbox;
+mod masks;
 mod mix_up;
 mod mosaic;
 mod multi_paste;

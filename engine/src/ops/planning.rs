@@ -189,8 +189,8 @@ impl<'a> Planning<'a> {
     pub fn read(&self) -> Result<(&'a Entry, Encoded)> {
         let Supply::Read(dataset, index, loaded) = self.supply else { fail!("no file was read") };
         let entry = &dataset.entries[index];
-        let labelled = (self.watch != Watch::Nothing)
-            .then(|| Labelled::new(dataset, index, loaded, self.args));
+        let labelled =
+            (self.watch != Watch::Nothing).then(|| Labelled::new(dataset, index, loaded));
         Ok((entry, Encoded { file: loaded.file.clone(), labelled: labelled.map(Box::new) }))
     }
 

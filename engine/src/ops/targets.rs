@@ -195,7 +195,15 @@ fn tensor(
         "class_weights" => {
             if notes.regions.is_empty() {
                 fail!(
-                    "`class_weights` needs a class for the whole image, which only FileReader gives"
+                    "`class_weights` needs a class for the whole image, which only FileReader and WebDatasetReader give"
+                );
+            }
+            let classes = vocabulary.categories.len();
+            let mut labels = notes.regions.iter().map(|region| region.class);
+            if let Some(label) = labels.find(|&label| label < 0 || label as usize >= classes) {
+                fail!(
+                    "the label {label} has no place among the {classes} `class_weights`; number the \
+                     classes from 0, or take the reader's port `label`"
                 );
             }
             let (weights, smoothing) = (notes.class_weights(), cx.number("label_smoothing")?);

@@ -33,12 +33,12 @@ pub static VOC_READER: Operator = Operator {
                 .fixed()
                 .advanced(),
             file_reader::RANDOM_SHUFFLE,
-        ], class_list::PARAMS, file_reader::MASK_PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
+        ], class_list::PARAMS, masks::PARAMS, weighting::BY_CLASS, weighting::BY_SAMPLE],
         ports: coco_reader::LABELLED_PORT,
         starter: &[],
     },
     role: Role::Reader(|args, storage| weighting::weighted(args, storage, open(args, storage))),
-    check: coco_reader::check,
+    check: |cx| masks::check(cx).and_then(|()| coco_reader::check(cx)),
     plan: coco_reader::plan,
 };
 
@@ -52,5 +52,5 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let classes_in = async |split: &Path| voc::classes_in(storage, split).await;
     let dataset =
         class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await?;
-    file_reader::with_masks(dataset, args, storage).await
+    masks::with_masks(dataset, args, storage).await
 }

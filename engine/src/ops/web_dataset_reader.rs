@@ -1,7 +1,7 @@
 //! Images and their classes from tar archives.
 
 use super::*;
-use crate::io::web_dataset;
+use crate::io::web_dataset::{self, Members};
 use crate::schema::Category;
 
 pub static WEB_DATASET_READER: Operator = Operator {
@@ -17,10 +17,14 @@ pub static WEB_DATASET_READER: Operator = Operator {
                 Param::folder("paths")
                     .about(
                         "The archives, or folders of them. A name may hold `{000..127}`, `{a,b}`, \
-                         `*`, `?` and `[a-z]`.",
+                         `*`, `?` and `[a-z]`, and `::` divides two.",
                     )
                     .arity(Arity::List)
                     .required(),
+                Param::text("label", &[]).about(
+                    "The member with the class's number or name, such as `output.cls`, or a field of a \
+                     JSON one, such as `json.class`. Without it, `cls`.",
+                ),
                 Param::text("ext", &[])
                     .about(
                         "What follows the first dot in the image's name, and then in the label's, as \
@@ -30,6 +34,7 @@ pub static WEB_DATASET_READER: Operator = Operator {
                     .advanced(),
                 file_reader::RANDOM_SHUFFLE,
             ],
+            class_list::PARAMS,
             weighting::BY_CLASS,
             weighting::BY_SAMPLE,
         ],
@@ -37,8 +42,11 @@ pub static WEB_DATASET_READER: Operator = Operator {
         starter: &[("random_shuffle", "true")],
     },
     role: Role::Reader(|args, storage| {
-        let open = web_dataset::open(storage, args.paths("paths"), args.texts("ext"));
-        weighting::weighted(args, storage, open)
+        weighting::weighted(args, storage, async move {
+            let members = Members::new(args.texts("ext"), args.text("label"));
+            let classes = class_list::given(args, storage).await?;
+            web_dataset::open(storage, args.paths("paths"), &members, classes).await
+        })
     }),
     check: |cx| {
         if cx.args.paths("paths").is_empty() {
@@ -50,7 +58,10 @@ pub static WEB_DATASET_READER: Operator = Operator {
                 "it names the image and the label only; read a sample's other files with another reader",
             );
         }
-        Ok(file_reader::port_types())
+        if cx.args.texts("ext").len() == 2 && cx.args.given("label") {
+            return Fault::argument("label", "`ext` names the label too; leave it only the image");
+        }
+        class_list::check(cx).map(|()| file_reader::port_types())
     },
     plan: file_reader::plan,
 };

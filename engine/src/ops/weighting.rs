@@ -2,10 +2,12 @@
 
 use crate::argument::Arguments;
 use crate::error::{Result, fail};
+use crate::escape::Escape;
 use crate::io::dataset::read_file;
-use crate::io::labels::{lines, text_of};
+use crate::io::labels::{Field, lines};
 use crate::io::{Dataset, Entry, Pending, Shares, Storage, list};
 use crate::schema::{Arity, Param};
+use crate::text::text_of;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -70,7 +72,7 @@ async fn by_sample(
     if let Some(path) = args.path("weights_file") {
         let file = read_file(storage, path.to_owned()).await?;
         let weights = text_of(&file.bytes).and_then(|text| listed(entries, &text));
-        factors.push(weights.map_err(|error| error.about(path.display()))?);
+        factors.push(weights.map_err(|error| error.about(path.escaped()))?);
     }
     Ok(factors)
 }
@@ -97,6 +99,7 @@ fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
     if given.is_none() && !balance {
         return Ok(None);
     }
+    dataset.refuse_errors_in(&[Field::Class])?;
     if let Some(weights) = given {
         check_count("class_weights", weights, dataset.vocabulary.categories.len(), "classes")?;
     }
@@ -124,6 +127,11 @@ fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
     dataset.entries.iter().map(weigh).collect::<Result<_>>().map(Some)
 }
 
+/// A path without the differences that Windows and `find .` make.
+fn plain(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").to_owned()
+}
+
 fn listed(entries: &[Entry], text: &str) -> Result<Vec<f64>> {
     // By path: the weight, and its line until a sample has taken it.
     let mut by_path = HashMap::new();
@@ -132,10 +140,16 @@ fn listed(entries: &[Entry], text: &str) -> Result<Vec<f64>> {
         let Some((path, weight)) = list::split_line(line).filter(is_weight) else {
             fail!("line {number}: write it as `path weight`, with a weight of 0 or more")
         };
-        by_path.insert(path, (weight, Some(number)));
+        let earlier = by_path.insert(plain(path), (weight, Some(number)));
+        if let Some((other, Some(first))) = earlier.filter(|&(other, _)| other != weight) {
+            fail!("line {number}: {path:?} has the weight {other} on line {first}; remove one");
+        }
+    }
+    if by_path.is_empty() {
+        fail!("it is empty; write a path and a weight on each line, or remove `weights_file`");
     }
     let take = |entry: &Entry| {
-        by_path.get_mut(entry.source().as_str()).map_or(1.0, |(weight, line)| {
+        by_path.get_mut(&plain(&entry.source())).map_or(1.0, |(weight, line)| {
             *line = None;
             *weight
         })

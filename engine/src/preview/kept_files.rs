@@ -2,17 +2,15 @@
 
 use super::lock;
 use super::recent::Recent;
-use crate::io::{Disk, Listed, Pending, Storage};
+use crate::io::{Disk, Listed, Pending, Stamp, Storage};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 /// A file that is younger may be written again within the same tick of its file system's clock.
 const SETTLED: Duration = Duration::from_secs(2);
 
-/// A file's length, and when it was last written.
-type Stamp = (u64, SystemTime);
 type Bytes = Arc<Vec<u8>>;
 
 pub struct KeptFiles {
@@ -27,15 +25,21 @@ impl KeptFiles {
     }
 }
 
-fn stamp(file: &Path) -> Option<Stamp> {
-    let metadata = std::fs::metadata(file).ok()?;
-    let written = metadata.modified().ok()?;
-    (written.elapsed().ok()? > SETTLED).then_some((metadata.len(), written))
+/// That of a file of at most `limit` bytes that has settled.
+fn settled_stamp(file: &Path, limit: usize) -> Option<Stamp> {
+    Stamp::on_disk(file).filter(|stamp| {
+        let age = stamp.modified.and_then(|written| written.elapsed().ok());
+        stamp.len <= limit as u64 && age > Some(SETTLED)
+    })
 }
 
 impl Storage for KeptFiles {
     fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
         self.disk.list(folder)
+    }
+
+    fn stamp<'a>(&'a self, file: &'a Path) -> Pending<'a, Option<Stamp>> {
+        self.disk.stamp(file)
     }
 
     fn read_part<'a>(
@@ -48,7 +52,7 @@ impl Storage for KeptFiles {
     }
 
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
-        let Some(stamp) = stamp(file).filter(|&(len, _)| len <= limit as u64) else {
+        let Some(stamp) = settled_stamp(file, limit) else {
             return self.disk.read(file, limit);
         };
         Box::pin(async move {

@@ -26,6 +26,7 @@ pub use warp::Warp;
 
 use crate::io::File;
 use crate::io::codec::Header;
+use crate::io::mask::MaskFormat;
 use crate::tensor::{Extent, Tensor, TensorInfo, ValueRange};
 use smallvec::SmallVec;
 use std::sync::Arc;
@@ -197,8 +198,8 @@ pub struct Decode {
     pub window: Rect,
     /// Whether a GPU's JPEG engines should take this sample, if they can.
     pub prefers_engines: bool,
-    /// What each U8 value of a mask becomes.
-    pub lookup: Option<Arc<[u8; 256]>>,
+    /// For a semantic mask, how its pixels become classes.
+    pub lookup: Option<Arc<MaskFormat>>,
 }
 
 impl Decode {

@@ -3,7 +3,8 @@
 use super::JobId;
 use smallvec::SmallVec;
 
-/// Copies a block from each input, all of the output's type. Each output element is written once.
+/// Copies a block from each input, whose bytes are taken for elements of the output's type. Each
+/// output element is written once.
 #[derive(Clone, Debug, Default)]
 pub struct Rearrange {
     pub inputs: SmallVec<[JobId; 2]>,

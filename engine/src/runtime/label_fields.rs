@@ -23,7 +23,8 @@ impl Program {
         };
         let has_errors =
             |field: &Field| dataset.field_errors.iter().any(|own| own.is_in(&[*field]));
-        let all = [Field::Objects, Field::Outlines, Field::Keypoints, Field::CrowdFlags];
+        let all =
+            [Field::Class, Field::Objects, Field::Outlines, Field::Keypoints, Field::CrowdFlags];
         all.into_iter().filter(has_errors).filter(is_used).collect()
     }
 
@@ -33,6 +34,7 @@ impl Program {
             ports.any(|(name, port)| self.is_wanted(port) && names.contains(&name.as_str()))
         };
         match (node.operator.schema.name, field) {
+            (_, Field::Class) => gives(&["label", "class_weights"]),
             ("Targets", Field::Objects) => gives(ROW_PORTS),
             ("Targets", Field::Outlines) => gives(&["masks"]),
             ("Targets", Field::Keypoints) => gives(&["keypoints"]),

@@ -260,6 +260,13 @@ impl Pipeline {
         self.shared().epoch.samples_in(self.total)
     }
 
+    /// The names of the data set's classes, in the order of their numbers. A class without a name
+    /// has its number for one. Of several readers, that which names the samples counts.
+    pub fn classes(&self) -> Vec<&str> {
+        let classes = self.shared().program.main_dataset().map(|own| &own.vocabulary.categories);
+        classes.into_iter().flatten().map(|class| class.name.as_str()).collect()
+    }
+
     /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.
     pub fn notes(&self) -> &[String] {
         &self.notes

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::escape::lossless;
 use crate::io::Dataset;
 use crate::io::dataset::Flaw;
-use crate::io::pairing::pair_or_spoil;
+use crate::io::pairing::{Naming, pair_or_spoil};
 use crate::plan::Program;
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ pub(super) fn sift(program: &Program, datasets: &mut [Dataset]) -> Result<Vec<Sk
     let (readers, pairings) = (Vec::from_iter(program.openers()), program.pairings());
     for pairing in &pairings {
         if let Ok([own, other]) = datasets.get_disjoint_mut([pairing.leader, pairing.follower]) {
-            pair_or_spoil(own, &other.entries, &other.root);
+            pair_or_spoil(own, &other.entries, &other.root, Naming::Same);
             own.drop_spoiled().map_err(|error| error.in_node(&pairing.attach))?;
         }
     }

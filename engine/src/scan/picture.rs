@@ -3,6 +3,7 @@
 use super::sample::{Contents, pixels};
 use super::{Listed, Scan};
 use crate::error::{Result, fail};
+use crate::io::mask::MaskFormat;
 use crate::io::{Entry, File, Storage, npy};
 use crate::preview::{Pixels, PreviewNotes, PreviewSample};
 use crate::primitive::Color;
@@ -37,10 +38,14 @@ impl Scan {
         } else if dataset.vocabulary.categories.len() > 1 {
             notes.classes.extend(u32::try_from(*label).map(|class| (class, 1.0)));
         }
-        if let Some(path) = mask.as_deref() {
+        if let Some((path, format)) = mask.as_deref().zip(dataset.mask_format.as_ref()) {
             let mask = dataset.read_loose(storage, path.to_owned()).await;
-            notes.segmentation =
-                mask.and_then(|mask| decoded::<u16>(&mask, Color::Index, upright)).ok();
+            // One that a run refuses is shown as it is stored.
+            let shown = |mask| {
+                classes(&mask, format, upright)
+                    .or_else(|_| decoded::<u16>(&mask, Color::Index, upright))
+            };
+            notes.segmentation = mask.and_then(shown).ok();
         }
         Ok(PreviewSample { notes: Some(notes), ..PreviewSample::of(info, bytes) })
     }
@@ -51,6 +56,12 @@ fn decoded<T: Element>(file: &Arc<File>, color: Color, upright: bool) -> Result<
     let bytes = bytemuck::try_cast_vec(values)
         .unwrap_or_else(|(_, values)| bytemuck::cast_slice(&values).to_vec());
     Ok(Pixels { info: TensorInfo::image(T::DTYPE, Layout::Hwc, size), bytes })
+}
+
+fn classes(mask: &Arc<File>, format: &Arc<MaskFormat>, upright: bool) -> Result<Pixels> {
+    let job = format.job(mask, upright)?;
+    let info = TensorInfo::image(format.dtype, Layout::Hw, job.header.extent(job.color, upright));
+    Ok(Pixels { info, bytes: format.classes(&job)? })
 }
 
 fn array(file: &File) -> Result<PreviewSample> {

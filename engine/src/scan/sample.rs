@@ -2,8 +2,9 @@
 
 use super::{Finding, Reader, objects};
 use crate::error::Result;
+use crate::io::mask::MaskFormat;
 use crate::io::{Entry, File, Storage, codec, npy};
-use crate::ops::{attach, decode};
+use crate::ops::{annotate::mask_scale, decode};
 use crate::plan::Program;
 use crate::primitive::{Color, Decode, Rect};
 use crate::schema::Carries;
@@ -101,9 +102,10 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
                         Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
                 }
             }
-            if let Some(path) = entry.mask.as_deref() {
+            if let Some((path, format)) = entry.mask.as_deref().zip(dataset.mask_format.as_ref()) {
                 let mask = dataset.read_loose(storage, path.to_owned()).await;
-                report(path, mask.and_then(|mask| mask_doubts(&mask, size, upright)));
+                let job = mask.and_then(|mask| format.job(&mask, upright));
+                report(path, job.and_then(|job| check_mask(&job, format, &file, size)));
             }
         }
     }
@@ -155,15 +157,10 @@ fn class_doubt(label: i32) -> Option<String> {
     })
 }
 
-fn mask_doubts(mask: &Arc<File>, image: Extent, upright: bool) -> Result<Vec<Doubt>> {
-    let (size, classes) = pixels::<u16>(mask, Color::Index, upright)?;
-    attach::scale_of(size, image)?;
-    let highest = classes.into_iter().max().filter(|&highest| highest > 255);
-    doubts(highest.map(|highest| {
-        format!(
-            "it has the value {highest}, which is read as 255; number the classes from 0 to 255"
-        )
-    }))
+/// Fails where a run would.
+fn check_mask(job: &Decode, format: &MaskFormat, image: &File, size: Extent) -> Result<Vec<Doubt>> {
+    mask_scale(job, image, size)?;
+    format.classes(job).map(|_| Vec::new())
 }
 
 fn array_doubts(file: &File) -> Result<Vec<Doubt>> {

@@ -124,3 +124,19 @@ fn many_images_beside_class_folders_are_not_left_out_unasked() {
     assert_eq!(labels(&folder, r#"file_root: ".", dir_filters: """#).0.len(), 2);
     assert_eq!(labels(&folder, r#"file_root: ".", dir_filters: "*""#).0.len(), 1);
 }
+
+#[test]
+fn a_label_that_has_no_place_among_the_weights_is_refused() {
+    let folder = Folder::of_images(&["a.png"]);
+    for label in ["2000000", "-1"] {
+        let graph = reader(&folder, &format!(r#"files: ["a.png", "a.png"], labels: [0, {label}]"#));
+        assert_says(&failure(&graph, cpu()), &["`class_weights`", &format!("the label {label}")]);
+    }
+}
+
+#[test]
+fn a_pipeline_gives_the_names_of_its_classes() {
+    let folder = with_classes(&[("train", "cat dog"), ("val", "ant")]);
+    let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "val""#), cpu()).unwrap();
+    assert_eq!(pipeline.classes(), ["cat", "dog", "ant"]);
+}

@@ -3,6 +3,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod archive_labels;
 mod arrays;
 mod branches;
 mod classes;

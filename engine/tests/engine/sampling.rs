@@ -119,6 +119,8 @@ fn shards_batch_sizes_previews_and_readers_in_step_agree() {
 fn wrong_weights_are_named() {
     let folder = uneven();
     folder.write("typo.txt", "a/00.png 1\na/0.png 2");
+    folder.write("empty.txt", "\r\n");
+    folder.write("twice.txt", "a/00.png 1\n.\\a\\00.png 2");
     folder.write("negative.txt", "a/00.png -1");
     for (arguments, causes) in [
         ("class_weights: [1, 2, 3]", ["3 weights for 4 classes", "one for each"]),
@@ -126,6 +128,8 @@ fn wrong_weights_are_named() {
         ("class_weights: [0, 1, 0, 0]", ["all samples have the weight 0", "node \"files\""]),
         ("class_weights: [1, 1, 1, -1]", ["`class_weights`", "the least is 0"]),
         (r#"weights_file: "typo.txt""#, ["typo.txt: line 2", "no sample is called \"a/0.png\""]),
+        (r#"weights_file: "empty.txt""#, ["empty.txt", "it is empty"]),
+        (r#"weights_file: "twice.txt""#, ["twice.txt: line 2", "the weight 1 on line 1"]),
         (r#"weights_file: "negative.txt""#, ["negative.txt: line 1", "0 or more"]),
         (
             r#"files: ["a/00.png", "a/01.png"], labels: [0, -1], class_weights: [1]"#,

@@ -161,7 +161,7 @@ fn wrong_paths_and_labels_are_named() {
     let folder = shards(1);
     folder.tar("half.tar", "ustar", &["0.png", "0.cls", "1.png"]);
     folder.tar("labels.tar", "ustar", &["0.cls"]);
-    folder.write("1.cls", "cat");
+    folder.write("1.cls", "3 7");
     folder.write("2.png", "broken");
     folder.tar("named.tar", "ustar", &["1.png", "1.cls"]);
     folder.tar("broken.tar", "ustar", &["2.png"]);
@@ -169,7 +169,7 @@ fn wrong_paths_and_labels_are_named() {
     for (arguments, causes) in [
         (r#""half.tar""#, ["half.tar/1.png", "has no .cls file"]),
         (r#""labels.tar""#, ["labels.tar/0.cls", "set `ext`"]),
-        (r#""named.tar""#, ["named.tar/1.cls", "holds \"cat\", not the number of a class"]),
+        (r#""named.tar""#, ["named.tar/1.cls", "holds \"3 7\", which is not one class"]),
         (r#""broken.tar""#, ["node \"x\"", "broken.tar/2.png"]),
         (r#""zipped""#, ["a.tar.gz", "compressed with gzip"]),
         (r#""set", ext: ["png", "txt"]"#, ["*.txt", "check `ext`"]),

@@ -120,13 +120,10 @@ fn run_work(
             out.copy_from_slice(&bytes);
             Ok(())
         }
-        Work::Decode(decode) => {
-            codec::decode(decode, output.dtype, out)?;
-            if let Some(table) = &decode.lookup {
-                out.iter_mut().for_each(|value| *value = table[usize::from(*value)]);
-            }
-            Ok(())
-        }
+        Work::Decode(decode) => match &decode.lookup {
+            Some(mask) => mask.decode(decode, out),
+            None => codec::decode(decode, output.dtype, out),
+        },
         Work::Resample(resample) => {
             resample::run(resample, inputs[0], output, Target::Whole(out), avx2)
         }

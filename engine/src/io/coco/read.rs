@@ -12,6 +12,7 @@ use crate::error::{Error, Result, fail};
 use crate::escape::Escape;
 use crate::io::dataset::{Flaw, read_file};
 use crate::io::labels::{Field, FieldError};
+use crate::io::watched::Watched;
 use crate::io::{Dataset, Entry, Labels, Storage, Units};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -26,12 +27,14 @@ pub async fn open(
 ) -> Result<(Dataset, PathBuf)> {
     let (root, path) = layout::locate(storage, root, file).await?;
     let about_file = |error: Error| error.about(path.escaped());
+    let watched = Watched::new(storage, &path).await;
     let mut document: Document =
         json::parse(&read_file(storage, path.clone()).await?.bytes).map_err(about_file)?;
     selection.apply(&mut document).map_err(about_file)?;
     let images = document.images.iter().filter_map(Loose::valid);
     let (root, naming) = layout::find_pictures(storage, root, &path, images).await;
-    let dataset = convert(document, &path, &root, naming, selection).map_err(about_file)?;
+    let mut dataset = convert(document, &path, &root, naming, selection).map_err(about_file)?;
+    dataset.entries.iter_mut().for_each(|entry| entry.labels_from.clone_from(&watched));
     Ok((dataset, path))
 }
 

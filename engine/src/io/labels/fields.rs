@@ -7,6 +7,8 @@ use std::collections::HashSet;
 /// A part of a data set's labels that a graph may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
+    /// That of the whole picture.
+    Class,
     Objects,
     Outlines,
     Keypoints,

@@ -49,17 +49,10 @@ pub fn twins_by_name(names: &[String]) -> Option<Vec<usize>> {
     (names.len() == 1 || !(0..names.len()).any(lacks_twin)).then_some(twins)
 }
 
-/// In lower case. Punctuation, a capital after a small letter, and the ends of a number divide them.
 fn words(name: &str) -> Vec<String> {
     /// Each word may give a name of its own to look up.
     const MAX_WORDS: usize = 32;
-    let letters: Vec<char> = name.chars().collect();
-    let are_joined = |a: &char, b: &char| {
-        a.is_numeric() && b.is_numeric()
-            || a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
-    };
-    let words = letters.chunk_by(are_joined).filter(|word| word[0].is_alphanumeric());
-    words.take(MAX_WORDS).map(|word| String::from_iter(word).to_lowercase()).collect()
+    crate::io::splits::words(name).into_iter().take(MAX_WORDS).collect()
 }
 
 /// What the twin may be called if this name is a left one, likeliest first.

@@ -10,6 +10,7 @@ use super::dataset::{
 };
 use super::labels::{Field, FieldError, MOST_SHEET_BYTES, lines};
 use super::many::open_each;
+use super::watched::Watched;
 use super::{Dataset, Entry, Labels, Storage, Units};
 use crate::annotation::{Category, Instance, Vocabulary};
 use crate::error::{Error, Result, fail};
@@ -55,7 +56,7 @@ pub async fn open(
     let with_parts = sheets.values().filter(|(_, sheet)| sheet.has_parts).count();
     let mut entries = Vec::with_capacity(sheets.len());
     for (image_id, (stem, (file, sheet))) in (0..).zip(sheets) {
-        let Sheet { size, objects, error, outline_error, .. } = sheet;
+        let Sheet { size, objects, error, outline_error, source, .. } = sheet;
         let is_spoiled = error.is_some();
         flaws.extend(error.map(|error| Flaw::new(file.clone(), error)));
         let Some(picture) = partners.remove(&stem) else {
@@ -73,7 +74,7 @@ pub async fn open(
         };
         let instances = objects.into_iter().map(numbered).collect();
         let labels = Some(Arc::new(Labels { image_id, units: Units::Pixels(size), instances }));
-        entries.push(Entry { labels, is_spoiled, ..Entry::new(picture, 0) });
+        entries.push(Entry { labels, labels_from: source, is_spoiled, ..Entry::new(picture, 0) });
     }
     if let Some(first) = flaws.first().filter(|_| entries.is_empty()) {
         return Err(first.error.clone());
@@ -136,6 +137,7 @@ async fn read_all(storage: &dyn Storage, folder: &Path, rules: Rules) -> Result<
     files.retain(|file| has_suffix(file, &["xml"]));
     let read = async |file: PathBuf| {
         let path = folder.join(&file);
+        let source = Watched::new(storage, &path).await;
         let sheet = match read_at_most(storage, path.clone(), MOST_SHEET_BYTES).await {
             Ok(read) => {
                 let sheet = xml::parse(&read.bytes, rules);
@@ -143,7 +145,7 @@ async fn read_all(storage: &dyn Storage, folder: &Path, rules: Rules) -> Result<
             }
             Err(error) => Sheet::failed(error),
         };
-        Ok((file.with_extension(""), (path, sheet)))
+        Ok((file.with_extension(""), (path, Sheet { source, ..sheet })))
     };
     Ok(open_each(files, read).await?.into_iter().collect())
 }

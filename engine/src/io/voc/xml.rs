@@ -4,9 +4,11 @@ use crate::annotation::{Bounds, Instance, Outline};
 use crate::error::{Error, Result, fail};
 use crate::io::bridges;
 use crate::io::labels::{check_pixels, number_in, outlined, turned_box};
+use crate::io::watched::Watched;
 use crate::text::text_in;
 use encoding_rs::{Encoding, UTF_8};
 use roxmltree::{Document, Node};
+use std::sync::Arc;
 
 /// How to read a data set's files.
 #[derive(Clone, Copy, Default)]
@@ -26,6 +28,7 @@ pub struct Sheet {
     /// Also those of bad objects, so that mending them renumbers no class.
     pub names: Vec<String>,
     pub has_parts: bool,
+    pub source: Option<Arc<Watched>>,
     /// The first that costs the sample an object.
     pub error: Option<Error>,
     /// The first that costs an object only its outline.

@@ -12,6 +12,7 @@ use crate::io::dataset::{Flaw, read_at_most};
 use crate::io::labels::{Field, FieldError, MOST_SHEET_BYTES};
 use crate::io::left_out::LeftOut;
 use crate::io::many::open_each;
+use crate::io::watched::Watched;
 use crate::io::{Dataset, Entry, Labels, Storage, Units};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -53,8 +54,12 @@ pub async fn open(
         let example = pairing::usual_place(first);
         format!("no image has a label file, such as {}, so all are background", example.escaped())
     }));
-    let sheets =
-        open_each(files.iter().collect(), async |file| Ok(rows_of(storage, file).await)).await?;
+    let read = async |file: &Option<PathBuf>| match file {
+        Some(file) => Ok((Watched::new(storage, file).await, rows_of(storage, file).await)),
+        None => Ok((None, Ok(Vec::new()))),
+    };
+    let (mut watched, sheets): (Vec<_>, Vec<_>) =
+        open_each(files.iter().collect(), read).await?.into_iter().unzip();
     let dialect = Dialect::of(sheets.iter().flatten().flatten(), pose, extra_columns);
     let convert = async |(rows, file): (Result<Vec<Row>>, &Option<PathBuf>)| {
         let about_file = |error: Error| error.about(file.as_deref().unwrap_or(path).escaped());
@@ -74,7 +79,8 @@ pub async fn open(
         field_errors.extend(keypoint_error.map(deferred));
         let labels = Labels { image_id: place as i64, units: Units::Shares, instances };
         let entry = Entry::new(picture.strip_prefix(root).unwrap_or(picture), 0);
-        entries.push(Entry { labels: Some(Arc::new(labels)), is_spoiled, ..entry });
+        let labels_from = watched[place].take();
+        entries.push(Entry { labels: Some(Arc::new(labels)), labels_from, is_spoiled, ..entry });
     }
     if vocabulary.categories.is_empty() {
         let last = entries.iter().flat_map(Entry::classes).max();
@@ -118,8 +124,7 @@ fn root<'a>(layout: &'a Layout, pictures: &[PathBuf]) -> &'a Path {
     if pictures.iter().all(|picture| picture.starts_with(root)) { root } else { Path::new("") }
 }
 
-async fn rows_of(storage: &dyn Storage, file: &Option<PathBuf>) -> Result<Vec<Row>> {
-    let Some(file) = file else { return Ok(Vec::new()) };
-    let bytes = read_at_most(storage, file.clone(), MOST_SHEET_BYTES).await?.bytes;
+async fn rows_of(storage: &dyn Storage, file: &Path) -> Result<Vec<Row>> {
+    let bytes = read_at_most(storage, file.to_owned(), MOST_SHEET_BYTES).await?.bytes;
     rows::parse(&bytes).map_err(|error| error.about(file.escaped()))
 }

@@ -6,8 +6,8 @@ pub mod grid_distortion;
 use super::*;
 use crate::annotation::{Bend, Bounds, Layer};
 use crate::primitive::compute::{Pixel, Source, Tracer, Val};
-use crate::primitive::{Filter, JobId, PerChannel, Work};
-use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use crate::primitive::{Filter, JobId, PerChannel, Piece, Rearrange, Stride, Work};
+use crate::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo, with_element};
 use std::sync::Arc;
 
 /// The lattice is drawn while planning, so it is kept small.
@@ -58,6 +58,45 @@ fn sample<'t>(
     if sheet.is_nearest { pixel(point) } else { bilinear(point.map(|at| at - 0.5), pixel) }
 }
 
+/// The same bytes as an image of another type, and so with other channels.
+fn reinterpret(cx: &mut Planning<'_>, job: JobId, output: TensorInfo) -> Result<JobId> {
+    let axes = smallvec::smallvec![Stride { len: output.elements() as u32, from: 1, to: 1 }];
+    let pieces = vec![Piece { from: 0, to: 0, axes }];
+    cx.emit(Work::Rearrange(Rearrange { inputs: smallvec::smallvec![job], pieces }), output)
+}
+
+/// A pixel program computes in F32, which would round large ids. So an I32 or I64 image whose
+/// pixels are only picked is bent as one with a channel for each of its 16-bit words.
+fn bend_exactly(
+    cx: &mut Planning<'_>,
+    sheet: &Sheet,
+    lattice: JobId,
+    bend: &Bend,
+    dtype: DType,
+) -> Result<JobId> {
+    let info = cx.info(sheet.job).clone();
+    let is_wide = |dtype| matches!(dtype, DType::I32 | DType::I64);
+    if !(sheet.is_nearest && is_wide(info.dtype) && is_wide(dtype)) {
+        return bend_sheet(cx, sheet, lattice, bend, dtype);
+    }
+    let (size, layout, count) = (info.extent(), info.layout.interleaved(), dtype.size() / 2);
+    let words_of = |&value: &f64| {
+        let whole: i64 = with_element!(dtype, T => T::from_f64(value).convert());
+        (0..count).map(move |word| f64::from((whole >> (16 * word)) as u16))
+    };
+    let fill = sheet.fill.as_ref().map(|fill| fill.iter().flat_map(words_of).collect());
+    let words = TensorInfo::image(
+        DType::U16,
+        Layout::Hwc,
+        Extent { channels: size.channels * count, ..size },
+    );
+    let job = cx.recast(sheet.job, dtype, layout)?;
+    let job = reinterpret(cx, job, words)?;
+    let job = bend_sheet(cx, &Sheet { job, fill, ..*sheet }, lattice, bend, DType::U16)?;
+    let job = reinterpret(cx, job, TensorInfo::image(dtype, layout, size))?;
+    cx.recast(job, dtype, info.layout)
+}
+
 fn bend_sheet(
     cx: &mut Planning<'_>,
     sheet: &Sheet,
@@ -91,7 +130,7 @@ fn emit(cx: &mut Planning<'_>, bend: &Bend) -> Result<Ports<Datum>> {
         is_nearest: cx.choice("interp_type")? == "Nearest",
         fill,
     };
-    let job = bend_sheet(cx, &own, lattice, bend, cx.args.dtype().unwrap_or(info.dtype))?;
+    let job = bend_exactly(cx, &own, lattice, bend, cx.args.dtype().unwrap_or(info.dtype))?;
     let Some(notes) = &picture.notes else { return Ok(one(picture.with_pixels(job).into())) };
     let mut bent = notes.bent(bend, Bounds::of_size(size.height, size.width));
     for layer in &notes.layers {
@@ -103,7 +142,7 @@ fn emit(cx: &mut Planning<'_>, bend: &Bend) -> Result<Ports<Datum>> {
             fill: own.fill.as_ref().map(|_| smallvec::smallvec![layer.fill; channels]),
         };
         bent.layers
-            .push(Layer { job: bend_sheet(cx, &sheet, lattice, bend, dtype)?, ..layer.clone() });
+            .push(Layer { job: bend_exactly(cx, &sheet, lattice, bend, dtype)?, ..layer.clone() });
     }
     Ok(one(Picture { job, notes: Some(Arc::new(bent)) }.into()))
 }

@@ -2,6 +2,7 @@
 
 mod chains;
 mod layers;
+mod masks;
 mod mixing;
 
 use crate::support::*;

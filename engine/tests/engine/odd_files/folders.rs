@@ -36,7 +36,7 @@ fn a_name_need_not_be_utf8_and_a_broken_link_is_named() {
     let folder = Folder::of_images(&["a.png"]);
     let latin = folder.path().join(std::ffi::OsStr::from_bytes(b"caf\xe9.png"));
     std::fs::rename(folder.path().join("a.png"), latin).unwrap();
-    assert_eq!(listing_of(&decoding(&folder, "")), ["caf\u{fffd}.png 0 0"]);
+    assert_eq!(listing_of(&decoding(&folder, "")), [r"caf\xe9.png 0 0"]);
     std::os::unix::fs::symlink("gone", folder.path().join("link.jpg")).unwrap();
     assert_says(&failure(&decoding(&folder, ""), cpu()), &["cannot read", "link.jpg"]);
 }

@@ -166,7 +166,7 @@ fn masks_and_arrays() {
         "Broken set/a.png: a.png has no partner",
         "Broken masks/b.png: the image is true colour",
         "Broken masks/c.png: it is 5×6, which is not the image's 4×6",
-        "Suspect masks/d.png: it has the value 300",
+        "Broken masks/d.png: it has the value 300",
         "Suspect arrays/a.npy: 2 of its values are NaN",
         "Broken arrays/b.npy: not an npy file",
     ];
