@@ -15,6 +15,9 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+/// Each node that mixes images may multiply their instances and class regions.
+const MAX_MIXED_LABELS: usize = 1 << 21;
+
 /// What doesn't change while a batch is planned.
 pub(super) struct Batch<'a> {
     pub program: &'a Program,
@@ -208,5 +211,17 @@ fn plan_sample(cx: &mut Planning<'_>, node: &CheckedNode, may_skip: bool) -> Res
     {
         return Ok(std::iter::once(cx.data[input][cx.sample.slot].clone()).collect());
     }
-    (node.operator.plan)(cx)
+    let made = (node.operator.plan)(cx)?;
+    if let (Role::Mixer, Some(Datum::Array(picture))) = (&node.operator.role, made.first())
+        && let Some(notes) = &picture.notes
+    {
+        let (count, batch_len) = (notes.instances.len() + notes.regions.len(), cx.sample.batch_len);
+        if count.saturating_mul(batch_len) > MAX_MIXED_LABELS {
+            return Err(Error::fatal(format!(
+                "{count} labels on each of {batch_len} mixed images are past the limit of \
+                 {MAX_MIXED_LABELS} a batch; mix fewer times, or lower the batch size"
+            )));
+        }
+    }
+    Ok(made)
 }

@@ -2,6 +2,7 @@
 
 use super::{Block, Element, Location, Memory, Pooled};
 use crate::error::{Error, Result};
+use bytemuck::Zeroable;
 use memmap2::MmapMut;
 
 /// From this size on, blocks bypass the heap, where freed ones would leave holes that stay resident.
@@ -23,6 +24,11 @@ pub(crate) fn out_of_memory(bytes: usize) -> Error {
     Error::fatal(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
 }
 
+/// `vec![0; len]` for an array that the graph or a file sizes, which must fail rather than abort.
+pub(crate) fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory(len.saturating_mul(size_of::<T>())))
+}
+
 impl HostBlock {
     pub fn allocate(bytes: usize) -> Result<Self> {
         // Where there are no mappings, as in the browser, the heap serves.
@@ -31,9 +37,7 @@ impl HostBlock {
         {
             return Ok(Self::Mapped(mapped));
         }
-        bytemuck::try_zeroed_slice_box(bytes.div_ceil(8))
-            .map(Self::Heap)
-            .map_err(|()| out_of_memory(bytes))
+        Ok(Self::Heap(zeroed(bytes.div_ceil(8))?.into_boxed_slice()))
     }
 
     pub fn bytes(&self) -> &[u8] {

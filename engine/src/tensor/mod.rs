@@ -8,7 +8,7 @@ mod value_range;
 pub(crate) use dtype::with_element;
 pub use dtype::{DType, Element};
 pub use host::HostBlock;
-pub(crate) use host::out_of_memory;
+pub(crate) use host::{out_of_memory, zeroed};
 pub use pool::{Block, Pool, Pooled};
 pub use value_range::ValueRange;
 
@@ -205,7 +205,7 @@ impl Tensor {
         if let Some(bytes) = self.host_bytes() {
             return Ok(Cow::Borrowed(bytes));
         }
-        let mut bytes = vec![0; self.info.byte_len()];
+        let mut bytes = zeroed::<u8>(self.info.byte_len())?;
         self.memory.read(self.offset, &mut bytes)?;
         Ok(Cow::Owned(bytes))
     }
@@ -215,7 +215,7 @@ impl Tensor {
         if T::DTYPE != self.dtype() {
             fail!("the tensor holds {}, not {}", self.dtype(), T::DTYPE);
         }
-        let mut values = vec![T::zeroed(); self.info.elements()];
+        let mut values = zeroed::<T>(self.info.elements())?;
         self.memory.read(self.offset, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
