@@ -2,13 +2,13 @@
 
 use super::document::Document;
 use super::document::wiring::{self, Link, Socket};
-use super::editor::search::{Found, matches};
+use super::editor::search::{Found, Matches, matches};
 use super::{theme, widgets};
 use eframe::egui::{
     Align2, Area, Color32, Context, Frame, Id, Modal, Order, Pos2, Rect, Response, RichText, Role,
     ScrollArea, Sense, Ui, vec2,
 };
-use pasteup_engine::schema::{Carries, Category};
+use pasteup_engine::schema::{Alias, Carries, Category};
 
 const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;
@@ -36,13 +36,13 @@ pub struct AddNodePopup {
     must_fit: bool,
     query: String,
     /// What matches the query, once it is known.
-    found: Option<Vec<Found>>,
+    matches: Option<Matches>,
     highlighted: usize,
 }
 
 impl AddNodePopup {
     pub fn new(placement: Placement, must_fit: bool) -> Self {
-        Self { placement, must_fit, query: String::new(), found: None, highlighted: 0 }
+        Self { placement, must_fit, query: String::new(), matches: None, highlighted: 0 }
     }
 
     /// Gives what was chosen, and whether the popup stays open.
@@ -62,8 +62,8 @@ impl AddNodePopup {
         (modal.inner, !modal.should_close())
     }
 
-    fn search(&self, document: &Document) -> Vec<Found> {
-        let mut found = matches(&self.query);
+    fn search(&self, document: &Document) -> Matches {
+        let Matches { mut found, recipe } = matches(&self.query);
         let Placement { wire, socket, .. } = &self.placement;
         if let Some(wire) = wire.as_ref().filter(|_| self.must_fit) {
             let carried = document.carried(wire);
@@ -78,7 +78,7 @@ impl AddNodePopup {
                 found.sort_by_key(|found| found.schema.category != Category::Numbers);
             }
         }
-        found
+        Matches { found, recipe }
     }
 
     fn purpose(&self) -> Option<String> {
@@ -100,15 +100,15 @@ impl AddNodePopup {
     fn choose(&mut self, ui: &mut Ui, document: &Document) -> Option<Found> {
         ui.set_width(WIDTH);
         let words =
-            ("Search operators", "Search, also by DALI, torchvision or Albumentations name");
+            ("Search operators", "Search, also by DALI, torchvision, timm or Albumentations name");
         let typed =
             widgets::search_field(ui, Id::unique("operator search"), words, &mut self.query);
         if let Some(purpose) = self.purpose() {
             widgets::note(ui, &format!("  {purpose}"));
         }
 
-        let found = self
-            .found
+        let Matches { found, recipe } = self
+            .matches
             .take()
             .filter(|_| !typed.is_changed)
             .unwrap_or_else(|| self.search(document));
@@ -133,7 +133,9 @@ impl AddNodePopup {
                     chosen = Some(*one);
                 }
             }
-            if found.is_empty() {
+            if let Some(alias) = recipe {
+                Frame::new().inner_margin(8).show(ui, |ui| show_recipe(ui, &alias));
+            } else if found.is_empty() {
                 ui.add_space(8.0);
                 widgets::note(
                     ui,
@@ -145,9 +147,15 @@ impl AddNodePopup {
                 );
             }
         });
-        self.found = Some(found);
+        self.matches = Some(Matches { found, recipe });
         chosen
     }
+}
+
+fn show_recipe(ui: &mut Ui, alias: &Alias) {
+    let title = format!("No single node does what {} does in {}.", alias.name, alias.library);
+    ui.label(RichText::new(title).font(theme::strong(13.0)));
+    widgets::note(ui, &format!("Use {}.", alias.advice().replace('`', "")));
 }
 
 fn operator_row(ui: &mut Ui, Found { schema, alias }: &Found, highlighted: bool) -> Response {

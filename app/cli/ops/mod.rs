@@ -59,13 +59,10 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
             let hint = suggestion(name, names);
             return Err(Error::invalid(format!("there is no operator `{name}`{hint}")));
         };
-        let nearest = match alias.starter {
-            Some(arguments) => words::node(alias.operator, arguments),
-            None => alias.operator.to_owned(),
-        };
-        let note =
-            format!("`{name}` is a name in {}; the nearest here is `{nearest}`", alias.library);
-        terminal::remark("note", &note);
+        for same in aliases().filter(|same| same.name == name) {
+            let note = format!("for `{name}` of {}, use {}", same.library, same.advice());
+            terminal::remark("note", &note);
+        }
         operator = schema(alias.operator);
     }
     terminal::print(&if arguments.json {

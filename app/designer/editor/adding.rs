@@ -8,13 +8,22 @@ use crate::designer::canvas::placing::{self, COLUMN_GAP, snapped};
 use crate::designer::canvas::{COLORS, Scene, TITLE_HEIGHT};
 use crate::designer::document::wiring::{self, Link, Socket};
 use crate::designer::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
+use crate::designer::inspector::{as_number, tidy};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
-use pasteup_engine::graph::{Node, Remark};
+use pasteup_engine::graph::{Node, Remark, Value};
 use pasteup_engine::schema::{Carries, Schema};
 
 const FRAME_MARGIN: f32 = 16.0;
 const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);
 const NOTE: Vec2 = vec2(200.0, 80.0);
+/// The arguments of new nodes that are on the scale of their input, by operator.
+const LEVELS: [(&str, &str); 5] = [
+    ("CropMirrorNormalize", "mean"),
+    ("CropMirrorNormalize", "std"),
+    ("GaussianNoise", "stddev"),
+    ("RandAugment", "fill_value"),
+    ("Solarize", "threshold"),
+];
 
 impl Designer {
     /// The pointer if it is over the canvas, or else the canvas's middle, in graph units.
@@ -30,11 +39,12 @@ impl Designer {
     pub(super) fn add_node(&self, found: &Found, placement: &Placement, actions: &mut Actions) {
         let id =
             unused_name(&stem_for(found.schema.name), |id| self.graph().nodes.contains_key(id));
-        let mut node = Node::new(found.schema.name);
-        let starters = found.starter().iter();
-        node.arguments.extend(
-            starters.filter_map(|(name, ron)| Some(((*name).to_owned(), ron.parse().ok()?))),
-        );
+        let mut node = found.node();
+        let input =
+            placement.wire.as_ref().and_then(|wire| self.document.checked().wire_type(wire));
+        if let Some(white) = input.and_then(|input| input.range().white()) {
+            rescale_levels(&mut node, white);
+        }
         let addition = Edit::AddNode { id: id.clone(), node, position: [0.0; 2] };
         // Only a graph that has the node can tell its ports, and its card's size.
         let Ok(grown) = self.document.with(addition.clone()) else { return };
@@ -153,6 +163,21 @@ impl Designer {
         self.edit(ctx, Edit::SetRemark { key: key.clone(), remark: Some(remark) });
         self.reveal(key);
         self.editor.inspector.begin_rename();
+    }
+}
+
+/// A new node's levels are written for a white of 255. After ToTensor, a mean of 123.675 must be 0.485.
+fn rescale_levels(node: &mut Node, white: f64) {
+    fn scale(value: &mut Value, factor: f64) {
+        match as_number(value) {
+            Some(level) => *value = tidy(level * factor),
+            None => value.children_mut().iter_mut().for_each(|part| scale(part, factor)),
+        }
+    }
+    for (name, value) in &mut node.arguments {
+        if LEVELS.contains(&(&node.operator, name)) {
+            scale(value, white / 255.0);
+        }
     }
 }
 

@@ -1,20 +1,25 @@
 //! Finding operators by their own names, by other libraries' names, and by what they do.
 
+use pasteup_engine::graph::Node;
 use pasteup_engine::ops;
-use pasteup_engine::schema::{Alias, Schema, aliases};
+use pasteup_engine::schema::{Alias, Counterpart, Library, Schema, aliases};
 
-/// What code writes before a name, in the order in which it does.
-const MODULES: [&str; 10] = [
-    "nvidia.",
-    "dali.",
-    "fn.",
-    "torchvision.",
-    "transforms.",
-    "v2.",
-    "t.",
-    "albumentations.",
-    "a.",
-    "f.",
+/// What code writes before a name, in the order in which it does, and the library that this tells of.
+const MODULES: [(&str, Library); 14] = [
+    ("nvidia.", Library::Dali),
+    ("dali.", Library::Dali),
+    ("fn.", Library::Dali),
+    ("torchvision.", Library::Torchvision),
+    ("transforms.", Library::Torchvision),
+    ("v2.", Library::Torchvision),
+    ("functional.", Library::Torchvision),
+    ("t.", Library::Torchvision),
+    ("f.", Library::Torchvision),
+    ("timm.data.", Library::Timm),
+    ("timm.", Library::Timm),
+    ("albumentations.pytorch.", Library::Albumentations),
+    ("albumentations.", Library::Albumentations),
+    ("a.", Library::Albumentations),
 ];
 
 #[derive(Clone, Copy)]
@@ -25,53 +30,114 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn starter(&self) -> &'static [(&'static str, &'static str)] {
-        self.alias.and_then(|alias| alias.starter).unwrap_or(self.schema.starter)
+    /// The node to add, without its wires.
+    pub fn node(&self) -> Node {
+        self.alias.and_then(|alias| alias.preset()).unwrap_or_else(|| {
+            let mut node = Node::new(self.schema.name);
+            let parsed = |&(name, ron): &(&str, &str)| Some((name.to_owned(), ron.parse().ok()?));
+            node.arguments.extend(self.schema.starter.iter().filter_map(parsed));
+            node
+        })
     }
+}
+
+#[derive(Default)]
+pub struct Matches {
+    /// Best first.
+    pub found: Vec<Found>,
+    /// The name that was asked for, if no single node does what it does. Nothing is then found.
+    pub recipe: Option<Alias>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Likeness {
+    Whole,
+    Start,
+    /// Or its initials.
+    Part,
+}
+
+/// Why an operator matches, the best reason first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// Another library's whole name, with its module.
+    Qualified,
+    OwnName,
+    /// The verb of its summary, as "mirror" is in "Mirrors an image".
+    Verb,
+    ForeignName,
+    OwnPart(Likeness),
+    ForeignPart(Likeness),
+    Described,
 }
 
 fn squeezed(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// 0 for the whole name, 1 for its start, 2 for a part or its initials.
-fn likeness(name: &str, query: &str) -> Option<usize> {
-    let (initials, name) =
-        (name.chars().filter(char::is_ascii_uppercase).collect::<String>(), squeezed(name));
-    let tests = [
-        name == query,
-        name.starts_with(query),
-        name.contains(query) || initials.eq_ignore_ascii_case(query),
-    ];
-    tests.into_iter().position(|passed| passed)
+fn likeness(name: &str, query: &str) -> Option<Likeness> {
+    let initials: String = name.chars().filter(char::is_ascii_uppercase).collect();
+    match squeezed(name) {
+        name if name == query => Some(Likeness::Whole),
+        name if name.starts_with(query) => Some(Likeness::Start),
+        name if name.contains(query) || initials.eq_ignore_ascii_case(query) => {
+            Some(Likeness::Part)
+        }
+        _ => None,
+    }
 }
 
-/// The operators that match, best first.
-pub fn matches(query: &str) -> Vec<Found> {
+/// The library that a query's modules name, and the rest of it.
+fn without_modules(query: &str) -> (Option<Library>, &str) {
+    MODULES.iter().fold((None, query), |(named, rest), &(module, library)| {
+        rest.strip_prefix(module).map_or((named, rest), |rest| (Some(library), rest))
+    })
+}
+
+fn own_rank(schema: &Schema, name: &str, query: &str) -> Option<Rank> {
+    let about = format!("{} {} {:?}", schema.summary, schema.name, schema.category).to_lowercase();
+    match likeness(schema.name, name) {
+        Some(Likeness::Whole) => Some(Rank::OwnName),
+        _ if about.starts_with(&format!("{query}s ")) => Some(Rank::Verb),
+        Some(likeness) => Some(Rank::OwnPart(likeness)),
+        None => {
+            query.split_whitespace().all(|word| about.contains(word)).then_some(Rank::Described)
+        }
+    }
+}
+
+pub fn matches(query: &str) -> Matches {
     let query = query.trim().to_lowercase();
-    let bare = MODULES
-        .iter()
-        .fold(query.as_str(), |rest, module| rest.strip_prefix(module).unwrap_or(rest));
-    let (name, is_theirs) = (squeezed(bare), bare != query);
-    let mut by_alias: Vec<_> =
-        aliases().filter_map(|alias| Some((likeness(alias.name, &name)?, alias))).collect();
-    by_alias.sort_by_key(|&(likeness, alias)| (likeness, alias.name.len()));
-    // Our own names come before theirs, unless theirs is exact or was asked for.
-    let rank = |schema: &'static Schema| {
-        let about =
-            format!("{} {} {:?}", schema.name, schema.summary, schema.category).to_lowercase();
-        let own = likeness(schema.name, &name).map(|likeness| [1, 3, 4][likeness]);
-        let described = query.split_whitespace().all(|word| about.contains(word)).then_some(7);
-        let alias = by_alias.iter().find(|(_, alias)| alias.operator == schema.name);
-        let is_dalis = query.contains("fn.");
-        let exact =
-            |alias: &Alias| if is_theirs && is_dalis == (alias.library == "DALI") { 0 } else { 2 };
-        let theirs = alias.map(|&(likeness, alias)| ([exact(&alias), 5, 6][likeness], Some(alias)));
-        let ours = own.or(described).map(|rank| (rank, None));
+    let (library, bare) = without_modules(&query);
+    let name = squeezed(bare);
+    let foreign_rank = |alias: Alias| match likeness(alias.name, &name)? {
+        Likeness::Whole if library == Some(alias.library) => Some((Rank::Qualified, alias)),
+        Likeness::Whole => Some((Rank::ForeignName, alias)),
+        likeness => Some((Rank::ForeignPart(likeness), alias)),
+    };
+    let mut foreign: Vec<_> = aliases().filter_map(foreign_rank).collect();
+    foreign.sort_by_key(|&(rank, alias)| (rank, library != Some(alias.library), alias.name.len()));
+    let (recipes, foreign): (Vec<_>, Vec<_>) = foreign
+        .into_iter()
+        .partition(|(_, alias)| matches!(alias.counterpart, Counterpart::Recipe(_)));
+
+    let best = |schema: &'static Schema| {
+        let ours = own_rank(schema, &name, &query).map(|rank| (rank, None));
+        let theirs = foreign.iter().find(|(_, alias)| alias.operator == schema.name);
+        let theirs = theirs.map(|&(rank, alias)| (rank, Some(alias)));
         let (rank, alias) = ours.into_iter().chain(theirs).min_by_key(|&(rank, _)| rank)?;
         Some((rank, Found { schema, alias }))
     };
-    let mut found: Vec<_> = ops::schemas().filter_map(rank).collect();
+    let mut found: Vec<_> = ops::schemas().filter_map(best).collect();
     found.sort_by_key(|(rank, found)| (*rank, found.schema.category));
-    found.into_iter().map(|(_, found)| found).collect()
+    let recipe = recipes.first().filter(|&&(rank, _)| match found.first() {
+        Some(&(best, _)) => rank < best && rank <= Rank::ForeignName,
+        None => true,
+    });
+    match recipe {
+        Some(&(_, alias)) => Matches { found: Vec::new(), recipe: Some(alias) },
+        None => {
+            Matches { found: found.into_iter().map(|(_, found)| found).collect(), recipe: None }
+        }
+    }
 }

@@ -8,8 +8,6 @@ use lucide_icons::Icon;
 use pasteup_engine::graph::Value;
 use pasteup_engine::schema::{Arity, Kind, Param};
 
-const ANY_NUMBER: (f64, f64) = (f32::MIN as f64, f32::MAX as f64);
-
 /// Each method returns the new value when the user gives one.
 pub struct Field<'a> {
     pub name: &'a str,
@@ -151,7 +149,7 @@ impl Field<'_> {
     }
 }
 
-fn as_number(value: &Value) -> Option<f64> {
+pub fn as_number(value: &Value) -> Option<f64> {
     match *value {
         Value::Int(number) => Some(number as f64),
         Value::Float(number) if number.is_finite() => Some(number),
@@ -164,12 +162,22 @@ pub fn is_number(value: &Value) -> bool {
 }
 
 /// Whole numbers are written without a point; they do for floats too.
-fn number(number: f64) -> Value {
+pub fn number(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 1e15 {
         Value::Int(number as i64)
     } else {
         Value::Float(number)
     }
+}
+
+/// To so many significant digits.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
+}
+
+/// Without the noise of binary arithmetic.
+pub fn tidy(value: f64) -> Value {
+    number(rounded(value, 7))
 }
 
 /// A valid literal for an argument that has none yet.
@@ -197,89 +205,4 @@ pub fn starter(param: &Param) -> Value {
         Arity::Pair(_) => [one.clone(), one].into(),
         Arity::Pairs(_) => [[one.clone(), one]].into(),
     }
-}
-
-/// A literal amid what a draw gives.
-pub fn typical(value: &Value, param: &Param) -> Option<Value> {
-    let Value::Draw(name, items) = value else {
-        let is_literal = !value
-            .walk()
-            .any(|part| matches!(part, Value::Wire(_) | Value::Draw(..) | Value::Var(_)));
-        return is_literal.then(|| value.clone());
-    };
-    let middle = match (name.as_str(), items.as_slice()) {
-        ("Uniform" | "Integer", [low, high]) => (as_number(low)? + as_number(high)?) / 2.0,
-        ("Normal", [mean, _]) => as_number(mean)?,
-        ("PerBatch", [draw]) => return typical(draw, param),
-        ("Choice", [options]) => return typical(options.children().first()?, param),
-        ("Schedule", [steps]) => {
-            return typical(steps.children().first()?.children().last()?, param);
-        }
-        _ => return None,
-    };
-    match param.kind {
-        Kind::Int => Some(number(middle.round())),
-        Kind::Float => Some(number((middle * 1e6).round() / 1e6)),
-        _ => None,
-    }
-}
-
-/// A draw around the value that it replaces.
-pub fn starter_draw(name: &str, param: &Param, replaced: Option<&Value>) -> Value {
-    let mut single = *param;
-    single.arity = Arity::One;
-    let fallback = starter(&single);
-    let is_plain =
-        |value: &&Value| is_number(value) || matches!(value, Value::Bool(_) | Value::Name(_));
-    let plain = replaced.and_then(|value| value.walk().find(is_plain)).unwrap_or(&fallback);
-
-    let center = as_number(plain).unwrap_or(0.0);
-    let spread = if center == 0.0 { 1.0 } else { center.abs() / 4.0 };
-    let tidy = |value: f64| (value * 1000.0).round() / 1000.0;
-    let (low, high) = match param.kind {
-        Kind::Bool => (0.0, 1.0),
-        _ => (tidy(center - spread).max(param.range.0), tidy(center + spread).min(param.range.1)),
-    };
-    let items = match name {
-        "Uniform" => vec![number(low), number(high)],
-        "Integer" => vec![number(low.ceil()), number(high.floor().max(low.ceil()))],
-        "Normal" => vec![number(center), number(tidy(spread / 2.0))],
-        "Beta" => vec![1.into(), 1.into()],
-        "Coin" => vec![0.5.into()],
-        "Choice" => vec![match param.kind {
-            Kind::Choice(names) => {
-                Value::List(names.iter().map(|name| Value::name(name)).collect())
-            }
-            _ => [number(low), number(high)].into(),
-        }],
-        "PerBatch" => vec![match (replaced, param.kind) {
-            (Some(draw @ Value::Draw(..)), _) => draw.clone(),
-            (_, Kind::Float) => starter_draw("Uniform", param, replaced),
-            _ => starter_draw("Choice", param, replaced),
-        }],
-        _ => vec![[[0.into(), plain.clone()]].into()],
-    };
-    Value::Draw(name.to_owned(), items)
-}
-
-/// What a draw's parameter may be, given the argument that the draw stands in for.
-pub fn draw_param(draw: &str, label: &str, argument: &Param) -> Param {
-    let mut param = *argument;
-    (param.default, param.arity) = (None, Arity::One);
-    match label {
-        "low" | "high" | "mean" => {
-            param.kind = if draw == "Integer" { Kind::Int } else { Kind::Float }
-        }
-        "p" => {
-            (param.kind, param.range, param.slider) = (Kind::Float, (0.0, 1.0), Some((0.0, 1.0)))
-        }
-        "options" => param.arity = Arity::List,
-        "draw" => {}
-        "steps" => {
-            (param.arity, param.range, param.slider) =
-                (Arity::Pairs(["epoch", "value"]), ANY_NUMBER, None);
-        }
-        _ => (param.kind, param.range, param.slider) = (Kind::Float, (0.0, ANY_NUMBER.1), None),
-    }
-    param
 }

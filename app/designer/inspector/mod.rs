@@ -1,5 +1,6 @@
 //! The side panel: the selected node's arguments or the graph's settings, and the problems.
 
+mod draws;
 mod literal;
 mod node;
 mod problems;
@@ -7,6 +8,8 @@ mod remark;
 mod settings;
 mod source_menu;
 mod value;
+
+pub use literal::{as_number, tidy};
 
 use super::action::{Actions, Selection};
 use super::document::{Document, OUTPUTS, remark};

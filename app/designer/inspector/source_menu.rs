@@ -1,16 +1,23 @@
 //! The menu that switches a value between a literal, a draw, a variable and a wire.
 
-use super::literal;
 use super::value::{ArgumentEditor, Change, Slot, View};
+use super::{draws, literal};
 use crate::designer::action::Action;
 use crate::designer::add_node::Placement;
 use crate::designer::bars::{style_menu, submenu};
 use crate::designer::document::{Edit, unused_name, wiring};
 use crate::designer::{theme, widgets};
-use eframe::egui::{Popup, ScrollArea, Ui};
+use eframe::egui::{Id, Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_engine::graph::Value;
-use pasteup_engine::schema::{Arity, DRAWS, Kind};
+use pasteup_engine::schema::{Arity, Kind};
+
+/// A draw as it was made and the value that it replaced, which the draw alone can't always tell.
+#[derive(Clone)]
+struct Replaced {
+    draw: Value,
+    fixed: Value,
+}
 
 impl ArgumentEditor<'_> {
     pub(super) fn source_menu(
@@ -43,15 +50,15 @@ impl ArgumentEditor<'_> {
 
         if !is_input {
             if entry(ui, Icon::Hash, "Fixed value") {
-                change = Some(self.as_literal(slot).into());
+                change = Some(self.as_literal(ui, slot).into());
             }
             if !slot.param.fixed {
                 submenu(ui, Icon::Dices, "Random draw", |ui| {
-                    for draw in DRAWS {
+                    for draw in draws::offered(&slot.param) {
                         if ui.button(draw.name).on_hover_text(draw.summary).clicked() {
-                            change = Some(
-                                literal::starter_draw(draw.name, &slot.param, slot.value).into(),
-                            );
+                            let drawn = self.as_draw(ui, slot, draw.name);
+                            view.is_unfolded |= matches!(drawn, Value::List(_));
+                            change = Some(drawn.into());
                         }
                     }
                 });
@@ -88,14 +95,37 @@ impl ArgumentEditor<'_> {
         change
     }
 
-    /// The literal nearest to what the slot holds.
-    fn as_literal(&self, slot: &Slot<'_>) -> Value {
+    /// The slot's value, or its variable's.
+    fn held(&self, slot: &Slot<'_>) -> Value {
         let held = match slot.value {
             Some(Value::Var(name)) => self.document.graph().variables.get(name),
             other => other,
         };
-        let typical = held.and_then(|value| literal::typical(value, &slot.param));
-        typical.unwrap_or_else(|| literal::starter(&slot.param))
+        held.cloned().unwrap_or_else(|| literal::starter(&slot.param))
+    }
+
+    fn replaced_id(&self, slot: &Slot<'_>) -> Id {
+        Id::unique(("replaced by a draw", self.node, &slot.path))
+    }
+
+    /// The value from which the slot's draw was made, unless that draw has been edited since.
+    fn before_draw(&self, ui: &Ui, slot: &Slot<'_>) -> Option<Value> {
+        let replaced: Replaced = ui.data(|data| data.get_temp(self.replaced_id(slot)))?;
+        (replaced.draw == self.held(slot)).then_some(replaced.fixed)
+    }
+
+    /// The literal nearest to what the slot holds.
+    fn as_literal(&self, ui: &Ui, slot: &Slot<'_>) -> Value {
+        self.before_draw(ui, slot).unwrap_or_else(|| draws::typical(&self.held(slot), &slot.param))
+    }
+
+    /// A draw of this name around what the slot holds.
+    pub(super) fn as_draw(&self, ui: &Ui, slot: &Slot<'_>, name: &str) -> Value {
+        let before = self.before_draw(ui, slot).filter(|_| !draws::is_wrapper(name));
+        let draw = draws::around(name, &slot.param, &before.unwrap_or_else(|| self.held(slot)));
+        let replaced = Replaced { draw: draw.clone(), fixed: self.as_literal(ui, slot) };
+        ui.data_mut(|data| data.insert_temp(self.replaced_id(slot), replaced));
+        draw
     }
 
     fn variables(&self, ui: &mut Ui, slot: &Slot<'_>) -> Option<Change> {
@@ -113,7 +143,7 @@ impl ArgumentEditor<'_> {
             // A variable can hold a draw, but no wire and no other variable.
             let is_reference = |part: &Value| matches!(part, Value::Wire(_) | Value::Var(_));
             let held = slot.value.filter(|value| !value.walk().any(is_reference)).cloned();
-            let held = held.unwrap_or_else(|| self.as_literal(slot));
+            let held = held.unwrap_or_else(|| self.as_literal(ui, slot));
             change = Some(Change { value, along: Some(Edit::SetVariable { name, value: held }) });
         }
         change

@@ -1,5 +1,6 @@
 //! The rows that edit one argument. A list or a draw unfolds into a row for each of its parts.
 
+use super::draws;
 use super::literal::{self, Field};
 use super::settings::variable_field;
 use crate::designer::action::{Action, Actions};
@@ -184,9 +185,10 @@ impl ArgumentEditor<'_> {
                 field.choice(ui, name, names).map(Value::Var)
             }
             (Some(Value::Draw(name, _)), _) => {
-                let names = || DRAWS.iter().map(|draw| draw.name.to_owned()).collect();
+                let names =
+                    || draws::offered(&slot.param).map(|draw| draw.name.to_owned()).collect();
                 let chosen = field.choice(ui, name, names).filter(|chosen| chosen != name);
-                chosen.map(|name| literal::starter_draw(&name, &slot.param, slot.value))
+                chosen.map(|name| self.as_draw(ui, slot, &name))
             }
             (Some(Value::List(items)), Kind::Int | Kind::Float)
                 if (1..=INLINE_ITEMS).contains(&items.len())
@@ -268,7 +270,7 @@ impl ArgumentEditor<'_> {
             DRAWS.iter().find(|draw| draw.name == name).map_or(&[][..], |draw| draw.params);
         let mut change = None;
         for (index, label) in labels.iter().enumerate().take(items.len()) {
-            let param = literal::draw_param(name, label, &slot.param);
+            let param = draws::draw_param(name, label, &slot.param);
             if let Some((items, along)) = self.part_rows(ui, slot, items, index, label, param) {
                 change = Some(Change { value: Some(Value::Draw(name.to_owned(), items)), along });
             }

@@ -7,7 +7,7 @@ use crate::error::{Place, suggestion};
 use crate::graph::{Node, Value};
 use crate::ops::{self, Checking, Fault, Operator, Role, WireType, clash};
 use crate::random::Key;
-use crate::schema::{Kind, Schema, aliases};
+use crate::schema::{Counterpart, Kind, Schema, aliases};
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -156,7 +156,10 @@ impl Checker<'_> {
 /// The end of a message about an unknown operator, which may be another library's.
 fn operator_hint(name: &str) -> String {
     match aliases().find(|alias| alias.name == name) {
-        Some(alias) => format!("; did you mean `{}`?", alias.operator),
+        Some(alias) if alias.counterpart == Counterpart::Operator => {
+            format!("; did you mean `{}`?", alias.operator)
+        }
+        Some(alias) => format!("; for that of {}, use {}", alias.library, alias.advice()),
         None => suggestion(name, ops::schemas().map(|schema| schema.name)),
     }
 }

@@ -5,7 +5,7 @@ mod aliases;
 mod draws;
 mod param;
 
-pub use aliases::{Alias, aliases};
+pub use aliases::{Alias, Counterpart, Library, aliases};
 pub use draws::{DRAWS, DrawSchema};
 pub(crate) use param::MAX_SIDE;
 pub use param::{Arity, Kind, Param};

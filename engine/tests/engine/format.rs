@@ -1,9 +1,10 @@
 //! Reading and writing graph files.
 
+mod foreign_names;
+
 use crate::support::*;
 use pasteup_engine::check::check;
 use pasteup_engine::graph::{Graph, Node, Value};
-use pasteup_engine::{ops, schema};
 
 /// Every form that a file can take.
 pub const EVERYTHING: &str = r##"// A comment.
@@ -207,25 +208,4 @@ fn a_bypassed_node_gives_what_the_graph_gives_without_it() {
     let switched = around(r#""x": Invert(input: From("photo"), bypass: Var("off")),"#, "x");
     assert_ne!(bytes(&switched, cpu()), without);
     assert_eq!(bytes(&switched, cpu().set("off", true)), without);
-}
-
-#[test]
-fn other_libraries_names_lead_to_operators_that_work() {
-    let supplies = r#""files": FileReader(file_root: "."), "image": Decode(input: From("files"))"#;
-    for alias in schema::aliases() {
-        assert!(ops::schema(alias.operator).is_some(), "{alias:?}");
-        let same =
-            |other: &schema::Alias| (other.library, other.name) == (alias.library, alias.name);
-        assert_eq!(schema::aliases().filter(same).count(), 1, "{alias:?}");
-        if let Some(starter) = alias.starter {
-            let mut node = Node::new(alias.operator).with("input", Value::wire("image"));
-            node.arguments
-                .extend(starter.iter().map(|(name, ron)| ((*name).into(), ron.parse().unwrap())));
-            assert_eq!(
-                check(&graph(supplies, &["x"]).with_node("x", node)).problems,
-                [],
-                "{alias:?}"
-            );
-        }
-    }
 }

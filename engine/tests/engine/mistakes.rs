@@ -36,7 +36,9 @@ fn a_misspelt_name_gets_the_nearest() {
     each_is_refused(&[
         (r#"|Rezise(input: From("photo"))"#, "did you mean `Resize`?"),
         (r#"|random_resized_crop()"#, "did you mean `RandomResizedCrop`?"),
-        (r#"|ToGray()"#, "did you mean `Grayscale`?"),
+        (r#"|ToGray()"#, "Albumentations, use `Grayscale(num_output_channels: 3, "),
+        (r#"|ImageFolder()"#, "did you mean `FileReader`?"),
+        (r#"|one_hot()"#, "use the port `class_weights` of Targets"),
         (r#"RandomResizedCrop(input: From("photo"), |sise: 4)"#, "did you mean `size`?"),
         (r#"Flip(input: |From("foto"))"#, "did you mean `photo`?"),
         (r#"Normal(mean: |From("files.lable"))"#, "did you mean `label`?"),

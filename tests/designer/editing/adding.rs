@@ -16,6 +16,15 @@ fn other_libraries_names_find_the_operator_and_are_shown() {
         ("v2.Normalize", "torchvision: Normalize", "CropMirrorNormalize(mean: [123.675"),
         ("fn.normalize", "DALI: normalize", "Normalize("),
         ("normalize", "torchvision: Normalize", "Normalize("),
+        ("A.Rotate", "Albumentations: Rotate", "Rotate(angle: Uniform(-90, 90), keep_size: true"),
+        ("v2.Resize", "torchvision: Resize", "Resize(resize_shorter: 256"),
+        ("A.Resize", "Albumentations: Resize", "Resize(size: [256, 256], antialias: false"),
+        ("timm.data.Mixup", "timm: Mixup", "MixUp(weight: PerBatch("),
+        ("ToTensorV2", "Albumentations: ToTensorV2", "Transpose(perm: [2, 0, 1])"),
+        ("ScaleJitter", "torchvision: ScaleJitter", "Resize(resize_longer: Uniform("),
+        ("zeros", "DALI: zeros", "Constant(value: 0,"),
+        ("blur", "Albumentations: Blur", "GaussianBlur("),
+        ("mirror", "CropMirrorNormalize", "Flip("),
     ] {
         user.undoably(|user| {
             user.tap(Key::A);
@@ -27,6 +36,38 @@ fn other_libraries_names_find_the_operator_and_are_shown() {
         assert!(added.starts_with(start), "{query}: {added}");
     }
     user.assert_no_cards_overlap();
+}
+
+#[test]
+fn a_name_that_no_single_node_stands_for_adds_nothing_and_says_what_to_use() {
+    let mut user = User::at_short_chain();
+    let before = user.graph().clone();
+    for (query, advice) in [
+        ("ToRGB", "SelectChannels(channels: [0, 0, 0])"),
+        ("v2.Pad", "Slice with a negative start"),
+        ("fn.one_hot", "class_weights of Targets"),
+    ] {
+        user.tap(Key::A);
+        user.enter(query);
+        assert!(user.sees("No single node does") && user.sees(advice), "{query}");
+        user.tap(Key::Escape);
+        assert_eq!(*user.graph(), before);
+    }
+    user.add_node("pad");
+    assert!(user.node("pad").starts_with("Pad("));
+}
+
+#[test]
+fn normalize_after_to_tensor_has_levels_from_0_to_1() {
+    let mut user = User::at_short_chain();
+    user.select(&["crop"]);
+    user.add_node("v2.ToTensor");
+    user.add_node("v2.Normalize");
+    let normalize = user.node("crop_mirror_normalize_2");
+    assert!(
+        normalize.contains("mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]"),
+        "{normalize}"
+    );
 }
 
 #[test]

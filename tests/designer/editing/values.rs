@@ -58,6 +58,49 @@ fn so_does_a_number_inside_a_draw_or_a_list() {
 }
 
 #[test]
+fn a_value_becomes_a_draw_around_all_of_it_and_comes_back_as_it_was() {
+    for (operator, name, value, draw, drawn) in [
+        ("RandomErasing", "scale", "[0.08, 1]", "Uniform", "Uniform(0.08, 1)"),
+        (
+            "CropMirrorNormalize",
+            "mean",
+            "[120, 100, 80]",
+            "Uniform",
+            "[Uniform(90, 150), Uniform(75, 125), Uniform(60, 100)]",
+        ),
+        ("CropMirrorNormalize", "mean", "[1, 2, 3]", "Schedule", "Schedule([[0, [1, 2, 3]]])"),
+        ("Crop", "crop", "[8, 16]", "Integer", "[Integer(6, 10), Integer(12, 20)]"),
+        ("Crop", "crop", "[8, 8]", "Integer", "Integer(6, 10)"),
+        ("Invert", "probability", "1", "Uniform", "Uniform(0.75, 1)"),
+        ("GaussianNoise", "stddev", "0.0004", "Uniform", "Uniform(0.0003, 0.0005)"),
+        ("MedianBlur", "window_size", "7", "Choice", "Choice([5, 7, 9])"),
+        ("Flip", "vertical", "false", "Coin", "Coin(0.5)"),
+    ] {
+        let node = format!(r#"{operator}(input: From("small"), {name}: {value})"#);
+        let flip = r#"Flip(input: From("small"), horizontal: From("coin"))"#;
+        let mut user = User::with_text(&LONG.replace(flip, &node));
+        let (before, options) = (user.graph().clone(), format!("Options for {name}"));
+        user.select(&["flip"]);
+        user.click_each([&options, "Random draw", draw]);
+        assert_eq!(user.graph().nodes["flip"].arguments[name].to_string(), drawn);
+        assert!(!pasteup_engine::check::check(user.graph()).has_errors(), "{drawn}");
+        user.click_each([&options, "Fixed value"]);
+        assert_eq!(*user.graph(), before, "{drawn}");
+    }
+}
+
+#[test]
+fn a_window_is_offered_only_odd_sizes_and_a_typed_draw_of_even_ones_is_a_problem() {
+    let mut user = at_rotate();
+    user.add_node("MedianBlur");
+    user.click_each(["Options for window_size", "Random draw"]);
+    assert!(user.sees("Choice") && !user.sees("Uniform") && !user.sees("Integer"));
+    user.click_each(["Choice", "Options for window_size", "Edit as RON"]);
+    user.fill("window_size", "Integer(3, 7)");
+    assert!(user.sees("a window of 4 has no middle"));
+}
+
+#[test]
 fn a_drag_stops_at_the_sliders_end_and_typing_goes_further() {
     let mut user = at_rotate();
     let (low, _) =
