@@ -108,3 +108,18 @@ fn the_graph_page_edits_settings_variables_and_outputs() {
     assert!(user.node("files").contains(r#"Var("photos")"#));
     assert_eq!(graph.outputs.keys().collect::<Vec<_>>(), ["pixels", "photo"]);
 }
+
+#[test]
+fn data_that_cannot_be_read_is_a_problem_until_the_path_is_mended() {
+    let folder = tempfile::tempdir().unwrap();
+    crate::user::write_photos(folder.path());
+    let mut user = User::with_text(&CHAIN.replace("builtin:scenes", "nowhere"));
+    user.wait_to_see("1 problem");
+    assert!(
+        user.sees("node \"files\": cannot list the folder nowhere"),
+        "{:?}",
+        user.painted_text()
+    );
+    user.fill("variable data", folder.path().to_str().unwrap());
+    user.wait_to_see("No problems");
+}

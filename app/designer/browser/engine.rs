@@ -2,7 +2,7 @@
 
 use super::host::{self, Port};
 use super::work::{encode, receive};
-use crate::designer::preview::queries::{Page, Query, SurveyRequest, Thumbnails};
+use crate::designer::preview::queries::{Page, Query, SurveyRequest, Thumbnails, Unreadable};
 use crate::designer::service::backend_named;
 use pasteup_engine::error::{Error, Result};
 use pasteup_engine::io::Pending;
@@ -112,6 +112,7 @@ pub async fn serve() {
         kind::<BrowseRequest>(),
         kind::<CensusRequest>(),
         kind::<SurveyRequest>(),
+        kind::<Unreadable>(),
     ];
     let (mut engine, mut previewer) = (0, Previewer::default());
     while let Some(call) = receive::<Call>(host::next_request()).await {

@@ -41,7 +41,7 @@ impl Scene {
     }
 
     pub fn update(&mut self, document: &Document, thumbnails: bool) {
-        let wanted = Some((document.revision(), thumbnails));
+        let wanted = Some((document.problems_revision(), thumbnails));
         let is_stale = std::mem::replace(&mut self.built_for, wanted) != wanted;
         if is_stale {
             self.build(document, thumbnails);

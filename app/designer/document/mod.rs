@@ -28,6 +28,11 @@ const UNDO_STEPS: usize = 500;
 pub struct Document {
     graph: Graph,
     checked: Checked,
+    /// Those of the readers' data, which are found after each edit and stay until then.
+    data_problems: Vec<Problem>,
+    /// The checker's, and then those of the data.
+    problems: Vec<Problem>,
+    problems_revision: u64,
     file: Option<PathBuf>,
     /// The graph as it was opened or last saved.
     saved: Graph,
@@ -76,6 +81,9 @@ impl Document {
         let (undo, redo, revision) = (Vec::new(), Vec::new(), next_revision());
         Self {
             graph,
+            data_problems: Vec::new(),
+            problems: checked.problems.clone(),
+            problems_revision: revision,
             checked,
             file,
             saved,
@@ -112,7 +120,27 @@ impl Document {
 
     /// An empty canvas is not yet a mistake.
     pub fn problems(&self) -> &[Problem] {
-        if self.graph.nodes.is_empty() { &[] } else { &self.checked.problems }
+        if self.graph.nodes.is_empty() { &[] } else { &self.problems }
+    }
+
+    /// Changes with [`Self::revision`], and when the problems of the data do.
+    pub fn problems_revision(&self) -> u64 {
+        self.problems_revision.max(self.revision)
+    }
+
+    pub fn set_data_problems(&mut self, problems: Vec<Problem>) {
+        if self.data_problems != problems {
+            self.data_problems = problems;
+            self.gather_problems();
+        }
+    }
+
+    fn gather_problems(&mut self) {
+        let is_healthy = |id| self.checked.port_names(id).is_some();
+        let of_data =
+            self.data_problems.iter().filter(|own| own.place.node().is_some_and(is_healthy));
+        self.problems = self.checked.problems.iter().chain(of_data).cloned().collect();
+        self.problems_revision = next_revision();
     }
 
     pub fn file(&self) -> Option<&Path> {
@@ -204,6 +232,7 @@ impl Document {
         self.is_dirty = graph != self.saved;
         if !mean_the_same(&graph, &self.graph) {
             (self.checked, self.revision) = (check(&graph), next_revision());
+            self.gather_problems();
         }
         std::mem::replace(&mut self.graph, graph)
     }

@@ -121,3 +121,15 @@ impl Query for SurveyRequest {
         engine.survey(graph, &self.node, self.epoch, heat::SAMPLES).await
     }
 }
+
+/// Asks which readers can't read their data, and why.
+#[derive(Serialize, Deserialize)]
+pub struct Unreadable;
+
+impl Query for Unreadable {
+    type Answer = Vec<(String, String)>;
+
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {
+        engine.unreadable(graph).await
+    }
+}

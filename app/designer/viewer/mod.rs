@@ -8,6 +8,7 @@ mod cursor;
 mod draws;
 mod files;
 mod panel;
+mod readers;
 mod readings;
 mod samples;
 mod scan;
@@ -91,6 +92,7 @@ pub struct Viewer {
     /// Whether the panel last had a wire to show.
     has_subject: bool,
     samples: Live<Question, Samples>,
+    readers: readers::Readers,
     readings: readings::Readings,
     compare: compare::Compare,
     loupe: Loupe,
@@ -117,6 +119,7 @@ impl Default for Viewer {
             is_pointed_at: false,
             has_subject: true,
             samples: Live::new(samples::compute),
+            readers: Default::default(),
             readings: Default::default(),
             compare: Default::default(),
             loupe: Loupe::default(),
@@ -267,6 +270,7 @@ impl Viewer {
 impl Designer {
     /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
     pub fn wait_for_preview(&mut self) -> Option<&Preview> {
+        self.take_data_problems(true);
         let viewer = &mut self.viewer;
         viewer.backends.wait();
         viewer.compare.wait();
@@ -308,6 +312,18 @@ impl Designer {
         if viewer.is_calm() && !is_waiting && !viewer.covers_canvas() {
             viewer.readings.ask(ctx, &viewer.source, viewer.cursor.pick());
         }
+        if viewer.is_calm() && !is_waiting {
+            viewer.readers.ask(ctx, &viewer.source);
+        }
+        if self.take_data_problems(false) {
+            ctx.request_repaint();
+        }
+    }
+
+    /// Returns whether any news has come.
+    fn take_data_problems(&mut self, wait: bool) -> bool {
+        let problems = self.viewer.readers.receive(&self.viewer.source, wait);
+        problems.map(|problems| self.document.set_data_problems(problems)).is_some()
     }
 
     /// Takes a panel below the canvas, or all of its room.

@@ -1,9 +1,11 @@
-//! The files of the data set behind a wire, a stretch at a time.
+//! The files of the data set behind a wire, a stretch at a time, and the data sets that can't be read.
 
 use super::{GraphText, Previewer};
 use crate::error::{Result, fail};
 use crate::io::Entry;
-use crate::ops::Watch;
+use crate::ops::{Role, Watch};
+use crate::plan::{Feeds, Program};
+use crate::primitive::Processor;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -35,6 +37,22 @@ pub struct FileRow {
 }
 
 impl Previewer {
+    /// The readers that would stop a run at its start, each with the reason.
+    pub async fn unreadable(&mut self, graph: &GraphText) -> Result<Vec<(String, String)>> {
+        let (checked, mut found) = (&self.parse(graph)?.checked, Vec::new());
+        for node in
+            checked.nodes.iter().filter(|node| matches!(node.operator.role, Role::Reader(_)))
+        {
+            let ports = vec![node.first_port];
+            let alone = Program::new(checked.clone(), ports, Processor::Cpu, Feeds::new());
+            let Err(error) = self.open(alone).await else { continue };
+            let (id, message) = (node.id.clone(), error.to_string());
+            let cause = message.trim_start_matches(&format!("node {id:?}: ")).to_owned();
+            found.push((id, cause));
+        }
+        Ok(found)
+    }
+
     pub async fn browse(&mut self, graph: &GraphText, request: &BrowseRequest) -> Result<FileList> {
         let parsed = self.parse(graph)?;
         let port = parsed.port(&request.wire)?;

@@ -45,6 +45,7 @@ fn a_pinch_zooms_and_text_is_laid_out_anew_so_that_it_stays_sharp() {
 #[test]
 fn a_problem_leads_to_its_node() {
     let broken = LONG
+        .replace("nowhere", "builtin:scenes")
         .replace(r#"Var("side")"#, "-1, sise: 3")
         .replace("CoinFlip()", "CoinFlip(probability: 7)");
     let mut user = User::with_text(&broken);

@@ -1,0 +1,30 @@
+//! Finds the readers whose data can't be read, which the checker can't know.
+
+use crate::designer::preview::queries::Unreadable;
+use crate::designer::preview::{Source, Worker};
+use eframe::egui::Context;
+use pasteup_engine::error::{Place, Problem, Result};
+
+pub struct Readers(Worker<Source, Vec<Problem>>);
+
+async fn open(_: &Context, source: &Source) -> Result<Vec<Problem>> {
+    let unreadable = source.meanwhile(Unreadable).await?.into_iter();
+    Ok(unreadable.map(|(node, cause)| Problem::error(Place::Node(node), cause)).collect())
+}
+
+impl Default for Readers {
+    fn default() -> Self {
+        Self(Worker::new(open))
+    }
+}
+
+impl Readers {
+    pub fn ask(&mut self, ctx: &Context, source: &Source) {
+        self.0.ask(ctx, source.clone());
+    }
+
+    /// The problems of `source`, when they have just come.
+    pub fn receive(&mut self, source: &Source, wait: bool) -> Option<Vec<Problem>> {
+        self.0.take_reply(wait).filter(|reply| reply.question == *source)?.outcome.ok()
+    }
+}
