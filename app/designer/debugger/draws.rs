@@ -12,6 +12,14 @@ const NAME_WIDTH: f32 = 112.0;
 const MEANING_WIDTH: f32 = 54.0;
 const FIELD_WIDTH: f32 = 58.0;
 
+/// A draw as the user has typed it, while the batch is yet to have it or has refused it.
+/// Its next number is added to these, as a window may be valid only once all of it is typed.
+pub struct TypedDraw {
+    node: String,
+    sample: usize,
+    draw: Draw,
+}
+
 /// For one sample or for all.
 pub fn scope(ui: &mut Ui, sample: usize, changes_all: &mut bool) {
     ui.horizontal(|ui| {
@@ -40,13 +48,18 @@ impl Session {
         if seen.draws.is_empty() {
             return hint(ui, "Nothing is listed as drawn here for this sample.");
         }
-        let mut change = None;
+        let is_settled = !self.is_busy()
+            && seen.look.version == self.status.version
+            && !matches!(self.outcome, Some(Err(_)));
+        self.typed.take_if(|typed| is_settled || (&typed.node, typed.sample) != (&node, sample));
+        let (typed, mut change) = (self.typed.as_ref().map(|typed| &typed.draw), None);
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             for draw in &seen.draws {
+                let draw = typed.filter(|typed| typed.name == draw.name).unwrap_or(draw);
                 let edited = ui.push_id((&node, sample, &draw.name), |ui| {
                     ui.horizontal_top(|ui| fields(ui, draw)).inner
                 });
-                change = edited.inner.map(|values| (draw.name.clone(), values)).or(change.take());
+                change = edited.inner.map(|values| (draw.clone(), values)).or(change.take());
             }
             if seen.draws.iter().any(|draw| !matches!(draw.form, DrawForm::Told(_))) {
                 ui.add_space(4.0);
@@ -57,11 +70,14 @@ impl Session {
             }
         });
         match change {
-            Some((name, Ok(values))) => {
+            Some((mut draw, Ok(values))) => {
+                let name = draw.name.clone();
+                draw.values.clone_from(&values);
+                self.typed = Some(TypedDraw { node: node.clone(), sample, draw });
                 let sample = (!self.view.changes_all).then_some(sample);
                 self.ask(Request::Redraw { node, sample, name, values });
             }
-            Some((name, Err(text))) => {
+            Some((Draw { name, .. }, Err(text))) => {
                 self.outcome = Some(Err(format!("`{name}` takes numbers, not {text:?}")))
             }
             None => {}
@@ -146,7 +162,12 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
             let all: Vec<String> = draw.values.iter().map(|&value| brief(value)).collect();
             let width = if all.len() == 1 { room.min(140.0) } else { room };
             let text = TextField::new(&label).show(ui, width, &all.join(", "))?;
-            Some(text.trim_matches(['[', ']']).split(',').map(number).collect())
+            // The field rounds, so a number that reads as before stays as it was.
+            let exact = |(at, word): (usize, &str)| match all.get(at) {
+                Some(shown) if shown == word.trim() => Ok(draw.values[at]),
+                _ => number(word),
+            };
+            Some(text.trim_matches(['[', ']']).split(',').enumerate().map(exact).collect())
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The window's side of a paused batch: what it has asked, what it has heard, and what it shows.
 
+use super::draws::TypedDraw;
 use super::messages::{Request, Status, is_image};
 use super::questions::Question;
 use super::value::ValueView;
@@ -48,6 +49,7 @@ pub struct Session {
     pub seen: Option<Seen>,
     /// What came of the last request, if that is worth saying.
     pub outcome: Option<Result<String, String>>,
+    pub typed: Option<TypedDraw>,
     pub focus: Focus,
     pub following: Following,
     /// Whether the list has yet to scroll to the focus.
@@ -66,6 +68,7 @@ impl Session {
             breakdown: None,
             seen: None,
             outcome: None,
+            typed: None,
             focus: Focus::default(),
             following: Following::LatestStep,
             has_new_focus: false,
@@ -117,8 +120,10 @@ impl Session {
                 Poll::Sent(Reply::Status(status)) => self.take_status(status),
                 Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),
                 Poll::Sent(Reply::Done(outcome)) => {
-                    self.errands.pop_front();
-                    self.outcome = outcome.transpose().or(self.outcome.take());
+                    // A change that is taken ends the refusal of one that was sent just before it.
+                    let is_change = self.errands.pop_front() == Some(Errand::Changing);
+                    self.outcome =
+                        outcome.transpose().or(self.outcome.take().filter(|_| !is_change));
                 }
                 Poll::Sent(Reply::Failed(message)) => self.breakdown = Some(message),
                 Poll::Ended => {

@@ -14,6 +14,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use web_time::Instant;
 
+/// WebAssembly addresses 4 GiB, which also hold the files and a node's temporary results.
+const MAX_BROWSER_BYTES: u64 = 3 << 30;
+
 /// All that the user has put in place of what the batch would have.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
@@ -34,6 +37,8 @@ pub(crate) struct Walk {
     needed: Vec<bool>,
     /// By node, the jobs whose results are needed and outlive the node.
     targets: Vec<Vec<JobId>>,
+    /// The size of all their results.
+    kept_bytes: u64,
     results: BTreeMap<JobId, Tensor>,
 }
 
@@ -69,6 +74,7 @@ impl Walk {
             only: None,
             needed: Vec::new(),
             targets: Vec::new(),
+            kept_bytes: 0,
             results: BTreeMap::new(),
         };
         walk.aim(None);
@@ -102,6 +108,8 @@ impl Walk {
         for id in (0..jobs.len()).filter(|&id| needed[id] && kept[id]) {
             self.targets[jobs[id].node].push(id);
         }
+        let bytes = |&id: &JobId| jobs[id].output.byte_len() as u64;
+        self.kept_bytes = self.targets.iter().flatten().map(bytes).sum();
         (self.only, self.needed) = (only, needed);
     }
 
@@ -125,6 +133,14 @@ impl Walk {
     ) -> Result<Duration> {
         if let Some((_, error)) = self.trace.failure.as_ref().filter(|&&(stop, _)| node >= stop) {
             return Err(error.clone());
+        }
+        if cfg!(target_arch = "wasm32") && self.kept_bytes > MAX_BROWSER_BYTES {
+            let fitting = (self.own as u64 * MAX_BROWSER_BYTES / 2 / self.kept_bytes).max(1);
+            return Err(Error::failed(format!(
+                "debug mode and the profile hold every node's results, {:.1} GB for this batch, which is \
+                 more than a browser has room for; lower the batch size to {fitting}, or use the desktop program",
+                self.kept_bytes as f64 / 1e9
+            )));
         }
         let start = Instant::now();
         self.compute(program, &self.targets[node].clone(), run).await?;

@@ -66,3 +66,25 @@ fn another_window_is_cropped() {
     desk.user.debug_click("Continue");
     assert_eq!(desk.shown_bytes(), mirrored(&window));
 }
+
+#[test]
+fn the_numbers_of_a_draw_add_up_also_while_they_are_refused_or_on_their_way() {
+    let mut desk = paused_before_flip();
+    desk.user.debug_click("Show the draws");
+    // No window of this height fits so far down, so it is refused until the height is typed.
+    desk.user.debug_fill("Drawn window y", "42");
+    assert!(desk.user.sees("is not inside the image"));
+    desk.user.click("Drawn window x");
+    for value in ["52", "6", "8"] {
+        desk.user.window.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        desk.user.window.event(eframe::egui::Event::Text(value.to_owned()));
+        desk.user.window.key_press(Key::Tab);
+        desk.user.window.run_steps(2);
+    }
+    desk.user.wait_for_debugger();
+    assert!(!desk.user.sees("is not inside the image"));
+    let window = image::RgbImage::from_fn(8, 6, |x, y| {
+        image::Rgb([(52 + x as u8) * 3, (42 + y as u8) * 5, 0])
+    });
+    assert_eq!(desk.shown_bytes(), *window);
+}
