@@ -25,6 +25,8 @@ pub enum Action {
     Browse(PathTarget),
     /// Shows the selected kernel's source.
     EditCode(Language),
+    /// Says what an edit has done besides the obvious.
+    Tell(String),
     /// Says why something that the user tried was not done.
     Refuse(String),
 }

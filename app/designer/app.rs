@@ -6,7 +6,7 @@ use super::command::Command;
 use super::debugger::Debugger;
 use super::document::Document;
 use super::editor::{EditCommand, Editor};
-use super::files::{Files, Intent, Recovery, Source};
+use super::files::{Files, Intent, Source};
 use super::palette::Palette;
 use super::preferences::Preferences;
 use super::running::Runner;
@@ -15,7 +15,7 @@ use super::viewer::Viewer;
 use super::{canvas, help, theme};
 use eframe::egui::{Context, Frame, Margin, Panel, Ui, ViewportCommand};
 use pasteup_engine::graph::Graph;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 const NOTICE_SECONDS: f64 = 8.0;
 
@@ -86,9 +86,14 @@ impl Designer {
 
     /// Keeps the preferences in one folder, and drafts of unsaved work in the other.
     #[must_use]
-    pub fn remembering_in(mut self, configuration: &Path, state: &Path) -> Self {
+    #[cfg(not(target_arch = "wasm32"))]
+    pub fn remembering_in(
+        mut self,
+        configuration: &std::path::Path,
+        state: &std::path::Path,
+    ) -> Self {
         self.preferences = Preferences::kept_in(configuration.join("preferences.json"));
-        self.files.recovery = Some(Recovery::kept_in(state.join("drafts")));
+        self.files.recovery = Some(super::files::Recovery::kept_in(state.join("drafts")));
         self.viewer.set_backend(self.preferences.backend());
         if let Some(file) = self.document.file() {
             self.preferences.set_recent(file, true);
@@ -208,6 +213,7 @@ impl Designer {
                 Action::InspectLayout(opening) => self.inspect_layout(ctx, opening),
                 Action::Browse(target) => self.files.browse(ctx, &self.document, target),
                 Action::EditCode(language) => self.code.open(language),
+                Action::Tell(text) => self.tell(ctx, text),
                 Action::Refuse(reason) => self.refusal = Some(reason),
             }
             self.prune_selection();

@@ -19,10 +19,10 @@ export function write(name, bytes) {
 }
 
 /** A picture of one colour, such as 0xff8000. */
-export function plain(name, colour) {
-  const png = new PNG({ width: 96, height: 64 });
+export function plain(name, colour, size = { width: 96, height: 64 }) {
+  const png = new PNG(size);
   for (let at = 0; at < png.data.length; at += 4) png.data.writeUInt32BE(colour * 256 + 255, at);
-  return write(name, PNG.sync.write(png));
+  return write(name, PNG.sync.write(png, { filterType: 2 }));
 }
 
 /** Four pictures of one colour with an object each, labelled as COCO or as YOLO. */

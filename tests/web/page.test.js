@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, statSync } from "node:fs";
+import { linkSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { unzipSync } from "fflate";
-import { FILES, PHOTO, plain, write } from "./data.js";
+import { FILES, PHOTO, labelled, plain, write } from "./data.js";
 import { SITE, scratch, start } from "./visitor.js";
 
 let site;
@@ -106,6 +106,88 @@ test("a copied node is pasted once, and a new tab goes on with that work", async
   visitor.page = tab;
   await visitor.open();
   assert.equal((await visitor.graph()).match(/CoinFlip/g).length, 2);
+  await visitor.leave();
+});
+
+test("a second folder of the same name gets the reader that fits it", async () => {
+  ["images/1", "dogs/1"].forEach((name) => plain(`one/data/${name}.png`, 0));
+  write("two/notes.txt", "");
+  renameSync(labelled("yolo", 0), join(scratch, "two/data"));
+  const visitor = await (await site.visitor()).openGraph('"x": CoinFlip()');
+  await visitor.drop(join(scratch, "one/data"));
+  await visitor.hears("2 images in 2 classes");
+  await visitor.drop(join(scratch, "two/data"));
+  await visitor.hears("4 images with objects of 2 classes");
+  assert.match(await visitor.graph(), /YoloReader/);
+  await visitor.leave();
+});
+
+test("a COCO file waits for its images, and keeps them when they are dropped again", async () => {
+  const set = labelled("coco", 0);
+  renameSync(join(set, "images"), join(set, "shots"));
+  const visitor = await (await site.visitor()).openGraph('"x": CoinFlip()');
+  await visitor.drop(join(set, "annotations/instances.json"));
+  await visitor.hears("Drop or open their folder next");
+  await visitor.drop(join(set, "shots"));
+  await visitor.hears("4 images with objects of 3 classes, labelled by “instances.json”");
+  await visitor.drop(join(set, "shots"));
+  await visitor.hears("Now reading “shots”.");
+  assert.match(await visitor.graph(), /CocoReader\(.*annotations_file: "instances.json"/s);
+  await visitor.leave();
+});
+
+const drafts = ({ page }) =>
+  page.evaluate(() => Object.keys(localStorage).flatMap((key) => JSON.parse(localStorage[key]).graph ?? []));
+
+test("each tab has its own draft, and a new tab offers those of closed ones", async () => {
+  const edit = async (tab, node) => {
+    await tab.openGraph(`"x": ${node}()`);
+    await tab.command("Go to x");
+    await tab.press("Control+d");
+    await tab.settle();
+  };
+  const first = await site.visitor();
+  await edit(first, "CoinFlip");
+  const second = await first.newTab();
+  await edit(second, "Beta");
+  second.page.on("dialog", (dialog) => dialog.accept());
+  await second.page.reload();
+  await second.settle();
+  const kept = await drafts(second);
+  assert.deepEqual(kept.map((graph) => graph.match(/CoinFlip|Beta/)[0]).sort(), ["Beta", "CoinFlip"]);
+
+  const third = await first.newTab();
+  await Promise.all([first.page.close(), second.page.close()]);
+  await third.open();
+  for (const key of ["Tab", "Enter"]) await third.press(key);
+  await third.settle();
+  assert.deepEqual((await drafts(third)).sort(), kept.sort());
+  assert.equal((await third.graph()).match(/Beta/g).length, 2);
+  assert.match((await drafts(third)).join(), /^(?!.*Beta).*CoinFlip/s);
+  await third.leave();
+});
+
+test("the one draft that all tabs of version 1 shared still opens", async () => {
+  const visitor = await site.visitor();
+  const graph = 'Graph(version: 1, nodes: {"x": CoinFlip()}, outputs: {"x": "x"})';
+  const work = JSON.stringify({ version: 1, graph, file: "old.ron", example: null, unsaved: "old.ron" });
+  await visitor.page.addInitScript((work) => localStorage.setItem("pasteup.work", work), work);
+  await visitor.open();
+  assert.equal(await visitor.page.title(), "• old.ron – pasteup");
+  assert.match(await visitor.graph(), /CoinFlip/);
+  await visitor.leave();
+});
+
+test("a batch that debug mode has no room for is refused, with the size that fits", async () => {
+  const first = plain("large/0.png", 0x808080, { width: 4000, height: 3000 });
+  for (let number = 1; number < 130; number++) linkSync(first, join(scratch, `large/${number}.png`));
+  const nodes = [FILES, PHOTO, '"x": Resize(input: From("photo"), size: 8)'];
+  const graph = `Graph(version: 1, batch_size: 130, nodes: {${nodes}}, outputs: {"images": "x"})`;
+  const visitor = await (await site.visitor()).openGraph('"x": CoinFlip()');
+  await visitor.drop(write("large.ron", graph.replace("builtin:scenes", "large")), join(scratch, "large"));
+  await visitor.page.waitForFunction(() => document.title.startsWith("large.ron"));
+  await visitor.command("Debug or continue");
+  assert.match(await visitor.view(), /4.7 GB for this batch.*lower the batch size to 44/);
   await visitor.leave();
 });
 

@@ -75,6 +75,13 @@ class Visitor {
     return this.open(`${this.url}#graph=${deflateSync(graph).toString("base64url")}`);
   }
 
+  /** Another tab of the same browser. */
+  async newTab() {
+    const tab = new Visitor(await this.page.context().newPage(), this.url);
+    tab.errors = this.errors;
+    return tab;
+  }
+
   /** Nothing went wrong, and nothing but the site itself was asked for. */
   async leave() {
     await this.page.context().close();

@@ -58,6 +58,10 @@ extern "C" {
     pub fn read_clipboard() -> Promise;
     pub fn recall(key: &str, in_tab: bool) -> Option<String>;
     pub fn keep(key: &str, in_tab: bool, text: Option<&str>) -> bool;
+    #[wasm_bindgen(js_name = ownDraft)]
+    pub fn own_draft() -> String;
+    #[wasm_bindgen(js_name = orphanedDrafts)]
+    pub fn orphaned_drafts() -> Vec<String>;
     #[wasm_bindgen(js_name = claimKeys)]
     pub fn claim_keys(shortcuts: Vec<String>);
     #[wasm_bindgen(js_name = setTitle)]

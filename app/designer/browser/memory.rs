@@ -1,8 +1,9 @@
-//! What a page remembers: the preferences, this tab's graph, and the last unsaved work of any tab.
+//! What a page remembers: the preferences, and this tab's graph over a reload.
 
 use super::host;
 use crate::Graph;
 use crate::designer::Designer;
+use crate::designer::files::Recovery;
 use crate::designer::preferences::Fields;
 use crate::examples::FIRST;
 use serde::{Deserialize, Serialize};
@@ -22,8 +23,8 @@ struct Work {
     unsaved: Option<String>,
 }
 
-fn recall(in_tab: bool) -> Option<Designer> {
-    let work: Work = serde_json::from_str(&host::recall(WORK, in_tab)?).ok()?;
+fn before_reload() -> Option<Designer> {
+    let work: Work = serde_json::from_str(&host::recall(WORK, true)?).ok()?;
     let graph = work.graph.parse().ok().filter(|_| work.version == VERSION)?;
     let mut designer = Designer::new(graph, work.file);
     match (work.unsaved, work.example) {
@@ -42,14 +43,31 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// The designer as it was left. A link is not held up by the work of another tab.
+    /// The designer as this tab left it. A new tab without a link goes on with a closed tab's unsaved
+    /// work, or offers a choice if there are several.
     pub fn recall(has_link: bool) -> crate::Result<(Self, Designer)> {
-        let mut designer = match recall(true).or_else(|| recall(false).filter(|_| !has_link)) {
-            Some(designer) => designer,
-            None => {
-                Designer::new(crate::example(FIRST)?, None).as_example(FIRST).with_start_panel()
+        let (mut recovery, mut orphans) = (Recovery::default(), Recovery::left_behind());
+        let mut designer = if let Some(designer) = before_reload() {
+            let own = orphans.into_iter().find(|orphan| orphan.graph == *designer.graph());
+            if let Some(own) = own.filter(|_| designer.is_unsaved()) {
+                recovery.adopt(own.claim, &own.graph);
             }
+            designer
+        } else if !has_link
+            && orphans.len() == 1
+            && let Some(only) = orphans.pop()
+        {
+            recovery.adopt(only.claim, &only.graph);
+            let mut designer = Designer::new(only.graph, only.origin.file);
+            designer.files.source.restored = Some(only.origin.title);
+            designer
+        } else {
+            if !has_link {
+                recovery.offer(orphans);
+            }
+            Designer::new(crate::example(FIRST)?, None).as_example(FIRST).with_start_panel()
         };
+        designer.files.recovery = Some(recovery);
         let stored = host::recall(PREFERENCES, false).unwrap_or_default();
         let preferences: Fields = serde_json::from_str(&stored).unwrap_or_default();
         designer.preferences.fields = preferences.clone();
@@ -79,10 +97,6 @@ impl Memory {
             unsaved: is_unsaved.then(|| designer.title()),
         };
         let text = serde_json::to_string(&work).ok();
-        // Only this tab's own work is forgotten once it is saved or discarded.
-        if is_unsaved || host::recall(WORK, false) == host::recall(WORK, true) {
-            host::keep(WORK, false, text.as_deref().filter(|_| is_unsaved));
-        }
         self.kept = Some((graph.clone(), is_unsaved));
         if !host::keep(WORK, true, text.as_deref())
             && !std::mem::replace(&mut self.has_failed, true)

@@ -2,17 +2,14 @@
 
 use super::memory::Memory;
 use super::{Engine, host};
-use crate::Value;
 use crate::designer::command::entries;
-use crate::designer::files::{Intent, name_of};
+use crate::designer::files::Intent;
 use crate::designer::task::Task;
 use crate::designer::{Designer, install_theme, link};
 use eframe::egui::{
     Context, Event, FontData, FontFamily, FullOutput, Key, RawInput, Ui, ViewportCommand,
 };
 use eframe::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
-use pasteup_engine::io::has_suffix;
-use std::path::{Path, PathBuf};
 use wasm_bindgen::prelude::*;
 
 struct Page {
@@ -111,7 +108,7 @@ impl eframe::App for Page {
         if std::mem::replace(&mut self.files_version, host::files_version()) != self.files_version {
             designer.viewer.reload();
         }
-        self.drops.messages().for_each(|path| designer.take_files(&ctx, path.into()));
+        self.drops.messages().for_each(|path| designer.start.look_at(&ctx, vec![path.into()]));
         self.fragments.messages().for_each(|fragment| designer.follow_link(&fragment));
         designer.show(ui);
         if ctx.dragged_id().is_none() {
@@ -155,20 +152,6 @@ impl Designer {
                 );
             }
             Err(reason) => self.refusal = Some(reason),
-        }
-    }
-
-    /// Files that the graph names, as it does after a reload, leave it as it is.
-    pub(in crate::designer) fn take_files(&mut self, ctx: &Context, path: PathBuf) {
-        let arguments = self.graph().nodes.values().flat_map(|node| node.arguments.values());
-        let mut values = arguments.chain(self.graph().variables.values()).flat_map(Value::walk);
-        let names_it = |value: &Value| matches!(value, Value::Text(text) if Path::new(text).starts_with(&path));
-        let is_named = values.any(names_it) && !has_suffix(&path, &["ron"]);
-        drop(values);
-        if is_named {
-            self.tell(ctx, format!("Now reading “{}”.", name_of(&path)));
-        } else {
-            self.start.look_at(ctx, vec![path]);
         }
     }
 }

@@ -102,9 +102,6 @@ impl Designer {
                 (Answer::Pending, purpose) => self.files.stage = Stage::Picking(picker, purpose),
                 (Answer::Cancelled, _) => {}
                 (Answer::Picked(file), Purpose::Open) => self.open_file(ctx, file)?,
-                #[cfg(target_arch = "wasm32")]
-                (Answer::Picked(path), Purpose::Data) => self.take_files(ctx, path),
-                #[cfg(not(target_arch = "wasm32"))]
                 (Answer::Picked(path), Purpose::Data) => self.start.look_at(ctx, vec![path]),
                 (Answer::Picked(file), Purpose::Save(then)) => self.write(ctx, &file, then)?,
                 (Answer::Picked(path), Purpose::Fill(target)) => {
@@ -247,7 +244,11 @@ impl Designer {
     }
 
     fn restore(&mut self, ctx: &Context, Orphan { graph, origin, claim, .. }: Orphan) {
-        let watched = origin.file.as_deref().map(|file| Watched::new(file, origin.known_text));
+        let watched = origin
+            .file
+            .as_deref()
+            .filter(|_| !IN_BROWSER)
+            .map(|file| Watched::new(file, origin.known_text));
         let source = Source { watched, restored: Some(origin.title), ..Source::default() };
         self.replace_graph(ctx, graph, origin.file, source);
         if let Some(recovery) = &mut self.files.recovery {

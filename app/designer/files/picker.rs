@@ -1,6 +1,7 @@
 //! Asking for a path: with the system's dialog, or in a field where there is none.
 
 use super::listing::Listing;
+use super::questions::{Verdict, ask_to_replace};
 use super::wanted::{Answer, Kind, Wanted};
 use crate::designer::task::{Poll, Task};
 use crate::designer::theme;
@@ -70,6 +71,8 @@ pub struct Picker {
     system: Option<Task<Option<PathBuf>>>,
     typed: String,
     listing: Listing,
+    /// The typed destination, while the user is asked whether to replace it.
+    replacing: Option<PathBuf>,
 }
 
 impl Picker {
@@ -89,11 +92,20 @@ impl Picker {
             format!("{}{MAIN_SEPARATOR}{}", start.trim_end_matches(MAIN_SEPARATOR), wanted.name);
         let shows_files = !matches!(wanted.kind, Kind::Folder | Kind::NewFolder);
         let listing = Listing::new(shows_files.then(|| wanted.suffixes.clone()));
-        Self { wanted, folder, system, typed, listing }
+        Self { wanted, folder, system, typed, listing, replacing: None }
     }
 
     /// Call it in each frame until the answer is no longer pending.
     pub fn show(&mut self, ctx: &Context) -> Answer {
+        if let Some(file) = self.replacing.take() {
+            match ask_to_replace(ctx, &super::name_of(&file)) {
+                None => self.replacing = Some(file),
+                Some(Verdict::Careful) => ctx.request_repaint(),
+                Some(Verdict::Reckless) => return Answer::Picked(file),
+                Some(Verdict::Cancel) => return Answer::Cancelled,
+            }
+            return Answer::Pending;
+        }
         match self.system.as_ref().map(Task::poll) {
             Some(Poll::Sent(None)) => return Answer::Cancelled,
             Some(Poll::Sent(Some(path))) => {
@@ -117,7 +129,16 @@ impl Picker {
             }
             Answer::Pending
         });
-        if question.should_close() { Answer::Cancelled } else { question.inner }
+        let is_closed = question.should_close();
+        match question.inner {
+            _ if is_closed => Answer::Cancelled,
+            Answer::Picked(file) if self.wanted.kind == Kind::Destination && file.exists() => {
+                self.replacing = Some(file);
+                ctx.request_repaint();
+                Answer::Pending
+            }
+            answer => answer,
+        }
     }
 
     fn ask_in_field(&mut self, ui: &mut Ui) -> Answer {

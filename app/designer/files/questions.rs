@@ -2,8 +2,8 @@
 
 use super::recovery::Orphan;
 use super::watch::Change;
-use crate::designer::theme;
 use crate::designer::widgets::{self, button_row, counted, dialog};
+use crate::designer::{desktop_or_browser, theme};
 use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 
@@ -46,6 +46,12 @@ pub fn ask_to_overwrite(ctx: &Context, title: &str) -> Option<Verdict> {
     ask(ctx, "Overwrite the newer file?", &text, ["Save under another name…", "Overwrite"])
 }
 
+#[cfg(not(target_arch = "wasm32"))]
+pub fn ask_to_replace(ctx: &Context, name: &str) -> Option<Verdict> {
+    let text = format!("“{name}” is there already. Replacing it loses what it holds.");
+    ask(ctx, "Replace the file?", &text, ["Choose another name", "Replace"])
+}
+
 pub enum Offer {
     Restore(usize),
     Discard(usize),
@@ -54,7 +60,10 @@ pub enum Offer {
 
 pub fn offer_to_restore(ctx: &Context, orphans: &[Orphan]) -> Option<Offer> {
     let question = dialog(ctx, "Restore unsaved work?", |ui| {
-        ui.label("pasteup stopped before this was saved.");
+        ui.label(desktop_or_browser(
+            "pasteup stopped before this was saved.",
+            "These tabs were closed before their work was downloaded.",
+        ));
         let mut offer = None;
         ScrollArea::vertical().max_height(280.0).show(ui, |ui| {
             for (index, orphan) in orphans.iter().enumerate() {
@@ -80,7 +89,8 @@ fn orphan_row(ui: &mut Ui, index: usize, orphan: &Orphan) -> Option<Offer> {
                 title.on_hover_text(file.display().to_string());
             }
             let nodes = counted(orphan.graph.nodes.len(), "node");
-            widgets::note(ui, &format!("{nodes}, last edited {}", age(orphan.seconds_old)));
+            let edited = orphan.seconds_old.map(|old| format!(", last edited {}", age(old)));
+            widgets::note(ui, &(nodes + &edited.unwrap_or_default()));
         });
         restore.then_some(Offer::Restore(index)).or(discard.then_some(Offer::Discard(index)))
     };

@@ -121,11 +121,30 @@ impl Literal {
             if let Some(rows) =
                 self.node.arguments.get(name).and_then(|ids| source_rows(ids, count))
             {
-                let rows: Vec<_> = pastes.iter().map(|&(old, _)| rows[old].clone()).collect();
+                let row = |(place, (old, patch)): (usize, &Revised)| match name == "in_ids"
+                    && self.would_redraw(pastes, place)
+                {
+                    true => self.view.source(patch).index.into(),
+                    false => rows[*old].clone(),
+                };
+                let rows: Vec<Value> = pastes.iter().enumerate().map(row).collect();
                 edits.push(set(&self.id, name, Some(rows.into())));
             }
         }
         Edit::Several(edits)
+    }
+
+    /// Whether the paste that comes to `place` would draw another source there, as a draw depends on
+    /// its place in the list. Such a paste gets the source on show as a number. An added one keeps its draw.
+    pub fn would_redraw(&self, pastes: &[Revised], place: usize) -> bool {
+        let (old, count) = (pastes[place].0, self.view.patches.len());
+        let (source, has_moved) = match self.node.arguments.get("in_ids") {
+            Some(Value::List(rows)) => (rows.get(old), old != place),
+            only => (only, pastes.len() != count),
+        };
+        let may_draw = |part: &Value| matches!(part, Value::Draw(..) | Value::Var(_));
+        let is_added = place >= count;
+        has_moved && !is_added && source.is_some_and(|source| source.walk().any(may_draw))
     }
 
     fn column(&self, column: Column, pastes: &[Revised], is_in_order: bool) -> Edit {

@@ -2,7 +2,7 @@
 
 use super::arguments::{Literal, Revised};
 use super::gesture::{Gesture, Grip};
-use crate::designer::action::Actions;
+use crate::designer::action::{Action, Actions};
 use crate::layout::view::View;
 use eframe::egui::{CursorIcon, Response, Ui};
 use pasteup_engine::graph::Node;
@@ -157,6 +157,11 @@ impl Editor {
 
 fn revise(before: &Literal, pastes: Vec<Revised>, actions: &mut Actions) -> View {
     actions.edit(before.edit(&pastes));
+    if (0..pastes.len()).any(|place| before.would_redraw(&pastes, place)) {
+        let text =
+            "To keep their pictures, the pastes that moved now have fixed sources in “in_ids”.";
+        actions.push(Action::Tell(text.to_owned()));
+    }
     before.view.rearranged(pastes.into_iter().map(|(_, patch)| patch).collect())
 }
 

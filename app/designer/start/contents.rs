@@ -1,7 +1,9 @@
 //! Looking into folders, on the disk or in a browser.
 
 use crate::designer::service::storage;
+use pasteup_engine::io::splits::training_split;
 use pasteup_engine::io::{IMAGE_SUFFIXES, Storage, has_suffix, visible};
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -58,12 +60,18 @@ impl Contents {
 
     /// The split to train on, if the folders are splits.
     pub fn training(&self) -> Option<&PathBuf> {
-        let has_other = self.folder(&["val", "valid", "validation", "test"]).is_some();
-        self.folder(&["train", "training"]).filter(|_| has_other && self.folders.len() <= 4)
+        training_split(&self.folders)
     }
 
     pub fn files<'a>(&'a self, suffixes: &'a [&str]) -> impl Iterator<Item = &'a PathBuf> {
         self.files.iter().filter(|file| has_suffix(file, suffixes))
+    }
+
+    /// Whether an image has a file of the same stem with this suffix.
+    pub fn has_beside_an_image(&self, suffix: &str) -> bool {
+        let suffixes = [suffix];
+        let stems: HashSet<_> = self.files(&suffixes).map(|file| file.file_stem()).collect();
+        self.files(IMAGE_SUFFIXES).any(|image| stems.contains(&image.file_stem()))
     }
 
     pub fn has(&self, suffixes: &[&str]) -> bool {

@@ -1,7 +1,10 @@
 //! Telling what kind of data set a path is. It reads files, so the window has it done elsewhere.
 
-use super::contents::{Contents, holds_images, is_called, is_folder};
+use super::contents::{Contents, is_folder};
+use super::earlier::{Earlier, OpenReader};
+use super::guesses::{Guess, MOST_LEVELS, guess, guesses};
 use super::request;
+use crate::designer::IN_BROWSER;
 use crate::designer::files::name_of;
 use crate::designer::service::{Desk, Service};
 use crate::designer::widgets::counted;
@@ -12,11 +15,11 @@ use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
 /// Those of the files that stand for a whole data set.
-pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml"];
-/// Each try parses a whole file.
-const MOST_JSON_FILES: usize = 4;
-/// How far down a data set is looked for. Links can go round in a circle.
-const MOST_LEVELS: usize = 3;
+pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml", "data"];
+/// So many samples, from all over a data set, tell whether its images are there.
+const TRIAL_SAMPLES: usize = 5;
+/// How many of the folders beside a COCO file are tried for its images. Each try parses the file.
+const MOST_NEARBY: usize = 4;
 
 /// What comes with the images. A graph that was made for one kind fits any data set of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,70 +49,173 @@ pub struct DataSet {
 pub enum Found {
     Graph(PathBuf),
     Data(DataSet),
+    /// The open graph names it and can read it, as after a page is reloaded.
+    AlreadyRead(PathBuf),
+    /// A COCO file whose images are nowhere to be found.
+    Unpaired(PathBuf),
 }
 
-/// A way to read a path. If it is `is_sure` and fails, that is the user's to know.
-struct Guess {
-    reader: Reader,
-    is_sure: bool,
-}
+impl Reader {
+    fn root(&self) -> &Path {
+        self.paths.first().map_or(Path::new(""), |(_, root)| root)
+    }
 
-fn guess(operator: &str, path: &Path, is_sure: bool) -> Guess {
-    let (labels, argument) = match operator {
-        "FileReader" => (Labels::Classes, "file_root"),
-        "WebDatasetReader" => (Labels::Classes, "paths"),
-        "YoloReader" => (Labels::Objects, "path"),
-        _ => (Labels::Objects, "file_root"),
-    };
-    let paths = vec![(argument.to_owned(), path.to_owned())];
-    Guess { reader: Reader { operator: operator.to_owned(), labels, paths }, is_sure }
+    fn graph(&self) -> Graph {
+        let with = |node: Node, (name, path): &(String, PathBuf)| node.with(name, path.as_path());
+        let node = self.paths.iter().fold(Node::new(&self.operator), with);
+        Graph::new().with_node("data", node).with_output("data", "data")
+    }
 }
 
 /// Finds out what these paths are.
 #[derive(Serialize, Deserialize)]
-pub struct Recognising(pub Vec<PathBuf>);
+pub struct Recognising {
+    pub paths: Vec<PathBuf>,
+    pub earlier: Earlier,
+}
 
 impl Service for Recognising {
     type Request = ();
     type Reply = Result<Found, String>;
 
     async fn serve(self, desk: &Desk<'_, Self>) {
-        desk.send(recognise(&self.0).await);
+        desk.send(self.recognise(&mut Previewer::default()).await);
     }
 }
 
-/// The engine's own readers have the last word, so what is found here also runs.
-async fn recognise(paths: &[PathBuf]) -> Result<Found, String> {
-    let path = subject(paths).await.ok_or("Nothing was dropped that has a path.")?;
-    let path = std::path::absolute(&path).unwrap_or(path);
-    let guesses = match is_folder(&path).await {
+impl Recognising {
+    async fn recognise(&self, previewer: &mut Previewer) -> Result<Found, String> {
+        let path = subject(&self.paths).await.ok_or("Nothing was dropped that has a path.")?;
+        let path = std::path::absolute(&path).unwrap_or(path);
+        if has_suffix(&path, &["ron"]) && is_folder(&path).await.is_ok_and(|is_folder| !is_folder) {
+            return Ok(Found::Graph(path));
+        }
+        // A page's paths are only names, so another folder may come under the same one.
+        if IN_BROWSER && self.is_already_read(previewer, &path).await {
+            return Ok(Found::AlreadyRead(path));
+        }
+        let (label_files, mut folders) = self.earlier.label_files_and_folders();
+        folders.splice(..0, self.paths.iter().filter(|&other| *other != path).cloned());
+        let found = first_that_reads(previewer, &path, &folders).await?;
+        if let Found::Data(DataSet { reader, .. }) = &found
+            && (reader.operator.as_str(), reader.labels) == ("FileReader", Labels::Classes)
+        {
+            let mut folders = vec![reader.root().to_owned(), path];
+            folders.dedup();
+            for file in &label_files {
+                if let Some(labelled) = pair(previewer, file, &folders).await {
+                    return Ok(Found::Data(labelled));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    async fn is_already_read(&self, previewer: &mut Previewer, brought: &Path) -> bool {
+        let mut is_named = false;
+        for OpenReader { operator, paths } in &self.earlier.readers {
+            for path in paths.iter().filter(|path| path.starts_with(brought)) {
+                is_named = true;
+                let is_fit = match operator.as_str() {
+                    // Their paths may be patterns, or their data be no images.
+                    "WebDatasetReader" | "NumpyReader" => true,
+                    _ if is_folder(path).await.is_err() => false,
+                    _ if paths.len() > 1 => true,
+                    _ => match first_that_reads(previewer, path, &[]).await {
+                        Ok(Found::Data(DataSet { reader, .. })) => {
+                            let as_before = guess(operator, path, true).reader;
+                            (&reader.operator, reader.labels) == (operator, as_before.labels)
+                                && summarise(previewer, &as_before).await.is_ok()
+                        }
+                        _ => true,
+                    },
+                };
+                if !is_fit {
+                    return false;
+                }
+            }
+        }
+        is_named
+    }
+}
+
+/// The engine's own readers have the last word, so what is found here also runs. A COCO file's images
+/// may be in one of the `folders`.
+async fn first_that_reads(
+    previewer: &mut Previewer,
+    path: &Path,
+    folders: &[PathBuf],
+) -> Result<Found, String> {
+    let guesses = match is_folder(path).await {
         Err(cause) => return Err(format!("Cannot open {}: {cause}", path.display())),
-        Ok(true) => guesses(&path, MOST_LEVELS).await,
-        _ if has_suffix(&path, &["ron"]) => return Ok(Found::Graph(path)),
-        _ if has_suffix(&path, &["json"]) => vec![guess("CocoReader", &path, true)],
-        _ if has_suffix(&path, LABEL_SUFFIXES) => vec![guess("YoloReader", &path, true)],
-        _ if has_suffix(&path, &["tar"]) => vec![guess("WebDatasetReader", &path, true)],
+        Ok(true) => guesses(path, MOST_LEVELS).await,
+        _ if has_suffix(path, &["json"]) => vec![guess("CocoReader", path, true)],
+        _ if has_suffix(path, LABEL_SUFFIXES) => vec![guess("YoloReader", path, true)],
+        _ if has_suffix(path, &["tar"]) => vec![guess("WebDatasetReader", path, true)],
         _ => Vec::new(),
     };
-    let (name, mut previewer) = (name_of(&path), Previewer::default());
+    let (name, mut unpaired) = (name_of(path), None);
     for Guess { reader, is_sure } in guesses {
-        match summarise(&mut previewer, &reader).await {
-            Ok(summary) => {
-                // Say so if only a part is read, such as `train`.
-                let part = reader.paths.first().and_then(|(_, read)| read.strip_prefix(&path).ok());
-                let part = part.filter(|_| reader.labels != Labels::Masks);
-                let name = Path::new(&name).iter().chain(part.into_iter().flatten());
-                let name = name.collect::<PathBuf>().display().to_string();
-                return Ok(Found::Data(DataSet { reader, name, summary }));
+        // Labels that are there must not give way to a classifier.
+        if unpaired.is_some() && reader.labels == Labels::Classes {
+            break;
+        }
+        let summary = match summarise(previewer, &reader).await {
+            Ok(summary) => summary,
+            Err(cause) if is_sure && unpaired.is_none() => {
+                return Err(format!("Cannot read “{name}”: {cause}"));
             }
-            Err(cause) if is_sure => return Err(format!("Cannot read “{name}”: {cause}")),
-            Err(_) => {}
+            Err(_) => continue,
+        };
+        if reader.operator == "CocoReader" && readable_share(previewer, &reader).await == 0.0 {
+            let (file, above) = (reader.root(), reader.root().parent().unwrap_or(path));
+            let mut nearby = Contents::of(above).await.folders;
+            nearby.truncate(MOST_NEARBY);
+            match pair(previewer, file, &[folders, &nearby].concat()).await {
+                Some(paired) => return Ok(Found::Data(paired)),
+                None => unpaired.get_or_insert_with(|| file.to_owned()),
+            };
+            continue;
+        }
+        // Say so if only a part is read, such as `train`.
+        let part = reader.root().strip_prefix(path).ok().filter(|_| reader.labels != Labels::Masks);
+        let name = Path::new(&name).iter().chain(part.into_iter().flatten());
+        let name = name.collect::<PathBuf>().display().to_string();
+        return Ok(Found::Data(DataSet { reader, name, summary }));
+    }
+    unpaired.map(Found::Unpaired).ok_or_else(|| {
+        format!(
+            "“{name}” is not something that pasteup opens. It takes a folder of images, a COCO \
+             .json file, a YOLO data.yaml or a .ron graph."
+        )
+    })
+}
+
+/// A COCO file with the first of the folders that has its images.
+async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Option<DataSet> {
+    for folder in folders {
+        let mut reader = guess("CocoReader", folder, true).reader;
+        reader.paths.push(("annotations_file".to_owned(), file.to_owned()));
+        if readable_share(previewer, &reader).await > 0.5 {
+            let summary = summarise(previewer, &reader).await.ok()?;
+            let summary = format!("{summary}, labelled by “{}”", name_of(file));
+            return Some(DataSet { reader, name: name_of(folder), summary });
         }
     }
-    Err(format!(
-        "“{name}” is not something that pasteup opens. It takes a folder of images, a COCO .json \
-         file, a YOLO data.yaml or a .ron graph."
-    ))
+    None
+}
+
+/// How many of a few samples can be decoded, from 0 to 1.
+async fn readable_share(previewer: &mut Previewer, reader: &Reader) -> f32 {
+    let graph = reader.graph();
+    let listed = previewer.preview_async(&request(&graph, "data", 0..0)).await;
+    let len = listed.map_or(0, |listed| listed.epoch_len);
+    let (tried, mut readable) = (len.min(TRIAL_SAMPLES), 0);
+    for at in (0..tried).map(|trial| trial * (len / tried)) {
+        let sample = previewer.preview_async(&request(&graph, "data", at..at + 1)).await;
+        readable += usize::from(sample.is_ok());
+    }
+    readable as f32 / tried.max(1) as f32
 }
 
 /// The one path that several stand for: an image for its folder, and class folders for theirs.
@@ -135,96 +241,8 @@ async fn subject(paths: &[PathBuf]) -> Option<PathBuf> {
     Some(first.parent().filter(|_| are_siblings).unwrap_or(first).to_owned())
 }
 
-/// The likeliest first. The last one is sure.
-async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
-    let inside = Contents::of(folder).await;
-    let (annotations, images) = (inside.inner("annotations").await, inside.inner("images").await);
-    let mut guesses = Vec::new();
-
-    let is_settings = |file: &&PathBuf| is_called(file, &["data.yaml", "data.yml", "dataset.yaml"]);
-    for file in inside.files(&["yaml", "yml"]) {
-        guesses.push(guess("YoloReader", file, is_settings(&file)));
-    }
-
-    let places = [&annotations, &inside].into_iter();
-    let mut json: Vec<_> = places.flat_map(|place| place.files(&["json"])).collect();
-    let is_coco =
-        |file: &Path| ["instances", "coco"].iter().any(|word| name_of(file).contains(word));
-    json.sort_by_key(|file| {
-        (
-            !is_coco(file),
-            !has_its_images([&inside, &images], file),
-            !name_of(file).contains("train"),
-        )
-    });
-    let json = json.into_iter().take(MOST_JSON_FILES);
-    guesses.extend(json.map(|file| guess("CocoReader", file, is_coco(file))));
-
-    let has_sheets = annotations.has(&["xml"]);
-    if has_sheets || inside.has(&["xml"]) || has_year(&inside).await {
-        guesses.push(guess("VocReader", folder, has_sheets));
-    }
-
-    if let (Some(all), Some(masks)) = (inside.folder(&["images"]), masks_in(&inside, levels).await)
-    {
-        let mut paired = guess("FileReader", images.training().unwrap_or(all), true);
-        let masks = Contents::of(masks).await.training().unwrap_or(masks).clone();
-        paired.reader.labels = Labels::Masks;
-        paired.reader.paths.push(("mask_root".to_owned(), masks));
-        guesses.push(paired);
-    }
-
-    let has_rows = inside.folder(&["images"]).is_some() && inside.folder(&["labels"]).is_some();
-    let has_partner = |image: &PathBuf| inside.files.contains(&image.with_extension("txt"));
-    if has_rows || inside.files(IMAGE_SUFFIXES).take(20).any(has_partner) {
-        guesses.push(guess("YoloReader", folder, has_rows));
-    }
-
-    if inside.has(&["tar"]) && inside.folders.is_empty() && !inside.has(IMAGE_SUFFIXES) {
-        guesses.push(guess("WebDatasetReader", folder, true));
-    }
-
-    // Or else the splits, or a folder that an archive added, would be taken for classes.
-    let only =
-        inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
-    if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {
-        guesses.extend(Box::pin(self::guesses(part, levels - 1)).await);
-    }
-    guesses.push(guess("FileReader", folder, true));
-    guesses
-}
-
-/// COCO's label files come for all splits, whichever images were downloaded.
-fn has_its_images(places: [&Contents; 2], labels: &Path) -> bool {
-    let stem = labels.file_stem().unwrap_or_default().to_string_lossy();
-    let split = stem.rsplit('_').next().unwrap_or_default();
-    places.iter().any(|place| place.folder(&[split]).is_some())
-}
-
-async fn has_year(inside: &Contents) -> bool {
-    for year in &inside.folders {
-        if is_folder(&year.join("Annotations")).await.unwrap_or(false) {
-            return true;
-        }
-    }
-    false
-}
-
-async fn masks_in(inside: &Contents, levels: usize) -> Option<&PathBuf> {
-    for folder in &inside.folders {
-        if is_called(folder, &["masks", "labels", "annotations"])
-            && holds_images(folder, levels).await
-        {
-            return Some(folder);
-        }
-    }
-    None
-}
-
 async fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String, String> {
-    let with = |node: Node, (name, path): &(String, PathBuf)| node.with(name, path.as_path());
-    let node = reader.paths.iter().fold(Node::new(&reader.operator), with);
-    let graph = Graph::new().with_node("data", node).with_output("data", "data");
+    let graph = reader.graph();
     let listed =
         previewer.preview_async(&request(&graph, "data", 0..0)).await.map_err(|error| {
             // This node is not the user's.

@@ -2,7 +2,9 @@
 
 mod contents;
 mod data;
+mod earlier;
 mod gallery;
+mod guesses;
 mod overlay;
 mod panel;
 mod pointing;
@@ -17,6 +19,7 @@ use super::service::Remote;
 use super::task::Poll;
 use crate::Graph;
 use data::{DataSet, Found};
+use earlier::Earlier;
 use eframe::egui::Context;
 use gallery::Gallery;
 use pasteup_engine::preview::PreviewRequest;
@@ -32,6 +35,10 @@ pub struct Start {
     gallery: Gallery,
     /// The user's own data, on which examples open.
     data: Option<DataSet>,
+    /// A COCO file whose images are yet to come.
+    unpaired: Option<PathBuf>,
+    /// What has been dropped or picked since the last frame.
+    brought: Vec<PathBuf>,
     /// The name of what is being looked at, and the work.
     looking: Option<(String, Looking)>,
 }
@@ -39,8 +46,16 @@ pub struct Start {
 impl Start {
     /// Finds out what these paths are, and then opens them.
     pub fn look_at(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
+        self.brought = paths;
+        ctx.request_repaint();
+    }
+
+    fn start_looking(&mut self, ctx: &Context, graph: &Graph) {
+        let paths = std::mem::take(&mut self.brought);
         let Some(name) = paths.first().map(|path| name_of(path)) else { return };
-        self.looking = Some((name, Remote::start(ctx, data::Recognising(paths), |_, found| found)));
+        let earlier = Earlier::new(graph, self.data.as_ref(), self.unpaired.as_ref());
+        let work = Remote::start(ctx, data::Recognising { paths, earlier }, |_, found| found);
+        self.looking = Some((name, work));
     }
 
     pub fn looking_at(&self) -> Option<&str> {
@@ -57,7 +72,8 @@ impl Designer {
     pub(super) fn take_drops(&mut self, ctx: &Context, is_asking: bool) {
         overlay::show(ctx);
         let dropped = ctx.input(|input| input.raw.dropped_files.clone());
-        self.start.look_at(ctx, dropped.iter().map(|file| file.path().to_owned()).collect());
+        self.start.brought.extend(dropped.iter().map(|file| file.path().to_owned()));
+        self.start.start_looking(ctx, self.document.graph());
         let Some((name, work)) = self.start.looking.as_ref().filter(|_| !is_asking) else { return };
         let found = match work.replies.poll() {
             Poll::Waiting => return,
@@ -69,10 +85,20 @@ impl Designer {
             Ok(Found::Graph(file)) => self.files.request(Intent::OpenFile(file)),
             Ok(Found::Data(data)) => {
                 let starter = pointing::starter(data.reader.labels);
-                self.start.data = Some(data);
+                (self.start.data, self.start.unpaired) = (Some(data), None);
                 if !self.point_at_data(ctx) {
                     self.files.request(Intent::OpenExample(starter));
                 }
+            }
+            Ok(Found::AlreadyRead(path)) => {
+                self.tell(ctx, format!("Now reading “{}”.", name_of(&path)));
+            }
+            Ok(Found::Unpaired(file)) => {
+                self.refusal = Some(format!(
+                    "The images of “{}” are not with it. Drop or open their folder next.",
+                    name_of(&file)
+                ));
+                self.start.unpaired = Some(file);
             }
             Err(reason) => self.refusal = Some(reason),
         }

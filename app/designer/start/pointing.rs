@@ -5,8 +5,16 @@ use crate::designer::document::{Document, Edit};
 use crate::designer::files::path_value;
 use crate::{Node, Value};
 
-/// These name files of the data set that was read before.
-const STALE: [&str; 3] = ["file_list", "annotations_file", "image_set"];
+/// These name or count the files of the data set that was read before.
+const STALE: &[&str] = &[
+    "file_list",
+    "annotations_file",
+    "image_set",
+    "files",
+    "labels",
+    "sample_weights",
+    "weights_file",
+];
 
 /// The example that starts a pipeline for such data.
 pub fn starter(labels: Labels) -> &'static str {
@@ -43,11 +51,11 @@ pub fn edit(document: &Document, data: &Reader) -> Option<Edit> {
     let mut edits = Vec::new();
     let old_root =
         ["file_root", "path", "paths"].into_iter().find_map(|name| old.arguments.get(name));
-    for (name, path) in &data.paths {
+    for (at, (name, path)) in data.paths.iter().enumerate() {
         let mut value = path_value(document, path);
         // A variable stays one, so that `--set` still works.
         if let Some(variable @ Value::Var(called)) =
-            old.arguments.get(name).or(old_root.filter(|_| name != "mask_root"))
+            old.arguments.get(name).or(old_root.filter(|_| at == 0))
         {
             edits.push(Edit::SetVariable { name: called.clone(), value });
             value = variable.clone();

@@ -1,10 +1,12 @@
 // All that the Rust side calls, on the page or in a worker.
 
+export { orphanedDrafts, ownDraft } from "./drafts.js";
 export { filesVersion, graphText, nextDrop, pickFiles, pickFolder } from "./files.js";
 export { askBeforeLeaving, claimKeys, copyLink, describe, keep, nextFragment, readClipboard, recall, setTitle, takeFragment } from "./page.js";
 export { Download, Port } from "./ports.js";
 export { hasRequest, list, nextRequest, read, reply } from "./desk.js";
 
+import { findDrafts } from "./drafts.js";
 import { takeDrops } from "./files.js";
 import { watchFragment } from "./page.js";
 import { shareModule } from "./ports.js";
@@ -17,13 +19,14 @@ let showFault;
  * @param {WebAssembly.Module} module
  * @param {(fault: string) => void} show
  */
-export function attach(module, show) {
+export async function attach(module, show) {
   showFault = show;
   shareModule(module);
   takeDrops();
   watchFragment();
   // Running out of memory is a trap, and no panic.
   addEventListener("error", ({ error }) => error instanceof WebAssembly.RuntimeError && crash(String(error)));
+  await findDrafts();
 }
 
 /** @param {string} fault */

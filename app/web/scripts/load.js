@@ -52,7 +52,7 @@
     bar.hidden = false;
     const script = (/** @type {string} */ name) => import(new URL(name, folder).href);
     const [module, designer, host] = await Promise.all([compile(), script("pasteup.js"), script("host.js")]);
-    host.attach(module, (/** @type {string} */ fault) =>
+    await host.attach(module, (/** @type {string} */ fault) =>
       fail("pasteup has stopped", "This is a fault in pasteup. Reload the page to go on with your graph.", fault),
     );
     await designer.default({ module_or_path: module });

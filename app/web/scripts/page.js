@@ -72,7 +72,7 @@ export function setTitle(title) {
 const holdBack = (/** @type {Event} */ event) => event.preventDefault();
 
 /**
- * Other tabs share one draft, so a closed tab's work may not stay for long.
+ * A browser may clear the site's storage, and a closed tab's draft with it.
  * @param {boolean} asks
  */
 export function askBeforeLeaving(asks) {

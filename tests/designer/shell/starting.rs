@@ -145,6 +145,96 @@ fn each_kind_of_labelled_set_gets_its_reader() {
 }
 
 #[test]
+fn the_exports_of_labelling_tools_get_their_reader() {
+    let row = "0 0.5 0.5 0.5 0.5\n";
+    let coco = |image: &str| {
+        format!(
+            r#"{{"images": [{{"id": 1, {image}}}], "categories": [{{"id": 3, "name": "kite"}}],
+            "annotations": [{{"id": 1, "image_id": 1, "category_id": 3, "bbox": [10, 5, 20, 10]}}]}}"#
+        )
+    };
+    let [roboflow, studio, lvis] = [
+        r#""file_name": "a.png""#,
+        r#""file_name": "images/a.png""#,
+        r#""coco_url": "http://example.com/train2017/a.png""#,
+    ]
+    .map(coco);
+    let cvat = [
+        ("obj.data", "classes = 1\ntrain = data/train.txt\nnames = data/obj.names\n"),
+        ("obj.names", "kite\n"),
+        ("train.txt", "data/obj_train_data/a.png\n"),
+        ("obj_train_data/a.txt", row),
+    ];
+    let exports: [(&[&str], &[(&str, &str)]); 6] = [
+        (&["obj_train_data"], &cvat),
+        (&["train", "valid"], &[("train/_darknet.labels", "kite\n"), ("train/a.txt", row)]),
+        (&["train", "valid"], &[("train/_annotations.coco.json", &roboflow)]),
+        (&["images"], &[("classes.txt", "kite\n"), ("notes.json", "{}"), ("labels/a.txt", row)]),
+        (&["images"], &[("result.json", &studio)]),
+        (&["train2017"], &[("lvis_v1_train.json", &lvis)]),
+    ];
+    let mut user = User::with_text(&format!(
+        "// Mine.\n{}",
+        DETECTION.replace("\"files\":", "// Kites.\n\"files\":")
+    ));
+    for (images, files) in exports {
+        let folder = tempfile::tempdir().unwrap();
+        images.iter().for_each(|own| write_image(folder.path().join(own).join("a.png")));
+        files.iter().for_each(|(name, text)| drop(write(folder.path().join(name), text)));
+        user.drop_files(&[folder.path()]);
+        assert_eq!(first_batch(user.graph(), "boxes")[0].1, [10.0, 5.0, 30.0, 15.0], "{files:?}");
+    }
+    user.undo();
+    let text = user.graph().to_string();
+    assert!(text.contains("// Mine.") && text.contains("// Kites."), "{text}");
+}
+
+#[test]
+fn a_coco_file_and_its_images_are_paired_in_either_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let [beside, file, images] =
+        ["coco", "downloads/labels.json", "elsewhere/shots"].map(|name| folder.path().join(name));
+    let own_file = write_coco(&beside);
+    write(file.clone(), std::fs::read(&own_file).unwrap());
+    write_image(images.join("coco.png"));
+    let own_images = beside.join("train2017");
+    for drops in [[&file, &images], [&images, &file], [&own_file, &own_images]] {
+        let mut user = User::with_text(DETECTION);
+        for path in drops {
+            user.drop_files(&[path]);
+            assert_eq!(user.sees("their folder next"), drops[0] == &file && path == &file);
+        }
+        assert!(user.sees("1 image with objects of 2 classes, labelled by"), "{drops:?}");
+        let decoded = user.graph().clone().with_output("size", "targets.source_size");
+        assert_eq!(first_batch(&decoded, "size"), [("coco.png".to_owned(), vec![20.0, 40.0])]);
+    }
+
+    let mut user = User::with_text(DETECTION);
+    user.drop_files(&[&file, &images]);
+    assert_eq!(first_batch(user.graph(), "boxes")[0].1, [10.0, 5.0, 30.0, 15.0]);
+    write_photos(&folder.path().join("others"));
+    user.drop_files(&[&folder.path().join("others")]);
+    user.click("Discard changes");
+    assert_eq!(sources(user.graph()), PHOTOS);
+}
+
+#[test]
+fn splits_are_never_taken_for_classes() {
+    for [train, others @ ..] in [
+        ["seg_train/seg_train", "seg_test/seg_test", "seg_pred/seg_pred"],
+        ["Training", "Validation", "notes"],
+        ["archive/train", "archive/valid", "archive/test"],
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        write_photos(&folder.path().join(train));
+        others.iter().for_each(|other| write_image(folder.path().join(other).join("cat/9.png")));
+        let mut user = User::with_text(CHAIN);
+        user.drop_files(&[folder.path()]);
+        assert_eq!(sources(&user.graph().clone().with_batch_size(9)), PHOTOS, "{train}");
+    }
+}
+
+#[test]
 fn data_that_does_not_fit_starts_a_pipeline_that_does() {
     let folder = tempfile::tempdir().unwrap();
     let yaml = write_yolo(&folder.path().join("yolo"));
@@ -219,6 +309,20 @@ fn a_graph_opens_after_hovering_and_other_things_say_why_not() {
         assert!(user.sees(reason), "{name}");
         assert_eq!(*user.graph(), before);
     }
+}
+
+#[test]
+fn a_typed_destination_replaces_a_file_only_after_a_question() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = write(folder.path().join("mine.ron"), "mine");
+    let mut user = User::with_text(CHAIN);
+    user.press(Modifiers::COMMAND, Key::S);
+    user.fill("Path", file.to_str().unwrap());
+    assert!(user.sees("“mine.ron” is there already"));
+    user.press(Modifiers::NONE, Key::Enter);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), "mine");
+    user.click_each(["Save", "Replace"]);
+    assert_eq!(Graph::load(&file).unwrap().nodes, user.graph().nodes);
 }
 
 #[test]

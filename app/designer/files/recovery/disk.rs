@@ -1,10 +1,12 @@
-//! Drafts of unsaved work, which outlive a crash.
+//! Drafts in files.
 //!
 //! A window holds a lock on a file beside its draft. The system lets go of that when the process
 //! dies, so a draft that can be locked is one that nobody is working on.
 
+use super::{Origin, Orphan, VERSION, now};
 use crate::Graph;
 use crate::designer::clerk::{Clerk, write_whole};
+use crate::designer::files::folder_of;
 use crate::designer::task::Task;
 use eframe::egui::Context;
 use serde::{Deserialize, Serialize};
@@ -12,20 +14,9 @@ use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use web_time::{SystemTime, UNIX_EPOCH};
 
-const VERSION: u64 = 1;
 /// A process that was killed a moment ago may hold its lock for this long.
 const DYING: Duration = Duration::from_secs(3);
-
-/// What a draft says besides its graph.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Origin {
-    pub title: String,
-    pub file: Option<PathBuf>,
-    /// What `file` held when it was last opened or saved.
-    pub known_text: Option<String>,
-}
 
 #[derive(Serialize, Deserialize)]
 struct Draft {
@@ -43,14 +34,6 @@ struct Draft {
 pub struct Claim {
     draft: PathBuf,
     lock: File,
-}
-
-/// Work that a window left behind.
-pub struct Orphan {
-    pub graph: Graph,
-    pub origin: Origin,
-    pub seconds_old: u64,
-    pub claim: Claim,
 }
 
 impl Claim {
@@ -130,7 +113,7 @@ impl Recovery {
                 })?;
             }
             let Some(claim) = claim else { return Ok(()) };
-            let (written, folder) = (now().as_secs(), super::folder_of(&graph));
+            let (written, folder) = (now().as_secs(), folder_of(&graph));
             let draft =
                 Draft { version: VERSION, written, origin, folder, graph: graph.to_string() };
             write_whole(&claim.draft, &serde_json::to_vec_pretty(&draft)?)
@@ -155,10 +138,6 @@ impl Recovery {
     }
 }
 
-fn now() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
-
 fn drafts_in(folder: &Path) -> Vec<PathBuf> {
     let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json")).collect()
@@ -170,7 +149,7 @@ fn orphans(drafts: Vec<PathBuf>) -> (Vec<Orphan>, Vec<PathBuf>) {
         let draft: Draft = serde_json::from_slice(&fs::read(&claim.draft).ok()?).ok()?;
         let mut graph: Graph = draft.graph.parse().ok().filter(|_| draft.version == VERSION)?;
         graph.folder = draft.folder;
-        let seconds_old = now().as_secs().saturating_sub(draft.written);
+        let seconds_old = Some(now().as_secs().saturating_sub(draft.written));
         Some(Orphan { graph, origin: draft.origin, seconds_old, claim })
     };
     let (mut orphans, mut held) = (Vec::new(), Vec::new());

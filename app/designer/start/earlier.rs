@@ -1,0 +1,67 @@
+//! The files that the window already knows of, with which dropped ones may belong.
+
+use super::data::DataSet;
+use crate::{Graph, Value};
+use pasteup_engine::io::has_suffix;
+use pasteup_engine::io::path::resolve;
+use pasteup_engine::ops;
+use pasteup_engine::schema::Kind;
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+
+/// A node of the open graph that reads files.
+#[derive(Serialize, Deserialize)]
+pub struct OpenReader {
+    pub operator: String,
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Earlier {
+    pub readers: Vec<OpenReader>,
+    /// What was brought before, the latest first.
+    brought: Vec<PathBuf>,
+}
+
+impl Earlier {
+    /// `unpaired` is a label file that waits for its images.
+    pub fn new(graph: &Graph, data: Option<&DataSet>, unpaired: Option<&PathBuf>) -> Self {
+        let readers = graph.nodes.values().filter_map(|node| {
+            let params = ops::schema(&node.operator)?.params();
+            let params = params.filter(|param| param.kind == Kind::Path);
+            let values = params.filter_map(|param| node.arguments.get(param.name));
+            let paths: Vec<_> = values.flat_map(|value| paths_in(graph, value)).collect();
+            (!paths.is_empty()).then(|| OpenReader { operator: node.operator.clone(), paths })
+        });
+        let of_data = data.iter().flat_map(|data| &data.reader.paths).map(|(_, path)| path);
+        let brought = unpaired.into_iter().chain(of_data).cloned().collect();
+        Self { readers: readers.collect(), brought }
+    }
+
+    /// The label files that may be COCO's, and all other paths. Each comes once, the likeliest first.
+    pub fn label_files_and_folders(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let mut paths = Vec::new();
+        for path in self.brought.iter().chain(self.readers.iter().flat_map(|own| &own.paths)) {
+            if !paths.contains(path) {
+                paths.push(path.clone());
+            }
+        }
+        paths.into_iter().partition(|path| has_suffix(path, &["json"]))
+    }
+}
+
+fn paths_in(graph: &Graph, value: &Value) -> Vec<PathBuf> {
+    match value {
+        Value::Text(text) if !text.starts_with("builtin:") => {
+            let path = resolve(&graph.folder, Path::new(text));
+            vec![std::path::absolute(&path).unwrap_or(path)]
+        }
+        Value::Var(name) => match graph.variables.get(name) {
+            Some(held) if !held.walk().any(|part| matches!(part, Value::Var(_))) => {
+                paths_in(graph, held)
+            }
+            _ => Vec::new(),
+        },
+        other => other.children().iter().flat_map(|item| paths_in(graph, item)).collect(),
+    }
+}
