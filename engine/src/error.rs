@@ -1,5 +1,6 @@
 //! What went wrong, said so that the user can mend it.
 
+use crate::escape::Escape;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -211,13 +212,14 @@ pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> 
     let Some((likeness, nearest)) = rated.max_by(|a, b| a.0.total_cmp(&b.0)) else {
         return String::new();
     };
+    let nearest = nearest.escaped();
     if likeness >= 1.2 {
         return format!("; did you mean `{nearest}`?");
     }
     if valid.len() > 24 {
         return format!("; no name is close, and the nearest is `{nearest}`");
     }
-    let all: Vec<String> = valid.iter().map(|name| format!("`{name}`")).collect();
+    let all: Vec<String> = valid.iter().map(|name| format!("`{}`", name.escaped())).collect();
     format!("; choose from {}", all.join(", "))
 }
 

@@ -3,6 +3,7 @@
 use super::Program;
 use super::rehearsal::fused_runs;
 use crate::check::{CheckedNode, may_skip};
+use crate::escape::Escape;
 use crate::ops::Role;
 use crate::primitive::Device;
 
@@ -40,7 +41,7 @@ pub fn explain(program: &Program, optimised: bool, gpu_decodes: bool) -> String 
             _ => device_name(device).to_owned(),
         };
         rows.push([
-            node.id.clone(),
+            node.id.escaped().to_string(),
             node.operator.schema.name.into(),
             place,
             checked.types[node.first_port].to_string(),

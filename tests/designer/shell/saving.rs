@@ -80,13 +80,22 @@ fn save_asks_before_it_overwrites_what_another_program_wrote() {
 }
 
 #[test]
-fn saving_keeps_the_comments_of_an_edited_graph() {
+fn saving_keeps_comments_through_a_rename_a_deletion_and_its_undoing() {
     let folder = tempfile::tempdir().unwrap();
-    let text = format!("// Mine.\n{}", CHAIN.replace("seed: 5,", "seed: 5, // Lucky.\n"));
+    let text = CHAIN.replacen(r#""files":"#, "\n// Mine.\n\"files\":", 1);
     let file = write(folder.path().join("graph.ron"), text);
     let mut user = User::with_file(&file);
-    user.fill("Seed", "6");
-    user.press(Modifiers::COMMAND, Key::S);
-    let saved = std::fs::read_to_string(&file).unwrap();
-    assert!(saved.starts_with("// Mine.\n") && saved.contains("seed: 6, // Lucky.\n"), "{saved}");
+    let after_the_comment = |user: &mut User| {
+        user.press(Modifiers::COMMAND, Key::S);
+        let saved = std::fs::read_to_string(&file).unwrap();
+        saved.split_once("// Mine.").unwrap().1.split_whitespace().next().unwrap().to_owned()
+    };
+    user.click("Node files");
+    user.fill("Node name", "reader");
+    assert_eq!(after_the_comment(&mut user), r#""reader":"#);
+    user.click("Node reader");
+    user.press(Modifiers::NONE, Key::Delete);
+    assert_eq!(after_the_comment(&mut user), "},");
+    user.undo();
+    assert_eq!(after_the_comment(&mut user), r#""reader":"#);
 }
