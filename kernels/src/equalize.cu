@@ -5,8 +5,22 @@ enum Rule { STEPPED, STRETCHED, LIMITED };
 
 INLINE u32 scaled(u32 sum, u32 of) { return min(__float2uint_rn((f32)sum * (255.0f / (f32)of)), 255u); }
 
-extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__ table, Launch launch) {
+// Of some consecutive levels: the counts of the first and the last that occur, and the sum of all.
+struct Summary {
+    u32 darkest, lightest, kept;
+
+    static INLINE Summary of(u32 count) { return {count, count, count}; }
+
+    INLINE void extend(Summary next) {
+        if (darkest == 0) darkest = next.darkest;
+        if (next.lightest != 0) lightest = next.lightest;
+        kept += next.kept;
+    }
+};
+
+extern "C" __global__ void __launch_bounds__(THREADS, 4) run(const u8* __restrict__ table, Launch launch) {
     __shared__ u32 counts[256];
+    __shared__ Summary groups[16];
     u32 block;
     const EqualizeJob job = find_job<EqualizeJob>(table, launch, block);
     const Image input = job.input;
@@ -16,7 +30,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     if (level < 256) counts[level] = 0;
     __syncthreads();
     // A thread goes down columns, with a batch of loads under way. In a narrow tile, several share a column.
-    constexpr u32 BATCH = 16;
+    constexpr u32 BATCH = 8;
     const u32 abreast = min(job.tile_width, (u32)THREADS), deep = THREADS / abreast, end = top + job.tile_height;
     for (u32 x = threadIdx.x % abreast; x < job.tile_width && threadIdx.x < deep * abreast; x += abreast) {
         const u8* column = (const u8*)input.address + (reflect(left + x, input.width) * input.column_stride + channel * input.channel_stride);
@@ -28,20 +42,28 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
 #pragma unroll
             for (u32 n = 0; n < BATCH; ++n) atomicAdd(&counts[levels[n]], 1);
         }
+#pragma unroll 4
         for (; y < end; y += deep) atomicAdd(&counts[__ldg(column + reflect(y, input.height) * input.row_stride)], 1);
     }
     __syncthreads();
-    if (level >= 256) return;
 
     const u32 limit = job.rule == LIMITED ? job.limit : total;
-    u32 darkest = 0, lightest = 0, kept = 0, sum = 0;
-    for (u32 other = 0; other < 256; ++other) {
-        const u32 count = min(counts[other], limit);
-        if (darkest == 0) darkest = count;
-        if (count != 0) lightest = count;
-        kept += count;
-        if (other <= level) sum += count;
+    // Levels are summed up in groups of 16 first, so that no thread goes through all of them.
+    if (level < 16) {
+        Summary group = {};
+        for (u32 other = 16 * level; other < 16 * level + 16; ++other) group.extend(Summary::of(min(counts[other], limit)));
+        groups[level] = group;
     }
+    __syncthreads();
+    if (level >= 256) return;
+    Summary all = {};
+    u32 sum = 0;
+    for (u32 n = 0; n < 16; ++n) {
+        all.extend(groups[n]);
+        if (n < level / 16) sum += groups[n].kept;
+        if (n <= level % 16) sum += min(counts[level / 16 * 16 + n], limit);
+    }
+    const auto [darkest, lightest, kept] = all;
     const u32 step = (total - lightest) / 255, excess = total - kept, rest = excess % 256;
     u32 result = level;
     if (job.rule == STEPPED && step > 0) result = min((sum - counts[level] + step / 2) / step, 255u);

@@ -26,7 +26,7 @@ INLINE void store_samples(i32 (&columns)[8][8], uint2* to, u32 pitch) {
         transform(v, 18);
         u32 samples[2] = {0, 0};
 #pragma unroll
-        for (u32 x = 0; x < 8; ++x) samples[x / 4] += (u32)min(max(v[x] + 128, 0), 255) << x % 4 * 8;
+        for (u32 x = 0; x < 8; ++x) samples[x / 4] += clamped_byte(v[x] + 128) << x % 4 * 8;
         to[y * pitch] = make_uint2(samples[0], samples[1]);
     }
 }

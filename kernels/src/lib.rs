@@ -22,14 +22,12 @@ pub const CONVOLVE_ROWS: u32 = 8;
 pub const LINE_TILES: [[u32; 2]; 2] = [[32, 192], [64, 96]];
 /// Rows that a block of `median.cu` writes; twice as many of U8.
 pub const MEDIAN_BAND: u32 = 16;
-/// The most channels that one job of `median.cu`, `convolve_line.cu` or `pointwise.cu` takes.
+/// The most channels that one job of `resample.cu`, `median.cu`, `convolve_line.cu` or `pointwise.cu` takes.
 pub const MAX_CHANNELS: u32 = 4;
 /// The rows and columns of pixels that a block of `jpeg_planes.cu` takes.
 pub const JPEG_TILE: [u32; 2] = [64, 128];
 /// The side of the square of output pixels that a block of `resample.cu` writes.
 pub const RESAMPLE_TILE: u32 = 32;
-/// The most channels that one job of `resample.cu` takes.
-pub const RESAMPLE_LANES: u32 = 4;
 /// Canvas rows that a block of `paste.cu` writes.
 pub const PASTE_ROWS: u32 = 16;
 /// The side of the square of output pixels that a block of `warp.cu` writes.
@@ -87,6 +85,8 @@ pub enum Kernel {
         input: Element,
         output: Element,
         vertical: bool,
+        /// Those that one job takes. Down a column it is 1.
+        channels: u32,
     },
     /// For a window of the radii `network`, or else for any. The caller defines the macros that `median.cu` names.
     Median {
@@ -124,7 +124,7 @@ impl Kernel {
             Self::Huffman | Self::Equalize => 2 * THREADS,
             Self::ConvolveLine { .. } => 384,
             Self::JpegPlanes => 192,
-            Self::Idct => THREADS / 2,
+            Self::Idct | Self::YCbCr => THREADS / 2,
             _ => THREADS,
         }
     }
@@ -172,10 +172,10 @@ impl Kernel {
             Self::Convolve { input, output } => {
                 (types(input, output) + &define("ROWS", CONVOLVE_ROWS), include_str!("convolve.cu"))
             }
-            Self::ConvolveLine { input, output, vertical } => (
+            Self::ConvolveLine { input, output, vertical, channels } => (
                 types(input, output)
                     + &define("VERTICAL", vertical.into())
-                    + &define("MAX_CHANNELS", MAX_CHANNELS)
+                    + &define("CHANNELS", channels)
                     + &tile(LINE_TILES[usize::from(vertical)]),
                 include_str!("convolve_line.cu"),
             ),

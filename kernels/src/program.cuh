@@ -22,7 +22,7 @@ INLINE u32 index(f32 position, u32 len) { return min(__float2uint_rz(position), 
 
 // Neighbours share one load. The table goes on past the last of them.
 INLINE f32 param(const Program& program, u32 at) {
-    const float4 four = __ldg((const float4*)program.params + at / 4);
+    const float4 four = ((const float4*)program.params)[at / 4];
     return at % 4 == 0 ? four.x : at % 4 == 1 ? four.y : at % 4 == 2 ? four.z : four.w;
 }
 
@@ -42,11 +42,15 @@ template <class T> INLINE f32 converted(f32 value) { return to_f32(Convert<T>::f
 
 template <> INLINE f32 converted<u8>(f32 value) { return biased_byte(value) - TWO_TO_23; }
 
-// `a / b`. A dividend of 0, which is common in images, would send the whole warp down the division's slow path.
+__device__ __noinline__ f32 divide_any(f32 a, f32 b) { return a / b; }
+
+// `a / b`, by Markstein's correction of the product with the reciprocal, which rounds correctly far from
+// the ends of the range. The compiler's own division shares no reciprocal, and is slow for a dividend of 0.
 INLINE f32 divide(f32 a, f32 b) {
-    const bool is_zero = a == 0.0f && fabsf(b) > 1e-30f;
-    const f32 quotient = (is_zero ? 1.0f : a) / b;
-    return is_zero ? a * quotient : quotient;
+    const f32 reciprocal = __frcp_rn(b), estimate = a * reciprocal;
+    f32 quotient = fmaf(-fmaf(b, estimate, -a), reciprocal, estimate);
+    if (!((b > 1e-12f) & (b < 1e12f) & (fabsf(a) < 1e18f) & ((fabsf(a) > 1e-18f) | (a == 0.0f)))) quotient = divide_any(a, b);
+    return quotient;
 }
 
 // Philox, as the host has it. The compiler shares the rounds between a block's four channels.

@@ -2,6 +2,9 @@
 
 enum Statistic { MEAN, MIN, MAX, DEVIATION };
 
+// The loads that a thread has under way at once.
+constexpr u32 BATCH = 16;
+
 INLINE u32 offset(const Axes& axes, u32 at) {
     const u32 outer = at / axes.inner;
     return outer / axes.middle * axes.outer_stride + outer % axes.middle * axes.middle_stride + at % axes.inner * axes.inner_stride;
@@ -22,10 +25,15 @@ INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
     const u32 step = THREADS / stride * stride;
 #pragma unroll
     for (u32 n = 0; n < 16; ++n) masks[n / 4] |= (head + 16 * threadIdx.x + n) % stride == 0 ? 255u << n % 4 * 8 : 0;
-#pragma unroll 8
-    for (u32 at = threadIdx.x < step ? threadIdx.x : vectors; at < vectors; at += step) {
-        const uint4 words = __ldg((const uint4*)(input + head) + at);
-        take(words.x, masks[0]), take(words.y, masks[1]), take(words.z, masks[2]), take(words.w, masks[3]);
+    for (u32 first = threadIdx.x < step ? threadIdx.x : vectors; first < vectors; first += BATCH * step) {
+        uint4 loaded[BATCH];
+#pragma unroll
+        for (u32 n = 0; n < BATCH; ++n) {
+            loaded[n] = make_uint4(flip, flip, flip, flip);
+            if (first + n * step < vectors) loaded[n] = __ldg((const uint4*)(input + head) + (first + n * step));
+        }
+#pragma unroll
+        for (const uint4& words : loaded) take(words.x, masks[0]), take(words.y, masks[1]), take(words.z, masks[2]), take(words.w, masks[3]);
     }
     const u32 rest = threadIdx.x < head ? threadIdx.x : 16 * vectors + threadIdx.x;
     if (rest < len && rest % stride == 0) take(input[rest], 255);
@@ -46,8 +54,12 @@ INLINE f64 fold(const ReduceJob& job, const In* input, bool squares, f64 centre)
     } else if (sizeof(In) == 1 && STATISTIC != DEVIATION && job.stride <= 16) {
         part = fold_bytes((const u8*)input, job.over.count, job.stride);
     } else {
-#pragma unroll 16
-        for (u32 at = threadIdx.x; at < job.over.count; at += THREADS) take(at * job.stride);
+        u32 at = threadIdx.x;
+        for (; at + (BATCH - 1) * THREADS < job.over.count; at += BATCH * THREADS) {
+#pragma unroll
+            for (u32 n = 0; n < BATCH; ++n) take((at + n * THREADS) * job.stride);
+        }
+        for (; at < job.over.count; at += THREADS) take(at * job.stride);
     }
     if (job.threads == 1) return part;
     __syncthreads();
@@ -60,7 +72,7 @@ INLINE f64 fold(const ReduceJob& job, const In* input, bool squares, f64 centre)
     return parts[0];
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__ table, Launch launch) {
+extern "C" __global__ void __launch_bounds__(THREADS, 2) run(const u8* __restrict__ table, Launch launch) {
     u32 block;
     const ReduceJob job = find_job<ReduceJob>(table, launch, block);
     const u32 result = job.threads == 1 ? block * THREADS + threadIdx.x : block;

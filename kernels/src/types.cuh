@@ -43,6 +43,15 @@ constexpr f32 TWO_TO_23 = 8388608.0f;
 // 2^23 plus the value as a U8. Adding it, rounded down, drops the fraction without the slow conversion unit.
 INLINE f32 biased_byte(f32 value) { return __fadd_rd(fminf(fmaxf(value, 0.0f), 255.0f) + 0.49999997f, TWO_TO_23); }
 
+INLINE u32 clamped_byte(i32 value) {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
+    asm("min.relu.s32 %0, %0, 255;" : "+r"(value));
+    return value;
+#else
+    return min(max(value, 0), 255);
+#endif
+}
+
 template <> struct Convert<u8> {
     static INLINE u8 from(f32 value) { return __float_as_uint(biased_byte(value)); }
     static INLINE u8 from(i64 value) { return min(max(value, (i64)0), (i64)255); }

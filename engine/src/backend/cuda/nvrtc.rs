@@ -142,7 +142,12 @@ mod tests {
             kernels.push(Kernel::ConvertingPaste { input, output });
             kernels.extend([
                 Kernel::Convolve { input, output },
-                Kernel::ConvolveLine { input, output, vertical: index % 2 == 1 },
+                Kernel::ConvolveLine {
+                    input,
+                    output,
+                    vertical: index == 4,
+                    channels: 1 + index % 4,
+                },
                 Kernel::Median { element: input, network: (index % 2 == 0).then_some([1, 1]) },
                 Kernel::Rearrange(input),
             ]);

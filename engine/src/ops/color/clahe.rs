@@ -56,7 +56,7 @@ fn clahe(cx: &mut Planning<'_>, from: &Picture) -> Result<Picture> {
     let tiling = Tiling::of(cx, lightness.job)?;
     cx.pointwise(&in_lab, DType::U8, |tracer, pixel| {
         // The new lightness isn't rounded, as one step of it can be several levels of a colour.
-        let rgb = lab::to_rgb([tiling.lookup(tracer)?(0, pixel[0]), pixel[1], pixel[2]]);
+        let rgb = lab::to_rgb(tracer, [tiling.lookup(tracer)?(0, pixel[0]), pixel[1], pixel[2]]);
         Ok(each_colour(pixel, |channel, _| rgb[channel]))
     })
 }

@@ -3,6 +3,7 @@
 use super::exact::{descaled, weighted};
 use super::*;
 use crate::annotation::Transform;
+use crate::primitive::compute::convert;
 use std::sync::LazyLock;
 
 /// Linear sRGB to XYZ, each over that of D65's white.
@@ -46,15 +47,63 @@ pub fn from_rgb<'t>(tracer: &'t Tracer, rgb: [Val<'t>; 3]) -> [Val<'t>; 3] {
     [descaled(y * 296.0 - black, 15), a, b]
 }
 
-pub fn to_rgb([lightness, a, b]: [Val<'_>; 3]) -> [Val<'_>; 3] {
+/// The sRGB level of linear light.
+fn level_of(light: f32) -> f32 {
+    let curved = libm::powf(light, 1.0 / 2.4) * 1.055 - 0.055;
+    convert(if light <= 0.003_130_8 { light * 12.92 } else { curved } * 255.0, DType::U8)
+}
+
+/// [`level_of`] by tables, which are faster than a power and the same on every back end.
+fn encoder<'t>(tracer: &'t Tracer) -> impl Fn(Val<'t>) -> Val<'t> {
+    /// With so many bins of the light's square root, no bin spans more than two levels.
+    const BINS: u16 = 512;
+    /// For each bin, the level just below it.
+    static LOWER: LazyLock<Vec<f32>> = LazyLock::new(|| {
+        (0..=BINS).map(|bin| level_of(((f32::from(bin) - 0.1) / f32::from(BINS)).powi(2))).collect()
+    });
+    /// For each level, the least light that gives a higher one.
+    static ENDS: LazyLock<Vec<f32>> = LazyLock::new(|| {
+        let end = |level: u8| {
+            let gives_no_more = |bits: &u32| level_of(f32::from_bits(*bits)) <= level.into();
+            let extend =
+                |bits: u32, bit: u32| Some(bits | 1 << bit).filter(gives_no_more).unwrap_or(bits);
+            f32::from_bits((0..30).rev().fold(0, extend) + 1)
+        };
+        (0..255).map(end).chain([f32::MAX]).collect()
+    });
+    let [lower, ends] = [&LOWER, &ENDS].map(|table| tracer.table(table.iter().copied()));
+    move |light| {
+        let level = lower.at(light.max(1e-9).sqrt() * f32::from(BINS));
+        level + ends.at(level).at_most(light)
+    }
+}
+
+pub fn to_rgb<'t>(tracer: &'t Tracer, [lightness, a, b]: [Val<'t>; 3]) -> [Val<'t>; 3] {
     let y = lightness * (1.0 / (2.55 * 116.0)) + OFFSET as f32;
     let xyz = [y + (a - 128.0) * 0.002, y, y - (b - 128.0) * 0.005].map(|root| {
         root.below(KNEE as f32)
             .select((root - OFFSET as f32) * (1.0 / SLOPE) as f32, root * root * root)
     });
-    XYZ_FROM_RGB.inverse().0.map(|row| {
-        let light = weighted(xyz, row.map(|weight| weight as f32));
-        light.at_most(0.003_130_8).select(light * 12.92, light.pow(1.0 / 2.4) * 1.055 - 0.055)
-            * 255.0
-    })
+    let lights = XYZ_FROM_RGB.inverse().0.map(|row| weighted(xyz, row.map(|weight| weight as f32)));
+    lights.map(encoder(tracer))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_give_the_levels_of_the_curve() {
+        let tracer = Tracer::default();
+        let mut program = tracer.finish(&[encoder(&tracer)(tracer.param(0.0))], DType::U8);
+        let at = program.params.len() - 1;
+        let ends = program.params[at - 256..at - 1].to_vec();
+        let near_ends =
+            ends.iter().flat_map(|end| (end.to_bits() - 8..end.to_bits() + 8).map(f32::from_bits));
+        let spread = (0..5000_u16).map(|n| (f32::from(n) / 4000.0).powi(2));
+        for light in near_ends.chain(spread).chain([-0.5, 30.0]) {
+            program.params[at] = light;
+            assert_eq!(program.evaluate([0; 2], &[], |_, _| 0.0), [level_of(light)], "{light}");
+        }
+    }
 }

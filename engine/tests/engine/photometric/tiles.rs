@@ -5,7 +5,7 @@ use super::*;
 /// Odd sizes leave the later samples unaligned.
 fn ragged(dtype: DType, channels: &[usize]) -> Vec<Picture> {
     let dice = &mut Dice(21);
-    let sizes = [[1, 1], [67, 9], [3, 261], [34, 131]];
+    let sizes = [[1, 1], [67, 9], [3, 261], [34, 67]];
     let forms = channels.iter().flat_map(|&channels| sizes.map(|[y, x]| [y, x, channels]));
     forms.map(|size| Picture::noise(dice, dtype, Layout::Hwc, size)).collect()
 }
@@ -20,7 +20,7 @@ fn assert_agree(node: &str, inputs: &[Picture]) {
 
 #[test]
 fn sums_agree() {
-    let (bytes, floats) = (ragged(DType::U8, &[1, 2, 3, 7]), ragged(DType::F16, &[5]));
+    let (bytes, floats) = (ragged(DType::U8, &[1, 3, 6, 8]), ragged(DType::F16, &[5]));
     for node in [
         "GaussianBlur(window_size: [17, 3])",
         "GaussianBlur(window_size: [1, 33], dtype: F32)",
@@ -48,7 +48,7 @@ fn colours_and_histograms_agree() {
     for node in [
         "ColorJitter(brightness: 0.4, contrast: 0.4, saturation: 0.4, hue: 0.2)",
         "Equalize()",
-        "Clahe(tiles_x: 3, tiles_y: 2, luma_only: false)",
+        "Clahe(tiles_x: 3, tiles_y: 2)",
         "JpegCompressionDistortion(quality: Integer(1, 100))",
     ] {
         assert_agree(node, &bytes);

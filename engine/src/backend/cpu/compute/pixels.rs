@@ -1,7 +1,7 @@
 //! Between arrays and tiles.
 
 use super::{Avx2, Machine, Source, Span, TILE, Tile};
-use crate::backend::cpu::convert::{element, store_f32};
+use crate::backend::cpu::convert::{TWO_TO_23, element, store_f32, whole_part};
 use crate::primitive::compute::index;
 use crate::tensor::{DType, with_element};
 
@@ -44,9 +44,26 @@ pub fn load_anywhere(
     to: &mut [f32],
 ) {
     let (size, [row, stride, plane]) = (info.extent(), info.strides());
-    with_element!(info.dtype, T => for ((to, &y), &x) in to.iter_mut().zip(&ys.0).zip(&xs.0) {
-        *to = element::<T>(bytes, index(y, size.height) * row + index(x, size.width) * stride + channel * plane);
+    let (mut places, columns) = (indices(ys, size.height), indices(xs, size.width));
+    for (place, column) in places.iter_mut().zip(&columns) {
+        *place = *place * row as u32 + column * stride as u32 + (channel * plane) as u32;
+    }
+    with_element!(info.dtype, T => for (to, &place) in to.iter_mut().zip(&places) {
+        *to = element::<T>(bytes, place as usize);
     });
+}
+
+/// The [`index`] of each position.
+#[inline(always)]
+pub fn indices(Tile(positions): &Tile, len: usize) -> [u32; TILE] {
+    let (mut indices, last) = ([0; TILE], (len - 1) as f32);
+    let pairs = indices.iter_mut().zip(positions);
+    if last < TWO_TO_23 {
+        pairs.for_each(|(to, &position)| *to = whole_part(position, last));
+    } else {
+        pairs.for_each(|(to, &position)| *to = index(position, len) as u32);
+    }
+    indices
 }
 
 impl Machine<'_> {

@@ -1,8 +1,8 @@
 //! One step of a program, over one tile.
 
-use super::pixels::{load_anywhere, load_in_place};
+use super::pixels::{indices, load_anywhere, load_in_place};
 use super::{Machine, Source, Span, TILE, Tile};
-use crate::primitive::compute::{Binary, Instr, Reg, Unary, convert, index};
+use crate::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use crate::random::noise;
 use crate::tensor::DType;
 
@@ -77,7 +77,9 @@ impl Machine<'_> {
             }
             Instr::Table { first, len, at } => {
                 let table = &compute.params[first as usize..][..len as usize];
-                each(to, [value(at)], |[at]| table[index(at, table.len())]);
+                for (to, &at) in to.iter_mut().zip(&indices(value(at), table.len())) {
+                    *to = table[at as usize];
+                }
             }
             Instr::Random { key, channel, y, x } => {
                 let name = [key, u32::from(channel / 4), y, x];

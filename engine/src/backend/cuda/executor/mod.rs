@@ -3,17 +3,17 @@
 mod copying;
 mod decode;
 mod files;
+mod schedule;
 
 use super::Gpu;
 use super::driver::{DeviceBlock, Event, PinnedBlock, Slabs, Stream};
 use super::launch::{Table, Variant};
-use crate::backend::{POISON, Results, cpu, missing_input, pack, waves};
+use crate::backend::{POISON, Results, cpu, missing_input, pack};
 use crate::error::Result;
 use crate::io::Lender;
 use crate::plan::Plan;
 use crate::primitive::{Device, JobId};
 use crate::tensor::{Pool, Pooled, Tensor};
-use indexmap::IndexMap;
 use rayon::ThreadPool;
 use std::sync::Arc;
 use std::time::Duration;
@@ -161,22 +161,27 @@ impl Run<'_> {
     fn queue_all(&mut self) -> Result<()> {
         let plan = self.plan;
         let pending = plan.pending();
-        let nodes = pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node);
-        for wave in nodes.flat_map(|node| waves(plan, node)) {
-            let mut launches = IndexMap::<_, Vec<JobId>, foldhash::fast::FixedState>::default();
-            let mut decodes = Vec::new();
-            for (id, job) in wave.iter().map(|&id| (id, &plan.jobs[id])) {
-                match (job.device, Variant::of(plan, job)) {
-                    (Device::Gpu, Some(kernel)) => launches.entry(kernel).or_default().push(id),
-                    (Device::Gpu, None) => decodes.push(id),
-                    (Device::Cpu, _) => self.for_cpu.push(id),
+        for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
+            let jobs = node.iter().map(|&id| &plan.jobs[id]);
+            let reads = jobs.clone().enumerate().flat_map(|(reader, job)| {
+                plan.sources(job)
+                    .filter_map(move |id| Some([node.binary_search(&id).ok()?, reader]))
+            });
+            let kinds = jobs.map(|job| {
+                (job.device, Variant::of(plan, job).filter(|_| job.device == Device::Gpu))
+            });
+            for (kind, mut jobs) in schedule::schedule(kinds, reads.collect()) {
+                jobs.iter_mut().for_each(|job| *job = node[*job]);
+                match kind {
+                    (Device::Cpu, _) => self.for_cpu.extend(jobs),
+                    (Device::Gpu, None) => self.decode(&jobs)?,
+                    (Device::Gpu, Some(kernel)) => {
+                        self.run_cpu_jobs()?;
+                        self.queue_kernel(kernel, &jobs).map_err(|error| {
+                            error.in_node(&plan.node_ids[plan.jobs[node[0]].node])
+                        })?;
+                    }
                 }
-            }
-            self.decode(&decodes)?;
-            for (kernel, jobs) in launches {
-                self.run_cpu_jobs()?;
-                self.queue_kernel(kernel, &jobs)
-                    .map_err(|error| error.in_node(&plan.node_ids[plan.jobs[wave[0]].node]))?;
             }
         }
         self.run_cpu_jobs()

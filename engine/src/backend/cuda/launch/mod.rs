@@ -87,7 +87,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Work::Resample(resample) => {
             let nearest =
                 [resample.vertical.filter, resample.horizontal.filter] == [Filter::Nearest; 2];
-            Some(Kernel::Resample { input, output, nearest, lanes: resample::lanes(channels) })
+            Some(Kernel::Resample { input, output, nearest, lanes: lanes(channels) })
         }
         Work::Paste(_) if job.is_fused => warp(false, true),
         Work::Paste(_) if input == output => Some(Kernel::Paste),
@@ -98,7 +98,10 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Work::Compute(program) => Some(compute::kernel(program, source, &job.output)),
         Work::Kernel(_) => Some(Kernel::Compute),
         Work::Convolve(convolve) => Some(match neighbours::line_is_vertical(&convolve.taps) {
-            Some(vertical) => Kernel::ConvolveLine { input, output, vertical },
+            Some(vertical) => {
+                let channels = if vertical { 1 } else { lanes(channels) };
+                Kernel::ConvolveLine { input, output, vertical, channels }
+            }
             None => Kernel::Convolve { input, output },
         }),
         Work::Median(median) => {
@@ -110,6 +113,11 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Work::Equalize(_) => Some(Kernel::Equalize),
         Work::Rearrange(_) => Some(Kernel::Rearrange(output)),
     }
+}
+
+/// How many channels each of a sample's kernel jobs takes: as many as divide them evenly.
+fn lanes(channels: usize) -> u32 {
+    (1..=kernels::MAX_CHANNELS).rfind(|&lanes| channels.is_multiple_of(lanes as usize)).unwrap_or(1)
 }
 
 pub fn image(address: u64, info: &TensorInfo) -> Image {

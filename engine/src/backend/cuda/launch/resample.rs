@@ -1,17 +1,9 @@
 //! The table entries of `resample.cu`.
 
-use super::{Table, image};
+use super::{Table, image, lanes};
 use crate::primitive::{Axis, Resample};
 use crate::tensor::TensorInfo;
 use pasteup_kernels::{self as kernels, Image, ResampleAxis, ResampleJob};
-
-/// How many channels each of a resample's kernel jobs takes: as many as divide them evenly.
-pub(super) fn lanes(channels: usize) -> u32 {
-    (1..=kernels::RESAMPLE_LANES)
-        .rev()
-        .find(|&lanes| channels.is_multiple_of(lanes as usize))
-        .unwrap_or(1)
-}
 
 impl Table {
     pub(super) fn resample(
