@@ -44,7 +44,9 @@ fn medians_agree() {
 
 #[test]
 fn colours_and_histograms_agree() {
-    let bytes = ragged(DType::U8, &[1, 2, 3, 4]);
+    let mut bytes = ragged(DType::U8, &[1, 2, 3, 4]);
+    // The statistics load in batches only from larger images.
+    bytes.push(Picture::noise(&mut Dice(22), DType::U8, Layout::Hwc, [41, 600, 3]));
     for node in [
         "ColorJitter(brightness: 0.4, contrast: 0.4, saturation: 0.4, hue: 0.2)",
         "Equalize()",
