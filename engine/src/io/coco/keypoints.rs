@@ -50,12 +50,10 @@ impl Skeleton {
 
     /// Each keypoint's twin. `None` if a category's are unknown, or two that share keypoints disagree.
     pub fn twins(&self, categories: &[Category]) -> Result<Option<Vec<usize>>> {
-        let mut twins = vec![None; self.names.len()];
-        let mut agree = |places: &[usize], own: Vec<usize>| {
-            let mut pairs = places.iter().zip(own).map(|(&place, twin)| (place, places[twin]));
-            pairs.all(|(place, twin)| *twins[place].get_or_insert(twin) == twin)
-        };
-        let mut are_known = true;
+        let all = Vec::from_iter(0..self.names.len());
+        // Lists of places, each with its twins by their order in the list.
+        let mut claims = Vec::new();
+        let mut is_stated = vec![false; all.len()];
         for (category, places) in categories.iter().zip(&self.places) {
             let stated = match &category.flip_idx {
                 Loose::Valid(stated) if !stated.is_empty() && !places.is_empty() => stated,
@@ -63,23 +61,21 @@ impl Skeleton {
                 _ => continue,
             };
             // It may be for the keypoints of all categories.
-            let all = Vec::from_iter(0..self.names.len());
             let places = if stated.len() == places.len() { places } else { &all };
-            are_known &= agree(places, stated_twins(stated.iter().copied(), places.len())?);
+            claims.push((places, stated_twins(stated.iter().copied(), places.len())?));
+            places.iter().for_each(|&place| is_stated[place] = true);
         }
-        let unstated = Vec::from_iter((0..twins.len()).filter(|&place| twins[place].is_none()));
-        let names = Vec::from_iter(unstated.iter().map(|&place| self.names[place].clone()));
-        let Some(by_name) = twins_by_name(&names).filter(|_| are_known) else { return Ok(None) };
-        // One category's numbers are no names, whatever another calls its own keypoints.
-        let is_numbered = |places: &Vec<usize>| {
-            let is_number = |&&place: &&usize| self.names[place].parse::<usize>().is_ok();
-            places.iter().filter(is_number).filter(|&&place| twins[place].is_none()).count() > 1
-        };
-        if self.places.iter().any(is_numbered) {
-            return Ok(None);
+        for places in self.places.iter().filter(|own| own.iter().any(|&place| !is_stated[place])) {
+            let names = Vec::from_iter(places.iter().map(|&place| self.names[place].clone()));
+            let Some(by_name) = twins_by_name(&names) else { return Ok(None) };
+            claims.push((places, by_name));
         }
-        unstated.iter().zip(by_name).for_each(|(&own, twin)| twins[own] = Some(unstated[twin]));
-        Ok(twins.into_iter().collect())
+        let mut twins = vec![None; all.len()];
+        let are_agreed = claims.into_iter().all(|(places, own)| {
+            let mut pairs = places.iter().zip(own).map(|(&place, twin)| (place, places[twin]));
+            pairs.all(|(place, twin)| *twins[place].get_or_insert(twin) == twin)
+        });
+        Ok(Option::from_iter(twins).filter(|_| are_agreed))
     }
 
     /// An object's keypoints, with room for those of all categories.

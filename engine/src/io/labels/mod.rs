@@ -1,10 +1,12 @@
 //! A sample's labels as its data set has them, before its picture's size is known.
 
 mod fields;
+mod spelling;
 mod twins;
 
 pub use crate::text::text_of;
 pub use fields::{Field, FieldError};
+pub use spelling::{as_stored, composed};
 pub use twins::{stated_twins, twins_by_name};
 
 use crate::annotation::{Bounds, Instance, Keypoint, Outline, Point, Transform};

@@ -8,7 +8,7 @@ use crate::io::dataset::{
     IMAGE_SUFFIXES, exists, files_under, first_file, has_suffix, is_folder, read_at_most,
     read_file, visible,
 };
-use crate::io::labels::{MOST_SHEET_BYTES, lines};
+use crate::io::labels::{MOST_SHEET_BYTES, as_stored, lines};
 use crate::io::left_out::LeftOut;
 use crate::io::path::resolve;
 use crate::io::splits::{Split, training_split};
@@ -115,7 +115,10 @@ impl Layout {
         let mut pictures = Vec::new();
         for source in &self.sources {
             if is_list(source) {
-                pictures.extend(self.listed_in(storage, source).await?);
+                for picture in self.listed_in(storage, source).await? {
+                    let stored = as_stored(storage, Path::new(""), &picture).await;
+                    pictures.push(stored.unwrap_or(picture));
+                }
                 continue;
             }
             for file in files_under(storage, source, Path::new("")).await? {
@@ -163,17 +166,19 @@ async fn folders_in(storage: &dyn Storage, folder: &Path) -> Vec<PathBuf> {
     listed.filter(|item| item.is_folder).map(|item| folder.join(item.name)).collect()
 }
 
-/// The one of these folders that is named after the split. Of several, the plain name decides.
+/// The one of these folders or lists that is named after the split. Of several, the plain name decides.
 fn named_after<'a>(folders: &'a [PathBuf], split: &str) -> Option<&'a PathBuf> {
     let wanted = Split::in_name(split.as_ref());
     let is_named = |folder: &&PathBuf| folder.file_name().and_then(Split::in_name) == wanted;
     match Vec::from_iter(folders.iter().filter(is_named))[..] {
         [only] => Some(only),
-        ref several => several.iter().copied().find(|folder| folder.ends_with(split)),
+        ref several => {
+            several.iter().copied().find(|own| own.file_stem().is_some_and(|stem| stem == split))
+        }
     }
 }
 
-/// A split's pictures in a folder that has no settings.
+/// The folder or list of a split's pictures, in a folder that has no settings.
 async fn plain_source(storage: &dyn Storage, folder: &Path, split: &str) -> Result<PathBuf> {
     let inside = visible(storage, folder).await?;
     let is_images =
@@ -197,11 +202,17 @@ async fn plain_source(storage: &dyn Storage, folder: &Path, split: &str) -> Resu
     {
         return Ok(source.clone());
     }
+    let lists = Vec::from_iter(
+        inside.iter().map(|item| folder.join(&item.name)).filter(|own| is_list(own)),
+    );
+    if let Some(list) = named_after(&lists, split).filter(|_| training_split(&lists).is_some()) {
+        return Ok(list.clone());
+    }
     // A set that is not split serves for any split.
     if let Some(source) = images.filter(|_| !is_split).or(own) {
         return Ok(source.clone());
     }
-    if outer.is_empty()
+    if outer.iter().all(|own| own.ends_with("labels"))
         && inside.iter().any(|item| has_suffix(Path::new(&item.name), IMAGE_SUFFIXES))
     {
         return Ok(folder.to_owned());

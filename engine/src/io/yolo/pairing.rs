@@ -4,7 +4,7 @@ use super::rows;
 use crate::error::{Error, Result};
 use crate::escape::Escape;
 use crate::io::dataset::{Flaw, IMAGE_SUFFIXES, files_under, has_suffix, read_at_most, visible};
-use crate::io::labels::{Field, FieldError, MOST_SHEET_BYTES};
+use crate::io::labels::{Field, FieldError, MOST_SHEET_BYTES, composed};
 use crate::io::many::open_each;
 use crate::io::{Listed, Storage};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -74,8 +74,14 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-fn folded_stem(file: &Path) -> String {
-    file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase()
+/// The same for names that differ only in case or in how their accents are spelt.
+fn folded(name: &OsStr) -> OsString {
+    let name = composed(name.as_ref());
+    name.to_str().map(|name| name.to_lowercase().into()).unwrap_or(name.into())
+}
+
+fn folded_stem(file: &Path) -> OsString {
+    folded(file.file_stem().unwrap_or_default())
 }
 
 /// The last folder of a path that is called `images`, or as Darknet's VOC sets call it.
@@ -91,11 +97,17 @@ fn mirrored(path: &Path, labels: &str) -> Option<PathBuf> {
     Some(images.with_file_name(labels).join(path.strip_prefix(images).ok()?).components().collect())
 }
 
+/// Where the rows of the pictures in `folder` may be. Ultralytics saves its predictions in the last.
+fn label_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let mirrors = ["labels", "Labels"].into_iter().filter_map(|name| mirrored(folder, name));
+    mirrors.chain([folder.join("labels")])
+}
+
 /// The folder with the rows of the pictures in `folder`, unless those lie beside them.
 pub async fn labels_folder(storage: &dyn Storage, folder: &Path) -> Result<Option<PathBuf>> {
-    for labels in ["labels", "Labels"].into_iter().filter_map(|name| mirrored(folder, name)) {
+    for labels in label_folders(folder) {
         // It is absent only if the way to it is open. A broken link would make all pictures background.
-        for step in labels.ancestors() {
+        for step in labels.ancestors().take_while(|step| !folder.starts_with(step)) {
             match storage.list(step).await {
                 Ok(_) if step == labels => return Ok(Some(labels)),
                 Ok(_) => break,
@@ -144,8 +156,7 @@ async fn pair_in(
     let names = Vec::from_iter(pictures.iter().copied().chain(others));
     let mut places = vec![None; names.len()];
     let mut is_taken = vec![false; texts.len()];
-    let exact: fn(&OsStr) -> OsString = OsStr::to_owned;
-    for key in [exact, |name| name.to_string_lossy().to_lowercase().into()] {
+    for key in [OsStr::to_owned, folded] {
         let free = texts.iter().enumerate().rev().filter(|&(at, _)| !is_taken[at]);
         let free: HashMap<_, _> =
             free.filter_map(|(at, text)| Some((key(text.file_stem()?), at))).collect();
@@ -185,8 +196,7 @@ async fn strays(storage: &dyn Storage, top: &Path) -> Vec<PathBuf> {
     let files = Vec::from_iter(files.into_iter().map(|file| top.join(file)));
     let pictures = files.iter().filter(|file| has_suffix(file, IMAGE_SUFFIXES));
     let folders: HashSet<&Path> = pictures.map(|picture| folder_of(picture)).collect();
-    let mirrors = |folder: &&Path| ["labels", "Labels"].map(|name| mirrored(folder, name));
-    let mirrors: HashSet<PathBuf> = folders.iter().flat_map(mirrors).flatten().collect();
+    let mirrors: HashSet<PathBuf> = folders.iter().copied().flat_map(label_folders).collect();
     let is_stray = |file: &&PathBuf| {
         is_text(file) && !folders.contains(folder_of(file)) && !mirrors.contains(folder_of(file))
     };

@@ -55,10 +55,16 @@ impl Pose {
 
 impl Settings {
     pub fn of_yaml(text: &str) -> Result<Self> {
-        // YAML forbids the tabs that editors indent with.
-        serde_saphyr::from_str(&text.replace('\t', "    ")).map_err(|cause| {
-            Error::failed(format!("{}; it should be YOLO's data.yaml", cause.without_snippet()))
-        })
+        // YAML forbids the tabs that editors indent with, and the no-break spaces that web pages have.
+        serde_saphyr::from_str(&text.replace('\t', "    ").replace(":\u{a0}", ": ")).map_err(
+            |cause| {
+                let hint = if text.contains("\n\t") { ", indented with spaces only" } else { "" };
+                Error::failed(format!(
+                    "{}; it should be YOLO's data.yaml{hint}",
+                    cause.without_snippet()
+                ))
+            },
+        )
     }
 
     /// Lines of `key = value`.

@@ -62,7 +62,7 @@ fn a_coco_category_needs_names_or_a_flip_idx() {
         let text = text.replace(r#""name": "cat""#, settings);
         data_set(&["a.png"], &[("a.json", &text)])
     };
-    for unnamed in [r#""name": "cat""#, r#""keypoints": ["1", "2"]"#] {
+    for unnamed in [r#""name": "cat""#, r#""keypoints": ["kp1", "kp2"]"#] {
         let folder = with(unnamed);
         assert_says(&failure(&graph_through(&folder, reader, MIRROR), cpu()), &["`flip_idx`"]);
     }

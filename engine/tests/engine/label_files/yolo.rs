@@ -113,6 +113,7 @@ fn a_split_is_found_where_the_usual_tools_put_it() {
         ("set/images/val", "set/labels/val", "set", ("set/images/train/notes.txt", "")),
         ("set/valid/images", "set/valid/labels", "set", ("set/notes.txt", "")),
         ("set/images", "set/images", "set", ("set/notes.txt", "")),
+        ("set", "set/labels", "set", ("set/notes.txt", "")),
         ("set", "set", "set", ("set/classes.txt", "cat\ndog")),
     ] {
         let (picture, rows) = (format!("{pictures}/a.png"), format!("{labels}/a.txt"));
@@ -266,4 +267,15 @@ fn labels_in_the_wrong_place_are_refused() {
         let message = refusal(&folder, r#"YoloReader(path: ".", split: "test")"#);
         assert_says(&message, &["labels/test", "a link to something that is not there"]);
     }
+}
+
+#[test]
+fn lists_split_a_set_that_has_no_settings() {
+    let lists = [("train.txt", "images/a.png"), ("valid.txt", "images/b.png")];
+    let folder = data_set(&["images/a.png", "images/b.png"], &lists);
+    assert_eq!(Read::of(&folder, HERE).sources(), ["images/a.png"]);
+    assert_eq!(
+        Read::of(&folder, r#"YoloReader(path: ".", split: "val")"#).sources(),
+        ["images/b.png"]
+    );
 }
