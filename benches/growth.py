@@ -121,7 +121,7 @@ CASES: dict[str, tuple[Callable[[Path, int], Setup], int, int]] = {
     "batch-pad": (partial(batch, "Pad("), 6400, 64000),
     "batch-mosaic": (partial(batch, "Mosaic(size: 32,"), 6400, 64000),
     "objects": (partial(objects, "CopyPaste(max_overlap: 0.9,"), 3000, 30000),
-    "objects-mosaic": (partial(objects, "Mosaic("), 3000, 30000),
+    "objects-mosaic": (partial(objects, "Mosaic(size: 2048,"), 3000, 30000),
     "vertices": (vertices, 50_000, 500_000),
     "holes-coco": (partial(holes, "coco"), 400_000, 4_000_000),
     "holes-yolo": (partial(holes, "yolo"), 400_000, 4_000_000),

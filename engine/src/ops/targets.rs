@@ -4,7 +4,7 @@ use super::*;
 use crate::annotation::{Annotations, Bounds, Instance, Layer};
 use crate::error::fail;
 use crate::schema::Category;
-use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo, zeroed};
 
 const PORTS: &[Port] = &[
     Port::numbers("boxes", "F32, N×4: each instance's box."),
@@ -186,7 +186,7 @@ fn tensor(
         "masks" => {
             let info = TensorInfo::plain(DType::U8, &[count, size.height, size.width]);
             info.check_size()?;
-            let mut masks = vec![0u8; info.elements()];
+            let mut masks = zeroed::<u8>(info.elements())?;
             for (mask, instance) in masks.chunks_exact_mut(size.height * size.width).zip(rows) {
                 instance.shape().paint(mask, size.width, 1);
             }
