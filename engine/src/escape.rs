@@ -41,14 +41,20 @@ impl Display for Escaped<'_> {
 /// A file's name as a string that no other name gives. It is the name itself, unless that has a
 /// byte that is not UTF-8 or looks as if it had: then such bytes are `\xff`, and backslashes `\\`.
 pub fn lossless(name: &OsStr) -> Cow<'_, str> {
+    lossless_bytes(name.as_encoded_bytes())
+}
+
+/// [`lossless`] for a name in an archive.
+pub fn lossless_bytes(name: &[u8]) -> Cow<'_, str> {
     let is_escape = |rest: &str| {
         matches!(rest.as_bytes(), [b'8'..=b'9' | b'a'..=b'f', b'0'..=b'9' | b'a'..=b'f', ..])
     };
-    match name.to_str() {
-        Some(text) if !text.contains('\\') || !text.split("\\x").skip(1).any(is_escape) => {
+    match str::from_utf8(name) {
+        Ok(text) if !text.contains('\\') || !text.split("\\x").skip(1).any(is_escape) => {
             text.into()
         }
-        _ => (name.as_encoded_bytes().utf8_chunks())
+        _ => name
+            .utf8_chunks()
             .map(|chunk| {
                 format!("{}{}", chunk.valid().replace('\\', r"\\"), chunk.invalid().escape_ascii())
             })

@@ -293,3 +293,32 @@ fn a_files_name_cannot_steer_the_terminal() {
             .map(Vec::clone);
     assert!(scanned.is_ascii() && written.concat().is_ascii());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_are_not_utf8_stay_distinct() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+    let project = Project::new();
+    let names =
+        [b"\xe8.png", b"\xe9.png", b"\xea.png", b"\xeb.png"].map(|name| OsStr::from_bytes(name));
+    for (name, photo) in names.iter().zip(["cat/0.png", "cat/1.png"]) {
+        fs::copy(project.path("photos").join(photo), project.path("photos/dog").join(name))
+            .unwrap();
+    }
+    names[2..]
+        .iter()
+        .for_each(|name| fs::write(project.path("photos/dog").join(name), "").unwrap());
+    project.run("--set data=photos/dog --on-error skip --out out").prints(&["2 files skipped"]);
+    assert_eq!(
+        project.column("out", "source").as_array().unwrap()[3..5],
+        [r"\xe8.png", r"\xe9.png"]
+    );
+
+    let mut tar = Command::new("tar");
+    tar.current_dir(project.path("photos/dog")).args(["cf", "../../a.tar"]).args(&names[..2]);
+    assert!(tar.status().unwrap().success());
+    project.write("graph.ron", GRAPH.replace("FileReader(file_root", "WebDatasetReader(paths"));
+    project.run("--set data=a.tar --out packed").prints(&["2 samples"]);
+    let sources = project.column("packed", "source");
+    assert_ne!(sources[0], sources[1]);
+}

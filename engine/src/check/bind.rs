@@ -3,6 +3,7 @@
 use super::{Checker, Refusal};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
 use crate::error::suggestion;
+use crate::escape::Escape;
 use crate::graph::Value;
 use crate::graph::paths::paths_in;
 use crate::io::path::resolve;
@@ -58,6 +59,7 @@ impl<'a> Binder<'a> {
         let declared = &self.checker.graph.variables;
         let Some(value) = self.checker.overrides.variables.get(name).or(declared.get(name)) else {
             let hint = self.checker.hint(name, declared.keys());
+            let name = name.escaped();
             refuse!(
                 "the variable `{name}` has no value: declare it in `variables`, or pass --set {name}=VALUE{hint}"
             );

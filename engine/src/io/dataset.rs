@@ -7,6 +7,7 @@ use super::watched::Watched;
 use super::{File, Labels, Shares};
 use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
+use crate::escape::Escape;
 use crate::escape::lossless;
 use crate::tensor::MAX_SAMPLE_BYTES;
 use std::ffi::OsStr;
@@ -87,7 +88,7 @@ impl Flaw {
 
     /// The error doesn't name the file yet.
     pub fn of(file: &Path, error: Error) -> Self {
-        Self::new(file.to_owned(), error.about(file.display()))
+        Self::new(file.to_owned(), error.about(file.escaped()))
     }
 }
 
@@ -143,7 +144,7 @@ impl Dataset {
             Some(list) => Error::failed(format!(
                 "{error}; check its line in {}, which should be a path, a space and a whole number, \
                  with no quotes",
-                list.display()
+                list.escaped()
             )),
             None => Error::failed(format!("{error}; mend or remove it")),
         })
@@ -200,15 +201,15 @@ impl Member {
             Ok(bytes) if bytes.len() as u64 == self.len => Ok(File { path, bytes }),
             Ok(_) => fail!(
                 "cannot read {}: the archive has become shorter; put it back as it was",
-                path.display()
+                path.escaped()
             ),
-            Err(cause) => fail!("cannot read {}: {cause}; check the archive", path.display()),
+            Err(cause) => fail!("cannot read {}: {cause}; check the archive", path.escaped()),
         }
     }
 }
 
 pub fn unreadable(file: &Path, cause: &io::Error, limit: usize) -> Error {
-    let file = file.display();
+    let file = file.escaped();
     Error::failed(match (cause.kind(), limit.div_ceil(1 << 20)) {
         (ErrorKind::FileTooLarge, 2048) => format!("{file} is past the limit of 2 GiB a file"),
         (ErrorKind::FileTooLarge, mebibytes) => {
@@ -310,7 +311,7 @@ pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>
     let mut listed = storage.list(folder).await.map_err(|cause| {
         Error::failed(format!(
             "cannot list the folder {}: {cause}; check the path",
-            folder.display()
+            folder.escaped()
         ))
     })?;
     listed.retain(|item| !is_hidden(&item.name));

@@ -2,6 +2,7 @@
 
 use super::Storage;
 use crate::error::{Error, Result, fail};
+use crate::escape::lossless_bytes;
 use std::path::Path;
 use tar_core::parse::{Limits, ParseEvent, Parser};
 
@@ -83,7 +84,7 @@ impl<'a> Archive<'a> {
                     continue;
                 }
                 Ok(ParseEvent::Entry { consumed, entry }) => {
-                    let name = entry.is_file().then(|| entry.path_lossy().into_owned());
+                    let name = entry.is_file().then(|| lossless_bytes(&entry.path).into_owned());
                     (consumed, Some((name, entry.size)))
                 }
                 Ok(ParseEvent::GlobalExtensions { consumed, .. }) => (consumed, None),

@@ -115,7 +115,7 @@ fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
                     fail!(
                         "{} has the label {class}, for which `class_weights` has no place; use \
                          `weights_file` instead",
-                        entry.source()
+                        entry.path.escaped()
                     )
                 };
                 weight = own;

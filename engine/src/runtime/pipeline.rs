@@ -9,6 +9,7 @@ use super::sifting::sift;
 use super::{Backend, Batch, OnError, Options, Skipped};
 use crate::backend::{cpu, wgpu};
 use crate::error::{Error, Result};
+use crate::escape::Escape;
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk, Entry};
 use crate::ops::has_one_shape;
@@ -285,7 +286,7 @@ fn results_among_data(program: &Program, storage: &Disk) -> Vec<String> {
         roots.any(|root| folder.starts_with(root)).then(|| {
             format!(
                 "{} is inside the data set's folder; this run passes over it, but others may read it as data",
-                folder.display()
+                folder.escaped()
             )
         })
     };

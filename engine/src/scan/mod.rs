@@ -167,7 +167,7 @@ impl Scan {
                 let cause = format!(
                     "it has the label {}, but {} is the same picture and has {}; keep one",
                     entry.label,
-                    twin.source(),
+                    twin.path.escaped(),
                     twin.label
                 );
                 own.push(Finding::suspect(&reader.id, &root.join(&entry.path), cause));
