@@ -2,6 +2,8 @@
 
 use crate::{DType, Graph, Node, Value};
 use pasteup_engine::check::{Checked, Overrides, check_with};
+use pasteup_engine::ops::schema;
+use pasteup_engine::schema::passed_inputs;
 use pasteup_engine::tensor::ValueRange;
 
 /// The arguments that turn pixels into a network's values, or are measured in those.
@@ -61,7 +63,9 @@ fn is_pixels(dtype: DType) -> bool {
 }
 
 fn input<'a>(graph: &'a Graph, wire: &str) -> Option<&'a str> {
-    graph.nodes.get(graph.split_wire(wire).0)?.arguments.get("input")?.wires().next()
+    let node = graph.nodes.get(graph.split_wire(wire).0)?;
+    let mut main = passed_inputs(schema(&node.operator));
+    main.find_map(|name| node.arguments.get(name)?.wires().next())
 }
 
 /// The type of the pixels that a CropMirrorNormalize takes, unless a later node needs its values.

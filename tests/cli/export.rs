@@ -243,6 +243,21 @@ fn png_saves_semantic_masks_that_a_file_reader_reads_back() {
 }
 
 #[test]
+fn float_pictures_are_saved_at_their_own_white() {
+    let project = Project::new();
+    let saved = |node: &str| {
+        let steps = format!(r#""x": {node}"#);
+        project.write("graph.ron", graph(r#"FileReader(file_root: "photos")"#, &steps));
+        project.run("--format png --out out --overwrite").succeeds();
+        project.files("out/pictures")
+    };
+    let bytes = saved(r#"Cast(input: From("photo"), dtype: U8)"#);
+    assert_eq!(bytes.len(), 5);
+    assert!(bytes == saved(r#"Cast(input: From("photo"), dtype: F32)"#));
+    assert!(bytes == saved(r#"Expression(formula: "a / 255", a: From("photo"))"#));
+}
+
+#[test]
 fn nodes_after_the_normalisation_keep_the_meaning_of_their_arguments() {
     let project = Project::new();
     let write = |normalisation: &str, fill: &str| {
@@ -256,7 +271,7 @@ fn nodes_after_the_normalisation_keep_the_meaning_of_their_arguments() {
     write("dtype: U8", "[150, 110, 90]");
     project.run("--format png --out plain").succeeds();
     write("mean: [100, 110, 120], std: [50, 60, 30], scale: 2, shift: 1, dtype: F16", "[3, 1, -1]");
-    project.run("--format png --out undone").succeeds().remarks(&[r#"node "n" undone"#]);
+    project.run("--format png --out undone").succeeds().remarks(&["normalisation undone"]);
     let [plain, undone] = ["plain", "undone"].map(|run| project.files(&format!("{run}/pictures")));
     assert!(plain.len() == 5 && plain == undone);
 }

@@ -42,18 +42,17 @@ class DataNode:
         self._is_moved = False
         self._made = formula.wires[0] if formula.template == "{}" else None
 
-    def _wire(self, dtype: str | None = None) -> str:
+    def _wire(self, widens: bool = False) -> str:
         """A formula becomes a node only when something other than arithmetic takes it."""
-        if self._made is not None and (dtype is None or self._formula.template == "{}"):
+        if self._made is not None and (not widens or self._formula.template == "{}"):
             return self._made
         draft, inputs = self._trace.draft, [("From", [wire]) for wire in self._formula.inputs]
-        named = {"dtype": dtype, "device": "cpu" if self.device == "cpu" else None}
-        given = [(name, value) for name, value in named.items() if value]
-        node, _ = draft.call(
-            "expression", draft.next_id("formula"), [str(self._formula), *inputs], given
-        )
+        given = [("device", "cpu")] if self.device == "cpu" else []
+        # A whole literal is I32, so adding one keeps a narrow type from saturating.
+        text = f"({self._formula}) + 0" if widens else str(self._formula)
+        node, _ = draft.call("expression", draft.next_id("formula"), [text, *inputs], given)
         self._trace.remember_line(node)
-        self._made = self._made if dtype else node
+        self._made = self._made if widens else node
         return node
 
     def _moved(self, device: str) -> "DataNode":
@@ -256,6 +255,5 @@ def compute(name: str, *operands: "Array") -> DataNode:
             _own(part)
     whole = formula(lambda node: node._formula)
     if not whole.fits():
-        # A formula's steps are F32, and so are these.
-        whole = formula(lambda node: Formula.wire(node._wire("F32")))
+        whole = formula(lambda node: Formula.wire(node._wire(widens=True)))
     return DataNode(trace, whole, _device_of(parts))

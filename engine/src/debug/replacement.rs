@@ -8,9 +8,9 @@ use crate::graph::{Graph, Node, Value};
 use crate::io::{File, codec, npy};
 use crate::ops::{Picture, WireType};
 use crate::plan::{Output, Plan, Substitute};
-use crate::primitive::{Color, Decode, Device, Job, Map, Rect, Work};
+use crate::primitive::{Color, Decode, Device, Job, Map, Normalize, Rect, Work};
 use crate::runtime::{Backend, Options, Pipeline, storage};
-use crate::tensor::{Element, Layout, Tensor, TensorInfo};
+use crate::tensor::{DType, Element, Layout, Tensor, TensorInfo, ValueRange};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,18 +38,26 @@ impl Replacement {
         Ok(Self::Tensor(Tensor::from_vec(info, values)))
     }
 
-    /// The new value for each of the old ones, which are at least one.
-    pub(super) async fn tensors(&self, old: &[Tensor]) -> Result<Vec<Tensor>> {
+    /// The new value for each of the old ones, which are at least one and have these ranges.
+    pub(super) async fn tensors(
+        &self,
+        old: &[Tensor],
+        ranges: &[&ValueRange],
+    ) -> Result<Vec<Tensor>> {
         match self {
             Self::Tensor(tensor) => Ok(vec![tensor.to_host()?; old.len()]),
             Self::Formula(formula) => evaluate(formula, old).await,
             Self::File(path) => {
                 let file = read(path).await?;
-                let load = |old: &Tensor| match file.bytes.starts_with(b"\x93NUMPY") {
+                let load = |(old, range): (&Tensor, &&ValueRange)| match file
+                    .bytes
+                    .starts_with(b"\x93NUMPY")
+                {
                     true => npy::read(&file.bytes),
-                    false => decode(&file, old.info()),
+                    false => decode(&file, old.info(), range),
                 };
                 old.iter()
+                    .zip(ranges)
                     .map(load)
                     .collect::<Result<_>>()
                     .map_err(|error| error.about(path.escaped()))
@@ -85,8 +93,8 @@ async fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
     Ok(lane.whole_batch(0).await?.output(NODE)?.to_vec())
 }
 
-/// An image file as Decode would give it, with the type, channels and layout of `like`.
-fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
+/// An image file as Decode would give it, with the type, channels and layout of `like`, and in `range`.
+fn decode(file: &Arc<File>, like: &TensorInfo, range: &ValueRange) -> Result<Tensor> {
     let color = match (like.layout, like.extent().channels) {
         (Layout::Plain, _) => fail!("{like} is not an image; give an npy file"),
         (_, 1) => Color::Gray,
@@ -97,9 +105,18 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
     let header = codec::probe(&file.bytes)?;
     let extent = header.extent(color, true);
     let decode = Decode::whole(file.clone(), header, color, true);
-    let lay_out = Map::inside(0, [0; 2], extent.channels);
-    let job = |work, layout| {
-        let output = TensorInfo::image(like.dtype, layout, extent);
+    let ends = range.ends(extent.channels);
+    let is_rescaled = ends.len() == extent.channels && range.white() != Some(like.dtype.white());
+    let stretch = |&[black, white]: &[f64; 2]| Normalize {
+        mean: 0.0,
+        scale: (white - black) as f32,
+        shift: black as f32,
+    };
+    let normalize = is_rescaled.then(|| ends.iter().map(stretch).collect());
+    let lay_out = Map { normalize, ..Map::inside(0, [0; 2], extent.channels) };
+    let decoded_type = if is_rescaled { DType::F32 } else { like.dtype };
+    let job = |work, dtype, layout| {
+        let output = TensorInfo::image(dtype, layout, extent);
         let device = Device::Cpu;
         output.check_size().map(|()| Job {
             range: Default::default(),
@@ -112,7 +129,10 @@ fn decode(file: &Arc<File>, like: &TensorInfo) -> Result<Tensor> {
         })
     };
     let plan = Plan::new(
-        vec![job(Work::Decode(decode), Layout::Hwc)?, job(Work::Map(lay_out), like.layout)?],
+        vec![
+            job(Work::Decode(decode), decoded_type, Layout::Hwc)?,
+            job(Work::Map(lay_out), like.dtype, like.layout)?,
+        ],
         Output::by_device(&[(Device::Cpu, 1)]),
         ["Decode".to_owned()].into(),
     );

@@ -38,7 +38,10 @@ impl Debugger {
             if old.is_empty() {
                 fail!("it is not computed here, as no output depends on it");
             }
-            let new = with.tensors(&old).await?.into_iter().zip(&old).zip(places);
+            let range =
+                |(_, picture): &(usize, &crate::ops::Picture)| &walk.jobs()[picture.job].range;
+            let ranges: Vec<_> = places.iter().map(range).collect();
+            let new = with.tensors(&old, &ranges).await?.into_iter().zip(&old).zip(places);
             new.map(|((new, old), (slot, picture))| {
                 Ok((slot, fit(new, old.info(), picture, &checked.types[port])?))
             })

@@ -3,7 +3,7 @@
 use super::elementwise::MOST_AT_ONCE;
 use super::moving::repeating_strides;
 use super::*;
-use crate::ops::formula::{Bounds, Formula, MAX_EXACT_F32, Number};
+use crate::ops::formula::{Bounds, Formula, MAX_EXACT_F32, Number, bounds_of_type};
 use crate::primitive::Statistic;
 use crate::tensor::{Element, with_element};
 use std::collections::HashSet;
@@ -42,16 +42,15 @@ fn needs_host(formula: &Formula, inputs: &[Bounds], dtype: DType, is_image: bool
     rounds || !is_image && (exceeds(&result, dtype.limits()) || has_large_input())
 }
 
-fn bounds_of_type(dtype: DType) -> Bounds {
-    (!dtype.is_float()).then(|| dtype.limits())
-}
-
-fn wholes(tensor: &Tensor) -> Result<Vec<i64>> {
-    let bytes = tensor.bytes()?;
-    Ok(with_element!(tensor.dtype(), T => bytes
-        .chunks_exact(size_of::<T>())
-        .map(|value| bytemuck::pod_read_unaligned::<T>(value).convert())
-        .collect()))
+/// The element of this number.
+fn number(dtype: DType, bytes: &[u8], at: usize) -> Number {
+    with_element!(dtype, T => {
+        let value = bytemuck::pod_read_unaligned::<T>(&bytes[at * size_of::<T>()..][..size_of::<T>()]);
+        match dtype.is_float() {
+            true => Number::Float(Element::to_f64(value)),
+            false => Number::Whole(value.convert::<i64>().into()),
+        }
+    })
 }
 
 fn bounds_of_values(tensor: &Tensor) -> Result<Bounds> {
@@ -64,13 +63,6 @@ fn bounds_of_values(tensor: &Tensor) -> Result<Bounds> {
         .map(|value| bytemuck::pod_read_unaligned::<T>(value).convert::<i64>())
         .fold([0; 2], |[low, high], value| [value.min(low), value.max(high)]));
     Ok(Some([low as f64, high as f64]))
-}
-
-fn numbers(tensor: &Tensor) -> Result<Vec<Number>> {
-    Ok(match tensor.dtype().is_float() {
-        true => Numbers::from_tensor(tensor)?.values.into_iter().map(Number::Float).collect(),
-        false => wholes(tensor)?.into_iter().map(|value| Number::Whole(value.into())).collect(),
-    })
 }
 
 /// A tensor of these numbers. Pixels saturate, as do floats that become whole; other numbers must fit.
@@ -102,11 +94,10 @@ fn tensor(info: TensorInfo, values: impl Iterator<Item = Result<Number>>) -> Res
 }
 
 /// The same numbers in another type.
-pub fn converted(numbers_of: &Tensor, dtype: DType) -> Result<Tensor> {
-    tensor(
-        TensorInfo { dtype, ..numbers_of.info().clone() },
-        numbers(numbers_of)?.into_iter().map(Ok),
-    )
+pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
+    let (info, bytes) = (numbers.info(), numbers.bytes()?);
+    let values = (0..info.elements()).map(|at| Ok(number(info.dtype, &bytes, at)));
+    tensor(TensorInfo { dtype, ..info.clone() }, values)
 }
 
 impl Planning<'_> {
@@ -140,19 +131,19 @@ impl Planning<'_> {
             }
         }
         output.check_size()?;
-        let operand = |input: &&Tensor| {
-            Ok((numbers(input)?, repeating_strides(input.shape(), output.shape.len())))
-        };
-        let operands = known.iter().map(operand).collect::<Result<Vec<_>>>()?;
+        let bytes = known.iter().map(|input| input.bytes()).collect::<Result<Vec<_>>>()?;
+        let strides = Vec::from_iter(
+            known.iter().map(|input| repeating_strides(input.shape(), output.shape.len())),
+        );
         let element = |index: usize| {
-            let value = |(values, strides): &(Vec<Number>, Shape)| {
-                let axes = output.shape.iter().zip(strides).rev();
+            let value = |input: usize| {
+                let axes = output.shape.iter().zip(&strides[input]).rev();
                 let (_, at) = axes.fold((index, 0), |(rest, at), (len, stride)| {
                     (rest / len, at + rest % len * stride)
                 });
-                values[at]
+                number(known[input].dtype(), &bytes[input], at)
             };
-            formula.evaluate(&operands.iter().map(value).collect::<SmallVec<[_; 8]>>())
+            formula.evaluate(&(0..known.len()).map(value).collect::<SmallVec<[_; 8]>>())
         };
         tensor(output.clone(), (0..output.elements()).map(element)).map(Some)
     }
@@ -167,12 +158,14 @@ impl Planning<'_> {
     ) -> Result<JobId> {
         let rows = self.rows(input, over, output.elements())?;
         let Some(rows) = self.known(rows) else { fail!("its values are not known yet") };
-        let pick = if statistic == Statistic::Min { i64::min } else { i64::max };
-        let values = wholes(rows)?;
-        let extremes =
-            values.chunks(rows.shape()[1]).filter_map(|row| row.iter().copied().reduce(pick));
-        let extremes =
-            tensor(output.clone(), extremes.map(|value| Ok(Number::Whole(value.into()))))?;
+        let pick = if statistic == Statistic::Min { i128::min } else { i128::max };
+        let (bytes, len) = (rows.bytes()?, rows.shape()[1]);
+        let extreme = |row: usize| {
+            let values = (row * len..(row + 1) * len)
+                .filter_map(|at| number(rows.dtype(), &bytes, at).whole());
+            Ok(Number::Whole(values.reduce(pick).unwrap_or_default()))
+        };
+        let extremes = tensor(output.clone(), (0..output.elements()).map(extreme))?;
         self.emit(Work::Given(extremes), output)
     }
 

@@ -17,6 +17,10 @@ pub enum Number {
 }
 
 impl Number {
+    pub fn whole(self) -> Option<i128> {
+        if let Self::Whole(value) = self { Some(value) } else { None }
+    }
+
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Whole(value) => value as f64,
@@ -36,6 +40,10 @@ impl std::fmt::Display for Number {
 
 /// The least and the most that a whole number can be. `None` stands for a float.
 pub type Bounds = Option<[f64; 2]>;
+
+pub fn bounds_of_type(dtype: DType) -> Bounds {
+    (!dtype.is_float()).then(|| dtype.limits())
+}
 
 fn magnitude([low, high]: [f64; 2]) -> f64 {
     low.abs().max(high.abs())
@@ -82,11 +90,8 @@ impl Formula {
 
 impl Function {
     fn evaluate(&self, operands: &[Number]) -> Result<Number> {
-        let whole = |operand: &Number| match *operand {
-            Number::Whole(value) => Some(value),
-            Number::Float(_) => None,
-        };
-        if let Some(wholes) = operands.iter().map(whole).collect::<Option<SmallVec<[_; 3]>>>()
+        if let Some(wholes) =
+            operands.iter().map(|operand| operand.whole()).collect::<Option<SmallVec<[_; 3]>>>()
             && let Some(result) = self.of_wholes(&wholes)?
         {
             return Ok(Number::Whole(result));
@@ -184,7 +189,9 @@ impl Function {
             ("*", &[Some(a), Some(b)]) => {
                 hull(&[a[0] * b[0], a[0] * b[1], a[1] * b[0], a[1] * b[1]])
             }
-            ("//", &[Some(a), Some(b)]) if a[0] >= 0.0 && b[0] >= 1.0 => [0.0, a[1] / b[0]],
+            ("//", &[Some(a), Some(b)]) if a[0] >= 0.0 && b[0] >= 0.0 => {
+                [0.0, a[1] / b[0].max(1.0)]
+            }
             ("//", &[Some(a), Some(_)]) => [-magnitude(a), magnitude(a)],
             ("%", &[Some(_), Some(b)]) => hull(&[0.0, b[0] + 1.0, b[1] - 1.0]),
             ("**" | "pow", &[Some(a), Some(b)]) => {

@@ -4,7 +4,7 @@ mod exact;
 mod functions;
 mod parse;
 
-pub use exact::{Bounds, MAX_EXACT_F32, Number};
+pub use exact::{Bounds, MAX_EXACT_F32, Number, bounds_of_type};
 
 use crate::primitive::compute::Val;
 use crate::tensor::DType;
@@ -64,6 +64,14 @@ impl Formula {
     /// `None` stands for a type that only the data can tell.
     pub fn dtype(&self, inputs: &[Option<DType>]) -> Option<DType> {
         let dtype = self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)?;
+        if matches!(dtype, DType::U16 | DType::I16) {
+            // These often hold measurements, such as a satellite's bands, which must not saturate.
+            let limits: SmallVec<[Bounds; 8]> =
+                inputs.iter().map(|input| input.and_then(bounds_of_type)).collect();
+            let fits =
+                self.bounds(&limits).0.is_some_and(|ends| ends.iter().all(|&end| dtype.holds(end)));
+            return Some(if fits { dtype } else { DType::I32 });
+        }
         if dtype != DType::F16 {
             return Some(dtype);
         }

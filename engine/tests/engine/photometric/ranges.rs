@@ -39,7 +39,7 @@ fn starter_at(folder: &Folder, schema: &Schema, (way, white): (&str, f64)) -> Gr
 
 #[test]
 fn every_image_operator_gives_one_picture_at_every_scale() {
-    let folder = Folder::labelled(&[[36, 40]; 4]);
+    let folder = Folder::labelled(&[[20, 24]; 4]);
     // These give values of their own, whatever the input's scale.
     let absolute = ["Cast", "CropMirrorNormalize", "Normalize", "Expression", "LookupTable"];
     let changes_images = |schema: &&Schema| {
