@@ -186,7 +186,7 @@ fn a_node_that_no_output_needs_gets_a_warning_and_does_not_run() {
 
 #[test]
 fn a_wired_value_is_held_to_the_same_rules_in_the_run() {
-    let image = r#""x": Uniform(shape: [4, 4, 3]), "low": Uniform(values: [0.25]),"#;
+    let image = r#""x": Uniform(shape: [4, 4, 3], dtype: U8), "low": Uniform(values: [0.25]),"#;
     for (node, cause) in [
         (
             r#"RandomResizedCrop(input: From("x"), size: 2, random_area: [1, From("low")])"#,
