@@ -4,7 +4,8 @@ use super::json::Image;
 use crate::error::{Result, fail};
 use crate::escape::Escape;
 use crate::io::Storage;
-use crate::io::dataset::{exists, has_suffix, is_folder, visible};
+use crate::io::dataset::{has_suffix, is_folder, visible};
+use crate::io::labels::is_stored;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -109,7 +110,7 @@ pub async fn find_pictures<'a>(
         let above = (naming == Naming::Url).then(|| root.join(".."));
         for path in images.clone().filter_map(|image| naming.path(image)).take(PROBES) {
             for folder in folders.iter().chain(&above) {
-                if exists(storage, &folder.join(&path)).await {
+                if is_stored(storage, folder, &path).await {
                     return (folder.clone(), naming);
                 }
             }

@@ -11,7 +11,7 @@ use crate::annotation::{Instance, Vocabulary};
 use crate::error::{Error, Result, fail};
 use crate::escape::Escape;
 use crate::io::dataset::{Flaw, read_file};
-use crate::io::labels::{Field, FieldError};
+use crate::io::labels::{Field, FieldError, as_stored};
 use crate::io::watched::Watched;
 use crate::io::{Dataset, Entry, Labels, Storage, Units};
 use std::collections::HashMap;
@@ -34,7 +34,12 @@ pub async fn open(
     let images = document.images.iter().filter_map(Loose::valid);
     let (root, naming) = layout::find_pictures(storage, root, &path, images).await;
     let mut dataset = convert(document, &path, &root, naming, selection).map_err(about_file)?;
-    dataset.entries.iter_mut().for_each(|entry| entry.labels_from.clone_from(&watched));
+    for entry in &mut dataset.entries {
+        entry.labels_from.clone_from(&watched);
+        if let Some(stored) = as_stored(storage, &root, &entry.path).await {
+            entry.path = stored.into();
+        }
+    }
     Ok((dataset, path))
 }
 

@@ -4,9 +4,8 @@ mod fields;
 mod spelling;
 mod twins;
 
-pub use crate::text::text_of;
 pub use fields::{Field, FieldError};
-pub use spelling::{as_stored, composed};
+pub use spelling::{as_stored, composed, is_stored};
 pub use twins::{stated_twins, twins_by_name};
 
 use crate::annotation::{Bounds, Instance, Keypoint, Outline, Point, Transform};

@@ -22,3 +22,8 @@ pub async fn as_stored(storage: &dyn Storage, root: &Path, path: &Path) -> Optio
     }
     None
 }
+
+/// Whether a file exists in either spelling.
+pub async fn is_stored(storage: &dyn Storage, root: &Path, path: &Path) -> bool {
+    exists(storage, &root.join(path)).await || as_stored(storage, root, path).await.is_some()
+}

@@ -8,8 +8,9 @@ use super::dataset::{
     Flaw, IMAGE_SUFFIXES, files_under, has_suffix, images_under, is_folder, read_at_most,
     read_file, visible,
 };
-use super::labels::{Field, FieldError, MOST_SHEET_BYTES, lines};
+use super::labels::{Field, FieldError, MOST_SHEET_BYTES, composed, lines};
 use super::many::open_each;
+use super::splits::training_split;
 use super::watched::Watched;
 use super::{Dataset, Entry, Labels, Storage, Units};
 use crate::annotation::{Category, Instance, Vocabulary};
@@ -41,6 +42,9 @@ pub async fn open(
             "the folder {} has no .xml files; point `file_root` at the one with `Annotations`",
             label_root.escaped()
         );
+    }
+    if image_set.is_none() && label_root == picture_root {
+        refuse_splits(&label_root, &sheets)?;
     }
     let (names, pictures) = (names(&sheets), images_under(storage, &picture_root).await?);
     let mut partners = partners(&sheets, &pictures);
@@ -96,6 +100,21 @@ pub async fn classes_in(storage: &dyn Storage, root: &Path) -> Result<Vec<Catego
     let [label_root, _] = folders(storage, root).await?;
     let sheets = read_all(storage, &label_root, Rules::default()).await?;
     Ok(Vocabulary::of_classes(names(&sheets)).categories)
+}
+
+/// Read whole, a folder of splits would train on its validation pictures.
+fn refuse_splits(root: &Path, sheets: &Sheets) -> Result<()> {
+    let folders =
+        BTreeSet::from_iter(sheets.keys().filter_map(|stem| stem.parent()?.iter().next()));
+    match training_split(&Vec::from_iter(folders)) {
+        Some(training) => fail!(
+            "the folders in {} are a data set's splits; point `file_root` at one of them, such as \
+             {}, or list the samples in `image_set`",
+            root.escaped(),
+            root.join(training).escaped()
+        ),
+        None => Ok(()),
+    }
 }
 
 /// Those of the labels and of the pictures.
@@ -162,7 +181,7 @@ fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'
     for picture in pictures {
         // Some tools call the labels of `a.jpg` `a.jpg.xml`.
         for stem in [picture.with_extension(""), picture.clone()] {
-            by_stem.entry(stem).or_default().push(picture);
+            by_stem.entry(composed(&stem)).or_default().push(picture);
         }
     }
     let partner = |(stem, (_, sheet)): (&PathBuf, &(PathBuf, Sheet))| {
@@ -172,7 +191,7 @@ fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'
             .as_ref()
             .map(|own| own.with_extension(""))
             .filter(|own| !sheets.contains_key(own));
-        let alike = by_stem.get(stem).or_else(|| by_stem.get(&free?))?;
+        let alike = by_stem.get(&composed(stem)).or_else(|| by_stem.get(&composed(&free?)))?;
         let picture = alike.iter().find(|&&picture| Some(picture) == stated.as_deref());
         Some((stem.clone(), *picture.or(alike.last())?))
     };
@@ -182,26 +201,27 @@ fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'
 /// A class's list, such as `cat_train.txt`, ends each line in whether the picture has that class,
 /// and VoTT's names have their suffixes.
 fn listed(bytes: &[u8], sheets: &Sheets) -> Result<BTreeSet<PathBuf>> {
+    let by_name: HashMap<PathBuf, &PathBuf> =
+        sheets.keys().map(|stem| (composed(stem), stem)).collect();
     let mut stems = BTreeSet::new();
     for (number, line) in lines(&text_of(bytes)?) {
         let unflagged =
             line.rsplit_once(char::is_whitespace).filter(|(_, flag)| flag.parse::<i32>().is_ok());
         let name = unflagged.map_or(line, |(name, _)| name.trim_end());
         let stems_of = |name: &str| {
-            let name = PathBuf::from(name.replace('\\', "/"));
+            let name = composed(name.replace('\\', "/").as_ref());
             let has_known_suffix = has_suffix(&name, IMAGE_SUFFIXES) || has_suffix(&name, &["xml"]);
             let bare = has_known_suffix.then(|| name.with_extension(""));
             [name].into_iter().chain(bare)
         };
-        let mut known =
-            [line, name].into_iter().flat_map(stems_of).filter(|own| sheets.contains_key(own));
-        let Some(stem) = known.next() else {
+        let known = [line, name].into_iter().flat_map(stems_of).find_map(|own| by_name.get(&own));
+        let Some(&stem) = known else {
             fail!(
                 "line {number}: there is no {}.xml; write one sample's name a line",
                 name.escaped()
             );
         };
-        stems.insert(stem);
+        stems.insert(stem.clone());
     }
     if stems.is_empty() {
         fail!("the list is empty; write one sample's name a line");

@@ -8,7 +8,7 @@ use crate::io::dataset::{
     IMAGE_SUFFIXES, exists, files_under, first_file, has_suffix, is_folder, read_at_most,
     read_file, visible,
 };
-use crate::io::labels::{MOST_SHEET_BYTES, as_stored, lines};
+use crate::io::labels::{MOST_SHEET_BYTES, as_stored, is_stored, lines};
 use crate::io::left_out::LeftOut;
 use crate::io::path::resolve;
 use crate::io::splits::{Split, training_split};
@@ -147,7 +147,7 @@ impl Layout {
         for line in listed.iter().take(PROBES) {
             for prefix in ["", DARKNET_FOLDER] {
                 for start in &starts {
-                    if exists(storage, &place(start, prefix, line)).await {
+                    if is_stored(storage, start, &place(Path::new(""), prefix, line)).await {
                         return Ok(listed.iter().map(|line| place(start, prefix, line)).collect());
                     }
                 }

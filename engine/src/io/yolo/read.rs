@@ -60,7 +60,12 @@ pub async fn open(
     };
     let (mut watched, sheets): (Vec<_>, Vec<_>) =
         open_each(files.iter().collect(), read).await?.into_iter().unzip();
-    let dialect = Dialect::of(sheets.iter().flatten().flatten(), pose, extra_columns);
+    let all_rows = sheets.iter().flatten().flatten();
+    // Only boxes can be read without a sound `kpt_shape`.
+    if all_rows.clone().any(|row| row.values().len() > 5) {
+        layout.settings.pose().map_err(|error| error.about(settings_file.escaped()))?;
+    }
+    let dialect = Dialect::of(all_rows, pose, extra_columns);
     let convert = async |(rows, file): (Result<Vec<Row>>, &Option<PathBuf>)| {
         let about_file = |error: Error| error.about(file.as_deref().unwrap_or(path).escaped());
         Ok(rows.and_then(|rows| rows::objects(&rows, &dialect, &vocabulary).map_err(about_file)))

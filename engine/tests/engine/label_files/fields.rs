@@ -95,3 +95,9 @@ fn crowds_that_may_be_ordinary_objects_are_left_out_only_on_request() {
         run(&giving(&folder, COCO, "", "image_id"), cpu());
     }
 }
+
+#[test]
+fn a_broken_kpt_shape_stops_any_graph_if_rows_may_be_poses() {
+    let folder = yolo::one_picture("kpt_shape: 2", "0 0.5 0.5 0.5 0.5 0.4 0.4 0.6 0.6");
+    assert_says(&failure(&giving(&folder, YOLO, "", "boxes"), cpu()), &["`kpt_shape` should"]);
+}

@@ -109,3 +109,27 @@ fn findings(graph: &Graph) -> Vec<String> {
     };
     block_on(scan.step(&disk, 100)).unwrap().unwrap().into_iter().map(describe).collect()
 }
+
+#[test]
+fn a_name_is_found_however_its_accents_are_spelt() {
+    let [composed, decomposed] = ["\u{e9}", "e\u{301}"];
+    for (stored, written) in [(composed, decomposed), (decomposed, composed)] {
+        let coco = coco::labels(&[coco::A_BOX]).replace("a.png", &format!("{written}.png"));
+        let files = [
+            ("a.json", &*coco),
+            ("data.yaml", "train: train.txt"),
+            ("train.txt", &format!("images/{written}.png")),
+            (&format!("labels/{written}.txt"), "0 0.5 0.5 0.5 0.5"),
+            (&format!("{written}.xml"), &voc::sheet(&[voc::dog()])),
+            ("set.txt", stored),
+        ];
+        let folder = data_set(&[&format!("images/{stored}.png")], &files);
+        for reader in [
+            r#"CocoReader(file_root: ".")"#,
+            yolo::HERE,
+            r#"VocReader(file_root: ".", image_set: "set.txt")"#,
+        ] {
+            assert_eq!(Read::of(&folder, reader).objects().len(), 1, "{reader}");
+        }
+    }
+}

@@ -174,3 +174,13 @@ fn a_stale_file_name_never_takes_another_files_picture() {
     let folder = data_set(&["stated.jpg"], &[("copy.xml", &text), ("stated.xml", &text)]);
     assert_says(&refusal(&folder, HERE), &["copy.xml", "no image of that name"]);
 }
+
+#[test]
+fn a_folder_of_splits_is_not_read_as_one() {
+    let text = sheet(&[dog()]);
+    let folder = data_set(
+        &["train/a.png", "valid/b.png"],
+        &[("train/a.xml", &text), ("valid/b.xml", &text)],
+    );
+    assert_says(&refusal(&folder, HERE), &["splits", "point `file_root` at one"]);
+}
