@@ -175,10 +175,12 @@ fn a_run_that_cannot_start_leaves_the_earlier_one() {
     project.run("--out out").succeeds();
     let earlier = project.files("out");
     project.run("--out out --overwrite --set data=nowhere").fails(1, &["nowhere"]);
-    project.write("graph.ron", GRAPH.replace(r#"From("files"))"#, r#"From("files"), dtype: F16)"#));
+    let twice = r#"Cat(inputs: [From("photo"), From("photo")], axis: 2)"#;
+    let crop = r#"RandomResizedCrop(input: From("photo"), size: Var("size"))"#;
+    project.write("graph.ron", GRAPH.replace(crop, twice));
     project
         .run("--format png --out out --overwrite")
-        .fails(1, &[r#"output "photos""#, "F16", "npy"]);
+        .fails(1, &[r#"output "crops""#, "channels, not 6", "npy"]);
     assert!(project.files("out") == earlier);
 }
 
