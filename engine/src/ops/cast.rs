@@ -7,7 +7,8 @@ use crate::primitive::{JobId, Map, Normalize, Work};
 use crate::schema::Category;
 use crate::tensor::{DType, Layout, TensorInfo};
 
-pub(super) const NO_RANGE: &str = "the input's black and white are not known, so it can't be rescaled; state its white with `max_value`";
+pub(super) const NO_RANGE: &str = "the image's black and white are not known, so it can't be \
+    rescaled; state its white with a Cast's `max_value`, or keep its values as they are, as npy does";
 
 pub static CAST: Operator = Operator {
     schema: Schema {

@@ -73,11 +73,11 @@ impl RangeContext<'_> {
         Ok(range)
     }
 
-    /// Refuses a value that storing would clamp.
+    /// Refuses a value that storing would clamp by more than a fraction.
     fn check_fits(&self, name: &'static str, dtype: Option<DType>) -> Result<(), Fault> {
         let Some(dtype) = dtype else { return Ok(()) };
         let [least, most] = dtype.limits();
-        match self.extremes(name).into_iter().find(|&value| !dtype.holds(value)) {
+        match self.extremes(name).into_iter().find(|&value| !dtype.holds(value.trunc())) {
             Some(value) => Fault::argument(
                 name,
                 format!(
