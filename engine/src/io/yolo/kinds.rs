@@ -50,12 +50,14 @@ impl Dialect {
         let all = rows.map(|row| without_last(row.values(), extra_columns.unwrap_or(0)));
         let long = all.clone().filter(|values| values.len() > 6);
         let even = all.clone().filter(|values| values.len() >= 6 && values.len() % 2 == 0);
+        // Among bare boxes, only rows as short as a tracked box are in doubt.
+        let has_bare_boxes = all.clone().any(|values| values.len() == 4);
         let may_be_tracked = extra_columns.is_none()
-            && all.clone().all(|values| values.len() != 4)
+            && !(has_bare_boxes && even.clone().any(|values| values.len() > 6))
             && even.clone().all(ends_in_confidence_and_track);
         let ending = if !may_be_tracked {
             Ending::Corner
-        } else if even.clone().any(|values| values.last() > Some(&1.0)) {
+        } else if !has_bare_boxes && even.clone().any(|values| values.last() > Some(&1.0)) {
             Ending::ConfidenceAndTrack
         } else {
             Ending::Unclear
@@ -145,7 +147,7 @@ impl Dialect {
             {
                 fail!(
                     "its last two numbers may be a corner, or a confidence and a track id; set the \
-                 reader's `extra_columns` to 0 for a corner, or else to 2"
+                     reader's `extra_columns` to 0 for a corner, or else to 2"
                 )
             }
             _ => values,
@@ -159,8 +161,8 @@ impl Dialect {
         Error::failed(match self.pose {
             Some(pose @ Pose { count: keypoints, numbers }) if pose.len() != values.len() => {
                 format!(
-                    "it has {count} numbers, but `kpt_shape` [{keypoints}, {numbers}] asks for {}; mend \
-                 the row, or give data.yaml another `kpt_shape`{likely}",
+                    "it has {count} numbers, but `kpt_shape` [{keypoints}, {numbers}] asks for {}; \
+                     mend the row, or give data.yaml another `kpt_shape`{likely}",
                     pose.len() + 1
                 )
             }

@@ -44,6 +44,7 @@ fn a_row_that_could_be_of_two_kinds_is_refused_until_the_reader_says_which() {
     let flat_pose = format!("{BOX} 0.3 0.3 0.7 0.7 0.7 0.3 0.3 0.7");
     for (settings, rows, cause) in [
         ("", POSE.to_owned(), "`kpt_shape`"),
+        ("", format!("{BOX}\n{BOX} 0.75 1"), "line 2: its last two numbers"),
         ("", flat_pose.clone(), "`kpt_shape`"),
         ("", format!("{BOX} 0.4 0.4 1 0.6 0.6 1"), "`kpt_shape`, such as [2, 3]"),
         ("kpt_shape: [3, 2]", format!("{BOX} 0.4 0.4 1 0.6 0.6 1"), "`kpt_shape`, such as [2, 3]"),
