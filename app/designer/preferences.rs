@@ -33,6 +33,7 @@ pub struct Preferences {
 
 impl Preferences {
     /// A missing or damaged file gives the defaults, and so does each field that makes no sense.
+    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page has the site's storage"))]
     pub fn kept_in(file: PathBuf) -> Self {
         let fields = read(&file).unwrap_or_default();
         Self { fields, clerk: Some(Clerk::start("preferences", file)) }

@@ -197,7 +197,7 @@ mod tests {
     /// Only the height of `x` is an output, so its samples are planned but no pixel is computed.
     const AROUND_X: &str = r#"Graph(version: 1, batch_size: 16, outputs: {"height": "info.height"}, nodes: {
         "noise": Uniform(shape: [2, 2, 3], dtype: U8),
-        "image": Resize(input: From("noise"), size: 320),
+        "image": Resize(input: From("noise"), size: 512),
         "info": SampleInfo(input: From("x")),
     })"#;
 
@@ -231,7 +231,9 @@ mod tests {
                 for draw in offered(param).filter(|draw| !is_wrapper(draw.name)) {
                     let graph = with(around(draw.name, param, &fixed));
                     tried += 1;
-                    let is_silent = !check(&graph).has_errors();
+                    let problems = check(&graph).problems;
+                    let is_silent =
+                        problems.iter().all(|problem| problem.place.node() != Some("x"));
                     let failure = is_silent.then(|| failure(&graph)).flatten();
                     surprises.extend(failure.map(|why| format!("{}: {why}", graph.nodes["x"])));
                 }
