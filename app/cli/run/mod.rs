@@ -63,7 +63,7 @@ pub struct Arguments {
     /// Stop after N batches, over as many epochs as that takes
     #[arg(long, value_name = "N", conflicts_with = "epochs", value_parser = value_parser!(u64).range(1..))]
     batches: Option<u64>,
-    /// Take part I, from 0, of N equally long parts of each epoch
+    /// Take part I, from 0, of N parts of each epoch, which have as many batches
     #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
     shard: Shard,
     /// Keep an epoch's last, smaller batch, drop it, or fill it with repeats
@@ -98,7 +98,7 @@ enum OnErrorName {
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
     let parse = |(index, count): (&str, &str)| {
-        Some(Shard { index: index.parse().ok()?, count: count.parse().ok()? })
+        Some(Shard { index: index.parse().ok()?, count: count.parse().ok()?, in_blocks: false })
     };
     text.split_once('/').and_then(parse).ok_or("write I/N, as in 0/4 for the first of four")
 }

@@ -6,7 +6,7 @@ use crate::error::{Error, Result, suggestion};
 use crate::graph::Graph;
 use crate::io::Loaded;
 use crate::ops::Role;
-use crate::plan::{BatchSpec, Program, Run};
+use crate::plan::{BatchSpec, Position, Program, Run};
 use crate::runtime::{Batch, Lane, Options, Pipeline, Sample, Shared};
 use std::sync::Arc;
 use std::time::Duration;
@@ -58,10 +58,19 @@ impl Debugger {
             let message = format!("there is no batch {batch}; an epoch's are 0 to {}", batches - 1);
             return Err(Error::invalid(message));
         }
-        self.spec = self.shared.epoch.batch(epoch, batch);
-        (self.only, self.planned, self.changes) = (None, None, Changes::default());
-        self.steps.clear();
+        self.begin(self.shared.epoch.batch(epoch, batch));
         Ok(())
+    }
+
+    /// The same for the batch that starts at a position inside an epoch.
+    #[doc(hidden)]
+    pub fn seek_position(&mut self, position: Position) {
+        self.begin(self.shared.epoch.batch_at(position));
+    }
+
+    fn begin(&mut self, spec: BatchSpec) {
+        (self.spec, self.only, self.planned, self.changes) = (spec, None, None, Changes::default());
+        self.steps.clear();
     }
 
     /// Goes to the start of the run's sample `n`, and from then on computes only what that needs.

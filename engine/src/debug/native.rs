@@ -71,7 +71,7 @@ impl Lane {
     }
 
     pub(super) async fn whole_batch(&mut self, number: u64) -> Result<Batch> {
-        self.batch(number)
+        self.batch(self.shared.epoch.position_after(Default::default(), number))
     }
 }
 

@@ -33,6 +33,23 @@ impl Program {
         })
     }
 
+    /// Whether the node is a source that is asked for its items out of their order.
+    fn is_shuffled(&self, node: usize) -> bool {
+        let args = &self.checked.nodes[node].args;
+        let follows = !args.given("random_shuffle") && self.reorders();
+        self.flavour(node) == Some(Flavour::Source) && (follows || args.is_true("random_shuffle"))
+    }
+
+    /// What a node's function is told of a position: for a shuffled source, the item to give.
+    pub(super) fn item_at(&self, node: usize, epoch: u32, position: u64) -> u64 {
+        let len = self.epoch_len() as u64;
+        match self.entry_at(epoch, position) {
+            _ if !self.is_shuffled(node) => position % len,
+            Some(entry) if self.reorders() => entry as u64,
+            _ => self.shuffle_key(epoch, position / len).shuffled(position % len, len),
+        }
+    }
+
     pub(super) fn takes_batches(&self, node: usize) -> bool {
         let args = &self.checked.nodes[node].args;
         args.is_true("batch_processing") || args.is_true("batch")
@@ -74,6 +91,10 @@ impl Program {
         call: &Call<'_>,
     ) -> Result<Vec<Vec<Tensor>>, Failure> {
         self.vet_code(node)?;
+        if self.is_shuffled(node) && self.stated_len().is_none() {
+            let message = "`random_shuffle` needs the number of items; set `epoch_size`";
+            return Err(Error::invalid(message).into());
+        }
         let (args, ports) = (&self.checked.nodes[node].args, &self.checked.nodes[node].ports);
         let mut loaded = lock(&self.functions[node]);
         let function = match &mut *loaded {
@@ -85,6 +106,7 @@ impl Program {
                 outputs: ports,
                 parameters: args.texts("parameter_names"),
                 takes_batches: self.takes_batches(node),
+                is_shuffled: self.is_shuffled(node),
                 is_on_gpu: self.devices[node] == Device::Gpu,
                 cuda_ordinal: self.processor.cuda_ordinal(),
             })?),

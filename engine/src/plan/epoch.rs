@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LastBatch {
-    /// They make a smaller batch.
+    /// They make a smaller batch. A shard that has none left gets one repeat, marked as padding.
     #[default]
     Partial,
     /// They are left out.
@@ -20,12 +20,24 @@ pub enum LastBatch {
 pub struct Shard {
     pub index: usize,
     pub count: usize,
+    /// Instead, each step's positions are dealt out in equal runs, one a shard. The shards' batches
+    /// laid end to end are then in the epoch's order, with all padding last.
+    pub in_blocks: bool,
 }
 
 impl Default for Shard {
     fn default() -> Self {
-        Self { index: 0, count: 1 }
+        Self { index: 0, count: 1, in_blocks: false }
     }
+}
+
+/// A place in a run, whatever its batch size and number of shards.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    /// The epoch, from 0.
+    pub epoch: u32,
+    /// How many of the epoch's samples come before it, over all shards.
+    pub sample: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -99,14 +111,16 @@ pub struct Epoch {
 }
 
 impl Epoch {
-    /// How many slots a shard fills, padding included. It is the same for all, so ranks stay in step.
+    /// The positions that one batch of every shard covers.
+    fn step(&self) -> u64 {
+        self.batch_size as u64 * self.shard.count as u64
+    }
+
+    /// How many slots this shard fills, padding included.
     pub fn slots(&self) -> u64 {
-        let (shards, batch_size) = (self.shard.count as u64, self.batch_size as u64);
-        match self.last_batch {
-            LastBatch::Partial => self.len.div_ceil(shards),
-            LastBatch::Drop => self.len / shards / batch_size * batch_size,
-            LastBatch::Pad => self.len.div_ceil(shards).next_multiple_of(batch_size),
-        }
+        self.batches().checked_sub(1).map_or(0, |full| {
+            full * self.batch_size as u64 + self.batch_len(full * self.step()) as u64
+        })
     }
 
     /// How many of a shard's slots come before its padding.
@@ -115,8 +129,31 @@ impl Epoch {
         self.slots().min(left.div_ceil(self.shard.count as u64))
     }
 
+    /// As many in every shard, so that ranks stay in step.
     pub fn batches(&self) -> u64 {
-        self.slots().div_ceil(self.batch_size as u64)
+        self.batches_from(0)
+    }
+
+    /// The batches that are left once so many samples have been taken.
+    pub fn batches_from(&self, sample: u64) -> u64 {
+        let left = self.len.saturating_sub(sample);
+        match self.last_batch {
+            LastBatch::Partial | LastBatch::Pad => left.div_ceil(self.step()),
+            LastBatch::Drop => left / self.step(),
+        }
+    }
+
+    /// The size of this shard's next batch once so many samples have been taken.
+    fn batch_len(&self, sample: u64) -> usize {
+        let (left, shards) = (self.len.saturating_sub(sample), self.shard.count as u64);
+        let own = match self.last_batch {
+            LastBatch::Partial if self.shard.in_blocks || left == 0 => left.div_ceil(shards),
+            LastBatch::Partial => {
+                left.saturating_sub(self.shard.index as u64).div_ceil(shards).max(1)
+            }
+            LastBatch::Drop | LastBatch::Pad => u64::MAX,
+        };
+        own.min(self.batch_size as u64) as usize
     }
 
     /// How many samples a run of so many batches has, padding included.
@@ -125,22 +162,47 @@ impl Epoch {
         in_whole_epochs.saturating_add(batches % self.batches() * self.batch_size as u64)
     }
 
+    /// Where a run is, so many batches after `start`.
+    pub fn position_after(&self, start: Position, batches: u64) -> Position {
+        match batches.checked_sub(self.batches_from(start.sample)) {
+            None => Position { sample: start.sample + batches * self.step(), ..start },
+            Some(later) => Position {
+                epoch: start
+                    .epoch
+                    .saturating_add(1)
+                    .saturating_add((later / self.batches()) as u32),
+                sample: later % self.batches() * self.step(),
+            },
+        }
+    }
+
+    /// The number, over all epochs, of the batch that starts here. An epoch that was begun with
+    /// another cut is numbered back from its end.
+    pub fn number_at(&self, position: Position) -> u64 {
+        let at_end = (u64::from(position.epoch) + 1).saturating_mul(self.batches());
+        at_end - self.batches_from(position.sample)
+    }
+
     /// A run's batch, counted over all epochs.
     pub fn numbered(&self, number: u64) -> BatchSpec {
-        self.batch((number / self.batches()) as u32, number % self.batches())
+        self.batch_at(self.position_after(Position::default(), number))
     }
 
     pub fn batch(&self, epoch: u32, index: u64) -> BatchSpec {
-        let first = index * self.batch_size as u64;
-        let len = self.slots().saturating_sub(first).min(self.batch_size as u64) as usize;
+        self.batch_at(Position { epoch, sample: index * self.step() })
+    }
+
+    pub fn batch_at(&self, Position { epoch, sample }: Position) -> BatchSpec {
+        let (len, Shard { index: shard, count, in_blocks }) = (self.batch_len(sample), self.shard);
+        let (first, stride) =
+            if in_blocks { (shard as u64 * len as u64, 1) } else { (shard as u64, count as u64) };
         let slot = |index: usize| {
-            let position =
-                (first + index as u64) * self.shard.count as u64 + self.shard.index as u64;
+            let position = sample + first + index as u64 * stride;
             Slot { index, position, padding: position >= self.len }
         };
         BatchSpec {
             epoch,
-            index,
+            index: self.batches() - self.batches_from(sample),
             len,
             slots: (0..len).map(slot).collect(),
             bad: BadPositions::default(),

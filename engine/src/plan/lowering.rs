@@ -159,7 +159,9 @@ impl Batch<'_> {
                 (0, batch, batch * epoch_len)
             }
         };
-        requests.iter_mut().for_each(|it| it.position = passed + it.position % epoch_len);
+        for request in &mut requests {
+            request.position = passed + program.item_at(index, spec.epoch, request.position);
+        }
         let call = Call { epoch, batch, batch_size, epoch_len, requests: &requests };
         let results =
             program.call(index, flavour, &call).map_err(|Failure { request, error }| {

@@ -1,6 +1,7 @@
 //! From a checked graph to one batch's jobs, without touching a pixel and without blocking.
 
 mod calls;
+mod class_outputs;
 mod epoch;
 mod explain;
 mod failures;
@@ -13,7 +14,8 @@ mod rehearsal;
 mod roster;
 mod trace;
 
-pub use epoch::{BadPositions, BatchSpec, Epoch, LastBatch, Shard, Slot};
+pub use class_outputs::Classes;
+pub use epoch::{BadPositions, BatchSpec, Epoch, LastBatch, Position, Shard, Slot};
 pub use explain::explain;
 pub use failures::Failures;
 pub use planner::{Planner, Stage};

@@ -368,7 +368,12 @@ impl Program {
         }
     }
 
-    fn shuffle_key(&self, epoch: u32, lap: u64) -> Key {
+    /// Whether [`Self::entry_at`] shuffles or weights the entries.
+    pub(super) fn reorders(&self) -> bool {
+        self.main_reader().is_some_and(|reader| reader.shuffle || reader.shares.is_some())
+    }
+
+    pub(super) fn shuffle_key(&self, epoch: u32, lap: u64) -> Key {
         Key::new(self.checked.seed).index(epoch.into()).index(lap)
     }
 

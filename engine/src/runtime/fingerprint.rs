@@ -80,6 +80,22 @@ fn of_entry(dataset: &Dataset, index: usize, entry: &Entry, latest: &mut LatestA
     digest.0
 }
 
+/// Goes by the samples' names, labels and weights alone, so a copy of a data set has the same.
+pub fn of_listing(datasets: &[&Dataset]) -> u64 {
+    let mut digest = Digest::new();
+    for dataset in datasets {
+        let each = dataset.entries.par_iter().enumerate().map(|(index, entry)| {
+            let mut digest = Digest::new();
+            digest.bytes(entry.path.as_os_str().as_encoded_bytes());
+            digest.numbers([entry.label as u64]);
+            digest.numbers(dataset.shares.iter().filter_map(|of| of.place_of(Key::new(0), index)));
+            digest.0
+        });
+        digest.numbers(each.collect::<Vec<u64>>());
+    }
+    digest.0
+}
+
 pub fn of(datasets: &[&Dataset]) -> u64 {
     let mut digest = Digest::new();
     for dataset in datasets {

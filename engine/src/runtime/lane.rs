@@ -5,8 +5,9 @@ use super::{Batch, Handover, OnError};
 use crate::backend::cpu;
 use crate::error::Result;
 use crate::io::{Disk, Lender, Loaded};
-use crate::plan::{BatchSpec, Epoch, Failures, Plan, Planner, Program, Stage};
+use crate::plan::{BatchSpec, Epoch, Failures, Plan, Planner, Position, Program, Stage};
 use crate::tensor::Tensor;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// How often a batch is begun again on a new device. One that always loses it must fail.
@@ -34,30 +35,56 @@ pub struct Lane {
 
 impl Lane {
     /// Makes a batch, and plans the lane's `next` while the GPU works. That needs none of its memory.
-    pub fn batch_before(&mut self, number: u64, next: Option<u64>) -> Result<Batch> {
+    pub fn batch_before(&mut self, at: Position, next: Option<Position>) -> Result<Batch> {
         let (shared, mut ahead) = (self.shared.clone(), None);
         let Some(next) = next.filter(|_| self.gpu.is_some() && shared.program.has_one_stage())
         else {
-            return self.batch(number);
+            return self.batch(at);
         };
         let lender = self.lender();
         let batch = shared.threads.in_place_scope(|scope| {
             // A failure comes again, and is reported, when that batch's turn comes.
             scope.spawn(|_| {
                 let first = shared
-                    .start(&shared.epoch.numbered(next), lender, &mut None)
+                    .start(&shared.epoch.batch_at(next), lender, &mut None)
                     .map(|(_, stage)| stage);
                 ahead = first.ok().and_then(|(plan, is_last)| is_last.then_some(plan));
             });
-            self.batch(number)
+            self.batch(at)
         });
         self.ahead = ahead;
         batch
     }
 
-    /// The run's batch of this number.
-    pub fn batch(&mut self, number: u64) -> Result<Batch> {
-        let mut spec = self.shared.epoch.numbered(number);
+    /// The batch that starts here. If it is handed to a framework, no two outputs share memory.
+    pub fn batch(&mut self, at: Position) -> Result<Batch> {
+        let mut batch = self.batch_or_first_error(self.shared.epoch.batch_at(at))?;
+        if self.shared.handover.is_some() {
+            self.unshare(&mut batch.outputs)?;
+        }
+        Ok(batch)
+    }
+
+    /// Copies each output that overlaps an earlier one, as when a node has left every sample alone.
+    fn unshare(&mut self, outputs: &mut [Vec<Tensor>]) -> Result<()> {
+        let mut taken: Vec<Range<u64>> = Vec::new();
+        for samples in outputs {
+            let own = addresses(samples);
+            if taken.iter().all(|other| own.start.max(other.start) >= own.end.min(other.end)) {
+                taken.push(own);
+                continue;
+            }
+            *samples = match &mut self.gpu {
+                Some(GpuExecutor::Cuda(gpu)) if self.shared.handover == Some(Handover::Cuda) => {
+                    gpu.copies(samples)?
+                }
+                _ => self.shared.cpu.copies(samples)?,
+            };
+        }
+        Ok(())
+    }
+
+    fn batch_or_first_error(&mut self, mut spec: BatchSpec) -> Result<Batch> {
         if self.shared.on_error == OnError::Skip {
             return self.skipping(spec);
         }
@@ -138,6 +165,15 @@ impl Lane {
         let outputs = if hands_over_cuda { outputs } else { self.gathered(outputs)? };
         Ok(Batch { kernel_time, ..Batch::new(&shared.program, spec, plan, outputs) })
     }
+}
+
+/// The memory of samples that lie end to end, on the host or on CUDA.
+fn addresses(samples: &[Tensor]) -> Range<u64> {
+    let on_host = |tensor: &Tensor| Some(tensor.host_bytes()?.as_ptr().addr() as u64);
+    let mut filled = samples.iter().filter(|sample| sample.info().byte_len() > 0);
+    let start = filled.next().and_then(|first| first.cuda_address().or_else(|| on_host(first)));
+    let len: usize = samples.iter().map(|sample| sample.info().byte_len()).sum();
+    start.map_or(0..0, |start| start..start + len as u64)
 }
 
 impl Shared {

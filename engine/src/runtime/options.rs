@@ -156,10 +156,16 @@ impl Options {
         Self { length: Length::Batches(batches), ..self }
     }
 
-    /// Takes shard `index`, from 0, of `count`. Shards are disjoint, cover the epoch and are equally
-    /// long; a short one ends in padding.
+    /// Takes shard `index`, from 0, of `count`. Shards are disjoint, cover the epoch and have as
+    /// many batches; one that would be a batch short ends in padding.
     pub fn shard(self, index: usize, count: usize) -> Self {
-        Self { shard: Shard { index, count }, ..self }
+        Self { shard: Shard { index, count, ..self.shard }, ..self }
+    }
+
+    /// See [`Shard::in_blocks`].
+    #[doc(hidden)]
+    pub fn shard_in_blocks(self, in_blocks: bool) -> Self {
+        Self { shard: Shard { in_blocks, ..self.shard }, ..self }
     }
 
     /// What to do with the samples that don't fill an epoch's last batch.

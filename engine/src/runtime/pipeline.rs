@@ -13,7 +13,7 @@ use crate::escape::Escape;
 use crate::graph::Graph;
 use crate::io::{Dataset, Disk, Entry};
 use crate::ops::has_one_shape;
-use crate::plan::{self, Epoch, Program};
+use crate::plan::{self, Classes, Epoch, Position, Program};
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -35,6 +35,8 @@ pub struct Pipeline {
     /// Makes a batch again that was ready when its device was lost.
     spare: Option<Lane>,
     lane_maker: LaneMaker,
+    /// Where the lanes began, and that batch's number in the run.
+    start: Position,
     first: u64,
     next: u64,
     total: u64,
@@ -61,21 +63,38 @@ impl Pipeline {
         Ok((pipeline, lane))
     }
 
-    /// Goes on from the run's batch of this number, also after an error.
-    #[doc(hidden)]
-    pub fn seek(&mut self, number: u64) -> Result<()> {
-        if number == self.next && !self.lanes.is_empty() {
+    /// Where the next batch starts. It is the same in every shard.
+    pub fn next_position(&self) -> Position {
+        self.epoch().position_after(self.start, self.next - self.first)
+    }
+
+    /// Goes on from a position, also after an error. The run still ends where it would have.
+    ///
+    /// The position may be that of a run with another batch size or number of shards. If
+    /// [`Self::seed`] and [`Self::listing_hash`] are the same, no sample is lost or repeated.
+    pub fn resume(&mut self, position: Position) -> Result<()> {
+        if position == self.next_position() && !self.lanes.is_empty() {
             return Ok(());
         }
         self.stop();
-        (self.next, self.first) = (number.min(self.total), number.min(self.total));
-        let (total, lanes) = (self.total, self.lane_maker.count);
-        let mut firsts = (self.first..total).take(lanes);
-        firsts
-            .try_for_each(|first| {
-                self.start(self.lane_maker.make()?, (first..total).step_by(lanes))
+        let (epoch, lanes) = (self.epoch(), self.lane_maker.count);
+        self.first = epoch.number_at(position).min(self.total);
+        (self.start, self.next) = (position, self.first);
+        let left = self.total - self.first;
+        let mut offsets = (0..left).take(lanes);
+        offsets
+            .try_for_each(|offset| {
+                let own = (offset..left).step_by(lanes);
+                let positions = own.map(move |batches| epoch.position_after(position, batches));
+                self.start_lane(self.lane_maker.make()?, positions)
             })
             .inspect_err(|_| self.stop())
+    }
+
+    /// Goes on from the run's batch of this number.
+    #[doc(hidden)]
+    pub fn seek(&mut self, number: u64) -> Result<()> {
+        self.resume(self.epoch().position_after(Position::default(), number.min(self.total)))
     }
 
     fn shared(&self) -> &Shared {
@@ -90,8 +109,9 @@ impl Pipeline {
         }
     }
 
-    /// A pipeline without workers.
-    fn prepare(graph: &Graph, options: Options) -> Result<Self> {
+    /// A pipeline that yields nothing until it is told where to resume.
+    #[doc(hidden)]
+    pub fn prepare(graph: &Graph, options: Options) -> Result<Self> {
         let threads = options
             .threads
             .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -100,7 +120,7 @@ impl Pipeline {
                 "{threads} threads can't run a graph; use 1 to {MAX_THREADS}"
             )));
         }
-        let plan::Shard { index, count } = options.shard;
+        let plan::Shard { index, count, .. } = options.shard;
         if index >= count || count > i32::MAX as usize {
             return Err(Error::invalid(format!(
                 "there is no shard {index} of {count}; shards count from 0"
@@ -150,6 +170,7 @@ impl Pipeline {
         Ok(Self {
             spare: (backend == Backend::Wgpu).then(|| lane_maker.make()).transpose()?,
             lane_maker,
+            start: Position::default(),
             first: 0,
             lanes: Vec::new(),
             workers: Vec::new(),
@@ -162,17 +183,17 @@ impl Pipeline {
         })
     }
 
-    fn start(
+    fn start_lane(
         &mut self,
         mut lane: Lane,
-        numbers: impl Iterator<Item = u64> + Send + 'static,
+        positions: impl Iterator<Item = Position> + Send + 'static,
     ) -> Result<()> {
         // With no room in the channel, a lane holds at most one finished batch.
         let (sender, receiver) = sync_channel(0);
         let work = move || {
-            let mut numbers = numbers.peekable();
-            while let Some(number) = numbers.next() {
-                let batch = lane.batch_before(number, numbers.peek().copied());
+            let mut positions = positions.peekable();
+            while let Some(position) = positions.next() {
+                let batch = lane.batch_before(position, positions.peek().copied());
                 if batch.is_err() | sender.send(batch).is_err() {
                     break;
                 }
@@ -221,6 +242,24 @@ impl Pipeline {
     pub fn fingerprint(&self) -> u64 {
         let datasets: Vec<_> = self.shared().program.datasets().collect();
         self.shared().threads.install(|| super::fingerprint::of(&datasets))
+    }
+
+    /// The graph's seed, or the one that the options put in its place.
+    pub fn seed(&self) -> u64 {
+        self.shared().program.checked.seed
+    }
+
+    /// A hash of the samples' names, labels and weights, in their order. No file is read for it,
+    /// and a copy of the data in another folder has the same.
+    pub fn listing_hash(&self) -> u64 {
+        let datasets: Vec<_> = self.shared().program.datasets().collect();
+        self.shared().threads.install(|| super::fingerprint::of_listing(&datasets))
+    }
+
+    /// For each output, what it holds the classes of.
+    #[doc(hidden)]
+    pub fn class_outputs(&self) -> Vec<Option<Classes>> {
+        self.shared().program.class_outputs()
     }
 
     /// How many batches are made side by side.
@@ -311,8 +350,9 @@ impl Pipeline {
             Err(RecvTimeoutError::Disconnected) => Err(Error::fault("a worker stopped")),
         };
         let is_lost = |batch: &Batch| batch.outputs.iter().flatten().any(wgpu::is_lost);
+        let position = self.next_position();
         let mut batch = match (batch, &mut self.spare) {
-            (Ok(batch), Some(spare)) if is_lost(&batch) => spare.batch(self.next),
+            (Ok(batch), Some(spare)) if is_lost(&batch) => spare.batch(position),
             (batch, _) => batch,
         };
         self.next += 1;

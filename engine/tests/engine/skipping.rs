@@ -66,7 +66,7 @@ fn shards_stay_in_step_and_cover_the_good_samples() {
     let folder = spoilt();
     let graph = folder.graph(&READ.replace("\".\"", "\".\", random_shuffle: true"), &["photo"]);
     let shards = [0, 1, 2].map(|index| run(&graph, skipping(Backend::Cpu).shard(index, 3)));
-    assert!(shards.iter().all(|batches| sources(batches).len() == 4));
+    assert!(shards.iter().all(|batches| batches.len() == shards[0].len()));
     let all = shards.iter().flatten().flat_map(Batch::samples);
     let mut real: Vec<_> = all.filter(|it| !it.padding).map(|it| &it.source[..1]).collect();
     real.sort_unstable();

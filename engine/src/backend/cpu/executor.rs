@@ -89,16 +89,21 @@ impl Executor {
 
     /// The samples end to end on the host. They are copied only if they don't lie so already.
     pub fn gather(&self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let runs = Tensor::joined(&samples);
-        if matches!(&runs[..], [only] if only.host_bytes().is_some()) {
-            return Ok(samples);
+        match &Tensor::joined(&samples)[..] {
+            [only] if only.host_bytes().is_some() => Ok(samples),
+            _ => self.copies(&samples),
         }
+    }
+
+    /// Copies of the samples, end to end on the host.
+    pub fn copies(&self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
+        let runs = Tensor::joined(samples);
         let (offsets, bytes) = pack(runs.iter().map(Tensor::info));
         let mut block = self.take(&self.kept, bytes)?;
         let parts =
             carve(block.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
         parts.into_iter().zip(&runs).try_for_each(|(part, run)| run.read(part))?;
-        Ok(packed_in(Arc::new(block), &samples))
+        Ok(packed_in(Arc::new(block), samples))
     }
 
     fn take(&self, pool: &Pool<HostBlock>, bytes: usize) -> Result<Pooled<HostBlock>> {

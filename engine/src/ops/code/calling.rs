@@ -27,6 +27,8 @@ pub struct Declaration<'a> {
     pub outputs: &'a [String],
     pub parameters: &'a [String],
     pub takes_batches: bool,
+    /// Whether a source is asked for its items out of their order.
+    pub is_shuffled: bool,
     /// Whether it is to get its inputs on the GPU.
     pub is_on_gpu: bool,
     /// The CUDA device of the run. Results on any other come to the host.
@@ -40,6 +42,7 @@ pub struct Request {
     pub inputs: Vec<Tensor>,
     pub parameters: Vec<f64>,
     /// Its place in the epoch's order, over all shards. Padding and partners have one inside it too.
+    /// For a shuffled source, it is the number of the item to give.
     pub position: u64,
     /// Its place in the batch.
     pub index: usize,
@@ -86,7 +89,7 @@ pub(crate) fn loader() -> Result<Load> {
         Error::failed(if cfg!(target_arch = "wasm32") {
             "a browser has no Python to call; download the graph and run it, or bypass the node"
         } else {
-            "this pasteup has no Python to call; `pip install` the package, and use the `pasteup` \
+            "this pasteup has no Python to call; `pip install` the package pasteup-vision, and use the `pasteup` \
              command that comes with it"
         })
     })

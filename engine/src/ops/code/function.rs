@@ -25,7 +25,8 @@ pub(super) const RESULTS: &[Param] = &[
     Param::text("output_layouts", &["HWC", "CHW", "HW", ""])
         .about(
             "The layout of each result, or one for all. Without it, a result with the first \
-             input's axes has its layout; otherwise three axes are HWC and two are HW.",
+             input's axes has its layout; otherwise three axes are HWC and two are HW. But where \
+             only the first or only the last of three is at most 4 long, that has the channels.",
         )
         .arity(Arity::List)
         .advanced(),
@@ -181,6 +182,15 @@ pub fn receive(cx: &mut Planning<'_>, results: &[Tensor]) -> Result<Ports<Datum>
     Ok(pictures.into_iter().map(Datum::from).collect())
 }
 
+/// The layout of an image whose channels can only be at one end, as after torchvision's `ToTensor`.
+fn evident_layout(shape: &[usize]) -> Option<Layout> {
+    match shape {
+        [1..=4, _, (5..)] => Some(Layout::Chw),
+        [(5..), _, 1..=4] => Some(Layout::Hwc),
+        _ => None,
+    }
+}
+
 /// A result with its layout, if it is what the node has declared.
 fn conformed(
     cx: &Planning<'_>,
@@ -191,7 +201,17 @@ fn conformed(
     let (input, axes) = (first.map(|first| cx.info(first.job)), result.shape().len());
     let promised = input.filter(|_| output == 0 && is_like_input(cx.args));
     let inherited = input.filter(|input| input.shape.len() == axes).map(|input| input.layout);
-    let stated = promised.and(inherited).or(layout(cx.args, output)).or(inherited);
+    // A narrow crop of the input may look transposed, but keeps the input's channels.
+    let keeps_channels = input.is_some_and(|input| match (input.layout, result.shape()) {
+        (Layout::Hwc, &[.., channels]) | (Layout::Chw, &[channels, ..]) => {
+            channels == input.extent().channels
+        }
+        (Layout::Plain, _) => true,
+        _ => false,
+    });
+    let evident =
+        evident_layout(result.shape()).filter(|_| !(keeps_channels && inherited.is_some()));
+    let stated = promised.and(inherited).or(layout(cx.args, output)).or(evident).or(inherited);
     let result = result.with_layout(Layout::of_array(axes, stated, "output_layouts")?);
     let info = result.info();
     if let Some(input) = promised.filter(|&input| input != info) {

@@ -25,6 +25,12 @@ pub static EXTERNAL_SOURCE: Operator = Operator {
                     .range(1.0, 2e9)
                     .slider(1.0, 100_000.0)
                     .fixed(),
+                Param::bool("random_shuffle")
+                    .about(
+                        "Whether each epoch takes the items in a new order. Without it, the source \
+                         follows the graph's reader, so that item n goes with the reader's sample n.",
+                    )
+                    .fixed(),
             ],
             function::RESULTS,
         ],
