@@ -39,14 +39,16 @@ def main() -> None:
         model = nn.parallel.DistributedDataParallel(model)
     optimiser = torch.optim.AdamW(model.parameters(), 2e-3)
     loader = Loader(
-        arguments.graph, data=arguments.data, batch_size=arguments.batch_size, device=device
+        arguments.graph,
+        data=arguments.data,
+        batch_size=arguments.batch_size,
+        device=device,
+        dtype=torch.float32,
     )
     for epoch in range(arguments.epochs):
         total = torch.zeros((), device=device)
         for batch in loader:
-            loss = nn.functional.cross_entropy(
-                model(batch["images"].float()), batch["labels"].long()
-            )
+            loss = nn.functional.cross_entropy(model(batch["images"]), batch["labels"])
             optimiser.zero_grad()
             torch.autograd.backward(loss)
             optimiser.step()

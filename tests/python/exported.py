@@ -1,6 +1,7 @@
+import torch
 from pasteup.torch import Loader
 
-loader = Loader("graph.ron", backend="cpu")
+loader = Loader("graph.ron", backend="cpu", dtype=torch.float32)
 for epoch in range(2):
     for batch in loader:
         print(epoch, batch.sources)

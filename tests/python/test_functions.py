@@ -1,16 +1,18 @@
 """Function nodes and ExternalSource, named in graph files."""
 
+import gc
 import importlib.util
 import re
 import sys
 import time
 import warnings
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from pasteup import Error, InvalidError, Pipeline
+from pasteup import Error, InvalidError, Pipeline, fn, pipeline_def
 from pasteup._functions import name_of
 
 GUIDE = Path(__file__).parents[2] / "docs" / "own-operators.md"
@@ -221,6 +223,90 @@ def test_every_kind_of_source_is_sharded_and_skipped_by_position(load, source, b
     with warnings.catch_warnings(action="ignore"):
         got = samples(load(nodes, reader=False, **options))
     assert got == ([1, 3, 5, 7, 9] if "shard" in options else [0, 1, 2, 4, 4, 5, 7, 7, 8, 9])
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_source_may_reuse_its_buffer(load, batch):
+    buffer = np.zeros((4, 2) if batch else 2, np.uint8)
+
+    def fill(number):
+        buffer[:] = number
+        return buffer
+
+    def filled():
+        yield from map(fill, range(8))
+
+    more = f"batch: {str(batch).lower()}, epoch_size: 8"
+    for source in (filled, lambda info: fill(info if batch else info.idx_in_epoch)):
+        nodes = f'"x": ExternalSource(source: "{name_of(source)}", {more})'
+        got = [int(sample[0]) for sample in samples(load(nodes, reader=False, shard=(0, 2)))]
+        assert got == ([0, 0, 1, 1] if batch else [0, 2, 4, 6])
+
+
+SHUFFLED = '"files": NumpyReader(file_root: "arrays", random_shuffle: true)'
+
+
+@pytest.mark.parametrize(
+    ("source", "batch"),
+    [
+        (list(range(10)), False),
+        (lambda info: info.idx_in_epoch, False),
+        ([range(4), range(4, 8), range(8, 10)], True),
+    ],
+)
+def test_a_source_is_shuffled_with_its_reader_or_alone(load, source, batch):
+    own = f'"x": ExternalSource(source: "{name_of(source)}", batch: {str(batch).lower()}'
+    pipeline = load(f"{SHUFFLED}, {own})", ["files", "x"], False, last_batch="pad", shard=(1, 2))
+    batches = [*pipeline, *pipeline]
+    assert samples(batches) == [array[0, 0, 0] for array in samples(batches, "files")]
+    pipeline = load(f"{own}, epoch_size: 10, random_shuffle: true)", reader=False)
+    first, second = samples(pipeline), samples(pipeline)
+    assert first != second and sorted(first) == sorted(second) == list(range(10))
+
+
+@pytest.mark.parametrize(("source", "batch"), [(count, False), (lambda n: range(4 * n, 99), True)])
+def test_a_source_with_one_order_is_refused_beside_a_shuffled_reader(load, source, batch):
+    own = f'"x": ExternalSource(source: "{name_of(source)}", batch: {str(batch).lower()}'
+    with pytest.raises(Error, match='node "x": .* in one order.* `random_shuffle` to false'):
+        list(load(f"{SHUFFLED}, {own})", ["files", "x"], False))
+    pipeline = load(f"{SHUFFLED}, {own}, random_shuffle: false)", ["files", "x"], False)
+    assert samples(pipeline) == list(range(10))
+
+
+def test_a_result_with_its_channels_first_is_taken_so(load, arrays):
+    source = f'"s": ExternalSource(source: "{name_of([torch.ones(3, 40, 50)])}", batch: false, epoch_size: 1)'
+    resize = '"y": Resize(input: From("s"), size: [6, 8])'
+    [[image]] = [batch["y"] for batch in load(f"{source}, {resize}", ["y"], False)]
+    assert dict(zip(image.layout, image.shape, strict=True)) == {"C": 3, "H": 6, "W": 8}
+    for function, layout in [(lambda a: a.transpose(2, 0, 1), "CHW"), (lambda a: a[:3], "HWC")]:
+        assert {image.layout for batch in load(node(function)) for image in batch["x"]} == {layout}
+
+
+@pytest.mark.parametrize("debug", [False, True])
+def test_a_pipeline_whose_function_refers_to_it_is_collected(debug):
+    class Data:
+        def __init__(self):
+            def steps():
+                numbers = fn.external_source(self.numbers(), batch=False, epoch_size=2)
+                return fn.python_function(numbers, function=self.step)
+
+            self.pipeline = pipeline_def(steps, batch_size=2, backend="cpu", debug=debug)()
+            self.pipeline.run()
+
+        def numbers(self):
+            yield from range(100)
+
+        def step(self, number):
+            return number
+
+    alive = weakref.ref(Data())
+    # A call that is under way keeps it.
+    for _ in range(200):
+        gc.collect()
+        if alive() is None:
+            break
+        time.sleep(0.05)
+    assert alive() is None
 
 
 def test_a_source_without_a_length_goes_on_from_epoch_to_epoch(load):

@@ -1,5 +1,6 @@
 import gc
 import json
+import shutil
 
 import numpy as np
 import pasteup
@@ -96,14 +97,57 @@ def test_a_state_resumes_the_run(graph, taken):
     assert story(rest) == story(batches[taken:])
 
 
+def test_a_state_resumes_again_and_again_with_other_shards_and_batch_sizes(graph):
+    def samples(batches):
+        return [
+            (batch.sources[at], luck)
+            for batch in batches
+            for at, luck in enumerate(arrays(batch["luck"]))
+            if not batch.padding[at]
+        ]
+
+    whole = Pipeline.load(graph, backend="cpu")
+    state, seen = whole.state_dict(), []
+    for batch_size, shards in [(3, 1), (2, 2), (1, 1), (4, 3)]:
+        for index in range(shards):
+            rank = Pipeline.load(graph, backend="cpu", batch_size=batch_size, shard=(index, shards))
+            rank.load_state_dict(state)
+            seen += samples([next(iter(rank))])
+        state = rank.state_dict()
+    assert sorted(seen) == sorted(samples(whole))
+    assert (state["epoch"], state["batch"], state["offset"]) == (1, 0, 0)
+
+
+def test_what_a_state_leaves_of_an_epoch_may_be_dropped(graph):
+    pipeline = Pipeline.load(graph, backend="cpu", last_batch="drop")
+    pipeline.load_state_dict(pipeline.state_dict() | {"offset": 7})
+    assert [[batch.epoch for batch in pipeline] for _ in range(2)] == [[], [1, 1]]
+
+
+def test_a_state_is_refused_for_another_seed_or_data_set(graph, tmp_path):
+    pipeline = Pipeline.load(graph, backend="cpu")
+    at_start, _, state = pipeline.state_dict(), next(iter(pipeline)), pipeline.state_dict()
+    with pytest.raises(pasteup.InvalidError, match="the seed was 3 and is 99"):
+        Pipeline.load(graph, backend="cpu", seed=99).load_state_dict(state)
+    copied = shutil.copytree(tmp_path / "arrays", tmp_path / "copy", copy_function=shutil.copy)
+    Pipeline.load(graph, backend="cpu", data=copied).load_state_dict(state)
+    (copied / "3.npy").rename(copied / "other.npy")
+    other = Pipeline.load(graph, backend="cpu", data=copied)
+    with pytest.raises(pasteup.InvalidError, match="the data set has other files"):
+        other.load_state_dict(state)
+    other.load_state_dict(at_start)
+
+
 def test_a_state_of_version_1_loads_where_it_fits(graph):
     state = {"version": 1, "epoch": 2, "batch": 1, "samples": 10, "batch_size": 4, "shards": 1}
     pipeline = Pipeline.load(graph, backend="cpu")
     pipeline.load_state_dict(state)
     assert [(batch.epoch, batch.index) for batch in pipeline] == [(2, 1), (2, 2)]
     other = Pipeline.load(graph, backend="cpu", batch_size=5)
-    with pytest.raises(pasteup.InvalidError, match=r"batch_size was 4 and is 5.*set_epoch\(2\)"):
-        other.load_state_dict(state)
+    other.load_state_dict(state)
+    assert [len(batch.sources) for batch in other] == [5, 1]
+    with pytest.raises(pasteup.InvalidError, match=r"had 12 samples and has 10.*set_epoch\(2\)"):
+        other.load_state_dict(state | {"samples": 12})
     other.load_state_dict(state | {"batch": 0})
     assert [batch.epoch for batch in other] == [2, 2]
     with pytest.raises(pasteup.InvalidError, match="not a state"):

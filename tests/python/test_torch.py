@@ -7,6 +7,7 @@ import pytest
 import torch
 from pasteup import InvalidError
 from pasteup.torch import Loader
+from torchvision.models import resnet18
 
 
 def test_ragged_outputs_are_lists_or_padded(graph, backend):
@@ -52,6 +53,18 @@ def test_the_lines_that_the_designer_exports_run(graph, monkeypatch, capsys):
     runpy.run_path(str(Path(__file__).with_name("exported.py")))
     printed = capsys.readouterr().out
     assert (printed.count("'7.npy'"), printed.count("images torch.Size([3, 6, 8])")) == (2, 6)
+
+
+def test_the_exported_lines_feed_a_stock_model(tmp_path, monkeypatch):
+    # It is the graph that the designer starts with for a folder of classes.
+    default = Path(__file__).parents[2] / "assets" / "examples" / "imagenet.ron"
+    small = default.read_text().replace("batch_size: 256", "batch_size: 5")
+    (tmp_path / "graph.ron").write_text(small)
+    monkeypatch.chdir(tmp_path)
+    names = runpy.run_path(str(Path(__file__).with_name("exported.py")))
+    batch, model = names["batch"], resnet18(num_classes=len(names["loader"].classes))
+    loss = torch.nn.functional.cross_entropy(model(batch["images"]), batch["labels"])
+    assert 0 < loss.item() < 10
 
 
 def test_torchruns_ranks_share_the_epoch_out(graph, tmp_path, python):

@@ -15,7 +15,7 @@ const HEIGHT_OF_THE_REST: f32 = 470.0;
 
 #[rustfmt::skip]
 const LANGUAGES: [(Language, &str, &str); 2] = [
-    (Language::Python, "Python", "It needs PyTorch and the package pasteup, and takes the place of a DataLoader."),
+    (Language::Python, "Python", "It needs PyTorch and the package pasteup-vision, and takes the place of a DataLoader."),
     (Language::Rust, "Rust", "It needs the crate pasteup, where default-features = false leaves the designer out."),
 ];
 

@@ -114,9 +114,10 @@ fn main() -> pasteup::Result<()> {{
             |name: &String| format!("        print({0}, batch[{0}][0].shape)\n", quoted(name));
         let outputs: String = self.graph.outputs.keys().map(output).collect();
         format!(
-            r#"from pasteup.torch import Loader
+            r#"import torch
+from pasteup.torch import Loader
 
-loader = Loader({arguments})
+loader = Loader({arguments}, dtype=torch.float32)
 for epoch in range({epochs}):
     for batch in loader:
         print(epoch, batch.sources)

@@ -1,6 +1,5 @@
 """Graphs that a Python function builds."""
 
-import copy
 import functools
 import inspect
 import os
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, overload
 
 from pasteup import _settings
 from pasteup._eager import EagerRun, Values
-from pasteup._native import Draft, Graph, InvalidError, Run
+from pasteup._launch import Launch
+from pasteup._native import Draft, Graph, InvalidError
 from pasteup._nodes import DataNode, constant, plain
 from pasteup._pipeline import Pipeline, Source
 from pasteup._trace import Trace
@@ -32,24 +32,25 @@ class DefinedPipeline(Pipeline):
         """Use `pipeline_def`."""
         self._function, self._options, self._folder = function, {**options}, os.getcwd()
         self._made = None if options.get("debug") else self._define(None)
-        self._shard: tuple[int, int] | None = None
-        self._reset()
+        super().__init__(None, options.get("stack", ()))
 
-    def _again(
-        self, options: Mapping[str, Any], shard: tuple[int, int] | None
-    ) -> "DefinedPipeline":
-        """A new pipeline, with these options over its own. `shard` is for where nothing says one."""
+    def _again(self, options: Mapping[str, Any]) -> "DefinedPipeline":
+        """A new pipeline, with these options over its own."""
         _refuse_unknown(options)
+        again = object.__new__(DefinedPipeline)
+        again._function, again._folder = self._function, self._folder
+        again._options = self._options | {**options}
         # The function has run, and a second run could make another graph.
-        again = copy.copy(self)
-        again._options, again._shard = self._options | {**options}, shard
-        if again._options.get("debug") or self._options.get("debug") or "batch_size" in options:
-            again._made = None
-        again._reset()
+        is_other = again._options.get("debug") or self._options.get("debug")
+        again._made = None if is_other or "batch_size" in options else self._made
+        Pipeline.__init__(again, None, again._options.get("stack", ()))
         return again
 
-    def _reset(self) -> None:
-        super().__init__(self._started, self._options.get("stack", ()))
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets the graph, as a decorated function can't be pickled."""
+        self._refuse_debug()
+        self._job()
+        return super().__getstate__() | {"_function": None}
 
     def _define(self, values: Values | None) -> tuple[Trace, Graph]:
         seed, size = (self._number(name) for name in ("seed", "batch_size"))
@@ -80,7 +81,7 @@ class DefinedPipeline(Pipeline):
             "allow_code": True,
             "threads": self._number("num_threads"),
             "seed": self._number("seed"),
-            "shard": trace.draft.shard or self._shard,
+            "shard": trace.draft.shard,
             "last_batch": "pad" if trace.draft.pads_last_batch else "partial",
         }
         others = SHARED | IGNORED | {"debug", "stack"}
@@ -91,23 +92,37 @@ class DefinedPipeline(Pipeline):
             settings["cuda_ordinal"] = ordinal
         return settings
 
-    def _started(self) -> tuple[Source, int, list[str]]:
-        run: Source | None = None
+    def _job(self) -> tuple[Graph, dict[str, Any]]:
+        if self._loaded is None:
+            trace, graph = self._traced()
+            self._loaded = graph, self._run_settings(trace)
+        return self._loaded
+
+    def _check(self) -> int:
         if self._options.get("debug"):
-            run = EagerRun(self._define, self._run_settings)
-        trace, graph = self._made or self._define(None)
-        settings = self._run_settings(trace)
-        return run or Run(graph, settings), settings["shard"][1], trace.draft.notes
+            return Draft(None, self._number("batch_size"), self._folder).batch_size
+        return super()._check()
+
+    def _open(self, launch: Launch) -> tuple[Source, list[str]]:
+        run: Source
+        if self._options.get("debug"):
+            run = EagerRun(self._define, lambda trace: launch.complete(self._run_settings(trace)))
+        else:
+            run, _ = super()._open(launch)
+        return run, self._traced()[0].draft.notes
 
     def _traced(self) -> tuple[Trace, Graph]:
         if self._made is None and self._options.get("debug"):
             self.build()
         return self._made or self._define(None)
 
-    def _shipped(self) -> tuple[Graph, dict[str, Any]]:
-        """What another process needs to run it."""
+    def _refuse_debug(self) -> None:
         if self._options.get("debug"):
             raise InvalidError("debug=True runs only in this process; leave it out")
+
+    def _shipped(self) -> tuple[Graph, dict[str, Any]]:
+        """What a process needs to run it that can't be given this one's objects."""
+        self._refuse_debug()
         trace, graph = self._traced()
         return trace.portable(graph), self._run_settings(trace)
 
@@ -118,7 +133,9 @@ class DefinedPipeline(Pipeline):
 
     def run(self) -> tuple[Any, ...]:
         """The next batch's outputs in their order, epoch after epoch."""
-        return tuple(self._batch(*divmod(self._next, len(self))).values())
+        epoch, sample = self._epoch, self._sample
+        place = (epoch, sample) if self._starts(sample) else (epoch + 1, 0)
+        return tuple(self._batch(*place).values())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the graph as a `.ron` file. Its relative paths still lead where they did."""

@@ -132,12 +132,11 @@ class EagerRun:
         trace, self.whole = self._define(values := Values(self, place))
         return self.stepper(trace, self.whole, False), values
 
-    def batch(self, number: int, stacked: list[str]) -> Handed:
+    def batch(self, place: tuple[int, int], stacked: list[str]) -> Handed:
         if self._is_closed:
             raise InvalidError("the pipeline is closed")
         first, self._first = self._first, None
-        place = divmod(number, self.facts.batches)
-        stepper, values = first if first and number == 0 else self._traced(place)
+        stepper, values = first if first and place == (0, 0) else self._traced(place)
         return stepper.batch(place, values.replaced, stacked)
 
     def close(self) -> None:

@@ -46,12 +46,14 @@ class Runner:
         outputs: list[str],
         parameters: list[str],
         takes_batches: bool,
+        is_shuffled: bool,
         gpu: int | None,
     ) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         self._name, self._outputs, self._parameters = name, outputs, parameters
         self._is_source, self._takes_batches = flavour == "source", takes_batches
+        self._is_shuffled = is_shuffled
         #: Where the function gets its inputs, unless on the host.
         self.gpu = gpu
         self._thread = ThreadPoolExecutor(1, "pasteup-function")
@@ -69,6 +71,10 @@ class Runner:
                 self._reader = _sources.reader_of(self._function)
                 if self._reader is None:
                     self._get = _sources.getter_of(self._function)
+                has_reader = self._reader is not None
+                self._is_numbered = has_reader or _sources.is_numbered(self._function)
+                if self._is_shuffled and self._is_numbered:
+                    _sources.refuse_shuffling(self._function, has_reader, self._takes_batches)
             elif not callable(self._function):
                 raise LookupError(f"it is {type(self._function).__name__}, not a function")
 
@@ -134,30 +140,64 @@ class Runner:
     def _supplied(self, samples: list[Sample], moment: Moment) -> list[list[Any]]:
         """A source's samples go by their places in the epoch, so that shards are disjoint."""
         epoch, batch, batch_size, epoch_len = moment
+        positions = [position for position, _, _ in samples]
+        if self._reader is None and not self._takes_batches:
+            return [
+                self._asked(at, SampleInfo(position, index, batch, epoch))
+                for at, (position, index, _) in enumerate(samples)
+            ]
+        if self._is_shuffled and not self._is_numbered:
+            # Any of its samples is as good as another, so none is made in vain.
+            positions = list(range(len(samples)))
         each = batch_size if self._takes_batches else 1
-        numbers = {position // each for position, _, _ in samples}
+        wanted: dict[int, set[int]] = {}
+        for position in sorted(positions):
+            wanted.setdefault(position // each, set()).add(position % each)
         if self._reader is not None:
-            items = self._reader.take(epoch, numbers, -(-epoch_len // each))
-        elif self._takes_batches:
-            items = {number: self._get(BatchInfo(number, epoch)) for number in sorted(numbers)}
-        results = []
-        for at, (position, index, _) in enumerate(samples):
-            if self._reader is None and not self._takes_batches:
-                with self._blaming(at, "failed"):
-                    item = self._get(SampleInfo(position, index, batch, epoch))
-            else:
-                item = items[position // each]
-            outputs = self._named(None if self._takes_batches else at, item)
-            if self._takes_batches:
-                outputs = [(name, self._item(name, of, position % each)) for name, of in outputs]
-            results.append([self._take(at, *output) for output in outputs])
-        return results
+            items = self._reader.take(epoch, set(wanted), -(-epoch_len // each), self._copied)
+        else:
+            items = {n: self._copied(self._get(BatchInfo(n, epoch)), wanted[n]) for n in wanted}
+        return [
+            self._row(at, items[position // each], position % each)
+            for at, position in enumerate(positions)
+        ]
 
-    def _item(self, name: str, items: Any, index: int) -> Any:
-        if (count := _count(items)) <= index:
-            problem = f"gave a batch of only {count} samples as `{name}`"
-            raise Failure(None, f"`{self._name}` {problem}; set `epoch_size` to what it has")
-        return items[index]
+    def _asked(self, at: int, info: SampleInfo) -> list[Any]:
+        with self._blaming(at, "failed"):
+            item = self._get(info)
+        return [self._take(at, *output) for output in self._named(at, item)]
+
+    def _copied(self, item: Any, wanted: set[int] | None = None) -> Any:
+        """An item's samples by output. A fault stands for what has it, until a slot asks for that."""
+
+        def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
+            try:
+                return function(None, *arguments)
+            except Failure as failure:
+                return failure
+
+        if isinstance(outputs := attempt(self._named, item), Failure):
+            return outputs
+        if not self._takes_batches:
+            outputs = [(name, [value]) for name, value in outputs]
+        return [
+            [
+                attempt(self._take, name, values[at]) if wanted is None or at in wanted else None
+                for at in range(_count(values))
+            ]
+            for name, values in outputs
+        ]
+
+    def _row(self, at: int, copied: Any, index: int) -> list[Any]:
+        if isinstance(copied, Failure):
+            raise Failure(None if self._takes_batches else at, copied.args[1])
+        for name, samples in zip(self._outputs, copied, strict=True):
+            if len(samples) <= index:
+                problem = f"gave a batch of only {len(samples)} samples as `{name}`"
+                raise Failure(None, f"`{self._name}` {problem}; set `epoch_size` to what it has")
+            if isinstance(samples[index], Failure):
+                raise Failure(at, samples[index].args[1])
+        return [samples[index] for samples in copied]
 
     def _named(self, at: int | None, result: Any) -> list[tuple[str, Any]]:
         is_many = len(self._outputs) > 1
@@ -167,7 +207,7 @@ class Runner:
             raise Failure(at, f"`{self._name}` {problem}; return a tuple with one for each")
         return list(zip(self._outputs, parts, strict=True))
 
-    def _take(self, at: int, name: str, value: Any) -> Any:
+    def _take(self, at: int | None, name: str, value: Any) -> Any:
         try:
             return _returned(_arrays.capsule(value))
         except (BufferError, TypeError, ValueError) as error:
@@ -175,11 +215,29 @@ class Runner:
 
 
 #: By a function's name, what is made in the place of its `Runner`.
-stand_ins: weakref.WeakValueDictionary[str, Callable[..., Any]] = weakref.WeakValueDictionary()
+stand_ins: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+
+
+class _WeakRunner:
+    """What the engine holds of a runner whose function may refer to the pipeline.
+
+    The garbage collector can't see into the engine, so a strong reference would keep both for good.
+    """
+
+    def __init__(self, runner: Any) -> None:
+        self._runner, self.gpu = weakref.proxy(runner), runner.gpu
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._runner(*arguments)
 
 
 def _load(name: str, **declared: Any) -> Any:
-    return stand_ins.get(name, Runner)(name=name, **declared)
+    owner = stand_ins.get(name) or _naming.local.get(name)
+    runner = stand_ins.get(name, Runner)(name=name, **declared)
+    if owner is None:
+        return runner
+    owner.runners[weak := _WeakRunner(runner)] = runner
+    return weak
 
 
 _returned, _close = _native.host_functions(_load)

@@ -6,6 +6,8 @@ import importlib.util
 import os
 import sys
 import time
+import uuid
+import weakref
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -14,7 +16,27 @@ from typing import Any
 #: The module in the names that hold in this process only.
 LOCAL = "pasteup.local"
 
-_named: dict[str, Any] = {}
+
+class Local:
+    """A function or a source with no portable name. Whoever holds this keeps the name valid."""
+
+    def __init__(self, name: str, code: Any) -> None:
+        self.name, self.code = name, code
+        #: What calls it, for as long as the engine has the key.
+        self.runners: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
+        local[name] = self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (self.name, self.code)
+
+
+def _unpickled(name: str, code: Any) -> Local:
+    return local.get(name) or Local(name, code)
+
+
+local: weakref.WeakValueDictionary[str, Local] = weakref.WeakValueDictionary()
+_kept_for_good: list[Local] = []
+_portable: dict[str, Any] = {}
 #: The modules that were imported for a graph's sake, and when.
 _imported: dict[str, float] = {}
 #: The graphs' folders on Python's path, and the packages that were found in them.
@@ -22,8 +44,8 @@ _folders: set[str] = set()
 _homes: dict[str, Path] = {}
 
 
-def name_of(thing: Any) -> str:
-    """A name for it. Unless that `is_portable`, only this process knows it."""
+def name_of(thing: Any, keeper: list[Local] = _kept_for_good) -> str:
+    """A name for it. Unless that `is_portable`, it is valid only where `keeper` is."""
     module, inside = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "")
     home = sys.modules.get(module or "")
     if module == "__main__":
@@ -33,11 +55,10 @@ def name_of(thing: Any) -> str:
     name = f"{module}:{inside}"
     is_importable = module and module.replace(".", "_").isidentifier() and found is thing
     # An earlier graph may still run what had this name.
-    if not (is_importable and _named.get(name, thing) is thing):
-        known = (name for name, other in _named.items() if other is thing)
-        name = next(known, f"{LOCAL}:object{len(_named)}")
-    _named[name] = thing
-    return name
+    if is_importable and _portable.setdefault(name, thing) is thing:
+        return name
+    keeper.append(Local(f"{LOCAL}:object_{uuid.uuid4().hex[:12]}", thing))
+    return keeper[-1].name
 
 
 def is_portable(name: str) -> bool:
@@ -46,8 +67,10 @@ def is_portable(name: str) -> bool:
 
 def find(name: str, folder: Path) -> Any:
     """Raises `LookupError` with the way out, or what importing the module raises."""
-    if name in _named:
-        return _named[name]
+    if name in _portable:
+        return _portable[name]
+    if (known := local.get(name)) is not None:
+        return known.code
     if not is_portable(name):
         raise LookupError(
             "it was an object in the program that built the graph; "

@@ -62,17 +62,26 @@ class Facts:
     backend: str
     notes: list[str]
     outputs: list[tuple[str, bool]]
-    batches: int
-    samples: int
-    batch_size: int
+    labels: list[str]
+    no_class: dict[str, float]
     classes: list[str]
+    seed: int
+    listing_hash: int
+    samples: int
+    slots: int
+    batches: int
+    batch_size: int
+    shards: int
+    in_blocks: bool
+    def batches_from(self, sample: int) -> int: ...
+    def positions(self, sample: int) -> list[int]: ...
 
 @final
 class Run:
     facts: Facts
     def __init__(self, graph: Graph, settings: Mapping[str, Any]) -> None: ...
     def batch(
-        self, number: int, stacked: list[str]
+        self, place: tuple[int, int], stacked: list[str]
     ) -> tuple[dict[str, Any], list[str], list[bool]]: ...
     def close(self) -> None: ...
 
@@ -84,6 +93,8 @@ class Stepper:
         self, place: tuple[int, int], replaced: Sequence[tuple[str, int, bytes]], stacked: list[str]
     ) -> tuple[dict[str, Any], list[str], list[bool]]: ...
 
+def available_threads() -> int: ...
+def check(graph: Graph, settings: Mapping[str, Any]) -> int: ...
 def command(call: list[str]) -> int: ...
 def functions() -> list[tuple[str, str, bool]]: ...
 def host_functions(

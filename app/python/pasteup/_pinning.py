@@ -2,10 +2,12 @@
 
 import hashlib
 import itertools
+import weakref
 from typing import Any
 
 from pasteup import _functions
 from pasteup._functions import Moment, Sample
+from pasteup._naming import Local
 
 _serials = itertools.count()
 
@@ -16,13 +18,18 @@ class Pinned:
     def __init__(self, code: Any, is_source: bool) -> None:
         #: Each run of the pipeline's function may make another. A source stays the first.
         self.code = code
-        self.real_name = code if isinstance(code, str) else _functions.name_of(code)
+        self._kept: list[Local] = []
+        self.real_name = code if isinstance(code, str) else _functions.name_of(code, self._kept)
         self._called = self.real_name
         if not (is_source or _functions.is_portable(self.real_name)):
-            self._called = _functions.name_of(lambda *arrays, **named: self.code(*arrays, **named))
+            self._called = _functions.name_of(self._call_latest, self._kept)
         self.name = f"{self.real_name}#{next(_serials)}"
         self._runner: _Remembering | None = None
+        self.runners: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         _functions.stand_ins[self.name] = self
+
+    def _call_latest(self, *arrays: Any, **named: Any) -> Any:
+        return self.code(*arrays, **named)
 
     def __call__(self, name: str, **declared: Any) -> "_Remembering":
         if self._runner is None:

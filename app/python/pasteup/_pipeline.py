@@ -1,17 +1,22 @@
 """A graph that runs, epoch after epoch."""
 
+import dataclasses
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pasteup import _settings
-from pasteup._native import Facts, Graph, InvalidError, Run
+from pasteup._launch import Launch
+from pasteup._native import Facts, Graph, InvalidError, Run, check
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-STATE_VERSION = 1
+STATE_VERSION = 2
+#: The keys of a state, by its version.
+STATE_KEYS = {1: {"epoch", "batch", "samples", "batch_size", "shards"}}
+STATE_KEYS[2] = STATE_KEYS[1] | {"offset", "seed", "data"}
 
 
 class Batch(dict[str, Any]):
@@ -31,24 +36,30 @@ class Source(Protocol):
 
     @property
     def facts(self) -> Facts: ...
-    def batch(self, number: int, stacked: list[str]) -> _settings.Handed: ...
+    def batch(self, place: tuple[int, int], stacked: list[str]) -> _settings.Handed: ...
     def close(self) -> None: ...
 
 
 class Pipeline:
     """Each loop over it is one epoch. It works a few batches ahead, also across epochs."""
 
-    def __init__(
-        self, start: Callable[[], tuple[Source, int, list[str]]], stack: Sequence[str]
-    ) -> None:
-        """Use `Pipeline.load`. `start` gives the run, the number of shards, and further notes."""
-        self._start, self._stack = start, [stack] if isinstance(stack, str) else stack
+    def __init__(self, loaded: tuple[Graph, dict[str, Any]] | None, stack: Sequence[str]) -> None:
+        """Use `Pipeline.load`."""
+        self._loaded, self._stack = loaded, [stack] if isinstance(stack, str) else stack
         self._run: Source | None = None
-        self._shards = 1
-        #: The number of the batch after the last that was taken, over all epochs.
-        self._next = 0
+        #: What the run was started with.
+        self._launch: Launch | None = None
+        self._is_closed = False
+        #: The place after the last batch that was taken: an epoch, and its samples over all shards.
+        self._epoch, self._sample = 0, 0
         #: Whether the next loop goes on in the middle of an epoch.
         self._resumes = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts anew at the same place."""
+        state = vars(self) | {"_run": None, "_launch": None}
+        state.pop("_facts", None)
+        return state
 
     @classmethod
     def load(
@@ -75,14 +86,16 @@ class Pipeline:
             data: The graph's variable of that name. `variables` has the others.
             device: Where tensors arrive: "cpu", "cuda" or "cuda:N". By default, on the GPU if the
                 back end is CUDA.
-            shard: `(index, count)`. By default, the rank and world size that torchrun sets.
+            shard: `(index, count)`. By default, those of the process group or of torchrun.
             on_error: With "skip", a bad sample's slot takes the next good one, marked as padding,
                 and a warning names each such file once.
             stack: Outputs to stack although the graph doesn't fix their shape.
             allow_code: Whether the Python and CUDA code that the graph carries may run. It can do
                 whatever your program can.
         """
-        settings = _settings.of_run(
+        pipeline = cls._unstarted(
+            graph,
+            stack=stack,
             data=data,
             variables=variables,
             device=device,
@@ -95,97 +108,160 @@ class Pipeline:
             on_error=on_error,
             allow_code=allow_code,
         )
-        loaded = Graph.load(_settings.path(graph))
-        pipeline = cls(lambda: (Run(loaded, settings), settings["shard"][1], []), stack)
         pipeline._source()
         return pipeline
 
-    def _source(self) -> Source:
-        if self._run is None:
-            run, self._shards, notes = self._start()
-            outputs = [name for name, _ in run.facts.outputs]
-            if unknown := [name for name in self._stack if name not in outputs]:
-                raise InvalidError(f"`stack` has {unknown}, but the outputs are {outputs}")
-            # It may refer to this pipeline, whose work would then outlast its last use.
-            del self._start
-            self._run = run
-            for note in [*notes, *run.facts.notes]:
-                warnings.warn(note, stacklevel=3)
-        return self._run
+    @classmethod
+    def _unstarted(
+        cls, graph: str | os.PathLike[str], /, *, stack: Sequence[str] = (), **options: Any
+    ) -> "Self":
+        settings = _settings.of_run(**options)
+        return cls((Graph.load(_settings.path(graph)), settings), stack)
 
-    @property
-    def _cut(self) -> dict[str, int]:
-        facts = self._source().facts
-        return {"samples": facts.samples, "batch_size": facts.batch_size, "shards": self._shards}
+    def _job(self) -> tuple[Graph, dict[str, Any]]:
+        """The graph, and the settings that its options give."""
+        assert self._loaded is not None
+        return self._loaded
+
+    def _check(self) -> int:
+        """Refuses a wrong graph or option without touching the data, and gives the batch size."""
+        graph, settings = self._job()
+        return check(graph, dataclasses.replace(Launch.detect(), refusal=None).complete(settings))
+
+    def _open(self, launch: Launch) -> tuple[Source, list[str]]:
+        """The run, and further notes."""
+        graph, settings = self._job()
+        return Run(graph, launch.complete(settings)), []
+
+    def _start(self, launch: Launch) -> Source:
+        """Lists the data, unless it has done so for this launch. The place stays."""
+        if self._run is not None and (launch == self._launch or self._is_closed):
+            return self._run
+        if self._is_closed:
+            raise InvalidError("the pipeline is closed")
+        self._run = self._launch = None
+        run, notes = self._open(launch)
+        self._facts = facts = run.facts
+        outputs = [name for name, _ in facts.outputs]
+        if unknown := [name for name in self._stack if name not in outputs]:
+            raise InvalidError(f"`stack` has {unknown}, but the outputs are {outputs}")
+        self._stacked = [name for name, uniform in facts.outputs if uniform or name in self._stack]
+        self._run, self._launch = run, launch
+        for note in [] if launch.lists_only else [*notes, *facts.notes]:
+            warnings.warn(note, stacklevel=4)
+        return run
+
+    def _source(self) -> Source:
+        return self._run or self._start(Launch.detect())
+
+    def _started_facts(self) -> Facts:
+        self._source()
+        return self._facts
 
     @property
     def backend(self) -> str:
         """The one in use; never "auto"."""
-        return self._source().facts.backend
+        return self._started_facts().backend
 
     @property
     def batch_size(self) -> int:
-        return self._source().facts.batch_size
+        return self._started_facts().batch_size
 
     @property
     def classes(self) -> list[str]:
         """The names of the data set's classes, in the order of their numbers."""
-        return self._source().facts.classes
+        return self._started_facts().classes
 
     def __len__(self) -> int:
         """The batches in one epoch, which are as many on every shard."""
-        return self._source().facts.batches
+        return self._started_facts().batches
 
     def __iter__(self) -> Iterator[Batch]:
         """The next epoch, also if the last loop was left early."""
-        epoch, first = divmod(self._next, len(self))
-        if first and not self._resumes:
-            epoch, first = epoch + 1, 0
-        return (self._batch(epoch, index) for index in range(first, len(self)))
+        epoch, starts = self._next_loop()
+        for start in starts:
+            yield self._batch(epoch, start)
 
-    def _batch(self, epoch: int, index: int) -> Batch:
-        number = epoch * len(self) + index
-        run = self._source()
-        stacked = [name for name, uniform in run.facts.outputs if uniform or name in self._stack]
-        outputs, sources, padding = run.batch(number, stacked)
-        self._next, self._resumes = number + 1, False
+    def _starts(self, sample: int) -> range:
+        """For each batch from this place in an epoch on, the samples of all shards before it."""
+        facts = self._started_facts()
+        step = facts.batch_size * facts.shards
+        return range(sample, sample + facts.batches_from(sample) * step, step)
+
+    def _next_loop(self) -> tuple[int, range]:
+        """Its epoch, and where its batches start."""
+        if self._sample and not self._resumes:
+            return self._epoch + 1, self._starts(0)
+        epoch, starts = self._epoch, self._starts(self._sample)
+        if not starts:
+            # What a state has left of the epoch is dropped, as it doesn't fill a batch.
+            self.set_epoch(epoch + 1)
+        return epoch, starts
+
+    def _batch(self, epoch: int, sample: int) -> Batch:
+        outputs, sources, padding = self._source().batch((epoch, sample), self._stacked)
+        left = self._starts(sample)
+        self._epoch, self._sample = (epoch, left[1]) if len(left) > 1 else (epoch + 1, 0)
+        self._resumes = False
         batch = Batch(outputs)
-        batch.epoch, batch.index, batch.sources, batch.padding = epoch, index, sources, padding
+        batch.epoch, batch.index = epoch, len(self) - len(left)
+        batch.sources, batch.padding = sources, padding
         return batch
 
     def set_epoch(self, epoch: int) -> None:
         """Has the next loop be this epoch. A loaded state in the middle of it stays."""
         if not 0 <= epoch < 2**32 - 1:
             raise InvalidError(f"there is no epoch {epoch}; they count from 0")
-        if not (self._resumes and self._next // len(self) == epoch):
-            self._next, self._resumes = epoch * len(self), False
+        if not (self._resumes and self._epoch == epoch):
+            self._epoch, self._sample, self._resumes = int(epoch), 0, False
+
+    def _order(self) -> dict[str, int]:
+        """What decides the order of an epoch's samples."""
+        facts = self._started_facts()
+        # JSON's readers may keep no more than 53 bits.
+        return {"samples": facts.samples, "seed": facts.seed, "data": facts.listing_hash % 2**53}
 
     def state_dict(self) -> dict[str, int]:
         """The place after the last batch that was taken. It is the same on every rank."""
-        epoch, batch = divmod(self._next, len(self))
-        return {"version": STATE_VERSION, "epoch": epoch, "batch": batch, **self._cut}
+        facts = self._started_facts()
+        batch, offset = divmod(self._sample, facts.batch_size * facts.shards)
+        place = {"epoch": self._epoch, "batch": batch, "offset": offset}
+        cut = {"batch_size": facts.batch_size, "shards": facts.shards}
+        return {"version": STATE_VERSION, **place, **cut, **self._order()}
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
-        """Has the next loop go on from that place, with the batches of an unbroken run."""
-        if state.get("version") != STATE_VERSION or not set(self.state_dict()) <= set(state):
-            raise InvalidError("this is not a state that this version of pasteup wrote")
-        changes = [
-            f"{name} was {state[name]} and is {now}"
-            for name, now in self._cut.items()
-            if state[name] != now
-        ]
-        if state["batch"] and (changes or not 0 < state["batch"] < len(self)):
-            raise InvalidError(
-                f"the state is at batch {state['batch']} of an epoch that is now cut otherwise "
-                f"({', '.join(changes) or f'it has {len(self)} batches'}); "
-                f"call set_epoch({state['epoch']}) to begin that epoch again"
-            )
+        """Has the next loop go on from that place, also with other shards or another batch size."""
+        keys = STATE_KEYS.get(state.get("version", 0))
+        if keys is None or not keys <= set(state):
+            raise InvalidError("this is not a state that this version of pasteup can read")
+        sample = state["batch"] * state["batch_size"] * state["shards"] + state.get("offset", 0)
+        if sample:
+            self._refuse_another_epoch(state, sample)
         self._resumes = False
         self.set_epoch(state["epoch"])
-        self._next, self._resumes = self._next + state["batch"], True
+        self._sample, self._resumes = sample, True
+
+    def _refuse_another_epoch(self, state: Mapping[str, int], sample: int) -> None:
+        now = self._order()
+        then = {name: state.get(name, value) for name, value in now.items()}
+        if then["samples"] != now["samples"]:
+            cause = f"the data set had {then['samples']} samples and has {now['samples']}"
+        elif then["data"] != now["data"]:
+            cause = "the data set has other files, labels or weights"
+        elif then["seed"] != now["seed"]:
+            cause = f"the seed was {then['seed']} and is {now['seed']}"
+        elif not 0 < sample < now["samples"]:
+            cause = f"the epoch has no sample {sample}"
+        else:
+            return
+        raise InvalidError(
+            f"the state is from the middle of an epoch, but {cause}, so samples would be lost or "
+            f"repeated; undo that, or call set_epoch({state['epoch']}) to begin that epoch again"
+        )
 
     def close(self) -> None:
         """Stops the work and frees its memory. Batches that were taken stay valid."""
+        self._is_closed = True
         if self._run is not None:
             self._run.close()
 

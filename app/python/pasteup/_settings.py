@@ -1,4 +1,4 @@
-"""From Python's values and the launcher's environment to what the engine takes."""
+"""From Python's values to what the engine takes."""
 
 import contextlib
 import json
@@ -28,14 +28,15 @@ def of_run(
     on_error: str = "stop",
     allow_code: bool = False,
 ) -> dict[str, Any]:
-    """The options of `Pipeline.load`, for the native half."""
+    """The options of `Pipeline.load`, for the native half. A `Launch` fills in what is open."""
     given = {**(variables or {}), **({} if data is None else {"data": data})}
     return {
         "variables": [variable(*item) for item in given.items()],
-        "threads": whole("threads", share_of_cores() if threads is None else threads),
+        "threads": whole("threads", threads),
         "seed": whole("seed", seed),
         "batch_size": whole("batch_size", batch_size),
-        "shard": own_shard(shard),
+        "shard": None if shard is None else _shard(shard),
+        "in_blocks": False,
         "last_batch": last_batch,
         "on_error": on_error,
         "allow_code": allow_code,
@@ -69,21 +70,7 @@ def whole(name: str, value: Any) -> int | None:
     raise InvalidError(f"`{name}` is {value!r}, but must be a whole number from 0")
 
 
-def launcher_number(name: str, default: int) -> int:
-    text = os.environ.get(name, "-1")
-    # Launchers say -1 for a process that is on its own.
-    if text != "-1" and not text.isdecimal():
-        raise InvalidError(f"the environment variable {name} is {text!r}, not a whole number")
-    return default if text == "-1" else int(text)
-
-
-def own_shard(given: Sequence[int] | None) -> tuple[int, int]:
-    if given is None:
-        count = launcher_number("WORLD_SIZE", 1)
-        index = launcher_number("RANK", 0 if count == 1 else -1)
-        if index == -1:
-            raise InvalidError(f"WORLD_SIZE is {count}, but RANK is not set; pass `shard`")
-        return index, count
+def _shard(given: Sequence[int]) -> tuple[int, int]:
     if not isinstance(given, Sequence) or len(given) != 2:
         raise InvalidError(f"`shard` is {given!r}, but must be (index, count)")
     return whole("shard", given[0]) or 0, whole("shard", given[1]) or 0
@@ -102,11 +89,5 @@ def placement(device: object, backend: str) -> dict[str, Any]:
     return {
         "backend": "cuda" if match[1] and backend == "auto" else backend,
         "on_host": match[0] == "cpu",
-        "cuda_ordinal": int(match[2]) if match[2] else launcher_number("LOCAL_RANK", 0),
+        "cuda_ordinal": int(match[2]) if match[2] else None,
     }
-
-
-def share_of_cores() -> int | None:
-    """The threads for one of the ranks on this machine. `None` leaves a lone process all cores."""
-    ranks = launcher_number("LOCAL_WORLD_SIZE", 1)
-    return max(1, (os.cpu_count() or 1) // ranks) if ranks > 1 else None

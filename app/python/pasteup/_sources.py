@@ -1,6 +1,7 @@
 """What an ExternalSource takes its samples from."""
 
 import inspect
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 class SampleInfo:
     """Which sample a source is asked for. The names are DALI's."""
 
-    #: Its place in the epoch, over all shards.
+    #: The item to give: its place in the epoch over all shards, unless the source is shuffled.
     idx_in_epoch: int
     idx_in_batch: int
     #: The batch's number in its epoch.
@@ -57,12 +58,16 @@ class Reader:
         #: The latest items, which the engine may ask for again.
         self._kept: dict[int, Any] = {}
 
-    def take(self, epoch: int, numbers: set[int], per_epoch: int) -> dict[int, Any]:
+    def take(
+        self, epoch: int, numbers: set[int], per_epoch: int, copy: Callable[[Any], Any]
+    ) -> dict[int, Any]:
+        """Each item goes through `copy` before the next is read, which may reuse its memory."""
         passed = 0 if self._restarts else epoch * per_epoch
         if self._restarts and epoch != self._epoch:
             self._items, self._kept = None, {}
         wanted = sorted(passed + number for number in numbers)
-        taken = {at: self._kept[at] if at in self._kept else self._read(at) for at in wanted}
+        kept = self._kept
+        taken = {at: kept[at] if at in kept else copy(self._read(at)) for at in wanted}
         recent = list(self._kept.items())[-len(taken) :]
         self._epoch, self._kept = epoch, dict(recent) | taken
         return {number: taken[passed + number] for number in numbers}
@@ -90,7 +95,7 @@ class Reader:
 
 
 #: An iterator can't start again, so all who use one share its reader. It is kept beside its id.
-_iterators: dict[int, Reader] = {}
+_iterators: weakref.WeakValueDictionary[int, Reader] = weakref.WeakValueDictionary()
 
 
 def reader_of(source: Any) -> Reader | None:
@@ -121,10 +126,29 @@ def getter_of(source: Any) -> Callable[[SampleInfo | BatchInfo], Any]:
     """For a source that has no reader."""
     if _is_indexed(source):
         return lambda info: source[_number(info) % len(source)]
+    return source if _takes_info(source) else lambda _: source()
+
+
+def _takes_info(function: Any) -> bool:
     try:
-        inspect.signature(source).bind(None)
+        inspect.signature(function).bind(None)
     except TypeError:
-        return lambda _: source()
+        return False
     except ValueError:
         pass
-    return lambda info: source(info)
+    return True
+
+
+def refuse_shuffling(source: Any, has_reader: bool, takes_batches: bool) -> None:
+    """Raises for a source whose items can't be picked one by one."""
+    if has_reader or (takes_batches and not _is_indexed(source)):
+        raise LookupError(
+            "it gives its items in one order, but is to be shuffled, by its `random_shuffle` or to "
+            "stay with the samples of a reader that shuffles; give a sequence or a function of "
+            "single samples, or set its `random_shuffle` to false if its order doesn't matter"
+        )
+
+
+def is_numbered(source: Any) -> bool:
+    """Whether what a source without a reader gives depends on what it is asked for."""
+    return _is_indexed(source) or _takes_info(source)

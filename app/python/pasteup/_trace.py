@@ -1,19 +1,29 @@
 """One run of the user's function, and the graph that its calls make."""
 
+import copyreg
 import inspect
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from pasteup import _functions
+from pasteup._naming import Local
 from pasteup._native import Draft, Graph, InvalidError
 
 if TYPE_CHECKING:
     from pasteup._eager import Values
 
 _current: ContextVar["Trace | None"] = ContextVar("trace", default=None)
+
+
+def _parsed(text: str, folder: os.PathLike[str]) -> Graph:
+    return Graph.parse(text, folder)
+
+
+copyreg.pickle(Graph, lambda graph: (_parsed, (str(graph), graph.folder)))
 
 
 class Trace:
@@ -23,8 +33,14 @@ class Trace:
         self.values = values
         #: The real name of each function and source, by the one that the graph has for it.
         self._code: dict[str, str] = {}
+        self._kept: list[Local] = []
         #: Where in the user's program each node was made.
         self._lines: dict[str | None, str] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Of a finished draft, a run needs only what it says beside its graph."""
+        said = {name: getattr(self.draft, name) for name in ("notes", "shard", "pads_last_batch")}
+        return vars(self) | {"draft": SimpleNamespace(**said)}
 
     @staticmethod
     def current() -> "Trace":
@@ -49,7 +65,7 @@ class Trace:
 
     def name_code(self, code: Any, *, is_source: bool) -> str:
         if self.values is None:
-            name = real = code if isinstance(code, str) else _functions.name_of(code)
+            name = real = code if isinstance(code, str) else _functions.name_of(code, self._kept)
         else:
             pinned = self.values.pin(len(self._code), code, is_source)
             name, real = pinned.name, pinned.real_name

@@ -1,6 +1,7 @@
 """A graph as a source of Ray Data, for offline runs on a cluster."""
 
 import functools
+import itertools
 import os
 import warnings
 from collections.abc import Iterator
@@ -34,10 +35,10 @@ class GraphSource(Datasource):
         if refused := sorted(options.keys() & {"device", "shard", "last_batch", "stack"}):
             raise InvalidError(f"`{refused[0]}` has no meaning here; each sample becomes one row")
         if isinstance(graph, DefinedPipeline):
-            loaded, self._settings = graph._again(options, (0, 1))._shipped()
+            loaded, self._settings = graph._again(options)._shipped()
         else:
             loaded = Graph.load(_settings.path(graph))
-            self._settings = _settings.of_run(shard=(0, 1), **options)
+            self._settings = _settings.of_run(**options)
         self._settings |= {"on_host": True, "cuda_ordinal": 0, "last_batch": "partial"}
         self._text, self._folder = str(loaded), os.path.abspath(loaded.folder)
         self._epochs = _settings.whole("epochs", epochs) or 0
@@ -63,15 +64,16 @@ class GraphSource(Datasource):
             # Every task has the same notes.
             for note in run.facts.notes if shard[0] == 0 else ():
                 warnings.warn(note, stacklevel=1)
-            for number in range(self._epochs * run.facts.batches):
-                outputs, sources, padding = run.batch(number, [])
+            starts = range(0, run.facts.samples, run.facts.batch_size * shard[1])
+            for epoch, start in itertools.product(range(self._epochs), starts):
+                outputs, sources, padding = run.batch((epoch, start), [])
                 if kept := [at for at, pads in enumerate(padding) if not pads]:
                     columns = {
                         name: _column([np.asarray(samples[at]) for at in kept])
                         for name, samples in outputs.items()
                     }
                     columns["source"] = np.array([sources[at] for at in kept])
-                    columns["epoch"] = np.full(len(kept), number // run.facts.batches)
+                    columns["epoch"] = np.full(len(kept), epoch)
                     yield BlockAccessor.batch_to_block(columns)
         finally:
             run.close()

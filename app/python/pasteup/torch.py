@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 import torch
-from torch.utils.dlpack import from_dlpack
+from torch.utils.data import DataLoader
 
-from pasteup import Batch, DefinedPipeline, InvalidError, Pipeline, _settings
+from pasteup import DefinedPipeline, Pipeline
+from pasteup._collate import Collator
+from pasteup._loader_parts import GraphBatchSampler, GraphDataset, GraphSampler, LazyRun
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -15,8 +17,43 @@ if TYPE_CHECKING:
 __all__ = ["Loader"]
 
 
-class Loader:
-    """Yields batches of `torch.Tensor`s that share the engine's memory. Each loop is one epoch."""
+class _NoWorkers(int):
+    """No worker processes, which is never too few. Lightning would advise more."""
+
+    def __lt__(self, other: int) -> bool:
+        return False
+
+
+def _as_it_is(batch: Any) -> Any:
+    return batch
+
+
+def _plain_options(batch_sampler: Any) -> dict[str, Any]:
+    """Those of a plain DataLoader that yields the batches of a `GraphBatchSampler`."""
+    return {
+        "dataset": batch_sampler.dataset,
+        "batch_sampler": batch_sampler,
+        "collate_fn": _as_it_is,
+        "num_workers": _NoWorkers(),
+    }
+
+
+class Loader(DataLoader[Any]):
+    """Yields batches of `torch.Tensor`s that share the engine's memory. Each loop is one epoch.
+
+    It checks the graph at once, and finds its shard, GPU and threads when it is first used.
+    """
+
+    batch_size: int
+    # Accelerate then doesn't shard it a second time, and saves its state with its own.
+    _is_accelerate_prepared = True
+    use_stateful_dataloader = True
+
+    def __new__(cls, *_: Any, **options: Any) -> Any:
+        # To predict, Lightning calls a loader's class again with a batch sampler of its own.
+        if "batch_sampler" in options:
+            return DataLoader(**_plain_options(options["batch_sampler"]))
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -26,6 +63,7 @@ class Loader:
         ragged: Literal["list", "padded"] = "list",
         pad_value: float | Mapping[str, float] = 0,
         as_tuple: bool = False,
+        dtype: torch.dtype | None = None,
         **options: Any,
     ) -> None:
         """Takes the options of `Pipeline.load` too.
@@ -34,100 +72,68 @@ class Loader:
             graph: A `.ron` file, "example:NAME", or what a function with `pipeline_def` gives.
             ragged: What becomes of an output whose samples may differ in shape: a list, or one
                 tensor filled up with `pad_value`, beside the samples' shapes in `NAME_shapes`.
-            pad_value: One for all outputs, or one by name, with 0 for the others.
+            pad_value: One for all outputs, or one by name, with 0 for the others. Unless they are
+                named, objects' classes get -1 for 0, and a segmentation its `ignore_index`.
             as_tuple: Whether to yield the outputs in the graph's order, without their names.
+            dtype: What floating-point images are converted to, if not the graph's type.
         """
-        if ragged not in ("list", "padded"):
-            raise InvalidError(f'`ragged` is {ragged!r}, but must be "list" or "padded"')
-        said = graph._options | options if isinstance(graph, DefinedPipeline) else options
-        wants_gpu = (
-            said.get("backend", "auto") in ("auto", "cuda") and said.get("device_id") is None
-        )
-        if wants_gpu and str(said.get("device")) in ("None", "cuda"):
-            options["device"] = _own_gpu() or said.get("device")
-        shard = None
-        if torch.distributed.is_available() and torch.distributed.is_initialized():
-            shard = torch.distributed.get_rank(), torch.distributed.get_world_size()
-        self.pipeline: Pipeline
+        collator = Collator(ragged, pad_value, as_tuple, dtype)
+        pipeline: Pipeline
         if isinstance(graph, DefinedPipeline):
-            self.pipeline = graph._again(options, shard).build()
+            pipeline, options = graph._again(options), graph._options | options
         else:
-            options.setdefault("shard", shard)
-            self.pipeline = Pipeline.load(graph, **options)
-        self._pad_value = pad_value if ragged == "padded" else None
-        self._as_tuple = as_tuple
+            pipeline = Pipeline._unstarted(graph, **options)
+        batch_size, drop_last = pipeline._check(), options.get("last_batch") == "drop"
+        run = LazyRun(pipeline, collator, options)
+        sampler = GraphSampler(GraphDataset(run))
+        super().__init__(**_plain_options(GraphBatchSampler(sampler, batch_size, drop_last)))
+        self.graph, self._run = graph, run
+        vars(self).update(sampler=sampler, batch_size=batch_size, drop_last=drop_last)
+        # Fabric's wrapper has only what is in a loader's `__dict__`.
+        for name in ("set_epoch", "state_dict", "load_state_dict", "close"):
+            if getattr(type(self), name) is getattr(Loader, name):
+                vars(self)[name] = getattr(run, name)
 
     @property
-    def batch_size(self) -> int:
-        return self.pipeline.batch_size
+    def pipeline(self) -> Pipeline:
+        """What makes the batches."""
+        return self._run.pipeline()
 
     @property
     def classes(self) -> list[str]:
         """The names of the data set's classes, in the order of their numbers."""
         return self.pipeline.classes
 
-    def __len__(self) -> int:
-        return len(self.pipeline)
+    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+        # DataLoader's own would draw from PyTorch's random numbers.
+        dataset: Any = self.dataset
+        return (dataset.__getitems__(step) for step in self._index_sampler)
 
-    def __iter__(self) -> Iterator[Any]:
-        batches = map(self._converted, self.pipeline)
-        return (tuple(batch.values()) for batch in batches) if self._as_tuple else batches
-
-    def _converted(self, batch: Batch) -> Batch:
-        for name, output in list(batch.items()):
-            if not isinstance(output, list):
-                batch[name] = from_dlpack(output)
-                continue
-            batch[name] = samples = [from_dlpack(sample) for sample in output]
-            if self._pad_value is not None:
-                if f"{name}_shapes" in batch:
-                    raise InvalidError(f"padding needs the name {name}_shapes; rename that output")
-                batch[name], batch[f"{name}_shapes"] = _padded(name, samples, self._pad_value)
-        return batch
+    def __getitems__(self, _: object) -> Any:
+        """What a DataLoader calls that has taken this one for a data set."""
+        raise TypeError(
+            "a Loader stands in for a DataLoader, not for its data set; with Hugging Face's "
+            "Trainer, return it from get_train_dataloader or get_eval_dataloader"
+        )
 
     def set_epoch(self, epoch: int) -> None:
-        self.pipeline.set_epoch(epoch)
+        """Has the next loop be this epoch. A loaded state in the middle of it stays."""
+        self._run.set_epoch(epoch)
 
     def state_dict(self) -> dict[str, int]:
-        return self.pipeline.state_dict()
+        """The place after the last batch that was taken. It is the same on every rank."""
+        return self._run.state_dict()
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
-        self.pipeline.load_state_dict(state)
+        """Has the next loop go on from that place, also with other ranks or another batch size."""
+        self._run.load_state_dict(state)
 
     def close(self) -> None:
-        self.pipeline.close()
+        """Stops the work and frees its memory. Batches that were taken stay valid."""
+        self._run.close()
 
     def __enter__(self) -> "Self":
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _own_gpu() -> str | None:
-    """The GPU that the program has chosen, or else that of its rank."""
-    if not (torch.version.cuda and torch.cuda.is_available()):
-        return None
-    chosen = torch.cuda.current_device() if torch.cuda.is_initialized() else 0
-    return (
-        f"cuda:{chosen or _settings.launcher_number('LOCAL_RANK', 0) % torch.cuda.device_count()}"
-    )
-
-
-def _padded(
-    name: str, samples: list[torch.Tensor], values: float | Mapping[str, float]
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """The samples in one tensor, and their shapes on the host."""
-    if len({(sample.ndim, sample.dtype) for sample in samples}) > 1:
-        raise InvalidError(f"the samples of {name!r} differ in type or axes, so can't be padded")
-    value, dtype = values.get(name, 0) if isinstance(values, Mapping) else values, samples[0].dtype
-    if (
-        not dtype.is_floating_point
-        and not torch.iinfo(dtype).min <= value <= torch.iinfo(dtype).max
-    ):
-        raise InvalidError(f"{name!r} is {dtype}, which has no {value}; give `pad_value` a dict")
-    shapes = torch.tensor([sample.shape for sample in samples], dtype=torch.int64)
-    padded = samples[0].new_full((len(samples), *shapes.amax(0).tolist()), value)
-    for row, sample in zip(padded, samples, strict=True):
-        row[tuple(map(slice, sample.shape))] = sample
-    return padded, shapes

@@ -105,6 +105,7 @@ impl Hosted {
             fields.set_item("outputs", declaration.outputs)?;
             fields.set_item("parameters", declaration.parameters)?;
             fields.set_item("takes_batches", declaration.takes_batches)?;
+            fields.set_item("is_shuffled", declaration.is_shuffled)?;
             fields.set_item("gpu", cuda_ordinal.filter(|_| is_on_gpu))?;
             let load = LOAD.get().ok_or_else(|| PyValueError::new_err("no function is hosted"))?;
             let runner = load.call(py, (), Some(&fields))?;

@@ -3,6 +3,7 @@
 mod aside;
 mod dlpack;
 mod draft;
+mod facts;
 mod function;
 mod run;
 mod stepper;
@@ -41,8 +42,9 @@ mod native {
     use super::{
         Error, InvalidError, command,
         draft::{Draft, Graph, functions},
+        facts::Facts,
         function::host_functions,
-        run::{Facts, Run},
+        run::{Run, available_threads, check},
         stepper::Stepper,
         tensor::Tensor,
     };

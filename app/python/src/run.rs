@@ -1,11 +1,13 @@
 //! The engine's pipeline, without the GIL. `_pipeline.py` gives it epochs.
 
 use crate::draft::Graph;
+use crate::facts::Facts;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, aside, raise};
 use pasteup::cli::Setting;
-use pasteup::{Backend, Batch, LastBatch, OnError, Options, Pipeline};
+use pasteup::{Backend, Batch, LastBatch, OnError, Options, Pipeline, Position};
 use pasteup_engine::backend::cuda;
+use pasteup_engine::check::check_with;
 use pasteup_engine::runtime::Handover;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -32,6 +34,7 @@ pub struct Settings {
     seed: Option<u64>,
     batch_size: Option<usize>,
     shard: (usize, usize),
+    in_blocks: bool,
     last_batch: String,
     on_error: String,
 }
@@ -75,6 +78,7 @@ impl Settings {
             .last_batch(choice("last_batch", &self.last_batch, &policies)?)
             .on_error(choice("on_error", &self.on_error, &[OnError::Stop, OnError::Skip])?)
             .shard(self.shard.0, self.shard.1)
+            .shard_in_blocks(self.in_blocks)
             .cuda_ordinal(self.cuda_ordinal)
             .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
         for variable in &self.variables {
@@ -87,47 +91,20 @@ impl Settings {
     }
 }
 
-/// What a run knows before its first batch.
-#[pyclass(frozen)]
-#[derive(Clone)]
-pub struct Facts {
-    #[pyo3(get)]
-    backend: String,
-    #[pyo3(get)]
-    notes: Vec<String>,
-    /// Each output's name, and whether the graph gives all its samples one shape.
-    #[pyo3(get)]
-    outputs: Vec<(String, bool)>,
-    #[pyo3(get)]
-    batches: u64,
-    #[pyo3(get)]
-    samples: u64,
-    #[pyo3(get)]
-    batch_size: usize,
-    /// Shared, as the facts are copied for every batch and a data set may have many classes.
-    classes: Arc<[String]>,
+/// Refuses what is wrong with a run whatever its data, and gives its batch size.
+#[pyfunction]
+pub fn check(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<usize> {
+    let checked = py.detach(|| {
+        let options = settings.options(&graph.0)?;
+        check_with(&graph.0, options.overrides()).refuse_errors(&graph.0)
+    });
+    checked.map(|()| settings.batch_size.unwrap_or(graph.0.batch_size)).map_err(raise)
 }
 
-#[pymethods]
-impl Facts {
-    #[getter]
-    fn classes(&self) -> Vec<String> {
-        self.classes.to_vec()
-    }
-}
-
-impl Facts {
-    pub fn of(pipeline: &Pipeline) -> Self {
-        Self {
-            backend: pipeline.backend().to_string(),
-            notes: pipeline.notes().into(),
-            outputs: pipeline.uniform_outputs(),
-            batches: pipeline.batches_per_epoch(),
-            samples: pipeline.epoch().len,
-            batch_size: pipeline.epoch().batch_size,
-            classes: pipeline.classes().into_iter().map(str::to_owned).collect(),
-        }
-    }
+/// The cores that this process may use, by its affinity and its control group.
+#[pyfunction]
+pub fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// A batch's outputs, and its samples' sources and whether they are padding.
@@ -156,7 +133,7 @@ pub fn hand_over<'py>(
 /// `None` once it is closed.
 type Shared = Arc<Mutex<Option<Pipeline>>>;
 
-fn lock(shared: &Shared) -> MutexGuard<'_, Option<Pipeline>> {
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -176,8 +153,8 @@ pub fn refuse_fork(process: u32) -> PyResult<()> {
 #[pyclass(frozen)]
 pub struct Run {
     pipeline: Shared,
-    /// The number of the batch that comes next.
-    next: AtomicU64,
+    /// Where the pipeline's next batch starts, if that is known.
+    next: Mutex<Option<Position>>,
     /// How many seeks were asked for. One that Ctrl-C left waiting must not undo a later one.
     seeks: Arc<AtomicU64>,
     /// Its threads are this process's alone.
@@ -188,15 +165,15 @@ pub struct Run {
 }
 
 impl Run {
-    fn take(&self, py: Python<'_>, number: u64) -> PyResult<Batch> {
+    fn take(&self, py: Python<'_>, position: Position) -> PyResult<Batch> {
         refuse_fork(self.process)?;
         // Until a batch has come, the place is unknown.
-        if self.next.swap(u64::MAX, Ordering::Relaxed) != number {
+        if lock(&self.next).take() != Some(position) {
             let (pipeline, seeks) = (self.pipeline.clone(), self.seeks.clone());
             let own = seeks.fetch_add(1, Ordering::Relaxed) + 1;
             aside::run(py, move || match lock(&pipeline).as_mut() {
                 Some(_) if seeks.load(Ordering::Relaxed) != own => Ok(()),
-                pipeline => pipeline.ok_or_else(closed)?.seek(number).map_err(raise),
+                pipeline => pipeline.ok_or_else(closed)?.resume(position).map_err(raise),
             })?;
         }
         let batch = aside::interruptible(py, || match lock(&self.pipeline).as_mut() {
@@ -206,7 +183,7 @@ impl Run {
         let batch = batch
             .ok_or_else(|| InvalidError::new_err("there are no more epochs"))?
             .map_err(raise)?;
-        self.next.store(number + 1, Ordering::Relaxed);
+        *lock(&self.next) = Some(self.facts.epoch.position_after(position, 1));
         Ok(batch)
     }
 }
@@ -216,25 +193,25 @@ impl Run {
     #[new]
     fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
         let cuda_ordinal = settings.cuda_ordinal;
-        let pipeline = settings.start(py, graph, Pipeline::new)?;
+        let pipeline = settings.start(py, graph, Pipeline::prepare)?;
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,
             facts: Facts::of(&pipeline),
             pipeline: Arc::new(Mutex::new(Some(pipeline))),
-            next: AtomicU64::new(0),
+            next: Mutex::default(),
             seeks: Arc::default(),
         })
     }
 
-    /// The run's batch of this number.
+    /// The batch that starts at `place`: an epoch, and so many of its samples.
     fn batch<'py>(
         &self,
         py: Python<'py>,
-        number: u64,
+        place: (u32, u64),
         stacked: Vec<String>,
     ) -> PyResult<Handed<'py>> {
-        let batch = self.take(py, number)?;
+        let batch = self.take(py, Position { epoch: place.0, sample: place.1 })?;
         for file in batch.skipped() {
             py.import("warnings")?.call_method1("warn", (format!("skipped: {}", file.message),))?;
         }

@@ -1,9 +1,10 @@
 //! The engine's debugger, which computes the values of a function that runs eagerly.
 
 use crate::draft::Graph;
-use crate::run::{Facts, Handed, Settings, hand_over, let_go, refuse_fork};
+use crate::facts::Facts;
+use crate::run::{Handed, Settings, hand_over, let_go, refuse_fork};
 use crate::{aside, raise};
-use pasteup::{Batch, Debugger, Replacement};
+use pasteup::{Batch, Debugger, Position, Replacement};
 use pasteup_engine::io::npy;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -24,10 +25,11 @@ pub struct Stepper {
 
 fn compute(
     debugger: &mut Debugger,
-    (epoch, index): (u32, u64),
+    (epoch, sample): (u32, u64),
     replaced: &[Replaced],
 ) -> pasteup::Result<Batch> {
-    debugger.seek(epoch, index)?;
+    let position = Position { epoch, sample };
+    debugger.seek_position(position);
     // A replacement undoes those at later nodes.
     for node in debugger.nodes().map(String::from).collect::<Vec<_>>() {
         for (_, sample, file) in replaced.iter().filter(|(own, ..)| *own == node) {
@@ -40,7 +42,7 @@ fn compute(
     }
     let batch = debugger.finish();
     // This frees the batch's other values.
-    debugger.seek(epoch, index)?;
+    debugger.seek_position(position);
     batch
 }
 
@@ -55,7 +57,7 @@ impl Stepper {
         Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })
     }
 
-    /// `place` is the epoch, and the batch's number in it.
+    /// `place` is the epoch, and its samples before the batch.
     fn batch<'py>(
         &self,
         py: Python<'py>,

@@ -1,0 +1,179 @@
+"""A DataLoader's `dataset`, `sampler` and `batch_sampler`, by which trainers steer a `Loader`.
+
+They refer to the run and not to the loader, so dropping that stops the work at once.
+"""
+
+import dataclasses
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from torch.utils.data import Dataset, DistributedSampler
+
+from pasteup import _accelerate
+from pasteup._collate import Collator
+from pasteup._launch import Launch
+from pasteup._native import InvalidError
+from pasteup._pipeline import Pipeline
+
+
+class LazyRun:
+    """A pipeline that starts at its first use, and again at its place if the process's rank changes.
+
+    Trainers take a loader before they fork or spawn, and before they make their process group.
+    """
+
+    def __init__(self, pipeline: Pipeline, collator: Collator, options: Mapping[str, Any]) -> None:
+        self._pipeline, self._collator = pipeline, collator
+        self._may_use_cuda = options.get("backend", "auto") in ("auto", "cuda")
+        self._has_device = options.get("device") is not None
+        #: Whether a loop has begun. From then on, the GPU and the threads stay.
+        self._is_settled = False
+
+    def pipeline(self, *, for_loop: bool = False) -> Pipeline:
+        """Without `for_loop`, it gives the length and the like as they would be now."""
+        pipeline, launch = self._pipeline, Launch.detect()
+        if launch.shard is not None and _accelerate.device() is not None:
+            launch = dataclasses.replace(launch, in_blocks=launch.shard[1] > 1)
+        if self._is_settled and (old := pipeline._launch) is not None:
+            if (old.process, old.shard) == (launch.process, launch.shard):
+                return pipeline
+            self._is_settled = False
+        if not for_loop:
+            launch = dataclasses.replace(launch, refusal=None)
+        if self._may_use_cuda and torch.version.cuda:
+            launch = _with_gpu(launch, for_loop)
+        try:
+            pipeline._start(launch)
+        except InvalidError:
+            if not launch.lists_only:
+                raise
+            # The graph may have a kernel that only a GPU can run.
+            pipeline._start(_with_gpu(dataclasses.replace(launch, lists_only=False), True))
+        self._is_settled = for_loop
+        return pipeline
+
+    def batch(self, epoch: int, sample: int) -> Any:
+        batch = self._collator(self._pipeline._batch(epoch, sample), self._pipeline._facts)
+        device = None if self._has_device else _accelerate.device()
+        return batch if device is None else batch.to(device)
+
+    def set_epoch(self, epoch: int) -> None:
+        self._pipeline.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, int]:
+        return self.pipeline().state_dict()
+
+    def load_state_dict(self, state: Mapping[str, int]) -> None:
+        self.pipeline().load_state_dict(state)
+
+    def close(self) -> None:
+        self._pipeline.close()
+
+
+def _with_gpu(launch: Launch, for_loop: bool) -> Launch:
+    """Takes the GPU that the program has chosen, or else that of its rank."""
+    cuda = torch.cuda
+    if not (for_loop or launch.shard or cuda.is_initialized()):
+        # The process may yet fork, which CUDA doesn't survive. Counting devices doesn't start it.
+        return dataclasses.replace(launch, lists_only=cuda.device_count() > 0)
+    if not cuda.is_available():
+        return launch
+    gpu = launch.gpu % cuda.device_count()
+    if cuda.is_initialized():
+        # GPU 0 is also the current one of a program that has chosen none.
+        current = cuda.current_device()
+        if current or (cuda.memory_reserved(0) and not cuda.memory_reserved(gpu)):
+            gpu = current
+    return dataclasses.replace(launch, gpu=gpu, prefers_cuda=True)
+
+
+class Step(list[int]):
+    """The positions of one batch's samples in their epoch."""
+
+    epoch: int
+    #: The samples of all shards that come before it.
+    sample: int
+    is_taken = False
+
+
+class GraphDataset(Dataset[Any]):
+    """It has the length of an epoch over all shards, and gives only whole batches."""
+
+    def __init__(self, run: LazyRun) -> None:
+        self.run = run
+
+    @property
+    def classes(self) -> list[str]:
+        return self.run.pipeline().classes
+
+    def __len__(self) -> int:
+        return self.run.pipeline()._facts.samples
+
+    def __getitem__(self, index: Any) -> Any:
+        raise TypeError("a Loader makes whole batches and has no single samples; loop over it")
+
+    def __getitems__(self, step: Any) -> Any:
+        if not isinstance(step, Step):
+            return self[step]
+        step.is_taken = True
+        return self.run.batch(step.epoch, step.sample)
+
+
+class GraphSampler(DistributedSampler[int]):
+    """As it is a DistributedSampler, trainers tell it the epoch and put no other in its place."""
+
+    def __init__(self, dataset: GraphDataset) -> None:
+        self.dataset, self._run = dataset, dataset.run
+
+    def __len__(self) -> int:
+        return self._run.pipeline()._facts.slots
+
+    def __iter__(self) -> Iterator[int]:
+        pipeline = self._run.pipeline()
+        return (at for start in pipeline._starts(0) for at in pipeline._facts.positions(start))
+
+    def set_epoch(self, epoch: int) -> None:
+        # Fabric calls this before each loop with a count of its own, which is 0 after resuming.
+        frame = inspect.currentframe()
+        for _ in range(2):
+            frame = frame.f_back if frame else None
+        if not (frame and frame.f_globals.get("__name__", "").endswith("fabric.wrappers")):
+            self._run.set_epoch(epoch)
+
+
+class GraphBatchSampler:
+    """Each loop is an epoch's steps. One that is passed over costs nothing.
+
+    Lightning makes another with a BatchSampler's arguments, to predict or for `overfit_batches`.
+    """
+
+    def __init__(self, sampler: Any, batch_size: int, drop_last: bool) -> None:
+        self.sampler, self.batch_size, self.drop_last = sampler, batch_size, drop_last
+        self.dataset: GraphDataset = (
+            sampler.data_source if hasattr(sampler, "data_source") else sampler.dataset
+        )
+
+    def __len__(self) -> int:
+        return len(self.dataset.run.pipeline())
+
+    def set_epoch(self, epoch: int) -> None:
+        self.dataset.run.set_epoch(epoch)
+
+    def __iter__(self) -> Iterator[Step]:
+        """The epoch is chosen at the first step, as Lightning names it only after `iter`."""
+        if not isinstance(self.sampler, GraphSampler):
+            self.set_epoch(0)
+        pipeline = self.dataset.run.pipeline(for_loop=True)
+        facts, (epoch, starts) = pipeline._facts, pipeline._next_loop()
+        with _accelerate.loop() as progress:
+            for start in starts:
+                step = Step(facts.positions(start))
+                step.epoch, step.sample = epoch, start
+                progress.end_of_dataloader = start == starts[-1]
+                progress.remainder = facts.samples - start if facts.in_blocks else 0
+                # A loaded state has passed the batches that `skip_first_batches` would pass again.
+                for _ in range(facts.batches if 0 < start == starts[0] else 1):
+                    if not step.is_taken:
+                        yield step
