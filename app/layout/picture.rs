@@ -2,7 +2,7 @@
 
 use super::color::Color;
 use super::shape::Sheet;
-use pasteup_engine::preview::{PreviewSample, Shade, Values};
+use pasteup_engine::preview::{PreviewNotes, PreviewSample, Shade, Values};
 use pasteup_engine::primitive::Rect;
 use pasteup_engine::tensor::{DType, TensorInfo};
 use rayon::prelude::*;
@@ -14,8 +14,6 @@ const MAX_NUMBERS: usize = 24;
 /// So many rows and columns tell whether a picture still lies in the range of its normalisation.
 const GLANCE: usize = 32;
 
-/// The usual `ignore_index`.
-const IGNORED: f32 = 255.0;
 /// A mask's side over the width of its regions' rims.
 const RIMS_A_SIDE: usize = 200;
 
@@ -187,7 +185,9 @@ fn whole(array: Values<'_>, levels: &Levels, side: usize) -> Option<Bitmap> {
 }
 
 /// A tint for each pixel's class, solid at the rims. Class 0, the usual background, is clear.
-fn segmentation(mask: Values<'_>, side: usize) -> Option<Bitmap> {
+fn segmentation(notes: &PreviewNotes, side: usize) -> Option<Bitmap> {
+    let mask = notes.segmentation.as_ref()?.values();
+    let ignored = notes.ignore_index.map(|index| index as f32);
     let (extent, step) = (mask.is_picture().then(|| mask.info.extent())?, step_to(mask.info, side));
     let size @ [width, height] = [extent.width, extent.height].map(|side| side.div_ceil(step));
     let (mut classes, rim) = (Vec::new(), width.max(height).div_ceil(RIMS_A_SIDE));
@@ -200,8 +200,8 @@ fn segmentation(mask: Values<'_>, side: usize) -> Option<Bitmap> {
             rows.into_iter().chain(columns).any(|other| classes[other] != class)
         };
         match class {
+            _ if Some(class) == ignored || class < 0.0 => Color::BLACK.alpha(110).0,
             0.0 => [0; 4],
-            _ if class == IGNORED || class < 0.0 => Color::BLACK.alpha(110).0,
             _ => Color::of_class(class as u32).alpha(if is_rim() { 255 } else { 100 }).0,
         }
     };
@@ -217,8 +217,7 @@ pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
     let arrays: Vec<_> = samples.iter().map(PreviewSample::values).collect();
     let levels = Levels::of(&arrays, samples.first().map_or(&[], |first| &first.levels), side);
     let sheets = |sample: &PreviewSample| {
-        let classes = sample.notes.as_ref().and_then(|notes| notes.segmentation.as_ref());
-        let mask = classes.and_then(|classes| segmentation(classes.values(), side));
+        let mask = sample.notes.as_ref().and_then(|notes| segmentation(notes, side));
         let sheets =
             [(Sheet::Output, whole(sample.values(), &levels, side)), (Sheet::Segmentation, mask)];
         sheets.into_iter().filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
@@ -254,6 +253,17 @@ mod tests {
         assert!(plain.sheets == stretched.sheets && plain.sheets[0].len() == 1);
         assert!(matches!(stretched.levels, Levels::Stretched(_)));
         assert_eq!(plain.levels, Levels::Plain(255.0));
+    }
+
+    #[test]
+    fn only_the_readers_ignore_index_is_darkened() {
+        let PreviewSample { info, bytes, .. } =
+            sample::<u16>(Layout::Hw, &[1, 3], &[0.0, 255.0, 65535.0]);
+        let mask = Some(pasteup_engine::preview::Pixels { info, bytes });
+        let notes =
+            PreviewNotes { segmentation: mask, ignore_index: Some(65535.0), ..Default::default() };
+        let tints = segmentation(&notes, MAX_SIDE).unwrap().pixels;
+        assert_eq!(tints, [[0; 4], Color::of_class(255).alpha(255).0, Color::BLACK.alpha(110).0]);
     }
 
     #[test]

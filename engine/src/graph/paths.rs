@@ -102,12 +102,8 @@ pub fn rebase(graph: &mut Graph, folder: &Path) {
 
 fn rebase_value(value: &mut Value, param: &Param, old: &Path, new: &Path) {
     let rebased = |path: &Path| {
-        let moved =
-            is_relative(path).then(|| Value::from(relative_to(&joined(old, path), new).as_path()));
-        match moved {
-            Some(Value::Text(text)) => text,
-            _ => path.to_string_lossy().into_owned(),
-        }
+        let moved = is_relative(path).then(|| relative_to(&joined(old, path), new));
+        moved.as_deref().unwrap_or(path).to_string_lossy().into_owned()
     };
     match value {
         Value::Text(text) => {

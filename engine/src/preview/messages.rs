@@ -2,7 +2,7 @@
 //! engine lives in a worker.
 
 use super::{LayoutView, NodeDraws};
-use crate::annotation::{Annotations, Instance, Loss, Vocabulary};
+use crate::annotation::{Annotations, Instance, Layer, Loss, Vocabulary};
 use crate::error::Result;
 use crate::tensor::{Tensor, TensorInfo};
 use serde::{Deserialize, Serialize};
@@ -195,6 +195,8 @@ pub struct PreviewNotes {
     pub classes: Vec<(u32, f32)>,
     /// A class for each pixel, at the picture's size or a multiple of it.
     pub segmentation: Option<Pixels>,
+    /// The segmentation's value that is no class.
+    pub ignore_index: Option<f64>,
 }
 
 impl PreviewNotes {
@@ -205,6 +207,7 @@ impl PreviewNotes {
             lost: notes.lost.clone(),
             classes: shares.map(|(class, share)| (class, share as f32)).collect(),
             segmentation,
+            ignore_index: notes.layer(Layer::SEGMENTATION).map(|layer| layer.fill),
         }
     }
 }

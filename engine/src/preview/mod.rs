@@ -220,7 +220,9 @@ impl Previewer {
             preview.failures.extend(part.failures);
         }
         if wire.rsplit_once('.').is_some_and(|(_, port)| port == Layer::SEGMENTATION) {
-            preview.samples.iter_mut().for_each(annotate_with_itself);
+            let format = program.datasets().find_map(|dataset| dataset.mask_format.as_ref());
+            let ignore_index = format.map(|format| format.ignore_index as f64);
+            preview.samples.iter_mut().for_each(|mask| annotate_with_itself(mask, ignore_index));
         }
         match preview.failures.first() {
             Some(first) if preview.samples.is_empty() => Err(Error::failed(&first.message)),
@@ -270,7 +272,7 @@ impl Previewer {
 }
 
 /// Class numbers are all but black as pixels, and are best seen as a mask over themselves.
-fn annotate_with_itself(mask: &mut PreviewSample) {
+fn annotate_with_itself(mask: &mut PreviewSample, ignore_index: Option<f64>) {
     let segmentation = Some(Pixels { info: mask.info.clone(), bytes: mask.bytes.clone() });
-    mask.notes = Some(PreviewNotes { segmentation, ..PreviewNotes::default() });
+    mask.notes = Some(PreviewNotes { segmentation, ignore_index, ..PreviewNotes::default() });
 }

@@ -45,6 +45,7 @@ impl Scan {
                 classes(&mask, format, upright)
                     .or_else(|_| decoded::<u16>(&mask, Color::Index, upright))
             };
+            notes.ignore_index = Some(format.ignore_index as f64);
             notes.segmentation = mask.and_then(shown).ok();
         }
         Ok(PreviewSample { notes: Some(notes), ..PreviewSample::of(info, bytes) })
