@@ -28,11 +28,6 @@ pub enum Coding {
     Threshold(u8),
 }
 
-/// Whether an integer type has this value.
-pub fn holds(dtype: DType, value: i64) -> bool {
-    with_element!(dtype, T => T::from_i64(value).convert::<i64>() == value)
-}
-
 impl MaskFormat {
     /// The work that gives all of a mask's classes.
     pub fn job(self: &Arc<Self>, file: &Arc<File>, upright: bool) -> Result<Decode> {
@@ -85,7 +80,7 @@ impl MaskFormat {
         let ends = [self.label_map.first_key_value(), self.label_map.last_key_value()];
         let suits = |&dtype: &DType| {
             dtype.size() >= self.dtype.size()
-                && ends.into_iter().flatten().all(|(&from, _)| holds(dtype, from))
+                && ends.into_iter().flatten().all(|(&from, _)| dtype.holds(from as f64))
         };
         [DType::U8, DType::U16, DType::I32].into_iter().find(suits).unwrap_or(DType::I64)
     }
@@ -111,7 +106,7 @@ impl MaskFormat {
 
     fn class_of(&self, value: i64) -> Result<i64> {
         let class = self.label_map.get(&value).copied().unwrap_or(value);
-        if !holds(self.dtype, class) {
+        if !self.dtype.holds(class as f64) {
             fail!(
                 "it has the value {class}, which {} can't hold; set `mask_dtype` to a wider type, \
                  or replace the value in `label_map`",

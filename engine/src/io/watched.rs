@@ -41,7 +41,7 @@ impl Watched {
         if storage.stamp(&self.path).await.is_some_and(|now| now != self.stamp) {
             fail!(
                 "{} has changed since its labels were read, so they may not fit the images any \
-                 more; start again, and leave it as it is meanwhile",
+                 more; start again, or in the designer reload the files",
                 self.path.escaped()
             );
         }

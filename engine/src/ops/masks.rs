@@ -6,7 +6,7 @@ use crate::error::{Result, fail};
 use crate::escape::Escape;
 use crate::io::dataset::{images_under, read_file};
 use crate::io::many::open_each;
-use crate::io::mask::{Coding, MaskFormat, holds};
+use crate::io::mask::{Coding, MaskFormat};
 use crate::io::pairing::{Naming, pair_or_spoil};
 use crate::io::{Dataset, Entry, Storage};
 use crate::schema::{Arity, Param};
@@ -75,7 +75,7 @@ fn format(args: &Arguments) -> Result<MaskFormat, (&'static str, String)> {
     let dtype = args.constant_choice("mask_dtype").and_then(DType::from_name).unwrap_or(DType::U8);
     let held = |name, value: f64| {
         let message = || format!("{dtype} can't hold {value}; set `mask_dtype` to a type that can");
-        holds(dtype, value as i64).then_some(value as i64).ok_or_else(|| (name, message()))
+        dtype.holds(value).then_some(value as i64).ok_or_else(|| (name, message()))
     };
     let mut label_map = BTreeMap::new();
     for &[from, to] in args.constant("label_map").unwrap_or_default().as_chunks().0 {

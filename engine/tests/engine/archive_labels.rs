@@ -106,6 +106,17 @@ fn names_are_numbered_over_all_shards_of_the_training_split() {
 }
 
 #[test]
+fn paths_in_one_text_all_move_with_their_graph() {
+    let folder = Folder::new();
+    archive(&folder, "a.tar", "cls", &["1"]);
+    archive(&folder, "b.tar", "cls", &["2"]);
+    folder.write("graphs/notes.txt", "");
+    let mut graph = reader(&folder, r#"paths: "a.tar::b.tar""#);
+    pasteup_engine::graph::paths::rebase(&mut graph, &folder.path().join("graphs"));
+    assert_eq!(firsts(&run(&graph, cpu()), "files.label"), [1.0, 2.0]);
+}
+
+#[test]
 fn a_file_that_gave_labels_may_not_change_during_the_run() {
     let folder = Folder::new();
     archive(&folder, "a.tar", "cls", &["1", "2"]);

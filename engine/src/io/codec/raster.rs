@@ -46,6 +46,13 @@ impl Raster {
 /// Leaves one value a pixel. Tools often save a grey mask as RGB.
 fn keep_gray<S: Sample>(values: &mut Vec<S>, channels: usize) -> Result<()> {
     let pixels = values.len() / channels;
+    let varies = |channel: usize| {
+        let mut own = values.iter().skip(channel).step_by(channels);
+        own.next().is_some_and(|first| own.any(|value| value != first))
+    };
+    if matches!(channels, 2 | 4) && !(0..channels - 1).any(varies) && varies(channels - 1) {
+        fail!("it has one colour, and its shapes are only in its alpha; save that as a grey image");
+    }
     for at in 0..pixels {
         if let [red, green, blue, ..] = values[at * channels..][..channels]
             && (red != green || red != blue)

@@ -135,6 +135,13 @@ fn a_colours_place_in_the_list_is_its_class() {
 }
 
 #[test]
+fn a_mask_that_is_only_in_its_alpha_is_refused() {
+    let folder = Folder::of_images(&["images/a.png"]);
+    save(&folder, "masks/a.png", ImageBuffer::from_fn(6, 4, |x, _| image::LumaA([1, x as u8])));
+    assert_says(&failure(&padded(&folder, ""), cpu()), &["a.png", "only in its alpha"]);
+}
+
+#[test]
 fn a_lossy_mask_needs_a_threshold() {
     let folder = Folder::of_images(&["images/a.png"]);
     save(
