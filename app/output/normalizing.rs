@@ -35,7 +35,7 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
             continue;
         }
         let may_be_a_picture = match carried.range() {
-            ValueRange::Undecided => matches!(own, DType::F16 | DType::F32),
+            ValueRange::Undecided => own.is_float(),
             range => !range.ends(1).is_empty(),
         };
         if may_be_a_picture {

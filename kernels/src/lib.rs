@@ -39,7 +39,7 @@ pub const HUFFMAN_SLOTS: u32 = 2544;
 /// The zeros that follow a JPEG's clean stream.
 pub const STREAM_PADDING: u32 = 288;
 
-/// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16` or `f32`.
+/// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16`, `bf16` or `f32`.
 pub type Element = &'static str;
 
 /// A kernel with its specialisation.

@@ -11,6 +11,7 @@ typedef float f32;
 typedef double f64;
 // NVRTC alone has no cuda_fp16.h.
 struct f16 { u16 bits; };
+struct bf16 { u16 bits; };
 
 #define INLINE __device__ __forceinline__
 
@@ -21,6 +22,8 @@ INLINE f32 to_f32(f16 value) {
     asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
     return wide;
 }
+
+INLINE f32 to_f32(bf16 value) { return __uint_as_float((u32)value.bits << 16); }
 
 // Adding the float just under one half, then truncating, rounds ties away from zero.
 INLINE f32 nudged(f32 value) {
@@ -78,10 +81,21 @@ template <> struct Convert<f16> {
     static INLINE f16 from(i64 value) { return from((f32)value); }
 };
 
+// In integers, as cards before the A100 have no instruction for it.
+template <> struct Convert<bf16> {
+    static INLINE bf16 from(f32 value) {
+        u32 bits = __float_as_uint(value), size = min(bits & 0x7fffffffu, 0x7f7f0000u);
+        u32 nearest = (bits & 0x80000000u) | (size + 0x7fffu + (size >> 16 & 1u));
+        return {(u16)((value != value ? bits | 0x400000u : nearest) >> 16)};
+    }
+    static INLINE bf16 from(i64 value) { return from((f32)value); }
+};
+
 // Integers go through i64, so they stay exact; a value of the same type keeps its bits.
 template <class T> INLINE i64 widened(T value) { return value; }
 INLINE f32 widened(f32 value) { return value; }
 INLINE f32 widened(f16 value) { return to_f32(value); }
+INLINE f32 widened(bf16 value) { return to_f32(value); }
 
 template <class To, class From> struct Direct {
     static INLINE To of(From value) { return Convert<To>::from(widened(value)); }

@@ -9,6 +9,7 @@ const I32 = 3u;
 const I64 = 4u;
 const F16 = 5u;
 const F32 = 6u;
+const BF16 = 7u;
 
 // An element as it is stored, low word first, with zeros above it.
 alias Bits = vec2u;
@@ -17,7 +18,7 @@ const SIGN = 0x80000000u;
 const INFINITY = 0x7f800000u;
 const WORD = 4294967296.0;
 
-fn size_of(dtype: u32) -> u32 { return (0x4284221u >> (4u * dtype)) & 15u; }
+fn size_of(dtype: u32) -> u32 { return (0x24284221u >> (4u * dtype)) & 15u; }
 
 // How many elements share a word.
 fn lanes_of(dtype: u32) -> u32 { return max(4u / size_of(dtype), 1u); }
@@ -103,9 +104,16 @@ fn half_of_float(value: f32) -> u32 {
     return bits | (sign_bit(value) >> 16u);
 }
 
+fn bfloat_of_float(value: f32) -> u32 {
+    if is_nan(value) { return (bitcast<u32>(value) >> 16u) | 0x40u; }
+    let size = min(magnitude(value), 0x7f7f0000u);
+    return (sign_bit(value) | (size + 0x7fffu + ((size >> 16u) & 1u))) >> 16u;
+}
+
 fn to_f32(dtype: u32, value: Bits) -> f32 {
     if dtype == F32 { return bitcast<f32>(value.x); }
     if dtype == F16 { return float_of_half(value.x); }
+    if dtype == BF16 { return bitcast<f32>(value.x << 16u); }
     if dtype == I64 { return float_of_long(value); }
     return f32(i32(widened(dtype, value).x));
 }
@@ -113,6 +121,7 @@ fn to_f32(dtype: u32, value: Bits) -> f32 {
 fn from_f32(dtype: u32, value: f32) -> Bits {
     if dtype == F32 { return Bits(bitcast<u32>(value), 0u); }
     if dtype == F16 { return Bits(half_of_float(value), 0u); }
+    if dtype == BF16 { return Bits(bfloat_of_float(value), 0u); }
     // Adding the float just under one half, then truncating, rounds ties away from zero.
     let nudged = select(add(value, bitcast<f32>(0x3effffffu | sign_bit(value))), 0.0, is_nan(value));
     if size_of(dtype) >= 4u { return narrowed(dtype, long_of_float(nudged)); }

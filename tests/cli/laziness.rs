@@ -3,6 +3,7 @@
 use crate::project::{Outcome, Project};
 use std::fs;
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::process::Command;
 
 /// A library with no functions. On loading, it records what its process has mapped.
@@ -29,23 +30,29 @@ const LIBRARIES: [&str; 10] = [
     "libvulkan.so.1",
 ];
 
+/// Compiles a shared library into a folder of the project.
+fn build_library(project: &Project, folder: &str, source: &str) -> Option<PathBuf> {
+    project.write(&format!("{folder}/decoy.rs"), source);
+    let library = project.path(folder).join("decoy");
+    let built = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
+        .args(["--crate-type", "cdylib", "--edition", "2021", "-o"])
+        .args([&library, &library.with_extension("rs")])
+        .status();
+    if built.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        // The test harness would swallow `eprintln!`.
+        std::io::stderr().write_all(b"SKIPPED: the decoy libraries need rustc\n").unwrap();
+        return None;
+    }
+    assert!(built.unwrap().success());
+    Some(library)
+}
+
 struct Decoys(Project);
 
 impl Decoys {
     fn build() -> Option<Self> {
         let project = Project::new();
-        project.write("lib/decoy.rs", DECOY);
-        let decoy = project.path("lib/decoy");
-        let built = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
-            .args(["--crate-type", "cdylib", "--edition", "2021", "-o"])
-            .args([&decoy, &decoy.with_extension("rs")])
-            .status();
-        if built.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
-            // The test harness would swallow `eprintln!`.
-            std::io::stderr().write_all(b"SKIPPED: the decoy libraries need rustc\n").unwrap();
-            return None;
-        }
-        assert!(built.unwrap().success());
+        let decoy = build_library(&project, "lib", DECOY)?;
         for name in LIBRARIES {
             fs::hard_link(&decoy, decoy.with_file_name(name)).unwrap();
         }
@@ -98,6 +105,23 @@ fn asking_for_cuda_loads_the_driver_and_survives_a_broken_one() {
     call("run graph.ron --backend cuda").fails(1, &["CUDA doesn't work here", "`cpu`"]);
     call("run graph.ron").prints(&["5 samples", "on cpu"]).remarks(&["running on the CPU"]);
     call("doctor").prints(&["no  driver"]);
+}
+
+#[test]
+fn a_stubs_folder_does_not_hide_the_driver() {
+    let project = Project::new();
+    // A toolkit's stub answers 34 to everything. The driver is known by its refusal as too old.
+    for (folder, status) in [("stubs", 34), ("driver", 0)] {
+        let source = format!(
+            "#[no_mangle] extern \"C\" fn cuDriverGetVersion(version: &mut i32) -> i32 {{ *version = 11080; {status} }}"
+        );
+        let Some(library) = build_library(&project, folder, &source) else { return };
+        for name in ["libcuda.so", "libcuda.so.1"] {
+            fs::hard_link(&library, library.with_file_name(name)).unwrap();
+        }
+    }
+    let folders = std::env::join_paths(["stubs", "driver"].map(|name| project.path(name))).unwrap();
+    Outcome::of(project.command("doctor").env("LD_LIBRARY_PATH", folders)).prints(&["too old"]);
 }
 
 #[test]

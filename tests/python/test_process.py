@@ -13,7 +13,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they need fork 
 
 def test_neither_the_import_nor_a_cpu_pipeline_opens_a_gpu_library(graph, tmp_path, python):
     (tmp_path / "decoy.rs").write_text("")
-    decoy = ["rustc", "--crate-type=cdylib", tmp_path / "decoy.rs", "-o", tmp_path / "libcuda.so"]
+    decoy = ["rustc", "--crate-type=cdylib", tmp_path / "decoy.rs", "-o", tmp_path / "libcuda.so.1"]
     subprocess.run(decoy, check=True)
     script = f"""
 import pasteup
@@ -54,6 +54,13 @@ def test_a_fork_loads_its_own_pipelines(graph, python):
 def test_a_fork_after_cuda_is_told_the_way_out(graph, python, cuda):
     _, on_cpu, on_cuda, parent = python("-c", FORK, graph, "cuda").splitlines()
     assert '"spawn"' in on_cuda and on_cpu == parent == "3"
+
+
+def test_nvrtc_is_found_in_an_environment_that_is_not_activated(python):
+    if not any(any(Path(site).glob("nvidia/*/lib/libnvrtc.so.*")) for site in sys.path):
+        pytest.skip("it needs the wheel nvidia-cuda-nvrtc")
+    script = f"import sys; sys.path[:] = {sys.path}; import pasteup.__main__ as m; m.main()"
+    assert "ok  NVRTC" in python("-c", script, "doctor", PYTHONPATH="", PATH="", VIRTUAL_ENV="")
 
 
 def test_other_threads_run_during_a_batch_and_ctrl_c_ends_the_wait(tmp_path, python):

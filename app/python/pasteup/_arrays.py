@@ -6,16 +6,19 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pasteup import _native
+
 #: What the types that pasteup lacks become.
 WIDENED = {
     "bool": "uint8",
     "int8": "int16",
     "uint32": "int64",
     "uint64": "int64",
-    "bfloat16": "float32",
     "float64": "float32",
 }
 CUDA = 2
+#: PyTorch has 32 streams of each priority. Past this many, they come from no pool.
+MAX_POOLED_STREAMS = 1024
 
 
 def converter(flavour: str, gpu: int | None) -> Callable[[Any], Any]:
@@ -29,14 +32,26 @@ def converter(flavour: str, gpu: int | None) -> Callable[[Any], Any]:
         raise LookupError(f"it takes arrays of `{library}`, but {error}; install that") from None
     if library != "numpy":
         return convert
-    # Before 2.2, NumPy takes DLPack's arrays as read-only.
-    return lambda tensor: array if (array := convert(tensor)).flags.writeable else array.copy()
+    # Unlike `from_dlpack`, it takes bfloat16. Before 2.2, NumPy takes DLPack's arrays as read-only.
+    as_array = sys.modules["numpy"].asarray
+    return lambda tensor: array if (array := as_array(tensor)).flags.writeable else array.copy()
+
+
+@contextlib.contextmanager
+def relaxed_capture_mode() -> Iterator[None]:
+    """Lets this thread allocate and wait without ruining another's CUDA graph capture."""
+    before = _native.swap_capture_mode()
+    try:
+        yield
+    finally:
+        if before is not None:
+            _native.swap_capture_mode(before)
 
 
 @contextlib.contextmanager
 def current_device(gpu: int | None) -> Iterator[None]:
     """Makes the GPU the current one, in the libraries that are in use."""
-    with contextlib.ExitStack() as stack:
+    with relaxed_capture_mode(), contextlib.ExitStack() as stack:
         torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
         if torch is not None:
             stack.enter_context(torch.no_grad())
@@ -47,13 +62,55 @@ def current_device(gpu: int | None) -> Iterator[None]:
         yield
 
 
-def capsule(value: Any) -> Any:
-    """A DLPack capsule of the value, dense and of a type that pasteup has if that can be done."""
+def torch_streams(gpu: int) -> list[int] | None:
+    """The handles of all streams that PyTorch uses on a GPU, if they can be listed.
+
+    `torch.cuda.Stream()` hands out those of a fixed pool in turn, and none is ever destroyed.
+    """
+    cuda = importlib.import_module("torch").cuda
+    least, greatest = cuda.Stream.priority_range()
+    handles = {cuda.default_stream(gpu).cuda_stream}
+    for priority in range(greatest, least + 1):
+        pool: set[int] = set()
+        repeats = 0
+        # Another thread may take a turn, so a whole round must bring nothing new.
+        while repeats <= len(pool):
+            handle = cuda.Stream(gpu, priority).cuda_stream
+            repeats = repeats + 1 if handle in pool else 0
+            pool.add(handle)
+            if len(pool) > MAX_POOLED_STREAMS:
+                return None
+        handles |= pool
+    return sorted(handles)
+
+
+def _is_from(value: Any, library: str, class_name: str) -> bool:
+    """`isinstance`, without importing the library."""
+    module = sys.modules.get(library)
+    return module is not None and isinstance(value, getattr(module, class_name))
+
+
+def exported(value: Any, may_be_reused: bool) -> tuple[Any, Any, bool]:
+    """A DLPack capsule of a function's result, one of a snapshot or None, and whether it is PyTorch's.
+
+    The value is made dense, and of a type that pasteup has, if that can be done. The engine reads
+    GPU arrays only after a batch's last call, so those that the next call may overwrite get a snapshot.
+    """
     if type(value).__name__ == "PyCapsule":
-        return value
+        return value, None, False
     value = _dense(value)
-    # The engine waits for every stream, so the producer need not.
-    options = {"stream": -1} if value.__dlpack_device__()[0] == CUDA else {}
+    is_torch = _is_from(value, "torch", "Tensor")
+    if not (is_torch or _is_from(value, "cupy", "ndarray")) or value.__dlpack_device__()[0] != CUDA:
+        # JAX would take -1 for a stream's handle. Without a stream, it finishes the array first.
+        return _capsule(value), None, False
+    snapshot = None
+    if may_be_reused:
+        snapshot = _capsule(value.clone() if is_torch else value.copy(), stream=-1)
+    # With -1 the default stream need not wait, as the engine does.
+    return _capsule(value, stream=-1), snapshot, is_torch
+
+
+def _capsule(value: Any, **options: int) -> Any:
     try:
         return value.__dlpack__(max_version=(1, 0), **options)
     except TypeError:

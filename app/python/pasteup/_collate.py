@@ -20,6 +20,7 @@ class Collator:
     pad_value: float | Mapping[str, float]
     as_tuple: bool
     dtype: torch.dtype | None
+    channels_last: bool
 
     def __post_init__(self) -> None:
         if self.ragged not in ("list", "padded"):
@@ -41,15 +42,25 @@ class Collator:
                 if f"{name}_shapes" in batch:
                     raise InvalidError(f"padding needs the name {name}_shapes; rename that output")
                 value = self._pad_value(name, samples[0].dtype, facts)
-                outputs[name], shapes[f"{name}_shapes"] = _padded(name, samples, value)
+                padded, shapes[f"{name}_shapes"] = _padded(name, samples, value)
+                outputs[name] = self._in_memory_format(padded, output[0])
         return (tuple_batch if self.as_tuple else dict_batch)(outputs | shapes, vars(batch))
 
     def _tensor(self, output: Tensor, is_label: bool) -> torch.Tensor:
         tensor = from_dlpack(output)
+        if self.channels_last and output.layout.endswith("HWC"):
+            tensor = tensor.movedim(-1, -3)
+        tensor = self._in_memory_format(tensor, output)
         if is_label and tensor.dtype == torch.int32:
             return tensor.long()
         if self.dtype is not None and output.layout and tensor.is_floating_point():
             return tensor.to(self.dtype)
+        return tensor
+
+    def _in_memory_format(self, tensor: torch.Tensor, source: Tensor) -> torch.Tensor:
+        """It copies only a batch of images that the graph did not make as HWC."""
+        if self.channels_last and tensor.ndim == 4 and "C" in source.layout:
+            return tensor.contiguous(memory_format=torch.channels_last)
         return tensor
 
     def _pad_value(self, name: str, dtype: torch.dtype, facts: Facts) -> float:

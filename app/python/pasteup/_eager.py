@@ -85,6 +85,10 @@ def _npy(value: Any, dtype: str) -> bytes:
     """Python's own numbers take the old value's type. An array must have it."""
     import numpy
 
+    if dtype == "bfloat16":
+        # NumPy and npy files have it as float32.
+        is_torch = str(getattr(value, "dtype", "")) == "torch.bfloat16"
+        value, dtype = value.float() if is_torch else value, "float32"
     if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] != 1:
         value = numpy.from_dlpack(value, device="cpu")
     array = numpy.asarray(value, None if hasattr(value, "dtype") else dtype, order="C")

@@ -209,7 +209,8 @@ class Runner:
 
     def _take(self, at: int | None, name: str, value: Any) -> Any:
         try:
-            return _returned(_arrays.capsule(value))
+            may_be_reused = self._is_source or not self._takes_batches
+            return _returned(*_arrays.exported(value, may_be_reused))
         except (BufferError, TypeError, ValueError) as error:
             raise Failure(at, f"the `{name}` that `{self._name}` gave {error}") from None
 

@@ -3,6 +3,7 @@
 They refer to the run and not to the loader, so dropping that stops the work at once.
 """
 
+import contextlib
 import dataclasses
 import inspect
 from collections.abc import Iterator, Mapping
@@ -11,7 +12,7 @@ from typing import Any
 import torch
 from torch.utils.data import Dataset, DistributedSampler
 
-from pasteup import _accelerate
+from pasteup import _accelerate, _arrays
 from pasteup._collate import Collator
 from pasteup._launch import Launch
 from pasteup._native import InvalidError
@@ -55,9 +56,11 @@ class LazyRun:
         return pipeline
 
     def batch(self, epoch: int, sample: int) -> Any:
-        batch = self._collator(self._pipeline._batch(epoch, sample), self._pipeline._facts)
+        made = self._pipeline._batch(epoch, sample)
         device = None if self._has_device else _accelerate.device()
-        return batch if device is None else batch.to(device)
+        with _outside_captures():
+            batch = self._collator(made, self._pipeline._facts)
+            return batch if device is None else batch.to(device)
 
     def set_epoch(self, epoch: int) -> None:
         self._pipeline.set_epoch(epoch)
@@ -70,6 +73,16 @@ class LazyRun:
 
     def close(self) -> None:
         self._pipeline.close()
+
+
+@contextlib.contextmanager
+def _outside_captures() -> Iterator[None]:
+    """Keeps PyTorch's work on a batch from joining this thread's graph capture or ruining another's."""
+    cuda = torch.cuda
+    is_capturing = cuda.is_initialized() and cuda.is_current_stream_capturing()
+    stream = cuda.stream(cuda.default_stream()) if is_capturing else contextlib.nullcontext()
+    with _arrays.relaxed_capture_mode(), stream:
+        yield
 
 
 def _with_gpu(launch: Launch, for_loop: bool) -> Launch:

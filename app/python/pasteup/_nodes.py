@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 #: By NumPy's name.
 DTYPES = {"uint8": "U8", "uint16": "U16", "int16": "I16", "int32": "I32", "int64": "I64"}
-DTYPES |= {"bool": "U8", "float16": "F16"}
+DTYPES |= {"bool": "U8", "float16": "F16", "bfloat16": "BF16"}
 
 _Operation: TypeAlias = Callable[["DataNode", "Array"], "DataNode"]
 

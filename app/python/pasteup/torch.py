@@ -64,6 +64,7 @@ class Loader(DataLoader[Any]):
         pad_value: float | Mapping[str, float] = 0,
         as_tuple: bool = False,
         dtype: torch.dtype | None = None,
+        channels_last: bool = False,
         **options: Any,
     ) -> None:
         """Takes the options of `Pipeline.load` too.
@@ -76,13 +77,17 @@ class Loader(DataLoader[Any]):
                 named, objects' classes get -1 for 0, and a segmentation its `ignore_index`.
             as_tuple: Whether to yield the outputs in the graph's order, without their names.
             dtype: What floating-point images are converted to, if not the graph's type.
+            channels_last: Whether images come as NCHW tensors in `torch.channels_last` memory.
         """
-        collator = Collator(ragged, pad_value, as_tuple, dtype)
+        collator = Collator(ragged, pad_value, as_tuple, dtype, channels_last)
         pipeline: Pipeline
         if isinstance(graph, DefinedPipeline):
             pipeline, options = graph._again(options), graph._options | options
         else:
             pipeline = Pipeline._unstarted(graph, **options)
+        if channels_last and not options.get("debug"):
+            loaded, settings = pipeline._job()
+            pipeline._loaded = loaded.with_hwc_outputs(), settings
         batch_size, drop_last = pipeline._check(), options.get("last_batch") == "drop"
         run = LazyRun(pipeline, collator, options)
         sampler = GraphSampler(GraphDataset(run))

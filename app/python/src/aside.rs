@@ -3,8 +3,7 @@
 
 use crate::Error;
 use pyo3::prelude::*;
-use std::sync::OnceLock;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::task::Poll;
 use std::time::Duration;
 
@@ -38,22 +37,4 @@ pub fn run<T: Send + 'static>(
             Poll::Ready(Err(Error::new_err("a thread stopped; this is a fault in pasteup")))
         }
     })?
-}
-
-/// Drops an output's samples on the GPU, which share their memory. A framework lets go of a tensor
-/// when its kernels are queued, not when they are done.
-pub fn give_back(samples: Vec<pasteup::Tensor>) {
-    fn release(samples: Vec<pasteup::Tensor>) {
-        samples.iter().take(1).for_each(pasteup::Tensor::outlast_queued_work);
-    }
-    static RETURNS: OnceLock<Sender<Vec<pasteup::Tensor>>> = OnceLock::new();
-    let returns = RETURNS.get_or_init(|| {
-        let (sender, receiver) = mpsc::channel();
-        // Without the thread, sending fails.
-        let _ = std::thread::Builder::new().spawn(move || receiver.into_iter().for_each(release));
-        sender
-    });
-    if let Err(unsent) = returns.send(samples) {
-        release(unsent.0);
-    }
 }

@@ -156,7 +156,7 @@ impl View {
             |dtype: &DType| (type_code, bits, lanes) == (code_of(*dtype), bits_of(*dtype), 1);
         let Some(dtype) = DType::ALL.into_iter().find(is_it) else {
             return Err(PyTypeError::new_err(
-                "has a type that pasteup lacks; convert it to uint8, uint16, int16, int32, int64, float16 or float32",
+                "has a type that pasteup lacks; convert it to uint8, uint16, int16, int32, int64, float16, bfloat16 or float32",
             ));
         };
         let dense = (1..=shape.len())
@@ -199,6 +199,7 @@ fn code_of(dtype: DType) -> u8 {
     match dtype {
         DType::U8 | DType::U16 => 1,
         DType::F16 | DType::F32 => 2,
+        DType::BF16 => 4,
         _ => 0,
     }
 }

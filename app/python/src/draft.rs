@@ -11,6 +11,7 @@ use pasteup_engine::schema::{Carries, Category, Param, Schema};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -75,6 +76,21 @@ impl Graph {
         let mut graph: pasteup::Graph = text.parse().map_err(raise)?;
         graph.folder = folder;
         Ok(Self(graph.into()))
+    }
+
+    /// A copy in which each CropMirrorNormalize whose pixels go only to outputs makes HWC.
+    fn with_hwc_outputs(&self) -> Self {
+        let mut graph = pasteup::Graph::clone(&self.0);
+        let reading_pixels = (self.0.nodes.values())
+            .filter(|node| !["Targets", "SampleInfo"].contains(&node.operator.as_str()));
+        let wires = reading_pixels.flat_map(|node| node.arguments.values()).flat_map(Value::wires);
+        let read: HashSet<_> = wires.map(|wire| self.0.split_wire(wire).0).collect();
+        for (id, node) in &mut graph.nodes {
+            if node.operator == "CropMirrorNormalize" && !read.contains(id.as_str()) {
+                node.arguments.insert("output_layout".into(), "HWC".into());
+            }
+        }
+        Self(graph.into())
     }
 
     #[getter]

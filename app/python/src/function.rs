@@ -2,6 +2,7 @@
 //! their arrays, and does the waiting for the GPU.
 
 use crate::dlpack::View;
+use crate::release::{self, Streams};
 use crate::tensor::Tensor;
 use pasteup::{Error, Result};
 use pasteup_engine::backend::cuda;
@@ -10,8 +11,8 @@ use pasteup_engine::tensor::TensorInfo;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
 /// What makes a runner of a declaration.
@@ -42,20 +43,55 @@ struct Returned(Held);
 enum Held {
     /// At once, as the function may use its array again.
     Copied(pasteup::Tensor),
-    /// Its values may not be there yet.
-    OnGpu(TensorInfo, u16, View),
+    OnGpu(GpuArray),
+}
+
+/// Its values may not be there yet.
+struct GpuArray {
+    info: TensorInfo,
+    ordinal: u16,
+    view: View,
+    /// A copy made on the function's current stream, which misses work on its others. It is read
+    /// only if the function turns out to reuse the memory.
+    snapshot: Option<View>,
+    /// Where it may be written.
+    streams: Streams,
+}
+
+/// Where each array's values are to be read. Those that share their memory are read from their snapshots.
+fn sources(arrays: &[&GpuArray]) -> Vec<(TensorInfo, u64)> {
+    let mut sharers = BTreeMap::<usize, BTreeSet<*const GpuArray>>::new();
+    for &array in arrays {
+        sharers.entry(array.view.address).or_default().insert(array);
+    }
+    let source = |array: &&GpuArray| {
+        let snapshot = array.snapshot.as_ref().filter(|_| sharers[&array.view.address].len() > 1);
+        (array.info.clone(), snapshot.unwrap_or(&array.view).address as u64)
+    };
+    arrays.iter().map(source).collect()
 }
 
 #[pymethods]
 impl Returned {
     #[new]
-    fn new(capsule: Bound<'_, PyAny>) -> PyResult<Self> {
+    fn new(
+        capsule: Bound<'_, PyAny>,
+        snapshot: Option<Bound<'_, PyAny>>,
+        is_torch: bool,
+    ) -> PyResult<Self> {
+        let py = capsule.py();
         let view = View::of(capsule)?;
         let info = TensorInfo::plain(view.dtype, &view.shape);
         info.check_size()
             .map_err(|error| PyValueError::new_err(format!("is too large: {error}")))?;
         Ok(Self(match (view.device.cuda_ordinal(), view.host_bytes()) {
-            (Some(ordinal), _) => Held::OnGpu(info, ordinal, view),
+            (Some(ordinal), _) => Held::OnGpu(GpuArray {
+                snapshot: snapshot.map(View::of).transpose()?,
+                streams: if is_torch { release::torch_streams(py, ordinal)? } else { None },
+                info,
+                ordinal,
+                view,
+            }),
             (None, bytes) => {
                 Held::Copied(pasteup::Tensor::from_bytes(info, bytes.unwrap_or_default()))
             }
@@ -136,19 +172,22 @@ impl Hosted {
 
     /// The engine's own copies of one output.
     fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup::Tensor>> {
-        let mut arrays = BTreeMap::<u16, Vec<_>>::new();
+        let mut by_device = BTreeMap::<u16, Vec<&GpuArray>>::new();
         for sample in samples {
-            if let Held::OnGpu(info, ordinal, view) = sample {
-                arrays.entry(*ordinal).or_default().push((info.clone(), view.address as u64));
+            if let Held::OnGpu(array) = sample {
+                by_device.entry(array.ordinal).or_default().push(array);
             }
         }
         let mut copies = BTreeMap::new();
-        for (ordinal, arrays) in arrays {
-            copies.insert(ordinal, self.gpu(ordinal)?.adopt(arrays)?.into_iter());
+        for (ordinal, arrays) in by_device {
+            // Known streams are always PyTorch's, and `None` is the least.
+            let streams = arrays.iter().map(|array| array.streams.as_deref()).min().flatten();
+            copies
+                .insert(ordinal, self.gpu(ordinal)?.adopt(sources(&arrays), streams)?.into_iter());
         }
         let own = |sample: &&Held| match sample {
             Held::Copied(tensor) => Some(Ok(tensor.clone())),
-            Held::OnGpu(_, ordinal, _) => {
+            Held::OnGpu(GpuArray { ordinal, .. }) => {
                 let copy = copies.get_mut(ordinal)?.next()?;
                 Some(if self.cuda_ordinal == Some(*ordinal) {
                     Ok(copy)

@@ -5,11 +5,13 @@ mod dlpack;
 mod draft;
 mod facts;
 mod function;
+mod release;
 mod run;
 mod stepper;
 mod tensor;
 
 use pasteup::ErrorKind;
+use pasteup_engine::backend::cuda::{self, PythonEnvironment};
 use pyo3::create_exception;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -36,8 +38,29 @@ fn command(py: Python<'_>, call: Vec<OsString>) -> u8 {
     py.detach(|| pasteup::cli::status_of(&call))
 }
 
+/// Sets the calling thread's mode for CUDA graph captures, and gives the one before if there is one.
+#[pyfunction]
+#[pyo3(signature = (mode=cuda::RELAXED_CAPTURE_MODE))]
+fn swap_capture_mode(mode: i32) -> Option<i32> {
+    cuda::swap_capture_mode(mode)
+}
+
+fn own_environment(py: Python<'_>) -> PyResult<PythonEnvironment> {
+    let sys = py.import("sys")?;
+    let prefixes = vec![sys.getattr("prefix")?.extract()?, sys.getattr("base_prefix")?.extract()?];
+    let sites = sys.getattr("path")?.try_iter()?.filter_map(|entry| entry.ok()?.extract().ok());
+    Ok(PythonEnvironment { prefixes, sites: sites.collect() })
+}
+
 #[pymodule(name = "_native")]
 mod native {
+    use pyo3::prelude::*;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        super::own_environment(module.py()).map(super::PythonEnvironment::search)
+    }
+
     #[pymodule_export]
     use super::{
         Error, InvalidError, command,
@@ -46,6 +69,7 @@ mod native {
         function::host_functions,
         run::{Run, available_threads, check},
         stepper::Stepper,
+        swap_capture_mode,
         tensor::Tensor,
     };
 

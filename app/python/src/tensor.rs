@@ -1,20 +1,40 @@
 //! An output of a batch, or one sample of it, as Python sees it.
 
 use crate::dlpack::{self, Array, Device};
+use crate::release::{self, Release, Streams};
 use crate::{Error, aside, raise};
 use pasteup::DType;
-use pyo3::exceptions::PyBufferError;
+use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// An output's samples, for as long as Python or a framework has any of them.
-struct Loan(Vec<pasteup::Tensor>);
+struct Loan {
+    samples: Vec<pasteup::Tensor>,
+    cuda_ordinal: u16,
+    /// Where the frameworks that took any of them may queue work.
+    streams: Mutex<Streams>,
+}
+
+impl Loan {
+    fn new(samples: Vec<pasteup::Tensor>, cuda_ordinal: u16) -> Arc<Self> {
+        Arc::new(Self { samples, cuda_ordinal, streams: Mutex::new(Some(Arc::default())) })
+    }
+
+    /// Streams that are known are always PyTorch's, so one list stands for all.
+    fn add_consumer(&self, streams: Streams) {
+        let mut known = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
+        *known = known.take().and(streams);
+    }
+}
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        if self.0.first().is_some_and(|sample| sample.cuda_address().is_some()) {
-            aside::give_back(std::mem::take(&mut self.0));
+        if self.samples.first().is_some_and(|sample| sample.cuda_address().is_some()) {
+            let streams = self.streams.get_mut().unwrap_or_else(PoisonError::into_inner).take();
+            let samples = std::mem::take(&mut self.samples);
+            Release { samples, ordinal: self.cuda_ordinal, streams }.send();
         }
     }
 }
@@ -31,19 +51,28 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    fn new(loan: Arc<Loan>, index: usize, cuda_ordinal: u16) -> Self {
-        let values = &loan.0[index];
-        let device = values.cuda_address().map_or(Device::HOST, |_| Device::cuda(cuda_ordinal));
+    fn new(loan: Arc<Loan>, index: usize) -> Self {
+        let values = &loan.samples[index];
+        let device =
+            values.cuda_address().map_or(Device::HOST, |_| Device::cuda(loan.cuda_ordinal));
         Self { shape: values.shape().into(), layout: values.layout().into(), device, index, loan }
     }
 
     fn values(&self) -> &pasteup::Tensor {
-        &self.loan.0[self.index]
+        &self.loan.samples[self.index]
+    }
+
+    /// A tensor of BF16 as F32 on the host.
+    fn widened(&self, py: Python<'_>) -> PyResult<Self> {
+        let values = self.values().clone();
+        let wide = aside::run(py, move || values.bf16_as_f32().map_err(raise))?;
+        let (shape, layout) = (self.shape.clone(), self.layout.clone());
+        Ok(Self { shape, layout, ..Self::new(Loan::new(vec![wide], 0), 0) })
     }
 
     pub fn each(samples: &[pasteup::Tensor], cuda_ordinal: u16) -> Vec<Self> {
-        let loan = Arc::new(Loan(samples.into()));
-        (0..samples.len()).map(|index| Self::new(loan.clone(), index, cuda_ordinal)).collect()
+        let loan = Loan::new(samples.into(), cuda_ordinal);
+        (0..samples.len()).map(|index| Self::new(loan.clone(), index)).collect()
     }
 
     /// The samples, which lie end to end, along a new first axis.
@@ -65,7 +94,7 @@ impl Tensor {
             } else {
                 format!("N{}", first.layout())
             },
-            ..Self::new(Arc::new(Loan(all)), 0, cuda_ordinal)
+            ..Self::new(Loan::new(all, cuda_ordinal), 0)
         })
     }
 }
@@ -77,13 +106,14 @@ impl Tensor {
         PyTuple::new(py, &self.shape)
     }
 
-    /// As NumPy spells it.
+    /// As NumPy spells it, or "bfloat16".
     #[getter]
     fn dtype(&self) -> String {
         let dtype = self.values().dtype();
         let kind = match dtype {
             DType::U8 | DType::U16 => "uint",
             DType::F16 | DType::F32 => "float",
+            DType::BF16 => "bfloat",
             _ => "int",
         };
         format!("{kind}{}", 8 * dtype.size())
@@ -109,6 +139,7 @@ impl Tensor {
         format!("Tensor({} {:?} on {})", self.dtype(), self.shape, self.device())
     }
 
+    /// NumPy has no bfloat16, so it gets a copy in float32.
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
         this: &Bound<'py, Self>,
@@ -116,6 +147,13 @@ impl Tensor {
         copy: Option<bool>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (numpy, options) = (this.py().import("numpy")?, PyDict::new(this.py()));
+        let mut this = this.clone();
+        if this.get().values().dtype() == DType::BF16 {
+            if copy == Some(false) {
+                return Err(PyValueError::new_err("NumPy has no bfloat16, so it needs a copy"));
+            }
+            this = Bound::new(this.py(), this.get().widened(this.py())?)?;
+        }
         if copy == Some(true) || this.get().device != Device::HOST {
             options.set_item("device", "cpu")?;
             options.set_item("copy", copy)?;
@@ -135,7 +173,7 @@ impl Tensor {
     fn __dlpack__<'py>(
         &self,
         py: Python<'py>,
-        #[allow(unused_variables)] stream: Option<Bound<'py, PyAny>>,
+        stream: Option<Bound<'py, PyAny>>,
         max_version: Option<(u32, u32)>,
         dl_device: Option<(i32, i32)>,
         copy: Option<bool>,
@@ -151,10 +189,13 @@ impl Tensor {
         let mut loan = self.loan.clone();
         let mut index = self.index;
         if is_copy {
-            let copy = aside::run(py, move || loan.0[index].copy_on_host().map_err(raise))?;
-            (loan, index) = (Arc::new(Loan(vec![copy])), 0);
+            let copy = aside::run(py, move || loan.samples[index].copy_on_host().map_err(raise))?;
+            (loan, index) = (Loan::new(vec![copy], 0), 0);
+        } else if let Some(ordinal) = device.cuda_ordinal() {
+            let current = stream.and_then(|stream| stream.extract().ok());
+            loan.add_consumer(release::callers_streams(py, ordinal, current)?);
         }
-        let values = &loan.0[index];
+        let values = &loan.samples[index];
         let on_host = || values.host_bytes().map_or(0, |bytes| bytes.as_ptr().expose_provenance());
         let array = Array {
             address: values.cuda_address().map_or_else(on_host, |address| address as usize),

@@ -45,7 +45,10 @@ impl Replacement {
         ranges: &[&ValueRange],
     ) -> Result<Vec<Tensor>> {
         match self {
-            Self::Tensor(tensor) => Ok(vec![tensor.to_host()?; old.len()]),
+            Self::Tensor(tensor) => {
+                let tensor = tensor.to_host()?;
+                old.iter().map(|old| narrowed(tensor.clone(), old)).collect()
+            }
             Self::Formula(formula) => evaluate(formula, old).await,
             Self::File(path) => {
                 let file = read(path).await?;
@@ -53,7 +56,7 @@ impl Replacement {
                     .bytes
                     .starts_with(b"\x93NUMPY")
                 {
-                    true => npy::read(&file.bytes),
+                    true => narrowed(npy::read(&file.bytes)?, old),
                     false => decode(&file, old.info(), range),
                 };
                 old.iter()
@@ -64,6 +67,15 @@ impl Replacement {
             }
         }
     }
+}
+
+/// An npy file holds BF16 as F32, so F32 may replace it.
+fn narrowed(new: Tensor, old: &Tensor) -> Result<Tensor> {
+    if (new.dtype(), old.dtype()) != (DType::F32, DType::BF16) {
+        return Ok(new);
+    }
+    let info = TensorInfo { dtype: DType::BF16, ..new.info().clone() };
+    Ok(Tensor::from_numbers(info, new.to_vec::<f32>()?.into_iter().map(f64::from)))
 }
 
 pub(super) async fn read(path: &Path) -> Result<Arc<File>> {

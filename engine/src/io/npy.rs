@@ -68,7 +68,12 @@ fn check_doubles(values: impl Iterator<Item = f64> + Clone) -> Result<()> {
 }
 
 /// Writes a tensor in row-major order. An error has only the cause, as the caller knows the place.
+///
+/// NumPy has no BF16, so that is written as F32, which holds each of its values.
 pub fn write(tensor: &Tensor, to: &mut impl Write) -> Result<()> {
+    if tensor.dtype() == DType::BF16 {
+        return write(&tensor.bf16_as_f32()?, to);
+    }
     let data = tensor.bytes()?;
     to.write_all(&header_bytes(tensor.info()))
         .and_then(|()| to.write_all(&data))
@@ -79,7 +84,7 @@ fn header_bytes(info: &TensorInfo) -> Vec<u8> {
     let kind = match info.dtype {
         DType::U8 | DType::U16 => 'u',
         DType::I16 | DType::I32 | DType::I64 => 'i',
-        DType::F16 | DType::F32 => 'f',
+        DType::F16 | DType::BF16 | DType::F32 => 'f',
     };
     let size = info.dtype.size();
     let order = match size {
@@ -189,14 +194,20 @@ mod tests {
     fn every_type_and_rank_comes_back() {
         for dtype in DType::ALL {
             for shape in [&[][..], &[3], &[0, 2], &[2, 3, 4]] {
-                let info = TensorInfo::plain(dtype, shape);
-                let tensor =
-                    Tensor::from_numbers(info.clone(), (0..info.elements()).map(|n| n as f64));
+                let numbers = |dtype| {
+                    let info = TensorInfo::plain(dtype, shape);
+                    Tensor::from_numbers(info.clone(), (0..info.elements()).map(|n| n as f64))
+                };
+                let tensor = numbers(dtype);
                 let mut bytes = Vec::new();
                 write(&tensor, &mut bytes).unwrap();
-                assert_eq!((bytes.len() - info.byte_len()) % 64, 0);
+                let expected = numbers(if dtype == DType::BF16 { DType::F32 } else { dtype });
+                assert_eq!((bytes.len() - expected.info().byte_len()) % 64, 0);
                 let back = read(&bytes).unwrap();
-                assert_eq!((back.info(), back.bytes().unwrap()), (&info, tensor.bytes().unwrap()));
+                assert_eq!(
+                    (back.info(), back.bytes().unwrap()),
+                    (expected.info(), expected.bytes().unwrap())
+                );
             }
         }
     }

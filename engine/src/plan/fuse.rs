@@ -109,7 +109,9 @@ impl Plan {
         let is_exact = map.normalize.is_some()
             || !matches!(
                 (input.dtype, output.dtype),
-                (DType::I32 | DType::I64, _) | (DType::F16, DType::F16)
+                (DType::I32 | DType::I64, _)
+                    | (DType::F16, DType::F16)
+                    | (DType::BF16, DType::BF16)
             );
         let suits = is_exact
             && output.elements() > 0

@@ -1,6 +1,6 @@
 //! Element types, and the one rule for converting between them.
 
-use half::f16;
+use half::{bf16, f16};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -15,21 +15,24 @@ pub enum DType {
     I64,
     F16,
     F32,
+    /// bfloat16: the range of F32, with 8 significant bits.
+    BF16,
 }
 
 impl DType {
     #[doc(hidden)]
-    pub const ALL: [Self; 7] =
-        [Self::U8, Self::U16, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32];
-    pub(crate) const NAMES: &[&str] = &["U8", "U16", "I16", "I32", "I64", "F16", "F32"];
+    pub const ALL: [Self; 8] =
+        [Self::U8, Self::U16, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32, Self::BF16];
+    pub(crate) const NAMES: &[&str] = &["U8", "U16", "I16", "I32", "I64", "F16", "F32", "BF16"];
 
     /// Bytes an element.
     pub fn size(self) -> usize {
         with_element!(self, T => size_of::<T>())
     }
 
-    pub(crate) fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32)
+    #[doc(hidden)]
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::BF16)
     }
 
     /// The least and the most that it holds.
@@ -63,7 +66,7 @@ impl fmt::Display for DType {
 macro_rules! with_element {
     ($dtype:expr, $T:ident => $body:expr) => {
         $crate::tensor::with_element!(@arms $dtype, $T, $body,
-            U8 u8, U16 u16, I16 i16, I32 i32, I64 i64, F16 half::f16, F32 f32)
+            U8 u8, U16 u16, I16 i16, I32 i32, I64 i64, F16 half::f16, F32 f32, BF16 half::bf16)
     };
     (@arms $dtype:expr, $T:ident, $body:expr, $($name:ident $type:ty),*) => {
         match $dtype {
@@ -80,7 +83,8 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// A Rust type that a tensor can hold: `u8`, `u16`, `i16`, `i32`, `i64`, `half::f16` or `f32`.
+/// A Rust type that a tensor can hold: `u8`, `u16`, `i16`, `i32`, `i64`, `half::f16`, `half::bf16`
+/// or `f32`.
 ///
 /// Conversion saturates. To an integer it rounds to nearest, ties away from zero, and NaN gives 0;
 /// to a float it rounds as IEEE 754 does.
@@ -176,6 +180,10 @@ macro_rules! float_element {
 }
 float_element!(F32 f32, |value| value);
 float_element!(F16 f16, |value: f32| f16::from_f32(value.clamp(-65504.0, 65504.0)));
+float_element!(BF16 bf16, |value: f32| {
+    let limit = bf16::MAX.to_f32_const();
+    bf16::from_f32(value.clamp(-limit, limit))
+});
 
 #[cfg(test)]
 mod tests {

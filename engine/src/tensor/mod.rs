@@ -170,8 +170,8 @@ pub trait Memory: Send + Sync {
     /// Copies bytes to the host, starting at `offset`.
     fn read(&self, offset: usize, into: &mut [u8]) -> Result<()>;
 
-    /// Has the memory's next user wait for all work that anyone has queued on its device.
-    fn outlast_queued_work(&self) {}
+    /// Has the memory's next user wait for a fence, which only its back end can make sense of.
+    fn outlast(&self, _fence: &dyn Any) {}
 }
 
 /// One sample's array, on the host or on a GPU. Cloning shares the memory.
@@ -302,9 +302,16 @@ impl Tensor {
     }
 
     /// Call it before dropping a tensor that another library's kernels may still be using.
+    #[cfg(not(target_arch = "wasm32"))]
+    pub(crate) fn outlast(&self, fence: &dyn Any) {
+        self.memory.outlast(fence);
+    }
+
+    /// A tensor of BF16 as F32 on the host, for NumPy, which has no such type.
     #[doc(hidden)]
-    pub fn outlast_queued_work(&self) {
-        self.memory.outlast_queued_work();
+    pub fn bf16_as_f32(&self) -> Result<Self> {
+        let values = self.to_vec::<half::bf16>()?.into_iter().map(f32::from).collect();
+        Ok(Self::from_vec(TensorInfo { dtype: DType::F32, ..self.info.clone() }, values))
     }
 
     /// The same sample on the host.

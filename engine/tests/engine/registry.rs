@@ -22,7 +22,7 @@ fn assert_within_one_level(got: &Tensor, expected: &Tensor, case: &str) {
     let wanted = values(expected);
     let finite = || wanted.iter().copied().filter(|value| value.is_finite());
     let (low, high) = (finite().fold(0.0, f64::min), finite().fold(0.0, f64::max));
-    let is_float = matches!(expected.dtype(), DType::F16 | DType::F32);
+    let is_float = expected.dtype().is_float();
     let level = if is_float { (high - low) / 255.0 } else { 1.0 };
     for (at, (got, &wanted)) in values(got).into_iter().zip(&wanted).enumerate() {
         let agree =

@@ -7,6 +7,30 @@ use crate::escape::Escape;
 use libloading::Library;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// CUDA 13 dropped the cards before this compute capability.
+const OLDEST_ARCH_OF_13: u32 = 75;
+/// Where a prefix keeps libraries: toolkits and wheels on Linux and on Windows, and conda on Windows.
+const LIBRARY_FOLDERS: [&str; 6] = ["lib64", "lib", "bin", "bin/x64", "bin/x86_64", "Library/bin"];
+
+/// The environment of the Python that runs pasteup.
+#[derive(Default)]
+pub struct PythonEnvironment {
+    /// `sys.prefix` and `sys.base_prefix`.
+    pub prefixes: Vec<PathBuf>,
+    /// `sys.path`.
+    pub sites: Vec<PathBuf>,
+}
+
+static PYTHON: OnceLock<PythonEnvironment> = OnceLock::new();
+
+impl PythonEnvironment {
+    /// Has libraries looked for there. No variable names an environment that isn't activated.
+    pub fn search(self) {
+        PYTHON.get_or_init(|| self);
+    }
+}
 
 /// One of the libraries that come apart from the driver.
 pub struct Wanted {
@@ -37,30 +61,43 @@ impl Loaded {
     }
 }
 
-/// Opens the newest version that a driver for CUDA `newest_major` can run.
-pub fn open(wanted: &Wanted, newest_major: u32) -> Result<Loaded> {
-    let Wanted { title, stem, dll_suffix, wheel } = wanted;
-    let folders = folders(wheel);
-    for major in [13, 12].into_iter().filter(|&major| major <= newest_major) {
-        let name = if cfg!(windows) {
-            format!("{stem}64_{major}{dll_suffix}.dll")
-        } else {
-            format!("lib{stem}.so.{major}")
-        };
-        let in_folders =
-            folders.iter().map(|folder| folder.join(&name)).filter(|path| path.is_file());
-        for path in [PathBuf::from(&name)].into_iter().chain(in_folders) {
-            // SAFETY: loading runs the library's initialisers, which NVIDIA's make safe to run.
-            if let Ok(library) = unsafe { Library::new(&path) } {
-                open_builtins(&path, stem);
-                return Ok(Loaded { library: Box::leak(Box::new(library)), path });
-            }
-        }
+impl Wanted {
+    /// How to get a version for a driver for CUDA `driver_major` and a card of compute capability `arch`.
+    pub fn advice(&self, driver_major: u32, arch: u32) -> String {
+        let needs_12 = driver_major == 12 || arch < OLDEST_ARCH_OF_13;
+        let (suffix, version) = if needs_12 { ("-cu12", " 12") } else { ("", "") };
+        format!(
+            "run `pip install -U {}{suffix}`, or install the CUDA{version} toolkit and set CUDA_PATH",
+            self.wheel
+        )
     }
-    let suffix = if newest_major == 12 { "-cu12" } else { "" };
-    Err(Error::failed(format!(
-        "{title} was not found (run `pip install {wheel}{suffix}`, or install the CUDA toolkit and set CUDA_PATH)"
-    )))
+
+    pub fn not_found(&self, driver_major: u32, arch: u32) -> Error {
+        Error::failed(format!("{} was not found ({})", self.title, self.advice(driver_major, arch)))
+    }
+
+    /// Opens one installed copy after another that the driver can run, the newest major version first.
+    pub fn copies(&self, driver_major: u32) -> impl Iterator<Item = Loaded> {
+        let Self { stem, dll_suffix, wheel, .. } = *self;
+        let folders = folders(wheel);
+        let majors = [13, 12].into_iter().filter(move |&major| major <= driver_major);
+        let paths = majors.flat_map(move |major| {
+            let name = if cfg!(windows) {
+                format!("{stem}64_{major}{dll_suffix}.dll")
+            } else {
+                format!("lib{stem}.so.{major}")
+            };
+            let in_folders =
+                folders.iter().map(|folder| folder.join(&name)).filter(|path| path.is_file());
+            Vec::from_iter([PathBuf::from(&name)].into_iter().chain(in_folders))
+        });
+        paths.filter_map(move |path| {
+            // SAFETY: loading runs the library's initialisers, which NVIDIA's make safe to run.
+            let library = unsafe { Library::new(&path) }.ok()?;
+            open_builtins(&path, stem);
+            Some(Loaded { library: Box::leak(Box::new(library)), path })
+        })
+    }
 }
 
 /// NVRTC opens its second half by name alone, and some wheels' builds don't look beside themselves.
@@ -103,13 +140,31 @@ fn folders(wheel: &str) -> Vec<PathBuf> {
         }));
         sites.push(prefix.join("Lib/site-packages"));
     }
+    // The running Python's copy comes first, as PyTorch would get whichever is loaded by that name.
+    let own = PYTHON.get().map(|python| inside(&python.prefixes, &python.sites, wheel));
+    own.into_iter().flatten().chain(inside(&prefixes, &sites, wheel)).collect()
+}
+
+/// The folders of libraries under some prefixes, and in the wheels in some `site-packages`.
+fn inside(prefixes: &[PathBuf], sites: &[PathBuf], wheel: &str) -> Vec<PathBuf> {
     // CUDA 13's wheels share a folder; CUDA 12's have one each.
     let own = wheel.trim_start_matches("nvidia-").replace('-', "_");
-    prefixes.extend(
-        sites
-            .iter()
-            .flat_map(|site| ["cu13", &own].map(|package| site.join("nvidia").join(package))),
-    );
-    let inside = if cfg!(windows) { ["bin", "bin/x64"] } else { ["lib64", "lib"] };
-    prefixes.iter().flat_map(|prefix| inside.map(|folder| prefix.join(folder))).collect()
+    let packages = sites
+        .iter()
+        .flat_map(|site| ["cu13", &own].map(|package| site.join("nvidia").join(package)));
+    let roots = prefixes.iter().cloned().chain(packages);
+    roots.flat_map(|root| LIBRARY_FOLDERS.map(|folder| root.join(folder))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_folders_of_the_wheels_for_linux_and_windows_are_searched() {
+        let folders = inside(&[], &["site".into()], "nvidia-cuda-nvrtc");
+        for folder in ["cu13/lib", "cu13/bin/x86_64", "cuda_nvrtc/lib", "cuda_nvrtc/bin"] {
+            assert!(folders.contains(&Path::new("site/nvidia").join(folder)), "{folder}");
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
 
+mod diagnosis;
 mod driver;
 mod executor;
 mod generate;
@@ -10,15 +11,17 @@ mod modules;
 mod nvrtc;
 mod script;
 
-pub use driver::is_inherited;
+pub use diagnosis::{Finding, diagnose};
+pub use driver::{RELAXED_CAPTURE_MODE, is_inherited, swap_capture_mode};
 pub use executor::Executor;
+pub use libraries::PythonEnvironment;
 pub use script::mistakes;
 
 use crate::error::Result;
 use crate::parallel::lock;
-use driver::Context;
+use crate::tensor::Tensor;
+use driver::{Context, Fence};
 use jpeg::engines::Engines;
-use jpeg::nvjpeg::NvJpeg;
 use modules::Modules;
 use nvrtc::Nvrtc;
 use std::collections::BTreeMap;
@@ -45,9 +48,20 @@ impl Gpu {
             return Ok(gpu.clone());
         }
         let context = Context::open(ordinal)?;
-        let modules = Modules::new(context.clone(), Nvrtc::load(context.cuda_major())?)?;
+        let (nvrtc, target) = Nvrtc::for_card(context.cuda_version(), context.arch)?;
+        let modules = Modules::new(context.clone(), nvrtc, target)?;
         let gpu = Arc::new(Self { context, modules, jpeg: OnceLock::new() });
         Ok(opened.entry(ordinal).or_insert(gpu).clone())
+    }
+
+    /// Drops tensors that another library's kernels may still be using. Their memory is not reused
+    /// until the work queued on `streams` is done; [`Fence::after`] says what those may be.
+    pub fn release(&self, tensors: Vec<Tensor>, streams: Option<&[usize]>) {
+        match Fence::after(&self.context, streams) {
+            Ok(fence) => tensors.iter().for_each(|tensor| tensor.outlast(&fence)),
+            // The GPU is lost or full, and the next batch says so.
+            Err(_) => std::mem::forget(tensors),
+        }
     }
 
     pub(crate) fn jpeg(&self) -> Result<&Engines> {
@@ -56,29 +70,6 @@ impl Gpu {
             .as_ref()
             .map_err(Clone::clone)
     }
-}
-
-/// One line of `pasteup doctor`.
-pub struct Finding {
-    pub part: &'static str,
-    /// What was found, or why not and how to get it.
-    pub outcome: Result<String>,
-}
-
-pub fn diagnose() -> Vec<Finding> {
-    let context = Context::open(0);
-    let major = context.as_ref().map_or(u32::MAX, |context| context.cuda_major());
-    let mut findings = vec![
-        Finding { part: "driver", outcome: context.clone().map(|context| context.to_string()) },
-        Finding { part: "NVRTC", outcome: Nvrtc::load(major).map(|nvrtc| nvrtc.to_string()) },
-    ];
-    if let Ok(context) = context {
-        findings.push(Finding {
-            part: "nvJPEG",
-            outcome: NvJpeg::load(context).map(|jpeg| jpeg.to_string()),
-        });
-    }
-    findings
 }
 
 /// Says straight to the terminal, past the test harness, that a test lacks what it needs.

@@ -2,7 +2,7 @@
 
 use super::driver::{Context, Function};
 use super::launch::Variant;
-use super::nvrtc::Nvrtc;
+use super::nvrtc::{Nvrtc, Target};
 use crate::error::Result;
 use crate::parallel::lock;
 use pasteup_kernels::Kernel;
@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 pub struct Modules {
     context: Arc<Context>,
     nvrtc: Nvrtc,
+    target: Target,
     cache: Option<PathBuf>,
     /// A slot of its own lets one kernel compile while others are launched.
     loaded: Mutex<HashMap<Variant, Arc<OnceLock<Result<Function>>>>>,
@@ -21,9 +22,9 @@ pub struct Modules {
 
 impl Modules {
     /// Fails now, rather than in the first batch, if this NVRTC can't serve this GPU.
-    pub fn new(context: Arc<Context>, nvrtc: Nvrtc) -> Result<Self> {
+    pub fn new(context: Arc<Context>, nvrtc: Nvrtc, target: Target) -> Result<Self> {
         let cache = dirs::cache_dir().map(|folder| folder.join("pasteup").join("kernels"));
-        let modules = Self { context, nvrtc, cache, loaded: Mutex::default() };
+        let modules = Self { context, nvrtc, target, cache, loaded: Mutex::default() };
         modules.get(Variant::plain(Kernel::Paste))?;
         Ok(modules)
     }
@@ -36,26 +37,26 @@ impl Modules {
     }
 
     fn load(&self, kernel: Variant) -> Result<Function> {
-        let (source, arch) = (kernel.source(), self.context.arch);
+        let (source, target) = (kernel.source(), self.target);
         let name = format!(
-            "{:016x}.cubin",
-            digest(&(&source, arch, self.nvrtc.version, env!("CARGO_PKG_VERSION")))
+            "{:016x}.bin",
+            digest(&(&source, target, self.nvrtc.version, env!("CARGO_PKG_VERSION")))
         );
         let path = self.cache.as_ref().map(|folder| folder.join(name));
-        let cubin = match path.as_deref().and_then(read_cached) {
-            Some(cubin) => cubin,
+        let image = match path.as_deref().and_then(read_cached) {
+            Some(image) => image,
             None => {
-                let cubin = match kernel.script {
-                    Some(script) => super::script::compile(&self.nvrtc, script, arch)?
+                let image = match kernel.script {
+                    Some(script) => super::script::compile(&self.nvrtc, script, target)?
                         .map_err(|mistakes| script.refusal(&mistakes))?,
-                    None => self.nvrtc.compile(&source, arch)?,
+                    None => self.nvrtc.compile(&source, target)?,
                 };
                 // A cache that can't be written costs only time.
-                let _ = path.map(|path| write_cached(&path, &cubin));
-                cubin
+                let _ = path.map(|path| write_cached(&path, &image));
+                image
             }
         };
-        self.context.load(&cubin, pasteup_kernels::ENTRY)
+        self.context.load(&image, pasteup_kernels::ENTRY)
     }
 }
 
@@ -68,13 +69,13 @@ fn digest(value: &(impl Hash + ?Sized)) -> u64 {
 /// The driver trusts a cubin's own sizes, so a checksum keeps a damaged or half-written one from it.
 fn read_cached(path: &Path) -> Option<Vec<u8>> {
     let bytes = std::fs::read(path).ok()?;
-    let (cubin, checksum) = bytes.split_last_chunk()?;
-    (digest(cubin).to_le_bytes() == *checksum).then(|| cubin.to_vec())
+    let (image, checksum) = bytes.split_last_chunk()?;
+    (digest(image).to_le_bytes() == *checksum).then(|| image.to_vec())
 }
 
-fn write_cached(path: &Path, cubin: &[u8]) -> std::io::Result<()> {
+fn write_cached(path: &Path, image: &[u8]) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-    std::fs::write(path, [cubin, &digest(cubin).to_le_bytes()].concat())
+    std::fs::write(path, [image, &digest(image).to_le_bytes()].concat())
 }
 
 #[cfg(test)]
@@ -84,7 +85,7 @@ mod tests {
     #[test]
     fn a_damaged_cache_file_is_not_used() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("kernels/a.cubin");
+        let path = folder.path().join("kernels/a.bin");
         write_cached(&path, b"some machine code").unwrap();
         assert_eq!(read_cached(&path).unwrap(), b"some machine code");
         let bytes = std::fs::read(&path).unwrap();

@@ -1,15 +1,13 @@
 //! The user's own source as a pixel program, and what NVRTC has against it.
 
 use super::launch::element;
-use super::nvrtc::Nvrtc;
+use super::nvrtc::{Nvrtc, Target};
 use crate::error::Result;
 use crate::primitive::kernel::{Mistake, Script};
 use pasteup_kernels::{Kernel, Program};
 
 /// What the compiler calls the user's lines.
 const FILE: &str = "source";
-/// Any will do to find mistakes, and every NVRTC since 11 has this one.
-const ANY_ARCH: u32 = 80;
 
 /// The source goes inside a struct, whose members are then in scope in all its functions.
 pub fn program(script: &Script) -> Program {
@@ -57,11 +55,11 @@ pub fn program(script: &Script) -> Program {
 pub(super) fn compile(
     nvrtc: &Nvrtc,
     script: &Script,
-    arch: u32,
+    target: Target,
 ) -> Result<Result<Vec<u8>, Vec<Mistake>>> {
     let source = Kernel::Compute.source(Some(&program(script)));
-    let log = match nvrtc.compile_or_log(&source, arch)? {
-        Ok(cubin) => return Ok(Ok(cubin)),
+    let log = match nvrtc.compile_or_log(&source, target)? {
+        Ok(image) => return Ok(Ok(image)),
         Err(log) => log,
     };
     // As in `source(3): error: identifier "z" is undefined`.
@@ -83,10 +81,11 @@ pub(super) fn compile(
     } else {
         mistakes.truncate(1);
     }
-    if mistakes.is_empty() { nvrtc.cannot_compile(arch, &log) } else { Ok(Err(mistakes)) }
+    if mistakes.is_empty() { nvrtc.cannot_compile(target, &log) } else { Ok(Err(mistakes)) }
 }
 
 /// Compiles a source without running it. That needs NVRTC, but no GPU.
 pub fn mistakes(script: &Script) -> Result<Vec<Mistake>> {
-    Ok(compile(&Nvrtc::load(u32::MAX)?, script, ANY_ARCH)?.err().unwrap_or_default())
+    let (nvrtc, target) = Nvrtc::any()?;
+    Ok(compile(&nvrtc, script, target)?.err().unwrap_or_default())
 }

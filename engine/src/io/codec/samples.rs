@@ -133,14 +133,14 @@ impl Conversion {
             let range = range(dtype);
             let fits = |value: f64| match dtype {
                 DType::F32 => range.contains(&value) || !value.is_finite(),
-                DType::F16 => range.contains(&value) || value.is_nan(),
+                DType::F16 | DType::BF16 => range.contains(&value) || value.is_nan(),
                 _ => range.contains(&(value * scale).round()),
             };
             if let Some(value) = values.iter().find(|value| !fits(value.to_f64())) {
                 return Err(Error::failed(match dtype {
                     DType::F32 => format!("its value {value:?} is past F32's range; replace it"),
-                    DType::F16 => {
-                        format!("its value {value:?} is past F16's range; use `dtype: F32`")
+                    DType::F16 | DType::BF16 => {
+                        format!("its value {value:?} is past {dtype}'s range; use `dtype: F32`")
                     }
                     _ => format!(
                         "it holds floats, such as {value:?}, and {dtype} takes only 0 to 1; \

@@ -96,7 +96,18 @@ fn tensor(info: TensorInfo, values: impl Iterator<Item = Result<Number>>) -> Res
 /// The same numbers in another type.
 pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
     let (info, bytes) = (numbers.info(), numbers.bytes()?);
-    let values = (0..info.elements()).map(|at| Ok(number(info.dtype, &bytes, at)));
+    let unrounded = |value: Number| {
+        // BF16 would make class 256 of class 257, and F16 class 2048 of class 2049.
+        let stored = || with_element!(dtype, T => <T as Element>::to_f64(<T as Element>::from_f64(value.to_f64())));
+        let is_half = matches!(dtype, DType::F16 | DType::BF16);
+        if is_half && matches!(value, Number::Whole(_)) && stored() != value.to_f64() {
+            fail!(
+                "{value} doesn't fit in {dtype}; choose a wider `dtype`, or Cast it to F32 first to have it rounded"
+            );
+        }
+        Ok(value)
+    };
+    let values = (0..info.elements()).map(|at| unrounded(number(info.dtype, &bytes, at)));
     tensor(TensorInfo { dtype, ..info.clone() }, values)
 }
 

@@ -98,10 +98,14 @@ pub static NAMED: &[Function] = &[
     function("tanh", 1, Float, |v| 1.0 - 2.0 / ((v[0] * 2.0).exp() + 1.0)),
 ];
 
-/// The later of the two in the order of the types, except that only I32 holds both U16 and I16.
+/// The later of the two in the order of the types, except that only I32 holds both U16 and I16,
+/// and only F32 both F16 and BF16.
 fn common(a: Option<DType>, b: Option<DType>) -> Option<DType> {
     match (a, b) {
         (Some(DType::F32), _) | (_, Some(DType::F32)) => Some(DType::F32),
+        (Some(DType::F16), Some(DType::BF16)) | (Some(DType::BF16), Some(DType::F16)) => {
+            Some(DType::F32)
+        }
         (Some(DType::U16), Some(DType::I16)) | (Some(DType::I16), Some(DType::U16)) => {
             Some(DType::I32)
         }

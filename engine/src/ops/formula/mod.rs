@@ -72,10 +72,10 @@ impl Formula {
                 self.bounds(&limits).0.is_some_and(|ends| ends.iter().all(|&end| dtype.holds(end)));
             return Some(if fits { dtype } else { DType::I32 });
         }
-        if dtype != DType::F16 {
+        if !matches!(dtype, DType::F16 | DType::BF16) {
             return Some(dtype);
         }
-        // Of the whole numbers on wires, F16 holds only U8's.
+        // Of the whole numbers on wires, F16 and BF16 hold only U8's.
         let mut read = (0..inputs.len()).filter(|&at| self.reads(at)).map(|at| inputs[at]);
         read.try_fold(dtype, |own, input| {
             Some(if input? == DType::U8 || input?.is_float() { own } else { DType::F32 })

@@ -17,7 +17,9 @@ pub fn of_file(decode: &Decode, dtype: DType) -> ValueRange {
 /// The range that an array of this type usually has. Signed integers have none.
 pub fn of_type(dtype: DType) -> ValueRange {
     match dtype {
-        DType::U8 | DType::U16 | DType::F16 | DType::F32 => ValueRange::Assumed(dtype.white()),
+        DType::U8 | DType::U16 | DType::F16 | DType::BF16 | DType::F32 => {
+            ValueRange::Assumed(dtype.white())
+        }
         DType::I16 | DType::I32 | DType::I64 => ValueRange::Unknown,
     }
 }
@@ -27,6 +29,7 @@ pub fn verified(tensor: &Tensor, expected: &ValueRange) -> ValueRange {
     let Some(white) = expected.white() else { return expected.clone() };
     let within = |bytes, [low, high]: [f32; 2]| match tensor.dtype() {
         DType::F16 => all_within::<half::f16>(bytes, [low, high]),
+        DType::BF16 => all_within::<half::bf16>(bytes, [low, high]),
         _ => all_within::<f32>(bytes, [low, high]),
     };
     let Some(bytes) = tensor.host_bytes().filter(|_| tensor.dtype().is_float()) else {

@@ -67,6 +67,8 @@ fn types_are_promoted_and_only_the_result_saturates() {
         ("max(a, b)", [U16, U8], U16, 200.0),
         ("a + b", [U16, I16], I32, 300.0),
         ("a + b", [I64, F16], F32, 300.0),
+        ("a + b", [U8, BF16], BF16, 300.0),
+        ("a + b", [F16, BF16], F32, 300.0),
         ("a > b", [F32, F32], U8, 1.0),
         ("where(a, b, b)", [F32, U16], U16, 100.0),
     ] {

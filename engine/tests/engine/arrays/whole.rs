@@ -78,6 +78,11 @@ fn what_would_be_clamped_or_rounded_is_refused() {
             &array(F32, Plain, &[], |_| 7e4),
             "70000 doesn't fit in F16",
         ),
+        (
+            r#"Cast(input: From("a"), dtype: BF16)"#.into(),
+            &array(I32, Plain, &[], |_| 257.0),
+            "257 doesn't fit in BF16",
+        ),
         (r#"Constant(value: From("a"), dtype: I64)"#.into(), &numbers, "past 2^53"),
         (r#"Erase(input: From("a"), anchor: [0, 1], shape: [1, 1])"#.into(), &image, "would round"),
     ];

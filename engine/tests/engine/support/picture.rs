@@ -1,11 +1,19 @@
 //! Images as plain `f64`s, for naive references to work on.
 
 use super::Dice;
-use half::f16;
+use half::{bf16, f16};
 use pasteup_engine::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo};
 
-pub const DTYPES: [DType; 7] =
-    [DType::U8, DType::U16, DType::I16, DType::I32, DType::I64, DType::F16, DType::F32];
+pub const DTYPES: [DType; 8] = [
+    DType::U8,
+    DType::U16,
+    DType::I16,
+    DType::I32,
+    DType::I64,
+    DType::F16,
+    DType::F32,
+    DType::BF16,
+];
 
 /// The documented conversion, written apart from the engine's.
 pub fn convert(value: f64, dtype: DType) -> f64 {
@@ -18,6 +26,11 @@ pub fn convert(value: f64, dtype: DType) -> f64 {
         DType::I32 => whole(i32::MIN.into(), i32::MAX.into()),
         DType::I64 => whole(i64::MIN as f64, i64::MAX as f64),
         DType::F16 => f16::from_f32(value.clamp(-65504.0, 65504.0) as f32).into(),
+        DType::BF16 => {
+            let (single, most) = (f64::from(value as f32), 255.0 * 2f64.powi(120));
+            let step = 2f64.powf(single.abs().clamp(2f64.powi(-126), most).log2().floor() - 7.0);
+            ((single / step).round_ties_even() * step).clamp(-most, most)
+        }
         _ => (value as f32).into(),
     }
 }
@@ -34,6 +47,7 @@ pub fn values(tensor: &Tensor) -> Vec<f64> {
         DType::I32 => widen::<i32>(tensor, f64::from),
         DType::I64 => widen::<i64>(tensor, |value| value as f64),
         DType::F16 => widen::<f16>(tensor, f64::from),
+        DType::BF16 => widen::<bf16>(tensor, f64::from),
         _ => widen::<f32>(tensor, f64::from),
     }
 }
@@ -74,7 +88,7 @@ impl Picture {
                 DType::U8 => f64::from(wide as u8),
                 _ if bits & 1 == 0 => f64::from(wide % 1200) / 4.0,
                 DType::U16 => f64::from(wide as u16),
-                DType::I16 | DType::F16 => f64::from(wide as i16),
+                DType::I16 | DType::F16 | DType::BF16 => f64::from(wide as i16),
                 DType::I32 => f64::from(wide),
                 _ => f64::from(wide) * 3.0,
             }

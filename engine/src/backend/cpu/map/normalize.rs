@@ -35,7 +35,7 @@ impl Normalizer {
     pub fn apply(&self, from: DType, source: &[u8], to: DType, out: &mut [u8], avx2: Option<Avx2>) {
         let done = match avx2 {
             #[cfg(target_arch = "x86_64")]
-            Some(avx2) if from == DType::U8 && to.is_float() => {
+            Some(avx2) if from == DType::U8 && matches!(to, DType::F16 | DType::F32) => {
                 avx2.normalize(&self.0, source, to == DType::F16, out)
             }
             _ => 0,

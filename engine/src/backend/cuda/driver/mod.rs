@@ -1,130 +1,137 @@
-//! The few driver calls that pasteup makes, over cudarc.
+//! The few driver calls that pasteup makes.
 //!
-//! cudarc's safe layer tracks every buffer with events. A lane orders all its work on one stream
-//! and waits once a batch, so it uses the thin layer below that.
+//! The context is shared with the frameworks in the process. So no call here uses the default
+//! stream for work, or synchronises or records the whole context, which would ruin a graph capture.
 
 #![allow(unsafe_code)]
 
+mod api;
+mod event;
 mod memory;
 mod slab;
 mod stream;
 
-pub use memory::{DeviceBlock, PinnedBlock};
+pub use api::{RELAXED_CAPTURE_MODE, is_inherited, swap_capture_mode};
+pub use event::{Event, Fence};
+pub use memory::{DeviceBlock, PinnedAllocator, PinnedBlock};
 pub use slab::{Part, Slabs};
-pub use stream::{Event, Stream};
+pub use stream::Stream;
 
-use crate::error::{Error, Result, fail};
-use cudarc::driver::{CudaContext, DriverError, result, sys};
-use std::ffi::CStr;
+use crate::error::Result;
+use api::{Api, Handle, Status};
+use std::ffi::{CStr, c_int, c_uint};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-/// The oldest driver, as CUDA version times 1000.
-const OLDEST_DRIVER: i32 = 12_000;
+/// The attributes for the major and the minor compute capability.
+const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
+/// The flag of a stream that is not ordered with the default stream.
+const NON_BLOCKING: c_uint = 1;
 
-#[doc(hidden)]
-impl From<DriverError> for Error {
-    fn from(error: DriverError) -> Self {
-        if error.0 == sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY {
-            return Self::failed(
-                "CUDA is out of memory; lower the batch size, or free some GPU memory",
-            );
-        }
-        let cause = error.error_string().map(CStr::to_string_lossy).unwrap_or_default();
-        Self::failed(format!("the CUDA driver reports {:?}: {cause}", error.0))
-    }
-}
-
-/// The process that first called the driver.
-static OPENED_BY: OnceLock<u32> = OnceLock::new();
-
-/// Whether this process was forked from one that had called the driver, which then doesn't work.
-pub fn is_inherited() -> bool {
-    OPENED_BY.get().is_some_and(|&process| process != std::process::id())
-}
-
-/// Whether the driver library has a function. cudarc panics on calling one that it lacks.
-fn driver_has(function: &str) -> bool {
-    // SAFETY: loading the driver runs only its own initialisers, and the symbol is not called.
-    unsafe { sys::is_culib_present() && sys::culib().get::<*const ()>(function).is_ok() }
+/// The value that a call writes to its first parameter.
+fn output<T>(mut value: T, call: impl FnOnce(*mut T) -> Status) -> Result<T> {
+    call(&mut value).result().map(|()| value)
 }
 
 /// The primary context of a GPU, which frameworks in the process share.
 pub struct Context {
-    inner: Arc<CudaContext>,
+    api: &'static Api,
+    device: c_int,
+    raw: Handle,
+    /// The stream for copies to the host.
+    downloads: Handle,
     name: String,
-    driver_version: i32,
     /// The compute capability, such as 90.
     pub arch: u32,
 }
 
 /// A loaded kernel. Its module is never unloaded.
 #[derive(Clone, Copy)]
-pub struct Function(sys::CUfunction);
-
-// SAFETY: a function handle may be launched from any thread.
-unsafe impl Send for Function {}
-// SAFETY: as above; nothing changes it.
-unsafe impl Sync for Function {}
+pub struct Function(Handle);
 
 impl Context {
     pub fn open(ordinal: u16) -> Result<Arc<Self>> {
-        if !["cuInit", "cuDriverGetVersion", "cuGetErrorString"].into_iter().all(driver_has) {
-            fail!(
-                "no NVIDIA driver was found (it needs an NVIDIA GPU and a driver for CUDA 12 or later)"
-            );
-        }
-        OPENED_BY.get_or_init(std::process::id);
-        let mut driver_version = 0;
-        // SAFETY: it writes one int, and needs no initialisation.
-        unsafe { sys::cuDriverGetVersion(&mut driver_version) }.result()?;
-        if driver_version < OLDEST_DRIVER {
-            fail!("the NVIDIA driver is too old (install one for CUDA 12 or later)");
-        }
-        let inner = CudaContext::new(ordinal.into()).map_err(|error| {
-            Error::from(error).about(match ordinal {
+        Self::retain(Api::load()?, ordinal).map(Arc::new).map_err(|error| {
+            error.about(match ordinal {
                 0 => "no GPU could be opened".to_owned(),
                 _ => format!("GPU {ordinal} could not be opened"),
             })
-        })?;
-        let (major, minor) = inner.compute_capability()?;
-        Ok(Arc::new(Self {
-            name: inner.name()?,
-            arch: (major * 10 + minor) as u32,
-            driver_version,
-            inner,
-        }))
+        })
     }
 
-    pub fn cuda_major(&self) -> u32 {
-        self.driver_version as u32 / 1000
-    }
-
-    /// Makes the context this thread's, as every other call needs.
-    pub fn enter(&self) -> Result<()> {
-        Ok(self.inner.bind_to_thread()?)
-    }
-
-    /// `cubin` is whole, as NVRTC made it.
-    pub fn load(&self, cubin: &[u8], entry: &CStr) -> Result<Function> {
-        self.enter()?;
-        // SAFETY: the image is a whole cubin, and the module that it gives stays loaded.
+    fn retain(api: &'static Api, ordinal: u16) -> Result<Self> {
+        // SAFETY: each call writes one value, or at most the name's length.
         unsafe {
-            let module = result::module::load_data(cubin.as_ptr().cast())?;
-            Ok(Function(result::module::get_function(module, entry.to_owned())?))
+            (api.cuInit)(0).result()?;
+            swap_capture_mode(RELAXED_CAPTURE_MODE);
+            let device = output(0, |device| (api.cuDeviceGet)(device, ordinal.into()))?;
+            let [major, minor] = COMPUTE_CAPABILITY
+                .map(|which| output(0, |value| (api.cuDeviceGetAttribute)(value, which, device)));
+            let mut name = [0; 256];
+            (api.cuDeviceGetName)(name.as_mut_ptr(), name.len() as c_int, device).result()?;
+            let mut context = Self {
+                api,
+                device,
+                name: CStr::from_bytes_until_nul(&name)
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+                arch: (major? * 10 + minor?) as u32,
+                raw: output(Handle::NULL, |raw| (api.cuDevicePrimaryCtxRetain)(raw, device))?,
+                downloads: Handle::NULL,
+            };
+            context.downloads = context.new_stream()?;
+            Ok(context)
+        }
+    }
+
+    /// The newest CUDA version that the driver runs, as major and minor.
+    pub fn cuda_version(&self) -> [u32; 2] {
+        let version = self.api.version as u32;
+        [version / 1000, version % 1000 / 10]
+    }
+
+    /// Makes the context this thread's, as every other call needs, and relaxes its capture mode.
+    pub fn enter(&self) -> Result<()> {
+        swap_capture_mode(RELAXED_CAPTURE_MODE);
+        // SAFETY: the context is retained.
+        unsafe { (self.api.cuCtxSetCurrent)(self.raw) }.result()
+    }
+
+    fn new_stream(&self) -> Result<Handle> {
+        self.enter()?;
+        // SAFETY: it writes one handle.
+        output(Handle::NULL, |stream| unsafe { (self.api.cuStreamCreate)(stream, NON_BLOCKING) })
+    }
+
+    /// `image` is a whole cubin, or PTX with its final zero, as NVRTC made it.
+    pub fn load(&self, image: &[u8], entry: &CStr) -> Result<Function> {
+        self.enter()?;
+        let api = self.api;
+        // SAFETY: the image is whole, and the module that it gives stays loaded.
+        unsafe {
+            let module = output(Handle::NULL, |at| (api.cuModuleLoadData)(at, image.as_ptr()))?;
+            output(Handle::NULL, |at| (api.cuModuleGetFunction)(at, module, entry.as_ptr()))
+                .map(Function)
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        // SAFETY: the stream and this reference to the context are ours, and are not used again.
+        unsafe {
+            if !self.downloads.0.is_null() {
+                let _ = (self.api.cuStreamDestroy_v2)(self.downloads);
+            }
+            let _ = (self.api.cuDevicePrimaryCtxRelease_v2)(self.device);
         }
     }
 }
 
 impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let minor = self.driver_version % 1000 / 10;
-        write!(
-            f,
-            "{} (sm_{}), with a driver for CUDA {}.{minor}",
-            self.name,
-            self.arch,
-            self.cuda_major()
-        )
+        let [major, minor] = self.cuda_version();
+        write!(f, "{} (sm_{}), with a driver for CUDA {major}.{minor}", self.name, self.arch)
     }
 }

@@ -1,6 +1,6 @@
 //! Pinned memory that a batch's files are read into, and that the GPU copies them from.
 
-use super::{Context, PinnedBlock};
+use super::{PinnedAllocator, PinnedBlock};
 use crate::backend::cpu::{Copier, Reuse};
 use crate::io::dataset::has_suffix;
 use crate::io::{Lender, Lent};
@@ -97,15 +97,15 @@ impl Lent for Part {}
 
 /// Lends to one batch, whose files then lie side by side.
 pub struct Slabs {
-    context: Arc<Context>,
+    allocator: Arc<PinnedAllocator>,
     pool: Pool<PinnedBlock>,
     /// The slab that is being filled, and how far.
     open: Mutex<Option<(Arc<Slab>, usize)>>,
 }
 
 impl Slabs {
-    pub fn new(context: Arc<Context>, pool: Pool<PinnedBlock>) -> Self {
-        Self { context, pool, open: Mutex::default() }
+    pub fn new(allocator: Arc<PinnedAllocator>, pool: Pool<PinnedBlock>) -> Self {
+        Self { allocator, pool, open: Mutex::default() }
     }
 
     fn take(&self, len: usize) -> Option<Part> {
@@ -118,8 +118,7 @@ impl Slabs {
                 .into_iter()
                 .find(|&bytes| room <= bytes / 4)
                 .unwrap_or(LARGEST);
-            let mut block =
-                self.pool.take(bytes, |bytes| PinnedBlock::allocate(&self.context, bytes)).ok()?;
+            let mut block = self.pool.take(bytes, |bytes| self.allocator.allocate(bytes)).ok()?;
             let start = NonNull::from(block.bytes_mut()).cast();
             *open = Some((Arc::new(Slab { block, start }), 0));
         }

@@ -1,86 +1,61 @@
 //! A queue of work on the GPU.
 
-use super::{Context, DeviceBlock, Function, Part, PinnedBlock, driver_has};
+use super::api::{Api, Handle};
+use super::{Context, DeviceBlock, Event, Fence, Function, Part, PinnedBlock};
 use crate::error::{Result, fail};
 use crate::tensor::{Block, Pooled, Tensor};
-use cudarc::driver::{result, sys};
 use pasteup_kernels::Launch;
 use std::ffi::c_void;
 use std::ops::Range;
 use std::sync::Arc;
-use std::time::Duration;
 
-pub struct Event(sys::CUevent);
+/// The driver's stream. It lives as long as any block that is to be freed in its order.
+pub(super) struct Queue {
+    pub context: Arc<Context>,
+    pub raw: Handle,
+}
 
-// SAFETY: an event may be used from any thread.
-unsafe impl Send for Event {}
-
-impl Event {
-    fn untimed() -> Result<Self> {
-        Ok(Self(result::event::create(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING)?))
-    }
-
-    /// An event that happens when the work queued so far is done, on every stream of the process.
-    pub fn after_all_streams(context: &Context) -> Result<Self> {
-        context.enter()?;
-        let event = Self::untimed()?;
-        if driver_has("cuCtxRecordEvent") {
-            // SAFETY: the context and the event are alive.
-            unsafe { sys::cuCtxRecordEvent(context.inner.cu_ctx(), event.0) }.result()?;
-        } else {
-            // Before CUDA 12.5 there is only waiting. An event that was never recorded has happened.
-            result::ctx::synchronize()?;
-        }
-        Ok(event)
-    }
-
-    /// The time from `start` to this event. Both have happened.
-    pub fn since(&self, start: &Self) -> Result<Duration> {
-        type Elapsed = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
-        let mut milliseconds = 0.0;
-        // SAFETY: the type is that of cuda.h, and both events are alive. cudarc binds only a later
-        // form of this call, which drivers before CUDA 12.8 lack.
-        unsafe {
-            let Ok(elapsed) = sys::culib().get::<Elapsed>("cuEventElapsedTime") else {
-                fail!("this driver cannot time kernels");
-            };
-            elapsed(&mut milliseconds, start.0, self.0).result()?;
-        }
-        Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
+impl Queue {
+    pub fn follow(&self, fence: &Fence) -> Result<()> {
+        fence.0.iter().try_for_each(|event| {
+            // SAFETY: the event and the stream are alive, and the driver takes what it needs of the event.
+            unsafe { (self.context.api.cuStreamWaitEvent)(self.raw, event.raw, 0) }.result()
+        })
     }
 }
 
-impl Drop for Event {
+impl Drop for Queue {
     fn drop(&mut self) {
-        // SAFETY: the event is ours; the driver frees it once it has happened.
-        let _ = unsafe { result::event::destroy(self.0) };
+        if self.context.enter().is_ok() {
+            // SAFETY: the stream is ours, and is not used again.
+            unsafe {
+                // The driver releases freed memory at a synchronisation.
+                let _ = (self.context.api.cuStreamSynchronize)(self.raw);
+                let _ = (self.context.api.cuStreamDestroy_v2)(self.raw);
+            }
+        }
     }
 }
 
 /// Its methods need the context to be the calling thread's.
 pub struct Stream {
-    context: Arc<Context>,
-    raw: sys::CUstream,
-    /// Waiting on this sleeps, where waiting on the stream would spin.
+    api: &'static Api,
+    pub(super) queue: Arc<Queue>,
     done: Event,
     /// What copies in the queue still read.
     staged: Vec<Pooled<PinnedBlock>>,
     slabs: Vec<Arc<dyn Send + Sync>>,
 }
 
-// SAFETY: a stream may be used from any thread that has entered its context.
-unsafe impl Send for Stream {}
-
 impl Stream {
     pub fn new(context: Arc<Context>) -> Result<Self> {
-        context.enter()?;
-        let done = Event(result::event::create(sys::CUevent_flags::CU_EVENT_BLOCKING_SYNC)?);
-        let raw = result::stream::create(result::stream::StreamKind::NonBlocking)?;
-        Ok(Self { context, raw, done, staged: Vec::new(), slabs: Vec::new() })
+        let (api, queue) = (context.api, Arc::new(Queue { raw: context.new_stream()?, context }));
+        let done = Event::new(api, Event::BLOCKING_SYNC)?;
+        Ok(Self { api, queue, done, staged: Vec::new(), slabs: Vec::new() })
     }
 
     pub fn raw(&self) -> *mut c_void {
-        self.raw.cast()
+        self.queue.raw.0
     }
 
     /// Queues a copy of the first `len` bytes.
@@ -94,9 +69,11 @@ impl Stream {
             fail!("a copy is larger than its memory");
         };
         // SAFETY: both blocks hold `len` bytes, and `from` is kept untouched until `wait`.
-        let queued = unsafe { result::memcpy_htod_async(to.address(), bytes, self.raw) };
+        let queued = unsafe {
+            (self.api.cuMemcpyHtoDAsync_v2)(to.address(), bytes.as_ptr(), len, self.queue.raw)
+        };
         self.staged.push(from);
-        Ok(queued?)
+        queued.result()
     }
 
     /// Queues a copy of a range of the part's slab to `offset` in a block.
@@ -115,14 +92,14 @@ impl Stream {
         self.slabs.push(slab);
         // SAFETY: both sides hold the range, and the slab is kept from its pool until `wait`.
         let queued = unsafe {
-            sys::cuMemcpyHtoDAsync_v2(
+            (self.api.cuMemcpyHtoDAsync_v2)(
                 to.address() + offset as u64,
-                start.as_ptr().cast(),
+                start.as_ptr(),
                 range.len(),
-                self.raw,
+                self.queue.raw,
             )
         };
-        Ok(queued.result()?)
+        queued.result()
     }
 
     /// Queues a copy of a tensor on this GPU, which the caller keeps until `wait`, to `offset` in a block.
@@ -134,19 +111,22 @@ impl Stream {
         if len == 0 {
             return Ok(());
         }
+        let to = to.address() + offset as u64;
         // SAFETY: both sides hold `len` bytes, and neither is the host's.
-        Ok(unsafe { result::memcpy_dtod_async(to.address() + offset as u64, from, len, self.raw) }?)
+        unsafe { (self.api.cuMemcpyDtoDAsync_v2)(to, from, len, self.queue.raw) }.result()
     }
 
-    /// Holds later work back until the event has happened.
-    pub fn follow(&self, event: &Event) -> Result<()> {
-        // SAFETY: the event and the stream are alive, and the driver takes what it needs of the event.
-        Ok(unsafe { sys::cuStreamWaitEvent(self.raw, event.0, 0) }.result()?)
+    /// Holds later work back until the work before the fence is done.
+    pub fn follow(&self, fence: &Fence) -> Result<()> {
+        self.queue.follow(fence)
     }
 
     pub fn fill(&self, block: &DeviceBlock, byte: u8) -> Result<()> {
         // SAFETY: it writes exactly the block.
-        Ok(unsafe { result::memset_d8_async(block.address(), byte, block.capacity(), self.raw) }?)
+        unsafe {
+            (self.api.cuMemsetD8Async)(block.address(), byte, block.capacity(), self.queue.raw)
+        }
+        .result()
     }
 
     /// Queues one of pasteup's kernels. A wrong table can fault the GPU, but can't reach the host.
@@ -159,24 +139,21 @@ impl Stream {
     ) -> Result<()> {
         let mut table = table.address();
         let mut params = [(&raw mut table).cast::<c_void>(), (&raw mut launch).cast()];
+        let (stream, params, extra) = (self.queue.raw, params.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: every kernel takes these two parameters, which the driver copies before it returns.
-        Ok(unsafe {
-            result::launch_kernel(
-                function.0,
-                (blocks, 1, 1),
-                (threads, 1, 1),
-                0,
-                self.raw,
-                &mut params,
+        let queued = unsafe {
+            (self.api.cuLaunchKernel)(
+                function.0, blocks, 1, 1, threads, 1, 1, 0, stream, params, extra,
             )
-        }?)
+        };
+        queued.result()
     }
 
     /// An event that happens when the work queued so far is done.
     pub fn mark(&self) -> Result<Event> {
-        let event = Event(result::event::create(sys::CUevent_flags::CU_EVENT_DEFAULT)?);
+        let event = Event::new(self.api, Event::TIMED)?;
         // SAFETY: the event and the stream are alive.
-        unsafe { result::event::record(event.0, self.raw) }?;
+        unsafe { (self.api.cuEventRecord)(event.raw, self.queue.raw) }.result()?;
         Ok(event)
     }
 
@@ -184,8 +161,8 @@ impl Stream {
     pub fn wait(&mut self) -> Result<()> {
         // SAFETY: the event and the stream are alive.
         unsafe {
-            result::event::record(self.done.0, self.raw)?;
-            result::event::synchronize(self.done.0)?;
+            (self.api.cuEventRecord)(self.done.raw, self.queue.raw).result()?;
+            (self.api.cuEventSynchronize)(self.done.raw).result()?;
         }
         self.staged.clear();
         self.slabs.clear();
@@ -195,10 +172,8 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
-        if self.context.enter().is_ok() {
+        if self.queue.context.enter().is_ok() {
             let _ = self.wait();
-            // SAFETY: the stream is ours, and is not used again.
-            let _ = unsafe { result::stream::destroy(self.raw) };
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Copies of whole outputs: those that a framework gets, and those that it gives back.
 
 use super::Executor;
-use crate::backend::cuda::driver::Event;
+use crate::backend::cuda::driver::Fence;
 use crate::backend::{carve, pack, packed_in};
 use crate::error::{Error, Result};
 use crate::tensor::{Location, Memory, Tensor, TensorInfo};
@@ -58,10 +58,14 @@ impl Executor {
         self.stream.wait().and(queued)
     }
 
-    /// Complete copies of arrays at these addresses, made once all work is done that anyone has
-    /// queued on the GPU, as no one says on which stream they are written.
-    pub fn adopt(&mut self, arrays: Vec<(TensorInfo, u64)>) -> Result<Vec<Tensor>> {
-        self.stream.follow(&Event::after_all_streams(&self.gpu.context)?)?;
+    /// Complete copies of arrays at these addresses, made once the work queued on `streams` is done.
+    /// [`Fence::after`] says what those may be.
+    pub fn adopt(
+        &mut self,
+        arrays: Vec<(TensorInfo, u64)>,
+        streams: Option<&[usize]>,
+    ) -> Result<Vec<Tensor>> {
+        self.stream.follow(&Fence::after(&self.gpu.context, streams)?)?;
         let tensor = |(info, address)| Tensor::new(info, Arc::new(Foreign(address)), 0);
         self.copies(&Vec::from_iter(arrays.into_iter().map(tensor)))
     }

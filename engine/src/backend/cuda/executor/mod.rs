@@ -6,7 +6,7 @@ mod files;
 mod schedule;
 
 use super::Gpu;
-use super::driver::{DeviceBlock, Event, PinnedBlock, Slabs, Stream};
+use super::driver::{DeviceBlock, Event, PinnedAllocator, PinnedBlock, Slabs, Stream};
 use super::launch::{Table, Variant};
 use crate::backend::{POISON, Results, cpu, missing_input, pack};
 use crate::error::Result;
@@ -21,8 +21,10 @@ use std::time::Duration;
 /// One lane's part of the GPU. Its memory is its own, so the stream's order makes reuse safe.
 pub struct Executor {
     gpu: Arc<Gpu>,
-    stream: Stream,
+    /// It is dropped before the stream, whose last wait lets the driver release its memory.
     device: Pool<DeviceBlock>,
+    stream: Stream,
+    pinned_allocator: Arc<PinnedAllocator>,
     pinned: Pool<PinnedBlock>,
     /// What files are read into.
     slabs: Pool<PinnedBlock>,
@@ -51,6 +53,7 @@ impl Executor {
     pub fn new(gpu: Arc<Gpu>, poison: bool, time_kernels: bool) -> Result<Self> {
         Ok(Self {
             stream: Stream::new(gpu.context.clone())?,
+            pinned_allocator: PinnedAllocator::new(gpu.context.clone()),
             gpu,
             device: Pool::default(),
             pinned: Pool::default(),
@@ -63,7 +66,7 @@ impl Executor {
 
     /// The memory that one batch's files are best read into.
     pub fn lender(&self) -> Box<dyn Lender> {
-        Box::new(Slabs::new(self.gpu.context.clone(), self.slabs.clone()))
+        Box::new(Slabs::new(self.pinned_allocator.clone(), self.slabs.clone()))
     }
 
     /// Each output's samples, complete, and the kernels' time if that was asked for.
@@ -126,11 +129,8 @@ impl Executor {
     }
 
     fn take(&self, bytes: usize) -> Result<Pooled<DeviceBlock>> {
-        let block =
-            self.device.take(bytes, |bytes| DeviceBlock::allocate(&self.gpu.context, bytes))?;
-        if let Some(foreign_work) = block.take_foreign_work() {
-            self.stream.follow(&foreign_work)?;
-        }
+        let block = self.device.take(bytes, |bytes| DeviceBlock::allocate(&self.stream, bytes))?;
+        block.reclaim()?;
         if self.poison {
             self.stream.fill(&block, POISON)?;
         }
@@ -138,7 +138,7 @@ impl Executor {
     }
 
     fn take_pinned(&self, bytes: usize) -> Result<Pooled<PinnedBlock>> {
-        self.pinned.take(bytes, |bytes| PinnedBlock::allocate(&self.gpu.context, bytes))
+        self.pinned.take(bytes, |bytes| self.pinned_allocator.allocate(bytes))
     }
 
     /// Uploads the table and launches the kernel on it.

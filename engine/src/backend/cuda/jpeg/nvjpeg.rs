@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::backend::cuda::driver::{Context, Stream};
-use crate::backend::cuda::libraries::{self, Wanted};
+use crate::backend::cuda::libraries::Wanted;
 use crate::error::{Result, fail};
 use crate::escape::Escape;
 use crate::io::File;
@@ -70,7 +70,9 @@ impl NvJpeg {
     pub fn load(context: Arc<Context>) -> Result<Self> {
         type Open =
             unsafe extern "C" fn(c_int, *mut c_void, *mut c_void, c_uint, *mut Handle) -> c_int;
-        let library = libraries::open(&WANTED, context.cuda_major())?;
+        let [major, _] = context.cuda_version();
+        let library =
+            WANTED.copies(major).next().ok_or_else(|| WANTED.not_found(major, context.arch))?;
         context.enter()?;
         // SAFETY: the types are those of nvjpeg.h, and null allocators ask for the default ones.
         unsafe {

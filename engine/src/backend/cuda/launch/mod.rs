@@ -28,6 +28,7 @@ pub fn element(dtype: DType) -> kernels::Element {
         DType::I32 => "i32",
         DType::I64 => "i64",
         DType::F16 => "f16",
+        DType::BF16 => "bf16",
         DType::F32 => "f32",
     }
 }
