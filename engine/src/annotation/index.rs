@@ -46,7 +46,7 @@ pub struct IndexedOutline<'a> {
 
 impl<'a> IndexedOutline<'a> {
     pub fn new(outline: &'a Outline) -> Self {
-        let rings = BoxIndex::new(outline.rings.iter().map(|ring| Bounds::of_points(ring)));
+        let rings = BoxIndex::new(outline.rings.iter().map(Bounds::of_points));
         Self { outline, rings }
     }
 

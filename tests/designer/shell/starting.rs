@@ -165,7 +165,8 @@ fn the_exports_of_labelling_tools_get_their_reader() {
         ("train.txt", "data/obj_train_data/a.png\n"),
         ("obj_train_data/a.txt", row),
     ];
-    let exports: [(&[&str], &[(&str, &str)]); 6] = [
+    type Files<'a> = &'a [(&'a str, &'a str)];
+    let exports: [(&[&str], Files<'_>); 6] = [
         (&["obj_train_data"], &cvat),
         (&["train", "valid"], &[("train/_darknet.labels", "kite\n"), ("train/a.txt", row)]),
         (&["train", "valid"], &[("train/_annotations.coco.json", &roboflow)]),
