@@ -39,7 +39,7 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
             range => !range.ends(1).is_empty(),
         };
         if may_be_a_picture {
-            let mut new = format!("{name} as pixels");
+            let mut new = format!("{name} rescaled for PNG");
             while graph.nodes.contains_key(&new) {
                 new.push('\'');
             }
