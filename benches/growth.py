@@ -140,7 +140,7 @@ def measure(pasteup: Path, case: Callable[[Path, int], Setup], size: int) -> dic
         Path(scratch, "g.ron").write_text(
             f"Graph(version: 1, nodes: {{{nodes}}}, outputs: {outputs})"
         )
-        command = [pasteup, "run", "g.ron", "--backend", "cpu", *flags]
+        command = [str(pasteup), "run", "g.ron", "--backend", "cpu", *flags]
         usages = []
         for _ in range(RUNS):
             with tempfile.TemporaryFile() as log:
