@@ -14,6 +14,7 @@ import pytest
 import torch
 from pasteup import Error, InvalidError, Pipeline, fn, pipeline_def
 from pasteup._functions import name_of
+from PIL import Image
 
 GUIDE = Path(__file__).parents[2] / "docs" / "own-operators.md"
 OPERATORS = ["PythonFunction", "TorchPythonFunction", "DLTensorPythonFunction"]
@@ -262,6 +263,18 @@ def test_a_source_is_shuffled_with_its_reader_or_alone(load, source, batch):
     pipeline = load(f"{own}, epoch_size: 10, random_shuffle: true)", reader=False)
     first, second = samples(pipeline), samples(pipeline)
     assert first != second and sorted(first) == sorted(second) == list(range(10))
+
+
+def test_a_source_loses_the_items_whose_samples_are_left_out(load, graph):
+    for folder, names in [("photos", "01234"), ("masks", "034")]:
+        graph.with_name(folder).mkdir()
+        for name in names:
+            Image.new("L", (2, 2)).save(graph.with_name(folder) / f"{name}.png")
+    nodes = f""""files": FileReader(file_root: "photos", mask_root: "masks"),
+        "photo": Decode(input: From("files")),
+        "x": ExternalSource(source: "{name_of(list(range(5)))}", batch: false)"""
+    with pytest.warns(UserWarning, match="skipped"):
+        assert samples(load(nodes, ["photo", "x"], False, on_error="skip")) == [0, 3, 4]
 
 
 @pytest.mark.parametrize(("source", "batch"), [(count, False), (lambda n: range(4 * n, 99), True)])

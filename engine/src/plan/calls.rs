@@ -13,6 +13,17 @@ use std::sync::Mutex;
 /// The lock keeps a function from being called twice at once.
 pub(super) type Loaded = Mutex<Option<Box<dyn Function>>>;
 
+/// An entry's place among all that were listed, given the ascending places of those left out.
+fn listed_place(entry: usize, dropped: &[usize]) -> usize {
+    let mut place = entry;
+    loop {
+        match entry + dropped.partition_point(|&other| other <= place) {
+            next if next == place => return place,
+            next => place = next,
+        }
+    }
+}
+
 impl Program {
     pub(super) fn flavour(&self, node: usize) -> Option<Flavour> {
         match self.checked.nodes[node].operator.role {
@@ -40,12 +51,17 @@ impl Program {
         self.flavour(node) == Some(Flavour::Source) && (follows || args.is_true("random_shuffle"))
     }
 
-    /// What a node's function is told of a position: for a shuffled source, the item to give.
+    /// What a node's function is told of a position: for a source, the item to give.
     pub(super) fn item_at(&self, node: usize, epoch: u32, position: u64) -> u64 {
-        let len = self.epoch_len() as u64;
-        match self.entry_at(epoch, position) {
-            _ if !self.is_shuffled(node) => position % len,
-            Some(entry) if self.reorders() => entry as u64,
+        let (len, args) = (self.epoch_len() as u64, &self.checked.nodes[node].args);
+        let is_source = self.flavour(node) == Some(Flavour::Source);
+        let shuffles = args.given("random_shuffle").then(|| args.is_true("random_shuffle"));
+        match (self.main_dataset().zip(self.entry_at(epoch, position)), shuffles) {
+            _ if !is_source => position % len,
+            (_, Some(false)) | (None, None) => position % len,
+            (Some((dataset, entry)), _) if shuffles.is_none() || self.reorders() => {
+                listed_place(entry, &dataset.dropped) as u64
+            }
             _ => self.shuffle_key(epoch, position / len).shuffled(position % len, len),
         }
     }
