@@ -31,6 +31,10 @@ class LazyRun:
         self._has_device = options.get("device") is not None
         #: Whether a loop has begun. From then on, the GPU and the threads stay.
         self._is_settled = False
+        #: How far a trainer's count of epochs is ahead of the data's.
+        self._lead = 0
+        #: From loading a state until the first batch: its epoch, and the trainer's latest.
+        self._resumed: tuple[int, int | None] | None = None
 
     def pipeline(self, *, for_loop: bool = False) -> Pipeline:
         """Without `for_loop`, it gives the length and the like as they would be now."""
@@ -56,7 +60,7 @@ class LazyRun:
         return pipeline
 
     def batch(self, epoch: int, sample: int) -> Any:
-        made = self._pipeline._batch(epoch, sample)
+        made, self._resumed = self._pipeline._batch(epoch, sample), None
         device = None if self._has_device else _accelerate.device()
         with _outside_captures():
             batch = self._collator(made, self._pipeline._facts)
@@ -65,11 +69,21 @@ class LazyRun:
     def set_epoch(self, epoch: int) -> None:
         self._pipeline.set_epoch(epoch)
 
+    def follow_trainer(self, epoch: int) -> None:
+        """With `max_steps`, Lightning counts an empty epoch when it resumes between two."""
+        if self._resumed is not None:
+            first, latest = self._resumed
+            is_unread = latest == epoch - 1 and not self._pipeline._sample
+            self._lead += is_unread and epoch - self._lead > first
+            self._resumed = first, epoch
+        self.set_epoch(max(0, epoch - self._lead))
+
     def state_dict(self) -> dict[str, int]:
-        return self.pipeline().state_dict()
+        return self.pipeline().state_dict() | ({"trainer_lead": self._lead} if self._lead else {})
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         self.pipeline().load_state_dict(state)
+        self._lead, self._resumed = state.get("trainer_lead", 0), (state["epoch"], None)
 
     def close(self) -> None:
         self._pipeline.close()
@@ -153,7 +167,7 @@ class GraphSampler(DistributedSampler[int]):
         for _ in range(2):
             frame = frame.f_back if frame else None
         if not (frame and frame.f_globals.get("__name__", "").endswith("fabric.wrappers")):
-            self._run.set_epoch(epoch)
+            self._run.follow_trainer(epoch)
 
 
 class GraphBatchSampler:
