@@ -1,7 +1,7 @@
 //! One class numbering for a data set: the user's list, or else that of its training split.
 
 use super::dataset::read_file;
-use super::labels::lines;
+use super::labels::{composed, lines};
 use super::splits::earlier_splits;
 use super::{Dataset, Storage};
 use crate::annotation::Category;
@@ -161,16 +161,36 @@ struct Numbering {
 }
 
 impl Numbering {
-    /// Appends the classes that are new, and gives the number of each.
+    /// Appends the classes that are new, and gives the number of each. `Cat` is an earlier `cat`,
+    /// unless the earlier splits or this one have two classes that differ only so.
     fn add(&mut self, classes: &[Category]) -> Vec<Option<usize>> {
+        let (earlier, own) = (by_folded_name(&self.classes), by_folded_name(classes));
         let number = |(key, class): (Key, &Category)| {
-            Some(*self.places.entry(key).or_insert_with(|| {
-                self.classes.push(class.clone());
-                self.classes.len() - 1
+            let name = folded(&class.name);
+            let respelt = own.get(&name).and_then(|&own| own.and(*earlier.get(&name)?));
+            Some(respelt.unwrap_or_else(|| {
+                *self.places.entry(key).or_insert_with(|| {
+                    self.classes.push(class.clone());
+                    self.classes.len() - 1
+                })
             }))
         };
         keys(classes).zip(classes).map(number).collect()
     }
+}
+
+/// The same for names that differ only in case or in how their accents are spelt.
+fn folded(name: &str) -> PathBuf {
+    composed(name.to_lowercase().as_ref())
+}
+
+/// Each class's place, or `None` for a name that several have.
+fn by_folded_name(classes: &[Category]) -> HashMap<PathBuf, Option<usize>> {
+    let mut places = HashMap::new();
+    for (place, class) in classes.iter().enumerate() {
+        places.entry(folded(&class.name)).and_modify(|own| *own = None).or_insert(Some(place));
+    }
+    places
 }
 
 /// `numbers` has the place in `classes` of each of the data set's present classes that is in use.

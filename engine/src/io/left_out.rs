@@ -24,6 +24,13 @@ pub fn is_named_as_file(path: &Path) -> bool {
     [IMAGE_SUFFIXES, DOCUMENT_SUFFIXES, OTHER_SUFFIXES].iter().any(|known| has_suffix(path, known))
 }
 
+/// The flaw of a file that is named as a picture that no decoder here takes.
+pub fn of_other_format(file: &Path) -> Option<Flaw> {
+    let cause =
+        "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
+    has_suffix(file, OTHER_SUFFIXES).then(|| Flaw::of(file, Error::failed(cause)))
+}
+
 #[derive(Default)]
 pub struct LeftOut {
     other_formats: Vec<PathBuf>,
@@ -54,9 +61,7 @@ impl LeftOut {
 
     /// Each may be a sample that a run would lack, so it stops at them unless it skips bad files.
     pub fn into_flaws(self) -> Vec<Flaw> {
-        let cause = "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
-        let other_formats =
-            self.other_formats.iter().map(|file| Flaw::of(file, Error::failed(cause)));
+        let other_formats = self.other_formats.iter().filter_map(|file| of_other_format(file));
         other_formats.chain(self.unreadable).collect()
     }
 }

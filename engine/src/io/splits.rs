@@ -121,7 +121,12 @@ pub(crate) async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<Pa
         let below = path.strip_prefix(start).unwrap_or(Path::new(""));
         for (split, sibling) in siblings(&listed, &name) {
             if (split, sibling) < (name.split, own) {
-                found.extend(descend(storage, folder.join(sibling), below, split).await);
+                let mut place = descend(storage, folder.join(sibling), below, split).await;
+                // Unpacking an archive often doubles its folder, and not always in all splits.
+                if let (None, Ok(below)) = (&place, below.strip_prefix(own)) {
+                    place = descend(storage, folder.join(sibling), below, split).await;
+                }
+                found.extend(place);
             }
         }
         if !found.is_empty() {

@@ -6,7 +6,7 @@ use crate::argument::Arguments;
 use crate::error::{Result, fail};
 use crate::escape::{Escape, lossless};
 use crate::io::classes::Known;
-use crate::io::dataset::{Flaw, files_under, visible};
+use crate::io::dataset::{Flaw, IMAGE_SUFFIXES, files_under, has_suffix, visible};
 use crate::io::left_out::LeftOut;
 use crate::io::many::open_each;
 use crate::io::pattern::Filter;
@@ -51,7 +51,23 @@ impl Lister<'_> {
 
     /// Those of another split, which need not have any.
     async fn classes_in(&self, split: &Path) -> Result<Vec<Category>> {
-        Ok(vocabulary(&self.top_level(split).await?.0).categories)
+        let (mut split, (mut folders, mut files)) =
+            (split.to_owned(), self.top_level(split).await?);
+        // Unpacking an archive often doubles its folder.
+        if let [only] = &folders[..]
+            && split.ends_with(only)
+            && let inner = self.top_level(&split.join(only)).await?
+            && !inner.0.is_empty()
+        {
+            split.push(only);
+            (folders, files) = inner;
+        }
+        // Beside loose images, folders are classes only if one of them has images too.
+        let mut is_flat = files.iter().any(|file| has_suffix(file, IMAGE_SUFFIXES));
+        for folder in &folders {
+            is_flat = is_flat && self.images_of_class(&split, folder).await.0.is_empty();
+        }
+        Ok(if is_flat { Vec::new() } else { vocabulary(&folders).categories })
     }
 }
 

@@ -2,9 +2,13 @@
 
 use super::*;
 use crate::io::classes::Known;
+use crate::io::splits::earlier_splits;
 use crate::io::yolo;
 use crate::schema::Category;
 use std::path::Path;
+use std::sync::Arc;
+
+const SPLITS: &[&str] = &["train", "val", "test"];
 
 pub static YOLO_READER: Operator = Operator {
     schema: Schema {
@@ -22,7 +26,7 @@ pub static YOLO_READER: Operator = Operator {
                         "A `data.yaml` or `obj.data`, a folder with one, or a folder with `images` and `labels`.",
                     )
                     .required(),
-                Param::text("split", &["train", "val", "test"])
+                Param::text("split", SPLITS)
                     .about("The part to read. A folder that is not split is read whole.")
                     .default("\"train\"")
                     .fixed(),
@@ -62,6 +66,19 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     }
     if let Some(list) = class_list::given(args, storage).await? {
         list.apply(&mut dataset, Known::Numbers)?;
+        return Ok(dataset);
+    }
+    // An earlier split may have higher classes. No label depends on it, so it may be anything.
+    let beside = earlier_splits(storage, path).await;
+    let inside = SPLITS.iter().take_while(|&&earlier| earlier != split).map(|&own| (path, own));
+    let earlier = Vec::from_iter(beside.iter().map(|own| (&**own, SPLITS[0])).chain(inside));
+    for (path, split) in earlier {
+        if let Ok((other, None)) = yolo::open(storage, path, split, extra_columns).await
+            && other.vocabulary.categories.len() > dataset.vocabulary.categories.len()
+        {
+            let classes = &mut Arc::make_mut(&mut dataset.vocabulary).categories;
+            classes.clone_from(&other.vocabulary.categories);
+        }
     }
     Ok(dataset)
 }

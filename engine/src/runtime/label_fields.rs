@@ -15,7 +15,7 @@ impl Program {
         let is_used = |&field: &Field| {
             let users = self.running().filter(|node| self.uses(node, field));
             let mut ports = Vec::from_iter(users.map(|node| node.first_port));
-            if exports && field != Field::CrowdFlags {
+            if exports && !field.is_only_for_targets() {
                 ports.extend(self.outputs());
             }
             let mut nodes = self.checked.nodes.iter().zip(self.checked.upstream_of(&ports));
@@ -23,9 +23,7 @@ impl Program {
         };
         let has_errors =
             |field: &Field| dataset.field_errors.iter().any(|own| own.is_in(&[*field]));
-        let all =
-            [Field::Class, Field::Objects, Field::Outlines, Field::Keypoints, Field::CrowdFlags];
-        all.into_iter().filter(has_errors).filter(is_used).collect()
+        Field::ALL.into_iter().filter(has_errors).filter(is_used).collect()
     }
 
     fn uses(&self, node: &CheckedNode, field: Field) -> bool {
@@ -37,7 +35,10 @@ impl Program {
             (_, Field::Class) => gives(&["label", "class_weights"]),
             ("Targets", Field::Objects) => gives(ROW_PORTS),
             ("Targets", Field::Outlines) => gives(&["masks"]),
-            ("Targets", Field::Keypoints) => gives(&["keypoints"]),
+            ("Targets", Field::AnyOutline) => {
+                gives(&["masks"]) && !node.args.is_true("boxes_as_masks")
+            }
+            ("Targets", Field::Keypoints | Field::AnyKeypoint) => gives(&["keypoints"]),
             ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
             ("CopyPaste", Field::Objects | Field::Outlines)
             | ("RandomBBoxCrop", Field::Objects) => true,

@@ -109,10 +109,9 @@ impl Scan {
             let broken = |Flaw { file, error, .. }| Finding::broken(id, &file, &error);
             early.extend(std::mem::take(&mut dataset.flaws).into_iter().map(broken));
             for error in std::mem::take(&mut dataset.field_errors) {
-                // Crowds that the graph keeps or never asks for are no mistake.
                 if error.is_in(&used) {
                     early.push(broken(error.flaw));
-                } else if error.field != Some(Field::CrowdFlags) {
+                } else if !error.field.is_some_and(Field::is_only_for_targets) {
                     early.push(Finding { verdict: Verdict::Suspect, ..broken(error.flaw) });
                 }
             }

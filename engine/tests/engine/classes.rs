@@ -32,6 +32,8 @@ fn a_split_is_numbered_like_the_training_split_beside_it() {
         ("train", "val"),
         ("Training", "PublicTest"),
         ("seg_train/seg_train", "seg_test/seg_test"),
+        ("train/train", "val"),
+        ("train", "val/val"),
         ("train/images", "valid/images"),
         ("images/train2017", "images/val2017"),
     ] {
@@ -49,6 +51,19 @@ fn classes_that_training_lacks_follow_its_own_alike_in_all_splits() {
     assert_eq!(labels(&folder, r#"file_root: "test""#), (vec![3.0, 0.0, 2.0], 4));
     let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "val""#), cpu()).unwrap();
     assert_says(&pipeline.notes().join("\n"), &["train lacks 1", "\"c\""]);
+}
+
+#[test]
+fn a_class_is_the_same_in_another_case_or_spelling_of_its_accents() {
+    let folder = with_classes(&[("train", "ant caf\u{e9} dog"), ("val", "Dog cafe\u{301}")]);
+    assert_eq!(labels(&folder, r#"file_root: "val""#), (vec![2.0, 1.0], 3));
+}
+
+#[test]
+fn a_flat_training_split_has_no_classes_to_follow() {
+    let folder = Folder::of_images(&["train/1.png", "val/cat/1.png", "val/dog/1.png"]);
+    folder.write("train/notes/a.txt", "");
+    assert_eq!(labels(&folder, r#"file_root: "val""#), (vec![0.0, 1.0], 2));
 }
 
 #[test]

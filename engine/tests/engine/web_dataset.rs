@@ -217,3 +217,13 @@ fn a_part_is_read_into_the_memory_that_is_lent_for_its_own_name() {
         assert_eq!(bytes.lent::<Borrowed>().is_some(), name == "a.jpg");
     }
 }
+
+#[test]
+fn a_sample_whose_picture_has_another_format_is_not_left_out() {
+    let folder = Folder::of_images(&["1.png"]);
+    folder.write("2.txt", "");
+    folder.write("2.avif", "");
+    folder.tar("a.tar", "ustar", &["1.png", "2.txt", "2.avif"]);
+    let nodes = r#""files": WebDatasetReader(paths: "a.tar"), "x": Decode(input: From("files"))"#;
+    assert_says(&failure(&folder.graph(nodes, &["x"]), cpu()), &["a.tar/2.avif", "convert it"]);
+}

@@ -4,7 +4,7 @@ use super::json::Image;
 use crate::error::{Result, fail};
 use crate::escape::Escape;
 use crate::io::Storage;
-use crate::io::dataset::{has_suffix, is_folder, visible};
+use crate::io::dataset::{first_file, has_suffix, is_folder, visible};
 use crate::io::labels::is_stored;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -59,6 +59,12 @@ async fn find_labels(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
             second.escaped()
         ),
     }
+}
+
+/// COCO's download has the keypoints of `instances_val2017.json` in `person_keypoints_val2017.json`.
+pub async fn keypoints_beside(storage: &dyn Storage, labels: &Path) -> Option<PathBuf> {
+    let split = labels.file_name()?.to_str()?.strip_prefix("instances")?;
+    first_file(storage, [labels.with_file_name(format!("person_keypoints{split}"))]).await
 }
 
 /// What gives a picture's path.

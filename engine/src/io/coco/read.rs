@@ -40,6 +40,11 @@ pub async fn open(
             entry.path = stored.into();
         }
     }
+    let to_get_keypoints = match layout::keypoints_beside(storage, &path).await {
+        Some(other) => format!("give {} as `annotations_file`", other.escaped()),
+        None => "read one whose annotations have `keypoints`".to_owned(),
+    };
+    dataset.record_absent_fields(&path, &to_get_keypoints);
     Ok((dataset, path))
 }
 

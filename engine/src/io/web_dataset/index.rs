@@ -4,6 +4,7 @@ use super::Members;
 use super::label::{self, Label, Place};
 use crate::error::Result;
 use crate::io::dataset::{Flaw, IMAGE_SUFFIXES, Member, has_suffix, is_hidden};
+use crate::io::left_out::of_other_format;
 use crate::io::many::open_each;
 use crate::io::tar::Archive;
 use crate::io::watched::Watched;
@@ -134,6 +135,15 @@ async fn index(
     }
     for (Sample { image, label, others }, first_file) in samples {
         let Some((_, entry)) = image else {
+            let named = |extension| {
+                root.join(&first_file)
+                    .with_file_name(first_file.file_prefix().unwrap_or_default())
+                    .with_extension(extension)
+            };
+            if let Some(flaw) = others.iter().find_map(|own| of_other_format(&named(own))) {
+                contents.flaws.push(flaw);
+                continue;
+            }
             contents.imageless += 1;
             contents.stray.get_or_insert(first_file);
             continue;

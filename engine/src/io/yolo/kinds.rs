@@ -5,10 +5,16 @@ use super::rows::{Row, centred};
 use super::settings::Pose;
 use crate::annotation::Point;
 use crate::error::{Error, Result, fail};
+use std::collections::HashSet;
 
 /// How many rows are looked at to tell poses from polygons by their shape, and how long they may be.
 const SAMPLED_ROWS: usize = 32;
 const MAX_SAMPLED_NUMBERS: usize = 2048;
+
+/// By default, Ultralytics predicts nothing with a lower confidence.
+const MIN_DEFAULT_CONFIDENCE: f32 = 0.25;
+/// So many numbers don't descend by chance.
+const CONVINCING_ROWS: usize = 8;
 
 pub enum Kind<'a> {
     Box,
@@ -37,16 +43,19 @@ pub struct Dialect {
     has_bare_polygons: bool,
     /// Whether all long rows have a visibility flag where a pose would.
     are_all_flagged: bool,
-    /// Whether the long rows have one length and cross themselves, as no drawn polygons do.
-    are_tangled: bool,
+    /// Whether the long rows have one length, and most are shaped as no drawn polygons are.
+    are_shaped_like_poses: bool,
+    /// Whether one number after a box may be its angle.
+    may_have_angles: bool,
 }
 
 impl Dialect {
     pub fn of<'a>(
-        rows: impl Iterator<Item = &'a Row> + Clone,
+        files: impl Iterator<Item = &'a [Row]> + Clone,
         pose: Option<Pose>,
         extra_columns: Option<usize>,
     ) -> Self {
+        let rows = files.clone().flatten();
         let all = rows.map(|row| without_last(row.values(), extra_columns.unwrap_or(0)));
         let long = all.clone().filter(|values| values.len() > 6);
         let even = all.clone().filter(|values| values.len() >= 6 && values.len() % 2 == 0);
@@ -62,11 +71,11 @@ impl Dialect {
         } else {
             Ending::Unclear
         };
-        let length = long.clone().next().map_or(0, <[f32]>::len);
+        let shapes = all.clone().filter(|values| values.len() >= 6);
+        let length = shapes.clone().next().map_or(0, <[f32]>::len);
         let extras = if ending == Ending::Corner || length % 2 == 1 { 0 } else { 2 };
-        let sampled = long.clone().take(SAMPLED_ROWS).map(|values| without_last(values, extras));
+        let sampled = shapes.clone().take(SAMPLED_ROWS).map(|values| without_last(values, extras));
         let sampled = Vec::from_iter(sampled);
-        let is_tangled = |values: &&&[f32]| starts_with_a_box(values) && crosses_itself(values);
         Self {
             pose,
             extra_columns,
@@ -75,9 +84,10 @@ impl Dialect {
             has_bare_polygons: ending == Ending::Corner && even.clone().next().is_some(),
             are_all_flagged: long.clone().all(|values| flags(values).is_some())
                 && long.clone().filter_map(flags).flatten().any(|flag| flag > 0.0),
-            are_tangled: (10..=MAX_SAMPLED_NUMBERS).contains(&length.saturating_sub(extras))
-                && long.clone().all(|values| values.len() == length)
-                && 2 * sampled.iter().filter(is_tangled).count() > sampled.len(),
+            are_shaped_like_poses: length <= MAX_SAMPLED_NUMBERS
+                && shapes.clone().all(|values| values.len() == length)
+                && are_shaped_like_poses(&sampled),
+            may_have_angles: extra_columns.is_none() && !has_bare_boxes && may_be_angles(files),
         }
     }
 
@@ -108,6 +118,11 @@ impl Dialect {
         let is_tracked = self.ending == Ending::ConfidenceAndTrack;
         match values {
             [_, _, _, _] => return Ok(Kind::Box),
+            [_, _, _, _, _] if self.may_have_angles => fail!(
+                "its last number may be the box's angle, which is not read; write a turned box as its \
+                 four corners, or if it is a confidence or a track id, set the reader's \
+                 `extra_columns` to 1"
+            ),
             &[_, _, _, _, last] if is_extra(&[last]) => return Ok(Kind::Box),
             [_, _, _, _, _, _] if is_tracked => return Ok(Kind::Box),
             _ if values.len() < 6 => return Err(wrong_length(count)),
@@ -126,7 +141,7 @@ impl Dialect {
             return Err(self.other_pose(count, values));
         }
         let has_pose_flags = is_flagged && (self.are_all_flagged || is_odd && values.len() > 7);
-        if self.pose.is_none() && guesses && (has_pose_flags || self.are_tangled) {
+        if self.pose.is_none() && guesses && (has_pose_flags || self.are_shaped_like_poses) {
             fail!(
                 "{}; or if it is a polygon, set the reader's `extra_columns` to {}",
                 self.other_pose(count, values),
@@ -201,6 +216,61 @@ fn ends_in_confidence_and_track(values: &[f32]) -> bool {
     is_confidence(confidence) && is_track(track) && track >= 1.0 && !is_corner
 }
 
+/// Whether the single numbers after boxes are like neither a model's confidences, which descend in
+/// each file, nor track ids, which don't repeat there.
+fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
+    let last = |row: &Row| row.values().get(4).copied().filter(|_| row.values().len() == 5);
+    let files = Vec::from_iter(files.map(|rows| Vec::from_iter(rows.iter().filter_map(last))));
+    let all = || files.iter().flatten().copied();
+    let are_confidences = all().all(|number| number > 0.0 && number <= 1.0)
+        && files.iter().all(|own| own.is_sorted_by(|a, b| a >= b))
+        && (all().all(|number| number >= MIN_DEFAULT_CONFIDENCE)
+            || files.iter().any(|own| own.len() >= CONVINCING_ROWS && own.first() > own.last()));
+    let are_distinct = |own: &Vec<f32>| {
+        HashSet::<u32>::from_iter(own.iter().map(|id| *id as u32)).len() == own.len()
+    };
+    // Whole degrees are as distinct as ids, but they neither stay so low nor get so high.
+    let highest = all().fold(0.0, f32::max);
+    let are_tracks =
+        all().all(is_track) && files.iter().all(are_distinct) && !(10.0..=360.0).contains(&highest);
+    !are_confidences && !are_tracks && all().any(|number| number != 0.0)
+}
+
+/// Small polygons may pass for a box around points too, but then hardly any is odd as a polygon.
+fn are_shaped_like_poses(rows: &[&[f32]]) -> bool {
+    let boxed = rows.iter().filter(|values| is_box_around_points(values)).count();
+    let odd = rows.iter().filter(|values| is_odd_as_a_polygon(values)).count();
+    2 * odd > rows.len() || 4 * odd >= rows.len() && 4 * boxed > 3 * rows.len()
+}
+
+/// Read as a polygon, a pose crosses itself, or has its box's size for a corner far from the others.
+fn is_odd_as_a_polygon(values: &[f32]) -> bool {
+    let [_, size, points @ ..] = values.as_chunks().0 else { return false };
+    if is_box_around_points(values) {
+        !is_in_box(values, *size) || points.iter().all(is_missing) || crosses_itself(values)
+    } else {
+        points.len() > 2 && starts_with_a_box(values) && crosses_itself(values)
+    }
+}
+
+fn is_box_around_points(values: &[f32]) -> bool {
+    let [centre, size, points @ ..] = values.as_chunks().0 else { return false };
+    let is_in_picture = |axis: usize| (centre[axis] - 0.5).abs() + size[axis] / 2.0 <= 0.501;
+    !points.is_empty()
+        && starts_with_a_box(values)
+        && (0..2).all(is_in_picture)
+        && points.iter().all(|point| is_in_box(values, *point) || is_missing(point))
+}
+
+fn is_in_box(values: &[f32], [x, y]: Point) -> bool {
+    let &[cx, cy, width, height, ..] = values else { return false };
+    2.0 * (x - cx).abs() <= width && 2.0 * (y - cy).abs() <= height
+}
+
+fn is_missing(&[x, y]: &Point) -> bool {
+    x <= 0.0 && y <= 0.0
+}
+
 fn starts_with_a_box(values: &[f32]) -> bool {
     values.first_chunk().is_some_and(|&own| centred(own).is_ok_and(|bounds| bounds.area() > 0.0))
 }
@@ -208,7 +278,7 @@ fn starts_with_a_box(values: &[f32]) -> bool {
 /// Whether the point after the box is where a first keypoint could be: near the box, or missing.
 fn has_point_in_box(values: &[f32]) -> bool {
     let &[cx, cy, width, height, x, y, ..] = values else { return false };
-    (x - cx).abs() <= width && (y - cy).abs() <= height || x <= 0.0 && y <= 0.0
+    (x - cx).abs() <= width && (y - cy).abs() <= height || is_missing(&[x, y])
 }
 
 /// The visibility flags of a row that can be a box followed by x, y and a flag for each keypoint.

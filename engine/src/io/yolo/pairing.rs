@@ -36,10 +36,16 @@ pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) 
     let backgrounds = pictures.iter().zip(&files).filter(|(_, file)| file.is_none());
     let backgrounds: HashMap<_, _> = backgrounds.map(|(own, _)| (folded_stem(own), own)).collect();
     let has_none = files.iter().all(Option::is_none);
+    let mut foreign = None;
     if has_none && unpaired.is_empty() {
         let top = pictures.first().and_then(|first| images_folder(first)?.parent());
-        unpaired = strays(storage, top.unwrap_or(data_set)).await;
+        unpaired = strays(storage, top.unwrap_or(data_set), pictures).await;
         unpaired.retain(|file| backgrounds.contains_key(&folded_stem(file)));
+        let cause = "it is named like an image, and no image has YOLO's rows; convert the labels, \
+            or if they are in Pascal VOC's format, use VocReader";
+        foreign = unpaired.first().map(|file| {
+            FieldError::of_data_set(Field::Objects, Flaw::of(file, Error::failed(cause)))
+        });
     }
     let with_rows = async |file: PathBuf| Ok(has_rows(storage, &file).await.then_some(file));
     let unused = Vec::from_iter(open_each(unpaired, with_rows).await?.into_iter().flatten());
@@ -61,7 +67,7 @@ pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) 
     });
     let cause = "no image takes this label file; name it like its image, or remove it";
     let orphan = |file: &PathBuf| FieldError::of_unused_file(Flaw::of(file, Error::failed(cause)));
-    let errors = misplaced.into_iter().chain(unused.iter().map(orphan)).collect();
+    let errors = misplaced.or(foreign).into_iter().chain(unused.iter().map(orphan)).collect();
     Ok(Pairing { files, errors })
 }
 
@@ -190,15 +196,19 @@ async fn has_rows(storage: &dyn Storage, file: &Path) -> bool {
     rows::parse(&file.bytes).is_ok_and(|rows| rows.iter().any(|row| row.values().len() >= 4))
 }
 
-/// The text files under `top` whose folders go with no pictures.
-async fn strays(storage: &dyn Storage, top: &Path) -> Vec<PathBuf> {
+/// The label files of any format under `top` whose folders go with no pictures but these.
+async fn strays(storage: &dyn Storage, top: &Path, own: &[PathBuf]) -> Vec<PathBuf> {
     let files = files_under(storage, top, Path::new("")).await.unwrap_or_default();
     let files = Vec::from_iter(files.into_iter().map(|file| top.join(file)));
     let pictures = files.iter().filter(|file| has_suffix(file, IMAGE_SUFFIXES));
-    let folders: HashSet<&Path> = pictures.map(|picture| folder_of(picture)).collect();
+    let own: HashSet<&Path> = own.iter().map(|picture| folder_of(picture)).collect();
+    let folders = pictures.map(|picture| folder_of(picture));
+    let folders: HashSet<&Path> = folders.filter(|folder| !own.contains(folder)).collect();
     let mirrors: HashSet<PathBuf> = folders.iter().copied().flat_map(label_folders).collect();
     let is_stray = |file: &&PathBuf| {
-        is_text(file) && !folders.contains(folder_of(file)) && !mirrors.contains(folder_of(file))
+        has_suffix(file, &["txt", "xml", "json"])
+            && !folders.contains(folder_of(file))
+            && !mirrors.contains(folder_of(file))
     };
     files.iter().filter(is_stray).cloned().collect()
 }

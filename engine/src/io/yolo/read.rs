@@ -60,12 +60,12 @@ pub async fn open(
     };
     let (mut watched, sheets): (Vec<_>, Vec<_>) =
         open_each(files.iter().collect(), read).await?.into_iter().unzip();
-    let all_rows = sheets.iter().flatten().flatten();
+    let sound = sheets.iter().flatten().map(Vec::as_slice);
     // Only boxes can be read without a sound `kpt_shape`.
-    if all_rows.clone().any(|row| row.values().len() > 5) {
+    if sound.clone().flatten().any(|row| row.values().len() > 5) {
         layout.settings.pose().map_err(|error| error.about(settings_file.escaped()))?;
     }
-    let dialect = Dialect::of(all_rows, pose, extra_columns);
+    let dialect = Dialect::of(sound, pose, extra_columns);
     let convert = async |(rows, file): (Result<Vec<Row>>, &Option<PathBuf>)| {
         let about_file = |error: Error| error.about(file.as_deref().unwrap_or(path).escaped());
         Ok(rows.and_then(|rows| rows::objects(&rows, &dialect, &vocabulary).map_err(about_file)))
@@ -91,7 +91,9 @@ pub async fn open(
         let last = entries.iter().flat_map(Entry::classes).max();
         vocabulary.categories = settings::numbered(last.map_or(0, |last| last + 1));
     }
-    let dataset = Dataset { notes, flaws, field_errors, ..Dataset::new(root, entries, vocabulary) };
+    let mut dataset =
+        Dataset { notes, flaws, field_errors, ..Dataset::new(root, entries, vocabulary) };
+    dataset.record_absent_fields(settings_file, "read one with poses and their `kpt_shape`");
     Ok((dataset, names_file))
 }
 

@@ -101,3 +101,40 @@ fn a_broken_kpt_shape_stops_any_graph_if_rows_may_be_poses() {
     let folder = yolo::one_picture("kpt_shape: 2", "0 0.5 0.5 0.5 0.5 0.4 0.4 0.6 0.6");
     assert_says(&failure(&giving(&folder, YOLO, "", "boxes"), cpu()), &["`kpt_shape` should"]);
 }
+
+#[test]
+fn keypoints_and_masks_are_not_made_up_for_a_data_set_that_has_none() {
+    let boxes = labels(&[A_BOX]).replace(r#", "keypoints": ["nose", "left_eye", "right_eye"]"#, "");
+    let files = [("instances_val.json", &*boxes), ("person_keypoints_val.json", "")];
+    let sheet = voc::sheet(&[voc::dog()]);
+    for (folder, reader, way_out) in [
+        (data_set(&["a.png"], &files), COCO, "person_keypoints_val.json as `annotations_file`"),
+        (yolo::one_picture("", "0 0.5 0.5 0.5 0.5"), YOLO, "`kpt_shape`"),
+        (data_set(&["a.png"], &[("a.xml", &sheet)]), r#"VocReader(file_root: ".")"#, "COCO's"),
+    ] {
+        let graph = |arguments, port| giving(&folder, reader, arguments, port);
+        assert_says(&failure(&graph("", "keypoints"), cpu()), &["no keypoints", way_out]);
+        assert_says(&failure(&graph("", "masks"), cpu()), &["only boxes", "`boxes_as_masks`"]);
+        let filled = Read(run(&graph("boxes_as_masks: true", "masks"), cpu()));
+        assert!(filled.mask(0).concat().contains('#'));
+        run(&graph("", "boxes"), cpu().exporting());
+        assert!(!findings(&graph("", "boxes")).concat().contains("Targets"));
+    }
+    let background = yolo::one_picture("", "");
+    assert_eq!(sources(&run(&giving(&background, YOLO, "", "masks"), cpu())), ["a.png"]);
+}
+
+#[test]
+fn labels_of_another_format_do_not_make_a_yolo_set_background() {
+    for (file, text) in [
+        ("labels/a.xml", "<annotation/>"),
+        ("images/a.json", "{}"),
+        ("labelTxt/a.txt", "1 2 3 2 3 4 1 4 plane 0"),
+    ] {
+        let folder = data_set(&["images/a.png"], &[(file, text)]);
+        assert_says(&refusal(&folder, YOLO), &[file, "convert the labels"]);
+    }
+    let files = [("labels/train/a.txt", "0 0.5 0.5 0.5 0.5"), ("labels/train/a.xml", "")];
+    let folder = data_set(&["images/train/a.png", "images/test/a.png"], &files);
+    assert_eq!(Read::of(&folder, r#"YoloReader(path: ".", split: "test")"#).sources(), ["a.png"]);
+}

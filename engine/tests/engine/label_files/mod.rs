@@ -36,13 +36,17 @@ fn data_set(pictures: &[&str], files: &[(&str, &str)]) -> Folder {
     folder
 }
 
-/// `step` is an operator on `photo`.
+/// `step` is an operator on `photo`. The graph gives all ports that the data set can fill.
 fn graph_through(folder: &Folder, reader: &str, step: &str) -> Graph {
     let nodes = format!(
         r#""files": {reader}, "photo": Decode(input: From("files")), "x": {step},
-        "t": Targets(input: From("x"), keep_crowds: true)"#
+        "t": Targets(input: From("x"), keep_crowds: true, boxes_as_masks: true)"#
     );
-    folder.graph(&nodes, &PORTS)
+    let mut graph = folder.graph(&nodes, &PORTS);
+    if Pipeline::new(&graph, cpu()).is_err_and(|error| error.to_string().contains("no keypoints")) {
+        graph.outputs.shift_remove("t.keypoints");
+    }
+    graph
 }
 
 const UNCHANGED: &str = r#"Flip(input: From("photo"), horizontal: false)"#;

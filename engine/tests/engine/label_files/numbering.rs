@@ -79,3 +79,15 @@ fn yolo_splits_with_their_own_names_are_numbered_like_training() {
     assert_eq!(classes(&folder, r#"YoloReader(path: ".", classes: ["b", "a"])"#), [1.0]);
     assert_says(&refusal(&folder, r#"YoloReader(path: ".", classes: ["b"])"#), &["the label 1"]);
 }
+
+#[test]
+fn a_yolo_split_without_names_has_as_many_classes_as_training() {
+    let files =
+        [("train/labels/1.txt", "3 0.5 0.5 0.5 0.5"), ("valid/labels/1.txt", "1 0.5 0.5 0.5 0.5")];
+    let folder = data_set(&["train/images/1.png", "valid/images/1.png"], &files);
+    for reader in [r#"YoloReader(path: ".", split: "val")"#, r#"YoloReader(path: "valid")"#] {
+        let pipeline = Pipeline::new(&graph_through(&folder, reader, UNCHANGED), cpu()).unwrap();
+        assert_eq!(pipeline.classes(), ["0", "1", "2", "3"]);
+        assert_eq!(classes(&folder, reader), [1.0]);
+    }
+}

@@ -19,7 +19,8 @@ fn a_models_confidences_and_track_ids_are_passed_over() {
         for ends in [["0.91", "0.26"], ["1", "3"], ["", "0"], ["0.91 1", "0.26 2"]] {
             let rows = ends.map(|end| format!("{row} {end}")).join("\n");
             let read = Read::of(&one_picture(settings, &rows), HERE);
-            for port in ["boxes", "masks", "keypoints"] {
+            let keypoints = (row == POSE).then_some("keypoints");
+            for port in ["boxes", "masks"].into_iter().chain(keypoints) {
                 assert_eq!(read.port(port)[0], bare.port(port)[0].repeat(2), "{port} of {rows}");
             }
         }
@@ -60,5 +61,38 @@ fn polygons_along_the_pictures_edge_stay_polygons() {
     for corners in ["0 0 1 0 1 1 0 1", "0 0.5 0.5 0 1 0.5 0.5 1", "0 0 0.5 0 1 0 1 1 0 1"] {
         let read = Read::of(&one_picture("", &format!("0 {corners}")), HERE);
         assert_eq!(read.objects(), ["a.png 0 0 0 16 8"], "{corners}");
+    }
+}
+
+#[test]
+fn a_number_that_may_be_a_boxs_angle_is_refused_until_the_reader_passes_over_it() {
+    let boxes = |ends: &str| {
+        one_picture(
+            "",
+            &Vec::from_iter(ends.split(' ').map(|end| format!("{BOX} {end}"))).join("\n"),
+        )
+    };
+    for angles in ["0.52 0.785", "0.1", "0.5 0", "1.57", "-0.3", "30", "0 90", "0 2 2", "30.5"] {
+        let folder = boxes(angles);
+        assert_says(&refusal(&folder, HERE), &["a.txt: line 1", "angle", "`extra_columns` to 1"]);
+        let unturned = Read::of(&folder, &HERE.replace(')', ", extra_columns: 1)"));
+        assert_eq!(unturned.objects()[0], "a.png 0 4 2 12 6");
+    }
+    for others in ["0.9 0.5 0.4 0.3 0.2 0.1 0.01 0.001", "0 0", "3 1 2", "20 400"] {
+        assert_eq!(Read::of(&boxes(others), HERE).objects()[0], "a.png 0 4 2 12 6", "{others}");
+    }
+}
+
+#[test]
+fn a_short_pose_does_not_pass_for_a_polygon() {
+    for keypoints in ["0.6 0.5", "0.55 0.5 0.7 0.6", "0.55 0.5 0.7 0.5 0.7 0.7", "0 0 0 0"] {
+        let folder = one_picture("", &format!("0 0.625 0.5 0.25 0.5 {keypoints}"));
+        assert_says(&refusal(&folder, HERE), &["`kpt_shape`", "`extra_columns` to 0"]);
+    }
+    let mostly_large = format!("{BOX} 0.6 0.4\n{BOX} 0.4 0.6\n0 0.625 0.5 0.25 0.5 0.6 0.5");
+    assert_says(&refusal(&one_picture("", &mostly_large), HERE), &["`kpt_shape`"]);
+    for small in ["0.5 0.5 0.625 0.5 0.625 0.625 0.5 0.625", "0.5 0.5 0.625 0.5 0.5 0.625"] {
+        let read = Read::of(&one_picture("", &format!("0 {small}")), HERE);
+        assert_eq!(read.objects(), ["a.png 0 8 4 10 5"]);
     }
 }
