@@ -132,10 +132,9 @@ impl Levels {
             let seen = ranges(&images, GLANCE);
             let fits = seen.len() <= known.len() && seen.iter().zip(known).all(is_near);
             // Depth and 12-bit data use so little of their type that they would show as black.
-            let is_dim =
-                images.iter().all(|image| !matches!(image.info.dtype, DType::F16 | DType::F32))
-                    && white > 255.0
-                    && seen.iter().all(|&[_, high]| high <= white / 16.0);
+            let is_dim = images.iter().all(|image| !image.info.dtype.is_float())
+                && white > 255.0
+                && seen.iter().all(|&[_, high]| high <= white / 16.0);
             match known.iter().all(|&ends| ends == [0.0, white]) {
                 true if fits && !is_dim => return Self::Plain(white),
                 false if fits => return Self::Unnormalised(known.to_vec()),

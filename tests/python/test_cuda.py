@@ -119,7 +119,9 @@ def test_a_model_trains_under_reduce_overhead_with_changing_batch_sizes(restless
 
 
 def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restless):
-    batches, total = endless(restless()), torch.zeros((), device="cuda")
+    # A dropped tensor's memory does wait for training, and the Loader drops labels as it widens them.
+    batches = endless(restless().pipeline)
+    total = torch.zeros((), device="cuda")
     # Loading a kernel does wait for the GPU, so all are used once before.
     for _ in range(40):
         next(batches)
@@ -127,10 +129,11 @@ def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restl
     torch.cuda._sleep(1)
     torch.cuda.synchronize()
     time.sleep(0.2)
-    torch.cuda._sleep(8_000_000_000)
+    torch.cuda._sleep(16_000_000_000)
     kept = []
     for _ in range(200):
-        kept.append(next(batches))
+        kept.append(batch := next(batches))
+        torch.from_dlpack(batch["images"])
         total += 1
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()
@@ -213,12 +216,13 @@ def test_a_function_may_give_jax_arrays(graph, monkeypatch):
     import jax
 
     def inverted(images):
-        return [255 - jax.dlpack.from_dlpack(image, copy=True) for image in images]
+        return [255 - jax.dlpack.from_dlpack(image) for image in images]
 
     node = f'DLTensorPythonFunction(inputs: [From("files")], function: "{name_of(inverted)}", device: Gpu)'
     graph.write_text(graph.read_text().replace("Uniform(range: [0, 1])", node))
-    for batch in Loader(graph, device="cuda", batch_size=1, allow_code=True):
-        assert torch.equal(batch["luck"][0], 255 - batch["whole"][0])
+    for batch in Loader(graph, device="cuda", allow_code=True):
+        for result, image in zip(batch["luck"], batch["whole"], strict=True):
+            assert torch.equal(result, 255 - image)
 
 
 @pytest.mark.parametrize("library", ["torch", "cupy"])

@@ -2,10 +2,13 @@
 
 use super::Executor;
 use crate::backend::cuda::driver::Fence;
-use crate::backend::{carve, pack, packed_in};
+use crate::backend::{carve, lay_out, pack, packed_in};
 use crate::error::{Error, Result};
 use crate::tensor::{Location, Memory, Tensor, TensorInfo};
 use std::sync::Arc;
+
+/// That of CUDA's own allocations, which JAX demands of the arrays that it takes.
+const FUNCTION_ALIGNMENT: usize = 256;
 
 /// Another library's array on the GPU, which is only ever copied there.
 struct Foreign(u64);
@@ -25,19 +28,24 @@ impl Executor {
     pub(super) fn queue_gather(&mut self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
         match &Tensor::joined(&samples)[..] {
             [only] if only.cuda_address().is_some() => Ok(samples),
-            _ => self.queue_copy(&samples),
+            runs => {
+                let block = self.queue_copy(runs, pack(runs.iter().map(Tensor::info)))?;
+                Ok(packed_in(block, &samples))
+            }
         }
     }
 
-    /// The caller keeps the samples until the stream is waited for.
-    fn queue_copy(&mut self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
-        let runs = Tensor::joined(samples);
-        let (offsets, len) = pack(runs.iter().map(Tensor::info));
+    /// Copies tensors to their offsets in a new block. The caller keeps them until the stream is waited for.
+    fn queue_copy(
+        &mut self,
+        runs: &[Tensor],
+        (offsets, len): (Vec<usize>, usize),
+    ) -> Result<Arc<dyn Memory>> {
         let block = self.take(len)?;
         if runs.iter().any(|run| run.cuda_address().is_none()) {
             let mut staging = self.take_pinned(len)?;
             let lens = runs.iter().map(|run| run.info().byte_len());
-            let parts = carve(staging.bytes_mut(), &offsets, lens).into_iter().zip(&runs);
+            let parts = carve(staging.bytes_mut(), &offsets, lens).into_iter().zip(runs);
             for (part, run) in parts.filter(|(_, run)| run.cuda_address().is_none()) {
                 run.read(part)?;
             }
@@ -48,14 +56,20 @@ impl Executor {
         {
             self.stream.copy(run, &block, offset)?;
         }
-        Ok(packed_in(Arc::new(block), samples))
+        Ok(Arc::new(block))
     }
 
     /// Complete copies on the GPU, which a function may read on any stream, change and keep.
     pub fn copies(&mut self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
         self.gpu.context.enter()?;
-        let queued = self.queue_copy(samples);
-        self.stream.wait().and(queued)
+        let parts = samples.iter().map(|sample| (sample.info().byte_len(), FUNCTION_ALIGNMENT));
+        let (offsets, len) = lay_out(parts);
+        let queued = self.queue_copy(samples, (offsets.clone(), len));
+        let block = self.stream.wait().and(queued)?;
+        let copy = |(sample, offset): (&Tensor, usize)| {
+            Tensor::new(sample.info().clone(), block.clone(), offset)
+        };
+        Ok(samples.iter().zip(offsets).map(copy).collect())
     }
 
     /// Complete copies of arrays at these addresses, made once the work queued on `streams` is done.
@@ -67,6 +81,8 @@ impl Executor {
     ) -> Result<Vec<Tensor>> {
         self.stream.follow(&Fence::after(&self.gpu.context, streams)?)?;
         let tensor = |(info, address)| Tensor::new(info, Arc::new(Foreign(address)), 0);
-        self.copies(&Vec::from_iter(arrays.into_iter().map(tensor)))
+        let arrays = Vec::from_iter(arrays.into_iter().map(tensor));
+        let queued = self.queue_copy(&arrays, pack(arrays.iter().map(Tensor::info)));
+        Ok(packed_in(self.stream.wait().and(queued)?, &arrays))
     }
 }
