@@ -2,7 +2,7 @@
 
 use super::terminal::{self, counted};
 use crate::import::{Imported, import};
-use crate::{Error, Result};
+use crate::{Error, Graph, Result};
 use pasteup_engine::check::check;
 use pasteup_engine::escape::Escape;
 use pasteup_engine::graph::paths;
@@ -18,7 +18,7 @@ pub struct Arguments {
     /// The .ron file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Replace that file if it exists
+    /// Replace that file if it is a graph
     #[arg(long, requires = "out")]
     overwrite: bool,
 }
@@ -35,6 +35,12 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         Some(out) if out.exists() && !arguments.overwrite => {
             let file = out.escaped();
             return Err(Error::invalid(format!("{file} exists; pass --overwrite to replace it")));
+        }
+        Some(out) if out.exists() && !is_graph(out) => {
+            let file = out.escaped();
+            return Err(Error::invalid(format!(
+                "{file} exists, and is no graph; name a .ron file"
+            )));
         }
         Some(out) => {
             // DALI's relative paths start at the working directory.
@@ -56,6 +62,12 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         terminal::remark("warning", format!("before it runs, the graph has {count} to mend"));
     }
     Ok(())
+}
+
+fn is_graph(file: &Path) -> bool {
+    file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("ron"))
+        || file.metadata().is_ok_and(|own| own.len() == 0)
+        || Graph::load(file).is_ok()
 }
 
 fn is_same_file(a: &Path, b: &Path) -> bool {

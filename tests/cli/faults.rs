@@ -149,8 +149,11 @@ fn resuming_trusts_the_files_and_not_the_record_alone() {
     let whole = project.all_files("out");
     fs::remove_file(project.path("out/crops/000001.npy")).unwrap();
     project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
+    // As a loss of power leaves it.
+    project.write("out/crops/000001.npy", "");
+    project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
     // As a kill leaves it, ahead of the index.
-    project.write("out/crops/000005.npy", "");
+    project.write("out/crops/000005.npy", "ahead");
     project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
     project.write("out/samples.jsonl", "my own\n");
     project.run("--out out --resume").fails(2, &["holds no earlier run"]);

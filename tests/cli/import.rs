@@ -156,7 +156,10 @@ fn neither_the_pipeline_nor_its_data_is_replaced() {
         .fails(2, &["is the pipeline"]);
     project
         .call("import pipeline.pb --out photos/cat/0.png --overwrite")
-        .fails(2, &["data that it reads"]);
+        .fails(2, &["0.png exists, and is no graph"]);
+    let saved =
+        Graph::load(project.path("graph.ron")).unwrap().save(project.path("photos/cat/0.png"));
+    assert!(saved.unwrap_err().to_string().contains("data that it reads"));
     assert!(project.files(".") == before);
 }
 

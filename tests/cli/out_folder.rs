@@ -128,6 +128,23 @@ fn a_run_without_a_manifest_is_resumed_and_replaced_but_for_the_users_files() {
 }
 
 #[test]
+fn without_a_manifest_a_numbered_file_of_the_users_is_told_by_its_place() {
+    let project = Project::new();
+    project.run("--out out").succeeds();
+    for hidden in ["out/.pasteup-files", "out/.pasteup-run.json"] {
+        fs::remove_file(project.path(hidden)).unwrap();
+    }
+    for name in ["out/crops/000001.png", "out/mine/000001.png"] {
+        project.write(name, "mine");
+        let file = fs::File::options().write(true).open(project.path(name));
+        file.unwrap().set_modified(SystemTime::now() - Duration::from_secs(3600)).unwrap();
+        project.run("--out out --overwrite").fails(2, &["000001.png, which no run wrote"]);
+        fs::remove_file(project.path(name)).unwrap();
+    }
+    project.run("--out out --overwrite").succeeds();
+}
+
+#[test]
 fn a_label_file_is_not_replaced_by_a_run_that_reads_it() {
     let project = Project::new();
     let reading = |reader: &str| {

@@ -1,5 +1,6 @@
 //! Which files in a folder are those of an earlier run.
 
+use super::dump;
 use super::folder::{cannot, sample_number, visible_entries};
 use super::manifest::{self, Entry, MANIFEST, Written, name_of};
 use super::record::{RECORD, Record, Stage};
@@ -49,7 +50,7 @@ impl EarlierRun {
 }
 
 /// A run of release 0.1 has no manifest, nor has a copy without hidden files. Its files are those that
-/// have its samples' numbers and are no newer than the last file that it wrote.
+/// have its samples' numbers, in folders like those of its outputs, and are no newer than the last file that it wrote.
 fn infer(folder: &Path, record: Option<&Record>) -> Result<Vec<Entry>> {
     let (mut first, mut end) = (None, 0);
     Lines::reopen(folder.join(INDEX), |line| {
@@ -69,13 +70,23 @@ fn infer(folder: &Path, record: Option<&Record>) -> Result<Vec<Entry>> {
         if record.is_some_and(|own| !own.folders.iter().any(|name| inner == **name)) {
             continue;
         }
+        let mut own = Vec::new();
         for file in visible_entries(&folder.join(&inner))? {
             let file = Path::new(&inner).join(file.file_name());
             let is_sample = file.extension().is_some_and(|suffix| {
                 suffix == "npy" || suffix == "png" || suffix == "txt" && inner == ROWS
             });
             let number = sample_number(&file).filter(|n| is_sample && numbers.contains(n));
-            samples.extend(number.map(|number| (number, name_of(&file))));
+            own.extend(number.map(|number| (number, name_of(&file))));
+        }
+        // An output's files have one suffix.
+        let are_pictures =
+            2 * own.iter().filter(|(_, name)| name.ends_with(".png")).count() > own.len();
+        own.retain(|(_, name)| name.ends_with(".png") == are_pictures);
+        // Only in a dump may samples have no value.
+        let is_whole = own.len() as u64 >= numbers.end.saturating_sub(numbers.start);
+        if record.is_some() || is_whole || dump::is_folder_name(&inner.to_string_lossy()) {
+            samples.append(&mut own);
         }
     }
     samples.sort_unstable();

@@ -71,12 +71,9 @@ impl Destination {
             }
             stage => {
                 let overwrite = self.overwrite || stage.is_some();
-                Opening::Anew(Folder::claim(
-                    "--out",
-                    &self.folder,
-                    overwrite,
-                    self.format.summary(),
-                )?)
+                let folder =
+                    Folder::claim("--out", &self.folder, overwrite, self.format.summary())?;
+                Opening::Anew(folder.into())
             }
         };
         Ok((Some(opening), earlier))

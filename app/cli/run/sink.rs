@@ -104,10 +104,16 @@ pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
         true
     })?;
     let number = |file: &DirEntry| sample_number(file.file_name().as_ref());
+    // A loss of power leaves empty files, which only YOLO's rows may be.
+    let has_content = |file: &&DirEntry| {
+        file.file_name().as_encoded_bytes().ends_with(b".txt")
+            || file.metadata().is_ok_and(|own| own.len() > 0)
+    };
     // A kill leaves files that the index doesn't list yet, so counting them all would hide a gap.
     let is_short = |path: &PathBuf| {
         let files = visible_entries(path).unwrap_or_default();
-        let numbers = files.iter().filter_map(number).filter(|number| *number < listed);
+        let numbers =
+            files.iter().filter(has_content).filter_map(number).filter(|number| *number < listed);
         (numbers.collect::<HashSet<_>>().len() as u64) < listed
     };
     let short = inner.iter().map(|name| folder.join(name)).find(is_short);
@@ -136,7 +142,7 @@ fn lock(folder: &Path) -> Result<Option<File>> {
 
 /// A folder to clear, or one to go on in.
 pub enum Opening {
-    Anew(Folder),
+    Anew(Box<Folder>),
     Again(Box<Resumption>),
 }
 
