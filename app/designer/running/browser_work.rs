@@ -72,7 +72,10 @@ impl Running {
             if writer.is_none() {
                 writer = Some(Writer::start(format, &batch, 0, |_| Ok(Archive::new()))?);
             }
-            writer.iter_mut().try_for_each(|writer| writer.write(&batch))?;
+            if let Some(writer) = &mut writer {
+                writer.write(&batch)?;
+                progress.notes.extend(writer.new_notes(&graph, &batch));
+            }
             progress.count(&batch);
         }
         writer.map(|writer| writer.finish()?.download(super::ARCHIVE)).transpose()?;

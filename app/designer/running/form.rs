@@ -248,7 +248,9 @@ fn report(ui: &mut Ui, job: &Job) {
             let (digits, backend) = (usize::from(rate < 10.0), done.backend.replace("wgpu", WGPU));
             widgets::note(ui, &format!("{rate:.digits$} samples a second on {backend}  ·  {time}"));
         }
-        done.notes.iter().for_each(|note| widgets::note(ui, &format!("Note: {note}")));
+        for note in &done.notes {
+            widgets::note(ui, &format!("Note: {}", note.replace("--format", "the format")));
+        }
     });
 }
 
