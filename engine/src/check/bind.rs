@@ -66,7 +66,8 @@ impl<'a> Binder<'a> {
         };
         if value.walk().any(|inner| matches!(inner, Value::Var(_) | Value::Wire(_))) {
             refuse!(
-                "the variable `{name}` holds a wire or a variable; it may hold only literals and draws"
+                "the variable `{}` holds a wire or a variable; it may hold only literals and draws",
+                name.escaped()
             );
         }
         Ok(value)

@@ -2,6 +2,7 @@
 
 use super::{Checked, Overrides};
 use crate::error::{Place, Problem};
+use crate::escape::Escape;
 use crate::graph::{DEEPEST, Graph, too_deep};
 use crate::ops::partners;
 
@@ -16,7 +17,7 @@ pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
     }
     for (name, value) in graph.variables.iter().chain(&overrides.variables) {
         if value.is_deeper_than(DEEPEST) {
-            let message = format!("variable `{name}`: {}", too_deep());
+            let message = format!("variable `{}`: {}", name.escaped(), too_deep());
             problems.push(Problem::error(Place::Field("variables".into()), message));
         }
     }

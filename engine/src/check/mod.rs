@@ -11,6 +11,7 @@ mod wiring;
 
 use crate::argument::{Arguments, PortId};
 use crate::error::{Error, Place, Problem, Result, Severity, suggestion};
+use crate::escape::Escape;
 use crate::graph::{Graph, Value};
 use crate::ops::{Operator, WireType};
 use crate::primitive::kernel::{Language, Script};
@@ -258,7 +259,8 @@ impl Checker<'_> {
             };
         match port.filter(|name| !names.contains(name)) {
             Some(name) => Err(Refusal::Because(format!(
-                "node {id:?} has no port `{name}`{}",
+                "node {id:?} has no port `{}`{}",
+                name.escaped(),
                 suggestion(name, names)
             ))),
             None => Err(Refusal::Upstream),
@@ -276,7 +278,8 @@ impl Checker<'_> {
             self.graph.variables.keys().chain(used).map(String::as_str).collect();
         for name in self.overrides.variables.keys().filter(|name| !known.contains(name.as_str())) {
             let message = format!(
-                "the graph has no variable `{name}` to set{}",
+                "the graph has no variable `{}` to set{}",
+                name.escaped(),
                 suggestion(name, known.iter().copied())
             );
             self.error(Place::Field("variables".into()), message);

@@ -43,7 +43,43 @@ fn moves_pixels(node: &CheckedNode) -> bool {
     }
 }
 
+/// Whether positions that are shares of the image's sides are other ones afterwards.
+fn moves_shares(node: &CheckedNode) -> bool {
+    let only_stretches = node.operator.schema.name == "Resize"
+        && !["roi_start", "roi_end"].into_iter().any(|name| node.args.given(name))
+        && ["size", "resize_y", "resize_x"].into_iter().filter(|name| node.args.given(name)).all(
+            // A negative size mirrors.
+            |name| {
+                node.args.constant(name).is_some_and(|sides| sides.iter().all(|&side| side >= 0.0))
+            },
+        );
+    moves_pixels(node) && !only_stretches
+}
+
 impl Checked {
+    /// The last node that `changes` the image on some branch from the `fitting` ports to `photo`.
+    fn last_change(
+        &self,
+        photo: PortId,
+        fitting: &HashSet<PortId>,
+        changes: fn(&CheckedNode) -> bool,
+    ) -> Option<&CheckedNode> {
+        let (mut branches, mut seen) = (vec![photo], HashSet::new());
+        while let Some(branch) = branches.pop() {
+            let chain = self.main_chain(branch);
+            for (_, node) in
+                chain.take_while(|&(port, _)| !fitting.contains(&port) && seen.insert(port))
+            {
+                if matches!(node.operator.role, Role::Chooser) {
+                    branches.extend(node.args.all_inputs());
+                } else if changes(node) {
+                    return Some(node);
+                }
+            }
+        }
+        None
+    }
+
     /// The port, then the main input of its node, and so on, each with its node.
     fn main_chain(&self, port: PortId) -> impl Iterator<Item = (PortId, &CheckedNode)> {
         let with_node = |port| (port, &self.nodes[self.owner(port)]);
@@ -101,6 +137,7 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
         let changes: fn(&CheckedNode) -> bool = match checked.port_name(port) {
             "image_id" | "source_size" => return None,
             "classes" | "category_ids" | "is_crowd" | "class_weights" => mixes_images,
+            "boxes" | "keypoints" if targets.args.is_true("normalize") => moves_shares,
             _ => moves_pixels,
         };
         // The ports whose images these labels fit.
@@ -112,11 +149,11 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
             }
         }
         // For each image that comes of those, the last node that has changed it since.
-        let mut culprits = photos.iter().filter_map(|&photo| {
-            let since = checked.main_chain(photo).position(|(port, _)| fitting.contains(&port))?;
-            Some(checked.main_chain(photo).take(since).find(|(_, node)| changes(node)))
-        });
-        let (_, culprit) = culprits.next()??;
+        let mut culprits = photos
+            .iter()
+            .filter(|&&photo| checked.main_chain(photo).any(|(port, _)| fitting.contains(&port)))
+            .map(|&photo| checked.last_change(photo, &fitting, changes));
+        let culprit = culprits.next()??;
         culprits.all(|culprit| culprit.is_some()).then(|| {
             let message = format!(
                 "node {:?} takes it before node {:?} changes the image, so it doesn't fit the image that comes out; wire {0:?} after {1:?}",

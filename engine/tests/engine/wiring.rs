@@ -64,3 +64,29 @@ fn a_reader_that_does_not_shuffle_beside_one_that_does_gets_a_warning() {
     let attached = nodes(false) + r#", "x": Attach(input: From("a"), other: From("b"), name: "d")"#;
     assert_eq!(warnings(&attached, &["x"]), [""; 0]);
 }
+
+#[test]
+fn a_choice_moves_the_image_only_if_one_of_its_branches_does() {
+    let nodes = |step: &str| {
+        format!(
+            r#"{READ}, "a": ColorJitter(input: From("photo")), "b": {step}(input: From("photo")),
+            "x": OneOf(inputs: [From("a"), From("b")])"#
+        )
+    };
+    assert_eq!(warnings(&nodes("Invert"), &["x", "t.boxes"]), [""; 0]);
+    assert_says(&warnings(&nodes("Flip"), &["x", "t.boxes"])[0], &["before node \"b\""]);
+}
+
+#[test]
+fn normalised_boxes_fit_a_resized_image_unless_it_is_cut_or_mirrored() {
+    for (arguments, count) in
+        [("size: [8, 9]", 0), ("size: [8, -9]", 1), ("size: 8, roi_start: 1, roi_end: 5", 1)]
+    {
+        let nodes = format!(
+            r#""files": CocoReader(file_root: "."), "photo": Decode(input: From("files")),
+            "t": Targets(input: From("photo"), normalize: true),
+            "x": Resize(input: From("photo"), {arguments})"#
+        );
+        assert_eq!(warnings(&nodes, &["x", "t.boxes"]).len(), count, "{arguments}");
+    }
+}
