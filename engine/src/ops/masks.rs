@@ -53,7 +53,10 @@ pub const PARAMS: &[Param] = &[
         .range(1.0, 255.0)
         .fixed()
         .advanced(),
-    mask_value("ignore_index").about("A mask's value where the image is padded.").default("255"),
+    mask_value("ignore_index").about(
+        "A mask's value where the image is padded. Without it, 255 in `U8`, 65535 in `U16`, and -100 \
+         in a signed type.",
+    ),
     mask_value("label_map")
         .about("Values to replace in the masks, after `mask_colors` or `mask_threshold`. The others stay.")
         .arity(Arity::Pairs(["from", "to"])),
@@ -70,9 +73,23 @@ pub fn check(cx: &Checking<'_>) -> Result<(), Fault> {
     format(cx.args).map(drop).or_else(|(name, message)| Fault::argument(name, message))
 }
 
+fn dtype(args: &Arguments) -> DType {
+    args.constant_choice("mask_dtype").and_then(DType::from_name).unwrap_or(DType::U8)
+}
+
+/// In a wide type 255 is an ordinary class, so its default is ADE20K's, or else PyTorch's.
+pub fn ignore_index(args: &Arguments) -> f64 {
+    match (args.constant("ignore_index"), dtype(args)) {
+        (Some(&[index]), _) => index,
+        (_, DType::U8) => 255.0,
+        (_, DType::U16) => 65535.0,
+        _ => -100.0,
+    }
+}
+
 /// An error has the argument at fault.
 fn format(args: &Arguments) -> Result<MaskFormat, (&'static str, String)> {
-    let dtype = args.constant_choice("mask_dtype").and_then(DType::from_name).unwrap_or(DType::U8);
+    let dtype = dtype(args);
     let held = |name, value: f64| {
         let message = || format!("{dtype} can't hold {value}; set `mask_dtype` to a type that can");
         dtype.holds(value).then_some(value as i64).ok_or_else(|| (name, message()))
@@ -91,8 +108,8 @@ fn format(args: &Arguments) -> Result<MaskFormat, (&'static str, String)> {
         (_, Some(&[level])) => Coding::Threshold(level as u8),
         _ => Coding::Indices,
     };
-    let ignore_index = args.constant("ignore_index").map_or(0.0, |index| index[0]);
-    Ok(MaskFormat { dtype, ignore_index: held("ignore_index", ignore_index)?, coding, label_map })
+    let ignore_index = held("ignore_index", ignore_index(args))?;
+    Ok(MaskFormat { dtype, ignore_index, coding, label_map })
 }
 
 fn classes_by_color(shape: &[usize], channels: &[f64]) -> Result<Coding, String> {
@@ -203,10 +220,11 @@ fn judge(
     {
         fail!("no mask in {root} reaches the grey level {level}; lower `mask_threshold`");
     }
-    Ok((ignores_by_default && values.last() > Some(&ignored)).then(|| {
+    Ok((ignores_by_default && ignored != 255 && values.last() == Some(&255)).then(|| {
         format!(
-            "the masks in {root} have values above {ignored}, which is `ignore_index`; if {ignored} \
-             is a class too, set `ignore_index` to a value that is none"
+            "the masks in {root} reach 255, which is a class, as `ignore_index` is {ignored} in {}; \
+             if it stands for no class, set `ignore_index: 255`",
+            format.dtype
         )
     }))
 }

@@ -29,7 +29,7 @@ mod flip;
 mod formula;
 pub(crate) mod job_list;
 mod letterbox;
-mod masks;
+pub(crate) mod masks;
 mod mix_up;
 mod mosaic;
 mod multi_paste;

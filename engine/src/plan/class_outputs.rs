@@ -3,7 +3,7 @@
 use super::Program;
 use crate::annotation::Layer;
 use crate::check::CheckedNode;
-use crate::ops::Role;
+use crate::ops::{Role, masks};
 
 /// What the numbers of an output are the classes of.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +33,8 @@ impl Program {
             (_, "label") if matches!(node.operator.role, Role::Reader(_)) => Some(Classes::Label),
             ("Targets", "classes" | "category_ids") => Some(Classes::Instances),
             ("Targets", Layer::SEGMENTATION) => self.openers().find_map(|(_, _, args)| {
-                let &ignore_index = args.constant("ignore_index")?.first()?;
-                args.given("mask_root").then_some(Classes::Pixels { ignore_index })
+                let pixels = || Classes::Pixels { ignore_index: masks::ignore_index(args) };
+                args.given("mask_root").then(pixels)
             }),
             _ => None,
         }

@@ -208,3 +208,18 @@ fn a_mask_for_the_unturned_image_is_refused_naming_exif() {
         &["masks/a.png", "EXIF", "adjust_orientation"],
     );
 }
+
+#[test]
+fn padding_is_no_class_of_a_wide_mask() {
+    let folder = with_mask([0, 1, 254, 255, 256, 847]);
+    for (arguments, padding) in [
+        ("mask_dtype: U16", 65535),
+        ("mask_dtype: I32", -100),
+        ("mask_dtype: I64", -100),
+        ("mask_dtype: I64, ignore_index: 255", 255),
+    ] {
+        assert_rows(&folder, arguments, [0, 1, 254, 255, 256, 847, padding]);
+    }
+    let binary = with_mask([0, 0, 0, 0, 0, 65535]);
+    assert_says(&failure(&padded(&binary, "mask_dtype: U16"), cpu()), &["0 and 65535"]);
+}
