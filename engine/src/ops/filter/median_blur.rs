@@ -29,6 +29,7 @@ pub static MEDIAN_BLUR: Operator = Operator {
 
 fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     let (picture, window) = (cx.image()?.0, cx.pair("window_size")?);
+    cx.require_exact_in_f32(picture.job, cx.info(picture.job).dtype)?;
     let blurred = interleaved(cx, picture, |cx, from| {
         let median = Median { input: from.job, radius: window.map(|side| side as usize / 2) };
         Ok(from.with_pixels(cx.emit(Work::Median(median), cx.info(from.job).clone())?))

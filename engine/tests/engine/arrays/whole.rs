@@ -85,6 +85,7 @@ fn what_would_be_clamped_or_rounded_is_refused() {
         ),
         (r#"Constant(value: From("a"), dtype: I64)"#.into(), &numbers, "past 2^53"),
         (r#"Erase(input: From("a"), anchor: [0, 1], shape: [1, 1])"#.into(), &image, "would round"),
+        (r#"MedianBlur(input: From("a"))"#.into(), &image, "would round"),
     ];
     for (node, input, words) in cases {
         assert_says(&failure_on(&node, input.clone()), &["\"y\"", words]);
