@@ -93,6 +93,8 @@ impl Loss {
 #[derive(Clone, Debug)]
 pub struct Region {
     pub class: i32,
+    /// Whether it was mixed in from a data set with other classes, which its number refers to.
+    pub is_foreign: bool,
     pub weight: f32,
     pub outline: Outline,
 }
@@ -261,6 +263,11 @@ impl Annotations {
 
     pub(crate) fn layer(&self, name: &str) -> Option<&Layer> {
         self.layers.iter().find(|layer| *layer.name == *name)
+    }
+
+    /// Whether class numbers and keypoints mean the same in both.
+    pub(crate) fn shares_vocabulary(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.vocabulary, &other.vocabulary) || self.vocabulary == other.vocabulary
     }
 
     /// The same annotations with nothing in the picture yet.

@@ -40,7 +40,9 @@ impl Annotations {
                 }
             }
         }
+        let is_foreign = !source.regions.is_empty() && !self.shares_vocabulary(source);
         let region = |region: &Region| Region {
+            is_foreign: region.is_foreign || is_foreign,
             outline: region.outline.moved(&shift).within(&seen),
             ..*region
         };

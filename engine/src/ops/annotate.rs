@@ -116,6 +116,7 @@ impl Labelled {
         match self.labels.as_deref() {
             None => notes.regions.push(Region {
                 class: self.class,
+                is_foreign: false,
                 weight: 1.0,
                 outline: Outline::of_box(frame),
             }),

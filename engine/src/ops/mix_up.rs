@@ -61,12 +61,12 @@ fn mix(own: &Annotations, partner: &Annotations, weight: f32) -> Annotations {
         [(own, weight), (partner, 1.0 - weight)].into_iter().filter(|&(_, weight)| weight > 0.0)
     {
         mixed.instances.extend_from_slice(&notes.instances);
-        mixed.regions.extend(
-            notes
-                .regions
-                .iter()
-                .map(|region| Region { weight: region.weight * weight, ..region.clone() }),
-        );
+        let is_foreign = !own.shares_vocabulary(notes);
+        mixed.regions.extend(notes.regions.iter().map(|region| Region {
+            weight: region.weight * weight,
+            is_foreign: region.is_foreign || is_foreign,
+            ..region.clone()
+        }));
     }
     merge_equal(&mut mixed.regions);
     mixed.layers.clone_from(if weight >= 0.5 { &own.layers } else { &partner.layers });
@@ -84,6 +84,7 @@ fn merge_equal(regions: &mut Vec<Region>) {
         let is_equal = later.class == earlier.class && later.outline == earlier.outline;
         if is_equal {
             earlier.weight += later.weight;
+            earlier.is_foreign |= later.is_foreign;
         }
         is_equal
     });

@@ -177,13 +177,12 @@ fn annotate(
 }
 
 /// Instances of two data sets can share a picture only if their class numbers mean the same.
+/// Regions are refused only by `class_weights`, as a folder of backgrounds has a class too.
 pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
-    if !other.instances.is_empty()
-        && !Arc::ptr_eq(&main.vocabulary, &other.vocabulary)
-        && main.vocabulary != other.vocabulary
-    {
+    if !other.instances.is_empty() && !main.shares_vocabulary(other) {
         fail!(
-            "the images come from data sets with different classes or keypoints, so their labels can't be mixed"
+            "the images come from data sets with different classes or keypoints, so their labels \
+             can't be mixed; give their readers the same `classes`"
         );
     }
     Ok(())

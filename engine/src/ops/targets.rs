@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::annotation::{Annotations, Bounds, Instance, Layer};
-use crate::error::fail;
+use crate::error::{Error, fail};
 use crate::schema::Category;
 use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo, zeroed};
 
@@ -202,6 +202,12 @@ fn tensor(
                 fail!(
                     "`class_weights` needs a class for the whole image, which only FileReader and WebDatasetReader give"
                 );
+            }
+            if notes.regions.iter().any(|region| region.is_foreign) {
+                return Err(Error::fatal(
+                    "the image is mixed from data sets with different classes, so it has no \
+                     `class_weights`; give their readers the same `classes`, or take one's port `label`",
+                ));
             }
             let classes = vocabulary.categories.len();
             let mut labels = notes.regions.iter().map(|region| region.class);

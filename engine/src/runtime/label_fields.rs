@@ -33,6 +33,7 @@ impl Program {
         };
         match (node.operator.schema.name, field) {
             (_, Field::Class) => gives(&["label", "class_weights"]),
+            ("Targets", Field::ClassCount) => gives(&["class_weights"]),
             ("Targets", Field::Objects) => gives(ROW_PORTS),
             ("Targets", Field::Outlines) => gives(&["masks"]),
             ("Targets", Field::AnyOutline) => {

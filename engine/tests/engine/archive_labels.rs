@@ -138,3 +138,32 @@ fn a_file_that_gave_labels_may_not_change_during_the_run() {
         assert_says(&message, &[&format!("a.{suffix} has changed"), "start again"]);
     }
 }
+
+#[test]
+fn class_folders_in_an_archive_do_not_all_become_class_0() {
+    let folder = Folder::of_images(&["cat/1.png", "cat/2.png", "dog/1.png"]);
+    folder.tar("pets.tar", "ustar", &["cat/1.png", "dog/1.png"]);
+    folder.tar("cats.tar", "ustar", &["cat/1.png", "cat/2.png"]);
+    let message = failure(&reader(&folder, r#"paths: "pets.tar""#), cpu());
+    assert_says(&message, &["pets.tar", "\"cat\" and \"dog\"", "FileReader"]);
+    assert_eq!(samples(&run(&giving(&folder, r#"paths: "pets.tar""#, "x"), cpu()), "x").len(), 2);
+    assert_eq!(labels(&folder, r#"paths: "cats.tar""#), [0.0, 0.0]);
+}
+
+#[test]
+fn numbered_classes_are_as_many_as_in_training_or_have_no_soft_label() {
+    let folder = Folder::new();
+    archive(&folder, "train-0.tar", "cls", &["0", "4"]);
+    archive(&folder, "val-0.tar", "cls", &["1"]);
+    let (val, soft) = (r#"paths: "val-0.tar""#, "t.class_weights");
+    assert_eq!(samples(&run(&giving(&folder, val, soft), cpu()), soft)[0].shape(), [5]);
+
+    let training = std::fs::File::options().write(true).open(folder.path().join("train-0.tar"));
+    training.unwrap().set_len((1 << 30) + 512).unwrap();
+    let message = failure(&giving(&folder, val, soft), cpu());
+    assert_says(&message, &["val-0.tar", "train-0.tar", "`classes_file`"]);
+    assert_eq!(labels(&folder, val), [1.0]);
+    archive(&folder, "train-1.tar", "cls", &["2"]);
+    let part = giving(&folder, r#"paths: "train-1.tar""#, soft);
+    assert_eq!(samples(&run(&part, cpu()), soft)[0].shape(), [3]);
+}

@@ -10,6 +10,8 @@ use std::path::Path;
 pub enum Field {
     /// That of the whole picture.
     Class,
+    /// How many classes there are, which only a soft label needs.
+    ClassCount,
     Objects,
     Outlines,
     Keypoints,
@@ -22,8 +24,9 @@ pub enum Field {
 }
 
 impl Field {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Class,
+        Self::ClassCount,
         Self::Objects,
         Self::Outlines,
         Self::Keypoints,
@@ -34,7 +37,7 @@ impl Field {
 
     /// Whether its errors are of sound files that only don't suit some Targets node.
     pub fn is_only_for_targets(self) -> bool {
-        matches!(self, Self::CrowdFlags | Self::AnyKeypoint | Self::AnyOutline)
+        matches!(self, Self::ClassCount | Self::CrowdFlags | Self::AnyKeypoint | Self::AnyOutline)
     }
 }
 

@@ -7,7 +7,7 @@ use super::classes::{ClassList, Known, follow_splits};
 use super::dataset::{Flaw, IMAGE_SUFFIXES, files_under, is_folder};
 use super::labels::{Field, FieldError};
 use super::splits::{Split, earlier_splits, shards_by_split};
-use super::{Dataset, Storage, pattern};
+use super::{Dataset, Entry, Storage, pattern};
 use crate::annotation::Vocabulary;
 use crate::error::{Error, Result, fail};
 use crate::escape::Escape;
@@ -15,6 +15,9 @@ use index::Contents;
 use label::Label;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+
+/// Another split that is larger takes too long to go through only to count its classes.
+const MAX_COUNTED_BYTES: u64 = 1 << 30;
 
 /// What may follow the first dot in the names of a sample's files. Earlier ones are preferred.
 pub struct Members<'a> {
@@ -52,7 +55,8 @@ pub async fn open(
     }
     let has_labels = contents.labels.iter().any(Option::is_some)
         || contents.entries.iter().any(|entry| entry.is_spoiled);
-    let unused = if has_labels { None } else { unused_labels(&contents, &archives[0], members)? };
+    let unused =
+        if has_labels { None } else { unused_labels(&contents, &root, &archives[0], members)? };
     let names = class_names(&contents, classes.as_ref());
     if has_labels {
         give_labels(&mut contents, names.as_deref(), &root, members);
@@ -72,10 +76,9 @@ pub async fn open(
     let mut dataset = Dataset { notes, flaws, field_errors: Vec::from_iter(unused), ..dataset };
     match classes {
         Some(list) => list.apply(&mut dataset, known)?,
-        None if known == Known::Names => {
-            follow_training(storage, &mut dataset, &archives, members).await?
+        None if has_labels => {
+            follow_training(storage, &mut dataset, known, &archives, members).await?
         }
-        // Numbers need no other split, whose archives take long to go through.
         None => {}
     }
     Ok(dataset)
@@ -94,10 +97,11 @@ fn without_images(contents: &Contents, root: &Path, members: &Members<'_>) -> Er
     }
 }
 
-/// For samples without labels: the error of a graph that takes their classes, if other members may
-/// hold them.
+/// For samples without labels: the error of a graph that takes their classes, if other members or
+/// their folders may hold them.
 fn unused_labels(
     contents: &Contents,
+    root: &Path,
     archive: &Path,
     members: &Members<'_>,
 ) -> Result<Option<FieldError>> {
@@ -108,12 +112,29 @@ fn unused_labels(
              image, they have {others:?}"
         );
     }
-    let cause = Error::failed(format!(
-        "its samples have no .cls file, so all labels would be 0, but they have {others:?}; set \
-         `label` to the member with the class, or to a field of its JSON, as in \"json.class\""
-    ));
-    Ok((!others.is_empty())
-        .then(|| FieldError::of_data_set(Field::Class, Flaw::of(archive, cause))))
+    let clue = match two_folders(&contents.entries, root) {
+        _ if !others.is_empty() => format!(
+            "have {others:?}; set `label` to the member with the class, or to a field of its JSON, \
+             as in \"json.class\""
+        ),
+        Some([one, other]) => format!(
+            "lie in folders such as {one:?} and {other:?}; if those are the classes, unpack the \
+             archives for FileReader or add .cls files, and if not, take no labels"
+        ),
+        None => return Ok(None),
+    };
+    let cause = format!("its samples have no .cls file, so all labels would be 0, but they {clue}");
+    Ok(Some(FieldError::of_data_set(Field::Class, Flaw::of(archive, Error::failed(cause)))))
+}
+
+/// The first two folders inside the archives that hold images.
+fn two_folders<'a>(entries: &'a [Entry], root: &Path) -> Option<[&'a Path; 2]> {
+    let mut folders = entries.iter().filter_map(|entry| {
+        let archive = entry.member.as_ref()?.archive.strip_prefix(root).ok()?;
+        entry.path.strip_prefix(archive).ok()?.parent()
+    });
+    let first = folders.next()?;
+    Some([first, folders.find(|&folder| folder != first)?])
 }
 
 /// The sorted names of the classes, or `None` if the labels are numbers. Among numbers, a name is a
@@ -172,11 +193,12 @@ fn give_labels(
     }
 }
 
-/// Numbers named classes by all archives of the training split, be that a folder or the shards
-/// that are named after it.
+/// Numbers or counts the classes by all archives of the training split, be that a folder or the
+/// shards that are named after it.
 async fn follow_training(
     storage: &dyn Storage,
     dataset: &mut Dataset,
+    known: Known,
     archives: &[PathBuf],
     members: &Members<'_>,
 ) -> Result<()> {
@@ -193,12 +215,41 @@ async fn follow_training(
     // The reader's own split comes last, and adds nothing unless only some of its shards are read.
     let own: HashSet<&PathBuf> = archives.iter().collect();
     splits.pop_if(|last| last.len() == own.len() && last.iter().all(|shard| own.contains(shard)));
+    // Numbers mean the same in all of a split's shards.
+    splits.pop_if(|last| known == Known::Numbers && last.contains(&archives[0]));
+    if known == Known::Numbers && is_too_large(storage, &splits.concat()).await {
+        let cause = Error::failed(format!(
+            "it may lack the last classes of the split of {}, which is too large to go through for \
+             them, so `class_weights` could be too short; list all in `classes` or `classes_file`",
+            splits[0][0].escaped()
+        ));
+        let flaw = Flaw::of(&archives[0], cause);
+        dataset.field_errors.push(FieldError::of_data_set(Field::ClassCount, flaw));
+        return Ok(());
+    }
     let classes_in = async |split: usize| {
-        let contents = Contents::of(storage, &splits[split], Path::new(""), members).await?;
-        Ok(Vocabulary::of_classes(class_names(&contents, None).unwrap_or_default()).categories)
+        let root = Path::new("");
+        let mut contents = Contents::of(storage, &splits[split], root, members).await?;
+        if known == Known::Names {
+            let names = class_names(&contents, None).unwrap_or_default();
+            return Ok(Vocabulary::of_classes(names).categories);
+        }
+        give_labels(&mut contents, None, root, members);
+        Ok(Dataset::of_numbered_classes(root, contents.entries).vocabulary.categories.clone())
     };
     let firsts: Vec<PathBuf> = splits.iter().map(|shards| shards[0].clone()).collect();
-    follow_splits(dataset, Known::Names, &firsts, classes_in).await
+    follow_splits(dataset, known, &firsts, classes_in).await
+}
+
+async fn is_too_large(storage: &dyn Storage, archives: &[PathBuf]) -> bool {
+    let mut bytes = 0;
+    for archive in archives {
+        bytes += storage.stamp(archive).await.map_or(0, |stamp| stamp.len);
+        if bytes > MAX_COUNTED_BYTES {
+            return true;
+        }
+    }
+    false
 }
 
 async fn find_archives(storage: &dyn Storage, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {

@@ -134,3 +134,30 @@ fn mix_up_refuses_images_of_two_sizes() {
         failure(&folder.graph(&nodes(r#""x": MixUp(input: From("photo"))"#), &["x"]), cpu());
     assert_says(&message, &["node \"x\"", "00/a.png", "one size"]);
 }
+
+#[test]
+fn a_mix_of_two_class_lists_has_no_soft_label_but_still_has_pixels() {
+    let folder = Folder::of_images(&[
+        "pets/cat/1.png",
+        "pets/dog/1.png",
+        "cars/bus/1.png",
+        "cars/van/1.png",
+    ]);
+    for mixer in ["MixUp(weight: 0.5,", "CutMix(", "Mosaic(size: 8,"] {
+        let graph = |classes: &str, output: &str| {
+            let nodes = format!(
+                r#""pets": FileReader(file_root: "pets", {classes}), "a": Decode(input: From("pets")),
+                "cars": FileReader(file_root: "cars", {classes}), "b": Decode(input: From("cars")),
+                "one": Select(condition: From("pets.label"), if_true: From("a"), if_false: From("b")),
+                "x": {mixer} input: From("one")), "t": Targets(input: From("x"))"#
+            );
+            folder.graph(&nodes, &[output, "t.image_id"])
+        };
+        let options = || cpu().epochs(8);
+        let message = failure(&graph("", "t.class_weights"), options());
+        assert_says(&message, &["different classes", "`classes`"]);
+        assert_eq!(samples(&run(&graph("", "x"), options()), "x").len(), 16, "{mixer}");
+        let listed = graph(r#"classes: ["bus", "cat", "dog", "van"]"#, "t.class_weights");
+        assert_eq!(samples(&run(&listed, options()), "t.class_weights")[0].shape(), [4]);
+    }
+}
