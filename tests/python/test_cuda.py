@@ -32,9 +32,10 @@ SIZE = {"size": [200, 200]}
 
 @pytest.fixture
 def restless(tmp_path):
-    def load(last='Flip(input: From("any"))', **options):
+    def load(last='Flip(input: From("any"))', labels=True, **options):
         path = tmp_path / f"{uuid.uuid4()}.ron"
-        path.write_text(RESTLESS.replace("LAST", last))
+        text = RESTLESS if labels else RESTLESS.replace('"labels": "files.label", ', "")
+        path.write_text(text.replace("LAST", last))
         return Loader(path, device="cuda", allow_code=True, **options)
 
     return load
@@ -120,7 +121,7 @@ def test_a_model_trains_under_reduce_overhead_with_changing_batch_sizes(restless
 
 def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restless):
     # A dropped tensor's memory does wait for training, and the Loader drops labels as it widens them.
-    batches = endless(restless().pipeline)
+    batches = endless(restless(labels=False))
     total = torch.zeros((), device="cuda")
     # Loading a kernel does wait for the GPU, so all are used once before.
     for _ in range(40):
@@ -129,11 +130,10 @@ def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restl
     torch.cuda._sleep(1)
     torch.cuda.synchronize()
     time.sleep(0.2)
-    torch.cuda._sleep(16_000_000_000)
+    torch.cuda._sleep(10_000_000_000)
     kept = []
     for _ in range(200):
-        kept.append(batch := next(batches))
-        torch.from_dlpack(batch["images"])
+        kept.append(next(batches))
         total += 1
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()

@@ -59,12 +59,13 @@ impl Status {
             _ => {
                 let api = Api::load()?;
                 let [name, cause] = [api.cuGetErrorName, api.cuGetErrorString].map(|describe| {
-                    let mut text = c"unknown".as_ptr();
+                    let mut text = ptr::null();
                     // SAFETY: on success the driver gives a static string.
                     unsafe {
-                        (describe(self, &mut text) == Self::SUCCESS)
-                            .then(|| CStr::from_ptr(text).to_string_lossy())
-                            .unwrap_or_else(|| format!("error {}", self.0).into())
+                        match describe(self, &mut text) {
+                            Self::SUCCESS => CStr::from_ptr(text).to_string_lossy(),
+                            _ => format!("error {}", self.0).into(),
+                        }
                     }
                 });
                 fail!("the CUDA driver reports {name}: {cause}")
