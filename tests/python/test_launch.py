@@ -21,7 +21,6 @@ TORCHRUN = {"WORLD_SIZE": "2", "RANK": "1", "LOCAL_RANK": "1", "LOCAL_WORLD_SIZE
 
 @pytest.fixture
 def launched(monkeypatch):
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     return lambda variables: [monkeypatch.setenv(*item) for item in variables.items()]
 
 
@@ -72,7 +71,7 @@ def test_several_tasks_without_a_group_must_name_their_shards(graph, launched, v
     ],
 )
 def test_ranks_share_out_a_machine(launched, monkeypatch, variables, own_cores, threads, gpu):
-    launched(variables)
+    launched({"CUDA_VISIBLE_DEVICES": "0,1"} | variables)
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(_launch, "available_threads", lambda: own_cores)
     assert (Launch.detect().threads, Launch.detect().gpu) == (threads, gpu)

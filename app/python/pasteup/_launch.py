@@ -1,5 +1,6 @@
 """What the process group and the launcher say of this process: its shard, GPU and threads."""
 
+import glob
 import os
 import re
 import sys
@@ -122,9 +123,13 @@ def _threads(world_size: int) -> int:
 
 
 def _gpu(rank: int) -> int:
-    """That of the local rank. A launcher that shows each task one GPU calls them all 0."""
+    """That of the local rank, going round the visible ones. A task may be shown only its own."""
     slurm = ("SLURM_LOCALID",) if _step_tasks() > 1 else ()
     local = _number("LOCAL_RANK", *MPI_LOCAL_RANKS, *slurm)
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
     local = rank if local is None and _process_group() else local or 0
-    return local % len(visible.split(",")) if visible else local
+    if not local:
+        return 0
+    # They are counted without the driver, which a run on the CPU must not open.
+    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
+    visible = listed.split(",") if listed else glob.glob("/dev/nvidia[0-9]*")
+    return local % len(visible) if visible else local
