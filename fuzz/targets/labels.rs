@@ -27,9 +27,8 @@ const KINDS: [(u8, &str, &str); 11] = [
 ];
 
 const STEPS: &str = r#""photo": Decode(input: From("files")), "turned": Rotate(input: From("photo"), angle: 30),
-    "x": Flip(input: From("turned")), "t": Targets(input: From("x"), keep_crowds: true, boxes_as_masks: true)"#;
-const OBJECTS: &str = r#""boxes": "t.boxes", "masks": "t.masks""#;
-const POSES: &str = r#""boxes": "t.boxes", "masks": "t.masks", "keypoints": "t.keypoints""#;
+    "x": Flip(input: From("turned")), "t": Targets(input: From("x"), keep_crowds: true)"#;
+const OBJECTS: &str = r#""boxes": "t.boxes", "masks": "t.masks", "keypoints": "t.keypoints""#;
 
 /// For each kind, a folder with one picture, and the graph that reads it.
 static SETS: LazyLock<[(TempDir, Graph); KINDS.len()]> = LazyLock::new(|| {
@@ -47,11 +46,7 @@ static SETS: LazyLock<[(TempDir, Graph); KINDS.len()]> = LazyLock::new(|| {
         write("train.txt", b"data/images/a.jpg\n");
         write("obj.names", b"a\nb\n");
         write("a.xml", b"<annotation/>");
-        let outputs = match kind {
-            b'l' | b't' | b'w' => r#""soft": "t.class_weights""#,
-            b'c' | b'p' => POSES,
-            _ => OBJECTS,
-        };
+        let outputs = if b"ltw".contains(&kind) { r#""soft": "t.class_weights""# } else { OBJECTS };
         let nodes = format!(r#""files": {reader}, {STEPS}"#);
         write(
             "a.ron",

@@ -42,36 +42,27 @@ fn labelled(with_keypoints: bool) -> Project {
         "turn": Rotate(input: From("mosaic"), angle: Uniform(-30, 30), fill_value: 0),
         "seen": FilterInstances(input: From("turn"), min_size: 2),
         "x": CropMirrorNormalize(input: From("seen"), mirror: Coin(0.5), std: Var("std"), dtype: Var("type"), output_layout: "HWC")"#;
-    let graph = graph(r#"CocoReader(file_root: "photos")"#, steps);
-    project.write("graph.ron", if with_keypoints { giving_keypoints(&graph) } else { graph });
+    project.write("graph.ron", graph(r#"CocoReader(file_root: "photos")"#, steps));
     project
 }
 
 /// `steps` lead from `photo` to `x`.
 fn graph(reader: &str, steps: &str) -> String {
-    let ports = ["boxes", "classes", "category_ids", "is_crowd", "masks"];
+    let ports = ["boxes", "classes", "category_ids", "is_crowd", "keypoints", "masks"];
     let outputs = ports.map(|port| format!(r#""{port}": "t.{port}", "#)).concat();
     format!(
         r#"Graph(version: 1, batch_size: 2, variables: {{"std": 255, "type": F16, "crowds": false, "mirror": false}},
         nodes: {{"files": {reader}, "photo": Decode(input: From("files")), {steps},
-            "t": Targets(input: From("x"), keep_crowds: Var("crowds"), boxes_as_masks: true)}},
+            "t": Targets(input: From("x"), keep_crowds: Var("crowds"))}},
         outputs: {{{outputs} "pictures": "x"}})"#
     )
 }
 
-fn giving_keypoints(graph: &str) -> String {
-    graph.replace("outputs: {", r#"outputs: {"keypoints": "t.keypoints", "#)
-}
-
-fn has_keypoints(project: &Project) -> bool {
-    std::fs::read_to_string(project.path("graph.ron"))
-        .is_ok_and(|text| text.contains("t.keypoints"))
-}
-
 fn read_back(project: &Project, reader: &str, flags: &str) {
-    let graph = graph(reader, r#""x": Flip(input: From("photo"), horizontal: Var("mirror"))"#);
-    project
-        .write("back.ron", if has_keypoints(project) { giving_keypoints(&graph) } else { graph });
+    project.write(
+        "back.ron",
+        graph(reader, r#""x": Flip(input: From("photo"), horizontal: Var("mirror"))"#),
+    );
     project.call(&format!("run back.ron --backend cpu --out back --overwrite {flags}")).succeeds();
 }
 
@@ -88,7 +79,7 @@ fn round_trip(project: &Project, format: &str, reader: &str, exact: &[&str]) {
             ["direct", "back"].map(|run| project.files(&format!("{run}/{output}")));
         assert!(direct.len() == 10 && direct == back, "{format}: {output}");
     }
-    for output in ["boxes"].into_iter().chain(has_keypoints(project).then_some("keypoints")) {
+    for output in ["boxes", "keypoints"] {
         let [direct, back] = ["direct", "back"].map(|run| positions(project, run, output));
         assert_eq!(direct.len(), back.len(), "{format}: {output}");
         for (direct, back) in direct.into_iter().zip(back) {

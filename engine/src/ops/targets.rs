@@ -54,11 +54,6 @@ pub static TARGETS: Operator = Operator {
                 .about("Whether crowds get rows too. It must be set for a data set whose crowds may be ordinary objects.")
                 .default("false")
                 .fixed(),
-            Param::bool("boxes_as_masks")
-                .about("Whether a data set with only boxes gives them filled as `masks`, rather than an error.")
-                .default("false")
-                .fixed()
-                .advanced(),
             Param::float("label_smoothing")
                 .about("The share of `class_weights` that is spread over all classes.")
                 .default("0")

@@ -36,10 +36,7 @@ impl Program {
             ("Targets", Field::ClassCount) => gives(&["class_weights"]),
             ("Targets", Field::Objects) => gives(ROW_PORTS),
             ("Targets", Field::Outlines) => gives(&["masks"]),
-            ("Targets", Field::AnyOutline) => {
-                gives(&["masks"]) && !node.args.is_true("boxes_as_masks")
-            }
-            ("Targets", Field::Keypoints | Field::AnyKeypoint) => gives(&["keypoints"]),
+            ("Targets", Field::Keypoints | Field::KeypointsFile) => gives(&["keypoints"]),
             ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
             ("CopyPaste", Field::Objects | Field::Outlines)
             | ("RandomBBoxCrop", Field::Objects) => true,

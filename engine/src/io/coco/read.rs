@@ -40,11 +40,17 @@ pub async fn open(
             entry.path = stored.into();
         }
     }
-    let to_get_keypoints = match layout::keypoints_beside(storage, &path).await {
-        Some(other) => format!("give {} as `annotations_file`", other.escaped()),
-        None => "read one whose annotations have `keypoints`".to_owned(),
-    };
-    dataset.record_absent_fields(&path, &to_get_keypoints);
+    if dataset.vocabulary.keypoints.is_empty()
+        && let Some(other) = layout::keypoints_beside(storage, &path).await
+    {
+        let cause = Error::failed(format!(
+            "it has no keypoints, but the graph takes Targets' `keypoints`; give {} as \
+             `annotations_file`",
+            other.escaped()
+        ));
+        let flaw = Flaw::of(&path, cause);
+        dataset.field_errors.push(FieldError::of_data_set(Field::KeypointsFile, flaw));
+    }
     Ok((dataset, path))
 }
 

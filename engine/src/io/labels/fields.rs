@@ -1,9 +1,8 @@
 //! Mistakes in label files that stop only a graph that uses the field at fault.
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::io::dataset::{Dataset, Flaw};
 use std::collections::HashSet;
-use std::path::Path;
 
 /// A part of a data set's labels that a graph may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,27 +16,24 @@ pub enum Field {
     Keypoints,
     /// Used where Targets leaves crowds out by default.
     CrowdFlags,
-    /// Used where Targets gives keypoints, which some object must have.
-    AnyKeypoint,
-    /// Used where Targets gives masks, and may not fill boxes for them.
-    AnyOutline,
+    /// Used where Targets gives keypoints, which must not be left in another file.
+    KeypointsFile,
 }
 
 impl Field {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 7] = [
         Self::Class,
         Self::ClassCount,
         Self::Objects,
         Self::Outlines,
         Self::Keypoints,
         Self::CrowdFlags,
-        Self::AnyKeypoint,
-        Self::AnyOutline,
+        Self::KeypointsFile,
     ];
 
     /// Whether its errors are of sound files that only don't suit some Targets node.
     pub fn is_only_for_targets(self) -> bool {
-        matches!(self, Self::ClassCount | Self::CrowdFlags | Self::AnyKeypoint | Self::AnyOutline)
+        matches!(self, Self::ClassCount | Self::CrowdFlags | Self::KeypointsFile)
     }
 }
 
@@ -69,36 +65,6 @@ impl FieldError {
 }
 
 impl Dataset {
-    /// Adds errors for keypoints and outlines if none of the objects in `labels` has any.
-    /// `to_get_keypoints` is the way out, said of a data set.
-    pub fn record_absent_fields(&mut self, labels: &Path, to_get_keypoints: &str) {
-        let objects =
-            || self.entries.iter().flat_map(|own| &own.labels).flat_map(|own| &own.instances);
-        if objects().next().is_none() {
-            return;
-        }
-        // A mistake in a field says better why it is absent.
-        let is_sound = |field| !self.field_errors.iter().any(|error| error.is_in(&[field]));
-        let lacks_keypoints = self.vocabulary.keypoints.is_empty() && is_sound(Field::Keypoints);
-        let lacks_outlines = objects().all(|own| !own.is_outlined) && is_sound(Field::Outlines);
-        let no_keypoint = lacks_keypoints.then(|| {
-            let cause = format!(
-                "this data set has no keypoints, but the graph takes Targets' `keypoints`; remove \
-                 that wire, or {to_get_keypoints}"
-            );
-            (Field::AnyKeypoint, cause)
-        });
-        let no_outline = lacks_outlines.then(|| {
-            let cause = "this data set has only boxes, but the graph takes Targets' `masks`; remove \
-                that wire, or set `boxes_as_masks` there to fill the boxes";
-            (Field::AnyOutline, cause.to_owned())
-        });
-        for (field, cause) in no_keypoint.into_iter().chain(no_outline) {
-            let flaw = Flaw::of(labels, Error::failed(cause));
-            self.field_errors.push(FieldError::of_data_set(field, flaw));
-        }
-    }
-
     /// Makes flaws of the samples' errors in the `used` fields, and leaves those samples out.
     pub fn spoil_by(&mut self, used: &[Field]) -> Result<()> {
         let spoils = |error: &mut FieldError| error.is_in(used) && error.place.is_some();

@@ -92,9 +92,7 @@ pub async fn open(
         format!("{with_parts} of the files give objects a <part>, which is not read as an object")
     }));
     let dataset = Dataset::new(&picture_root, entries, Vocabulary::of_classes(names));
-    let mut dataset = Dataset { notes, flaws, field_errors, ..dataset };
-    dataset.record_absent_fields(&label_root, "read one in COCO's or YOLO's format");
-    Ok(dataset)
+    Ok(Dataset { notes, flaws, field_errors, ..dataset })
 }
 
 /// The classes that [`open`] finds in another split.

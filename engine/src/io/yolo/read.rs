@@ -91,9 +91,7 @@ pub async fn open(
         let last = entries.iter().flat_map(Entry::classes).max();
         vocabulary.categories = settings::numbered(last.map_or(0, |last| last + 1));
     }
-    let mut dataset =
-        Dataset { notes, flaws, field_errors, ..Dataset::new(root, entries, vocabulary) };
-    dataset.record_absent_fields(settings_file, "read one with poses and their `kpt_shape`");
+    let dataset = Dataset { notes, flaws, field_errors, ..Dataset::new(root, entries, vocabulary) };
     Ok((dataset, names_file))
 }
 

@@ -103,25 +103,15 @@ fn a_broken_kpt_shape_stops_any_graph_if_rows_may_be_poses() {
 }
 
 #[test]
-fn keypoints_and_masks_are_not_made_up_for_a_data_set_that_has_none() {
+fn keypoints_are_not_left_in_the_file_beside() {
     let boxes = labels(&[A_BOX]).replace(r#", "keypoints": ["nose", "left_eye", "right_eye"]"#, "");
     let files = [("instances_val.json", &*boxes), ("person_keypoints_val.json", "")];
-    let sheet = voc::sheet(&[voc::dog()]);
-    for (folder, reader, way_out) in [
-        (data_set(&["a.png"], &files), COCO, "person_keypoints_val.json as `annotations_file`"),
-        (yolo::one_picture("", "0 0.5 0.5 0.5 0.5"), YOLO, "`kpt_shape`"),
-        (data_set(&["a.png"], &[("a.xml", &sheet)]), r#"VocReader(file_root: ".")"#, "COCO's"),
-    ] {
-        let graph = |arguments, port| giving(&folder, reader, arguments, port);
-        assert_says(&failure(&graph("", "keypoints"), cpu()), &["no keypoints", way_out]);
-        assert_says(&failure(&graph("", "masks"), cpu()), &["only boxes", "`boxes_as_masks`"]);
-        let filled = Read(run(&graph("boxes_as_masks: true", "masks"), cpu()));
-        assert!(filled.mask(0).concat().contains('#'));
-        run(&graph("", "boxes"), cpu().exporting());
-        assert!(!findings(&graph("", "boxes")).concat().contains("Targets"));
-    }
-    let background = yolo::one_picture("", "");
-    assert_eq!(sources(&run(&giving(&background, YOLO, "", "masks"), cpu())), ["a.png"]);
+    let folder = data_set(&["a.png"], &files);
+    let graph = |port| giving(&folder, COCO, "", port);
+    let way_out = "person_keypoints_val.json as `annotations_file`";
+    assert_says(&failure(&graph("keypoints"), cpu()), &["no keypoints", way_out]);
+    run(&graph("boxes"), cpu().exporting());
+    assert!(!findings(&graph("boxes")).concat().contains("Targets"));
 }
 
 #[test]

@@ -36,17 +36,13 @@ fn data_set(pictures: &[&str], files: &[(&str, &str)]) -> Folder {
     folder
 }
 
-/// `step` is an operator on `photo`. The graph gives all ports that the data set can fill.
+/// `step` is an operator on `photo`.
 fn graph_through(folder: &Folder, reader: &str, step: &str) -> Graph {
     let nodes = format!(
         r#""files": {reader}, "photo": Decode(input: From("files")), "x": {step},
-        "t": Targets(input: From("x"), keep_crowds: true, boxes_as_masks: true)"#
+        "t": Targets(input: From("x"), keep_crowds: true)"#
     );
-    let mut graph = folder.graph(&nodes, &PORTS);
-    if Pipeline::new(&graph, cpu()).is_err_and(|error| error.to_string().contains("no keypoints")) {
-        graph.outputs.shift_remove("t.keypoints");
-    }
-    graph
+    folder.graph(&nodes, &PORTS)
 }
 
 const UNCHANGED: &str = r#"Flip(input: From("photo"), horizontal: false)"#;
