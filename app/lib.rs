@@ -69,5 +69,7 @@ pub use pasteup_engine::debug::{Debugger, Draw, Replacement, Step};
 pub use pasteup_engine::error::{Error, ErrorKind, Result};
 pub use pasteup_engine::graph::{Graph, Node, Value};
 pub use pasteup_engine::plan::{LastBatch, Position};
-pub use pasteup_engine::runtime::{Backend, Batch, OnError, Options, Pipeline, Sample, Skipped};
+pub use pasteup_engine::runtime::{
+    Backend, Batch, ListedSample, OnError, Options, Pipeline, Sample, Skipped,
+};
 pub use pasteup_engine::tensor::{DType, Element, Tensor};

@@ -119,8 +119,15 @@ impl Overlay<'_> {
             drawing.0.push(Shape::Area { outline, color: color.alpha(72) });
         }
         let (width, radius) = if self.is_small() { (1.0, 1.4) } else { (1.25, 2.2) };
-        drawing.border(self.frame(instance), Pen::solid(width + 1.5, Color::BLACK.alpha(60)));
-        drawing.border(self.frame(instance), Pen { width, color, is_dashed: instance.is_crowd });
+        let points = if self.notes.has_oriented_boxes {
+            instance.shape().oriented_box().corners().map(|at| self.placement.point(at)).into()
+        } else {
+            self.frame(instance).corners()
+        };
+        let shadow = Pen::solid(width + 1.5, Color::BLACK.alpha(60));
+        for pen in [shadow, Pen { width, color, is_dashed: instance.is_crowd }] {
+            drawing.0.push(Shape::Line { points: points.clone(), is_closed: true, pen });
+        }
         let placed = instance.keypoints.iter().filter(|keypoint| keypoint.visibility > 0);
         for keypoint in placed.filter(|_| !self.is_tiny()) {
             let (rim, core) = match keypoint.visibility {

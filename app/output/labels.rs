@@ -31,6 +31,9 @@ const NO_OUTLINES: &str =
 const NO_OWN_BOXES: &str = "YOLO's polygon rows have no boxes, so one that differs from its \
     outline's bounds is left out; --format coco keeps it";
 
+const ONLY_ORIENTED: &str = "the graph takes oriented boxes, so the rows have those, and no \
+    outlines or keypoints; --format coco keeps them";
+
 pub struct Labels {
     /// The output that is saved.
     pub output: String,
@@ -77,7 +80,7 @@ impl Labels {
         let size = [extent.height, extent.width];
         let Some(coco) = &mut self.coco else {
             let path = Path::new(ROWS).join(format!("{stem}.txt"));
-            return sink.write(&path, yolo::rows(&notes.instances, size).as_bytes());
+            return sink.write(&path, yolo::rows(notes, size).as_bytes());
         };
         sink.keep_labels(&coco.add(
             format!("{stem}.png"),
@@ -107,8 +110,10 @@ impl Labels {
             let samples =
                 (0..batch.samples().len()).filter_map(|at| batch.annotations(&self.output, at));
             omissions.push(NO_VALIDATION.to_owned());
+            let is_oriented = samples.clone().any(|own| own.has_oriented_boxes);
             let lost = |instance: &Instance| match instance {
                 Instance { is_crowd: true, .. } => Some(NO_CROWDS),
+                _ if is_oriented => Some(ONLY_ORIENTED),
                 Instance { is_outlined: true, .. } if !instance.keypoints.is_empty() => {
                     Some(NO_OUTLINES)
                 }

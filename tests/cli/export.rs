@@ -109,6 +109,34 @@ fn outlines_read_back_equal() {
 }
 
 #[test]
+fn a_graph_with_oriented_boxes_exports_their_corners() {
+    let project = labelled(false);
+    let oriented =
+        |text: String| text.replace(r#""boxes": "t.boxes""#, r#""boxes": "t.oriented_boxes""#);
+    project
+        .write("graph.ron", oriented(std::fs::read_to_string(project.path("graph.ron")).unwrap()));
+    project.run("--epochs 4 --out direct").succeeds();
+    project.run("--epochs 4 --out out --format yolo").succeeds().remarks(&["oriented boxes"]);
+    let labels = String::from_utf8(project.files("out/labels").into_values().flatten().collect());
+    let rows: Vec<_> = labels.as_ref().unwrap().lines().map(|row| row.split(' ').count()).collect();
+    assert!(rows.iter().filter(|&&numbers| numbers == 9).count() > rows.len() * 2 / 3, "{rows:?}");
+
+    project.write(
+        "back.ron",
+        oriented(graph(YOLO, r#""x": Flip(input: From("photo"), horizontal: false)"#)),
+    );
+    project.call("run back.ron --backend cpu --out back").succeeds();
+    let [direct, back] = ["direct", "back"].map(|run| positions(&project, run, "boxes"));
+    assert_eq!([direct.len(), back.len()], [5 * rows.len(); 2]);
+    for (direct, back) in direct.chunks(5).zip(back.chunks(5)) {
+        assert!(
+            direct.iter().zip(back).all(|(a, b)| (a - b).abs() < 1e-2),
+            "{back:?}, not {direct:?}"
+        );
+    }
+}
+
+#[test]
 fn keypoints_read_back_equal_and_still_swap() {
     let project = labelled(true);
     for (format, reader) in [("yolo", YOLO), ("coco", COCO)] {

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch.utils.dlpack import from_dlpack
 
+from pasteup._detection import PREFIX, Detr, Ultralytics
 from pasteup._native import Facts, InvalidError, Tensor
 from pasteup._pipeline import Batch
 from pasteup._torch_batch import dict_batch, tuple_batch
@@ -21,6 +22,7 @@ class Collator:
     as_tuple: bool
     dtype: torch.dtype | None
     channels_last: bool
+    collate: Ultralytics | Detr | None
 
     def __post_init__(self) -> None:
         if self.ragged not in ("list", "padded"):
@@ -28,6 +30,8 @@ class Collator:
         is_float = isinstance(self.dtype, torch.dtype) and self.dtype.is_floating_point
         if not (self.dtype is None or is_float):
             raise InvalidError(f"`dtype` is {self.dtype!r}, but must be one like torch.float32")
+        if self.collate and (self.as_tuple or self.ragged != "list"):
+            raise InvalidError("`collate` decides a batch's form; remove `as_tuple` and `ragged`")
 
     def __call__(self, batch: Batch, facts: Facts) -> Any:
         outputs: dict[str, Any] = {}
@@ -44,7 +48,34 @@ class Collator:
                 value = self._pad_value(name, samples[0].dtype, facts)
                 padded, shapes[f"{name}_shapes"] = _padded(name, samples, value)
                 outputs[name] = self._in_memory_format(padded, output[0])
+        if self.collate:
+            outputs = self._collated(self.collate, batch, outputs)
         return (tuple_batch if self.as_tuple else dict_batch)(outputs | shapes, vars(batch))
+
+    def _collated(
+        self, collate: Ultralytics | Detr, batch: Batch, outputs: dict[str, Any]
+    ) -> dict[str, Any]:
+        """The trainer's fields, and then the graph's other outputs."""
+        added = [name for name in outputs if name.startswith(PREFIX)]
+        ports = {name.removeprefix(PREFIX): outputs.pop(name) for name in added}
+        made, images = batch[f"{PREFIX}image"], ports["image"]
+        if isinstance(made, list):
+            ports["image"] = [self._as_chw(*pair) for pair in zip(images, made, strict=True)]
+        else:
+            ports["image"] = self._as_chw(images, made)
+        fields = collate(ports, batch.sources)
+        if taken := [name for name in outputs if name in fields]:
+            raise InvalidError(f"`collate` needs the names {taken}; rename those outputs")
+        return fields | outputs
+
+    def _as_chw(self, image: torch.Tensor, source: Tensor) -> torch.Tensor:
+        if source.layout.endswith("HWC"):
+            return image if self.channels_last else image.movedim(-1, -3).contiguous()
+        if not source.layout.endswith("HW"):
+            raise InvalidError(
+                "`collate` needs the image as the first output that isn't of Targets"
+            )
+        return image if "C" in source.layout else image.unsqueeze(-3)
 
     def _tensor(self, output: Tensor, is_label: bool) -> torch.Tensor:
         tensor = from_dlpack(output)

@@ -5,6 +5,7 @@ They refer to the run and not to the loader, so dropping that stops the work at 
 
 import contextlib
 import dataclasses
+import functools
 import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,7 +16,7 @@ from torch.utils.data import Dataset, DistributedSampler
 from pasteup import _accelerate, _arrays
 from pasteup._collate import Collator
 from pasteup._launch import Launch
-from pasteup._native import InvalidError
+from pasteup._native import InvalidError, Run
 from pasteup._pipeline import Pipeline
 
 
@@ -65,6 +66,12 @@ class LazyRun:
         with _outside_captures():
             batch = self._collator(made, self._pipeline._facts)
             return batch if device is None else batch.to(device)
+
+    def listing(self) -> list[tuple[str, list[int], list[list[float]]]]:
+        """Each sample's source, classes and boxes, as the label files have them."""
+        run = self.pipeline()._source()
+        assert isinstance(run, Run)
+        return run.listing()
 
     def set_epoch(self, epoch: int) -> None:
         self._pipeline.set_epoch(epoch)
@@ -146,6 +153,25 @@ class GraphDataset(Dataset[Any]):
             return self[step]
         step.is_taken = True
         return self.run.batch(step.epoch, step.sample)
+
+
+class UltralyticsDataset(GraphDataset):
+    """With what Ultralytics reads for its label plots, class weights and `max_det`."""
+
+    @functools.cached_property
+    def labels(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "im_file": source,
+                "cls": torch.tensor(classes, dtype=torch.float32).view(-1, 1).numpy(),
+                "bboxes": torch.tensor(boxes, dtype=torch.float32).view(-1, 4).numpy(),
+            }
+            for source, classes, boxes in self.run.listing()
+        ]
+
+    @property
+    def im_files(self) -> list[str]:
+        return [label["im_file"] for label in self.labels]
 
 
 class GraphSampler(DistributedSampler[int]):

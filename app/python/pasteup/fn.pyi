@@ -16,13 +16,13 @@ def perspective(input: Array, matrix: Numbers | None = ..., *, distortion_scale:
 def median_blur(input: Array, *, window_size: Numbers | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Replaces each value with the median of a window around it."""
 
-def brightness_contrast(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+def brightness_contrast(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., max_value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Changes brightness and contrast about a fixed level."""
 
-def brightness(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+def brightness(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., max_value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Changes brightness and contrast about a fixed level."""
 
-def contrast(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+def contrast(input: Array, *, brightness: Number | None = ..., brightness_shift: Number | None = ..., contrast: Number | None = ..., contrast_center: Number | None = ..., max_value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Changes brightness and contrast about a fixed level."""
 
 def hsv(input: Array, *, hue: Number | None = ..., saturation: Number | None = ..., value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
@@ -91,14 +91,14 @@ def attach(input: Array, other: Array, *, name: Fixed[str], interp_type: Varying
 def filter_instances(input: Array, *, min_visibility: Number | None = ..., min_size: Number | None = ..., max_aspect_ratio: Number | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Drops instances that are barely visible, tiny or thin. The pixels stay."""
 
-def targets(input: Array, *, box_format: Fixed[str] | None = ..., normalize: Fixed[bool] | None = ..., keep_crowds: Fixed[bool] | None = ..., label_smoothing: Number | None = ..., **common: Unpack[Common]) -> Ports:
+def targets(input: Array, *, box_format: Fixed[str] | None = ..., normalize: Fixed[bool] | None = ..., keep_crowds: Fixed[bool] | None = ..., mask_stride: Fixed[int] | None = ..., label_smoothing: Number | None = ..., **common: Unpack[Common]) -> Ports:
     """Turns the annotations that ride with an image into tensors."""
 
-def color_twist(input: Array, *, brightness: Number | None = ..., contrast: Number | None = ..., saturation: Number | None = ..., hue: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+def color_twist(input: Array, *, brightness: Number | None = ..., contrast: Number | None = ..., saturation: Number | None = ..., hue: Number | None = ..., max_value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Changes an RGB image's brightness, contrast, saturation and hue in one step."""
 
-def hsv_gains(input: Array, *, hgain: Number | None = ..., sgain: Number | None = ..., vgain: Number | None = ..., hue_mode: Varying[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
-    """Changes a U8 RGB image's hue, saturation and value at random, as YOLO does."""
+def hsv_gains(input: Array, *, hgain: Number | None = ..., sgain: Number | None = ..., vgain: Number | None = ..., hue_mode: Varying[str] | None = ..., max_value: Number | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+    """Changes an RGB image's hue, saturation and value at random, as YOLO does."""
 
 def color_jitter(input: Array, *, brightness: Numbers | None = ..., contrast: Numbers | None = ..., saturation: Numbers | None = ..., hue: Numbers | None = ..., max_value: Number | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Changes brightness, contrast, saturation and hue at random, in a random order."""
@@ -181,7 +181,7 @@ def trivial_augment(input: Array, *, num_magnitude_bins: Number | None = ..., op
 def auto_augment(input: Array, *, policy: Varying[str] | None = ..., interp_type: Varying[str] | None = ..., fill_value: Numbers | None = ..., max_value: Number | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Applies one of 25 pairs of changes that were learnt for a data set."""
 
-def cast(input: Array, *, dtype: Fixed[str], **common: Unpack[Common]) -> DataNode:
+def cast(input: Array, *, dtype: Fixed[str], rescale: Fixed[bool] | None = ..., max_value: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Converts an image or numbers to another type."""
 
 def crop_mirror_normalize(input: Array, *, mirror: Number | None = ..., mean: Numbers | None = ..., std: Numbers | None = ..., scale: Number | None = ..., shift: Number | None = ..., dtype: Fixed[str] | None = ..., output_layout: Fixed[str] | None = ..., pad_output: Fixed[bool] | None = ..., crop: Numbers | None = ..., crop_h: Number | None = ..., crop_w: Number | None = ..., crop_pos_y: Number | None = ..., crop_pos_x: Number | None = ..., out_of_bounds_policy: Fixed[str] | None = ..., fill_values: Numbers | None = ..., rounding: Varying[str] | None = ..., **common: Unpack[Common]) -> DataNode:
@@ -202,7 +202,7 @@ def cat(*inputs: Array, axis_name: Fixed[str] | None = ..., axis: Fixed[int] | N
 def stack(*inputs: Array, axis: Fixed[int] | None = ..., axis_name: Fixed[str] | None = ..., **common: Unpack[Common]) -> DataNode:
     """Joins images or numbers of one shape along a new axis."""
 
-def expression(formula: Fixed[str], a: Array, b: Array | None = ..., c: Array | None = ..., d: Array | None = ..., e: Array | None = ..., f: Array | None = ..., g: Array | None = ..., h: Array | None = ..., *, dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
+def expression(formula: Fixed[str], a: Array, b: Array | None = ..., c: Array | None = ..., d: Array | None = ..., e: Array | None = ..., f: Array | None = ..., g: Array | None = ..., h: Array | None = ..., *, dtype: Fixed[str] | None = ..., max_value: Number | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Computes a formula for each element of images and numbers."""
 
 def sample_info(input: Array, **common: Unpack[Common]) -> Ports:
@@ -220,7 +220,7 @@ def torch_python_function(*inputs: Array, function: Callable[..., Any] | str, ou
 def dl_tensor_python_function(*inputs: Array, function: Callable[..., Any] | str, outputs: Fixed[str | Sequence[str]] | None = ..., parameters: Mapping[str, Number] | None = ..., batch_processing: Fixed[bool] | None = ..., like_input: Fixed[bool] | None = ..., output_dtypes: Fixed[str | Sequence[str]] | None = ..., output_layouts: Fixed[str | Sequence[str]] | None = ..., annotations: Fixed[str] | None = ..., output_from_input: Numbers | None = ..., probability: Number | None = ..., **common: Unpack[Coding]) -> Any:
     """Calls your Python function on DLPack tensors, for any library."""
 
-def external_source(source: object, *, outputs: Fixed[str | Sequence[str]] | None = ..., batch: Fixed[bool] | None = ..., epoch_size: Fixed[int] | None = ..., output_dtypes: Fixed[str | Sequence[str]] | None = ..., output_layouts: Fixed[str | Sequence[str]] | None = ..., **common: Unpack[Sourcing]) -> Any:
+def external_source(source: object, *, outputs: Fixed[str | Sequence[str]] | None = ..., batch: Fixed[bool] | None = ..., epoch_size: Fixed[int] | None = ..., random_shuffle: Fixed[bool] | None = ..., output_dtypes: Fixed[str | Sequence[str]] | None = ..., output_layouts: Fixed[str | Sequence[str]] | None = ..., **common: Unpack[Sourcing]) -> Any:
     """Takes arrays from your Python function, sequence or iterable."""
 
 def cuda_kernel(*inputs: Array, cuda: Fixed[str], wgsl: Fixed[str] | None = ..., outputs: Fixed[str | Sequence[str]] | None = ..., parameters: Mapping[str, Number] | None = ..., channels: Numbers | None = ..., output_dtypes: Fixed[str | Sequence[str]] | None = ..., size: Numbers | None = ..., annotations: Fixed[str] | None = ..., output_from_input: Numbers | None = ..., probability: Number | None = ..., **common: Unpack[Coding]) -> Any:
@@ -232,7 +232,7 @@ def wgsl_kernel(*inputs: Array, wgsl: Fixed[str], cuda: Fixed[str] | None = ...,
 class decoders:
     @staticmethod
     def image(input: Array, *, output_type: Fixed[str] | None = ..., dtype: Fixed[str] | None = ..., adjust_orientation: Fixed[bool] | None = ..., hw_decoder_load: Fixed[float] | None = ..., **common: Unpack[Common]) -> DataNode:
-        """Decodes JPEG, PNG, BMP, TIFF and WebP files, told apart by their content."""
+        """Decodes JPEG, PNG, BMP, GIF, TIFF and WebP files, told apart by their content."""
     @staticmethod
     def image_crop(input: Array, *, output_type: Fixed[str] | None = ..., dtype: Fixed[str] | None = ..., adjust_orientation: Fixed[bool] | None = ..., hw_decoder_load: Fixed[float] | None = ..., crop: Numbers | None = ..., crop_h: Number | None = ..., crop_w: Number | None = ..., crop_pos_y: Number | None = ..., crop_pos_x: Number | None = ..., out_of_bounds_policy: Fixed[str] | None = ..., fill_values: Numbers | None = ..., rounding: Varying[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
         """Cuts a window out of an image."""
@@ -281,22 +281,22 @@ class random:
 
 class readers:
     @staticmethod
-    def file(*, file_root: Fixed[Path] | None = ..., file_list: Fixed[Path] | None = ..., random_shuffle: Fixed[bool] | None = ..., files: Fixed[str | Sequence[str]] | None = ..., labels: Numbers | None = ..., file_filters: Fixed[str | Sequence[str]] | None = ..., dir_filters: Fixed[str | Sequence[str]] | None = ..., case_sensitive_filter: Fixed[bool] | None = ..., mask_root: Fixed[Path] | None = ..., ignore_index: Fixed[int] | None = ..., label_map: Numbers | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> Ports:
+    def file(*, file_root: Fixed[Path] | None = ..., file_list: Fixed[Path] | None = ..., random_shuffle: Fixed[bool] | None = ..., files: Fixed[str | Sequence[str]] | None = ..., labels: Numbers | None = ..., file_filters: Fixed[str | Sequence[str]] | None = ..., dir_filters: Fixed[str | Sequence[str]] | None = ..., case_sensitive_filter: Fixed[bool] | None = ..., classes: Fixed[str | Sequence[str]] | None = ..., classes_file: Fixed[Path] | None = ..., mask_root: Fixed[Path] | None = ..., mask_name: Fixed[str | Sequence[str]] | None = ..., mask_dtype: Fixed[str] | None = ..., mask_colors: Numbers | None = ..., mask_threshold: Fixed[int] | None = ..., ignore_index: Fixed[int] | None = ..., label_map: Numbers | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> Ports:
         """Reads image files from class folders, a flat folder or a list."""
     @staticmethod
-    def coco(*, file_root: Fixed[Path], annotations_file: Fixed[Path] | None = ..., random_shuffle: Fixed[bool] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
+    def coco(*, file_root: Fixed[Path], annotations_file: Fixed[Path] | None = ..., random_shuffle: Fixed[bool] | None = ..., flip_idx: Numbers | None = ..., skip_empty: Fixed[bool] | None = ..., size_threshold: Fixed[float] | None = ..., include_iscrowd: Fixed[bool] | None = ..., convention: Fixed[str] | None = ..., classes: Fixed[str | Sequence[str]] | None = ..., classes_file: Fixed[Path] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
         """Reads images with their boxes, masks and keypoints from a COCO label file."""
     @staticmethod
-    def yolo(*, path: Fixed[Path], split: Fixed[str] | None = ..., random_shuffle: Fixed[bool] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
+    def yolo(*, path: Fixed[Path], split: Fixed[str] | None = ..., random_shuffle: Fixed[bool] | None = ..., extra_columns: Fixed[int] | None = ..., flip_idx: Numbers | None = ..., classes: Fixed[str | Sequence[str]] | None = ..., classes_file: Fixed[Path] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
         """Reads images with their boxes, polygons and keypoints from YOLO's label files."""
     @staticmethod
-    def voc(*, file_root: Fixed[Path], image_set: Fixed[Path] | None = ..., difficult_as_crowd: Fixed[bool] | None = ..., random_shuffle: Fixed[bool] | None = ..., mask_root: Fixed[Path] | None = ..., ignore_index: Fixed[int] | None = ..., label_map: Numbers | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
-        """Reads images with their boxes from Pascal VOC's XML files."""
+    def voc(*, file_root: Fixed[Path], image_set: Fixed[Path] | None = ..., difficult_as_crowd: Fixed[bool] | None = ..., one_based: Fixed[bool] | None = ..., random_shuffle: Fixed[bool] | None = ..., classes: Fixed[str | Sequence[str]] | None = ..., classes_file: Fixed[Path] | None = ..., mask_root: Fixed[Path] | None = ..., mask_name: Fixed[str | Sequence[str]] | None = ..., mask_dtype: Fixed[str] | None = ..., mask_colors: Numbers | None = ..., mask_threshold: Fixed[int] | None = ..., ignore_index: Fixed[int] | None = ..., label_map: Numbers | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
+        """Reads images with their boxes and polygons from Pascal VOC's XML files."""
     @staticmethod
     def numpy(*, file_root: Fixed[Path] | None = ..., random_shuffle: Fixed[bool] | None = ..., layout: Fixed[str] | None = ..., file_list: Fixed[Path] | None = ..., files: Fixed[str | Sequence[str]] | None = ..., file_filter: Fixed[str] | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> DataNode:
         """Reads arrays from the .npy files in a folder."""
     @staticmethod
-    def webdataset(*, paths: Fixed[Path | Sequence[Path]], ext: Fixed[str | Sequence[str]] | None = ..., random_shuffle: Fixed[bool] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> Ports:
+    def webdataset(*, paths: Fixed[Path | Sequence[Path]], label: Fixed[str] | None = ..., ext: Fixed[str | Sequence[str]] | None = ..., random_shuffle: Fixed[bool] | None = ..., classes: Fixed[str | Sequence[str]] | None = ..., classes_file: Fixed[Path] | None = ..., balance_classes: Fixed[bool] | None = ..., class_weights: Numbers | None = ..., sample_weights: Numbers | None = ..., weights_file: Fixed[Path] | None = ..., **common: Unpack[Reading]) -> Ports:
         """Reads images and their classes from WebDataset's tar archives."""
 
 class reductions:

@@ -7,14 +7,21 @@ from typing import TYPE_CHECKING, Any, Literal
 import torch
 from torch.utils.data import DataLoader
 
-from pasteup import DefinedPipeline, Pipeline
+from pasteup import DefinedPipeline, InvalidError, Pipeline, _detection
 from pasteup._collate import Collator
-from pasteup._loader_parts import GraphBatchSampler, GraphDataset, GraphSampler, LazyRun
+from pasteup._detection import Detr, Ultralytics
+from pasteup._loader_parts import (
+    GraphBatchSampler,
+    GraphDataset,
+    GraphSampler,
+    LazyRun,
+    UltralyticsDataset,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-__all__ = ["Loader"]
+__all__ = ["Loader", "Ultralytics"]
 
 
 class _NoWorkers(int):
@@ -65,6 +72,7 @@ class Loader(DataLoader[Any]):
         as_tuple: bool = False,
         dtype: torch.dtype | None = None,
         channels_last: bool = False,
+        collate: Literal["ultralytics", "detr"] | Ultralytics | None = None,
         **options: Any,
     ) -> None:
         """Takes the options of `Pipeline.load` too.
@@ -78,8 +86,12 @@ class Loader(DataLoader[Any]):
             as_tuple: Whether to yield the outputs in the graph's order, without their names.
             dtype: What floating-point images are converted to, if not the graph's type.
             channels_last: Whether images come as NCHW tensors in `torch.channels_last` memory.
+            collate: The trainer whose batches to give, made of the graph's image and its objects.
         """
-        collator = Collator(ragged, pad_value, as_tuple, dtype, channels_last)
+        trainer = _detection.named(collate)
+        if isinstance(trainer, Detr):
+            dtype = dtype or torch.float32
+        collator = Collator(ragged, pad_value, as_tuple, dtype, channels_last, trainer)
         pipeline: Pipeline
         if isinstance(graph, DefinedPipeline):
             pipeline, options = graph._again(options), graph._options | options
@@ -88,9 +100,16 @@ class Loader(DataLoader[Any]):
         if channels_last and not options.get("debug"):
             loaded, settings = pipeline._job()
             pipeline._loaded = loaded.with_hwc_outputs(), settings
+        if trainer:
+            if options.get("debug"):
+                raise InvalidError("`collate` rewires the graph, so it can't go with `debug`")
+            loaded, settings = pipeline._job()
+            pipeline._loaded = trainer.rewire(loaded), settings
         batch_size, drop_last = pipeline._check(), options.get("last_batch") == "drop"
         run = LazyRun(pipeline, collator, options)
-        sampler = GraphSampler(GraphDataset(run))
+        sampler = GraphSampler(
+            (UltralyticsDataset if isinstance(trainer, Ultralytics) else GraphDataset)(run)
+        )
         super().__init__(**_plain_options(GraphBatchSampler(sampler, batch_size, drop_last)))
         self.graph, self._run = graph, run
         vars(self).update(sampler=sampler, batch_size=batch_size, drop_last=drop_last)
@@ -124,6 +143,9 @@ class Loader(DataLoader[Any]):
     def set_epoch(self, epoch: int) -> None:
         """Has the next loop be this epoch. A loaded state in the middle of it stays."""
         self._run.set_epoch(epoch)
+
+    def reset(self) -> None:
+        """Ultralytics calls this to restart its workers for `close_mosaic`. A graph has `Schedule`."""
 
     def state_dict(self) -> dict[str, int]:
         """The place after the last batch that was taken. It is the same on every rank."""

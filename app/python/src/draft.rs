@@ -1,6 +1,6 @@
 //! Graphs as Python holds them: finished, or growing with each call of `fn`.
 
-use crate::{InvalidError, raise};
+use crate::{InvalidError, detection, raise};
 use pasteup::cli::{Builder, Function, Index};
 use pasteup::{Node, Value};
 use pasteup_engine::check::check;
@@ -91,6 +91,16 @@ impl Graph {
             }
         }
         Self(graph.into())
+    }
+
+    #[getter]
+    fn instance_ports(&self) -> Vec<String> {
+        detection::instance_ports(&self.0)
+    }
+
+    fn for_detection(&self, ports: Vec<String>, mask_stride: i64, as_u8: bool) -> PyResult<Self> {
+        let graph = detection::rewired(&self.0, &ports, mask_stride, as_u8).map_err(raise)?;
+        Ok(Self(graph.into()))
     }
 
     #[getter]

@@ -1,6 +1,7 @@
 //! `pasteup._native`, which the package's Python files are built on.
 
 mod aside;
+mod detection;
 mod dlpack;
 mod draft;
 mod facts;

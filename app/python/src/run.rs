@@ -5,7 +5,7 @@ use crate::facts::Facts;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, aside, raise};
 use pasteup::cli::Setting;
-use pasteup::{Backend, Batch, LastBatch, OnError, Options, Pipeline, Position};
+use pasteup::{Backend, Batch, LastBatch, ListedSample, OnError, Options, Pipeline, Position};
 use pasteup_engine::backend::cuda;
 use pasteup_engine::check::check_with;
 use pasteup_engine::runtime::Handover;
@@ -130,6 +130,9 @@ pub fn hand_over<'py>(
     Ok((outputs, sources, padding))
 }
 
+/// A sample's source, and its objects' classes and boxes.
+type Listed = (String, Vec<u32>, Vec<[f32; 4]>);
+
 /// `None` once it is closed.
 type Shared = Arc<Mutex<Option<Pipeline>>>;
 
@@ -216,6 +219,14 @@ impl Run {
             py.import("warnings")?.call_method1("warn", (format!("skipped: {}", file.message),))?;
         }
         hand_over(py, &batch, &stacked, self.cuda_ordinal)
+    }
+
+    fn listing(&self, py: Python<'_>) -> PyResult<Vec<Listed>> {
+        refuse_fork(self.process)?;
+        let row = |sample: ListedSample| (sample.source, sample.classes, sample.boxes);
+        py.detach(|| {
+            Ok(lock(&self.pipeline).as_ref().ok_or_else(closed)?.listing().map(row).collect())
+        })
     }
 
     fn close(&self, py: Python<'_>) -> PyResult<()> {

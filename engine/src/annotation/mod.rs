@@ -6,6 +6,7 @@
 mod bend;
 mod clip;
 mod index;
+mod oriented;
 mod outline;
 mod paste;
 mod placed;
@@ -14,6 +15,7 @@ mod transform;
 
 pub use bend::Bend;
 pub(crate) use index::{BoxIndex, IndexedOutline};
+pub use oriented::OrientedBox;
 pub use outline::{Bounds, Outline, Point};
 pub use paste::{PasteRecord, PatchRecord};
 pub use placed::Placed;
@@ -135,6 +137,8 @@ pub struct Annotations {
     pub lost: Vec<(Instance, Loss)>,
     /// Whether anything looks at [`Self::lost`]. If not, it may lack some.
     pub keeps_losses: bool,
+    /// Whether the graph takes oriented boxes, so that overlays and exports show those.
+    pub has_oriented_boxes: bool,
     pub regions: Vec<Region>,
     pub layers: Vec<Layer>,
     /// The latest step, if it was a paste and the designer asked.
@@ -272,8 +276,9 @@ impl Annotations {
 
     /// The same annotations with nothing in the picture yet.
     pub fn emptied(&self) -> Self {
-        let Self { origin, keeps_losses, .. } = *self;
-        Self { vocabulary: self.vocabulary.clone(), origin, keeps_losses, ..Self::default() }
+        let Self { origin, keeps_losses, has_oriented_boxes, .. } = *self;
+        let vocabulary = self.vocabulary.clone();
+        Self { vocabulary, origin, keeps_losses, has_oriented_boxes, ..Self::default() }
     }
 
     /// The annotations of a new picture that shows the part `frame` of this one, transformed.

@@ -4,7 +4,7 @@ use super::{Outline, Point};
 
 impl Outline {
     /// Sets to `value` each pixel of a mask whose centre the outline holds.
-    pub fn paint(&self, mask: &mut [u8], width: usize, value: u8) {
+    pub fn paint<T: Copy>(&self, mask: &mut [T], width: usize, value: T) {
         let height = mask.len().checked_div(width).unwrap_or(0);
         // The first pixel whose centre is at or past a position.
         let pixel = |position: f32, len: usize| ((position - 0.5).ceil() as usize).min(len);

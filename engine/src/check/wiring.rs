@@ -88,7 +88,7 @@ impl Checked {
         })
     }
 
-    fn port_name(&self, port: PortId) -> &str {
+    pub(crate) fn port_name(&self, port: PortId) -> &str {
         let node = &self.nodes[self.owner(port)];
         &node.ports[port - node.first_port]
     }
@@ -137,7 +137,7 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
         let changes: fn(&CheckedNode) -> bool = match checked.port_name(port) {
             "image_id" | "source_size" => return None,
             "classes" | "category_ids" | "is_crowd" | "class_weights" => mixes_images,
-            "boxes" | "keypoints" if targets.args.is_true("normalize") => moves_shares,
+            "boxes" | "keypoints" | "polygons" if targets.args.is_true("normalize") => moves_shares,
             _ => moves_pixels,
         };
         // The ports whose images these labels fit.

@@ -1,6 +1,6 @@
 //! Files: where they come from and what is in them.
 
-mod bridges;
+pub(crate) mod bridges;
 mod builtin;
 mod bytes;
 pub(crate) mod classes;

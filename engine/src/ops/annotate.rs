@@ -97,6 +97,7 @@ impl Labelled {
         upright: bool,
     ) -> Result<Arc<Annotations>> {
         let mut notes = self.placed(size, cx.watch).map_err(|error| cx.blame(file, error))?;
+        notes.has_oriented_boxes = cx.has_oriented_boxes;
         if let Some(mask) = &self.mask {
             notes.layers.push(
                 mask.layer(cx, file, size, upright).map_err(|error| cx.blame(&mask.file, error))?,

@@ -52,6 +52,7 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
         return Fault::argument("name", "it becomes a port's name; use letters, digits and `_`");
     }
     let own_ports = targets::TARGETS.schema.ports.iter().map(|port| port.name);
+    let own_ports = own_ports.filter(|port| !targets::REPLACEABLE_PORTS.contains(port));
     if own_ports.chain(cx.attached.iter().map(|(name, _)| name.as_str())).any(|taken| taken == name)
     {
         return Fault::argument(

@@ -60,6 +60,8 @@ pub struct Sample {
     /// The size of its batch, which is below `batch_size` in a partial one.
     pub batch_len: usize,
     pub batch_size: usize,
+    /// Whether it is a repeat that only fills a slot.
+    pub is_padding: bool,
 }
 
 /// What a node without inputs is given for the sample.
@@ -83,6 +85,8 @@ pub struct Planning<'a> {
     pub allows_code: bool,
     pub key: Key,
     pub watch: Watch,
+    /// Whether anything in the graph takes the port `oriented_boxes` of a Targets node.
+    pub has_oriented_boxes: bool,
     /// The slot of the first partner that the data set supplies for this node and sample.
     pub first_partner: Option<usize>,
     /// The names of the node's ports.

@@ -24,11 +24,12 @@ pub static SAMPLE_INFO: Operator = Operator {
             Port::numbers("epoch", "The epoch, from 0."),
             Port::numbers("height", "The image's height."),
             Port::numbers("width", "The image's width."),
+            Port::numbers("padding", "1 for a repeat that only fills a slot, or else 0."),
         ],
         starter: &[],
     },
     role: Role::Host,
-    check: |_| Ok(smallvec::smallvec![WireType::scalar(DType::I32); 5]),
+    check: |_| Ok(smallvec::smallvec![WireType::scalar(DType::I32); 6]),
     plan: |cx| {
         let extent = match cx.datum("input") {
             Some(Datum::File(annotate::Encoded { file, .. })) => codec::probe(&file.bytes)
@@ -36,8 +37,9 @@ pub static SAMPLE_INFO: Operator = Operator {
                 .extent(Color::Any, true),
             _ => cx.info(cx.array("input")?.job).extent(),
         };
-        let Sample { index, batch_len, moment, .. } = cx.sample;
-        let facts = [index, batch_len, moment.epoch as usize, extent.height, extent.width];
+        let Sample { index, batch_len, moment, is_padding, .. } = cx.sample;
+        let epoch = moment.epoch as usize;
+        let facts = [index, batch_len, epoch, extent.height, extent.width, is_padding.into()];
         facts.into_iter().map(|fact| cx.give_integer(fact)).collect()
     },
 };

@@ -69,6 +69,7 @@ pub struct Program {
     /// By port, whether it is among those of a node that runs.
     pub(super) is_argument: Vec<bool>,
     pub(super) watch: Watch,
+    pub(super) has_oriented_boxes: bool,
     pub(crate) node_ids: Arc<[String]>,
     /// Those of the graph, which a run gives.
     pub(crate) output_names: Arc<[String]>,
@@ -92,6 +93,16 @@ fn place(node: &CheckedNode, checked: &Checked, processor: Processor) -> Device 
         None if has_gpu && makes_pixels => Device::Gpu,
         _ => Device::Cpu,
     }
+}
+
+/// Looks at the whole graph, so that a preview of an earlier wire draws the same kind of box.
+fn takes_oriented_boxes(checked: &Checked) -> bool {
+    let inputs = checked.nodes.iter().flat_map(|node| &node.upstream);
+    let mut taken = inputs.chain(checked.outputs.iter().map(|(_, port)| port));
+    taken.any(|&port| {
+        checked.port_name(port) == "oriented_boxes"
+            && checked.nodes[checked.owner(port)].operator.schema.name == "Targets"
+    })
 }
 
 impl Program {
@@ -134,6 +145,7 @@ impl Program {
             on_branch: checked.upstream_of(&branches),
             argument_ports: checked.nodes.iter().map(needed_early).collect(),
             watch: running().map(watch).max().unwrap_or(Watch::Nothing),
+            has_oriented_boxes: takes_oriented_boxes(&checked),
             running: (0..needed.len()).filter(|&node| needed[node]).collect(),
             devices: checked.nodes.iter().map(|node| place(node, &checked, processor)).collect(),
             node_ids: checked.nodes.iter().map(|node| node.id.clone()).collect(),

@@ -191,6 +191,8 @@ pub struct PreviewNotes {
     pub instances: Vec<Instance>,
     /// Those that the latest step lost, whole, where they would have been.
     pub lost: Vec<(Instance, Loss)>,
+    /// Whether the instances' boxes are drawn turned.
+    pub has_oriented_boxes: bool,
     /// The classes of the whole picture, each with its share.
     pub classes: Vec<(u32, f32)>,
     /// A class for each pixel, at the picture's size or a multiple of it.
@@ -205,6 +207,7 @@ impl PreviewNotes {
         Self {
             instances: notes.instances.clone(),
             lost: notes.lost.clone(),
+            has_oriented_boxes: notes.has_oriented_boxes,
             classes: shares.map(|(class, share)| (class, share as f32)).collect(),
             segmentation,
             ignore_index: notes.layer(Layer::SEGMENTATION).map(|layer| layer.fill),

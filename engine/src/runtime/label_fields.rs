@@ -6,7 +6,19 @@ use crate::io::labels::Field;
 use crate::plan::Program;
 
 /// The ports of Targets that have a row for each object.
-const ROW_PORTS: &[&str] = &["boxes", "classes", "category_ids", "is_crowd", "keypoints", "masks"];
+const ROW_PORTS: &[&str] = &[
+    "boxes",
+    "classes",
+    "category_ids",
+    "is_crowd",
+    "keypoints",
+    "masks",
+    "oriented_boxes",
+    "polygons",
+    "instance_map",
+];
+/// Those of them that are made from outlines.
+const OUTLINE_PORTS: &[&str] = &["masks", "oriented_boxes", "polygons", "instance_map"];
 
 impl Program {
     /// Those of the fields that have errors in the data set of the reader with this id. A run
@@ -35,7 +47,7 @@ impl Program {
             (_, Field::Class) => gives(&["label", "class_weights"]),
             ("Targets", Field::ClassCount) => gives(&["class_weights"]),
             ("Targets", Field::Objects) => gives(ROW_PORTS),
-            ("Targets", Field::Outlines) => gives(&["masks"]),
+            ("Targets", Field::Outlines) => gives(OUTLINE_PORTS),
             ("Targets", Field::Keypoints | Field::KeypointsFile) => gives(&["keypoints"]),
             ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
             ("CopyPaste", Field::Objects | Field::Outlines)

@@ -6,6 +6,7 @@ pub(crate) mod gpu;
 mod label_fields;
 mod lane;
 mod lane_maker;
+mod listing;
 mod opening;
 mod options;
 mod pipeline;
@@ -15,6 +16,7 @@ mod skipping;
 
 pub use batch::{Batch, Sample, Skipped};
 pub(crate) use lane::{Lane, Shared};
+pub use listing::ListedSample;
 pub use options::{Backend, Handover, OnError, Options};
 pub use pipeline::Pipeline;
 pub use placing::explain;

@@ -6,7 +6,7 @@ use super::lane_maker::LaneMaker;
 use super::opening::open_readers;
 use super::placing::{Placed, place};
 use super::sifting::sift;
-use super::{Backend, Batch, OnError, Options, Skipped};
+use super::{Backend, Batch, ListedSample, OnError, Options, Skipped};
 use crate::backend::{cpu, wgpu};
 use crate::error::{Error, Result};
 use crate::escape::Escape;
@@ -305,6 +305,12 @@ impl Pipeline {
     pub fn classes(&self) -> Vec<&str> {
         let classes = self.shared().program.main_dataset().map(|own| &own.vocabulary.categories);
         classes.into_iter().flatten().map(|class| class.name.as_str()).collect()
+    }
+
+    /// The data set's samples with their boxes, in the order in which they are listed. No image is read.
+    pub fn listing(&self) -> impl Iterator<Item = ListedSample> {
+        let dataset = self.shared().program.main_dataset();
+        dataset.into_iter().flat_map(|dataset| &dataset.entries).map(ListedSample::of)
     }
 
     /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.

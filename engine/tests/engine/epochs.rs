@@ -166,4 +166,7 @@ fn sample_info_tells_the_place_and_the_size() {
     }
     let places: Vec<_> = batches.iter().map(|batch| (batch.epoch(), batch.index())).collect();
     assert_eq!(places, [(0, 0), (0, 1), (1, 0), (1, 1)]);
+    let padded = cpu().batch_size(2).last_batch(LastBatch::Pad);
+    let batches = run(&folder.graph(nodes, &["image.padding"]), padded);
+    assert_eq!(firsts(&batches, "image.padding"), [0.0, 0.0, 0.0, 1.0]);
 }

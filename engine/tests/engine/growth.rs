@@ -1,7 +1,7 @@
 //! Inputs with many objects, holes, stages and mixing steps give the right result, or are refused.
 
 use crate::support::*;
-use pasteup_engine::annotation::{Instance, Outline};
+use pasteup_engine::annotation::{Annotations, Instance, Outline};
 use pasteup_engine::io::yolo;
 use serde_json::json;
 
@@ -131,7 +131,8 @@ fn a_mask_of_many_parts_and_holes_is_exported_as_one_equal_polygon() {
             Vec::from_iter((0..SIDE * SIDE).map(|_| u8::from(dice.below(9) <= seed as usize)));
         let runs = (0..mask.len()).filter(|&at| mask[at] == 1).map(|at| [at, at + 1]);
         let outline = Outline::of_runs(&Vec::from_iter(runs), SIDE);
-        let row = yolo::rows(&[Instance::new(0, outline, true)], [SIDE; 2]);
+        let instances = vec![Instance::new(0, outline, true)];
+        let row = yolo::rows(&Annotations { instances, ..Annotations::default() }, [SIDE; 2]);
         let numbers =
             row.split_whitespace().skip(1).map(|it| it.parse::<f32>().unwrap() * SIDE as f32);
         let polygon = Vec::from_iter(numbers).as_chunks().0.to_vec();

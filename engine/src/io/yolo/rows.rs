@@ -9,7 +9,7 @@ use crate::io::labels::{keypoints, lines, number_in};
 use crate::text::text_of;
 
 /// How far outside the picture a position may be. Labels in pixels are much further out.
-const SLACK: f32 = 0.25;
+pub const SLACK: f32 = 0.25;
 
 pub struct Row {
     line: usize,

@@ -1,6 +1,7 @@
 //! Annotations to YOLO's files.
 
-use crate::annotation::{Bounds, Instance, Point, Vocabulary};
+use super::rows::SLACK;
+use crate::annotation::{Annotations, Bounds, Instance, Outline, Point, Vocabulary};
 use crate::escape;
 use crate::io::bridges;
 use serde_json::Value;
@@ -36,15 +37,18 @@ fn yaml(names: impl Into<Value>) -> String {
 }
 
 /// One picture's label file. YOLO has no crowds, so they are left out.
-pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
-    let instances = instances.iter().filter(|instance| !instance.is_crowd);
+pub fn rows(annotations: &Annotations, [height, width]: [usize; 2]) -> String {
+    let instances = annotations.instances.iter().filter(|instance| !instance.is_crowd);
     // Ultralytics takes all of a file's rows for polygons if one is.
     let as_polygons = instances.clone().any(|instance| instance.is_outlined);
     let shares = |[x, y]: Point| format!(" {} {}", x / width as f32, y / height as f32);
     let mut text = String::new();
     for instance @ Instance { class, outline, keypoints, .. } in instances {
         text += &class.to_string();
-        if as_polygons && keypoints.is_empty() {
+        if annotations.has_oriented_boxes {
+            let frame = Bounds::of_size(height, width);
+            text.extend(oriented_box(instance, frame).into_iter().map(shares));
+        } else if as_polygons && keypoints.is_empty() {
             text.extend(bridges::joined(instance.shape()).into_iter().map(shares));
         } else {
             let bounds @ Bounds { min, max } = outline.bounds();
@@ -57,4 +61,22 @@ pub fn rows(instances: &[Instance], [height, width]: [usize; 2]) -> String {
         text.push('\n');
     }
     text
+}
+
+/// Its four corners, which may lie outside the picture. Where they lie so far out that Ultralytics
+/// or YoloReader would refuse the row, it is the box's part in the picture, which has the same box.
+fn oriented_box(instance: &Instance, frame: Bounds) -> Vec<Point> {
+    let corners = instance.shape().oriented_box().corners();
+    let Bounds { min, max } = Bounds::of_points(&corners);
+    let fits = |axis: usize| {
+        let [low, high] = [min[axis], max[axis]].map(|end| end / frame.max[axis]);
+        low > -SLACK
+            && high < 1.0 + SLACK
+            && high - low <= 1.0
+            && (0.0..=2.0).contains(&(low + high))
+    };
+    if fits(0) && fits(1) {
+        return corners.into();
+    }
+    bridges::joined(&Outline::of_polygons([corners.into()]).clipped(frame))
 }

@@ -4,6 +4,7 @@ mod chains;
 mod layers;
 mod masks;
 mod mixing;
+mod outlines;
 
 use crate::support::*;
 use pasteup_engine::runtime::Batch;

@@ -1,10 +1,12 @@
 //! Annotations to tensors.
 
+mod outlines;
+
 use super::*;
-use crate::annotation::{Annotations, Bounds, Instance, Layer};
+use crate::annotation::{Annotations, Bounds, Instance, Layer, OrientedBox};
 use crate::error::{Error, fail};
 use crate::schema::Category;
-use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo, zeroed};
+use crate::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
 
 const PORTS: &[Port] = &[
     Port::numbers("boxes", "F32, N×4: each instance's box."),
@@ -31,7 +33,22 @@ const PORTS: &[Port] = &[
         "source_from_output",
         "F32, 3×3: takes (x, y, 1) here to the image as it was decoded.",
     ),
+    Port::numbers(
+        "oriented_boxes",
+        "F32, N×5: the least rectangle around each instance, as centre x, centre y, width, height and angle in radians.",
+    ),
+    Port::numbers(
+        "polygons",
+        "F32, N×P×2: each instance's outline as one polygon. The shorter ones repeat their last corner.",
+    ),
+    Port::numbers(
+        "instance_map",
+        "I32, H×W: each pixel's row, counted from 1, or 0 for none. The smaller instance is on top.",
+    ),
 ];
+
+/// An attached image may have one of these names, and then comes out in that port's place.
+pub(super) const REPLACEABLE_PORTS: &[&str] = &["oriented_boxes", "polygons", "instance_map"];
 
 pub static TARGETS: Operator = Operator {
     schema: Schema {
@@ -47,12 +64,17 @@ pub static TARGETS: Operator = Operator {
                 .default("Xyxy")
                 .fixed(),
             Param::bool("normalize")
-                .about("Whether boxes and keypoints are shares of the image, not pixels.")
+                .about("Whether boxes, keypoints and polygons are fractions of the image, not pixels.")
                 .default("false")
                 .fixed(),
             Param::bool("keep_crowds")
                 .about("Whether crowds get rows too. It must be set for a data set whose crowds may be ordinary objects.")
                 .default("false")
+                .fixed(),
+            Param::int("mask_stride")
+                .about("How many times smaller the sides of `masks` and `instance_map` are, rounded up.")
+                .default("1")
+                .range(1.0, 64.0)
                 .fixed(),
             Param::float("label_smoothing")
                 .about("The share of `class_weights` that is spread over all classes.")
@@ -73,7 +95,8 @@ pub fn has_one_shape(operator: &Schema, port: &str) -> bool {
 }
 
 fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
-    let [height, width, _] = cx.input().sides();
+    let stride = cx.args.constant("mask_stride").map_or(1, |stride| stride[0] as usize).max(1);
+    let [height, width, _] = cx.input().sides().map(|side| side.map(|side| side.div_ceil(stride)));
     let array = |dtype, shape: &[Option<usize>]| WireType {
         shape: Some(shape.into()),
         ..WireType::scalar(dtype)
@@ -90,7 +113,15 @@ fn check(cx: &Checking<'_>) -> Result<Ports<WireType>, Fault> {
         array(DType::I64, &[]),
         array(DType::I32, &[Some(2)]),
         array(DType::F32, &[Some(3), Some(3)]),
+        array(DType::F32, &[None, Some(5)]),
+        array(DType::F32, &[None, None, Some(2)]),
+        array(DType::I32, &[height, width]),
     ];
+    for (name, carried) in cx.attached {
+        if let Some(own) = PORTS.iter().position(|port| port.name == name) {
+            types[own] = carried.clone();
+        }
+    }
     types.extend(cx.attached.iter().map(|(_, carried)| carried.clone()));
     Ok(types)
 }
@@ -109,10 +140,10 @@ fn plan(cx: &mut Planning<'_>) -> Result<Ports<Datum>> {
     for (name, &wanted) in cx.ports.iter().zip(cx.wanted) {
         if !wanted {
             ports.push(Datum::Absent);
-        } else if let Some(tensor) = tensor(cx, name, notes, &rows, info.extent())? {
-            ports.push(cx.give(tensor)?);
         } else if let Some(layer) = notes.layer(name) {
             ports.push(Picture { job: layer.job, notes: None }.into());
+        } else if let Some(tensor) = tensor(cx, name, notes, &rows, info.extent())? {
+            ports.push(cx.give(tensor)?);
         } else {
             fail!(
                 "the image has no `{name}`; a reader's `mask_root` gives a segmentation, and Attach the rest"
@@ -183,15 +214,17 @@ fn tensor(
             });
             numbers(DType::F32, &[count, each, 3], values.collect())
         }
-        "masks" => {
-            let info = TensorInfo::plain(DType::U8, &[count, size.height, size.width]);
-            info.check_size()?;
-            let mut masks = zeroed::<u8>(info.elements())?;
-            for (mask, instance) in masks.chunks_exact_mut(size.height * size.width).zip(rows) {
-                instance.shape().paint(mask, size.width, 1);
-            }
-            Tensor::from_vec(info, masks)
+        "oriented_boxes" => {
+            let values = rows.iter().flat_map(|instance| {
+                let OrientedBox { centre: [x, y], width, height, angle } =
+                    instance.shape().oriented_box();
+                [x / across, y / down, width / across, height / down, angle]
+            });
+            numbers(DType::F32, &[count, 5], values.collect())
         }
+        "polygons" => outlines::polygons(rows, [across, down])?,
+        "masks" => outlines::masks(rows, size, cx.number("mask_stride")? as usize)?,
+        "instance_map" => outlines::instance_map(rows, size, cx.number("mask_stride")? as usize)?,
         "class_weights" => {
             if notes.regions.is_empty() {
                 fail!(

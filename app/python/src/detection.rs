@@ -1,0 +1,83 @@
+//! Rewires a graph's outputs to what a detection trainer's batch is made of.
+
+use pasteup::{Error, Graph, Node, Result, Value};
+
+/// Starts the names of the nodes and outputs that are added. `_detection.py` has the same.
+const PREFIX: &str = "collate-";
+/// The ports that a trainer's batch has in a form of its own.
+const INSTANCE_PORTS: [&str; 8] = [
+    "boxes",
+    "classes",
+    "category_ids",
+    "is_crowd",
+    "keypoints",
+    "masks",
+    "oriented_boxes",
+    "instance_map",
+];
+
+/// The node and the port, if a wire comes from one of those ports of a Targets node.
+fn instance_port<'a>(graph: &Graph, wire: &'a str) -> Option<(&'a str, &'a str)> {
+    let (id, port) = graph.split_wire(wire);
+    let port = port.unwrap_or(INSTANCE_PORTS[0]);
+    (is_targets(graph, id) && INSTANCE_PORTS.contains(&port)).then_some((id, port))
+}
+
+fn is_targets(graph: &Graph, id: &str) -> bool {
+    graph.nodes.get(id).is_some_and(|node| node.operator == "Targets")
+}
+
+/// Those that the graph gives as outputs.
+pub fn instance_ports(graph: &Graph) -> Vec<String> {
+    let ports = graph.outputs.values().filter_map(|wire| instance_port(graph, wire));
+    ports.map(|(_, port)| port.to_owned()).collect()
+}
+
+/// A copy that gives its image and these `ports` under [`PREFIX`], with normalised, centred boxes.
+/// Its other outputs stay. `mask_stride` counts unless the graph sets one.
+pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -> Result<Graph> {
+    refuse_edited_targets(graph)?;
+    let is_image = |(_, wire): &(&String, &String)| !is_targets(graph, graph.split_wire(wire).0);
+    let Some((image_name, image)) = graph.outputs.iter().find(is_image) else {
+        return Err(Error::invalid("`collate` needs the image among the graph's outputs"));
+    };
+    let mut own = graph.outputs.values().filter_map(|wire| Some(instance_port(graph, wire)?.0));
+    let mut targets = match own.next() {
+        Some(id) if own.all(|other| other == id) => graph.nodes[id].clone(),
+        Some(_) => {
+            return Err(Error::invalid(
+                "`collate` takes the objects of one Targets node, but the outputs have several",
+            ));
+        }
+        None => Node::new("Targets").with("input", Value::wire(image)),
+    };
+    targets.arguments.entry("mask_stride".into()).or_insert(Value::Int(mask_stride));
+    let targets = targets.with("box_format", Value::name("Cxcywh")).with("normalize", true);
+
+    let [targets_id, image_id] = ["targets", "image"].map(|name| format!("{PREFIX}{name}"));
+    let mut rewired = graph.clone().with_node(&targets_id, targets);
+    rewired.outputs.retain(|name, wire| name != image_name && instance_port(graph, wire).is_none());
+    if as_u8 {
+        let cast = Node::new("Cast").with("input", Value::wire(image)).with("rescale", true);
+        rewired = rewired.with_node(&image_id, cast.with("dtype", Value::name("U8")));
+    }
+    let output = |port: &str| format!("{PREFIX}{port}");
+    rewired = rewired.with_output(&output("image"), if as_u8 { &image_id } else { image });
+    Ok(ports.iter().fold(rewired, |graph, port| {
+        graph.with_output(&output(port), &format!("{targets_id}.{port}"))
+    }))
+}
+
+/// The batch is made of Targets' own ports, so what a later node makes of them would not train.
+fn refuse_edited_targets(graph: &Graph) -> Result<()> {
+    for (id, node) in &graph.nodes {
+        let mut wires = node.arguments.values().flat_map(Value::wires);
+        if let Some((_, port)) = wires.find_map(|wire| instance_port(graph, wire)) {
+            return Err(Error::invalid(format!(
+                "`collate` takes `{port}` straight from Targets, so what node {id:?} makes of it \
+                 would not train; remove that node, or make the trainer's batch yourself"
+            )));
+        }
+    }
+    Ok(())
+}
