@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=100)
     parser.add_argument("--batch", type=int, default=16)
     parser.add_argument("--imgsz", type=int, default=640)
+    parser.add_argument("--project", help="where the results go")
     settings = vars(parser.parse_args())
 
     model = YOLO(settings.pop("model"))

@@ -12,6 +12,8 @@ from pasteup import InvalidError
 from pasteup.torch import Loader, Ultralytics
 from PIL import Image, ImageDraw
 
+pytestmark = pytest.mark.filterwarnings("error:node")
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LETTERBOX = 'Letterbox(input: From("photo"), size: [32, 32])'
 TENSOR = 'CropMirrorNormalize(input: From("sized"), std: 255, dtype: F16)'
@@ -142,7 +144,7 @@ def test_the_ultralytics_example_trains_and_validates(tmp_path, monkeypatch, pyt
     (tmp_path / "data.yaml").write_text("train: images/train\nval: images/val\nnames: [a, b]")
     monkeypatch.chdir(tmp_path)
     offline = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "false", "YOLO_CONFIG_DIR": str(tmp_path)}
-    sizes = ["--epochs=2", "--batch=2", "--imgsz=64"]
+    sizes = ["--epochs=2", "--batch=2", "--imgsz=64", f"--project={tmp_path}"]
     script = EXAMPLES / "ultralytics_yolo.py"
     python(script, tmp_path / "data.yaml", f"--model={model}.yaml", *sizes, **offline)
     [results] = tmp_path.rglob("results.csv")

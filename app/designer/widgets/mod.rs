@@ -166,7 +166,7 @@ pub fn drop_down(
         if options.is_empty() {
             note(ui, "Nothing in the graph fits here.");
         }
-        ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+        ScrollArea::vertical().max_height(0.6 * ui.ctx().content_rect().height()).show(ui, |ui| {
             for option in options {
                 if ui.selectable_label(option == current, &option).clicked() {
                     chosen = Some(option);

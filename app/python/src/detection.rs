@@ -1,6 +1,7 @@
 //! Rewires a graph's outputs to what a detection trainer's batch is made of.
 
 use pasteup::{Error, Graph, Node, Result, Value};
+use std::collections::HashSet;
 
 /// Starts the names of the nodes and outputs that are added. `_detection.py` has the same.
 const PREFIX: &str = "collate-";
@@ -57,6 +58,11 @@ pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -
     let [targets_id, image_id] = ["targets", "image"].map(|name| format!("{PREFIX}{name}"));
     let mut rewired = graph.clone().with_node(&targets_id, targets);
     rewired.outputs.retain(|name, wire| name != image_name && instance_port(graph, wire).is_none());
+    // The checker would warn of a Targets node that has lost its outputs.
+    let inputs = rewired.nodes.values().flat_map(|node| node.arguments.values());
+    let wires = inputs.flat_map(Value::wires).chain(rewired.outputs.values().map(String::as_str));
+    let read: HashSet<String> = wires.map(|wire| graph.split_wire(wire).0.to_owned()).collect();
+    rewired.nodes.retain(|id, _| read.contains(id) || !is_targets(graph, id));
     if as_u8 {
         let cast = Node::new("Cast").with("input", Value::wire(image)).with("rescale", true);
         rewired = rewired.with_node(&image_id, cast.with("dtype", Value::name("U8")));
