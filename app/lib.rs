@@ -1,4 +1,4 @@
-//! Run an image data pipeline that you designed by eye, on a GPU or the CPU.
+//! Run an image augmentation pipeline that you designed by eye, on a GPU or the CPU.
 //!
 //! Load a [`Graph`] or build one, start a [`Pipeline`] on it, and iterate over its batches:
 //!
@@ -48,28 +48,11 @@
 //! # }
 //! ```
 //!
-//! What this page lists keeps working in every later release. Hidden items are pasteup's own.
+//! All of this crate's API keeps working in every later release. The `pasteup-*` crates behind it
+//! are pasteup's own, and change without notice.
 
-#[cfg(not(target_arch = "wasm32"))]
-#[doc(hidden)]
-pub mod cli;
-#[cfg(feature = "designer")]
-#[doc(hidden)]
-pub mod designer;
-mod examples;
-#[cfg(not(target_arch = "wasm32"))]
-mod import;
-#[doc(hidden)]
-pub mod layout;
-mod output;
-mod shell;
+mod api;
+mod cli;
 
-pub use examples::example;
-pub use pasteup_engine::debug::{Debugger, Draw, Replacement, Step};
-pub use pasteup_engine::error::{Error, ErrorKind, Result};
-pub use pasteup_engine::graph::{Graph, Node, Value};
-pub use pasteup_engine::plan::{LastBatch, Position};
-pub use pasteup_engine::runtime::{
-    Backend, Batch, ListedSample, OnError, Options, Pipeline, Sample, Skipped,
-};
-pub use pasteup_engine::tensor::{DType, Element, Tensor};
+pub use api::*;
+pub use cli::run_command;

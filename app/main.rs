@@ -1,6 +1,6 @@
 fn main() -> std::process::ExitCode {
     quieten_mesa();
-    pasteup::cli::main()
+    pasteup::run_command(&Vec::from_iter(std::env::args_os())).into()
 }
 
 /// Without a desktop, Mesa's layer that looks for the display's GPU prints a harmless "error:" line.

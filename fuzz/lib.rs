@@ -1,11 +1,11 @@
 //! What the targets do with a graph or an image file. An error is a good answer; a panic is not.
 
-use pasteup::{Backend, Graph, Options, Pipeline};
-use pasteup_engine::check::check;
-use pasteup_engine::io::{File, codec};
-use pasteup_engine::primitive::{Color, Decode, Rect};
-use pasteup_engine::runtime::explain;
-use pasteup_engine::tensor::DType;
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::file::File;
+use pasteup_ir::primitive::{Color, Decode, Rect};
+use pasteup_ir::tensor::DType;
+use pasteup_runtime::run::{Backend, Options, Pipeline, explain};
 use std::sync::Arc;
 
 /// Saves, checks and plans it, which reads no data set.
@@ -29,11 +29,11 @@ pub fn run(graph: &Graph) {
 ///
 /// libFuzzer's hook aborts at a panic, before the engine can turn it into the file's error.
 pub fn decode(bytes: &[u8]) {
-    /// Larger pictures are legal, and only slow.
+    /// Larger images are legal, and only slow.
     const MAX_SAMPLES: usize = 1 << 21;
     const COLORS: [Color; 5] = [Color::Rgb, Color::Gray, Color::Any, Color::Rgba, Color::Index];
     let [.., dtype, top, left, rows, columns, choice, _, _] = *bytes else { return };
-    let Ok(header) = codec::probe(bytes) else { return };
+    let Ok(header) = pasteup_codec::probe(bytes) else { return };
     let stored = header.extent(Color::Any, false);
     if (stored.height * stored.width).saturating_mul(stored.channels) > MAX_SAMPLES {
         return;
@@ -51,7 +51,7 @@ pub fn decode(bytes: &[u8]) {
         let job =
             Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
         let mut pixels = vec![0; window.height * window.width * size.channels * dtype.size()];
-        if let Err(error) = codec::decode(&job, dtype, &mut pixels) {
+        if let Err(error) = pasteup_codec::decode(&job, dtype, &mut pixels) {
             assert!(!error.to_string().contains("report this bug"), "{error}");
         }
     }

@@ -1,10 +1,10 @@
 //! `pasteup check`.
 
-use super::common::{self, GRAPH_HELP, GraphChanges};
+use super::common::{GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
-use crate::{Error, Result};
-use pasteup_engine::check::check_with;
-use pasteup_engine::escape::Escape;
+use pasteup_compiler::check::check_with;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = common::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph)?;
     let problems = check_with(&graph, arguments.changes.options(&graph)?.overrides()).problems;
     for problem in &problems {
         let label = if problem.is_error() { "error" } else { "warning" };

@@ -1,39 +1,12 @@
 //! The arguments that several commands take.
 
-use super::setting::Setting;
-use crate::examples::{EXAMPLES, PREFIX};
-use crate::{Backend, Error, Graph, Options, Result, example};
 use clap::{Args, ValueEnum};
-use std::path::Path;
+use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph::setting::Setting;
+use pasteup_ir::error::Result;
+use pasteup_runtime::run::{Backend, Options};
 
 pub const GRAPH_HELP: &str = "A .ron file, or example:NAME";
-
-pub fn example_name(graph: &Path) -> Option<&str> {
-    graph.to_str()?.strip_prefix(PREFIX)
-}
-
-/// The argument, if it names no file and looks like neither a path nor a flag.
-pub fn bare_word(argument: &Path) -> Option<&str> {
-    let word = argument.to_str()?;
-    let is_bare = word.starts_with(char::is_alphabetic) && word.chars().all(char::is_alphanumeric);
-    (is_bare && !argument.is_file()).then_some(word)
-}
-
-/// The end of a message about an example's name that lacks its prefix.
-pub fn example_hint(word: &str) -> Option<String> {
-    let is_example = EXAMPLES.iter().any(|(name, _)| *name == word);
-    is_example.then(|| format!("; did you mean `{PREFIX}{word}`?"))
-}
-
-pub fn load(graph: &Path) -> Result<Graph> {
-    match example_name(graph) {
-        Some(name) => example(name),
-        None => Graph::load(graph).map_err(|error| match bare_word(graph).and_then(example_hint) {
-            Some(hint) => Error::invalid(format!("{error}{hint}")),
-            None => error,
-        }),
-    }
-}
 
 #[derive(Args)]
 pub struct GraphChanges {

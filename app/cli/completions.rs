@@ -1,8 +1,8 @@
 //! `pasteup completions`.
 
 use super::terminal;
-use crate::Result;
 use clap_complete::Shell;
+use pasteup_ir::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

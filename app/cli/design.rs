@@ -1,15 +1,15 @@
 //! `pasteup [GRAPH]`: opens the designer, or says how to do without it.
 
-use super::common;
-use crate::examples::{FIRST, PREFIX};
-use crate::shell::shell_path;
-use crate::{Error, Graph, Result};
+use pasteup_assets::{FIRST, PREFIX};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::shell::shell_path;
 use std::path::{Path, PathBuf};
 
 pub fn execute(source: Option<PathBuf>) -> Result<()> {
     let is_first_look = source.is_none();
     let source = source.unwrap_or_else(|| format!("{PREFIX}{FIRST}").into());
-    let graph = common::load(&source)?;
+    let graph = pasteup_assets::load(&source)?;
     open(graph, &source, is_first_look).map_err(|cause| {
         Error::failed(format!(
             "cannot open the designer: {cause}\nTo run this graph without a window:\n\n    \
@@ -26,11 +26,11 @@ fn open(graph: Graph, source: &Path, is_first_look: bool) -> Result<(), String> 
     if needs_server && !["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"].into_iter().any(is_set) {
         return Err("there is no display (neither DISPLAY nor WAYLAND_DISPLAY is set)".into());
     }
-    let designer = match common::example_name(source) {
-        Some(name) => crate::designer::Designer::new(graph, None).as_example(name),
-        None => crate::designer::Designer::new(graph, Some(source.to_owned())),
+    let designer = match pasteup_assets::example_name(source) {
+        Some(name) => pasteup_designer::Designer::new(graph, None).as_example(name),
+        None => pasteup_designer::Designer::new(graph, Some(source.to_owned())),
     };
-    crate::designer::open(if is_first_look { designer.with_start_panel() } else { designer })
+    pasteup_designer::open(if is_first_look { designer.with_start_panel() } else { designer })
 }
 
 #[cfg(not(feature = "designer"))]

@@ -1,9 +1,9 @@
 //! `pasteup explain`.
 
-use super::common::{self, BackendName, GRAPH_HELP, GraphChanges};
+use super::common::{BackendName, GRAPH_HELP, GraphChanges};
 use super::terminal;
-use crate::Result;
-use pasteup_engine::runtime::explain;
+use pasteup_ir::error::Result;
+use pasteup_runtime::run::explain;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = common::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph)?;
     let options = arguments.changes.options(&graph)?;
     let options = options.backend(arguments.backend.into()).fuse(!arguments.no_fuse);
     let (text, notes) = explain(&graph, &options)?;

@@ -1,15 +1,15 @@
 //! `pasteup import`.
 
 use super::terminal::{self, counted};
-use crate::import::{Imported, import};
-use crate::{Error, Graph, Result};
-use pasteup_engine::check::check;
-use pasteup_engine::escape::Escape;
-use pasteup_engine::graph::paths;
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::{Graph, paths};
+use pasteup_import::{Imported, import};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const MOST_BYTES: u64 = 512 << 20;
+const MAX_BYTES: u64 = 512 << 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -77,10 +77,8 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path);
-    match file.and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes)) {
-        Ok(len) if len as u64 > MOST_BYTES => {
-            Err(Error::invalid("it is past the limit of 512 MiB"))
-        }
+    match file.and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes)) {
+        Ok(len) if len as u64 > MAX_BYTES => Err(Error::invalid("it is past the limit of 512 MiB")),
         Ok(_) => Ok(bytes),
         Err(cause) => Err(Error::invalid(cause.to_string())),
     }

@@ -3,17 +3,17 @@
 use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::layout_file::Format;
 use super::terminal::{self, counted};
-use crate::layout::figure::Figure;
-use crate::layout::picture::Bitmap;
-use crate::layout::shape::Sheet;
-use crate::layout::view::{Look, View};
-use crate::layout::{export, heat};
-use crate::{Backend, Debugger, Error, Options, Result};
-use pasteup_engine::check::check_with;
-use pasteup_engine::error::suggestion;
-use pasteup_engine::escape::{self, Escape};
-use pasteup_engine::preview::{PreviewRequest, Previewer, block_on};
-use pasteup_engine::saving::save_whole;
+use pasteup_compiler::check::check_with;
+use pasteup_data::atomic_write::atomic_write;
+use pasteup_ir::error::{Error, Result, suggestion};
+use pasteup_ir::escape::{self, Escape};
+use pasteup_overlay::bitmaps::Bitmap;
+use pasteup_overlay::figure::Figure;
+use pasteup_overlay::shape::Sheet;
+use pasteup_overlay::view::{Look, View};
+use pasteup_overlay::{export, heat};
+use pasteup_runtime::preview::{PreviewRequest, Previewer, block_on};
+use pasteup_runtime::run::{Backend, Options, Pipeline};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -59,7 +59,7 @@ struct Report {
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let &Arguments { ref node, ref out, sample, epoch, .. } = arguments;
     let format = Format::of(out)?;
-    let graph = common::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph)?;
     if !graph.nodes.contains_key(node) {
         let hint = suggestion(node, graph.nodes.keys().map(String::as_str));
         return Err(Error::invalid(format!("the graph has no node {node:?}{hint}")));
@@ -75,8 +75,8 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
                 "exists, and is not as `pasteup layout` wrote it; move it, or name another file",
             );
         }
-        let opened = Debugger::new(&graph, options.backend(Backend::Cpu));
-        if opened.is_ok_and(|own| own.pipeline().reads_from(out)) {
+        let opened = Pipeline::prepare(&graph, options.backend(Backend::Cpu));
+        if opened.is_ok_and(|own| own.reads_from(out)) {
             return refuse("is among the files that the graph reads; name another file");
         }
     }
@@ -97,7 +97,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
         Format::Json => (escape::json(facts) + "\n").into_bytes(),
     };
-    save_whole(out, &format.signed(&bytes))
+    atomic_write(out, &format.signed(&bytes))
         .map_err(|cause| Error::failed(format!("cannot write {}: {cause}", out.escaped())))?;
     terminal::print(&format!("Wrote {}: {summary}", out.escaped()))
 }
@@ -134,15 +134,16 @@ fn coverage(
     request: PreviewRequest,
 ) -> Result<Report> {
     let &Arguments { ref node, epoch, .. } = arguments;
-    let survey = block_on(previewer.survey(&request.graph_text(), node, epoch, heat::SAMPLES))?;
-    let samples = counted(survey.samples as u64, "sample");
-    if survey.pasted == 0 {
+    let paste_coverage =
+        block_on(previewer.paste_coverage(&request.graph_text(), node, epoch, heat::SAMPLES))?;
+    let samples = counted(paste_coverage.samples as u64, "sample");
+    if paste_coverage.pasted == 0 {
         return Err(not_pasted(node, &format!("any of {samples}"), "--epoch"));
     }
     Ok(Report {
-        figure: Figure::of_survey(&format!("{node}  ·  epoch {epoch}"), &survey),
-        sheets: vec![heat::sheet(&survey)],
-        facts: export::survey_facts(&survey, epoch),
+        figure: Figure::of_survey(&format!("{node}  ·  epoch {epoch}"), &paste_coverage),
+        sheets: vec![heat::sheet(&paste_coverage)],
+        facts: export::survey_facts(&paste_coverage, epoch),
         summary: format!("the coverage of {samples}"),
     })
 }

@@ -1,9 +1,9 @@
 //! The formats of `pasteup layout`. Each file carries its own checksum, so that the command can tell
 //! one that it may replace.
 
-use super::checksum::Checksum;
-use crate::{Error, Result};
-use pasteup_engine::escape::Escape;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
+use pasteup_runtime::out_folder::checksum::Checksum;
 use std::path::Path;
 
 /// A larger file is none of a layout.
@@ -45,7 +45,7 @@ impl Format {
         match self {
             Self::Png => {
                 let chunk = format!("tEXtSoftware\0{text}").into_bytes();
-                let (len, crc) = (chunk.len() as u32 - 4, crc32fast::hash(&chunk));
+                let (len, crc) = (chunk.len() as u32 - 4, Checksum::default().then(&chunk).crc);
                 [&len.to_be_bytes()[..], &chunk, &crc.to_be_bytes()].concat()
             }
             Self::Svg => format!("<!-- {text} -->").into_bytes(),

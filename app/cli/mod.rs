@@ -2,34 +2,27 @@
 
 mod bench;
 mod check;
-mod checksum;
 mod common;
 mod completions;
-pub(crate) mod design;
+mod design;
 mod doctor;
 mod explain;
 mod import;
 mod layout;
 mod layout_file;
 mod ops;
-pub(crate) mod run;
+mod run;
 mod scan;
-mod setting;
 mod terminal;
+mod trace;
 
-pub use crate::import::{Builder, Function, Imported, Index, import};
-pub use common::load;
-pub use setting::Setting;
-
-use crate::examples::{EXAMPLES, PREFIX, summary};
-use crate::{Error, ErrorKind, Result};
 use clap::{CommandFactory, Parser, Subcommand};
-use pasteup_engine::error::suggestion;
+use pasteup_assets::{EXAMPLES, PREFIX, summary};
+use pasteup_ir::error::{Error, ErrorKind, Result, suggestion};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-/// Design an image data pipeline by eye, then run it fast on CUDA, wgpu or the CPU.
+/// Design an image augmentation pipeline by eye, then run it fast on CUDA, wgpu or the CPU.
 ///
 /// With no command, pasteup opens the designer.
 #[derive(Parser)]
@@ -75,13 +68,9 @@ fn closing_help() -> String {
     )
 }
 
-/// Does what the process's arguments say.
-pub fn main() -> ExitCode {
-    status_of(&Vec::from_iter(std::env::args_os())).into()
-}
-
-/// Carries out a call, whose first word is the program's name, and gives its exit status.
-pub fn status_of(call: &[OsString]) -> u8 {
+/// Carries out a call of the `pasteup` command, whose first word is the program's name, and gives its
+/// exit status. Like the command, it ends the process after `--help` or at a wrong flag.
+pub fn run_command(call: &[OsString]) -> u8 {
     let Err(error) =
         refuse_mistyped_command(call.get(1)).and_then(|()| execute(Call::parse_from(call)))
     else {
@@ -109,12 +98,14 @@ fn execute(call: Call) -> Result<()> {
 
 /// The parser would take a mistyped command for a graph to open.
 fn refuse_mistyped_command(first: Option<&OsString>) -> Result<()> {
-    let Some(word) = first.map(Path::new).and_then(common::bare_word) else { return Ok(()) };
+    let Some(word) = first.map(Path::new).and_then(pasteup_assets::bare_word) else {
+        return Ok(());
+    };
     let call = Call::command();
     let commands = || call.get_subcommands().map(clap::Command::get_name).chain(["help"]);
     if commands().any(|command| command == word) {
         return Ok(());
     }
-    let hint = common::example_hint(word).unwrap_or_else(|| suggestion(word, commands()));
+    let hint = pasteup_assets::example_hint(word).unwrap_or_else(|| suggestion(word, commands()));
     Err(Error::invalid(format!("`{word}` is neither a command nor a graph file{hint}")))
 }

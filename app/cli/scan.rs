@@ -1,12 +1,12 @@
 //! `pasteup scan`.
 
-use super::common::{self, GRAPH_HELP, GraphChanges};
+use super::common::{GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
-use crate::{Error, Result};
-use pasteup_engine::escape::{self, Escape};
-use pasteup_engine::io::Disk;
-use pasteup_engine::preview::block_on;
-use pasteup_engine::scan::{Finding, Scan, Verdict};
+use pasteup_data::Disk;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::{self, Escape};
+use pasteup_runtime::preview::block_on;
+use pasteup_runtime::scan::{Finding, Scan, Verdict};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = common::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph)?;
     let (options, disk) = (arguments.changes.options(&graph)?, Disk::default());
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))

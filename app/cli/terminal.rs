@@ -1,7 +1,7 @@
 //! Writing to the standard streams. `println!` is not used, as it panics on a closed pipe.
 
-use crate::{Error, Result};
-use pasteup_engine::escape::{Escape, is_unprintable};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::{Escape, is_unprintable};
 use std::fmt::Display;
 use std::io::{self, Write};
 

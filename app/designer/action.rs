@@ -4,8 +4,8 @@ use super::add_node::Placement;
 use super::command::Command;
 use super::document::{Edit, is_node_key};
 use super::files::PathTarget;
-use super::layout::Opening;
-use pasteup_engine::primitive::kernel::Language;
+use super::paste_inspector::Opening;
+use pasteup_ir::primitive::kernel::Language;
 
 /// The keys of the selected cards, frames and notes. The inspector and the preview follow the last.
 pub type Selection = Vec<String>;

@@ -14,7 +14,7 @@ use super::start::Start;
 use super::viewer::Viewer;
 use super::{canvas, help, theme};
 use eframe::egui::{Context, Frame, Margin, Panel, Ui, ViewportCommand};
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
 use std::path::PathBuf;
 
 const NOTICE_SECONDS: f64 = 8.0;
@@ -72,7 +72,7 @@ impl Designer {
     /// Says that the graph is the example of this name.
     #[must_use]
     pub fn as_example(mut self, name: &str) -> Self {
-        let mut names = crate::examples::EXAMPLES.iter().map(|(known, _)| *known);
+        let mut names = pasteup_assets::EXAMPLES.iter().map(|(known, _)| *known);
         self.files.source.example = names.find(|known| *known == name);
         self
     }

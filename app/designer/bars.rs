@@ -6,13 +6,13 @@ use super::command::{Command, Menu, entries};
 use super::editor::EditCommand;
 use super::files::name_of;
 use super::{IN_BROWSER, canvas, theme, widgets};
-use crate::examples::{self, EXAMPLES};
 use eframe::egui::containers::menu::{MenuBar, SubMenuButton};
 use eframe::egui::{
     Align, Align2, Area, Button, Color32, Frame, Id, Label, Layout, Rect, RichText, ScrollArea,
     Stroke, TextStyle, Ui, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_assets::EXAMPLES;
 
 const MENU_WIDTH: f32 = 220.0;
 
@@ -134,7 +134,7 @@ impl Designer {
         }
         submenu(ui, Icon::BookOpen, "Examples", |ui| {
             for (name, text) in EXAMPLES {
-                entry(ui, Command::OpenExample(name), name, examples::summary(text));
+                entry(ui, Command::OpenExample(name), name, pasteup_assets::summary(text));
             }
         });
     }

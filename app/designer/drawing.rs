@@ -1,15 +1,15 @@
-//! Painting the shapes of [`crate::layout`] with egui.
+//! Painting the shapes of [`pasteup_overlay`] with egui.
 
 use super::theme;
-use crate::layout::color::Color;
-use crate::layout::geometry::{Frame, Point};
-use crate::layout::picture::{Bitmap, has_hard_pixels};
-use crate::layout::shape::{DASH, Drawing, Shape, Sheet};
 use eframe::egui::{
     self, Align2, Color32, ColorImage, Context, Mesh, Painter, Pos2, Rect, Stroke, TextureFilter,
     TextureHandle, TextureOptions, pos2, vec2,
 };
-use pasteup_engine::annotation::Outline;
+use pasteup_ir::annotation::Outline;
+use pasteup_overlay::bitmaps::{Bitmap, has_hard_pixels};
+use pasteup_overlay::color::Color;
+use pasteup_overlay::geometry::{Frame, Point};
+use pasteup_overlay::shape::{DASH, Drawing, Shape, Sheet};
 use std::collections::HashMap;
 
 pub type Textures = HashMap<Sheet, TextureHandle>;

@@ -5,13 +5,13 @@ use super::app::Designer;
 use super::command::{Command, entries};
 use super::files::name_of;
 use super::{theme, widgets};
-use crate::examples::EXAMPLES;
 use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
     Align2, Area, Context, Event, Frame, Id, Modal, Order, Response, Role, ScrollArea, Sense, Ui,
     vec2,
 };
 use lucide_icons::Icon;
+use pasteup_assets::EXAMPLES;
 use std::cmp::Reverse;
 
 const WIDTH: f32 = 520.0;

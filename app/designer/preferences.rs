@@ -2,15 +2,15 @@
 //!
 //! A change is made to the file as it then is, so that what another window or a later release wrote stays.
 
-use super::clerk::{Clerk, write_whole};
-use crate::Backend;
+use super::background_writer::{BackgroundWriter, write_whole};
 use eframe::egui::ThemePreference;
+use pasteup_runtime::run::Backend;
 use serde_json::{Map, Value};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 const VERSION: u64 = 1;
-const MOST_RECENT: usize = 10;
+const MAX_RECENT: usize = 10;
 
 const THEMES: [(&str, ThemePreference); 3] = [
     ("system", ThemePreference::System),
@@ -28,7 +28,7 @@ pub type Fields = Map<String, Value>;
 #[derive(Default)]
 pub struct Preferences {
     pub fields: Fields,
-    clerk: Option<Clerk<PathBuf>>,
+    writer: Option<BackgroundWriter<PathBuf>>,
 }
 
 impl Preferences {
@@ -36,11 +36,11 @@ impl Preferences {
     #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page has the site's storage"))]
     pub fn kept_in(file: PathBuf) -> Self {
         let fields = read(&file).unwrap_or_default();
-        Self { fields, clerk: Some(Clerk::start("preferences", file)) }
+        Self { fields, writer: Some(BackgroundWriter::start("preferences", file)) }
     }
 
     pub fn failure(&self) -> Option<io::Error> {
-        self.clerk.as_ref()?.failure()
+        self.writer.as_ref()?.failure()
     }
 
     pub fn theme(&self) -> Option<ThemePreference> {
@@ -66,7 +66,7 @@ impl Preferences {
 
     /// The graphs that were opened or saved, the latest first.
     pub fn recent(&self) -> impl Iterator<Item = &Path> {
-        recent(&self.fields).take(MOST_RECENT).map(Path::new)
+        recent(&self.fields).take(MAX_RECENT).map(Path::new)
     }
 
     /// Puts `file` first among the recent ones, or takes it off the list.
@@ -79,7 +79,7 @@ impl Preferences {
         self.change(move |fields| {
             let others = recent(fields).filter(|other| *other != file);
             let files = is_recent.then_some(file.as_str()).into_iter().chain(others);
-            let files = files.take(MOST_RECENT).collect();
+            let files = files.take(MAX_RECENT).collect();
             fields.insert("recent".into(), files);
         });
     }
@@ -90,8 +90,8 @@ impl Preferences {
 
     fn change(&mut self, change: impl Fn(&mut Fields) + Send + 'static) {
         change(&mut self.fields);
-        let Some(clerk) = &self.clerk else { return };
-        clerk.ask(move |file| {
+        let Some(writer) = &self.writer else { return };
+        writer.ask(move |file| {
             let mut fields = match read(file) {
                 Err(cause) if cause.kind() == ErrorKind::InvalidData => {
                     std::fs::rename(&file, file.with_added_extension("damaged"))?;

@@ -1,15 +1,17 @@
 //! Work with the engine that shares no memory with the window: on a thread, or in a browser's worker.
 
-use crate::designer::preferences::BACKENDS;
-use crate::{Backend, Graph, Options};
+use crate::preferences::BACKENDS;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::preview::{Cache, Previewer};
+use pasteup_runtime::run::{Backend, Options};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
 #[cfg(target_arch = "wasm32")]
-pub use super::browser::{Desk, Remote, storage};
+pub use super::browser::{Remote, ServiceEndpoint, storage};
 #[cfg(not(target_arch = "wasm32"))]
-pub use on_a_thread::{Desk, Remote, storage};
+pub use on_a_thread::{Remote, ServiceEndpoint, storage};
 
 pub trait Message: Serialize + DeserializeOwned + Send + 'static {}
 
@@ -20,7 +22,7 @@ pub trait Service: Message {
     type Request: Message;
     type Reply: Message;
 
-    async fn serve(self, desk: &Desk<'_, Self>);
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>);
 }
 
 /// A graph, and what it is to run on.
@@ -35,7 +37,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn options(&self) -> Options {
-        Options::new().backend(self.backend).allow_code(self.allows_code)
+        Options::new().storage(storage()).backend(self.backend).allow_code(self.allows_code)
     }
 }
 
@@ -53,13 +55,18 @@ impl From<Setup> for SetupText {
 }
 
 impl TryFrom<SetupText> for Setup {
-    type Error = crate::Error;
+    type Error = pasteup_ir::error::Error;
 
-    fn try_from(SetupText { ron, folder, backend }: SetupText) -> crate::Result<Self> {
+    fn try_from(SetupText { ron, folder, backend }: SetupText) -> pasteup_ir::error::Result<Self> {
         let mut graph: Graph = ron.parse()?;
         graph.folder = folder;
         Ok(Self { graph, backend: backend_named(&backend), allows_code: false })
     }
+}
+
+/// One that reads the user's files, on the disk or in a browser.
+pub fn previewer() -> Previewer {
+    Previewer::new(Cache::over(storage()).into())
 }
 
 pub fn backend_named(name: &str) -> Backend {
@@ -69,9 +76,10 @@ pub fn backend_named(name: &str) -> Backend {
 #[cfg(not(target_arch = "wasm32"))]
 mod on_a_thread {
     use super::Service;
-    use crate::designer::task::Task;
+    use crate::task::Task;
     use eframe::egui::Context;
-    use pasteup_engine::io::{Disk, Storage};
+    use pasteup_data::{Disk, Storage};
+    use std::sync::Arc;
     use std::sync::mpsc::{self, Receiver, Sender};
 
     /// The window's end. The work stops at its next message once this is dropped.
@@ -81,7 +89,7 @@ mod on_a_thread {
     }
 
     /// The work's end.
-    pub struct Desk<'a, S: Service> {
+    pub struct ServiceEndpoint<'a, S: Service> {
         requests: Receiver<S::Request>,
         send: &'a dyn Fn(S::Reply) -> bool,
     }
@@ -92,7 +100,7 @@ mod on_a_thread {
             let ((sender, requests), window) = (mpsc::channel(), ctx.clone());
             let replies = Task::streaming(ctx, "service", move |outbox| {
                 let send = &|reply| outbox.send(receive(&window, reply));
-                pollster::block_on(service.serve(&Desk { requests, send }));
+                pollster::block_on(service.serve(&ServiceEndpoint { requests, send }));
             });
             Self { requests: sender, replies }
         }
@@ -103,7 +111,7 @@ mod on_a_thread {
         }
     }
 
-    impl<S: Service> Desk<'_, S> {
+    impl<S: Service> ServiceEndpoint<'_, S> {
         /// Says whether anyone still listens.
         pub fn send(&self, reply: S::Reply) -> bool {
             (self.send)(reply)
@@ -119,7 +127,7 @@ mod on_a_thread {
         }
     }
 
-    pub fn storage() -> impl Storage {
-        Disk::default()
+    pub fn storage() -> Arc<dyn Storage> {
+        Arc::new(Disk::default())
     }
 }

@@ -7,8 +7,8 @@ use eframe::egui::{
     Stroke, Style, SurrenderFocusOn, TextStyle, Theme, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::error::Problem;
-use pasteup_engine::schema::{Carries, Category};
+use pasteup_compiler::schema::{Carries, Category};
+use pasteup_ir::error::Problem;
 use std::cell::Cell;
 
 const fn rgb(hex: u32) -> Color32 {

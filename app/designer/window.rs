@@ -9,7 +9,7 @@ pub fn open(mut designer: Designer) -> Result<(), String> {
     if let Some((configuration, state)) = dirs::config_dir().zip(state) {
         designer = designer.remembering_in(&configuration.join("pasteup"), &state.join("pasteup"));
     }
-    let icon = eframe::icon_data::from_png_bytes(include_bytes!("../../assets/icon.png"));
+    let icon = eframe::icon_data::from_png_bytes(pasteup_assets::ICON);
     let viewport = ViewportBuilder::default()
         .with_title("pasteup")
         .with_app_id("pasteup")

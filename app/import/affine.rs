@@ -2,7 +2,8 @@
 
 use super::Index;
 use super::translate::{Call, Translator};
-use crate::{Error, Node, Result, Value};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_ir::error::{Error, Result};
 
 /// Two rows of three.
 type Matrix = [Value; 6];

@@ -1,7 +1,8 @@
 //! DALI's arithmetic, which has one operation a node, as in `mul(&0 $0:int32)`.
 
 use super::translate::{Call, Translator};
-use crate::{Error, Result, Value};
+use pasteup_compiler::graph::Value;
+use pasteup_ir::error::{Error, Result};
 
 const NUMBERS: &[(&str, &str)] = &[
     ("add", "{0} + {1}"),

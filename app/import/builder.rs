@@ -1,14 +1,15 @@
 //! A graph that grows node by node, each after those that it takes wires from.
 
 use super::functions::snake_case;
-use crate::{Error, Graph, Node, Result, Value};
-use pasteup_engine::ops::schema;
-use pasteup_engine::primitive::kernel::INPUT_NAMES;
-use pasteup_engine::schema::Kind;
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_compiler::ops::schema;
+use pasteup_compiler::schema::Kind;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::primitive::kernel::INPUT_NAMES;
 use std::collections::{HashMap, HashSet};
 
 /// A constant with more values than this stays a node, however many arguments take it.
-const MOST_INLINED: usize = 64;
+const MAX_INLINED: usize = 64;
 
 #[derive(Default)]
 pub struct Builder {
@@ -87,7 +88,7 @@ impl Builder {
         let numbers = node.arguments.get("value").filter(|_| !node.arguments.contains_key("shape"));
         // Not a draw, which is made once for all that take the node.
         let is_copied = |(at, part): (usize, &Value)| {
-            at < MOST_INLINED
+            at < MAX_INLINED
                 && matches!(part, Value::Int(_) | Value::Float(_) | Value::List(_) | Value::Wire(_))
         };
         numbers.filter(|numbers| numbers.walk().enumerate().all(is_copied))

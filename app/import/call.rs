@@ -1,8 +1,9 @@
 //! From a call with DALI's spelling to nodes.
 
 use super::{Builder, Function};
-use crate::{Error, Node, Result, Value};
-use pasteup_engine::schema::{Arity, Kind, Param};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::schema::{Arity, Kind, Param};
+use pasteup_ir::error::{Error, Result};
 
 /// Arguments that only tune DALI's own engine, that it has retired, or that pasteup needs no telling of.
 const TUNING: &str = "\

@@ -2,10 +2,11 @@
 
 use super::translate::{Call, Translator};
 use super::{Function, Index};
-use crate::{Error, Node, Result, Value};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_ir::error::{Error, Result};
 
 /// Of the numbers that `one_hot` counts its classes with.
-const MOST_MADE_UP: usize = 1 << 18;
+const MAX_MADE_UP: usize = 1 << 18;
 
 fn function(name: &str) -> Result<Function> {
     Function::named(name).ok_or_else(|| Error::failed(format!("there is no fn.{name}")))
@@ -137,7 +138,7 @@ impl Translator {
     }
 
     fn one_hot(&mut self, call: &mut Call) -> Result<Value> {
-        let room = (MOST_MADE_UP - self.made_up) as i64;
+        let room = (MAX_MADE_UP - self.made_up) as i64;
         let count = match call.take("num_classes") {
             Some(Value::Int(count @ 1..)) if count <= room => count,
             _ => return Err(Error::invalid(format!("`num_classes` must be from 1 to {room}"))),

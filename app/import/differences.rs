@@ -1,8 +1,9 @@
 //! What an imported graph does otherwise than DALI.
 
-use crate::{DType, Graph, Node, Value};
-use pasteup_engine::check::check;
-use pasteup_engine::ops::schema;
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_compiler::ops::schema;
+use pasteup_ir::tensor::DType;
 
 /// Operators, and what the user is told if the graph has one of them.
 const BY_OPERATOR: &[(&[&str], &str)] = &[

@@ -1,7 +1,7 @@
 //! The operators as the functions of DALI's `fn`. Python's `fn` and the importer both go by this.
 
-use pasteup_engine::ops::{schema, schemas};
-use pasteup_engine::schema::{Kind, Param, Schema};
+use pasteup_compiler::ops::{schema, schemas};
+use pasteup_compiler::schema::{Kind, Param, Schema};
 
 /// The functions whose name is not that of one operator in snake case.
 const SPELLINGS: &[(&str, &[&str])] = &[

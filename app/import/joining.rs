@@ -1,6 +1,6 @@
 //! DALI's usual start of training, a random crop in the decoder and then a resize, as one node.
 
-use crate::{Graph, Node, Value};
+use pasteup_compiler::graph::{Graph, Node, Value};
 use std::collections::HashMap;
 
 const FILTER: [&str; 5] = ["interp_type", "antialias", "min_filter", "mag_filter", "dtype"];

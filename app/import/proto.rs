@@ -3,19 +3,20 @@
 //! Nested messages are declared as bytes and counted before they are decoded, as two bytes of a
 //! file could otherwise claim hundreds in memory.
 
-use crate::{Error, Result, Value};
+use pasteup_compiler::graph::Value;
+use pasteup_ir::error::{Error, Result};
 use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 
 /// For a pipeline's operators and outputs.
-const MOST_FIELDS: usize = 2048;
+const MAX_FIELDS: usize = 2048;
 /// For the wires and arguments of all operators.
-const MOST_PARTS: usize = 1 << 17;
+const MAX_PARTS: usize = 1 << 17;
 /// No path is longer.
 const LONGEST_TEXT: usize = 4096;
 /// For the items of all lists. ImageNet's files and labels fit.
-const MOST_ITEMS: usize = 1 << 22;
+const MAX_ITEMS: usize = 1 << 22;
 
 #[derive(Message)]
 struct PipelineDef {
@@ -102,8 +103,8 @@ fn decode<M: Message + Default>(bytes: Bytes, room: &mut usize) -> Result<M> {
         skip_field(form, tag, &mut rest, DecodeContext::default()).map_err(foreign)?;
         *room = room.checked_sub(1).ok_or_else(|| {
             Error::invalid(format!(
-                "it is past the limit of {MOST_FIELDS} operators, {MOST_PARTS} wires and \
-                 arguments, or {MOST_ITEMS} items in lists; name many files by `file_list`"
+                "it is past the limit of {MAX_FIELDS} operators, {MAX_PARTS} wires and \
+                 arguments, or {MAX_ITEMS} items in lists; name many files by `file_list`"
             ))
         })?;
     }
@@ -111,7 +112,7 @@ fn decode<M: Message + Default>(bytes: Bytes, room: &mut usize) -> Result<M> {
 }
 
 fn decode_small<M: Message + Default>(bytes: Bytes) -> Result<M> {
-    decode(bytes, &mut { MOST_FIELDS })
+    decode(bytes, &mut { MAX_FIELDS })
 }
 
 pub fn parse(bytes: Vec<u8>) -> Result<Pipeline> {
@@ -120,7 +121,7 @@ pub fn parse(bytes: Vec<u8>) -> Result<Pipeline> {
     let (Some(batch_size), false) = (batch_size, pipeline.outputs.is_empty()) else {
         return Err(foreign("it has no batch size, or no outputs"));
     };
-    let (mut parts, mut items) = (MOST_PARTS, MOST_ITEMS);
+    let (mut parts, mut items) = (MAX_PARTS, MAX_ITEMS);
     let each = |bytes| operator(decode(bytes, &mut parts)?, &mut items);
     let operators = pipeline.operators.into_iter().map(each);
     Ok(Pipeline {

@@ -1,7 +1,8 @@
 //! `x[10:20, :, 0]`.
 
 use super::Builder;
-use crate::{Error, Node, Result, Value};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_ir::error::{Error, Result};
 
 /// The longest that an axis can be.
 const FAR: i64 = 1 << 24;

@@ -4,9 +4,10 @@ use super::functions::snake_case;
 use super::joining::join_crops_and_resizes;
 use super::proto::{self, Operator, Pipeline};
 use super::{Builder, Function, Imported, differences};
-use crate::{Error, Node, Result, Value};
-use pasteup_engine::ops::schema;
-use pasteup_engine::schema::{Category, Schema};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::ops::schema;
+use pasteup_compiler::schema::{Category, Schema};
+use pasteup_ir::error::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 /// Of an id or an argument's name, which each wire or message repeats.

@@ -1,7 +1,7 @@
 //! The formula of an Expression, which is parsed, typed, compiled and computed.
 #![no_main]
 
-use pasteup::{Graph, Node, Value};
+use pasteup_compiler::graph::{Graph, Node, Value};
 use std::sync::LazyLock;
 
 static INPUTS: LazyLock<Graph> = LazyLock::new(|| {

@@ -1,7 +1,7 @@
 //! A graph's text, and a lone value as `--set` takes it.
 #![no_main]
 
-use pasteup::{Graph, Value};
+use pasteup_compiler::graph::{Graph, Value};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(bytes) else { return };

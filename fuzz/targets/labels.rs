@@ -2,10 +2,11 @@
 //! says which file it is.
 #![no_main]
 
-use pasteup::Graph;
-use pasteup_engine::check::Overrides;
-use pasteup_engine::io::{Disk, Listed, Pending, Storage, codec};
-use pasteup_engine::scan::{Scan, Verdict};
+use pasteup_compiler::check::Overrides;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::{Disk, Listed, Storage};
+use pasteup_ir::parallel::Pending;
+use pasteup_runtime::scan::{Scan, Verdict};
 use std::path::{Component, Path};
 use std::sync::LazyLock;
 use std::{fs, io};
@@ -30,7 +31,7 @@ const STEPS: &str = r#""photo": Decode(input: From("files")), "turned": Rotate(i
     "x": Flip(input: From("turned")), "t": Targets(input: From("x"), keep_crowds: true)"#;
 const OBJECTS: &str = r#""boxes": "t.boxes", "masks": "t.masks", "keypoints": "t.keypoints""#;
 
-/// For each kind, a folder with one picture, and the graph that reads it.
+/// For each kind, a folder with one image, and the graph that reads it.
 static SETS: LazyLock<[(TempDir, Graph); KINDS.len()]> = LazyLock::new(|| {
     KINDS.map(|(kind, _, reader)| {
         let folder = TempDir::new().unwrap();
@@ -40,7 +41,7 @@ static SETS: LazyLock<[(TempDir, Graph); KINDS.len()]> = LazyLock::new(|| {
                 .and_then(|()| fs::write(path, bytes))
                 .unwrap();
         };
-        write("images/a.jpg", &codec::encode_jpeg(&[0; 8 * 16 * 3], 8, 16, 50).unwrap());
+        write("images/a.jpg", &pasteup_codec::encode_jpeg(&[0; 8 * 16 * 3], 8, 16, 50).unwrap());
         write("labels/a.txt", b"1 0.5 0.5 0.2 0.2\n");
         write("pose.yaml", b"train: images\nkpt_shape: [2, 3]\nflip_idx: [1, 0]\n");
         write("train.txt", b"data/images/a.jpg\n");
@@ -82,7 +83,7 @@ impl Storage for Confined<'_> {
     }
 }
 
-async fn is_sound(graph: &Graph, storage: &dyn Storage) -> pasteup::Result<bool> {
+async fn is_sound(graph: &Graph, storage: &dyn Storage) -> pasteup_ir::error::Result<bool> {
     let mut scan = Scan::open(graph, &Overrides::default(), storage).await?;
     let findings = scan.step(storage, 64).await?.unwrap_or_default();
     Ok(findings.iter().all(|finding| finding.verdict == Verdict::Suspect))

@@ -1,14 +1,10 @@
 //! The fragment of a link. The bytes are also packed into one, as no mutation gets past its checksum.
 #![no_main]
 
-// Taken by its path, as the designer's feature would build a window's worth of dependencies.
-#[path = "../../app/designer/link.rs"]
-mod link;
-
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
-use pasteup::Graph;
+use pasteup_compiler::graph::link;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let holding = |bytes: &[u8]| format!("graph={}", URL_SAFE_NO_PAD.encode(bytes));

@@ -3,16 +3,16 @@
 // Each thread starts at a fixed bit, most likely inside a code. Huffman codes fall back into step by
 // themselves, so a thread walks again from where the one before it ended, until no end moves. A prefix
 // sum then tells each thread the number of its first block, and it walks once more to note the starts.
-// No walk reads a value, so each step leaps several codes. `twin.rs` is the same algorithm on the CPU.
+// No walk reads a value, so each step skips several codes. `twin.rs` is the same algorithm on the CPU.
 
 // The fewest bits that a thread takes.
-constexpr u32 LEAST_SHARE = 1024;
+constexpr u32 MIN_SHARE = 1024;
 // The steps that a warp takes between two looks at what is rare.
 constexpr u32 STEPS = 8;
 
-// A symbol, and a leap: several symbols as one, with what all but the last pass in the place of the size.
+// A symbol, and a skip: several symbols as one, with what all but the last pass in the place of the size.
 struct alignas(4) Entry {
-    u16 symbol, leap;
+    u16 symbol, skip;
 };
 
 // What some MCUs add to the DC values.
@@ -56,7 +56,7 @@ INLINE void fill_entries(Shared& shared, const JpegJob& job) {
         if (table >= 2) ((u16*)job.symbols)[n - 2 * SLOTS] = symbol;
     }
     __syncthreads();
-    // A leap from a DC code would have to know which AC table follows.
+    // A skip from a DC code would have to know which AC table follows.
     const bool are_paired = job.dc_tables == job.ac_tables;
     for (u32 n = threadIdx.x; n < 4 * SLOTS; n += THREADS) {
         const u32 table = n / SLOTS, slot = n % SLOTS, first = shared.entries[table][slot].symbol;
@@ -66,7 +66,7 @@ INLINE void fill_entries(Shared& shared, const JpegJob& job) {
             if (next == 0 || len + len_of(next) - size_of(next) > SHORT_BITS) break;
             early = passed, len += len_of(next), passed += passed_by(next);
         }
-        shared.entries[table][slot].leap = len | early << 5 | passed << 9;
+        shared.entries[table][slot].skip = len | early << 5 | passed << 9;
     }
     __syncthreads();
 }
@@ -140,7 +140,7 @@ template <bool NOTES> INLINE bool walk(const Shared& shared, const JpegJob& job,
 // Notes the starts of the blocks that start in a stretch of the stream. Says whether it is damaged.
 INLINE bool note_starts(Shared& shared, const JpegJob& job, u32 bits, u32 from, u32 to, u32& state, u32& blocks) {
     // Long shares need few rounds to fall into step, and short ones leave no thread idle.
-    const u32 share = max((to - from + THREADS - 1) / THREADS, LEAST_SHARE);
+    const u32 share = max((to - from + THREADS - 1) / THREADS, MIN_SHARE);
     const u32 start = from + threadIdx.x * share, end = min(start + share, to);
     const bool has_share = start < to;
     u32 entry = threadIdx.x == 0 ? state : start * 8, own = 0;

@@ -14,7 +14,7 @@ pub const TURNS: u32 = 4;
 pub type Element = &'static str;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Primitive {
+pub enum ShaderKind {
     /// A program alone.
     Compute,
     Map {
@@ -45,7 +45,7 @@ pub enum Primitive {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
-    pub primitive: Primitive,
+    pub primitive: ShaderKind,
     /// What the primitive reads and what it makes.
     pub input: Element,
     pub made: Element,
@@ -71,7 +71,7 @@ macro_rules! files {
     ($($name:literal),*) => { concat!($(include_str!(concat!($name, ".wgsl"))),*) };
 }
 
-impl Primitive {
+impl ShaderKind {
     /// Its files, and the constants that they need.
     fn source(self) -> (&'static str, String) {
         match self {
@@ -118,9 +118,9 @@ fn turns(open: &str, make: &str) -> String {
 }
 
 impl Program {
-    fn driver(&self, primitive: Primitive) -> String {
+    fn driver(&self, primitive: ShaderKind) -> String {
         let Self { inputs, results, steps, own } = self;
-        let head = if primitive == Primitive::Compute { "" } else { "open_primitive();" };
+        let head = if primitive == ShaderKind::Compute { "" } else { "open_primitive();" };
         format!(
             "const INPUTS = {inputs}u; const RESULTS = {results}u;\n{}{}\
              fn evaluate(y: u32, x: u32) -> array<f32, RESULTS> {{\n{steps}}}\n",

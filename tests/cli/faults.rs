@@ -13,7 +13,7 @@ fn spoilt() -> Project {
     project
 }
 
-/// Three labelled pictures and a broken one.
+/// Three labelled images and a broken one.
 fn with_objects() -> Project {
     let project = spoilt();
     let names = ["cat/0.png", "cat/1.png", "dog/2.png", "dog/3.png"];
@@ -66,10 +66,10 @@ fn skipping_lists_each_file_once_and_marks_its_slot() {
 
 #[test]
 fn a_hundred_kills_resume_to_the_output_of_an_unbroken_run() {
-    let (project, mut dice) = (with_objects(), 7u64);
+    let (project, mut rng) = (with_objects(), 7u64);
     let mut below = move |end: u64| {
-        dice = dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (dice >> 33) % end
+        rng = rng.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (rng >> 33) % end
     };
     for format in ["npy", "png", "coco", "yolo"] {
         let flags = format!("--format {format} --on-error skip --set shuffle=true --epochs 25");

@@ -1,9 +1,10 @@
 //! `pasteup import`, on the pipelines that `import/serialize.py` has DALI write.
 
 use crate::project::{Outcome, Project};
-use pasteup::cli::import;
-use pasteup::{Element, Graph, Tensor};
-use pasteup_engine::check::check;
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::Graph;
+use pasteup_import::import;
+use pasteup_ir::tensor::{Element, Tensor};
 use std::ops::Range;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/import");
@@ -41,7 +42,10 @@ fn training_pipelines_for_a_gpu_run() {
         assert!(!outcome.stderr.contains("warning"), "{name}: {}", outcome.stderr);
         project.run("--out out").succeeds();
         let image = project.npy("out/output0/000004.npy");
-        assert_eq!((image.shape(), image.dtype()), (&[3, side, side][..], pasteup::DType::F16));
+        assert_eq!(
+            (image.shape(), image.dtype()),
+            (&[3, side, side][..], pasteup_ir::tensor::DType::F16)
+        );
     }
 }
 
@@ -79,7 +83,7 @@ fn the_values_are_those_that_dali_gave() {
     assert!(text.contains("subpixel_scale: true") && text.contains("out_of_bounds: Error"));
     project.run("--out out").succeeds();
     let graph: Graph = text.parse().unwrap();
-    let expected = pasteup_engine::io::npy::read(&fixture("exact.npy")).unwrap();
+    let expected = pasteup_codec::npy::read(&fixture("exact.npy")).unwrap();
     let mut expected = values(&expected).into_iter();
     for (output, wire) in &graph.outputs {
         for n in [0, 4] {

@@ -1,6 +1,6 @@
 //! A user's folder, with photographs and a graph, in which to call the program.
 
-use pasteup::Tensor;
+use pasteup_ir::tensor::Tensor;
 use serde_json::Value;
 use std::collections::BTreeMap;
 use std::fs;
@@ -84,7 +84,7 @@ impl Project {
     }
 
     pub fn npy(&self, name: &str) -> Tensor {
-        pasteup_engine::io::npy::read(&fs::read(self.path(name)).unwrap()).unwrap()
+        pasteup_codec::npy::read(&fs::read(self.path(name)).unwrap()).unwrap()
     }
 
     /// One field of each line of a folder's `samples.jsonl`, as a list.

@@ -2,7 +2,7 @@ use crate::user::{CHAIN, User};
 use eframe::egui::{
     Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, Pos2, TouchPhase, Vec2, vec2,
 };
-use pasteup::{Graph, Node, Value};
+use pasteup_compiler::graph::{Graph, Node, Value};
 
 fn scroll(user: &mut User, at: Pos2, unit: MouseWheelUnit, delta: Vec2) {
     let (phase, source, modifiers) = (TouchPhase::Move, MouseWheelSource::Unknown, Modifiers::NONE);
@@ -14,7 +14,7 @@ fn scroll(user: &mut User, at: Pos2, unit: MouseWheelUnit, delta: Vec2) {
 #[test]
 fn a_graph_without_positions_opens_arranged_and_in_view() {
     for name in ["imagenet", "collage"] {
-        let user = User::new(pasteup::example(name).unwrap(), None);
+        let user = User::new(pasteup_assets::example(name).unwrap(), None);
         let ids = user.graph().nodes.keys().map(String::as_str).chain(["Outputs"]);
         let cards: Vec<_> = ids.map(|id| user.rect(&format!("Node {id}"))).collect();
         assert!(cards.iter().all(|card| user.rect("Canvas").contains_rect(*card)));
@@ -134,7 +134,7 @@ fn a_wire_dropped_on_the_outputs_becomes_one() {
 
 #[test]
 fn a_wire_pulled_out_of_a_list_leaves_the_rest() {
-    let mut user = User::new(pasteup::example("collage").unwrap(), None);
+    let mut user = User::new(pasteup_assets::example("collage").unwrap(), None);
     user.drag(user.rect("Socket collage.in_ids").center(), user.empty_spot());
     assert!(user.node("collage").contains("in_ids: [0, Integer("));
 }
@@ -166,5 +166,5 @@ fn a_growing_graph_stays_readable_with_its_newest_node_in_view() {
 
 #[test]
 fn an_empty_canvas_has_no_problems() {
-    assert!(User::new(pasteup::Graph::new(), None).sees("No problems"));
+    assert!(User::new(pasteup_compiler::graph::Graph::new(), None).sees("No problems"));
 }

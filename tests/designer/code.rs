@@ -2,7 +2,6 @@
 
 use crate::user::User;
 use eframe::egui::{Key, Modifiers};
-use pasteup_engine::backend::wgpu;
 use std::io::Write;
 
 fn with_node(node: &str) -> User {
@@ -35,7 +34,7 @@ fn typing_shows_mistakes_on_their_lines_and_then_the_preview() {
     user.wait_to_see("Mistake on line 2");
     retype(&mut user, "fn pixel(y: i32, x: i32) {\noutput[1] = f32(10 * y + x);\n}");
     user.wait_to_see("It compiles.");
-    if let Err(cause) = wgpu::Gpu::open() {
+    if let Err(cause) = pasteup_wgpu::Gpu::open() {
         return skip("wgpu", cause);
     }
     let expected: Vec<u8> = (0..16).flat_map(|at| [0, at / 4 * 10 + at % 4, 0]).collect();

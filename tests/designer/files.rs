@@ -1,6 +1,6 @@
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Key, Modifiers};
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
 
 #[test]
 fn open_shows_a_file_and_a_bad_one_leaves_the_graph_alone() {

@@ -1,7 +1,7 @@
 use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers, vec2};
-use pasteup_engine::ops;
-use pasteup_engine::schema::passed_inputs;
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::passed_inputs;
 
 #[test]
 fn every_operator_can_be_added_and_inspected() {

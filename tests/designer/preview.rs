@@ -1,6 +1,6 @@
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Key, Modifiers};
-use pasteup_engine::io::npy;
+use pasteup_codec::npy;
 use std::process::Command;
 
 #[test]
@@ -85,7 +85,7 @@ fn a_broken_image_takes_only_its_own_tile() {
 
 #[test]
 fn class_names_are_drawn_on_a_normalised_tensor_until_switched_off() {
-    let mut user = User::new(pasteup::example("yolo-val").unwrap(), None);
+    let mut user = User::new(pasteup_assets::example("yolo-val").unwrap(), None);
     let preview = user.preview().unwrap();
     let names: Vec<_> = preview.vocabulary.categories.iter().map(|class| &class.name).collect();
     let shown =
@@ -97,8 +97,9 @@ fn class_names_are_drawn_on_a_normalised_tensor_until_switched_off() {
 
 #[test]
 fn a_semantic_mask_tints_its_picture_and_itself() {
-    let mut user = User::new(pasteup::example("segmentation").unwrap(), None);
-    let mask = |user: &mut User| user.preview().unwrap().samples.remove(0).notes?.segmentation;
+    let mut user = User::new(pasteup_assets::example("segmentation").unwrap(), None);
+    let mask =
+        |user: &mut User| user.preview().unwrap().samples.remove(0).annotations?.segmentation;
     let on_the_picture = mask(&mut user);
     user.click("Preview masks");
     assert!(on_the_picture.is_some() && on_the_picture == mask(&mut user));
@@ -122,7 +123,7 @@ fn every_example_opens_without_problems_and_previews_every_output() {
 
 #[test]
 fn an_attached_image_has_a_port_to_wire_and_to_preview() {
-    let mut user = User::new(pasteup::example("depth").unwrap(), None);
+    let mut user = User::new(pasteup_assets::example("depth").unwrap(), None);
     user.drag_onto("Port targets.depth", "Socket Outputs.images");
     assert_eq!(user.graph().outputs["images"], "targets.depth");
     user.click_each(["Node targets", "What to preview", "depth"]);

@@ -4,9 +4,9 @@ use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, Role, Shape};
 use eframe::epaint::ClippedShape;
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, Node};
-use pasteup::designer::{Designer, install_theme};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::Preview;
+use pasteup_compiler::graph::Graph;
+use pasteup_designer::{Designer, install_theme};
+use pasteup_runtime::preview::Preview;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 

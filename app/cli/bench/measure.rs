@@ -1,11 +1,13 @@
 //! The measurements.
 
-use crate::{Error, Graph, Options, Pipeline, Result};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::{Error, Result};
+use pasteup_runtime::run::{Options, Pipeline};
 use std::time::{Duration, Instant};
 
-/// Batches that are made side by side arrive in bursts. A window holds whole rounds of the lanes, so
+/// Batches that are made side by side arrive in bursts. A window holds whole rounds of the prefetch workers, so
 /// that it starts and ends at the same point of a burst.
-const LEAST_ROUNDS: usize = 3;
+const MIN_ROUNDS: usize = 3;
 
 const KERNEL_WARM_UP: usize = 4;
 const KERNEL_BATCHES: usize = 21;
@@ -19,9 +21,9 @@ pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64>
 }
 
 fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
-    let (start, round) = (Instant::now(), pipeline.lanes());
+    let (start, round) = (Instant::now(), pipeline.workers());
     let (mut rounds, mut images) = (0, 0);
-    while rounds < LEAST_ROUNDS || start.elapsed() < least {
+    while rounds < MIN_ROUNDS || start.elapsed() < least {
         for batch in pipeline.take(round) {
             images += batch?.samples().len();
         }

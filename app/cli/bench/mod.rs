@@ -4,10 +4,13 @@ mod measure;
 mod mosaic;
 mod paste;
 
-use super::common::{self, GraphChanges, Hardware};
+use super::common::{GraphChanges, Hardware};
 use super::terminal::{self, columns};
-use crate::{Backend, Error, Graph, LastBatch, Options, Pipeline, Result, example};
-use pasteup_engine::error::suggestion;
+use pasteup_assets::example;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::sampler::LastBatch;
+use pasteup_ir::error::{Error, Result, suggestion};
+use pasteup_runtime::run::{Backend, Options, Pipeline};
 use serde_json::json;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,7 +26,7 @@ Workloads, in batches of 256 (mosaic: 64):
   paste64   the same with 64 overlapping patches";
 
 /// An epoch goes through the data this often, or once for each slot of a larger batch.
-const LEAST_LAPS: u32 = 64;
+const MIN_LAPS: u32 = 64;
 
 #[derive(clap::Args)]
 #[command(after_help = WORKLOADS_HELP)]
@@ -41,6 +44,8 @@ pub struct Arguments {
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    trace: super::trace::Trace,
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
@@ -50,22 +55,25 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 impl Arguments {
     fn prepare(&self) -> Result<(Graph, Options)> {
-        let (graph, pastes) = match (self.workload.to_str(), common::bare_word(&self.workload)) {
-            (Some("imagenet"), _) => (example("imagenet")?, None),
-            (Some("mosaic"), _) => (mosaic::graph()?, None),
-            (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
-            (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE))),
-            (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
-            (_, Some(word)) => {
-                let hint =
-                    common::example_hint(word).unwrap_or_else(|| suggestion(word, WORKLOADS));
-                let message = format!("`{word}` is neither a workload nor a graph file{hint}");
-                return Err(Error::invalid(message));
-            }
-            _ => (common::load(&self.workload)?, None),
-        };
+        let (graph, pastes) =
+            match (self.workload.to_str(), pasteup_assets::bare_word(&self.workload)) {
+                (Some("imagenet"), _) => (example("imagenet")?, None),
+                (Some("mosaic"), _) => (mosaic::graph()?, None),
+                (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
+                (Some("paste4"), _) => {
+                    (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE)))
+                }
+                (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
+                (_, Some(word)) => {
+                    let hint = pasteup_assets::example_hint(word)
+                        .unwrap_or_else(|| suggestion(word, WORKLOADS));
+                    let message = format!("`{word}` is neither a workload nor a graph file{hint}");
+                    return Err(Error::invalid(message));
+                }
+                _ => (pasteup_assets::load(&self.workload)?, None),
+            };
         let batch_size = self.changes.batch_size.unwrap_or(graph.batch_size);
-        let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(LEAST_LAPS);
+        let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(MIN_LAPS);
         let options = self.hardware.apply(self.changes.options(&graph)?);
         let options = options.laps(laps).last_batch(LastBatch::Drop).batches(u64::MAX);
         match (pastes, self.workload.to_str()) {
@@ -82,6 +90,7 @@ impl Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
+    let _recording = arguments.trace.start()?;
     let (graph, options) = arguments.prepare()?;
     let pipeline = Pipeline::new(&graph, options.clone())?;
     terminal::notes(pipeline.notes());

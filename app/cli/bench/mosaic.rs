@@ -1,8 +1,10 @@
 //! The mosaic workload: four photographs on a canvas, zoomed, recoloured and normalised.
 
 use super::paste::{self, Pattern, SIDE};
-use crate::{DType, Graph, Node, Options, Result, Tensor};
-use pasteup_engine::tensor::TensorInfo;
+use pasteup_compiler::graph::{Graph, Node};
+use pasteup_ir::error::Result;
+use pasteup_ir::tensor::{DType, Tensor, TensorInfo};
+use pasteup_runtime::run::Options;
 
 pub fn graph() -> Result<Graph> {
     let graph: Graph = include_str!("mosaic.ron").parse()?;

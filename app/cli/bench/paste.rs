@@ -1,8 +1,10 @@
 //! The paste workloads: MultiPaste alone, on noise that already sits where the work runs.
 
-use crate::{Backend, DType, Error, Graph, Node, Options, Pipeline, Result, Tensor, Value};
-use pasteup_engine::random::{Key, Stream};
-use pasteup_engine::tensor::{Extent, Layout, TensorInfo};
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::random::{Key, Stream};
+use pasteup_ir::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use pasteup_runtime::run::{Backend, Options, Pipeline};
 use rayon::prelude::*;
 use std::array::from_fn;
 

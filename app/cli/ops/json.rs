@@ -1,7 +1,7 @@
 //! The reference for programs.
 
 use super::words::carried;
-use pasteup_engine::schema::{Arity, DrawSchema, Kind, Param, Port, Schema};
+use pasteup_compiler::schema::{Arity, DrawSchema, Kind, Param, Port, Schema};
 use serde_json::{Value, json};
 
 pub fn list(entries: impl IntoIterator<Item = Value>) -> String {

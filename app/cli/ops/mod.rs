@@ -9,10 +9,9 @@ mod text;
 mod words;
 
 use super::terminal;
-use crate::{Error, Result};
-use pasteup_engine::error::suggestion;
-use pasteup_engine::ops::{schema, schemas};
-use pasteup_engine::schema::{Category, DRAWS, Schema, aliases};
+use pasteup_compiler::ops::{schema, schemas};
+use pasteup_compiler::schema::{Category, DRAWS, Schema, aliases};
+use pasteup_ir::error::{Error, Result, suggestion};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -32,7 +31,7 @@ pub struct Arguments {
     /// Print the types of Python's `fn`
     #[arg(long, hide = true, exclusive = true)]
     stubs: bool,
-    /// Write the reference page's pictures into a folder
+    /// Write the reference page's images into a folder
     #[arg(long, hide = true, value_name = "DIR", conflicts_with_all = ["name", "json", "markdown"])]
     pictures: Option<PathBuf>,
 }

@@ -1,12 +1,14 @@
 //! What each operator's starter makes of a built-in scene, for the reference page.
 
-use crate::layout::picture::{Bitmap, of_arrays};
-use crate::{DType, Error, Graph, Result, Value};
-use pasteup_engine::escape::Escape;
-use pasteup_engine::io::codec::encode_jpeg;
-use pasteup_engine::ops::{schemas, wired_starter};
-use pasteup_engine::preview::{PreviewRequest, Previewer};
-use pasteup_engine::schema::{Category, Schema};
+use pasteup_codec::encode_jpeg;
+use pasteup_compiler::graph::{Graph, Value};
+use pasteup_compiler::ops::{schemas, wired_starter};
+use pasteup_compiler::schema::{Category, Schema};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
+use pasteup_ir::tensor::DType;
+use pasteup_overlay::bitmaps::{Bitmap, of_arrays};
+use pasteup_runtime::preview::{PreviewRequest, Previewer};
 use std::collections::BTreeMap;
 use std::path::Path;
 

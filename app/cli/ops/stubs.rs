@@ -1,7 +1,7 @@
 //! The types of Python's `pasteup.fn`.
 
-use crate::import::Function;
-use pasteup_engine::schema::{Arity, BYPASS, Category, DEVICE, Kind, Param};
+use pasteup_compiler::schema::{Arity, BYPASS, Category, DEVICE, Kind, Param};
+use pasteup_import::Function;
 use std::collections::BTreeMap;
 
 const HEAD: &str = "\

@@ -2,7 +2,7 @@
 
 use super::words::{self, DRAWS_INTRODUCTION};
 use crate::cli::terminal::columns;
-use pasteup_engine::schema::{DRAWS, DrawSchema, Schema};
+use pasteup_compiler::schema::{DRAWS, DrawSchema, Schema};
 
 const LINE_WIDTH: usize = 100;
 

@@ -1,6 +1,6 @@
 //! The schema in words, for the terminal and the reference page alike.
 
-use pasteup_engine::schema::{Arity, Carries, DrawSchema, Kind, Param};
+use pasteup_compiler::schema::{Arity, Carries, DrawSchema, Kind, Param};
 
 /// Limits from here on only guard against overflow, and would distract a reader.
 const HUGE: f64 = 1e6;

@@ -1,17 +1,18 @@
 //! `--dump`: what every node gives, laid out like the outputs of `--out`.
 
-use super::folder::{Folder, PARTNER, cannot};
-use super::manifest::Manifest;
-use super::sink::write_tensors;
 use super::stepping::Numbered;
-use super::whole::Lines;
-use crate::output::{Format, INDEX, index_line};
-use crate::{Debugger, Graph, Options, Pipeline, Result};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::Result;
+use pasteup_runtime::debug::Debugger;
+use pasteup_runtime::out_folder::atomic::Lines;
+use pasteup_runtime::out_folder::claim::{Folder, PARTNER, cannot};
+use pasteup_runtime::out_folder::dump::folder_name;
+use pasteup_runtime::out_folder::manifest::Manifest;
+use pasteup_runtime::out_folder::sink::write_tensors;
+use pasteup_runtime::output::{Format, INDEX, index_line};
+use pasteup_runtime::run::{Options, Pipeline};
 use std::fs;
 use std::path::{Path, PathBuf};
-
-/// Well below the 255 bytes that a file's name may have.
-const LONGEST_NAME: usize = 50;
 
 pub struct Dump {
     path: PathBuf,
@@ -71,17 +72,4 @@ impl Dump {
         }
         Ok(())
     }
-}
-
-/// Whether [`folder_name`] may have given it.
-pub fn is_folder_name(name: &str) -> bool {
-    let order = name.split_once('-').map_or("", |(order, _)| order);
-    order.parse::<u16>().is_ok_and(|number| format!("{number:02}") == order)
-}
-
-/// A node's id may be any text, so only harmless characters are kept. The number tells wires apart.
-fn folder_name(order: usize, wire: &str) -> String {
-    let harmless = |c: char| if c.is_alphanumeric() || "_-.".contains(c) { c } else { '_' };
-    let name: String = wire.chars().take(LONGEST_NAME).map(harmless).collect();
-    format!("{order:02}-{}", name.trim_end_matches('.'))
 }

@@ -1,6 +1,6 @@
 //! Ctrl-C, which lets the batch that is being written finish. A later one ends the process at once.
 
-use crate::{Error, Result};
+use pasteup_ir::error::{Error, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 use std::ops::ControlFlow;

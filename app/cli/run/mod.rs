@@ -1,30 +1,24 @@
 //! `pasteup run`.
 
 mod dump;
-mod earlier;
-mod folder;
 mod interrupt;
-mod manifest;
-mod perform;
-mod record;
-mod sink;
 mod stepping;
 mod table;
-mod whole;
 
-#[cfg(feature = "designer")]
-pub use folder::holds_run;
-pub use perform::{Destination, perform};
-
-use super::common::{self, GRAPH_HELP, GraphChanges, Hardware, with};
+use super::common::{GRAPH_HELP, GraphChanges, Hardware, with};
 use super::terminal::{self, counted};
-use crate::output::{Format, Progress};
-use crate::{Error, Graph, LastBatch, OnError, Options, Result};
+use super::trace::Trace;
 use clap::{ArgGroup, ValueEnum, value_parser};
 use dump::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use pasteup_engine::escape::Escape;
-use pasteup_engine::plan::Shard;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::sampler::{LastBatch, Shard};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
+use pasteup_runtime::out_folder::perform::Destination;
+use pasteup_runtime::out_folder::{claim, perform};
+use pasteup_runtime::output::{Format, Progress};
+use pasteup_runtime::run::{OnError, Options};
 use std::path::PathBuf;
 use std::time::Instant;
 use stepping::Stepping;
@@ -40,7 +34,7 @@ pub struct Arguments {
     out: Option<PathBuf>,
     /// png writes images as PNG and the rest as npy; coco and yolo save a labelled data set
     #[arg(long, value_enum, default_value = "npy", requires = "out")]
-    format: Format,
+    format: FormatName,
     /// Replace what an earlier run wrote to DIR
     #[arg(long, requires = "folders")]
     overwrite: bool,
@@ -81,6 +75,27 @@ pub struct Arguments {
     /// Make only the sample that has this "n" in samples.jsonl, without those before it
     #[arg(long, value_name = "N")]
     sample: Option<u64>,
+    #[command(flatten)]
+    trace: Trace,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatName {
+    Npy,
+    Png,
+    Coco,
+    Yolo,
+}
+
+impl From<FormatName> for Format {
+    fn from(name: FormatName) -> Self {
+        match name {
+            FormatName::Npy => Self::Npy,
+            FormatName::Png => Self::Png,
+            FormatName::Coco => Self::Coco,
+            FormatName::Yolo => Self::Yolo,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -107,7 +122,7 @@ impl Arguments {
     /// How to go node by node, if any flag asks for that.
     fn stepping(&self) -> Result<Option<Stepping>> {
         if let (Some(out), Some(dump)) = (&self.out, &self.dump)
-            && folder::overlap(out, dump)
+            && claim::overlap(out, dump)
         {
             return Err(Error::invalid("--out and --dump need folders of their own; name two"));
         }
@@ -123,7 +138,7 @@ impl Arguments {
             dump: dump.transpose()?,
             sample: self.sample,
             has_stated_length: self.epochs.is_some() || self.batches.is_some(),
-            counts_padding: self.format == Format::Npy,
+            counts_padding: Format::from(self.format) == Format::Npy,
         }))
     }
 
@@ -148,9 +163,9 @@ impl Arguments {
     /// The error of a run that has stopped midway, with the flags that would take it further.
     fn with_way_on(&self, error: Error, steps: bool, has_changed_data: bool) -> Error {
         let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
-        let can_resume = self.out.as_deref().is_some_and(folder::holds_run);
+        let can_resume = self.out.as_deref().is_some_and(claim::holds_run);
         let way = match (can_skip, can_resume) {
-            _ if steps || error.kind() == crate::ErrorKind::Invalid => return error,
+            _ if steps || error.kind() == pasteup_ir::error::ErrorKind::Invalid => return error,
             (_, true) if has_changed_data => {
                 "the data set has changed during the run; put its files back with their modification times \
                  and pass --resume, or start again with --overwrite"
@@ -167,12 +182,14 @@ impl Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = common::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
-    let options = folder::unlist(options, arguments.dump.as_deref());
+    let options = claim::unlist(options, arguments.dump.as_deref());
     let Arguments { format, overwrite, resume, .. } = *arguments;
+    let format = format.into();
     let out = arguments.out.clone().map(|folder| Destination { folder, format, overwrite, resume });
 
+    let _recording = arguments.trace.start()?;
     let (start, mut bar, interrupt) = (Instant::now(), None, interrupt::Interrupt::watch());
     let (mut has_changed_data, mut notes_shown) = (false, 0);
     let report = |progress: &Progress| {

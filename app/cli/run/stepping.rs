@@ -1,12 +1,15 @@
 //! A run that goes node by node: `--debug`, `--dump` and `--sample`.
 
 use super::dump::Dump;
-use super::perform::Source;
 use super::table::Table;
 use crate::cli::terminal::{self, counted};
-use crate::{Batch, Debugger, Error, Graph, Options, Pipeline, Result, Sample};
-use pasteup_engine::debug::Summary;
-use pasteup_engine::escape::Escape;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::escape::Escape;
+use pasteup_runtime::debug::{Debugger, Summary};
+use pasteup_runtime::out_folder::perform::Source;
+use pasteup_runtime::run::{Batch, Options, Pipeline, Sample};
+use pollster::block_on;
 
 const SLOWER: &str = "debug mode runs one node at a time: it gives the same results as a normal \
     run, but it is slower, and its times are of unfused steps";
@@ -43,7 +46,7 @@ pub struct Numbered {
 
 impl Stepping {
     pub fn start(self, graph: &Graph, options: Options) -> Result<SteppedRun> {
-        let mut debugger = Debugger::new(graph, options.clone())?;
+        let mut debugger = block_on(Debugger::new(graph, options.clone()))?;
         self.dump
             .iter()
             .try_for_each(|dump| dump.spare_data_of(graph, &options, debugger.pipeline()))?;
@@ -91,7 +94,7 @@ impl SteppedRun {
         stepped?;
         self.batch += 1;
         self.next_sample = self.next_sample.saturating_add(numbered.len() as u64);
-        self.debugger.finish()
+        block_on(self.debugger.finish())
     }
 
     fn step_through(
@@ -104,11 +107,11 @@ impl SteppedRun {
             return Ok(());
         }
         let mut wires = 0;
-        while let Some(step) = self.debugger.step()?.cloned() {
+        while let Some(step) = block_on(self.debugger.step())?.cloned() {
             let summaries = self.debugger.summaries(&step.node)?;
             table.add(&step, &summaries);
             if let Some(slot) = self.only {
-                table.add_draws(&self.debugger.draws(&step.node, slot)?);
+                table.add_draws(&block_on(self.debugger.draws(&step.node, slot))?);
             }
             for summary in &summaries {
                 if let Some(line) = self.nan_line(&step.node, summary, numbered) {

@@ -1,8 +1,7 @@
 //! What `--debug` prints of a batch.
 
-use crate::{Draw, Step};
-use pasteup_engine::debug::{Summary, brief_time};
-use pasteup_engine::escape::Escape;
+use pasteup_ir::escape::Escape;
+use pasteup_runtime::debug::{Draw, Step, Summary, brief_time};
 use std::fmt;
 
 const HEADINGS: [&str; 7] = ["node", "operator", "type", "shape", "device", "range", "time"];

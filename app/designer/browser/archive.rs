@@ -1,10 +1,11 @@
 //! Downloads: one file, or a run's files as a zip archive.
 
 use super::host::Download;
-use crate::designer::files::name_of;
-use crate::output::{Format, INDEX, Sink};
-use crate::{Error, Result, Tensor};
-use pasteup_engine::io::{codec, npy};
+use crate::files::name_of;
+use pasteup_codec::npy;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::tensor::Tensor;
+use pasteup_runtime::output::{Format, INDEX, Sink};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use zip::ZipWriter;
@@ -68,7 +69,8 @@ impl Sink for Archive {
     fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()> {
         files.iter().try_for_each(|(stem, tensor)| {
             if format.writes_as_png(tensor) {
-                return self.write(&stem.with_extension("png"), &codec::encode_png(tensor)?);
+                return self
+                    .write(&stem.with_extension("png"), &pasteup_codec::encode_png(tensor)?);
             }
             self.start(&stem.with_extension("npy"))?;
             npy::write(tensor, &mut self.zip).map_err(cannot_pack)

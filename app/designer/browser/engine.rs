@@ -2,14 +2,14 @@
 
 use super::host::{self, Port};
 use super::work::{encode, receive};
-use crate::designer::preview::queries::{Page, Query, SurveyRequest, Thumbnails, Unreadable};
-use crate::designer::service::backend_named;
-use pasteup_engine::error::{Error, Result};
-use pasteup_engine::io::Pending;
-use pasteup_engine::preview::{
-    BrowseRequest, CensusRequest, GraphText, PickRequest, Previewer, ReadingRequest,
+use crate::preview::queries::{Page, PasteCoverageRequest, Query, Thumbnails, Unreadable};
+use crate::service::backend_named;
+use pasteup_data::Pending;
+use pasteup_ir::error::{Error, Result};
+use pasteup_runtime::preview::{
+    BrowseRequest, DatasetStatsRequest, GraphText, PickRequest, Previewer, ReadingRequest,
 };
-use pasteup_engine::runtime::{Backend, Options};
+use pasteup_runtime::run::{Backend, Options};
 use serde::{Deserialize, Serialize};
 use std::any::type_name;
 use std::cell::RefCell;
@@ -110,15 +110,15 @@ pub async fn serve() {
         kind::<ReadingRequest>(),
         kind::<PickRequest>(),
         kind::<BrowseRequest>(),
-        kind::<CensusRequest>(),
-        kind::<SurveyRequest>(),
+        kind::<DatasetStatsRequest>(),
+        kind::<PasteCoverageRequest>(),
         kind::<Unreadable>(),
     ];
-    let (mut engine, mut previewer) = (0, Previewer::default());
+    let (mut engine, mut previewer) = (0, crate::service::previewer());
     while let Some(call) = receive::<Call>(host::next_request()).await {
         if std::mem::replace(&mut engine, call.engine) != call.engine {
             let options = Options::new().backend(backend_named(&call.backend));
-            previewer = Previewer::default().on_backend_of(options);
+            previewer = crate::service::previewer().on_backend_of(options);
         }
         let Some((_, answer)) = kinds.iter().find(|(name, _)| *name == call.kind) else { return };
         let Some(bytes) = answer(&mut previewer, &call).await else { return };

@@ -1,9 +1,11 @@
 //! The files that the user has given the page, and the built-in scenes. They are read when needed.
 
 use super::host;
-use crate::{Error, Graph, Result};
 use js_sys::{Array, Promise, Uint8Array};
-use pasteup_engine::io::{Disk, Listed, Pending, Storage};
+use pasteup_compiler::graph::Graph;
+use pasteup_data::{Disk, Listed, Storage};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::parallel::Pending;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::LazyLock;
@@ -16,8 +18,8 @@ static BUILT_IN: LazyLock<Disk> = LazyLock::new(Disk::default);
 struct Files;
 
 /// Only a worker reads through it.
-pub fn storage() -> impl Storage {
-    Files
+pub fn storage() -> std::sync::Arc<dyn Storage> {
+    std::sync::Arc::new(Files)
 }
 
 fn is_built_in(path: &Path) -> bool {

@@ -1,11 +1,11 @@
 //! What a page remembers: the preferences, and this tab's graph over a reload.
 
 use super::host;
-use crate::Graph;
-use crate::designer::Designer;
-use crate::designer::files::Recovery;
-use crate::designer::preferences::Fields;
-use crate::examples::FIRST;
+use crate::Designer;
+use crate::files::Recovery;
+use crate::preferences::Fields;
+use pasteup_assets::FIRST;
+use pasteup_compiler::graph::Graph;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -45,7 +45,7 @@ pub struct Memory {
 impl Memory {
     /// The designer as this tab left it. A new tab without a link goes on with a closed tab's unsaved
     /// work, or offers a choice if there are several.
-    pub fn recall(has_link: bool) -> crate::Result<(Self, Designer)> {
+    pub fn recall(has_link: bool) -> pasteup_ir::error::Result<(Self, Designer)> {
         let (mut recovery, mut orphans) = (Recovery::default(), Recovery::left_behind());
         let mut designer = if let Some(designer) = before_reload() {
             let own = orphans.into_iter().find(|orphan| orphan.graph == *designer.graph());
@@ -65,7 +65,9 @@ impl Memory {
             if !has_link {
                 recovery.offer(orphans);
             }
-            Designer::new(crate::example(FIRST)?, None).as_example(FIRST).with_start_panel()
+            Designer::new(pasteup_assets::example(FIRST)?, None)
+                .as_example(FIRST)
+                .with_start_panel()
         };
         designer.files.recovery = Some(recovery);
         let stored = host::recall(PREFERENCES, false).unwrap_or_default();

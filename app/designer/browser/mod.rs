@@ -11,4 +11,4 @@ mod work;
 pub use archive::{Archive, download};
 pub use engine::Engine;
 pub use files::{load_graph, storage};
-pub use work::{Desk, Remote};
+pub use work::{Remote, ServiceEndpoint};

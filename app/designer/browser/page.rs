@@ -2,14 +2,15 @@
 
 use super::memory::Memory;
 use super::{Engine, host};
-use crate::designer::command::entries;
-use crate::designer::files::Intent;
-use crate::designer::task::Task;
-use crate::designer::{Designer, install_theme, link};
+use crate::command::entries;
+use crate::files::Intent;
+use crate::task::Task;
+use crate::{Designer, install_theme};
 use eframe::egui::{
     Context, Event, FontData, FontFamily, FullOutput, Key, RawInput, Ui, ViewportCommand,
 };
 use eframe::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
+use pasteup_compiler::graph::link;
 use wasm_bindgen::prelude::*;
 
 struct Page {
@@ -53,7 +54,7 @@ fn listen(ctx: &Context, next: fn() -> js_sys::Promise) -> Task<String> {
 }
 
 impl Page {
-    fn new(ctx: &Context) -> crate::Result<Self> {
+    fn new(ctx: &Context) -> pasteup_ir::error::Result<Self> {
         install_theme(ctx);
         // egui's other fonts are left out of the download, as the browser draws what Inter lacks.
         let family =
@@ -142,7 +143,7 @@ impl Designer {
         }
     }
 
-    pub(in crate::designer) fn copy_link(&mut self, ctx: &Context) {
+    pub(crate) fn copy_link(&mut self, ctx: &Context) {
         match link::fragment_of(self.graph()) {
             Ok(fragment) => {
                 host::copy_link(&fragment);

@@ -1,14 +1,13 @@
 //! A service in a worker of its own: the page's end, and the worker's.
 
 use super::host::{self, Port};
-use crate::designer::service::{Message, Service};
-use crate::designer::task::Task;
-use crate::designer::{debugger, running, start, viewer};
+use crate::service::{Message, Service};
+use crate::task::Task;
+use crate::{debugger, running, start, viewer};
 use eframe::egui::Context;
-use pasteup_engine::io::Pending;
+use pasteup_data::Pending;
 use std::any::type_name;
 use std::marker::PhantomData;
-use std::sync::Arc;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 /// What can't be encoded is empty, which the other side can't decode.
@@ -53,9 +52,9 @@ impl<S, T> Drop for Remote<S, T> {
 }
 
 /// The worker's end.
-pub struct Desk<'a, S>(PhantomData<&'a S>);
+pub struct ServiceEndpoint<'a, S>(PhantomData<&'a S>);
 
-impl<S: Service> Desk<'_, S> {
+impl<S: Service> ServiceEndpoint<'_, S> {
     /// Someone always listens, or the worker would have been ended.
     pub fn send(&self, reply: S::Reply) -> bool {
         host::reply(&encode(&reply));
@@ -77,7 +76,7 @@ fn job<S: Service>() -> Job {
     (type_name::<S>(), || {
         Box::pin(async {
             if let Some(service) = receive::<S>(host::next_request()).await {
-                service.serve(&Desk(PhantomData)).await;
+                service.serve(&ServiceEndpoint(PhantomData)).await;
             }
         })
     })
@@ -86,14 +85,13 @@ fn job<S: Service>() -> Job {
 /// All that a worker does.
 #[wasm_bindgen]
 pub async fn work(name: String) {
-    pasteup_engine::runtime::mount(Arc::new(super::storage()));
     let jobs: [Job; _] = [
         (super::engine::JOB, || Box::pin(super::engine::serve())),
         job::<debugger::Stepping>(),
-        job::<debugger::Measuring>(),
+        job::<debugger::Profiler>(),
         job::<running::Running>(),
-        job::<start::Illustrating>(),
-        job::<start::Recognising>(),
+        job::<start::ExampleRenderer>(),
+        job::<start::DatasetDetector>(),
         job::<viewer::Scanning>(),
     ];
     if let Some((_, run)) = jobs.into_iter().find(|(known, _)| *known == name) {

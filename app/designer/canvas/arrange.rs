@@ -4,15 +4,15 @@ use super::READABLE_ZOOM;
 use super::card::{self, Card};
 use super::placing::{COLUMN_GAP, ROW_GAP, free_place};
 use super::scene::{REACH, Scene};
-use crate::designer::document::{Document, OUTPUTS};
+use crate::document::{Document, OUTPUTS};
 use eframe::egui::{Rect, Vec2, pos2, vec2};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::schema::Carries;
+use pasteup_compiler::graph::Graph;
+use pasteup_compiler::schema::Carries;
 
 pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
 /// More room under a band that wraps, for the wires that run back.
 const WRAP_GAP: f32 = 12.0;
-const MOST_BANDS: usize = 24;
+const MAX_BANDS: usize = 24;
 /// Not the real window's, so that a graph is arranged alike everywhere.
 const USUAL_ROOM: Vec2 = vec2(1016.0, 380.0);
 
@@ -41,7 +41,7 @@ pub fn arranged(scene: &Scene) -> Vec<Rect> {
         return single;
     }
     // A long graph wraps like text, where that is worth the wires that then run back.
-    let wrapped = (2..=MOST_BANDS.min(columns)).map(|bands| {
+    let wrapped = (2..=MAX_BANDS.min(columns)).map(|bands| {
         let width = columns.div_ceil(bands);
         let places = flow.in_bands(&chains, width);
         (zoom(&places) / (1.0 + 0.15 * flow.most_wires_cut(width) as f32), places)

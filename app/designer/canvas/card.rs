@@ -1,14 +1,14 @@
 //! What the canvas shows of a node, and where. Lengths are in graph units.
 
-use crate::designer::document::wiring::{self, NodePort, Socket};
-use crate::designer::document::{Document, OUTPUTS, passed_wire};
-use crate::designer::{layout, theme};
+use crate::document::wiring::{self, NodePort, Socket};
+use crate::document::{Document, OUTPUTS, passed_wire};
+use crate::{paste_inspector, theme};
 use eframe::egui::{Color32, Pos2, Rect, Vec2, vec2};
 use lucide_icons::Icon;
-use pasteup_engine::error::{Place, Problem};
-use pasteup_engine::graph::{Node, Value};
-use pasteup_engine::ops;
-use pasteup_engine::schema::{BYPASS, Carries, Category, Kind, Param, Schema};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::{BYPASS, Carries, Category, Kind, Param, Schema};
+use pasteup_ir::error::{Place, Problem};
 
 pub const WIDTH: f32 = 184.0;
 pub const HEADER: f32 = 40.0;
@@ -187,7 +187,7 @@ fn node_card(document: &Document, id: &str, node: &Node, thumbnails: bool) -> Ca
         ports,
         has_thumbnail: thumbnails && schema.is_some_and(may_give_a_picture),
         bypassed_row: is_bypassed.then(|| passed.unwrap_or(0)),
-        has_layout: !is_bypassed && layout::is_shown_for(document.graph(), id),
+        has_layout: !is_bypassed && paste_inspector::is_shown_for(document.graph(), id),
         problem: worst_problem(document, |place| place.node() == Some(id)),
     };
     card.sized(WIDTH)

@@ -1,7 +1,7 @@
 //! The dots behind the graph.
 
 use super::camera::Camera;
-use crate::designer::theme;
+use crate::theme;
 use eframe::egui::{Mesh, Painter, Rect, Vec2, pos2};
 
 const PITCH: f32 = 24.0;

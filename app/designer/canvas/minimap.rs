@@ -1,7 +1,7 @@
 //! The whole graph in a corner of the canvas, while some of it is out of sight.
 
-use super::{Board, sheets};
-use crate::designer::{theme, widgets};
+use super::{Board, frames};
+use crate::{theme, widgets};
 use eframe::egui::emath::TSTransform;
 use eframe::egui::{
     Align2, CursorIcon, Id, Mesh, Pos2, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, vec2,
@@ -31,7 +31,7 @@ pub fn show(ui: &Ui, board: &Board<'_>) -> Option<Pos2> {
     for sheet in &board.scene.sheets {
         mesh.add_colored_rect(
             map_from_graph * sheet.rect,
-            sheets::tint(&sheet.remark.color).gamma_multiply(0.2),
+            frames::tint(&sheet.remark.color).gamma_multiply(0.2),
         );
     }
     for card in &board.scene.cards {

@@ -3,22 +3,22 @@
 mod arrange;
 mod camera;
 mod card;
+mod frames;
 mod grid;
 mod minimap;
 mod moving;
 mod paint;
 pub mod placing;
-mod plugging;
 mod pointing;
 mod scene;
-mod sheets;
-mod strands;
 pub mod tools;
+mod wire_drag;
+mod wire_paint;
 mod wires;
 
 pub use arrange::{arranged, with_positions};
+pub use frames::{COLORS, TITLE_HEIGHT, tint};
 pub use scene::Scene;
-pub use sheets::{COLORS, TITLE_HEIGHT, tint};
 
 use super::action::{Action, Actions, Selection};
 use super::command::Command;
@@ -33,7 +33,7 @@ use eframe::egui::{
     Ui, Vec2, vec2,
 };
 use moving::Moving;
-use plugging::Plugging;
+use wire_drag::WireDrag;
 
 pub const HINTS: &str = "Drag from a port to wire  ·  Drag the canvas to pan  ·  Wheel or pinch to zoom  ·  Shift-drag to select";
 
@@ -92,7 +92,7 @@ impl Board<'_> {
 pub struct Canvas {
     scene: Scene,
     camera: Camera,
-    plugging: Plugging,
+    wire_drag: WireDrag,
     moving: Moving,
     /// The corner where a box selection began, in graph units.
     box_corner: Option<Pos2>,
@@ -187,7 +187,7 @@ impl Canvas {
         widgets::name(&background, Role::Canvas, "Canvas");
         self.navigate(ui, &background);
 
-        let Self { scene, camera, plugging, moving, box_corner, .. } = self;
+        let Self { scene, camera, wire_drag, moving, box_corner, .. } = self;
         let board = Board { around, scene, camera };
         let mut cards: Vec<&Card> = scene.cards.iter().collect();
         // A dragged card must go on being a widget, or the drag would end.
@@ -196,19 +196,19 @@ impl Canvas {
         let mut report = Report { nodes_in_sight: nodes.collect(), ..Report::default() };
         cards.sort_by_cached_key(|card| board.is_selected(&card.key));
 
-        sheets::handle(ui, &board, moving, actions);
-        let pointed_wire = strands::handle(ui, &board, actions);
+        frames::handle(ui, &board, moving, actions);
+        let pointed_wire = wire_paint::handle(ui, &board, actions);
         pointing::background(&background, pointed_wire, actions);
         for card in &cards {
             pointing::card(ui, &board, card, moving, &mut report, actions);
-            plugging.offer_handles(ui, &board, card);
+            wire_drag.offer_handles(ui, &board, card);
         }
         let target = moving.follow(ui, &board, actions);
         let boxed = select_by_box(ui, &background, &board, box_corner, actions);
 
         grid::paint(ui.painter(), camera);
-        sheets::paint(ui, &board);
-        strands::paint(ui.painter(), &board, plugging, pointed_wire);
+        frames::paint(ui, &board);
+        wire_paint::paint(ui.painter(), &board, wire_drag, pointed_wire);
         for card in &cards {
             let is_lit = board.is_selected(&card.key)
                 || boxed.is_some_and(|area| area.intersects(card.rect));
@@ -217,15 +217,15 @@ impl Canvas {
                 &board,
                 card,
                 is_lit,
-                plugging,
+                wire_drag,
                 target.is_some() && moving.holds(&card.key),
             );
         }
         if let Some(wire) = target {
-            strands::paint_target(ui.painter(), &board, wire);
+            wire_paint::paint_target(ui.painter(), &board, wire);
         }
         paint_over(ui, &board, boxed);
-        plugging.show(ui, &board, actions);
+        wire_drag.show(ui, &board, actions);
         if let Some(center) = (!self.hides_minimap).then(|| minimap::show(ui, &board)).flatten() {
             self.camera.pan(view.center() - self.camera.screen_from_graph * center);
         }
@@ -252,7 +252,7 @@ impl Canvas {
         }
         // What is dragged past the edge takes the view along.
         let is_carrying =
-            self.moving.is_active() || self.plugging.is_active() || self.box_corner.is_some();
+            self.moving.is_active() || self.wire_drag.is_active() || self.box_corner.is_some();
         if let Some(at) =
             pointer.latest_pos().filter(|at| is_carrying && !self.camera.view.contains(*at))
         {

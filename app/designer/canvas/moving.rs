@@ -3,8 +3,8 @@
 use super::Board;
 use super::placing::{self, snapped};
 use super::wires::{self, Wire};
-use crate::designer::action::Actions;
-use crate::designer::document::Edit;
+use crate::action::Actions;
+use crate::document::Edit;
 use eframe::egui::{Key, Pos2, Rect, Ui, Vec2, vec2};
 
 /// Where things were when a move began, in graph units.

@@ -2,19 +2,19 @@
 
 use super::Board;
 use super::card::{Card, Entry};
-use super::plugging::Plugging;
-use crate::designer::debugger::Mark;
-use crate::designer::document::wiring::Socket;
-use crate::designer::viewer::Reading;
-use crate::designer::{theme, widgets};
+use super::wire_drag::WireDrag;
+use crate::debugger::Mark;
+use crate::document::wiring::Socket;
+use crate::viewer::Reading;
+use crate::{theme, widgets};
 use eframe::egui::epaint::RectShape;
 use eframe::egui::{
     Align2, Color32, CornerRadius, Painter, Pos2, Rect, Shadow, Shape, Stroke, StrokeKind, Ui,
     pos2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::debug::brief_time;
-use pasteup_engine::schema::Carries;
+use pasteup_compiler::schema::Carries;
+use pasteup_runtime::debug::brief_time;
 
 /// Below this zoom a title takes the whole header, and so stays readable, and a card has no shadow.
 const SUBTITLE_ZOOM: f32 = 0.55;
@@ -27,7 +27,7 @@ pub fn card(
     board: &Board<'_>,
     card: &Card,
     is_selected: bool,
-    plugging: &Plugging,
+    wire_drag: &WireDrag,
     is_over_wire: bool,
 ) {
     let mut painter = ui.painter().clone();
@@ -59,7 +59,7 @@ pub fn card(
     if board.shows_detail() {
         own.bypass();
         own.tags();
-        card.entries.iter().for_each(|entry| own.socket(entry, plugging));
+        card.entries.iter().for_each(|entry| own.socket(entry, wire_drag));
         for (index, port) in card.ports.iter().enumerate() {
             own.dot(card.port_position(index), 4.5, theme::wire_color(port.carries), true);
         }
@@ -201,7 +201,7 @@ impl CardPainter<'_> {
         }
     }
 
-    /// The file that a reader gave, if the card has room for it in place of a picture.
+    /// The file that a reader gave, if the card has room for it in place of an image.
     fn file(&self) -> Option<&str> {
         let gives_files = self.card.ports.first().is_some_and(|port| port.carries == Carries::File);
         Some(&self.reading.filter(|_| gives_files && self.card.has_thumbnail)?.summary)
@@ -320,12 +320,12 @@ impl CardPainter<'_> {
         }
     }
 
-    fn socket(&self, entry: &Entry, plugging: &Plugging) {
+    fn socket(&self, entry: &Entry, wire_drag: &WireDrag) {
         let Some((_, wanted)) = entry.socket else { return };
         let carried = entry.plugged.as_ref().map(|&(_, carried)| carried);
         let color = theme::wire_color(carried.unwrap_or(wanted));
         let position = self.card.socket_position(entry.row);
-        if plugging.would_fit(&self.card.key, wanted) {
+        if wire_drag.would_fit(&self.card.key, wanted) {
             let center = self.board.camera.screen_from_graph * position;
             self.painter.circle_filled(center, 10.0 * self.zoom(), color.gamma_multiply(0.3));
         }

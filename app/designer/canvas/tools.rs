@@ -1,12 +1,12 @@
 //! The buttons that float over the canvas.
 
 use super::{Canvas, Surroundings};
-use crate::designer::action::Actions;
-use crate::designer::bars::{floating, tool};
-use crate::designer::command::Command;
-use crate::designer::editor::EditCommand;
-use crate::designer::viewer::ViewCommand;
-use crate::designer::{theme, widgets};
+use crate::action::Actions;
+use crate::bars::{floating, tool};
+use crate::command::Command;
+use crate::editor::EditCommand;
+use crate::viewer::ViewCommand;
+use crate::{theme, widgets};
 use eframe::egui::{Align, Align2, Button, Layout, Sense, Ui, UiBuilder, vec2};
 
 pub fn show(ui: &mut Ui, canvas: &Canvas, around: &Surroundings<'_>, actions: &mut Actions) {

@@ -2,10 +2,10 @@
 
 use super::camera::Camera;
 use super::card::Card;
-use crate::designer::document::wiring::Link;
+use crate::document::wiring::Link;
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
-use pasteup_engine::schema::Carries;
+use pasteup_compiler::schema::Carries;
 
 const CURVE_STEPS: usize = 28;
 const CLEARANCE: f32 = 16.0;
@@ -31,8 +31,8 @@ impl Wire {
 
     fn nearest_to(&self, point: Pos2) -> Option<Pos2> {
         let on_segment = |(from, to): (Pos2, Pos2)| {
-            let share = (point - from).dot(to - from) / (to - from).length_sq().max(1e-6);
-            from.lerp(to, share.clamp(0.0, 1.0))
+            let fraction = (point - from).dot(to - from) / (to - from).length_sq().max(1e-6);
+            from.lerp(to, fraction.clamp(0.0, 1.0))
         };
         (self.segments().map(on_segment))
             .min_by(|a, b| a.distance_sq(point).total_cmp(&b.distance_sq(point)))

@@ -1,8 +1,8 @@
 //! Asks a compiler that the checker doesn't have what is wrong with a source.
 
-use crate::designer::task::{Poll, Task};
+use crate::task::{Poll, Task};
 use eframe::egui::Context;
-use pasteup_engine::primitive::kernel::{Mistake, Script};
+use pasteup_ir::primitive::kernel::{Mistake, Script};
 
 /// The mistakes, or why there is no compiler.
 pub type Verdict = Result<Vec<Mistake>, String>;
@@ -35,9 +35,9 @@ impl Compiler {
 #[cfg(target_arch = "wasm32")]
 fn start(ctx: &Context, script: Script) -> Task<Verdict> {
     Task::awaiting(ctx, async move |outbox| {
-        let mistakes = match pasteup_engine::runtime::open_gpu(crate::Backend::Wgpu).await {
-            Ok(Some(gpu)) => gpu.mistakes(&script).await,
-            other => other.map(|_| Vec::new()),
+        let mistakes = match pasteup_wgpu::Gpu::shared(true).await {
+            Ok(gpu) => gpu.mistakes(&script).await,
+            Err(error) => Err(error),
         };
         outbox.send(mistakes.map_err(|error| error.to_string()));
     })
@@ -46,6 +46,6 @@ fn start(ctx: &Context, script: Script) -> Task<Verdict> {
 #[cfg(not(target_arch = "wasm32"))]
 fn start(ctx: &Context, script: Script) -> Task<Verdict> {
     Task::start(ctx, "compiler", move || {
-        pasteup_engine::backend::cuda::mistakes(&script).map_err(|error| error.to_string())
+        pasteup_cuda::mistakes(&script).map_err(|error| error.to_string())
     })
 }

@@ -1,12 +1,12 @@
 //! A source with its line numbers, and its mistakes on their lines.
 
 use super::highlight;
-use crate::designer::{theme, widgets};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align2, FontId, Frame, Id, Margin, Rect, Response, ScrollArea, Shape, TextBuffer, TextEdit, Ui,
     pos2,
 };
-use pasteup_engine::primitive::kernel::Mistake;
+use pasteup_ir::primitive::kernel::Mistake;
 
 const GUTTER: i8 = 38;
 

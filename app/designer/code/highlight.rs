@@ -1,9 +1,9 @@
 //! Colours for CUDA C++ and WGSL, which are alike enough to share one scanner.
 
-use crate::designer::theme;
+use crate::theme;
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{FontId, TextFormat};
-use pasteup_engine::primitive::kernel::Script;
+use pasteup_ir::primitive::kernel::Script;
 
 const KEYWORDS: &str = "__device__ __forceinline__ alias auto break case const constexpr continue \
     continuing default do else false fn for if inline let loop private return static struct switch \

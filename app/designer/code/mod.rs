@@ -11,10 +11,10 @@ use super::{Designer, IN_BROWSER, theme, widgets};
 use compiling::Compiler;
 use eframe::egui::{Align, Frame, Id, Layout, Margin, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::error::Place;
-use pasteup_engine::graph::{Node, Value};
-use pasteup_engine::ops;
-use pasteup_engine::primitive::kernel::{Language, Mistake};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::ops;
+use pasteup_ir::error::Place;
+use pasteup_ir::primitive::kernel::{Language, Mistake};
 use std::time::Duration;
 
 /// How long typing must rest before the graph, and so the preview, gets the text.

@@ -1,15 +1,14 @@
 //! The bar that asks whether a graph's Python and CUDA code may run.
 
-use crate::designer::Designer;
-use crate::designer::action::{Action, Actions};
-use crate::designer::{IN_BROWSER, widgets};
+use crate::action::{Action, Actions};
+use crate::{Designer, IN_BROWSER, widgets};
 use eframe::egui::Ui;
 use lucide_icons::Icon;
-use pasteup_engine::ops::code::guarded_language;
+use pasteup_compiler::ops::code::guarded_language;
 
 impl Designer {
     /// The preview stays blank after such a node until it is answered, so it can't be put away.
-    pub(in crate::designer) fn ask_about_code(&mut self, ui: &mut Ui, actions: &mut Actions) {
+    pub(crate) fn ask_about_code(&mut self, ui: &mut Ui, actions: &mut Actions) {
         // A browser can run neither language.
         if self.document.allows_code() || IN_BROWSER {
             return;

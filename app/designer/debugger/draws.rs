@@ -2,11 +2,11 @@
 
 use super::messages::Request;
 use super::session::Session;
-use crate::designer::preview::hint;
-use crate::designer::theme;
-use crate::designer::widgets::{self, TextField};
+use crate::preview::hint;
+use crate::theme;
+use crate::widgets::{self, TextField};
 use eframe::egui::{Align2, Label, RichText, Role, ScrollArea, Sense, Ui, vec2};
-use pasteup_engine::debug::{Draw, DrawForm, brief};
+use pasteup_runtime::debug::{Draw, DrawForm, brief};
 
 const NAME_WIDTH: f32 = 112.0;
 const MEANING_WIDTH: f32 = 54.0;

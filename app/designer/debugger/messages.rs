@@ -1,6 +1,6 @@
 //! What the panel and the thread that steps say to each other.
 
-use pasteup_engine::debug::{Step, Summary};
+use pasteup_runtime::debug::{Step, Summary};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::ops::Range;

@@ -12,7 +12,7 @@ mod value;
 mod worker;
 
 #[cfg(target_arch = "wasm32")]
-pub use {profile::Measuring, worker::Stepping};
+pub use {profile::Profiler, worker::Stepping};
 
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};

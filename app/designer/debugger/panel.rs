@@ -3,11 +3,11 @@
 use super::messages::Request;
 use super::session::{Focus, Following, Session};
 use super::{DebugCommand, Debugger, steps};
-use crate::designer::action::{Action, Actions};
-use crate::designer::command::Command;
-use crate::designer::document::Document;
-use crate::designer::preview::{failure, hint, inside};
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::command::Command;
+use crate::document::Document;
+use crate::preview::{failure, hint, inside};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Ui, Vec2,
 };

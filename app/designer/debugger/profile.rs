@@ -2,46 +2,45 @@
 
 use super::panel::{banner, command_button, title, warning};
 use super::{DebugCommand, steps};
-use crate::designer::action::{Action, Actions};
-use crate::designer::command::Command;
-use crate::designer::document::Document;
-use crate::designer::preview::{failure, hint};
-use crate::designer::service::{Desk, Remote, Service, Setup};
-use crate::designer::task::Poll;
-use crate::designer::{desktop_or_browser, theme, widgets};
-use crate::{Debugger, Step};
+use crate::action::{Action, Actions};
+use crate::command::Command;
+use crate::document::Document;
+use crate::preview::{failure, hint};
+use crate::service::{Remote, Service, ServiceEndpoint, Setup};
+use crate::task::Poll;
+use crate::{desktop_or_browser, theme, widgets};
 use eframe::egui::{
     Align, Align2, Color32, Context, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, Vec2,
 };
-use pasteup_engine::debug::{Profile, brief_time};
+use pasteup_runtime::debug::{Debugger, Profile, Step, brief_time};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 #[derive(Serialize, Deserialize)]
-pub enum News {
-    /// The share that is done.
+pub enum Update {
+    /// The fraction that is done.
     Progress(f32),
     Outcome(Result<Profile, String>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Measuring(Setup);
+pub struct Profiler(Setup);
 
-impl Service for Measuring {
+impl Service for Profiler {
     type Request = ();
-    type Reply = News;
+    type Reply = Update;
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
         let outcome = async {
-            let debugger = Debugger::new_async(&self.0.graph, self.0.options()).await?;
-            debugger.profile_async(|done| desk.send(News::Progress(done))).await
+            let debugger = Debugger::new(&self.0.graph, self.0.options()).await?;
+            debugger.profile(|done| endpoint.send(Update::Progress(done))).await
         };
-        desk.send(News::Outcome(outcome.await.map_err(|error| error.to_string())));
+        endpoint.send(Update::Outcome(outcome.await.map_err(|error| error.to_string())));
     }
 }
 
 pub struct Profiling {
-    work: Remote<Measuring, News>,
+    work: Remote<Profiler, Update>,
     done: f32,
     outcome: Option<Result<Profile, String>>,
     /// That of the document which is measured.
@@ -78,7 +77,7 @@ pub fn parts_in_words(step: &Step) -> String {
     )
 }
 
-fn share(step: &Step, whole: Duration) -> f32 {
+fn fraction(step: &Step, whole: Duration) -> f32 {
     step.time().div_duration_f32(whole.max(Duration::from_nanos(1)))
 }
 
@@ -89,7 +88,7 @@ fn verdict(profile: &Profile) -> Option<String> {
         "The bottleneck is {} ({}): {:.0}% of the time, mostly {most}.",
         step.node,
         step.operator,
-        100.0 * share(step, profile.total()),
+        100.0 * fraction(step, profile.total()),
     ))
 }
 
@@ -111,7 +110,7 @@ fn method(profile: &Profile) -> String {
 
 impl Profiling {
     pub fn start(ctx: &Context, setup: Setup, revision: u64) -> Self {
-        let work = Remote::start(ctx, Measuring(setup), |_, news| news);
+        let work = Remote::start(ctx, Profiler(setup), |_, news| news);
         Self { work, done: 0.0, outcome: None, revision, has_scrolled: false }
     }
 
@@ -123,8 +122,8 @@ impl Profiling {
         while self.outcome.is_none() {
             match self.work.replies.poll() {
                 Poll::Waiting => return,
-                Poll::Sent(News::Progress(done)) => self.done = done,
-                Poll::Sent(News::Outcome(outcome)) => self.outcome = Some(outcome),
+                Poll::Sent(Update::Progress(done)) => self.done = done,
+                Poll::Sent(Update::Outcome(outcome)) => self.outcome = Some(outcome),
                 Poll::Ended => {
                     self.outcome =
                         Some(Err("The profile stopped; this is a fault in pasteup.".into()))
@@ -227,7 +226,7 @@ fn paint_bar(ui: &Ui, rect: Rect, step: &Step, longest: Duration, total: Duratio
         painter,
         figures,
         right,
-        &format!("{:.0}%", 100.0 * share(step, total)),
+        &format!("{:.0}%", 100.0 * fraction(step, total)),
         font,
         colors.muted,
     );

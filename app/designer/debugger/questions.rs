@@ -2,9 +2,9 @@
 
 use super::messages::{Request, With};
 use super::session::Session;
-use crate::designer::files::{Answer, Picker, Wanted};
-use crate::designer::theme;
-use crate::designer::widgets::{self, button_row, dialog};
+use crate::files::{Answer, Picker, Wanted};
+use crate::theme;
+use crate::widgets::{self, button_row, dialog};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
 

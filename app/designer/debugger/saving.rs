@@ -1,10 +1,10 @@
 //! Writes one value to a file.
 
-use crate::layout::picture::{self, Bitmap};
-use crate::{DType, Error, Result, Tensor};
-use pasteup_engine::io::{codec, npy};
-use pasteup_engine::preview::PreviewSample;
-use pasteup_engine::tensor::{Extent, Layout, TensorInfo};
+use pasteup_codec::npy;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use pasteup_overlay::bitmaps::{self, Bitmap};
+use pasteup_runtime::preview::PreviewSample;
 use std::path::Path;
 
 /// Writes PNG or npy, as the suffix says, and says what it did.
@@ -19,15 +19,15 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
     if !is_png {
         npy::write(&value, &mut bytes)?;
     } else if fits_png || value.layout().is_empty() {
-        bytes = codec::encode_png(&value)?;
+        bytes = pasteup_codec::encode_png(&value)?;
     } else {
-        bytes = codec::encode_png(&as_colours(shown)?)?;
+        bytes = pasteup_codec::encode_png(&as_colours(shown)?)?;
         remark = ", as 8-bit colours; npy keeps the values";
     }
     #[cfg(target_arch = "wasm32")]
-    crate::designer::browser::download(file, &bytes);
+    crate::browser::download(file, &bytes);
     #[cfg(not(target_arch = "wasm32"))]
-    crate::designer::clerk::write_whole(file, &bytes)
+    crate::background_writer::write_whole(file, &bytes)
         .map_err(|cause| Error::failed(cause.to_string()))?;
     Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))
 }
@@ -36,7 +36,8 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
 fn as_colours(shown: PreviewSample) -> Result<Tensor> {
     let side = shown.info.extent().height.max(shown.info.extent().width);
     let sheets =
-        picture::of_samples_within(&[PreviewSample { notes: None, ..shown }], side.max(1)).sheets;
+        bitmaps::of_samples_within(&[PreviewSample { annotations: None, ..shown }], side.max(1))
+            .sheets;
     let Some((_, Bitmap { size: [width, height], pixels })) = sheets.into_iter().flatten().next()
     else {
         return Err(Error::invalid("this value is no picture; save it as npy"));

@@ -5,17 +5,17 @@ use super::messages::{Request, Status, is_image};
 use super::questions::Question;
 use super::value::ValueView;
 use super::worker::{self, Reply, Seen, Stepping};
-use crate::designer::preview::Gallery;
-use crate::designer::service::{Remote, Setup};
-use crate::designer::task::Poll;
+use crate::preview::Gallery;
+use crate::service::{Remote, Setup};
+use crate::task::Poll;
 use eframe::egui::Context;
-use pasteup_engine::debug::Summary;
+use pasteup_runtime::debug::Summary;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// What a request is for, as far as the window cares while it waits.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Errand {
+enum RequestKind {
     Moving,
     Looking,
     Changing,
@@ -33,14 +33,14 @@ pub struct Focus {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Following {
     LatestStep,
-    /// The same, but at the end the last picture, as labels usually come after it.
+    /// The same, but at the end the last image, as labels usually come after it.
     ToLastPicture,
     Nothing,
 }
 
 pub struct Session {
     work: Remote<Stepping, Reply<Arc<Gallery>>>,
-    errands: VecDeque<Errand>,
+    errands: VecDeque<RequestKind>,
     /// That of the document when the batch started.
     pub revision: u64,
     pub status: Status,
@@ -79,16 +79,18 @@ impl Session {
 
     pub fn ask(&mut self, request: Request) {
         let errand = match request {
-            Request::Seek { .. } | Request::StepTo(_) | Request::Continue { .. } => Errand::Moving,
-            Request::Look(_) => Errand::Looking,
-            _ => Errand::Changing,
+            Request::Seek { .. } | Request::StepTo(_) | Request::Continue { .. } => {
+                RequestKind::Moving
+            }
+            Request::Look(_) => RequestKind::Looking,
+            _ => RequestKind::Changing,
         };
         match request {
             Request::StepTo(_) => self.following = Following::LatestStep,
             Request::Continue { .. } => self.following = Following::ToLastPicture,
             _ => {}
         }
-        if errand != Errand::Looking {
+        if errand != RequestKind::Looking {
             self.outcome = None;
         }
         if self.breakdown.is_none() {
@@ -102,11 +104,11 @@ impl Session {
     }
 
     pub fn is_moving(&self) -> bool {
-        self.errands.contains(&Errand::Moving)
+        self.errands.contains(&RequestKind::Moving)
     }
 
     pub fn is_changing(&self) -> bool {
-        self.errands.contains(&Errand::Changing)
+        self.errands.contains(&RequestKind::Changing)
     }
 
     pub fn can_move(&self) -> bool {
@@ -121,7 +123,7 @@ impl Session {
                 Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),
                 Poll::Sent(Reply::Done(outcome)) => {
                     // A change that is taken ends the refusal of one that was sent just before it.
-                    let is_change = self.errands.pop_front() == Some(Errand::Changing);
+                    let is_change = self.errands.pop_front() == Some(RequestKind::Changing);
                     self.outcome =
                         outcome.transpose().or(self.outcome.take().filter(|_| !is_change));
                 }
@@ -138,7 +140,9 @@ impl Session {
     fn take_status(&mut self, status: Status) {
         self.status = status;
         self.view.sample = self.view.sample.min(self.status.sources.len().saturating_sub(1));
-        if self.errands.front() == Some(&Errand::Moving) && self.following != Following::Nothing {
+        if self.errands.front() == Some(&RequestKind::Moving)
+            && self.following != Following::Nothing
+        {
             let rows = &self.status.rows;
             let is_at_end =
                 self.following == Following::ToLastPicture && self.status.next_node().is_none();

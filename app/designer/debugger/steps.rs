@@ -1,16 +1,16 @@
 //! The list of steps.
 
 use super::session::{Focus, Session};
-use crate::designer::action::{Action, Actions};
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Color32, Rect, Response, Role, ScrollArea, Sense, Stroke, Ui, vec2};
 use lucide_icons::Icon;
-use pasteup_engine::debug::{Step, Summary, brief_time};
+use pasteup_runtime::debug::{Step, Summary, brief_time};
 use std::collections::BTreeSet;
 
 pub const LINE: f32 = 22.0;
 const GUTTER: f32 = 20.0;
-/// Each column's title, its least width, and its share of the room that is left.
+/// Each column's title, its least width, and its fraction of the room that is left.
 const COLUMNS: [(&str, f32, f32); 6] = [
     ("Node", 80.0, 0.4),
     ("Type", 32.0, 0.06),
@@ -42,8 +42,8 @@ fn cells(rect: Rect) -> [Rect; COLUMNS.len()] {
     let (least, room): (f32, f32) =
         (COLUMNS.iter().map(|column| column.1).sum(), rect.width() - GUTTER - 6.0);
     let mut left = rect.left() + GUTTER;
-    COLUMNS.map(|(_, width, share)| {
-        let width = width * (room / least).min(1.0) + share * (room - least).max(0.0);
+    COLUMNS.map(|(_, width, fraction)| {
+        let width = width * (room / least).min(1.0) + fraction * (room - least).max(0.0);
         left += width;
         Rect::from_x_y_ranges(left - width..=left - 4.0, rect.y_range())
     })

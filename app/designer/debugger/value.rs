@@ -5,8 +5,8 @@ use super::panel::FOOTNOTE;
 use super::questions::{Question, Target};
 use super::session::Session;
 use super::worker::Seen;
-use crate::designer::preview::{Gallery, Grid, Loupe, Marks, TileEvent, hint, inside};
-use crate::designer::{theme, widgets};
+use crate::preview::{Gallery, Grid, Loupe, Marks, TileEvent, hint, inside};
+use crate::{theme, widgets};
 use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
 use lucide_icons::Icon;
 

@@ -2,17 +2,18 @@
 
 use super::messages::{Look, Request, Row, Status, With};
 use super::saving;
-use crate::designer::preview::{Developed, Gallery};
-use crate::designer::service::{Desk, Service, Setup};
-use crate::layout::picture::MAX_SIDE;
-use crate::{Debugger, Draw, Replacement, Result};
+use crate::preview::{Developed, Gallery};
+use crate::service::{Service, ServiceEndpoint, Setup};
 use eframe::egui::Context;
-use pasteup_engine::annotation::Vocabulary;
-use pasteup_engine::preview::{Pixels, Preview, PreviewNotes, PreviewSample, levels};
+use pasteup_ir::annotation::Vocabulary;
+use pasteup_ir::error::Result;
+use pasteup_overlay::bitmaps::MAX_SIDE;
+use pasteup_runtime::debug::{Debugger, Draw, Replacement};
+use pasteup_runtime::preview::{Pixels, Preview, PreviewAnnotations, PreviewSample, levels};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Its pictures are bitmaps on the way, and textures in the window.
+/// Its images are bitmaps on the way, and textures in the window.
 #[derive(Serialize, Deserialize)]
 pub enum Reply<Pictures> {
     Status(Status),
@@ -49,19 +50,18 @@ impl Service for Stepping {
     type Request = Request;
     type Reply = Reply<Developed>;
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
-        let debugger = match Debugger::new_async(&self.0.graph, self.0.options().annotated()).await
-        {
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
+        let debugger = match Debugger::new(&self.0.graph, self.0.options().annotated()).await {
             Ok(debugger) => debugger,
             Err(error) => {
-                desk.send(Reply::Failed(error.to_string()));
+                endpoint.send(Reply::Failed(error.to_string()));
                 return;
             }
         };
-        let mut worker = Worker { debugger, status: Status::default(), desk };
-        while let Some(request) = desk.next().await {
+        let mut worker = Worker { debugger, status: Status::default(), endpoint };
+        while let Some(request) = endpoint.next().await {
             let outcome = worker.serve(request).await.map_err(|error| error.to_string());
-            if !desk.send(Reply::Done(outcome)) {
+            if !endpoint.send(Reply::Done(outcome)) {
                 break;
             }
         }
@@ -71,7 +71,7 @@ impl Service for Stepping {
 struct Worker<'a> {
     debugger: Debugger,
     status: Status,
-    desk: &'a Desk<'a, Stepping>,
+    endpoint: &'a ServiceEndpoint<'a, Stepping>,
 }
 
 impl Worker<'_> {
@@ -88,18 +88,18 @@ impl Worker<'_> {
             Request::Look(look) => {
                 let (preview, draws) = self.look(&look).await?;
                 let gallery = Developed::new(preview, MAX_SIDE);
-                self.desk.send(Reply::Seen(Seen { look, gallery, draws }));
+                self.endpoint.send(Reply::Seen(Seen { look, gallery, draws }));
             }
             Request::Replace { wire, sample, with } => {
                 let with = match with {
                     With::Formula(formula) => Replacement::Formula(formula),
                     With::File(file) => Replacement::File(file),
                 };
-                self.debugger.replace_async(&wire, sample, &with).await?;
+                self.debugger.replace(&wire, sample, &with).await?;
                 self.take_in_change().await?;
             }
             Request::Redraw { node, sample, name, values } => {
-                self.debugger.redraw_async(&node, sample, &name, &values).await?;
+                self.debugger.redraw(&node, sample, &name, &values).await?;
                 self.take_in_change().await?;
             }
             Request::Save { wire, sample, file } => {
@@ -134,7 +134,7 @@ impl Worker<'_> {
 
     /// Says whether there is any point in going on.
     async fn step(&mut self) -> bool {
-        let outcome = self.debugger.step_async().await.map(|step| step.is_some());
+        let outcome = self.debugger.step().await.map(|step| step.is_some());
         let outcome = outcome.and_then(|has_stepped| self.catch_up().map(|()| has_stepped));
         self.status.failure = outcome.as_ref().err().map(ToString::to_string);
         self.check_outputs().await;
@@ -153,8 +153,7 @@ impl Worker<'_> {
     /// A sample that failed on a branch, and took it, may say so only at an output.
     async fn check_outputs(&mut self) {
         if self.status.next_node().is_none() {
-            self.status.failure =
-                self.debugger.finish_async().await.err().map(|error| error.to_string());
+            self.status.failure = self.debugger.finish().await.err().map(|error| error.to_string());
         }
     }
 
@@ -171,12 +170,12 @@ impl Worker<'_> {
     /// Says whether anyone still listens.
     fn tell(&mut self) -> bool {
         self.status.version += 1;
-        self.desk.send(Reply::Status(self.status.clone()))
+        self.endpoint.send(Reply::Status(self.status.clone()))
     }
 
     async fn look(&mut self, look: &Look) -> Result<(Preview, Vec<Draw>)> {
         // A batch that can't be read has no draws, and says why when it is stepped.
-        let draws = self.debugger.draws_async(&look.node, look.sample).await.unwrap_or_default();
+        let draws = self.debugger.draws(&look.node, look.sample).await.unwrap_or_default();
         let mut preview = Preview::default();
         let Some(wire) = &look.wire else { return Ok((preview, draws)) };
         for number in look.samples.start..look.samples.end.min(self.status.sources.len()) {
@@ -204,10 +203,12 @@ impl Worker<'_> {
             levels: making.map(|(jobs, job)| levels(jobs, job)).unwrap_or_default(),
             ..PreviewSample::of(info, bytes)
         };
-        if let Some((notes, mask)) = self.debugger.annotations(wire, number).await? {
-            sample.notes =
-                Some(PreviewNotes::of(&notes, mask.as_ref().map(Pixels::of).transpose()?));
-            vocabulary.clone_from(&notes.vocabulary);
+        if let Some((annotations, mask)) = self.debugger.annotations(wire, number).await? {
+            sample.annotations = Some(PreviewAnnotations::of(
+                &annotations,
+                mask.as_ref().map(Pixels::of).transpose()?,
+            ));
+            vocabulary.clone_from(&annotations.vocabulary);
         }
         Ok(Some(sample))
     }

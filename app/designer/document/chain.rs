@@ -2,9 +2,9 @@
 
 use super::wiring::{self, Link, Socket};
 use super::{Document, Edit, OUTPUTS, is_node_key};
-use pasteup_engine::graph::{Node, Value};
-use pasteup_engine::ops;
-use pasteup_engine::schema::{BYPASS, passed_inputs};
+use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::{BYPASS, passed_inputs};
 
 /// The argument and the wire that can stand in for a node's result.
 pub fn passed_wire(node: &Node) -> Option<(&'static str, &str)> {

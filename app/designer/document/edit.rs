@@ -2,7 +2,7 @@
 
 use super::wiring::{self, Link, Socket};
 use super::{is_node_key, remark, remarks};
-use pasteup_engine::graph::{Graph, Node, Remark, Value};
+use pasteup_compiler::graph::{Graph, Node, Remark, Value};
 
 #[derive(Clone, Debug)]
 pub enum Edit {

@@ -2,8 +2,8 @@
 
 use super::wiring::{self, Link};
 use super::{Edit, OUTPUTS, remarks, unused_name};
-use pasteup_engine::graph::{Graph, Value};
-use pasteup_engine::ops;
+use pasteup_compiler::graph::{Graph, Value};
+use pasteup_compiler::ops;
 
 /// The things with these keys, and the variables that they use.
 pub fn copied(graph: &Graph, keys: &[String]) -> Graph {

@@ -3,7 +3,7 @@
 mod chain;
 mod edit;
 pub mod fragment;
-use pasteup_engine::graph::paths;
+use pasteup_compiler::graph::paths;
 mod remarks;
 pub mod wiring;
 
@@ -13,10 +13,10 @@ pub use paths::{argument_using, path_argument_using};
 pub use remarks::{RemarkKind, is_node_key, remark, remarks};
 
 use eframe::egui::Id;
-use pasteup_engine::check::Checked;
-use pasteup_engine::error::{Place, Problem, Result, Severity};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::ops::code::beyond_browsers;
+use pasteup_compiler::check::Checked;
+use pasteup_compiler::graph::Graph;
+use pasteup_compiler::ops::code::beyond_browsers;
+use pasteup_ir::error::{Place, Problem, Result, Severity};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -61,7 +61,7 @@ fn mean_the_same(a: &Graph, b: &Graph) -> bool {
 
 /// In a browser, the nodes that can't run there get a warning too.
 fn check(graph: &Graph) -> Checked {
-    let mut checked = pasteup_engine::check::check(graph);
+    let mut checked = pasteup_compiler::check::check(graph);
     for (id, node) in graph.nodes.iter().filter(|_| super::IN_BROWSER) {
         checked.problems.extend(beyond_browsers(node).map(|lack| Problem {
             severity: Severity::Warning,

@@ -1,7 +1,7 @@
 //! Frames and notes, and the keys that tell them from nodes in a selection.
 
 use super::OUTPUTS;
-use pasteup_engine::graph::{Graph, Remark};
+use pasteup_compiler::graph::{Graph, Remark};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RemarkKind {
@@ -43,13 +43,14 @@ pub fn is_node_key(key: &str) -> bool {
 
 pub fn remark<'a>(graph: &'a Graph, key: &str) -> Option<(RemarkKind, &'a Remark)> {
     let (kind, id) = RemarkKind::of(key)?;
-    let all = if kind == RemarkKind::Frame { &graph.layout.frames } else { &graph.layout.notes };
+    let all =
+        if kind == RemarkKind::Frame { &graph.layout.frames } else { &graph.layout.sticky_notes };
     Some((kind, all.get(id)?))
 }
 
 /// The frames, then the notes, with their keys.
 pub fn remarks(graph: &Graph) -> impl Iterator<Item = (String, RemarkKind, &Remark)> {
-    [(RemarkKind::Frame, &graph.layout.frames), (RemarkKind::Note, &graph.layout.notes)]
+    [(RemarkKind::Frame, &graph.layout.frames), (RemarkKind::Note, &graph.layout.sticky_notes)]
         .into_iter()
         .flat_map(|(kind, all)| {
             all.iter().map(move |(id, remark)| (format!("{}{id}", kind.prefix()), kind, remark))
@@ -59,7 +60,7 @@ pub fn remarks(graph: &Graph) -> impl Iterator<Item = (String, RemarkKind, &Rema
 pub(super) fn set(graph: &mut Graph, key: &str, remark: Option<Remark>) {
     let Some((kind, id)) = RemarkKind::of(key) else { return };
     let layout = &mut graph.layout;
-    let all = if kind == RemarkKind::Frame { &mut layout.frames } else { &mut layout.notes };
+    let all = if kind == RemarkKind::Frame { &mut layout.frames } else { &mut layout.sticky_notes };
     match remark {
         Some(remark) => all.insert(id.to_owned(), remark),
         None => all.shift_remove(id),

@@ -2,9 +2,9 @@
 
 use super::Document;
 use super::edit::{replace_within, unused_name};
-use pasteup_engine::graph::{Graph, Value};
-use pasteup_engine::ops;
-use pasteup_engine::schema::{Arity, Carries, Kind, Param, Schema};
+use pasteup_compiler::graph::{Graph, Value};
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::{Arity, Carries, Kind, Param, Schema};
 use std::collections::HashSet;
 
 /// Where a wire can end.

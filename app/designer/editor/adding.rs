@@ -1,17 +1,17 @@
 //! New nodes, frames and notes: how they are wired, and where they go.
 
 use super::search::Found;
-use crate::designer::action::{Action, Actions};
-use crate::designer::add_node::Placement;
-use crate::designer::app::Designer;
-use crate::designer::canvas::placing::{self, COLUMN_GAP, snapped};
-use crate::designer::canvas::{COLORS, Scene, TITLE_HEIGHT};
-use crate::designer::document::wiring::{self, Link, Socket};
-use crate::designer::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
-use crate::designer::inspector::{as_number, tidy};
+use crate::action::{Action, Actions};
+use crate::add_node::Placement;
+use crate::app::Designer;
+use crate::canvas::placing::{self, COLUMN_GAP, snapped};
+use crate::canvas::{COLORS, Scene, TITLE_HEIGHT};
+use crate::document::wiring::{self, Link, Socket};
+use crate::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
+use crate::inspector::{as_number, tidy};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
-use pasteup_engine::graph::{Node, Remark, Value};
-use pasteup_engine::schema::{Carries, Schema};
+use pasteup_compiler::graph::{Node, Remark, Value};
+use pasteup_compiler::schema::{Carries, Schema};
 
 const FRAME_MARGIN: f32 = 16.0;
 const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);

@@ -1,13 +1,13 @@
 //! Cutting, copying, pasting and duplicating. The system's clipboard holds RON text.
 
 use super::EditCommand;
-use crate::designer::action::Actions;
-use crate::designer::app::Designer;
-use crate::designer::canvas::{self, Scene, placing};
-use crate::designer::command::Command;
-use crate::designer::document::{Document, Edit, fragment};
+use crate::action::Actions;
+use crate::app::Designer;
+use crate::canvas::{self, Scene, placing};
+use crate::command::Command;
+use crate::document::{Document, Edit, fragment};
 use eframe::egui::{Context, Event, Pos2, Rect, ViewportCommand};
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
 
 /// The text comes as an event, in a later frame.
 pub fn ask_for_text(ctx: &Context) {

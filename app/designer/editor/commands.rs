@@ -1,6 +1,6 @@
 //! The commands of editing, and its gestures in words.
 
-use crate::designer::command::{CTRL, CTRL_SHIFT, Command, Entry, Menu, PLAIN, Shortcuts, entry};
+use crate::command::{CTRL, CTRL_SHIFT, Command, Entry, Menu, PLAIN, Shortcuts, entry};
 use eframe::egui::Key;
 use lucide_icons::Icon;
 

@@ -1,9 +1,9 @@
 //! Asking for files in a browser. What is picked becomes a path among the page's files.
 
 use super::wanted::{Answer, Kind, Wanted};
-use crate::designer::browser::host;
-use crate::designer::task::{Poll, Task};
-use crate::designer::widgets::{self, button_row, dialog};
+use crate::browser::host;
+use crate::task::{Poll, Task};
+use crate::widgets::{self, button_row, dialog};
 use eframe::egui::Context;
 use std::path::PathBuf;
 

@@ -4,13 +4,14 @@ use super::questions::{self, Offer, Verdict};
 use super::recovery::Orphan;
 use super::watch::Watched;
 use super::{Answer, PathTarget, Picker, Source, Wanted, path_value};
-use crate::designer::IN_BROWSER;
-use crate::designer::action::Actions;
-use crate::designer::app::Designer;
-use crate::designer::document::Edit;
-use crate::designer::start::LABEL_SUFFIXES;
-use crate::{Graph, Result};
+use crate::IN_BROWSER;
+use crate::action::Actions;
+use crate::app::Designer;
+use crate::document::Edit;
+use crate::start::LABEL_SUFFIXES;
 use eframe::egui::{Context, ViewportCommand};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::Result;
 use std::path::{Path, PathBuf};
 
 pub enum Intent {
@@ -53,7 +54,7 @@ pub enum Stage {
 
 impl Designer {
     /// Turns a closing of the window that would lose something into a question.
-    pub(in crate::designer) fn hold_window_open(&mut self, ctx: &Context) {
+    pub(crate) fn hold_window_open(&mut self, ctx: &Context) {
         let wants_to_close = ctx.input(|input| input.viewport().close_requested());
         let is_held = self.is_unsaved() || self.runner.is_running();
         if wants_to_close && is_held && !matches!(self.files.stage, Stage::Quitting) {
@@ -63,7 +64,7 @@ impl Designer {
         }
     }
 
-    pub(in crate::designer) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
+    pub(crate) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
         self.hold_window_open(ctx);
         let stage = std::mem::take(&mut self.files.stage);
         let before = std::mem::discriminant(&stage);
@@ -151,7 +152,7 @@ impl Designer {
             Intent::OpenFile(file) => self.open_file(ctx, file)?,
             Intent::OpenExample(name) => {
                 let source = Source { example: Some(name), ..Source::default() };
-                self.replace_graph(ctx, crate::example(name)?, None, source);
+                self.replace_graph(ctx, pasteup_assets::example(name)?, None, source);
                 self.bring_data_to_example(ctx);
             }
             #[cfg(target_arch = "wasm32")]
@@ -195,7 +196,7 @@ impl Designer {
         #[cfg(not(target_arch = "wasm32"))]
         let graph = Graph::load(&file);
         #[cfg(target_arch = "wasm32")]
-        let graph = crate::designer::browser::load_graph(&file);
+        let graph = crate::browser::load_graph(&file);
         if graph.is_ok() || !file.exists() {
             self.preferences.set_recent(&file, graph.is_ok());
         }

@@ -1,10 +1,10 @@
 //! What a half-typed path could become, to click one's way through folders.
 
-use crate::designer::task::Task;
-use crate::designer::{theme, widgets};
+use crate::task::Task;
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Role, ScrollArea, Sense, Ui, vec2};
 use lucide_icons::Icon;
-use pasteup_engine::io::path::resolve;
+use pasteup_data::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf, is_separator};
 
 const HEIGHT: f32 = 200.0;

@@ -26,7 +26,7 @@ use super::command::Command;
 use super::document::Document;
 use eframe::egui::{Context, Ui};
 use flow::{Purpose, Stage};
-use pasteup_engine::graph::{Graph, Value};
+use pasteup_compiler::graph::{Graph, Value};
 use recovery::{Origin, Orphan};
 use std::path::{Path, PathBuf};
 use watch::{Change, Watched};

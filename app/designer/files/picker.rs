@@ -3,13 +3,13 @@
 use super::listing::Listing;
 use super::questions::{Verdict, ask_to_replace};
 use super::wanted::{Answer, Kind, Wanted};
-use crate::designer::task::{Poll, Task};
-use crate::designer::theme;
-use crate::designer::widgets::{self, button_row, dialog};
+use crate::task::{Poll, Task};
+use crate::theme;
+use crate::widgets::{self, button_row, dialog};
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::io::path::resolve;
+use pasteup_data::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::time::Duration;
 use web_time::Instant;

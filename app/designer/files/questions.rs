@@ -2,8 +2,8 @@
 
 use super::recovery::Orphan;
 use super::watch::Change;
-use crate::designer::widgets::{self, button_row, counted, dialog};
-use crate::designer::{desktop_or_browser, theme};
+use crate::widgets::{self, button_row, counted, dialog};
+use crate::{desktop_or_browser, theme};
 use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 

@@ -1,6 +1,6 @@
 //! Noticing that another program has changed the open file.
 
-use crate::designer::task::{Poll, Task};
+use crate::task::{Poll, Task};
 use eframe::egui::{Context, Event};
 #[cfg(not(target_arch = "wasm32"))]
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -39,7 +39,7 @@ pub fn text_of(file: &Path) -> Text {
     // Opening a pipe would wait for its writer.
     let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
     // What is no text differs from any graph, and opening it says why.
-    Some(pasteup_engine::text::text_of(&bytes).unwrap_or_default().into_owned())
+    Some(pasteup_data::text::text_of(&bytes).unwrap_or_default().into_owned())
 }
 
 impl Watched {

@@ -1,8 +1,8 @@
 //! Turning a value into a draw around it, and a draw back into a value.
 
 use super::literal::{as_number, is_number, number, rounded, starter, tidy};
-use pasteup_engine::graph::Value;
-use pasteup_engine::schema::{Arity, DRAWS, DrawSchema, Kind, Param};
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::schema::{Arity, DRAWS, DrawSchema, Kind, Param};
 
 /// The draws that can give valid values of an argument.
 pub fn offered(param: &Param) -> impl Iterator<Item = &'static DrawSchema> {
@@ -189,10 +189,11 @@ pub fn draw_param(draw: &str, label: &str, argument: &Param) -> Param {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Backend, Graph, Options, Pipeline};
-    use pasteup_engine::check::check;
-    use pasteup_engine::ops::{schemas, wired_starter};
-    use pasteup_engine::schema::{Carries, Category};
+    use pasteup_compiler::check::check;
+    use pasteup_compiler::graph::Graph;
+    use pasteup_compiler::ops::{schemas, wired_starter};
+    use pasteup_compiler::schema::{Carries, Category};
+    use pasteup_runtime::run::{Backend, Options, Pipeline};
 
     /// Only the height of `x` is an output, so its samples are planned but no pixel is computed.
     const AROUND_X: &str = r#"Graph(version: 1, batch_size: 16, outputs: {"height": "info.height"}, nodes: {

@@ -1,12 +1,12 @@
 //! The field for each kind of value, and the values that a fresh field starts from.
 
-use crate::designer::action::{Action, Actions};
-use crate::designer::theme;
-use crate::designer::widgets::{self, NumberField, TextField};
+use crate::action::{Action, Actions};
+use crate::theme;
+use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Button, RichText, Ui, vec2};
 use lucide_icons::Icon;
-use pasteup_engine::graph::Value;
-use pasteup_engine::schema::{Arity, Kind, Param};
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::schema::{Arity, Kind, Param};
 
 /// Each method returns the new value when the user gives one.
 pub struct Field<'a> {
@@ -126,7 +126,7 @@ impl Field<'_> {
         };
         let button = ui.add(Button::new(text).min_size(vec2(self.width, theme::ROW)));
         let is_pressed = button.accessible_name(self.name).clicked();
-        let starters = pasteup_engine::ops::schemas().flat_map(|schema| schema.starter);
+        let starters = pasteup_compiler::ops::schemas().flat_map(|schema| schema.starter);
         let mut wanted =
             starters.filter(|(name, _)| is_pressed && value.is_none() && *name == argument);
         (wanted.next().and_then(|(_, ron)| ron.parse().ok()), is_pressed)
@@ -137,7 +137,7 @@ impl Field<'_> {
         let field =
             TextField { font, dimmed, hint: "not set", wraps: true, ..TextField::new(self.name) };
         let typed = field.show(ui, self.width, &value.map(Value::to_string).unwrap_or_default())?;
-        let refuse = |error: pasteup_engine::error::Error| {
+        let refuse = |error: pasteup_ir::error::Error| {
             let cause = error.to_string();
             let cause = cause.lines().next().unwrap_or_default();
             actions.push(Action::Refuse(format!(

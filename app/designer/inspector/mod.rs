@@ -15,7 +15,7 @@ use super::action::{Actions, Selection};
 use super::document::{Document, OUTPUTS, remark};
 use super::{theme, widgets};
 use eframe::egui::{Frame, Margin, Panel, ScrollArea, Ui};
-use pasteup_engine::error::Place;
+use pasteup_ir::error::Place;
 use problems::ProblemList;
 
 const MARGIN: Margin = Margin::symmetric(14, 8);

@@ -2,16 +2,16 @@
 
 use super::problems_at;
 use super::value::{ArgumentEditor, Change, label_width};
-use crate::designer::action::Actions;
-use crate::designer::document::{Document, Edit};
-use crate::designer::theme;
-use crate::designer::widgets::{self, TextField};
+use crate::action::Actions;
+use crate::document::{Document, Edit};
+use crate::theme;
+use crate::widgets::{self, TextField};
 use eframe::egui::{Button, Label, RichText, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::error::Place;
-use pasteup_engine::graph::Node;
-use pasteup_engine::ops;
-use pasteup_engine::schema::{BYPASS, Param, Schema};
+use pasteup_compiler::graph::Node;
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::{BYPASS, Param, Schema};
+use pasteup_ir::error::Place;
 
 pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions: &mut Actions) {
     let Some(node) = document.graph().nodes.get(id) else { return };

@@ -1,15 +1,15 @@
 //! The list of what the checker found.
 
-use crate::designer::action::{Action, Actions, Selection};
-use crate::designer::document::{Document, OUTPUTS};
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions, Selection};
+use crate::document::{Document, OUTPUTS};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Button, CursorIcon, Rect, RichText, Role, ScrollArea, Sense, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::error::{Place, Problem};
+use pasteup_ir::error::{Place, Problem};
 
-const MOST_HEIGHT: f32 = 140.0;
+const MAX_HEIGHT: f32 = 140.0;
 
 /// The card on which a problem shows.
 fn key_of(problem: &Problem) -> &str {
@@ -59,7 +59,7 @@ impl ProblemList {
         if self.is_folded {
             return;
         }
-        let list = ScrollArea::vertical().max_height(MOST_HEIGHT).min_scrolled_height(MOST_HEIGHT);
+        let list = ScrollArea::vertical().max_height(MAX_HEIGHT).min_scrolled_height(MAX_HEIGHT);
         list.auto_shrink([false, true]).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 1.0;
             for problem in errors_first(document) {

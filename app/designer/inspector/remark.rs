@@ -1,13 +1,13 @@
 //! The page of a frame or a note.
 
 use super::value::label;
-use crate::designer::action::Actions;
-use crate::designer::canvas::{COLORS, tint};
-use crate::designer::document::{Document, Edit, RemarkKind, remark};
-use crate::designer::theme;
-use crate::designer::widgets::{self, TextField};
+use crate::action::Actions;
+use crate::canvas::{COLORS, tint};
+use crate::document::{Document, Edit, RemarkKind, remark};
+use crate::theme;
+use crate::widgets::{self, TextField};
 use eframe::egui::{Role, Sense, Stroke, Ui, Vec2, WidgetInfo};
-use pasteup_engine::graph::Remark;
+use pasteup_compiler::graph::Remark;
 
 pub fn show(ui: &mut Ui, document: &Document, key: &str, renaming: bool, actions: &mut Actions) {
     let Some((kind, remark)) = remark(document.graph(), key) else { return };

@@ -3,17 +3,17 @@
 use super::literal::Field;
 use super::problems_at;
 use super::value::{field_width, label};
-use crate::designer::action::{Action, Actions};
-use crate::designer::bars::style_menu;
-use crate::designer::document::wiring::Socket;
-use crate::designer::document::{Document, Edit, argument_using, path_argument_using, unused_name};
-use crate::designer::files::PathTarget;
-use crate::designer::widgets::{self, NumberField, TextField};
+use crate::action::{Action, Actions};
+use crate::bars::style_menu;
+use crate::document::wiring::Socket;
+use crate::document::{Document, Edit, argument_using, path_argument_using, unused_name};
+use crate::files::PathTarget;
+use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::error::Place;
-use pasteup_engine::graph::Value;
-use pasteup_engine::schema::Arity;
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::schema::Arity;
+use pasteup_ir::error::Place;
 
 const NAME_WIDTH: f32 = 96.0;
 

@@ -2,15 +2,15 @@
 
 use super::value::{ArgumentEditor, Change, Slot, View};
 use super::{draws, literal};
-use crate::designer::action::Action;
-use crate::designer::add_node::Placement;
-use crate::designer::bars::{style_menu, submenu};
-use crate::designer::document::{Edit, unused_name, wiring};
-use crate::designer::{theme, widgets};
+use crate::action::Action;
+use crate::add_node::Placement;
+use crate::bars::{style_menu, submenu};
+use crate::document::{Edit, unused_name, wiring};
+use crate::{theme, widgets};
 use eframe::egui::{Id, Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::graph::Value;
-use pasteup_engine::schema::{Arity, Kind};
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::schema::{Arity, Kind};
 
 /// A draw as it was made and the value that it replaced, which the draw alone can't always tell.
 #[derive(Clone)]

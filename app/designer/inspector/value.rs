@@ -3,16 +3,16 @@
 use super::draws;
 use super::literal::{self, Field};
 use super::settings::variable_field;
-use crate::designer::action::{Action, Actions};
-use crate::designer::document::wiring::Socket;
-use crate::designer::document::{Document, Edit};
-use crate::designer::files::PathTarget;
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::document::wiring::Socket;
+use crate::document::{Document, Edit};
+use crate::files::PathTarget;
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Id, Response, RichText, Role, Sense, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;
-use pasteup_engine::graph::Value;
-use pasteup_engine::primitive::kernel::Language;
-use pasteup_engine::schema::{Arity, DRAWS, Kind, Param};
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::schema::{Arity, DRAWS, Kind, Param};
+use pasteup_ir::primitive::kernel::Language;
 
 const CHEVRON_WIDTH: f32 = 14.0;
 const LABEL_SIZE: f32 = 12.5;

@@ -1,23 +1,23 @@
-//! Panning and zooming a picture. One camera can serve several, of any sizes.
+//! Panning and zooming an image. One camera can serve several, of any sizes.
 
-use crate::designer::{bars, drawing, widgets};
-use crate::layout::geometry::{Frame, Placement};
+use crate::{bars, drawing, widgets};
 use eframe::egui::{
     Align, CursorIcon, Event, Layout, MouseWheelUnit, Pos2, Rect, Response, Role, Sense, Ui,
     UiBuilder, Vec2,
 };
 use lucide_icons::Icon;
+use pasteup_overlay::geometry::{Frame, Placement};
 
 /// The points that a pixel takes at most, and when its values are to be read.
-const MOST_SCALE: f32 = 110.0;
+const MAX_SCALE: f32 = 110.0;
 const READING_SCALE: f32 = 54.0;
 const ZOOM_PER_NOTCH: f32 = 1.3;
 
 #[derive(Clone, Copy)]
 pub struct Camera {
-    /// At 1 the picture just fits.
+    /// At 1 the image just fits.
     zoom: f32,
-    /// The point in the middle of the room, in shares of the picture.
+    /// The point in the middle of the room, in fractions of the image.
     centre: Vec2,
 }
 
@@ -35,7 +35,7 @@ impl Camera {
     /// The width that [`Self::tools`] take.
     pub const TOOLS: f32 = 34.0;
 
-    /// Where a picture of `[height, width]` lies.
+    /// Where an image of `[height, width]` lies.
     pub fn placement(self, size: [i64; 2], room: Rect) -> Placement {
         let fit = fitted(size, room);
         let extent = drawing::rect(fit.frame).size() * self.zoom;
@@ -49,9 +49,9 @@ impl Camera {
         let fit = fitted(size, room);
         let (whole, arm) = (drawing::rect(fit.frame).size(), pivot - room.center());
         let held = self.centre + arm / (whole * self.zoom);
-        self.zoom = (self.zoom * factor).min(MOST_SCALE / fit.scale).max(1.0);
+        self.zoom = (self.zoom * factor).min(MAX_SCALE / fit.scale).max(1.0);
         let extent = whole * self.zoom;
-        // An edge never comes further in than the room's, unless the picture is the smaller.
+        // An edge never comes further in than the room's, unless the image is the smaller.
         let margin = (room.size() / extent / 2.0).min(Vec2::splat(0.5));
         self.centre = (held - (arm + pan) / extent).max(margin).min(Vec2::splat(1.0) - margin);
     }

@@ -1,9 +1,9 @@
 //! The desktop's engine for previews, which works on the thread that asks.
 
 use super::queries::Query;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{Cache, GraphText, Previewer, block_on};
-use pasteup_engine::runtime::{Backend, Options};
+use pasteup_ir::error::Result;
+use pasteup_runtime::preview::{Cache, GraphText, Previewer, block_on};
+use pasteup_runtime::run::{Backend, Options};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 

@@ -1,12 +1,12 @@
 //! Samples with their textures.
 
-use crate::designer::drawing::{self, Textures};
-use crate::layout::geometry::Placement;
-use crate::layout::overlay::Overlay;
-use crate::layout::picture::{self, Levels, Pictures};
-use crate::layout::shape::{Drawing, Sheet};
+use crate::drawing::{self, Textures};
 use eframe::egui::{Context, Image, Painter, Rect, TextureHandle, Ui};
-use pasteup_engine::preview::{Preview, PreviewSample};
+use pasteup_overlay::annotations::Overlay;
+use pasteup_overlay::bitmaps::{self, Levels, Pictures};
+use pasteup_overlay::geometry::Placement;
+use pasteup_overlay::shape::{Drawing, Sheet};
+use pasteup_runtime::preview::{Preview, PreviewSample};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub struct Developed {
 impl Developed {
     /// A bitmap has at most `side` pixels a side.
     pub fn new(preview: Preview, side: usize) -> Self {
-        Self { pictures: picture::of_samples_within(&preview.samples, side), preview, side }
+        Self { pictures: bitmaps::of_samples_within(&preview.samples, side), preview, side }
     }
 }
 
@@ -54,13 +54,13 @@ impl Gallery {
         self.preview.samples.get(index)
     }
 
-    /// `None` for a sample that is no picture.
+    /// `None` for a sample that is no image.
     pub fn texture(&self, index: usize) -> Option<&TextureHandle> {
         self.textures.get(index)?.get(&Sheet::Output)
     }
 
     pub fn has_annotations(&self) -> bool {
-        self.preview.samples.iter().any(|sample| sample.notes.is_some())
+        self.preview.samples.iter().any(|sample| sample.annotations.is_some())
     }
 
     /// What the user should know of how values became colours: in short, and in full.
@@ -78,12 +78,12 @@ impl Gallery {
         }
     }
 
-    /// Paints a picture as large as fits in `room`.
+    /// Paints an image as large as fits in `room`.
     pub fn paint(&self, ui: &Ui, room: Rect, index: usize, is_annotated: bool) {
         let (Some(sample), Some(texture)) = (self.sample(index), self.texture(index)) else {
             return;
         };
-        let placement = Placement::fitting(picture::sides(&sample.info), drawing::frame(room));
+        let placement = Placement::fitting(bitmaps::sides(&sample.info), drawing::frame(room));
         Image::new(texture).corner_radius(2).paint_at(ui, drawing::rect(placement.frame));
         if is_annotated {
             self.annotate(ui.painter(), index, placement);
@@ -91,11 +91,13 @@ impl Gallery {
     }
 
     pub fn annotate(&self, painter: &Painter, index: usize, placement: Placement) {
-        let notes = self.sample(index).and_then(|sample| sample.notes.as_ref());
-        let (Some(notes), Some(textures)) = (notes, self.textures.get(index)) else { return };
+        let annotations = self.sample(index).and_then(|sample| sample.annotations.as_ref());
+        let (Some(annotations), Some(textures)) = (annotations, self.textures.get(index)) else {
+            return;
+        };
         let (mut shapes, vocabulary) = (Drawing::default(), &self.preview.vocabulary);
         shapes.clip(placement.frame.grown(1.0));
-        Overlay { notes, vocabulary, placement }.draw(&mut shapes, Vec::new());
+        Overlay { annotations, vocabulary, placement }.draw(&mut shapes, Vec::new());
         drawing::paint(painter, shapes, textures);
     }
 }

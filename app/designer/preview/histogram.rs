@@ -1,17 +1,17 @@
-//! How a picture's values are spread, channel by channel.
+//! How an image's values are spread, channel by channel.
 
 use super::worker::pause;
 use super::{Live, Seen, inside, plots};
-use crate::designer::{theme, widgets};
-use crate::layout::picture::number;
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Color32, Context, Rect, Role, Sense, Ui, vec2};
 use egui_plot::Line;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{ChannelCounts, Histogram};
+use pasteup_ir::error::Result;
+use pasteup_overlay::bitmaps::number;
+use pasteup_runtime::preview::{ChannelCounts, Histogram};
 
 const ROW: f32 = 16.0;
 /// Below this height the plot has all the room, without the figures.
-const LEAST_PLOT: f32 = 56.0;
+const MIN_PLOT: f32 = 56.0;
 
 pub fn channel_name(channel: usize, channels: usize) -> String {
     match ["R", "G", "B", "A"].get(channel) {
@@ -51,7 +51,7 @@ impl HistogramView {
         let channels = counted.sample().map_or(1, |sample| sample.info.extent().channels);
         let room = ui.available_rect_before_wrap();
         let figures = ROW * (histogram.channels.len() + 1) as f32 + 4.0;
-        let has_figures = room.height() - figures >= LEAST_PLOT;
+        let has_figures = room.height() - figures >= MIN_PLOT;
         let bottom = if has_figures { room.bottom() - figures } else { room.bottom() };
         plot(&mut inside(ui, "histogram", room.with_max_y(bottom)), histogram, channels);
         if has_figures {

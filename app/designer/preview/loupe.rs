@@ -1,9 +1,9 @@
 //! One sample, as large as there is room for, with its channels and its histogram.
 
 use super::histogram::{HistogramView, channel_name};
-use super::pane::MOST_CHANNELS;
+use super::pane::MAX_CHANNELS;
 use super::{Camera, Gallery, Pane, Seen, badge, inside, table};
-use crate::designer::{theme, widgets};
+use crate::{theme, widgets};
 use eframe::egui::{Align2, RichText, Ui};
 use std::sync::Arc;
 
@@ -67,7 +67,7 @@ impl Loupe {
                 }
             };
             tab(ui, None, "All", "All channels");
-            if channels <= MOST_CHANNELS {
+            if channels <= MAX_CHANNELS {
                 for channel in 0..channels {
                     let name = channel_name(channel, channels);
                     tab(ui, Some(channel), &name, &format!("Channel {name}"));

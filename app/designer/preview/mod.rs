@@ -58,7 +58,7 @@ pub fn failure_with(ui: &mut Ui, error: &str, way_out: impl FnOnce(&mut Ui)) {
     });
 }
 
-/// Text on a small plate in a corner of `room`, readable over any picture.
+/// Text on a small plate in a corner of `room`, readable over any image.
 pub fn badge(ui: &Ui, room: Rect, corner: Align2, text: &str) {
     let (room, colors) = (room.shrink(6.0), theme::colors());
     let line =

@@ -1,15 +1,15 @@
-//! One picture at any zoom, down to the values of its pixels.
+//! One image at any zoom, down to the values of its pixels.
 
 use super::worker::pause;
 use super::{Camera, Gallery, Live};
-use crate::designer::{drawing, theme};
-use crate::layout::geometry::Placement;
-use crate::layout::picture::{self, Bitmap};
-use crate::layout::shape::WHOLE;
+use crate::{drawing, theme};
 use eframe::egui::{Align2, Color32, Context, Painter, Pos2, Rect, Stroke, TextureHandle, vec2};
-use pasteup_engine::error::{Error, Result};
-use pasteup_engine::preview::{BAND_VALUES, PreviewSample, Shade};
-use pasteup_engine::primitive::Rect as Window;
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::primitive::Rect as Window;
+use pasteup_overlay::bitmaps::{self, Bitmap};
+use pasteup_overlay::geometry::Placement;
+use pasteup_overlay::shape::WHOLE;
+use pasteup_runtime::preview::{BAND_VALUES, PreviewSample, Shade};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ const SNAP: usize = 128;
 const RULED_SCALE: f32 = 14.0;
 const TEXT_SIZES: [f32; 2] = [8.0, 13.0];
 /// The most channels whose values are written in a pixel.
-pub const MOST_CHANNELS: usize = 4;
+pub const MAX_CHANNELS: usize = 4;
 
 /// A sample, and how to show it.
 #[derive(Clone, PartialEq)]
@@ -37,13 +37,13 @@ impl Seen {
 
     /// Height and width.
     pub fn size(&self) -> [i64; 2] {
-        self.sample().map_or([1; 2], |sample| picture::sides(&sample.info))
+        self.sample().map_or([1; 2], |sample| bitmaps::sides(&sample.info))
     }
 
     /// Those whose values are written out.
     pub fn channels(&self) -> Range<usize> {
         let all = self.sample().map_or(0, |sample| sample.info.extent().channels);
-        self.channel.map_or(0..all.min(MOST_CHANNELS), |only| only..only + 1)
+        self.channel.map_or(0..all.min(MAX_CHANNELS), |only| only..only + 1)
     }
 
     /// The place and values of the pixel under a point.
@@ -52,14 +52,14 @@ impl Seen {
         let [y, x] = placement.pixel(point.into());
         let [height, width] = self.size();
         let value =
-            |channel| picture::number(sample.values().at([y as usize, x as usize, channel]));
+            |channel| bitmaps::number(sample.values().at([y as usize, x as usize, channel]));
         ((0..height).contains(&y) && (0..width).contains(&x)).then(|| {
             format!("y {y}, x {x}:  {}", self.channels().map(value).collect::<Vec<_>>().join(", "))
         })
     }
 }
 
-/// A part of a picture that the gallery's texture can't give: finer, or of one channel.
+/// A part of an image that the gallery's texture can't give: finer, or of one channel.
 #[derive(Clone, PartialEq)]
 struct Detail {
     seen: Seen,
@@ -112,7 +112,7 @@ impl Pane {
         self.detail.receive(true);
     }
 
-    /// Paints what the painter's clip leaves of the picture in `room`.
+    /// Paints what the painter's clip leaves of the image in `room`.
     pub fn paint(
         &mut self,
         painter: &Painter,
@@ -128,7 +128,7 @@ impl Pane {
         let placement = camera.placement(size, room);
         let painter = &painter.with_clip_rect(drawing::rect(placement.frame).expand(1.0));
         let paint = |texture: &TextureHandle, window: Window, step: usize| {
-            // The last row and column of a shrunk picture may stand for fewer pixels than the others.
+            // The last row and column of a shrunk image may stand for fewer pixels than the others.
             let used = vec2(window.width as f32, window.height as f32)
                 / (texture.resolution_vec2() * step as f32);
             let part = drawing::rect(WHOLE).with_max_x(used.x).with_max_y(used.y);
@@ -140,7 +140,7 @@ impl Pane {
             );
         };
 
-        let coarse = picture::step_to(&sample.info, seen.gallery.side);
+        let coarse = bitmaps::step_to(&sample.info, seen.gallery.side);
         let longest = ctx.input(|input| input.max_texture_side) - 3 * SNAP;
         let finest = (1.0 / (placement.scale * painter.pixels_per_point())) as usize;
         let fitting = (room.size().max_elem() / placement.scale).min(size[0].max(size[1]) as f32)
@@ -212,7 +212,7 @@ fn write_values(
         let middle = Pos2::from(placement.point([x as f32 + 0.5, y as f32 + 0.5]));
         for (line, channel) in channels.clone().enumerate() {
             let down = (line as f32 - (channels.len() - 1) as f32 / 2.0) * size * 1.2;
-            let text = picture::number(values.at([y, x, channel]));
+            let text = bitmaps::number(values.at([y, x, channel]));
             painter.text(
                 middle + vec2(0.0, down),
                 Align2::CENTER_CENTER,

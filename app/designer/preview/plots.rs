@@ -1,9 +1,9 @@
 //! Plots in the designer's look.
 
-use crate::designer::theme;
+use crate::theme;
 use eframe::egui::{Ui, vec2};
 use egui_plot::{AxisHints, GridInput, GridMark, Plot};
-use pasteup_engine::debug::brief;
+use pasteup_runtime::debug::brief;
 
 pub fn axis(hints: AxisHints<'_>) -> AxisHints<'_> {
     let hints = hints.tick_label_font(theme::regular(10.5)).tick_label_color(theme::colors().faint);

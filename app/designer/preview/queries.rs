@@ -1,22 +1,22 @@
 //! What the engine is asked about the open graph. All that goes over pixels is part of the answer.
 
 use super::Developed;
-use crate::designer::desktop_or_browser;
-use crate::designer::service::Message;
-use crate::layout::heat;
-use crate::layout::picture::{self, Bitmap};
-use crate::layout::shape::Sheet;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{
-    BrowseRequest, Census, CensusRequest, FileList, Given, GraphText, NodeReading, PickRequest,
-    Preview, PreviewSample, Previewer, ReadingRequest, Survey,
+use crate::desktop_or_browser;
+use crate::service::Message;
+use pasteup_ir::error::Result;
+use pasteup_overlay::bitmaps::{self, Bitmap};
+use pasteup_overlay::heat;
+use pasteup_overlay::shape::Sheet;
+use pasteup_runtime::preview::{
+    BrowseRequest, DatasetStats, DatasetStatsRequest, FileList, Given, GraphText, NodeReading,
+    PasteCoverage, PickRequest, Preview, PreviewSample, Previewer, ReadingRequest,
 };
 use serde::{Deserialize, Serialize};
 
 /// Of a longer page, the first so many samples tell how many there is memory for.
 const TRIAL: usize = 4;
 const ALWAYS_SHOWN: usize = desktop_or_browser(16, TRIAL);
-const MOST_BYTES: usize = desktop_or_browser(768 << 20, 128 << 20);
+const MAX_BYTES: usize = desktop_or_browser(768 << 20, 128 << 20);
 const CARD_SIDE: usize = 256;
 
 /// A browser finds each by its type's name, so `browser/engine.rs` lists them all.
@@ -42,13 +42,13 @@ impl Query for Page {
                 PickRequest { picks: self.request.picks[..TRIAL].to_vec(), ..self.request.clone() };
             let tried = engine.pick(graph, &trial).await.unwrap_or_default().samples;
             let largest = tried.iter().map(|sample| sample.bytes.len()).max().unwrap_or(0);
-            self.request.picks.truncate((MOST_BYTES / largest.max(1)).max(ALWAYS_SHOWN));
+            self.request.picks.truncate((MAX_BYTES / largest.max(1)).max(ALWAYS_SHOWN));
         }
         Ok(Developed::new(engine.pick(graph, &self.request).await?, self.side))
     }
 }
 
-/// All of the picks, of whose pictures only the bitmaps are kept.
+/// All of the picks, of whose images only the bitmaps are kept.
 #[derive(Serialize, Deserialize)]
 pub struct Thumbnails(pub Page);
 
@@ -69,13 +69,13 @@ fn drop_pixels(sample: &mut PreviewSample) {
 }
 
 impl Query for ReadingRequest {
-    /// A picture has its thumbnail in place of its values.
+    /// An image has its thumbnail in place of its values.
     type Answer = Vec<(NodeReading, Option<Bitmap>)>;
 
     async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {
         let develop = |mut reading: NodeReading| {
             let Given::Array(sample) = &mut reading.given else { return (reading, None) };
-            let sheets = picture::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).sheets;
+            let sheets = bitmaps::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).sheets;
             drop_pixels(sample);
             let thumbnail = sheets.into_iter().flatten().find(|(sheet, _)| *sheet == Sheet::Output);
             (reading, thumbnail.map(|(_, bitmap)| bitmap))
@@ -100,25 +100,25 @@ impl Query for BrowseRequest {
     }
 }
 
-impl Query for CensusRequest {
-    type Answer = Census;
+impl Query for DatasetStatsRequest {
+    type Answer = DatasetStats;
 
-    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Census> {
-        engine.census(graph, &self).await
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<DatasetStats> {
+        engine.dataset_stats(graph, &self).await
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct SurveyRequest {
+pub struct PasteCoverageRequest {
     pub node: String,
     pub epoch: u32,
 }
 
-impl Query for SurveyRequest {
-    type Answer = Survey;
+impl Query for PasteCoverageRequest {
+    type Answer = PasteCoverage;
 
-    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Survey> {
-        engine.survey(graph, &self.node, self.epoch, heat::SAMPLES).await
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<PasteCoverage> {
+        engine.paste_coverage(graph, &self.node, self.epoch, heat::SAMPLES).await
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::Engine;
 use super::queries::Query;
-use pasteup_engine::error::Result;
-use pasteup_engine::graph::{CanvasLayout, Graph};
-use pasteup_engine::preview::GraphText;
+use pasteup_compiler::graph::{CanvasLayout, Graph};
+use pasteup_ir::error::Result;
+use pasteup_runtime::preview::GraphText;
 use std::sync::Arc;
 
 /// Cloning and comparing it take no longer for a larger graph.

@@ -1,10 +1,10 @@
-//! An array that is no picture, as rows of numbers.
+//! An array that is no image, as rows of numbers.
 
 use super::hint;
-use crate::designer::{theme, widgets};
-use crate::layout::picture;
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Rect, RichText, Role, ScrollArea, Sense, Ui, vec2};
-use pasteup_engine::preview::Values;
+use pasteup_overlay::bitmaps;
+use pasteup_runtime::preview::Values;
 
 const CELL: [f32; 2] = [84.0, 20.0];
 
@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, values: Values<'_>) {
     let (outer, columns) = match shape {
         _ if values.info.elements() == 0 => return hint(ui, &format!("{} is empty.", values.info)),
         [] => {
-            let number = picture::number(values.element(0));
+            let number = bitmaps::number(values.element(0));
             ui.centered_and_justified(|ui| {
                 ui.label(RichText::new(number).font(theme::strong(28.0)))
             });
@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, values: Values<'_>) {
             let in_sight = first.saturating_sub(1)..last.min(columns);
             let numbers: Vec<_> = in_sight
                 .clone()
-                .map(|column| picture::number(values.element(row * columns + column)))
+                .map(|column| bitmaps::number(values.element(row * columns + column)))
                 .collect();
             let name = row_name(row, outer);
             cell(0, &name, colors.faint);

@@ -1,21 +1,21 @@
 //! The grid of samples.
 
 use super::{Gallery, inside};
-use crate::designer::{theme, widgets};
-use crate::layout::{ledger, picture};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align, Align2, Layout, Rect, Role, Sense, Stroke, StrokeKind, TextureHandle, Ui, UiBuilder,
     Vec2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::preview::{Place, PreviewFailure, PreviewSample};
+use pasteup_overlay::{bitmaps, ledger};
+use pasteup_runtime::preview::{Place, PreviewFailure, PreviewSample};
 
 const GAP: f32 = 8.0;
 const CAPTION: f32 = 34.0;
 const IDEAL_SIDE: f32 = 170.0;
 /// A smaller tile has no room for a caption.
 const CAPTIONED_SIDE: f32 = 84.0;
-const LEAST_SIDE: f32 = 40.0;
+const MIN_SIDE: f32 = 40.0;
 const ENLARGED_SIDE: f32 = 460.0;
 
 /// How to show a gallery's tiles.
@@ -67,12 +67,12 @@ pub struct Grid {
 impl Grid {
     /// As many square tiles as fit into `area` at a good size, or in so many more or fewer rows.
     pub fn filling(area: Rect, more_rows: i32) -> Self {
-        let most = ((area.height() + GAP) / (LEAST_SIDE + GAP)).floor().max(1.0);
+        let most = ((area.height() + GAP) / (MIN_SIDE + GAP)).floor().max(1.0);
         let ideal = (area.height() / (IDEAL_SIDE + CAPTION)).round().max(1.0);
         let rows = (ideal + more_rows as f32).clamp(1.0, most);
         let row = (area.height() + GAP) / rows - GAP;
         let caption = if row - CAPTION >= CAPTIONED_SIDE { CAPTION } else { 0.0 };
-        let tallest = (row - caption).max(LEAST_SIDE);
+        let tallest = (row - caption).max(MIN_SIDE);
         let columns = ((area.width() + GAP) / (tallest + GAP) - 0.2).ceil().max(1.0);
         let side = ((area.width() + GAP) / columns - GAP).clamp(1.0, tallest).floor();
         Self { area, columns: columns as usize, rows: rows as usize, side, caption }
@@ -256,18 +256,18 @@ impl Tile<'_> {
         }
         let PreviewSample { epoch, number, info, .. } = sample;
         widgets::note(ui, &format!("Sample {number} of epoch {epoch}  ·  {info}"));
-        for line in sample.notes.iter().flat_map(ledger::tally) {
+        for line in sample.annotations.iter().flat_map(ledger::tally) {
             widgets::note(ui, &line);
         }
     }
 }
 
-/// The first few values of a sample that is no picture.
+/// The first few values of a sample that is no image.
 pub fn paint_numbers(ui: &Ui, frame: Rect, sample: &PreviewSample) {
     let is_single = sample.info.elements() == 1 && frame.width() >= CAPTIONED_SIDE;
     let font = if is_single { theme::strong(22.0) } else { theme::regular(11.5) };
     let ink = theme::colors().text;
-    let text = ui.painter().layout(picture::numbers(sample), font, ink, frame.width() - 16.0);
+    let text = ui.painter().layout(bitmaps::numbers(sample), font, ink, frame.width() - 16.0);
     let place = Align2::CENTER_CENTER.align_size_within_rect(text.size(), frame);
     let corner = place.min.max(frame.min + vec2(4.0, 4.0));
     ui.painter().with_clip_rect(frame.shrink(4.0)).galley(corner, text, ink);

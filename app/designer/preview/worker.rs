@@ -1,7 +1,7 @@
 //! Threads that answer questions, so that the window never waits for the engine.
 
 use eframe::egui::Context;
-use pasteup_engine::error::Result;
+use pasteup_ir::error::Result;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 
 pub trait Compute<Q, T>: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static {}
@@ -64,7 +64,7 @@ fn start<Q: 'static, T: 'static>(ctx: Context, compute: impl Compute<Q, T>) -> L
 /// Long work calls it now and then. In a browser it shares the page's thread, which then draws.
 pub async fn pause() {
     #[cfg(target_arch = "wasm32")]
-    crate::designer::browser::host::next_turn().await;
+    crate::browser::host::next_turn().await;
 }
 
 async fn answer<Q, T>(

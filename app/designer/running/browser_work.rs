@@ -2,12 +2,14 @@
 
 use super::Settings;
 use super::job::Message;
-use crate::designer::browser::Archive;
-use crate::designer::service::{Desk, Remote, Service, Setup};
-use crate::designer::task::Poll;
-use crate::output::{self, Format, Progress, Writer};
-use crate::{Graph, Pipeline, Result};
+use crate::browser::Archive;
+use crate::service::{Remote, Service, ServiceEndpoint, Setup};
+use crate::task::Poll;
 use eframe::egui::Context;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::Result;
+use pasteup_runtime::output::{self, Format, Progress, Writer};
+use pasteup_runtime::run::Pipeline;
 use serde::{Deserialize, Serialize};
 use web_time::Instant;
 
@@ -42,13 +44,13 @@ impl Service for Running {
     type Request = ();
     type Reply = Message;
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
-        desk.send(Message::End(self.run(desk).await.into()));
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
+        endpoint.send(Message::End(self.run(endpoint).await.into()));
     }
 }
 
 impl Running {
-    async fn run(self, desk: &Desk<'_, Self>) -> Result<Progress> {
+    async fn run(self, endpoint: &ServiceEndpoint<'_, Self>) -> Result<Progress> {
         let Self { setup: Setup { mut graph, backend, .. }, format, count, counts_batches } = self;
         let options = Settings { count, counts_batches, backend, ..Settings::default() }.options();
         let (options, notes) = output::adapt(&mut graph, options, format);
@@ -61,8 +63,8 @@ impl Running {
             ..Progress::default()
         };
         let (started, mut writer, mut outcome) = (Instant::now(), None, Ok(()));
-        while desk.send(Message::Progress(progress.clone(), started.elapsed()))
-            && desk.waiting().await.is_none()
+        while endpoint.send(Message::Progress(progress.clone(), started.elapsed()))
+            && endpoint.waiting().await.is_none()
             // A run that fails midway still gives what it has made.
             && let Some(batch) = pipeline.next_batch().await.unwrap_or_else(|error| {
                 outcome = Err(error);

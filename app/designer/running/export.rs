@@ -2,9 +2,9 @@
 
 use super::Sheet;
 use super::snippets::{Call, Language, program};
-use crate::designer::app::Designer;
-use crate::designer::widgets::{self, button_row};
-use crate::designer::{IN_BROWSER, theme};
+use crate::app::Designer;
+use crate::widgets::{self, button_row};
+use crate::{IN_BROWSER, theme};
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Align, Context, FontId, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;

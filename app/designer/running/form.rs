@@ -2,17 +2,17 @@
 
 use super::job::{Job, Outcome};
 use super::{ARCHIVE, Settings, Sheet};
-use crate::Backend;
-use crate::designer::app::Designer;
-use crate::designer::files::{Answer, Picker, Wanted};
-use crate::designer::preferences::BACKENDS;
-use crate::designer::widgets::{self, NumberField, button_row, counted};
-use crate::designer::{IN_BROWSER, WGPU, desktop_or_browser, theme};
-use crate::output::Format;
+use crate::app::Designer;
+use crate::files::{Answer, Picker, Wanted};
+use crate::preferences::BACKENDS;
+use crate::widgets::{self, NumberField, button_row, counted};
+use crate::{IN_BROWSER, WGPU, desktop_or_browser, theme};
 use eframe::egui::{
     Align, Color32, Context, Layout, Margin, ProgressBar, RichText, ScrollArea, TextEdit, Ui, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_runtime::output::Format;
+use pasteup_runtime::run::Backend;
 
 const LABEL_WIDTH: f32 = 72.0;
 
@@ -233,7 +233,7 @@ fn report(ui: &mut Ui, job: &Job) {
     let (look, text) = verdict(job);
     if job.outcome.is_none() {
         ui.visuals_mut().extreme_bg_color = colors.hover;
-        ui.add(ProgressBar::new(job.share()).desired_height(6.0).fill(colors.accent));
+        ui.add(ProgressBar::new(job.fraction()).desired_height(6.0).fill(colors.accent));
     }
     ScrollArea::vertical().max_height(120.0).min_scrolled_height(120.0).show(ui, |ui| {
         widgets::message(ui, look, &text);

@@ -2,10 +2,10 @@
 
 use super::Settings;
 use super::work::Work;
-use crate::Graph;
-use crate::designer::task::Poll;
-use crate::output::Progress;
+use crate::task::Poll;
 use eframe::egui::Context;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::output::Progress;
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 use std::path::PathBuf;
@@ -26,8 +26,8 @@ pub enum Message {
     End(Outcome),
 }
 
-impl From<crate::Result<Progress>> for Outcome {
-    fn from(ended: crate::Result<Progress>) -> Self {
+impl From<pasteup_ir::error::Result<Progress>> for Outcome {
+    fn from(ended: pasteup_ir::error::Result<Progress>) -> Self {
         match ended {
             Ok(done) if done.samples < done.total_samples => Self::Stopped,
             Ok(_) => Self::Finished,
@@ -81,7 +81,7 @@ impl Job {
     }
 
     /// How much is done, from 0 to 1.
-    pub fn share(&self) -> f32 {
+    pub fn fraction(&self) -> f32 {
         self.progress
             .as_ref()
             .map_or(0.0, |done| done.samples as f32 / done.total_samples.max(1) as f32)

@@ -13,12 +13,13 @@ pub use work::Running;
 use super::app::Designer;
 use super::files::{Picker, folder_of};
 use super::{IN_BROWSER, theme, widgets};
-use crate::output::Format;
-use crate::{Backend, Graph, Options};
 use eframe::egui::{Context, Ui};
 use job::{Job, Outcome};
 use lucide_icons::Icon;
-use pasteup_engine::io::path::resolve;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::path::resolve;
+use pasteup_runtime::output::Format;
+use pasteup_runtime::run::{Backend, Options};
 use std::path::{Path, PathBuf};
 
 /// What a run in a browser downloads.
@@ -60,7 +61,10 @@ impl Settings {
     }
 
     fn options(&self) -> Options {
-        let options = Options::new().backend(self.backend).allow_code(self.allows_code);
+        let options = Options::new()
+            .storage(crate::service::storage())
+            .backend(self.backend)
+            .allow_code(self.allows_code);
         if self.counts_batches {
             options.batches(self.count.into())
         } else {
@@ -123,7 +127,7 @@ impl Runner {
         };
         let colors = theme::colors();
         let (icon, color, text) = match &job.outcome {
-            None => (Icon::Play, colors.accent, format!("Running: {:.0}%", job.share() * 100.0)),
+            None => (Icon::Play, colors.accent, format!("Running: {:.0}%", job.fraction() * 100.0)),
             Some(Outcome::Finished) => (Icon::CircleCheck, colors.good, "The run is done".into()),
             Some(_) => (Icon::CircleAlert, colors.warning, "The run has stopped".into()),
         };
@@ -171,7 +175,7 @@ impl Designer {
         let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
         let mut values = arguments.chain(graph.variables.values());
         if values
-            .any(|value| matches!(value, crate::Value::Text(text) if text.starts_with("builtin:")))
+            .any(|value| matches!(value, pasteup_compiler::graph::Value::Text(text) if text.starts_with("builtin:")))
         {
             let text = "This graph reads the built-in scenes. For your own images, drop their \
                         folder on the window first.";

@@ -1,10 +1,11 @@
 //! The lines that run a saved graph from a shell, from Rust and from Python.
 
 use super::Settings;
-use crate::designer::IN_BROWSER;
-use crate::output::Format;
-use crate::shell::{shell_path, shell_word};
-use crate::{Backend, Graph};
+use crate::IN_BROWSER;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::shell::{shell_path, shell_word};
+use pasteup_runtime::output::Format;
+use pasteup_runtime::run::Backend;
 use std::path::Path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

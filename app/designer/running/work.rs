@@ -2,11 +2,11 @@
 
 use super::Settings;
 use super::job::{Message, Outcome};
-use crate::Graph;
-use crate::cli::run::{Destination, holds_run, perform};
-use crate::designer::task::{Outbox, Poll, Task};
-use crate::output::Progress;
+use crate::task::{Outbox, Poll, Task};
 use eframe::egui::Context;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::out_folder::{Destination, holds_run, perform};
+use pasteup_runtime::output::Progress;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -53,7 +53,7 @@ type Report<'a> = &'a mut dyn FnMut(&Progress) -> ControlFlow<()>;
 fn run(
     outbox: &Outbox<Message>,
     is_stopping: &AtomicBool,
-    perform: impl FnOnce(Report<'_>) -> crate::Result<Progress>,
+    perform: impl FnOnce(Report<'_>) -> pasteup_ir::error::Result<Progress>,
 ) -> Outcome {
     let (mut started, mut next_report, mut latest) = (None, Duration::ZERO, None);
     let ended = perform(&mut |progress| {

@@ -1,8 +1,9 @@
 //! Looking into folders, on the disk or in a browser.
 
-use crate::designer::service::storage;
-use pasteup_engine::io::splits::training_split;
-use pasteup_engine::io::{IMAGE_SUFFIXES, Storage, has_suffix, visible};
+use crate::service::storage;
+use pasteup_data::splits::training_split;
+use pasteup_data::{IMAGE_SUFFIXES, visible};
+use pasteup_ir::file::has_suffix;
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ pub struct Contents {
 impl Contents {
     pub async fn of(folder: &Path) -> Self {
         let mut contents = Self::default();
-        for item in visible(&storage(), folder).await.unwrap_or_default() {
+        for item in visible(&*storage(), folder).await.unwrap_or_default() {
             let kind = if item.is_folder { &mut contents.folders } else { &mut contents.files };
             kind.push(folder.join(item.name));
         }

@@ -2,15 +2,16 @@
 
 use super::contents::{Contents, is_folder};
 use super::earlier::{Earlier, OpenReader};
-use super::guesses::{Guess, MOST_LEVELS, guess, guesses};
+use super::guesses::{Guess, MAX_LEVELS, guess, guesses};
 use super::request;
-use crate::designer::IN_BROWSER;
-use crate::designer::files::name_of;
-use crate::designer::service::{Desk, Service};
-use crate::designer::widgets::counted;
-use crate::{Graph, Node};
-use pasteup_engine::io::{IMAGE_SUFFIXES, has_suffix};
-use pasteup_engine::preview::Previewer;
+use crate::IN_BROWSER;
+use crate::files::name_of;
+use crate::service::{Service, ServiceEndpoint};
+use crate::widgets::counted;
+use pasteup_compiler::graph::{Graph, Node};
+use pasteup_data::IMAGE_SUFFIXES;
+use pasteup_ir::file::has_suffix;
+use pasteup_runtime::preview::Previewer;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,7 @@ pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml", "data"];
 /// So many samples, from all over a data set, tell whether its images are there.
 const TRIAL_SAMPLES: usize = 5;
 /// How many of the folders beside a COCO file are tried for its images. Each try parses the file.
-const MOST_NEARBY: usize = 4;
+const MAX_NEARBY: usize = 4;
 
 /// What comes with the images. A graph that was made for one kind fits any data set of that kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,21 +70,21 @@ impl Reader {
 
 /// Finds out what these paths are.
 #[derive(Serialize, Deserialize)]
-pub struct Recognising {
+pub struct DatasetDetector {
     pub paths: Vec<PathBuf>,
     pub earlier: Earlier,
 }
 
-impl Service for Recognising {
+impl Service for DatasetDetector {
     type Request = ();
     type Reply = Result<Found, String>;
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
-        desk.send(self.recognise(&mut Previewer::default()).await);
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
+        endpoint.send(self.recognise(&mut crate::service::previewer()).await);
     }
 }
 
-impl Recognising {
+impl DatasetDetector {
     async fn recognise(&self, previewer: &mut Previewer) -> Result<Found, String> {
         let path = subject(&self.paths).await.ok_or("Nothing was dropped that has a path.")?;
         let path = std::path::absolute(&path).unwrap_or(path);
@@ -148,7 +149,7 @@ async fn first_that_reads(
 ) -> Result<Found, String> {
     let guesses = match is_folder(path).await {
         Err(cause) => return Err(format!("Cannot open {}: {cause}", path.display())),
-        Ok(true) => guesses(path, MOST_LEVELS).await,
+        Ok(true) => guesses(path, MAX_LEVELS).await,
         _ if has_suffix(path, &["json"]) => vec![guess("CocoReader", path, true)],
         _ if has_suffix(path, LABEL_SUFFIXES) => vec![guess("YoloReader", path, true)],
         _ if has_suffix(path, &["tar"]) => vec![guess("WebDatasetReader", path, true)],
@@ -167,10 +168,10 @@ async fn first_that_reads(
             }
             Err(_) => continue,
         };
-        if reader.operator == "CocoReader" && readable_share(previewer, &reader).await == 0.0 {
+        if reader.operator == "CocoReader" && readable_fraction(previewer, &reader).await == 0.0 {
             let (file, above) = (reader.root(), reader.root().parent().unwrap_or(path));
             let mut nearby = Contents::of(above).await.folders;
-            nearby.truncate(MOST_NEARBY);
+            nearby.truncate(MAX_NEARBY);
             match pair(previewer, file, &[folders, &nearby].concat()).await {
                 Some(paired) => return Ok(Found::Data(paired)),
                 None => unpaired.get_or_insert_with(|| file.to_owned()),
@@ -196,7 +197,7 @@ async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Op
     for folder in folders {
         let mut reader = guess("CocoReader", folder, true).reader;
         reader.paths.push(("annotations_file".to_owned(), file.to_owned()));
-        if readable_share(previewer, &reader).await > 0.5 {
+        if readable_fraction(previewer, &reader).await > 0.5 {
             let summary = summarise(previewer, &reader).await.ok()?;
             let summary = format!("{summary}, labelled by “{}”", name_of(file));
             return Some(DataSet { reader, name: name_of(folder), summary });
@@ -206,7 +207,7 @@ async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Op
 }
 
 /// How many of a few samples can be decoded, from 0 to 1.
-async fn readable_share(previewer: &mut Previewer, reader: &Reader) -> f32 {
+async fn readable_fraction(previewer: &mut Previewer, reader: &Reader) -> f32 {
     let graph = reader.graph();
     let listed = previewer.preview_async(&request(&graph, "data", 0..0)).await;
     let len = listed.map_or(0, |listed| listed.epoch_len);

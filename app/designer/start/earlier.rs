@@ -1,11 +1,11 @@
 //! The files that the window already knows of, with which dropped ones may belong.
 
 use super::data::DataSet;
-use crate::{Graph, Value};
-use pasteup_engine::io::has_suffix;
-use pasteup_engine::io::path::resolve;
-use pasteup_engine::ops;
-use pasteup_engine::schema::Kind;
+use pasteup_compiler::graph::{Graph, Value};
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::Kind;
+use pasteup_data::path::resolve;
+use pasteup_ir::file::has_suffix;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 

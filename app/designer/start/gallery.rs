@@ -1,44 +1,43 @@
-//! The examples, each with two of the pictures that it makes.
+//! The examples, each with two of the images that it makes.
 
 use super::request;
-use crate::designer::drawing;
-use crate::designer::preview::{RawStill, Still};
-use crate::designer::service::{Desk, Remote, Service};
-use crate::designer::{theme, widgets};
-use crate::examples::{self, EXAMPLES};
-use crate::layout::geometry::Placement;
-use crate::layout::overlay::Overlay;
-use crate::layout::picture::MAX_SIDE;
-use crate::layout::shape::{Drawing, Sheet};
+use crate::preview::{RawStill, Still};
+use crate::service::{Remote, Service, ServiceEndpoint};
+use crate::{drawing, theme, widgets};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
     Align2, Context, CornerRadius, CursorIcon, Image, Rect, Role, Sense, Stroke, StrokeKind, Ui,
     vec2,
 };
-use pasteup_engine::annotation::Vocabulary;
-use pasteup_engine::check::check;
-use pasteup_engine::preview::{PreviewNotes, Previewer};
+use pasteup_assets::EXAMPLES;
+use pasteup_compiler::check::check;
+use pasteup_ir::annotation::Vocabulary;
+use pasteup_overlay::annotations::Overlay;
+use pasteup_overlay::bitmaps::MAX_SIDE;
+use pasteup_overlay::geometry::Placement;
+use pasteup_overlay::shape::{Drawing, Sheet};
+use pasteup_runtime::preview::{PreviewAnnotations, Previewer};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
-const LEAST_WIDTH: f32 = 156.0;
+const MIN_WIDTH: f32 = 156.0;
 const GAP: f32 = 8.0;
 const TEXT_HEIGHT: f32 = 78.0;
 const RADIUS: u8 = 7;
 /// Examples that mix samples read a whole batch, so theirs is cut to this.
 const BATCH: usize = 16;
 
-/// A picture, and what its classes mean.
+/// An image, and what its classes mean.
 type Tile<S = Still> = (S, Vocabulary);
 
 #[derive(Default)]
 pub struct Gallery {
-    work: Option<Remote<Illustrating, (usize, Vec<Tile>)>>,
+    work: Option<Remote<ExampleRenderer, (usize, Vec<Tile>)>>,
     tiles: HashMap<&'static str, Vec<Tile>>,
 }
 
 impl Gallery {
-    /// Returns the example that was clicked. The pictures come once the work `may_start`.
+    /// Returns the example that was clicked. The images come once the work `may_start`.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -46,18 +45,23 @@ impl Gallery {
         may_start: bool,
     ) -> Option<&'static str> {
         if may_start && self.work.is_none() {
-            self.work = Some(Remote::start(ui.ctx(), Illustrating, upload));
+            self.work = Some(Remote::start(ui.ctx(), ExampleRenderer, upload));
         }
         let made = self.work.iter().flat_map(|work| work.replies.messages());
         self.tiles.extend(made.filter_map(|(index, tiles)| Some((EXAMPLES.get(index)?.0, tiles))));
-        let columns = ((ui.available_width() + GAP) / (LEAST_WIDTH + GAP)).floor().max(1.0);
+        let columns = ((ui.available_width() + GAP) / (MIN_WIDTH + GAP)).floor().max(1.0);
         let width = ((ui.available_width() + GAP) / columns - GAP).floor();
         ui.spacing_mut().item_spacing = vec2(GAP, GAP);
         let mut clicked = None;
         for row in EXAMPLES.chunks(columns as usize) {
             ui.horizontal(|ui| {
                 for &(name, text) in row {
-                    if self.card(ui, width, (name, examples::summary(text)), open == Some(name)) {
+                    if self.card(
+                        ui,
+                        width,
+                        (name, pasteup_assets::summary(text)),
+                        open == Some(name),
+                    ) {
                         clicked = Some(name);
                     }
                 }
@@ -129,25 +133,26 @@ fn paint(ui: &Ui, (still, vocabulary): &Tile, room: Rect, corners: CornerRadius)
     Image::new(texture).corner_radius(corners).paint_at(ui, drawing::rect(placement.frame));
     let mut shapes = Drawing::default();
     shapes.clip(placement.frame);
-    Overlay { notes: &still.notes, vocabulary, placement }.draw(&mut shapes, vec![placement.frame]);
+    Overlay { annotations: &still.annotations, vocabulary, placement }
+        .draw(&mut shapes, vec![placement.frame]);
     drawing::paint(ui.painter(), shapes, &still.sheets);
 }
 
-/// Makes the pictures, example by example.
+/// Makes the images, example by example.
 #[derive(Serialize, Deserialize)]
-pub struct Illustrating;
+pub struct ExampleRenderer;
 
-impl Service for Illustrating {
+impl Service for ExampleRenderer {
     type Request = ();
     /// With the example's place in the list.
     type Reply = (usize, Vec<Tile<RawStill>>);
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
-        let mut previewer = Previewer::default();
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
+        let mut previewer = crate::service::previewer();
         for (index, &(name, _)) in EXAMPLES.iter().enumerate() {
             // Most examples share their seed, and would show the same scene.
             let tiles = tiles(&mut previewer, name, index * 2 % (BATCH - 1)).await;
-            if !desk.send((index, tiles.unwrap_or_default())) {
+            if !endpoint.send((index, tiles.unwrap_or_default())) {
                 break;
             }
         }
@@ -159,18 +164,21 @@ fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<RawStill>>)) -> (usize
     (index, tiles.into_iter().map(upload).collect())
 }
 
-/// Tags and dots would cover so small a picture.
-fn sparse(mut notes: PreviewNotes, keeps_keypoints: bool) -> PreviewNotes {
-    notes.classes.clear();
+/// Tags and dots would cover so small an image.
+fn sparse(mut annotations: PreviewAnnotations, keeps_keypoints: bool) -> PreviewAnnotations {
+    annotations.classes.clear();
     if !keeps_keypoints {
-        notes.instances.iter_mut().for_each(|instance| instance.keypoints = Default::default());
+        annotations
+            .instances
+            .iter_mut()
+            .for_each(|instance| instance.keypoints = Default::default());
     }
-    notes
+    annotations
 }
 
 /// One sample of two outputs, if an example makes pairs of images, or else two samples.
 async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<RawStill>>> {
-    let mut graph = crate::example(name).ok()?;
+    let mut graph = pasteup_assets::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);
     let checked = check(&graph);
     let is_image = |wire: &&String| {
@@ -183,8 +191,9 @@ async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Ve
         let preview =
             previewer.preview_async(&request(&graph, wire, samples.clone())).await.ok()?;
         for mut sample in preview.samples {
-            sample.notes =
-                sample.notes.map(|notes| sparse(notes, graph.outputs.contains_key("keypoints")));
+            sample.annotations = sample
+                .annotations
+                .map(|annotations| sparse(annotations, graph.outputs.contains_key("keypoints")));
             tiles.push((RawStill::of(sample, MAX_SIDE), preview.vocabulary.clone()));
         }
     }

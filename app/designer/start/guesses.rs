@@ -2,14 +2,14 @@
 
 use super::contents::{Contents, holds_images, is_called, is_folder};
 use super::data::{Labels, Reader};
-use crate::designer::files::name_of;
-use pasteup_engine::io::IMAGE_SUFFIXES;
+use crate::files::name_of;
+use pasteup_data::IMAGE_SUFFIXES;
 use std::path::{Path, PathBuf};
 
 /// Each try parses a whole file.
-const MOST_JSON_FILES: usize = 4;
+const MAX_JSON_FILES: usize = 4;
 /// How far down a data set is looked for. Links can go round in a circle.
-pub const MOST_LEVELS: usize = 3;
+pub const MAX_LEVELS: usize = 3;
 
 /// A way to read a path. If it is `is_sure` and fails, that is the user's to know.
 pub struct Guess {
@@ -56,7 +56,7 @@ pub async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
             !name_of(file).contains("train"),
         )
     });
-    let json = json.into_iter().take(MOST_JSON_FILES);
+    let json = json.into_iter().take(MAX_JSON_FILES);
     guesses.extend(json.map(|file| guess("CocoReader", file, is_coco(file))));
 
     let has_sheets = annotations.has(&["xml"]) || inside.has_beside_an_image("xml");

@@ -2,31 +2,31 @@
 
 mod contents;
 mod data;
+mod drop_target;
 mod earlier;
 mod gallery;
 mod guesses;
-mod overlay;
 mod panel;
 mod pointing;
 
 pub use data::LABEL_SUFFIXES;
 #[cfg(target_arch = "wasm32")]
-pub use {data::Recognising, gallery::Illustrating};
+pub use {data::DatasetDetector, gallery::ExampleRenderer};
 
 use super::app::Designer;
 use super::files::{Intent, name_of};
 use super::service::Remote;
 use super::task::Poll;
-use crate::Graph;
 use data::{DataSet, Found};
 use earlier::Earlier;
 use eframe::egui::Context;
 use gallery::Gallery;
-use pasteup_engine::preview::PreviewRequest;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::preview::PreviewRequest;
 use std::ops::Range;
 use std::path::PathBuf;
 
-type Looking = Remote<data::Recognising, Result<Found, String>>;
+type Looking = Remote<data::DatasetDetector, Result<Found, String>>;
 
 #[derive(Default)]
 pub struct Start {
@@ -54,7 +54,7 @@ impl Start {
         let paths = std::mem::take(&mut self.brought);
         let Some(name) = paths.first().map(|path| name_of(path)) else { return };
         let earlier = Earlier::new(graph, self.data.as_ref(), self.unpaired.as_ref());
-        let work = Remote::start(ctx, data::Recognising { paths, earlier }, |_, found| found);
+        let work = Remote::start(ctx, data::DatasetDetector { paths, earlier }, |_, found| found);
         self.looking = Some((name, work));
     }
 
@@ -70,7 +70,7 @@ impl Start {
 impl Designer {
     /// Takes what is dropped on the window. It waits while a dialog `is_asking`.
     pub(super) fn take_drops(&mut self, ctx: &Context, is_asking: bool) {
-        overlay::show(ctx);
+        drop_target::show(ctx);
         let dropped = ctx.input(|input| input.raw.dropped_files.clone());
         self.start.brought.extend(dropped.iter().map(|file| file.path().to_owned()));
         self.start.start_looking(ctx, self.document.graph());

@@ -1,11 +1,11 @@
 //! The panel that greets a new user, beside a working example.
 
 use super::data::DataSet;
-use crate::designer::action::Actions;
-use crate::designer::app::{Designer, panel_frame};
-use crate::designer::command::Command;
-use crate::designer::files::name_of;
-use crate::designer::{IN_BROWSER, theme, widgets};
+use crate::action::Actions;
+use crate::app::{Designer, panel_frame};
+use crate::command::Command;
+use crate::files::name_of;
+use crate::{IN_BROWSER, theme, widgets};
 use eframe::egui::containers::panel::PanelState;
 use eframe::egui::{
     Align, Align2, Frame, Label, Layout, Margin, Panel, RichText, Role, ScrollArea, Sense, Ui, vec2,
@@ -17,7 +17,7 @@ const WIDTH: f32 = 376.0;
 const SHOWN_RECENT: usize = 4;
 
 impl Designer {
-    pub(in crate::designer) fn show_start(&mut self, ui: &mut Ui, actions: &mut Actions) {
+    pub(crate) fn show_start(&mut self, ui: &mut Ui, actions: &mut Actions) {
         // As wide as the inspector, so that the canvas stays put when that comes back.
         let inspector = PanelState::load(ui.ctx(), ui.scope_id().with("inspector"));
         let width = inspector.map_or(WIDTH, |panel| panel.size().x);

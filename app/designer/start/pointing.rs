@@ -1,9 +1,9 @@
 //! Pointing a graph's reader at another data set.
 
 use super::data::{Labels, Reader};
-use crate::designer::document::{Document, Edit};
-use crate::designer::files::path_value;
-use crate::{Node, Value};
+use crate::document::{Document, Edit};
+use crate::files::path_value;
+use pasteup_compiler::graph::{Node, Value};
 
 /// These name or count the files of the data set that was read before.
 const STALE: &[&str] = &[

@@ -1,26 +1,22 @@
 //! The back end that previews run on, in the status bar.
 
-use crate::designer::preview::Live;
-use crate::designer::{WGPU, desktop_or_browser, theme, widgets};
+use crate::preview::Live;
+use crate::{WGPU, desktop_or_browser, theme, widgets};
 use eframe::egui::{Button, Color32, Context, Popup, RectAlign, RichText, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{RanOn, probe};
-use pasteup_engine::runtime::Backend;
+use pasteup_ir::error::Result;
+use pasteup_runtime::run::{Backend, describe_device};
 
-const CHOICES: [(Backend, RanOn, &str); 3] = [
-    (Backend::Cuda, RanOn::Cuda, "CUDA"),
-    (Backend::Wgpu, RanOn::Wgpu, WGPU),
-    (Backend::Cpu, RanOn::Cpu, "CPU"),
-];
+const CHOICES: [(Backend, &str); 3] =
+    [(Backend::Cuda, "CUDA"), (Backend::Wgpu, WGPU), (Backend::Cpu, "CPU")];
 
 /// For each of the choices, its device or why it has none.
 type Findings = Vec<Result<String, String>>;
 
 async fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
     let mut findings = Findings::new();
-    for (_, device, _) in CHOICES {
-        findings.push(probe(device).await.map_err(|error| error.to_string()));
+    for (backend, _) in CHOICES {
+        findings.push(describe_device(backend).await.map_err(|error| error.to_string()));
     }
     Ok(findings)
 }
@@ -28,7 +24,7 @@ async fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
 pub struct Backends {
     pub chosen: Backend,
     /// What made the latest preview.
-    pub ran_on: Option<RanOn>,
+    pub ran_on: Option<Backend>,
     /// How often the menu has been opened. Each time it looks again.
     openings: u32,
     findings: Live<u32, Findings>,
@@ -52,10 +48,10 @@ impl Backends {
 
     pub fn caption(&self) -> String {
         match self.ran_on {
-            Some(RanOn::Cpu) => "Preview on the CPU".to_owned(),
-            Some(RanOn::Cuda) => "Preview on CUDA".to_owned(),
-            Some(RanOn::Wgpu) => format!("Preview on {WGPU}"),
-            None => "Preview back end".to_owned(),
+            Some(Backend::Cpu) => "Preview on the CPU".to_owned(),
+            Some(Backend::Cuda) => "Preview on CUDA".to_owned(),
+            Some(Backend::Wgpu) => format!("Preview on {WGPU}"),
+            Some(Backend::Auto) | None => "Preview back end".to_owned(),
         }
     }
 
@@ -63,8 +59,7 @@ impl Backends {
     pub fn show(&mut self, ui: &mut Ui) -> Option<Backend> {
         let colors = theme::colors();
         let meant = CHOICES.iter().find(|(backend, ..)| *backend == self.chosen);
-        let missed =
-            meant.filter(|(_, device, _)| self.ran_on.is_some_and(|ran_on| ran_on != *device));
+        let missed = meant.filter(|_| self.ran_on.is_some_and(|ran_on| ran_on != self.chosen));
         let mut text = self.caption();
         if let Some((.., name)) = missed {
             text += &format!(", as {name} doesn't work");
@@ -109,7 +104,7 @@ impl Backends {
             "WebGPU, else the CPU",
         );
         row(ui, Backend::Auto, "Automatic", Ok(order));
-        for (index, (backend, _, name)) in CHOICES.into_iter().enumerate() {
+        for (index, (backend, name)) in CHOICES.into_iter().enumerate() {
             let finding = self.findings.answer().map(|(_, findings)| &findings[index]);
             row(
                 ui,

@@ -3,12 +3,12 @@
 use super::Viewer;
 use super::cursor::View;
 use super::subject::Subject;
-use crate::designer::preview::{Gallery, Grid};
-use crate::designer::theme;
-use crate::designer::widgets::{self, from_both_ends};
+use crate::preview::{Gallery, Grid};
+use crate::theme;
+use crate::widgets::{self, from_both_ends};
 use eframe::egui::{Button, Label, Rect, Response, RichText, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::preview::Place;
+use pasteup_runtime::preview::Place;
 
 fn small(ui: &mut Ui, text: &str) -> Response {
     ui.add(Label::new(RichText::new(text).size(12.0).color(theme::colors().faint)).truncate())

@@ -1,8 +1,7 @@
-//! The plots of a census.
+//! The plots of a count of the data set.
 
-use crate::designer::preview::{inside, plots};
-use crate::designer::{theme, widgets};
-use crate::layout::overlay::class_name;
+use crate::preview::{inside, plots};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Color32, Label, Rect, RichText, Role, ScrollArea, Sense, Stroke, Ui, Vec2, WidgetInfo,
     vec2,
@@ -10,14 +9,15 @@ use eframe::egui::{
 use egui_plot::{
     AxisHints, Bar, BarChart, GridInput, GridMark, Plot, PlotPoint, Points, VPlacement,
 };
-use pasteup_engine::preview::{Census, Tally};
+use pasteup_overlay::annotations::class_name;
+use pasteup_runtime::preview::{DatasetStats, Tally};
 use std::collections::BTreeSet;
 
-const MOST_CLASSES: usize = 100;
-const MOST_LETTERS: usize = 16;
+const MAX_CLASSES: usize = 100;
+const MAX_LETTERS: usize = 16;
 /// The least and the most height of a pair of bars that lie down.
 const LIST_ROW: [f32; 2] = [17.0, 36.0];
-const MOST_POINTS: usize = 1500;
+const MAX_POINTS: usize = 1500;
 const GAP: f32 = 16.0;
 const SIDES: [&str; 2] = ["Before", "After"];
 
@@ -41,41 +41,41 @@ struct Bars {
     is_list: bool,
 }
 
-/// A census in the form in which it is drawn.
+/// A count of the data set in the form in which it is drawn.
 pub struct Charts {
     classes: Bars,
     boxes: Bars,
-    /// Width and height, and how many pictures have them, before and after.
+    /// Width and height, and how many images have them, before and after.
     sizes: [Vec<([f64; 2], usize)>; 2],
     size_summary: String,
 }
 
-fn classes(census: &Census) -> Bars {
-    let tallies = [&census.before, &census.after];
+fn classes(dataset_stats: &DatasetStats) -> Bars {
+    let tallies = [&dataset_stats.before, &dataset_stats.after];
     let all: BTreeSet<u32> =
         tallies.iter().flat_map(|tally| tally.classes.keys().copied()).collect();
     let counts = |class| tallies.map(|tally| tally.classes.get(&class).copied().unwrap_or(0.0));
     let mut all: Vec<_> = all.into_iter().map(|class| (class, counts(class))).collect();
     all.sort_by(|(_, a), (_, b)| b[0].total_cmp(&a[0]));
-    let unit = if census.before.boxes.is_empty() { "Images" } else { "Objects" };
+    let unit = if dataset_stats.before.boxes.is_empty() { "Images" } else { "Objects" };
     let title = match all.len() {
-        ..=MOST_CLASSES => format!("{unit} by class"),
-        count => format!("{unit} by class, top {MOST_CLASSES} of {count}"),
+        ..=MAX_CLASSES => format!("{unit} by class"),
+        count => format!("{unit} by class, top {MAX_CLASSES} of {count}"),
     };
     let pair = |&(class, counts): &(u32, [f64; 2])| {
-        let name = class_name(&census.vocabulary, class);
+        let name = class_name(&dataset_stats.vocabulary, class);
         let label = match name.chars().count() {
-            ..=MOST_LETTERS => name.clone(),
-            _ => name.chars().take(MOST_LETTERS - 1).chain(['…']).collect(),
+            ..=MAX_LETTERS => name.clone(),
+            _ => name.chars().take(MAX_LETTERS - 1).chain(['…']).collect(),
         };
         Pair { label, name, counts }
     };
     let totals = tallies.map(|tally| tally.classes.values().sum());
-    Bars { title, pairs: all.iter().take(MOST_CLASSES).map(pair).collect(), totals, is_list: true }
+    Bars { title, pairs: all.iter().take(MAX_CLASSES).map(pair).collect(), totals, is_list: true }
 }
 
-fn boxes(census: &Census) -> Bars {
-    let tallies = [&census.before, &census.after];
+fn boxes(dataset_stats: &DatasetStats) -> Bars {
+    let tallies = [&dataset_stats.before, &dataset_stats.after];
     let bins = || tallies.iter().flat_map(|tally| tally.boxes.keys().copied());
     let start = |bin: u32| (f64::from(bin) / Tally::BINS_AN_OCTAVE).exp2();
     let pair = |bin: u32| Pair {
@@ -90,10 +90,10 @@ fn boxes(census: &Census) -> Bars {
 }
 
 impl Charts {
-    pub fn of(census: &Census) -> Self {
-        let tallies = [&census.before, &census.after];
+    pub fn of(dataset_stats: &DatasetStats) -> Self {
+        let tallies = [&dataset_stats.before, &dataset_stats.after];
         let points = |tally: &Tally| {
-            let all = tally.sizes.iter().step_by(tally.sizes.len().div_ceil(MOST_POINTS).max(1));
+            let all = tally.sizes.iter().step_by(tally.sizes.len().div_ceil(MAX_POINTS).max(1));
             all.map(|(&[height, width], &count)| ([width as f64, height as f64], count)).collect()
         };
         let [before, after] = tallies.map(|tally| match tally.sizes.first_key_value() {
@@ -102,8 +102,8 @@ impl Charts {
         });
         let size_summary = format!("{before} → {after}");
         Self {
-            classes: classes(census),
-            boxes: boxes(census),
+            classes: classes(dataset_stats),
+            boxes: boxes(dataset_stats),
             sizes: tallies.map(points),
             size_summary,
         }

@@ -1,11 +1,11 @@
 //! One sample before and after, side by side or wiped.
 
 use super::samples::Samples;
-use crate::designer::preview::{Camera, Gallery, Pane, Seen, badge, hint, inside, paint_numbers};
-use crate::designer::{theme, widgets};
+use crate::preview::{Camera, Gallery, Pane, Seen, badge, hint, inside, paint_numbers};
+use crate::{theme, widgets};
 use eframe::egui::{Align2, CursorIcon, Rect, Role, Sense, Stroke, Ui, Vec2};
 use lucide_icons::Icon;
-use pasteup_engine::preview::Tap;
+use pasteup_runtime::preview::Tap;
 use std::sync::Arc;
 
 const GAP: f32 = 8.0;
@@ -16,7 +16,7 @@ pub struct Compare {
     /// What counts as before.
     pub tap: Tap,
     is_wiped: bool,
-    /// The share of the room, from the left, that shows the picture before.
+    /// The fraction of the room, from the left, that shows the image before.
     wipe: f32,
     camera: Camera,
     panes: [Pane; 2],
@@ -64,7 +64,7 @@ impl Compare {
         };
         let is_picture = |seen: &Seen| seen.gallery.texture(0).is_some();
         let is_wiped = self.is_wiped && is_picture(&after) && before.as_ref().is_ok_and(is_picture);
-        // For each side, the room that its picture is fitted into, and the part of that which shows.
+        // For each side, the room that its image is fitted into, and the part of that which shows.
         let sides = if is_wiped {
             let (left, right) = all.split_left_right_at_fraction(self.wipe);
             [(all, left), (all, right)]

@@ -1,7 +1,7 @@
 //! Which samples are on show.
 
 use lucide_icons::Icon;
-use pasteup_engine::preview::{Anchor, Pick, Place};
+use pasteup_runtime::preview::{Anchor, Pick, Place};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! The list of what was drawn for the sample on show.
 
-use crate::designer::action::{Action, Actions};
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::{theme, widgets};
 use eframe::egui::{Align2, CursorIcon, Label, RichText, Role, ScrollArea, Sense, Ui, vec2};
-use pasteup_engine::preview::{NodeDraws, PreviewSample};
+use pasteup_runtime::preview::{NodeDraws, PreviewSample};
 
 const LINE: f32 = 16.0;
 

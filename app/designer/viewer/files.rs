@@ -3,15 +3,15 @@
 use super::Viewer;
 use super::panel::paint_blank;
 use super::samples::Samples;
-use crate::designer::preview::queries::{Page, Thumbnails};
-use crate::designer::preview::{Gallery, Live, Source, failure, hint, inside, paint_numbers};
-use crate::designer::{theme, widgets};
+use crate::preview::queries::{Page, Thumbnails};
+use crate::preview::{Gallery, Live, Source, failure, hint, inside, paint_numbers};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Context, Key, Margin, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{Anchor, BrowseRequest, FileList, FileRow, Pick, PickRequest, Tap};
+use pasteup_ir::error::Result;
+use pasteup_runtime::preview::{Anchor, BrowseRequest, FileList, FileRow, Pick, PickRequest, Tap};
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -22,17 +22,17 @@ pub use scan::Scanning;
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
 use super::command::{Command, Entry, Menu, PLAIN, Shortcuts, entry};
-use super::layout::{self, LayoutInspector, Opening};
+use super::paste_inspector::{self, LayoutInspector, Opening};
 use super::preview::{Engine, Live, Loupe, Source};
 use super::{theme, widgets};
 use cursor::{Cursor, View};
 use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
-use pasteup_engine::preview::{Place, Preview, PreviewSample};
-use pasteup_engine::runtime::Backend;
+use pasteup_runtime::preview::{Place, Preview, PreviewSample};
+use pasteup_runtime::run::Backend;
 use samples::{Question, Samples};
 
-const LEAST_HEIGHT: f32 = 196.0;
+const MIN_HEIGHT: f32 = 196.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ViewCommand {
@@ -238,8 +238,8 @@ impl Viewer {
             self.set_backend(backend);
             ui.ctx().request_repaint();
         }
-        if let Some(share) = self.scanner.progress() {
-            let text = format!("Scanning: {:.0}%", (share * 100.0).floor());
+        if let Some(fraction) = self.scanner.progress() {
+            let text = format!("Scanning: {:.0}%", (fraction * 100.0).floor());
             if widgets::status_button(ui, (theme::colors().accent, Icon::ListChecks), &text) {
                 actions.command(Command::View(ViewCommand::Open(View::Scan)));
             }
@@ -346,7 +346,7 @@ impl Designer {
             .frame(panel_frame(12, 8))
             .resizable(true)
             .default_size((height * 0.4).round())
-            .size_range(LEAST_HEIGHT..=(height * 0.75).max(LEAST_HEIGHT))
+            .size_range(MIN_HEIGHT..=(height * 0.75).max(MIN_HEIGHT))
             .show(ui, show);
     }
 
@@ -358,7 +358,7 @@ impl Designer {
     pub(super) fn can_view(&self, command: ViewCommand) -> bool {
         match command {
             ViewCommand::InspectLayout => {
-                layout::candidate(self.graph(), &self.selection).is_some()
+                paste_inspector::candidate(self.graph(), &self.selection).is_some()
             }
             ViewCommand::Pin => self.viewer.can_pin(),
             ViewCommand::Open(_) | ViewCommand::Scan | ViewCommand::Maximise => {
@@ -384,7 +384,9 @@ impl Designer {
             ViewCommand::InspectLayout => {
                 let shown = viewer.sample_on_show().map(PreviewSample::place);
                 let Place { epoch, number } = shown.unwrap_or(viewer.cursor.place);
-                if let Some(node) = layout::candidate(self.graph(), &self.selection).cloned() {
+                if let Some(node) =
+                    paste_inspector::candidate(self.graph(), &self.selection).cloned()
+                {
                     self.inspect_layout(ctx, Opening { node, epoch, sample: number });
                 }
             }

@@ -4,18 +4,18 @@ use super::cursor::View;
 use super::samples::{Question, Samples};
 use super::subject::Subject;
 use super::{Viewer, draws, scan};
-use crate::designer::action::{Action, Actions, Selection, selected_node};
-use crate::designer::document::Document;
-use crate::designer::layout::{self, Opening};
-use crate::designer::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
-use crate::designer::{theme, widgets};
+use crate::action::{Action, Actions, Selection, selected_node};
+use crate::document::Document;
+use crate::paste_inspector::{self, Opening};
+use crate::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
+use crate::{theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
-use pasteup_engine::preview::{Place, PreviewSample};
+use pasteup_runtime::preview::{Place, PreviewSample};
 
 const RAIL: f32 = 104.0;
 /// In a narrower panel the rail has only icons.
 const LABELLED_WIDTH: f32 = 720.0;
-/// In a narrower one the draws would leave no room for the picture.
+/// In a narrower one the draws would leave no room for the image.
 const ROOMY_WIDTH: f32 = 600.0;
 const GAP: f32 = 12.0;
 /// The most pixels a side in the texture of a sample that is shown alone. Zooming gets finer ones.
@@ -101,7 +101,7 @@ impl Viewer {
             (View::Batch | View::Variations, None) => grid.show_blanks(stage),
             (View::Batch | View::Variations, Some(Ok(Samples { gallery, .. }))) => {
                 let node = document.graph().split_wire(wire).0;
-                let has_layout = layout::is_shown_for(document.graph(), node);
+                let has_layout = paste_inspector::is_shown_for(document.graph(), node);
                 if let Some(Place { epoch, number }) =
                     self.show_tiles(stage, grid, gallery, has_layout)
                 {

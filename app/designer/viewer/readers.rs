@@ -1,9 +1,9 @@
 //! Finds the readers whose data can't be read, which the checker can't know.
 
-use crate::designer::preview::queries::Unreadable;
-use crate::designer::preview::{Source, Worker};
+use crate::preview::queries::Unreadable;
+use crate::preview::{Source, Worker};
 use eframe::egui::Context;
-use pasteup_engine::error::{Place, Problem, Result};
+use pasteup_ir::error::{Place, Problem, Result};
 
 pub struct Readers(Worker<Source, Vec<Problem>>);
 

@@ -1,21 +1,21 @@
 //! What the cards show of the sample on show.
 
-use crate::designer::drawing;
-use crate::designer::preview::{Source, Worker};
-use crate::layout::picture::{Bitmap, has_hard_pixels};
+use crate::drawing;
+use crate::preview::{Source, Worker};
 use eframe::egui::{Context, TextureHandle};
-use pasteup_engine::debug::brief;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{Given, NodeReading, Pick, PreviewSample, ReadingRequest};
+use pasteup_ir::error::Result;
+use pasteup_overlay::bitmaps::{Bitmap, has_hard_pixels};
+use pasteup_runtime::debug::brief;
+use pasteup_runtime::preview::{Given, NodeReading, Pick, PreviewSample, ReadingRequest};
 use std::collections::HashMap;
 use std::time::Duration;
 
 /// More numbers than this are told by their shape.
-const MOST_NUMBERS: usize = 4;
+const MAX_NUMBERS: usize = 4;
 
 /// What a node gave for the sample on show, for its card.
 pub struct Reading {
-    /// None for a node that gives no picture.
+    /// None for a node that gives no image.
     pub thumbnail: Option<TextureHandle>,
     /// Such as `224×224×3 U8`, or a few numbers.
     pub summary: String,
@@ -29,7 +29,7 @@ type Question = (Source, ReadingRequest);
 
 fn summary(sample: &PreviewSample) -> String {
     let (info, values) = (&sample.info, sample.values());
-    let text = if values.is_picture() || !(1..=MOST_NUMBERS).contains(&info.elements()) {
+    let text = if values.is_picture() || !(1..=MAX_NUMBERS).contains(&info.elements()) {
         info.shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
     } else {
         let numbers: Vec<_> = (0..info.elements()).map(|at| brief(values.element(at))).collect();

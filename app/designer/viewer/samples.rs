@@ -1,11 +1,11 @@
 //! The samples that the user is waiting to see.
 
 use super::cursor::View;
-use crate::designer::preview::queries::Page;
-use crate::designer::preview::{Gallery, Source};
+use crate::preview::queries::Page;
+use crate::preview::{Gallery, Source};
 use eframe::egui::Context;
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{Pick, PickRequest, Tap};
+use pasteup_ir::error::Result;
+use pasteup_runtime::preview::{Pick, PickRequest, Tap};
 use std::sync::Arc;
 
 #[derive(Clone, PartialEq)]

@@ -1,24 +1,24 @@
 //! Counting classes and sizes, a step at a time and only while nothing else is waited for.
 
 use super::charts::Charts;
-use crate::designer::preview::{Source, Worker, failure, hint};
-use crate::designer::{theme, widgets};
+use crate::preview::{Source, Worker, failure, hint};
+use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Layout, RichText, Ui};
-use pasteup_engine::error::Result;
-use pasteup_engine::preview::{Census, CensusRequest};
+use pasteup_ir::error::Result;
+use pasteup_runtime::preview::{DatasetStats, DatasetStatsRequest};
 
 /// Counting stops after so many samples, unless all are asked for.
 const ENOUGH: usize = 2000;
 
-type Step = (Source, CensusRequest);
-type Sum = Result<(Census, Charts), String>;
+type Step = (Source, DatasetStatsRequest);
+type Sum = Result<(DatasetStats, Charts), String>;
 
-async fn count(_: &Context, (source, request): &Step) -> Result<Census> {
+async fn count(_: &Context, (source, request): &Step) -> Result<DatasetStats> {
     source.meanwhile(request.clone()).await
 }
 
 pub struct Statistics {
-    worker: Worker<Step, Census>,
+    worker: Worker<Step, DatasetStats>,
     /// The last step that came, and the sum up to it.
     counted: Option<(Step, Sum)>,
     /// Whether `counted` is of the graph, wire and epoch on show.
@@ -45,12 +45,13 @@ impl Statistics {
         self.counted = Some((reply.question, outcome));
     }
 
-    fn census(&self) -> Option<&Census> {
-        self.counted.as_ref()?.1.as_ref().ok().map(|(census, _)| census)
+    fn dataset_stats(&self) -> Option<&DatasetStats> {
+        self.counted.as_ref()?.1.as_ref().ok().map(|(dataset_stats, _)| dataset_stats)
     }
 
-    fn wants_more(&self, census: &Census) -> bool {
-        !census.is_complete() && (self.counts_all || census.samples + census.failed < ENOUGH)
+    fn wants_more(&self, dataset_stats: &DatasetStats) -> bool {
+        !dataset_stats.is_complete()
+            && (self.counts_all || dataset_stats.samples + dataset_stats.failed < ENOUGH)
     }
 
     pub fn show(
@@ -67,13 +68,14 @@ impl Statistics {
         self.is_current = done.is_some();
         self.counts_all &= self.is_current;
         let next = match done {
-            Some((_, done)) => {
-                self.census().filter(|census| self.wants_more(census)).map(|_| done.step + 1)
-            }
+            Some((_, done)) => self
+                .dataset_stats()
+                .filter(|dataset_stats| self.wants_more(dataset_stats))
+                .map(|_| done.step + 1),
             None => Some(0),
         };
         if let Some(step) = next.filter(|_| is_calm && !self.worker.is_busy()) {
-            let request = CensusRequest { wire: wire.to_owned(), epoch, step };
+            let request = DatasetStatsRequest { wire: wire.to_owned(), epoch, step };
             self.worker.ask(ui.ctx(), (source.clone(), request));
         }
         match self.counted.as_ref().filter(|((_, request), _)| request.wire == wire) {
@@ -85,18 +87,18 @@ impl Statistics {
 
     /// Says how many samples the plots cover.
     pub fn footer(&mut self, ui: &mut Ui) {
-        let Some(census) = self.census() else { return };
-        let (colors, is_going) = (theme::colors(), self.wants_more(census));
+        let Some(dataset_stats) = self.dataset_stats() else { return };
+        let (colors, is_going) = (theme::colors(), self.wants_more(dataset_stats));
         let (all, is_complete) =
-            (widgets::counted(census.epoch_len, "sample"), census.is_complete());
-        let mut text = match (self.is_current, is_complete && census.failed == 0) {
+            (widgets::counted(dataset_stats.epoch_len, "sample"), dataset_stats.is_complete());
+        let mut text = match (self.is_current, is_complete && dataset_stats.failed == 0) {
             (false, _) => "Out of date, and about to be counted again".to_owned(),
             (true, true) => format!("Over all {all}"),
-            (true, false) if is_complete => format!("Over {} of {all}", census.samples),
-            (true, false) => format!("Over {} of {all}, taken at random", census.samples),
+            (true, false) if is_complete => format!("Over {} of {all}", dataset_stats.samples),
+            (true, false) => format!("Over {} of {all}, taken at random", dataset_stats.samples),
         };
-        if census.failed > 0 && self.is_current {
-            text += &format!("  ·  a run would stop at {} more", census.failed);
+        if dataset_stats.failed > 0 && self.is_current {
+            text += &format!("  ·  a run would stop at {} more", dataset_stats.failed);
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
             super::charts::legend(ui);

@@ -1,8 +1,8 @@
 //! The wire that the viewer shows: a port of the selected node, or else an output.
 
-use crate::designer::action::{Selection, selected_node};
-use crate::designer::document::Document;
-use crate::designer::{theme, widgets};
+use crate::action::{Selection, selected_node};
+use crate::document::Document;
+use crate::{theme, widgets};
 use eframe::egui::Ui;
 
 pub struct Subject<'a> {

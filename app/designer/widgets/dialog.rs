@@ -1,6 +1,6 @@
 //! Questions that hold the window, or stay in it, until they are answered.
 
-use crate::designer::theme;
+use crate::theme;
 use eframe::egui::{
     Align, Context, Frame, Id, Label, Layout, Margin, Modal, ModalResponse, Panel, Ui,
 };

@@ -1,6 +1,6 @@
 //! Fields for numbers, text and booleans. Each returns the new value when the user gives one.
 
-use crate::designer::theme;
+use crate::theme;
 use eframe::egui::text::{CCursor, CCursorRange};
 use eframe::egui::{
     Align2, Color32, DragValue, FontId, Key, KeyboardShortcut, Margin, Modifiers, Rect, RichText,
@@ -60,10 +60,10 @@ impl NumberField<'_> {
         (edited != value && edited != shortened(value) && edited.is_finite()).then_some(edited)
     }
 
-    fn paint_bar(&self, ui: &Ui, rect: Rect, share: Option<f64>) {
+    fn paint_bar(&self, ui: &Ui, rect: Rect, fraction: Option<f64>) {
         ui.painter().rect_filled(rect, theme::RADIUS, theme::colors().field);
-        if let Some(share) = share.filter(|share| *share > 0.0) {
-            let filled = rect.with_max_x(rect.left() + rect.width() * share.min(1.0) as f32);
+        if let Some(fraction) = fraction.filter(|fraction| *fraction > 0.0) {
+            let filled = rect.with_max_x(rect.left() + rect.width() * fraction.min(1.0) as f32);
             let color =
                 if self.dimmed { theme::colors().hover } else { theme::colors().accent_fill }
                     .gamma_multiply(0.55);

@@ -1,6 +1,7 @@
 //! Rewires a graph's outputs to what a detection trainer's batch is made of.
 
-use pasteup::{Error, Graph, Node, Result, Value};
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_ir::error::{Error, Result};
 use std::collections::HashSet;
 
 /// Starts the names of the nodes and outputs that are added. `_detection.py` has the same.
@@ -38,19 +39,22 @@ pub fn instance_ports(graph: &Graph) -> Vec<String> {
 /// Its other outputs stay. `mask_stride` counts unless the graph sets one.
 pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -> Result<Graph> {
     refuse_edited_targets(graph)?;
-    let is_image = |(_, wire): &(&String, &String)| !is_targets(graph, graph.split_wire(wire).0);
-    let Some((image_name, image)) = graph.outputs.iter().find(is_image) else {
-        return Err(Error::invalid("`collate` needs the image among the graph's outputs"));
-    };
     let mut own = graph.outputs.values().filter_map(|wire| Some(instance_port(graph, wire)?.0));
-    let mut targets = match own.next() {
-        Some(id) if own.all(|other| other == id) => graph.nodes[id].clone(),
-        Some(_) => {
-            return Err(Error::invalid(
-                "`collate` takes the objects of one Targets node, but the outputs have several",
-            ));
-        }
-        None => Node::new("Targets").with("input", Value::wire(image)),
+    let Some(id) = own.next().filter(|id| own.all(|other| other == *id)) else {
+        return Err(Error::invalid("`collate` takes the objects of exactly one Targets node"));
+    };
+    let mut targets = graph.nodes[id].clone();
+    let input = graph.nodes[id].arguments.get("input").and_then(|input| input.wires().next());
+    let source = input.map(|wire| graph.split_wire(wire).0);
+    // The objects need not fit any other image.
+    let is_image = |(_, wire): &(&String, &String)| {
+        let node = graph.split_wire(wire).0;
+        !is_targets(graph, node) && source.is_some_and(|source| is_made_of(graph, node, source))
+    };
+    let Some((image_name, image)) = graph.outputs.iter().find(is_image) else {
+        return Err(Error::invalid(format!(
+            "`collate` needs the image that node {id:?} takes among the graph's outputs"
+        )));
     };
     targets.arguments.entry("mask_stride".into()).or_insert(Value::Int(mask_stride));
     let targets = targets.with("box_format", Value::name("Cxcywh")).with("normalize", true);
@@ -86,4 +90,16 @@ fn refuse_edited_targets(graph: &Graph) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Whether `node` is `source` or depends on it.
+fn is_made_of<'a>(graph: &'a Graph, node: &'a str, source: &str) -> bool {
+    let (mut pending, mut seen) = (vec![node], HashSet::new());
+    while let Some(next) = pending.pop() {
+        if let Some(found) = graph.nodes.get(next).filter(|_| seen.insert(next)) {
+            let wires = found.arguments.values().flat_map(Value::wires);
+            pending.extend(wires.map(|wire| graph.split_wire(wire).0));
+        }
+    }
+    seen.contains(source)
 }

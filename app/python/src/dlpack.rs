@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use pasteup::DType;
+use pasteup_ir::tensor::DType;
 use pyo3::exceptions::PyTypeError;
 use pyo3::ffi;
 use pyo3::prelude::*;

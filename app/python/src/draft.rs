@@ -1,13 +1,12 @@
 //! Graphs as Python holds them: finished, or growing with each call of `fn`.
 
 use crate::{InvalidError, detection, raise};
-use pasteup::cli::{Builder, Function, Index};
-use pasteup::{Node, Value};
-use pasteup_engine::check::check;
-use pasteup_engine::error::suggestion;
-use pasteup_engine::graph::paths;
-use pasteup_engine::ops::schema;
-use pasteup_engine::schema::{Carries, Category, Param, Schema};
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::{Node, Value, paths};
+use pasteup_compiler::ops::schema;
+use pasteup_compiler::schema::{Carries, Category, Param, Schema};
+use pasteup_import::{Builder, Function, Index};
+use pasteup_ir::error::suggestion;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyString};
@@ -60,27 +59,27 @@ pub fn functions() -> Vec<(String, String, bool)> {
 
 #[pyclass(frozen, eq)]
 #[derive(PartialEq)]
-pub struct Graph(pub Arc<pasteup::Graph>);
+pub struct Graph(pub Arc<pasteup_compiler::graph::Graph>);
 
 #[pymethods]
 impl Graph {
     /// A `.ron` file, or `example:NAME`.
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| pasteup::cli::load(&path)).map(|graph| Self(graph.into())).map_err(raise)
+        py.detach(|| pasteup_assets::load(&path)).map(|graph| Self(graph.into())).map_err(raise)
     }
 
     /// Relative paths start at `folder`.
     #[staticmethod]
     fn parse(text: &str, folder: PathBuf) -> PyResult<Self> {
-        let mut graph: pasteup::Graph = text.parse().map_err(raise)?;
+        let mut graph: pasteup_compiler::graph::Graph = text.parse().map_err(raise)?;
         graph.folder = folder;
         Ok(Self(graph.into()))
     }
 
     /// A copy in which each CropMirrorNormalize whose pixels go only to outputs makes HWC.
     fn with_hwc_outputs(&self) -> Self {
-        let mut graph = pasteup::Graph::clone(&self.0);
+        let mut graph = pasteup_compiler::graph::Graph::clone(&self.0);
         let reading_pixels = (self.0.nodes.values())
             .filter(|node| !["Targets", "SampleInfo"].contains(&node.operator.as_str()));
         let wires = reading_pixels.flat_map(|node| node.arguments.values()).flat_map(Value::wires);
@@ -118,7 +117,7 @@ impl Graph {
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let mut graph = pasteup::Graph::clone(&self.0);
+        let mut graph = pasteup_compiler::graph::Graph::clone(&self.0);
         paths::rebase(&mut graph, path.parent().unwrap_or(&path));
         py.detach(|| graph.save(&path)).map_err(raise)
     }

@@ -1,7 +1,6 @@
 //! What a run knows before its first batch.
 
-use pasteup::{Pipeline, Position};
-use pasteup_engine::plan::{Classes, Epoch};
+use pasteup::{Classes, EpochLayout, OutputInfo, Pipeline};
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
 
@@ -27,19 +26,19 @@ pub struct Facts {
     seed: u64,
     #[pyo3(get)]
     listing_hash: u64,
-    pub epoch: Epoch,
+    epoch: EpochLayout,
 }
 
 impl Facts {
     pub fn of(pipeline: &Pipeline) -> Self {
-        let outputs = pipeline.uniform_outputs();
-        let (mut labels, mut no_class) = (Vec::new(), BTreeMap::new());
-        for ((name, _), classes) in outputs.iter().cloned().zip(pipeline.class_outputs()) {
+        let (mut outputs, mut labels, mut no_class) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for OutputInfo { name, is_uniform, classes, .. } in pipeline.outputs() {
+            outputs.push((name.clone(), is_uniform));
             match classes {
                 Some(Classes::Label) => labels.push(name),
                 Some(Classes::Instances) => no_class.extend([(name, -1.0)]),
                 Some(Classes::Pixels { ignore_index }) => no_class.extend([(name, ignore_index)]),
-                None => {}
+                _ => {}
             }
         }
         Self {
@@ -51,7 +50,7 @@ impl Facts {
             classes: pipeline.classes().into_iter().map(str::to_owned).collect(),
             seed: pipeline.seed(),
             listing_hash: pipeline.listing_hash(),
-            epoch: pipeline.epoch(),
+            epoch: pipeline.epoch_layout(),
         }
     }
 }
@@ -61,7 +60,7 @@ impl Facts {
     /// Over all shards.
     #[getter]
     fn samples(&self) -> u64 {
-        self.epoch.len
+        self.epoch.samples()
     }
 
     /// This shard's samples, padding included.
@@ -72,22 +71,22 @@ impl Facts {
 
     #[getter]
     fn batches(&self) -> u64 {
-        self.epoch.batches()
+        self.epoch.batches_from(0)
     }
 
     #[getter]
     fn batch_size(&self) -> usize {
-        self.epoch.batch_size
+        self.epoch.batch_size()
     }
 
     #[getter]
     fn shards(&self) -> usize {
-        self.epoch.shard.count
+        self.epoch.shards()
     }
 
     #[getter]
     fn in_blocks(&self) -> bool {
-        self.epoch.shard.in_blocks
+        self.epoch.is_in_blocks()
     }
 
     /// The batches that are left of an epoch after so many samples.
@@ -97,7 +96,6 @@ impl Facts {
 
     /// Those of this shard's batch after so many samples. Padding has that of what it repeats.
     fn positions(&self, sample: u64) -> Vec<u64> {
-        let slots = self.epoch.batch_at(Position { epoch: 0, sample }).slots;
-        slots.iter().map(|slot| slot.position % self.epoch.len).collect()
+        self.epoch.batch_at(sample)
     }
 }

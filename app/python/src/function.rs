@@ -4,10 +4,11 @@
 use crate::dlpack::View;
 use crate::release::{self, Streams};
 use crate::tensor::Tensor;
-use pasteup::{Error, Result};
-use pasteup_engine::backend::cuda;
-use pasteup_engine::ops::code::calling::{self, Call, Declaration, Failure, Flavour, Function};
-use pasteup_engine::tensor::TensorInfo;
+use pasteup_compiler::ops::code::calling::{
+    self, Call, Declaration, Failure, Function, FunctionKind,
+};
+use pasteup_ir::error::{Error, Result};
+use pasteup_ir::tensor::TensorInfo;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -42,7 +43,7 @@ struct Returned(Held);
 
 enum Held {
     /// At once, as the function may use its array again.
-    Copied(pasteup::Tensor),
+    Copied(pasteup_ir::tensor::Tensor),
     OnGpu(GpuArray),
 }
 
@@ -92,9 +93,10 @@ impl Returned {
                 ordinal,
                 view,
             }),
-            (None, bytes) => {
-                Held::Copied(pasteup::Tensor::from_bytes(info, bytes.unwrap_or_default()))
-            }
+            (None, bytes) => Held::Copied(pasteup_ir::tensor::Tensor::from_bytes(
+                info,
+                bytes.unwrap_or_default(),
+            )),
         }))
     }
 }
@@ -121,21 +123,21 @@ struct Hosted {
     /// The run's device.
     cuda_ordinal: Option<u16>,
     /// A stream and memory of its own, on each device that it has met.
-    gpus: BTreeMap<u16, cuda::Executor>,
+    gpus: BTreeMap<u16, pasteup_cuda::Executor>,
 }
 
 impl Hosted {
     fn load(declaration: &Declaration<'_>) -> Result<Self> {
-        let Declaration { flavour, is_on_gpu, cuda_ordinal, .. } = *declaration;
+        let Declaration { function_kind, is_on_gpu, cuda_ordinal, .. } = *declaration;
         let loaded = in_python(|py| {
             let fields = PyDict::new(py);
-            let flavour = match flavour {
-                Flavour::Arrays => "arrays",
-                Flavour::Torch => "torch",
-                Flavour::DlPack => "dlpack",
-                Flavour::Source => "source",
+            let function_kind = match function_kind {
+                FunctionKind::Arrays => "arrays",
+                FunctionKind::Torch => "torch",
+                FunctionKind::DlPack => "dlpack",
+                FunctionKind::Source => "source",
             };
-            fields.set_item("flavour", flavour)?;
+            fields.set_item("flavour", function_kind)?;
             fields.set_item("name", declaration.name)?;
             fields.set_item("folder", declaration.folder)?;
             fields.set_item("outputs", declaration.outputs)?;
@@ -151,12 +153,14 @@ impl Hosted {
         Ok(Self { runner, inputs_on, cuda_ordinal, gpus: BTreeMap::new() })
     }
 
-    fn gpu(&mut self, ordinal: u16) -> Result<&mut cuda::Executor> {
+    fn gpu(&mut self, ordinal: u16) -> Result<&mut pasteup_cuda::Executor> {
         Ok(match self.gpus.entry(ordinal) {
             Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(cuda::Executor::new(cuda::Gpu::open_numbered(ordinal)?, false, false)?)
-            }
+            Entry::Vacant(new) => new.insert(pasteup_cuda::Executor::new(
+                pasteup_cuda::Gpu::open_numbered(ordinal)?,
+                false,
+                false,
+            )?),
         })
     }
 
@@ -164,14 +168,16 @@ impl Hosted {
     fn lend(&mut self, call: &Call<'_>, input: usize) -> Result<Vec<Tensor>> {
         let samples = call.requests.iter().filter_map(|request| request.inputs.get(input));
         let copies = match self.inputs_on {
-            Some(ordinal) => self.gpu(ordinal)?.copies(&Vec::from_iter(samples.cloned()))?,
-            None => samples.map(pasteup::Tensor::copy_on_host).collect::<Result<_>>()?,
+            Some(ordinal) => {
+                self.gpu(ordinal)?.aligned_copies(&Vec::from_iter(samples.cloned()))?
+            }
+            None => samples.map(pasteup_ir::tensor::Tensor::copy_on_host).collect::<Result<_>>()?,
         };
         Ok(Tensor::each(&copies, self.inputs_on.unwrap_or(0)))
     }
 
     /// The engine's own copies of one output.
-    fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup::Tensor>> {
+    fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup_ir::tensor::Tensor>> {
         let mut by_device = BTreeMap::<u16, Vec<&GpuArray>>::new();
         for sample in samples {
             if let Held::OnGpu(array) = sample {
@@ -201,7 +207,7 @@ impl Hosted {
 }
 
 impl Function for Hosted {
-    fn call(&mut self, call: &Call<'_>) -> Result<Vec<Vec<pasteup::Tensor>>, Failure> {
+    fn call(&mut self, call: &Call<'_>) -> Result<Vec<Vec<pasteup_ir::tensor::Tensor>>, Failure> {
         let count = call.requests.first().map_or(0, |request| request.inputs.len());
         let inputs = (0..count).map(|input| self.lend(call, input)).collect::<Result<Vec<_>>>()?;
         let requests = call.requests.iter();

@@ -1,6 +1,6 @@
 //! `pasteup._native`, which the package's Python files are built on.
 
-mod aside;
+mod background;
 mod detection;
 mod dlpack;
 mod draft;
@@ -12,7 +12,7 @@ mod stepper;
 mod tensor;
 
 use pasteup::ErrorKind;
-use pasteup_engine::backend::cuda::{self, PythonEnvironment};
+use pasteup_cuda::PythonEnvironment;
 use pyo3::create_exception;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -26,7 +26,8 @@ create_exception!(
 );
 create_exception!(pasteup, InvalidError, Error, "The graph or an option is wrong.");
 
-fn raise(error: pasteup::Error) -> PyErr {
+fn raise(error: impl Into<pasteup::Error>) -> PyErr {
+    let error = error.into();
     match error.kind() {
         ErrorKind::Invalid => InvalidError::new_err(error.to_string()),
         _ => Error::new_err(error.to_string()),
@@ -36,14 +37,14 @@ fn raise(error: pasteup::Error) -> PyErr {
 /// Carries out a call of the `pasteup` command, and gives its exit status.
 #[pyfunction]
 fn command(py: Python<'_>, call: Vec<OsString>) -> u8 {
-    py.detach(|| pasteup::cli::status_of(&call))
+    py.detach(|| pasteup::run_command(&call))
 }
 
 /// Sets the calling thread's mode for CUDA graph captures, and gives the one before if there is one.
 #[pyfunction]
-#[pyo3(signature = (mode=cuda::RELAXED_CAPTURE_MODE))]
+#[pyo3(signature = (mode=pasteup_cuda::RELAXED_CAPTURE_MODE))]
 fn swap_capture_mode(mode: i32) -> Option<i32> {
-    cuda::swap_capture_mode(mode)
+    pasteup_cuda::swap_capture_mode(mode)
 }
 
 fn own_environment(py: Python<'_>) -> PyResult<PythonEnvironment> {

@@ -1,8 +1,8 @@
 //! Gives GPU memory back to the engine when a framework is done with it. A framework lets go of a
 //! tensor when its kernels are queued, not when they have run.
 
-use pasteup::Tensor;
-use pasteup_engine::backend::cuda::Gpu;
+use pasteup_cuda::Gpu;
+use pasteup_ir::tensor::Tensor;
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver, Sender};

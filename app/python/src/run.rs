@@ -3,12 +3,12 @@
 use crate::draft::Graph;
 use crate::facts::Facts;
 use crate::tensor::Tensor;
-use crate::{Error, InvalidError, aside, raise};
-use pasteup::cli::Setting;
-use pasteup::{Backend, Batch, LastBatch, ListedSample, OnError, Options, Pipeline, Position};
-use pasteup_engine::backend::cuda;
-use pasteup_engine::check::check_with;
-use pasteup_engine::runtime::Handover;
+use crate::{Error, InvalidError, background, raise};
+use bytemuck::TransparentWrapper;
+use pasteup::{Backend, Handover, LastBatch, ListedSample, OnError, Options, Pipeline, Position};
+use pasteup_compiler::check::check_with;
+use pasteup_compiler::graph::setting::Setting;
+use pasteup_runtime::run::Batch;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -40,11 +40,17 @@ pub struct Settings {
 }
 
 /// The one of `choices` whose name, in lower case, is `given`.
-fn choice<T: Copy + Debug>(option: &str, given: &str, choices: &[T]) -> pasteup::Result<T> {
+fn choice<T: Copy + Debug>(
+    option: &str,
+    given: &str,
+    choices: &[T],
+) -> pasteup_ir::error::Result<T> {
     let name = |choice: &T| format!("{choice:?}").to_lowercase();
     choices.iter().copied().find(|choice| name(choice) == given).ok_or_else(|| {
         let names: Vec<_> = choices.iter().map(name).collect();
-        pasteup::Error::invalid(format!("`{option}` is {given:?}, but must be one of {names:?}"))
+        pasteup_ir::error::Error::invalid(format!(
+            "`{option}` is {given:?}, but must be one of {names:?}"
+        ))
     })
 }
 
@@ -56,19 +62,23 @@ impl Settings {
         graph: &Graph,
         open: fn(&pasteup::Graph, Options) -> pasteup::Result<T>,
     ) -> PyResult<T> {
-        if cuda::is_inherited() && self.backend != "cpu" {
+        if pasteup_cuda::is_inherited() && self.backend != "cpu" {
             return Err(Error::new_err(
                 "CUDA was in use before this process was forked, and doesn't survive that; start processes with \
                  \"spawn\", fork before loading a pipeline, or pass backend=\"cpu\"",
             ));
         }
         let graph = graph.0.clone();
-        aside::run(py, move || {
-            self.options(&graph).and_then(|options| open(&graph, options)).map_err(raise)
+        background::run(py, move || {
+            let options = self.options(&graph).map_err(raise)?;
+            open(pasteup::Graph::wrap_ref(&graph), options).map_err(raise)
         })
     }
 
-    fn options(&self, graph: &pasteup::Graph) -> pasteup::Result<Options> {
+    fn options(
+        &self,
+        graph: &pasteup_compiler::graph::Graph,
+    ) -> pasteup_ir::error::Result<Options> {
         let backends = [Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu];
         let policies = [LastBatch::Partial, LastBatch::Drop, LastBatch::Pad];
         let mut options = Options::new()
@@ -82,8 +92,8 @@ impl Settings {
             .cuda_ordinal(self.cuda_ordinal)
             .handover(if self.on_host { Handover::Host } else { Handover::Cuda });
         for variable in &self.variables {
-            let setting: Setting = variable.parse().map_err(pasteup::Error::invalid)?;
-            options = options.set(&setting.name, setting.value_in(graph)?);
+            let setting: Setting = variable.parse().map_err(pasteup_ir::error::Error::invalid)?;
+            options = options.set(&setting.name, pasteup::Value::wrap(setting.value_in(graph)?));
         }
         options = self.threads.into_iter().fold(options, Options::threads);
         options = self.seed.into_iter().fold(options, Options::seed);
@@ -96,7 +106,7 @@ impl Settings {
 pub fn check(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<usize> {
     let checked = py.detach(|| {
         let options = settings.options(&graph.0)?;
-        check_with(&graph.0, options.overrides()).refuse_errors(&graph.0)
+        check_with(&graph.0, Options::peel_ref(&options).overrides()).refuse_errors(&graph.0)
     });
     checked.map(|()| settings.batch_size.unwrap_or(graph.0.batch_size)).map_err(raise)
 }
@@ -174,20 +184,20 @@ impl Run {
         if lock(&self.next).take() != Some(position) {
             let (pipeline, seeks) = (self.pipeline.clone(), self.seeks.clone());
             let own = seeks.fetch_add(1, Ordering::Relaxed) + 1;
-            aside::run(py, move || match lock(&pipeline).as_mut() {
+            background::run(py, move || match lock(&pipeline).as_mut() {
                 Some(_) if seeks.load(Ordering::Relaxed) != own => Ok(()),
                 pipeline => pipeline.ok_or_else(closed)?.resume(position).map_err(raise),
             })?;
         }
-        let batch = aside::interruptible(py, || match lock(&self.pipeline).as_mut() {
-            Some(pipeline) => pipeline.next_within(aside::PATIENCE).map(Ok),
+        let batch = background::interruptible(py, || match lock(&self.pipeline).as_mut() {
+            Some(pipeline) => pipeline.next_within(background::PATIENCE).map(Ok),
             None => Poll::Ready(Err(closed())),
         })??;
         let batch = batch
             .ok_or_else(|| InvalidError::new_err("there are no more epochs"))?
             .map_err(raise)?;
-        *lock(&self.next) = Some(self.facts.epoch.position_after(position, 1));
-        Ok(batch)
+        *lock(&self.next) = lock(&self.pipeline).as_ref().map(Pipeline::next_position);
+        Ok(pasteup::Batch::peel(batch))
     }
 }
 
@@ -196,7 +206,7 @@ impl Run {
     #[new]
     fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
         let cuda_ordinal = settings.cuda_ordinal;
-        let pipeline = settings.start(py, graph, Pipeline::prepare)?;
+        let pipeline = settings.start(py, graph, Pipeline::paused)?;
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,
@@ -235,7 +245,7 @@ impl Run {
             drop(lock(&pipeline).take());
             Ok(())
         };
-        if self.process == std::process::id() { aside::run(py, close) } else { Ok(()) }
+        if self.process == std::process::id() { background::run(py, close) } else { Ok(()) }
     }
 }
 

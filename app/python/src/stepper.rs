@@ -3,9 +3,13 @@
 use crate::draft::Graph;
 use crate::facts::Facts;
 use crate::run::{Handed, Settings, hand_over, let_go, refuse_fork};
-use crate::{aside, raise};
-use pasteup::{Batch, Debugger, Position, Replacement};
-use pasteup_engine::io::npy;
+use crate::{background, raise};
+use bytemuck::TransparentWrapper;
+use pasteup_codec::npy;
+use pasteup_data::sampler::Position;
+use pasteup_runtime::debug::{Debugger, Replacement};
+use pasteup_runtime::run::Batch;
+use pollster::block_on;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -23,24 +27,26 @@ pub struct Stepper {
     facts: Facts,
 }
 
-fn compute(
+async fn compute(
     debugger: &mut Debugger,
     (epoch, sample): (u32, u64),
     replaced: &[Replaced],
-) -> pasteup::Result<Batch> {
+) -> pasteup_ir::error::Result<Batch> {
     let position = Position { epoch, sample };
     debugger.seek_position(position);
     // A replacement undoes those at later nodes.
     for node in debugger.nodes().map(String::from).collect::<Vec<_>>() {
         for (_, sample, file) in replaced.iter().filter(|(own, ..)| *own == node) {
-            debugger.run_through(&node)?;
+            debugger.run_through(&node).await?;
             // On a branch that the sample doesn't take, there is nothing to replace.
             if debugger.value(&node, *sample)?.is_some() {
-                debugger.replace(&node, Some(*sample), &Replacement::Tensor(npy::read(file)?))?;
+                debugger
+                    .replace(&node, Some(*sample), &Replacement::Tensor(npy::read(file)?))
+                    .await?;
             }
         }
     }
-    let batch = debugger.finish();
+    let batch = debugger.finish().await;
     // This frees the batch's other values.
     debugger.seek_position(position);
     batch
@@ -51,8 +57,13 @@ impl Stepper {
     #[new]
     fn new(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<Self> {
         let cuda_ordinal = settings.cuda_ordinal;
-        let debugger = settings.start(py, graph, Debugger::new)?;
-        let facts = Facts::of(debugger.pipeline());
+        let debugger = settings.start(py, graph, |graph, options| {
+            Ok(block_on(Debugger::new(
+                pasteup::Graph::peel_ref(graph),
+                pasteup::Options::peel(options),
+            ))?)
+        })?;
+        let facts = Facts::of(pasteup::Pipeline::wrap_ref(debugger.pipeline()));
         let debugger = Some(Arc::new(Mutex::new(debugger)));
         Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })
     }
@@ -67,9 +78,9 @@ impl Stepper {
     ) -> PyResult<Handed<'py>> {
         refuse_fork(self.process)?;
         let debugger = self.debugger.clone().ok_or_else(crate::run::closed)?;
-        let batch = aside::run(py, move || {
+        let batch = background::run(py, move || {
             let mut debugger = debugger.lock().unwrap_or_else(PoisonError::into_inner);
-            compute(&mut debugger, place, &replaced).map_err(raise)
+            block_on(compute(&mut debugger, place, &replaced)).map_err(raise)
         })?;
         hand_over(py, &batch, &stacked, self.cuda_ordinal)
     }

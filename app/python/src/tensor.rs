@@ -2,8 +2,8 @@
 
 use crate::dlpack::{self, Array, Device};
 use crate::release::{self, Release, Streams};
-use crate::{Error, aside, raise};
-use pasteup::DType;
+use crate::{Error, background, raise};
+use pasteup_ir::tensor::DType;
 use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -11,14 +11,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// An output's samples, for as long as Python or a framework has any of them.
 struct Loan {
-    samples: Vec<pasteup::Tensor>,
+    samples: Vec<pasteup_ir::tensor::Tensor>,
     cuda_ordinal: u16,
     /// Where the frameworks that took any of them may queue work.
     streams: Mutex<Streams>,
 }
 
 impl Loan {
-    fn new(samples: Vec<pasteup::Tensor>, cuda_ordinal: u16) -> Arc<Self> {
+    fn new(samples: Vec<pasteup_ir::tensor::Tensor>, cuda_ordinal: u16) -> Arc<Self> {
         Arc::new(Self { samples, cuda_ordinal, streams: Mutex::new(Some(Arc::default())) })
     }
 
@@ -58,32 +58,36 @@ impl Tensor {
         Self { shape: values.shape().into(), layout: values.layout().into(), device, index, loan }
     }
 
-    fn values(&self) -> &pasteup::Tensor {
+    fn values(&self) -> &pasteup_ir::tensor::Tensor {
         &self.loan.samples[self.index]
     }
 
     /// A tensor of BF16 as F32 on the host.
     fn widened(&self, py: Python<'_>) -> PyResult<Self> {
         let values = self.values().clone();
-        let wide = aside::run(py, move || values.bf16_as_f32().map_err(raise))?;
+        let wide = background::run(py, move || values.bf16_as_f32().map_err(raise))?;
         let (shape, layout) = (self.shape.clone(), self.layout.clone());
         Ok(Self { shape, layout, ..Self::new(Loan::new(vec![wide], 0), 0) })
     }
 
-    pub fn each(samples: &[pasteup::Tensor], cuda_ordinal: u16) -> Vec<Self> {
+    pub fn each(samples: &[pasteup_ir::tensor::Tensor], cuda_ordinal: u16) -> Vec<Self> {
         let loan = Loan::new(samples.into(), cuda_ordinal);
         (0..samples.len()).map(|index| Self::new(loan.clone(), index)).collect()
     }
 
     /// The samples, which lie end to end, along a new first axis.
-    pub fn stacked(name: &str, samples: &[pasteup::Tensor], cuda_ordinal: u16) -> PyResult<Self> {
+    pub fn stacked(
+        name: &str,
+        samples: &[pasteup_ir::tensor::Tensor],
+        cuda_ordinal: u16,
+    ) -> PyResult<Self> {
         if let Some([a, b]) = samples.windows(2).find(|pair| pair[0].info() != pair[1].info()) {
             let (a, b) = (a.info(), b.info());
             return Err(Error::new_err(format!(
                 "the output {name:?} can't be stacked, as it has samples of {a} and of {b}; resize or pad them, or take it out of `stack`"
             )));
         }
-        let all = pasteup::Tensor::joined(samples);
+        let all = pasteup_ir::tensor::Tensor::joined(samples);
         let ([first, ..], [_]) = (samples, all.as_slice()) else {
             return Err(Error::new_err("a batch is in pieces; this is a fault in pasteup"));
         };
@@ -189,7 +193,8 @@ impl Tensor {
         let mut loan = self.loan.clone();
         let mut index = self.index;
         if is_copy {
-            let copy = aside::run(py, move || loan.samples[index].copy_on_host().map_err(raise))?;
+            let copy =
+                background::run(py, move || loan.samples[index].copy_on_host().map_err(raise))?;
             (loan, index) = (Loan::new(vec![copy], 0), 0);
         } else if let Some(ordinal) = device.cuda_ordinal() {
             let current = stream.and_then(|stream| stream.extract().ok());

@@ -35,19 +35,19 @@ fn main() -> ExitCode {
 fn compile(root: &Path) -> Result<PathBuf> {
     let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
         .current_dir(root)
-        .args(["rustc", "--lib", "--crate-type", "cdylib", "--profile", "web"])
+        .args(["rustc", "--package", "pasteup-designer", "--crate-type", "cdylib", "--profile", "web"])
         .args(["--target", TARGET, "--target-dir", "target/wasm"])
         .status()?;
     if !status.success() {
         return Err(format!("the build failed; it needs `rustup target add {TARGET}`").into());
     }
-    Ok(root.join("target/wasm").join(TARGET).join("web/pasteup.wasm"))
+    Ok(root.join("target/wasm").join(TARGET).join("web/pasteup_designer.wasm"))
 }
 
 /// Gives the site's size.
 fn assemble(root: &Path, module: &Path, site: &Path) -> Result<usize> {
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(module).demangle(false).remove_name_section(true);
+    bindgen.input_path(module).out_name("pasteup").demangle(false).remove_name_section(true);
     let mut bound = bindgen.web(true)?.generate_output()?;
     let mut wasm = bound.wasm_mut().emit_wasm();
     icons::blank_unused(&mut wasm, &root.join("app/designer"))?;

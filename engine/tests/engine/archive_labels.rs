@@ -1,8 +1,8 @@
 //! The labels in WebDataset's archives, and data files that change during a run.
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::Pipeline;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::run::Pipeline;
 
 /// Writes an archive with an image for each text, which is its member with this extension.
 fn archive(folder: &Folder, name: &str, extension: &str, texts: &[&str]) {
@@ -112,7 +112,7 @@ fn paths_in_one_text_all_move_with_their_graph() {
     archive(&folder, "b.tar", "cls", &["2"]);
     folder.write("graphs/notes.txt", "");
     let mut graph = reader(&folder, r#"paths: "a.tar::b.tar""#);
-    pasteup_engine::graph::paths::rebase(&mut graph, &folder.path().join("graphs"));
+    pasteup_compiler::graph::paths::rebase(&mut graph, &folder.path().join("graphs"));
     assert_eq!(firsts(&run(&graph, cpu()), "files.label"), [1.0, 2.0]);
 }
 

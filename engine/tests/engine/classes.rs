@@ -1,8 +1,8 @@
 //! One class numbering for a data set, whichever of its splits is read.
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::{OnError, Pipeline};
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::run::{OnError, Pipeline};
 
 fn reader(folder: &Folder, arguments: &str) -> Graph {
     let nodes = format!(

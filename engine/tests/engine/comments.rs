@@ -1,6 +1,6 @@
 //! A graph's comments survive reading, editing and writing it.
 
-use pasteup_engine::graph::{Graph, Value};
+use pasteup_compiler::graph::{Graph, Value};
 
 /// Laid out as a graph is written.
 const COMMENTED: &str = r##"// Training.

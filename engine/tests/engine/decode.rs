@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use image::{DynamicImage, Rgb, RgbImage};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::{Backend, Batch, Pipeline};
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::run::{Backend, Batch, Pipeline};
 use std::io::Cursor;
 use std::path::Path;
 use tempfile::TempDir;
@@ -69,7 +69,7 @@ fn assert_same(batches: &[Batch], expected: &[Batch], case: &str) {
         for ((name, got), (_, expected)) in batch.outputs().zip(expected.outputs()) {
             for (n, sample) in batch.samples().iter().enumerate() {
                 let case = format!("{case}, {name}, {}", sample.source);
-                Picture::of(&got[n]).assert_is(&Picture::of(&expected[n]), &case);
+                TestImage::of(&got[n]).assert_is(&TestImage::of(&expected[n]), &case);
             }
         }
     }
@@ -119,7 +119,7 @@ fn the_number_of_threads_changes_no_byte() {
     }
 }
 
-fn mean_difference(got: &Picture, expected: &[f64]) -> f64 {
+fn mean_difference(got: &TestImage, expected: &[f64]) -> f64 {
     assert_eq!(got.values.len(), expected.len());
     got.values.iter().zip(expected).map(|(a, b)| (a - b).abs()).sum::<f64>() / expected.len() as f64
 }
@@ -202,9 +202,9 @@ fn the_first_bad_file_in_reading_order_is_named_whichever_phase_it_fails_in() {
 fn without_nvjpeg_every_back_end_gives_the_cpus_bytes() {
     let folder = mixed_folder();
     // Noise makes a stream that is long enough for several rounds of the kernel's threads.
-    let dice = &mut Dice(3);
+    let rng = &mut TestRng::new(3);
     let noise = RgbImage::from_fn(1100, 900, |x, _| {
-        Rgb([0; 3].map(|_| dice.below(1 + x as usize / 3) as u8))
+        Rgb([0; 3].map(|_| rng.below(1 + x as usize / 3) as u8))
     });
     noise.save(folder.path().join("noise.jpg")).unwrap();
     for code in 2..=8 {
@@ -239,10 +239,10 @@ fn a_damaged_stream_is_named_or_decoded_and_spares_its_neighbours() {
     let graph = reading(folder.path(), r#""x": Decode(input: From("files"))"#, &["x"]);
     let good = pictures(&run(&graph, cpu()), "x").remove(0);
     for (seed, (_, file)) in (0..).zip(JPEGS.repeat(8)) {
-        let (dice, mut bytes) = (&mut Dice(seed), file.to_vec());
-        let at = bytes.len() * 2 / 3 + dice.below(bytes.len() / 3 - 45);
-        let noise = [0; 3].map(|_| dice.pick(&[0, 255, 0xD1, 0x5A]));
-        bytes.splice(at..at + dice.below(40), noise);
+        let (rng, mut bytes) = (&mut TestRng::new(seed), file.to_vec());
+        let at = bytes.len() * 2 / 3 + rng.below(bytes.len() / 3 - 45);
+        let noise = [0; 3].map(|_| rng.pick(&[0, 255, 0xD1, 0x5A]));
+        bytes.splice(at..at + rng.below(40), noise);
         folder.write("damaged.jpg", bytes);
         for backend in backends() {
             match try_run(&graph, on(backend)) {

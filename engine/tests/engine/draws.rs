@@ -1,8 +1,8 @@
 //! Draws and random nodes: what they give, and what they don't depend on.
 
 use crate::support::*;
-use pasteup_engine::runtime::Options;
-use pasteup_engine::tensor::DType;
+use pasteup_ir::tensor::DType;
+use pasteup_runtime::run::Options;
 
 /// A node that gives the value of an argument.
 fn echo(value: &str) -> String {
@@ -159,7 +159,7 @@ fn images_of_noise_have_their_distributions_on_every_back_end() {
     ] {
         let node = format!("{node}, shape: [40, 50, 5])");
         let expected = drawn(&node, cpu().batch_size(3));
-        let moment = |gap: usize| {
+        let counter = |gap: usize| {
             let pairs = expected.iter().zip(&expected[gap..]);
             pairs.map(|(a, b)| (a - mean) * (b - mean) / variance).sum::<f64>() / 3e4
         };
@@ -167,9 +167,9 @@ fn images_of_noise_have_their_distributions_on_every_back_end() {
             (expected.iter().sum::<f64>() / 3e4 - mean).abs() < 0.03 * f64::sqrt(variance),
             "{node}"
         );
-        assert!((moment(0) - 1.0).abs() < 0.04, "{node}");
+        assert!((counter(0) - 1.0).abs() < 0.04, "{node}");
         // The next channel, pixel, row and sample.
-        assert!([1, 4, 5, 250, 10_000].iter().all(|&gap| moment(gap).abs() < 0.03), "{node}");
+        assert!([1, 4, 5, 250, 10_000].iter().all(|&gap| counter(gap).abs() < 0.03), "{node}");
         for backend in backends() {
             let got = drawn(&node, on(backend).batch_size(3));
             assert!(

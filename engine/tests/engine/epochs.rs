@@ -1,9 +1,9 @@
 //! Shuffles, shards and the last batch.
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::plan::{Epoch, LastBatch, Position, Shard};
-use pasteup_engine::runtime::{Batch, Options, Pipeline};
+use pasteup_compiler::graph::Graph;
+use pasteup_data::sampler::{Epoch, LastBatch, Position, Shard};
+use pasteup_runtime::run::{Batch, Options, Pipeline};
 
 fn reading(folder: &Folder, shuffle: bool) -> Graph {
     let nodes = format!(
@@ -137,7 +137,7 @@ fn readers_of_one_length_stay_in_step_and_a_shorter_one_starts_over() {
     let nodes = r#""files": FileReader(file_root: ".", random_shuffle: true), "x": Decode(input: From("files")),
         "long": NumpyReader(file_root: "long", random_shuffle: true), "short": NumpyReader(file_root: "short")"#;
     let graph = folder.graph(nodes, &["short", "x", "long"]);
-    let notes = pasteup_engine::runtime::Pipeline::new(&graph, cpu()).unwrap().notes().concat();
+    let notes = pasteup_runtime::run::Pipeline::new(&graph, cpu()).unwrap().notes().concat();
     assert!(notes.contains("node \"short\" has 4 samples for an epoch of 9"), "{notes}");
     let batches = run(&graph, cpu().epochs(3));
     assert_eq!(firsts(&batches, "x"), firsts(&batches, "long"));

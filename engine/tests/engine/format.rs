@@ -3,8 +3,8 @@
 mod foreign_names;
 
 use crate::support::*;
-use pasteup_engine::check::check;
-use pasteup_engine::graph::{Graph, Node, Value};
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::{Graph, Node, Value};
 
 /// Every form that a file can take.
 pub const EVERYTHING: &str = r##"// A comment.
@@ -41,7 +41,7 @@ fn every_form_parses_checks_runs_and_survives_saving() {
     assert_eq!(check(&graph).problems, []);
     assert_eq!((graph.seed, graph.batch_size), (u64::MAX, 3));
     assert_eq!(graph.layout.positions["files"], [0.0, -12.5]);
-    let (frame, note) = (&graph.layout.frames["a"], &graph.layout.notes["a"]);
+    let (frame, note) = (&graph.layout.frames["a"], &graph.layout.sticky_notes["a"]);
     assert_eq!((frame.position, frame.size, &*frame.color), ([-8.0, 4.0], [300.0, 90.0], "Blue"));
     assert_eq!(note.text, "Two\nlines");
     assert_eq!(

@@ -1,8 +1,8 @@
 //! Fusion changes no byte.
 
 use crate::support::*;
-use pasteup_engine::runtime::{Backend, explain};
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
+use pasteup_runtime::run::{Backend, explain};
 
 /// Each keeps three channels. `OTHER` is any earlier wire, `MEAN` the mean of one, and `NOISE` has the
 /// input's shape.
@@ -56,12 +56,12 @@ const STEPS: &[&str] = &[
     "CropMirrorNormalize(mirror: Coin(0.5), mean: 100, std: 0.7",
 ];
 
-fn random_graph(dice: &mut Dice) -> (String, Vec<String>) {
-    let (mut nodes, len) = (r#""0": Feed()"#.to_owned(), 2 + dice.below(5));
+fn random_graph(rng: &mut TestRng) -> (String, Vec<String>) {
+    let (mut nodes, len) = (r#""0": Feed()"#.to_owned(), 2 + rng.below(5));
     for index in 1..=len {
         let (input, other) =
-            (format!(r#"From("{}")"#, index - 1), format!(r#"From("{}")"#, dice.below(index)));
-        let step = (dice.pick(STEPS).replace("OTHER", &other))
+            (format!(r#"From("{}")"#, index - 1), format!(r#"From("{}")"#, rng.below(index)));
+        let step = (rng.pick(STEPS).replace("OTHER", &other))
             .replace("MEAN", &format!(r#"From("mean {index}")"#))
             .replace("NOISE", &format!(r#"From("noise {index}")"#));
         let main = if step.starts_with("Expression") { "a" } else { "input" };
@@ -72,7 +72,7 @@ fn random_graph(dice: &mut Dice) -> (String, Vec<String>) {
     }
     // A second output is a reason not to fuse, which must be heeded.
     let mut outputs = vec![len.to_string()];
-    outputs.extend((dice.below(4) == 0).then(|| dice.below(len).to_string()));
+    outputs.extend((rng.below(4) == 0).then(|| rng.below(len).to_string()));
     (nodes, outputs)
 }
 
@@ -83,11 +83,11 @@ fn fused_and_unfused_random_graphs_give_the_same_bytes() {
         // On a GPU, each graph has kernels of its own to compile.
         let graphs = if backend == Backend::Cpu { 150 } else { 40 };
         for seed in 0..graphs {
-            let dice = &mut Dice(seed);
-            let (nodes, outputs) = random_graph(dice);
-            let size = |dice: &mut Dice| [1 + dice.below(60), 1 + dice.below(90), 3];
-            let sizes = [size(dice), size(dice), size(dice)];
-            let images = sizes.map(|size| Picture::noise(dice, DType::U8, Layout::Hwc, size));
+            let rng = &mut TestRng::new(seed);
+            let (nodes, outputs) = random_graph(rng);
+            let size = |rng: &mut TestRng| [1 + rng.below(60), 1 + rng.below(90), 3];
+            let sizes = [size(rng), size(rng), size(rng)];
+            let images = sizes.map(|size| TestImage::noise(rng, DType::U8, Layout::Hwc, size));
             let (graph, options) =
                 (graph(&nodes, &outputs), fed(on(backend), &[("0", tensors(&images))]));
             let [fused, unfused] =

@@ -1,8 +1,8 @@
 //! Inputs with many objects, holes, stages and mixing steps give the right result, or are refused.
 
 use crate::support::*;
-use pasteup_engine::annotation::{Annotations, Instance, Outline};
-use pasteup_engine::io::yolo;
+use pasteup_data::yolo;
+use pasteup_ir::annotation::{Annotations, Instance, Outline};
 use serde_json::json;
 
 const READ: &str = r#""files": FileReader(file_root: "."), "n0": Decode(input: From("files"))"#;
@@ -56,7 +56,7 @@ fn a_chain_that_multiplies_objects_or_partners_is_refused() {
             format!(r#""nOUT": MixUp(input: From("nIN"), weight: 0.5, partners: {partners})"#);
         let read = READ.replace("FileReader", "CocoReader");
         let nodes = format!(r#"{read}, {}, "t": Targets(input: From("n40"))"#, chain(&step, 40));
-        let options = cpu().on_error(pasteup_engine::runtime::OnError::Skip);
+        let options = cpu().on_error(pasteup_runtime::run::OnError::Skip);
         failure(&folder.graph(&nodes, &["t.boxes"]), options)
     };
     let message = refusal("Batch");
@@ -82,8 +82,8 @@ fn a_chain_of_statistics_of_crops_measures_each_step() {
 
 #[test]
 fn many_pasted_objects_cut_exactly_what_they_cover() {
-    let dice = &mut Dice(3);
-    let mut many = || Vec::from_iter((0..150).map(|_| [dice.below(58), dice.below(58), 6]));
+    let rng = &mut TestRng::new(3);
+    let mut many = || Vec::from_iter((0..150).map(|_| [rng.below(58), rng.below(58), 6]));
     let (own, others) = (many(), many());
     let folder = squares([&own, &others]);
     let holds = |&[left, top, side]: &[usize; 3], at: usize| {
@@ -126,9 +126,9 @@ fn many_pasted_objects_cut_exactly_what_they_cover() {
 fn a_mask_of_many_parts_and_holes_is_exported_as_one_equal_polygon() {
     const SIDE: usize = 64;
     for seed in 0..8 {
-        let dice = &mut Dice(seed);
+        let rng = &mut TestRng::new(seed);
         let mask =
-            Vec::from_iter((0..SIDE * SIDE).map(|_| u8::from(dice.below(9) <= seed as usize)));
+            Vec::from_iter((0..SIDE * SIDE).map(|_| u8::from(rng.below(9) <= seed as usize)));
         let runs = (0..mask.len()).filter(|&at| mask[at] == 1).map(|at| [at, at + 1]);
         let outline = Outline::of_runs(&Vec::from_iter(runs), SIDE);
         let instances = vec![Instance::new(0, outline, true)];

@@ -2,11 +2,11 @@
 
 use crate::format::EVERYTHING;
 use crate::support::*;
-use pasteup_engine::check::check;
-use pasteup_engine::graph::{Graph, Node, Value};
-use pasteup_engine::ops::schemas;
-use pasteup_engine::schema::Category;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_compiler::ops::schemas;
+use pasteup_compiler::schema::Category;
+use pasteup_ir::tensor::{DType, Layout};
 
 /// Nodes to take wires from: the usual, and arrays that are empty or of odd shapes.
 const SUPPLIES: &str = r#""files": FileReader(file_root: "."), "image": Decode(input: From("files")),
@@ -25,7 +25,7 @@ const VALUES: &str = r#"[0, 1, -1, 2, 0.5, -0.0, 1e-30, 5e-324, 3e38, -3e38, 1e3
 
 fn data(size: [u32; 2]) -> Folder {
     let folder = Folder::labelled(&[size; 2]);
-    let image = Picture::noise(&mut Dice(0), DType::I64, Layout::Hw, [3, 2, 1]);
+    let image = TestImage::noise(&mut TestRng::new(0), DType::I64, Layout::Hw, [3, 2, 1]);
     folder.npy("0.npy", &image.tensor());
     folder.npy("1.npy", &numbers(&[1, 2], [f64::NAN, 1e38]));
     folder
@@ -125,15 +125,15 @@ fn mutated_text_is_refused_or_reads_back_the_same() {
         "Some(",
         "b\"",
     ];
-    let (folder, dice) = (Folder::numbered(3), &mut Dice(11));
+    let (folder, rng) = (Folder::numbered(3), &mut TestRng::new(11));
     let (original, mut valid) = (EVERYTHING.parse::<Graph>().unwrap(), 0);
     for _ in 0..1200 {
         let mut text: Vec<char> = EVERYTHING.chars().collect();
-        for _ in 0..dice.pick(&[1, 1, 1, 3]) {
-            let at = dice.below(text.len());
-            let end = text.len().min(at + dice.pick(&[0, 0, 1, 1, 5, 40]));
-            let piece = dice.pick(&pieces);
-            text.splice(at..end, dice.pick(&["", piece]).chars());
+        for _ in 0..rng.pick(&[1, 1, 1, 3]) {
+            let at = rng.below(text.len());
+            let end = text.len().min(at + rng.pick(&[0, 0, 1, 1, 5, 40]));
+            let piece = rng.pick(&pieces);
+            text.splice(at..end, rng.pick(&["", piece]).chars());
         }
         let text = String::from_iter(text);
         match text.parse::<Graph>() {

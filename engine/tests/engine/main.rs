@@ -19,6 +19,7 @@ mod growth;
 mod hostile;
 mod label_files;
 mod labels;
+mod links;
 mod mistakes;
 mod multi_paste;
 mod odd_files;

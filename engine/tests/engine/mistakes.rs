@@ -1,10 +1,10 @@
 //! What the checker says about each kind of mistake.
 
 use crate::support::*;
-use pasteup_engine::check::check;
-use pasteup_engine::error::ErrorKind;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::Pipeline;
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::ErrorKind;
+use pasteup_runtime::run::Pipeline;
 
 /// The node "x" stands alone on line 2, with its operator at column 6. No file exists.
 fn with(node: &str) -> Graph {

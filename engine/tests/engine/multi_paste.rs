@@ -1,8 +1,8 @@
 //! MultiPaste against pasting pixel by pixel, in order.
 
 use crate::support::*;
-use pasteup_engine::runtime::{Backend, Options, Pipeline};
-use pasteup_engine::tensor::{DType, Layout, Tensor};
+use pasteup_ir::tensor::{DType, Layout, Tensor};
+use pasteup_runtime::run::{Backend, Options, Pipeline};
 
 const TYPES: [DType; 4] = [DType::U8, DType::I16, DType::I32, DType::F32];
 const WIRES: [&str; 6] =
@@ -23,35 +23,35 @@ struct Collage {
 }
 
 impl Collage {
-    fn random(dice: &mut Dice, sources: &[Picture]) -> Self {
+    fn random(rng: &mut TestRng, sources: &[TestImage]) -> Self {
         let channels = sources[0].size[2];
-        let size = random_size(dice, channels);
-        let most = dice.pick(&[1, 4, 4, 4, 12, 12, 12, 200]);
-        let paste = |dice: &mut Dice| {
-            let source = dice.below(sources.len());
+        let size = random_size(rng, channels);
+        let most = rng.pick(&[1, 4, 4, 4, 12, 12, 12, 200]);
+        let paste = |rng: &mut TestRng| {
+            let source = rng.below(sources.len());
             let whole = sources[source].size.map(|side| side as i64);
             // Whole sources at the origin give long aligned rows; the others give ragged ones.
-            if dice.below(8) == 0 {
+            if rng.below(8) == 0 {
                 return Paste { source, from: [0; 2], size: [whole[0], whole[1]], to: [0; 2] };
             }
-            let anchor = |dice: &mut Dice, side: i64| match dice.below(24) {
-                0 => dice.pick(&[-(1 << 24), 1 << 24, side, -side]),
-                _ => dice.between(-2, side - 1),
+            let anchor = |rng: &mut TestRng, side: i64| match rng.below(24) {
+                0 => rng.pick(&[-(1 << 24), 1 << 24, side, -side]),
+                _ => rng.between(-2, side - 1),
             };
-            let from = [0, 1].map(|axis| anchor(dice, whole[axis] / 2 + 1));
-            let to = size.map(|side| anchor(dice, side as i64));
-            Paste { source, from, size: [0, 1].map(|axis| dice.between(0, whole[axis] + 3)), to }
+            let from = [0, 1].map(|axis| anchor(rng, whole[axis] / 2 + 1));
+            let to = size.map(|side| anchor(rng, side as i64));
+            Paste { source, from, size: [0, 1].map(|axis| rng.between(0, whole[axis] + 3)), to }
         };
-        let pastes = (0..dice.below(most + 1)).map(|_| paste(dice)).collect();
-        let fill = (0..dice.pick(&[1, channels])).map(|_| dice.between(-40, 600) as f64 / 2.0);
+        let pastes = (0..rng.below(most + 1)).map(|_| paste(rng)).collect();
+        let fill = (0..rng.pick(&[1, channels])).map(|_| rng.between(-40, 600) as f64 / 2.0);
         Self { size, fill: fill.collect(), pastes }
     }
 
-    fn naive(&self, sources: &[Picture], dtype: DType) -> Picture {
+    fn naive(&self, sources: &[TestImage], dtype: DType) -> TestImage {
         let [height, width] = self.size;
         let (channels, layout) = (sources[0].size[2], sources[0].layout);
         let fill = |_, _, c| self.fill[c % self.fill.len()];
-        let mut canvas = Picture::from_fn(dtype, layout, [height, width, channels], fill);
+        let mut canvas = TestImage::from_fn(dtype, layout, [height, width, channels], fill);
         for Paste { source, from, size, to } in &self.pastes {
             for (dy, dx) in (0..size[0]).flat_map(|dy| (0..size[1]).map(move |dx| (dy, dx))) {
                 let (y, x) = (to[0] + dy, to[1] + dx);
@@ -84,17 +84,22 @@ impl Collage {
 }
 
 /// Rows fall on both sides of 16 and 512 bytes, for each size of element.
-fn random_size(dice: &mut Dice, channels: usize) -> [usize; 2] {
-    let elements = dice.pick(&[1, 4, 8, 16, 16, 40, 64, 128, 256, 512, 700]);
-    let width = (elements / channels + dice.below(3)).saturating_sub(1).max(1);
-    let tallest = if elements > 100 { 5 } else { dice.pick(&[1, 12, 40]) };
-    [1 + dice.below(tallest), width]
+fn random_size(rng: &mut TestRng, channels: usize) -> [usize; 2] {
+    let elements = rng.pick(&[1, 4, 8, 16, 16, 40, 64, 128, 256, 512, 700]);
+    let width = (elements / channels + rng.below(3)).saturating_sub(1).max(1);
+    let tallest = if elements > 100 { 5 } else { rng.pick(&[1, 12, 40]) };
+    [1 + rng.below(tallest), width]
 }
 
-fn random_sources(dice: &mut Dice, dtype: DType, layout: Layout, channels: usize) -> Vec<Picture> {
+fn random_sources(
+    rng: &mut TestRng,
+    dtype: DType,
+    layout: Layout,
+    channels: usize,
+) -> Vec<TestImage> {
     let source = |index| {
-        let [height, width] = if index == 1 { [1, 1] } else { random_size(dice, channels) };
-        Picture::noise(dice, dtype, layout, [height, width, channels])
+        let [height, width] = if index == 1 { [1, 1] } else { random_size(rng, channels) };
+        TestImage::noise(rng, dtype, layout, [height, width, channels])
     };
     (0..24).map(source).collect()
 }
@@ -102,9 +107,9 @@ fn random_sources(dice: &mut Dice, dtype: DType, layout: Layout, channels: usize
 /// A graph with a MultiPaste node for each type, named after it, and the options that feed it.
 fn wired(
     backend: Backend,
-    batches: &[(Vec<Picture>, Vec<Collage>)],
+    batches: &[(Vec<TestImage>, Vec<Collage>)],
     types: &[DType],
-) -> (pasteup_engine::graph::Graph, Options) {
+) -> (pasteup_compiler::graph::Graph, Options) {
     let mut nodes = r#""x": Feed(),"#.to_owned();
     let mut options = on(backend).batch_size(batches[0].0.len()).batches(batches.len() as u64);
     options = options.feed("x", batches.iter().map(|(sources, _)| tensors(sources)).collect());
@@ -128,13 +133,13 @@ fn equals_naive(
     rounds: usize,
     types: &[DType],
 ) {
-    let dice = &mut Dice(input as u64 * 8 + layout as u64);
+    let rng = &mut TestRng::new(input as u64 * 8 + layout as u64);
     let batch = |round| {
-        let sources = random_sources(dice, input, layout, 1 + round % most_channels);
-        let collages = sources.iter().map(|_| Collage::random(dice, &sources)).collect();
+        let sources = random_sources(rng, input, layout, 1 + round % most_channels);
+        let collages = sources.iter().map(|_| Collage::random(rng, &sources)).collect();
         (sources, collages)
     };
-    let batches: Vec<(Vec<Picture>, Vec<Collage>)> = (0..rounds).map(batch).collect();
+    let batches: Vec<(Vec<TestImage>, Vec<Collage>)> = (0..rounds).map(batch).collect();
     for backend in backends() {
         let (graph, options) = wired(backend, &batches, types);
         let results = run(&graph, options);
@@ -143,7 +148,7 @@ fn equals_naive(
             for (&dtype, (_, canvases)) in types.iter().zip(result.outputs()) {
                 for (slot, collage) in collages.iter().enumerate() {
                     let case = format!("{backend}, from {input}, batch {round}, sample {slot}");
-                    Picture::of(&canvases[slot]).assert_is(&collage.naive(sources, dtype), &case);
+                    TestImage::of(&canvases[slot]).assert_is(&collage.naive(sources, dtype), &case);
                 }
             }
         }
@@ -178,14 +183,14 @@ fn seeded_layouts_in_chw_and_hw() {
 
 #[test]
 fn a_thousand_repeats_of_an_overlapping_batch_are_identical() {
-    let dice = &mut Dice(5);
+    let rng = &mut TestRng::new(5);
     let sources: Vec<_> =
-        (0..4).map(|_| Picture::noise(dice, DType::U8, Layout::Hwc, [48, 200, 3])).collect();
+        (0..4).map(|_| TestImage::noise(rng, DType::U8, Layout::Hwc, [48, 200, 3])).collect();
     let mut paste = |_| Paste {
-        source: dice.below(4),
-        from: [dice.between(0, 9), dice.between(0, 60)],
-        size: [dice.between(9, 39), dice.between(40, 140)],
-        to: [dice.between(-5, 40), dice.between(-20, 190)],
+        source: rng.below(4),
+        from: [rng.between(0, 9), rng.between(0, 60)],
+        size: [rng.between(9, 39), rng.between(40, 140)],
+        to: [rng.between(-5, 40), rng.between(-20, 190)],
     };
     let collage =
         |_| Collage { size: [61, 211], fill: vec![7.0], pastes: (0..24).map(&mut paste).collect() };
@@ -209,23 +214,23 @@ fn a_thousand_repeats_of_an_overlapping_batch_are_identical() {
     }
 }
 
-fn four_sources() -> Vec<Picture> {
-    let dice = &mut Dice(9);
+fn four_sources() -> Vec<TestImage> {
+    let rng = &mut TestRng::new(9);
     [[8, 12, 3], [10, 6, 3], [5, 7, 3], [9, 9, 3]]
-        .map(|size| Picture::noise(dice, DType::U8, Layout::Hwc, size))
+        .map(|size| TestImage::noise(rng, DType::U8, Layout::Hwc, size))
         .into()
 }
 
-fn literal(backend: Backend, arguments: &str) -> (pasteup_engine::graph::Graph, Options) {
+fn literal(backend: Backend, arguments: &str) -> (pasteup_compiler::graph::Graph, Options) {
     let nodes = format!(r#""x": Feed(), "y": MultiPaste(input: From("x"), {arguments})"#);
     (graph(&nodes, &["y"]), fed(on(backend), &[("x", tensors(&four_sources()))]))
 }
 
 #[test]
 fn each_paste_may_come_from_its_own_wire_of_any_type() {
-    let dice = &mut Dice(2);
+    let rng = &mut TestRng::new(2);
     let wires = [DType::U8, DType::U8, DType::I32, DType::F32]
-        .map(|dtype| random_sources(dice, dtype, Layout::Hwc, 3));
+        .map(|dtype| random_sources(rng, dtype, Layout::Hwc, 3));
     let rest = "out_anchors: [[0, 0], [1, 2], [-1, 5]], shapes: [4, 9], output_size: [6, 16]";
     let nodes = format!(
         r#""a": Feed(), "b": Feed(), "c": Feed(), "d": Feed(),

@@ -5,8 +5,8 @@ mod data_set;
 mod nodes;
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::{PreviewRequest, Previewer};
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::preview::{PreviewRequest, Previewer};
 use std::ops::Range;
 
 pub fn request(graph: &Graph, wire: &str, epoch: u32, samples: Range<usize>) -> PreviewRequest {

@@ -1,9 +1,9 @@
 //! Which files a reader finds, in which order and with which labels.
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::Pipeline;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::tensor::{DType, Layout};
+use pasteup_runtime::run::Pipeline;
 
 fn reader(folder: &Folder, arguments: &str) -> Graph {
     let nodes = format!(r#""files": FileReader({arguments}), "x": Decode(input: From("files"))"#);
@@ -152,7 +152,7 @@ fn the_first_bad_file_is_named_even_where_a_paste_needs_it() {
 #[test]
 fn arrays_keep_their_type_and_their_axes_give_their_layout() {
     let folder = Folder::new();
-    let image = Picture::noise(&mut Dice(0), DType::I16, Layout::Hwc, [3, 4, 2]);
+    let image = TestImage::noise(&mut TestRng::new(0), DType::I16, Layout::Hwc, [3, 4, 2]);
     folder.npy("set/a.npy", &image.tensor());
     folder.npy("set/b/c.npy", &numbers(&[1, 2], [1.0, 2.0]));
     folder.npy("set/d.npy", &numbers(&[2], [3.0, 4.0]));
@@ -160,11 +160,11 @@ fn arrays_keep_their_type_and_their_axes_give_their_layout() {
     let read = |arguments: &str| folder.graph(&format!(r#""x": NumpyReader({arguments})"#), &["x"]);
     let arrays = samples(&run(&read(r#"file_root: "set""#), cpu()), "x");
     assert_eq!(arrays.iter().map(|array| array.layout()).collect::<Vec<_>>(), ["HWC", "HW", ""]);
-    Picture::of(&arrays[0]).assert_is(&image, "a.npy");
+    TestImage::of(&arrays[0]).assert_is(&image, "a.npy");
 
     let planar = read(r#"file_root: "set", layout: "CHW""#);
     let first = samples(&run(&planar, cpu().batch_size(1).batches(1)), "x");
-    assert_eq!(Picture::of(&first[0]).size, [4, 2, 3]);
+    assert_eq!(TestImage::of(&first[0]).size, [4, 2, 3]);
     assert_says(&failure(&planar, cpu()), &["c.npy", "it has 2 axes"]);
     folder.write("list.txt", "set/d.npy");
     for named in [

@@ -1,9 +1,9 @@
 //! Every operator gives the CPU's values on every back end. A new one joins without being listed.
 
 use crate::support::*;
-use pasteup_engine::ops::schemas;
-use pasteup_engine::schema::Category;
-use pasteup_engine::tensor::{DType, Layout, Tensor};
+use pasteup_compiler::ops::schemas;
+use pasteup_compiler::schema::Category;
+use pasteup_ir::tensor::{DType, Layout, Tensor};
 
 /// The sizes in each batch. Some operators need large images, and some need equal ones.
 const BATCHES: &[&[[u32; 2]]] = &[
@@ -32,12 +32,12 @@ fn assert_within_one_level(got: &Tensor, expected: &Tensor, case: &str) {
 }
 
 fn data(sizes: &[[u32; 2]]) -> Folder {
-    let (folder, dice) = (Folder::labelled(sizes), &mut Dice(4));
+    let (folder, rng) = (Folder::labelled(sizes), &mut TestRng::new(4));
     for (n, &[height, width]) in sizes.iter().enumerate() {
         let size = [height as usize, width as usize, 3];
         folder.npy(
             &format!("{n}.npy"),
-            &Picture::noise(dice, DType::I16, Layout::Hwc, size).tensor(),
+            &TestImage::noise(rng, DType::I16, Layout::Hwc, size).tensor(),
         );
     }
     folder
@@ -58,7 +58,12 @@ fn compare_part(part: usize) {
                 );
                 let graph = folder.around(&supplies, schema).with_batch_size(sizes.len());
                 let outcome = |options| match try_run(&graph, options) {
-                    Ok(batches) => Ok(samples(&batches, graph.outputs.keys().next().unwrap())),
+                    Ok(batches) => {
+                        // Or a forgotten shader would have the CPU compared with itself.
+                        let fallbacks: usize = batches.iter().map(|batch| batch.fallbacks()).sum();
+                        assert_eq!(fallbacks, 0, "{}, {channels} {sizes:?}", schema.name);
+                        Ok(samples(&batches, graph.outputs.keys().next().unwrap()))
+                    }
                     Err(error) => Err(error.to_string()),
                 };
                 let expected = outcome(cpu().fuse(false).threads(1));

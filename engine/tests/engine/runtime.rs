@@ -1,7 +1,7 @@
 //! The life of a pipeline and of its batches, and `explain`.
 
 use crate::support::*;
-use pasteup_engine::runtime::{Backend, Pipeline, explain};
+use pasteup_runtime::run::{Backend, Pipeline, explain};
 
 const NOISE: &str = r#""x": Uniform(shape: [Integer(20, 30), 40, 3]), "y": Flip(input: From("x"))"#;
 
@@ -20,7 +20,8 @@ fn a_tensor_that_is_kept_is_never_overwritten_and_outlives_its_pipeline() {
         }
         assert_eq!(kept.len(), 9);
         for [x, y] in &kept {
-            Picture::of(y).assert_is(&Picture::of(x).mirrored(false, true), &backend.to_string());
+            TestImage::of(y)
+                .assert_is(&TestImage::of(x).mirrored(false, true), &backend.to_string());
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::preview::request;
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::Previewer;
-use pasteup_engine::runtime::Pipeline;
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::preview::Previewer;
+use pasteup_runtime::run::Pipeline;
 
 /// Twelve images: levels 0 to 8 of class 0, none of class 1, 9 and 10 of class 2, and 11 of class 3.
 fn uneven() -> Folder {
@@ -22,21 +22,21 @@ fn reading(folder: &Folder, arguments: &str) -> Graph {
     folder.graph(&nodes, &["x", "files.label"])
 }
 
-/// In each epoch a sample comes its share of times, rounded up or down, and on average exactly that.
+/// In each epoch a sample comes its fraction of times, rounded up or down, and on average exactly that.
 #[track_caller]
 fn assert_drawn_by(graph: &Graph, weights: &[f64]) {
     const EPOCHS: u32 = 200;
     let (levels, len) = (firsts(&run(graph, cpu().epochs(EPOCHS)), "x"), weights.len());
     assert_eq!(levels.len(), len * EPOCHS as usize);
     for (n, weight) in weights.iter().enumerate() {
-        let share = weight / weights.iter().sum::<f64>() * len as f64;
+        let fraction = weight / weights.iter().sum::<f64>() * len as f64;
         let count = |levels: &[f64]| levels.iter().filter(|&&own| own == n as f64).count() as f64;
         assert!(
-            levels.chunks(len).all(|epoch| (count(epoch) - share).abs() < 0.9999),
+            levels.chunks(len).all(|epoch| (count(epoch) - fraction).abs() < 0.9999),
             "sample {n}"
         );
         let mean = count(&levels) / f64::from(EPOCHS);
-        assert!((mean - share).abs() < 0.13, "sample {n} comes {mean} times, not {share}");
+        assert!((mean - fraction).abs() < 0.13, "sample {n} comes {mean} times, not {fraction}");
     }
 }
 

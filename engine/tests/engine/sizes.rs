@@ -1,12 +1,12 @@
 //! How sizes and corners round. The answers are DALI 2.4's, or torchvision's where a case says so.
 
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
 /// What a node makes of an image whose pixels are their own `[y, x]`.
-fn apply(operator: &str, arguments: &str, [height, width]: [usize; 2]) -> Picture {
+fn apply(operator: &str, arguments: &str, [height, width]: [usize; 2]) -> TestImage {
     let input =
-        Picture::from_fn(DType::F32, Layout::Hwc, [height, width, 2], |y, x, c| [y, x][c] as f64);
+        TestImage::from_fn(DType::F32, Layout::Hwc, [height, width, 2], |y, x, c| [y, x][c] as f64);
     let nodes = format!(r#""x": Feed(), "y": {operator}(input: From("x"), {arguments})"#);
     pictures(&run(&graph(&nodes, &["y"]), fed(cpu(), &[("x", vec![input.tensor()])])), "y")
         .remove(0)

@@ -1,8 +1,8 @@
 //! Runs that skip bad samples.
 
 use crate::support::*;
-use pasteup_engine::io::codec::encode_jpeg;
-use pasteup_engine::runtime::{Backend, Batch, OnError, Options};
+use pasteup_codec::encode_jpeg;
+use pasteup_runtime::run::{Backend, Batch, OnError, Options};
 use serde_json::json;
 
 const READ: &str = r#""files": FileReader(file_root: "."), "photo": Decode(input: From("files"))"#;
@@ -13,8 +13,8 @@ fn skipping(backend: Backend) -> Options {
 
 /// A class of its own for each file, whose noise is around 20 times its number.
 fn jpeg(n: usize) -> Vec<u8> {
-    let mut dice = Dice(n as u64);
-    let noise: Vec<u8> = (0..64 * 64 * 3).map(|_| (20 * n + dice.below(16)) as u8).collect();
+    let mut rng = TestRng::new(n as u64);
+    let noise: Vec<u8> = (0..64 * 64 * 3).map(|_| (20 * n + rng.below(16)) as u8).collect();
     encode_jpeg(&noise, 64, 64, 90).unwrap()
 }
 
@@ -219,13 +219,13 @@ fn any_pattern_of_bad_files_gives_each_slot_the_next_good_one() {
         r#""i": SampleInfo(input: From("crop")), "x": MultiPaste(input: From("crop"), in_ids: [3, From("i.index")])"#,
     ];
     for seed in 0..6 {
-        let (dice, folder) = (&mut Dice(seed), Folder::new());
-        let gap = dice.below(40);
+        let (rng, folder) = (&mut TestRng::new(seed), Folder::new());
+        let gap = rng.below(40);
         let is_bad =
-            Vec::from_iter((0..FILES).map(|n| (gap..gap + 37).contains(&n) || dice.below(4) == 0));
+            Vec::from_iter((0..FILES).map(|n| (gap..gap + 37).contains(&n) || rng.below(4) == 0));
         for (n, &is_bad) in is_bad.iter().enumerate() {
             // They fail when they are read, probed, cropped and decoded.
-            match (is_bad, dice.below(4)) {
+            match (is_bad, rng.below(4)) {
                 (false, _) => folder.png(&format!("{n}.jpg"), [4, 6], n as u8),
                 (true, 0) => {}
                 (true, kind) => {
@@ -236,7 +236,7 @@ fn any_pattern_of_bad_files_gives_each_slot_the_next_good_one() {
         folder.write("list.txt", String::from_iter((0..FILES).map(|n| format!("{n}.jpg {n}\n"))));
         let read = READ.replace("\".\"", "\".\", file_list: \"list.txt\"");
         let nodes = format!("{read}, {crop}, {}", steps[seed as usize % 2]);
-        let (shards, batch_size) = (1 + seed as usize % 3, dice.pick(&[4, 16]));
+        let (shards, batch_size) = (1 + seed as usize % 3, rng.pick(&[4, 16]));
         let slots = (shards - 1..FILES).step_by(shards);
         let next_good = |n: usize| (n..).map(|n| n % FILES).find(|&n| !is_bad[n]).unwrap() as f64;
         for backend in backends() {

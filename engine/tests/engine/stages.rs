@@ -1,8 +1,8 @@
 //! Arguments that come of pixels, which split a batch into stages.
 
 use crate::support::*;
-use pasteup_engine::runtime::{Backend, explain};
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
+use pasteup_runtime::run::{Backend, explain};
 
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len() as f64
@@ -15,9 +15,9 @@ fn each_stage_measures_what_the_one_before_made() {
         "level": Mean(input: From("top"), device: Cpu), "least": Min(input: From("top")),
         "width": Expression(formula: "1 + (a - b) // 16", a: From("level"), b: From("least"), dtype: I32),
         "y": Slice(input: From("top"), axes: 1, shape: From("width"))"#;
-    let dice = &mut Dice(6);
+    let rng = &mut TestRng::new(6);
     let inputs = Vec::from_iter(
-        (0..40).map(|n| Picture::noise(dice, DType::U8, Layout::Hwc, [1 + n, 17, 1 + n % 4])),
+        (0..40).map(|n| TestImage::noise(rng, DType::U8, Layout::Hwc, [1 + n, 17, 1 + n % 4])),
     );
     for (backend, fuse) in
         backends().into_iter().flat_map(|backend| [(backend, true), (backend, false)])
@@ -28,7 +28,7 @@ fn each_stage_measures_what_the_one_before_made() {
         for (n, input) in inputs.iter().enumerate() {
             let most =
                 |c| input.values[c..].iter().step_by(input.size[2]).copied().fold(0.0, f64::max);
-            let top = Picture::from_fn(DType::U8, Layout::Hwc, input.size, |y, x, c| {
+            let top = TestImage::from_fn(DType::U8, Layout::Hwc, input.size, |y, x, c| {
                 if y < 2 { most(c) } else { input.at(y, 16 - x, c) }
             });
             assert!((levels[n] - mean(&top.values)).abs() < 1e-3);

@@ -1,9 +1,10 @@
 //! Samples in tar archives, which the system's `tar` writes.
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::io::{Disk, Lender, Lent, Storage};
-use pasteup_engine::runtime::Pipeline;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::{Disk, Storage};
+use pasteup_ir::file::{PinnedBytes, StagingAllocator};
+use pasteup_runtime::run::Pipeline;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -193,15 +194,15 @@ fn a_part_is_read_into_the_memory_that_is_lent_for_its_own_name() {
             &self.0
         }
     }
-    impl Lent for Borrowed {}
+    impl PinnedBytes for Borrowed {}
     struct ForJpegs;
-    impl Lender for ForJpegs {
+    impl StagingAllocator for ForJpegs {
         fn read(
             &self,
             path: &Path,
             file: &mut dyn Read,
             len: usize,
-        ) -> Option<io::Result<Box<dyn Lent>>> {
+        ) -> Option<io::Result<Box<dyn PinnedBytes>>> {
             let mut bytes = vec![0; len];
             let read = || file.read_exact(&mut bytes).map(|()| Box::new(Borrowed(bytes)) as _);
             (path.extension()? == "jpg").then(read)
@@ -209,12 +210,18 @@ fn a_part_is_read_into_the_memory_that_is_lent_for_its_own_name() {
     }
     let (folder, disk) = (Folder::new(), Disk::default());
     folder.write("a.tar", "0123456789");
-    let (storage, file) = (disk.lent_by(Some(&ForJpegs)), folder.path().join("a.tar"));
+    let file = folder.path().join("a.tar");
     for (name, start, expected) in [("a.jpg", 2, "2345"), ("a.png", 8, "89"), ("a.jpg", 99, "")] {
-        let bytes = pollster::block_on(storage.read_part_lent(&file, start, 4, Path::new(name)));
+        let bytes = pollster::block_on(disk.read_part_staged(
+            &file,
+            start,
+            4,
+            Path::new(name),
+            Some(&ForJpegs),
+        ));
         let bytes = bytes.unwrap();
         assert_eq!(&*bytes, expected.as_bytes());
-        assert_eq!(bytes.lent::<Borrowed>().is_some(), name == "a.jpg");
+        assert_eq!(bytes.pinned::<Borrowed>().is_some(), name == "a.jpg");
     }
 }
 

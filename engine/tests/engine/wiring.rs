@@ -1,7 +1,7 @@
 //! The checker's warnings about wires that are valid, but most likely not what was meant.
 
 use crate::support::*;
-use pasteup_engine::check::check;
+use pasteup_compiler::check::check;
 
 const READ: &str = r#""files": CocoReader(file_root: "."), "photo": Decode(input: From("files")),
     "t": Targets(input: From("photo"))"#;

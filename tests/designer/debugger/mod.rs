@@ -6,8 +6,8 @@ mod stepping;
 
 use crate::user::{User, write_photos};
 use eframe::egui::{Key, Modifiers};
-use pasteup::Tensor;
-use pasteup_engine::io::npy;
+use pasteup_codec::npy;
+use pasteup_ir::tensor::Tensor;
 use std::path::PathBuf;
 use tempfile::TempDir;
 
@@ -24,12 +24,12 @@ const GRAPH: &str = r#"Graph(
 )"#;
 
 /// A user with a graph over five photographs.
-struct Desk {
+struct ServiceEndpoint {
     user: User,
     folder: TempDir,
 }
 
-impl Desk {
+impl ServiceEndpoint {
     fn new(graph: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_photos(&folder.path().join("photos"));

@@ -3,21 +3,21 @@ use super::*;
 /// Which node is slowest is a matter of timing, so the test only holds the sentence to the bars.
 #[test]
 fn the_profile_names_its_longest_bar_and_leads_to_the_node() {
-    let mut desk = Desk::new(GRAPH);
-    let user = &mut desk.user;
+    let mut endpoint = ServiceEndpoint::new(GRAPH);
+    let user = &mut endpoint.user;
     user.debug_key(Key::F6);
     assert!(user.sees("unfused, for a batch of 3 "));
     let painted = user.painted_text();
-    let shares = painted.iter().filter_map(|text| text.strip_suffix('%')?.parse::<u32>().ok());
-    let shares: Vec<u32> = shares.collect();
+    let fractions = painted.iter().filter_map(|text| text.strip_suffix('%')?.parse::<u32>().ok());
+    let fractions: Vec<u32> = fractions.collect();
     let nodes = ["files", "photo", "crop", "flip"];
-    let names = |(node, share): (&&str, &u32)| {
+    let names = |(node, fraction): (&&str, &u32)| {
         let sentence =
             painted.iter().find(|text| text.starts_with(&format!("The bottleneck is {node} (")));
-        sentence.is_some_and(|text| text.contains(&format!(" {share}% of the time")))
-            && shares.iter().take(4).all(|other| other <= share)
+        sentence.is_some_and(|text| text.contains(&format!(" {fraction}% of the time")))
+            && fractions.iter().take(4).all(|other| other <= fraction)
     };
-    assert!(nodes.iter().zip(&shares).any(names), "{painted:?}");
+    assert!(nodes.iter().zip(&fractions).any(names), "{painted:?}");
 
     user.click("Time of crop");
     user.fill("size width", "5");

@@ -75,7 +75,7 @@ fn no_example_has_a_card_on_another() {
     for name in
         ["timm", "simclr", "depth", "super-resolution", "perturbation", "segmentation", "pose"]
     {
-        User::without_data(pasteup::example(name).unwrap()).assert_no_cards_overlap();
+        User::without_data(pasteup_assets::example(name).unwrap()).assert_no_cards_overlap();
     }
 }
 

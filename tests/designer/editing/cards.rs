@@ -3,7 +3,6 @@
 use super::LONG;
 use crate::user::User;
 use eframe::egui::PointerButton;
-use pasteup_engine::backend::wgpu;
 use std::io::Write;
 
 impl User {
@@ -23,7 +22,7 @@ fn a_card_shows_its_result_without_changing_its_size() {
 
 #[test]
 fn wires_between_devices_are_marked_as_copies() {
-    if let Err(reason) = wgpu::Gpu::open() {
+    if let Err(reason) = pasteup_wgpu::Gpu::open() {
         return writeln!(std::io::stderr(), "SKIPPED (wgpu): {reason}").unwrap();
     }
     let placed = (LONG.replace(r#"From("files"))"#, r#"From("files"), device: Cpu)"#))

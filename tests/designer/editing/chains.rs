@@ -89,7 +89,7 @@ fn deleting_heals_the_chain() {
     user.select(&["flip", "small", "coin"]);
     user.undoably(|user| user.tap(Key::Delete));
     assert_eq!(user.graph().outputs["images"], "photo");
-    assert_eq!(pasteup_engine::check::check(user.graph()).problems, []);
+    assert_eq!(pasteup_compiler::check::check(user.graph()).problems, []);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use super::LONG;
 use crate::user::{CHAIN, User};
 use eframe::egui::{Event, Key, Modifiers, OutputCommand, ViewportCommand, ViewportId};
-use pasteup::Graph;
+use pasteup_compiler::graph::Graph;
 
 impl User {
     /// Sends `Copy` or `Cut` as a window does, and gives what is put on the clipboard.

@@ -6,7 +6,7 @@ use eframe::egui::{Event, Key, Modifiers, PointerButton, Shape, vec2};
 
 #[test]
 fn zooming_to_the_selection_centres_it_and_the_minimap_leads_back() {
-    let mut user = User::without_data(pasteup::example("simclr").unwrap());
+    let mut user = User::without_data(pasteup_assets::example("simclr").unwrap());
     assert!(!user.sees("Minimap"));
     user.select(&["view1"]);
     user.tap(Key::Period);

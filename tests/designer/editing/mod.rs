@@ -12,7 +12,7 @@ mod values;
 
 use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers, PointerButton, Pos2, Rect, vec2};
-use pasteup::Graph;
+use pasteup_compiler::graph::Graph;
 
 /// A chain with something to take out, and a number that comes by wire. It has no data, as previews take time.
 const LONG: &str = r#"Graph(

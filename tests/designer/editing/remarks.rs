@@ -106,5 +106,8 @@ fn absurd_places_and_sizes_do_no_harm() {
     let mut user = User::with_text(&LONG.replace("batch_size: 2,", layout));
     let frames = user.graph().layout.frames.clone();
     [Key::L, Key::Plus, Key::F].into_iter().for_each(|key| user.tap(key));
-    assert_eq!(user.graph().to_string().parse::<pasteup::Graph>().unwrap().layout.frames, frames);
+    assert_eq!(
+        user.graph().to_string().parse::<pasteup_compiler::graph::Graph>().unwrap().layout.frames,
+        frames
+    );
 }

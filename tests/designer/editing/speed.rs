@@ -1,8 +1,8 @@
 //! A benchmark: `cargo test --release --test designer frame_time -- --ignored --nocapture`.
 
 use eframe::egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, vec2};
-use pasteup::designer::{Designer, install_theme};
-use pasteup::{Graph, Node, Value};
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_designer::{Designer, install_theme};
 
 const FRAMES: u32 = 300;
 

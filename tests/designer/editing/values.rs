@@ -83,7 +83,7 @@ fn a_value_becomes_a_draw_around_all_of_it_and_comes_back_as_it_was() {
         user.select(&["flip"]);
         user.click_each([&options, "Random draw", draw]);
         assert_eq!(user.graph().nodes["flip"].arguments[name].to_string(), drawn);
-        assert!(!pasteup_engine::check::check(user.graph()).has_errors(), "{drawn}");
+        assert!(!pasteup_compiler::check::check(user.graph()).has_errors(), "{drawn}");
         user.click_each([&options, "Fixed value"]);
         assert_eq!(*user.graph(), before, "{drawn}");
     }
@@ -104,7 +104,7 @@ fn a_window_is_offered_only_odd_sizes_and_a_typed_draw_of_even_ones_is_a_problem
 fn a_drag_stops_at_the_sliders_end_and_typing_goes_further() {
     let mut user = at_rotate();
     let (low, _) =
-        pasteup_engine::ops::schema("Rotate").unwrap().param("angle").unwrap().slider.unwrap();
+        pasteup_compiler::ops::schema("Rotate").unwrap().param("angle").unwrap().slider.unwrap();
     let grip = user.rect("angle").center();
     user.turns_angle_into(&low.to_string(), |user| user.drag(grip, grip - vec2(600.0, 0.0)));
     user.turns_angle_into("-900", |user| user.fill("angle", "-900"));

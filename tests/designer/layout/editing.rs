@@ -125,7 +125,7 @@ fn delete_spares_the_node_and_its_last_paste() {
 }
 
 #[test]
-fn shares_stay_shares() {
+fn fractions_stay_fractions() {
     let mut user = Inspecting::new("shapes: [20, 20], out_anchors_rel: [[0.1, 0.1], [0.5, 0.5]]");
     user.drag_pixels([110, 110], [160, 70]);
     assert_eq!(user.argument("out_anchors_rel"), "[[0.1, 0.1], [0.75, 0.3]]");

@@ -1,9 +1,9 @@
 use super::{Inspecting, TWO_PASTES};
 use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers};
-use pasteup_engine::ops;
-use pasteup_engine::preview::{PreviewRequest, Previewer};
-use pasteup_engine::schema::Category;
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::Category;
+use pasteup_runtime::preview::{PreviewRequest, Previewer};
 
 #[test]
 fn the_pointer_tells_the_owner_its_pixel_and_what_it_hides() {
@@ -63,10 +63,10 @@ fn stepping_and_re_rolling_show_other_draws() {
 
 #[test]
 fn a_mosaic_lists_its_lost_instances_and_their_share() {
-    let mut user = User::new(pasteup::example("mosaic").unwrap(), None);
+    let mut user = User::new(pasteup_assets::example("mosaic").unwrap(), None);
     user.click("Inspect layout");
-    let notes = user.preview().unwrap().samples.remove(0).notes.unwrap();
-    let (kept, lost) = (notes.instances.len(), notes.lost.len());
+    let annotations = user.preview().unwrap().samples.remove(0).annotations.unwrap();
+    let (kept, lost) = (annotations.instances.len(), annotations.lost.len());
     assert!(kept > 0 && user.sees(&format!("Instances: {kept} kept, {lost} lost")));
     user.click("Coverage");
     user.preview();

@@ -17,7 +17,7 @@ fn the_palette_finds_commands_nodes_and_examples_by_a_few_letters() {
     user.write("example imagenet");
     user.press(Modifiers::NONE, Key::ArrowDown);
     user.press(Modifiers::NONE, Key::Enter);
-    assert_eq!(user.graph().nodes, pasteup::example("imagenet-val").unwrap().nodes);
+    assert_eq!(user.graph().nodes, pasteup_assets::example("imagenet-val").unwrap().nodes);
 }
 
 #[test]

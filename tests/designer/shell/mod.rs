@@ -9,8 +9,8 @@ mod starting;
 
 use crate::user::{CHAIN, User};
 use eframe::egui::{DroppedFile, Key, Modifiers, ViewportCommand};
-use pasteup::designer::Designer;
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
+use pasteup_designer::Designer;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,7 +45,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 impl User {
     /// As `pasteup` starts without an argument.
     fn new_to_it() -> Self {
-        let designer = Designer::new(pasteup::example("imagenet").unwrap(), None);
+        let designer = Designer::new(pasteup_assets::example("imagenet").unwrap(), None);
         Self::at(designer.as_example("imagenet").with_start_panel())
     }
 

@@ -1,7 +1,7 @@
 use super::{names_in, write};
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Key, Modifiers, Theme};
-use pasteup::Graph;
+use pasteup_compiler::graph::Graph;
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,7 @@
 use super::{names_in, write};
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Key, Modifiers, OutputCommand};
-use pasteup_engine::io::npy;
+use pasteup_codec::npy;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -184,7 +184,7 @@ fn a_run_writes_what_the_command_line_does_and_asks_before_replacing_it() {
 #[test]
 fn a_run_goes_on_behind_the_window_and_stops_with_whole_files() {
     let folder = tempfile::tempdir().unwrap();
-    let mut graph = pasteup::example("yolo-val").unwrap().with_batch_size(2);
+    let mut graph = pasteup_assets::example("yolo-val").unwrap().with_batch_size(2);
     graph.nodes["boxed"].arguments["size"] = [32, 32].into();
     let file = write(folder.path().join("graph.ron"), graph.to_string());
     let out = folder.path().join("out");

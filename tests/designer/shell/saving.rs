@@ -1,7 +1,7 @@
 use super::{names_in, write};
 use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers, ViewportCommand};
-use pasteup::Graph;
+use pasteup_compiler::graph::Graph;
 use std::path::Path;
 
 fn with_seed(seed: u64) -> String {

@@ -1,11 +1,11 @@
-//! The window's looks, in both themes. `UPDATE_SNAPSHOTS=1` makes the pictures again.
+//! The window's looks, in both themes. `UPDATE_SNAPSHOTS=1` makes the images again.
 
 use super::write;
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Context, FullOutput, Key, Modifiers, Plugin, Shape, Theme};
 use egui_kittest::{SnapshotOptions, SnapshotResults};
-use pasteup::Graph;
-use pasteup::designer::Designer;
+use pasteup_compiler::graph::Graph;
+use pasteup_designer::Designer;
 use std::io::Write;
 use std::process::Command;
 

@@ -1,7 +1,8 @@
 use super::write;
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{HoveredFile, Key, Modifiers};
-use pasteup::{Backend, Graph, Options, Pipeline};
+use pasteup_compiler::graph::Graph;
+use pasteup_runtime::run::{Backend, Options, Pipeline};
 use std::path::{Path, PathBuf};
 
 fn write_image(file: PathBuf) {
@@ -74,7 +75,7 @@ fn the_first_look_has_a_working_example_beside_the_gallery() {
     }
     user.hover(user.rect("Example collage").center());
     user.click("Example collage");
-    assert_eq!(user.graph().nodes, pasteup::example("collage").unwrap().nodes);
+    assert_eq!(user.graph().nodes, pasteup_assets::example("collage").unwrap().nodes);
     assert!(user.sees("Example simclr"));
 
     user.click("Node square");

@@ -5,7 +5,7 @@ use crate::user::User;
 use eframe::egui::Shape;
 
 impl User {
-    /// The texts on a node's card, and the width over the height of its picture.
+    /// The texts on a node's card, and the width over the height of its image.
     fn reads(&self, node: &str) -> (Vec<String>, Option<f32>) {
         let card = self.rect(&format!("Node {node}"));
         let (mut texts, mut ratio) = (Vec::new(), None);

@@ -5,7 +5,7 @@ use crate::user::{CHAIN, User};
 use eframe::egui::{Event, Key, Modifiers, MouseWheelSource, MouseWheelUnit, TouchPhase, vec2};
 use egui_kittest::kittest::Queryable;
 
-/// The usual chain, over a flat folder of copies of one picture.
+/// The usual chain, over a flat folder of copies of one image.
 pub fn many_files(count: usize) -> Project {
     let project = Project::with("Var(\"data\")", "\"many\"");
     let (photo, many) = (project.0.path().join("photos/cat/0.png"), project.0.path().join("many"));
@@ -113,8 +113,8 @@ fn the_plots_count_classes_and_sizes_and_leave_out_a_broken_file() {
 fn the_plots_show_the_objects_that_a_crop_loses() {
     let text = CHAIN.replace("FileReader", "CocoReader").replace(r#""crop", "labels": "files.label""#, r#""crop", "before": "a.classes", "after": "b.classes""#)
         .replace(r#""crop": Random"#, r#""a": Targets(input: From("photo")), "b": Targets(input: From("crop")), "crop": Random"#);
-    let options = pasteup::Options::new().backend(pasteup::Backend::Cpu);
-    let batches: Vec<_> = pasteup::Pipeline::new(&text.parse().unwrap(), options)
+    let options = pasteup_runtime::run::Options::new().backend(pasteup_runtime::run::Backend::Cpu);
+    let batches: Vec<_> = pasteup_runtime::run::Pipeline::new(&text.parse().unwrap(), options)
         .unwrap()
         .map(Result::unwrap)
         .collect();

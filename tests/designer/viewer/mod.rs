@@ -9,8 +9,9 @@ mod views;
 
 use crate::user::{CHAIN, User, write_photos};
 use egui_kittest::kittest::{NodeT, Queryable};
-use pasteup_engine::io::npy;
-use pasteup_engine::preview::{Preview, RanOn};
+use pasteup_codec::npy;
+use pasteup_runtime::preview::Preview;
+use pasteup_runtime::run::Backend;
 use std::process::Command;
 use tempfile::TempDir;
 
@@ -29,7 +30,7 @@ impl User {
     }
 
     fn use_the_cpu(&mut self) {
-        if self.look().ran_on != RanOn::Cpu {
+        if self.look().ran_on != Backend::Cpu {
             self.open_back_ends();
             self.click("Use CPU");
             self.look();

@@ -72,7 +72,7 @@ impl User {
             .collect()
     }
 
-    /// The picture in a room, and the filled shape that was painted last there.
+    /// The image in a room, and the filled shape that was painted last there.
     fn picture_and_mark(&self, room: Rect) -> Option<(Rect, Rect)> {
         let shapes = || self.window.output().shapes.iter().map(|clipped| &clipped.shape);
         let inside = |shape: &Shape| {
@@ -101,7 +101,7 @@ fn the_list_is_that_of_the_command_line_with_pictures() {
     user.wait_to_see("The file can't be read");
     assert!(user.sees("Unpin cat/2.png"));
 
-    // The box is from x 90 to 110, beside a picture that is 60 wide.
+    // The box is from x 90 to 110, beside an image that is 60 wide.
     user.click(row("lies outside"));
     user.wait_to_see("The sample with its labels");
     let (picture, mark) = user.picture_and_mark(user.rect("The sample with its labels")).unwrap();

@@ -7,7 +7,7 @@
 use super::data_set::many_files;
 use crate::user::User;
 use eframe::egui::{Event, Modifiers, PointerButton, Rect, Shape, TextureId, vec2};
-use pasteup::Value;
+use pasteup_compiler::graph::Value;
 use std::time::{Duration, Instant};
 
 /// Names a folder of photographs to take in place of the built-in scenes.
@@ -17,7 +17,7 @@ const MOVES: usize = 60;
 fn report(what: &str, mut times: Vec<Duration>) {
     times.sort_unstable();
     let [median, most, longest] = [0.5, 0.95, 1.0]
-        .map(|share| times[((times.len() - 1) as f64 * share) as usize].as_secs_f64() * 1e3);
+        .map(|fraction| times[((times.len() - 1) as f64 * fraction) as usize].as_secs_f64() * 1e3);
     println!(
         "{what}: median {median:.1} ms, 95% {most:.1} ms, longest {longest:.1} ms, of {}",
         times.len()
@@ -50,7 +50,7 @@ impl User {
 #[test]
 #[ignore = "a benchmark"]
 fn from_a_drag_to_its_preview() {
-    let mut graph = pasteup::example("imagenet").unwrap();
+    let mut graph = pasteup_assets::example("imagenet").unwrap();
     if let Ok(folder) = std::env::var(DATA) {
         graph.variables.insert("data".into(), Value::from(folder.as_str()));
     }

@@ -2,8 +2,7 @@
 
 use super::Project;
 use eframe::egui::ViewportId;
-use pasteup_engine::backend::{cuda, wgpu};
-use pasteup_engine::preview::RanOn;
+use pasteup_runtime::run::Backend;
 use std::io::Write;
 use std::time::Duration;
 
@@ -12,10 +11,10 @@ fn each_back_end_can_be_chosen_or_says_why_not() {
     let project = Project::new();
     let mut user = project.open();
     let on_the_cpu = user.look();
-    assert!(on_the_cpu.ran_on == RanOn::Cpu && user.sees("Preview on the CPU"));
+    assert!(on_the_cpu.ran_on == Backend::Cpu && user.sees("Preview on the CPU"));
     let devices = [
-        ("CUDA", RanOn::Cuda, cuda::Gpu::open().map(drop)),
-        ("wgpu", RanOn::Wgpu, wgpu::Gpu::open().map(drop)),
+        ("CUDA", Backend::Cuda, pasteup_cuda::Gpu::open().map(drop)),
+        ("wgpu", Backend::Wgpu, pasteup_wgpu::Gpu::open().map(drop)),
     ];
     for (name, device, opened) in devices {
         user.open_back_ends();

@@ -4,7 +4,7 @@ use super::Project;
 use crate::user::User;
 use eframe::egui::{Key, Modifiers, Pos2, Rect, vec2};
 
-/// Where the middle of a pixel is, in a picture that is fitted into `room`.
+/// Where the middle of a pixel is, in an image that is fitted into `room`.
 fn spot(room: Rect, [height, width]: [u32; 2], [y, x]: [u32; 2]) -> Pos2 {
     let size = vec2(width as f32, height as f32);
     let scale = (room.size() / size).min_elem();
@@ -159,7 +159,7 @@ fn the_draws_tell_the_window_and_the_flip_that_made_the_picture() {
 
 #[test]
 fn numbers_are_shown_as_a_table() {
-    let mut user = User::new(pasteup::example("yolo-val").unwrap(), None);
+    let mut user = User::new(pasteup_assets::example("yolo-val").unwrap(), None);
     user.click_each(["Pixels", "Preview boxes"]);
     let boxes = user.look().samples.remove(0).bytes;
     let first: Vec<f32> =

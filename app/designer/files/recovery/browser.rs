@@ -1,9 +1,9 @@
 //! Drafts in the site's storage. `drafts.js` names this tab's, and finds those of closed tabs.
 
 use super::{Origin, Orphan, VERSION, now};
-use crate::Graph;
-use crate::designer::browser::host;
+use crate::browser::host;
 use eframe::egui::Context;
+use pasteup_compiler::graph::Graph;
 use serde::{Deserialize, Serialize};
 use std::io;
 use std::path::PathBuf;

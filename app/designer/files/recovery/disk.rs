@@ -4,11 +4,11 @@
 //! dies, so a draft that can be locked is one that nobody is working on.
 
 use super::{Origin, Orphan, VERSION, now};
-use crate::Graph;
-use crate::designer::clerk::{Clerk, write_whole};
-use crate::designer::files::folder_of;
-use crate::designer::task::Task;
+use crate::background_writer::{BackgroundWriter, write_whole};
+use crate::files::folder_of;
+use crate::task::Task;
 use eframe::egui::Context;
+use pasteup_compiler::graph::Graph;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -67,18 +67,23 @@ impl Drop for Claim {
 pub struct Recovery {
     folder: PathBuf,
     /// Holds the claim to this window's draft, while there is one.
-    clerk: Clerk<Option<Claim>>,
+    writer: BackgroundWriter<Option<Claim>>,
     drafted: Option<Graph>,
     search: Option<Task<Vec<Orphan>>>,
 }
 
 impl Recovery {
     pub fn kept_in(folder: PathBuf) -> Self {
-        Self { folder, clerk: Clerk::start("recovery", None), drafted: None, search: None }
+        Self {
+            folder,
+            writer: BackgroundWriter::start("recovery", None),
+            drafted: None,
+            search: None,
+        }
     }
 
     pub fn failure(&self) -> Option<io::Error> {
-        self.clerk.failure()
+        self.writer.failure()
     }
 
     /// Work that was left behind, the latest first. Each comes once, soon after the first call.
@@ -103,7 +108,7 @@ impl Recovery {
         }
         self.drafted = Some(graph.clone());
         let (graph, origin, folder) = (graph.clone(), origin(), self.folder.clone());
-        self.clerk.ask(move |claim| {
+        self.writer.ask(move |claim| {
             if claim.is_none() {
                 let name = format!("{}-{}.json", now().as_nanos(), std::process::id());
                 let taken =
@@ -123,18 +128,18 @@ impl Recovery {
     /// Removes this window's draft.
     pub fn clear(&mut self) {
         if self.drafted.take().is_some() {
-            self.clerk.ask(|claim| claim.take().map_or(Ok(()), Claim::discard));
+            self.writer.ask(|claim| claim.take().map_or(Ok(()), Claim::discard));
         }
     }
 
     /// Takes over the draft of `graph`, so that restored work is at no time without one.
     pub fn adopt(&mut self, adopted: Claim, graph: &Graph) {
         self.drafted = Some(graph.clone());
-        self.clerk.ask(|claim| claim.replace(adopted).map_or(Ok(()), Claim::discard));
+        self.writer.ask(|claim| claim.replace(adopted).map_or(Ok(()), Claim::discard));
     }
 
     pub fn discard(&self, orphan: Orphan) {
-        self.clerk.ask(|_| orphan.claim.discard());
+        self.writer.ask(|_| orphan.claim.discard());
     }
 }
 

@@ -10,7 +10,7 @@ pub use browser::{Claim, Recovery};
 #[cfg(not(target_arch = "wasm32"))]
 pub use disk::{Claim, Recovery};
 
-use crate::Graph;
+use pasteup_compiler::graph::Graph;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;

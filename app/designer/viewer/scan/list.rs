@@ -2,19 +2,19 @@
 
 use super::picture::{self, Wanted};
 use super::report::Report;
-use crate::designer::preview::{hint, inside};
-use crate::designer::{theme, widgets};
+use crate::preview::{hint, inside};
+use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Color32, Label, Rect, RichText, Role, ScrollArea, Sense, Ui, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_engine::scan::{Finding, Verdict};
+use pasteup_runtime::scan::{Finding, Verdict};
 use std::path::PathBuf;
 
 const ROW: f32 = 54.0;
 const THUMBNAIL: [f32; 2] = [64.0, 48.0];
 const GAP: f32 = 10.0;
-/// The room for the words under the chosen finding's picture.
+/// The room for the words under the chosen finding's image.
 const CAPTION: f32 = 88.0;
 
 fn look(verdict: Verdict) -> (Color32, Icon, &'static str) {
@@ -153,7 +153,7 @@ fn show_row(
     response.clicked()
 }
 
-/// The sample's picture, or a sign of why there is none. Gives that in words.
+/// The sample's image, or a sign of why there is none. Gives that in words.
 fn paint_picture(
     ui: &Ui,
     room: Rect,
@@ -163,7 +163,7 @@ fn paint_picture(
 ) -> &'static str {
     let (painter, colors) = (ui.painter(), theme::colors());
     painter.rect_filled(room, theme::RADIUS, colors.canvas);
-    // The thumbnail stands in until the large picture has come.
+    // The thumbnail stands in until the large image has come.
     let picture = finding.sample.map(|sample| {
         let kept = |is_large| report.pictures.get(&Wanted { sample, is_large });
         (kept(is_large).or_else(|| kept(false)), report.vocabularies.get(sample.reader))

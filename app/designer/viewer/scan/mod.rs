@@ -9,15 +9,15 @@ mod work;
 pub use work::Scanning;
 
 use super::ViewCommand;
-use crate::designer::action::Actions;
-use crate::designer::command::Command;
-use crate::designer::document::Document;
-use crate::designer::theme;
-use crate::designer::widgets::{self, counted};
+use crate::action::Actions;
+use crate::command::Command;
+use crate::document::Document;
+use crate::theme;
+use crate::widgets::{self, counted};
 use eframe::egui::{Color32, Context, Label, ProgressBar, RichText, ScrollArea, Ui, vec2};
 use list::List;
 use lucide_icons::Icon;
-use pasteup_engine::scan::Verdict;
+use pasteup_runtime::scan::Verdict;
 use report::{Phase, Report};
 
 pub const START: Command = Command::View(ViewCommand::Scan);
@@ -52,7 +52,7 @@ impl Scanner {
 
     /// From 0 to 1, while it runs.
     pub fn progress(&self) -> Option<f32> {
-        self.current().filter(|report| report.is_going()).map(Report::share)
+        self.current().filter(|report| report.is_going()).map(Report::fraction)
     }
 
     /// Chooses a later or an earlier finding, and gives its sample's name.
@@ -160,7 +160,8 @@ impl Scanner {
             let colors = theme::colors();
             if report.is_going() {
                 ui.visuals_mut().extreme_bg_color = colors.hover;
-                let bar = ProgressBar::new(report.share()).desired_height(6.0).fill(colors.accent);
+                let bar =
+                    ProgressBar::new(report.fraction()).desired_height(6.0).fill(colors.accent);
                 ui.add(bar.desired_width((ui.available_width() * 0.35).min(200.0)));
             }
             let ink = if is_old || has_failed { colors.warning } else { colors.faint };

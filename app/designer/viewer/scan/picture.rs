@@ -1,18 +1,18 @@
 //! A finding's sample with its labels, and the object in question marked.
 
-use crate::designer::drawing;
-use crate::designer::preview::Still;
-use crate::layout::color::Color;
-use crate::layout::geometry::{Frame, Placement};
-use crate::layout::overlay::Overlay;
-use crate::layout::shape::{Drawing, Pen, Sheet, WHOLE};
+use crate::drawing;
+use crate::preview::Still;
 use eframe::egui::{Painter, Rect};
-use pasteup_engine::annotation::Vocabulary;
-use pasteup_engine::scan::Listed;
+use pasteup_ir::annotation::Vocabulary;
+use pasteup_overlay::annotations::Overlay;
+use pasteup_overlay::color::Color;
+use pasteup_overlay::geometry::{Frame, Placement};
+use pasteup_overlay::shape::{Drawing, Pen, Sheet, WHOLE};
+use pasteup_runtime::scan::Listed;
 use serde::{Deserialize, Serialize};
 
 /// The least side of an object's mark, so that one without area has one too.
-const LEAST_MARK: f32 = 9.0;
+const MIN_MARK: f32 = 9.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Wanted {
@@ -27,7 +27,7 @@ impl Wanted {
     }
 }
 
-/// The picture makes room for an object that lies outside it, up to its own size each way.
+/// The image makes room for an object that lies outside it, up to its own size each way.
 pub fn paint(
     still: &Still,
     painter: &Painter,
@@ -35,14 +35,14 @@ pub fn paint(
     words: &Vocabulary,
     object: Option<usize>,
 ) {
-    let object = object.and_then(|object| still.notes.instances.get(object));
+    let object = object.and_then(|object| still.annotations.instances.get(object));
     let object = object.map(|object| drawing::rect(object.outline.bounds().into()));
     let whole = drawing::rect(Frame::of_pairs([0; 2], still.size));
     let reach = whole.expand2(whole.size());
     let object =
         object.map(|object| Rect::from_min_max(reach.clamp(object.min), reach.clamp(object.max)));
     let all = object.map_or(whole, |object| whole.union(object));
-    let margin = if all == whole { 0.0 } else { LEAST_MARK / 2.0 };
+    let margin = if all == whole { 0.0 } else { MIN_MARK / 2.0 };
     let size = [all.height(), all.width()].map(|side| side.ceil() as i64);
     let fit = Placement::fitting(size, drawing::frame(room.shrink(margin)));
     let frame = fit.place(drawing::frame(whole.translate(-all.min.to_vec2())));
@@ -51,10 +51,11 @@ pub fn paint(
     let mut shapes = Drawing::default();
     shapes.clip(drawing::frame(room));
     shapes.image(Sheet::Output, WHOLE, frame);
-    Overlay { notes: &still.notes, vocabulary: words, placement }.draw(&mut shapes, Vec::new());
+    Overlay { annotations: &still.annotations, vocabulary: words, placement }
+        .draw(&mut shapes, Vec::new());
     if let Some(object) = object {
         let place = drawing::rect(placement.place(drawing::frame(object)));
-        let size = place.size().max([LEAST_MARK; 2].into());
+        let size = place.size().max([MIN_MARK; 2].into());
         let mark = drawing::frame(Rect::from_center_size(place.center(), size));
         shapes.fill(mark, Color::LOST.alpha(50));
         shapes.border(mark, Pen::solid(3.5, Color::BLACK.alpha(110)));

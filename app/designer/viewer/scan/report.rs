@@ -1,19 +1,19 @@
 //! One scan, as the window knows it.
 
 use super::picture::Wanted;
-use super::work::{News, Request, Scanning};
-use crate::Backend;
-use crate::designer::document::Document;
-use crate::designer::preview::Still;
-use crate::designer::service::{Remote, Setup};
-use crate::designer::task::Poll;
+use super::work::{Request, Scanning, Update};
+use crate::document::Document;
+use crate::preview::Still;
+use crate::service::{Remote, Setup};
+use crate::task::Poll;
 use eframe::egui::Context;
-use pasteup_engine::annotation::Vocabulary;
-use pasteup_engine::scan::{Finding, Scope, Verdict};
+use pasteup_ir::annotation::Vocabulary;
+use pasteup_runtime::run::Backend;
+use pasteup_runtime::scan::{Finding, Scope, Verdict};
 use std::collections::HashMap;
 
-/// With more pictures than this, those out of sight are forgotten.
-const MOST_PICTURES: usize = 256;
+/// With more images than this, those out of sight are forgotten.
+const MAX_PICTURES: usize = 256;
 
 #[derive(PartialEq)]
 pub enum Phase {
@@ -25,7 +25,7 @@ pub enum Phase {
 }
 
 pub struct Report {
-    remote: Remote<Scanning, News<Still>>,
+    remote: Remote<Scanning, Update<Still>>,
     pub phase: Phase,
     pub done: usize,
     /// `None` until the data sets are listed.
@@ -85,22 +85,22 @@ impl Report {
         }
     }
 
-    fn take(&mut self, news: News<Still>) {
+    fn take(&mut self, news: Update<Still>) {
         match news {
-            News::Listed { total, vocabularies } => {
+            Update::Listed { total, vocabularies } => {
                 (self.total, self.vocabularies) = (Some(total), vocabularies);
             }
-            News::Found { done, findings } => {
+            Update::Found { done, findings } => {
                 self.done = done;
                 for finding in findings {
                     self.by_verdict[finding.verdict as usize].push(self.findings.len());
                     self.findings.push(finding);
                 }
             }
-            News::Stopped => self.phase = Phase::Stopped,
-            News::Finished => self.phase = Phase::Finished,
-            News::Failed(cause) => self.phase = Phase::Failed(cause),
-            News::Picture(wanted, picture) => {
+            Update::Stopped => self.phase = Phase::Stopped,
+            Update::Finished => self.phase = Phase::Finished,
+            Update::Failed(cause) => self.phase = Phase::Failed(cause),
+            Update::Picture(wanted, picture) => {
                 self.awaited.retain(|other| *other != wanted);
                 self.pictures.insert(wanted, picture);
             }
@@ -116,7 +116,7 @@ impl Report {
     }
 
     /// How much is done, from 0 to 1.
-    pub fn share(&self) -> f32 {
+    pub fn fraction(&self) -> f32 {
         self.total.map_or(0.0, |total| self.done as f32 / total.max(1) as f32)
     }
 
@@ -142,10 +142,10 @@ impl Report {
         self.findings.get(*index?)
     }
 
-    /// Asks for those of the pictures in sight that it lacks, the first first.
+    /// Asks for those of the images in sight that it lacks, the first first.
     pub fn want(&mut self, mut in_sight: Vec<Wanted>) {
         in_sight.dedup();
-        let has_room = self.pictures.len() <= MOST_PICTURES;
+        let has_room = self.pictures.len() <= MAX_PICTURES;
         self.pictures.retain(|kept, _| (has_room && !kept.is_large) || in_sight.contains(kept));
         in_sight.retain(|wanted| !self.pictures.contains_key(wanted));
         if in_sight.iter().any(|wanted| !self.awaited.contains(wanted)) {

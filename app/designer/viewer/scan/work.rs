@@ -1,13 +1,13 @@
-//! The engine's side of a scan. Between its steps it makes the pictures that the window lacks.
+//! The engine's side of a scan. Between its steps it makes the images that the window lacks.
 
 use super::picture::Wanted;
-use crate::Graph;
-use crate::designer::preview::RawStill;
-use crate::designer::service::{Desk, Service, Setup, storage};
-use pasteup_engine::annotation::Vocabulary;
-use pasteup_engine::error::Result;
-use pasteup_engine::io::Storage;
-use pasteup_engine::scan::{Finding, Scan};
+use crate::preview::RawStill;
+use crate::service::{Service, ServiceEndpoint, Setup, storage};
+use pasteup_compiler::graph::Graph;
+use pasteup_data::Storage;
+use pasteup_ir::annotation::Vocabulary;
+use pasteup_ir::error::Result;
+use pasteup_runtime::scan::{Finding, Scan};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -28,7 +28,7 @@ pub enum Request {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum News<Picture> {
+pub enum Update<Picture> {
     Listed {
         total: usize,
         vocabularies: Vec<Vocabulary>,
@@ -44,58 +44,58 @@ pub enum News<Picture> {
     Picture(Wanted, Option<Picture>),
 }
 
-impl<T> News<T> {
-    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> News<U> {
+impl<T> Update<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Update<U> {
         match self {
-            Self::Listed { total, vocabularies } => News::Listed { total, vocabularies },
-            Self::Found { done, findings } => News::Found { done, findings },
-            Self::Stopped => News::Stopped,
-            Self::Finished => News::Finished,
-            Self::Failed(cause) => News::Failed(cause),
-            Self::Picture(wanted, picture) => News::Picture(wanted, picture.map(change)),
+            Self::Listed { total, vocabularies } => Update::Listed { total, vocabularies },
+            Self::Found { done, findings } => Update::Found { done, findings },
+            Self::Stopped => Update::Stopped,
+            Self::Finished => Update::Finished,
+            Self::Failed(cause) => Update::Failed(cause),
+            Self::Picture(wanted, picture) => Update::Picture(wanted, picture.map(change)),
         }
     }
 }
 
 impl Service for Scanning {
     type Request = Request;
-    type Reply = News<RawStill>;
+    type Reply = Update<RawStill>;
 
-    async fn serve(self, desk: &Desk<'_, Self>) {
-        if let Err(error) = scan(&self.0.graph, desk).await {
-            desk.send(News::Failed(error.to_string()));
+    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
+        if let Err(error) = scan(&self.0.graph, endpoint).await {
+            endpoint.send(Update::Failed(error.to_string()));
         }
     }
 }
 
-async fn scan(graph: &Graph, desk: &Desk<'_, Scanning>) -> Result<()> {
+async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result<()> {
     let storage = storage();
-    let mut scan = Scan::open(graph, &Default::default(), &storage).await?;
+    let mut scan = Scan::open(graph, &Default::default(), &*storage).await?;
     let vocabularies = scan.vocabularies().cloned().collect();
-    let mut news = News::Listed { total: scan.total(), vocabularies };
+    let mut news = Update::Listed { total: scan.total(), vocabularies };
     let (mut stepper, mut pictures, mut is_going) = (Stepper::new(), VecDeque::new(), true);
-    while desk.send(news) {
+    while endpoint.send(news) {
         news = loop {
             let is_idle = !is_going && pictures.is_empty();
-            match if is_idle { desk.next().await } else { desk.waiting().await } {
+            match if is_idle { endpoint.next().await } else { endpoint.waiting().await } {
                 Some(Request::Pictures(wanted)) => pictures = wanted.into(),
                 Some(Request::Continue) => is_going = true,
-                Some(Request::Stop) if std::mem::take(&mut is_going) => break News::Stopped,
+                Some(Request::Stop) if std::mem::take(&mut is_going) => break Update::Stopped,
                 Some(Request::Stop) => {}
                 None if is_idle => return Ok(()),
                 None => {
                     if let Some(wanted) = pictures.pop_front() {
-                        let sample = scan.picture(&storage, wanted.sample).await.ok();
-                        break News::Picture(
+                        let sample = scan.picture(&*storage, wanted.sample).await.ok();
+                        break Update::Picture(
                             wanted,
                             sample.map(|one| RawStill::of(one, wanted.side())),
                         );
                     }
-                    let findings = stepper.step(&mut scan, &storage).await?;
+                    let findings = stepper.step(&mut scan, &*storage).await?;
                     is_going = findings.is_some();
                     let done = scan.done();
                     break findings
-                        .map_or(News::Finished, |findings| News::Found { done, findings });
+                        .map_or(Update::Finished, |findings| Update::Found { done, findings });
                 }
             }
         };
@@ -126,8 +126,8 @@ impl Stepper {
     async fn step(&mut self, scan: &mut Scan, files: &dyn Storage) -> Result<Option<Vec<Finding>>> {
         let (started, before) = (Instant::now(), scan.done());
         let findings = self.take(scan, files).await;
-        let share = STEP_TIME.div_duration_f64(started.elapsed());
-        let fitting = (scan.done() - before) as f64 * share;
+        let fraction = STEP_TIME.div_duration_f64(started.elapsed());
+        let fitting = (scan.done() - before) as f64 * fraction;
         self.count = (fitting as usize).clamp(1, self.count.saturating_mul(4));
         findings
     }

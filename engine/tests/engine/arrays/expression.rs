@@ -3,7 +3,7 @@
 use super::*;
 use DType::*;
 use Layout::*;
-use pasteup_engine::runtime::explain;
+use pasteup_runtime::run::explain;
 
 fn node(formula: &str) -> String {
     format!(r#"Expression(formula: "{formula}", a: From("a"), b: From("b"))"#)
@@ -139,12 +139,12 @@ fn a_mistake_in_a_formula_is_pointed_at() {
 fn no_formula_makes_it_panic() {
     let pieces =
         ["a", "2", "e", ".", "-", "*", "**", "(", ")", ",", "min", "not", "<", "=", " ", "é"];
-    let (dice, mut valid) = (&mut Dice(1), 0);
+    let (rng, mut valid) = (&mut TestRng::new(1), 0);
     for _ in 0..3000 {
-        let formula: String = (0..1 + dice.below(6)).map(|_| dice.pick(&pieces)).collect();
+        let formula: String = (0..1 + rng.below(6)).map(|_| rng.pick(&pieces)).collect();
         let nodes =
             format!(r#""a": Uniform(), "y": Expression(formula: "{formula}", a: From("a"))"#);
-        match &pasteup_engine::check::check(&graph(&nodes, &["y"])).problems[..] {
+        match &pasteup_compiler::check::check(&graph(&nodes, &["y"])).problems[..] {
             [] => valid += 1,
             problems => assert_says(&problems[0].message, &["at character"]),
         }
@@ -158,7 +158,7 @@ fn two_formulas_draw_one_noise_without_storing_it() {
         "first": Expression(formula: "a * b ** 2", a: From("image"), b: From("noise")),
         "second": Expression(formula: "a * b ** 2", a: From("x"), b: From("noise"))"#;
     let inputs = [[9, 300, 3], [1, 1, 1], [20, 7, 4]]
-        .map(|size| Picture::noise(&mut Dice(3), U8, Hwc, size));
+        .map(|size| TestImage::noise(&mut TestRng::new(3), U8, Hwc, size));
     let feeds = [("x", tensors(&inputs))];
     let noise = pictures(&run(&graph(nodes, &["noise"]), fed(cpu(), &feeds)), "noise");
     let graph = graph(nodes, &["first", "second"]);
@@ -167,7 +167,7 @@ fn two_formulas_draw_one_noise_without_storing_it() {
         for (output, mirrored) in [("first", true), ("second", false)] {
             for (n, got) in pictures(&batches, output).iter().enumerate() {
                 let input = inputs[n].mirrored(false, mirrored);
-                let expected = Picture::from_fn(F32, Hwc, input.size, |y, x, c| {
+                let expected = TestImage::from_fn(F32, Hwc, input.size, |y, x, c| {
                     input.at(y, x, c) * convert(noise[n].at(y, x, c).powi(2), F32)
                 });
                 got.assert_is(&expected, &format!("{output} on {backend}"));

@@ -6,7 +6,7 @@ mod statistics;
 mod whole;
 
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout, Tensor, TensorInfo};
+use pasteup_ir::tensor::{DType, Layout, Tensor, TensorInfo};
 
 /// An array of `value` at each place.
 fn array(
@@ -31,8 +31,8 @@ fn places(shape: &[usize]) -> Vec<Vec<usize>> {
 
 /// Values from 1 to 200.
 fn scattered(dtype: DType, layout: Layout, shape: &[usize]) -> Tensor {
-    let mut dice = Dice(shape.iter().sum::<usize>() as u64);
-    array(dtype, layout, shape, |_| dice.between(1, 200) as f64)
+    let mut rng = TestRng::new(shape.iter().sum::<usize>() as u64);
+    array(dtype, layout, shape, |_| rng.between(1, 200) as f64)
 }
 
 /// Looks an array's values up by place, which is broadcast.
@@ -71,7 +71,7 @@ fn results(node: &str, inputs: &[&Tensor]) -> Vec<Tensor> {
     results
 }
 
-/// `slack` is a share of the expected value, or of 1.
+/// `slack` is a fraction of the expected value, or of 1.
 #[track_caller]
 fn assert_gives(node: &str, inputs: &[&Tensor], expected: &Tensor, slack: f64) {
     for got in results(node, inputs) {

@@ -175,7 +175,7 @@ fn cat_and_stack_join_along_every_axis() {
 #[test]
 fn every_type_is_moved_exactly() {
     for dtype in DTYPES {
-        let picture = Picture::noise(&mut Dice(1), dtype, Hwc, [5, 7, 3]);
+        let picture = TestImage::noise(&mut TestRng::new(1), dtype, Hwc, [5, 7, 3]);
         let nodes = r#""x": Feed(), "wide": Cat(inputs: [From("x"), From("x")], axis: 1),
             "deep": Cat(inputs: [From("wide"), From("wide")], axis: 2), "planes": Transpose(input: From("deep"), perm: [2, 0, 1]),
             "cut": Slice(input: From("planes"), axis_names: "WC", start: [7, 3]), "pair": Stack(inputs: [From("cut")], axis: -1),

@@ -1,17 +1,17 @@
 //! The planner's side of function nodes, with functions in Rust in the place of Python's.
 
 use super::*;
-use pasteup_engine::debug::Debugger;
-use pasteup_engine::error::{Error, ErrorKind};
-use pasteup_engine::ops::code::calling::{self, Call, Failure, Function, Request};
-use pasteup_engine::runtime::{Backend, Options, Pipeline, explain};
-use pasteup_engine::tensor::Tensor;
+use crate::support::Debugger;
+use pasteup_compiler::ops::code::calling::{self, Call, Failure, Function, Request};
+use pasteup_ir::error::{Error, ErrorKind};
+use pasteup_ir::tensor::Tensor;
+use pasteup_runtime::run::{Backend, Options, Pipeline, explain};
 
 struct Named(String);
 
 impl Named {
     fn results(&self, request: &Request, count: usize) -> Option<Vec<Tensor>> {
-        let image = || Picture::of(&request.inputs[0]);
+        let image = || TestImage::of(&request.inputs[0]);
         Some(match self.0.as_str() {
             "test:mirror" => vec![image().mirrored(false, true).tensor()],
             "test:count" => vec![numbers(&[2], [count as f64, request.parameters[0]])],

@@ -1,11 +1,10 @@
 use super::*;
-use pasteup_engine::backend::cuda;
-use pasteup_engine::check::check;
-use pasteup_engine::graph::Value;
-use pasteup_engine::ops::schema;
-use pasteup_engine::primitive::kernel::Language;
-use pasteup_engine::runtime::{Backend, Options};
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::ops::schema;
+use pasteup_ir::primitive::kernel::Language;
+use pasteup_ir::tensor::{DType, Layout};
+use pasteup_runtime::run::{Backend, Options};
 
 fn gpus() -> impl Iterator<Item = (Backend, Options)> {
     let gpus = backends().into_iter().filter(|&backend| backend != Backend::Cpu);
@@ -25,18 +24,18 @@ fn a_kernel_interleaves_ragged_images_of_every_type_and_layout() {
     let node =
         format!(r#"CudaKernel(inputs: [From("p"), From("q")], channels: 6, {})"#, sources(body));
     let graph = graph(&format!(r#""p": Feed(), "q": Feed(), "x": {node}"#), &["x"]);
-    let dice = &mut Dice(1);
+    let rng = &mut TestRng::new(1);
     for (at, dtype) in [DType::U8, DType::I16, DType::F16, DType::F32].into_iter().enumerate() {
         let layout = [Layout::Hwc, Layout::Chw][at % 2];
         let [p, q] = [(); 2].map(|()| {
             [[1, 1, 3], [37, 41, 3], [5, 3, 3]]
-                .map(|size| Picture::noise(dice, dtype, layout, size))
+                .map(|size| TestImage::noise(rng, dtype, layout, size))
         });
         for (backend, options) in gpus() {
             let batches = run(&graph, fed(options, &[("p", tensors(&p)), ("q", tensors(&q))]));
             for (n, got) in pictures(&batches, "x").iter().enumerate() {
                 let size = [p[n].size[0], p[n].size[1], 6];
-                let expected = Picture::from_fn(dtype, layout, size, |y, x, c| {
+                let expected = TestImage::from_fn(dtype, layout, size, |y, x, c| {
                     [&p[n], &q[n]][c % 2].at(y, x, c / 2)
                 });
                 got.assert_is(&expected, &format!("{backend} {dtype}"));
@@ -54,8 +53,8 @@ fn a_kernel_has_parameters_sizes_several_results_and_clamped_reads() {
             size: [4, 3], parameter_names: ["gain", "load"], parameters: [From("gain"), 0.5], {})"#,
         sources(body)
     );
-    let images =
-        [5, 6].map(|side| Picture::noise(&mut Dice(2), DType::U8, Layout::Hwc, [side, 7, 3]));
+    let images = [5, 6]
+        .map(|side| TestImage::noise(&mut TestRng::new(2), DType::U8, Layout::Hwc, [side, 7, 3]));
     for (backend, options) in gpus() {
         let options = fed(options, &[("p", tensors(&images))]);
         let batches = run(&graph(&nodes, &["x", "x.edge", "gain"]), options);
@@ -66,7 +65,7 @@ fn a_kernel_has_parameters_sizes_several_results_and_clamped_reads() {
             let expected = image.at(0, 6, 2) * gain + 0.5;
             assert!(far.values.iter().all(|value| (value - expected).abs() < 1e-3), "{backend}");
             let edge = |y, x, c| if (x, c) == (0, 1) { image.at(3 - y, 6, 0) } else { 0.0 };
-            let expected = Picture::from_fn(DType::U8, Layout::Hwc, [4, 3, 2], edge);
+            let expected = TestImage::from_fn(DType::U8, Layout::Hwc, [4, 3, 2], edge);
             pictures(&batches, "x.edge")[n].assert_is(&expected, &backend.to_string());
         }
     }
@@ -74,9 +73,9 @@ fn a_kernel_has_parameters_sizes_several_results_and_clamped_reads() {
 
 #[test]
 fn both_starters_invert() {
-    let image = Picture::noise(&mut Dice(3), DType::U8, Layout::Hwc, [9, 5, 3]);
+    let image = TestImage::noise(&mut TestRng::new(3), DType::U8, Layout::Hwc, [9, 5, 3]);
     let expected =
-        Picture::from_fn(DType::U8, Layout::Hwc, image.size, |y, x, c| 255.0 - image.at(y, x, c));
+        TestImage::from_fn(DType::U8, Layout::Hwc, image.size, |y, x, c| 255.0 - image.at(y, x, c));
     for (backend, options) in gpus() {
         let name = if backend == Backend::Cuda { "CudaKernel" } else { "WgslKernel" };
         let graph =
@@ -138,7 +137,7 @@ fn the_checker_finds_a_wgsl_mistake_on_its_line() {
 fn nvrtc_finds_a_cuda_mistake_on_its_line() {
     let found = |source: &str| {
         let graph = lone(&format!("cuda: {source:?}"));
-        let mistakes = cuda::mistakes(&check(&graph).script("x", Language::Cuda).unwrap());
+        let mistakes = pasteup_cuda::mistakes(&check(&graph).script("x", Language::Cuda).unwrap());
         let mistakes = works("NVRTC", mistakes)?;
         Some((graph, Vec::from_iter(mistakes.iter().map(ToString::to_string))))
     };

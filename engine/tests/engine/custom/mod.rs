@@ -4,7 +4,7 @@ mod functions;
 mod kernels;
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
 
 /// One image of 8×12 whose one box is all of it, as `"image"`, with the node `"x"` after it.
 fn annotated(folder: &Folder, node: &str) -> Graph {

@@ -3,11 +3,11 @@
 mod replacing;
 
 use crate::support::*;
-use pasteup_engine::debug::{Debugger, Replacement};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::plan::LastBatch;
-use pasteup_engine::runtime::{Batch, Options};
-use pasteup_engine::tensor::{DType, Layout, Tensor};
+use pasteup_compiler::graph::Graph;
+use pasteup_data::sampler::LastBatch;
+use pasteup_ir::tensor::{DType, Layout, Tensor};
+use pasteup_runtime::debug::Replacement;
+use pasteup_runtime::run::{Batch, Options};
 
 macro_rules! examples {
     ($($name:literal),*) => {
@@ -42,8 +42,8 @@ fn assert_steps_as_it_runs(graph: &Graph, options: Options, what: &str) -> Vec<B
     batches
 }
 
-fn picture(debugger: &Debugger, wire: &str, sample: usize) -> Picture {
-    Picture::of(&debugger.value(wire, sample).unwrap().unwrap())
+fn picture(debugger: &Debugger, wire: &str, sample: usize) -> TestImage {
+    TestImage::of(&debugger.value(wire, sample).unwrap().unwrap())
 }
 
 fn drawn(debugger: &mut Debugger, node: &str, sample: usize, name: &str) -> Vec<f64> {
@@ -139,9 +139,9 @@ fn a_branch_not_taken_has_no_value_and_cannot_fail() {
 fn the_draws_explain_the_pixels() {
     let nodes = r#""x": Feed(), "crop": RandomResizedCrop(input: From("x"), size: [1, 1], interp_type: Nearest),
         "flip": Flip(input: From("x"), vertical: Coin(0.5), probability: 0.6)"#;
-    let dice = &mut Dice(1);
+    let rng = &mut TestRng::new(1);
     let inputs =
-        Vec::from_iter((0..12).map(|_| Picture::noise(dice, DType::U8, Layout::Hwc, [20, 30, 3])));
+        Vec::from_iter((0..12).map(|_| TestImage::noise(rng, DType::U8, Layout::Hwc, [20, 30, 3])));
     let options = fed(cpu(), &[("x", tensors(&inputs))]);
     let mut debugger = Debugger::new(&graph(nodes, &["crop", "flip"]), options).unwrap();
     debugger.finish().unwrap();
@@ -165,7 +165,7 @@ fn the_draws_explain_the_pixels() {
 fn a_summary_has_the_shapes_the_range_and_the_nans() {
     let nodes = r#""x": Feed(), "y": Expression(formula: "sqrt(a)", a: From("x"))"#;
     let image = |width, value: fn(usize) -> f64| {
-        Picture::from_fn(DType::F32, Layout::Hwc, [2, width, 1], |_, x, _| value(x))
+        TestImage::from_fn(DType::F32, Layout::Hwc, [2, width, 1], |_, x, _| value(x))
     };
     let inputs = [image(3, |_| 4.0), image(5, |x| if x == 2 { -1.0 } else { 81.0 })];
     for backend in backends() {
@@ -176,7 +176,7 @@ fn a_summary_has_the_shapes_the_range_and_the_nans() {
         assert_eq!((x.range_text().as_str(), x.with_nan), ("-1 to 81", vec![]));
         assert_eq!((y.range, &y.with_nan), (Some([2.0, 9.0]), &vec![1]));
         assert_eq!((y.dtype.as_str(), y.shape.as_str()), ("F32", "2×[3–5]×1 HWC"));
-        assert_eq!(y.is_on_gpu, backend != pasteup_engine::runtime::Backend::Cpu);
+        assert_eq!(y.is_on_gpu, backend != pasteup_runtime::run::Backend::Cpu);
     }
 }
 

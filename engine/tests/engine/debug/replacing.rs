@@ -14,7 +14,7 @@ fn the_nodes_after_a_replaced_value_get_it() {
         "y": Erase(input: From("photo"), anchor: [0, 0], shape: [1, 1], fill_value: From("level"))"#
     );
     let other = Folder::new();
-    let noise = Picture::noise(&mut Dice(2), DType::U8, Layout::Hwc, [5, 7, 3]);
+    let noise = TestImage::noise(&mut TestRng::new(2), DType::U8, Layout::Hwc, [5, 7, 3]);
     other.npy("noise.npy", &noise.tensor());
     other.png("grey.png", [2, 2], 77);
     let file = |name| Replacement::File(other.path().join(name));
@@ -26,15 +26,15 @@ fn the_nodes_after_a_replaced_value_get_it() {
         debugger.replace("photo", Some(2), &formula("a + 250")).unwrap();
         assert_eq!(firsts(&[debugger.finish().unwrap()], "y"), [10.0, 12.0, 255.0]);
 
-        debugger.replace("level", Some(0), &Replacement::array(&[], vec![200u8]).unwrap()).unwrap();
+        debugger.replace("level", Some(0), &array_replacement(&[], vec![200u8]).unwrap()).unwrap();
         assert_eq!(firsts(&[debugger.finish().unwrap()], "y"), [200.0, 12.0, 255.0]);
 
-        // The replaced level goes, as it came of the old picture.
+        // The replaced level goes, as it came of the old image.
         debugger.replace("photo", Some(0), &file("noise.npy")).unwrap();
         debugger.replace("photo", Some(1), &file("grey.png")).unwrap();
         let got = pictures(&[debugger.finish().unwrap()], "y");
         let most = noise.values.iter().copied().fold(0.0, f64::max);
-        let expected = Picture::from_fn(DType::U8, Layout::Hwc, noise.size, |y, x, c| {
+        let expected = TestImage::from_fn(DType::U8, Layout::Hwc, noise.size, |y, x, c| {
             if (y, x) == (0, 0) { most } else { noise.at(y, x, c) }
         });
         got[0].assert_is(&expected, &backend.to_string());
@@ -68,9 +68,9 @@ fn replacing_each_value_by_itself_changes_nothing() {
 fn a_replaced_draw_is_used_and_moves_no_other() {
     let nodes = r#""x": Feed(), "crop": RandomResizedCrop(input: From("x"), size: [4, 5]),
         "flip": Flip(input: From("crop")), "dark": Invert(input: From("crop")), "y": OneOf(inputs: [From("flip"), From("dark")])"#;
-    let dice = &mut Dice(4);
+    let rng = &mut TestRng::new(4);
     let inputs =
-        Vec::from_iter((0..6).map(|_| Picture::noise(dice, DType::U8, Layout::Hwc, [9, 11, 3])));
+        Vec::from_iter((0..6).map(|_| TestImage::noise(rng, DType::U8, Layout::Hwc, [9, 11, 3])));
     for backend in backends() {
         let options = fed(on(backend), &[("x", tensors(&inputs))]);
         let mut debugger = Debugger::new(&graph(nodes, &["y"]), options).unwrap();
@@ -116,13 +116,13 @@ fn what_does_not_fit_is_refused_and_changes_nothing() {
     let mut debugger = Debugger::new(&graph, cpu()).unwrap();
     let before = debugger.finish().unwrap();
     let bytes =
-        |shape: &[usize]| Replacement::array(shape, vec![0u8; shape.iter().product()]).unwrap();
+        |shape: &[usize]| array_replacement(shape, vec![0u8; shape.iter().product()]).unwrap();
     let file = |name| Replacement::File(folder.path().join(name));
     for (wire, sample, with, says) in [
         (
             "crop",
             0,
-            Replacement::array(&[1], vec![0f32]).unwrap(),
+            array_replacement(&[1], vec![0f32]).unwrap(),
             "the value is U8, but the replacement is F32",
         ),
         ("crop", 0, bytes(&[5, 4, 3]), "take U8 4×5×3 HWC, but the replacement is U8 5×4×3"),

@@ -20,19 +20,19 @@ const NUMBERS: &str = "0 1 2 3 -1 0.5 1.2 -0.0 1e-45 1e-30 1e39 NaN 4096 131071 
     4294967296 9223372036854775807 -9223372036854775808 null [] \"\"";
 
 /// Mostly another number, as that gets past the parser.
-fn damage(text: &str, dice: &mut Dice) -> Vec<u8> {
+fn damage(text: &str, rng: &mut TestRng) -> Vec<u8> {
     let mut bytes = text.as_bytes().to_vec();
     let is_numeric = |byte: &u8| byte.is_ascii_digit() || *byte == b'.';
-    for _ in 0..=dice.below(2) {
-        let at = dice.below(bytes.len());
-        match dice.below(8) {
-            0 => bytes[at] = dice.bits() as u8,
+    for _ in 0..=rng.below(2) {
+        let at = rng.below(bytes.len());
+        match rng.below(8) {
+            0 => bytes[at] = rng.bits() as u8,
             1 => bytes.truncate(at + 1),
-            2 => drop(bytes.splice(at..at, bytes[dice.below(at + 1)..at].to_vec())),
+            2 => drop(bytes.splice(at..at, bytes[rng.below(at + 1)..at].to_vec())),
             _ => {
                 let start = at + bytes[at..].iter().position(is_numeric).unwrap_or(0);
                 let end = start + bytes[start..].iter().take_while(|byte| is_numeric(byte)).count();
-                let number = dice.pick(&NUMBERS.split(' ').collect::<Vec<_>>());
+                let number = rng.pick(&NUMBERS.split(' ').collect::<Vec<_>>());
                 bytes.splice(start..end, number.bytes());
             }
         }
@@ -53,7 +53,7 @@ fn damaged_files_give_boxes_inside_the_picture_or_an_error_that_names_a_file() {
         run(&graph, cpu());
         let mut read = 0;
         for seed in 0..300 {
-            folder.write(file, damage(sound, &mut Dice(seed)));
+            folder.write(file, damage(sound, &mut TestRng::new(seed)));
             match try_run(&graph, cpu()) {
                 Ok(batches) => {
                     read += 1;

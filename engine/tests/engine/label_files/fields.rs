@@ -2,7 +2,7 @@
 
 use super::coco::{A_BOX, annotated, labels};
 use super::*;
-use pasteup_engine::runtime::OnError;
+use pasteup_runtime::run::OnError;
 
 const COCO: &str = r#"CocoReader(file_root: ".")"#;
 const YOLO: &str = r#"YoloReader(path: ".")"#;

@@ -2,7 +2,7 @@
 
 use super::yolo::one_picture;
 use super::*;
-use pasteup_engine::runtime::OnError;
+use pasteup_runtime::run::OnError;
 
 const YOLO: &str = r#"YoloReader(path: ".")"#;
 

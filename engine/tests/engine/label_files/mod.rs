@@ -10,13 +10,13 @@ mod yolo;
 mod yolo_rows;
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::io::Disk;
-use pasteup_engine::runtime::{Batch, Pipeline};
-use pasteup_engine::scan::{Finding, Scan};
+use pasteup_compiler::graph::Graph;
+use pasteup_data::Disk;
+use pasteup_runtime::run::{Batch, Pipeline};
+use pasteup_runtime::scan::{Finding, Scan};
 use pollster::block_on;
 
-/// The height and width of every picture. Shares of them are exact.
+/// The height and width of every image. Shares of them are exact.
 const SIZE: [u32; 2] = [8, 16];
 
 const PORTS: [&str; 7] = [

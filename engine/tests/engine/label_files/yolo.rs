@@ -45,8 +45,9 @@ fn a_bridge_between_parts_does_not_stretch_a_cropped_box() {
     // Two squares that run opposite ways round, at (2, 2) and (10, 4).
     let corners = [[4, 4], [2, 4], [2, 2], [4, 2], [4, 4]].into_iter();
     let corners = corners.chain([[10, 4], [10, 6], [12, 6], [12, 4], [10, 4]]);
-    let shares = corners.map(|[x, y]| format!(" {} {}", f64::from(x) / 16.0, f64::from(y) / 8.0));
-    let folder = one_picture("", &format!("0{}", shares.collect::<String>()));
+    let fractions =
+        corners.map(|[x, y]| format!(" {} {}", f64::from(x) / 16.0, f64::from(y) / 8.0));
+    let folder = one_picture("", &format!("0{}", fractions.collect::<String>()));
     assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 0 2 2 12 6"]);
     let left_half = r#"Crop(input: From("photo"), crop: [8, 8], crop_pos_x: 0)"#;
     assert_eq!(Read::through(&folder, HERE, left_half).objects(), ["a.png 0 2 2 4 4"]);

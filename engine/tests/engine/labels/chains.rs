@@ -4,7 +4,7 @@
 
 use super::READ_COCO;
 use crate::support::*;
-use pasteup_engine::annotation::Instance;
+use pasteup_ir::annotation::Instance;
 use std::f64::consts::TAU;
 
 const SIDE: usize = 96;
@@ -23,17 +23,17 @@ fn is_inside(polygon: &[[f64; 2]], [x, y]: [f64; 2]) -> bool {
 }
 
 fn painted_scenes() -> Folder {
-    let (folder, mut dice) = (Folder::new(), Dice(5));
+    let (folder, mut rng) = (Folder::new(), TestRng::new(5));
     let (mut images, mut categories, mut annotations) = (Vec::new(), Vec::new(), Vec::new());
     for scene in 0..SCENES {
         let mut image = image::RgbImage::new(SIDE as u32, SIDE as u32);
         for quarter in 0..4 {
             let id = 1 + scene * 4 + quarter;
             let centre = [quarter % 2, quarter / 2]
-                .map(|half| (24 + 48 * half) as f64 + dice.between(-20, 20) as f64 / 10.0);
+                .map(|half| (24 + 48 * half) as f64 + rng.between(-20, 20) as f64 / 10.0);
             let corner = |step: usize| {
                 let (angle, radius) =
-                    (step as f64 * TAU / 14.0, dice.between(150, 210) as f64 / 10.0);
+                    (step as f64 * TAU / 14.0, rng.between(150, 210) as f64 / 10.0);
                 [centre[0] + radius * angle.cos(), centre[1] + radius * angle.sin()]
             };
             let polygon: Vec<[f64; 2]> = (0..14).map(corner).collect();
@@ -65,10 +65,10 @@ fn painted_scenes() -> Folder {
     folder
 }
 
-/// A node without its input, which gives a picture of about the scenes' size, and the most that it
+/// A node without its input, which gives an image of about the scenes' size, and the most that it
 /// magnifies if it resamples.
-fn step(dice: &mut Dice) -> (String, Option<f64>) {
-    let partners = dice.pick(&["Batch", "Reversed", "Dataset"]);
+fn step(rng: &mut TestRng) -> (String, Option<f64>) {
+    let partners = rng.pick(&["Batch", "Reversed", "Dataset"]);
     let nearest = "interp_type: Nearest";
     let warp = format!("{nearest}, size: [{SIDE}, {SIDE}], fill_value: 0");
     let anywhere = "[Integer(-30, 70), Integer(-30, 70)]";
@@ -79,7 +79,7 @@ fn step(dice: &mut Dice) -> (String, Option<f64>) {
         ("Pad(axis_names: \"HW\", shape: [104, 110]".to_owned(), None),
         ("RandomBBoxCrop(crop_shape: [80, 84], bbox_prune_threshold: 0".to_owned(), None),
         (format!("MultiPaste(in_ids: [Integer(0, 5), Integer(0, 5), Integer(0, 5)], in_anchors: [[0, 0], {anywhere}, [9, 9]], shapes: [[96, 96], [50, 40], [30, 70]], out_anchors: [[0, 0], {anywhere}, {anywhere}]"), None),
-        (format!("Mosaic(size: [52, 48], fill_value: 0, grid: {}, partners: {partners}", dice.between(2, 3)), None),
+        (format!("Mosaic(size: [52, 48], fill_value: 0, grid: {}, partners: {partners}", rng.between(2, 3)), None),
         (format!("CutMix(partners: {partners}"), None),
         (format!("CopyPaste(partners: {partners}"), Some(1.0)),
         (format!("Resize(size: [Integer(80, 96), Choice([-90, 83])], {nearest}"), Some(1.2)),
@@ -95,19 +95,19 @@ fn step(dice: &mut Dice) -> (String, Option<f64>) {
         (format!("GridDistortion(num_steps: 4, {nearest}"), Some(1.6)),
         (format!("Perspective(distortion_scale: 0.3, {warp}"), Some(1.5)),
     ];
-    dice.pick(&steps)
+    rng.pick(&steps)
 }
 
 /// The nodes of a chain that ends in `x`, and how many pixels its labels may be off.
-fn chain(dice: &mut Dice) -> (String, usize) {
+fn chain(rng: &mut TestRng) -> (String, usize) {
     let mut nodes = format!(
         r#"{READ_COCO}, "0": Attach(input: From("photo"), other: From("photo"), name: "twin")"#
     );
     // Painting the scene is the first sampling.
     let mut slack = 0.5;
-    let len = 1 + dice.below(4);
+    let len = 1 + rng.below(4);
     for index in 1..=len {
-        let (node, magnification) = step(dice);
+        let (node, magnification) = step(rng);
         let id = if index == len { "x".to_owned() } else { index.to_string() };
         nodes += &format!(r#", "{id}": {node}, input: From("{}"))"#, index - 1);
         slack = magnification.map_or(slack, |factor| slack * factor + 0.5);
@@ -116,7 +116,7 @@ fn chain(dice: &mut Dice) -> (String, usize) {
 }
 
 struct Sample<'a> {
-    image: &'a Picture,
+    image: &'a TestImage,
     slack: usize,
     case: &'a str,
 }
@@ -129,7 +129,7 @@ impl Sample<'_> {
         range(y, self.image.size[0]).flat_map(move |y| columns.clone().map(move |x| (y, x)))
     }
 
-    /// Painted in order, the masks give the picture, except within the slack of an object's edge.
+    /// Painted in order, the masks give the image, except within the slack of an object's edge.
     fn check_masks(&self, masks: &[f64], ids: &[f64]) {
         let [height, width, _] = self.image.size;
         let mut labelled = vec![0.0; height * width];
@@ -228,7 +228,7 @@ fn boxes_masks_and_keypoints_are_where_the_pixels_are() {
     for backend in backends() {
         let (mut instances, mut keypoints) = (0, 0);
         for seed in 0..CHAINS {
-            let (nodes, slack) = chain(&mut Dice(seed));
+            let (nodes, slack) = chain(&mut TestRng::new(seed));
             let batches = run(
                 &folder.graph(&nodes, &ports),
                 on(backend).batch_size(SCENES).seed(seed).annotated(),

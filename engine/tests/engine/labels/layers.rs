@@ -1,7 +1,7 @@
 //! Semantic masks and attached images.
 
 use crate::support::*;
-use pasteup_engine::check::check;
+use pasteup_compiler::check::check;
 
 fn grey(folder: &Folder, name: &str, [height, width]: [u32; 2], level: impl Fn(u32, u32) -> u8) {
     let mut bytes = std::io::Cursor::new(Vec::new());

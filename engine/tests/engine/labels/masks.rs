@@ -3,8 +3,8 @@
 use super::first;
 use crate::support::*;
 use image::{DynamicImage, ImageBuffer, ImageFormat, Luma, Rgb};
-use pasteup_engine::graph::Graph;
-use pasteup_engine::tensor::DType;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::tensor::DType;
 
 const MASK: &str = "t.segmentation";
 

@@ -1,8 +1,8 @@
 //! Soft labels and partners. Class n's one image is filled with 10 n, so pixels tell their source.
 
 use crate::support::*;
-use pasteup_engine::check::check;
-use pasteup_engine::runtime::Options;
+use pasteup_compiler::check::check;
+use pasteup_runtime::run::Options;
 
 const CLASSES: usize = 12;
 

@@ -7,7 +7,7 @@ mod mixing;
 mod outlines;
 
 use crate::support::*;
-use pasteup_engine::runtime::Batch;
+use pasteup_runtime::run::Batch;
 
 /// One image of 20×40 with a square at (4, 2)..(14, 12), whose keypoints are its two top corners.
 fn one_square() -> Folder {

@@ -48,6 +48,6 @@ fn pictures_of_other_formats_are_refused_or_skipped() {
         folder.write(name, "unknown");
     }
     assert_says(&failure(&decoding(&folder, ""), cpu()), &["b.AVIF", "convert", "1 more"]);
-    let skipping = cpu().on_error(pasteup_engine::runtime::OnError::Skip);
+    let skipping = cpu().on_error(pasteup_runtime::run::OnError::Skip);
     assert_eq!(sources(&run(&decoding(&folder, ""), skipping)), ["cat/a.png"]);
 }

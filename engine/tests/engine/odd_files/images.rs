@@ -29,8 +29,8 @@ fn jpegs_of_every_colour_model_baseline_and_progressive() {
         (&[1, 1, 1, 1], Some(2), ycck),
         (&[2, 1, 1, 2], Some(2), ycck),
     ];
-    let dice = &mut Dice(1);
-    let mut tile = || (0..4).map(|_| dice.between(40, 220) as u8).collect::<Vec<u8>>();
+    let rng = &mut TestRng::new(1);
+    let mut tile = || (0..4).map(|_| rng.between(40, 220) as u8).collect::<Vec<u8>>();
     let tiles = &[vec![tile(), tile(), tile()], vec![tile(), tile(), tile()]];
     let folder = Folder::new();
     for (n, &(sampling, transform, _)) in models.iter().enumerate() {
@@ -63,7 +63,7 @@ fn in_all_eight_orientations_a_box_stays_on_its_object() {
     const WIDE: usize = 3;
     let (folder, mut images, mut boxes) = (Folder::new(), Vec::new(), Vec::new());
     for code in 1..=8u8 {
-        // Where EXIF stores the upright picture's top left tile.
+        // Where EXIF stores the upright image's top left tile.
         let (bottom, right) = (HIGH - 1, WIDE - 1);
         let places = [
             (0, 0),
@@ -141,8 +141,8 @@ fn in_all_eight_orientations_a_box_stays_on_its_object() {
 
 /// Two rows of five pixels, so that packed rows end inside a byte.
 fn noise(channels: usize, bits: usize) -> Vec<Vec<u16>> {
-    let dice = &mut Dice((channels * bits) as u64);
-    (0..2).map(|_| (0..5 * channels).map(|_| dice.below(1 << bits) as u16).collect()).collect()
+    let rng = &mut TestRng::new((channels * bits) as u64);
+    (0..2).map(|_| (0..5 * channels).map(|_| rng.below(1 << bits) as u16).collect()).collect()
 }
 
 #[track_caller]
@@ -179,9 +179,9 @@ fn every_depth_of_grey_and_colour_with_and_without_alpha() {
             tags.extend((channels % 2 == 0).then(|| (338, vec![2])));
             files.push((format!("{color:?}{bits}.png"), png(&rows, color, bits, |_| {})));
             files.push((format!("{color:?}{bits}.tif"), tiff([2, 5], &packed(&rows, bits), &tags)));
-            let shares: Vec<f64> =
+            let fractions: Vec<f64> =
                 rows.concat().iter().map(|&v| f64::from(v) / f64::from((1 << bits) - 1)).collect();
-            stored.extend([(channels, shares.clone()), (channels, shares)]);
+            stored.extend([(channels, fractions.clone()), (channels, fractions)]);
         }
     }
     let floats = [0.0, 0.25, 1.0, 0.75];
@@ -193,8 +193,12 @@ fn every_depth_of_grey_and_colour_with_and_without_alpha() {
     stored.push((1, floats.map(f64::from).to_vec()));
 
     let scaled = |white: f64, pick: fn(&[f64]) -> Vec<f64>| -> Vec<Vec<f64>> {
-        let file = |(channels, shares): &(usize, Vec<f64>)| {
-            shares.chunks(*channels).flat_map(pick).map(|share| (share * white).round()).collect()
+        let file = |(channels, fractions): &(usize, Vec<f64>)| {
+            fractions
+                .chunks(*channels)
+                .flat_map(pick)
+                .map(|fraction| (fraction * white).round())
+                .collect()
         };
         stored.iter().map(file).collect()
     };
@@ -308,7 +312,7 @@ fn two_by_three(descr: &str, fortran: &str, data: &[u8]) -> Vec<u8> {
 fn doubles_become_the_nearest_floats() {
     let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e30, 16_777_217.0, 0.1, 0.0];
     let file = two_by_three("<f8", "False", stored.map(f64::to_le_bytes).as_flattened());
-    let read = pasteup_engine::io::npy::read(&file).unwrap().to_vec::<f32>().unwrap();
+    let read = pasteup_codec::npy::read(&file).unwrap().to_vec::<f32>().unwrap();
     assert_eq!(read, [f32::INFINITY, f32::NEG_INFINITY, 1e30, 16_777_216.0, 0.1, 0.0]);
 }
 

@@ -2,8 +2,8 @@
 
 use super::writers::*;
 use super::*;
-use pasteup_engine::plan::LastBatch;
-use pasteup_engine::runtime::Backend;
+use pasteup_data::sampler::LastBatch;
+use pasteup_runtime::run::Backend;
 
 #[test]
 fn an_image_that_claims_too_much_is_refused_by_its_header() {

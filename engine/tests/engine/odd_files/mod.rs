@@ -10,7 +10,7 @@ mod tiff;
 mod writers;
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
+use pasteup_compiler::graph::Graph;
 
 fn decoding(folder: &Folder, arguments: &str) -> Graph {
     let nodes = format!(
@@ -25,7 +25,7 @@ fn folder_of(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Folder {
     folder
 }
 
-/// A graph that gives the pictures of a reader with objects, and their boxes and classes.
+/// A graph that gives the images of a reader with objects, and their boxes and classes.
 fn with_objects(folder: &Folder, reader: &str) -> Graph {
     let nodes = format!(
         r#""files": {reader}, "x": Decode(input: From("files")), "t": Targets(input: From("x"))"#

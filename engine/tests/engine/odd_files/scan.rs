@@ -2,9 +2,9 @@
 
 use super::writers::*;
 use super::*;
-use pasteup_engine::io::Disk;
-use pasteup_engine::scan::{Listed, Scan};
-use pasteup_engine::tensor::Layout;
+use pasteup_data::Disk;
+use pasteup_ir::tensor::Layout;
+use pasteup_runtime::scan::{Listed, Scan};
 use pollster::block_on;
 
 /// Each expected finding is the start of `verdict file: cause`.
@@ -185,7 +185,7 @@ fn a_findings_picture_has_its_mask_or_is_its_array() {
         block_on(scan.picture(&disk, Listed { reader: 0, entry: 0 })).unwrap()
     };
     let nodes = r#""files": FileReader(file_root: "set", mask_root: "masks"), "x": Decode(input: From("files"))"#;
-    let mask = picture(nodes, "x").notes.unwrap().segmentation.unwrap();
+    let mask = picture(nodes, "x").annotations.unwrap().segmentation.unwrap();
     assert_eq!(mask.bytes, 300u16.to_ne_bytes().repeat(24));
     let array = picture(r#""x": NumpyReader(file_root: "arrays")"#, "x");
     assert_eq!((array.info.layout, &array.bytes[..]), (Layout::Chw, &*planes.bytes().unwrap()));

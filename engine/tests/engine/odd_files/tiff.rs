@@ -1,4 +1,4 @@
-//! TIFFs that hold more than a picture of 8 bits, and the files that are refused by name.
+//! TIFFs that hold more than an image of 8 bits, and the files that are refused by name.
 
 use super::writers::*;
 use super::*;

@@ -62,7 +62,7 @@ fn brightness_contrast_takes_its_centre_and_its_range_from_white() {
             &images(from, range, &[1, 4]),
             if to == DType::F32 { 1e-3 } else { 1.0 },
             |input| {
-                Picture::from_fn(to, input.layout, input.size, |y, x, c| {
+                TestImage::from_fn(to, input.layout, input.size, |y, x, c| {
                     0.05 * range + 1.2 * (centre + 0.7 * (input.at(y, x, c) - centre))
                 })
             },
@@ -70,13 +70,13 @@ fn brightness_contrast_takes_its_centre_and_its_range_from_white() {
     }
 }
 
-fn saturated(input: &Picture, factor: f64) -> Picture {
+fn saturated(input: &TestImage, factor: f64) -> TestImage {
     recoloured(input, |y, x, c| {
         (luma(input, y, x) + factor * (input.at(y, x, c) - luma(input, y, x))).clamp(0.0, 1.0)
     })
 }
 
-fn contrasted(input: &Picture, factor: f64) -> Picture {
+fn contrasted(input: &TestImage, factor: f64) -> TestImage {
     let [height, width, _] = input.size;
     let grey =
         mean(&Vec::from_iter((0..height * width).map(|at| luma(input, at / width, at % width))));
@@ -84,7 +84,7 @@ fn contrasted(input: &Picture, factor: f64) -> Picture {
 }
 
 /// Through HSV as the textbooks have it.
-fn turned(input: &Picture, turn: f64) -> Picture {
+fn turned(input: &TestImage, turn: f64) -> TestImage {
     if input.size[2] == 1 {
         return input.clone();
     }
@@ -104,7 +104,7 @@ fn turned(input: &Picture, turn: f64) -> Picture {
 
 #[test]
 fn each_step_of_color_jitter_is_torchvisions() {
-    type Step = fn(&Picture, f64) -> Picture;
+    type Step = fn(&TestImage, f64) -> TestImage;
     let steps: [(&str, Step, f64); 6] = [
         ("saturation", saturated, 0.2),
         ("saturation", saturated, 1.7),
@@ -121,7 +121,7 @@ fn each_step_of_color_jitter_is_torchvisions() {
         // torchvision drops the fraction of the grey, and then that of the result.
         assert_gives(&node, &bytes(), 2.0, |input| {
             let values = input.values.iter().map(|level| level / 255.0).collect();
-            let changed = step(&Picture { dtype: DType::F32, values, ..*input }, amount);
+            let changed = step(&TestImage { dtype: DType::F32, values, ..*input }, amount);
             like(input, |y, x, c| changed.at(y, x, c) * 255.0)
         });
     }
@@ -130,7 +130,7 @@ fn each_step_of_color_jitter_is_torchvisions() {
 #[test]
 fn color_jitter_rounds_as_torchvision_does() {
     let level = |y: usize, x: usize, c: usize| (((64 * y + x) >> (8 - 4 * c)) & 15) as f64 * 17.0;
-    let colours = [Picture::from_fn(DType::U8, Layout::Hwc, [64, 64, 3], level)];
+    let colours = [TestImage::from_fn(DType::U8, Layout::Hwc, [64, 64, 3], level)];
     // What torchvision 0.28's `transforms.functional` gives: the values, each times its place from 1.
     for (name, amount, sum) in [
         ("brightness", 1.3, 13_004_643_840.0),
@@ -173,9 +173,14 @@ fn grayscale_gives_the_channels_asked_for() {
         assert_gives(&node, &images(DType::F32, 1.0, from), 1e-6, |input| {
             let layout =
                 if input.layout == Layout::Hw && to > 1 { Layout::Hwc } else { input.layout };
-            Picture::from_fn(input.dtype, layout, [input.size[0], input.size[1], to], |y, x, c| {
-                if c == 3 { input.at(y, x, c) } else { luma(input, y, x) }
-            })
+            TestImage::from_fn(
+                input.dtype,
+                layout,
+                [input.size[0], input.size[1], to],
+                |y, x, c| {
+                    if c == 3 { input.at(y, x, c) } else { luma(input, y, x) }
+                },
+            )
         });
     }
 }
@@ -193,7 +198,7 @@ fn colour_spaces_have_the_standard_values() {
         ("Rgb", "Bgr", &[1.0, 2.0, 3.0], &[3.0, 2.0, 1.0]),
     ];
     let pixel = |levels: &[f64]| {
-        Picture::from_fn(DType::U8, Layout::Hwc, [1, 1, levels.len()], |_, _, c| levels[c])
+        TestImage::from_fn(DType::U8, Layout::Hwc, [1, 1, levels.len()], |_, _, c| levels[c])
     };
     for (from, to, given, expected) in cases {
         let node = format!("ColorSpaceConversion(image_type: {from}, output_type: {to})");
@@ -208,10 +213,10 @@ fn channels_are_picked_and_shuffled() {
     {
         assert_gives(node, &inputs, 0.0, |input| {
             let size = [input.size[0], input.size[1], 2];
-            Picture::from_fn(input.dtype, input.layout, size, |y, x, c| input.at(y, x, [2, 0][c]))
+            TestImage::from_fn(input.dtype, input.layout, size, |y, x, c| input.at(y, x, [2, 0][c]))
         });
     }
-    let numbered = Picture::from_fn(DType::U8, Layout::Hwc, [1, 1, 4], |_, _, c| c as f64);
+    let numbered = TestImage::from_fn(DType::U8, Layout::Hwc, [1, 1, 4], |_, _, c| c as f64);
     for results in runs("RandomChannelPermutation()", &vec![numbered; 80]) {
         let orders: HashSet<_> =
             results.iter().map(|got| [0, 1, 2, 3].map(|c| got.values[c] as u8)).collect();
@@ -223,7 +228,7 @@ fn channels_are_picked_and_shuffled() {
 #[test]
 fn a_lookup_table_gives_its_default_to_all_other_values() {
     let row = |dtype, values: [f64; 7]| {
-        Picture::from_fn(dtype, Layout::Hw, [1, 7, 1], |_, x, _| values[x])
+        TestImage::from_fn(dtype, Layout::Hw, [1, 7, 1], |_, x, _| values[x])
     };
     let input = [row(DType::I16, [-5.0, 0.0, 1.0, 3.0, 255.0, 511.0, 512.0])];
     let node = "LookupTable(keys: [0, 3, 511, 3], values: [0.5, 1, 2, 4], default_value: 9)";

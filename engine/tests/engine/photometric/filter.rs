@@ -11,7 +11,7 @@ const FILL: f64 = 77.0;
 
 /// The values of a window of `size`, row by row, whose element `anchor` is at the position.
 fn window(
-    input: &Picture,
+    input: &TestImage,
     [y, x, c]: [usize; 3],
     size: [usize; 2],
     anchor: [usize; 2],
@@ -26,12 +26,12 @@ fn window(
 }
 
 fn correlated(
-    input: &Picture,
+    input: &TestImage,
     weights: &[f64],
     size: [usize; 2],
     anchor: [usize; 2],
     border: Border,
-) -> Picture {
+) -> TestImage {
     like(input, |y, x, c| {
         window(input, [y, x, c], size, anchor, border).iter().zip(weights).map(|(a, b)| a * b).sum()
     })
@@ -91,7 +91,7 @@ fn filter_correlates_with_every_border() {
         &large,
         0.0,
         |input| {
-            let floats = Picture { dtype: DType::F32, ..input.clone() };
+            let floats = TestImage { dtype: DType::F32, ..input.clone() };
             correlated(&floats, &weights, [2, 4], [0, 0], MIRROR)
                 .window([0, 0], [input.size[0] - 1, input.size[1] - 3])
         },
@@ -100,7 +100,7 @@ fn filter_correlates_with_every_border() {
 
 #[test]
 fn median_blur_takes_the_middle_of_its_window() {
-    let input = [Picture::noise(&mut Dice(3), DType::U8, Layout::Hwc, [19, 17, 1])];
+    let input = [TestImage::noise(&mut TestRng::new(3), DType::U8, Layout::Hwc, [19, 17, 1])];
     let squares = (1..=15).step_by(2).map(|side| ([side; 2], &input[..]));
     for (size, inputs) in
         squares.chain([([3, 5], &bytes()[..]), ([13, 3], &input), ([1, 9], &input)])
@@ -125,7 +125,7 @@ fn motion_blur_draws_a_centred_line() {
             |input| correlated(input, &[0.2; 5], size, size.map(|side| side / 2), MIRROR),
         );
     }
-    let dot = Picture::from_fn(DType::F32, Layout::Hw, [21, 21, 1], |y, x, _| {
+    let dot = TestImage::from_fn(DType::F32, Layout::Hw, [21, 21, 1], |y, x, _| {
         f64::from((y, x) == (10, 10))
     });
     for (_, got) in pairs("MotionBlur(blur_limit: [8, 13], angle_range: [40, 50])", &vec![dot; 12])
@@ -178,10 +178,10 @@ fn jpeg_distortion_halves_colour_even_at_its_best() {
         4.0,
         |input| {
             let [height, width, channels] = input.size;
-            let colour = Picture::from_fn(DType::F32, input.layout, input.size, |y, x, c| {
+            let colour = TestImage::from_fn(DType::F32, input.layout, input.size, |y, x, c| {
                 input.at(y, x, c) - luma(input, y, x)
             });
-            let half = Picture::from_fn(
+            let half = TestImage::from_fn(
                 DType::F32,
                 input.layout,
                 [height.div_ceil(2), width.div_ceil(2), channels],
@@ -189,9 +189,11 @@ fn jpeg_distortion_halves_colour_even_at_its_best() {
             );
             recoloured(input, |y, x, c| {
                 let near = window(&half, [y / 2, x / 2, c], [2, 2], [1 - y % 2, 1 - x % 2], REPEAT);
-                let shares = |at: usize| if at % 2 == 1 { [0.75, 0.25] } else { [0.25, 0.75] };
+                let fractions = |at: usize| if at % 2 == 1 { [0.75, 0.25] } else { [0.25, 0.75] };
                 luma(input, y, x)
-                    + (0..4).map(|at| near[at] * shares(y)[at / 2] * shares(x)[at % 2]).sum::<f64>()
+                    + (0..4)
+                        .map(|at| near[at] * fractions(y)[at / 2] * fractions(x)[at % 2])
+                        .sum::<f64>()
             })
         },
     );

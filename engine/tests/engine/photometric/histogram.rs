@@ -3,7 +3,7 @@
 use super::*;
 
 /// Maps each level, given all of its channel's in ascending order.
-fn by_rank(input: &Picture, map: impl Fn(&[f64], f64) -> f64) -> Picture {
+fn by_rank(input: &TestImage, map: impl Fn(&[f64], f64) -> f64) -> TestImage {
     let channels = input.size[2];
     let sorted = Vec::from_iter((0..channels).map(|c| {
         let mut levels = Vec::from_iter(input.values.iter().copied().skip(c).step_by(channels));
@@ -37,8 +37,8 @@ fn auto_contrast_stretches_each_channel() {
 fn equalize_follows_either_convention() {
     let stretched = |all: &[f64], level: f64| {
         let darkest = below(all, all[0] + 0.001);
-        let share = (below(all, level + 0.001) - darkest) / (all.len() as f64 - darkest);
-        if share.is_nan() { level } else { share }
+        let fraction = (below(all, level + 0.001) - darkest) / (all.len() as f64 - darkest);
+        if fraction.is_nan() { level } else { fraction }
     };
     assert_gives("Equalize()", &images(DType::F32, 1.0, &[1, 3]), 0.51 / 255.0, |input| {
         by_rank(input, stretched)
@@ -56,7 +56,7 @@ fn equalize_follows_either_convention() {
 }
 
 /// CLAHE with 2 tiles down, 4 across and no limit.
-fn tiled(input: &Picture) -> Picture {
+fn tiled(input: &TestImage) -> TestImage {
     let [height, width, _] = input.size;
     let padding = usize::from(height % 2 + width % 4 > 0);
     let (tall, wide) = (height / 2 + padding, width / 4 + padding);
@@ -94,7 +94,7 @@ fn clahe_mixes_the_ranks_in_the_nearest_tiles() {
 #[test]
 fn clahe_raises_contrast_by_about_its_limit() {
     let faint =
-        [Picture::from_fn(DType::U8, Layout::Hw, [128, 128, 1], |_, x, _| (120 + x % 16) as f64)];
+        [TestImage::from_fn(DType::U8, Layout::Hw, [128, 128, 1], |_, x, _| (120 + x % 16) as f64)];
     for limit in [2.0, 5.0] {
         for (_, got) in
             pairs(&format!("Clahe(tiles_x: 1, tiles_y: 1, clip_limit: {limit})"), &faint)
@@ -115,9 +115,10 @@ fn clahe_changes_only_lightness() {
         [30.0; 4],
     ];
     let flat = colours
-        .map(|colour| Picture::from_fn(DType::U8, Layout::Chw, [64, 64, 4], |_, _, c| colour[c]));
-    assert_gives("Clahe(tiles_x: 1, tiles_y: 1, clip_limit: 0.01)", &flat, 3.0, Picture::clone);
-    let greys = [Picture::from_fn(DType::U8, Layout::Hwc, [1, 2, 3], |_, x, _| [100.0, 110.0][x])];
+        .map(|colour| TestImage::from_fn(DType::U8, Layout::Chw, [64, 64, 4], |_, _, c| colour[c]));
+    assert_gives("Clahe(tiles_x: 1, tiles_y: 1, clip_limit: 0.01)", &flat, 3.0, TestImage::clone);
+    let greys =
+        [TestImage::from_fn(DType::U8, Layout::Hwc, [1, 2, 3], |_, x, _| [100.0, 110.0][x])];
     // Half the lightness is sRGB's 119.
     assert_gives("Clahe(tiles_x: 1, tiles_y: 1, clip_limit: 0)", &greys, 1.0, |input| {
         like(input, |_, x, _| [119.0, 255.0][x])

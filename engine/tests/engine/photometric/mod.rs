@@ -9,12 +9,12 @@ mod ranges;
 mod tiles;
 
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::tensor::{DType, Layout};
 
 /// Levels from 0 to `white`, in both layouts and down to one pixel.
-fn images(dtype: DType, white: f64, channels: &[usize]) -> Vec<Picture> {
-    let (dice, mut all) = (&mut Dice(8), Vec::new());
+fn images(dtype: DType, white: f64, channels: &[usize]) -> Vec<TestImage> {
+    let (rng, mut all) = (&mut TestRng::new(8), Vec::new());
     for &channels in channels {
         let flat = if channels == 1 { Layout::Hw } else { Layout::Hwc };
         let forms = [
@@ -25,15 +25,15 @@ fn images(dtype: DType, white: f64, channels: &[usize]) -> Vec<Picture> {
             ([21, 30], Layout::Chw),
         ];
         all.extend(forms.map(|([height, width], layout)| {
-            Picture::from_fn(dtype, layout, [height, width, channels], |_, _, _| {
-                (20 + dice.below(110) + dice.below(110)) as f64 * white / 255.0
+            TestImage::from_fn(dtype, layout, [height, width, channels], |_, _, _| {
+                (20 + rng.below(110) + rng.below(110)) as f64 * white / 255.0
             })
         }));
     }
     all
 }
 
-fn bytes() -> Vec<Picture> {
+fn bytes() -> Vec<TestImage> {
     images(DType::U8, 255.0, &[1, 3, 4])
 }
 
@@ -43,19 +43,19 @@ fn around(node: &str) -> Graph {
 }
 
 /// One node's results on each back end.
-fn runs(node: &str, inputs: &[Picture]) -> Vec<Vec<Picture>> {
+fn runs(node: &str, inputs: &[TestImage]) -> Vec<Vec<TestImage>> {
     let on_backend = |backend| run(&around(node), fed(on(backend), &[("x", tensors(inputs))]));
     backends().into_iter().map(|backend| pictures(&on_backend(backend), "y")).collect()
 }
 
 /// Each input beside its result, on each back end.
-fn pairs<'a>(node: &str, inputs: &'a [Picture]) -> Vec<(&'a Picture, Picture)> {
+fn pairs<'a>(node: &str, inputs: &'a [TestImage]) -> Vec<(&'a TestImage, TestImage)> {
     runs(node, inputs).into_iter().flat_map(|results| inputs.iter().zip(results)).collect()
 }
 
-/// The largest difference between two pictures of one form. NaN counts as the largest of all.
+/// The largest difference between two images of one form. NaN counts as the largest of all.
 #[track_caller]
-fn gap(a: &Picture, b: &Picture) -> f64 {
+fn gap(a: &TestImage, b: &TestImage) -> f64 {
     assert_eq!((a.dtype, a.layout, a.size), (b.dtype, b.layout, b.size));
     let gaps = a.values.iter().zip(&b.values).map(|(a, b)| (a - b).abs());
     gaps.max_by(f64::total_cmp).unwrap()
@@ -64,9 +64,9 @@ fn gap(a: &Picture, b: &Picture) -> f64 {
 #[track_caller]
 fn assert_gives(
     node: &str,
-    inputs: &[Picture],
+    inputs: &[TestImage],
     slack: f64,
-    reference: impl Fn(&Picture) -> Picture,
+    reference: impl Fn(&TestImage) -> TestImage,
 ) {
     for (input, got) in pairs(node, inputs) {
         let gap = gap(&got, &reference(input));
@@ -74,21 +74,21 @@ fn assert_gives(
     }
 }
 
-/// A picture of the same form.
-fn like(input: &Picture, value: impl FnMut(usize, usize, usize) -> f64) -> Picture {
-    Picture::from_fn(input.dtype, input.layout, input.size, value)
+/// An image of the same form.
+fn like(input: &TestImage, value: impl FnMut(usize, usize, usize) -> f64) -> TestImage {
+    TestImage::from_fn(input.dtype, input.layout, input.size, value)
 }
 
 /// The same, with the input's alpha.
-fn recoloured(input: &Picture, value: impl Fn(usize, usize, usize) -> f64) -> Picture {
+fn recoloured(input: &TestImage, value: impl Fn(usize, usize, usize) -> f64) -> TestImage {
     like(input, |y, x, c| if c == 3 { input.at(y, x, c) } else { value(y, x, c) })
 }
 
-fn curved(input: &Picture, curve: impl Fn(f64) -> f64) -> Picture {
+fn curved(input: &TestImage, curve: impl Fn(f64) -> f64) -> TestImage {
     recoloured(input, |y, x, c| curve(input.at(y, x, c)))
 }
 
-fn luma(input: &Picture, y: usize, x: usize) -> f64 {
+fn luma(input: &TestImage, y: usize, x: usize) -> f64 {
     let level = |c| input.at(y, x, c);
     if input.size[2] == 1 {
         level(0)
@@ -134,7 +134,8 @@ fn mistakes_are_refused_with_a_way_out() {
         ("TrivialAugment(ops: [])", 3, "names no step"),
     ];
     for (node, channels, words) in cases {
-        let input = Picture::noise(&mut Dice(0), DType::U8, Layout::Hwc, [2, 2, channels]);
+        let input =
+            TestImage::noise(&mut TestRng::new(0), DType::U8, Layout::Hwc, [2, 2, channels]);
         assert_says(&failure(&around(node), fed(cpu(), &[("x", vec![input.tensor()])])), &[words]);
     }
 }

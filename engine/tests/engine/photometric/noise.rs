@@ -2,11 +2,11 @@
 
 use super::*;
 
-fn flat(dtype: DType, level: f64) -> Picture {
-    Picture::from_fn(dtype, Layout::Hwc, [100, 110, 3], |_, _, _| level)
+fn flat(dtype: DType, level: f64) -> TestImage {
+    TestImage::from_fn(dtype, Layout::Hwc, [100, 110, 3], |_, _, _| level)
 }
 
-fn share(values: &[f64], counts: impl Fn(f64) -> bool) -> f64 {
+fn fraction(values: &[f64], counts: impl Fn(f64) -> bool) -> f64 {
     values.iter().filter(|&&value| counts(value)).count() as f64 / values.len() as f64
 }
 
@@ -19,7 +19,7 @@ fn gaussian_noise_is_normal_and_independent() {
         for (bound, expected) in
             [(-2.0, 0.0228), (-1.0, 0.1587), (0.0, 0.5), (0.5, 0.6915), (2.0, 0.9772)]
         {
-            assert!((share(&first, |z| z < bound) - expected).abs() < 0.008, "{bound}");
+            assert!((fraction(&first, |z| z < bound) - expected).abs() < 0.008, "{bound}");
         }
         for other in [&first[1..], &first[2..], &first[3..], &first[330..], &second] {
             assert!(
@@ -39,13 +39,13 @@ fn shot_noise_counts_follow_poissons_law() {
             total += chance;
             chance *= expected / (count + 1.0);
             assert!(
-                (share(&got.values, |value| value <= 2.0 * count) - total).abs() < 0.01,
+                (fraction(&got.values, |value| value <= 2.0 * count) - total).abs() < 0.01,
                 "{count} of {expected}"
             );
         }
-        assert_eq!(share(&got.values, |value| value % 2.0 == 0.0), 1.0);
+        assert_eq!(fraction(&got.values, |value| value % 2.0 == 0.0), 1.0);
     }
-    assert_gives("ShotNoise(factor: 0)", &bytes(), 0.0, Picture::clone);
+    assert_gives("ShotNoise(factor: 0)", &bytes(), 0.0, TestImage::clone);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn salt_and_pepper_hit_their_shares_of_pixels_or_of_values() {
         for (_, got) in pairs(&node, &[flat(dtype, grey)]) {
             for (level, expected) in [(salt, 0.15), (0.0, 0.05), (grey, 0.8)] {
                 assert!(
-                    (share(&got.values, |value| value == level) - expected).abs() < 0.012,
+                    (fraction(&got.values, |value| value == level) - expected).abs() < 0.012,
                     "{node}"
                 );
             }

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn photo() -> Picture {
+fn photo() -> TestImage {
     images(DType::U8, 255.0, &[3]).swap_remove(4)
 }
 
@@ -13,7 +13,7 @@ fn tally(node: &str, samples: usize, plain: &[&str]) -> Vec<Vec<usize>> {
     let expected = Vec::from_iter(
         plain.iter().map(|node| runs(node, &[photo()]).swap_remove(0).swap_remove(0)),
     );
-    let count = |results: Vec<Picture>| {
+    let count = |results: Vec<TestImage>| {
         let mut counts = vec![0; plain.len()];
         for got in results {
             let found = expected.iter().position(|expected| gap(&got, expected) <= 1.0);
@@ -135,7 +135,7 @@ fn steps_and_magnitudes_are_drawn_with_their_chances() {
 #[test]
 fn auto_augment_policies_invert_as_often_as_their_tables_say() {
     // A flat image stays dark under all else: it is below the thresholds, and too dark to brighten.
-    let dark = vec![Picture::from_fn(DType::U8, Layout::Hwc, [1, 1, 3], |_, _, _| 20.0); 1500];
+    let dark = vec![TestImage::from_fn(DType::U8, Layout::Hwc, [1, 1, 3], |_, _, _| 20.0); 1500];
     for (policy, chances) in [("ImageNet", 1.8), ("Cifar10", 0.2), ("Svhn", 7.6)] {
         for results in runs(&format!("AutoAugment(policy: {policy}, fill_value: 20)"), &dark) {
             let inverted =

@@ -1,11 +1,11 @@
 //! A wire knows its white, and whether it is normalised.
 
 use super::*;
-use pasteup_engine::check::check;
-use pasteup_engine::graph::Value;
-use pasteup_engine::ops::schemas;
-use pasteup_engine::runtime::Backend;
-use pasteup_engine::schema::{Carries, Category, Schema};
+use pasteup_compiler::check::check;
+use pasteup_compiler::graph::Value;
+use pasteup_compiler::ops::schemas;
+use pasteup_compiler::schema::{Carries, Category, Schema};
+use pasteup_runtime::run::Backend;
 
 /// Ways to the wire `image` from the file, each with its white.
 const SCALES: [(&str, f64); 5] = [
@@ -207,7 +207,7 @@ fn the_checker_refuses_what_cannot_be_right() {
 fn arrays_from_outside_are_looked_at() {
     let outcome = |pictures_in: &[(DType, f64)], steps: &[&str]| {
         let flat = |&(dtype, level): &(DType, f64)| {
-            Picture::from_fn(dtype, Layout::Hwc, [2, 2, 3], |_, _, _| level)
+            TestImage::from_fn(dtype, Layout::Hwc, [2, 2, 3], |_, _, _| level)
         };
         let inputs = tensors(&Vec::from_iter(pictures_in.iter().map(flat)));
         let batches =

@@ -3,15 +3,15 @@
 use super::*;
 
 /// Odd sizes leave the later samples unaligned.
-fn ragged(dtype: DType, channels: &[usize]) -> Vec<Picture> {
-    let dice = &mut Dice(21);
+fn ragged(dtype: DType, channels: &[usize]) -> Vec<TestImage> {
+    let rng = &mut TestRng::new(21);
     let sizes = [[1, 1], [67, 9], [3, 261], [34, 67]];
     let forms = channels.iter().flat_map(|&channels| sizes.map(|[y, x]| [y, x, channels]));
-    forms.map(|size| Picture::noise(dice, dtype, Layout::Hwc, size)).collect()
+    forms.map(|size| TestImage::noise(rng, dtype, Layout::Hwc, size)).collect()
 }
 
 #[track_caller]
-fn assert_agree(node: &str, inputs: &[Picture]) {
+fn assert_agree(node: &str, inputs: &[TestImage]) {
     let all = runs(node, inputs);
     for (got, wanted) in all[1..].iter().flat_map(|results| results.iter().zip(&all[0])) {
         assert!(gap(got, wanted) == 0.0, "{node} differs on {} {:?}", got.dtype, got.size);
@@ -46,7 +46,7 @@ fn medians_agree() {
 fn colours_and_histograms_agree() {
     let mut bytes = ragged(DType::U8, &[1, 2, 3, 4]);
     // The statistics load in batches only from larger images.
-    bytes.push(Picture::noise(&mut Dice(22), DType::U8, Layout::Hwc, [41, 600, 3]));
+    bytes.push(TestImage::noise(&mut TestRng::new(22), DType::U8, Layout::Hwc, [41, 600, 3]));
     for node in [
         "ColorJitter(brightness: 0.4, contrast: 0.4, saturation: 0.4, hue: 0.2)",
         "Equalize()",
@@ -56,7 +56,7 @@ fn colours_and_histograms_agree() {
         assert_agree(node, &bytes);
     }
     // In noise, the least and the most are nearly always 0 and 255.
-    let spot = |input: &Picture| {
+    let spot = |input: &TestImage| {
         let last = input.size[0] * input.size[1] - 1;
         like(input, |y, x, c| match y * input.size[1] + x {
             at if at == [0, last, last / 2, 0][c] => 9.0 + c as f64,

@@ -2,18 +2,18 @@
 
 use super::results;
 use crate::support::*;
-use pasteup_engine::tensor::Layout;
+use pasteup_ir::tensor::Layout;
 
 #[test]
 fn mix_up_weighs_every_type() {
     for dtype in DTYPES {
         // An odd size leaves the later samples unaligned.
-        let dice = &mut Dice(8);
-        let inputs = [0; 3].map(|_| Picture::noise(dice, dtype, Layout::Chw, [37, 41, 3]));
+        let rng = &mut TestRng::new(8);
+        let inputs = [0; 3].map(|_| TestImage::noise(rng, dtype, Layout::Chw, [37, 41, 3]));
         for (n, got) in
             results("MixUp(weight: 0.3, partners: Reversed)", &inputs).iter().enumerate()
         {
-            let expected = Picture::from_fn(dtype, Layout::Chw, got.size, |y, x, c| {
+            let expected = TestImage::from_fn(dtype, Layout::Chw, got.size, |y, x, c| {
                 let [a, b] = [n, 2 - n].map(|n| inputs[n].at(y, x, c) as f32);
                 (a * 0.3 + b * (1.0 - 0.3)).into()
             });

@@ -2,15 +2,15 @@
 
 use super::results;
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
-fn images(dtype: DType, layout: Layout) -> Vec<Picture> {
-    let dice = &mut Dice(4);
-    let image = |size| Picture::from_fn(dtype, layout, size, |_, _, _| dice.below(256) as f64);
+fn images(dtype: DType, layout: Layout) -> Vec<TestImage> {
+    let rng = &mut TestRng::new(4);
+    let image = |size| TestImage::from_fn(dtype, layout, size, |_, _, _| rng.below(256) as f64);
     [[1, 1, 3], [3, 43, 3], [37, 41, 3], [32, 32, 3]].map(image).into()
 }
 
-fn pixel(picture: &Picture, y: usize, x: usize) -> [f64; 3] {
+fn pixel(picture: &TestImage, y: usize, x: usize) -> [f64; 3] {
     [0, 1, 2].map(|c| picture.at(y, x, c))
 }
 
@@ -34,7 +34,7 @@ fn hsv_applies_dalis_matrix() {
         );
         for (input, got) in inputs.iter().zip(results(&node, &inputs)) {
             let [low, high] = [-1e-3, 1e-3].map(|slack| {
-                Picture::from_fn(to, layout, input.size, |y, x, c| {
+                TestImage::from_fn(to, layout, input.size, |y, x, c| {
                     matrix[c].iter().zip(pixel(input, y, x)).map(|(a, b)| a * b).sum::<f64>()
                         + slack
                 })
@@ -83,7 +83,7 @@ fn hsv_gains_without_gains_is_the_round_trip() {
             inputs.iter().zip(results("HsvGains(hgain: 0, sgain: 0, vgain: 0)", &inputs))
         {
             let [low, high] = [-1e-3, 1e-3].map(|slack| {
-                Picture::from_fn(DType::U8, layout, input.size, |y, x, c| {
+                TestImage::from_fn(DType::U8, layout, input.size, |y, x, c| {
                     to_rgb(to_hsv(pixel(input, y, x)))[c] + slack
                 })
             });
@@ -101,7 +101,7 @@ fn each_gain_spans_its_range_and_leaves_the_others_alone() {
         ([0.0, 0.0, 0.7], "Shift", 40.0, [[40.0; 2], [150.0; 2], [48.0, 255.0]]),
     ];
     for ([h, s, v], mode, hue, ranges) in cases {
-        let input = Picture::from_fn(DType::U8, Layout::Hwc, [1, 1, 3], |_, _, c| {
+        let input = TestImage::from_fn(DType::U8, Layout::Hwc, [1, 1, 3], |_, _, c| {
             to_rgb([hue, 150.0, 160.0])[c]
         });
         let node = format!("HsvGains(hgain: {h}, sgain: {s}, vgain: {v}, hue_mode: {mode})");
@@ -123,7 +123,7 @@ fn each_gain_spans_its_range_and_leaves_the_others_alone() {
 #[test]
 fn images_that_are_not_rgb_are_refused() {
     for operator in ["Hsv", "HsvGains"] {
-        let input = Picture::noise(&mut Dice(0), DType::U8, Layout::Hwc, [2, 2, 4]);
+        let input = TestImage::noise(&mut TestRng::new(0), DType::U8, Layout::Hwc, [2, 2, 4]);
         let graph = graph(&format!(r#""x": Feed(), "y": {operator}(input: From("x"))"#), &["y"]);
         assert_says(&failure(&graph, fed(cpu(), &[("x", vec![input.tensor()])])), &["3 channels"]);
     }

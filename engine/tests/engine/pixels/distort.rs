@@ -2,11 +2,11 @@
 
 use super::{ragged, results};
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
-fn positions(count: usize, [height, width]: [usize; 2]) -> Vec<Picture> {
+fn positions(count: usize, [height, width]: [usize; 2]) -> Vec<TestImage> {
     vec![
-        Picture::from_fn(DType::F32, Layout::Chw, [height, width, 2], |y, x, c| [y, x][c] as f64);
+        TestImage::from_fn(DType::F32, Layout::Chw, [height, width, 2], |y, x, c| [y, x][c] as f64);
         count
     ]
 }
@@ -54,7 +54,7 @@ fn elastic_shifts_are_as_large_as_torchvisions_and_never_fold() {
 
 #[test]
 fn elastic_fills_what_comes_from_outside() {
-    let inputs = [Picture::from_fn(DType::U8, Layout::Hwc, [60, 60, 2], |_, _, _| 1.0)];
+    let inputs = [TestImage::from_fn(DType::U8, Layout::Hwc, [60, 60, 2], |_, _, _| 1.0)];
     let got =
         &results("ElasticTransform(alpha: 200, fill_value: [7, 8], interp_type: Nearest)", &inputs)
             [0];

@@ -2,14 +2,14 @@
 
 use super::{ragged, results};
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
-fn ones(dtype: DType, layout: Layout, size: [usize; 3], count: usize) -> Vec<Picture> {
-    vec![Picture::from_fn(dtype, layout, size, |_, _, _| 1.0); count]
+fn ones(dtype: DType, layout: Layout, size: [usize; 3], count: usize) -> Vec<TestImage> {
+    vec![TestImage::from_fn(dtype, layout, size, |_, _, _| 1.0); count]
 }
 
 /// The corner and the size of what isn't 1 any more, which must be one rectangle.
-fn hole(picture: &Picture) -> Option<([usize; 2], [usize; 2])> {
+fn hole(picture: &TestImage) -> Option<([usize; 2], [usize; 2])> {
     let all = (0..picture.size[0]).flat_map(|y| (0..picture.size[1]).map(move |x| [y, x]));
     let hidden: Vec<_> = all.filter(|&[y, x]| picture.at(y, x, 0) != 1.0).collect();
     let (first, last) = (*hidden.first()?, *hidden.last()?);
@@ -64,9 +64,9 @@ fn random_erasing_fills_with_normal_noise() {
         let mut noise: Vec<f64> = samples(&batches, "y").iter().flat_map(values).collect();
         noise.retain(|&value| value != 1.0);
         assert_eq!(noise.len(), 2 * 50 * 50 * 3);
-        let moment =
+        let counter =
             |power| noise.iter().map(|v| ((v - 5.0) / 2.0).powi(power)).sum::<f64>() / 15e3;
-        let moments = [moment(1), moment(2) - 1.0, moment(4) / 3.0 - 1.0];
+        let moments = [counter(1), counter(2) - 1.0, counter(4) / 3.0 - 1.0];
         assert!(moments.iter().all(|gap| gap.abs() < 0.07), "{moments:?}");
         noise.sort_by(f64::total_cmp);
         noise.dedup();
@@ -80,7 +80,7 @@ fn grid_mask_hides_squares() {
     for layout in [Layout::Hwc, Layout::Chw, Layout::Hw] {
         let inputs = ragged(DType::U8, layout);
         for (got, input) in results(node, &inputs).iter().zip(&inputs) {
-            let expected = Picture::from_fn(DType::U8, layout, input.size, |y, x, c| {
+            let expected = TestImage::from_fn(DType::U8, layout, input.size, |y, x, c| {
                 if (x + 4) % 5 < 2 && (y + 3) % 5 < 2 { 9.0 } else { input.at(y, x, c) }
             });
             got.assert_is(&expected, node);
@@ -102,7 +102,7 @@ fn coarse_dropout_takes_shares_or_pixels_and_draws_its_count() {
     assert!(sizes.iter().any(|size| size[1] == 59) && sizes.iter().any(|size| size[1] == 60));
 
     let node = "CoarseDropout(num_holes_range: [0, 3], hole_height_range: 1, hole_width_range: 1)";
-    let hidden = |got: &Picture| got.values.iter().filter(|&&value| value == 0.0).count();
+    let hidden = |got: &TestImage| got.values.iter().filter(|&&value| value == 0.0).count();
     let counts = std::collections::BTreeSet::from_iter(results(node, &inputs).iter().map(hidden));
     assert_eq!(counts, [0, 1, 2, 3].into());
 }

@@ -2,7 +2,7 @@
 
 use super::ragged;
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout, Tensor, TensorInfo};
+use pasteup_ir::tensor::{DType, Layout, Tensor, TensorInfo};
 
 const LAYOUTS: [Layout; 3] = [Layout::Hwc, Layout::Chw, Layout::Hw];
 
@@ -68,7 +68,7 @@ fn cast_rounds_and_saturates_between_all_types() {
     ];
     let size = [3, edges.len(), 2];
     let edge = |_, x: usize, c: usize| edges[x] * [1.0, -1.0][c];
-    let inputs = DTYPES.map(|dtype| Picture::from_fn(dtype, Layout::Hwc, size, edge));
+    let inputs = DTYPES.map(|dtype| TestImage::from_fn(dtype, Layout::Hwc, size, edge));
     let names = DTYPES.map(|dtype| dtype.to_string());
     let nodes = DTYPES
         .map(|dtype| format!(r#""{dtype}": Cast(input: From("x"), dtype: {dtype})"#))
@@ -79,10 +79,11 @@ fn cast_rounds_and_saturates_between_all_types() {
     for backend in backends() {
         let batches = run(&graph, fed(on(backend), &[("x", stored.clone())]));
         for (dtype, name) in DTYPES.into_iter().zip(&names) {
-            for (got, input) in pictures(&batches, name).iter().zip(stored.iter().map(Picture::of))
+            for (got, input) in
+                pictures(&batches, name).iter().zip(stored.iter().map(TestImage::of))
             {
                 let expected =
-                    Picture::from_fn(dtype, Layout::Hwc, size, |y, x, c| input.at(y, x, c));
+                    TestImage::from_fn(dtype, Layout::Hwc, size, |y, x, c| input.at(y, x, c));
                 got.assert_is(&expected, &format!("{backend}, from {}", input.dtype));
             }
         }
@@ -119,11 +120,11 @@ const WINDOW: &str =
     r#"input: From("x"), crop: From("size"), crop_pos_y: From("top"), crop_pos_x: From("left")"#;
 const WINDOW_FEEDS: &str = r#""x": Feed(), "size": Feed(), "top": Feed(), "left": Feed()"#;
 
-fn windows(inputs: &[Picture]) -> (Vec<Window>, Vec<(&'static str, Vec<Tensor>)>) {
-    let dice = &mut Dice(8);
-    let window = |input: &Picture| {
-        let size = [0, 1].map(|axis| 1 + dice.below(input.size[axis] + 5));
-        (size, [0, 1].map(|_| dice.below(9) as f64 / 8.0))
+fn windows(inputs: &[TestImage]) -> (Vec<Window>, Vec<(&'static str, Vec<Tensor>)>) {
+    let rng = &mut TestRng::new(8);
+    let window = |input: &TestImage| {
+        let size = [0, 1].map(|axis| 1 + rng.below(input.size[axis] + 5));
+        (size, [0, 1].map(|_| rng.below(9) as f64 / 8.0))
     };
     let windows: Vec<Window> = inputs.iter().map(window).collect();
     let sizes =
@@ -133,7 +134,7 @@ fn windows(inputs: &[Picture]) -> (Vec<Window>, Vec<(&'static str, Vec<Tensor>)>
     (windows, vec![("x", tensors(inputs)), ("size", sizes), ("top", top), ("left", left)])
 }
 
-fn corner(input: &Picture, (size, position): Window) -> [i64; 2] {
+fn corner(input: &TestImage, (size, position): Window) -> [i64; 2] {
     [0, 1]
         .map(|axis| (position[axis] * (input.size[axis] as f64 - size[axis] as f64)).round() as i64)
 }
@@ -156,8 +157,12 @@ fn crop_pads_or_trims_a_window_that_is_too_large() {
                 }
                 let [top, left] = corner(input, (size, position));
                 let value = |y, x, c| input.get(top + y as i64, left + x as i64, c).unwrap_or(77.0);
-                let expected =
-                    Picture::from_fn(dtype, input.layout, [size[0], size[1], input.size[2]], value);
+                let expected = TestImage::from_fn(
+                    dtype,
+                    input.layout,
+                    [size[0], size[1], input.size[2]],
+                    value,
+                );
                 got.assert_is(&expected, &format!("{backend}, {name}, sample {n}"));
             }
         }
@@ -218,7 +223,7 @@ fn crop_mirror_normalize_follows_its_formula() {
                             exact + side * 1e-6 * (exact.abs() + 64.0)
                         })
                     };
-                    Picture::from_fn(dtype, layout, [height, width, channels], value)
+                    TestImage::from_fn(dtype, layout, [height, width, channels], value)
                         .mirrored(false, n % 2 == 1)
                 });
                 got.assert_between(&low, &high, &format!("{backend}, case {index}, sample {n}"));
@@ -230,7 +235,8 @@ fn crop_mirror_normalize_follows_its_formula() {
 #[test]
 fn crop_mirror_normalize_makes_planes_of_a_whole_image_by_default() {
     let sizes = [[224, 224, 3], [8, 16, 3], [7, 13, 3], [1, 1, 3]];
-    let inputs = sizes.map(|size| Picture::noise(&mut Dice(1), DType::U8, Layout::Hwc, size));
+    let inputs =
+        sizes.map(|size| TestImage::noise(&mut TestRng::new(1), DType::U8, Layout::Hwc, size));
     let nodes = r#""x": Feed(), "F32": CropMirrorNormalize(input: From("x"), mean: [1, 2, 3], std: 4),
         "F16": CropMirrorNormalize(input: From("x"), mean: [1, 2, 3], std: [4], dtype: F16, mirror: 1)"#;
     for backend in backends() {
@@ -239,7 +245,7 @@ fn crop_mirror_normalize_makes_planes_of_a_whole_image_by_default() {
         for dtype in [DType::F32, DType::F16] {
             for (got, input) in pictures(&batches, &dtype.to_string()).iter().zip(&inputs) {
                 let value = |y, x, c| (input.at(y, x, c) - 1.0 - c as f64) / 4.0;
-                let expected = Picture::from_fn(dtype, Layout::Chw, input.size, value);
+                let expected = TestImage::from_fn(dtype, Layout::Chw, input.size, value);
                 got.assert_is(&expected.mirrored(false, dtype == DType::F16), &backend.to_string());
             }
         }

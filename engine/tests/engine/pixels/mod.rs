@@ -11,24 +11,24 @@ mod resize;
 mod warp;
 
 use crate::support::*;
-use pasteup_engine::runtime::Backend;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
+use pasteup_runtime::run::Backend;
 
 /// Ragged images with 1 to 5 channels, down to one pixel.
-fn ragged(dtype: DType, layout: Layout) -> Vec<Picture> {
-    let dice = &mut Dice(dtype as u64);
+fn ragged(dtype: DType, layout: Layout) -> Vec<TestImage> {
+    let rng = &mut TestRng::new(dtype as u64);
     let sizes = [[1, 1], [1, 37], [23, 1], [16, 16], [31, 45], [9, 180], [40, 33]];
     let picture = |index: usize| {
         let [height, width] = sizes[index % sizes.len()];
         let channels = if layout == Layout::Hw { 1 } else { 1 + index % 5 };
-        Picture::noise(dice, dtype, layout, [height, width, channels])
+        TestImage::noise(rng, dtype, layout, [height, width, channels])
     };
     (0..35).map(picture).collect()
 }
 
 /// Runs one node, whose input is `x`, and checks that every back end gives the CPU's values.
 #[track_caller]
-fn results(node: &str, inputs: &[Picture]) -> Vec<Picture> {
+fn results(node: &str, inputs: &[TestImage]) -> Vec<TestImage> {
     let graph = graph(
         &format!(r#""x": Feed(), "y": {}"#, node.replacen('(', r#"(input: From("x"), "#, 1)),
         &["y"],
@@ -80,7 +80,7 @@ fn nodes_may_alternate_between_devices_and_feed_both_outputs_and_nodes() {
 
 #[test]
 fn probability_changes_the_same_samples_everywhere_and_passes_the_others() {
-    let input = Picture::noise(&mut Dice(1), DType::U8, Layout::Hwc, [5, 7, 3]);
+    let input = TestImage::noise(&mut TestRng::new(1), DType::U8, Layout::Hwc, [5, 7, 3]);
     let nodes = r#""x": Feed(),
         "some": Flip(input: From("x"), probability: 0.3),
         "after": Flip(input: From("some"), horizontal: false, vertical: true),
@@ -118,7 +118,7 @@ fn every_back_end_is_within_one_level_of_the_cpu_on_scenes() {
         let batches = run(&graph, on(backend).batches(1));
         for (name, level) in levels {
             for (got, expected) in pictures(&batches, name).iter().zip(pictures(&expected, name)) {
-                let [low, high] = [-level, level].map(|by| Picture {
+                let [low, high] = [-level, level].map(|by| TestImage {
                     values: expected.values.iter().map(|value| value + by).collect(),
                     ..expected
                 });
@@ -131,7 +131,8 @@ fn every_back_end_is_within_one_level_of_the_cpu_on_scenes() {
 #[test]
 fn a_side_may_be_longer_than_a_gpu_grid() {
     let sizes = [[70_000, 1, 3], [1, 70_000, 3]];
-    let inputs = sizes.map(|size| Picture::noise(&mut Dice(2), DType::U8, Layout::Hwc, size));
+    let inputs =
+        sizes.map(|size| TestImage::noise(&mut TestRng::new(2), DType::U8, Layout::Hwc, size));
     let nodes = r#""x": Feed(), "info": SampleInfo(input: From("x")),
         "flip": Flip(input: From("x"), vertical: true),
         "paste": MultiPaste(input: From("flip")),

@@ -2,10 +2,10 @@
 
 use super::{ragged, reference, results};
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
-fn placed(input: &Picture, [top, left]: [i64; 2], size: [usize; 3], fill: f64) -> Picture {
-    Picture::from_fn(input.dtype, input.layout, size, |y, x, c| {
+fn placed(input: &TestImage, [top, left]: [i64; 2], size: [usize; 3], fill: f64) -> TestImage {
+    TestImage::from_fn(input.dtype, input.layout, size, |y, x, c| {
         input.get(y as i64 - top, x as i64 - left, c).unwrap_or(fill)
     })
 }
@@ -51,7 +51,7 @@ fn pad_evens_out_lists_of_numbers() {
 
 #[test]
 fn letterbox_fits_and_places_as_ultralytics_does() {
-    // The input's size, the arguments, then the picture's size and corner, and the canvas.
+    // The input's size, the arguments, then the image's size and corner, and the canvas.
     for (from, arguments, fitted, corner, canvas) in [
         ([90, 128], "size: 64", [45, 64], [9, 0], [64, 64]),
         ([90, 128], "size: 64, center: false", [45, 64], [0, 0], [64, 64]),
@@ -62,7 +62,8 @@ fn letterbox_fits_and_places_as_ultralytics_does() {
         ([16, 16], "size: 32", [32, 32], [0, 0], [32, 32]),
     ] {
         for layout in [Layout::Hwc, Layout::Chw] {
-            let inputs = [Picture::noise(&mut Dice(3), DType::U8, layout, [from[0], from[1], 3])];
+            let inputs =
+                [TestImage::noise(&mut TestRng::new(3), DType::U8, layout, [from[0], from[1], 3])];
             let got = &results(&format!("Letterbox({arguments})"), &inputs)[0];
             let inner = got.window(corner, fitted);
             let resize =

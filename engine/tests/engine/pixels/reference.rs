@@ -1,7 +1,7 @@
 //! Resampling from its definition, in `f64`, with bounds on what rounding may do to each value.
 
-use crate::support::{Picture, convert};
-use pasteup_engine::tensor::DType;
+use crate::support::{TestImage, convert};
+use pasteup_ir::tensor::DType;
 use std::f64::consts::PI;
 
 pub struct Resize {
@@ -55,7 +55,7 @@ impl Resize {
     }
 
     #[track_caller]
-    pub fn assert_gives(&self, input: &Picture, output: &Picture, case: &str) {
+    pub fn assert_gives(&self, input: &TestImage, output: &TestImage, case: &str) {
         let dtype = self.dtype.unwrap_or(input.dtype);
         let bytes = input.dtype == DType::U8 && dtype == DType::U8;
         let ([height, width, channels], [_, new_width]) = (input.size, self.size);
@@ -68,9 +68,14 @@ impl Resize {
         };
         let between: Vec<_> = (0..height * new_width * channels).map(first_pass).collect();
         let [low, high] = [0, 1].map(|end| {
-            Picture::from_fn(dtype, input.layout, [self.size[0], new_width, channels], |y, x, c| {
-                sum(&rows[y], bytes, |y| between[(y * new_width + x) * channels + c])[end]
-            })
+            TestImage::from_fn(
+                dtype,
+                input.layout,
+                [self.size[0], new_width, channels],
+                |y, x, c| {
+                    sum(&rows[y], bytes, |y| between[(y * new_width + x) * channels + c])[end]
+                },
+            )
         });
         output.assert_between(
             &low,

@@ -3,8 +3,8 @@
 use super::ragged;
 use super::reference::Resize;
 use crate::support::*;
-use pasteup_engine::runtime::Backend;
-use pasteup_engine::tensor::{DType, Layout, Tensor};
+use pasteup_ir::tensor::{DType, Layout, Tensor};
+use pasteup_runtime::run::Backend;
 
 const FILTERS: [&str; 4] = ["Nearest", "Linear", "Cubic", "Lanczos3"];
 
@@ -23,14 +23,14 @@ fn pairs<T: Copy>(pairs: &[[T; 2]], number: fn(T) -> f64) -> Vec<Tensor> {
 }
 
 fn random_sizes(count: usize) -> Vec<[usize; 2]> {
-    let dice = &mut Dice(3);
+    let rng = &mut TestRng::new(3);
     (0..count)
-        .map(|_| [dice.pick(&[1, 2, 7, 16, 33, 50]), dice.pick(&[1, 3, 8, 16, 45, 70])])
+        .map(|_| [rng.pick(&[1, 2, 7, 16, 33, 50]), rng.pick(&[1, 3, 8, 16, 45, 70])])
         .collect()
 }
 
 /// Resizes each input to its size, once for each setting.
-fn equals_reference(inputs: &[Picture], sizes: &[[usize; 2]], settings: &[Setting]) {
+fn equals_reference(inputs: &[TestImage], sizes: &[[usize; 2]], settings: &[Setting]) {
     let mut nodes = r#""x": Feed(), "size": Feed(),"#.to_owned();
     for (index, ([min, mag], antialias, dtype)) in settings.iter().enumerate() {
         let filters = if min == mag {
@@ -75,7 +75,8 @@ fn very_large_factors() {
         ([700, 2, 3], [2, 90]),
     ];
     for dtype in [DType::U8, DType::F32] {
-        let inputs = cases.map(|(size, _)| Picture::noise(&mut Dice(4), dtype, Layout::Hwc, size));
+        let inputs =
+            cases.map(|(size, _)| TestImage::noise(&mut TestRng::new(4), dtype, Layout::Hwc, size));
         equals_reference(&inputs, &cases.map(|(_, size)| size), &every_filter());
     }
 }
@@ -116,9 +117,10 @@ fn chw_and_hw_keep_their_layout() {
 
 #[test]
 fn nearest_keeps_integers_that_f32_cannot_hold() {
-    let input = Picture::noise(&mut Dice(6), DType::I32, Layout::Hwc, [5, 7, 3]);
-    let doubled =
-        Picture::from_fn(DType::I32, Layout::Hwc, [10, 14, 3], |y, x, c| input.at(y / 2, x / 2, c));
+    let input = TestImage::noise(&mut TestRng::new(6), DType::I32, Layout::Hwc, [5, 7, 3]);
+    let doubled = TestImage::from_fn(DType::I32, Layout::Hwc, [10, 14, 3], |y, x, c| {
+        input.at(y / 2, x / 2, c)
+    });
     let nodes =
         r#""x": Feed(), "y": Resize(input: From("x"), size: [10, 14], interp_type: Nearest)"#;
     for backend in backends() {
@@ -129,21 +131,21 @@ fn nearest_keeps_integers_that_f32_cannot_hold() {
 
 #[test]
 fn a_region_is_shown_and_a_negative_size_or_a_backwards_region_mirrors() {
-    let (inputs, dice) = (ragged(DType::U8, Layout::Hwc), &mut Dice(7));
+    let (inputs, rng) = (ragged(DType::U8, Layout::Hwc), &mut TestRng::new(7));
     let sizes = random_sizes(inputs.len());
     let (mut starts, mut ends, mut signed) = (Vec::new(), Vec::new(), Vec::new());
     for (input, size) in inputs.iter().zip(&sizes) {
         let [rows, columns] = [0, 1].map(|axis| {
             let quarters = input.size[axis] as i64 * 4;
-            let beyond = dice.pick(&[0, 0, 50]);
-            let start = dice.between(-beyond, quarters - 1);
+            let beyond = rng.pick(&[0, 0, 50]);
+            let start = rng.between(-beyond, quarters - 1);
             let span =
-                [start, dice.between(start + 1, quarters + beyond)].map(|edge| edge as f64 / 4.0);
-            dice.pick(&[span, [span[1], span[0]]])
+                [start, rng.between(start + 1, quarters + beyond)].map(|edge| edge as f64 / 4.0);
+            rng.pick(&[span, [span[1], span[0]]])
         });
         starts.push([rows[0], columns[0]]);
         ends.push([rows[1], columns[1]]);
-        signed.push(size.map(|side| side as f64 * dice.pick(&[1.0, -1.0])));
+        signed.push(size.map(|side| side as f64 * rng.pick(&[1.0, -1.0])));
     }
     let region =
         r#"input: From("x"), size: From("size"), roi_start: From("start"), roi_end: From("end")"#;
@@ -169,15 +171,15 @@ fn a_region_is_shown_and_a_negative_size_or_a_backwards_region_mirrors() {
 #[test]
 fn random_resized_crop_sees_nothing_outside_its_window() {
     let inputs = ragged(DType::U8, Layout::Hwc);
-    let crop = |backend, inputs: &[Picture], arguments: &str| {
+    let crop = |backend, inputs: &[TestImage], arguments: &str| {
         let nodes =
             format!(r#""x": Feed(), "y": RandomResizedCrop(input: From("x"), {arguments})"#);
         pictures(&run(&graph(&nodes, &["y"]), fed(on(backend), &[("x", tensors(inputs))])), "y")
     };
     // The same node draws the same windows of images whose pixels are their own positions.
-    let positions = |input: &Picture| {
+    let positions = |input: &TestImage| {
         let size = [input.size[0], input.size[1], 2];
-        Picture::from_fn(DType::U8, Layout::Hwc, size, |y, x, c| [y, x][c] as f64)
+        TestImage::from_fn(DType::U8, Layout::Hwc, size, |y, x, c| [y, x][c] as f64)
     };
     let positions: Vec<_> = inputs.iter().map(positions).collect();
     let windows = crop(Backend::Cpu, &positions, "size: [40, 180], interp_type: Nearest");

@@ -2,7 +2,7 @@
 
 use super::{ragged, results};
 use crate::support::*;
-use pasteup_engine::tensor::{DType, Layout};
+use pasteup_ir::tensor::{DType, Layout};
 
 /// Warping from its definition, in `f64`.
 struct Warp<'a> {
@@ -17,7 +17,7 @@ struct Warp<'a> {
 
 impl Warp<'_> {
     /// The value at a point, and the largest size of those that went into it.
-    fn sample(&self, input: &Picture, [x, y]: [f64; 2], c: usize) -> (f64, f64) {
+    fn sample(&self, input: &TestImage, [x, y]: [f64; 2], c: usize) -> (f64, f64) {
         let tap = |x: f64, y: f64| match self.fill {
             Some(fill) => input.get(y as i64, x as i64, c).unwrap_or(convert(fill, input.dtype)),
             None => input.at(
@@ -42,10 +42,10 @@ impl Warp<'_> {
     }
 
     #[track_caller]
-    fn assert_gives(&self, input: &Picture, output: &Picture, case: &str) {
+    fn assert_gives(&self, input: &TestImage, output: &TestImage, case: &str) {
         let size = [self.size[0], self.size[1], input.size[2]];
         let [low, high] = [-1.0, 1.0].map(|side: f64| {
-            Picture::from_fn(output.dtype, input.layout, size, |y, x, c| {
+            TestImage::from_fn(output.dtype, input.layout, size, |y, x, c| {
                 let [x, y] = (self.source)([x as f64 + 0.5, y as f64 + 0.5]).unwrap_or([-9.0; 2]);
                 let ends =
                     [[-1.0, -1.0], [1.0, -1.0], [-1.0, 1.0], [1.0, 1.0]].map(|[right, down]| {
@@ -68,8 +68,8 @@ fn through(matrix: &[f64]) -> impl Fn([f64; 2]) -> Option<[f64; 2]> {
     }
 }
 
-fn noise(size: [usize; 3]) -> Picture {
-    Picture::noise(&mut Dice(5), DType::U8, Layout::Hwc, size)
+fn noise(size: [usize; 3]) -> TestImage {
+    TestImage::noise(&mut TestRng::new(5), DType::U8, Layout::Hwc, size)
 }
 
 #[test]
@@ -139,7 +139,7 @@ fn perspective_divides_and_fills_what_is_beyond_the_horizon() {
 
 #[test]
 fn a_random_perspective_keeps_the_middle_and_fills_the_rim() {
-    let white = Picture::from_fn(DType::U8, Layout::Hw, [40, 60, 1], |_, _, _| 255.0);
+    let white = TestImage::from_fn(DType::U8, Layout::Hw, [40, 60, 1], |_, _, _| 255.0);
     let all = results("Perspective(distortion_scale: 0.5, interp_type: Nearest)", &vec![white; 8]);
     for got in &all {
         assert!(got.window([10, 15], [20, 30]).values.iter().all(|&value| value == 255.0));
@@ -155,7 +155,7 @@ fn quarter_turns_are_exact_and_counter_clockwise() {
         let [height, width, channels] = input.size;
         let turned = |y: usize, x, c| input.at(x, width - 1 - y, c);
         got.assert_is(
-            &Picture::from_fn(input.dtype, input.layout, [width, height, channels], turned),
+            &TestImage::from_fn(input.dtype, input.layout, [width, height, channels], turned),
             "90°",
         );
     }
@@ -212,7 +212,7 @@ fn random_affine_composes_as_each_convention_says() {
 
 #[test]
 fn random_affine_shifts_as_far_as_it_may_and_no_further() {
-    let dot = Picture::from_fn(DType::U8, Layout::Hw, [21, 41, 1], |y, x, _| {
+    let dot = TestImage::from_fn(DType::U8, Layout::Hw, [21, 41, 1], |y, x, _| {
         f64::from([y, x] == [10, 20])
     });
     let all =
@@ -226,8 +226,10 @@ fn random_affine_shifts_as_far_as_it_may_and_no_further() {
 
 #[test]
 fn an_attached_image_is_warped_at_its_own_scale_with_its_own_filter_and_fill() {
-    let (image, depth) =
-        (noise([10, 12, 3]), Picture::noise(&mut Dice(6), DType::U16, Layout::Hw, [20, 24, 1]));
+    let (image, depth) = (
+        noise([10, 12, 3]),
+        TestImage::noise(&mut TestRng::new(6), DType::U16, Layout::Hw, [20, 24, 1]),
+    );
     let nodes = r#""x": Feed(), "d": Feed(),
         "both": Attach(input: From("x"), other: From("d"), name: "depth", fill_value: 999),
         "y": WarpAffine(input: From("both"), matrix: [1, 0.25, -3, 0, 0.75, 2], size: [9, 15]),

@@ -2,10 +2,10 @@
 
 use super::request;
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::io::Disk;
-use pasteup_engine::preview::{Cache, Previewer};
-use pasteup_engine::runtime::Backend;
+use pasteup_compiler::graph::Graph;
+use pasteup_data::Disk;
+use pasteup_runtime::preview::{Cache, Previewer};
+use pasteup_runtime::run::Backend;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 

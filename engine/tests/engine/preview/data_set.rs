@@ -2,9 +2,9 @@
 
 use super::request;
 use crate::support::*;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::preview::*;
-use pasteup_engine::random::Key;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::random::Key;
+use pasteup_runtime::preview::*;
 use std::collections::BTreeMap;
 
 pub fn text(graph: &Graph) -> GraphText {
@@ -54,13 +54,15 @@ fn the_steps_of_a_census_add_up_to_the_run() {
         "before": Targets(input: From("photo")), "after": Targets(input: From("crop"))"#;
     let graph = graph(nodes, &["before.classes", "after.classes", "after.boxes"]);
     let batches = run(&graph, cpu());
-    let (mut previewer, mut census) = (Previewer::default(), Census::default());
+    let (mut previewer, mut dataset_stats) = (Previewer::default(), DatasetStats::default());
     for step in 0..5 {
-        let request = CensusRequest { wire: "crop".into(), epoch: 0, step };
-        census.add(block_on(previewer.census(&text(&graph), &request)).unwrap());
+        let request = DatasetStatsRequest { wire: "crop".into(), epoch: 0, step };
+        dataset_stats.add(block_on(previewer.dataset_stats(&text(&graph), &request)).unwrap());
     }
-    assert_eq!((census.samples, census.failed), (sources(&batches).len(), 0));
-    for (tally, wire) in [(&census.before, "before.classes"), (&census.after, "after.classes")] {
+    assert_eq!((dataset_stats.samples, dataset_stats.failed), (sources(&batches).len(), 0));
+    for (tally, wire) in
+        [(&dataset_stats.before, "before.classes"), (&dataset_stats.after, "after.classes")]
+    {
         let mut classes = BTreeMap::new();
         for class in samples(&batches, wire).iter().flat_map(values) {
             *classes.entry(class as u32).or_insert(0.0) += 1.0;
@@ -76,6 +78,6 @@ fn the_steps_of_a_census_add_up_to_the_run() {
                 .or_insert(0) += 1;
         }
     }
-    assert_eq!(census.after.boxes, bins);
-    assert_eq!(census.after.sizes, [([48, 64], census.samples)].into());
+    assert_eq!(dataset_stats.after.boxes, bins);
+    assert_eq!(dataset_stats.after.sizes, [([48, 64], dataset_stats.samples)].into());
 }

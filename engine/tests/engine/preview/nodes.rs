@@ -3,10 +3,10 @@
 use super::data_set::text;
 use super::request;
 use crate::support::*;
-use pasteup_engine::preview::*;
-use pasteup_engine::primitive::Rect;
-use pasteup_engine::runtime::Backend;
-use pasteup_engine::tensor::{DType, Extent, Layout, TensorInfo};
+use pasteup_ir::primitive::Rect;
+use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
+use pasteup_runtime::preview::*;
+use pasteup_runtime::run::Backend;
 
 #[test]
 fn each_node_reads_as_in_a_run_and_broken_ones_leave_the_others_alone() {

@@ -1,9 +1,9 @@
 //! Small data sets on disk.
 
 use super::graph;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::io::npy;
-use pasteup_engine::tensor::Tensor;
+use pasteup_codec::npy;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::tensor::Tensor;
 use std::path::{Path, PathBuf};
 
 pub struct Folder(tempfile::TempDir);

@@ -1,18 +1,22 @@
 //! Building and running small graphs on each back end.
 
+mod debugger;
 mod folder;
 mod picture;
 mod starters;
 
 pub use folder::Folder;
-pub use picture::{DTYPES, Picture, convert, values};
+pub use picture::{DTYPES, TestImage, convert, values};
 pub use starters::starter;
 
-use pasteup_engine::backend::{cuda, wgpu};
-use pasteup_engine::error::Result;
-use pasteup_engine::graph::Graph;
-use pasteup_engine::runtime::{Backend, Batch, Options, Pipeline};
-use pasteup_engine::tensor::{DType, Tensor, TensorInfo};
+pub use debugger::Debugger;
+use pasteup_compiler::graph::Graph;
+use pasteup_ir::error::Result;
+use pasteup_ir::tensor::{DType, Element, Tensor, TensorInfo};
+use pasteup_runtime::debug::Replacement;
+use pasteup_runtime::run::{Backend, Batch, Options, Pipeline};
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use std::io::Write;
 
 /// Whether a GPU opened. The test harness doesn't capture the note about one that didn't.
@@ -24,8 +28,8 @@ pub fn works<T>(name: &str, opened: Result<T>) -> Option<T> {
 
 /// The back ends that work here.
 pub fn backends() -> Vec<Backend> {
-    let cuda = works("CUDA", cuda::Gpu::open()).map(|_| Backend::Cuda);
-    let wgpu = works("wgpu", wgpu::Gpu::open()).map(|_| Backend::Wgpu);
+    let cuda = works("CUDA", pasteup_cuda::Gpu::open()).map(|_| Backend::Cuda);
+    let wgpu = works("wgpu", pasteup_wgpu::Gpu::open()).map(|_| Backend::Wgpu);
     [Backend::Cpu].into_iter().chain(cuda).chain(wgpu).collect()
 }
 
@@ -98,12 +102,12 @@ pub fn listing_of(graph: &Graph) -> Vec<String> {
     sources(&batches).into_iter().enumerate().map(line).collect()
 }
 
-pub fn pictures(batches: &[Batch], output: &str) -> Vec<Picture> {
-    samples(batches, output).iter().map(Picture::of).collect()
+pub fn pictures(batches: &[Batch], output: &str) -> Vec<TestImage> {
+    samples(batches, output).iter().map(TestImage::of).collect()
 }
 
-pub fn tensors(pictures: &[Picture]) -> Vec<Tensor> {
-    pictures.iter().map(Picture::tensor).collect()
+pub fn tensors(pictures: &[TestImage]) -> Vec<Tensor> {
+    pictures.iter().map(TestImage::tensor).collect()
 }
 
 /// An F32 array for an argument's wire.
@@ -111,15 +115,16 @@ pub fn numbers(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Tensor
     Tensor::from_numbers(TensorInfo::plain(DType::F32, shape), values.into_iter())
 }
 
-/// SplitMix64: the tests' inputs must not depend on the engine's generator.
-pub struct Dice(pub u64);
+/// The tests' inputs must not depend on the engine's generator.
+pub struct TestRng(SplitMix64);
 
-impl Dice {
+impl TestRng {
+    pub fn new(seed: u64) -> Self {
+        Self(SplitMix64::seed_from_u64(seed))
+    }
+
     pub fn bits(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let z = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        z ^ (z >> 31)
+        self.0.next_u64()
     }
 
     pub fn below(&mut self, end: usize) -> usize {
@@ -134,4 +139,8 @@ impl Dice {
     pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
         items[self.below(items.len())].clone()
     }
+}
+
+pub fn array_replacement<T: Element>(shape: &[usize], values: Vec<T>) -> Result<Replacement> {
+    Tensor::from_array(shape, values).map(Replacement::Tensor)
 }

@@ -1,8 +1,8 @@
 //! Images as plain `f64`s, for naive references to work on.
 
-use super::Dice;
+use super::TestRng;
 use half::{bf16, f16};
-use pasteup_engine::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo};
+use pasteup_ir::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo};
 
 pub const DTYPES: [DType; 8] = [
     DType::U8,
@@ -53,7 +53,7 @@ pub fn values(tensor: &Tensor) -> Vec<f64> {
 }
 
 #[derive(Clone)]
-pub struct Picture {
+pub struct TestImage {
     pub dtype: DType,
     pub layout: Layout,
     /// Height, width and channels.
@@ -62,7 +62,7 @@ pub struct Picture {
     pub values: Vec<f64>,
 }
 
-impl Picture {
+impl TestImage {
     pub fn from_fn(
         dtype: DType,
         layout: Layout,
@@ -80,9 +80,9 @@ impl Picture {
     }
 
     /// Noise over the type's range, with small values, ties and integers that F32 can't hold.
-    pub fn noise(dice: &mut Dice, dtype: DType, layout: Layout, size: [usize; 3]) -> Self {
+    pub fn noise(rng: &mut TestRng, dtype: DType, layout: Layout, size: [usize; 3]) -> Self {
         Self::from_fn(dtype, layout, size, |_, _, _| {
-            let bits = dice.bits();
+            let bits = rng.bits();
             let wide = (bits >> 32) as i32;
             match dtype {
                 DType::U8 => f64::from(wide as u8),
@@ -123,7 +123,7 @@ impl Picture {
         self.values[(y * self.size[1] + x) * self.size[2] + c]
     }
 
-    /// `None` outside the picture.
+    /// `None` outside the image.
     pub fn get(&self, y: i64, x: i64, c: usize) -> Option<f64> {
         let inside = |at: i64, len: usize| usize::try_from(at).ok().filter(|&at| at < len);
         let (y, x) = (inside(y, self.size[0])?, inside(x, self.size[1])?);

@@ -1,9 +1,9 @@
 //! What the tests that go through every operator share.
 
 use super::*;
-use pasteup_engine::graph::Node;
-use pasteup_engine::ops::wired_starter;
-use pasteup_engine::schema::{Carries, Schema};
+use pasteup_compiler::graph::Node;
+use pasteup_compiler::ops::wired_starter;
+use pasteup_compiler::schema::{Carries, Schema};
 
 pub fn starter(schema: &Schema) -> Node {
     wired_starter(schema, ".").unwrap()
@@ -12,11 +12,11 @@ pub fn starter(schema: &Schema) -> Node {
 impl Folder {
     /// Images of noise called `00.png` and so on, each with one object in every format of labels.
     pub fn labelled(sizes: &[[u32; 2]]) -> Self {
-        let (folder, mut dice) = (Self::new(), Dice(3));
+        let (folder, mut rng) = (Self::new(), TestRng::new(3));
         let (mut images, mut objects) = (Vec::new(), Vec::new());
         for (n, &[height, width]) in sizes.iter().enumerate() {
             let name = format!("{n:02}.png");
-            let noise = |_, _| image::Rgba((dice.bits() as u32).to_le_bytes());
+            let noise = |_, _| image::Rgba((rng.bits() as u32).to_le_bytes());
             image::RgbaImage::from_fn(width, height, noise)
                 .save(folder.path().join(&name))
                 .unwrap();

@@ -3,10 +3,10 @@
 mod primitives;
 
 use crate::support::*;
-use pasteup_engine::backend::wgpu::{Gpu, Limits};
-use pasteup_engine::preview::{Previewer, RanOn};
-use pasteup_engine::runtime::{Batch, Options, Pipeline};
-use pasteup_engine::tensor::{DType, Layout, Tensor};
+use pasteup_ir::tensor::{DType, Layout, Tensor};
+use pasteup_runtime::preview::Previewer;
+use pasteup_runtime::run::{Backend, Batch, Options, Pipeline};
+use pasteup_wgpu::{Gpu, Limits};
 use std::sync::Arc;
 
 const NODES: &str = r#""x": Feed(),
@@ -23,7 +23,8 @@ fn own_device(limits: Limits) -> Option<Arc<Gpu>> {
 /// Twelve images of 10 kB, but for one of 60 kB.
 fn feeding(options: Options) -> Options {
     let size = |n: usize| if n == 5 { [200, 100, 3] } else { [50 + n, 60, 3] };
-    let image = |n| Picture::noise(&mut Dice(n as u64), DType::U8, Layout::Hwc, size(n)).tensor();
+    let image =
+        |n| TestImage::noise(&mut TestRng::new(n as u64), DType::U8, Layout::Hwc, size(n)).tensor();
     fed(options, &[("x", (0..12).map(image).collect())])
 }
 
@@ -78,7 +79,7 @@ fn a_run_outlives_its_device_but_a_tensor_does_not() {
 }
 
 #[test]
-fn the_cpu_steps_in_for_the_preview_that_finds_its_device_lost() {
+fn a_preview_that_finds_its_device_lost_takes_a_new_one() {
     let Some(gpu) = own_device(Limits::WIDEST) else { return };
     let graph = graph(r#""x": Uniform(shape: [5, 7, 3]), "y": Flip(input: From("x"))"#, &["y"]);
     let request = crate::preview::request(&graph, "y", 0, 0..3);
@@ -86,10 +87,7 @@ fn the_cpu_steps_in_for_the_preview_that_finds_its_device_lost() {
     let before = previewer.preview(&request).unwrap();
     gpu.destroy_device();
     let [during, after] = [0; 2].map(|_| previewer.preview(&request).unwrap());
-    assert_eq!(
-        [before.ran_on, during.ran_on, after.ran_on],
-        [RanOn::Wgpu, RanOn::Cpu, RanOn::Wgpu]
-    );
+    assert_eq!([before.ran_on, during.ran_on, after.ran_on], [Backend::Wgpu; 3]);
     assert!(before.samples == during.samples && before.samples == after.samples);
 }
 

@@ -1,19 +1,20 @@
 //! What WGSL leaves to the driver, against the CPU's arithmetic. Operators seldom go to these values.
 
 use crate::support::*;
-use pasteup_engine::backend::{cpu, wgpu};
-use pasteup_engine::plan::{Output, Plan};
-use pasteup_engine::primitive::compute::{Tracer, Val};
-use pasteup_engine::primitive::{
-    Convolve, Device, Equalize, Flattening, Job, Map, Median, Piece, Rearrange, Reduce, Statistic,
-    Stride, Tap, Work,
+use pasteup_ir::executor::{Executor, Host};
+use pasteup_ir::parallel::Threads;
+use pasteup_ir::plan::{Output, Plan};
+use pasteup_ir::primitive::compute::{Tracer, Val};
+use pasteup_ir::primitive::{
+    Convolve, Device, Equalize, Flattening, Job, Map, Median, Piece, Primitive, Rearrange, Reduce,
+    Statistic, Stride, Tap,
 };
-use pasteup_engine::random::{Key, Stream};
-use pasteup_engine::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
+use pasteup_ir::random::{Key, Stream};
+use pasteup_ir::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
 
 /// The results of work on an input, which is job 0: wgpu's, and the CPU's.
-fn both(input: &Tensor, work: Work, output: TensorInfo) -> Option<[Tensor; 2]> {
-    let gpu = works("wgpu", wgpu::Gpu::open())?;
+fn both(input: &Tensor, work: Primitive, output: TensorInfo) -> Option<[Tensor; 2]> {
+    let gpu = works("wgpu", pasteup_wgpu::Gpu::open())?;
     let job = |work, output| Job {
         work,
         output,
@@ -24,24 +25,22 @@ fn both(input: &Tensor, work: Work, output: TensorInfo) -> Option<[Tensor; 2]> {
         is_fused: false,
     };
     let plan = Plan::new(
-        vec![job(Work::Given(input.clone()), input.info().clone()), job(work, output)],
-        vec![Output { device: Device::Cpu, jobs: vec![1], notes: Vec::new() }],
+        vec![job(Primitive::Constant(input.clone()), input.info().clone()), job(work, output)],
+        vec![Output { device: Device::Cpu, jobs: vec![1], annotations: Vec::new() }],
         ["x".to_owned()].into(),
     );
-    let (cpu, threads) = (
-        &cpu::Executor::new(true),
-        &rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap(),
-    );
-    let mut executor = pollster::block_on(wgpu::Executor::new(gpu, true, false)).unwrap();
-    let (got, _) = pollster::block_on(executor.run(&plan, wgpu::Host { cpu, threads })).unwrap();
-    Some([got, cpu.run(&plan).unwrap()].map(|outputs| outputs[0][0].clone()))
+    let (cpu, threads) = (&pasteup_cpu::Executor::new(true), &Threads::default());
+    let mut executor = pollster::block_on(pasteup_wgpu::Executor::new(gpu, true, false)).unwrap();
+    let got = pollster::block_on(executor.run(&plan, Host { cpu, threads }, false)).unwrap();
+    assert_eq!(got.fallbacks, 0);
+    Some([got.outputs, cpu.run_plan(&plan).unwrap()].map(|outputs| outputs[0][0].clone()))
 }
 
 /// `tolerance` takes an element's number and its value on the CPU.
 #[track_caller]
 fn assert_near(
     input: &Tensor,
-    work: Work,
+    work: Primitive,
     output: TensorInfo,
     tolerance: impl Fn(usize, f64) -> f64,
 ) {
@@ -89,12 +88,11 @@ const SPECIAL: [f32; 20] = [
 
 /// A row of pixels with each pair of special values, and then pairs between 2^-`reach` and 2^`reach`.
 fn pairs(reach: i64) -> Tensor {
-    let dice = &mut Dice(9);
+    let rng = &mut TestRng::new(9);
     let special = SPECIAL.iter().flat_map(|&a| SPECIAL.map(|b| [a, b])).flatten();
     let random = (0..40_000).map(|_| {
         f32::from_bits(
-            dice.bits() as u32 & 0x807f_ffff
-                | (dice.between(127 - reach, 126 + reach) as u32) << 23,
+            rng.bits() as u32 & 0x807f_ffff | (rng.between(127 - reach, 126 + reach) as u32) << 23,
         )
     });
     let all: Vec<f32> = special.chain(random).collect();
@@ -104,12 +102,12 @@ fn pairs(reach: i64) -> Tensor {
 fn traced(
     input: &Tensor,
     steps: for<'t> fn(&'t Tracer, Val<'t>, Val<'t>) -> Vec<Val<'t>>,
-) -> (Work, TensorInfo) {
+) -> (Primitive, TensorInfo) {
     let tracer = Tracer::default();
     let pixel = tracer.input(0, input.info()).unwrap().here();
     let results = steps(&tracer, pixel[0], pixel[1]);
     let output = row(DType::F32, input.shape()[1], results.len());
-    (Work::Compute(tracer.finish(&results, DType::F32)), output)
+    (Primitive::PixelProgram(tracer.finish(&results, DType::F32)), output)
 }
 
 #[test]
@@ -148,10 +146,10 @@ fn powers_and_circular_functions_are_right_but_for_their_last_bits() {
 
 #[test]
 fn long_integers_convert_exactly() {
-    let dice = &mut Dice(3);
+    let rng = &mut TestRng::new(3);
     // Just past a tie between two floats, by less than the top 32 bits show.
     let edges = [i64::MIN, i64::MAX, -1 << 31, 1 << 31, 1 << 32, (1 << 60) + (1 << 36) + 1];
-    let random = (0..2000).map(|n| dice.bits() as i64 >> (n % 64));
+    let random = (0..2000).map(|n| rng.bits() as i64 >> (n % 64));
     let longs: Vec<i64> = edges.into_iter().chain(random).collect();
     let input = Tensor::from_vec(row(DType::I64, longs.len(), 1), longs);
     for dtype in DTYPES {
@@ -163,13 +161,13 @@ fn long_integers_convert_exactly() {
             fill: [0.0][..].into(),
         };
         let output = row(dtype, input.shape()[1], 1);
-        let Some([got, wanted]) = both(&input, Work::Map(map), output) else { return };
+        let Some([got, wanted]) = both(&input, Primitive::Map(map), output) else { return };
         assert!(got.bytes().unwrap() == wanted.bytes().unwrap(), "{dtype}");
     }
 }
 
 fn noise(dtype: DType, size: [usize; 3]) -> Tensor {
-    Picture::noise(&mut Dice(5), dtype, Layout::Hwc, size).tensor()
+    TestImage::noise(&mut TestRng::new(5), dtype, Layout::Hwc, size).tensor()
 }
 
 #[test]
@@ -187,9 +185,9 @@ fn neighbours_and_moved_elements_are_exact() {
             let axes = transposed.map(|(len, from, to)| Stride { len, from, to }).into();
             let pieces = vec![Piece { from: 0, to: 0, axes }];
             for work in [
-                Work::Convolve(Convolve { input: 0, taps }),
-                Work::Median(Median { input: 0, radius: [Median::MAX_RADIUS, 2] }),
-                Work::Rearrange(Rearrange { inputs: [0][..].into(), pieces }),
+                Primitive::Convolve(Convolve { input: 0, taps }),
+                Primitive::Median(Median { input: 0, radius: [Median::MAX_RADIUS, 2] }),
+                Primitive::Rearrange(Rearrange { inputs: [0][..].into(), pieces }),
             ] {
                 assert_near(&input, work, input.info().clone(), exact);
             }
@@ -200,18 +198,18 @@ fn neighbours_and_moved_elements_are_exact() {
 #[test]
 fn statistics_are_the_cpus_but_for_the_last_bit() {
     let size = [131, 157, 3];
-    let flat = Picture::from_fn(DType::F32, Layout::Hwc, size, |_, _, _| 0.1).tensor();
+    let flat = TestImage::from_fn(DType::F32, Layout::Hwc, size, |_, _, _| 0.1).tensor();
     for input in [noise(DType::F32, size), flat] {
         for statistic in [Statistic::Mean, Statistic::Min, Statistic::Max, Statistic::Deviation] {
             for (axes, results) in [([true, true, false], 3), ([false, true, false], 131 * 3)] {
-                let work = Work::Reduce(Reduce { input: 0, axes, statistic });
+                let work = Primitive::Reduce(Reduce { input: 0, axes, statistic });
                 let output = TensorInfo::plain(DType::F32, &[results]);
                 assert_near(&input, work, output, |_, wanted| 2.4e-7 * wanted.abs() + 1e-12);
             }
         }
     }
     for rule in [Flattening::Stepped, Flattening::Stretched, Flattening::Limited(9)] {
-        let work = Work::Equalize(Equalize { input: 0, tiles: [2, 3], tile: [66, 53], rule });
+        let work = Primitive::Equalize(Equalize { input: 0, tiles: [2, 3], tile: [66, 53], rule });
         let tables = TensorInfo::image(
             DType::U8,
             Layout::Hwc,

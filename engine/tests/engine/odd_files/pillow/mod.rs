@@ -1,9 +1,10 @@
 //! Files that Pillow and tifffile wrote, against the pixels that they read from them. `make.py` makes both.
 
 use super::*;
-use pasteup_engine::io::{Disk, codec, npy};
-use pasteup_engine::primitive::Color;
-use pasteup_engine::scan::Scan;
+use pasteup_codec::npy;
+use pasteup_data::Disk;
+use pasteup_ir::primitive::Color;
+use pasteup_runtime::scan::Scan;
 use pollster::block_on;
 
 struct Case {
@@ -55,14 +56,14 @@ fn every_file_has_the_pixels_that_its_writer_reads() {
 /// In a browser a panic can't be caught, so none may happen.
 #[test]
 fn no_damage_makes_a_decoder_panic() {
-    let (dice, folder) = (&mut Dice(5), Folder::new());
+    let (rng, folder) = (&mut TestRng::new(5), Folder::new());
     for (n, case) in CASES.iter().cycle().take(10 * CASES.len()).enumerate() {
         let mut file = case.file.to_vec();
         // Headers are at a file's start or end.
-        let depth = dice.below(file.len().min(250));
-        let at = dice.pick(&[depth, file.len() - 1 - depth]);
-        file[at] ^= 1 << dice.below(8);
-        let size = codec::probe(&file).map(|header| header.extent(Color::Any, false));
+        let depth = rng.below(file.len().min(250));
+        let at = rng.pick(&[depth, file.len() - 1 - depth]);
+        file[at] ^= 1 << rng.below(8);
+        let size = pasteup_codec::probe(&file).map(|header| header.extent(Color::Any, false));
         if !size.is_ok_and(|size| size.height * size.width * size.channels > 1 << 16) {
             folder.write(&format!("{n}-{}", case.name), file);
         }

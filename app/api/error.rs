@@ -1,0 +1,44 @@
+//! Errors.
+
+use pasteup_ir::error as engine;
+use std::fmt;
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+mirrored_enum! {
+    /// Whose turn it is to act on an [`Error`].
+    ErrorKind = engine::ErrorKind {
+        /// The graph or the options are wrong. No data was touched.
+        Invalid,
+        /// The run failed: a bad file, a value out of range, a missing driver.
+        Failed,
+    }
+}
+
+wrapper! {
+    /// A failure whose message names the node or file, the cause and the way out.
+    #[derive(Clone)]
+    Error(engine::Error)
+}
+
+impl Error {
+    /// Whether the graph was refused or the run failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind().into()
+    }
+}
+
+impl From<engine::Error> for Error {
+    fn from(error: engine::Error) -> Self {
+        Self(error)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}

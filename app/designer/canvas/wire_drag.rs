@@ -1,0 +1,317 @@
+//! Dragging a wire: from a port, back from an empty socket, or out of a full one.
+
+use super::card::Card;
+use super::{Board, wires};
+use crate::action::{Action, Actions};
+use crate::add_node::Placement;
+use crate::document::wiring::{self, Link, Socket};
+use crate::document::{Edit, OUTPUTS};
+use crate::{theme, widgets};
+use eframe::egui::containers::menu::menu_style;
+use eframe::egui::{
+    Align, CursorIcon, Id, Key, Layout, PointerButton, Popup, PopupCloseBehavior, PopupKind, Pos2,
+    Rect, Response, Role, ScrollArea, Sense, Ui, Vec2, vec2,
+};
+use lucide_icons::Icon;
+use pasteup_compiler::ops;
+use pasteup_compiler::schema::{Carries, Kind};
+use std::collections::HashSet;
+
+/// How near a dragged wire must come to a port or socket to snap to it, in graph units.
+const SNAP: f32 = 16.0;
+
+enum Held {
+    Wire { wire: String, pulled_from: Option<Socket> },
+    Socket(Socket),
+}
+
+/// What letting go would do.
+enum Landing {
+    Connect(Link),
+    Ask(Question),
+    Refuse(String),
+    Nowhere,
+}
+
+/// A wire was dropped on a node that has several arguments for it.
+struct Question {
+    wire: String,
+    pulled_from: Option<Socket>,
+    node: String,
+    arguments: Vec<&'static str>,
+    position: Pos2,
+}
+
+#[derive(Default)]
+pub struct WireDrag {
+    held: Option<Held>,
+    question: Option<Question>,
+    /// What the held wire carries, and the nodes that it cannot go to, because it comes of them.
+    fit: Option<(Carries, HashSet<String>)>,
+}
+
+impl WireDrag {
+    /// Whether this wire is in the user's hand, and so not in its socket.
+    pub fn has_pulled(&self, link: &Link) -> bool {
+        matches!(&self.held, Some(Held::Wire { wire, pulled_from: Some(socket) })
+            if *wire == link.wire && *socket == link.socket)
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Whether a socket of this card should light up for the held wire.
+    pub fn would_fit(&self, card: &str, wanted: Carries) -> bool {
+        let fit = self.fit.as_ref().filter(|_| self.is_active());
+        fit.is_some_and(|(carried, before)| {
+            wiring::fits(*carried, wanted) && !before.contains(card)
+        })
+    }
+
+    fn hold(&mut self, board: &Board<'_>, held: Held) {
+        let (document, graph) = (board.around.document, board.around.document.graph());
+        self.fit = match &held {
+            Held::Wire { wire, .. } => {
+                let before = wiring::upstream(graph, graph.split_wire(wire).0);
+                Some((document.carried(wire), before.into_iter().map(String::from).collect()))
+            }
+            Held::Socket(_) => None,
+        };
+        self.held = Some(held);
+    }
+
+    /// Makes a card's ports and sockets draggable.
+    pub fn offer_handles(&mut self, ui: &Ui, board: &Board<'_>, card: &Card) {
+        if !board.shows_detail() {
+            return;
+        }
+        let handle = |position: Pos2, name: String| -> Response {
+            let rect = board.on_screen(Rect::from_center_size(position, Vec2::splat(20.0)));
+            let response = ui.interact(rect, Id::unique((&card.key, &name)), Sense::DRAG);
+            widgets::name(&response, Role::Button, &name);
+            response.on_hover_cursor(CursorIcon::Crosshair)
+        };
+        for (index, port) in card.ports.iter().enumerate() {
+            let response =
+                handle(card.port_position(index), format!("Port {}.{}", card.key, port.name));
+            if response.drag_started_by(PointerButton::Primary) {
+                self.hold(board, Held::Wire { wire: port.wire.clone(), pulled_from: None });
+            }
+            if response.hovered() {
+                response.on_hover_ui(|ui| {
+                    ui.label(format!("{}  {}", port.name, port.type_text));
+                    widgets::note(ui, port.summary);
+                });
+            }
+        }
+        for entry in &card.entries {
+            let Some((socket, _)) = &entry.socket else { continue };
+            let name = match socket {
+                Socket::NewOutput => "Socket for a new output".to_owned(),
+                _ => format!("Socket {}.{}", card.title, entry.label),
+            };
+            if handle(card.socket_position(entry.row), name).drag_started_by(PointerButton::Primary)
+            {
+                self.hold(
+                    board,
+                    match entry.plugged.clone() {
+                        Some((wire, _)) => Held::Wire { wire, pulled_from: Some(socket.clone()) },
+                        None => Held::Socket(socket.clone()),
+                    },
+                );
+            }
+        }
+    }
+
+    /// Draws the held wire, and lands it when the button is let go.
+    pub fn show(&mut self, ui: &Ui, board: &Board<'_>, actions: &mut Actions) {
+        self.ask(ui, actions);
+        let Some(held) = self.held.take() else { return };
+        let Some(pointer) = ui.input(|input| input.pointer.latest_pos()) else { return };
+        if ui.input(|input| input.key_pressed(Key::Escape)) {
+            return;
+        }
+        let position = board.camera.graph_from_screen() * pointer;
+        let is_inside = board.camera.view.contains(pointer);
+        let landing =
+            if is_inside { board.landing(&held, position, pointer) } else { Landing::Nowhere };
+        if ui.input(|input| input.pointer.primary_down()) {
+            board.paint_held(ui, &held, &landing, pointer);
+            self.held = Some(held);
+            return;
+        }
+        ui.ctx().request_repaint();
+        match (landing, held) {
+            (Landing::Connect(link), Held::Wire { pulled_from, .. }) => {
+                replug(link, pulled_from, actions)
+            }
+            (Landing::Connect(link), Held::Socket(_)) => replug(link, None, actions),
+            (Landing::Ask(question), _) => self.question = Some(question),
+            (Landing::Refuse(reason), _) => actions.push(Action::Refuse(reason)),
+            (Landing::Nowhere, Held::Wire { wire, pulled_from: Some(socket) }) => {
+                actions.edit(Edit::Disconnect { wire, socket });
+            }
+            (Landing::Nowhere, held) if is_inside && board.card_at(position).is_none() => {
+                let (wire, socket) = match held {
+                    Held::Wire { wire, .. } => (Some(wire), None),
+                    Held::Socket(socket) => (None, Some(socket)),
+                };
+                actions.push(Action::OfferNodes(Placement {
+                    pointer: Some(pointer),
+                    wire,
+                    socket,
+                }));
+            }
+            (Landing::Nowhere, _) => {}
+        }
+    }
+
+    fn ask(&mut self, ui: &Ui, actions: &mut Actions) {
+        let Some(question) = &self.question else { return };
+        let mut is_open = true;
+        Popup::new(
+            Id::unique("which argument"),
+            ui.ctx().clone(),
+            question.position,
+            ui.layer_id(),
+        )
+        .kind(PopupKind::Menu)
+        .style(menu_style)
+        .layout(Layout::top_down_justified(Align::Min))
+        .close_behavior(PopupCloseBehavior::CloseOnClick)
+        .open_bool(&mut is_open)
+        .show(|ui| {
+            ui.set_width(190.0);
+            widgets::note(ui, &format!("Wire “{}” into", question.wire));
+            ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
+                for name in &question.arguments {
+                    if ui.button(*name).accessible_name(format!("Wire into {name}")).clicked() {
+                        let socket = Socket::argument(&question.node, name);
+                        let link = Link { wire: question.wire.clone(), socket };
+                        replug(link, question.pulled_from.clone(), actions);
+                    }
+                }
+            });
+        });
+        if !is_open {
+            self.question = None;
+        }
+    }
+}
+
+fn replug(Link { wire, socket }: Link, pulled_from: Option<Socket>, actions: &mut Actions) {
+    if pulled_from.as_ref() != Some(&socket) {
+        let unplug = pulled_from.map(|socket| Edit::Disconnect { wire: wire.clone(), socket });
+        actions.edit(Edit::Several(
+            unplug.into_iter().chain([Edit::Connect { wire, socket }]).collect(),
+        ));
+    }
+}
+
+fn nearest<T>(candidates: impl Iterator<Item = (Pos2, T)>, position: Pos2) -> Option<T> {
+    let near = candidates.map(|(at, item)| (at.distance(position), item));
+    let best = near.filter(|(distance, _)| *distance < SNAP).min_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, item)| item)
+}
+
+impl Board<'_> {
+    fn card_at(&self, position: Pos2) -> Option<&Card> {
+        self.scene.cards.iter().rfind(|card| card.rect.expand(SNAP).contains(position))
+    }
+
+    fn attempt(&self, wire: &str, socket: &Socket) -> Landing {
+        let link = Link { wire: wire.to_owned(), socket: socket.clone() };
+        self.around.document.refusal(wire, socket).map_or(Landing::Connect(link), Landing::Refuse)
+    }
+
+    fn landing(&self, held: &Held, position: Pos2, pointer: Pos2) -> Landing {
+        let Some(card) = self.card_at(position) else { return Landing::Nowhere };
+        match held {
+            Held::Socket(Socket::Argument { node, .. }) if *node == card.key => Landing::Nowhere,
+            Held::Socket(socket) => {
+                let ports = card.ports.iter().enumerate();
+                let near =
+                    nearest(ports.map(|(index, port)| (card.port_position(index), port)), position);
+                let port = near.or(card.ports.first());
+                port.map_or(Landing::Nowhere, |port| self.attempt(&port.wire, socket))
+            }
+            Held::Wire { wire, pulled_from } => {
+                let sockets = card.entries.iter().filter_map(|entry| {
+                    Some((card.socket_position(entry.row), &entry.socket.as_ref()?.0))
+                });
+                match nearest(sockets, position) {
+                    Some(socket) => self.attempt(wire, socket),
+                    None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
+                    None if card.key == self.around.document.graph().split_wire(wire).0 => {
+                        Landing::Nowhere
+                    }
+                    None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
+                }
+            }
+        }
+    }
+
+    fn landing_on_body(
+        &self,
+        card: &Card,
+        wire: &str,
+        pulled_from: Option<Socket>,
+        pointer: Pos2,
+    ) -> Landing {
+        let node = self.around.document.graph().nodes.get(&card.key);
+        let params =
+            node.and_then(|node| ops::schema(&node.operator)).map(|schema| schema.params());
+        let wirable: Vec<_> =
+            params.into_iter().flatten().filter(|param| wiring::wanted(param).is_some()).collect();
+        let socket = |name: &str| Socket::argument(&card.key, name);
+        let open: Vec<_> = wirable
+            .iter()
+            .filter(|param| self.around.document.refusal(wire, &socket(param.name)).is_none())
+            .collect();
+        match (open.as_slice(), wirable.first()) {
+            ([], None) => Landing::Refuse(format!("“{}” takes no wires.", card.key)),
+            ([], Some(first)) => self.attempt(wire, &socket(first.name)),
+            ([only], _) if matches!(only.kind, Kind::Input(_)) => {
+                self.attempt(wire, &socket(only.name))
+            }
+            _ => Landing::Ask(Question {
+                wire: wire.to_owned(),
+                pulled_from,
+                node: card.key.clone(),
+                arguments: open.iter().map(|param| param.name).collect(),
+                position: pointer,
+            }),
+        }
+    }
+
+    fn paint_held(&self, ui: &Ui, held: &Held, landing: &Landing, pointer: Pos2) {
+        let graph = self.around.document.graph();
+        let (wire, socket) = match (landing, held) {
+            (Landing::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
+            (_, Held::Wire { wire, .. }) => (Some(wire), None),
+            (_, Held::Socket(socket)) => (None, Some(socket)),
+        };
+        let loose = self.camera.graph_from_screen() * pointer;
+        let from = wire.and_then(|wire| self.scene.port_position(graph, wire));
+        let to = socket.and_then(|socket| self.scene.socket_position(socket));
+        let mut color = wire.map_or(theme::colors().muted, |wire| {
+            theme::wire_color(self.around.document.carried(wire))
+        });
+        if let Landing::Refuse(reason) = landing {
+            color = theme::colors().error;
+            Popup::new(
+                Id::unique("refusal"),
+                ui.ctx().clone(),
+                pointer + vec2(14.0, 18.0),
+                ui.layer_id(),
+            )
+            .kind(PopupKind::Tooltip)
+            .interactable(false)
+            .width(280.0)
+            .show(|ui| widgets::message(ui, (theme::colors().error, Icon::Ban), reason));
+        }
+        let course = wires::curve(from.unwrap_or(loose), to.unwrap_or(loose));
+        wires::paint(ui.painter(), self.camera, &course, 2.0, color);
+    }
+}

@@ -1,0 +1,49 @@
+//! The designer: a node editor with a live preview.
+//!
+//! Panels only read the [`document::Document`]. What the user does in them becomes
+//! [`action::Action`]s, which [`Designer`] carries out at the end of the frame.
+
+mod action;
+mod add_node;
+mod app;
+mod background_writer;
+mod bars;
+#[cfg(target_arch = "wasm32")]
+mod browser;
+mod canvas;
+mod code;
+mod command;
+mod debugger;
+mod document;
+mod drawing;
+mod editor;
+mod files;
+mod help;
+mod inspector;
+mod palette;
+mod paste_inspector;
+mod preferences;
+mod preview;
+mod running;
+mod service;
+mod start;
+mod task;
+mod theme;
+mod viewer;
+mod widgets;
+#[cfg(not(target_arch = "wasm32"))]
+mod window;
+
+pub use app::Designer;
+pub use theme::install as install_theme;
+#[cfg(not(target_arch = "wasm32"))]
+pub use window::open;
+
+const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
+
+const fn desktop_or_browser<T: Copy>(desktop: T, browser: T) -> T {
+    if IN_BROWSER { browser } else { desktop }
+}
+
+/// What the user knows the wgpu back end as.
+const WGPU: &str = desktop_or_browser("wgpu", "WebGPU");

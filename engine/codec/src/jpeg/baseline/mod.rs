@@ -1,0 +1,173 @@
+//! A decoder for baseline JPEG that does only what a window needs, and gives libjpeg's pixels.
+//!
+//! It passes over the codes of the blocks above and beside the window, and stops below it. The CUDA
+//! kernels share its reading of the headers, and its arithmetic.
+
+pub mod codes;
+pub mod entropy;
+pub mod idct;
+mod scan;
+pub mod ycbcr;
+
+pub use scan::Scan;
+
+use entropy::{Bits, Stream, Tables, ZIGZAG};
+use pasteup_ir::primitive::Rect;
+use pasteup_ir::simd::{Avx2, widened};
+use std::ops::Range;
+use ycbcr::{Converter, Plane};
+
+/// Passing fewer MCUs than this is not worth finding the skips.
+const WORTH_SKIPS: usize = 64;
+
+/// Writes the window's pixels with 1 or 3 channels. `None` for a stream that is damaged or odd.
+pub fn read(scan: &Scan<'_>, window: Rect, channels: usize, out: &mut [u8]) -> Option<()> {
+    read_with(Avx2::detect(), scan, window, channels, out)
+}
+
+pub(crate) fn read_with(
+    avx2: Option<Avx2>,
+    scan: &Scan<'_>,
+    window: Rect,
+    channels: usize,
+    out: &mut [u8],
+) -> Option<()> {
+    let ([rows, columns], [_, across]) = (scan.mcus_of(window), scan.mcus());
+    let stream = Stream::of(scan)?;
+    let tables = Tables::new(scan, rows.end * across - rows.len() * columns.len() >= WORTH_SKIPS);
+    let steps = scan.components.map(|component| {
+        let mut steps = [0; 64];
+        ZIGZAG
+            .iter()
+            .zip(component.steps)
+            .for_each(|(&at, &step)| steps[usize::from(at)] = step.into());
+        steps
+    });
+    let blocks = [scan.luma, [1, 1], [1, 1]].into_iter().take(channels.min(scan.size.channels));
+    let mut planes: Vec<_> = blocks.map(|blocks| Plane::new(blocks, &columns)).collect();
+    let mut walk = Walk::new(scan, &stream, &tables);
+    let mut converter = Converter::new(scan.luma, scan.size, window);
+    let mut out_rows = (window.y..).zip(out.chunks_exact_mut(window.width * channels)).peekable();
+    widened(
+        avx2,
+        #[inline(always)]
+        || {
+            for row in rows.clone() {
+                walk.pass_to(row * across + columns.start)?;
+                walk.read_row(row, columns.clone(), &steps, &mut planes, avx2)?;
+                // With halved chroma, an MCU's last row of pixels takes from the next MCU too.
+                let ready = if row + 1 == rows.end {
+                    usize::MAX
+                } else {
+                    (8 * (row + 1) - 1) * scan.luma[0] + 1
+                };
+                while let Some((y, out)) = out_rows.next_if(|&(y, _)| y < ready) {
+                    converter.row(&planes, y, out);
+                }
+            }
+            Some(())
+        },
+    )
+}
+
+/// A way through the MCUs, in the file's order.
+struct Walk<'a> {
+    scan: &'a Scan<'a>,
+    stream: &'a Stream,
+    tables: &'a Tables<'a>,
+    bits: Bits<'a>,
+    dc: [i32; 3],
+    mcu: usize,
+    segment: usize,
+}
+
+impl<'a> Walk<'a> {
+    fn new(scan: &'a Scan<'a>, stream: &'a Stream, tables: &'a Tables<'a>) -> Self {
+        Self { scan, stream, tables, bits: Bits::at(stream, 0), dc: [0; 3], mcu: 0, segment: 0 }
+    }
+
+    /// Whether it has read no more than its segment holds.
+    fn is_inside(&self) -> bool {
+        self.stream.limits.get(self.segment).is_some_and(|&limit| self.bits.position() <= limit)
+    }
+
+    fn start_segment(&mut self, segment: usize) -> Option<()> {
+        self.is_inside().then_some(())?;
+        self.bits = Bits::at(self.stream, *self.stream.limits.get(segment - 1)?);
+        (self.dc, self.mcu, self.segment) = ([0; 3], segment * self.scan.interval, segment);
+        Some(())
+    }
+
+    /// Moves on to the next segment if this one's MCUs are done, when only padding may be left of it.
+    #[inline(always)]
+    fn enter_mcu(&mut self) -> Option<()> {
+        if self.scan.interval != 0 && self.mcu == (self.segment + 1) * self.scan.interval {
+            (self.bits.position() + 8 > *self.stream.limits.get(self.segment)?).then_some(())?;
+            self.start_segment(self.segment + 1)?;
+        }
+        self.mcu += 1;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn pass_to(&mut self, mcu: usize) -> Option<()> {
+        // Whole segments need no decoding.
+        if let Some(segment) = mcu.checked_div(self.scan.interval).filter(|&own| own > self.segment)
+        {
+            self.start_segment(segment)?;
+        }
+        let (scan, mut bits) = (self.scan, self.bits);
+        for _ in self.mcu..mcu {
+            for block in 0..scan.blocks_per_mcu() {
+                let component = scan.component_of(block);
+                let [dc, ac] = scan.components[component].tables;
+                self.dc[component] =
+                    self.dc[component].wrapping_add(self.tables.dc(dc, &mut bits)?);
+                self.tables.pass_ac(ac, &mut bits)?;
+            }
+            // A stream that has run out would otherwise be read as zeros for a long time.
+            self.bits = bits;
+            self.is_inside().then_some(())?;
+        }
+        self.mcu = mcu;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn read_row(
+        &mut self,
+        row: usize,
+        columns: Range<usize>,
+        steps: &[[i32; 64]; 3],
+        planes: &mut [Plane],
+        avx2: Option<Avx2>,
+    ) -> Option<()> {
+        let (scan, [down, across]) = (self.scan, self.scan.luma);
+        let mut blocks = [[0; 128]; 6];
+        let blocks = blocks.get_mut(..scan.blocks_per_mcu())?;
+        for column in columns {
+            self.enter_mcu()?;
+            let mut bits = self.bits;
+            for (at, block) in blocks.iter_mut().enumerate() {
+                let component = scan.component_of(at);
+                let [dc, ac] = scan.components[component].tables;
+                self.dc[component] =
+                    self.dc[component].wrapping_add(self.tables.dc(dc, &mut bits)?);
+                block[0] = self.dc[component] as i16;
+                self.tables.read_ac(ac, &mut bits, block)?;
+            }
+            self.bits = bits;
+            for (at, block) in blocks.iter_mut().enumerate() {
+                let (component, block) = (scan.component_of(at), block.first_chunk_mut()?);
+                let Some(plane) = planes.get_mut(component) else { break };
+                let place = match component {
+                    0 => [row * down + (at >> (across - 1)), column * across + (at & (across - 1))],
+                    _ => [row, column],
+                };
+                plane.put(place, &idct::samples(block, &steps[component], avx2));
+                block.fill(0);
+            }
+        }
+        self.is_inside().then_some(())
+    }
+}

@@ -1,0 +1,126 @@
+//! What a baseline JPEG's headers say about its scan, and the part of it that a window needs.
+
+use super::codes::Codes;
+use crate::jpeg::markers::next_segment;
+use pasteup_ir::header::Header;
+use pasteup_ir::primitive::{Color, Rect};
+use pasteup_ir::tensor::Extent;
+use std::ops::Range;
+
+/// The decoders count bits, and samples, in 32 bits.
+const MAX_BYTES: usize = 1 << 26;
+/// libjpeg doesn't interpolate the chroma of narrower files.
+const MIN_SIDE: usize = 5;
+
+#[derive(Clone, Copy)]
+pub struct Component<'a> {
+    /// The quantisation steps, in the file's order.
+    pub steps: &'a [u8; 64],
+    /// Which of the scan's two DC tables it uses, and which of the two AC tables. Luma has the first.
+    pub tables: [usize; 2],
+}
+
+pub struct Scan<'a> {
+    pub size: Extent,
+    /// A grey file's is there three times.
+    pub components: [Component<'a>; 3],
+    /// The DC tables, then the AC tables. Where one serves all components, it is there twice.
+    pub codes: [[Codes<'a>; 2]; 2],
+    /// Luma blocks in an MCU, down and across: 1 or 2.
+    pub luma: [usize; 2],
+    /// MCUs from one restart to the next, or 0.
+    pub interval: usize,
+    /// The coded bytes, and whatever follows them in the file.
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Scan<'a> {
+    /// `None` leaves anything odd to a decoder that can say what it is.
+    pub fn of(file: &'a [u8], header: &Header) -> Option<Self> {
+        let luma = header.baseline_jpeg()?.mcu.map(|side| side / 8);
+        let mut rest = file.get(2..)?;
+        let (mut steps, mut stored) = ([None; 4], [[None; 4]; 2]);
+        let (mut frame, mut interval): (&[u8], usize) = (&[], 0);
+        let scan = loop {
+            match next_segment(&mut rest)? {
+                (0xC0, body) => frame = body.get(6..)?,
+                (0xC4, mut body) => {
+                    while let Some(&name) = body.split_off_first() {
+                        let len: usize =
+                            body.get(..16)?.iter().map(|&count| usize::from(count)).sum();
+                        let class = stored.get_mut(usize::from(name >> 4))?;
+                        *class.get_mut(usize::from(name & 15))? = Some(body.split_off(..16 + len)?);
+                    }
+                }
+                // The name of a table of 16-bit steps is above 3.
+                (0xDB, mut body) => {
+                    while let Some(&name) = body.split_off_first() {
+                        *steps.get_mut(usize::from(name))? = body.split_off(..64)?.first_chunk();
+                    }
+                }
+                (0xDD, body) => interval = u16::from_be_bytes(*body.first_chunk()?).into(),
+                (0xDA, body) => break body,
+                _ => {}
+            }
+        };
+        let size = header.extent(Color::Any, false);
+        let (selectors, [0, 63, 0]) = scan.get(1..)?.split_at_checked(2 * size.channels)? else {
+            return None;
+        };
+        let (frame, selectors) = (frame.as_chunks::<3>().0, selectors.as_chunks::<2>().0);
+        let mut used: [[Option<&[u8]>; 2]; 2] = [[None; 2]; 2];
+        let mut component = |at: usize| {
+            let at = at.min(size.channels - 1);
+            let (&[id, _, step], &[selected, names]) = (frame.get(at)?, selectors.get(at)?);
+            let mut table = |class: usize, name: u8| {
+                let own = (*stored[class].get(usize::from(name))?)?;
+                used[class].iter_mut().position(|slot| *slot.get_or_insert(own) == own)
+            };
+            Some(Component {
+                steps: (*steps.get(usize::from(step))?).filter(|_| id == selected)?,
+                tables: [table(0, names >> 4)?, table(1, names & 15)?],
+            })
+        };
+        let components = [component(0)?, component(1)?, component(2)?];
+        let codes = |class: usize| {
+            let [first, second] = used[class];
+            Some([Codes::new(first?, class == 0)?, Codes::new(second.or(first)?, class == 0)?])
+        };
+        let codes = [codes(0)?, codes(1)?];
+        let suits = rest.len() < MAX_BYTES && size.height.min(size.width) >= MIN_SIDE;
+        suits.then_some(Self { size, components, codes, luma, interval, bytes: rest })
+    }
+
+    pub fn blocks_per_mcu(&self) -> usize {
+        self.luma[0] * self.luma[1] + self.size.channels - 1
+    }
+
+    /// The component of an MCU's block.
+    pub fn component_of(&self, block: usize) -> usize {
+        (block + 1).saturating_sub(self.luma[0] * self.luma[1])
+    }
+
+    /// The image's MCUs, down and across.
+    pub fn mcus(&self) -> [usize; 2] {
+        [self.size.height.div_ceil(8 * self.luma[0]), self.size.width.div_ceil(8 * self.luma[1])]
+    }
+
+    /// How many restart markers the scan should have.
+    pub fn restarts(&self) -> usize {
+        let [down, across] = self.mcus();
+        (down * across - 1).checked_div(self.interval).unwrap_or(0)
+    }
+
+    /// The rows and the columns of MCUs that a window needs.
+    pub fn mcus_of(&self, window: Rect) -> [Range<usize>; 2] {
+        // Where chroma is halved, a pixel takes the sample beside its own too.
+        let span = |first: usize, len: usize, side: usize, luma: usize| {
+            let (rim, mcu) = (luma - 1, 8 * luma);
+            first.saturating_sub(rim) / mcu..(first + len + rim).min(side).div_ceil(mcu)
+        };
+        [
+            span(window.y, window.height, self.size.height, self.luma[0]),
+            span(window.x, window.width, self.size.width, self.luma[1]),
+        ]
+    }
+}

@@ -1,0 +1,111 @@
+//! Image files: what their headers say, their pixels, and writing them.
+//!
+//! Errors do not name the file; the caller knows it.
+
+mod bmp;
+mod encode;
+mod gif;
+mod image_crate;
+mod jpeg;
+pub mod mask;
+pub mod npy;
+mod orientation;
+mod png;
+mod raster;
+mod samples;
+#[cfg(test)]
+mod tests;
+mod tiff;
+mod webp;
+
+pub use encode::{encode_jpeg, encode_png};
+pub use jpeg::{baseline, lacks_scans};
+
+use pasteup_ir::error::{Result, fail};
+use pasteup_ir::header::{Format, Header, Orientation};
+use pasteup_ir::primitive::{Decode, Rect};
+use pasteup_ir::tensor::{DType, Extent, zeroed};
+use raster::Raster;
+use samples::Samples;
+
+/// The most pixels that a file may hold.
+pub const MAX_PIXELS: usize = 1 << 28;
+
+/// Reads an image's header. The format is told by the content.
+pub fn probe(bytes: &[u8]) -> Result<Header> {
+    let format = Format::of(bytes)?;
+    let header = format.catching_panics(|| match format {
+        Format::Jpeg => jpeg::probe(bytes),
+        Format::Png => png::probe(bytes),
+        Format::Gif => gif::probe(bytes),
+        Format::Bmp => bmp::probe(bytes),
+        Format::Tiff => tiff::probe(bytes),
+        Format::WebP => webp::probe(bytes),
+    })?;
+    check_pixels(format, header.stored)?;
+    if header.stored.height * header.stored.width / format.max_pixels_per_byte() > bytes.len() {
+        return Err(format.truncated());
+    }
+    Ok(header)
+}
+
+fn check_pixels(format: Format, Extent { height, width, .. }: Extent) -> Result<()> {
+    if height == 0 || width == 0 {
+        return Err(format.corrupt(format_args!("its size is {height}×{width}")));
+    }
+    if height.saturating_mul(width) > MAX_PIXELS {
+        fail!(
+            "{height}×{width} is past the limit of {MAX_PIXELS} pixels; shrink or tile the image"
+        );
+    }
+    Ok(())
+}
+
+/// Writes the job's window to `out`, as HWC. A value that `dtype` can't hold is an error.
+pub fn decode(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
+    job.header.format.catching_panics(|| decode_window(job, dtype, out))
+}
+
+fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
+    let Decode { header, color, upright, window, .. } = *job;
+    let whole = header.extent(color, upright);
+    if !window_fits(window, whole)
+        || out.len() as u64
+            != (window.height * window.width) as u64 * (whole.channels * dtype.size()) as u64
+    {
+        fail!("the window to decode fits neither the image nor its buffer; please report this bug");
+    }
+    if out.is_empty() {
+        return Ok(());
+    }
+    let orientation = header.orientation(upright);
+    let part = orientation.stored_window(window, header.stored);
+    let bytes = &*job.file.bytes;
+    let raster = match header.format {
+        Format::Jpeg => {
+            let decoder = jpeg::Decoder::new(bytes, &header, color)?;
+            let channels = decoder.channels();
+            if dtype == DType::U8
+                && channels == whole.channels
+                && orientation == Orientation::default()
+            {
+                return decoder.read(part, out);
+            }
+            let mut samples = zeroed(part.height * part.width * channels)?;
+            decoder.read(part, &mut samples)?;
+            let raster = Raster::new(Samples::U8(samples), part.width, channels);
+            return raster.write(Rect { y: 0, x: 0, ..part }, orientation, color, dtype, out);
+        }
+        Format::Png => png::decode(bytes, color)?,
+        Format::Gif => gif::decode(bytes, color)?,
+        Format::Bmp => bmp::decode(bytes, color)?,
+        Format::Tiff => tiff::decode(bytes, color)?,
+        Format::WebP => webp::decode(bytes)?,
+    };
+    raster.write(part, orientation, color, dtype, out)
+}
+
+fn window_fits(window: Rect, image: Extent) -> bool {
+    window.y.saturating_add(window.height) <= image.height
+        && window.x.saturating_add(window.width) <= image.width
+}

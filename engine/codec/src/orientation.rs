@@ -1,0 +1,32 @@
+//! Finding the orientation in EXIF or XMP.
+
+use pasteup_ir::header::Orientation;
+
+/// From EXIF, or else from XMP, as in Pillow. Metadata that cannot be read turns nothing.
+pub fn find(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientation {
+    let code = exif.and_then(code_in_exif).or_else(|| code_in_xmp(xmp?)).unwrap_or(1);
+    Orientation {
+        reverses_rows: matches!(code, 3 | 4 | 6 | 7),
+        reverses_columns: matches!(code, 2 | 3 | 7 | 8),
+        transposes: matches!(code, 5..=8),
+    }
+}
+
+fn code_in_exif(mut exif: &[u8]) -> Option<usize> {
+    // The prefix belongs to JPEG, but writers copy it into other formats, and some double it.
+    while let Some(rest) = exif.strip_prefix(b"Exif\0\0") {
+        exif = rest;
+    }
+    super::tiff::orientation_tag(exif)
+}
+
+/// It is an attribute, or an element.
+fn code_in_xmp(xmp: &[u8]) -> Option<usize> {
+    const NAME: &[u8] = b"tiff:Orientation";
+    memchr::memmem::find_iter(xmp, NAME).find_map(|at| match xmp[at + NAME.len()..] {
+        [b'=', b'"', digit @ b'0'..=b'9', ..] | [b'>', digit @ b'0'..=b'9', ..] => {
+            Some(usize::from(digit - b'0'))
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,101 @@
+//! Reading TIFF and BigTIFF: the first page, or pages that are the bands of one image.
+
+mod chunks;
+mod color;
+mod compression;
+mod directory;
+mod fax;
+mod page;
+
+use super::raster::Raster;
+use super::webp;
+use crate::orientation;
+use compression::Compression;
+use directory::{Directory, from_offset, tag};
+use page::{Page, SampleFormat, size_of_page};
+use pasteup_ir::error::{Result, fail};
+use pasteup_ir::header::{Format, Header};
+use pasteup_ir::primitive::Color;
+use pasteup_ir::tensor::Extent;
+use std::collections::HashSet;
+
+/// The most bytes that an image's samples may take: as many as RGBA floats at the limit of pixels.
+const MAX_BYTES: u64 = 1 << 32;
+
+/// The Orientation tag of EXIF data, which is a TIFF with no image.
+pub fn orientation_tag(exif: &[u8]) -> Option<usize> {
+    Directory::first(exif)?.number(tag::ORIENTATION).ok()?
+}
+
+fn first_page(bytes: &[u8]) -> Result<Page<'_>> {
+    Page::new(Directory::first(bytes).ok_or_else(|| Format::Tiff.truncated())?)
+}
+
+/// The later pages that are bands beside the first. Overviews, thumbnails and masks are not.
+fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
+    const REDUCED_OR_MASK: usize = 0b101;
+    let (mut bands, mut directory) = (Vec::new(), first.directory);
+    if !first.is_single_band() {
+        return Ok(bands);
+    }
+    let (mut seen, mut room) = (HashSet::from([directory.offset]), directory.file.len());
+    while let Some(next) = directory.next()?.filter(|next| seen.insert(next.offset)) {
+        directory = next;
+        let rest = room.checked_sub(directory.entries.len());
+        room = rest.ok_or_else(|| Format::Tiff.corrupt("its pages overlap"))?;
+        let kind = directory.number(tag::NEW_SUBFILE_TYPE)?.unwrap_or(0);
+        if kind & REDUCED_OR_MASK == 0 && size_of_page(&directory)? == first.size {
+            bands.extend(Some(Page::new(directory)?).filter(Page::is_single_band));
+        }
+    }
+    Ok(bands)
+}
+
+pub fn probe(bytes: &[u8]) -> Result<Header> {
+    let page = first_page(bytes)?;
+    let Page { directory, size, photometric, .. } = page;
+    // Only `Any` needs the later pages, and decoding says what is wrong with them.
+    let more = more_bands(&page).map_or(0, |bands| bands.len());
+    let channels = size.channels - photometric.samples() + photometric.channels() + more;
+    let xmp = directory.field(tag::XMP).ok().map(|field| field.bytes);
+    let first_chunk = from_offset(bytes, page.offsets.get(0).unwrap_or(0));
+    Ok(Header {
+        orientation: orientation::find(Some(bytes), xmp),
+        is_unsigned: page.sample.format == SampleFormat::Unsigned,
+        is_lossy: match page.compression {
+            Compression::WebP => webp::is_lossy(first_chunk),
+            other => other.is_image(),
+        },
+        ..Header::new(Format::Tiff, Extent { channels, ..size })
+    })
+}
+
+pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
+    let page = first_page(bytes)?;
+    let more = match color {
+        Color::Any => more_bands(&page)?,
+        Color::Gray => Vec::new(),
+        // Pages of black and white are a fax or a scanned document.
+        Color::Rgb | Color::Rgba if page.sample.bits == 1 => Vec::new(),
+        Color::Rgb | Color::Rgba | Color::Index => match more_bands(&page).map(|more| more.len()) {
+            Ok(more @ 1..) => fail!(
+                "it has {} bands as pages, and `output_type: {color:?}` would drop some; use `Any` for all, or `Gray` for the first",
+                more + 1
+            ),
+            _ => Vec::new(),
+        },
+    };
+    if more.iter().any(|band| band.sample != page.sample) {
+        fail!(
+            "its pages hold different types, so they are not the bands of one picture; \
+             save them with one type, or use `output_type: Gray` for the first"
+        );
+    }
+    let (Extent { height, width, .. }, channels) = (page.size, page.size.channels + more.len());
+    let byte_len = (height * width) as u64 * channels as u64 * page.sample.size() as u64;
+    if byte_len > MAX_BYTES.min(isize::MAX as u64) {
+        fail!("{channels} bands of {height}×{width} are past the limit of 4 GiB; tile the image");
+    }
+    let samples = chunks::read(&page, &more)?;
+    color::interpret(&page, Raster { samples, width, channels, white: page.sample.white() }, color)
+}

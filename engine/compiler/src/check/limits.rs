@@ -1,0 +1,55 @@
+//! What makes a graph too large to check or to run. It still opens and saves.
+
+use super::{Checked, Overrides};
+use crate::graph::{DEEPEST, Graph, too_deep};
+use crate::ops::partners;
+use pasteup_ir::error::{Place, Problem};
+use pasteup_ir::escape::Escape;
+
+const MAX_NODES: usize = 10_000;
+const MAX_IMAGES_A_SAMPLE: usize = 1024;
+
+pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
+    let (count, mut problems) = (graph.nodes.len(), Vec::new());
+    if count > MAX_NODES {
+        let message = format!("{count} nodes are past the limit of {MAX_NODES}; split the graph");
+        problems.push(Problem::error(Place::Field("nodes".into()), message));
+    }
+    for (name, value) in graph.variables.iter().chain(&overrides.variables) {
+        if value.is_deeper_than(DEEPEST) {
+            let message = format!("variable `{}`: {}", name.escaped(), too_deep());
+            problems.push(Problem::error(Place::Field("variables".into()), message));
+        }
+    }
+    for (id, node) in &graph.nodes {
+        for (name, _) in node.arguments.iter().filter(|(_, value)| value.is_deeper_than(DEEPEST)) {
+            problems.push(Problem::error(Place::Value(id.clone(), name.clone()), too_deep()));
+        }
+    }
+    problems
+}
+
+/// A partner from the data set has partners of its own, so a chain of such nodes multiplies them.
+pub fn too_many_partners(checked: &Checked) -> Option<Problem> {
+    // By node, how many images go through it for one sample.
+    let mut images: Vec<usize> = checked.running().into_iter().map(usize::from).collect();
+    let mut total = 1;
+    for (index, node) in checked.nodes.iter().enumerate().rev() {
+        let Some(input) = node.args.main_input().filter(|_| partners::from_dataset(&node.args))
+        else {
+            continue;
+        };
+        let drawn = images[index] * partners::count(&node.args);
+        total += drawn;
+        if total > MAX_IMAGES_A_SAMPLE {
+            let message = format!(
+                "with those of the nodes after it, one sample takes {total} images or more, which is \
+                 past the limit of {MAX_IMAGES_A_SAMPLE}; mix fewer times, or take `Batch`"
+            );
+            return Some(Problem::error(Place::Value(node.id.clone(), "partners".into()), message));
+        }
+        let upstream = images.iter_mut().zip(checked.upstream_of(&[input]));
+        upstream.filter(|(_, is_before)| *is_before).for_each(|(count, _)| *count += drawn);
+    }
+    None
+}

@@ -1,0 +1,24 @@
+//! What the designer remembers about a graph. It never changes a result.
+
+use indexmap::IndexMap;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct CanvasLayout {
+    /// The top left corner of each node, as `[x, y]`.
+    pub positions: IndexMap<String, [f32; 2]>,
+    /// A frame groups whatever lies inside it.
+    pub frames: IndexMap<String, Remark>,
+    pub sticky_notes: IndexMap<String, Remark>,
+}
+
+/// A frame or a note.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Remark {
+    pub text: String,
+    /// The top left corner, as `[x, y]`.
+    pub position: [f32; 2],
+    /// Width and height.
+    pub size: [f32; 2],
+    /// A bare name. One that the designer doesn't know is shown as grey.
+    pub color: String,
+}

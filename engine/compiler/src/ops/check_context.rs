@@ -1,0 +1,72 @@
+//! What an operator sees while the graph is checked.
+
+use super::WireType;
+use super::wire_type::Side;
+use crate::argument::Arguments;
+
+/// A mistake in a node, and the argument that holds it, if one does.
+pub struct Fault {
+    pub argument: Option<&'static str>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn node<T>(message: impl ToString) -> Result<T, Self> {
+        Err(Self { argument: None, message: message.to_string() })
+    }
+
+    pub fn argument<T>(name: &'static str, message: impl ToString) -> Result<T, Self> {
+        Err(Self { argument: Some(name), message: message.to_string() })
+    }
+}
+
+pub struct CheckContext<'a> {
+    pub args: &'a Arguments,
+    /// By port.
+    pub types: &'a [WireType],
+    pub batch_size: usize,
+    /// The images attached to the main input, by name.
+    pub attached: &'a [(String, WireType)],
+}
+
+impl CheckContext<'_> {
+    /// What the node's main input carries.
+    pub fn input(&self) -> WireType {
+        self.args.main_input().map(|port| self.types[port].clone()).unwrap_or_default()
+    }
+
+    /// Refuses arguments from more than one of the groups.
+    pub fn exclusive(&self, groups: &[&[&'static str]]) -> Result<(), Fault> {
+        let mut given =
+            groups.iter().filter_map(|group| group.iter().find(|name| self.args.given(name)));
+        match (given.next(), given.next()) {
+            (Some(first), Some(second)) => {
+                Fault::argument(second, format!("it can't go with `{first}`; remove one of them"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a node that has none of these arguments.
+    pub fn needs_one_of(&self, names: &[&str]) -> Result<(), Fault> {
+        if names.iter().any(|name| self.args.given(name)) {
+            return Ok(());
+        }
+        Fault::node(format!("it needs one of the arguments `{}`", names.join("`, `")))
+    }
+
+    /// A `[height, width]` argument, where it is the same for all samples.
+    pub fn size(&self, name: &str) -> [Side; 2] {
+        [0, 1].map(|axis| Some(*self.args.constant(name)?.get(axis)? as usize))
+    }
+
+    /// Refuses a constant list that is neither one value nor one for each channel.
+    pub fn per_channel(&self, name: &'static str, channels: Side) -> Result<(), Fault> {
+        let (Some(values), Some(channels)) = (self.args.constant(name), channels) else {
+            return Ok(());
+        };
+        super::lower_context::spread(values, channels)
+            .map(drop)
+            .or_else(|cause| Fault::argument(name, cause))
+    }
+}

@@ -1,0 +1,95 @@
+//! The noise of counting photons.
+//!
+//! One count more is a jump of many levels, so nothing here may differ between back ends in its last
+//! bit: there are only sums, unfused products and a table.
+
+use super::*;
+use exact::unfused;
+use pasteup_ir::primitive::compute::Table;
+use std::sync::LazyLock;
+
+/// From this mean on, a count comes from a normal number.
+const MANY: f32 = 4.0;
+/// A mean below `MANY` gives more than this once in 50,000 draws.
+const MAX_OF_FEW: u8 = 14;
+const QUANTILES: u16 = 1024;
+
+pub static SHOT_NOISE: Operator = Operator {
+    schema: Schema {
+        name: "ShotNoise",
+        summary: "Adds the noise of a sensor that counts photons, which grows with the level.",
+        details: "Each value becomes `factor` times a Poisson count whose mean is `value / factor`. From a mean of 4 on, the count comes from a close approximation.",
+        category: Category::Filter,
+        groups: &[&[
+            IMAGE_INPUT,
+            Param::float("factor")
+                .about("What one photon adds, on the scale of the image. More is noisier, and 0 changes nothing. The default is in 255ths of white.")
+                .default("20")
+                .at_least(0.0)
+                .slider(0.0, 50.0),
+            PROBABILITY,
+        ]],
+        ports: IMAGE_PORT,
+        starter: &[],
+    },
+    role: Role::Pixels,
+    check: check_same,
+    plan,
+};
+
+fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
+    let ((picture, info), mut stream) = (cx.image()?, cx.stream());
+    let factor = cx.level("factor", picture)?[0];
+    // Less noise than this is lost in rounding, and the counts would overflow.
+    if factor < 1e-20 {
+        return Ok(one(picture.clone().into()));
+    }
+    let noisy = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+        let draws = tracer.noise(&mut stream, tracer.position(), pixel.len())?;
+        let (each, per_level) = (tracer.param(factor), tracer.param(1.0 / factor));
+        let normals = tracer.table(NORMAL_QUANTILES.iter().copied());
+        let counted = pixel.iter().zip(draws).map(|(&value, draw)| {
+            let mean = (value * per_level).max(0.0);
+            mean.below(MANY).select(few(mean, draw), many(mean, draw, normals)) * each
+        });
+        Ok(counted.collect())
+    })?;
+    Ok(one(noisy.into()))
+}
+
+/// The middle of each of `QUANTILES` equally likely slices of the normal distribution.
+static NORMAL_QUANTILES: LazyLock<Vec<f32>> = LazyLock::new(|| {
+    let quantile = |fraction: f64| {
+        (0..30).fold(0.0, |z: f64, halvings| {
+            let below = libm::erfc(-z / std::f64::consts::SQRT_2) / 2.0;
+            z + libm::ldexp(2.0, -halvings).copysign(fraction - below)
+        })
+    };
+    (0..QUANTILES).map(|at| quantile((f64::from(at) + 0.5) / f64::from(QUANTILES)) as f32).collect()
+});
+
+/// Walks up the distribution until it passes the draw.
+fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
+    // exp(-mean), as the 64th power of a short series.
+    let small = mean * (1.0 / 64.0);
+    let series = [1.0 / 3.0, 0.5, 1.0]
+        .into_iter()
+        .fold(1.0 - small * 0.25, |rest, fraction: f32| 1.0 - unfused(small * fraction * rest));
+    let mut chance = unfused((0..6).fold(series, |power, _| power * power));
+    let (mut total, mut count) = (chance, chance.at_most(draw));
+    for next in 1..MAX_OF_FEW {
+        chance = unfused(chance * (mean * (1.0 / f32::from(next))));
+        total = total + chance;
+        count = count + total.at_most(draw);
+    }
+    count
+}
+
+/// The Cornish–Fisher expansion, narrowed by the variance that its skew and its rounding add.
+fn many<'t>(mean: Val<'t>, draw: Val<'t>, normals: Table) -> Val<'t> {
+    let normal = normals.at(draw * f32::from(QUANTILES));
+    // In 64ths. Half way between whole numbers, an inexact root is far from a step.
+    let deviation = (((mean - 5.0 / 36.0) * 4096.0).floor() + 0.5).sqrt().floor() + 0.5;
+    let skew = unfused(normal * normal * (1.0 / 6.0)) + 1.0 / 3.0;
+    (mean + unfused(deviation * normal * (1.0 / 64.0)) + skew).floor().max(0.0)
+}

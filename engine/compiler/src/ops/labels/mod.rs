@@ -1,0 +1,8 @@
+//! Operators on the annotations that ride with an image.
+
+pub(crate) mod attach;
+pub(crate) mod filter_instances;
+pub(crate) mod random_bbox_crop;
+pub(crate) mod targets;
+
+use super::*;

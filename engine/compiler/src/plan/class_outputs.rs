@@ -1,0 +1,51 @@
+//! Which outputs hold class numbers, for a framework that widens or pads them.
+
+use super::CompiledGraph;
+use crate::check::CheckedNode;
+use crate::ops::Role;
+use crate::ops::readers::masks;
+use pasteup_ir::annotation::Layer;
+
+/// What the numbers of an output are the classes of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Classes {
+    /// The sample, in the type that its reader gave.
+    Label,
+    /// Objects, one a row.
+    Instances,
+    /// Pixels, with the reader's `ignore_index` for none.
+    Pixels { ignore_index: f64 },
+}
+
+impl CompiledGraph {
+    /// By output.
+    pub fn class_outputs(&self) -> Vec<Option<Classes>> {
+        let mut by_port = vec![None; self.checked.types.len()];
+        for node in self.running() {
+            for (name, port) in node.ports.iter().zip(node.first_port..) {
+                by_port[port] = self.made_by(node, name).or_else(|| handed_on(node, &by_port));
+            }
+        }
+        self.outputs().iter().map(|&port| by_port[port]).collect()
+    }
+
+    fn made_by(&self, node: &CheckedNode, port: &str) -> Option<Classes> {
+        match (node.operator.schema.name, port) {
+            (_, "label") if matches!(node.operator.role, Role::Reader(_)) => Some(Classes::Label),
+            ("Targets", "classes" | "category_ids") => Some(Classes::Instances),
+            ("Targets", Layer::SEGMENTATION) => self.openers().find_map(|(_, _, args)| {
+                let pixels = || Classes::Pixels { ignore_index: masks::ignore_index(args) };
+                args.given("mask_root").then(pixels)
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// What a node makes of classes alone is taken for classes too, as after a cast or a choice.
+fn handed_on(node: &CheckedNode, by_port: &[Option<Classes>]) -> Option<Classes> {
+    let mut inputs = node.args.all_inputs().map(|port| by_port[port]);
+    let first = inputs.next()??;
+    let sets_type = first == Classes::Label && node.args.given("dtype");
+    (!sets_type && inputs.all(|other| other == Some(first))).then_some(first)
+}

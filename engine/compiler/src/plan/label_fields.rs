@@ -1,0 +1,58 @@
+//! Which fields of a reader's labels a compiled graph uses, so that a mistake in another doesn't stop it.
+
+use crate::check::CheckedNode;
+use crate::plan::CompiledGraph;
+use pasteup_data::Dataset;
+use pasteup_data::labels::Field;
+
+/// The ports of Targets that have a row for each object.
+const ROW_PORTS: &[&str] = &[
+    "boxes",
+    "classes",
+    "category_ids",
+    "is_crowd",
+    "keypoints",
+    "masks",
+    "oriented_boxes",
+    "polygons",
+    "instance_map",
+];
+/// Those of them that are made from outlines.
+const OUTLINE_PORTS: &[&str] = &["masks", "oriented_boxes", "polygons", "instance_map"];
+
+impl CompiledGraph {
+    /// Those of the fields that have errors in the data set of the reader with this id. A run
+    /// that `exports` labels uses all that it writes.
+    pub fn fields_used(&self, reader: &str, dataset: &Dataset, exports: bool) -> Vec<Field> {
+        let is_used = |&field: &Field| {
+            let users = self.running().filter(|node| self.uses(node, field));
+            let mut ports = Vec::from_iter(users.map(|node| node.first_port));
+            if exports && !field.is_only_for_targets() {
+                ports.extend(self.outputs());
+            }
+            let mut nodes = self.checked.nodes.iter().zip(self.checked.upstream_of(&ports));
+            nodes.any(|(node, is_upstream)| is_upstream && node.id == reader)
+        };
+        let has_errors =
+            |field: &Field| dataset.field_errors.iter().any(|own| own.is_in(&[*field]));
+        Field::ALL.into_iter().filter(has_errors).filter(is_used).collect()
+    }
+
+    fn uses(&self, node: &CheckedNode, field: Field) -> bool {
+        let gives = |names: &[&str]| {
+            let mut ports = node.ports.iter().zip(node.first_port..);
+            ports.any(|(name, port)| self.is_wanted(port) && names.contains(&name.as_str()))
+        };
+        match (node.operator.schema.name, field) {
+            (_, Field::Class) => gives(&["label", "class_weights"]),
+            ("Targets", Field::ClassCount) => gives(&["class_weights"]),
+            ("Targets", Field::Objects) => gives(ROW_PORTS),
+            ("Targets", Field::Outlines) => gives(OUTLINE_PORTS),
+            ("Targets", Field::Keypoints | Field::KeypointsFile) => gives(&["keypoints"]),
+            ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
+            ("CopyPaste", Field::Objects | Field::Outlines)
+            | ("RandomBBoxCrop", Field::Objects) => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The compute primitive. Each step of the program runs over a tile of one row before the next does,
+//! so that choosing the step costs little and its loop is vectorised.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod pixels;
+mod steps;
+
+use super::{Avx2, Source, require};
+use pasteup_ir::error::Result;
+use pasteup_ir::primitive::compute::{Instr, PixelIr, PixelProgram};
+use pasteup_ir::tensor::TensorInfo;
+use std::ops::Range;
+
+/// Pixels in a tile. A program's values then stay in the first cache.
+const TILE: usize = 256;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Tile([f32; TILE]);
+
+/// The part of a row that a tile holds.
+#[derive(Clone, Copy)]
+struct Span {
+    y: usize,
+    x: usize,
+    len: usize,
+}
+
+pub struct Machine<'a> {
+    compute: &'a PixelProgram,
+    output: &'a TensorInfo,
+    avx2: Option<Avx2>,
+    /// For each step, the tile that holds its value. It is never that of an operand.
+    homes: Vec<usize>,
+    tiles: Vec<Tile>,
+    /// Whether the values that all pixels share are there.
+    is_primed: bool,
+    /// The latest noise's key, block and position, and its four words.
+    noise: Option<([u32; 4], Box<[Tile; 4]>)>,
+}
+
+/// Gives each step a tile, using one again once its value is dead. Says how many that takes.
+fn assign_homes(code: &PixelIr) -> (Vec<usize>, usize) {
+    let mut last_use = vec![0; code.instrs.len()];
+    for (step, instr) in code.instrs.iter().enumerate() {
+        instr.operands().into_iter().for_each(|reg| last_use[reg as usize] = step);
+    }
+    code.results.iter().for_each(|&reg| last_use[reg as usize] = usize::MAX);
+    let (mut homes, mut free, mut count) = (Vec::with_capacity(last_use.len()), Vec::new(), 0);
+    for (step, instr) in code.instrs.iter().enumerate() {
+        let reused = if code.is_uniform[step] { None } else { free.pop() };
+        homes.push(reused.unwrap_or(count));
+        count += usize::from(reused.is_none());
+        for reg in instr.operands().into_iter().map(|reg| reg as usize) {
+            if last_use[reg] == step && !code.is_uniform[reg] && !free.contains(&homes[reg]) {
+                free.push(homes[reg]);
+            }
+        }
+    }
+    (homes, count)
+}
+
+impl<'a> Machine<'a> {
+    pub fn new<'i>(
+        compute: &'a PixelProgram,
+        inputs: impl Iterator<Item = &'i TensorInfo>,
+        output: &'a TensorInfo,
+        avx2: Option<Avx2>,
+    ) -> Result<Self> {
+        let (code, to) = (compute.code, output.extent());
+        let inputs: smallvec::SmallVec<[_; 4]> = inputs.collect();
+        let is_inside = |instr: &Instr| match *instr {
+            Instr::Here { input, channel } => {
+                let (from, place) =
+                    (inputs[usize::from(input)].extent(), compute.places[usize::from(input)]);
+                let holds = |axis, len: usize, room: usize| {
+                    [0, len - 1]
+                        .iter()
+                        .all(|&end| (0..room as i64).contains(&place.along(axis, end)))
+                };
+                usize::from(channel) < from.channels
+                    && holds(0, to.height, from.height)
+                    && holds(1, to.width, from.width)
+            }
+            Instr::Load { input, channel, .. } => {
+                let info = inputs[usize::from(input)];
+                usize::from(channel) < info.extent().channels && info.elements() > 0
+            }
+            _ => true,
+        };
+        require(
+            (code.output, code.results.len()) == (output.dtype, to.channels)
+                && inputs.iter().map(|input| &input.dtype).eq(&code.inputs)
+                && code.instrs.iter().all(is_inside),
+            "its program doesn't suit its arrays",
+        )?;
+        let (homes, count) = assign_homes(code);
+        let tiles = vec![Tile([0.0; TILE]); count];
+        Ok(Self { compute, output, avx2, homes, tiles, is_primed: false, noise: None })
+    }
+
+    /// Writes some rows of `out`, the whole output. The first input's bytes start at its row `skipped`.
+    pub fn run(
+        &mut self,
+        inputs: &[Source<'_>],
+        skipped: usize,
+        rows: Range<usize>,
+        out: &mut [u8],
+    ) {
+        match self.avx2 {
+            #[cfg(target_arch = "x86_64")]
+            Some(avx2) => avx2.run_rows(self, inputs, skipped, rows, out),
+            _ => self.run_rows(inputs, skipped, rows, out),
+        }
+    }
+
+    #[inline(always)]
+    fn run_rows(
+        &mut self,
+        inputs: &[Source<'_>],
+        skipped: usize,
+        rows: Range<usize>,
+        out: &mut [u8],
+    ) {
+        let (code, width) = (self.compute.code, self.output.extent().width);
+        for y in rows {
+            for x in (0..width).step_by(TILE) {
+                let span = Span { y, x, len: TILE.min(width - x) };
+                // The first tile is the longest, so what it leaves serves all the others.
+                for step in 0..code.instrs.len() {
+                    if !(self.is_primed && code.is_uniform[step]) {
+                        self.step(step, span, inputs, skipped);
+                    }
+                }
+                self.is_primed = true;
+                self.store(span, out);
+            }
+        }
+    }
+}

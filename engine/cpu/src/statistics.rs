@@ -1,0 +1,130 @@
+//! The reduce and equalize primitives.
+
+use super::convert::load_f32;
+use super::{Source, require};
+use pasteup_ir::error::Result;
+use pasteup_ir::primitive::{Equalize, Reduce, Statistic, reflect};
+use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
+
+/// Rows longer than this are folded in parts.
+const PART: usize = 1 << 16;
+
+pub fn reduce(
+    reduce: &Reduce,
+    source: Source<'_>,
+    output: &TensorInfo,
+    out: &mut [u8],
+) -> Result<()> {
+    let [kept, over] = reduce.split(source.info);
+    let [results, count] =
+        [kept, over].map(|axes| axes.iter().map(|axis| axis.0).product::<usize>());
+    require(
+        output.dtype == DType::F32 && output.elements() == results && count > 0,
+        "its output doesn't suit its axes",
+    )?;
+    let folder = Folder { source, kept: kept.map(|axis| axis.0), over: over.map(|axis| axis.0) };
+    let mean = |mut sums: Vec<f64>| {
+        sums.iter_mut().for_each(|sum| *sum /= count as f64);
+        sums
+    };
+    let add = |a: f64, b: f64| a + b;
+    let values = match reduce.statistic {
+        Statistic::Min => folder.fold(f64::INFINITY, None, |value| value, f64::min),
+        Statistic::Max => folder.fold(f64::NEG_INFINITY, None, |value| value, f64::max),
+        Statistic::Mean => mean(folder.fold(0.0, None, |value| value, add)),
+        Statistic::Deviation => {
+            let means = mean(folder.fold(0.0, None, |value| value, add));
+            mean(folder.fold(0.0, Some(&means), |gap| gap * gap, add))
+                .into_iter()
+                .map(f64::sqrt)
+                .collect()
+        }
+    };
+    for (value, out) in values.into_iter().zip(out.as_chunks_mut().0) {
+        *out = (value as f32).to_ne_bytes();
+    }
+    Ok(())
+}
+
+/// The lengths are outermost first, and 1 along the other kind's axes.
+struct Folder<'a> {
+    source: Source<'a>,
+    kept: [usize; 3],
+    over: [usize; 3],
+}
+
+impl Folder<'_> {
+    /// Joins `term` of each value, less its result's centre. Slices of the outer axis are joined element
+    /// by element first, which vectorises.
+    fn fold(
+        &self,
+        start: f64,
+        centres: Option<&[f64]>,
+        term: impl Fn(f64) -> f64,
+        join: impl Fn(f64, f64) -> f64,
+    ) -> Vec<f64> {
+        let Self { source: Source { info, bytes }, kept, over } = *self;
+        let [_, middle, inner] = [0, 1, 2].map(|axis| kept[axis] * over[axis]);
+        let (slice, size) = (middle * inner, info.dtype.size());
+        let mut results = vec![start; kept.iter().product()];
+        for (outer, bytes) in bytes.chunks_exact(over[0] * slice * size).enumerate() {
+            for first in (0..slice).step_by(PART) {
+                let result =
+                    |at: usize| (outer * kept[1] + at / inner % kept[1]) * kept[2] + at % kept[2];
+                let places: Vec<usize> = (first..slice.min(first + PART)).map(result).collect();
+                let centres: Vec<f64> =
+                    places.iter().map(|&at| centres.map_or(0.0, |all| all[at])).collect();
+                let (mut values, mut joined) = (vec![0.0; places.len()], vec![start; places.len()]);
+                for bytes in bytes.chunks_exact(slice * size) {
+                    load_f32(
+                        info.dtype,
+                        &bytes[first * size..][..places.len() * size],
+                        &mut values,
+                    );
+                    for ((joined, &value), centre) in joined.iter_mut().zip(&values).zip(&centres) {
+                        *joined = join(*joined, term(f64::from(value) - centre));
+                    }
+                }
+                for (&at, joined) in places.iter().zip(joined) {
+                    results[at] = join(results[at], joined);
+                }
+            }
+        }
+        results
+    }
+}
+
+pub fn equalize(
+    work: &Equalize,
+    source: Source<'_>,
+    output: &TensorInfo,
+    out: &mut [u8],
+) -> Result<()> {
+    let (from, [row, stride, plane]) = (source.info.extent(), source.info.strides());
+    let tables = Extent { height: work.tiles[0] * work.tiles[1], width: 256, ..from };
+    require(
+        source.info.dtype == DType::U8
+            && *output == TensorInfo::image(DType::U8, Layout::Hwc, tables)
+            && !source.bytes.is_empty()
+            && !work.tile.contains(&0),
+        "its tables don't suit its image",
+    )?;
+    for (tile, out) in out.chunks_exact_mut(256 * from.channels).enumerate() {
+        let along = |index: usize, len: usize, side: usize| {
+            (index * len..(index + 1) * len).map(move |at| reflect(at as i64, side))
+        };
+        let columns: Vec<usize> = along(tile % work.tiles[1], work.tile[1], from.width).collect();
+        let mut counts = vec![[0; 256]; from.channels];
+        for y in along(tile / work.tiles[1], work.tile[0], from.height) {
+            for (channel, counts) in counts.iter_mut().enumerate() {
+                let levels = &source.bytes[y * row + channel * plane..];
+                columns.iter().for_each(|x| counts[usize::from(levels[x * stride])] += 1);
+            }
+        }
+        for (channel, counts) in counts.into_iter().enumerate() {
+            let places = out[channel..].iter_mut().step_by(from.channels);
+            places.zip(work.rule.table(counts)).for_each(|(out, level)| *out = level);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,91 @@
+//! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
+
+mod diagnosis;
+mod driver;
+mod executor;
+mod generate;
+mod jpeg;
+mod launch;
+mod libraries;
+mod modules;
+mod nvrtc;
+mod script;
+
+pub use diagnosis::{Finding, diagnose};
+pub use driver::{RELAXED_CAPTURE_MODE, is_inherited, swap_capture_mode};
+pub use executor::Executor;
+pub use libraries::PythonEnvironment;
+pub use script::mistakes;
+
+use driver::{Context, Fence};
+use jpeg::engines::Engines;
+use modules::Modules;
+use nvrtc::Nvrtc;
+use pasteup_ir::error::Result;
+use pasteup_ir::parallel::lock;
+use pasteup_ir::tensor::Tensor;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// A GPU, with what has been loaded for it. The process has one of these for each.
+pub struct Gpu {
+    ordinal: u16,
+    context: Arc<Context>,
+    modules: Modules,
+    jpeg: OnceLock<Result<Engines>>,
+}
+
+impl Gpu {
+    /// The first visible GPU. An error completes "running on the CPU, as …".
+    pub fn open() -> Result<Arc<Self>> {
+        Self::open_numbered(0)
+    }
+
+    pub fn open_numbered(ordinal: u16) -> Result<Arc<Self>> {
+        // A failure is not kept, as a GPU that is full now may have room later.
+        static OPENED: Mutex<BTreeMap<u16, Arc<Gpu>>> = Mutex::new(BTreeMap::new());
+        let mut opened = lock(&OPENED);
+        if let Some(gpu) = opened.get(&ordinal) {
+            return Ok(gpu.clone());
+        }
+        let context = Context::open(ordinal)?;
+        let (nvrtc, target) = Nvrtc::for_card(context.cuda_version(), context.arch)?;
+        let modules = Modules::new(context.clone(), nvrtc, target)?;
+        let gpu = Arc::new(Self { ordinal, context, modules, jpeg: OnceLock::new() });
+        Ok(opened.entry(ordinal).or_insert(gpu).clone())
+    }
+
+    /// Its place among the visible GPUs.
+    pub fn ordinal(&self) -> u16 {
+        self.ordinal
+    }
+
+    /// Drops tensors that another library's kernels may still be using. Their memory is not reused
+    /// until the work queued on `streams` is done; [`Fence::after`] says what those may be.
+    pub fn release(&self, tensors: Vec<Tensor>, streams: Option<&[usize]>) {
+        match Fence::after(&self.context, streams) {
+            Ok(fence) => tensors.iter().for_each(|tensor| tensor.outlast(&fence)),
+            // The GPU is lost or full, and the next batch says so.
+            Err(_) => std::mem::forget(tensors),
+        }
+    }
+
+    /// Why nvJPEG can't decode on this GPU's JPEG engines, if it can't.
+    pub fn check_jpeg_engines(&self) -> Result<()> {
+        self.jpeg().map(drop)
+    }
+
+    fn jpeg(&self) -> Result<&Engines> {
+        self.jpeg
+            .get_or_init(|| Engines::start(self.context.clone()))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+}
+
+/// Says straight to the terminal, past the test harness, that a test lacks what it needs.
+#[cfg(test)]
+fn skip(line: std::fmt::Arguments<'_>) {
+    use std::io::Write;
+    writeln!(std::io::stderr(), "{line}").unwrap();
+}

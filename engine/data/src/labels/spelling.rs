@@ -1,0 +1,29 @@
+//! macOS spells `é` in a file's name as two characters, and other systems as one. So a data set that
+//! has moved between them may spell one name in both ways.
+
+use crate::Storage;
+use crate::dataset::exists;
+use std::path::{Path, PathBuf};
+use unicode_normalization::UnicodeNormalization;
+
+/// The same for both spellings.
+pub fn composed(path: &Path) -> PathBuf {
+    let text = path.to_str().filter(|text| !text.is_ascii());
+    text.map_or_else(|| path.to_owned(), |text| String::from_iter(text.nfc()).into())
+}
+
+/// The other spelling of a path under `root`, if only that one exists.
+pub async fn as_stored(storage: &dyn Storage, root: &Path, path: &Path) -> Option<PathBuf> {
+    let text = path.to_str().filter(|text| !text.is_ascii())?;
+    for other in [composed(path), String::from_iter(text.nfd()).into()] {
+        if other != path && exists(storage, &root.join(&other)).await {
+            return (!exists(storage, &root.join(path)).await).then_some(other);
+        }
+    }
+    None
+}
+
+/// Whether a file exists in either spelling.
+pub async fn is_stored(storage: &dyn Storage, root: &Path, path: &Path) -> bool {
+    exists(storage, &root.join(path)).await || as_stored(storage, root, path).await.is_some()
+}

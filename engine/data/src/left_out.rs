@@ -1,0 +1,68 @@
+//! Files in a folder of images that are no samples, but that their owner may take for some.
+
+use super::Storage;
+use super::dataset::{IMAGE_SUFFIXES, LabelError, unreadable};
+use pasteup_ir::error::Error;
+use pasteup_ir::file::has_suffix;
+use pasteup_ir::header::Format;
+use std::path::{Path, PathBuf};
+
+/// Files that are neither images nor folders. Labels come in thousands, so they are not opened to look.
+const DOCUMENT_SUFFIXES: &[&str] = &[
+    "txt", "json", "jsonl", "xml", "csv", "tsv", "npy", "npz", "yaml", "yml", "md", "pdf", "ron",
+    "py", "db", "ini", "log", "cache", "mat", "pkl", "pt", "pth", "tar", "tgz", "gz", "zip",
+];
+
+/// Images that no decoder here takes.
+const OTHER_SUFFIXES: &[&str] =
+    &["avif", "exr", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
+
+/// Enough to tell a format by.
+const START_BYTES: usize = 32;
+
+/// A class folder's name may have a dot too, as `009.bear` has, so only known suffixes count.
+pub fn is_named_as_file(path: &Path) -> bool {
+    [IMAGE_SUFFIXES, DOCUMENT_SUFFIXES, OTHER_SUFFIXES].iter().any(|known| has_suffix(path, known))
+}
+
+/// The label error of a file that is named as an image that no decoder here takes.
+pub fn of_other_format(file: &Path) -> Option<LabelError> {
+    let cause =
+        "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
+    has_suffix(file, OTHER_SUFFIXES).then(|| LabelError::of(file, Error::failed(cause)))
+}
+
+#[derive(Default)]
+pub struct LeftOut {
+    other_formats: Vec<PathBuf>,
+    unreadable: Vec<LabelError>,
+}
+
+impl LeftOut {
+    /// By its suffix, or else by its first bytes.
+    pub async fn is_image(&mut self, storage: &dyn Storage, root: &Path, file: &Path) -> bool {
+        if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, DOCUMENT_SUFFIXES) {
+            return has_suffix(file, IMAGE_SUFFIXES);
+        }
+        let file = root.join(file);
+        match storage.read(&file, START_BYTES).await {
+            Ok(start) if Format::of(&start).is_ok() => {
+                return true;
+            }
+            Ok(_) if has_suffix(&file, OTHER_SUFFIXES) => self.other_formats.push(file),
+            Ok(_) => {}
+            Err(cause) => {
+                let error =
+                    format!("{}; mend or remove it", unreadable(&file, &cause, START_BYTES));
+                self.unreadable.push(LabelError::new(file, Error::failed(error)));
+            }
+        }
+        false
+    }
+
+    /// Each may be a sample that a run would lack, so it stops at them unless it skips bad files.
+    pub fn into_label_errors(self) -> Vec<LabelError> {
+        let other_formats = self.other_formats.iter().filter_map(|file| of_other_format(file));
+        other_formats.chain(self.unreadable).collect()
+    }
+}

@@ -1,0 +1,34 @@
+//! Storage, the data sets in it, and the order in which their samples are taken.
+
+pub mod atomic_write;
+mod builtin;
+pub mod classes;
+pub mod coco;
+pub mod dataset;
+pub mod labels;
+pub mod left_out;
+pub mod lenient;
+pub mod list;
+pub mod pairing;
+pub mod parallel_open;
+pub mod path;
+pub mod pattern;
+pub mod sampler;
+pub mod splits;
+mod storage;
+mod tar;
+pub mod text;
+mod unlisted;
+pub mod voc;
+mod watched;
+pub mod web_dataset;
+mod weighted_sampler;
+pub mod yolo;
+
+pub use dataset::{Dataset, Entry, Loaded};
+pub use dataset::{IMAGE_SUFFIXES, visible};
+pub use labels::{Labels, Units};
+pub use storage::{Disk, Listed, Storage};
+pub use unlisted::Unlisting;
+pub use watched::Stamp;
+pub use weighted_sampler::WeightedSampler;

@@ -1,0 +1,212 @@
+//! Telling a data set's splits by their names: `train`, `valid`, `seg_test`, `instances_val2017.json`.
+
+use super::dataset::visible;
+use super::{Listed, Storage, path};
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+/// In the order in which the splits number their classes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Split {
+    Train,
+    TrainVal,
+    Val,
+    Test,
+}
+
+/// Words that don't tell one data set from another, so that `train_images` goes with `test`.
+const FILLERS: &[&str] = &[
+    "set", "data", "dataset", "images", "imgs", "img", "split", "public", "private", "final", "v",
+];
+
+/// Among more folders than this, `train` and `test` are classes, as in a vocabulary of signs.
+const MAX_OTHER_FOLDERS: usize = 20;
+
+/// How many parts at the end of a path may name its split, as in `val/labels/instances.json`.
+const MAX_DEPTH: usize = 3;
+
+impl Split {
+    /// The split that a file or folder is named after. `bullet_train` has one too, so only
+    /// [`training_split`] can say whether a folder is a split.
+    pub fn in_name(name: &OsStr) -> Option<Self> {
+        SplitName::parse(name).map(|name| name.split)
+    }
+
+    fn of_word(word: &str) -> Option<Self> {
+        let bare =
+            ["dataset", "set", "data", "images"].iter().find_map(|end| word.strip_suffix(end));
+        match bare.unwrap_or(word) {
+            "train" | "training" => Some(Self::Train),
+            "trainval" => Some(Self::TrainVal),
+            "val" | "valid" | "validation" | "validate" | "minival" | "eval" | "evaluation"
+            | "dev" => Some(Self::Val),
+            "test" | "testing" | "holdout" => Some(Self::Test),
+            _ => None,
+        }
+    }
+}
+
+struct SplitName {
+    split: Split,
+    /// The name's words and numbers that name no split.
+    rest: Vec<String>,
+    /// How many of them come before the split's.
+    prefix_len: usize,
+}
+
+impl SplitName {
+    fn parse(name: &OsStr) -> Option<Self> {
+        let mut rest = words(&name.to_string_lossy());
+        // The last one counts, as `toy_train_val` is a split of images of toy trains.
+        let split = rest.iter().rev().find_map(|word| Split::of_word(word))?;
+        let prefix_len = rest.iter().take_while(|word| Split::of_word(word).is_none()).count();
+        rest.retain(|word| Split::of_word(word).is_none());
+        Some(Self { split, rest, prefix_len })
+    }
+
+    /// Whether both are splits of one data set.
+    fn goes_with(&self, other: &Self) -> bool {
+        self.data_set().eq(other.data_set())
+    }
+
+    fn data_set(&self) -> impl Iterator<Item = &String> {
+        let is_filler = |word: &str| FILLERS.contains(&word) || word.starts_with(char::is_numeric);
+        self.rest.iter().filter(move |word| !is_filler(word))
+    }
+}
+
+/// In lower case. Punctuation, a capital after a small letter, and the ends of a number divide them.
+pub(super) fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let are_joined = |a: &char, b: &char| {
+        a.is_numeric() && b.is_numeric()
+            || a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase())
+    };
+    let words = letters.chunk_by(are_joined).filter(|word| word[0].is_alphanumeric());
+    words.map(|word| String::from_iter(word).to_lowercase()).collect()
+}
+
+/// If these sibling folders are a data set's splits rather than its classes, the one to train on.
+/// That takes two splits, so a class may be called `train`.
+pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
+    let parse = |folder: &P| SplitName::parse(folder.as_ref().file_name()?);
+    let named: Vec<_> = folders.iter().filter_map(|own| Some((parse(own)?, own))).collect();
+    if folders.len() - named.len() > MAX_OTHER_FOLDERS {
+        return None;
+    }
+    let has_later = |name: &SplitName| {
+        named.iter().any(|(other, _)| other.split > name.split && other.goes_with(name))
+    };
+    let firsts = named.iter().filter(|(name, _)| has_later(name));
+    firsts.min_by_key(|(name, _)| (name.split, name.rest.len())).map(|&(_, folder)| folder)
+}
+
+/// The files or folders that are to the earlier splits what `path` is to its own, the training
+/// split's first. For `data/test/labels.json`: `data/train/labels.json` and `data/val/labels.json`.
+pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    // A graph may lie in the split that it reads, and call it `.`.
+    let whole = std::path::absolute(path).ok().filter(|_| path::is_relative(path));
+    let path = whole.as_deref().unwrap_or(path);
+    for start in path.ancestors().take(MAX_DEPTH) {
+        let (Some(folder), Some(own)) = (start.parent(), start.file_name()) else { break };
+        let Some(name) = SplitName::parse(own) else { continue };
+        if name.split == Split::Train {
+            break;
+        }
+        let mut listed = visible(storage, folder).await.unwrap_or_default();
+        let is_folder = listed.iter().any(|item| item.name == own && item.is_folder);
+        listed.retain(|item| item.is_folder == is_folder);
+        let below = path.strip_prefix(start).unwrap_or(Path::new(""));
+        for (split, sibling) in siblings(&listed, &name) {
+            if (split, sibling) < (name.split, own) {
+                let mut place = descend(storage, folder.join(sibling), below, split).await;
+                // Unpacking an archive often doubles its folder, and not always in all splits.
+                if let (None, Ok(below)) = (&place, below.strip_prefix(own)) {
+                    place = descend(storage, folder.join(sibling), below, split).await;
+                }
+                found.extend(place);
+            }
+        }
+        if !found.is_empty() {
+            break;
+        }
+    }
+    found
+}
+
+/// The shards beside one such as `cifar10-val-007.tar`, split by split, up to its own split.
+pub(crate) async fn shards_by_split(storage: &dyn Storage, shard: &Path) -> Vec<Vec<PathBuf>> {
+    let Some((folder, name)) = shard.parent().zip(shard.file_name().and_then(SplitName::parse))
+    else {
+        return Vec::new();
+    };
+    let mut by_split = BTreeMap::<Split, Vec<PathBuf>>::new();
+    for item in visible(storage, folder).await.unwrap_or_default() {
+        if let Some(other) = SplitName::parse(&item.name)
+            && other.split <= name.split
+            && other.goes_with(&name)
+            && other.rest[..other.prefix_len] == name.rest[..name.prefix_len]
+        {
+            by_split.entry(other.split).or_default().push(folder.join(item.name));
+        }
+    }
+    by_split.into_values().collect()
+}
+
+/// The splits in a listing that go with `name`, in order. Of `train2014` and `train2017`, only the
+/// second goes with `val2017`.
+fn siblings<'a>(listed: &'a [Listed], name: &SplitName) -> Vec<(Split, &'a OsStr)> {
+    let parse = |item: &'a Listed| Some((SplitName::parse(&item.name)?, &*item.name));
+    let mut all: Vec<_> = listed.iter().filter_map(parse).collect();
+    all.retain(|(other, _)| other.goes_with(name));
+    if all.iter().any(|(other, _)| other.split == Split::Train && other.rest == name.rest) {
+        all.retain(|(other, _)| other.rest == name.rest);
+    }
+    let mut all: Vec<_> = all.into_iter().map(|(name, item)| (name.split, item)).collect();
+    all.sort_unstable();
+    all
+}
+
+/// Follows `below` down from `path` with `split` in place of the split that it names, as
+/// `seg_test/seg_test` needs. `None` if that leads nowhere.
+async fn descend(
+    storage: &dyn Storage,
+    mut path: PathBuf,
+    below: &Path,
+    split: Split,
+) -> Option<PathBuf> {
+    for part in below {
+        let listed = visible(storage, &path).await.ok()?;
+        let renamed = SplitName::parse(part)
+            .and_then(|name| siblings(&listed, &name).into_iter().find(|(own, _)| *own == split));
+        let same = || listed.iter().map(|item| &*item.name).find(|&name| name == part);
+        path.push(renamed.map(|(_, name)| name).or_else(same)?);
+    }
+    Some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_are_told_from_classes() {
+        for (folders, training) in [
+            ("test train valid", Some("train")),
+            ("seg_pred seg_test seg_train", Some("seg_train")),
+            ("PrivateTest PublicTest Training", Some("Training")),
+            ("annotations train2017 val2017", Some("train2017")),
+            ("test1 train_extra train", Some("train")),
+            ("TESTSET trainset", Some("trainset")),
+            ("test val", Some("val")),
+            ("bus car train", None),
+            ("bullet_train test_tube train valley", None),
+            ("invalid valid", None),
+        ] {
+            let folders: Vec<&str> = folders.split(' ').collect();
+            assert_eq!(training_split(&folders).copied(), training, "{folders:?}");
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Going through the files of a tar archive while reading little more than their headers.
+
+use super::Storage;
+use pasteup_ir::error::{Error, Result, fail};
+use pasteup_ir::escape::lossless_bytes;
+use std::path::Path;
+use tar_core::parse::{Limits, ParseEvent, Parser};
+
+const BLOCK: usize = 512;
+/// After a skip over a large file, this mostly holds all up to the next large one.
+const MIN_READ: usize = 4 << 10;
+/// Reads grow to this while the files are small.
+const MAX_READ: usize = 1 << 20;
+
+/// How a compressed file starts, what it is called, and a command that undoes it.
+const COMPRESSIONS: &[(&[u8], &str, &str)] = &[
+    (b"\x1f\x8b", "gzip", "gunzip"),
+    (b"BZh", "bzip2", "bunzip2"),
+    (b"\xfd7zXZ\0", "xz", "unxz"),
+    (b"\x28\xb5\x2f\xfd", "zstd", "unzstd"),
+    (b"\x04\x22\x4d\x18", "lz4", "unlz4"),
+    (b"PK\x03\x04", "zip", "unzip"),
+];
+
+/// A regular file in an archive.
+pub struct Stored {
+    pub name: String,
+    pub start: u64,
+    pub len: u64,
+}
+
+pub struct Archive<'a> {
+    storage: &'a dyn Storage,
+    path: &'a Path,
+    /// Where the next header starts.
+    next: u64,
+    /// The bytes that were read last, and where they start.
+    window: Vec<u8>,
+    window_start: u64,
+}
+
+impl<'a> Archive<'a> {
+    pub fn new(storage: &'a dyn Storage, path: &'a Path) -> Self {
+        Self { storage, path, next: 0, window: Vec::new(), window_start: 0 }
+    }
+
+    /// The bytes from `start` on: at least `least`, unless the archive ends before.
+    pub async fn bytes_at(&mut self, start: u64, least: usize) -> Result<&[u8]> {
+        let held = self.window.len();
+        let offset = start.checked_sub(self.window_start).and_then(|at| usize::try_from(at).ok());
+        if let Some(offset) = offset.filter(|offset| offset.saturating_add(least) <= held) {
+            return Ok(&self.window[offset..]);
+        }
+        let is_near = offset.is_some_and(|offset| offset <= held + MIN_READ);
+        let len = if is_near { (2 * held).clamp(MIN_READ, MAX_READ) } else { MIN_READ };
+        let read = self.storage.read_part(self.path, start, len.max(least)).await;
+        self.window = read
+            .map_err(|cause| Error::failed(format!("it can't be read: {cause}; check `paths`")))?;
+        self.window_start = start;
+        Ok(&self.window)
+    }
+
+    /// Folders, links and devices are passed over. Archives that were joined end to end read as one.
+    pub async fn next_file(&mut self) -> Result<Option<Stored>> {
+        let (mut least, mut has_ended) = (BLOCK, false);
+        loop {
+            let at = self.next;
+            let bytes = self.bytes_at(at, least).await?;
+            let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
+            if zeros >= BLOCK {
+                self.next += (zeros - zeros % BLOCK) as u64;
+                has_ended = true;
+                continue;
+            }
+            if has_ended && zeros == bytes.len() {
+                return Ok(None);
+            }
+            let mut parser = Parser::new(Limits::default());
+            // Owners and times mean nothing here, however they are written.
+            parser.set_ignore_pax_errors(true);
+            let (headers, file) = match parser.parse(bytes) {
+                Ok(ParseEvent::NeedData { min_bytes }) if bytes.len() >= least => {
+                    least = min_bytes.max(least + 1);
+                    continue;
+                }
+                Ok(ParseEvent::Entry { consumed, entry }) => {
+                    let name = entry.is_file().then(|| lossless_bytes(&entry.path).into_owned());
+                    (consumed, Some((name, entry.size)))
+                }
+                Ok(ParseEvent::GlobalExtensions { consumed, .. }) => (consumed, None),
+                Ok(ParseEvent::SparseEntry { entry, .. }) => fail!(
+                    "{:?} is stored as a sparse file; make the archive again without --sparse",
+                    entry.path_lossy()
+                ),
+                _ if at == 0 && bytes.get(257..262) != Some(b"ustar") => {
+                    return Err(not_an_archive(bytes));
+                }
+                Ok(_) => {
+                    fail!("it is cut short, as it has no end marker; copy or download it again")
+                }
+                Err(cause) => {
+                    fail!("it is damaged at byte {at} ({cause}); copy or download it again")
+                }
+            };
+            let (name, len) = file.unwrap_or_default();
+            let start = at + headers as u64;
+            let end =
+                len.checked_next_multiple_of(BLOCK as u64).and_then(|len| start.checked_add(len));
+            let Some(end) = end.filter(|&end| end < 1 << 60) else {
+                fail!("it is damaged at byte {at}, where a file claims {len} bytes; make it again")
+            };
+            (self.next, least, has_ended) = (end, BLOCK, false);
+            if let Some(name) = name {
+                return Ok(Some(Stored { name, start, len }));
+            }
+        }
+    }
+}
+
+fn not_an_archive(start: &[u8]) -> Error {
+    let compression = COMPRESSIONS.iter().find(|(magic, ..)| start.starts_with(magic));
+    Error::failed(match compression {
+        Some((_, name, command)) => format!(
+            "it is compressed with {name}, so its samples can't be read in any order; undo that \
+             with `{command}`, as only plain tar archives are read"
+        ),
+        None if start.is_empty() => "it is empty; copy or download it again".to_owned(),
+        None => "it is not a tar archive; check `paths`".to_owned(),
+    })
+}

@@ -1,0 +1,109 @@
+//! A run's own results, which its readers must not take for data.
+
+use super::dataset::is_hidden;
+use super::{Listed, Stamp, Storage};
+use pasteup_ir::file::{Bytes, StagingAllocator};
+use pasteup_ir::parallel::Pending;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// A storage whose listings lack some folders of the file system.
+pub struct Unlisting<'a> {
+    storage: &'a dyn Storage,
+    unlisted: Vec<Unlisted>,
+}
+
+struct Unlisted {
+    /// Absolute, and without links. It need not exist yet.
+    folder: PathBuf,
+    /// Whether a reader has listed a folder that holds it, and no hidden one is in between.
+    is_below_a_listing: AtomicBool,
+}
+
+impl<'a> Unlisting<'a> {
+    /// The folders' paths are absolute and without links.
+    pub fn new(storage: &'a dyn Storage, folders: &[PathBuf]) -> Self {
+        let unlisted = |folder: &PathBuf| Unlisted {
+            folder: folder.clone(),
+            is_below_a_listing: false.into(),
+        };
+        Self { storage, unlisted: folders.iter().map(unlisted).collect() }
+    }
+
+    /// Those of the folders that the listings so far would have led to.
+    pub fn passed_over(&self) -> impl Iterator<Item = &Path> {
+        let in_sight =
+            self.unlisted.iter().filter(|own| own.is_below_a_listing.load(Ordering::Relaxed));
+        in_sight.map(|own| own.folder.as_path())
+    }
+}
+
+impl Storage for Unlisting<'_> {
+    fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
+        Box::pin(async move {
+            let mut listed = self.storage.list(folder).await?;
+            remove_unlisted(&self.unlisted, folder, &mut listed);
+            Ok(listed)
+        })
+    }
+
+    fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.storage.read(file, limit)
+    }
+
+    fn stamp<'a>(&'a self, file: &'a Path) -> Pending<'a, Option<Stamp>> {
+        self.storage.stamp(file)
+    }
+
+    fn read_staged<'a>(
+        &'a self,
+        file: &'a Path,
+        limit: usize,
+        staging_allocator: Option<&'a dyn StagingAllocator>,
+    ) -> Pending<'a, io::Result<Bytes>> {
+        self.storage.read_staged(file, limit, staging_allocator)
+    }
+
+    fn read_part<'a>(
+        &'a self,
+        file: &'a Path,
+        start: u64,
+        len: usize,
+    ) -> Pending<'a, io::Result<Vec<u8>>> {
+        self.storage.read_part(file, start, len)
+    }
+}
+
+/// Takes the unlisted folders out of what `folder` holds.
+fn remove_unlisted(unlisted: &[Unlisted], folder: &Path, listed: &mut Vec<Listed>) {
+    if unlisted.is_empty() {
+        return;
+    }
+    let Ok(folder) = Path::new(".").join(folder).canonicalize() else { return };
+    for own in unlisted {
+        if let Ok(way) = own.folder.strip_prefix(&folder)
+            && !way.iter().any(is_hidden)
+        {
+            own.is_below_a_listing.store(true, Ordering::Relaxed);
+        }
+    }
+    listed.retain(|item| !(item.is_folder && covers(unlisted, &folder.join(&item.name))));
+}
+
+/// A folder that holds nothing but the way to one counts too, as the run may have made it.
+fn covers(unlisted: &[Unlisted], folder: &Path) -> bool {
+    let Ok(folder) = folder.canonicalize() else { return false };
+    let has_nothing_else = |entries: std::fs::ReadDir| {
+        let mut entries = entries.flatten();
+        entries.all(|entry| is_hidden(&entry.file_name()) || covers_inner(unlisted, &entry))
+    };
+    unlisted.iter().any(|own| own.folder == folder)
+        || unlisted.iter().any(|own| own.folder.starts_with(&folder))
+            && folder.read_dir().is_ok_and(has_nothing_else)
+}
+
+/// Links are not followed, as one may lead back up.
+fn covers_inner(unlisted: &[Unlisted], entry: &std::fs::DirEntry) -> bool {
+    entry.file_type().is_ok_and(|kind| kind.is_dir()) && covers(unlisted, &entry.path())
+}

@@ -1,0 +1,233 @@
+//! Pascal VOC's label files: one XML file for each image.
+
+mod xml;
+
+pub use xml::Rules;
+
+use super::dataset::{
+    IMAGE_SUFFIXES, LabelError, files_under, images_under, is_folder, read_at_most, read_file,
+    visible,
+};
+use super::labels::{Field, FieldError, MAX_SHEET_BYTES, composed, lines};
+use super::parallel_open::open_each;
+use super::splits::training_split;
+use super::watched::Watched;
+use super::{Dataset, Entry, Labels, Storage, Units};
+use crate::text::text_of;
+use indexmap::IndexSet;
+use pasteup_ir::annotation::{Category, Instance, Vocabulary};
+use pasteup_ir::error::{Error, Result, fail};
+use pasteup_ir::escape::Escape;
+use pasteup_ir::file::has_suffix;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use xml::Sheet;
+
+const LABELS: &str = "Annotations";
+
+/// By its path in the folder of labels, without `.xml`: each file's whole path and what it says.
+type Sheets = BTreeMap<PathBuf, (PathBuf, Sheet)>;
+
+/// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
+pub async fn open(
+    storage: &dyn Storage,
+    root: &Path,
+    image_set: Option<&Path>,
+    rules: Rules,
+) -> Result<Dataset> {
+    let [label_root, picture_root] = folders(storage, root).await?;
+    let mut sheets = read_all(storage, &label_root, rules).await?;
+    if sheets.is_empty() {
+        fail!(
+            "the folder {} has no .xml files; point `file_root` at the one with `Annotations`",
+            label_root.escaped()
+        );
+    }
+    if image_set.is_none() && label_root == picture_root {
+        refuse_splits(&label_root, &sheets)?;
+    }
+    let (names, pictures) = (names(&sheets), images_under(storage, &picture_root).await?);
+    let mut partners = partners(&sheets, &pictures);
+    let (mut label_errors, mut field_errors) = (Vec::new(), Vec::new());
+    if let Some(list) = image_set {
+        let bytes = read_file(storage, list.to_owned()).await?.bytes;
+        let listed = listed(&bytes, &sheets).map_err(|error| error.about(list.escaped()))?;
+        let others = sheets.extract_if(.., |stem, _| !listed.contains(stem));
+        let with_errors =
+            others.filter_map(|(_, (file, sheet))| Some(LabelError::new(file, sheet.error?)));
+        field_errors.extend(with_errors.map(FieldError::of_unused_file));
+    }
+
+    let with_parts = sheets.values().filter(|(_, sheet)| sheet.has_parts).count();
+    let mut entries = Vec::with_capacity(sheets.len());
+    for (image_id, (stem, (file, sheet))) in (0..).zip(sheets) {
+        let Sheet { size, objects, error, outline_error, source, .. } = sheet;
+        let is_invalid = error.is_some();
+        label_errors.extend(error.map(|error| LabelError::new(file.clone(), error)));
+        let Some(picture) = partners.remove(&stem) else {
+            let folder = picture_root.escaped();
+            let cause = format!("{folder} has no image of that name; add it, or remove the file");
+            label_errors.extend((!is_invalid).then(|| LabelError::of(&file, Error::failed(cause))));
+            continue;
+        };
+        let deferred = |error| {
+            FieldError::of_sample(Field::Outlines, entries.len(), LabelError::of(&file, error))
+        };
+        field_errors.extend(outline_error.map(deferred));
+        let numbered = |(name, object): (String, Instance)| Instance {
+            class: names.get_index_of(&name).unwrap_or(0) as u32,
+            ..object
+        };
+        let instances = objects.into_iter().map(numbered).collect();
+        let labels = Some(Arc::new(Labels { image_id, units: Units::Pixels(size), instances }));
+        entries.push(Entry { labels, labels_from: source, is_invalid, ..Entry::new(picture, 0) });
+    }
+    if let Some(first) = label_errors.first().filter(|_| entries.is_empty()) {
+        return Err(first.error.clone());
+    }
+    let unlabelled = pictures.len().saturating_sub(entries.len());
+    let mut notes = Vec::from_iter((image_set.is_none() && unlabelled > 0).then(|| {
+        let folder = picture_root.escaped();
+        format!("{unlabelled} of the images in {folder} have no .xml file, and are left out")
+    }));
+    notes.extend((with_parts > 0).then(|| {
+        format!("{with_parts} of the files give objects a <part>, which is not read as an object")
+    }));
+    let dataset = Dataset::new(&picture_root, entries, Vocabulary::of_classes(names));
+    Ok(Dataset { notes, label_errors, field_errors, ..dataset })
+}
+
+/// The classes that [`open`] finds in another split.
+pub async fn classes_in(storage: &dyn Storage, root: &Path) -> Result<Vec<Category>> {
+    let [label_root, _] = folders(storage, root).await?;
+    let sheets = read_all(storage, &label_root, Rules::default()).await?;
+    Ok(Vocabulary::of_classes(names(&sheets)).categories)
+}
+
+/// Read whole, a folder of splits would train on its validation images.
+fn refuse_splits(root: &Path, sheets: &Sheets) -> Result<()> {
+    let folders =
+        BTreeSet::from_iter(sheets.keys().filter_map(|stem| stem.parent()?.iter().next()));
+    match training_split(&Vec::from_iter(folders)) {
+        Some(training) => fail!(
+            "the folders in {} are a data set's splits; point `file_root` at one of them, such as \
+             {}, or list the samples in `image_set`",
+            root.escaped(),
+            root.join(training).escaped()
+        ),
+        None => Ok(()),
+    }
+}
+
+/// Those of the labels and of the images.
+async fn folders(storage: &dyn Storage, root: &Path) -> Result<[PathBuf; 2]> {
+    let root = find_year(storage, root).await?;
+    let inside = visible(storage, &root).await?;
+    let folder = |names: &[&str]| {
+        let is_named = |name: &&str| {
+            inside.iter().find(|item| item.is_folder && item.name.eq_ignore_ascii_case(name))
+        };
+        names.iter().find_map(is_named).map_or(root.clone(), |item| root.join(&item.name))
+    };
+    Ok([folder(&[LABELS]), folder(&["JPEGImages", "images"])])
+}
+
+/// `VOCdevkit` holds a data set for each year, and stands for its only one.
+async fn find_year(storage: &dyn Storage, root: &Path) -> Result<PathBuf> {
+    let mut years = Vec::new();
+    if !is_folder(storage, &root.join(LABELS)).await {
+        for item in visible(storage, root).await?.into_iter().filter(|item| item.is_folder) {
+            let year = root.join(item.name);
+            if is_folder(storage, &year.join(LABELS)).await {
+                years.push(year);
+            }
+        }
+    }
+    if let [first, second, ..] = &years[..] {
+        fail!(
+            "there are several data sets, such as {} and {}; point `file_root` at one",
+            first.escaped(),
+            second.escaped()
+        );
+    }
+    Ok(years.pop().unwrap_or_else(|| root.to_owned()))
+}
+
+async fn read_all(storage: &dyn Storage, folder: &Path, rules: Rules) -> Result<Sheets> {
+    let mut files = files_under(storage, folder, Path::new("")).await?;
+    files.retain(|file| has_suffix(file, &["xml"]));
+    let read = async |file: PathBuf| {
+        let path = folder.join(&file);
+        let source = Watched::new(storage, &path).await;
+        let sheet = match read_at_most(storage, path.clone(), MAX_SHEET_BYTES).await {
+            Ok(read) => {
+                let sheet = xml::parse(&read.bytes, rules);
+                Sheet { error: sheet.error.map(|error| error.about(path.escaped())), ..sheet }
+            }
+            Err(error) => Sheet::failed(error),
+        };
+        Ok((file.with_extension(""), (path, Sheet { source, ..sheet })))
+    };
+    Ok(open_each(files, read).await?.into_iter().collect())
+}
+
+/// In sorted order.
+fn names(sheets: &Sheets) -> IndexSet<String> {
+    let names: BTreeSet<&String> = sheets.values().flat_map(|(_, sheet)| &sheet.names).collect();
+    names.into_iter().cloned().collect()
+}
+
+/// By a label file's stem, its image.
+fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'a Path> {
+    let mut by_stem = HashMap::<PathBuf, Vec<&Path>>::new();
+    for picture in pictures {
+        // Some tools call the labels of `a.jpg` `a.jpg.xml`.
+        for stem in [picture.with_extension(""), picture.clone()] {
+            by_stem.entry(composed(&stem)).or_default().push(picture);
+        }
+    }
+    let partner = |(stem, (_, sheet)): (&PathBuf, &(PathBuf, Sheet))| {
+        // The name inside is often stale, so it comes second, and never takes another file's image.
+        let stated = sheet.file_name.as_ref().map(|name| stem.with_file_name(name));
+        let free = stated
+            .as_ref()
+            .map(|own| own.with_extension(""))
+            .filter(|own| !sheets.contains_key(own));
+        let alike = by_stem.get(&composed(stem)).or_else(|| by_stem.get(&composed(&free?)))?;
+        let picture = alike.iter().find(|&&picture| Some(picture) == stated.as_deref());
+        Some((stem.clone(), *picture.or(alike.last())?))
+    };
+    sheets.iter().filter_map(partner).collect()
+}
+
+/// A class's list, such as `cat_train.txt`, ends each line in whether the image has that class,
+/// and VoTT's names have their suffixes.
+fn listed(bytes: &[u8], sheets: &Sheets) -> Result<BTreeSet<PathBuf>> {
+    let by_name: HashMap<PathBuf, &PathBuf> =
+        sheets.keys().map(|stem| (composed(stem), stem)).collect();
+    let mut stems = BTreeSet::new();
+    for (number, line) in lines(&text_of(bytes)?) {
+        let unflagged =
+            line.rsplit_once(char::is_whitespace).filter(|(_, flag)| flag.parse::<i32>().is_ok());
+        let name = unflagged.map_or(line, |(name, _)| name.trim_end());
+        let stems_of = |name: &str| {
+            let name = composed(name.replace('\\', "/").as_ref());
+            let has_known_suffix = has_suffix(&name, IMAGE_SUFFIXES) || has_suffix(&name, &["xml"]);
+            let bare = has_known_suffix.then(|| name.with_extension(""));
+            [name].into_iter().chain(bare)
+        };
+        let known = [line, name].into_iter().flat_map(stems_of).find_map(|own| by_name.get(&own));
+        let Some(&stem) = known else {
+            fail!(
+                "line {number}: there is no {}.xml; write one sample's name a line",
+                name.escaped()
+            );
+        };
+        stems.insert(stem.clone());
+    }
+    if stems.is_empty() {
+        fail!("the list is empty; write one sample's name a line");
+    }
+    Ok(stems)
+}

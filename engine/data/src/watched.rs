@@ -1,0 +1,50 @@
+//! Noticing that a file changes after a reader has taken labels or offsets from it.
+
+use super::Storage;
+use pasteup_ir::error::{Result, fail};
+use pasteup_ir::escape::Escape;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+/// What tells one version of a file from another, and survives a remount, as an inode may not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Stamp {
+    pub len: u64,
+    pub modified: Option<SystemTime>,
+    /// It differs for a copy that was given the original's time.
+    created: Option<SystemTime>,
+}
+
+impl Stamp {
+    pub(crate) fn on_disk(file: &Path) -> Option<Self> {
+        let metadata = file.metadata().ok()?;
+        let (modified, created) = (metadata.modified().ok(), metadata.created().ok());
+        Some(Self { len: metadata.len(), modified, created })
+    }
+}
+
+#[derive(Debug)]
+pub struct Watched {
+    path: Box<Path>,
+    stamp: Stamp,
+}
+
+impl Watched {
+    /// To be called before the file is read. `None` if the storage has no stamp for it.
+    pub async fn new(storage: &dyn Storage, path: &Path) -> Option<Arc<Self>> {
+        Some(Arc::new(Self { path: path.into(), stamp: storage.stamp(path).await? }))
+    }
+
+    /// A file that is gone has not become another one.
+    pub async fn refuse_change(&self, storage: &dyn Storage) -> Result<()> {
+        if storage.stamp(&self.path).await.is_some_and(|now| now != self.stamp) {
+            fail!(
+                "{} has changed since its labels were read, so they may not fit the images any \
+                 more; start again, or in the designer reload the files",
+                self.path.escaped()
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! What a back end is: it runs plans, and knows nothing of operators.
+
+mod packing;
+mod results;
+
+pub use packing::{carve, lay_out, pack, packed_in, waves};
+pub use results::Results;
+
+use crate::error::{Error, Result};
+use crate::file::StagingAllocator;
+use crate::parallel::{Pending, Threads};
+use crate::plan::Plan;
+use crate::primitive::{JobId, Processor};
+use crate::tensor::Tensor;
+use std::time::Duration;
+
+/// Runs plans on one device, one at a time. It is asynchronous because WebGPU is.
+pub trait Executor: Send {
+    fn processor(&self) -> Processor;
+
+    /// Runs a plan, and waits until its outputs are complete. With `gathers`, which only CUDA is
+    /// given, each output's samples lie end to end on the GPU, wherever the plan wants them.
+    fn run<'a>(
+        &'a mut self,
+        plan: &'a Plan,
+        host: Host<'a>,
+        gathers: bool,
+    ) -> Pending<'a, Result<Executed>>;
+
+    /// Complete copies of samples in the device's memory, if other libraries can reach that.
+    fn copies(&mut self, _samples: &[Tensor]) -> Option<Result<Vec<Tensor>>> {
+        None
+    }
+
+    /// The memory that one batch's files are best read into, if not the ordinary kind.
+    fn staging_allocator(&self) -> Option<Box<dyn StagingAllocator>> {
+        None
+    }
+
+    /// After a failure: whether the device was lost and has been replaced.
+    fn recover(&mut self) -> Pending<'_, Result<bool>> {
+        Box::pin(async { Ok(false) })
+    }
+}
+
+/// What running a plan gives.
+#[derive(Default)]
+pub struct Executed {
+    /// Each output's samples.
+    pub outputs: Vec<Vec<Tensor>>,
+    /// How long the kernels ran, if that was asked for and can be told.
+    pub kernel_time: Option<Duration>,
+    /// How many jobs that were placed on the GPU ran on the CPU. Decoding is not counted, as most
+    /// file formats have no GPU decoder.
+    pub fallbacks: usize,
+}
+
+/// The CPU back end as the GPU back ends see it, for the jobs that stay on the host.
+pub trait CpuJobs: Sync {
+    /// Frees the memory that recent batches had no need of.
+    fn start_batch(&self);
+
+    /// Runs `jobs`, which come in the plan's order. Their other inputs are in `results` already.
+    fn run_jobs(&self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<()>;
+}
+
+/// What does the work that stays on the host.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub cpu: &'a dyn CpuJobs,
+    pub threads: &'a Threads,
+}
+
+impl Host<'_> {
+    /// Runs jobs on the host's threads. Gives how many of them count as [`Executed::fallbacks`].
+    pub fn run_jobs(self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<usize> {
+        self.threads.install(|| self.cpu.run_jobs(plan, jobs, results))?;
+        Ok(jobs.iter().filter(|&&job| plan.jobs[job].needs_a_gpu_kernel()).count())
+    }
+}
+
+/// What poisoned memory is filled with.
+pub const POISON: u8 = 0xcd;
+
+pub fn missing_input() -> Error {
+    Error::fault("a job ran before its input was ready")
+}

@@ -1,0 +1,69 @@
+//! A file's bytes, which a back end may have lent the memory for.
+
+use std::any::Any;
+use std::fmt;
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+/// Memory that a device can copy from. Its staging allocator knows it again by its type.
+pub trait PinnedBytes: Any + Send + Sync + AsRef<[u8]> {}
+
+pub trait StagingAllocator: Send + Sync {
+    /// Reads a file's `len` bytes into its own memory, unless ordinary memory serves as well.
+    fn read(
+        &self,
+        path: &Path,
+        file: &mut dyn Read,
+        len: usize,
+    ) -> Option<io::Result<Box<dyn PinnedBytes>>>;
+}
+
+pub enum Bytes {
+    Owned(Vec<u8>),
+    Pinned(Box<dyn PinnedBytes>),
+}
+
+impl Bytes {
+    pub fn pinned<T: PinnedBytes>(&self) -> Option<&T> {
+        match self {
+            Self::Owned(_) => None,
+            Self::Pinned(pinned) => (&**pinned as &dyn Any).downcast_ref(),
+        }
+    }
+}
+
+impl From<Vec<u8>> for Bytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self::Owned(bytes)
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Owned(bytes) => bytes,
+            Self::Pinned(pinned) => (**pinned).as_ref(),
+        }
+    }
+}
+
+/// A file that has been read.
+pub struct File {
+    /// As messages show it.
+    pub path: PathBuf,
+    pub bytes: Bytes,
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "File({:?}, {} bytes)", self.path, self.bytes.len())
+    }
+}
+
+pub fn has_suffix(path: &Path, suffixes: &[&str]) -> bool {
+    path.extension()
+        .is_some_and(|own| suffixes.iter().any(|suffix| own.eq_ignore_ascii_case(suffix)))
+}

@@ -1,0 +1,128 @@
+//! Using several threads where there are any.
+
+use crate::error::{Error, Result};
+use std::pin::Pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A future of any type, for the methods of a trait object.
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
+/// The threads that compute on the host: a pool of their own, or by default the caller's.
+/// A browser's worker has only its own thread.
+#[derive(Default)]
+pub struct Threads(Option<rayon::ThreadPool>);
+
+impl Threads {
+    pub fn start(count: usize) -> Result<Self> {
+        if cfg!(target_arch = "wasm32") {
+            return Ok(Self::default());
+        }
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(count);
+        let pool = builder.thread_name(|n| format!("pasteup-{n}")).build();
+        Ok(Self(Some(pool.map_err(no_threads)?)))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
+    }
+
+    /// Runs `work` on one of the threads, from where it can spread over the others.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    /// As [`Self::install`], for work that waits for files.
+    pub async fn install_async<T: Send>(&self, work: impl AsyncFnOnce() -> T + Send) -> T {
+        match &self.0 {
+            Some(pool) => pool.install(|| pollster::block_on(work())),
+            None => work().await,
+        }
+    }
+
+    /// Runs `here` on the calling thread while `beside` runs on one of these.
+    pub fn join<T>(&self, here: impl FnOnce() -> T, beside: impl FnOnce() + Send) -> T {
+        match &self.0 {
+            Some(pool) => pool.in_place_scope(|scope| {
+                scope.spawn(|_| beside());
+                here()
+            }),
+            None => (here(), beside()).0,
+        }
+    }
+}
+
+pub fn no_threads(cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
+}
+
+/// Takes a lock, also one whose holder has panicked.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Spreads work over the current thread pool. Of several errors, the earliest item's carries the rest.
+pub fn map_in_parallel<T: Send, U: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    #[cfg(not(target_arch = "wasm32"))]
+    let outcomes: Vec<Result<U>> = {
+        use rayon::prelude::*;
+        // Images differ a lot in size, so threads share them out one by one.
+        items.into_par_iter().with_max_len(1).map(work).collect()
+    };
+    #[cfg(target_arch = "wasm32")]
+    let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
+    Error::first_of(outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()))?;
+    outcomes.into_iter().collect()
+}
+
+/// The same for work that waits for files, of which a browser reads several at a time.
+pub async fn read_in_parallel<T: Send, U: Send>(
+    items: Vec<T>,
+    read: impl AsyncFn(T) -> Result<U> + Sync + Send,
+) -> Result<Vec<U>> {
+    #[cfg(not(target_arch = "wasm32"))]
+    return map_in_parallel(items, |item| pollster::block_on(read(item)));
+    #[cfg(target_arch = "wasm32")]
+    {
+        use futures_util::stream::{StreamExt, TryStreamExt, iter};
+        const AT_A_TIME: usize = 16;
+        iter(items).map(|item| read(item)).buffered(AT_A_TIME).try_collect().await
+    }
+}
+
+/// Times the first few items of some work, to see whether the rest is worth waking threads for.
+pub struct WorkTimer(#[cfg(not(target_arch = "wasm32"))] std::time::Instant);
+
+#[cfg(not(target_arch = "wasm32"))]
+impl WorkTimer {
+    /// A fraction of less than this costs more to hand over than it saves.
+    const MIN_SECONDS: f64 = 300e-6;
+
+    pub fn start() -> Self {
+        Self(std::time::Instant::now())
+    }
+
+    /// How many of the items `left` each thread should take, unless one thread had better take all.
+    pub fn share(&self, done: usize, left: usize) -> Option<usize> {
+        let each = self.0.elapsed().as_secs_f64() / done as f64;
+        let least = (Self::MIN_SECONDS / each).ceil() as usize;
+        let share = least.max(left.div_ceil(rayon::current_num_threads())).max(1);
+        (share <= left.div_ceil(2) && share < left).then_some(share)
+    }
+}
+
+#[cfg(target_arch = "wasm32")]
+impl WorkTimer {
+    pub fn start() -> Self {
+        Self()
+    }
+
+    pub fn share(&self, _: usize, _: usize) -> Option<usize> {
+        None
+    }
+}

@@ -1,0 +1,67 @@
+//! Moves elements, bit for bit, between arrays of any rank.
+
+use super::JobId;
+use smallvec::SmallVec;
+
+/// Copies a block from each input, whose bytes are taken for elements of the output's type. Each
+/// output element is written once.
+#[derive(Clone, Debug, Default)]
+pub struct Rearrange {
+    pub inputs: SmallVec<[JobId; 2]>,
+    /// One for each input.
+    pub pieces: Vec<Piece>,
+}
+
+/// Positions count elements.
+#[derive(Clone, Debug)]
+pub struct Piece {
+    /// Where the block starts in the input and in the output.
+    pub from: usize,
+    pub to: usize,
+    /// Outermost first.
+    pub axes: SmallVec<[Stride; 3]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Stride {
+    pub len: u32,
+    /// 0 repeats the input along this axis.
+    pub from: u32,
+    pub to: u32,
+}
+
+impl Piece {
+    pub fn elements(&self) -> usize {
+        self.axes.iter().fold(1, |count, axis| count.saturating_mul(axis.len as usize))
+    }
+
+    /// Copies elements of `size` bytes. `None` if the block reaches outside either array.
+    pub fn copy(&self, size: usize, input: &[u8], output: &mut [u8]) -> Option<()> {
+        let (mut outer, mut run) = (self.axes.as_slice(), 1);
+        while let [rest @ .., last] = outer
+            && [last.from, last.to] == [run as u32; 2]
+        {
+            (outer, run) = (rest, run * last.len as usize);
+        }
+        for mut left in 0..self.elements().checked_div(run).unwrap_or(0) {
+            let (mut from, mut to) = (self.from, self.to);
+            for axis in outer.iter().rev() {
+                let at = left % axis.len as usize;
+                (from, to) = (from + at * axis.from as usize, to + at * axis.to as usize);
+                left /= axis.len as usize;
+            }
+            let source = input.get(from * size..(from + run) * size)?;
+            output.get_mut(to * size..(to + run) * size)?.copy_from_slice(source);
+        }
+        Some(())
+    }
+}
+
+/// It leaves out the empty blocks.
+impl FromIterator<(JobId, Piece)> for Rearrange {
+    fn from_iter<T: IntoIterator<Item = (JobId, Piece)>>(blocks: T) -> Self {
+        let (inputs, pieces) = blocks.into_iter().filter(|(_, piece)| piece.elements() > 0).unzip();
+        Self { inputs, pieces }
+    }
+}

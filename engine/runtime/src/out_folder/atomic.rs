@@ -1,0 +1,115 @@
+//! Writing so that neither a kill nor a full disk leaves half of a file, or half of a line.
+
+use super::claim::cannot;
+use crate::out_folder::checksum::{Checksum, Summing};
+use pasteup_ir::error::Result;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+/// What ends the name of a hidden file that is still being written.
+pub const UNFINISHED: &str = ".part";
+
+pub type Writer = Summing<File>;
+
+/// A complete file under a hidden name, which is removed if it is dropped there.
+pub struct Unfinished {
+    path: PathBuf,
+    /// `None` once the file has its name.
+    part: Option<PathBuf>,
+    pub checksum: Checksum,
+}
+
+impl Unfinished {
+    /// Writing a file again takes up what a kill has left.
+    pub fn write(path: PathBuf, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<Self> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let part = path.with_file_name(format!(".{name}{UNFINISHED}"));
+        let file = File::create(&part).map_err(|cause| cannot("write", &path, cause))?;
+        let mut unfinished = Self { path, part: Some(part), checksum: Checksum::default() };
+        let mut file = Summing::new(file);
+        fill(&mut file).map_err(|cause| cannot("write", &unfinished.path, cause))?;
+        unfinished.checksum = file.checksum;
+        Ok(unfinished)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let renamed = self.part.iter().try_for_each(|part| fs::rename(part, &self.path));
+        renamed.map_err(|cause| cannot("write", &self.path, cause))?;
+        self.part = None;
+        Ok(())
+    }
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        self.part.iter().for_each(|part| drop(fs::remove_file(part)));
+    }
+}
+
+/// The file gets its name once it is complete.
+pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
+    Unfinished::write(path.to_owned(), fill)?.finish()
+}
+
+/// A file that grows by whole lines. It is made when it is first written to.
+pub struct Lines {
+    path: PathBuf,
+    file: Option<File>,
+    kept: Checksum,
+}
+
+impl Lines {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, file: None, kept: Checksum::default() }
+    }
+
+    pub fn checksum(&self) -> Checksum {
+        self.kept
+    }
+
+    /// Gives each complete line that the file has to `keeps`, and goes on after the last that is kept.
+    pub fn reopen(path: PathBuf, mut keeps: impl FnMut(&str) -> bool) -> Result<Self> {
+        let mut lines = Self::new(path);
+        if !lines.path.exists() {
+            return Ok(lines);
+        }
+        let mut read = || {
+            let (mut reader, mut line) = (BufReader::new(File::open(&lines.path)?), Vec::new());
+            while reader.read_until(b'\n', &mut line)? > 0
+                && line
+                    .strip_suffix(b"\n")
+                    .and_then(|text| str::from_utf8(text).ok())
+                    .is_some_and(&mut keeps)
+            {
+                lines.kept = lines.kept.then(&line);
+                line.clear();
+            }
+            Ok(())
+        };
+        read().map_err(|cause| cannot("read", &lines.path, cause))?;
+        Ok(lines)
+    }
+
+    /// `text` is empty, or ends a line.
+    pub fn add(&mut self, text: &str) -> Result<()> {
+        let mut append = || {
+            let file = match &mut self.file {
+                Some(file) => file,
+                None => {
+                    File::options()
+                        .write(true)
+                        .create(true)
+                        .truncate(false)
+                        .open(&self.path)?
+                        .set_len(self.kept.len)?;
+                    self.file.insert(File::options().append(true).open(&self.path)?)
+                }
+            };
+            file.write_all(text.as_bytes()).inspect_err(|_| drop(file.set_len(self.kept.len)))
+        };
+        append().map_err(|cause| cannot("write", &self.path, cause))?;
+        self.kept = self.kept.then(text.as_bytes());
+        Ok(())
+    }
+}

@@ -1,0 +1,85 @@
+//! An image file holds pixels, so a training graph is saved without its normalisation.
+
+use pasteup_compiler::check::{Checked, Overrides, check_with};
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_compiler::ops::schema;
+use pasteup_compiler::schema::passed_inputs;
+use pasteup_ir::tensor::{DType, ValueRange};
+
+/// The arguments that turn pixels into a network's values, or are measured in those.
+const NORMALIZING: [&str; 6] = ["mean", "std", "scale", "shift", "fill_values", "pad_output"];
+
+/// Makes pixels of the outputs that are images in another type. Ids stay, and with them every draw.
+/// Gives a note for each change.
+pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
+    let checked = check_with(graph, overrides);
+    if checked.has_errors() {
+        return Vec::new();
+    }
+    // A variable that is set must stay known, even if its only use goes.
+    graph.variables.extend(overrides.variables.clone());
+    let mut notes = Vec::new();
+    for (name, wire) in graph.outputs.clone() {
+        let Some(carried) = checked.wire_type(&wire) else { continue };
+        let Some(own) = carried.image_dtype().filter(|&dtype| !is_pixels(dtype)) else { continue };
+        let id = graph.split_wire(&wire).0.to_owned();
+        if let Some(dtype) = pixels_before_last_step(graph, &checked, &id) {
+            let arguments = &mut graph.nodes[&id].arguments;
+            arguments.retain(|name, _| !NORMALIZING.contains(&name.as_str()));
+            arguments.insert("dtype".into(), dtype.into());
+            let note =
+                format!("PNG holds pixels, so node {id:?} gives {dtype} and doesn't normalise");
+            if !notes.contains(&note) {
+                notes.push(note);
+            }
+            continue;
+        }
+        let may_be_a_picture = match carried.range() {
+            ValueRange::Undecided => own.is_float(),
+            range => !range.ends(1).is_empty(),
+        };
+        if may_be_a_picture {
+            let mut new = format!("{name} rescaled for PNG");
+            while graph.nodes.contains_key(&new) {
+                new.push('\'');
+            }
+            let dtype = if comes_of_u16(graph, &checked, &wire) { DType::U16 } else { DType::U8 };
+            let cast = Node::new("Cast").with("input", Value::wire(&wire)).with("dtype", dtype);
+            graph.nodes.insert(new.clone(), cast.with("rescale", true));
+            notes.push(match carried.range() {
+                ValueRange::Normalized(_) => {
+                    format!("PNG holds pixels, so output {name:?} has its normalisation undone")
+                }
+                _ => format!("PNG holds pixels, so output {name:?} is rescaled to {dtype}"),
+            });
+            graph.outputs[&name] = new;
+        }
+    }
+    notes
+}
+
+fn is_pixels(dtype: DType) -> bool {
+    matches!(dtype, DType::U8 | DType::U16)
+}
+
+fn input<'a>(graph: &'a Graph, wire: &str) -> Option<&'a str> {
+    let node = graph.nodes.get(graph.split_wire(wire).0)?;
+    let mut main = passed_inputs(schema(&node.operator));
+    main.find_map(|name| node.arguments.get(name)?.wires().next())
+}
+
+/// The type of the pixels that a CropMirrorNormalize takes, unless a later node needs its values.
+fn pixels_before_last_step(graph: &Graph, checked: &Checked, id: &str) -> Option<DType> {
+    graph.nodes.get(id).filter(|node| node.operator == "CropMirrorNormalize")?;
+    let mut wires = (graph.nodes.values().filter(|node| node.operator != "Targets"))
+        .flat_map(|node| node.arguments.values().flat_map(Value::wires));
+    let is_last = wires.all(|wire| graph.split_wire(wire).0 != id);
+    checked.wire_type(input(graph, id)?)?.image_dtype().filter(|&dtype| is_last && is_pixels(dtype))
+}
+
+/// Whether the latest pixels on the way to a wire have 16 bits.
+fn comes_of_u16(graph: &Graph, checked: &Checked, wire: &str) -> bool {
+    let way = std::iter::successors(Some(wire), |wire| input(graph, wire));
+    let mut types = way.filter_map(|wire| checked.wire_type(wire)?.image_dtype());
+    types.find(|&dtype| is_pixels(dtype)) == Some(DType::U16)
+}

@@ -1,0 +1,165 @@
+//! What previews remember, so that an edit recomputes only what comes after it.
+//!
+//! A result is known by a hash of its job and of all the jobs and file contents before it. Nothing
+//! therefore needs to be told of an edit, or of a file that has changed.
+
+use super::executor::PreviewExecutor;
+use super::lock;
+use super::lru_cache::LruCache;
+use crate::preview::cached_storage::CachedStorage;
+use foldhash::quality::FixedState;
+use pasteup_data::{Dataset, Disk, Storage};
+use pasteup_ir::error::Result;
+use pasteup_ir::plan::{Output, Plan};
+use pasteup_ir::primitive::{Device, Job, JobId, PixelProgram, Primitive};
+use pasteup_ir::tensor::{Tensor, with_element};
+use std::fmt::Write;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+const FILE_BYTES: usize = 128 << 20;
+const RESULT_BYTES: usize = 384 << 20;
+/// Typing a path leaves a listing behind for each folder on the way.
+const LISTINGS: usize = 8;
+/// About what keeping something costs, besides its own bytes.
+pub(super) const OVERHEAD: usize = 256;
+
+/// Several previewers can share one, each on its own thread.
+pub struct Cache {
+    pub(super) storage: Arc<dyn Storage>,
+    /// By the reader's operator and paths.
+    pub(super) listings: Mutex<LruCache<String, Arc<Dataset>>>,
+    results: Mutex<LruCache<u64, Tensor>>,
+    jobs_run: AtomicUsize,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self::over(Arc::new(Disk::default()))
+    }
+}
+
+impl Cache {
+    /// With the usual limits, and with the recent files of this storage kept too.
+    pub fn over(storage: Arc<dyn Storage>) -> Self {
+        Self::sharing(Arc::new(CachedStorage::new(storage, FILE_BYTES)), RESULT_BYTES)
+    }
+
+    pub fn new(storage: Box<dyn Storage>, result_bytes: usize) -> Self {
+        Self::sharing(storage.into(), result_bytes)
+    }
+
+    fn sharing(storage: Arc<dyn Storage>, result_bytes: usize) -> Self {
+        let (listings, results) =
+            (LruCache::new(LISTINGS).into(), LruCache::new(result_bytes).into());
+        Self { storage, listings, results, jobs_run: AtomicUsize::new(0) }
+    }
+
+    /// How many jobs it has had to run.
+    pub fn jobs_run(&self) -> usize {
+        self.jobs_run.load(Ordering::Relaxed)
+    }
+
+    pub fn result_bytes(&self) -> usize {
+        lock(&self.results).weight()
+    }
+
+    /// Runs what it doesn't know of a pruned plan, and gives each output's samples, on the host.
+    pub(super) async fn run(
+        &self,
+        plan: &Plan,
+        executor: &PreviewExecutor,
+    ) -> Result<Vec<Vec<Tensor>>> {
+        let (mut plan, meant) = (plan.clone(), executor.backend());
+        let mut keys = Vec::with_capacity(plan.jobs.len());
+        for job in &plan.jobs {
+            keys.push(FixedState::default().hash_one((meant, key(job, &keys)?)));
+        }
+        let to_keep = self.put_in_known(&mut plan, &keys);
+        plan.outputs.iter_mut().for_each(|output| output.device = Device::Cpu);
+        plan.outputs.push(Output {
+            device: Device::Cpu,
+            jobs: to_keep.clone(),
+            annotations: Vec::new(),
+        });
+        plan.prune();
+        self.jobs_run.fetch_add(plan.pending().len(), Ordering::Relaxed);
+
+        let mut outputs = executor.run(&plan).await?;
+        let made = outputs.pop().unwrap_or_default();
+        // Where the CPU has stepped in, its results must not pass for the GPU's later.
+        if executor.backend() == meant {
+            for (job, tensor) in to_keep.into_iter().zip(made) {
+                // The copy doesn't hold on to the block that the tensor shares with others.
+                let info = tensor.info().clone();
+                let weight = info.byte_len() + OVERHEAD;
+                let own =
+                    with_element!(info.dtype, T => Tensor::from_vec(info, tensor.to_vec::<T>()?));
+                lock(&self.results).put(keys[job], own, weight);
+            }
+        }
+        Ok(outputs)
+    }
+
+    /// Puts known results in their jobs' places. Gives the other jobs that leave a node, last first,
+    /// as far as they fit beside the known ones: a page too large to keep must not evict itself.
+    fn put_in_known(&self, plan: &mut Plan, keys: &[u64]) -> Vec<JobId> {
+        let mut results = lock(&self.results);
+        let (mut is_needed, mut leaves_node) = (vec![false; keys.len()], vec![false; keys.len()]);
+        for &job in plan.outputs.iter().flat_map(|output| &output.jobs) {
+            (is_needed[job], leaves_node[job]) = (true, true);
+        }
+        let weight = |job: &Job| job.output.byte_len() + OVERHEAD;
+        let (mut room, mut unknown) = (results.limit(), Vec::new());
+        for id in (0..keys.len()).rev() {
+            let job = &plan.jobs[id];
+            if !is_needed[id] || matches!(job.work, Primitive::Constant(_)) {
+                continue;
+            }
+            if let Some(tensor) = results.get(&keys[id]) {
+                room = room.saturating_sub(weight(job));
+                plan.jobs[id].work = Primitive::Constant(tensor);
+                continue;
+            }
+            unknown.extend(leaves_node[id].then_some(id));
+            for &input in job.work.inputs() {
+                is_needed[input] = true;
+                leaves_node[input] |= plan.jobs[input].node != job.node;
+            }
+        }
+        unknown.retain(|&id| {
+            room.checked_sub(weight(&plan.jobs[id])).map(|left| room = left).is_some()
+        });
+        unknown
+    }
+}
+
+/// A hash of all that decides a job's result. `earlier` has those of the jobs before it.
+fn key(job: &Job, earlier: &[u64]) -> Result<u64> {
+    let mut hasher = FixedState::default().build_hasher();
+    let mut work = job.work.clone();
+    for input in work.inputs_mut() {
+        earlier[std::mem::take(input)].hash(&mut hasher);
+    }
+    // The debug form has every field, including any that a primitive gains later.
+    let mut text = format!("{:?} {:?}", job.output, job.device);
+    let _ = match &work {
+        Primitive::Constant(tensor) => {
+            tensor.bytes()?.hash(&mut hasher);
+            Ok(())
+        }
+        Primitive::Decode(decode) => {
+            decode.file.bytes.hash(&mut hasher);
+            write!(text, "{decode:?}")
+        }
+        // Its code is long, and has a number.
+        Primitive::PixelProgram(PixelProgram { code, inputs: _, places, params, joins: _ }) => {
+            (code, bytemuck::cast_slice::<f32, u32>(params)).hash(&mut hasher);
+            write!(text, "{places:?}")
+        }
+        other => write!(text, "{other:?}"),
+    };
+    text.hash(&mut hasher);
+    Ok(hasher.finish())
+}

@@ -1,0 +1,96 @@
+//! From a graph's text to the port to show. Errors elsewhere in the graph don't matter.
+
+use super::{GraphText, Previewer, Tap};
+use pasteup_compiler::argument::PortId;
+use pasteup_compiler::check::{Checked, check_with};
+use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_ir::error::{Error, Result};
+use std::sync::Arc;
+
+/// What follows a file's wire in the name of the node that is put in to decode it.
+pub const DECODED: &str = " (decoded)";
+
+/// A graph, with a decoder after each of its files.
+pub struct Parsed {
+    text: GraphText,
+    graph: Graph,
+    pub checked: Checked,
+}
+
+impl Parsed {
+    /// An undecoded file is shown as `Decode` would give it.
+    pub fn port(&self, wire: &str) -> Result<PortId> {
+        let port =
+            self.checked.port(wire).and_then(|port| match self.checked.types[port].is_file {
+                true => self.checked.port(&(wire_of(&self.checked, port) + DECODED)),
+                false => Some(port),
+            });
+        port.ok_or_else(|| Error::invalid(self.first_error_before(wire)))
+    }
+
+    pub fn tapped(&self, wire: &str, tap: Tap) -> Result<PortId> {
+        let (checked, shown) = (&self.checked, self.port(wire)?);
+        let input = |port: PortId| checked.nodes[checked.owner(port)].args.main_input();
+        match tap {
+            Tap::Wire => Ok(shown),
+            Tap::Input => match checked.port(wire).and_then(input) {
+                Some(port) => self.port(&wire_of(checked, port)),
+                None => {
+                    let id = self.graph.split_wire(wire).0;
+                    Err(Error::invalid(format!("node {id:?} has no input")))
+                }
+            },
+            Tap::Original => {
+                let back =
+                    |&port: &PortId| input(port).filter(|&port| !checked.types[port].is_file);
+                Ok(std::iter::successors(Some(shown), back).last().unwrap_or(shown))
+            }
+        }
+    }
+
+    /// The error of the nearest broken node at or before a wire.
+    fn first_error_before(&self, wire: &str) -> String {
+        let Self { graph, checked, .. } = self;
+        let mut reached = indexmap::IndexSet::from([graph.split_wire(wire).0]);
+        let mut next = 0;
+        while let Some(&id) = reached.get_index(next) {
+            if let Some(problem) =
+                checked.problems.iter().find(|p| p.is_error() && p.place.node() == Some(id))
+            {
+                return problem.to_string();
+            }
+            let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
+            reached.extend(values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0));
+            next += 1;
+        }
+        format!("there is no wire {wire:?} to show")
+    }
+}
+
+pub fn wire_of(checked: &Checked, port: PortId) -> String {
+    let node = &checked.nodes[checked.owner(port)];
+    match port - node.first_port {
+        0 => node.id.clone(),
+        index => format!("{}.{}", node.id, node.ports[index]),
+    }
+}
+
+impl Previewer {
+    /// The latest graph is kept, as most requests are about the same one.
+    pub(super) fn parse(&mut self, text: &GraphText) -> Result<Arc<Parsed>> {
+        if let Some(parsed) = self.parsed.as_ref().filter(|parsed| parsed.text == *text) {
+            return Ok(parsed.clone());
+        }
+        let mut graph: Graph = text.ron.parse()?;
+        graph.folder.clone_from(&text.folder);
+        let plain = check_with(&graph, &self.overrides);
+        for port in (0..plain.types.len()).filter(|&port| plain.types[port].is_file) {
+            let wire = wire_of(&plain, port);
+            let decode = Node::new("Decode").with("input", Value::wire(&wire));
+            graph = graph.with_node(&(wire + DECODED), decode);
+        }
+        let mut checked = check_with(&graph, &self.overrides);
+        checked.allows_code |= text.allows_code;
+        Ok(self.parsed.insert(Arc::new(Parsed { text: text.clone(), graph, checked })).clone())
+    }
+}

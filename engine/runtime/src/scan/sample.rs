@@ -1,0 +1,186 @@
+//! One sample's files, read and decoded whole as a run would.
+
+use super::{Finding, Reader, objects};
+use pasteup_codec::npy;
+use pasteup_compiler::ops::annotate::mask_scale;
+use pasteup_compiler::ops::readers::decode;
+use pasteup_compiler::plan::CompiledGraph;
+use pasteup_compiler::schema::Carries;
+use pasteup_data::{Entry, Storage};
+use pasteup_ir::error::Result;
+use pasteup_ir::file::File;
+use pasteup_ir::primitive::{Color, Decode, MaskFormat, Rect};
+use pasteup_ir::tensor::{DType, Element, Extent, with_element};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+
+/// What the graph makes of a reader's files.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contents {
+    Image {
+        color: Color,
+        dtype: DType,
+        upright: bool,
+    },
+    Array,
+    /// Nothing decodes them.
+    Bytes,
+}
+
+impl Contents {
+    pub fn of(compiled: &CompiledGraph, reader: &str) -> Self {
+        let Some(reader) = compiled.running().find(|node| node.id == reader) else {
+            return Self::Bytes;
+        };
+        if compiled.checked.types[reader.first_port].carries() != Carries::File {
+            return Self::Array;
+        }
+        let decoder = compiled.running().find(|node| {
+            std::ptr::eq(node.operator, &decode::DECODE)
+                && node.upstream.contains(&reader.first_port)
+        });
+        decoder.map_or(Self::Bytes, |node| Self::Image {
+            color: decode::color(&node.args),
+            dtype: node.args.dtype().unwrap_or(DType::U8),
+            upright: node.args.constant("adjust_orientation") == Some(&[1.0]),
+        })
+    }
+}
+
+pub struct ScanWarning {
+    pub cause: String,
+    pub object: Option<usize>,
+}
+
+/// At most one, about the sample as a whole.
+fn warnings(cause: Option<String>) -> Result<Vec<ScanWarning>> {
+    Ok(Vec::from_iter(cause.map(|cause| ScanWarning { cause, object: None })))
+}
+
+#[derive(Default)]
+pub struct Looked {
+    pub findings: Vec<Finding>,
+    /// Of a sound image that has one class.
+    pub hash: Option<u64>,
+}
+
+pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Looked {
+    let mut looked = Looked::default();
+    let mut report = |file: &std::path::Path, warnings: Result<Vec<ScanWarning>>| match warnings {
+        Ok(warnings) => {
+            looked.findings.extend(warnings.into_iter().map(|ScanWarning { cause, object }| {
+                Finding { object, ..Finding::suspect(&reader.id, file, cause) }
+            }))
+        }
+        Err(error) => looked.findings.push(Finding::broken(&reader.id, file, &error)),
+    };
+    let dataset = &reader.dataset;
+    let file = match dataset.read(storage, entry, false, None).await {
+        Ok(loaded) => loaded.file,
+        Err(error) => {
+            report(&dataset.root.join(&entry.path), Err(error));
+            return looked;
+        }
+    };
+    match reader.contents {
+        Contents::Bytes => {}
+        Contents::Array => report(&file.path, array_doubts(&file)),
+        Contents::Image { color, dtype, upright } => {
+            let size = match with_element!(dtype, T => examine_image::<T>(&file, color, upright)) {
+                Ok((size, warning)) => {
+                    report(&file.path, warnings(warning));
+                    size
+                }
+                Err(error) => {
+                    report(&file.path, Err(error));
+                    return looked;
+                }
+            };
+            match &entry.labels {
+                Some(labels) => {
+                    report(&file.path, objects::warnings(labels, &dataset.vocabulary, size))
+                }
+                None => {
+                    report(&file.path, warnings(class_doubt(entry.label)));
+                    looked.hash =
+                        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
+                }
+            }
+            if let Some((path, format)) = entry.mask.as_deref().zip(dataset.mask_format.as_ref()) {
+                let mask = dataset.read_loose(storage, path.to_owned(), None).await;
+                let job = mask.and_then(|mask| pasteup_codec::mask::job(format, &mask, upright));
+                report(path, job.and_then(|job| check_mask(&job, format, &file, size)));
+            }
+        }
+    }
+    looked
+}
+
+pub fn pixels<T: Element>(
+    file: &Arc<File>,
+    color: Color,
+    upright: bool,
+) -> Result<(Extent, Vec<T>)> {
+    let header = pasteup_codec::probe(&file.bytes)?;
+    let size = header.extent(color, upright);
+    let (file, window) = (file.clone(), Rect::whole(size));
+    let job = Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+    let mut values = pasteup_ir::tensor::zeroed(size.height * size.width * size.channels)?;
+    pasteup_codec::decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut values))?;
+    Ok((size, values))
+}
+
+/// The image's size, and why its pixels may not be what its owner sees.
+fn examine_image<T: Element + PartialEq>(
+    file: &Arc<File>,
+    color: Color,
+    upright: bool,
+) -> Result<(Extent, Option<String>)> {
+    let (size, values) = pixels::<T>(file, color, upright)?;
+    let warning = if pasteup_ir::header::Format::of(&file.bytes)?
+        == pasteup_ir::header::Format::Jpeg
+    {
+        pasteup_codec::lacks_scans(&file.bytes).then_some(
+            "it is a progressive JPEG that lacks scans, so it has lost detail; copy it again or remove it",
+        )
+    } else {
+        let is_hidden = matches!(color, Color::Rgb | Color::Gray | Color::Index)
+            && values[size.channels..] == values[..values.len() - size.channels]
+            && pixels::<T>(file, Color::Rgba, upright).is_ok_and(|(_, rgba)| {
+                rgba.as_chunks::<4>().0.iter().any(|pixel| pixel[3] != rgba[3])
+            });
+        is_hidden.then_some(
+            "its picture is only in its alpha, which Decode drops, so it is one flat colour; \
+             save it on a background, or use `output_type: Rgba`",
+        )
+    };
+    Ok((size, warning.map(str::to_owned)))
+}
+
+fn class_doubt(label: i32) -> Option<String> {
+    (label < 0).then(|| {
+        format!("its label is {label}, and classes count from 0; mend it, or ignore it in the loss")
+    })
+}
+
+/// Fails where a run would.
+fn check_mask(
+    job: &Decode,
+    format: &MaskFormat,
+    image: &File,
+    size: Extent,
+) -> Result<Vec<ScanWarning>> {
+    mask_scale(job, image, size)?;
+    pasteup_codec::mask::classes(format, job).map(|_| Vec::new())
+}
+
+fn array_doubts(file: &File) -> Result<Vec<ScanWarning>> {
+    let array = npy::read(&file.bytes)?;
+    if !DType::is_float(array.dtype()) {
+        return Ok(Vec::new());
+    }
+    let odd = with_element!(array.dtype(), T => {
+        array.to_vec::<T>()?.into_iter().filter(|&value| !Element::to_f64(value).is_finite()).count()
+    });
+    warnings((odd > 0).then(|| format!("{odd} of its values are NaN or infinite; replace them")))
+}

@@ -1,0 +1,57 @@
+//! Inputs that the unit tests of several engine crates share.
+
+#![allow(clippy::unwrap_used)]
+
+use pasteup_ir::primitive::Rect;
+use pasteup_ir::primitive::compute::{PixelProgram, Tracer};
+use pasteup_ir::random::{Key, Stream};
+use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
+
+macro_rules! files {
+    ($($name:literal),*) => {
+        [$(include_bytes!(concat!("engine/jpegs/", $name, ".jpg")).as_slice()),*]
+    };
+}
+
+pub const BASELINE_JPEGS: [&[u8]; 7] =
+    files!("420", "422", "440", "444-best", "420-restarts", "444-restarts", "grey-restarts");
+
+pub fn any_window(size: Extent, random: &mut Stream) -> Rect {
+    let mut span = |side: usize| {
+        let [a, b] =
+            [0, side - 1].map(|edge| if random.coin(0.3) { edge } else { random.below(side) });
+        (a.min(b), a.abs_diff(b) + 1)
+    };
+    let ((y, height), (x, width)) = (span(size.height), span(size.width));
+    Rect { y, x, height, width }
+}
+
+/// The file with a few bytes taken out, and a few put in.
+pub fn damaged(file: &[u8], random: &mut Stream) -> Vec<u8> {
+    let (mut bytes, at) = (file.to_vec(), 150 + random.below(file.len() - 200));
+    let noise: Vec<u8> =
+        (0..random.below(3)).map(|_| [0, 255, 0xD1, 0x5A][random.below(4)]).collect();
+    bytes.splice(at..at + random.below(40), noise);
+    bytes
+}
+
+/// A program on three-channel U8 and F32 images that has every kind of step.
+pub fn every_step() -> PixelProgram {
+    let tracer = Tracer::default();
+    let [first, second] = [(0, DType::U8), (1, DType::F32)].map(|(job, dtype)| {
+        let info =
+            TensorInfo::image(dtype, Layout::Hwc, Extent { height: 1, width: 1, channels: 3 });
+        tracer.input(job, &info).unwrap()
+    });
+    let ([y, x], own) = (tracer.position(), first.here());
+    let noise = tracer.noise(&mut Stream::new(Key::new(1), 0, 0), [y, x], 6).unwrap();
+    let far = second.at([x * 0.7 - 3.0, noise[5] * 90.0]);
+    let looked_up = tracer.table([3.0, -1.5, 200.25]).at(own[0] / 70.0);
+    let curved = (own[1].sqrt().sin() + y.cos()).exp().pow(1.5) + (own[2] + 1.0).log().atan2(-x);
+    let mixed = own[0].below(own[1]).select(far[0].abs().floor(), (far[1] * noise[0]).round_even());
+    let narrowed =
+        DType::ALL.iter().fold(looked_up, |sum, &dtype| sum + far[2].convert(dtype) / 7.0);
+    let shared = tracer.param(0.3) * 2.0 + second.at([tracer.constant(0.0); 2])[1].clamp(-9.0, 9.0);
+    let flags = own[2].at_most(99.0) + x.equals(y) + noise[2];
+    tracer.finish(&[curved * shared, mixed + flags, narrowed.min(own[0]).max(-y)], DType::F32)
+}
