@@ -30,11 +30,11 @@ ENVIRONMENT = {
 
 
 class Runs:
-    """A folder with data sets of 9 and of 11 samples, each of its own class."""
+    """A folder with data sets of 8, 9 and 11 samples, each of its own class."""
 
     def __init__(self, folder):
         self.folder = folder
-        for samples in (9, 11):
+        for samples in (8, 9, 11):
             for n in range(samples):
                 (folder / f"{samples}/{n:02}").mkdir(parents=True)
                 noise = np.random.default_rng(n).integers(0, 256, (16, 16, 3), np.uint8)
@@ -155,8 +155,22 @@ def test_accelerate_gathers_each_sample_once_and_in_order(accelerate, samples):
         assert [label for step in steps for label in step] == list(range(samples))
 
 
+def test_accelerate_cuts_nothing_from_a_full_last_step(accelerate):
+    assert accelerate.seen("uncut") == [[100]] * 2
+
+
 def test_the_trainer_predicts_in_order(accelerate):
     assert accelerate.seen("trainer-predicted") == [[list(range(11))]] * 2
+
+
+def test_a_lone_trainer_counts_each_sample_once(tmp_path):
+    runs = Runs(tmp_path)
+    ragged = (GRAPH % (4, "false")).replace('"images": "tensor"', '"images": "photo"')
+    (tmp_path / "ragged.ron").write_text(ragged)
+    done = runs.launch(SCRIPTS / "evaluation_alone.py", tmp_path)
+    assert done.returncode == 0, done.stderr
+    expected = {"loss": 4, "labels": [list(range(9))] * 2, "full": 50, "ragged": 50}
+    assert json.loads(done.stdout.splitlines()[-1]) == expected
 
 
 def test_accelerate_steps_the_optimiser_at_an_epochs_end(accelerate):

@@ -132,6 +132,17 @@ class Step(list[int]):
     is_taken = False
 
 
+def _remainder(pipeline: Pipeline, step: Step) -> int:
+    """The rows to which Accelerate cuts all that it gathers in an epoch's last step, or 0 for all."""
+    facts, launch = pipeline._facts, pipeline._launch
+    is_alone = facts.shards == 1 and launch is not None and launch.shard in (None, (0, 1))
+    # The Trainer weighs a short batch's loss by it. But it would also cut each sample's boxes.
+    has_lists = len(pipeline._stacked) < len(facts.outputs)
+    rows = (len(step) if has_lists else facts.batch_size) * facts.shards
+    left = facts.samples - step.sample
+    return left if (facts.in_blocks or is_alone) and left < rows else 0
+
+
 class GraphDataset(Dataset[Any]):
     """It has the length of an epoch over all shards, and gives only whole batches."""
 
@@ -225,7 +236,7 @@ class GraphBatchSampler:
                 step = Step(facts.positions(start))
                 step.epoch, step.sample = epoch, start
                 progress.end_of_dataloader = start == starts[-1]
-                progress.remainder = facts.samples - start if facts.in_blocks else 0
+                progress.remainder = _remainder(pipeline, step)
                 # A loaded state has passed the batches that `skip_first_batches` would pass again.
                 for _ in range(facts.batches if 0 < start == starts[0] else 1):
                     if not step.is_taken:

@@ -71,6 +71,9 @@ if sys.argv[2] == "first":
     accelerator = fit("unbroken")
     for samples in (9, 11):
         validate(accelerator, samples)
+    # The last step of these has no repeat, so nothing is cut from what is gathered.
+    for _ in accelerator.prepare(validation(8)):
+        write("uncut", len(accelerator.gather_for_metrics(torch.zeros(50))))
     trainer = Trainer("trainer")
     trainer.train()
     write("trainer-predicted", trainer.predict(validation(11)).label_ids.tolist())
