@@ -39,8 +39,10 @@ def load(tmp_path, backend):
     }
     (tmp_path / "instances.json").write_text(json.dumps(labels))
 
-    def load(collate, ports=("boxes",), sized=LETTERBOX, tensor=TENSOR, more="", **options):
-        outputs = "".join(f'"{port}": "t.{port}", ' for port in ports)
+    def load(
+        collate, ports=("boxes",), sized=LETTERBOX, tensor=TENSOR, more="", first="", **options
+    ):
+        outputs = first + "".join(f'"{port}": "t.{port}", ' for port in ports)
         (tmp_path / "g.ron").write_text(f"""Graph(version: 1, batch_size: 3, nodes: {{
             "files": CocoReader(file_root: "."), "photo": Decode(input: From("files")),
             "sized": {sized}, "tensor": {tensor}, "t": Targets(input: From("tensor")), {more}
@@ -112,12 +114,22 @@ def test_detr_gets_padded_images_and_boxes_in_fractions_of_their_own(load):
     assert (tall["image_id"].tolist(), tall["iscrowd"].tolist()) == ([1], [0])
 
 
+def test_images_of_several_sizes_come_channels_last(load):
+    halved = 'Resize(input: From("photo"), resize_longer: 16)'
+    [plain], [last] = (load("detr", sized=halved, channels_last=flag) for flag in (False, True))
+    assert last["pixel_values"].is_contiguous(memory_format=torch.channels_last)
+    assert last["pixel_values"].equal(plain["pixel_values"])
+
+
 @pytest.mark.parametrize("backend", ["cpu"])
 @pytest.mark.parametrize(
     ("collate", "options", "message"),
     [
         ("yolo", {}, '"ultralytics" or "detr"'),
         (Ultralytics("classify"), {}, "`task` is 'classify'"),
+        ("ultralytics", {"ports": []}, "needs objects"),
+        ("detr", {"ports": ["image_id"]}, "needs objects"),
+        ("ultralytics", {"first": '"masks": "t.source_size",'}, "the names .'masks'"),
         ("detr", {"as_tuple": True}, "remove `as_tuple`"),
         ("detr", {"tensor": 'Flip(input: From("sized"))'}, "CropMirrorNormalize"),
         ("ultralytics", {"sized": 'Flip(input: From("photo"))'}, "Letterbox"),

@@ -64,7 +64,11 @@ class Collator:
         else:
             ports["image"] = self._as_chw(images, made)
         fields = collate(ports, batch.sources)
-        if taken := [name for name in outputs if name in fields]:
+        if self.channels_last:
+            # The image comes first. One that was stacked from a list has lost its memory format.
+            name = next(iter(fields))
+            fields[name] = fields[name].contiguous(memory_format=torch.channels_last)
+        if taken := [name for name in outputs if name in fields.keys() | collate.optional]:
             raise InvalidError(f"`collate` needs the names {taken}; rename those outputs")
         return fields | outputs
 

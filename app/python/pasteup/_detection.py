@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import torch
 
@@ -15,6 +15,15 @@ PREFIX = "collate-"
 Ports: TypeAlias = dict[str, Any]
 
 
+def _instance_ports(graph: Graph) -> set[str]:
+    """A graph without any, such as a classifier's, would train a detector on background alone."""
+    if not graph.instance_ports:
+        raise InvalidError(
+            "`collate` needs objects; give the `boxes` of a Targets node as an output"
+        )
+    return set(graph.instance_ports)
+
+
 @dataclass(frozen=True)
 class Ultralytics:
     """`collate="ultralytics"`, with the trainer's settings of the same names.
@@ -24,8 +33,11 @@ class Ultralytics:
 
     task: Literal["detect", "segment", "pose", "obb"] | None = None
     overlap_mask: bool = True
+    #: Fields that the trainer reads whenever a batch has them.
+    optional: ClassVar[set[str]] = {"masks", "sem_masks", "keypoints"}
 
     def rewire(self, graph: Graph) -> Graph:
+        given = _instance_ports(graph)
         masks = "instance_map" if self.overlap_mask else "masks"
         by_task = {
             "detect": "boxes",
@@ -34,10 +46,7 @@ class Ultralytics:
             "obb": "oriented_boxes",
         }
         if self.task is None:
-            wanted = {
-                masks if port in ("masks", "instance_map") else port
-                for port in graph.instance_ports
-            }
+            wanted = {masks if port in ("masks", "instance_map") else port for port in given}
             ports = wanted & set(by_task.values())
         elif self.task in by_task:
             ports = {by_task[self.task]}
@@ -105,8 +114,10 @@ def _class_maps(maps: Sequence[torch.Tensor], classes: list[torch.Tensor]) -> to
 class Detr:
     """`collate="detr"`."""
 
+    optional: ClassVar[set[str]] = set()
+
     def rewire(self, graph: Graph) -> Graph:
-        given = set(graph.instance_ports)
+        given = _instance_ports(graph)
         labels = "category_ids" if "category_ids" in given and "classes" not in given else "classes"
         ports = {labels, "boxes", "is_crowd", "image_id", "source_size"}
         return graph.for_detection(sorted(ports | (given & {"masks"})), 1, False)
