@@ -15,11 +15,9 @@ from ultralytics.models.yolo import YOLO
 
 
 def get_dataloader(trainer: Any, _: str, batch_size: int, rank: int, mode: str) -> Loader:
-    settings = trainer.args
-    variables = {"data": trainer.data["yaml_file"], "side": settings.imgsz}
-    if mode == "train":
-        variables["close"] = max(1, settings.epochs - settings.close_mosaic)
-    graph = Path(__file__).with_name(f"yolo-{mode}.ron")
+    graph, settings = Path(__file__).with_name(f"yolo-{mode}.ron"), trainer.args
+    close = {"close": max(1, settings.epochs - settings.close_mosaic)} if mode == "train" else {}
+    variables = {"data": trainer.data["yaml_file"], "side": settings.imgsz} | close
     collate = Ultralytics(settings.task, settings.overlap_mask)
     return Loader(graph, variables=variables, batch_size=batch_size, collate=collate)
 
