@@ -114,6 +114,14 @@ def test_detr_gets_padded_images_and_boxes_in_fractions_of_their_own(load):
     assert (tall["image_id"].tolist(), tall["iscrowd"].tolist()) == ([1], [0])
 
 
+@pytest.mark.parametrize("other", ["photo", "mirrored", "luck"])
+def test_the_image_is_the_one_that_the_objects_fit(load, other):
+    nodes = {"mirrored": 'Flip(input: From("sized"))', "luck": "Uniform(range: [0, 1])"}
+    more = f'"{other}": {nodes[other]}' if other in nodes else ""
+    [plain], [batch] = load("detr"), load("detr", more=more, first=f'"other": "{other}",')
+    assert list(batch) == [*plain, "other"] and batch["pixel_values"].equal(plain["pixel_values"])
+
+
 def test_images_of_several_sizes_come_channels_last(load):
     halved = 'Resize(input: From("photo"), resize_longer: 16)'
     [plain], [last] = (load("detr", sized=halved, channels_last=flag) for flag in (False, True))
