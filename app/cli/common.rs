@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 use pasteup_compiler::graph::Graph;
-use pasteup_compiler::graph::setting::Setting;
+use pasteup_compiler::setting::Setting;
 use pasteup_ir::error::Result;
 use pasteup_runtime::run::{Backend, Options};
 

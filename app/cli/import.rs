@@ -2,7 +2,8 @@
 
 use super::terminal::{self, counted};
 use pasteup_compiler::check::check;
-use pasteup_compiler::graph::{Graph, paths};
+use pasteup_compiler::graph::Graph;
+use pasteup_compiler::paths;
 use pasteup_import::{Imported, import};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;

@@ -8,7 +8,8 @@ use eframe::egui::{
     Align2, Area, Color32, Context, Frame, Id, Modal, Order, Pos2, Rect, Response, RichText, Role,
     ScrollArea, Sense, Ui, vec2,
 };
-use pasteup_compiler::schema::{Alias, Carries, Category};
+use pasteup_compiler::aliases::Alias;
+use pasteup_compiler::schema::{Carries, Category};
 
 const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;

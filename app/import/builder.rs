@@ -20,6 +20,8 @@ pub struct Builder {
     pub shard: Option<(i64, i64)>,
     pub pads_last_batch: bool,
     pub(super) seeds: HashSet<i64>,
+    /// The functions and seeds so far, if a repeat is refused. An import has a note for it instead.
+    pub seeded_calls: Option<HashSet<(String, i64)>>,
     /// The last number that each stem of an id has had.
     counts: HashMap<String, usize>,
     /// The nodes that are known to give whole numbers.

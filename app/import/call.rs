@@ -49,6 +49,7 @@ impl Builder {
             call.arguments.extend(name.take().map(|name| ("name".into(), name.into())));
         }
         self.name_positional(function, positional, &mut call)?;
+        self.refuse_paired_seed(function, &call)?;
         self.take_run_options(&mut call);
         respell(function, &mut call);
         for &(name, default, note) in CONSEQUENTIAL {
@@ -134,6 +135,21 @@ impl Builder {
                 return Err(Error::invalid(format!("fn.{function} is given `{name}` twice")));
             }
             call.arguments.shift_insert(at, name.to_owned(), value);
+        }
+        Ok(())
+    }
+
+    /// In DALI, two calls of one operator with one seed draw alike, which pairs an image with its mask.
+    fn refuse_paired_seed(&mut self, function: &Function, call: &Node) -> Result<()> {
+        if let (Some(seeded), Some(&Value::Int(seed @ 0..))) =
+            (&mut self.seeded_calls, call.arguments.get("seed"))
+            && !function.name.starts_with("readers.")
+            && !seeded.insert((function.name.to_string(), seed))
+        {
+            return Err(Error::invalid(format!(
+                "two calls have the seed {seed}, but here each draws on its own; draw once and pass \
+                 that to both, use `fn.attach` for a mask, or remove the seeds"
+            )));
         }
         Ok(())
     }

@@ -4,7 +4,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
-use pasteup_compiler::graph::link;
+use pasteup_compiler::link;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let holding = |bytes: &[u8]| format!("graph={}", URL_SAFE_NO_PAD.encode(bytes));

@@ -406,3 +406,19 @@ def test_the_engine_waits_for_slow_kernels(load, arrays, cuda, operator, slow):
             # One batch's wait for all streams would cover the others', so they come one at a time.
             time.sleep(0.06)
         assert_equal(got, [255 - array // 2 for array in arrays])
+
+
+def test_a_source_loses_no_whole_units_and_no_bands():
+    def first(array):
+        @pipeline_def(batch_size=1, backend="cpu")
+        def graph():
+            return fn.external_source(lambda: array, batch=False)
+
+        [output] = next(iter(graph())).values()
+        return output[0]
+
+    assert np.asarray(first(np.array([0.1, np.inf, 2.0**30]))).tolist()[1:] == [np.inf, 2**30]
+    for value in (1700000001.5, 1e300):
+        with pytest.raises(pasteup.Error, match="F32 would round"):
+            first(np.array([value]))
+    assert first(np.zeros((13, 32, 32), np.float32)).layout == "CHW"

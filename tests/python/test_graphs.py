@@ -356,3 +356,12 @@ def test_an_attached_image_comes_out_by_its_name(data):
         return fn.targets(fn.flip(fn.attach(image, fn.invert(image), name="depth"))).depth
 
     np.testing.assert_array_equal(attached().run()[0][0], 255 - np.load(data / "0.npy")[:, ::-1])
+
+
+def test_two_calls_that_dali_would_pair_by_their_seed_are_refused():
+    @pipeline_def(batch_size=1)
+    def paired():
+        return fn.random.coin_flip(seed=3), fn.random.uniform(seed=3), fn.random.coin_flip(seed=3)
+
+    with pytest.raises(pasteup.InvalidError, match="two calls have the seed 3"):
+        list(paired(backend="cpu"))

@@ -9,8 +9,9 @@ mod text;
 mod words;
 
 use super::terminal;
+use pasteup_compiler::aliases::aliases;
 use pasteup_compiler::ops::{schema, schemas};
-use pasteup_compiler::schema::{Category, DRAWS, Schema, aliases};
+use pasteup_compiler::schema::{Category, DRAWS, Schema};
 use pasteup_ir::error::{Error, Result, suggestion};
 use std::collections::BTreeMap;
 use std::path::PathBuf;

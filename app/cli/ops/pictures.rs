@@ -2,8 +2,9 @@
 
 use pasteup_codec::encode_jpeg;
 use pasteup_compiler::graph::{Graph, Value};
-use pasteup_compiler::ops::{schemas, wired_starter};
+use pasteup_compiler::ops::schemas;
 use pasteup_compiler::schema::{Category, Schema};
+use pasteup_compiler::starter::wired_starter;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
 use pasteup_ir::tensor::DType;

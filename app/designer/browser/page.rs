@@ -10,7 +10,7 @@ use eframe::egui::{
     Context, Event, FontData, FontFamily, FullOutput, Key, RawInput, Ui, ViewportCommand,
 };
 use eframe::epaint::text::{FontInsert, FontPriority, InsertFontFamily};
-use pasteup_compiler::graph::link;
+use pasteup_compiler::link;
 use wasm_bindgen::prelude::*;
 
 struct Page {

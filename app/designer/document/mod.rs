@@ -3,7 +3,7 @@
 mod chain;
 mod edit;
 pub mod fragment;
-use pasteup_compiler::graph::paths;
+use pasteup_compiler::paths;
 mod remarks;
 pub mod wiring;
 

@@ -1,8 +1,9 @@
 //! Finding operators by their own names, by other libraries' names, and by what they do.
 
+use pasteup_compiler::aliases::{Alias, Counterpart, Library, aliases};
 use pasteup_compiler::graph::Node;
 use pasteup_compiler::ops;
-use pasteup_compiler::schema::{Alias, Counterpart, Library, Schema, aliases};
+use pasteup_compiler::schema::Schema;
 
 /// What code writes before a name, in the order in which it does, and the library that this tells of.
 const MODULES: [(&str, Library); 14] = [

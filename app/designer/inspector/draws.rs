@@ -191,8 +191,9 @@ mod tests {
     use super::*;
     use pasteup_compiler::check::check;
     use pasteup_compiler::graph::Graph;
-    use pasteup_compiler::ops::{schemas, wired_starter};
+    use pasteup_compiler::ops::schemas;
     use pasteup_compiler::schema::{Carries, Category};
+    use pasteup_compiler::starter::wired_starter;
     use pasteup_runtime::run::{Backend, Options, Pipeline};
 
     /// Only the height of `x` is an output, so its samples are planned but no pixel is computed.

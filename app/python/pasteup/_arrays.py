@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import math
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -121,14 +122,30 @@ def _dense(value: Any) -> Any:
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if torch is not None and isinstance(value, torch.Tensor):
         name = str(value.dtype).removeprefix("torch.")
-        return value.detach().to(getattr(torch, WIDENED.get(name, name))).contiguous()
+        converted = value.detach().to(getattr(torch, WIDENED.get(name, name))).contiguous()
+        return _unless_changed(converted, value.detach(), name)
     if cupy is not None and isinstance(value, cupy.ndarray):
         name = value.dtype.name
-        return value.astype(WIDENED.get(name, name), order="C", copy=False)
+        return _unless_changed(value.astype(WIDENED.get(name, name), order="C", copy=False), value, name)
     numpy = sys.modules.get("numpy")
     if hasattr(value, "__dlpack__") and not (numpy and isinstance(value, numpy.ndarray)):
         return value
     array = importlib.import_module("numpy").asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"is {type(value).__name__}, not an array of numbers")
-    return array.astype(WIDENED.get(array.dtype.name, array.dtype.name), order="C", copy=False)
+    name = array.dtype.name
+    return _unless_changed(array.astype(WIDENED.get(name, name), order="C", copy=False), array, name)
+
+
+def _unless_changed(converted: Any, original: Any, dtype: str) -> Any:
+    """Float64 may lose digits after the point in F32, as it does in an npy file, but no more."""
+    if dtype == "float64":
+        is_moved = (abs(converted - original) >= 1) & (abs(original) <= 2**53)
+        if (is_moved | ((abs(converted) == math.inf) & (converted != original))).any():
+            raise TypeError(
+                "holds float64 that F32 would round by a whole unit or more; give int64, or "
+                "float32 to round it"
+            )
+    if dtype == "uint64" and (converted < 0).any():
+        raise TypeError("holds uint64 past the range of I64; view it as int64 to keep its bits")
+    return converted

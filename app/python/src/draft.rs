@@ -2,8 +2,9 @@
 
 use crate::{InvalidError, detection, raise};
 use pasteup_compiler::check::check;
-use pasteup_compiler::graph::{Node, Value, paths};
+use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops::schema;
+use pasteup_compiler::paths;
 use pasteup_compiler::schema::{Carries, Category, Param, Schema};
 use pasteup_import::{Builder, Function, Index};
 use pasteup_ir::error::suggestion;
@@ -138,6 +139,7 @@ impl Draft {
     #[new]
     fn new(seed: Option<u64>, batch_size: Option<usize>, folder: PathBuf) -> Self {
         let mut builder = Builder::default();
+        builder.seeded_calls = Some(HashSet::new());
         let graph = &mut builder.graph;
         graph.seed = seed.unwrap_or(graph.seed);
         graph.batch_size = batch_size.unwrap_or(graph.batch_size);

@@ -7,7 +7,7 @@ use crate::{Error, InvalidError, background, raise};
 use bytemuck::TransparentWrapper;
 use pasteup::{Backend, Handover, LastBatch, ListedSample, OnError, Options, Pipeline, Position};
 use pasteup_compiler::check::check_with;
-use pasteup_compiler::graph::setting::Setting;
+use pasteup_compiler::setting::Setting;
 use pasteup_runtime::run::Batch;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

@@ -4,8 +4,8 @@ use super::image_crate;
 use super::raster::Raster;
 use image::codecs::bmp::BmpDecoder;
 use pasteup_ir::error::Result;
-use pasteup_ir::header::{Format, Header};
 use pasteup_ir::primitive::Color;
+use pasteup_ir::primitive::header::{Format, Header};
 use std::io::Cursor;
 
 const FILE_HEADER: usize = 14;

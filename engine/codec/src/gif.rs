@@ -4,7 +4,7 @@ use super::raster::Raster;
 use super::samples::Samples;
 use gif::{DecodeOptions, Decoder, DecodingError};
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::header::{Format, Header};
+use pasteup_ir::primitive::header::{Format, Header};
 use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::{Extent, zeroed};
 

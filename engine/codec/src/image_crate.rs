@@ -5,7 +5,7 @@ use super::samples::Samples;
 use image::error::UnsupportedErrorKind;
 use image::{ImageDecoder, ImageError};
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::header::{Format, Header};
+use pasteup_ir::primitive::header::{Format, Header};
 use pasteup_ir::tensor::{Extent, zeroed};
 
 pub fn explain(format: Format, error: ImageError) -> Error {

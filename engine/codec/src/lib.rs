@@ -5,6 +5,7 @@
 mod bmp;
 mod encode;
 mod gif;
+mod ifd;
 mod image_crate;
 mod jpeg;
 pub mod mask;
@@ -22,7 +23,7 @@ pub use encode::{encode_jpeg, encode_png};
 pub use jpeg::{baseline, lacks_scans};
 
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::header::{Format, Header, Orientation};
+use pasteup_ir::primitive::header::{Format, Header, Orientation};
 use pasteup_ir::primitive::{Decode, Rect};
 use pasteup_ir::tensor::{DType, Extent, zeroed};
 use raster::Raster;

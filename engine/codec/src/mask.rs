@@ -2,7 +2,7 @@
 
 use pasteup_ir::error::{Error, Result, fail};
 use pasteup_ir::file::File;
-use pasteup_ir::header::Header;
+use pasteup_ir::primitive::header::Header;
 use pasteup_ir::primitive::{Coding, Color, Decode, MaskFormat};
 use pasteup_ir::tensor::{DType, Element, with_element, zeroed};
 use std::sync::Arc;

@@ -50,18 +50,20 @@ pub fn read(bytes: &[u8]) -> Result<Tensor> {
     }
 }
 
-/// Measurements may be rounded to F32, but not clamped. Whole numbers may be ids, so they must stay exact.
+/// Float64 may lose digits after the point in F32, but is never clamped.
 fn check_doubles(values: impl Iterator<Item = f64> + Clone) -> Result<()> {
     const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     let mut finite = values.filter(|value| value.is_finite());
     if let Some(value) = finite.clone().find(|&value| (value as f32).is_infinite()) {
         fail!("its value {value:?} is past F32's range; replace it, or scale the array");
     }
-    if finite.clone().all(|value| value.fract() == 0.0 && value.abs() <= MAX_EXACT)
-        && let Some(value) = finite.find(|&value| f64::from(value as f32) != value)
-    {
+    // Timestamps and ids are this large, and F32 would merge neighbours that are whole units apart.
+    let is_moved =
+        |&value: &f64| value.abs() <= MAX_EXACT && (f64::from(value as f32) - value).abs() >= 1.0;
+    if let Some(value) = finite.find(is_moved) {
         fail!(
-            "it holds whole numbers as float64, and F32 would round {value}; save it as int64, or as float32 to round them"
+            "it holds float64, and F32 would round {value} by a whole unit or more; save it as \
+             int64, or as float32 to round it"
         );
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Finding the orientation in EXIF or XMP.
 
-use pasteup_ir::header::Orientation;
+use crate::ifd::{Directory, tag};
+use pasteup_ir::primitive::header::Orientation;
 
 /// From EXIF, or else from XMP, as in Pillow. Metadata that cannot be read turns nothing.
 pub fn find(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientation {
@@ -17,7 +18,7 @@ fn code_in_exif(mut exif: &[u8]) -> Option<usize> {
     while let Some(rest) = exif.strip_prefix(b"Exif\0\0") {
         exif = rest;
     }
-    super::tiff::orientation_tag(exif)
+    Directory::first(exif)?.number(tag::ORIENTATION).ok()?
 }
 
 /// It is an attribute, or an element.

@@ -2,7 +2,7 @@
 
 use super::samples::{Conversion, Sample, Samples, with_samples};
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::header::Orientation;
+use pasteup_ir::primitive::header::Orientation;
 use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::DType;
 

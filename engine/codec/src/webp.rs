@@ -5,7 +5,7 @@ use super::raster::Raster;
 use crate::orientation;
 use image::codecs::webp::WebPDecoder;
 use pasteup_ir::error::Result;
-use pasteup_ir::header::{Format, Header};
+use pasteup_ir::primitive::header::{Format, Header};
 use std::borrow::Cow;
 use std::io::Cursor;
 

@@ -1,9 +1,9 @@
 //! Pixel programs and medians' networks as CUDA C++.
 
-use super::launch::element;
 use pasteup_ir::primitive::Median;
 use pasteup_ir::primitive::compute::{Binary, Instr, PixelIr, Unary};
 use pasteup_ir::primitive::median_network::{MedianNetwork, Step};
+use pasteup_ir::tensor::DType;
 use pasteup_kernels::Program;
 
 /// `follows` says whether the kernel has just made the first input's pixel.
@@ -92,4 +92,17 @@ pub fn median(radius: Option<[usize; 2]>) -> String {
         medians.len(),
         steps.chain(results).collect::<String>()
     )
+}
+
+pub fn element(dtype: DType) -> pasteup_kernels::Element {
+    match dtype {
+        DType::U8 => "u8",
+        DType::U16 => "u16",
+        DType::I16 => "i16",
+        DType::I32 => "i32",
+        DType::I64 => "i64",
+        DType::F16 => "f16",
+        DType::BF16 => "bf16",
+        DType::F32 => "f32",
+    }
 }

@@ -1,6 +1,6 @@
 //! The user's own source as a pixel program, and what NVRTC has against it.
 
-use super::launch::element;
+use super::generate::element;
 use super::nvrtc::{Nvrtc, Target};
 use pasteup_ir::error::Result;
 use pasteup_ir::primitive::kernel::{Mistake, Script};

@@ -1,6 +1,6 @@
 //! One class numbering for a data set: the user's list, or else that of its training split.
 
-use super::dataset::read_file;
+use super::files::read_file;
 use super::labels::{composed, lines};
 use super::splits::earlier_splits;
 use super::{Dataset, Storage};

@@ -1,23 +1,21 @@
 //! The samples that a reader goes through.
 
 use super::labels::FieldError;
-use super::storage::{Listed, Storage};
+use super::storage::Storage;
 use super::watched::Watched;
 use super::{Labels, WeightedSampler};
+use crate::files::{read_staged, unreadable};
+use crate::labels::{Field, LabelError};
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_ir::error::{Error, Result, fail};
 use pasteup_ir::escape::{Escape, lossless};
-use pasteup_ir::file::{File, StagingAllocator, has_suffix};
+use pasteup_ir::file::{File, StagingAllocator};
 use pasteup_ir::primitive::MaskFormat;
 use pasteup_ir::tensor::MAX_SAMPLE_BYTES;
-use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::collections::HashSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-/// A file with one of these is a sample even if it is broken, so that the run names it.
-pub const IMAGE_SUFFIXES: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp"];
 
 /// Labels past this are ids rather than classes, and get no soft label.
 const MAX_NUMBERED_CLASSES: i32 = 1 << 17;
@@ -69,27 +67,6 @@ pub struct Dataset {
     pub field_errors: Vec<FieldError>,
     /// The places that invalid samples had among all that were listed. They ascend.
     pub dropped: Vec<usize>,
-}
-
-/// A mistake that invalidates some samples of a data set, but not the rest.
-#[derive(Debug)]
-pub struct LabelError {
-    pub file: PathBuf,
-    /// It names the file.
-    pub error: Error,
-    /// The source of the sample that it invalidates, if the file has the labels of many.
-    pub sample: Option<String>,
-}
-
-impl LabelError {
-    pub fn new(file: PathBuf, error: Error) -> Self {
-        Self { file, error, sample: None }
-    }
-
-    /// The error doesn't name the file yet.
-    pub fn of(file: &Path, error: Error) -> Self {
-        Self::new(file.to_owned(), error.about(file.escaped()))
-    }
 }
 
 impl Dataset {
@@ -228,19 +205,6 @@ impl Member {
     }
 }
 
-pub fn unreadable(file: &Path, cause: &io::Error, limit: usize) -> Error {
-    let file = file.escaped();
-    Error::failed(match (cause.kind(), limit.div_ceil(1 << 20)) {
-        (ErrorKind::FileTooLarge, 2048) => format!("{file} is past the limit of 2 GiB a file"),
-        (ErrorKind::FileTooLarge, mebibytes) => {
-            format!(
-                "{file} is past the limit of {mebibytes} MiB for such a file; mend or remove it"
-            )
-        }
-        _ => format!("cannot read {file}: {cause}"),
-    })
-}
-
 /// The files of one sample.
 pub struct Loaded {
     pub file: Arc<File>,
@@ -286,93 +250,34 @@ impl Entry {
     }
 }
 
-pub async fn read_file(storage: &dyn Storage, path: PathBuf) -> Result<File> {
-    read_at_most(storage, path, MAX_SAMPLE_BYTES).await
-}
-
-pub async fn read_at_most(storage: &dyn Storage, path: PathBuf, limit: usize) -> Result<File> {
-    read_staged(storage, path, limit, None).await
-}
-
-async fn read_staged(
-    storage: &dyn Storage,
-    path: PathBuf,
-    limit: usize,
-    staging_allocator: Option<&dyn StagingAllocator>,
-) -> Result<File> {
-    match storage.read_staged(&path, limit, staging_allocator).await {
-        Ok(bytes) => Ok(File { path, bytes }),
-        Err(cause) => Err(unreadable(&path, &cause, limit)),
-    }
-}
-
-pub async fn exists(storage: &dyn Storage, file: &Path) -> bool {
-    storage.read(file, 0).await.is_ok()
-}
-
-/// The first of these that exists.
-pub async fn first_file(
-    storage: &dyn Storage,
-    files: impl IntoIterator<Item = PathBuf>,
-) -> Option<PathBuf> {
-    for file in files {
-        if exists(storage, &file).await {
-            return Some(file);
+impl Dataset {
+    /// Makes label errors of the samples' errors in the `used` fields, and leaves those samples out.
+    pub fn invalidate_by(&mut self, used: &[Field]) -> Result<()> {
+        let invalidates = |error: &mut FieldError| error.is_in(used) && error.place.is_some();
+        let mut invalid = HashSet::new();
+        for FieldError { place, label_error, .. } in self.field_errors.extract_if(.., invalidates) {
+            invalid.extend(place);
+            self.label_errors.push(label_error);
         }
-    }
-    None
-}
-
-pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
-    storage.list(folder).await.is_ok()
-}
-
-/// Whether a name is that of something that operating systems and archivers leave behind.
-pub fn is_hidden(name: &OsStr) -> bool {
-    const CLUTTER: [&str; 5] =
-        ["__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"];
-    name.as_encoded_bytes().starts_with(b".")
-        || CLUTTER.iter().any(|clutter| name.eq_ignore_ascii_case(clutter))
-}
-
-/// A folder's contents in sorted order, without those that are hidden.
-pub async fn visible(storage: &dyn Storage, folder: &Path) -> Result<Vec<Listed>> {
-    let mut listed = storage.list(folder).await.map_err(|cause| {
-        Error::failed(format!(
-            "cannot list the folder {}: {cause}; check the path",
-            folder.escaped()
-        ))
-    })?;
-    listed.retain(|item| !is_hidden(&item.name));
-    listed.sort_unstable();
-    Ok(listed)
-}
-
-/// The files at any depth under `root/folder`, relative to `root`, in sorted order.
-pub async fn files_under(
-    storage: &dyn Storage,
-    root: &Path,
-    folder: &Path,
-) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    let mut pending = vec![(folder.to_owned(), true)];
-    while let Some((path, is_folder)) = pending.pop() {
-        if is_folder {
-            let whole: PathBuf = root.join(&path).components().collect();
-            let inside = visible(storage, &whole).await?;
-            pending.extend(
-                inside.into_iter().rev().map(|item| (path.join(item.name), item.is_folder)),
-            );
-        } else {
-            files.push(path);
+        if invalid.is_empty() {
+            return Ok(());
         }
+        self.places().for_each(|(entry, place)| entry.is_invalid = invalid.contains(&place));
+        self.drop_invalid()
     }
-    Ok(files)
-}
 
-/// Those of [`files_under`] a folder that are named as images.
-pub async fn images_under(storage: &dyn Storage, root: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = files_under(storage, root, Path::new("")).await?;
-    files.retain(|file| has_suffix(file, IMAGE_SUFFIXES));
-    Ok(files)
+    /// Fails with the first error in a `used` field, if there is one.
+    pub fn refuse_errors_in(&self, used: &[Field]) -> Result<()> {
+        let first = self.field_errors.iter().find(|error| error.is_in(used));
+        first.map_or(Ok(()), |first| Err(first.label_error.error.clone()))
+    }
+
+    pub fn note_on_unused_files(&self) -> Option<String> {
+        let mut unused = self.field_errors.iter().filter(|error| error.field.is_none());
+        let first = &unused.next()?.label_error.error;
+        Some(match unused.count() {
+            0 => first.to_string(),
+            more => format!("{first}. `pasteup scan` lists {more} more"),
+        })
+    }
 }

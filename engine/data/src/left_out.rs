@@ -1,10 +1,11 @@
 //! Files in a folder of images that are no samples, but that their owner may take for some.
 
 use super::Storage;
-use super::dataset::{IMAGE_SUFFIXES, LabelError, unreadable};
+use super::files::{IMAGE_SUFFIXES, unreadable};
+use super::labels::LabelError;
 use pasteup_ir::error::Error;
 use pasteup_ir::file::has_suffix;
-use pasteup_ir::header::Format;
+use pasteup_ir::primitive::header::Format;
 use std::path::{Path, PathBuf};
 
 /// Files that are neither images nor folders. Labels come in thousands, so they are not opened to look.

@@ -1,6 +1,6 @@
 //! Text files with a path and a number on each line.
 
-use super::dataset::{exists, read_file};
+use super::files::{exists, read_file};
 use super::labels::{lines, number_in, whole_label};
 use super::watched::Watched;
 use super::{Dataset, Entry, Storage};

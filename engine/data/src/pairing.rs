@@ -1,6 +1,7 @@
 //! Files go together when their relative paths are the same but for the suffix.
 
-use super::dataset::{Dataset, Entry, LabelError};
+use super::dataset::{Dataset, Entry};
+use super::labels::LabelError;
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;
 use std::collections::HashMap;

@@ -1,11 +1,10 @@
 //! Where a path that the user wrote leads.
 
-use super::builtin;
 use std::path::{Path, PathBuf};
 
 /// Whether a path starts at some folder, and not at the root, at home or in the built-in data.
 pub fn is_relative(path: &Path) -> bool {
-    path.is_relative() && !path.starts_with("~") && !builtin::owns(path)
+    path.is_relative() && !path.starts_with("~") && !is_builtin(path)
 }
 
 /// The path as seen from `folder`. No shell has expanded a `~` in a graph or a dialog.
@@ -16,6 +15,11 @@ pub fn resolve(folder: &Path, path: &Path) -> PathBuf {
     let at_home =
         path.strip_prefix("~").ok().and_then(|rest| Some(std::env::home_dir()?.join(rest)));
     at_home.unwrap_or_else(|| path.to_owned())
+}
+
+/// Whether a path names built-in data, and so starts at no folder.
+pub fn is_builtin(path: &Path) -> bool {
+    path.as_os_str().as_encoded_bytes().starts_with(b"builtin:")
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Names with `*`, `?`, `[a-z]`, `{a,b}` and `{000..127}` in them.
 
 use super::Storage;
-use super::dataset::visible;
+use super::files::visible;
 use glob::{MatchOptions, Pattern};
 use pasteup_ir::error::{Error, Result, fail};
 use std::ffi::OsStr;

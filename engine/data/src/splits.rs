@@ -1,6 +1,6 @@
 //! Telling a data set's splits by their names: `train`, `valid`, `seg_test`, `instances_val2017.json`.
 
-use super::dataset::visible;
+use super::files::visible;
 use super::{Listed, Storage, path};
 use std::collections::BTreeMap;
 use std::ffi::OsStr;

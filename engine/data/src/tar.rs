@@ -3,7 +3,8 @@
 use super::Storage;
 use pasteup_ir::error::{Error, Result, fail};
 use pasteup_ir::escape::lossless_bytes;
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
 use tar_core::parse::{Limits, ParseEvent, Parser};
 
 const BLOCK: usize = 512;
@@ -22,11 +23,26 @@ const COMPRESSIONS: &[(&[u8], &str, &str)] = &[
     (b"PK\x03\x04", "zip", "unzip"),
 ];
 
-/// A regular file in an archive.
+/// A link that leads through more than this many others goes round in a loop.
+const MAX_LINKS_IN_A_ROW: usize = 8;
+
+/// A regular file in an archive, or a link to one.
 pub struct Stored {
     pub name: String,
     pub start: u64,
     pub len: u64,
+    /// Whether it is a link that leads to no file of the archive, and so has no bytes.
+    pub is_broken_link: bool,
+}
+
+#[derive(Clone)]
+enum Content {
+    Bytes {
+        start: u64,
+        len: u64,
+    },
+    /// To this path from the top of the archive.
+    Link(PathBuf),
 }
 
 pub struct Archive<'a> {
@@ -37,11 +53,13 @@ pub struct Archive<'a> {
     /// The bytes that were read last, and where they start.
     window: Vec<u8>,
     window_start: u64,
+    /// All files and links by their paths. They are listed only once a link is met.
+    by_path: Option<HashMap<PathBuf, Content>>,
 }
 
 impl<'a> Archive<'a> {
     pub fn new(storage: &'a dyn Storage, path: &'a Path) -> Self {
-        Self { storage, path, next: 0, window: Vec::new(), window_start: 0 }
+        Self { storage, path, next: 0, window: Vec::new(), window_start: 0, by_path: None }
     }
 
     /// The bytes from `start` on: at least `least`, unless the archive ends before.
@@ -60,8 +78,33 @@ impl<'a> Archive<'a> {
         Ok(&self.window)
     }
 
-    /// Folders, links and devices are passed over. Archives that were joined end to end read as one.
+    /// Folders and devices are passed over. Archives that were joined end to end read as one.
     pub async fn next_file(&mut self) -> Result<Option<Stored>> {
+        let Some((name, mut content)) = self.next_entry().await? else { return Ok(None) };
+        for _ in 0..MAX_LINKS_IN_A_ROW {
+            let Content::Link(target) = &content else { break };
+            let Some(found) = self.by_path().await?.get(target) else { break };
+            content = found.clone();
+        }
+        Ok(Some(match content {
+            Content::Bytes { start, len } => Stored { name, start, len, is_broken_link: false },
+            Content::Link(_) => Stored { name, start: 0, len: 0, is_broken_link: true },
+        }))
+    }
+
+    async fn by_path(&mut self) -> Result<&HashMap<PathBuf, Content>> {
+        if self.by_path.is_none() {
+            let (mut again, mut all) = (Archive::new(self.storage, self.path), HashMap::new());
+            while let Some((name, content)) = again.next_entry().await? {
+                all.entry(normalized(Path::new(&name))).or_insert(content);
+            }
+            self.by_path = Some(all);
+        }
+        Ok(self.by_path.get_or_insert_default())
+    }
+
+    /// The name and content of the next file or link.
+    async fn next_entry(&mut self) -> Result<Option<(String, Content)>> {
         let (mut least, mut has_ended) = (BLOCK, false);
         loop {
             let at = self.next;
@@ -84,8 +127,17 @@ impl<'a> Archive<'a> {
                     continue;
                 }
                 Ok(ParseEvent::Entry { consumed, entry }) => {
-                    let name = entry.is_file().then(|| lossless_bytes(&entry.path).into_owned());
-                    (consumed, Some((name, entry.size)))
+                    let name = lossless_bytes(&entry.path).into_owned();
+                    let target = entry.link_target.as_deref().map(lossless_bytes);
+                    let link = match target.as_deref().map(Path::new) {
+                        Some(target) if entry.is_hard_link() => Some(normalized(target)),
+                        Some(target) if entry.is_symlink() => {
+                            Some(normalized(&Path::new(&name).with_file_name(target)))
+                        }
+                        _ => None,
+                    };
+                    let name = (entry.is_file() || link.is_some()).then_some(name);
+                    (consumed, Some((name, link, entry.size)))
                 }
                 Ok(ParseEvent::GlobalExtensions { consumed, .. }) => (consumed, None),
                 Ok(ParseEvent::SparseEntry { entry, .. }) => fail!(
@@ -102,7 +154,7 @@ impl<'a> Archive<'a> {
                     fail!("it is damaged at byte {at} ({cause}); copy or download it again")
                 }
             };
-            let (name, len) = file.unwrap_or_default();
+            let (name, link, len) = file.unwrap_or_default();
             let start = at + headers as u64;
             let end =
                 len.checked_next_multiple_of(BLOCK as u64).and_then(|len| start.checked_add(len));
@@ -111,10 +163,23 @@ impl<'a> Archive<'a> {
             };
             (self.next, least, has_ended) = (end, BLOCK, false);
             if let Some(name) = name {
-                return Ok(Some(Stored { name, start, len }));
+                return Ok(Some((name, link.map_or(Content::Bytes { start, len }, Content::Link))));
             }
         }
     }
+}
+
+/// Without `.`, and without the `..` that stay inside the archive.
+fn normalized(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part == Component::ParentDir && plain.file_name().is_some() {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
 }
 
 fn not_an_archive(start: &[u8]) -> Error {

@@ -1,12 +1,15 @@
 //! A run's own results, which its readers must not take for data.
 
-use super::dataset::is_hidden;
+use super::files::is_hidden;
 use super::{Listed, Stamp, Storage};
 use pasteup_ir::file::{Bytes, StagingAllocator};
 use pasteup_ir::parallel::Pending;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+
+/// The file by which a run's folder is known.
+pub const RUN_RECORD: &str = ".pasteup-run.json";
 
 /// A storage whose listings lack some folders of the file system.
 pub struct Unlisting<'a> {

@@ -1,28 +1,10 @@
 //! Noticing that a file changes after a reader has taken labels or offsets from it.
 
-use super::Storage;
+use super::storage::{Stamp, Storage};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
-
-/// What tells one version of a file from another, and survives a remount, as an inode may not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Stamp {
-    pub len: u64,
-    pub modified: Option<SystemTime>,
-    /// It differs for a copy that was given the original's time.
-    created: Option<SystemTime>,
-}
-
-impl Stamp {
-    pub(crate) fn on_disk(file: &Path) -> Option<Self> {
-        let metadata = file.metadata().ok()?;
-        let (modified, created) = (metadata.modified().ok(), metadata.created().ok());
-        Some(Self { len: metadata.len(), modified, created })
-    }
-}
 
 #[derive(Debug)]
 pub struct Watched {

@@ -7,7 +7,6 @@ pub mod error;
 pub mod escape;
 pub mod executor;
 pub mod file;
-pub mod header;
 pub mod parallel;
 pub mod plan;
 pub mod primitive;

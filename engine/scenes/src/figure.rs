@@ -1,83 +1,16 @@
 //! An object painted on a sheet of its own, then cut out along its outline.
 
-use super::canvas::{Canvas, pixel_centre};
+use super::canvas::Canvas;
 use super::colour::{BLACK, Colour, hex};
-use super::geometry::{Point, Pose, pt};
+use super::geometry::{Point, pt};
 use super::layout::Placement;
-use super::light::{Lamp, Light};
+use super::light::Light;
 use super::random::Random;
-use super::raster::scan;
-use super::{KEYPOINTS, Object, contour};
-
-/// In the order of [`KEYPOINTS`].
-pub type Landmarks = [Point; KEYPOINTS.len()];
+use super::sheet::{Landmarks, Sheet};
+use super::{Object, contour};
 
 /// Fills any gap that an object's parts enclose, since one polygon can have no hole.
 const CREVICE: Colour = hex(0x4a3f48);
-
-/// A transparent layer that takes shapes and shaders in the object's own frame.
-pub struct Sheet {
-    pub lamp: Lamp,
-    pose: Pose,
-    width: usize,
-    height: usize,
-    /// Premultiplied colour, and coverage.
-    paint: Vec<(Colour, f32)>,
-}
-
-impl Sheet {
-    /// The size of a pixel in the object's frame.
-    pub fn pixel(&self) -> f32 {
-        1.0 / self.pose.scale()
-    }
-
-    /// `width`, or as much more as keeps a thin part joined to the silhouette.
-    pub fn sturdy(&self, width: f32) -> f32 {
-        width.max(1.6 * self.pixel())
-    }
-
-    /// Adds a part to the silhouette.
-    pub fn fill(&mut self, shape: &[Point], shader: impl Fn(Point) -> Colour) {
-        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
-            let (colour, alpha) = &mut self.paint[y * self.width + x];
-            *colour = colour.mix(shader(self.pose.to_local(pixel_centre(x, y))), coverage);
-            *alpha += (1.0 - *alpha) * coverage;
-        });
-    }
-
-    /// Adds a part that casts a shadow on the parts beneath it, `lift` away.
-    pub fn raise(&mut self, shape: &[Point], lift: f32, shader: impl Fn(Point) -> Colour) {
-        let offset = self.lamp.direction * -lift;
-        self.shade(&shape.iter().map(|&p| p + offset).collect::<Vec<_>>(), 0.3);
-        self.fill(shape, shader);
-    }
-
-    /// Darkens what is already there.
-    pub fn shade(&mut self, shape: &[Point], strength: f32) {
-        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
-            let (colour, _) = &mut self.paint[y * self.width + x];
-            *colour = colour.mix(*colour * Colour(0.5, 0.42, 0.56), coverage * strength);
-        });
-    }
-
-    /// Paints on what is already there, leaving the silhouette alone.
-    pub fn mark(&mut self, shape: &[Point], opacity: f32, shader: impl Fn(Point) -> Colour) {
-        scan(&self.pose.place(shape), self.width, self.height, |x, y, coverage| {
-            let (colour, alpha) = &mut self.paint[y * self.width + x];
-            let mark = shader(self.pose.to_local(pixel_centre(x, y)));
-            *colour = colour.mix(mark * *alpha, coverage * opacity);
-        });
-    }
-
-    fn at(&self, (x, y): (i32, i32)) -> (Colour, f32) {
-        let (x, y) = (x as usize, y as usize);
-        if x < self.width && y < self.height {
-            self.paint[y * self.width + x]
-        } else {
-            (BLACK, 0.0)
-        }
-    }
-}
 
 pub struct Figure {
     pub placement: Placement,

@@ -17,6 +17,7 @@ mod raster;
 mod settings;
 mod shadow;
 mod shapes;
+mod sheet;
 #[cfg(test)]
 mod tests;
 mod things;

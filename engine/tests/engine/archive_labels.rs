@@ -112,7 +112,7 @@ fn paths_in_one_text_all_move_with_their_graph() {
     archive(&folder, "b.tar", "cls", &["2"]);
     folder.write("graphs/notes.txt", "");
     let mut graph = reader(&folder, r#"paths: "a.tar::b.tar""#);
-    pasteup_compiler::graph::paths::rebase(&mut graph, &folder.path().join("graphs"));
+    pasteup_compiler::paths::rebase(&mut graph, &folder.path().join("graphs"));
     assert_eq!(firsts(&run(&graph, cpu()), "files.label"), [1.0, 2.0]);
 }
 
@@ -166,4 +166,25 @@ fn numbered_classes_are_as_many_as_in_training_or_have_no_soft_label() {
     archive(&folder, "train-1.tar", "cls", &["2"]);
     let part = giving(&folder, r#"paths: "train-1.tar""#, soft);
     assert_eq!(samples(&run(&part, cpu()), soft)[0].shape(), [3]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_an_archive_stands_for_its_file() {
+    let folder = Folder::new();
+    folder.png("set/b.png", [2, 2], 7);
+    folder.write("set/b.cls", "3");
+    let path = |name: &str| folder.path().join("set").join(name);
+    for (suffix, target) in [("png", "../set/b.png"), ("cls", "./c.cls")] {
+        std::fs::hard_link(path(&format!("b.{suffix}")), path(&format!("c.{suffix}"))).unwrap();
+        std::os::unix::fs::symlink(target, path(&format!("a.{suffix}"))).unwrap();
+    }
+    let files =
+        ["a.png", "a.cls", "b.png", "b.cls", "c.png", "c.cls"].map(|own| format!("./set/{own}"));
+    folder.tar("links.tar", "gnu", &files);
+    assert_eq!(labels(&folder, r#"paths: "links.tar""#), [3.0; 3]);
+    assert_eq!(firsts(&run(&giving(&folder, r#"paths: "links.tar""#, "x"), cpu()), "x"), [7.0; 3]);
+    folder.tar("broken.tar", "gnu", &["set/a.png", "set/c.png"]);
+    let message = failure(&reader(&folder, r#"paths: "broken.tar""#), cpu());
+    assert_says(&message, &["a.png", "--dereference"]);
 }

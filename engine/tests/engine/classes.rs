@@ -155,3 +155,14 @@ fn a_pipeline_gives_the_names_of_its_classes() {
     let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "val""#), cpu()).unwrap();
     assert_eq!(pipeline.classes(), ["cat", "dog", "ant"]);
 }
+
+#[test]
+fn an_earlier_runs_results_are_no_class() {
+    let folder = Folder::of_images(&["cat/1.png", "dump/images/0.png", "fox/1.png"]);
+    folder.write("dump/.pasteup-run.json", "{}");
+    let graph = |more: &str| {
+        folder.graph(&format!(r#""r": FileReader(file_root: ".", {more})"#), &["r.label"])
+    };
+    assert_says(&failure(&graph(""), cpu()), &["dump holds the results of a run", "`dir_filters`"]);
+    assert_eq!(firsts(&run(&graph(r#"dir_filters: "*""#), cpu()), "r.label"), [0.0, 1.0, 2.0]);
+}

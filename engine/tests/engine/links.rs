@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
-use pasteup_compiler::graph::link::{MAX_BYTES, fragment_of, graph_in};
+use pasteup_compiler::link::{MAX_BYTES, fragment_of, graph_in};
 
 fn holding(bytes: &[u8]) -> String {
     format!("graph={}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(bytes, 1)))

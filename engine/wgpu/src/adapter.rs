@@ -1,5 +1,6 @@
 //! Choosing an adapter, and what it can take.
 
+use crate::alignment::ALIGNMENT;
 use pasteup_ir::error::{Result, fail};
 use wgpu::{Adapter, AdapterInfo, Backends, DeviceType};
 
@@ -31,7 +32,7 @@ impl Limits {
         let is_software = is_software(&adapter.get_info());
         let steps = if is_software { Self::SOFTWARE_STEPS } else { widest.thread_steps };
         Self {
-            buffer_bytes: bytes - bytes % super::memory::ALIGNMENT,
+            buffer_bytes: bytes - bytes % ALIGNMENT,
             workgroups: self.workgroups.min(workgroups),
             thread_steps: self.thread_steps.min(steps),
         }

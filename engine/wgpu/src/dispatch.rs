@@ -1,8 +1,9 @@
 //! Tasks that share their shaders, cut into dispatches that the adapter can take.
 
 use super::Limits;
+use super::alignment::padded_len;
 use super::device::{Device, buffer};
-use super::memory::{Allocator, Resident, Span, gather, lay_out, padded_len};
+use super::memory::{Allocator, Resident, Span, gather, lay_out};
 use super::pipelines::BINDINGS;
 use super::task::{Entry, Place, Task};
 use foldhash::HashSet;

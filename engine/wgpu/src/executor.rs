@@ -1,8 +1,9 @@
 //! Runs plans on a wgpu device, handing the CPU its jobs and copying between the two.
 
 use super::Gpu;
+use super::alignment::ALIGNMENT;
 use super::dispatch::{Clock, Recorder, fits_alone, split};
-use super::memory::{ALIGNMENT, Allocator, Span};
+use super::memory::{Allocator, Span};
 use super::task::Task;
 use indexmap::IndexMap;
 use pasteup_ir::error::{Error, Result};

@@ -1,9 +1,9 @@
 //! A pixel program as WGSL.
 
-use super::task::element;
 use indexmap::IndexSet;
 use pasteup_ir::primitive::compute::{Binary, Instr, PixelIr, Unary};
 use pasteup_ir::primitive::kernel::Script;
+use pasteup_ir::tensor::DType;
 use pasteup_shaders::Program;
 
 /// `follows` says whether the shader's primitive makes the first input's pixels.
@@ -110,4 +110,8 @@ fn expression(code: &PixelIr, instr: Instr, follows: bool, block: usize) -> Stri
         }
         Instr::Convert(dtype, a) => format!("to_f32({0}, from_f32({0}, v{a}))", element(dtype)),
     }
+}
+
+pub fn element(dtype: DType) -> pasteup_shaders::Element {
+    DType::NAMES[dtype as usize]
 }

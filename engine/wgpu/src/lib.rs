@@ -1,6 +1,7 @@
 //! The wgpu back end. No graphics library is opened before one of [`Gpu`]'s constructors is called.
 
 mod adapter;
+mod alignment;
 mod device;
 mod dispatch;
 mod executor;

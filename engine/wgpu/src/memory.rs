@@ -1,20 +1,12 @@
 //! Buffers on the device, and the tensors in them.
 
+use super::alignment::{ALIGNMENT, padded_len};
 use super::device::{Device, buffer};
 use super::lock;
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::tensor::{
-    Block, Location, Memory, Pool, Pooled, Tensor, TensorInfo, out_of_memory,
-};
+use pasteup_ir::tensor::{Block, Location, Memory, Pool, Pooled, Tensor, out_of_memory};
 use std::sync::{Arc, Mutex};
 use wgpu::{Buffer, BufferUsages};
-
-/// Each tensor starts at a multiple of this, so no two share a word, and a copy on the host is aligned.
-pub const ALIGNMENT: usize = 8;
-
-pub fn padded_len(info: &TensorInfo) -> usize {
-    info.byte_len().next_multiple_of(ALIGNMENT)
-}
 
 /// Lays lengths end to end. Gives their offsets and the total.
 pub fn lay_out(lens: impl Iterator<Item = usize>) -> (Vec<usize>, usize) {

@@ -1,6 +1,7 @@
 //! Every shader is valid WGSL for a device with no optional feature. It takes no adapter.
 
-use super::task::{Variant, element};
+use super::generate::element;
+use super::task::Variant;
 use pasteup_fixtures::every_step;
 use pasteup_ir::tensor::DType;
 use pasteup_shaders::{Shader, ShaderKind};

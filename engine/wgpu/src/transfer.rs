@@ -1,6 +1,7 @@
 //! Moves a batch's results between the host and the device, many to a copy.
 
-use super::memory::{Allocator, lay_out, padded_len};
+use super::alignment::padded_len;
+use super::memory::{Allocator, lay_out};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::executor::{Results, missing_input};
 use pasteup_ir::primitive::JobId;

@@ -1,7 +1,7 @@
 //! Any JPEG, through zune-jpeg, no further down than the window reaches.
 
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::header::{Format, Header};
+use pasteup_ir::primitive::header::{Format, Header};
 use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::{Extent, zeroed};
 use zune_jpeg::errors::DecodeErrors;

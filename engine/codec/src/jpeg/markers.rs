@@ -2,7 +2,7 @@
 
 use crate::orientation;
 use pasteup_ir::error::Result;
-use pasteup_ir::header::{BaselineJpeg, Format, Header};
+use pasteup_ir::primitive::header::{BaselineJpeg, Format, Header};
 use pasteup_ir::tensor::Extent;
 
 const BASELINE_FRAME: u8 = 0xC0;

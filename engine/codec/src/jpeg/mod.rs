@@ -9,7 +9,7 @@ pub use markers::{lacks_scans, probe};
 
 use baseline::Scan;
 use pasteup_ir::error::Result;
-use pasteup_ir::header::Header;
+use pasteup_ir::primitive::header::Header;
 use pasteup_ir::primitive::{Color, Rect};
 
 pub enum Decoder<'a> {

@@ -1,14 +1,14 @@
 //! From a page's strips or tiles to interleaved samples. Each chunk is decoded on its own.
 
 use super::compression::{Compression, decompress};
-use super::directory::{ByteOrder, from_offset, tag, to_usize};
 use super::page::{Page, Predictor, SampleFormat, SampleType};
+use crate::ifd::{ByteOrder, from_offset, tag, to_usize};
 use crate::samples::Samples;
 use bytemuck::cast_vec;
 use half::f16;
 use pasteup_ir::error::Result;
-use pasteup_ir::header::Format;
 use pasteup_ir::primitive::Rect;
+use pasteup_ir::primitive::header::Format;
 use pasteup_ir::tensor::zeroed;
 
 /// The bits of a decoded sample, whatever they mean.

@@ -1,12 +1,12 @@
 //! From a page's samples to the grey, colours or bands that were asked for.
 
-use super::directory::{Field, tag};
 use super::page::{Page, Photometric, SampleFormat};
+use crate::ifd::{Field, tag};
 use crate::raster::Raster;
 use crate::samples::{Sample, Samples, with_samples};
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::header::Format;
 use pasteup_ir::primitive::Color;
+use pasteup_ir::primitive::header::Format;
 use pasteup_ir::tensor::zeroed;
 
 /// A pixel after its colours are converted: grey or RGB, then extra samples.

@@ -1,13 +1,13 @@
 //! From a strip's or tile's stored bytes to its packed rows.
 
-use super::directory::{Directory, tag};
 use super::fax::{self, Coding};
 use super::page::Page;
+use crate::ifd::{Directory, tag};
 use crate::samples::Samples;
 use crate::{jpeg, webp};
 use miniz_oxide::inflate::{TINFLStatus, decompress_slice_iter_to_slice};
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::header::Format;
+use pasteup_ir::primitive::header::Format;
 use std::io::Read;
 use weezl::{BitOrder, LzwStatus, decode::Configuration};
 

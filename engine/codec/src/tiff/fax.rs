@@ -5,7 +5,7 @@
 use fax::BitReader;
 use fax::maps::{Mode, black, mode, white};
 use pasteup_ir::error::Result;
-use pasteup_ir::header::Format;
+use pasteup_ir::primitive::header::Format;
 use std::convert::Infallible;
 
 #[derive(Clone, Copy, PartialEq)]

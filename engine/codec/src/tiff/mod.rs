@@ -3,29 +3,23 @@
 mod chunks;
 mod color;
 mod compression;
-mod directory;
 mod fax;
 mod page;
 
 use super::raster::Raster;
 use super::webp;
+use crate::ifd::{Directory, from_offset, tag};
 use crate::orientation;
 use compression::Compression;
-use directory::{Directory, from_offset, tag};
 use page::{Page, SampleFormat, size_of_page};
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::header::{Format, Header};
 use pasteup_ir::primitive::Color;
+use pasteup_ir::primitive::header::{Format, Header};
 use pasteup_ir::tensor::Extent;
 use std::collections::HashSet;
 
 /// The most bytes that an image's samples may take: as many as RGBA floats at the limit of pixels.
 const MAX_BYTES: u64 = 1 << 32;
-
-/// The Orientation tag of EXIF data, which is a TIFF with no image.
-pub fn orientation_tag(exif: &[u8]) -> Option<usize> {
-    Directory::first(exif)?.number(tag::ORIENTATION).ok()?
-}
 
 fn first_page(bytes: &[u8]) -> Result<Page<'_>> {
     Page::new(Directory::first(bytes).ok_or_else(|| Format::Tiff.truncated())?)

@@ -1,10 +1,10 @@
 //! What a directory's tags say about its image, checked so that decoding can rely on it.
 
 use super::compression::Compression;
-use super::directory::{Directory, Field, tag, to_usize};
 use crate::check_pixels;
+use crate::ifd::{Directory, Field, tag, to_usize};
 use pasteup_ir::error::Result;
-use pasteup_ir::header::Format;
+use pasteup_ir::primitive::header::Format;
 use pasteup_ir::tensor::Extent;
 
 /// Tiles may overhang an image by this many samples, and by three times its own.

@@ -3,7 +3,7 @@
 use super::{Checker, Refusal};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
 use crate::graph::Value;
-use crate::graph::paths::paths_in;
+use crate::paths::paths_in;
 use crate::schema::{Arity, Carries, DRAWS, Kind, Param};
 use pasteup_data::path::resolve;
 use pasteup_ir::error::suggestion;

@@ -48,6 +48,8 @@ pub struct CheckedNode {
     pub ports: Vec<String>,
     /// The images attached to its first port, by name.
     pub attached: Vec<(String, WireType)>,
+    /// Whether its image holds indices, such as a mask's, rather than levels.
+    pub gives_class_ids: bool,
     pub key: Key,
     /// The ports that it takes wires from.
     pub upstream: Vec<PortId>,

@@ -2,10 +2,12 @@
 
 use super::bind::Binder;
 use super::{CheckedNode, Checker};
+use crate::aliases::{Counterpart, aliases};
 use crate::argument::{Arguments, Bound};
 use crate::graph::{Node, Value};
 use crate::ops::{self, CheckContext, Fault, Operator, Role, WireType, clash};
-use crate::schema::{Counterpart, Kind, Schema, aliases};
+use crate::schema::{Category, Kind, Schema};
+use pasteup_ir::annotation::Layer;
 use pasteup_ir::error::{Place, suggestion};
 use pasteup_ir::random::Key;
 use std::collections::HashMap;
@@ -83,6 +85,12 @@ impl Checker<'_> {
         {
             attached.clear();
         }
+        let moves_only = matches!(operator.schema.category, Category::Geometry | Category::Paste)
+            || operator.is(&ops::CAST) && !args.dtype().is_some_and(|dtype| dtype.is_float());
+        let gives_class_ids = match operator.is(&ops::DECODE) {
+            true => args.constant_choice("output_type") == Some("Index"),
+            false => moves_only && self.takes_class_ids(&args),
+        };
         self.checked.types.extend(types);
         self.checked.by_id.insert(id.into(), self.checked.nodes.len());
         self.checked.nodes.push(CheckedNode {
@@ -92,12 +100,20 @@ impl Checker<'_> {
             first_port,
             ports,
             attached,
+            gives_class_ids,
             key,
             upstream,
         });
     }
 
     /// What rides with a node's image. Of several arrays, that is the first one's that has any.
+    fn takes_class_ids(&self, args: &Arguments) -> bool {
+        args.main_input().is_some_and(|port| {
+            self.checked.nodes[self.checked.owner(port)].gives_class_ids
+                || self.checked.port_name(port) == Layer::SEGMENTATION
+        })
+    }
+
     fn attached_to(&self, args: &Arguments) -> Vec<(String, WireType)> {
         let others = args.all_inputs().filter(|_| !args.given("input"));
         let sources = args.main_input().into_iter().chain(others);
@@ -124,7 +140,10 @@ impl Checker<'_> {
         let (mut args, mut upstream, mut healthy) = (Arguments::default(), Vec::new(), !misspelt);
         for param in schema.params() {
             let given = node.arguments.get(param.name);
-            let Some(value) = given.or_else(|| DEFAULTS.get(param.default?)) else {
+            // Blending class ids would invent classes along every edge.
+            let keeps_ids = param.name == "interp_type" && self.takes_class_ids(&args);
+            let default = if keeps_ids { Some("Nearest") } else { param.default };
+            let Some(value) = given.or_else(|| DEFAULTS.get(default?)) else {
                 // A misspelt argument is most likely the missing one.
                 if param.required && !misspelt {
                     let how = if matches!(param.kind, Kind::Input(_)) {

@@ -29,7 +29,7 @@ fn moves_pixels(node: &CheckedNode) -> bool {
         // Pad only adds rows and columns at the end.
         Category::Geometry => !matches!(node.operator.role, Role::Mixer),
         Category::Paste | Category::Control => true,
-        Category::Labels => mixes_images(node) || schema.name == "RandomBBoxCrop",
+        Category::Labels => mixes_images(node) || node.operator.is(&crate::ops::RANDOM_BBOX_CROP),
         Category::Convert => {
             ["crop", "crop_h", "crop_w"].into_iter().any(|name| args.given(name))
                 || args.given("mirror") && args.constant("mirror") != Some(&[0.0])
@@ -45,7 +45,7 @@ fn moves_pixels(node: &CheckedNode) -> bool {
 
 /// Whether positions that are fractions of the image's sides are other ones afterwards.
 fn moves_fractions(node: &CheckedNode) -> bool {
-    let only_stretches = node.operator.schema.name == "Resize"
+    let only_stretches = node.operator.is(&crate::ops::RESIZE)
         && !["roi_start", "roi_end"].into_iter().any(|name| node.args.given(name))
         && ["size", "resize_y", "resize_x"].into_iter().filter(|name| node.args.given(name)).all(
             // A negative size mirrors.
@@ -106,7 +106,7 @@ fn labels_beside_mixed_images(checked: &Checked, runs: &[bool]) -> Vec<Warning> 
     }
     let warning = |(name, port): &(String, PortId)| {
         let (port, _) =
-            checked.main_chain(*port).find(|(_, node)| node.operator.schema.name != "Cast")?;
+            checked.main_chain(*port).find(|(_, node)| !node.operator.is(&crate::ops::CAST))?;
         let mixer = checked.nodes.get(mixers[checked.owner(port)])?;
         (checked.port_name(port) == "label").then(|| {
             let message = format!(
@@ -121,7 +121,7 @@ fn labels_beside_mixed_images(checked: &Checked, runs: &[bool]) -> Vec<Warning> 
 
 /// Labels that are taken before a flip, a crop or a mix don't fit the images that come out.
 fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
-    let is_targets = |node: &CheckedNode| node.operator.schema.name == "Targets";
+    let is_targets = |node: &CheckedNode| node.operator.is(&crate::ops::TARGETS);
     let is_photo = |&port: &PortId| {
         checked.types[port].carries() == Carries::Image
             && !checked.main_chain(port).any(|(_, node)| is_targets(node))
@@ -173,7 +173,7 @@ fn readers_out_of_step(checked: &Checked, runs: &[bool]) -> Option<Warning> {
         || checked.nodes.iter().zip(runs).filter_map(|(node, &runs)| runs.then_some(node));
     // An attached image's reader follows the other by name.
     let [images, attached] = ["input", "other"].map(|name| {
-        let attaching = running().filter(|node| node.operator.schema.name == "Attach");
+        let attaching = running().filter(|node| node.operator.is(&crate::ops::ATTACH));
         checked.upstream_of(&Vec::from_iter(
             attaching.flat_map(|node| node.args.inputs(name)).copied(),
         ))

@@ -2,42 +2,29 @@
 //! misspelt one still opens, and the checker says what is wrong.
 
 mod canvas_positions;
-mod comments;
-pub mod link;
-pub mod paths;
-mod read;
-pub mod setting;
-mod source;
+pub(crate) mod comments;
+pub(crate) mod source;
 mod value;
 mod write;
 
 pub use canvas_positions::{CanvasLayout, Remark};
-pub use value::Value;
-pub use value::{DEEPEST, too_deep};
+pub use value::{DEEPEST, Value, too_deep};
 
 use comments::Comments;
 use indexmap::IndexMap;
-use pasteup_data::atomic_write::atomic_write;
-use pasteup_data::text::text_of;
-use pasteup_ir::error::{Error, Problem, Result};
-use pasteup_ir::escape::Escape;
+use pasteup_ir::error::Problem;
 use source::Source;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The version of the file format that this release reads and writes.
-const FORMAT_VERSION: i64 = 1;
-
-/// A larger file is a data set that was named by mistake.
-const MAX_BYTES: u64 = 256 << 20;
+pub(crate) const FORMAT_VERSION: i64 = 1;
 
 /// The one argument of an unknown operator whose brackets hold something other than named arguments.
-const UNNAMED: &str = "";
+pub(crate) const UNNAMED: &str = "";
 
 /// Among a file's comments, the key of its one item, `Graph(..)`.
-const GRAPH_ITEM: &str = "0";
+pub(crate) const GRAPH_ITEM: &str = "0";
 
 /// An operator with its arguments.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,8 +61,8 @@ pub struct Graph {
     pub layout: CanvasLayout,
     /// Where relative paths start. Empty for the working directory.
     pub folder: PathBuf,
-    source: Option<Arc<Source>>,
-    comments: Arc<Comments>,
+    pub(crate) source: Option<Arc<Source>>,
+    pub(crate) comments: Arc<Comments>,
 }
 
 impl Default for Graph {
@@ -109,53 +96,10 @@ impl PartialEq for Graph {
     }
 }
 
-impl std::str::FromStr for Graph {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::parse_named(text, "graph")
-    }
-}
-
 impl Graph {
     /// An empty graph, with seed 0 and batch size 16.
     pub fn new() -> Self {
         Self::default()
-    }
-
-    /// Reads a graph file. Relative paths in it start at the file's folder.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let text = read_text(path).map_err(|cause| {
-            let cause = match cause.kind() {
-                ErrorKind::IsADirectory => "it is a folder; name a .ron file".into(),
-                ErrorKind::InvalidData => {
-                    "it is not UTF-8 text; name a .ron file, saved as UTF-8".into()
-                }
-                ErrorKind::FileTooLarge => {
-                    format!("it is past the limit of {} MiB; name a .ron file", MAX_BYTES >> 20)
-                }
-                _ => cause.to_string(),
-            };
-            Error::invalid(format!("cannot read the graph {}: {cause}", path.escaped()))
-        })?;
-        let folder = path.parent().map(Path::to_owned).unwrap_or_default();
-        Ok(Self { folder, ..Self::parse_named(&text, &path.escaped().to_string())? })
-    }
-
-    /// Writes the graph and its comments to a file, whole or not at all. Paths in it are written as
-    /// they are. A file that the graph reads is not replaced.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        if paths::is_data(self, path) {
-            return Err(Error::invalid(format!(
-                "cannot save the graph to {}, which is among the data that it reads; name another file",
-                path.escaped()
-            )));
-        }
-        atomic_write(path, self.to_string().as_bytes()).map_err(|cause| {
-            Error::failed(format!("cannot save the graph to {}: {cause}", path.escaped()))
-        })
     }
 
     /// Sets the seed of all draws and shuffles.
@@ -206,11 +150,6 @@ impl Graph {
         Self { comments: Arc::default(), ..self }
     }
 
-    /// Parses a graph whose messages call it `name`.
-    pub fn parse_named(text: &str, name: &str) -> Result<Self> {
-        read::graph(text, name)
-    }
-
     /// A problem as the terminal shows it, with its line and column if the graph came from text.
     pub fn describe(&self, problem: &Problem) -> String {
         let quote = self.source.as_ref().and_then(|source| source.quote_place(&problem.place));
@@ -224,15 +163,4 @@ impl Graph {
             _ => (wire, None),
         }
     }
-}
-
-fn read_text(path: &Path) -> io::Result<String> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    // A pipe has no length to ask for.
-    if file.metadata()?.len() > MAX_BYTES
-        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
-    {
-        return Err(ErrorKind::FileTooLarge.into());
-    }
-    text_of(&bytes).map(String::from).map_err(|_| ErrorKind::InvalidData.into())
 }

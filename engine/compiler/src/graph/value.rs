@@ -1,6 +1,5 @@
 //! What an argument can be.
 
-use pasteup_ir::error::{Error, Result};
 use pasteup_ir::tensor::DType;
 
 /// An argument of a node, or the value of a variable.
@@ -86,14 +85,6 @@ impl Value {
             pending.extend(next.children().iter().rev());
             Some(next)
         })
-    }
-}
-
-impl std::str::FromStr for Value {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        super::read::lone_value(text)
     }
 }
 

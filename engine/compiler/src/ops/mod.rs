@@ -26,19 +26,22 @@ mod policy;
 pub mod ranges;
 pub mod readers;
 mod resampling;
-mod starter;
 mod warping;
 mod wire_type;
 
+pub use arrays::cast::CAST;
 pub use arrays::whole::needs_values;
 pub use check_context::{CheckContext, Fault};
-pub use labels::targets::has_one_shape;
-pub use lower_context::AnnotationLevel;
-pub use lower_context::{LowerContext, PortValue, Sample, Supply};
+pub use geometry::crop_mirror_normalize::CROP_MIRROR_NORMALIZE;
+pub use geometry::resize::RESIZE;
+pub use labels::attach::ATTACH;
+pub use labels::random_bbox_crop::RANDOM_BBOX_CROP;
+pub use labels::targets::{TARGETS, has_one_shape};
+pub use lower_context::{AnnotationLevel, LowerContext, PortValue, Sample, Supply};
+pub use mixing::copy_paste::COPY_PASTE;
 pub use planned_tensor::PlannedTensor;
-pub use starter::wired_starter;
-pub use wire_type::WireType;
-pub use wire_type::clash;
+pub use readers::decode::DECODE;
+pub use wire_type::{WireType, clash};
 
 use crate::argument::Arguments;
 use crate::schema::{Arity, Carries, Param, Port, Schema};
@@ -217,4 +220,11 @@ fn check_same(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 
 fn one<T>(value: T) -> Ports<T> {
     std::iter::once(value).collect()
+}
+
+impl Operator {
+    /// Whether it is that very operator, such as [`TARGETS`].
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
 }

@@ -6,7 +6,9 @@ use pasteup_ir::primitive::{Axis, Filter, Rect};
 pub const FILTERS: &[&str] = &["Nearest", "Linear", "Cubic", "Lanczos3"];
 
 pub const PARAMS: &[Param] = &[
-    Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
+    Param::choice("interp_type", FILTERS)
+        .about("The filter. For a mask or an `Index` image it is `Nearest` unless it is given.")
+        .default("Linear"),
     Param::bool("antialias")
         .about("Whether the filter widens when the image shrinks.")
         .default("true"),

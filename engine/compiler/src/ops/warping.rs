@@ -27,7 +27,9 @@ pub const INVERSE_MAP: Param = Param::bool("inverse_map")
     .default("true");
 
 pub const PARAMS: &[Param] = &[
-    Param::choice("interp_type", &["Nearest", "Linear"]).about("The filter.").default("Linear"),
+    Param::choice("interp_type", &["Nearest", "Linear"])
+        .about("The filter. For a mask or an `Index` image it is `Nearest` unless it is given.")
+        .default("Linear"),
     DTYPE,
     PROBABILITY,
 ];

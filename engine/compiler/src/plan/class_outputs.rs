@@ -30,10 +30,10 @@ impl CompiledGraph {
     }
 
     fn made_by(&self, node: &CheckedNode, port: &str) -> Option<Classes> {
-        match (node.operator.schema.name, port) {
+        match (node.operator.is(&crate::ops::TARGETS), port) {
             (_, "label") if matches!(node.operator.role, Role::Reader(_)) => Some(Classes::Label),
-            ("Targets", "classes" | "category_ids") => Some(Classes::Instances),
-            ("Targets", Layer::SEGMENTATION) => self.openers().find_map(|(_, _, args)| {
+            (true, "classes" | "category_ids") => Some(Classes::Instances),
+            (true, Layer::SEGMENTATION) => self.openers().find_map(|(_, _, args)| {
                 let pixels = || Classes::Pixels { ignore_index: masks::ignore_index(args) };
                 args.given("mask_root").then(pixels)
             }),

@@ -103,7 +103,7 @@ fn takes_oriented_boxes(checked: &Checked) -> bool {
     let mut taken = inputs.chain(checked.outputs.iter().map(|(_, port)| port));
     taken.any(|&port| {
         checked.port_name(port) == "oriented_boxes"
-            && checked.nodes[checked.owner(port)].operator.schema.name == "Targets"
+            && checked.nodes[checked.owner(port)].operator.is(&crate::ops::TARGETS)
     })
 }
 
@@ -242,7 +242,7 @@ impl CompiledGraph {
     pub fn pairings(&self) -> Vec<Pairing> {
         let readers: Vec<usize> = self.reader_nodes().collect();
         let mut pairings = Vec::<Pairing>::new();
-        for node in self.running().filter(|node| node.args.text("name").is_some()) {
+        for node in self.running().filter(|node| node.operator.is(&crate::ops::ATTACH)) {
             let [image, other] =
                 ["input", "other"].map(|name| self.checked.upstream_of(node.args.inputs(name)));
             let leads = |at: usize| pairings.iter().all(|pairing| pairing.follower != at);

@@ -106,7 +106,7 @@ fn takes_pixels(node: &CheckedNode) -> bool {
 /// The nodes that crop a decoder's images, if nothing else wants them whole.
 fn crops_of_decoder(compiled: &CompiledGraph, index: usize) -> Option<String> {
     let decoder = &compiled.checked.nodes[index];
-    if decoder.operator.schema.name != "Decode" || compiled.outputs.contains(&decoder.first_port) {
+    if !decoder.operator.is(&crate::ops::DECODE) || compiled.outputs.contains(&decoder.first_port) {
         return None;
     }
     let crop = |node: &CheckedNode| {

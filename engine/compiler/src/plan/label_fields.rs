@@ -1,6 +1,7 @@
 //! Which fields of a reader's labels a compiled graph uses, so that a mistake in another doesn't stop it.
 
 use crate::check::CheckedNode;
+use crate::ops::{COPY_PASTE, RANDOM_BBOX_CROP, TARGETS};
 use crate::plan::CompiledGraph;
 use pasteup_data::Dataset;
 use pasteup_data::labels::Field;
@@ -43,16 +44,17 @@ impl CompiledGraph {
             let mut ports = node.ports.iter().zip(node.first_port..);
             ports.any(|(name, port)| self.is_wanted(port) && names.contains(&name.as_str()))
         };
-        match (node.operator.schema.name, field) {
-            (_, Field::Class) => gives(&["label", "class_weights"]),
-            ("Targets", Field::ClassCount) => gives(&["class_weights"]),
-            ("Targets", Field::Objects) => gives(ROW_PORTS),
-            ("Targets", Field::Outlines) => gives(OUTLINE_PORTS),
-            ("Targets", Field::Keypoints | Field::KeypointsFile) => gives(&["keypoints"]),
-            ("Targets", Field::CrowdFlags) => gives(ROW_PORTS) && !node.args.given("keep_crowds"),
-            ("CopyPaste", Field::Objects | Field::Outlines)
-            | ("RandomBBoxCrop", Field::Objects) => true,
-            _ => false,
+        let targets_give = |names: &[&str]| node.operator.is(&TARGETS) && gives(names);
+        let pastes_objects = node.operator.is(&COPY_PASTE);
+        match field {
+            Field::Class => gives(&["label", "class_weights"]),
+            Field::ClassCount => targets_give(&["class_weights"]),
+            Field::Objects => {
+                targets_give(ROW_PORTS) || pastes_objects || node.operator.is(&RANDOM_BBOX_CROP)
+            }
+            Field::Outlines => targets_give(OUTLINE_PORTS) || pastes_objects,
+            Field::Keypoints | Field::KeypointsFile => targets_give(&["keypoints"]),
+            Field::CrowdFlags => targets_give(ROW_PORTS) && !node.args.given("keep_crowds"),
         }
     }
 }

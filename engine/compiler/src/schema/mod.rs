@@ -1,14 +1,11 @@
 //! What an operator takes and gives. One record drives the checker, the inspector, search and the
 //! reference.
 
-mod aliases;
 mod draws;
 mod param;
 
-pub use aliases::{Alias, Counterpart, Library, aliases};
 pub use draws::{DRAWS, DrawSchema};
-pub use param::MAX_SIDE;
-pub use param::{Arity, Kind, Param};
+pub use param::{Arity, Kind, MAX_SIDE, Param};
 
 /// What travels on a wire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

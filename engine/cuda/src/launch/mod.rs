@@ -10,6 +10,7 @@ mod resample;
 mod statistics;
 mod warp;
 
+use crate::generate::element;
 use bytemuck::Pod;
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::executor::Results;
@@ -19,19 +20,6 @@ use pasteup_ir::primitive::kernel::Script;
 use pasteup_ir::primitive::{Filter, Job, JobId, Primitive, Warp};
 use pasteup_ir::tensor::{DType, Element, TensorInfo, with_element};
 use pasteup_kernels::{self as kernels, Image, Kernel, Launch};
-
-pub fn element(dtype: DType) -> kernels::Element {
-    match dtype {
-        DType::U8 => "u8",
-        DType::U16 => "u16",
-        DType::I16 => "i16",
-        DType::I32 => "i32",
-        DType::I64 => "i64",
-        DType::F16 => "f16",
-        DType::BF16 => "bf16",
-        DType::F32 => "f32",
-    }
-}
 
 /// All that decides which machine code a job needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -26,11 +26,6 @@ const ROOTS: [Root; 3] = [
 const INSTANCES: &str = "instances.json";
 const QUALITY: u8 = 92;
 
-/// Whether a path names built-in data, and so starts at no folder.
-pub fn owns(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().starts_with(b"builtin:")
-}
-
 type Made = OnceLock<Result<Vec<u8>, String>>;
 
 /// Makes each file when it is first read.

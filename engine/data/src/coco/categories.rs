@@ -2,7 +2,7 @@
 
 use super::json::{self, Id, OnlyCategories};
 use crate::Storage;
-use crate::dataset::read_file;
+use crate::files::read_file;
 use pasteup_ir::annotation::Category;
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;

@@ -2,7 +2,7 @@
 
 use super::json::Image;
 use crate::Storage;
-use crate::dataset::{first_file, is_folder, visible};
+use crate::files::{first_file, is_folder, visible};
 use crate::labels::is_stored;
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;

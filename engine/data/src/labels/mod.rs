@@ -5,7 +5,10 @@ mod spelling;
 mod twins;
 
 pub use fields::{Field, FieldError};
+use pasteup_ir::error::Error;
+use pasteup_ir::escape::Escape;
 pub use spelling::{as_stored, composed, is_stored};
+use std::path::{Path, PathBuf};
 pub use twins::{stated_twins, twins_by_name};
 
 use pasteup_ir::annotation::{Bounds, Instance, Keypoint, Outline, Point, Transform};
@@ -122,5 +125,26 @@ pub fn outlined(own: Outline, stated: Option<Bounds>, tolerance: f32) -> Instanc
             ..Instance::new(0, Outline::of_box(stated), true)
         },
         None => fitted,
+    }
+}
+
+/// A mistake that invalidates some samples of a data set, but not the rest.
+#[derive(Debug)]
+pub struct LabelError {
+    pub file: PathBuf,
+    /// It names the file.
+    pub error: Error,
+    /// The source of the sample that it invalidates, if the file has the labels of many.
+    pub sample: Option<String>,
+}
+
+impl LabelError {
+    pub fn new(file: PathBuf, error: Error) -> Self {
+        Self { file, error, sample: None }
+    }
+
+    /// The error doesn't name the file yet.
+    pub fn of(file: &Path, error: Error) -> Self {
+        Self::new(file.to_owned(), error.about(file.escaped()))
     }
 }

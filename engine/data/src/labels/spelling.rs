@@ -2,7 +2,7 @@
 //! has moved between them may spell one name in both ways.
 
 use crate::Storage;
-use crate::dataset::exists;
+use crate::files::exists;
 use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 

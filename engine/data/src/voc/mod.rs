@@ -4,11 +4,10 @@ mod xml;
 
 pub use xml::Rules;
 
-use super::dataset::{
-    IMAGE_SUFFIXES, LabelError, files_under, images_under, is_folder, read_at_most, read_file,
-    visible,
+use super::files::{
+    IMAGE_SUFFIXES, files_under, images_under, is_folder, read_at_most, read_file, visible,
 };
-use super::labels::{Field, FieldError, MAX_SHEET_BYTES, composed, lines};
+use super::labels::{Field, FieldError, LabelError, MAX_SHEET_BYTES, composed, lines};
 use super::parallel_open::open_each;
 use super::splits::training_split;
 use super::watched::Watched;

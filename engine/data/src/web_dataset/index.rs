@@ -2,13 +2,15 @@
 
 use super::Members;
 use super::label::{self, Label, Place};
-use crate::dataset::{IMAGE_SUFFIXES, LabelError, Member, is_hidden};
+use crate::dataset::Member;
+use crate::files::{IMAGE_SUFFIXES, is_hidden};
+use crate::labels::LabelError;
 use crate::left_out::of_other_format;
 use crate::parallel_open::open_each;
 use crate::tar::Archive;
 use crate::watched::Watched;
 use crate::{Entry, Storage};
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_ir::file::has_suffix;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -104,6 +106,14 @@ async fn index(
         let Some((name, key, extension)) = split_name(&file.name) else { continue };
         let rank = members.image.iter().position(|one| one.eq_ignore_ascii_case(extension));
         let label_place = members.label.iter().find_map(|wanted| Place::of(wanted, extension));
+        if file.is_broken_link {
+            let cause =
+                "it is a link to nothing in the archive; make that again with `tar --dereference`";
+            let is_wanted = rank.is_some() || label_place.is_some();
+            let error = is_wanted.then(|| LabelError::of(&path.join(&name), Error::failed(cause)));
+            contents.label_errors.extend(error);
+            continue;
+        }
         // The same file again starts another sample, as when archives were joined.
         let repeats = |sample: &Sample| match &sample.image {
             Some((own, _)) => Some(*own) == rank || label_place.is_some() && sample.label.is_some(),

@@ -4,8 +4,8 @@ mod index;
 mod label;
 
 use super::classes::{ClassList, Known, follow_splits};
-use super::dataset::{IMAGE_SUFFIXES, LabelError, files_under, is_folder};
-use super::labels::{Field, FieldError};
+use super::files::{IMAGE_SUFFIXES, files_under, is_folder};
+use super::labels::{Field, FieldError, LabelError};
 use super::splits::{Split, earlier_splits, shards_by_split};
 use super::{Dataset, Entry, Storage, pattern};
 use index::Contents;

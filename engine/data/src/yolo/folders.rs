@@ -2,7 +2,7 @@
 
 use super::settings::Settings;
 use crate::Storage;
-use crate::dataset::{
+use crate::files::{
     IMAGE_SUFFIXES, exists, files_under, first_file, is_folder, read_at_most, read_file, visible,
 };
 use crate::labels::{MAX_SHEET_BYTES, as_stored, is_stored, lines};

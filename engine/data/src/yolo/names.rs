@@ -3,7 +3,7 @@
 use super::pairing::labels_folder;
 use super::settings::Settings;
 use crate::Storage;
-use crate::dataset::{first_file, read_at_most};
+use crate::files::{first_file, read_at_most};
 use crate::labels::{MAX_SHEET_BYTES, lines};
 use crate::lenient::Whole;
 use crate::text::text_of;

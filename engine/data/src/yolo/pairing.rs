@@ -1,8 +1,8 @@
 //! Which label file is whose, and which are nobody's.
 
 use super::rows;
-use crate::dataset::{IMAGE_SUFFIXES, LabelError, files_under, read_at_most, visible};
-use crate::labels::{Field, FieldError, MAX_SHEET_BYTES, composed};
+use crate::files::{IMAGE_SUFFIXES, files_under, read_at_most, visible};
+use crate::labels::{Field, FieldError, LabelError, MAX_SHEET_BYTES, composed};
 use crate::parallel_open::open_each;
 use crate::{Listed, Storage};
 use pasteup_ir::error::{Error, Result};

@@ -6,6 +6,7 @@
 pub mod compute;
 mod filter;
 mod grid;
+pub mod header;
 mod jpeg;
 pub mod kernel;
 pub mod median_network;
@@ -25,7 +26,7 @@ pub use statistics::{Equalize, Flattening, Reduce, Statistic};
 pub use warp::Warp;
 
 use crate::file::File;
-use crate::header::Header;
+use crate::primitive::header::Header;
 use crate::tensor::{DType, Extent, Tensor, TensorInfo, ValueRange};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;

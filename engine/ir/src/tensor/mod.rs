@@ -5,11 +5,9 @@ mod host;
 mod pool;
 mod value_range;
 
-pub use dtype::with_element;
-pub use dtype::{DType, Element};
+pub use dtype::{DType, Element, with_element};
 pub use half::{bf16, f16};
-pub use host::HostBlock;
-pub use host::{out_of_memory, zeroed};
+pub use host::{HostBlock, out_of_memory, zeroed};
 pub use pool::{Block, Pool, Pooled};
 pub use value_range::ValueRange;
 

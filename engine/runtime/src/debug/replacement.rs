@@ -2,6 +2,7 @@
 
 use crate::run::{Backend, Options, Pipeline};
 use pasteup_codec::npy;
+use pasteup_compiler::check::check_with;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_compiler::ops::{PlannedTensor, WireType};
 use pasteup_compiler::plan::Substitute;
@@ -88,12 +89,12 @@ async fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
         .with_output(NODE, NODE);
     let values = values.iter().map(Tensor::to_host).collect::<Result<Vec<_>>>()?;
     let options = Options::new().backend(Backend::Cpu).threads(1).batch_size(values.len());
-    let started = Pipeline::open(&graph, options.feed("value", vec![values])).await;
-    let mut pipeline = started.map_err(|error| {
-        let (message, place) = (error.to_string(), "argument `formula`: ");
-        let cause = message.split_once(place).map_or(&*message, |(_, cause)| cause);
-        Error::invalid(format!("the formula is wrong: {cause}"))
-    })?;
+    let options = options.feed("value", vec![values]);
+    let problems = check_with(&graph, options.overrides()).problems;
+    if let Some(problem) = problems.iter().find(|problem| problem.is_error()) {
+        return Err(Error::invalid(format!("the formula is wrong: {}", problem.message)));
+    }
+    let mut pipeline = Pipeline::open(&graph, options).await?;
     let batch = pipeline.next_batch().await?.ok_or_else(|| Error::fault("a run has no batch"))?;
     Ok(batch.output(NODE)?.to_vec())
 }

@@ -50,6 +50,14 @@ impl Source for Pipeline {
 }
 
 impl Destination {
+    /// The files of a run that is still writing look edited, so that run is the cause to name.
+    fn claim_unless_busy(&self) -> Result<(Option<Opening>, Option<Record>)> {
+        self.claim().or_else(|error| match holds_run(&self.folder) {
+            true => super::sink::lock(&self.folder).and(Err(error)),
+            false => Err(error),
+        })
+    }
+
     /// Checks that the run may write there, and finds the one that it is to go on from. It changes nothing.
     /// There is nothing to open if that one has finished.
     fn claim(&self) -> Result<(Option<Opening>, Option<Record>)> {
@@ -103,7 +111,8 @@ pub fn perform_with<S: Source>(
     let format = out.map_or(Format::Npy, |out| out.format);
     let options = unlist(options, out.map(|out| out.folder.as_path()));
     let (options, mut notes) = output::adapt(&mut graph, options, format);
-    let (mut opening, earlier) = out.map(Destination::claim).transpose()?.unwrap_or_default();
+    let (mut opening, earlier) =
+        out.map(Destination::claim_unless_busy).transpose()?.unwrap_or_default();
 
     let mut source = open(&graph, options.clone())?;
     notes.extend(source.notes());

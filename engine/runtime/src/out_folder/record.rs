@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub const RECORD: &str = ".pasteup-run.json";
+pub const RECORD: &str = pasteup_data::RUN_RECORD;
 const VERSION: u32 = 1;
 const BATCH_SIZE: &str = "--batch-size";
 

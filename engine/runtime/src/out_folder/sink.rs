@@ -130,7 +130,7 @@ pub fn has_lost_files(folder: &Path) -> Error {
 }
 
 /// Keeps other runs out of the folder while it is held. Some systems can't lock one.
-fn lock(folder: &Path) -> Result<Option<File>> {
+pub(super) fn lock(folder: &Path) -> Result<Option<File>> {
     fs::create_dir_all(folder).map_err(|cause| cannot("create", folder, cause))?;
     let Ok(handle) = File::open(folder) else { return Ok(None) };
     match handle.try_lock() {

@@ -4,7 +4,7 @@ use super::Skipped;
 use super::skipping::{GIVING_UP, is_nearly_all};
 use pasteup_compiler::plan::CompiledGraph;
 use pasteup_data::Dataset;
-use pasteup_data::dataset::LabelError;
+use pasteup_data::labels::LabelError;
 use pasteup_data::pairing::{Naming, pair_or_invalidate};
 use pasteup_ir::error::Result;
 use pasteup_ir::escape::lossless;

@@ -86,7 +86,8 @@ pub async fn worker_count(shared: &Shared) -> usize {
 
 async fn cuda_workers(shared: &Shared) -> usize {
     let batch_size = shared.epoch.batch_size;
-    let decodes = shared.compiled.running().any(|node| node.args.get("hw_decoder_load").is_some());
+    let decodes =
+        shared.compiled.running().any(|node| node.operator.is(&pasteup_compiler::ops::DECODE));
     let useful = if decodes { SAMPLES_IN_FLIGHT / batch_size } else { MAX_CUDA_WORKERS };
     let workers = useful.min(shared.threads.count()).clamp(CUDA_WORKERS, MAX_CUDA_WORKERS);
     let mut sample_bytes = 0;

@@ -137,8 +137,8 @@ fn examine_image<T: Element + PartialEq>(
     upright: bool,
 ) -> Result<(Extent, Option<String>)> {
     let (size, values) = pixels::<T>(file, color, upright)?;
-    let warning = if pasteup_ir::header::Format::of(&file.bytes)?
-        == pasteup_ir::header::Format::Jpeg
+    let warning = if pasteup_ir::primitive::header::Format::of(&file.bytes)?
+        == pasteup_ir::primitive::header::Format::Jpeg
     {
         pasteup_codec::lacks_scans(&file.bytes).then_some(
             "it is a progressive JPEG that lacks scans, so it has lost detail; copy it again or remove it",

@@ -16,7 +16,8 @@ impl Scope {
     pub fn of(checked: &Checked) -> Self {
         let compiled = whole_program(checked.clone());
         let readers = compiled.running().filter(|node| is_reader(node));
-        let attachers = compiled.running().filter(|node| node.args.text("name").is_some());
+        let attachers =
+            compiled.running().filter(|node| node.operator.is(&pasteup_compiler::ops::ATTACH));
         Self {
             readers: readers
                 .map(|node| (node.listing(), Contents::of(&compiled, &node.id)))

@@ -1,11 +1,11 @@
 //! A hot-air balloon.
 
 use super::colour::{CREAM, Colour, ease, hex, lerp, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::pt;
 use super::noise::{cell, noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, leaf, polygon, straight, stroke};
+use crate::sheet::{Landmarks, Sheet};
 
 const FABRICS: [[u32; 4]; 6] = [
     [0xe8483f, 0xfdf4e0, 0xf7b538, 0x24507a],

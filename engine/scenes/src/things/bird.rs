@@ -1,11 +1,11 @@
 //! A songbird in flight.
 
 use super::colour::{Colour, INK, WHITE, ease, hex, lerp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, Pose, heading, pt};
 use super::noise::noise;
 use super::random::Random;
 use super::shapes::{bend, blob, bowed, circle, leaf, petal, straight};
+use crate::sheet::{Landmarks, Sheet};
 
 /// Back, wing tips, breast and belly.
 const PLUMAGES: [[u32; 4]; 6] = [

@@ -1,11 +1,11 @@
 //! A butterfly from above, one pair of wings tilted away.
 
 use super::colour::{CREAM, Colour, INK, ease, gradient, hex};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, bowed, circle, ellipse, petal, straight, stroke};
+use crate::sheet::{Landmarks, Sheet};
 
 /// From the root of a wing to its edge, then the border.
 const WINGS: [[u32; 4]; 6] = [

@@ -1,11 +1,11 @@
 //! A reef fish.
 
 use super::colour::{CREAM, Colour, INK, WHITE, ease, hex, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, pt};
 use super::noise::{cell, noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, bowed, circle, leaf};
+use crate::sheet::{Landmarks, Sheet};
 
 #[derive(Clone, Copy)]
 enum Pattern {

@@ -3,11 +3,11 @@
 use std::f32::consts::TAU;
 
 use super::colour::{Colour, ease, gradient, hex, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, heading, pt};
 use super::noise::noise;
 use super::random::Random;
 use super::shapes::{Shape, bend, bowed, circle, leaf, petal, straight, stroke};
+use crate::sheet::{Landmarks, Sheet};
 
 #[derive(Clone, Copy)]
 struct Species {

@@ -1,11 +1,11 @@
 //! A cottage, seen from a corner: the gable on the left and the long wall on the right.
 
 use super::colour::{CREAM, Colour, ease, hex, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, pt};
 use super::noise::{cell, grain, noise};
 use super::random::Random;
 use super::shapes::{blob, circle, polygon, rectangle, straight, stroke};
+use crate::sheet::{Landmarks, Sheet};
 
 /// Walls, roof and woodwork.
 const PAINTS: [[u32; 3]; 6] = [

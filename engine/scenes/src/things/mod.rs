@@ -9,10 +9,10 @@ mod house;
 mod mushroom;
 mod sailboat;
 
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, pt};
 use super::random::Random;
-use super::{colour, figure, geometry, noise, random, shapes};
+use super::{colour, geometry, noise, random, shapes};
+use crate::sheet::{Landmarks, Sheet};
 
 /// In the order of the class names.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,11 +3,11 @@
 use std::f32::consts::TAU;
 
 use super::colour::{CREAM, ease, hex, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, Pose, heading, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, ellipse};
+use crate::sheet::{Landmarks, Sheet};
 
 /// The cap's crown and rim, and whether it has spots.
 const CAPS: [(u32, u32, bool); 6] = [

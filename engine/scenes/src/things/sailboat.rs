@@ -1,11 +1,11 @@
 //! A sloop.
 
 use super::colour::{CREAM, Colour, ease, hex, ramp};
-use super::figure::{Landmarks, Sheet};
 use super::geometry::{Point, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{blob, circle, polygon, straight, stroke};
+use crate::sheet::{Landmarks, Sheet};
 
 /// Hull, jib, and the stripes on the mainsail.
 const LIVERIES: [[u32; 3]; 6] = [

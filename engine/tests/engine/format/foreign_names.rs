@@ -1,10 +1,10 @@
 //! The nodes that other libraries' names lead to.
 
 use crate::support::*;
+use pasteup_compiler::aliases::{Alias, Counterpart, Library, aliases};
 use pasteup_compiler::check::check;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_compiler::ops;
-use pasteup_compiler::schema::{Alias, Counterpart, Library, aliases};
 use pasteup_ir::tensor::{DType, Tensor};
 
 const SUPPLIES: &str = r#""files": CocoReader(file_root: ".", annotations_file: "instances.json"),

@@ -223,3 +223,24 @@ fn padding_is_no_class_of_a_wide_mask() {
     let binary = with_mask([0, 0, 0, 0, 0, 65535]);
     assert_says(&failure(&padded(&binary, "mask_dtype: U16"), cpu()), &["0 and 65535"]);
 }
+
+#[test]
+fn resampling_indices_invents_none_unless_a_filter_is_given() {
+    let folder = with_mask([0, 0, 300, 300, 700, 700]);
+    let distinct = |step: &str| {
+        let nodes = format!(
+            r#""files": FileReader(file_root: "masks"), "ids": Decode(input: From("files"), output_type: Index, dtype: U16),
+            "wide": Cast(input: From("ids"), dtype: I32), "flip": Flip(input: From("wide")), "x": {step} input: From("flip"))"#
+        );
+        let ids = first(&run(&folder.graph(&nodes, &["x"]), cpu()), "x");
+        std::collections::BTreeSet::from_iter(ids.into_iter().map(|id| id as i32)).len()
+    };
+    for step in [
+        "Resize(size: [3, 17],",
+        "Letterbox(size: [17, 17], fill_value: 0,",
+        "Rotate(angle: 9, fill_value: 0,",
+    ] {
+        assert_eq!(distinct(step), 3, "{step}");
+    }
+    assert!(distinct("Resize(size: [3, 17], interp_type: Linear,") > 3);
+}

@@ -2,8 +2,8 @@
 
 use super::*;
 use pasteup_compiler::graph::Node;
-use pasteup_compiler::ops::wired_starter;
 use pasteup_compiler::schema::{Carries, Schema};
+use pasteup_compiler::starter::wired_starter;
 
 pub fn starter(schema: &Schema) -> Node {
     wired_starter(schema, ".").unwrap()

@@ -8,17 +8,14 @@ mod statistics;
 pub use entry::{Entry, Place};
 
 use super::Limits;
+use crate::generate::element;
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::compute::{self, PixelIr};
 use pasteup_ir::primitive::kernel::Script;
 use pasteup_ir::primitive::{Device, JobId, JpegPlanes, Primitive, Rearrange};
 use pasteup_ir::tensor::{DType, TensorInfo};
-use pasteup_shaders::{Element, Shader, ShaderKind, TURNS};
+use pasteup_shaders::{Shader, ShaderKind, TURNS};
 use smallvec::SmallVec;
-
-pub fn element(dtype: DType) -> Element {
-    DType::NAMES[dtype as usize]
-}
 
 /// How many elements share a word.
 fn lanes(dtype: DType) -> usize {

@@ -1,7 +1,7 @@
 //! The entries of `resample.wgsl` and `nearest.wgsl`. WGSL has no f64, so the host finds the weights.
 
 use super::{Entry, Maker, Place, Variant, Writer, elements};
-use crate::memory::padded_len;
+use crate::alignment::padded_len;
 use pasteup_ir::primitive::{Axis, Filter, Resample};
 use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
 use pasteup_shaders::ShaderKind;

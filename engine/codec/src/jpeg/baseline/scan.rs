@@ -2,7 +2,7 @@
 
 use super::codes::Codes;
 use crate::jpeg::markers::next_segment;
-use pasteup_ir::header::Header;
+use pasteup_ir::primitive::header::Header;
 use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::Extent;
 use std::ops::Range;

@@ -187,6 +187,8 @@ fn evident_layout(shape: &[usize]) -> Option<Layout> {
     match shape {
         [1..=4, _, (5..)] => Some(Layout::Chw),
         [(5..), _, 1..=4] => Some(Layout::Hwc),
+        // Many bands of a square tile.
+        [bands @ (5..), height, width] if height == width && bands < height => Some(Layout::Chw),
         _ => None,
     }
 }

@@ -24,7 +24,7 @@ pub static LETTERBOX: Operator = Operator {
                 .pixels(1.0)
                 .slider(1.0, 128.0),
             fill("fill_value").about("The bars' value: one, or one a channel. The default is the same grey at any white.").default("114"),
-            Param::choice("interp_type", FILTERS).about("The filter.").default("Linear"),
+            Param::choice("interp_type", FILTERS).about("The filter. For a mask or an `Index` image it is `Nearest` unless it is given.").default("Linear"),
             Param::bool("antialias")
                 .about("Whether the filter widens when the image shrinks.")
                 .default("false"),

@@ -3,12 +3,13 @@
 use super::{class_list, named_files};
 use crate::argument::Arguments;
 use pasteup_data::classes::Known;
-use pasteup_data::dataset::{IMAGE_SUFFIXES, LabelError, files_under, visible};
+use pasteup_data::files::{IMAGE_SUFFIXES, exists, files_under, visible};
+use pasteup_data::labels::LabelError;
 use pasteup_data::left_out::LeftOut;
 use pasteup_data::parallel_open::open_each;
 use pasteup_data::pattern::Filter;
 use pasteup_data::splits::{Split, training_split};
-use pasteup_data::{Dataset, Entry, Storage};
+use pasteup_data::{Dataset, Entry, RUN_RECORD, Storage};
 use pasteup_ir::annotation::{Category, Vocabulary};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::{Escape, lossless};
@@ -93,6 +94,9 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     if let Some(training) = training_split(&folders).filter(|_| !are_listed) {
         return refuse_splits(root, training);
     }
+    if !are_listed && !lister.wanted_folders.is_set() {
+        refuse_results(storage, root, &folders).await?;
+    }
     let list = async |class: &PathBuf| Ok(lister.images_of_class(root, class).await);
     let by_class = open_each(folders.iter().collect(), list).await?;
     let filled = by_class.iter().filter(|(images, _)| !images.is_empty()).count();
@@ -139,6 +143,22 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         Dataset { notes, label_errors, ..Dataset::new(root, entries, vocabulary(&folders)) };
     let classes_in = async |split: &Path| lister.classes_in(split).await;
     class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await
+}
+
+/// An earlier run's results among the class folders would shift the later classes' numbers. Where
+/// all folders are results, each class was written by a run of its own.
+async fn refuse_results(storage: &dyn Storage, root: &Path, folders: &[PathBuf]) -> Result<()> {
+    let has_record =
+        async |class: &PathBuf| Ok(exists(storage, &root.join(class).join(RUN_RECORD)).await);
+    let are_results = open_each(folders.iter().collect(), has_record).await?;
+    match are_results.iter().position(|&is_result| is_result) {
+        Some(at) if are_results.contains(&false) => fail!(
+            "{} holds the results of a run, which would become a class; move it out of the data \
+             set, or if it is a class, set `dir_filters` to \"*\"",
+            root.join(&folders[at]).escaped()
+        ),
+        _ => Ok(()),
+    }
 }
 
 /// The folder of the only class, if it is named as a split and has folders in place of images.

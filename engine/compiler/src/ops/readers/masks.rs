@@ -3,7 +3,7 @@
 use crate::argument::{Arguments, Expr};
 use crate::ops::{CheckContext, Fault};
 use crate::schema::{Arity, Param};
-use pasteup_data::dataset::{images_under, read_file};
+use pasteup_data::files::{images_under, read_file};
 use pasteup_data::pairing::{Naming, pair_or_invalidate};
 use pasteup_data::parallel_open::open_each;
 use pasteup_data::{Dataset, Entry, Storage};

@@ -3,7 +3,8 @@
 use super::*;
 use crate::schema::Category;
 use pasteup_codec::npy;
-use pasteup_data::dataset::{Entry, files_under};
+use pasteup_data::dataset::Entry;
+use pasteup_data::files::files_under;
 use pasteup_data::pattern::Filter;
 use pasteup_ir::error::fail;
 use pasteup_ir::escape::Escape;

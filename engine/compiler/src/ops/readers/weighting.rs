@@ -2,7 +2,7 @@
 
 use crate::argument::Arguments;
 use crate::schema::{Arity, Param};
-use pasteup_data::dataset::read_file;
+use pasteup_data::files::read_file;
 use pasteup_data::labels::{Field, lines};
 use pasteup_data::text::text_of;
 use pasteup_data::{Dataset, Entry, Storage, WeightedSampler, list};

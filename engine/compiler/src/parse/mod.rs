@@ -8,8 +8,8 @@ mod comments;
 mod pieces;
 mod placeholder;
 
-use super::source::Source;
-use super::{FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Value, too_deep};
+use super::graph::source::Source;
+use super::graph::{FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Value, too_deep};
 use indexmap::IndexMap;
 use pasteup_data::lenient::Whole;
 use pasteup_ir::error::{Error, Place, suggestion};
@@ -280,4 +280,27 @@ fn split_call(piece: &str) -> (&str, &str) {
     let end = piece.find(|c: char| !(c.is_alphanumeric() || c == '_')).unwrap_or(piece.len());
     let (name, body) = piece.split_at(if is_name { end } else { 0 });
     (name, body.trim_start())
+}
+
+impl Graph {
+    /// Parses a graph whose messages call it `name`.
+    pub fn parse_named(text: &str, name: &str) -> Result<Self, Error> {
+        graph(text, name)
+    }
+}
+
+impl std::str::FromStr for Graph {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse_named(text, "graph")
+    }
+}
+
+impl std::str::FromStr for Value {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        lone_value(text)
+    }
 }

@@ -1,7 +1,7 @@
 //! Image file directories (IFDs), the lists of tags in TIFF, BigTIFF and EXIF.
 
 use pasteup_ir::error::Result;
-use pasteup_ir::header::Format;
+use pasteup_ir::primitive::header::Format;
 
 pub mod tag {
     pub const NEW_SUBFILE_TYPE: u16 = 254;

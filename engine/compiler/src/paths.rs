@@ -1,6 +1,6 @@
 //! The paths in a graph: where they lead, and keeping them true when its file moves.
 
-use super::{Graph, Node, Value};
+use super::graph::{Graph, Node, Value};
 use crate::ops;
 use crate::schema::{Arity, Kind, Param};
 use indexmap::IndexMap;
@@ -66,7 +66,7 @@ pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
 }
 
 /// Whether a file exists among those that the graph names or in its data's folders, and is no graph.
-pub(super) fn is_data(graph: &Graph, file: &Path) -> bool {
+pub(crate) fn is_data(graph: &Graph, file: &Path) -> bool {
     let Ok(real) = file.canonicalize() else { return false };
     let holds = |path: &PathBuf| path.canonicalize().is_ok_and(|path| real.starts_with(path));
     let is_graph = || {

@@ -1,7 +1,7 @@
 //! `--set NAME=VALUE`.
 
-use crate::graph::paths::path_argument_using;
 use crate::graph::{Graph, Value};
+use crate::paths::path_argument_using;
 use pasteup_ir::error::{Error, Result};
 
 #[derive(Clone)]
