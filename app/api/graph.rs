@@ -103,6 +103,12 @@ impl Node {
     }
 }
 
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 wrapper! {
     /// An argument of a node, or the value of a variable.
     ///
@@ -126,6 +132,12 @@ impl Value {
     /// A bare name, such as `Linear`.
     pub fn name(name: &str) -> Self {
         Self(engine::Value::name(name))
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 

@@ -200,7 +200,7 @@ fn code_of(dtype: DType) -> u8 {
         DType::U8 | DType::U16 => 1,
         DType::F16 | DType::F32 => 2,
         DType::BF16 => 4,
-        _ => 0,
+        DType::I16 | DType::I32 | DType::I64 => 0,
     }
 }
 

@@ -118,7 +118,7 @@ impl Tensor {
             DType::U8 | DType::U16 => "uint",
             DType::F16 | DType::F32 => "float",
             DType::BF16 => "bfloat",
-            _ => "int",
+            DType::I16 | DType::I32 | DType::I64 => "int",
         };
         format!("{kind}{}", 8 * dtype.size())
     }

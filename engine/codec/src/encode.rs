@@ -15,9 +15,11 @@ pub fn encode_png(tensor: &Tensor) -> Result<Vec<u8>> {
     let depth = match info.dtype {
         DType::U8 => BitDepth::Eight,
         DType::U16 => BitDepth::Sixteen,
-        other => fail!(
-            "PNG holds U8 or U16, not {other}; write npy instead, or add a Cast where the values are still levels"
-        ),
+        other @ (DType::I16 | DType::I32 | DType::I64 | DType::F16 | DType::F32 | DType::BF16) => {
+            fail!(
+                "PNG holds U8 or U16, not {other}; write npy instead, or add a Cast where the values are still levels"
+            )
+        }
     };
     let color = match channels {
         1 => ColorType::Grayscale,

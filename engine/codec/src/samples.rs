@@ -133,7 +133,9 @@ impl Conversion {
             let fits = |value: f64| match dtype {
                 DType::F32 => range.contains(&value) || !value.is_finite(),
                 DType::F16 | DType::BF16 => range.contains(&value) || value.is_nan(),
-                _ => range.contains(&(value * scale).round()),
+                DType::U8 | DType::U16 | DType::I16 | DType::I32 | DType::I64 => {
+                    range.contains(&(value * scale).round())
+                }
             };
             if let Some(value) = values.iter().find(|value| !fits(value.to_f64())) {
                 return Err(Error::failed(match dtype {
@@ -141,7 +143,7 @@ impl Conversion {
                     DType::F16 | DType::BF16 => {
                         format!("its value {value:?} is past {dtype}'s range; use `dtype: F32`")
                     }
-                    _ => format!(
+                    DType::U8 | DType::U16 | DType::I16 | DType::I32 | DType::I64 => format!(
                         "it holds floats, such as {value:?}, and {dtype} takes only 0 to 1; \
                          decode it with `dtype: F32`, which keeps them as they are"
                     ),

@@ -278,7 +278,7 @@ impl<'a> LowerContext<'a> {
         let extent = info.extent();
         let output = match layout {
             Layout::Plain => TensorInfo { dtype, ..info.clone() },
-            _ => TensorInfo::image(dtype, layout, extent),
+            Layout::Hwc | Layout::Chw | Layout::Hw => TensorInfo::image(dtype, layout, extent),
         };
         self.emit(Primitive::Map(Map::inside(input, [0; 2], extent.channels)), output)
     }

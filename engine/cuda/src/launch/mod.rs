@@ -45,7 +45,19 @@ impl Variant {
             Primitive::Kernel(own) => {
                 Self { script: Some(own.script), ..Self::plain(Kernel::Compute) }
             }
-            _ => Self::plain(kernel(plan, job)?),
+            Primitive::Constant(_)
+            | Primitive::Decode(_)
+            | Primitive::Resample(_)
+            | Primitive::Paste(_)
+            | Primitive::Map(_)
+            | Primitive::Warp(_)
+            | Primitive::Convolve(_)
+            | Primitive::Median(_)
+            | Primitive::Reduce(_)
+            | Primitive::Equalize(_)
+            | Primitive::JpegPlanes(_)
+            | Primitive::JpegPixels(_)
+            | Primitive::Rearrange(_) => Self::plain(kernel(plan, job)?),
         })
     }
 

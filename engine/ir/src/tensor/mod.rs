@@ -115,7 +115,11 @@ impl TensorInfo {
             (Layout::Hwc, &[height, width, channels])
             | (Layout::Chw, &[channels, height, width]) => Extent { height, width, channels },
             (Layout::Hw, &[height, width]) => Extent { height, width, channels: 1 },
-            _ => Extent { height: 1, width: self.elements(), channels: 1 },
+            // No catch-all: a new layout must say here what its image is.
+            (Layout::Plain | Layout::Hwc | Layout::Chw | Layout::Hw, _) => {
+                debug_assert_eq!(self.layout, Layout::Plain, "{:?} has other axes", self.shape);
+                Extent { height: 1, width: self.elements(), channels: 1 }
+            }
         }
     }
 
@@ -124,7 +128,7 @@ impl TensorInfo {
         let Extent { height, width, channels } = self.extent();
         match self.layout {
             Layout::Chw => [width, 1, height * width],
-            _ => [width * channels, channels, 1],
+            Layout::Hwc | Layout::Hw | Layout::Plain => [width * channels, channels, 1],
         }
     }
 

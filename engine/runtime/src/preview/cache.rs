@@ -158,7 +158,18 @@ fn key(job: &Job, earlier: &[u64]) -> Result<u64> {
             (code, bytemuck::cast_slice::<f32, u32>(params)).hash(&mut hasher);
             write!(text, "{places:?}")
         }
-        other => write!(text, "{other:?}"),
+        other @ (Primitive::Resample(_)
+        | Primitive::Paste(_)
+        | Primitive::Map(_)
+        | Primitive::Warp(_)
+        | Primitive::Kernel(_)
+        | Primitive::Convolve(_)
+        | Primitive::Median(_)
+        | Primitive::Reduce(_)
+        | Primitive::Equalize(_)
+        | Primitive::JpegPlanes(_)
+        | Primitive::JpegPixels(_)
+        | Primitive::Rearrange(_)) => write!(text, "{other:?}"),
     };
     text.hash(&mut hasher);
     Ok(hasher.finish())

@@ -100,7 +100,15 @@ impl Task {
             Primitive::Equalize(equalize) => writer.equalize(equalize),
             Primitive::JpegPlanes(planes) => writer.jpeg_planes(planes, output),
             Primitive::Rearrange(rearrange) => writer.rearrange(rearrange, output),
-            _ => {
+            Primitive::Constant(_)
+            | Primitive::Decode(_)
+            | Primitive::Resample(_)
+            | Primitive::Paste(_)
+            | Primitive::Map(_)
+            | Primitive::Warp(_)
+            | Primitive::Convolve(_)
+            | Primitive::Median(_)
+            | Primitive::JpegPixels(_) => {
                 writer.entry = elements(Place::Output, output);
                 let Maker { primitive, input, steps } = writer.maker(id)?;
                 writer.count_steps(output.dtype, steps);

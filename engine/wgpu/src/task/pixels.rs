@@ -33,7 +33,14 @@ impl Writer<'_> {
                 input: self.input(pixels.input),
                 steps: 0,
             },
-            _ => return None,
+            Primitive::Constant(_)
+            | Primitive::Decode(_)
+            | Primitive::PixelProgram(_)
+            | Primitive::Kernel(_)
+            | Primitive::Reduce(_)
+            | Primitive::Equalize(_)
+            | Primitive::JpegPlanes(_)
+            | Primitive::Rearrange(_) => return None,
         })
     }
 

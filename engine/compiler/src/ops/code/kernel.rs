@@ -148,7 +148,9 @@ pub fn language(args: &Arguments, on: Processor, allows_code: bool) -> Result<La
             fail!("it has no source for CUDA; add `cuda`, or choose the back end `wgpu`")
         }
         _ if has_wgsl => fail!("a kernel can't run on the CPU; choose the back end `wgpu`"),
-        _ => fail!("it runs only on CUDA; add the same in `wgsl` for the back end `wgpu`"),
+        Processor::Cpu | Processor::Wgpu => {
+            fail!("it runs only on CUDA; add the same in `wgsl` for the back end `wgpu`")
+        }
     }
 }
 

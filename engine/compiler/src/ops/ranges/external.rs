@@ -30,7 +30,9 @@ pub fn verified(tensor: &Tensor, expected: &ValueRange) -> ValueRange {
     let within = |bytes, [low, high]: [f32; 2]| match tensor.dtype() {
         DType::F16 => all_within::<half::f16>(bytes, [low, high]),
         DType::BF16 => all_within::<half::bf16>(bytes, [low, high]),
-        _ => all_within::<f32>(bytes, [low, high]),
+        DType::U8 | DType::U16 | DType::I16 | DType::I32 | DType::I64 | DType::F32 => {
+            all_within::<f32>(bytes, [low, high])
+        }
     };
     let Some(bytes) = tensor.host_bytes().filter(|_| tensor.dtype().is_float()) else {
         return ValueRange::Assumed(white);
