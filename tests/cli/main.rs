@@ -17,4 +17,5 @@ mod project;
 mod reference;
 mod run;
 mod scan;
+mod stored;
 mod wgpu;

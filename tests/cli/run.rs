@@ -126,3 +126,18 @@ fn a_path_in_a_list_is_set_with_or_without_quotes() {
         project.run(&format!("--set first={spelling}")).fails(1, &["a.tar: it is empty"]);
     }
 }
+
+#[test]
+fn a_trace_has_each_phase_of_each_batch_and_replaces_no_file() {
+    let project = Project::new();
+    project.run("--batches 2 --trace trace.json").succeeds();
+    let events: Vec<serde_json::Value> =
+        serde_json::from_slice(&std::fs::read(project.path("trace.json")).unwrap()).unwrap();
+    for phase in ["batch", "read", "plan", "execute"] {
+        let [begun, ended] = ["B", "E"].map(|edge| {
+            events.iter().filter(|event| event["name"] == phase && event["ph"] == edge).count()
+        });
+        assert!(begun >= 2 && begun == ended, "{phase}: {begun} and {ended}");
+    }
+    project.run("--batches 2 --trace trace.json").fails(2, &["trace.json", "name a new file"]);
+}

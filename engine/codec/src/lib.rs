@@ -1,6 +1,14 @@
 //! Image files: what their headers say, their pixels, and writing them.
 //!
 //! Errors do not name the file; the caller knows it.
+//!
+//! No Rust library decodes only a window of a JPEG, so `jpeg/baseline` does that; zune-jpeg takes all other
+//! JPEGs, and says what is wrong with a damaged one. `tiff` is built on the compression crates, as no Rust
+//! library reads all that libtiff does, and decodes each strip or tile on its own.
+//!
+//! Every decoder but JPEG's gives the whole image in the file's own type, and `samples` checks all of it
+//! before converting the window, so whether a file is refused doesn't depend on its crop. A decoder's panic
+//! is caught as its file's error. In a browser it can't be, so the decoders are fuzzed.
 
 mod bmp;
 mod encode;

@@ -1,4 +1,14 @@
 //! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
+//!
+//! The driver, NVRTC and nvJPEG are searched for and bound directly, as cudarc opens only the first match
+//! on the system's path, which may be a stub. Kernels are specialised by type, compiled when first needed
+//! and cached on disk.
+//!
+//! Each primitive is one launch for the whole ragged batch, or one for each type or channel count if those
+//! differ. The host writes a table with one descriptor a sample, and a block finds its sample from a prefix
+//! sum. One macro in `kernels/src/shared.rs` gives each struct to both languages. Kernels do the CPU's
+//! arithmetic in the CPU's order, with fused multiply-adds off. Separable sums, medians and pixel programs
+//! from U8 to U8 work on tiles in shared memory.
 
 mod diagnosis;
 mod driver;

@@ -1,4 +1,10 @@
 //! Storage, the data sets in it, and the order in which their samples are taken.
+//!
+//! A reader gathers all of its broken label files and archives, so that `scan` can list them; a run stops at
+//! the first, or skips them. It doesn't know the graph, so it keeps errors in keypoints and outlines apart,
+//! and the planner's `label_fields` says which of them count. All readers are open before any loses a sample
+//! to another's error, as their samples may be paired. A reader opens on short-lived threads, as a global
+//! pool would not survive a fork.
 
 pub mod atomic_write;
 mod builtin;

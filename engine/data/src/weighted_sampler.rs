@@ -1,8 +1,7 @@
-//! How an epoch's places are shared out among samples of different weights.
+//! Weighted sampling: systematic resampling, with a random offset for each epoch.
 //!
-//! The samples lie end to end on a line, each as long as its weight. A comb with one tooth for each
-//! place is laid on it, at a random shift. So a sample gets its fraction of the places, rounded up or down,
-//! and any place is found without the others. Changing this changes what users' saved graphs read.
+//! A sample gets its fraction of the epoch's positions, rounded up or down, and any position's sample is
+//! found without the others. Changing this changes what users' saved graphs read.
 
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::random::{Key, Stream};

@@ -1,4 +1,15 @@
 //! The wgpu back end. No graphics library is opened before one of [`Gpu`]'s constructors is called.
+//!
+//! It is built like the CUDA back end: one dispatch a primitive for the ragged batch, a table with an entry
+//! a sample, and the same fusions. It needs no optional feature of WebGPU, and splits batches that the
+//! adapter can't take whole. What WGSL lacks shapes the rest:
+//!
+//! | WGSL has no | So |
+//! |---|---|
+//! | Pointers | A dispatch binds one buffer of inputs. Inputs from several are first copied into one. |
+//! | 8, 16 or 64-bit types | Buffers are 32-bit words, and a thread writes whole ones. Where it can't, it uses atomics. |
+//! | f64 | The host computes a resample's weights, and its two passes are two dispatches. Sums carry their rounding errors along. |
+//! | Promise of IEEE arithmetic | Each result's bits are XORed with a zero from the table, so no driver fuses or folds it. Quotients and roots are corrected in integers, and NaN is told by its bits. |
 
 mod adapter;
 mod alignment;

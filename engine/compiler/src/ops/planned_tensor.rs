@@ -25,8 +25,8 @@ impl PlannedTensor {
 }
 
 impl From<PlannedTensor> for PortValue {
-    fn from(picture: PlannedTensor) -> Self {
-        Self::Array(picture)
+    fn from(image: PlannedTensor) -> Self {
+        Self::Array(image)
     }
 }
 

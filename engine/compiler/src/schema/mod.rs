@@ -98,7 +98,7 @@ pub fn passed_inputs(schema: Option<&Schema>) -> impl Iterator<Item = &'static s
 
 /// The argument of every node that keeps its image's type, layout and channels.
 pub const PROBABILITY: Param = Param::float("probability")
-    .about("The share of samples that the node changes. The others pass as they are.")
+    .about("The fraction of samples that the node changes. The others pass as they are.")
     .default("1")
     .range(0.0, 1.0);
 

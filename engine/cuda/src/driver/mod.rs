@@ -2,6 +2,10 @@
 //!
 //! The context is shared with the frameworks in the process. So no call here uses the default
 //! stream for work, or synchronises or records the whole context, which would ruin a graph capture.
+//!
+//! Where a consumer's streams are unknown, or one is being captured, `cuMemFree` of one byte waits for all
+//! streams. That call also blocks other threads' launches, so blocks are otherwise freed in their stream's
+//! order, and pinned ones are kept as spares. The engine's threads are in the relaxed capture mode.
 
 #![allow(unsafe_code)]
 

@@ -1,4 +1,12 @@
 //! Runs plans on one CUDA stream, handing the CPU its jobs and copying between the two.
+//!
+//! An executor has its own stream, pinned staging and device memory. The stream's order is all the
+//! synchronisation that reusing memory needs, and a batch is handed out only after its stream has finished.
+//! When Python drops a batch, an event is recorded on each busy stream of PyTorch's pool, and this stream
+//! waits for those before it uses the memory again.
+//!
+//! Where a node's samples take their steps in different orders, the next launch goes to the kernel that
+//! has the largest fraction of its jobs ready.
 
 mod copying;
 mod decode;

@@ -1,4 +1,11 @@
 //! Joins neighbouring jobs, so that what passes between them is never stored. No result changes.
+//!
+//! - Neighbouring pixel programs, and the maps between them that don't pad, become one program. Each node's
+//!   result is rounded to its type on the way, as storing it would.
+//! - A program runs at the end of the resample, warp or paste before it, and a warp reads through a paste.
+//!   On a GPU nothing between them is stored. The CPU makes about 100 KB of rows at a time, and of a canvas
+//!   only the rows that those read; at steep angles that is all of it.
+//! - A result with several readers is stored, unless it is noise, which each reader draws again.
 
 use super::Plan;
 use crate::primitive::compute::{PixelProgram, Place, Tracer};

@@ -1,6 +1,9 @@
 //! Overlapping pastes, resolved into cells that each have one source.
 //!
 //! Every pixel lies in exactly one cell, so a back end writes it once, in any order.
+//!
+//! A sweep down the canvas gives bands of rows, each cut into its own cells. Edges that a later paste hides
+//! are dropped, which keeps 64 pastes near a thousand cells where a full grid of all edges has 16,000.
 
 use super::Rect;
 use serde::{Deserialize, Serialize};

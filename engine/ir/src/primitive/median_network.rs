@@ -1,5 +1,8 @@
 //! Medians by minima and maxima alone, which vectorise. Outputs that lie above one another share most
 //! of their windows, so one network makes several and sorts what they share once.
+//!
+//! The CPU runs a network over chunks of a row, and CUDA compiles one for windows of up to 81 pixels. Larger
+//! windows there, and all on wgpu, find the median bit by bit.
 
 use super::Median;
 use indexmap::IndexSet;

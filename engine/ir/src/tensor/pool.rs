@@ -1,4 +1,7 @@
 //! Reuse of large buffers, so that a steady run neither allocates nor grows.
+//!
+//! A pool frees a buffer that the last 100 batches left unused or far from full, so memory follows the recent
+//! batches and not the largest ever. A tensor that the user keeps holds its buffer out of the pool.
 
 use super::{Location, Memory};
 use crate::error::Result;

@@ -1,6 +1,10 @@
 //! Debug mode: a batch, one node at a time, with the planner and the back ends of a normal run.
 //!
 //! It is asynchronous, as a browser's files and GPU are.
+//!
+//! A batch is planned whole, as a run plans it. Its jobs then run node by node, with the earlier results
+//! given to them where they lie. A replacement plans the batch again, and keeps the results before its node.
+//! Operators report their inner draws through `ops/drawn.rs`, to a log that can also force other values.
 
 mod debugger;
 mod inspect;

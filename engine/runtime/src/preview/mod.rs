@@ -1,4 +1,9 @@
 //! What the designer shows of a graph: the same planner as a run's, with the optimiser off.
+//!
+//! If a node mixes samples, the whole batch is planned and only the jobs behind the samples on screen run.
+//! Previewers share a cache whose key is a hash of the job, of its inputs' keys and of the file's contents,
+//! so nothing needs invalidating. The hash is of the job's `Debug` form, which must therefore show every
+//! field that decides a result.
 
 mod browse;
 mod cache;

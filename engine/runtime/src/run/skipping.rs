@@ -2,6 +2,8 @@
 //!
 //! An attempt reports all samples that fail in one phase, and samples that don't depend on their
 //! batch are made only once. So the work grows with the batch plus its bad samples, not their product.
+//!
+//! A bad sample's slot moves on to the next position, and the end of a long gap is found by doubling.
 
 use super::{Batch, BatchDriver, Skipped};
 use pasteup_data::sampler::{BadPositions, BatchSpec, Slot};

@@ -41,20 +41,20 @@ pub static CAST: Operator = Operator {
         Ok(one(WireType { dtype: cx.args.dtype(), early: input.early && is_plain, ..input }))
     },
     plan: |cx| {
-        let picture = cx.array("input")?;
-        let dtype = cx.args.dtype().unwrap_or(cx.info(picture.job).dtype);
+        let image = cx.array("input")?;
+        let dtype = cx.args.dtype().unwrap_or(cx.info(image.job).dtype);
         let job = match cx.args.is_true("rescale") {
-            true => rescaled(cx, picture, dtype)?,
-            false => cx.converted(picture.job, dtype)?,
+            true => rescaled(cx, image, dtype)?,
+            false => cx.converted(image.job, dtype)?,
         };
-        Ok(one(picture.with_pixels(job).into()))
+        Ok(one(image.with_pixels(job).into()))
     },
 };
 
-fn rescaled(cx: &mut LowerContext<'_>, picture: &PlannedTensor, dtype: DType) -> Result<JobId> {
-    let output = TensorInfo { dtype, ..cx.image_info(picture.job)?.clone() };
+fn rescaled(cx: &mut LowerContext<'_>, image: &PlannedTensor, dtype: DType) -> Result<JobId> {
+    let output = TensorInfo { dtype, ..cx.image_info(image.job)?.clone() };
     let channels = output.extent().channels;
-    let ends = cx.range(picture)?.ends(channels);
+    let ends = cx.range(image)?.ends(channels);
     if ends.len() != channels || ends.iter().any(|[black, white]| black == white) {
         fail!("argument `rescale`: {NO_RANGE}");
     }
@@ -64,7 +64,7 @@ fn rescaled(cx: &mut LowerContext<'_>, picture: &PlannedTensor, dtype: DType) ->
         shift: 0.0,
     };
     let normalize = Some(ends.into_iter().map(stretch).collect());
-    cx.emit(Primitive::Map(Map { normalize, ..Map::inside(picture.job, [0; 2], channels) }), output)
+    cx.emit(Primitive::Map(Map { normalize, ..Map::inside(image.job, [0; 2], channels) }), output)
 }
 
 impl LowerContext<'_> {

@@ -39,7 +39,7 @@ pub static EXPRESSION: Operator = Operator {
             levels::MAX_VALUE
                 .about("The value of white in the result, where the formula doesn't show it."),
             PROBABILITY
-                .about("The share of samples that get the result. The others get `a`.")
+                .about("The fraction of samples that get the result. The others get `a`.")
                 .advanced(),
         ]],
         ports: PORTS,

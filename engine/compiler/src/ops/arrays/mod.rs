@@ -89,8 +89,8 @@ impl<'a> LowerContext<'a> {
 
 /// The first of several arrays that has annotations, or else the first.
 fn annotated<'a>(pictures: &[&'a PlannedTensor]) -> Result<&'a PlannedTensor> {
-    match pictures.iter().find(|picture| picture.annotations.is_some()).or(pictures.first()) {
-        Some(picture) => Ok(picture),
+    match pictures.iter().find(|image| image.annotations.is_some()).or(pictures.first()) {
+        Some(image) => Ok(image),
         None => fail!("it has no input"),
     }
 }

@@ -76,8 +76,8 @@ fn check_fit(input: &Form, shape: &[usize]) -> Result<()> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let picture = cx.array("input")?;
-    let (info, [mean, stddev]) = (cx.info(picture.job).clone(), cx.lists(GIVEN)?);
+    let image = cx.array("input")?;
+    let (info, [mean, stddev]) = (cx.info(image.job).clone(), cx.lists(GIVEN)?);
     let (input, dtype) = (Form::of(&info), cx.args.dtype().unwrap_or(DType::F32));
     let mut over = axes_over(cx.args, &input)?;
     for given in mean.iter().chain(&stddev) {
@@ -89,7 +89,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     }
     if info.elements() == 0 {
         let job = cx.hold(TensorInfo { dtype, ..info }, [])?;
-        return cx.inherit(picture, job, true);
+        return cx.inherit(image, job, true);
     }
     let mut reduced = TensorInfo { dtype: DType::F32, ..info.clone() };
     over.iter().for_each(|&axis| reduced.shape[axis] = 1);
@@ -97,7 +97,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         Some(given) => {
             cx.hold(TensorInfo::plain(DType::F32, &given.shape), given.values.iter().copied())
         }
-        None => cx.reduce(picture.job, &over, statistic, reduced.clone()),
+        None => cx.reduce(image.job, &over, statistic, reduced.clone()),
     };
     let centre = find(mean.as_deref(), Statistic::Mean)?;
     let spread = find(stddev.as_deref(), Statistic::Deviation)?;
@@ -107,12 +107,12 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let corrected = if stddev.is_some() { 1.0 } else { correction(cx, &info, &over)? };
     let params = [corrected, cx.number("epsilon")?, cx.number("scale")?, cx.number("shift")?];
     let job =
-        cx.elementwise(&[picture.job, centre, spread, own], &params, dtype, |params, values| {
+        cx.elementwise(&[image.job, centre, spread, own], &params, dtype, |params, values| {
             let [corrected, epsilon, scale, shift] = [0, 1, 2, 3].map(|at| params[at]);
             let [value, centre, spread, own] = [0, 1, 2, 3].map(|at| values[at]);
             let variance =
                 (spread * spread + (own - centre) * (own - centre)) * corrected + epsilon;
             (value - centre) * variance.select(scale / variance.sqrt(), 0.0) + shift
         })?;
-    cx.inherit(picture, job, true)
+    cx.inherit(image, job, true)
 }

@@ -114,15 +114,15 @@ fn reshaped(args: &Arguments, lists: [Option<&[f64]>; 2], input: &Form) -> Resul
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, lists) = (cx.array("input")?, cx.lists(LISTS)?);
-    let info = cx.info(picture.job).clone();
+    let (image, lists) = (cx.array("input")?, cx.lists(LISTS)?);
+    let info = cx.info(image.job).clone();
     let lists = lists.each_ref().map(|list| list.as_ref().map(|list| &*list.values));
     let output = reshaped(cx.args, lists, &Form::of(&info))?.info(info.dtype);
     if output == info {
-        return Ok(one(picture.clone().into()));
+        return Ok(one(image.clone().into()));
     }
     let stays = output.layout == info.layout || info.extent().channels == 1;
-    let all = [(picture.job, block(&[info.elements()], (0, &[1]), (0, &[1])))];
+    let all = [(image.job, block(&[info.elements()], (0, &[1]), (0, &[1])))];
     let job = cx.rearrange(all.into_iter().collect(), output)?;
-    cx.inherit(picture, job, stays)
+    cx.inherit(image, job, stays)
 }

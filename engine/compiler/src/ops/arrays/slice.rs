@@ -126,8 +126,8 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, lists) = (cx.array("input")?, cx.lists(LISTS)?);
-    let info = cx.info(picture.job).clone();
+    let (image, lists) = (cx.array("input")?, cx.lists(LISTS)?);
+    let info = cx.info(image.job).clone();
     let lists = lists.each_ref().map(|list| list.as_ref().map(|list| &*list.values));
     let mut spans: Vec<Span> =
         spans(cx.args, lists, &Form::of(&info))?.into_iter().flatten().collect();
@@ -137,7 +137,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     output.check_size()?;
     if output.elements() == 0 {
         let job = cx.hold(output, [])?;
-        return cx.inherit(picture, job, false);
+        return cx.inherit(image, job, false);
     }
     let fill = cx.per_channel("fill_values", output.extent().channels)?;
     let sides = info.layout.name().find('H').filter(|_| info.elements() > 0);
@@ -146,14 +146,14 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         [rows, rows + 1].map(|axis| std::mem::replace(&mut spans[axis], (0, info.shape[axis])).0)
     });
     let is_whole = spans.iter().zip(&info.shape).all(|(&span, &len)| span == (0, len));
-    let mut job = picture.job;
+    let mut job = image.job;
     if anchor.is_none() || !is_whole {
         job = cx.converted(job, dtype)?;
         job = cut(cx, job, &spans, &fill)?;
     }
-    let Some(anchor) = anchor else { return cx.inherit(picture, job, false) };
+    let Some(anchor) = anchor else { return cx.inherit(image, job, false) };
     let map = Map::window(job, anchor, fill);
-    Ok(one(cx.window(&picture.with_pixels(job), map, output)?.into()))
+    Ok(one(cx.window(&image.with_pixels(job), map, output)?.into()))
 }
 
 /// What lies outside the input comes from `fill`, in a slab before and one after it along each axis.

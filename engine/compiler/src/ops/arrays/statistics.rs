@@ -125,24 +125,24 @@ pub fn correction(cx: &LowerContext<'_>, input: &TensorInfo, over: &[usize]) -> 
 }
 
 fn plan(cx: &mut LowerContext<'_>, statistic: Statistic) -> Result<Ports<PortValue>> {
-    let picture = cx.array("input")?;
-    let info = cx.info(picture.job).clone();
+    let image = cx.array("input")?;
+    let info = cx.info(image.job).clone();
     let input = Form::of(&info);
     let (over, output) = (axes_over(cx.args, &input)?, form(cx.args, &input)?.info(DType::F32));
     let is_extreme = matches!(statistic, Statistic::Min | Statistic::Max);
-    let has_values = cx.known(picture.job).is_some() && info.elements() > 0;
+    let has_values = cx.known(image.job).is_some() && info.elements() > 0;
     if is_extreme && has_values && whole::is_wider_than_f32(info.dtype) {
         let output = TensorInfo { dtype: info.dtype, ..output };
-        let job = cx.exact_extreme(picture.job, &over, statistic, output)?;
-        return cx.inherit(picture, job, true);
+        let job = cx.exact_extreme(image.job, &over, statistic, output)?;
+        return cx.inherit(image, job, true);
     }
-    let mut job = cx.reduce(picture.job, &over, statistic, output)?;
+    let mut job = cx.reduce(image.job, &over, statistic, output)?;
     let dtype = if is_extreme { info.dtype } else { cx.args.dtype().unwrap_or(DType::F32) };
     let factor = libm::sqrt(correction(cx, &info, &over)?);
     if (dtype, factor) != (DType::F32, 1.0) {
         job = cx.elementwise(&[job], &[factor], dtype, |factor, value| value[0] * factor[0])?;
     }
-    cx.inherit(picture, job, true)
+    cx.inherit(image, job, true)
 }
 
 /// Of at least one value, as the back ends find it.

@@ -59,22 +59,20 @@ fn transposed(args: &Arguments, input: &Form) -> Result<(Shape, Form)> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let picture = cx.array("input")?;
-    let info = cx.info(picture.job).clone();
+    let image = cx.array("input")?;
+    let info = cx.info(image.job).clone();
     let (order, form) = transposed(cx.args, &Form::of(&info))?;
     let (moved, output) = (names(info.layout, &order), form.info(info.dtype));
     let is_image = form.layout != Layout::Plain && info.elements() > 0;
     if is_image && moved == form.layout.name() {
-        return Ok(one(picture
-            .with_pixels(cx.recast(picture.job, info.dtype, form.layout)?)
-            .into()));
+        return Ok(one(image.with_pixels(cx.recast(image.job, info.dtype, form.layout)?).into()));
     }
-    let job = cx.rearrange(permuted(picture.job, &info, &order), output)?;
+    let job = cx.rearrange(permuted(image.job, &info, &order), output)?;
     if !is_image || moved.replace("WH", "HW") != form.layout.name() {
-        return cx.inherit(picture, job, false);
+        return cx.inherit(image, job, false);
     }
     let swap = Transform([[0.0, 1.0, 0.0], [1.0, 0.0, 0.0], [0.0, 0.0, 1.0]]);
-    let swapped = cx.follow(picture, job, &swap, |layer, output| {
+    let swapped = cx.follow(image, job, &swap, |layer, output| {
         let mut before = output.clone();
         before.shape.swap(0, 1);
         Primitive::Rearrange(permuted(layer.job, &before, &[1, 0, 2][..before.shape.len()]))

@@ -20,7 +20,7 @@ pub const PARAMS: &[Param] = &[
         .advanced(),
     Param::float(MATRIX)
         .about(
-            "Where the code moves the picture's `(x, y, 1)`, for annotations to follow: two or \
+            "Where the code moves the image's `(x, y, 1)`, for annotations to follow: two or \
              three rows of three numbers.",
         )
         .arity(Arity::Any)

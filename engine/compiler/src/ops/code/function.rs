@@ -176,8 +176,8 @@ pub fn receive(cx: &mut LowerContext<'_>, results: &[Tensor]) -> Result<Ports<Po
         let job = cx.emit(pasteup_ir::primitive::Primitive::Constant(result), info)?;
         pictures.push(PlannedTensor { job, annotations: None });
     }
-    if let (Some(from), Some(picture)) = (first, pictures.first_mut()) {
-        *picture = cx.follow_code(from, picture.job, matrix)?;
+    if let (Some(from), Some(image)) = (first, pictures.first_mut()) {
+        *image = cx.follow_code(from, image.job, matrix)?;
     }
     Ok(pictures.into_iter().map(PortValue::from).collect())
 }

@@ -1,4 +1,14 @@
 //! The operators whose work is the user's own code: Python functions, and CUDA and WGSL kernels.
+//!
+//! A kernel's source is wrapped as a pixel program, so it has the same table, ragged launch and conversions.
+//! Each output is a kernel of its own, from which the compiler drops the others. WGSL has one scope for a
+//! module, so there pasteup's names take a prefix. The checker validates WGSL with naga, against stubs of the
+//! names that it is given.
+//!
+//! A function node is a stage: its inputs are made, the planner calls it once for the batch, and its results
+//! become constants. So it may return any shape. The engine has no interpreter; the Python package registers
+//! a loader in `calling.rs`. Arrays are copied both ways, as a function may change its inputs and reuse its
+//! results. An ExternalSource gets a single prefetch worker, so that an iterator is asked in order.
 
 pub mod calling;
 mod following;

@@ -18,8 +18,8 @@ pub static AUTO_CONTRAST: Operator = Operator {
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(auto_contrast(cx, picture, levels)?.into()))
+        let (image, levels) = Levels::of_input(cx)?;
+        Ok(one(auto_contrast(cx, image, levels)?.into()))
     },
 };
 

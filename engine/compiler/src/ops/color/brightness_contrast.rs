@@ -17,7 +17,7 @@ pub static BRIGHTNESS_CONTRAST: Operator = Operator {
                 .default("1")
                 .slider(0.0, 2.0),
             Param::float("brightness_shift")
-                .about("What is added, as a share of the range.")
+                .about("What is added, as a fraction of the range.")
                 .default("0")
                 .slider(-1.0, 1.0),
             Param::float("contrast").about("The factor on contrast.").default("1").slider(0.0, 2.0),
@@ -46,14 +46,14 @@ pub fn needs_white(args: &Arguments) -> bool {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
-    let white = if needs_white(cx.args) { cx.white(picture)? } else { 0.0 };
+    let white = if needs_white(cx.args) { cx.white(image)? } else { 0.0 };
     let range = if dtype == DType::U8 { 255.0 } else { white };
     let [center] = cx.optional("contrast_center")?.unwrap_or([mid_grey(white)]);
     let (brightness, contrast) = (cx.number("brightness")?, cx.number("contrast")?);
     let shift = cx.number("brightness_shift")? * range + brightness * center * (1.0 - contrast);
-    let changed = cx.pointwise(picture, dtype, |tracer, pixel| {
+    let changed = cx.pointwise(image, dtype, |tracer, pixel| {
         let (factor, shift) = (tracer.param(brightness * contrast), tracer.param(shift));
         Ok(pixel.into_iter().map(|value| value * factor + shift).collect())
     })?;

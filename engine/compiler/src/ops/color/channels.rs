@@ -75,13 +75,13 @@ fn indices(picks: &[f64], channels: usize) -> Result<SmallVec<[usize; 4]>> {
 }
 
 fn pick(cx: &mut LowerContext<'_>, picks: &[usize], is_constant: bool) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     let most = picks.len().max(info.extent().channels);
     if !is_constant && most > MAX_DRAWN {
         fail!("{most} channels are past the limit of {MAX_DRAWN} for an order that is drawn");
     }
-    cx.require_exact_in_f32(picture.job, info.dtype)?;
-    let picked = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+    cx.require_exact_in_f32(image.job, info.dtype)?;
+    let picked = cx.pointwise(image, info.dtype, |tracer, pixel| {
         let drawn = |pick: usize| {
             let pick = tracer.param(pick as f64);
             (1..pixel.len())

@@ -19,7 +19,7 @@ pub static CLAHE: Operator = Operator {
             tile_count("tiles_x", "How many tiles there are across."),
             tile_count("tiles_y", "How many tiles there are down."),
             Param::float("clip_limit")
-                .about("How many times its even share of a tile one level may count for. 0 sets no limit.")
+                .about("How many times its even fraction of a tile one level may count for. 0 sets no limit.")
                 .default("2")
                 .at_least(0.0)
                 .slider(1.0, 8.0),

@@ -27,7 +27,7 @@ pub static COLOR_JITTER: Operator = Operator {
             factor("contrast", "The factor on contrast, in the same way."),
             factor("saturation", "The factor on saturation, in the same way."),
             Param::float("hue")
-                .about("The turn, as a share of the circle: `[low, high]`, or `h` for −h to h.")
+                .about("The turn, as a fraction of the circle: `[low, high]`, or `h` for −h to h.")
                 .arity(Arity::List)
                 .default("0")
                 .range(-0.5, 0.5),
@@ -73,7 +73,7 @@ fn range(values: &[f64], neutral: f64) -> Result<[f64; 2]> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let ((picture, levels), mut stream) = (Levels::of_input(cx)?, cx.stream());
+    let ((image, levels), mut stream) = (Levels::of_input(cx)?, cx.stream());
     let mut steps = SmallVec::<[(Adjust, f64); 4]>::new();
     for (name, neutral, adjust) in random_order(&mut stream, 4).into_iter().map(|at| STEPS[at]) {
         let [low, high] = range(&cx.numbers(name)?.unwrap_or_default().values, neutral)
@@ -88,7 +88,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         |cx: &mut LowerContext<'_>, from: &PlannedTensor, (adjust, amount): (Adjust, f64)| {
             adjust(cx, from, levels, amount)
         };
-    Ok(one(in_turn(cx, picture, steps, apply)?.into()))
+    Ok(one(in_turn(cx, image, steps, apply)?.into()))
 }
 
 /// torchvision's grey, whose weights sum to a little under 1, and which drops its fraction.

@@ -54,13 +54,13 @@ fn output_channels(args: &Arguments, channels: usize) -> Result<usize> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, Levels { dtype, white }) = Levels::of_input(cx)?;
-    output_channels(cx.args, cx.info(picture.job).extent().channels)?;
+    let (image, Levels { dtype, white }) = Levels::of_input(cx)?;
+    output_channels(cx.args, cx.info(image.job).extent().channels)?;
     let (from, to) = (cx.choice("image_type")?, cx.choice("output_type")?);
     if from == to {
-        return Ok(one(picture.clone().into()));
+        return Ok(one(image.clone().into()));
     }
-    let converted = cx.pointwise(picture, dtype, |tracer, pixel| {
+    let converted = cx.pointwise(image, dtype, |tracer, pixel| {
         let (own, alpha) = pixel.split_at(levels::colours(pixel.len()));
         let black = YCBCR_BLACK.map(|level| tracer.param(level * white / 255.0));
         let white = tracer.param(white);

@@ -25,9 +25,9 @@ Param::choice("convention", &["Dali", "Torchvision"])
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
+        let (image, levels) = Levels::of_input(cx)?;
         let rule = if cx.choice("convention")? == "Dali" { Flattening::Stretched } else { Flattening::Stepped };
-Ok(one(equalize(cx, picture, levels, rule)?.into()))
+Ok(one(equalize(cx, image, levels, rule)?.into()))
     },
 };
 

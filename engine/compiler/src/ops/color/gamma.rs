@@ -33,10 +33,10 @@ pub static GAMMA: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, Levels { dtype, white }) = Levels::of_input(cx)?;
+    let (image, Levels { dtype, white }) = Levels::of_input(cx)?;
     let (gamma, gain) = (cx.number("gamma")?, cx.number("gain")?);
     let curve = |level: f64| (gain * libm::pow(level / white, gamma)).min(1.0) * white;
-    let changed = cx.pointwise(picture, dtype, |tracer, pixel| {
+    let changed = cx.pointwise(image, dtype, |tracer, pixel| {
         if dtype == DType::U8 {
             let table = tracer.table((0..=u8::MAX).map(|level| curve(level.into()) as f32));
             return Ok(each_colour(pixel, |_, value| table.at(value)));

@@ -47,11 +47,11 @@ fn require_channels(from: usize, to: usize) -> Result<()> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     let (from, to) = (info.extent().channels, cx.number("num_output_channels")? as usize);
     require_channels(from, to)?;
     require_same_channels(cx.args, from, to)?;
-    let changed = cx.pointwise(picture, info.dtype, |_, pixel| {
+    let changed = cx.pointwise(image, info.dtype, |_, pixel| {
         let grey = pixel.first_chunk().map_or(pixel[0], |&rgb| weighted(rgb, LUMA));
         Ok(levels::each_colour(smallvec::smallvec![pixel[from - 1]; to], |_, _| grey))
     })?;

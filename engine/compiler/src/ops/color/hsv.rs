@@ -47,12 +47,11 @@ pub fn twist(cx: &mut LowerContext<'_>, factor: f64, shift: f64) -> Result<Ports
         (libm::sincos(cx.number("hue")?.to_radians()), cx.number("saturation")?);
     let (sin, cos) = (sin * saturation, cos * saturation);
     let turn = Transform([[1.0, 0.0, 0.0], [0.0, cos, sin], [0.0, -sin, cos]]);
-    let (matrix, (picture, info)) = (YIQ_FROM_RGB.then(&turn).then(&RGB_FROM_YIQ), cx.image()?);
-    let changed =
-        cx.pointwise(picture, cx.args.dtype().unwrap_or(info.dtype), |tracer, pixel| {
-            let ([red, green, blue], shift) = (rgb(&pixel)?, tracer.param(shift));
-            let rows = matrix.0.iter().map(|row| row.map(|weight| tracer.param(weight * factor)));
-            Ok(rows.map(|[r, g, b]| r * red + g * green + b * blue + shift).collect())
-        })?;
+    let (matrix, (image, info)) = (YIQ_FROM_RGB.then(&turn).then(&RGB_FROM_YIQ), cx.image()?);
+    let changed = cx.pointwise(image, cx.args.dtype().unwrap_or(info.dtype), |tracer, pixel| {
+        let ([red, green, blue], shift) = (rgb(&pixel)?, tracer.param(shift));
+        let rows = matrix.0.iter().map(|row| row.map(|weight| tracer.param(weight * factor)));
+        Ok(rows.map(|[r, g, b]| r * red + g * green + b * blue + shift).collect())
+    })?;
     Ok(one(changed.into()))
 }

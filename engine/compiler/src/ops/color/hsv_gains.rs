@@ -16,7 +16,7 @@ pub static HSV_GAINS: Operator = Operator {
             Param::float("sgain").about("Saturation gets a factor from 1 − sgain to 1 + sgain.").default("0.7").range(0.0, 1.0),
             Param::float("vgain").about("Value gets a factor from 1 − vgain to 1 + vgain.").default("0.4").range(0.0, 1.0),
             Param::choice("hue_mode", &["Shift", "Scale"])
-                .about("Whether the hue moves by a share of the circle, or gets a factor as in YOLOv5.")
+                .about("Whether the hue moves by a fraction of the circle, or gets a factor as in YOLOv5.")
                 .default("Shift")
                 .advanced(),
             MAX_VALUE,
@@ -28,12 +28,12 @@ pub static HSV_GAINS: Operator = Operator {
     role: Role::Pixels,
     check: |cx| check_rgb(cx, None),
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(levels.through_bytes(cx, picture, apply_gains)?.into()))
+        let (image, levels) = Levels::of_input(cx)?;
+        Ok(one(levels.through_bytes(cx, image, apply_gains)?.into()))
     },
 };
 
-fn apply_gains(cx: &mut LowerContext<'_>, picture: &PlannedTensor) -> Result<PlannedTensor> {
+fn apply_gains(cx: &mut LowerContext<'_>, image: &PlannedTensor) -> Result<PlannedTensor> {
     let mut stream = cx.stream();
     let mut draw = |name: &str| cx.number(name).map(|most| stream.uniform(-most, most));
     let drawn = [draw("hgain")?, draw("sgain")?, draw("vgain")?];
@@ -41,7 +41,7 @@ fn apply_gains(cx: &mut LowerContext<'_>, picture: &PlannedTensor) -> Result<Pla
     let gains = [1.0 + saturation, 1.0 + value];
     let turn =
         if cx.choice("hue_mode")? == "Shift" { [1.0, turn * 180.0] } else { [1.0 + turn, 0.0] };
-    cx.pointwise(picture, DType::U8, |tracer, pixel| {
+    cx.pointwise(image, DType::U8, |tracer, pixel| {
         let [hue, saturation, value] = hsv_of(rgb(&pixel)?);
         let hue = (hue * tracer.param(turn[0]) + tracer.param(turn[1])).floor();
         let hue = hue - 180.0 * ((hue + 0.5) * (1.0 / 180.0)).floor();

@@ -16,8 +16,8 @@ pub static INVERT: Operator = Operator {
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(invert(cx, picture, levels)?.into()))
+        let (image, levels) = Levels::of_input(cx)?;
+        Ok(one(invert(cx, image, levels)?.into()))
     },
 };
 

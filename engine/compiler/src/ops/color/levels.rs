@@ -58,8 +58,8 @@ pub fn check_grey_or_rgb(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault
 impl Levels {
     /// The node's input, and its levels.
     pub fn of_input<'a>(cx: &LowerContext<'a>) -> Result<(&'a PlannedTensor, Self)> {
-        let (picture, info) = cx.image()?;
-        Ok((picture, Self { dtype: info.dtype, white: cx.white(picture)? }))
+        let (image, info) = cx.image()?;
+        Ok((image, Self { dtype: info.dtype, white: cx.white(image)? }))
     }
 
     /// Brings a value into range. An integer loses its fraction, as in torchvision and Pillow.
@@ -86,19 +86,19 @@ impl Levels {
     pub fn through_bytes(
         self,
         cx: &mut LowerContext<'_>,
-        picture: &PlannedTensor,
+        image: &PlannedTensor,
         change: impl FnOnce(&mut LowerContext<'_>, &PlannedTensor) -> Result<PlannedTensor>,
     ) -> Result<PlannedTensor> {
         if (self.dtype, self.white) == (DType::U8, 255.0) {
-            return change(cx, picture);
+            return change(cx, image);
         }
-        let scale = |cx: &mut LowerContext<'_>, picture: &PlannedTensor, dtype, factor| {
-            cx.pointwise(picture, dtype, |tracer, pixel| {
+        let scale = |cx: &mut LowerContext<'_>, image: &PlannedTensor, dtype, factor| {
+            cx.pointwise(image, dtype, |tracer, pixel| {
                 let factor = tracer.param(factor);
                 Ok(pixel.into_iter().map(|value| value * factor).collect())
             })
         };
-        let bytes = scale(cx, picture, DType::U8, 255.0 / self.white)?;
+        let bytes = scale(cx, image, DType::U8, 255.0 / self.white)?;
         let changed = change(cx, &bytes)?;
         scale(cx, &changed, self.dtype, self.white / 255.0)
     }

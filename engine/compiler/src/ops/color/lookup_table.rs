@@ -65,7 +65,7 @@ fn require_pairs(keys: &[f64], values: &[f64]) -> Result<()> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     require_integers(info.dtype)?;
     let (values, default) =
         (cx.numbers("values")?.unwrap_or_default(), cx.number("default_value")?);
@@ -93,7 +93,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
             "its table is F32, which would round {value}; look up a smaller number, and add the rest in an Expression"
         );
     }
-    let changed = cx.pointwise(picture, dtype, |tracer, pixel| {
+    let changed = cx.pointwise(image, dtype, |tracer, pixel| {
         let table = tracer.table(entries);
         Ok(pixel.into_iter().map(|value| table.at(value + 1.0)).collect())
     })?;

@@ -25,8 +25,8 @@ pub static POSTERIZE: Operator = Operator {
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(posterize(cx, picture, levels, cx.number("bits")?)?.into()))
+        let (image, levels) = Levels::of_input(cx)?;
+        Ok(one(posterize(cx, image, levels, cx.number("bits")?)?.into()))
     },
 };
 

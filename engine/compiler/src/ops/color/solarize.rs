@@ -24,8 +24,8 @@ pub static SOLARIZE: Operator = Operator {
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(solarize(cx, picture, levels, cx.number("threshold")?)?.into()))
+        let (image, levels) = Levels::of_input(cx)?;
+        Ok(one(solarize(cx, image, levels, cx.number("threshold")?)?.into()))
     },
 };
 

@@ -20,7 +20,7 @@ pub static GRID_DISTORTION: Operator = Operator {
                     .range(1.0, MAX_CELLS as f64)
                     .slider(1.0, 16.0),
                 Param::float("distort_limit")
-                    .about("How much more of the image a row or column shows, as a share.")
+                    .about("How much more of the image a row or column shows, as a fraction.")
                     .arity(Arity::RANGE)
                     .default("[-0.3, 0.3]")
                     .range(-0.99, 1.0),

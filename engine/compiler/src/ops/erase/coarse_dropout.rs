@@ -12,7 +12,7 @@ pub static COARSE_DROPOUT: Operator = Operator {
     schema: Schema {
         name: "CoarseDropout",
         summary: "Hides several random rectangles of an image.",
-        details: "A range of sides that ends below 1 holds shares of the image's side, and any other \
+        details: "A range of sides that ends below 1 holds fractions of the image's side, and any other \
             holds pixels. Each hole lies within the image. The arguments are Albumentations', but \
             boxes, keypoints and masks stay as they are.",
         category: Category::Erase,

@@ -23,7 +23,7 @@ pub static GRID_MASK: Operator = Operator {
                 .pixels(1.0)
                 .slider(2.0, 256.0),
             Param::float("ratio")
-                .about("A square's side, as a share of `tile`.")
+                .about("A square's side, as a fraction of `tile`.")
                 .default("0.5")
                 .range(0.0, 1.0),
             Param::float("angle")

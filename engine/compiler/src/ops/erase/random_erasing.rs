@@ -17,7 +17,7 @@ pub static RANDOM_ERASING: Operator = Operator {
         groups: &[&[
             IMAGE_INPUT,
             Param::float("scale")
-                .about("The rectangle's share of the image's area.")
+                .about("The rectangle's fraction of the image's area.")
                 .arity(Arity::RANGE)
                 .default("[0.02, 0.33]")
                 .range(0.0, 1.0),

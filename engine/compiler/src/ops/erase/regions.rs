@@ -29,16 +29,16 @@ pub static ERASE: Operator = Operator {
                 .default("\"HW\"")
                 .advanced(),
             Param::bool("normalized")
-                .about("Whether anchors and shapes are shares of the image.")
+                .about("Whether anchors and shapes are fractions of the image.")
                 .default("false")
                 .fixed(),
             Param::bool("normalized_anchor")
-                .about("Whether anchors are shares of the image.")
+                .about("Whether anchors are fractions of the image.")
                 .default("false")
                 .fixed()
                 .advanced(),
             Param::bool("normalized_shape")
-                .about("Whether shapes are shares of the image.")
+                .about("Whether shapes are fractions of the image.")
                 .default("false")
                 .fixed()
                 .advanced(),

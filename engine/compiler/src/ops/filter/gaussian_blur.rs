@@ -61,10 +61,10 @@ fn taps(axis: usize, sigma: f64, window: f64) -> impl Iterator<Item = Tap> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     let (sigma, window) = (cx.pair("sigma")?, cx.pair("window_size")?);
     let [down, across] = [0, 1].map(|axis| taps(axis, sigma[axis], window[axis]));
-    let blurred = interleaved(cx, picture, |cx, from| {
+    let blurred = interleaved(cx, image, |cx, from| {
         let rows = convolve(cx, from, across, DType::F32)?;
         convolve(cx, &rows, down, cx.args.dtype().unwrap_or(info.dtype))
     })?;

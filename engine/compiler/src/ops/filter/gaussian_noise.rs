@@ -29,11 +29,11 @@ pub static GAUSSIAN_NOISE: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let ((picture, info), mut stream) = (cx.image()?, cx.stream());
+    let ((image, info), mut stream) = (cx.image()?, cx.stream());
     let (mean, stddev) = (cx.number("mean")?, cx.number("stddev")?);
-    let white = cx.range(picture)?.white().filter(|_| !cx.args.given("stddev"));
+    let white = cx.range(image)?.white().filter(|_| !cx.args.given("stddev"));
     let stddev = white.map_or(stddev, |white| stddev * white / 255.0);
-    let noisy = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+    let noisy = cx.pointwise(image, info.dtype, |tracer, pixel| {
         let (mean, stddev) = (tracer.param(mean), tracer.param(stddev));
         let normal = numbers::random::normal_noise(tracer, &mut stream, pixel.len())?;
         Ok(pixel

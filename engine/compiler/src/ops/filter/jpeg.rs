@@ -28,8 +28,8 @@ pub static JPEG_COMPRESSION_DISTORTION: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, levels) = Levels::of_input(cx)?;
-    Ok(one(levels.through_bytes(cx, picture, distort)?.into()))
+    let (image, levels) = Levels::of_input(cx)?;
+    Ok(one(levels.through_bytes(cx, image, distort)?.into()))
 }
 
 fn distort(cx: &mut LowerContext<'_>, from: &PlannedTensor) -> Result<PlannedTensor> {

@@ -28,9 +28,9 @@ pub static MEDIAN_BLUR: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, window) = (cx.image()?.0, cx.pair("window_size")?);
-    cx.require_exact_in_f32(picture.job, cx.info(picture.job).dtype)?;
-    let blurred = interleaved(cx, picture, |cx, from| {
+    let (image, window) = (cx.image()?.0, cx.pair("window_size")?);
+    cx.require_exact_in_f32(image.job, cx.info(image.job).dtype)?;
+    let blurred = interleaved(cx, image, |cx, from| {
         let median = Median { input: from.job, radius: window.map(|side| side as usize / 2) };
         Ok(from.with_pixels(cx.emit(Primitive::Median(median), cx.info(from.job).clone())?))
     })?;

@@ -11,11 +11,11 @@ pub static SALT_AND_PEPPER_NOISE: Operator = Operator {
         groups: &[&[
             IMAGE_INPUT,
             Param::float("prob")
-                .about("The share of pixels that change.")
+                .about("The fraction of pixels that change.")
                 .default("0.05")
                 .range(0.0, 1.0),
             Param::float("salt_vs_pepper")
-                .about("The share of those that become salt.")
+                .about("The fraction of those that become salt.")
                 .default("0.5")
                 .range(0.0, 1.0),
             Param::float("salt_val")
@@ -41,18 +41,18 @@ pub static SALT_AND_PEPPER_NOISE: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let ((picture, TensorInfo { dtype, .. }), mut stream) = (cx.image()?, cx.stream());
-    let channels = cx.info(picture.job).extent().channels;
+    let ((image, TensorInfo { dtype, .. }), mut stream) = (cx.image()?, cx.stream());
+    let channels = cx.info(image.job).extent().channels;
     let level = |name: &str, end: usize| -> Result<Vec<f64>> {
         Ok(match cx.optional(name)? {
             Some([given]) => vec![given; channels],
-            None => cx.black_and_white(name, picture)?.iter().map(|ends| ends[end]).collect(),
+            None => cx.black_and_white(name, image)?.iter().map(|ends| ends[end]).collect(),
         })
     };
     let (salt, pepper) = (level("salt_val", 1)?, level("pepper_val", 0)?);
     let (changed, per_channel) = (cx.number("prob")?, cx.flag("per_channel")?);
     let chances = [changed, changed * cx.number("salt_vs_pepper")?];
-    let noisy = cx.pointwise(picture, dtype, |tracer, pixel| {
+    let noisy = cx.pointwise(image, dtype, |tracer, pixel| {
         let [changed, salted] = chances.map(|chance| tracer.param(chance));
         let count = if per_channel { pixel.len() } else { 1 };
         let draws = tracer.noise(&mut stream, tracer.position(), count)?;

@@ -27,8 +27,8 @@ pub static SHARPNESS: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, levels) = Levels::of_input(cx)?;
-    Ok(one(sharpness(cx, picture, levels, cx.number("sharpness_factor")?)?.into()))
+    let (image, levels) = Levels::of_input(cx)?;
+    Ok(one(sharpness(cx, image, levels, cx.number("sharpness_factor")?)?.into()))
 }
 
 pub fn sharpness(

@@ -38,13 +38,13 @@ pub static SHOT_NOISE: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let ((picture, info), mut stream) = (cx.image()?, cx.stream());
-    let factor = cx.level("factor", picture)?[0];
+    let ((image, info), mut stream) = (cx.image()?, cx.stream());
+    let factor = cx.level("factor", image)?[0];
     // Less noise than this is lost in rounding, and the counts would overflow.
     if factor < 1e-20 {
-        return Ok(one(picture.clone().into()));
+        return Ok(one(image.clone().into()));
     }
-    let noisy = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+    let noisy = cx.pointwise(image, info.dtype, |tracer, pixel| {
         let draws = tracer.noise(&mut stream, tracer.position(), pixel.len())?;
         let (each, per_level) = (tracer.param(factor), tracer.param(1.0 / factor));
         let normals = tracer.table(NORMAL_QUANTILES.iter().copied());

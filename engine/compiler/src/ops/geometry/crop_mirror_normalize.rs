@@ -82,7 +82,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (image, info) = cx.image()?;
     let (anchor, mut extent) = crop::plan_window(cx, info.extent())?;
     let (means, stds) =
         (cx.per_channel("mean", extent.channels)?, cx.per_channel("std", extent.channels)?);
@@ -97,13 +97,13 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     });
     extent.channels = output_channels(cx.args, extent.channels);
     let map = Map {
-        input: picture.job,
+        input: image.job,
         anchor,
         mirror: [false, cx.flag("mirror")?],
         normalize: Some(normalize.collect()),
         fill: cx.per_channel("fill_values", extent.channels)?,
     };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::F32), layout(cx.args), extent);
-    cx.require_exact_in_f32(picture.job, output.dtype)?;
-    Ok(one(cx.window(picture, map, output)?.into()))
+    cx.require_exact_in_f32(image.job, output.dtype)?;
+    Ok(one(cx.window(image, map, output)?.into()))
 }

@@ -18,7 +18,7 @@ pub static PERSPECTIVE: Operator = Operator {
             &[
                 IMAGE_INPUT,
                 Param::float("distortion_scale")
-                    .about("Moves each corner inwards at random, by up to this share of half a side.")
+                    .about("Moves each corner inwards at random, by up to this fraction of half a side.")
                     .range(0.0, 1.0),
                 Param::float("matrix")
                     .about("Three rows of three numbers, or a list of nine, in place of `distortion_scale`.")

@@ -24,7 +24,7 @@ pub static RANDOM_AFFINE: Operator = Operator {
                     .default("0")
                     .slider(-180.0, 180.0),
                 Param::float("translate")
-                    .about("The furthest shift either way, as a share of the output's size.")
+                    .about("The furthest shift either way, as a fraction of the output's size.")
                     .arity(Arity::POINT)
                     .default("0")
                     .range(0.0, 1.0),

@@ -23,7 +23,7 @@ pub static RANDOM_RESIZED_CROP: Operator = Operator {
                     .pixels(0.0)
                     .required(),
                 Param::float("random_area")
-                    .about("The crop's share of the image's area.")
+                    .about("The crop's fraction of the image's area.")
                     .arity(Arity::RANGE)
                     .default("[0.08, 1.0]")
                     .range(0.0, 1.0),

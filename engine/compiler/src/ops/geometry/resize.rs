@@ -40,7 +40,7 @@ pub static RESIZE: Operator = Operator {
                 Param::float("roi_start").about("Where the part to show starts. Outside the image, its edge goes on.").arity(Arity::POINT).signed_pixels().advanced(),
                 Param::float("roi_end").about("Where the part to show ends. An end before the start mirrors it.").arity(Arity::POINT).signed_pixels().advanced(),
                 Param::bool("roi_relative")
-                    .about("Whether `roi_start` and `roi_end` are shares of the image, not pixels.")
+                    .about("Whether `roi_start` and `roi_end` are fractions of the image, not pixels.")
                     .default("false")
                     .advanced(),
             ],

@@ -9,13 +9,13 @@ pub static FILTER_INSTANCES: Operator = Operator {
     schema: Schema {
         name: "FilterInstances",
         summary: "Drops instances that are barely visible, tiny or thin. The pixels stay.",
-        details: "Visibility is the share of an instance's whole area that is left after all steps so \
+        details: "Visibility is the fraction of an instance's whole area that is left after all steps so \
             far, counting what pastes cover. Its box, mask and keypoints go together.",
         category: Category::Labels,
         groups: &[&[
             IMAGE_INPUT,
             Param::float("min_visibility")
-                .about("The least share of an instance that must be left.")
+                .about("The least fraction of an instance that must be left.")
                 .default("0")
                 .range(0.0, 1.0),
             Param::float("min_size")
@@ -38,7 +38,7 @@ pub static FILTER_INSTANCES: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, _) = cx.image()?;
+    let (image, _) = cx.image()?;
     let (visibility, size) = (cx.number("min_visibility")? as f32, cx.number("min_size")? as f32);
     let ratio = cx.optional("max_aspect_ratio")?.map_or(f32::INFINITY, |[ratio]| ratio as f32);
     let filter = |annotations: &Annotations| {
@@ -60,9 +60,6 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         }
         Arc::new(kept)
     };
-    Ok(one(PlannedTensor {
-        job: picture.job,
-        annotations: picture.annotations.as_deref().map(filter),
-    }
-    .into()))
+    Ok(one(PlannedTensor { job: image.job, annotations: image.annotations.as_deref().map(filter) }
+        .into()))
 }

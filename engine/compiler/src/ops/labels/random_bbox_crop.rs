@@ -17,19 +17,19 @@ pub static RANDOM_BBOX_CROP: Operator = Operator {
         category: Category::Labels,
         groups: &[&[
             IMAGE_INPUT,
-            Param::float("scaling").about("The window's longer side, as a share of the image's along it.").arity(Arity::RANGE).default("[1, 1]").range(0.0, 1.0),
+            Param::float("scaling").about("The window's longer side, as a fraction of the image's along it.").arity(Arity::RANGE).default("[1, 1]").range(0.0, 1.0),
             Param::float("aspect_ratio")
-                .about("The window's share of the width over its share of the height.")
+                .about("The window's fraction of the width over its fraction of the height.")
                 .arity(Arity::RANGE)
                 .default("[1, 1]")
                 .range(0.001, 1000.0)
                 .slider(0.25, 4.0),
             Param::int("crop_shape").about("The window's size, in place of `scaling` and `aspect_ratio`.").arity(Arity::SIZE).pixels(1.0).advanced(),
             Param::float("thresholds").about("The least overlaps to pick from.").arity(Arity::List).default("0").range(0.0, 1.0),
-            Param::choice("threshold_type", &["Iou", "Overlap"]).about("Intersection over union with the window, or the share of a box inside it.").default("Iou"),
+            Param::choice("threshold_type", &["Iou", "Overlap"]).about("Intersection over union with the window, or the fraction of a box inside it.").default("Iou"),
             Param::bool("all_boxes_above_threshold").about("Whether every box must meet the threshold, or one.").default("true"),
             Param::bool("allow_no_crop").about("Whether leaving the image whole is one of the picks.").default("true"),
-            Param::float("bbox_prune_threshold").about("The share of a box that must be inside for it to stay. Without it, its centre must be.").range(0.0, 1.0).advanced(),
+            Param::float("bbox_prune_threshold").about("The fraction of a box that must be inside for it to stay. Without it, its centre must be.").range(0.0, 1.0).advanced(),
             Param::int("num_attempts").about("Windows to try in a round.").default("1").range(1.0, 10_000.0).slider(1.0, 100.0),
             Param::int("total_num_attempts").about("Windows to try in all.").default("1000").range(1.0, 100_000.0).advanced(),
             PROBABILITY,

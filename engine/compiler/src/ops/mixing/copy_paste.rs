@@ -23,7 +23,7 @@ pub static COPY_PASTE: Operator = Operator {
             IMAGE_INPUT,
             Param::input("other", Carries::Image).about("The image to take instances from, in place of a partner.").advanced(),
             Param::float("share").about("How likely each instance is to be pasted.").default("0.5").range(0.0, 1.0),
-            Param::float("max_overlap").about("An instance stays out if its box would cover more than this share of another's box.").default("1").range(0.0, 1.0),
+            Param::float("max_overlap").about("An instance stays out if its box would cover more than this fraction of another's box.").default("1").range(0.0, 1.0),
             partners::PARTNERS,
             PROBABILITY,
         ]],

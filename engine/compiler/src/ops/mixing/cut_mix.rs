@@ -15,11 +15,13 @@ pub static CUT_MIX: Operator = Operator {
         groups: &[&[
             IMAGE_INPUT,
             Param::float("weight")
-                .about("The share of the image to keep, before the rectangle is cut at the edges.")
+                .about(
+                    "The fraction of the image to keep, before the rectangle is cut at the edges.",
+                )
                 .default("Beta(1, 1)")
                 .range(0.0, 1.0),
             Param::float("center")
-                .about("The rectangle's centre, as shares of the image.")
+                .about("The rectangle's centre, as fractions of the image.")
                 .arity(Arity::POINT)
                 .default("[Uniform(0, 1), Uniform(0, 1)]")
                 .range(0.0, 1.0),

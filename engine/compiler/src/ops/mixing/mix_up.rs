@@ -16,7 +16,9 @@ pub static MIX_UP: Operator = Operator {
         groups: &[&[
             IMAGE_INPUT,
             Param::float("weight")
-                .about("The sample's own share. timm draws Beta(0.8, 0.8), and YOLO Beta(32, 32).")
+                .about(
+                    "The sample's own fraction. timm draws Beta(0.8, 0.8), and YOLO Beta(32, 32).",
+                )
                 .default("Beta(0.8, 0.8)")
                 .range(0.0, 1.0),
             partners::PARTNERS,

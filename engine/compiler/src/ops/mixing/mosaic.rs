@@ -26,7 +26,7 @@ pub static MOSAIC: Operator = Operator {
                 .range(2.0, 3.0)
                 .fixed(),
             Param::float("center")
-                .about("Where the four images meet, as shares of the canvas.")
+                .about("Where the four images meet, as fractions of the canvas.")
                 .arity(Arity::POINT)
                 .default("[Uniform(0.25, 0.75), Uniform(0.25, 0.75)]")
                 .range(0.0, 1.0),

@@ -38,9 +38,9 @@ pub static MULTI_PASTE: Operator = Operator {
             Param::int("in_anchors").about("Each paste's top left corner in its source; 0 if left out.").arity(POINTS).signed_pixels(),
             Param::int("shapes").about("Each paste's size; the rest of its source if left out.").arity(SIZES).pixels(0.0),
             Param::int("out_anchors").about("Each paste's top left corner on the canvas; 0 if left out.").arity(POINTS).signed_pixels(),
-            fractions("in_anchors_rel", POINTS).about("`in_anchors` as shares of the source, rounded down."),
-            fractions("shapes_rel", SIZES).about("`shapes` as shares of the source, rounded up.").range(0.0, 1000.0).slider(0.0, 1.0),
-            fractions("out_anchors_rel", POINTS).about("`out_anchors` as shares of the canvas, rounded down."),
+            fractions("in_anchors_rel", POINTS).about("`in_anchors` as fractions of the source, rounded down."),
+            fractions("shapes_rel", SIZES).about("`shapes` as fractions of the source, rounded up.").range(0.0, 1000.0).slider(0.0, 1.0),
+            fractions("out_anchors_rel", POINTS).about("`out_anchors` as fractions of the canvas, rounded down."),
             Param::int("output_size").about("The canvas's size; the sample's own if left out.").arity(Arity::SIZE).pixels(1.0),
             fill("fill_value").about("The value where nothing is pasted: one, or one a channel."),
             Param::choice("out_of_bounds", &["Clip", "Error"])

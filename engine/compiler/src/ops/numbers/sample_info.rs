@@ -9,7 +9,7 @@ pub static SAMPLE_INFO: Operator = Operator {
     schema: Schema {
         name: "SampleInfo",
         summary: "Tells a sample's place in the run and its size, as I32 scalars.",
-        details: "It touches no pixel. The size of a file is that of its upright picture.",
+        details: "It touches no pixel. The size of a file is that of its upright image.",
         category: Category::Numbers,
         groups: &[&[Param::input("input", Carries::Anything)
             .about("The image or file.")

@@ -53,8 +53,8 @@ fn emit(
     ops: &[(Op, f64)],
     stream: &mut Stream,
 ) -> Result<Ports<PortValue>> {
-    let (picture, levels) = Levels::of_input(cx)?;
-    let size = cx.info(picture.job).extent();
+    let (image, levels) = Levels::of_input(cx)?;
+    let size = cx.info(image.job).extent();
     levels::is_rgb(size.channels)?;
     let steps = ops.iter().map(|&(op, strength)| {
         let sign = if stream.coin(0.5) { 1.0 } else { -1.0 };
@@ -62,5 +62,5 @@ fn emit(
     });
     let steps: SmallVec<[Step; 4]> = steps.collect();
     cx.tell("steps", || drawn::listed(&steps));
-    Ok(one(in_turn(cx, picture, steps, |cx, from, step| step.apply(cx, from, levels))?.into()))
+    Ok(one(in_turn(cx, image, steps, |cx, from, step| step.apply(cx, from, levels))?.into()))
 }

@@ -9,31 +9,31 @@ use smallvec::SmallVec;
 
 impl LowerContext<'_> {
     /// An image's range, unless the node states another.
-    pub fn range(&self, picture: &PlannedTensor) -> Result<ValueRange> {
-        Ok(self.stated()?.unwrap_or_else(|| self.jobs[picture.job].range.clone()))
+    pub fn range(&self, image: &PlannedTensor) -> Result<ValueRange> {
+        Ok(self.stated()?.unwrap_or_else(|| self.jobs[image.job].range.clone()))
     }
 
     /// The white of an image whose colours the node changes.
-    pub fn white(&self, picture: &PlannedTensor) -> Result<f64> {
-        require_white(&self.range(picture)?)
+    pub fn white(&self, image: &PlannedTensor) -> Result<f64> {
+        require_white(&self.range(image)?)
     }
 
     /// An argument with one value a channel, whose default is an 8-bit level.
-    pub fn level(&self, name: &str, picture: &PlannedTensor) -> Result<PerChannel<f64>> {
-        let values = self.per_channel(name, self.info(picture.job).extent().channels)?;
+    pub fn level(&self, name: &str, image: &PlannedTensor) -> Result<PerChannel<f64>> {
+        let values = self.per_channel(name, self.info(image.job).extent().channels)?;
         if self.args.given(name) {
             return Ok(values);
         }
-        let ends = self.black_and_white(name, picture)?;
+        let ends = self.black_and_white(name, image)?;
         let scaled =
             |(level, [black, white]): (&f64, [f64; 2])| black + level * (white - black) / 255.0;
         Ok(values.iter().zip(ends).map(scaled).collect())
     }
 
     /// The black and white of each of an image's channels, for the default of the argument `name`.
-    pub fn black_and_white(&self, name: &str, picture: &PlannedTensor) -> Result<Vec<[f64; 2]>> {
-        let channels = self.info(picture.job).extent().channels;
-        let ends = self.range(picture)?.ends(channels);
+    pub fn black_and_white(&self, name: &str, image: &PlannedTensor) -> Result<Vec<[f64; 2]>> {
+        let channels = self.info(image.job).extent().channels;
+        let ends = self.range(image)?.ends(channels);
         if ends.len() != channels {
             fail!("argument `{name}`: {}", super::rules::NO_DEFAULT);
         }
@@ -94,7 +94,7 @@ impl LowerContext<'_> {
         let jobs: SmallVec<[_; 2]> = jobs.collect();
         let is_foreseen = jobs.iter().all(|&(port, job)| self.jobs[job].range == types[port].range);
         for (datum, carried) in made.iter_mut().zip(&types[first_port..]) {
-            let PortValue::Array(picture) = datum else { continue };
+            let PortValue::Array(image) = datum else { continue };
             let range = match &carried.range {
                 range @ (ValueRange::Levels(_) | ValueRange::Normalized(_)) if is_foreseen => {
                     range.clone()
@@ -102,19 +102,19 @@ impl LowerContext<'_> {
                 _ => {
                     let inputs: SmallVec<[_; 2]> =
                         jobs.iter().map(|&(_, job)| self.described(job)).collect();
-                    self.derive(operator, may_skip, &inputs, picture.job)?
+                    self.derive(operator, may_skip, &inputs, image.job)?
                 }
             };
-            let job = &self.jobs[picture.job];
+            let job = &self.jobs[image.job];
             if job.node != self.node {
                 // A job that is handed on keeps its range, as other wires carry it too.
                 let is_restated = self.args.given(MAX_VALUE) && job.range != range;
                 if !is_restated || job.output.elements() == 0 {
                     continue;
                 }
-                picture.job = self.copy(picture.job)?;
+                image.job = self.copy(image.job)?;
             }
-            self.jobs.own_mut(picture.job).range = range;
+            self.jobs.own_mut(image.job).range = range;
         }
         Ok(())
     }

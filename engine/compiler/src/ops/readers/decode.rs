@@ -25,13 +25,13 @@ pub static DECODE: Operator = Operator {
                 .fixed(),
             Param::dtype().about("The type to give.").default("U8"),
             Param::bool("adjust_orientation")
-                .about("Whether to turn the picture upright as its EXIF orientation says.")
+                .about("Whether to turn the image upright as its EXIF orientation says.")
                 .default("true")
                 .fixed()
                 .advanced(),
             Param::float("hw_decoder_load")
                 .about(
-                    "On CUDA, the share of JPEG files that nvJPEG decodes on the card's JPEG engines, which \
+                    "On CUDA, the fraction of JPEG files that nvJPEG decodes on the card's JPEG engines, which \
                      are slower than pasteup's kernels but leave the cores free. A sample's position in the epoch decides, never timing.",
                 )
                 .default("0")

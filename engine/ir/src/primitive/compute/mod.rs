@@ -1,6 +1,8 @@
 //! A small program that makes each output pixel, in F32. Most operators lower to one.
 //!
 //! A program's [`PixelIr`] is kept apart from its numbers, so that all samples share one kernel.
+//!
+//! The CPU runs each step over 256 pixels before the next, in a vectorised loop.
 
 mod code;
 mod inline;

@@ -78,7 +78,7 @@ pub static TARGETS: Operator = Operator {
                 .range(1.0, 64.0)
                 .fixed(),
             Param::float("label_smoothing")
-                .about("The share of `class_weights` that is spread over all classes.")
+                .about("The fraction of `class_weights` that is spread over all classes.")
                 .default("0")
                 .range(0.0, 1.0),
         ]],
@@ -128,8 +128,8 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
-    let Some(annotations) = picture.annotations.as_deref() else {
+    let (image, info) = cx.image()?;
+    let Some(annotations) = image.annotations.as_deref() else {
         fail!(
             "the image has no annotations; they come from FileReader, CocoReader, YoloReader or VocReader"
         );
