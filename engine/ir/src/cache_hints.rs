@@ -32,6 +32,7 @@ pub enum Reuse {
 
 /// Copies bytes. Those for [`Reuse::Late`] go past the cache, which saves reading what they replace.
 pub struct Copier {
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only AVX2 streams"))]
     streams: bool,
 }
 

@@ -2,7 +2,9 @@
 
 use crate::alignment::ALIGNMENT;
 use pasteup_ir::error::{Result, fail};
-use wgpu::{Adapter, AdapterInfo, Backends, DeviceType};
+#[cfg(not(target_arch = "wasm32"))]
+use wgpu::Backends;
+use wgpu::{Adapter, AdapterInfo, DeviceType};
 
 /// Work is split, or left to the CPU, to keep within these.
 #[derive(Clone, Copy, Debug)]

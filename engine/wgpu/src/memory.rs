@@ -2,6 +2,7 @@
 
 use super::alignment::{ALIGNMENT, padded_len};
 use super::device::{Device, buffer};
+#[cfg(not(target_arch = "wasm32"))]
 use super::lock;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::tensor::{Block, Location, Memory, Pool, Pooled, Tensor, out_of_memory};
@@ -68,6 +69,7 @@ impl Allocator {
 }
 
 /// A buffer in use.
+#[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a browser never reads one back"))]
 pub struct Resident {
     pub buffer: Buffer,
     len: usize,

@@ -19,7 +19,6 @@ pub const ROWS: &str = "labels";
 #[derive(Clone, Copy)]
 pub struct Summary {
     pub name: &'static str,
-    #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a download replaces nothing"))]
     pub signature: &'static str,
 }
 
