@@ -2,9 +2,9 @@
 
 use super::add_node::Placement;
 use super::command::Command;
-use super::document::{Edit, is_node_key};
 use super::files::PathTarget;
 use super::paste_inspector::Opening;
+use pasteup_document::{Edit, is_node_key};
 use pasteup_ir::primitive::kernel::Language;
 
 /// The keys of the selected cards, frames and notes. The inspector and the preview follow the last.

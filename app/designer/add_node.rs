@@ -1,7 +1,5 @@
 //! The searchable list from which nodes are added.
 
-use super::document::Document;
-use super::document::wiring::{self, Link, Socket};
 use super::editor::search::{Found, Matches, matches};
 use super::{theme, widgets};
 use eframe::egui::{
@@ -10,6 +8,8 @@ use eframe::egui::{
 };
 use pasteup_compiler::aliases::Alias;
 use pasteup_compiler::schema::{Carries, Category};
+use pasteup_document::Document;
+use pasteup_document::wiring::{self, Link, Socket};
 
 const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;

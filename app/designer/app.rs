@@ -4,7 +4,6 @@ use super::action::{Action, Actions, Selection};
 use super::code::CodePanel;
 use super::command::Command;
 use super::debugger::Debugger;
-use super::document::Document;
 use super::editor::{EditCommand, Editor};
 use super::files::{Files, Intent, Source};
 use super::palette::Palette;
@@ -15,6 +14,7 @@ use super::viewer::Viewer;
 use super::{canvas, help, theme};
 use eframe::egui::{Context, Frame, Margin, Panel, Ui, ViewportCommand};
 use pasteup_compiler::graph::Graph;
+use pasteup_document::Document;
 use std::path::PathBuf;
 
 const NOTICE_SECONDS: f64 = 8.0;

@@ -4,7 +4,6 @@ use super::action::Actions;
 use super::app::Designer;
 use super::command::{Command, Menu, entries};
 use super::editor::EditCommand;
-use super::files::name_of;
 use super::{IN_BROWSER, canvas, theme, widgets};
 use eframe::egui::containers::menu::{MenuBar, SubMenuButton};
 use eframe::egui::{
@@ -13,6 +12,7 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 use pasteup_assets::EXAMPLES;
+use pasteup_document::name_of;
 
 const MENU_WIDTH: f32 = 220.0;
 

@@ -1,12 +1,12 @@
 //! The designer: a node editor with a live preview.
 //!
-//! Panels only read the [`document::Document`]. What the user does in them becomes
+//! Panels only read the [`pasteup_document::Document`]. What the user does in them becomes
 //! [`action::Action`]s, which [`Designer`] carries out at the end of the frame.
 
 mod action;
 mod add_node;
 mod app;
-mod background_writer;
+mod background;
 mod bars;
 #[cfg(target_arch = "wasm32")]
 mod browser;
@@ -14,7 +14,6 @@ mod canvas;
 mod code;
 mod command;
 mod debugger;
-mod document;
 mod drawing;
 mod editor;
 mod files;
@@ -22,12 +21,11 @@ mod help;
 mod inspector;
 mod palette;
 mod paste_inspector;
+mod platform;
 mod preferences;
 mod preview;
 mod running;
-mod service;
 mod start;
-mod task;
 mod theme;
 mod viewer;
 mod widgets;

@@ -3,7 +3,6 @@
 use super::action::{Action, Actions};
 use super::app::Designer;
 use super::command::{Command, entries};
-use super::files::name_of;
 use super::{theme, widgets};
 use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
@@ -12,6 +11,7 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 use pasteup_assets::EXAMPLES;
+use pasteup_document::name_of;
 use std::cmp::Reverse;
 
 const WIDTH: f32 = 520.0;

@@ -2,7 +2,8 @@
 //!
 //! A change is made to the file as it then is, so that what another window or a later release wrote stays.
 
-use super::background_writer::{BackgroundWriter, write_whole};
+use super::background::BackgroundWriter;
+use super::platform::write_file;
 use eframe::egui::ThemePreference;
 use pasteup_runtime::run::Backend;
 use serde_json::{Map, Value};
@@ -17,10 +18,6 @@ const THEMES: [(&str, ThemePreference); 3] = [
     ("light", ThemePreference::Light),
     ("dark", ThemePreference::Dark),
 ];
-pub const BACKENDS: &[Backend] = super::desktop_or_browser(
-    &[Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Wgpu],
-    &[Backend::Auto, Backend::Cpu, Backend::Wgpu],
-);
 
 pub type Fields = Map<String, Value>;
 
@@ -55,7 +52,7 @@ impl Preferences {
 
     pub fn backend(&self) -> Backend {
         let stored = self.fields.get("preview_backend").and_then(Value::as_str);
-        stored.map(super::service::backend_named).unwrap_or_default()
+        stored.map(crate::platform::backend_named).unwrap_or_default()
     }
 
     pub fn set_backend(&mut self, backend: Backend) {
@@ -101,7 +98,7 @@ impl Preferences {
             };
             fields.entry("version").or_insert(VERSION.into());
             change(&mut fields);
-            write_whole(file, format!("{:#}\n", Value::Object(fields)).as_bytes())
+            write_file(file, format!("{:#}\n", Value::Object(fields)).as_bytes())
         });
     }
 }

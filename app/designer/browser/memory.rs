@@ -1,8 +1,8 @@
 //! What a page remembers: the preferences, and this tab's graph over a reload.
 
-use super::host;
 use crate::Designer;
 use crate::files::Recovery;
+use crate::platform::host;
 use crate::preferences::Fields;
 use pasteup_assets::FIRST;
 use pasteup_compiler::graph::Graph;

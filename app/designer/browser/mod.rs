@@ -1,14 +1,5 @@
-//! The designer in a browser. The page and each of its workers run this same module, and share no memory.
+//! The entry points of the browser's build. The page and each web worker run this same module, and share no memory.
 
-mod archive;
-mod engine;
-mod files;
-pub mod host;
 mod memory;
 mod page;
-mod work;
-
-pub use archive::{Archive, download};
-pub use engine::Engine;
-pub use files::{load_graph, storage};
-pub use work::{Remote, ServiceEndpoint};
+mod worker;

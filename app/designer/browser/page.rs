@@ -1,10 +1,11 @@
 //! The designer on a page's canvas, and what passes between it and the browser.
 
 use super::memory::Memory;
-use super::{Engine, host};
+use crate::background::Task;
 use crate::command::entries;
 use crate::files::Intent;
-use crate::task::Task;
+use crate::platform::host;
+use crate::preview::Engine;
 use crate::{Designer, install_theme};
 use eframe::egui::{
     Context, Event, FontData, FontFamily, FullOutput, Key, RawInput, Ui, ViewportCommand,
@@ -46,9 +47,9 @@ pub async fn show(canvas: JsValue) -> Result<(), JsValue> {
 
 /// Each text that `next` gives.
 fn listen(ctx: &Context, next: fn() -> js_sys::Promise) -> Task<String> {
-    Task::awaiting(ctx, async move |outbox| {
+    Task::spawn(ctx, "page", async move |mailbox| {
         while let Some(text) = host::text_of(next()).await {
-            outbox.send(text);
+            mailbox.send(text);
         }
     })
 }
@@ -124,8 +125,8 @@ impl eframe::App for Page {
                 ViewportCommand::Title(title) => host::set_title(title),
                 ViewportCommand::RequestPaste => {
                     let text = host::read_clipboard();
-                    self.pasted = Some(Task::awaiting(ctx, async |outbox| {
-                        outbox.send(host::text_of(text).await);
+                    self.pasted = Some(Task::spawn(ctx, "page", async |mailbox| {
+                        mailbox.send(host::text_of(text).await);
                     }));
                 }
                 _ => {}

@@ -4,10 +4,10 @@ use super::READABLE_ZOOM;
 use super::card::{self, Card};
 use super::placing::{COLUMN_GAP, ROW_GAP, free_place};
 use super::scene::{REACH, Scene};
-use crate::document::{Document, OUTPUTS};
 use eframe::egui::{Rect, Vec2, pos2, vec2};
 use pasteup_compiler::graph::Graph;
 use pasteup_compiler::schema::Carries;
+use pasteup_document::{Document, OUTPUTS};
 
 pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
 /// More room under a band that wraps, for the wires that run back.

@@ -1,13 +1,13 @@
 //! What the canvas shows of a node, and where. Lengths are in graph units.
 
-use crate::document::wiring::{self, NodePort, Socket};
-use crate::document::{Document, OUTPUTS, passed_wire};
 use crate::{paste_inspector, theme};
 use eframe::egui::{Color32, Pos2, Rect, Vec2, vec2};
 use lucide_icons::Icon;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{BYPASS, Carries, Category, Kind, Param, Schema};
+use pasteup_document::wiring::{self, NodePort, Socket};
+use pasteup_document::{Document, OUTPUTS, passed_wire};
 use pasteup_ir::error::{Place, Problem};
 
 pub const WIDTH: f32 = 184.0;

@@ -6,7 +6,6 @@ use super::scene::{SMALLEST_REMARK, Sheet};
 use super::{Board, pointing};
 use crate::action::Actions;
 use crate::command::Command;
-use crate::document::RemarkKind;
 use crate::editor::EditCommand;
 use crate::{bars, theme, widgets};
 use eframe::egui::text::{LayoutJob, TextWrapping};
@@ -14,6 +13,7 @@ use eframe::egui::{
     Align2, Color32, CornerRadius, CursorIcon, Id, PointerButton, Rect, Role, Sense, Stroke,
     StrokeKind, Ui, Vec2, vec2,
 };
+use pasteup_document::RemarkKind;
 
 pub const COLORS: [&str; 6] = ["Grey", "Blue", "Green", "Amber", "Pink", "Violet"];
 pub const TITLE_HEIGHT: f32 = 28.0;

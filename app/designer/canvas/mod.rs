@@ -23,7 +23,6 @@ pub use scene::Scene;
 use super::action::{Action, Actions, Selection};
 use super::command::Command;
 use super::debugger::Debugger;
-use super::document::Document;
 use super::viewer::Viewer;
 use super::{theme, widgets};
 use camera::Camera;
@@ -33,6 +32,7 @@ use eframe::egui::{
     Ui, Vec2, vec2,
 };
 use moving::Moving;
+use pasteup_document::Document;
 use wire_drag::WireDrag;
 
 pub const HINTS: &str = "Drag from a port to wire  ·  Drag the canvas to pan  ·  Wheel or pinch to zoom  ·  Shift-drag to select";

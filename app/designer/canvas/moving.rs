@@ -4,8 +4,8 @@ use super::Board;
 use super::placing::{self, snapped};
 use super::wires::{self, Wire};
 use crate::action::Actions;
-use crate::document::Edit;
 use eframe::egui::{Key, Pos2, Rect, Ui, Vec2, vec2};
+use pasteup_document::Edit;
 
 /// Where things were when a move began, in graph units.
 struct Move {

@@ -4,7 +4,6 @@ use super::Board;
 use super::card::{Card, Entry};
 use super::wire_drag::WireDrag;
 use crate::debugger::Mark;
-use crate::document::wiring::Socket;
 use crate::viewer::Reading;
 use crate::{theme, widgets};
 use eframe::egui::epaint::RectShape;
@@ -14,6 +13,7 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 use pasteup_compiler::schema::Carries;
+use pasteup_document::wiring::Socket;
 use pasteup_runtime::debug::brief_time;
 
 /// Below this zoom a title takes the whole header, and so stays readable, and a card has no shadow.

@@ -2,10 +2,10 @@
 
 use super::card::Card;
 use super::scene::{Scene, Sheet};
-use crate::document::wiring::Link;
-use crate::document::{Edit, RemarkKind};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
 use pasteup_compiler::graph::{Graph, Remark};
+use pasteup_document::wiring::Link;
+use pasteup_document::{Edit, RemarkKind};
 use std::collections::HashMap;
 
 pub const COLUMN_GAP: f32 = 44.0;

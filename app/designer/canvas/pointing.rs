@@ -7,13 +7,13 @@ use super::{Board, Report};
 use crate::action::{Action, Actions, Selection};
 use crate::add_node::Placement;
 use crate::command::Command;
-use crate::document::Edit;
-use crate::document::wiring::Socket;
 use crate::editor::EditCommand;
 use crate::viewer::ViewCommand;
 use crate::{bars, theme, widgets};
 use eframe::egui::{Id, PointerButton, Rect, Response, Role, Sense, Ui};
 use lucide_icons::Icon;
+use pasteup_document::Edit;
+use pasteup_document::wiring::Socket;
 
 pub fn background(response: &Response, pointed_wire: Option<&Wire>, actions: &mut Actions) {
     if response.secondary_clicked() || response.double_clicked() {

@@ -2,10 +2,10 @@
 
 use super::card::{self, Card};
 use super::wires::{self, Wire};
-use crate::document::wiring::{self, Socket};
-use crate::document::{Document, OUTPUTS, RemarkKind, remarks};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
 use pasteup_compiler::graph::{CanvasLayout, Graph, Remark};
+use pasteup_document::wiring::{self, Socket};
+use pasteup_document::{Document, OUTPUTS, RemarkKind, remarks};
 use std::collections::HashMap;
 
 /// Further out, an `f32` is too coarse to draw with.

@@ -4,8 +4,6 @@ use super::card::Card;
 use super::{Board, wires};
 use crate::action::{Action, Actions};
 use crate::add_node::Placement;
-use crate::document::wiring::{self, Link, Socket};
-use crate::document::{Edit, OUTPUTS};
 use crate::{theme, widgets};
 use eframe::egui::containers::menu::menu_style;
 use eframe::egui::{
@@ -15,6 +13,8 @@ use eframe::egui::{
 use lucide_icons::Icon;
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{Carries, Kind};
+use pasteup_document::wiring::{self, Link, Socket};
+use pasteup_document::{Edit, OUTPUTS};
 use std::collections::HashSet;
 
 /// How near a dragged wire must come to a port or socket to snap to it, in graph units.

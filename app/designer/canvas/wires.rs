@@ -2,10 +2,10 @@
 
 use super::camera::Camera;
 use super::card::Card;
-use crate::document::wiring::Link;
 use eframe::egui::epaint::CubicBezierShape;
 use eframe::egui::{Color32, Painter, Pos2, Rect, Stroke, pos2, vec2};
 use pasteup_compiler::schema::Carries;
+use pasteup_document::wiring::Link;
 
 const CURVE_STEPS: usize = 28;
 const CLEARANCE: f32 = 16.0;

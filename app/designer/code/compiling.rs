@@ -1,6 +1,6 @@
 //! Asks a compiler that the checker doesn't have what is wrong with a source.
 
-use crate::task::{Poll, Task};
+use crate::background::{Poll, Task};
 use eframe::egui::Context;
 use pasteup_ir::primitive::kernel::{Mistake, Script};
 
@@ -34,18 +34,18 @@ impl Compiler {
 
 #[cfg(target_arch = "wasm32")]
 fn start(ctx: &Context, script: Script) -> Task<Verdict> {
-    Task::awaiting(ctx, async move |outbox| {
+    Task::spawn(ctx, "compiler", async move |mailbox| {
         let mistakes = match pasteup_wgpu::Gpu::shared(true).await {
             Ok(gpu) => gpu.mistakes(&script).await,
             Err(error) => Err(error),
         };
-        outbox.send(mistakes.map_err(|error| error.to_string()));
+        mailbox.send(mistakes.map_err(|error| error.to_string()));
     })
 }
 
 #[cfg(not(target_arch = "wasm32"))]
 fn start(ctx: &Context, script: Script) -> Task<Verdict> {
-    Task::start(ctx, "compiler", move || {
+    Task::once(ctx, "compiler", move || {
         pasteup_cuda::mistakes(&script).map_err(|error| error.to_string())
     })
 }

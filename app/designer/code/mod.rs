@@ -6,13 +6,13 @@ mod highlight;
 mod permission;
 
 use super::action::{Actions, selected_node};
-use super::document::{Document, Edit};
 use super::{Designer, IN_BROWSER, theme, widgets};
 use compiling::Compiler;
 use eframe::egui::{Align, Frame, Id, Layout, Margin, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
+use pasteup_document::{Document, Edit};
 use pasteup_ir::error::Place;
 use pasteup_ir::primitive::kernel::{Language, Mistake};
 use std::time::Duration;

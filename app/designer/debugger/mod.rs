@@ -16,12 +16,12 @@ pub use {profile::Profiler, worker::Stepping};
 
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
+use super::background::Setup;
 use super::command::{CTRL_SHIFT, Command, Entry, Menu, PLAIN, entry};
-use super::document::OUTPUTS;
-use super::service::Setup;
 use eframe::egui::{Context, Key, Modifiers, Panel, Ui};
 use lucide_icons::Icon;
 use messages::Request;
+use pasteup_document::OUTPUTS;
 use profile::Profiling;
 use session::{Focus, Session};
 use std::collections::BTreeSet;

@@ -5,13 +5,13 @@ use super::session::{Focus, Following, Session};
 use super::{DebugCommand, Debugger, steps};
 use crate::action::{Action, Actions};
 use crate::command::Command;
-use crate::document::Document;
 use crate::preview::{failure, hint, inside};
 use crate::{theme, widgets};
 use eframe::egui::{
     Align, Button, Color32, Frame, Label, Layout, Margin, Response, RichText, Ui, Vec2,
 };
 use lucide_icons::Icon;
+use pasteup_document::Document;
 
 const GAP: f32 = 14.0;
 pub const FOOTNOTE: f32 = 18.0;

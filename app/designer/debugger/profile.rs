@@ -3,15 +3,14 @@
 use super::panel::{banner, command_button, title, warning};
 use super::{DebugCommand, steps};
 use crate::action::{Action, Actions};
+use crate::background::{Poll, Remote, Service, ServiceEndpoint, Setup};
 use crate::command::Command;
-use crate::document::Document;
 use crate::preview::{failure, hint};
-use crate::service::{Remote, Service, ServiceEndpoint, Setup};
-use crate::task::Poll;
 use crate::{desktop_or_browser, theme, widgets};
 use eframe::egui::{
     Align, Align2, Color32, Context, Label, Layout, Rect, RichText, ScrollArea, Sense, Ui, Vec2,
 };
+use pasteup_document::Document;
 use pasteup_runtime::debug::{Debugger, Profile, Step, brief_time};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -120,7 +119,7 @@ impl Profiling {
 
     pub fn receive(&mut self) {
         while self.outcome.is_none() {
-            match self.work.replies.poll() {
+            match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Update::Progress(done)) => self.done = done,
                 Poll::Sent(Update::Outcome(outcome)) => self.outcome = Some(outcome),

@@ -25,10 +25,9 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
         remark = ", as 8-bit colours; npy keeps the values";
     }
     #[cfg(target_arch = "wasm32")]
-    crate::browser::download(file, &bytes);
+    crate::platform::download(file, &bytes);
     #[cfg(not(target_arch = "wasm32"))]
-    crate::background_writer::write_whole(file, &bytes)
-        .map_err(|cause| Error::failed(cause.to_string()))?;
+    crate::platform::write_file(file, &bytes).map_err(|cause| Error::failed(cause.to_string()))?;
     Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))
 }
 

@@ -5,9 +5,8 @@ use super::messages::{Request, Status, is_image};
 use super::questions::Question;
 use super::value::ValueView;
 use super::worker::{self, Reply, Seen, Stepping};
+use crate::background::{Poll, Remote, Setup};
 use crate::preview::Gallery;
-use crate::service::{Remote, Setup};
-use crate::task::Poll;
 use eframe::egui::Context;
 use pasteup_runtime::debug::Summary;
 use std::collections::VecDeque;
@@ -117,7 +116,7 @@ impl Session {
 
     pub fn receive(&mut self) {
         while self.breakdown.is_none() {
-            match self.work.replies.poll() {
+            match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Reply::Status(status)) => self.take_status(status),
                 Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),

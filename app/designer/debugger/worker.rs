@@ -2,8 +2,8 @@
 
 use super::messages::{Look, Request, Row, Status, With};
 use super::saving;
+use crate::background::{Service, ServiceEndpoint, Setup};
 use crate::preview::{Developed, Gallery};
-use crate::service::{Service, ServiceEndpoint, Setup};
 use eframe::egui::Context;
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_ir::error::Result;

@@ -6,12 +6,12 @@ use crate::add_node::Placement;
 use crate::app::Designer;
 use crate::canvas::placing::{self, COLUMN_GAP, snapped};
 use crate::canvas::{COLORS, Scene, TITLE_HEIGHT};
-use crate::document::wiring::{self, Link, Socket};
-use crate::document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
 use crate::inspector::{as_number, tidy};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
 use pasteup_compiler::graph::{Node, Remark, Value};
 use pasteup_compiler::schema::{Carries, Schema};
+use pasteup_document::wiring::{self, Link, Socket};
+use pasteup_document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
 
 const FRAME_MARGIN: f32 = 16.0;
 const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);

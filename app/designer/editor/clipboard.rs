@@ -5,9 +5,9 @@ use crate::action::Actions;
 use crate::app::Designer;
 use crate::canvas::{self, Scene, placing};
 use crate::command::Command;
-use crate::document::{Document, Edit, fragment};
 use eframe::egui::{Context, Event, Pos2, Rect, ViewportCommand};
 use pasteup_compiler::graph::Graph;
+use pasteup_document::{Document, Edit, fragment};
 
 /// The text comes as an event, in a later frame.
 pub fn ask_for_text(ctx: &Context) {

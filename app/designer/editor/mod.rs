@@ -12,10 +12,10 @@ use super::add_node::{AddNodePopup, Placement};
 use super::app::{Designer, panel_frame};
 use super::canvas::{self, Canvas, Surroundings, placing};
 use super::command::Command;
-use super::document::{Edit, OUTPUTS, is_node_key, remark};
 use super::inspector::Inspector;
 use super::theme;
 use eframe::egui::{CentralPanel, Context, Frame, Panel, Ui};
+use pasteup_document::{Edit, GestureId, OUTPUTS, is_node_key, remark};
 
 const ZOOM_STEP: f32 = 1.25;
 
@@ -95,7 +95,8 @@ impl Designer {
             Edit::RenameNode { from, to } => Some((from.clone(), to.clone())),
             _ => None,
         };
-        self.refusal = self.document.apply(edit, ctx.dragged_id().or(ctx.drag_stopped_id())).err();
+        let drag = ctx.dragged_id().or(ctx.drag_stopped_id()).map(|id| GestureId(id.value()));
+        self.refusal = self.document.apply(edit, drag).err();
         if let (Some((from, to)), None) = (renamed, &self.refusal) {
             self.debugger.rename(&from, &to);
             self.selection = vec![to];

@@ -1,8 +1,8 @@
 //! Asking for files in a browser. What is picked becomes a path among the page's files.
 
 use super::wanted::{Answer, Kind, Wanted};
-use crate::browser::host;
-use crate::task::{Poll, Task};
+use crate::background::{Poll, Task};
+use crate::platform::host;
 use crate::widgets::{self, button_row, dialog};
 use eframe::egui::Context;
 use std::path::PathBuf;
@@ -24,12 +24,12 @@ impl Picker {
             // The browser says where a download goes.
             Kind::Destination | Kind::NewFolder => None,
         };
-        let picked = Task::awaiting(ctx, async |outbox| {
+        let picked = Task::spawn(ctx, "file dialog", async |mailbox| {
             let path = match dialog {
                 Some(dialog) => host::text_of(dialog).await,
                 None => Some(name),
             };
-            path.map(|path| outbox.send(path.into()));
+            path.map(|path| mailbox.send(path.into()));
         });
         let title = if kind == Kind::Destination { String::new() } else { title };
         Self { title, picked }

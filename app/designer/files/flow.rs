@@ -3,15 +3,15 @@
 use super::questions::{self, Offer, Verdict};
 use super::recovery::Orphan;
 use super::watch::Watched;
-use super::{Answer, PathTarget, Picker, Source, Wanted, path_value};
-use crate::IN_BROWSER;
+use super::{Answer, PathTarget, Picker, Source, Wanted};
 use crate::action::Actions;
 use crate::app::Designer;
-use crate::document::Edit;
-use crate::start::LABEL_SUFFIXES;
+use crate::{IN_BROWSER, platform};
 use eframe::egui::{Context, ViewportCommand};
 use pasteup_compiler::graph::Graph;
+use pasteup_document::{Edit, path_value};
 use pasteup_ir::error::Result;
+use pasteup_runtime::recognize::LABEL_SUFFIXES;
 use std::path::{Path, PathBuf};
 
 pub enum Intent {
@@ -193,10 +193,7 @@ impl Designer {
     fn open_file(&mut self, ctx: &Context, file: PathBuf) -> Result<()> {
         // Before the graph is read, so that a change in between is noticed.
         let source = Source::file(Some(&file));
-        #[cfg(not(target_arch = "wasm32"))]
-        let graph = Graph::load(&file);
-        #[cfg(target_arch = "wasm32")]
-        let graph = crate::browser::load_graph(&file);
+        let graph = platform::load_graph(&file);
         if graph.is_ok() || !file.exists() {
             self.preferences.set_recent(&file, graph.is_ok());
         }
@@ -214,13 +211,14 @@ impl Designer {
     }
 
     fn save_as(&mut self, ctx: &Context, then: Option<Intent>) {
-        let name = self.document.file().map_or_else(|| "pipeline.ron".into(), super::name_of);
+        let name =
+            self.document.file().map_or_else(|| "pipeline.ron".into(), pasteup_document::name_of);
         let wanted = Wanted::destination("Save the graph", &name);
         self.files.pick(ctx, &self.document, wanted, Purpose::Save(then));
     }
 
     fn write(&mut self, ctx: &Context, file: &Path, then: Option<Intent>) -> Result<()> {
-        self.document.save(file)?;
+        self.document.save(file, platform::save_graph)?;
         self.files.source = Source::file(Some(file));
         self.preferences.set_recent(file, true);
         then.map_or(Ok(()), |intent| self.proceed(ctx, intent))

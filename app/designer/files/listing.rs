@@ -1,6 +1,6 @@
 //! What a half-typed path could become, to click one's way through folders.
 
-use crate::task::Task;
+use crate::background::Task;
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Role, ScrollArea, Sense, Ui, vec2};
 use lucide_icons::Icon;
@@ -80,7 +80,7 @@ impl Listing {
         if self.asked != wish {
             let ((folder, prefix), suffixes) = (wish.clone(), self.suffixes.clone());
             let work = move || list(&folder, &prefix, suffixes.as_deref());
-            (self.asked, self.task) = (wish, Some(Task::start(ui.ctx(), "listing", work)));
+            (self.asked, self.task) = (wish, Some(Task::once(ui.ctx(), "listing", work)));
         }
         if let Some(items) = self.task.as_ref().and_then(|task| task.messages().last()) {
             (self.items, self.folder) = (items, self.asked.0.clone());

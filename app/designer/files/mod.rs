@@ -23,12 +23,12 @@ pub use wanted::{Answer, Wanted};
 use super::action::Actions;
 use super::app::Designer;
 use super::command::Command;
-use super::document::Document;
 use eframe::egui::{Context, Ui};
 use flow::{Purpose, Stage};
-use pasteup_compiler::graph::{Graph, Value};
+use pasteup_compiler::graph::Graph;
+use pasteup_document::{Document, folder_of};
 use recovery::{Origin, Orphan};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use watch::{Change, Watched};
 
 /// Where a picked path goes.
@@ -156,21 +156,4 @@ impl Designer {
         }
         self.files.recovery = Some(recovery);
     }
-}
-
-/// Where a graph's relative paths start, as an absolute path.
-pub fn folder_of(graph: &Graph) -> PathBuf {
-    let folder = Path::new(".").join(&graph.folder);
-    std::path::absolute(&folder).unwrap_or(folder).components().collect()
-}
-
-/// A path below the graph's file is kept relative, so that the two can move together.
-pub fn path_value(document: &Document, path: &Path) -> Value {
-    let below = document.file().and(path.strip_prefix(folder_of(document.graph())).ok());
-    Value::from(below.filter(|below| *below != Path::new("")).unwrap_or(path))
-}
-
-/// The last part of a path, to call it by.
-pub fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }

@@ -3,7 +3,7 @@
 use super::listing::Listing;
 use super::questions::{Verdict, ask_to_replace};
 use super::wanted::{Answer, Kind, Wanted};
-use crate::task::{Poll, Task};
+use crate::background::{Poll, Task};
 use crate::theme;
 use crate::widgets::{self, button_row, dialog};
 use eframe::egui::text::{CCursor, CCursorRange};
@@ -79,11 +79,11 @@ impl Picker {
     pub(super) fn new(ctx: &Context, wanted: Wanted, folder: PathBuf, typed_only: bool) -> Self {
         let system = (!typed_only).then(|| {
             let (wanted, folder) = (wanted.clone(), folder.clone());
-            Task::streaming(ctx, "file dialog", move |outbox| {
+            Task::spawn(ctx, "file dialog", async move |mailbox| {
                 let started = Instant::now();
                 let picked = wanted.ask_system(&folder);
                 if picked.is_some() || started.elapsed() > NEVER_SHOWN {
-                    outbox.send(picked);
+                    mailbox.send(picked);
                 }
             })
         });
@@ -98,7 +98,7 @@ impl Picker {
     /// Call it in each frame until the answer is no longer pending.
     pub fn show(&mut self, ctx: &Context) -> Answer {
         if let Some(file) = self.replacing.take() {
-            match ask_to_replace(ctx, &super::name_of(&file)) {
+            match ask_to_replace(ctx, &pasteup_document::name_of(&file)) {
                 None => self.replacing = Some(file),
                 Some(Verdict::Careful) => ctx.request_repaint(),
                 Some(Verdict::Reckless) => return Answer::Picked(file),

@@ -1,6 +1,6 @@
 //! Noticing that another program has changed the open file.
 
-use crate::task::{Poll, Task};
+use crate::background::{Poll, Task};
 use eframe::egui::{Context, Event};
 #[cfg(not(target_arch = "wasm32"))]
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
@@ -98,7 +98,7 @@ impl Watched {
         self.reading =
             (self.may_have_changed.swap(false, Ordering::Relaxed) || is_back).then(|| {
                 let file = self.file.clone();
-                Task::start(ctx, "watch", move || {
+                Task::once(ctx, "watch", move || {
                     std::thread::sleep(SETTLING);
                     text_of(&file)
                 })

@@ -12,9 +12,9 @@ mod value;
 pub use literal::{as_number, tidy};
 
 use super::action::{Actions, Selection};
-use super::document::{Document, OUTPUTS, remark};
 use super::{theme, widgets};
 use eframe::egui::{Frame, Margin, Panel, ScrollArea, Ui};
+use pasteup_document::{Document, OUTPUTS, remark};
 use pasteup_ir::error::Place;
 use problems::ProblemList;
 

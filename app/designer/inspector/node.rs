@@ -3,7 +3,6 @@
 use super::problems_at;
 use super::value::{ArgumentEditor, Change, label_width};
 use crate::action::Actions;
-use crate::document::{Document, Edit};
 use crate::theme;
 use crate::widgets::{self, TextField};
 use eframe::egui::{Button, Label, RichText, Ui};
@@ -11,6 +10,7 @@ use lucide_icons::Icon;
 use pasteup_compiler::graph::Node;
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{BYPASS, Param, Schema};
+use pasteup_document::{Document, Edit};
 use pasteup_ir::error::Place;
 
 pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions: &mut Actions) {

@@ -1,12 +1,12 @@
 //! The list of what the checker found.
 
 use crate::action::{Action, Actions, Selection};
-use crate::document::{Document, OUTPUTS};
 use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Button, CursorIcon, Rect, RichText, Role, ScrollArea, Sense, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_document::{Document, OUTPUTS};
 use pasteup_ir::error::{Place, Problem};
 
 const MAX_HEIGHT: f32 = 140.0;

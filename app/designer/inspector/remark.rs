@@ -3,11 +3,11 @@
 use super::value::label;
 use crate::action::Actions;
 use crate::canvas::{COLORS, tint};
-use crate::document::{Document, Edit, RemarkKind, remark};
 use crate::theme;
 use crate::widgets::{self, TextField};
 use eframe::egui::{Role, Sense, Stroke, Ui, Vec2, WidgetInfo};
 use pasteup_compiler::graph::Remark;
+use pasteup_document::{Document, Edit, RemarkKind, remark};
 
 pub fn show(ui: &mut Ui, document: &Document, key: &str, renaming: bool, actions: &mut Actions) {
     let Some((kind, remark)) = remark(document.graph(), key) else { return };

@@ -5,14 +5,14 @@ use super::problems_at;
 use super::value::{field_width, label};
 use crate::action::{Action, Actions};
 use crate::bars::style_menu;
-use crate::document::wiring::Socket;
-use crate::document::{Document, Edit, argument_using, path_argument_using, unused_name};
 use crate::files::PathTarget;
 use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::Arity;
+use pasteup_document::wiring::Socket;
+use pasteup_document::{Document, Edit, argument_using, path_argument_using, unused_name};
 use pasteup_ir::error::Place;
 
 const NAME_WIDTH: f32 = 96.0;

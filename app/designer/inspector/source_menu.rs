@@ -5,12 +5,12 @@ use super::{draws, literal};
 use crate::action::Action;
 use crate::add_node::Placement;
 use crate::bars::{style_menu, submenu};
-use crate::document::{Edit, unused_name, wiring};
 use crate::{theme, widgets};
 use eframe::egui::{Id, Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::{Arity, Kind};
+use pasteup_document::{Edit, unused_name, wiring};
 
 /// A draw as it was made and the value that it replaced, which the draw alone can't always tell.
 #[derive(Clone)]

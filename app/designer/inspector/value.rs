@@ -4,14 +4,14 @@ use super::draws;
 use super::literal::{self, Field};
 use super::settings::variable_field;
 use crate::action::{Action, Actions};
-use crate::document::wiring::Socket;
-use crate::document::{Document, Edit};
 use crate::files::PathTarget;
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Id, Response, RichText, Role, Sense, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::{Arity, DRAWS, Kind, Param};
+use pasteup_document::wiring::Socket;
+use pasteup_document::{Document, Edit};
 use pasteup_ir::primitive::kernel::Language;
 
 const CHEVRON_WIDTH: f32 = 14.0;

@@ -1,7 +1,7 @@
 //! Writing pastes back into a MultiPaste's arguments.
 
-use crate::document::Edit;
 use pasteup_compiler::graph::{Node, Value};
+use pasteup_document::Edit;
 use pasteup_overlay::view::View;
 use pasteup_runtime::preview::PatchView;
 

@@ -1,9 +1,10 @@
 //! The page with the heat map.
 
 use super::{panels, stage};
+use crate::background::Worker;
 use crate::drawing::{self, Textures};
 use crate::preview::queries::PasteCoverageRequest;
-use crate::preview::{Source, Worker, failure, hint};
+use crate::preview::{Source, failure, hint};
 use crate::widgets;
 use eframe::egui::{Context, Frame, Role, Sense, Ui, vec2};
 use pasteup_ir::error::Result;

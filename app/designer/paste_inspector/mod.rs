@@ -10,15 +10,16 @@ mod stage;
 mod tools;
 
 use super::action::{Actions, Selection, selected_node};
-use super::document::Document;
+use super::background::Worker;
 use super::drawing::{self, Textures};
-use super::preview::{Source, Worker, failure, hint};
+use super::preview::{Source, failure, hint};
 use super::theme;
 use arguments::Literal;
 use coverage::Coverage;
 use editing::{Editor, Step, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
 use pasteup_compiler::graph::Graph;
+use pasteup_document::Document;
 use pasteup_ir::error::Result;
 use pasteup_overlay::bitmaps::Bitmap;
 use pasteup_overlay::shape::Sheet;

@@ -1,6 +1,7 @@
 //! The desktop's engine for previews, which works on the thread that asks.
 
 use super::queries::Query;
+use crate::background::Task;
 use pasteup_ir::error::Result;
 use pasteup_runtime::preview::{Cache, GraphText, Previewer, block_on};
 use pasteup_runtime::run::{Backend, Options};
@@ -21,7 +22,7 @@ impl Engine {
         Self::with(backend, Arc::default())
     }
 
-    /// One that goes on with what this one has read.
+    /// An engine on another back end, which keeps this one's cache.
     pub fn on(&self, backend: Backend) -> Arc<Self> {
         Self::with(backend, self.cache.clone())
     }
@@ -55,10 +56,10 @@ impl Engine {
 }
 
 impl Drop for Engine {
-    /// Freeing so much would hold up the window.
+    /// Frees the cache in the background, as that would hold up the window.
     fn drop(&mut self) {
         let Self { cache, front, back, .. } = self;
         let large = (std::mem::take(cache), std::mem::take(front), std::mem::take(back));
-        let _ = std::thread::Builder::new().name("discard".into()).spawn(move || drop(large));
+        Task::<()>::once(None, "discard", move || drop(large));
     }
 }

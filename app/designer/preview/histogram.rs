@@ -1,7 +1,7 @@
 //! How an image's values are spread, channel by channel.
 
-use super::worker::pause;
-use super::{Live, Seen, inside, plots};
+use super::{Seen, inside, plots};
+use crate::background::{Live, yield_now};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Color32, Context, Rect, Role, Sense, Ui, vec2};
 use egui_plot::Line;
@@ -29,7 +29,7 @@ fn channel_color(channel: usize, channels: usize) -> Color32 {
 }
 
 async fn count(_: &Context, seen: &Seen) -> Result<Histogram> {
-    Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>(), pause).await)
+    Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>(), yield_now).await)
 }
 
 pub struct HistogramView(Live<Seen, Histogram>);

@@ -1,5 +1,7 @@
 //! What shows samples, wherever they come from, and the threads that compute them.
 
+#[cfg(target_arch = "wasm32")]
+pub mod browser_engine;
 mod camera;
 #[cfg(not(target_arch = "wasm32"))]
 mod engine;
@@ -13,10 +15,9 @@ mod source;
 mod still;
 mod table;
 mod tiles;
-mod worker;
 
 #[cfg(target_arch = "wasm32")]
-pub use super::browser::Engine;
+pub use browser_engine::Engine;
 pub use camera::Camera;
 #[cfg(not(target_arch = "wasm32"))]
 pub use engine::Engine;
@@ -26,7 +27,6 @@ pub use pane::{Pane, Seen};
 pub use source::Source;
 pub use still::{RawStill, Still};
 pub use tiles::{Grid, Marks, TileEvent, paint_numbers};
-pub use worker::{Live, Worker};
 
 use super::{theme, widgets};
 use eframe::egui::{Align2, Frame, Rect, Role, ScrollArea, Sense, Ui, UiBuilder};

@@ -1,7 +1,7 @@
 //! One image at any zoom, down to the values of its pixels.
 
-use super::worker::pause;
-use super::{Camera, Gallery, Live};
+use super::{Camera, Gallery};
+use crate::background::{Live, yield_now};
 use crate::{drawing, theme};
 use eframe::egui::{Align2, Color32, Context, Painter, Pos2, Rect, Stroke, TextureHandle, vec2};
 use pasteup_ir::error::{Error, Result};
@@ -80,7 +80,7 @@ async fn develop(
         let Bitmap { size: [_, rows], pixels } = Bitmap::of(values, part, *step, &shades);
         bitmap.size[1] += rows;
         bitmap.pixels.extend(pixels);
-        pause().await;
+        yield_now().await;
     }
     Ok((drawing::texture(ctx, &bitmap, true), shades))
 }

@@ -1,8 +1,8 @@
 //! What the engine is asked about the open graph. All that goes over pixels is part of the answer.
 
 use super::Developed;
+use crate::background::Message;
 use crate::desktop_or_browser;
-use crate::service::Message;
 use pasteup_ir::error::Result;
 use pasteup_overlay::bitmaps::{self, Bitmap};
 use pasteup_overlay::heat;
@@ -19,7 +19,7 @@ const ALWAYS_SHOWN: usize = desktop_or_browser(16, TRIAL);
 const MAX_BYTES: usize = desktop_or_browser(768 << 20, 128 << 20);
 const CARD_SIDE: usize = 256;
 
-/// A browser finds each by its type's name, so `browser/engine.rs` lists them all.
+/// A browser finds a query by its type's name, so `browser_engine.rs` lists them all.
 pub trait Query: Message {
     type Answer: Message;
 

@@ -1,10 +1,11 @@
 //! The dialog from which a run is started and watched.
 
-use super::job::{Job, Outcome};
-use super::{ARCHIVE, Settings, Sheet};
+use super::job::Job;
+use super::service::{ARCHIVE, Outcome};
+use super::{Settings, Sheet};
 use crate::app::Designer;
 use crate::files::{Answer, Picker, Wanted};
-use crate::preferences::BACKENDS;
+use crate::platform::BACKENDS;
 use crate::widgets::{self, NumberField, button_row, counted};
 use crate::{IN_BROWSER, WGPU, desktop_or_browser, theme};
 use eframe::egui::{

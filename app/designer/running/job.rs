@@ -1,43 +1,17 @@
 //! One run, as the window sees it.
 
 use super::Settings;
-use super::work::Work;
-use crate::task::Poll;
+use super::service::{Message, Outcome, Running, Stop};
+use crate::background::{Poll, Remote, Setup};
 use eframe::egui::Context;
 use pasteup_compiler::graph::Graph;
 use pasteup_runtime::output::Progress;
-use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-#[derive(Serialize, Deserialize)]
-pub enum Outcome {
-    Finished,
-    Stopped,
-    /// Nothing was run, as the folder holds an earlier run.
-    WouldReplace,
-    Failed(String),
-}
-
-#[derive(Serialize, Deserialize)]
-pub enum Message {
-    Progress(Progress, Duration),
-    End(Outcome),
-}
-
-impl From<pasteup_ir::error::Result<Progress>> for Outcome {
-    fn from(ended: pasteup_ir::error::Result<Progress>) -> Self {
-        match ended {
-            Ok(done) if done.samples < done.total_samples => Self::Stopped,
-            Ok(_) => Self::Finished,
-            Err(error) => Self::Failed(without_flags(&error.to_string())),
-        }
-    }
-}
-
 pub struct Job {
-    work: Work,
+    remote: Remote<Running, Message>,
     is_stopping: Cell<bool>,
     pub out: Option<PathBuf>,
     /// `None` until the data set has been listed.
@@ -48,14 +22,18 @@ pub struct Job {
 
 impl Job {
     pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, overwrite: bool) -> Self {
-        let (work, out) = (Work::start(ctx, graph, settings, overwrite), settings.out(graph));
+        let Settings { format, count, counts_batches, backend, allows_code, .. } = *settings;
+        let (setup, out) =
+            (Setup { graph: graph.clone(), backend, allows_code }, settings.out(graph));
+        let running = Running { setup, format, count, counts_batches, out: out.clone(), overwrite };
+        let remote = Remote::start(ctx, running, |_, message| message);
         let (is_stopping, elapsed) = Default::default();
-        Self { work, is_stopping, out, progress: None, elapsed, outcome: None }
+        Self { remote, is_stopping, out, progress: None, elapsed, outcome: None }
     }
 
     pub fn update(&mut self) {
         while self.outcome.is_none() {
-            match self.work.poll() {
+            match self.remote.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Message::Progress(progress, elapsed)) => {
                     (self.progress, self.elapsed) = (Some(progress), elapsed);
@@ -73,7 +51,7 @@ impl Job {
     /// The batch that is being written is finished first, so that what was written is whole.
     pub fn stop(&self) {
         self.is_stopping.set(true);
-        self.work.stop();
+        self.remote.ask(Stop);
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -98,15 +76,4 @@ impl Drop for Job {
     fn drop(&mut self) {
         self.stop();
     }
-}
-
-/// The messages were written for the command line.
-fn without_flags(message: &str) -> String {
-    let words = [
-        ("--out ", ""),
-        (", and holds no earlier run for --overwrite to replace", ""),
-        ("pass --format", "choose the format"),
-        ("--format", "the formats"),
-    ];
-    words.into_iter().fold(message.to_owned(), |text, (flag, plain)| text.replace(flag, plain))
 }

@@ -3,27 +3,25 @@
 mod export;
 mod form;
 mod job;
+mod service;
 mod snippets;
-#[cfg_attr(target_arch = "wasm32", path = "browser_work.rs")]
-mod work;
 
 #[cfg(target_arch = "wasm32")]
-pub use work::Running;
+pub use service::Running;
 
 use super::app::Designer;
-use super::files::{Picker, folder_of};
+use super::files::Picker;
 use super::{IN_BROWSER, theme, widgets};
 use eframe::egui::{Context, Ui};
-use job::{Job, Outcome};
+use job::Job;
 use lucide_icons::Icon;
 use pasteup_compiler::graph::Graph;
 use pasteup_data::path::resolve;
+use pasteup_document::folder_of;
 use pasteup_runtime::output::Format;
-use pasteup_runtime::run::{Backend, Options};
+use pasteup_runtime::run::Backend;
+use service::Outcome;
 use std::path::{Path, PathBuf};
-
-/// What a run in a browser downloads.
-const ARCHIVE: &str = "outputs.zip";
 
 /// What `pasteup run` takes as flags.
 #[derive(Clone)]
@@ -58,18 +56,6 @@ impl Settings {
     fn out(&self, graph: &Graph) -> Option<PathBuf> {
         let folder = Some(self.folder.trim()).filter(|folder| !folder.is_empty())?;
         Some(resolve(&folder_of(graph), Path::new(folder)))
-    }
-
-    fn options(&self) -> Options {
-        let options = Options::new()
-            .storage(crate::service::storage())
-            .backend(self.backend)
-            .allow_code(self.allows_code);
-        if self.counts_batches {
-            options.batches(self.count.into())
-        } else {
-            options.epochs(self.count)
-        }
     }
 }
 

@@ -1,13 +1,13 @@
 //! What covers the window while a file hovers over it.
 
-use super::data::LABEL_SUFFIXES;
-use crate::files::name_of;
 use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Area, Context, Id, Label, LayerId, Order, RichText, Stroke, StrokeKind,
 };
 use lucide_icons::Icon;
+use pasteup_document::name_of;
 use pasteup_ir::file::has_suffix;
+use pasteup_runtime::recognize::LABEL_SUFFIXES;
 
 pub fn show(ctx: &Context) {
     let Some(file) = ctx.input(|input| input.raw.hovered_files.first().cloned()) else { return };

@@ -1,8 +1,7 @@
 //! The examples, each with two of the images that it makes.
 
-use super::request;
+use crate::background::{Remote, Service, ServiceEndpoint};
 use crate::preview::{RawStill, Still};
-use crate::service::{Remote, Service, ServiceEndpoint};
 use crate::{drawing, theme, widgets};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
@@ -17,6 +16,7 @@ use pasteup_overlay::bitmaps::MAX_SIDE;
 use pasteup_overlay::geometry::Placement;
 use pasteup_overlay::shape::{Drawing, Sheet};
 use pasteup_runtime::preview::{PreviewAnnotations, Previewer};
+use pasteup_runtime::recognize::preview_request;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -47,7 +47,7 @@ impl Gallery {
         if may_start && self.work.is_none() {
             self.work = Some(Remote::start(ui.ctx(), ExampleRenderer, upload));
         }
-        let made = self.work.iter().flat_map(|work| work.replies.messages());
+        let made = self.work.iter().flat_map(|work| work.messages());
         self.tiles.extend(made.filter_map(|(index, tiles)| Some((EXAMPLES.get(index)?.0, tiles))));
         let columns = ((ui.available_width() + GAP) / (MIN_WIDTH + GAP)).floor().max(1.0);
         let width = ((ui.available_width() + GAP) / columns - GAP).floor();
@@ -148,7 +148,7 @@ impl Service for ExampleRenderer {
     type Reply = (usize, Vec<Tile<RawStill>>);
 
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
-        let mut previewer = crate::service::previewer();
+        let mut previewer = crate::platform::previewer();
         for (index, &(name, _)) in EXAMPLES.iter().enumerate() {
             // Most examples share their seed, and would show the same scene.
             let tiles = tiles(&mut previewer, name, index * 2 % (BATCH - 1)).await;
@@ -189,7 +189,7 @@ async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Ve
     let mut tiles = Vec::new();
     for wire in wires {
         let preview =
-            previewer.preview_async(&request(&graph, wire, samples.clone())).await.ok()?;
+            previewer.preview_async(&preview_request(&graph, wire, samples.clone())).await.ok()?;
         for mut sample in preview.samples {
             sample.annotations = sample
                 .annotations

@@ -1,32 +1,25 @@
 //! Getting started: the examples, recent graphs, and data that is dropped or opened.
 
-mod contents;
-mod data;
+mod detector;
 mod drop_target;
-mod earlier;
 mod gallery;
-mod guesses;
 mod panel;
 mod pointing;
 
-pub use data::LABEL_SUFFIXES;
 #[cfg(target_arch = "wasm32")]
-pub use {data::DatasetDetector, gallery::ExampleRenderer};
+pub use {detector::DatasetDetector, gallery::ExampleRenderer};
 
 use super::app::Designer;
-use super::files::{Intent, name_of};
-use super::service::Remote;
-use super::task::Poll;
-use data::{DataSet, Found};
-use earlier::Earlier;
+use super::background::{Poll, Remote};
+use super::files::Intent;
 use eframe::egui::Context;
 use gallery::Gallery;
 use pasteup_compiler::graph::Graph;
-use pasteup_runtime::preview::PreviewRequest;
-use std::ops::Range;
+use pasteup_document::name_of;
+use pasteup_runtime::recognize::{DataSet, Found, KnownFiles};
 use std::path::PathBuf;
 
-type Looking = Remote<data::DatasetDetector, Result<Found, String>>;
+type Looking = Remote<detector::DatasetDetector, Result<Found, String>>;
 
 #[derive(Default)]
 pub struct Start {
@@ -53,8 +46,8 @@ impl Start {
     fn start_looking(&mut self, ctx: &Context, graph: &Graph) {
         let paths = std::mem::take(&mut self.brought);
         let Some(name) = paths.first().map(|path| name_of(path)) else { return };
-        let earlier = Earlier::new(graph, self.data.as_ref(), self.unpaired.as_ref());
-        let work = Remote::start(ctx, data::DatasetDetector { paths, earlier }, |_, found| found);
+        let known = KnownFiles::new(graph, self.data.as_ref(), self.unpaired.as_ref());
+        let work = Remote::start(ctx, detector::DatasetDetector { paths, known }, |_, found| found);
         self.looking = Some((name, work));
     }
 
@@ -75,7 +68,7 @@ impl Designer {
         self.start.brought.extend(dropped.iter().map(|file| file.path().to_owned()));
         self.start.start_looking(ctx, self.document.graph());
         let Some((name, work)) = self.start.looking.as_ref().filter(|_| !is_asking) else { return };
-        let found = match work.replies.poll() {
+        let found = match work.poll() {
             Poll::Waiting => return,
             Poll::Sent(found) => found,
             Poll::Ended => Err(format!("Cannot read “{name}”.")),
@@ -128,9 +121,4 @@ impl Designer {
         self.tell(ctx, text);
         true
     }
-}
-
-fn request(graph: &Graph, wire: &str, samples: Range<usize>) -> PreviewRequest {
-    let (graph, folder, wire) = (graph.to_string(), graph.folder.clone(), wire.to_owned());
-    PreviewRequest { graph, folder, wire, epoch: 0, samples, layouts: false }
 }

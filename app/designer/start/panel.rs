@@ -1,16 +1,16 @@
 //! The panel that greets a new user, beside a working example.
 
-use super::data::DataSet;
 use crate::action::Actions;
 use crate::app::{Designer, panel_frame};
 use crate::command::Command;
-use crate::files::name_of;
 use crate::{IN_BROWSER, theme, widgets};
 use eframe::egui::containers::panel::PanelState;
 use eframe::egui::{
     Align, Align2, Frame, Label, Layout, Margin, Panel, RichText, Role, ScrollArea, Sense, Ui, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_document::name_of;
+use pasteup_runtime::recognize::DataSet;
 use std::path::Path;
 
 const WIDTH: f32 = 376.0;

@@ -1,9 +1,8 @@
 //! Pointing a graph's reader at another data set.
 
-use super::data::{Labels, Reader};
-use crate::document::{Document, Edit};
-use crate::files::path_value;
 use pasteup_compiler::graph::{Node, Value};
+use pasteup_document::{Document, Edit, path_value};
+use pasteup_runtime::recognize::{Labels, Reader};
 
 /// These name or count the files of the data set that was read before.
 const STALE: &[&str] = &[

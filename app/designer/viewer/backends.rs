@@ -1,6 +1,6 @@
 //! The back end that previews run on, in the status bar.
 
-use crate::preview::Live;
+use crate::background::Live;
 use crate::{WGPU, desktop_or_browser, theme, widgets};
 use eframe::egui::{Button, Color32, Context, Popup, RectAlign, RichText, Ui};
 use lucide_icons::Icon;

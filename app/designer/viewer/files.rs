@@ -3,8 +3,9 @@
 use super::Viewer;
 use super::panel::paint_blank;
 use super::samples::Samples;
+use crate::background::Live;
 use crate::preview::queries::{Page, Thumbnails};
-use crate::preview::{Gallery, Live, Source, failure, hint, inside, paint_numbers};
+use crate::preview::{Gallery, Source, failure, hint, inside, paint_numbers};
 use crate::{theme, widgets};
 use eframe::egui::{
     Align2, Context, Key, Margin, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, Vec2, vec2,

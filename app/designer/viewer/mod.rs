@@ -21,9 +21,10 @@ pub use scan::Scanning;
 
 use super::action::{Actions, selected_node};
 use super::app::{Designer, panel_frame};
+use super::background::Live;
 use super::command::{Command, Entry, Menu, PLAIN, Shortcuts, entry};
 use super::paste_inspector::{self, LayoutInspector, Opening};
-use super::preview::{Engine, Live, Loupe, Source};
+use super::preview::{Engine, Loupe, Source};
 use super::{theme, widgets};
 use cursor::{Cursor, View};
 use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};

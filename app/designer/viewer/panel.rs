@@ -5,11 +5,11 @@ use super::samples::{Question, Samples};
 use super::subject::Subject;
 use super::{Viewer, draws, scan};
 use crate::action::{Action, Actions, Selection, selected_node};
-use crate::document::Document;
 use crate::paste_inspector::{self, Opening};
 use crate::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use pasteup_document::Document;
 use pasteup_runtime::preview::{Place, PreviewSample};
 
 const RAIL: f32 = 104.0;

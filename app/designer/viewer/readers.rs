@@ -1,7 +1,8 @@
 //! Finds the readers whose data can't be read, which the checker can't know.
 
+use crate::background::Worker;
+use crate::preview::Source;
 use crate::preview::queries::Unreadable;
-use crate::preview::{Source, Worker};
 use eframe::egui::Context;
 use pasteup_ir::error::{Place, Problem, Result};
 

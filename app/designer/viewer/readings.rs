@@ -1,7 +1,8 @@
 //! What the cards show of the sample on show.
 
+use crate::background::Worker;
 use crate::drawing;
-use crate::preview::{Source, Worker};
+use crate::preview::Source;
 use eframe::egui::{Context, TextureHandle};
 use pasteup_ir::error::Result;
 use pasteup_overlay::bitmaps::{Bitmap, has_hard_pixels};

@@ -1,7 +1,8 @@
 //! Counting classes and sizes, a step at a time and only while nothing else is waited for.
 
 use super::charts::Charts;
-use crate::preview::{Source, Worker, failure, hint};
+use crate::background::Worker;
+use crate::preview::{Source, failure, hint};
 use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Layout, RichText, Ui};
 use pasteup_ir::error::Result;

@@ -1,9 +1,9 @@
 //! The wire that the viewer shows: a port of the selected node, or else an output.
 
 use crate::action::{Selection, selected_node};
-use crate::document::Document;
 use crate::{theme, widgets};
 use eframe::egui::Ui;
+use pasteup_document::Document;
 
 pub struct Subject<'a> {
     pub name: &'a str,

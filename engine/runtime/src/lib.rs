@@ -5,5 +5,6 @@ pub mod debug;
 pub mod out_folder;
 pub mod output;
 pub mod preview;
+pub mod recognize;
 pub mod run;
 pub mod scan;

@@ -1,7 +1,7 @@
 //! Drafts in the site's storage. `drafts.js` names this tab's, and finds those of closed tabs.
 
 use super::{Origin, Orphan, VERSION, now};
-use crate::browser::host;
+use crate::platform::host;
 use eframe::egui::Context;
 use pasteup_compiler::graph::Graph;
 use serde::{Deserialize, Serialize};

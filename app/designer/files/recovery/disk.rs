@@ -4,11 +4,11 @@
 //! dies, so a draft that can be locked is one that nobody is working on.
 
 use super::{Origin, Orphan, VERSION, now};
-use crate::background_writer::{BackgroundWriter, write_whole};
-use crate::files::folder_of;
-use crate::task::Task;
+use crate::background::{BackgroundWriter, Task};
+use crate::platform::write_file;
 use eframe::egui::Context;
 use pasteup_compiler::graph::Graph;
+use pasteup_document::folder_of;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File, TryLockError};
 use std::io;
@@ -90,11 +90,11 @@ impl Recovery {
     pub fn orphans(&mut self, ctx: &Context) -> Option<Vec<Orphan>> {
         let search = self.search.get_or_insert_with(|| {
             let folder = self.folder.clone();
-            Task::streaming(ctx, "drafts", move |outbox| {
+            Task::spawn(ctx, "drafts", async move |mailbox| {
                 let (found, held) = orphans(drafts_in(&folder));
-                if outbox.send(found) && !held.is_empty() {
+                if mailbox.send(found) && !held.is_empty() {
                     std::thread::sleep(DYING);
-                    outbox.send(orphans(held).0);
+                    mailbox.send(orphans(held).0);
                 }
             })
         });
@@ -121,7 +121,7 @@ impl Recovery {
             let (written, folder) = (now().as_secs(), folder_of(&graph));
             let draft =
                 Draft { version: VERSION, written, origin, folder, graph: graph.to_string() };
-            write_whole(&claim.draft, &serde_json::to_vec_pretty(&draft)?)
+            write_file(&claim.draft, &serde_json::to_vec_pretty(&draft)?)
         });
     }
 

@@ -11,12 +11,12 @@ pub use work::Scanning;
 use super::ViewCommand;
 use crate::action::Actions;
 use crate::command::Command;
-use crate::document::Document;
 use crate::theme;
 use crate::widgets::{self, counted};
 use eframe::egui::{Color32, Context, Label, ProgressBar, RichText, ScrollArea, Ui, vec2};
 use list::List;
 use lucide_icons::Icon;
+use pasteup_document::Document;
 use pasteup_runtime::scan::Verdict;
 use report::{Phase, Report};
 

@@ -2,11 +2,10 @@
 
 use super::picture::Wanted;
 use super::work::{Request, Scanning, Update};
-use crate::document::Document;
+use crate::background::{Poll, Remote, Setup};
 use crate::preview::Still;
-use crate::service::{Remote, Setup};
-use crate::task::Poll;
 use eframe::egui::Context;
+use pasteup_document::Document;
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_runtime::run::Backend;
 use pasteup_runtime::scan::{Finding, Scope, Verdict};
@@ -74,7 +73,7 @@ impl Report {
             self.stop();
         }
         while !matches!(self.phase, Phase::Failed(_)) {
-            match self.remote.replies.poll() {
+            match self.remote.poll() {
                 Poll::Waiting => break,
                 Poll::Sent(news) => self.take(news),
                 Poll::Ended => {

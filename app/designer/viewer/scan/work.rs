@@ -1,8 +1,9 @@
 //! The engine's side of a scan. Between its steps it makes the images that the window lacks.
 
 use super::picture::Wanted;
+use crate::background::{Service, ServiceEndpoint, Setup};
+use crate::platform::storage;
 use crate::preview::RawStill;
-use crate::service::{Service, ServiceEndpoint, Setup, storage};
 use pasteup_compiler::graph::Graph;
 use pasteup_data::Storage;
 use pasteup_ir::annotation::Vocabulary;
@@ -77,7 +78,7 @@ async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result
     while endpoint.send(news) {
         news = loop {
             let is_idle = !is_going && pictures.is_empty();
-            match if is_idle { endpoint.next().await } else { endpoint.waiting().await } {
+            match if is_idle { endpoint.next().await } else { endpoint.try_next().await } {
                 Some(Request::Pictures(wanted)) => pictures = wanted.into(),
                 Some(Request::Continue) => is_going = true,
                 Some(Request::Stop) if std::mem::take(&mut is_going) => break Update::Stopped,

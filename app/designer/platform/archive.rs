@@ -1,8 +1,8 @@
 //! Downloads: one file, or a run's files as a zip archive.
 
 use super::host::Download;
-use crate::files::name_of;
 use pasteup_codec::npy;
+use pasteup_document::name_of;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::tensor::Tensor;
 use pasteup_runtime::output::{Format, INDEX, Sink};

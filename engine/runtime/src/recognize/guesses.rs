@@ -1,17 +1,16 @@
 //! The ways in which a folder may be read, judged by the names in it.
 
-use super::contents::{Contents, holds_images, is_called, is_folder};
-use super::data::{Labels, Reader};
-use crate::files::name_of;
-use pasteup_data::IMAGE_SUFFIXES;
+use super::contents::{Contents, holds_images, is_called, is_folder, name_of};
+use super::{Labels, Reader};
+use pasteup_data::{IMAGE_SUFFIXES, Storage};
 use std::path::{Path, PathBuf};
 
-/// Each try parses a whole file.
+/// How many JSON files are tried as COCO labels. Each try parses a whole file.
 const MAX_JSON_FILES: usize = 4;
 /// How far down a data set is looked for. Links can go round in a circle.
 pub const MAX_LEVELS: usize = 3;
 
-/// A way to read a path. If it is `is_sure` and fails, that is the user's to know.
+/// A way to read a path. If a guess that `is_sure` fails, the user is told why.
 pub struct Guess {
     pub reader: Reader,
     pub is_sure: bool,
@@ -28,10 +27,11 @@ pub fn guess(operator: &str, path: &Path, is_sure: bool) -> Guess {
     Guess { reader: Reader { operator: operator.to_owned(), labels, paths }, is_sure }
 }
 
-/// The likeliest first. The last one is sure.
-pub async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
-    let inside = Contents::of(folder).await;
-    let (annotations, images) = (inside.inner("annotations").await, inside.inner("images").await);
+/// The readers that may fit `folder`, the likeliest first. The last one is sure.
+pub async fn guesses(storage: &dyn Storage, folder: &Path, levels: usize) -> Vec<Guess> {
+    let inside = Contents::of(storage, folder).await;
+    let (annotations, images) =
+        (inside.inner(storage, "annotations").await, inside.inner(storage, "images").await);
     let mut guesses = Vec::new();
 
     let is_settings = |file: &&PathBuf| is_called(file, &["data.yaml", "data.yml", "dataset.yaml"]);
@@ -59,23 +59,25 @@ pub async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
     let json = json.into_iter().take(MAX_JSON_FILES);
     guesses.extend(json.map(|file| guess("CocoReader", file, is_coco(file))));
 
-    let has_sheets = annotations.has(&["xml"]) || inside.has_beside_an_image("xml");
-    if has_sheets || inside.has(&["xml"]) || has_year(&inside).await {
-        guesses.push(guess("VocReader", folder, has_sheets));
+    let has_xml_labels = annotations.has(&["xml"]) || inside.has_beside_an_image("xml");
+    if has_xml_labels || inside.has(&["xml"]) || has_year(storage, &inside).await {
+        guesses.push(guess("VocReader", folder, has_xml_labels));
     }
 
-    if let (Some(all), Some(masks)) = (inside.folder(&["images"]), masks_in(&inside, levels).await)
+    if let (Some(all), Some(masks)) =
+        (inside.folder(&["images"]), masks_in(storage, &inside, levels).await)
     {
         let mut paired = guess("FileReader", images.training().unwrap_or(all), true);
-        let masks = Contents::of(masks).await.training().unwrap_or(masks).clone();
+        let masks = Contents::of(storage, masks).await.training().unwrap_or(masks).clone();
         paired.reader.labels = Labels::Masks;
         paired.reader.paths.push(("mask_root".to_owned(), masks));
         guesses.push(paired);
     }
 
-    let has_rows = inside.folder(&["images"]).is_some() && inside.folder(&["labels"]).is_some();
-    if has_rows || inside.has_beside_an_image("txt") {
-        guesses.push(guess("YoloReader", folder, has_rows));
+    let has_yolo_folders =
+        inside.folder(&["images"]).is_some() && inside.folder(&["labels"]).is_some();
+    if has_yolo_folders || inside.has_beside_an_image("txt") {
+        guesses.push(guess("YoloReader", folder, has_yolo_folders));
     }
 
     if inside.has(&["tar"]) && inside.folders.is_empty() && !inside.has(IMAGE_SUFFIXES) {
@@ -86,7 +88,7 @@ pub async fn guesses(folder: &Path, levels: usize) -> Vec<Guess> {
     let only =
         inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
     if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {
-        guesses.extend(Box::pin(self::guesses(part, levels - 1)).await);
+        guesses.extend(Box::pin(self::guesses(storage, part, levels - 1)).await);
     }
     guesses.push(guess("FileReader", folder, true));
     guesses
@@ -99,19 +101,23 @@ fn has_its_images(places: [&Contents; 2], labels: &Path) -> bool {
     places.iter().any(|place| place.folder(&[split]).is_some())
 }
 
-async fn has_year(inside: &Contents) -> bool {
+async fn has_year(storage: &dyn Storage, inside: &Contents) -> bool {
     for year in &inside.folders {
-        if is_folder(&year.join("Annotations")).await.unwrap_or(false) {
+        if is_folder(storage, &year.join("Annotations")).await.unwrap_or(false) {
             return true;
         }
     }
     false
 }
 
-async fn masks_in(inside: &Contents, levels: usize) -> Option<&PathBuf> {
+async fn masks_in<'a>(
+    storage: &dyn Storage,
+    inside: &'a Contents,
+    levels: usize,
+) -> Option<&'a PathBuf> {
     for folder in &inside.folders {
         if is_called(folder, &["masks", "labels", "annotations"])
-            && holds_images(folder, levels).await
+            && holds_images(storage, folder, levels).await
         {
             return Some(folder);
         }

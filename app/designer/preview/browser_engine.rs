@@ -1,11 +1,11 @@
 //! Previews in a browser. Two workers outlast every graph, and so keep their shaders and scenes.
 
-use super::host::{self, Port};
-use super::work::{encode, receive};
+use crate::background::web_worker::{encode, receive};
+use crate::platform::backend_named;
+use crate::platform::host::{self, Port};
 use crate::preview::queries::{Page, PasteCoverageRequest, Query, Thumbnails, Unreadable};
-use crate::service::backend_named;
-use pasteup_data::Pending;
 use pasteup_ir::error::{Error, Result};
+use pasteup_ir::parallel::Pending;
 use pasteup_runtime::preview::{
     BrowseRequest, DatasetStatsRequest, GraphText, PickRequest, Previewer, ReadingRequest,
 };
@@ -114,11 +114,11 @@ pub async fn serve() {
         kind::<PasteCoverageRequest>(),
         kind::<Unreadable>(),
     ];
-    let (mut engine, mut previewer) = (0, crate::service::previewer());
+    let (mut engine, mut previewer) = (0, crate::platform::previewer());
     while let Some(call) = receive::<Call>(host::next_request()).await {
         if std::mem::replace(&mut engine, call.engine) != call.engine {
             let options = Options::new().backend(backend_named(&call.backend));
-            previewer = crate::service::previewer().on_backend_of(options);
+            previewer = crate::platform::previewer().on_backend_of(options);
         }
         let Some((_, answer)) = kinds.iter().find(|(name, _)| *name == call.kind) else { return };
         let Some(bytes) = answer(&mut previewer, &call).await else { return };

@@ -1,31 +1,36 @@
-//! Looking into folders, on the disk or in a browser.
+//! Lists folders through a [`Storage`].
 
-use crate::service::storage;
 use pasteup_data::splits::training_split;
-use pasteup_data::{IMAGE_SUFFIXES, visible};
+use pasteup_data::{IMAGE_SUFFIXES, Storage, visible};
 use pasteup_ir::file::has_suffix;
 use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// An error for what is neither a folder nor a file that can be read.
-pub async fn is_folder(path: &Path) -> io::Result<bool> {
-    match storage().read(path, 0).await {
+/// Fails for a path that is neither a folder nor a file that can be read.
+pub async fn is_folder(storage: &dyn Storage, path: &Path) -> io::Result<bool> {
+    match storage.read(path, 0).await {
         Ok(_) => Ok(false),
-        Err(cause) => storage().list(path).await.map(|_| true).or(Err(cause)),
+        Err(cause) => storage.list(path).await.map(|_| true).or(Err(cause)),
     }
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
 pub fn is_called(path: &Path, names: &[&str]) -> bool {
     path.file_name().is_some_and(|own| names.iter().any(|name| own.eq_ignore_ascii_case(name)))
 }
 
-/// Judged by half of its files, as one may be a `Thumbs.db`.
-pub async fn holds_images(folder: &Path, levels: usize) -> bool {
-    let inside = Contents::of(folder).await;
+/// Whether at least half of a folder's files are images. One may be a `Thumbs.db`.
+pub async fn holds_images(storage: &dyn Storage, folder: &Path, levels: usize) -> bool {
+    let inside = Contents::of(storage, folder).await;
     match (inside.files.first(), inside.folders.first()) {
         (Some(_), _) => 2 * inside.files(IMAGE_SUFFIXES).count() >= inside.files.len(),
-        (None, Some(first)) if levels > 0 => Box::pin(holds_images(first, levels - 1)).await,
+        (None, Some(first)) if levels > 0 => {
+            Box::pin(holds_images(storage, first, levels - 1)).await
+        }
         _ => false,
     }
 }
@@ -38,19 +43,19 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub async fn of(folder: &Path) -> Self {
+    pub async fn of(storage: &dyn Storage, folder: &Path) -> Self {
         let mut contents = Self::default();
-        for item in visible(&*storage(), folder).await.unwrap_or_default() {
+        for item in visible(storage, folder).await.unwrap_or_default() {
             let kind = if item.is_folder { &mut contents.folders } else { &mut contents.files };
             kind.push(folder.join(item.name));
         }
         contents
     }
 
-    /// Those of the folder in it that has this name, if there is one.
-    pub async fn inner(&self, name: &str) -> Self {
+    /// The contents of the subfolder `name`; empty if there is none.
+    pub async fn inner(&self, storage: &dyn Storage, name: &str) -> Self {
         match self.folder(&[name]) {
-            Some(folder) => Self::of(folder).await,
+            Some(folder) => Self::of(storage, folder).await,
             None => Self::default(),
         }
     }

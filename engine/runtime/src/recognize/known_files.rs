@@ -1,6 +1,6 @@
-//! The files that the window already knows of, with which dropped ones may belong.
+//! The files that are already in use, which new ones may complete: images for labels, or labels for images.
 
-use super::data::DataSet;
+use super::DataSet;
 use pasteup_compiler::graph::{Graph, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::Kind;
@@ -17,13 +17,13 @@ pub struct OpenReader {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Earlier {
-    pub readers: Vec<OpenReader>,
-    /// What was brought before, the latest first.
+pub struct KnownFiles {
+    pub(super) readers: Vec<OpenReader>,
+    /// The paths that were recognised before, the latest first.
     brought: Vec<PathBuf>,
 }
 
-impl Earlier {
+impl KnownFiles {
     /// `unpaired` is a label file that waits for its images.
     pub fn new(graph: &Graph, data: Option<&DataSet>, unpaired: Option<&PathBuf>) -> Self {
         let readers = graph.nodes.values().filter_map(|node| {
@@ -39,7 +39,7 @@ impl Earlier {
     }
 
     /// The label files that may be COCO's, and all other paths. Each comes once, the likeliest first.
-    pub fn label_files_and_folders(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    pub(super) fn label_files_and_folders(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let mut paths = Vec::new();
         for path in self.brought.iter().chain(self.readers.iter().flat_map(|own| &own.paths)) {
             if !paths.contains(path) {

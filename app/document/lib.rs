@@ -1,21 +1,24 @@
-//! The open graph, with its file, its history and what the checker says about it.
+//! The graph that is being edited: its file, its edits, its undo history and the checker's problems.
+//!
+//! This crate has no UI. The designer reads a [`Document`] and changes it only through [`Edit`]s.
 
 mod chain;
 mod edit;
+mod file_paths;
 pub mod fragment;
-use pasteup_compiler::paths;
 mod remarks;
 pub mod wiring;
 
 pub use chain::passed_wire;
 pub use edit::{Edit, stem_for, unused_name};
+pub use file_paths::{folder_of, name_of, path_value};
 pub use paths::{argument_using, path_argument_using};
 pub use remarks::{RemarkKind, is_node_key, remark, remarks};
 
-use eframe::egui::Id;
 use pasteup_compiler::check::Checked;
 use pasteup_compiler::graph::Graph;
 use pasteup_compiler::ops::code::beyond_browsers;
+use pasteup_compiler::paths;
 use pasteup_ir::error::{Place, Problem, Result, Severity};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -23,14 +26,18 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// The key of the card that shows the graph's outputs, in selections and in the saved layout.
 pub const OUTPUTS: &str = "@outputs";
 
+/// Identifies a drag, so that all of its edits make one undo step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct GestureId(pub u64);
+
 const UNDO_STEPS: usize = 500;
 
 pub struct Document {
     graph: Graph,
     checked: Checked,
-    /// Those of the readers' data, which are found after each edit and stay until then.
+    /// Problems in the readers' data. They are looked for after each edit, and kept until the answer comes.
     data_problems: Vec<Problem>,
-    /// The checker's, and then those of the data.
+    /// The checker's problems, and then `data_problems`.
     problems: Vec<Problem>,
     problems_revision: u64,
     file: Option<PathBuf>,
@@ -39,13 +46,13 @@ pub struct Document {
     undo: Vec<Graph>,
     redo: Vec<Graph>,
     /// The drag that made the newest undo step, while it lasts.
-    gesture: Option<Id>,
+    gesture: Option<GestureId>,
     is_dirty: bool,
     revision: u64,
     allows_code: bool,
 }
 
-/// No two documents share one, so that a cache can't mistake one for the other.
+/// Revisions are unique across documents, so that a cache can't mistake one for the other.
 fn next_revision() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     LAST.fetch_add(1, Ordering::Relaxed) + 1
@@ -62,7 +69,7 @@ fn mean_the_same(a: &Graph, b: &Graph) -> bool {
 /// In a browser, the nodes that can't run there get a warning too.
 fn check(graph: &Graph) -> Checked {
     let mut checked = pasteup_compiler::check::check(graph);
-    for (id, node) in graph.nodes.iter().filter(|_| super::IN_BROWSER) {
+    for (id, node) in graph.nodes.iter().filter(|_| cfg!(target_arch = "wasm32")) {
         checked.problems.extend(beyond_browsers(node).map(|lack| Problem {
             severity: Severity::Warning,
             place: Place::Node(id.clone()),
@@ -105,7 +112,7 @@ impl Document {
         &self.graph
     }
 
-    /// Whether the user has let its Python and CUDA code run. That is never saved.
+    /// Whether the user has let the graph's Python and CUDA code run. That is never saved.
     pub fn allows_code(&self) -> bool {
         self.allows_code
     }
@@ -118,7 +125,7 @@ impl Document {
         &self.checked
     }
 
-    /// An empty canvas is not yet a mistake.
+    /// The problems to show. An empty graph has none.
     pub fn problems(&self) -> &[Problem] {
         if self.graph.nodes.is_empty() { &[] } else { &self.problems }
     }
@@ -164,7 +171,7 @@ impl Document {
     }
 
     /// Makes an edit, or says why not. All edits during one `drag` are one undo step.
-    pub fn apply(&mut self, edit: Edit, drag: Option<Id>) -> Result<(), String> {
+    pub fn apply(&mut self, edit: Edit, drag: Option<GestureId>) -> Result<(), String> {
         let mut edited = self.graph.clone();
         edit.apply(&mut edited)?;
         if edited == self.graph {
@@ -209,15 +216,16 @@ impl Document {
         }
     }
 
-    /// Saves to `file`, with relative paths changed so that they lead where they did.
-    pub fn save(&mut self, file: &Path) -> Result<()> {
+    /// Saves to `file` through `write`, with relative paths changed so that they lead where they did.
+    pub fn save(
+        &mut self,
+        file: &Path,
+        write: impl FnOnce(&Graph, &Path) -> Result<()>,
+    ) -> Result<()> {
         let folder = file.parent().unwrap_or(Path::new(""));
         let mut moved = self.graph.clone();
         paths::rebase(&mut moved, folder);
-        #[cfg(not(target_arch = "wasm32"))]
-        moved.save(file)?;
-        #[cfg(target_arch = "wasm32")]
-        super::browser::download(file, moved.to_string().as_bytes());
+        write(&moved, file)?;
         for graph in self.undo.iter_mut().chain(&mut self.redo) {
             paths::rebase(graph, folder);
         }

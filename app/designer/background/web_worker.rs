@@ -1,16 +1,13 @@
-//! A service in a worker of its own: the page's end, and the worker's.
+//! Runs a [`Service`] in a web worker of its own: the page's end, and the worker's.
 
-use super::host::{self, Port};
-use crate::service::{Message, Service};
-use crate::task::Task;
-use crate::{debugger, running, start, viewer};
+use super::{Message, Poll, Service, Task};
+use crate::platform::host::{self, Port};
 use eframe::egui::Context;
-use pasteup_data::Pending;
+use pasteup_ir::parallel::Pending;
 use std::any::type_name;
 use std::marker::PhantomData;
-use wasm_bindgen::prelude::wasm_bindgen;
 
-/// What can't be encoded is empty, which the other side can't decode.
+/// A message that can't be encoded gives no bytes, which the other side then fails to decode.
 pub fn encode(message: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_allocvec(message).unwrap_or_default()
 }
@@ -22,7 +19,7 @@ pub async fn receive<T: Message>(bytes: js_sys::Promise) -> Option<T> {
 /// The page's end. Dropping it ends the worker at once.
 pub struct Remote<S, T> {
     port: Port,
-    pub replies: Task<T>,
+    replies: Task<T>,
     service: PhantomData<S>,
 }
 
@@ -32,7 +29,7 @@ impl<S: Service, T: Send + 'static> Remote<S, T> {
         let port = Port::new(type_name::<S>());
         port.post(&encode(&service));
         let (heard, window) = (port.clone(), ctx.clone());
-        let replies = Task::awaiting(ctx, async move |outbox| {
+        let replies = Task::spawn(ctx, "service", async move |outbox| {
             while let Some(reply) = receive(heard.next()).await {
                 outbox.send(take(&window, reply));
             }
@@ -42,6 +39,14 @@ impl<S: Service, T: Send + 'static> Remote<S, T> {
 
     pub fn ask(&self, request: S::Request) {
         self.port.post(&encode(&request));
+    }
+
+    pub fn poll(&self) -> Poll<T> {
+        self.replies.poll()
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = T> {
+        self.replies.messages()
     }
 }
 
@@ -55,7 +60,7 @@ impl<S, T> Drop for Remote<S, T> {
 pub struct ServiceEndpoint<'a, S>(PhantomData<&'a S>);
 
 impl<S: Service> ServiceEndpoint<'_, S> {
-    /// Someone always listens, or the worker would have been ended.
+    /// Always returns `true`, as dropping the [`Remote`] ends the worker.
     pub fn send(&self, reply: S::Reply) -> bool {
         host::reply(&encode(&reply));
         true
@@ -65,14 +70,15 @@ impl<S: Service> ServiceEndpoint<'_, S> {
         receive(host::next_request()).await
     }
 
-    pub async fn waiting(&self) -> Option<S::Request> {
+    pub async fn try_next(&self) -> Option<S::Request> {
         if host::is_true(host::has_request()).await { self.next().await } else { None }
     }
 }
 
-type Job = (&'static str, fn() -> Pending<'static, ()>);
+/// The name by which a page asks for a worker, and what that worker runs.
+pub type Job = (&'static str, fn() -> Pending<'static, ()>);
 
-fn job<S: Service>() -> Job {
+pub fn job<S: Service>() -> Job {
     (type_name::<S>(), || {
         Box::pin(async {
             if let Some(service) = receive::<S>(host::next_request()).await {
@@ -80,21 +86,4 @@ fn job<S: Service>() -> Job {
             }
         })
     })
-}
-
-/// All that a worker does.
-#[wasm_bindgen]
-pub async fn work(name: String) {
-    let jobs: [Job; _] = [
-        (super::engine::JOB, || Box::pin(super::engine::serve())),
-        job::<debugger::Stepping>(),
-        job::<debugger::Profiler>(),
-        job::<running::Running>(),
-        job::<start::ExampleRenderer>(),
-        job::<start::DatasetDetector>(),
-        job::<viewer::Scanning>(),
-    ];
-    if let Some((_, run)) = jobs.into_iter().find(|(known, _)| *known == name) {
-        run().await;
-    }
 }

@@ -1,21 +1,24 @@
-//! Telling what kind of data set a path is. It reads files, so the window has it done elsewhere.
+//! Recognises what kind of data set some paths are, and finds the reader for it.
 
-use super::contents::{Contents, is_folder};
-use super::earlier::{Earlier, OpenReader};
-use super::guesses::{Guess, MAX_LEVELS, guess, guesses};
-use super::request;
-use crate::IN_BROWSER;
-use crate::files::name_of;
-use crate::service::{Service, ServiceEndpoint};
-use crate::widgets::counted;
+mod contents;
+mod guesses;
+mod known_files;
+
+pub use known_files::KnownFiles;
+
+use crate::preview::{Cache, PreviewRequest, Previewer};
+use contents::{Contents, is_folder, name_of};
+use guesses::{Guess, MAX_LEVELS, guess, guesses};
+use known_files::OpenReader;
 use pasteup_compiler::graph::{Graph, Node};
-use pasteup_data::IMAGE_SUFFIXES;
+use pasteup_data::{IMAGE_SUFFIXES, Storage};
 use pasteup_ir::file::has_suffix;
-use pasteup_runtime::preview::Previewer;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// Those of the files that stand for a whole data set.
+/// The suffixes of files that stand for a whole data set.
 pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml", "data"];
 /// So many samples, from all over a data set, tell whether its images are there.
 const TRIAL_SAMPLES: usize = 5;
@@ -68,88 +71,86 @@ impl Reader {
     }
 }
 
-/// Finds out what these paths are.
-#[derive(Serialize, Deserialize)]
-pub struct DatasetDetector {
-    pub paths: Vec<PathBuf>,
-    pub earlier: Earlier,
-}
-
-impl Service for DatasetDetector {
-    type Request = ();
-    type Reply = Result<Found, String>;
-
-    async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
-        endpoint.send(self.recognise(&mut crate::service::previewer()).await);
+/// Finds out what `paths` are: a graph, a data set, or the missing half of one that is `known`.
+pub async fn recognize(
+    storage: Arc<dyn Storage>,
+    paths: &[PathBuf],
+    known: &KnownFiles,
+) -> Result<Found, String> {
+    let previewer = &mut Previewer::new(Cache::over(storage.clone()).into());
+    let storage = &*storage;
+    let path = common_path(storage, paths).await.ok_or("Nothing was dropped that has a path.")?;
+    let path = std::path::absolute(&path).unwrap_or(path);
+    if has_suffix(&path, &["ron"])
+        && is_folder(storage, &path).await.is_ok_and(|is_folder| !is_folder)
+    {
+        return Ok(Found::Graph(path));
     }
-}
-
-impl DatasetDetector {
-    async fn recognise(&self, previewer: &mut Previewer) -> Result<Found, String> {
-        let path = subject(&self.paths).await.ok_or("Nothing was dropped that has a path.")?;
-        let path = std::path::absolute(&path).unwrap_or(path);
-        if has_suffix(&path, &["ron"]) && is_folder(&path).await.is_ok_and(|is_folder| !is_folder) {
-            return Ok(Found::Graph(path));
-        }
-        // A page's paths are only names, so another folder may come under the same one.
-        if IN_BROWSER && self.is_already_read(previewer, &path).await {
-            return Ok(Found::AlreadyRead(path));
-        }
-        let (label_files, mut folders) = self.earlier.label_files_and_folders();
-        folders.splice(..0, self.paths.iter().filter(|&other| *other != path).cloned());
-        let found = first_that_reads(previewer, &path, &folders).await?;
-        if let Found::Data(DataSet { reader, .. }) = &found
-            && (reader.operator.as_str(), reader.labels) == ("FileReader", Labels::Classes)
-        {
-            let mut folders = vec![reader.root().to_owned(), path];
-            folders.dedup();
-            for file in &label_files {
-                if let Some(labelled) = pair(previewer, file, &folders).await {
-                    return Ok(Found::Data(labelled));
-                }
+    // A page's paths are only names, so another folder may come under the same one.
+    if cfg!(target_arch = "wasm32") && is_already_read(storage, previewer, known, &path).await {
+        return Ok(Found::AlreadyRead(path));
+    }
+    let (label_files, mut folders) = known.label_files_and_folders();
+    folders.splice(..0, paths.iter().filter(|&other| *other != path).cloned());
+    let found = first_that_reads(storage, previewer, &path, &folders).await?;
+    if let Found::Data(DataSet { reader, .. }) = &found
+        && (reader.operator.as_str(), reader.labels) == ("FileReader", Labels::Classes)
+    {
+        let mut folders = vec![reader.root().to_owned(), path];
+        folders.dedup();
+        for file in &label_files {
+            if let Some(labelled) = pair(previewer, file, &folders).await {
+                return Ok(Found::Data(labelled));
             }
         }
-        Ok(found)
     }
-
-    async fn is_already_read(&self, previewer: &mut Previewer, brought: &Path) -> bool {
-        let mut is_named = false;
-        for OpenReader { operator, paths } in &self.earlier.readers {
-            for path in paths.iter().filter(|path| path.starts_with(brought)) {
-                is_named = true;
-                let is_fit = match operator.as_str() {
-                    // Their paths may be patterns, or their data be no images.
-                    "WebDatasetReader" | "NumpyReader" => true,
-                    _ if is_folder(path).await.is_err() => false,
-                    _ if paths.len() > 1 => true,
-                    _ => match first_that_reads(previewer, path, &[]).await {
-                        Ok(Found::Data(DataSet { reader, .. })) => {
-                            let as_before = guess(operator, path, true).reader;
-                            (&reader.operator, reader.labels) == (operator, as_before.labels)
-                                && summarise(previewer, &as_before).await.is_ok()
-                        }
-                        _ => true,
-                    },
-                };
-                if !is_fit {
-                    return false;
-                }
-            }
-        }
-        is_named
-    }
+    Ok(found)
 }
 
-/// The engine's own readers have the last word, so what is found here also runs. A COCO file's images
+/// Whether the open graph names paths under `brought`, and can read them as it did before.
+async fn is_already_read(
+    storage: &dyn Storage,
+    previewer: &mut Previewer,
+    known: &KnownFiles,
+    brought: &Path,
+) -> bool {
+    let mut is_named = false;
+    for OpenReader { operator, paths } in &known.readers {
+        for path in paths.iter().filter(|path| path.starts_with(brought)) {
+            is_named = true;
+            let is_fit = match operator.as_str() {
+                // Their paths may be patterns, or their data be no images.
+                "WebDatasetReader" | "NumpyReader" => true,
+                _ if is_folder(storage, path).await.is_err() => false,
+                _ if paths.len() > 1 => true,
+                _ => match first_that_reads(storage, previewer, path, &[]).await {
+                    Ok(Found::Data(DataSet { reader, .. })) => {
+                        let as_before = guess(operator, path, true).reader;
+                        (&reader.operator, reader.labels) == (operator, as_before.labels)
+                            && summarise(previewer, &as_before).await.is_ok()
+                    }
+                    _ => true,
+                },
+            };
+            if !is_fit {
+                return false;
+            }
+        }
+    }
+    is_named
+}
+
+/// Tries each guess with the real reader, so that what is found here also runs. A COCO file's images
 /// may be in one of the `folders`.
 async fn first_that_reads(
+    storage: &dyn Storage,
     previewer: &mut Previewer,
     path: &Path,
     folders: &[PathBuf],
 ) -> Result<Found, String> {
-    let guesses = match is_folder(path).await {
+    let guesses = match is_folder(storage, path).await {
         Err(cause) => return Err(format!("Cannot open {}: {cause}", path.display())),
-        Ok(true) => guesses(path, MAX_LEVELS).await,
+        Ok(true) => guesses(storage, path, MAX_LEVELS).await,
         _ if has_suffix(path, &["json"]) => vec![guess("CocoReader", path, true)],
         _ if has_suffix(path, LABEL_SUFFIXES) => vec![guess("YoloReader", path, true)],
         _ if has_suffix(path, &["tar"]) => vec![guess("WebDatasetReader", path, true)],
@@ -170,7 +171,7 @@ async fn first_that_reads(
         };
         if reader.operator == "CocoReader" && readable_fraction(previewer, &reader).await == 0.0 {
             let (file, above) = (reader.root(), reader.root().parent().unwrap_or(path));
-            let mut nearby = Contents::of(above).await.folders;
+            let mut nearby = Contents::of(storage, above).await.folders;
             nearby.truncate(MAX_NEARBY);
             match pair(previewer, file, &[folders, &nearby].concat()).await {
                 Some(paired) => return Ok(Found::Data(paired)),
@@ -209,21 +210,21 @@ async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Op
 /// How many of a few samples can be decoded, from 0 to 1.
 async fn readable_fraction(previewer: &mut Previewer, reader: &Reader) -> f32 {
     let graph = reader.graph();
-    let listed = previewer.preview_async(&request(&graph, "data", 0..0)).await;
+    let listed = previewer.preview_async(&preview_request(&graph, "data", 0..0)).await;
     let len = listed.map_or(0, |listed| listed.epoch_len);
     let (tried, mut readable) = (len.min(TRIAL_SAMPLES), 0);
     for at in (0..tried).map(|trial| trial * (len / tried)) {
-        let sample = previewer.preview_async(&request(&graph, "data", at..at + 1)).await;
+        let sample = previewer.preview_async(&preview_request(&graph, "data", at..at + 1)).await;
         readable += usize::from(sample.is_ok());
     }
     readable as f32 / tried.max(1) as f32
 }
 
 /// The one path that several stand for: an image for its folder, and class folders for theirs.
-async fn subject(paths: &[PathBuf]) -> Option<PathBuf> {
+async fn common_path(storage: &dyn Storage, paths: &[PathBuf]) -> Option<PathBuf> {
     let (mut files, mut places) = (Vec::new(), Vec::new());
     for path in paths {
-        let kind = is_folder(path).await.ok();
+        let kind = is_folder(storage, path).await.ok();
         files.extend((kind != Some(true)).then_some(path));
         places.push(match path.parent() {
             Some(folder) if kind == Some(false) && has_suffix(path, IMAGE_SUFFIXES) => {
@@ -245,24 +246,37 @@ async fn subject(paths: &[PathBuf]) -> Option<PathBuf> {
 async fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String, String> {
     let graph = reader.graph();
     let listed =
-        previewer.preview_async(&request(&graph, "data", 0..0)).await.map_err(|error| {
-            // This node is not the user's.
+        previewer.preview_async(&preview_request(&graph, "data", 0..0)).await.map_err(|error| {
+            // The node is made up here, so its name would mean nothing to the user.
             error.to_string().trim_start_matches("node \"data\": ").to_owned()
         })?;
     // Names come with the first sample that can be read.
     let mut named = None;
     for at in 0..3 {
         if named.is_none() {
-            named = previewer.preview_async(&request(&graph, "data", at..at + 1)).await.ok();
+            named =
+                previewer.preview_async(&preview_request(&graph, "data", at..at + 1)).await.ok();
         }
     }
     let classes = named.map_or(0, |preview| preview.vocabulary.categories.len());
-    let images = counted(listed.epoch_len, "image");
+    let images = counted(listed.epoch_len, "image", "images");
     Ok(match (reader.labels, classes) {
         (Labels::Masks, _) => format!("{images} with masks"),
         (Labels::Objects, 0) => format!("{images} with objects"),
-        (Labels::Objects, _) => format!("{images} with objects of {}", counted(classes, "class")),
+        (Labels::Objects, _) => {
+            format!("{images} with objects of {}", counted(classes, "class", "classes"))
+        }
         (Labels::Classes, 0 | 1) => images,
         (Labels::Classes, _) => format!("{images} in {classes} classes"),
     })
+}
+
+/// A request for some samples of a wire, in the first epoch.
+pub fn preview_request(graph: &Graph, wire: &str, samples: Range<usize>) -> PreviewRequest {
+    let (graph, folder, wire) = (graph.to_string(), graph.folder.clone(), wire.to_owned());
+    PreviewRequest { graph, folder, wire, epoch: 0, samples, layouts: false }
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }

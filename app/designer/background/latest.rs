@@ -1,0 +1,120 @@
+//! Tasks that answer only the newest question, so that the window never waits for the engine.
+
+use super::{Poll, Task};
+use eframe::egui::Context;
+use pasteup_ir::error::Result;
+
+pub trait Compute<Q, T>: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static {}
+
+impl<Q, T, F: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static> Compute<Q, T> for F {}
+
+pub struct Reply<Q, T> {
+    number: u64,
+    pub question: Q,
+    pub outcome: Result<T, String>,
+}
+
+/// Takes numbered questions.
+type Answering<Q, T> = Task<Reply<Q, T>, (u64, Q)>;
+type Start<Q, T> = Box<dyn Fn(&Context) -> Answering<Q, T>>;
+
+/// Answers questions, and skips those that newer ones have overtaken. Its task starts with the first question,
+/// and ends when this is dropped.
+pub struct Worker<Q, T> {
+    start: Start<Q, T>,
+    task: Option<Answering<Q, T>>,
+    latest: Option<Q>,
+    asked: u64,
+    answered: u64,
+}
+
+fn start<Q: Send + 'static, T: Send + 'static>(
+    ctx: &Context,
+    compute: impl Compute<Q, T>,
+) -> Answering<Q, T> {
+    let window = ctx.clone();
+    Answering::spawn(ctx, "preview", async move |mailbox| {
+        while let Some(oldest) = mailbox.next().await {
+            let (number, question) =
+                std::iter::from_fn(|| mailbox.try_next()).last().unwrap_or(oldest);
+            let outcome = compute(&window, &question).await.map_err(|error| error.to_string());
+            mailbox.send(Reply { number, question, outcome });
+        }
+    })
+}
+
+impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
+    pub fn new(compute: impl Compute<Q, T>) -> Self {
+        let start = Box::new(move |ctx: &Context| start(ctx, compute));
+        Self { start, task: None, latest: None, asked: 0, answered: 0 }
+    }
+
+    /// Does nothing if this is what was last asked.
+    pub fn ask(&mut self, ctx: &Context, question: Q) {
+        if self.latest.as_ref() != Some(&question) {
+            self.asked += 1;
+            self.latest = Some(question.clone());
+            let task = self.task.get_or_insert_with(|| (self.start)(ctx));
+            task.ask((self.asked, question));
+        }
+    }
+
+    pub fn latest(&self) -> Option<&Q> {
+        self.latest.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.answered < self.asked
+    }
+
+    /// The newest reply that has come. With `wait`, the one to the last question.
+    pub fn take_reply(&mut self, wait: bool) -> Option<Reply<Q, T>> {
+        let mut newest = None;
+        while self.is_busy() {
+            let task = self.task.as_ref()?;
+            let reply = match if wait { task.wait() } else { task.poll() } {
+                Poll::Sent(reply) => reply,
+                Poll::Waiting => break,
+                Poll::Ended => {
+                    self.task = None;
+                    let outcome =
+                        Err("The preview has stopped. Reload to start it again.".to_owned());
+                    Reply { number: self.asked, question: self.latest.clone()?, outcome }
+                }
+            };
+            self.answered = reply.number;
+            newest = Some(reply);
+        }
+        newest
+    }
+}
+
+/// A worker, with its newest reply.
+pub struct Live<Q, T> {
+    pub worker: Worker<Q, T>,
+    pub reply: Option<Reply<Q, T>>,
+}
+
+impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Live<Q, T> {
+    pub fn new(compute: impl Compute<Q, T>) -> Self {
+        Self { worker: Worker::new(compute), reply: None }
+    }
+
+    /// Asks, and takes in whatever has come.
+    pub fn follow(&mut self, ctx: &Context, question: Q) {
+        self.worker.ask(ctx, question);
+        self.receive(false);
+    }
+
+    pub fn receive(&mut self, wait: bool) {
+        if let Some(reply) = self.worker.take_reply(wait) {
+            self.reply = Some(reply);
+        }
+    }
+
+    /// The newest reply, unless it is an error.
+    pub fn answer(&self) -> Option<(&Q, &T)> {
+        let reply = self.reply.as_ref()?;
+        Some((&reply.question, reply.outcome.as_ref().ok()?))
+    }
+}
