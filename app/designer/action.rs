@@ -1,9 +1,8 @@
 //! What the panels ask for during a frame.
 
-use super::add_node::Placement;
-use super::command::Command;
-use super::files::PathTarget;
-use super::paste_inspector::Opening;
+use crate::command::Command;
+use eframe::egui::Pos2;
+use pasteup_document::wiring::{Link, Socket};
 use pasteup_document::{Edit, is_node_key};
 use pasteup_ir::primitive::kernel::Language;
 
@@ -25,6 +24,8 @@ pub enum Action {
     Browse(PathTarget),
     /// Shows the selected kernel's source.
     EditCode(Language),
+    /// Lets the graph's Python and CUDA code run.
+    AllowCode,
     /// Says what an edit has done besides the obvious.
     Tell(String),
     /// Says why something that the user tried was not done.
@@ -50,4 +51,35 @@ impl Actions {
     pub fn into_vec(self) -> Vec<Action> {
         self.0
     }
+}
+
+/// Where a new node goes. With both a wire and a socket, the node goes between them.
+#[derive(Default)]
+pub struct Placement {
+    /// Where on the screen the node is wanted.
+    pub pointer: Option<Pos2>,
+    /// What to feed it, if it can take that.
+    pub wire: Option<String>,
+    /// What it is to feed.
+    pub socket: Option<Socket>,
+}
+
+impl Placement {
+    pub fn on(link: &Link) -> Self {
+        Self { pointer: None, wire: Some(link.wire.clone()), socket: Some(link.socket.clone()) }
+    }
+}
+
+/// Where a picked path goes.
+#[derive(Clone, Debug)]
+pub enum PathTarget {
+    Argument { node: String, name: String, is_file: bool },
+    Variable { name: String, is_file: bool },
+}
+
+/// The sample that the paste inspector opens on.
+pub struct Opening {
+    pub node: String,
+    pub epoch: u32,
+    pub sample: usize,
 }

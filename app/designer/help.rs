@@ -1,8 +1,27 @@
 //! The sheet of gestures and shortcuts.
 
-use super::command::{Menu, entries};
-use super::{editor, theme, viewer, widgets};
+use crate::command::{Menu, entries};
+use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui, vec2};
+
+/// What the user wants, and how to do it.
+const CANVAS: &[(&str, &str)] = &[
+    ("Pan", "Drag the canvas, or scroll with two fingers"),
+    ("Zoom", "Turn the wheel, or pinch"),
+    ("Select several", "Shift-drag a box, or Shift-click"),
+    ("Wire", "Drag from a port to a socket or a node"),
+    ("Unplug", "Drag a wire out of its socket"),
+    ("Add a node", "Right-click the canvas"),
+    ("Add one that fits", "Drop a wire on the canvas"),
+    ("Insert into a chain", "Drop a node on a wire, or click its +"),
+    ("Make a number random", "Click the button behind it"),
+];
+
+const VIEWER: &[(&str, &str)] = &[
+    ("Look closer at a sample", "Double-click its tile"),
+    ("Zoom to pixel values", "Turn the wheel over the picture, or double-click it"),
+    ("Step through samples", "Left and Right, with the pointer on the preview"),
+];
 
 const WINDOW: &[(&str, &str)] = &[
     ("Open data or a graph", "Drop it on the window"),
@@ -41,7 +60,7 @@ fn column(ui: &mut Ui, width: f32, content: impl FnOnce(&mut Ui)) {
 }
 
 fn gestures(ui: &mut Ui) {
-    let parts = [("Canvas", editor::GESTURES), ("Viewer", viewer::GESTURES), ("Window", WINDOW)];
+    let parts = [("Canvas", CANVAS), ("Viewer", VIEWER), ("Window", WINDOW)];
     let width = ui.available_width() * 0.4;
     for (title, gestures) in parts {
         widgets::section(ui, title);

@@ -1,7 +1,16 @@
 //! The designer: a node editor with a live preview.
 //!
-//! Panels only read the [`pasteup_document::Document`]. What the user does in them becomes
-//! [`action::Action`]s, which [`Designer`] carries out at the end of the frame.
+//! Panels read a [`context::PanelContext`]. What the user does in them becomes [`action::Action`]s,
+//! which [`Designer`] carries out at the end of the frame.
+//!
+//! A module imports only from its own layer and those above it in this list, and never in a cycle:
+//!
+//! 1. `theme`, `widgets`, `drawing`, `platform`, `background`
+//! 2. `preferences`, `command`, `action`, `context`, `command_buttons`
+//! 3. `preview` and `files`, which several panels use
+//! 4. the panels, such as `canvas`, `inspector`, `viewer` and `debugger`
+//! 5. `app`, the shell
+//! 6. `window` and `browser`, the entry points
 
 mod action;
 mod add_node;
@@ -13,9 +22,10 @@ mod browser;
 mod canvas;
 mod code;
 mod command;
+mod command_buttons;
+mod context;
 mod debugger;
 mod drawing;
-mod editor;
 mod files;
 mod help;
 mod inspector;

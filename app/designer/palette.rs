@@ -1,9 +1,9 @@
 //! Every command, example, recent graph and node, found by typing a few of its letters.
 
-use super::action::{Action, Actions};
-use super::app::Designer;
-use super::command::{Command, entries};
-use super::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::command::{Command, entries};
+use crate::context::PanelContext;
+use crate::{theme, widgets};
 use eframe::egui::text_edit::TextEditState;
 use eframe::egui::{
     Align2, Area, Context, Event, Frame, Id, Modal, Order, Response, Role, ScrollArea, Sense, Ui,
@@ -27,76 +27,74 @@ pub struct Palette {
 struct Item {
     label: String,
     icon: Icon,
-    /// Where else it is found.
+    /// The menu or list that also has this item.
     group: &'static str,
     shortcut: String,
     is_enabled: bool,
     action: Action,
 }
 
-impl Designer {
-    pub(super) fn show_palette(&mut self, ctx: &Context, actions: &mut Actions) {
-        let Some(mut palette) = self.palette.take() else { return };
+fn palette_items(ctx: &Context, context: &PanelContext<'_>) -> Vec<Item> {
+    let item = |command: Command, label, icon, group| Item {
+        label,
+        icon,
+        group,
+        shortcut: command.shortcut_text(ctx),
+        is_enabled: context.is_enabled(command),
+        action: Action::Command(command),
+    };
+    let mut listed: Vec<_> = entries().filter(|entry| entry.command != Command::Palette).collect();
+    listed.sort_by_key(|entry| entry.menu);
+    let commands = listed
+        .into_iter()
+        .map(|entry| item(entry.command, entry.label.to_owned(), entry.icon, entry.menu.0.title()));
+    let nodes = context.graph().nodes.iter().map(|(id, node)| Item {
+        label: format!("Go to {id} ({})", node.operator),
+        icon: Icon::Crosshair,
+        group: "Node",
+        shortcut: String::new(),
+        is_enabled: true,
+        action: Action::Reveal(id.clone()),
+    });
+    let recent = context.preferences.recent().enumerate().map(|(index, file)| {
+        item(Command::OpenRecent(index), format!("Open {}", name_of(file)), Icon::History, "Recent")
+    });
+    let examples = EXAMPLES.iter().map(|(name, _)| {
+        item(
+            Command::OpenExample(name),
+            format!("Open the example {name}"),
+            Icon::BookOpen,
+            "Example",
+        )
+    });
+    commands.chain(nodes).chain(recent).chain(examples).collect()
+}
+
+impl Palette {
+    /// Returns whether the palette stays open.
+    pub fn show(
+        &mut self,
+        ctx: &Context,
+        context: &PanelContext<'_>,
+        actions: &mut Actions,
+    ) -> bool {
         let id = Id::unique("palette");
         let area = Area::new(id).order(Order::Foreground).sense(Sense::hover());
         let modal = Modal::new(id)
             .area(area.anchor(Align2::CENTER_TOP, [0.0, 64.0]))
             .backdrop_color(theme::colors().backdrop.gamma_multiply(0.5))
             .frame(Frame::popup(&ctx.global_style()).inner_margin(8).corner_radius(12))
-            .show(ctx, |ui| palette.choose(ui, self.palette_items(ctx)));
+            .show(ctx, |ui| self.choose(ui, palette_items(ctx, context)));
         let is_dismissed = modal.should_close();
         match modal.inner {
             Some(action) => actions.push(action),
             None if is_dismissed => ctx.request_repaint(),
-            None => self.palette = Some(palette),
+            None => return true,
         }
+        false
     }
 
-    fn palette_items(&self, ctx: &Context) -> Vec<Item> {
-        let item = |command: Command, label, icon, group| Item {
-            label,
-            icon,
-            group,
-            shortcut: command.shortcut_text(ctx),
-            is_enabled: self.is_enabled(command),
-            action: Action::Command(command),
-        };
-        let mut listed: Vec<_> =
-            entries().filter(|entry| entry.command != Command::Palette).collect();
-        listed.sort_by_key(|entry| entry.menu);
-        let commands = listed.into_iter().map(|entry| {
-            item(entry.command, entry.label.to_owned(), entry.icon, entry.menu.0.title())
-        });
-        let nodes = self.graph().nodes.iter().map(|(id, node)| Item {
-            label: format!("Go to {id} ({})", node.operator),
-            icon: Icon::Crosshair,
-            group: "Node",
-            shortcut: String::new(),
-            is_enabled: true,
-            action: Action::Reveal(id.clone()),
-        });
-        let recent = self.preferences.recent().enumerate().map(|(index, file)| {
-            item(
-                Command::OpenRecent(index),
-                format!("Open {}", name_of(file)),
-                Icon::History,
-                "Recent",
-            )
-        });
-        let examples = EXAMPLES.iter().map(|(name, _)| {
-            item(
-                Command::OpenExample(name),
-                format!("Open the example {name}"),
-                Icon::BookOpen,
-                "Example",
-            )
-        });
-        commands.chain(nodes).chain(recent).chain(examples).collect()
-    }
-}
-
-impl Palette {
-    /// The field takes a frame or two to get the focus.
+    /// Takes what is typed in the frame or two before the field has the focus.
     fn take_early_text(&mut self, ui: &Ui, field: Id) {
         let take = |event: &Event| match event {
             Event::Text(text) => {
@@ -106,7 +104,7 @@ impl Palette {
             _ => true,
         };
         ui.input_mut(|input| input.events.retain(take));
-        // That puts the cursor at the end.
+        // A fresh state puts the cursor at the end.
         TextEditState::default().store(ui.ctx(), field);
     }
 

@@ -3,7 +3,6 @@
 use super::memory::Memory;
 use crate::background::Task;
 use crate::command::entries;
-use crate::files::Intent;
 use crate::platform::host;
 use crate::preview::Engine;
 use crate::{Designer, install_theme};
@@ -131,29 +130,6 @@ impl eframe::App for Page {
                 }
                 _ => {}
             }
-        }
-    }
-}
-
-impl Designer {
-    fn follow_link(&mut self, fragment: &str) {
-        match link::graph_in(fragment) {
-            Ok(Some(graph)) => self.files.request(Intent::OpenLink(Box::new(graph))),
-            Ok(None) => {}
-            Err(reason) => self.refusal = Some(reason),
-        }
-    }
-
-    pub(crate) fn copy_link(&mut self, ctx: &Context) {
-        match link::fragment_of(self.graph()) {
-            Ok(fragment) => {
-                host::copy_link(&fragment);
-                self.tell(
-                    ctx,
-                    "The link is copied. It holds the graph, but none of your files.".to_owned(),
-                );
-            }
-            Err(reason) => self.refusal = Some(reason),
         }
     }
 }

@@ -5,9 +5,8 @@ use super::placing::{resized, snapped};
 use super::scene::{SMALLEST_REMARK, Sheet};
 use super::{Board, pointing};
 use crate::action::Actions;
-use crate::command::Command;
-use crate::editor::EditCommand;
-use crate::{bars, theme, widgets};
+use crate::command::{Command, EditCommand};
+use crate::{theme, widgets};
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
     Align2, Color32, CornerRadius, CursorIcon, Id, PointerButton, Rect, Role, Sense, Stroke,
@@ -56,7 +55,7 @@ pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Act
             actions.command(Command::Edit(Rename));
         }
         response.context_menu(|ui| {
-            bars::style_menu(ui);
+            widgets::style_menu(ui);
             pointing::menu(ui, board, &[&[Rename], &[Cut, Copy, Duplicate], &[Delete]], actions);
         });
         for (corner, which, cursor) in CORNERS {

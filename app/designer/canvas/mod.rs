@@ -20,11 +20,11 @@ pub use arrange::{arranged, with_positions};
 pub use frames::{COLORS, TITLE_HEIGHT, tint};
 pub use scene::Scene;
 
-use super::action::{Action, Actions, Selection};
-use super::command::Command;
-use super::debugger::Debugger;
-use super::viewer::Viewer;
-use super::{theme, widgets};
+use crate::action::{Action, Actions};
+use crate::context::PanelContext;
+use crate::debugger::Debugger;
+use crate::viewer::Viewer;
+use crate::{theme, widgets};
 use camera::Camera;
 use card::Card;
 use eframe::egui::{
@@ -44,11 +44,9 @@ const DETAIL_ZOOM: f32 = 0.35;
 
 /// What the canvas reads of the rest of the window.
 pub struct Surroundings<'a> {
-    pub document: &'a Document,
-    pub selection: &'a Selection,
+    pub context: &'a PanelContext<'a>,
     pub viewer: &'a Viewer,
     pub debugger: &'a Debugger,
-    pub is_enabled: &'a dyn Fn(Command) -> bool,
 }
 
 /// What the canvas has to tell the viewer and the debugger.
@@ -75,7 +73,7 @@ impl Board<'_> {
     }
 
     fn is_selected(&self, key: &String) -> bool {
-        self.around.selection.contains(key)
+        self.around.context.selection.contains(key)
     }
 
     fn shows_detail(&self) -> bool {
@@ -179,9 +177,9 @@ impl Canvas {
     ) -> Report {
         let view = ui.available_rect_before_wrap();
         ui.shrink_clip_rect(view);
-        self.scene(around.document);
+        self.scene(around.context.document);
         if std::mem::replace(&mut self.camera.view, view) != view && self.camera.is_fitted {
-            self.fit(around.document);
+            self.fit(around.context.document);
         }
         let background = ui.interact(view, Id::unique("canvas"), Sense::CLICK | Sense::DRAG);
         widgets::name(&background, Role::Canvas, "Canvas");

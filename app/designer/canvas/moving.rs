@@ -80,7 +80,7 @@ fn landing<'a>(
     corner: Pos2,
     pointer: Pos2,
 ) -> Option<(&'a Wire, Edit)> {
-    let (scene, document) = (board.scene, board.around.document);
+    let (scene, document) = (board.scene, board.around.context.document);
     let (card, index) = (scene.card(key)?, document.graph().nodes.get_index_of(key)?);
     if scene.wires.iter().any(|wire| wire.from.0 == index) {
         return None;

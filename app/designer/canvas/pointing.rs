@@ -4,12 +4,9 @@ use super::card::Card;
 use super::moving::Moving;
 use super::wires::Wire;
 use super::{Board, Report};
-use crate::action::{Action, Actions, Selection};
-use crate::add_node::Placement;
-use crate::command::Command;
-use crate::editor::EditCommand;
-use crate::viewer::ViewCommand;
-use crate::{bars, theme, widgets};
+use crate::action::{Action, Actions, Placement, Selection};
+use crate::command::{Command, EditCommand, ViewCommand};
+use crate::{command_buttons, theme, widgets};
 use eframe::egui::{Id, PointerButton, Rect, Response, Role, Sense, Ui};
 use lucide_icons::Icon;
 use pasteup_document::Edit;
@@ -40,7 +37,7 @@ pub fn grip(
     let response =
         ui.interact(board.on_screen(rect), Id::unique(("grip", key)), Sense::CLICK | Sense::DRAG);
     widgets::name(&response, Role::Button, name);
-    let selection = board.around.selection;
+    let selection = board.around.context.selection;
     let alone = || vec![key.clone()];
     if response.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
         let others = selection.iter().filter(|other| *other != key).cloned();
@@ -65,7 +62,12 @@ pub fn menu(ui: &mut Ui, board: &Board<'_>, groups: &[&[EditCommand]], actions: 
             ui.separator();
         }
         for command in group.iter().copied().map(Command::Edit) {
-            bars::menu_entry(ui, command, (board.around.is_enabled)(command), actions);
+            command_buttons::menu_entry(
+                ui,
+                command,
+                board.around.context.is_enabled(command),
+                actions,
+            );
         }
     }
 }
@@ -123,9 +125,9 @@ fn node_menu(
     actions: &mut Actions,
 ) -> bool {
     use EditCommand::*;
-    bars::style_menu(ui);
+    widgets::style_menu(ui);
     if card.has_layout {
-        bars::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
+        command_buttons::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
     }
     if widgets::labelled_button(ui, Icon::LogOut, "Add to outputs").clicked() {
         actions.edit(Edit::Connect { wire: card.key.clone(), socket: Socket::NewOutput });

@@ -2,10 +2,9 @@
 
 use super::{Canvas, Surroundings};
 use crate::action::Actions;
-use crate::bars::{floating, tool};
-use crate::command::Command;
-use crate::editor::EditCommand;
-use crate::viewer::ViewCommand;
+use crate::command::{Command, EditCommand, ViewCommand};
+use crate::command_buttons::tool;
+use crate::widgets::floating;
 use crate::{theme, widgets};
 use eframe::egui::{Align, Align2, Button, Layout, Sense, Ui, UiBuilder, vec2};
 
@@ -21,7 +20,7 @@ pub fn show(ui: &mut Ui, canvas: &Canvas, around: &Surroundings<'_>, actions: &m
         actions.command(add);
     }
     let inspect = Command::View(ViewCommand::InspectLayout);
-    if (around.is_enabled)(inspect) {
+    if around.context.is_enabled(inspect) {
         let button = Button::new((widgets::icon(inspect.icon()), inspect.label()));
         let button = left.add(button.min_size(vec2(0.0, 28.0))).accessible_name(inspect.label());
         if button.on_hover_text(inspect.shortcut_text(ui.ctx())).clicked() {

@@ -2,8 +2,7 @@
 
 use super::card::Card;
 use super::{Board, wires};
-use crate::action::{Action, Actions};
-use crate::add_node::Placement;
+use crate::action::{Action, Actions, Placement};
 use crate::{theme, widgets};
 use eframe::egui::containers::menu::menu_style;
 use eframe::egui::{
@@ -70,7 +69,8 @@ impl WireDrag {
     }
 
     fn hold(&mut self, board: &Board<'_>, held: Held) {
-        let (document, graph) = (board.around.document, board.around.document.graph());
+        let (document, graph) =
+            (board.around.context.document, board.around.context.document.graph());
         self.fit = match &held {
             Held::Wire { wire, .. } => {
                 let before = wiring::upstream(graph, graph.split_wire(wire).0);
@@ -222,7 +222,11 @@ impl Board<'_> {
 
     fn attempt(&self, wire: &str, socket: &Socket) -> Landing {
         let link = Link { wire: wire.to_owned(), socket: socket.clone() };
-        self.around.document.refusal(wire, socket).map_or(Landing::Connect(link), Landing::Refuse)
+        self.around
+            .context
+            .document
+            .refusal(wire, socket)
+            .map_or(Landing::Connect(link), Landing::Refuse)
     }
 
     fn landing(&self, held: &Held, position: Pos2, pointer: Pos2) -> Landing {
@@ -243,7 +247,7 @@ impl Board<'_> {
                 match nearest(sockets, position) {
                     Some(socket) => self.attempt(wire, socket),
                     None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
-                    None if card.key == self.around.document.graph().split_wire(wire).0 => {
+                    None if card.key == self.around.context.document.graph().split_wire(wire).0 => {
                         Landing::Nowhere
                     }
                     None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
@@ -259,7 +263,7 @@ impl Board<'_> {
         pulled_from: Option<Socket>,
         pointer: Pos2,
     ) -> Landing {
-        let node = self.around.document.graph().nodes.get(&card.key);
+        let node = self.around.context.document.graph().nodes.get(&card.key);
         let params =
             node.and_then(|node| ops::schema(&node.operator)).map(|schema| schema.params());
         let wirable: Vec<_> =
@@ -267,7 +271,9 @@ impl Board<'_> {
         let socket = |name: &str| Socket::argument(&card.key, name);
         let open: Vec<_> = wirable
             .iter()
-            .filter(|param| self.around.document.refusal(wire, &socket(param.name)).is_none())
+            .filter(|param| {
+                self.around.context.document.refusal(wire, &socket(param.name)).is_none()
+            })
             .collect();
         match (open.as_slice(), wirable.first()) {
             ([], None) => Landing::Refuse(format!("“{}” takes no wires.", card.key)),
@@ -286,7 +292,7 @@ impl Board<'_> {
     }
 
     fn paint_held(&self, ui: &Ui, held: &Held, landing: &Landing, pointer: Pos2) {
-        let graph = self.around.document.graph();
+        let graph = self.around.context.document.graph();
         let (wire, socket) = match (landing, held) {
             (Landing::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
             (_, Held::Wire { wire, .. }) => (Some(wire), None),
@@ -296,7 +302,7 @@ impl Board<'_> {
         let from = wire.and_then(|wire| self.scene.port_position(graph, wire));
         let to = socket.and_then(|socket| self.scene.socket_position(socket));
         let mut color = wire.map_or(theme::colors().muted, |wire| {
-            theme::wire_color(self.around.document.carried(wire))
+            theme::wire_color(self.around.context.document.carried(wire))
         });
         if let Landing::Refuse(reason) = landing {
             color = theme::colors().error;

@@ -3,8 +3,7 @@
 use super::Board;
 use super::wire_drag::WireDrag;
 use super::wires::{self, Wire};
-use crate::action::{Action, Actions};
-use crate::add_node::Placement;
+use crate::action::{Action, Actions, Placement};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Id, Painter, Rect, Role, Sense, Stroke, StrokeKind, Ui, Vec2, vec2};
 use lucide_icons::Icon;

@@ -5,8 +5,11 @@ mod editor;
 mod highlight;
 mod permission;
 
-use super::action::{Actions, selected_node};
-use super::{Designer, IN_BROWSER, theme, widgets};
+pub use permission::ask_permission;
+
+use crate::action::{Actions, selected_node};
+use crate::context::PanelContext;
+use crate::{IN_BROWSER, theme, widgets};
 use compiling::Compiler;
 use eframe::egui::{Align, Frame, Id, Layout, Margin, Panel, ScrollArea, Ui};
 use lucide_icons::Icon;
@@ -54,21 +57,21 @@ fn source_of(node: &Node, language: Language) -> Option<&str> {
     }
 }
 
-impl Designer {
-    pub(super) fn show_code(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let (panel, document) = (&mut self.code, &self.document);
-        let selected = selected_node(&self.selection)
+impl CodePanel {
+    pub fn show(&mut self, ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
+        let document = context.document;
+        let selected = selected_node(context.selection)
             .and_then(|id| document.graph().nodes.get_key_value(id))
-            .filter(|(_, node)| ops::schema(&node.operator).is_some() && !panel.is_closed);
+            .filter(|(_, node)| ops::schema(&node.operator).is_some() && !self.is_closed);
         let sources = selected.into_iter().flat_map(|(_, node)| {
             Language::ALL.into_iter().filter(move |&language| source_of(node, language).is_some())
         });
         let languages: Vec<Language> = sources.collect();
-        let chosen = panel.language.filter(|language| languages.contains(language));
-        // It makes the canvas narrower, which must not happen under a card that is held.
-        let may_show = panel.is_shown || !ui.input(|input| input.pointer.any_down());
+        let chosen = self.language.filter(|language| languages.contains(language));
+        // The panel makes the canvas narrower, which must not happen under a card that is held.
+        let may_show = self.is_shown || !ui.input(|input| input.pointer.any_down());
         let shown = selected.zip(chosen.or(languages.first().copied())).filter(|_| may_show);
-        panel.is_shown = shown.is_some();
+        self.is_shown = shown.is_some();
         let mut is_typing = false;
         if let Some(((id, node), language)) = shown {
             let width = ui.available_width();
@@ -77,22 +80,20 @@ impl Designer {
                 .default_size((width / 2.0).min(520.0))
                 .size_range(200.0..=(width - 120.0).max(200.0))
                 .show(ui, |ui| {
-                    panel.show_tabs(ui, &languages, language);
-                    is_typing = panel.show_source(ui, document, (id, node), language);
+                    self.show_tabs(ui, &languages, language);
+                    is_typing = self.show_source(ui, document, (id, node), language);
                 });
         }
         let now = ui.ctx().time();
-        if let Some(draft) = panel.draft.take_if(|draft| !is_typing || draft.due <= now) {
+        if let Some(draft) = self.draft.take_if(|draft| !is_typing || draft.due <= now) {
             let (name, value) = (draft.language.argument().into(), Some(draft.source.into()));
             actions.edit(Edit::SetArgument { node: draft.node, name, value });
         }
-        if let Some(draft) = &panel.draft {
+        if let Some(draft) = &self.draft {
             ui.ctx().request_repaint_after(Duration::from_secs_f64(draft.due - now));
         }
     }
-}
 
-impl CodePanel {
     pub fn open(&mut self, language: Language) {
         (self.language, self.is_closed) = (Some(language), false);
     }

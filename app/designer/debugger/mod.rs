@@ -14,46 +14,19 @@ mod worker;
 #[cfg(target_arch = "wasm32")]
 pub use {profile::Profiler, worker::Stepping};
 
-use super::action::{Actions, selected_node};
-use super::app::{Designer, panel_frame};
-use super::background::Setup;
-use super::command::{CTRL_SHIFT, Command, Entry, Menu, PLAIN, entry};
-use eframe::egui::{Context, Key, Modifiers, Panel, Ui};
-use lucide_icons::Icon;
+use crate::action::{Actions, Selection, selected_node};
+use crate::background::Setup;
+use crate::command::DebugCommand;
+use crate::context::PanelContext;
+use crate::files::{Picker, Wanted};
+use crate::widgets::panel_frame;
+use eframe::egui::{Context, Panel, Ui};
 use messages::Request;
-use pasteup_document::OUTPUTS;
+use pasteup_document::{Document, OUTPUTS};
+use pasteup_runtime::run::Backend;
 use profile::Profiling;
 use session::{Focus, Session};
 use std::collections::BTreeSet;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum DebugCommand {
-    /// Runs to the next breakpoint, after starting if need be.
-    Continue,
-    Step,
-    Restart,
-    Stop,
-    /// For the selected nodes.
-    ToggleBreakpoint,
-    ClearBreakpoints,
-    Profile,
-    CloseProfile,
-}
-
-/// F5 reloads a page. F8 is what browsers' own debuggers take.
-const GO: Key = super::desktop_or_browser(Key::F5, Key::F8);
-
-#[rustfmt::skip]
-pub const ENTRIES: &[Entry] = &[
-    entry(Command::Debug(DebugCommand::Continue), "Debug or continue", Icon::BugPlay, (Menu::Run, 1), &[(PLAIN, GO)]),
-    entry(Command::Debug(DebugCommand::Step), "Step one node", Icon::StepForward, (Menu::Run, 1), &[(PLAIN, Key::F10)]),
-    entry(Command::Debug(DebugCommand::Restart), "Restart the batch", Icon::RotateCcw, (Menu::Run, 1), &[(CTRL_SHIFT, GO)]),
-    entry(Command::Debug(DebugCommand::Stop), "Stop debugging", Icon::Square, (Menu::Run, 1), &[(Modifiers::SHIFT, GO)]),
-    entry(Command::Debug(DebugCommand::ToggleBreakpoint), "Toggle breakpoint", Icon::CircleDot, (Menu::Run, 2), &[(PLAIN, Key::F9)]),
-    entry(Command::Debug(DebugCommand::ClearBreakpoints), "Remove all breakpoints", Icon::CircleOff, (Menu::Run, 2), &[]),
-    entry(Command::Debug(DebugCommand::Profile), "Profile", Icon::Gauge, (Menu::Run, 3), &[(PLAIN, Key::F6)]),
-    entry(Command::Debug(DebugCommand::CloseProfile), "Close the profile", Icon::X, (Menu::Run, 3), &[(Modifiers::SHIFT, Key::F6)]),
-];
 
 /// What a node's card shows of debug mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +43,7 @@ pub struct Mark {
 pub struct Debugger {
     breakpoints: BTreeSet<String>,
     session: Option<Session>,
-    /// It covers the session's panel.
+    /// The profile, which covers the session's panel.
     profiling: Option<Profiling>,
     /// The epoch and the batch that the next start goes to.
     place: (u32, u64),
@@ -79,7 +52,7 @@ pub struct Debugger {
 }
 
 impl Debugger {
-    /// While it is, its panel takes the viewer's place.
+    /// An open debugger's panel takes the viewer's place.
     pub fn is_open(&self) -> bool {
         self.session.is_some() || self.profiling.is_some()
     }
@@ -139,29 +112,33 @@ impl Debugger {
             session.set_focus(Focus { node: node.clone(), wire: None });
         }
     }
-}
 
-impl Designer {
     /// Whether debug mode or the profile waits for its thread.
-    pub fn is_debugger_busy(&self) -> bool {
-        let Debugger { session, profiling, .. } = &self.debugger;
+    pub fn is_busy(&self) -> bool {
+        let Debugger { session, profiling, .. } = self;
         session.as_ref().is_some_and(Session::is_busy)
             || profiling.as_ref().is_some_and(Profiling::is_busy)
     }
 
-    /// Called in every frame, before the viewer and the canvas take their room.
-    pub(super) fn show_debugger(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let (debugger, document) = (&mut self.debugger, &self.document);
-        debugger.breakpoints.retain(|node| document.graph().nodes.contains_key(node));
-        debugger.follow(selected_node(&self.selection));
-        debugger.profiling.iter_mut().for_each(Profiling::receive);
-        if let Some(session) = &mut debugger.session {
+    /// Takes in replies and shows any open dialog. Called in every frame, also while the panel is hidden.
+    pub fn update(
+        &mut self,
+        ctx: &Context,
+        context: &PanelContext<'_>,
+        pick: impl FnOnce(Wanted) -> Picker,
+    ) {
+        let document = context.document;
+        self.breakpoints.retain(|node| document.graph().nodes.contains_key(node));
+        self.follow(selected_node(context.selection));
+        self.profiling.iter_mut().for_each(Profiling::receive);
+        if let Some(session) = &mut self.session {
             session.receive();
-            session.show_question(ui.ctx(), |wanted| self.files.picker(ui.ctx(), document, wanted));
+            session.show_question(ctx, pick);
         }
-        if !debugger.is_open() || self.viewer.covers_canvas() {
-            return;
-        }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
+        let document = context.document;
         let height = ui.ctx().content_rect().height();
         Panel::bottom("debugger")
             .frame(panel_frame(12, 8))
@@ -172,24 +149,29 @@ impl Designer {
                 let room = ui.available_rect_before_wrap();
                 ui.advance_cursor_after_rect(room);
                 let ui = &mut super::preview::inside(ui, "debugger", room);
-                match &mut debugger.profiling {
+                match &mut self.profiling {
                     Some(profiling) => {
-                        profiling.show(ui, document, debugger.selected.as_deref(), actions)
+                        profiling.show(ui, document, self.selected.as_deref(), actions)
                     }
-                    None => debugger.show_panel(ui, document, actions),
+                    None => self.show_panel(ui, document, actions),
                 }
             });
     }
 
-    pub(super) fn can_debug(&self, command: DebugCommand) -> bool {
-        let Debugger { breakpoints, session, profiling, .. } = &self.debugger;
-        let has_nodes = !self.graph().nodes.is_empty();
+    pub fn can_run(
+        &self,
+        command: DebugCommand,
+        document: &Document,
+        selection: &Selection,
+    ) -> bool {
+        let Debugger { breakpoints, session, profiling, .. } = self;
+        let has_nodes = !document.graph().nodes.is_empty();
         match command {
             DebugCommand::Continue | DebugCommand::Step => {
                 session.as_ref().map_or(has_nodes, Session::can_move)
             }
             DebugCommand::Restart | DebugCommand::Stop => session.is_some(),
-            DebugCommand::ToggleBreakpoint => selected_node(&self.selection).is_some(),
+            DebugCommand::ToggleBreakpoint => selected_node(selection).is_some(),
             DebugCommand::ClearBreakpoints => !breakpoints.is_empty(),
             DebugCommand::Profile => {
                 has_nodes && !profiling.as_ref().is_some_and(Profiling::is_busy)
@@ -198,16 +180,22 @@ impl Designer {
         }
     }
 
-    pub(super) fn run_debug(&mut self, ctx: &Context, command: DebugCommand) {
-        let (backend, allows_code) = (self.viewer.backend(), self.document.allows_code());
-        let setup = Setup { graph: self.graph().clone(), backend, allows_code };
-        let (debugger, document) = (&mut self.debugger, &self.document);
+    pub fn run(
+        &mut self,
+        ctx: &Context,
+        command: DebugCommand,
+        document: &Document,
+        selection: &Selection,
+        backend: Backend,
+    ) {
+        let allows_code = document.allows_code();
+        let setup = Setup { graph: document.graph().clone(), backend, allows_code };
         match command {
             DebugCommand::Continue | DebugCommand::Step | DebugCommand::Restart => {
                 let is_restart = command == DebugCommand::Restart;
-                let (paused, (epoch, batch)) = (debugger.session.take(), debugger.place);
+                let (paused, (epoch, batch)) = (self.session.take(), self.place);
                 let leaves = paused.is_some() && !is_restart;
-                let session = debugger.session.insert(match paused {
+                let session = self.session.insert(match paused {
                     Some(session) if leaves => session,
                     earlier => {
                         let mut session = Session::start(ctx, setup, document.revision());
@@ -219,20 +207,20 @@ impl Designer {
                 });
                 session.ask(match command {
                     DebugCommand::Step => Request::StepTo(session.status.rows.len() + 1),
-                    _ => Request::Continue { breakpoints: debugger.breakpoints.clone(), leaves },
+                    _ => Request::Continue { breakpoints: self.breakpoints.clone(), leaves },
                 });
-                debugger.profiling = None;
+                self.profiling = None;
             }
-            DebugCommand::Stop => debugger.session = None,
+            DebugCommand::Stop => self.session = None,
             DebugCommand::ToggleBreakpoint => {
-                let nodes = self.selection.iter().filter(|key| *key != OUTPUTS);
-                nodes.for_each(|node| debugger.toggle_breakpoint(node));
+                let nodes = selection.iter().filter(|key| *key != OUTPUTS);
+                nodes.for_each(|node| self.toggle_breakpoint(node));
             }
-            DebugCommand::ClearBreakpoints => debugger.breakpoints.clear(),
+            DebugCommand::ClearBreakpoints => self.breakpoints.clear(),
             DebugCommand::Profile => {
-                debugger.profiling = Some(Profiling::start(ctx, setup, document.revision()))
+                self.profiling = Some(Profiling::start(ctx, setup, document.revision()))
             }
-            DebugCommand::CloseProfile => debugger.profiling = None,
+            DebugCommand::CloseProfile => self.profiling = None,
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::messages::Request;
 use super::session::{Focus, Following, Session};
-use super::{DebugCommand, Debugger, steps};
+use super::{Debugger, steps};
 use crate::action::{Action, Actions};
-use crate::command::Command;
+use crate::command::{Command, DebugCommand};
 use crate::preview::{failure, hint, inside};
 use crate::{theme, widgets};
 use eframe::egui::{

@@ -1,10 +1,10 @@
 //! The profile: where a batch's time goes, node by node.
 
 use super::panel::{banner, command_button, title, warning};
-use super::{DebugCommand, steps};
+use super::steps;
 use crate::action::{Action, Actions};
 use crate::background::{Poll, Remote, Service, ServiceEndpoint, Setup};
-use crate::command::Command;
+use crate::command::{Command, DebugCommand};
 use crate::preview::{failure, hint};
 use crate::{desktop_or_browser, theme, widgets};
 use eframe::egui::{

@@ -2,46 +2,39 @@
 
 #[cfg(target_arch = "wasm32")]
 mod browser;
-mod flow;
 #[cfg(not(target_arch = "wasm32"))]
 mod listing;
 #[cfg(not(target_arch = "wasm32"))]
 mod picker;
-mod questions;
+pub mod questions;
 mod recovery;
+mod stage;
 mod wanted;
 mod watch;
 
 #[cfg(target_arch = "wasm32")]
 pub use browser::Picker;
-pub use flow::Intent;
 #[cfg(not(target_arch = "wasm32"))]
 pub use picker::Picker;
-pub use recovery::Recovery;
+pub use recovery::{Orphan, Recovery};
+pub use stage::{Intent, Purpose, Stage};
 pub use wanted::{Answer, Wanted};
+pub use watch::Watched;
 
-use super::action::Actions;
-use super::app::Designer;
-use super::command::Command;
+use crate::action::Actions;
+use crate::action::PathTarget;
+use crate::command::Command;
 use eframe::egui::{Context, Ui};
-use flow::{Purpose, Stage};
 use pasteup_compiler::graph::Graph;
 use pasteup_document::{Document, folder_of};
-use recovery::{Origin, Orphan};
+use recovery::Origin;
 use std::path::Path;
-use watch::{Change, Watched};
-
-/// Where a picked path goes.
-#[derive(Clone, Debug)]
-pub enum PathTarget {
-    Argument { node: String, name: String, is_file: bool },
-    Variable { name: String, is_file: bool },
-}
+use watch::Change;
 
 /// Where the open graph came from.
 #[derive(Default)]
 pub struct Source {
-    watched: Option<Watched>,
+    pub watched: Option<Watched>,
     pub example: Option<&'static str>,
     /// The example with nothing changed but the data that it reads.
     pub only_pointed: Option<Graph>,
@@ -62,12 +55,12 @@ impl Source {
 
 #[derive(Default)]
 pub struct Files {
-    stage: Stage,
+    pub stage: Stage,
     paths_are_typed: bool,
     pub source: Source,
     pub recovery: Option<Recovery>,
-    /// What is on offer after a crash.
-    orphans: Vec<Orphan>,
+    /// The drafts that are offered after a crash.
+    pub orphans: Vec<Orphan>,
 }
 
 impl Files {
@@ -79,7 +72,7 @@ impl Files {
         !matches!(self.stage, Stage::Idle | Stage::Quitting) || !self.orphans.is_empty()
     }
 
-    /// It is carried out after the frame's edits, so that Save saves those.
+    /// The intent is carried out after the frame's edits, so that Save saves those.
     pub fn request(&mut self, intent: Intent) {
         self.stage = Stage::Requested(intent);
     }
@@ -98,36 +91,35 @@ impl Files {
         Picker::new(ctx, wanted, folder_of(document.graph()), self.paths_are_typed)
     }
 
-    fn pick(&mut self, ctx: &Context, document: &Document, wanted: Wanted, purpose: Purpose) {
+    pub fn pick(&mut self, ctx: &Context, document: &Document, wanted: Wanted, purpose: Purpose) {
         self.stage = Stage::Picking(Box::new(self.picker(ctx, document, wanted)), purpose);
     }
-}
 
-impl Designer {
     /// What the open graph is called.
-    pub(super) fn title(&self) -> String {
-        match &self.files.source {
+    pub fn title(&self, document: &Document) -> String {
+        match &self.source {
             Source { example: Some(name), .. } => format!("{name} (example)"),
             Source { restored: Some(title), .. } => title.clone(),
-            _ => self.document.title(),
+            _ => document.title(),
         }
     }
 
     /// Whether the window holds work that no file has.
-    pub(super) fn is_unsaved(&self) -> bool {
-        let Source { watched, restored, .. } = &self.files.source;
-        self.document.is_dirty()
+    pub fn is_unsaved(&self, document: &Document) -> bool {
+        let Source { watched, restored, .. } = &self.source;
+        document.is_dirty()
             || restored.is_some()
             || watched.as_ref().is_some_and(Watched::is_only_copy)
     }
 
-    pub(super) fn show_file_change(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let Some(watched) = &mut self.files.source.watched else { return };
+    /// Shows a bar if another program has changed the open file.
+    pub fn show_file_change(&mut self, ui: &mut Ui, document: &Document, actions: &mut Actions) {
+        let Some(watched) = &mut self.source.watched else { return };
         watched.update(ui.ctx());
         let Some(change) = watched.change() else { return };
-        let is_edited = self.document.is_dirty() || self.files.source.restored.is_some();
-        match (questions::tell_of_change(ui, change, &self.document.title(), is_edited), change) {
-            (Some(true), Change::Rewritten) => self.files.request(Intent::Reload),
+        let is_edited = document.is_dirty() || self.source.restored.is_some();
+        match (questions::tell_of_change(ui, change, &document.title(), is_edited), change) {
+            (Some(true), Change::Rewritten) => self.request(Intent::Reload),
             (Some(true), Change::Removed) => actions.command(Command::Save),
             (Some(false), _) => watched.overrule(),
             (None, _) => return,
@@ -135,25 +127,22 @@ impl Designer {
         ui.ctx().request_repaint();
     }
 
-    /// Keeps a draft of unsaved work, after each gesture.
-    pub(super) fn update_draft(&mut self, ctx: &Context) {
-        let Some(mut recovery) = self.files.recovery.take() else { return };
+    /// Keeps a draft of unsaved work, after each gesture. Returns the first failure to write one.
+    pub fn update_draft(&mut self, ctx: &Context, document: &Document) -> Option<std::io::Error> {
+        let mut recovery = self.recovery.take()?;
         if let Some(orphans) = recovery.orphans(ctx) {
-            self.files.orphans.extend(orphans);
+            self.orphans.extend(orphans);
             ctx.request_repaint();
         }
-        if !self.is_unsaved() || matches!(self.files.stage, Stage::Quitting) {
+        if !self.is_unsaved(document) || matches!(self.stage, Stage::Quitting) {
             recovery.clear();
         } else if ctx.dragged_id().is_none() {
-            recovery.keep(self.graph(), || Origin {
-                title: self.title(),
-                file: self.document.file().and_then(|file| std::path::absolute(file).ok()),
-                known_text: self.files.source.watched.as_ref().and_then(Watched::known_text),
+            recovery.keep(document.graph(), || Origin {
+                title: self.title(document),
+                file: document.file().and_then(|file| std::path::absolute(file).ok()),
+                known_text: self.source.watched.as_ref().and_then(Watched::known_text),
             });
         }
-        if let Some(cause) = recovery.failure() {
-            self.refusal = Some(format!("Unsaved work would not survive a crash: {cause}"));
-        }
-        self.files.recovery = Some(recovery);
+        self.recovery.insert(recovery).failure()
     }
 }

@@ -3,9 +3,8 @@
 use super::literal::Field;
 use super::problems_at;
 use super::value::{field_width, label};
-use crate::action::{Action, Actions};
-use crate::bars::style_menu;
-use crate::files::PathTarget;
+use crate::action::{Action, Actions, PathTarget};
+use crate::widgets::style_menu;
 use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
 use lucide_icons::Icon;

@@ -2,9 +2,8 @@
 
 use super::value::{ArgumentEditor, Change, Slot, View};
 use super::{draws, literal};
-use crate::action::Action;
-use crate::add_node::Placement;
-use crate::bars::{style_menu, submenu};
+use crate::action::{Action, Placement};
+use crate::widgets::{style_menu, submenu};
 use crate::{theme, widgets};
 use eframe::egui::{Id, Popup, ScrollArea, Ui};
 use lucide_icons::Icon;

@@ -3,8 +3,7 @@
 use super::draws;
 use super::literal::{self, Field};
 use super::settings::variable_field;
-use crate::action::{Action, Actions};
-use crate::files::PathTarget;
+use crate::action::{Action, Actions, PathTarget};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Id, Response, RichText, Role, Sense, Ui, UiBuilder, vec2};
 use lucide_icons::Icon;

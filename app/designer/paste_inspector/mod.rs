@@ -9,11 +9,12 @@ mod side;
 mod stage;
 mod tools;
 
-use super::action::{Actions, Selection, selected_node};
-use super::background::Worker;
-use super::drawing::{self, Textures};
-use super::preview::{Source, failure, hint};
-use super::theme;
+use crate::action::Opening;
+use crate::action::{Actions, Selection, selected_node};
+use crate::background::Worker;
+use crate::drawing::{self, Textures};
+use crate::preview::{Source, failure, hint};
+use crate::theme;
 use arguments::Literal;
 use coverage::Coverage;
 use editing::{Editor, Step, Subject};
@@ -40,13 +41,6 @@ pub fn candidate<'a>(graph: &'a Graph, selection: &'a Selection) -> Option<&'a S
         .into_iter()
         .chain(graph.nodes.keys())
         .find(|id| is_shown_for(graph, id))
-}
-
-/// The sample that the inspector opens on.
-pub struct Opening {
-    pub node: String,
-    pub epoch: u32,
-    pub sample: usize,
 }
 
 type Computed = (Preview, Option<(View, Vec<(Sheet, Bitmap)>)>);

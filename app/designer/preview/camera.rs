@@ -1,6 +1,6 @@
 //! Panning and zooming an image. One camera can serve several, of any sizes.
 
-use crate::{bars, drawing, widgets};
+use crate::{drawing, widgets};
 use eframe::egui::{
     Align, CursorIcon, Event, Layout, MouseWheelUnit, Pos2, Rect, Response, Role, Sense, Ui,
     UiBuilder, Vec2,
@@ -106,7 +106,7 @@ impl Camera {
             (Icon::Scan, "Fit the picture", 0.0),
             (Icon::Hash, "Zoom to pixel values", self.to_values(size, room)),
         ];
-        bars::floating().inner_margin(2).show(&mut corner, |ui| {
+        widgets::floating().inner_margin(2).show(&mut corner, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for (icon, label, factor) in buttons {
                 if widgets::icon_button(ui, icon, label).clicked() {

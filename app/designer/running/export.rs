@@ -1,13 +1,13 @@
 //! The dialog that shows how to run the saved graph.
 
-use super::Sheet;
 use super::snippets::{Call, Language, program};
-use crate::app::Designer;
+use super::{Dialog, Runner, show_cautions};
 use crate::widgets::{self, button_row};
 use crate::{IN_BROWSER, theme};
 use eframe::egui::text::{LayoutJob, TextFormat};
 use eframe::egui::{Align, Context, FontId, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
+use pasteup_document::Document;
 use std::ops::RangeInclusive;
 
 /// What the dialog needs besides the code for a program.
@@ -31,19 +31,24 @@ impl Default for Export {
     }
 }
 
-impl Designer {
-    pub(super) fn show_export_sheet(&self, ctx: &Context, mut export: Export) -> Sheet {
-        let Some(file) = self.document.file() else { return Sheet::Closed };
+impl Runner {
+    pub(super) fn show_export_dialog(
+        &self,
+        ctx: &Context,
+        document: &Document,
+        mut export: Export,
+    ) -> Dialog {
+        let Some(file) = document.file() else { return Dialog::Closed };
         let file = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-        let sheet = widgets::wide_dialog(ctx, "Export the pipeline", 720.0, |ui| {
+        let dialog = widgets::wide_dialog(ctx, "Export the pipeline", 720.0, |ui| {
             let saved = match IN_BROWSER {
                 false => format!("Saved as {}", file.display()),
                 true => format!("Downloaded as {}. Put it beside your data.", file.display()),
             };
             widgets::message(ui, (theme::colors().good, Icon::CircleCheck), &saved);
-            let can_run = self.show_cautions(ui);
-            self.list_outputs(ui);
-            let (graph, settings) = (self.graph(), &self.runner.settings);
+            let can_run = show_cautions(ui, document);
+            list_outputs(ui, document);
+            let (graph, settings) = (document.graph(), &self.settings);
             let call = Call { program: &export.program, file: &file, graph, settings };
             let [command, code] =
                 [Language::Shell, export.language].map(|language| call.in_language(language));
@@ -53,27 +58,11 @@ impl Designer {
                 let is_done = widgets::primary_button(ui, "Done").clicked();
                 let run = |ui: &mut Ui| widgets::labelled_button(ui, Icon::Play, "Run it here…");
                 let runs = ui.add_enabled_ui(can_run, run).inner.clicked();
-                runs.then_some(Sheet::Run).or(is_done.then_some(Sheet::Closed))
+                runs.then_some(Dialog::Run).or(is_done.then_some(Dialog::Closed))
             })
         });
-        let dismissed = sheet.should_close().then_some(Sheet::Closed);
-        sheet.inner.or(dismissed).unwrap_or(Sheet::Export(export))
-    }
-
-    fn list_outputs(&self, ui: &mut Ui) {
-        let (graph, muted) = (self.graph(), theme::colors().muted);
-        let mut job = LayoutJob::default();
-        let mut add =
-            |text: &str, font, color| job.append(text, 0.0, TextFormat::simple(font, color));
-        add(&format!("Batches of {}, with", graph.batch_size), theme::regular(12.5), muted);
-        for (name, wire) in &graph.outputs {
-            let carried = self.document.checked().wire_type(wire).map(ToString::to_string);
-            add(&format!("   {name}"), theme::strong(12.5), theme::colors().text);
-            let carried = format!(" {}", carried.unwrap_or_default()).replace(' ', "\u{a0}");
-            add(&carried, theme::regular(12.5), muted);
-        }
-        job.wrap.max_rows = 3;
-        ui.add(Label::new(job).wrap());
+        let dismissed = dialog.should_close().then_some(Dialog::Closed);
+        dialog.inner.or(dismissed).unwrap_or(Dialog::Export(export))
     }
 }
 
@@ -140,4 +129,19 @@ fn code_box(ui: &mut Ui, language: Language, code: &str, heights: RangeInclusive
             ui.add(Label::new(code).wrap().selectable(true));
         });
     });
+}
+
+fn list_outputs(ui: &mut Ui, document: &Document) {
+    let (graph, muted) = (document.graph(), theme::colors().muted);
+    let mut job = LayoutJob::default();
+    let mut add = |text: &str, font, color| job.append(text, 0.0, TextFormat::simple(font, color));
+    add(&format!("Batches of {}, with", graph.batch_size), theme::regular(12.5), muted);
+    for (name, wire) in &graph.outputs {
+        let carried = document.checked().wire_type(wire).map(ToString::to_string);
+        add(&format!("   {name}"), theme::strong(12.5), theme::colors().text);
+        let carried = format!(" {}", carried.unwrap_or_default()).replace(' ', "\u{a0}");
+        add(&carried, theme::regular(12.5), muted);
+    }
+    job.wrap.max_rows = 3;
+    ui.add(Label::new(job).wrap());
 }

@@ -2,9 +2,8 @@
 
 use super::job::Job;
 use super::service::{ARCHIVE, Outcome};
-use super::{Settings, Sheet};
-use crate::app::Designer;
-use crate::files::{Answer, Picker, Wanted};
+use super::{Dialog, Runner, Settings, show_cautions};
+use crate::files::{Answer, Files, Picker, Wanted};
 use crate::platform::BACKENDS;
 use crate::widgets::{self, NumberField, button_row, counted};
 use crate::{IN_BROWSER, WGPU, desktop_or_browser, theme};
@@ -12,6 +11,7 @@ use eframe::egui::{
     Align, Color32, Context, Layout, Margin, ProgressBar, RichText, ScrollArea, TextEdit, Ui, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_document::Document;
 use pasteup_runtime::output::Format;
 use pasteup_runtime::run::Backend;
 
@@ -24,82 +24,85 @@ const FORMATS: [(Format, &str, &str); 4] = [
     (Format::Yolo, "YOLO", "An augmented data set: pictures, label files and a data.yaml."),
 ];
 
-enum Wish {
+enum Choice {
     Browse,
     Start { overwrite: bool },
     Close,
 }
 
-impl Designer {
-    pub(super) fn show_run_form(&mut self, ctx: &Context) -> Sheet {
+impl Runner {
+    pub(super) fn show_run_form(
+        &mut self,
+        ctx: &Context,
+        document: &Document,
+        files: &Files,
+    ) -> Dialog {
         let form = widgets::wide_dialog(
             ctx,
             desktop_or_browser("Run the graph", "Run and download"),
             500.0,
-            |ui| self.fill_run_form(ui),
+            |ui| self.fill_run_form(ui, document),
         );
-        let dismissed = form.should_close().then_some(Wish::Close);
+        let dismissed = form.should_close().then_some(Choice::Close);
         match form.inner.or(dismissed) {
-            Some(Wish::Browse) => {
+            Some(Choice::Browse) => {
                 let wanted = Wanted::new_folder("Choose a new or empty folder");
-                Sheet::PickingFolder(Box::new(self.files.picker(ctx, &self.document, wanted)))
+                Dialog::PickingFolder(Box::new(files.picker(ctx, document, wanted)))
             }
-            Some(Wish::Start { overwrite }) => {
-                self.runner.job =
-                    Some(Job::start(ctx, self.graph(), &self.runner.settings, overwrite));
-                Sheet::Run
+            Some(Choice::Start { overwrite }) => {
+                self.job = Some(Job::start(ctx, document.graph(), &self.settings, overwrite));
+                Dialog::Run
             }
-            Some(Wish::Close) => {
-                self.runner.job.take_if(|job| job.outcome.is_some());
-                Sheet::Closed
+            Some(Choice::Close) => {
+                self.job.take_if(|job| job.outcome.is_some());
+                Dialog::Closed
             }
-            None => Sheet::Run,
+            None => Dialog::Run,
         }
     }
 
-    pub(super) fn pick_run_folder(&mut self, ctx: &Context, mut picker: Box<Picker>) -> Sheet {
+    pub(super) fn pick_run_folder(&mut self, ctx: &Context, mut picker: Box<Picker>) -> Dialog {
         match picker.show(ctx) {
-            Answer::Pending => return Sheet::PickingFolder(picker),
-            Answer::Picked(folder) => self.runner.settings.folder = folder.display().to_string(),
+            Answer::Pending => return Dialog::PickingFolder(picker),
+            Answer::Picked(folder) => self.settings.folder = folder.display().to_string(),
             Answer::Cancelled => {}
         }
-        Sheet::Run
+        Dialog::Run
     }
 
-    fn fill_run_form(&mut self, ui: &mut Ui) -> Option<Wish> {
-        let is_busy = self.runner.job.as_ref().is_some_and(|job| job.outcome.is_none());
-        let out = self.runner.settings.out(self.graph());
+    fn fill_run_form(&mut self, ui: &mut Ui, document: &Document) -> Option<Choice> {
+        let is_busy = self.job.as_ref().is_some_and(|job| job.outcome.is_none());
+        let out = self.settings.out(document.graph());
         let place = out.as_ref().map_or_else(
             || "Nothing is written, which shows how fast the graph runs.".to_owned(),
             |out| format!("Writes to {}", out.display()),
         );
-        let browses =
-            ui.add_enabled_ui(!is_busy, |ui| fields(ui, &mut self.runner.settings, &place));
-        let can_start = is_busy || self.show_cautions(ui);
+        let browses = ui.add_enabled_ui(!is_busy, |ui| fields(ui, &mut self.settings, &place));
+        let can_start = is_busy || show_cautions(ui, document);
 
         // The question was about that folder, and no other.
         let is_stale =
             |job: &mut Job| matches!(job.outcome, Some(Outcome::WouldReplace)) && job.out != out;
-        self.runner.job.take_if(is_stale);
-        if let Some(job) = &self.runner.job {
+        self.job.take_if(is_stale);
+        if let Some(job) = &self.job {
             widgets::well().show(ui, |ui| report(ui, job));
         }
-        if self.runner.holds_quit && is_busy {
+        if self.holds_quit && is_busy {
             let look = (theme::colors().warning, Icon::TriangleAlert);
             widgets::message(ui, look, "Stop the run, or let it finish, before you quit.");
         }
-        let pressed = button_row(ui, |ui| buttons(ui, self.runner.job.as_ref(), can_start));
-        pressed.or(browses.inner.then_some(Wish::Browse))
+        let pressed = button_row(ui, |ui| buttons(ui, self.job.as_ref(), can_start));
+        pressed.or(browses.inner.then_some(Choice::Browse))
     }
 }
 
-fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Wish> {
+fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Choice> {
     if let Some(job) = job.filter(|job| job.outcome.is_none()) {
         let stop = |ui: &mut Ui| widgets::labelled_button(ui, Icon::Square, "Stop the run");
         if ui.add_enabled_ui(!job.is_stopping(), stop).inner.clicked() {
             job.stop();
         }
-        return ui.button("Keep editing").clicked().then_some(Wish::Close);
+        return ui.button("Keep editing").clicked().then_some(Choice::Close);
     }
     let overwrite = job.is_some_and(|job| matches!(job.outcome, Some(Outcome::WouldReplace)));
     let label = if overwrite { "Replace it" } else { "Start the run" };
@@ -116,8 +119,8 @@ fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Wish> {
     {
         start.request_focus();
     }
-    let close = ui.button("Close").clicked().then_some(Wish::Close);
-    start.clicked().then_some(Wish::Start { overwrite }).or(close)
+    let close = ui.button("Close").clicked().then_some(Choice::Close);
+    start.clicked().then_some(Choice::Start { overwrite }).or(close)
 }
 
 fn row<T>(ui: &mut Ui, label: &str, help: &str, content: impl FnOnce(&mut Ui) -> T) -> T {

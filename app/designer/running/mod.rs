@@ -9,15 +9,14 @@ mod snippets;
 #[cfg(target_arch = "wasm32")]
 pub use service::Running;
 
-use super::app::Designer;
-use super::files::Picker;
-use super::{IN_BROWSER, theme, widgets};
+use crate::files::{Files, Picker};
+use crate::{IN_BROWSER, theme, widgets};
 use eframe::egui::{Context, Ui};
 use job::Job;
 use lucide_icons::Icon;
 use pasteup_compiler::graph::Graph;
 use pasteup_data::path::resolve;
-use pasteup_document::folder_of;
+use pasteup_document::{Document, folder_of};
 use pasteup_runtime::output::Format;
 use pasteup_runtime::run::Backend;
 use service::Outcome;
@@ -26,14 +25,14 @@ use std::path::{Path, PathBuf};
 /// What `pasteup run` takes as flags.
 #[derive(Clone)]
 struct Settings {
-    /// As it was typed.
+    /// The output folder, as it was typed.
     folder: String,
     format: Format,
     count: u32,
-    /// Or else epochs.
+    /// Whether `count` is of batches, or else of epochs.
     counts_batches: bool,
     backend: Backend,
-    /// The document's.
+    /// Follows [`Document::allows_code`].
     allows_code: bool,
 }
 
@@ -52,7 +51,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// `None` writes nothing. Like any path of a graph, it starts at the graph's folder.
+    /// The output folder, or `None` to write nothing. A relative path starts at the graph's folder.
     fn out(&self, graph: &Graph) -> Option<PathBuf> {
         let folder = Some(self.folder.trim()).filter(|folder| !folder.is_empty())?;
         Some(resolve(&folder_of(graph), Path::new(folder)))
@@ -60,7 +59,7 @@ impl Settings {
 }
 
 #[derive(Default)]
-enum Sheet {
+enum Dialog {
     #[default]
     Closed,
     Run,
@@ -70,7 +69,7 @@ enum Sheet {
 
 #[derive(Default)]
 pub struct Runner {
-    sheet: Sheet,
+    dialog: Dialog,
     settings: Settings,
     /// The run that is going on, or the last one.
     job: Option<Job>,
@@ -80,10 +79,10 @@ pub struct Runner {
 
 impl Runner {
     pub fn is_asking(&self) -> bool {
-        !matches!(self.sheet, Sheet::Closed)
+        !matches!(self.dialog, Dialog::Closed)
     }
 
-    /// Not if it has been told to stop.
+    /// Whether a run is going on that has not been told to stop.
     pub fn is_running(&self) -> bool {
         self.job.as_ref().is_some_and(|job| job.outcome.is_none() && !job.is_stopping())
     }
@@ -95,20 +94,20 @@ impl Runner {
     }
 
     pub fn show_run(&mut self) {
-        (self.sheet, self.holds_quit) = (Sheet::Run, false);
+        (self.dialog, self.holds_quit) = (Dialog::Run, false);
     }
 
     pub fn hold_quit(&mut self) {
-        (self.sheet, self.holds_quit) = (Sheet::Run, true);
+        (self.dialog, self.holds_quit) = (Dialog::Run, true);
     }
 
     pub fn show_export(&mut self) {
-        self.sheet = Sheet::Export(export::Export::default());
+        self.dialog = Dialog::Export(export::Export::default());
     }
 
     /// For the status bar: a run that goes on behind the window, or has ended there.
     pub fn show_status(&mut self, ui: &mut Ui) {
-        let Some(job) = self.job.as_ref().filter(|_| matches!(self.sheet, Sheet::Closed)) else {
+        let Some(job) = self.job.as_ref().filter(|_| matches!(self.dialog, Dialog::Closed)) else {
             return;
         };
         let colors = theme::colors();
@@ -121,52 +120,51 @@ impl Runner {
             self.show_run();
         }
     }
-}
 
-impl Designer {
-    pub(super) fn show_runner(&mut self, ctx: &Context) {
-        self.runner.settings.allows_code = self.document.allows_code();
-        if let Some(job) = &mut self.runner.job {
+    /// Follows the run, and shows the dialog that is open. `files` makes the folder picker.
+    pub fn show(&mut self, ctx: &Context, document: &Document, files: &Files) {
+        self.settings.allows_code = document.allows_code();
+        if let Some(job) = &mut self.job {
             job.update();
         }
-        let sheet = std::mem::take(&mut self.runner.sheet);
-        let before = std::mem::discriminant(&sheet);
-        self.runner.sheet = match sheet {
-            Sheet::Closed => Sheet::Closed,
-            Sheet::Run => self.show_run_form(ctx),
-            Sheet::PickingFolder(picker) => self.pick_run_folder(ctx, picker),
-            Sheet::Export(export) => self.show_export_sheet(ctx, export),
+        let dialog = std::mem::take(&mut self.dialog);
+        let before = std::mem::discriminant(&dialog);
+        self.dialog = match dialog {
+            Dialog::Closed => Dialog::Closed,
+            Dialog::Run => self.show_run_form(ctx, document, files),
+            Dialog::PickingFolder(picker) => self.pick_run_folder(ctx, picker),
+            Dialog::Export(export) => self.show_export_dialog(ctx, document, export),
         };
-        if std::mem::discriminant(&self.runner.sheet) != before {
+        if std::mem::discriminant(&self.dialog) != before {
             ctx.request_repaint();
         }
     }
+}
 
-    /// Says what would make a run fail, or not be what the user means. Returns whether it can start.
-    fn show_cautions(&self, ui: &mut Ui) -> bool {
-        let (colors, graph) = (theme::colors(), self.graph());
-        let error = self.document.checked().problems.iter().find(|problem| problem.is_error());
-        if let Some(error) = error {
-            let text = format!("The graph can't run yet: {error}");
-            widgets::message(ui, (colors.error, Icon::CircleAlert), &text);
-        }
-        let mut warnings = self.document.problems().iter().filter(|problem| !problem.is_error());
-        if let (Some(first), None) = (warnings.next(), error) {
-            let text = match warnings.count() {
-                0 => format!("Warning: {first}"),
-                more => format!("Warning: {first} (and {more} more)"),
-            };
-            widgets::message(ui, theme::problem_look(first), &text);
-        }
-        let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
-        let mut values = arguments.chain(graph.variables.values());
-        if values
+/// Says what would make a run fail, or not be what the user means. Returns whether it can start.
+fn show_cautions(ui: &mut Ui, document: &Document) -> bool {
+    let (colors, graph) = (theme::colors(), document.graph());
+    let error = document.checked().problems.iter().find(|problem| problem.is_error());
+    if let Some(error) = error {
+        let text = format!("The graph can't run yet: {error}");
+        widgets::message(ui, (colors.error, Icon::CircleAlert), &text);
+    }
+    let mut warnings = document.problems().iter().filter(|problem| !problem.is_error());
+    if let (Some(first), None) = (warnings.next(), error) {
+        let text = match warnings.count() {
+            0 => format!("Warning: {first}"),
+            more => format!("Warning: {first} (and {more} more)"),
+        };
+        widgets::message(ui, theme::problem_look(first), &text);
+    }
+    let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
+    let mut values = arguments.chain(graph.variables.values());
+    if values
             .any(|value| matches!(value, pasteup_compiler::graph::Value::Text(text) if text.starts_with("builtin:")))
         {
             let text = "This graph reads the built-in scenes. For your own images, drop their \
                         folder on the window first.";
             widgets::message(ui, (colors.muted, Icon::Info), text);
         }
-        error.is_none()
-    }
+    error.is_none()
 }

@@ -1,8 +1,10 @@
 //! The panel that greets a new user, beside a working example.
 
+use super::Start;
 use crate::action::Actions;
-use crate::app::{Designer, panel_frame};
 use crate::command::Command;
+use crate::context::PanelContext;
+use crate::widgets::panel_frame;
 use crate::{IN_BROWSER, theme, widgets};
 use eframe::egui::containers::panel::PanelState;
 use eframe::egui::{
@@ -16,8 +18,16 @@ use std::path::Path;
 const WIDTH: f32 = 376.0;
 const SHOWN_RECENT: usize = 4;
 
-impl Designer {
-    pub(crate) fn show_start(&mut self, ui: &mut Ui, actions: &mut Actions) {
+impl Start {
+    /// `example` is the one that is open. The gallery waits until it `may_render`.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        context: &PanelContext<'_>,
+        example: Option<&str>,
+        may_render: bool,
+        actions: &mut Actions,
+    ) {
         // As wide as the inspector, so that the canvas stays put when that comes back.
         let inspector = PanelState::load(ui.ctx(), ui.scope_id().with("inspector"));
         let width = inspector.map_or(WIDTH, |panel| panel.size().x);
@@ -25,12 +35,19 @@ impl Designer {
         panel.exact_size(width).show(ui, |ui| {
             ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                 let frame = Frame::new().inner_margin(Margin::symmetric(14, 10));
-                frame.show(ui, |ui| self.fill_start(ui, actions));
+                frame.show(ui, |ui| self.fill(ui, context, example, may_render, actions));
             });
         });
     }
 
-    fn fill_start(&mut self, ui: &mut Ui, actions: &mut Actions) {
+    fn fill(
+        &mut self,
+        ui: &mut Ui,
+        context: &PanelContext<'_>,
+        example: Option<&str>,
+        may_render: bool,
+        actions: &mut Actions,
+    ) {
         ui.horizontal(|ui| {
             ui.heading("Start from your images");
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
@@ -42,14 +59,14 @@ impl Designer {
         widgets::well().show(ui, |ui| {
             ui.take_available_width();
             ui.spacing_mut().item_spacing.y = 8.0;
-            match &self.start.data {
-                Some(data) if own_data(ui, data, actions) => self.start.data = None,
+            match &self.data {
+                Some(data) if own_data(ui, data, actions) => self.data = None,
                 Some(_) => {}
                 None => invitation(ui, actions),
             }
         });
 
-        for (index, file) in self.preferences.recent().take(SHOWN_RECENT).enumerate() {
+        for (index, file) in context.preferences.recent().take(SHOWN_RECENT).enumerate() {
             if index == 0 {
                 widgets::section(ui, "Recent");
             }
@@ -60,9 +77,7 @@ impl Designer {
         }
 
         widgets::section(ui, "Examples");
-        // In a browser it would compete with the first preview, which has only one core.
-        let may_start = !IN_BROWSER || self.viewer.has_answered();
-        if let Some(name) = self.start.gallery.show(ui, self.files.source.example, may_start) {
+        if let Some(name) = self.gallery.show(ui, example, may_render) {
             actions.command(Command::OpenExample(name));
         }
     }

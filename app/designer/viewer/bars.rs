@@ -1,8 +1,8 @@
 //! The controls above and below the open view.
 
 use super::Viewer;
-use super::cursor::View;
 use super::subject::Subject;
+use crate::command::View;
 use crate::preview::{Gallery, Grid};
 use crate::theme;
 use crate::widgets::{self, from_both_ends};

@@ -1,55 +1,8 @@
 //! Which samples are on show.
 
-use lucide_icons::Icon;
+use crate::command::View;
 use pasteup_runtime::preview::{Anchor, Pick, Place};
 use std::ops::Range;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum View {
-    #[default]
-    Batch,
-    Variations,
-    Compare,
-    Pixels,
-    Files,
-    Statistics,
-    Scan,
-}
-
-impl View {
-    pub const ALL: [Self; 7] = [
-        Self::Batch,
-        Self::Variations,
-        Self::Compare,
-        Self::Pixels,
-        Self::Files,
-        Self::Statistics,
-        Self::Scan,
-    ];
-
-    /// Its name, its icon, and what it is for.
-    pub const fn look(self) -> (&'static str, Icon, &'static str) {
-        match self {
-            Self::Batch => {
-                ("Batch", Icon::LayoutGrid, "Samples in the order that a run gives them")
-            }
-            Self::Variations => ("Variations", Icon::Dices, "One file in epoch after epoch"),
-            Self::Compare => ("Compare", Icon::Columns2, "One sample before and after"),
-            Self::Pixels => {
-                ("Pixels", Icon::ScanSearch, "One sample's values, channels and histogram")
-            }
-            Self::Files => ("Files", Icon::FolderSearch, "Browse the data set, or find a file"),
-            Self::Statistics => {
-                ("Statistics", Icon::ChartColumn, "Classes and sizes, before and after")
-            }
-            Self::Scan => ("Scan", Icon::ListChecks, "Broken files and suspect labels"),
-        }
-    }
-
-    pub fn is_grid(self) -> bool {
-        matches!(self, Self::Batch | Self::Variations)
-    }
-}
 
 /// The sample that the cards and the views of one sample show.
 #[derive(Clone, Default, PartialEq)]

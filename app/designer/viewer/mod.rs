@@ -19,59 +19,24 @@ pub use readings::Reading;
 #[cfg(target_arch = "wasm32")]
 pub use scan::Scanning;
 
-use super::action::{Actions, selected_node};
-use super::app::{Designer, panel_frame};
-use super::background::Live;
-use super::command::{Command, Entry, Menu, PLAIN, Shortcuts, entry};
-use super::paste_inspector::{self, LayoutInspector, Opening};
-use super::preview::{Engine, Loupe, Source};
-use super::{theme, widgets};
-use cursor::{Cursor, View};
+use crate::action::{Action, Actions, Opening, Selection, selected_node};
+use crate::background::Live;
+use crate::command::{Command, View, ViewCommand};
+use crate::context::PanelContext;
+use crate::paste_inspector::{self, LayoutInspector};
+use crate::preview::{Engine, Loupe, Source};
+use crate::widgets::panel_frame;
+use crate::{theme, widgets};
+use cursor::Cursor;
 use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
+use pasteup_document::Document;
+use pasteup_ir::error::Problem;
 use pasteup_runtime::preview::{Place, Preview, PreviewSample};
 use pasteup_runtime::run::Backend;
 use samples::{Question, Samples};
 
 const MIN_HEIGHT: f32 = 196.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ViewCommand {
-    Open(View),
-    /// Pins the sample on show, or lets it go.
-    Pin,
-    Maximise,
-    /// Opens the layout inspector, or closes it.
-    InspectLayout,
-    /// Starts a scan, and shows it.
-    Scan,
-}
-
-const fn opens(view: View, label: &'static str, shortcuts: Shortcuts) -> Entry {
-    entry(Command::View(ViewCommand::Open(view)), label, view.look().1, (Menu::View, 3), shortcuts)
-}
-
-#[rustfmt::skip]
-pub const ENTRIES: &[Entry] = &[
-    opens(View::Batch, "Show the batch", &[(PLAIN, Key::Num1)]),
-    opens(View::Variations, "Show variations", &[(PLAIN, Key::Num2)]),
-    opens(View::Compare, "Compare before and after", &[(PLAIN, Key::Num3)]),
-    opens(View::Pixels, "Show pixels and histogram", &[(PLAIN, Key::Num4)]),
-    opens(View::Files, "Find a file in the data set", &[(PLAIN, Key::Num5)]),
-    opens(View::Statistics, "Show statistics", &[(PLAIN, Key::Num6)]),
-    opens(View::Scan, "Show broken files", &[(PLAIN, Key::Num7)]),
-    entry(scan::START, "Scan the data set", Icon::ListChecks, (Menu::Run, 0), &[]),
-    entry(Command::View(ViewCommand::Pin), "Pin or unpin the sample", Icon::Pin, (Menu::View, 4), &[(PLAIN, Key::P)]),
-    entry(Command::View(ViewCommand::Maximise), "Maximise the preview", Icon::Maximize2, (Menu::View, 4), &[(PLAIN, Key::V)]),
-    entry(Command::View(ViewCommand::InspectLayout), "Inspect layout", Icon::LayoutDashboard, (Menu::View, 4), &[(PLAIN, Key::I)]),
-];
-
-/// What can be done with the pointer, and how.
-pub const GESTURES: &[(&str, &str)] = &[
-    ("Look closer at a sample", "Double-click its tile"),
-    ("Zoom to pixel values", "Turn the wheel over the picture, or double-click it"),
-    ("Step through samples", "Left and Right, with the pointer on the preview"),
-];
 
 pub struct Viewer {
     source: Source,
@@ -142,7 +107,7 @@ impl Viewer {
         self.readings.in_sight = nodes;
     }
 
-    /// The one that the user chose, which need not work.
+    /// The back end that the user chose, which need not work.
     pub fn backend(&self) -> Backend {
         self.backends.chosen
     }
@@ -266,77 +231,73 @@ impl Viewer {
             (_, None) => {}
         }
     }
-}
 
-impl Designer {
     /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
-    pub fn wait_for_preview(&mut self) -> Option<&Preview> {
-        self.take_data_problems(true);
-        let viewer = &mut self.viewer;
-        viewer.backends.wait();
-        viewer.compare.wait();
-        viewer.loupe.wait();
-        viewer.files.wait();
-        viewer.statistics.receive(true);
-        viewer.samples.receive(true);
-        viewer.readings.receive(true);
-        match &mut viewer.layout {
+    pub fn wait(&mut self) -> Option<&Preview> {
+        self.backends.wait();
+        self.compare.wait();
+        self.loupe.wait();
+        self.files.wait();
+        self.statistics.receive(true);
+        self.samples.receive(true);
+        self.readings.receive(true);
+        match &mut self.layout {
             Some(layout) => layout.wait(),
-            None => viewer.samples.answer().map(|(_, samples)| &samples.gallery.preview),
+            None => self.samples.answer().map(|(_, samples)| &samples.gallery.preview),
         }
     }
 
-    /// It may be called again after an edit, so that the new preview needn't wait for the next frame.
-    pub(super) fn update_viewer(&mut self, ctx: &Context) {
-        let viewer = &mut self.viewer;
-        viewer.layout.take_if(|layout| !layout.stays_open(selected_node(&self.selection)));
-        viewer.is_maximised &= !self.debugger.is_open();
-        let is_shown = viewer.layout.is_none() && !self.debugger.is_open();
-        viewer.is_pointed_at &= is_shown;
-        viewer.samples.receive(false);
-        viewer.scanner.update(&self.document);
-        let revision = Some(self.document.revision());
-        if std::mem::replace(&mut viewer.revision, revision) != revision {
-            viewer.source.set_graph(self.document.graph(), self.document.allows_code());
+    /// Takes in replies, and asks for what the document now needs.
+    pub fn update(
+        &mut self,
+        ctx: &Context,
+        document: &Document,
+        selection: &Selection,
+        is_debugging: bool,
+    ) {
+        self.layout.take_if(|layout| !layout.stays_open(selected_node(selection)));
+        self.is_maximised &= !is_debugging;
+        let is_shown = self.layout.is_none() && !is_debugging;
+        self.is_pointed_at &= is_shown;
+        self.samples.receive(false);
+        self.scanner.update(document);
+        let revision = Some(document.revision());
+        if std::mem::replace(&mut self.revision, revision) != revision {
+            self.source.set_graph(document.graph(), document.allows_code());
             // Any other edit may have changed the selection too, and with it the wire.
             let is_dragging = is_shown && ctx.dragged_id().is_some();
-            if let Some(last) = viewer.samples.worker.latest().filter(|_| is_dragging) {
-                let question = Question { source: viewer.source.clone(), ..last.clone() };
-                viewer.samples.worker.ask(ctx, question);
+            if let Some(last) = self.samples.worker.latest().filter(|_| is_dragging) {
+                let question = Question { source: self.source.clone(), ..last.clone() };
+                self.samples.worker.ask(ctx, question);
             }
         }
-        viewer.readings.receive(false);
+        self.readings.receive(false);
         // The panel may be yet to ask for this graph.
-        let is_asked =
-            viewer.samples.worker.latest().is_some_and(|last| last.source == viewer.source);
-        let is_waiting = is_shown && !is_asked && viewer.has_subject;
-        if viewer.is_calm() && !is_waiting && !viewer.covers_canvas() {
-            viewer.readings.ask(ctx, &viewer.source, viewer.cursor.pick());
+        let is_asked = self.samples.worker.latest().is_some_and(|last| last.source == self.source);
+        let is_waiting = is_shown && !is_asked && self.has_subject;
+        if self.is_calm() && !is_waiting && !self.covers_canvas() {
+            self.readings.ask(ctx, &self.source, self.cursor.pick());
         }
-        if viewer.is_calm() && !is_waiting {
-            viewer.readers.ask(ctx, &viewer.source);
-        }
-        if self.take_data_problems(false) {
-            ctx.request_repaint();
+        if self.is_calm() && !is_waiting {
+            self.readers.ask(ctx, &self.source);
         }
     }
 
-    /// Returns whether any news has come.
-    fn take_data_problems(&mut self, wait: bool) -> bool {
-        let problems = self.viewer.readers.receive(&self.viewer.source, wait);
-        problems.map(|problems| self.document.set_data_problems(problems)).is_some()
+    /// The problems that the readers have found in their data, if new ones have come.
+    pub fn take_data_problems(&mut self, wait: bool) -> Option<Vec<Problem>> {
+        self.readers.receive(&self.source, wait)
     }
 
     /// Takes a panel below the canvas, or all of its room.
-    pub(super) fn show_viewer(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let Self { viewer, document, selection, .. } = self;
-        if let Some(layout) = &mut viewer.layout {
-            return layout.show(ui, document, &viewer.source, actions);
+    pub fn show(&mut self, ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
+        let PanelContext { document, selection, .. } = *context;
+        if let Some(layout) = &mut self.layout {
+            return layout.show(ui, document, &self.source, actions);
         }
-        let is_maximised = viewer.is_maximised;
+        let is_maximised = self.is_maximised;
         let show = |ui: &mut Ui| {
-            viewer.take_panel_keys(ui.ctx());
-            viewer.show_panel(ui, document, selection, actions);
+            self.take_panel_keys(ui.ctx());
+            self.show_panel(ui, document, selection, actions);
         };
         if is_maximised {
             CentralPanel::no_frame().frame(panel_frame(12, 8)).show(ui, show);
@@ -351,46 +312,54 @@ impl Designer {
             .show(ui, show);
     }
 
-    pub(super) fn inspect_layout(&mut self, ctx: &Context, opening: Opening) {
-        self.selection = vec![opening.node.clone()];
-        self.viewer.layout = Some(LayoutInspector::open(ctx, opening));
+    pub fn inspect_layout(&mut self, ctx: &Context, opening: Opening) {
+        self.layout = Some(LayoutInspector::open(ctx, opening));
     }
 
-    pub(super) fn can_view(&self, command: ViewCommand) -> bool {
+    pub fn can_run(
+        &self,
+        command: ViewCommand,
+        document: &Document,
+        selection: &Selection,
+        is_debugging: bool,
+    ) -> bool {
         match command {
             ViewCommand::InspectLayout => {
-                paste_inspector::candidate(self.graph(), &self.selection).is_some()
+                paste_inspector::candidate(document.graph(), selection).is_some()
             }
-            ViewCommand::Pin => self.viewer.can_pin(),
-            ViewCommand::Open(_) | ViewCommand::Scan | ViewCommand::Maximise => {
-                !self.debugger.is_open()
-            }
+            ViewCommand::Pin => self.can_pin(),
+            ViewCommand::Open(_) | ViewCommand::Scan | ViewCommand::Maximise => !is_debugging,
         }
     }
 
-    pub(super) fn run_view(&mut self, ctx: &Context, command: ViewCommand) {
-        let viewer = &mut self.viewer;
+    /// Returns an action for the shell, if the command needs one.
+    pub fn run(
+        &mut self,
+        ctx: &Context,
+        command: ViewCommand,
+        document: &Document,
+        selection: &Selection,
+    ) -> Option<Action> {
         match command {
             ViewCommand::Open(view) => {
-                viewer.layout = None;
-                viewer.open(view);
+                self.layout = None;
+                self.open(view);
             }
             ViewCommand::Scan => {
-                viewer.scanner.start(ctx, &self.document);
-                self.run_view(ctx, ViewCommand::Open(View::Scan));
+                self.scanner.start(ctx, document);
+                self.layout = None;
+                self.open(View::Scan);
             }
-            ViewCommand::Pin => viewer.toggle_pin(),
-            ViewCommand::Maximise => viewer.is_maximised ^= true,
-            ViewCommand::InspectLayout if viewer.layout.is_some() => viewer.layout = None,
+            ViewCommand::Pin => self.toggle_pin(),
+            ViewCommand::Maximise => self.is_maximised ^= true,
+            ViewCommand::InspectLayout if self.layout.is_some() => self.layout = None,
             ViewCommand::InspectLayout => {
-                let shown = viewer.sample_on_show().map(PreviewSample::place);
-                let Place { epoch, number } = shown.unwrap_or(viewer.cursor.place);
-                if let Some(node) =
-                    paste_inspector::candidate(self.graph(), &self.selection).cloned()
-                {
-                    self.inspect_layout(ctx, Opening { node, epoch, sample: number });
-                }
+                let shown = self.sample_on_show().map(PreviewSample::place);
+                let Place { epoch, number } = shown.unwrap_or(self.cursor.place);
+                let node = paste_inspector::candidate(document.graph(), selection)?.clone();
+                return Some(Action::InspectLayout(Opening { node, epoch, sample: number }));
             }
         }
+        None
     }
 }

@@ -1,13 +1,12 @@
 //! The viewer's panel: a bar on top, the views down the side, and a footer under the one that is open.
 
-use super::cursor::View;
 use super::samples::{Question, Samples};
 use super::subject::Subject;
 use super::{Viewer, draws, scan};
-use crate::action::{Action, Actions, Selection, selected_node};
-use crate::paste_inspector::{self, Opening};
+use crate::action::{Action, Actions, Opening, Selection, selected_node};
+use crate::command::View;
 use crate::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
-use crate::{theme, widgets};
+use crate::{paste_inspector, theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use pasteup_document::Document;
 use pasteup_runtime::preview::{Place, PreviewSample};

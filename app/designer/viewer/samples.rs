@@ -1,6 +1,6 @@
 //! The samples that the user is waiting to see.
 
-use super::cursor::View;
+use crate::command::View;
 use crate::preview::queries::Page;
 use crate::preview::{Gallery, Source};
 use eframe::egui::Context;

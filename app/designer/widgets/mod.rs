@@ -2,13 +2,15 @@
 
 mod dialog;
 mod fields;
+mod frames;
 mod search;
 
 pub use dialog::{button_row, dialog, question_bar, wide_dialog};
 pub use fields::{NumberField, TextField, switch};
+pub use frames::{floating, panel_frame, style_menu, submenu};
 pub use search::search_field;
 
-use super::theme;
+use crate::theme;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
     Align, Align2, Atom, Button, Color32, FontId, Frame, Galley, Label, Layout, Painter, Popup,

@@ -8,9 +8,8 @@ mod work;
 #[cfg(target_arch = "wasm32")]
 pub use work::Scanning;
 
-use super::ViewCommand;
 use crate::action::Actions;
-use crate::command::Command;
+use crate::command::{Command, ViewCommand};
 use crate::theme;
 use crate::widgets::{self, counted};
 use eframe::egui::{Color32, Context, Label, ProgressBar, RichText, ScrollArea, Ui, vec2};

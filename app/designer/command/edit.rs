@@ -1,4 +1,4 @@
-//! The commands of editing, and its gestures in words.
+//! The commands that edit the graph and move the canvas.
 
 use crate::command::{CTRL, CTRL_SHIFT, Command, Entry, Menu, PLAIN, Shortcuts, entry};
 use eframe::egui::Key;
@@ -65,17 +65,4 @@ pub const ENTRIES: &[Entry] = &[
     edit(EditCommand::ToggleThumbnails, "Show or hide thumbnails", Icon::Image, (Menu::View, 1), &[(PLAIN, Key::T)]),
     edit(EditCommand::ToggleMinimap, "Show or hide the minimap", Icon::Map, (Menu::View, 1), &[]),
     edit(EditCommand::ShowProblems, "Go to next problem", Icon::CircleAlert, (Menu::View, 1), &[(CTRL_SHIFT, Key::M)]),
-];
-
-/// What the user wants, and how to do it.
-pub const GESTURES: &[(&str, &str)] = &[
-    ("Pan", "Drag the canvas, or scroll with two fingers"),
-    ("Zoom", "Turn the wheel, or pinch"),
-    ("Select several", "Shift-drag a box, or Shift-click"),
-    ("Wire", "Drag from a port to a socket or a node"),
-    ("Unplug", "Drag a wire out of its socket"),
-    ("Add a node", "Right-click the canvas"),
-    ("Add one that fits", "Drop a wire on the canvas"),
-    ("Insert into a chain", "Drop a node on a wire, or click its +"),
-    ("Make a number random", "Click the button behind it"),
 ];

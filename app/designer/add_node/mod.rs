@@ -1,35 +1,21 @@
 //! The searchable list from which nodes are added.
 
-use super::editor::search::{Found, Matches, matches};
-use super::{theme, widgets};
+pub mod search;
+
+use crate::action::Placement;
+use crate::{theme, widgets};
 use eframe::egui::{
-    Align2, Area, Color32, Context, Frame, Id, Modal, Order, Pos2, Rect, Response, RichText, Role,
+    Align2, Area, Color32, Context, Frame, Id, Modal, Order, Rect, Response, RichText, Role,
     ScrollArea, Sense, Ui, vec2,
 };
 use pasteup_compiler::aliases::Alias;
 use pasteup_compiler::schema::{Carries, Category};
 use pasteup_document::Document;
-use pasteup_document::wiring::{self, Link, Socket};
+use pasteup_document::wiring::{self, Socket};
+use search::{Found, Matches, matches};
 
 const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;
-
-/// With both a wire and a socket, the node goes between them.
-#[derive(Default)]
-pub struct Placement {
-    /// Where on the screen the node is wanted.
-    pub pointer: Option<Pos2>,
-    /// What to feed it, if it can take that.
-    pub wire: Option<String>,
-    /// What it is to feed.
-    pub socket: Option<Socket>,
-}
-
-impl Placement {
-    pub fn on(link: &Link) -> Self {
-        Self { pointer: None, wire: Some(link.wire.clone()), socket: Some(link.socket.clone()) }
-    }
-}
 
 pub struct AddNodePopup {
     pub placement: Placement,

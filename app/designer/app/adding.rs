@@ -1,9 +1,8 @@
 //! New nodes, frames and notes: how they are wired, and where they go.
 
-use super::search::Found;
-use crate::action::{Action, Actions};
-use crate::add_node::Placement;
-use crate::app::Designer;
+use super::Designer;
+use crate::action::{Action, Actions, Placement};
+use crate::add_node::search::Found;
 use crate::canvas::placing::{self, COLUMN_GAP, snapped};
 use crate::canvas::{COLORS, Scene, TITLE_HEIGHT};
 use crate::inspector::{as_number, tidy};

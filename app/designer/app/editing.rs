@@ -1,29 +1,22 @@
-//! Editing the graph: the canvas, the inspector, and their commands.
+//! Carries out edits and the commands of editing.
 
-mod adding;
-mod clipboard;
-mod commands;
-pub mod search;
-
-pub use commands::{ENTRIES, EditCommand, GESTURES};
-
-use super::action::{Actions, selected_node};
-use super::add_node::{AddNodePopup, Placement};
-use super::app::{Designer, panel_frame};
-use super::canvas::{self, Canvas, Surroundings, placing};
-use super::command::Command;
-use super::inspector::Inspector;
-use super::theme;
-use eframe::egui::{CentralPanel, Context, Frame, Panel, Ui};
+use super::Designer;
+use crate::action::{Actions, Placement, selected_node};
+use crate::add_node::AddNodePopup;
+use crate::canvas::{self, Canvas, placing};
+use crate::command::EditCommand;
+use crate::inspector::Inspector;
+use eframe::egui::Context;
 use pasteup_document::{Edit, GestureId, OUTPUTS, is_node_key, remark};
 
 const ZOOM_STEP: f32 = 1.25;
 
+/// The panels in which the graph is edited.
 #[derive(Default)]
 pub struct Editor {
-    canvas: Canvas,
-    inspector: Inspector,
-    add_node: Option<AddNodePopup>,
+    pub canvas: Canvas,
+    pub inspector: Inspector,
+    pub add_node: Option<AddNodePopup>,
 }
 
 impl Editor {
@@ -34,42 +27,6 @@ impl Editor {
 }
 
 impl Designer {
-    pub(super) fn show_inspector(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        let width = ui.available_width();
-        Panel::right("inspector")
-            .frame(panel_frame(0, 0))
-            .resizable(true)
-            .default_size(376.0)
-            .size_range(350.0..=(width * 0.5).max(376.0))
-            .show(ui, |ui| {
-                self.editor.inspector.show(ui, &self.document, &self.selection, actions)
-            });
-    }
-
-    pub(super) fn show_canvas(&mut self, ui: &mut Ui, actions: &mut Actions) {
-        // Out of the designer for a moment, so that it can read the rest.
-        let mut canvas = std::mem::take(&mut self.editor.canvas);
-        let around = Surroundings {
-            document: &self.document,
-            selection: &self.selection,
-            viewer: &self.viewer,
-            debugger: &self.debugger,
-            is_enabled: &|command: Command| self.is_enabled(command),
-        };
-        let panel = CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas));
-        let shown = panel.show(ui, |ui| {
-            let report = canvas.show(ui, &around, actions);
-            canvas::tools::show(ui, &canvas, &around, actions);
-            report
-        });
-        self.editor.canvas = canvas;
-        self.viewer.set_nodes_in_sight(shown.inner.nodes_in_sight);
-        if let Some(node) = shown.inner.toggled_breakpoint {
-            self.debugger.toggle_breakpoint(&node);
-            ui.ctx().request_repaint();
-        }
-    }
-
     pub(super) fn show_editor_popups(&mut self, ctx: &Context, actions: &mut Actions) {
         let Some(mut popup) = self.editor.add_node.take() else {
             return self.take_clipboard_events(ctx, actions);
@@ -85,7 +42,7 @@ impl Designer {
         self.select_and_reveal(vec![key]);
     }
 
-    fn select_and_reveal(&mut self, keys: Vec<String>) {
+    pub(super) fn select_and_reveal(&mut self, keys: Vec<String>) {
         self.editor.canvas.reveal(&self.document, &keys);
         self.selection = keys;
     }
@@ -145,7 +102,7 @@ impl Designer {
             Undo => self.document.undo(),
             Redo => self.document.redo(),
             Cut | Copy => self.copy(ctx, command == Cut),
-            Paste => clipboard::ask_for_text(ctx),
+            Paste => super::clipboard::ask_for_text(ctx),
             Duplicate => self.duplicate(ctx),
             AddNode => self.offer_nodes(Placement::default()),
             AddFrame => self.add_frame(ctx),

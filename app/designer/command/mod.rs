@@ -1,9 +1,14 @@
-//! The one list behind menus, buttons and shortcuts. Each part of the window adds its own entries.
+//! The one list behind menus, buttons and shortcuts.
 
-use super::debugger::{self, DebugCommand};
-use super::desktop_or_browser as either;
-use super::editor::{self, EditCommand};
-use super::viewer::{self, ViewCommand};
+mod debug;
+mod edit;
+mod view;
+
+pub use debug::DebugCommand;
+pub use edit::EditCommand;
+pub use view::{View, ViewCommand};
+
+use crate::desktop_or_browser as either;
 use eframe::egui::{Context, Key, KeyboardShortcut, Modifiers, ThemePreference};
 use lucide_icons::Icon;
 
@@ -11,7 +16,7 @@ use lucide_icons::Icon;
 pub enum Command {
     New,
     Open,
-    /// By its place in the list.
+    /// Holds an index into the recent graphs.
     OpenRecent(usize),
     OpenExample(&'static str),
     OpenData,
@@ -108,7 +113,7 @@ const ENTRIES: &[Entry] = &[
 
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
     let lacking: &[Command] = either(&[Command::CopyLink], &[Command::SaveAs, Command::Quit]);
-    let all = [ENTRIES, editor::ENTRIES, viewer::ENTRIES, debugger::ENTRIES].into_iter().flatten();
+    let all = [ENTRIES, edit::ENTRIES, view::ENTRIES, debug::ENTRIES].into_iter().flatten();
     all.filter(|entry| !lacking.contains(&entry.command))
 }
 
@@ -143,8 +148,8 @@ impl Command {
         // egui ignores an extra Shift or Alt, so the shortcuts with those are tried first.
         shortcuts.sort_by_key(|(_, (modifiers, _))| (!modifiers.alt, !modifiers.shift));
         let found = shortcuts.into_iter().find(|&(command, (modifiers, key))| {
-            let is_windows = ENTRIES.iter().any(|entry| entry.command == command);
-            let always = is_windows || (Key::F3..=Key::F12).contains(&key);
+            let is_global = ENTRIES.iter().any(|entry| entry.command == command);
+            let always = is_global || (Key::F3..=Key::F12).contains(&key);
             let taken = typing || (focused && key == Key::Space);
             (always || !taken) && ctx.input_mut(|input| input.consume_key(modifiers, key))
         });

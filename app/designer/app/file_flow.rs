@@ -1,11 +1,9 @@
-//! From a wish to open, save or quit, through the questions on its way, to doing it.
+//! Opening, saving and quitting, with the questions that keep work from being lost.
 
-use super::questions::{self, Offer, Verdict};
-use super::recovery::Orphan;
-use super::watch::Watched;
-use super::{Answer, PathTarget, Picker, Source, Wanted};
-use crate::action::Actions;
-use crate::app::Designer;
+use super::Designer;
+use crate::action::{Actions, PathTarget};
+use crate::files::questions::{self, Offer, Verdict};
+use crate::files::{Answer, Intent, Orphan, Purpose, Source, Stage, Wanted, Watched};
 use crate::{IN_BROWSER, platform};
 use eframe::egui::{Context, ViewportCommand};
 use pasteup_compiler::graph::Graph;
@@ -13,44 +11,6 @@ use pasteup_document::{Edit, path_value};
 use pasteup_ir::error::Result;
 use pasteup_runtime::recognize::LABEL_SUFFIXES;
 use std::path::{Path, PathBuf};
-
-pub enum Intent {
-    New,
-    Open,
-    OpenFile(PathBuf),
-    OpenExample(&'static str),
-    #[cfg(target_arch = "wasm32")]
-    OpenLink(Box<Graph>),
-    OpenData,
-    OpenLabels,
-    Reload,
-    Restore(Box<Orphan>),
-    Save,
-    SaveAs,
-    /// Saves, and then shows how to run the file.
-    Export,
-    ShowExport,
-    Quit,
-}
-
-pub enum Purpose {
-    Open,
-    Data,
-    /// With what the user wanted when saving came up.
-    Save(Option<Intent>),
-    Fill(PathTarget),
-}
-
-#[derive(Default)]
-pub enum Stage {
-    #[default]
-    Idle,
-    Requested(Intent),
-    AskingToSave(Intent),
-    AskingToOverwrite(PathBuf, Option<Intent>),
-    Picking(Box<Picker>, Purpose),
-    Quitting,
-}
 
 impl Designer {
     /// Turns a closing of the window that would lose something into a question.
@@ -64,7 +24,7 @@ impl Designer {
         }
     }
 
-    pub(crate) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
+    pub(super) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
         self.hold_window_open(ctx);
         let stage = std::mem::take(&mut self.files.stage);
         let before = std::mem::discriminant(&stage);

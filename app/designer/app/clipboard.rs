@@ -1,10 +1,9 @@
 //! Cutting, copying, pasting and duplicating. The system's clipboard holds RON text.
 
-use super::EditCommand;
+use super::Designer;
 use crate::action::Actions;
-use crate::app::Designer;
 use crate::canvas::{self, Scene, placing};
-use crate::command::Command;
+use crate::command::{Command, EditCommand};
 use eframe::egui::{Context, Event, Pos2, Rect, ViewportCommand};
 use pasteup_compiler::graph::Graph;
 use pasteup_document::{Document, Edit, fragment};

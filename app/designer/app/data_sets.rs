@@ -1,0 +1,64 @@
+//! Opens the data sets that the user drops or picks.
+
+use super::Designer;
+use crate::files::Intent;
+use crate::start::retarget;
+use eframe::egui::Context;
+use pasteup_document::name_of;
+use pasteup_runtime::recognize::{DataSet, Found};
+
+impl Designer {
+    /// Opens what is dropped on the window, once it is recognised and no dialog `is_asking`.
+    pub(super) fn take_drops(&mut self, ctx: &Context, is_asking: bool) {
+        let Some(found) = self.start.take_found(ctx, self.document.graph(), is_asking) else {
+            return;
+        };
+        self.refusal = None;
+        match found {
+            Ok(Found::Graph(file)) => self.files.request(Intent::OpenFile(file)),
+            Ok(Found::Data(data)) => {
+                let starter = retarget::starter(data.reader.labels);
+                (self.start.data, self.start.unpaired) = (Some(data), None);
+                if !self.point_at_data(ctx) {
+                    self.files.request(Intent::OpenExample(starter));
+                }
+            }
+            Ok(Found::AlreadyRead(path)) => {
+                self.tell(ctx, format!("Now reading “{}”.", name_of(&path)));
+            }
+            Ok(Found::Unpaired(file)) => {
+                self.refusal = Some(format!(
+                    "The images of “{}” are not with it. Drop or open their folder next.",
+                    name_of(&file)
+                ));
+                self.start.unpaired = Some(file);
+            }
+            Err(reason) => self.refusal = Some(reason),
+        }
+        ctx.request_repaint();
+    }
+
+    pub(super) fn bring_data_to_example(&mut self, ctx: &Context) {
+        if !self.point_at_data(ctx)
+            && let Some(DataSet { name, .. }) = &self.start.data
+        {
+            let text =
+                format!("This example doesn't fit “{name}”, so it reads the built-in scenes.");
+            self.tell(ctx, text);
+        }
+    }
+
+    /// Returns whether the open graph fits the user's data.
+    fn point_at_data(&mut self, ctx: &Context) -> bool {
+        let Some(DataSet { reader, name, summary }) = &self.start.data else { return false };
+        let Some(edit) = retarget::edit(&self.document, reader) else { return false };
+        let text = format!("Now reading “{name}”: {summary}.");
+        let source = &self.files.source;
+        let is_untouched = source.example.is_some()
+            && (!self.is_unsaved() || source.only_pointed.as_ref() == Some(self.graph()));
+        self.edit(ctx, edit);
+        self.files.source.only_pointed = is_untouched.then(|| self.graph().clone());
+        self.tell(ctx, text);
+        true
+    }
+}
