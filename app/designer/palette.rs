@@ -9,10 +9,13 @@ use eframe::egui::{
     Align2, Area, Context, Event, Frame, Id, Modal, Order, Response, Role, ScrollArea, Sense, Ui,
     vec2,
 };
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
 use lucide_icons::Icon;
 use pasteup_assets::EXAMPLES;
 use pasteup_document::name_of;
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 const WIDTH: f32 = 520.0;
 const ROW: f32 = 30.0;
@@ -182,35 +185,15 @@ fn row(ui: &mut Ui, item: &Item, is_highlighted: bool) -> Response {
     response
 }
 
-/// How well `label` matches, if it has the query's letters in their order. Runs of letters and the
-/// starts of words count most, and among equals the shorter label.
-fn score(query: &str, label: &str) -> Option<i32> {
-    let label: Vec<char> = label.to_lowercase().chars().collect();
-    let starts_word = |at: usize| {
-        at.checked_sub(1)
-            .and_then(|before| label.get(before))
-            .is_none_or(|before| !before.is_alphanumeric())
-    };
-    // For each place at which the last letter could be, the best score of getting there.
-    let mut ways: Option<Vec<(usize, i32)>> = None;
-    for wanted in query.to_lowercase().chars().filter(|letter| !letter.is_whitespace()) {
-        let places = label.iter().enumerate().filter(|&(_, &letter)| letter == wanted);
-        let reach = |(at, _): (usize, _)| {
-            let so_far = match &ways {
-                None => i32::from(at == 0),
-                Some(ways) => {
-                    let before = ways.iter().filter(|(last, _)| *last < at);
-                    before
-                        .map(|&(last, score)| score + if last + 1 == at { 4 } else { -1 })
-                        .max()?
-                }
-            };
-            Some((at, so_far + if starts_word(at) { 5 } else { 0 }))
-        };
-        ways = Some(places.filter_map(reach).collect());
-    }
-    let Some(ways) = ways else { return Some(0) };
-    ways.into_iter().map(|(_, score)| score * 100 - label.len().min(99) as i32).max()
+/// How well `label` matches, if it has the query's letters in their order. Among equals the shorter
+/// label wins, but an empty query keeps the list's order.
+fn score(query: &str, label: &str) -> Option<(i64, Reverse<usize>)> {
+    static MATCHER: LazyLock<SkimMatcherV2> =
+        LazyLock::new(|| SkimMatcherV2::default().respect_case());
+    let query: String = query.to_lowercase().split_whitespace().collect();
+    let len = if query.is_empty() { 0 } else { label.len() };
+    // Case is folded here, as the matcher would fold only ASCII's.
+    Some((MATCHER.fuzzy_match(&label.to_lowercase(), &query)?, Reverse(len)))
 }
 
 #[cfg(test)]
