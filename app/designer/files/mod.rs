@@ -9,6 +9,8 @@ mod picker;
 pub mod questions;
 mod recovery;
 mod stage;
+#[cfg(not(target_arch = "wasm32"))]
+mod system_dialog;
 mod wanted;
 mod watch;
 

@@ -2,6 +2,7 @@
 
 use super::listing::Listing;
 use super::questions::{Verdict, ask_to_replace};
+use super::system_dialog;
 use super::wanted::{Answer, Kind, Wanted};
 use crate::background::{Poll, Task};
 use crate::theme;
@@ -11,11 +12,6 @@ use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
 use pasteup_data::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
-use std::time::Duration;
-use web_time::Instant;
-
-/// rfd reports a missing dialog as a cancelled one. Nobody cancels this fast.
-const NEVER_SHOWN: Duration = Duration::from_millis(400);
 
 impl Wanted {
     fn verb(&self) -> &'static str {
@@ -67,7 +63,7 @@ impl Wanted {
 pub struct Picker {
     wanted: Wanted,
     folder: PathBuf,
-    /// The system's dialog, while it is open. It ends without an answer if it could not be shown.
+    /// The system's dialog, while it is open. It ends without an answer if the system has none.
     system: Option<Task<Option<PathBuf>>>,
     typed: String,
     listing: Listing,
@@ -80,10 +76,8 @@ impl Picker {
         let system = (!typed_only).then(|| {
             let (wanted, folder) = (wanted.clone(), folder.clone());
             Task::spawn(ctx, "file dialog", async move |mailbox| {
-                let started = Instant::now();
-                let picked = wanted.ask_system(&folder);
-                if picked.is_some() || started.elapsed() > NEVER_SHOWN {
-                    mailbox.send(picked);
+                if system_dialog::is_available().await {
+                    mailbox.send(wanted.ask_system(&folder));
                 }
             })
         });
