@@ -24,6 +24,11 @@ const FORMATS: [(Format, &str, &str); 4] = [
     (Format::Yolo, "YOLO", "An augmented data set: pictures, label files and a data.yaml."),
 ];
 
+const ON_ERROR: [(bool, &str, &str); 2] = [
+    (false, "Stop", "The first bad sample, such as a broken file, ends the run."),
+    (true, "Skip", "The next good sample takes a bad one's place, marked as padding."),
+];
+
 enum Choice {
     Browse,
     Start { overwrite: bool },
@@ -184,6 +189,14 @@ fn fields(ui: &mut Ui, settings: &mut Settings, place: &str) -> bool {
             }
         }
     });
+    let help = ON_ERROR[usize::from(settings.skips_errors)].2;
+    row(ui, "On error", help, |ui| {
+        for (skips, label, help) in ON_ERROR {
+            if widgets::toggle(ui, settings.skips_errors == skips, label, help) {
+                settings.skips_errors = skips;
+            }
+        }
+    });
     browses
 }
 
@@ -206,12 +219,16 @@ pub fn verdict(job: &Job) -> ((Color32, Icon), String) {
     let samples = counted(done.samples as usize, "sample");
     let out = if IN_BROWSER { (done.samples > 0).then(|| ARCHIVE.into()) } else { job.out.clone() };
     let place = out.map_or_else(String::new, |out| format!(" in {}", out.display()));
+    let skipped = match done.skipped {
+        0 => String::new(),
+        count => format!(" Skipped {}.", counted(count as usize, "bad file")),
+    };
     match &job.outcome {
         Some(Outcome::Finished) => {
-            ((colors.good, Icon::CircleCheck), format!("Done: {samples}{place}."))
+            ((colors.good, Icon::CircleCheck), format!("Done: {samples}{place}.{skipped}"))
         }
         Some(Outcome::Stopped) => {
-            ((colors.warning, Icon::Square), format!("Stopped with {samples}{place}."))
+            ((colors.warning, Icon::Square), format!("Stopped with {samples}{place}.{skipped}"))
         }
         Some(Outcome::WouldReplace) => {
             ((colors.warning, Icon::TriangleAlert), "The folder holds an earlier run.".to_owned())

@@ -22,10 +22,19 @@ pub struct Job {
 
 impl Job {
     pub fn start(ctx: &Context, graph: &Graph, settings: &Settings, overwrite: bool) -> Self {
-        let Settings { format, count, counts_batches, backend, allows_code, .. } = *settings;
+        let Settings { format, count, counts_batches, backend, skips_errors, allows_code, .. } =
+            *settings;
         let (setup, out) =
             (Setup { graph: graph.clone(), backend, allows_code }, settings.out(graph));
-        let running = Running { setup, format, count, counts_batches, out: out.clone(), overwrite };
+        let running = Running {
+            setup,
+            format,
+            count,
+            counts_batches,
+            skips_errors,
+            out: out.clone(),
+            overwrite,
+        };
         let remote = Remote::start(ctx, running, |_, message| message);
         let (is_stopping, elapsed) = Default::default();
         Self { remote, is_stopping, out, progress: None, elapsed, outcome: None }

@@ -32,6 +32,8 @@ struct Settings {
     /// Whether `count` is of batches, or else of epochs.
     counts_batches: bool,
     backend: Backend,
+    /// Whether bad samples are skipped, or else end the run.
+    skips_errors: bool,
     /// Follows [`Document::allows_code`].
     allows_code: bool,
 }
@@ -45,6 +47,7 @@ impl Default for Settings {
             count: 1,
             counts_batches: IN_BROWSER,
             backend,
+            skips_errors: false,
             allows_code: false,
         }
     }

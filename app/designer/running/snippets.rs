@@ -34,7 +34,7 @@ impl Call<'_> {
         }
     }
 
-    /// Those that differ from the defaults, apart from where and how to write.
+    /// The flags that differ from the defaults, apart from `--out` and `--format`.
     fn flags(&self) -> Vec<String> {
         let Settings { count, counts_batches, backend, .. } = *self.settings;
         let mut flags = Vec::new();
@@ -44,6 +44,9 @@ impl Call<'_> {
         }
         if backend != Backend::Auto {
             flags.extend(["--backend".to_owned(), backend.to_string()]);
+        }
+        if self.settings.skips_errors {
+            flags.extend(["--on-error", "skip"].map(String::from));
         }
         if self.settings.allows_code {
             flags.push("--allow-code".to_owned());
@@ -74,6 +77,9 @@ impl Call<'_> {
             format!(".{}({count})", if counts_batches { "batches" } else { "epochs" });
         if backend != Backend::Auto {
             options += &format!(".backend(pasteup::Backend::{backend:?})");
+        }
+        if self.settings.skips_errors {
+            options += ".on_error(pasteup::OnError::Skip)";
         }
         if self.settings.allows_code {
             options += ".allow_code(true)";
@@ -106,6 +112,9 @@ fn main() -> pasteup::Result<()> {{
         let mut arguments = quoted(&self.file.to_string_lossy());
         if backend != Backend::Auto {
             arguments += &format!(", backend=\"{backend}\"");
+        }
+        if self.settings.skips_errors {
+            arguments += ", on_error=\"skip\"";
         }
         if self.settings.allows_code {
             arguments += ", allow_code=True";

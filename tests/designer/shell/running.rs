@@ -227,6 +227,31 @@ fn a_run_that_cannot_work_says_why() {
 }
 
 #[test]
+fn a_run_skips_a_broken_file_only_if_asked_to() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = project(folder.path());
+    let cats = file.with_file_name("photos").join("cat");
+    write(cats.join("broken.png"), "no image");
+    let mut user = User::with_file(&file);
+    user.set_up_run(["npy", "Epochs"], "1");
+    user.click("Start the run");
+    user.wait_to_see("The run failed");
+
+    user.fill("Output folder", "skipping");
+    user.click_each(["Skip", "Start the run"]);
+    user.wait_to_see("Skipped 1 bad file.");
+    let samples = index(&file.with_file_name("skipping"));
+    assert!(user.sees("Done: 6 samples") && samples.len() == 6);
+    assert!(samples.iter().all(|sample| !sample["source"].as_str().unwrap().contains("broken")));
+
+    user.click_each(["Close", "Export…"]);
+    assert!(user.copy("the command").ends_with("--on-error skip"));
+    assert!(user.copy("the code").contains("on_error=\"skip\""));
+    user.click("Rust");
+    assert!(user.copy("the code").contains(".on_error(pasteup::OnError::Skip)"));
+}
+
+#[test]
 fn export_warns_of_a_node_that_would_not_run() {
     let folder = tempfile::tempdir().unwrap();
     let text = CHAIN.replace("nodes: {", r#"nodes: {"flip": Flip(input: From("photo")),"#);

@@ -12,7 +12,7 @@ use to_folder::run;
 
 use crate::background::{Service, ServiceEndpoint, Setup};
 use pasteup_runtime::output::{Format, Progress};
-use pasteup_runtime::run::Options;
+use pasteup_runtime::run::{OnError, Options};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -27,6 +27,7 @@ pub struct Running {
     pub count: u32,
     /// Whether `count` is of batches, or else of epochs.
     pub counts_batches: bool,
+    pub skips_errors: bool,
     /// The folder to write to. A browser has none.
     pub out: Option<PathBuf>,
     pub overwrite: bool,
@@ -38,7 +39,8 @@ pub struct Stop;
 
 impl Running {
     fn options(&self) -> Options {
-        let options = self.setup.options();
+        let on_error = if self.skips_errors { OnError::Skip } else { OnError::Stop };
+        let options = self.setup.options().on_error(on_error);
         if self.counts_batches {
             options.batches(self.count.into())
         } else {
