@@ -58,9 +58,9 @@ impl Actions {
 pub struct Placement {
     /// Where on the screen the node is wanted.
     pub pointer: Option<Pos2>,
-    /// What to feed it, if it can take that.
+    /// The wire to connect to the node's input, if it fits.
     pub wire: Option<String>,
-    /// What it is to feed.
+    /// The socket to connect the node's output to.
     pub socket: Option<Socket>,
 }
 

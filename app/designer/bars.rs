@@ -165,7 +165,7 @@ pub fn show_status_bar(
 
 /// Shows a message at the foot of `view`. Returns whether it was dismissed.
 pub fn banner(ui: &Ui, view: Rect, (color, icon): (Color32, Icon), text: &str) -> bool {
-    // A quoted line of a file has a marker under it.
+    // A message of several lines quotes a file with a marker under it, which needs a fixed width.
     let font = if text.contains('\n') {
         TextStyle::Monospace.resolve(ui.style())
     } else {

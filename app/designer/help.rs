@@ -28,7 +28,7 @@ const WINDOW: &[(&str, &str)] = &[
     ("Scale the whole window", "Ctrl and + or -; Ctrl+0 resets"),
 ];
 
-/// Returns whether it stays open.
+/// Shows the sheet. Returns whether it stays open.
 pub fn show(ctx: &Context) -> bool {
     let height = (ctx.content_rect().height() - 190.0).clamp(120.0, 760.0);
     let sheet = widgets::wide_dialog(ctx, "Gestures and shortcuts", 1200.0, |ui| {
@@ -36,7 +36,7 @@ pub fn show(ctx: &Context) -> bool {
         area.show(ui, |ui| {
             ui.spacing_mut().item_spacing = vec2(28.0, 3.0);
             ui.horizontal_top(|ui| {
-                // Less the gaps between the columns, and the scroll bar.
+                // The width without the gaps between the columns, and without the scroll bar.
                 let room = ui.available_width() - 3.0 * 28.0 - 16.0;
                 let narrow = (room * 0.22).floor();
                 column(ui, room - 3.0 * narrow, gestures);

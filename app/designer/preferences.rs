@@ -21,7 +21,7 @@ const THEMES: [(&str, ThemePreference); 3] = [
 
 pub type Fields = Map<String, Value>;
 
-/// By default they are kept nowhere.
+/// The user's preferences. The default value stores them nowhere.
 #[derive(Default)]
 pub struct Preferences {
     pub fields: Fields,

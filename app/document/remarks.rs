@@ -30,7 +30,7 @@ impl RemarkKind {
         split(Self::Frame).or_else(|| split(Self::Note))
     }
 
-    /// A key for a new one.
+    /// A key for a new frame or note.
     pub fn unused_key(self, graph: &Graph) -> String {
         let stem = format!("{}{}", self.prefix(), self.noun().to_lowercase());
         super::unused_name(&stem, |key| remark(graph, key).is_some())

@@ -39,7 +39,7 @@ pub struct NodePort {
     pub summary: &'static str,
     /// Empty for a broken node.
     pub type_text: String,
-    /// The checker's finding, or for a broken node the schema's promise.
+    /// What the port carries by the checker, or by the schema if the node is broken.
     pub carries: Carries,
 }
 

@@ -69,17 +69,17 @@ impl AddNodePopup {
     }
 
     fn purpose(&self) -> Option<String> {
-        let taker = |socket: &Socket| match socket {
+        let consumer = |socket: &Socket| match socket {
             Socket::Argument { node, name } => format!("“{name}” of “{node}”"),
             Socket::Output(name) => format!("the output “{name}”"),
             Socket::NewOutput => "a new output".to_owned(),
         };
         match (&self.placement.wire, &self.placement.socket) {
             (Some(wire), Some(socket)) => {
-                Some(format!("What fits between “{wire}” and {}", taker(socket)))
+                Some(format!("What fits between “{wire}” and {}", consumer(socket)))
             }
             (Some(wire), None) if self.must_fit => Some(format!("What can take “{wire}”")),
-            (None, Some(socket)) => Some(format!("What can feed {}", taker(socket))),
+            (None, Some(socket)) => Some(format!("What can feed {}", consumer(socket))),
             _ => None,
         }
     }

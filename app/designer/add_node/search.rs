@@ -5,7 +5,7 @@ use pasteup_compiler::graph::Node;
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::Schema;
 
-/// What code writes before a name, in the order in which it does, and the library that this tells of.
+/// The module prefixes that a query may have, outermost first, each with its library.
 const MODULES: [(&str, Library); 14] = [
     ("nvidia.", Library::Dali),
     ("dali.", Library::Dali),
@@ -54,7 +54,7 @@ pub struct Matches {
 enum Likeness {
     Whole,
     Start,
-    /// Or its initials.
+    /// The query is a part of the name, or its initials.
     Part,
 }
 

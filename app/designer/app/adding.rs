@@ -28,7 +28,7 @@ impl Designer {
     /// The pointer if it is over the canvas, or else the canvas's middle, in graph units.
     pub(super) fn spot_for_new_things(&self, ctx: &Context) -> Pos2 {
         let (canvas, view) = (&self.editor.canvas, self.editor.canvas.view());
-        // Near the top it is most likely on a tool or on a menu that has just closed.
+        // Near the top the pointer is most likely on a tool or on a menu that has just closed.
         let open = view.with_min_y(view.top() + 48.0);
         let pointer =
             ctx.pointer_hover_pos().filter(|at| open.contains(*at) && !ctx.any_popup_open());
@@ -47,10 +47,10 @@ impl Designer {
         let addition = Edit::AddNode { id: id.clone(), node, position: [0.0; 2] };
         // Only a graph that has the node can tell its ports, and its card's size.
         let Ok(grown) = self.document.with(addition.clone()) else { return };
-        let mut takers = self.takers_to_move(found.schema, placement).into_iter();
-        let in_chain = takers.next().map(|first| Placement::on(&first));
+        let mut consumers = self.consumers_to_move(found.schema, placement).into_iter();
+        let in_chain = consumers.next().map(|first| Placement::on(&first));
         let placement = in_chain.as_ref().unwrap_or(placement);
-        let others = takers.map(|link| Edit::Replug { link, wire: id.clone() });
+        let others = consumers.map(|link| Edit::Replug { link, wire: id.clone() });
         let wiring = wires_for_new(&grown, &id, found.schema, placement)
             .map(|first| Edit::Several([first].into_iter().chain(others).collect()));
         let moves = self.place_new(&grown, &id, placement, wiring.is_some());
@@ -59,8 +59,8 @@ impl Designer {
         actions.push(Action::Reveal(id));
     }
 
-    /// An image step that is added after a node, and at no spot, goes into its chain: a branch would not run.
-    fn takers_to_move(&self, schema: &Schema, placement: &Placement) -> Vec<Link> {
+    /// The links to move to a new image step that is added after a node. It joins the chain, as a branch would not run.
+    fn consumers_to_move(&self, schema: &Schema, placement: &Placement) -> Vec<Link> {
         let Placement { pointer: None, wire: Some(wire), socket: None } = placement else {
             return Vec::new();
         };
@@ -71,7 +71,7 @@ impl Designer {
         links
     }
 
-    /// At the pointer, else beside what it is wired to, else in the middle of the view.
+    /// Places a new node at the pointer, else beside what it is wired to, else in the middle of the view.
     fn place_new(
         &self,
         grown: &Document,
@@ -96,17 +96,19 @@ impl Designer {
             let moves = placing::onto_wire(&scene, graph, card, after_source?, &link);
             return Some(placing::with_frames(&scene, &moves, Some(id)));
         }
-        let taker = placement.socket.as_ref().and_then(|socket| scene.socket_position(socket));
+        let consumer = placement.socket.as_ref().and_then(|socket| scene.socket_position(socket));
         let place = match pointer {
-            Some(at) if taker.is_some() => port_at(snapped(at)),
+            Some(at) if consumer.is_some() => port_at(snapped(at)),
             Some(at) if is_wired => socket_at(snapped(at)),
             Some(at) => placing::moved_to(card.rect, at),
             None => {
                 let middle = canvas.in_graph(canvas.view().center()) - size / 2.0;
                 let corner = if graph.nodes.len() == 1 { Pos2::ZERO } else { middle };
-                let before_taker = taker.map(|socket| port_at(socket - vec2(COLUMN_GAP, 0.0)));
-                let wish =
-                    after_source.or(before_taker).unwrap_or(placing::moved_to(card.rect, corner));
+                let before_consumer =
+                    consumer.map(|socket| port_at(socket - vec2(COLUMN_GAP, 0.0)));
+                let wish = after_source
+                    .or(before_consumer)
+                    .unwrap_or(placing::moved_to(card.rect, corner));
                 let others = scene
                     .items()
                     .filter(|(key, _)| *key != id && *key != OUTPUTS && !scene.is_frame(key));
@@ -114,7 +116,7 @@ impl Designer {
             }
         };
         let mut moves = placing::Moves::from([(id, place)]);
-        // The outputs step aside.
+        // The outputs' card moves out of the new node's way.
         if let Some(outputs) = scene.card(OUTPUTS).filter(|outputs| outputs.rect.intersects(place))
         {
             let wish = Rect::from_min_size(
@@ -130,14 +132,14 @@ impl Designer {
         Some(placing::with_frames(&scene, &moves, Some(id)))
     }
 
-    /// Around the selection, if there is one.
+    /// Adds a frame, around the selection, if there is one.
     pub(super) fn add_frame(&mut self, ctx: &Context) {
         let empty = Rect::from_center_size(snapped(self.spot_for_new_things(ctx)), EMPTY_FRAME);
         let held = self.editor.canvas.scene(&self.document).bounds_of(&self.selection);
         let around = held
             .map(|held| held.expand(FRAME_MARGIN))
             .map(|rect| rect.with_min_y(rect.top() - TITLE_HEIGHT));
-        // Each in the next colour, but not in grey.
+        // Each new frame takes the next colour, leaving out grey.
         let color = COLORS.iter().skip(1).cycle().nth(self.graph().layout.frames.len());
         self.add_remark(ctx, RemarkKind::Frame, around.unwrap_or(empty), color.unwrap_or(&"Grey"));
     }
@@ -150,7 +152,7 @@ impl Designer {
         self.add_remark(ctx, RemarkKind::Note, rect, "Amber");
     }
 
-    /// Leaves its text ready to be typed over.
+    /// Adds a frame or a note, with its text ready to be typed over.
     fn add_remark(&mut self, ctx: &Context, kind: RemarkKind, rect: Rect, color: &str) {
         let (key, text) = (kind.unused_key(self.graph()), kind.noun().to_owned());
         let remark = Remark {

@@ -8,13 +8,13 @@ use eframe::egui::{Context, Event, Pos2, Rect, ViewportCommand};
 use pasteup_compiler::graph::Graph;
 use pasteup_document::{Document, Edit, fragment};
 
-/// The text comes as an event, in a later frame.
+/// Asks for the clipboard's text, which comes as an event in a later frame.
 pub fn ask_for_text(ctx: &Context) {
     ctx.send_viewport_cmd(ViewportCommand::RequestPaste);
 }
 
 impl Designer {
-    /// A window gets these events in place of the shortcuts' keys.
+    /// Handles cut, copy and paste, which a window gets as events and not as keys.
     pub(super) fn take_clipboard_events(&mut self, ctx: &Context, actions: &mut Actions) {
         if ctx.text_edit_focused() || ctx.memory(|memory| memory.top_modal_layer().is_some()) {
             return;

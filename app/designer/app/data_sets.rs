@@ -8,9 +8,9 @@ use pasteup_document::name_of;
 use pasteup_runtime::recognize::{DataSet, Found};
 
 impl Designer {
-    /// Opens what is dropped on the window, once it is recognised and no dialog `is_asking`.
-    pub(super) fn take_drops(&mut self, ctx: &Context, is_asking: bool) {
-        let Some(found) = self.start.take_found(ctx, self.document.graph(), is_asking) else {
+    /// Opens what is dropped on the window, once it is recognised and no dialog is open.
+    pub(super) fn take_drops(&mut self, ctx: &Context, has_modal: bool) {
+        let Some(found) = self.start.take_found(ctx, self.document.graph(), has_modal) else {
             return;
         };
         self.refusal = None;
@@ -19,7 +19,7 @@ impl Designer {
             Ok(Found::Data(data)) => {
                 let starter = retarget::starter(data.reader.labels);
                 (self.start.data, self.start.unpaired) = (Some(data), None);
-                if !self.point_at_data(ctx) {
+                if !self.retarget_reader(ctx) {
                     self.files.request(Intent::OpenExample(starter));
                 }
             }
@@ -39,7 +39,7 @@ impl Designer {
     }
 
     pub(super) fn bring_data_to_example(&mut self, ctx: &Context) {
-        if !self.point_at_data(ctx)
+        if !self.retarget_reader(ctx)
             && let Some(DataSet { name, .. }) = &self.start.data
         {
             let text =
@@ -48,16 +48,16 @@ impl Designer {
         }
     }
 
-    /// Returns whether the open graph fits the user's data.
-    fn point_at_data(&mut self, ctx: &Context) -> bool {
+    /// Points the open graph's reader at the user's data. Returns whether the graph fits that data.
+    fn retarget_reader(&mut self, ctx: &Context) -> bool {
         let Some(DataSet { reader, name, summary }) = &self.start.data else { return false };
         let Some(edit) = retarget::edit(&self.document, reader) else { return false };
         let text = format!("Now reading “{name}”: {summary}.");
         let source = &self.files.source;
         let is_untouched = source.example.is_some()
-            && (!self.is_unsaved() || source.only_pointed.as_ref() == Some(self.graph()));
+            && (!self.is_unsaved() || source.retargeted_example.as_ref() == Some(self.graph()));
         self.edit(ctx, edit);
-        self.files.source.only_pointed = is_untouched.then(|| self.graph().clone());
+        self.files.source.retargeted_example = is_untouched.then(|| self.graph().clone());
         self.tell(ctx, text);
         true
     }

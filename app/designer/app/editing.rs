@@ -21,7 +21,7 @@ pub struct Editor {
 
 impl Editor {
     /// Whether a popup has the keyboard.
-    pub fn is_asking(&self) -> bool {
+    pub fn has_modal(&self) -> bool {
         self.add_node.is_some()
     }
 }
@@ -118,7 +118,7 @@ impl Designer {
             SelectAll => {
                 self.selection =
                     canvas.scene(document).items().map(|(key, _)| key.clone()).collect();
-                // The inspector follows the last.
+                // Nodes go last, as the inspector shows the last selected item.
                 self.selection.sort_by_key(|key| is_node_key(key));
             }
             Arrange => {

@@ -3,7 +3,7 @@
 use super::Designer;
 use crate::action::{Actions, PathTarget};
 use crate::files::questions::{self, Offer, Verdict};
-use crate::files::{Answer, Intent, Orphan, Purpose, Source, Stage, Wanted, Watched};
+use crate::files::{Answer, Intent, Orphan, PathRequest, Purpose, Source, Stage, Watched};
 use crate::{IN_BROWSER, platform};
 use eframe::egui::{Context, ViewportCommand};
 use pasteup_compiler::graph::Graph;
@@ -47,15 +47,15 @@ impl Designer {
             Stage::Requested(intent) => self.proceed(ctx, intent)?,
             Stage::AskingToSave(intent) => match questions::ask_to_save(ctx, &self.title()) {
                 None => self.files.stage = Stage::AskingToSave(intent),
-                Some(Verdict::Careful) => self.save(ctx, Some(intent))?,
-                Some(Verdict::Reckless) => self.proceed(ctx, intent)?,
+                Some(Verdict::Safe) => self.save(ctx, Some(intent))?,
+                Some(Verdict::Destructive) => self.proceed(ctx, intent)?,
                 Some(Verdict::Cancel) => {}
             },
             Stage::AskingToOverwrite(file, then) => {
                 match questions::ask_to_overwrite(ctx, &self.title()) {
                     None => self.files.stage = Stage::AskingToOverwrite(file, then),
-                    Some(Verdict::Careful) => self.save_as(ctx, then),
-                    Some(Verdict::Reckless) => self.write(ctx, &file, then)?,
+                    Some(Verdict::Safe) => self.save_as(ctx, then),
+                    Some(Verdict::Destructive) => self.write(ctx, &file, then)?,
                     Some(Verdict::Cancel) => {}
                 }
             }
@@ -63,7 +63,7 @@ impl Designer {
                 (Answer::Pending, purpose) => self.files.stage = Stage::Picking(picker, purpose),
                 (Answer::Cancelled, _) => {}
                 (Answer::Picked(file), Purpose::Open) => self.open_file(ctx, file)?,
-                (Answer::Picked(path), Purpose::Data) => self.start.look_at(ctx, vec![path]),
+                (Answer::Picked(path), Purpose::Data) => self.start.recognize(ctx, vec![path]),
                 (Answer::Picked(file), Purpose::Save(then)) => self.write(ctx, &file, then)?,
                 (Answer::Picked(path), Purpose::Fill(target)) => {
                     let value = path_value(&self.document, &path);
@@ -81,8 +81,10 @@ impl Designer {
 
     fn would_lose_work(&self, intent: &Intent) -> bool {
         let closes_graph = match intent {
-            // The data goes along to the next example.
-            Intent::OpenExample(_) => self.files.source.only_pointed.as_ref() != Some(self.graph()),
+            // An example that only reads other data loses nothing, as the next example reads that data too.
+            Intent::OpenExample(_) => {
+                self.files.source.retargeted_example.as_ref() != Some(self.graph())
+            }
             Intent::New | Intent::Open | Intent::OpenFile(_) => true,
             #[cfg(target_arch = "wasm32")]
             Intent::OpenLink(_) => true,
@@ -95,16 +97,19 @@ impl Designer {
     fn proceed(&mut self, ctx: &Context, intent: Intent) -> Result<()> {
         let mut pick = |wanted, purpose| self.files.pick(ctx, &self.document, wanted, purpose);
         match intent {
-            Intent::Open => pick(Wanted::file("Open a graph", &["ron"]), Purpose::Open),
+            Intent::Open => pick(PathRequest::file("Open a graph", &["ron"]), Purpose::Open),
             Intent::OpenData => {
-                pick(Wanted::folder_or_file("Open your images", LABEL_SUFFIXES), Purpose::Data);
+                pick(
+                    PathRequest::folder_or_file("Open your images", LABEL_SUFFIXES),
+                    Purpose::Data,
+                );
             }
             Intent::OpenLabels if IN_BROWSER => {
-                pick(Wanted::files("Open your files"), Purpose::Data)
+                pick(PathRequest::files("Open your files"), Purpose::Data)
             }
             Intent::OpenLabels => {
                 pick(
-                    Wanted::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES),
+                    PathRequest::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES),
                     Purpose::Data,
                 );
             }
@@ -145,13 +150,13 @@ impl Designer {
 
     fn matches_its_file(&self) -> bool {
         match &self.files.source.watched {
-            Some(watched) => !watched.holds_anothers_work(),
+            Some(watched) => !watched.was_rewritten(),
             None => IN_BROWSER && self.document.file().is_some(),
         }
     }
 
     fn open_file(&mut self, ctx: &Context, file: PathBuf) -> Result<()> {
-        // Before the graph is read, so that a change in between is noticed.
+        // The watch starts before the graph is read, so that a change in between is noticed.
         let source = Source::file(Some(&file));
         let graph = platform::load_graph(&file);
         if graph.is_ok() || !file.exists() {
@@ -173,7 +178,7 @@ impl Designer {
     fn save_as(&mut self, ctx: &Context, then: Option<Intent>) {
         let name =
             self.document.file().map_or_else(|| "pipeline.ron".into(), pasteup_document::name_of);
-        let wanted = Wanted::destination("Save the graph", &name);
+        let wanted = PathRequest::destination("Save the graph", &name);
         self.files.pick(ctx, &self.document, wanted, Purpose::Save(then));
     }
 
@@ -191,7 +196,7 @@ impl Designer {
         };
         match questions::offer_to_restore(ctx, &files.orphans) {
             Some(Offer::Discard(index)) => recovery.discard(files.orphans.remove(index)),
-            // The others are offered again at the next start.
+            // The other drafts are offered again at the next start.
             Some(Offer::Restore(index)) => {
                 let orphan = std::mem::take(&mut files.orphans).remove(index);
                 files.request(Intent::Restore(Box::new(orphan)));

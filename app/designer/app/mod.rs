@@ -91,7 +91,7 @@ impl Designer {
         self
     }
 
-    /// Keeps the preferences in one folder, and drafts of unsaved work in the other.
+    /// Keeps the preferences under `configuration`, and drafts of unsaved work under `state`.
     #[must_use]
     #[cfg(not(target_arch = "wasm32"))]
     pub fn remembering_in(
@@ -140,13 +140,13 @@ impl Designer {
             ui.set_style(ctx.global_style());
         }
         theme::follow(&ctx);
-        let is_asking = self.is_asking();
-        if !is_asking {
+        let has_modal = self.has_modal();
+        if !has_modal {
             self.viewer.take_keys();
         }
-        self.take_drops(&ctx, is_asking);
+        self.take_drops(&ctx, has_modal);
         self.update_viewer(&ctx);
-        let shortcut = if is_asking { None } else { Command::pressed(&ctx) };
+        let shortcut = if has_modal { None } else { Command::pressed(&ctx) };
         if shortcut.is_some() {
             // A field hands in its text first, so that Save saves it.
             ctx.memory_mut(|memory| memory.stop_text_input());
@@ -183,11 +183,11 @@ impl Designer {
     }
 
     /// Whether a dialog or a popup has the keyboard.
-    fn is_asking(&self) -> bool {
-        self.files.is_asking()
-            || self.editor.is_asking()
-            || self.debugger.is_asking()
-            || self.runner.is_asking()
+    fn has_modal(&self) -> bool {
+        self.files.has_modal()
+            || self.editor.has_modal()
+            || self.debugger.has_modal()
+            || self.runner.has_modal()
             || self.palette.is_some()
             || self.shows_help
     }

@@ -2,7 +2,7 @@
 
 use super::Designer;
 use crate::action::Actions;
-use crate::canvas::{self, Canvas, Surroundings};
+use crate::canvas::{self, Canvas, CanvasInputs};
 use crate::context::PanelContext;
 use crate::debugger::Debugger;
 use crate::inspector::Inspector;
@@ -71,14 +71,14 @@ impl Designer {
     fn show_banner(&mut self, ui: &Ui, view: Rect) {
         let (colors, now) = (theme::colors(), ui.ctx().time());
         self.notice.take_if(|(_, until)| *until <= now);
-        if let Some(name) = self.start.looking_at() {
+        if let Some(name) = self.start.recognizing() {
             if bars::banner(
                 ui,
                 view,
                 (colors.accent, Icon::Search),
                 &format!("Looking at “{name}”…"),
             ) {
-                self.start.stop_looking();
+                self.start.stop_recognizing();
             }
         } else if self.refusal.is_some() {
             self.refusal
@@ -114,11 +114,11 @@ fn show_canvas(
     debugger: &mut Debugger,
     actions: &mut Actions,
 ) {
-    let around = Surroundings { context, viewer, debugger };
+    let inputs = CanvasInputs { context, viewer, debugger };
     let panel = CentralPanel::no_frame().frame(Frame::new().fill(theme::colors().canvas));
     let shown = panel.show(ui, |ui| {
-        let report = canvas.show(ui, &around, actions);
-        canvas::tools::show(ui, canvas, &around, actions);
+        let report = canvas.show(ui, &inputs, actions);
+        canvas::tools::show(ui, canvas, &inputs, actions);
         report
     });
     viewer.set_nodes_in_sight(shown.inner.nodes_in_sight);

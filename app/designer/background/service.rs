@@ -26,7 +26,7 @@ pub trait Service: Message {
 pub struct Setup {
     pub graph: Graph,
     pub backend: Backend,
-    /// Never in a browser, which can't run such code.
+    /// Whether the graph's Python and CUDA code may run. A browser can run neither.
     pub allows_code: bool,
 }
 

@@ -19,7 +19,7 @@ struct Work {
     graph: String,
     file: Option<PathBuf>,
     example: Option<String>,
-    /// Its title, if no file has it.
+    /// The graph's title, if it is unsaved.
     unsaved: Option<String>,
 }
 
@@ -77,7 +77,7 @@ impl Memory {
         Ok((Self { preferences, ..Self::default() }, designer))
     }
 
-    /// Keeps what has changed. Says so once if the browser won't have it.
+    /// Stores what has changed. Tells the user once if the browser refuses.
     pub fn update(&mut self, designer: &mut Designer) {
         if self.preferences != designer.preferences.fields {
             self.preferences = designer.preferences.fields.clone();

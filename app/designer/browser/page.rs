@@ -20,7 +20,7 @@ struct Page {
     fragments: Task<String>,
     /// What the clipboard holds, if the browser tells.
     pasted: Option<Task<Option<String>>>,
-    /// It rises whenever the user brings in files.
+    /// A counter that rises whenever the user brings in files.
     files_version: u32,
 }
 
@@ -44,7 +44,7 @@ pub async fn show(canvas: JsValue) -> Result<(), JsValue> {
     eframe::WebRunner::new().start(canvas.unchecked_into(), options, create).await
 }
 
-/// Each text that `next` gives.
+/// A task that forwards each text that `next` gives.
 fn listen(ctx: &Context, next: fn() -> js_sys::Promise) -> Task<String> {
     Task::spawn(ctx, "page", async move |mailbox| {
         while let Some(text) = host::text_of(next()).await {
@@ -69,7 +69,7 @@ impl Page {
         Ok(Self { designer, memory, drops, fragments, pasted: None, files_version: 0 })
     }
 
-    /// For screen readers, as a canvas tells them nothing.
+    /// Describes the window for screen readers, as a canvas tells them nothing.
     fn describe(&self) {
         let designer @ Designer { viewer, debugger, runner, start, .. } = &self.designer;
         let view = debugger.summary().unwrap_or_else(|| viewer.summary());
@@ -77,10 +77,10 @@ impl Page {
         let message = runner.verdict().or(designer.refusal.clone()).or(notice);
         let message =
             message.or_else(|| designer.document.problems().first().map(ToString::to_string));
-        let is_busy = !viewer.is_calm()
+        let is_busy = !viewer.is_idle()
             || designer.is_debugger_busy()
             || runner.is_running()
-            || start.looking_at().is_some();
+            || start.recognizing().is_some();
         host::describe(&view, &message.unwrap_or_default(), is_busy);
         host::ask_before_leaving(designer.is_unsaved() || runner.is_running());
     }
@@ -88,7 +88,7 @@ impl Page {
 
 impl eframe::App for Page {
     fn raw_input_hook(&mut self, ctx: &Context, input: &mut RawInput) {
-        // These lack their folders. `drops` has them whole.
+        // egui's dropped files lack their folders, so `drops` is used in their place.
         input.dropped_files.clear();
         // These keys also come as the clipboard's events, and would act twice.
         input.events.retain(|event| {
@@ -109,7 +109,7 @@ impl eframe::App for Page {
         if std::mem::replace(&mut self.files_version, host::files_version()) != self.files_version {
             designer.viewer.reload();
         }
-        self.drops.messages().for_each(|path| designer.start.look_at(&ctx, vec![path.into()]));
+        self.drops.messages().for_each(|path| designer.start.recognize(&ctx, vec![path.into()]));
         self.fragments.messages().for_each(|fragment| designer.follow_link(&fragment));
         designer.show(ui);
         if ctx.dragged_id().is_none() {

@@ -13,15 +13,15 @@ pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
 /// More room under a band that wraps, for the wires that run back.
 const WRAP_GAP: f32 = 12.0;
 const MAX_BANDS: usize = 24;
-/// Not the real window's, so that a graph is arranged alike everywhere.
+/// The canvas size to arrange for. It is fixed, so that a graph is arranged alike everywhere.
 const USUAL_ROOM: Vec2 = vec2(1016.0, 380.0);
 
 /// The cards as indices, with the wires between them.
 struct Flow<'a> {
     cards: &'a [Card],
-    /// By card, those that it takes wires from. The one that its chain goes on with is first.
+    /// For each card, the cards that it takes wires from. The one that continues its chain is first.
     sources: Vec<Vec<usize>>,
-    takers: Vec<Vec<usize>>,
+    consumers: Vec<Vec<usize>>,
     columns: Vec<usize>,
 }
 
@@ -44,7 +44,7 @@ pub fn arranged(scene: &Scene) -> Vec<Rect> {
     let wrapped = (2..=MAX_BANDS.min(columns)).map(|bands| {
         let width = columns.div_ceil(bands);
         let places = flow.in_bands(&chains, width);
-        (zoom(&places) / (1.0 + 0.15 * flow.most_wires_cut(width) as f32), places)
+        (zoom(&places) / (1.0 + 0.15 * flow.max_wires_cut(width) as f32), places)
     });
     let first = (zoom(&single), single);
     wrapped.fold(first, |best, other| if other.0 > best.0 * 1.02 { other } else { best }).1
@@ -59,12 +59,12 @@ fn zoom(places: &[Rect]) -> f32 {
 impl<'a> Flow<'a> {
     fn new(scene: &'a Scene) -> Self {
         let (cards, count) = (scene.cards.as_slice(), scene.cards.len());
-        let (sources, takers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
-        let mut flow = Self { cards, sources, takers, columns: vec![0; count] };
+        let (sources, consumers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut flow = Self { cards, sources, consumers, columns: vec![0; count] };
         for (from, to) in scene.wires.iter().map(|wire| (wire.from.0, wire.to.0)) {
             if from != to && !flow.sources[to].contains(&from) {
                 flow.sources[to].push(from);
-                flow.takers[from].push(to);
+                flow.consumers[from].push(to);
             }
         }
         flow.assign_columns();
@@ -80,7 +80,7 @@ impl<'a> Flow<'a> {
         flow
     }
 
-    /// Each card after its sources. In a cycle none is ready, and the first that is left has to do.
+    /// The cards in topological order. A cycle is broken at its first remaining card.
     fn in_order(&self) -> Vec<usize> {
         let mut missing: Vec<usize> = self.sources.iter().map(Vec::len).collect();
         let mut ready: Vec<usize> = (0..missing.len()).filter(|&card| missing[card] == 0).collect();
@@ -88,11 +88,11 @@ impl<'a> Flow<'a> {
         while let Some(card) = ready.pop().or_else(|| missing.iter().position(|&count| count > 0)) {
             missing[card] = 0;
             order.push(card);
-            for &taker in &self.takers[card] {
-                if missing[taker] == 1 {
-                    ready.push(taker);
+            for &consumer in &self.consumers[card] {
+                if missing[consumer] == 1 {
+                    ready.push(consumer);
                 }
-                missing[taker] = missing[taker].saturating_sub(1);
+                missing[consumer] = missing[consumer].saturating_sub(1);
             }
         }
         order
@@ -105,15 +105,17 @@ impl<'a> Flow<'a> {
         for &card in &order {
             let sources = self.sources[card].iter();
             is_feeder[card] =
-                sources.clone().all(|&at| is_feeder[at] && self.takers[at].len() == 1);
+                sources.clone().all(|&at| is_feeder[at] && self.consumers[at].len() == 1);
             self.columns[card] = sources.map(|&at| self.columns[at] + 1).max().unwrap_or(0);
         }
         if let Some((outputs, nodes)) = self.columns.split_last_mut() {
             *outputs = nodes.iter().max().map_or(0, |last| last + 1);
         }
-        // A feeder belongs next to its first taker.
+        // A feeder belongs next to its first consumer.
         for &card in order.iter().rev().filter(|&&card| is_feeder[card]) {
-            if let Some(first) = self.takers[card].iter().map(|&taker| self.columns[taker]).min() {
+            if let Some(first) =
+                self.consumers[card].iter().map(|&consumer| self.columns[consumer]).min()
+            {
                 self.columns[card] = self.columns[card].max(first.saturating_sub(1));
             }
         }
@@ -126,7 +128,7 @@ impl<'a> Flow<'a> {
             (0..is_placed.len()).map(|card| (card, None)).collect();
         pending.sort_by_key(|&(card, _)| (self.columns[card], std::cmp::Reverse(card)));
         let mut chains = Vec::new();
-        while let Some((end, taker)) = pending.pop() {
+        while let Some((end, consumer)) = pending.pop() {
             let (mut cards, mut next) = (Vec::new(), Some(end).filter(|&end| !is_placed[end]));
             while let Some(card) = next {
                 is_placed[card] = true;
@@ -138,7 +140,7 @@ impl<'a> Flow<'a> {
             }
             let Some(&start) = cards.last() else { continue };
             let fed_from = self.sources[start].first().map(|&source| self.columns[source] + 1);
-            let feeds_at = taker.map(|taker| self.columns[taker].saturating_sub(1));
+            let feeds_at = consumer.map(|consumer| self.columns[consumer].saturating_sub(1));
             let first = self.columns[start].min(fed_from.unwrap_or(usize::MAX));
             chains
                 .push(Chain { cards, span: (first, self.columns[end].max(feeds_at.unwrap_or(0))) });
@@ -178,10 +180,11 @@ impl<'a> Flow<'a> {
     }
 
     /// The most cards whose wires leave one band of `width` columns for a later one.
-    fn most_wires_cut(&self, width: usize) -> usize {
+    fn max_wires_cut(&self, width: usize) -> usize {
         let mut counts = vec![0; self.cards.len()];
-        for (takers, column) in self.takers.iter().zip(&self.columns) {
-            let last = takers.iter().map(|&taker| self.columns[taker] / width).max().unwrap_or(0);
+        for (consumers, column) in self.consumers.iter().zip(&self.columns) {
+            let last =
+                consumers.iter().map(|&consumer| self.columns[consumer] / width).max().unwrap_or(0);
             counts.iter_mut().take(last).skip(column / width).for_each(|count| *count += 1);
         }
         counts.into_iter().max().unwrap_or(0)

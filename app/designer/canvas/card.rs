@@ -27,9 +27,9 @@ pub struct Card {
     pub category: Option<Category>,
     pub rect: Rect,
     pub entries: Vec<Entry>,
-    /// On the right, each in the row of its index.
+    /// The outputs on the card's right, each in the row of its index.
     pub ports: Vec<NodePort>,
-    /// It depends on the operator alone, so that a card keeps its size whatever the preview does.
+    /// Depends on the operator alone, so that a card keeps its size whatever the preview does.
     pub has_thumbnail: bool,
     /// For a bypassed node, the row of the input that it hands on.
     pub bypassed_row: Option<usize>,

@@ -2,7 +2,7 @@
 
 use super::moving::Moving;
 use super::placing::{resized, snapped};
-use super::scene::{SMALLEST_REMARK, Sheet};
+use super::scene::{RemarkCard, SMALLEST_REMARK};
 use super::{Board, pointing};
 use crate::action::Actions;
 use crate::command::{Command, EditCommand};
@@ -37,7 +37,7 @@ pub fn tint(color: &str) -> Color32 {
 }
 
 /// The title stays readable in an overview, by growing upwards.
-fn title_rect(board: &Board<'_>, frame: &Sheet) -> Rect {
+fn title_rect(board: &Board<'_>, frame: &RemarkCard) -> Rect {
     let bottom = frame.rect.top() + TITLE_HEIGHT;
     let height = TITLE_HEIGHT.max(16.0 / board.camera.zoom());
     Rect::from_x_y_ranges(frame.rect.x_range(), bottom - height..=bottom)
@@ -45,7 +45,7 @@ fn title_rect(board: &Board<'_>, frame: &Sheet) -> Rect {
 
 pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Actions) {
     use EditCommand::{Copy, Cut, Delete, Duplicate, Rename};
-    for sheet in &board.scene.sheets {
+    for sheet in &board.scene.remark_cards {
         let name = format!("{} {}", sheet.kind.noun(), sheet.remark.text);
         // The inside of a frame is still canvas.
         let rect =
@@ -81,7 +81,7 @@ pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Act
 pub fn paint(ui: &Ui, board: &Board<'_>) {
     let (painter, colors, zoom) = (ui.painter(), theme::colors(), board.camera.zoom());
     let radius = (8.0 * zoom) as u8;
-    for sheet in board.scene.sheets.iter().filter(|sheet| board.is_in_sight(sheet.rect)) {
+    for sheet in board.scene.remark_cards.iter().filter(|sheet| board.is_in_sight(sheet.rect)) {
         let (mut rect, tint, text) =
             (board.on_screen(sheet.rect), tint(&sheet.remark.color), &sheet.remark.text);
         if sheet.kind == RemarkKind::Frame {

@@ -28,7 +28,7 @@ pub fn show(ui: &Ui, board: &Board<'_>) -> Option<Pos2> {
     let colors = theme::colors();
     ui.painter().rect(map, 8, colors.panel, Stroke::new(1.0, colors.line), StrokeKind::Outside);
     let mut mesh = Mesh::default();
-    for sheet in &board.scene.sheets {
+    for sheet in &board.scene.remark_cards {
         mesh.add_colored_rect(
             map_from_graph * sheet.rect,
             frames::tint(&sheet.remark.color).gamma_multiply(0.2),

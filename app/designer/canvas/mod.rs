@@ -43,7 +43,7 @@ const READABLE_ZOOM: f32 = 0.65;
 const DETAIL_ZOOM: f32 = 0.35;
 
 /// What the canvas reads of the rest of the window.
-pub struct Surroundings<'a> {
+pub struct CanvasInputs<'a> {
     pub context: &'a PanelContext<'a>,
     pub viewer: &'a Viewer,
     pub debugger: &'a Debugger,
@@ -58,7 +58,7 @@ pub struct Report {
 
 /// All that the parts of the canvas read during a frame.
 struct Board<'a> {
-    around: &'a Surroundings<'a>,
+    inputs: &'a CanvasInputs<'a>,
     scene: &'a Scene,
     camera: &'a Camera,
 }
@@ -73,7 +73,7 @@ impl Board<'_> {
     }
 
     fn is_selected(&self, key: &String) -> bool {
-        self.around.context.selection.contains(key)
+        self.inputs.context.selection.contains(key)
     }
 
     fn shows_detail(&self) -> bool {
@@ -94,7 +94,7 @@ pub struct Canvas {
     moving: Moving,
     /// The corner where a box selection began, in graph units.
     box_corner: Option<Pos2>,
-    /// Decided when the graph is first shown, unless the user does.
+    /// Whether cards have thumbnails. Decided when the graph is first shown, unless the user has chosen.
     thumbnails: Option<bool>,
     pub hides_minimap: bool,
 }
@@ -172,21 +172,21 @@ impl Canvas {
     pub fn show(
         &mut self,
         ui: &mut Ui,
-        around: &Surroundings<'_>,
+        inputs: &CanvasInputs<'_>,
         actions: &mut Actions,
     ) -> Report {
         let view = ui.available_rect_before_wrap();
         ui.shrink_clip_rect(view);
-        self.scene(around.context.document);
+        self.scene(inputs.context.document);
         if std::mem::replace(&mut self.camera.view, view) != view && self.camera.is_fitted {
-            self.fit(around.context.document);
+            self.fit(inputs.context.document);
         }
         let background = ui.interact(view, Id::unique("canvas"), Sense::CLICK | Sense::DRAG);
         widgets::name(&background, Role::Canvas, "Canvas");
         self.navigate(ui, &background);
 
         let Self { scene, camera, wire_drag, moving, box_corner, .. } = self;
-        let board = Board { around, scene, camera };
+        let board = Board { inputs, scene, camera };
         let mut cards: Vec<&Card> = scene.cards.iter().collect();
         // A dragged card must go on being a widget, or the drag would end.
         cards.retain(|card| board.is_in_sight(card.rect) || moving.holds(&card.key));

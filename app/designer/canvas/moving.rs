@@ -10,7 +10,7 @@ use pasteup_document::Edit;
 /// Where things were when a move began, in graph units.
 struct Move {
     grabbed_at: Pos2,
-    /// The one under the pointer is first.
+    /// Each moved item's key and starting position. The item under the pointer is first.
     origins: Vec<(String, Pos2)>,
 }
 
@@ -80,7 +80,7 @@ fn landing<'a>(
     corner: Pos2,
     pointer: Pos2,
 ) -> Option<(&'a Wire, Edit)> {
-    let (scene, document) = (board.scene, board.around.context.document);
+    let (scene, document) = (board.scene, board.inputs.context.document);
     let (card, index) = (scene.card(key)?, document.graph().nodes.get_index_of(key)?);
     if scene.wires.iter().any(|wire| wire.from.0 == index) {
         return None;

@@ -21,7 +21,7 @@ const SUBTITLE_ZOOM: f32 = 0.55;
 /// The smallest text that is worth drawing, in points.
 const LEGIBLE: f32 = 7.5;
 
-/// A card that `is_over_wire` lets that show through.
+/// Paints a card. One that `is_over_wire` is translucent, so that the wire shows.
 pub fn card(
     ui: &Ui,
     board: &Board<'_>,
@@ -33,7 +33,7 @@ pub fn card(
     let mut painter = ui.painter().clone();
     painter.multiply_opacity(if is_over_wire { 0.6 } else { 1.0 });
     let (mark, reading) =
-        (board.around.debugger.mark(&card.key), board.around.viewer.reading(&card.key));
+        (board.inputs.debugger.mark(&card.key), board.inputs.viewer.reading(&card.key));
     let (rect, radius) = (board.on_screen(card.rect), (8.0 * board.camera.zoom()) as u8);
     let own = CardPainter { painter: &painter, board, card, rect, radius, mark, reading };
     own.body();
@@ -70,7 +70,7 @@ struct CardPainter<'a> {
     painter: &'a Painter,
     board: &'a Board<'a>,
     card: &'a Card,
-    /// On the screen.
+    /// The card's place on the screen.
     rect: Rect,
     radius: u8,
     mark: Mark,
@@ -182,13 +182,13 @@ impl CardPainter<'_> {
             let room = well.shrink(4.0 * self.zoom());
             let size =
                 texture.resolution_vec2() * (room.size() / texture.resolution_vec2()).min_elem();
-            let picture = RectShape::filled(
+            let image = RectShape::filled(
                 Rect::from_center_size(room.center(), size),
                 self.radius / 3,
                 Color32::WHITE,
             );
             self.painter.add(
-                picture.with_texture(texture.id(), Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0))),
+                image.with_texture(texture.id(), Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0))),
             );
         } else if let Some(file) = self.file().filter(|_| self.board.shows_detail()) {
             let (upper, lower) = well.shrink(10.0 * self.zoom()).split_top_bottom_at_fraction(0.68);
@@ -298,7 +298,7 @@ impl CardPainter<'_> {
         ));
     }
 
-    /// States, side by side over the card.
+    /// Paints the node's states as tags, side by side over the card.
     fn tags(&self) {
         let (colors, zoom) = (theme::colors(), self.zoom());
         let tags = [

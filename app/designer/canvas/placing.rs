@@ -1,7 +1,7 @@
 //! Finding room for new things, and moving what is in their way.
 
 use super::card::Card;
-use super::scene::{Scene, Sheet};
+use super::scene::{RemarkCard, Scene};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
 use pasteup_compiler::graph::{Graph, Remark};
 use pasteup_document::wiring::Link;
@@ -14,7 +14,7 @@ pub const ROW_GAP: f32 = 36.0;
 /// New places, by key.
 pub type Moves<'a> = HashMap<&'a str, Rect>;
 
-/// Whole numbers keep the file tidy.
+/// Snaps a position to the grid, as whole numbers keep the file tidy.
 pub fn snapped(position: Pos2) -> Pos2 {
     // Adding zero turns -0 into 0.
     (position / 4.0).round() * 4.0 + Vec2::ZERO
@@ -26,7 +26,7 @@ pub fn moved_to(rect: Rect, corner: Pos2) -> Rect {
 
 /// `wish`, moved down until it covers nothing.
 pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
-    // Each step passes one of them for good.
+    // Each step clears one obstacle for good, so this many steps are enough.
     for _ in taken {
         let Some(other) = taken.iter().find(|other| other.expand(8.0).intersects(wish)) else {
             break;
@@ -80,7 +80,7 @@ pub fn onto_wire<'a>(
     making_room(scene, card, place, |other| other.rect.left() > from.x)
 }
 
-pub fn resized(sheet: &Sheet, rect: Rect) -> Edit {
+pub fn resized(sheet: &RemarkCard, rect: Rect) -> Edit {
     let remark =
         Remark { position: rect.min.into(), size: rect.size().into(), ..sheet.remark.clone() };
     Edit::SetRemark { key: sheet.key.clone(), remark: Some(remark) }
@@ -112,7 +112,7 @@ pub fn with_frames(scene: &Scene, moves: &Moves<'_>, newcomer: Option<&str>) -> 
 pub fn rearranged(scene: &Scene, mut places: Vec<Rect>) -> Edit {
     let mut moves: Moves<'_> =
         scene.cards.iter().map(|card| card.key.as_str()).zip(places.iter().copied()).collect();
-    for note in scene.sheets.iter().filter(|sheet| sheet.kind == RemarkKind::Note) {
+    for note in scene.remark_cards.iter().filter(|sheet| sheet.kind == RemarkKind::Note) {
         let distance = |card: &Card| card.rect.distance_to_pos(note.rect.center());
         let nearest =
             scene.cards.iter().zip(&places).min_by(|a, b| distance(a.0).total_cmp(&distance(b.0)));

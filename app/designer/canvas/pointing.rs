@@ -37,7 +37,7 @@ pub fn grip(
     let response =
         ui.interact(board.on_screen(rect), Id::unique(("grip", key)), Sense::CLICK | Sense::DRAG);
     widgets::name(&response, Role::Button, name);
-    let selection = board.around.context.selection;
+    let selection = board.inputs.context.selection;
     let alone = || vec![key.clone()];
     if response.clicked() && ui.input(|input| input.modifiers.shift || input.modifiers.command) {
         let others = selection.iter().filter(|other| *other != key).cloned();
@@ -65,7 +65,7 @@ pub fn menu(ui: &mut Ui, board: &Board<'_>, groups: &[&[EditCommand]], actions: 
             command_buttons::menu_entry(
                 ui,
                 command,
-                board.around.context.is_enabled(command),
+                board.inputs.context.is_enabled(command),
                 actions,
             );
         }
@@ -86,7 +86,7 @@ pub fn card(
         actions.command(Command::View(ViewCommand::InspectLayout));
     }
     if card.is_node() {
-        let has_breakpoint = board.around.debugger.mark(&card.key).has_breakpoint;
+        let has_breakpoint = board.inputs.debugger.mark(&card.key).has_breakpoint;
         let label = if has_breakpoint { "Remove breakpoint" } else { "Add breakpoint" };
         let mut is_toggled = false;
         response.context_menu(|ui| is_toggled = node_menu(ui, board, card, label, actions));

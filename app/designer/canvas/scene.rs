@@ -8,12 +8,12 @@ use pasteup_document::wiring::{self, Socket};
 use pasteup_document::{Document, OUTPUTS, RemarkKind, remarks};
 use std::collections::HashMap;
 
-/// Further out, an `f32` is too coarse to draw with.
+/// The largest coordinate. Further out, an `f32` is too coarse to draw with.
 pub const REACH: f32 = 1e6;
 pub const SMALLEST_REMARK: Vec2 = vec2(96.0, 48.0);
 
 /// A frame or a note.
-pub struct Sheet {
+pub struct RemarkCard {
     pub key: String,
     pub kind: RemarkKind,
     pub remark: Remark,
@@ -26,7 +26,7 @@ pub struct Scene {
     pub cards: Vec<Card>,
     pub wires: Vec<Wire>,
     /// From the back to the front.
-    pub sheets: Vec<Sheet>,
+    pub remark_cards: Vec<RemarkCard>,
     card_indices: HashMap<String, usize>,
     /// The document's revision, and whether cards have thumbnails.
     built_for: Option<(u64, bool)>,
@@ -75,11 +75,11 @@ impl Scene {
         let sheet = |(key, kind, remark): (String, RemarkKind, &Remark)| {
             let size = within_reach(remark.size).to_vec2().max(SMALLEST_REMARK);
             let rect = Rect::from_min_size(within_reach(remark.position), size);
-            Sheet { key, kind, remark: remark.clone(), rect }
+            RemarkCard { key, kind, remark: remark.clone(), rect }
         };
-        self.sheets = remarks(graph).map(sheet).collect();
+        self.remark_cards = remarks(graph).map(sheet).collect();
         // A frame inside another must lie on it.
-        self.sheets
+        self.remark_cards
             .sort_by_key(|sheet| (sheet.kind == RemarkKind::Note, -sheet.rect.area() as i64));
     }
 
@@ -119,12 +119,12 @@ impl Scene {
 
     /// The key and the place of each frame, note and card, in that order.
     pub fn items(&self) -> impl Iterator<Item = (&String, Rect)> {
-        let sheets = self.sheets.iter().map(|sheet| (&sheet.key, sheet.rect));
-        sheets.chain(self.cards.iter().map(|card| (&card.key, card.rect)))
+        let remark_cards = self.remark_cards.iter().map(|sheet| (&sheet.key, sheet.rect));
+        remark_cards.chain(self.cards.iter().map(|card| (&card.key, card.rect)))
     }
 
-    pub fn frames(&self) -> impl Iterator<Item = &Sheet> {
-        self.sheets.iter().filter(|sheet| sheet.kind == RemarkKind::Frame)
+    pub fn frames(&self) -> impl Iterator<Item = &RemarkCard> {
+        self.remark_cards.iter().filter(|sheet| sheet.kind == RemarkKind::Frame)
     }
 
     pub fn is_frame(&self, key: &str) -> bool {
@@ -140,7 +140,10 @@ impl Scene {
     }
 
     /// What a frame holds: the cards and notes whose middle is in it, and the frames that are wholly so.
-    pub fn contents<'a>(&'a self, frame: &'a Sheet) -> impl Iterator<Item = (&'a String, Rect)> {
+    pub fn contents<'a>(
+        &'a self,
+        frame: &'a RemarkCard,
+    ) -> impl Iterator<Item = (&'a String, Rect)> {
         self.items().filter(move |&(key, rect)| {
             frame.rect.contains(rect.center())
                 && *key != frame.key

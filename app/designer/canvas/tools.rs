@@ -1,6 +1,6 @@
 //! The buttons that float over the canvas.
 
-use super::{Canvas, Surroundings};
+use super::{Canvas, CanvasInputs};
 use crate::action::Actions;
 use crate::command::{Command, EditCommand, ViewCommand};
 use crate::command_buttons::tool;
@@ -8,7 +8,7 @@ use crate::widgets::floating;
 use crate::{theme, widgets};
 use eframe::egui::{Align, Align2, Button, Layout, Sense, Ui, UiBuilder, vec2};
 
-pub fn show(ui: &mut Ui, canvas: &Canvas, around: &Surroundings<'_>, actions: &mut Actions) {
+pub fn show(ui: &mut Ui, canvas: &Canvas, inputs: &CanvasInputs<'_>, actions: &mut Actions) {
     let strip = canvas.view().shrink(10.0);
     let strip = strip.with_max_y(strip.top() + theme::ROW + 8.0);
     let mut left =
@@ -20,7 +20,7 @@ pub fn show(ui: &mut Ui, canvas: &Canvas, around: &Surroundings<'_>, actions: &m
         actions.command(add);
     }
     let inspect = Command::View(ViewCommand::InspectLayout);
-    if around.context.is_enabled(inspect) {
+    if inputs.context.is_enabled(inspect) {
         let button = Button::new((widgets::icon(inspect.icon()), inspect.label()));
         let button = left.add(button.min_size(vec2(0.0, 28.0))).accessible_name(inspect.label());
         if button.on_hover_text(inspect.shortcut_text(ui.ctx())).clicked() {

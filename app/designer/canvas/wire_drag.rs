@@ -45,12 +45,12 @@ struct Question {
 pub struct WireDrag {
     held: Option<Held>,
     question: Option<Question>,
-    /// What the held wire carries, and the nodes that it cannot go to, because it comes of them.
+    /// What the held wire carries, and the nodes that it cannot go to, because it depends on them.
     fit: Option<(Carries, HashSet<String>)>,
 }
 
 impl WireDrag {
-    /// Whether this wire is in the user's hand, and so not in its socket.
+    /// Whether this wire is being dragged, and so not in its socket.
     pub fn has_pulled(&self, link: &Link) -> bool {
         matches!(&self.held, Some(Held::Wire { wire, pulled_from: Some(socket) })
             if *wire == link.wire && *socket == link.socket)
@@ -70,7 +70,7 @@ impl WireDrag {
 
     fn hold(&mut self, board: &Board<'_>, held: Held) {
         let (document, graph) =
-            (board.around.context.document, board.around.context.document.graph());
+            (board.inputs.context.document, board.inputs.context.document.graph());
         self.fit = match &held {
             Held::Wire { wire, .. } => {
                 let before = wiring::upstream(graph, graph.split_wire(wire).0);
@@ -222,7 +222,7 @@ impl Board<'_> {
 
     fn attempt(&self, wire: &str, socket: &Socket) -> Landing {
         let link = Link { wire: wire.to_owned(), socket: socket.clone() };
-        self.around
+        self.inputs
             .context
             .document
             .refusal(wire, socket)
@@ -247,7 +247,7 @@ impl Board<'_> {
                 match nearest(sockets, position) {
                     Some(socket) => self.attempt(wire, socket),
                     None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
-                    None if card.key == self.around.context.document.graph().split_wire(wire).0 => {
+                    None if card.key == self.inputs.context.document.graph().split_wire(wire).0 => {
                         Landing::Nowhere
                     }
                     None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
@@ -263,7 +263,7 @@ impl Board<'_> {
         pulled_from: Option<Socket>,
         pointer: Pos2,
     ) -> Landing {
-        let node = self.around.context.document.graph().nodes.get(&card.key);
+        let node = self.inputs.context.document.graph().nodes.get(&card.key);
         let params =
             node.and_then(|node| ops::schema(&node.operator)).map(|schema| schema.params());
         let wirable: Vec<_> =
@@ -272,7 +272,7 @@ impl Board<'_> {
         let open: Vec<_> = wirable
             .iter()
             .filter(|param| {
-                self.around.context.document.refusal(wire, &socket(param.name)).is_none()
+                self.inputs.context.document.refusal(wire, &socket(param.name)).is_none()
             })
             .collect();
         match (open.as_slice(), wirable.first()) {
@@ -292,7 +292,7 @@ impl Board<'_> {
     }
 
     fn paint_held(&self, ui: &Ui, held: &Held, landing: &Landing, pointer: Pos2) {
-        let graph = self.around.context.document.graph();
+        let graph = self.inputs.context.document.graph();
         let (wire, socket) = match (landing, held) {
             (Landing::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
             (_, Held::Wire { wire, .. }) => (Some(wire), None),
@@ -302,7 +302,7 @@ impl Board<'_> {
         let from = wire.and_then(|wire| self.scene.port_position(graph, wire));
         let to = socket.and_then(|socket| self.scene.socket_position(socket));
         let mut color = wire.map_or(theme::colors().muted, |wire| {
-            theme::wire_color(self.around.context.document.carried(wire))
+            theme::wire_color(self.inputs.context.document.carried(wire))
         });
         if let Landing::Refuse(reason) = landing {
             color = theme::colors().error;

@@ -45,7 +45,7 @@ pub fn handle<'a>(ui: &Ui, board: &Board<'a>, actions: &mut Actions) -> Option<&
 /// The device that the wire's data is copied to. Numbers for an argument are only read while planning.
 fn copied_to(board: &Board<'_>, wire: &Wire) -> Option<&'static str> {
     let is_on_gpu = |card: usize| {
-        Some(board.around.viewer.reading(&board.scene.cards.get(card)?.key)?.is_on_gpu)
+        Some(board.inputs.viewer.reading(&board.scene.cards.get(card)?.key)?.is_on_gpu)
     };
     match (is_on_gpu(wire.from.0)?, is_on_gpu(wire.to.0)?) {
         (false, true) if wire.carries != Carries::Numbers => Some("GPU"),

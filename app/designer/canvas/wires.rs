@@ -54,8 +54,8 @@ pub fn nearest<'a>(wires: impl Iterator<Item = &'a Wire>, area: Rect) -> Option<
 }
 
 pub fn route(wire: &mut Wire, cards: &[Card]) {
-    if let (Some(source), Some(taker)) = (cards.get(wire.from.0), cards.get(wire.to.0)) {
-        let (from, to) = (source.port_position(wire.from.1), taker.socket_position(wire.to.1));
+    if let (Some(source), Some(consumer)) = (cards.get(wire.from.0), cards.get(wire.to.0)) {
+        let (from, to) = (source.port_position(wire.from.1), consumer.socket_position(wire.to.1));
         wire.course = course(cards, from, to);
         wire.bounds = Rect::from_points(&wire.course);
     }

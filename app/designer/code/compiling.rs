@@ -1,4 +1,4 @@
-//! Asks a compiler that the checker doesn't have what is wrong with a source.
+//! Compiles a kernel's source in the background, for the mistakes that the checker can't find.
 
 use crate::background::{Poll, Task};
 use eframe::egui::Context;
@@ -15,7 +15,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// `None` until it is known. One script is compiled at a time, so typing starts no pile of them.
+    /// The verdict on `script`, or `None` until it is known. One script is compiled at a time, so typing starts no pile of them.
     pub fn verdict(&mut self, ctx: &Context, script: Script) -> Option<&Verdict> {
         if let Some((compiled, task)) = self.running.take() {
             match task.poll() {

@@ -26,7 +26,7 @@ pub fn ask_permission(ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Act
             count => widgets::counted(count, "node"),
         }
     );
-    // Each press goes on to the next of them.
+    // Each press of "Show me" goes to the next node that has code.
     let shown = guarded.iter().position(|(id, _)| context.selection.last() == Some(id));
     let next = shown.and_then(|at| guarded.get(at + 1)).map_or(first, |&(id, _)| id).clone();
     let answers = ["Allow it to run", "Show me"];

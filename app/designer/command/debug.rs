@@ -11,14 +11,14 @@ pub enum DebugCommand {
     Step,
     Restart,
     Stop,
-    /// For the selected nodes.
+    /// Toggles the breakpoints of the selected nodes.
     ToggleBreakpoint,
     ClearBreakpoints,
     Profile,
     CloseProfile,
 }
 
-/// F5 reloads a page. F8 is what browsers' own debuggers take.
+/// The key that continues. F5 would reload a page, so a browser takes F8, as its own debugger does.
 const GO: Key = crate::desktop_or_browser(Key::F5, Key::F8);
 
 #[rustfmt::skip]

@@ -86,7 +86,7 @@ pub const PLAIN: Modifiers = Modifiers::NONE;
 pub const CTRL: Modifiers = Modifiers::COMMAND;
 pub const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
 
-/// A browser keeps these keys for itself.
+/// Shortcuts that only the desktop has, as a browser reserves their keys.
 const fn on_desktop(shortcuts: Shortcuts) -> Shortcuts {
     either(shortcuts, &[])
 }

@@ -27,7 +27,7 @@ impl View {
         Self::Scan,
     ];
 
-    /// Its name, its icon, and what it is for.
+    /// The view's name, icon and tooltip.
     pub const fn look(self) -> (&'static str, Icon, &'static str) {
         match self {
             Self::Batch => {

@@ -18,7 +18,7 @@ use crate::action::{Actions, Selection, selected_node};
 use crate::background::Setup;
 use crate::command::DebugCommand;
 use crate::context::PanelContext;
-use crate::files::{Picker, Wanted};
+use crate::files::{PathRequest, Picker};
 use crate::widgets::panel_frame;
 use eframe::egui::{Context, Panel, Ui};
 use messages::Request;
@@ -60,18 +60,18 @@ impl Debugger {
     /// What is on show, in a few words.
     #[cfg(target_arch = "wasm32")]
     pub fn summary(&self) -> Option<String> {
-        let Some(Session { status, breakdown, .. }) = &self.session else {
+        let Some(Session { status, startup_error, .. }) = &self.session else {
             return self.profiling.as_ref().map(|_| "Profile".to_owned());
         };
         let steps = format!("{} of {} steps", status.rows.len(), status.nodes.len());
         Some(format!(
             "Debugging: {}",
-            breakdown.as_ref().or(status.failure.as_ref()).unwrap_or(&steps)
+            startup_error.as_ref().or(status.failure.as_ref()).unwrap_or(&steps)
         ))
     }
 
     /// Whether a dialog has the keyboard.
-    pub fn is_asking(&self) -> bool {
+    pub fn has_modal(&self) -> bool {
         self.session.as_ref().is_some_and(|session| session.question.is_some())
     }
 
@@ -125,7 +125,7 @@ impl Debugger {
         &mut self,
         ctx: &Context,
         context: &PanelContext<'_>,
-        pick: impl FnOnce(Wanted) -> Picker,
+        pick: impl FnOnce(PathRequest) -> Picker,
     ) {
         let document = context.document;
         self.breakpoints.retain(|node| document.graph().nodes.contains_key(node));

@@ -68,8 +68,8 @@ impl Debugger {
                 actions.command(Command::Debug(DebugCommand::Restart));
             }
         }
-        if let Some(breakdown) = &session.breakdown {
-            return failure(ui, breakdown);
+        if let Some(startup_error) = &session.startup_error {
+            return failure(ui, startup_error);
         }
         if session.status.nodes.is_empty() {
             return hint(ui, "Opening the data set…");
@@ -113,7 +113,7 @@ fn footnote(ui: &mut Ui, backend: &str, is_narrow: bool) {
 
 fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &mut Actions) {
     title(ui, "Debug");
-    let has_more = session.breakdown.is_none() && session.status.next_node().is_some();
+    let has_more = session.startup_error.is_none() && session.status.next_node().is_some();
     ui.add_enabled_ui(has_more, |ui| {
         let go = widgets::primary_labelled_button(ui, Icon::Play, "Continue", Vec2::ZERO);
         explained(go, DebugCommand::Continue, actions);

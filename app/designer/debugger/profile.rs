@@ -42,7 +42,7 @@ pub struct Profiling {
     work: Remote<Profiler, Update>,
     done: f32,
     outcome: Option<Result<Profile, String>>,
-    /// That of the document which is measured.
+    /// The revision of the document that is measured.
     revision: u64,
     has_scrolled: bool,
 }
@@ -190,7 +190,7 @@ impl Profiling {
     }
 }
 
-/// From the right.
+/// The legend, laid out from the right.
 fn legend(ui: &mut Ui) {
     ui.spacing_mut().item_spacing.x = 5.0;
     for (part, color) in PARTS.into_iter().zip(part_colors()).rev() {

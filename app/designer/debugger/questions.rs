@@ -2,7 +2,7 @@
 
 use super::messages::{Request, With};
 use super::session::Session;
-use crate::files::{Answer, Picker, Wanted};
+use crate::files::{Answer, PathRequest, Picker};
 use crate::theme;
 use crate::widgets::{self, button_row, dialog};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
@@ -33,7 +33,7 @@ pub struct Question {
     target: Target,
     purpose: Purpose,
     /// The path to ask for in the next frame.
-    wanted: Option<Wanted>,
+    wanted: Option<PathRequest>,
     picker: Option<Picker>,
 }
 
@@ -46,14 +46,16 @@ impl Question {
 
     pub fn destination(target: Target, suffix: &str) -> Self {
         let stem = target.wire.replace(|c: char| !c.is_alphanumeric(), "_");
-        let wanted =
-            Wanted::destination("Save the value", &format!("{stem}-{}.{suffix}", target.sample));
+        let wanted = PathRequest::destination(
+            "Save the value",
+            &format!("{stem}-{}.{suffix}", target.sample),
+        );
         Self { target, purpose: Purpose::Save, wanted: Some(wanted), picker: None }
     }
 }
 
 impl Session {
-    pub fn show_question(&mut self, ctx: &Context, pick: impl FnOnce(Wanted) -> Picker) {
+    pub fn show_question(&mut self, ctx: &Context, pick: impl FnOnce(PathRequest) -> Picker) {
         let Some(mut question) = self.question.take() else { return };
         question.picker = question.wanted.take().map(pick).or(question.picker);
         let answer = question.picker.as_mut().map(|picker| picker.show(ctx));
@@ -90,7 +92,7 @@ impl Session {
                     *is_sent = true;
                 }
                 if form.inner == Some(Choice::File) {
-                    *wanted = Some(Wanted::file("Replace with a file", SUFFIXES));
+                    *wanted = Some(PathRequest::file("Replace with a file", SUFFIXES));
                 }
                 let is_cancelled = form.inner == Some(Choice::Cancel) || form.should_close();
                 self.outcome.take_if(|_| is_cancelled);

@@ -24,7 +24,7 @@ enum RequestKind {
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Focus {
     pub node: String,
-    /// Which of its wires, if not the most telling.
+    /// The node's wire to show, if the user has chosen one.
     pub wire: Option<String>,
 }
 
@@ -32,19 +32,19 @@ pub struct Focus {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Following {
     LatestStep,
-    /// The same, but at the end the last image, as labels usually come after it.
-    ToLastPicture,
+    /// To the latest step, but at the batch's end to the last image, as labels usually come after that.
+    ToLastImage,
     Nothing,
 }
 
 pub struct Session {
     work: Remote<Stepping, Reply<Arc<Gallery>>>,
-    errands: VecDeque<RequestKind>,
-    /// That of the document when the batch started.
+    pending: VecDeque<RequestKind>,
+    /// The document's revision when the batch started.
     pub revision: u64,
     pub status: Status,
     /// Why there is no batch.
-    pub breakdown: Option<String>,
+    pub startup_error: Option<String>,
     pub seen: Option<Seen>,
     /// What came of the last request, if that is worth saying.
     pub outcome: Option<Result<String, String>>,
@@ -61,10 +61,10 @@ impl Session {
     pub fn start(ctx: &Context, setup: Setup, revision: u64) -> Self {
         Self {
             work: Remote::start(ctx, Stepping(setup), worker::upload),
-            errands: VecDeque::new(),
+            pending: VecDeque::new(),
             revision,
             status: Status::default(),
-            breakdown: None,
+            startup_error: None,
             seen: None,
             outcome: None,
             typed: None,
@@ -77,7 +77,7 @@ impl Session {
     }
 
     pub fn ask(&mut self, request: Request) {
-        let errand = match request {
+        let kind = match request {
             Request::Seek { .. } | Request::StepTo(_) | Request::Continue { .. } => {
                 RequestKind::Moving
             }
@@ -86,68 +86,68 @@ impl Session {
         };
         match request {
             Request::StepTo(_) => self.following = Following::LatestStep,
-            Request::Continue { .. } => self.following = Following::ToLastPicture,
+            Request::Continue { .. } => self.following = Following::ToLastImage,
             _ => {}
         }
-        if errand != RequestKind::Looking {
+        if kind != RequestKind::Looking {
             self.outcome = None;
         }
-        if self.breakdown.is_none() {
+        if self.startup_error.is_none() {
             self.work.ask(request);
-            self.errands.push_back(errand);
+            self.pending.push_back(kind);
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        !self.errands.is_empty()
+        !self.pending.is_empty()
     }
 
     pub fn is_moving(&self) -> bool {
-        self.errands.contains(&RequestKind::Moving)
+        self.pending.contains(&RequestKind::Moving)
     }
 
     pub fn is_changing(&self) -> bool {
-        self.errands.contains(&RequestKind::Changing)
+        self.pending.contains(&RequestKind::Changing)
     }
 
     pub fn can_move(&self) -> bool {
-        self.breakdown.is_none() && self.status.next_node().is_some() && !self.is_moving()
+        self.startup_error.is_none() && self.status.next_node().is_some() && !self.is_moving()
     }
 
     pub fn receive(&mut self) {
-        while self.breakdown.is_none() {
+        while self.startup_error.is_none() {
             match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Reply::Status(status)) => self.take_status(status),
                 Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),
                 Poll::Sent(Reply::Done(outcome)) => {
-                    // A change that is taken ends the refusal of one that was sent just before it.
-                    let is_change = self.errands.pop_front() == Some(RequestKind::Changing);
+                    // An accepted change clears the refusal of the change before it.
+                    let is_change = self.pending.pop_front() == Some(RequestKind::Changing);
                     self.outcome =
                         outcome.transpose().or(self.outcome.take().filter(|_| !is_change));
                 }
-                Poll::Sent(Reply::Failed(message)) => self.breakdown = Some(message),
+                Poll::Sent(Reply::Failed(message)) => self.startup_error = Some(message),
                 Poll::Ended => {
-                    self.breakdown =
+                    self.startup_error =
                         Some("The debugger stopped; this is a fault in pasteup.".into());
                 }
             }
         }
-        self.errands.clear();
+        self.pending.clear();
     }
 
     fn take_status(&mut self, status: Status) {
         self.status = status;
         self.view.sample = self.view.sample.min(self.status.sources.len().saturating_sub(1));
-        if self.errands.front() == Some(&RequestKind::Moving)
+        if self.pending.front() == Some(&RequestKind::Moving)
             && self.following != Following::Nothing
         {
             let rows = &self.status.rows;
             let is_at_end =
-                self.following == Following::ToLastPicture && self.status.next_node().is_none();
-            let picture =
+                self.following == Following::ToLastImage && self.status.next_node().is_none();
+            let image =
                 rows.iter().rfind(|row| is_at_end && row.summaries.first().is_some_and(is_image));
-            let latest = picture.or(rows.last()).map(|row| &row.step.node);
+            let latest = image.or(rows.last()).map(|row| &row.step.node);
             let node = latest.or(self.status.nodes.first()).cloned().unwrap_or_default();
             self.set_focus(Focus { node, wire: None });
         }

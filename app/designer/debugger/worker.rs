@@ -3,7 +3,7 @@
 use super::messages::{Look, Request, Row, Status, With};
 use super::saving;
 use crate::background::{Service, ServiceEndpoint, Setup};
-use crate::preview::{Developed, Gallery};
+use crate::preview::{Gallery, RenderedPreview};
 use eframe::egui::Context;
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_ir::error::Result;
@@ -13,11 +13,11 @@ use pasteup_runtime::preview::{Pixels, Preview, PreviewAnnotations, PreviewSampl
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Its images are bitmaps on the way, and textures in the window.
+/// A reply to the window. Its images are bitmaps in transit, and textures in the window.
 #[derive(Serialize, Deserialize)]
-pub enum Reply<Pictures> {
+pub enum Reply<Images> {
     Status(Status),
-    Seen(Seen<Pictures>),
+    Seen(Seen<Images>),
     /// Ends the answer to each request: with what to tell the user, or why it was refused.
     Done(Result<Option<String>, String>),
     /// The run could not start. Nothing more comes.
@@ -25,14 +25,14 @@ pub enum Reply<Pictures> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Seen<Pictures = Arc<Gallery>> {
+pub struct Seen<Images = Arc<Gallery>> {
     pub look: Look,
-    /// A sample that has no value has no place.
-    pub gallery: Pictures,
+    /// The samples, without those that have no value on this wire.
+    pub gallery: Images,
     pub draws: Vec<Draw>,
 }
 
-pub fn upload(ctx: &Context, reply: Reply<Developed>) -> Reply<Arc<Gallery>> {
+pub fn upload(ctx: &Context, reply: Reply<RenderedPreview>) -> Reply<Arc<Gallery>> {
     match reply {
         Reply::Status(status) => Reply::Status(status),
         Reply::Seen(Seen { look, gallery, draws }) => {
@@ -48,7 +48,7 @@ pub struct Stepping(pub Setup);
 
 impl Service for Stepping {
     type Request = Request;
-    type Reply = Reply<Developed>;
+    type Reply = Reply<RenderedPreview>;
 
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
         let debugger = match Debugger::new(&self.0.graph, self.0.options().annotated()).await {
@@ -87,7 +87,7 @@ impl Worker<'_> {
             }
             Request::Look(look) => {
                 let (preview, draws) = self.look(&look).await?;
-                let gallery = Developed::new(preview, MAX_SIDE);
+                let gallery = RenderedPreview::new(preview, MAX_SIDE);
                 self.endpoint.send(Reply::Seen(Seen { look, gallery, draws }));
             }
             Request::Replace { wire, sample, with } => {
@@ -132,7 +132,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Says whether there is any point in going on.
+    /// Runs one node. Returns whether the batch can go on.
     async fn step(&mut self) -> bool {
         let outcome = self.debugger.step().await.map(|step| step.is_some());
         let outcome = outcome.and_then(|has_stepped| self.catch_up().map(|()| has_stepped));
@@ -141,7 +141,7 @@ impl Worker<'_> {
         self.tell() && outcome.unwrap_or(false)
     }
 
-    /// Gives each step that lacks one its row.
+    /// Adds a row for each step that has none yet.
     fn catch_up(&mut self) -> Result<()> {
         for step in self.debugger.steps().iter().skip(self.status.rows.len()) {
             let summaries = self.debugger.summaries(&step.node)?;
@@ -150,14 +150,14 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// A sample that failed on a branch, and took it, may say so only at an output.
+    /// Checks the outputs after the last step, as a failure on a branch that was taken may show only there.
     async fn check_outputs(&mut self) {
         if self.status.next_node().is_none() {
             self.status.failure = self.debugger.finish().await.err().map(|error| error.to_string());
         }
     }
 
-    /// Earlier rows may change too, as samples take other branches.
+    /// Rebuilds all rows after a replacement, as samples may now take other branches.
     async fn take_in_change(&mut self) -> Result<()> {
         self.status.rows.clear();
         (self.status.replaced, self.status.failure) = (self.debugger.replaced_nodes(), None);
@@ -167,7 +167,7 @@ impl Worker<'_> {
         outcome
     }
 
-    /// Says whether anyone still listens.
+    /// Sends the status. Returns whether the window still listens.
     fn tell(&mut self) -> bool {
         self.status.version += 1;
         self.endpoint.send(Reply::Status(self.status.clone()))

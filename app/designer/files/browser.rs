@@ -1,6 +1,6 @@
 //! Asking for files in a browser. What is picked becomes a path among the page's files.
 
-use super::wanted::{Answer, Kind, Wanted};
+use super::wanted::{Answer, Kind, PathRequest};
 use crate::background::{Poll, Task};
 use crate::platform::host;
 use crate::widgets::{self, button_row, dialog};
@@ -13,10 +13,10 @@ pub struct Picker {
 }
 
 impl Picker {
-    pub(super) fn new(ctx: &Context, wanted: Wanted, _: PathBuf, _: bool) -> Self {
-        let Wanted { title, kind, suffixes, name } = wanted;
+    pub(super) fn new(ctx: &Context, wanted: PathRequest, _: PathBuf, _: bool) -> Self {
+        let PathRequest { title, kind, suffixes, name } = wanted;
         let accepted: Vec<String> = suffixes.iter().map(|suffix| format!(".{suffix}")).collect();
-        // At once, as a browser opens its dialog only in answer to the user.
+        // Opened at once, as a browser opens its dialog only in answer to the user.
         let dialog = match kind {
             Kind::File => Some(host::pick_files(&accepted.join(","), false, true)),
             Kind::Files => Some(host::pick_files("", true, false)),

@@ -1,4 +1,4 @@
-//! What a half-typed path could become, to click one's way through folders.
+//! Lists the completions of a half-typed path, so that the user can click through folders.
 
 use crate::background::Task;
 use crate::{theme, widgets};
@@ -16,7 +16,7 @@ struct Item {
 }
 
 pub struct Listing {
-    /// Those of the files to show, where no suffix stands for any. `None` shows only folders.
+    /// The suffixes of the files to show; an empty list shows all. `None` shows only folders.
     suffixes: Option<Vec<String>>,
     /// The folder and the start of a name that were last looked for.
     asked: (PathBuf, String),

@@ -20,7 +20,7 @@ pub use browser::Picker;
 pub use picker::Picker;
 pub use recovery::{Orphan, Recovery};
 pub use stage::{Intent, Purpose, Stage};
-pub use wanted::{Answer, Wanted};
+pub use wanted::{Answer, PathRequest};
 pub use watch::Watched;
 
 use crate::action::Actions;
@@ -39,14 +39,14 @@ pub struct Source {
     pub watched: Option<Watched>,
     pub example: Option<&'static str>,
     /// The example with nothing changed but the data that it reads.
-    pub only_pointed: Option<Graph>,
+    pub retargeted_example: Option<Graph>,
     /// The title of work that was restored after a crash, until it is saved.
     pub restored: Option<String>,
 }
 
 impl Source {
     pub fn file(file: Option<&Path>) -> Self {
-        // A page has only a copy.
+        // A page has only a copy of the file, so there is nothing to watch.
         let file = file.filter(|_| !super::IN_BROWSER);
         Self {
             watched: file.map(|file| Watched::new(file, watch::text_of(file))),
@@ -70,7 +70,7 @@ impl Files {
         self.paths_are_typed = true;
     }
 
-    pub fn is_asking(&self) -> bool {
+    pub fn has_modal(&self) -> bool {
         !matches!(self.stage, Stage::Idle | Stage::Quitting) || !self.orphans.is_empty()
     }
 
@@ -82,18 +82,24 @@ impl Files {
     pub fn browse(&mut self, ctx: &Context, document: &Document, target: PathTarget) {
         let wanted = match target {
             PathTarget::Argument { is_file: true, .. }
-            | PathTarget::Variable { is_file: true, .. } => Wanted::file("Choose a file", &[]),
-            _ => Wanted::folder("Choose a folder"),
+            | PathTarget::Variable { is_file: true, .. } => PathRequest::file("Choose a file", &[]),
+            _ => PathRequest::folder("Choose a folder"),
         };
         self.pick(ctx, document, wanted, Purpose::Fill(target));
     }
 
     /// Starts to ask for a path, in the graph's folder.
-    pub fn picker(&self, ctx: &Context, document: &Document, wanted: Wanted) -> Picker {
+    pub fn picker(&self, ctx: &Context, document: &Document, wanted: PathRequest) -> Picker {
         Picker::new(ctx, wanted, folder_of(document.graph()), self.paths_are_typed)
     }
 
-    pub fn pick(&mut self, ctx: &Context, document: &Document, wanted: Wanted, purpose: Purpose) {
+    pub fn pick(
+        &mut self,
+        ctx: &Context,
+        document: &Document,
+        wanted: PathRequest,
+        purpose: Purpose,
+    ) {
         self.stage = Stage::Picking(Box::new(self.picker(ctx, document, wanted)), purpose);
     }
 

@@ -3,7 +3,7 @@
 use super::listing::Listing;
 use super::questions::{Verdict, ask_to_replace};
 use super::system_dialog;
-use super::wanted::{Answer, Kind, Wanted};
+use super::wanted::{Answer, Kind, PathRequest};
 use crate::background::{Poll, Task};
 use crate::theme;
 use crate::widgets::{self, button_row, dialog};
@@ -13,7 +13,7 @@ use lucide_icons::Icon;
 use pasteup_data::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-impl Wanted {
+impl PathRequest {
     fn verb(&self) -> &'static str {
         match self.kind {
             Kind::Destination => "Save",
@@ -31,7 +31,7 @@ impl Wanted {
     }
 
     /// Whether `path` will do, and what to say about it.
-    fn judge(&self, path: &Path) -> (bool, &'static str) {
+    fn validate(&self, path: &Path) -> (bool, &'static str) {
         match self.kind {
             Kind::Destination if path.is_file() => (true, "This replaces a file."),
             Kind::Destination if !path.parent().is_some_and(Path::is_dir) => {
@@ -61,7 +61,7 @@ impl Wanted {
 }
 
 pub struct Picker {
-    wanted: Wanted,
+    wanted: PathRequest,
     folder: PathBuf,
     /// The system's dialog, while it is open. It ends without an answer if the system has none.
     system: Option<Task<Option<PathBuf>>>,
@@ -72,7 +72,12 @@ pub struct Picker {
 }
 
 impl Picker {
-    pub(super) fn new(ctx: &Context, wanted: Wanted, folder: PathBuf, typed_only: bool) -> Self {
+    pub(super) fn new(
+        ctx: &Context,
+        wanted: PathRequest,
+        folder: PathBuf,
+        typed_only: bool,
+    ) -> Self {
         let system = (!typed_only).then(|| {
             let (wanted, folder) = (wanted.clone(), folder.clone());
             Task::spawn(ctx, "file dialog", async move |mailbox| {
@@ -94,8 +99,8 @@ impl Picker {
         if let Some(file) = self.replacing.take() {
             match ask_to_replace(ctx, &pasteup_document::name_of(&file)) {
                 None => self.replacing = Some(file),
-                Some(Verdict::Careful) => ctx.request_repaint(),
-                Some(Verdict::Reckless) => return Answer::Picked(file),
+                Some(Verdict::Safe) => ctx.request_repaint(),
+                Some(Verdict::Destructive) => return Answer::Picked(file),
                 Some(Verdict::Cancel) => return Answer::Cancelled,
             }
             return Answer::Pending;
@@ -107,7 +112,7 @@ impl Picker {
                 if completed == path || !completed.exists() {
                     return Answer::Picked(completed);
                 }
-                // The system has not asked about replacing this one.
+                // The system has not asked about replacing the file that has the added suffix.
                 (self.system, self.typed) = (None, completed.display().to_string());
             }
             Some(Poll::Ended) => self.system = None,
@@ -152,7 +157,7 @@ impl Picker {
         }
 
         let path = self.wanted.completed(resolve(&self.folder, Path::new(self.typed.trim())));
-        let (is_usable, caution) = self.wanted.judge(&path);
+        let (is_usable, caution) = self.wanted.validate(&path);
         button_row(ui, |ui| {
             let confirm = |ui: &mut Ui| widgets::primary_button(ui, self.wanted.verb());
             let confirmed = ui.add_enabled_ui(is_usable, confirm).inner.clicked();

@@ -10,23 +10,23 @@ use lucide_icons::Icon;
 #[derive(Clone, Copy)]
 pub enum Verdict {
     /// The answer that loses nothing.
-    Careful,
-    Reckless,
+    Safe,
+    Destructive,
     Cancel,
 }
 
 /// Enter gives the careful answer.
-fn ask(ctx: &Context, title: &str, text: &str, [careful, reckless]: [&str; 2]) -> Option<Verdict> {
+fn ask(ctx: &Context, title: &str, text: &str, [safe, destructive]: [&str; 2]) -> Option<Verdict> {
     let question = dialog(ctx, title, |ui| {
         ui.label(text);
         button_row(ui, |ui| {
-            let careful = widgets::primary_button(ui, careful);
+            let safe = widgets::primary_button(ui, safe);
             if ui.memory(|memory| memory.focused().is_none()) {
-                careful.request_focus();
+                safe.request_focus();
             }
-            let careful = careful.clicked().then_some(Verdict::Careful);
+            let safe = safe.clicked().then_some(Verdict::Safe);
             let cancel = ui.button("Cancel").clicked().then_some(Verdict::Cancel);
-            careful.or(cancel).or(ui.button(reckless).clicked().then_some(Verdict::Reckless))
+            safe.or(cancel).or(ui.button(destructive).clicked().then_some(Verdict::Destructive))
         })
     });
     let dismissed = question.should_close().then_some(Verdict::Cancel);

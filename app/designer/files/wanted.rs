@@ -15,7 +15,7 @@ pub enum Kind {
 }
 
 #[derive(Clone)]
-pub struct Wanted {
+pub struct PathRequest {
     pub title: String,
     pub kind: Kind,
     /// Without dots. None at all allows any.
@@ -29,7 +29,7 @@ pub enum Answer {
     Picked(PathBuf),
 }
 
-impl Wanted {
+impl PathRequest {
     fn new(title: &str, kind: Kind) -> Self {
         Self { title: title.to_owned(), kind, suffixes: Vec::new(), name: String::new() }
     }

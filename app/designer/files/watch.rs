@@ -29,7 +29,7 @@ pub struct Watched {
     /// Whether the user has seen that `latest` differs, and stays with the window's graph.
     is_overruled: bool,
     may_have_changed: Arc<AtomicBool>,
-    /// Started in the first frame. Some file systems have none.
+    /// The watcher starts in the first frame. It fails on some file systems.
     #[cfg(not(target_arch = "wasm32"))]
     watcher: Option<notify::Result<RecommendedWatcher>>,
     reading: Option<Task<Text>>,
@@ -38,7 +38,7 @@ pub struct Watched {
 pub fn text_of(file: &Path) -> Text {
     // Opening a pipe would wait for its writer.
     let bytes = file.is_file().then(|| std::fs::read(file).ok())??;
-    // What is no text differs from any graph, and opening it says why.
+    // A file that is not text counts as empty, and so as changed. Opening it gives the error.
     Some(pasteup_data::text::text_of(&bytes).unwrap_or_default().into_owned())
 }
 
@@ -60,12 +60,12 @@ impl Watched {
         self.known.clone()
     }
 
-    /// Looks now, as no event may have come yet.
-    pub fn holds_anothers_work(&self) -> bool {
+    /// Whether another program has rewritten the file. Reads it now, as no event may have come yet.
+    pub fn was_rewritten(&self) -> bool {
         text_of(&self.file).is_some_and(|text| Some(text) != self.known)
     }
 
-    /// What the user has not been asked about.
+    /// The change that the user has yet to answer.
     pub fn change(&self) -> Option<Change> {
         let change = if self.latest.is_some() { Change::Rewritten } else { Change::Removed };
         (self.latest != self.known && !self.is_overruled).then_some(change)

@@ -73,7 +73,7 @@ impl ProblemList {
     }
 }
 
-/// Returns whether it was clicked.
+/// Shows one problem. Returns whether it was clicked.
 fn row(ui: &mut Ui, problem: &Problem, is_current: bool, scrolls: bool) -> bool {
     let (colors, width) = (theme::colors(), ui.available_width());
     let message = ui.painter().layout(

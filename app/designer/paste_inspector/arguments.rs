@@ -21,7 +21,7 @@ enum Column {
 const COLUMNS: [Column; 3] = [Column::From, Column::Size, Column::To];
 
 impl Column {
-    /// In pixels, and in fractions.
+    /// The argument's two names: in pixels, and in fractions.
     fn names(self) -> [&'static str; 2] {
         match self {
             Self::From => ["in_anchors", "in_anchors_rel"],
@@ -38,7 +38,7 @@ impl Column {
         }
     }
 
-    /// The shortest share of `whole` that MultiPaste rounds to `pixels`.
+    /// The shortest fraction of `whole` that MultiPaste rounds to `pixels`.
     fn fraction(self, pixels: i64, whole: i64) -> f64 {
         let (round, inwards): (fn(f32) -> f32, f64) =
             if self == Self::Size { (f32::ceil, -0.5) } else { (f32::floor, 0.5) };

@@ -1,13 +1,13 @@
 //! The bars above and below the layout.
 
-use super::LayoutInspector;
+use super::PasteInspector;
 use crate::theme;
 use crate::widgets::{self, counter, icon_clicked, toggle};
 use eframe::egui::{Align, Label, Layout, RichText, Slider, Ui};
 use lucide_icons::Icon;
 use pasteup_overlay::view::View;
 
-impl LayoutInspector {
+impl PasteInspector {
     pub(super) fn heading(&mut self, ui: &mut Ui) {
         ui.horizontal(|ui| {
             self.is_closed |=

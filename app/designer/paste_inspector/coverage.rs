@@ -16,7 +16,7 @@ use pasteup_runtime::preview::PasteCoverage;
 type Question = (Source, String, u32);
 
 async fn paste_coverage(_: &Context, (source, node, epoch): &Question) -> Result<PasteCoverage> {
-    source.meanwhile(PasteCoverageRequest { node: node.clone(), epoch: *epoch }).await
+    source.in_background(PasteCoverageRequest { node: node.clone(), epoch: *epoch }).await
 }
 
 pub struct Coverage {

@@ -52,7 +52,7 @@ struct Shown {
     textures: Textures,
 }
 
-pub struct LayoutInspector {
+pub struct PasteInspector {
     at: Opening,
     ctx: Context,
     worker: Worker<(Source, PickRequest), Computed>,
@@ -71,12 +71,12 @@ pub struct LayoutInspector {
 }
 
 async fn compute(_: &Context, (source, request): &(Source, PickRequest)) -> Result<Computed> {
-    let preview = source.now(request.clone()).await?;
+    let preview = source.in_foreground(request.clone()).await?;
     let view = View::of(&preview);
     Ok((preview, view))
 }
 
-impl LayoutInspector {
+impl PasteInspector {
     pub fn open(ctx: &Context, at: Opening) -> Self {
         Self {
             at,
@@ -94,12 +94,12 @@ impl LayoutInspector {
         }
     }
 
-    /// It closes when asked to, and when another node is selected.
+    /// The inspector closes when asked to, and when another node is selected.
     pub fn stays_open(&self, selected: Option<&String>) -> bool {
         !self.is_closed && selected == Some(&self.at.node)
     }
 
-    /// For the status bar.
+    /// The hints for the status bar.
     pub fn hints(&self) -> &'static str {
         match (self.is_literal, self.editor.selected) {
             (true, Some(_)) => {

@@ -1,6 +1,6 @@
 //! The column beside the canvas: the sources and the list of pastes.
 
-use super::LayoutInspector;
+use super::PasteInspector;
 use super::arguments::OPERATOR;
 use super::editing::Subject;
 use super::gesture::Grip;
@@ -13,7 +13,7 @@ use pasteup_overlay::shape::Drawing;
 use pasteup_overlay::sources::Shelf;
 use pasteup_overlay::view::Focus;
 
-impl LayoutInspector {
+impl PasteInspector {
     /// Returns what the pointer is on.
     pub(super) fn side(
         &mut self,
@@ -49,8 +49,8 @@ impl LayoutInspector {
         let shelf = Shelf::new(subject.view, ui.cursor().min.into(), ui.available_width());
         for (index, source) in subject.view.sources.iter().enumerate() {
             let rect = drawing::rect(shelf.placement(index).frame);
-            let picture = ui.interact(rect, Id::unique(("paste source", index)), Sense::hover());
-            widgets::name(&picture, Role::Image, &format!("Source {}", source.title()));
+            let image = ui.interact(rect, Id::unique(("paste source", index)), Sense::hover());
+            widgets::name(&image, Role::Image, &format!("Source {}", source.title()));
         }
         let response = ui.allocate_rect(drawing::rect(shelf.frame()), Sense::CLICK | Sense::DRAG);
         let grab = |point| match shelf.focus_at(point)? {

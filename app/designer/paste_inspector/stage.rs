@@ -1,6 +1,6 @@
 //! The canvas under the pointer.
 
-use super::LayoutInspector;
+use super::PasteInspector;
 use super::editing::Subject;
 use super::gesture::Grip;
 use crate::action::Actions;
@@ -45,7 +45,7 @@ fn paste_at(stage: &Stage<'_>, point: Point) -> Option<usize> {
     owner.or_else(|| (0..stage.view.patches.len()).rfind(|&paste| stage.asked(paste).holds(point)))
 }
 
-impl LayoutInspector {
+impl PasteInspector {
     /// Returns what the pointer is on.
     pub(super) fn stage(
         &mut self,

@@ -31,7 +31,7 @@ impl Write for Download {
     }
 }
 
-/// It holds what `pasteup run --out` would put in a folder.
+/// A zip archive of what `pasteup run --out` would put in a folder.
 pub struct Archive {
     zip: ZipWriter<StreamWriter<BufWriter<Download>>>,
     index: String,

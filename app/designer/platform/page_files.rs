@@ -12,12 +12,12 @@ use std::sync::LazyLock;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
-/// It keeps each scene that it has drawn.
+/// The built-in scenes. Each is kept once it has been drawn.
 static BUILT_IN: LazyLock<Disk> = LazyLock::new(Disk::default);
 
 struct Files;
 
-/// Only a worker reads through it.
+/// The page's files. Only web workers read them.
 pub fn storage() -> std::sync::Arc<dyn Storage> {
     std::sync::Arc::new(Files)
 }

@@ -22,11 +22,11 @@ const STOPPED: &str = "The preview's worker has stopped, most likely for want of
     images or a smaller batch; the next edit starts it again.";
 
 thread_local! {
-    /// For what the user waits for and for all else: the worker, and the last engine that it served.
+    /// The foreground and the background worker, each with the number of the last engine that it served.
     static WORKERS: [RefCell<Option<(Port, u64)>>; 2] = const { [const { RefCell::new(None) }; 2] };
 }
 
-/// A later one has a higher number, and makes the workers forget what they have read.
+/// A handle to the workers. A later engine has a higher number, and makes them drop their caches.
 pub struct Engine {
     number: u64,
     backend: Backend,
@@ -56,11 +56,11 @@ impl Engine {
         WORKERS.with(|[front, _]| front.replace(Some((Port::new(JOB), 0))));
     }
 
-    pub async fn now<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+    pub async fn in_foreground<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
         self.ask(0, graph, query).await
     }
 
-    pub async fn meanwhile<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+    pub async fn in_background<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
         self.ask(1, graph, query).await
     }
 
@@ -78,7 +78,7 @@ impl Engine {
         answer.unwrap_or_else(|| Err(STOPPED.to_owned())).map_err(Error::failed)
     }
 
-    /// `None` if a later engine has the worker. Long work for an earlier one is not waited for.
+    /// Takes the worker, and restarts it if it is busy for an earlier engine. `None` if a later engine has it.
     fn claim(&self, worker: &mut Option<(Port, u64)>) -> Option<Port> {
         match worker {
             Some((_, last)) if *last > self.number => return None,

@@ -8,8 +8,9 @@ use eframe::egui::{
 use lucide_icons::Icon;
 use pasteup_overlay::geometry::{Frame, Placement};
 
-/// The points that a pixel takes at most, and when its values are to be read.
+/// A pixel's largest size, in points.
 const MAX_SCALE: f32 = 110.0;
+/// The size at which a pixel's values can be read.
 const READING_SCALE: f32 = 54.0;
 const ZOOM_PER_NOTCH: f32 = 1.3;
 

@@ -8,7 +8,7 @@ use pasteup_runtime::run::{Backend, Options};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// Two previewers with one cache. What the user waits for has one to itself, and all the cores.
+/// Two previewers with one cache. The foreground one has all cores, and the background one has one.
 pub struct Engine {
     cache: Arc<Cache>,
     front: Mutex<Previewer>,
@@ -38,12 +38,12 @@ impl Engine {
         })
     }
 
-    pub async fn now<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+    pub async fn in_foreground<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
         let mut previewer = self.front.lock().unwrap_or_else(PoisonError::into_inner);
         block_on(query.answer(&mut previewer, graph))
     }
 
-    pub async fn meanwhile<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
+    pub async fn in_background<Q: Query>(&self, graph: &GraphText, query: Q) -> Result<Q::Answer> {
         let mut turn = self.back.lock().unwrap_or_else(PoisonError::into_inner);
         let previewer = &mut *turn;
         let run = move || block_on(query.answer(previewer, graph));

@@ -12,16 +12,16 @@ use std::sync::Arc;
 
 /// Samples with their bitmaps. Making them goes over all pixels, so the engine's side does it.
 #[derive(Serialize, Deserialize)]
-pub struct Developed {
+pub struct RenderedPreview {
     pub preview: Preview,
-    pictures: Pictures,
+    images: Pictures,
     side: usize,
 }
 
-impl Developed {
+impl RenderedPreview {
     /// A bitmap has at most `side` pixels a side.
     pub fn new(preview: Preview, side: usize) -> Self {
-        Self { pictures: bitmaps::of_samples_within(&preview.samples, side), preview, side }
+        Self { images: bitmaps::of_samples_within(&preview.samples, side), preview, side }
     }
 }
 
@@ -42,8 +42,11 @@ impl PartialEq for Gallery {
 }
 
 impl Gallery {
-    pub fn new(ctx: &Context, Developed { preview, pictures, side }: Developed) -> Arc<Self> {
-        let Pictures { sheets, levels } = pictures;
+    pub fn new(
+        ctx: &Context,
+        RenderedPreview { preview, images, side }: RenderedPreview,
+    ) -> Arc<Self> {
+        let Pictures { sheets, levels } = images;
         let upload = |(sheet, bitmap)| (sheet, drawing::texture(ctx, &bitmap, true));
         let textures =
             sheets.into_iter().map(|own| own.into_iter().map(upload).collect()).collect();

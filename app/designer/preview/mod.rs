@@ -1,4 +1,4 @@
-//! What shows samples, wherever they come from, and the threads that compute them.
+//! What shows samples, wherever they come from, and the engine that computes them.
 
 #[cfg(target_arch = "wasm32")]
 pub mod browser_engine;
@@ -21,7 +21,7 @@ pub use browser_engine::Engine;
 pub use camera::Camera;
 #[cfg(not(target_arch = "wasm32"))]
 pub use engine::Engine;
-pub use gallery::{Developed, Gallery};
+pub use gallery::{Gallery, RenderedPreview};
 pub use loupe::Loupe;
 pub use pane::{Pane, Seen};
 pub use source::Source;
@@ -39,7 +39,7 @@ pub fn inside(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
     part
 }
 
-/// A remark in the middle of an empty room.
+/// Shows a hint in the middle of an empty area.
 pub fn hint(ui: &mut Ui, text: &str) {
     ui.centered_and_justified(|ui| ui.weak(text));
 }
@@ -48,7 +48,7 @@ pub fn failure(ui: &mut Ui, error: &str) {
     failure_with(ui, error, |_| {});
 }
 
-/// The same, with a way out under it.
+/// Shows an error, and under it the controls that `way_out` adds.
 pub fn failure_with(ui: &mut Ui, error: &str, way_out: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         Frame::new().inner_margin(12).show(ui, |ui| {

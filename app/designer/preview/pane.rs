@@ -26,7 +26,7 @@ pub const MAX_CHANNELS: usize = 4;
 pub struct Seen {
     pub gallery: Arc<Gallery>,
     pub index: usize,
-    /// The one to show alone.
+    /// The channel to show alone.
     pub channel: Option<usize>,
 }
 
@@ -40,7 +40,7 @@ impl Seen {
         self.sample().map_or([1; 2], |sample| bitmaps::sides(&sample.info))
     }
 
-    /// Those whose values are written out.
+    /// The channels whose values are written out.
     pub fn channels(&self) -> Range<usize> {
         let all = self.sample().map_or(0, |sample| sample.info.extent().channels);
         self.channel.map_or(0..all.min(MAX_CHANNELS), |only| only..only + 1)
@@ -67,7 +67,7 @@ struct Detail {
     step: usize,
 }
 
-async fn develop(
+async fn render(
     ctx: &Context,
     Detail { seen, window, step }: &Detail,
 ) -> Result<(TextureHandle, Vec<Shade>)> {
@@ -91,7 +91,7 @@ pub struct Pane {
 
 impl Default for Pane {
     fn default() -> Self {
-        Self { detail: Live::new(develop) }
+        Self { detail: Live::new(render) }
     }
 }
 

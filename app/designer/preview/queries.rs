@@ -1,6 +1,6 @@
-//! What the engine is asked about the open graph. All that goes over pixels is part of the answer.
+//! What the engine is asked about the open graph. All work on pixels happens in the engine, and not in the window.
 
-use super::Developed;
+use super::RenderedPreview;
 use crate::background::Message;
 use crate::desktop_or_browser;
 use pasteup_ir::error::Result;
@@ -13,7 +13,7 @@ use pasteup_runtime::preview::{
 };
 use serde::{Deserialize, Serialize};
 
-/// Of a longer page, the first so many samples tell how many there is memory for.
+/// How many samples of a long page are made first, to estimate how many fit in memory.
 const TRIAL: usize = 4;
 const ALWAYS_SHOWN: usize = desktop_or_browser(16, TRIAL);
 const MAX_BYTES: usize = desktop_or_browser(768 << 20, 128 << 20);
@@ -34,9 +34,13 @@ pub struct Page {
 }
 
 impl Query for Page {
-    type Answer = Developed;
+    type Answer = RenderedPreview;
 
-    async fn answer(mut self, engine: &mut Previewer, graph: &GraphText) -> Result<Developed> {
+    async fn answer(
+        mut self,
+        engine: &mut Previewer,
+        graph: &GraphText,
+    ) -> Result<RenderedPreview> {
         if self.request.picks.len() > ALWAYS_SHOWN {
             let trial =
                 PickRequest { picks: self.request.picks[..TRIAL].to_vec(), ..self.request.clone() };
@@ -44,7 +48,7 @@ impl Query for Page {
             let largest = tried.iter().map(|sample| sample.bytes.len()).max().unwrap_or(0);
             self.request.picks.truncate((MAX_BYTES / largest.max(1)).max(ALWAYS_SHOWN));
         }
-        Ok(Developed::new(engine.pick(graph, &self.request).await?, self.side))
+        Ok(RenderedPreview::new(engine.pick(graph, &self.request).await?, self.side))
     }
 }
 
@@ -53,12 +57,13 @@ impl Query for Page {
 pub struct Thumbnails(pub Page);
 
 impl Query for Thumbnails {
-    type Answer = Developed;
+    type Answer = RenderedPreview;
 
-    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Developed> {
-        let mut developed = Developed::new(engine.pick(graph, &self.0.request).await?, self.0.side);
-        developed.preview.samples.iter_mut().for_each(drop_pixels);
-        Ok(developed)
+    async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<RenderedPreview> {
+        let mut rendered =
+            RenderedPreview::new(engine.pick(graph, &self.0.request).await?, self.0.side);
+        rendered.preview.samples.iter_mut().for_each(drop_pixels);
+        Ok(rendered)
     }
 }
 
@@ -73,14 +78,14 @@ impl Query for ReadingRequest {
     type Answer = Vec<(NodeReading, Option<Bitmap>)>;
 
     async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {
-        let develop = |mut reading: NodeReading| {
+        let render = |mut reading: NodeReading| {
             let Given::Array(sample) = &mut reading.given else { return (reading, None) };
             let sheets = bitmaps::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).sheets;
             drop_pixels(sample);
             let thumbnail = sheets.into_iter().flatten().find(|(sheet, _)| *sheet == Sheet::Output);
             (reading, thumbnail.map(|(_, bitmap)| bitmap))
         };
-        Ok(engine.read_nodes(graph, &self).await?.into_iter().map(develop).collect())
+        Ok(engine.read_nodes(graph, &self).await?.into_iter().map(render).collect())
     }
 }
 

@@ -35,12 +35,12 @@ impl Source {
     }
 
     /// For what the user is waiting to see. Only a worker calls it.
-    pub async fn now<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
-        self.engine.now(&self.graph, query).await
+    pub async fn in_foreground<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
+        self.engine.in_foreground(&self.graph, query).await
     }
 
     /// For all else, which takes turns on one core.
-    pub async fn meanwhile<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
-        self.engine.meanwhile(&self.graph, query).await
+    pub async fn in_background<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
+        self.engine.in_background(&self.graph, query).await
     }
 }

@@ -10,7 +10,7 @@ use lucide_icons::Icon;
 use pasteup_document::Document;
 use std::ops::RangeInclusive;
 
-/// What the dialog needs besides the code for a program.
+/// The dialog's height without its box of code.
 const HEIGHT_OF_THE_REST: f32 = 470.0;
 
 #[rustfmt::skip]
@@ -94,7 +94,7 @@ impl Export {
         code_box(ui, shown, code, height..=height);
     }
 
-    /// Fills the rest of a row.
+    /// Fills the rest of a row with a help text and a Copy button.
     fn offer_copy(
         &mut self,
         ui: &mut Ui,

@@ -3,7 +3,7 @@
 use super::job::Job;
 use super::service::{ARCHIVE, Outcome};
 use super::{Dialog, Runner, Settings, show_cautions};
-use crate::files::{Answer, Files, Picker, Wanted};
+use crate::files::{Answer, Files, PathRequest, Picker};
 use crate::platform::BACKENDS;
 use crate::widgets::{self, NumberField, button_row, counted};
 use crate::{IN_BROWSER, WGPU, desktop_or_browser, theme};
@@ -51,7 +51,7 @@ impl Runner {
         let dismissed = form.should_close().then_some(Choice::Close);
         match form.inner.or(dismissed) {
             Some(Choice::Browse) => {
-                let wanted = Wanted::new_folder("Choose a new or empty folder");
+                let wanted = PathRequest::new_folder("Choose a new or empty folder");
                 Dialog::PickingFolder(Box::new(files.picker(ctx, document, wanted)))
             }
             Some(Choice::Start { overwrite }) => {
@@ -85,7 +85,7 @@ impl Runner {
         let browses = ui.add_enabled_ui(!is_busy, |ui| fields(ui, &mut self.settings, &place));
         let can_start = is_busy || show_cautions(ui, document);
 
-        // The question was about that folder, and no other.
+        // The question about replacing a run lapses when the folder is changed.
         let is_stale =
             |job: &mut Job| matches!(job.outcome, Some(Outcome::WouldReplace)) && job.out != out;
         self.job.take_if(is_stale);
@@ -114,7 +114,7 @@ fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Choice> {
     let start = |ui: &mut Ui| {
         widgets::primary_labelled_button(ui, Icon::Play, label, vec2(0.0, theme::ROW))
     };
-    // Its own id, so that the focus does not pass from one meaning to the next.
+    // Each label has its own id, so that the focus does not pass from "Start" to "Replace".
     let start = ui.push_id(label, |ui| ui.add_enabled_ui(can_start, start).inner).inner;
     // Enter starts a first run, but replaces nothing.
     if can_start

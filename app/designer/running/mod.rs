@@ -81,7 +81,7 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn is_asking(&self) -> bool {
+    pub fn has_modal(&self) -> bool {
         !matches!(self.dialog, Dialog::Closed)
     }
 

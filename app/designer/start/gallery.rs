@@ -79,8 +79,8 @@ impl Gallery {
         }
         let (colors, painter) = (theme::colors(), ui.painter());
         painter.rect_filled(rect, RADIUS, colors.card);
-        let (pictures, text) = rect.split_top_bottom_at_y(rect.bottom() - TEXT_HEIGHT);
-        let (left, right) = pictures.split_left_right_at_fraction(0.5);
+        let (images, text) = rect.split_top_bottom_at_y(rect.bottom() - TEXT_HEIGHT);
+        let (left, right) = images.split_left_right_at_fraction(0.5);
         let halves = [
             (
                 left.with_max_x(left.right() - 0.5),
@@ -95,9 +95,8 @@ impl Gallery {
             painter.rect_filled(room, corners, colors.field);
             if let Some(tile) = self.tiles.get(name).and_then(|tiles| tiles.get(index)) {
                 paint(ui, tile, room, corners);
-                let picture =
-                    ui.interact(room, response.id.with(("picture", index)), Sense::hover());
-                widgets::name(&picture, Role::Image, &format!("Picture {index} of {name}"));
+                let image = ui.interact(room, response.id.with(("picture", index)), Sense::hover());
+                widgets::name(&image, Role::Image, &format!("Picture {index} of {name}"));
             }
         }
 
@@ -144,7 +143,7 @@ pub struct ExampleRenderer;
 
 impl Service for ExampleRenderer {
     type Request = ();
-    /// With the example's place in the list.
+    /// The example's index, and its images.
     type Reply = (usize, Vec<Tile<RawStill>>);
 
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
@@ -164,7 +163,7 @@ fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<RawStill>>)) -> (usize
     (index, tiles.into_iter().map(upload).collect())
 }
 
-/// Tags and dots would cover so small an image.
+/// Drops class tags and keypoints, which would cover so small an image.
 fn sparse(mut annotations: PreviewAnnotations, keeps_keypoints: bool) -> PreviewAnnotations {
     annotations.classes.clear();
     if !keeps_keypoints {

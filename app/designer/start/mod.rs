@@ -17,7 +17,7 @@ use pasteup_document::name_of;
 use pasteup_runtime::recognize::{DataSet, Found, KnownFiles};
 use std::path::PathBuf;
 
-type Looking = Remote<detector::DatasetDetector, Result<Found, String>>;
+type Recognition = Remote<detector::DatasetDetector, Result<Found, String>>;
 
 #[derive(Default)]
 pub struct Start {
@@ -30,51 +30,51 @@ pub struct Start {
     pub unpaired: Option<PathBuf>,
     /// What has been dropped or picked since the last frame.
     brought: Vec<PathBuf>,
-    /// The name of what is being looked at, and the work.
-    looking: Option<(String, Looking)>,
+    /// The name of the path that is being recognised, and the service that does it.
+    recognition: Option<(String, Recognition)>,
 }
 
 impl Start {
     /// Finds out what these paths are, and then opens them.
-    pub fn look_at(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
+    pub fn recognize(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
         self.brought = paths;
         ctx.request_repaint();
     }
 
-    fn start_looking(&mut self, ctx: &Context, graph: &Graph) {
+    fn start_recognizing(&mut self, ctx: &Context, graph: &Graph) {
         let paths = std::mem::take(&mut self.brought);
         let Some(name) = paths.first().map(|path| name_of(path)) else { return };
         let known = KnownFiles::new(graph, self.data.as_ref(), self.unpaired.as_ref());
         let work = Remote::start(ctx, detector::DatasetDetector { paths, known }, |_, found| found);
-        self.looking = Some((name, work));
+        self.recognition = Some((name, work));
     }
 
-    /// Starts to recognise dropped files, and returns the result once there is one and no dialog `is_asking`.
+    /// Starts to recognise dropped files, and returns the result once there is one and no dialog is open.
     pub fn take_found(
         &mut self,
         ctx: &Context,
         graph: &Graph,
-        is_asking: bool,
+        has_modal: bool,
     ) -> Option<Result<Found, String>> {
         drop_target::show(ctx);
         let dropped = ctx.input(|input| input.raw.dropped_files.clone());
         self.brought.extend(dropped.iter().map(|file| file.path().to_owned()));
-        self.start_looking(ctx, graph);
-        let (name, work) = self.looking.as_ref().filter(|_| !is_asking)?;
+        self.start_recognizing(ctx, graph);
+        let (name, work) = self.recognition.as_ref().filter(|_| !has_modal)?;
         let found = match work.poll() {
             Poll::Waiting => return None,
             Poll::Sent(found) => found,
             Poll::Ended => Err(format!("Cannot read “{name}”.")),
         };
-        self.looking = None;
+        self.recognition = None;
         Some(found)
     }
 
-    pub fn looking_at(&self) -> Option<&str> {
-        self.looking.as_ref().map(|(name, _)| name.as_str())
+    pub fn recognizing(&self) -> Option<&str> {
+        self.recognition.as_ref().map(|(name, _)| name.as_str())
     }
 
-    pub fn stop_looking(&mut self) {
-        self.looking = None;
+    pub fn stop_recognizing(&mut self) {
+        self.recognition = None;
     }
 }

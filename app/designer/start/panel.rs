@@ -101,7 +101,7 @@ fn invitation(ui: &mut Ui, actions: &mut Actions) {
     });
 }
 
-/// Returns whether the user wants the examples without it.
+/// Shows the user's data set. Returns whether the user wants it forgotten.
 fn own_data(ui: &mut Ui, data: &DataSet, actions: &mut Actions) -> bool {
     let colors = theme::colors();
     ui.horizontal(|ui| {

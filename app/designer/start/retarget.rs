@@ -4,7 +4,7 @@ use pasteup_compiler::graph::{Node, Value};
 use pasteup_document::{Document, Edit, path_value};
 use pasteup_runtime::recognize::{Labels, Reader};
 
-/// These name or count the files of the data set that was read before.
+/// Arguments that name or count the files of the data set that was read before.
 const STALE: &[&str] = &[
     "file_list",
     "annotations_file",

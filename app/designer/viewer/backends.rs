@@ -55,7 +55,7 @@ impl Backends {
         }
     }
 
-    /// Gives the one that the user has picked.
+    /// Shows the menu, and returns the back end that the user has picked.
     pub fn show(&mut self, ui: &mut Ui) -> Option<Backend> {
         let colors = theme::colors();
         let meant = CHOICES.iter().find(|(backend, ..)| *backend == self.chosen);

@@ -126,7 +126,7 @@ impl Viewer {
         });
     }
 
-    /// After an error it is unknown, and stepping is the way past a bad file.
+    /// The epoch's length. After an error it is unknown, and stepping is the way past a bad file.
     fn epoch_len(&self) -> usize {
         self.samples
             .answer()
@@ -158,7 +158,7 @@ impl Viewer {
                         viewer.more_rows += by;
                     }
                 }
-                // The panel may have shrunk under them.
+                // The panel may have shrunk since the rows were added.
                 viewer.more_rows = viewer.more_rows.clamp(
                     1 - grid(0).rows() as i32,
                     (grid(i32::MAX).rows() - grid(0).rows()) as i32,

@@ -17,14 +17,14 @@ use std::ops::Range;
 use std::sync::Arc;
 
 const ROW: f32 = 34.0;
-/// Rows are asked for in so many at a time.
+/// How many rows are asked for at a time.
 const CHUNK: usize = 128;
 const THUMBNAIL_SIDE: usize = 96;
 
 type Listing = (Source, BrowseRequest);
 
 async fn list(_: &Context, (source, request): &Listing) -> Result<FileList> {
-    source.meanwhile(request.clone()).await
+    source.in_background(request.clone()).await
 }
 
 async fn thumbnails(
@@ -32,7 +32,7 @@ async fn thumbnails(
     (source, request): &(Source, PickRequest),
 ) -> Result<Arc<Gallery>> {
     let query = Thumbnails(Page { request: request.clone(), side: THUMBNAIL_SIDE });
-    Ok(Gallery::new(ctx, source.meanwhile(query).await?))
+    Ok(Gallery::new(ctx, source.in_background(query).await?))
 }
 
 pub struct Files {
@@ -75,8 +75,8 @@ impl Viewer {
             .or(self.sample_on_show().map(|sample| &sample.source))
             .cloned();
         let list = &mut inside(ui, "list", all.with_max_x(edge - 10.0));
-        let is_calm = self.is_calm();
-        if let Some(name) = self.files.show(list, (&self.source, wire), shown.as_deref(), is_calm) {
+        let is_idle = self.is_idle();
+        if let Some(name) = self.files.show(list, (&self.source, wire), shown.as_deref(), is_idle) {
             self.cursor.pinned = Some(name);
         }
 
@@ -106,14 +106,14 @@ impl Files {
         ui: &mut Ui,
         (source, wire): (&Source, &str),
         shown: Option<&str>,
-        is_calm: bool,
+        is_idle: bool,
     ) -> Option<String> {
         let is_new_search = ui.horizontal(|ui| self.search_bar(ui)).inner;
         let rows = if is_new_search { 0..0 } else { self.in_sight.clone() };
         let rows = (rows.start / CHUNK).saturating_sub(1) * CHUNK..(rows.end / CHUNK + 2) * CHUNK;
         let request = BrowseRequest { wire: wire.to_owned(), search: self.search.clone(), rows };
         // The preview lists the data set, so waiting for it saves doing that twice.
-        if is_calm {
+        if is_idle {
             self.list.worker.ask(ui.ctx(), (source.clone(), request));
         }
         self.list.receive(false);
@@ -161,7 +161,7 @@ impl Files {
         let in_sight = shown_rows.inner;
         let pick = |row: &FileRow| Pick { anchor: Anchor::Listed(row.entry), epoch: 0 };
         let picks: Vec<_> = in_sight.clone().filter_map(row).map(pick).collect();
-        if is_calm && !picks.is_empty() && !self.list.worker.is_busy() {
+        if is_idle && !picks.is_empty() && !self.list.worker.is_busy() {
             let request =
                 PickRequest { wire: wire.to_owned(), tap: Tap::Original, picks, layouts: false };
             self.thumbnails.worker.ask(ui.ctx(), (source.clone(), request));

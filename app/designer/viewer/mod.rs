@@ -1,4 +1,4 @@
-//! Looking at what the graph gives: the viewer's panel, the layout inspector, and their commands.
+//! The viewer, which shows what the graph gives, and opens the paste inspector.
 
 mod backends;
 mod bars;
@@ -23,7 +23,7 @@ use crate::action::{Action, Actions, Opening, Selection, selected_node};
 use crate::background::Live;
 use crate::command::{Command, View, ViewCommand};
 use crate::context::PanelContext;
-use crate::paste_inspector::{self, LayoutInspector};
+use crate::paste_inspector::{self, PasteInspector};
 use crate::preview::{Engine, Loupe, Source};
 use crate::widgets::panel_frame;
 use crate::{theme, widgets};
@@ -65,7 +65,7 @@ pub struct Viewer {
     files: files::Files,
     statistics: statistics::Statistics,
     scanner: scan::Scanner,
-    layout: Option<LayoutInspector>,
+    layout: Option<PasteInspector>,
 }
 
 impl Default for Viewer {
@@ -122,13 +122,12 @@ impl Viewer {
     /// Forgets all that was listed, read and computed.
     pub fn reload(&mut self) {
         self.source.engine = Engine::new(self.backend());
-        self.scanner.doubt_files();
+        self.scanner.mark_stale();
     }
 
-    /// Whether the user is waiting for no preview, so that other work may start.
-    pub fn is_calm(&self) -> bool {
-        !self.samples.worker.is_busy()
-            && !self.layout.as_ref().is_some_and(LayoutInspector::is_busy)
+    /// Whether no preview is being computed, so that other work may start.
+    pub fn is_idle(&self) -> bool {
+        !self.samples.worker.is_busy() && !self.layout.as_ref().is_some_and(PasteInspector::is_busy)
     }
 
     /// What is on show, in a few words.
@@ -165,10 +164,10 @@ impl Viewer {
             View::Scan => "Click a finding to pin its sample  ·  Up and Down step",
         };
         let own = (self.is_maximised || self.is_pointed_at).then_some(own);
-        self.layout.as_ref().map(LayoutInspector::hints).or(own)
+        self.layout.as_ref().map(PasteInspector::hints).or(own)
     }
 
-    /// Takes its own keys before they count as shortcuts.
+    /// Takes the paste inspector's keys before they count as shortcuts.
     pub fn take_keys(&mut self) {
         if let Some(layout) = &mut self.layout {
             layout.take_keys();
@@ -275,10 +274,10 @@ impl Viewer {
         // The panel may be yet to ask for this graph.
         let is_asked = self.samples.worker.latest().is_some_and(|last| last.source == self.source);
         let is_waiting = is_shown && !is_asked && self.has_subject;
-        if self.is_calm() && !is_waiting && !self.covers_canvas() {
+        if self.is_idle() && !is_waiting && !self.covers_canvas() {
             self.readings.ask(ctx, &self.source, self.cursor.pick());
         }
-        if self.is_calm() && !is_waiting {
+        if self.is_idle() && !is_waiting {
             self.readers.ask(ctx, &self.source);
         }
     }
@@ -288,7 +287,7 @@ impl Viewer {
         self.readers.receive(&self.source, wait)
     }
 
-    /// Takes a panel below the canvas, or all of its room.
+    /// Shows the viewer in a panel below the canvas, or in the canvas's place.
     pub fn show(&mut self, ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
         let PanelContext { document, selection, .. } = *context;
         if let Some(layout) = &mut self.layout {
@@ -313,7 +312,7 @@ impl Viewer {
     }
 
     pub fn inspect_layout(&mut self, ctx: &Context, opening: Opening) {
-        self.layout = Some(LayoutInspector::open(ctx, opening));
+        self.layout = Some(PasteInspector::open(ctx, opening));
     }
 
     pub fn can_run(

@@ -14,7 +14,7 @@ use pasteup_runtime::preview::{Place, PreviewSample};
 const RAIL: f32 = 104.0;
 /// In a narrower panel the rail has only icons.
 const LABELLED_WIDTH: f32 = 720.0;
-/// In a narrower one the draws would leave no room for the image.
+/// In a narrower panel the draws would leave no room for the image.
 const ROOMY_WIDTH: f32 = 600.0;
 const GAP: f32 = 12.0;
 /// The most pixels a side in the texture of a sample that is shown alone. Zooming gets finer ones.
@@ -87,8 +87,8 @@ impl Viewer {
         let stage = &mut inside(ui, "stage", stage);
         match (self.view, &outcome) {
             (View::Statistics, _) => {
-                let is_calm = self.is_calm() && ui.ctx().dragged_id().is_none();
-                self.statistics.show(stage, &self.source, (wire, self.cursor.place.epoch), is_calm);
+                let is_idle = self.is_idle() && ui.ctx().dragged_id().is_none();
+                self.statistics.show(stage, &self.source, (wire, self.cursor.place.epoch), is_idle);
             }
             (View::Files, _) => self.show_files(stage, wire, outcome.as_ref()),
             (View::Scan, _) => {

@@ -9,7 +9,7 @@ use pasteup_ir::error::{Place, Problem, Result};
 pub struct Readers(Worker<Source, Vec<Problem>>);
 
 async fn open(_: &Context, source: &Source) -> Result<Vec<Problem>> {
-    let unreadable = source.meanwhile(Unreadable).await?.into_iter();
+    let unreadable = source.in_background(Unreadable).await?.into_iter();
     Ok(unreadable.map(|(node, cause)| Problem::error(Place::Node(node), cause)).collect())
 }
 

@@ -39,7 +39,7 @@ fn summary(sample: &PreviewSample) -> String {
     format!("{text} {}", info.dtype)
 }
 
-fn develop(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (String, Reading) {
+fn render(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (String, Reading) {
     let NodeReading { node, given, is_on_gpu, time } = reading;
     let summary = match given {
         Given::File { name, bytes } => format!("{name}, {} kB", bytes.div_ceil(1000)),
@@ -51,8 +51,8 @@ fn develop(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (S
 }
 
 async fn read(ctx: &Context, (source, request): &Question) -> Result<HashMap<String, Reading>> {
-    let readings = source.meanwhile(request.clone()).await?.into_iter();
-    Ok(readings.map(|(reading, thumbnail)| develop(ctx, reading, thumbnail)).collect())
+    let readings = source.in_background(request.clone()).await?.into_iter();
+    Ok(readings.map(|(reading, thumbnail)| render(ctx, reading, thumbnail)).collect())
 }
 
 pub struct Readings {

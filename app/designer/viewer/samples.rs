@@ -40,7 +40,10 @@ async fn look(
     picks: Vec<Pick>,
 ) -> Result<Arc<Gallery>> {
     let request = PickRequest { wire: question.wire.clone(), tap, picks, layouts: false };
-    Ok(Gallery::new(ctx, question.source.now(Page { request, side: question.side }).await?))
+    Ok(Gallery::new(
+        ctx,
+        question.source.in_foreground(Page { request, side: question.side }).await?,
+    ))
 }
 
 pub async fn compute(ctx: &Context, question: &Question) -> Result<Samples> {

@@ -15,7 +15,7 @@ type Step = (Source, DatasetStatsRequest);
 type Sum = Result<(DatasetStats, Charts), String>;
 
 async fn count(_: &Context, (source, request): &Step) -> Result<DatasetStats> {
-    source.meanwhile(request.clone()).await
+    source.in_background(request.clone()).await
 }
 
 pub struct Statistics {
@@ -60,7 +60,7 @@ impl Statistics {
         ui: &mut Ui,
         source: &Source,
         (wire, epoch): (&str, u32),
-        is_calm: bool,
+        is_idle: bool,
     ) {
         self.receive(false);
         let done = self.counted.as_ref().map(|(step, _)| step);
@@ -75,7 +75,7 @@ impl Statistics {
                 .map(|_| done.step + 1),
             None => Some(0),
         };
-        if let Some(step) = next.filter(|_| is_calm && !self.worker.is_busy()) {
+        if let Some(step) = next.filter(|_| is_idle && !self.worker.is_busy()) {
             let request = DatasetStatsRequest { wire: wire.to_owned(), epoch, step };
             self.worker.ask(ui.ctx(), (source.clone(), request));
         }

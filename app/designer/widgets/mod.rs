@@ -179,7 +179,7 @@ pub fn drop_down(
     chosen
 }
 
-/// What is in a bar's right half comes first, and the left half has the rest of the room.
+/// Lays out a bar's right end first, and gives the left end the width that remains.
 pub fn from_both_ends<T>(
     ui: &mut Ui,
     state: &mut T,

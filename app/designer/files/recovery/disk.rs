@@ -37,11 +37,11 @@ pub struct Claim {
 }
 
 impl Claim {
-    /// `None` if a living window has it.
+    /// Locks a draft. `None` if a running window holds it.
     fn take(draft: PathBuf) -> io::Result<Option<Self>> {
         let lock = draft.with_extension("lock");
         let lock = File::options().create(true).truncate(false).write(true).open(lock)?;
-        // Where the file system has no locks, offering too much is the lesser evil.
+        // Where the file system has no locks, every draft is offered, which is better than losing one.
         let is_held = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
         Ok((!is_held).then(|| Self { draft, lock }))
     }
@@ -148,7 +148,7 @@ fn drafts_in(folder: &Path) -> Vec<PathBuf> {
     files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json")).collect()
 }
 
-/// Also gives the drafts that are held. One that can't be read, such as a later release's, is left as it is.
+/// The orphaned drafts, and the paths of those that are locked. One that can't be read, such as a later release's, is left as it is.
 fn orphans(drafts: Vec<PathBuf>) -> (Vec<Orphan>, Vec<PathBuf>) {
     let read = |claim: Claim| {
         let draft: Draft = serde_json::from_slice(&fs::read(&claim.draft).ok()?).ok()?;

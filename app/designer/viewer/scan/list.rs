@@ -1,7 +1,7 @@
 //! The findings as rows, and the chosen one in full beside them.
 
-use super::picture::{self, Wanted};
 use super::report::Report;
+use super::thumbnail::{self, ImageRequest};
 use crate::preview::{hint, inside};
 use crate::{theme, widgets};
 use eframe::egui::{
@@ -60,7 +60,8 @@ impl List {
         let (mut in_sight, is_clicked) = self.rows(list, report);
         if let Some(finding) = self.chosen(report) {
             show_in_full(&mut inside(ui, "finding", all.with_min_x(edge)), report, finding);
-            in_sight.splice(..0, finding.sample.map(|sample| Wanted { sample, is_large: true }));
+            in_sight
+                .splice(..0, finding.sample.map(|sample| ImageRequest { sample, is_large: true }));
         }
         report.want(in_sight);
         is_clicked
@@ -86,7 +87,7 @@ impl List {
     }
 
     /// Gives the thumbnails in sight, and whether a row was clicked.
-    fn rows(&mut self, ui: &mut Ui, report: &Report) -> (Vec<Wanted>, bool) {
+    fn rows(&mut self, ui: &mut Ui, report: &Report) -> (Vec<ImageRequest>, bool) {
         let (mut in_sight, mut is_clicked) = (Vec::new(), false);
         if report.count(self.only) == 0 {
             hint(ui, "None found.");
@@ -106,7 +107,8 @@ impl List {
                     (self.chosen, is_clicked) = (row, true);
                     ui.ctx().request_repaint();
                 }
-                in_sight.extend(finding.sample.map(|sample| Wanted { sample, is_large: false }));
+                in_sight
+                    .extend(finding.sample.map(|sample| ImageRequest { sample, is_large: false }));
             }
         });
         (in_sight, is_clicked)
@@ -133,7 +135,7 @@ fn show_row(
         painter.rect_filled(rect.shrink(1.0), theme::RADIUS, fill);
     }
     let thumbnail = Align2::LEFT_CENTER.align_size_within_rect(THUMBNAIL.into(), rect.shrink(3.0));
-    paint_picture(ui, thumbnail, report, finding, false);
+    paint_image(ui, thumbnail, report, finding, false);
 
     let text = rect.with_min_x(thumbnail.right() + GAP).with_max_x(rect.right() - 14.0);
     let (title, cause) = text.shrink2(vec2(0.0, 8.0)).split_top_bottom_at_fraction(0.5);
@@ -154,7 +156,7 @@ fn show_row(
 }
 
 /// The sample's image, or a sign of why there is none. Gives that in words.
-fn paint_picture(
+fn paint_image(
     ui: &Ui,
     room: Rect,
     report: &Report,
@@ -164,13 +166,13 @@ fn paint_picture(
     let (painter, colors) = (ui.painter(), theme::colors());
     painter.rect_filled(room, theme::RADIUS, colors.canvas);
     // The thumbnail stands in until the large image has come.
-    let picture = finding.sample.map(|sample| {
-        let kept = |is_large| report.pictures.get(&Wanted { sample, is_large });
+    let image = finding.sample.map(|sample| {
+        let kept = |is_large| report.images.get(&ImageRequest { sample, is_large });
         (kept(is_large).or_else(|| kept(false)), report.vocabularies.get(sample.reader))
     });
-    let (icon, ink, words) = match picture {
+    let (icon, ink, words) = match image {
         Some((Some(Some(still)), Some(vocabulary))) if !still.sheets.is_empty() => {
-            picture::paint(still, painter, room, vocabulary, finding.object);
+            thumbnail::paint(still, painter, room, vocabulary, finding.object);
             return "The sample with its labels";
         }
         Some((Some(Some(_)), _)) => (Icon::Brackets, colors.faint, "This array is no picture"),
@@ -197,15 +199,15 @@ fn paint_picture(
 
 fn show_in_full(ui: &mut Ui, report: &Report, finding: &Finding) {
     let (all, colors) = (ui.max_rect(), theme::colors());
-    let (picture, words) = if all.width() > 2.0 * all.height() {
+    let (image, words) = if all.width() > 2.0 * all.height() {
         let edge = all.left() + (all.height() * 1.34).min(all.width() * 0.55).round();
         (all.with_max_x(edge), all.with_min_x(edge + GAP))
     } else {
         let edge = all.bottom() - CAPTION.min(all.height() / 2.0).round();
         (all.with_max_y(edge), all.with_min_y(edge + 4.0))
     };
-    let shown = paint_picture(ui, picture, report, finding, true);
-    let response = ui.interact(picture, ui.make_persistent_id("picture"), Sense::hover());
+    let shown = paint_image(ui, image, report, finding, true);
+    let response = ui.interact(image, ui.make_persistent_id("picture"), Sense::hover());
     widgets::name(&response, Role::Image, shown);
 
     let (ui, path) = (&mut inside(ui, "words", words), finding.file.display().to_string());

@@ -1,8 +1,8 @@
 //! The data set's broken files and suspect labels, as `pasteup scan` lists them.
 
 mod list;
-mod picture;
 mod report;
+mod thumbnail;
 mod work;
 
 #[cfg(target_arch = "wasm32")]
@@ -39,12 +39,12 @@ impl Scanner {
         self.report.iter_mut().for_each(|report| report.update(document));
     }
 
-    /// The list stays, as the user may be working through it.
-    pub fn doubt_files(&mut self) {
+    /// Marks the report as out of date. Its list stays, as the user may be working through it.
+    pub fn mark_stale(&mut self) {
         self.report.iter_mut().for_each(|report| report.has_old_files = true);
     }
 
-    /// One of other readers is put aside, as undoing may bring it back.
+    /// The report, if it is of the graph's readers. Another is kept hidden, as undoing may bring its readers back.
     fn current(&self) -> Option<&Report> {
         self.report.as_ref().filter(|report| report.is_of_these_readers())
     }
@@ -112,7 +112,7 @@ impl Scanner {
         None
     }
 
-    /// How far it is, in a few words.
+    /// The scan's progress, in a few words.
     pub fn summary(&self) -> Option<String> {
         let report = self.current()?;
         let all = counted(report.total.unwrap_or(0), "sample");

@@ -1,6 +1,6 @@
 //! One scan, as the window knows it.
 
-use super::picture::Wanted;
+use super::thumbnail::ImageRequest;
 use super::work::{Request, Scanning, Update};
 use crate::background::{Poll, Remote, Setup};
 use crate::preview::Still;
@@ -12,7 +12,7 @@ use pasteup_runtime::scan::{Finding, Scope, Verdict};
 use std::collections::HashMap;
 
 /// With more images than this, those out of sight are forgotten.
-const MAX_PICTURES: usize = 256;
+const MAX_IMAGES: usize = 256;
 
 #[derive(PartialEq)]
 pub enum Phase {
@@ -35,10 +35,10 @@ pub struct Report {
     /// By reader.
     pub vocabularies: Vec<Vocabulary>,
     /// `None` for a file that can't be decoded.
-    pub pictures: HashMap<Wanted, Option<Still>>,
-    awaited: Vec<Wanted>,
+    pub images: HashMap<ImageRequest, Option<Still>>,
+    awaited: Vec<ImageRequest>,
     scope: Scope,
-    /// The document's revision that `scope` was last held against, and whether it held.
+    /// The document's revision that `scope` was last compared with, and whether they matched.
     compared: (u64, bool),
     pub has_old_files: bool,
 }
@@ -57,7 +57,7 @@ impl Report {
             findings: Vec::new(),
             by_verdict: Default::default(),
             vocabularies: Vec::new(),
-            pictures: HashMap::new(),
+            images: HashMap::new(),
             awaited: Vec::new(),
             scope: Scope::of(document.checked()),
             compared: (document.revision(), true),
@@ -99,9 +99,9 @@ impl Report {
             Update::Stopped => self.phase = Phase::Stopped,
             Update::Finished => self.phase = Phase::Finished,
             Update::Failed(cause) => self.phase = Phase::Failed(cause),
-            Update::Picture(wanted, picture) => {
+            Update::Image(wanted, image) => {
                 self.awaited.retain(|other| *other != wanted);
-                self.pictures.insert(wanted, picture);
+                self.images.insert(wanted, image);
             }
         }
     }
@@ -131,7 +131,7 @@ impl Report {
         self.remote.ask(Request::Continue);
     }
 
-    /// Of all findings, or of those with one verdict.
+    /// The number of findings, or of those with one verdict.
     pub fn count(&self, only: Option<Verdict>) -> usize {
         only.map_or(self.findings.len(), |verdict| self.by_verdict[verdict as usize].len())
     }
@@ -141,14 +141,14 @@ impl Report {
         self.findings.get(*index?)
     }
 
-    /// Asks for those of the images in sight that it lacks, the first first.
-    pub fn want(&mut self, mut in_sight: Vec<Wanted>) {
+    /// Asks for the missing images among those in sight, in their order.
+    pub fn want(&mut self, mut in_sight: Vec<ImageRequest>) {
         in_sight.dedup();
-        let has_room = self.pictures.len() <= MAX_PICTURES;
-        self.pictures.retain(|kept, _| (has_room && !kept.is_large) || in_sight.contains(kept));
-        in_sight.retain(|wanted| !self.pictures.contains_key(wanted));
+        let has_room = self.images.len() <= MAX_IMAGES;
+        self.images.retain(|kept, _| (has_room && !kept.is_large) || in_sight.contains(kept));
+        in_sight.retain(|wanted| !self.images.contains_key(wanted));
         if in_sight.iter().any(|wanted| !self.awaited.contains(wanted)) {
-            self.remote.ask(Request::Pictures(in_sight.clone()));
+            self.remote.ask(Request::Images(in_sight.clone()));
             self.awaited = in_sight;
         }
     }

@@ -1,6 +1,6 @@
 //! The engine's side of a scan. Between its steps it makes the images that the window lacks.
 
-use super::picture::Wanted;
+use super::thumbnail::ImageRequest;
 use crate::background::{Service, ServiceEndpoint, Setup};
 use crate::platform::storage;
 use crate::preview::RawStill;
@@ -24,12 +24,12 @@ pub struct Scanning(pub Setup);
 pub enum Request {
     Stop,
     Continue,
-    /// In place of those that are yet to be made.
-    Pictures(Vec<Wanted>),
+    /// The images to make, in place of any that are still queued.
+    Images(Vec<ImageRequest>),
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Update<Picture> {
+pub enum Update<Image> {
     Listed {
         total: usize,
         vocabularies: Vec<Vocabulary>,
@@ -42,7 +42,7 @@ pub enum Update<Picture> {
     Finished,
     Failed(String),
     /// `None` if the file can't be decoded.
-    Picture(Wanted, Option<Picture>),
+    Image(ImageRequest, Option<Image>),
 }
 
 impl<T> Update<T> {
@@ -53,7 +53,7 @@ impl<T> Update<T> {
             Self::Stopped => Update::Stopped,
             Self::Finished => Update::Finished,
             Self::Failed(cause) => Update::Failed(cause),
-            Self::Picture(wanted, picture) => Update::Picture(wanted, picture.map(change)),
+            Self::Image(wanted, image) => Update::Image(wanted, image.map(change)),
         }
     }
 }
@@ -74,20 +74,20 @@ async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result
     let mut scan = Scan::open(graph, &Default::default(), &*storage).await?;
     let vocabularies = scan.vocabularies().cloned().collect();
     let mut news = Update::Listed { total: scan.total(), vocabularies };
-    let (mut stepper, mut pictures, mut is_going) = (Stepper::new(), VecDeque::new(), true);
+    let (mut stepper, mut images, mut is_going) = (Stepper::new(), VecDeque::new(), true);
     while endpoint.send(news) {
         news = loop {
-            let is_idle = !is_going && pictures.is_empty();
+            let is_idle = !is_going && images.is_empty();
             match if is_idle { endpoint.next().await } else { endpoint.try_next().await } {
-                Some(Request::Pictures(wanted)) => pictures = wanted.into(),
+                Some(Request::Images(wanted)) => images = wanted.into(),
                 Some(Request::Continue) => is_going = true,
                 Some(Request::Stop) if std::mem::take(&mut is_going) => break Update::Stopped,
                 Some(Request::Stop) => {}
                 None if is_idle => return Ok(()),
                 None => {
-                    if let Some(wanted) = pictures.pop_front() {
+                    if let Some(wanted) = images.pop_front() {
                         let sample = scan.picture(&*storage, wanted.sample).await.ok();
-                        break Update::Picture(
+                        break Update::Image(
                             wanted,
                             sample.map(|one| RawStill::of(one, wanted.side())),
                         );
@@ -107,7 +107,7 @@ async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result
 struct Stepper {
     /// Samples in the next step.
     count: usize,
-    /// Its own, and one fewer than the cores, so that previews don't queue behind it.
+    /// The scan's own threads, one fewer than the cores, so that previews don't queue behind it.
     #[cfg(not(target_arch = "wasm32"))]
     threads: Option<rayon::ThreadPool>,
 }

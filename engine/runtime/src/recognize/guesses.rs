@@ -84,7 +84,7 @@ pub async fn guesses(storage: &dyn Storage, folder: &Path, levels: usize) -> Vec
         guesses.push(guess("WebDatasetReader", folder, true));
     }
 
-    // Or else the splits, or a folder that an archive added, would be taken for classes.
+    // Look inside first, or the splits, or a folder that an archive added, would be taken for classes.
     let only =
         inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
     if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {

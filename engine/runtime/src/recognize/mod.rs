@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 /// The suffixes of files that stand for a whole data set.
 pub const LABEL_SUFFIXES: &[&str] = &["json", "yaml", "yml", "data"];
-/// So many samples, from all over a data set, tell whether its images are there.
+/// How many samples, from all over a data set, are tried to tell whether its images are there.
 const TRIAL_SAMPLES: usize = 5;
 /// How many of the folders beside a COCO file are tried for its images. Each try parses the file.
 const MAX_NEARBY: usize = 4;
@@ -37,7 +37,7 @@ pub enum Labels {
 pub struct Reader {
     pub operator: String,
     pub labels: Labels,
-    /// By argument, the main one first.
+    /// Each path with its argument's name, the main path first.
     pub paths: Vec<(String, PathBuf)>,
 }
 
@@ -53,7 +53,7 @@ pub struct DataSet {
 pub enum Found {
     Graph(PathBuf),
     Data(DataSet),
-    /// The open graph names it and can read it, as after a page is reloaded.
+    /// The open graph names this path and can read it, as after a page is reloaded.
     AlreadyRead(PathBuf),
     /// A COCO file whose images are nowhere to be found.
     Unpaired(PathBuf),

@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 const MIN_MARK: f32 = 9.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Wanted {
+pub struct ImageRequest {
     pub sample: Listed,
     pub is_large: bool,
 }
 
-impl Wanted {
+impl ImageRequest {
     /// The most pixels that its bitmap needs a side.
     pub fn side(self) -> usize {
         if self.is_large { 1024 } else { 160 }
