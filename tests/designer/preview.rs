@@ -1,6 +1,7 @@
 use crate::user::{CHAIN, User, write_photos};
 use eframe::egui::{Key, Modifiers};
 use pasteup_codec::npy;
+use pasteup_runtime::run::Backend;
 use std::process::Command;
 
 #[test]
@@ -44,8 +45,13 @@ fn the_preview_follows_port_page_and_epoch() {
     let first = user.preview().unwrap();
     assert_eq!(first.samples[0].info.to_string(), "U8 32×32×3 HWC");
     assert!(user.sees("Sample 0"));
-    let places = ["Preview on the CPU", "Preview on CUDA", "Preview on wgpu"];
-    assert!(user.sees(places[first.ran_on as usize]));
+    let place = match first.ran_on {
+        Backend::Cpu => "Preview on the CPU",
+        Backend::Cuda => "Preview on CUDA",
+        Backend::Wgpu => "Preview on wgpu",
+        Backend::Auto => panic!("a preview names the back end that made it"),
+    };
+    assert!(user.sees(place));
 
     user.click("Next samples");
     assert_eq!(user.preview().unwrap().samples[0].number, first.samples.len());
