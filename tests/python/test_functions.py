@@ -419,6 +419,6 @@ def test_a_source_loses_no_whole_units_and_no_bands():
 
     assert np.asarray(first(np.array([0.1, np.inf, 2.0**30]))).tolist()[1:] == [np.inf, 2**30]
     for value in (1700000001.5, 1e300):
-        with pytest.raises(pasteup.Error, match="F32 would round"):
+        with pytest.raises(Error, match="F32 would round"):
             first(np.array([value]))
     assert first(np.zeros((13, 32, 32), np.float32)).layout == "CHW"

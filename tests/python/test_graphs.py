@@ -363,5 +363,5 @@ def test_two_calls_that_dali_would_pair_by_their_seed_are_refused():
     def paired():
         return fn.random.coin_flip(seed=3), fn.random.uniform(seed=3), fn.random.coin_flip(seed=3)
 
-    with pytest.raises(pasteup.InvalidError, match="two calls have the seed 3"):
+    with pytest.raises(InvalidError, match="two calls have the seed 3"):
         list(paired(backend="cpu"))

@@ -126,7 +126,9 @@ def _dense(value: Any) -> Any:
         return _unless_changed(converted, value.detach(), name)
     if cupy is not None and isinstance(value, cupy.ndarray):
         name = value.dtype.name
-        return _unless_changed(value.astype(WIDENED.get(name, name), order="C", copy=False), value, name)
+        return _unless_changed(
+            value.astype(WIDENED.get(name, name), order="C", copy=False), value, name
+        )
     numpy = sys.modules.get("numpy")
     if hasattr(value, "__dlpack__") and not (numpy and isinstance(value, numpy.ndarray)):
         return value
@@ -134,7 +136,9 @@ def _dense(value: Any) -> Any:
     if array.dtype.kind not in "biuf":
         raise TypeError(f"is {type(value).__name__}, not an array of numbers")
     name = array.dtype.name
-    return _unless_changed(array.astype(WIDENED.get(name, name), order="C", copy=False), array, name)
+    return _unless_changed(
+        array.astype(WIDENED.get(name, name), order="C", copy=False), array, name
+    )
 
 
 def _unless_changed(converted: Any, original: Any, dtype: str) -> Any:

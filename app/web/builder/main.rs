@@ -35,7 +35,15 @@ fn main() -> ExitCode {
 fn compile(root: &Path) -> Result<PathBuf> {
     let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
         .current_dir(root)
-        .args(["rustc", "--package", "pasteup-designer", "--crate-type", "cdylib", "--profile", "web"])
+        .args([
+            "rustc",
+            "--package",
+            "pasteup-designer",
+            "--crate-type",
+            "cdylib",
+            "--profile",
+            "web",
+        ])
         .args(["--target", TARGET, "--target-dir", "target/wasm"])
         .status()?;
     if !status.success() {
