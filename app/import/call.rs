@@ -1,11 +1,11 @@
-//! From a call with DALI's spelling to nodes.
+//! Translates one call of a DALI `fn` function into nodes.
 
 use super::{Builder, Function};
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::schema::{Arity, Kind, Param};
 use pasteup_ir::error::{Error, Result};
 
-/// Arguments that only tune DALI's own engine, that it has retired, or that pasteup needs no telling of.
+/// Arguments that are dropped: they tune DALI's engine, are deprecated, or are inferred here.
 const TUNING: &str = "\
     affine batch_info blocking bytes_per_sample_hint cache_batch_copy cache_debug \
     cache_header_information cache_size cache_threshold cache_type case_sensitive_extensions \
@@ -21,8 +21,8 @@ const TUNING: &str = "\
 const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs \
     save_preprocessed_annotations";
 
-/// Those of [`TUNING`] that decide a result in DALI: the value that agrees with pasteup, if one does,
-/// and what happens here.
+/// The arguments in [`TUNING`] that change DALI's results, so that dropping one needs a note.
+/// Each has its name, the value that matches pasteup (if any), and what pasteup does.
 const CONSEQUENTIAL: &[(&str, &str, &str)] = &[
     ("use_fast_idct", "false", "JPEGs are decoded with the exact transform"),
     ("jpeg_fancy_upsampling", "true", "a JPEG's chroma is interpolated, as DALI's is on the CPU"),
@@ -35,8 +35,8 @@ const CONSEQUENTIAL: &[(&str, &str, &str)] = &[
 ];
 
 impl Builder {
-    /// Adds the function's nodes, and gives the last one's id. `call` has the named arguments. Those
-    /// that no operator takes stay on a node, and are given too.
+    /// Adds the function's nodes, and returns the last one's id and the names of the arguments
+    /// that no operator takes, which stay on a node. `call` holds the keyword arguments.
     pub fn call(
         &mut self,
         function: &Function,
@@ -175,7 +175,7 @@ impl Builder {
         }
     }
 
-    /// Numbers that are given for a wire become a constant.
+    /// Replaces literal numbers, given where a wire is expected, with a wire from a constant.
     fn plug(&mut self, value: &mut Value, arity: Arity) -> Result<()> {
         let is_list = arity == Arity::List && matches!(value, Value::List(_));
         for input in if is_list { value.children_mut() } else { std::slice::from_mut(value) } {
@@ -225,7 +225,7 @@ fn respell(function: &Function, call: &mut Node) {
     }
 }
 
-/// `"trim_to_shape"` becomes `TrimToShape`. What is none of the names is left for the checker.
+/// `"trim_to_shape"` becomes `TrimToShape`. An unknown name is left for the checker to report.
 fn choose(value: &mut Value, names: &[&str]) {
     if let Value::Text(text) = value {
         let plain = text.replace('_', "");
@@ -236,7 +236,7 @@ fn choose(value: &mut Value, names: &[&str]) {
     value.children_mut().iter_mut().for_each(|item| choose(item, names));
 }
 
-/// The node for a colour space that DALI's decoder has and Decode doesn't.
+/// The conversion node for an `output_type` that DALI's decoder has and Decode lacks.
 fn recolouring(function: &Function, call: &mut Node) -> Option<Node> {
     let wanted = call.arguments.get("output_type").filter(|_| function.first.name == "Decode")?;
     let space = ["Bgr", "YCbCr"].into_iter().find(|&space| *wanted == space.into())?;

@@ -1,6 +1,6 @@
-//! Images of annotations and of paste layouts, as lists of shapes.
+//! Drawings of annotations and of paste layouts, as lists of shapes.
 //!
-//! Nothing here knows a window. The designer paints the shapes with egui, and [`export`] writes the
+//! This crate has no UI. The designer paints the shapes with egui, and [`export`] writes the
 //! same ones as PNG and SVG.
 
 pub mod annotations;

@@ -1,4 +1,4 @@
-//! The list of what the checker found.
+//! The inspector's list of the checker's errors and warnings.
 
 use crate::action::{Action, Actions, Selection};
 use crate::{theme, widgets};

@@ -1,4 +1,4 @@
-//! The back end that previews run on, in the status bar.
+//! The status bar's menu for the back end that previews run on.
 
 use crate::background::Live;
 use crate::{WGPU, desktop_or_browser, theme, widgets};
@@ -23,9 +23,9 @@ async fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {
 
 pub struct Backends {
     pub chosen: Backend,
-    /// What made the latest preview.
+    /// The back end that made the latest preview.
     pub ran_on: Option<Backend>,
-    /// How often the menu has been opened. Each time it looks again.
+    /// How often the menu has been opened. A new count makes `findings` probe the devices again.
     openings: u32,
     findings: Live<u32, Findings>,
 }

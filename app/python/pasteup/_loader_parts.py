@@ -1,6 +1,6 @@
 """A DataLoader's `dataset`, `sampler` and `batch_sampler`, by which trainers steer a `Loader`.
 
-They refer to the run and not to the loader, so dropping that stops the work at once.
+They hold the run, not the loader: with no reference cycle, a dropped loader stops at once.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ from pasteup._pipeline import Pipeline
 
 
 class LazyRun:
-    """A pipeline that starts at its first use, and again at its place if the process's rank changes.
+    """A pipeline that starts at first use, and restarts at its position if the rank changes.
 
     Trainers take a loader before they fork or spawn, and before they make their process group.
     """
@@ -30,15 +30,15 @@ class LazyRun:
         self._pipeline, self._collator = pipeline, collator
         self._may_use_cuda = options.get("backend", "auto") in ("auto", "cuda")
         self._has_device = options.get("device") is not None
-        #: Whether a loop has begun. From then on, the GPU and the threads stay.
+        #: Whether a loop has begun. From then on, the GPU and the thread count are fixed.
         self._is_settled = False
         #: How far a trainer's count of epochs is ahead of the data's.
         self._lead = 0
-        #: From loading a state until the first batch: its epoch, and the trainer's latest.
+        #: The loaded state's epoch and the trainer's latest, until the first batch after resuming.
         self._resumed: tuple[int, int | None] | None = None
 
     def pipeline(self, *, for_loop: bool = False) -> Pipeline:
-        """Without `for_loop`, it gives the length and the like as they would be now."""
+        """The started pipeline. Without `for_loop` it only answers queries, and may restart."""
         pipeline, launch = self._pipeline, Launch.detect()
         if launch.shard is not None and _accelerate.device() is not None:
             launch = dataclasses.replace(launch, in_blocks=launch.shard[1] > 1)
@@ -77,7 +77,10 @@ class LazyRun:
         self._pipeline.set_epoch(epoch)
 
     def follow_trainer(self, epoch: int) -> None:
-        """With `max_steps`, Lightning counts an empty epoch when it resumes between two."""
+        """Sets the epoch from a trainer's count, less the epochs in which it read nothing.
+
+        With `max_steps`, Lightning counts an empty epoch when it resumes at an epoch's end.
+        """
         if self._resumed is not None:
             first, latest = self._resumed
             is_unread = latest == epoch - 1 and not self._pipeline._sample
@@ -98,7 +101,7 @@ class LazyRun:
 
 @contextlib.contextmanager
 def _outside_captures() -> Iterator[None]:
-    """Keeps PyTorch's work on a batch from joining this thread's graph capture or ruining another's."""
+    """Keeps collation out of this thread's CUDA graph capture, and from invalidating another's."""
     cuda = torch.cuda
     is_capturing = cuda.is_initialized() and cuda.is_current_stream_capturing()
     stream = cuda.stream(cuda.default_stream()) if is_capturing else contextlib.nullcontext()
@@ -133,10 +136,11 @@ class Step(list[int]):
 
 
 def _remainder(pipeline: Pipeline, step: Step) -> int:
-    """The rows to which Accelerate cuts all that it gathers in an epoch's last step, or 0 for all."""
+    """Accelerate's `remainder`: the gathered rows to keep in an epoch's last step, or 0 for all."""
     facts, launch = pipeline._facts, pipeline._launch
     is_alone = facts.shards == 1 and launch is not None and launch.shard in (None, (0, 1))
-    # The Trainer weighs a short batch's loss by it. But it would also cut each sample's boxes.
+    # Hugging Face's Trainer weights a short batch's loss by the remainder. Accelerate would also
+    # truncate each sample's boxes to it, so with ragged outputs it is set only to drop padding.
     has_lists = len(pipeline._stacked) < len(facts.outputs)
     rows = (len(step) if has_lists else facts.batch_size) * facts.shards
     left = facts.samples - step.sample
@@ -144,7 +148,7 @@ def _remainder(pipeline: Pipeline, step: Step) -> int:
 
 
 class GraphDataset(Dataset[Any]):
-    """It has the length of an epoch over all shards, and gives only whole batches."""
+    """A dataset as long as an epoch over all shards. It gives only whole batches."""
 
     def __init__(self, run: LazyRun) -> None:
         self.run = run
@@ -167,7 +171,7 @@ class GraphDataset(Dataset[Any]):
 
 
 class UltralyticsDataset(GraphDataset):
-    """With what Ultralytics reads for its label plots, class weights and `max_det`."""
+    """Adds the attributes that Ultralytics reads for label plots, class weights and `max_det`."""
 
     @functools.cached_property
     def labels(self) -> list[dict[str, Any]]:
@@ -186,7 +190,7 @@ class UltralyticsDataset(GraphDataset):
 
 
 class GraphSampler(DistributedSampler[int]):
-    """As it is a DistributedSampler, trainers tell it the epoch and put no other in its place."""
+    """A DistributedSampler, so that trainers call `set_epoch` on it and don't replace it."""
 
     def __init__(self, dataset: GraphDataset) -> None:
         self.dataset, self._run = dataset, dataset.run
@@ -208,7 +212,7 @@ class GraphSampler(DistributedSampler[int]):
 
 
 class GraphBatchSampler:
-    """Each loop is an epoch's steps. One that is passed over costs nothing.
+    """Yields a `Step` for each batch of an epoch. A step that a trainer skips loads no data.
 
     Lightning makes another with a BatchSampler's arguments, to predict or for `overfit_batches`.
     """
@@ -226,7 +230,7 @@ class GraphBatchSampler:
         self.dataset.run.set_epoch(epoch)
 
     def __iter__(self) -> Iterator[Step]:
-        """The epoch is chosen at the first step, as Lightning names it only after `iter`."""
+        """The epoch is chosen at the first step, as Lightning sets it only after `iter`."""
         if not isinstance(self.sampler, GraphSampler):
             self.set_epoch(0)
         pipeline = self.dataset.run.pipeline(for_loop=True)
@@ -237,7 +241,8 @@ class GraphBatchSampler:
                 step.epoch, step.sample = epoch, start
                 progress.end_of_dataloader = start == starts[-1]
                 progress.remainder = _remainder(pipeline, step)
-                # A loaded state has passed the batches that `skip_first_batches` would pass again.
+                # A loaded state is already past the batches that `skip_first_batches` skips,
+                # so repeat the first step until it is fetched.
                 for _ in range(facts.batches if 0 < start == starts[0] else 1):
                     if not step.is_taken:
                         yield step

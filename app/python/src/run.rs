@@ -1,4 +1,4 @@
-//! The engine's pipeline, without the GIL. `_pipeline.py` gives it epochs.
+//! Runs the engine's pipeline with the GIL released. `_pipeline.py` keeps track of epochs.
 
 use crate::draft::Graph;
 use crate::facts::Facts;
@@ -25,7 +25,7 @@ const LONGEST_STOP: Duration = Duration::from_secs(2);
 #[pyo3(from_item_all)]
 pub struct Settings {
     allow_code: bool,
-    /// As `--set` takes them.
+    /// `name=value` strings, as `--set` takes them.
     variables: Vec<String>,
     backend: String,
     on_host: bool,
@@ -55,7 +55,7 @@ fn choice<T: Copy + Debug>(
 }
 
 impl Settings {
-    /// Has `open` make a pipeline or a debugger.
+    /// Calls `open` with these settings on a background thread, to make a pipeline or a debugger.
     pub fn start<T: Send + 'static>(
         self,
         py: Python<'_>,
@@ -101,7 +101,7 @@ impl Settings {
     }
 }
 
-/// Refuses what is wrong with a run whatever its data, and gives its batch size.
+/// Checks the graph and the settings without reading any data, and returns the batch size.
 #[pyfunction]
 pub fn check(py: Python<'_>, graph: &Graph, settings: Settings) -> PyResult<usize> {
     let checked = py.detach(|| {
@@ -143,7 +143,7 @@ pub fn hand_over<'py>(
 /// A sample's source, and its objects' classes and boxes.
 type Listed = (String, Vec<u32>, Vec<[f32; 4]>);
 
-/// `None` once it is closed.
+/// The pipeline, or `None` once it is closed.
 type Shared = Arc<Mutex<Option<Pipeline>>>;
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -170,7 +170,7 @@ pub struct Run {
     next: Mutex<Option<Position>>,
     /// How many seeks were asked for. One that Ctrl-C left waiting must not undo a later one.
     seeks: Arc<AtomicU64>,
-    /// Its threads are this process's alone.
+    /// The id of the process that started the threads, which a forked child doesn't inherit.
     process: u32,
     cuda_ordinal: u16,
     #[pyo3(get)]
@@ -180,7 +180,7 @@ pub struct Run {
 impl Run {
     fn take(&self, py: Python<'_>, position: Position) -> PyResult<Batch> {
         refuse_fork(self.process)?;
-        // Until a batch has come, the place is unknown.
+        // `next` stays `None` until a batch arrives, so the call after an interrupted one seeks.
         if lock(&self.next).take() != Some(position) {
             let (pipeline, seeks) = (self.pipeline.clone(), self.seeks.clone());
             let own = seeks.fetch_add(1, Ordering::Relaxed) + 1;
@@ -217,7 +217,7 @@ impl Run {
         })
     }
 
-    /// The batch that starts at `place`: an epoch, and so many of its samples.
+    /// The batch that starts at `place`: an epoch, and an offset into it in samples.
     fn batch<'py>(
         &self,
         py: Python<'py>,
@@ -255,7 +255,7 @@ impl Drop for Run {
     }
 }
 
-/// Drops what has threads, which `process` started.
+/// Drops a pipeline or a debugger whose threads `process` started. In a forked child it is leaked.
 pub fn let_go(engine: impl Send + 'static, process: u32) {
     if process != std::process::id() {
         // Dropping it would wait for threads that this process doesn't have.

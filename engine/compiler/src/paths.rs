@@ -1,4 +1,4 @@
-//! The paths in a graph: where they lead, and keeping them true when its file moves.
+//! The paths in a graph's arguments: resolving them, and rewriting them when the graph file moves.
 
 use super::graph::{Graph, Node, Value};
 use crate::ops;
@@ -7,20 +7,20 @@ use indexmap::IndexMap;
 use pasteup_data::path::{is_relative, resolve};
 use std::path::{Component, Path, PathBuf};
 
-/// As in WebDataset's `a.tar::b.tar`.
+/// Separates several paths in one string, as in WebDataset's `a.tar::b.tar`.
 const SEPARATOR: &str = "::";
 
 fn path_param(operator: &str, name: &str) -> Option<&'static Param> {
     ops::schema(operator)?.param(name).filter(|param| param.kind == Kind::Path)
 }
 
-/// A text stands for several paths only where its argument takes a list.
+/// The paths in `text`, which is split at `::` only if `param` takes a list.
 pub fn paths_in<'a>(text: &'a str, param: &Param) -> impl Iterator<Item = &'a Path> + use<'a> {
     let most = if param.arity == Arity::List { usize::MAX } else { 1 };
     text.splitn(most, SEPARATOR).filter(|part| !part.is_empty()).map(Path::new)
 }
 
-/// The first argument that is the variable and nothing else.
+/// The first argument whose whole value is the variable.
 pub fn argument_using(graph: &Graph, variable: &str) -> Option<&'static Param> {
     let used = Value::var(variable);
     graph.nodes.values().find_map(|node| {
@@ -39,8 +39,8 @@ pub fn path_argument_using(graph: &Graph, variable: &str) -> Option<&'static Par
     })
 }
 
-/// The files and folders that the graph's arguments name. Those in the variables that a run has `set`
-/// start at the working directory.
+/// The files and folders that the graph's arguments name. A path from a run's overrides, `set`,
+/// is relative to the working directory; any other to the graph's folder.
 pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for Node { operator, arguments } in graph.nodes.values() {
@@ -65,7 +65,8 @@ pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
     paths
 }
 
-/// Whether a file exists among those that the graph names or in its data's folders, and is no graph.
+/// Whether saving to `file` would overwrite the graph's input data: it exists at or under a path
+/// that the graph names, and is neither a graph file nor empty.
 pub(crate) fn is_data(graph: &Graph, file: &Path) -> bool {
     let Ok(real) = file.canonicalize() else { return false };
     let holds = |path: &PathBuf| path.canonicalize().is_ok_and(|path| real.starts_with(path));
@@ -77,7 +78,7 @@ pub(crate) fn is_data(graph: &Graph, file: &Path) -> bool {
     all(graph, &IndexMap::new()).iter().any(holds) && !is_graph()
 }
 
-/// Makes the graph's relative paths start at `folder`.
+/// Moves the graph to `folder`, and rewrites its relative paths to name the same files.
 pub fn rebase(graph: &mut Graph, folder: &Path) {
     let (old, new) = (resolved(&graph.folder), resolved(folder));
     graph.folder = folder.to_owned();
@@ -111,7 +112,7 @@ fn rebase_value(value: &mut Value, param: &Param, old: &Path, new: &Path) {
     }
 }
 
-/// Without symbolic links, so that `..` leads where it seems to.
+/// The absolute path with symbolic links resolved, so that `..` can be applied lexically.
 fn resolved(folder: &Path) -> PathBuf {
     let folder = Path::new(".").join(folder);
     folder.canonicalize().or_else(|_| std::path::absolute(&folder)).unwrap_or(folder)

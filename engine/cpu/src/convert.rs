@@ -1,4 +1,4 @@
-//! Runs of elements from one type to another.
+//! Converts slices of elements from one type to another.
 //!
 //! Values pass through a small buffer of `f32` or `i64`, so that there is a loop for each type
 //! rather than for each pair of types.
@@ -34,7 +34,7 @@ pub fn convert(from: DType, source: &[u8], to: DType, out: &mut [u8]) {
     }
 }
 
-/// Reads the element of this number.
+/// Reads the element at index `at`, as `f32`.
 #[inline(always)]
 pub fn element<T: Element>(bytes: &[u8], at: usize) -> f32 {
     bytemuck::pod_read_unaligned::<T>(&bytes[at * size_of::<T>()..][..size_of::<T>()]).to_f32()

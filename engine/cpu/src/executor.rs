@@ -15,16 +15,18 @@ use pasteup_ir::tensor::{HostBlock, Pool, Pooled, Tensor};
 use std::future::ready;
 use std::sync::Arc;
 
-/// Its clones share their pools of memory.
+/// The CPU back end. Clones share its memory pools.
 #[derive(Clone, Default)]
 pub struct Executor {
+    /// For each chain's last result.
     kept: Pool<HostBlock>,
+    /// For the intermediate results inside a chain.
     scratch: Pool<HostBlock>,
     /// Fill memory with a pattern before use, so that tests see a byte that nothing wrote.
     poison: bool,
 }
 
-/// A wave that writes more than this leaves none of it in the cache.
+/// A wave of chains that writes more than this is taken not to fit the CPU's cache.
 const CACHE_BYTES: usize = 32 << 20;
 
 /// Jobs that each read only the one before. Only the last result is kept.
@@ -46,7 +48,7 @@ impl Executor {
             .collect()
     }
 
-    /// The samples end to end on the host. They are copied only if they don't lie so already.
+    /// The samples, contiguous in host memory. They are copied only if they aren't already.
     pub fn gather(&self, samples: Vec<Tensor>) -> Result<Vec<Tensor>> {
         match &Tensor::joined(&samples)[..] {
             [only] if only.host_bytes().is_some() => Ok(samples),
@@ -54,7 +56,7 @@ impl Executor {
         }
     }
 
-    /// Copies of the samples, end to end on the host.
+    /// Copies of the samples, contiguous in host memory.
     pub fn copies(&self, samples: &[Tensor]) -> Result<Vec<Tensor>> {
         let runs = Tensor::joined(samples);
         let (offsets, bytes) = pack(runs.iter().map(Tensor::info));
@@ -118,7 +120,7 @@ impl CpuJobs for Executor {
                 results.bring_to_host(input)?;
             }
             let last = |chain: &Chain| chain[chain.len() - 1];
-            // Results of one node lie end to end, so a batch of equal samples is one array.
+            // A node's results are contiguous, so that samples of one shape stack without a copy.
             let mut blocks = Vec::new();
             for group in wave.chunk_by(|a, b| plan.jobs[last(a)].node == plan.jobs[last(b)].node) {
                 let (offsets, bytes) =
@@ -171,7 +173,7 @@ impl executor::Executor for Executor {
 /// Joins jobs into chains, and groups those into waves that each need only the waves before.
 fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
     let mut waves: Vec<Vec<Chain>> = Vec::new();
-    // For each job that ends a chain, where that chain is.
+    // For each job so far, the index of its wave and of its chain in that wave.
     let mut ends: Vec<Option<(usize, usize)>> = vec![None; plan.jobs.len()];
     for &job in jobs {
         let inputs: smallvec::SmallVec<[_; 4]> = plan.sources(&plan.jobs[job]).collect();
@@ -197,7 +199,7 @@ fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
         waves[wave][chain].push(job);
         ends[job] = Some((wave, chain));
     }
-    // Jobs are numbered node by node and slot by slot.
+    // Job ids rise by node and then by sample, so this groups a node's results in batch order.
     waves.iter_mut().for_each(|wave| wave.sort_unstable_by_key(|chain| chain.last().copied()));
     waves
 }

@@ -1,4 +1,4 @@
-//! Moves a batch's results between the host and the device, many to a copy.
+//! Moves a batch's results between the host and the device, packing many tensors into each copy.
 
 use super::alignment::padded_len;
 use super::memory::{Allocator, lay_out};
@@ -11,8 +11,8 @@ use std::sync::Arc;
 type Held = (JobId, Tensor);
 
 impl Allocator {
-    /// Each of the results once, if `wants` it, in groups that fit a buffer. An empty tensor stays
-    /// where it is, and so does one that no buffer holds.
+    /// The distinct results of `jobs` that `wants` accepts, in groups that each fit one buffer.
+    /// Empty tensors are left out, and so are those too large for any buffer.
     fn groups(
         &self,
         results: &Results,
@@ -84,6 +84,7 @@ fn offsets(group: &[Held]) -> (Vec<usize>, usize) {
     lay_out(group.iter().map(|(_, tensor)| padded_len(tensor.info())))
 }
 
+/// Points a group's results at their copies in `memory`.
 fn rehouse(results: &mut Results, group: Vec<Held>, memory: Arc<dyn Memory>) {
     let (offsets, _) = offsets(&group);
     for ((job, tensor), offset) in group.into_iter().zip(offsets) {

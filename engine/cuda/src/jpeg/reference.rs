@@ -1,5 +1,5 @@
-//! The search of `huffman.cu` on the CPU, so that it is tested where there is no GPU. The twin of the
-//! other two JPEG kernels is the CPU's own decoder.
+//! The search of `huffman.cu` on the CPU, so that it is tested without a GPU. The reference for
+//! the other two JPEG kernels is the CPU's own decoder.
 
 use super::entry;
 use pasteup_codec::baseline::Scan;

@@ -1,11 +1,11 @@
-//! The table entries of `reduce.cu` and `equalize.cu`.
+//! Fills in the job descriptors that `reduce.cu` and `equalize.cu` read from a launch's table.
 
 use super::{Table, image};
 use pasteup_ir::primitive::{Equalize, Flattening, Reduce};
 use pasteup_ir::tensor::TensorInfo;
 use pasteup_kernels::{Axes, EqualizeJob, ReduceJob, THREADS};
 
-/// The distance between the elements of nested axes, if it is always the same.
+/// The stride of three `(length, stride)` axes, if they can be flattened into one.
 fn even_stride(axes: [(usize, usize); 3]) -> Option<usize> {
     let mut axes = axes.into_iter().rev().filter(|&(len, _)| len > 1);
     let (len, stride) = axes.next()?;

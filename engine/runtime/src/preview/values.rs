@@ -4,11 +4,11 @@ use super::{Pixels, PreviewSample};
 use pasteup_ir::primitive::Rect;
 use pasteup_ir::tensor::{DType, Element, Layout, TensorInfo, with_element};
 
-/// The most pixels along an axis that are averaged into one of a smaller image.
+/// The most source pixels along an axis that are averaged into one when downscaling.
 const TAPS: usize = 3;
-/// For types other than U8, which gets one for each level.
+/// Histogram bins for types other than U8, which gets one for each level.
 const BINS: usize = 64;
-/// So many values take a few milliseconds to go through.
+/// How many values are read between pauses: a few milliseconds of work.
 pub const BAND_VALUES: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub struct Values<'a> {
     pub bytes: &'a [u8],
 }
 
-/// A channel, with the values that show as black and as full.
+/// A channel's index, and its display range: the values shown as black and as full intensity.
 pub type Shade = (usize, [f32; 2]);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub struct Histogram {
 pub struct ChannelCounts {
     pub channel: usize,
     pub counts: Vec<usize>,
-    /// The least and the most of the finite values.
+    /// The minimum and maximum of the finite values.
     pub range: Option<[f32; 2]>,
     pub mean: f64,
     pub not_finite: usize,
@@ -53,7 +53,7 @@ fn read<T: Element>(element: &[u8]) -> T {
     bytemuck::pod_read_unaligned(element)
 }
 
-/// Makes a range hold a row's finite values.
+/// Widens `range` to include a row's finite values.
 fn widen(range: &mut Option<[f32; 2]>, row: &[f32]) {
     let [mut low, mut high] = range.unwrap_or([f32::INFINITY, f32::NEG_INFINITY]);
     for &value in row.iter().filter(|value| value.is_finite()) {
@@ -109,7 +109,7 @@ impl Values<'_> {
         }
     }
 
-    /// The least and the most of a channel's finite values, in every `step`th row and column.
+    /// The minimum and maximum of a channel's finite values, in every `step`th row and column.
     pub fn range(self, channel: usize, step: usize) -> Option<[f32; 2]> {
         let mut range = None;
         self.rows(channel, step, &mut |row| widen(&mut range, row));

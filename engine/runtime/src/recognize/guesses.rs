@@ -1,4 +1,4 @@
-//! The ways in which a folder may be read, judged by the names in it.
+//! Guesses a folder's data set format, and so its reader, from the file names in it.
 
 use super::contents::{Contents, holds_images, is_called, is_folder, name_of};
 use super::{Labels, Reader};
@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// How many JSON files are tried as COCO labels. Each try parses a whole file.
 const MAX_JSON_FILES: usize = 4;
-/// How far down a data set is looked for. Links can go round in a circle.
+/// How many folders deep a data set is looked for. Symbolic links can form a cycle.
 pub const MAX_LEVELS: usize = 3;
 
 /// A way to read a path. If a guess that `is_sure` fails, the user is told why.
@@ -84,7 +84,7 @@ pub async fn guesses(storage: &dyn Storage, folder: &Path, levels: usize) -> Vec
         guesses.push(guess("WebDatasetReader", folder, true));
     }
 
-    // Look inside first, or the splits, or a folder that an archive added, would be taken for classes.
+    // Try the training split or a lone subfolder first: FileReader would take those for classes.
     let only =
         inside.folders.first().filter(|_| inside.folders.len() == 1 && !inside.has(IMAGE_SUFFIXES));
     if let Some(part) = inside.training().or(only).filter(|_| levels > 0) {
@@ -94,13 +94,15 @@ pub async fn guesses(storage: &dyn Storage, folder: &Path, levels: usize) -> Vec
     guesses
 }
 
-/// COCO's label files come for all splits, whichever images were downloaded.
+/// Whether the image folder of a label file's split exists. COCO ships labels for all splits,
+/// whichever images were downloaded.
 fn has_its_images(places: [&Contents; 2], labels: &Path) -> bool {
     let stem = labels.file_stem().unwrap_or_default().to_string_lossy();
     let split = stem.rsplit('_').next().unwrap_or_default();
     places.iter().any(|place| place.folder(&[split]).is_some())
 }
 
+/// Whether a subfolder has `Annotations`, as `VOCdevkit/VOC2012` does.
 async fn has_year(storage: &dyn Storage, inside: &Contents) -> bool {
     for year in &inside.folders {
         if is_folder(storage, &year.join("Annotations")).await.unwrap_or(false) {

@@ -1,4 +1,4 @@
-//! From a graph to a compiled graph with its data, on native threads and in a browser alike.
+//! Starting a run: checks and compiles a graph, and opens its readers, natively or in a browser.
 
 use super::Options;
 use pasteup_compiler::check::{Checked, check_with};
@@ -18,7 +18,7 @@ impl Options {
         Ok((checked, notes))
     }
 
-    /// The compiled graph that gives the graph's outputs.
+    /// Compiles the nodes that the graph's outputs need.
     pub(super) fn compiled(&self, checked: Checked, processor: Processor) -> CompiledGraph {
         let ports = checked.outputs.iter().map(|&(_, port)| port).collect();
         let mut compiled = CompiledGraph::new(checked, ports, processor, self.feeds.clone());
@@ -27,7 +27,8 @@ impl Options {
     }
 }
 
-/// Lists each reader's data, and gives the notes on that. A label error that `sift` leaves in a data set is an error.
+/// Lists each reader's data set and attaches it to `compiled`. Returns the notes for the user.
+/// Any label error that `drop_invalid` leaves in a data set fails the run.
 pub async fn open_readers(
     compiled: &mut CompiledGraph,
     storage: &dyn Storage,

@@ -30,7 +30,7 @@ const MAX_THREADS: usize = 1024;
 /// It works a few batches ahead, and no further, so its memory is bounded. Dropping it stops the work.
 pub struct Pipeline {
     shared: Arc<Shared>,
-    /// Worker `n` makes every batch that comes `n` and some whole rounds of the workers after `first`.
+    /// Worker `n` makes the batches `n`, `n + worker_count` and so on after `first`.
     workers: Vec<PrefetchWorker>,
     worker_count: usize,
     /// After an error, the threads of the workers, which end by themselves.

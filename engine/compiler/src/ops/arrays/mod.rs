@@ -29,7 +29,7 @@ pub const INPUT: Param =
 pub const PORTS: &[Port] =
     &[Port { name: "values", summary: "The result.", carries: Carries::Array }];
 
-/// The empty one is that of numbers that are no image.
+/// The empty layout is that of a plain array, which is not an image.
 const LAYOUTS: &[&str] = &["HWC", "CHW", "HW", ""];
 
 const fn axis_list(name: &'static str, summary: &'static str) -> Param {
@@ -41,7 +41,7 @@ fn fixed_list<'a>(args: &'a Arguments, name: &str) -> &'a [f64] {
     args.constant(name).unwrap_or_default()
 }
 
-/// The values of lists that may differ between samples, unless one does. One that is left out is `None`.
+/// The values of list arguments, or `None` if any varies by sample. Omitted ones are `None` items.
 fn constant_lists<'a, const N: usize>(
     args: &'a Arguments,
     names: [&str; N],
@@ -68,7 +68,7 @@ impl<'a> LowerContext<'a> {
         Ok(lists)
     }
 
-    /// Gives `job` the annotations of `from` if each pixel `stays` in its place. Numbers have none.
+    /// Gives `job` the annotations of `from` if each pixel `stays` put. Plain arrays have none.
     fn inherit(&self, from: &PlannedTensor, job: JobId, stays: bool) -> Result<Ports<PortValue>> {
         let (before, after) = (self.info(from.job), self.info(job));
         let size = |info: &TensorInfo| [info.extent().height, info.extent().width];

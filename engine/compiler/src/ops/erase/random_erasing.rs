@@ -3,7 +3,7 @@
 use super::*;
 use crate::schema::{Category, PROBABILITY};
 
-/// Draws of a rectangle before a sample is left whole.
+/// How many rectangles are tried before a sample is left unchanged, as in torchvision.
 const ATTEMPTS: usize = 10;
 
 pub static RANDOM_ERASING: Operator = Operator {

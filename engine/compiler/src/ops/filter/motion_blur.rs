@@ -33,7 +33,7 @@ pub static MOTION_BLUR: Operator = Operator {
     plan,
 };
 
-/// Points one pixel apart, each shared between the four pixels around it.
+/// The convolution kernel of a line: points one pixel apart, each spread bilinearly over four taps.
 fn line(length: usize, degrees: f64) -> Vec<Tap> {
     let (sin, cos) = libm::sincos(degrees.to_radians());
     let around = |at: f64| {

@@ -1,4 +1,4 @@
-//! An image at another size.
+//! Resizes an image, or a region of it, by DALI's rules for the output size.
 
 use super::*;
 use crate::ops::resampling::{self, Stretch};
@@ -109,7 +109,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (truncate, subpixel) =
         (cx.choice("size_rounding")? == "Truncate", cx.flag("subpixel_scale")?);
     let stretches = [0, 1].map(|axis| {
-        // 0.7 - 0.2 falls just short of a half, which must not decide a tie.
+        // Nudge up, so that float error doesn't decide the rounding: 0.7 - 0.2 is just under 0.5.
         let side = exact[axis] * (1.0 + 1e-12);
         let pixels = if truncate { side.trunc() } else { side.round() }.max(1.0);
         let len = if subpixel { shown[axis] * pixels / exact[axis].max(0.5) } else { shown[axis] };
@@ -123,9 +123,9 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     resampling::emit(cx, image, Rect::whole(extent), stretches).map(one)
 }
 
-/// The output's size before rounding. A `wanted` side of 0 is open.
+/// The output's size before rounding. A `wanted` side of 0 is unspecified.
 fn fit(input: [f64; 2], wanted: [f64; 2], mode: &str, limit: [f64; 2]) -> [f64; 2] {
-    // With both sides open, DALI applies no limit either.
+    // With neither side specified, DALI ignores `max_size` too.
     if wanted == [0.0; 2] {
         return input;
     }

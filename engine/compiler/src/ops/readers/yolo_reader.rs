@@ -1,4 +1,4 @@
-//! Images with the rows of YOLO's label files.
+//! Reads a data set in YOLO's format.
 
 use super::*;
 use crate::schema::Category;
@@ -68,7 +68,8 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         list.apply(&mut dataset, Known::Numbers)?;
         return Ok(dataset);
     }
-    // An earlier split may have higher classes. No label depends on it, so it may be anything.
+    // Without class names, the class count is the largest of this split and the earlier ones.
+    // That changes no label, so an earlier split that fails to open is ignored.
     let beside = earlier_splits(storage, path).await;
     let inside = SPLITS.iter().take_while(|&&earlier| earlier != split).map(|&own| (path, own));
     let earlier = Vec::from_iter(beside.iter().map(|own| (&**own, SPLITS[0])).chain(inside));
