@@ -23,7 +23,7 @@ const SWITCHES: &str = "batch crop_d depthwise repeat_last resize_z save_attrs \
 
 /// The arguments in [`TUNING`] that change DALI's results, so that dropping one needs a note.
 /// Each has its name, the value that matches pasteup (if any), and what pasteup does.
-const CONSEQUENTIAL: &[(&str, &str, &str)] = &[
+const AFFECT_RESULTS: &[(&str, &str, &str)] = &[
     ("use_fast_idct", "false", "JPEGs are decoded with the exact transform"),
     ("jpeg_fancy_upsampling", "true", "a JPEG's chroma is interpolated, as DALI's is on the CPU"),
     ("case_sensitive_extensions", "false", "a suffix matches in either case"),
@@ -52,14 +52,14 @@ impl Builder {
         self.refuse_paired_seed(function, &call)?;
         self.take_run_options(&mut call);
         respell(function, &mut call);
-        for &(name, default, note) in CONSEQUENTIAL {
+        for &(name, default, note) in AFFECT_RESULTS {
             let is_set = call.arguments.get(name).is_some_and(|own| own.to_string() != default);
             if is_set && function.param(name).is_none() {
                 self.note(format!("`{name}` is dropped: {note}"));
             }
         }
         call.arguments
-            .retain(|name, value| function.param(name).is_some() || !is_idle(name, value));
+            .retain(|name, value| function.param(name).is_some() || !is_droppable(name, value));
         for (name, value) in &mut call.arguments {
             match function.param(name) {
                 Some(Param { kind: Kind::Choice(names), .. }) => choose(value, names),
@@ -163,6 +163,7 @@ impl Builder {
         let (index, count) = (whole("shard_id"), whole("num_shards"));
         self.shard = count.map(|count| (index.unwrap_or(0), count)).or(self.shard);
         self.pads_last_batch |= whole("pad_last_batch").is_some_and(|flag| flag != 0);
+        // Like every seed, it gives way to the graph's.
         whole("shuffle_after_epoch_seed");
         if let Some(seed) = whole("seed").filter(|&seed| seed >= 0 && !self.seeds.insert(seed)) {
             self.note(format!(
@@ -186,7 +187,7 @@ impl Builder {
 }
 
 /// Whether an argument that no operator takes can be dropped.
-pub(super) fn is_idle(name: &str, value: &Value) -> bool {
+pub(super) fn is_droppable(name: &str, value: &Value) -> bool {
     let is_in = |list: &str| list.split(' ').any(|own| own == name);
     is_in(TUNING) || is_in(SWITCHES) && is_zero(value)
 }

@@ -223,7 +223,7 @@ impl Translator {
     fn translated(&mut self, call: &mut Call) -> Result<Option<Vec<Value>>> {
         if let Some(wires) = self.composed(call)? {
             let left = call.named.arguments.iter();
-            for (name, _) in left.filter(|(name, value)| !super::call::is_idle(name, value)) {
+            for (name, _) in left.filter(|(name, value)| !super::call::is_droppable(name, value)) {
                 self.builder.note(format!("`{name}` of DALI's `{}` is dropped", call.function));
             }
             return Ok(Some(wires));

@@ -3,7 +3,7 @@
 // Each thread starts at a fixed bit, most likely inside a code. Huffman codes fall back into step by
 // themselves, so a thread walks again from where the one before it ended, until no end moves. A prefix
 // sum then tells each thread the number of its first block, and it walks once more to note the starts.
-// No walk reads a value, so each step skips several codes. `twin.rs` is the same algorithm on the CPU.
+// No walk reads a value, so each step skips several codes. `engine/cuda/src/jpeg/reference.rs` is the same algorithm on the CPU.
 
 // The fewest bits that a thread takes.
 constexpr u32 MIN_SHARE = 1024;

@@ -18,12 +18,12 @@ fn open_program() {
 fn param(at: u32) -> f32 { return table_float(params_at + at); }
 
 // Saturates, and NaN gives 0.
-fn whole_part(value: f32) -> u32 {
+fn truncate_clamped(value: f32) -> u32 {
     let bits = bitcast<u32>(value);
     return select(select(u32(value), ~0u, bits >= 0x4f800000u), 0u, bits > INFINITY);
 }
 
-fn index_of(position: f32, len: u32) -> u32 { return min(whole_part(position), len - 1u); }
+fn index_of(position: f32, len: u32) -> u32 { return min(truncate_clamped(position), len - 1u); }
 
 fn placed(input: u32, y: u32, x: u32) -> vec2u { return operands[input].first + operands[input].stride * vec2u(y, x); }
 

@@ -11,7 +11,7 @@ fn key_word(at: u32) -> u32 { return u32(param(at)) | (u32(param(at + 1u)) << 16
 
 fn noise(key_at: u32, y: f32, x: f32, block: u32) -> vec4f {
     var key = vec2u(key_word(key_at), key_word(key_at + 2u));
-    var counter = vec4u(whole_part(x), whole_part(y), block, 0u);
+    var counter = vec4u(truncate_clamped(x), truncate_clamped(y), block, 0u);
     for (var n = 0u; n < 10u; n++) {
         counter = vec4u(
             carried(counter.z, 0xcd9e8d57u) ^ counter.y ^ key.x,

@@ -14,7 +14,7 @@ use crate::theme;
 use eframe::egui::text::{LayoutJob, TextWrapping};
 use eframe::egui::{
     Align, Align2, Atom, Button, Color32, FontId, Frame, Galley, Label, Layout, Painter, Popup,
-    Rect, Response, RichText, Role, ScrollArea, Sense, Ui, Vec2, WidgetInfo, vec2,
+    Rect, Response, RichText, Role, ScrollArea, Sense, Ui, UiBuilder, Vec2, WidgetInfo, vec2,
 };
 use lucide_icons::Icon;
 use std::sync::Arc;
@@ -188,7 +188,9 @@ pub fn from_both_ends<T>(
 ) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         right(state, ui);
-        ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+        // An automatic id would change when a widget appears on the right, and lose a click under way.
+        let builder = UiBuilder::new().scope_id(ui.unique_id().with("left"));
+        ui.scope_builder(builder.layout(Layout::left_to_right(Align::Center)), |ui| {
             ui.shrink_clip_rect(ui.max_rect());
             left(state, ui);
         });

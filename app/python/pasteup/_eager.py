@@ -7,7 +7,7 @@ from typing import Any
 
 from pasteup._native import Error, Facts, Graph, InvalidError, Stepper, Tensor
 from pasteup._pinning import Pinned
-from pasteup._settings import Handed
+from pasteup._settings import RawBatch
 from pasteup._trace import Trace
 
 #: How many samples, and how many numbers of each, a printed node shows.
@@ -136,7 +136,7 @@ class EagerRun:
         trace, self.whole = self._define(values := Values(self, place))
         return self.stepper(trace, self.whole, False), values
 
-    def batch(self, place: tuple[int, int], stacked: list[str]) -> Handed:
+    def batch(self, place: tuple[int, int], stacked: list[str]) -> RawBatch:
         if self._is_closed:
             raise InvalidError("the pipeline is closed")
         first, self._first = self._first, None

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from pasteup._native import InvalidError
 
 #: A batch's outputs, and its samples' sources and whether they are padding.
-Handed: TypeAlias = tuple[dict[str, Any], list[str], list[bool]]
+RawBatch: TypeAlias = tuple[dict[str, Any], list[str], list[bool]]
 
 
 def of_run(

@@ -118,14 +118,14 @@ pub fn available_threads() -> usize {
 }
 
 /// A batch's outputs, and its samples' sources and whether they are padding.
-pub type Handed<'py> = (Bound<'py, PyDict>, Vec<String>, Vec<bool>);
+pub type RawBatch<'py> = (Bound<'py, PyDict>, Vec<String>, Vec<bool>);
 
 pub fn hand_over<'py>(
     py: Python<'py>,
     batch: &Batch,
     stacked: &[String],
     cuda_ordinal: u16,
-) -> PyResult<Handed<'py>> {
+) -> PyResult<RawBatch<'py>> {
     let outputs = PyDict::new(py);
     for (name, samples) in batch.outputs() {
         let value = if stacked.iter().any(|stacked| stacked == name) {
@@ -223,7 +223,7 @@ impl Run {
         py: Python<'py>,
         place: (u32, u64),
         stacked: Vec<String>,
-    ) -> PyResult<Handed<'py>> {
+    ) -> PyResult<RawBatch<'py>> {
         let batch = self.take(py, Position { epoch: place.0, sample: place.1 })?;
         for file in batch.skipped() {
             py.import("warnings")?.call_method1("warn", (format!("skipped: {}", file.message),))?;
@@ -251,12 +251,12 @@ impl Run {
 
 impl Drop for Run {
     fn drop(&mut self) {
-        let_go(std::mem::take(&mut self.pipeline), self.process);
+        drop_with_timeout(std::mem::take(&mut self.pipeline), self.process);
     }
 }
 
 /// Drops a pipeline or a debugger whose threads `process` started. In a forked child it is leaked.
-pub fn let_go(engine: impl Send + 'static, process: u32) {
+pub fn drop_with_timeout(engine: impl Send + 'static, process: u32) {
     if process != std::process::id() {
         // Dropping it would wait for threads that this process doesn't have.
         return std::mem::forget(engine);

@@ -2,7 +2,7 @@
 
 use crate::draft::Graph;
 use crate::facts::Facts;
-use crate::run::{Handed, Settings, hand_over, let_go, refuse_fork};
+use crate::run::{RawBatch, Settings, drop_with_timeout, hand_over, refuse_fork};
 use crate::{background, raise};
 use bytemuck::TransparentWrapper;
 use pasteup_codec::npy;
@@ -75,7 +75,7 @@ impl Stepper {
         place: (u32, u64),
         replaced: Vec<Replaced>,
         stacked: Vec<String>,
-    ) -> PyResult<Handed<'py>> {
+    ) -> PyResult<RawBatch<'py>> {
         refuse_fork(self.process)?;
         let debugger = self.debugger.clone().ok_or_else(crate::run::closed)?;
         let batch = background::run(py, move || {
@@ -88,6 +88,6 @@ impl Stepper {
 
 impl Drop for Stepper {
     fn drop(&mut self) {
-        let_go(self.debugger.take(), self.process);
+        drop_with_timeout(self.debugger.take(), self.process);
     }
 }

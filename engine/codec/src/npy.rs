@@ -236,7 +236,7 @@ mod tests {
             ),
             (
                 file("'>f8'", "False", "()", &20180000123f64.to_be_bytes()),
-                "round 20180000123; save it as int64",
+                "round 20180000123 by a whole unit or more; save it as int64",
             ),
             (file("'|O'", "False", "(1,)", &[]), "type \"O\" is not supported"),
             (file("[('a', '<f4')]", "False", "(1,)", &[]), "not describe a plain array"),

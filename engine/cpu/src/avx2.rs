@@ -19,6 +19,6 @@ impl From<Avx2> for simd::Avx2 {
 
 /// Runs `work` compiled for AVX2, if the processor has that.
 #[inline(always)]
-pub fn widened<T>(avx2: Option<Avx2>, work: impl FnOnce() -> T) -> T {
-    simd::widened(avx2.map(Into::into), work)
+pub fn with_avx2<T>(avx2: Option<Avx2>, work: impl FnOnce() -> T) -> T {
+    simd::with_avx2(avx2.map(Into::into), work)
 }

@@ -3,7 +3,7 @@
 //! Values pass through a small buffer of `f32` or `i64`, so that there is a loop for each type
 //! rather than for each pair of types.
 
-use crate::avx2::{Avx2, widened};
+use crate::avx2::{Avx2, with_avx2};
 use half::{f16, slice::HalfFloatSliceExt};
 use pasteup_ir::primitive::compute::Binary;
 use pasteup_ir::tensor::{DType, Element, with_element};
@@ -17,14 +17,17 @@ pub fn convert(from: DType, source: &[u8], to: DType, out: &mut [u8]) {
         return out.copy_from_slice(source);
     }
     let chunks = source.chunks(CHUNK * from.size()).zip(out.chunks_mut(CHUNK * to.size()));
-    if matches!(from, DType::I32 | DType::I64) {
+    let exceeds_f32 = match from {
+        DType::I32 | DType::I64 => true,
+        DType::U8 | DType::U16 | DType::I16 | DType::F16 | DType::BF16 | DType::F32 => false,
+    };
+    if exceeds_f32 {
         let mut buffer = [0; CHUNK];
         for (source, out) in chunks {
             with_element!(from, T => load(source, &mut buffer, T::convert::<i64>));
             with_element!(to, T => store(&buffer, out, T::from_i64));
         }
     } else {
-        // An `f32` holds every value of the other types exactly.
         let mut buffer = [0.0; CHUNK];
         for (source, out) in chunks {
             let values = &mut buffer[..source.len() / from.size()];
@@ -44,7 +47,7 @@ pub fn element<T: Element>(bytes: &[u8], at: usize) -> f32 {
 pub fn load_f32(dtype: DType, source: &[u8], values: &mut [f32]) {
     match bytemuck::try_cast_slice::<u8, f16>(source) {
         Ok(halves) if dtype == DType::F16 => halves.convert_to_f32_slice(values),
-        _ if dtype == DType::U8 => widened(Avx2::detect(), || {
+        _ if dtype == DType::U8 => with_avx2(Avx2::detect(), || {
             values.iter_mut().zip(source).for_each(|(value, &byte)| *value = byte.into());
         }),
         _ => with_element!(dtype, T => load(source, values, <T as Element>::to_f32)),
@@ -59,21 +62,21 @@ pub fn store_f32(values: &mut [f32], dtype: DType, out: &mut [u8]) {
             values.iter_mut().for_each(|value| *value = value.clamp(-limit, limit));
             halves.convert_from_f32_slice(values);
         }
-        _ if dtype == DType::U8 => widened(Avx2::detect(), || {
+        _ if dtype == DType::U8 => with_avx2(Avx2::detect(), || {
             for (out, &value) in out.iter_mut().zip(&*values) {
-                *out = whole_part(value + 0.5f32.next_down(), 255.0) as u8;
+                *out = truncate_clamped(value + 0.5f32.next_down(), 255.0) as u8;
             }
         }),
         _ => with_element!(dtype, T => store(values, out, <T as Element>::from_f32)),
     }
 }
 
-/// Below this, [`whole_part`] is exact.
+/// Below this, [`truncate_clamped`] is exact.
 pub const TWO_TO_23: f32 = 8_388_608.0;
 
 /// `(value as u32).min(most)`, without the saturating cast that keeps a loop from being vectorised.
 #[inline(always)]
-pub fn whole_part(value: f32, most: f32) -> u32 {
+pub fn truncate_clamped(value: f32, most: f32) -> u32 {
     let value = Binary::Min.apply(Binary::Max.apply(value, 0.0), most);
     // The sum is rounded to the nearest whole number, which is then in its low bits.
     let biased = value + TWO_TO_23;

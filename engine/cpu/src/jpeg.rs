@@ -1,7 +1,7 @@
 //! JPEG's round trip. The way back is the decoder's own.
 
 use super::{Avx2, Source, require};
-use crate::avx2::widened;
+use crate::avx2::with_avx2;
 use pasteup_codec::baseline::idct::{self, Square};
 use pasteup_codec::baseline::ycbcr::{Converter, Plane};
 use pasteup_ir::error::Result;
@@ -29,7 +29,7 @@ pub fn planes(
     let size = source.info.extent();
     let ([down, across], [luma_steps, chroma_steps]) = (JpegPlanes::mcus(size), work.steps());
     let (luma, chroma) = out.split_at_mut(256 * down * across);
-    widened(
+    with_avx2(
         avx2,
         #[inline(always)]
         || {
@@ -62,7 +62,7 @@ pub fn pixels(
     let planes = [(luma, 16 * across)].into_iter().chain(chroma);
     let planes: Vec<_> = planes.map(|(samples, pitch)| Plane::whole(samples, pitch)).collect();
     let mut converter = Converter::new([2, 2], size, Rect::whole(size));
-    widened(
+    with_avx2(
         avx2,
         #[inline(always)]
         || {

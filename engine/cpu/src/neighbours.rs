@@ -2,7 +2,7 @@
 
 use super::convert::{load_f32, store_f32};
 use super::{Avx2, Source, require};
-use crate::avx2::widened;
+use crate::avx2::with_avx2;
 use pasteup_ir::error::Result;
 use pasteup_ir::primitive::median_network::{MedianNetwork, Step};
 use pasteup_ir::primitive::{Convolve, Median, Tap, reflect};
@@ -96,7 +96,7 @@ pub fn convolve(
             (rows.get(y, tap.right.into()).as_chunks::<SUMS>().0, tap.weight)
         };
         let terms: Vec<_> = taps.iter().map(term).collect();
-        widened(
+        with_avx2(
             avx2,
             #[inline(always)]
             || {
@@ -174,7 +174,7 @@ fn select<T: Copy + Default + Ord, const CHUNK: usize>(
         let line = |y| rows.get(repeat(y as i64 - down as i64, size.height), -(across as i64));
         let lines: Vec<_> = (top..top + OUTPUTS + 2 * down).map(line).collect();
         for left in (0..len).step_by(CHUNK) {
-            widened(
+            with_avx2(
                 avx2,
                 #[inline(always)]
                 || {

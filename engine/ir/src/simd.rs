@@ -16,7 +16,7 @@ impl Avx2 {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn widened<T>(_: Option<Avx2>, work: impl FnOnce() -> T) -> T {
+pub fn with_avx2<T>(_: Option<Avx2>, work: impl FnOnce() -> T) -> T {
     work()
 }
 
@@ -85,7 +85,7 @@ mod x86 {
     /// Runs a plain loop, compiled for AVX2 where the processor has it.
     #[inline(always)]
     #[allow(unsafe_code)]
-    pub fn widened<T>(avx2: Option<Avx2>, work: impl FnOnce() -> T) -> T {
+    pub fn with_avx2<T>(avx2: Option<Avx2>, work: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx2,bmi2")]
         fn wide<T>(work: impl FnOnce() -> T) -> T {
             work()

@@ -61,7 +61,7 @@ impl Allocator {
                 Ok(block)
             };
             let block = self.device.guarded(write).await?;
-            rehouse(results, group, Arc::new(block));
+            relocate(results, group, Arc::new(block));
         }
         Ok(())
     }
@@ -74,7 +74,7 @@ impl Allocator {
         for group in self.groups(results, jobs, |tensor| self.find(tensor).is_some()) {
             let spans: Vec<_> = group.iter().filter_map(|(_, tensor)| self.find(tensor)).collect();
             let copy = self.device.read(&spans).await?;
-            rehouse(results, group, Arc::new(copy));
+            relocate(results, group, Arc::new(copy));
         }
         Ok(())
     }
@@ -85,7 +85,7 @@ fn offsets(group: &[Held]) -> (Vec<usize>, usize) {
 }
 
 /// Points a group's results at their copies in `memory`.
-fn rehouse(results: &mut Results, group: Vec<Held>, memory: Arc<dyn Memory>) {
+fn relocate(results: &mut Results, group: Vec<Held>, memory: Arc<dyn Memory>) {
     let (offsets, _) = offsets(&group);
     for ((job, tensor), offset) in group.into_iter().zip(offsets) {
         results.put(job, Tensor::new(tensor.info().clone(), memory.clone(), offset));

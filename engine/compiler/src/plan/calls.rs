@@ -83,7 +83,7 @@ impl CompiledGraph {
     }
 
     /// Refuses code that may not run, or can't run here, before any data is touched.
-    pub fn vet(&self) -> Result<()> {
+    pub fn check_code(&self) -> Result<()> {
         self.running.iter().try_for_each(|&node| {
             let refused = |error: Error| Error::invalid(error.to_string());
             self.vet_code(node).map_err(|error| refused(error).in_node(&self.node_ids[node]))

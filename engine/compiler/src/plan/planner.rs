@@ -287,8 +287,8 @@ impl<'a> Planner<'a> {
             )?;
             Ok((list, made))
         };
-        let weighted_sampler = (finished.len()..).zip((tried..len).step_by(share)).collect();
-        for (list, made) in map_in_parallel(weighted_sampler, plan_share)? {
+        let shares = (finished.len()..).zip((tried..len).step_by(share)).collect();
+        for (list, made) in map_in_parallel(shares, plan_share)? {
             self.lists.push(list);
             own.iter_mut().zip(made).for_each(|(port, data)| port.extend(data));
         }

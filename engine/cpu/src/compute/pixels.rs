@@ -1,7 +1,7 @@
 //! Between arrays and tiles.
 
 use super::{Avx2, Machine, Source, Span, TILE, Tile};
-use crate::convert::{TWO_TO_23, element, store_f32, whole_part};
+use crate::convert::{TWO_TO_23, element, store_f32, truncate_clamped};
 use pasteup_ir::primitive::compute::index;
 use pasteup_ir::tensor::{DType, with_element};
 
@@ -59,7 +59,7 @@ pub fn indices(Tile(positions): &Tile, len: usize) -> [u32; TILE] {
     let (mut indices, last) = ([0; TILE], (len - 1) as f32);
     let pairs = indices.iter_mut().zip(positions);
     if last < TWO_TO_23 {
-        pairs.for_each(|(to, &position)| *to = whole_part(position, last));
+        pairs.for_each(|(to, &position)| *to = truncate_clamped(position, last));
     } else {
         pairs.for_each(|(to, &position)| *to = index(position, len) as u32);
     }

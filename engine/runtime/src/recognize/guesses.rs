@@ -60,7 +60,7 @@ pub async fn guesses(storage: &dyn Storage, folder: &Path, levels: usize) -> Vec
     guesses.extend(json.map(|file| guess("CocoReader", file, is_coco(file))));
 
     let has_xml_labels = annotations.has(&["xml"]) || inside.has_beside_an_image("xml");
-    if has_xml_labels || inside.has(&["xml"]) || has_year(storage, &inside).await {
+    if has_xml_labels || inside.has(&["xml"]) || has_voc_subfolder(storage, &inside).await {
         guesses.push(guess("VocReader", folder, has_xml_labels));
     }
 
@@ -103,7 +103,7 @@ fn has_its_images(places: [&Contents; 2], labels: &Path) -> bool {
 }
 
 /// Whether a subfolder has `Annotations`, as `VOCdevkit/VOC2012` does.
-async fn has_year(storage: &dyn Storage, inside: &Contents) -> bool {
+async fn has_voc_subfolder(storage: &dyn Storage, inside: &Contents) -> bool {
     for year in &inside.folders {
         if is_folder(storage, &year.join("Annotations")).await.unwrap_or(false) {
             return true;

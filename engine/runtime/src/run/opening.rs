@@ -35,7 +35,7 @@ pub async fn open_readers(
     exports_labels: bool,
     drop_invalid: impl FnOnce(&CompiledGraph, &mut [Dataset]) -> Result<()>,
 ) -> Result<Vec<String>> {
-    compiled.vet()?;
+    compiled.check_code()?;
     let (mut datasets, mut notes) = (Vec::new(), Vec::new());
     for (id, open, args) in compiled.openers() {
         let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;

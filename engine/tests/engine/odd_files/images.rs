@@ -309,11 +309,16 @@ fn two_by_three(descr: &str, fortran: &str, data: &[u8]) -> Vec<u8> {
 }
 
 #[test]
-fn doubles_become_the_nearest_floats() {
-    let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e30, 16_777_217.0, 0.1, 0.0];
-    let file = two_by_three("<f8", "False", stored.map(f64::to_le_bytes).as_flattened());
-    let read = pasteup_codec::npy::read(&file).unwrap().to_vec::<f32>().unwrap();
-    assert_eq!(read, [f32::INFINITY, f32::NEG_INFINITY, 1e30, 16_777_216.0, 0.1, 0.0]);
+fn doubles_become_the_nearest_floats_unless_one_moves_by_a_unit() {
+    let read = |large: f64| {
+        let stored = [f64::INFINITY, f64::NEG_INFINITY, 1e30, large, 0.1, 0.0];
+        let file = two_by_three("<f8", "False", stored.map(f64::to_le_bytes).as_flattened());
+        pasteup_codec::npy::read(&file)
+    };
+    let floats = read(16_777_216.5).unwrap().to_vec::<f32>().unwrap();
+    assert_eq!(floats, [f32::INFINITY, f32::NEG_INFINITY, 1e30, 16_777_216.0, 0.1, 0.0]);
+    let error = read(16_777_217.0).unwrap_err().to_string();
+    assert!(error.contains("F32 would round 16777217"), "{error}");
 }
 
 #[test]

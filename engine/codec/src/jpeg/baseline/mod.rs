@@ -13,7 +13,7 @@ pub use scan::Scan;
 
 use entropy::{Bits, Stream, Tables, ZIGZAG};
 use pasteup_ir::primitive::Rect;
-use pasteup_ir::simd::{Avx2, widened};
+use pasteup_ir::simd::{Avx2, with_avx2};
 use std::ops::Range;
 use ycbcr::{Converter, Plane};
 
@@ -48,7 +48,7 @@ pub(crate) fn read_with(
     let mut walk = Walk::new(scan, &stream, &tables);
     let mut converter = Converter::new(scan.luma, scan.size, window);
     let mut out_rows = (window.y..).zip(out.chunks_exact_mut(window.width * channels)).peekable();
-    widened(
+    with_avx2(
         avx2,
         #[inline(always)]
         || {

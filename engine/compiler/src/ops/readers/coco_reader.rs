@@ -27,7 +27,7 @@ pub const FLIP_IDX: Param = Param::int("flip_idx")
     .advanced();
 
 /// Gives the keypoints the twins that `flip_idx` states, if it is set.
-pub fn with_twins(mut dataset: Dataset, args: &Arguments) -> Result<Dataset> {
+pub fn with_flip_idx(mut dataset: Dataset, args: &Arguments) -> Result<Dataset> {
     if let Some(stated) = args.constant("flip_idx") {
         let vocabulary = Arc::make_mut(&mut dataset.vocabulary);
         let stated = stated.iter().map(|&twin| twin as i64);
@@ -111,7 +111,7 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     };
     let (dataset, file) =
         coco::open(storage, root, args.path("annotations_file"), selection).await?;
-    let dataset = with_twins(dataset, args)?;
+    let dataset = with_flip_idx(dataset, args)?;
     if selection.is_like_dali && class_list::given(args, storage).await?.is_none() {
         return Ok(dataset);
     }

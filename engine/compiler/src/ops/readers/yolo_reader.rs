@@ -58,7 +58,7 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let split = args.constant_choice("split").unwrap_or("train");
     let extra_columns = args.constant("extra_columns").and_then(|own| Some(*own.first()? as usize));
     let (dataset, names_file) = yolo::open(storage, path, split, extra_columns).await?;
-    let mut dataset = coco_reader::with_twins(dataset, args)?;
+    let mut dataset = coco_reader::with_flip_idx(dataset, args)?;
     if let Some(file) = names_file {
         let classes_in = async |split: &Path| yolo::classes_in(storage, split).await;
         return class_list::numbered(args, storage, dataset, Known::NamesAndIds, &file, classes_in)
