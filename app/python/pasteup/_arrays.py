@@ -132,13 +132,15 @@ def _dense(value: Any) -> Any:
     numpy = sys.modules.get("numpy")
     if hasattr(value, "__dlpack__") and not (numpy and isinstance(value, numpy.ndarray)):
         return value
-    array = importlib.import_module("numpy").asarray(value)
+    numpy = importlib.import_module("numpy")
+    array = numpy.asarray(value)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"is {type(value).__name__}, not an array of numbers")
     name = array.dtype.name
-    return _unless_changed(
-        array.astype(WIDENED.get(name, name), order="C", copy=False), array, name
-    )
+    # Infinities are kept and overflow is refused, so NumPy has nothing to warn of.
+    with numpy.errstate(invalid="ignore", over="ignore"):
+        converted = array.astype(WIDENED.get(name, name), order="C", copy=False)
+        return _unless_changed(converted, array, name)
 
 
 def _unless_changed(converted: Any, original: Any, dtype: str) -> Any:

@@ -2,11 +2,10 @@
 
 mod icons;
 
-use flate2::{Compression, write::GzEncoder};
 use std::error::Error;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::Write;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use wasm_bindgen_cli_support::Bindgen;
@@ -60,9 +59,9 @@ fn assemble(root: &Path, module: &Path, site: &Path) -> Result<usize> {
     let mut wasm = bound.wasm_mut().emit_wasm();
     icons::blank_unused(&mut wasm, &root.join("app/designer"))?;
     // The page unpacks it, as not every host compresses what it serves.
-    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-    packed.write_all(&wasm)?;
-    let packed = packed.finish()?;
+    let mut packed = Vec::new();
+    let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..Default::default() };
+    zopfli::compress(options, zopfli::Format::Gzip, wasm.as_slice(), &mut packed)?;
     let packed_len = packed.len().to_string();
     let mut files = vec![("pasteup.bin".into(), packed), ("pasteup.js".into(), bound.js().into())];
     files.push(("icon.png".into(), fs::read(root.join("assets/icon.png"))?));
