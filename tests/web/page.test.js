@@ -56,7 +56,7 @@ test("a scan shows what is wrong, and a run that fails at it downloads the batch
 
   await visitor.command("Run…");
   // From the start button to "Epochs", and back.
-  for (const key of [...Array(5).fill("Shift+Tab"), "Enter", ...Array(5).fill("Tab")]) await visitor.press(key);
+  for (const key of [...Array(7).fill("Shift+Tab"), "Enter", ...Array(7).fill("Tab")]) await visitor.press(key);
   const { bytes } = await visitor.download(() => visitor.press("Enter"));
   await visitor.hears(/^The run failed: .*b\/1.png: the file is empty/);
   const images = [0, 1, 2, 3].map((n) => `images/00000${n}.npy`);
