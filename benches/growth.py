@@ -3,13 +3,12 @@
     python benches/growth.py [--pasteup target/release/pasteup] [--cases objects holes]
 
 The time is the CPU time of `pasteup run` on the CPU back end, as the median of three runs. It needs
-Linux, NumPy and Pillow.
+GNU time, NumPy and Pillow.
 """
 
 import argparse
 import io
 import json
-import os
 import statistics
 import subprocess
 import tempfile
@@ -140,18 +139,17 @@ def measure(pasteup: Path, case: Callable[[Path, int], Setup], size: int) -> dic
         Path(scratch, "g.ron").write_text(
             f"Graph(version: 1, nodes: {{{nodes}}}, outputs: {outputs})"
         )
-        command = [str(pasteup), "run", "g.ron", "--backend", "cpu", *flags]
+        # A child's peak memory starts at its parent's, so a small parent measures it.
+        timed = ["time", "--format", "%U %S %M", "--output", "usage"]
+        command = [*timed, str(pasteup), "run", "g.ron", "--backend", "cpu", *flags]
         usages = []
         for _ in range(RUNS):
-            with tempfile.TemporaryFile() as log:
-                process = subprocess.Popen(command, cwd=scratch, stdout=log, stderr=log)
-                _, status, usage = os.wait4(process.pid, 0)
-                if status != 0:
-                    log.seek(0)
-                    raise SystemExit(log.read().decode()[-1000:])
-            usages.append(usage)
-    seconds = statistics.median(usage.ru_utime + usage.ru_stime for usage in usages)
-    peak = statistics.median(usage.ru_maxrss for usage in usages) / 1024
+            done = subprocess.run(command, cwd=scratch, capture_output=True, text=True, check=False)
+            if done.returncode != 0:
+                raise SystemExit(done.stderr[-1000:])
+            usages.append([float(word) for word in Path(scratch, "usage").read_text().split()])
+    seconds = statistics.median(user + system for user, system, _ in usages)
+    peak = statistics.median(kilobytes for *_, kilobytes in usages) / 1024
     return {"size": size, "seconds": round(seconds, 3), "peak_mb": round(peak)}
 
 

@@ -123,7 +123,7 @@ guide() {
     shoot export -gravity center -crop 1300x940+0+0 +repage -resize 867x
 
     press Escape ctrl+r
-    shoot run -gravity center -crop 1000x640+0+0 +repage -resize 667x
+    shoot run -gravity center -crop 1000x740+0+0 +repage -resize 667x
 }
 
 mosaic() {
