@@ -1,6 +1,7 @@
 //! The example graphs and the icon, which ship inside the program.
 
 use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_ir::error::{Error, Result, suggestion};
 use std::path::Path;
 
@@ -65,12 +66,14 @@ pub fn example_hint(word: &str) -> Option<String> {
 }
 
 /// A `.ron` file, or `example:NAME`.
-pub fn load(graph: &Path) -> Result<Graph> {
+pub fn load(graph: &Path, purpose: Purpose) -> Result<Graph> {
     match example_name(graph) {
         Some(name) => example(name),
-        None => Graph::load(graph).map_err(|error| match bare_word(graph).and_then(example_hint) {
-            Some(hint) => Error::invalid(format!("{error}{hint}")),
-            None => error,
+        None => Graph::load_for(graph, purpose).map_err(|error| {
+            match bare_word(graph).and_then(example_hint) {
+                Some(hint) => Error::invalid(format!("{error}{hint}")),
+                None => error,
+            }
         }),
     }
 }

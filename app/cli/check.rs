@@ -3,6 +3,7 @@
 use super::common::{GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
 use pasteup_compiler::check::check_with;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = pasteup_assets::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph, Purpose::Running)?;
     let problems = check_with(&graph, arguments.changes.options(&graph)?.overrides()).problems;
     for problem in &problems {
         let label = if problem.is_error() { "error" } else { "warning" };

@@ -2,6 +2,7 @@
 
 use pasteup_assets::{FIRST, PREFIX};
 use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::shell::shell_path;
 use std::path::{Path, PathBuf};
@@ -9,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub fn execute(source: Option<PathBuf>) -> Result<()> {
     let is_first_look = source.is_none();
     let source = source.unwrap_or_else(|| format!("{PREFIX}{FIRST}").into());
-    let graph = pasteup_assets::load(&source)?;
+    let graph = pasteup_assets::load(&source, Purpose::Editing)?;
     open(graph, &source, is_first_look).map_err(|cause| {
         Error::failed(format!(
             "cannot open the designer: {cause}\nTo run this graph without a window:\n\n    \

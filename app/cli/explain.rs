@@ -2,6 +2,7 @@
 
 use super::common::{BackendName, GRAPH_HELP, GraphChanges};
 use super::terminal;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_ir::error::Result;
 use pasteup_runtime::run::explain;
 use std::path::PathBuf;
@@ -21,7 +22,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = pasteup_assets::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph, Purpose::Running)?;
     let options = arguments.changes.options(&graph)?;
     let options = options.backend(arguments.backend.into()).fuse(!arguments.no_fuse);
     let (text, notes) = explain(&graph, &options)?;

@@ -4,6 +4,7 @@ use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::layout_file::Format;
 use super::terminal::{self, counted};
 use pasteup_compiler::check::check_with;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_data::atomic_write::atomic_write;
 use pasteup_ir::error::{Error, Result, suggestion};
 use pasteup_ir::escape::{self, Escape};
@@ -59,7 +60,7 @@ struct Report {
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let &Arguments { ref node, ref out, sample, epoch, .. } = arguments;
     let format = Format::of(out)?;
-    let graph = pasteup_assets::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph, Purpose::Running)?;
     if !graph.nodes.contains_key(node) {
         let hint = suggestion(node, graph.nodes.keys().map(String::as_str));
         return Err(Error::invalid(format!("the graph has no node {node:?}{hint}")));

@@ -2,6 +2,7 @@
 
 use super::common::{GRAPH_HELP, GraphChanges};
 use super::terminal::{self, counted};
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_data::Disk;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::{self, Escape};
@@ -28,7 +29,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = pasteup_assets::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph, Purpose::Running)?;
     let (options, disk) = (arguments.changes.options(&graph)?, Disk::default());
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(arguments.threads.map_or(0, usize::from))

@@ -132,3 +132,15 @@ fn a_wrong_call_ends_with_status_2() {
         project.call(arguments).fails(2, &[message]);
     }
 }
+
+#[test]
+fn too_many_nodes_are_refused_before_they_are_parsed() {
+    let flips = String::from_iter((0..10_001).map(|n| format!("\"{n}:\": CoinFlip(a: b),\n")));
+    let project = Project::new();
+    // The version is what parsing would refuse first.
+    project.write(
+        "graph.ron",
+        format!("Graph(version: 0, nodes: {{{flips}}}, outputs: {{\"a\": \"0\"}})"),
+    );
+    project.run("").fails(2, &["graph.ron: 10001 nodes are past the limit of 10000"]);
+}

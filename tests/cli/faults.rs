@@ -149,9 +149,6 @@ fn resuming_trusts_the_files_and_not_the_record_alone() {
     let whole = project.all_files("out");
     fs::remove_file(project.path("out/crops/000001.npy")).unwrap();
     project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
-    // As a loss of power leaves it.
-    project.write("out/crops/000001.npy", "");
-    project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
     // As a kill leaves it, ahead of the index.
     project.write("out/crops/000005.npy", "ahead");
     project.run("--out out --resume").fails(2, &["crops has lost some of the run's files"]);
@@ -166,6 +163,29 @@ fn resuming_trusts_the_files_and_not_the_record_alone() {
     }
     project.run("--out out --resume").prints(&["5 samples"]);
     assert!(project.all_files("out") == whole);
+}
+
+#[test]
+fn what_a_loss_of_power_leaves_is_not_resumed() {
+    let (project, flags) = (with_objects(), "--format yolo --on-error skip --out out --resume");
+    project.run(flags).succeeds();
+    let damage = |names: &[&str], kept: usize| {
+        for name in names {
+            let path = project.path("out").join(name);
+            let whole = fs::read(&path).unwrap();
+            let zeroed = [&whole[..kept], &vec![0; whole.len() - kept]].concat();
+            fs::write(&path, zeroed).unwrap();
+            project.run(flags).fails(2, &[name, "is not as the run wrote it"]);
+            fs::write(&path, whole).unwrap();
+        }
+    };
+    let names = ["images/000000.png", "labels/000000.txt", "data.yaml"];
+    damage(&names, 9);
+    project.write("out/labels/000000.txt", "0 0.5 0.5 0.25 0.25\n");
+    project.run(flags).succeeds();
+    // As release 0.1 wrote it.
+    fs::remove_file(project.path("out/.pasteup-files")).unwrap();
+    damage(&names, 0);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use super::common::{GraphChanges, Hardware};
 use super::terminal::{self, columns};
 use pasteup_assets::example;
 use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_data::sampler::LastBatch;
 use pasteup_ir::error::{Error, Result, suggestion};
 use pasteup_runtime::run::{Backend, Options, Pipeline};
@@ -70,7 +71,7 @@ impl Arguments {
                     let message = format!("`{word}` is neither a workload nor a graph file{hint}");
                     return Err(Error::invalid(message));
                 }
-                _ => (pasteup_assets::load(&self.workload)?, None),
+                _ => (pasteup_assets::load(&self.workload, Purpose::Running)?, None),
             };
         let batch_size = self.changes.batch_size.unwrap_or(graph.batch_size);
         let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(MIN_LAPS);

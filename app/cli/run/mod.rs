@@ -12,6 +12,7 @@ use clap::{ArgGroup, ValueEnum, value_parser};
 use dump::Dump;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_data::sampler::{LastBatch, Shard};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
@@ -182,7 +183,7 @@ impl Arguments {
 }
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
-    let graph = pasteup_assets::load(&arguments.graph)?;
+    let graph = pasteup_assets::load(&arguments.graph, Purpose::Running)?;
     let options = arguments.apply(arguments.changes.options(&graph)?);
     let options = claim::unlist(options, arguments.dump.as_deref());
     let Arguments { format, overwrite, resume, .. } = *arguments;

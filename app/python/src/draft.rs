@@ -3,6 +3,7 @@
 use crate::{InvalidError, detection, raise};
 use pasteup_compiler::check::check;
 use pasteup_compiler::graph::{Node, Value};
+use pasteup_compiler::graph_file::Purpose;
 use pasteup_compiler::ops::schema;
 use pasteup_compiler::paths;
 use pasteup_compiler::schema::{Carries, Category, Param, Schema};
@@ -67,7 +68,9 @@ impl Graph {
     /// A `.ron` file, or `example:NAME`.
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        py.detach(|| pasteup_assets::load(&path)).map(|graph| Self(graph.into())).map_err(raise)
+        py.detach(|| pasteup_assets::load(&path, Purpose::Editing))
+            .map(|graph| Self(graph.into()))
+            .map_err(raise)
     }
 
     /// Relative paths start at `folder`.

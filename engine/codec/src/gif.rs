@@ -47,6 +47,10 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     Ok(Header::new(Format::Gif, open(bytes)?.screen))
 }
 
+pub fn is_animated(bytes: &[u8]) -> bool {
+    open(bytes).is_ok_and(|mut first| matches!(first.decoder.next_frame_info(), Ok(Some(_))))
+}
+
 pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
     let FirstFrame { mut decoder, screen, place, transparent } = open(bytes)?;
     if place.height * place.width == 0 {

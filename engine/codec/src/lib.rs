@@ -12,6 +12,7 @@
 
 mod bmp;
 mod encode;
+mod frames;
 mod gif;
 mod ifd;
 mod image_crate;
@@ -32,7 +33,7 @@ pub use jpeg::{baseline, lacks_scans};
 
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::{Format, Header, Orientation};
-use pasteup_ir::primitive::{Decode, Rect};
+use pasteup_ir::primitive::{Color, Decode, Rect};
 use pasteup_ir::tensor::{DType, Extent, zeroed};
 use raster::Raster;
 use samples::Samples;
@@ -90,6 +91,9 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     let orientation = header.orientation(upright);
     let part = orientation.stored_window(window, header.stored);
     let bytes = &*job.file.bytes;
+    if color == Color::Index {
+        frames::refuse_several(header.format, bytes)?;
+    }
     let raster = match header.format {
         Format::Jpeg => {
             let decoder = jpeg::Decoder::new(bytes, &header, color)?;

@@ -48,6 +48,10 @@ fn chunks(bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
+pub fn is_animated(bytes: &[u8]) -> bool {
+    chunks(bytes).any(|(kind, _)| kind == b"fdAT")
+}
+
 /// Metadata may also follow the pixels, which the decoder would have to inflate to get there.
 fn orientation(bytes: &[u8]) -> Orientation {
     let (mut exif, mut profile, mut xmp) = (None, None, None);

@@ -50,6 +50,10 @@ pub fn is_lossy(bytes: &[u8]) -> bool {
     }
 }
 
+pub fn is_animated(bytes: &[u8]) -> bool {
+    chunk(bytes, RIFF_HEADER, b"ANMF").is_some()
+}
+
 pub fn decode(bytes: &[u8]) -> Result<Raster> {
     image_crate::decode(Format::WebP, open(bytes)?)
 }

@@ -1,6 +1,8 @@
 //! Loading a graph from a file, and saving it to one.
 
+use crate::check::limits::too_many_nodes;
 use crate::graph::Graph;
+use crate::parse::count;
 use crate::paths;
 use pasteup_data::atomic_write::atomic_write;
 use pasteup_data::text::text_of;
@@ -13,10 +15,20 @@ use std::path::Path;
 /// A larger file is a data set that was named by mistake.
 const MAX_BYTES: u64 = 256 << 20;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Editing,
+    /// A graph with too many nodes to run is refused before the seconds that parsing it takes.
+    Running,
+}
+
 impl Graph {
     /// Reads a graph file. Relative paths in it start at the file's folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
+        Self::load_for(path.as_ref(), Purpose::Editing)
+    }
+
+    pub fn load_for(path: &Path, purpose: Purpose) -> Result<Self> {
         let text = read_text(path).map_err(|cause| {
             let cause = match cause.kind() {
                 ErrorKind::IsADirectory => "it is a folder; name a .ron file".into(),
@@ -30,6 +42,11 @@ impl Graph {
             };
             Error::invalid(format!("cannot read the graph {}: {cause}", path.escaped()))
         })?;
+        if purpose == Purpose::Running
+            && let Some(cause) = too_many_nodes(count::nodes(&text))
+        {
+            return Err(Error::invalid(cause).about(path.escaped()));
+        }
         let mut graph = Self::parse_named(&text, &path.escaped().to_string())?;
         graph.folder = path.parent().map(Path::to_owned).unwrap_or_default();
         Ok(graph)

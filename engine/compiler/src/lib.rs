@@ -4,7 +4,7 @@ pub mod aliases;
 pub mod argument;
 pub mod check;
 pub mod graph;
-mod graph_file;
+pub mod graph_file;
 pub mod link;
 pub mod ops;
 mod parse;

@@ -2,7 +2,7 @@
 
 use super::files::read_file;
 use super::labels::{composed, lines};
-use super::splits::earlier_splits;
+use super::splits::{earlier_splits, training_split_beside};
 use super::{Dataset, Storage};
 use crate::text::text_of;
 use pasteup_ir::annotation::Category;
@@ -99,8 +99,20 @@ pub async fn follow_training(
     path: &Path,
     classes_in: impl AsyncFn(&Path) -> Result<Vec<Category>>,
 ) -> Result<()> {
-    let splits = earlier_splits(storage, path).await;
+    let mut splits = earlier_splits(storage, path).await;
+    if known != Known::Numbers
+        && let Some(training) = training_split_beside(storage, path).await
+        && classes_in(&training).await.is_ok_and(|classes| are_mostly_among(dataset, &classes))
+    {
+        splits = vec![training];
+    }
     follow_splits(dataset, known, &splits, async |split| classes_in(&splits[split]).await).await
+}
+
+/// Whether over half of the data set's classes are among `classes`.
+pub(crate) fn are_mostly_among(dataset: &Dataset, classes: &[Category]) -> bool {
+    let (own, names) = (&dataset.vocabulary.categories, by_folded_name(classes));
+    2 * own.iter().filter(|class| names.contains_key(&folded(&class.name))).count() > own.len()
 }
 
 /// [`follow_training`] for these earlier splits, which `classes_in` is asked about by their places.

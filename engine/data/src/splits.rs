@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Split {
     Train,
+    /// One of the numbered folds of a cross-validation, such as `fold1`.
+    Fold,
     TrainVal,
     Val,
     Test,
@@ -37,11 +39,11 @@ impl Split {
         let bare =
             ["dataset", "set", "data", "images"].iter().find_map(|end| word.strip_suffix(end));
         match bare.unwrap_or(word) {
-            "train" | "training" => Some(Self::Train),
+            "train" | "training" | "trn" => Some(Self::Train),
             "trainval" => Some(Self::TrainVal),
             "val" | "valid" | "validation" | "validate" | "minival" | "eval" | "evaluation"
             | "dev" => Some(Self::Val),
-            "test" | "testing" | "holdout" => Some(Self::Test),
+            "test" | "testing" | "tst" | "holdout" | "heldout" => Some(Self::Test),
             _ => None,
         }
     }
@@ -59,10 +61,19 @@ impl SplitName {
     fn parse(name: &OsStr) -> Option<Self> {
         let mut rest = words(&name.to_string_lossy());
         // The last one counts, as `toy_train_val` is a split of images of toy trains.
-        let split = rest.iter().rev().find_map(|word| Split::of_word(word))?;
+        let Some(split) = rest.iter().rev().find_map(|word| Split::of_word(word)) else {
+            return Self::of_fold(rest);
+        };
         let prefix_len = rest.iter().take_while(|word| Split::of_word(word).is_none()).count();
         rest.retain(|word| Split::of_word(word).is_none());
         Some(Self { split, rest, prefix_len })
+    }
+
+    fn of_fold(mut rest: Vec<String>) -> Option<Self> {
+        let is_fold = |pair: &[String]| pair[0] == "fold" && pair[1].starts_with(char::is_numeric);
+        let prefix_len = rest.windows(2).position(is_fold)?;
+        rest.drain(prefix_len..prefix_len + 2);
+        Some(Self { split: Split::Fold, rest, prefix_len })
     }
 
     /// Whether both are splits of one data set.
@@ -96,7 +107,9 @@ pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
         return None;
     }
     let has_later = |name: &SplitName| {
-        named.iter().any(|(other, _)| other.split > name.split && other.goes_with(name))
+        let siblings = named.iter().filter(|(other, _)| other.goes_with(name));
+        siblings.clone().any(|(other, _)| other.split > name.split)
+            || name.split == Split::Fold && siblings.count() > 1
     };
     let firsts = named.iter().filter(|(name, _)| has_later(name));
     firsts.min_by_key(|(name, _)| (name.split, name.rest.len())).map(|&(_, folder)| folder)
@@ -134,6 +147,32 @@ pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> 
         }
     }
     found
+}
+
+/// For a path whose name is no split's, such as `data/field_photos`: the `data/train` beside it.
+/// Only their classes can show whether the two are splits of one data set.
+pub async fn training_split_beside(storage: &dyn Storage, path: &Path) -> Option<PathBuf> {
+    let starts = || path.ancestors().take(MAX_DEPTH);
+    if starts().any(|start| start.file_name().and_then(Split::in_name).is_some()) {
+        return None;
+    }
+    for start in starts() {
+        let (folder, own) = start.parent().zip(start.file_name())?;
+        let mut listed = visible(storage, folder).await.unwrap_or_default();
+        let is_folder = listed.iter().any(|item| item.name == own && item.is_folder);
+        listed.retain(|item| item.is_folder == is_folder);
+        let own_words = words(&own.to_string_lossy());
+        let trainings = listed.iter().filter_map(|item| {
+            let name = SplitName::parse(&item.name).filter(|name| name.split == Split::Train)?;
+            let is_related = name.data_set().all(|word| own_words.contains(word));
+            is_related.then_some((name.rest.len(), &item.name))
+        });
+        if let Some((_, training)) = trainings.min() {
+            let below = path.strip_prefix(start).ok()?;
+            return descend(storage, folder.join(training), below, Split::Train).await;
+        }
+    }
+    None
 }
 
 /// The shards beside one such as `cifar10-val-007.tar`, split by split, up to its own split.
@@ -201,6 +240,9 @@ mod tests {
             ("test1 train_extra train", Some("train")),
             ("TESTSET trainset", Some("trainset")),
             ("test val", Some("val")),
+            ("fold1 fold2 holdout", Some("fold1")),
+            ("Fold_0 Fold_1", Some("Fold_0")),
+            ("fold1 fold unfold", None),
             ("bus car train", None),
             ("bullet_train test_tube train valley", None),
             ("invalid valid", None),

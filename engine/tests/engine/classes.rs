@@ -36,6 +36,10 @@ fn a_split_is_numbered_like_the_training_split_beside_it() {
         ("train", "val/val"),
         ("train/images", "valid/images"),
         ("images/train2017", "images/val2017"),
+        ("fold1", "fold2"),
+        ("Fold_1", "holdout"),
+        ("train", "field_photos"),
+        ("train/images", "ood/images"),
     ] {
         let folder = with_classes(&[(train, "a b c d"), (val, "a c"), ("images/train2014", "c")]);
         folder.write("train.zip", "");
@@ -51,6 +55,12 @@ fn classes_that_training_lacks_follow_its_own_alike_in_all_splits() {
     assert_eq!(labels(&folder, r#"file_root: "test""#), (vec![3.0, 0.0, 2.0], 4));
     let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "val""#), cpu()).unwrap();
     assert_says(&pipeline.notes().join("\n"), &["train lacks 1", "\"c\""]);
+}
+
+#[test]
+fn a_folder_with_other_classes_is_no_split_of_the_training_folder_beside_it() {
+    let folder = with_classes(&[("train", "a b c"), ("flowers", "c x y")]);
+    assert_eq!(labels(&folder, r#"file_root: "flowers""#), (vec![0.0, 1.0, 2.0], 3));
 }
 
 #[test]

@@ -25,13 +25,24 @@ fn first_page(bytes: &[u8]) -> Result<Page<'_>> {
     Page::new(Directory::first(bytes).ok_or_else(|| Format::Tiff.truncated())?)
 }
 
-/// The later pages that are bands beside the first. Overviews, thumbnails and masks are not.
+/// The later pages that are bands beside the first.
 fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
-    const REDUCED_OR_MASK: usize = 0b101;
-    let (mut bands, mut directory) = (Vec::new(), first.directory);
     if !first.is_single_band() {
-        return Ok(bands);
+        return Ok(Vec::new());
     }
+    Ok(later_pages(first)?.into_iter().filter(Page::is_single_band).collect())
+}
+
+/// Whether full-size pages follow a first one that has colours or a palette.
+pub fn has_more_images(bytes: &[u8]) -> bool {
+    let first = first_page(bytes).ok().filter(|first| !first.is_single_band());
+    first.is_some_and(|first| later_pages(&first).is_ok_and(|pages| !pages.is_empty()))
+}
+
+/// The later pages of the first one's size. Overviews, thumbnails and transparency masks are left out.
+fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
+    const REDUCED_OR_MASK: usize = 0b101;
+    let (mut pages, mut directory) = (Vec::new(), first.directory);
     let (mut seen, mut room) = (HashSet::from([directory.offset]), directory.file.len());
     while let Some(next) = directory.next()?.filter(|next| seen.insert(next.offset)) {
         directory = next;
@@ -39,10 +50,10 @@ fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
         room = rest.ok_or_else(|| Format::Tiff.corrupt("its pages overlap"))?;
         let kind = directory.number(tag::NEW_SUBFILE_TYPE)?.unwrap_or(0);
         if kind & REDUCED_OR_MASK == 0 && size_of_page(&directory)? == first.size {
-            bands.extend(Some(Page::new(directory)?).filter(Page::is_single_band));
+            pages.push(Page::new(directory)?);
         }
     }
-    Ok(bands)
+    Ok(pages)
 }
 
 pub fn probe(bytes: &[u8]) -> Result<Header> {

@@ -9,10 +9,14 @@ use pasteup_ir::escape::Escape;
 const MAX_NODES: usize = 10_000;
 const MAX_IMAGES_A_SAMPLE: usize = 1024;
 
+pub fn too_many_nodes(count: usize) -> Option<String> {
+    (count > MAX_NODES)
+        .then(|| format!("{count} nodes are past the limit of {MAX_NODES}; split the graph"))
+}
+
 pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
-    let (count, mut problems) = (graph.nodes.len(), Vec::new());
-    if count > MAX_NODES {
-        let message = format!("{count} nodes are past the limit of {MAX_NODES}; split the graph");
+    let mut problems = Vec::new();
+    if let Some(message) = too_many_nodes(graph.nodes.len()) {
         problems.push(Problem::error(Place::Field("nodes".into()), message));
     }
     for (name, value) in graph.variables.iter().chain(&overrides.variables) {

@@ -3,7 +3,7 @@
 mod bind;
 mod bypass;
 mod draws;
-mod limits;
+pub(crate) mod limits;
 mod node;
 mod order;
 mod output_names;

@@ -106,7 +106,7 @@ impl<'a> Level<'a> {
 }
 
 /// The length of the comment, string, word or sign that `text` starts with.
-fn token_len(text: &str) -> usize {
+pub(super) fn token_len(text: &str) -> usize {
     let unprefixed = text.strip_prefix("br").or(text.strip_prefix('r')).unwrap_or("");
     let body = unprefixed.trim_start_matches('#');
     let end = if let Some(inside) = body.strip_prefix('"') {

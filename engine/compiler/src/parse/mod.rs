@@ -5,6 +5,7 @@
 
 mod canvas_positions;
 mod comments;
+pub(crate) mod count;
 mod pieces;
 mod placeholder;
 

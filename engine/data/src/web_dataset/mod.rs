@@ -3,10 +3,10 @@
 mod index;
 mod label;
 
-use super::classes::{ClassList, Known, follow_splits};
+use super::classes::{ClassList, Known, are_mostly_among, follow_splits};
 use super::files::{IMAGE_SUFFIXES, files_under, is_folder};
 use super::labels::{Field, FieldError, LabelError};
-use super::splits::{Split, earlier_splits, shards_by_split};
+use super::splits::{Split, earlier_splits, shards_by_split, training_split_beside};
 use super::{Dataset, Entry, Storage, pattern};
 use index::Contents;
 use label::Label;
@@ -208,8 +208,11 @@ async fn follow_training(
     if shards.is_empty() && dataset.root.file_name().and_then(Split::in_name).is_some() {
         folders.push(dataset.root.clone());
     }
+    let beside = training_split_beside(storage, &dataset.root).await;
+    let beside = beside.filter(|_| known == Known::Names && shards.is_empty());
+    let is_unnamed = beside.is_some();
     let mut splits = Vec::new();
-    for folder in folders {
+    for folder in folders.into_iter().chain(beside) {
         splits.extend(find_archives(storage, &[folder]).await);
     }
     splits.extend(shards);
@@ -238,6 +241,12 @@ async fn follow_training(
         give_labels(&mut contents, None, root, members);
         Ok(Dataset::of_numbered_classes(root, contents.entries).vocabulary.categories.clone())
     };
+    if is_unnamed
+        && !splits.is_empty()
+        && !classes_in(0).await.is_ok_and(|classes| are_mostly_among(dataset, &classes))
+    {
+        return Ok(());
+    }
     let firsts: Vec<PathBuf> = splits.iter().map(|shards| shards[0].clone()).collect();
     follow_splits(dataset, known, &firsts, classes_in).await
 }

@@ -13,8 +13,12 @@ const MAX_SAMPLED_NUMBERS: usize = 2048;
 
 /// By default, Ultralytics predicts nothing with a lower confidence.
 const MIN_DEFAULT_CONFIDENCE: f32 = 0.25;
-/// So many numbers don't descend by chance.
-const CONVINCING_ROWS: usize = 8;
+/// The chance that an angle, in radians or in turns, looks like such a confidence.
+const CHANCE_OF_RANGE: f64 = 0.5;
+/// Numbers count as confidences if angles would look like them less often than this.
+const MAX_CHANCE: f64 = 1.0 / 40.0;
+/// The same bound for numbers that Ultralytics would only write with a lowered threshold.
+const MAX_CHANCE_IF_LOW: f64 = 1.0 / 40_000.0;
 
 pub enum Kind<'a> {
     Box,
@@ -222,10 +226,19 @@ fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
     let last = |row: &Row| row.values().get(4).copied().filter(|_| row.values().len() == 5);
     let files = Vec::from_iter(files.map(|rows| Vec::from_iter(rows.iter().filter_map(last))));
     let all = || files.iter().flatten().copied();
-    let are_confidences = all().all(|number| number > 0.0 && number <= 1.0)
-        && files.iter().all(|own| own.is_sorted_by(|a, b| a >= b))
-        && (all().all(|number| number >= MIN_DEFAULT_CONFIDENCE)
-            || files.iter().any(|own| own.len() >= CONVINCING_ROWS && own.first() > own.last()));
+    // The chance that a file's n distinct values descend is 1 / n!.
+    let chance_of_order = |own: &Vec<f32>| {
+        let distinct = own.chunk_by(|a, b| a == b).count();
+        (1..=distinct).map(|rank| 1.0 / rank as f64).product::<f64>()
+    };
+    let chance: f64 = files.iter().map(chance_of_order).product();
+    let is_convincing = match all().all(|number| number >= MIN_DEFAULT_CONFIDENCE) {
+        true => all().fold(chance, |chance, _| chance * CHANCE_OF_RANGE) < MAX_CHANCE,
+        false => chance < MAX_CHANCE_IF_LOW,
+    };
+    let are_confidences = is_convincing
+        && all().all(|number| number > 0.0 && number <= 1.0)
+        && files.iter().all(|own| own.is_sorted_by(|a, b| a >= b));
     let are_distinct = |own: &Vec<f32>| {
         HashSet::<u32>::from_iter(own.iter().map(|id| *id as u32)).len() == own.len()
     };

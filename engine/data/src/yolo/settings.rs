@@ -80,7 +80,7 @@ impl Settings {
                 Some(Split::Train) => &mut settings.train,
                 Some(Split::Val) => &mut settings.val,
                 Some(Split::Test) => &mut settings.test,
-                Some(Split::TrainVal) | None => {
+                Some(Split::Fold | Split::TrainVal) | None => {
                     settings.names_file = (key == "names").then_some(value).or(settings.names_file);
                     continue;
                 }

@@ -70,7 +70,7 @@ impl Written {
         self.0.contains_key(name)
     }
 
-    fn has(&self, (name, checksum): &Entry) -> bool {
+    pub fn has(&self, (name, checksum): &Entry) -> bool {
         self.0.get(name).is_some_and(|contents| contents.contains(checksum))
     }
 

@@ -5,6 +5,7 @@ pub mod checksum;
 pub mod claim;
 pub mod dump;
 mod earlier;
+mod intact;
 pub mod manifest;
 pub mod perform;
 mod record;

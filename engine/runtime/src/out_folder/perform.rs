@@ -1,8 +1,9 @@
 //! A run from its graph to its files. The command line and the designer both go through it.
 
 use super::claim::{Folder, holds_run, unlist};
+use super::intact::{self, has_lost_files};
 use super::record::{Record, Stage};
-use super::sink::{FolderSink, Opening, Resumption, check_complete, has_lost_files, tidy};
+use super::sink::{FolderSink, Opening, Resumption, tidy};
 use crate::output::{self, Format, Progress, Writer};
 use crate::run::{Batch, Options, Pipeline};
 use pasteup_compiler::graph::Graph;
@@ -64,15 +65,21 @@ impl Destination {
         let earlier = if self.resume { Record::read(&self.folder)? } else { None };
         // The record is hidden, so it can outlive its run's files.
         let earlier = earlier.filter(|_| holds_run(&self.folder));
-        let check_files =
-            || earlier.iter().try_for_each(|own| check_complete(&self.folder, &own.folders));
+        let check_files = |label_file, rewritten_from| {
+            earlier.iter().try_for_each(|own| {
+                intact::check(&self.folder, &own.folders, label_file, rewritten_from)
+            })
+        };
         let opening = match earlier.as_ref().map(|record| record.stage) {
             Some(Stage::Writing) => {
                 let stopped = Resumption::of_stopped(&self.folder, self.format)?;
-                check_files()?;
+                check_files(None, stopped.place.sample)?;
                 Opening::Again(stopped.into())
             }
-            Some(Stage::Finished) => return check_files().map(|()| (None, earlier)),
+            Some(Stage::Finished) => {
+                check_files(self.format.summary().map(|own| own.name), u64::MAX)?;
+                return Ok((None, earlier));
+            }
             None if self.resume && holds_run(&self.folder) => {
                 return Err(Error::invalid(format!(
                     "the run in {} has left no record for --resume; pass --overwrite to start again",

@@ -1,7 +1,7 @@
 //! A run's files, on the disk.
 
 use super::atomic::Lines;
-use super::claim::{Folder, cannot, sample_number, visible_entries};
+use super::claim::{Folder, cannot};
 use super::earlier::EarlierRun;
 use super::manifest::Manifest;
 use super::record::{Record, Stage};
@@ -13,7 +13,7 @@ use pasteup_ir::escape::{self, Escape};
 use pasteup_ir::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
-use std::fs::{self, DirEntry, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -96,37 +96,6 @@ impl SkippedLine {
     fn key(&self) -> String {
         crate::run::skipped_key(&self.source, &self.message)
     }
-}
-
-/// Refuses a run whose `inner` folders lack samples that its index lists.
-pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
-    let mut listed = 0;
-    Lines::reopen(folder.join(INDEX), |_| {
-        listed += 1;
-        true
-    })?;
-    let number = |file: &DirEntry| sample_number(file.file_name().as_ref());
-    // A loss of power leaves empty files, which only YOLO's rows may be.
-    let has_content = |file: &&DirEntry| {
-        file.file_name().as_encoded_bytes().ends_with(b".txt")
-            || file.metadata().is_ok_and(|own| own.len() > 0)
-    };
-    // A kill leaves files that the index doesn't list yet, so counting them all would hide a gap.
-    let is_short = |path: &PathBuf| {
-        let files = visible_entries(path).unwrap_or_default();
-        let numbers =
-            files.iter().filter(has_content).filter_map(number).filter(|number| *number < listed);
-        (numbers.collect::<HashSet<_>>().len() as u64) < listed
-    };
-    let short = inner.iter().map(|name| folder.join(name)).find(is_short);
-    short.map_or(Ok(()), |path| Err(has_lost_files(&path)))
-}
-
-pub fn has_lost_files(folder: &Path) -> Error {
-    Error::invalid(format!(
-        "{} has lost some of the run's files; pass --overwrite to start again",
-        folder.escaped()
-    ))
 }
 
 /// Keeps other runs out of the folder while it is held. Some systems can't lock one.

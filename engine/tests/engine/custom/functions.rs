@@ -14,6 +14,7 @@ impl Named {
         let image = || TestImage::of(&request.inputs[0]);
         Some(match self.0.as_str() {
             "test:mirror" => vec![image().mirrored(false, true).tensor()],
+            "test:flip" => vec![image().mirrored(true, false).tensor()],
             "test:count" => vec![numbers(&[2], [count as f64, request.parameters[0]])],
             "test:position" => vec![numbers(&[], [request.position as f64])],
             "test:crop" => {
@@ -109,6 +110,28 @@ fn a_source_sets_the_epoch_and_is_sharded() {
     let graph = graph(r#""x": ExternalSource(source: "test:position", epoch_size: 6)"#, &["x"]);
     let batches = run(&graph.with_batch_size(2), allowed(Backend::Cpu).shard(1, 2));
     assert_eq!(firsts(&batches, "x"), [1.0, 3.0, 5.0]);
+}
+
+#[test]
+fn a_function_that_mirrors_must_say_so_where_annotations_are_used() {
+    let folder = Folder::labelled(&[[40, 24]]);
+    let node = |function: &str, more: &str| {
+        let node = format!(
+            r#"PythonFunction(function: "test:{function}", inputs: [From("image")], {more})"#
+        );
+        annotated(&folder, &node)
+    };
+    for backend in backends() {
+        for function in ["mirror", "flip"] {
+            let message = failure(&node(function, ""), allowed(backend));
+            assert_says(&message, &["node \"x\"", "a mirror image", "`output_from_input`"]);
+        }
+        let mirror = "output_from_input: [[-1, 0, 24], [0, 1, 0]]";
+        for graph in [node("same", ""), node("mirror", mirror), node("flip", "annotations: Stay")] {
+            let batches = run(&graph, allowed(backend));
+            assert_eq!(values(&samples(&batches, "targets.boxes")[0]), [0.0, 0.0, 24.0, 40.0]);
+        }
+    }
 }
 
 #[test]

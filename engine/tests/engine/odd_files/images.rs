@@ -348,3 +348,12 @@ fn arrays_come_in_any_byte_order_axis_order_and_type() {
         assert_eq!(arrays.iter().map(values).collect::<Vec<_>>(), [wanted; 14], "{backend}");
     }
 }
+
+#[test]
+fn an_animation_is_no_mask() {
+    for name in ["animated.gif", "animated.webp"] {
+        let folder = folder_of(&[(name, pillow::file(name).to_vec())]);
+        let message = failure(&decoding(&folder, "output_type: Index"), cpu());
+        assert_says(&message, &[name, "several frames or pages"]);
+    }
+}

@@ -4,7 +4,7 @@ use super::*;
 use crate::schema::PROBABILITY;
 use pasteup_ir::annotation::Transform;
 use pasteup_ir::primitive::JobId;
-use pasteup_ir::tensor::Layout;
+use pasteup_ir::tensor::{Layout, TensorInfo};
 
 /// The name of the argument, and of a function's result, that states how the image moved.
 pub const MATRIX: &str = "output_from_input";
@@ -13,7 +13,8 @@ pub const PARAMS: &[Param] = &[
     Param::choice("annotations", &["Stay", "Scale", "Drop"])
         .about(
             "What becomes of the first input's annotations on the first result. `Stay` needs the \
-             size to stay too, and `Scale` stretches them to the new size.",
+             size to stay too, and `Scale` stretches them to the new size. Unless this is set, a \
+             mirror is refused.",
         )
         .default("Stay")
         .fixed()
@@ -44,6 +45,17 @@ pub fn transform(numbers: &crate::argument::Numbers) -> Result<Transform> {
 }
 
 impl LowerContext<'_> {
+    /// Whether the annotations of `from` stay in place only because the node declares nothing.
+    pub(super) fn assumes_no_move(&self, from: &PlannedTensor, job: JobId) -> bool {
+        let [old, new] = [from.job, job].map(|job| self.info(job));
+        let size = |info: &TensorInfo| [info.extent().height, info.extent().width];
+        from.annotations.as_ref().is_some_and(|annotations| annotations.has_places())
+            && !self.args.given("annotations")
+            && !self.args.given(MATRIX)
+            && new.layout != Layout::Plain
+            && size(old) == size(new)
+    }
+
     /// Gives `job` the annotations of `from`. `returned` is the move that the code itself has stated.
     pub(super) fn follow_code(
         &mut self,

@@ -14,6 +14,7 @@ pub mod calling;
 mod following;
 pub mod function;
 pub mod kernel;
+mod mirrors;
 pub(super) mod source;
 
 use super::*;

@@ -1,0 +1,25 @@
+//! Files that hold several images. Decoding gives the first, as in Pillow, but a mask's others would be lost labels.
+
+use crate::{gif, png, tiff, webp};
+use pasteup_ir::error::{Result, fail};
+use pasteup_ir::primitive::header::Format;
+
+/// Refuses an animation, and a TIFF with further full-size pages that are not its bands.
+pub fn refuse_several(format: Format, bytes: &[u8]) -> Result<()> {
+    let has_several = format.catching_panics(|| {
+        Ok(match format {
+            Format::Gif => gif::is_animated(bytes),
+            Format::Png => png::is_animated(bytes),
+            Format::WebP => webp::is_animated(bytes),
+            Format::Tiff => tiff::has_more_images(bytes),
+            Format::Jpeg | Format::Bmp => false,
+        })
+    })?;
+    if has_several {
+        fail!(
+            "it has several frames or pages, and a mask would have only the first one's values; \
+             merge them, or save each as a file of its own"
+        );
+    }
+    Ok(())
+}
