@@ -16,7 +16,8 @@ fn is_normal_exponent(exponent: i32) -> bool { return u32(exponent - 1) < 254u; 
 
 fn significand_of(value: f32) -> u32 { return (bitcast<u32>(value) & 0x7fffffu) | 0x800000u; }
 
-// The driver's quotient is close, so the remainder fits a word and says how to correct it.
+// Correctly rounded division. The driver's quotient is close, so the remainder fits a word and
+// gives the correction.
 fn divide(a: f32, b: f32) -> f32 {
     let above = significand_of(a);
     let below = significand_of(b);
@@ -35,7 +36,7 @@ fn divide(a: f32, b: f32) -> f32 {
     return hidden(signs | ((u32(exponent - 1) << 23u) + quotient));
 }
 
-// Corrected in the same way.
+// A correctly rounded square root: the driver's estimate, corrected by the integer remainder.
 fn square_root(value: f32) -> f32 {
     if magnitude(value) == 0u { return value; }
     if sign_bit(value) != 0u { return not_a_number(); }

@@ -6,7 +6,7 @@
 @group(0) @binding(0) var<storage, read> table: array<u32>;
 @group(0) @binding(1) var<storage, read> inputs: array<u32>;
 
-// No compiler can know its value.
+// A zero read from the table, so that no compiler can constant-fold it.
 var<private> zero: u32;
 var<private> cursor: u32;
 
@@ -21,7 +21,7 @@ struct Image {
     channel_stride: u32,
 }
 
-// The last row of a dispatch may have blocks to spare.
+// Whether a workgroup is past the last job, as the last row of a dispatch may have extra ones.
 fn is_spare(block: u32) -> bool { return block >= table[2u + table[1]]; }
 
 // Moves to the block's entry, and gives the block's number within its job.
@@ -50,7 +50,7 @@ fn next_pair() -> vec2u { return vec2u(next(), next()); }
 
 fn next_image() -> Image { return Image(next(), next(), next(), next(), next(), next(), next()); }
 
-// Steps over a list, and says where it starts. The word before that is its length.
+// Skips a list, and returns where it starts. The word before that is its length.
 fn next_list() -> u32 {
     let len = next();
     cursor += len;

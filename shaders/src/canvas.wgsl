@@ -1,6 +1,6 @@
 // The pixels of a paste's grid, or of a stored image, by their addresses.
 
-// With this bit, the rest of an address is where a fill lies in the table.
+// If this bit of an address is set, the other bits are a fill colour's index in the table.
 const IS_FILL = 0x80000000u;
 
 struct Cell {
@@ -18,7 +18,7 @@ var<private> cells_at: u32;
 // For each paste: its source's address, the bytes from there to its origin, and those of a row.
 var<private> sources_at: u32;
 var<private> canvas_fill_at: u32;
-// The one that was last looked up.
+// The cell that was last looked up.
 var<private> cell: Cell;
 
 fn open_canvas() {
@@ -64,7 +64,7 @@ fn pixel_at(y: u32, x: u32) -> u32 {
     return cell.origin + y * cell.strides.x + x * cell.strides.y;
 }
 
-// A fill has the type that is made already.
+// Reads a pixel's channel as type `MADE`. A fill is stored in that type already.
 fn channel_at(pixel: u32, channel: u32) -> Bits {
     if pixel >= IS_FILL { return table_pair(pixel - IS_FILL + 2u * channel); }
     return converted(IN, MADE, load(IN, pixel, channel));

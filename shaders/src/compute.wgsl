@@ -17,7 +17,7 @@ fn open_program() {
 
 fn param(at: u32) -> f32 { return table_float(params_at + at); }
 
-// Saturates, and NaN gives 0.
+// Truncates to u32, saturating. NaN gives 0.
 fn truncate_clamped(value: f32) -> u32 {
     let bits = bitcast<u32>(value);
     return select(select(u32(value), ~0u, bits >= 0x4f800000u), 0u, bits > INFINITY);

@@ -1,6 +1,7 @@
 // Stores what a primitive makes. A unit is the elements of one word.
 //
-// The primitive has `aim`, which turns to an output pixel, and `value_of`, which gives a channel of it.
+// The primitive defines `aim`, which selects an output pixel, and `value_of`, which gives one of
+// its channels.
 
 fn make_elements(unit: u32) {
     let is_planar = output.channel_stride > 1u;

@@ -2,7 +2,7 @@
 // undefined for much that C defines, such as a negative number's square.
 
 const PI = 3.14159265358979;
-// Its first part has few bits, so that whole multiples of it are exact.
+// Cody-Waite constants: the leading parts have few bits, so that their integer multiples are exact.
 const LN_2 = vec2f(0.693359375, -2.12194440e-4);
 const QUARTER_TURN = vec3f(1.5703125, 4.837512969970703e-4, 7.549789954891882e-8);
 
@@ -21,7 +21,7 @@ fn logarithm(value: f32) -> f32 {
     if exponent_of(value) == 0 { return hidden(INFINITY | SIGN); }
     if sign_bit(value) != 0u { return not_a_number(); }
     if exponent_of(value) == 255 { return value; }
-    // What is left lies between the roots of 1/2 and 2.
+    // Splits off a power of two, which leaves a factor between √½ and √2.
     let doublings = (bitcast<i32>(value) - 0x3f3504f3) >> 23u;
     let left = bitcast<f32>(bitcast<i32>(value) - (doublings << 23u));
     let s = subtract(left, 1.0) / (left + 1.0);

@@ -19,7 +19,7 @@ fn open_primitive() {
     steps_at = next_list();
 }
 
-// A pixel's colours with these weights. Past the edges, the last pixel repeats.
+// The dot product of a pixel's RGB with `weights`. Past the edges, the last pixel repeats.
 fn weighted(y: u32, x: u32, weights: vec3i) -> i32 {
     let at = place_in(input, min(y, input.height - 1u), min(x, input.width - 1u), 0u);
     let apart = u32(input.channels > 2u);
@@ -27,7 +27,7 @@ fn weighted(y: u32, x: u32, weights: vec3i) -> i32 {
     return dot(vec3i(rgb), weights);
 }
 
-// A sample of a plane, around 0.
+// A sample of the Y, Cb or Cr plane, centred on 0.
 fn sample_of(plane: u32, y: u32, x: u32) -> i32 {
     if plane == 0u { return ((weighted(y, x, vec3i(19595, 38470, 7471)) + 32768) >> 16u) - 128; }
     let weights = select(vec3i(32768, -27439, -5329), vec3i(-11059, -21709, 32768), plane == 1u);
@@ -38,7 +38,8 @@ fn sample_of(plane: u32, y: u32, x: u32) -> i32 {
     return sum >> 2u;
 }
 
-// Transforms each line of the square, whose values are `apart`, and drops `shift` bits.
+// The 1-D DCT or its inverse along each line of the block, with the stride `apart`, dropping
+// `shift` bits.
 fn transform(apart: u32, is_inverse: bool, shift: u32) {
     var cosines = COSINES;
     for (var line = 0u; line < 8u; line++) {
@@ -73,7 +74,7 @@ fn make_block(unit: u32) {
     for (var n = 0u; n < 64u; n++) { square[n] = sample_of(plane, 8u * row + n / 8u, 8u * column + n % 8u); }
     transform(1u, false, 11u);
     transform(8u, false, 15u);
-    // Coefficients come in eighths.
+    // Quantises and dequantises. The DCT's output is scaled by 8.
     for (var n = 0u; n < 64u; n++) {
         let each = i32(table[steps_at + 64u * min(plane, 1u) + n]);
         square[n] = sign(square[n]) * ((abs(square[n]) + 4 * each) / (8 * each)) * each;

@@ -7,7 +7,7 @@ mod names;
 
 /// Threads in a workgroup.
 pub const THREADS: u32 = 256;
-/// How many units of work a thread takes, where a shader goes by `turns.wgsl`.
+/// How many units of work a thread does in the common entry point.
 pub const TURNS: u32 = 4;
 
 /// An element type by its name in `types.wgsl`, such as `"U8"`.
@@ -46,10 +46,10 @@ pub enum ShaderKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Shader {
     pub primitive: ShaderKind,
-    /// What the primitive reads and what it makes.
+    /// `input` is the type that the primitive reads, and `made` the type that it produces.
     pub input: Element,
     pub made: Element,
-    /// What is stored. It differs from what is made only if a program follows.
+    /// The type that is stored. It differs from `made` only if a program follows.
     pub output: Element,
     /// Whether several threads write parts of one word.
     pub shares_words: bool,
@@ -61,7 +61,8 @@ pub struct Program {
     pub results: usize,
     /// The body of `fn evaluate(y: u32, x: u32) -> array<f32, RESULTS>`.
     pub steps: String,
-    /// The user's own text, which comes first. [`OWN_PREFIX`] then starts every name of pasteup's.
+    /// A user-written kernel's text, which comes first. All of pasteup's names then get
+    /// [`OWN_PREFIX`].
     pub own: Option<String>,
 }
 
@@ -72,7 +73,7 @@ macro_rules! files {
 }
 
 impl ShaderKind {
-    /// Its files, and the constants that they need.
+    /// The primitive's WGSL, and the constants that it needs.
     fn source(self) -> (&'static str, String) {
         match self {
             Self::Compute => ("", String::new()),
@@ -100,7 +101,7 @@ impl ShaderKind {
         }
     }
 
-    /// What calls it for each unit of work, unless it has an entry point of its own.
+    /// The entry point that calls the primitive for each unit of work. Empty if it has its own.
     fn driver(self) -> String {
         let (file, make) = match self {
             Self::Reduce { .. } | Self::Equalize => return String::new(),

@@ -16,7 +16,7 @@ fn open_primitive() {
     normalize_at = next_list();
 }
 
-// Left of or above the input, this wraps around to a large number.
+// Selects the input pixel. Left of or above the input, the position wraps to a large number.
 fn aim(y: u32, x: u32) { aimed = corner + direction * vec2u(y, x); }
 
 fn value_of(channel: u32) -> Bits {

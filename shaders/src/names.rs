@@ -1,4 +1,4 @@
-//! WGSL has one scope for a whole module, so pasteup's names make way for the user's.
+//! WGSL has one scope for a whole module, so pasteup's names get a prefix to avoid the user's.
 
 use std::collections::HashSet;
 

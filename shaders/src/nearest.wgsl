@@ -1,4 +1,4 @@
-// A resample that only picks pixels, where the host says.
+// Nearest-neighbour resampling, with the rows and columns that the host has computed.
 
 var<private> input: Image;
 var<private> rows_at: u32;

@@ -26,7 +26,7 @@ fn weighted_sum(channel: u32) -> Bits {
     return from_f32(MADE, sum);
 }
 
-// Keys sort as unsigned integers. Only a byte's are shorter than a float's.
+// A key that sorts as an unsigned integer: 8 bits for U8, and otherwise the F32's 32.
 fn key_of(value: Bits) -> u32 {
     if IN == U8 { return value.x; }
     let bits = bitcast<u32>(to_f32(IN, value));
@@ -37,7 +37,7 @@ fn median(channel: u32) -> Bits {
     let last = vec2i(vec2u(input.height, input.width)) - 1;
     let middle = (2 * radius.x + 1) * (2 * radius.y + 1) / 2;
     var found = 0u;
-    // A bit is set if at most half the window is below it.
+    // Builds the median bit by bit: a bit stays set if at most half the window is below the result.
     for (var bit = select(SIGN, 128u, IN == U8); bit != 0u; bit >>= 1u) {
         var below = 0;
         for (var down = -radius.x; down <= radius.x; down++) {

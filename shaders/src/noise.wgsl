@@ -1,4 +1,4 @@
-// Philox, as the host has it.
+// Philox 4×32, with the same results as on the host.
 
 // The high word of a product.
 fn carried(a: u32, b: u32) -> u32 {

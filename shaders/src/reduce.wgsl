@@ -1,6 +1,6 @@
 // One statistic over some axes. A whole workgroup makes one result, or one thread does if it has few values.
 //
-// WGSL has no f64, so a sum is kept as a float and what its roundings lost.
+// WGSL has no f64, so sums are compensated: each is a float and its accumulated rounding error.
 
 const MEAN = 0u;
 const MIN = 1u;
@@ -40,7 +40,7 @@ fn joined(a: vec2f, b: vec2f) -> vec2f {
     return summed(a, b);
 }
 
-// Joins each value's distance from a centre, or the square of that.
+// Reduces each value's difference from `centre`, or the square of that.
 fn fold(thread: u32, centre: vec2f, squares: bool) -> vec2f {
     var part = vec2f(hidden(select(select(0u, INFINITY, STATISTIC == MIN), INFINITY | SIGN, STATISTIC == MAX)), 0.0);
     for (var at = select(0u, thread, TOGETHER); at < over.count; at += select(1u, THREADS, TOGETHER)) {
@@ -65,7 +65,7 @@ fn averaged(sum: vec2f) -> f32 { return divide(add(sum.x, sum.y), f32(over.count
 fn statistic(thread: u32) -> f32 {
     let whole = fold(thread, vec2f(), false);
     if STATISTIC == MIN || STATISTIC == MAX { return whole.x; }
-    // A second pass finds what the first one's division lost, so that equal values have no deviation.
+    // A second pass corrects the mean's rounding error, so that equal values have a deviation of 0.
     let rough = averaged(whole);
     let mean = vec2f(rough, select(averaged(fold(thread, vec2f(rough, 0.0), false)), 0.0, exponent_of(rough) == 255));
     if STATISTIC == MEAN { return add(mean.x, mean.y); }

@@ -1,4 +1,5 @@
-// One pass of a resample, with the host's weights: across the input, or down what that pass made.
+// One pass of a resample, with the host's weights: horizontal over the input, or vertical over that
+// result.
 
 @group(0) @binding(2) var<storage, read> between: array<u32>;
 
@@ -6,7 +7,7 @@ const FIXED_POINT_BITS = 22u;
 
 var<private> input: Image;
 var<private> corner: vec2u;
-// For each output pixel and one more: its first input, and where its weights start.
+// For each output pixel, plus a sentinel: its first input, and where its weights start.
 var<private> spans_at: u32;
 var<private> weights_at: u32;
 var<private> first_tap: u32;

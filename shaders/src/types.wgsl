@@ -25,7 +25,7 @@ fn lanes_of(dtype: u32) -> u32 { return max(4u / size_of(dtype), 1u); }
 
 fn mask_of(dtype: u32) -> u32 { return 0xffffffffu >> (32u - 32u / lanes_of(dtype)); }
 
-// A number that the compiler can't see, and so can't refuse or fold.
+// Makes a float that is opaque to the compiler, which then can't reject or constant-fold it.
 fn hidden(bits: u32) -> f32 { return bitcast<f32>(bits ^ zero); }
 
 // Keeps a driver from fusing or reordering the operation that gave the value with the next.
@@ -41,7 +41,7 @@ fn magnitude(value: f32) -> u32 { return bitcast<u32>(value) & ~SIGN; }
 
 fn sign_bit(value: f32) -> u32 { return bitcast<u32>(value) & SIGN; }
 
-// A driver may assume that no float is NaN, so the bits are asked.
+// Tests the bits, as a driver may assume that no float is NaN.
 fn is_nan(value: f32) -> bool { return magnitude(value) > INFINITY; }
 
 fn power_of_two(exponent: i32) -> f32 { return bitcast<f32>(u32(exponent + 127) << 23u); }
@@ -71,7 +71,7 @@ fn float_of_long(value: Bits) -> f32 {
     let size = select(value, negated(value), value.y >= SIGN);
     var result = f32(size.x);
     if size.y != 0u {
-        // The bits that are shifted out still break a tie.
+        // The bits that are shifted out become a sticky bit, so that ties round correctly.
         let spare = countLeadingZeros(size.y);
         let top = (size.y << spare) | ((size.x >> 1u) >> (31u - spare)) | u32((size.x << spare) != 0u);
         result = f32(top) * power_of_two(32 - i32(spare));
@@ -88,7 +88,7 @@ fn long_of_float(value: f32) -> Bits {
     return select(whole, negated(whole), is_negative);
 }
 
-// WGSL's own packing leaves the rounding, and the smallest values, to the driver.
+// F16 is converted by hand, as WGSL's packing leaves rounding and subnormals to the driver.
 fn float_of_half(bits: u32) -> f32 {
     let size = bits & 0x7fffu;
     var wide = (size << 13u) + select(0x38000000u, 0x70000000u, size >= 0x7c00u);
@@ -129,7 +129,7 @@ fn from_f32(dtype: u32, value: f32) -> Bits {
     return Bits(u32(i32(clamp(nudged, range.x, range.y))) & mask_of(dtype), 0u);
 }
 
-// Integers stay exact, and a value of the same type keeps its bits.
+// Converts between types. Integers stay exact, and a value of the same type keeps its bits.
 fn converted(old: u32, dtype: u32, value: Bits) -> Bits {
     if old == dtype { return value; }
     if old <= I64 && dtype <= I64 { return narrowed(dtype, widened(old, value)); }

@@ -4,7 +4,7 @@
 const OUTSIDE = -2.0;
 
 var<private> matrix: array<vec3f, 3>;
-// An empty list repeats the edge.
+// The fill colour's list in the table. If it is empty, the edge is repeated.
 var<private> fill_at: u32;
 var<private> taps: vec4u;
 var<private> shares: vec2f;

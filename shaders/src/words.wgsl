@@ -4,7 +4,7 @@
 
 fn put_word(at: u32, word: u32) { outputs[at] = word; }
 
-// The element fills one word or two.
+// Stores an element that fills one word or two.
 fn store(address: u32, index: u32, value: Bits) {
     let at = address / 4u + index * (size_of(OUT) / 4u);
     outputs[at] = value.x;

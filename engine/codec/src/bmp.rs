@@ -22,7 +22,7 @@ fn open(bytes: &[u8]) -> Result<BmpDecoder<Cursor<&[u8]>>> {
     })
 }
 
-/// The valid kinds that the decoder would call corrupt.
+/// Names a valid but unsupported BMP feature, which the decoder would report as corruption.
 fn rare_feature(bmp: &[u8]) -> Option<&'static str> {
     let (header_len, bits) = (number(bmp, FILE_HEADER)?, number(bmp, 28)? & 0xFFFF);
     let is_top_down = number(bmp, 22)? >> 31 == 1;

@@ -35,7 +35,7 @@ fn open(bytes: &[u8]) -> Result<FirstFrame<'_>> {
 fn explain(error: DecodingError) -> Error {
     match error {
         DecodingError::UnexpectedEof | DecodingError::Io(_) => Format::Gif.truncated(),
-        // The format allows it, and the decoder's error has no other mark.
+        // GIF allows a missing palette, and only the message identifies that error.
         other if other.to_string().contains("no color table") => {
             Format::Gif.unsupported("no palette")
         }

@@ -161,12 +161,12 @@ impl Field<'_> {
     }
 }
 
-/// Saturates, so that a size past a browser's 32 bits stays too large.
+/// Converts with saturation, so that a size past a browser's 32 bits stays too large.
 pub fn to_usize(number: u64) -> usize {
     number.try_into().unwrap_or(usize::MAX)
 }
 
-/// Empty past the file's end.
+/// The file's bytes from `offset` on. Empty past its end.
 pub fn from_offset(file: &[u8], offset: u64) -> &[u8] {
     file.get(to_usize(offset)..).unwrap_or_default()
 }

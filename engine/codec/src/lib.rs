@@ -40,7 +40,7 @@ use samples::Samples;
 /// The most pixels that a file may hold.
 pub const MAX_PIXELS: usize = 1 << 28;
 
-/// Reads an image's header. The format is told by the content.
+/// Reads an image's header, detecting the format from the content.
 pub fn probe(bytes: &[u8]) -> Result<Header> {
     let format = Format::of(bytes)?;
     let header = format.catching_panics(|| match format {

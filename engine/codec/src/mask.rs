@@ -7,7 +7,7 @@ use pasteup_ir::primitive::{Coding, Color, Decode, MaskFormat};
 use pasteup_ir::tensor::{DType, Element, with_element, zeroed};
 use std::sync::Arc;
 
-/// The work that gives all of a mask's classes.
+/// A Decode primitive that gives the class of each pixel of a mask.
 pub fn job(format: &Arc<MaskFormat>, file: &Arc<File>, upright: bool) -> Result<Decode> {
     let header = crate::probe(&file.bytes)?;
     refuse_lossy(format, &header)?;
@@ -63,7 +63,7 @@ fn stored_dtype(format: &MaskFormat) -> DType {
     [DType::U8, DType::U16, DType::I32].into_iter().find(suits).unwrap_or(DType::I64)
 }
 
-/// Looks each run of equal pixels up once.
+/// Writes each pixel's class, with one lookup per run of equal pixels.
 fn write<P: Copy + PartialEq>(
     format: &MaskFormat,
     pixels: &[P],

@@ -50,7 +50,7 @@ pub fn read(bytes: &[u8]) -> Result<Tensor> {
     }
 }
 
-/// Float64 may lose digits after the point in F32, but is never clamped.
+/// Fails on float64 values that F32 would clamp, or change by a whole unit or more.
 fn check_doubles(values: impl Iterator<Item = f64> + Clone) -> Result<()> {
     const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     let mut finite = values.filter(|value| value.is_finite());
@@ -69,7 +69,7 @@ fn check_doubles(values: impl Iterator<Item = f64> + Clone) -> Result<()> {
     Ok(())
 }
 
-/// Writes a tensor in row-major order. An error has only the cause, as the caller knows the place.
+/// Writes a tensor in row-major order. Errors don't name the file; the caller knows it.
 ///
 /// NumPy has no BF16, so that is written as F32, which holds each of its values.
 pub fn write(tensor: &Tensor, to: &mut impl Write) -> Result<()> {
@@ -121,7 +121,7 @@ fn split_header(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 struct Header {
-    /// Such as `f4`.
+    /// NumPy's type code, such as `f4`.
     kind: String,
     big_endian: bool,
     fortran_order: bool,

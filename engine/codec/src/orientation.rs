@@ -3,7 +3,7 @@
 use crate::ifd::{Directory, tag};
 use pasteup_ir::primitive::header::Orientation;
 
-/// From EXIF, or else from XMP, as in Pillow. Metadata that cannot be read turns nothing.
+/// The orientation from EXIF, or else from XMP, as in Pillow. Unreadable metadata is ignored.
 pub fn find(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientation {
     let code = exif.and_then(code_in_exif).or_else(|| code_in_xmp(xmp?)).unwrap_or(1);
     Orientation {
@@ -21,7 +21,7 @@ fn code_in_exif(mut exif: &[u8]) -> Option<usize> {
     Directory::first(exif)?.number(tag::ORIENTATION).ok()?
 }
 
-/// It is an attribute, or an element.
+/// Finds `tiff:Orientation` in XMP, as an attribute or as an element.
 fn code_in_xmp(xmp: &[u8]) -> Option<usize> {
     const NAME: &[u8] = b"tiff:Orientation";
     memchr::memmem::find_iter(xmp, NAME).find_map(|at| match xmp[at + NAME.len()..] {

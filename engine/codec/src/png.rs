@@ -48,7 +48,8 @@ fn chunks(bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
-/// Metadata may also follow the pixels, which the decoder would have to inflate to get there.
+/// Scans the chunks for the orientation. Metadata may follow the pixels, which the decoder would
+/// have to inflate to reach it.
 fn orientation(bytes: &[u8]) -> Orientation {
     let (mut exif, mut profile, mut xmp) = (None, None, None);
     for (kind, data) in chunks(bytes) {

@@ -6,7 +6,8 @@ use pasteup_ir::primitive::header::Orientation;
 use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::DType;
 
-/// Rows of grey, grey and alpha, RGB or RGBA pixels. For [`Color::Any`], of any bands.
+/// A decoded image: rows of grey, grey and alpha, RGB or RGBA pixels. For [`Color::Any`] it may
+/// have any number of bands.
 pub struct Raster {
     pub samples: Samples,
     pub width: usize,
@@ -16,7 +17,7 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// For samples that use all bits of their type.
+    /// A raster whose samples use all bits of their type.
     pub fn new(samples: Samples, width: usize, channels: usize) -> Self {
         fn white<S: Sample>(_: &[S]) -> f64 {
             if S::IS_FLOAT { 1.0 } else { S::nearest(f64::MAX).to_f64() }
@@ -24,7 +25,7 @@ impl Raster {
         Self { white: with_samples!(&samples, values => white(values)), samples, width, channels }
     }
 
-    /// Writes `part`, which is not empty, turned by `orientation`.
+    /// Writes `part`, which is not empty, with `orientation` applied.
     pub fn write(
         mut self,
         part: Rect,
@@ -43,7 +44,7 @@ impl Raster {
     }
 }
 
-/// Leaves one value a pixel. Tools often save a grey mask as RGB.
+/// Reduces a grey image that is stored with several channels to one. Tools often save masks as RGB.
 fn keep_gray<S: Sample>(values: &mut Vec<S>, channels: usize) -> Result<()> {
     let pixels = values.len() / channels;
     let varies = |channel: usize| {
@@ -83,7 +84,7 @@ impl Writer<'_> {
         if part.x + part.width > raster.width || (part.y + part.height) * stride > samples.len() {
             fail!("the image is smaller than its header says; replace or remove the file");
         }
-        // All samples, so that a file is refused or not wherever its crop lies.
+        // Checks all samples, so that whether a file is refused doesn't depend on its crop.
         conversion.check(samples)?;
         let (height, width) = if orientation.transposes {
             (part.width, part.height)

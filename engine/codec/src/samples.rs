@@ -183,7 +183,7 @@ fn range(dtype: DType) -> std::ops::RangeInclusive<f64> {
     limit(f64::MIN)..=limit(f64::MAX)
 }
 
-/// An infinite float stays infinite.
+/// Converts to the nearest `T`, but keeps an infinity infinite in F32.
 fn nearest<T: Element>(value: f64) -> T {
     if T::DTYPE.is_float() { T::from_f32(value as f32) } else { T::from_f64(value) }
 }

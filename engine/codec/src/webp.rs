@@ -1,4 +1,4 @@
-//! Reading WebP. Of an animation, the first frame.
+//! Reading WebP. An animation gives its first frame.
 
 use super::image_crate;
 use super::raster::Raster;

@@ -63,7 +63,7 @@ impl Alias {
         graph.parse::<Graph>().ok()?.nodes.shift_remove("x")
     }
 
-    /// What stands for the name here, to follow "use".
+    /// The replacement for this name, worded to follow "use".
     pub fn advice(&self) -> String {
         match self.counterpart {
             Counterpart::Operator => format!("`{}`", self.operator),
@@ -177,7 +177,7 @@ const TORCHVISION: &[Row] = &[
     ("Resize", "Resize(resize_shorter: 256, size_rounding: Truncate)"),
     ("RandomResize", "Resize(resize_shorter: Integer(192, 320), size_rounding: Truncate)"),
     ("RandomShortestSize", "Resize(resize_shorter: Choice([192, 256, 320]), size_rounding: Truncate)"),
-    // With a `target_size` of 320×320.
+    // ScaleJitter with a `target_size` of 320×320.
     ("ScaleJitter", "Resize(resize_longer: Uniform(32, 640), size_rounding: Truncate)"),
     ("RandomResizedCrop", "RandomResizedCrop"),
     ("CenterCrop", "Crop(crop: [192, 192], rounding: HalfEven, out_of_bounds_policy: Pad)"),
@@ -261,10 +261,10 @@ const ALBUMENTATIONS: &[Row] = &[
     ("Mosaic", "Mosaic | Resize and then Mosaic, which doesn't fit the images to their cells"),
     ("BBoxSafeRandomCrop", "RandomBBoxCrop(scaling: [0.3, 1], aspect_ratio: [0.5, 2], thresholds: 1, threshold_type: Overlap, allow_no_crop: false, num_attempts: 50)"),
     ("RandomSizedBBoxSafeCrop", "RandomBBoxCrop | the node for BBoxSafeRandomCrop and then Resize"),
-    // Its hue counts in steps of two degrees, and it adds to saturation and value.
+    // HueSaturationValue counts hue in steps of two degrees, and adds to saturation and value.
     ("HueSaturationValue", "Hsv(hue: Uniform(-40, 40), saturation: Uniform(0.75, 1.25), value: Uniform(0.85, 1.15), probability: 0.5)"),
     ("ColorJitter", "ColorJitter(brightness: 0.2, contrast: 0.2, saturation: 0.2, hue: 0.5, probability: 0.5)"),
-    // Its contrast is a factor about black, and its brightness is added.
+    // RandomBrightnessContrast scales contrast about black, and adds brightness.
     ("RandomBrightnessContrast", "BrightnessContrast(contrast: Uniform(0.8, 1.2), contrast_center: 0, brightness_shift: Uniform(-0.2, 0.2), probability: 0.5)"),
     ("RandomGamma", "Gamma(gamma: Uniform(0.8, 1.2), probability: 0.5)"),
     ("ToGray", "Grayscale(num_output_channels: 3, probability: 0.5)"),
@@ -273,7 +273,7 @@ const ALBUMENTATIONS: &[Row] = &[
     ("InvertImg", "Invert(probability: 0.5)"),
     ("Posterize", "Posterize(bits: 4, probability: 0.5)"),
     ("Solarize", "Solarize(threshold: 128, probability: 0.5)"),
-    // Its method "pil".
+    // Matches Albumentations' method "pil".
     ("AutoContrast", "AutoContrast(probability: 0.5)"),
     ("Equalize", "Equalize(probability: 0.5)"),
     ("CLAHE", "Clahe(clip_limit: Uniform(1, 4), probability: 0.5)"),
@@ -281,13 +281,13 @@ const ALBUMENTATIONS: &[Row] = &[
     ("GaussianBlur", "GaussianBlur(sigma: Uniform(0.5, 3), probability: 0.5)"),
     ("MotionBlur", "MotionBlur(probability: 0.5)"),
     ("MedianBlur", "MedianBlur(window_size: Choice([3, 5, 7]), probability: 0.5)"),
-    // With a `lightness` of 1, its kernel is that of a factor of 1 + 13 × `alpha`.
+    // With a `lightness` of 1, Sharpen's kernel equals a sharpness factor of 1 + 13 × `alpha`.
     ("Sharpen", "Sharpness(sharpness_factor: Uniform(3.6, 7.5), probability: 0.5)"),
     ("UnsharpMask", "Sharpness | GaussianBlur and an Expression of both images, or Sharpness, which has a 3×3 kernel and no threshold"),
-    // With an `alpha` and a `strength` of 0.5.
+    // Emboss with an `alpha` and a `strength` of 0.5.
     ("Emboss", "Filter(filter: [[-0.75, -0.25, 0], [-0.25, 1, 0.25], [0, 0.25, 0.75]], probability: 0.5)"),
     ("GaussNoise", "GaussianNoise(stddev: Uniform(51, 112.2), probability: 0.5)"),
-    // It counts photons in linear light.
+    // Albumentations' ShotNoise counts photons in linear light.
     ("ShotNoise", "ShotNoise | `Gamma(gamma: 2.2)`, ShotNoise and `Gamma(gamma: 0.4545)`"),
     ("SaltAndPepper", "SaltAndPepperNoise(prob: Uniform(0.01, 0.06), salt_vs_pepper: Uniform(0.4, 0.6), probability: 0.5)"),
     ("ImageCompression", "JpegCompressionDistortion(quality: Integer(99, 100), probability: 0.5)"),

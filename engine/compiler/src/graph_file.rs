@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-/// A larger file is a data set that was named by mistake.
+/// The size limit of a graph file. A larger one is most likely a data set named by mistake.
 const MAX_BYTES: u64 = 256 << 20;
 
 impl Graph {
@@ -35,8 +35,8 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Writes the graph and its comments to a file, whole or not at all. Paths in it are written as
-    /// they are. A file that the graph reads is not replaced.
+    /// Writes the graph and its comments to a file, atomically. Paths in it are written unchanged.
+    /// Refuses to overwrite a file that the graph reads.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         if paths::is_data(self, path) {
@@ -53,7 +53,7 @@ impl Graph {
 
 fn read_text(path: &Path) -> io::Result<String> {
     let (file, mut bytes) = (File::open(path)?, Vec::new());
-    // A pipe has no length to ask for.
+    // A pipe reports no length, so the read is limited too.
     if file.metadata()?.len() > MAX_BYTES
         || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
     {

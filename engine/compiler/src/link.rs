@@ -1,6 +1,7 @@
 //! A graph in the fragment of a URL, which a browser sends to no server.
 //!
-//! The fragment is `graph=` and the RON text, compressed by zlib, in base64url. zlib's checksum tells of damage.
+//! The fragment is `graph=` and the RON text, compressed by zlib, in base64url. zlib's checksum
+//! detects damaged links.
 
 use crate::graph::Graph;
 use base64::Engine;
@@ -12,7 +13,7 @@ const PREFIX: &str = "graph=";
 pub const MAX_BYTES: usize = 1 << 20;
 const TOO_LARGE: &str = "is too large for a link, which holds 1 MiB; pass it on as a .ron file";
 
-/// Without the `#`.
+/// Encodes a graph as a URL fragment, without the `#`.
 pub fn fragment_of(graph: &Graph) -> Result<String, String> {
     let text = graph.to_string();
     if text.len() > MAX_BYTES {
@@ -21,7 +22,7 @@ pub fn fragment_of(graph: &Graph) -> Result<String, String> {
     Ok(format!("{PREFIX}{}", URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(text.as_bytes(), 9))))
 }
 
-/// `None` for an empty fragment.
+/// Decodes the graph in a URL fragment. `None` for an empty fragment.
 pub fn graph_in(fragment: &str) -> Result<Option<Graph>, String> {
     const DAMAGED: &str = "This link is damaged, so its graph can't be opened. It may have been cut \
         short on its way; ask for it again, or for the .ron file.";

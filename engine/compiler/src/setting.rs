@@ -24,7 +24,8 @@ impl std::str::FromStr for Setting {
 }
 
 impl Setting {
-    /// The graph decides how the text is read, so that a folder called `2024` needs no quotes.
+    /// Parses the value as the graph uses the variable, so that a folder called `2024` needs no
+    /// quotes.
     pub fn value_in(&self, graph: &Graph) -> Result<Value> {
         let Self { name, text } = self;
         let variable = Value::var(name);
@@ -33,7 +34,8 @@ impl Setting {
         let is_quoted = matches!(text.parse(), Ok(Value::Text(_)));
         let is_text = matches!(graph.variables.get(name), Some(Value::Text(_)))
             || path_argument_using(graph, name).is_some() && !is_quoted;
-        // For a misspelt name, the checker has more to say than the parser.
+        // An unused name is kept as text, so that the checker reports the misspelling, not the
+        // parser.
         if is_text || !is_used {
             return Ok(text.as_str().into());
         }

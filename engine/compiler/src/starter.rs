@@ -1,4 +1,4 @@
-//! Nodes that work as they are, for whatever goes through all operators.
+//! A working node for each operator, for code that goes through all operators.
 
 use crate::graph::{Node, Value};
 use crate::schema::{Arity, Carries, Kind, Schema};

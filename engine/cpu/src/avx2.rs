@@ -1,4 +1,4 @@
-//! The proof of AVX2 that the primitives' SIMD methods are called on.
+//! The token that proves AVX2 support, on which the primitives' SIMD methods are defined.
 
 use pasteup_ir::simd;
 

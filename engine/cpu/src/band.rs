@@ -1,13 +1,13 @@
-//! Where a resample, warp or paste puts its rows: in its output, or a few at a time before a program.
+//! Where a resample, warp or paste writes its rows: to its output, or in bands to a fused program.
 
 use std::ops::Range;
 
-/// A band of about this size stays in the second cache.
+/// A band of about this size stays in the L2 cache.
 const BAND_BYTES: usize = 96 << 10;
 
 pub enum Target<'a> {
     Whole(&'a mut [u8]),
-    /// Takes each band's rows and bytes, from the top.
+    /// A callback that takes each band's row range and bytes, top to bottom.
     Banded(&'a mut dyn FnMut(Range<usize>, &[u8])),
 }
 
@@ -38,7 +38,7 @@ pub fn bands(rows: Range<usize>, row_bytes: usize) -> impl Iterator<Item = Range
     rows.step_by(len).map(move |first| first..end.min(first + len))
 }
 
-/// Stale bytes, aligned for any element.
+/// A slice of `buffer`, grown if needed. Its contents are stale, and it is aligned for any element.
 pub fn room(buffer: &mut Vec<u64>, bytes: usize) -> &mut [u8] {
     buffer.resize(buffer.len().max(bytes.div_ceil(8)), 0);
     &mut bytemuck::cast_slice_mut(buffer)[..bytes]

@@ -99,7 +99,7 @@ fn store<V: Copy, T: Element>(values: &[V], out: &mut [u8], change: impl Fn(V) -
 pub struct Fill(Vec<u8>);
 
 impl Fill {
-    /// `channels` holds at least one value.
+    /// Converts a colour, which has at least one channel, to `dtype`.
     pub fn new(channels: &[f64], dtype: DType) -> Self {
         let mut pixel = vec![0; channels.len() * dtype.size()];
         with_element!(dtype, T => store(channels, &mut pixel, <T as Element>::from_f64));

@@ -18,9 +18,9 @@ use std::sync::Arc;
 /// The CPU back end. Clones share its memory pools.
 #[derive(Clone, Default)]
 pub struct Executor {
-    /// For each chain's last result.
+    /// The pool for each chain's last result.
     kept: Pool<HostBlock>,
-    /// For the intermediate results inside a chain.
+    /// The pool for the intermediate results inside a chain.
     scratch: Pool<HostBlock>,
     /// Fill memory with a pattern before use, so that tests see a byte that nothing wrote.
     poison: bool,

@@ -1,4 +1,4 @@
-//! JPEG's round trip. The way back is the decoder's own.
+//! The JpegPlanes and JpegPixels primitives. The inverse transforms are the baseline decoder's.
 
 use super::{Avx2, Source, require};
 use crate::avx2::with_avx2;
@@ -97,7 +97,8 @@ fn copy_grey(source: Source<'_>, pitch: usize, luma: &mut [u8]) {
     }
 }
 
-/// JFIF's colours, with 16 fraction bits. Past the image's edges each plane repeats its last sample.
+/// Converts RGB to JFIF's YCbCr at 4:2:0, with 16 fraction bits. Past the image's edges each plane
+/// repeats its last sample.
 #[inline(always)]
 fn convert<const CHANNELS: usize>(
     source: Source<'_>,
@@ -106,7 +107,7 @@ fn convert<const CHANNELS: usize>(
     chroma: &mut [u8],
 ) {
     let size = source.info.extent();
-    // For two rows, their blue and their red at full size.
+    // Cb and Cr of two rows, before subsampling.
     let mut full = [(); 2].map(|()| [vec![0; pitch], vec![0; pitch]]);
     let (blue, red) = chroma.split_at_mut(chroma.len() / 2);
     let halved = blue.chunks_exact_mut(pitch / 2).zip(red.chunks_exact_mut(pitch / 2));
@@ -139,11 +140,11 @@ fn convert<const CHANNELS: usize>(
     }
 }
 
-/// Takes each 8×8 block through the transform, the quantisation and back.
+/// Takes each 8×8 block through the DCT, quantisation and the inverse DCT.
 #[inline(always)]
 fn round_trip(plane: &mut [u8], pitch: usize, steps: [u8; 64], avx2: Option<Avx2>) {
-    // Coefficients come in eighths. The scale is a little too large, which rounds ties away from zero
-    // and changes nothing else.
+    // The DCT's output is scaled by 8. The factor is a little over 1/8, which rounds ties away from
+    // zero and changes nothing else.
     let scales = steps.map(|step| 0.125_000_12 / f32::from(step));
     let steps = steps.map(i32::from);
     for rows in plane.chunks_exact_mut(8 * pitch) {
@@ -171,7 +172,7 @@ fn round_trip(plane: &mut [u8], pitch: usize, steps: [u8; 64], avx2: Option<Avx2
     }
 }
 
-/// Transforms each column: Loeffler, Ligtenberg and Moschytz's way, with 13 fraction bits.
+/// The 1-D DCT of each column (Loeffler, Ligtenberg and Moschytz), with 13 fraction bits.
 #[inline(always)]
 fn forward(square: &Square<i32>, shift: u32) -> Square<i32> {
     let (mut out, half) = ([[0; 8]; 8], 1 << (shift - 1));

@@ -142,7 +142,7 @@ fn run_work(
             machine.run(inputs, 0, 0..output.extent().height, out);
             Ok(())
         }
-        // A GPU hands on what is past its limits.
+        // A user's kernel gets here only if its sample is past the GPU's limits.
         Primitive::Kernel(_) => Err(Error::failed(
             "the sample is too large for this GPU, and a kernel can't run on the CPU; use a smaller size",
         )),
@@ -163,7 +163,7 @@ fn run_work(
     }
 }
 
-/// Checks a promise of the planner's, so that a broken one is an error and not a panic.
+/// Checks an invariant of the plan, so that a planner bug is an error and not a panic.
 fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds {
         return Ok(());

@@ -8,14 +8,14 @@ use pasteup_ir::primitive::median_network::{MedianNetwork, Step};
 use pasteup_ir::primitive::{Convolve, Median, Tap, reflect};
 use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
 
-/// The longest chunk, in elements. A row has room for one past its end.
+/// The longest chunk, in elements. Each buffered row has this much padding at its end.
 const MAX_CHUNK: usize = 256;
-/// So many sums stay in registers.
+/// How many sums a convolution accumulates at once, which fit in registers.
 const SUMS: usize = 64;
 
 /// The rows that a filter reaches, converted, with a margin at both ends.
 struct Rows<T> {
-    /// Input row `y` is kept in place `y` modulo their number.
+    /// A ring buffer: input row `y` is at index `y % kept.len()`.
     kept: Vec<Vec<T>>,
     /// How many of the input's rows have been converted.
     loaded: usize,
@@ -38,7 +38,7 @@ impl<T: Copy + Default> Rows<T> {
         }
     }
 
-    /// Has `load` convert those rows above `end` that it hasn't yet.
+    /// Converts, with `load`, the rows above `end` that are not loaded yet.
     #[inline(always)]
     fn advance(&mut self, end: usize, load: impl Fn(usize, &mut [T])) {
         let (Extent { height, width, channels }, reach) = (self.size, self.margins.len() / 2);

@@ -8,21 +8,22 @@ use pasteup_ir::primitive::Paste;
 use pasteup_ir::tensor::{DType, TensorInfo};
 use std::ops::Range;
 
-/// How many rows ahead sources are fetched: the processor cannot guess where short runs start.
+/// How many rows ahead sources are prefetched, as the hardware can't predict where short runs
+/// start.
 const LOOKAHEAD: usize = 2;
 
 /// A cell, in bytes.
 struct Run<'a> {
     /// Its part of a canvas row.
     columns: Range<usize>,
-    /// From its first pixel on, or `None` for the fill.
+    /// The source's bytes from the cell's first pixel on, or `None` for the fill.
     source: Option<&'a [u8]>,
     source_stride: usize,
     source_len: usize,
 }
 
 impl<'a> Run<'a> {
-    /// `y` counts from the top of the band.
+    /// The cell's source bytes in row `y`, counted from the top of its band.
     fn source_row(&self, y: usize) -> Option<&'a [u8]> {
         self.source.map(|bytes| &bytes[y * self.source_stride..][..self.source_len])
     }

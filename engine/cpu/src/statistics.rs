@@ -46,7 +46,8 @@ pub fn reduce(
     Ok(())
 }
 
-/// The lengths are outermost first, and 1 along the other kind's axes.
+/// Folds an array over its reduced axes. `kept` and `over` are lengths, outermost first, each with
+/// 1 along the other's axes.
 struct Folder<'a> {
     source: Source<'a>,
     kept: [usize; 3],
@@ -54,8 +55,8 @@ struct Folder<'a> {
 }
 
 impl Folder<'_> {
-    /// Joins `term` of each value, less its result's centre. Slices of the outer axis are joined element
-    /// by element first, which vectorises.
+    /// Folds `term(value - centre)` with `join`, for each result. Slices of the outer axis are
+    /// combined element by element first, which vectorises.
     fn fold(
         &self,
         start: f64,

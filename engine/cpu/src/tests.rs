@@ -23,7 +23,7 @@ impl TestRng {
         choices[self.below(choices.len())]
     }
 
-    /// Half the time one of `likely`, which have paths of their own.
+    /// A random type. Half the time it is one of `likely`, which have fast paths.
     fn dtype(&mut self, likely: &[DType]) -> DType {
         if self.below(2) == 0 { self.pick(likely) } else { self.pick(&DType::ALL) }
     }
@@ -99,7 +99,7 @@ impl Image {
     }
 }
 
-/// Runs `work` into poisoned buffers that are aligned no better than they must be.
+/// Runs `work` into poisoned, minimally aligned buffers, with and without SIMD, and compares.
 fn check(work: &Primitive, inputs: &[Source<'_>], expected: &Image) {
     for (avx2, poison) in [(None, 0xA5), (Avx2::detect(), 0x5A)] {
         let (offset, len) = (expected.info.dtype.size(), expected.bytes.len());

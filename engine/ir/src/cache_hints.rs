@@ -1,4 +1,4 @@
-//! Tells the processor which memory is needed soon, and which is not.
+//! Cache hints: prefetches and non-temporal stores.
 #![allow(unsafe_code)]
 
 use crate::simd::Avx2;
@@ -26,11 +26,12 @@ pub fn prefetch(_: &[u8]) {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reuse {
     Soon,
-    /// Only after so much else has been written that it has left the cache.
+    /// Only after enough other writes to evict the result from the cache.
     Late,
 }
 
-/// Copies bytes. Those for [`Reuse::Late`] go past the cache, which saves reading what they replace.
+/// Copies bytes. For [`Reuse::Late`] it uses non-temporal stores, which avoid reading the
+/// destination into the cache.
 pub struct Copier {
     #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "only AVX2 streams"))]
     streams: bool,

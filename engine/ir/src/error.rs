@@ -1,4 +1,4 @@
-//! What went wrong, said so that the user can mend it.
+//! Errors and checker problems, worded so that the user can fix them.
 
 use crate::escape::Escape;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Whose turn it is to act on an [`Error`].
+/// Whether an [`Error`] comes from the graph and options, or from the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The graph or the options are wrong. No data was touched.
@@ -15,7 +15,7 @@ pub enum ErrorKind {
     Failed,
 }
 
-/// A failure whose message names the node or file, the cause and the way out.
+/// A failure whose message names the node or file, the cause and the fix.
 #[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
@@ -28,9 +28,9 @@ pub struct Error {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Culprit {
     Unknown,
-    /// The sample at this place in the batch.
+    /// The sample at this index in the batch.
     Slot(usize),
-    /// No sample, whichever one met it: skipping that would lose good data.
+    /// The run itself, not the sample that hit the error: skipping that would lose good data.
     Run,
 }
 
@@ -44,7 +44,7 @@ impl Error {
         Self { kind: ErrorKind::Failed, message, culprit: Culprit::Unknown, others }
     }
 
-    /// A failure that is never put down to a sample, such as a lack of memory.
+    /// A failure that is never blamed on a sample, such as running out of memory.
     pub fn fatal(message: impl Into<String>) -> Self {
         Self { culprit: Culprit::Run, ..Self::failed(message) }
     }
@@ -55,14 +55,14 @@ impl Error {
         all.next().map_or(Ok(()), |first| Err(Self { others: all.collect(), ..first }))
     }
 
-    /// This error, and those that it carries.
+    /// This error, followed by the other samples' errors that it carries.
     pub fn into_all(mut self) -> Vec<Self> {
         let mut all = std::mem::take(&mut self.others);
         all.insert(0, self);
         all
     }
 
-    /// Something that no graph and no file should be able to cause.
+    /// An internal error, which no graph and no file should be able to cause.
     pub fn fault(what: impl fmt::Display) -> Self {
         Self::fatal(format!("{what}; this is a fault in pasteup"))
     }
@@ -72,7 +72,7 @@ impl Error {
         self.kind
     }
 
-    /// Puts what the error is about, a node or a file, before its cause.
+    /// Prefixes the message with its subject, such as a node or a file.
     pub fn about(mut self, subject: impl fmt::Display) -> Self {
         self.message = format!("{subject}: {}", self.message);
         self
@@ -109,7 +109,7 @@ impl fmt::Display for Error {
     }
 }
 
-// `fn main() -> Result<..>` prints this form, and people read it.
+// `fn main() -> Result<..>` prints `Debug`, so it must be as readable as `Display`.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
@@ -194,7 +194,7 @@ impl fmt::Display for Problem {
 
 /// The end of a message about a misspelt name: the nearest valid one, and the others if few.
 pub fn suggestion<'a>(wrong: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    // Comparing two names takes the product of their lengths.
+    // Edit distance is quadratic in the names' length, so only this many characters are compared.
     const COMPARED: usize = 64;
     let plain = |name: &str| -> String {
         name.chars().filter(|&c| c != '_').flat_map(char::to_lowercase).take(COMPARED).collect()

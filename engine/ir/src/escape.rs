@@ -1,11 +1,11 @@
-//! Names from data as text that no terminal, log or parser acts on.
+//! Escapes names from data, so that no terminal, log or parser interprets them.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt::{self, Display, Formatter, Write};
 
-/// Whether a character steers a terminal, ends a line, reorders the text around it, or is one that
-/// XML and YAML forbid.
+/// Whether a character controls a terminal, ends a line, reorders the text around it, or is
+/// forbidden in XML and YAML.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}')
@@ -38,8 +38,9 @@ impl Display for Escaped<'_> {
     }
 }
 
-/// A file's name as a string that no other name gives. It is the name itself, unless that has a
-/// byte that is not UTF-8 or looks as if it had: then such bytes are `\xff`, and backslashes `\\`.
+/// Encodes a file name as a string, injectively. Most names are unchanged. If a name has a
+/// non-UTF-8 byte, or text that looks like the escape of one, such bytes become `\xff` and
+/// backslashes `\\`.
 pub fn lossless(name: &OsStr) -> Cow<'_, str> {
     lossless_bytes(name.as_encoded_bytes())
 }
@@ -62,8 +63,8 @@ pub fn lossless_bytes(name: &[u8]) -> Cow<'_, str> {
     }
 }
 
-/// The same JSON, with `\u202e` for each unprintable character that JSON allows as it is. A string
-/// or a list in it is then YAML too.
+/// Escapes, as in `\u202e`, the unprintable characters that JSON allows unescaped. A JSON string or
+/// list is then valid YAML too.
 pub fn json(json: impl Display) -> String {
     let json = json.to_string();
     let mut escaped = String::with_capacity(json.len());

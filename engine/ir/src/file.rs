@@ -1,4 +1,4 @@
-//! A file's bytes, which a back end may have lent the memory for.
+//! A file's bytes, on the heap or in a back end's pinned memory.
 
 use std::any::Any;
 use std::fmt;
@@ -6,11 +6,11 @@ use std::io::{self, Read};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-/// Memory that a device can copy from. Its staging allocator knows it again by its type.
+/// Memory that a device can copy from directly. Its back end recovers the type by downcasting.
 pub trait PinnedBytes: Any + Send + Sync + AsRef<[u8]> {}
 
 pub trait StagingAllocator: Send + Sync {
-    /// Reads a file's `len` bytes into its own memory, unless ordinary memory serves as well.
+    /// Reads a file's `len` bytes into pinned memory. `None` if ordinary memory would do as well.
     fn read(
         &self,
         path: &Path,
@@ -52,7 +52,7 @@ impl Deref for Bytes {
 
 /// A file that has been read.
 pub struct File {
-    /// As messages show it.
+    /// The path as shown in messages.
     pub path: PathBuf,
     pub bytes: Bytes,
 }

@@ -1,14 +1,14 @@
-//! Using several threads where there are any.
+//! Thread pools and parallel maps, which run serially in a browser.
 
 use crate::error::{Error, Result};
 use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-/// A future of any type, for the methods of a trait object.
+/// A boxed future, for the async methods of a trait object.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
-/// The threads that compute on the host: a pool of their own, or by default the caller's.
-/// A browser's worker has only its own thread.
+/// The threads that compute on the host: a dedicated pool, or by default the caller's. A browser's
+/// worker has only its own thread.
 #[derive(Default)]
 pub struct Threads(Option<rayon::ThreadPool>);
 
@@ -26,7 +26,7 @@ impl Threads {
         self.0.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads())
     }
 
-    /// Runs `work` on one of the threads, from where it can spread over the others.
+    /// Runs `work` inside the pool, so that its parallel iterators use the pool's threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match &self.0 {
             Some(pool) => pool.install(work),
@@ -34,7 +34,7 @@ impl Threads {
         }
     }
 
-    /// As [`Self::install`], for work that waits for files.
+    /// Like [`Self::install`], for async work such as reading files.
     pub async fn install_async<T: Send>(&self, work: impl AsyncFnOnce() -> T + Send) -> T {
         match &self.0 {
             Some(pool) => pool.install(|| pollster::block_on(work())),
@@ -42,7 +42,7 @@ impl Threads {
         }
     }
 
-    /// Runs `here` on the calling thread while `beside` runs on one of these.
+    /// Runs `here` on the calling thread while `beside` runs in the pool.
     pub fn join<T>(&self, here: impl FnOnce() -> T, beside: impl FnOnce() + Send) -> T {
         match &self.0 {
             Some(pool) => pool.in_place_scope(|scope| {
@@ -58,12 +58,13 @@ pub fn no_threads(cause: impl std::fmt::Display) -> Error {
     Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
 }
 
-/// Takes a lock, also one whose holder has panicked.
+/// Locks a mutex, ignoring poisoning.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Spreads work over the current thread pool. Of several errors, the earliest item's carries the rest.
+/// Maps items on the current thread pool. If several fail, the first item's error carries the
+/// others.
 pub fn map_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
     work: impl Fn(T) -> Result<U> + Sync + Send,
@@ -71,7 +72,7 @@ pub fn map_in_parallel<T: Send, U: Send>(
     #[cfg(not(target_arch = "wasm32"))]
     let outcomes: Vec<Result<U>> = {
         use rayon::prelude::*;
-        // Images differ a lot in size, so threads share them out one by one.
+        // Images differ a lot in size, so threads take them one at a time.
         items.into_par_iter().with_max_len(1).map(work).collect()
     };
     #[cfg(target_arch = "wasm32")]
@@ -80,7 +81,7 @@ pub fn map_in_parallel<T: Send, U: Send>(
     outcomes.into_iter().collect()
 }
 
-/// The same for work that waits for files, of which a browser reads several at a time.
+/// Like [`map_in_parallel`], for async file reads. A browser has several in flight at a time.
 pub async fn read_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
     read: impl AsyncFn(T) -> Result<U> + Sync + Send,
@@ -100,14 +101,14 @@ pub struct WorkTimer(#[cfg(not(target_arch = "wasm32"))] std::time::Instant);
 
 #[cfg(not(target_arch = "wasm32"))]
 impl WorkTimer {
-    /// A fraction of less than this costs more to hand over than it saves.
+    /// A chunk of work shorter than this costs more to hand to a thread than it saves.
     const MIN_SECONDS: f64 = 300e-6;
 
     pub fn start() -> Self {
         Self(std::time::Instant::now())
     }
 
-    /// How many of the items `left` each thread should take, unless one thread had better take all.
+    /// The chunk size for the `left` remaining items, or `None` if one thread should do them all.
     pub fn share(&self, done: usize, left: usize) -> Option<usize> {
         let each = self.0.elapsed().as_secs_f64() / done as f64;
         let least = (Self::MIN_SECONDS / each).ceil() as usize;

@@ -1,4 +1,4 @@
-//! Randomness as a pure function of who asks and for which sample.
+//! Counter-based randomness: a pure function of a key, an epoch and a sample.
 //!
 //! Changing anything here changes what users' saved graphs draw.
 
@@ -125,12 +125,12 @@ impl Stream {
         low + self.unit() * (high - low)
     }
 
-    /// Its logarithm is uniform, as suits a ratio. Both ends are above zero.
+    /// A log-uniform draw, as suits a ratio. Both ends are above zero.
     pub fn log_uniform(&mut self, [low, high]: [f64; 2]) -> f64 {
         libm::exp(self.uniform(libm::log(low), libm::log(high)))
     }
 
-    /// In `0..count`.
+    /// A uniform integer in `0..count`.
     pub fn below(&mut self, count: usize) -> usize {
         let bits = u64::from(self.word()) << 32 | u64::from(self.word());
         ((u128::from(bits) * count as u128) >> 64) as usize
@@ -146,7 +146,7 @@ impl Stream {
         mean + stddev * radius * libm::cos(std::f64::consts::TAU * self.unit())
     }
 
-    /// `a` and `b` are above zero.
+    /// A Beta draw. `a` and `b` are above zero.
     pub fn beta(&mut self, a: f64, b: f64) -> f64 {
         let (x, y) = (self.log_gamma(a), self.log_gamma(b));
         1.0 / (1.0 + libm::exp(y - x))

@@ -1,6 +1,6 @@
-//! Commands for the user to type: in PowerShell on Windows, and elsewhere in a POSIX shell.
+//! Quoting for commands that the user may paste: for PowerShell on Windows, else a POSIX shell.
 
-/// The text as one word of a shell's command.
+/// Quotes text as one shell word, if it needs quoting.
 pub fn shell_word(text: &str) -> String {
     let plain = if cfg!(windows) { r"_-./:\" } else { "_-./:" };
     if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || plain.contains(c)) {
@@ -12,7 +12,7 @@ pub fn shell_word(text: &str) -> String {
     }
 }
 
-/// The same for a path, which must not pass for a flag.
+/// Quotes a path as one shell word, with `./` in front if it would look like a flag.
 pub fn shell_path(path: &std::path::Path) -> String {
     let text = path.to_string_lossy();
     shell_word(&if text.starts_with('-') { format!("./{text}") } else { text.into_owned() })
@@ -22,7 +22,7 @@ fn for_posix(text: &str) -> String {
     let letter = |letter: char| match letter {
         // fish reads a backslash even between single quotes.
         '\'' | '\\' => format!(r"'\{letter}'"),
-        // A terminal would act on it, quoted or not.
+        // A terminal would interpret a control character, quoted or not.
         _ if letter.is_control() && letter != '\n' => {
             let octal = |byte: u8| format!(r"\{byte:03o}");
             format!(
@@ -35,7 +35,7 @@ fn for_posix(text: &str) -> String {
     format!("'{}'", text.chars().map(letter).collect::<String>())
 }
 
-/// In double quotes, which cmd takes too.
+/// Uses double quotes, which cmd accepts too.
 fn for_powershell(text: &str) -> String {
     let letter = |letter: char| match letter {
         '$' | '`' | '"' | '“' | '”' | '„' => format!("`{letter}"),

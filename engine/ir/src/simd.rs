@@ -25,7 +25,7 @@ pub fn with_avx2<T>(_: Option<Avx2>, work: impl FnOnce() -> T) -> T {
 mod x86 {
     use std::arch::x86_64::*;
 
-    /// Exists only where the processor has AVX2, F16C and BMI2.
+    /// A token that exists only if the processor has AVX2, F16C and BMI2.
     #[derive(Clone, Copy)]
     pub struct Avx2(());
 
@@ -53,7 +53,7 @@ mod x86 {
         bytes[at..at + size_of::<V>()].copy_from_slice(bytemuck::bytes_of(&vector));
     }
 
-    /// Byte `n` of each lane of four.
+    /// Byte `n` of each 32-bit lane, as F32.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub fn byte_as_f32(lanes: __m256i, n: usize) -> __m256 {
@@ -76,7 +76,7 @@ mod x86 {
     #[inline]
     #[target_feature(enable = "avx2,f16c")]
     pub fn halves(values: __m256) -> [u8; 16] {
-        // In this order of operands a NaN stays one.
+        // In this order of operands a NaN stays NaN.
         let low = _mm256_max_ps(_mm256_set1_ps(-65504.0), values);
         let clamped = _mm256_min_ps(_mm256_set1_ps(65504.0), low);
         bytemuck::cast(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(clamped))
@@ -97,7 +97,7 @@ mod x86 {
         }
     }
 
-    /// Stores the first `PIXEL` bytes of each lane of four, end to end.
+    /// Stores the first `PIXEL` bytes of each 32-bit lane, contiguously.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub fn store_pixels<const PIXEL: usize>(lanes: __m256i, out: &mut [u8]) {
@@ -115,8 +115,8 @@ mod x86 {
         out[..8 * PIXEL].copy_from_slice(&bytemuck::bytes_of(&packed)[..8 * PIXEL]);
     }
 
-    /// The starts of blocks of `size` that cover `length`, which is no less. The last may overlap
-    /// the one before it.
+    /// The starts of blocks of `size` that cover `length`, which is at least `size`. The last block
+    /// may overlap the one before it.
     #[inline(always)]
     pub fn blocks(length: usize, size: usize) -> impl Iterator<Item = usize> {
         (0..length.div_ceil(size)).map(move |block| (block * size).min(length - size))

@@ -1,4 +1,4 @@
-//! Choosing an adapter, and what it can take.
+//! Choosing an adapter, and its limits.
 
 use crate::alignment::ALIGNMENT;
 use pasteup_ir::error::{Result, fail};
@@ -13,17 +13,17 @@ pub struct Limits {
     pub buffer_bytes: usize,
     /// Workgroups along each of a dispatch's two axes.
     pub workgroups: u32,
-    /// Turns of all one thread's loops together.
+    /// The total loop iterations of one thread.
     pub thread_steps: usize,
 }
 
 impl Limits {
-    /// Shaders keep an address's highest bit for themselves. A thread that runs for much longer has
-    /// the system reset the GPU.
+    /// The highest limits on any adapter. Shaders use an address's top bit as a flag, and a thread
+    /// that ran much longer would trigger the system's GPU watchdog.
     pub const WIDEST: Self =
         Self { buffer_bytes: (1 << 31) - 256, workgroups: 65_535, thread_steps: 1 << 20 };
 
-    /// Past 65,535 turns, lavapipe leaves a loop without a word.
+    /// lavapipe silently exits a loop after 65,535 iterations.
     const SOFTWARE_STEPS: usize = 60_000;
 
     pub(super) fn within(self, adapter: &Adapter) -> Self {
@@ -48,7 +48,7 @@ pub fn is_software(info: &AdapterInfo) -> bool {
 /// The most powerful adapter that the browser offers.
 #[cfg(target_arch = "wasm32")]
 pub async fn find() -> Result<Adapter> {
-    // An instance can't be made without one.
+    // Creating an instance needs WebGPU support, so check that first.
     if !wgpu::util::is_browser_webgpu_supported().await {
         fail!("this browser offers no WebGPU");
     }

@@ -55,7 +55,7 @@ impl Device {
             on_loss
                 .get_or_init(|| if message.is_empty() { format!("{reason:?}") } else { message });
         });
-        // wgpu's own handler panics.
+        // wgpu's default handler would panic.
         raw.on_uncaptured_error(Arc::new(move |error| {
             on_error.get_or_init(|| explained(&error).to_string());
         }));
@@ -92,7 +92,7 @@ impl Device {
         }
     }
 
-    /// Makes calls to wgpu, which reports their errors out of line.
+    /// Runs `calls` inside error scopes, as wgpu reports errors asynchronously.
     pub async fn guarded<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
         self.check()?;
         let [memory, internal, validation] =
@@ -101,7 +101,7 @@ impl Device {
         let outcome = calls();
         let [validation, internal, memory] =
             [validation, internal, memory].map(|scope| scope.pop());
-        // What could not be allocated is invalid from then on, so that cause comes first.
+        // A failed allocation causes validation errors later, so it is reported first.
         let outcome = match memory.await.or(internal.await).or(validation.await) {
             Some(error) => Err(explained(&error)),
             None => outcome,
@@ -112,7 +112,8 @@ impl Device {
         self.check().and(outcome)
     }
 
-    /// The news of a loss can come after the errors that it causes. A lost device's new buffers are invalid.
+    /// Tests for a lost device, whose new buffers are invalid. The loss callback can come after the
+    /// errors that the loss causes.
     async fn probe(&self) {
         let scope = self.raw.push_error_scope(ErrorFilter::Validation);
         self.queue.write_buffer(&buffer(&self.raw, 4, BufferUsages::COPY_DST), 0, &[0; 4]);
@@ -121,7 +122,7 @@ impl Device {
         }
     }
 
-    /// Runs the commands, which fill the buffer, and maps that.
+    /// Submits the commands, and maps the buffer that they fill for reading.
     pub async fn submit_and_map(
         &self,
         commands: impl FnOnce(&mut wgpu::CommandEncoder) -> Buffer,
@@ -152,8 +153,8 @@ impl Device {
         self.guarded(|| mapped.map(|()| buffer).map_err(explain)).await
     }
 
-    /// Has wgpu make its callbacks, for a submission or for all. A browser does that by itself, and
-    /// there this returns at once.
+    /// Waits for one submission or all, so that wgpu runs its callbacks. In a browser, which runs
+    /// them itself, this returns at once.
     fn poll(&self, submission_index: Option<wgpu::SubmissionIndex>) {
         let wait = PollType::Wait { submission_index, timeout: None };
         // wgpu panics if it finds the device lost while it waits.

@@ -1,4 +1,4 @@
-//! Tasks that share their shaders, cut into dispatches that the adapter can take.
+//! Splits tasks that share their shaders into dispatches within the adapter's limits.
 
 use super::Limits;
 use super::alignment::padded_len;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
-/// What some tasks need of the adapter.
+/// The buffer sizes and workgroups that a group of tasks needs.
 #[derive(Default)]
 struct Load {
     inputs: HashSet<JobId>,
@@ -26,7 +26,7 @@ struct Load {
 }
 
 impl Load {
-    /// Says whether all still fits.
+    /// Adds a task, and returns whether the total still fits the limits.
     fn add(&mut self, plan: &Plan, task: &Task, limits: Limits) -> bool {
         let len = |job: JobId| padded_len(&plan.jobs[job].output);
         let entries = || task.passes.iter().map(|(_, entry)| entry);
@@ -104,12 +104,13 @@ impl Clock {
     }
 }
 
-/// Commands in the making.
+/// Records and submits the commands for one group of tasks.
 pub struct Recorder<'a> {
     memory: &'a Allocator,
     encoder: CommandEncoder,
     clock: Option<&'a mut Clock>,
-    /// Writes to a buffer go before the commands, so none is given back until those are submitted.
+    /// Scratch buffers, kept out of the pool until submission, as queue writes run before the
+    /// commands.
     held: Vec<Resident>,
 }
 

@@ -14,7 +14,7 @@ use pasteup_ir::plan::{Output, Plan};
 use pasteup_ir::primitive::{Device, JobId, Processor};
 use std::sync::Arc;
 
-/// One prefetch worker's part of the GPU.
+/// One prefetch worker's executor, with its own buffers on the shared GPU.
 pub struct Executor {
     gpu: Arc<Gpu>,
     memory: Allocator,
@@ -77,7 +77,8 @@ impl executor::Executor for Executor {
     }
 }
 
-/// In a browser nothing can wait for a tensor later, so there all outputs come to the host.
+/// The device that an output is delivered on. In a browser that is always the host, as a later read
+/// couldn't block.
 fn home(output: &Output) -> Device {
     if cfg!(target_arch = "wasm32") { Device::Cpu } else { output.device }
 }
@@ -92,7 +93,7 @@ impl Run<'_> {
         }
         self.run_cpu_jobs().await?;
         let mut outputs = vec![Vec::new(); plan.outputs.len()];
-        // One result may be wanted in both places, so each place's are taken before the next's move.
+        // A result may be wanted on both devices, so take the host's outputs before uploading.
         for place in [Device::Cpu, Device::Gpu] {
             let there = || (0..).zip(&plan.outputs).filter(|(_, output)| home(output) == place);
             let jobs = there().flat_map(|(_, output)| &output.jobs).copied();
@@ -141,7 +142,7 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// The tasks have the same shaders.
+    /// Dispatches tasks that all have the same shaders.
     async fn queue_tasks(&mut self, tasks: &[Task]) -> Result<()> {
         let (plan, memory, mut pipelines) = (self.plan, self.memory, Vec::new());
         for variant in tasks[0].variants() {

@@ -6,7 +6,8 @@ use pasteup_ir::primitive::kernel::Script;
 use pasteup_ir::tensor::DType;
 use pasteup_shaders::Program;
 
-/// `follows` says whether the shader's primitive makes the first input's pixels.
+/// Generates a program's WGSL. `follows` is whether it is fused after a primitive, which then
+/// computes its first input's pixels.
 pub fn program(code: &PixelIr, follows: bool) -> Program {
     let mut steps = String::new();
     if follows {
@@ -31,7 +32,7 @@ pub fn program(code: &PixelIr, follows: bool) -> Program {
     Program { inputs: code.inputs.len(), results: results.len(), steps, own: None }
 }
 
-/// The user's own source as a program.
+/// Wraps a user-written kernel as a program.
 pub fn script(script: &Script) -> Program {
     const P: &str = pasteup_shaders::OWN_PREFIX;
     let read = |at: usize| {

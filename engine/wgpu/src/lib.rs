@@ -42,14 +42,15 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// The one for the process, also if it only emulates a GPU.
+    /// The process's shared GPU, accepting a software adapter.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn open() -> Result<Arc<Self>> {
         pollster::block_on(Self::shared(true))
     }
 
-    /// The one for the process, so that each shader is compiled once. An adapter that only emulates a
-    /// GPU, which the CPU back end outruns, needs `takes_software`. An error completes "running on the CPU, as …".
+    /// The process's shared GPU, so that each shader is compiled once. A software adapter, which is
+    /// slower than the CPU back end, needs `takes_software`. An error's text completes "running on
+    /// the CPU, as …".
     pub async fn shared(takes_software: bool) -> Result<Arc<Self>> {
         static OPENED: async_lock::Mutex<Option<Arc<Gpu>>> = async_lock::Mutex::new(None);
         let mut opened = OPENED.lock().await;
@@ -67,7 +68,7 @@ impl Gpu {
         Ok(opened.insert(Self::on(&adapter, Limits::WIDEST).await?).clone())
     }
 
-    /// A device of its own, which keeps within these limits as well as the adapter's.
+    /// Opens a separate device, which keeps within these limits as well as the adapter's.
     pub async fn with_limits(ceiling: Limits) -> Result<Arc<Self>> {
         Self::on(&adapter::find().await?, ceiling).await
     }
@@ -77,23 +78,23 @@ impl Gpu {
         Ok(Arc::new(Self { ceiling, device }))
     }
 
-    /// A device that works, as far as is known.
+    /// The current device, reopened if it is known to be lost.
     async fn device(&self) -> Result<Arc<Device>> {
         let known = lock(&self.device).clone();
         if !known.is_lost() {
             return Ok(known);
         }
-        // An adapter goes with its device.
+        // The adapter is lost with its device, so find one again.
         let new = Device::open(&adapter::find().await?, self.ceiling).await?;
         let mut device = lock(&self.device);
-        // Another prefetch worker may have been quicker.
+        // Another prefetch worker may have replaced the device already.
         if Arc::ptr_eq(&device, &known) {
             *device = Arc::new(new);
         }
         Ok(device.clone())
     }
 
-    /// What the device's own compiler has against a WGSL source.
+    /// The device's compiler errors for a WGSL kernel.
     pub async fn mistakes(&self, script: &Script) -> Result<Vec<Mistake>> {
         let text = script.declared_wgsl(|_| "0.0".into()) + "fn pasteup_own() { pixel(0, 0); }";
         Ok(self.device().await?.mistakes(script, text).await)
@@ -109,12 +110,12 @@ impl Gpu {
         lock(&self.device).has_timestamps()
     }
 
-    /// The adapter's own name. A browser may keep that to itself.
+    /// The adapter's name. A browser may withhold it.
     pub fn name(&self) -> String {
         lock(&self.device).info.name.clone()
     }
 
-    /// Whether it only emulates a GPU.
+    /// Whether the adapter is a software renderer.
     pub fn is_software(&self) -> bool {
         adapter::is_software(&lock(&self.device).info)
     }

@@ -39,7 +39,8 @@ impl Allocator {
         self.pool.start_batch();
     }
 
-    /// `len` is within the limit. It is called under [`Device::guarded`].
+    /// Takes a buffer from the pool. `len` must be within the limit. Call it inside
+    /// [`Device::guarded`].
     pub fn take(&self, len: usize) -> Result<Resident> {
         let Device { raw, queue, limits, blank, .. } = &*self.device;
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
@@ -55,7 +56,7 @@ impl Allocator {
         Ok(Resident { buffer, len, device, on_host, _lease: block })
     }
 
-    /// Forgets every buffer, as one that could not be allocated looks like any other.
+    /// Drops all pooled buffers, as one whose allocation failed can't be told from the others.
     pub fn clear(&mut self) {
         self.pool = Pool::default();
     }
@@ -74,7 +75,8 @@ pub struct Resident {
     pub buffer: Buffer,
     len: usize,
     device: Arc<Device>,
-    /// All of it is fetched for the first read, so that its other samples cost no round trip.
+    /// A host copy of the whole buffer, made by the first read, so that its other samples cost no
+    /// round trip.
     on_host: Mutex<Option<Vec<i64>>>,
     _lease: Pooled<DeviceBlock>,
 }
@@ -120,7 +122,7 @@ pub struct Span<'a> {
     pub len: usize,
 }
 
-/// Copies spans end to end. Those that lie so already make one copy.
+/// Copies spans contiguously into `target`. Adjacent spans are merged into one copy.
 pub fn gather(encoder: &mut wgpu::CommandEncoder, spans: &[Span<'_>], target: &Buffer) {
     let mut end = 0;
     for run in spans.chunk_by(|a, b| a.buffer == b.buffer && a.offset + a.len == b.offset) {
@@ -131,7 +133,8 @@ pub fn gather(encoder: &mut wgpu::CommandEncoder, spans: &[Span<'_>], target: &B
 }
 
 impl Device {
-    /// The spans' bytes end to end, once all earlier work is done. Together they fit a buffer.
+    /// Downloads the spans, concatenated, once all earlier work is done. They must fit in one
+    /// buffer.
     pub async fn read(&self, spans: &[Span<'_>]) -> Result<Vec<i64>> {
         let len: usize = spans.iter().map(|span| span.len).sum();
         let copy = |encoder: &mut _| {

@@ -9,13 +9,13 @@ use pasteup_ir::primitive::kernel::{Mistake, Script};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::ComputePipeline;
 
-/// The table, the inputs, what lies between a resample's passes, and the outputs.
+/// A shader binds four buffers: the table, the inputs, a resample's intermediate, and the outputs.
 pub const BINDINGS: usize = 4;
 
 pub struct Pipelines {
     pub bindings: wgpu::BindGroupLayout,
     layout: wgpu::PipelineLayout,
-    /// Prefetch workers want the same shader at the same time, and only one compiles it.
+    /// Each variant's pipeline. The `OnceLock` lets only one prefetch worker compile it.
     compiled: Mutex<HashMap<Variant, Arc<OnceLock<ComputePipeline>>>>,
 }
 
@@ -59,7 +59,7 @@ impl Device {
         compiled
     }
 
-    /// What the device's own compiler has against a text that starts with the script's source.
+    /// The device's compiler errors for a text that starts with the script's source.
     pub async fn mistakes(&self, script: &Script, text: String) -> Vec<Mistake> {
         let scope = self.raw.push_error_scope(wgpu::ErrorFilter::Validation);
         let source = wgpu::ShaderSource::Wgsl(text.into());
@@ -75,7 +75,7 @@ impl Device {
 
     fn compile(&self, variant: Variant) -> ComputePipeline {
         let source = wgpu::ShaderSource::Wgsl(variant.source().into());
-        // A counter in each loop would keep the driver from unrolling it.
+        // Only users' kernels get loop bounds, as the counters keep the driver from unrolling.
         let force_loop_bounding = variant.script.is_some();
         let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding, ..Default::default() };
         #[allow(unsafe_code)]

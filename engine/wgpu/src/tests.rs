@@ -1,4 +1,4 @@
-//! Every shader is valid WGSL for a device with no optional feature. It takes no adapter.
+//! Checks that every shader is valid WGSL without optional features. It needs no adapter.
 
 use super::generate::element;
 use super::task::Variant;
@@ -39,7 +39,7 @@ fn every_shader_is_valid() {
     let plain = heads.iter().chain(&others).map(|&primitive| (primitive, None));
     let programs = heads.into_iter().chain([ShaderKind::Compute]);
     let all = plain.chain(programs.map(|primitive| (primitive, Some(every_step().code))));
-    // Types are only constants in the text, so each need not meet each primitive.
+    // Types are only constants in the source, so not every pair of type and primitive is needed.
     for (number, (primitive, code)) in all.enumerate() {
         let [input, made, output] =
             [0, 1, 3].map(|ahead| element(DType::ALL[(number + ahead) % DType::ALL.len()]));

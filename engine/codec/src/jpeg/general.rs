@@ -1,4 +1,4 @@
-//! Any JPEG, through zune-jpeg, no further down than the window reaches.
+//! Decodes any JPEG with zune-jpeg, stopping below the window.
 
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::primitive::header::{Format, Header};
@@ -10,7 +10,7 @@ use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
-/// The most rows that zune-jpeg makes at once. With room for them, it skips its own staging.
+/// The most rows that zune-jpeg makes at once. Given a buffer for them, it skips its own staging.
 const STRIPE_ROWS: usize = 36;
 
 pub struct Decoder<'a> {
@@ -36,7 +36,7 @@ impl<'a> Decoder<'a> {
     ) -> Result<Self> {
         let side = usize::from(u16::MAX);
         let options = DecoderOptions::default().set_max_height(side).set_max_width(side);
-        // Oddities between the headers are harmless, but any in the scan would leave grey pixels.
+        // Lenient for the headers, but strict for the scan, where damage would leave grey pixels.
         let mut zune =
             JpegDecoder::new_with_options(ZCursor::new(bytes), options.set_strict_mode(false));
         zune.decode_headers().map_err(explain)?;

@@ -30,7 +30,7 @@ struct Frame<'a> {
     marker: u8,
     height: usize,
     width: usize,
-    /// Each one's id, sampling factors and quantisation table.
+    /// Each component's id, sampling factors and quantisation table.
     components: &'a [[u8; 3]],
 }
 
@@ -72,7 +72,8 @@ fn read_start(bytes: &[u8]) -> Result<Start<'_>> {
         }
     };
     let frame = preamble.frame.ok_or_else(|| Format::Jpeg.corrupt("it has no frame header"))?;
-    // Coded pixels never hold these two bytes. Nearly every file ends with them.
+    // Entropy-coded data never holds the end marker. Nearly every file ends with it, so try that
+    // first.
     let end = [0xFF, END_OF_IMAGE];
     if !rest.ends_with(&end) && memchr::memmem::find(rest, &end).is_none() {
         return Err(Format::Jpeg.truncated());
@@ -84,7 +85,7 @@ fn read_start(bytes: &[u8]) -> Result<Start<'_>> {
 #[derive(Clone, Copy, Default)]
 struct Coverage {
     begun: u64,
-    /// Down to their lowest bit.
+    /// The coefficients that have been coded down to their lowest bit.
     finished: u64,
 }
 
@@ -124,8 +125,8 @@ fn scans_reach(bytes: &[u8], enough: impl Fn(&[Coverage]) -> bool) -> bool {
     false
 }
 
-/// Whether the scans reach each component, and go beyond the blocks' means. If not, the file was cut
-/// and given a new end, and what is missing would be grey.
+/// Whether the scans cover every component and some AC coefficient. If not, the file was truncated
+/// and given a new end marker, and the missing part would be grey.
 pub(super) fn has_enough_scans(bytes: &[u8]) -> bool {
     scans_reach(bytes, |all| {
         all.iter().all(|own| own.begun != 0) && all.iter().any(|own| own.begun > 1)
@@ -137,7 +138,7 @@ pub fn lacks_scans(bytes: &[u8]) -> bool {
     !scans_reach(bytes, |all| all.iter().all(|own| own.finished == u64::MAX))
 }
 
-/// Takes a marker and its body off `rest`, passing over stray bytes as libjpeg does.
+/// Takes a marker and its body off `rest`, skipping stray bytes as libjpeg does.
 pub(super) fn next_segment<'a>(rest: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let at = rest.windows(2).position(|pair| pair[0] == 0xFF && !matches!(pair[1], 0 | 0xFF))?;
     let marker = rest[at + 1];
@@ -218,7 +219,7 @@ impl<'a> Frame<'a> {
     }
 }
 
-/// Refuses by name the valid sampling factors that zune-jpeg would call corrupt.
+/// Reports as unsupported the valid sampling factors that zune-jpeg would call corrupt.
 fn check_sampling(components: &[[u8; 3]]) -> Result<()> {
     let factors = || components.iter().map(|[_, factors, _]| (factors >> 4, factors & 15));
     let tallest = factors().map(|(_, down)| down).max().unwrap_or(1);

@@ -1,4 +1,5 @@
-//! Reading JPEG: plain files with a decoder that works only on the window, and the rest with zune-jpeg.
+//! Reading JPEG: baseline files with a decoder that works only on the window, and the rest with
+//! zune-jpeg.
 
 pub mod baseline;
 mod general;
@@ -39,7 +40,7 @@ impl<'a> Decoder<'a> {
     pub fn read(self, part: Rect, out: &mut [u8]) -> Result<()> {
         let channels = self.channels();
         match self {
-            // zune-jpeg says what is wrong with a stream, and puts up with some oddities.
+            // Falls back to zune-jpeg, which tolerates some oddities and explains real damage.
             Self::Baseline { scan, bytes, header, color } => baseline::read(
                 &scan, part, channels, out,
             )

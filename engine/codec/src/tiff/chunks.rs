@@ -28,7 +28,7 @@ macro_rules! words {
 }
 words!(u8, u16, u32, u64);
 
-/// The samples of `first` and then of `more`, which have its size and type, side by side in each pixel.
+/// Reads the samples of `first`, interleaved with those of `more`: pages of the same size and type.
 pub fn read(first: &Page<'_>, more: &[Page<'_>]) -> Result<Samples> {
     Ok(match (first.sample.format, first.sample.size()) {
         (SampleFormat::Unsigned, 1) => Samples::U8(words(first, more)?),
@@ -122,7 +122,7 @@ fn load(page: &Page<'_>, index: usize, packed: &mut [u8]) -> Result<bool> {
     let (offset, count) = (page.offsets.get(index).unwrap_or(0), page.byte_counts.get(index));
     let (is_only, is_raw) = (page.offsets.count() == 1, page.compression == Compression::None);
     let rest = from_offset(page.directory.file, offset);
-    // Like libtiff, this does without the count of a lone strip, which writers often get wrong.
+    // Like libtiff, this ignores the byte count of a lone strip, which writers often get wrong.
     let len = match count {
         Some(0) if offset == 0 || !is_only => return Ok(false),
         _ if offset == 0 => return Err(Format::Tiff.corrupt("a strip or tile has no offset")),
@@ -205,7 +205,7 @@ fn whole_bytes<const SIZE: usize, W: Word>(packed: &[u8], order: ByteOrder, row:
     }
 }
 
-/// Extends signs, and makes short floats single-precision.
+/// Sign-extends integers, and widens 16-bit and 24-bit floats to F32.
 fn widen<W: Word>(sample: SampleType, row: &mut [W]) {
     let widened: fn(u64, usize) -> u64 = match (sample.format, sample.bits) {
         (SampleFormat::Unsigned, _) => return,
@@ -232,7 +232,7 @@ fn float24(bits: u32) -> f32 {
     if bits >> 23 == 1 { -magnitude } else { magnitude }
 }
 
-/// Row `y` of a row of data units, each of which holds its lumas and then one Cb and one Cr.
+/// Expands row `y` of a row of data units, each of which holds its lumas, one Cb and one Cr.
 fn repeat_chroma<W: Word>(packed: &[u8], [down, across]: [usize; 2], y: usize, row: &mut [W]) {
     let lumas = down * across;
     for (unit, pixels) in packed.chunks_exact(lumas + 2).zip(row.chunks_mut(3 * across)) {

@@ -36,7 +36,7 @@ impl Pixel {
         let bands = 1 + self.extras - usize::from(self.alpha.is_some());
         let colors = match (self.colors, bands) {
             (3, _) => 3,
-            // GDAL calls RGB of more than 8 bits grey with two extra bands.
+            // GDAL tags RGB of more than 8 bits as grey with two extra bands.
             (_, 3) if self.alpha.is_none_or(|alpha| alpha == 2) => 3,
             _ if bands == 1 || color == Color::Gray => 1,
             _ => fail!(
@@ -47,7 +47,7 @@ impl Pixel {
     }
 }
 
-/// `raster` has the samples as they are stored.
+/// Converts `raster`, which has the samples as stored, by the page's photometric interpretation.
 pub fn interpret(page: &Page<'_>, mut raster: Raster, color: Color) -> Result<Raster> {
     let mut pixel = Pixel::of(page, raster.channels)?;
     let Raster { samples, channels, white, .. } = &mut raster;
@@ -99,7 +99,7 @@ fn invert<S: Sample>(values: &mut [S], channels: usize, white: f64) {
     values.iter_mut().step_by(channels).for_each(|gray| *gray = S::nearest(white - gray.to_f64()));
 }
 
-/// The map holds all reds, then all greens, then all blues.
+/// Expands palette indices. The colour map holds all reds, then all greens, then all blues.
 fn look_up<S: Sample>(
     values: &[S],
     channels: usize,
@@ -107,7 +107,7 @@ fn look_up<S: Sample>(
     map: Field<'_>,
 ) -> Result<Vec<u8>> {
     let entries = map.count() / 3;
-    // Its colours should have 16 bits. Like libtiff, this takes a map of bytes for what it is.
+    // Entries should have 16 bits. Like libtiff, this takes a map with none above 255 as 8-bit.
     let shift = if map.values().all(|level| level < 256) { 0 } else { 8 };
     let levels: Vec<u8> = map.values().map(|level| (level >> shift) as u8).collect();
     let mut out = zeroed((values.len() / channels).saturating_mul(channels + 2))?;
@@ -124,7 +124,7 @@ fn look_up<S: Sample>(
     Ok(out)
 }
 
-/// Without a colour profile, as in Pillow. Each pixel loses a channel.
+/// Converts CMYK without a colour profile, as Pillow does. Each pixel loses a channel.
 fn cmyk_to_rgb<S: Sample>(values: &mut Vec<S>, channels: usize, white: f64) {
     for pixel in values.chunks_exact_mut(channels) {
         let light = 1.0 - pixel[3].to_f64() / white;
@@ -133,7 +133,7 @@ fn cmyk_to_rgb<S: Sample>(values: &mut Vec<S>, channels: usize, white: f64) {
     keep(values, channels, &Vec::from_iter((0..3).chain(4..channels)));
 }
 
-/// Integers are rounded down, as in Pillow.
+/// Divides the colours by alpha. Integers are rounded down, as in Pillow.
 fn unpremultiply<S: Sample>(values: &mut [S], pixel: &Pixel, alpha: usize, white: f64) {
     for samples in values.chunks_exact_mut(pixel.colors + pixel.extras) {
         let alpha = samples[pixel.colors + alpha].to_f64();
@@ -144,7 +144,7 @@ fn unpremultiply<S: Sample>(values: &mut [S], pixel: &Pixel, alpha: usize, white
     }
 }
 
-/// By the file's coefficients and reference range, rounded as libtiff does.
+/// Converts YCbCr by the file's coefficients and reference range, rounding as libtiff does.
 fn ycbcr_to_rgb(page: &Page<'_>, values: &mut [u8], channels: usize) -> Result<()> {
     let weights = page.directory.field(tag::YCBCR_COEFFICIENTS)?;
     let [red, green, blue] = [(0, 0.299), (1, 0.587), (2, 0.114)]

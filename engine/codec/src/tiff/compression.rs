@@ -11,7 +11,7 @@ use pasteup_ir::primitive::header::Format;
 use std::io::Read;
 use weezl::{BitOrder, LzwStatus, decode::Configuration};
 
-/// The most that an LZMA stream may ask for. The highest preset takes 65 MiB.
+/// The memory limit for an LZMA stream. The highest preset takes 65 MiB.
 const MAX_LZMA_KIB: u32 = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -121,7 +121,7 @@ fn damaged(compression: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 fn lzw(mut stored: &[u8], mut out: &mut [u8]) -> Result<()> {
-    // Before TIFF 5.0, codes began at a byte's low bit. The first code, Clear, tells.
+    // Before TIFF 5.0, codes were packed from the low bit. The first code, Clear, shows which.
     let configuration = match stored {
         [0, second, ..] if second & 1 == 1 => Configuration::new(BitOrder::Lsb, 8),
         _ => Configuration::with_tiff_size_switch(BitOrder::Msb, 8),

@@ -14,7 +14,8 @@ pub enum Coding {
     ModifiedHuffman,
     /// Run lengths, with an end-of-line code before each row.
     Group3,
-    /// A bit after that code tells whether the row is coded against the one above.
+    /// Group 3, with a bit after each end-of-line code for whether the row is coded against the one
+    /// above.
     Group3TwoDimensional,
     /// Every row is coded against the one above.
     Group4,
@@ -63,7 +64,7 @@ impl Changes {
         self.0.len() % 2 == 1
     }
 
-    /// Two changes at one column cancel out.
+    /// Adds a colour change. Two at one column cancel out.
     fn push(&mut self, column: usize) {
         if self.0.pop_if(|last| *last == column).is_none() {
             self.0.push(column);
@@ -130,7 +131,7 @@ impl Changes {
     }
 }
 
-/// Past the end it gives zeros, which start no code.
+/// A bit reader. Past the end it gives zeros, which start no code.
 struct Bits<'a> {
     bytes: &'a [u8],
     position: u64,
@@ -141,7 +142,7 @@ impl Bits<'_> {
         self.position > 8 * self.bytes.len() as u64
     }
 
-    /// Its code differs in rows of runs and in relative rows.
+    /// Whether the code for uncompressed mode is next. It differs between 1-D and 2-D rows.
     fn starts_uncompressed_mode(&self) -> bool {
         self.peek(12) == Some(0b1111) || self.peek(10) == Some(0b1111)
     }
@@ -152,7 +153,7 @@ impl Bits<'_> {
         bit
     }
 
-    /// The code is eleven zeros or more, and a one.
+    /// Skips an end-of-line code: eleven or more zeros, and a one.
     fn skip_end_of_line(&mut self) {
         if self.peek(11) == Some(0) {
             while !self.take_bit() && !self.is_past_end() {}

@@ -48,7 +48,7 @@ fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
 pub fn probe(bytes: &[u8]) -> Result<Header> {
     let page = first_page(bytes)?;
     let Page { directory, size, photometric, .. } = page;
-    // Only `Any` needs the later pages, and decoding says what is wrong with them.
+    // Only `Any` needs the later pages, so their errors are left to decoding.
     let more = more_bands(&page).map_or(0, |bands| bands.len());
     let channels = size.channels - photometric.samples() + photometric.channels() + more;
     let xmp = directory.field(tag::XMP).ok().map(|field| field.bytes);
@@ -69,7 +69,7 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
     let more = match color {
         Color::Any => more_bands(&page)?,
         Color::Gray => Vec::new(),
-        // Pages of black and white are a fax or a scanned document.
+        // Several 1-bit pages are a fax or a scanned document, not bands.
         Color::Rgb | Color::Rgba if page.sample.bits == 1 => Vec::new(),
         Color::Rgb | Color::Rgba | Color::Index => match more_bands(&page).map(|more| more.len()) {
             Ok(more @ 1..) => fail!(

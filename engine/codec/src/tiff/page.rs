@@ -7,7 +7,7 @@ use pasteup_ir::error::Result;
 use pasteup_ir::primitive::header::Format;
 use pasteup_ir::tensor::Extent;
 
-/// Tiles may overhang an image by this many samples, and by three times its own.
+/// Tiles may overhang an image by three times its own samples, plus this many.
 const MAX_OVERHANG: u64 = 1 << 26;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -105,7 +105,7 @@ impl Photometric {
         Err(Format::Tiff.unsupported(name))
     }
 
-    /// The samples that it takes.
+    /// The colour samples that a pixel stores.
     pub fn samples(self) -> usize {
         match self {
             Self::MinIsWhite | Self::MinIsBlack | Self::Palette => 1,
@@ -114,7 +114,7 @@ impl Photometric {
         }
     }
 
-    /// The channels that it makes of them: grey or RGB.
+    /// The channels after conversion: 1 for grey, or 3 for RGB.
     pub fn channels(self) -> usize {
         if matches!(self, Self::MinIsWhite | Self::MinIsBlack) { 1 } else { 3 }
     }
@@ -129,7 +129,7 @@ pub enum Predictor {
 
 pub struct Page<'a> {
     pub directory: Directory<'a>,
-    /// Its channels are the samples that a pixel stores.
+    /// The image's size, with the stored samples per pixel as its channels.
     pub size: Extent,
     pub sample: SampleType,
     pub photometric: Photometric,
@@ -141,7 +141,7 @@ pub struct Page<'a> {
     pub chunk: Extent,
     pub offsets: Field<'a>,
     pub byte_counts: Field<'a>,
-    /// The pixels that share their chroma, down and across, unless the compression sees to that.
+    /// The chroma subsampling `[down, across]`. It is `[1, 1]` if the JPEG decoder undoes it.
     pub subsampling: [usize; 2],
 }
 

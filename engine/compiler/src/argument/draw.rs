@@ -12,7 +12,7 @@ use std::sync::{Mutex, OnceLock};
 pub struct Draw {
     /// An argument's name, `applies` for the outcome of `probability`, or an operator's own, such as `window`.
     pub name: String,
-    /// Yes is 1 and no is 0, and a choice is its place among the options.
+    /// The drawn numbers. A flag is 1 or 0, and a choice is its index among the options.
     pub values: Vec<f64>,
     pub form: DrawForm,
 }
@@ -25,7 +25,7 @@ pub enum DrawForm {
     Named(Vec<String>),
     /// One number, which picks one of these.
     Choice(Vec<String>),
-    /// It is only told, in words, and can't be replaced.
+    /// A description in words, which can't be overridden.
     Told(String),
 }
 
@@ -52,7 +52,7 @@ impl DrawForm {
     }
 }
 
-/// A number to four digits or so, and a whole one in full.
+/// Formats a number with about four significant digits, keeping all integer digits below 1e9.
 pub fn brief(value: f64) -> String {
     match value.abs() {
         size if size >= 1e9 || (size > 0.0 && size < 1e-4) => format!("{value:.3e}"),
@@ -84,10 +84,10 @@ impl fmt::Display for Draw {
     }
 }
 
-/// Values that take the place of draws: by node, name and slot. No slot stands for all.
+/// Values that override draws, by node, name and slot. A slot of `None` matches all slots.
 pub type Forced = HashMap<(usize, String, Option<usize>), Vec<f64>>;
 
-/// By node and slot.
+/// The recorded draws, by node and slot.
 pub type Draws = HashMap<(usize, usize), Vec<Draw>>;
 
 #[derive(Default)]
@@ -103,7 +103,7 @@ impl DrawLog {
         Self { forced, ..Self::default() }
     }
 
-    /// Notes a draw, after putting the forced values in its place if there are any.
+    /// Records a draw, first overwriting `values` with the forced ones if there are any.
     #[cold]
     pub fn pass(&self, node: usize, slot: usize, name: String, form: DrawForm, values: &mut [f64]) {
         let forced = |slot| self.forced.get(&(node, name.clone(), slot));

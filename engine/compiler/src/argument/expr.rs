@@ -31,7 +31,7 @@ pub enum Distribution {
 }
 
 impl Distribution {
-    /// Says why these parameters make no distribution. `Coin` ignores the second.
+    /// Fails if the parameters are invalid for this distribution. `Coin` ignores the second.
     pub fn validate(self, [a, b]: [f64; 2]) -> Result<()> {
         match self {
             _ if !(a as f32).is_finite() || !(b as f32).is_finite() => {
@@ -57,7 +57,7 @@ impl Distribution {
         }
     }
 
-    /// The parameters have passed [`Self::validate`].
+    /// Draws a value. The parameters must have passed [`Self::validate`].
     pub fn draw(self, [a, b]: [f64; 2], stream: &mut Stream) -> f64 {
         match self {
             Self::Uniform => stream.uniform(a, b),
@@ -76,7 +76,7 @@ pub enum Expr {
     Wire(PortId, Option<Shape>),
     List(Vec<Expr>),
     Draw(Distribution, Vec<Expr>, Key),
-    /// One of at least one.
+    /// A uniform choice among one or more options.
     Choice(Vec<Expr>, Key),
     PerBatch(Box<Expr>),
     /// At least one step, each with its first epoch, in rising order.
@@ -131,7 +131,7 @@ impl Expr {
         }
     }
 
-    /// The shapes that it is known to take. Empty if only the data can tell.
+    /// The shapes that the value is known to take. Empty if they depend on the data.
     pub fn shapes(&self) -> Vec<Shape> {
         match self {
             Self::Constant(numbers) => vec![numbers.shape.clone()],

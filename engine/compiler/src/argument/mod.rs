@@ -23,7 +23,7 @@ pub enum Argument {
     Paths(Vec<PathBuf>),
     Text(String),
     Texts(Vec<String>),
-    /// A choice is its index among the names.
+    /// Numbers, flags and choices. A choice is stored as its index among the names.
     Numbers(Expr),
 }
 

@@ -25,7 +25,7 @@ impl Numbers {
         Ok(Self { shape: tensor.shape().into(), values })
     }
 
-    /// A whole number as an argument holds it, unless that would round it.
+    /// Converts an integer to the `f64` that arguments hold. Fails if that would round it.
     pub fn exact(whole: i64) -> Result<f64> {
         if whole as f64 as i128 != whole.into() {
             fail!(
@@ -65,7 +65,7 @@ impl Numbers {
         Ok(stack)
     }
 
-    /// Makes the values what `param` asks for, or says why they can't be.
+    /// Broadcasts and rounds the values for `param`, and checks their shape and range.
     pub fn conform(&mut self, param: &Param) -> Result<()> {
         conform_shape(&self.shape, param.arity)?;
         if let (Arity::Pair(_), &[both]) = (param.arity, self.values.as_slice()) {

@@ -15,9 +15,11 @@ pub struct Probing {
 }
 
 impl Expr {
-    /// Empty where a wire decides. Fails if a draw's drawn parameters can make no distribution.
+    /// The values to try, or none if they come from a wire. Fails if a distribution's parameters
+    /// are themselves drawn and can be invalid.
     pub fn probes(&self, probing: Probing) -> Result<Vec<Numbers>> {
-        // Schedules move together, so each epoch in which one steps is probed on its own.
+        // All schedules follow the same epoch, so each epoch in which one steps is probed
+        // separately.
         let mut epochs = vec![0.0];
         self.visit(&mut |expr| {
             if let Self::Schedule(steps) = expr {
@@ -79,7 +81,8 @@ impl Expr {
     }
 }
 
-/// Lists that hold each probe of each item, and one in which neighbours are most likely backwards.
+/// Combines the items' probes into lists that cover each probe, plus one list of alternating maxima
+/// and minima, to catch a backwards range.
 fn lists(items: &[Vec<Numbers>]) -> Result<Vec<Numbers>> {
     if items.iter().any(Vec::is_empty) {
         return Ok(Vec::new());
@@ -96,7 +99,7 @@ fn lists(items: &[Vec<Numbers>]) -> Result<Vec<Numbers>> {
 }
 
 impl Distribution {
-    /// Its ends and, among whole numbers, also 0 and both an odd and an even one.
+    /// The distribution's ends and, for integers, also 0 and both an odd and an even value.
     fn probes(self, [a, b]: [f64; 2], probing: Probing) -> Vec<f64> {
         let [low, high] = match self {
             Self::Coin if a == 0.0 || a == 1.0 => return vec![a],

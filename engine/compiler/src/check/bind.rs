@@ -21,7 +21,7 @@ macro_rules! refuse {
 pub struct Binder<'a> {
     pub checker: &'a Checker<'a>,
     pub param: &'static Param,
-    /// Gains the ports that wires come from.
+    /// Collects the ports that wires come from.
     pub upstream: &'a mut Vec<usize>,
 }
 
@@ -109,7 +109,7 @@ impl<'a> Binder<'a> {
         wires.iter().map(port).collect()
     }
 
-    /// A single value stands for a list of one.
+    /// A list's items. A single value counts as a list of one.
     fn items(&self, value: &'a Value) -> Result<&'a [Value], Refusal> {
         Ok(match self.look_up(value)? {
             Value::List(items) => items,
@@ -138,7 +138,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    /// A path that the caller sets, alone or in a list, starts at the working directory.
+    /// Resolves a path against the graph's folder, or the working directory if it is an override.
     fn path(&self, path: &Path, is_overridden: bool) -> PathBuf {
         let folder = if is_overridden { Path::new("") } else { &self.checker.graph.folder };
         resolve(folder, path)
@@ -270,7 +270,7 @@ impl<'a> Binder<'a> {
         Ok(Expr::Schedule(bound))
     }
 
-    /// Holds the argument to its shape and range, as far as they are known before the run.
+    /// Checks the argument's shape and range, as far as they are known before the run.
     fn conform(&self, mut expr: Expr) -> Result<Expr, Refusal> {
         let param = self.param;
         if let Expr::Constant(numbers) = &mut expr {

@@ -10,7 +10,8 @@ use pasteup_ir::error::Place;
 use pasteup_ir::random::Key;
 
 impl Checker<'_> {
-    /// A wrong value counts as false here, and is reported with the node's other arguments.
+    /// Whether `bypass` is true. An invalid value counts as false here, and is reported with the
+    /// node's other arguments.
     pub(super) fn is_bypassed(&self, node: &Node) -> bool {
         node.arguments.get(BYPASS.name).is_some_and(|value| {
             let mut binder = Binder { checker: self, param: &BYPASS, upstream: &mut Vec::new() };
@@ -19,7 +20,8 @@ impl Checker<'_> {
         })
     }
 
-    /// The other arguments are not looked at, so that a broken node can be bypassed.
+    /// Aliases the node's wire to its input. Other arguments are ignored, so that a broken node can
+    /// be bypassed.
     pub(super) fn bypass(&mut self, id: &str, node: &Node) {
         let schema = ops::schema(&node.operator);
         let Some(main) = passed_inputs(schema).next() else {

@@ -12,7 +12,7 @@ use pasteup_ir::error::Place;
 const NORMAL_REACH: f64 = 6.0;
 
 impl Checker<'_> {
-    /// Says whether the node is still healthy. `args` end as they began.
+    /// Probes each drawn argument, and returns whether the node is still valid. `args` is restored.
     pub(super) fn draws(
         &mut self,
         id: &str,
@@ -20,7 +20,7 @@ impl Checker<'_> {
         args: &mut Arguments,
         attached: &[(String, WireType)],
     ) -> bool {
-        // Their checks compile the user's code, whose parameters may be any number.
+        // Skips code nodes: their checks compile the user's code, and any parameter value is valid.
         if operator.schema.category == Category::Code {
             return true;
         }

@@ -1,4 +1,4 @@
-//! What makes a graph too large to check or to run. It still opens and saves.
+//! Size limits for checking and running a graph. A graph past them still opens and saves.
 
 use super::{Checked, Overrides};
 use crate::graph::{DEEPEST, Graph, too_deep};
@@ -29,7 +29,8 @@ pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
     problems
 }
 
-/// A partner from the data set has partners of its own, so a chain of such nodes multiplies them.
+/// Limits the images read for one sample. A partner from the data set has partners of its own, so a
+/// chain of mixing nodes multiplies them.
 pub fn too_many_partners(checked: &Checked) -> Option<Problem> {
     // By node, how many images go through it for one sample.
     let mut images: Vec<usize> = checked.running().into_iter().map(usize::from).collect();

@@ -1,4 +1,4 @@
-//! Finds every problem in a graph without reading a file, and readies the healthy nodes to run.
+//! Finds every problem in a graph without reading a file, and prepares the valid nodes to run.
 
 mod bind;
 mod bypass;
@@ -25,7 +25,7 @@ pub use node::may_skip;
 
 const MAX_BATCH_SIZE: usize = 65_536;
 
-/// What a run puts in place of what the graph says.
+/// A run's overrides of the graph's settings.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     /// Relative paths among these start at the working directory.
@@ -44,7 +44,7 @@ pub struct CheckedNode {
     pub operator: &'static Operator,
     pub args: Arguments,
     pub first_port: PortId,
-    /// The schema's, and for Targets those of the attached images after them.
+    /// The ports' names: the schema's, followed for Targets by those of the attached images.
     pub ports: Vec<String>,
     /// The images attached to its first port, by name.
     pub attached: Vec<(String, WireType)>,
@@ -58,9 +58,9 @@ pub struct CheckedNode {
 #[derive(Clone, Debug, Default)]
 pub struct Checked {
     pub problems: Vec<Problem>,
-    /// The nodes with no error in or before them, each after those that it takes wires from.
+    /// The nodes with no error in them or upstream, in topological order.
     pub nodes: Vec<CheckedNode>,
-    /// By port.
+    /// What each port carries, by [`PortId`].
     pub types: Vec<WireType>,
     pub outputs: Vec<(String, PortId)>,
     pub seed: u64,
@@ -128,12 +128,12 @@ impl Checked {
         self.port(wire).map(|port| &self.types[port])
     }
 
-    /// The names of a healthy node's ports, which for Targets depend on what is attached.
+    /// The names of a valid node's ports, which for Targets depend on what is attached.
     pub fn port_names(&self, id: &str) -> Option<&[String]> {
         self.by_id.get(id).map(|&node| self.nodes[node].ports.as_slice())
     }
 
-    /// A healthy kernel node's source, for inputs as the checker knows them.
+    /// A valid kernel node's script, for the input types that the checker inferred.
     pub fn script(&self, id: &str, language: Language) -> Option<Script> {
         crate::ops::code::kernel::foreseen(
             &self.nodes[*self.by_id.get(id)?].args,
@@ -142,7 +142,7 @@ impl Checked {
         )
     }
 
-    /// All the errors in one, with their lines if `graph` came from text.
+    /// Fails with all errors in one message, with their lines if `graph` came from text.
     pub fn refuse_errors(&self, graph: &Graph) -> Result<()> {
         let errors = self.problems.iter().filter(|problem| problem.is_error());
         let errors: Vec<String> = errors.map(|problem| graph.describe(problem)).collect();
@@ -230,7 +230,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The nearest of the graph's own names. Finding it reads them all, so only the first problems get one.
+    /// Suggests the nearest of `names`. That scans them all, so only the first problems get a hint.
     fn hint<'a>(&self, wrong: &str, names: impl Iterator<Item = &'a String>) -> String {
         const MAX_HINTS: usize = 32;
         let is_early = self.checked.problems.len() < MAX_HINTS;
@@ -324,7 +324,7 @@ impl Checker<'_> {
 }
 
 impl CheckedNode {
-    /// Readers for which this is equal list the same data set.
+    /// A key that is equal for readers that list the same data set.
     pub fn listing(&self) -> String {
         let listed = self.args.0.iter().filter(|bound| bound.param.name != "random_shuffle");
         let listed: Vec<_> = listed.map(|bound| (bound.param.name, &bound.argument)).collect();

@@ -1,4 +1,4 @@
-//! Checks one node, once those before it are done.
+//! Checks one node, after the nodes upstream of it.
 
 use super::bind::Binder;
 use super::{CheckedNode, Checker};
@@ -13,7 +13,8 @@ use pasteup_ir::random::Key;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-/// By their text. Parsing them anew would be most of a check, which the designer makes after each edit.
+/// Parsed default values, by their text. Parsing them again would dominate the check that the
+/// designer runs after each edit.
 static DEFAULTS: LazyLock<HashMap<&str, Value>> = LazyLock::new(|| {
     let params = ops::schemas().chain([&ops::FEED.schema]).flat_map(Schema::params);
     params.filter_map(|param| Some((param.default?, param.default?.parse().ok()?))).collect()
@@ -106,7 +107,7 @@ impl Checker<'_> {
         });
     }
 
-    /// What rides with a node's image. Of several arrays, that is the first one's that has any.
+    /// Whether the node's main input holds class ids, such as a segmentation mask.
     fn takes_class_ids(&self, args: &Arguments) -> bool {
         args.main_input().is_some_and(|port| {
             self.checked.nodes[self.checked.owner(port)].gives_class_ids
@@ -188,7 +189,8 @@ pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
     operator.role.takes_pixels() && args.main_input().is_some() && args.skips_some()
 }
 
-/// Forgets what the changed and the unchanged samples don't share. Says whether that is a size.
+/// Widens `changed` to also cover the samples that `probability` skips. Returns whether their
+/// height or width differs.
 fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, Fault> {
     if changed.dtype != unchanged.dtype {
         let message = "the samples that pass unchanged would keep another type; drop `dtype`, and Cast afterwards";

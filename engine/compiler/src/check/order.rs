@@ -1,4 +1,4 @@
-//! Puts nodes after those that they take wires from, and finds cycles.
+//! Sorts nodes topologically, and finds cycles.
 
 use crate::graph::Graph;
 use pasteup_ir::error::{Place, Problem};
@@ -6,7 +6,7 @@ use pasteup_ir::error::{Place, Problem};
 pub struct Order {
     /// Indices into the graph's nodes.
     pub nodes: Vec<usize>,
-    /// How many of them, from the first, an output depends on.
+    /// How many of the leading `nodes` some output depends on.
     pub used: usize,
 }
 
@@ -17,7 +17,7 @@ enum Visit {
     Done,
 }
 
-/// Searches from the outputs, so the order in which the file lists its nodes changes nothing.
+/// A depth-first search from the outputs, so that the order of nodes in the file doesn't matter.
 pub fn sort(graph: &Graph, problems: &mut Vec<Problem>) -> Order {
     let mut search = Search {
         graph,
@@ -47,7 +47,8 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// A node's wires as argument and source, to be popped: its main input comes off first.
+    /// Marks a node as open, and gives a stack of its wires as (argument, source), main input on
+    /// top.
     fn open(&mut self, node: usize) -> (usize, Vec<(&'a str, usize)>) {
         self.visits[node] = Visit::Open;
         let graph = self.graph;

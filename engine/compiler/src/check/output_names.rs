@@ -1,4 +1,4 @@
-//! An output's name becomes a folder's, beside a run's own files, on any system.
+//! Checks that output names can be folder names beside a run's own files, on any system.
 
 use std::collections::HashMap;
 
@@ -6,12 +6,12 @@ use std::collections::HashMap;
 const RUN_FILES: [&str; 4] = ["samples.jsonl", "skipped.jsonl", "instances.json", "data.yaml"];
 const MAX_NAME_BYTES: usize = 255;
 
-/// The names so far, by the folder that macOS or Windows would give each.
+/// The names seen so far, keyed by folder name as macOS or Windows would compare it.
 #[derive(Default)]
 pub struct OutputNames<'a>(HashMap<String, &'a str>);
 
 impl<'a> OutputNames<'a> {
-    /// Takes the next name, or says what is wrong with it.
+    /// Adds a name, or returns what is wrong with it.
     pub fn add(&mut self, name: &'a str) -> Result<(), String> {
         let is_allowed = |c: char| c.is_alphanumeric() || "_-. ".contains(c);
         let folder = name.trim_end_matches(['.', ' ']).to_lowercase();

@@ -22,7 +22,7 @@ fn mixes_images(node: &CheckedNode) -> bool {
     matches!(node.operator.role, Role::Mixer) && node.operator.schema.category != Category::Geometry
 }
 
-/// Whether what an image shows may be elsewhere afterwards.
+/// Whether the node may move the image's content to other pixel positions.
 fn moves_pixels(node: &CheckedNode) -> bool {
     let (schema, args) = (&node.operator.schema, &node.args);
     match schema.category {
@@ -43,7 +43,7 @@ fn moves_pixels(node: &CheckedNode) -> bool {
     }
 }
 
-/// Whether positions that are fractions of the image's sides are other ones afterwards.
+/// Whether the node changes normalised coordinates, which a plain resize doesn't.
 fn moves_fractions(node: &CheckedNode) -> bool {
     let only_stretches = node.operator.is(&crate::ops::RESIZE)
         && !["roi_start", "roi_end"].into_iter().any(|name| node.args.given(name))
@@ -94,7 +94,7 @@ impl Checked {
     }
 }
 
-/// A reader's label names only one of the classes in a mixed image.
+/// Warns of a reader's `label` output beside mixed images, as it names only one of their classes.
 fn labels_beside_mixed_images(checked: &Checked, runs: &[bool]) -> Vec<Warning> {
     // By node, the first running mixer that depends on it.
     let mut mixers = vec![usize::MAX; checked.nodes.len()];
@@ -119,7 +119,7 @@ fn labels_beside_mixed_images(checked: &Checked, runs: &[bool]) -> Vec<Warning> 
     checked.outputs.iter().filter_map(warning).collect()
 }
 
-/// Labels that are taken before a flip, a crop or a mix don't fit the images that come out.
+/// Warns of labels that are taken before a flip, crop or mix, and so don't fit the output images.
 fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
     let is_targets = |node: &CheckedNode| node.operator.is(&crate::ops::TARGETS);
     let is_photo = |&port: &PortId| {
@@ -129,7 +129,7 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
     let photos: Vec<PortId> =
         checked.outputs.iter().map(|&(_, port)| port).filter(is_photo).collect();
     let warning = |(name, output): &(String, PortId)| {
-        // Where the graph itself moves a mask after Targets, it knows what it does.
+        // No warning if the graph moves a mask itself after Targets, as that is deliberate.
         let (port, targets) = checked
             .main_chain(*output)
             .find(|(_, node)| is_targets(node) || moves_pixels(node))
@@ -150,7 +150,7 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
                 break;
             }
         }
-        // For each image that comes of those, the last node that has changed it since.
+        // For each output image derived from those ports, the last node that has changed it since.
         let mut culprits = photos
             .iter()
             .filter(|&&photo| checked.main_chain(photo).any(|(port, _)| fitting.contains(&port)))
@@ -167,11 +167,11 @@ fn targets_before_a_change(checked: &Checked) -> Vec<Warning> {
     checked.outputs.iter().filter_map(warning).collect()
 }
 
-/// Two readers pair their files by position, unless only one of them shuffles.
+/// Warns if one reader shuffles and another doesn't, as readers pair their files by position.
 fn readers_out_of_step(checked: &Checked, runs: &[bool]) -> Option<Warning> {
     let running =
         || checked.nodes.iter().zip(runs).filter_map(|(node, &runs)| runs.then_some(node));
-    // An attached image's reader follows the other by name.
+    // The reader of an attached image pairs its files by name, so it is exempt.
     let [images, attached] = ["input", "other"].map(|name| {
         let attaching = running().filter(|node| node.operator.is(&crate::ops::ATTACH));
         checked.upstream_of(&Vec::from_iter(

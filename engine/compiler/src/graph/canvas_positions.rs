@@ -1,4 +1,4 @@
-//! What the designer remembers about a graph. It never changes a result.
+//! A graph's layout on the designer's canvas. It never changes a result.
 
 use indexmap::IndexMap;
 
@@ -19,6 +19,6 @@ pub struct Remark {
     pub position: [f32; 2],
     /// Width and height.
     pub size: [f32; 2],
-    /// A bare name. One that the designer doesn't know is shown as grey.
+    /// A colour's name. One that the designer doesn't know is shown as grey.
     pub color: String,
 }

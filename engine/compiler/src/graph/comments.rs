@@ -1,10 +1,11 @@
-//! A file's comments, kept by what they stand beside, so that they follow it through edits.
+//! A graph file's comments, keyed by the item that they annotate, so that they follow it through
+//! edits.
 
 use super::Value;
 use indexmap::IndexMap;
 
-/// The comments at one item of a graph: a field, a map's entry, an argument or a list's item. Each has
-/// its `//` or `/* */`, and an empty one is a blank line between others.
+/// The comments on one item of a graph: a field, a map entry, an argument or a list item. Each
+/// string includes its `//` or `/* */`, and an empty one is a blank line between comments.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Comments {
     /// On the lines before the item.
@@ -13,11 +14,11 @@ pub struct Comments {
     pub behind: Vec<String>,
     /// On the line of its opening bracket.
     pub opening: Vec<String>,
-    /// Those of the items in its brackets, by name or else by position.
+    /// The comments of the items in its brackets, by name or else by position.
     pub inner: IndexMap<String, Comments>,
     /// On the lines before its closing bracket.
     pub closing: Vec<String>,
-    /// What a list or a draw held when it was read.
+    /// A list's or draw's items as they were read, to match comments to items after an edit.
     pub items: Vec<Value>,
 }
 
@@ -30,7 +31,7 @@ impl Comments {
         !(self.opening.is_empty() && self.inner.is_empty() && self.closing.is_empty())
     }
 
-    /// All that are in the item's brackets, in order.
+    /// All comments inside the item's brackets, in order.
     pub fn inside(&self) -> Vec<&String> {
         let inner = self.inner.values().flat_map(Self::all);
         self.opening.iter().chain(inner).chain(&self.closing).collect()
@@ -40,13 +41,13 @@ impl Comments {
         self.above.iter().chain(self.inside()).chain(&self.behind).collect()
     }
 
-    /// Those of the item that these names lead to.
+    /// The comments of the nested item at `path`.
     pub fn at(&mut self, path: &[&str]) -> Option<&mut Self> {
         path.iter().try_fold(self, |outer, name| outer.inner.get_mut(*name))
     }
 
     pub fn rename(&mut self, from: &str, to: &str) {
-        // They belong to a removed item of that name.
+        // Comments already under the new name belong to a removed item.
         if let Some(stale) = self.inner.shift_remove(to) {
             self.closing.extend(stale.all().into_iter().cloned());
         }
@@ -55,7 +56,7 @@ impl Comments {
         }
     }
 
-    /// Notes the items of each list in `value` that has comments.
+    /// Records the items of each list in `value` that has comments.
     pub fn remember(&mut self, value: &Value) {
         if !self.inner.is_empty() {
             self.items = value.children().to_vec();

@@ -20,10 +20,10 @@ use std::sync::Arc;
 /// The version of the file format that this release reads and writes.
 pub(crate) const FORMAT_VERSION: i64 = 1;
 
-/// The one argument of an unknown operator whose brackets hold something other than named arguments.
+/// The argument name for an unknown operator's contents, if those are not named arguments.
 pub(crate) const UNNAMED: &str = "";
 
-/// Among a file's comments, the key of its one item, `Graph(..)`.
+/// The key of the top-level `Graph(..)` item in a file's comments.
 pub(crate) const GRAPH_ITEM: &str = "0";
 
 /// An operator with its arguments.
@@ -81,7 +81,7 @@ impl Default for Graph {
     }
 }
 
-/// Graphs are equal when they say the same, wherever they were read from and whatever their comments.
+/// Compares content only, ignoring comments and where the graphs were read from.
 impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
         (self.seed, self.batch_size, &self.variables, &self.nodes, &self.outputs, &self.layout)
@@ -137,7 +137,7 @@ impl Graph {
         self
     }
 
-    /// Has the comments of an entry follow it to its new name. `map` leads to it, as in `["nodes"]`.
+    /// Moves the comments of a renamed entry. `map` is the path to its map, such as `["nodes"]`.
     pub fn move_comments(&mut self, map: &[&str], from: &str, to: &str) {
         if let Some(comments) = Arc::make_mut(&mut self.comments).at(&[&[GRAPH_ITEM], map].concat())
         {

@@ -1,4 +1,4 @@
-//! The text that a graph came from, kept to point at mistakes.
+//! A graph's source text, kept for quoting in error messages.
 
 use pasteup_ir::error::Place;
 use pasteup_ir::escape::is_unprintable;

@@ -1,4 +1,4 @@
-//! What an argument can be.
+//! The values of arguments and variables, as a graph file has them.
 
 use pasteup_ir::tensor::DType;
 
@@ -22,8 +22,8 @@ pub enum Value {
     Wire(String),
     /// A draw or a schedule with its parameters, such as `Uniform(0, 1)`.
     Draw(String, Vec<Value>),
-    /// What an unknown operator was given, as it was spelt: wires and variables, with the text
-    /// between them as names.
+    /// An unknown operator's argument, verbatim: its wires and variables, with the text between
+    /// them as `Name`s.
     Foreign(Vec<Value>),
 }
 

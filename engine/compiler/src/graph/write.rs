@@ -1,5 +1,5 @@
-//! A graph to RON text: one line a node and one a position, so that an edit is a small diff.
-//! Brackets that hold a comment have one line an item.
+//! Writes a graph as RON, with one line per node and per position, so that an edit is a small diff.
+//! Brackets that hold a comment get one line per item.
 
 use super::comments::Comments;
 use super::{CanvasLayout, FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Remark, UNNAMED, Value};
@@ -8,7 +8,7 @@ use pasteup_ir::escape::is_unprintable;
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 
-/// Rust's escapes are RON's.
+/// A string in quotes. `Debug` escapes it validly for RON.
 struct Quoted<'a>(&'a str);
 
 impl Display for Quoted<'_> {
@@ -17,7 +17,7 @@ impl Display for Quoted<'_> {
     }
 }
 
-/// Source code as a raw string, in which it reads and diffs as code.
+/// Writes multi-line text as a raw string, so that source code stays readable and diffable.
 fn as_lines(value: &Value) -> Option<String> {
     let Value::Text(text) = value else { return None };
     let is_plain = text.chars().all(|c| !is_unprintable(c) || c == '\n' || c == '\t');
@@ -94,8 +94,8 @@ fn map<'a, T>(
 }
 
 impl<'a> Body<'a> {
-    /// The text up to its opening bracket, that bracket and the items in it, if they take a line each.
-    /// Or else all of its text.
+    /// `Ok` with the head, opening bracket and items, if the items take a line each. Otherwise
+    /// `Err` with the whole body as text.
     fn broken(self, comments: &Comments) -> Result<(&'a str, char, Vec<Item<'a>>), String> {
         let by_position = |items: &'a [Value]| {
             let item = |(value, former): (&'a Value, Option<usize>)| Item {
@@ -139,7 +139,7 @@ fn end_line(f: &mut Formatter<'_>, comments: &[String]) -> fmt::Result {
     writeln!(f)
 }
 
-/// Those of an item that is gone, which have lost their place among blank lines too.
+/// The comments of a removed item, without their blank lines.
 fn displaced(comments: Vec<&String>) -> impl Iterator<Item = &String> {
     comments.into_iter().filter(|comment| !comment.is_empty())
 }

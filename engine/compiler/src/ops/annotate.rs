@@ -12,11 +12,11 @@ use pasteup_ir::primitive::{Decode, Filter, MaskFormat, Primitive};
 use pasteup_ir::tensor::{Extent, Layout, TensorInfo};
 use std::sync::Arc;
 
-/// What rides with a file until it is decoded.
+/// A sample's labels, which travel with its file until it is decoded.
 #[derive(Clone, Debug)]
 pub struct Labelled {
     vocabulary: Arc<Vocabulary>,
-    /// The sample's place in its data set.
+    /// The sample's index in its data set.
     index: usize,
     /// The class of the whole image, unless it has instances.
     class: i32,
@@ -135,7 +135,7 @@ impl Labelled {
                 annotations.instances =
                     labels.instances.iter().filter(is_wanted).cloned().collect();
                 annotations = annotations.moved(&to_pixels, frame);
-                // What the image itself shows of an object is all of it.
+                // Visibility is relative to the part inside the source image, so it starts at 1.
                 annotations.instances.iter_mut().for_each(|instance| instance.visibility = 1.0);
                 image_id = labels.image_id;
             }

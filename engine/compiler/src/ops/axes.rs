@@ -7,7 +7,7 @@ use pasteup_ir::tensor::{Layout, Shape};
 /// The orders that `axis_names` may have.
 pub const NAMES: &[&str] = &["HW", "H", "W", "C", "WH", "HC", "WC", "HWC", "CHW"];
 
-/// −1 is the last.
+/// Resolves an axis number. Negative ones count from the end.
 pub fn by_number(argument: &str, axis: f64, rank: usize) -> Result<usize> {
     match if axis < 0.0 { axis + rank as f64 } else { axis } {
         from_first if (0.0..rank as f64).contains(&from_first) => Ok(from_first as usize),
@@ -22,7 +22,7 @@ pub fn by_name(name: char, layout: Layout) -> Result<usize> {
     }
 }
 
-/// Those of the argument `axis_names`, or else `numbers`, or else all.
+/// The axes that a node selects: by `axis_names`, or else by `numbers`, or else all.
 pub fn chosen(args: &Arguments, numbers: &[f64], layout: Layout, rank: usize) -> Result<Shape> {
     match args.constant_choice("axis_names") {
         Some(names) => names.chars().map(|name| by_name(name, layout)).collect(),

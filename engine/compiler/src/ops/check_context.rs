@@ -4,7 +4,7 @@ use super::WireType;
 use super::wire_type::Side;
 use crate::argument::Arguments;
 
-/// A mistake in a node, and the argument that holds it, if one does.
+/// An error from an operator's check, with the argument at fault if there is one.
 pub struct Fault {
     pub argument: Option<&'static str>,
     pub message: String,
@@ -22,7 +22,7 @@ impl Fault {
 
 pub struct CheckContext<'a> {
     pub args: &'a Arguments,
-    /// By port.
+    /// What each checked port carries, by port id.
     pub types: &'a [WireType],
     pub batch_size: usize,
     /// The images attached to the main input, by name.

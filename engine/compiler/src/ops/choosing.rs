@@ -1,4 +1,5 @@
-//! Nodes that hand on one of their inputs. The branches that a sample doesn't take never run for it.
+//! OneOf and Select, which pass on one of their inputs. Branches that a sample doesn't take never
+//! run for it.
 
 use super::*;
 use crate::argument::PortId;
@@ -79,7 +80,7 @@ fn hand_on(cx: &LowerContext<'_>, port: Option<&PortId>) -> Result<Ports<PortVal
     Ok(one(cx.data[port][cx.sample.slot].clone()))
 }
 
-/// Keeps what all branches share.
+/// Infers the output type: whatever all branches agree on.
 fn check(cx: &CheckContext<'_>, argument: &'static str) -> Result<Ports<WireType>, Fault> {
     let mut shared = cx.input();
     for other in cx.args.all_inputs().map(|port| &cx.types[port]) {

@@ -1,6 +1,6 @@
-//! How an operator tells debug mode of a draw, and gets back the value to go on with.
+//! How an operator reports a draw to debug mode, which may override it.
 //!
-//! In a normal run there is no log, and each of these hands its value straight back.
+//! A normal run has no log, and these methods then return their value unchanged.
 
 use super::LowerContext;
 use crate::argument::DrawForm;
@@ -22,7 +22,7 @@ impl LowerContext<'_> {
         }
     }
 
-    /// Numbers for which any finite others will do. `meanings` names each, or is empty.
+    /// Logs drawn numbers, which any finite ones may override. `meanings` names each, or is empty.
     #[inline]
     pub fn drawn<const N: usize>(
         &self,
@@ -41,7 +41,7 @@ impl LowerContext<'_> {
         values != [0.0]
     }
 
-    /// One of the wires of the argument `inputs`.
+    /// Logs a drawn branch: an index into the argument `inputs`.
     #[inline]
     pub fn drawn_branch(&self, branch: usize, count: usize) -> usize {
         let mut values = [branch as f64];
@@ -50,7 +50,7 @@ impl LowerContext<'_> {
         values[0] as usize
     }
 
-    /// A part of `image`.
+    /// Logs a drawn window. Fails if its override is not inside `image`.
     #[inline]
     pub fn drawn_window(&self, window: Rect, image: Extent) -> Result<Rect> {
         if self.log.is_none() {
@@ -73,7 +73,7 @@ impl LowerContext<'_> {
         Ok(Rect { y, x, height, width })
     }
 
-    /// The other samples that the node mixes in, by their files.
+    /// Logs the file names of the partners that the node mixes in.
     #[inline]
     pub fn tell_partners(&self, slots: &[usize]) {
         let name = |&slot: &usize| {
@@ -86,14 +86,14 @@ impl LowerContext<'_> {
         self.tell("partners", || listed(slots.iter().map(name)));
     }
 
-    /// A draw that can be seen but not replaced.
+    /// Logs a draw as text, which can't be overridden.
     #[inline]
     pub fn tell(&self, name: impl Display, words: impl FnOnce() -> String) {
         self.log(name, || DrawForm::Told(words()), &mut []);
     }
 }
 
-/// For [`LowerContext::tell`].
+/// Joins items with commas, or gives "none", for the draw log.
 pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     if items.is_empty() { "none".to_owned() } else { items.join(", ") }

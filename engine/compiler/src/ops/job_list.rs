@@ -1,13 +1,13 @@
 //! The jobs of a batch while it is planned.
 //!
-//! Threads plan a node's samples side by side, each into a list of its own. Until the lists are joined,
-//! a job's id is its list's number and its place there. The ids of a single list need no joining.
+//! Threads plan a node's samples in parallel, each into its own list. Until the lists are joined, a
+//! job's id packs its list's number and its index there. The first list's ids are already final.
 
 use pasteup_ir::primitive::{Job, JobId};
 
 const PLACE_BITS: u32 = usize::BITS / 2 + 8;
 
-/// A job's list, and its place in that.
+/// Splits a job's id into its list's number and its index in that list.
 pub fn locate(job: JobId) -> (usize, usize) {
     (job >> PLACE_BITS, job & ((1 << PLACE_BITS) - 1))
 }
@@ -40,7 +40,7 @@ impl std::ops::Index<JobId> for JobList<'_> {
     }
 }
 
-/// All jobs in order, and what turns an old id into its index among them.
+/// Concatenates the lists. Also gives a function from an old id to its index in the result.
 pub fn join(lists: Vec<Vec<Job>>) -> (Vec<Job>, impl Fn(JobId) -> JobId) {
     let mut starts = vec![0];
     lists.iter().for_each(|list| starts.push(starts[starts.len() - 1] + list.len()));

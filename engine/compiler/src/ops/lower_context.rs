@@ -22,7 +22,7 @@ use std::sync::OnceLock;
 pub enum PortValue {
     File(Encoded),
     Array(PlannedTensor),
-    /// Nothing takes it: an unused port, or a partner at a node that it doesn't pass.
+    /// No value is needed: the port is unused, or the sample is a partner that skips this node.
     Absent,
     /// Planning failed on a branch. That is an error only if the sample takes the branch.
     Failed(Box<Error>),
@@ -35,7 +35,7 @@ impl PortValue {
     }
 }
 
-/// How much a run looks at annotations. Where nothing does, none are made.
+/// How much annotation detail a run needs. Annotations that nothing reads aren't built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AnnotationLevel {
     Nothing,
@@ -44,7 +44,7 @@ pub enum AnnotationLevel {
     Annotations,
     /// Annotations, with the instances that each step loses.
     Losses,
-    /// All that, and how this node lays out its pastes.
+    /// Annotations and losses, plus the paste layout of the node with this index.
     Layout(usize),
 }
 
@@ -52,11 +52,11 @@ pub enum AnnotationLevel {
 #[derive(Clone, Copy, Debug)]
 pub struct Sample {
     pub counter: RngCounter,
-    /// Its place among the samples being planned. A preview may plan only part of a batch.
+    /// The sample's index among those being planned. A preview may plan only part of a batch.
     pub slot: usize,
     /// How many of the batch's own samples are being planned. Partners come after them.
     pub planned: usize,
-    /// Its place in the batch.
+    /// The sample's index in the batch.
     pub index: usize,
     /// The size of its batch, which is below `batch_size` in a partial one.
     pub batch_len: usize,
@@ -71,7 +71,7 @@ pub enum Supply<'a> {
     /// A data set, the sample's place in it, and its files.
     Read(&'a Dataset, usize, &'a Loaded),
     Fed(&'a Tensor),
-    /// Where a function node leaves the sample's slot and its part of the call.
+    /// A list that a function node adds the sample's slot and request to, for the planner's call.
     Asking(&'a RefCell<Vec<(usize, Request)>>),
 }
 
@@ -94,16 +94,16 @@ pub struct LowerContext<'a> {
     pub ports: &'a [String],
     /// For each of the node's ports, whether anything takes it.
     pub wanted: &'a [bool],
-    /// By port, then by slot, for the nodes planned so far.
+    /// The values of the nodes planned so far, by port and then by slot.
     pub data: &'a [Vec<PortValue>],
     pub jobs: JobList<'a>,
-    /// Where draws are noted, in debug mode and in previews.
+    /// Records draws, in debug mode and in previews.
     pub log: Option<&'a DrawLog>,
-    /// The shape that holds any of the batch's samples on `input`. The first sample to need it finds it.
+    /// The per-axis maximum of the batch's shapes on `input`, computed on first use.
     pub largest_input: &'a OnceLock<Result<TensorInfo>>,
 }
 
-/// One value for each channel, from a single value or from that many.
+/// Broadcasts a single value to all channels, or checks that there is one for each.
 pub fn spread(values: &[f64], channels: usize) -> Result<PerChannel<f64>> {
     match values {
         &[all] => Ok(smallvec![all; channels]),
@@ -119,7 +119,8 @@ fn in_argument(name: &str) -> impl FnOnce(Error) -> Error {
     move |error| error.in_argument(name)
 }
 
-/// The checker has seen to every required argument, so this is a fault in an operator.
+/// The error for a missing argument. The checker ensures required ones, so this is an operator's
+/// bug.
 fn absent(name: &str) -> Error {
     Error::failed(format!("the argument `{name}` has no value"))
 }
@@ -182,7 +183,7 @@ impl<'a> LowerContext<'a> {
         self.sample.counter.stream(self.key)
     }
 
-    /// Puts an error down to a file of this sample.
+    /// Attributes an error to a file of this sample.
     pub fn blame(&self, file: &File, error: Error) -> Error {
         error.about(file.path.escaped()).in_slot(self.sample.slot)
     }
@@ -233,7 +234,7 @@ impl<'a> LowerContext<'a> {
         &self.jobs[job].output
     }
 
-    /// A job's values, if they exist already.
+    /// A job's values, if it is a constant and so known while planning.
     pub fn known(&self, job: JobId) -> Option<&Tensor> {
         match &self.jobs[job].work {
             Primitive::Constant(tensor) => Some(tensor),
@@ -254,7 +255,7 @@ impl<'a> LowerContext<'a> {
             .map(|job| PlannedTensor { job, annotations: None }.into())
     }
 
-    /// A job that holds these values.
+    /// Emits a constant job with these values.
     pub fn hold(
         &mut self,
         info: TensorInfo,
@@ -269,7 +270,7 @@ impl<'a> LowerContext<'a> {
         self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
     }
 
-    /// An array in another type and layout. It is the same job if that changes nothing.
+    /// Converts an array's type and layout. Returns the input job if both already match.
     pub fn recast(&mut self, input: JobId, dtype: DType, layout: Layout) -> Result<JobId> {
         let info = self.info(input);
         if (dtype, layout) == (info.dtype, info.layout) {

@@ -60,19 +60,19 @@ pub type Open = for<'a> fn(&'a Arguments, &'a dyn Storage) -> Pending<'a, Result
 #[derive(Clone, Copy, Debug)]
 pub enum Role {
     Reader(Open),
-    /// Hands on tensors that the calling program supplies.
+    /// Passes on tensors that the calling program supplies.
     Fed,
-    /// Finishes its work while planning, unless it draws an image of noise.
+    /// Computes its result while planning, except for a noise image, which a back end generates.
     Host,
     /// Makes each sample's pixels from that sample alone.
     Pixels,
     /// Makes pixels from other samples of the batch too.
     Mixer,
-    /// Hands on one of its inputs.
+    /// Passes on one of its inputs.
     Chooser,
     /// Calls the user's function, once an earlier stage has made its inputs.
     Function(code::calling::FunctionKind),
-    /// Makes pixels with the user's own source, on a GPU.
+    /// Runs a user-written kernel on a GPU.
     Kernel,
 }
 
@@ -86,7 +86,7 @@ impl Role {
 pub struct Operator {
     pub schema: Schema,
     pub role: Role,
-    /// Finds what the ports carry, or a mistake that the schema alone can't see.
+    /// Infers the ports' types, or finds an error that the schema alone can't catch.
     pub check: fn(&CheckContext<'_>) -> Result<Ports<WireType>, Fault>,
     /// Makes one sample's draws and emits its jobs.
     pub plan: fn(&mut LowerContext<'_>) -> Result<Ports<PortValue>>,
@@ -206,13 +206,13 @@ const IMAGE_PORT: &[Port] =
 
 const DTYPE: Param = Param::dtype().about("The type to give, if not the input's.").advanced();
 
-/// A colour.
+/// A fill colour argument, with one value or one per channel.
 const fn fill(name: &'static str) -> Param {
     let list = Param::float(name).arity(Arity::List).default("0").fill();
     list.about("The value to fill with: one, or one a channel.")
 }
 
-/// The check of an operator that keeps its image's size and channels, and its type but for `dtype`.
+/// The check of an operator that keeps its input's shape, and its type unless `dtype` is given.
 fn check_same(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
     let input = cx.input();
     Ok(one(WireType { dtype: cx.args.dtype().or(input.dtype), early: false, ..input }))
@@ -223,7 +223,7 @@ fn one<T>(value: T) -> Ports<T> {
 }
 
 impl Operator {
-    /// Whether it is that very operator, such as [`TARGETS`].
+    /// Whether this is the same static as `other`, such as [`TARGETS`].
     pub fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
     }

@@ -8,7 +8,7 @@ use pasteup_ir::tensor::{DType, Extent, TensorInfo};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
-/// The sweep's memory grows with the square of this.
+/// The most pastes on one canvas. The sweep's memory is quadratic in it.
 const MAX_PASTES: usize = 4096;
 
 pub fn too_many(pastes: usize) -> Option<String> {
@@ -43,7 +43,7 @@ impl Patch<'_> {
 /// The patches that reach the canvas, each with its part of it.
 type Kept<'a> = [(&'a Patch<'a>, Rect)];
 
-/// Pastes `patches` in order. `own` is the sample that the result stands for.
+/// Pastes `patches` in order. `own` is the sample whose result this is.
 pub fn emit(
     cx: &mut LowerContext<'_>,
     own: &PlannedTensor,
@@ -130,7 +130,7 @@ fn annotate(
             annotations.add_pasted(source, patch.shift(), rect, &seen);
         }
     }
-    // Predictions map back to the sample's own image, where that is pasted.
+    // Predictions map back to the sample's own image, if that is among the pastes.
     if let Some((patch, _)) = kept.iter().find(|(patch, _)| patch.source.job == own.job) {
         let [down, across] = patch.shift().map(|side| side as f64);
         annotations.origin.source_from_output =
@@ -149,7 +149,7 @@ fn annotate(
         annotations.layers.push(Layer { job, ..layer.clone() });
     }
     if is_watched {
-        // Nothing but the inspector asks what a dropped paste would have brought.
+        // Only the layout inspector needs the instances of pastes that miss the canvas.
         for patch in patches
             .iter()
             .filter(|patch| patch.clip(cx.info(patch.source.job).extent(), canvas).is_none())
@@ -177,8 +177,8 @@ fn annotate(
     Ok(Some(Arc::new(annotations)))
 }
 
-/// Instances of two data sets can share an image only if their class numbers mean the same.
-/// Regions are refused only by `class_weights`, as a folder of backgrounds has a class too.
+/// Fails if `other` has instances whose class numbers mean something else. Regions are checked only
+/// by `class_weights`, as a folder of backgrounds has a class too.
 pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
     if !other.instances.is_empty() && !main.shares_vocabulary(other) {
         fail!(
@@ -189,7 +189,7 @@ pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
     Ok(())
 }
 
-/// The attached image of `source` that goes with another image's `layer`.
+/// The attached image of `source` with the name, scale, type and channels of `layer`.
 pub fn twin_layer(cx: &LowerContext<'_>, layer: &Layer, source: &PlannedTensor) -> Result<JobId> {
     let form = |layer: &Layer| (cx.info(layer.job).dtype, cx.info(layer.job).extent().channels);
     let mut layers = source.annotations.iter().flat_map(|annotations| &annotations.layers);

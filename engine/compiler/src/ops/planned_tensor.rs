@@ -1,4 +1,4 @@
-//! Images with their annotations. An operator states a move once, here, and both make it.
+//! Images with their annotations. An operator states a transform once, here, and both follow it.
 
 use super::{LowerContext, PortValue};
 use pasteup_ir::annotation::{Annotations, Bounds, Layer, Transform};
@@ -18,7 +18,7 @@ pub struct PlannedTensor {
 }
 
 impl PlannedTensor {
-    /// Other pixels of the same geometry.
+    /// The same annotations on another job, whose image has the same geometry.
     pub fn with_pixels(&self, job: JobId) -> Self {
         Self { job, annotations: self.annotations.clone() }
     }
@@ -31,15 +31,15 @@ impl From<PlannedTensor> for PortValue {
 }
 
 impl LowerContext<'_> {
-    /// The image that a layer becomes when its image becomes `size`.
+    /// The type and shape of a layer once its image has the extent `size`.
     pub fn layer_output(&self, layer: &Layer, size: Extent) -> TensorInfo {
         let info = self.info(layer.job);
         let (height, width) = (size.height * layer.scale, size.width * layer.scale);
         TensorInfo::image(info.dtype, info.layout, Extent { height, width, ..info.extent() })
     }
 
-    /// Gives `job`, which shows `from` transformed, its annotations. `move_layer` makes the same move
-    /// with each attached image, given what that must become.
+    /// Gives `job`, which is `from` transformed, the transformed annotations. `move_layer` builds
+    /// the matching primitive for each attached image, given that one's output.
     pub fn follow(
         &mut self,
         from: &PlannedTensor,
@@ -134,7 +134,8 @@ impl LowerContext<'_> {
     ) -> Result<PlannedTensor> {
         let info = self.info(from.job).clone();
         let (layout, size) = (info.layout.interleaved(), Extent { height, width, ..info.extent() });
-        // The first pass keeps the window's rows, as F32 at most.
+        // Checks the size of the first pass's result, which has the window's rows and is F32 at
+        // most.
         TensorInfo::image(DType::F32, Layout::Hwc, Extent { height: window.height, ..size })
             .check_size()?;
         let input = self.recast(from.job, info.dtype, layout)?;
@@ -164,8 +165,8 @@ impl LowerContext<'_> {
         })
     }
 
-    /// Shows an interleaved image transformed, on a canvas of `[height, width]`. Where the image
-    /// repeats its edge for want of a `fill`, its layers still get their own.
+    /// Warps an interleaved image onto a canvas of `[height, width]`. Without `fill` the image
+    /// repeats its edge, but layers always use their own fill.
     pub fn warp(
         &mut self,
         from: &PlannedTensor,

@@ -21,7 +21,7 @@ pub const PARAMS: &[Param] = &[
     DTYPE,
 ];
 
-/// The filter of one of [`FILTERS`].
+/// The filter for a name from [`FILTERS`].
 pub fn filter(name: &str) -> Filter {
     match name {
         "Nearest" => Filter::Nearest,
@@ -31,7 +31,7 @@ pub fn filter(name: &str) -> Filter {
     }
 }
 
-/// The stretch of a window that one axis of the output shows.
+/// The interval of the source window that one output axis is resampled from.
 #[derive(Clone, Copy)]
 pub struct Stretch {
     pub start: f64,

@@ -34,7 +34,7 @@ pub const PARAMS: &[Param] = &[
     PROBABILITY,
 ];
 
-/// The result's type. Without the argument `size`, its size is `otherwise`.
+/// Checks a warp, and gives its output type. Without the argument `size`, its size is `otherwise`.
 pub fn check(cx: &CheckContext<'_>, otherwise: [Side; 2]) -> Result<Ports<WireType>, Fault> {
     cx.per_channel("fill_value", cx.input().sides()[2])?;
     Ok(one(cx.input().resized(checked_size(cx, otherwise), cx.args.dtype())))
@@ -46,7 +46,7 @@ pub fn checked_size(cx: &CheckContext<'_>, otherwise: [Side; 2]) -> [Side; 2] {
     if cx.args.given("size") { [side(0), side(1)] } else { otherwise }
 }
 
-/// As [`check`], where the size is otherwise the input's.
+/// Like [`check`], with the input's size as the default.
 pub fn check_same_size(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
     let [height, width, _] = cx.input().sides();
     check(cx, [height, width])
@@ -103,7 +103,7 @@ pub fn linear([[a, b], [c, d]]: [[f64; 2]; 2]) -> Transform {
     Transform([[a, b, 0.0], [c, d, 0.0], [0.0, 0.0, 1.0]])
 }
 
-/// A turn about the origin, counter-clockwise as the image is seen.
+/// A rotation about the origin, counter-clockwise on screen.
 pub fn rotation(degrees: f64) -> Transform {
     let (sin, cos) = libm::sincos((degrees % 360.0).to_radians());
     linear([[cos, sin], [-sin, cos]])
@@ -119,7 +119,7 @@ pub fn emit(
     let filter = resampling::filter(cx.choice("interp_type")?);
     let fill = fill_or_edge(cx, info.extent().channels);
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
-    // Another type is to get the filter's fractions and the fill, which the input's may not hold.
+    // Converts before warping, as the input's type may not hold interpolated values or the fill.
     let working = if dtype == info.dtype || filter == Filter::Nearest { dtype } else { DType::F32 };
     let source = picture.with_pixels(cx.recast(picture.job, working, info.layout.interleaved())?);
     let warped = cx.warp(&source, &invertible(output_from_input)?, size, filter, fill?)?;

@@ -14,15 +14,15 @@ pub fn clash<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
     a.is_some() && b.is_some() && a != b
 }
 
-/// `None` stands for what only the data can tell.
+/// The inferred type of a wire. `None` in a field means that it depends on the data.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WireType {
     pub is_file: bool,
     pub dtype: Option<DType>,
     pub layout: Option<Layout>,
-    /// Without a layout, it is height, width and an unknown number of channels.
+    /// The axes' lengths. If the layout is unknown, they are height, width and unknown channels.
     pub shape: Option<SmallVec<[Side; 3]>>,
-    /// Whether the values exist while planning, or may where only the data can tell the layout.
+    /// Whether the values are known while planning. If the layout is unknown, whether they may be.
     pub early: bool,
     /// The checker sets it after an operator's own check, by the operator's rule in `ranges`.
     pub range: ValueRange,
@@ -46,7 +46,7 @@ impl WireType {
         Self { dtype, layout, shape, ..Self::default() }
     }
 
-    /// The type of an image's values. `None` for anything else, and where only the data can tell.
+    /// An image's element type. `None` for plain numbers, and if it depends on the data.
     pub fn image_dtype(&self) -> Option<DType> {
         self.dtype.filter(|_| self.layout != Some(Layout::Plain))
     }
@@ -66,12 +66,13 @@ impl WireType {
         }
     }
 
-    /// The image that comes of this one at another size, and of another type if one is given.
+    /// This image type at another size, and with another element type if one is given.
     pub fn resized(&self, [height, width]: [Side; 2], dtype: Option<DType>) -> Self {
         Self::image(dtype.or(self.dtype), self.layout, [height, width, self.sides()[2]])
     }
 
-    /// What is known of a sample that may be of either. Their types and layouts don't clash.
+    /// The type of a sample that may have either type. Their element types and layouts must not
+    /// clash.
     pub fn either(&self, other: &Self) -> Self {
         let shapes = self.shape.as_ref().zip(other.shape.as_ref());
         let shapes = shapes.filter(|(a, b)| a.len() == b.len() && self.layout == other.layout);
@@ -90,7 +91,7 @@ impl WireType {
         self.shape.as_ref()?.iter().copied().collect()
     }
 
-    /// Refuses a sample that is too large even with the least that the data can make of it.
+    /// Fails if a sample is too large even with every unknown length taken as 1.
     pub fn check_size(&self) -> Result<()> {
         let axes = self.shape.iter().flatten().map(|side| side.unwrap_or(1));
         let bytes = axes.fold(self.dtype.map_or(1, DType::size), usize::saturating_mul);

@@ -1,11 +1,11 @@
-//! Finds the comments that `ron` passes over, and the item that each stands beside.
+//! Recovers the comments that `ron` discards, and attaches each to its item.
 
 use crate::graph::comments::Comments;
 use std::mem::take;
 use std::ops::Range;
 
-/// The comments of valid RON, but for those that start in a `verbatim` range, which ascend. The text's one
-/// value is item "0" of the result.
+/// Collects the comments of valid RON, except those that start in one of the sorted `verbatim`
+/// ranges. The top-level value is item "0" of the result.
 pub fn of(text: &str, verbatim: &[Range<usize>]) -> Comments {
     let (mut outer, mut level) = (Vec::new(), Level { is_on_new_line: true, ..Level::default() });
     let mut rest = if text.contains("//") || text.contains("/*") { text } else { "" };
@@ -47,7 +47,7 @@ pub fn of(text: &str, verbatim: &[Range<usize>]) -> Comments {
     level.finish()
 }
 
-/// What is known of the items between one pair of brackets.
+/// The scanner's state for one level of brackets.
 #[derive(Default)]
 struct Level<'a> {
     done: Comments,
@@ -60,7 +60,7 @@ struct Level<'a> {
     has_comma: bool,
     /// Whether a line has ended since the last token that is no comment.
     is_on_new_line: bool,
-    /// Those that wait for the next token.
+    /// Comments that will go above the next token's item.
     waiting: Vec<String>,
 }
 

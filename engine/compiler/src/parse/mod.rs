@@ -22,7 +22,8 @@ use std::ops::Range;
 const FIELDS: [&str; 7] =
     ["version", "seed", "batch_size", "variables", "nodes", "outputs", "layout"];
 
-/// An error that is not yet quoted. Finding its line is slow, and many come only of trying a form.
+/// A parse error without its quoted line. Finding that is slow, and many errors are discarded while
+/// trying alternative forms.
 struct Mistake {
     message: String,
     span: Range<usize>,
@@ -73,7 +74,7 @@ pub fn lone_value(text: &str) -> Result<Value, Error> {
 struct Reader<'a> {
     text: &'a str,
     spans: HashMap<Place, Range<usize>>,
-    /// What placeholders keep as it was spelt, with its comments.
+    /// The ranges that placeholder nodes keep verbatim, comments included.
     verbatim: RefCell<Vec<Range<usize>>>,
 }
 
@@ -197,7 +198,7 @@ impl<'a> Reader<'a> {
         self.parse(piece).ok().or_else(respelt).ok_or_else(|| self.error(piece, cause()))
     }
 
-    /// `(name: value, ..)`.
+    /// Parses a struct's body: `(name: value, ..)`.
     fn fields(&self, piece: &'a str) -> Result<Vec<(&'a str, &'a str)>> {
         let by_name = "arguments in brackets go by name here, as in (name: value)";
         let Fields(fields) = self.parse(piece).map_err(|_| self.error(piece, by_name))?;
@@ -222,7 +223,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// `{"key": value, ..}`.
+    /// Parses a map: `{"key": value, ..}`.
     fn map<T>(
         &mut self,
         piece: &'a str,

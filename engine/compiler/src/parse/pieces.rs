@@ -9,7 +9,7 @@ pub struct Piece<'a>(pub &'a str);
 pub struct Name<'a>(pub &'a str);
 pub struct Fields<'a>(pub Vec<(Name<'a>, Piece<'a>)>);
 pub struct Entries<'a>(pub Vec<(Piece<'a>, Piece<'a>)>);
-/// `(value, ..)`.
+/// A tuple's items: `(value, ..)`.
 pub struct Items<'a>(pub Vec<Piece<'a>>);
 
 impl<'a> Deserialize<'a> for Piece<'a> {

@@ -1,4 +1,4 @@
-//! Nodes of an operator that this version lacks. Whatever they are given is kept, to be saved again.
+//! Placeholder nodes for unknown operators. Their arguments are kept verbatim, to be saved again.
 
 use super::pieces::{Entries, Fields, Items, Piece};
 use super::{Reader, split_call};
@@ -6,7 +6,8 @@ use crate::graph::{Node, UNNAMED, Value};
 use crate::ops;
 
 impl<'a> Reader<'a> {
-    /// `None` for a known operator, in whose arguments an odd form is a mistake.
+    /// Parses a node of an unknown operator. `None` for a known one, whose arguments must parse
+    /// normally.
     pub(super) fn placeholder(&self, operator: &str, body: &'a str) -> Option<Node> {
         if ops::schema(operator).is_some() || operator == ops::FEED.schema.name {
             return None;
@@ -22,7 +23,8 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// An ordinary value, if that would be written the same.
+    /// Parses an argument as an ordinary value if that round-trips, and otherwise keeps it
+    /// verbatim.
     fn kept(&self, piece: &'a str) -> Value {
         let squeezed = |text: &str| text.split_whitespace().collect::<String>();
         let ordinary = self.value(piece).ok();
@@ -30,7 +32,8 @@ impl<'a> Reader<'a> {
         ordinary.unwrap_or_else(|| self.foreign(piece, piece))
     }
 
-    /// Cuts `text` at the wires and variables in `piece`, so that they can follow a change of name.
+    /// Keeps `text` verbatim, but splits out the wires and variables in `piece` so that renames
+    /// reach them.
     fn foreign(&self, text: &'a str, piece: &'a str) -> Value {
         let between = |from: usize, to: usize| {
             self.verbatim.borrow_mut().push(from..to);

@@ -1,4 +1,4 @@
-//! Who is planned for a batch: its own samples, then the partners that nodes draw from the data set.
+//! The samples to plan for a batch: its own, then the partners that nodes draw from the data set.
 
 use super::CompiledGraph;
 use crate::argument::RngCounter;
@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 pub(super) struct Member {
     pub slot: Slot,
-    /// For a partner, by node, whether it is planned there. The batch's own samples are, everywhere.
+    /// For a partner, whether each node plans it. `None` for the batch's own samples, which all
+    /// nodes plan.
     needs: Option<Arc<[bool]>>,
 }
 
@@ -21,12 +22,12 @@ impl Member {
 
 pub(super) struct BatchSamples {
     pub members: Vec<Member>,
-    /// By node and member, the first of its partners. The others follow it.
+    /// By node and member, the index of its first partner in `members`. The others follow that one.
     pub partners: HashMap<(usize, usize), usize>,
 }
 
 impl CompiledGraph {
-    /// Who each slot of a batch's plan is.
+    /// The sample in each slot of a batch's plan, partners included.
     pub fn slots(&self, spec: &BatchSpec) -> Vec<Slot> {
         self.batch_samples(spec).members.iter().map(|member| member.slot).collect()
     }
@@ -52,7 +53,8 @@ impl CompiledGraph {
                 let mut stream = counter.stream(node.key.name("partners"));
                 batch_samples.partners.insert((index, member), batch_samples.members.len());
                 for _ in 0..partners::count(&node.args) {
-                    // Far past the epoch's end, a position is a random sample with draws of its own.
+                    // A position far past the epoch's end selects a random sample, with independent
+                    // draws.
                     let position = (stream.below(1 << 30) as u64 | 1 << 30) << 31
                         | stream.below(1 << 30) as u64;
                     batch_samples.members.push(Member {

@@ -10,10 +10,10 @@ use pasteup_ir::primitive::{Device, Processor};
 use pasteup_ir::tensor::Tensor;
 use std::sync::Mutex;
 
-/// The lock keeps a function from being called twice at once.
+/// A node's function, once loaded. The lock prevents concurrent calls.
 pub(super) type Loaded = Mutex<Option<Box<dyn Function>>>;
 
-/// An entry's place among all that were listed, given the ascending places of those left out.
+/// An entry's original index, before the entries at the sorted indices `dropped` were removed.
 fn listed_place(entry: usize, dropped: &[usize]) -> usize {
     let mut place = entry;
     loop {
@@ -32,12 +32,12 @@ impl CompiledGraph {
         }
     }
 
-    /// Whether a source must be asked for the batches in their order.
+    /// Whether an ExternalSource runs, which must be asked for the batches in order.
     pub fn has_source(&self) -> bool {
         self.running.iter().any(|&node| self.function_kind(node) == Some(FunctionKind::Source))
     }
 
-    /// A note for a source that has no length, once the readers are attached.
+    /// A warning if an ExternalSource has no length. Call it once the readers are attached.
     pub fn endless_source(&self) -> Option<String> {
         (self.has_source() && self.stated_len().is_none()).then(|| {
             "an ExternalSource has no `epoch_size`, so each epoch is its next batch".to_owned()
@@ -52,7 +52,8 @@ impl CompiledGraph {
             && (follows || args.is_true("random_shuffle"))
     }
 
-    /// What a node's function is told of a position: for a source, the item to give.
+    /// The position to pass to a node's function. For a source, it is the index of the item to
+    /// give.
     pub(super) fn item_at(&self, node: usize, epoch: u32, position: u64) -> u64 {
         let (len, args) = (self.epoch_len() as u64, &self.checked.nodes[node].args);
         let is_source = self.function_kind(node) == Some(FunctionKind::Source);
@@ -100,7 +101,8 @@ impl CompiledGraph {
         }
     }
 
-    /// For each request, one tensor a port.
+    /// Calls a node's function, loading it first if needed. Gives one tensor per port for each
+    /// request.
     pub(super) fn call(
         &self,
         node: usize,

@@ -6,19 +6,19 @@ use crate::ops::Role;
 use crate::ops::readers::masks;
 use pasteup_ir::annotation::Layer;
 
-/// What the numbers of an output are the classes of.
+/// What an output's class numbers label.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Classes {
-    /// The sample, in the type that its reader gave.
+    /// The whole sample, in the type that its reader gave.
     Label,
-    /// Objects, one a row.
+    /// Instances, with one row each.
     Instances,
-    /// Pixels, with the reader's `ignore_index` for none.
+    /// Pixels, with the reader's `ignore_index` for unlabelled ones.
     Pixels { ignore_index: f64 },
 }
 
 impl CompiledGraph {
-    /// By output.
+    /// For each output, the kind of class numbers that it holds, if any.
     pub fn class_outputs(&self) -> Vec<Option<Classes>> {
         let mut by_port = vec![None; self.checked.types.len()];
         for node in self.running() {
@@ -42,7 +42,7 @@ impl CompiledGraph {
     }
 }
 
-/// What a node makes of classes alone is taken for classes too, as after a cast or a choice.
+/// A node whose inputs are all class numbers of one kind gives that kind too, as Cast or Select do.
 fn handed_on(node: &CheckedNode, by_port: &[Option<Classes>]) -> Option<Classes> {
     let mut inputs = node.args.all_inputs().map(|port| by_port[port]);
     let first = inputs.next()??;

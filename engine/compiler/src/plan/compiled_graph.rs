@@ -16,21 +16,21 @@ use pasteup_ir::tensor::Tensor;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// For each `Feed` node, the batches that it goes round.
+/// For each `Feed` node, the batches that it cycles through.
 pub type Feeds = HashMap<String, Vec<Vec<Tensor>>>;
 
 pub(super) struct Reader {
     pub node: usize,
     pub dataset: Arc<Dataset>,
     shuffle: bool,
-    /// Its data set's, or else those of a reader that it is in step with.
+    /// The sampler of its data set, or else that of a reader in step with it.
     weighted_sampler: Option<Arc<WeightedSampler>>,
     /// For a reader of attached images: the reader that it follows, and the partner of each of its entries.
     follows: Option<(usize, Vec<usize>)>,
 }
 
 impl Reader {
-    /// Whether the two go through their samples alike, weights aside.
+    /// Whether two readers visit their samples in the same order, ignoring weights.
     fn is_in_step_with(&self, other: &Self) -> bool {
         (self.dataset.entries.len(), self.shuffle) == (other.dataset.entries.len(), other.shuffle)
     }
@@ -42,7 +42,7 @@ fn sampler_for<'a>(reader: &Reader, all: &'a [Reader]) -> Option<&'a Arc<Weighte
     in_step.find_map(|other| other.dataset.weighted_sampler.as_ref())
 }
 
-/// Two readers whose files pair by name, by their places among [`CompiledGraph::openers`].
+/// Two readers whose files pair by name, as indices into [`CompiledGraph::openers`].
 pub struct Pairing {
     /// The id of the node that joins them.
     pub attach: String,
@@ -55,25 +55,25 @@ pub struct CompiledGraph {
     pub(super) outputs: Vec<PortId>,
     /// The nodes that the outputs depend on, in running order.
     pub(super) running: Vec<usize>,
-    /// By node.
+    /// Where each node runs, by node index.
     pub(super) devices: Vec<Device>,
     pub(super) processor: Processor,
-    /// By node.
+    /// Each node's Python function, by node index, once it is loaded.
     pub(super) functions: Vec<super::calls::Loaded>,
     pub(super) readers: Vec<Reader>,
     pub(super) feeds: Feeds,
     /// By port, whether anything takes it.
     pub(super) wanted: Vec<bool>,
-    /// By node, whether a chooser after it may pass its result over.
+    /// By node, whether it is upstream of a OneOf or Select, which may discard its result.
     pub(super) on_branch: Vec<bool>,
     /// By node, the ports whose values planning needs: its numeric arguments', and a function's inputs.
     pub(super) argument_ports: Vec<Vec<PortId>>,
-    /// By port, whether it is among those of a node that runs.
+    /// By port, whether it is among the `argument_ports` of a node that runs.
     pub(super) is_argument: Vec<bool>,
     pub(super) annotation_level: AnnotationLevel,
     pub(super) has_oriented_boxes: bool,
     pub node_ids: Arc<[String]>,
-    /// Those of the graph, which a run gives.
+    /// The names of the graph's outputs.
     pub output_names: Arc<[String]>,
 }
 
@@ -97,7 +97,8 @@ fn place(node: &CheckedNode, checked: &Checked, processor: Processor) -> Device 
     }
 }
 
-/// Looks at the whole graph, so that a preview of an earlier wire draws the same kind of box.
+/// Whether any node or output takes `oriented_boxes`. It checks the whole graph, so that a preview
+/// of an earlier wire draws the same kind of box.
 fn takes_oriented_boxes(checked: &Checked) -> bool {
     let inputs = checked.nodes.iter().flat_map(|node| &node.upstream);
     let mut taken = inputs.chain(checked.outputs.iter().map(|(_, port)| port));
@@ -121,7 +122,7 @@ impl CompiledGraph {
             .for_each(|&port| wanted[port] = true);
         let annotation_level = |node: &CheckedNode| match node.operator.schema.category {
             Category::Labels if node.args.is_true("keep_crowds") => AnnotationLevel::Annotations,
-            // What it mixes in must not depend on whether crowds are asked for.
+            // CopyPaste always sees crowds, so that its result doesn't depend on `keep_crowds`.
             Category::Labels if matches!(node.operator.role, Role::Mixer) => {
                 AnnotationLevel::Annotations
             }
@@ -159,7 +160,7 @@ impl CompiledGraph {
         }
     }
 
-    /// Makes the plans' outputs carry at least this much.
+    /// Raises the annotation detail of the plans to at least this level.
     pub fn annotation_level(&mut self, annotation_level: AnnotationLevel) {
         self.annotation_level = self.annotation_level.max(annotation_level);
     }
@@ -199,7 +200,7 @@ impl CompiledGraph {
         })
     }
 
-    /// The next of them that lacks its data set.
+    /// The next reader of [`Self::openers`] that has no data set yet.
     pub fn unopened(&self) -> Option<(&str, Open, &Arguments)> {
         self.openers().nth(self.readers.len())
     }
@@ -229,7 +230,8 @@ impl CompiledGraph {
         Ok(())
     }
 
-    /// Gives the readers the weights that they have in a program of more nodes.
+    /// Copies the readers' samplers from `whole`, a compilation of the same graph that runs more
+    /// nodes.
     pub fn keep_step_with(&mut self, whole: &Self) {
         for reader in &mut self.readers {
             if let Some(twin) = whole.readers.iter().find(|twin| twin.node == reader.node) {
@@ -238,7 +240,8 @@ impl CompiledGraph {
         }
     }
 
-    /// The readers that only an Attach's `other` comes from follow the reader of its `input`.
+    /// The readers that pair by name: one that feeds only an Attach's `other` follows the reader of
+    /// its `input`.
     pub fn pairings(&self) -> Vec<Pairing> {
         let readers: Vec<usize> = self.reader_nodes().collect();
         let mut pairings = Vec::<Pairing>::new();
@@ -286,7 +289,8 @@ impl CompiledGraph {
         self.reader_nodes().nth(self.readers.len())
     }
 
-    /// Whether no function is called and no argument comes of pixels, as far as the checker can tell.
+    /// Whether a batch needs only one stage: no function is called and, as far as the checker
+    /// knows, no argument depends on pixels.
     pub fn has_one_stage(&self) -> bool {
         let mut ports = self.running.iter().flat_map(|&node| &self.argument_ports[node]);
         ports.all(|&port| self.checked.types[port].early)
@@ -325,8 +329,8 @@ impl CompiledGraph {
         self.main_reader().map(|reader| reader.dataset.entries.len()).or_else(of_sources)
     }
 
-    /// A note for each reader that is shorter than the epoch or weighted otherwise, as files meant to
-    /// pair up won't.
+    /// A warning for each reader that is shorter than the epoch or has different weights, as its
+    /// files won't pair up with the other readers'.
     pub fn short_readers(&self) -> impl Iterator<Item = String> {
         let epoch = self.epoch_len();
         self.leaders().filter_map(move |reader| {
@@ -340,7 +344,8 @@ impl CompiledGraph {
         })
     }
 
-    /// A reader that is shorter than the epoch starts over, in a new order if it shuffles.
+    /// The index of a reader's entry for a slot. A reader that is shorter than the epoch starts
+    /// over, in a new order if it shuffles.
     pub(super) fn entry(&self, reader: &Reader, epoch: u32, slot: &Slot) -> usize {
         if let Some((leader, partners)) = &reader.follows {
             return partners[self.entry(&self.readers[*leader], epoch, slot)];
@@ -364,7 +369,7 @@ impl CompiledGraph {
             .unwrap_or_default()
     }
 
-    /// Those of all readers, in running order.
+    /// The data sets of all readers, in running order.
     pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
         self.readers.iter().map(|reader| &*reader.dataset)
     }
@@ -380,8 +385,8 @@ impl CompiledGraph {
         self.main_reader().map(|reader| self.entry(reader, epoch, &slot))
     }
 
-    /// A position of an epoch at which [`Self::entry_at`] gives this entry. If weights leave it out,
-    /// that is past any epoch's end.
+    /// A position in an epoch at which [`Self::entry_at`] gives this entry, or `u64::MAX` if
+    /// weighted sampling leaves it out.
     pub fn position_of(&self, epoch: u32, entry: usize) -> u64 {
         let Some(reader) = self.main_reader() else { return entry as u64 };
         let (key, len) = (self.shuffle_key(epoch, 0), reader.dataset.entries.len() as u64);

@@ -9,7 +9,7 @@ use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{Primitive, Rearrange};
 use pasteup_ir::tensor::{DType, Extent, Layout, Tensor, TensorInfo, ValueRange};
 
-/// What stands in for a length that only the data can tell.
+/// The placeholder for an image side that depends on the data.
 const SIDE: usize = 1024;
 
 /// The runs of nodes that are fused for some sample, in running order. None is part of another.
@@ -57,7 +57,7 @@ pub fn fused_runs(compiled: &CompiledGraph) -> Vec<Vec<usize>> {
     runs
 }
 
-/// Numbers are all 1. An image gets no pixels, and reading it is an error.
+/// A dummy tensor. Numbers are all 1; an image has no memory, so reading it is an error.
 fn made_up(info: &TensorInfo) -> Tensor {
     if info.layout != Layout::Plain {
         return Tensor::new(info.clone(), std::sync::Arc::new(Vec::<u8>::new()), 0);
@@ -65,7 +65,7 @@ fn made_up(info: &TensorInfo) -> Tensor {
     Tensor::from_numbers(info.clone(), std::iter::repeat_n(1.0, info.elements()))
 }
 
-/// What a port gives where its node can't be planned without data.
+/// A placeholder value for a port whose node can't be planned without data.
 pub(super) fn stand_in(cx: &mut LowerContext<'_>, carried: &WireType) -> Result<PortValue> {
     let dtype = carried.dtype.unwrap_or(DType::U8);
     if carried.is_file {

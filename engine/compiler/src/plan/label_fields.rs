@@ -18,12 +18,12 @@ const ROW_PORTS: &[&str] = &[
     "polygons",
     "instance_map",
 ];
-/// Those of them that are made from outlines.
+/// The ports of Targets that are computed from outlines.
 const OUTLINE_PORTS: &[&str] = &["masks", "oriented_boxes", "polygons", "instance_map"];
 
 impl CompiledGraph {
-    /// Those of the fields that have errors in the data set of the reader with this id. A run
-    /// that `exports` labels uses all that it writes.
+    /// The label fields that have errors in a reader's data set and that the graph uses. A run that
+    /// `exports` labels uses all the fields that it writes.
     pub fn fields_used(&self, reader: &str, dataset: &Dataset, exports: bool) -> Vec<Field> {
         let is_used = |&field: &Field| {
             let users = self.running().filter(|node| self.uses(node, field));

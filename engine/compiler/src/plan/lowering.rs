@@ -16,7 +16,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// Each node that mixes images may multiply their instances and class regions.
+/// The limit on a batch's instances and class regions, which each mixing node may multiply.
 const MAX_MIXED_LABELS: usize = 1 << 21;
 
 /// What doesn't change while a batch is planned.
@@ -24,25 +24,26 @@ pub(super) struct Batch<'a> {
     pub compiled: &'a CompiledGraph,
     pub spec: &'a BatchSpec,
     pub batch_samples: BatchSamples,
-    /// By slot, then by reader.
+    /// The loaded files, by slot and then by reader.
     pub files: Vec<Option<&'a Loaded>>,
     pub is_dry_run: bool,
     pub log: Option<&'a DrawLog>,
-    /// See [`LowerContext::largest_input`]. It is that of the node being planned.
+    /// [`LowerContext::largest_input`] for the node being planned.
     pub largest_input: OnceLock<Result<TensorInfo>>,
 }
 
-/// What is done for each sample.
+/// The planning step to run for each sample of a node.
 #[derive(Clone, Copy)]
 pub(super) enum Step<'a> {
     Lower,
-    /// A function node adds its request to these.
+    /// A function node adds each sample's request to this list.
     Ask(&'a RefCell<Vec<(usize, Request)>>),
     Receive(&'a [pasteup_ir::tensor::Tensor]),
 }
 
 impl Batch<'_> {
-    /// Plans some samples of a node, and adds to each of its `ports`. All are tried, also after a failure.
+    /// Plans some samples of a node, appending their values to `ports`. It goes on after a sample
+    /// fails, to report all failures at once.
     pub fn plan(
         &self,
         (index, step): (usize, Step<'_>),
@@ -154,7 +155,7 @@ impl Batch<'_> {
         let (slots, mut requests): (Vec<usize>, Vec<Request>) = asked.take().into_iter().unzip();
         let Some(&first) = slots.first() else { return Ok(()) };
         let (batch_size, epoch_len) = (compiled.checked.batch_size, compiled.epoch_len() as u64);
-        // Where an epoch is one batch for want of a length, a source goes on rather than starting over.
+        // Without a stated length each epoch is one batch, so a source continues across epochs.
         let (epoch, batch, passed) = match compiled.stated_len() {
             Some(_) => (spec.epoch, spec.index, 0),
             None => {
@@ -191,14 +192,14 @@ impl Batch<'_> {
 
     fn blame(&self, error: Error, node: &CheckedNode, place: &Slot, slot: usize) -> Error {
         let source = self.compiled.source(self.spec.epoch, place);
-        // An error that knows its slot names its file already.
+        // An error that has a slot already names its file.
         let named =
             if error.slot().is_some() || source.is_empty() { error } else { error.about(source) };
         named.in_node(&node.id).in_slot(slot)
     }
 }
 
-/// The failure before a node that explains the node's own.
+/// The error of an upstream node for this sample, if any, which is then the real cause.
 fn inherited(node: &CheckedNode, data: &[Vec<PortValue>], slot: usize) -> Option<Error> {
     let mut upstream =
         node.upstream.iter().filter(|_| !matches!(node.operator.role, Role::Chooser));

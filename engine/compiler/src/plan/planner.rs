@@ -18,20 +18,20 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-/// The samples that show how long a node takes to plan.
+/// How many samples of a node are timed, to decide whether to plan the rest in parallel.
 const TRIAL: usize = 4;
 
-/// One batch being planned. An argument that comes of pixels splits that into stages.
+/// Plans one batch. An argument that depends on pixels splits the batch into stages.
 pub struct Planner<'a> {
     batch: Batch<'a>,
-    /// By port, then by slot.
+    /// The planned values, by port and then by slot.
     pub(super) data: Vec<Vec<PortValue>>,
     pub(super) lists: Vec<Vec<Job>>,
     /// How many of the running nodes are planned.
     pub(super) done: usize,
     /// The jobs whose results the latest stage asked for.
     pub(super) awaited: Vec<JobId>,
-    /// How many of the running nodes have given all that arguments take of them.
+    /// How many of the running nodes have had their argument ports computed by an early stage.
     supplied: usize,
     /// The jobs that an early stage has run.
     staged: HashSet<JobId>,
@@ -39,14 +39,14 @@ pub struct Planner<'a> {
 }
 
 pub enum Stage {
-    /// Run this, and give its outputs to [`Planner::supply`].
+    /// An early stage: run it, and give its outputs to [`Planner::supply`].
     Early(Plan),
-    /// It still has jobs that no output needs.
+    /// The final plan, not yet pruned.
     Last(Plan),
 }
 
 impl<'a> Planner<'a> {
-    /// `files` are those of [`CompiledGraph::read_files`].
+    /// `files` is the result of [`CompiledGraph::read_files`].
     pub fn new(compiled: &'a CompiledGraph, spec: &'a BatchSpec, files: &'a [Loaded]) -> Self {
         let (batch_samples, mut files) = (compiled.batch_samples(spec), files.iter());
         let reads = batch_samples
@@ -74,20 +74,21 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Lets slow nodes use the current thread pool. The jobs that annotations name then mean nothing.
+    /// Lets slow nodes be planned on the current thread pool. Job ids inside annotations are then
+    /// invalid.
     #[must_use]
     pub fn in_parallel(self) -> Self {
         Self { shares_work: true, ..self }
     }
 
-    /// Makes up what a node can't give for want of data. The plan can't be run.
+    /// Uses placeholders where a node can't be planned without data. The plan can't be run.
     #[must_use]
     pub(super) fn in_dry_run(mut self) -> Self {
         self.batch.is_dry_run = true;
         self
     }
 
-    /// Notes the draws in `log`, and takes the values that it forces.
+    /// Records the draws in `log`, and applies its overrides.
     #[must_use]
     pub fn logging(mut self, log: &'a DrawLog) -> Self {
         let Batch { compiled, spec, batch_samples, .. } = &self.batch;
@@ -150,7 +151,7 @@ impl<'a> Planner<'a> {
             .filter(|&job| !matches!(self.job(job).work, Primitive::Constant(_)))
     }
 
-    /// The inputs whose values a node needs to keep whole numbers exact.
+    /// The input jobs whose values a node needs while planning, to keep integers exact.
     fn needed_for_exactness(&self, node: usize) -> Vec<JobId> {
         let node = &self.batch.compiled.checked.nodes[node];
         let Some(needs_values) =
@@ -158,7 +159,7 @@ impl<'a> Planner<'a> {
         else {
             return Vec::new();
         };
-        // Most samples have the types of the one before them.
+        // Caches the answer, as most samples have the same types as the previous one.
         let mut latest = None;
         let of_sample = |slot: usize| {
             let jobs = node.args.all_inputs().map(|port| self.data[port][slot].job());
@@ -185,7 +186,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// The images that these jobs measure, and the numbers on the way from them.
+    /// The images that the jobs in `numbers` are computed from, and the intermediate numbers.
     fn measured_by(&self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
         let (mut reached, mut next) = (numbers.clone(), 0);
         while let Some(job) = reached.get_index(next).map(|&job| self.job(job)) {
@@ -197,8 +198,9 @@ impl<'a> Planner<'a> {
         reached.into_iter().skip(numbers.len()).collect()
     }
 
-    /// Marks the jobs behind these as staged, and gives the last of those that an earlier stage ran too.
-    /// Unless they are kept, each stage of a long chain would start from the file again.
+    /// Marks `numbers` and their ancestors as staged, and returns the nearest ancestors that an
+    /// earlier stage ran too. Unless those are kept, each stage of a long chain would start from
+    /// the file again.
     fn stage_behind(&mut self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
         let (mut reached, mut next, mut repeated) = (numbers.clone(), 0, Vec::new());
         while let Some(&job) = reached.get_index(next) {
@@ -212,15 +214,15 @@ impl<'a> Planner<'a> {
         repeated
     }
 
-    /// The plan that gives what a node's arguments still lack. It keeps the images that are measured,
-    /// as they are most likely wanted again.
+    /// A plan for the values that a node's arguments still lack, if any. It also outputs the images
+    /// that those are computed from, as later nodes most likely need them.
     pub(super) fn early_stage(&mut self, node: usize) -> Option<Plan> {
         let compiled = self.batch.compiled;
         let exact = self.needed_for_exactness(node);
         self.unknown_on(compiled.argument_ports[node].iter().copied())
             .chain(exact.first().copied())
             .next()?;
-        // Each stage waits for the back end, so it serves the later nodes too.
+        // Each stage waits for the back end, so it also computes what later nodes' arguments need.
         let nodes = &compiled.running[std::mem::replace(&mut self.supplied, self.done)..self.done];
         let ports = nodes.iter().flat_map(|&node| compiled.checked.ports_of(node));
         let numbers: IndexSet<JobId> = self
@@ -230,7 +232,8 @@ impl<'a> Planner<'a> {
         let mut kept = IndexSet::<JobId>::from_iter(self.measured_by(&numbers));
         kept.extend(self.stage_behind(&numbers).into_iter().filter(|job| !numbers.contains(job)));
         let kept = kept.into_iter().map(|job| (self.job(job).device, job));
-        // A function on CUDA moves its images itself, all at once.
+        // On CUDA images stay on their device, as a Python function transfers them itself, all at
+        // once.
         let place = |&job: &JobId| match self.job(job) {
             Job { output, device, .. }
                 if output.layout != Layout::Plain
@@ -297,7 +300,8 @@ impl<'a> Planner<'a> {
 }
 
 impl CompiledGraph {
-    /// Some samples of a port as an output. `index` gives each job's place in the plan.
+    /// Builds a plan's output from a port's samples. `index` maps a job's id to its index in the
+    /// plan.
     pub fn output(
         &self,
         port: PortId,
@@ -306,7 +310,7 @@ impl CompiledGraph {
     ) -> Result<Output> {
         let picture = |datum: &PortValue| match datum {
             PortValue::Array(picture) => {
-                // Unless they are asked for, they are freed here and not by whoever takes the batch.
+                // Annotations that nobody asked for are freed here, not by the batch's consumer.
                 let annotations = picture
                     .annotations
                     .clone()

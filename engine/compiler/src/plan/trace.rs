@@ -14,10 +14,10 @@ use std::sync::Arc;
 use std::time::Duration;
 use web_time::Instant;
 
-/// Some back end. Only a browser's needs to be awaited.
+/// Runs a trace's early stages on a back end. It is async for the browser's sake.
 #[expect(async_fn_in_trait, reason = "its futures never change threads")]
 pub trait Run {
-    /// Runs a plan as it is, and gives each output's samples.
+    /// Runs a plan without optimising it, and gives each output's samples.
     async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>>;
 }
 
@@ -28,15 +28,16 @@ pub enum Substitute {
     Array(Tensor, Option<Arc<Annotations>>),
 }
 
-/// By port and slot.
+/// Replacements for nodes' results, by port and slot.
 pub type Substitutes = BTreeMap<(PortId, usize), Substitute>;
 
 pub struct Trace {
-    /// All of them, node by node. Those of the early stages still say how they are made.
+    /// All jobs, node by node. Those of early stages keep their primitives instead of becoming
+    /// constants.
     pub jobs: Vec<Job>,
-    /// The results of the early stages.
+    /// The jobs whose results the early stages computed.
     pub staged: Vec<JobId>,
-    /// By port, then by slot. A node that is not planned has none.
+    /// The planned values, by port and then by slot. Empty for a node that was not planned.
     pub data: Vec<Vec<PortValue>>,
     /// By node, how long it took to plan on one thread.
     pub times: Vec<Duration>,
@@ -45,7 +46,8 @@ pub struct Trace {
 }
 
 impl Planner<'_> {
-    /// The planner is not [`Self::in_parallel`], so there is one list of jobs.
+    /// Plans the batch, keeping every node's values. The planner must not be [`Self::in_parallel`],
+    /// so that there is one list of jobs.
     pub async fn trace(mut self, substitutes: &Substitutes, run: &mut impl Run) -> Trace {
         let compiled = self.compiled();
         let mut times = vec![Duration::ZERO; compiled.checked.nodes.len()];
@@ -84,7 +86,7 @@ impl Planner<'_> {
                 (Substitute::Array(tensor, annotations), datum) => {
                     let (work, output) =
                         (Primitive::Constant(tensor.clone()), tensor.info().clone());
-                    // A replacement is taken to be on the scale of what it replaces.
+                    // A replacement is assumed to have the value range of what it replaces.
                     let old = datum.job().map(|job| self.lists[0][job].range.clone());
                     let range = old.unwrap_or_default().converted(output.dtype);
                     *datum = PlannedTensor {

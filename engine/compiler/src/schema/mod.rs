@@ -17,7 +17,7 @@ pub enum Carries {
     Numbers,
     /// An image or numbers; the graph or the data decides.
     Array,
-    /// Only an input can say this.
+    /// A file or an array. Only an input can be declared so.
     Anything,
 }
 
@@ -61,21 +61,21 @@ pub struct Schema {
     /// What else a user needs to know; may be empty.
     pub details: &'static str,
     pub category: Category,
-    /// In groups, so that operators can share them. Read them with [`Self::params`].
+    /// The arguments, in groups so that operators can share them. Read them with [`Self::params`].
     pub groups: &'static [&'static [Param]],
-    /// `From("node")` means the first.
+    /// The output ports. `From("node")` means the first.
     pub ports: &'static [Port],
     /// Arguments, as RON, with which a node added in the designer does something at once.
     pub starter: &'static [(&'static str, &'static str)],
 }
 
-/// The argument that every node takes.
+/// The `device` argument, which every node takes.
 pub const DEVICE: Param = Param::choice("device", &["Cpu", "Gpu"])
     .about("Where the node runs. Without it the engine places the node and inserts the copies.")
     .fixed()
     .advanced();
 
-/// Every node takes it, but only one with [`passed_inputs`] can have it set.
+/// The `bypass` argument. Every node takes it, but only one with [`passed_inputs`] can set it.
 pub const BYPASS: Param = Param::bool("bypass")
     .about("Whether to leave the node out, and hand on its input in place of its result.")
     .default("false")
@@ -85,8 +85,9 @@ pub const BYPASS: Param = Param::bool("bypass")
 /// The names that a node's main input can have.
 pub(crate) const MAIN_INPUTS: [&str; 4] = ["input", "inputs", "if_true", "a"];
 
-/// The arguments whose first wire a bypassed node may hand on; the first that is set counts. There are
-/// none if it reads, decodes, draws or has several ports. An unknown operator has no schema.
+/// The arguments whose first wire a bypassed node may pass on; the first that is set counts. There
+/// are none if the node reads, decodes, draws or has several ports. `schema` is `None` for an
+/// unknown operator.
 pub fn passed_inputs(schema: Option<&Schema>) -> impl Iterator<Item = &'static str> {
     MAIN_INPUTS.into_iter().filter(move |name| {
         schema.is_none_or(|schema| {
@@ -96,7 +97,7 @@ pub fn passed_inputs(schema: Option<&Schema>) -> impl Iterator<Item = &'static s
     })
 }
 
-/// The argument of every node that keeps its image's type, layout and channels.
+/// The `probability` argument, for nodes that keep their image's type, layout and channels.
 pub const PROBABILITY: Param = Param::float("probability")
     .about("The fraction of samples that the node changes. The others pass as they are.")
     .default("1")

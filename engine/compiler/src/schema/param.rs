@@ -37,7 +37,7 @@ pub struct Param {
     pub summary: &'static str,
     pub kind: Kind,
     pub arity: Arity,
-    /// As RON. An argument with no default that is not `required` may be left out.
+    /// The default value, as RON. An argument with none that is not `required` may be left out.
     pub default: Option<&'static str>,
     pub required: bool,
     /// The values allowed, ends included.
@@ -52,9 +52,10 @@ pub struct Param {
     pub names_file: bool,
     /// Whether a text is source code, in the language that the argument is named after.
     pub is_source: bool,
-    /// Whether it is a value that is stored among the result's own.
+    /// Whether it is a fill value, which is written into the result and so must fit its type and
+    /// range.
     pub is_fill: bool,
-    /// Whether it is the side of a window that needs a middle, and so takes no even number but 0.
+    /// Whether it is a window size, which must be odd or 0.
     pub is_odd: bool,
 }
 

@@ -1,4 +1,5 @@
-//! The machine compiled for AVX2, and the stores that the compiler doesn't vectorise.
+//! The pixel program interpreter compiled for AVX2, and the stores that the compiler doesn't
+//! vectorise.
 #![allow(unsafe_code)]
 
 use super::{Machine, Source, Tile};

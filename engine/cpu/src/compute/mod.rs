@@ -1,5 +1,5 @@
-//! The compute primitive. Each step of the program runs over a tile of one row before the next does,
-//! so that choosing the step costs little and its loop is vectorised.
+//! The interpreter for pixel programs. Each step runs over a tile of one row before the next does,
+//! so that dispatch costs little and each loop is vectorised.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -12,7 +12,7 @@ use pasteup_ir::primitive::compute::{Instr, PixelIr, PixelProgram};
 use pasteup_ir::tensor::TensorInfo;
 use std::ops::Range;
 
-/// Pixels in a tile. A program's values then stay in the first cache.
+/// Pixels in a tile: few enough that a program's values stay in the L1 cache.
 const TILE: usize = 256;
 
 #[derive(Clone, Copy)]
@@ -31,16 +31,18 @@ pub struct Machine<'a> {
     compute: &'a PixelProgram,
     output: &'a TensorInfo,
     avx2: Option<Avx2>,
-    /// For each step, the tile that holds its value. It is never that of an operand.
+    /// For each step, the tile that holds its value. That is never one of its operands' tiles.
     homes: Vec<usize>,
     tiles: Vec<Tile>,
-    /// Whether the values that all pixels share are there.
+    /// Whether the uniform values, which all pixels share, have been computed.
     is_primed: bool,
-    /// The latest noise's key, block and position, and its four words.
+    /// A cache of the latest noise block: its key, block and position registers, and its four
+    /// words.
     noise: Option<([u32; 4], Box<[Tile; 4]>)>,
 }
 
-/// Gives each step a tile, using one again once its value is dead. Says how many that takes.
+/// Register allocation: gives each step a tile, reusing those of dead values. Also returns the
+/// count.
 fn assign_homes(code: &PixelIr) -> (Vec<usize>, usize) {
     let mut last_use = vec![0; code.instrs.len()];
     for (step, instr) in code.instrs.iter().enumerate() {
@@ -100,7 +102,8 @@ impl<'a> Machine<'a> {
         Ok(Self { compute, output, avx2, homes, tiles, is_primed: false, noise: None })
     }
 
-    /// Writes some rows of `out`, the whole output. The first input's bytes start at its row `skipped`.
+    /// Writes some rows of `out`, the whole output. The first input's bytes start at its row
+    /// `skipped`.
     pub fn run(
         &mut self,
         inputs: &[Source<'_>],
@@ -127,7 +130,7 @@ impl<'a> Machine<'a> {
         for y in rows {
             for x in (0..width).step_by(TILE) {
                 let span = Span { y, x, len: TILE.min(width - x) };
-                // The first tile is the longest, so what it leaves serves all the others.
+                // The first tile is the longest, so its uniform values serve all later tiles.
                 for step in 0..code.instrs.len() {
                     if !(self.is_primed && code.is_uniform[step]) {
                         self.step(step, span, inputs, skipped);

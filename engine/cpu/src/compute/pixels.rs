@@ -1,4 +1,4 @@
-//! Between arrays and tiles.
+//! Loads and stores between arrays and tiles.
 
 use super::{Avx2, Machine, Source, Span, TILE, Tile};
 use crate::convert::{TWO_TO_23, element, store_f32, truncate_clamped};

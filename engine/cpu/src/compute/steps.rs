@@ -6,7 +6,7 @@ use pasteup_ir::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use pasteup_ir::random::noise;
 use pasteup_ir::tensor::DType;
 
-/// Loops go in groups of this many, so that none needs an end for the rest.
+/// Lengths are rounded up to groups of this many, so that no loop needs a scalar tail.
 const GROUP: usize = 16;
 
 #[inline(always)]
@@ -85,7 +85,8 @@ impl Machine<'_> {
                 let name = [key, u32::from(channel / 4), y, x];
                 let (known, words) =
                     self.noise.get_or_insert_with(|| (name, [Tile([0.0; TILE]); 4].into()));
-                // A block's first channel is drawn anew, as it may be another tile's that is there.
+                // A block's first use always draws again, as the cache may be from the previous
+                // tile.
                 if *known != name || is_first_of_block(&compute.code.instrs[..step], name) {
                     let (key, ys, xs) = (compute.key(key), &value(y).0, &value(x).0);
                     for lane in 0..to.len().min(TILE) {

@@ -23,7 +23,7 @@ const RUN: usize = 4096;
 struct Overlap {
     /// The output positions that lie inside the input.
     inside: Range<usize>,
-    /// The input position of the first of those.
+    /// The input position of `inside.start`.
     first: usize,
     mirrored: bool,
 }

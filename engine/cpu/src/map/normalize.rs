@@ -18,7 +18,8 @@ pub struct Lanes {
 pub struct Normalizer(Vec<Lanes>);
 
 impl Normalizer {
-    /// For pixels of `channels`, of which those past `present` may come out as anything.
+    /// A normaliser for pixels of `channels`. The results for channels past `present` are
+    /// unspecified.
     pub fn new(present: &[Normalize], channels: usize) -> Self {
         let lanes = |group: usize| {
             let each = |part: fn(&Normalize) -> f32| {
@@ -31,7 +32,7 @@ impl Normalizer {
         Self((0..channels).map(lanes).collect())
     }
 
-    /// `source` starts at a pixel.
+    /// Normalises and converts `source`, which starts at a pixel boundary.
     pub fn apply(&self, from: DType, source: &[u8], to: DType, out: &mut [u8], avx2: Option<Avx2>) {
         let done = match avx2 {
             #[cfg(target_arch = "x86_64")]

@@ -9,7 +9,7 @@ use pasteup_ir::simd::{blocks, load_16, load_32, store};
 use std::arch::x86_64::*;
 
 impl Avx2 {
-    /// `row_len` is 32 or more.
+    /// Blends rows by their taps. `row_len` must be at least 32.
     pub(super) fn blend_rows<'t>(
         self,
         source: &[u8],
@@ -22,13 +22,13 @@ impl Avx2 {
         unsafe { blend_rows(source, stride, taps, row_len, out) }
     }
 
-    /// There are 16 or more columns.
+    /// Transposes a strip of rows. There must be at least 16 columns.
     pub(super) fn rows_to_columns(self, rows: &[&[u8]; STRIP], columns: &mut [[u8; STRIP]]) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe { rows_to_columns(rows, columns) }
     }
 
-    /// There are 16 or more columns.
+    /// Transposes a strip back to rows. There must be at least 16 columns.
     pub(super) fn columns_to_rows(self, columns: &[[u8; STRIP]], rows: &mut [u8]) {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe { columns_to_rows(columns, rows) }

@@ -108,7 +108,7 @@ fn rows_to_columns(rows: &[&[u8]; STRIP], columns: &mut [[u8; STRIP]], avx2: Opt
     }
 }
 
-/// `rows` holds up to a strip of them.
+/// Transposes columns back to rows. `rows` holds at most [`STRIP`] rows.
 fn columns_to_rows(columns: &[[u8; STRIP]], rows: &mut [u8], avx2: Option<Avx2>) {
     match avx2 {
         #[cfg(target_arch = "x86_64")]

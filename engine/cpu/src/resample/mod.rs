@@ -16,7 +16,7 @@ use std::cell::Cell;
 /// The part of the input that the filters see.
 #[derive(Clone, Copy)]
 struct Window<'a> {
-    /// From its first pixel on.
+    /// The input's bytes, from the window's first pixel on.
     bytes: &'a [u8],
     /// Bytes from one row to the next.
     stride: usize,
@@ -63,8 +63,8 @@ pub fn run(
     }
 }
 
-/// Lends stale bytes, aligned for any element. A thread keeps them for its next image, because
-/// fresh pages cost more than resampling them does.
+/// Runs `work` with scratch bytes: stale, and aligned for any element. Each thread keeps its
+/// buffer, because faulting in fresh pages costs more than resampling them.
 fn with_scratch(bytes: usize, work: impl FnOnce(&mut [u8])) -> Result<()> {
     const MAX_KEPT: usize = 16 << 20;
     thread_local!(static KEPT: Cell<HostBlock> = Cell::default());

@@ -29,7 +29,7 @@ impl<W> Taps<W> {
         self.part(0..self.spans.len())
     }
 
-    /// The same for some of the outputs.
+    /// Like [`Self::iter`], for a range of the outputs.
     pub fn part(&self, outputs: Range<usize>) -> impl Iterator<Item = (usize, &[W])> {
         self.spans[outputs]
             .iter()
@@ -53,7 +53,7 @@ impl<W> Taps<W> {
 }
 
 impl Taps<f32> {
-    /// Zero weights stay: times an infinity, they change the sum.
+    /// F32 taps. Zero weights are kept, as zero times an infinity changes the sum.
     pub fn float(axis: &Axis, inputs: usize, outputs: usize) -> Self {
         let mut taps = Self::with_capacity(outputs);
         axis.for_each_output(inputs, outputs, |span, weights| {

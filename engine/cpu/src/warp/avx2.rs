@@ -1,4 +1,5 @@
-//! Warping eight small pixels at a time. Those on the input's rim go to the portable code.
+//! Warps eight pixels of up to four bytes at a time. Those at the input's edge use the portable
+//! code.
 #![allow(unsafe_code)]
 
 use super::{OUTSIDE, Sampler};
@@ -10,7 +11,7 @@ use pasteup_ir::tensor::DType;
 use std::arch::x86_64::*;
 
 impl Avx2 {
-    /// Makes a row, or says that it has no way to.
+    /// Warps a row. Returns false, without writing, if this case has no AVX2 path.
     pub(super) fn warp_row(self, sampler: &Sampler<'_>, origin: [f32; 3], out: &mut [u8]) -> bool {
         let width = out.len() / sampler.pixel;
         if width < 8
@@ -40,7 +41,7 @@ impl Avx2 {
 /// Where eight neighbouring output pixels come from.
 #[derive(Clone, Copy)]
 struct Group {
-    /// The first one's column.
+    /// The first pixel's output column.
     first: usize,
     /// The offsets of the left taps, in the upper and the lower row.
     offsets: [[u32; 8]; 2],
@@ -48,8 +49,8 @@ struct Group {
     down: __m256,
 }
 
-/// Groups that pass through one stage before the next. In a single loop each step would wait for
-/// the one before, for longer than the processor looks ahead.
+/// How many groups go through each phase (locate, fetch, mix) at a time. In a single loop the
+/// dependency chain would be longer than the processor's out-of-order window.
 const STAGE: usize = 16;
 
 #[target_feature(enable = "avx2")]
@@ -75,7 +76,7 @@ fn row<const PIXEL: usize, const LINEAR: bool>(
         for (group, taps) in groups[..len].iter().zip(&mut taps) {
             for (row, offsets) in taps.iter_mut().zip(&group.offsets).take(1 + usize::from(LINEAR))
             {
-                // SAFETY: `locate` gives no group with an offset that fewer than eight bytes follow.
+                // SAFETY: `locate` gives only offsets that at least eight bytes follow.
                 *row = unsafe { fetch(sampler.bytes, offsets) };
             }
         }
@@ -137,7 +138,7 @@ fn locate<const PIXEL: usize, const LINEAR: bool>(
         _mm256_mullo_epi32(held_line, pitch),
         _mm256_mullo_epi32(column, whole(PIXEL)),
     );
-    // A tap past the last row or column has no share, so any byte will do for it.
+    // A tap past the last row or column has a weight of 0, so any byte will do for it.
     let has_next = cast(_mm256_cmp_ps::<_CMP_LT_OQ>(y, last(sampler.height)));
     let bottom =
         if LINEAR { _mm256_add_epi32(top, _mm256_and_si256(pitch, has_next)) } else { top };
@@ -165,7 +166,7 @@ fn locate<const PIXEL: usize, const LINEAR: bool>(
 unsafe fn fetch(bytes: &[u8], offsets: &[u32; 8]) -> [__m256i; 2] {
     let at = |n: usize| {
         debug_assert!(offsets[n] as usize + 8 <= bytes.len());
-        // SAFETY: the caller has seen to it that these bytes exist.
+        // SAFETY: the caller guarantees that these bytes exist.
         unsafe { bytes.as_ptr().add(offsets[n] as usize).cast::<i64>().read_unaligned() }
     };
     let a = _mm256_castsi256_ps(_mm256_setr_epi64x(at(0), at(1), at(4), at(5)));

@@ -15,10 +15,10 @@ use std::ops::Range;
 /// A position so far outside that no tap reaches the input.
 const OUTSIDE: f32 = -2.0;
 
-/// The input, and how the output looks at it.
+/// A warp's input, with its matrix, filter and fill.
 #[derive(Clone, Copy)]
 struct Sampler<'a> {
-    /// From row `skipped` on, as far as is read.
+    /// The input's bytes from row `skipped` on, as far as they are read.
     bytes: &'a [u8],
     skipped: usize,
     dtype: DType,
@@ -27,7 +27,7 @@ struct Sampler<'a> {
     /// Bytes in a pixel.
     pixel: usize,
     matrix: [[f32; 3]; 3],
-    /// Whether positions need dividing.
+    /// Whether positions need the perspective divide.
     projective: bool,
     linear: bool,
     fill: Option<&'a [u8]>,
@@ -78,7 +78,7 @@ pub fn run_through(
     Ok(())
 }
 
-/// Gives the fill.
+/// Checks that the input suits the output, and converts the fill.
 fn check(warp: &Warp, input: &TensorInfo, output: &TensorInfo) -> Result<Option<Fill>> {
     let channels = output.extent().channels;
     require(
@@ -92,7 +92,7 @@ fn check(warp: &Warp, input: &TensorInfo, output: &TensorInfo) -> Result<Option<
 }
 
 impl<'a> Sampler<'a> {
-    /// It has no bytes yet.
+    /// A sampler whose `bytes` are still to be set.
     fn new(warp: &Warp, input: &TensorInfo, fill: Option<&'a Fill>) -> Self {
         let (from, matrix) = (input.extent(), warp.coefficients());
         Self {
@@ -154,7 +154,8 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    /// The source pixel `[x, y]` at `back` before column `x`'s point, and how far into it that is.
+    /// The source position of output column `x`, minus `back`, as the integer and fraction of x and
+    /// y.
     #[inline(always)]
     fn locate(&self, origin: [f32; 3], x: usize, back: f32) -> [(isize, f32); 2] {
         let along = |row: usize| self.matrix[row][0] * (x as i32 as f32 + 0.5) + origin[row];
@@ -217,7 +218,7 @@ impl<'a> Sampler<'a> {
     }
 }
 
-/// A position's whole part and its fraction, once it is brought near the input.
+/// Splits a position into its floor and its fraction, after clamping it to just outside the input.
 #[inline(always)]
 fn split(at: f32, side: usize) -> (isize, f32) {
     let side = side as i32 as f32;

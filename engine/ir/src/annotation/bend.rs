@@ -1,4 +1,4 @@
-//! Maps of the plane that bend straight lines.
+//! Non-linear warps of the plane, given as displacement fields.
 
 use super::{Annotations, Bounds, Outline, Point, Transform};
 
@@ -6,20 +6,22 @@ use super::{Annotations, Bounds, Outline, Point, Transform};
 const PIECE: f32 = 2.0;
 const MAX_PIECES: f32 = 2048.0;
 
-/// How far from each point of the output its source lies: given on a lattice, and linear between.
+/// The offset from each output point to its source point, sampled on a lattice and interpolated
+/// bilinearly.
 ///
-/// It doesn't fold, so each point of the source shows once.
+/// The field doesn't fold, so each source point appears once in the output.
 pub struct Bend {
     /// The lattice's columns and rows, at least two of each.
     pub nodes: [usize; 2],
-    /// The distance between them, as `[x, y]`. The first is at the origin.
+    /// The distance between lattice nodes, as `[x, y]`. The first node is at the origin.
     pub spacing: Point,
-    /// Row by row.
+    /// The offset at each node, row by row.
     pub shifts: Vec<Point>,
 }
 
 impl Bend {
-    /// Where on a line along `axis`, whose other coordinate is `across`, the source has `wanted`.
+    /// Finds the output coordinate along `axis` whose source coordinate is `wanted`, with the other
+    /// coordinate fixed at `across`.
     fn solve(&self, axis: usize, across: f32, wanted: f32) -> f32 {
         let (other, last) = (1 - axis, self.nodes[axis] - 1);
         let cells = (across / self.spacing[other]).clamp(0.0, (self.nodes[other] - 1) as f32);
@@ -40,7 +42,7 @@ impl Bend {
         wanted - (shift(low) + (shift(high) - shift(low)) * fraction)
     }
 
-    /// Where a point of the source shows. Solving each axis in turn converges, as nothing folds.
+    /// Maps a source point to the output. Solving each axis in turn converges, as nothing folds.
     fn output_of(&self, source: Point) -> Point {
         let mut point = source;
         for _ in 0..32 {
@@ -72,7 +74,8 @@ impl Bend {
 }
 
 impl Annotations {
-    /// As [`Self::moved`]. The origin's matrix can't bend, and stays as it is.
+    /// Like [`Self::moved`], through a displacement field. The origin's matrix can't express one,
+    /// so it is left unchanged.
     pub fn bent(&self, bend: &Bend, frame: Bounds) -> Self {
         let mut bent = Self {
             instances: self.instances.clone(),

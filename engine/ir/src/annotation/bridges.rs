@@ -6,7 +6,7 @@ use i_overlay::float::simplify::SimplifyShape;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// All of an outline as one polygon. Each ring is bridged to a near corner of an earlier one.
+/// Joins an outline's rings into one polygon, bridging each to a nearby corner of an earlier ring.
 pub fn joined(outline: &Outline) -> Vec<Point> {
     let rings: Vec<&[Point]> =
         outline.rings.iter().map(Vec::as_slice).filter(|ring| !ring.is_empty()).collect();
@@ -37,11 +37,11 @@ pub fn joined(outline: &Outline) -> Vec<Point> {
     joined
 }
 
-/// A polygon without its bridges, which would stretch its box once a crop has cut a part off.
+/// Splits a polygon at its bridges, which would stretch its box once a crop has cut a part off.
 pub fn parted(polygon: Vec<Point>) -> Outline {
     if revisits_a_corner(&polygon) {
         let rings = polygon.simplify_shape(FillRule::NonZero).concat();
-        // A traced mask's hairs revisit corners too, and they belong in its box.
+        // The zero-width spurs of a traced mask revisit corners too, but belong in its box.
         if rings.len() > 1 {
             return Outline { rings };
         }
@@ -49,7 +49,7 @@ pub fn parted(polygon: Vec<Point>) -> Outline {
     Outline::of_polygons([polygon])
 }
 
-/// A corner that is only repeated at once, or to close the polygon, doesn't count.
+/// Whether a corner occurs twice. Consecutive repeats and the closing corner don't count.
 fn revisits_a_corner(polygon: &[Point]) -> bool {
     let edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
     let mut corners: Vec<[u32; 2]> =

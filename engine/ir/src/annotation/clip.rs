@@ -5,10 +5,10 @@
 
 use super::Point;
 
-/// A stretch of a ring from where it enters the kept side to where it leaves.
+/// A section of a ring, from where it enters the kept side to where it leaves.
 struct Arc {
     points: Vec<Point>,
-    /// Both are distances along the line.
+    /// `enters` and `leaves` are distances along the clipping line.
     enters: f64,
     leaves: f64,
 }

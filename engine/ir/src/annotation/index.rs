@@ -1,12 +1,12 @@
-//! A spatial index, so that the work on an image grows with its objects and not with their pairs.
+//! A spatial index, so that the work on an image is not quadratic in its number of objects.
 
 use super::{Bounds, Outline, Point};
 use static_aabb2d_index::{Control, StaticAABB2DIndex, StaticAABB2DIndexBuilder};
 
-/// Boxes, found by their places in the list that they came in.
+/// An R-tree of boxes. Queries return indices into the list that it was built from.
 pub struct BoxIndex {
     len: usize,
-    /// Building it fails only for numbers that aren't floats. Every box would then count as near.
+    /// `None` if building failed, which only non-float numbers cause. All boxes then match a query.
     tree: Option<StaticAABB2DIndex<f32>>,
 }
 
@@ -20,7 +20,7 @@ impl BoxIndex {
         Self { len, tree: builder.build().ok() }
     }
 
-    /// Those that touch a box, in ascending order.
+    /// The indices of the boxes that touch the given box, in ascending order.
     pub fn touching(&self, Bounds { min, max }: Bounds) -> Vec<usize> {
         let Some(tree) = &self.tree else { return (0..self.len).collect() };
         let mut found = tree.query(min[0], min[1], max[0], max[1]);
@@ -28,7 +28,7 @@ impl BoxIndex {
         found
     }
 
-    /// The nearest to a point, of the first `count`.
+    /// The index of the box nearest to a point, among the first `count` boxes.
     pub fn nearest(&self, [x, y]: Point, count: usize) -> usize {
         let mut visit = |at, _| if at < count { Control::Break(at) } else { Control::Continue };
         match self.tree.as_ref().map(|tree| tree.visit_neighbors(x, y, &mut visit)) {
@@ -38,7 +38,7 @@ impl BoxIndex {
     }
 }
 
-/// An outline of many rings, of which most are far from any one object.
+/// An outline with an index of its rings, as most of them are far from any one object.
 pub struct IndexedOutline<'a> {
     outline: &'a Outline,
     rings: BoxIndex,
@@ -50,7 +50,7 @@ impl<'a> IndexedOutline<'a> {
         Self { outline, rings }
     }
 
-    /// An outline that is the same inside `frame`.
+    /// The rings whose boxes touch `frame`. Inside `frame`, they equal the whole outline.
     pub fn near(&self, frame: Bounds) -> Outline {
         let rings = self.rings.touching(frame).into_iter();
         Outline { rings: rings.map(|at| self.outline.rings[at].clone()).collect() }

@@ -1,4 +1,4 @@
-//! What is known about an image besides its pixels. It rides on the image's wire.
+//! What is known about an image besides its pixels. Annotations travel on the image's wire.
 //!
 //! An instance is one record with an outline, whether it was read as a box, polygons or a mask. Its
 //! box and its mask are both taken from that outline, unless its label file gave them different ones.
@@ -27,12 +27,12 @@ use crate::primitive::{Filter, JobId};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// What a data set's numbers mean.
+/// A data set's classes and keypoint names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Vocabulary {
     /// An instance's class is an index into this.
     pub categories: Vec<Category>,
-    /// Every instance has this many keypoints.
+    /// The keypoints' names. Every instance has this many keypoints.
     pub keypoints: Vec<String>,
     /// For each keypoint, the one that a mirror turns it into. Empty if that is not known.
     pub mirrored_keypoints: Vec<usize>,
@@ -40,7 +40,7 @@ pub struct Vocabulary {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Category {
-    /// As the data set's files have it.
+    /// The id in the data set's label files.
     pub id: i64,
     pub name: String,
 }
@@ -57,20 +57,20 @@ pub struct Keypoint {
 pub struct Instance {
     pub class: u32,
     pub is_crowd: bool,
-    /// What is left of it in the image. Its box is fitted to this.
+    /// The part of the object that is still in the image. Its box is fitted to this.
     pub outline: Placed,
-    /// Its own outline, if `outline` is a box from the label file that doesn't fit that.
+    /// The mask's outline, if `outline` is a box from the label file that doesn't fit the mask.
     pub mask: Option<Box<Placed>>,
     /// Whether [`Self::shape`] is the object's own outline, rather than its box.
     pub is_outlined: bool,
     pub keypoints: Vec<Keypoint>,
-    /// Whether it is a mirror image whose keypoints could not be swapped, as their twins are unknown.
+    /// Whether it was mirrored without swapping left and right keypoints, as the pairs are unknown.
     pub has_unswapped_keypoints: bool,
     /// The fraction of its whole area that is left, over all steps so far.
     pub visibility: f32,
 }
 
-/// Why an instance is gone.
+/// Why an instance was dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Loss {
     Outside,
@@ -92,11 +92,11 @@ impl Loss {
     }
 }
 
-/// The part of an image that has one class label, and how strongly it shows there.
+/// The part of an image that has one class label, and its blend weight there.
 #[derive(Clone, Debug)]
 pub struct Region {
     pub class: i32,
-    /// Whether it was mixed in from a data set with other classes, which its number refers to.
+    /// Whether it was mixed in from a data set with other classes, to which `class` then refers.
     pub is_foreign: bool,
     pub weight: f32,
     pub outline: Outline,
@@ -128,25 +128,25 @@ pub struct Origin {
     pub source_from_output: Transform,
 }
 
-/// Positions are in the pixels of the image that they ride with.
+/// An image's labels. Positions are in that image's pixels.
 #[derive(Clone, Debug, Default)]
 pub struct Annotations {
     pub vocabulary: Arc<Vocabulary>,
     pub origin: Origin,
     pub instances: Vec<Instance>,
-    /// Those that the latest step lost, whole, where they would have been.
+    /// The instances that the latest step dropped, unclipped, where they would have been.
     pub lost: Vec<(Instance, Loss)>,
-    /// Whether anything looks at [`Self::lost`]. If not, it may lack some.
+    /// Whether anything reads [`Self::lost`]. If not, that list may be incomplete.
     pub keeps_losses: bool,
     /// Whether the graph takes oriented boxes, so that overlays and exports show those.
     pub has_oriented_boxes: bool,
     pub regions: Vec<Region>,
     pub layers: Vec<Layer>,
-    /// The latest step, if it was a paste and the designer asked.
+    /// The layout of the latest step, if that was a paste and the designer asked for it.
     pub paste: Option<Arc<PasteRecord>>,
 }
 
-/// An outline with less area than this, in square pixels, is what rounding leaves of nothing.
+/// An outline with less area than this, in square pixels, is rounding error and counts as empty.
 const MIN_AREA: f32 = 1e-4;
 
 impl Vocabulary {
@@ -179,7 +179,7 @@ impl Instance {
         self.mask.as_deref().unwrap_or(&self.outline)
     }
 
-    /// The same instance somewhere else. A mirror swaps its left and right keypoints.
+    /// Transforms the instance. A mirror swaps its left and right keypoints.
     pub fn moved(&self, transform: &Transform, vocabulary: &Vocabulary) -> Self {
         let mirrors = self.keypoints.len() > 1 && transform.mirrors();
         let swaps = mirrors && vocabulary.mirrored_keypoints.len() == self.keypoints.len();
@@ -199,8 +199,8 @@ impl Instance {
         }
     }
 
-    /// Keeps the part of the outline that `clip` leaves, and the keypoints that `shows` says are still seen.
-    /// Gives the instance back whole if nothing is left.
+    /// Keeps the part of the outline that `clip` leaves, and the keypoints that `shows` accepts. If
+    /// nothing is left, the error holds the unclipped instance.
     pub fn cut(
         mut self,
         clip: impl Fn(&Outline) -> Outline,
@@ -220,7 +220,7 @@ impl Instance {
         Ok(self.with_keypoints_where(shows))
     }
 
-    /// Cuts it to frames that don't overlap.
+    /// Clips the instance to frames that don't overlap each other.
     fn within(self, frames: &[Bounds]) -> Result<Self, Self> {
         let shows = |point| frames.iter().any(|frame| frame.holds(point));
         let bounds @ Bounds { min, max } = self.outline.bounds();
@@ -243,12 +243,12 @@ impl Instance {
 }
 
 impl Annotations {
-    /// Whether anything is tied to places in the image, as a class for all of it is not.
+    /// Whether there are spatial annotations (instances or layers), not just a whole-image class.
     pub fn has_places(&self) -> bool {
         !self.instances.is_empty() || !self.layers.is_empty()
     }
 
-    /// Refuses keypoints whose left and right a mirror may have left wrong.
+    /// Fails if a visible keypoint was mirrored without swapping left and right.
     pub fn check_keypoint_sides(&self) -> Result<()> {
         let is_doubtful = |instance: &Instance| {
             instance.has_unswapped_keypoints
@@ -275,7 +275,7 @@ impl Annotations {
         Arc::ptr_eq(&self.vocabulary, &other.vocabulary) || self.vocabulary == other.vocabulary
     }
 
-    /// The same annotations with nothing in the image yet.
+    /// A copy with the vocabulary, origin and flags, but no instances, regions or layers.
     pub fn emptied(&self) -> Self {
         let Self { origin, keeps_losses, has_oriented_boxes, .. } = *self;
         let vocabulary = self.vocabulary.clone();

@@ -8,7 +8,7 @@ const TOLERANCE: f64 = 1e-5;
 
 type Vector = [f64; 2];
 
-/// A rectangle that may be turned.
+/// A rotated rectangle.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct OrientedBox {
     pub centre: Vector,
@@ -20,7 +20,7 @@ pub struct OrientedBox {
 }
 
 impl OrientedBox {
-    /// Clockwise on screen.
+    /// The four corners, clockwise on screen.
     pub fn corners(self) -> [Point; 4] {
         let (sin, cos) = libm::sincos(self.angle);
         [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]].map(|[along, across]| {
@@ -60,7 +60,7 @@ impl OrientedBox {
 }
 
 impl Outline {
-    /// The rectangle of least area that holds it, by rotating calipers. All zero for an empty outline.
+    /// The minimum-area enclosing rectangle, by rotating calipers. All zero for an empty outline.
     pub fn oriented_box(&self) -> OrientedBox {
         let hull = convex_hull(self.rings.iter().flatten().map(|point| point.map(f64::from)));
         let corner = |at: usize| hull[at % hull.len()];
@@ -125,7 +125,7 @@ mod tests {
     use crate::annotation::Bounds;
     use crate::random::{Key, Stream};
 
-    /// The area of the box around the points when they are turned back by an angle.
+    /// The area of the points' axis-aligned box after rotating them by `-angle`.
     fn area_at(points: &[Point], angle: f32) -> f32 {
         let (sin, cos) = angle.sin_cos();
         let turned = points.iter().map(|&[x, y]| [x * cos + y * sin, y * cos - x * sin]);

@@ -23,7 +23,7 @@ impl Bounds {
         Self { min: [0.0; 2], max: [width as f32, height as f32] }
     }
 
-    /// All zero without any.
+    /// The bounding box of the points, or all zero if there are none.
     pub fn of_points<'a>(points: impl IntoIterator<Item = &'a Point>) -> Self {
         let mut points = points.into_iter();
         let first = points.next().copied().unwrap_or_default();
@@ -41,7 +41,7 @@ impl Bounds {
         self.max[1] - self.min[1]
     }
 
-    /// Edges count, so that a mirror loses no point.
+    /// Whether the box contains a point. Edges count, so that a mirror loses no point.
     pub fn holds(self, point: Point) -> bool {
         (0..2).all(|axis| (self.min[axis]..=self.max[axis]).contains(&point[axis]))
     }
@@ -99,12 +99,12 @@ impl Outline {
         self.rings.iter().map(|ring| ring_area(ring)).sum::<f64>() as f32
     }
 
-    /// All zero for an empty outline.
+    /// The bounding box, or all zero for an empty outline.
     pub fn bounds(&self) -> Bounds {
         Bounds::of_points(self.rings.iter().flatten())
     }
 
-    /// Whatever lies beyond a perspective's horizon is cut off first.
+    /// Transforms the outline, first cutting off whatever lies beyond a perspective's horizon.
     #[must_use]
     pub fn moved(&self, transform: &Transform) -> Self {
         let [a, b, c] = transform.0[2];
@@ -149,13 +149,13 @@ impl Outline {
         Self { rings: rings.unwrap_or_else(|| self.rings.clone()) }
     }
 
-    /// The parts inside frames that don't overlap.
+    /// The parts inside `frames`, which must not overlap each other.
     #[must_use]
     pub fn within(&self, frames: &[Bounds]) -> Self {
         Self { rings: frames.iter().flat_map(|&frame| self.clipped(frame).rings).collect() }
     }
 
-    /// The part that `cover` leaves.
+    /// The outline minus `cover`.
     #[must_use]
     pub fn without(&self, cover: &Self) -> Self {
         let cover = cover.clipped(self.bounds());

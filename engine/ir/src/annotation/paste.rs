@@ -1,13 +1,13 @@
-//! Annotations through a paste, by the same grid that the pixels go by.
+//! Takes annotations through a paste, using the same grid as the pixels.
 
 use super::{Annotations, Bounds, Loss, Region, Transform};
 use crate::primitive::{Grid, JobId, Rect};
 
-/// One paste as it was asked for, and what became of it. Pairs are `[y, x]`.
+/// One paste as requested, and as clipped. Pairs are `[y, x]`.
 #[derive(Clone, Debug)]
 pub struct PatchRecord {
     pub source: JobId,
-    /// The source's place among the samples planned.
+    /// The source's index among the planned samples.
     pub slot: usize,
     pub from: [i64; 2],
     pub size: [i64; 2],
@@ -20,7 +20,7 @@ pub struct PatchRecord {
 #[derive(Clone, Debug)]
 pub struct PasteRecord {
     pub patches: Vec<PatchRecord>,
-    /// Its owners count only the patches that were kept.
+    /// The cells' `owner` indices count only the patches that were kept.
     pub grid: Grid,
 }
 

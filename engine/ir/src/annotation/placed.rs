@@ -1,4 +1,5 @@
-//! An instance's outline, which is moved without touching its points for as long as that is exact.
+//! An outline with a lazy transform: scales, shifts and mirrors don't touch its points until those
+//! are read.
 //!
 //! Most instances only ever scale, shift and mirror, and only their boxes are asked for.
 
@@ -10,7 +11,7 @@ use std::sync::{Arc, OnceLock};
 #[serde(from = "Outline", into = "Outline")]
 pub struct Placed {
     shared: Arc<Measured>,
-    /// The factor and the shift of x and of y that the shared outline still lacks.
+    /// The scale and shift, for x and for y, not yet applied to the shared outline.
     pending: [[f64; 2]; 2],
     made: OnceLock<Arc<Outline>>,
 }

@@ -1,4 +1,4 @@
-//! Between outlines and masks of pixels.
+//! Rasterises outlines to masks, and traces masks to outlines.
 
 use super::{Outline, Point};
 
@@ -32,7 +32,7 @@ impl Outline {
         }
     }
 
-    /// 1 inside and 0 outside, row by row.
+    /// A row-major mask, with 1 inside the outline and 0 outside.
     pub fn mask(&self, height: usize, width: usize) -> Vec<u8> {
         let mut mask = vec![0; height * width];
         self.paint(&mut mask, width, 1);
@@ -109,7 +109,7 @@ struct SideEnd {
     arrives: bool,
 }
 
-/// The row, the first column and the end of each stretch that runs fill without a gap.
+/// Splits runs at row ends and merges adjacent ones, giving `[row, first column, end column]`.
 fn row_pieces(runs: &[[usize; 2]], width: usize) -> Vec<[usize; 3]> {
     let mut pieces: Vec<[usize; 3]> = Vec::new();
     for &[start, end] in runs.iter().filter(|[start, end]| start < end && width > 0) {

@@ -46,19 +46,19 @@ impl Transform {
         (0..3).map(|column| self.0[0][column] * self.cofactor(0, column)).sum()
     }
 
-    /// Not finite if the map flattens the plane.
+    /// The inverse, which is not finite if the matrix is singular.
     #[must_use]
     pub fn inverse(&self) -> Self {
         let determinant = self.determinant();
         Self(from_fn(|row| from_fn(|column| self.cofactor(column, row) / determinant)))
     }
 
-    /// Whether it turns a left hand into a right one.
+    /// Whether the transform reverses orientation.
     pub fn mirrors(&self) -> bool {
         self.determinant() < 0.0
     }
 
-    /// `None` for a point beyond the horizon.
+    /// Transforms a point. `None` for a point beyond the horizon.
     pub fn apply(&self, [x, y]: Point) -> Option<Point> {
         let [x, y, w] = self.0.map(|[a, b, c]| a * f64::from(x) + b * f64::from(y) + c);
         (w > 0.0).then(|| [(x / w) as f32, (y / w) as f32])

@@ -1,4 +1,4 @@
-//! What a back end is: it runs plans, and knows nothing of operators.
+//! The interface of a back end, which runs plans and knows nothing of operators.
 
 mod packing;
 mod results;
@@ -19,7 +19,8 @@ pub trait Executor: Send {
     fn processor(&self) -> Processor;
 
     /// Runs a plan, and waits until its outputs are complete. With `gathers`, which only CUDA is
-    /// given, each output's samples lie end to end on the GPU, wherever the plan wants them.
+    /// given, each output's samples are left contiguous on the GPU, whichever device the plan
+    /// names.
     fn run<'a>(
         &'a mut self,
         plan: &'a Plan,
@@ -27,17 +28,18 @@ pub trait Executor: Send {
         gathers: bool,
     ) -> Pending<'a, Result<Executed>>;
 
-    /// Complete copies of samples in the device's memory, if other libraries can reach that.
+    /// Copies samples into device memory and waits. `None` if other libraries can't access that
+    /// memory.
     fn copies(&mut self, _samples: &[Tensor]) -> Option<Result<Vec<Tensor>>> {
         None
     }
 
-    /// The memory that one batch's files are best read into, if not the ordinary kind.
+    /// An allocator to read one batch's files into, such as pinned memory. `None` for the heap.
     fn staging_allocator(&self) -> Option<Box<dyn StagingAllocator>> {
         None
     }
 
-    /// After a failure: whether the device was lost and has been replaced.
+    /// Called after a failure. Returns whether the device was lost and has been reopened.
     fn recover(&mut self) -> Pending<'_, Result<bool>> {
         Box::pin(async { Ok(false) })
     }
@@ -48,7 +50,7 @@ pub trait Executor: Send {
 pub struct Executed {
     /// Each output's samples.
     pub outputs: Vec<Vec<Tensor>>,
-    /// How long the kernels ran, if that was asked for and can be told.
+    /// How long the kernels ran, if timing was requested and is supported.
     pub kernel_time: Option<Duration>,
     /// How many jobs that were placed on the GPU ran on the CPU. Decoding is not counted, as most
     /// file formats have no GPU decoder.
@@ -57,14 +59,14 @@ pub struct Executed {
 
 /// The CPU back end as the GPU back ends see it, for the jobs that stay on the host.
 pub trait CpuJobs: Sync {
-    /// Frees the memory that recent batches had no need of.
+    /// Frees pooled memory that recent batches didn't use.
     fn start_batch(&self);
 
     /// Runs `jobs`, which come in the plan's order. Their other inputs are in `results` already.
     fn run_jobs(&self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<()>;
 }
 
-/// What does the work that stays on the host.
+/// The CPU back end and thread pool, for the jobs that stay on the host.
 #[derive(Clone, Copy)]
 pub struct Host<'a> {
     pub cpu: &'a dyn CpuJobs,

@@ -1,4 +1,4 @@
-//! Laying tensors out in blocks of memory, and a node's jobs in waves.
+//! Packs tensors into blocks of memory, and groups a node's jobs into waves by dependency.
 
 use crate::tensor::{Memory, Tensor, TensorInfo};
 use crate::{plan::Plan, primitive::JobId};
@@ -23,7 +23,7 @@ pub fn pack<'a>(tensors: impl Iterator<Item = &'a TensorInfo>) -> (Vec<usize>, u
     lay_out(tensors.map(|info| (info.byte_len(), info.dtype.size())))
 }
 
-/// Tensors like the `samples`, in the block that [`pack`] would put them in.
+/// Views of `memory` with the types and shapes of `samples`, at the offsets that [`pack`] gives.
 pub fn packed_in(memory: Arc<dyn Memory>, samples: &[Tensor]) -> Vec<Tensor> {
     let (offsets, _) = pack(samples.iter().map(Tensor::info));
     let moved = |(sample, offset): (&Tensor, usize)| {
@@ -47,7 +47,8 @@ pub fn carve<'a>(
     offsets.iter().zip(lens).map(part).collect()
 }
 
-/// A node's jobs, in groups that each need only those before. An operator may lower to a few in a row.
+/// Groups a node's jobs into waves that each depend only on earlier waves, as an operator may lower
+/// to a chain of jobs.
 pub fn waves(plan: &Plan, node: &[JobId]) -> Vec<Vec<JobId>> {
     let (mut waves, mut depths) = (Vec::<Vec<JobId>>::new(), Vec::with_capacity(node.len()));
     for &job in node {

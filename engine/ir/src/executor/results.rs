@@ -34,7 +34,7 @@ impl Results {
         self.uses[job]
     }
 
-    /// Any work that writes the result has finished.
+    /// Copies a job's result to the host. Any work that writes the result must have finished.
     pub fn bring_to_host(&mut self, job: JobId) -> Result<()> {
         if self.get(job)?.host_bytes().is_none() {
             self.put(job, self.get(job)?.to_host()?);

@@ -1,15 +1,15 @@
-//! The failures of single samples in a plan that goes on without them.
+//! Collects the failures of single samples, so that a plan can go on without them.
 
 use crate::error::{Error, Result};
 use crate::parallel::lock;
 use std::sync::{Arc, Mutex};
 
-/// The default tolerates none, so the first stops the plan.
+/// A list of tolerated errors. The default tolerates none, so the first error stops the plan.
 #[derive(Clone, Debug, Default)]
 pub struct Failures(Option<Arc<Mutex<Vec<Error>>>>);
 
 impl Failures {
-    /// A failed job's result, and all that is computed from it, is then undefined.
+    /// Tolerates samples' failures. A failed job's result, and all computed from it, is undefined.
     pub fn tolerated() -> Self {
         Self(Some(Arc::default()))
     }
@@ -23,7 +23,7 @@ impl Failures {
         Ok(())
     }
 
-    /// Those recorded, in no fixed order.
+    /// Takes the recorded errors, in no fixed order.
     pub fn take(&self) -> Vec<Error> {
         self.0.as_ref().map(|errors| std::mem::take(&mut *lock(errors))).unwrap_or_default()
     }

@@ -1,4 +1,4 @@
-//! Joins neighbouring jobs, so that what passes between them is never stored. No result changes.
+//! Fuses neighbouring jobs, so that their intermediate results are never stored. No result changes.
 //!
 //! - Neighbouring pixel programs, and the maps between them that don't pad, become one program. Each node's
 //!   result is rounded to its type on the way, as storing it would.
@@ -19,7 +19,8 @@ const MAX_INPUTS: usize = 8;
 const MAX_CHANNELS: usize = 4;
 
 impl Plan {
-    /// `tell` hears of each job that is taken into another, and of that other, in running order.
+    /// Fuses jobs. The callback gets each fused job and the reader that absorbs it, in running
+    /// order.
     pub fn fuse(&mut self, mut tell: impl FnMut(&Job, &Job)) {
         let uses = self.uses();
         for id in 0..self.jobs.len() {
@@ -97,13 +98,15 @@ impl Plan {
         }
     }
 
-    /// Whether a reader may compute a job itself. Noise, which has no inputs, is drawn again by each.
+    /// Whether a reader may inline a job. Noise has no inputs, so each reader may generate it
+    /// again.
     fn is_free(&self, id: JobId, reader: &Job, uses: &[u32]) -> bool {
         let job = &self.jobs[id];
         job.work.inputs().is_empty() || uses[id] == 1 && job.device == reader.device
     }
 
-    /// The program with a map's result, unless the map pads, or moves values that F32 would change.
+    /// A pixel program equivalent to a map, unless the map pads or copies values that F32 would
+    /// change.
     fn map_as_program(&self, id: JobId) -> Option<PixelProgram> {
         let Job { work: Primitive::Map(map), output, .. } = &self.jobs[id] else { return None };
         let input = &self.jobs[map.input].output;

@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// All the work of one batch.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// Each after its inputs, and node by node.
+    /// In topological order, grouped by node.
     pub jobs: Vec<Job>,
     pub outputs: Vec<Output>,
     /// The nodes' ids, for messages.
@@ -26,16 +26,16 @@ pub struct Plan {
 
 #[derive(Clone, Debug)]
 pub struct Output {
-    /// Where the samples are handed over.
+    /// The device that the samples are delivered on.
     pub device: Device,
     /// One for each sample.
     pub jobs: Vec<JobId>,
-    /// For each sample, if the run watches them. The jobs that they name are those before pruning.
+    /// One for each sample, if the run collects annotations. Their job ids are from before pruning.
     pub annotations: Vec<Option<Arc<Annotations>>>,
 }
 
 impl Output {
-    /// Some jobs' results, in their order, each handed over on the device that comes with it.
+    /// Outputs for the given jobs, in order: one for each run of jobs with the same device.
     pub fn by_device(jobs: &[(Device, JobId)]) -> Vec<Self> {
         let output = |alike: &[(Device, JobId)]| Self {
             device: alike[0].0,
@@ -51,8 +51,8 @@ impl Plan {
         Self { jobs, outputs, node_ids, failures: Failures::default() }
     }
 
-    /// The plan of only the jobs that `outputs` need, at a cost that doesn't depend on the others.
-    /// `job` gives one by its id, and ids ascend in running order.
+    /// Builds a plan of only the jobs that `outputs` need, without visiting the others. `job` looks
+    /// one up by its id, and ids ascend in running order.
     pub fn extract(
         mut outputs: Vec<Output>,
         node_ids: Arc<[String]>,
@@ -91,7 +91,7 @@ impl Plan {
         (0..self.jobs.len()).filter(|&job| runs(&self.jobs[job])).collect()
     }
 
-    /// Whether it has the user's own kernels, for which the CPU can't step in.
+    /// Whether the plan has user-written kernels, which have no CPU fallback.
     pub fn has_kernels(&self) -> bool {
         self.jobs.iter().any(|job| matches!(job.work, Primitive::Kernel(_)))
     }
@@ -101,7 +101,8 @@ impl Plan {
         job.work.inputs().first().map(|&first| &self.jobs[first]).filter(|first| first.is_fused)
     }
 
-    /// The stored results that a job reads: its inputs, with a fused one's own in its place.
+    /// The stored results that a job reads: its inputs, with a fused input replaced by that one's
+    /// inputs.
     pub fn sources<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = JobId> + 'a {
         let head = self.fused_into(job);
         let jobs = [head.and_then(|head| self.fused_into(head)), head, Some(job)];
@@ -109,7 +110,7 @@ impl Plan {
         inputs.filter(|&input| !self.jobs[input].is_fused)
     }
 
-    /// Puts an error down to a job's node and sample, and to its file if it has one.
+    /// Attributes an error to a job's node and sample, and to its file if it has one.
     pub fn blame(&self, job: &Job, error: Error) -> Error {
         let error = match &job.work {
             Primitive::Decode(decode) => error.about(decode.file.path.escaped()),

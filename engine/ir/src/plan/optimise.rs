@@ -5,7 +5,7 @@ use crate::primitive::{Decode, Job, Primitive, Rect};
 use crate::tensor::{Extent, TensorInfo};
 
 impl Plan {
-    /// What a run executes. With `fuse`, it also decodes less and stores less.
+    /// Prunes the plan. With `fuse`, also pushes crops into decoders and fuses jobs.
     #[must_use]
     pub fn optimised(mut self, fuse: bool) -> Self {
         self.prune();
@@ -84,7 +84,7 @@ impl Plan {
     }
 }
 
-/// The part of an input, whose whole is `input`, that a job reads.
+/// The part of an input that a job reads. `input` is the input's full rectangle.
 fn part_read(job: &Job, input: Rect) -> Rect {
     match &job.work {
         Primitive::Resample(resample) => resample.window,
@@ -105,7 +105,8 @@ fn part_read(job: &Job, input: Rect) -> Rect {
     }
 }
 
-/// nvJPEG interpolates chroma only within its window, so it gets whole blocks and a rim to spare.
+/// Widens a window for nvJPEG to whole MCUs plus a margin, as it interpolates chroma only within
+/// its window.
 fn decodable(decode: &Decode, wanted: Rect) -> Rect {
     const RIM: usize = 4;
     let Some(jpeg) = decode.header.baseline_jpeg().filter(|_| decode.prefers_engines) else {

@@ -44,14 +44,14 @@ pub struct Axis {
     pub filter: Filter,
     /// Whether the filter widens when the image shrinks.
     pub antialias: bool,
-    /// Where the output's first edge lies, counted from the window's.
+    /// The source position of the output's first edge, relative to the window.
     pub start: f64,
     /// Source pixels per output pixel; above zero.
     pub step: f64,
 }
 
 impl Axis {
-    /// The fraction bits of a U8 weight, which leave room for 255 times a sum of weights below 2.
+    /// The fraction bits of a U8 weight. 255 times a sum of weights below 2 still fits in an `i32`.
     pub const FIXED_POINT_BITS: u32 = 22;
 
     /// A weight as U8 resampling uses it.
@@ -80,7 +80,8 @@ impl Axis {
     ) {
         let last = inputs.saturating_sub(1);
         if self.filter == Filter::Nearest {
-            // Stepping rather than multiplying settles a centre on a pixel's edge as Pillow does.
+            // Accumulating rather than multiplying rounds a centre on a pixel's edge as Pillow
+            // does.
             let mut centre = self.start + self.step * 0.5;
             for _ in 0..outputs {
                 let pixel = (centre as usize).min(last);

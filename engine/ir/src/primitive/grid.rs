@@ -28,7 +28,7 @@ pub struct Band {
 #[repr(C)]
 pub struct Cell {
     pub end_x: u32,
-    /// The index of the last paste over the cell, or the number of pastes where none is.
+    /// The index of the topmost paste over the cell, or the number of pastes if none covers it.
     pub owner: u32,
 }
 
@@ -85,7 +85,7 @@ impl Grid {
         grid
     }
 
-    /// Paste 1 where a mask isn't 0, and paste 0 elsewhere.
+    /// A grid owned by paste 1 where a mask isn't 0, and by paste 0 elsewhere.
     pub fn of_mask(mask: &[u8], width: usize) -> Self {
         let mut grid = Self::default();
         for (y, row) in (1..).zip(mask.chunks_exact(width)) {
@@ -99,7 +99,7 @@ impl Grid {
         grid
     }
 
-    /// What each of the `pastes` is left with, as few rectangles as the cells allow.
+    /// The visible area of each of the `pastes`, in as few rectangles as the cells allow.
     pub fn rects(&self, pastes: usize) -> Vec<Vec<Rect>> {
         let mut rects: Vec<Vec<Rect>> = vec![Vec::new(); pastes];
         for (rows, cells) in self.rows() {
@@ -148,9 +148,9 @@ impl Grid {
     }
 }
 
-/// The row that the sweep is at. A column is the stretch between two neighbouring `edges`.
+/// The row that the sweep is at. A column is the interval between two neighbouring `edges`.
 ///
-/// Which paste shows where is too random to predict, so its loops have no branches.
+/// Its loops are branchless, because which paste is on top is too random for branch prediction.
 struct Row<'a> {
     edges: &'a [u32],
     /// The columns of each paste, by depth.
@@ -159,7 +159,8 @@ struct Row<'a> {
     crossed: SmallVec<[u64; 4]>,
     /// For each word of `crossed`, for each column, the pastes that lie over that column in any row.
     over: SmallVec<[u64; 16]>,
-    /// The least depth in each column, or the number of pastes. One more, unlike any, ends the last cell.
+    /// The least depth in each column, or the number of pastes. A final sentinel ends the last
+    /// cell.
     depths: SmallVec<[u32; 16]>,
     cells: SmallVec<[Cell; 16]>,
 }
@@ -181,7 +182,7 @@ impl<'a> Row<'a> {
         Self { edges, spans, crossed: smallvec![0; words], over, depths, cells }
     }
 
-    /// Has a paste enter or leave, and says whether that shows.
+    /// Adds a paste to the row or removes it. Returns whether the visible cells change.
     fn toggle(&mut self, depth: usize) -> bool {
         let (span, own) = (self.spans[depth].clone(), depth as u32);
         let (depths, fill) = (&mut self.depths[span.clone()], self.spans.len() as u32);

@@ -17,7 +17,7 @@ pub enum Format {
 }
 
 impl Format {
-    /// By the first bytes of a file.
+    /// Detects the format from a file's magic bytes.
     pub fn of(bytes: &[u8]) -> Result<Self> {
         Ok(match bytes {
             [] => fail!("the file is empty; replace or remove it"),
@@ -31,7 +31,7 @@ impl Format {
         })
     }
 
-    /// More than a byte of such a file can stand for, however flat the image.
+    /// An upper bound on the pixels that one byte of such a file can encode.
     pub fn max_pixels_per_byte(self) -> usize {
         match self {
             // A block takes a bit, and may be subsampled.
@@ -42,7 +42,7 @@ impl Format {
         }
     }
 
-    /// A decoder that panics fails only its file, which a run can then name or skip.
+    /// Turns a decoder's panic into an error for its file, which a run can then report or skip.
     pub fn catching_panics<T>(self, decode: impl FnOnce() -> Result<T>) -> Result<T> {
         catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|panic| {
             let cause = panic.downcast_ref::<String>().map(String::as_str);
@@ -81,8 +81,8 @@ impl fmt::Display for Format {
     }
 }
 
-/// A JPEG that pasteup's own decoders take, and hardware engines: 8-bit baseline Huffman in one scan, grey or YCbCr, and
-/// 4:4:4, 4:2:2, 4:2:0 or 4:4:0.
+/// A JPEG that pasteup's own decoders and hardware engines support: 8-bit baseline Huffman in one
+/// scan, grey or YCbCr, and 4:4:4, 4:2:2, 4:2:0 or 4:4:0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BaselineJpeg {
     /// The height and width of a minimum coded unit, in pixels.
@@ -93,7 +93,7 @@ pub struct BaselineJpeg {
 #[derive(Clone, Copy, Debug)]
 pub struct Header {
     pub format: Format,
-    /// The size before turning, and the channels that [`Color::Any`] gives.
+    /// The size before EXIF orientation is applied, and the channels that [`Color::Any`] gives.
     pub stored: Extent,
     pub orientation: Orientation,
     pub baseline_jpeg: Option<BaselineJpeg>,
@@ -131,17 +131,17 @@ impl Header {
         }
     }
 
-    /// How the stored image is turned, if it is wanted `upright`.
+    /// The orientation to apply: the file's if `upright`, else none.
     pub fn orientation(&self, upright: bool) -> Orientation {
         if upright { self.orientation } else { Orientation::default() }
     }
 
-    /// Whether the EXIF orientation turns or mirrors the image.
+    /// Whether the EXIF orientation rotates or mirrors the image.
     pub fn turns(&self) -> bool {
         self.orientation != Orientation::default()
     }
 
-    /// False for signed integers and floats, which are measurements with no white of their own.
+    /// False for signed integers and floats, which are measurements with no white level.
     pub fn is_unsigned(&self) -> bool {
         self.is_unsigned
     }

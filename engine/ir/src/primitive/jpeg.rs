@@ -29,8 +29,8 @@ const STEPS: [[[u8; 8]; 8]; 2] = [
 
 /// The samples that a decoder would get from an image's JPEG, with the chroma halved both ways.
 ///
-/// The input is an interleaved U8 image, grey or RGB, whose alpha is passed over. The output has the
-/// luma plane and then, for RGB, the blue and the red one. Each covers whole MCUs of 16×16 pixels.
+/// The input is an interleaved U8 image, grey or RGB, whose alpha is ignored. The output has the
+/// luma plane and then, for RGB, Cb and Cr. Each covers whole MCUs of 16×16 pixels.
 #[derive(Clone, Debug)]
 pub struct JpegPlanes {
     pub input: JobId,

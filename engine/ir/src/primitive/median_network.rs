@@ -1,5 +1,5 @@
-//! Medians by minima and maxima alone, which vectorise. Outputs that lie above one another share most
-//! of their windows, so one network makes several and sorts what they share once.
+//! Median selection networks of min and max steps, which vectorise. Vertically adjacent outputs
+//! share most of their windows, so one network computes several and sorts the shared rows once.
 //!
 //! The CPU runs a network over chunks of a row, and CUDA compiles one for windows of up to 81 pixels. Larger
 //! windows there, and all on wgpu, find the median bit by bit.
@@ -24,7 +24,7 @@ pub enum Step {
 }
 
 impl Step {
-    /// The same step on other values.
+    /// This step with each operand mapped through `new`.
     #[must_use]
     pub fn with_operands(self, mut new: impl FnMut(Value) -> Value) -> Self {
         match self {
@@ -46,7 +46,7 @@ pub struct MedianNetwork {
 impl MedianNetwork {
     pub const OUTPUTS: usize = 8;
 
-    /// Neither radius is past [`Median::MAX_RADIUS`].
+    /// The cached network for a window. Neither radius may exceed [`Median::MAX_RADIUS`].
     pub fn of(radius: [usize; 2]) -> &'static Self {
         const RADII: usize = Median::MAX_RADIUS + 1;
         static KNOWN: [OnceLock<MedianNetwork>; RADII * RADII] = [const { OnceLock::new() }; _];
@@ -58,8 +58,8 @@ impl MedianNetwork {
         })
     }
 
-    /// Keeps the steps that the medians need. Going backwards, a value takes a register at its last
-    /// use and frees it where it is made.
+    /// Drops dead steps and allocates registers. Going backwards, a value takes a register at its
+    /// last use and frees it at its definition.
     fn with_registers(all: &IndexSet<Step>, medians: &[Value]) -> Self {
         let (mut homes, mut free, mut registers) = (vec![None; all.len()], Vec::new(), 0);
         let mut home_of = |home: &mut Option<usize>, free: &mut Vec<usize>| {
@@ -83,7 +83,7 @@ impl MedianNetwork {
 }
 
 struct Builder {
-    /// A step that is asked for twice is made once.
+    /// A set, so that a repeated step is computed once.
     steps: IndexSet<Step>,
     /// The window's size.
     height: usize,

@@ -1,7 +1,7 @@
 //! The few kinds of work that a back end knows. Operators lower themselves to these.
 //!
 //! Each is a plain description of how one output sample is made. The output's type, layout and
-//! shape stand beside it, in the [`Job`].
+//! shape are in the [`Job`].
 
 pub mod compute;
 mod filter;
@@ -35,7 +35,7 @@ use std::sync::Arc;
 /// The index of a job in its plan, which also names the job's result.
 pub type JobId = usize;
 
-/// Up to here, F32 holds every pixel's centre.
+/// The longest image side for which F32 holds every pixel's centre exactly.
 pub const LONGEST_EXACT_SIDE: usize = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,11 +44,11 @@ pub enum Device {
     Gpu,
 }
 
-/// What a run has for [`Device::Gpu`].
+/// The back end that runs the jobs placed on [`Device::Gpu`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Processor {
     Cpu,
-    /// By its ordinal.
+    /// A CUDA device, by its ordinal.
     Cuda(u16),
     Wgpu,
 }
@@ -59,20 +59,20 @@ impl Processor {
     }
 }
 
-/// The making of one sample's tensor.
+/// One primitive, which computes one sample's tensor.
 #[derive(Clone, Debug)]
 pub struct Job {
     pub work: Primitive,
     pub output: TensorInfo,
-    /// Which of its values are black and white. No back end looks at it.
+    /// The output's black and white levels. Back ends ignore it.
     pub range: ValueRange,
     pub device: Device,
     /// The node that asked for it, as an index in running order.
     pub node: usize,
-    /// The sample's place in the batch.
+    /// The sample's index in the batch.
     pub slot: usize,
-    /// Whether its one reader, whose first input it is, may make its pixels on the way rather than
-    /// have them stored. That is a program after a resample, warp or paste, or a warp after a paste.
+    /// Whether the job's only reader, whose first input it is, may compute its pixels on the fly.
+    /// That reader is a program after a resample, warp or paste, or a warp after a paste.
     pub is_fused: bool,
 }
 
@@ -159,8 +159,8 @@ impl Rect {
         Self { y: 0, x: 0, height: extent.height, width: extent.width }
     }
 
-    /// What a paste of `size` covers of its canvas, once cut to that and to its source. Those two
-    /// each come as the paste's corner there and their size. Pairs are `[y, x]`.
+    /// The canvas rectangle that a paste of `size` covers, clipped to its source and the canvas.
+    /// Each tuple is the paste's corner in that image, and the image's size. Pairs are `[y, x]`.
     pub fn pasted(
         size: [i64; 2],
         (from, source): ([i64; 2], [i64; 2]),
@@ -204,7 +204,7 @@ pub struct Decode {
     pub color: Color,
     /// Whether to turn the image upright as its EXIF orientation says.
     pub upright: bool,
-    /// The part wanted, after turning. It has the output's size.
+    /// The part to decode, after orientation is applied. It has the output's size.
     pub window: Rect,
     /// Whether a GPU's JPEG engines should take this sample, if they can.
     pub prefers_engines: bool,
@@ -213,7 +213,7 @@ pub struct Decode {
 }
 
 impl Decode {
-    /// All of the image, by pasteup's own decoders.
+    /// Decodes the whole image, without hardware JPEG engines.
     pub fn whole(file: Arc<File>, header: Header, color: Color, upright: bool) -> Self {
         let window = Rect::whole(header.extent(color, upright));
         Self { file, header, color, upright, window, prefers_engines: false, lookup: None }
@@ -228,7 +228,7 @@ impl Decode {
 #[derive(Clone, Debug)]
 pub struct Resample {
     pub input: JobId,
-    /// The filters see nothing outside it.
+    /// The part of the input to resample. The filters read nothing outside it.
     pub window: Rect,
     pub vertical: Axis,
     pub horizontal: Axis,
@@ -256,7 +256,7 @@ pub struct Map {
 }
 
 impl Map {
-    /// One that neither mirrors nor normalises.
+    /// A map that copies a window without mirroring or normalising.
     pub fn window(input: JobId, anchor: [i64; 2], fill: PerChannel<f64>) -> Self {
         Self { input, anchor, mirror: [false; 2], normalize: None, fill }
     }
@@ -290,7 +290,7 @@ pub struct Paste {
     pub fill: PerChannel<f64>,
 }
 
-/// How a reader's masks hold their classes.
+/// How a reader's masks encode their classes.
 #[derive(Debug)]
 pub struct MaskFormat {
     pub dtype: DType,

@@ -14,13 +14,13 @@ pub struct Convolve {
 #[derive(Clone, Copy, Debug, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Tap {
-    /// How far from the output pixel it reads.
+    /// `down` and `right` are the tap's offset from the output pixel.
     pub down: i32,
     pub right: i32,
     pub weight: f32,
 }
 
-/// The middle value of a window, channel by channel, in the order of F32. The edge is repeated.
+/// The median of a window, channel by channel, comparing values as F32. The edge is repeated.
 #[derive(Clone, Debug)]
 pub struct Median {
     pub input: JobId,
@@ -29,7 +29,7 @@ pub struct Median {
 }
 
 impl Median {
-    /// A window's pixels can then be counted in a byte.
+    /// The largest radius whose window's pixel count fits in a byte.
     pub const MAX_RADIUS: usize = 7;
 }
 

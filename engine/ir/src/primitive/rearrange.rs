@@ -3,8 +3,8 @@
 use super::JobId;
 use smallvec::SmallVec;
 
-/// Copies a block from each input, whose bytes are taken for elements of the output's type. Each
-/// output element is written once.
+/// Copies a block from each input, whose bytes are reinterpreted as the output's type. Each output
+/// element is written once.
 #[derive(Clone, Debug, Default)]
 pub struct Rearrange {
     pub inputs: SmallVec<[JobId; 2]>,
@@ -12,7 +12,7 @@ pub struct Rearrange {
     pub pieces: Vec<Piece>,
 }
 
-/// Positions count elements.
+/// A strided block to copy. Offsets and strides are in elements.
 #[derive(Clone, Debug)]
 pub struct Piece {
     /// Where the block starts in the input and in the output.
@@ -26,7 +26,7 @@ pub struct Piece {
 #[repr(C)]
 pub struct Stride {
     pub len: u32,
-    /// 0 repeats the input along this axis.
+    /// The input's stride. 0 broadcasts the input along this axis.
     pub from: u32,
     pub to: u32,
 }
@@ -58,7 +58,7 @@ impl Piece {
     }
 }
 
-/// It leaves out the empty blocks.
+/// Collects blocks, leaving out the empty ones.
 impl FromIterator<(JobId, Piece)> for Rearrange {
     fn from_iter<T: IntoIterator<Item = (JobId, Piece)>>(blocks: T) -> Self {
         let (inputs, pieces) = blocks.into_iter().filter(|(_, piece)| piece.elements() > 0).unzip();

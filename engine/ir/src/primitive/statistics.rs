@@ -1,4 +1,4 @@
-//! Work that sums an image up.
+//! Reductions and histogram equalisation.
 
 use super::JobId;
 
@@ -7,9 +7,9 @@ use super::JobId;
 /// Back ends sum in different orders, so a mean or a deviation differs in its last bits.
 #[derive(Clone, Debug)]
 pub struct Reduce {
-    /// It has at least one element.
+    /// The input has at least one element.
     pub input: JobId,
-    /// Whether it goes over `[rows, columns, channels]`.
+    /// Whether to reduce over `[rows, columns, channels]`.
     pub axes: [bool; 3],
     pub statistic: Statistic,
 }
@@ -17,16 +17,16 @@ pub struct Reduce {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Statistic {
     Mean,
-    /// Both pass over NaN.
+    /// `Min` and `Max` ignore NaN.
     Min,
     Max,
-    /// The root of the mean squared distance from the mean.
+    /// The population standard deviation.
     Deviation,
 }
 
 impl Reduce {
-    /// The lengths and strides of the axes that are kept, and of those gone over, outermost first.
-    /// Each has three, with a length of 1 for the other's.
+    /// The lengths and strides of the kept axes and of the reduced axes, outermost first. Both
+    /// lists have three axes, with a length of 1 for those of the other list.
     pub fn split(&self, input: &crate::tensor::TensorInfo) -> [[(usize, usize); 3]; 2] {
         let (extent, strides) = (input.extent(), input.strides());
         let lens = [extent.height, extent.width, extent.channels];
@@ -43,25 +43,25 @@ impl Reduce {
 #[derive(Clone, Debug)]
 pub struct Equalize {
     pub input: JobId,
-    /// How many there are `[down, across]`.
+    /// The number of tiles `[down, across]`.
     pub tiles: [usize; 2],
-    /// Each one's height and width. Past its edges the image is mirrored as by [`super::reflect`].
+    /// A tile's height and width. Past its edges the image is mirrored as by [`super::reflect`].
     pub tile: [usize; 2],
     pub rule: Flattening,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flattening {
-    /// Pillow's and torchvision's.
+    /// The formula of Pillow and torchvision.
     Stepped,
-    /// OpenCV's and DALI's, in which the darkest level becomes 0.
+    /// The formula of OpenCV and DALI, in which the darkest level becomes 0.
     Stretched,
-    /// CLAHE's. What a level has over this count is spread over all levels.
+    /// CLAHE: a bin's count above this clip limit is redistributed over all bins.
     Limited(u32),
 }
 
 impl Flattening {
-    /// `counts` are not all 0. The kernels do the same arithmetic.
+    /// The lookup table for a histogram that isn't all 0. The kernels do the same arithmetic.
     pub fn table(self, mut counts: [u32; 256]) -> [u8; 256] {
         let total: u32 = counts.iter().sum();
         let mut present = counts.iter().copied().filter(|&count| count > 0);

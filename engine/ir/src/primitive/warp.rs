@@ -5,7 +5,7 @@ use super::{Filter, JobId, PerChannel};
 /// Samples an HWC or HW image at a point for each output pixel. Type and channels are kept.
 ///
 /// Positions are found in F32. `Nearest` copies the pixel that holds the point, bit for bit.
-/// `Linear` mixes the four nearest in F32, along x and then y, each as `a + (b - a) * share`.
+/// `Linear` mixes the four nearest in F32, along x and then y, each as `a + (b - a) * fraction`.
 #[derive(Clone, Debug)]
 pub struct Warp {
     pub input: JobId,

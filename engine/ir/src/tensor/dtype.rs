@@ -23,7 +23,7 @@ impl DType {
         [Self::U8, Self::U16, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32, Self::BF16];
     pub const NAMES: &[&str] = &["U8", "U16", "I16", "I32", "I64", "F16", "F32", "BF16"];
 
-    /// Bytes an element.
+    /// The size of an element in bytes.
     pub fn size(self) -> usize {
         with_element!(self, T => size_of::<T>())
     }
@@ -32,7 +32,7 @@ impl DType {
         matches!(self, Self::F16 | Self::F32 | Self::BF16)
     }
 
-    /// The least and the most that it holds.
+    /// The type's lowest and highest finite values.
     pub fn limits(self) -> [f64; 2] {
         with_element!(self, T => [f64::MIN, f64::MAX].map(|end| <T as Element>::to_f64(<T as Element>::from_f64(end))))
     }

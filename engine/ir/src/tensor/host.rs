@@ -1,4 +1,4 @@
-//! Ordinary memory.
+//! Host memory for tensors.
 
 use super::{Block, Element, Location, Memory};
 use crate::error::{Error, Result};
@@ -24,14 +24,14 @@ pub fn out_of_memory(bytes: usize) -> Error {
     Error::fatal(format!("out of memory for {} MB; lower the batch size", bytes >> 20))
 }
 
-/// `vec![0; len]` for an array that the graph or a file sizes, which must fail rather than abort.
+/// A fallible `vec![0; len]`, for lengths that come from a graph or a file and must not abort.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory(len.saturating_mul(size_of::<T>())))
 }
 
 impl HostBlock {
     pub fn allocate(bytes: usize) -> Result<Self> {
-        // Where there are no mappings, as in the browser, the heap serves.
+        // Falls back to the heap where mapping fails, as in a browser.
         if bytes >= MAPPED_BYTES
             && let Ok(mapped) = MmapMut::map_anon(bytes)
         {

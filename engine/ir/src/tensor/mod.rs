@@ -21,7 +21,7 @@ pub const MAX_SAMPLE_BYTES: usize = (1 << 31) - 1024;
 
 pub type Shape = SmallVec<[usize; 3]>;
 
-/// How many values an array of this shape has. No shape overflows it.
+/// The number of elements of a shape, saturating on overflow.
 pub fn count(shape: &[usize]) -> usize {
     shape.iter().fold(1, |count, &axis| count.saturating_mul(axis))
 }
@@ -51,7 +51,8 @@ impl Layout {
         [Self::Hwc, Self::Chw, Self::Hw].into_iter().find(|layout| layout.name() == name)
     }
 
-    /// That of an array from outside: the one that `argument` has `stated`, or else the usual one.
+    /// The layout of an external array: the one `stated` by `argument`, or else a guess from its
+    /// rank.
     pub fn of_array(axes: usize, stated: Option<Self>, argument: &str) -> Result<Self> {
         Ok(match (stated, axes) {
             (Some(layout), _) if layout == Self::Plain || layout.name().len() == axes => layout,
@@ -64,7 +65,7 @@ impl Layout {
         })
     }
 
-    /// The nearest layout that has room for so many channels.
+    /// The nearest layout that can hold this many channels: HW becomes HWC for more than one.
     pub fn holding(self, channels: usize) -> Self {
         if self == Self::Hw && channels > 1 { Self::Hwc } else { self }
     }
@@ -92,7 +93,7 @@ pub struct Extent {
     pub channels: usize,
 }
 
-/// All there is to know about a sample but its values.
+/// A sample's element type, layout and shape.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TensorInfo {
     pub dtype: DType,
@@ -162,7 +163,7 @@ pub enum Location<'a> {
     Host(&'a [u8]),
     /// An address in a CUDA device's memory.
     Cuda(u64),
-    /// A buffer on a wgpu device, which only that back end can make sense of.
+    /// A buffer on a wgpu device, which that back end downcasts.
     Wgpu(&'a dyn Any),
 }
 
@@ -173,7 +174,7 @@ pub trait Memory: Send + Sync {
     /// Copies bytes to the host, starting at `offset`.
     fn read(&self, offset: usize, into: &mut [u8]) -> Result<()>;
 
-    /// Has the memory's next user wait for a fence, which only its back end can make sense of.
+    /// Makes the memory's next user wait for a fence, which the memory's back end downcasts.
     fn outlast(&self, _fence: &dyn Any) {}
 }
 
@@ -241,12 +242,13 @@ impl Tensor {
         }
     }
 
-    /// `offset` is a multiple of the element size, and the sample fits behind it.
+    /// A view of `memory`. `offset` is a multiple of the element size, and the sample fits after
+    /// it.
     pub fn new(info: TensorInfo, memory: Arc<dyn Memory>, offset: usize) -> Self {
         Self { info, memory, offset }
     }
 
-    /// A tensor on the host. `values` are as many, and of the type, that `info` says.
+    /// A tensor on the host. The count and type of `values` must match `info`.
     pub fn from_vec<T: Element>(info: TensorInfo, values: Vec<T>) -> Self {
         debug_assert!(info.dtype == T::DTYPE && info.elements() == values.len());
         Self::new(info, Arc::new(values), 0)
@@ -262,7 +264,7 @@ impl Tensor {
         Ok(Self::from_vec(info, values))
     }
 
-    /// A tensor on the host, with a copy of bytes that are as many as `info` says.
+    /// A tensor on the host, with a copy of `bytes`, whose length must match `info`.
     pub fn from_bytes(info: TensorInfo, bytes: &[u8]) -> Self {
         with_element!(info.dtype, T => Self::from_vec(info, bytemuck::pod_collect_to_vec::<u8, T>(bytes)))
     }
@@ -276,7 +278,7 @@ impl Tensor {
         &self.info
     }
 
-    /// `layout` has as many axes as the tensor.
+    /// Relabels the axes without moving data. `layout` has as many axes as the tensor.
     pub fn with_layout(mut self, layout: Layout) -> Self {
         self.info.layout = layout;
         self
@@ -289,12 +291,12 @@ impl Tensor {
         }
     }
 
-    /// Copies the tensor's bytes, which are as many as `into` holds.
+    /// Copies the tensor's bytes to `into`, which has the same length.
     pub fn read(&self, into: &mut [u8]) -> Result<()> {
         self.memory.read(self.offset, into)
     }
 
-    /// One flat tensor for each run of samples that lie end to end and are of one type.
+    /// One flat tensor for each run of samples that are contiguous in memory and of one type.
     pub fn joined(samples: &[Self]) -> Vec<Self> {
         let follows = |a: &Self, b: &Self| {
             Arc::ptr_eq(&a.memory, &b.memory)
@@ -308,7 +310,8 @@ impl Tensor {
         samples.chunk_by(follows).map(join).collect()
     }
 
-    /// Call it before dropping a tensor that another library's kernels may still be using.
+    /// Delays reuse of the memory until `fence`. Call it before dropping a tensor that another
+    /// library's kernels may still be using.
     #[cfg(not(target_arch = "wasm32"))]
     pub fn outlast(&self, fence: &dyn Any) {
         self.memory.outlast(fence);
@@ -320,7 +323,7 @@ impl Tensor {
         Ok(Self::from_vec(TensorInfo { dtype: DType::F32, ..self.info.clone() }, values))
     }
 
-    /// The same sample on the host.
+    /// The tensor on the host, copied only if it is on a GPU.
     pub fn to_host(&self) -> Result<Self> {
         if self.host_bytes().is_some() {
             return Ok(self.clone());

@@ -16,13 +16,13 @@ pub trait Block: Default + Send {
     fn capacity(&self) -> usize;
 }
 
-/// A block that this many batches had no need of is given back to the system. Else the pool would hold
-/// the largest batch so far, which grows for as long as a run lasts.
+/// A block that is idle for this many batches is freed. Otherwise the pool would stay at the size
+/// of the largest batch so far, which grows for as long as a run lasts.
 const PATIENCE: u64 = 100;
 
 #[derive(Default)]
 struct Shelf<B> {
-    /// Each with the last batch that needed it.
+    /// The free blocks, each with the last batch that needed it.
     free: Vec<(B, u64)>,
     batch: u64,
 }
@@ -43,7 +43,7 @@ impl<B: Block> Pool<B> {
         shelf.batch += 1;
         let oldest = shelf.batch.saturating_sub(PATIENCE);
         let retired: Vec<_> = shelf.free.extract_if(.., |(_, needed)| *needed < oldest).collect();
-        // Freeing may wait for the GPU.
+        // Freeing may wait for the GPU, so unlock first.
         drop(shelf);
         drop(retired);
     }
@@ -58,7 +58,7 @@ impl<B: Block> Pool<B> {
         let roomy = bytes.saturating_add(bytes / 8).max(4096);
         let mut shelf = lock(&self.0);
         let free = &mut shelf.free;
-        // Among equals the same few are used, so that spare ones age.
+        // Among blocks of equal size take the most recently used, so that spare ones expire.
         let fitting = (0..free.len())
             .filter(|&index| (bytes..=roomy.saturating_mul(2)).contains(&free[index].0.capacity()))
             .min_by_key(|&index| (free[index].0.capacity(), Reverse(free[index].1)));
@@ -66,7 +66,7 @@ impl<B: Block> Pool<B> {
             let is_too_large = block.capacity() > roomy.saturating_add(roomy / 4);
             return Ok(self.lend(block, is_too_large.then_some(needed)));
         }
-        // A new block replaces one that just fell short, rather than standing beside it.
+        // A new block replaces those that are slightly too small, so that both aren't kept.
         let outgrown: Vec<_> = free
             .extract_if(.., |(block, _)| (bytes / 2..bytes).contains(&block.capacity()))
             .collect();
@@ -82,7 +82,7 @@ impl<B: Block> Pool<B> {
 
 pub struct Pooled<B: Block> {
     block: B,
-    /// `None` if it is needed now, as a much smaller block would not do.
+    /// For an oversized block, the last batch that really needed it. `None` means this batch.
     last_needed: Option<u64>,
     home: Weak<Mutex<Shelf<B>>>,
 }

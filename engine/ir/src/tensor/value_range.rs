@@ -9,12 +9,12 @@ const TOLERANCE: f64 = 0.005;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum ValueRange {
-    /// Only the data can tell, so the planner decides for each sample.
+    /// The range depends on the data, so the planner decides for each sample.
     #[default]
     Undecided,
     /// From black at 0 to this white.
     Levels(f64),
-    /// As `Levels`, for data that is only taken to follow its type's convention.
+    /// Like `Levels`, but only assumed from the element type's convention.
     Assumed(f64),
     /// The black and white of each channel, or of all. It is empty where they aren't known.
     Normalized(Arc<[[f64; 2]]>),
@@ -66,7 +66,7 @@ impl ValueRange {
         }
     }
 
-    /// Why values of two ranges that clash can't share a wire.
+    /// The error message for mixing images whose ranges clash.
     pub fn clash_with(&self, other: &Self) -> String {
         let other = match (self, other) {
             (Self::Normalized(_), Self::Normalized(_)) => "normalised differently".to_owned(),
@@ -78,7 +78,7 @@ impl ValueRange {
         )
     }
 
-    /// What is known of values that may come of either.
+    /// The range of a value that may come from either of two ranges.
     pub fn either(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Undecided, _) | (_, Self::Undecided) => Self::Undecided,

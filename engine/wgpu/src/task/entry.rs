@@ -17,12 +17,12 @@ pub struct Entry {
     pub words: Vec<u32>,
     /// Which words are addresses.
     pub addresses: Vec<(usize, Place)>,
-    /// Its workgroups; at least one.
+    /// The job's number of workgroups; at least one.
     pub blocks: usize,
 }
 
 impl Entry {
-    /// The start that `turns.wgsl` reads.
+    /// Starts an entry with the header that the common entry point reads: `units`, then the output.
     pub fn in_turns(units: usize, place: Place, output: &TensorInfo) -> Self {
         let mut entry =
             Self { blocks: units.div_ceil((THREADS * TURNS) as usize), ..Self::default() };
@@ -43,7 +43,7 @@ impl Entry {
         self.words.extend(floats.into_iter().map(f32::to_bits));
     }
 
-    /// Nothing reads an address without a place.
+    /// Adds an address, to be filled in at dispatch. With no `place` it stays 0, and is never read.
     pub fn address(&mut self, place: Option<Place>) {
         self.addresses.extend(place.map(|place| (self.words.len(), place)));
         self.words.push(0);
@@ -56,7 +56,7 @@ impl Entry {
         self.sizes(info.strides());
     }
 
-    /// Puts its length before what `write` adds.
+    /// Adds a list: its length in words, then what `write` adds.
     pub fn list(&mut self, write: impl FnOnce(&mut Self)) {
         self.words.push(0);
         let start = self.words.len();
@@ -69,7 +69,7 @@ impl Entry {
         self.list(|entry| entry.words.extend_from_slice(bytemuck::cast_slice(items)));
     }
 
-    /// A list of elements, two words each.
+    /// Adds a fill colour as a list, with two words for each channel.
     pub fn fill(&mut self, channels: &[f64], dtype: DType) {
         let bits = |&value: &f64| {
             let mut words = [0u32; 2];

@@ -27,12 +27,12 @@ fn lanes(dtype: DType) -> usize {
 pub struct Variant {
     pub shader: Shader,
     pub code: Option<&'static PixelIr>,
-    /// The user's own, in the place of `code`.
+    /// A user-written kernel, in place of `code`.
     pub script: Option<&'static Script>,
 }
 
 impl Variant {
-    /// One without a program.
+    /// A variant without a pixel program.
     fn plain(primitive: ShaderKind, input: DType, output: DType, shares_words: bool) -> Self {
         let [input, output] = [input, output].map(element);
         let shader = Shader { primitive, input, made: output, output, shares_words };
@@ -48,20 +48,20 @@ impl Variant {
 
 pub struct Task {
     pub job: JobId,
-    /// A resample has two, and all else one.
+    /// The shader passes: two for a filtered resample, and one for anything else.
     pub passes: SmallVec<[(Variant, Entry); 2]>,
-    /// The aligned bytes that lie between the passes.
+    /// The padded size in bytes of the intermediate between the passes.
     pub between: usize,
-    /// At most how many turns of loops one thread makes.
+    /// An upper bound on one thread's loop iterations.
     pub steps: usize,
 }
 
-/// A task in the making.
+/// Builds a task.
 struct Writer<'a> {
     plan: &'a Plan,
     limits: Limits,
     task: Task,
-    /// That of the last pass.
+    /// The entry of the last pass.
     entry: Entry,
 }
 
@@ -69,15 +69,15 @@ struct Writer<'a> {
 struct Maker {
     primitive: ShaderKind,
     input: DType,
-    /// Turns of its loops for one element.
+    /// Its loop iterations for one element.
     steps: usize,
 }
 
-/// More than it takes to search a table.
+/// An upper bound on the iterations of a binary search in a table.
 const SEARCH_STEPS: usize = 64;
 
 impl Task {
-    /// `None` for a job that is the CPU's.
+    /// The task for a job, or `None` if the job is left to the CPU.
     pub fn of(plan: &Plan, id: JobId, limits: Limits) -> Option<Self> {
         let job = &plan.jobs[id];
         let suits =
@@ -144,7 +144,7 @@ impl<'a> Writer<'a> {
         &self.plan.jobs[job].output
     }
 
-    /// A result that is fused or empty is stored nowhere.
+    /// Where a job's result is stored. `None` if it is fused or empty.
     fn place(&self, job: JobId) -> Option<Place> {
         (!self.plan.jobs[job].is_fused && self.info(job).elements() > 0)
             .then_some(Place::Input(job))
@@ -156,13 +156,13 @@ impl<'a> Writer<'a> {
         self.info(job).dtype
     }
 
-    /// For a pass in turns, given the steps for each lane of a word.
+    /// Accounts for a pass through the common entry point, with `each` loop iterations per element.
     fn count_steps(&mut self, output: DType, each: usize) {
         let steps = each.saturating_add(1).saturating_mul(TURNS as usize * lanes(output));
         self.task.steps = self.task.steps.max(steps);
     }
 
-    /// `compute.wgsl`.
+    /// Writes the entry of `compute.wgsl`.
     fn program(
         &mut self,
         id: JobId,
@@ -194,7 +194,7 @@ impl<'a> Writer<'a> {
         Some(Shader { primitive: head.primitive, input, made, output, shares_words })
     }
 
-    /// `jpeg_planes.wgsl`.
+    /// Writes the entry of `jpeg_planes.wgsl`.
     fn jpeg_planes(&mut self, planes: &JpegPlanes, output: &TensorInfo) -> Variant {
         const STEPS_PER_BLOCK: usize = 1280;
         self.entry = Entry::in_turns(output.elements() / 64, Place::Output, output);
@@ -204,7 +204,7 @@ impl<'a> Writer<'a> {
         Variant::plain(ShaderKind::JpegPlanes, DType::U8, DType::U8, false)
     }
 
-    /// `rearrange.wgsl`.
+    /// Writes the entry of `rearrange.wgsl`.
     fn rearrange(&mut self, rearrange: &Rearrange, output: &TensorInfo) -> Variant {
         let all = rearrange.inputs.iter().zip(&rearrange.pieces);
         let pieces = || all.clone().filter(|(_, piece)| piece.elements() > 0);

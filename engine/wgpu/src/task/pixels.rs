@@ -7,7 +7,7 @@ use pasteup_ir::tensor::{DType, TensorInfo};
 use pasteup_shaders::ShaderKind;
 
 impl Writer<'_> {
-    /// Writes what a job's primitive reads. `None` if it is none that makes pixels on demand.
+    /// Writes the entry of a primitive that gives pixels on demand. `None` for any other primitive.
     pub(super) fn maker(&mut self, id: JobId) -> Option<Maker> {
         let output = self.info(id);
         Some(match &self.plan.jobs[id].work {
@@ -62,7 +62,7 @@ impl Writer<'_> {
         pixel
     }
 
-    /// Gives the sources' type.
+    /// Writes a paste's grid, sources and fill, and returns the sources' type.
     fn grid(&mut self, paste: &Paste, canvas: &TensorInfo) -> DType {
         let input = paste.inputs.first().map_or(canvas.dtype, |&first| self.info(first).dtype);
         let pixel = self.canvas(canvas, input) as i32;

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 /// The weights of one axis.
 struct Taps {
-    /// For each output and one more: its first input, and where its weights start.
+    /// For each output, plus a sentinel: its first input, and where its weights start.
     spans: Vec<[u32; 2]>,
     weights: Vec<u32>,
     /// The inputs that any output takes.
@@ -43,7 +43,7 @@ impl Taps {
 }
 
 impl Writer<'_> {
-    /// `None` if its weights alone might not fit a buffer.
+    /// Writes a resample's entries. `None` if its weights alone might not fit in a buffer.
     pub(super) fn resample(&mut self, resample: &Resample, output: &TensorInfo) -> Option<Maker> {
         let (window, to, source) = (resample.window, output.extent(), self.info(resample.input));
         let axes = [

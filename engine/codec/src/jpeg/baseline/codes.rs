@@ -1,22 +1,22 @@
-//! A Huffman table, and what its codes mean.
+//! A JPEG Huffman table, and the symbols that it decodes to.
 
-/// [`Symbol::passed`] for the end of a block: more than a run can overshoot the block by.
+/// The coefficient advance of an end-of-block symbol. It exceeds any run's overshoot of the block.
 const END_OF_BLOCK: u8 = 80;
 
-/// A code, and the value's bits that follow it.
+/// A Huffman code, with the magnitude bits that follow it.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(4))]
 pub struct Symbol {
     /// The bits of code and value together.
     pub len: u8,
-    /// The coefficients that it passes. The value is the last one's.
+    /// How many coefficients it advances: its run of zeros, plus one for the value.
     pub passed: u8,
-    /// As many ones as the value has bits.
+    /// A mask with one bit set for each magnitude bit.
     pub mask: u16,
 }
 
 impl Symbol {
-    /// What stands for bits that start no code. It ends a block, which is then not whole.
+    /// The symbol for bits that match no code. It ends the block, which then counts as damaged.
     pub const INVALID: Self = Self { len: 16, passed: 64 + END_OF_BLOCK, mask: 0 };
 
     pub fn code_len(self) -> u8 {
@@ -24,14 +24,15 @@ impl Symbol {
     }
 }
 
-/// Whether a block whose symbols have passed so many coefficients ended as it should.
+/// Whether a block that ended at this coefficient count ended validly.
 pub fn is_whole(passed: u8) -> bool {
     passed == 64 || (END_OF_BLOCK + 1..Symbol::INVALID.passed).contains(&passed)
 }
 
 #[derive(Clone, Copy)]
 pub struct Codes<'a> {
-    /// For each length from 1: where its codes end, as the first of 16 bits.
+    /// For each code length from 1, the exclusive upper bound of its codes, left-aligned to 16
+    /// bits.
     pub limits: [u32; 16],
     /// What to add to a code of that length, modulo 2³², for the index of its symbol.
     pub bases: [u32; 16],
@@ -40,7 +41,7 @@ pub struct Codes<'a> {
 }
 
 impl<'a> Codes<'a> {
-    /// From the number of codes of each length, and then their symbols.
+    /// Parses a DHT table: the number of codes of each length, and then their symbols.
     pub fn new(stored: &'a [u8], is_dc: bool) -> Option<Self> {
         let (counts, symbols) = stored.split_at_checked(16)?;
         let mut codes = Self { limits: [0; 16], bases: [0; 16], symbols, is_dc };
@@ -49,7 +50,7 @@ impl<'a> Codes<'a> {
             codes.bases[at] = first.wrapping_sub(code);
             (code, first) = (code + u32::from(count), first + u32::from(count));
             codes.limits[at] = code << (15 - at);
-            // A segment's padding is told by there being no code of all ones.
+            // No code may be all ones, as that is how a segment's padding is recognised.
             if codes.limits[at] > 0xFFFF {
                 return None;
             }
@@ -61,7 +62,7 @@ impl<'a> Codes<'a> {
         fits.then_some(codes)
     }
 
-    /// The symbol whose code starts these 16 bits, and has more than `longer_than` of them.
+    /// Finds the symbol whose code is a prefix of these 16 bits and is longer than `longer_than`.
     pub fn search(&self, bits: u32, longer_than: usize) -> Option<Symbol> {
         let at = (longer_than..16).find(|&at| bits < self.limits[at])?;
         let symbol = *self.symbols.get(self.bases[at].wrapping_add(bits >> (15 - at)) as usize)?;
@@ -71,7 +72,7 @@ impl<'a> Codes<'a> {
         Some(Symbol { len: code_len + value_len, passed, mask: (1 << value_len) - 1 })
     }
 
-    /// The symbol for each start of log₂ `N` bits. Where the code is longer, its `len` is 0.
+    /// A lookup table from each prefix of log₂ `N` bits to its symbol. `len` is 0 for longer codes.
     pub fn lookup<const N: usize>(&self) -> [Symbol; N] {
         let (mut table, bits, mut next) = ([Symbol::default(); N], N.ilog2(), 0);
         while let Some(symbol) = self.search((next as u32) << (16 - bits), 0) {

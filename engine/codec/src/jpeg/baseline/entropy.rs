@@ -1,4 +1,4 @@
-//! From a scan's bytes to its blocks' coefficients, one block after another.
+//! Huffman decoding, from a scan's bytes to its blocks' coefficients.
 
 use super::codes::{Codes, Symbol, is_whole};
 use super::scan::Scan;
@@ -6,7 +6,7 @@ use super::scan::Scan;
 const AC_BITS: usize = 11;
 const DC_BITS: usize = 8;
 
-/// What a reader loads at a time.
+/// Zero bytes after the stream, as the bit reader loads this many at a time.
 const PADDING: usize = 8;
 
 /// For each coefficient in the file's order, its row times 8 plus its column.
@@ -32,7 +32,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// `None` if the restart markers are not as many as they should be.
+    /// Unstuffs a scan. `None` if it has the wrong number of restart markers.
     pub fn of(scan: &Scan<'_>) -> Option<Self> {
         let (mut bytes, mut limits) = (Vec::new(), Vec::new());
         bytes.try_reserve_exact(scan.bytes.len() + PADDING).ok()?;
@@ -56,12 +56,12 @@ impl Stream {
     }
 }
 
-/// A place in a [`Stream`], with the next bits at hand.
+/// A bit reader over a [`Stream`].
 #[derive(Clone, Copy)]
 pub struct Bits<'a> {
     bytes: &'a [u8],
     next_byte: usize,
-    /// The next bit is the highest.
+    /// The bit buffer. The next bit is the highest.
     held: u64,
     count: u32,
 }
@@ -108,7 +108,7 @@ impl<'a> Bits<'a> {
         *symbol
     }
 
-    /// Passes a symbol, and gives its value.
+    /// Consumes a symbol, and returns its coefficient's value.
     #[inline(always)]
     fn value(&mut self, symbol: Symbol) -> i32 {
         let (mask, len) = (i32::from(symbol.mask), u32::from(symbol.len));
@@ -119,13 +119,14 @@ impl<'a> Bits<'a> {
     }
 }
 
-/// Several AC symbols in one step, for blocks whose values nobody wants.
+/// A table entry that skips several AC symbols in one step, for blocks outside the window.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(4))]
 struct Skip {
     len: u8,
     passed: u8,
-    /// It holds only before this coefficient, as from there an early symbol ends the block.
+    /// The skip is valid only before this coefficient. From there on, the block would end inside
+    /// it.
     before: u8,
 }
 
@@ -170,7 +171,7 @@ pub struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// Passing blocks is faster `with_skips`, which take a while to find.
+    /// `with_skips` builds the tables that make skipping blocks faster, which takes some time.
     pub fn new(scan: &Scan<'a>, with_skips: bool) -> Self {
         let [dc, ac] = scan.codes;
         Self {
@@ -179,7 +180,7 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// What a block's DC value differs by from the one before.
+    /// Decodes a block's DC difference from the previous block.
     #[inline(always)]
     pub fn dc(&self, table: usize, bits: &mut Bits<'_>) -> Option<i32> {
         let (codes, lookup) = &self.dc[table % 2];
@@ -188,7 +189,7 @@ impl<'a> Tables<'a> {
         (symbol.passed == 1).then(|| bits.value(symbol))
     }
 
-    /// Writes a block's AC values into zeros, row by row.
+    /// Decodes a block's AC coefficients into the zeroed `block`, in row-major order.
     #[inline(always)]
     pub fn read_ac(&self, table: usize, bits: &mut Bits<'_>, block: &mut [i16; 128]) -> Option<()> {
         /// An end of block writes its 0 past the block, which saves a branch.
@@ -200,7 +201,8 @@ impl<'a> Tables<'a> {
         let (AcTable { codes, symbols, .. }, mut at) = (&self.ac[table % 2], 1u8);
         loop {
             bits.refill();
-            // A symbol has at most 30 bits, and 25 unless its long code makes for a refill.
+            // Two symbols per refill: one has at most 25 bits, or 30 if its long code causes
+            // another refill.
             for _ in 0..2 {
                 let symbol = bits.symbol(symbols, codes);
                 at += symbol.passed;
@@ -212,12 +214,12 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// It follows [`Self::dc`].
+    /// Skips a block's AC coefficients. Call it after [`Self::dc`].
     #[inline(always)]
     pub fn pass_ac(&self, table: usize, bits: &mut Bits<'_>) -> Option<()> {
         let (AcTable { codes, symbols, skips }, mut at) = (&self.ac[table % 2], 1u8);
         while at < 64 {
-            // Any step leaves enough bits for this, which then need not wait for the refill.
+            // Every step leaves enough bits for this lookup, so it need not wait for the refill.
             let skip = &skips[(bits.held >> (64 - AC_BITS)) as usize];
             bits.refill();
             let (len, passed) = if at < skip.before {

@@ -1,12 +1,12 @@
-//! From coefficients to samples, with the arithmetic of libjpeg's accurate integer transform.
+//! The inverse DCT, with the arithmetic of libjpeg's accurate integer method.
 
 use pasteup_ir::simd::Avx2;
 use std::num::Wrapping;
 
-/// Row by row.
+/// An 8×8 block, row by row.
 pub type Square<T> = [[T; 8]; 8];
 
-/// Transforms each column: Loeffler, Ligtenberg and Moschytz's way, with 13 fraction bits.
+/// The 1-D inverse DCT of each column (Loeffler, Ligtenberg and Moschytz), with 13 fraction bits.
 #[inline(always)]
 fn columns(square: &Square<i32>, shift: usize) -> Square<i32> {
     let mut out = [[0; 8]; 8];
@@ -76,7 +76,7 @@ mod avx2 {
     #[inline]
     #[target_feature(enable = "avx2")]
     pub fn turned(square: Square<i32>) -> Square<i32> {
-        // Each half of four rows is turned on its own, and then the halves change places.
+        // Transposes each 4×4 quarter, and then swaps the off-diagonal ones.
         let quarters = |[a, b, c, d]: [__m256i; 4]| {
             let (left, right) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
             let (lower_left, lower_right) =
@@ -98,7 +98,7 @@ mod avx2 {
         cast(rows)
     }
 
-    /// The square turned, and shifted from around 0 into bytes.
+    /// Transposes a block, adds 128 and saturates to bytes.
     #[inline]
     #[target_feature(enable = "avx2")]
     pub fn turned_bytes(square: Square<i32>) -> Square<u8> {

@@ -1,7 +1,7 @@
 //! A decoder for baseline JPEG that does only what a window needs, and gives libjpeg's pixels.
 //!
-//! It passes over the codes of the blocks above and beside the window, and stops below it. The CUDA
-//! kernels share its reading of the headers, and its arithmetic.
+//! It skips the codes of the blocks above and beside the window, and stops below it. The CUDA
+//! kernels share its header parsing and its arithmetic.
 
 pub mod codes;
 pub mod entropy;
@@ -17,10 +17,10 @@ use pasteup_ir::simd::{Avx2, with_avx2};
 use std::ops::Range;
 use ycbcr::{Converter, Plane};
 
-/// Passing fewer MCUs than this is not worth finding the skips.
+/// The fewest MCUs to skip for which building the skip tables pays off.
 const WORTH_SKIPS: usize = 64;
 
-/// Writes the window's pixels with 1 or 3 channels. `None` for a stream that is damaged or odd.
+/// Writes the window's pixels with 1 or 3 channels. `None` for a damaged or unusual stream.
 pub fn read(scan: &Scan<'_>, window: Rect, channels: usize, out: &mut [u8]) -> Option<()> {
     read_with(Avx2::detect(), scan, window, channels, out)
 }
@@ -55,7 +55,7 @@ pub(crate) fn read_with(
             for row in rows.clone() {
                 walk.pass_to(row * across + columns.start)?;
                 walk.read_row(row, columns.clone(), &steps, &mut planes, avx2)?;
-                // With halved chroma, an MCU's last row of pixels takes from the next MCU too.
+                // With subsampled chroma, an MCU row's last pixel row needs the next MCU row too.
                 let ready = if row + 1 == rows.end {
                     usize::MAX
                 } else {
@@ -70,7 +70,7 @@ pub(crate) fn read_with(
     )
 }
 
-/// A way through the MCUs, in the file's order.
+/// A cursor over the MCUs, in the file's order.
 struct Walk<'a> {
     scan: &'a Scan<'a>,
     stream: &'a Stream,
@@ -86,7 +86,7 @@ impl<'a> Walk<'a> {
         Self { scan, stream, tables, bits: Bits::at(stream, 0), dc: [0; 3], mcu: 0, segment: 0 }
     }
 
-    /// Whether it has read no more than its segment holds.
+    /// Whether the bit reader is still within the current restart segment.
     fn is_inside(&self) -> bool {
         self.stream.limits.get(self.segment).is_some_and(|&limit| self.bits.position() <= limit)
     }
@@ -98,7 +98,8 @@ impl<'a> Walk<'a> {
         Some(())
     }
 
-    /// Moves on to the next segment if this one's MCUs are done, when only padding may be left of it.
+    /// Starts an MCU, and the next restart segment if this one is done. Only padding may be left of
+    /// it.
     #[inline(always)]
     fn enter_mcu(&mut self) -> Option<()> {
         if self.scan.interval != 0 && self.mcu == (self.segment + 1) * self.scan.interval {
@@ -111,7 +112,7 @@ impl<'a> Walk<'a> {
 
     #[inline(always)]
     fn pass_to(&mut self, mcu: usize) -> Option<()> {
-        // Whole segments need no decoding.
+        // Whole restart segments are skipped without decoding.
         if let Some(segment) = mcu.checked_div(self.scan.interval).filter(|&own| own > self.segment)
         {
             self.start_segment(segment)?;

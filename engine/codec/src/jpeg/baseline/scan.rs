@@ -7,7 +7,7 @@ use pasteup_ir::primitive::{Color, Rect};
 use pasteup_ir::tensor::Extent;
 use std::ops::Range;
 
-/// The decoders count bits, and samples, in 32 bits.
+/// The longest scan, as the decoders count bits and samples in 32 bits.
 const MAX_BYTES: usize = 1 << 26;
 /// libjpeg doesn't interpolate the chroma of narrower files.
 const MIN_SIDE: usize = 5;
@@ -22,20 +22,21 @@ pub struct Component<'a> {
 
 pub struct Scan<'a> {
     pub size: Extent,
-    /// A grey file's is there three times.
+    /// A grey file's one component is repeated three times.
     pub components: [Component<'a>; 3],
-    /// The DC tables, then the AC tables. Where one serves all components, it is there twice.
+    /// The DC tables, then the AC tables. A table that serves all components is repeated.
     pub codes: [[Codes<'a>; 2]; 2],
     /// Luma blocks in an MCU, down and across: 1 or 2.
     pub luma: [usize; 2],
-    /// MCUs from one restart to the next, or 0.
+    /// The restart interval in MCUs, or 0 for none.
     pub interval: usize,
     /// The coded bytes, and whatever follows them in the file.
     pub bytes: &'a [u8],
 }
 
 impl<'a> Scan<'a> {
-    /// `None` leaves anything odd to a decoder that can say what it is.
+    /// Parses the headers. `None` leaves anything unusual to the general decoder, which reports
+    /// errors.
     pub fn of(file: &'a [u8], header: &Header) -> Option<Self> {
         let luma = header.baseline_jpeg()?.mcu.map(|side| side / 8);
         let mut rest = file.get(2..)?;
@@ -52,7 +53,7 @@ impl<'a> Scan<'a> {
                         *class.get_mut(usize::from(name & 15))? = Some(body.split_off(..16 + len)?);
                     }
                 }
-                // The name of a table of 16-bit steps is above 3.
+                // A table of 16-bit steps has an id byte above 3, so it gives `None`.
                 (0xDB, mut body) => {
                     while let Some(&name) = body.split_off_first() {
                         *steps.get_mut(usize::from(name))? = body.split_off(..64)?.first_chunk();
@@ -113,7 +114,7 @@ impl<'a> Scan<'a> {
 
     /// The rows and the columns of MCUs that a window needs.
     pub fn mcus_of(&self, window: Rect) -> [Range<usize>; 2] {
-        // Where chroma is halved, a pixel takes the sample beside its own too.
+        // Upsampling subsampled chroma reads the neighbouring sample too.
         let span = |first: usize, len: usize, side: usize, luma: usize| {
             let (rim, mcu) = (luma - 1, 8 * luma);
             first.saturating_sub(rim) / mcu..(first + len + rim).min(side).div_ceil(mcu)

@@ -9,21 +9,21 @@ use std::ops::Range;
 pub struct Plane<Samples = Vec<u8>> {
     samples: Samples,
     pitch: usize,
-    /// The bits of a row's number that give its place.
+    /// Masks a row's number to its index in the ring buffer.
     row_mask: usize,
     /// The component's column at which the plane starts.
     left: usize,
 }
 
 impl Plane {
-    /// `blocks` are the component's in one MCU, down and across.
+    /// `blocks` is the component's number of blocks in one MCU, down and across.
     pub fn new(blocks: [usize; 2], columns: &Range<usize>) -> Self {
         let (rows, pitch) = (16 * blocks[0], 8 * blocks[1] * columns.len());
         let left = 8 * blocks[1] * columns.start;
         Self { samples: vec![0; rows * pitch], pitch, row_mask: rows - 1, left }
     }
 
-    /// Stores the block that is so many down and across the component.
+    /// Stores a block at `[down, across]`, counted in the component's blocks.
     #[inline(always)]
     pub fn put(&mut self, [down, across]: [usize; 2], block: &Square<u8>) {
         let start = ((8 * down) & self.row_mask) * self.pitch + 8 * across - self.left;
@@ -34,7 +34,7 @@ impl Plane {
 }
 
 impl<Samples: AsRef<[u8]>> Plane<Samples> {
-    /// One that has all its rows.
+    /// A plane that holds all its rows, rather than a ring buffer.
     pub fn whole(samples: Samples, pitch: usize) -> Self {
         Self { samples, pitch, row_mask: usize::MAX, left: 0 }
     }
@@ -46,16 +46,16 @@ impl<Samples: AsRef<[u8]>> Plane<Samples> {
     }
 }
 
-/// Makes a window's rows.
+/// Upsamples chroma and converts YCbCr to RGB, for the rows of a window.
 pub struct Converter {
     /// Luma blocks in an MCU, down and across.
     luma: [usize; 2],
-    /// The whole image's.
+    /// The size of the whole image.
     size: Extent,
     columns: Range<usize>,
-    /// A chroma's row, interpolated down and four times too large.
+    /// A chroma row, interpolated vertically and scaled by 4.
     sums: Vec<u16>,
-    /// Blue and red at full size.
+    /// A row of Cb and one of Cr, at full resolution.
     chroma: [Vec<u8>; 2],
 }
 
@@ -93,7 +93,7 @@ impl Converter {
         }
     }
 
-    /// Fills one of `chroma`, and says where in it the window starts.
+    /// Upsamples a row into `chroma[index]`, and returns the offset of the window in it.
     #[inline(always)]
     fn interpolate(&mut self, plane: &Plane<impl AsRef<[u8]>>, y: usize, index: usize) -> usize {
         let ([down, across], size, Range { start, end }) =

@@ -1,4 +1,4 @@
-//! The same values, or the same image, in another type.
+//! The Cast operator.
 
 use super::*;
 use crate::ops::color::levels::MAX_VALUE;
@@ -68,7 +68,8 @@ fn rescaled(cx: &mut LowerContext<'_>, image: &PlannedTensor, dtype: DType) -> R
 }
 
 impl LowerContext<'_> {
-    /// Numbers that exist already are converted at once, so that an argument can take them without waiting.
+    /// Converts an array's type. Constant numbers are folded while planning, so that an argument
+    /// can use them without another stage.
     pub(super) fn converted(&mut self, input: JobId, dtype: DType) -> Result<JobId> {
         let info = self.info(input).clone();
         let at_once = (info.layout == Layout::Plain || info.elements() == 0) && dtype != info.dtype;

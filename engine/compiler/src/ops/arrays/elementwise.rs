@@ -4,10 +4,10 @@ use super::moving::{block, repeating_strides, strides};
 use super::*;
 use pasteup_ir::primitive::compute::{Pixel, PixelProgram, Tracer, Val};
 
-/// More numbers than this are left to a back end, which is much faster for each.
+/// The most elements that are constant-folded while planning. A back end is much faster for more.
 pub const MAX_AT_ONCE: usize = 1 << 16;
 
-/// The result has the layout of the first image that has all its axes.
+/// Broadcasts shapes as NumPy does. The result has the layout of the first image of full rank.
 pub fn broadcast(forms: &[Form]) -> Result<Form> {
     let rank = forms.iter().map(Form::rank).max().unwrap_or(0);
     let mut shape: SmallVec<[Side; 3]> = smallvec::smallvec![Some(1); rank];
@@ -32,7 +32,8 @@ pub fn broadcast(forms: &[Form]) -> Result<Form> {
 }
 
 impl LowerContext<'_> {
-    /// `formula` gets one channel of the `params` and then of the `inputs`.
+    /// Emits an elementwise job. `formula` gets the `params`, and one channel's value of each
+    /// input.
     pub(super) fn elementwise(
         &mut self,
         inputs: &[JobId],
@@ -60,7 +61,7 @@ impl LowerContext<'_> {
         self.compute(program, output)
     }
 
-    /// An input's pixel, with the output's channels or with one for all.
+    /// Traces a broadcast read of an input's pixel, with the output's channels or one for all.
     fn operand<'t>(
         &mut self,
         tracer: &'t Tracer,
@@ -100,7 +101,8 @@ impl LowerContext<'_> {
         Ok(tracer.input(self.rearrange(spread.into_iter().collect(), info.clone())?, &info)?.here())
     }
 
-    /// Numbers that exist already are computed at once, so that an argument can take them without waiting.
+    /// Emits a program. If its inputs are few constant numbers, it is folded while planning, so
+    /// that an argument can use the result without another stage.
     fn compute(&mut self, program: PixelProgram, output: TensorInfo) -> Result<JobId> {
         let known: Option<Vec<&Tensor>> =
             program.inputs.iter().map(|&job| self.known(job)).collect();

@@ -6,7 +6,7 @@ use crate::ops::color::levels;
 use crate::ops::formula::{Formula, INPUTS};
 use crate::schema::PROBABILITY;
 
-/// A program has the formula's steps for each channel, and a longer one takes too long to compile.
+/// The limit on formula steps times channels. A longer program takes too long to compile.
 const MAX_STEPS: usize = 8192;
 
 const fn operand(name: &'static str) -> Param {
@@ -50,7 +50,7 @@ pub static EXPRESSION: Operator = Operator {
     plan,
 };
 
-/// The formula, whose inputs count only those that are wired.
+/// Parses the node's formula. Its input indices count only the wired inputs.
 pub(in crate::ops) fn formula(args: &Arguments) -> Result<Formula> {
     let wired = INPUTS.into_iter().filter(|name| args.given(name));
     Formula::parse(args.text("formula").unwrap_or_default(), &wired.collect::<SmallVec<[_; 8]>>())
@@ -83,7 +83,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
             })?
         }
     };
-    // An input that the formula doesn't read says nothing of where things are in the result.
+    // Annotations don't come from an input that the formula doesn't read.
     let read: SmallVec<[_; 8]> =
         (0..inputs.len()).filter(|&at| formula.reads(at)).map(|at| inputs[at]).collect();
     let source = annotated(if read.is_empty() { &inputs } else { &read })?;

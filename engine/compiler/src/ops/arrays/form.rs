@@ -1,4 +1,5 @@
-//! An array's axes, as far as they are known. One rule then serves both the checker and the planner.
+//! A layout and a partly known shape, so that one shape rule serves both the checker and the
+//! planner.
 
 use super::*;
 
@@ -13,12 +14,12 @@ impl Form {
         Self { layout: info.layout, shape: info.shape.iter().copied().map(Some).collect() }
     }
 
-    /// `None` where only the data can tell the layout or the number of axes.
+    /// The form of a wire. `None` if its layout or rank depends on the data.
     pub fn of_wire(carried: &WireType) -> Option<Self> {
         Some(Self { layout: carried.layout?, shape: carried.shape.clone()? })
     }
 
-    /// Those of all of a node's inputs.
+    /// The forms of all of a node's inputs, unless any is unknown.
     pub fn of_inputs(cx: &CheckContext<'_>) -> Option<Vec<Self>> {
         cx.args.all_inputs().map(|port| Self::of_wire(&cx.types[port])).collect()
     }
@@ -27,7 +28,7 @@ impl Form {
         self.shape.len()
     }
 
-    /// While planning, every length is known.
+    /// Converts to a [`TensorInfo`]. Only for planning, when every length is known.
     pub fn info(&self, dtype: DType) -> TensorInfo {
         TensorInfo {
             dtype,

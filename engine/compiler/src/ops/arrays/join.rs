@@ -1,4 +1,4 @@
-//! Several arrays as one.
+//! The Cat and Stack operators.
 
 use super::moving::block;
 use super::*;
@@ -56,14 +56,14 @@ pub static STACK: Operator = Operator {
     plan: |cx| plan(cx, stacked),
 };
 
-/// From the inputs, of which there is at least one, to the result and the axis that they lie along.
+/// A shape rule: takes one or more inputs, and gives the result's form and the axis of joining.
 type Rule = fn(&Arguments, &[Form]) -> Result<(Form, usize)>;
 
 fn axis(args: &Arguments, rank: usize) -> Result<usize> {
     axes::by_number("axis", fixed_list(args, "axis").first().copied().unwrap_or(0.0), rank)
 }
 
-/// The layout and lengths that all share, along all axes but one.
+/// The layout and shape that all inputs must share, apart from the axis `except`.
 fn shared(forms: &[Form], except: Option<usize>) -> Result<Form> {
     let mut shared = forms[0].clone();
     for form in forms {
@@ -139,7 +139,7 @@ fn plan(cx: &mut LowerContext<'_>, rule: Rule) -> Result<Ports<PortValue>> {
     if let Some(side) = side.filter(|_| are_images) {
         return side_by_side(cx, source, &inputs, side, &output);
     }
-    // For each place along the axes before, each input brings one run.
+    // For each index of the outer axes, each input contributes one contiguous run.
     let (outer, mut start) = (count(&output.shape[..axis]).max(1), 0);
     let blocks = inputs.iter().zip(infos).map(|(input, info)| {
         let run = info.elements() / outer;
@@ -153,7 +153,8 @@ fn plan(cx: &mut LowerContext<'_>, rule: Rule) -> Result<Ports<PortValue>> {
     cx.inherit(source, job, side.is_none())
 }
 
-/// `side` is 0 for one below the other.
+/// Joins images by pasting, so that annotations follow. `side` is 0 for vertically, 1 for
+/// horizontally.
 fn side_by_side(
     cx: &mut LowerContext<'_>,
     own: &PlannedTensor,

@@ -68,7 +68,8 @@ impl<'a> LowerContext<'a> {
         Ok(lists)
     }
 
-    /// Gives `job` the annotations of `from` if each pixel `stays` put. Plain arrays have none.
+    /// Gives `job` the annotations of `from` if `stays` says that no pixel moved. Plain arrays get
+    /// none.
     fn inherit(&self, from: &PlannedTensor, job: JobId, stays: bool) -> Result<Ports<PortValue>> {
         let (before, after) = (self.info(from.job), self.info(job));
         let size = |info: &TensorInfo| [info.extent().height, info.extent().width];

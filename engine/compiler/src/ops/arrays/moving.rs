@@ -1,4 +1,4 @@
-//! Blocks of elements, moved bit for bit.
+//! Strided copies of blocks of elements, for the Rearrange primitive.
 
 use super::*;
 use pasteup_ir::error::Error;
@@ -14,14 +14,14 @@ pub fn strides(shape: &[usize]) -> Shape {
     strides
 }
 
-/// The strides that repeat an array over the `rank` axes that it is broadcast to.
+/// The strides that broadcast an array to `rank` axes, with 0 along each repeated axis.
 pub fn repeating_strides(shape: &[usize], rank: usize) -> Shape {
     let own =
         strides(shape).into_iter().zip(shape).map(|(step, &len)| if len == 1 { 0 } else { step });
     std::iter::repeat_n(0, rank - shape.len()).chain(own).collect()
 }
 
-/// A block of `lens`. Each array comes as where the block starts in it, and its strides.
+/// A strided copy of a block with the shape `lens`. `from` and `to` are each an offset and strides.
 pub fn block(lens: &[usize], from: (usize, &[usize]), to: (usize, &[usize])) -> Piece {
     let stride = |axis: usize| Stride {
         len: lens[axis] as u32,
@@ -40,7 +40,8 @@ pub fn permuted(input: JobId, info: &TensorInfo, order: &[usize]) -> Rearrange {
 }
 
 impl LowerContext<'_> {
-    /// Numbers that exist already are moved at once, so that an argument can take them without waiting.
+    /// Emits a Rearrange. Constant numbers are folded while planning, so that an argument can use
+    /// them without another stage.
     pub(super) fn rearrange(&mut self, work: Rearrange, output: TensorInfo) -> Result<JobId> {
         output.check_size()?;
         if output.elements() == 0 {

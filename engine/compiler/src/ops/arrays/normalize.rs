@@ -64,7 +64,7 @@ pub static NORMALIZE: Operator = Operator {
 
 const GIVEN: [&str; 2] = ["mean", "stddev"];
 
-/// A given statistic must leave the input's shape as it is.
+/// Fails unless a given `mean` or `stddev` broadcasts to the input's shape.
 fn check_fit(input: &Form, shape: &[usize]) -> Result<()> {
     let given = Form::of(&TensorInfo::plain(DType::F32, shape));
     let joint = broadcast(&[input.clone(), given.clone()])?;
@@ -101,7 +101,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     };
     let centre = find(mean.as_deref(), Statistic::Mean)?;
     let spread = find(stddev.as_deref(), Statistic::Deviation)?;
-    // The variance about a given mean is that about the sample's own, and the square of their gap.
+    // The variance about a given mean is the sample's variance plus the means' squared difference.
     let own =
         if mean.is_some() && stddev.is_none() { find(None, Statistic::Mean)? } else { centre };
     let corrected = if stddev.is_some() { 1.0 } else { correction(cx, &info, &over)? };

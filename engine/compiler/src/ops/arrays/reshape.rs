@@ -1,4 +1,4 @@
-//! The same elements in the same order, with other axes.
+//! The Reshape operator.
 
 use super::moving::block;
 use super::*;
@@ -55,7 +55,7 @@ pub static RESHAPE: Operator = Operator {
 
 const LISTS: [&str; 2] = ["shape", "rel_shape"];
 
-/// The lengths asked for, with a negative one for what is left.
+/// The requested axis lengths. A negative one is to be inferred from the element count.
 fn wanted(
     args: &Arguments,
     [shape, fractions]: [Option<&[f64]>; 2],

@@ -1,4 +1,4 @@
-//! A block of an array.
+//! The Slice operator.
 
 use super::moving::{block, strides};
 use super::*;
@@ -63,7 +63,8 @@ fn axes_cut(args: &Arguments, input: &Form) -> Result<Shape> {
     axes::chosen(args, args.constant("axes").unwrap_or(otherwise), input.layout, input.rank())
 }
 
-/// One for each of the input's axes, unless it depends on a length that only the data can tell.
+/// The block's span along each input axis. `None` where it depends on a length that is not yet
+/// known.
 fn spans(args: &Arguments, lists: [Option<&[f64]>; 6], input: &Form) -> Result<Vec<Option<Span>>> {
     let (cut, policy) = (axes_cut(args, input)?, args.constant_choice("out_of_bounds_policy"));
     for (name, list) in LISTS.iter().zip(lists) {
@@ -74,7 +75,7 @@ fn spans(args: &Arguments, lists: [Option<&[f64]>; 6], input: &Form) -> Result<V
     let mut spans: Vec<_> = input.shape.iter().map(|side| side.map(|len| (0, len))).collect();
     for (at, &axis) in cut.iter().enumerate() {
         let len = input.shape[axis].map(|len| len as f64);
-        // DALI holds shares as F32, which decides some ties.
+        // DALI holds relative positions as F32, which decides some ties.
         let [start, end, shape] = [0, 2, 4].map(|list| match (lists[list], lists[list + 1]) {
             (Some(places), _) => Some(Some(places[at])),
             (_, fractions) => {
@@ -141,7 +142,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     }
     let fill = cx.per_channel("fill_values", output.extent().channels)?;
     let sides = info.layout.name().find('H').filter(|_| info.elements() > 0);
-    // Rows and columns are cut by a window, which annotations follow and decoders see.
+    // Rows and columns are cut by a Map, so that annotations follow and decoders can crop.
     let anchor = sides.map(|rows| {
         [rows, rows + 1].map(|axis| std::mem::replace(&mut spans[axis], (0, info.shape[axis])).0)
     });
@@ -156,7 +157,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     Ok(one(cx.window(&image.with_pixels(job), map, output)?.into()))
 }
 
-/// What lies outside the input comes from `fill`, in a slab before and one after it along each axis.
+/// Copies a block. Parts outside the input get `fill`, as a slab before and after it on each axis.
 fn cut(cx: &mut LowerContext<'_>, input: JobId, spans: &[Span], fill: &[f64]) -> Result<JobId> {
     let info = cx.info(input).clone();
     let output = TensorInfo { shape: spans.iter().map(|span| span.1).collect(), ..info.clone() };

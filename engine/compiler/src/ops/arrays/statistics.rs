@@ -1,4 +1,4 @@
-//! One number for an array, or for each place along some of its axes.
+//! The reductions Mean, StdDev, Min and Max.
 
 use super::moving::permuted;
 use super::*;
@@ -98,7 +98,7 @@ pub fn axes_over(args: &Arguments, input: &Form) -> Result<Shape> {
     axes::chosen(args, fixed_list(args, "axes"), input.layout, input.rank())
 }
 
-/// It is still an image if the rows and the columns are left.
+/// The result's form. It is still an image if only the channels are reduced.
 fn form(args: &Arguments, input: &Form) -> Result<Form> {
     let (over, keeps) = (axes_over(args, input)?, args.is_true("keep_dims"));
     let side = |axis| {
@@ -117,7 +117,7 @@ fn check(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>,
     Form::port(Form::of_wire(&cx.input()).map(|input| form(cx.args, &input)), dtype, cx)
 }
 
-/// What turns a variance over the count into one over the count less `ddof`.
+/// The factor `n / (n - ddof)` on a population variance, or 0 if `n` is at most `ddof`.
 pub fn correction(cx: &LowerContext<'_>, input: &TensorInfo, over: &[usize]) -> Result<f64> {
     let values: f64 = over.iter().map(|&axis| input.shape[axis] as f64).product();
     let freedom = values - cx.optional("ddof")?.map_or(0.0, |[ddof]| ddof);
@@ -145,7 +145,7 @@ fn plan(cx: &mut LowerContext<'_>, statistic: Statistic) -> Result<Ports<PortVal
     cx.inherit(image, job, true)
 }
 
-/// Of at least one value, as the back ends find it.
+/// Computes a statistic of one or more values on the host, as the back ends define it.
 fn of_values(statistic: Statistic, values: &[f64]) -> f64 {
     let mean = |term: &dyn Fn(f64) -> f64| {
         values.iter().map(|&value| term(value)).sum::<f64>() / values.len() as f64
@@ -162,7 +162,7 @@ fn of_values(statistic: Statistic, values: &[f64]) -> f64 {
 }
 
 impl LowerContext<'_> {
-    /// An array as one row for each of `results`, which holds the values along the axes `over`.
+    /// Rearranges an array to `results` rows, each with the values along the axes `over`.
     pub(super) fn rows(&mut self, input: JobId, over: &[usize], results: usize) -> Result<JobId> {
         let info = self.info(input).clone();
         let kept = (0..info.shape.len()).filter(|axis| !over.contains(axis));
@@ -172,7 +172,7 @@ impl LowerContext<'_> {
         self.rearrange(rows, TensorInfo { layout, ..TensorInfo::plain(info.dtype, &shape) })
     }
 
-    /// `output` is F32, and has an element for each place along the axes that are left.
+    /// Emits a reduction over the axes `over`. `output` is F32, and holds the remaining axes.
     pub(super) fn reduce(
         &mut self,
         input: JobId,

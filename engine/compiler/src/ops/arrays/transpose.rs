@@ -1,4 +1,4 @@
-//! An array with its axes in another order.
+//! The Transpose operator.
 
 use super::moving::permuted;
 use super::*;

@@ -1,4 +1,4 @@
-//! Whole numbers that F32, in which back ends compute, would round. The host takes those.
+//! Exact integer arithmetic on the host, for values that the back ends' F32 would round.
 
 use super::elementwise::MAX_AT_ONCE;
 use super::moving::repeating_strides;
@@ -12,11 +12,11 @@ pub(super) fn is_wider_than_f32(dtype: DType) -> bool {
     !dtype.is_float() && dtype.limits()[1] > MAX_EXACT_F32
 }
 
-/// Whether a node can be planned exactly only once the values of its inputs are known. It is given
-/// their types, and whether any is an image.
+/// Whether a node needs its inputs' values while planning, to be exact. It gets the node's
+/// arguments, the inputs' types, and whether any input is an image.
 pub type NeedsInputValues = fn(&Arguments, &[DType], bool) -> bool;
 
-/// `None` for an operator that never needs them.
+/// An operator's [`NeedsInputValues`] test, or `None` if it never needs its inputs' values.
 pub fn needs_values(operator: &Operator) -> Option<NeedsInputValues> {
     let is = |other: &Operator| std::ptr::eq(operator, other);
     if is(&statistics::MIN) || is(&statistics::MAX) {
@@ -31,7 +31,7 @@ pub fn needs_values(operator: &Operator) -> Option<NeedsInputValues> {
     })
 }
 
-/// Whether a pixel program may round a whole number, or clamp one that is no pixel.
+/// Whether a pixel program might round an integer, or saturate one that is not a pixel.
 fn needs_host(formula: &Formula, inputs: &[Bounds], dtype: DType, is_image: bool) -> bool {
     let (result, rounds) = formula.bounds(inputs);
     let exceeds = |bounds: &Bounds, [least, most]: [f64; 2]| {
@@ -42,7 +42,7 @@ fn needs_host(formula: &Formula, inputs: &[Bounds], dtype: DType, is_image: bool
     rounds || !is_image && (exceeds(&result, dtype.limits()) || has_large_input())
 }
 
-/// The element of this number.
+/// Reads element `at` from an array's bytes.
 fn number(dtype: DType, bytes: &[u8], at: usize) -> Number {
     with_element!(dtype, T => {
         let value = bytemuck::pod_read_unaligned::<T>(&bytes[at * size_of::<T>()..][..size_of::<T>()]);
@@ -65,7 +65,8 @@ fn bounds_of_values(tensor: &Tensor) -> Result<Bounds> {
     Ok(Some([low as f64, high as f64]))
 }
 
-/// A tensor of these numbers. Pixels saturate, as do floats that become whole; other numbers must fit.
+/// Builds a tensor from numbers. Pixels saturate, as do floats converted to integers; any other
+/// number that doesn't fit is an error.
 fn tensor(info: TensorInfo, values: impl Iterator<Item = Result<Number>>) -> Result<Tensor> {
     let (dtype, saturates) =
         (info.dtype, info.layout != Layout::Plain && !is_wider_than_f32(info.dtype));
@@ -93,7 +94,7 @@ fn tensor(info: TensorInfo, values: impl Iterator<Item = Result<Number>>) -> Res
     })
 }
 
-/// The same numbers in another type.
+/// Converts a constant to another type, failing if an integer doesn't fit.
 pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
     let (info, bytes) = (numbers.info(), numbers.bytes()?);
     let unrounded = |value: Number| {
@@ -112,7 +113,7 @@ pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
 }
 
 impl LowerContext<'_> {
-    /// A formula's result, unless a pixel program gives it just as well.
+    /// Evaluates a formula exactly on the host. `None` leaves it to a pixel program.
     pub(super) fn exactly(
         &self,
         formula: &Formula,
@@ -159,7 +160,7 @@ impl LowerContext<'_> {
         tensor(output.clone(), (0..output.elements()).map(element)).map(Some)
     }
 
-    /// The least or the most of I32 or I64 values that are known, over some axes.
+    /// The exact minimum or maximum of constant I32 or I64 values, over some axes.
     pub(super) fn exact_extreme(
         &mut self,
         input: JobId,
@@ -180,8 +181,8 @@ impl LowerContext<'_> {
         self.emit(Primitive::Constant(extremes), output)
     }
 
-    /// Refuses to put ids through a pixel program that would round them, as far as they can be
-    /// traced back to values that are known.
+    /// Fails if a pixel program would round large integers, such as ids. It detects only those that
+    /// can be traced back to constants.
     pub fn require_exact_in_f32(&self, job: JobId, output: DType) -> Result<()> {
         let is_wide = |&job: &JobId| is_wider_than_f32(self.info(job).dtype);
         if !is_wide(&job) || !is_wider_than_f32(output) || self.jobs[job].range.white().is_some() {

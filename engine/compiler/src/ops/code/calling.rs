@@ -1,4 +1,5 @@
-//! How the engine calls functions. It has no interpreter, so the program around it brings one.
+//! The interface for calling Python functions. The engine has no interpreter, so the embedding
+//! program registers a loader.
 
 use super::*;
 use pasteup_ir::error::Error;
@@ -13,38 +14,38 @@ pub enum FunctionKind {
     Arrays,
     Torch,
     DlPack,
-    /// It takes nothing, and may be an iterable.
+    /// An ExternalSource: it takes no inputs, and may be an iterable.
     Source,
 }
 
-/// What a node says of its function.
+/// A node's description of its function, for the loader.
 pub struct Declaration<'a> {
     pub function_kind: FunctionKind,
     /// `module:function`.
     pub name: &'a str,
-    /// The graph's, where the module may be.
+    /// The graph's folder, which is searched for the module.
     pub folder: &'a Path,
     pub outputs: &'a [String],
     pub parameters: &'a [String],
     pub takes_batches: bool,
     /// Whether a source is asked for its items out of their order.
     pub is_shuffled: bool,
-    /// Whether it is to get its inputs on the GPU.
+    /// Whether the function gets its inputs on the GPU.
     pub is_on_gpu: bool,
-    /// The CUDA device of the run. Results on any other come to the host.
+    /// The run's CUDA device. Results on any other device are copied to the host.
     pub cuda_ordinal: Option<u16>,
 }
 
 /// One sample's part of a call.
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Complete, and wherever they were made. Others read them too.
+    /// Fully computed, on the device that made them. They are shared, so must not be written to.
     pub inputs: Vec<Tensor>,
     pub parameters: Vec<f64>,
-    /// Its place in the epoch's order, over all shards. Padding and partners have one inside it too.
-    /// For a shuffled source, it is the number of the item to give.
+    /// The sample's position in the epoch's order, over all shards. It is within the epoch even for
+    /// padding and partners. For a shuffled source, it is the index of the item to give.
     pub position: u64,
-    /// Its place in the batch.
+    /// The sample's index in the batch.
     pub index: usize,
 }
 
@@ -52,14 +53,14 @@ pub struct Call<'a> {
     pub epoch: u32,
     /// The batch's number in its epoch.
     pub batch: u64,
-    /// That of a full batch.
+    /// The size of a full batch.
     pub batch_size: usize,
     pub epoch_len: u64,
     pub requests: &'a [Request],
 }
 
 pub struct Failure {
-    /// The request at fault, unless it is the batch.
+    /// The index of the request that failed, or `None` if the whole batch did.
     pub request: Option<usize>,
     pub error: Error,
 }
@@ -71,7 +72,8 @@ impl From<Error> for Failure {
 }
 
 pub trait Function: Send {
-    /// For each request, one complete tensor an output, which nothing else writes to.
+    /// Returns, for each request, one fully computed tensor per output, which nothing else writes
+    /// to.
     fn call(&mut self, call: &Call<'_>) -> Result<Vec<Vec<Tensor>>, Failure>;
 }
 
@@ -79,7 +81,7 @@ pub type Load = fn(&Declaration<'_>) -> Result<Box<dyn Function>>;
 
 static LOAD: OnceLock<Load> = OnceLock::new();
 
-/// Makes function nodes work in this process. Only the first call counts.
+/// Registers the loader for function nodes in this process. Only the first call counts.
 pub fn host(load: Load) {
     LOAD.get_or_init(|| load);
 }

@@ -1,4 +1,4 @@
-//! Where annotations go when code that the engine can't see into has made the image.
+//! How annotations follow an image through the user's own code, which is opaque to the engine.
 
 use super::*;
 use crate::schema::PROBABILITY;
@@ -44,7 +44,8 @@ pub fn transform(numbers: &crate::argument::Numbers) -> Result<Transform> {
 }
 
 impl LowerContext<'_> {
-    /// Gives `job` the annotations of `from`. `returned` is the move that the code itself has stated.
+    /// Gives `job` the annotations of `from`. `returned` is the transform that the code returned,
+    /// if any.
     pub(super) fn follow_code(
         &mut self,
         from: &PlannedTensor,

@@ -1,5 +1,5 @@
-//! Python functions. The planner asks each sample what it would pass, makes one call, and then has
-//! each sample [`receive`] its results.
+//! Python function nodes. The planner collects a request from each sample, makes one call, and then
+//! has each sample [`receive`] its results.
 
 use super::calling::{FunctionKind, Request};
 use super::following::{self, MATRIX};
@@ -145,7 +145,7 @@ fn layout(args: &Arguments, output: usize) -> Option<Layout> {
     Some(Layout::from_name(name).unwrap_or(Layout::Plain))
 }
 
-/// Hands the planner this sample's request. An earlier stage has made the inputs.
+/// Queues this sample's request for the planner's call. An earlier stage has computed the inputs.
 pub(super) fn ask(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let known = |input: &&PlannedTensor| cx.known(input.job).cloned();
     let inputs = cx.code_inputs()?.iter().map(known).collect::<Option<_>>();
@@ -182,18 +182,19 @@ pub fn receive(cx: &mut LowerContext<'_>, results: &[Tensor]) -> Result<Ports<Po
     Ok(pictures.into_iter().map(PortValue::from).collect())
 }
 
-/// The layout of an image whose channels can only be at one end, as after torchvision's `ToTensor`.
+/// Guesses the layout from a shape whose channels can only be at one end, as after torchvision's
+/// `ToTensor`.
 fn evident_layout(shape: &[usize]) -> Option<Layout> {
     match shape {
         [1..=4, _, (5..)] => Some(Layout::Chw),
         [(5..), _, 1..=4] => Some(Layout::Hwc),
-        // Many bands of a square tile.
+        // A square multispectral tile, with its bands first.
         [bands @ (5..), height, width] if height == width && bands < height => Some(Layout::Chw),
         _ => None,
     }
 }
 
-/// A result with its layout, if it is what the node has declared.
+/// Gives a result its layout, and checks it against what the node declares.
 fn conformed(
     cx: &LowerContext<'_>,
     output: usize,

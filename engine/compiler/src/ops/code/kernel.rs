@@ -74,7 +74,8 @@ pub(crate) static WGSL_KERNEL: Operator = Operator {
     plan,
 };
 
-/// The node's source in a language, for inputs of these types and channels, and for its first result.
+/// The node's script in a language, for inputs of these types and channels, storing its first
+/// result.
 fn script(args: &Arguments, language: Language, inputs: Vec<Operand>) -> Option<Script> {
     let first = *inputs.first()?;
     let output = |(at, name): (usize, &String)| {
@@ -92,7 +93,8 @@ fn script(args: &Arguments, language: Language, inputs: Vec<Operand>) -> Option<
     })
 }
 
-/// As far as the checker knows the inputs. No constant index is past channels that it doesn't know.
+/// The node's script for the input types that the checker knows. Unknown channel counts are taken
+/// as the maximum, so that no constant index is out of bounds.
 pub(crate) fn foreseen(args: &Arguments, types: &[WireType], language: Language) -> Option<Script> {
     let operand = |&port: &usize| Operand {
         dtype: types[port].dtype.unwrap_or(DType::U8),

@@ -52,7 +52,7 @@ const PORTS: &[Port] = &[Port {
     carries: Carries::Array,
 }];
 
-/// The ports of a node that names its own, unless it doesn't or their names can't be read.
+/// The port names in a code node's `outputs`. `None` if it has no literal ones.
 pub fn declared_ports(node: &Node) -> Option<Vec<&str>> {
     schema(&node.operator).filter(|schema| schema.category == Category::Code)?;
     let names = node.arguments.get(OUTPUTS.name)?.walk().filter_map(|value| match value {
@@ -62,7 +62,7 @@ pub fn declared_ports(node: &Node) -> Option<Vec<&str>> {
     Some(Vec::from_iter(names)).filter(|names| !names.is_empty())
 }
 
-/// What a node needs that a browser lacks.
+/// The language that a node needs and a browser lacks, if any.
 pub fn beyond_browsers(node: &Node) -> Option<&'static str> {
     match operator(&node.operator)?.role {
         Role::Function(_) => Some("Python"),
@@ -71,7 +71,7 @@ pub fn beyond_browsers(node: &Node) -> Option<&'static str> {
     }
 }
 
-/// The language of a node's code, if that runs only with the user's leave.
+/// The language of a node's code, if that runs only with `--allow-code`.
 pub fn guarded_language(node: &Node) -> Option<&'static str> {
     match operator(&node.operator)?.role {
         Role::Function(_) => Some("Python"),
@@ -104,7 +104,8 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-/// What all these nodes declare. `per_output` names the lists that go with `outputs`.
+/// Checks the arguments that all code nodes share. `per_output` names the lists that parallel
+/// `outputs`.
 fn check_declarations(cx: &CheckContext<'_>, per_output: &[&'static str]) -> Result<(), Fault> {
     let (outputs, parameters) = (cx.args.texts("outputs"), cx.args.texts("parameter_names"));
     if cx.args.inputs("inputs").len() > MAX_WIRES {
@@ -160,7 +161,7 @@ impl<'a> LowerContext<'a> {
         ports.map(|&port| self.picture_at(port, self.sample.slot)).collect()
     }
 
-    /// One for each of `parameter_names`.
+    /// This sample's `parameters`, one for each of `parameter_names`.
     fn code_parameters(&self) -> Result<Vec<f64>> {
         let values = self.numbers("parameters")?.map(|numbers| numbers.values.to_vec());
         let values = values.unwrap_or_default();

@@ -39,7 +39,8 @@ pub static BRIGHTNESS_CONTRAST: Operator = Operator {
     plan,
 };
 
-/// Whether a node shifts by a fraction of white, or changes contrast about half of it.
+/// Whether the node needs the white level: for `brightness_shift`, or for the default contrast
+/// centre.
 pub fn needs_white(args: &Arguments) -> bool {
     args.constant("brightness_shift") != Some(&[0.0])
         || args.constant("contrast") != Some(&[1.0]) && !args.given("contrast_center")

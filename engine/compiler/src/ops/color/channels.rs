@@ -4,7 +4,8 @@ use super::staging::random_order;
 use super::*;
 
 const MAX_PICKED: usize = 512;
-/// A pick that differs between samples looks at every channel.
+/// The channel limit for a selection that differs between samples, as each output then tests every
+/// input channel.
 const MAX_DRAWN: usize = 32;
 
 pub static SELECT_CHANNELS: Operator = Operator {

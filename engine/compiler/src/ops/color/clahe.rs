@@ -72,7 +72,7 @@ impl Tiling {
     fn of(cx: &mut LowerContext<'_>, image: JobId) -> Result<Self> {
         let size = Stored::of(cx, image).size();
         let tiles = [cx.number("tiles_y")? as usize, cx.number("tiles_x")? as usize];
-        // OpenCV pads both axes unless the tiles fit both.
+        // OpenCV pads both axes unless the tile counts divide both.
         let fits = [0, 1].iter().all(|&axis| size[axis].is_multiple_of(tiles[axis]));
         let tile = [0, 1].map(|axis| size[axis] / tiles[axis] + usize::from(!fits));
         let (limit, area) = (cx.number("clip_limit")?, tile[0] as f64 * tile[1] as f64);
@@ -81,7 +81,7 @@ impl Tiling {
         Ok(Self { tiles, tile, tables })
     }
 
-    /// What a channel's level becomes: a mix of its entries for the four nearest tiles.
+    /// Maps a channel's level by interpolating between the tables of the four nearest tiles.
     fn lookup<'t>(
         &self,
         tracer: &'t Tracer,

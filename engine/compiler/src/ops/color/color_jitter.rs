@@ -56,7 +56,7 @@ pub static COLOR_JITTER: Operator = Operator {
 
 type Adjust = fn(&mut LowerContext<'_>, &PlannedTensor, Levels, f64) -> Result<PlannedTensor>;
 
-/// Each argument, the amount that changes nothing, and the step.
+/// Each adjustment's argument, its neutral amount, and its function.
 const STEPS: [(&str, f64, Adjust); 4] = [
     ("brightness", 1.0, brightness),
     ("contrast", 1.0, contrast),
@@ -91,7 +91,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     Ok(one(in_turn(cx, image, steps, apply)?.into()))
 }
 
-/// torchvision's grey, whose weights sum to a little under 1, and which drops its fraction.
+/// torchvision's grey: the weights sum to a little under 1, and integer types truncate.
 fn grey<'t>(pixel: &[Val<'t>], levels: Levels) -> Result<Val<'t>> {
     if !is_rgb(pixel.len())? {
         return Ok(pixel[0]);
@@ -143,7 +143,8 @@ pub fn saturation(
     })
 }
 
-/// It rounds at each step as torchvision does, since the steps after it widen any difference of a level.
+/// Shifts the hue, rounding each step as torchvision does, since later steps amplify any
+/// difference.
 fn hue(
     cx: &mut LowerContext<'_>,
     from: &PlannedTensor,
@@ -166,11 +167,12 @@ fn hue(
             value.equals(red).select(b - g, value.equals(green).select(r + 2.0 - b, g + 4.0 - r));
         let sixths = unfused(fraction(fraction(sixths / 6.0 + 1.0) + tracer.param(turn)) * 6.0);
         let (sector, along) = (sixths.floor(), fraction(sixths));
-        // torchvision goes back to integers by stretching to just under the next level.
+        // torchvision converts back to integers by scaling to just under white + 1 and truncating.
         let stretch =
             tracer.param(levels.white + if levels.dtype.is_float() { 0.0 } else { 0.999 });
         Ok(levels::each_colour(pixel, |channel, _| {
-            // In the sectors from its own colour on, a channel is full, falls, lacks twice, and rises.
+            // Over the six sectors from its own hue, a channel is at its maximum, falls, is at its
+            // minimum for two, rises, and is at its maximum again.
             let own = sector - (2 * channel) as f32;
             let own = own.below(0.0).select(own + 6.0, own);
             let changing = own.equals(1.0).select(along, own.equals(4.0).select(1.0 - along, 1.0));

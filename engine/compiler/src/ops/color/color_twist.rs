@@ -45,7 +45,7 @@ pub static COLOR_TWIST: Operator = Operator {
     },
 };
 
-/// Only contrast depends on the image's scale.
+/// Whether the node needs the white level, which only contrast does.
 pub fn needs_white(args: &Arguments) -> bool {
     args.constant("contrast") != Some(&[1.0])
 }

@@ -31,7 +31,7 @@ Ok(one(equalize(cx, image, levels, rule)?.into()))
     },
 };
 
-/// The table of each tile of a U8 image, one to a row.
+/// Emits the equalisation tables of a U8 image, with one row for each tile.
 pub fn tables(
     cx: &mut LowerContext<'_>,
     input: JobId,

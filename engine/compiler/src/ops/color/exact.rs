@@ -2,12 +2,12 @@
 
 use super::*;
 
-/// A product that no driver fuses with the sum that it goes into.
+/// Keeps a GPU compiler from contracting a product into a fused multiply-add.
 pub fn unfused(product: Val<'_>) -> Val<'_> {
     product.max(f32::MIN)
 }
 
-/// The floor of the quotient of two whole numbers. The half keeps an inexact division off the steps.
+/// Floor division of integers. Adding a half keeps an inexact division from flooring one too low.
 pub fn quotient<'t>(dividend: Val<'t>, divisor: Val<'t>) -> Val<'t> {
     ((dividend + 0.5) / divisor).floor()
 }
@@ -22,7 +22,7 @@ pub fn descaled(value: Val<'_>, bits: u32) -> Val<'_> {
     shifted(value + (1 << (bits - 1)) as f32, bits)
 }
 
-/// Exact where the values, the weights and all sums are whole numbers below `2^24`.
+/// A dot product. Exact if the values, the weights and all sums are integers below `2^24`.
 pub fn weighted<'t>([a, b, c]: [Val<'t>; 3], weights: [f32; 3]) -> Val<'t> {
     a * weights[0] + b * weights[1] + c * weights[2]
 }

@@ -65,7 +65,8 @@ fn hsv_of(rgb: [Val<'_>; 3]) -> [Val<'_>; 3] {
     [hue.below(0.0).select(hue + 180.0, hue), ratio(spread, 255.0, value), value]
 }
 
-/// A channel is full within 60° of its own hue, and falls to its least over the next 60°.
+/// Converts 8-bit HSV to RGB. A channel is at its maximum within 60° of its own hue, and falls to
+/// its minimum over the next 60°.
 fn rgb_of([hue, saturation, value]: [Val<'_>; 3]) -> [Val<'_>; 3] {
     let fall = value * saturation * (1.0 / (255.0 * 30.0));
     let distances = [hue.min(180.0 - hue), (hue - 60.0).abs(), (hue - 120.0).abs()];

@@ -6,7 +6,7 @@ use pasteup_ir::annotation::Transform;
 use pasteup_ir::primitive::compute::convert;
 use std::sync::LazyLock;
 
-/// Linear sRGB to XYZ, each over that of D65's white.
+/// Linear sRGB to XYZ, normalised by the D65 white point.
 const XYZ_FROM_RGB: Transform = Transform([
     [0.412_453 / 0.950_456, 0.357_580 / 0.950_456, 0.180_423 / 0.950_456],
     [0.212_671, 0.715_160, 0.072_169],
@@ -25,7 +25,8 @@ fn tabulate(last: u16, scale: f64, curve: fn(f64) -> f64) -> Vec<f32> {
     (0..=last).map(|at| (curve(f64::from(at) / f64::from(last)) * scale).round() as f32).collect()
 }
 
-/// It is all tables and whole numbers, so that every back end finds the same levels.
+/// Converts sRGB to Lab with only tables and integers, so that every back end gives the same
+/// levels.
 pub fn from_rgb<'t>(tracer: &'t Tracer, rgb: [Val<'t>; 3]) -> [Val<'t>; 3] {
     static LINEAR: LazyLock<Vec<f32>> = LazyLock::new(|| {
         tabulate(255, LINEAR_WHITE.into(), |level| {
@@ -55,7 +56,8 @@ fn level_of(light: f32) -> f32 {
 
 /// [`level_of`] by tables, which are faster than a power and the same on every back end.
 fn encoder<'t>(tracer: &'t Tracer) -> impl Fn(Val<'t>) -> Val<'t> {
-    /// With so many bins of the light's square root, no bin spans more than two levels.
+    /// The number of bins over the square root of linear light: enough that none spans over two
+    /// levels.
     const BINS: u16 = 512;
     /// For each bin, the level just below it.
     static LOWER: LazyLock<Vec<f32>> = LazyLock::new(|| {

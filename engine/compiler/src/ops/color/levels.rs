@@ -28,7 +28,7 @@ pub fn colours(channels: usize) -> usize {
     channels - usize::from(matches!(channels, 2 | 4))
 }
 
-/// Changes each colour, given with its channel, and keeps alpha.
+/// Applies `change(channel, value)` to each colour channel, and keeps alpha.
 pub fn each_colour<'t>(
     mut pixel: Pixel<'t>,
     change: impl Fn(usize, Val<'t>) -> Val<'t>,
@@ -62,7 +62,7 @@ impl Levels {
         Ok((image, Self { dtype: info.dtype, white: cx.white(image)? }))
     }
 
-    /// Brings a value into range. An integer loses its fraction, as in torchvision and Pillow.
+    /// Clamps a value to black and white. Integer types truncate, as in torchvision and Pillow.
     pub fn settle<'t>(self, tracer: &'t Tracer, value: Val<'t>) -> Val<'t> {
         let value = value.clamp(0.0, tracer.param(self.white));
         if self.dtype.is_float() { value } else { value.floor() }
@@ -82,7 +82,7 @@ impl Levels {
         })
     }
 
-    /// Does what needs 256 levels to an image of any type.
+    /// Applies a U8-only operation to an image of any type, by rescaling to 0 to 255 and back.
     pub fn through_bytes(
         self,
         cx: &mut LowerContext<'_>,

@@ -79,7 +79,8 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         }
         None => (0..values.values.len()).collect(),
     };
-    // Few lengths mean few kernels. The default stands at both ends, where indices are clamped.
+    // Rounding the length up keeps the kernels few. Indices are clamped, so the default goes at
+    // both ends.
     let len = keys.iter().max().map_or(0, |last| last + 1).next_power_of_two().max(256);
     let mut entries = vec![default as f32; len + 2];
     keys.iter().zip(&values.values).for_each(|(key, &value)| entries[key + 1] = value as f32);

@@ -1,4 +1,4 @@
-//! For operators that take several jobs to make their image.
+//! Helpers for operators that lower to several jobs.
 
 use super::*;
 use pasteup_ir::primitive::compute::Source;
@@ -59,7 +59,7 @@ impl Stored {
     }
 }
 
-/// Does what needs interleaved channels to an image in any layout.
+/// Applies an operation that needs interleaved channels to an image in any layout.
 pub fn interleaved(
     cx: &mut LowerContext<'_>,
     picture: &PlannedTensor,
@@ -71,8 +71,8 @@ pub fn interleaved(
     Ok(changed.with_pixels(cx.recast(changed.job, cx.info(changed.job).dtype, layout)?))
 }
 
-/// Applies steps that differ between samples. Only the first may join the programs before it, or
-/// each sequence of steps would be a kernel of its own.
+/// Applies steps that differ between samples. Only the first may fuse with earlier programs, or
+/// each sequence of steps would compile to its own kernel.
 pub fn in_turn<S>(
     cx: &mut LowerContext<'_>,
     picture: &PlannedTensor,

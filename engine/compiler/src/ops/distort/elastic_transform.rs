@@ -40,10 +40,10 @@ pub static ELASTIC_TRANSFORM: Operator = Operator {
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (image, alpha, sigma) = (cx.image()?.1.extent(), cx.number("alpha")?, cx.number("sigma")?);
     // torchvision blurs noise from -alpha/2 to alpha/2 pixels, which divides its deviation by
-    // 2·√π·sigma. Mixing four nodes leaves two thirds of theirs.
+    // 2·√π·sigma. Interpolating four nodes keeps two thirds of their deviation, hence the 1.5.
     let reach = 1.5 * (alpha / 2.0) / (2.0 * libm::sqrt(std::f64::consts::PI) * sigma);
-    // At √6·sigma neighbours are as alike as after the blur. Nodes that move less than a quarter of
-    // a cell can't fold it.
+    // A spacing of √6·sigma matches the blurred noise's correlation. Nodes that move less than a
+    // quarter of a cell can't fold the image.
     let least = (libm::sqrt(6.0) * sigma).max(4.2 * reach).max(1.0);
     let sides = [image.width as f64, image.height as f64];
     let spacing = sides.map(|side| least.max(side / MAX_CELLS as f64));

@@ -10,7 +10,7 @@ use pasteup_ir::primitive::{Filter, JobId, PerChannel, Piece, Primitive, Rearran
 use pasteup_ir::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo, with_element};
 use std::sync::Arc;
 
-/// The lattice is drawn while planning, so it is kept small.
+/// The most lattice cells along a side. The lattice is drawn while planning, so it is kept small.
 const MAX_CELLS: usize = 256;
 
 /// An image to bend, which is `scale` times the size that the lattice is for.
@@ -18,11 +18,11 @@ struct Sheet {
     job: JobId,
     scale: usize,
     is_nearest: bool,
-    /// Without it, the edge is repeated.
+    /// The value outside the image. Without it, the edge is repeated.
     fill: Option<PerChannel<f64>>,
 }
 
-/// Mixes the four pixels around `[y, x]`, where whole numbers are pixels' own places.
+/// Interpolates the four pixels around `[y, x]`. Integer positions are pixel centres.
 fn bilinear<'t>(place: [Val<'t>; 2], pixel: impl Fn([Val<'t>; 2]) -> Pixel<'t>) -> Pixel<'t> {
     let mix = |a: Pixel<'t>, b: Pixel<'t>, fraction: Val<'t>| -> Pixel<'t> {
         a.into_iter().zip(b).map(|(a, b)| a + (b - a) * fraction).collect()
@@ -58,15 +58,15 @@ fn sample<'t>(
     if sheet.is_nearest { pixel(point) } else { bilinear(point.map(|at| at - 0.5), pixel) }
 }
 
-/// The same bytes as an image of another type, and so with other channels.
+/// Reinterprets an image's bytes as another type, and so another number of channels.
 fn reinterpret(cx: &mut LowerContext<'_>, job: JobId, output: TensorInfo) -> Result<JobId> {
     let axes = smallvec::smallvec![Stride { len: output.elements() as u32, from: 1, to: 1 }];
     let pieces = vec![Piece { from: 0, to: 0, axes }];
     cx.emit(Primitive::Rearrange(Rearrange { inputs: smallvec::smallvec![job], pieces }), output)
 }
 
-/// A pixel program computes in F32, which would round large ids. So an I32 or I64 image whose
-/// pixels are only picked is bent as one with a channel for each of its 16-bit words.
+/// Warps an image without rounding large ids in F32: with `Nearest`, an I32 or I64 image is warped
+/// as a U16 image with a channel for each 16-bit word.
 fn bend_exactly(
     cx: &mut LowerContext<'_>,
     sheet: &Sheet,
@@ -116,7 +116,7 @@ fn bend_sheet(
     cx.emit(Primitive::PixelProgram(program), TensorInfo { dtype, ..info.clone() })
 }
 
-/// Bends the node's input with its filter, fill and type, and all that rides with it.
+/// Warps the node's input with its filter, fill and type, along with its annotations and layers.
 fn emit(cx: &mut LowerContext<'_>, bend: &Bend) -> Result<Ports<PortValue>> {
     let (picture, info) = cx.image()?;
     let (size, [width, height]) = (info.extent(), bend.nodes);

@@ -37,7 +37,7 @@ pub static COARSE_DROPOUT: Operator = Operator {
     plan,
 };
 
-/// Both ends are included.
+/// A uniform integer from `low` to `high` inclusive.
 fn draw_between(low: usize, high: usize, stream: &mut Stream) -> usize {
     low + stream.below(high - low + 1)
 }
@@ -53,7 +53,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (image, stream) = (cx.image()?.1.extent(), &mut cx.stream());
     let [fewest, most] = cx.pair("num_holes_range")?.map(|count| count as usize);
     let (heights, widths) = (cx.pair("hole_height_range")?, cx.pair("hole_width_range")?);
-    // Those that aren't drawn stay empty, so that all samples have one program.
+    // Unused holes stay empty, so that all samples share one program.
     let mut holes = vec![Hole::default(); most];
     for hole in &mut holes[..draw_between(fewest, most, stream)] {
         let size =

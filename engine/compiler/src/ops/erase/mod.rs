@@ -12,13 +12,13 @@ use pasteup_ir::tensor::Extent;
 
 const MAX_HOLES: usize = 256;
 
-/// The rows and the columns of a rectangle, each from its first to its end.
+/// A rectangle as its rows and its columns, each `[start, end]` with the end excluded.
 type Hole = [[f64; 2]; 2];
 
-/// Not 0 in any of the holes.
+/// A mask that is non-zero inside any of the holes.
 fn inside<'t>(tracer: &'t Tracer, holes: &[Hole]) -> Val<'t> {
     let position = tracer.position();
-    // Few counts of holes mean few kernels.
+    // Padding the count to a power of two keeps the kernels few.
     let padded =
         (0..holes.len().next_power_of_two()).map(|at| holes.get(at).copied().unwrap_or_default());
     let each = padded.map(|hole| {

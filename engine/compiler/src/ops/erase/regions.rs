@@ -69,7 +69,7 @@ pub static ERASE: Operator = Operator {
     plan,
 };
 
-/// Gives the axes' names.
+/// Checks the lengths of `anchor` and `shape`, and returns `axis_names`.
 fn check_lens(args: &Arguments, anchors: usize, shapes: usize) -> Result<&'static str> {
     let names = args.constant_choice("axis_names").unwrap_or("HW");
     if anchors != shapes || !shapes.is_multiple_of(names.len()) {
@@ -98,7 +98,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let mut hole = sides.map(|side| [0.0, f64::from(side)]);
         for (at, name) in names.chars().enumerate() {
             let axis = usize::from(name == 'W');
-            // DALI works in F32, and drops the fractions of the two edges.
+            // DALI works in F32, and truncates both edges.
             let [anchor, len] = [0, 1].map(|n| {
                 [anchor, shape][n][at] as f32 * if in_fractions[n] { sides[axis] } else { 1.0 }
             });

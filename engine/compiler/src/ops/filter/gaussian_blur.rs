@@ -43,7 +43,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
     check_same(cx)
 }
 
-/// The taps down (axis 0) or across. A sigma of 0, with no window, gives the one that copies.
+/// The vertical (axis 0) or horizontal taps. A sigma of 0 with no window gives the identity.
 fn taps(axis: usize, sigma: f64, window: f64) -> impl Iterator<Item = Tap> {
     let radius = if window > 0.0 { (window - 1.0) / 2.0 } else { (3.0 * sigma).ceil() };
     let sigma = if sigma > 0.0 { sigma } else { 0.3 * (radius - 1.0) + 0.8 };
@@ -56,7 +56,7 @@ fn taps(axis: usize, sigma: f64, window: f64) -> impl Iterator<Item = Tap> {
         let [down, right] = if axis == 0 { [offset, 0] } else { [0, offset] };
         Tap { down, right, weight: (weight / total) as f32 }
     });
-    // A window far wider than sigma would cost time for nothing, the more so on subnormal numbers.
+    // Drops negligible taps of a window far wider than sigma. They cost time, more so if subnormal.
     taps.filter(|tap| tap.weight > 1e-10)
 }
 

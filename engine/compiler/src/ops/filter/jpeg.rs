@@ -1,4 +1,4 @@
-//! The damage that saving as JPEG does, in libjpeg's arithmetic.
+//! JPEG compression artefacts, in libjpeg's arithmetic.
 
 use super::*;
 use pasteup_ir::primitive::{JpegPixels, JpegPlanes};

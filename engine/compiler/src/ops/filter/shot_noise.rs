@@ -1,16 +1,16 @@
-//! The noise of counting photons.
+//! Poisson (shot) noise.
 //!
-//! One count more is a jump of many levels, so nothing here may differ between back ends in its last
-//! bit: there are only sums, unfused products and a table.
+//! One more photon is a jump of many levels, so back ends must agree to the last bit. Hence this
+//! uses only sums, unfused products and a table.
 
 use super::*;
 use exact::unfused;
 use pasteup_ir::primitive::compute::Table;
 use std::sync::LazyLock;
 
-/// From this mean on, a count comes from a normal number.
+/// From this mean on, counts come from a normal approximation.
 const MANY: f32 = 4.0;
-/// A mean below `MANY` gives more than this once in 50,000 draws.
+/// The largest count for a small mean. A Poisson draw exceeds it at most once in 50,000.
 const MAX_OF_FEW: u8 = 14;
 const QUANTILES: u16 = 1024;
 
@@ -68,7 +68,7 @@ static NORMAL_QUANTILES: LazyLock<Vec<f32>> = LazyLock::new(|| {
     (0..QUANTILES).map(|at| quantile((f64::from(at) + 0.5) / f64::from(QUANTILES)) as f32).collect()
 });
 
-/// Walks up the distribution until it passes the draw.
+/// A Poisson count for a small mean, by inverting the cumulative distribution.
 fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
     // exp(-mean), as the 64th power of a short series.
     let small = mean * (1.0 / 64.0);
@@ -85,10 +85,11 @@ fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
     count
 }
 
-/// The Cornish–Fisher expansion, narrowed by the variance that its skew and its rounding add.
+/// A Poisson count for a large mean, by the Cornish–Fisher expansion, less the variance that its
+/// skew term and rounding add.
 fn many<'t>(mean: Val<'t>, draw: Val<'t>, normals: Table) -> Val<'t> {
     let normal = normals.at(draw * f32::from(QUANTILES));
-    // In 64ths. Half way between whole numbers, an inexact root is far from a step.
+    // The deviation in 64ths. Adding a half keeps an inexact square root from flooring differently.
     let deviation = (((mean - 5.0 / 36.0) * 4096.0).floor() + 0.5).sqrt().floor() + 0.5;
     let skew = unfused(normal * normal * (1.0 / 6.0)) + 1.0 / 3.0;
     (mean + unfused(deviation * normal * (1.0 / 64.0)) + skew).floor().max(0.0)

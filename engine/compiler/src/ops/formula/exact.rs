@@ -11,7 +11,7 @@ pub const MAX_EXACT_F32: f64 = (1 << f32::MANTISSA_DIGITS) as f64;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    /// It is wider than any type, so that only a formula's result has to fit.
+    /// Wider than any element type, so that only a formula's final result has to fit.
     Whole(i128),
     Float(f64),
 }
@@ -38,7 +38,7 @@ impl std::fmt::Display for Number {
     }
 }
 
-/// The least and the most that a whole number can be. `None` stands for a float.
+/// The minimum and maximum of an integer value. `None` stands for a float.
 pub type Bounds = Option<[f64; 2]>;
 
 pub fn bounds_of_type(dtype: DType) -> Bounds {
@@ -56,7 +56,7 @@ impl Formula {
             &inputs,
             |at, _| Ok(self.literals[at]),
             |function, operands| {
-                // A step that fails is no error where `where` passes over it.
+                // An error in the branch that `where` doesn't take is ignored.
                 if let ("where", [condition, then, otherwise]) = (function.name, operands) {
                     return if condition.clone()?.to_f64() != 0.0 { then } else { otherwise }
                         .clone();
@@ -101,7 +101,7 @@ impl Function {
         Ok(if self.gives_truth() { Number::Whole(result as i128) } else { Number::Float(result) })
     }
 
-    /// `None` where the result is no whole number.
+    /// Applies the function to integers. `None` if it has no integer form for these operands.
     fn of_wholes(&self, operands: &[i128]) -> Result<Option<i128>> {
         // `//` rounds down, as in Python.
         let floor_div = |a: i128, b: i128| {
@@ -176,7 +176,7 @@ impl Function {
         }
     }
 
-    /// Interval arithmetic. The result may be wider than the values are.
+    /// Bounds the result by interval arithmetic, which may overestimate.
     fn bounds(&self, operands: &[Bounds]) -> Bounds {
         let hull = |values: &[f64]| {
             let ends = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
@@ -212,7 +212,7 @@ impl Function {
     }
 }
 
-/// `None` unless `sign` is a comparison.
+/// Applies a comparison operator. `None` if `sign` is not one.
 fn compare<T: PartialOrd>(sign: &str, a: T, b: T) -> Option<bool> {
     Some(match sign {
         "<" => a < b,

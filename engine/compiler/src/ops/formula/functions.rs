@@ -7,9 +7,9 @@ use std::f32::consts::{LOG2_E, LOG10_E};
 
 #[derive(Clone, Copy)]
 enum Gives {
-    /// The type that its operands share, leaving out this many at the start.
+    /// The promoted type of the operands, after skipping this many.
     Common(usize),
-    /// As that, with a sign.
+    /// The operand's type, promoted to a signed one.
     Signed,
     Float,
     /// 0 or 1, as U8.
@@ -33,12 +33,12 @@ fn not(value: Val<'_>) -> Val<'_> {
     value.equals(0.0)
 }
 
-/// The third side of a right-angled triangle whose longest is 1.
+/// `sqrt(1 - side²)`, for `asin` and `acos`.
 fn other_side(side: Val<'_>) -> Val<'_> {
     ((1.0 - side) * (1.0 + side)).sqrt()
 }
 
-/// Each with how tightly it binds.
+/// The infix operators, each with its precedence.
 pub static INFIX: &[(u8, Function)] = &[
     (1, function("or", 2, Truth, |v| 1.0 - not(v[0]) * not(v[1]))),
     (2, function("and", 2, Truth, |v| not(not(v[0]) + not(v[1])))),
@@ -98,8 +98,8 @@ pub static NAMED: &[Function] = &[
     function("tanh", 1, Float, |v| 1.0 - 2.0 / ((v[0] * 2.0).exp() + 1.0)),
 ];
 
-/// The later of the two in the order of the types, except that only I32 holds both U16 and I16,
-/// and only F32 both F16 and BF16.
+/// Type promotion: the later of the two in `DType`'s order, except that U16 with I16 gives I32, and
+/// F16 with BF16 gives F32.
 fn common(a: Option<DType>, b: Option<DType>) -> Option<DType> {
     match (a, b) {
         (Some(DType::F32), _) | (_, Some(DType::F32)) => Some(DType::F32),

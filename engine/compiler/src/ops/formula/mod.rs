@@ -16,17 +16,17 @@ pub const INPUTS: [&str; 8] = pasteup_ir::primitive::kernel::INPUT_NAMES;
 #[derive(Clone, Copy)]
 enum Step {
     Input(usize),
-    /// Its place among the literals, and its type.
+    /// An index into the formula's literals, and the literal's type.
     Literal(usize, DType),
-    /// Takes the latest values.
+    /// A call, which pops its operands from the stack.
     Call(&'static Function),
 }
 
 #[derive(Default)]
 pub struct Formula {
-    /// Operands come before what takes them, and one value is left at the end.
+    /// The steps in postfix order, for a stack machine.
     steps: SmallVec<[Step; 16]>,
-    /// They are no part of the program's code, so editing one compiles no kernel.
+    /// Literals become a program's parameters, so editing one compiles no new kernel.
     pub literals: SmallVec<[Number; 8]>,
 }
 
@@ -61,11 +61,12 @@ impl Formula {
         stack.swap_remove(0)
     }
 
-    /// `None` stands for a type that only the data can tell.
+    /// The result's type. `None`, here and in `inputs`, is a type that depends on the data.
     pub fn dtype(&self, inputs: &[Option<DType>]) -> Option<DType> {
         let dtype = self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)?;
         if matches!(dtype, DType::U16 | DType::I16) {
-            // These often hold measurements, such as a satellite's bands, which must not saturate.
+            // 16-bit images often hold measurements, such as satellite bands, which must not
+            // saturate.
             let limits: SmallVec<[Bounds; 8]> =
                 inputs.iter().map(|input| input.and_then(bounds_of_type)).collect();
             let fits =
@@ -75,14 +76,14 @@ impl Formula {
         if !matches!(dtype, DType::F16 | DType::BF16) {
             return Some(dtype);
         }
-        // Of the whole numbers on wires, F16 and BF16 hold only U8's.
+        // U8 is the only integer type that F16 and BF16 hold exactly, so any other gives F32.
         let mut read = (0..inputs.len()).filter(|&at| self.reads(at)).map(|at| inputs[at]);
         read.try_fold(dtype, |own, input| {
             Some(if input? == DType::U8 || input?.is_float() { own } else { DType::F32 })
         })
     }
 
-    /// Whether any step gives a float, even of whole inputs.
+    /// Whether any step gives a float, even for integer inputs.
     pub fn has_floats(&self) -> bool {
         self.steps.iter().any(|step| match step {
             Step::Input(_) => false,

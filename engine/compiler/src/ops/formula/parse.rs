@@ -20,7 +20,7 @@ struct Parser<'a> {
 }
 
 impl Formula {
-    /// `wired` are the inputs that it may name.
+    /// Parses a formula. `wired` are the input names that it may use.
     pub fn parse(text: &str, wired: &[&str]) -> Result<Self> {
         if text.chars().nth(MAX_CHARACTERS).is_some() {
             fail!(
@@ -61,7 +61,7 @@ impl Parser<'_> {
         (self.at, self.token) = (self.text.len() - rest.len(), &rest[..token_len(rest)]);
     }
 
-    /// Points at the next token.
+    /// Fails with a message that points at the next token.
     fn refuse<T>(&self, cause: &str, hint: &str) -> Result<T> {
         let (before, after) = (&self.text[..self.at], &self.text[self.at + self.token.len()..]);
         let place = before.chars().count();
@@ -91,7 +91,7 @@ impl Parser<'_> {
         found.map(|(binding, function)| (*binding, function))
     }
 
-    /// Reads on while the operators bind more tightly than `outer`.
+    /// Parses an expression whose operators have a higher precedence than `outer`.
     fn expression(&mut self, outer: u8, depth: usize) -> Result<()> {
         if depth > DEEPEST {
             return self.refuse(&format!("it is nested more than {DEEPEST} deep"), "");

@@ -1,4 +1,4 @@
-//! A window of an image.
+//! The Crop operator, and the window arguments that CropMirrorNormalize shares.
 
 use super::*;
 use crate::ops::wire_type::Side;

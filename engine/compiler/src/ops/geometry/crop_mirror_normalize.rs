@@ -1,4 +1,4 @@
-//! An image to the tensor that a network takes.
+//! The CropMirrorNormalize operator, which turns an image into a network's input.
 
 use super::*;
 use crate::schema::Category;

@@ -1,4 +1,5 @@
-//! Samples grown at their far ends, to one another's size or to a given one.
+//! The Pad operator, which pads samples at the end of their axes, to the batch's largest or to a
+//! given shape.
 
 use super::*;
 use crate::schema::{Category, MAX_SIDE, PROBABILITY};
@@ -38,10 +39,10 @@ pub static PAD: Operator = Operator {
     plan,
 };
 
-/// What the arguments ask of one axis.
+/// How one axis is padded.
 struct Growth {
     axis: usize,
-    /// `None` for the batch's longest.
+    /// The minimum length, or `None` for the batch's longest.
     least: Option<usize>,
     align: usize,
 }
@@ -54,7 +55,7 @@ impl Growth {
 
 const LISTS: [&str; 3] = ["axes", "shape", "align"];
 
-/// `lists` has the values of [`LISTS`], which are empty where they are left out.
+/// The padding of each chosen axis. The slices are the values of [`LISTS`], empty if left out.
 fn growths(
     args: &Arguments,
     [axes, shape, align]: [&[f64]; 3],

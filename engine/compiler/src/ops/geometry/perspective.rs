@@ -42,7 +42,7 @@ pub static PERSPECTIVE: Operator = Operator {
     plan,
 };
 
-/// Draws of the corners before a sample is left straight. Few draws fold the image.
+/// How often to draw the corners before leaving a sample undistorted. A retry is rare.
 const ATTEMPTS: usize = 32;
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
@@ -67,7 +67,8 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     warping::emit(cx, forward, size)
 }
 
-/// A matrix and its negative are one map. This is the one with the centre before the horizon.
+/// A matrix and its negative are the same map. Picks the one that puts the image's centre in front
+/// of the horizon.
 fn facing(matrix: Transform, [height, width]: [usize; 2]) -> Transform {
     match matrix.apply([width as f32 / 2.0, height as f32 / 2.0]) {
         Some(_) => matrix,
@@ -75,7 +76,7 @@ fn facing(matrix: Transform, [height, width]: [usize; 2]) -> Transform {
     }
 }
 
-/// Moves the unit square's corners inwards. `None` if they make a shape with a dent.
+/// Moves the unit square's corners inwards at random. `None` if the result is not convex.
 fn distort_square(distortion: f64, stream: &mut Stream) -> Option<Transform> {
     let corners = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
     let [origin, across, down, far] = corners

@@ -1,4 +1,4 @@
-//! A random turn, zoom, shear, tilt and shift.
+//! A random rotation, zoom, shear, perspective and shift.
 
 use super::*;
 use crate::argument::in_order;

@@ -1,4 +1,4 @@
-//! A turn about the image's centre.
+//! A rotation about the image's centre.
 
 use super::*;
 use crate::ops::warping::{self, FILL_OR_EDGE, SIZE};
@@ -62,8 +62,8 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     warping::emit(cx, turn, size)
 }
 
-/// The size that holds the turned image. Each side is odd or even like the side that mostly lies
-/// along it, so that the pixels near the centre stay sharp.
+/// The size that holds the rotated image. Each side gets the parity of the input side that is most
+/// nearly parallel to it, so that pixels near the centre stay sharp.
 fn canvas([height, width]: [usize; 2], degrees: f64) -> [usize; 2] {
     // DALI holds the angle as F32, which decides the ties at 45°.
     let (sin, cos) = libm::sincos(f64::from((degrees % 360.0).to_radians() as f32));

@@ -1,4 +1,4 @@
-//! Drops the instances that are too little to learn from.
+//! Drops instances that are barely visible, tiny or thin.
 
 use super::*;
 use crate::schema::{Category, PROBABILITY};
@@ -42,7 +42,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (visibility, size) = (cx.number("min_visibility")? as f32, cx.number("min_size")? as f32);
     let ratio = cx.optional("max_aspect_ratio")?.map_or(f32::INFINITY, |[ratio]| ratio as f32);
     let filter = |annotations: &Annotations| {
-        // What the step before lost stays on show, so one preview explains every missing instance.
+        // Keeps the previous step's losses, so that one preview explains every missing instance.
         let mut kept = annotations.clone();
         for instance in std::mem::take(&mut kept.instances) {
             let bounds = instance.outline.bounds();

@@ -1,4 +1,4 @@
-//! Operators on the annotations that ride with an image.
+//! Operators on an image's annotations.
 
 pub(crate) mod attach;
 pub(crate) mod filter_instances;

@@ -85,7 +85,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     Ok(one(cropped.into()))
 }
 
-/// `None` leaves the image whole.
+/// Draws a window that meets a threshold. `None` leaves the image uncropped.
 fn choose_window(cx: &LowerContext<'_>, image: Extent, boxes: &[Bounds]) -> Result<Option<Rect>> {
     let thresholds = cx.numbers("thresholds")?.unwrap_or_default();
     let picks = thresholds.values.len() + usize::from(cx.flag("allow_no_crop")?);

@@ -116,7 +116,7 @@ fn covered(annotations: &Annotations, cover: &Outline) -> Annotations {
     left
 }
 
-/// `over` inside the outline, and `under` elsewhere.
+/// Emits a paste that shows `over` inside `cover`, and `under` elsewhere.
 fn stencil(cx: &mut LowerContext<'_>, under: JobId, over: JobId, cover: &Outline) -> Result<JobId> {
     let (&TensorInfo { dtype, layout, .. }, size) = (cx.info(under), cx.info(under).extent());
     let inputs = [under, over].into_iter().map(|job| cx.recast(job, dtype, layout.interleaved()));

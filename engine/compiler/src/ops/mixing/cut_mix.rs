@@ -1,4 +1,4 @@
-//! A rectangle of another image in the same place.
+//! CutMix, which replaces a rectangle of an image with the same rectangle of its partner.
 
 use super::*;
 use crate::ops::pasting::{self, Patch, sides};

@@ -1,4 +1,4 @@
-//! Two images, one seen through the other.
+//! MixUp, which blends an image with its partner.
 
 use super::*;
 use crate::schema::{Category, PROBABILITY};
@@ -75,7 +75,8 @@ fn mix(own: &Annotations, partner: &Annotations, weight: f32) -> Annotations {
     mixed
 }
 
-/// Adds up the weights of regions with one class and one outline, which each further blend would double.
+/// Merges regions with the same class and outline by adding their weights. Otherwise each further
+/// blend would double their number.
 fn merge_equal(regions: &mut Vec<Region>) {
     let bits = |region: &Region| {
         let Bounds { min, max } = region.outline.bounds();

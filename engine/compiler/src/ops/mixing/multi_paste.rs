@@ -11,7 +11,7 @@ use std::borrow::Cow;
 const POINTS: Arity = Arity::Pairs(["y", "x"]);
 const SIZES: Arity = Arity::Pairs(["height", "width"]);
 
-/// The arguments with one row a paste, each with its twin in fractions of an image.
+/// The arguments that have one row per paste, each with its relative (`_rel`) counterpart.
 const ROWS: [[&str; 2]; 3] = [
     ["in_anchors", "in_anchors_rel"],
     ["shapes", "shapes_rel"],
@@ -140,7 +140,7 @@ impl<'a> Rows<'a> {
     fn get(&self, paste: usize, whole: [i64; 2], round: fn(f32) -> f32) -> Option<[i64; 2]> {
         let (rows, _) = self.numbers.as_ref()?.values.as_chunks::<2>();
         let row = rows.get(paste).or(rows.first())?;
-        // Shares multiply in F32, as DALI's do.
+        // Fractions are multiplied in F32, as in DALI.
         let scaled = |axis: usize| round(row[axis] as f32 * whole[axis] as f32) as i64;
         Some([0, 1].map(|axis| if self.in_fractions { scaled(axis) } else { row[axis] as i64 }))
     }

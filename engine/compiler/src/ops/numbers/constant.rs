@@ -6,7 +6,7 @@ use crate::schema::Category;
 use pasteup_ir::error::fail;
 use pasteup_ir::tensor::{DType, Layout, Shape, TensorInfo, count};
 
-/// Each sample of a batch holds its own.
+/// The element limit of a stated `shape`, as each sample of a batch holds its own copy.
 const MAX_VALUES: usize = 1 << 22;
 
 pub static CONSTANT: Operator = Operator {
@@ -57,12 +57,12 @@ pub static CONSTANT: Operator = Operator {
     },
 };
 
-/// Refuses values that a node's type would clamp, and ids that F32 would round unless it is asked for.
+/// Fails on values that `dtype` would clamp, and on integers that the default F32 would round.
 pub(in crate::ops) fn require_held(args: &Arguments, values: &[f64], dtype: DType) -> Result<()> {
     if let Some(value) = values.iter().find(|&&value| !dtype.holds(value)) {
         fail!("{value} doesn't fit in {dtype}; choose a wider `dtype`");
     }
-    // F32 prints as the shortest decimal that it stands for, so 1e12 passes.
+    // Compares F32's shortest decimal form, so that a literal such as 1e12 passes.
     let is_rounded = |&&value: &&f64| {
         value.fract() == 0.0
             && f64::from(value as f32) != value
@@ -84,7 +84,7 @@ pub(in crate::ops) fn check_held(cx: &CheckContext<'_>, name: &'static str) -> R
         .or_else(|cause| Fault::argument(name, cause))
 }
 
-/// The shape to give a value of this shape.
+/// The output's shape, for a `value` of the shape `own`.
 fn shape(args: &Arguments, own: &[usize]) -> Result<Shape> {
     let Some(stated) = args.constant("shape") else { return Ok(own.into()) };
     let stated: Shape = stated.iter().map(|&len| len as usize).collect();

@@ -219,7 +219,7 @@ fn check_shape(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<Wire
     Ok(one(WireType { dtype, early: true, range: ValueRange::Unknown, ..like }))
 }
 
-/// As [`check_shape`], where an image is drawn by a back end.
+/// Like [`check_shape`], for distributions whose images a back end generates after planning.
 fn check_noise(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
     let mut ports = check_shape(cx, cx.args.dtype())?;
     let like = cx.args.inputs("shape_like").first().map_or(&ports[0], |&port| &cx.types[port]);
@@ -236,7 +236,7 @@ fn plan_shape(cx: &LowerContext<'_>, dtype: DType) -> Result<TensorInfo> {
     Ok(TensorInfo { dtype, layout: layout_for(shape.len()), shape })
 }
 
-/// A whole batch's draws are made on one thread and held at once.
+/// Limits a batch's draws on the host, which are made on one thread and all held at once.
 fn check_batch(info: &TensorInfo, batch_size: usize) -> Result<()> {
     if info.byte_len().saturating_mul(batch_size) > MAX_SAMPLE_BYTES {
         fail!(
@@ -269,8 +269,8 @@ fn draw(
     cx.give(Tensor::from_numbers(info, values)).map(one)
 }
 
-/// An image's draws as a program without inputs, which each reader computes for itself. `None` if no
-/// program can draw them, or that many channels.
+/// Traces a noise image as a program without inputs, which each reader can inline. `None` if
+/// programs don't support the distribution or that many channels.
 fn noise<'t>(
     tracer: &'t Tracer,
     distribution: Distribution,
@@ -279,7 +279,7 @@ fn noise<'t>(
     channels: usize,
 ) -> Option<Pixel<'t>> {
     let mut uniform = || tracer.noise(stream, tracer.position(), channels).ok();
-    // F32 may not hold the whole distance between the ends.
+    // Adds half the width twice, as the whole width may overflow F32.
     let [first, second, half] = [a, b, (b - a) / 2.0].map(|value| tracer.param(value));
     Some(match distribution {
         Distribution::Uniform => {
@@ -358,7 +358,7 @@ fn draw_options(
     cx.give(Tensor::from_numbers(info, values)).map(one)
 }
 
-/// One of `items`. The weights have passed [`check_weights`].
+/// Draws an index below `items`, by `weights` if given. Those must have passed [`check_weights`].
 pub(in crate::ops) fn pick(weights: Option<&[f64]>, items: usize, stream: &mut Stream) -> usize {
     let Some(weights) = weights else { return stream.below(items) };
     let mut left = stream.uniform(0.0, weights.iter().sum());

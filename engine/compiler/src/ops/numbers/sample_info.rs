@@ -1,4 +1,4 @@
-//! Facts about a sample, for other nodes' arguments.
+//! A sample's index, epoch and size, for other nodes' arguments.
 
 use super::*;
 use crate::schema::Category;

@@ -41,7 +41,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     emit(cx, Space::Torchvision, &ops, &mut stream)
 }
 
-/// Pairs of steps, each with its chance and its magnitude from 0 to 9.
+/// Sub-policies of two steps, each step with its probability and its magnitude from 0 to 9.
 type Policy = [[(Op, f64, u8); 2]; 25];
 
 const IMAGENET: Policy = [

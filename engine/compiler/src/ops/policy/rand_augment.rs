@@ -1,4 +1,4 @@
-//! A few steps, all of about one strength.
+//! RandAugment: a few random steps, all of about one magnitude.
 
 use super::*;
 
@@ -63,7 +63,7 @@ fn space(args: &Arguments) -> Space {
     }
 }
 
-/// The magnitude of full strength, which `magnitude` must not pass.
+/// The largest magnitude allowed. Fails if `magnitude` is above it.
 fn top_magnitude(args: &Arguments, magnitude: f64) -> Result<f64> {
     let top = match args.constant("num_magnitude_bins") {
         Some(&[bins]) => bins - 1.0,

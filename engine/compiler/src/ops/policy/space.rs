@@ -1,15 +1,16 @@
-//! How far each step goes at a given strength.
+//! Augmentation spaces, which map a strength to each step's amount.
 
 use super::Op;
 use pasteup_ir::tensor::Extent;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
-    /// That of torchvision's RandAugment and AutoAugment.
+    /// The space of torchvision's RandAugment and AutoAugment.
     Torchvision,
-    /// That of its TrivialAugmentWide.
+    /// The space of torchvision's TrivialAugmentWide.
     Wide,
-    /// Some of its steps get weaker as the strength grows, or pass through no change half way.
+    /// timm's default space, in which some steps weaken as the strength grows, or are neutral half
+    /// way.
     Timm,
     TimmIncreasing,
 }

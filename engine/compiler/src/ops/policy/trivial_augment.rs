@@ -1,4 +1,4 @@
-//! One step of any strength.
+//! TrivialAugment: one random step, of a random strength.
 
 use super::*;
 

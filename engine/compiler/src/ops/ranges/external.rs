@@ -6,7 +6,7 @@ use pasteup_ir::tensor::{DType, Element, Tensor, ValueRange};
 /// How far noise and a resize's overshoot may take values past black and white, as a fraction of the range.
 const OVERSHOOT: f32 = 0.25;
 
-/// Only the levels of an unsigned file are rescaled to run from black to white.
+/// The range of a decoded file. Only unsigned pixel values are rescaled to run from black to white.
 pub fn of_file(decode: &Decode, dtype: DType) -> ValueRange {
     if decode.color == Color::Index || !decode.header.is_unsigned() {
         return ValueRange::Unknown;
@@ -24,7 +24,7 @@ pub fn of_type(dtype: DType) -> ValueRange {
     }
 }
 
-/// `expected`, unless floats on the host show that it is wrong.
+/// `expected` as an assumed range, or `Unknown` if the tensor's floats, on the host, contradict it.
 pub fn verified(tensor: &Tensor, expected: &ValueRange) -> ValueRange {
     let Some(white) = expected.white() else { return expected.clone() };
     let within = |bytes, [low, high]: [f32; 2]| match tensor.dtype() {
@@ -44,9 +44,9 @@ pub fn verified(tensor: &Tensor, expected: &ValueRange) -> ValueRange {
     ValueRange::Assumed(white)
 }
 
-/// NaN counts as within.
+/// Whether all values lie from `low` to `high`. NaN counts as inside.
 fn all_within<T: Element>(bytes: &[u8], [low, high]: [f32; 2]) -> bool {
-    // A block has no early exit, so that it is vectorised.
+    // No early exit within a block, so that the loop vectorises.
     bytes.chunks(4096).all(|block| {
         let values = block.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned::<T>);
         !values.map(T::to_f32).fold(false, |any, value| any | (value < low) | (value > high))

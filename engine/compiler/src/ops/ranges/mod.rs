@@ -1,7 +1,7 @@
-//! How each wire comes by its [`ValueRange`].
+//! Infers each wire's [`ValueRange`].
 //!
-//! One rule an operator serves both the checker and the planner. The planner runs it again only for
-//! a sample whose ranges the checker could not foresee.
+//! Each operator has one rule, for both the checker and the planner. The planner runs it again only
+//! for a sample whose ranges the checker could not infer.
 
 mod external;
 mod planning;
@@ -16,7 +16,7 @@ use smallvec::SmallVec;
 /// The argument by which the user states an image's white.
 const MAX_VALUE: &str = "max_value";
 
-/// What a rule sees of an array. `None` stands for what only the data can tell.
+/// What a range rule knows of an array. `None` means that it depends on the data.
 #[derive(Clone, Default)]
 struct Array {
     dtype: Option<DType>,
@@ -40,9 +40,9 @@ struct RangeContext<'a> {
     args: &'a Arguments,
     /// In the order of the node's arguments, which puts the main input first.
     inputs: &'a [Array],
-    /// Its range is the one that it has without a rule.
+    /// The output, with the range that it has before any rule applies.
     output: Array,
-    /// What `max_value` says.
+    /// The range that `max_value` states, if it is given.
     stated: Option<ValueRange>,
 }
 
@@ -106,7 +106,7 @@ impl RangeContext<'_> {
     }
 }
 
-/// Refuses to work on the colours of a normalised image, where 0 is not black.
+/// Fails on a normalised image, as colour operators need black at 0.
 fn require_not_normalized(range: &ValueRange) -> Result<()> {
     if matches!(range, ValueRange::Normalized(_)) {
         fail!(
@@ -116,7 +116,7 @@ fn require_not_normalized(range: &ValueRange) -> Result<()> {
     Ok(())
 }
 
-/// The white of an image whose colours are to change.
+/// The white level, for an operator that changes colours. Fails if that is unknown.
 fn require_white(range: &ValueRange) -> Result<f64> {
     require_not_normalized(range)?;
     let Some(white) = range.white() else {
@@ -129,7 +129,7 @@ fn require_white(range: &ValueRange) -> Result<f64> {
     Ok(white)
 }
 
-/// Gives a node's ports their ranges, or refuses a node that can't be right on its inputs'.
+/// Sets the ranges of a node's ports. Fails if the node would be wrong on its inputs' ranges.
 pub fn check(
     operator: &Operator,
     cx: &CheckContext<'_>,

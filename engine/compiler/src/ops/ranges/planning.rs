@@ -1,4 +1,4 @@
-//! The ranges of one sample's arrays.
+//! Value ranges while one sample is planned.
 
 use super::{Array, MAX_VALUE, RangeContext, external, require_white};
 use crate::ops::{LowerContext, Operator, PlannedTensor, PortValue, Role, WireType};
@@ -18,7 +18,8 @@ impl LowerContext<'_> {
         require_white(&self.range(image)?)
     }
 
-    /// An argument with one value a channel, whose default is an 8-bit level.
+    /// A per-channel argument. Its default is an 8-bit level, which is rescaled to the image's
+    /// range.
     pub fn level(&self, name: &str, image: &PlannedTensor) -> Result<PerChannel<f64>> {
         let values = self.per_channel(name, self.info(image.job).extent().channels)?;
         if self.args.given(name) {
@@ -40,13 +41,14 @@ impl LowerContext<'_> {
         Ok(ends)
     }
 
-    /// The range that a job has unless its node gives it another, as for an attached image.
+    /// A new job's default range: that of its first input. Attached images keep it.
     pub(in crate::ops) fn inherited_range(&self, work: &Primitive, dtype: DType) -> ValueRange {
         let first = work.inputs().first().map(|&input| self.jobs[input].range.clone());
         first.unwrap_or_default().converted(dtype)
     }
 
-    /// Refuses to paste an image among others whose values mean other levels, or that would be clamped.
+    /// Fails if `other` can't be pasted with `own`, as their ranges clash or its values would be
+    /// clamped.
     pub(in crate::ops) fn require_alike(
         &self,
         own: &PlannedTensor,
@@ -79,8 +81,8 @@ impl LowerContext<'_> {
         Array { dtype: Some(info.dtype), channels, is_image, range }
     }
 
-    /// Gives what the node has `made` its ranges. `types` are those of all ports, and the node's
-    /// own start at `first_port`.
+    /// Sets the ranges of the node's outputs, `made`. `types` covers all ports of the graph, and
+    /// the node's own start at `first_port`.
     pub fn set_ranges(
         &mut self,
         operator: &Operator,
@@ -107,7 +109,8 @@ impl LowerContext<'_> {
             };
             let job = &self.jobs[image.job];
             if job.node != self.node {
-                // A job that is handed on keeps its range, as other wires carry it too.
+                // A job that is passed through keeps its range, as other wires share it. Restating
+                // it takes a copy.
                 let is_restated = self.args.given(MAX_VALUE) && job.range != range;
                 if !is_restated || job.output.elements() == 0 {
                     continue;

@@ -24,7 +24,7 @@ type Rule = fn(&RangeContext<'_>) -> Outcome;
 pub const NO_DEFAULT: &str = "its default is a level between black and white, which are not known \
     for this image; give it a value, or state the image's white with a Cast's `max_value`";
 
-/// The operators whose role doesn't give their rule.
+/// The operators whose rule differs from the default for their role.
 static RULES: &[(&Operator, Rule)] = &[
     (&decode::DECODE, decoded),
     (&cast::CAST, cast),
@@ -99,7 +99,8 @@ pub fn of(operator: &Operator) -> Rule {
     }
 }
 
-/// The range of a wire on which some samples have `changed` and the others passed the node by.
+/// The range of a wire where some samples have the range `changed`, and `probability` skips the
+/// rest.
 pub fn with_skipped(cx: &RangeContext<'_>, changed: &ValueRange) -> Outcome {
     let unchanged = cx.output.dtype.into_iter().fold(cx.input(), ValueRange::converted);
     if changed.clashes_with(&unchanged) {
@@ -116,7 +117,7 @@ fn normalized_somehow() -> ValueRange {
     Normalized(Default::default())
 }
 
-/// A float or signed file may turn out to hold no levels.
+/// Decode's range is only assumed, as a float or signed file may hold measurements.
 fn decoded(cx: &RangeContext<'_>) -> Outcome {
     Ok(match cx.output.dtype {
         Some(dtype) if decode::color(cx.args) != Color::Index => Assumed(dtype.white()),
@@ -134,7 +135,7 @@ fn cast(cx: &RangeContext<'_>) -> Outcome {
     }
 }
 
-/// An operator that needs black at 0, and the value of white.
+/// The rule for operators that need black at 0 and a known white level.
 fn color(cx: &RangeContext<'_>) -> Outcome {
     match cx.input() {
         Undecided => Ok(Undecided),
@@ -142,12 +143,12 @@ fn color(cx: &RangeContext<'_>) -> Outcome {
     }
 }
 
-/// An operator that needs black at 0, and is the same at any scale.
+/// The rule for operators that need black at 0, but work at any scale.
 fn linear_color(cx: &RangeContext<'_>) -> Outcome {
     require_not_normalized(&cx.input()).map(|()| cx.input()).or_else(Fault::node)
 }
 
-/// An operator whose defaults for these arguments lie between black and white.
+/// The rule for operators whose defaults for these arguments are relative to black and white.
 fn default_levels(cx: &RangeContext<'_>, names: &[&'static str]) -> Outcome {
     let range = cx.input();
     match names.iter().find(|name| !cx.args.given(name)) {
@@ -163,7 +164,7 @@ fn shared(inputs: &[Array]) -> ValueRange {
     ranges.reduce(|shared, range| shared.either(&range)).unwrap_or_default()
 }
 
-/// An operator that puts the values of all its inputs on one wire.
+/// The rule for operators that combine all their inputs' values on one wire.
 fn mixed(cx: &RangeContext<'_>) -> Outcome {
     let images = cx.inputs.iter().filter(|input| input.is_image).map(|input| &input.range);
     let mut known = images.filter(|range| !matches!(range, Undecided | Unknown));
@@ -186,7 +187,8 @@ fn picked_channels(cx: &RangeContext<'_>) -> Outcome {
     })
 }
 
-/// `scale * (value - mean) / deviation + shift`, which only rescales where black stays 0.
+/// The rule for `scale * (value - mean) / deviation + shift`. If black stays 0 it is a mere
+/// rescale, and otherwise a normalisation.
 fn standardized(cx: &RangeContext<'_>, deviation: &'static str) -> Outcome {
     let input = cx.input();
     cx.check_scale("mean", &input)?;
@@ -234,8 +236,9 @@ fn standardized(cx: &RangeContext<'_>, deviation: &'static str) -> Outcome {
     })
 }
 
-/// A formula of images has the range that it makes of their black and white, if that is about the
-/// first image's range or is a usual one. Any other could as well be a change of scale as of brightness.
+/// The rule for Expression: evaluates the formula on black and on white. The result counts only if
+/// it is near the first image's range or a usual one (1, 255, 65535), as any other could be a
+/// change of either scale or brightness.
 fn formula(cx: &RangeContext<'_>) -> Outcome {
     if let Some(stated) = &cx.stated {
         return Ok(stated.clone());

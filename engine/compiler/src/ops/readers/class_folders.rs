@@ -55,11 +55,11 @@ impl Lister<'_> {
         }
     }
 
-    /// Those of another split, which need not have any.
+    /// The classes of another split's folder. Empty if that folder is flat.
     async fn classes_in(&self, split: &Path) -> Result<Vec<Category>> {
         let (mut split, (mut folders, mut files)) =
             (split.to_owned(), self.top_level(split).await?);
-        // Unpacking an archive often doubles its folder.
+        // Unpacking an archive often nests a folder in one of the same name.
         if let [only] = &folders[..]
             && split.ends_with(only)
             && let inner = self.top_level(&split.join(only)).await?
@@ -126,7 +126,8 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let mut notes = Vec::new();
     if let Some(first) = loose.first() {
         let (root, count, first) = (root.escaped(), loose.len(), first.escaped());
-        // A cover image is no sample, but as many images as a class has are meant to be read.
+        // A stray cover image is ignored, but as many loose images as an average class has are an
+        // error.
         if count > 1 && count * filled >= entries.len() && !lister.wanted_folders.is_set() {
             fail!(
                 "{root} has {count} images, such as {first}, beside its class folders, such as that \
@@ -145,8 +146,8 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await
 }
 
-/// An earlier run's results among the class folders would shift the later classes' numbers. Where
-/// all folders are results, each class was written by a run of its own.
+/// Fails if some class folders hold an earlier run's results, which would renumber the later
+/// classes. If all do, each class was written by its own run, which is fine.
 async fn refuse_results(storage: &dyn Storage, root: &Path, folders: &[PathBuf]) -> Result<()> {
     let has_record =
         async |class: &PathBuf| Ok(exists(storage, &root.join(class).join(RUN_RECORD)).await);
@@ -161,7 +162,7 @@ async fn refuse_results(storage: &dyn Storage, root: &Path, folders: &[PathBuf])
     }
 }
 
-/// The folder of the only class, if it is named as a split and has folders in place of images.
+/// The only class's folder, if it is named like a split and holds folders rather than images.
 fn lone_split(entries: &[Entry]) -> Option<&Path> {
     let folder = entries.first()?.path.iter().next()?;
     let is_nested = |entry: &Entry| entry.path.iter().count() > 2;

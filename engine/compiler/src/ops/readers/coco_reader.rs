@@ -8,7 +8,7 @@ use pasteup_data::labels::stated_twins;
 use std::path::Path;
 use std::sync::Arc;
 
-/// The one port of a reader whose labels ride with the file.
+/// The only port of a reader whose labels travel with the file as annotations.
 pub const LABELLED_PORT: &[Port] = &[Port {
     name: "data",
     summary: "The file, not yet decoded, with its annotations.",
@@ -26,7 +26,7 @@ pub const FLIP_IDX: Param = Param::int("flip_idx")
     .fixed()
     .advanced();
 
-/// Gives the keypoints the twins that `flip_idx` states, if it is set.
+/// Sets the keypoints' left-right pairs from `flip_idx`, if it is given.
 pub fn with_flip_idx(mut dataset: Dataset, args: &Arguments) -> Result<Dataset> {
     if let Some(stated) = args.constant("flip_idx") {
         let vocabulary = Arc::make_mut(&mut dataset.vocabulary);

@@ -1,4 +1,4 @@
-//! A file to its pixels.
+//! The Decode operator.
 
 use super::*;
 use crate::ops::annotate::Encoded;
@@ -83,7 +83,8 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     Ok(one(PlannedTensor { job: cx.emit(Primitive::Decode(decode), output)?, annotations }.into()))
 }
 
-/// Multiples of the golden ratio cover 0 to 1 evenly in every batch, and in every shard's too.
+/// A low-discrepancy value in `[0, 1)`: multiples of the golden ratio are even in every batch and
+/// shard.
 fn spread_evenly(position: u64) -> f64 {
     (position.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 11) as f64 / (1u64 << 53) as f64
 }

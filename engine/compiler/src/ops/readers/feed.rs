@@ -4,7 +4,7 @@ use super::*;
 use crate::schema::Category;
 use pasteup_ir::error::fail;
 
-/// Not in the registry: only a node that the options feed can be one.
+/// Feed is not in the operator list: it is valid only for a node that the run's options feed.
 pub static FEED: Operator = Operator {
     schema: Schema {
         name: "Feed",

@@ -77,7 +77,8 @@ fn dtype(args: &Arguments) -> DType {
     args.constant_choice("mask_dtype").and_then(DType::from_name).unwrap_or(DType::U8)
 }
 
-/// In a wide type 255 is an ordinary class, so its default is ADE20K's, or else PyTorch's.
+/// The `ignore_index` argument. In a wide type 255 is an ordinary class, so the default is ADE20K's
+/// for U16, and PyTorch's for signed types.
 pub fn ignore_index(args: &Arguments) -> f64 {
     match (args.constant("ignore_index"), dtype(args)) {
         (Some(&[index]), _) => index,
@@ -87,7 +88,7 @@ pub fn ignore_index(args: &Arguments) -> f64 {
     }
 }
 
-/// An error has the argument at fault.
+/// Reads the mask arguments. An error is the name of the argument at fault, and a message.
 fn format(args: &Arguments) -> Result<MaskFormat, (&'static str, String)> {
     let dtype = dtype(args);
     let held = |name, value: f64| {
@@ -156,15 +157,15 @@ pub async fn with_masks(
     Ok(Dataset { mask_format: Some(format), ..dataset })
 }
 
-/// Masks that lie beside their images were listed as images too.
+/// Removes the masks that lie beside their images, and so were listed as images too.
 fn leave_out_masks(dataset: &mut Dataset, naming: Naming<'_>) {
     let renamed = |entry: &Entry| naming.partner_stem(entry).filter(|stem| *stem != entry.stem());
     let masks: HashSet<_> = dataset.entries.iter().filter_map(renamed).collect();
     dataset.entries.retain(|entry| !masks.contains(&entry.stem()));
 }
 
-/// The values in masks from all over the set, up to the first mask with a class other than 0. That
-/// is usually the very first. A mask that can't be read is left for the run to name.
+/// Collects the values of masks sampled across the data set, until one has a class other than 0.
+/// That is usually the first. An unreadable mask is left for the run to report.
 async fn first_values(
     dataset: &Dataset,
     format: &Arc<MaskFormat>,
@@ -186,7 +187,7 @@ async fn first_values(
     while !has_class(&values, format) {
         let group: Vec<&Path> = masks.by_ref().take(count).collect();
         let found = open_each(group, async |path| Ok(values_in(path).await.ok())).await?;
-        // The end of the set, or masks that the run will refuse one by one.
+        // Stops at the end of the set, or if no mask of a group is readable.
         if found.iter().all(Option::is_none) && count > 1 {
             break;
         }
@@ -200,7 +201,7 @@ fn has_class(values: &BTreeSet<i64>, format: &MaskFormat) -> bool {
     values.iter().any(|&value| value != 0 && value != format.ignore_index)
 }
 
-/// Refuses masks in which nothing would be learnt, and may give a note.
+/// Fails on masks that have no class to learn, and warns if 255 may be meant as `ignore_index`.
 fn judge(
     values: &BTreeSet<i64>,
     format: &MaskFormat,

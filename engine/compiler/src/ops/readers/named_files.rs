@@ -15,7 +15,7 @@ pub const FILES: Param = Param::text("files", &[])
     .arity(Arity::List)
     .advanced();
 
-/// `filters` are the arguments that hold patterns.
+/// Checks the arguments that name files. `filters` are the arguments that hold patterns.
 pub fn check(cx: &CheckContext<'_>, filters: &[&'static str]) -> Result<(), Fault> {
     cx.needs_one_of(&["file_root", "file_list", "files"])?;
     cx.exclusive(&[&["file_list"], &["files"]])?;
@@ -40,7 +40,7 @@ pub fn root(args: &Arguments) -> &Path {
     list.and_then(Path::parent).or(args.path("file_root")).unwrap_or(Path::new(""))
 }
 
-/// `None` if the reader is to look in [`root`] itself.
+/// Opens `file_list` or `files`. `None` if neither is given, so that the reader lists [`root`].
 pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Option<Dataset>> {
     if let Some(file) = args.path("file_list") {
         return list::open(storage, file, root(args)).await.map(Some);
@@ -53,13 +53,13 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Option<Data
     Ok((!entries.is_empty()).then(|| Dataset::of_numbered_classes(root(args), entries)))
 }
 
-/// Names the labels of what [`open`] gave, or gives a list as many classes as the training list has.
+/// Names the classes of a data set from [`open`], or gives it as many as the training list has.
 pub async fn with_classes(
     dataset: Dataset,
     args: &Arguments,
     storage: &dyn Storage,
 ) -> Result<Dataset> {
-    // No label depends on another list, so that one may be anything.
+    // Errors in the other list are ignored, as no label depends on it.
     let classes_in = async |file: &Path| {
         let other = list::open(storage, file, root(args)).await;
         Ok(other.map(|other| other.vocabulary.categories.clone()).unwrap_or_default())

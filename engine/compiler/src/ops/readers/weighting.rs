@@ -43,7 +43,7 @@ pub fn weighted<'a>(
 ) -> Pending<'a, Result<Dataset>> {
     Box::pin(async move {
         let mut dataset = open.await?;
-        // Flaws may hide samples that weights are given for, and are the first thing to mend.
+        // Label errors may hide samples that have weights, so they are reported first.
         let mut factors = (by_sample(&dataset.entries, args, storage).await)
             .map_err(|error| dataset.refuse_label_errors().err().unwrap_or(error))?;
         for weights in &mut factors {
@@ -86,7 +86,7 @@ fn check_count(name: &str, weights: &[f64], count: usize, things: &str) -> Resul
     Ok(())
 }
 
-/// The classes in an image, each once. One without objects has `None`.
+/// The distinct classes in an image, or just `None` if it has no objects.
 fn classes_of(entry: &Entry) -> Vec<Option<i64>> {
     let mut classes: Vec<_> = entry.classes().map(Some).collect();
     classes.sort_unstable();
@@ -94,7 +94,7 @@ fn classes_of(entry: &Entry) -> Vec<Option<i64>> {
     if classes.is_empty() { vec![None] } else { classes }
 }
 
-/// An image with several classes weighs as much as the heaviest.
+/// Each sample's weight by class. An image with several classes takes the largest weight.
 fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
     let given = args.constant("class_weights");
     let balance = args.is_true("balance_classes");
@@ -129,13 +129,13 @@ fn by_class(dataset: &Dataset, args: &Arguments) -> Result<Option<Vec<f64>>> {
     dataset.entries.iter().map(weigh).collect::<Result<_>>().map(Some)
 }
 
-/// A path without the differences that Windows and `find .` make.
+/// Normalises Windows' backslashes and the leading `./` of `find .`.
 fn plain(path: &str) -> String {
     path.replace('\\', "/").trim_start_matches("./").to_owned()
 }
 
 fn listed(entries: &[Entry], text: &str) -> Result<Vec<f64>> {
-    // By path: the weight, and its line until a sample has taken it.
+    // By path: the weight, and its line number until a sample matches it.
     let mut by_path = HashMap::new();
     for (number, line) in lines(text) {
         let is_weight = |(_, weight): &(&str, f64)| (0.0..=f32::MAX.into()).contains(weight);

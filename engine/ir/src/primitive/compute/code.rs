@@ -1,4 +1,4 @@
-//! The structure of a pixel program. There is one of each in the process, so it is told by its address.
+//! The instructions of a pixel program. They are interned, so equal programs compare by id.
 
 use super::{Instr, Reg};
 use crate::parallel::lock;
@@ -20,9 +20,9 @@ pub(super) struct Draft {
 
 #[derive(Debug)]
 pub struct PixelIr {
-    /// No other code has it.
+    /// Unique within the process.
     pub id: usize,
-    /// Each is needed, and none is there twice.
+    /// The instructions, after dead code and common subexpressions are removed.
     pub instrs: Vec<Instr>,
     /// One for each output channel.
     pub results: Vec<Reg>,
@@ -37,7 +37,8 @@ pub struct PixelIr {
 }
 
 impl Draft {
-    /// Codes are never freed. They hold no sample's numbers, so a process meets few.
+    /// Interns the program. It is never freed: it holds no per-sample numbers, so a process has
+    /// few.
     pub fn intern(self) -> &'static PixelIr {
         type Known = HashMap<Draft, &'static PixelIr>;
         static SHARED: LazyLock<Mutex<Known>> = LazyLock::new(Mutex::default);

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use std::cell::RefCell;
 
 impl PixelProgram {
-    /// Computes input number `at`, which is read in place, rather than reading it. The inputs of
-    /// `before`, its program, come first afterwards.
+    /// Inlines `before`, the program that computes input number `at`, which must be read in place.
+    /// The inputs of `before` come first in the result.
     pub fn inline(&mut self, at: usize, before: &Self) {
         thread_local!(static JOINED: RefCell<HashMap<[usize; 3], &'static PixelIr>> = RefCell::default());
         self.code = JOINED.with_borrow_mut(|known| {
@@ -57,7 +57,7 @@ fn join(after: &PixelIr, at: usize, before: &PixelIr) -> &'static PixelIr {
     let mut later: Vec<Reg> = Vec::new();
     for instr in &after.instrs {
         later.push(push(match instr.with_operands(|reg| later[reg as usize]) {
-            // Rounding as the stored result would be is what keeps fusion from changing the answer.
+            // Rounds as storing the result would, so that fusion doesn't change the answer.
             Instr::Here { input, channel } if usize::from(input) == at => Instr::Convert(
                 before.output,
                 earlier[before.results[usize::from(channel)] as usize],

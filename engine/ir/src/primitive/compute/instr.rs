@@ -25,7 +25,7 @@ pub enum Instr {
         y: Reg,
         x: Reg,
     },
-    /// One of `len` numbers from `first` on, through [`index`].
+    /// A lookup among the `len` parameters from `first` on, clamped by [`index`].
     Table {
         first: u32,
         len: u32,
@@ -67,7 +67,7 @@ pub enum Binary {
     Sub,
     Mul,
     Div,
-    /// Both give the second value if either is NaN.
+    /// `Min` and `Max` give the second operand if either is NaN.
     Min,
     Max,
     Less,
@@ -114,7 +114,7 @@ impl Binary {
     }
 }
 
-/// A position's whole part, kept below `len`. NaN gives 0.
+/// Truncates a position and clamps it to `0..len`. NaN gives 0.
 #[inline(always)]
 pub fn index(position: f32, len: usize) -> usize {
     (position as u32 as usize).min(len - 1)
@@ -125,7 +125,7 @@ pub fn convert(value: f32, dtype: DType) -> f32 {
 }
 
 impl Instr {
-    /// The same step on other values.
+    /// This instruction with each operand mapped through `new`.
     #[must_use]
     pub fn with_operands(self, mut new: impl FnMut(Reg) -> Reg) -> Self {
         match self {

@@ -1,6 +1,6 @@
 //! A small program that makes each output pixel, in F32. Most operators lower to one.
 //!
-//! A program's [`PixelIr`] is kept apart from its numbers, so that all samples share one kernel.
+//! A program's [`PixelIr`] is kept apart from its parameters, so that all samples share one kernel.
 //!
 //! The CPU runs each step over 256 pixels before the next, in a vectorised loop.
 
@@ -25,8 +25,8 @@ pub struct PixelProgram {
     /// One for each input.
     pub places: SmallVec<[Place; 2]>,
     pub params: Vec<f32>,
-    /// Whether the programs before it may be joined to it. Where each sample has another, joining
-    /// would multiply the kernels to compile.
+    /// Whether earlier programs may be inlined into this one. False where the code differs between
+    /// samples, as inlining would multiply the kernels to compile.
     pub joins: bool,
 }
 
@@ -54,7 +54,8 @@ impl Place {
         i64::from(self.first[axis]) + i64::from(self.step[axis]) * position as i64
     }
 
-    /// Where this reads when its own output is read at `outer`.
+    /// Composes two mappings: where the input is read when this program's output is read at
+    /// `outer`.
     fn seen_from(self, outer: Self) -> Self {
         Self {
             first: [0, 1].map(|axis| self.first[axis] + self.step[axis] * outer.first[axis]),
@@ -68,14 +69,14 @@ impl PixelProgram {
         self.inputs.iter().copied().zip(self.places.iter().copied())
     }
 
-    /// The key of an [`Instr::Random`], which its four numbers hold 16 bits at a time.
+    /// The key of an [`Instr::Random`], which is stored in four parameters of 16 bits each.
     pub fn key(&self, first: u32) -> [u32; 2] {
         let piece = |at: u32| self.params[(first + at) as usize] as u32;
         [piece(0) | piece(1) << 16, piece(2) | piece(3) << 16]
     }
 
-    /// One pixel, before its conversion, step by step. `read` takes an input and `[y, x, channel]`,
-    /// and `sizes` are the inputs' heights and widths.
+    /// Interprets the program for one pixel, without the final conversion. `read` takes an input
+    /// and `[y, x, channel]`, and `sizes` are the inputs' heights and widths.
     pub fn evaluate(
         &self,
         [y, x]: [usize; 2],

@@ -12,7 +12,7 @@ use crate::tensor::{DType, TensorInfo};
 use smallvec::SmallVec;
 use std::cell::RefCell;
 
-/// A program has steps for each channel.
+/// Programs are unrolled over channels, so this bounds their length.
 const MAX_CHANNELS: usize = 512;
 
 /// One value for each channel.
@@ -24,7 +24,7 @@ pub struct Tracer {
     inputs: RefCell<SmallVec<[(JobId, DType, Place); 2]>>,
 }
 
-/// A number for each pixel.
+/// A traced value: one F32 for each pixel.
 #[derive(Clone, Copy)]
 pub struct Val<'t> {
     tracer: &'t Tracer,
@@ -39,7 +39,7 @@ pub struct Source<'t> {
     channels: u16,
 }
 
-/// Numbers to look up.
+/// A lookup table among the program's parameters.
 #[derive(Clone, Copy)]
 pub struct Table {
     first: u32,
@@ -78,7 +78,7 @@ impl Tracer {
         self.push(Instr::Param(self.table([value as f32]).first))
     }
 
-    /// There is at least one value. How many is part of the code.
+    /// Adds a lookup table of at least one value. Its length is part of the code.
     pub fn table(&self, values: impl IntoIterator<Item = f32>) -> Table {
         let mut params = self.params.borrow_mut();
         let first = params.len() as u32;
@@ -103,7 +103,7 @@ impl Tracer {
         Ok((0..check_channels(channels)?).map(draw).collect())
     }
 
-    /// `info` is the job's output, and has at least one element.
+    /// Adds an input image. `info` is the job's output, and has at least one element.
     pub fn input(&self, job: JobId, info: &TensorInfo) -> Result<Source<'_>> {
         self.input_at(job, info, Place::SAME)
     }
@@ -161,7 +161,7 @@ impl<'t> Source<'t> {
 }
 
 impl Table {
-    /// Fractions are dropped, and the ends are repeated.
+    /// Looks a value up. The index is truncated and clamped to the table.
     pub fn at(self, index: Val<'_>) -> Val<'_> {
         index.tracer.push(Instr::Table { first: self.first, len: self.len, at: index.reg })
     }
@@ -206,12 +206,12 @@ impl<'t> Val<'t> {
         min Min, max Max, below Less, at_most LessOrEqual, equals Equal, pow Pow, atan2 Atan2
     );
 
-    /// NaN gives `low`.
+    /// Clamps the value. NaN gives `low`.
     pub fn clamp(self, low: impl Operand<'t>, high: impl Operand<'t>) -> Self {
         self.max(low).min(high)
     }
 
-    /// `then` where this isn't 0.
+    /// `then` where this value isn't 0, and `otherwise` elsewhere.
     pub fn select(self, then: impl Operand<'t>, otherwise: impl Operand<'t>) -> Self {
         let (then, otherwise) = (then.traced(self.tracer), otherwise.traced(self.tracer));
         self.tracer.push(Instr::Select(self.reg, then.reg, otherwise.reg))

@@ -16,7 +16,7 @@ use std::sync::{LazyLock, Mutex};
 #[derive(Clone, Debug)]
 pub struct Kernel {
     pub script: &'static Script,
-    /// None is empty.
+    /// No input image is empty.
     pub inputs: SmallVec<[JobId; 2]>,
     pub params: Vec<f32>,
 }
@@ -36,7 +36,7 @@ pub enum Language {
 impl Language {
     pub const ALL: [Self; 2] = [Self::Wgsl, Self::Cuda];
 
-    /// The argument that has a node's source in it.
+    /// The name of the node's argument that holds source in this language.
     pub fn argument(self) -> &'static str {
         match self {
             Self::Cuda => "cuda",
@@ -51,7 +51,7 @@ pub struct Operand {
     pub channels: usize,
 }
 
-/// A source, with all else that decides its machine code.
+/// A kernel's source, with everything else that determines its machine code.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Script {
     pub language: Language,
@@ -60,14 +60,15 @@ pub struct Script {
     /// At least one.
     pub outputs: Vec<(String, Operand)>,
     pub parameters: Vec<String>,
-    /// The output that is stored. Each has a kernel of its own, from which the compiler drops the others.
+    /// The index of the output to store. Each output has its own kernel, in which the others are
+    /// dead code.
     pub kept: usize,
 }
 
-/// What a compiler has against a source.
+/// A compiler diagnostic for a kernel's source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mistake {
-    /// From 1.
+    /// The line number, counted from 1.
     pub line: Option<usize>,
     pub message: String,
 }
@@ -76,7 +77,7 @@ pub const INPUT_NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 const SIDES: [&str; 3] = ["height", "width", "channels"];
 
 impl Script {
-    /// Whether every kernel has this name already, or may have.
+    /// Whether a name is reserved, because generated code defines it or may do so.
     pub fn defines(name: &str) -> bool {
         let (input, side) = name.split_once('_').unwrap_or((name, SIDES[0]));
         INPUT_NAMES.contains(&input) && SIDES.contains(&side)
@@ -96,12 +97,12 @@ impl Script {
         &self.outputs[self.kept]
     }
 
-    /// Whether [`Self::check`] finds all mistakes. Otherwise it takes the back end's own compiler.
+    /// Whether [`Self::check`] finds all errors. Otherwise only the back end's compiler can.
     pub fn is_checked(&self) -> bool {
         self.language == Language::Wgsl && cfg!(not(target_arch = "wasm32"))
     }
 
-    /// Finds what can be found without a GPU's libraries, and without running anything.
+    /// Validates the source as far as is possible without a GPU's libraries, and runs nothing.
     pub fn check(&self) -> Result<(), Vec<Mistake>> {
         match self.language {
             Language::Wgsl => self.validate_wgsl().map_err(|mistake| vec![mistake]),
@@ -109,7 +110,7 @@ impl Script {
         }
     }
 
-    /// Scripts are never freed, as the kernels made of them are not. A process meets few.
+    /// Checks and interns the script. Like its kernel it is never freed, as a process has few.
     pub fn intern(self) -> Result<&'static Self> {
         static KNOWN: LazyLock<Mutex<HashSet<&Script>>> = LazyLock::new(Mutex::default);
         let mut known = lock(&KNOWN);
@@ -126,7 +127,8 @@ impl Script {
         Error::failed(Mistake::all(mistakes)).in_argument(self.language.argument())
     }
 
-    /// A mistake on a line of a text that starts with the source. What follows that is pasteup's.
+    /// A diagnostic for the generated text, which starts with the user's source. Line numbers past
+    /// that source are dropped.
     pub fn mistake(&self, line: Option<usize>, message: impl Into<String>) -> Mistake {
         let lines = 1..=self.source.lines().count();
         Mistake { line: line.filter(|line| lines.contains(line)), message: message.into() }
@@ -134,7 +136,7 @@ impl Script {
 }
 
 impl Mistake {
-    /// One on each line.
+    /// Formats diagnostics, one on each line.
     pub fn all(mistakes: &[Self]) -> String {
         mistakes.iter().map(Self::to_string).collect::<Vec<_>>().join("\n")
     }

@@ -3,7 +3,8 @@
 use super::{Mistake, Script};
 
 impl Script {
-    /// The source, and after it the names that it is given. `read` is the body of an input's function.
+    /// The source, followed by declarations of the names that it may use. `read` gives the
+    /// expression that reads an input.
     pub fn declared_wgsl(&self, read: impl Fn(usize) -> String) -> String {
         let mut text = format!(
             "{}\nvar<private> height: i32;\nvar<private> width: i32;\nconst channels: i32 = {};\n",
@@ -25,7 +26,7 @@ impl Script {
         text
     }
 
-    /// A browser's own compiler says what is wrong, once the kernel is to run.
+    /// Does nothing in a browser, whose own compiler reports errors when the kernel first runs.
     #[cfg(target_arch = "wasm32")]
     pub(super) fn validate_wgsl(&self) -> Result<(), Mistake> {
         Ok(())
@@ -51,7 +52,7 @@ impl Script {
                 let outermost: &dyn std::error::Error = error.as_inner();
                 let causes = std::iter::successors(Some(outermost), |&error| error.source());
                 let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-                // The last of its places is the narrowest.
+                // The last span is the narrowest.
                 self.mistake(error.spans().filter_map(|&(span, _)| own_line(span)).last(), cause)
             },
         )?;

@@ -90,7 +90,7 @@ pub static TARGETS: Operator = Operator {
     plan,
 };
 
-/// Whether a port has one shape for all samples, though only the data set can say which.
+/// Whether a port has the same shape for all samples, though that shape depends on the data set.
 pub fn has_one_shape(operator: &Schema, port: &str) -> bool {
     operator.name == TARGETS.schema.name && port == "class_weights"
 }

@@ -4,7 +4,7 @@ use pasteup_ir::annotation::{Instance, Placed, Transform, bridges};
 use pasteup_ir::error::Result;
 use pasteup_ir::tensor::{DType, Extent, Tensor, TensorInfo, zeroed};
 
-/// `units` is what x and y are divided by.
+/// One polygon per instance, padded with its last corner. x and y are divided by `units`.
 pub fn polygons(rows: &[&Instance], units: [f64; 2]) -> Result<Tensor> {
     let polygons: Vec<_> = rows.iter().map(|instance| bridges::joined(instance.shape())).collect();
     let corners = polygons.iter().map(Vec::len).max().unwrap_or(0);
