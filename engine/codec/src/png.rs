@@ -52,7 +52,8 @@ pub fn is_animated(bytes: &[u8]) -> bool {
     chunks(bytes).any(|(kind, _)| kind == b"fdAT")
 }
 
-/// Metadata may also follow the pixels, which the decoder would have to inflate to get there.
+/// Scans the chunks for the orientation. Metadata may follow the pixels, which the decoder would
+/// have to inflate to reach it.
 fn orientation(bytes: &[u8]) -> Orientation {
     let (mut exif, mut profile, mut xmp) = (None, None, None);
     for (kind, data) in chunks(bytes) {
