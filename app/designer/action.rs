@@ -26,9 +26,9 @@ pub enum Action {
     EditCode(Language),
     /// Lets the graph's Python and CUDA code run.
     AllowCode,
-    /// Says what an edit has done besides the obvious.
+    /// Shows a notice about a side effect of an edit.
     Tell(String),
-    /// Says why something that the user tried was not done.
+    /// Shows an error banner that says why the user's action was refused.
     Refuse(String),
 }
 

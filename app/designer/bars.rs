@@ -130,7 +130,8 @@ fn show_tools(ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
     }
 }
 
-/// `show_activity` adds what other panels report, and returns the hints for the right end.
+/// Shows the status bar. `show_activity` adds other panels' status, and returns the hints for the
+/// bar's right end.
 pub fn show_status_bar(
     ui: &mut Ui,
     context: &PanelContext<'_>,
@@ -165,7 +166,7 @@ pub fn show_status_bar(
 
 /// Shows a message at the foot of `view`. Returns whether it was dismissed.
 pub fn banner(ui: &Ui, view: Rect, (color, icon): (Color32, Icon), text: &str) -> bool {
-    // A message of several lines quotes a file with a marker under it, which needs a fixed width.
+    // A multi-line message quotes a file with a caret under it, which needs a monospace font.
     let font = if text.contains('\n') {
         TextStyle::Monospace.resolve(ui.style())
     } else {

@@ -22,7 +22,7 @@ pub fn frame(rect: Rect) -> Frame {
     Frame::new(rect.left(), rect.top(), rect.width(), rect.height())
 }
 
-/// Figures are drawn in the dark theme's greys, which here become those of the theme in use.
+/// Converts an overlay colour. Its named colours suit a dark page, and map to the current theme's.
 fn color(color: Color) -> Color32 {
     let Color([red, green, blue, alpha]) = color;
     let colors = theme::colors();
@@ -36,7 +36,7 @@ fn color(color: Color) -> Color32 {
     }
 }
 
-/// A sharp texture shows its pixels as squares when it is enlarged.
+/// Uploads a bitmap. `is_sharp` selects nearest-neighbour magnification.
 pub fn texture(ctx: &Context, bitmap: &Bitmap, is_sharp: bool) -> TextureHandle {
     let mut options = TextureOptions::LINEAR;
     if is_sharp {
@@ -97,7 +97,7 @@ pub fn paint(outer: &Painter, drawing: Drawing, textures: &Textures) {
     }
 }
 
-/// egui fills only convex polygons, so others are filled a row of the screen at a time.
+/// Fills a polygon by scanlines, with the non-zero winding rule, as egui fills only convex ones.
 fn scanlines(painter: &Painter, outline: &Outline, color: Color32) -> Mesh {
     let (density, visible) = (painter.pixels_per_point(), painter.clip_rect());
     let row = |y: f32| (y.max(visible.top()).min(visible.bottom()) * density - 0.5).ceil() as i32;

@@ -4,7 +4,7 @@ use crate::command::{Menu, entries};
 use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Frame, Label, Layout, Margin, RichText, ScrollArea, Ui, vec2};
 
-/// What the user wants, and how to do it.
+/// The canvas's gestures, as (goal, how to do it).
 const CANVAS: &[(&str, &str)] = &[
     ("Pan", "Drag the canvas, or scroll with two fingers"),
     ("Zoom", "Turn the wheel, or pinch"),

@@ -53,5 +53,5 @@ const fn desktop_or_browser<T: Copy>(desktop: T, browser: T) -> T {
     if IN_BROWSER { browser } else { desktop }
 }
 
-/// What the user knows the wgpu back end as.
+/// The wgpu back end's name in the UI.
 const WGPU: &str = desktop_or_browser("wgpu", "WebGPU");

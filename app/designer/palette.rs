@@ -1,4 +1,4 @@
-//! Every command, example, recent graph and node, found by typing a few of its letters.
+//! The command palette: a fuzzy search over commands, examples, recent graphs and nodes.
 
 use crate::action::{Action, Actions};
 use crate::command::{Command, entries};
@@ -97,7 +97,7 @@ impl Palette {
         false
     }
 
-    /// Takes what is typed in the frame or two before the field has the focus.
+    /// Captures text typed in the frame or two before the field gets the focus.
     fn take_early_text(&mut self, ui: &Ui, field: Id) {
         let take = |event: &Event| match event {
             Event::Text(text) => {

@@ -1,6 +1,7 @@
 //! What the designer remembers from one start to the next.
 //!
-//! A change is made to the file as it then is, so that what another window or a later release wrote stays.
+//! Each change rereads the file before writing it, to keep what another window or a later release
+//! wrote.
 
 use super::background::BackgroundWriter;
 use super::platform::write_file;
@@ -29,7 +30,8 @@ pub struct Preferences {
 }
 
 impl Preferences {
-    /// A missing or damaged file gives the defaults, and so does each field that makes no sense.
+    /// Loads the preferences from `file`, and saves changes to it. A missing or damaged file, or an
+    /// invalid field, gives the default.
     #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page has the site's storage"))]
     pub fn kept_in(file: PathBuf) -> Self {
         let fields = read(&file).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Colours, type and spacing.
+//! Colours, fonts and spacing.
 
 use eframe::egui::epaint::text::VariationCoords;
 use eframe::egui::style::ScrollStyle;
@@ -21,7 +21,7 @@ pub struct Colors {
     pub grid: Color32,
     pub panel: Color32,
     pub card: Color32,
-    /// Inside a sunken box.
+    /// The background of an inset box.
     pub well: Color32,
     pub field: Color32,
     pub hover: Color32,
@@ -29,18 +29,18 @@ pub struct Colors {
     pub text: Color32,
     pub muted: Color32,
     pub faint: Color32,
-    /// For text and lines.
+    /// The accent colour for text and lines.
     pub accent: Color32,
-    /// Behind `text`, for what is selected or switched on.
+    /// The background behind `text` of what is selected or switched on.
     pub accent_fill: Color32,
-    /// Behind white text, for the one button that leads on.
+    /// The primary button's background, behind white text.
     pub primary: Color32,
     pub good: Color32,
     pub warning: Color32,
     pub error: Color32,
-    /// Under what floats.
+    /// The drop shadow of cards and popups.
     pub shadow: Color32,
-    /// Over the window, behind a dialog.
+    /// The tint that dims the window behind a dialog.
     pub backdrop: Color32,
     pub amber: Color32,
     pub blue: Color32,
@@ -104,11 +104,11 @@ const LIGHT: Colors = Colors {
 };
 
 thread_local! {
-    /// That of the window which this thread is drawing.
+    /// The theme of the window that this thread is drawing.
     static IN_USE: Cell<Theme> = const { Cell::new(Theme::Dark) };
 }
 
-/// Makes [`colors`] give those of the context's theme. Call it at the start of each frame.
+/// Makes [`colors`] follow the context's theme. Call it at the start of each frame.
 pub fn follow(ctx: &Context) {
     IN_USE.set(ctx.theme());
 }
@@ -182,7 +182,7 @@ pub fn install(ctx: &Context) {
     for theme in [Theme::Dark, Theme::Light] {
         ctx.style_mut_of(theme, |style| restyle(style, colors_of(theme)));
     }
-    // A field must hand in its text before a press elsewhere takes it off the screen.
+    // A field loses focus on press, so that it commits its text before the click can remove it.
     ctx.options_mut(|options| options.input_options.surrender_focus_on = SurrenderFocusOn::Presses);
 }
 
@@ -269,7 +269,7 @@ mod tests {
     use super::*;
     use eframe::egui::Rgba;
 
-    /// As WCAG defines it.
+    /// The WCAG contrast ratio.
     fn contrast(a: Color32, b: Color32) -> f32 {
         let luminance = |color: Rgba| 0.2126 * color.r() + 0.7152 * color.g() + 0.0722 * color.b();
         let [a, b] = [a, b].map(|color| luminance(color.into()) + 0.05);

@@ -3,7 +3,8 @@
 use super::{Designer, install_theme};
 use eframe::egui::{Context, Ui, ViewportBuilder};
 
-/// Shows `designer` in a window until that is closed. It remembers things in the user's own folders.
+/// Shows `designer` in a window until it is closed. Preferences and drafts go to the user's config
+/// and state folders.
 pub fn open(mut designer: Designer) -> Result<(), String> {
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
     if let Some((configuration, state)) = dirs::config_dir().zip(state) {
@@ -25,7 +26,7 @@ pub fn open(mut designer: Designer) -> Result<(), String> {
         }),
     )
     .map_err(|cause| match cause {
-        // Its own message is mostly a path in winit's source.
+        // winit's own message is mostly a path in its source.
         eframe::Error::WinitEventLoop(_) => {
             "the display can't be reached; check DISPLAY or WAYLAND_DISPLAY".into()
         }
@@ -37,7 +38,7 @@ pub fn open(mut designer: Designer) -> Result<(), String> {
 }
 
 impl eframe::App for Designer {
-    /// A minimised window draws no frames, but can be closed.
+    /// Handles close requests here too, as a minimised window draws no frames but can be closed.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
         self.hold_window_open(ctx);
     }

@@ -6,7 +6,7 @@ use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{BYPASS, passed_inputs};
 
-/// The argument and the wire that can stand in for a node's result.
+/// The input that a bypassed or deleted node passes through: its argument's name, and its wire.
 pub fn passed_wire(node: &Node) -> Option<(&'static str, &str)> {
     passed_inputs(ops::schema(&node.operator))
         .find_map(|name| Some((name, node.arguments.get(name)?.wires().next()?)))
@@ -29,7 +29,7 @@ impl Document {
         })
     }
 
-    /// Bypasses these nodes, or if they all are bypassed, puts them back.
+    /// The edit that bypasses these nodes, or restores them if all are already bypassed.
     pub fn bypass_switch(&self, keys: &[String]) -> Result<Edit, String> {
         let nodes: Vec<_> =
             keys.iter().filter(|id| self.can_bypass(id) || self.is_bypassed(id)).collect();
@@ -47,7 +47,8 @@ impl Document {
         Ok(Edit::Several(nodes.into_iter().map(switch).collect()))
     }
 
-    /// Removes nodes, frames and notes. If it `heals`, what took a node's result takes its input.
+    /// The edit that removes nodes, frames and notes. With `heals`, a removed node's consumers are
+    /// rewired to its input.
     pub fn removal(&self, keys: &[String], heals: bool) -> Edit {
         let links = if heals { wiring::links(self.graph()) } else { Vec::new() };
         let joins = links.into_iter().filter_map(|link| {
@@ -61,7 +62,7 @@ impl Document {
         Edit::Several(joins.chain(removals).collect())
     }
 
-    /// For a wire from one of the `removed`, the nearest one before it that stays and can take its place.
+    /// For a wire from a `removed` node, the nearest upstream wire that survives, if its type fits.
     fn wire_before<'a>(&'a self, wire: &'a str, removed: &[String]) -> Option<&'a str> {
         let graph = self.graph();
         let removed_source = |wire: &str| {
@@ -69,14 +70,14 @@ impl Document {
             graph.nodes.get(id).filter(|_| removed.iter().any(|key| key == id))
         };
         let before = |wire: &&str| Some(passed_wire(removed_source(wire)?)?.1);
-        // In a cycle the search would never end.
+        // Limit the steps, as the search would never end in a cycle.
         let mut upstream = std::iter::successors(before(&wire), before).take(removed.len());
         upstream
             .find(|wire| removed_source(wire).is_none())
             .filter(|found| wiring::fits(self.carried(found), self.carried(wire)))
     }
 
-    /// Puts a node between the ends of a wire, if it fits there.
+    /// The edit that inserts node `id` into `link`, if the types fit and no cycle results.
     pub fn insertion(&self, id: &str, link: &Link) -> Option<Edit> {
         let graph = self.graph();
         let node = graph.nodes.get(id)?;

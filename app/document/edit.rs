@@ -22,7 +22,7 @@ pub enum Edit {
         card: String,
         position: [f32; 2],
     },
-    /// `None` leaves the argument to its default.
+    /// Sets an argument. A `value` of `None` resets it to its default.
     SetArgument {
         node: String,
         name: String,
@@ -66,7 +66,7 @@ pub enum Edit {
 }
 
 impl Edit {
-    /// Changes `graph`, or says why not; `graph` may then be half changed.
+    /// Applies the edit. After an error, `graph` may be partly changed.
     pub(super) fn apply(self, graph: &mut Graph) -> Result<(), String> {
         match self {
             Self::AddNode { id, node, position } => {
@@ -128,7 +128,7 @@ impl Edit {
     }
 }
 
-/// `stem`, with a number behind it if that is needed to make it unique.
+/// `stem`, with a number appended if needed to make it unique.
 pub fn unused_name(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..usize::MAX).map(|number| format!("{stem}_{number}"));
     std::iter::once(stem.to_owned())

@@ -10,7 +10,8 @@ pub fn folder_of(graph: &Graph) -> PathBuf {
     std::path::absolute(&folder).unwrap_or(folder).components().collect()
 }
 
-/// A path below the graph's file is kept relative, so that the two can move together.
+/// `path` as an argument's value. A path under the graph's folder is stored relative, so that the
+/// two can move together.
 pub fn path_value(document: &Document, path: &Path) -> Value {
     let below = document.file().and(path.strip_prefix(folder_of(document.graph())).ok());
     Value::from(below.filter(|below| *below != Path::new("")).unwrap_or(path))

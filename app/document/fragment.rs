@@ -5,7 +5,7 @@ use super::{Edit, OUTPUTS, remarks, unused_name};
 use pasteup_compiler::graph::{Graph, Value};
 use pasteup_compiler::ops;
 
-/// The things with these keys, and the variables that they use.
+/// A fragment with the nodes, frames and notes in `keys`, and the variables that they use.
 pub fn copied(graph: &Graph, keys: &[String]) -> Graph {
     let has = |key: &str| keys.iter().any(|own| own == key);
     let mut fragment = Graph::new().with_seed(graph.seed).with_batch_size(graph.batch_size);
@@ -48,7 +48,7 @@ pub fn parse(text: &str) -> Result<Graph, String> {
     }
 }
 
-/// `name`, or if that is taken, its stem with the next free number.
+/// A replacement for the clashing `name`: its stem, with the next free number if needed.
 fn next_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let is_numbered =
         |(stem, number): &(&str, &str)| !stem.is_empty() && number.parse::<u32>().is_ok();
@@ -58,7 +58,7 @@ fn next_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 
 /// Gives new names to the nodes and variables whose names mean something else in `graph`.
 fn avoid_clashes(fragment: &mut Graph, graph: &Graph) -> Result<(), String> {
-    // A wire that leaves the fragment must not be caught by a new name.
+    // A new name must not capture a wire that refers to a node outside the fragment.
     let named: Vec<String> = (wiring::links(fragment).iter())
         .map(|link| fragment.split_wire(&link.wire).0.into())
         .collect();

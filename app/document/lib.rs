@@ -35,7 +35,8 @@ const UNDO_STEPS: usize = 500;
 pub struct Document {
     graph: Graph,
     checked: Checked,
-    /// Problems in the readers' data. They are looked for after each edit, and kept until the answer comes.
+    /// Problems in the readers' data. A background check follows each edit, and the old ones stay
+    /// until it replies.
     data_problems: Vec<Problem>,
     /// The checker's problems, and then `data_problems`.
     problems: Vec<Problem>,
@@ -66,7 +67,7 @@ fn mean_the_same(a: &Graph, b: &Graph) -> bool {
         && a.outputs.iter().eq(&b.outputs)
 }
 
-/// In a browser, the nodes that can't run there get a warning too.
+/// Runs the checker. In a browser, it adds a warning for each node that can't run there.
 fn check(graph: &Graph) -> Checked {
     let mut checked = pasteup_compiler::check::check(graph);
     for (id, node) in graph.nodes.iter().filter(|_| cfg!(target_arch = "wasm32")) {
@@ -103,7 +104,7 @@ impl Document {
         }
     }
 
-    /// Changes when anything but the layout does.
+    /// A number that changes with every edit, except edits of the canvas layout.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -130,7 +131,7 @@ impl Document {
         if self.graph.nodes.is_empty() { &[] } else { &self.problems }
     }
 
-    /// Changes with [`Self::revision`], and when the problems of the data do.
+    /// A number that changes with [`Self::revision`], and also when the data problems change.
     pub fn problems_revision(&self) -> u64 {
         self.problems_revision.max(self.revision)
     }
@@ -163,7 +164,7 @@ impl Document {
         self.is_dirty
     }
 
-    /// How the document would be after an edit. It has no file and no history.
+    /// A copy of the document with `edit` applied, without file or history.
     pub fn with(&self, edit: Edit) -> Result<Self, String> {
         let mut edited = self.graph.clone();
         edit.apply(&mut edited)?;
@@ -216,7 +217,7 @@ impl Document {
         }
     }
 
-    /// Saves to `file` through `write`, with relative paths changed so that they lead where they did.
+    /// Saves to `file` through `write`, with relative paths rebased to the file's folder.
     pub fn save(
         &mut self,
         file: &Path,

@@ -1,4 +1,4 @@
-//! Frames and notes, and the keys that tell them from nodes in a selection.
+//! Frames and notes, and the key prefixes that distinguish them from nodes in a selection.
 
 use super::OUTPUTS;
 use pasteup_compiler::graph::{Graph, Remark};

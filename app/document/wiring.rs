@@ -1,4 +1,4 @@
-//! Which wires a graph has, and which it could have.
+//! A graph's wires and ports, and the rules for which connections are valid.
 
 use super::Document;
 use super::edit::{replace_within, unused_name};
@@ -25,7 +25,7 @@ impl Socket {
     }
 }
 
-/// A wire, as the file spells it, with one of its ends.
+/// One connection: a wire as the file spells it, and a socket that consumes it.
 #[derive(Clone, Debug)]
 pub struct Link {
     pub wire: String,
@@ -33,11 +33,11 @@ pub struct Link {
 }
 
 pub struct NodePort {
-    /// The shortest spelling of its wire.
+    /// The shortest spelling of the port's wire.
     pub wire: String,
     pub name: String,
     pub summary: &'static str,
-    /// Empty for a broken node.
+    /// The checked type as text. Empty for a broken node.
     pub type_text: String,
     /// What the port carries by the checker, or by the schema if the node is broken.
     pub carries: Carries,
@@ -111,7 +111,7 @@ pub fn upstream<'a>(graph: &'a Graph, node: &'a str) -> HashSet<&'a str> {
     seen
 }
 
-/// An unknown operator's first port, and those that wires name.
+/// The port names of an unknown operator: `result`, and any that the graph's wires name.
 fn guessed_ports(graph: &Graph, id: &str) -> Vec<String> {
     let mut names = vec!["result".to_owned()];
     for link in links(graph) {
@@ -126,7 +126,8 @@ fn guessed_ports(graph: &Graph, id: &str) -> Vec<String> {
 }
 
 impl Document {
-    /// A node's ports: its operator's or those that it declares, then one for each image that is attached to a Targets' input.
+    /// A node's ports: those of its schema or its own declaration, then, for Targets, one for each
+    /// attached image.
     pub fn ports(&self, id: &str) -> Vec<NodePort> {
         let Some(node) = self.graph().nodes.get(id) else { return Vec::new() };
         let own = ops::schema(&node.operator).map_or(&[][..], |schema| schema.ports);
@@ -166,7 +167,7 @@ impl Document {
     fn taken_by(&self, socket: &Socket) -> Option<Carries> {
         let Socket::Argument { node, name } = socket else { return Some(Carries::Array) };
         let Some(param) = param(self.graph(), node, name) else {
-            // An argument that no schema knows takes what it has.
+            // An argument without a schema accepts any wire if it already has one.
             let value = self.graph().nodes.get(node)?.arguments.get(name);
             return matches!(value, Some(Value::Wire(_))).then_some(Carries::Anything);
         };

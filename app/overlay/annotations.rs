@@ -18,7 +18,7 @@ pub fn class_name(vocabulary: &Vocabulary, class: u32) -> String {
     name.filter(|name| !name.is_empty()).cloned().unwrap_or_else(|| format!("class {class}"))
 }
 
-/// A fraction that is neither none nor all never reads as if it were.
+/// Formats a fraction as a percentage. Only exactly 0 and 1 read as 0% and 100%.
 pub fn percent(fraction: f64) -> String {
     match (fraction * 100.0).round() {
         0.0 if fraction > 0.0 => "<1%".to_owned(),
@@ -34,7 +34,7 @@ pub struct Overlay<'a> {
 }
 
 impl Overlay<'_> {
-    /// Names stay clear of the frames that are `taken`, and of each other.
+    /// Draws the annotations. Class labels avoid the rectangles in `taken`, and each other.
     pub fn draw(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
         let picture = self.placement.frame;
         if self.annotations.segmentation.is_some() {
@@ -49,7 +49,8 @@ impl Overlay<'_> {
         }
     }
 
-    /// Names the largest few of each class. The colour tells the rest, which names would bury.
+    /// Labels only the largest few instances of each class, to avoid clutter. Colour identifies the
+    /// rest.
     fn names(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
         let (picture, most) = (self.placement.frame, if self.is_small() { 1 } else { 4 });
         let mut named: HashMap<(u32, bool), usize> = HashMap::new();
@@ -73,7 +74,8 @@ impl Overlay<'_> {
                     && chip.bottom() <= picture.bottom()
                     && taken.iter().all(|other| other.within(*chip).is_none())
             };
-            // Outside its box a name may seem to be a neighbour's, so a large box takes it in.
+            // A label outside its box may seem to be a neighbour's, so a large box may hold it
+            // inside.
             let is_large = frame.height > 5.0 * chip.height && frame.width > chip.width;
             let inside = [frame.y, frame.bottom() - chip.height].into_iter().filter(|_| is_large);
             let rows =
@@ -139,7 +141,8 @@ impl Overlay<'_> {
         }
     }
 
-    /// The whole image's classes, stacked in its bottom left corner.
+    /// Draws the image-level classes with their weights, stacked in the bottom left corner. Returns
+    /// their rectangles.
     fn fractions(&self, drawing: &mut Drawing) -> Vec<Frame> {
         let (picture, size) = (self.placement.frame, self.text_size() + 1.0);
         let mut classes = self.annotations.classes.clone();

@@ -1,4 +1,4 @@
-//! Turning a tensor of any type and layout into something to look at.
+//! Converts a tensor of any element type and layout to an RGBA bitmap or to text, for display.
 
 use super::color::Color;
 use super::shape::Sheet;
@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 /// Larger images are shrunk to this many pixels a side.
 pub const MAX_SIDE: usize = 640;
 const MAX_NUMBERS: usize = 24;
-/// So many rows and columns tell whether an image still lies in the range of its normalisation.
+/// How many rows and columns are sampled to check that an image is still in its known value range.
 const GLANCE: usize = 32;
 
-/// A mask's side over the width of its regions' rims.
+/// The ratio of a mask's longer side to the width of its regions' outlines.
 const RIMS_A_SIDE: usize = 200;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub struct Bitmap {
     pub pixels: Vec<[u8; 4]>,
 }
 
-/// In one piece, which is far quicker than pixel by pixel.
+/// Serialises the pixels as one byte string, which is far faster than pixel by pixel.
 mod as_bytes {
     pub fn serialize<S: serde::Serializer>(pixels: &[[u8; 4]], to: S) -> Result<S::Ok, S::Error> {
         to.serialize_bytes(pixels.as_flattened())
@@ -39,23 +39,24 @@ mod as_bytes {
 
 #[derive(Serialize, Deserialize)]
 pub struct Pictures {
-    /// For each sample its image and its semantic mask, as far as it has them.
+    /// For each sample, the bitmaps of its image and of its semantic mask, where it has them.
     pub sheets: Vec<Vec<(Sheet, Bitmap)>>,
     pub levels: Levels,
 }
 
-/// The values that show as black and as white. One set for a page keeps its samples comparable.
+/// The display range: the values shown as black and white. A page shares one, so that its samples
+/// are comparable.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Levels {
-    /// From 0 to this.
+    /// All channels range from 0 to this white level.
     Plain(f32),
-    /// For each channel, what a normalisation made of black and white.
+    /// For each channel, the normalised values of black and white.
     Unnormalised(Vec<[f32; 2]>),
-    /// For each channel, its own range.
+    /// For each channel, the minimum and maximum found.
     Stretched(Vec<[f32; 2]>),
 }
 
-/// Whether a bitmap is so small that its pixels are shown as squares.
+/// Whether a bitmap is small enough to be magnified with nearest-neighbour filtering.
 pub fn has_hard_pixels([width, height]: [usize; 2]) -> bool {
     width.max(height) <= 64
 }
@@ -65,16 +66,16 @@ pub fn sides(info: &TensorInfo) -> [i64; 2] {
     [info.extent().height as i64, info.extent().width as i64]
 }
 
-/// By how much an image must shrink to have at most `side` pixels a side.
+/// The integer factor by which an image must shrink to have at most `side` pixels a side.
 pub fn step_to(info: &TensorInfo, side: usize) -> usize {
     info.extent().height.max(info.extent().width).div_ceil(side).max(1)
 }
 
-/// How many of an image's channels make its image.
+/// How many channels are displayed: 1 as grey, 3 as RGB or 4 as RGBA.
 pub fn colors(info: &TensorInfo) -> usize {
     match info.extent().channels {
         0..=2 => 1,
-        // A fourth channel of another type is as likely to be padding or data as alpha.
+        // Only U8 has alpha. In other types a fourth channel is as likely to be padding or data.
         4 if info.dtype == DType::U8 => 4,
         _ => 3,
     }
@@ -88,7 +89,7 @@ pub fn number(value: f64) -> String {
     }
 }
 
-/// The first of a sample's values, with a line for each row.
+/// A sample's first few values as text, with a line for each row.
 pub fn numbers(sample: &PreviewSample) -> String {
     let count = sample.info.elements();
     let row = if let [_, .., last] = sample.info.shape[..] { last } else { count };
@@ -105,7 +106,8 @@ pub fn numbers(sample: &PreviewSample) -> String {
     if count == 0 { "empty".to_owned() } else { text }
 }
 
-/// The lowest and highest finite value of each colour, looked for in `side` rows and columns.
+/// The lowest and highest finite value of each colour channel, sampled on at most `side` rows and
+/// columns.
 fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
     const NONE: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
     let range = |channel: usize| {
@@ -117,13 +119,14 @@ fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
 }
 
 impl Levels {
-    /// `known` is [`PreviewSample::levels`].
+    /// Chooses the display range of `arrays`. `known` is their [`PreviewSample::levels`].
     fn of(arrays: &[Values<'_>], known: &[[f32; 2]], side: usize) -> Self {
         let images: Vec<_> = arrays.iter().copied().filter(|array| array.is_picture()).collect();
         if images.iter().all(|image| image.info.dtype == DType::U8) {
             return Self::Plain(255.0);
         }
-        // Noise may reach past the range, but a later node may also have left it altogether.
+        // Allow some overshoot, as from noise, but notice when a later node has left the range
+        // altogether.
         let is_near = |([low, high], [black, white]): (&[f32; 2], &[f32; 2])| {
             let reach = 2.0 * (white - black).abs();
             black != white && (low - black).abs().max((high - white).abs()) <= reach
@@ -152,7 +155,8 @@ impl Levels {
         }
     }
 
-    /// For one channel alone, or else for the image's colours.
+    /// Each displayed channel with its black and white values: channel `only`, or else the image's
+    /// colour channels.
     pub fn shades(&self, image: Values<'_>, only: Option<usize>) -> Vec<Shade> {
         let is_color = |channel: usize| channel < colors(image.info);
         let shade = |channel: usize| {
@@ -171,7 +175,7 @@ impl Levels {
 }
 
 impl Bitmap {
-    /// A window of an image, `step` times smaller.
+    /// Renders a window of an image, downscaled by `step`.
     pub fn of(image: Values<'_>, window: Rect, step: usize, shades: &[Shade]) -> Self {
         let size = [window.width, window.height].map(|side| side.div_ceil(step));
         Self { size, pixels: image.paint(window, step, shades) }
@@ -183,7 +187,8 @@ fn whole(array: Values<'_>, levels: &Levels, side: usize) -> Option<Bitmap> {
     array.is_picture().then(|| Bitmap::of(array, window, step, &levels.shades(array, None)))
 }
 
-/// A tint for each pixel's class, solid at the rims. Class 0, the usual background, is clear.
+/// Renders a semantic mask as class tints with opaque outlines. Class 0, the usual background, is
+/// transparent.
 fn segmentation(annotations: &PreviewAnnotations, side: usize) -> Option<Bitmap> {
     let mask = annotations.segmentation.as_ref()?.values();
     let ignored = annotations.ignore_index.map(|index| index as f32);
@@ -211,7 +216,7 @@ pub fn of_samples(samples: &[PreviewSample]) -> Pictures {
     of_samples_within(samples, MAX_SIDE)
 }
 
-/// With at most `side` pixels a side.
+/// Renders the samples' images and masks, shrunk to at most `side` pixels a side.
 pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
     let arrays: Vec<_> = samples.iter().map(PreviewSample::values).collect();
     let levels = Levels::of(&arrays, samples.first().map_or(&[], |first| &first.levels), side);

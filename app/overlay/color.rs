@@ -10,7 +10,7 @@ const CLASSES: [u32; 12] = [
     0xffe14d, 0x4df0ff, 0xff6ee6, 0x8cff66, 0xff9d3d, 0xc2a6ff, 0x66ffc7, 0xff8f9e, 0x8fc2ff,
     0xe0ff8a, 0xffcfa3, 0xf0c4ff,
 ];
-/// Ever lighter, so that the order survives in grey.
+/// The heat map's colour stops. Lightness rises steadily, so that the scale works in greyscale.
 const HEAT: [u32; 5] = [0x14122b, 0x512a7a, 0xb8437a, 0xf58b55, 0xfcf0b0];
 
 impl Color {
@@ -43,7 +43,7 @@ impl Color {
         Self::rgb(CLASSES[class as usize % CLASSES.len()])
     }
 
-    /// For a `level` from 0 to 1.
+    /// The heat map's colour for a `level` from 0 to 1.
     pub fn of_heat(level: f32) -> Self {
         let place = level.clamp(0.0, 1.0) * (HEAT.len() - 1) as f32;
         let below = (place as usize).min(HEAT.len() - 2);

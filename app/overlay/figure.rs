@@ -1,4 +1,4 @@
-//! The whole view on one page, for a file.
+//! Lays out the paste inspector's whole view as one page, for export.
 
 use super::color::Color;
 use super::geometry::Frame;
@@ -13,7 +13,7 @@ use pasteup_runtime::preview::PasteCoverage;
 const HEADER: f32 = 40.0;
 const PADDING: f32 = 14.0;
 const STAGE: Frame = Frame::new(0.0, HEADER, 720.0, 720.0);
-/// The column beside the stage.
+/// The left edge of the column beside the stage.
 const LEFT: f32 = STAGE.width + PADDING;
 const WIDTH: f32 = 312.0;
 /// The page grows with its list, up to this many rows.
@@ -40,7 +40,7 @@ impl Figure {
         figure
     }
 
-    /// An empty stage, with the rows beside it from `y` down.
+    /// A page with an empty stage, and `rows` beside it from `y` down.
     fn page(title: &str, mut rows: Vec<Row>, mut y: f32) -> Self {
         if rows.len() > MAX_ROWS {
             let more = rows.split_off(MAX_ROWS).len();

@@ -1,4 +1,4 @@
-//! Inter's widths and outlines, so that text takes the same room in every back end.
+//! The Inter font's metrics and outlines, so that text has the same width in egui, PNG and SVG.
 
 use skrifa::instance::{LocationRef, Size};
 #[cfg(not(target_arch = "wasm32"))]
@@ -28,7 +28,8 @@ pub fn width(text: &str, size: f32) -> f32 {
     text.chars().map(advance).sum::<f32>() * size
 }
 
-/// One line without control characters and direction marks, cut with an ellipsis to fit in `room`.
+/// `text` as one line without control characters and direction marks, cut with an ellipsis to the
+/// width `room`.
 pub fn fitted(text: &str, size: f32, room: f32) -> String {
     let text = text.replace(pasteup_ir::escape::is_unprintable, " ");
     if width(&text, size) <= room + 0.01 {

@@ -1,4 +1,4 @@
-//! Rectangles, and the step from an image's pixels to the figure.
+//! Rectangles, and the transform from an image's pixels to the figure.
 
 use pasteup_ir::annotation::Bounds;
 pub use pasteup_ir::annotation::Point;
@@ -17,7 +17,7 @@ impl Frame {
         Self { x, y, width, height }
     }
 
-    /// From the engine's `[y, x]` pairs.
+    /// A rectangle from the engine's `[y, x]` corner and `[height, width]` size.
     pub fn of_pairs(corner: [i64; 2], size: [i64; 2]) -> Self {
         Self::new(corner[1] as f32, corner[0] as f32, size[1].max(0) as f32, size[0].max(0) as f32)
     }
@@ -34,7 +34,7 @@ impl Frame {
         self.y + self.height
     }
 
-    /// The point at these shares of its width and height.
+    /// The point at these fractions of the width and the height.
     pub fn at(self, across: f32, down: f32) -> Point {
         [self.x + across * self.width, self.y + down * self.height]
     }
@@ -82,12 +82,12 @@ impl From<Frame> for Bounds {
 #[derive(Clone, Copy, Debug)]
 pub struct Placement {
     pub frame: Frame,
-    /// The figure's units in one of its pixels.
+    /// Figure units per image pixel.
     pub scale: f32,
 }
 
 impl Placement {
-    /// An image of `[height, width]`, as large as fits in the middle of `room`.
+    /// Fits an image of `[height, width]` into `room`, centred.
     pub fn fitting(size: [i64; 2], room: Frame) -> Self {
         let [height, width] = size.map(|side| side.max(1) as f32);
         let scale = (room.width.max(1.0) / width).min(room.height.max(1.0) / height);

@@ -7,7 +7,7 @@ use super::shape::{Drawing, Pen, Sheet, WHOLE};
 use super::stage;
 use pasteup_runtime::preview::PasteCoverage;
 
-/// How many samples of an epoch it is made from, at most.
+/// The most samples of an epoch that the heat map is computed from.
 pub const SAMPLES: usize = 256;
 
 /// The top of the scale, in pastes.
@@ -21,7 +21,7 @@ pub fn sheet(paste_coverage: &PasteCoverage) -> (Sheet, Bitmap) {
     (Sheet::Heat, Bitmap { size: [PasteCoverage::SIDE; 2], pixels })
 }
 
-/// Draws the map where a stage in `frame` has its canvas, and the scale under it.
+/// Draws the heat map where a stage in `frame` would have its canvas, with the colour bar under it.
 pub fn draw(drawing: &mut Drawing, paste_coverage: &PasteCoverage, frame: Frame) {
     let canvas = stage::canvas(paste_coverage.size, frame).frame;
     drawing.clip(frame);

@@ -1,4 +1,4 @@
-//! The list of what became of each paste and of each lost instance.
+//! The table beside the stage: each paste's outcome, and why each lost instance was dropped.
 
 use super::annotations::{class_name, percent};
 use super::color::Color;
@@ -36,7 +36,8 @@ fn paste_row(view: &View, paste: usize) -> Row {
     }
 }
 
-/// How many instances an image has, then those that its last step lost, by reason.
+/// Lines of text with an image's instance count, then the instances that its last node dropped, by
+/// reason.
 pub fn tally(annotations: &PreviewAnnotations) -> Vec<String> {
     let mut reasons: Vec<_> = annotations.lost.iter().map(|(_, loss)| loss.reason()).collect();
     reasons.sort_unstable();
@@ -95,7 +96,7 @@ impl Row {
         }
     }
 
-    /// For screen readers.
+    /// The row as plain text, for screen readers.
     pub fn text(&self) -> String {
         match self {
             Self::Heading(text) => text.clone(),

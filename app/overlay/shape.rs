@@ -1,4 +1,4 @@
-//! The few shapes that a back end has to draw.
+//! The drawing primitives that each renderer (egui, PNG and SVG) implements.
 
 use super::color::Color;
 use super::font;
@@ -10,7 +10,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 pub const DASH: [f32; 2] = [4.0, 3.0];
 pub const WHOLE: Frame = Frame::new(0.0, 0.0, 1.0, 1.0);
 
-/// Names a bitmap, which the back end keeps.
+/// Identifies a bitmap, which the renderer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Sheet {
     Output,
@@ -23,7 +23,7 @@ pub enum Sheet {
 pub enum Shape {
     /// Confines the shapes after it, up to the next `Clip`.
     Clip(Frame),
-    /// `part` is in fractions of the bitmap.
+    /// Draws `part` of a bitmap, given in fractions of its size, into `frame`.
     Image {
         sheet: Sheet,
         part: Frame,
@@ -34,7 +34,7 @@ pub enum Shape {
         points: Vec<Point>,
         color: Color,
     },
-    /// Any polygons, filled where their winding is not 0.
+    /// Arbitrary polygons, filled by the non-zero winding rule.
     Area {
         outline: Outline,
         color: Color,
@@ -44,7 +44,7 @@ pub enum Shape {
         is_closed: bool,
         pen: Pen,
     },
-    /// One line, from the middle of its left edge.
+    /// One line of text. `at` is the middle of its left edge.
     Text {
         at: Point,
         text: String,
@@ -87,7 +87,7 @@ impl Drawing {
         self.0.push(Shape::Convex { points: frame.corners(), color });
     }
 
-    /// Fills frames as one, so that no seam shows between neighbours.
+    /// Fills rectangles as one shape, so that no seam shows between neighbours.
     pub fn area(&mut self, frames: impl Iterator<Item = Frame>, color: Color) {
         let outline = Outline { rings: frames.map(Frame::corners).collect() };
         self.0.push(Shape::Area { outline, color });
@@ -118,7 +118,7 @@ impl Drawing {
         self.0.push(Shape::Line { points: frame.corners(), is_closed: true, pen });
     }
 
-    /// Diagonal lines, which run on from one frame into its neighbours.
+    /// Hatches a rectangle with diagonal lines, which align across neighbouring rectangles.
     pub fn hatch(&mut self, frame: Frame, pen: Pen) {
         const PITCH: f32 = 9.0;
         let [first, last] = [frame.x + frame.y, frame.right() + frame.bottom()].map(|n| n / PITCH);
@@ -131,7 +131,7 @@ impl Drawing {
         }
     }
 
-    /// Cuts the text to fit in `room`, and returns its width.
+    /// Draws text, cut to the width `room`. Returns its drawn width.
     pub fn text(&mut self, at: Point, text: &str, size: f32, color: Color, room: f32) -> f32 {
         let text = font::fitted(text, size, room);
         let width = font::width(&text, size);
@@ -139,13 +139,13 @@ impl Drawing {
         width
     }
 
-    /// The room that [`Self::chip`] needs for a text.
+    /// The rectangle that [`Self::chip`] needs for a text.
     pub fn chip_frame([x, y]: Point, text: &str, size: f32) -> Frame {
         let height = size + 4.0;
         Frame::new(x, y, (font::width(text, size) + 7.0).max(height), height)
     }
 
-    /// Text on a small plate.
+    /// Draws text on a small rounded background.
     pub fn chip(&mut self, frame: Frame, text: &str, plate: Color, ink: Color) {
         let size = frame.height - 4.0;
         let text = font::fitted(text, size, frame.width - 6.0);
@@ -155,7 +155,7 @@ impl Drawing {
         self.0.push(Shape::Text { at, text, size, color: ink });
     }
 
-    /// A paste's number, which counts from 0 as the rows of its arguments do.
+    /// Draws a paste's number, which counts from 0 like the rows of its arguments.
     pub fn badge(&mut self, corner: Point, paste: usize, size: f32, color: Color) -> Frame {
         let number = paste.to_string();
         let frame = Self::chip_frame(corner, &number, size);

@@ -11,12 +11,12 @@ const CAPTION: f32 = 18.0;
 pub struct Shelf<'a> {
     view: &'a View,
     frame: Frame,
-    /// For each source, its tile and its image in that.
+    /// For each source, its tile and the image's placement in the tile.
     tiles: Vec<(Frame, Placement)>,
 }
 
 impl<'a> Shelf<'a> {
-    /// Tiles in rows of `width`, from a top left corner.
+    /// Lays out the sources as a grid of tiles, `width` wide, from a top left corner.
     pub fn new(view: &'a View, [x, y]: Point, width: f32) -> Self {
         let columns = match view.sources.len() {
             0..=2 | 4 => 2,

@@ -1,4 +1,4 @@
-//! The canvas with its pastes, and around it what they lost.
+//! Draws the canvas with its pastes, surrounded by their clipped parts and lost instances.
 
 use super::annotations::{Overlay, class_name};
 use super::color::Color;
@@ -7,7 +7,8 @@ use super::shape::{Drawing, Pen, Sheet, WHOLE};
 use super::view::{Fate, Focus, Look, View};
 use pasteup_ir::annotation::Loss;
 
-/// The fraction of the stage on each side of the canvas. It is fixed, so that the canvas holds still.
+/// The margin around the canvas, as a fraction of the stage. It is fixed, so that the canvas
+/// doesn't move during edits.
 const MARGIN: f32 = 0.11;
 
 pub struct Stage<'a> {
@@ -26,7 +27,7 @@ impl<'a> Stage<'a> {
         Self { view, frame, canvas: canvas(view.size, frame) }
     }
 
-    /// Where a paste was asked to go, in the figure.
+    /// A paste's requested rectangle, before clipping, in figure units.
     pub fn asked(&self, paste: usize) -> Frame {
         let patch = &self.view.patches[paste];
         self.canvas.place(Frame::of_pairs(patch.to, patch.size))
@@ -41,7 +42,7 @@ impl<'a> Stage<'a> {
         if look.cells {
             self.cells(drawing);
         }
-        // The numbers go on top, but the names have to know where they are.
+        // The paste numbers are drawn last but laid out first, so that class labels can avoid them.
         let mut badges = Drawing::default();
         let taken = self.badges(&mut badges);
         if let Some(annotations) = self.view.annotations.as_ref().filter(|_| look.annotations) {
@@ -89,7 +90,7 @@ impl<'a> Stage<'a> {
             }
         }
         for &rect in &self.view.unfilled {
-            // Two tones, as the fill may be of any colour.
+            // Hatch in dark and light, so that it shows on any fill colour.
             drawing.hatch(self.canvas.place(rect), Pen::solid(3.0, Color::BLACK.alpha(35)));
             drawing.hatch(self.canvas.place(rect), Pen::solid(1.0, Color::WHITE.alpha(60)));
         }
@@ -104,7 +105,7 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// Each band's cells, as the kernels go through them.
+    /// Draws the borders of the grid's bands and cells, which the paste kernels iterate over.
     fn cells(&self, drawing: &mut Drawing) {
         for pen in [Pen::solid(3.0, Color::BLACK.alpha(110)), Pen::solid(1.0, Color::WHITE)] {
             for (rows, cells) in self.view.grid.rows() {
@@ -120,7 +121,8 @@ impl<'a> Stage<'a> {
         }
     }
 
-    /// Solid where a paste is seen, and dashed where it is clipped or covered.
+    /// Draws each paste's outline: solid where it is visible, and dashed where it is clipped or
+    /// covered.
     fn outlines(&self, drawing: &mut Drawing, focus: Option<Focus>) {
         for (paste, patch) in self.view.patches.iter().enumerate() {
             let (color, is_lit) = (self.view.color(paste), self.view.is_lit(paste, focus));
@@ -168,7 +170,8 @@ impl<'a> Stage<'a> {
         for (index, (instance, loss)) in lost.enumerate() {
             let is_lit = look.focus == Some(Focus::Lost(index));
             let place = self.canvas.place(instance.outline.bounds());
-            // What a paste never took would lie over other pastes, and mislead.
+            // An instance outside its paste's region would be drawn over other pastes, which
+            // misleads.
             let misleads = *loss == Loss::Outside && place.within(self.canvas.frame).is_some();
             let is_shown = is_lit || (look.annotations && !misleads && !self.view.is_crowded());
             let Some(frame) = place.within(self.frame.grown(4.0)).filter(|_| is_shown) else {

@@ -1,4 +1,4 @@
-//! One sample's layout, and what follows from it. Pairs are `[y, x]`.
+//! One sample's paste layout, and derived facts such as what is visible. Pairs are `[y, x]`.
 
 use super::annotations::percent;
 use super::bitmaps::{self, Bitmap, sides};
@@ -12,7 +12,7 @@ use pasteup_runtime::preview::{PatchView, Preview, PreviewAnnotations};
 #[derive(Clone)]
 pub struct Source {
     pub name: String,
-    /// Its place in the batch.
+    /// The source's index in the batch.
     pub index: usize,
     pub size: [i64; 2],
 }
@@ -28,12 +28,13 @@ pub struct View {
     /// For each paste, the parts of the canvas that show it.
     pub seen: Vec<Vec<Rect>>,
     pub unfilled: Vec<Rect>,
-    /// `None` once the pastes are not those that made the output, which is then drawn from its sources.
+    /// The output's annotations. `None` after an edit or a replay, when the canvas is drawn from
+    /// its sources instead.
     pub annotations: Option<PreviewAnnotations>,
     pub vocabulary: Vocabulary,
 }
 
-/// What the designer and the command line can switch.
+/// The display options that the designer and the command line can set.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Look {
     pub annotations: bool,
@@ -41,7 +42,7 @@ pub struct Look {
     pub focus: Option<Focus>,
 }
 
-/// What stands out.
+/// The highlighted item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     Paste(usize),
@@ -76,7 +77,7 @@ fn area(rects: &[Rect]) -> f64 {
 }
 
 impl View {
-    /// The preview's first sample with its bitmaps, if it was pasted.
+    /// The layout of the preview's first sample with its bitmaps, if it was pasted.
     pub fn of(preview: &Preview) -> Option<(Self, Vec<(Sheet, Bitmap)>)> {
         let sample = preview.samples.first()?;
         let (layout, annotations) = (sample.layout.as_ref()?, sample.annotations.as_ref()?);
@@ -118,7 +119,7 @@ impl View {
         self
     }
 
-    /// The same canvas and sources with other pastes, without waiting for the engine.
+    /// A copy with other pastes, laid out here so that an edit need not wait for the engine.
     #[must_use]
     pub fn rearranged(&self, mut patches: Vec<PatchView>) -> Self {
         for patch in &mut patches {
@@ -130,7 +131,7 @@ impl View {
         Self { patches, grid, annotations: None, ..self.clone() }.with_owners()
     }
 
-    /// The canvas after its first `pastes`.
+    /// A copy with only the first `pastes` pastes.
     #[must_use]
     pub fn replayed(&self, pastes: usize) -> Self {
         self.rearranged(self.patches.iter().take(pastes).cloned().collect())
@@ -144,18 +145,18 @@ impl View {
         Color::of_source(self.patches[paste].source)
     }
 
-    /// Whether there are so many pastes that what is hidden of them is drawn only on request.
+    /// Whether there are so many pastes that their hidden parts are outlined only when highlighted.
     pub fn is_crowded(&self) -> bool {
         self.patches.len() > 12
     }
 
-    /// Whether a paste stands out.
+    /// Whether `focus` highlights a paste, directly or through its source.
     pub fn is_lit(&self, paste: usize, focus: Option<Focus>) -> bool {
         focus == Some(Focus::Paste(paste))
             || focus == Some(Focus::Source(self.patches[paste].source))
     }
 
-    /// The part of its source that a paste asks for and that is there.
+    /// A paste's requested source region, clipped to the source image.
     pub fn available(&self, patch: &PatchView) -> Option<Frame> {
         Frame::of_pairs(patch.from, patch.size)
             .within(Frame::of_pairs([0; 2], self.source(patch).size))

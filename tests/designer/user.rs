@@ -1,4 +1,4 @@
-//! A user at the designer's window.
+//! `User`, the test harness that drives the designer's window.
 
 use eframe::egui::{Event, Key, Modifiers, Pos2, Rect, Role, Shape};
 use eframe::epaint::ClippedShape;
@@ -66,7 +66,7 @@ impl User {
         user
     }
 
-    /// A fixed number of frames, because the preview's thread may ask for more at any time.
+    /// Runs a fixed number of frames, as the preview's thread may request repaints at any time.
     pub fn settle(&mut self) {
         self.window.run_steps(5);
     }
@@ -112,7 +112,7 @@ impl User {
             use egui_kittest::kittest::NodeT;
             !matches!(node.accesskit_node().role(), Role::Label | Role::Menu)
         };
-        // What is in a popup comes last.
+        // Take the last match, so that a popup's widget wins.
         self.window.get_all_by_label(label).rfind(is_control).unwrap()
     }
 

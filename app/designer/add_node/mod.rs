@@ -22,7 +22,7 @@ pub struct AddNodePopup {
     /// Whether to list only the operators that can be wired as the placement says.
     must_fit: bool,
     query: String,
-    /// What matches the query, once it is known.
+    /// The cached results for `query`, or `None` before the first search.
     matches: Option<Matches>,
     highlighted: usize,
 }
@@ -32,7 +32,7 @@ impl AddNodePopup {
         Self { placement, must_fit, query: String::new(), matches: None, highlighted: 0 }
     }
 
-    /// Gives what was chosen, and whether the popup stays open.
+    /// Returns the chosen operator, if any, and whether the popup stays open.
     pub fn show(
         &mut self,
         ctx: &Context,

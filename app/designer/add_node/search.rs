@@ -44,9 +44,9 @@ impl Found {
 
 #[derive(Default)]
 pub struct Matches {
-    /// Best first.
+    /// The matching operators, best first.
     pub found: Vec<Found>,
-    /// The name that was asked for, if no single node does what it does. Nothing is then found.
+    /// The queried alias, if it takes several nodes to replace. `found` is then empty.
     pub recipe: Option<Alias>,
 }
 
@@ -61,10 +61,10 @@ enum Likeness {
 /// Why an operator matches, the best reason first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
-    /// Another library's whole name, with its module.
+    /// The query is another library's full name for the operator, module included.
     Qualified,
     OwnName,
-    /// The verb of its summary, as "mirror" is in "Mirrors an image".
+    /// The query is the verb of the operator's summary, as "mirror" is in "Mirrors an image".
     Verb,
     ForeignName,
     OwnPart(Likeness),
@@ -88,7 +88,7 @@ fn likeness(name: &str, query: &str) -> Option<Likeness> {
     }
 }
 
-/// The library that a query's modules name, and the rest of it.
+/// Strips module prefixes from a query. Returns the library that they name, and the bare name.
 fn without_modules(query: &str) -> (Option<Library>, &str) {
     MODULES.iter().fold((None, query), |(named, rest), &(module, library)| {
         rest.strip_prefix(module).map_or((named, rest), |rest| (Some(library), rest))

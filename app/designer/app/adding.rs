@@ -15,7 +15,8 @@ use pasteup_document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_nam
 const FRAME_MARGIN: f32 = 16.0;
 const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);
 const NOTE: Vec2 = vec2(200.0, 80.0);
-/// The arguments of new nodes that are on the scale of their input, by operator.
+/// The `(operator, argument)` pairs whose starter values are pixel levels, and so are rescaled to
+/// the input's white level.
 const LEVELS: [(&str, &str); 5] = [
     ("CropMirrorNormalize", "mean"),
     ("CropMirrorNormalize", "std"),
@@ -45,7 +46,7 @@ impl Designer {
             rescale_levels(&mut node, white);
         }
         let addition = Edit::AddNode { id: id.clone(), node, position: [0.0; 2] };
-        // Only a graph that has the node can tell its ports, and its card's size.
+        // A node's ports and card size are known only once it is in a graph.
         let Ok(grown) = self.document.with(addition.clone()) else { return };
         let mut consumers = self.consumers_to_move(found.schema, placement).into_iter();
         let in_chain = consumers.next().map(|first| Placement::on(&first));
@@ -59,7 +60,8 @@ impl Designer {
         actions.push(Action::Reveal(id));
     }
 
-    /// The links to move to a new image step that is added after a node. It joins the chain, as a branch would not run.
+    /// The links to rewire so that an image operator added after a node joins its chain. As a
+    /// dangling branch, it would never run.
     fn consumers_to_move(&self, schema: &Schema, placement: &Placement) -> Vec<Link> {
         let Placement { pointer: None, wire: Some(wire), socket: None } = placement else {
             return Vec::new();
@@ -167,7 +169,8 @@ impl Designer {
     }
 }
 
-/// A new node's levels are written for a white of 255. After ToTensor, a mean of 123.675 must be 0.485.
+/// Rescales a new node's pixel levels from 0..255 to `white`. After ToTensor, a mean of 123.675
+/// must be 0.485.
 fn rescale_levels(node: &mut Node, white: f64) {
     fn scale(value: &mut Value, factor: f64) {
         match as_number(value) {

@@ -30,7 +30,7 @@ impl Designer {
         }
     }
 
-    /// The selection, with all that its frames hold.
+    /// The keys of the selection, and of everything inside its frames.
     fn copied_keys(&mut self) -> Vec<String> {
         self.editor.canvas.scene(&self.document).with_contents(&self.selection)
     }
@@ -59,7 +59,7 @@ impl Designer {
         }
     }
 
-    /// Adds a fragment around `center`, or else where it was, and lower if it would cover something.
+    /// Adds a fragment at `center`, or else at its original position, moved down to avoid overlaps.
     fn add_fragment(
         &mut self,
         ctx: &Context,

@@ -1,4 +1,4 @@
-//! Carries out edits and the commands of editing.
+//! Applies edits and runs the Edit commands.
 
 use super::Designer;
 use crate::action::{Actions, Placement, selected_node};
@@ -60,7 +60,7 @@ impl Designer {
         }
     }
 
-    /// Drops from the selection what is no longer there.
+    /// Deselects the items that are no longer in the graph.
     pub(super) fn prune_selection(&mut self) {
         let graph = self.document.graph();
         self.selection.retain(|key| {
@@ -68,7 +68,8 @@ impl Designer {
         });
     }
 
-    /// A node that is asked for with no wire is fed by the selected one, if it can be.
+    /// Opens the add-node popup. Unless `placement` names a wire or a socket, the selected node
+    /// feeds the new one, if it fits.
     pub(super) fn offer_nodes(&mut self, mut placement: Placement) {
         let must_fit = placement.wire.is_some() || placement.socket.is_some();
         if !must_fit {

@@ -1,4 +1,4 @@
-//! Opening, saving and quitting, with the questions that keep work from being lost.
+//! Opening, saving and quitting, with the confirmations that protect unsaved work.
 
 use super::Designer;
 use crate::action::{Actions, PathTarget};
@@ -13,7 +13,8 @@ use pasteup_runtime::recognize::LABEL_SUFFIXES;
 use std::path::{Path, PathBuf};
 
 impl Designer {
-    /// Turns a closing of the window that would lose something into a question.
+    /// Cancels a request to close the window while work is unsaved or a run is going, and asks the
+    /// user instead.
     pub(crate) fn hold_window_open(&mut self, ctx: &Context) {
         let wants_to_close = ctx.input(|input| input.viewport().close_requested());
         let is_held = self.is_unsaved() || self.runner.is_running();
@@ -81,7 +82,8 @@ impl Designer {
 
     fn would_lose_work(&self, intent: &Intent) -> bool {
         let closes_graph = match intent {
-            // An example that only reads other data loses nothing, as the next example reads that data too.
+            // An example whose only edit is its retargeted reader loses nothing, as the next
+            // example is retargeted too.
             Intent::OpenExample(_) => {
                 self.files.source.retargeted_example.as_ref() != Some(self.graph())
             }

@@ -1,4 +1,4 @@
-//! Links that hold a graph, in a browser.
+//! Share links, whose URL fragment holds a graph. Browser only.
 
 use super::Designer;
 use crate::files::Intent;

@@ -38,9 +38,9 @@ pub struct Designer {
     pub(crate) viewer: Viewer,
     pub(crate) debugger: Debugger,
     code: CodePanel,
-    /// Why the last thing tried was not done. The next edit or command clears it.
+    /// The error banner: why the last action was refused. The next edit or command clears it.
     pub(crate) refusal: Option<String>,
-    /// What has just been done, and until when to say so.
+    /// The notice banner's text, and the time at which it expires.
     pub(crate) notice: Option<(String, f64)>,
     pub(crate) files: Files,
     pub(crate) start: Start,
@@ -48,12 +48,12 @@ pub struct Designer {
     palette: Option<Palette>,
     pub(crate) preferences: Preferences,
     shows_help: bool,
-    /// `None` before the first frame.
+    /// The title last sent to the window, or `None` before the first frame.
     window_title: Option<String>,
 }
 
 impl Designer {
-    /// A designer that keeps no preferences and no drafts, unless it is told [where](Self::remembering_in).
+    /// A designer that stores no preferences or drafts, unless [`Self::remembering_in`] is called.
     pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
         let mut files = Files::default();
         files.source = Source::file(file.as_deref());
@@ -76,7 +76,7 @@ impl Designer {
         }
     }
 
-    /// Says that the graph is the example of this name.
+    /// Marks the graph as the built-in example `name`.
     #[must_use]
     pub fn as_example(mut self, name: &str) -> Self {
         let mut names = pasteup_assets::EXAMPLES.iter().map(|(known, _)| *known);
@@ -84,7 +84,7 @@ impl Designer {
         self
     }
 
-    /// Begins with the gallery beside the graph.
+    /// Opens the start panel, with its gallery of examples, beside the graph.
     #[must_use]
     pub fn with_start_panel(mut self) -> Self {
         self.start.is_open = true;
@@ -119,7 +119,8 @@ impl Designer {
         self.document.graph()
     }
 
-    /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
+    /// Blocks until the preview is up to date. Returns the preview shown in the viewer or the paste
+    /// inspector.
     pub fn wait_for_preview(&mut self) -> Option<&Preview> {
         if let Some(problems) = self.viewer.take_data_problems(true) {
             self.document.set_data_problems(problems);
@@ -148,7 +149,7 @@ impl Designer {
         self.update_viewer(&ctx);
         let shortcut = if has_modal { None } else { Command::pressed(&ctx) };
         if shortcut.is_some() {
-            // A field hands in its text first, so that Save saves it.
+            // The focused text field commits its text first, so that Save includes it.
             ctx.memory_mut(|memory| memory.stop_text_input());
         }
 
@@ -156,7 +157,8 @@ impl Designer {
         self.show_panels(ui, &mut actions);
         self.show_editor_popups(&ctx, &mut actions);
         match shortcut {
-            // Opened at once, so that the palette gets what a quick typist has added since.
+            // The palette opens in this frame, so that it gets the keys typed right after the
+            // shortcut.
             Some(Command::Palette) => self.run(&ctx, Command::Palette),
             Some(command) => actions.command(command),
             None => {}
@@ -209,7 +211,7 @@ impl Designer {
         ctx.request_repaint();
     }
 
-    /// Says for a few seconds what has been done.
+    /// Shows a notice banner for a few seconds.
     pub(crate) fn tell(&mut self, ctx: &Context, text: String) {
         self.notice = Some((text, ctx.time() + NOTICE_SECONDS));
     }
@@ -219,7 +221,7 @@ impl Designer {
         self.files.title(&self.document)
     }
 
-    /// Whether the window holds work that no file has.
+    /// Whether the graph has unsaved changes.
     pub(crate) fn is_unsaved(&self) -> bool {
         self.files.is_unsaved(&self.document)
     }

@@ -67,7 +67,8 @@ impl Designer {
         self.palette = palette.show(ctx, &context, actions).then_some(palette);
     }
 
-    /// One message at the foot of `view`: what is being waited for, was refused, or has been done.
+    /// Shows at most one banner at the bottom of `view`: data set detection in progress, else an
+    /// error, else a notice.
     fn show_banner(&mut self, ui: &Ui, view: Rect) {
         let (colors, now) = (theme::colors(), ui.ctx().time());
         self.notice.take_if(|(_, until)| *until <= now);

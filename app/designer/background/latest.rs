@@ -1,4 +1,5 @@
-//! Tasks that answer only the newest question, so that the window never waits for the engine.
+//! Background workers that answer only the newest request, so that the window never waits for the
+//! engine.
 
 use super::{Poll, Task};
 use eframe::egui::Context;
@@ -14,12 +15,12 @@ pub struct Reply<Q, T> {
     pub outcome: Result<T, String>,
 }
 
-/// Takes numbered questions.
+/// A worker's task. Each request carries a sequence number, which its reply repeats.
 type Answering<Q, T> = Task<Reply<Q, T>, (u64, Q)>;
 type Start<Q, T> = Box<dyn Fn(&Context) -> Answering<Q, T>>;
 
-/// Answers questions, and skips those that newer ones have overtaken. Its task starts with the first question,
-/// and ends when this is dropped.
+/// Answers requests in the background, and skips those that a newer one supersedes. Its task starts
+/// with the first request, and ends when the worker is dropped.
 pub struct Worker<Q, T> {
     start: Start<Q, T>,
     task: Option<Answering<Q, T>>,
@@ -49,7 +50,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
         Self { start, task: None, latest: None, asked: 0, answered: 0 }
     }
 
-    /// Does nothing if this is what was last asked.
+    /// Sends a request, unless it equals the previous one.
     pub fn ask(&mut self, ctx: &Context, question: Q) {
         if self.latest.as_ref() != Some(&question) {
             self.asked += 1;
@@ -67,7 +68,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
         self.answered < self.asked
     }
 
-    /// The newest reply that has come. With `wait`, the one to the last question.
+    /// Takes the newest reply received. With `wait`, blocks until the last request is answered.
     pub fn take_reply(&mut self, wait: bool) -> Option<Reply<Q, T>> {
         let mut newest = None;
         while self.is_busy() {
@@ -100,7 +101,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Live<Q, T> {
         Self { worker: Worker::new(compute), reply: None }
     }
 
-    /// Asks, and takes in whatever has come.
+    /// Sends the request if it is new, and stores any reply that has arrived.
     pub fn follow(&mut self, ctx: &Context, question: Q) {
         self.worker.ask(ctx, question);
         self.receive(false);

@@ -1,9 +1,9 @@
 //! Work that the window must not wait for.
 //!
 //! [`Task`] is the one mechanism: a thread on the desktop, a future on the page's event loop in a
-//! browser. The rest are thin uses of it:
+//! browser. The other types are thin wrappers around it:
 //!
-//! - [`Worker`] answers only the newest question, for previews.
+//! - [`Worker`] answers only the newest request, for previews.
 //! - [`BackgroundWriter`] does its jobs in order, and finishes them before the window closes.
 //! - [`Remote`] runs a [`Service`], whose messages serialise so that a browser can give it a web worker.
 

@@ -3,7 +3,8 @@
 use eframe::egui::Context;
 use std::sync::mpsc::{self, TryRecvError};
 
-/// The window's handle to background work. After it is dropped, the work's [`Mailbox`] says to stop.
+/// The window's handle to background work. Dropping it closes the work's [`Mailbox`], which is the
+/// signal to stop.
 pub struct Task<Reply, Request = ()> {
     requests: async_channel::Sender<Request>,
     replies: mpsc::Receiver<Reply>,
@@ -68,7 +69,8 @@ impl<Reply: Send + 'static, Request: Send + 'static> Task<Reply, Request> {
 }
 
 impl<Reply, Request> Task<Reply, Request> {
-    /// Sends a request. If the work has ended, the next poll says so.
+    /// Sends a request. If the work has ended, the request is dropped and polling gives
+    /// [`Poll::Ended`].
     pub fn ask(&self, request: Request) {
         let _ = self.requests.try_send(request);
     }

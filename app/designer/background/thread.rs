@@ -7,14 +7,14 @@ use eframe::egui::Context;
 /// The window's handle to a service. Once it is dropped, the service stops at its next message.
 pub struct Remote<S: Service, T>(Task<T, S::Request>);
 
-/// The service's end.
+/// The service's end of the channel to its [`Remote`].
 pub struct ServiceEndpoint<'a, S: Service> {
     requests: &'a async_channel::Receiver<S::Request>,
     send: &'a dyn Fn(S::Reply) -> bool,
 }
 
 impl<S: Service, T: Send + 'static> Remote<S, T> {
-    /// Each reply goes through `receive`, which can make its textures.
+    /// Starts the service. `receive` converts each reply, for example to upload its textures.
     pub fn start(ctx: &Context, service: S, receive: fn(&Context, S::Reply) -> T) -> Self {
         let window = ctx.clone();
         Self(Task::spawn(ctx, "service", async move |mailbox: &Mailbox<T, S::Request>| {

@@ -16,7 +16,7 @@ pub async fn receive<T: Message>(bytes: js_sys::Promise) -> Option<T> {
     postcard::from_bytes(&host::bytes_of(bytes).await?).ok()
 }
 
-/// The page's end. Dropping it ends the worker at once.
+/// The page's handle to a service. Dropping it terminates the web worker at once.
 pub struct Remote<S, T> {
     port: Port,
     replies: Task<T>,
@@ -24,7 +24,7 @@ pub struct Remote<S, T> {
 }
 
 impl<S: Service, T: Send + 'static> Remote<S, T> {
-    /// Each reply goes through `take`, which can make its textures.
+    /// Starts the service. `take` converts each reply, for example to upload its textures.
     pub fn start(ctx: &Context, service: S, take: fn(&Context, S::Reply) -> T) -> Self {
         let port = Port::new(type_name::<S>());
         port.post(&encode(&service));
@@ -56,11 +56,11 @@ impl<S, T> Drop for Remote<S, T> {
     }
 }
 
-/// The worker's end.
+/// The web worker's end of the channel to its [`Remote`].
 pub struct ServiceEndpoint<'a, S>(PhantomData<&'a S>);
 
 impl<S: Service> ServiceEndpoint<'_, S> {
-    /// Always returns `true`, as dropping the [`Remote`] ends the worker.
+    /// Sends a reply. Always returns `true`, as dropping the [`Remote`] terminates the worker.
     pub fn send(&self, reply: S::Reply) -> bool {
         host::reply(&encode(&reply));
         true

@@ -27,7 +27,8 @@ impl<State: Send + 'static> BackgroundWriter<State> {
         self.0.ask(Box::new(job));
     }
 
-    /// The first failure, given only once, as a full disk would fail again after every edit.
+    /// Returns the first write error, once. Later errors are dropped, as a full disk would fail
+    /// again after every edit.
     pub fn failure(&self) -> Option<io::Error> {
         self.0.messages().next()
     }

@@ -1,4 +1,4 @@
-//! What a page remembers: the preferences, and this tab's graph over a reload.
+//! State in the browser's storage: the preferences, and this tab's graph, which survives a reload.
 
 use crate::Designer;
 use crate::files::Recovery;
@@ -37,14 +37,14 @@ fn before_reload() -> Option<Designer> {
 #[derive(Default)]
 pub struct Memory {
     preferences: Fields,
-    /// The graph that was last kept, and whether it was unsaved.
+    /// The graph that was last stored, and whether it was unsaved.
     kept: Option<(Graph, bool)>,
     has_failed: bool,
 }
 
 impl Memory {
-    /// The designer as this tab left it. A new tab without a link goes on with a closed tab's unsaved
-    /// work, or offers a choice if there are several.
+    /// Restores the designer as this tab left it. A new tab without a link resumes a closed tab's
+    /// unsaved work, or offers a choice if there are several.
     pub fn recall(has_link: bool) -> pasteup_ir::error::Result<(Self, Designer)> {
         let (mut recovery, mut orphans) = (Recovery::default(), Recovery::left_behind());
         let mut designer = if let Some(designer) = before_reload() {

@@ -18,7 +18,7 @@ struct Page {
     memory: Memory,
     drops: Task<String>,
     fragments: Task<String>,
-    /// What the clipboard holds, if the browser tells.
+    /// A pending read of the clipboard. It gives `None` if the browser denies access.
     pasted: Option<Task<Option<String>>>,
     /// A counter that rises whenever the user brings in files.
     files_version: u32,
@@ -69,7 +69,7 @@ impl Page {
         Ok(Self { designer, memory, drops, fragments, pasted: None, files_version: 0 })
     }
 
-    /// Describes the window for screen readers, as a canvas tells them nothing.
+    /// Describes the window's state for screen readers, which can't see into a canvas.
     fn describe(&self) {
         let designer @ Designer { viewer, debugger, runner, start, .. } = &self.designer;
         let view = debugger.summary().unwrap_or_else(|| viewer.summary());

@@ -10,7 +10,7 @@ use pasteup_compiler::schema::Carries;
 use pasteup_document::{Document, OUTPUTS};
 
 pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
-/// More room under a band that wraps, for the wires that run back.
+/// The extra gap under a wrapped band, for the wires that run back to the next band.
 const WRAP_GAP: f32 = 12.0;
 const MAX_BANDS: usize = 24;
 /// The canvas size to arrange for. It is fixed, so that a graph is arranged alike everywhere.
@@ -28,11 +28,11 @@ struct Flow<'a> {
 /// Cards that feed one another, from right to left.
 struct Chain {
     cards: Vec<usize>,
-    /// The columns that it and its wires to other chains cross.
+    /// The first and last column covered by the chain and by its wires to other chains.
     span: (usize, usize),
 }
 
-/// A place for each of the scene's cards.
+/// Lays out the scene. Returns a rectangle for each card, in the scene's order.
 pub fn arranged(scene: &Scene) -> Vec<Rect> {
     let flow = Flow::new(scene);
     let (chains, columns) = (flow.chains(), flow.columns.iter().max().map_or(1, |last| last + 1));
@@ -40,7 +40,8 @@ pub fn arranged(scene: &Scene) -> Vec<Rect> {
     if zoom(&single) >= READABLE_ZOOM {
         return single;
     }
-    // A long graph wraps like text, where that is worth the wires that then run back.
+    // A long graph wraps like text, if the gain in zoom outweighs the wires that then run
+    // backwards.
     let wrapped = (2..=MAX_BANDS.min(columns)).map(|bands| {
         let width = columns.div_ceil(bands);
         let places = flow.in_bands(&chains, width);
@@ -111,7 +112,7 @@ impl<'a> Flow<'a> {
         if let Some((outputs, nodes)) = self.columns.split_last_mut() {
             *outputs = nodes.iter().max().map_or(0, |last| last + 1);
         }
-        // A feeder belongs next to its first consumer.
+        // Move each feeder right, next to its first consumer.
         for &card in order.iter().rev().filter(|&&card| is_feeder[card]) {
             if let Some(first) =
                 self.consumers[card].iter().map(|&consumer| self.columns[consumer]).min()
@@ -121,7 +122,8 @@ impl<'a> Flow<'a> {
         }
     }
 
-    /// From the top down: the chain to the outputs, each branch under the chain that it joins, then loose ends.
+    /// Splits the cards into chains, ordered top to bottom: the chain to the outputs, each branch
+    /// under the chain that it joins, then unconnected chains.
     fn chains(&self) -> Vec<Chain> {
         let mut is_placed = vec![false; self.cards.len()];
         let mut pending: Vec<(usize, Option<usize>)> =
@@ -179,7 +181,8 @@ impl<'a> Flow<'a> {
         places
     }
 
-    /// The most cards whose wires leave one band of `width` columns for a later one.
+    /// The largest number of cards whose wires cross any one boundary between bands of `width`
+    /// columns.
     fn max_wires_cut(&self, width: usize) -> usize {
         let mut counts = vec![0; self.cards.len()];
         for (consumers, column) in self.consumers.iter().zip(&self.columns) {
@@ -191,7 +194,7 @@ impl<'a> Flow<'a> {
     }
 }
 
-/// The graph with a position for every card. Those that it has are kept.
+/// Gives a position to every card that lacks a valid one. Existing positions are kept.
 pub fn with_positions(mut graph: Graph) -> Graph {
     let (nodes, positions) = (&graph.nodes, &mut graph.layout.positions);
     positions.retain(|key, [x, y]| {

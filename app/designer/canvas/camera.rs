@@ -5,7 +5,7 @@ use eframe::egui::{Event, InputState, MouseWheelUnit, Pos2, Rect, Vec2};
 
 const MIN_ZOOM: f32 = 0.05;
 const MAX_ZOOM: f32 = 3.0;
-/// A small graph is not blown up to fill the view.
+/// Caps the zoom of a fit, so that a small graph isn't magnified to fill the view.
 const MAX_FITTED_ZOOM: f32 = 1.25;
 const FIT_MARGIN: Vec2 = Vec2::new(24.0, 16.0);
 /// The strip along the top that the tools float in.
@@ -47,7 +47,7 @@ impl Camera {
         self.pan(pivot - self.screen_from_graph * anchor);
     }
 
-    /// The part of the view in which things are in plain sight.
+    /// The view without the tool strip and the margins.
     pub fn room(&self) -> Rect {
         self.view.with_min_y(self.view.top() + TOOLS_HEIGHT).shrink2(FIT_MARGIN)
     }

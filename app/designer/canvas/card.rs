@@ -29,13 +29,14 @@ pub struct Card {
     pub entries: Vec<Entry>,
     /// The outputs on the card's right, each in the row of its index.
     pub ports: Vec<NodePort>,
-    /// Depends on the operator alone, so that a card keeps its size whatever the preview does.
+    /// Whether the card has a thumbnail area. It depends on the operator and not on the preview, so
+    /// that the card keeps its size.
     pub has_thumbnail: bool,
-    /// For a bypassed node, the row of the input that it hands on.
+    /// For a bypassed node, the row of the input that it passes through.
     pub bypassed_row: Option<usize>,
-    /// Whether the layout inspector opens on it.
+    /// Whether the paste inspector can open on this node.
     pub has_layout: bool,
-    /// The worst of its problems.
+    /// The node's most severe problem.
     pub problem: Option<Problem>,
 }
 
@@ -44,7 +45,7 @@ pub struct Entry {
     pub row: usize,
     pub label: String,
     pub value: String,
-    /// `None` if no wire can end here.
+    /// The row's socket and the kind of wire that it accepts, or `None` if it takes no wire.
     pub socket: Option<(Socket, Carries)>,
     pub is_input: bool,
     /// The last wire that ends here, and what it carries.
@@ -116,7 +117,7 @@ impl Card {
     }
 }
 
-/// One card a node, then the one for the outputs, all at the origin.
+/// Builds a card for each node, then the outputs' card, all at the origin.
 pub fn cards(document: &Document, thumbnails: bool) -> Vec<Card> {
     let graph = document.graph();
     let nodes = graph.nodes.iter().map(|(id, node)| node_card(document, id, node, thumbnails));
@@ -168,7 +169,7 @@ fn node_card(document: &Document, id: &str, node: &Node, thumbnails: bool) -> Ca
             plugged,
         }
     };
-    // The card's look says that it is bypassed, so it need not grow a row for that.
+    // A bypassed card is drawn differently, so a literal bypass argument needs no row.
     let arguments = (node.arguments.iter())
         .filter(|(name, value)| *name != BYPASS.name || matches!(value, Value::Var(_)))
         .map(|(name, _)| name.as_str())

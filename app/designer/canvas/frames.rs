@@ -36,7 +36,7 @@ pub fn tint(color: &str) -> Color32 {
     }
 }
 
-/// The title stays readable in an overview, by growing upwards.
+/// A frame's title bar. It grows upwards when zoomed out, to stay readable.
 fn title_rect(board: &Board<'_>, frame: &RemarkCard) -> Rect {
     let bottom = frame.rect.top() + TITLE_HEIGHT;
     let height = TITLE_HEIGHT.max(16.0 / board.camera.zoom());
@@ -47,7 +47,7 @@ pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Act
     use EditCommand::{Copy, Cut, Delete, Duplicate, Rename};
     for sheet in &board.scene.remark_cards {
         let name = format!("{} {}", sheet.kind.noun(), sheet.remark.text);
-        // The inside of a frame is still canvas.
+        // A frame is grabbed by its title only, so that clicks inside it reach the canvas.
         let rect =
             if sheet.kind == RemarkKind::Frame { title_rect(board, sheet) } else { sheet.rect };
         let response = pointing::grip(ui, board, (&sheet.key, &name), rect, moving, actions);

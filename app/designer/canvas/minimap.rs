@@ -11,7 +11,7 @@ const LARGEST: Vec2 = vec2(176.0, 104.0);
 const SMALLEST: Vec2 = vec2(72.0, 40.0);
 const PADDING: f32 = 7.0;
 
-/// Gives the point of the graph that the user wants in the middle of the view.
+/// Shows the minimap. While it is pressed, returns the graph position to centre the view on.
 pub fn show(ui: &Ui, board: &Board<'_>) -> Option<Pos2> {
     let (id, view, bounds) = (Id::unique("minimap"), board.camera.view, board.scene.bounds()?);
     if view.contains_rect(board.on_screen(bounds)) && !ui.ctx().is_being_dragged(id) {

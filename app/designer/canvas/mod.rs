@@ -39,24 +39,24 @@ pub const HINTS: &str = "Drag from a port to wire  Â·  Drag the canvas to pan  Â
 
 /// The view follows a growing graph only down to this zoom.
 const READABLE_ZOOM: f32 = 0.65;
-/// Below this zoom the rows of a card cannot be read, and they and their ports are left out.
+/// Below this zoom a card's rows are illegible, so rows and ports aren't drawn.
 const DETAIL_ZOOM: f32 = 0.35;
 
-/// What the canvas reads of the rest of the window.
+/// The state of other panels that the canvas reads.
 pub struct CanvasInputs<'a> {
     pub context: &'a PanelContext<'a>,
     pub viewer: &'a Viewer,
     pub debugger: &'a Debugger,
 }
 
-/// What the canvas has to tell the viewer and the debugger.
+/// What the canvas reports to the viewer and the debugger after a frame.
 #[derive(Default)]
 pub struct Report {
     pub nodes_in_sight: Vec<String>,
     pub toggled_breakpoint: Option<String>,
 }
 
-/// All that the parts of the canvas read during a frame.
+/// The read-only state that the canvas's modules share during a frame.
 struct Board<'a> {
     inputs: &'a CanvasInputs<'a>,
     scene: &'a Scene,
@@ -80,7 +80,8 @@ impl Board<'_> {
         self.camera.zoom() >= DETAIL_ZOOM
     }
 
-    /// Text is laid out at its zoomed size, so that it stays sharp; in steps, to spare the glyph cache.
+    /// The font size at the current zoom, so that text stays sharp. It is quantised to keep the
+    /// glyph cache small.
     fn font_size(&self, size: f32) -> f32 {
         ((size * self.camera.zoom() * 4.0).round() / 4.0).max(1.0)
     }
@@ -149,7 +150,8 @@ impl Canvas {
         }
     }
 
-    /// Brings things into view, large enough to read if they then fit, moving as little as possible.
+    /// Scrolls the items into view with the least movement, and zooms so that they are readable if
+    /// they then fit.
     pub fn reveal(&mut self, document: &Document, keys: &[String]) {
         let Some(bounds) = self.scene(document).bounds_of(keys) else { return };
         let smallest = self.zoom().min(READABLE_ZOOM);
@@ -188,7 +190,7 @@ impl Canvas {
         let Self { scene, camera, wire_drag, moving, box_corner, .. } = self;
         let board = Board { inputs, scene, camera };
         let mut cards: Vec<&Card> = scene.cards.iter().collect();
-        // A dragged card must go on being a widget, or the drag would end.
+        // A dragged card stays a widget even when off screen, or egui would end the drag.
         cards.retain(|card| board.is_in_sight(card.rect) || moving.holds(&card.key));
         let nodes = cards.iter().filter(|card| card.is_node()).map(|card| card.key.clone());
         let mut report = Report { nodes_in_sight: nodes.collect(), ..Report::default() };
@@ -248,7 +250,7 @@ impl Canvas {
             self.camera.pan(pointer.delta());
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
         }
-        // What is dragged past the edge takes the view along.
+        // Dragging past the canvas's edge scrolls the view.
         let is_carrying =
             self.moving.is_active() || self.wire_drag.is_active() || self.box_corner.is_some();
         if let Some(at) =
@@ -262,7 +264,8 @@ impl Canvas {
     }
 }
 
-/// Gives the box while it is dragged. With Ctrl, it adds to the selection.
+/// Box selection. Returns the box during the drag, and selects on release. Ctrl adds to the
+/// selection.
 fn select_by_box(
     ui: &Ui,
     background: &Response,

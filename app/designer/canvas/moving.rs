@@ -7,7 +7,7 @@ use crate::action::Actions;
 use eframe::egui::{Key, Pos2, Rect, Ui, Vec2, vec2};
 use pasteup_document::Edit;
 
-/// Where things were when a move began, in graph units.
+/// The state at the start of a drag, in graph units.
 struct Move {
     grabbed_at: Pos2,
     /// Each moved item's key and starting position. The item under the pointer is first.
@@ -22,7 +22,7 @@ impl Moving {
         self.0.is_some()
     }
 
-    /// Whether this is the thing under the pointer.
+    /// Whether `key` is the item that the pointer grabbed.
     pub fn holds(&self, key: &str) -> bool {
         self.0.as_ref().and_then(|held| held.origins.first()).is_some_and(|(own, _)| own == key)
     }
@@ -37,7 +37,8 @@ impl Moving {
             .map(|at| Move { grabbed_at: board.camera.graph_from_screen() * at, origins });
     }
 
-    /// Moves what is held to the pointer. Gives the wire into which letting go would insert it.
+    /// Moves the dragged items with the pointer. Returns the wire into which a drop would insert
+    /// the node.
     pub fn follow<'a>(
         &mut self,
         ui: &Ui,
@@ -73,7 +74,7 @@ impl Moving {
     }
 }
 
-/// The wire under a node that nothing takes from yet, and the edit that inserts the node there.
+/// For a dragged node without consumers, the wire under it and the edit that inserts it there.
 fn landing<'a>(
     board: &Board<'a>,
     key: &str,

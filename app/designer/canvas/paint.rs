@@ -201,13 +201,13 @@ impl CardPainter<'_> {
         }
     }
 
-    /// The file that a reader gave, if the card has room for it in place of an image.
+    /// The name of the file that a reader gave, which its card shows in place of a thumbnail.
     fn file(&self) -> Option<&str> {
         let gives_files = self.card.ports.first().is_some_and(|port| port.carries == Carries::File);
         Some(&self.reading.filter(|_| gives_files && self.card.has_thumbnail)?.summary)
     }
 
-    /// Whether it, or a node before it, has an error.
+    /// Whether this node, or one upstream, has an error.
     fn is_broken(&self) -> bool {
         self.card.ports.first().is_none_or(|port| port.type_text.is_empty())
     }
@@ -217,7 +217,7 @@ impl CardPainter<'_> {
         let row =
             |index: usize| self.board.on_screen(card.row_rect(index).shrink2(vec2(11.0, 0.0)));
         let mut port_rows: Vec<Rect> = (0..card.ports.len()).map(row).collect();
-        // The wire that crosses a bypassed node would strike the names out.
+        // Skip the bypassed row, as the wire across the card would strike out its name.
         for entry in card.entries.iter().filter(|entry| Some(entry.row) != card.bypassed_row) {
             let mut rest = row(entry.row);
             let is_offer = matches!(entry.socket, Some((Socket::NewOutput, _)));
@@ -240,7 +240,8 @@ impl CardPainter<'_> {
         }
     }
 
-    /// What the node gave for the sample on show, or else what the checker knows.
+    /// Paints the footer: the node's error, else its value for the previewed sample, else its
+    /// checked type.
     fn footer(&self) {
         let (card, colors) = (self.card, theme::colors());
         let strip = self.board.on_screen(card.footer_rect());
@@ -282,7 +283,7 @@ impl CardPainter<'_> {
         }
     }
 
-    /// The wire goes on across a bypassed node.
+    /// Paints the dashed wire across a bypassed node.
     fn bypass(&self) {
         let (Some(row), Some(port)) = (self.card.bypassed_row, self.card.ports.first()) else {
             return;

@@ -1,4 +1,4 @@
-//! Finding room for new things, and moving what is in their way.
+//! Finds free space for new cards, and moves the cards that are in their way.
 
 use super::card::Card;
 use super::scene::{RemarkCard, Scene};
@@ -11,7 +11,7 @@ use std::collections::HashMap;
 pub const COLUMN_GAP: f32 = 44.0;
 pub const ROW_GAP: f32 = 36.0;
 
-/// New places, by key.
+/// The new rectangle of each moved item, by key.
 pub type Moves<'a> = HashMap<&'a str, Rect>;
 
 /// Snaps a position to the grid, as whole numbers keep the file tidy.
@@ -24,7 +24,7 @@ pub fn moved_to(rect: Rect, corner: Pos2) -> Rect {
     Rect::from_min_size(snapped(corner), rect.size())
 }
 
-/// `wish`, moved down until it covers nothing.
+/// Moves `wish` down until it overlaps nothing in `taken`.
 pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
     // Each step clears one obstacle for good, so this many steps are enough.
     for _ in taken {
@@ -36,7 +36,7 @@ pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
     wish
 }
 
-/// Puts `card` at `place`, and pushes to the right those in its way that `yields` says may go.
+/// Puts `card` at `place`, and pushes right the cards in its way for which `yields` is true.
 fn making_room<'a>(
     scene: &'a Scene,
     card: &'a Card,
@@ -86,7 +86,8 @@ pub fn resized(sheet: &RemarkCard, rect: Rect) -> Edit {
     Edit::SetRemark { key: sheet.key.clone(), remark: Some(remark) }
 }
 
-/// Makes the moves, and has each frame keep its margins around what it held. `newcomer` is in no frame yet.
+/// The edit that applies `moves` and resizes each frame to keep its margins around its contents.
+/// `newcomer` counts as in no frame.
 pub fn with_frames(scene: &Scene, moves: &Moves<'_>, newcomer: Option<&str>) -> Edit {
     let mut edits = Vec::new();
     for frame in scene.frames() {

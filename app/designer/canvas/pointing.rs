@@ -1,4 +1,4 @@
-//! Clicks on the canvas and on what lies on it, and their menus.
+//! Clicks on the canvas and its items, and their context menus.
 
 use super::card::Card;
 use super::moving::Moving;
@@ -103,7 +103,7 @@ pub fn card(
             report.toggled_breakpoint = Some(card.key.clone());
         }
     }
-    // Offering a tooltip has a price, and there may be hundreds of cards.
+    // Only the hovered card gets a tooltip, as registering hundreds is slow.
     if !response.hovered() {
         return;
     }

@@ -1,4 +1,5 @@
-//! All that is on the canvas, in graph units. It is kept from frame to frame, and a move only places it anew.
+//! The canvas's cards, wires, frames and notes, in graph units. The scene is cached between UI
+//! frames, and a move only updates positions.
 
 use super::card::{self, Card};
 use super::wires::{self, Wire};
@@ -22,13 +23,14 @@ pub struct RemarkCard {
 
 #[derive(Default)]
 pub struct Scene {
-    /// In the order of the graph's nodes, then the outputs.
+    /// The nodes' cards in graph order, then the outputs' card.
     pub cards: Vec<Card>,
     pub wires: Vec<Wire>,
-    /// From the back to the front.
+    /// The frames and notes, from back to front.
     pub remark_cards: Vec<RemarkCard>,
     card_indices: HashMap<String, usize>,
-    /// The document's revision, and whether cards have thumbnails.
+    /// The cache key of `cards` and `wires`: the document's revision, and whether cards have
+    /// thumbnails.
     built_for: Option<(u64, bool)>,
     placed_for: CanvasLayout,
 }
@@ -78,7 +80,7 @@ impl Scene {
             RemarkCard { key, kind, remark: remark.clone(), rect }
         };
         self.remark_cards = remarks(graph).map(sheet).collect();
-        // A frame inside another must lie on it.
+        // Larger frames sort first, so that a nested frame is drawn on top.
         self.remark_cards
             .sort_by_key(|sheet| (sheet.kind == RemarkKind::Note, -sheet.rect.area() as i64));
     }
@@ -151,7 +153,7 @@ impl Scene {
         })
     }
 
-    /// These keys, and those of all that the frames among them hold.
+    /// `keys`, plus the keys of everything inside the frames among them.
     pub fn with_contents(&self, keys: &[String]) -> Vec<String> {
         let mut all = keys.to_vec();
         for frame in self.frames().filter(|frame| keys.contains(&frame.key)) {

@@ -1,4 +1,4 @@
-//! Dragging a wire: from a port, back from an empty socket, or out of a full one.
+//! Dragging a wire: from a port, backwards from an empty socket, or out of a connected one.
 
 use super::card::Card;
 use super::{Board, wires};
@@ -24,7 +24,7 @@ enum Held {
     Socket(Socket),
 }
 
-/// What letting go would do.
+/// What dropping the dragged wire would do.
 enum Landing {
     Connect(Link),
     Ask(Question),
@@ -32,7 +32,7 @@ enum Landing {
     Nowhere,
 }
 
-/// A wire was dropped on a node that has several arguments for it.
+/// A pending choice of argument, after a wire was dropped on a node's body and not on a socket.
 struct Question {
     wire: String,
     pulled_from: Option<Socket>,
@@ -45,7 +45,8 @@ struct Question {
 pub struct WireDrag {
     held: Option<Held>,
     question: Option<Question>,
-    /// What the held wire carries, and the nodes that it cannot go to, because it depends on them.
+    /// What the dragged wire carries, and its upstream nodes, where connecting it would make a
+    /// cycle.
     fit: Option<(Carries, HashSet<String>)>,
 }
 
@@ -60,7 +61,7 @@ impl WireDrag {
         self.held.is_some()
     }
 
-    /// Whether a socket of this card should light up for the held wire.
+    /// Whether to highlight a socket of `card` as a valid target for the dragged wire.
     pub fn would_fit(&self, card: &str, wanted: Carries) -> bool {
         let fit = self.fit.as_ref().filter(|_| self.is_active());
         fit.is_some_and(|(carried, before)| {
@@ -124,7 +125,7 @@ impl WireDrag {
         }
     }
 
-    /// Draws the held wire, and lands it when the button is let go.
+    /// Draws the dragged wire, and drops it when the button is released.
     pub fn show(&mut self, ui: &Ui, board: &Board<'_>, actions: &mut Actions) {
         self.ask(ui, actions);
         let Some(held) = self.held.take() else { return };

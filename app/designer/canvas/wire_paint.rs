@@ -1,4 +1,4 @@
-//! Wires as they are seen: their colours, the copies between devices, and the button that inserts a node.
+//! Paints the wires, their badges for copies between devices, and the button that inserts a node.
 
 use super::Board;
 use super::wire_drag::WireDrag;
@@ -12,7 +12,7 @@ use pasteup_compiler::schema::Carries;
 /// How near the pointer must be to a wire, and the radius of its button, in points.
 const REACH: f32 = 9.0;
 
-/// Gives the wire under the pointer.
+/// Handles hovering over wires and the insert button. Returns the wire under the pointer.
 pub fn handle<'a>(ui: &Ui, board: &Board<'a>, actions: &mut Actions) -> Option<&'a Wire> {
     let is_free = ui.ctx().dragged_id().is_none() && ui.rect_contains_pointer(board.camera.view);
     let pointer = ui.ctx().pointer_hover_pos().filter(|_| is_free && board.shows_detail())?;
@@ -105,7 +105,8 @@ pub fn paint(painter: &Painter, board: &Board<'_>, wire_drag: &WireDrag, pointed
     }
 }
 
-/// The wire into which the dragged node would be inserted. It goes over the cards, which would hide it.
+/// Highlights the wire into which the dragged node would be inserted. It is painted over the cards,
+/// which would hide it.
 pub fn paint_target(painter: &Painter, board: &Board<'_>, wire: &Wire) {
     let colors = theme::colors();
     wires::paint(painter, board.camera, &wire.course, 14.0, colors.accent.gamma_multiply(0.5));

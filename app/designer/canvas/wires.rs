@@ -1,4 +1,4 @@
-//! The course of a wire across the canvas.
+//! Routes wires across the canvas.
 
 use super::camera::Camera;
 use super::card::Card;
@@ -13,7 +13,7 @@ const CLEARANCE: f32 = 16.0;
 pub struct Wire {
     pub link: Link,
     pub carries: Carries,
-    /// The index of a card, and a row on it.
+    /// The source's card index and row. `to` is the consumer's.
     pub from: (usize, usize),
     pub to: (usize, usize),
     pub course: Vec<Pos2>,
@@ -38,7 +38,7 @@ impl Wire {
             .min_by(|a, b| a.distance_sq(point).total_cmp(&b.distance_sq(point)))
     }
 
-    /// The point on it that is nearest to the middle between its ends.
+    /// The point on the wire that is nearest to the midpoint of its ends.
     pub fn middle(&self) -> Option<Pos2> {
         self.nearest_to(self.course.first()?.lerp(*self.course.last()?, 0.5))
     }
@@ -105,7 +105,7 @@ fn lane_ahead(between: &[Rect], from: Pos2, to: Pos2) -> Option<f32> {
         .iter()
         .map(|rect| rect.bottom() + 6.0 + offset(rect))
         .map(|lane| (detour(lane), lane));
-    // Over the cards are their tags and the frames' titles, so below is better.
+    // Prefer a lane below the cards, as tags and frame titles are above them.
     let above = between
         .iter()
         .map(|rect| rect.top() - 26.0 + offset(rect) / 2.0)
@@ -118,7 +118,7 @@ fn lane_ahead(between: &[Rect], from: Pos2, to: Pos2) -> Option<f32> {
     lanes.into_iter().map(|(_, lane)| lane).find(is_free)
 }
 
-/// A wire that would run behind the cards between its ends goes around them.
+/// A wire's polyline. It detours around the cards between its ends that would hide it.
 fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
     if let Some(lane) = lane_back(cards, from, to) {
         let (leave, arrive) = (pos2(from.x, lane), pos2(to.x, lane));
@@ -140,7 +140,7 @@ fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
     [curve(from, enter), curve(leave, to)].concat()
 }
 
-/// `width` is in graph units.
+/// Paints a wire's polyline. `width` is in graph units.
 pub fn paint(painter: &Painter, camera: &Camera, course: &[Pos2], width: f32, color: Color32) {
     let points = course.iter().map(|point| camera.screen_from_graph * *point).collect();
     painter.line(points, Stroke::new(width * camera.zoom().max(0.6), color));

@@ -1,10 +1,10 @@
-//! Compiles a kernel's source in the background, for the mistakes that the checker can't find.
+//! Compiles a kernel's source in the background, for the errors that the checker can't find.
 
 use crate::background::{Poll, Task};
 use eframe::egui::Context;
 use pasteup_ir::primitive::kernel::{Mistake, Script};
 
-/// The mistakes, or why there is no compiler.
+/// The compile errors, or why no compiler is available.
 pub type Verdict = Result<Vec<Mistake>, String>;
 
 #[derive(Default)]
@@ -15,7 +15,8 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    /// The verdict on `script`, or `None` until it is known. One script is compiled at a time, so typing starts no pile of them.
+    /// The result of compiling `script`, or `None` until it is known. Only one compile runs at a
+    /// time, so that typing doesn't queue them up.
     pub fn verdict(&mut self, ctx: &Context, script: Script) -> Option<&Verdict> {
         if let Some((compiled, task)) = self.running.take() {
             match task.poll() {

@@ -1,4 +1,4 @@
-//! A source with its line numbers, and its mistakes on their lines.
+//! The source editor, with line numbers and a marker on each line that has a compile error.
 
 use super::highlight;
 use crate::{theme, widgets};

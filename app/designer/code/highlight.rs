@@ -1,4 +1,4 @@
-//! Colours for CUDA C++ and WGSL, which are alike enough to share one scanner.
+//! Syntax highlighting for CUDA C++ and WGSL, which are alike enough to share one lexer.
 
 use crate::theme;
 use eframe::egui::text::LayoutJob;
@@ -19,7 +19,7 @@ enum Token {
     Keyword,
     Type,
     Number,
-    /// A name that the node gives the code.
+    /// A name that the kernel node predefines, such as an input, an output or a parameter.
     Given,
 }
 
@@ -56,7 +56,8 @@ fn tokens<'a>(mut text: &'a str, declared: &[&str]) -> impl Iterator<Item = (Tok
     })
 }
 
-/// Lines don't wrap, so each row is one line. `declared` are the node's outputs and parameters.
+/// Highlights `source` without wrapping, so that each row is one line. `declared` are the node's
+/// outputs and parameters.
 pub fn layout(source: &str, declared: &[&str], font: &FontId) -> LayoutJob {
     let (mut job, colors) = (LayoutJob::default(), theme::colors());
     for (token, piece) in tokens(source, declared) {

@@ -1,4 +1,4 @@
-//! The code that a graph carries: its editor, and the question whether it may run.
+//! The editor for a graph's kernel code, and the prompt that allows code to run.
 
 mod compiling;
 mod editor;
@@ -20,7 +20,7 @@ use pasteup_ir::error::Place;
 use pasteup_ir::primitive::kernel::{Language, Mistake};
 use std::time::Duration;
 
-/// How long typing must rest before the graph, and so the preview, gets the text.
+/// The debounce: how long typing must pause before the text goes to the graph and the preview.
 const PAUSE_SECONDS: f64 = 0.4;
 const MARGIN: Margin = Margin::symmetric(10, 6);
 
@@ -35,7 +35,7 @@ pub struct CodePanel {
     compiler: Compiler,
 }
 
-/// Typing that the graph doesn't have yet.
+/// Edited source that is not yet committed to the graph.
 struct Draft {
     node: String,
     language: Language,
@@ -68,7 +68,7 @@ impl CodePanel {
         });
         let languages: Vec<Language> = sources.collect();
         let chosen = self.language.filter(|language| languages.contains(language));
-        // The panel makes the canvas narrower, which must not happen under a card that is held.
+        // Opening the panel narrows the canvas, so it waits until no card is being dragged.
         let may_show = self.is_shown || !ui.input(|input| input.pointer.any_down());
         let shown = selected.zip(chosen.or(languages.first().copied())).filter(|_| may_show);
         self.is_shown = shown.is_some();
@@ -115,7 +115,7 @@ impl CodePanel {
         });
     }
 
-    /// Returns whether the user may still be typing the draft.
+    /// Shows the editor. Returns whether the user may still be typing the draft.
     fn show_source(
         &mut self,
         ui: &mut Ui,
@@ -144,7 +144,7 @@ impl CodePanel {
         ui.memory(|memory| memory.has_focus(key)) && !is_stray
     }
 
-    /// Says below the source whether it compiles, and gives its mistakes.
+    /// Shows the compile status below the source, and returns the errors.
     fn show_verdict(
         &mut self,
         ui: &mut Ui,

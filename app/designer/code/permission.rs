@@ -7,7 +7,8 @@ use eframe::egui::Ui;
 use lucide_icons::Icon;
 use pasteup_compiler::ops::code::guarded_language;
 
-/// The bar can't be dismissed, as the preview stays blank after such a node until the code is allowed.
+/// Shows the bar until code is allowed. It can't be dismissed, as the preview is blank downstream
+/// of a node with code until then.
 pub fn ask_permission(ui: &mut Ui, context: &PanelContext<'_>, actions: &mut Actions) {
     // A browser can run neither language.
     if context.document.allows_code() || IN_BROWSER {

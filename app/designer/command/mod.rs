@@ -60,14 +60,14 @@ impl Menu {
     }
 }
 
-/// Menus show a command's first shortcut.
+/// A command's shortcuts. Menus show the first.
 pub type Shortcuts = &'static [(Modifiers, Key)];
 
 pub struct Entry {
     pub command: Command,
     pub label: &'static str,
     pub icon: Icon,
-    /// The menu, and the group in it. A line parts the groups.
+    /// The menu, and the group in it. Separators divide the groups.
     pub menu: (Menu, u8),
     pub shortcuts: Shortcuts,
 }

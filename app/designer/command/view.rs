@@ -54,10 +54,10 @@ impl View {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ViewCommand {
     Open(View),
-    /// Pins the sample on show, or lets it go.
+    /// Pins or unpins the shown sample.
     Pin,
     Maximise,
-    /// Opens the layout inspector, or closes it.
+    /// Opens or closes the paste inspector.
     InspectLayout,
     /// Starts a scan, and shows it.
     Scan,

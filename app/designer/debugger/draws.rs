@@ -1,4 +1,4 @@
-//! What the node in focus drew for a sample, in fields that replace it.
+//! The focused node's random draws for one sample, as editable fields.
 
 use super::messages::Request;
 use super::session::Session;
@@ -12,15 +12,15 @@ const NAME_WIDTH: f32 = 112.0;
 const MEANING_WIDTH: f32 = 54.0;
 const FIELD_WIDTH: f32 = 58.0;
 
-/// A draw as the user has typed it, while the batch is yet to have it or has refused it.
-/// Its next number is added to these, as a window may be valid only once all of it is typed.
+/// An edited draw that the worker has yet to apply, or has rejected. Further edits build on it, as
+/// a crop window may be valid only once all its numbers are typed.
 pub struct TypedDraw {
     node: String,
     sample: usize,
     draw: Draw,
 }
 
-/// For one sample or for all.
+/// The toggle for whether a change applies to one sample or to the whole batch.
 pub fn scope(ui: &mut Ui, sample: usize, changes_all: &mut bool) {
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 4.0;
@@ -98,14 +98,14 @@ fn name(ui: &mut Ui, text: &str) {
     widgets::name(&response, Role::Label, text);
 }
 
-/// What the number in the next field is.
+/// The small label before one number of a draw.
 fn meaning(ui: &mut Ui, text: &str) {
     let (rect, _) = ui.allocate_exact_size(vec2(MEANING_WIDTH, theme::ROW), Sense::hover());
     let (font, color) = (theme::regular(11.0), theme::colors().faint);
     widgets::paint_line(ui.painter(), rect, Align2::RIGHT_CENTER, text, font, color);
 }
 
-/// The draw's new values, or the text that is no number.
+/// Shows a draw's fields. After an edit, returns the new values, or the text that isn't a number.
 fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
     name(ui, &draw.name);
     let (label, room) = (format!("Drawn {}", draw.name), ui.available_width() - 6.0);
@@ -132,7 +132,7 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
         DrawForm::Named(names) => {
             let numbered: Vec<_> = names.iter().zip(&draw.values).enumerate().collect();
             let each_row = ((room / (MEANING_WIDTH + FIELD_WIDTH + 8.0)) as usize).max(1);
-            // Four go two by two rather than three and one.
+            // Balance the rows: four fields go two and two, not three and one.
             let each_row = numbered.len().div_ceil(numbered.len().div_ceil(each_row).max(1)).max(1);
             let mut edited = None;
             ui.vertical(|ui| {
@@ -162,7 +162,7 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
             let all: Vec<String> = draw.values.iter().map(|&value| brief(value)).collect();
             let width = if all.len() == 1 { room.min(140.0) } else { room };
             let text = TextField::new(&label).show(ui, width, &all.join(", "))?;
-            // The field rounds, so a number that reads as before stays as it was.
+            // The field shows rounded numbers, so an unedited one keeps its exact value.
             let exact = |(at, word): (usize, &str)| match all.get(at) {
                 Some(shown) if shown == word.trim() => Ok(draw.values[at]),
                 _ => number(word),

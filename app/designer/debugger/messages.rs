@@ -1,4 +1,4 @@
-//! What the panel and the thread that steps say to each other.
+//! The messages between the debugger's panel and its worker.
 
 use pasteup_runtime::debug::{Step, Summary};
 use serde::{Deserialize, Serialize};
@@ -8,20 +8,21 @@ use std::path::PathBuf;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Goes to the start of a batch, or of the epoch's last if there are fewer.
+    /// Goes to the start of a batch. `batch` is clamped to the epoch's last.
     Seek {
         epoch: u32,
         batch: u64,
     },
     /// Steps until this many nodes have run.
     StepTo(usize),
-    /// Steps until the next node is one of these. `leaves` passes over the one that it is paused at.
+    /// Steps until the next node has a breakpoint. With `leaves`, the node that it is paused at
+    /// runs even if it has one.
     Continue {
         breakpoints: BTreeSet<String>,
         leaves: bool,
     },
     Look(Look),
-    /// No sample stands for all.
+    /// Replaces a wire's value for one sample, or for all if `sample` is `None`.
     Replace {
         wire: String,
         sample: Option<usize>,
@@ -33,7 +34,7 @@ pub enum Request {
         name: String,
         values: Vec<f64>,
     },
-    /// As PNG or npy, as the suffix says.
+    /// Saves one sample's value as PNG or npy, by the file's extension.
     Save {
         wire: String,
         sample: usize,
@@ -50,12 +51,12 @@ pub enum With {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Look {
     pub node: String,
-    /// `None` where there is no array to show.
+    /// The wire whose values are wanted, or `None` if there is no array to show.
     pub wire: Option<String>,
     pub samples: Range<usize>,
-    /// The one whose draws are wanted.
+    /// The sample whose draws are wanted.
     pub sample: usize,
-    /// That of the [`Status`] which it is about.
+    /// The version of the [`Status`] that this request refers to.
     pub version: u64,
 }
 
@@ -66,10 +67,10 @@ pub struct Row {
     pub summaries: Vec<Summary>,
 }
 
-/// Where the batch stands.
+/// The state of the paused batch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Status {
-    /// It rises with each change.
+    /// Incremented at each change.
     pub version: u64,
     pub epoch: u32,
     pub batch: u64,
@@ -77,7 +78,7 @@ pub struct Status {
     pub backend: String,
     /// The files of the batch's samples, then of their partners from the data set.
     pub sources: Vec<String>,
-    /// All that run, in their order. The first have `rows`.
+    /// All nodes that run, in execution order. The first `rows.len()` of them have run.
     pub nodes: Vec<String>,
     pub rows: Vec<Row>,
     pub replaced: Vec<String>,
@@ -94,7 +95,7 @@ impl Status {
         self.rows.iter().find(|row| row.step.node == node)
     }
 
-    /// The first node that gives a NaN, and its wire that has it.
+    /// The first node that produced a NaN, and the summary of the wire that has it.
     pub fn first_nan(&self) -> Option<(&str, &Summary)> {
         self.rows.iter().find_map(|row| {
             let summary = row.summaries.iter().find(|summary| !summary.with_nan.is_empty())?;
@@ -103,7 +104,7 @@ impl Status {
     }
 }
 
-/// Only an image's shape ends in a layout.
+/// Whether a value is an image: only an image's shape text ends in a layout, such as HWC.
 pub fn is_image(summary: &Summary) -> bool {
     summary.shape.ends_with(['C', 'W'])
 }

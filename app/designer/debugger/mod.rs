@@ -1,4 +1,4 @@
-//! Debug mode: a batch, one operator at a time, and the profile of a few.
+//! Debug mode, which steps through a batch one operator at a time, and the profiler.
 
 mod draws;
 mod messages;
@@ -57,7 +57,7 @@ impl Debugger {
         self.session.is_some() || self.profiling.is_some()
     }
 
-    /// What is on show, in a few words.
+    /// A one-line summary of the debugger's state, for screen readers.
     #[cfg(target_arch = "wasm32")]
     pub fn summary(&self) -> Option<String> {
         let Some(Session { status, startup_error, .. }) = &self.session else {
@@ -81,7 +81,7 @@ impl Debugger {
         }
     }
 
-    /// A breakpoint follows its node to a new name.
+    /// Moves a breakpoint to its node's new name.
     pub fn rename(&mut self, old: &str, new: &str) {
         if self.breakpoints.remove(old) {
             self.breakpoints.insert(new.to_owned());
@@ -99,7 +99,7 @@ impl Debugger {
         }
     }
 
-    /// Selecting a card shows its step.
+    /// Focuses the step of a newly selected card.
     fn follow(&mut self, selected: Option<&String>) {
         if self.selected.as_ref() == selected {
             return;

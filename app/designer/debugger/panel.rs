@@ -1,4 +1,5 @@
-//! Debug mode's panel: its tools, what it has to say, and the room for the steps and the values.
+//! Debug mode's panel: the toolbar, the message banners, and the layout of the step list and the
+//! value view.
 
 use super::messages::Request;
 use super::session::{Focus, Following, Session};
@@ -16,7 +17,7 @@ use pasteup_document::Document;
 const GAP: f32 = 14.0;
 pub const FOOTNOTE: f32 = 18.0;
 
-/// A command's label and shortcut, for its button's tooltip.
+/// Gives a button its command's label and shortcut as a tooltip, and pushes the command on a click.
 fn explained(response: Response, command: DebugCommand, actions: &mut Actions) {
     let command = Command::Debug(command);
     let help = format!("{}  ({})", command.label(), command.shortcut_text(&response.ctx));
@@ -38,7 +39,7 @@ pub fn title(ui: &mut Ui, text: &str) {
     ui.add_space(4.0);
 }
 
-/// A tinted strip with a message, and perhaps a button. Says whether that was clicked.
+/// A tinted strip with a message and an optional button. Returns whether the button was clicked.
 pub fn banner(ui: &mut Ui, look: (Color32, Icon), text: &str, button: Option<&str>) -> bool {
     let frame = Frame::new().fill(look.0.gamma_multiply(0.12)).corner_radius(theme::RADIUS);
     let content = |ui: &mut Ui| {
@@ -78,7 +79,7 @@ impl Debugger {
 
         let room = ui.available_rect_before_wrap();
         let tools_edge = room.left() + (room.width() * 0.56).min(640.0).round();
-        // In a small window, one sample takes the room of the list's middle columns.
+        // In a small window, the one-sample view takes the space of the list's middle columns.
         let is_narrow = session.view.is_one_sample() && room.right() - tools_edge < 560.0;
         let edge = if is_narrow { room.left() + steps::NARROW } else { tools_edge };
         let (list, foot) = room.with_max_x(edge).split_top_bottom_at_y(room.bottom() - FOOTNOTE);
@@ -133,7 +134,8 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
     let batch = widgets::counter(ui, "Batch", place.1 as f64, last as f64);
     *place =
         (epoch.map_or(place.0, |epoch| epoch as u32), batch.map_or(place.1, |batch| batch as u64));
-    // One batch at a time, so that a drag doesn't queue up every batch on its way.
+    // Seek only while the worker is idle, so that dragging the counter doesn't queue every batch on
+    // the way.
     if *place != (status.epoch, status.batch) && status.version > 0 && !session.is_moving() {
         let steps = status.rows.len();
         session.ask(Request::Seek { epoch: place.0, batch: place.1 });

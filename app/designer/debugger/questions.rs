@@ -1,4 +1,4 @@
-//! Asking what to replace a value with, and where to save one.
+//! The dialogs that replace a value and that save one.
 
 use super::messages::{Request, With};
 use super::session::Session;
@@ -10,7 +10,7 @@ use lucide_icons::Icon;
 
 const SUFFIXES: &[&str] = &["npy", "png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp"];
 
-/// The value that a question is about.
+/// The value that a dialog replaces or saves.
 #[derive(Clone)]
 pub struct Target {
     pub wire: String,
@@ -20,7 +20,8 @@ pub struct Target {
 }
 
 enum Purpose {
-    /// `is_sent` once the worker has the replacement. The dialog stays if that is refused.
+    /// `is_sent` is set once the worker has the replacement. The dialog stays open if the worker
+    /// rejects it.
     Replace {
         formula: String,
         is_sent: bool,

@@ -7,7 +7,7 @@ use pasteup_overlay::bitmaps::{self, Bitmap};
 use pasteup_runtime::preview::PreviewSample;
 use std::path::Path;
 
-/// Writes PNG or npy, as the suffix says, and says what it did.
+/// Writes PNG or npy, by the file's extension. Returns a message for the user.
 pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<String> {
     let Some((value, shown)) = value else {
         return Err(Error::invalid("this sample has no value here, so nothing was saved"));
@@ -31,7 +31,7 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
     Ok(format!("Saved {}{remark}.", file.file_name().unwrap_or_default().display()))
 }
 
-/// An image of any type, as the designer would show it on its own.
+/// Converts an image of any element type to 8-bit RGBA, as the designer displays it.
 fn as_colours(shown: PreviewSample) -> Result<Tensor> {
     let side = shown.info.extent().height.max(shown.info.extent().width);
     let sheets =

@@ -1,4 +1,5 @@
-//! The window's side of a paused batch: what it has asked, what it has heard, and what it shows.
+//! The window's side of a debug session: pending requests, the worker's replies, and the view's
+//! state.
 
 use super::draws::TypedDraw;
 use super::messages::{Request, Status, is_image};
@@ -12,7 +13,7 @@ use pasteup_runtime::debug::Summary;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-/// What a request is for, as far as the window cares while it waits.
+/// The kind of a pending request, which decides what is disabled until its reply.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum RequestKind {
     Moving,
@@ -28,11 +29,12 @@ pub struct Focus {
     pub wire: Option<String>,
 }
 
-/// Where the focus goes while the batch moves.
+/// Which step gets the focus while the batch is stepped.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Following {
     LatestStep,
-    /// To the latest step, but at the batch's end to the last image, as labels usually come after that.
+    /// The latest step, but at the batch's end the last image, as the final steps are usually
+    /// labels.
     ToLastImage,
     Nothing,
 }
@@ -43,10 +45,10 @@ pub struct Session {
     /// The document's revision when the batch started.
     pub revision: u64,
     pub status: Status,
-    /// Why there is no batch.
+    /// Why the session could not start, or has died.
     pub startup_error: Option<String>,
     pub seen: Option<Seen>,
-    /// What came of the last request, if that is worth saying.
+    /// The last request's message or error, for a banner.
     pub outcome: Option<Result<String, String>>,
     pub typed: Option<TypedDraw>,
     pub focus: Focus,
@@ -157,7 +159,7 @@ impl Session {
         (self.focus, self.has_new_focus) = (focus, true);
     }
 
-    /// The values in focus, unless their node has yet to run.
+    /// The summary of the focused wire, or `None` if its node has yet to run.
     pub fn summary(&self) -> Option<&Summary> {
         let summaries = &self.status.row(&self.focus.node)?.summaries;
         let named =

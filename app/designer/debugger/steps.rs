@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 pub const LINE: f32 = 22.0;
 const GUTTER: f32 = 20.0;
-/// Each column's title, its least width, and its fraction of the room that is left.
+/// Each column's title, minimum width, and fraction of the remaining width.
 const COLUMNS: [(&str, f32, f32); 6] = [
     ("Node", 80.0, 0.4),
     ("Type", 32.0, 0.06),
@@ -24,7 +24,7 @@ const COLUMNS: [(&str, f32, f32); 6] = [
 struct Line<'a> {
     node: &'a str,
     summary: Option<&'a Summary>,
-    /// On the node's first line.
+    /// Set only on a node's first line.
     step: Option<&'a Step>,
     is_first: bool,
 }
@@ -64,7 +64,7 @@ fn paint_cells(
     }
 }
 
-/// A line of a list that can be clicked, with its background.
+/// Allocates a clickable list row, and paints its background.
 pub fn line(ui: &mut Ui, name: &str, is_selected: bool) -> (Rect, Response) {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), LINE), Sense::click());
     widgets::name(&response, Role::Button, name);
@@ -81,7 +81,7 @@ pub fn line(ui: &mut Ui, name: &str, is_selected: bool) -> (Rect, Response) {
 }
 
 impl Session {
-    /// Gives the node whose breakpoint was clicked.
+    /// Shows the list of steps. Returns the node whose breakpoint was clicked.
     pub fn show_steps(
         &mut self,
         ui: &mut Ui,
@@ -125,7 +125,7 @@ impl Session {
                 let name = format!("Step {}", wire.map_or(one.node, String::as_str));
                 let (rect, response) = line(ui, &name, is_shown);
                 if is_shown && scrolls {
-                    // With the line after it, which is the one that runs next.
+                    // Also scroll the following line into view, as that node runs next.
                     ui.scroll_to_rect(rect.with_max_y(rect.bottom() + LINE), None);
                 }
                 if response.clicked() {
@@ -199,7 +199,7 @@ impl Session {
     }
 }
 
-/// All that a narrow line may have cut short.
+/// A line's tooltip, with the details that its cells may have truncated.
 fn details(ui: &mut Ui, line: &Line<'_>) {
     let Some(summary) = line.summary else { return widgets::note(ui, "It has not run yet.") };
     ui.label(format!("{}  {} {}", summary.wire, summary.dtype, summary.shape));
@@ -215,7 +215,7 @@ fn details(ui: &mut Ui, line: &Line<'_>) {
     line.step.into_iter().for_each(|step| widgets::note(ui, &super::profile::parts_in_words(step)));
 }
 
-/// The dot before a line. Says whether it was clicked.
+/// The breakpoint dot before a line. Returns whether it was clicked.
 fn breakpoint(ui: &Ui, line: Rect, node: &str, is_set: bool) -> bool {
     let rect = line.with_max_x(line.left() + GUTTER);
     let response = ui.interact(rect, ui.make_persistent_id(("breakpoint", node)), Sense::click());

@@ -10,7 +10,8 @@ use crate::{theme, widgets};
 use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
 use lucide_icons::Icon;
 
-/// In less room, one row of large tiles would show next to nothing of the batch.
+/// Below this height the grid uses smaller tiles, as one row of large ones would show little of the
+/// batch.
 const LOW: f32 = 310.0;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -23,7 +24,7 @@ enum Page {
 
 #[derive(Default)]
 pub struct ValueView {
-    /// Its place in the batch.
+    /// The selected sample's index in the batch.
     pub sample: usize,
     /// Whether a replacement is for every sample.
     pub changes_all: bool,
@@ -38,7 +39,7 @@ impl ValueView {
         self.page == Page::Sample
     }
 
-    /// The same page and sample, for another session.
+    /// Keeps the page and the sample for a new session, but forgets the last request.
     pub fn reset(self) -> Self {
         Self { asked: None, ..self }
     }
@@ -59,7 +60,7 @@ impl Session {
         let first = sample - sample % each;
         let (node, version) = (self.focus.node.clone(), self.status.version);
         let look = Look { node, wire, samples: first..first + each, sample, version };
-        // One at a time, so that none is computed for a view that has moved on.
+        // Send one request at a time, so that none is computed for a stale view.
         if !self.is_busy() && self.view.asked.as_ref() != Some(&look) {
             self.view.asked = Some(look.clone());
             self.ask(Request::Look(look.clone()));
@@ -111,7 +112,8 @@ impl Session {
         }
     }
 
-    /// Which samples are on show, and how.
+    /// The footer: the range of samples shown, a note on their display levels, and the annotations
+    /// toggle.
     fn footer(&mut self, ui: &mut Ui, gallery: &Gallery, first: usize) {
         let (shown, all) = (gallery.preview.places.len(), self.status.sources.len());
         let span = (1 < shown && shown < all)
@@ -166,7 +168,7 @@ impl Session {
         );
     }
 
-    /// What can be done with the value on show, from the right.
+    /// The Save and Replace buttons for the shown value, laid out from the right.
     pub fn value_buttons(&mut self, ui: &mut Ui) {
         let target = self.summary().map(|summary| Target {
             wire: summary.wire.clone(),

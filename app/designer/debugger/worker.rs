@@ -1,4 +1,4 @@
-//! The work that holds the paused batch.
+//! The background service that owns the paused batch.
 
 use super::messages::{Look, Request, Row, Status, With};
 use super::saving;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub enum Reply<Images> {
     Status(Status),
     Seen(Seen<Images>),
-    /// Ends the answer to each request: with what to tell the user, or why it was refused.
+    /// The last reply to each request: an optional message for the user, or the error.
     Done(Result<Option<String>, String>),
     /// The run could not start. Nothing more comes.
     Failed(String),
@@ -186,7 +186,8 @@ impl Worker<'_> {
         Ok((preview, draws))
     }
 
-    /// A value as previews have it. `vocabulary` becomes that of its annotations.
+    /// One sample's value on `wire`, as a preview sample. Sets `vocabulary` to that of its
+    /// annotations.
     async fn sample(
         &mut self,
         wire: &str,

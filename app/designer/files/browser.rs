@@ -1,4 +1,4 @@
-//! Asking for files in a browser. What is picked becomes a path among the page's files.
+//! The browser's file picker. Picked files get paths in the page's virtual file system.
 
 use super::wanted::{Answer, Kind, PathRequest};
 use crate::background::{Poll, Task};
@@ -16,12 +16,12 @@ impl Picker {
     pub(super) fn new(ctx: &Context, wanted: PathRequest, _: PathBuf, _: bool) -> Self {
         let PathRequest { title, kind, suffixes, name } = wanted;
         let accepted: Vec<String> = suffixes.iter().map(|suffix| format!(".{suffix}")).collect();
-        // Opened at once, as a browser opens its dialog only in answer to the user.
+        // Open the dialog at once, as a browser allows that only during a user gesture.
         let dialog = match kind {
             Kind::File => Some(host::pick_files(&accepted.join(","), false, true)),
             Kind::Files => Some(host::pick_files("", true, false)),
             Kind::Folder | Kind::Data => Some(host::pick_folder(kind == Kind::Folder)),
-            // The browser says where a download goes.
+            // The browser chooses where a download goes, so there is nothing to ask.
             Kind::Destination | Kind::NewFolder => None,
         };
         let picked = Task::spawn(ctx, "file dialog", async |mailbox| {
@@ -35,7 +35,7 @@ impl Picker {
         Self { title, picked }
     }
 
-    /// Call it in each frame until the answer is no longer pending.
+    /// Shows the picker. Call it every frame until the answer is no longer pending.
     pub fn show(&mut self, ctx: &Context) -> Answer {
         match self.picked.poll() {
             Poll::Sent(path) => return Answer::Picked(path),

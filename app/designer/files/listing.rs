@@ -18,11 +18,11 @@ struct Item {
 pub struct Listing {
     /// The suffixes of the files to show; an empty list shows all. `None` shows only folders.
     suffixes: Option<Vec<String>>,
-    /// The folder and the start of a name that were last looked for.
+    /// The folder and the name prefix that were last listed.
     asked: (PathBuf, String),
     task: Option<Task<Vec<Item>>>,
     items: Vec<Item>,
-    /// Where `items` are.
+    /// The folder that holds `items`.
     folder: PathBuf,
 }
 
@@ -37,7 +37,8 @@ impl Listing {
         }
     }
 
-    /// Returns the text that a click makes of `typed`. The `suggested` name goes along into folders.
+    /// Shows the listing. After a click, returns the new text for the path field. Entering a folder
+    /// keeps the `suggested` file name.
     pub fn show(
         &mut self,
         ui: &mut Ui,

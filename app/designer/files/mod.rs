@@ -38,7 +38,7 @@ use watch::Change;
 pub struct Source {
     pub watched: Option<Watched>,
     pub example: Option<&'static str>,
-    /// The example with nothing changed but the data that it reads.
+    /// The example right after its reader was pointed at the user's data, if it had no other edits.
     pub retargeted_example: Option<Graph>,
     /// The title of work that was restored after a crash, until it is saved.
     pub restored: Option<String>,
@@ -74,7 +74,7 @@ impl Files {
         !matches!(self.stage, Stage::Idle | Stage::Quitting) || !self.orphans.is_empty()
     }
 
-    /// The intent is carried out after the frame's edits, so that Save saves those.
+    /// Queues an intent. It runs after the frame's edits, so that Save includes them.
     pub fn request(&mut self, intent: Intent) {
         self.stage = Stage::Requested(intent);
     }
@@ -88,7 +88,7 @@ impl Files {
         self.pick(ctx, document, wanted, Purpose::Fill(target));
     }
 
-    /// Starts to ask for a path, in the graph's folder.
+    /// Opens a path picker that starts in the graph's folder.
     pub fn picker(&self, ctx: &Context, document: &Document, wanted: PathRequest) -> Picker {
         Picker::new(ctx, wanted, folder_of(document.graph()), self.paths_are_typed)
     }
@@ -112,7 +112,7 @@ impl Files {
         }
     }
 
-    /// Whether the window holds work that no file has.
+    /// Whether the window's graph is in no file: it is edited or restored, or its file has changed.
     pub fn is_unsaved(&self, document: &Document) -> bool {
         let Source { watched, restored, .. } = &self.source;
         document.is_dirty()

@@ -1,4 +1,4 @@
-//! Asking for a path: with the system's dialog, or in a field where there is none.
+//! The desktop's path picker: the system's dialog, or a text field if the system has none.
 
 use super::listing::Listing;
 use super::questions::{Verdict, ask_to_replace};
@@ -30,7 +30,7 @@ impl PathRequest {
         }
     }
 
-    /// Whether `path` will do, and what to say about it.
+    /// Whether `path` is acceptable, and a warning to show, which may be empty.
     fn validate(&self, path: &Path) -> (bool, &'static str) {
         match self.kind {
             Kind::Destination if path.is_file() => (true, "This replaces a file."),
@@ -94,7 +94,7 @@ impl Picker {
         Self { wanted, folder, system, typed, listing, replacing: None }
     }
 
-    /// Call it in each frame until the answer is no longer pending.
+    /// Shows the picker. Call it every frame until the answer is no longer pending.
     pub fn show(&mut self, ctx: &Context) -> Answer {
         if let Some(file) = self.replacing.take() {
             match ask_to_replace(ctx, &pasteup_document::name_of(&file)) {

@@ -1,4 +1,4 @@
-//! What the user is asked before work could be lost.
+//! The confirmation dialogs that protect unsaved work.
 
 use super::recovery::Orphan;
 use super::watch::Change;
@@ -15,7 +15,7 @@ pub enum Verdict {
     Cancel,
 }
 
-/// Enter gives the careful answer.
+/// Shows a confirmation dialog. Enter chooses the safe answer.
 fn ask(ctx: &Context, title: &str, text: &str, [safe, destructive]: [&str; 2]) -> Option<Verdict> {
     let question = dialog(ctx, title, |ui| {
         ui.label(text);
@@ -109,7 +109,8 @@ fn age(seconds: u64) -> String {
     }
 }
 
-/// A bar under the menus. Returns whether to act on the change, once the user has said.
+/// The bar that reports an outside change to the file. Returns `Some(true)` to reload or save
+/// again, and `Some(false)` to dismiss.
 pub fn tell_of_change(ui: &mut Ui, change: Change, title: &str, is_edited: bool) -> Option<bool> {
     let (what, answers) = match change {
         Change::Removed => ("was moved or removed.", ["Save it again", "Dismiss"]),

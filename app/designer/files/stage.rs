@@ -1,4 +1,4 @@
-//! The steps from a request to open, save or quit, through its questions, to doing it.
+//! The state machine that takes a request to open, save or quit through its dialogs.
 
 use super::Picker;
 use super::recovery::Orphan;

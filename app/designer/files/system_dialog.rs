@@ -1,12 +1,12 @@
 //! Whether the system can show a file dialog. rfd reports a missing dialog as a cancelled one.
 
-/// Windows and macOS always have one.
+/// Windows and macOS always have a file dialog.
 #[cfg(any(not(unix), target_os = "macos"))]
 pub async fn is_available() -> bool {
     true
 }
 
-/// Looks for the two that rfd can use: the desktop portal's file chooser, and zenity.
+/// Looks for the dialogs that rfd can use: the desktop portal's file chooser, and zenity.
 #[cfg(all(unix, not(target_os = "macos")))]
 pub async fn is_available() -> bool {
     let path = std::env::var_os("PATH").unwrap_or_default();

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     File,
-    /// Any number of them, which only a browser asks for.
+    /// Several files. Only a browser asks for this.
     Files,
     Folder,
-    /// Either of the two. Systems' dialogs offer only the folder.
+    /// A folder or a file. The system's dialog can offer only a folder.
     Data,
     Destination,
     NewFolder,
@@ -18,7 +18,7 @@ pub enum Kind {
 pub struct PathRequest {
     pub title: String,
     pub kind: Kind,
-    /// Without dots. None at all allows any.
+    /// The allowed file extensions, without dots. An empty list allows any.
     pub suffixes: Vec<String>,
     pub name: String,
 }

@@ -9,10 +9,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-/// Editors save in several steps, between which the file is missing or empty.
+/// The delay before reading a changed file. Editors save in several steps, between which the file
+/// is missing or empty.
 const SETTLING: Duration = Duration::from_millis(100);
 
-/// `None` for a file that is not there.
+/// A file's contents, or `None` if it is missing.
 type Text = Option<String>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,7 +27,7 @@ pub struct Watched {
     /// What the file held when it was opened or saved.
     known: Text,
     latest: Text,
-    /// Whether the user has seen that `latest` differs, and stays with the window's graph.
+    /// Whether the user has dismissed the change in `latest`, to keep the window's graph.
     is_overruled: bool,
     may_have_changed: Arc<AtomicBool>,
     /// The watcher starts in the first frame. It fails on some file systems.
@@ -93,7 +94,7 @@ impl Watched {
             }
             Some(Poll::Ended) | None => {}
         }
-        // A network's file system sends no events.
+        // Also reread on regaining focus, as network file systems send no events.
         let is_back = ctx.input(|input| input.events.contains(&Event::WindowFocused(true)));
         self.reading =
             (self.may_have_changed.swap(false, Ordering::Relaxed) || is_back).then(|| {
@@ -105,7 +106,7 @@ impl Watched {
             });
     }
 
-    /// Watches the folder, because a file that is replaced takes its watch with it.
+    /// Watches the parent folder, as a watch on the file itself is lost when an editor replaces it.
     #[cfg(not(target_arch = "wasm32"))]
     fn watch(&self, ctx: Context) -> notify::Result<RecommendedWatcher> {
         let file = self.file.canonicalize().or_else(|_| std::path::absolute(&self.file))?;

@@ -1,4 +1,4 @@
-//! Turning a value into a draw around it, and a draw back into a value.
+//! Converts a literal argument to a random draw around it, and a draw back to a literal.
 
 use super::literal::{as_number, is_number, number, rounded, starter, tidy};
 use pasteup_compiler::graph::Value;
@@ -17,7 +17,7 @@ pub fn offered(param: &Param) -> impl Iterator<Item = &'static DrawSchema> {
     })
 }
 
-/// Whether the draw holds another one, rather than taking its place.
+/// Whether the draw wraps the current value, as PerBatch and Schedule do, and doesn't replace it.
 pub fn is_wrapper(name: &str) -> bool {
     matches!(name, "PerBatch" | "Schedule")
 }
@@ -31,7 +31,8 @@ fn is_range(param: &Param) -> bool {
     param.arity == Arity::Pair(["low", "high"])
 }
 
-/// A draw of this name around `value`. A list gets one for each item, unless it is a range to draw from.
+/// Makes the draw `name` around `value`. A list gets a draw for each item, unless it is a
+/// `[low, high]` range.
 pub fn around(name: &str, param: &Param, value: &Value) -> Value {
     let draw = |item| Value::Draw(name.to_owned(), vec![item]);
     match (name, value) {
@@ -47,7 +48,7 @@ pub fn around(name: &str, param: &Param, value: &Value) -> Value {
             draw(around(plain, param, value))
         }
         _ if let Some(ends) = ends(value, param) => between(name, param, ends, None),
-        // One draw for both keeps a square one.
+        // An equal pair, such as a square's size, gets a single draw so that it stays equal.
         (_, Value::List(items))
             if matches!(param.arity, Arity::Pair(_))
                 && matches!(&items[..], [first, second] if first == second && is_number(first)) =>
@@ -68,7 +69,7 @@ pub fn around(name: &str, param: &Param, value: &Value) -> Value {
     }
 }
 
-/// The ends of a range, or of a draw that has them.
+/// The bounds of a `[low, high]` range, or of a Uniform or Integer draw.
 fn ends(value: &Value, param: &Param) -> Option<[f64; 2]> {
     let has_ends = match value {
         Value::List(_) => is_range(param),
@@ -101,7 +102,7 @@ fn around_one(name: &str, param: &Param, value: &Value) -> Value {
     }
 }
 
-/// A draw between these ends, as far as the argument allows them.
+/// Makes the draw `name` over `[low, high]`, clamped to the argument's valid range.
 fn between(name: &str, param: &Param, [low, high]: [f64; 2], center: Option<f64>) -> Value {
     let (least, most) = param.range;
     let [low, high] = match name == "Integer" || param.kind == Kind::Int {
@@ -110,7 +111,7 @@ fn between(name: &str, param: &Param, [low, high]: [f64; 2], center: Option<f64>
     };
     let middle = (low + high) / 2.0;
     let items = match name {
-        // The checker warns of a value out of range within six deviations.
+        // A narrow deviation, as the checker warns if six sigma leave the valid range.
         "Normal" => vec![tidy(middle), tidy((high - low) / 16.0)],
         "Beta" => {
             let mean = center.unwrap_or(middle).clamp(0.05, 0.95);
@@ -126,7 +127,8 @@ fn between(name: &str, param: &Param, [low, high]: [f64; 2], center: Option<f64>
     Value::Draw(name.to_owned(), items)
 }
 
-/// A literal amid what `value` gives. Wires and variables give way to a fresh value.
+/// A literal that is typical of `value`, such as a draw's mean. Wires and variables become the
+/// argument's starter value.
 pub fn typical(value: &Value, param: &Param) -> Value {
     match value {
         Value::List(items) => {
@@ -164,7 +166,7 @@ fn middle_of(draw: &str, items: &[Value], param: &Param) -> Option<Value> {
     }
 }
 
-/// What a draw's parameter may be, given the argument that the draw stands in for.
+/// The schema of a draw's parameter `label`, derived from the argument that holds the draw.
 pub fn draw_param(draw: &str, label: &str, argument: &Param) -> Param {
     const ANY_NUMBER: (f64, f64) = (f32::MIN as f64, f32::MAX as f64);
     let mut param = single(argument);

@@ -1,4 +1,4 @@
-//! The field for each kind of value, and the values that a fresh field starts from.
+//! The input widget for each kind of literal, and the starter values of unset arguments.
 
 use crate::action::{Action, Actions};
 use crate::theme;
@@ -8,7 +8,7 @@ use lucide_icons::Icon;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::{Arity, Kind, Param};
 
-/// Each method returns the new value when the user gives one.
+/// An input field. Each method shows one kind of widget, and returns the new value after an edit.
 pub struct Field<'a> {
     pub name: &'a str,
     pub width: f32,
@@ -100,7 +100,8 @@ impl Field<'_> {
         widgets::drop_down(ui, self.name, self.width, (current, color), options)
     }
 
-    /// Also says whether the user wants to browse.
+    /// A path field with a browse button. Returns the typed path, and whether the button was
+    /// clicked.
     pub fn path(&self, ui: &mut Ui, value: Option<&Value>, is_file: bool) -> (Option<Value>, bool) {
         let text = if let Some(Value::Text(text)) = value { text.as_str() } else { "" };
         let field = TextField { hint: "not set", dimmed: self.dimmed, ..TextField::new(self.name) };
@@ -111,7 +112,8 @@ impl Field<'_> {
         (typed.map(Value::Text), browse.clicked())
     }
 
-    /// A button for source code, which adds some if there is none. Also says whether it was pressed.
+    /// The button that opens a kernel's source. Returns starter code if there was none, and whether
+    /// it was clicked.
     pub fn source(
         &self,
         ui: &mut Ui,
@@ -161,7 +163,7 @@ pub fn is_number(value: &Value) -> bool {
     as_number(value).is_some()
 }
 
-/// Whole numbers are written without a point; they do for floats too.
+/// A number as a value. Whole numbers become integers, which float arguments accept too.
 pub fn number(number: f64) -> Value {
     if number.fract() == 0.0 && number.abs() < 1e15 {
         Value::Int(number as i64)
@@ -170,12 +172,12 @@ pub fn number(number: f64) -> Value {
     }
 }
 
-/// To so many significant digits.
+/// Rounds to `digits` significant digits.
 pub fn rounded(value: f64, digits: usize) -> f64 {
     format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
-/// Without the noise of binary arithmetic.
+/// A number as a value, rounded to 7 digits to hide floating-point noise.
 pub fn tidy(value: f64) -> Value {
     number(rounded(value, 7))
 }

@@ -22,7 +22,8 @@ const MARGIN: Margin = Margin::symmetric(14, 8);
 
 #[derive(Default)]
 pub struct Inspector {
-    /// The node over which the user chose to see the graph's settings.
+    /// The item that was selected when the user opened the Graph tab. Selecting another leaves the
+    /// tab.
     settings_over: Option<String>,
     renaming: bool,
     problems: ProblemList,
@@ -34,7 +35,7 @@ impl Inspector {
         self.renaming = true;
     }
 
-    /// Opens the list of problems, and gives the card that has the next one.
+    /// Opens the list of problems, and returns the key of the card with the next problem.
     pub fn next_problem(&mut self, document: &Document, selection: &Selection) -> Option<String> {
         self.settings_over = None;
         self.problems.next(document, selection)

@@ -52,7 +52,8 @@ pub fn show(ui: &mut Ui, document: &Document, id: &str, renaming: bool, actions:
 
     params().filter(|param| !param.advanced).for_each(|param| argument(ui, param));
     if schema.is_some() {
-        // An advanced argument that is in use stays in view, and in its place while it is dragged.
+        // An advanced argument that is set is always shown, in schema order so that it doesn't move
+        // while dragged.
         let is_open = advanced_toggle(ui);
         let shown = params().filter(|param| param.advanced && (is_open || !is_folded(param)));
         shown.for_each(|param| argument(ui, param));

@@ -25,12 +25,12 @@ fn errors_first(document: &Document) -> Vec<&Problem> {
 #[derive(Default)]
 pub struct ProblemList {
     is_folded: bool,
-    /// Whether the user has just gone to a problem, which should then be in view.
+    /// Whether the list has yet to scroll to the problem that the user jumped to.
     has_jumped: bool,
 }
 
 impl ProblemList {
-    /// The card with the next problem after those of the selected one.
+    /// The key of the next card that has a problem, after the selected card and wrapping around.
     pub fn next(&mut self, document: &Document, selection: &Selection) -> Option<String> {
         (self.is_folded, self.has_jumped) = (false, true);
         let mut keys: Vec<&str> = Vec::new();

@@ -11,7 +11,8 @@ use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::{Arity, Kind};
 use pasteup_document::{Edit, unused_name, wiring};
 
-/// A draw as it was made and the value that it replaced, which the draw alone can't always tell.
+/// A newly made draw and the literal that it replaced, which can't always be recovered from the
+/// draw.
 #[derive(Clone)]
 struct Replaced {
     draw: Value,
@@ -113,12 +114,12 @@ impl ArgumentEditor<'_> {
         (replaced.draw == self.held(slot)).then_some(replaced.fixed)
     }
 
-    /// The literal nearest to what the slot holds.
+    /// The slot's value as a literal: the one from before its draw, or else a typical one.
     fn as_literal(&self, ui: &Ui, slot: &Slot<'_>) -> Value {
         self.before_draw(ui, slot).unwrap_or_else(|| draws::typical(&self.held(slot), &slot.param))
     }
 
-    /// A draw of this name around what the slot holds.
+    /// Makes the draw `name` around the slot's value, and remembers the literal that it replaces.
     pub(super) fn as_draw(&self, ui: &Ui, slot: &Slot<'_>, name: &str) -> Value {
         let before = self.before_draw(ui, slot).filter(|_| !draws::is_wrapper(name));
         let draw = draws::around(name, &slot.param, &before.unwrap_or_else(|| self.held(slot)));

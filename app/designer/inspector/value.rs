@@ -24,7 +24,7 @@ const UNFOLDED_ITEMS: usize = 64;
 /// A value's replacement; `None` removes it.
 pub struct Change {
     pub value: Option<Value>,
-    /// What else must change for the value to make sense.
+    /// An edit that must accompany the value, such as defining its new variable.
     pub along: Option<Edit>,
 }
 
@@ -47,7 +47,7 @@ pub struct Slot<'a> {
     pub is_removable: bool,
 }
 
-/// How the user chose to see a slot.
+/// A slot's display state: as RON text or as controls, and folded or not.
 #[derive(Clone, Copy, Default)]
 pub struct View {
     pub as_text: bool,
@@ -77,7 +77,7 @@ pub fn label_width<'a>(ui: &Ui, params: impl Iterator<Item = &'a Param>) -> f32 
     params.map(width).fold(96.0, f32::max).min(ui.available_width() * 0.45).ceil()
 }
 
-/// A row's label, with room for a field behind it.
+/// A row's label, `width` wide so that the fields after it line up.
 pub fn label(ui: &mut Ui, width: f32, text: &str, depth: usize, is_dimmed: bool) -> Response {
     let (mut rect, response) = ui.allocate_exact_size(vec2(width, theme::ROW), Sense::hover());
     rect.min.x += depth.min(5) as f32 * INDENT;
@@ -93,7 +93,7 @@ pub fn label(ui: &mut Ui, width: f32, text: &str, depth: usize, is_dimmed: bool)
     response
 }
 
-/// The width of a field that leaves room for one button behind it.
+/// The width of a field that leaves space for one button after it.
 pub fn field_width(ui: &Ui) -> f32 {
     (ui.available_width() - theme::ROW - ui.spacing().item_spacing.x).max(theme::ROW)
 }
@@ -220,7 +220,8 @@ impl ArgumentEditor<'_> {
         }
     }
 
-    /// The variable's own value, so that a reader's folder can be changed where it is used.
+    /// A row that edits the variable's value, so that a reader's folder can be changed where it is
+    /// used.
     fn variable_row(&mut self, ui: &mut Ui, slot: &Slot<'_>, name: &str) {
         let Some(value) = self.document.graph().variables.get(name) else { return };
         ui.push_id(&slot.path, |ui| {
@@ -232,7 +233,8 @@ impl ArgumentEditor<'_> {
         });
     }
 
-    /// Shows one part of a list or a draw, and gives all parts with its change made.
+    /// Shows the rows of one item of a list or a draw. After an edit, returns all items with that
+    /// one changed.
     fn part_rows(
         &mut self,
         ui: &mut Ui,

@@ -7,10 +7,11 @@ use pasteup_runtime::preview::PatchView;
 
 pub const OPERATOR: &str = "MultiPaste";
 
-/// A paste, and the one before the edit whose source and unchanged numbers it keeps.
+/// An edited paste, with the index of the original paste whose source and unchanged numbers it
+/// keeps.
 pub type Revised = (usize, PatchView);
 
-/// An argument with one row a paste.
+/// A MultiPaste argument that has one row for each paste.
 #[derive(Clone, Copy, PartialEq)]
 enum Column {
     From,
@@ -51,7 +52,8 @@ impl Column {
     }
 }
 
-/// One row for each of the `pastes`, if the value is only numbers.
+/// Broadcasts `value` to one `[y, x]` row for each paste. `None` unless it holds only literal
+/// numbers.
 fn literal_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
     let leaves: Vec<_> = value.walk().filter(|part| !matches!(part, Value::List(_))).collect();
     if !leaves.iter().all(|leaf| matches!(leaf, Value::Int(_) | Value::Float(_))) {
@@ -68,7 +70,7 @@ fn literal_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
     (0..pastes).map(row).collect()
 }
 
-/// One source for each of the `pastes`. Each may be a draw or a wire.
+/// Splits `value` into one source for each paste. A source may be a draw or a wire.
 pub fn source_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
     match value {
         Value::List(items) => (items.len() == pastes).then(|| items.clone()),
@@ -111,7 +113,8 @@ impl Literal {
         self.view.patches.iter().cloned().enumerate().collect()
     }
 
-    /// Sets every list, so that an edit which comes back to the start leaves no trace.
+    /// The edit that writes `pastes` to the node. It sets every list, so that dragging back to the
+    /// start restores the original arguments.
     pub fn edit(&self, pastes: &[Revised]) -> Edit {
         let count = self.view.patches.len();
         let is_in_order = pastes.iter().map(|&(old, _)| old).eq(0..count);
@@ -134,8 +137,9 @@ impl Literal {
         Edit::Several(edits)
     }
 
-    /// Whether the paste that comes to `place` would draw another source there, as a draw depends on
-    /// its place in the list. Such a paste gets the source on show as a number. An added one keeps its draw.
+    /// Whether the paste that moves to index `place` would draw a different source there, as a draw
+    /// depends on its index in the list. Such a paste has its shown source frozen as a number. A
+    /// new paste keeps its draw.
     pub fn would_redraw(&self, pastes: &[Revised], place: usize) -> bool {
         let (old, count) = (pastes[place].0, self.view.patches.len());
         let (source, has_moved) = match self.node.arguments.get("in_ids") {
@@ -157,9 +161,9 @@ impl Literal {
         let is_needed = match column {
             _ if given.is_some() => !is_in_order,
             Column::From => false,
-            // Left out, a size is the rest of the source, and would follow the corner.
+            // An omitted size means the rest of the source, so it would change with the anchor.
             Column::Size => differs(Column::From),
-            // Some list has to say how many pastes there are.
+            // At least one list must give the new number of pastes.
             Column::To => pastes.len() != before.len(),
         };
         if !is_needed && !differs(column) {
@@ -183,7 +187,8 @@ pub fn set(node: &str, name: &str, value: Option<Value>) -> Edit {
     Edit::SetArgument { node: node.to_owned(), name: name.to_owned(), value }
 }
 
-/// Puts this sample's numbers in place of the draws, wires and variables that place the pastes.
+/// The edit that replaces the draws, wires and variables that place the pastes with this sample's
+/// numbers.
 pub fn freeze(id: &str, node: &Node, view: &View) -> Edit {
     let (mut edits, pastes) = (Vec::new(), view.patches.len());
     for column in COLUMNS {

@@ -27,7 +27,7 @@ impl PasteInspector {
         }
     }
 
-    /// Laid out from the right.
+    /// The controls that choose the epoch and the sample, laid out from the right.
     fn sample_picker(&mut self, ui: &mut Ui) {
         let reroll = widgets::labelled_button(ui, Icon::Dices, "Re-roll");
         if reroll.on_hover_text("Go to the next epoch, which has other draws.").clicked() {

@@ -1,4 +1,4 @@
-//! The page with the heat map.
+//! The coverage page: a heat map of where pastes land over many samples.
 
 use super::{panels, stage};
 use crate::background::Worker;
@@ -12,7 +12,7 @@ use pasteup_overlay::shape::Drawing;
 use pasteup_overlay::{heat, ledger};
 use pasteup_runtime::preview::PasteCoverage;
 
-/// The node, and the epoch.
+/// A coverage request: the graph, the node and the epoch.
 type Question = (Source, String, u32);
 
 async fn paste_coverage(_: &Context, (source, node, epoch): &Question) -> Result<PasteCoverage> {

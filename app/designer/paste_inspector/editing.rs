@@ -18,7 +18,7 @@ pub enum Step {
     Nudge([i64; 2]),
 }
 
-/// The node that is inspected, as this frame sees it.
+/// The inspected node and its layout, for one UI frame.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub id: &'a str,
@@ -40,7 +40,7 @@ impl Subject<'_> {
 pub struct Editor {
     pub selected: Option<usize>,
     pub gesture: Option<Gesture>,
-    /// The latest edit, shown until the engine has caught up with it.
+    /// The layout with the latest edit applied, shown until the engine's preview catches up.
     pub draft: Option<View>,
 }
 
@@ -108,8 +108,8 @@ impl Editor {
         }
     }
 
-    /// Selects, or starts or continues a drag, in an image. `grab` says what is at a point, and at
-    /// what scale it is drawn.
+    /// Handles clicks and drags on the canvas or a source image. `grab` hit-tests a point, and
+    /// gives the paste, the grip and the image's scale.
     pub fn handle(
         &mut self,
         ui: &Ui,
@@ -165,7 +165,7 @@ fn revise(before: &Literal, pastes: Vec<Revised>, actions: &mut Actions) -> View
     before.view.rearranged(pastes.into_iter().map(|(_, patch)| patch).collect())
 }
 
-/// The middle of a paste's source, on the middle of the canvas.
+/// A new paste, from the centre of `like`'s source to the centre of the canvas.
 fn centred(view: &View, like: &PatchView) -> PatchView {
     let source = view.source(like).size;
     let size = [0, 1].map(|axis| (view.size[axis] / 3).min(source[axis]).max(1));

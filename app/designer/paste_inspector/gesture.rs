@@ -10,11 +10,11 @@ pub const REACH: f32 = 6.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grip {
-    /// The paste, on the canvas.
+    /// Moves the whole paste on the canvas.
     Whole,
-    /// On each axis its first edge (-1), its last (1) or neither.
+    /// Resizes the paste. For each axis: its start edge (-1), its end edge (1) or neither (0).
     Edges([i8; 2]),
-    /// The region that it takes, in its source.
+    /// Moves the paste's region within its source image.
     Region,
 }
 
@@ -22,7 +22,7 @@ impl Grip {
     /// The edges of `frame` that are at a point, if any.
     pub fn of_edges(frame: Frame, [x, y]: Point) -> Option<Self> {
         let side = |at: f32, start: f32, len: f32| {
-            // The middle of a small paste must stay free to move it by.
+            // Keep the middle of a small paste free, so that it can still be moved.
             let inwards = REACH.min(len / 4.0);
             i8::from(at > start + len - inwards) - i8::from(at < start + inwards)
         };
@@ -46,14 +46,14 @@ pub struct Gesture {
     pub paste: usize,
     pub grip: Grip,
     pub start: Point,
-    /// Screen units in a pixel of the image that is dragged in.
+    /// Screen points per pixel of the image in which the drag happens.
     pub scale: f32,
     /// The row and the column of the canvas that the paste has snapped to.
     pub guides: [Option<i64>; 2],
 }
 
 impl Gesture {
-    /// The paste as it is with the pointer here.
+    /// The paste as dragged to `pointer`. Also updates the snap guides.
     pub fn follow(&mut self, pointer: Point, snaps: bool) -> PatchView {
         let mut patch = self.before.view.patches[self.paste].clone();
         let source = self.before.view.source(&patch).size;
@@ -84,7 +84,8 @@ impl Gesture {
         patch
     }
 
-    /// The shift near `pulled` that puts one of the `edges` on a line, with that line.
+    /// The shift nearest to `pulled` that snaps one of `edges` to an edge or the centre of the
+    /// canvas, or to another paste's edge. Also returns that line.
     fn snap(&self, axis: usize, edges: &[i64], pulled: i64) -> Option<(i64, i64)> {
         let view = &self.before.view;
         let others = view.patches.iter().enumerate().filter(|&(paste, _)| paste != self.paste);

@@ -1,4 +1,5 @@
-//! The layout inspector, which takes the place of the canvas and the preview while it is open.
+//! The paste inspector ("Inspect layout" in the UI). It replaces the canvas and the preview while
+//! it is open.
 
 mod arguments;
 mod bars;
@@ -60,12 +61,12 @@ pub struct PasteInspector {
     coverage: Coverage,
     shows_coverage: bool,
     look: Look,
-    /// How many pastes the replay has made, if not all.
+    /// How many pastes the replay slider shows, or `None` for all.
     replayed: Option<usize>,
     editor: Editor,
     /// Whether the pastes on screen can be edited.
     is_literal: bool,
-    /// What a key has asked for in this frame.
+    /// The edit that a key press requested in this frame.
     pressed: Option<Step>,
     is_closed: bool,
 }
@@ -127,7 +128,8 @@ impl PasteInspector {
         self.shown.as_deref()?.as_ref().ok()
     }
 
-    /// Takes its keys before the window's shortcuts do, so that Delete spares the node.
+    /// Consumes the inspector's keys before the window's shortcuts see them, so that Delete removes
+    /// the paste and not the node.
     pub fn take_keys(&mut self) {
         let ctx = self.ctx.clone();
         if ctx.text_edit_focused() {
@@ -242,7 +244,7 @@ impl PasteInspector {
 
     fn receive(&mut self, wait: bool) {
         self.coverage.receive(&self.ctx, wait);
-        // A draft is drawn from the sources that are shown, so those stay until it goes.
+        // The draft is drawn with the current textures, so replies wait until the drag ends.
         if self.editor.gesture.is_some() {
             return;
         }
@@ -259,13 +261,13 @@ impl PasteInspector {
                 textures: drawing::upload(&self.ctx, sheets.unwrap_or_default()),
             }
         })));
-        // Another data set may have fewer samples.
+        // Clamp the sample index, as a new data set may have fewer samples.
         self.step_sample(0);
         self.ctx.request_repaint();
     }
 }
 
-/// The column at the side, and the rest.
+/// The side panel and the central panel.
 fn panels(ui: &Ui) -> (Panel, CentralPanel) {
     let width = (ui.available_width() * 0.34).clamp(270.0, 380.0).round();
     let side = Panel::right("layout side").frame(Frame::new().fill(theme::colors().panel));

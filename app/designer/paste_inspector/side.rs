@@ -14,7 +14,7 @@ use pasteup_overlay::sources::Shelf;
 use pasteup_overlay::view::Focus;
 
 impl PasteInspector {
-    /// Returns what the pointer is on.
+    /// Shows the side panel. Returns the hovered paste or source.
     pub(super) fn side(
         &mut self,
         ui: &mut Ui,

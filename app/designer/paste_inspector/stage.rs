@@ -1,4 +1,4 @@
-//! The canvas under the pointer.
+//! The inspector's central view: the pasted canvas, its drag handles and the readout.
 
 use super::PasteInspector;
 use super::editing::Subject;
@@ -20,7 +20,7 @@ pub fn area(ui: &Ui) -> Rect {
     ui.max_rect().with_max_y(ui.max_rect().bottom() - READOUT)
 }
 
-/// One line under the canvas.
+/// Shows one line of text under the canvas.
 pub fn readout(ui: &Ui, text: &str) {
     let rect = ui.max_rect().with_min_y(area(ui).bottom()).shrink2(vec2(12.0, 0.0));
     widgets::name(
@@ -46,7 +46,7 @@ fn paste_at(stage: &Stage<'_>, point: Point) -> Option<usize> {
 }
 
 impl PasteInspector {
-    /// Returns what the pointer is on.
+    /// Shows the pasted canvas. Returns the hovered paste.
     pub(super) fn stage(
         &mut self,
         ui: &mut Ui,
@@ -68,7 +68,7 @@ impl PasteInspector {
             let held = selected.filter(|_| subject.is_literal);
             let edges =
                 held.and_then(|paste| Some((paste, Grip::of_edges(stage.asked(paste), point)?)));
-            // A covered paste can be picked in the list, and then has to be reachable.
+            // A fully covered paste can be selected in the list, and must then be draggable.
             let covered = held.filter(|&paste| {
                 subject.view.seen[paste].is_empty() && stage.asked(paste).holds(point)
             });

@@ -41,7 +41,7 @@ impl Editor {
         });
     }
 
-    /// The selected paste's row of `in_ids`, where that is a number.
+    /// A field for the selected paste's entry in `in_ids`, shown if that is a literal number.
     fn source_field(&self, ui: &mut Ui, subject: Subject<'_>, actions: &mut Actions) -> Option<()> {
         let mut ids = arguments::source_rows(
             subject.node.arguments.get("in_ids")?,

@@ -1,4 +1,5 @@
-//! What `app/web/scripts/host.js` does for the page and its workers. It is documented there.
+//! Bindings to `app/web/scripts/host.js`, for the page and its workers. The scripts document each
+//! function.
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
@@ -78,17 +79,18 @@ extern "C" {
     fn set_timeout(callback: &js_sys::Function);
 }
 
-/// Lets the browser handle input and draw. A promise that is ready would not.
+/// Yields to the event loop with `setTimeout`, so that the browser handles input and draws.
+/// Awaiting a resolved promise would not let it.
 pub async fn next_turn() {
     let _ = JsFuture::from(Promise::new(&mut |resolve, _| set_timeout(&resolve))).await;
 }
 
-/// `None` if the promise gives no text.
+/// Awaits a string. `None` if the promise rejects or gives something else.
 pub async fn text_of(promise: Promise) -> Option<String> {
     JsFuture::from(promise).await.ok()?.as_string()
 }
 
-/// `None` if the promise gives no bytes.
+/// Awaits a `Uint8Array`. `None` if the promise rejects or gives something else.
 pub async fn bytes_of(promise: Promise) -> Option<Vec<u8>> {
     let bytes: js_sys::Uint8Array = JsFuture::from(promise).await.ok()?.dyn_into().ok()?;
     Some(bytes.to_vec())

@@ -1,4 +1,5 @@
-//! The files that the user has given the page, and the built-in scenes. They are read when needed.
+//! The browser's `Storage`: the files that the user has picked or dropped, read lazily, and the
+//! built-in scenes.
 
 use super::host;
 use js_sys::{Array, Promise, Uint8Array};
@@ -12,7 +13,7 @@ use std::sync::LazyLock;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 
-/// The built-in scenes. Each is kept once it has been drawn.
+/// The built-in scenes, each cached once it has been rendered.
 static BUILT_IN: LazyLock<Disk> = LazyLock::new(Disk::default);
 
 struct Files;
@@ -75,7 +76,7 @@ impl Storage for Files {
     }
 }
 
-/// A graph that was picked or dropped.
+/// Loads a graph file that was picked or dropped.
 pub fn load_graph(file: &Path) -> Result<Graph> {
     let name = file.to_string_lossy();
     match host::graph_text(&name) {

@@ -1,4 +1,5 @@
-//! Previews in a browser. Two workers outlast every graph, and so keep their shaders and scenes.
+//! The browser's preview engine. Its two web workers outlive each graph, to keep their compiled
+//! shaders and rendered scenes.
 
 use crate::background::web_worker::{encode, receive};
 use crate::platform::backend_named;
@@ -26,7 +27,8 @@ thread_local! {
     static WORKERS: [RefCell<Option<(Port, u64)>>; 2] = const { [const { RefCell::new(None) }; 2] };
 }
 
-/// A handle to the workers. A later engine has a higher number, and makes them drop their caches.
+/// A handle to the workers. Each new engine has a higher number, which makes the workers drop their
+/// caches.
 pub struct Engine {
     number: u64,
     backend: Backend,
@@ -51,7 +53,7 @@ impl Engine {
         Self::new(backend)
     }
 
-    /// Lets the first worker start while the page does.
+    /// Starts the foreground worker early, so that it loads in parallel with the page.
     pub fn warm_up() {
         WORKERS.with(|[front, _]| front.replace(Some((Port::new(JOB), 0))));
     }
@@ -102,7 +104,7 @@ fn kind<Q: Query>() -> (&'static str, Answer) {
     })
 }
 
-/// A worker's side: one reply to each call, in their order.
+/// A web worker's main loop. It sends one reply to each call, in order.
 pub async fn serve() {
     let kinds = [
         kind::<Page>(),

@@ -1,4 +1,4 @@
-//! Panning and zooming an image. One camera can serve several, of any sizes.
+//! Pan and zoom for an image. One camera can serve several images of different sizes.
 
 use crate::{drawing, widgets};
 use eframe::egui::{
@@ -16,9 +16,9 @@ const ZOOM_PER_NOTCH: f32 = 1.3;
 
 #[derive(Clone, Copy)]
 pub struct Camera {
-    /// At 1 the image just fits.
+    /// The magnification. At 1 the image just fits the viewport.
     zoom: f32,
-    /// The point in the middle of the room, in fractions of the image.
+    /// The point at the viewport's centre, in fractions of the image.
     centre: Vec2,
 }
 
@@ -36,7 +36,7 @@ impl Camera {
     /// The width that [`Self::tools`] take.
     pub const TOOLS: f32 = 34.0;
 
-    /// Where an image of `[height, width]` lies.
+    /// The on-screen placement of an image of `[height, width]` in the viewport `room`.
     pub fn placement(self, size: [i64; 2], room: Rect) -> Placement {
         let fit = fitted(size, room);
         let extent = drawing::rect(fit.frame).size() * self.zoom;
@@ -52,7 +52,7 @@ impl Camera {
         let held = self.centre + arm / (whole * self.zoom);
         self.zoom = (self.zoom * factor).min(MAX_SCALE / fit.scale).max(1.0);
         let extent = whole * self.zoom;
-        // An edge never comes further in than the room's, unless the image is the smaller.
+        // Clamp the pan so that the image covers the viewport, or is centred if it is smaller.
         let margin = (room.size() / extent / 2.0).min(Vec2::splat(0.5));
         self.centre = (held - (arm + pan) / extent).max(margin).min(Vec2::splat(1.0) - margin);
     }
@@ -96,7 +96,7 @@ impl Camera {
         READING_SCALE / self.placement(size, room).scale
     }
 
-    /// Buttons in the top right corner of `room`.
+    /// Shows the zoom buttons in the top right corner of `room`.
     pub fn tools(&mut self, ui: &mut Ui, size: [i64; 2], room: Rect) {
         let layout = Layout::top_down(Align::Max);
         let mut corner = ui.new_child(UiBuilder::new().max_rect(room.shrink(6.0)).layout(layout));

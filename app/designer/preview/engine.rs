@@ -1,4 +1,4 @@
-//! The desktop's engine for previews, which works on the thread that asks.
+//! The desktop's preview engine. A query blocks the worker thread that makes it.
 
 use super::queries::Query;
 use crate::background::Task;
@@ -8,7 +8,8 @@ use pasteup_runtime::run::{Backend, Options};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-/// Two previewers with one cache. The foreground one has all cores, and the background one has one.
+/// Two previewers that share a cache. The foreground one uses all cores, and the background one a
+/// single thread.
 pub struct Engine {
     cache: Arc<Cache>,
     front: Mutex<Previewer>,
@@ -17,7 +18,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// No device is opened before a worker asks for something.
+    /// An engine with an empty cache. The device is opened lazily, by the first query.
     pub fn new(backend: Backend) -> Arc<Self> {
         Self::with(backend, Arc::default())
     }
@@ -56,7 +57,7 @@ impl Engine {
 }
 
 impl Drop for Engine {
-    /// Frees the cache in the background, as that would hold up the window.
+    /// Frees the cache on another thread, as freeing it here would stall the window.
     fn drop(&mut self) {
         let Self { cache, front, back, .. } = self;
         let large = (std::mem::take(cache), std::mem::take(front), std::mem::take(back));

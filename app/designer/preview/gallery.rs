@@ -10,7 +10,8 @@ use pasteup_runtime::preview::{Preview, PreviewSample};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// Samples with their bitmaps. Making them goes over all pixels, so the engine's side does it.
+/// A preview with its samples' bitmaps. Rendering them touches every pixel, so it is done off the
+/// UI thread.
 #[derive(Serialize, Deserialize)]
 pub struct RenderedPreview {
     pub preview: Preview,
@@ -19,7 +20,7 @@ pub struct RenderedPreview {
 }
 
 impl RenderedPreview {
-    /// A bitmap has at most `side` pixels a side.
+    /// Renders the bitmaps, shrunk to at most `side` pixels a side.
     pub fn new(preview: Preview, side: usize) -> Self {
         Self { images: bitmaps::of_samples_within(&preview.samples, side), preview, side }
     }
@@ -28,13 +29,13 @@ impl RenderedPreview {
 pub struct Gallery {
     pub preview: Preview,
     pub levels: Levels,
-    /// The most pixels that a texture has a side.
+    /// The limit on a texture's width and height, in pixels.
     pub side: usize,
-    /// For each of the preview's samples.
+    /// The textures of each of the preview's samples.
     textures: Vec<Textures>,
 }
 
-/// Each is equal only to itself.
+/// Galleries compare by address, not by content.
 impl PartialEq for Gallery {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
@@ -57,7 +58,7 @@ impl Gallery {
         self.preview.samples.get(index)
     }
 
-    /// `None` for a sample that is no image.
+    /// A sample's texture, or `None` if it isn't an image.
     pub fn texture(&self, index: usize) -> Option<&TextureHandle> {
         self.textures.get(index)?.get(&Sheet::Output)
     }
@@ -66,7 +67,8 @@ impl Gallery {
         self.preview.samples.iter().any(|sample| sample.annotations.is_some())
     }
 
-    /// What the user should know of how values became colours: in short, and in full.
+    /// A short and a long note on how values were mapped to colours, unless they are shown as they
+    /// are.
     pub fn levels_note(&self) -> Option<(&'static str, &'static str)> {
         match &self.levels {
             Levels::Plain(_) => None,

@@ -1,4 +1,4 @@
-//! How an image's values are spread, channel by channel.
+//! The per-channel histogram of an image.
 
 use super::{Seen, inside, plots};
 use crate::background::{Live, yield_now};
@@ -10,7 +10,7 @@ use pasteup_overlay::bitmaps::number;
 use pasteup_runtime::preview::{ChannelCounts, Histogram};
 
 const ROW: f32 = 16.0;
-/// Below this height the plot has all the room, without the figures.
+/// The plot's minimum height. The table of min, mean and max is dropped to keep it.
 const MIN_PLOT: f32 = 56.0;
 
 pub fn channel_name(channel: usize, channels: usize) -> String {
@@ -64,7 +64,7 @@ fn plot(ui: &mut Ui, histogram: &Histogram, channels: usize) {
     let [low, high] = histogram.ends;
     let bins = histogram.channels.first().map_or(1, |first| first.counts.len());
     let edge = |bin: usize| low + (high - low) * bin as f64 / bins as f64;
-    // Padding puts a spike in one bin that would flatten all the others.
+    // Cap the height, as padding puts a spike in one bin that would flatten all the others.
     let height = |channel: &ChannelCounts| {
         let mut counts = channel.counts.clone();
         counts.sort_unstable_by(|a, b| b.cmp(a));

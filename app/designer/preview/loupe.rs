@@ -1,4 +1,4 @@
-//! One sample, as large as there is room for, with its channels and its histogram.
+//! The one-sample view: a zoomable image with channel tabs and a histogram.
 
 use super::histogram::{HistogramView, channel_name};
 use super::pane::MAX_CHANNELS;
@@ -19,13 +19,13 @@ pub struct Loupe {
 }
 
 impl Loupe {
-    /// Blocks until what it last showed is complete.
+    /// Blocks until the detail texture and the histogram are ready.
     pub fn wait(&mut self) {
         self.pane.wait();
         self.histogram.wait();
     }
 
-    /// Fills what is left of `ui`.
+    /// Shows the gallery's sample `index` in the remaining space of `ui`.
     pub fn show(&mut self, ui: &mut Ui, gallery: &Arc<Gallery>, index: usize, is_annotated: bool) {
         let Some(sample) = gallery.sample(index) else { return };
         let all = ui.available_rect_before_wrap();

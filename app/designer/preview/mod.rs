@@ -1,4 +1,4 @@
-//! What shows samples, wherever they come from, and the engine that computes them.
+//! The widgets that show samples, shared by several panels, and the engine that computes previews.
 
 #[cfg(target_arch = "wasm32")]
 pub mod browser_engine;
@@ -32,7 +32,7 @@ use super::{theme, widgets};
 use eframe::egui::{Align2, Frame, Rect, Role, ScrollArea, Sense, Ui, UiBuilder};
 use lucide_icons::Icon;
 
-/// A part of `ui` that nothing drawn in it can grow past.
+/// A child `Ui` that is confined and clipped to `rect`.
 pub fn inside(ui: &mut Ui, name: &str, rect: Rect) -> Ui {
     let mut part = ui.new_child(UiBuilder::new().id_salt(name).max_rect(rect));
     part.shrink_clip_rect(rect.expand(1.0));

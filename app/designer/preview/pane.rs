@@ -13,9 +13,10 @@ use pasteup_runtime::preview::{BAND_VALUES, PreviewSample, Shade};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// A detail's edges lie on multiples of this, so that a small pan needs no new one.
+/// A detail window's edges snap to multiples of this many texels, so that a small pan reuses its
+/// texture.
 const SNAP: usize = 128;
-/// The points that a pixel takes when its edges are drawn.
+/// The scale, in points per pixel, from which the pixel grid is drawn.
 const RULED_SCALE: f32 = 14.0;
 const TEXT_SIZES: [f32; 2] = [8.0, 13.0];
 /// The most channels whose values are written in a pixel.
@@ -35,7 +36,7 @@ impl Seen {
         self.gallery.sample(self.index).ok_or_else(|| Error::failed("there is no such sample"))
     }
 
-    /// Height and width.
+    /// The image's height and width.
     pub fn size(&self) -> [i64; 2] {
         self.sample().map_or([1; 2], |sample| bitmaps::sides(&sample.info))
     }
@@ -59,7 +60,8 @@ impl Seen {
     }
 }
 
-/// A part of an image that the gallery's texture can't give: finer, or of one channel.
+/// A window of an image to render on demand, at a higher resolution than the gallery's texture or
+/// for one channel.
 #[derive(Clone, PartialEq)]
 struct Detail {
     seen: Seen,
@@ -95,7 +97,7 @@ impl Default for Pane {
     }
 }
 
-/// The pixels that are in sight, with the edges moved out to multiples of `snap`.
+/// The window of pixels inside `clip`, expanded to multiples of `snap`.
 fn in_sight(placement: Placement, size: [i64; 2], clip: Rect, snap: usize) -> Window {
     let [first, last] = [clip.min, clip.max].map(|corner| placement.pixel(corner.into()));
     let [(y, height), (x, width)] = [0, 1].map(|axis| {
@@ -112,7 +114,7 @@ impl Pane {
         self.detail.receive(true);
     }
 
-    /// Paints what the painter's clip leaves of the image in `room`.
+    /// Paints the image in the viewport `room`, within the painter's clip rectangle.
     pub fn paint(
         &mut self,
         painter: &Painter,
@@ -152,7 +154,8 @@ impl Pane {
         if needs_detail {
             self.detail.follow(ctx, Detail { seen: seen.clone(), window, step });
         }
-        // Until the new one comes, the detail from before an edit is better than a blur.
+        // Keep the detail from before an edit until the new one arrives, as it beats the blurry
+        // coarse texture.
         let detail = self.detail.answer().filter(|(old, _)| {
             let is_same =
                 |old: &PreviewSample| (old.place(), &old.info) == (sample.place(), &sample.info);

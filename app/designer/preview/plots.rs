@@ -41,7 +41,8 @@ pub fn plot<'a>(ui: &Ui, name: &str) -> Plot<'a> {
         .show_x(false)
         .show_y(false)
         .grid_color(theme::colors().line)
-        // So the marks are given the size of one point, and are all drawn alike.
+        // This makes `base_step_size` one screen point, as `round_marks` expects, and draws all
+        // grid lines alike.
         .grid_spacing(1.0..=2.0)
         .x_grid_spacer(round_marks(40.0, false))
         .y_grid_spacer(round_marks(24.0, true))

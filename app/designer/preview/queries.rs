@@ -1,4 +1,4 @@
-//! What the engine is asked about the open graph. All work on pixels happens in the engine, and not in the window.
+//! The queries that the preview engine answers. All pixel work happens in them, off the UI thread.
 
 use super::RenderedPreview;
 use crate::background::Message;
@@ -26,7 +26,8 @@ pub trait Query: Message {
     async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer>;
 }
 
-/// As many of the picks as there is memory for, with bitmaps of at most `side` pixels a side.
+/// A query for as many of the picked samples as fit in memory, with bitmaps of at most `side`
+/// pixels a side.
 #[derive(Serialize, Deserialize)]
 pub struct Page {
     pub request: PickRequest,
@@ -52,7 +53,7 @@ impl Query for Page {
     }
 }
 
-/// All of the picks, of whose images only the bitmaps are kept.
+/// A query for all picked samples that keeps only the images' bitmaps, and drops their tensors.
 #[derive(Serialize, Deserialize)]
 pub struct Thumbnails(pub Page);
 
@@ -74,7 +75,7 @@ fn drop_pixels(sample: &mut PreviewSample) {
 }
 
 impl Query for ReadingRequest {
-    /// An image has its thumbnail in place of its values.
+    /// Each node's reading. An image's values are dropped and replaced by a thumbnail.
     type Answer = Vec<(NodeReading, Option<Bitmap>)>;
 
     async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {

@@ -1,4 +1,4 @@
-//! The engine that previews come from, and the graph as it is given to it.
+//! The source of previews: an engine and the serialised graph.
 
 use super::Engine;
 use super::queries::Query;
@@ -7,7 +7,7 @@ use pasteup_ir::error::Result;
 use pasteup_runtime::preview::GraphText;
 use std::sync::Arc;
 
-/// Cloning and comparing it take no longer for a larger graph.
+/// An engine and a graph. Both are shared pointers, so cloning and comparing are O(1).
 #[derive(Clone)]
 pub struct Source {
     pub engine: Arc<Engine>,
@@ -34,12 +34,12 @@ impl Source {
         }
     }
 
-    /// For what the user is waiting to see. Only a worker calls it.
+    /// Runs a query that the user is waiting for, on all cores. Call it only from a worker.
     pub async fn in_foreground<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
         self.engine.in_foreground(&self.graph, query).await
     }
 
-    /// For all else, which takes turns on one core.
+    /// Runs a low-priority query. These take turns on one core.
     pub async fn in_background<Q: Query>(&self, query: Q) -> Result<Q::Answer> {
         self.engine.in_background(&self.graph, query).await
     }

@@ -1,4 +1,4 @@
-//! One sample's image and annotations, without its values.
+//! A sample's rendered image and annotations, without its tensor.
 
 use crate::drawing::{self, Textures};
 use eframe::egui::Context;
@@ -9,18 +9,18 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
 pub struct Still<Sheets = Textures> {
-    /// Height and width.
+    /// The image's height and width.
     pub size: [i64; 2],
     pub annotations: PreviewAnnotations,
-    /// None for an array that is no image.
+    /// The image's bitmaps or textures. Empty for an array that isn't an image.
     pub sheets: Sheets,
 }
 
-/// As the engine's side makes it.
+/// The form that a worker makes, with bitmaps that are not yet uploaded.
 pub type RawStill = Still<Vec<(Sheet, Bitmap)>>;
 
 impl RawStill {
-    /// With at most `side` pixels a side.
+    /// Renders `sample` with at most `side` pixels a side.
     pub fn of(sample: PreviewSample, side: usize) -> Self {
         let sheets =
             bitmaps::of_samples_within(std::slice::from_ref(&sample), side).sheets.concat();

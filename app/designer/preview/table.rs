@@ -1,4 +1,4 @@
-//! An array that is no image, as rows of numbers.
+//! Shows an array that isn't an image as a table of numbers.
 
 use super::hint;
 use crate::{theme, widgets};

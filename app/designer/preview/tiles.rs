@@ -45,7 +45,7 @@ impl Default for Marks {
     }
 }
 
-/// What was done to a tile, with its sample's index in the gallery.
+/// A click on a tile or its buttons, with its sample's index in the gallery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TileEvent {
     Select(usize),
@@ -65,7 +65,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// As many square tiles as fit into `area` at a good size, or in so many more or fewer rows.
+    /// Fits square tiles of about `IDEAL_SIDE` into `area`. `more_rows` adds rows, or removes them
+    /// if negative.
     pub fn filling(area: Rect, more_rows: i32) -> Self {
         let most = ((area.height() + GAP) / (MIN_SIDE + GAP)).floor().max(1.0);
         let ideal = (area.height() / (IDEAL_SIDE + CAPTION)).round().max(1.0);
@@ -94,7 +95,8 @@ impl Grid {
         let (preview, mut event) = (&gallery.preview, None);
         for (cell, (frame, &place)) in self.frames().zip(&preview.places).enumerate() {
             let is_pinned = marks.starts_pinned && cell == 0;
-            // Samples that come from elsewhere may share a place, but then they are in order.
+            // Try the cell's own index first: samples from different sources may share a `Place`,
+            // but are then in cell order.
             let mut indices = [cell].into_iter().chain(0..preview.samples.len());
             let is_here = |&index: &usize| gallery.sample(index).map(PreviewSample::place) == place;
             if let Some(index) = indices.find(is_here).filter(|_| place.is_some()) {
@@ -112,7 +114,7 @@ impl Grid {
         event
     }
 
-    /// Holds the place of samples that are on their way.
+    /// Paints placeholder tiles while the samples are computed.
     pub fn show_blanks(&self, ui: &Ui) {
         for frame in self.frames() {
             ui.painter().rect_filled(frame, theme::RADIUS, theme::colors().canvas);
@@ -142,7 +144,7 @@ impl Grid {
         rect
     }
 
-    /// A tile with room for words.
+    /// Paints an empty tile, and returns a `Ui` for text inside it.
     fn blank(&self, ui: &mut Ui, frame: Rect) -> Ui {
         ui.painter().rect_filled(frame, theme::RADIUS, theme::colors().canvas);
         inside(ui, "blank tile", frame.shrink(8.0))
@@ -203,7 +205,7 @@ impl Tile<'_> {
         pressed.flatten().or(response.clicked().then_some(TileEvent::Select(index)))
     }
 
-    /// Along the top edge, from the right.
+    /// The tile's buttons, along its top edge from the right.
     fn buttons(&self, ui: &mut Ui, is_pointed_at: bool) -> Option<TileEvent> {
         let Self { marks, index, is_pinned, .. } = *self;
         let buttons = [
@@ -218,7 +220,7 @@ impl Tile<'_> {
             ),
         ];
         let room = self.frame.shrink(4.0);
-        // On a small tile they would leave nothing to click for selecting it.
+        // A small tile shows only Unpin, as more buttons would leave nowhere to click to select it.
         let fitting = if room.width() < 3.0 * theme::ROW { usize::from(is_pinned) } else { 3 };
         let layout = Layout::right_to_left(Align::Min);
         let mut row = ui.new_child(
@@ -262,7 +264,7 @@ impl Tile<'_> {
     }
 }
 
-/// The first few values of a sample that is no image.
+/// Paints the first few values of a sample that isn't an image.
 pub fn paint_numbers(ui: &Ui, frame: Rect, sample: &PreviewSample) {
     let is_single = sample.info.elements() == 1 && frame.width() >= CAPTIONED_SIDE;
     let font = if is_single { theme::strong(22.0) } else { theme::regular(11.5) };

@@ -116,7 +116,7 @@ fn buttons(ui: &mut Ui, job: Option<&Job>, can_start: bool) -> Option<Choice> {
     };
     // Each label has its own id, so that the focus does not pass from "Start" to "Replace".
     let start = ui.push_id(label, |ui| ui.add_enabled_ui(can_start, start).inner).inner;
-    // Enter starts a first run, but replaces nothing.
+    // Focus Start only before the first run, so that Enter never overwrites one.
     if can_start
         && job.is_none()
         && ui.memory(|memory| memory.focused().is_none())
@@ -146,7 +146,7 @@ fn row<T>(ui: &mut Ui, label: &str, help: &str, content: impl FnOnce(&mut Ui) ->
     row.inner
 }
 
-/// Returns whether the user wants to browse for the folder.
+/// Shows the run's settings. Returns whether the user wants to browse for the folder.
 fn fields(ui: &mut Ui, settings: &mut Settings, place: &str) -> bool {
     let browses = !IN_BROWSER
         && row(ui, "Folder", place, |ui| {

@@ -1,4 +1,4 @@
-//! One run, as the window sees it.
+//! The window's handle to one run.
 
 use super::Settings;
 use super::service::{Message, Outcome, Running, Stop};
@@ -57,7 +57,7 @@ impl Job {
         }
     }
 
-    /// The batch that is being written is finished first, so that what was written is whole.
+    /// Asks the run to stop. It finishes the current batch first, so that the output is complete.
     pub fn stop(&self) {
         self.is_stopping.set(true);
         self.remote.ask(Stop);
@@ -74,7 +74,7 @@ impl Job {
             .map_or(0.0, |done| done.samples as f32 / done.total_samples.max(1) as f32)
     }
 
-    /// Samples a second, once there are any.
+    /// Samples per second, or `None` before the first sample.
     pub fn rate(&self) -> Option<f64> {
         let rate = self.progress.as_ref()?.samples as f64 / self.elapsed.as_secs_f64();
         rate.is_normal().then_some(rate)

@@ -22,7 +22,7 @@ use pasteup_runtime::run::Backend;
 use service::Outcome;
 use std::path::{Path, PathBuf};
 
-/// What `pasteup run` takes as flags.
+/// A run's settings, which mirror the flags of `pasteup run`.
 #[derive(Clone)]
 struct Settings {
     /// The output folder, as it was typed.
@@ -90,7 +90,7 @@ impl Runner {
         self.job.as_ref().is_some_and(|job| job.outcome.is_none() && !job.is_stopping())
     }
 
-    /// How the last run has ended.
+    /// The message for the last run's outcome, once it has ended.
     #[cfg(target_arch = "wasm32")]
     pub fn verdict(&self) -> Option<String> {
         self.job.as_ref().and_then(|job| job.outcome.as_ref().map(|_| form::verdict(job).1))
@@ -108,7 +108,7 @@ impl Runner {
         self.dialog = Dialog::Export(export::Export::default());
     }
 
-    /// For the status bar: a run that goes on behind the window, or has ended there.
+    /// Shows the run's progress or outcome in the status bar, while its dialog is closed.
     pub fn show_status(&mut self, ui: &mut Ui) {
         let Some(job) = self.job.as_ref().filter(|_| matches!(self.dialog, Dialog::Closed)) else {
             return;
@@ -144,7 +144,8 @@ impl Runner {
     }
 }
 
-/// Says what would make a run fail, or not be what the user means. Returns whether it can start.
+/// Shows the graph's first error or warning, and a note if it reads the built-in scenes. Returns
+/// whether a run can start.
 fn show_cautions(ui: &mut Ui, document: &Document) -> bool {
     let (colors, graph) = (theme::colors(), document.graph());
     let error = document.checked().problems.iter().find(|problem| problem.is_error());

@@ -1,4 +1,4 @@
-//! The lines that run a saved graph from a shell, from Rust and from Python.
+//! The code snippets that run a saved graph from a shell, from Rust and from Python.
 
 use super::Settings;
 use crate::IN_BROWSER;
@@ -17,9 +17,9 @@ pub enum Language {
 
 /// A saved graph and how to run it.
 pub struct Call<'a> {
-    /// What starts pasteup.
+    /// The command that starts pasteup: its name, or its full path.
     pub program: &'a str,
-    /// An absolute path, so that the lines work from any folder.
+    /// The graph's absolute path, so that the snippets work from any folder.
     pub file: &'a Path,
     pub graph: &'a Graph,
     pub settings: &'a Settings,
@@ -56,7 +56,7 @@ impl Call<'_> {
 
     fn shell(&self) -> String {
         let mut words = vec![shell_word(self.program), "run".into(), shell_path(self.file)];
-        // PowerShell would only print a name in quotes.
+        // PowerShell needs `&` to run a quoted path, which it would otherwise only print.
         if cfg!(windows) && words[0] != self.program {
             words.insert(0, "&".to_owned());
         }
@@ -106,7 +106,7 @@ fn main() -> pasteup::Result<()> {{
     }
 
     fn python(&self) -> String {
-        // JSON's strings are Python's too.
+        // A JSON string is also a valid Python literal.
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let Settings { count, counts_batches, backend, .. } = *self.settings;
         let mut arguments = quoted(&self.file.to_string_lossy());

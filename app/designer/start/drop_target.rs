@@ -1,4 +1,4 @@
-//! What covers the window while a file hovers over it.
+//! The overlay shown while a file is dragged over the window.
 
 use crate::{theme, widgets};
 use eframe::egui::{

@@ -24,10 +24,10 @@ const MIN_WIDTH: f32 = 156.0;
 const GAP: f32 = 8.0;
 const TEXT_HEIGHT: f32 = 78.0;
 const RADIUS: u8 = 7;
-/// Examples that mix samples read a whole batch, so theirs is cut to this.
+/// The cap on an example's batch size, as examples that mix samples read a whole batch.
 const BATCH: usize = 16;
 
-/// An image, and what its classes mean.
+/// A thumbnail, and the vocabulary of its annotations.
 type Tile<S = Still> = (S, Vocabulary);
 
 #[derive(Default)]
@@ -37,7 +37,8 @@ pub struct Gallery {
 }
 
 impl Gallery {
-    /// Returns the example that was clicked. The images come once the work `may_start`.
+    /// Shows the gallery, and returns the clicked example. Thumbnails start rendering once
+    /// `may_start` is true.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -137,7 +138,7 @@ fn paint(ui: &Ui, (still, vocabulary): &Tile, room: Rect, corners: CornerRadius)
     drawing::paint(ui.painter(), shapes, &still.sheets);
 }
 
-/// Makes the images, example by example.
+/// The service that renders the thumbnails, example by example.
 #[derive(Serialize, Deserialize)]
 pub struct ExampleRenderer;
 
@@ -149,7 +150,8 @@ impl Service for ExampleRenderer {
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
         let mut previewer = crate::platform::previewer();
         for (index, &(name, _)) in EXAMPLES.iter().enumerate() {
-            // Most examples share their seed, and would show the same scene.
+            // Start each example at another sample, as most share a seed and would show the same
+            // scene.
             let tiles = tiles(&mut previewer, name, index * 2 % (BATCH - 1)).await;
             if !endpoint.send((index, tiles.unwrap_or_default())) {
                 break;
@@ -175,7 +177,8 @@ fn sparse(mut annotations: PreviewAnnotations, keeps_keypoints: bool) -> Preview
     annotations
 }
 
-/// One sample of two outputs, if an example makes pairs of images, or else two samples.
+/// Renders an example's two thumbnails: one sample of two image outputs if it has two, or else two
+/// samples.
 async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<RawStill>>> {
     let mut graph = pasteup_assets::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);

@@ -24,9 +24,9 @@ pub struct Start {
     /// An open start panel takes the inspector's place.
     pub is_open: bool,
     gallery: Gallery,
-    /// The user's own data, on which examples open.
+    /// The user's data set. Examples are retargeted to it when they open.
     pub data: Option<DataSet>,
-    /// A COCO file whose images are yet to come.
+    /// A COCO file that is waiting for the user to supply its images' folder.
     pub unpaired: Option<PathBuf>,
     /// What has been dropped or picked since the last frame.
     brought: Vec<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Start {
 }
 
 impl Start {
-    /// Finds out what these paths are, and then opens them.
+    /// Queues `paths` to be recognised as a data set or a graph, and then opened.
     pub fn recognize(&mut self, ctx: &Context, paths: Vec<PathBuf>) {
         self.brought = paths;
         ctx.request_repaint();

@@ -19,7 +19,8 @@ const WIDTH: f32 = 376.0;
 const SHOWN_RECENT: usize = 4;
 
 impl Start {
-    /// `example` is the one that is open. The gallery waits until it `may_render`.
+    /// Shows the start panel. `example` is the open example. The gallery renders no thumbnails
+    /// until `may_render` is true.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -28,7 +29,7 @@ impl Start {
         may_render: bool,
         actions: &mut Actions,
     ) {
-        // As wide as the inspector, so that the canvas stays put when that comes back.
+        // Match the inspector's width, so that the canvas doesn't shift when the inspector returns.
         let inspector = PanelState::load(ui.ctx(), ui.scope_id().with("inspector"));
         let width = inspector.map_or(WIDTH, |panel| panel.size().x);
         let panel = Panel::right("start").frame(panel_frame(0, 0)).resizable(false);

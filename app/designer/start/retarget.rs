@@ -15,7 +15,7 @@ const STALE: &[&str] = &[
     "weights_file",
 ];
 
-/// The example that starts a pipeline for such data.
+/// The name of the example to open for a data set with these labels.
 pub fn starter(labels: Labels) -> &'static str {
     match labels {
         Labels::Classes => "imagenet",
@@ -52,7 +52,7 @@ pub fn edit(document: &Document, data: &Reader) -> Option<Edit> {
         ["file_root", "path", "paths"].into_iter().find_map(|name| old.arguments.get(name));
     for (at, (name, path)) in data.paths.iter().enumerate() {
         let mut value = path_value(document, path);
-        // A variable stays one, so that `--set` still works.
+        // A path given by a variable stays a variable, so that `--set` still works.
         if let Some(variable @ Value::Var(called)) =
             old.arguments.get(name).or(old_root.filter(|_| at == 0))
         {

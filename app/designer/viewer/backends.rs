@@ -10,7 +10,7 @@ use pasteup_runtime::run::{Backend, describe_device};
 const CHOICES: [(Backend, &str); 3] =
     [(Backend::Cuda, "CUDA"), (Backend::Wgpu, WGPU), (Backend::Cpu, "CPU")];
 
-/// For each of the choices, its device or why it has none.
+/// For each of `CHOICES`, its device's description or why it is unavailable.
 type Findings = Vec<Result<String, String>>;
 
 async fn look_for_devices(_: &Context, _: &u32) -> Result<Findings> {

@@ -40,7 +40,7 @@ impl Viewer {
         from_both_ends(ui, self, |viewer, ui| viewer.controls(ui, gallery), heading);
     }
 
-    /// Laid out from the right.
+    /// The top bar's controls, laid out from the right.
     fn controls(&mut self, ui: &mut Ui, gallery: Option<&Gallery>) {
         let (icon, label) = match self.is_maximised {
             true => (Icon::Minimize2, "Show the graph again"),
@@ -104,7 +104,8 @@ impl Viewer {
         }
     }
 
-    /// A pinned file stays in any case, and the variations stay with theirs.
+    /// Changes the epoch. The Variations view keeps following its file, and other views keep the
+    /// sample number.
     fn go_to_epoch(&mut self, epoch: u32) {
         if self.view == View::Variations {
             self.cursor.followed.get_or_insert(self.cursor.place);
@@ -114,7 +115,7 @@ impl Viewer {
         self.cursor.place.epoch = epoch;
     }
 
-    /// Goes to the next or the previous sample, or in the variations epoch.
+    /// Steps by `by` samples, or by epochs in the Variations view.
     pub(super) fn step(&mut self, by: isize) {
         let Place { epoch, number } = self.cursor.place;
         if self.view == View::Variations {
@@ -207,7 +208,7 @@ impl Viewer {
         }
     }
 
-    /// Laid out from the right.
+    /// The previous and next buttons around the shown range, laid out from the right.
     fn pager(&mut self, ui: &mut Ui, tiles: usize) {
         let (len, number) = (self.epoch_len(), self.cursor.place.number);
         let of_all = if len == usize::MAX { String::new() } else { format!(" of {len}") };

@@ -1,4 +1,4 @@
-//! The plots of a count of the data set.
+//! The Statistics view's charts: classes, box sizes and image sizes, before and after the graph.
 
 use crate::preview::{inside, plots};
 use crate::{theme, widgets};
@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 const MAX_CLASSES: usize = 100;
 const MAX_LETTERS: usize = 16;
-/// The least and the most height of a pair of bars that lie down.
+/// The minimum and maximum row height of a pair of horizontal bars.
 const LIST_ROW: [f32; 2] = [17.0, 36.0];
 const MAX_POINTS: usize = 1500;
 const GAP: f32 = 16.0;
@@ -28,7 +28,7 @@ fn inks() -> [Color32; 2] {
 /// A pair of bars, for before and after.
 struct Pair {
     label: String,
-    /// What it counts, in full.
+    /// The full name of the class or bin, for the tooltip.
     name: String,
     counts: [f64; 2],
 }
@@ -37,11 +37,11 @@ struct Bars {
     title: String,
     pairs: Vec<Pair>,
     totals: [f64; 2],
-    /// Whether the bars lie down, beside their names.
+    /// Whether the bars are horizontal, beside their names.
     is_list: bool,
 }
 
-/// A count of the data set in the form in which it is drawn.
+/// `DatasetStats`, prepared for plotting.
 pub struct Charts {
     classes: Bars,
     boxes: Bars,
@@ -113,7 +113,7 @@ impl Charts {
         let all = ui.max_rect();
         let bars = [&self.classes, &self.boxes].into_iter().filter(|bars| !bars.pairs.is_empty());
         let count = bars.clone().count() + 1;
-        // With room for it, the classes have a column to themselves.
+        // If the panel is tall enough, the class chart gets a column to itself.
         let mut rooms = match columns(all, 2)[..] {
             [left, right] if count == 3 && all.height() > 0.4 * all.width() => {
                 let (top, bottom) = right.split_top_bottom_at_fraction(0.5);
@@ -249,7 +249,7 @@ impl Bars {
         });
     }
 
-    /// One at each pair with a label, or at every few of those so that they are `points` apart.
+    /// Axis ticks at the labelled pairs, thinned to be at least `points` apart.
     fn marks(&self, points: f64) -> impl Fn(GridInput) -> Vec<GridMark> {
         let named = || (0..).zip(&self.pairs).filter(|(_, pair)| !pair.label.is_empty());
         move |input| {

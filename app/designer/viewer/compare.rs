@@ -13,10 +13,10 @@ const NAMES: [&str; 2] = ["Before", "After"];
 const TAPS: [(Tap, &str); 2] = [(Tap::Input, "Node's input"), (Tap::Original, "Original")];
 
 pub struct Compare {
-    /// What counts as before.
+    /// Where the "before" image is taken: at the node's input, or from the original file.
     pub tap: Tap,
     is_wiped: bool,
-    /// The fraction of the room, from the left, that shows the image before.
+    /// The fraction of the width, from the left, that shows the "before" image.
     wipe: f32,
     camera: Camera,
     panes: [Pane; 2],
@@ -64,7 +64,7 @@ impl Compare {
         };
         let is_picture = |seen: &Seen| seen.gallery.texture(0).is_some();
         let is_wiped = self.is_wiped && is_picture(&after) && before.as_ref().is_ok_and(is_picture);
-        // For each side, the room that its image is fitted into, and the part of that which shows.
+        // For each side, the rectangle that its image is fitted into, and the visible part of it.
         let sides = if is_wiped {
             let (left, right) = all.split_left_right_at_fraction(self.wipe);
             [(all, left), (all, right)]

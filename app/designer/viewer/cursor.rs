@@ -1,4 +1,4 @@
-//! Which samples are on show.
+//! The viewer's position in the data set: epoch, sample and pinned file.
 
 use crate::command::View;
 use pasteup_runtime::preview::{Anchor, Pick, Place};
@@ -8,13 +8,13 @@ use std::ops::Range;
 #[derive(Clone, Default, PartialEq)]
 pub struct Cursor {
     pub place: Place,
-    /// A file that takes the place of whatever `place` holds.
+    /// The pinned file, which is shown instead of the sample at `place`.
     pub pinned: Option<String>,
     /// The sample whose file is being followed through the epochs, while its number in this one is unknown.
     pub followed: Option<Place>,
 }
 
-/// The page of `len` that holds `at`.
+/// The page of `len` items that contains index `at`.
 fn page(at: usize, len: usize) -> Range<usize> {
     let first = at - at % len.max(1);
     first..first.saturating_add(len)
@@ -34,7 +34,7 @@ impl Cursor {
         self.in_epoch(self.place.epoch)
     }
 
-    /// The sample numbers in a grid of so many tiles, of which a pinned file takes one.
+    /// The sample numbers on the current page of `tiles` tiles. A pinned file takes one tile.
     pub fn numbers(&self, tiles: usize) -> Range<usize> {
         page(self.place.number, tiles.saturating_sub(self.pinned.iter().len()).max(1))
     }

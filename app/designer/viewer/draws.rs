@@ -1,4 +1,4 @@
-//! The list of what was drawn for the sample on show.
+//! The list of the shown sample's random draws.
 
 use crate::action::{Action, Actions};
 use crate::{theme, widgets};

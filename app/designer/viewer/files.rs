@@ -1,4 +1,5 @@
-//! The data set as a list. Only the rows near those in sight are ever asked for.
+//! The Files view: the data set as a virtualised list, which requests only the rows near the
+//! visible ones.
 
 use super::Viewer;
 use super::panel::paint_blank;
@@ -100,7 +101,7 @@ impl Files {
         self.thumbnails.receive(true);
     }
 
-    /// Gives the file that the user picked.
+    /// Shows the list. Returns the file that the user picked.
     fn show(
         &mut self,
         ui: &mut Ui,
@@ -112,7 +113,7 @@ impl Files {
         let rows = if is_new_search { 0..0 } else { self.in_sight.clone() };
         let rows = (rows.start / CHUNK).saturating_sub(1) * CHUNK..(rows.end / CHUNK + 2) * CHUNK;
         let request = BrowseRequest { wire: wire.to_owned(), search: self.search.clone(), rows };
-        // The preview lists the data set, so waiting for it saves doing that twice.
+        // The preview lists the data set too, so waiting for it avoids listing twice.
         if is_idle {
             self.list.worker.ask(ui.ctx(), (source.clone(), request));
         }
@@ -172,7 +173,7 @@ impl Files {
         picked
     }
 
-    /// Returns whether the search has changed.
+    /// Shows the search field. Returns whether its text changed.
     fn search_bar(&mut self, ui: &mut Ui) -> bool {
         let count = self.list.answer().map(|(_, list)| match list.matching == list.total {
             true => widgets::counted(list.total, "file"),
@@ -196,7 +197,7 @@ impl Files {
     }
 }
 
-/// Returns whether it was clicked.
+/// Shows one file's row. Returns whether it was clicked.
 fn show_row(ui: &Ui, rect: Rect, row: &FileRow, gallery: Option<&Gallery>, is_shown: bool) -> bool {
     let response = ui.interact(rect, ui.make_persistent_id(row.entry), Sense::click());
     widgets::name(&response, Role::Button, &format!("File {}", row.name));

@@ -1,4 +1,4 @@
-//! The viewer, which shows what the graph gives, and opens the paste inspector.
+//! The viewer, which previews the graph's results and hosts the paste inspector.
 
 mod backends;
 mod bars;
@@ -47,10 +47,10 @@ pub struct Viewer {
     cursor: Cursor,
     /// The port or output that was last picked.
     picked_wire: String,
-    /// How many more rows the grid has than it would by itself.
+    /// The rows that the user has added to the grid's default, or removed if negative.
     more_rows: i32,
     is_annotated: bool,
-    /// Whether the draws are listed, beside one sample and beside a grid.
+    /// Whether the draws are listed: `[0]` in the one-sample views, `[1]` in the grid views.
     lists_draws: [bool; 2],
     is_maximised: bool,
     is_roomy: bool,
@@ -102,12 +102,12 @@ impl Viewer {
         self.readings.get(node)
     }
 
-    /// The canvas says in each frame which cards are in sight, as only those need readings.
+    /// Sets which cards are visible, as only those need readings. The canvas calls it every frame.
     pub fn set_nodes_in_sight(&mut self, nodes: Vec<String>) {
         self.readings.in_sight = nodes;
     }
 
-    /// The back end that the user chose, which need not work.
+    /// The back end that the user chose. It may be unavailable.
     pub fn backend(&self) -> Backend {
         self.backends.chosen
     }
@@ -119,7 +119,7 @@ impl Viewer {
         }
     }
 
-    /// Forgets all that was listed, read and computed.
+    /// Drops all caches: file listings, files and computed previews.
     pub fn reload(&mut self) {
         self.source.engine = Engine::new(self.backend());
         self.scanner.mark_stale();
@@ -130,7 +130,7 @@ impl Viewer {
         !self.samples.worker.is_busy() && !self.layout.as_ref().is_some_and(PasteInspector::is_busy)
     }
 
-    /// What is on show, in a few words.
+    /// A one-line summary of the view, for screen readers.
     #[cfg(target_arch = "wasm32")]
     pub fn summary(&self) -> String {
         match self.samples.reply.as_ref().map(|reply| &reply.outcome) {
@@ -225,13 +225,14 @@ impl Viewer {
         let shown = self.sample_on_show().map(|sample| (sample.place(), sample.source.clone()));
         match (self.cursor.pinned.take(), shown) {
             (None, Some((_, file))) => self.cursor.pinned = Some(file),
-            // The same sample stays on show.
+            // Unpinning keeps the same sample shown.
             (Some(_), Some((place, _))) => self.cursor.go_to(place),
             (_, None) => {}
         }
     }
 
-    /// Blocks until the preview is up to date, and gives what its panel or the layout inspector shows.
+    /// Blocks until the preview is up to date. Returns the preview shown in the viewer or the paste
+    /// inspector.
     pub fn wait(&mut self) -> Option<&Preview> {
         self.backends.wait();
         self.compare.wait();
@@ -246,7 +247,7 @@ impl Viewer {
         }
     }
 
-    /// Takes in replies, and asks for what the document now needs.
+    /// Receives replies, and sends the requests that the document now needs.
     pub fn update(
         &mut self,
         ctx: &Context,
@@ -263,7 +264,8 @@ impl Viewer {
         let revision = Some(document.revision());
         if std::mem::replace(&mut self.revision, revision) != revision {
             self.source.set_graph(document.graph(), document.allows_code());
-            // Any other edit may have changed the selection too, and with it the wire.
+            // Only a drag repeats the last request at once. Any other edit may also have changed
+            // the selection, and so the wire.
             let is_dragging = is_shown && ctx.dragged_id().is_some();
             if let Some(last) = self.samples.worker.latest().filter(|_| is_dragging) {
                 let question = Question { source: self.source.clone(), ..last.clone() };
@@ -271,7 +273,7 @@ impl Viewer {
             }
         }
         self.readings.receive(false);
-        // The panel may be yet to ask for this graph.
+        // Background queries wait until the panel has requested this graph's preview.
         let is_asked = self.samples.worker.latest().is_some_and(|last| last.source == self.source);
         let is_waiting = is_shown && !is_asked && self.has_subject;
         if self.is_idle() && !is_waiting && !self.covers_canvas() {

@@ -14,10 +14,10 @@ use pasteup_runtime::preview::{Place, PreviewSample};
 const RAIL: f32 = 104.0;
 /// In a narrower panel the rail has only icons.
 const LABELLED_WIDTH: f32 = 720.0;
-/// In a narrower panel the draws would leave no room for the image.
+/// Below this width the list of draws is hidden, to leave space for the image.
 const ROOMY_WIDTH: f32 = 600.0;
 const GAP: f32 = 12.0;
-/// The most pixels a side in the texture of a sample that is shown alone. Zooming gets finer ones.
+/// The texture size limit for a sample that is shown alone. Zooming in renders finer detail.
 const LARGE_SIDE: usize = 1024;
 
 impl Viewer {
@@ -64,7 +64,7 @@ impl Viewer {
             return hint(&mut inside(ui, "stage", content), text);
         };
         self.ask(ui, wire, grid);
-        // Another wire's samples must not pass for this one's.
+        // Ignore a reply for another wire or view.
         let reply = self.samples.reply.as_ref();
         let reply =
             reply.filter(|reply| reply.question.wire == *wire && reply.question.view == self.view);
@@ -134,7 +134,7 @@ impl Viewer {
     }
 
     fn ask(&mut self, ui: &Ui, wire: &str, grid: Grid) {
-        // Rounded up, so that resizing the panel doesn't ask anew in every frame.
+        // Round the texture size up, so that resizing the panel doesn't send a request every frame.
         let tile =
             ((2.0 * grid.side() * ui.pixels_per_point()) as usize).next_multiple_of(128).max(384);
         let question = Question {
@@ -151,7 +151,7 @@ impl Viewer {
         if self.samples.worker.latest() != Some(question) {
             return;
         }
-        // Another data set may have fewer samples.
+        // Go back to sample 0 if a new data set has too few samples.
         if self.cursor.followed.unwrap_or(self.cursor.place).number >= gallery.preview.epoch_len {
             self.cursor.go_to(Place { number: 0, ..self.cursor.place });
         } else if self.cursor.followed.is_some()
@@ -177,7 +177,8 @@ impl Viewer {
         gallery.sample(self.index_on_show(gallery)?)
     }
 
-    /// Gives the sample whose layout was asked for.
+    /// Shows the grid. Returns the sample to open in the paste inspector, if the user asked for
+    /// that.
     fn show_tiles(
         &mut self,
         ui: &mut Ui,
@@ -272,7 +273,7 @@ impl Viewer {
     }
 }
 
-/// A message that points to `pasteup scan` gets the button for that.
+/// Shows an error, with a Scan button if it mentions `pasteup scan`.
 fn show_failure(ui: &mut Ui, error: &str, actions: &mut Actions) {
     failure_with(ui, error, |ui| {
         if error.contains("`pasteup scan`")

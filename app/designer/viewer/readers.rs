@@ -24,7 +24,7 @@ impl Readers {
         self.0.ask(ctx, source.clone());
     }
 
-    /// The problems of `source`, when they have just come.
+    /// The readers' problems, if a reply for `source` has just arrived.
     pub fn receive(&mut self, source: &Source, wait: bool) -> Option<Vec<Problem>> {
         self.0.take_reply(wait).filter(|reply| reply.question == *source)?.outcome.ok()
     }

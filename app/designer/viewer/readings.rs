@@ -1,4 +1,5 @@
-//! What the cards show of the sample on show.
+//! Readings: each node's thumbnail, summary and timing for the shown sample, as its card displays
+//! them.
 
 use crate::background::Worker;
 use crate::drawing;
@@ -11,18 +12,18 @@ use pasteup_runtime::preview::{Given, NodeReading, Pick, PreviewSample, ReadingR
 use std::collections::HashMap;
 use std::time::Duration;
 
-/// More numbers than this are told by their shape.
+/// An array with more elements than this is summarised by its shape.
 const MAX_NUMBERS: usize = 4;
 
 /// What a node gave for the sample on show, for its card.
 pub struct Reading {
-    /// None for a node that gives no image.
+    /// `None` for a node that gives no image.
     pub thumbnail: Option<TextureHandle>,
-    /// Such as `224×224×3 U8`, or a few numbers.
+    /// The shape and type, such as `224×224×3 U8`, or a few numbers.
     pub summary: String,
-    /// Where the node runs. A wire between two devices is a copy.
+    /// Whether the node runs on the GPU. A wire between two devices is a copy.
     pub is_on_gpu: bool,
-    /// For one sample, unfused.
+    /// The node's time for one sample, unfused.
     pub time: Option<Duration>,
 }
 
@@ -58,9 +59,9 @@ async fn read(ctx: &Context, (source, request): &Question) -> Result<HashMap<Str
 pub struct Readings {
     worker: Worker<Question, HashMap<String, Reading>>,
     pub in_sight: Vec<String>,
-    /// The graph and the sample that `kept` is of.
+    /// The graph and the sample that the readings in `kept` belong to.
     of: Option<(Source, Pick)>,
-    /// `None` for a node that gave nothing.
+    /// The readings by node. `None` marks a node that gave nothing.
     kept: HashMap<String, Option<Reading>>,
 }
 
@@ -75,7 +76,7 @@ impl Readings {
         self.kept.get(node)?.as_ref()
     }
 
-    /// Old readings stay until new ones come, so that the cards don't flicker.
+    /// Stores a reply. Old readings stay until new ones arrive, so that the cards don't flicker.
     pub fn receive(&mut self, wait: bool) {
         let Some(reply) = self.worker.take_reply(wait) else { return };
         let (source, ReadingRequest { nodes, pick }) = reply.question;
@@ -87,7 +88,7 @@ impl Readings {
         self.kept.extend(nodes.into_iter().map(|node| (node.clone(), readings.remove(&node))));
     }
 
-    /// Asks for what the cards in sight lack.
+    /// Requests the readings that visible cards lack.
     pub fn ask(&mut self, ctx: &Context, source: &Source, pick: Pick) {
         if self.worker.is_busy() {
             return;

@@ -1,4 +1,4 @@
-//! The samples that the user is waiting to see.
+//! The foreground query for the samples of the open view.
 
 use crate::command::View;
 use crate::preview::queries::Page;
@@ -14,9 +14,9 @@ pub struct Question {
     pub view: View,
     pub wire: String,
     pub picks: Vec<Pick>,
-    /// Where else to look at the same samples.
+    /// For the Compare view, where to take the same samples' "before" images.
     pub before: Option<Tap>,
-    /// The most pixels that a texture needs a side.
+    /// The limit on a texture's width and height, in pixels.
     pub side: usize,
 }
 
@@ -27,7 +27,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Whether the last picks were left out for their size.
+    /// Whether the last picks were dropped to fit in memory.
     pub fn is_cut_short(&self, question: &Question) -> bool {
         self.gallery.preview.places.len() < question.picks.len()
     }

@@ -1,4 +1,5 @@
-//! Counting classes and sizes, a step at a time and only while nothing else is waited for.
+//! The Statistics view. It counts classes and sizes in steps, only while no preview is being
+//! computed.
 
 use super::charts::Charts;
 use crate::background::Worker;
@@ -20,7 +21,7 @@ async fn count(_: &Context, (source, request): &Step) -> Result<DatasetStats> {
 
 pub struct Statistics {
     worker: Worker<Step, DatasetStats>,
-    /// The last step that came, and the sum up to it.
+    /// The last step received, and the running totals up to it.
     counted: Option<(Step, Sum)>,
     /// Whether `counted` is of the graph, wire and epoch on show.
     is_current: bool,

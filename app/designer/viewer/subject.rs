@@ -31,7 +31,7 @@ impl<'a> Subject<'a> {
         self.choices.iter().find(|(_, wire)| wire == picked).or(self.choices.first())
     }
 
-    /// Tabs, or a list where those would not fit.
+    /// Shows the choice of wires as tabs, or as a drop-down list if tabs would not fit.
     pub fn show_choices(&self, ui: &mut Ui, picked: &mut String) {
         let Some((shown, _)) = self.shown(picked).filter(|_| self.choices.len() > 1) else {
             return;

@@ -1,4 +1,4 @@
-//! Questions that hold the window, or stay in it, until they are answered.
+//! Modal dialogs, and the non-modal question bar.
 
 use crate::theme;
 use eframe::egui::{
@@ -6,7 +6,8 @@ use eframe::egui::{
 };
 use lucide_icons::Icon;
 
-/// A titled box in the middle of the window. Its `should_close` tells of Escape and of a click outside.
+/// A modal dialog with a title. The response's `should_close` is true after Escape or a click
+/// outside.
 pub fn dialog<T>(
     ctx: &Context,
     title: &str,
@@ -37,7 +38,8 @@ pub fn button_row<T>(ui: &mut Ui, content: impl FnOnce(&mut Ui) -> T) -> T {
     ui.allocate_ui_with_layout(size, Layout::right_to_left(Align::Center), content).inner
 }
 
-/// A bar under the menus. Returns whether the first answer was given, once one has been.
+/// A bar under the menus with two buttons. Returns `Some(true)` for the first, and `Some(false)`
+/// for the second.
 pub fn question_bar(
     ui: &mut Ui,
     id: &'static str,

@@ -50,13 +50,13 @@ impl NumberField<'_> {
         visuals.widgets.active.weak_bg_fill = theme::colors().text.gamma_multiply(0.05);
         visuals.override_text_color = self.dimmed.then_some(theme::colors().faint);
         let response = inside.put(rect, drag).accessible_name(self.name);
-        // A drag ends where the bar does; typing can go further.
+        // Dragging is clamped to the slider's range, but typing can go beyond it.
         if let Some((low, high)) = slider.filter(|_| response.dragged()) {
             edited = edited.min(high.max(value)).max(low.min(value));
         }
 
         let edited = if self.whole && edited != value { edited.round() } else { edited };
-        // Leaving the field untouched hands back the shortened number, which is not an edit.
+        // Leaving an untouched field returns its rounded display value, which is not an edit.
         (edited != value && edited != shortened(value) && edited.is_finite()).then_some(edited)
     }
 
@@ -72,12 +72,12 @@ impl NumberField<'_> {
     }
 }
 
-/// At most three decimals, unless the number is too small to spare the rest.
+/// Rounds to three decimals for display. Very small and very large numbers are left as they are.
 fn shortened(number: f64) -> f64 {
     if (0.1..1e9).contains(&number.abs()) { (number * 1e3).round() / 1e3 } else { number }
 }
 
-/// Text that is handed in by Enter or by leaving the field, and dropped by Escape.
+/// A text field that commits on Enter or on losing focus, and reverts on Escape.
 pub struct TextField<'a> {
     pub name: &'a str,
     pub hint: &'a str,

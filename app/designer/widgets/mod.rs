@@ -55,7 +55,7 @@ pub fn paint_line(
     place.width()
 }
 
-/// Tells screen readers and tests what a painted control is.
+/// Sets a painted control's accessible role and name, for screen readers and tests.
 pub fn name(response: &Response, role: Role, name: &str) {
     response.widget_info(|| WidgetInfo::labeled(role, response.enabled(), name));
 }
@@ -76,7 +76,7 @@ pub fn tinted_icon_button(ui: &mut Ui, icon: Icon, color: Color32, label: &str) 
     response.on_hover_text(label)
 }
 
-/// An [`icon_button`] that may be disabled.
+/// An [`icon_button`] that may be disabled. Returns whether it was clicked.
 pub fn icon_clicked(ui: &mut Ui, enabled: bool, icon: Icon, label: &str) -> bool {
     ui.add_enabled_ui(enabled, |ui| icon_button(ui, icon, label)).inner.clicked()
 }
@@ -99,7 +99,7 @@ pub fn annotations_toggle(ui: &mut Ui, is_on: bool) -> bool {
     toggle(ui, is_on, "Annotations", "Boxes, masks, keypoints and class names.")
 }
 
-/// A whole number from 0 to `most`, behind its name.
+/// A field for a whole number from 0 to `most`, prefixed by its name.
 pub fn counter(ui: &mut Ui, name: &str, value: f64, most: f64) -> Option<f64> {
     let (prefix, range) = (&name.to_lowercase(), (0.0, most));
     NumberField { name, prefix, whole: true, range, slider: None, dimmed: false }
@@ -188,7 +188,8 @@ pub fn from_both_ends<T>(
 ) {
     ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
         right(state, ui);
-        // An automatic id would change when a widget appears on the right, and lose a click under way.
+        // Use a fixed id: an automatic one would change when a widget appears on the right, and
+        // lose a click in progress.
         let builder = UiBuilder::new().scope_id(ui.unique_id().with("left"));
         ui.scope_builder(builder.layout(Layout::left_to_right(Align::Center)), |ui| {
             ui.shrink_clip_rect(ui.max_rect());
@@ -197,13 +198,13 @@ pub fn from_both_ends<T>(
     });
 }
 
-/// A few words in the status bar, which lead to more. Returns whether they were clicked.
+/// A clickable item of the status bar. Returns whether it was clicked.
 pub fn status_button(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> bool {
     let label = (icon(symbol).size(12.0).color(color), RichText::new(text).small().color(color));
     ui.add(Button::new(label).frame_when_inactive(false)).accessible_name(text).clicked()
 }
 
-/// A sunken box around things that belong together.
+/// The frame of an inset box that groups related controls.
 pub fn well() -> Frame {
     Frame::new()
         .fill(theme::colors().well)
@@ -221,7 +222,7 @@ pub fn note(ui: &mut Ui, text: &str) {
     ui.add(Label::new(RichText::new(text).size(12.0).color(theme::colors().faint)).wrap());
 }
 
-/// Wrapped text behind an icon, both in one colour.
+/// An icon followed by wrapped text, both in one colour.
 pub fn message(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> Response {
     let row = ui.horizontal_top(|ui| {
         let (rect, _) = ui.allocate_exact_size(vec2(14.0, 15.0), Sense::hover());
@@ -231,7 +232,7 @@ pub fn message(ui: &mut Ui, (color, symbol): (Color32, Icon), text: &str) -> Res
     row.inner
 }
 
-/// "1 node", "2 nodes".
+/// A count with its noun in singular or plural: "1 node", "2 nodes".
 pub fn counted(count: usize, noun: &str) -> String {
     let ending = match count {
         1 => "",

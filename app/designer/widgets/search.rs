@@ -1,15 +1,15 @@
-//! A field that narrows a list, and whose keys move through that.
+//! A search field that filters a list, with arrow keys that move the list's highlight.
 
 use eframe::egui::{Id, Key, Margin, Modifiers, TextEdit, Ui};
 
-/// What the keys did in this frame.
+/// A search field's input in this frame.
 pub struct Typed {
     pub is_changed: bool,
     pub is_entered: bool,
     down: isize,
 }
 
-/// It keeps the focus.
+/// Shows a search field, which always keeps the keyboard focus.
 pub fn search_field(ui: &mut Ui, id: Id, (name, hint): (&str, &str), query: &mut String) -> Typed {
     let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
         .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
@@ -22,13 +22,13 @@ pub fn search_field(ui: &mut Ui, id: Id, (name, hint): (&str, &str), query: &mut
 }
 
 impl Typed {
-    /// The row to highlight in a list of `len`, after `last`.
+    /// The row to highlight in a list of `len` rows, given the previous highlight `last`.
     pub fn highlighted(&self, last: usize, len: usize) -> usize {
         let moved = last.saturating_add_signed(self.down).min(len.saturating_sub(1));
         if self.is_changed { 0 } else { moved }
     }
 
-    /// Whether the list should scroll to that row.
+    /// Whether the highlight may have moved, so that the list should scroll to it.
     pub fn has_moved(&self) -> bool {
         self.is_changed || self.down != 0
     }

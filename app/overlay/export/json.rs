@@ -1,4 +1,4 @@
-//! The facts behind the image.
+//! Exports a paste layout, or paste coverage, as JSON.
 
 use crate::annotations::class_name;
 use crate::view::View;

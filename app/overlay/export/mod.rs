@@ -1,4 +1,4 @@
-//! A layout as a file.
+//! Exports a paste layout as PNG, SVG or JSON.
 
 mod json;
 mod png;

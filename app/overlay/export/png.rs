@@ -1,4 +1,4 @@
-//! The shapes as pixels.
+//! Rasterises a figure to PNG.
 
 use crate::bitmaps::{Bitmap, has_hard_pixels};
 use crate::color::Color;
@@ -14,7 +14,7 @@ use tiny_skia::{
     Stroke, StrokeDash, Transform,
 };
 
-/// Pixels in one unit of the figure.
+/// Output pixels per unit of the figure.
 const SCALE: f32 = 1.5;
 
 struct Raster {
@@ -23,7 +23,7 @@ struct Raster {
     sheets: HashMap<Sheet, Pixmap>,
 }
 
-/// Collects letters, each from its own origin.
+/// Collects glyph outlines into one path, offsetting each by `origin`.
 struct Lettering {
     path: PathBuilder,
     origin: Point,
@@ -80,7 +80,7 @@ fn pixmap(bitmap: &Bitmap) -> Option<Pixmap> {
 }
 
 impl Raster {
-    /// Gives `None` for a shape that has nothing to draw.
+    /// Draws one shape. Returns `None` if it has nothing to draw.
     fn draw(&mut self, shape: &Shape) -> Option<()> {
         let zoom = Transform::from_scale(SCALE, SCALE);
         let (outline, paint) = match shape {

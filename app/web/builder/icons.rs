@@ -41,7 +41,7 @@ fn collect_names(folder: &Path, names: &mut BTreeSet<String>) -> Result<()> {
         } else if path.extension().is_some_and(|suffix| suffix == "rs") {
             let name = |rest: &str| rest.chars().take_while(char::is_ascii_alphanumeric).collect();
             let text = fs::read_to_string(&path)?;
-            // Not `CursorIcon::`.
+            // Skip longer type names, such as `CursorIcon::`.
             let named = text
                 .match_indices("Icon::")
                 .filter(|(at, _)| !text[..*at].ends_with(char::is_alphabetic));
@@ -51,7 +51,8 @@ fn collect_names(folder: &Path, names: &mut BTreeSet<String>) -> Result<()> {
     Ok(())
 }
 
-/// Of several names for one glyph, a code point gives only one. The others are found as `word-word-2`.
+/// Finds an icon by its variant's name. A code point gives only one of a glyph's aliases, so the
+/// others are looked up in kebab case.
 fn icon_named(name: &str) -> Option<Icon> {
     let mut icons = ('\u{e000}'..='\u{f8ff}').filter_map(|point| Icon::try_from(point).ok());
     icons.find(|icon| format!("{icon:?}") == name).or_else(|| {

@@ -13,7 +13,8 @@ use wasm_bindgen_cli_support::Bindgen;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const TARGET: &str = "wasm32-unknown-unknown";
-/// All but the page lies in a folder that is named after its contents, so no cache mixes two builds.
+/// All files but the page go in a folder named by their content hash, so that no cache mixes two
+/// builds.
 const FOLDER_PREFIX: &str = "pasteup-";
 
 fn main() -> ExitCode {
@@ -51,14 +52,15 @@ fn compile(root: &Path) -> Result<PathBuf> {
     Ok(root.join("target/wasm").join(TARGET).join("web/pasteup_designer.wasm"))
 }
 
-/// Gives the site's size.
+/// Writes the site, and returns its size in bytes.
 fn assemble(root: &Path, module: &Path, site: &Path) -> Result<usize> {
     let mut bindgen = Bindgen::new();
     bindgen.input_path(module).out_name("pasteup").demangle(false).remove_name_section(true);
     let mut bound = bindgen.web(true)?.generate_output()?;
     let mut wasm = bound.wasm_mut().emit_wasm();
     icons::blank_unused(&mut wasm, &root.join("app/designer"))?;
-    // The page unpacks it, as not every host compresses what it serves.
+    // Gzip the module here and let the page decompress it, as not every host compresses what it
+    // serves.
     let mut packed = Vec::new();
     let options = zopfli::Options { iteration_count: NonZeroU64::MIN, ..Default::default() };
     zopfli::compress(options, zopfli::Format::Gzip, wasm.as_slice(), &mut packed)?;

@@ -1,4 +1,4 @@
-// A worker's side of the page: requests, replies, and the user's files.
+// A web worker's connection to the page: requests, replies, and access to the user's files.
 
 import { Queue } from "./queue.js";
 
@@ -17,7 +17,7 @@ export function hear({ data }) {
 
 export const nextRequest = () => requests.next();
 
-/** It lets messages in first. @returns {Promise<boolean>} */
+/** Whether a request is queued. It yields first, so that pending messages arrive. @returns {Promise<boolean>} */
 export async function hasRequest() {
   await new Promise((resume) => setTimeout(resume));
   return requests.values.length > 0;
@@ -40,12 +40,12 @@ async function ask(path, isFolder) {
 
 /**
  * @param {string} folder
- * @returns {Promise<string[]>} A folder's name ends in a slash.
+ * @returns {Promise<string[]>} The entries' names. A subfolder's name ends in a slash.
  */
 export const list = (folder) => ask(folder, true);
 
 /**
- * The page passes on only a handle, and no more of the file is read than this.
+ * Reads a byte range of a file. The page sends only a File handle, so the rest is never loaded.
  * @type {(path: string, start: number, length: number) => Promise<Uint8Array>}
  */
 export async function read(path, start, length) {

@@ -12,12 +12,12 @@ export const orphanedDrafts = () => orphans;
 
 export async function findDrafts() {
   try {
-    // Listed first, as a tab has its lock before it writes.
+    // List the keys before querying the locks, as a tab takes its lock before it writes.
     orphans = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
     await new Promise((take, fail) => navigator.locks.request(own, () => new Promise(() => take(own))).catch(fail));
     const { held = [] } = await navigator.locks.query();
     orphans = orphans.filter((key) => held.every(({ name }) => name !== key));
   } catch {
-    // A page that is not served over HTTPS has no locks. Offering too much is then the lesser evil.
+    // A page that is not served over HTTPS has no locks. All drafts are then offered, which is better than losing one.
   }
 }

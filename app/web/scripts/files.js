@@ -9,7 +9,7 @@ import { Queue } from "./queue.js";
 const root = new Map();
 /** @type {WeakMap<FileSystemEntry, Promise<Folder>>} */
 const listings = new WeakMap();
-/** The designer opens a graph without waiting. @type {Map<string, string>} */
+/** Graph files' text, read ahead as the designer opens them synchronously. @type {Map<string, string>} */
 const graphs = new Map();
 /** @type {Queue<string>} */
 const drops = new Queue();
@@ -20,7 +20,7 @@ const MISSING = "this page has no such file or folder; drop it on the window (a 
 
 export const filesVersion = () => version;
 export const graphText = (/** @type {string} */ path) => graphs.get(path);
-/** The path of what is dropped next. */
+/** Waits for the next drop, and gives its path. */
 export const nextDrop = () => drops.next();
 
 const isFolder = (/** @type {Item} */ item) => item instanceof Map || ("isDirectory" in item && item.isDirectory);
@@ -84,7 +84,7 @@ function unused(name) {
 }
 
 /**
- * Whether an item is most likely one that is here already, brought again after a change.
+ * Whether `item` is probably a newer version of the mounted item `name`, and so may replace it.
  * @type {(name: string, item: Item) => Promise<boolean>}
  */
 async function isSame(name, item) {
@@ -95,10 +95,10 @@ async function isSame(name, item) {
 }
 
 /**
- * Adds what came together, and gives the one path that stands for it. A graph and its data stay side
+ * Mounts the items of one drop or pick, and returns one path for them. A graph and its data stay side
  * by side, so that its relative paths hold. Loose files get a folder of their own.
  * @param {Folder} items
- * @param {boolean} [keepsOthers] Whether what has the same name stays, as another argument may name it.
+ * @param {boolean} [keepsOthers] Whether to keep an earlier item of the same name, which an argument may refer to.
  * @returns {Promise<string | undefined>}
  */
 async function mount(items, keepsOthers) {

@@ -24,7 +24,7 @@ export async function attach(module, show) {
   shareModule(module);
   takeDrops();
   watchFragment();
-  // Running out of memory is a trap, and no panic.
+  // Running out of memory is a WebAssembly trap, which the panic hook doesn't see.
   addEventListener("error", ({ error }) => error instanceof WebAssembly.RuntimeError && crash(String(error)));
   await findDrafts();
 }

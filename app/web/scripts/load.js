@@ -1,11 +1,12 @@
-// Loads the designer, or says why it can't. It is no module, so that it also runs from a file.
+// Loads the designer, or says why it can't. This is a classic script, not a module, so that it also runs from file:
+// URLs.
 
 (() => {
   const part = (/** @type {string} */ selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
   const folder = /** @type {HTMLScriptElement} */ (document.currentScript).src;
   const bar = /** @type {HTMLProgressElement} */ (part("progress"));
   const BROWSERS = "Use a current Chrome, Edge, Firefox or Safari, or the desktop program.";
-  /** A module with one function that gives a vector. */
+  /** A minimal module that uses a v128, to test for SIMD support. */
   const SIMD = [0, 97, 115, 109, 1, 0, 0, 0, 1, 5, 1, 96, 0, 1, 123, 3, 2, 1, 0, 10, 8, 1, 6, 0, 65, 0, 253, 15, 11];
 
   /** @type {(title: string, reason: string, detail?: unknown) => void} */
@@ -33,7 +34,7 @@
     }
   }
 
-  /** It is compiled while it downloads. @returns {Promise<WebAssembly.Module>} */
+  /** Downloads, decompresses and compiles the module as one stream. @returns {Promise<WebAssembly.Module>} */
   async function compile() {
     const link = /** @type {HTMLLinkElement} */ (part("#module"));
     const response = await fetch(link.href);

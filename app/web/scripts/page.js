@@ -5,7 +5,7 @@ import { Queue } from "./queue.js";
 /** @type {Queue<string>} */
 const fragments = new Queue();
 
-/** Takes the fragment off the address, or a reload would undo all edits since. @returns {string} */
+/** Removes and returns the URL's fragment, so that a reload doesn't reopen the link. @returns {string} */
 export function takeFragment() {
   const fragment = location.hash.slice(1);
   history.replaceState(null, "", location.pathname + location.search);
@@ -42,7 +42,7 @@ export function recall(key, inTab) {
   }
 }
 
-/** Says whether the browser took it. @type {(key: string, inTab: boolean, text?: string) => boolean} */
+/** Stores `text`, or removes the key. Returns whether that worked. @type {(key: string, inTab: boolean, text?: string) => boolean} */
 export function keep(key, inTab, text) {
   try {
     if (text === undefined) store(inTab).removeItem(key);
@@ -55,7 +55,7 @@ export function keep(key, inTab, text) {
 
 /** Keeps the browser from acting on the designer's shortcuts too. @param {string[]} shortcuts */
 export function claimKeys(shortcuts) {
-  // The clipboard's events come only of its keys' own action.
+  // Ctrl+X, C and V keep their default action, which is what fires the clipboard events.
   const claimed = shortcuts.filter((keys) => /^Ctrl|F\d/.test(keys) && !/^Ctrl\+[XCV]$/.test(keys));
   const claim = (/** @type {KeyboardEvent} */ event) => {
     const held = (event.ctrlKey || event.metaKey ? "Ctrl+" : "") + (event.shiftKey ? "Shift+" : "");
@@ -72,7 +72,7 @@ export function setTitle(title) {
 const holdBack = (/** @type {Event} */ event) => event.preventDefault();
 
 /**
- * A browser may clear the site's storage, and a closed tab's draft with it.
+ * Turns the confirmation on leaving on or off. Drafts aren't enough, as a browser may clear its storage.
  * @param {boolean} asks
  */
 export function askBeforeLeaving(asks) {

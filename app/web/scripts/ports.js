@@ -1,4 +1,4 @@
-// The page's side of a worker.
+// The page's handle to a web worker, and downloads.
 
 import { fileAt, namesIn } from "./files.js";
 import { Queue } from "./queue.js";
@@ -6,7 +6,7 @@ import { Queue } from "./queue.js";
 /** @type {WebAssembly.Module} */
 let module;
 
-/** Workers take the page's compiled code. @param {WebAssembly.Module} compiled */
+/** Stores the compiled module, which new workers reuse. @param {WebAssembly.Module} compiled */
 export function shareModule(compiled) {
   module = compiled;
 }
@@ -64,7 +64,7 @@ export class Port {
   }
 }
 
-/** A file in the making, on the page or in a worker. */
+/** A download that is assembled in parts, on the page or in a worker. */
 export class Download {
   /** @type {Blob[]} */
   #parts = [];

@@ -1,5 +1,5 @@
 /**
- * Values for whoever awaits them, in their order.
+ * An asynchronous FIFO queue.
  * @template T
  */
 export class Queue {

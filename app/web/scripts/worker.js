@@ -1,4 +1,4 @@
-// A worker's start. Its first message names its job, and it says when that is over.
+// A web worker's entry point. The first message names its job, and an empty reply reports the job's end.
 
 import { hear } from "./desk.js";
 import init, { work } from "./pasteup.js";

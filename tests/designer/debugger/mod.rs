@@ -64,7 +64,7 @@ impl ServiceEndpoint {
 impl User {
     fn wait_for_debugger(&mut self) {
         self.settle();
-        // An answer may lead to one more question: what the new values look like.
+        // A reply may trigger one more request, for the new values' preview.
         for _ in 0..2 {
             self.wait_until("the debugger", |user| !user.window.state().is_debugger_busy());
         }
@@ -90,7 +90,7 @@ impl User {
     }
 }
 
-/// An image of 8 RGB pixels a row, left to right.
+/// Flips an RGB image that is 8 pixels wide horizontally.
 fn mirrored(bytes: &[u8]) -> Vec<u8> {
     bytes.chunks(8 * 3).flat_map(|row| row.chunks(3).rev().flatten()).copied().collect()
 }

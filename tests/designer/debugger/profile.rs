@@ -1,6 +1,7 @@
 use super::*;
 
-/// Which node is slowest is a matter of timing, so the test only holds the sentence to the bars.
+/// Which node is slowest depends on timing, so the test only checks that the summary agrees with
+/// the bars.
 #[test]
 fn the_profile_names_its_longest_bar_and_leads_to_the_node() {
     let mut endpoint = ServiceEndpoint::new(GRAPH);

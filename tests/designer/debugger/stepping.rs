@@ -11,7 +11,7 @@ fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
     );
     assert!(!user.paints_text("48×[60–64]×3 HWC"));
     user.debug_click("Step");
-    // The cats are photographs 0, 2 and 4, whose rows count to 47 × 5.
+    // The cats are photographs 0, 2 and 4. Their largest value is the last row's green, 47 × 5.
     assert!(
         user.sees("Paused before crop")
             && user.paints_text("48×[60–64]×3 HWC")
@@ -47,7 +47,7 @@ fn another_batch_and_epoch_have_the_bytes_of_a_run() {
     assert_eq!(image::open(endpoint.save("PNG")).unwrap().into_bytes(), expected);
     endpoint.user.debug_click("Step crop");
     assert_eq!(endpoint.shown_bytes(), mirrored(&expected));
-    // The step in focus stays so in another epoch.
+    // The focused step stays focused in another epoch.
     endpoint.user.debug_fill("Epoch", "1");
     assert_ne!(endpoint.shown_bytes(), mirrored(&expected));
     endpoint.user.debug_fill("Epoch", "2");

@@ -4,7 +4,7 @@ use super::LONG;
 use crate::user::User;
 use eframe::egui::{Key, Modifiers, PointerButton, Shape, vec2};
 
-/// With an Invert that is wired to nothing.
+/// A user with `LONG` and an unconnected Invert.
 fn with_loose_node() -> User {
     let mut user = User::with_text(LONG);
     let spot = user.clear_spot();
@@ -42,7 +42,7 @@ fn a_node_dropped_on_a_wire_goes_between_its_ends() {
     for (port, socket) in [("photo.image", "small.input"), ("flip.image", "Outputs.images")] {
         let mut user = with_loose_node();
         user.undoably(|user| {
-            // By its corner, so that the card is beside the wire and only the pointer on it.
+            // Grab the card by its corner, so that only the pointer is over the wire.
             user.drag(
                 user.card("invert").left_top() + vec2(8.0, 8.0),
                 user.wire_middle(port, socket),

@@ -1,4 +1,4 @@
-//! Finding one's way: zooming, the minimap and the problems.
+//! Navigation: zooming, the minimap and the list of problems.
 
 use super::LONG;
 use crate::user::User;

@@ -14,7 +14,8 @@ use crate::user::{CHAIN, User};
 use eframe::egui::{Key, Modifiers, PointerButton, Pos2, Rect, vec2};
 use pasteup_compiler::graph::Graph;
 
-/// A chain with something to take out, and a number that comes by wire. It has no data, as previews take time.
+/// A chain with a removable node and a wired argument. Its data folder doesn't exist, to skip slow
+/// previews.
 const LONG: &str = r#"Graph(
     version: 1,
     batch_size: 2,

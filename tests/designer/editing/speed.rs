@@ -33,13 +33,14 @@ fn two_hundred_nodes() -> Graph {
     graph
 }
 
-/// In milliseconds. It leaves out the preview's thread, and whatever else the machine does.
+/// This thread's CPU time in milliseconds, which excludes the preview's thread and other load.
 fn thread_time() -> f64 {
     let statistics = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
     statistics.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e6
 }
 
-/// Not the tests' harness, which builds an accessibility tree in every frame and tessellates nothing.
+/// A bare egui context. The test harness would skew timings: it builds an accessibility tree every
+/// frame and doesn't tessellate.
 struct Window {
     ctx: Context,
     designer: Designer,
@@ -92,7 +93,7 @@ impl Window {
         (thread_time() - start) / f64::from(FRAMES)
     }
 
-    /// Goes round in circles with the button down.
+    /// Drags the pointer in circles, and returns the mean time of a frame.
     fn time_drag(&mut self, from: Pos2) -> f64 {
         let at = |frame: u32| {
             from + (eframe::egui::Vec2::angled(frame as f32 * 0.4) - vec2(1.0, 0.0)) * 30.0

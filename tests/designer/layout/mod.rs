@@ -1,4 +1,4 @@
-//! The layout inspector.
+//! The paste inspector.
 
 mod editing;
 mod looking;
@@ -11,7 +11,7 @@ use tempfile::TempDir;
 const SIDE: usize = 200;
 const FILL: [u8; 3] = [7; 3];
 
-/// The middle of `cat/2.png` over the corner of `cat/0.png`.
+/// MultiPaste arguments that put the middle of `cat/2.png` over the corner of `cat/0.png`.
 const TWO_PASTES: &str = "in_ids: [0, 1], in_anchors: [[0, 0], [10, 10]], \
     shapes: [[40, 40], [20, 20]], out_anchors: [[0, 0], [30, 30]]";
 

@@ -43,13 +43,13 @@ fn names_in(folder: &Path) -> Vec<String> {
 }
 
 impl User {
-    /// As `pasteup` starts without an argument.
+    /// A user at the designer as `pasteup` opens it without arguments.
     fn new_to_it() -> Self {
         let designer = Designer::new(pasteup_assets::example("imagenet").unwrap(), None);
         Self::at(designer.as_example("imagenet").with_start_panel())
     }
 
-    /// With `home` in place of the user's own folders.
+    /// A user whose preferences and drafts are stored under `home`.
     fn living_in(home: &Path, file: Option<&Path>) -> Self {
         let graph = file.map_or_else(|| CHAIN.parse(), Graph::load).unwrap();
         let designer = Designer::new(graph, file.map(Path::to_owned));
@@ -64,14 +64,14 @@ impl User {
         self.wait_until("the drop is dealt with", |user| !user.sees("Looking at"));
     }
 
-    /// Takes the palette's first match.
+    /// Runs the command palette's first match for `search`.
     fn command(&mut self, search: &str) {
         self.press(Modifiers::COMMAND, Key::K);
         self.write(search);
         self.press(Modifiers::NONE, Key::Enter);
     }
 
-    /// Clicks, and gives what the window then asks of the system.
+    /// Clicks, and returns the viewport commands that the window then sends.
     fn click_and_listen(&mut self, label: &str) -> Vec<ViewportCommand> {
         self.widget(label).click_accesskit();
         self.listen()

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const PASTEUP: &str = env!("CARGO_BIN_EXE_pasteup");
-/// A shell, Python and Rust would each trip over something in it.
+/// A file name with characters that need escaping in a shell, in Python and in Rust.
 const AWKWARD: &str = if cfg!(windows) { "it's $x é" } else { "it's \"$x\" `é` \\n" };
 
 impl User {
@@ -79,7 +79,7 @@ fn from_a_folder_to_an_exported_pipeline_that_runs() {
         let source = sample["source"].as_str().unwrap();
         assert_eq!(read("labels").to_vec::<i32>().unwrap(), [i32::from(source.starts_with("dog"))]);
         assert_eq!(read("images").shape(), [3, 24, 224]);
-        // Each photograph has one level of blue, which its name tells.
+        // Each photograph's blue level is 50 times the number in its name.
         let blue = f32::from(source.as_bytes()[4] - b'0') * 50.0;
         let found = read("images").to_vec::<half::f16>().unwrap()[2 * 24 * 224].to_f32();
         assert!((found - (blue - 103.53) / 57.375).abs() < 0.01, "{source}: {found}");
@@ -105,7 +105,7 @@ fn names_stay_text_in_the_exported_lines() {
     assert!(![command, python, rust].concat().contains(['\x1b', '\r']));
 }
 
-/// The package's own tests run `exported.py`.
+/// The snippet must equal `exported.py`, which the Python package's tests run.
 #[test]
 fn the_python_lines_are_those_that_are_known_to_run() {
     let folder = tempfile::tempdir().unwrap();

@@ -37,7 +37,7 @@ fn a_file_that_changes_on_disk_is_offered_for_reloading() {
     user.click("Reload");
     assert!(user.graph().seed == 8 && !user.sees("changed on disk"));
 
-    // As editors save.
+    // Replace the file by a rename, as editors do.
     std::fs::rename(write(folder.path().join("new"), "Graph("), &file).unwrap();
     user.wait_to_see("changed on disk");
     user.click("Reload");

@@ -1,4 +1,4 @@
-//! The window's looks, in both themes. `UPDATE_SNAPSHOTS=1` makes the images again.
+//! Snapshot tests of the window in both themes. `UPDATE_SNAPSHOTS=1` regenerates the images.
 
 use super::write;
 use crate::user::{CHAIN, User, write_photos};
@@ -33,7 +33,7 @@ fn has_lavapipe() -> bool {
 
 impl User {
     fn compare_looks(&mut self, name: &str, results: &mut SnapshotResults) {
-        // Another Mesa rounds edges and filters a little differently. A missing word is more than this.
+        // The tolerance covers rounding differences between Mesa versions, but not a missing word.
         let options = SnapshotOptions::new().threshold(8.0).max_failed_pixels(60);
         let options = options.output_path("tests/designer/snapshots");
         // The cards' thumbnails are asked for once the preview is there.

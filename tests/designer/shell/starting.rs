@@ -104,7 +104,7 @@ fn images_class_folders_and_splits_stand_for_their_data_set() {
     let train = folder.path().join("train");
     write_photos(&train);
     write_image(folder.path().join("val/cat/9.png"));
-    // Neither is a label file.
+    // Neither of these may be mistaken for a label file.
     write(train.join("cat/metadata.json"), "{}");
     write(train.join("cat/0.txt"), "a photo of a cat");
     let mut user = User::new_to_it();

@@ -16,7 +16,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 impl User {
-    /// Waits for the preview, and for what follows from it in turn.
+    /// Waits for the preview and for the follow-up requests, such as the cards' readings.
     fn look(&mut self) -> Preview {
         for _ in 0..3 {
             self.preview();
@@ -64,7 +64,7 @@ struct Written {
 struct Project(TempDir);
 
 impl Project {
-    /// The usual chain, with a text replaced by another.
+    /// A project whose graph is `CHAIN`, with `from` replaced by `to`.
     fn with(from: &str, to: &str) -> Self {
         assert!(CHAIN.contains(from));
         let folder = tempfile::tempdir().unwrap();

@@ -42,7 +42,7 @@ impl Project {
         project
     }
 
-    /// What `pasteup scan` finds, as the rows are named.
+    /// The findings of `pasteup scan`, formatted like the rows' accessible names.
     fn scan(&self) -> Vec<String> {
         let mut scan = Command::new(env!("CARGO_BIN_EXE_pasteup"));
         let scan = scan.arg("scan").arg(self.0.path().join("graph.ron")).arg("--json");
@@ -55,7 +55,7 @@ impl Project {
         report["findings"].as_array().unwrap().iter().map(row).collect()
     }
 
-    /// With a panel that has room for all rows.
+    /// Opens the project and starts a scan, with the panel maximised so that all rows show.
     fn open_to_scan(&self) -> User {
         let mut user = User::with_file(&self.0.path().join("graph.ron"));
         user.click_each(["Give the preview the graph's room", "Scan", "Scan the data set"]);
@@ -72,7 +72,8 @@ impl User {
             .collect()
     }
 
-    /// The image in a room, and the filled shape that was painted last there.
+    /// The bounds of the image in `room`, and of the last filled shape there, which is the object's
+    /// highlight.
     fn picture_and_mark(&self, room: Rect) -> Option<(Rect, Rect)> {
         let shapes = || self.window.output().shapes.iter().map(|clipped| &clipped.shape);
         let inside = |shape: &Shape| {

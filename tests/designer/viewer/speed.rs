@@ -1,4 +1,4 @@
-//! Benchmarks, which print and assert nothing about time:
+//! Benchmarks, which print times but assert nothing about them:
 //!
 //! `cargo test --release --test designer viewer::speed -- --ignored --nocapture --test-threads 1`
 //!
@@ -109,7 +109,7 @@ fn frames_while_a_hundred_thousand_files_are_listed() {
             .map_or_else(|| vec![Event::Text("99999".into())], |label| click(&user, label))
             .into_iter();
         let (start, mut frames) = (Instant::now(), Vec::new());
-        // As if the pointer never rested.
+        // Repaint continuously, as if the pointer kept moving.
         while frames.len() < 6 || !user.sees(sign) || user.sees("updating…") {
             events.next().into_iter().for_each(|event| user.window.event(event));
             user.window.ctx.request_repaint();

@@ -81,7 +81,7 @@ fn zooming_in_writes_the_values_of_the_run_into_the_pixels() {
     let greens = (14..18).map(|x| pixel(&run[0].bytes, [16, x])[1].to_string()).collect::<Vec<_>>();
     assert!(is_written(&user, &greens) && !is_written(&user, &middle.concat()));
 
-    // Three pixels' worth of dragging brings the pixel three to the right under the pointer.
+    // Dragging left by three image pixels, of 54 points each, moves the pointer from x 16 to x 19.
     let spot = user.rect("Picture").center() + vec2(20.0, 20.0);
     user.drag(spot, spot - vec2(3.0 * 54.0, 0.0));
     user.hover(spot);

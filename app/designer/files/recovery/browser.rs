@@ -1,4 +1,5 @@
-//! Drafts in the site's storage. `drafts.js` names this tab's, and finds those of closed tabs.
+//! Drafts in the browser's local storage. `drafts.js` gives this tab's key, and finds the drafts of
+//! closed tabs.
 
 use super::{Origin, Orphan, VERSION, now};
 use crate::platform::host;
@@ -11,7 +12,7 @@ use std::path::PathBuf;
 #[derive(Serialize, Deserialize)]
 struct Draft {
     version: u64,
-    /// In seconds since 1970.
+    /// When the draft was written, in Unix seconds.
     written: Option<u64>,
     #[serde(rename = "unsaved")]
     title: String,
@@ -19,7 +20,7 @@ struct Draft {
     graph: String,
 }
 
-/// A draft's key.
+/// A draft's key in local storage.
 pub struct Claim(String);
 
 impl Claim {
@@ -30,17 +31,17 @@ impl Claim {
 
 #[derive(Default)]
 pub struct Recovery {
-    /// What to offer the user.
+    /// Orphaned drafts that are yet to be offered to the user.
     offered: Option<Vec<Orphan>>,
     drafted: Option<Graph>,
-    /// A closed tab's draft, which stays until this tab's own has its work.
+    /// The restored draft of a closed tab. It is deleted only once this tab's own draft is written.
     adopted: Option<Claim>,
     has_failed: bool,
     has_told: bool,
 }
 
 impl Recovery {
-    /// The work of closed tabs, the latest first. A draft that can't be read is left as it is.
+    /// The drafts of closed tabs, newest first. Unreadable drafts are skipped, not deleted.
     pub fn left_behind() -> Vec<Orphan> {
         let read = |key: String| {
             let draft: Draft = serde_json::from_str(&host::recall(&key, false)?).ok()?;
@@ -60,7 +61,7 @@ impl Recovery {
         self.offered = Some(orphans);
     }
 
-    /// Given only once, as full storage would fail again after every edit.
+    /// Returns a storage failure only once, as full storage would fail again after every edit.
     pub fn failure(&mut self) -> Option<io::Error> {
         let is_news = self.has_failed && !std::mem::replace(&mut self.has_told, true);
         is_news.then(|| io::Error::other("this browser has no room for it; download the graph"))

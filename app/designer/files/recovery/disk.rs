@@ -1,7 +1,7 @@
 //! Drafts in files.
 //!
-//! A window holds a lock on a file beside its draft. The system lets go of that when the process
-//! dies, so a draft that can be locked is one that nobody is working on.
+//! A window holds a lock on a file beside its draft. The OS releases the lock when the process
+//! dies, so a draft that can be locked is an orphan.
 
 use super::{Origin, Orphan, VERSION, now};
 use crate::background::{BackgroundWriter, Task};
@@ -21,16 +21,16 @@ const DYING: Duration = Duration::from_secs(3);
 #[derive(Serialize, Deserialize)]
 struct Draft {
     version: u64,
-    /// In seconds since 1970.
+    /// When the draft was written, in Unix seconds.
     written: u64,
     #[serde(flatten)]
     origin: Origin,
-    /// Where the graph's relative paths start.
+    /// The base folder of the graph's relative paths.
     folder: PathBuf,
     graph: String,
 }
 
-/// The sole right to a draft's file.
+/// Exclusive ownership of a draft, through its lock file.
 pub struct Claim {
     draft: PathBuf,
     lock: File,
@@ -59,7 +59,7 @@ impl Drop for Claim {
         if !self.draft.exists() {
             let _ = fs::remove_file(self.draft.with_extension("lock"));
         }
-        // Closing is not enough while a child process that is starting shares the file.
+        // Unlock explicitly: closing isn't enough while a newly forked child shares the descriptor.
         let _ = self.lock.unlock();
     }
 }
@@ -86,7 +86,8 @@ impl Recovery {
         self.writer.failure()
     }
 
-    /// Work that was left behind, the latest first. Each comes once, soon after the first call.
+    /// Polls the search for orphaned drafts, which the first call starts. Each draft is returned
+    /// once, newest first.
     pub fn orphans(&mut self, ctx: &Context) -> Option<Vec<Orphan>> {
         let search = self.search.get_or_insert_with(|| {
             let folder = self.folder.clone();
@@ -132,7 +133,7 @@ impl Recovery {
         }
     }
 
-    /// Takes over the draft of `graph`, so that restored work is at no time without one.
+    /// Takes over a restored graph's draft, so that the work is never without one.
     pub fn adopt(&mut self, adopted: Claim, graph: &Graph) {
         self.drafted = Some(graph.clone());
         self.writer.ask(|claim| claim.replace(adopted).map_or(Ok(()), Claim::discard));
@@ -148,7 +149,8 @@ fn drafts_in(folder: &Path) -> Vec<PathBuf> {
     files.filter(|file| file.extension().is_some_and(|suffix| suffix == "json")).collect()
 }
 
-/// The orphaned drafts, and the paths of those that are locked. One that can't be read, such as a later release's, is left as it is.
+/// The orphaned drafts, and the paths of the drafts that are locked. Unreadable drafts, such as a
+/// later release's, are skipped, not deleted.
 fn orphans(drafts: Vec<PathBuf>) -> (Vec<Orphan>, Vec<PathBuf>) {
     let read = |claim: Claim| {
         let draft: Draft = serde_json::from_slice(&fs::read(&claim.draft).ok()?).ok()?;

@@ -18,7 +18,7 @@ use web_time::{SystemTime, UNIX_EPOCH};
 
 const VERSION: u64 = 1;
 
-/// What a draft says besides its graph.
+/// A draft's metadata: its title, and the file that its graph came from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Origin {
     pub title: String,
@@ -27,11 +27,11 @@ pub struct Origin {
     pub known_text: Option<String>,
 }
 
-/// Work that a window left behind.
+/// A draft whose window crashed or whose tab was closed.
 pub struct Orphan {
     pub graph: Graph,
     pub origin: Origin,
-    /// Unknown for some of a browser's drafts.
+    /// The draft's age. Some browser drafts have no timestamp.
     pub seconds_old: Option<u64>,
     pub claim: Claim,
 }

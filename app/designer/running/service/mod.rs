@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-/// What a run in a browser downloads.
+/// The name of the archive that a run in a browser downloads.
 pub const ARCHIVE: &str = "outputs.zip";
 
 #[derive(Serialize, Deserialize)]

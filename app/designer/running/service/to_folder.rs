@@ -7,7 +7,7 @@ use pasteup_runtime::output::Progress;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-/// Drawing the window more often would take time from the run.
+/// The minimum time between progress reports, as each repaint takes time from the run.
 const BETWEEN_REPORTS: Duration = Duration::from_millis(200);
 
 pub async fn run(running: Running, endpoint: &ServiceEndpoint<'_, Running>) -> Outcome {

@@ -1,4 +1,4 @@
-//! The findings as rows, and the chosen one in full beside them.
+//! The list of a scan's findings, with the chosen one's details beside it.
 
 use super::report::Report;
 use super::thumbnail::{self, ImageRequest};
@@ -14,7 +14,7 @@ use std::path::PathBuf;
 const ROW: f32 = 54.0;
 const THUMBNAIL: [f32; 2] = [64.0, 48.0];
 const GAP: f32 = 10.0;
-/// The room for the words under the chosen finding's image.
+/// The height of the text under the chosen finding's image.
 const CAPTION: f32 = 88.0;
 
 fn look(verdict: Verdict) -> (Color32, Icon, &'static str) {
@@ -35,7 +35,7 @@ fn short_name(Finding { file, source, .. }: &Finding) -> String {
 #[derive(Default)]
 pub struct List {
     only: Option<Verdict>,
-    /// A row among those that `only` leaves.
+    /// The chosen row's index in the list as filtered by `only`.
     chosen: usize,
     scrolls_to_chosen: bool,
 }
@@ -51,7 +51,7 @@ impl List {
             (self.chosen.saturating_add_signed(by).min(last), true);
     }
 
-    /// Returns whether a row was clicked.
+    /// Shows the list and the chosen finding. Returns whether a row was clicked.
     pub fn show(&mut self, ui: &mut Ui, report: &mut Report) -> bool {
         let all = ui.max_rect();
         let edge = all.right() - (all.width() * 0.42).round();
@@ -86,7 +86,7 @@ impl List {
         }
     }
 
-    /// Gives the thumbnails in sight, and whether a row was clicked.
+    /// Shows the rows. Returns the visible rows' thumbnail requests, and whether a row was clicked.
     fn rows(&mut self, ui: &mut Ui, report: &Report) -> (Vec<ImageRequest>, bool) {
         let (mut in_sight, mut is_clicked) = (Vec::new(), false);
         if report.count(self.only) == 0 {
@@ -115,7 +115,7 @@ impl List {
     }
 }
 
-/// Returns whether it was clicked.
+/// Shows one finding's row. Returns whether it was clicked.
 fn show_row(
     ui: &Ui,
     (row, rect): (usize, Rect),
@@ -155,7 +155,7 @@ fn show_row(
     response.clicked()
 }
 
-/// The sample's image, or a sign of why there is none. Gives that in words.
+/// Paints the sample's image, or an icon for why there is none. Returns its accessible name.
 fn paint_image(
     ui: &Ui,
     room: Rect,

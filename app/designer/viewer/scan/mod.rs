@@ -44,12 +44,13 @@ impl Scanner {
         self.report.iter_mut().for_each(|report| report.has_old_files = true);
     }
 
-    /// The report, if it is of the graph's readers. Another is kept hidden, as undoing may bring its readers back.
+    /// The report, if it matches the graph's readers. A mismatched one is kept but hidden, as an
+    /// undo may restore its readers.
     fn current(&self) -> Option<&Report> {
         self.report.as_ref().filter(|report| report.is_of_these_readers())
     }
 
-    /// From 0 to 1, while it runs.
+    /// The scan's progress from 0 to 1, while it runs.
     pub fn progress(&self) -> Option<f32> {
         self.current().filter(|report| report.is_going()).map(Report::fraction)
     }
@@ -61,7 +62,7 @@ impl Scanner {
         self.list.chosen(report)?.source.clone()
     }
 
-    /// Gives the name of the sample whose row was clicked.
+    /// Shows the Scan view. Returns the name of the sample whose row was clicked.
     pub fn show(&mut self, ui: &mut Ui, actions: &mut Actions) -> Option<String> {
         let colors = theme::colors();
         let invitation = (Icon::ListChecks, colors.accent);
@@ -135,7 +136,7 @@ impl Scanner {
         let Some((text, report)) = self.summary().zip(self.report.as_mut()) else { return };
         let has_failed = matches!(report.phase, Phase::Failed(_));
         let is_old = report.has_old_files && !report.is_going();
-        // The view itself then says so, and has the button.
+        // No footer is needed, as the view itself shows this state and the Scan button.
         if report.count(None) == 0 && (has_failed || (is_old && report.phase == Phase::Finished)) {
             return;
         }

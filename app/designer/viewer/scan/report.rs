@@ -1,4 +1,4 @@
-//! One scan, as the window knows it.
+//! The window's side of a scan: its progress, findings and cached images.
 
 use super::thumbnail::ImageRequest;
 use super::work::{Request, Scanning, Update};
@@ -11,7 +11,7 @@ use pasteup_runtime::run::Backend;
 use pasteup_runtime::scan::{Finding, Scope, Verdict};
 use std::collections::HashMap;
 
-/// With more images than this, those out of sight are forgotten.
+/// Above this many cached images, those that aren't visible are evicted.
 const MAX_IMAGES: usize = 256;
 
 #[derive(PartialEq)]
@@ -30,11 +30,11 @@ pub struct Report {
     /// `None` until the data sets are listed.
     pub total: Option<usize>,
     findings: Vec<Finding>,
-    /// The places in `findings` of the broken and of the suspect.
+    /// Indices into `findings`: the broken ones, and the suspect ones.
     by_verdict: [Vec<usize>; 2],
-    /// By reader.
+    /// Each reader's class names.
     pub vocabularies: Vec<Vocabulary>,
-    /// `None` for a file that can't be decoded.
+    /// The cached images. `None` marks a file that can't be decoded.
     pub images: HashMap<ImageRequest, Option<Still>>,
     awaited: Vec<ImageRequest>,
     scope: Scope,
@@ -141,7 +141,7 @@ impl Report {
         self.findings.get(*index?)
     }
 
-    /// Asks for the missing images among those in sight, in their order.
+    /// Requests the visible images that aren't cached, in order, and evicts those no longer needed.
     pub fn want(&mut self, mut in_sight: Vec<ImageRequest>) {
         in_sight.dedup();
         let has_room = self.images.len() <= MAX_IMAGES;

@@ -11,7 +11,7 @@ use pasteup_overlay::shape::{Drawing, Pen, Sheet, WHOLE};
 use pasteup_runtime::scan::Listed;
 use serde::{Deserialize, Serialize};
 
-/// The least side of an object's mark, so that one without area has one too.
+/// The minimum side of an object's highlight, so that a box without area is visible too.
 const MIN_MARK: f32 = 9.0;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -21,13 +21,14 @@ pub struct ImageRequest {
 }
 
 impl ImageRequest {
-    /// The most pixels that its bitmap needs a side.
+    /// The limit on the bitmap's width and height, in pixels.
     pub fn side(self) -> usize {
         if self.is_large { 1024 } else { 160 }
     }
 }
 
-/// The image makes room for an object that lies outside it, up to its own size each way.
+/// Paints a sample with `object` highlighted. The view zooms out to include an object outside the
+/// image, by up to one image size on each side.
 pub fn paint(
     still: &Still,
     painter: &Painter,

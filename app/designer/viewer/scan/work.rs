@@ -1,4 +1,5 @@
-//! The engine's side of a scan. Between its steps it makes the images that the window lacks.
+//! The background service that runs a scan. Between steps it renders the images that the window
+//! requests.
 
 use super::thumbnail::ImageRequest;
 use crate::background::{Service, ServiceEndpoint, Setup};
@@ -14,7 +15,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 use web_time::Instant;
 
-/// About how long a step takes. Requests wait for its end, and the window draws once for each.
+/// The target duration of a step. Requests wait for the step's end, and the window repaints once
+/// per step.
 const STEP_TIME: Duration = Duration::from_millis(150);
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +43,7 @@ pub enum Update<Image> {
     Stopped,
     Finished,
     Failed(String),
-    /// `None` if the file can't be decoded.
+    /// A requested image, or `None` if its file can't be decoded.
     Image(ImageRequest, Option<Image>),
 }
 
