@@ -25,12 +25,14 @@ impl Batch {
         self.0.samples()
     }
 
-    /// With [`OnError::Skip`](super::OnError::Skip), the files that the pipeline has passed over for the first time.
+    /// With [`OnError::Skip`](super::OnError::Skip), the skipped files that no earlier batch has
+    /// listed.
     pub fn skipped(&self) -> &[Skipped] {
         self.0.skipped()
     }
 
-    /// How many steps of single samples ran on the CPU because they were past the GPU's limits.
+    /// How many jobs (one step of one sample) ran on the CPU because they exceeded the GPU's
+    /// limits.
     pub fn fallbacks(&self) -> usize {
         self.0.fallbacks()
     }

@@ -13,7 +13,7 @@ use std::time::Duration;
 /// The draws, the order and the results are those of a [`Pipeline`](super::Pipeline) with the same
 /// options. It is slower, as nothing is fused or prefetched, and it holds every value of the batch.
 ///
-/// A *wire* is `"node"` or `"node.port"`, and a *sample* is a place in [`Self::samples`].
+/// A *wire* is `"node"` or `"node.port"`, and a *sample* is an index into [`Self::samples`].
 pub struct Debugger {
     engine: engine::Debugger,
     steps: Vec<Step>,
@@ -44,12 +44,12 @@ impl Debugger {
         self.engine.nodes()
     }
 
-    /// What the user should be told, as [`Pipeline::notes`](super::Pipeline::notes) has it.
+    /// The run's warnings; see [`Pipeline::notes`](super::Pipeline::notes).
     pub fn notes(&self) -> &[String] {
         self.engine.notes()
     }
 
-    /// The steps made so far. The next is that of the node after them in [`Self::nodes`].
+    /// The steps made so far, one for each of the first nodes in [`Self::nodes`].
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
@@ -114,7 +114,7 @@ impl Debugger {
         self.advance(async |engine| engine.redraw(node, sample, name, values).await)
     }
 
-    /// Does something that may make or undo any number of steps.
+    /// Runs `work`, which may make or undo steps, and then refreshes `steps`.
     fn advance<T>(
         &mut self,
         work: impl AsyncFnOnce(&mut engine::Debugger) -> pasteup_ir::error::Result<T>,
@@ -157,7 +157,7 @@ impl Step {
 pub struct Draw {
     /// An argument's name, `applies` for the outcome of `probability`, or an operator's own, such as `window`.
     pub name: String,
-    /// Yes is 1 and no is 0, and a choice is its place among the options.
+    /// The drawn values. A boolean is 1 or 0, and a choice is its index among the options.
     pub values: Vec<f64>,
     text: String,
 }
@@ -172,7 +172,7 @@ impl fmt::Display for Draw {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Replacement {
-    /// It has the value's type and axes.
+    /// A tensor with the value's type and axes.
     Tensor(Tensor),
     /// An npy file with the value's type and axes, or an image, which is decoded to the value's type,
     /// channels and layout. It can also stand in for a reader's file.

@@ -7,7 +7,7 @@ use std::fmt;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 mirrored_enum! {
-    /// Whose turn it is to act on an [`Error`].
+    /// Whether an [`Error`] is in the graph or options, or arose during the run.
     ErrorKind = engine::ErrorKind {
         /// The graph or the options are wrong. No data was touched.
         Invalid,
@@ -17,7 +17,7 @@ mirrored_enum! {
 }
 
 wrapper! {
-    /// A failure whose message names the node or file, the cause and the way out.
+    /// A failure whose message names the node or file, the cause and how to fix it.
     #[derive(Clone)]
     Error(engine::Error)
 }

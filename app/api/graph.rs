@@ -33,8 +33,8 @@ impl Graph {
         Ok(Self(engine::Graph::load(path)?))
     }
 
-    /// Writes the graph and its comments to a file, whole or not at all. Paths in it are written as
-    /// they are. A file that the graph reads is not replaced.
+    /// Writes the graph and its comments to a file, atomically. Paths in it are written as they
+    /// are. A file that the graph reads is not replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         Ok(self.0.save(path)?)
     }

@@ -5,7 +5,7 @@ use pasteup_runtime::run as engine;
 use std::fmt;
 
 mirrored_enum! {
-    /// What does the work on pixels.
+    /// The back end that processes pixels.
     #[derive(Default)]
     Backend = engine::Backend {
         /// CUDA if it works here. Otherwise, with a note, wgpu on a real GPU, or else the CPU.
@@ -44,7 +44,7 @@ mirrored_enum! {
     /// What a run does at a sample that can't be made, such as a broken file.
     #[derive(Default)]
     OnError = engine::OnError {
-        /// It ends with the error of the first in reading order.
+        /// The run ends with the error of the first bad sample in reading order.
         #[default]
         Stop,
         /// The sample's slot takes the next one that works, marked as padding, and no other slot moves.
@@ -95,7 +95,7 @@ impl Options {
         Self(self.0.backend(backend.into()))
     }
 
-    /// Takes this one of the visible CUDA devices, from 0.
+    /// Selects a CUDA device by its index among the visible ones, from 0.
     pub fn cuda_ordinal(self, ordinal: u16) -> Self {
         Self(self.0.cuda_ordinal(ordinal))
     }
@@ -121,8 +121,9 @@ impl Options {
         Self(self.0.shard(index, count))
     }
 
-    /// With `true`, each step's samples are dealt out in equal blocks, one a shard, and not in turn.
-    /// The shards' batches laid end to end are then in the epoch's order, with all padding last.
+    /// With `true`, each shard takes a contiguous block of each step's samples, instead of every
+    /// `count`th. The shards' batches, concatenated, are then in the epoch's order, with all
+    /// padding last.
     pub fn shard_in_blocks(self, in_blocks: bool) -> Self {
         Self(self.0.shard_in_blocks(in_blocks))
     }
@@ -137,7 +138,7 @@ impl Options {
         Self(self.0.on_error(on_error.into()))
     }
 
-    /// Has each output's samples lie end to end in one place, so that a framework can take them as one
+    /// Makes each output's samples contiguous in memory, so that a framework can take them as one
     /// array. No two outputs then share memory.
     pub fn handover(self, handover: Handover) -> Self {
         Self(self.0.handover(handover.into()))

@@ -35,7 +35,7 @@ impl Pipeline {
         self.0.next_position()
     }
 
-    /// Goes on from a position, also after an error. The run still ends where it would have.
+    /// Resumes from a position, also after an error. The run still ends where it would have.
     ///
     /// The position may be that of a run with another batch size or number of shards. If
     /// [`Self::seed`] and [`Self::listing_hash`] are the same, no sample is lost or repeated.
@@ -93,8 +93,9 @@ impl Pipeline {
         self.0.uniform_outputs().into_iter().zip(self.0.class_outputs()).map(info).collect()
     }
 
-    /// The names of the data set's classes, in the order of their numbers. A class without a name
-    /// has its number for one. Of several readers, that which names the samples counts.
+    /// The names of the data set's classes, in the order of their numbers. An unnamed class is
+    /// named by its number. With several readers, they are those of the reader that names the
+    /// samples.
     pub fn classes(&self) -> Vec<&str> {
         self.0.classes()
     }
@@ -104,7 +105,7 @@ impl Pipeline {
         self.0.listing()
     }
 
-    /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.
+    /// Warnings for the user: the checker's, a fallback to the CPU, files left out.
     pub fn notes(&self) -> &[String] {
         self.0.notes()
     }
@@ -125,19 +126,19 @@ pub struct OutputInfo {
     pub name: String,
     /// Whether the graph gives all of its samples one shape, so that they can be stacked.
     pub is_uniform: bool,
-    /// What it holds the class numbers of, if it does.
+    /// The kind of class labels that it holds, if any.
     pub classes: Option<Classes>,
 }
 
-/// What the numbers of an output are the classes of.
+/// The kind of class labels that an output holds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Classes {
-    /// The sample, in the type that its reader gave.
+    /// One class for the whole sample, in the type that its reader gave.
     Label,
-    /// Objects, one a row.
+    /// One class for each object.
     Instances,
-    /// Pixels, with the reader's `ignore_index` for none.
+    /// One class for each pixel, with the reader's `ignore_index` for none.
     Pixels { ignore_index: f64 },
 }
 
@@ -173,13 +174,13 @@ impl EpochLayout {
         self.0.shard.in_blocks
     }
 
-    /// The batches that are left of an epoch from a sample on.
+    /// The number of batches left in an epoch from `sample` on.
     pub fn batches_from(self, sample: u64) -> u64 {
         self.0.batches_from(sample)
     }
 
-    /// The places in the epoch's order of this shard's batch that starts at a sample. Padding has
-    /// the place of what it repeats.
+    /// The positions, in the epoch's order, of this shard's batch that starts at `sample`. Padding
+    /// has the position of the sample that it repeats.
     pub fn batch_at(self, sample: u64) -> Vec<u64> {
         let slots = self.0.batch_at(Position { epoch: 0, sample }).slots;
         slots.iter().map(|slot| slot.position % self.0.len).collect()

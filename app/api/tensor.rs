@@ -22,7 +22,7 @@ mirrored_enum! {
 }
 
 impl DType {
-    /// Bytes an element.
+    /// The size of one element, in bytes.
     pub fn size(self) -> usize {
         engine::DType::from(self).size()
     }

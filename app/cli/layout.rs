@@ -48,7 +48,7 @@ pub struct Arguments {
     coverage: bool,
 }
 
-/// What is written, in whichever format.
+/// The layout to write, in the forms that all file formats need.
 struct Report {
     figure: Figure,
     sheets: Vec<(Sheet, Bitmap)>,

@@ -1,12 +1,12 @@
-//! The formats of `pasteup layout`. Each file carries its own checksum, so that the command can tell
-//! one that it may replace.
+//! The formats of `pasteup layout`. Each file carries its own checksum, so that the command can
+//! recognise an unedited file, which it may replace.
 
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
 use pasteup_runtime::out_folder::checksum::Checksum;
 use std::path::Path;
 
-/// A larger file is none of a layout.
+/// A larger file can't be a layout, so it is not read.
 const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Format {
         }
     }
 
-    /// It has one length for all checksums.
+    /// The bytes that embed a checksum in a file. Their length doesn't depend on the checksum.
     fn signature(self, checksum: Checksum) -> Vec<u8> {
         let text = format!("pasteup layout {:08x}", checksum.crc);
         match self {

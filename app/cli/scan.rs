@@ -10,7 +10,7 @@ use pasteup_runtime::scan::{Finding, Scan, Verdict};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
-/// Enough samples for each thread that few wait for the last of a step.
+/// Samples per thread in one scan step: enough that threads seldom idle at the step's end.
 const STEP_A_THREAD: usize = 64;
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ fn word(verdict: Verdict) -> &'static str {
     }
 }
 
-/// One line, whatever the data set's names hold.
+/// Formats a finding as one line, escaping any line break in its names.
 fn line(Finding { verdict, file, cause, .. }: &Finding) -> String {
     format!("{}: {}: {}", word(*verdict), file.escaped(), cause.escaped())
 }

@@ -5,7 +5,8 @@ use pasteup_ir::escape::{Escape, is_unprintable};
 use std::fmt::Display;
 use std::io::{self, Write};
 
-/// Keeps a terminal from obeying any character but the line breaks and tabs of a message's own.
+/// Escapes control characters other than line breaks and tabs, so that a terminal doesn't obey
+/// them.
 fn inert(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
@@ -17,7 +18,7 @@ fn inert(text: &str) -> String {
     shown
 }
 
-/// Writes a result to standard output. A reader that has seen enough is not a failure.
+/// Writes a result to standard output. A closed pipe, as from `head`, is not a failure.
 pub fn print(text: &str) -> Result<()> {
     match writeln!(io::stdout(), "{}", inert(text.trim_end())) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -39,7 +40,7 @@ pub fn notes(notes: &[String]) {
     notes.iter().for_each(|note| remark("note", note.escaped()));
 }
 
-/// `1 batch`, `2 batches`.
+/// A count with its noun in the right number: `1 batch`, `2 batches`.
 pub fn counted(count: u64, noun: &str) -> String {
     let ending = match count {
         1 => "",

@@ -5,7 +5,7 @@ use super::translate::{Call, Translator};
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_ir::error::{Error, Result};
 
-/// Two rows of three.
+/// A 2×3 affine matrix, row by row.
 type Matrix = [Value; 6];
 
 fn number(value: &Value) -> Option<f64> {
@@ -36,7 +36,7 @@ impl Translator {
             "scale" | "rotation" | "shear" => Some(self.about_centre(name, call)?),
             _ => return Err(Error::invalid("there is no such transform")),
         };
-        // Each makes a dozen nodes.
+        // Bound the graph's size, as each transform makes a dozen nodes.
         if call.inputs.len() > 8 {
             return Err(Error::invalid("at most 8 transforms are combined"));
         }
@@ -96,7 +96,7 @@ impl Translator {
         self.entries(&call.take_or(name, default))
     }
 
-    /// The single numbers of a list, a matrix or a wire. One stands for all.
+    /// Splits a list, a matrix or a wire into `N` scalars. A single value is broadcast.
     fn entries<const N: usize>(&mut self, value: &Value) -> Result<[Value; N]> {
         let source = self.builder.source(value);
         let stacked = source.filter(|node| node.operator == "Stack" && N == 2);
@@ -132,7 +132,7 @@ impl Translator {
         self.sum_of_products(&[[value, (-1).into()]])
     }
 
-    /// The transform that makes the steps from first to last.
+    /// Composes transforms, applying them from first to last.
     fn in_turn(&mut self, steps: Vec<Matrix>) -> Result<Matrix> {
         steps.into_iter().try_fold(shift([0.into(), 0.into()]), |[a, b, x, c, d, y], step| {
             let mut entry = |[p, q, r]: [&Value; 3], top: &Value, bottom: &Value, last: i32| {
@@ -152,7 +152,8 @@ impl Translator {
         })
     }
 
-    /// It makes a node only for what isn't known yet.
+    /// Sums the products of pairs. Constants are folded, so a node is made only if a term is a
+    /// wire.
     fn sum_of_products(&mut self, terms: &[[Value; 2]]) -> Result<Value> {
         let (mut known, mut products, mut operands) = (0.0, Vec::new(), Vec::new());
         for term in terms {

@@ -28,13 +28,13 @@ const NUMBERS: &[(&str, &str)] = &[
     ("clamp", "clamp({0}, {1}, {2})"),
 ];
 
-/// Functions of one number that a formula spells the same.
+/// The unary functions that have the same name in a formula.
 const ALIKE: &str = "abs floor ceil sqrt exp log log2 log10 sin cos tan asin acos atan tanh";
 
 const COMPARISONS: &[(&str, &str)] =
     &[("eq", "=="), ("neq", "!="), ("lt", "<"), ("leq", "<="), ("gt", ">"), ("geq", ">=")];
 
-/// What the operations on bits mean for booleans.
+/// DALI's bitwise operations, and their equivalents on booleans.
 const LOGIC: &[(&str, &str)] = &[("bitand", "and"), ("bitor", "or"), ("bitxor", "!=")];
 
 impl Translator {
@@ -67,7 +67,7 @@ impl Translator {
         let template = match (test, find(NUMBERS)) {
             (Some(sign), _) => format!("{{0}} {sign} {{1}}"),
             (_, Some(template)) => template.to_owned(),
-            // DALI's `//` rounds only whole numbers.
+            // DALI's `//` is integer division only for integer operands.
             _ if name == "div" && operands.iter().all(|operand| self.builder.is_whole(operand)) => {
                 "{0} // {1}".to_owned()
             }

@@ -8,23 +8,24 @@ use pasteup_ir::error::{Error, Result};
 use pasteup_ir::primitive::kernel::INPUT_NAMES;
 use std::collections::{HashMap, HashSet};
 
-/// A constant with more values than this stays a node, however many arguments take it.
+/// A constant with more values than this stays a node, and is not inlined into arguments.
 const MAX_INLINED: usize = 64;
 
 #[derive(Default)]
 pub struct Builder {
     pub graph: Graph,
-    /// What the user should be told, each once.
+    /// Warnings for the user, without duplicates.
     pub notes: Vec<String>,
-    /// DALI's readers say these two, and here the run does.
+    /// DALI sets sharding and padding on a reader; in pasteup they are options of the run.
     pub shard: Option<(i64, i64)>,
     pub pads_last_batch: bool,
     pub(super) seeds: HashSet<i64>,
-    /// The functions and seeds so far, if a repeat is refused. An import has a note for it instead.
+    /// The (function, seed) pairs seen so far, if a repeat is an error. `None` in an import, which
+    /// only warns.
     pub seeded_calls: Option<HashSet<(String, i64)>>,
-    /// The last number that each stem of an id has had.
+    /// By id stem, the last suffix number used.
     counts: HashMap<String, usize>,
-    /// The nodes that are known to give whole numbers.
+    /// The nodes that are known to give integers.
     whole: HashSet<String>,
 }
 
@@ -35,8 +36,8 @@ impl Builder {
         }
     }
 
-    /// The next of `stem`, `stem_2`, `stem_3`. Draws depend on ids, so only a node of the same stem
-    /// may change another's.
+    /// The next free id of `stem`, `stem_2`, `stem_3`. Draws depend on ids, so each stem counts on
+    /// its own, and adding a node changes no other stem's draws.
     pub fn next_id(&mut self, stem: &str) -> String {
         let count = self.counts.entry(stem.to_owned()).or_default();
         loop {
@@ -84,11 +85,11 @@ impl Builder {
         self.graph.nodes.get(self.graph.split_wire(wire).0)
     }
 
-    /// What an argument can say in place of a wire from a small constant.
+    /// The literal that can replace a wire from a small Constant node, if `value` is one.
     pub(super) fn inlined(&self, value: &Value) -> Option<&Value> {
         let node = self.source(value).filter(|node| node.operator == "Constant")?;
         let numbers = node.arguments.get("value").filter(|_| !node.arguments.contains_key("shape"));
-        // Not a draw, which is made once for all that take the node.
+        // Never inline a draw: it is made once for all of the node's consumers.
         let is_copied = |(at, part): (usize, &Value)| {
             at < MAX_INLINED
                 && matches!(part, Value::Int(_) | Value::Float(_) | Value::List(_) | Value::Wire(_))
@@ -96,7 +97,8 @@ impl Builder {
         numbers.filter(|numbers| numbers.walk().enumerate().all(is_copied))
     }
 
-    /// DALI tells pixels from shares, and one division from another, by the type.
+    /// Whether a value has an integer type, by which DALI distinguishes pixels from fractions, and
+    /// integer from float division.
     pub(super) fn is_whole(&self, value: &Value) -> bool {
         value.walk().all(|part| match part {
             Value::Wire(wire) => self.whole.contains(self.graph.split_wire(wire).0),
@@ -131,7 +133,8 @@ impl Builder {
         }
     }
 
-    /// An Expression. `{0}`, `{1}` and so on stand for the operands, which are wires or numbers.
+    /// Adds an Expression node. `{0}`, `{1}` and so on stand for the operands, which are wires or
+    /// numbers.
     pub(super) fn formula(
         &mut self,
         template: &str,
@@ -144,7 +147,7 @@ impl Builder {
                 number @ (Value::Int(_) | Value::Float(_)) => Some(number.to_string()),
                 _ => None,
             };
-            // A formula needs one wire.
+            // A formula needs at least one wire, so the last operand becomes one if no other is.
             let text = match number.filter(|_| at + 1 < operands.len() || !wires.is_empty()) {
                 Some(number) if number.starts_with('-') => format!("({number})"),
                 Some(number) => number,
@@ -166,7 +169,7 @@ impl Builder {
         )
     }
 
-    /// The wire itself, or one from a constant.
+    /// The value itself if it is a wire, or else a wire from a new Constant node.
     pub(super) fn as_wire(&mut self, value: Value) -> Result<Value> {
         if matches!(value, Value::Wire(_)) {
             return Ok(value);

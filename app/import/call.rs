@@ -163,7 +163,7 @@ impl Builder {
         let (index, count) = (whole("shard_id"), whole("num_shards"));
         self.shard = count.map(|count| (index.unwrap_or(0), count)).or(self.shard);
         self.pads_last_batch |= whole("pad_last_batch").is_some_and(|flag| flag != 0);
-        // Like every seed, it gives way to the graph's.
+        // Dropped: like all per-operator seeds, it is replaced by the graph's seed.
         whole("shuffle_after_epoch_seed");
         if let Some(seed) = whole("seed").filter(|&seed| seed >= 0 && !self.seeds.insert(seed)) {
             self.note(format!(
@@ -196,7 +196,7 @@ pub(super) fn is_zero(value: &Value) -> bool {
     matches!(value, Value::Bool(false) | Value::Int(0) | Value::Float(0.0))
 }
 
-/// Arguments that DALI has under two names.
+/// Rewrites DALI's alternative spellings of arguments and values as pasteup's.
 fn respell(function: &Function, call: &mut Node) {
     let pairs =
         [("output_dtype", "dtype"), ("dtype", "output_dtypes"), ("layout", "output_layouts")];

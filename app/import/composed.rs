@@ -1,11 +1,11 @@
-//! DALI's operators that become other nodes than their name says, or none.
+//! DALI's operators that have no direct counterpart, and become other nodes, or none.
 
 use super::translate::{Call, Translator};
 use super::{Function, Index};
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_ir::error::{Error, Result};
 
-/// Of the numbers that `one_hot` counts its classes with.
+/// The limit on the classes of all `one_hot` calls, since each class adds a literal to the graph.
 const MAX_MADE_UP: usize = 1 << 18;
 
 fn function(name: &str) -> Result<Function> {
@@ -103,7 +103,7 @@ impl Translator {
         let dtype = if self.builder.is_whole(&value) { "I32" } else { "F32" };
         let (dtype, shape) = (call.take_or("dtype", Value::name(dtype)), call.take("shape"));
         let node = Node::new("Constant");
-        // Without `shape`, arguments take the numbers in place of a wire.
+        // Avoid `shape` where possible, since only a Constant without it can be inlined.
         let node = match (value.children(), shape.as_ref().map(Value::children)) {
             (_, None) => node.with("value", value),
             ([one], Some([])) => node.with("value", one.clone()),
@@ -157,7 +157,7 @@ impl Translator {
     }
 
     fn paste(&mut self, call: &mut Call) -> Result<Value> {
-        // The image says how many it has.
+        // `n_channels` is dropped, as the image's own channel count is used.
         call.take("n_channels");
         let (ratio, least) = (call.take_or("ratio", 1), call.take_or("min_canvas_size", 0));
         let (mut size, mut corner) = (Vec::new(), Vec::new());
@@ -183,14 +183,15 @@ impl Translator {
         let cropped = Value::Wire(self.builder.call(&function("crop")?, None, resized, crop)?.0);
         let Some(mirror) = mirror else { return Ok(cropped) };
         let mut flip = Node::new("Flip").with("input", cropped);
-        // It is a mask of bits.
+        // `mirror` is a bit mask: 1 is horizontal, and 2 vertical.
         for (name, bit) in [("horizontal", "{0} % 2"), ("vertical", "{0} // 2 % 2")] {
             flip = flip.with(name, self.builder.formula(bit, std::slice::from_ref(&mirror), None)?);
         }
         self.builder.wire(flip)
     }
 
-    /// DALI gives boxes and labels beside the file, and here they ride on it.
+    /// Translates `readers.coco`. DALI outputs boxes and labels beside the file; here they are its
+    /// annotations, which a Targets node extracts.
     fn coco(&mut self, call: &mut Call) -> Result<Vec<Value>> {
         let format = if call.flag("ltrb") { "Xyxy" } else { "Xywh" };
         let targets = Node::new("Targets")

@@ -1,11 +1,11 @@
-//! What an imported graph does otherwise than DALI.
+//! Notes on how an imported graph behaves differently from DALI.
 
 use pasteup_compiler::check::check;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_compiler::ops::schema;
 use pasteup_ir::tensor::DType;
 
-/// Operators, and what the user is told if the graph has one of them.
+/// Operators, and the note for a graph that has any of them.
 const BY_OPERATOR: &[(&[&str], &str)] = &[
     (
         &["FileReader", "WebDatasetReader"],
@@ -45,7 +45,7 @@ const DRAWS: [&str; 9] = [
     "SaltAndPepperNoise",
 ];
 
-/// DALI's defaults for these take no account of a wire's white.
+/// The operators whose defaults scale with the wire's white level, which DALI's don't.
 const RELATIVE_TO_WHITE: [&str; 3] = ["BrightnessContrast", "ColorTwist", "SaltAndPepperNoise"];
 
 pub fn of(graph: &Graph) -> Vec<String> {

@@ -40,7 +40,7 @@ const SPELLINGS: &[(&str, &[&str])] = &[
     ("random.choice", &["Choice"]),
 ];
 
-/// What an operator takes by position, where that is more than its wires.
+/// The positional arguments of the operators for which those are not just their inputs.
 const POSITIONAL: &[(&str, &[&str])] = &[
     ("WarpAffine", &["input", "matrix"]),
     ("Perspective", &["input", "matrix"]),
@@ -61,7 +61,7 @@ pub struct Function {
     /// What follows `fn.`, as in `readers.file`.
     pub name: String,
     pub first: &'static Schema,
-    /// Takes the first's result.
+    /// The second operator of a fused function, which takes the first's result.
     pub second: Option<&'static Schema>,
 }
 
@@ -98,7 +98,7 @@ impl Function {
         }
     }
 
-    /// Of an argument that both operators have, the first's.
+    /// The arguments of both operators. Where they share a name, only the first operator's.
     pub fn params(&self) -> impl Iterator<Item = &'static Param> + use<> {
         let first = self.first;
         let others = self.second.into_iter().flat_map(Schema::params);

@@ -1,11 +1,13 @@
-//! DALI's usual start of training, a random crop in the decoder and then a resize, as one node.
+//! Fuses DALI's usual start of training, a random crop in the decoder and then a resize, into one
+//! node.
 
 use pasteup_compiler::graph::{Graph, Node, Value};
 use std::collections::HashMap;
 
 const FILTER: [&str; 5] = ["interp_type", "antialias", "min_filter", "mag_filter", "dtype"];
 
-/// The pixels are the same, and the crop is never copied.
+/// Merges each decoder's random crop into the Resize after it. The pixels are the same, and the
+/// crop is never copied.
 pub fn join_crops_and_resizes(graph: &mut Graph) {
     let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
     let mut takers = HashMap::<String, usize>::new();
@@ -31,7 +33,7 @@ pub fn join_crops_and_resizes(graph: &mut Graph) {
     }
 }
 
-/// The size of a Resize that says no more than two whole sides, and its filter.
+/// The height and width of a Resize that sets only those, as integers, and its filter.
 fn plain_size(node: &Node) -> Option<[i64; 2]> {
     let side = |value: &Value| match *value {
         Value::Float(side @ 1.0..) if side.fract() == 0.0 => Some(side as i64),

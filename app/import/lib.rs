@@ -1,4 +1,4 @@
-//! Graphs from DALI's spelling: of a serialised pipeline, or of calls in Python.
+//! Builds graphs from DALI's operators: from a serialised pipeline, or from `fn` calls in Python.
 
 mod affine;
 mod arithmetic;
@@ -21,7 +21,7 @@ use pasteup_ir::error::Result;
 
 pub struct Imported {
     pub graph: Graph,
-    /// The nodes that stand in for what pasteup lacks: each one's id, and what that is.
+    /// The placeholder nodes, each as its id and the DALI feature that pasteup lacks.
     pub placeholders: Vec<(String, String)>,
     pub notes: Vec<String>,
 }

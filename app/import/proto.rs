@@ -9,13 +9,13 @@ use prost::Message;
 use prost::bytes::Bytes;
 use prost::encoding::{DecodeContext, decode_key, skip_field};
 
-/// For a pipeline's operators and outputs.
+/// The limit on a pipeline's operators and outputs.
 const MAX_FIELDS: usize = 2048;
-/// For the wires and arguments of all operators.
+/// The limit on the wires and arguments of all operators.
 const MAX_PARTS: usize = 1 << 17;
-/// No path is longer.
+/// The limit on a string's bytes, which is enough for any path.
 const LONGEST_TEXT: usize = 4096;
-/// For the items of all lists. ImageNet's files and labels fit.
+/// The limit on the items of all lists. ImageNet's files and labels fit.
 const MAX_ITEMS: usize = 1 << 22;
 
 #[derive(Message)]
@@ -72,7 +72,7 @@ struct Argument {
 pub struct Pipeline {
     pub batch_size: usize,
     pub seed: u64,
-    /// Each comes after those that it takes tensors from.
+    /// The operators, in topological order.
     pub operators: Vec<Operator>,
     pub outputs: Vec<String>,
 }
@@ -80,7 +80,7 @@ pub struct Pipeline {
 pub struct Operator {
     /// Such as `decoders__Image`.
     pub schema: String,
-    /// The user's for it, or one that DALI made up.
+    /// The name that the user gave it, or one that DALI generated.
     pub name: String,
     /// Each tensor's name, and the argument that takes it unless it goes by position.
     pub inputs: Vec<(String, Option<String>)>,
@@ -95,7 +95,7 @@ pub fn foreign(cause: impl std::fmt::Display) -> Error {
     ))
 }
 
-/// Takes the message's fields out of `room`.
+/// Decodes a message, after subtracting its number of fields from the budget `room`.
 fn decode<M: Message + Default>(bytes: Bytes, room: &mut usize) -> Result<M> {
     let mut rest = &bytes[..];
     while !rest.is_empty() {
@@ -141,7 +141,7 @@ fn operator(operator: OpDef, room: &mut usize) -> Result<Operator> {
     let mut arguments = Vec::new();
     for bytes in operator.arguments {
         let mut argument: Argument = decode(bytes, room)?;
-        // These say where in the user's program the call was.
+        // Arguments that start with `_` only record where in the user's program the call was.
         if argument.name.starts_with('_') {
             continue;
         }
@@ -163,7 +163,7 @@ fn single(argument: Argument) -> Result<Option<Value>> {
     if argument.text.as_ref().is_some_and(|text| text.len() > LONGEST_TEXT) {
         return Err(Error::invalid(format!("a string is past the limit of {LONGEST_TEXT} bytes")));
     }
-    // By way of text, 0.1 stays 0.1.
+    // Widen through text, so that the `f32` 0.1 becomes the `f64` 0.1.
     let float = argument.float.and_then(|float| float.to_string().parse().ok()).map(Value::Float);
     let others = argument.int.map(Value::Int).or(argument.flag.map(Value::Bool));
     Ok(float.or(others).or(argument.text.map(Value::Text)))

@@ -1,4 +1,4 @@
-//! `x[10:20, :, 0]`.
+//! Translates subscripts, such as `x[10:20, :, 0]`, into Slice and Reshape nodes.
 
 use super::Builder;
 use pasteup_compiler::graph::{Node, Value};
@@ -7,7 +7,7 @@ use pasteup_ir::error::{Error, Result};
 /// The longest that an axis can be.
 const FAR: i64 = 1 << 24;
 
-/// What stands between two commas.
+/// One axis of a subscript: a single index `at`, or a range.
 #[derive(Clone, Debug, Default)]
 pub struct Index {
     pub at: Option<Value>,
@@ -23,7 +23,8 @@ impl Index {
 }
 
 impl Builder {
-    /// Where one index takes an axis away, there must be an index for each axis of all but a constant.
+    /// Adds the nodes for `input[indices]`. If any index removes an axis, every axis needs an
+    /// index, unless `input` is a constant.
     pub fn subscript(&mut self, input: Value, indices: &[Index]) -> Result<Value> {
         if indices.iter().filter_map(|index| index.step.as_ref()).any(|step| *step != 1.into()) {
             return Err(Error::invalid("an index can't have a step; use Flip or SelectChannels"));
@@ -66,7 +67,7 @@ impl Builder {
         self.wire(if is_plane { reshape.with("layout", "HW") } else { reshape })
     }
 
-    /// Part of a list whose items are known.
+    /// Indexes a constant list at build time, if the index is a literal too.
     fn pick(&self, input: &Value, indices: &[Index]) -> Option<Value> {
         let (Value::List(items), [index]) = (self.inlined(input)?, indices) else { return None };
         let place = |value: &Option<Value>, default: usize| match *value {

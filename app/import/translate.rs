@@ -10,7 +10,7 @@ use pasteup_compiler::schema::{Category, Schema};
 use pasteup_ir::error::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
-/// Of an id or an argument's name, which each wire or message repeats.
+/// The length limit of an id or an argument's name, since each wire or message repeats it.
 const LONGEST_NAME: usize = 64;
 
 /// DALI's older names.
@@ -41,7 +41,7 @@ const DEFAULTS: &[(&str, &str, &str)] = &[
     ("readers.coco", "size_threshold", "0.1"),
 ];
 
-/// By DALI's number for the type: ours, and DALI's name for it if we lack it.
+/// By DALI's number for a type: pasteup's type, and DALI's name for it if pasteup lacks it.
 const DTYPES: [(&str, &str); 12] = [
     ("U8", ""),
     ("U16", ""),
@@ -74,7 +74,7 @@ pub(super) struct Call {
     /// The id that the user gave it.
     pub name: Option<String>,
     pub inputs: Vec<Value>,
-    /// Only its arguments count.
+    /// The keyword arguments, held in a node whose operator is unused.
     pub named: Node,
     pub gives_truths: bool,
 }
@@ -102,9 +102,9 @@ pub(super) struct Translator {
     pub builder: Builder,
     /// The wires that DALI has as booleans.
     pub truths: HashSet<String>,
-    /// How many numbers have been written out that the file doesn't hold.
+    /// How many literals `one_hot` has generated so far, which the file's size doesn't bound.
     pub made_up: usize,
-    /// By tensor.
+    /// The wire for each of DALI's tensor names.
     wires: HashMap<String, Value>,
     placeholders: Vec<(String, String)>,
 }
@@ -136,7 +136,7 @@ pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
     Ok(Imported { graph, placeholders, notes: builder.notes })
 }
 
-/// A name that RON takes.
+/// Sanitises a name into a RON identifier.
 fn identifier(name: &str) -> String {
     let kept = name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).chars();
     let kept = kept.take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
@@ -191,7 +191,7 @@ impl Translator {
         Ok(())
     }
 
-    /// DALI writes its enumerations as numbers.
+    /// Adds one argument to a call, converting DALI's numeric enumerations to names.
     fn argument(&mut self, call: &mut Call, name: String, value: Value) {
         let number = if let Value::Int(number) = value { number.try_into().ok() } else { None };
         let named =
@@ -219,7 +219,7 @@ impl Translator {
         call.named.arguments.entry(name).or_insert(spelt.unwrap_or(value));
     }
 
-    /// The wires of its outputs, or `None` if pasteup has no such operator.
+    /// Translates a call. Returns its outputs' wires, or `None` if pasteup has no such operator.
     fn translated(&mut self, call: &mut Call) -> Result<Option<Vec<Value>>> {
         if let Some(wires) = self.composed(call)? {
             let left = call.named.arguments.iter();
@@ -228,8 +228,8 @@ impl Translator {
             }
             return Ok(Some(wires));
         }
-        // Our RandomBBoxCrop crops the annotated image, and DALI's gives a window and boxes. A file
-        // names no code.
+        // pasteup's RandomBBoxCrop crops the annotated image, while DALI's gives a window and
+        // boxes. Code nodes are left out because a serialised pipeline holds no code.
         let is_alike = |function: &Function| match function.first {
             Schema { name: "RandomBBoxCrop", .. } => false,
             Schema { name, category, .. } => {

@@ -1,18 +1,18 @@
-//! The measurements.
+//! Measures throughput, kernel time and peak memory.
 
 use pasteup_compiler::graph::Graph;
 use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::run::{Options, Pipeline};
 use std::time::{Duration, Instant};
 
-/// Batches that are made side by side arrive in bursts. A window holds whole rounds of the prefetch workers, so
+/// Prefetched batches arrive in bursts. A window holds whole rounds of the prefetch workers, so
 /// that it starts and ends at the same point of a burst.
 const MIN_ROUNDS: usize = 3;
 
 const KERNEL_WARM_UP: usize = 4;
 const KERNEL_BATCHES: usize = 21;
 
-/// The median of three windows, after one that warms up.
+/// The median throughput of three timed windows, after a warm-up window.
 ///
 /// The windows follow each other without a pause, so the pipeline never works ahead unseen.
 pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64> {
@@ -33,7 +33,7 @@ fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
 }
 
 /// The median time that a batch's kernels take, in a run of its own where no batches overlap.
-/// `None` if the GPU can't tell.
+/// `None` if the GPU can't time them.
 pub fn kernel_microseconds(graph: &Graph, options: Options) -> Result<Option<f64>> {
     let options = options.time_kernels().batches((KERNEL_WARM_UP + KERNEL_BATCHES) as u64);
     let mut times = Vec::new();
@@ -49,7 +49,7 @@ fn median(mut values: Vec<f64>) -> Result<f64> {
     values.get(values.len() / 2).copied().ok_or_else(|| Error::failed("no batch was measured"))
 }
 
-/// The most memory that this process has had resident, where the system tells.
+/// This process's peak resident memory, where the system reports it.
 pub fn peak_host_megabytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;

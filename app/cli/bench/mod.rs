@@ -25,7 +25,7 @@ Workloads, in batches of 256 (mosaic: 64):
   paste4    four quadrants on a 640×640 canvas, from such images
   paste64   the same with 64 overlapping patches";
 
-/// An epoch goes through the data this often, or once for each slot of a larger batch.
+/// A benchmark's epoch repeats the data this many times, or the batch size if that is larger.
 const MIN_LAPS: u32 = 64;
 
 #[derive(clap::Args)]

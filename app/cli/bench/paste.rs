@@ -63,7 +63,7 @@ fn scattered_patch(random: &mut Stream) -> Patch {
     Patch { in_anchor: anchor(), shape, out_anchor: anchor() }
 }
 
-/// The graph, but for the node `images`, which [`feed_images`] adds.
+/// The paste graph without its node `images`, which [`feed_images`] adds.
 pub fn graph() -> Graph {
     let mut graph = Graph::new().with_batch_size(BATCH_SIZE);
     let mut paste = Node::new("MultiPaste")
@@ -137,7 +137,7 @@ fn layout(pattern: Pattern, batch_size: usize, mut random: Stream) -> [Tensor; 4
     ]
 }
 
-/// Moves the images to the GPU if the run will use one. Gives the node to feed them to.
+/// Uploads the images if the run will use a GPU. Returns a Feed node for them, and the images.
 fn make_resident(images: Vec<Vec<Tensor>>, options: Options) -> Result<(Node, Vec<Vec<Tensor>>)> {
     let on_gpu = Node::new("Feed").with("device", Value::name("Gpu"));
     let graph = Graph::new()

@@ -1,4 +1,4 @@
-//! The reference for programs.
+//! The operator reference as JSON.
 
 use super::words::carried;
 use pasteup_compiler::schema::{Arity, DrawSchema, Kind, Param, Port, Schema};

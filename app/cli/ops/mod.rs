@@ -50,7 +50,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
             _ => text::overview(),
         });
     };
-    // Some names, such as Uniform, are both.
+    // Some names, such as Uniform, are both an operator and a draw.
     let (mut operator, draw) = (schema(name), DRAWS.iter().find(|draw| draw.name == name));
     if operator.is_none() && draw.is_none() {
         let Some(alias) = aliases().find(|alias| alias.name == name) else {

@@ -1,4 +1,4 @@
-//! What each operator's starter makes of a built-in scene, for the reference page.
+//! The reference page's before-and-after images: each operator's starter on a built-in scene.
 
 use pasteup_codec::encode_jpeg;
 use pasteup_compiler::graph::{Graph, Value};
@@ -13,7 +13,7 @@ use pasteup_runtime::preview::{PreviewRequest, Previewer};
 use std::collections::BTreeMap;
 use std::path::Path;
 
-/// Before and after, by operator.
+/// By operator, its images before and after.
 pub type Pictures = BTreeMap<&'static str, [Bitmap; 2]>;
 
 const SCENES: &str = r#"Graph(version: 1, batch_size: 4, outputs: {"images": "image"}, nodes: {
@@ -23,7 +23,8 @@ const SCENES: &str = r#"Graph(version: 1, batch_size: 4, outputs: {"images": "im
     "image": Crop(input: From("small"), crop: [200, 264]),
 })"#;
 
-/// Images are shown at this share of their size, or less if they wouldn't fit this width and height.
+/// Images are shown at this fraction of their size, or less to fit the maximum width and height
+/// below.
 const SCALE: f64 = 0.625;
 const ROOM: [f64; 2] = [240.0, 165.0];
 const GAP: usize = 11;
@@ -33,7 +34,7 @@ pub fn file_name(operator: &str) -> String {
     format!("{operator}.jpg")
 }
 
-/// The first batch of a wire, as far as it is U8 images.
+/// The U8 images in a wire's first batch.
 fn bitmaps(previewer: &mut Previewer, graph: &Graph, wire: &str) -> Result<Vec<Bitmap>> {
     let preview = previewer.preview(&PreviewRequest {
         graph: graph.to_string(),
@@ -54,7 +55,7 @@ fn distance(a: &Bitmap, b: &Bitmap) -> (bool, u64) {
     (a.size != b.size, levels.map(|(a, b)| u64::from(a.abs_diff(*b))).sum())
 }
 
-/// Each pixel is the mean of those that it touches.
+/// Downscales an image: each pixel is the mean of the source pixels that it overlaps.
 fn shrunk(Bitmap { size: from, pixels }: &Bitmap) -> Bitmap {
     let scale = SCALE.min(ROOM[0] / from[0] as f64).min(ROOM[1] / from[1] as f64);
     let size = from.map(|side| (side as f64 * scale).ceil() as usize);
@@ -72,7 +73,7 @@ fn shrunk(Bitmap { size: from, pixels }: &Bitmap) -> Bitmap {
     Bitmap { size, pixels: (0..size[0] * size[1]).map(mean).collect() }
 }
 
-/// The one of the `scenes` that the operator changes most, and what it makes of that.
+/// The scene that the operator changes most, before and after.
 fn change(
     previewer: &mut Previewer,
     scenes: &[Bitmap],
@@ -89,7 +90,7 @@ fn change(
     Ok(most.map(|(before, after)| [before.clone(), after]))
 }
 
-/// Those of the operators that have something to show.
+/// The images of every operator that changes a scene.
 pub fn all() -> Result<Pictures> {
     let (mut previewer, mut pictures) = (Previewer::default(), Pictures::new());
     let scenes = bitmaps(&mut previewer, &SCENES.parse()?, "image")?;

@@ -35,7 +35,7 @@ pub fn module() -> String {
 fn signature(function: &Function) -> String {
     let (positional, last) = (function.positional(), function.last());
     let declared = |param: &Param| {
-        // A decoder's crop keeps its own size.
+        // `size` is optional for a fused decoder, whose crop then keeps its own size.
         let is_required = param.required && (function.second.is_none() || param.name != "size");
         let default = if is_required { "" } else { " | None = ..." };
         format!("{}: {}{default}", param.name, hint(param))

@@ -2,7 +2,7 @@
 
 use pasteup_compiler::schema::{Arity, Carries, DrawSchema, Kind, Param};
 
-/// Limits from here on only guard against overflow, and would distract a reader.
+/// Limits this large only guard against overflow, and are not shown.
 const HUGE: f64 = 1e6;
 
 pub const DRAWS_INTRODUCTION: &str =
@@ -50,12 +50,12 @@ fn limits(param: &Param) -> String {
     }
 }
 
-/// `Uniform(low, high)`.
+/// A draw's signature, such as `Uniform(low, high)`.
 pub fn call(draw: &DrawSchema) -> String {
     format!("{}({})", draw.name, draw.params.join(", "))
 }
 
-/// `Flip(horizontal: Coin(0.5))`.
+/// A node as a graph file has it, such as `Flip(horizontal: Coin(0.5))`.
 pub fn node(operator: &str, arguments: &[(&str, &str)]) -> String {
     let arguments: Vec<_> = arguments.iter().map(|(name, ron)| format!("{name}: {ron}")).collect();
     format!("{operator}({})", arguments.join(", "))

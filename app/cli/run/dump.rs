@@ -16,9 +16,9 @@ use std::path::{Path, PathBuf};
 
 pub struct Dump {
     path: PathBuf,
-    /// Until the first value is written.
+    /// The claimed folder, until the first value is written.
     claimed: Option<Folder>,
-    /// From then on.
+    /// The folder's manifest, once the first value is written.
     manifest: Option<Manifest>,
     index: Lines,
 }
@@ -52,7 +52,7 @@ impl Dump {
             self.manifest = Some(folder.claim_again()?.clear(None)?);
         }
         let Some(manifest) = &mut self.manifest else { return Ok(()) };
-        // The index comes first, as a run that fails midway is the one that gets looked into.
+        // Write the index first, so that a run that fails midway can still be inspected.
         if order == 0 {
             let line = |sample: &Numbered| index_line(sample.n, debugger.place(), &sample.sample);
             let lines: String = numbered.iter().map(line).collect();

@@ -18,12 +18,12 @@ impl Interrupt {
     pub fn watch() -> Self {
         let [is_raised, ends_at_once] = [false; 2].map(|flag| Arc::new(AtomicBool::new(flag)));
         for signal in [SIGINT, SIGTERM] {
-            // Without a handler the signal is a kill, which a run can be resumed from too.
+            // If no handler can be set, the signal kills the run, which can be resumed too.
             let _ = flag::register_conditional_shutdown(signal, 1, ends_at_once.clone())
                 .and_then(|_| flag::register(signal, is_raised.clone()));
         }
         let raised = is_raised.clone();
-        // A handler can only set a flag, so a thread keeps the time.
+        // A handler can only set a flag, so a thread times the delay.
         let _ = thread::Builder::new().name("pasteup-signals".into()).spawn(move || {
             while !raised.load(Ordering::Relaxed) {
                 thread::sleep(ECHO);

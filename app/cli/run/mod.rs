@@ -119,7 +119,7 @@ fn shard(text: &str) -> Result<Shard, &'static str> {
 }
 
 impl Arguments {
-    /// How to go node by node, if any flag asks for that.
+    /// The debug mode settings, if `--debug`, `--dump` or `--sample` is given.
     fn stepping(&self) -> Result<Option<Stepping>> {
         if let (Some(out), Some(dump)) = (&self.out, &self.dump)
             && claim::overlap(out, dump)
@@ -160,7 +160,7 @@ impl Arguments {
             })
     }
 
-    /// The error of a run that has stopped midway, with the flags that would take it further.
+    /// Adds advice to the error of a run that stopped midway: the flags that would continue it.
     fn with_way_on(&self, error: Error, steps: bool, has_changed_data: bool) -> Error {
         let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
         let can_resume = self.out.as_deref().is_some_and(claim::holds_run);

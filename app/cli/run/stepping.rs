@@ -18,9 +18,9 @@ pub struct Stepping {
     pub prints: bool,
     pub dump: Option<Dump>,
     pub sample: Option<u64>,
-    /// Without one, `sample` may be of any epoch.
+    /// Whether `--epochs` or `--batches` is given. If not, `sample` may be in any epoch.
     pub has_stated_length: bool,
-    /// Whether the format numbers the repeats that only fill a slot.
+    /// Whether padding samples get a number, as they do in the npy format.
     pub counts_padding: bool,
 }
 
@@ -32,7 +32,7 @@ pub struct SteppedRun {
     /// The run's number of the next batch, and of its first sample.
     batch: u64,
     next_sample: u64,
-    /// Padding included.
+    /// How many samples are left to make, padding included.
     samples_left: u64,
     has_named_nan: bool,
 }
@@ -136,7 +136,7 @@ impl SteppedRun {
         format!("epoch {epoch}, batch {batch}: {samples}")
     }
 
-    /// What to say of the run's first NaN, if it is here.
+    /// The message about the run's first NaN, if this wire has it.
     fn nan_line(&self, node: &str, summary: &Summary, numbered: &[Numbered]) -> Option<String> {
         let &slot = summary.with_nan.first().filter(|_| !self.has_named_nan)?;
         let first = match numbered.iter().find(|sample| sample.slot == slot) {

@@ -8,7 +8,7 @@ const HEADINGS: [&str; 7] = ["node", "operator", "type", "shape", "device", "ran
 
 enum Row {
     Cells([String; HEADINGS.len()]),
-    /// It spans the columns.
+    /// A line of text that spans all columns.
     Remark(String),
 }
 

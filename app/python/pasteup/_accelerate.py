@@ -10,12 +10,12 @@ class Progress:
     """What `accumulate` and `gather_for_metrics` read of the loop that is under way."""
 
     end_of_dataloader = False
-    #: How many of the last step's gathered samples are no padding, or 0 for all.
+    #: How many of the last step's gathered samples are not padding, or 0 if none is padding.
     remainder = 0
 
 
 def device() -> Any:
-    """That of this process's Accelerator, if it has one."""
+    """The device of this process's Accelerator, or None if it has none."""
     state = sys.modules.get("accelerate.state")
     return state.AcceleratorState().device if state and state.is_initialized() else None
 

@@ -1,4 +1,4 @@
-"""Between the engine's tensors and the arrays of NumPy, CuPy and PyTorch."""
+"""Converts between the engine's tensors and the arrays of NumPy, CuPy and PyTorch."""
 
 import contextlib
 import importlib
@@ -9,7 +9,7 @@ from typing import Any
 
 from pasteup import _native
 
-#: What the types that pasteup lacks become.
+#: The types that pasteup lacks, each with the type that it is converted to.
 WIDENED = {
     "bool": "uint8",
     "int8": "int16",
@@ -18,12 +18,12 @@ WIDENED = {
     "float64": "float32",
 }
 CUDA = 2
-#: PyTorch has 32 streams of each priority. Past this many, they come from no pool.
+#: PyTorch pools 32 streams of each priority. More distinct handles than this mean there is no pool.
 MAX_POOLED_STREAMS = 1024
 
 
 def converter(flavour: str, gpu: int | None) -> Callable[[Any], Any]:
-    """What makes a function's argument of a tensor."""
+    """The function that converts a tensor to the array type that a user's function takes."""
     if flavour in ("dlpack", "source"):
         return lambda tensor: tensor
     library = "torch" if flavour == "torch" else "numpy" if gpu is None else "cupy"
@@ -33,7 +33,8 @@ def converter(flavour: str, gpu: int | None) -> Callable[[Any], Any]:
         raise LookupError(f"it takes arrays of `{library}`, but {error}; install that") from None
     if library != "numpy":
         return convert
-    # Unlike `from_dlpack`, it takes bfloat16. Before 2.2, NumPy takes DLPack's arrays as read-only.
+    # Unlike `from_dlpack`, `asarray` takes bfloat16. Before 2.2, NumPy makes DLPack arrays
+    # read-only.
     as_array = sys.modules["numpy"].asarray
     return lambda tensor: array if (array := as_array(tensor)).flags.writeable else array.copy()
 
@@ -74,7 +75,7 @@ def torch_streams(gpu: int) -> list[int] | None:
     for priority in range(greatest, least + 1):
         pool: set[int] = set()
         repeats = 0
-        # Another thread may take a turn, so a whole round must bring nothing new.
+        # Another thread may take streams too, so go on until a whole round brings no new one.
         while repeats <= len(pool):
             handle = cuda.Stream(gpu, priority).cuda_stream
             repeats = repeats + 1 if handle in pool else 0
@@ -92,10 +93,11 @@ def _is_from(value: Any, library: str, class_name: str) -> bool:
 
 
 def exported(value: Any, may_be_reused: bool) -> tuple[Any, Any, bool]:
-    """A DLPack capsule of a function's result, one of a snapshot or None, and whether it is PyTorch's.
+    """Exports a function's result as (DLPack capsule, snapshot's capsule or None, is_torch).
 
-    The value is made dense, and of a type that pasteup has, if that can be done. The engine reads
-    GPU arrays only after a batch's last call, so those that the next call may overwrite get a snapshot.
+    The value is made contiguous, and of a type that pasteup has, if that can be done. The engine
+    reads GPU arrays only after a batch's last call, so those that the next call may overwrite get a
+    snapshot.
     """
     if type(value).__name__ == "PyCapsule":
         return value, None, False
@@ -107,7 +109,7 @@ def exported(value: Any, may_be_reused: bool) -> tuple[Any, Any, bool]:
     snapshot = None
     if may_be_reused:
         snapshot = _capsule(value.clone() if is_torch else value.copy(), stream=-1)
-    # With -1 the default stream need not wait, as the engine does.
+    # `stream=-1` skips DLPack's synchronisation, as the engine waits for the array itself.
     return _capsule(value, stream=-1), snapshot, is_torch
 
 
@@ -144,7 +146,7 @@ def _dense(value: Any) -> Any:
 
 
 def _unless_changed(converted: Any, original: Any, dtype: str) -> Any:
-    """Float64 may lose digits after the point in F32, as it does in an npy file, but no more."""
+    """Returns `converted`, unless the conversion lost more than float64's fractional digits."""
     if dtype == "float64":
         is_moved = (abs(converted - original) >= 1) & (abs(original) <= 2**53)
         if (is_moved | ((abs(converted) == math.inf) & (converted != original))).any():

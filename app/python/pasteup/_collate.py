@@ -1,4 +1,4 @@
-"""From the engine's batch to what a `Loader` yields."""
+"""Converts the engine's batch to what a `Loader` yields."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -93,13 +93,13 @@ class Collator:
         return tensor
 
     def _in_memory_format(self, tensor: torch.Tensor, source: Tensor) -> torch.Tensor:
-        """It copies only a batch of images that the graph did not make as HWC."""
+        """Applies `channels_last`. This copies only a batch of images that is not already HWC."""
         if self.channels_last and tensor.ndim == 4 and "C" in source.layout:
             return tensor.contiguous(memory_format=torch.channels_last)
         return tensor
 
     def _pad_value(self, name: str, dtype: torch.dtype, facts: Facts) -> float:
-        """Class numbers get a 0, which is a class, only if it is asked for by their name."""
+        """An output's padding value. Labels get 0, a real class, only if asked for by name."""
         if isinstance(self.pad_value, Mapping):
             if name in self.pad_value:
                 return self.pad_value[name]
@@ -112,7 +112,7 @@ class Collator:
 def _padded(
     name: str, samples: list[torch.Tensor], value: float
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """The samples in one tensor, and their shapes on the host."""
+    """Pads the samples into one tensor. Returns it, and their shapes on the host."""
     if len({(sample.ndim, sample.dtype) for sample in samples}) > 1:
         raise InvalidError(f"the samples of {name!r} differ in type or axes, so can't be padded")
     dtype = samples[0].dtype

@@ -17,7 +17,7 @@ from pasteup._trace import Trace
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-#: DALI's, which a function that names them gets too.
+#: DALI's options, which are also passed on to a function that has parameters of these names.
 SHARED = {"batch_size", "seed", "num_threads", "device_id"}
 #: These only tune DALI's own engine.
 IGNORED = {"exec_async", "exec_dynamic", "exec_pipelined", "prefetch_queue_depth"}
@@ -26,7 +26,7 @@ OPTIONS = {"debug", *SHARED, *IGNORED, *inspect.signature(Pipeline.load).paramet
 
 
 class DefinedPipeline(Pipeline):
-    """What a function with `pipeline_def` gives. It reads no data until it is first used."""
+    """The pipeline that a `pipeline_def` function returns. It reads no data until first used."""
 
     def __init__(self, function: Callable[[], Any], options: Mapping[str, Any]) -> None:
         """Use `pipeline_def`."""
@@ -35,19 +35,19 @@ class DefinedPipeline(Pipeline):
         super().__init__(None, options.get("stack", ()))
 
     def _again(self, options: Mapping[str, Any]) -> "DefinedPipeline":
-        """A new pipeline, with these options over its own."""
+        """A copy of this pipeline, with `options` overriding its own."""
         _refuse_unknown(options)
         again = object.__new__(DefinedPipeline)
         again._function, again._folder = self._function, self._folder
         again._options = self._options | {**options}
-        # The function has run, and a second run could make another graph.
+        # Reuse the traced graph where possible, as calling the function again could give another.
         is_other = again._options.get("debug") or self._options.get("debug")
         again._made = None if is_other or "batch_size" in options else self._made
         Pipeline.__init__(again, None, again._options.get("stack", ()))
         return again
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another process gets the graph, as a decorated function can't be pickled."""
+        """Pickles the traced graph, as a decorated function can't be pickled."""
         self._refuse_debug()
         self._job()
         return super().__getstate__() | {"_function": None}
@@ -71,12 +71,12 @@ class DefinedPipeline(Pipeline):
         return self._made
 
     def _number(self, name: str) -> int | None:
-        """DALI says -1 for one that isn't given."""
+        """An integer option, or None if it is missing or is DALI's -1 for "not given"."""
         value = self._options.get(name)
         return _settings.whole(name, None if value == -1 else value)
 
     def _run_settings(self, trace: Trace) -> dict[str, Any]:
-        """What the readers say of the run counts, unless the options say otherwise."""
+        """The run's settings: the options, over the sharding and padding that the readers gave."""
         said: dict[str, Any] = {
             "allow_code": True,
             "threads": self._number("num_threads"),
@@ -121,7 +121,7 @@ class DefinedPipeline(Pipeline):
             raise InvalidError("debug=True runs only in this process; leave it out")
 
     def _shipped(self) -> tuple[Graph, dict[str, Any]]:
-        """What a process needs to run it that can't be given this one's objects."""
+        """The graph and settings for a process that can't be given this one's Python objects."""
         self._refuse_debug()
         trace, graph = self._traced()
         return trace.portable(graph), self._run_settings(trace)
@@ -163,7 +163,7 @@ def pipeline_def(
     **options: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., DefinedPipeline]]: ...
 def pipeline_def(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
-    """Has a function that calls `fn` give a pipeline.
+    """Decorates a function that calls `fn`, so that calling it returns a pipeline.
 
     The function returns a dict of outputs, or a tuple of those to be named `output0`, `output1`
     and so on. The options are those of `Pipeline.load`, DALI's `num_threads` and `device_id`, and

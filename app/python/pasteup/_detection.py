@@ -8,15 +8,15 @@ import torch
 
 from pasteup._native import Graph, InvalidError
 
-#: Starts the names of the outputs that `Graph.for_detection` adds.
+#: The prefix of the outputs that `Graph.for_detection` adds.
 PREFIX = "collate-"
 
-#: By port of Targets, and under "image" as CHW, one tensor a sample.
+#: One tensor a sample for each port of Targets, and the CHW images under "image".
 Ports: TypeAlias = dict[str, Any]
 
 
 def _instance_ports(graph: Graph) -> set[str]:
-    """A graph without any, such as a classifier's, would train a detector on background alone."""
+    """The graph's instance ports. Without any, a detector would train on background alone."""
     if not graph.instance_ports:
         raise InvalidError(
             "`collate` needs objects; give the `boxes` of a Targets node as an output"
@@ -28,7 +28,7 @@ def _instance_ports(graph: Graph) -> set[str]:
 class Ultralytics:
     """`collate="ultralytics"`, with the trainer's settings of the same names.
 
-    Without a `task`, the graph's outputs tell it: oriented boxes, masks, keypoints or only boxes.
+    Without a `task`, the graph's outputs decide it: oriented boxes, masks, keypoints or only boxes.
     """
 
     task: Literal["detect", "segment", "pose", "obb"] | None = None
@@ -105,7 +105,7 @@ def _instance_map(masks: torch.Tensor) -> torch.Tensor:
 
 
 def _class_maps(maps: Sequence[torch.Tensor], classes: list[torch.Tensor]) -> torch.Tensor:
-    """Each pixel's class. The trainer tells the background, which is 0 here, by the masks."""
+    """Each pixel's class. The background is 0 here; the trainer recognises it by the masks."""
     tables = (torch.nn.functional.pad(own, (1, 0)).float() for own in classes)
     return torch.stack([table[numbers] for table, numbers in zip(tables, maps, strict=True)])
 
@@ -160,7 +160,7 @@ class Detr:
 
 
 def _padded(planes: torch.Tensor, canvas: tuple[int, ...]) -> torch.Tensor:
-    """With zeros below and to the right."""
+    """Pads the planes to the canvas's size, with zeros below and to the right."""
     below, right = (full - own for full, own in zip(canvas, planes.shape[1:], strict=True))
     return torch.nn.functional.pad(planes, (0, right, 0, below))
 

@@ -15,16 +15,16 @@ SHOWN_SAMPLES, SHOWN_NUMBERS = 8, 12
 
 
 class Values:
-    """Computes for one batch what its function asks for."""
+    """Computes, for one batch, the node values that the user's function asks for."""
 
     def __init__(self, run: "EagerRun", place: tuple[int, int]) -> None:
         self._run, self.place = run, place
-        #: A node, a sample and an npy file.
+        #: The replacements so far, each as (node, sample, npy file's bytes).
         self.replaced: list[tuple[str, int, bytes]] = []
         self._read: dict[tuple[str, bool], list[Tensor]] = {}
 
     def pin(self, count: int, code: Any, is_source: bool) -> Pinned:
-        """`count` tells the nodes that have code apart."""
+        """The `Pinned` code of the trace's `count`th code node, which is kept across batches."""
         key = count, code if isinstance(code, str) else getattr(code, "__qualname__", "")
         if key not in self._run.pinned:
             self._run.pinned[key] = Pinned(code, is_source)
@@ -41,7 +41,7 @@ class Values:
         return list(self._read[wire, on_host])
 
     def replace(self, trace: Trace, wire: str, values: Any, sample: int | None) -> str:
-        """Gives the wire of a node that hands the old one on, and whose values are replaced."""
+        """Adds a pass-through node after `wire`, replaces its values, and returns its wire."""
         old = self.read(trace, wire)
         if sample is None and len(values) != len(old):
             raise InvalidError(
@@ -54,7 +54,7 @@ class Values:
         name = trace.draft.next_id("replaced")
         node, _ = trace.draft.call("one_of", name, [("From", [wire])], [])
         self.replaced += [(node, at, _npy(value, old[at].dtype)) for at, value in new]
-        # One that doesn't fit is refused here.
+        # Read it now, so that a replacement that doesn't fit fails here.
         self.read(trace, node)
         return node
 
@@ -82,11 +82,11 @@ def _brief(sample: Tensor) -> str:
 
 
 def _npy(value: Any, dtype: str) -> bytes:
-    """Python's own numbers take the old value's type. An array must have it."""
+    """Encodes a replacement as npy. Python numbers are cast to `dtype`; an array must have it."""
     import numpy
 
     if dtype == "bfloat16":
-        # NumPy and npy files have it as float32.
+        # NumPy and npy files have no bfloat16, so use float32.
         is_torch = str(getattr(value, "dtype", "")) == "torch.bfloat16"
         value, dtype = value.float() if is_torch else value, "float32"
     if hasattr(value, "__dlpack_device__") and value.__dlpack_device__()[0] != 1:
@@ -99,7 +99,10 @@ def _npy(value: Any, dtype: str) -> bytes:
 
 
 class EagerRun:
-    """Stands in for the native run. It makes the first batch at once, as only that tells its length."""
+    """Debug mode's stand-in for the native `Run`.
+
+    It traces the first batch at once, as the epoch's length is unknown until then.
+    """
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class EagerRun:
         #: The graph of the last batch.
         self.whole: Graph | None = None
         self.pinned: dict[tuple[int, str], Pinned] = {}
-        #: Each has listed its data, so those that a batch has used are kept for the next.
+        #: Opening a stepper lists its data, so those that a batch used are kept for the next.
         self._steppers: list[tuple[Graph, bool, Stepper]] = []
         self._earlier = self._steppers
         self._is_closed = False
@@ -124,7 +127,7 @@ class EagerRun:
             settings = dict(self._settings(trace))
             settings["on_host"] |= on_host
             if graph is not self.whole:
-                # The function may not have come to all of them yet.
+                # A partial graph may not have declared all of the variables yet.
                 texts, names = settings["variables"], graph.variables
                 settings["variables"] = [text for text in texts if text.split("=")[0] in names]
             stepper = Stepper(graph, settings)

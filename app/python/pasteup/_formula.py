@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 INPUTS = "abcdefgh"
-#: These keep within the engine's limits.
+#: The largest formula for one node, which stays within the engine's limits.
 MOST_CHARACTERS, DEEPEST = 900, 28
 
-#: How tightly each sign binds, as in Python.
+#: Operator precedence, as in Python.
 COMPARISON, SIGN, POWER, ATOM = 4, 7, 8, 9
 BINDINGS = {"or": 1, "and": 2, "+": 5, "-": 5, "*": 6, "/": 6, "//": 6, "%": 6, "**": POWER}
 
 
 @dataclass(frozen=True)
 class Formula:
-    #: With `{}` for each of `wires`.
+    #: The formula's text, with `{}` for each of `wires`.
     template: str
     wires: tuple[str, ...] = ()
     binding: int = ATOM
@@ -30,7 +30,7 @@ class Formula:
 
     @staticmethod
     def call(name: str, operands: list["Formula"]) -> "Formula":
-        """A function, or a sign before one operand or between two."""
+        """Applies a named function, or a unary or binary operator, to the operands."""
         if name.isalnum() and name not in BINDINGS:
             binding, text = ATOM, f"{name}({', '.join(one.template for one in operands)})"
         elif len(operands) == 1:

@@ -17,14 +17,14 @@ from pasteup._sources import BatchInfo, SampleInfo, epoch_size_of
 
 __all__ = ["BatchInfo", "SampleInfo", "epoch_size_of", "is_portable", "name_of"]
 
-#: A sample's place in the epoch and in the batch, and its parameters.
+#: A sample's position in the epoch, its index in the batch, and its parameters.
 Sample = tuple[int, int, list[float]]
-#: The epoch, the batch's number in it, and the samples in a full batch and in an epoch.
+#: The epoch, the batch's number in it, the full batch size, and the epoch's length.
 Moment = tuple[int, int, int, int]
 
 
 class Failure(Exception):
-    """Its arguments are the sample at fault, if one is, and the message."""
+    """A failure of the user's code. Its `args` are the sample's index or None, and a message."""
 
 
 def _is_own(file: str) -> bool:
@@ -54,7 +54,7 @@ class Runner:
         self._name, self._outputs, self._parameters = name, outputs, parameters
         self._is_source, self._takes_batches = flavour == "source", takes_batches
         self._is_shuffled = is_shuffled
-        #: Where the function gets its inputs, unless on the host.
+        #: The CUDA device on which the function gets its inputs, or None for the host.
         self.gpu = gpu
         self._thread = ThreadPoolExecutor(1, "pasteup-function")
         self._thread.submit(self._load, flavour, Path(folder)).result()
@@ -99,7 +99,7 @@ class Runner:
     def __call__(
         self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
     ) -> list[list[Any]]:
-        """The results by output, then by sample."""
+        """Runs the function on a batch. Returns the results by output, then by sample."""
         return self._thread.submit(self._run, inputs, samples, moment).result()
 
     def _run(
@@ -116,7 +116,7 @@ class Runner:
             return [list(output) for output in zip(*results, strict=True)]
 
     def _sample(self, at: int, arrays: list[list[Any]], sample: Sample) -> list[Any]:
-        # Python waits for this thread on its way out, as after Ctrl-C.
+        # Python joins this thread at exit, as after Ctrl-C, so stop early.
         if getattr(threading, "_SHUTTING_DOWN", False):
             raise Failure(None, "Python is shutting down")
         with self._blaming(at, "failed"):
@@ -138,7 +138,7 @@ class Runner:
         ]
 
     def _supplied(self, samples: list[Sample], moment: Moment) -> list[list[Any]]:
-        """A source's samples go by their places in the epoch, so that shards are disjoint."""
+        """Fetches a source's samples by epoch position, so that shards are disjoint."""
         epoch, batch, batch_size, epoch_len = moment
         positions = [position for position, _, _ in samples]
         if self._reader is None and not self._takes_batches:
@@ -147,7 +147,7 @@ class Runner:
                 for at, (position, index, _) in enumerate(samples)
             ]
         if self._is_shuffled and not self._is_numbered:
-            # Any of its samples is as good as another, so none is made in vain.
+            # The source ignores positions, so ask for consecutive ones and waste no sample.
             positions = list(range(len(samples)))
         each = batch_size if self._takes_batches else 1
         wanted: dict[int, set[int]] = {}
@@ -168,7 +168,7 @@ class Runner:
         return [self._take(at, *output) for output in self._named(at, item)]
 
     def _copied(self, item: Any, wanted: set[int] | None = None) -> Any:
-        """An item's samples by output. A fault stands for what has it, until a slot asks for that."""
+        """Copies an item's samples, by output. A `Failure` is stored, and raised only if used."""
 
         def attempt(function: Callable[..., Any], *arguments: Any) -> Any:
             try:
@@ -215,12 +215,12 @@ class Runner:
             raise Failure(at, f"the `{name}` that `{self._name}` gave {error}") from None
 
 
-#: By a function's name, what is made in the place of its `Runner`.
+#: By a function's name, the factory to call instead of `Runner`, in debug mode.
 stand_ins: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
 class _WeakRunner:
-    """What the engine holds of a runner whose function may refer to the pipeline.
+    """The engine's weak reference to a runner, whose function may refer to the pipeline.
 
     The garbage collector can't see into the engine, so a strong reference would keep both for good.
     """
@@ -244,5 +244,5 @@ def _load(name: str, **declared: Any) -> Any:
 _returned, _close = _native.host_functions(_load)
 atexit.register(_close)
 if hasattr(os, "register_at_fork"):
-    # The calls that it would wait for stay in the parent.
+    # A forked child must not wait at exit for calls that run in the parent.
     os.register_at_fork(after_in_child=lambda: atexit.unregister(_close))

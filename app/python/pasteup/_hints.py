@@ -1,4 +1,4 @@
-"""What the arguments of `fn` take. Only type checkers read this."""
+"""Type aliases for the arguments of `fn`. Only type checkers read this."""
 
 import os
 from collections.abc import Sequence
@@ -15,12 +15,12 @@ class _ArrayLike(Protocol):
 
 
 Path: TypeAlias = str | os.PathLike[str]
-#: The same for all samples.
+#: An argument that is the same for all samples.
 Fixed: TypeAlias = _T | Variable
 Varying: TypeAlias = _T | Variable | Draw
 Number: TypeAlias = float | DataNode | Draw | Variable | _ArrayLike
 Numbers: TypeAlias = "Number | Sequence[Numbers]"
-#: What is no wire becomes a constant.
+#: An array input. Any value but a `DataNode` becomes a constant.
 Array: TypeAlias = Numbers
 
 
@@ -32,19 +32,19 @@ class Placed(TypedDict, total=False):
 class Common(Placed, total=False):
     #: The node's id.
     name: str | None
-    #: Draws go by the id instead.
+    #: Accepted as in DALI, but a node's draws are seeded by its id instead.
     seed: int
 
 
 class Coding(Common, total=False):
-    #: In place of `outputs`.
+    #: DALI's alternative to naming the `outputs`.
     num_outputs: int
 
 
 class Sourcing(Coding, total=False):
     dtype: str | Sequence[str]
     layout: str | Sequence[str]
-    #: A source always starts over.
+    #: Accepted as in DALI, but a source always starts over.
     cycle: bool | str
 
 

@@ -1,4 +1,4 @@
-"""What the process group and the launcher say of this process: its shard, GPU and threads."""
+"""Detects this process's shard, GPU and threads from the process group and the launcher."""
 
 import glob
 import os
@@ -10,11 +10,11 @@ from typing import Any
 
 from pasteup._native import InvalidError, available_threads
 
-#: Those of Open MPI, of MPICH and Intel MPI, and of MVAPICH.
+#: The world-size variables of Open MPI, of MPICH and Intel MPI, and of MVAPICH.
 MPI_SIZES = ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE")
 MPI_LOCAL_SIZES = ("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "MV2_COMM_WORLD_LOCAL_SIZE")
 MPI_LOCAL_RANKS = ("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK")
-#: From here on, SLURM's step ids stand for the batch script, the interactive shell and the like.
+#: SLURM's step ids from this one up stand for the batch script, the interactive shell and the like.
 FIRST_RESERVED_STEP = 0xFFFFFFF0
 
 
@@ -25,7 +25,7 @@ class Launch:
     process: int
     #: `None` without a process group or torchrun's variables.
     shard: tuple[int, int] | None
-    #: Why several processes would all read the whole epoch, unless the options name a shard.
+    #: The reason to refuse a run that names no shard, as all processes would read the whole epoch.
     refusal: str | None
     threads: int
     gpu: int
@@ -51,7 +51,7 @@ class Launch:
         return cls(os.getpid(), shard, refusal, _threads(count), _gpu(index))
 
     def complete(self, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The settings of a run, with nothing left open."""
+        """The run's settings, with each unset one filled in from this launch."""
         settings = dict(settings)
         if settings["shard"] is None:
             if self.refusal is not None:
@@ -70,7 +70,7 @@ class Launch:
 
 
 def _number(*names: str) -> int | None:
-    """The first of these environment variables that is set."""
+    """The value of the first of these environment variables that is set."""
     for name in names:
         # Launchers say -1 for a process that is on its own.
         if (text := os.environ.get(name, "-1")) != "-1":
@@ -90,7 +90,7 @@ def _process_group() -> tuple[int, int] | None:
 
 
 def _step_tasks() -> int:
-    """The tasks that srun has started. A batch script is one, whatever its job may start."""
+    """How many tasks srun has started. A batch script counts as one, whatever its job may start."""
     step = os.environ.get("SLURM_STEP_ID", "")
     is_step = step.isdecimal() and int(step) < FIRST_RESERVED_STEP
     if is_step or _number("SLURM_PROCID") or (not step and "SLURM_STEP_NUM_TASKS" in os.environ):
@@ -99,7 +99,7 @@ def _step_tasks() -> int:
 
 
 def _step_tasks_on_node() -> int:
-    """SLURM writes "2(x3),1" for three nodes with two tasks and one with one."""
+    """The tasks on this node. SLURM writes "2(x3),1" for three nodes with two and one with one."""
     listed = os.environ.get("SLURM_STEP_TASKS_PER_NODE", "") if _step_tasks() > 1 else ""
     node = _number("SLURM_NODEID") or 0
     for tasks, nodes in re.findall(r"(\d+)(?:\(x(\d+)\))?", listed):
@@ -123,13 +123,13 @@ def _threads(world_size: int) -> int:
 
 
 def _gpu(rank: int) -> int:
-    """That of the local rank, going round the visible ones. A task may be shown only its own."""
+    """The GPU for the local rank, modulo the visible ones, as a task may see only its own."""
     slurm = ("SLURM_LOCALID",) if _step_tasks() > 1 else ()
     local = _number("LOCAL_RANK", *MPI_LOCAL_RANKS, *slurm)
     local = rank if local is None and _process_group() else local or 0
     if not local:
         return 0
-    # They are counted without the driver, which a run on the CPU must not open.
+    # Count the GPUs without the driver, which a run on the CPU must not load.
     listed = os.environ.get("CUDA_VISIBLE_DEVICES")
     visible = listed.split(",") if listed else glob.glob("/dev/nvidia[0-9]*")
     return local % len(visible) if visible else local

@@ -110,7 +110,7 @@ def _outside_captures() -> Iterator[None]:
 
 
 def _with_gpu(launch: Launch, for_loop: bool) -> Launch:
-    """Takes the GPU that the program has chosen, or else that of its rank."""
+    """Picks the GPU that the program has chosen, or else that of its rank."""
     cuda = torch.cuda
     if not (for_loop or launch.shard or cuda.is_initialized()):
         # The process may yet fork, which CUDA doesn't survive. Counting devices doesn't start it.
@@ -130,7 +130,7 @@ class Step(list[int]):
     """The positions of one batch's samples in their epoch."""
 
     epoch: int
-    #: The samples of all shards that come before it.
+    #: The batch's offset in its epoch, counted over all shards.
     sample: int
     is_taken = False
 

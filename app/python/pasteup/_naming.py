@@ -1,4 +1,4 @@
-"""The `module:name` by which a graph knows a function or a source, and back."""
+"""Converts functions and sources to and from the `module:name` by which a graph names them."""
 
 import functools
 import importlib
@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-#: The module in the names that hold in this process only.
+#: The pseudo-module of names that are valid only in this process.
 LOCAL = "pasteup.local"
 
 
@@ -22,7 +22,7 @@ class Local:
 
     def __init__(self, name: str, code: Any) -> None:
         self.name, self.code = name, code
-        #: What calls it, for as long as the engine has the key.
+        #: Keeps each runner alive for as long as the engine holds its `_WeakRunner`, the key.
         self.runners: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
         local[name] = self
 
@@ -39,13 +39,13 @@ _kept_for_good: list[Local] = []
 _portable: dict[str, Any] = {}
 #: The modules that were imported for a graph's sake, and when.
 _imported: dict[str, float] = {}
-#: The graphs' folders on Python's path, and the packages that were found in them.
+#: The graph folders added to `sys.path`, and the folder in which each package was found.
 _folders: set[str] = set()
 _homes: dict[str, Path] = {}
 
 
 def name_of(thing: Any, keeper: list[Local] = _kept_for_good) -> str:
-    """A name for it. Unless that `is_portable`, it is valid only where `keeper` is."""
+    """Names a function or source. A name that isn't portable is valid while `keeper` lives."""
     module, inside = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "")
     home = sys.modules.get(module or "")
     if module == "__main__":
@@ -54,7 +54,7 @@ def name_of(thing: Any, keeper: list[Local] = _kept_for_good) -> str:
     found = functools.reduce(lambda at, part: getattr(at, part, None), inside.split("."), home)
     name = f"{module}:{inside}"
     is_importable = module and module.replace(".", "_").isidentifier() and found is thing
-    # An earlier graph may still run what had this name.
+    # Don't rebind a name, as an earlier graph may still run the object that had it.
     if is_importable and _portable.setdefault(name, thing) is thing:
         return name
     keeper.append(Local(f"{LOCAL}:object_{uuid.uuid4().hex[:12]}", thing))
@@ -66,7 +66,7 @@ def is_portable(name: str) -> bool:
 
 
 def find(name: str, folder: Path) -> Any:
-    """Raises `LookupError` with the way out, or what importing the module raises."""
+    """Resolves a name. Raises `LookupError` with advice, or what importing the module raises."""
     if name in _portable:
         return _portable[name]
     if (known := local.get(name)) is not None:
@@ -87,13 +87,13 @@ def find(name: str, folder: Path) -> Any:
 def _module(name: str, folder: Path) -> ModuleType:
     package = name.partition(".")[0]
     is_beside = (folder / f"{package}.py").is_file() or (folder / package).is_dir()
-    # Functions that run already keep the module that they came from.
+    # Unload a module that is another folder's or has changed. Running functions keep the old one.
     if is_beside and _homes.get(package, folder) != folder:
         for other in [other for other in sys.modules if other.partition(".")[0] == package]:
             del sys.modules[other]
     elif name in _imported and _changed(sys.modules.get(name)) > _imported[name]:
         del sys.modules[name]
-    # Importing would wait for a module that is itself still being imported, and runs the graph.
+    # Importing would deadlock on a module that runs the graph while it is being imported.
     if name in sys.modules:
         return sys.modules[name]
     importlib.invalidate_caches()

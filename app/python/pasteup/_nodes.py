@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from pasteup._eager import Values
     from pasteup._hints import Array
 
-#: By NumPy's name.
+#: The engine's types, by NumPy's names for them.
 DTYPES = {"uint8": "U8", "uint16": "U16", "int16": "I16", "int32": "I32", "int64": "I64"}
 DTYPES |= {"bool": "U8", "float16": "F16", "bfloat16": "BF16"}
 
@@ -31,24 +31,24 @@ def _signs(sign: str) -> tuple[_Operation, _Operation]:
 class DataNode:
     """A wire: one value for each sample. Arithmetic on it makes a formula."""
 
-    #: Has NumPy leave `array * node` to the node.
+    #: Makes NumPy defer `array * node` to the node.
     __array_ufunc__ = None
 
     def __init__(self, trace: Trace, formula: Formula, device: str | None = None) -> None:
         self._trace, self._formula = trace, formula
         #: "cpu" or "gpu" if the program has said where it is.
         self.device = device
-        #: Whether the nodes that take it must be told of `device`.
+        #: Whether `gpu()` or `cpu()` made it, so that its consumers get an explicit `device`.
         self._is_moved = False
         self._made = formula.wires[0] if formula.template == "{}" else None
 
     def _wire(self, widens: bool = False) -> str:
-        """A formula becomes a node only when something other than arithmetic takes it."""
+        """This value's wire. A formula becomes a node only when more than arithmetic takes it."""
         if self._made is not None and (not widens or self._formula.template == "{}"):
             return self._made
         draft, inputs = self._trace.draft, [("From", [wire]) for wire in self._formula.inputs]
         given = [("device", "cpu")] if self.device == "cpu" else []
-        # A whole literal is I32, so adding one keeps a narrow type from saturating.
+        # An integer literal is I32, so adding 0 widens a narrow type, which would saturate.
         text = f"({self._formula}) + 0" if widens else str(self._formula)
         node, _ = draft.call("expression", draft.next_id("formula"), [text, *inputs], given)
         self._trace.remember_line(node)
@@ -78,7 +78,7 @@ class DataNode:
         return self._values().read(self._trace, self._wire(), on_host=self.device == "cpu")
 
     def set(self, values: Any, *, sample: int | None = None) -> None:
-        """With `debug=True`, gives the nodes made from now on other values in its place.
+        """With `debug=True`, replaces this node's values for the nodes made from now on.
 
         Args:
             values: An array for each sample, or with `sample` one array. Each has the type and
@@ -94,7 +94,7 @@ class DataNode:
         return f"DataNode({name!r}, {self._trace.values.describe(self.get)})"
 
     def __getitem__(self, key: Any) -> "DataNode":
-        """Cuts each sample. With an index that is no range, give one for every axis."""
+        """Slices each sample. If any index is not a slice, give an index for every axis."""
         trace, indices = _own(self), []
         for index in key if isinstance(key, tuple) else (key,):
             if index is None or index is Ellipsis:
@@ -151,7 +151,7 @@ class Ports(tuple[DataNode, ...]):
             raise AttributeError(name)
         if name in self._names:
             return self[self._names.index(name)]
-        # Targets has a port for each attached image. The checker finds any other.
+        # Targets has a port for each attached image, so any name passes; the checker verifies it.
         return DataNode(self[0]._trace, Formula.wire(f"{self._node}.{name}"))
 
 
@@ -162,7 +162,7 @@ def _own(node: DataNode) -> Trace:
 
 
 def plain(value: Any) -> Any:
-    """A value as the native half takes it."""
+    """Converts an argument to the plain form that the native module takes."""
     if isinstance(value, DataNode):
         _own(value)
         return ("From", [value._wire()])
@@ -193,14 +193,14 @@ def call(
     named: Mapping[str, Any],
     ports: Sequence[str] | None = None,
 ) -> Any:
-    """Adds a node, and gives its one port or all. `ports` are those of a node that names its own."""
+    """Adds a node, and returns its only port or all. `ports` overrides the schema's port names."""
     trace = Trace.current()
     given = {name: value for name, value in named.items() if value is not None}
     name, stated = given.pop("name", None), given.get("device")
     device = {"mixed": "gpu"}.get(stated, stated) if isinstance(stated, str) else None
     device = device or _device_of(positional)
     is_moved = any(isinstance(node, DataNode) and node._is_moved for node in positional)
-    # Left alone, the engine takes the GPU for all that is worth it.
+    # Without a `device`, the engine uses the GPU wherever that is worth it.
     if device == "cpu" or (device and is_moved):
         given.setdefault("device", device)
     values = [plain(value) for value in positional]
@@ -209,7 +209,7 @@ def call(
     trace.remember_line(node)
     names = listed if ports is None else ports
     wires = [node, *(f"{node}.{port}" for port in names[1:])]
-    # What reads or draws on the CPU says nothing of where its takers run.
+    # A reader or a random node on the CPU doesn't constrain where its consumers run.
     has_input = any(isinstance(value, DataNode) for value in positional)
     passed = device if has_input or device == "gpu" else None
     nodes = Ports(DataNode(trace, Formula.wire(wire), passed) for wire in wires)
@@ -226,7 +226,7 @@ def constant(value: Any, dtype: str | None, arguments: Mapping[str, Any]) -> Dat
 
     is_array = hasattr(value, "tolist")
     own = DTYPES.get(str(getattr(value, "dtype", "")).removeprefix("torch."))
-    # NumPy's booleans are no numbers in a graph.
+    # Convert NumPy's booleans to integers, as a constant takes only numbers.
     value = numbers(value.tolist()) if is_array else value
     dtype = dtype or own or ("I32" if is_whole(plain(value)) else "F32")
     node: DataNode = call("constant", [], {"value": value, "dtype": dtype, **arguments})
@@ -234,7 +234,7 @@ def constant(value: Any, dtype: str | None, arguments: Mapping[str, Any]) -> Dat
 
 
 def compute(name: str, *operands: "Array") -> DataNode:
-    """A sign or a function of a formula. Numbers go into its text, and arrays become constants."""
+    """Applies a formula's operator or function. Numbers are inlined; arrays become constants."""
     trace = Trace.current()
     if name in ("and", "or") and any(isinstance(n, int) and n not in (0, 1) for n in operands):
         raise InvalidError("`&` and `|` join conditions; a formula has no operation on bits")

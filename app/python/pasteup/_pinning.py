@@ -1,4 +1,4 @@
-"""Debug mode computes a value anew each time it is needed, but calls the user's code only once."""
+"""Memoises the user's code in debug mode, which recomputes a value each time it is needed."""
 
 import hashlib
 import itertools
@@ -13,10 +13,10 @@ _serials = itertools.count()
 
 
 class Pinned:
-    """One node's function or source, through all batches."""
+    """One node's function or source, kept across all batches of a debug run."""
 
     def __init__(self, code: Any, is_source: bool) -> None:
-        #: Each run of the pipeline's function may make another. A source stays the first.
+        #: The latest function, as each trace may define a new one. A source stays the first.
         self.code = code
         self._kept: list[Local] = []
         self.real_name = code if isinstance(code, str) else _functions.name_of(code, self._kept)
@@ -42,7 +42,7 @@ class _Remembering:
     def __init__(self, runner: _functions.Runner, takes_batches: bool) -> None:
         self._runner, self._takes_batches, self.gpu = runner, takes_batches, runner.gpu
         self._moment: Moment | None = None
-        #: By a sample and what the function got for it.
+        #: The cached results, keyed by the sample and a digest of its inputs.
         self._results: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def __call__(

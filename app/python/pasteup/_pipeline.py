@@ -20,7 +20,7 @@ STATE_KEYS[2] = STATE_KEYS[1] | {"offset", "seed", "data"}
 
 
 class Batch(dict[str, Any]):
-    """Each output by its name: one tensor if it is stacked, or else a list with one a sample."""
+    """Each output by its name: one tensor if it is stacked, or else a list with one per sample."""
 
     epoch: int
     #: The batch's number in its epoch.
@@ -32,7 +32,7 @@ class Batch(dict[str, Any]):
 
 
 class Source(Protocol):
-    """What makes the batches."""
+    """The engine's side of a pipeline: a native `Run`, or an `EagerRun` in debug mode."""
 
     @property
     def facts(self) -> Facts: ...
@@ -47,16 +47,16 @@ class Pipeline:
         """Use `Pipeline.load`."""
         self._loaded, self._stack = loaded, [stack] if isinstance(stack, str) else stack
         self._run: Source | None = None
-        #: What the run was started with.
+        #: The launch that `_run` was started with.
         self._launch: Launch | None = None
         self._is_closed = False
-        #: The place after the last batch that was taken: an epoch, and its samples over all shards.
+        #: The position after the last batch taken: an epoch, and an offset over all shards.
         self._epoch, self._sample = 0, 0
-        #: Whether the next loop goes on in the middle of an epoch.
+        #: Whether the next loop resumes in the middle of an epoch.
         self._resumes = False
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy starts anew at the same place."""
+        """Leaves the run out, so that a copy starts its own at the same position."""
         state = vars(self) | {"_run": None, "_launch": None}
         state.pop("_facts", None)
         return state
@@ -129,12 +129,12 @@ class Pipeline:
         return check(graph, dataclasses.replace(Launch.detect(), refusal=None).complete(settings))
 
     def _open(self, launch: Launch) -> tuple[Source, list[str]]:
-        """The run, and further notes."""
+        """Opens the run. Returns it, and any warnings besides those that it has itself."""
         graph, settings = self._job()
         return Run(graph, launch.complete(settings)), []
 
     def _start(self, launch: Launch) -> Source:
-        """Lists the data, unless it has done so for this launch. The place stays."""
+        """Opens the run, unless it is already open for this launch. The position is kept."""
         if self._run is not None and (launch == self._launch or self._is_closed):
             return self._run
         if self._is_closed:
@@ -160,7 +160,7 @@ class Pipeline:
 
     @property
     def backend(self) -> str:
-        """The one in use; never "auto"."""
+        """The back end in use; never "auto"."""
         return self._started_facts().backend
 
     @property
@@ -173,28 +173,28 @@ class Pipeline:
         return self._started_facts().classes
 
     def __len__(self) -> int:
-        """The batches in one epoch, which are as many on every shard."""
+        """The number of batches in one epoch, which is equal on all shards."""
         return self._started_facts().batches
 
     def __iter__(self) -> Iterator[Batch]:
-        """The next epoch, also if the last loop was left early."""
+        """Yields the next epoch's batches, also if the last loop was left early."""
         epoch, starts = self._next_loop()
         for start in starts:
             yield self._batch(epoch, start)
 
     def _starts(self, sample: int) -> range:
-        """For each batch from this place in an epoch on, the samples of all shards before it."""
+        """The offset, over all shards, of each batch of an epoch from offset `sample` on."""
         facts = self._started_facts()
         step = facts.batch_size * facts.shards
         return range(sample, sample + facts.batches_from(sample) * step, step)
 
     def _next_loop(self) -> tuple[int, range]:
-        """Its epoch, and where its batches start."""
+        """The next loop's epoch, and the offsets at which its batches start."""
         if self._sample and not self._resumes:
             return self._epoch + 1, self._starts(0)
         epoch, starts = self._epoch, self._starts(self._sample)
         if not starts:
-            # What a state has left of the epoch is dropped, as it doesn't fill a batch.
+            # The rest of the loaded state's epoch doesn't fill a batch, so it is dropped.
             self.set_epoch(epoch + 1)
         return epoch, starts
 
@@ -209,7 +209,7 @@ class Pipeline:
         return batch
 
     def set_epoch(self, epoch: int) -> None:
-        """Has the next loop be this epoch. A loaded state in the middle of it stays."""
+        """Sets the next loop's epoch. A state loaded from the middle of that epoch is kept."""
         if not 0 <= epoch < 2**32 - 1:
             raise InvalidError(f"there is no epoch {epoch}; they count from 0")
         if not (self._resumes and self._epoch == epoch):
@@ -218,11 +218,11 @@ class Pipeline:
     def _order(self) -> dict[str, int]:
         """What decides the order of an epoch's samples."""
         facts = self._started_facts()
-        # JSON's readers may keep no more than 53 bits.
+        # Some JSON parsers keep only 53 bits of an integer.
         return {"samples": facts.samples, "seed": facts.seed, "data": facts.listing_hash % 2**53}
 
     def state_dict(self) -> dict[str, int]:
-        """The place after the last batch that was taken. It is the same on every rank."""
+        """The position after the last batch that was taken. It is the same on every rank."""
         facts = self._started_facts()
         batch, offset = divmod(self._sample, facts.batch_size * facts.shards)
         place = {"epoch": self._epoch, "batch": batch, "offset": offset}
@@ -230,7 +230,7 @@ class Pipeline:
         return {"version": STATE_VERSION, **place, **cut, **self._order()}
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
-        """Has the next loop go on from that place, also with other shards or another batch size."""
+        """Resumes the next loop from a saved position, even with other shards or batch size."""
         keys = STATE_KEYS.get(state.get("version", 0))
         if keys is None or not keys <= set(state):
             raise InvalidError("this is not a state that this version of pasteup can read")

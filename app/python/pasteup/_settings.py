@@ -1,4 +1,4 @@
-"""From Python's values to what the engine takes."""
+"""Converts Python options to the settings that the native module takes."""
 
 import contextlib
 import json
@@ -28,7 +28,7 @@ def of_run(
     on_error: str = "stop",
     allow_code: bool = False,
 ) -> dict[str, Any]:
-    """The options of `Pipeline.load`, for the native half. A `Launch` fills in what is open."""
+    """Converts the options of `Pipeline.load` to native settings. `Launch` fills in the Nones."""
     given = {**(variables or {}), **({} if data is None else {"data": data})}
     return {
         "variables": [variable(*item) for item in given.items()],
@@ -45,7 +45,7 @@ def of_run(
 
 
 def path(given: str | os.PathLike[str]) -> str:
-    """A file or folder as it stays after a change of directory. Other text is left alone."""
+    """Makes an existing path absolute, so that it survives a `chdir`. Other text is left alone."""
     text = os.fsdecode(given)
     return os.path.abspath(text) if os.path.exists(text) else text
 

@@ -35,7 +35,7 @@ class BatchInfo(int):
 
 
 def epoch_size_of(source: Any, batch: bool, batch_size: int, outputs: int) -> int | None:
-    """The samples that a source with a length has. Only a sequence shows a short last batch."""
+    """How many samples a sized source has. A short last batch is detected only in a sequence."""
     try:
         count = len(source)
         if not (batch and count):
@@ -94,12 +94,12 @@ class Reader:
             self._items, has_ended = self._begin(), True
 
 
-#: An iterator can't start again, so all who use one share its reader. It is kept beside its id.
+#: The readers of plain iterators, by `id`. An iterator can't restart, so its users share a reader.
 _iterators: weakref.WeakValueDictionary[int, Reader] = weakref.WeakValueDictionary()
 
 
 def reader_of(source: Any) -> Reader | None:
-    """`None` for what is called or indexed instead."""
+    """A `Reader` for an iterable source, or `None` for one that is called or indexed."""
     if inspect.isgeneratorfunction(source):
         return Reader(source, restarts=True)
     if isinstance(source, Iterator):
@@ -123,7 +123,7 @@ def _number(info: SampleInfo | BatchInfo) -> int:
 
 
 def getter_of(source: Any) -> Callable[[SampleInfo | BatchInfo], Any]:
-    """For a source that has no reader."""
+    """The function that fetches an item from a source that is called or indexed."""
     if _is_indexed(source):
         return lambda info: source[_number(info) % len(source)]
     return source if _takes_info(source) else lambda _: source()
@@ -140,7 +140,7 @@ def _takes_info(function: Any) -> bool:
 
 
 def refuse_shuffling(source: Any, has_reader: bool, takes_batches: bool) -> None:
-    """Raises for a source whose items can't be picked one by one."""
+    """Raises `LookupError` for a source that can't be shuffled, as it has no random access."""
     if has_reader or (takes_batches and not _is_indexed(source)):
         raise LookupError(
             "it gives its items in one order, but is to be shuffled, by its `random_shuffle` or to "
@@ -150,5 +150,5 @@ def refuse_shuffling(source: Any, has_reader: bool, takes_batches: bool) -> None
 
 
 def is_numbered(source: Any) -> bool:
-    """Whether what a source without a reader gives depends on what it is asked for."""
+    """Whether a called or indexed source's item depends on the index that it is asked for."""
     return _is_indexed(source) or _takes_info(source)

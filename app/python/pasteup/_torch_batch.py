@@ -1,8 +1,8 @@
 """Batches of `torch.Tensor`s that keep `epoch`, `index`, `sources` and `padding` when moved.
 
-DistributedDataParallel, Lightning's precision plugins and Hugging Face's Trainer know no `to`. They
-go through a batch and call its type on the results. So a new batch takes the attributes of the one
-that its thread has just gone through.
+DistributedDataParallel, Lightning's precision plugins and Hugging Face's Trainer don't call `to`.
+They iterate over a batch and call its type on the results. So a new batch inherits the attributes
+of the one that its thread last iterated over.
 """
 
 import collections
@@ -22,7 +22,7 @@ _visited = threading.local()
 
 
 def _visit(batch: Sized) -> None:
-    # A compiled function has no use for it, and would have to trace it.
+    # Skip this under `torch.compile`, which would have to trace it and doesn't need it.
     if not _is_compiling():
         _visited.last = type(batch), len(batch), vars(batch)
 
@@ -34,12 +34,12 @@ def _inherit(batch: Sized) -> None:
             vars(batch).update(attributes)
 
 
-# It came with PyTorch 2.3.
+# `is_compiling` was added in PyTorch 2.3.
 _is_compiling = getattr(torch.compiler, "is_compiling", lambda: False)
 
 
 def _moved(value: Any, device: Any, non_blocking: bool) -> Any:
-    """The device's copy of every tensor in it. A program may have put anything into a batch."""
+    """Moves every tensor in a nested value to the device. A batch may hold anything."""
     if type(value) in (list, tuple):
         return type(value)(_moved(item, device, non_blocking) for item in value)
     if type(value) is dict:
@@ -71,7 +71,7 @@ class DictBatch(Batch):
 
 
 class TupleBatch(tuple[Any, ...]):
-    """Each is also a named tuple, as DistributedDataParallel keeps the type of no other."""
+    """A tuple batch. It is a named tuple, as DistributedDataParallel keeps only those types."""
 
     __slots__ = ()
 

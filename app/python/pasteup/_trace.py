@@ -29,7 +29,7 @@ copyreg.pickle(Graph, lambda graph: (_parsed, (str(graph), graph.folder)))
 class Trace:
     def __init__(self, draft: Draft, values: "Values | None" = None) -> None:
         self.draft = draft
-        #: Only in debug mode.
+        #: The batch's node values in debug mode, and None otherwise.
         self.values = values
         #: The real name of each function and source, by the one that the graph has for it.
         self._code: dict[str, str] = {}
@@ -38,7 +38,7 @@ class Trace:
         self._lines: dict[str | None, str] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """Of a finished draft, a run needs only what it says beside its graph."""
+        """Pickles only the draft's notes and reader settings, as a run needs no more of it."""
         said = {name: getattr(self.draft, name) for name in ("notes", "shard", "pads_last_batch")}
         return vars(self) | {"draft": SimpleNamespace(**said)}
 
@@ -73,7 +73,7 @@ class Trace:
         return name
 
     def portable(self, graph: Graph) -> Graph:
-        """The graph for another process."""
+        """The graph for another process. Fails if a function has no importable name."""
         text = str(graph) if self._code else ""
         for name, real in self._code.items():
             if f'"{name}"' in text and not _functions.is_portable(real):

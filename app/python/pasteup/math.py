@@ -33,5 +33,5 @@ def clamp(value: "Array", lo: "Array", hi: "Array") -> DataNode:
 
 
 def where(condition: "Array", x: "Array", y: "Array") -> DataNode:
-    """For each element. `fn.select` chooses for a whole sample."""
+    """Selects `x` or `y` for each element. `fn.select` chooses for a whole sample."""
     return compute("where", condition, x, y)

@@ -30,7 +30,7 @@ class GraphSource(Datasource):
     def __init__(
         self, graph: str | os.PathLike[str] | DefinedPipeline, /, *, epochs: int = 1, **options: Any
     ) -> None:
-        """Takes the options of `Pipeline.load`, but for `device`, `shard`, `last_batch` and `stack`."""
+        """Takes `Pipeline.load`'s options, except `device`, `shard`, `last_batch` and `stack`."""
         Datasource.__init__(self)
         if refused := sorted(options.keys() & {"device", "shard", "last_batch", "stack"}):
             raise InvalidError(f"`{refused[0]}` has no meaning here; each sample becomes one row")
@@ -61,7 +61,7 @@ class GraphSource(Datasource):
         try:
             if taken := [name for name, _ in run.facts.outputs if name in COLUMNS]:
                 raise InvalidError(f"the rows have a column {taken[0]!r}; rename that output")
-            # Every task has the same notes.
+            # Every task has the same notes, so only the first warns.
             for note in run.facts.notes if shard[0] == 0 else ():
                 warnings.warn(note, stacklevel=1)
             starts = range(0, run.facts.samples, run.facts.batch_size * shard[1])

@@ -25,7 +25,7 @@ __all__ = ["Loader", "Ultralytics"]
 
 
 class _NoWorkers(int):
-    """No worker processes, which is never too few. Lightning would advise more."""
+    """A `num_workers` of 0 that never compares as too few, or Lightning would advise more."""
 
     def __lt__(self, other: int) -> bool:
         return False
@@ -36,7 +36,7 @@ def _as_it_is(batch: Any) -> Any:
 
 
 def _plain_options(batch_sampler: Any) -> dict[str, Any]:
-    """Those of a plain DataLoader that yields the batches of a `GraphBatchSampler`."""
+    """The options of a plain DataLoader that yields the batches of a `GraphBatchSampler`."""
     return {
         "dataset": batch_sampler.dataset,
         "batch_sampler": batch_sampler,
@@ -120,7 +120,7 @@ class Loader(DataLoader[Any]):
 
     @property
     def pipeline(self) -> Pipeline:
-        """What makes the batches."""
+        """The underlying `Pipeline`, which is started on first use."""
         return self._run.pipeline()
 
     @property
@@ -129,30 +129,30 @@ class Loader(DataLoader[Any]):
         return self.pipeline.classes
 
     def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
-        # DataLoader's own would draw from PyTorch's random numbers.
+        # DataLoader's own `__iter__` would consume PyTorch's global random numbers.
         dataset: Any = self.dataset
         return (dataset.__getitems__(step) for step in self._index_sampler)
 
     def __getitems__(self, _: object) -> Any:
-        """What a DataLoader calls that has taken this one for a data set."""
+        """Raises a helpful error when a DataLoader is given this loader as its data set."""
         raise TypeError(
             "a Loader stands in for a DataLoader, not for its data set; with Hugging Face's "
             "Trainer, return it from get_train_dataloader or get_eval_dataloader"
         )
 
     def set_epoch(self, epoch: int) -> None:
-        """Has the next loop be this epoch. A loaded state in the middle of it stays."""
+        """Sets the next loop's epoch. A state loaded from the middle of that epoch is kept."""
         self._run.set_epoch(epoch)
 
     def reset(self) -> None:
-        """Ultralytics calls this to restart its workers for `close_mosaic`. A graph has `Schedule`."""
+        """Does nothing. Ultralytics calls it for `close_mosaic`; a graph uses `Schedule`."""
 
     def state_dict(self) -> dict[str, int]:
-        """The place after the last batch that was taken. It is the same on every rank."""
+        """The position after the last batch that was taken. It is the same on every rank."""
         return self._run.state_dict()
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
-        """Has the next loop go on from that place, also with other ranks or another batch size."""
+        """Resumes the next loop from a saved position, even with other ranks or batch size."""
         self._run.load_state_dict(state)
 
     def close(self) -> None:

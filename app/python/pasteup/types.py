@@ -28,7 +28,7 @@ class DALIInterpType(str, Enum):
     INTERP_LINEAR = "Linear"
     INTERP_CUBIC = "Cubic"
     INTERP_LANCZOS3 = "Lanczos3"
-    #: With `antialias`, which is the default, they are the same.
+    #: With `antialias`, which is the default, linear interpolation is triangular.
     INTERP_TRIANGULAR = INTERP_LINEAR
 
 
@@ -67,7 +67,7 @@ class Draw:
 
 
 def Constant(value: Any, dtype: str | None = None, **arguments: Any) -> "DataNode":
-    """Numbers on a wire. Their type is an array's own, or else INT32 or FLOAT."""
+    """A constant node. Its type is `dtype`, an array's own, or else INT32 or FLOAT."""
     from pasteup._nodes import constant
 
     return constant(value, dtype, arguments)

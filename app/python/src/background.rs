@@ -1,5 +1,5 @@
-//! Work on other threads than Python's, which must notice Ctrl-C, and whose current CUDA device any
-//! call of the driver would change.
+//! Runs work off Python's thread, which must stay free to notice Ctrl-C, and whose current CUDA
+//! device any driver call would change.
 
 use crate::Error;
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use std::time::Duration;
 /// How long Ctrl-C may go unnoticed.
 pub const PATIENCE: Duration = Duration::from_millis(50);
 
-/// Lets other threads and signal handlers run until `ready` has something.
+/// Polls `ready` with the GIL released, and checks for signals between polls.
 pub fn interruptible<T: Send>(
     py: Python<'_>,
     mut ready: impl FnMut() -> Poll<T> + Send,
@@ -23,7 +23,7 @@ pub fn interruptible<T: Send>(
     }
 }
 
-/// Waits for the work. After Ctrl-C it goes on unseen.
+/// Runs `work` on a new thread and waits for it. After Ctrl-C the thread is left to finish alone.
 pub fn run<T: Send + 'static>(
     py: Python<'_>,
     work: impl FnOnce() -> PyResult<T> + Send + 'static,

@@ -4,9 +4,9 @@ use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_ir::error::{Error, Result};
 use std::collections::HashSet;
 
-/// Starts the names of the nodes and outputs that are added. `_detection.py` has the same.
+/// The prefix of the added nodes' and outputs' names. It must match `PREFIX` in `_detection.py`.
 const PREFIX: &str = "collate-";
-/// The ports that a trainer's batch has in a form of its own.
+/// The ports of Targets that `collate` converts to the trainer's own format.
 const INSTANCE_PORTS: [&str; 8] = [
     "boxes",
     "classes",
@@ -18,7 +18,7 @@ const INSTANCE_PORTS: [&str; 8] = [
     "instance_map",
 ];
 
-/// The node and the port, if a wire comes from one of those ports of a Targets node.
+/// The node and the port, if a wire comes from one of a Targets node's `INSTANCE_PORTS`.
 fn instance_port<'a>(graph: &Graph, wire: &'a str) -> Option<(&'a str, &'a str)> {
     let (id, port) = graph.split_wire(wire);
     let port = port.unwrap_or(INSTANCE_PORTS[0]);
@@ -29,14 +29,14 @@ fn is_targets(graph: &Graph, id: &str) -> bool {
     graph.nodes.get(id).is_some_and(|node| node.operator == "Targets")
 }
 
-/// Those that the graph gives as outputs.
+/// The `INSTANCE_PORTS` that the graph gives as outputs.
 pub fn instance_ports(graph: &Graph) -> Vec<String> {
     let ports = graph.outputs.values().filter_map(|wire| instance_port(graph, wire));
     ports.map(|(_, port)| port.to_owned()).collect()
 }
 
-/// A copy that gives its image and these `ports` under [`PREFIX`], with normalised, centred boxes.
-/// Its other outputs stay. `mask_stride` counts unless the graph sets one.
+/// A copy of the graph that outputs its image and these `ports` under [`PREFIX`], with normalised,
+/// centred boxes. Its other outputs stay. `mask_stride` applies unless the graph sets one.
 pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -> Result<Graph> {
     refuse_edited_targets(graph)?;
     let mut own = graph.outputs.values().filter_map(|wire| Some(instance_port(graph, wire)?.0));
@@ -46,7 +46,7 @@ pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -
     let mut targets = graph.nodes[id].clone();
     let input = graph.nodes[id].arguments.get("input").and_then(|input| input.wires().next());
     let source = input.map(|wire| graph.split_wire(wire).0);
-    // The objects need not fit any other image.
+    // Only an image derived from Targets' input is sure to match its objects.
     let is_image = |(_, wire): &(&String, &String)| {
         let node = graph.split_wire(wire).0;
         !is_targets(graph, node) && source.is_some_and(|source| is_made_of(graph, node, source))
@@ -78,7 +78,8 @@ pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -
     }))
 }
 
-/// The batch is made of Targets' own ports, so what a later node makes of them would not train.
+/// Refuses a node that takes Targets' instance ports: `collate` reads those directly, so the node's
+/// result would never reach the trainer.
 fn refuse_edited_targets(graph: &Graph) -> Result<()> {
     for (id, node) in &graph.nodes {
         let mut wires = node.arguments.values().flat_map(Value::wires);

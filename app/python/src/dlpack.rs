@@ -17,7 +17,7 @@ pub struct Device {
 
 impl Device {
     pub const HOST: Self = Self { kind: 1, ordinal: 0 };
-    /// The kind of host memory that CUDA has pinned.
+    /// DLPack's `kDLCUDAHost`: pinned host memory.
     const PINNED: i32 = 3;
 
     pub fn cuda(ordinal: u16) -> Self {
@@ -86,7 +86,7 @@ impl Header for Versioned {
     const NAME: &CStr = c"dltensor_versioned";
 }
 
-/// A pointer to it is one to its header.
+/// An exported tensor. The header comes first, so a pointer to it also points to the whole.
 #[repr(C)]
 struct Export<H> {
     header: H,
@@ -95,7 +95,7 @@ struct Export<H> {
     _owner: Box<dyn Send>,
 }
 
-/// Consumers call it once, from any thread.
+/// DLPack's `deleter`, which a consumer calls once, from any thread.
 unsafe extern "C" fn delete<H>(header: *mut H) {
     // SAFETY: the header starts an `Export` that `wrap` has leaked.
     drop(unsafe { Box::from_raw(header.cast::<Export<H>>()) });
@@ -180,7 +180,7 @@ impl View {
         })
     }
 
-    /// `None` on a GPU.
+    /// The array's bytes, or `None` if it is on a GPU.
     pub fn host_bytes(&self) -> Option<&[u8]> {
         let len =
             self.shape.iter().try_fold(self.dtype.size(), |all, &len| all.checked_mul(len))?;

@@ -15,10 +15,10 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Graph files nest no deeper either.
+/// The nesting limit of a value, as in graph files.
 const DEEPEST: usize = 32;
 
-/// A tuple stands for a wire, a variable or a draw: `("From", ["node"])`.
+/// Converts a Python value. A tuple stands for a wire, a variable or a draw: `("From", ["node"])`.
 fn value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
     let each = |items: Vec<Bound<'_, PyAny>>| {
         items.iter().map(|item| value(item, depth + 1)).collect::<PyResult<Vec<_>>>()
@@ -70,7 +70,7 @@ impl Graph {
         py.detach(|| pasteup_assets::load(&path)).map(|graph| Self(graph.into())).map_err(raise)
     }
 
-    /// Relative paths start at `folder`.
+    /// Parses a graph whose relative paths start at `folder`.
     #[staticmethod]
     fn parse(text: &str, folder: PathBuf) -> PyResult<Self> {
         let mut graph: pasteup_compiler::graph::Graph = text.parse().map_err(raise)?;
@@ -123,7 +123,7 @@ impl Graph {
         py.detach(|| graph.save(&path)).map_err(raise)
     }
 
-    /// Each error, after the id of its node if it has one.
+    /// The checker's errors, each as its node's id, if any, and its message.
     fn errors(&self, py: Python<'_>) -> Vec<(Option<String>, String)> {
         let problems = py.detach(|| check(&self.0).problems);
         let errors = problems.iter().filter(|problem| problem.is_error());
@@ -181,7 +181,7 @@ impl Draft {
         Ok(())
     }
 
-    /// Gives the node's id, and the ports that its schema lists.
+    /// Adds a node for a call of `fn`. Returns its id, and the ports that its schema lists.
     fn call(
         &mut self,
         function: &str,
@@ -205,7 +205,7 @@ impl Draft {
         Ok((id, function.last().ports.iter().map(|port| port.name).collect()))
     }
 
-    /// Each index is `[at, start, end, step]`. Gives a wire.
+    /// Slices a wire, with each index as `[at, start, end, step]`. Returns the result's wire.
     fn subscript(
         &mut self,
         wire: &str,
@@ -224,8 +224,8 @@ impl Draft {
         Graph(self.0.finished(outputs).into())
     }
 
-    /// A graph that gives one wire. So that its epoch is that of the whole, it also has the readers of
-    /// `whole`, or else all so far.
+    /// A graph that outputs one wire. It also keeps the readers of `whole`, or else all readers so
+    /// far, so that its epoch is as long as the whole graph's.
     fn probe(&self, wire: String, whole: Option<&Graph>) -> Graph {
         let mut graph = self.0.finished(vec![("value".to_owned(), wire)]);
         let whole = whole.map_or(&self.0.graph, |whole| &whole.0);

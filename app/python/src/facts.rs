@@ -17,7 +17,7 @@ pub struct Facts {
     /// The outputs that have a reader's label.
     #[pyo3(get)]
     labels: Vec<String>,
-    /// For the outputs with the classes of objects or pixels, a number that is no class.
+    /// For each output of object or pixel classes, a padding value that is not a class.
     #[pyo3(get)]
     no_class: BTreeMap<String, f64>,
     #[pyo3(get)]
@@ -57,7 +57,7 @@ impl Facts {
 
 #[pymethods]
 impl Facts {
-    /// Over all shards.
+    /// The samples in an epoch, over all shards.
     #[getter]
     fn samples(&self) -> u64 {
         self.epoch.samples()
@@ -89,12 +89,13 @@ impl Facts {
         self.epoch.is_in_blocks()
     }
 
-    /// The batches that are left of an epoch after so many samples.
+    /// The number of batches left in an epoch after `sample` samples.
     fn batches_from(&self, sample: u64) -> u64 {
         self.epoch.batches_from(sample)
     }
 
-    /// Those of this shard's batch after so many samples. Padding has that of what it repeats.
+    /// The epoch positions of this shard's batch at offset `sample`. Padding has the position of
+    /// the sample that it repeats.
     fn positions(&self, sample: u64) -> Vec<u64> {
         self.epoch.batch_at(sample)
     }

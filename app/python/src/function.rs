@@ -16,12 +16,13 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{OnceLock, PoisonError, RwLock};
 
-/// What makes a runner of a declaration.
+/// The Python factory that makes a runner from a function's declaration.
 static LOAD: OnceLock<Py<PyAny>> = OnceLock::new();
-/// False once the interpreter is on its way out. Each call holds it, so that one ends before that.
+/// False once the interpreter is exiting. Each call holds a read lock, so exit waits for it.
 static IS_OPEN: RwLock<bool> = RwLock::new(true);
 
-/// Lets the engine call functions. Gives what takes a function's result, and what to call at exit.
+/// Registers `load`, so that the engine can call Python functions. Returns the class that wraps
+/// their results, and the function to call at exit.
 #[pyfunction]
 pub fn host_functions(
     py: Python<'_>,
@@ -42,12 +43,12 @@ fn close(py: Python<'_>) {
 struct Returned(Held);
 
 enum Held {
-    /// At once, as the function may use its array again.
+    /// A host array, copied at once, as the function may reuse it.
     Copied(pasteup_ir::tensor::Tensor),
     OnGpu(GpuArray),
 }
 
-/// Its values may not be there yet.
+/// An array on a GPU, whose kernels may still be running.
 struct GpuArray {
     info: TensorInfo,
     ordinal: u16,
@@ -55,11 +56,12 @@ struct GpuArray {
     /// A copy made on the function's current stream, which misses work on its others. It is read
     /// only if the function turns out to reuse the memory.
     snapshot: Option<View>,
-    /// Where it may be written.
+    /// The streams that may still be writing it.
     streams: Streams,
 }
 
-/// Where each array's values are to be read. Those that share their memory are read from their snapshots.
+/// The address to read each array from. Arrays that share their memory are read from their
+/// snapshots.
 fn sources(arrays: &[&GpuArray]) -> Vec<(TensorInfo, u64)> {
     let mut sharers = BTreeMap::<usize, BTreeSet<*const GpuArray>>::new();
     for &array in arrays {
@@ -101,7 +103,7 @@ impl Returned {
     }
 }
 
-/// Runs `work` with the GIL. `_functions.py` raises the sample's number and a message.
+/// Runs `work` with the GIL. `_functions.py`'s exceptions carry a sample's index and a message.
 fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Failure> {
     let is_open = IS_OPEN.read().unwrap_or_else(PoisonError::into_inner);
     let attached = |py: Python<'_>| {
@@ -118,11 +120,11 @@ fn in_python<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Failu
 
 struct Hosted {
     runner: Py<PyAny>,
-    /// Where the function gets its inputs, unless on the host.
+    /// The CUDA device on which the function gets its inputs, or `None` for the host.
     inputs_on: Option<u16>,
     /// The run's device.
     cuda_ordinal: Option<u16>,
-    /// A stream and memory of its own, on each device that it has met.
+    /// By device, an executor with its own stream and memory, opened on first use.
     gpus: BTreeMap<u16, pasteup_cuda::Executor>,
 }
 
@@ -164,7 +166,7 @@ impl Hosted {
         })
     }
 
-    /// The function's own copies of one input.
+    /// Copies one input's samples for the function, which may then modify them.
     fn lend(&mut self, call: &Call<'_>, input: usize) -> Result<Vec<Tensor>> {
         let samples = call.requests.iter().filter_map(|request| request.inputs.get(input));
         let copies = match self.inputs_on {
@@ -176,7 +178,7 @@ impl Hosted {
         Ok(Tensor::each(&copies, self.inputs_on.unwrap_or(0)))
     }
 
-    /// The engine's own copies of one output.
+    /// Copies one output's samples into the engine's memory.
     fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup_ir::tensor::Tensor>> {
         let mut by_device = BTreeMap::<u16, Vec<&GpuArray>>::new();
         for sample in samples {
@@ -186,7 +188,8 @@ impl Hosted {
         }
         let mut copies = BTreeMap::new();
         for (ordinal, arrays) in by_device {
-            // Known streams are always PyTorch's, and `None` is the least.
+            // Known streams are always PyTorch's whole list, and `min` picks `None` if any is
+            // unknown.
             let streams = arrays.iter().map(|array| array.streams.as_deref()).min().flatten();
             copies
                 .insert(ordinal, self.gpu(ordinal)?.adopt(sources(&arrays), streams)?.into_iter());
@@ -224,7 +227,7 @@ impl Function for Hosted {
             let samples: Vec<&Held> = output.iter().map(|returned| &returned.get().0).collect();
             results.iter_mut().zip(self.adopt(&samples)?).for_each(|(of, copy)| of.push(copy));
         }
-        // Without the GIL they would be freed only at the next call.
+        // Drop the arrays with the GIL held, or they would be freed only at the next call.
         in_python(|_| {
             drop(returned);
             Ok(())

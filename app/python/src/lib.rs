@@ -40,7 +40,7 @@ fn command(py: Python<'_>, call: Vec<OsString>) -> u8 {
     py.detach(|| pasteup::run_command(&call))
 }
 
-/// Sets the calling thread's mode for CUDA graph captures, and gives the one before if there is one.
+/// Sets the calling thread's CUDA graph capture mode, and returns the previous one, if any.
 #[pyfunction]
 #[pyo3(signature = (mode=pasteup_cuda::RELAXED_CAPTURE_MODE))]
 fn swap_capture_mode(mode: i32) -> Option<i32> {

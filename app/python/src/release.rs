@@ -1,5 +1,5 @@
-//! Gives GPU memory back to the engine when a framework is done with it. A framework lets go of a
-//! tensor when its kernels are queued, not when they have run.
+//! Returns GPU memory to the engine when a framework is done with it. A framework drops a tensor
+//! once its kernels are queued, before they have run.
 
 use pasteup_cuda::Gpu;
 use pasteup_ir::tensor::Tensor;
@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Waiting for unknown streams holds all launches up, so their tensors are gathered up to these limits.
+/// Waiting for unknown streams stalls all launches, so such releases are batched up to these
+/// limits.
 const MAX_GATHERED_BYTES: usize = 256 << 20;
 const MAX_GATHERED_TIME: Duration = Duration::from_secs(1);
 
@@ -41,7 +42,7 @@ pub fn callers_streams(py: Python<'_>, ordinal: u16, current: Option<usize>) -> 
     Ok(torch_streams(py, ordinal)?.filter(|streams| streams.contains(&current)))
 }
 
-/// An output's samples, which share their memory.
+/// A request to release an output's samples, which share one allocation.
 pub struct Release {
     pub samples: Vec<Tensor>,
     pub ordinal: u16,
@@ -49,14 +50,14 @@ pub struct Release {
 }
 
 impl Release {
-    /// Hands the samples to a thread of their own, as a call of the driver would change the current
-    /// device and the capture mode of Python's.
+    /// Hands the samples to the release thread, as a driver call would change the current device
+    /// and capture mode of Python's thread.
     pub fn send(self) {
         static RELEASES: OnceLock<Sender<Release>> = OnceLock::new();
         let sender = RELEASES.get_or_init(|| {
             let (sender, receiver) = mpsc::channel();
             let thread = std::thread::Builder::new().name("pasteup-release".into());
-            // Without the thread, sending fails.
+            // If the thread can't start, `send` fails and releases inline.
             let _ = thread.spawn(move || serve(&receiver));
             sender
         });

@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// A node, one of its samples, and the npy file that takes that value's place.
+/// A replacement: a node's id, a sample's index, and the new value as an npy file.
 type Replaced = (String, usize, PyBackedBytes);
 
 #[pyclass(frozen)]
@@ -34,7 +34,7 @@ async fn compute(
 ) -> pasteup_ir::error::Result<Batch> {
     let position = Position { epoch, sample };
     debugger.seek_position(position);
-    // A replacement undoes those at later nodes.
+    // Replace in running order, since a replacement undoes those at later nodes.
     for node in debugger.nodes().map(String::from).collect::<Vec<_>>() {
         for (_, sample, file) in replaced.iter().filter(|(own, ..)| *own == node) {
             debugger.run_through(&node).await?;
@@ -68,7 +68,7 @@ impl Stepper {
         Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })
     }
 
-    /// `place` is the epoch, and its samples before the batch.
+    /// Computes the batch that starts at `place`: an epoch, and an offset into it in samples.
     fn batch<'py>(
         &self,
         py: Python<'py>,

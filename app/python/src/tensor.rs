@@ -9,11 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// An output's samples, for as long as Python or a framework has any of them.
+/// Keeps an output's samples alive while Python or a framework holds any of them.
 struct Loan {
     samples: Vec<pasteup_ir::tensor::Tensor>,
     cuda_ordinal: u16,
-    /// Where the frameworks that took any of them may queue work.
+    /// The streams on which the frameworks that took any sample may queue work.
     streams: Mutex<Streams>,
 }
 
@@ -22,7 +22,8 @@ impl Loan {
         Arc::new(Self { samples, cuda_ordinal, streams: Mutex::new(Some(Arc::default())) })
     }
 
-    /// Streams that are known are always PyTorch's, so one list stands for all.
+    /// Records a consumer's streams. Known streams are always PyTorch's whole list, so one list
+    /// will do.
     fn add_consumer(&self, streams: Streams) {
         let mut known = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
         *known = known.take().and(streams);
@@ -62,7 +63,7 @@ impl Tensor {
         &self.loan.samples[self.index]
     }
 
-    /// A tensor of BF16 as F32 on the host.
+    /// Converts a BF16 tensor to F32 on the host.
     fn widened(&self, py: Python<'_>) -> PyResult<Self> {
         let values = self.values().clone();
         let wide = background::run(py, move || values.bf16_as_f32().map_err(raise))?;
@@ -75,7 +76,7 @@ impl Tensor {
         (0..samples.len()).map(|index| Self::new(loan.clone(), index)).collect()
     }
 
-    /// The samples, which lie end to end, along a new first axis.
+    /// Views contiguous samples as one tensor with a new first axis.
     pub fn stacked(
         name: &str,
         samples: &[pasteup_ir::tensor::Tensor],
@@ -110,7 +111,7 @@ impl Tensor {
         PyTuple::new(py, &self.shape)
     }
 
-    /// As NumPy spells it, or "bfloat16".
+    /// The element type's NumPy name, or "bfloat16".
     #[getter]
     fn dtype(&self) -> String {
         let dtype = self.values().dtype();
@@ -123,13 +124,13 @@ impl Tensor {
         format!("{kind}{}", 8 * dtype.size())
     }
 
-    /// Such as "NCHW" for stacked images, and "" for what is no image.
+    /// The axes, such as "NCHW" for stacked images, or "" if it is not an image.
     #[getter]
     fn layout(&self) -> &str {
         &self.layout
     }
 
-    /// As PyTorch spells it.
+    /// The device as PyTorch names it: "cpu" or "cuda:N".
     #[getter]
     fn device(&self) -> String {
         if self.device == Device::HOST {
@@ -143,7 +144,7 @@ impl Tensor {
         format!("Tensor({} {:?} on {})", self.dtype(), self.shape, self.device())
     }
 
-    /// NumPy has no bfloat16, so it gets a copy in float32.
+    /// Converts to a NumPy array. NumPy has no bfloat16, so that is copied to float32.
     #[pyo3(signature = (dtype=None, copy=None))]
     fn __array__<'py>(
         this: &Bound<'py, Self>,
@@ -172,7 +173,7 @@ impl Tensor {
         (self.device.kind, self.device.ordinal)
     }
 
-    /// The values are complete, so the consumer's stream has nothing to wait for.
+    /// Exports a DLPack capsule. The values are complete, so `stream` has nothing to wait for.
     #[pyo3(signature = (*, stream=None, max_version=None, dl_device=None, copy=None))]
     fn __dlpack__<'py>(
         &self,

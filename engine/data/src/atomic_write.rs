@@ -1,4 +1,4 @@
-//! Replacing one of the user's files whole or not at all.
+//! Replaces a file atomically, through a temporary file and a rename.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -13,7 +13,7 @@ pub fn atomic_write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         _ => {}
     }
     let mut draft = tempfile::Builder::new();
-    // The permissions of any new file, rather than those of a private one.
+    // Use an ordinary new file's permissions, not `tempfile`'s private default.
     #[cfg(unix)]
     draft.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let folder = target.parent().unwrap_or(&target);
@@ -23,7 +23,7 @@ pub fn atomic_write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // Some file systems have no permissions to set.
         let _ = draft.as_file().set_permissions(old.permissions());
     }
-    // Or a power cut could leave the new name on an empty file.
+    // Sync first, or a power cut could leave an empty file under the new name.
     draft.as_file().sync_all()?;
     Ok(draft.persist(&target).map(drop)?)
 }

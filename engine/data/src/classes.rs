@@ -26,12 +26,12 @@ pub enum Known {
 /// The classes that the user listed.
 pub struct ClassList {
     pub names: Vec<String>,
-    /// The argument or file that has them, for messages.
+    /// The argument or file that the names came from, for messages.
     pub source: String,
 }
 
 impl ClassList {
-    /// A file with a name on each line.
+    /// Reads a file with a class name on each line.
     pub async fn read(storage: &dyn Storage, path: &Path) -> Result<Self> {
         let source = path.escaped().to_string();
         let file = read_file(storage, path.to_owned()).await?;
@@ -46,7 +46,8 @@ impl ClassList {
         }
     }
 
-    /// Gives the data set these classes. It may lack some, but no sample may have another.
+    /// Renumbers the data set's classes by this list. Fails if a sample has a class that is not
+    /// listed.
     pub fn apply(&self, dataset: &mut Dataset, known: Known) -> Result<()> {
         let Self { names, source } = self;
         let mut places = HashMap::new();
@@ -89,9 +90,10 @@ fn at<T>(items: &[T], class: i64) -> Option<&T> {
     items.get(usize::try_from(class).ok()?)
 }
 
-/// Numbers the classes of the split at `path` as the training split beside it does. Those that it
-/// lacks follow: first the validation split's, then the test split's. So a split's numbers never
-/// depend on a later split. `classes_in` lists another split's classes, in that split's own order.
+/// Numbers the classes of the split at `path` as the training split beside it does. Classes that
+/// the training split lacks follow: first the validation split's, then the test split's. So a
+/// split's numbers never depend on a later split. `classes_in` lists another split's classes, in
+/// that split's own order.
 pub async fn follow_training(
     storage: &dyn Storage,
     dataset: &mut Dataset,
@@ -103,7 +105,7 @@ pub async fn follow_training(
     follow_splits(dataset, known, &splits, async |split| classes_in(&splits[split]).await).await
 }
 
-/// [`follow_training`] for these earlier splits, which `classes_in` is asked about by their places.
+/// [`follow_training`] for the given earlier splits. `classes_in` takes an index into `splits`.
 pub async fn follow_splits(
     dataset: &mut Dataset,
     known: Known,
@@ -161,8 +163,8 @@ struct Numbering {
 }
 
 impl Numbering {
-    /// Appends the classes that are new, and gives the number of each. `Cat` is an earlier `cat`,
-    /// unless the earlier splits or this one have two classes that differ only so.
+    /// Appends the classes that are new, and returns the number of each. Names match across splits
+    /// regardless of case, unless either side has two classes that differ only in case.
     fn add(&mut self, classes: &[Category]) -> Vec<Option<usize>> {
         let (earlier, own) = (by_folded_name(&self.classes), by_folded_name(classes));
         let number = |(key, class): (Key, &Category)| {
@@ -179,12 +181,12 @@ impl Numbering {
     }
 }
 
-/// The same for names that differ only in case or in how their accents are spelt.
+/// A name in lower case and Unicode NFC, for comparing.
 fn folded(name: &str) -> PathBuf {
     composed(name.to_lowercase().as_ref())
 }
 
-/// Each class's place, or `None` for a name that several have.
+/// Each class's index by its folded name, or `None` for a name that several classes have.
 fn by_folded_name(classes: &[Category]) -> HashMap<PathBuf, Option<usize>> {
     let mut places = HashMap::new();
     for (place, class) in classes.iter().enumerate() {
@@ -193,7 +195,8 @@ fn by_folded_name(classes: &[Category]) -> HashMap<PathBuf, Option<usize>> {
     places
 }
 
-/// `numbers` has the place in `classes` of each of the data set's present classes that is in use.
+/// Replaces the data set's classes with `classes`. `numbers` maps each old class that is in use to
+/// its new index.
 fn renumber(
     dataset: &mut Dataset,
     mut classes: Vec<Category>,
@@ -221,7 +224,8 @@ fn renumber(
     }
 }
 
-/// Gives the classes the ids of the data set's `own`. One that it lacks gets an id that is free.
+/// Gives `classes` the ids that they have in the data set's `own`. Any other class gets an unused
+/// id.
 fn keep_ids(classes: &mut [Category], own: &[Category], numbers: &[Option<usize>]) {
     let ids: HashMap<usize, i64> =
         own.iter().zip(numbers).filter_map(|(class, &number)| Some((number?, class.id))).collect();

@@ -28,26 +28,26 @@ pub struct Entry {
     pub label: i32,
     /// Its objects, in a data set that has them.
     pub labels: Option<Arc<Labels>>,
-    /// The whole path of its semantic mask.
+    /// The full path of its semantic mask.
     pub mask: Option<Box<Path>>,
     /// Where its bytes are, if `path` leads into an archive.
     pub member: Option<Box<Member>>,
     /// The file that its labels were read from at start-up.
     pub labels_from: Option<Arc<Watched>>,
-    /// Whether a label error has cost it labels. It only keeps its place until the weights are given out.
+    /// Whether a label error affects it. It stays listed only until the weights are assigned.
     pub is_invalid: bool,
 }
 
 /// A file inside an archive.
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// The archive's whole path.
+    /// The archive's full path.
     pub archive: Arc<Path>,
     pub start: u64,
     pub len: u64,
 }
 
-/// Never empty.
+/// A reader's samples, of which there is at least one, and their classes.
 #[derive(Debug)]
 pub struct Dataset {
     pub root: PathBuf,
@@ -57,15 +57,16 @@ pub struct Dataset {
     pub vocabulary: Arc<Vocabulary>,
     /// How the entries' masks are read, if they have any.
     pub mask_format: Option<Arc<MaskFormat>>,
-    /// How often each entry is drawn, unless each is once an epoch.
+    /// Draws the entries by weight. With `None`, each is read once an epoch.
     pub weighted_sampler: Option<Arc<WeightedSampler>>,
-    /// What the user should know about what was left out.
+    /// Warnings for the user about what was left out.
     pub notes: Vec<String>,
-    /// All are gathered, so that one scan can list them. The samples that they invalidate are left out.
+    /// All label errors, so that one scan can list them. The samples that they invalidate are left
+    /// out.
     pub label_errors: Vec<LabelError>,
     /// Mistakes that are label errors only for a graph that uses their field.
     pub field_errors: Vec<FieldError>,
-    /// The places that invalid samples had among all that were listed. They ascend.
+    /// The original indices of the invalid samples that were dropped, in ascending order.
     pub dropped: Vec<usize>,
 }
 
@@ -85,7 +86,7 @@ impl Dataset {
         }
     }
 
-    /// One whose classes have no names but their numbers.
+    /// A data set whose classes are named by their numbers.
     pub fn of_numbered_classes(root: &Path, entries: Vec<Entry>) -> Self {
         let last = entries.iter().map(|entry| entry.label).max().unwrap_or(0);
         let names = (0..=last.min(MAX_NUMBERED_CLASSES - 1)).map(|class| class.to_string());
@@ -104,7 +105,7 @@ impl Dataset {
             Some(member) => member.read(storage, path, staging_allocator).await.map(Arc::new),
             None => self.read_loose(storage, path, staging_allocator).await,
         };
-        // After the read, so that no change can slip in between.
+        // Check after the read, so that no change can slip in between.
         if let Some(source) = &entry.labels_from {
             source.refuse_change(storage).await?;
         }
@@ -116,7 +117,7 @@ impl Dataset {
         Ok(Loaded { file, mask })
     }
 
-    /// One of its files that is in no archive.
+    /// Reads one of the data set's files that is not in an archive.
     pub async fn read_loose(
         &self,
         storage: &dyn Storage,
@@ -138,13 +139,13 @@ impl Dataset {
         self.entries.len() + self.dropped.len()
     }
 
-    /// Each entry, and its place among all that were listed.
+    /// Each entry with its original index, from before invalid samples were dropped.
     pub fn places(&mut self) -> impl Iterator<Item = (&mut Entry, usize)> {
         let places = (0..).filter(|place| self.dropped.binary_search(place).is_err());
         self.entries.iter_mut().zip(places)
     }
 
-    /// The others keep their weights. Fails if no sample is left.
+    /// Removes the invalid entries; the others keep their weights. Fails if no sample is left.
     pub fn drop_invalid(&mut self) -> Result<()> {
         if self.entries.iter().all(|entry| entry.is_invalid) {
             let first = self.label_errors.first().map(|first| first.error.clone());
@@ -224,7 +225,7 @@ impl Entry {
         }
     }
 
-    /// The class of the whole image, or else that of each object that is no crowd.
+    /// The class of the whole image, or else that of each non-crowd object.
     pub fn classes(&self) -> impl Iterator<Item = i64> {
         let objects = self.labels.iter().flat_map(|labels| &labels.instances);
         let objects = objects.filter(|object| !object.is_crowd).map(|object| object.class.into());
@@ -239,7 +240,8 @@ impl Entry {
         }
     }
 
-    /// The path with forward slashes on every system. No two paths give the same.
+    /// The sample's name: its path with forward slashes on every system. Distinct paths give
+    /// distinct names.
     pub fn source(&self) -> String {
         let path = self.path.as_os_str();
         if cfg!(windows) {
@@ -251,7 +253,7 @@ impl Entry {
 }
 
 impl Dataset {
-    /// Makes label errors of the samples' errors in the `used` fields, and leaves those samples out.
+    /// Promotes the samples' errors in the `used` fields to label errors, and drops those samples.
     pub fn invalidate_by(&mut self, used: &[Field]) -> Result<()> {
         let invalidates = |error: &mut FieldError| error.is_in(used) && error.place.is_some();
         let mut invalid = HashSet::new();

@@ -98,14 +98,16 @@ fn read_into(
     }
 }
 
-/// A file that stands at `start`, and how many of its bytes to read.
+/// Opens a file and seeks to `start`. Returns it with the number of bytes to read, at most `limit`.
 fn open(path: &Path, start: u64, limit: usize) -> io::Result<(File, usize)> {
     let mut options = File::options();
-    // Opening a pipe would otherwise wait for its writer. Asking the path first walks it twice.
+    // Without `O_NONBLOCK`, opening a pipe waits for a writer. A `stat` first would walk the path
+    // twice.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     let mut file = options.read(true).open(path).map_err(|cause| {
-        // Else it would pass for a file that is meant to be absent, as a background's labels are.
+        // A broken link must not pass for an optional file's absence, such as a background's
+        // labels.
         name_broken_link(path, cause)
     })?;
     let metadata = file.metadata()?;
@@ -126,7 +128,7 @@ fn name_broken_link(path: &Path, cause: io::Error) -> io::Error {
 }
 
 fn read_owned(mut file: File, len: usize) -> io::Result<Vec<u8>> {
-    // Unlike `read_to_end`, this takes one call to the system.
+    // Unlike `read_to_end`, this takes one system call.
     let mut bytes = bytemuck::try_zeroed_vec(len).map_err(|()| io::ErrorKind::OutOfMemory)?;
     file.read_exact(&mut bytes)?;
     Ok(bytes)
@@ -150,8 +152,8 @@ fn is_folder(kind: std::fs::FileType) -> Option<bool> {
     (kind.is_dir() || kind.is_file()).then(|| kind.is_dir())
 }
 
-/// `None` for a link to pass over. A broken one stays listed, so that reading it names it, and
-/// may stand for a class folder on a drive that is not mounted.
+/// Whether a symbolic link leads to a folder; `None` to skip it. A broken link stays listed, so
+/// that reading it reports it: it may be a class folder on a drive that is not mounted.
 fn links_to_folder(link: &Path) -> Option<bool> {
     match std::fs::metadata(link) {
         Ok(target) if target.is_dir() && leads_back(link) => None,
@@ -162,7 +164,7 @@ fn links_to_folder(link: &Path) -> Option<bool> {
     }
 }
 
-/// Whether a link points at a folder that holds the way to it.
+/// Whether a symbolic link points at one of its own ancestors, which would make a cycle.
 fn leads_back(link: &Path) -> bool {
     link.canonicalize().is_ok_and(|target| {
         let mut way = link.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok());

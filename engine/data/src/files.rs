@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-/// A file with one of these is a sample even if it is broken, so that the run names it.
+/// A file with one of these suffixes is a sample even if it is broken, so that the run reports it.
 pub const IMAGE_SUFFIXES: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp"];
 
@@ -50,7 +50,7 @@ pub async fn exists(storage: &dyn Storage, file: &Path) -> bool {
     storage.read(file, 0).await.is_ok()
 }
 
-/// The first of these that exists.
+/// The first of `files` that exists.
 pub async fn first_file(
     storage: &dyn Storage,
     files: impl IntoIterator<Item = PathBuf>,
@@ -67,7 +67,7 @@ pub async fn is_folder(storage: &dyn Storage, folder: &Path) -> bool {
     storage.list(folder).await.is_ok()
 }
 
-/// Whether a name is that of something that operating systems and archivers leave behind.
+/// Whether a name is a dotfile's, or that of clutter that operating systems and archivers leave.
 pub fn is_hidden(name: &OsStr) -> bool {
     const CLUTTER: [&str; 5] =
         ["__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir"];
@@ -110,7 +110,7 @@ pub async fn files_under(
     Ok(files)
 }
 
-/// Those of [`files_under`] a folder that are named as images.
+/// The [`files_under`] a folder that have an image suffix.
 pub async fn images_under(storage: &dyn Storage, root: &Path) -> Result<Vec<PathBuf>> {
     let mut files = files_under(storage, root, Path::new("")).await?;
     files.retain(|file| has_suffix(file, IMAGE_SUFFIXES));

@@ -1,4 +1,4 @@
-//! Files in a folder of images that are no samples, but that their owner may take for some.
+//! Files in a folder of images that are not samples, though the user may expect them to be.
 
 use super::Storage;
 use super::files::{IMAGE_SUFFIXES, unreadable};
@@ -8,25 +8,27 @@ use pasteup_ir::file::has_suffix;
 use pasteup_ir::primitive::header::Format;
 use std::path::{Path, PathBuf};
 
-/// Files that are neither images nor folders. Labels come in thousands, so they are not opened to look.
+/// Suffixes of files that are neither images nor folders. Label files come in thousands, so they
+/// are not opened to check.
 const DOCUMENT_SUFFIXES: &[&str] = &[
     "txt", "json", "jsonl", "xml", "csv", "tsv", "npy", "npz", "yaml", "yml", "md", "pdf", "ron",
     "py", "db", "ini", "log", "cache", "mat", "pkl", "pt", "pth", "tar", "tgz", "gz", "zip",
 ];
 
-/// Images that no decoder here takes.
+/// Suffixes of image formats that pasteup can't decode.
 const OTHER_SUFFIXES: &[&str] =
     &["avif", "exr", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
 
-/// Enough to tell a format by.
+/// How many leading bytes are read to identify a file's format.
 const START_BYTES: usize = 32;
 
-/// A class folder's name may have a dot too, as `009.bear` has, so only known suffixes count.
+/// Whether a path has a known file suffix. Any dot won't do, as class folders such as `009.bear`
+/// have one.
 pub fn is_named_as_file(path: &Path) -> bool {
     [IMAGE_SUFFIXES, DOCUMENT_SUFFIXES, OTHER_SUFFIXES].iter().any(|known| has_suffix(path, known))
 }
 
-/// The label error of a file that is named as an image that no decoder here takes.
+/// A label error, if the file's suffix is that of an image format that pasteup can't decode.
 pub fn of_other_format(file: &Path) -> Option<LabelError> {
     let cause =
         "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
@@ -40,7 +42,8 @@ pub struct LeftOut {
 }
 
 impl LeftOut {
-    /// By its suffix, or else by its first bytes.
+    /// Whether a file is an image, by its suffix or else its first bytes. Records unsupported and
+    /// unreadable files.
     pub async fn is_image(&mut self, storage: &dyn Storage, root: &Path, file: &Path) -> bool {
         if has_suffix(file, IMAGE_SUFFIXES) || has_suffix(file, DOCUMENT_SUFFIXES) {
             return has_suffix(file, IMAGE_SUFFIXES);
@@ -61,7 +64,8 @@ impl LeftOut {
         false
     }
 
-    /// Each may be a sample that a run would lack, so it stops at them unless it skips bad files.
+    /// The recorded files as label errors: each may be a missing sample, so a run stops unless it
+    /// skips bad files.
     pub fn into_label_errors(self) -> Vec<LabelError> {
         let other_formats = self.other_formats.iter().filter_map(|file| of_other_format(file));
         other_formats.chain(self.unreadable).collect()

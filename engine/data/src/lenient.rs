@@ -4,11 +4,11 @@ use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer};
 use std::fmt;
 
-/// Also written as `1.0`, `"1"` or `true`.
+/// An integer, which may also be written as `1.0`, `"1"` or `true`.
 #[derive(Clone, Copy)]
 pub struct Whole(pub i64);
 
-/// Also written in quotes.
+/// A float, which may also be written in quotes.
 #[derive(Clone, Copy)]
 pub struct Real(pub f32);
 

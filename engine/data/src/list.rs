@@ -15,7 +15,7 @@ pub fn split_line(line: &str) -> Option<(&str, f64)> {
     Some((path.trim_end(), number_in(number)?))
 }
 
-/// The listed paths start at `root`.
+/// Reads a list file, whose paths are relative to `root`.
 pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
     let watched = Watched::new(storage, list).await;
     let file = read_file(storage, list.to_owned()).await?;

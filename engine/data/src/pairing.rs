@@ -1,4 +1,4 @@
-//! Files go together when their relative paths are the same but for the suffix.
+//! Pairs the files of two folders whose relative paths match apart from the suffix.
 
 use super::dataset::{Dataset, Entry};
 use super::labels::LabelError;
@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy)]
 pub enum Naming<'a> {
     Same,
-    /// The same too, but the user could have given `mask_name`.
+    /// Like `Same`, but error messages suggest `mask_name`.
     Mask,
     /// The end of the image's stem, and what replaces it.
     MaskName {
@@ -44,7 +44,7 @@ pub fn pair(entries: &[Entry], others: &[Entry], root: &Path) -> Result<Vec<usiz
     partners(entries, others, root, Naming::Same).into_iter().collect()
 }
 
-/// As [`pair`], but an entry that has no single partner is invalid.
+/// Like [`pair`], but marks an entry invalid, instead of failing, if it has no unique partner.
 pub fn pair_or_invalidate(
     dataset: &mut Dataset,
     others: &[Entry],

@@ -1,4 +1,4 @@
-//! Reading many files side by side while a data set is opened.
+//! Reads many files in parallel while a data set is opened.
 
 use pasteup_ir::error::Result;
 use pasteup_ir::parallel::read_in_parallel;
@@ -10,7 +10,7 @@ pub async fn open_each<T: Send, U: Send>(
 ) -> Result<Vec<U>> {
     #[cfg(not(target_arch = "wasm32"))]
     {
-        /// Whatever the number of cores, as they mostly wait for a disk or a network.
+        /// Independent of the number of cores, as the threads mostly wait for a disk or a network.
         const THREADS: usize = 16;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(items.len().clamp(1, THREADS));
         let pool = pool.build().map_err(|cause| {

@@ -1,4 +1,4 @@
-//! Where a path that the user wrote leads.
+//! Resolves the paths that the user writes: relative, under `~`, or `builtin:`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +7,7 @@ pub fn is_relative(path: &Path) -> bool {
     path.is_relative() && !path.starts_with("~") && !is_builtin(path)
 }
 
-/// The path as seen from `folder`. No shell has expanded a `~` in a graph or a dialog.
+/// Resolves a path against `folder`, and expands `~`, as no shell has for a graph or a dialog.
 pub fn resolve(folder: &Path, path: &Path) -> PathBuf {
     if is_relative(path) {
         return folder.join(path);

@@ -1,4 +1,4 @@
-//! Names with `*`, `?`, `[a-z]`, `{a,b}` and `{000..127}` in them.
+//! Glob and brace patterns: `*`, `?`, `[a-z]`, `{a,b}` and `{000..127}`.
 
 use super::Storage;
 use super::files::visible;
@@ -30,7 +30,7 @@ impl Filter {
         !self.patterns.is_empty()
     }
 
-    /// Only the last part of the path counts.
+    /// Whether the path's file name passes the filter.
     pub fn passes(&self, path: &Path) -> bool {
         let options = MatchOptions { case_sensitive: self.case_sensitive, ..MatchOptions::new() };
         let name = || path.file_name().unwrap_or_default().to_string_lossy();
@@ -38,8 +38,8 @@ impl Filter {
     }
 }
 
-/// The paths that one stands for: braces in their own order, and matches sorted. What braces name need
-/// not exist.
+/// Expands a path's patterns: braces in their written order, and glob matches sorted. A path from
+/// braces need not exist.
 pub async fn expand(storage: &dyn Storage, path: &Path) -> Result<Vec<PathBuf>> {
     let mut found = vec![PathBuf::new()];
     let mut parts = path.iter().peekable();
@@ -67,7 +67,7 @@ async fn expand_in(
     };
     let mut listed = visible(storage, folder).await.unwrap_or_default();
     listed.retain(|item| item.is_folder || !only_folders);
-    // A folder may well be called `photos [2024]`.
+    // A literal name wins over a pattern, as a folder may be called `photos [2024]`.
     if listed.iter().any(|item| item.name == part) {
         return Ok(vec![folder.join(part)]);
     }

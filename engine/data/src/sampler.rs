@@ -19,8 +19,8 @@ pub enum LastBatch {
 pub struct Shard {
     pub index: usize,
     pub count: usize,
-    /// Instead, each step's positions are dealt out in equal runs, one a shard. The shards' batches
-    /// laid end to end are then in the epoch's order, with all padding last.
+    /// Gives each shard a contiguous block of each step's positions instead. The shards' batches,
+    /// concatenated, are then in the epoch's order, with all padding last.
     pub in_blocks: bool,
 }
 
@@ -41,9 +41,9 @@ pub struct Position {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
-    /// Its place in the batch.
+    /// The slot's index in the batch.
     pub index: usize,
-    /// Its place in the epoch's order, before sharding. Padding lies past the end.
+    /// The sample's position in the epoch's order, before sharding. Padding lies past the end.
     pub position: u64,
     pub padding: bool,
 }
@@ -55,15 +55,15 @@ pub struct BatchSpec {
     pub index: u64,
     /// How many samples the batch has.
     pub len: usize,
-    /// Those to plan: all of them, except in a preview.
+    /// The slots to plan: all of them, except in a preview, debug mode or a retry.
     pub slots: Vec<Slot>,
     pub bad: BadPositions,
 }
 
-/// The positions whose samples have failed, and are passed over.
+/// The positions whose samples have failed, and are skipped.
 #[derive(Clone, Debug, Default)]
 pub struct BadPositions {
-    /// The end of each unbroken range of them, by its start.
+    /// The runs of consecutive bad positions, as a map from start to exclusive end.
     gaps: BTreeMap<u64, u64>,
 }
 
@@ -87,7 +87,7 @@ impl BadPositions {
         Slot { position, padding: slot.padding || position != slot.position, ..slot }
     }
 
-    /// Says whether the position is new.
+    /// Marks a position as bad. Returns whether it was not marked before.
     pub fn insert(&mut self, position: u64) -> bool {
         if self.next_good(position) != position {
             return false;
@@ -102,7 +102,7 @@ impl BadPositions {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Epoch {
-    /// Samples, over all shards.
+    /// The number of samples, over all shards.
     pub len: u64,
     pub batch_size: usize,
     pub shard: Shard,
@@ -128,12 +128,12 @@ impl Epoch {
         self.slots().min(left.div_ceil(self.shard.count as u64))
     }
 
-    /// As many in every shard, so that ranks stay in step.
+    /// The number of batches in an epoch. It is equal in all shards, so that ranks stay in step.
     pub fn batches(&self) -> u64 {
         self.batches_from(0)
     }
 
-    /// The batches that are left once so many samples have been taken.
+    /// The number of batches left once `sample` samples have been taken.
     pub fn batches_from(&self, sample: u64) -> u64 {
         let left = self.len.saturating_sub(sample);
         match self.last_batch {
@@ -142,7 +142,7 @@ impl Epoch {
         }
     }
 
-    /// The size of this shard's next batch once so many samples have been taken.
+    /// The size of this shard's next batch once `sample` samples have been taken.
     fn batch_len(&self, sample: u64) -> usize {
         let (left, shards) = (self.len.saturating_sub(sample), self.shard.count as u64);
         let own = match self.last_batch {
@@ -155,13 +155,13 @@ impl Epoch {
         own.min(self.batch_size as u64) as usize
     }
 
-    /// How many samples a run of so many batches has, padding included.
+    /// How many samples a run of `batches` batches has, padding included.
     pub fn samples_in(&self, batches: u64) -> u64 {
         let in_whole_epochs = (batches / self.batches()).saturating_mul(self.slots());
         in_whole_epochs.saturating_add(batches % self.batches() * self.batch_size as u64)
     }
 
-    /// Where a run is, so many batches after `start`.
+    /// The position `batches` batches after `start`.
     pub fn position_after(&self, start: Position, batches: u64) -> Position {
         match batches.checked_sub(self.batches_from(start.sample)) {
             None => Position { sample: start.sample + batches * self.step(), ..start },
@@ -175,8 +175,8 @@ impl Epoch {
         }
     }
 
-    /// The number, over all epochs, of the batch that starts here. An epoch that was begun with
-    /// another cut is numbered back from its end.
+    /// The number, over all epochs, of the batch that starts at `position`. An epoch begun with
+    /// another batch size or number of shards is numbered back from its end.
     pub fn number_at(&self, position: Position) -> u64 {
         let at_end = (u64::from(position.epoch) + 1).saturating_mul(self.batches());
         at_end - self.batches_from(position.sample)

@@ -1,4 +1,4 @@
-//! Telling a data set's splits by their names: `train`, `valid`, `seg_test`, `instances_val2017.json`.
+//! Recognises a data set's splits by name: `train`, `valid`, `seg_test`, `instances_val2017.json`.
 
 use super::files::visible;
 use super::{Listed, Storage, path};
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-/// In the order in which the splits number their classes.
+/// A split. The variants are in the order in which splits number their classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Split {
     Train,
@@ -15,7 +15,7 @@ pub enum Split {
     Test,
 }
 
-/// Words that don't tell one data set from another, so that `train_images` goes with `test`.
+/// Words that are ignored when matching splits, so that `train_images` goes with `test`.
 const FILLERS: &[&str] = &[
     "set", "data", "dataset", "images", "imgs", "img", "split", "public", "private", "final", "v",
 ];
@@ -51,7 +51,7 @@ struct SplitName {
     split: Split,
     /// The name's words and numbers that name no split.
     rest: Vec<String>,
-    /// How many of them come before the split's.
+    /// How many words of `rest` come before the split's word.
     prefix_len: usize,
 }
 
@@ -76,7 +76,7 @@ impl SplitName {
     }
 }
 
-/// In lower case. Punctuation, a capital after a small letter, and the ends of a number divide them.
+/// Splits a name into lower-case words, at punctuation, camel-case humps and the ends of numbers.
 pub(super) fn words(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();
     let are_joined = |a: &char, b: &char| {
@@ -87,8 +87,8 @@ pub(super) fn words(name: &str) -> Vec<String> {
     words.map(|word| String::from_iter(word).to_lowercase()).collect()
 }
 
-/// If these sibling folders are a data set's splits rather than its classes, the one to train on.
-/// That takes two splits, so a class may be called `train`.
+/// The folder to train on, if these siblings are a data set's splits rather than its classes. At
+/// least two splits are needed, so a class may be called `train`.
 pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
     let parse = |folder: &P| SplitName::parse(folder.as_ref().file_name()?);
     let named: Vec<_> = folders.iter().filter_map(|own| Some((parse(own)?, own))).collect();
@@ -102,8 +102,8 @@ pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
     firsts.min_by_key(|(name, _)| (name.split, name.rest.len())).map(|&(_, folder)| folder)
 }
 
-/// The files or folders that are to the earlier splits what `path` is to its own, the training
-/// split's first. For `data/test/labels.json`: `data/train/labels.json` and `data/val/labels.json`.
+/// The counterparts of `path` in the earlier splits, the training split's first. For
+/// `data/test/labels.json`: `data/train/labels.json` and `data/val/labels.json`.
 pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     // A graph may lie in the split that it reads, and call it `.`.

@@ -16,13 +16,13 @@ pub struct Listed {
 }
 
 pub trait Storage: Send + Sync {
-    /// What is directly in a folder, in any order. Following folders never goes round in a loop.
+    /// A folder's direct entries, in any order. Recursing into the listed folders never cycles.
     fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>>;
 
     /// A file's bytes, or only its first `limit`.
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>>;
 
-    /// What changes when a file does. `None` if it is not there, or can't change unnoticed.
+    /// A stamp that changes when the file does. `None` if it is missing, or can't change unnoticed.
     fn stamp<'a>(&'a self, _file: &'a Path) -> Pending<'a, Option<Stamp>> {
         Box::pin(async { None })
     }
@@ -80,11 +80,11 @@ pub(crate) fn within(len: usize, limit: usize) -> io::Result<usize> {
     if len > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(len) }
 }
 
-/// What tells one version of a file from another, and survives a remount, as an inode may not.
+/// Identifies a version of a file. Unlike an inode number, it survives a remount.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub len: u64,
     pub modified: Option<SystemTime>,
-    /// It differs for a copy that was given the original's time.
+    /// Distinguishes a copy that was given the original's modification time.
     pub created: Option<SystemTime>,
 }

@@ -8,12 +8,12 @@ use std::path::{Component, Path, PathBuf};
 use tar_core::parse::{Limits, ParseEvent, Parser};
 
 const BLOCK: usize = 512;
-/// After a skip over a large file, this mostly holds all up to the next large one.
+/// The read size after skipping a large file. It usually covers all up to the next large one.
 const MIN_READ: usize = 4 << 10;
 /// Reads grow to this while the files are small.
 const MAX_READ: usize = 1 << 20;
 
-/// How a compressed file starts, what it is called, and a command that undoes it.
+/// Each compression's magic bytes, its name, and the command that decompresses it.
 const COMPRESSIONS: &[(&[u8], &str, &str)] = &[
     (b"\x1f\x8b", "gzip", "gunzip"),
     (b"BZh", "bzip2", "bunzip2"),
@@ -23,7 +23,7 @@ const COMPRESSIONS: &[(&[u8], &str, &str)] = &[
     (b"PK\x03\x04", "zip", "unzip"),
 ];
 
-/// A link that leads through more than this many others goes round in a loop.
+/// A longer chain of links is taken for a cycle.
 const MAX_LINKS_IN_A_ROW: usize = 8;
 
 /// A regular file in an archive, or a link to one.
@@ -41,7 +41,7 @@ enum Content {
         start: u64,
         len: u64,
     },
-    /// To this path from the top of the archive.
+    /// A link to this path from the top of the archive.
     Link(PathBuf),
 }
 
@@ -62,7 +62,7 @@ impl<'a> Archive<'a> {
         Self { storage, path, next: 0, window: Vec::new(), window_start: 0, by_path: None }
     }
 
-    /// The bytes from `start` on: at least `least`, unless the archive ends before.
+    /// Reads at least `least` bytes from `start` on, unless the archive ends before.
     pub async fn bytes_at(&mut self, start: u64, least: usize) -> Result<&[u8]> {
         let held = self.window.len();
         let offset = start.checked_sub(self.window_start).and_then(|at| usize::try_from(at).ok());
@@ -78,7 +78,8 @@ impl<'a> Archive<'a> {
         Ok(&self.window)
     }
 
-    /// Folders and devices are passed over. Archives that were joined end to end read as one.
+    /// The next file, with links resolved and folders and devices skipped. Concatenated archives
+    /// read as one.
     pub async fn next_file(&mut self) -> Result<Option<Stored>> {
         let Some((name, mut content)) = self.next_entry().await? else { return Ok(None) };
         for _ in 0..MAX_LINKS_IN_A_ROW {
@@ -169,7 +170,7 @@ impl<'a> Archive<'a> {
     }
 }
 
-/// Without `.`, and without the `..` that stay inside the archive.
+/// Removes a path's `.` components, and resolves the `..` that stay inside the archive.
 fn normalized(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for part in path.components().filter(|part| *part != Component::CurDir) {

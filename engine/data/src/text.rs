@@ -9,7 +9,7 @@ pub fn text_of(bytes: &[u8]) -> Result<Cow<'_, str>> {
     text_in(UTF_8, bytes)
 }
 
-/// The same for a format that declares its encoding, as XML does.
+/// Like [`text_of`], for a format that declares its encoding, as XML does.
 pub(crate) fn text_in<'a>(encoding: &'static Encoding, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     let (text, encoding, is_malformed) = encoding.decode(bytes);
     if is_malformed {

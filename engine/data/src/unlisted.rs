@@ -1,4 +1,4 @@
-//! A run's own results, which its readers must not take for data.
+//! Hides a run's output folders from its readers, which must not take them for data.
 
 use super::files::is_hidden;
 use super::{Listed, Stamp, Storage};
@@ -18,14 +18,14 @@ pub struct Unlisting<'a> {
 }
 
 struct Unlisted {
-    /// Absolute, and without links. It need not exist yet.
+    /// An absolute path with symbolic links resolved. The folder need not exist yet.
     folder: PathBuf,
     /// Whether a reader has listed a folder that holds it, and no hidden one is in between.
     is_below_a_listing: AtomicBool,
 }
 
 impl<'a> Unlisting<'a> {
-    /// The folders' paths are absolute and without links.
+    /// Hides `folders`, whose paths must be absolute, with symbolic links resolved.
     pub fn new(storage: &'a dyn Storage, folders: &[PathBuf]) -> Self {
         let unlisted = |folder: &PathBuf| Unlisted {
             folder: folder.clone(),
@@ -34,7 +34,7 @@ impl<'a> Unlisting<'a> {
         Self { storage, unlisted: folders.iter().map(unlisted).collect() }
     }
 
-    /// Those of the folders that the listings so far would have led to.
+    /// The hidden folders that the listings so far would have reached.
     pub fn passed_over(&self) -> impl Iterator<Item = &Path> {
         let in_sight =
             self.unlisted.iter().filter(|own| own.is_below_a_listing.load(Ordering::Relaxed));
@@ -94,7 +94,8 @@ fn remove_unlisted(unlisted: &[Unlisted], folder: &Path, listed: &mut Vec<Listed
     listed.retain(|item| !(item.is_folder && covers(unlisted, &folder.join(&item.name))));
 }
 
-/// A folder that holds nothing but the way to one counts too, as the run may have made it.
+/// Whether a folder is hidden, or holds only the path to a hidden one, as the run may have created
+/// it.
 fn covers(unlisted: &[Unlisted], folder: &Path) -> bool {
     let Ok(folder) = folder.canonicalize() else { return false };
     let has_nothing_else = |entries: std::fs::ReadDir| {
@@ -106,7 +107,7 @@ fn covers(unlisted: &[Unlisted], folder: &Path) -> bool {
             && folder.read_dir().is_ok_and(has_nothing_else)
 }
 
-/// Links are not followed, as one may lead back up.
+/// [`covers`] for a folder's entry. Symbolic links are not followed, as one may form a cycle.
 fn covers_inner(unlisted: &[Unlisted], entry: &std::fs::DirEntry) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_dir()) && covers(unlisted, &entry.path())
 }

@@ -13,12 +13,13 @@ pub struct Watched {
 }
 
 impl Watched {
-    /// To be called before the file is read. `None` if the storage has no stamp for it.
+    /// Records a file's stamp; call it before reading the file. `None` if the storage has no stamp
+    /// for it.
     pub async fn new(storage: &dyn Storage, path: &Path) -> Option<Arc<Self>> {
         Some(Arc::new(Self { path: path.into(), stamp: storage.stamp(path).await? }))
     }
 
-    /// A file that is gone has not become another one.
+    /// Fails if the file has changed. A deleted file doesn't count as changed.
     pub async fn refuse_change(&self, storage: &dyn Storage) -> Result<()> {
         if storage.stamp(&self.path).await.is_some_and(|now| now != self.stamp) {
             fail!(

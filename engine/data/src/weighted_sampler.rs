@@ -6,17 +6,18 @@
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::random::{Key, Stream};
 
-/// The length of the heaviest sample. In whole numbers, equal weights give each sample one place.
+/// The integer weight of the heaviest sample. With integers, equal weights draw each sample exactly
+/// once.
 const HEAVIEST: f64 = (1u64 << 32) as f64;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct WeightedSampler {
-    /// Where each sample ends on the line. The last is above zero.
+    /// The cumulative integer weights. The last is above zero.
     ends: Vec<u64>,
 }
 
 impl WeightedSampler {
-    /// The weights are not negative.
+    /// A sampler for these weights, which must not be negative.
     pub fn new(weights: &[f64]) -> Result<Self> {
         let most = weights.iter().copied().filter(|&weight| weight > 0.0).reduce(f64::max);
         let most = most.unwrap_or(1.0);
@@ -35,28 +36,29 @@ impl WeightedSampler {
         Ok(Self { ends })
     }
 
-    /// The fractions of some of the samples.
+    /// A sampler over only the samples that `keeps` accepts, with their weights unchanged.
     pub fn keeping(&self, keeps: impl Fn(usize) -> bool) -> Result<Self> {
         let starts = std::iter::once(&0).chain(&self.ends);
         let lengths = self.ends.iter().zip(starts).map(|(end, start)| end - start);
         Self::of_lengths(lengths.enumerate().filter(|&(at, _)| keeps(at)).map(|(_, length)| length))
     }
 
-    /// The length of the line, the number of teeth, and the comb's shift times that number.
+    /// The total weight, the number of draws, and the epoch's random offset times that number.
     fn comb(&self, key: Key) -> [u128; 3] {
         let total = u128::from(self.ends.last().copied().unwrap_or(1));
         let shift = Stream::new(key.name("shares"), 0, 0).below(1 << 31) as u128;
         [total, self.ends.len() as u128, (shift * total) >> 31]
     }
 
-    /// The sample that has a place, of as many as there are samples. Samples ascend with places.
+    /// The sample of draw number `place`. There are as many draws as samples, in ascending sample
+    /// order.
     pub fn sample_at(&self, key: Key, place: u64) -> usize {
         let [total, teeth, shift] = self.comb(key);
         let tooth = (u128::from(place) * total + shift) / teeth;
         self.ends.partition_point(|&end| u128::from(end) <= tooth)
     }
 
-    /// A sample's first place, if it has any.
+    /// The first draw that gives `sample`, if any does.
     pub fn place_of(&self, key: Key, sample: usize) -> Option<u64> {
         let [total, teeth, shift] = self.comb(key);
         let start = sample.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;

@@ -1,4 +1,4 @@
-//! The picture being painted.
+//! The image being painted.
 
 use super::colour::{BLACK, Colour, ease};
 use super::geometry::{Bounds, Point, pt};
@@ -20,12 +20,12 @@ impl Canvas {
         Self { width, height, colours: vec![BLACK; width * height] }
     }
 
-    /// A canvas that takes no paint. A setting makes the same draws on it, at almost no cost.
+    /// A canvas without pixels. A background makes the same random draws on it, at almost no cost.
     pub fn unpainted(width: usize, height: usize) -> Self {
         Self { width, height, colours: Vec::new() }
     }
 
-    /// The rows that take paint: all, or none.
+    /// The number of rows that can be painted: all, or none on an unpainted canvas.
     pub fn rows(&self) -> usize {
         self.colours.len() / self.width
     }
@@ -39,7 +39,7 @@ impl Canvas {
         (self.width + self.height) as f32 / 200.0
     }
 
-    /// The full width of the picture between two heights.
+    /// The full width of the image between two heights.
     pub fn band(&self, top: f32, bottom: f32) -> Bounds {
         Bounds { min: pt(0.0, top), max: pt(self.width as f32, bottom) }
     }
@@ -87,7 +87,7 @@ impl Canvas {
         }
     }
 
-    /// Paints the picture from its top down to `bottom`, as [`Self::mist`] does.
+    /// Paints the image from its top down to `bottom`, interpolating as [`Self::mist`] does.
     pub fn backdrop(&mut self, bottom: f32, shader: impl Fn(Point) -> Colour) {
         self.mist(bottom, shader, |_, colour| colour);
     }
@@ -108,7 +108,7 @@ impl Canvas {
         self.glaze(shape, |_, _| colour);
     }
 
-    /// A round spot of light that fades out from `core`, a share of its radius.
+    /// A round spot of light that fades out from `core`, a fraction of its radius.
     pub fn glow(&mut self, centre: Point, radius: f32, core: f32, light: Colour) {
         self.wash(Bounds::around(centre, pt(radius, radius)), |p, under| {
             under.screen(light * ease(radius, radius * core, (p - centre).length()))
@@ -122,7 +122,7 @@ impl Canvas {
         });
     }
 
-    /// Quantises through a fine grain, which hides banding and reads as paper.
+    /// Quantises to RGB bytes with dithering, which hides banding and looks like paper grain.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = vec![0; self.colours.len() * 3];
         for ((rgb, colour), seed) in bytes.chunks_exact_mut(3).zip(&self.colours).zip(0..) {

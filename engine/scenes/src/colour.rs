@@ -21,7 +21,7 @@ impl Colour {
         self * (1.0 - amount) + other * amount
     }
 
-    /// Adds light without ever burning out.
+    /// The screen blend mode: adds light without clipping.
     #[inline]
     pub fn screen(self, light: Self) -> Self {
         self + light + self * light * -1.0
@@ -55,7 +55,7 @@ pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
     ((value - from) / (to - from)).clamp(0.0, 1.0)
 }
 
-/// A [`ramp`] with rounded ends.
+/// Smoothstep: a [`ramp`] with rounded ends.
 #[inline]
 pub fn ease(from: f32, to: f32, value: f32) -> f32 {
     let t = ramp(from, to, value);

@@ -1,4 +1,4 @@
-//! An object painted on a sheet of its own, then cut out along its outline.
+//! An object painted on a layer of its own, then cut out along its outline.
 
 use super::canvas::Canvas;
 use super::colour::{BLACK, Colour, hex};
@@ -17,7 +17,7 @@ pub struct Figure {
     pub outline: Vec<Point>,
     keypoints: Landmarks,
     sheet: Sheet,
-    /// Where the sheet's first pixel lies in the picture.
+    /// Where the sheet's first pixel lies in the image.
     corner: Point,
     light: Light,
 }
@@ -47,7 +47,7 @@ impl Figure {
         Self { placement, outline, keypoints, sheet, corner, light: *light }
     }
 
-    /// Premultiplied colour and coverage at a point of the picture.
+    /// Premultiplied colour and coverage at a point of the image.
     #[inline]
     pub fn sample(&self, p: Point) -> (Colour, f32) {
         self.sheet.at(((p.x - self.corner.x) as i32, (p.y - self.corner.y) as i32))

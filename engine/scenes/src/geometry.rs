@@ -31,7 +31,7 @@ impl Point {
         self * (1.0 / self.length().max(1e-6))
     }
 
-    /// A quarter turn clockwise.
+    /// This vector, rotated a quarter turn clockwise.
     pub fn across(self) -> Self {
         pt(-self.y, self.x)
     }
@@ -99,7 +99,8 @@ impl Bounds {
     }
 }
 
-/// Places an object's own frame in a picture: a mirror, a turn, a scale and a shift.
+/// The transform from an object's own frame to the image: a mirror, a rotation, a scale and a
+/// shift.
 #[derive(Clone, Copy)]
 pub struct Pose {
     pub origin: Point,

@@ -1,4 +1,4 @@
-//! Chooses a picture's size, and where its objects go.
+//! Chooses an image's size, and where its objects go.
 
 use super::colour::{lerp, ramp};
 use super::geometry::{Bounds, Point, Pose, pt};
@@ -6,10 +6,10 @@ use super::random::Random;
 use super::settings::Stage;
 use super::things::{Habitat, Thing};
 
-/// The share of the picture kept clear along each edge.
+/// The fraction of the image kept clear along each edge.
 const MARGIN: f32 = 0.035;
 
-/// The share of a small object's box that another box may cover.
+/// The fraction of a small object's box that another box may cover.
 const MAX_OVERLAP: f32 = 0.4;
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl Placement {
         self.pose.to_picture(pt(0.0, self.thing.reach().y - 2.0))
     }
 
-    /// Larger is nearer.
+    /// The sort key for painting back to front: larger is nearer.
     fn nearness(&self, stage: &Stage) -> f32 {
         match self.thing.habitat() {
             Habitat::Air if self.distance > 0.0 => self.pose.scale(),
@@ -109,7 +109,8 @@ fn place_companion(thing: Thing, main: Thing, stage: &Stage, random: &mut Random
     place(thing, pt(x, y), share * size.x.min(size.y), distance, stage, random)
 }
 
-/// `anchor` is the centre of something in the air, and the foot of anything else.
+/// Places an object inside the margins. `anchor` is the centre of something in the air, and the
+/// foot of anything else.
 fn place(
     thing: Thing,
     anchor: Point,

@@ -36,11 +36,11 @@ pub const COUNT: usize = 256;
 pub const CLASSES: [&str; 8] =
     ["balloon", "bird", "butterfly", "fish", "flower", "house", "mushroom", "sailboat"];
 
-/// Keypoint names. `left` is on the picture's left whichever way an object faces, so a mirror
-/// swaps it with `right`.
+/// Keypoint names. `left` is on the image's left whichever way an object faces, so a mirror swaps
+/// it with `right`.
 pub const KEYPOINTS: [&str; 5] = ["centre", "top", "bottom", "left", "right"];
 
-/// A picture and what is in it.
+/// An image and what is in it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scene {
     /// In pixels.
@@ -63,7 +63,7 @@ pub struct Sketch {
     pub objects: Vec<Object>,
 }
 
-/// One object, wholly inside its picture. Pixel (0, 0) covers (0, 0)..(1, 1).
+/// One object, wholly inside its image. Pixel (0, 0) covers (0, 0)..(1, 1).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
     /// An index into [`CLASSES`].
@@ -123,7 +123,7 @@ fn set_stage(
     let (width, height) = layout::picture_size(&mut random);
     let mut canvas = canvas(width, height);
 
-    // Taking settings and hours in turn shows every class in all of them.
+    // Cycling through the settings and times of day shows every class in all of them.
     let turn = index / CLASSES.len();
     let setting = Setting::suiting(main, turn + class_of(index));
     let light = setting.light(turn + 2 * class_of(index), &mut random);

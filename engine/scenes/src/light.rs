@@ -15,7 +15,7 @@ pub struct Light {
     pub direct: Colour,
     /// Multiplies a surface in shadow.
     pub ambient: Colour,
-    /// The sun's position: -1..1 across the picture, and 0..-1 from the horizon to the top.
+    /// The sun's position: -1..1 across the image, and 0..-1 from the horizon to the top.
     pub sun: Point,
     pub night: bool,
 }
@@ -116,7 +116,7 @@ impl Lamp {
         surface * self.ambient.mix(self.direct, exposure)
     }
 
-    /// A rounded surface. `normal` is the part of its unit normal that lies in the picture.
+    /// A rounded surface. `normal` is the part of its unit normal that lies in the image.
     #[inline]
     pub fn round(&self, surface: Colour, normal: Point) -> Colour {
         let outwards = (1.0 - normal.dot(normal)).max(0.0).sqrt();

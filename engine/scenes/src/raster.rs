@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::geometry::{Bounds, Point};
 
-/// Scanlines a pixel. Coverage along each is exact.
+/// Scanlines per pixel. Coverage along each is exact.
 const SCANLINES: f32 = 4.0;
 
 /// The nearest integer to a value within four million of zero. Adding 1.5 × 2²³ leaves it in the
@@ -39,7 +39,7 @@ pub fn scan(shape: &[Point], width: usize, height: usize, mut plot: impl FnMut(u
     }
 }
 
-/// How much the coverage changes from each pixel to the next, with two spare columns a row.
+/// How much the coverage changes from each pixel to the next, with two spare columns in each row.
 fn coverage_steps(shape: &[Point], columns: &Range<usize>, rows: &Range<usize>) -> Vec<f32> {
     let stride = columns.len() + 2;
     let mut steps = vec![0.0; stride * rows.len()];

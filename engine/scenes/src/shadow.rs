@@ -1,4 +1,4 @@
-//! What a figure does to the surface under it: a shadow on land, a reflection on water.
+//! Paints an object's shadow on land, or its reflection on water.
 
 use super::canvas::Canvas;
 use super::colour::{WHITE, ease, lerp};

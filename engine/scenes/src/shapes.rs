@@ -55,7 +55,7 @@ pub fn straight(from: Point, to: Point) -> [Point; 3] {
     [from, from.towards(to, 0.5), to]
 }
 
-/// A curve from `from` to `to`, bowed sideways by a share of its length.
+/// A curve from `from` to `to`, bowed sideways by a fraction of its length.
 pub fn bowed(from: Point, to: Point, bow: f32) -> [Point; 3] {
     [from, from.towards(to, 0.5) + (to - from).across() * bow, to]
 }
@@ -65,12 +65,12 @@ pub fn stroke(spine: [Point; 3], start_width: f32, end_width: f32) -> Shape {
     ribbon(spine, 8, |t| lerp(start_width, end_width, t))
 }
 
-/// Pointed at both ends.
+/// A shape along `spine` that is pointed at both ends.
 pub fn leaf(spine: [Point; 3], width: f32) -> Shape {
     ribbon(spine, if width < 6.0 { 5 } else { 10 }, |t| width * 4.0 * t * (1.0 - t))
 }
 
-/// Narrow at the root and round at the tip.
+/// A shape along `spine` that is narrow at the root and round at the tip.
 pub fn petal(spine: [Point; 3], width: f32) -> Shape {
     ribbon(spine, 16, |t| width * (0.35 + 1.1 * t) * (1.0 - t * t * t * t).max(0.0).sqrt())
 }

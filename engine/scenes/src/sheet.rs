@@ -7,7 +7,7 @@ use super::geometry::{Point, Pose};
 use super::light::Lamp;
 use super::raster::scan;
 
-/// In the order of [`KEYPOINTS`].
+/// An object's keypoints, in the order of [`KEYPOINTS`].
 pub type Landmarks = [Point; KEYPOINTS.len()];
 
 /// A transparent layer that takes shapes and shaders in the object's own frame.
@@ -26,7 +26,7 @@ impl Sheet {
         1.0 / self.pose.scale()
     }
 
-    /// `width`, or as much more as keeps a thin part joined to the silhouette.
+    /// `width`, raised if needed so that a thin part stays connected to the silhouette.
     pub fn sturdy(&self, width: f32) -> f32 {
         width.max(1.6 * self.pixel())
     }

@@ -1,4 +1,4 @@
-//! What is known about the scenes, as the files that other data sets would have.
+//! The built-in scenes' labels, as files: a COCO file, semantic masks and depth maps.
 
 use crate::coco;
 use pasteup_ir::annotation::{Instance, Keypoint, Outline, Point, Vocabulary};
@@ -34,7 +34,7 @@ fn whole(object: &Object) -> Outline {
     Outline::of_polygons([object.outline.clone()])
 }
 
-/// What the objects in front leave of one.
+/// The part of an object that those in front don't occlude, as an instance. `None` if it is hidden.
 fn seen(object: &Object, in_front: &[Object]) -> Option<Instance> {
     let cover = Outline::of_polygons(in_front.iter().map(|other| other.outline.clone()));
     let outline = whole(object).without(&cover);
@@ -45,7 +45,7 @@ fn seen(object: &Object, in_front: &[Object]) -> Option<Instance> {
     })
 }
 
-/// 0 for the background, and an object's class plus 1.
+/// A scene's semantic mask: 0 for the background, and an object's class plus 1.
 pub fn mask_png(index: usize) -> Result<Vec<u8>> {
     let sketch = pasteup_scenes::sketch(index);
     let mut mask = vec![0u8; sketch.height * sketch.width];
@@ -55,7 +55,8 @@ pub fn mask_png(index: usize) -> Result<Vec<u8>> {
     pasteup_codec::encode_png(&Tensor::from_vec(grey(&sketch, DType::U8), mask))
 }
 
-/// The ground recedes to the horizon, and each object is flat, nearer than all that it covers.
+/// A scene's depth map. The ground recedes to the horizon, and each object is flat, nearer than all
+/// that it covers.
 pub fn depth_png(index: usize) -> Result<Vec<u8>> {
     let sketch = pasteup_scenes::sketch(index);
     let Sketch { height, width, horizon, .. } = sketch;

@@ -28,7 +28,7 @@ const QUALITY: u8 = 92;
 
 type Made = OnceLock<Result<Vec<u8>, String>>;
 
-/// Makes each file when it is first read.
+/// The `Storage` of the built-in data. It generates each file when that is first read.
 pub struct Scenes {
     files: Vec<[Made; ROOTS.len()]>,
 }
@@ -44,10 +44,11 @@ fn picture(index: usize) -> Result<Vec<u8>> {
     pasteup_codec::encode_jpeg(&scene.rgb, scene.height, scene.width, QUALITY)
 }
 
-/// Every run that starts needs all of it, so one process makes it once.
+/// The scenes' COCO file. Every run needs all of it at its start, so it is made once a process.
 fn instances() -> &'static Result<Vec<u8>, String> {
     static MADE: Made = OnceLock::new();
-    // Not made inside the lock: a thread of the pool that waits there could be handed this again.
+    // Generate it outside the lock: a pool thread that waits in there could steal a task that
+    // re-enters this function, and deadlock.
     MADE.get().unwrap_or_else(|| {
         let json = labels::instances_json().map_err(|error| error.to_string());
         MADE.get_or_init(|| json)
@@ -58,7 +59,7 @@ fn class_name(index: usize) -> &'static str {
     pasteup_scenes::CLASSES[pasteup_scenes::class_of(index)]
 }
 
-/// A path's place in [`ROOTS`], and the names below that root.
+/// Splits a path into its index in [`ROOTS`] and the names below that root.
 fn parts(path: &Path) -> io::Result<(usize, Vec<&str>)> {
     let split = |(at, root): (usize, &Root)| {
         let names = path.strip_prefix(root.name).ok()?.iter().map(|part| part.to_str());

@@ -1,4 +1,4 @@
-//! A COCO file's categories to classes.
+//! Maps a COCO file's categories to classes.
 
 use super::json::{self, Id, OnlyCategories};
 use crate::Storage;
@@ -9,14 +9,14 @@ use pasteup_ir::escape::Escape;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-/// In the order of their classes.
+/// A COCO file's categories, in the order of their classes.
 pub struct Categories {
     pub listed: Vec<json::Category>,
     places: HashMap<Id, usize>,
 }
 
 impl Categories {
-    /// In ascending order of id, unless the file's order is kept.
+    /// Orders the categories by ascending id, or with `keeps_order` as the file lists them.
     pub fn new(mut listed: Vec<json::Category>, keeps_order: bool) -> Result<Self> {
         let is_number = |own: &json::Category| own.id.valid().map(|id| matches!(id, Id::Number(_)));
         let has_numbers = listed.iter().any(|own| is_number(own) == Some(true));
@@ -42,7 +42,7 @@ impl Categories {
         self.places.get(id).copied()
     }
 
-    /// A category whose id is text gets its class for an id.
+    /// The vocabulary's classes. A category with a text id gets its class number as its id.
     pub fn classes(&self) -> Vec<Category> {
         let class = |(place, own): (i64, &json::Category)| {
             let (id, unnamed) = match own.id.valid() {

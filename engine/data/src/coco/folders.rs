@@ -10,10 +10,11 @@ use pasteup_ir::file::has_suffix;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-/// More than one image is looked for, so that a missing one is reported in the right folder.
+/// How many images are tried to find their folder, so that one missing image doesn't hide it.
 const PROBES: usize = 8;
 
-/// The data set's folder and its label file. Without `file`, that is `root` itself, or is in it.
+/// The data set's folder and its label file. Without `file`, the label file is `root` itself, or is
+/// looked for in it.
 pub async fn locate<'a>(
     storage: &dyn Storage,
     root: &'a Path,
@@ -68,7 +69,7 @@ pub async fn keypoints_beside(storage: &dyn Storage, labels: &Path) -> Option<Pa
     first_file(storage, [labels.with_file_name(format!("person_keypoints{split}"))]).await
 }
 
-/// What gives an image's path.
+/// Which field of a COCO image gives its path.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Naming {
     FileName,

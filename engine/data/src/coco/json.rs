@@ -57,7 +57,7 @@ fn without_non_finite(text: &str) -> Option<Vec<u8>> {
 pub struct Image {
     pub id: Loose<Id>,
     pub file_name: Loose<String>,
-    /// LVIS has only this.
+    /// The image's URL. LVIS has no `file_name`, only this.
     pub coco_url: Loose<String>,
     pub height: Loose<i64>,
     pub width: Loose<i64>,
@@ -77,7 +77,8 @@ pub struct Category {
     pub id: Loose<Id>,
     pub name: Loose<String>,
     pub keypoints: Loose<Vec<String>>,
-    /// Not COCO's own: an export has it where the keypoints' names don't tell the pairs.
+    /// A pasteup extension: the keypoints' mirror pairs, exported where their names don't imply
+    /// them.
     pub flip_idx: Loose<Vec<i64>>,
 }
 
@@ -94,13 +95,13 @@ pub struct Annotation {
     pub attributes: Loose<Attributes>,
 }
 
-/// CVAT's own.
+/// CVAT's extra attributes of an annotation.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Attributes {
     /// Degrees, clockwise.
     pub rotation: Loose<f32>,
-    /// CVAT gives it to every object.
+    /// CVAT writes it for every object, so it identifies that tool's files.
     pub occluded: Loose<i64>,
 }
 
@@ -146,7 +147,7 @@ impl fmt::Display for Id {
     }
 }
 
-/// A list of numbers, or of points, which it flattens. What is no number becomes NaN.
+/// A list of numbers, or of points, which it flattens. A non-numeric element becomes NaN.
 pub struct Numbers(pub Box<[f32]>);
 
 enum Element<L> {

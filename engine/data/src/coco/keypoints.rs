@@ -11,7 +11,7 @@ use std::collections::HashMap;
 
 pub struct Skeleton {
     pub names: Vec<String>,
-    /// For each category, where its keypoints are in `names`.
+    /// For each category, its keypoints' indices in `names`.
     places: Vec<Vec<usize>>,
 }
 
@@ -48,10 +48,11 @@ impl Skeleton {
         Ok(Self { names, places })
     }
 
-    /// Each keypoint's twin. `None` if a category's are unknown, or two that share keypoints disagree.
+    /// Each keypoint's mirror partner. `None` if a category's are unknown, or two categories that
+    /// share keypoints disagree.
     pub fn twins(&self, categories: &[Category]) -> Result<Option<Vec<usize>>> {
         let all = Vec::from_iter(0..self.names.len());
-        // Lists of places, each with its twins by their order in the list.
+        // Each claim is a list of keypoint indices, and their partners as indices into that list.
         let mut claims = Vec::new();
         let mut is_stated = vec![false; all.len()];
         for (category, places) in categories.iter().zip(&self.places) {
@@ -60,7 +61,7 @@ impl Skeleton {
                 Loose::Invalid => fail!("a category's `flip_idx` should list whole numbers"),
                 _ => continue,
             };
-            // It may be for the keypoints of all categories.
+            // A `flip_idx` may cover the keypoints of all categories, not only its own.
             let places = if stated.len() == places.len() { places } else { &all };
             claims.push((places, stated_twins(stated.iter().copied(), places.len())?));
             places.iter().for_each(|&place| is_stated[place] = true);
@@ -78,7 +79,7 @@ impl Skeleton {
         Ok(Option::from_iter(twins).filter(|_| are_agreed))
     }
 
-    /// An object's keypoints, with room for those of all categories.
+    /// An object's keypoints, laid out in the shared list of all categories' keypoints.
     pub fn keypoints(&self, values: &Loose<Numbers>, class: usize) -> Result<Vec<Keypoint>> {
         let (mut all, places) = (self.unplaced(), &self.places[class]);
         match values {

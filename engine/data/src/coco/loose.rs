@@ -31,7 +31,7 @@ impl<T> Loose<T> {
 pub enum Scalar<'a> {
     Flag(bool),
     Whole(i64),
-    /// Past I64.
+    /// An integer too large for `i64`.
     Large(u64),
     Real(f64),
     Text(&'a str),

@@ -1,4 +1,4 @@
-//! One COCO annotation to an instance.
+//! Converts one COCO annotation to an instance.
 
 use super::json::{Annotation, Numbers, Segmentation};
 use super::keypoints::Skeleton;
@@ -11,7 +11,7 @@ use pasteup_ir::error::{Error, Result, fail};
 /// Boxes that were fitted to a mask or a traced outline miss it by up to a pixel, by rounding.
 const BOX_TOLERANCE: f32 = 1.5;
 
-/// `size` is its image's. The errors of fields that it can do without go to `defer`.
+/// Converts an annotation on an image of `size`. Errors in optional fields go to `defer`.
 pub fn instance(
     annotation: &Annotation,
     class: usize,
@@ -64,7 +64,8 @@ fn stated_box(bbox: &Loose<Numbers>) -> Result<Option<Bounds>> {
     }
 }
 
-/// A box of at least a pixel, as an object with no area would be dropped with its keypoints.
+/// The bounds of the labelled keypoints, at least a pixel wide, as an object with no area would be
+/// dropped with its keypoints.
 fn around(keypoints: &[Keypoint]) -> Option<Bounds> {
     let placed = keypoints.iter().filter(|keypoint| keypoint.visibility > 0);
     let points: Vec<_> = placed.map(|keypoint| keypoint.point).collect();

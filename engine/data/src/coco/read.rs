@@ -1,4 +1,4 @@
-//! A COCO file to a data set.
+//! Reads a COCO file into a data set.
 
 use super::categories::Categories;
 use super::folders::{self, Naming};
@@ -18,7 +18,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Gives the label file too. Without `file`, that is `root` itself, or is looked for in it.
+/// Returns the data set and its label file's path. Without `file`, the label file is `root` itself,
+/// or is looked for in it.
 pub async fn open(
     storage: &dyn Storage,
     root: &Path,
@@ -133,10 +134,10 @@ fn convert(
     Ok(Dataset { label_errors, field_errors, ..Dataset::new(root, entries(samples), vocabulary) })
 }
 
-/// By an image's id, its place among the samples. `None` for one that names no file.
+/// By an image's id, its index among the samples. `None` for an image that names no file.
 type Places = HashMap<Id, Option<usize>>;
 
-/// In order of path or of id. An image that can be no sample goes to `report`.
+/// The images as samples, sorted by path or by id. An image that lacks either goes to `report`.
 fn samples(
     images: Vec<Loose<Image>>,
     naming: Naming,
@@ -190,7 +191,8 @@ fn class_of(annotation: &Annotation, categories: &Categories) -> Result<usize> {
     }
 }
 
-/// Tools set `iscrowd` on ordinary objects to say that their masks are run lengths.
+/// An error if `iscrowd` looks misused: some tools set it on ordinary objects with run-length
+/// masks.
 fn doubt_about_crowds(samples: &[Sample], has_painted_crowds: bool) -> Option<Error> {
     let mut objects = samples.iter().flat_map(|sample| &sample.instances).peekable();
     let cause = if objects.peek().is_some() && objects.all(|object| object.is_crowd) {
@@ -206,7 +208,7 @@ fn doubt_about_crowds(samples: &[Sample], has_painted_crowds: bool) -> Option<Er
     )))
 }
 
-/// Unless all ids are numbers, each image's id is its place.
+/// The samples as entries. Unless all ids are numbers, each image's id is its index.
 fn entries(samples: Vec<Sample>) -> Vec<Entry> {
     let are_numbers = samples.iter().all(|sample| matches!(sample.id, Id::Number(_)));
     let entry = |(place, Sample { id, entry, size, instances }): (i64, Sample)| {

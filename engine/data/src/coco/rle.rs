@@ -5,10 +5,11 @@ use pasteup_codec::MAX_PIXELS;
 use pasteup_ir::annotation::{Outline, Transform};
 use pasteup_ir::error::{Result, fail};
 
-/// A few bytes can describe a mask of any size.
+/// The limit on a mask's sides, since a few bytes can describe a mask of any size.
 const LONGEST_SIDE: usize = 1 << 16;
 
-/// `picture` is the height and width that the mask must have, if the file states them.
+/// Traces a run-length mask's outline. `picture` is its image's height and width, if the file
+/// states them, which the mask must match.
 pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
     let Some(&[height, width]) = runs.size.valid().map(Vec::as_slice) else {
         fail!("its mask needs a `size` of a height and a width");

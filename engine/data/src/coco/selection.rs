@@ -1,4 +1,4 @@
-//! Which of a COCO file's images and annotations are read, and in whose order.
+//! Which of a COCO file's images and annotations are read, and in what order.
 
 use super::json::{Annotation, Document, Id};
 use super::loose::Loose;
@@ -7,16 +7,17 @@ use std::collections::HashSet;
 
 #[derive(Clone, Copy)]
 pub struct Selection {
-    /// Images by id, categories as the file lists them, and each box exactly as its `bbox`.
+    /// Read as DALI does: images by id, categories in file order, and each box exactly as its
+    /// `bbox`.
     pub is_like_dali: bool,
-    /// The least width and height of a `bbox`.
+    /// The minimum width and height of a `bbox`.
     pub size_threshold: f32,
     pub includes_crowds: bool,
     pub skips_empty: bool,
 }
 
 impl Selection {
-    /// What is broken stays, so that it is reported.
+    /// Removes what is not selected. Invalid entries stay, so that they are reported later.
     pub(super) fn apply(self, document: &mut Document) -> Result<()> {
         let annotations = document.annotations.get_or_insert_default();
         annotations.retain(|own| !own.valid().is_some_and(|own| self.leaves_out(own)));

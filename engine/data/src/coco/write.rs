@@ -1,4 +1,4 @@
-//! Annotations to a COCO file.
+//! Writes annotations as a COCO file.
 
 use super::rle;
 use crate::labels::twins_by_name;
@@ -10,11 +10,11 @@ use serde::Serialize;
 /// How an export starts. pycocotools needs an `info` to load results.
 pub const SIGNATURE: &str = r#"{"info":{"description":"Written by pasteup"}"#;
 
-/// A label file in the making. Images and annotations are numbered from 1, because COCO's
-/// evaluation takes the id 0 for no match.
+/// A COCO file being built. Images and annotations are numbered from 1, because COCO's evaluation
+/// takes the id 0 for no match.
 #[derive(Default)]
 pub struct Export {
-    /// As JSON, so that a resumed run can take them back exactly.
+    /// Kept as JSON text, so that a resumed run can restore them exactly.
     images: Vec<String>,
     annotations: Vec<String>,
 }
@@ -71,7 +71,8 @@ struct Category<'a> {
 }
 
 impl Export {
-    /// Gives a line from which [`Self::restore`] adds the same again.
+    /// Adds an image and its instances. Returns a journal line, from which [`Self::restore`] adds
+    /// them again.
     pub fn add(
         &mut self,
         file_name: String,
@@ -139,7 +140,8 @@ fn segmentation(instance: &Instance, height: usize, width: usize) -> Segmentatio
     } else if instance.is_crowd {
         Segmentation::Runs { size: [height, width], counts: rle::encode(outline, height, width) }
     } else if outline.has_holes() {
-        // Runs would move the box to whole pixels, and many loaders take them only from crowds.
+        // A run-length mask would round the box to whole pixels, and many loaders take those only
+        // from crowds.
         Segmentation::Polygons(vec![bridges::joined(outline).concat()])
     } else {
         Segmentation::Polygons(outline.outer_rings().map(<[Point]>::concat).collect())

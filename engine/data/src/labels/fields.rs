@@ -5,7 +5,7 @@ use crate::labels::LabelError;
 /// A part of a data set's labels that a graph may do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
-    /// That of the whole image.
+    /// The class of the whole image.
     Class,
     /// How many classes there are, which only a soft label needs.
     ClassCount,
@@ -29,7 +29,7 @@ impl Field {
         Self::KeypointsFile,
     ];
 
-    /// Whether its errors are of sound files that only don't suit some Targets node.
+    /// Whether this field's errors are about valid files that merely don't suit some Targets node.
     pub fn is_only_for_targets(self) -> bool {
         matches!(self, Self::ClassCount | Self::CrowdFlags | Self::KeypointsFile)
     }
@@ -39,7 +39,7 @@ impl Field {
 pub struct FieldError {
     /// `None` for a label file that no sample takes.
     pub field: Option<Field>,
-    /// The place of its sample among all that were listed. `None` if skipping a sample can't help.
+    /// The original index of its sample. `None` if skipping a sample can't help.
     pub place: Option<usize>,
     pub label_error: LabelError,
 }

@@ -15,9 +15,9 @@ use pasteup_ir::annotation::{Bounds, Instance, Keypoint, Outline, Point, Transfo
 use pasteup_ir::error::{Result, fail};
 use std::str::FromStr;
 
-/// For the labels of one image, and a data set's settings.
+/// The size limit of one image's label file, and of a data set's settings file.
 pub const MAX_SHEET_BYTES: usize = 64 << 20;
-/// Every object has room for all of them.
+/// The limit on keypoints, since every object stores all of the vocabulary's.
 pub const MAX_KEYPOINTS: usize = 1 << 12;
 
 /// What the positions of [`Labels::instances`] are measured in.
@@ -25,7 +25,7 @@ pub const MAX_KEYPOINTS: usize = 1 << 12;
 pub enum Units {
     /// Pixels of the upright image, whose height and width the label file may state.
     Pixels(Option<[usize; 2]>),
-    /// Shares of the image's width and height.
+    /// Fractions of the image's width and height.
     Fractions,
 }
 
@@ -33,12 +33,13 @@ pub enum Units {
 pub struct Labels {
     pub image_id: i64,
     pub units: Units,
-    /// They may reach outside the image. Each has as many keypoints as the vocabulary.
+    /// The objects, which may reach outside the image. Each has as many keypoints as the
+    /// vocabulary.
     pub instances: Vec<Instance>,
 }
 
 impl Labels {
-    /// What takes the positions to the pixels of the image, which has this size.
+    /// The transform from the labels' units to the pixels of an image of this size.
     pub fn to_pixels(&self, height: usize, width: usize) -> Result<Transform> {
         match self.units {
             Units::Fractions => Ok(Transform::scale(width as f64, height as f64)),
@@ -56,13 +57,13 @@ pub fn number_in<T: FromStr>(word: &str) -> Option<T> {
     word.trim().trim_matches(['"', '\'']).parse().ok()
 }
 
-/// The lines that are not blank, trimmed and numbered from 1, whatever ends them.
+/// The non-blank lines, trimmed and numbered from 1, with any style of line ending.
 pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
     (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }
 
-/// A class, which may have been written as `1.0`.
+/// Converts a number to a class label, which may have been written as `1.0`.
 pub fn whole_label(number: f64) -> Result<i32> {
     if f64::from(number as i32) != number {
         fail!("the label {number} is not a whole number that fits I32");
@@ -70,7 +71,7 @@ pub fn whole_label(number: f64) -> Result<i32> {
     Ok(number as i32)
 }
 
-/// Refuses what no image could hold, so that geometry sees only finite numbers.
+/// Refuses coordinates that are NaN or beyond ±2²⁴, so that geometry sees only finite numbers.
 pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
     const FURTHEST: f32 = (1 << 24) as f32;
     match positions.into_iter().find(|position| !(-FURTHEST..=FURTHEST).contains(position)) {
@@ -79,8 +80,8 @@ pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
     }
 }
 
-/// From x, y and visibility. A model's output has confidences from 0 to 1 in place of the flags 0, 1
-/// and 2, and a keypoint below one half then counts as hidden.
+/// Converts triples of x, y and visibility. A model's output has confidences from 0 to 1 in place
+/// of the flags 0, 1 and 2, and a keypoint below one half then counts as hidden.
 pub fn keypoints(values: &[[f32; 3]]) -> Result<Vec<Keypoint>> {
     let are_confidences = values.iter().any(|&[.., flag]| flag > 0.0 && flag < 1.0);
     let keypoint = |&[x, y, flag]: &[f32; 3]| {
@@ -99,7 +100,7 @@ pub fn keypoints(values: &[[f32; 3]]) -> Result<Vec<Keypoint>> {
     values.iter().map(keypoint).collect()
 }
 
-/// An object of class 0 whose box is turned clockwise about its centre, as CVAT states it.
+/// An object of class 0 whose box is rotated clockwise about its centre, as CVAT states it.
 pub fn turned_box(bounds: Bounds, degrees: f32) -> Instance {
     let outline = Outline::of_box(bounds);
     if degrees % 180.0 == 0.0 || !degrees.is_finite() {
@@ -132,7 +133,7 @@ pub fn outlined(own: Outline, stated: Option<Bounds>, tolerance: f32) -> Instanc
 #[derive(Debug)]
 pub struct LabelError {
     pub file: PathBuf,
-    /// It names the file.
+    /// The error, whose message names the file.
     pub error: Error,
     /// The source of the sample that it invalidates, if the file has the labels of many.
     pub sample: Option<String>,
@@ -143,7 +144,7 @@ impl LabelError {
         Self { file, error, sample: None }
     }
 
-    /// The error doesn't name the file yet.
+    /// Like `new`, but prefixes the error with the file's name.
     pub fn of(file: &Path, error: Error) -> Self {
         Self::new(file.to_owned(), error.about(file.escaped()))
     }

@@ -1,12 +1,12 @@
-//! macOS spells `é` in a file's name as two characters, and other systems as one. So a data set that
-//! has moved between them may spell one name in both ways.
+//! Unicode normalisation of file names. macOS spells `é` as two characters (NFD), and other systems
+//! as one (NFC), so a data set that has moved between them may spell one name in both ways.
 
 use crate::Storage;
 use crate::files::exists;
 use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
-/// The same for both spellings.
+/// A path in NFC, so that both spellings compare equal.
 pub fn composed(path: &Path) -> PathBuf {
     let text = path.to_str().filter(|text| !text.is_ascii());
     text.map_or_else(|| path.to_owned(), |text| String::from_iter(text.nfc()).into())

@@ -1,4 +1,4 @@
-//! Which keypoint a mirror turns each into: its twin, which may be itself.
+//! Keypoints' mirror partners ("twins"): which keypoint each becomes in a flip. It may be itself.
 
 use pasteup_ir::error::{Result, fail};
 use std::collections::HashMap;
@@ -14,7 +14,7 @@ const SIDES: [[&str; 2]; 7] = [
     ["左", "右"],
 ];
 
-/// A `flip_idx` for `count` keypoints.
+/// Checks that `flip_idx` pairs up `count` keypoints, and returns it as indices.
 pub fn stated_twins(flip_idx: impl IntoIterator<Item = i64>, count: usize) -> Result<Vec<usize>> {
     let twins = Vec::from_iter(flip_idx.into_iter().map(|twin| twin.try_into().unwrap_or(count)));
     let are_pairs = twins.iter().enumerate().all(|(own, &twin)| twins.get(twin) == Some(&own));
@@ -24,8 +24,8 @@ pub fn stated_twins(flip_idx: impl IntoIterator<Item = i64>, count: usize) -> Re
     Ok(twins)
 }
 
-/// Pairs `left_eye` with `right_eye`, `LEye` with `REye` and `eye_l` with `eye_r`. `None` if the names
-/// don't tell: they differ only in their numbers, or one has a side but no twin.
+/// Pairs `left_eye` with `right_eye`, `LEye` with `REye` and `eye_l` with `eye_r`. `None` if the
+/// names are inconclusive: they differ only in their numbers, or one has a side but no partner.
 pub fn twins_by_name(names: &[String]) -> Option<Vec<usize>> {
     let unnumbered = |name: &String| name.replace(char::is_numeric, "");
     if names.len() > 1 && names.iter().all(|name| unnumbered(name) == unnumbered(&names[0])) {
@@ -50,7 +50,7 @@ pub fn twins_by_name(names: &[String]) -> Option<Vec<usize>> {
 }
 
 fn words(name: &str) -> Vec<String> {
-    /// Each word may give a name of its own to look up.
+    /// Bounds the work, as each word yields candidate names to look up.
     const MAX_WORDS: usize = 32;
     crate::splits::words(name).into_iter().take(MAX_WORDS).collect()
 }

@@ -25,10 +25,11 @@ use xml::Sheet;
 
 const LABELS: &str = "Annotations";
 
-/// By its path in the folder of labels, without `.xml`: each file's whole path and what it says.
+/// Each label file's full path and contents, keyed by its path in the label folder without `.xml`.
 type Sheets = BTreeMap<PathBuf, (PathBuf, Sheet)>;
 
-/// `image_set` lists the samples to keep. The classes are those of all files, so that sets agree.
+/// Opens a VOC data set. `image_set` lists the samples to keep. The classes are those of all files,
+/// so that all image sets number them alike.
 pub async fn open(
     storage: &dyn Storage,
     root: &Path,
@@ -104,7 +105,7 @@ pub async fn classes_in(storage: &dyn Storage, root: &Path) -> Result<Vec<Catego
     Ok(Vocabulary::of_classes(names(&sheets)).categories)
 }
 
-/// Read whole, a folder of splits would train on its validation images.
+/// Refuses a folder of splits, as reading it whole would train on its validation images.
 fn refuse_splits(root: &Path, sheets: &Sheets) -> Result<()> {
     let folders =
         BTreeSet::from_iter(sheets.keys().filter_map(|stem| stem.parent()?.iter().next()));
@@ -119,7 +120,7 @@ fn refuse_splits(root: &Path, sheets: &Sheets) -> Result<()> {
     }
 }
 
-/// Those of the labels and of the images.
+/// The label folder and the image folder.
 async fn folders(storage: &dyn Storage, root: &Path) -> Result<[PathBuf; 2]> {
     let root = find_year(storage, root).await?;
     let inside = visible(storage, &root).await?;
@@ -171,13 +172,13 @@ async fn read_all(storage: &dyn Storage, folder: &Path, rules: Rules) -> Result<
     Ok(open_each(files, read).await?.into_iter().collect())
 }
 
-/// In sorted order.
+/// The class names in all label files, sorted.
 fn names(sheets: &Sheets) -> IndexSet<String> {
     let names: BTreeSet<&String> = sheets.values().flat_map(|(_, sheet)| &sheet.names).collect();
     names.into_iter().cloned().collect()
 }
 
-/// By a label file's stem, its image.
+/// Maps each label file's stem to its image.
 fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'a Path> {
     let mut by_stem = HashMap::<PathBuf, Vec<&Path>>::new();
     for picture in pictures {
@@ -187,7 +188,8 @@ fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'
         }
     }
     let partner = |(stem, (_, sheet)): (&PathBuf, &(PathBuf, Sheet))| {
-        // The name inside is often stale, so it comes second, and never takes another file's image.
+        // The XML's `<filename>` is often stale, so it is only a fallback, and never takes another
+        // file's image.
         let stated = sheet.file_name.as_ref().map(|name| stem.with_file_name(name));
         let free = stated
             .as_ref()
@@ -200,8 +202,8 @@ fn partners<'a>(sheets: &Sheets, pictures: &'a [PathBuf]) -> HashMap<PathBuf, &'
     sheets.iter().filter_map(partner).collect()
 }
 
-/// A class's list, such as `cat_train.txt`, ends each line in whether the image has that class,
-/// and VoTT's names have their suffixes.
+/// Parses an image set into label file stems. A class's list, such as `cat_train.txt`, ends each
+/// line in a flag, and VoTT's names have suffixes; both are ignored.
 fn listed(bytes: &[u8], sheets: &Sheets) -> Result<BTreeSet<PathBuf>> {
     let by_name: HashMap<PathBuf, &PathBuf> =
         sheets.keys().map(|stem| (composed(stem), stem)).collect();

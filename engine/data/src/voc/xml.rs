@@ -13,24 +13,25 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Default)]
 pub struct Rules {
     pub difficult_as_crowd: bool,
-    /// Whether `xmin` and `ymin` count pixels from 1. Without it, as the file's tool does.
+    /// Whether `xmin` and `ymin` count pixels from 1. With `None`, it depends on the tool that
+    /// wrote the file.
     pub one_based: Option<bool>,
 }
 
-/// What one file says.
+/// The contents of one image's XML file.
 #[derive(Default)]
 pub struct Sheet {
     pub file_name: Option<String>,
     pub size: Option<[usize; 2]>,
-    /// Each with the name of its class, which has no number yet.
+    /// The objects, each with the name of its class, which has no number yet.
     pub objects: Vec<(String, Instance)>,
-    /// Also those of bad objects, so that mending them renumbers no class.
+    /// All class names, including those of bad objects, so that fixing one renumbers no class.
     pub names: Vec<String>,
     pub has_parts: bool,
     pub source: Option<Arc<Watched>>,
-    /// The first that costs the sample an object.
+    /// The first error that loses an object.
     pub error: Option<Error>,
-    /// The first that costs an object only its outline.
+    /// The first error that loses only an object's outline.
     pub outline_error: Option<Error>,
 }
 
@@ -58,7 +59,7 @@ pub fn parse(bytes: &[u8], rules: Rules) -> Sheet {
     Sheet { names: salvaged_names(&source), ..Sheet::failed(error) }
 }
 
-/// That of `<?xml version="1.0" encoding="GBK"?>`.
+/// The encoding that the XML declaration names, as in `<?xml version="1.0" encoding="GBK"?>`.
 fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     let declaration =
         bytes.trim_ascii_start().strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
@@ -68,7 +69,7 @@ fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     Encoding::for_label(parts.next()?).map(Encoding::output_encoding)
 }
 
-/// The classes in a file that is no well-formed XML, such as one that was cut short.
+/// Salvages the class names from a file that is not well-formed XML, such as a truncated one.
 fn salvaged_names(source: &str) -> Vec<String> {
     let name = |object: &str| {
         let (name, _) = object.split_once("<name>")?.1.split_once("</name>")?;
@@ -115,7 +116,7 @@ fn sheet(document: &Document<'_>, rules: Rules) -> Sheet {
     sheet
 }
 
-/// Whether the file has the marks of Label Studio, VoTT or CVAT, which write a box's edges as they are.
+/// Whether the file looks written by Label Studio, VoTT or CVAT, whose coordinates count from 0.
 fn counts_from_zero(top: Node<'_, '_>) -> bool {
     let inner = |outer, name| text(child(top, outer)?, name);
     inner("owner", "name") == Some("Label Studio")
@@ -125,7 +126,7 @@ fn counts_from_zero(top: Node<'_, '_>) -> bool {
             .all(|name| inner("source", name) == Some("Unknown"))
 }
 
-/// `own` is its outline, which may be empty.
+/// Parses an `<object>` into its class name and instance. `own` is its outline, which may be empty.
 fn object(
     node: Node<'_, '_>,
     own: Outline,
@@ -145,7 +146,7 @@ fn object(
 
 fn bounds(corners: Node<'_, '_>, first_pixel: f32) -> Result<Bounds> {
     let [left, top, right, bottom] = ["xmin", "ymin", "xmax", "ymax"].map(|at| number(corners, at));
-    // The last pixel belongs to the box, so its number from 1 is the box's edge.
+    // The maximum is inclusive, so counted from 1 it is already the box's far edge.
     let bounds = Bounds { min: [left? - first_pixel, top? - first_pixel], max: [right?, bottom?] };
     if bounds.width().min(bounds.height()) <= first_pixel - 1.0 {
         fail!("the box ends before it starts; swap its minimum and its maximum");
@@ -180,7 +181,7 @@ fn polygons(object: Node<'_, '_>, first_pixel: f32) -> Result<Outline> {
     Ok(Outline { rings })
 }
 
-/// CVAT's, in degrees.
+/// An object's rotation in degrees, from CVAT's `<attributes>`.
 fn rotation(object: Node<'_, '_>) -> Option<f32> {
     let mut attributes = child(object, "attributes")?.children();
     number_in(text(attributes.find(|&own| text(own, "name") == Some("rotation"))?, "value")?)

@@ -1,4 +1,4 @@
-//! The samples in some archives, from their headers and labels.
+//! Indexes the samples in tar archives, from their headers and labels.
 
 use super::Members;
 use super::label::{self, Label, Place};
@@ -16,14 +16,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-/// Their entries are in memory twice until they are appended.
+/// How many archives are indexed at once. Their entries are in memory twice until they are
+/// appended.
 const ARCHIVES_AT_ONCE: usize = 128;
-/// Enough for a message. A name with a dot in its key has an extension of its own.
+/// How many unrecognised extensions are kept for a message. Keys with dots can make any number.
 const MAX_OTHER_MEMBERS: usize = 8;
 
 #[derive(Default)]
 struct Sample {
-    /// With the place of its extension among those that are wanted.
+    /// The image, with its extension's rank among the wanted ones.
     image: Option<(usize, Entry)>,
     label: Option<Result<Label>>,
     /// The extensions of its files that are neither an image nor its label.
@@ -32,21 +33,22 @@ struct Sample {
 
 #[derive(Default)]
 pub struct Contents {
-    /// One whose label is bad is invalid.
+    /// The samples. One with a bad label is marked invalid.
     pub entries: Vec<Entry>,
-    /// One for each entry.
+    /// Each entry's label, if it has one.
     pub labels: Vec<Option<Label>>,
     pub label_errors: Vec<LabelError>,
     /// The extensions of some members that might be labels, but were not asked for.
     pub others: BTreeSet<String>,
     /// How many samples have no image.
     pub imageless: usize,
-    /// A file of the first of them.
+    /// A file of the first sample without an image, for messages.
     pub stray: Option<PathBuf>,
 }
 
 impl Contents {
-    /// The entries' paths start at `root`. A damaged archive is a label error.
+    /// Indexes the archives, with the entries' paths relative to `root`. A damaged archive is a
+    /// label error.
     pub async fn of(
         storage: &dyn Storage,
         archives: &[PathBuf],
@@ -114,7 +116,7 @@ async fn index(
             contents.label_errors.extend(error);
             continue;
         }
-        // The same file again starts another sample, as when archives were joined.
+        // A repeated file name starts another sample, as in concatenated archives.
         let repeats = |sample: &Sample| match &sample.image {
             Some((own, _)) => Some(*own) == rank || label_place.is_some() && sample.label.is_some(),
             None => false,

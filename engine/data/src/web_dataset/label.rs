@@ -1,4 +1,4 @@
-//! Which member of a sample holds its class, and what that says.
+//! Finds the archive member that holds a sample's class, and parses it.
 
 use crate::labels::{number_in, whole_label};
 use crate::tar::{Archive, Stored};
@@ -6,7 +6,7 @@ use crate::text::text_of;
 use pasteup_ir::error::{Error, Result, fail};
 use serde_json::Value;
 
-/// A longer text is no class.
+/// A longer text can't be a class label.
 const MAX_LABEL_BYTES: usize = 256;
 const MAX_JSON_BYTES: usize = 64 << 20;
 
@@ -15,7 +15,7 @@ pub enum Label {
     Name(Box<str>),
 }
 
-/// Where a member has the label.
+/// Where in a member the label is: the whole text, or a JSON field.
 #[derive(Clone, Copy)]
 pub enum Place<'a> {
     Whole,

@@ -16,13 +16,14 @@ use pasteup_ir::escape::Escape;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-/// Another split that is larger takes too long to go through only to count its classes.
+/// The size limit of another split that is indexed only to count its classes, as more takes too
+/// long.
 const MAX_COUNTED_BYTES: u64 = 1 << 30;
 
-/// What may follow the first dot in the names of a sample's files. Earlier ones are preferred.
+/// The extensions of a sample's image and label files, in order of preference.
 pub struct Members<'a> {
     image: Vec<&'a str>,
-    /// One may go on with a field of a JSON file.
+    /// A label extension may continue with a JSON field, as in `json.class`.
     label: Vec<&'a str>,
     /// The argument that names the label, if one does.
     label_argument: Option<&'static str>,
@@ -98,8 +99,8 @@ fn without_images(contents: &Contents, root: &Path, members: &Members<'_>) -> Er
     }
 }
 
-/// For samples without labels: the error of a graph that takes their classes, if other members or
-/// their folders may hold them.
+/// For samples without labels: an error for graphs that use classes, if other members or the folder
+/// names may hold them.
 fn unused_labels(
     contents: &Contents,
     root: &Path,
@@ -155,7 +156,8 @@ fn class_names(contents: &Contents, listed: Option<&ClassList>) -> Option<Vec<St
     })
 }
 
-/// Gives each entry its label's number, or its place in `names`. One that has neither is invalid.
+/// Sets each entry's label to its number, or its index in `names`. An entry with neither is marked
+/// invalid.
 fn give_labels(
     contents: &mut Contents,
     names: Option<&[String]>,
@@ -194,8 +196,8 @@ fn give_labels(
     }
 }
 
-/// Numbers or counts the classes by all archives of the training split, be that a folder or the
-/// shards that are named after it.
+/// Numbers or counts the classes by all archives of the training split, which is a folder or a set
+/// of shards named after it.
 async fn follow_training(
     storage: &dyn Storage,
     dataset: &mut Dataset,
@@ -254,7 +256,7 @@ async fn is_too_large(storage: &dyn Storage, archives: &[PathBuf]) -> bool {
 }
 
 async fn find_archives(storage: &dyn Storage, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    // Those that are compressed count, so that they are refused rather than missed.
+    // Compressed archives count too, so that they are refused rather than missed.
     let is_archive = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let endings = [".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst", ".tar.lz4"];

@@ -17,13 +17,14 @@ use std::path::{Path, PathBuf};
 
 /// CVAT starts its paths with this folder, which Darknet has but the export lacks.
 const DARKNET_FOLDER: &str = "data/";
-/// More than one image of a list is looked for, so that a missing one is reported in the right folder.
+/// How many of a list's images are tried to find their folder, so that one missing image doesn't
+/// hide it.
 const PROBES: usize = 8;
 
 pub struct Layout {
-    /// The data set's.
+    /// The data set's folder.
     pub folder: PathBuf,
-    /// The one that has the settings, if any.
+    /// The settings file, if there is one.
     pub file: Option<PathBuf>,
     pub settings: Settings,
     /// The folders and lists of the split's images. Never empty.
@@ -44,7 +45,7 @@ impl Layout {
             Some(file) => Some(Self::stated(storage, &file, split).await),
             None => None,
         };
-        // An `obj.data` often names the places that the data set had on another machine.
+        // An `obj.data` often has the paths that the data set had on another machine.
         match (darknet, plain_source(storage, path, split).await) {
             (Some(Ok(layout)), _) => Ok(layout),
             (_, Ok(source)) => {
@@ -81,7 +82,7 @@ impl Layout {
         let (path, above) = (PathBuf::from(path.replace('\\', "/")), self.folder.join(".."));
         vec![
             resolve(&self.folder, &path),
-            // `path` often names the place that the data set had on another machine.
+            // `path` is often where the data set was on another machine.
             self.folder.clone(),
             // YOLOv5 keeps the file in `data`, and starts `path` at the folder above.
             resolve(&above, &path),
@@ -106,7 +107,7 @@ impl Layout {
         None
     }
 
-    /// In order of path.
+    /// The split's image files, sorted by path.
     pub async fn pictures(
         &self,
         storage: &dyn Storage,
@@ -134,7 +135,8 @@ impl Layout {
         Ok(pictures)
     }
 
-    /// A list's paths start at its own folder, or wherever else the first images are.
+    /// The images in a list file. Its paths are relative to its own folder, or to whichever other
+    /// root has the first images.
     async fn listed_in(&self, storage: &dyn Storage, list: &Path) -> Result<Vec<PathBuf>> {
         let bytes = read_file(storage, list.to_owned()).await?.bytes;
         let text = text_of(&bytes).map_err(|error| error.about(list.escaped()))?;
@@ -166,7 +168,7 @@ async fn folders_in(storage: &dyn Storage, folder: &Path) -> Vec<PathBuf> {
     listed.filter(|item| item.is_folder).map(|item| folder.join(item.name)).collect()
 }
 
-/// The one of these folders or lists that is named after the split. Of several, the plain name decides.
+/// The folder or list that is named after the split. Of several, only an exact name matches.
 fn named_after<'a>(folders: &'a [PathBuf], split: &str) -> Option<&'a PathBuf> {
     let wanted = Split::in_name(split.as_ref());
     let is_named = |folder: &&PathBuf| folder.file_name().and_then(Split::in_name) == wanted;

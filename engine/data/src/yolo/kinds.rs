@@ -1,5 +1,6 @@
-//! Which kind a row is. Its length alone doesn't tell: a model's output ends in a confidence, a track
-//! id or both, and a pose has as many numbers as some polygon. So all rows of a split have a say.
+//! Classifies a row as a box, a pose or a polygon. Its length alone is ambiguous: a model's output
+//! ends in a confidence, a track id or both, and a pose has as many numbers as some polygon. So all
+//! rows of a split are considered.
 
 use super::rows::{Row, centred};
 use super::settings::Pose;
@@ -13,12 +14,12 @@ const MAX_SAMPLED_NUMBERS: usize = 2048;
 
 /// By default, Ultralytics predicts nothing with a lower confidence.
 const MIN_DEFAULT_CONFIDENCE: f32 = 0.25;
-/// So many numbers don't descend by chance.
+/// This many numbers in descending order are taken for confidences, not chance.
 const CONVINCING_ROWS: usize = 8;
 
 pub enum Kind<'a> {
     Box,
-    /// With the numbers of its keypoints.
+    /// A pose, with the numbers of its keypoints.
     Pose(Pose, &'a [f32]),
     /// A pose that `kpt_shape` doesn't describe, so that only its box can be read.
     OtherPose(Error),
@@ -59,7 +60,7 @@ impl Dialect {
         let all = rows.map(|row| without_last(row.values(), extra_columns.unwrap_or(0)));
         let long = all.clone().filter(|values| values.len() > 6);
         let even = all.clone().filter(|values| values.len() >= 6 && values.len() % 2 == 0);
-        // Among bare boxes, only rows as short as a tracked box are in doubt.
+        // If the split has plain boxes, only rows as short as a tracked box are ambiguous.
         let has_bare_boxes = all.clone().any(|values| values.len() == 4);
         let may_be_tracked = extra_columns.is_none()
             && !(has_bare_boxes && even.clone().any(|values| values.len() > 6))
@@ -96,7 +97,8 @@ impl Dialect {
         values.len() == 4 || self.pose.is_some_and(|pose| values.len() == pose.len())
     }
 
-    /// `values` follow the class. `among_bare` says whether the file has a row that [`Self::is_bare`].
+    /// Classifies a row by the `values` after its class. `among_bare` says whether its file has a
+    /// row that [`Self::is_bare`].
     pub fn kind<'a>(&self, values: &'a [f32], among_bare: bool) -> Result<Kind<'a>> {
         let count = values.len() + 1;
         let values = without_last(values, self.extra_columns.unwrap_or(0));
@@ -128,7 +130,8 @@ impl Dialect {
             _ if values.len() < 6 => return Err(wrong_length(count)),
             _ => {}
         }
-        // No corner is at 2, but the last number may be a track id.
+        // A 2 is a visibility flag, as no coordinate is that large; but the last number may be a
+        // track id.
         let has_visible =
             flags(values).is_some_and(|own| own.rev().skip(1).any(|flag| flag == 2.0));
         if is_flagged && (self.pose.is_some() || has_visible) {
@@ -216,8 +219,8 @@ fn ends_in_confidence_and_track(values: &[f32]) -> bool {
     is_confidence(confidence) && is_track(track) && track >= 1.0 && !is_corner
 }
 
-/// Whether the single numbers after boxes are like neither a model's confidences, which descend in
-/// each file, nor track ids, which don't repeat there.
+/// Whether the single numbers after boxes may be angles: they look neither like a model's
+/// confidences, which descend in each file, nor like track ids, which don't repeat there.
 fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
     let last = |row: &Row| row.values().get(4).copied().filter(|_| row.values().len() == 5);
     let files = Vec::from_iter(files.map(|rows| Vec::from_iter(rows.iter().filter_map(last))));
@@ -229,21 +232,23 @@ fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
     let are_distinct = |own: &Vec<f32>| {
         HashSet::<u32>::from_iter(own.iter().map(|id| *id as u32)).len() == own.len()
     };
-    // Whole degrees are as distinct as ids, but they neither stay so low nor get so high.
+    // Angles in whole degrees can be distinct too, so ids must peak below 10 or above 360.
     let highest = all().fold(0.0, f32::max);
     let are_tracks =
         all().all(is_track) && files.iter().all(are_distinct) && !(10.0..=360.0).contains(&highest);
     !are_confidences && !are_tracks && all().any(|number| number != 0.0)
 }
 
-/// Small polygons may pass for a box around points too, but then hardly any is odd as a polygon.
+/// Whether enough rows look like poses. Small polygons may pass for a box around points too, but
+/// then hardly any is implausible as a polygon.
 fn are_shaped_like_poses(rows: &[&[f32]]) -> bool {
     let boxed = rows.iter().filter(|values| is_box_around_points(values)).count();
     let odd = rows.iter().filter(|values| is_odd_as_a_polygon(values)).count();
     2 * odd > rows.len() || 4 * odd >= rows.len() && 4 * boxed > 3 * rows.len()
 }
 
-/// Read as a polygon, a pose crosses itself, or has its box's size for a corner far from the others.
+/// Whether a row is implausible as a polygon: a pose read as one crosses itself, or has its box's
+/// size as an outlying corner.
 fn is_odd_as_a_polygon(values: &[f32]) -> bool {
     let [_, size, points @ ..] = values.as_chunks().0 else { return false };
     if is_box_around_points(values) {

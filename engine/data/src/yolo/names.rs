@@ -27,7 +27,8 @@ struct Named {
     name: String,
 }
 
-/// The one of the data set in `folder`, or else the one among a split's `pictures` or their rows.
+/// Finds the class names file of the data set in `folder`, or else beside a split's `pictures` or
+/// their label files.
 pub async fn names_file(storage: &dyn Storage, folder: &Path, pictures: &Path) -> Option<PathBuf> {
     let notes = folder.join("notes.json");
     if classes_in(storage, &notes).await.is_ok_and(|classes| !classes.is_empty()) {
@@ -40,7 +41,7 @@ pub async fn names_file(storage: &dyn Storage, folder: &Path, pictures: &Path) -
     first_file(storage, folders.iter().flat_map(|own| names.map(|name| own.join(name)))).await
 }
 
-/// The classes that such a file or a `data.yaml` names, in ascending order of id.
+/// The classes in a names file or a `data.yaml`, in ascending order of id.
 pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Category>> {
     let bytes = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await?.bytes;
     let classes = text_of(&bytes).and_then(|text| {

@@ -1,4 +1,4 @@
-//! Which label file is whose, and which are nobody's.
+//! Pairs images with their label files, and finds the label files that have no image.
 
 use super::rows;
 use crate::files::{IMAGE_SUFFIXES, files_under, read_at_most, visible};
@@ -14,12 +14,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 pub struct Pairing {
-    /// For each image. `None` for a background one.
+    /// Each image's label file; `None` for a background image.
     pub files: Vec<Option<PathBuf>>,
     pub errors: Vec<FieldError>,
 }
 
-/// `pictures` are not empty. `data_set` is where to look for labels if none is in its place.
+/// Pairs `pictures`, which must not be empty, with their label files. If none has one, `data_set`
+/// is searched for misplaced labels.
 pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) -> Result<Pairing> {
     let mut by_folder = BTreeMap::<&Path, Vec<usize>>::new();
     for (at, picture) in pictures.iter().enumerate() {
@@ -73,7 +74,7 @@ pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) 
     Ok(Pairing { files, errors })
 }
 
-/// Where an image's rows are looked for first.
+/// The conventional path of an image's label file.
 pub fn usual_place(picture: &Path) -> PathBuf {
     mirrored(picture, "labels").unwrap_or_else(|| picture.to_owned()).with_extension("txt")
 }
@@ -82,7 +83,7 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-/// The same for names that differ only in case or in how their accents are spelt.
+/// A name in lower case and Unicode NFC, for comparing.
 fn folded(name: &OsStr) -> OsString {
     let name = composed(name.as_ref());
     name.to_str().map(|name| name.to_lowercase().into()).unwrap_or(name.into())
@@ -92,7 +93,7 @@ fn folded_stem(file: &Path) -> OsString {
     folded(file.file_stem().unwrap_or_default())
 }
 
-/// The last folder of a path that is called `images`, or as Darknet's VOC sets call it.
+/// The last folder of a path that is called `images`, or `JPEGImages` as in Darknet's VOC sets.
 fn images_folder(path: &Path) -> Option<&Path> {
     let is_named =
         |name: &OsStr| ["images", "JPEGImages"].iter().any(|own| name.eq_ignore_ascii_case(own));
@@ -105,16 +106,17 @@ fn mirrored(path: &Path, labels: &str) -> Option<PathBuf> {
     Some(images.with_file_name(labels).join(path.strip_prefix(images).ok()?).components().collect())
 }
 
-/// Where the rows of the images in `folder` may be. Ultralytics saves its predictions in the last.
+/// The candidate label folders for the images in `folder`. Ultralytics saves its predictions in the
+/// last.
 fn label_folders(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let mirrors = ["labels", "Labels"].into_iter().filter_map(|name| mirrored(folder, name));
     mirrors.chain([folder.join("labels")])
 }
 
-/// The folder with the rows of the images in `folder`, unless those lie beside them.
+/// The label folder for the images in `folder`; `None` if there is no separate one.
 pub async fn labels_folder(storage: &dyn Storage, folder: &Path) -> Result<Option<PathBuf>> {
     for labels in label_folders(folder) {
-        // It is absent only if the way to it is open. A broken link would make all images background.
+        // Check that the folder is really absent: a broken link would make all images background.
         for step in labels.ancestors().take_while(|step| !folder.starts_with(step)) {
             match storage.list(step).await {
                 Ok(_) if step == labels => return Ok(Some(labels)),
@@ -190,7 +192,7 @@ fn text_files(folder: &Path, listed: &[Listed]) -> impl Iterator<Item = PathBuf>
     texts.map(|item| folder.join(&item.name))
 }
 
-/// Class names, lists and read-me files are text files too.
+/// Whether a text file has YOLO rows, unlike class names, lists and read-me files.
 async fn has_rows(storage: &dyn Storage, file: &Path) -> bool {
     let Ok(file) = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await else {
         return false;
@@ -198,7 +200,8 @@ async fn has_rows(storage: &dyn Storage, file: &Path) -> bool {
     rows::parse(&file.bytes).is_ok_and(|rows| rows.iter().any(|row| row.values().len() >= 4))
 }
 
-/// The label files of any format under `top` whose folders go with no images but these.
+/// The label files of any format under `top`, except those in folders that belong to images other
+/// than `own`.
 async fn strays(storage: &dyn Storage, top: &Path, own: &[PathBuf]) -> Vec<PathBuf> {
     let files = files_under(storage, top, Path::new("")).await.unwrap_or_default();
     let files = Vec::from_iter(files.into_iter().map(|file| top.join(file)));

@@ -1,4 +1,4 @@
-//! A YOLO data set's files to a data set.
+//! Reads a YOLO data set.
 
 use super::folders::{Layout, is_list};
 use super::kinds::Dialect;
@@ -17,7 +17,7 @@ use pasteup_ir::escape::Escape;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Gives the file that names the classes too, if they have names. `extra_columns` is how many
+/// Returns the data set, and the file that names its classes, if any. `extra_columns` is how many
 /// numbers end each row that are not its geometry.
 pub async fn open(
     storage: &dyn Storage,
@@ -61,7 +61,7 @@ pub async fn open(
     let (mut watched, sheets): (Vec<_>, Vec<_>) =
         open_each(files.iter().collect(), read).await?.into_iter().unzip();
     let sound = sheets.iter().flatten().map(Vec::as_slice);
-    // Only boxes can be read without a sound `kpt_shape`.
+    // Only boxes can be read without a valid `kpt_shape`.
     if sound.clone().flatten().any(|row| row.values().len() > 5) {
         layout.settings.pose().map_err(|error| error.about(settings_file.escaped()))?;
     }
@@ -96,7 +96,8 @@ pub async fn open(
     Ok((dataset, names_file))
 }
 
-/// Empty if nothing but the rows tells them. With the file that has their names, if one does.
+/// The declared classes, which are empty if only the rows give them, and the file that names them,
+/// if any.
 async fn classes(
     storage: &dyn Storage,
     layout: &Layout,
@@ -120,7 +121,7 @@ async fn classes(
     }
 }
 
-/// What the samples are named from.
+/// The folder that the samples' names are relative to.
 fn root<'a>(layout: &'a Layout, pictures: &[PathBuf]) -> &'a Path {
     let root = match &layout.sources[..] {
         [only] if !is_list(only) => only,

@@ -44,11 +44,12 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Row>> {
 #[derive(Default)]
 pub struct Objects {
     pub instances: Vec<Instance>,
-    /// The first. Its object has no keypoints.
+    /// The first error in an object's keypoints. That object gets none.
     pub keypoint_error: Option<Error>,
 }
 
-/// If the vocabulary has no categories, any class is taken as it stands.
+/// Converts a file's rows to objects. If the vocabulary has no categories, any class number is
+/// accepted.
 pub fn objects(rows: &[Row], dialect: &Dialect, vocabulary: &Vocabulary) -> Result<Objects> {
     let among_bare = rows.iter().any(|row| dialect.is_bare(&row.values));
     let mut objects = Objects::default();
@@ -110,7 +111,7 @@ pub fn centred([x, y, width, height]: [f32; 4]) -> Result<Bounds> {
 fn pose_keypoints(pose: Pose, values: &[f32]) -> Result<Vec<Keypoint>> {
     let flagged = |values: &[f32]| {
         let (x, y) = (values[0], values[1]);
-        // Without a flag, one that is not placed is written as 0 0 or below.
+        // Without a visibility flag, an unlabelled keypoint is written as 0 0, or negative.
         let is_placed = [x, y] != [0.0; 2] && x >= 0.0 && y >= 0.0;
         [x, y, values.get(2).copied().unwrap_or(2.0 * f32::from(is_placed))]
     };

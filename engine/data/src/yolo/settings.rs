@@ -14,8 +14,8 @@ use std::fmt;
 /// Classes that have no names are numbered up to the highest, so that must be bounded.
 pub const MAX_CLASSES: i64 = 1 << 17;
 
-/// CVAT writes the names of its subsets, which start with capitals. The keypoints' settings have no
-/// types yet, so that a mistake in them stops only a graph that uses keypoints.
+/// A data set's settings. The capitalised aliases are CVAT's subset names. The keypoint settings
+/// are left untyped, so that a mistake in them stops only a graph that uses keypoints.
 #[derive(Default, Deserialize)]
 #[serde(expecting = "keys such as `train`, `val` and `names`")]
 pub struct Settings {
@@ -47,7 +47,7 @@ pub struct Pose {
 }
 
 impl Pose {
-    /// The numbers of a row after its class.
+    /// How many numbers a pose row has after its class.
     pub fn len(self) -> usize {
         4 + self.count * self.numbers
     }
@@ -67,7 +67,7 @@ impl Settings {
         )
     }
 
-    /// Lines of `key = value`.
+    /// Parses Darknet's `obj.data`, which has lines of `key = value`.
     pub fn of_darknet(text: &str) -> Result<Self> {
         // The paths start at Darknet's own folder, which may be the one above the file's.
         let mut settings = Self { path: Some(String::new()), ..Self::default() };
@@ -108,7 +108,7 @@ impl Settings {
         Ok(sources)
     }
 
-    /// Empty if the settings don't say what they are.
+    /// The classes from `names` or `nc`; empty if the settings have neither.
     pub fn classes(&self) -> Result<Vec<Category>> {
         Ok(match (&self.names, self.nc) {
             (Some(names), Some(Whole(count))) if names.0.len() as i64 != count => {
@@ -156,7 +156,8 @@ impl Settings {
         first.unwrap_or_else(|| (0..count).map(|at| at.to_string()).collect())
     }
 
-    /// By `flip_idx`, or else by names on which all classes agree. Empty if neither tells.
+    /// The keypoints' mirror partners, from `flip_idx` or else from names on which all classes
+    /// agree. Empty if unknown.
     pub fn twins(&self, count: usize) -> Result<Vec<usize>> {
         match self.flip_idx.as_ref().map(Vec::<Whole>::deserialize) {
             Some(Ok(stated)) if stated.is_empty() => {}

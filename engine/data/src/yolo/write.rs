@@ -1,4 +1,4 @@
-//! Annotations to YOLO's files.
+//! Writes annotations as YOLO's files.
 
 use super::rows::SLACK;
 use pasteup_ir::annotation::{Annotations, Bounds, Instance, Outline, Point, Vocabulary, bridges};
@@ -8,10 +8,10 @@ use serde_json::Value;
 /// How an export's `data.yaml` starts.
 pub const SIGNATURE: &str = "# Written by pasteup";
 
-/// Ultralytics needs the key, and an export has no images but those to train on.
+/// Ultralytics needs the `val` key, but an export has only training images.
 const NO_VAL: &str = "val: # Name a folder of images that the export was not made from.";
 
-/// For a data set with its images in `images` and its rows in `labels`.
+/// The `data.yaml` of a data set with its images in `images` and its label files in `labels`.
 pub fn data_yaml(vocabulary: &Vocabulary) -> String {
     let Vocabulary { categories, keypoints, mirrored_keypoints } = vocabulary;
     let mut lines: Vec<String> = [SIGNATURE, "train: images", NO_VAL].map(Into::into).into();
@@ -62,8 +62,9 @@ pub fn rows(annotations: &Annotations, [height, width]: [usize; 2]) -> String {
     text
 }
 
-/// Its four corners, which may lie outside the image. Where they lie so far out that Ultralytics
-/// or YoloReader would refuse the row, it is the box's part in the image, which has the same box.
+/// An instance's oriented box as four corners, which may lie outside the image. If Ultralytics or
+/// YoloReader would refuse them as too far out, it is clipped to the image, as a polygon with the
+/// same oriented box.
 fn oriented_box(instance: &Instance, frame: Bounds) -> Vec<Point> {
     let corners = instance.shape().oriented_box().corners();
     let Bounds { min, max } = Bounds::of_points(&corners);

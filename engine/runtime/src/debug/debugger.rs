@@ -19,9 +19,9 @@ use web_time::Instant;
 /// The draws, the order and the results are those of a [`Pipeline`] with the same options. It is
 /// slower, as nothing is fused or prefetched, and it holds every value of the batch.
 ///
-/// A *wire* is `"node"` or `"node.port"`, and a *sample* is a place in [`Self::samples`].
+/// A *wire* is `"node"` or `"node.port"`, and a *sample* is an index into [`Self::samples`].
 pub struct Debugger {
-    /// It has no workers.
+    /// Opened without prefetch workers, as `driver` makes the batches.
     pipeline: Pipeline,
     pub(super) driver: BatchDriver,
     pub(super) shared: Arc<Shared>,
@@ -63,7 +63,7 @@ impl Debugger {
         Ok(())
     }
 
-    /// The same for the batch that starts at a position inside an epoch.
+    /// Like [`Self::seek`], for the batch that starts at `position` inside an epoch.
     pub fn seek_position(&mut self, position: Position) {
         self.begin(self.shared.epoch.batch_at(position));
     }
@@ -73,8 +73,8 @@ impl Debugger {
         self.steps.clear();
     }
 
-    /// Goes to the start of the run's sample `n`, and from then on computes only what that needs.
-    /// Gives its place among [`Self::samples`].
+    /// Goes to the start of the run's sample `n`, and from then on computes only what that sample
+    /// needs. Returns its index in [`Self::samples`].
     pub fn seek_sample(&mut self, n: u64, counts_padding: bool) -> Result<usize> {
         let whole = self.shared.epoch;
         let each = if counts_padding { whole.slots() } else { whole.slots_without_padding() };
@@ -104,7 +104,7 @@ impl Debugger {
         self.compiled().running().map(|node| node.id.as_str())
     }
 
-    /// The steps made so far. The next is that of the node after them in [`Self::nodes`].
+    /// The steps made so far, one for each of the first nodes in [`Self::nodes`].
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
@@ -158,7 +158,7 @@ impl Debugger {
         Ok(Batch::new(compiled, &spec, plan, outputs))
     }
 
-    /// What a run with the same options says of itself.
+    /// The underlying pipeline, for its back end, notes and epoch length.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
     }

@@ -9,7 +9,7 @@ use pasteup_ir::primitive::{Device, Job, JobId};
 use pasteup_ir::tensor::Tensor;
 
 impl Debugger {
-    /// What the user should be told, as [`crate::run::Pipeline::notes`] has it.
+    /// The run's warnings; see [`crate::run::Pipeline::notes`].
     pub fn notes(&self) -> &[String] {
         self.pipeline().notes()
     }
@@ -33,7 +33,7 @@ impl Debugger {
         Ok(self.planned().await?.0.walk.draws(node, sample).to_vec())
     }
 
-    /// The values of a node that has run: of each port that something takes.
+    /// Summarises each used output port of a node that has run.
     pub fn summaries(&self, node: &str) -> Result<Vec<Summary>> {
         let (compiled, (_, index)) = (self.compiled(), self.find(node)?);
         let (walk, first) = self.reached(node)?;
@@ -46,7 +46,7 @@ impl Debugger {
             let value = |slot| Some((slot, walk.value(port, slot)?));
             let values = (0..walk.data(port).len()).filter_map(value).collect();
             let mut summary = self.shared.threads.install(|| Summary::of(wire, values))?;
-            // There, every value comes back to the host.
+            // A browser reads every value back to the host, so go by the node's placement.
             summary.is_on_gpu |=
                 cfg!(target_arch = "wasm32") && compiled.device(index) == Device::Gpu;
             Ok(summary)
@@ -54,13 +54,14 @@ impl Debugger {
         names.filter(|&(port, _)| compiled.is_wanted(port)).map(summary).collect()
     }
 
-    /// The files of the partners that nodes draw from the data set. As samples, they follow the batch's own.
+    /// The files of the partner samples that mixing nodes draw from the data set. Their sample
+    /// indices follow the batch's own.
     pub fn partners(&self) -> Vec<String> {
         let slots = self.compiled().slots(&self.spec).into_iter().skip(self.spec.slots.len());
         slots.map(|slot| self.compiled().source(self.spec.epoch, &slot)).collect()
     }
 
-    /// What rides with a value, if the options ask for annotations, and its semantic mask.
+    /// A value's annotations and semantic mask, if the options ask for annotations.
     pub async fn annotations(
         &mut self,
         wire: &str,
@@ -76,7 +77,7 @@ impl Debugger {
         Ok(Some((annotations, mask.and_then(|job| planned.walk.tensor(job).cloned()))))
     }
 
-    /// The batch's jobs, and the one that makes an array.
+    /// The batch's jobs, and the id of the job that computes a sample's array on `wire`.
     pub fn making(&self, wire: &str, sample: usize) -> Option<(&[Job], JobId)> {
         let (walk, port) = self.reached(wire).ok()?;
         Some((walk.jobs(), walk.datum(port, sample)?.job()?))

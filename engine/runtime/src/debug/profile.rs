@@ -7,7 +7,7 @@ use std::time::Duration;
 use web_time::Instant;
 
 const BATCHES: u64 = 3;
-/// After this long, one batch will do.
+/// Profiling stops after this long, once at least one batch has been timed.
 const PATIENCE: Duration = Duration::from_secs(8);
 
 fn median(times: impl Iterator<Item = Duration>) -> Duration {
@@ -17,8 +17,8 @@ fn median(times: impl Iterator<Item = Duration>) -> Duration {
 }
 
 impl Debugger {
-    /// Times a few full batches, after one that compiles the kernels and fills the pools. `report`
-    /// hears what fraction is done, and gives up the profile by answering `false`.
+    /// Times a few full batches, after a warm-up batch that compiles the kernels and fills the
+    /// pools. `report` gets the fraction done, and cancels the profile by returning `false`.
     pub async fn profile(mut self, mut report: impl FnMut(f32) -> bool) -> Result<Profile> {
         let (begun, nodes) = (Instant::now(), self.nodes().count() as f32);
         let epoch = self.shared.epoch;

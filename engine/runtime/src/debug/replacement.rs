@@ -20,7 +20,7 @@ use std::sync::Arc;
 /// What [`Debugger::replace`](super::Debugger::replace) puts in place of a value.
 #[derive(Clone, Debug)]
 pub enum Replacement {
-    /// It has the value's type and axes.
+    /// A tensor with the value's type and axes.
     Tensor(Tensor),
     /// An npy file with the value's type and axes, or an image, which is decoded to the value's type,
     /// channels and layout. It can also stand in for a reader's file.
@@ -30,7 +30,7 @@ pub enum Replacement {
 }
 
 impl Replacement {
-    /// The new value for each of the old ones, which are at least one and have these ranges.
+    /// The new value for each tensor in `old`, which is not empty. `ranges` has their value ranges.
     pub(super) async fn tensors(
         &self,
         old: &[Tensor],
@@ -62,7 +62,7 @@ impl Replacement {
     }
 }
 
-/// An npy file holds BF16 as F32, so F32 may replace it.
+/// Converts an F32 replacement for a BF16 value, because npy files store BF16 as F32.
 fn narrowed(new: Tensor, old: &Tensor) -> Result<Tensor> {
     if (new.dtype(), old.dtype()) != (DType::F32, DType::BF16) {
         return Ok(new);
@@ -78,7 +78,7 @@ pub(super) async fn read(storage: &dyn Storage, path: &Path) -> Result<Arc<File>
     }
 }
 
-/// Has an Expression node compute it, on the CPU.
+/// Applies a formula to each value, by running an Expression node on the CPU.
 async fn evaluate(formula: &str, values: &[Tensor]) -> Result<Vec<Tensor>> {
     const NODE: &str = "formula";
     let dtype = values.first().map(|value| value.dtype().to_string()).unwrap_or_default();
@@ -146,7 +146,8 @@ fn decode(file: &Arc<File>, like: &TensorInfo, range: &ValueRange) -> Result<Ten
     decoded.ok_or_else(|| Error::fault("nothing was decoded"))
 }
 
-/// Holds `new` to what the nodes after the wire were checked against, and to the annotations.
+/// Checks `new` against the wire type that later nodes were checked with, and against the size that
+/// the annotations assume.
 pub(super) fn fit(
     new: Tensor,
     old: &TensorInfo,

@@ -110,7 +110,8 @@ impl Debugger {
         nodes.into_iter().map(|node| compiled.node_ids[node].clone()).collect()
     }
 
-    /// A replaced value would hide a change before it, so those from `node` on go. Draws stay.
+    /// The changes without the values replaced at `node` or later, which would hide an earlier
+    /// change. Forced draws are kept.
     fn changes_before(&self, node: usize) -> Changes {
         let mut changes = self.changes.clone();
         changes.values.retain(|&(port, _), _| self.compiled().checked.owner(port) < node);
@@ -127,7 +128,7 @@ impl Debugger {
         Ok(walk)
     }
 
-    /// Goes on with a plan that is the same for the nodes before `node`.
+    /// Switches to a new plan, keeping the results of the nodes before `node`, where the two agree.
     async fn adopt(&mut self, walk: Walk, changes: Changes, node: usize) -> Result<()> {
         let shared = self.shared.clone();
         let order = shared.compiled.order();
@@ -137,7 +138,7 @@ impl Debugger {
         let (planned, driver) = self.planned().await?;
         let earlier = std::mem::replace(&mut planned.walk, walk);
         planned.walk.inherit(earlier, node);
-        // A sample may now take a branch whose nodes have had their turn.
+        // A sample may now take a branch whose nodes were already stepped past, so rerun those.
         for (place, &index) in order[..done].iter().enumerate() {
             if planned.walk.run(&shared.compiled, index, &mut driver.runner).await.is_err() {
                 self.steps.truncate(place);

@@ -1,4 +1,4 @@
-//! What debug mode says of a step. It all serialises, as the designer gets it from a worker.
+//! Debug mode's reports. They serialise, because the designer gets them from a worker.
 
 use super::brief;
 use pasteup_ir::error::Result;
@@ -32,10 +32,10 @@ pub struct Summary {
     pub wire: String,
     /// `file` for files. Empty, like the shape, if no sample has a value.
     pub dtype: String,
-    /// With the least and the most of an axis that differs, as in `[333–500]×500×3 HWC`.
+    /// An axis that varies shows its minimum and maximum, as in `[333–500]×500×3 HWC`.
     pub shape: String,
     pub is_on_gpu: bool,
-    /// The least and the most of the values that are not NaN.
+    /// The minimum and maximum of the values that are not NaN.
     pub range: Option<[f64; 2]>,
     /// The samples that have a NaN.
     pub with_nan: Vec<usize>,
@@ -56,7 +56,7 @@ impl Summary {
         }
     }
 
-    /// Empty if no sample has a value.
+    /// `"GPU"` or `"CPU"`; empty if no sample has a value.
     pub fn device(&self) -> &'static str {
         match self.is_on_gpu {
             _ if self.dtype.is_empty() => "",
@@ -65,7 +65,7 @@ impl Summary {
         }
     }
 
-    /// `values` come with their samples.
+    /// Summarises a wire's `values`, each paired with its sample index.
     pub(super) fn of(wire: String, values: Vec<(usize, &Tensor)>) -> Result<Self> {
         let infos: Vec<&TensorInfo> = values.iter().map(|(_, tensor)| tensor.info()).collect();
         let mut dtypes: Vec<String> = infos.iter().map(|info| info.dtype.to_string()).collect();
@@ -92,7 +92,7 @@ impl Summary {
     }
 }
 
-/// The least and the most of the numbers, and whether any value is none.
+/// A tensor's minimum and maximum, ignoring NaN, and whether it has a NaN.
 fn extremes(tensor: &Tensor) -> Result<([f64; 2], bool)> {
     let (mut least, mut most, mut has_nan) = (f64::INFINITY, f64::NEG_INFINITY, false);
     with_element!(tensor.dtype(), T => for value in tensor.to_vec::<T>()? {
@@ -144,7 +144,7 @@ impl Profile {
     }
 }
 
-/// Such as `12 µs`, `3.4 ms` or `1.25 s`.
+/// Formats a duration, such as `12 µs`, `3.4 ms` or `1.25 s`.
 pub fn brief_time(time: Duration) -> String {
     match time.as_secs_f64() {
         seconds if seconds < 0.0009995 => format!("{:.0} µs", seconds * 1e6),

@@ -19,7 +19,7 @@ use web_time::Instant;
 /// WebAssembly addresses 4 GiB, which also hold the files and a node's temporary results.
 const MAX_BROWSER_BYTES: u64 = 3 << 30;
 
-/// All that the user has put in place of what the batch would have.
+/// The draws and values that the user has overridden.
 #[derive(Clone, Default)]
 pub(crate) struct Changes {
     pub draws: Forced,
@@ -31,21 +31,22 @@ pub(crate) struct Walk {
     draws: Draws,
     /// The ports whose values are asked for: the outputs, and what the nodes not planned would take.
     ends: Vec<PortId>,
-    /// How many of the slots are the batch's own.
+    /// How many slots are the batch's own samples; the rest are their partners.
     own: usize,
     /// The one sample whose outputs are asked for, if not all are.
     only: Option<usize>,
-    /// By job.
+    /// By job, whether the requested outputs depend on it.
     needed: Vec<bool>,
     /// By node, the jobs whose results are needed and outlive the node.
     targets: Vec<Vec<JobId>>,
-    /// The size of all their results.
+    /// The total size of the results of `targets`.
     kept_bytes: u64,
     results: BTreeMap<JobId, Tensor>,
 }
 
 impl Walk {
-    /// Plans the batch, with `run` for its early stages. A failure comes out when its node is run.
+    /// Plans the batch, executing its early stages with `run`. A planning error is returned later,
+    /// when its node is run.
     pub async fn new(
         compiled: &CompiledGraph,
         spec: &BatchSpec,
@@ -92,12 +93,12 @@ impl Walk {
         let Trace { jobs, data, failure, times, staged } = &self.trace;
         let (mut needed, mut kept) = (vec![false; jobs.len()], vec![false; jobs.len()]);
         data.iter().flatten().filter_map(PortValue::job).for_each(|job| kept[job] = true);
-        // Who would have been mixed into whom is not known after a failure.
+        // After a failure it is unknown which samples would be mixed, so all are needed.
         let is_asked = |slot| failure.is_some() || only.map_or(slot < self.own, |own| own == slot);
         for (slot, datum) in self.ends.iter().flat_map(|&port| data[port].iter().enumerate()) {
             datum.job().filter(|_| is_asked(slot)).into_iter().for_each(|job| needed[job] = true);
         }
-        // The numbers that an argument takes are no input of any job.
+        // Jobs that compute an argument in an early stage are needed, though no job reads them.
         let is_taken = |&&job: &&JobId| only.is_none_or(|slot| jobs[job].slot == slot);
         staged.iter().filter(is_taken).for_each(|&job| needed[job] = true);
         for (id, job) in jobs.iter().enumerate().rev() {
@@ -126,7 +127,7 @@ impl Walk {
         self.results = earlier.results.into_iter().filter(is_before).collect();
     }
 
-    /// Computes what is needed of a node and still missing, and says how long that took.
+    /// Computes a node's needed results that are still missing, and returns the time taken.
     pub async fn run(
         &mut self,
         compiled: &CompiledGraph,
@@ -168,7 +169,7 @@ impl Walk {
         Ok(())
     }
 
-    /// The plan that gives `outputs`, from the results that there are.
+    /// The plan for `outputs`, with the results computed so far as constants.
     pub fn plan_for(&self, compiled: &CompiledGraph, outputs: Vec<Output>) -> Plan {
         Plan::extract(outputs, compiled.node_ids.clone(), |id| {
             let mut job = self.trace.jobs[id].clone();
@@ -187,13 +188,14 @@ impl Walk {
         }
     }
 
-    /// A port's array for a sample. After [`Self::only`], others have one only where it goes into that sample.
+    /// A port's array for a sample. After [`Self::only`], another sample has one only if the chosen
+    /// sample depends on it.
     pub fn value(&self, port: PortId, slot: usize) -> Option<&Tensor> {
         let job = self.datum(port, slot)?.job()?;
         self.tensor(job).filter(|_| self.only.is_none_or(|only| only == slot || self.needed[job]))
     }
 
-    /// By slot: the batch's own samples, then their partners from the data set.
+    /// A port's values by slot: the batch's own samples, then their partners from the data set.
     pub fn data(&self, port: PortId) -> &[PortValue] {
         self.trace.data.get(port).map_or(&[], Vec::as_slice)
     }
@@ -210,7 +212,7 @@ impl Walk {
         self.draws.get(&(node, slot)).map_or(&[], Vec::as_slice)
     }
 
-    /// On one thread, for all of the batch.
+    /// How long a node took to plan for the whole batch, on one thread.
     pub fn planning_time(&self, node: usize) -> Duration {
         self.trace.times.get(node).copied().unwrap_or_default()
     }

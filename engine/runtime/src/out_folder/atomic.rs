@@ -7,21 +7,21 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-/// What ends the name of a hidden file that is still being written.
+/// The suffix of a hidden temporary file that is still being written.
 pub const UNFINISHED: &str = ".part";
 
 pub type Writer = Summing<File>;
 
-/// A complete file under a hidden name, which is removed if it is dropped there.
+/// A fully written temporary file. `finish` renames it into place; dropping it deletes it.
 pub struct Unfinished {
     path: PathBuf,
-    /// `None` once the file has its name.
+    /// The temporary file's path; `None` once it is renamed.
     part: Option<PathBuf>,
     pub checksum: Checksum,
 }
 
 impl Unfinished {
-    /// Writing a file again takes up what a kill has left.
+    /// Writes the temporary file. Its name is fixed, so it overwrites one left by a killed run.
     pub fn write(path: PathBuf, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let part = path.with_file_name(format!(".{name}{UNFINISHED}"));
@@ -47,7 +47,7 @@ impl Drop for Unfinished {
     }
 }
 
-/// The file gets its name once it is complete.
+/// Writes a file atomically, through a temporary file and a rename.
 pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
     Unfinished::write(path.to_owned(), fill)?.finish()
 }
@@ -68,7 +68,8 @@ impl Lines {
         self.kept
     }
 
-    /// Gives each complete line that the file has to `keeps`, and goes on after the last that is kept.
+    /// Passes the file's complete lines to `keeps` until that returns `false`. The next `add`
+    /// truncates the file after the last line kept.
     pub fn reopen(path: PathBuf, mut keeps: impl FnMut(&str) -> bool) -> Result<Self> {
         let mut lines = Self::new(path);
         if !lines.path.exists() {
@@ -91,7 +92,7 @@ impl Lines {
         Ok(lines)
     }
 
-    /// `text` is empty, or ends a line.
+    /// Appends `text`, which must be empty or end in a newline.
     pub fn add(&mut self, text: &str) -> Result<()> {
         let mut append = || {
             let file = match &mut self.file {

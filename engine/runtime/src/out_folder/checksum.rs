@@ -1,4 +1,4 @@
-//! Telling a file that is as pasteup wrote it from one that the user has edited.
+//! Checksums, which distinguish a file that pasteup wrote from one that the user has edited.
 
 use std::io::{self, BufReader, Read, Write};
 

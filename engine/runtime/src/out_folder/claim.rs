@@ -16,7 +16,7 @@ use std::fs::{self, DirEntry, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-/// In the name of a dumped value, it is followed by the number of a partner from the data set.
+/// In a dumped value's file name, precedes the number of a partner sample from the data set.
 pub const PARTNER: &str = "-partner";
 
 pub struct Folder {
@@ -25,7 +25,7 @@ pub struct Folder {
     overwrite: bool,
     summary: Option<Summary>,
     earlier: Option<EarlierRun>,
-    /// Those that `clear` removes or empties, by their names in the manifest.
+    /// The earlier run's files, by their names in the manifest, and folders, which `clear` removes.
     earlier_files: Vec<String>,
     earlier_folders: Vec<PathBuf>,
 }
@@ -92,7 +92,7 @@ impl Folder {
             let names = files.iter().map(|file| name_of(&name.join(file.file_name())));
             folder.earlier_files.extend(names);
         }
-        // Names are enough to refuse most folders, and take no reading.
+        // Check unlisted files first: they refuse the folder without any file being read.
         folder.earlier_files.sort_by_key(|name| earlier.written.lists(name));
         earlier.verify(path, &folder.earlier_files)?;
         Ok(Self { earlier: Some(earlier), ..folder })
@@ -102,7 +102,7 @@ impl Folder {
         &self.path
     }
 
-    /// Another run may have written there while this one was starting.
+    /// Repeats the check, since another run may have written there while this one was starting.
     pub fn claim_again(self) -> Result<Self> {
         Self::claim(self.flag, &self.path, self.overwrite, self.summary)
     }
@@ -134,8 +134,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Removes the earlier run's files, and starts an empty index. The new run's `record` comes first,
-    /// so that a kill on the way can be resumed from.
+    /// Removes the earlier run's files, and starts an empty index. The new run's `record` is
+    /// written first, so that a run killed while clearing can be resumed.
     pub fn clear(self, record: Option<&mut Record>) -> Result<Manifest> {
         fs::create_dir_all(&self.path).map_err(|cause| cannot("create", &self.path, cause))?;
         self.earlier.iter().try_for_each(|earlier| earlier.keep_manifest(&self.path))?;
@@ -155,14 +155,14 @@ impl Folder {
             }
         }
         for folder in &self.earlier_folders {
-            // One that still holds hidden files stays.
+            // This fails, harmlessly, for a folder that still holds hidden files.
             let _ = fs::remove_dir(folder);
         }
         Manifest::start(&self.path)
     }
 }
 
-/// What a killed run was writing in a folder.
+/// The temporary files that a killed run left in a folder.
 fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_part = |entry: &DirEntry| {
         let name = entry.file_name();
@@ -172,7 +172,7 @@ fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(folder).into_iter().flatten().flatten().filter(is_part).map(|entry| entry.path())
 }
 
-/// File managers leave hidden files behind, which can't be taken for results.
+/// A folder's entries without the hidden files, such as those that file managers leave.
 pub fn visible_entries(folder: &Path) -> Result<Vec<DirEntry>> {
     let entries: io::Result<Vec<DirEntry>> = fs::read_dir(folder).and_then(Iterator::collect);
     let mut entries = entries.map_err(|cause| cannot("list", folder, cause))?;

@@ -16,13 +16,13 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-/// Some file systems keep times no more exactly.
+/// The coarsest resolution of modification times among file systems.
 const TIME_STEP: Duration = Duration::from_secs(2);
 
 pub struct EarlierRun {
     pub written: Written,
     pub record: Option<Record>,
-    /// The entries of a run that has no manifest.
+    /// The manifest entries inferred for a run that has no manifest.
     inferred: Option<Vec<Entry>>,
 }
 
@@ -36,7 +36,7 @@ impl EarlierRun {
         Ok(Self { written: entries.into_iter().collect(), record, inferred })
     }
 
-    /// Refuses the first of these files that is the user's.
+    /// Fails at the first of these files that the user created or edited.
     pub fn verify(&self, folder: &Path, names: &[String]) -> Result<()> {
         let has_finished = self.record.as_ref().is_some_and(|own| own.stage == Stage::Finished);
         let refusal = |name: &String| self.written.verify(folder, name, has_finished).err();
@@ -49,8 +49,9 @@ impl EarlierRun {
     }
 }
 
-/// A run of release 0.1 has no manifest, nor has a copy without hidden files. Its files are those that
-/// have its samples' numbers, in folders like those of its outputs, and are no newer than the last file that it wrote.
+/// Infers the manifest of a run that has none: one of release 0.1, or a copy without hidden files.
+/// Its files are named after its sample numbers, lie in folders like those of its outputs, and are
+/// no newer than the last file that it wrote.
 fn infer(folder: &Path, record: Option<&Record>) -> Result<Vec<Entry>> {
     let (mut first, mut end) = (None, 0);
     Lines::reopen(folder.join(INDEX), |line| {

@@ -1,7 +1,9 @@
-//! The list of the files that a run has written, by which a later one tells them from the user's.
+//! The list of the files that a run has written, so that a later run can distinguish them from the
+//! user's.
 //!
-//! A line is added before its file gets its name or grows, so a kill leaves no file unlisted. Lines
-//! hold no times, so a copied folder is recognised, and a resumed run lists what an unbroken one does.
+//! A line is added before its file is renamed into place or appended to, so a kill leaves no file
+//! unlisted. Lines have no timestamps, so a copied folder is recognised, and a resumed run's
+//! manifest equals an uninterrupted one's.
 
 use super::atomic::{self, Lines, Unfinished};
 use super::claim::{cannot, sample_number};
@@ -18,7 +20,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 pub const MANIFEST: &str = ".pasteup-files";
 
-/// A file's path from the run's folder, with forward slashes, and a content that it has had.
+/// A file's path from the run's folder, with forward slashes, and the checksum of one version of
+/// it.
 pub type Entry = (String, Checksum);
 
 /// The name of a file in a manifest.
@@ -51,7 +54,7 @@ pub fn replace(folder: &Path, entries: &[Entry]) -> Result<()> {
     atomic::write(&folder.join(MANIFEST), |file| file.write_all(text.as_bytes()))
 }
 
-/// Every content that a run has given each of its files.
+/// By file name, the checksums of every version that a run has written.
 #[derive(Default)]
 pub struct Written(HashMap<String, Vec<Checksum>>);
 
@@ -107,21 +110,21 @@ impl Written {
 pub struct Manifest {
     folder: PathBuf,
     lines: Lines,
-    /// What a stopped run has listed of the batches that this one makes again.
+    /// The entries that a stopped run already listed for the batches that this run repeats.
     repeated: Written,
 }
 
 impl Manifest {
     /// Empties the folder's manifest and index.
     pub fn start(folder: &Path) -> Result<Self> {
-        // In this order, the index is never one that the manifest lacks.
+        // Emptying the index first ensures that the manifest always lists its current contents.
         atomic::write(&folder.join(INDEX), |_| Ok(()))?;
         replace(folder, &[(INDEX.to_owned(), Checksum::default())])?;
         Self::resume(folder, 0, None)
     }
 
-    /// Goes on at the sample of this number. The stopped run's label file is removed, as it lacks
-    /// the samples to come.
+    /// Reopens the manifest to resume at sample number `sample`. The stopped run's label file is
+    /// removed, as it lacks the remaining samples.
     pub fn resume(folder: &Path, sample: u64, label_file: Option<&str>) -> Result<Self> {
         if let Some(path) = label_file.map(|name| folder.join(name)).filter(|path| path.exists()) {
             fs::remove_file(&path).map_err(|cause| cannot("remove", &path, cause))?;
@@ -144,7 +147,7 @@ impl Manifest {
         self.lines.add(&new.map(line).collect::<String>())
     }
 
-    /// Writes files side by side on the current thread pool. `fill` makes each from its item.
+    /// Writes files in parallel on the current thread pool. `fill` writes each from its item.
     pub fn write<T: Sync>(
         &mut self,
         files: &[(PathBuf, T)],
@@ -156,14 +159,14 @@ impl Manifest {
             let part = Unfinished::write(self.folder.join(file), |file| fill(item, file))?;
             Ok(((name, part.checksum), part))
         };
-        // All outcomes are gathered, so that the error is the first file's.
+        // Collect all results, so that the error reported is always the first file's.
         let parts: Vec<Result<_>> = files.par_iter().map(prepare).collect();
         let (entries, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
         self.list(&entries)?;
         parts.into_iter().try_for_each(Unfinished::finish)
     }
 
-    /// Adds `text` to the `lines` of the file of this name.
+    /// Appends `text` to `lines`, the file called `name`, after listing its new checksum.
     pub fn append(&mut self, name: &str, lines: &mut Lines, text: &str) -> Result<()> {
         if !text.is_empty() {
             self.list(&[(name.to_owned(), lines.checksum().then(text.as_bytes()))])?;

@@ -1,4 +1,4 @@
-//! A run from its graph to its files. The command line and the designer both go through it.
+//! Runs a graph and writes its files, for both the command line and the designer.
 
 use super::claim::{Folder, holds_run, unlist};
 use super::record::{Record, Stage};
@@ -16,7 +16,7 @@ pub struct Destination {
     pub format: Format,
     /// Whether to replace what an earlier run wrote there.
     pub overwrite: bool,
-    /// Whether to go on from where the same run stopped there.
+    /// Whether to resume the same run from where it stopped in this folder.
     pub resume: bool,
 }
 
@@ -33,7 +33,7 @@ pub trait Source: Iterator<Item = Result<Batch>> {
         self.pipeline().notes().to_vec()
     }
 
-    /// The pipeline, if the run can go on from any of its batches.
+    /// The pipeline, if the run can resume from any of its batches.
     fn resumable(&mut self) -> Option<&mut Pipeline> {
         None
     }
@@ -50,7 +50,8 @@ impl Source for Pipeline {
 }
 
 impl Destination {
-    /// The files of a run that is still writing look edited, so that run is the cause to name.
+    /// Calls `claim`. If that fails while another run holds the folder's lock, reports the lock
+    /// instead, as that run's files would look edited.
     fn claim_unless_busy(&self) -> Result<(Option<Opening>, Option<Record>)> {
         self.claim().or_else(|error| match holds_run(&self.folder) {
             true => super::sink::lock(&self.folder).and(Err(error)),
@@ -58,8 +59,8 @@ impl Destination {
         })
     }
 
-    /// Checks that the run may write there, and finds the one that it is to go on from. It changes nothing.
-    /// There is nothing to open if that one has finished.
+    /// Checks that the run may write to the folder, without changing it. Returns how to open it
+    /// (`None` if the run to resume has finished), and the record of the run to resume.
     fn claim(&self) -> Result<(Option<Opening>, Option<Record>)> {
         let earlier = if self.resume { Record::read(&self.folder)? } else { None };
         // The record is hidden, so it can outlive its run's files.
@@ -91,7 +92,8 @@ impl Destination {
 }
 
 /// Runs the graph. `report` is called once it has started, and after each batch is written; a
-/// `Break` from it ends the run early, with complete files. It also hears if a failed run's data have changed.
+/// `Break` from it ends the run early, with complete files. It is called once more if the run fails
+/// and its data have changed.
 pub fn perform(
     graph: Graph,
     options: Options,
@@ -149,7 +151,8 @@ pub fn perform_with<S: Source>(
     let mut take_all = || {
         while report(&progress).is_continue() {
             let Some(batch) = source.next().transpose()? else { return Ok(true) };
-            // Only now, so that a run that can't start leaves earlier results alone.
+            // Open the folder only now, so that a run that can't start leaves earlier results
+            // alone.
             if let Some(opening) = opening.take() {
                 let open =
                     |inner: &[&str]| FolderSink::open(opening, record.take(), inner, threads);

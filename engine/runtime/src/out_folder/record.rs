@@ -1,4 +1,4 @@
-//! What a run notes in its folder, so that `--resume` can tell whether it is the same run.
+//! The record that a run keeps in its folder, so that `--resume` can check that it is the same run.
 
 use super::atomic;
 use super::claim::cannot;
@@ -28,16 +28,16 @@ pub enum Stage {
 pub struct Record {
     version: u32,
     pub stage: Stage,
-    /// Without its layout and its comments.
+    /// The graph's text, without its layout and comments.
     graph: String,
-    /// All else that decides the output, by the name that a message gives it.
+    /// The other settings that affect the output, by their names in error messages.
     settings: BTreeMap<String, String>,
     data: String,
-    /// Those that have a file for each sample.
+    /// The subfolders that have a file for each sample.
     pub folders: Vec<String>,
 }
 
-/// The text of all in a graph that decides a result.
+/// A graph's canonical text, without the comments, layout and node order that don't affect results.
 fn meaning(graph: &Graph) -> String {
     let mut graph = graph.clone().without_comments();
     graph.layout = Default::default();
@@ -102,7 +102,7 @@ impl Record {
         atomic::write(&folder.join(RECORD), |file| Ok(serde_json::to_writer_pretty(file, self)?))
     }
 
-    /// Refuses to go on from an `earlier` run that would not have given the same.
+    /// Refuses to resume an `earlier` run whose graph, data or settings differ.
     pub fn continues(&self, earlier: &Self, folder: &Path) -> Result<()> {
         let names = earlier.settings.keys().chain(self.settings.keys());
         let mut changes = names.filter_map(|name| {
@@ -110,7 +110,7 @@ impl Record {
                 [earlier, self].map(|of| of.settings.get(name).map_or("not given", |it| it));
             (old != new).then(|| format!("{name} was {old}, and is {new}"))
         });
-        // Another release may spell the same graph otherwise.
+        // Reparse the earlier graph, as another release may format it differently.
         let change = if !earlier.graph.parse().is_ok_and(|graph| meaning(&graph) == self.graph) {
             "the graph has changed".to_owned()
         } else if earlier.data != self.data {

@@ -1,4 +1,4 @@
-//! A run's files, on the disk.
+//! The `Sink` that writes a run's files to a folder on disk.
 
 use super::atomic::Lines;
 use super::claim::{Folder, cannot, sample_number, visible_entries};
@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 /// The file with one line for each file that was skipped.
 pub const SKIPPED: &str = "skipped.jsonl";
-/// What the label file will have, one line a sample, until the run has finished.
+/// The journal of the label file's contents, one line a sample, kept until the run finishes.
 pub const JOURNAL: &str = ".pasteup-labels";
 
 #[derive(Deserialize)]
@@ -35,7 +35,7 @@ struct SkippedLine {
     message: String,
 }
 
-/// How far a run has come, by the files that grow line by line.
+/// A run's progress, with the append-only files that record it.
 pub struct Place {
     /// The next batch's epoch and number in it, and the number of its first sample.
     pub batch: (u32, u64),
@@ -62,7 +62,7 @@ impl Place {
         }
     }
 
-    /// Where a stopped run goes on. Its last batch may lack some lines, so that is made again.
+    /// Where a stopped run resumes. Its last batch may lack some lines, so that batch is repeated.
     fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
         let (mut batch, mut sample, mut count) = ((0, 0), 0, 0);
         Lines::reopen(folder.join(INDEX), |line| {
@@ -106,7 +106,7 @@ pub fn check_complete(folder: &Path, inner: &[String]) -> Result<()> {
         true
     })?;
     let number = |file: &DirEntry| sample_number(file.file_name().as_ref());
-    // A loss of power leaves empty files, which only YOLO's rows may be.
+    // A power failure leaves empty files. Only a YOLO label file may validly be empty.
     let has_content = |file: &&DirEntry| {
         file.file_name().as_encoded_bytes().ends_with(b".txt")
             || file.metadata().is_ok_and(|own| own.len() > 0)
@@ -142,7 +142,7 @@ pub(super) fn lock(folder: &Path) -> Result<Option<File>> {
     }
 }
 
-/// A folder to clear, or one to go on in.
+/// How to open the output folder: clear it, or resume a stopped run in it.
 pub enum Opening {
     Anew(Box<Folder>),
     Again(Box<Resumption>),
@@ -156,7 +156,8 @@ pub struct Resumption {
 }
 
 impl Resumption {
-    /// Refuses a stopped run if the user has edited a file that going on would change.
+    /// Prepares to resume a stopped run. Fails if the user has edited a file that resuming would
+    /// change.
     pub fn of_stopped(folder: &Path, format: Format) -> Result<Self> {
         let (earlier, label_file) = (EarlierRun::of(folder)?, format.summary().map(|own| own.name));
         let changed = [INDEX, SKIPPED].into_iter().chain(label_file).map(String::from);
@@ -168,7 +169,7 @@ impl Resumption {
 
 pub struct FolderSink {
     folder: PathBuf,
-    /// A run that goes node by node can't be resumed, and has none.
+    /// `None` for a run in debug mode, which can't be resumed.
     record: Option<Record>,
     place: Place,
     manifest: Manifest,
@@ -177,7 +178,7 @@ pub struct FolderSink {
 }
 
 impl FolderSink {
-    /// Readies the folder, and makes the `inner` ones.
+    /// Locks the folder, clears or resumes it, and creates the `inner` subfolders.
     pub fn open(
         opening: Opening,
         mut record: Option<Record>,
@@ -214,7 +215,7 @@ impl FolderSink {
         Ok(Self { folder, record, place, manifest, threads, _lock })
     }
 
-    /// Notes that the run has nothing left to write.
+    /// Marks the run as finished in its record.
     pub fn close(mut self) -> Result<()> {
         self.record
             .iter_mut()
@@ -225,9 +226,9 @@ impl FolderSink {
     }
 }
 
-/// Removes what only a stopped run needs.
+/// Removes the label journal, which only a stopped run needs.
 pub fn tidy(folder: &Path) {
-    // Most formats have none.
+    // Most formats have no journal.
     let _ = fs::remove_file(folder.join(JOURNAL));
 }
 
@@ -262,7 +263,7 @@ impl Sink for FolderSink {
     }
 }
 
-/// The paths lack their suffix, which is `png` or `npy` as the format says.
+/// Writes each tensor to its path plus `.png` or `.npy`, as the format decides.
 pub fn write_tensors(
     manifest: &mut Manifest,
     files: &[(PathBuf, &Tensor)],

@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub const IMAGES: &str = "images";
 pub const ROWS: &str = "labels";
 
-/// The file at the top of an export, and how it starts when a run wrote it.
+/// The label file at the top of an export, and the prefix that shows that a run wrote it.
 #[derive(Clone, Copy)]
 pub struct Summary {
     pub name: &'static str,
@@ -40,16 +40,16 @@ pub struct Labels {
     /// The output that is saved.
     pub output: String,
     vocabulary: Arc<Vocabulary>,
-    /// `None` for YOLO.
+    /// The COCO file being built; `None` for YOLO.
     coco: Option<coco::Export>,
 }
 
 impl Labels {
-    /// For the first output that is an image with annotations.
+    /// Chooses the first output that is an image with annotations to export.
     pub fn new(first: &Batch, coco: Option<coco::Export>) -> Result<Self> {
         let annotated =
             first.outputs().find_map(|(name, _)| Some((name, first.annotations(name, 0)?)));
-        // Regions are what a class for the whole image becomes.
+        // An image with regions has a class label, not objects.
         match annotated.filter(|(_, annotations)| annotations.regions.is_empty()) {
             Some((name, annotations)) => Ok(Self {
                 output: name.to_owned(),
@@ -64,7 +64,7 @@ impl Labels {
         }
     }
 
-    /// Takes the labels of one slot, whose files are called `stem`.
+    /// Adds the labels of one slot, whose files are called `stem`.
     pub fn add(
         &mut self,
         sink: &mut impl Sink,

@@ -25,13 +25,13 @@ pub struct Progress {
     /// See [`Batch::fallbacks`].
     pub fallbacks: u64,
     pub notes: Vec<String>,
-    /// How many files have been skipped, and why those of the latest batch were.
+    /// How many files have been skipped, and the error messages of the latest batch's.
     pub skipped: u64,
     pub newly_skipped: Vec<String>,
-    /// The samples that a stopped run had written, and whether that was all.
+    /// How many samples the resumed run had already written, and whether it had finished.
     pub resumed: u64,
     pub was_finished: bool,
-    /// Whether a run that has failed can't be resumed, as its files are not what they were.
+    /// Whether a failed run can't be resumed, because its data set has changed.
     pub has_changed_data: bool,
 }
 
@@ -49,7 +49,8 @@ impl Progress {
     }
 }
 
-/// Makes a run give what the format holds. The notes say what was changed in the graph.
+/// Adapts a graph and its options to the output format. Returns a note for each change to the
+/// graph.
 pub fn adapt(graph: &mut Graph, options: Options, format: Format) -> (Options, Vec<String>) {
     let notes = match format {
         Format::Npy => Vec::new(),

@@ -9,8 +9,8 @@ use pasteup_ir::tensor::{DType, ValueRange};
 /// The arguments that turn pixels into a network's values, or are measured in those.
 const NORMALIZING: [&str; 6] = ["mean", "std", "scale", "shift", "fill_values", "pad_output"];
 
-/// Makes pixels of the outputs that are images in another type. Ids stay, and with them every draw.
-/// Gives a note for each change.
+/// Converts the image outputs that are not U8 or U16 back to pixel values. Node ids are kept, so
+/// the random draws are too. Returns a note for each change.
 pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     let checked = check_with(graph, overrides);
     if checked.has_errors() {
@@ -77,7 +77,7 @@ fn pixels_before_last_step(graph: &Graph, checked: &Checked, id: &str) -> Option
     checked.wire_type(input(graph, id)?)?.image_dtype().filter(|&dtype| is_last && is_pixels(dtype))
 }
 
-/// Whether the latest pixels on the way to a wire have 16 bits.
+/// Whether the nearest U8 or U16 image upstream of a wire is U16.
 fn comes_of_u16(graph: &Graph, checked: &Checked, wire: &str) -> bool {
     let way = std::iter::successors(Some(wire), |wire| input(graph, wire));
     let mut types = way.filter_map(|wire| checked.wire_type(wire)?.image_dtype());

@@ -41,22 +41,22 @@ impl Format {
 pub trait Sink {
     fn write(&mut self, file: &Path, bytes: &[u8]) -> Result<()>;
 
-    /// The paths lack their suffix, which is `png` or `npy` as the format says.
+    /// Writes each tensor to its path plus `.png` or `.npy`, as the format decides.
     fn write_tensors(&mut self, files: &[(PathBuf, &Tensor)], format: Format) -> Result<()>;
 
     fn add_to_index(&mut self, lines: &str) -> Result<()>;
 
-    /// The rest is for a sink whose runs can skip files, and be resumed.
+    /// Records a skipped file. By default this does nothing, for a sink whose runs can't skip.
     fn list_skipped(&mut self, _: &Skipped) -> Result<()> {
         Ok(())
     }
 
-    /// Takes one sample's part of a label file that is written only at the end.
+    /// Journals one sample's part of a label file that is written only at the end.
     fn keep_labels(&mut self, _line: &str) -> Result<()> {
         Ok(())
     }
 
-    /// Those of the samples that a stopped run has written.
+    /// The lines that a stopped run passed to `keep_labels`.
     fn kept_labels(&mut self) -> Vec<String> {
         Vec::new()
     }
@@ -119,11 +119,11 @@ impl<S: Sink> Writer<S> {
             }
         }
         batch.skipped().iter().try_for_each(|file| self.sink.list_skipped(file))?;
-        // After the files, so that every sample in the index is complete.
+        // Write the index last, so that every sample in it is complete.
         self.sink.add_to_index(&lines)
     }
 
-    /// What the format could not hold of a batch, unless an earlier batch has brought that up.
+    /// Notes on what the format can't hold of a batch, without those already given.
     pub fn new_notes(&mut self, graph: &Graph, batch: &Batch) -> Vec<String> {
         let mut notes = self.labels.as_ref().map_or(Vec::new(), |own| own.omissions(graph, batch));
         notes.retain(|note| self.noted.insert(note.clone()));

@@ -1,4 +1,4 @@
-//! The files of the data set behind a wire, a stretch at a time, and the data sets that can't be read.
+//! Lists the files of the data set behind a wire, a page at a time, and finds unreadable data sets.
 
 use super::{GraphText, Previewer};
 use pasteup_compiler::ops::{AnnotationLevel, Role};
@@ -14,7 +14,7 @@ pub struct BrowseRequest {
     pub wire: String,
     /// Words that a file's name must all hold, in any case.
     pub search: String,
-    /// Which of the files that match. May reach past their end.
+    /// The range of matching files to return. It may reach past their end.
     pub rows: Range<usize>,
 }
 
@@ -27,10 +27,10 @@ pub struct FileList {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileRow {
-    /// Its place in the data set's own order.
+    /// The file's index in the data set.
     pub entry: usize,
     pub name: String,
-    /// The name of its class, in a data set with several and without objects.
+    /// The file's class name, in a classification data set with several classes.
     pub class: Option<String>,
     /// How many objects it has, in a data set that has them.
     pub instances: Option<usize>,

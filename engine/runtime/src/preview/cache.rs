@@ -1,7 +1,7 @@
 //! What previews remember, so that an edit recomputes only what comes after it.
 //!
-//! A result is known by a hash of its job and of all the jobs and file contents before it. Nothing
-//! therefore needs to be told of an edit, or of a file that has changed.
+//! A result's key is a hash of its job and of all upstream jobs and file contents, so neither an
+//! edit nor a changed file needs any invalidation.
 
 use super::executor::PreviewExecutor;
 use super::lock;
@@ -20,15 +20,15 @@ use std::sync::{Arc, Mutex};
 
 const FILE_BYTES: usize = 128 << 20;
 const RESULT_BYTES: usize = 384 << 20;
-/// Typing a path leaves a listing behind for each folder on the way.
+/// How many data set listings are cached. Typing a path creates one for each folder on the way.
 const LISTINGS: usize = 8;
-/// About what keeping something costs, besides its own bytes.
+/// The approximate bookkeeping cost of a cache entry, in bytes.
 pub(super) const OVERHEAD: usize = 256;
 
-/// Several previewers can share one, each on its own thread.
+/// The cached files, listings and job results. Previewers on different threads can share one.
 pub struct Cache {
     pub(super) storage: Arc<dyn Storage>,
-    /// By the reader's operator and paths.
+    /// Data set listings, keyed by the reader's operator and paths.
     pub(super) listings: Mutex<LruCache<String, Arc<Dataset>>>,
     results: Mutex<LruCache<u64, Tensor>>,
     jobs_run: AtomicUsize,
@@ -41,7 +41,7 @@ impl Default for Cache {
 }
 
 impl Cache {
-    /// With the usual limits, and with the recent files of this storage kept too.
+    /// A cache with the default limits, which also caches the files read from `storage`.
     pub fn over(storage: Arc<dyn Storage>) -> Self {
         Self::sharing(Arc::new(CachedStorage::new(storage, FILE_BYTES)), RESULT_BYTES)
     }
@@ -56,7 +56,7 @@ impl Cache {
         Self { storage, listings, results, jobs_run: AtomicUsize::new(0) }
     }
 
-    /// How many jobs it has had to run.
+    /// How many jobs have been run because they missed the cache.
     pub fn jobs_run(&self) -> usize {
         self.jobs_run.load(Ordering::Relaxed)
     }
@@ -65,7 +65,7 @@ impl Cache {
         lock(&self.results).weight()
     }
 
-    /// Runs what it doesn't know of a pruned plan, and gives each output's samples, on the host.
+    /// Runs the uncached jobs of a pruned plan, and returns each output's samples, on the host.
     pub(super) async fn run(
         &self,
         plan: &Plan,
@@ -88,10 +88,10 @@ impl Cache {
 
         let mut outputs = executor.run(&plan).await?;
         let made = outputs.pop().unwrap_or_default();
-        // Where the CPU has stepped in, its results must not pass for the GPU's later.
+        // After a fallback to the CPU, don't cache its results under the GPU's keys.
         if executor.backend() == meant {
             for (job, tensor) in to_keep.into_iter().zip(made) {
-                // The copy doesn't hold on to the block that the tensor shares with others.
+                // Cache a copy, since the tensor would keep its whole shared allocation alive.
                 let info = tensor.info().clone();
                 let weight = info.byte_len() + OVERHEAD;
                 let own =
@@ -102,8 +102,8 @@ impl Cache {
         Ok(outputs)
     }
 
-    /// Puts known results in their jobs' places. Gives the other jobs that leave a node, last first,
-    /// as far as they fit beside the known ones: a page too large to keep must not evict itself.
+    /// Replaces cached jobs with constants. Returns the uncached node outputs to cache, last first,
+    /// as far as they fit beside the hits: a page that is too large must not evict itself.
     fn put_in_known(&self, plan: &mut Plan, keys: &[u64]) -> Vec<JobId> {
         let mut results = lock(&self.results);
         let (mut is_needed, mut leaves_node) = (vec![false; keys.len()], vec![false; keys.len()]);
@@ -135,7 +135,7 @@ impl Cache {
     }
 }
 
-/// A hash of all that decides a job's result. `earlier` has those of the jobs before it.
+/// A hash of all that decides a job's result. `earlier` has the keys of the jobs before it.
 fn key(job: &Job, earlier: &[u64]) -> Result<u64> {
     let mut hasher = FixedState::default().build_hasher();
     let mut work = job.work.clone();
@@ -153,7 +153,7 @@ fn key(job: &Job, earlier: &[u64]) -> Result<u64> {
             decode.file.bytes.hash(&mut hasher);
             write!(text, "{decode:?}")
         }
-        // Its code is long, and has a number.
+        // A pixel program's code is too long to format, so it is hashed directly.
         Primitive::PixelProgram(PixelProgram { code, inputs: _, places, params, joins: _ }) => {
             (code, bytemuck::cast_slice::<f32, u32>(params)).hash(&mut hasher);
             write!(text, "{places:?}")

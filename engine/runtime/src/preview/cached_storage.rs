@@ -1,4 +1,4 @@
-//! A storage, with the files that were read lately kept in memory for as long as they don't change.
+//! A `Storage` wrapper that caches recently read files in memory until they change.
 
 use super::lock;
 use super::lru_cache::LruCache;
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// A file that is younger may be written again within the same tick of its file system's clock.
+/// The minimum age of a cached file. A younger one could be rewritten without its time changing.
 const SETTLED: Duration = Duration::from_secs(2);
 
 type Bytes = Arc<Vec<u8>>;
@@ -25,7 +25,7 @@ impl CachedStorage {
     }
 }
 
-/// Whether the file has at most `limit` bytes, and has settled.
+/// Whether the file has at most `limit` bytes, and is older than `SETTLED`.
 fn can_be_kept(stamp: &Stamp, limit: usize) -> bool {
     let age = stamp.modified.and_then(|written| written.elapsed().ok());
     stamp.len <= limit as u64 && age > Some(SETTLED)

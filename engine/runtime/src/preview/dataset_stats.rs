@@ -1,5 +1,5 @@
-//! Classes and sizes over many samples, as they are read and as they reach a wire. The samples are
-//! only planned, so no pixel is computed unless an argument comes of one.
+//! Class and size statistics over many samples, as they are read and as they reach a wire. The
+//! samples are only planned, so no pixel is computed unless an argument depends on pixels.
 
 use super::picks::{Group, groups};
 use super::{GraphText, Place, Planned, Previewer, Tap};
@@ -21,7 +21,8 @@ const STEP: usize = 64;
 pub struct DatasetStatsRequest {
     pub wire: String,
     pub epoch: u32,
-    /// The steps, from 0, go through the epoch in a random order, so that any few stand for all.
+    /// The step to count, from 0. Steps cover the epoch in random order, so that a few are
+    /// representative.
     pub step: usize,
 }
 
@@ -39,11 +40,12 @@ pub struct DatasetStats {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
-    /// By class: its objects without the crowds, or else its images, a mixed one by its fraction.
+    /// By class, the number of non-crowd objects, or else of images; a mixed image counts
+    /// fractionally.
     pub classes: BTreeMap<u32, f64>,
-    /// Images, by height and width.
+    /// Image counts, by height and width.
     pub sizes: BTreeMap<[usize; 2], usize>,
-    /// Objects, by the bin that holds the root of their box's area.
+    /// Object counts, binned by the square root of their box's area.
     pub boxes: BTreeMap<u32, usize>,
 }
 
@@ -55,7 +57,7 @@ fn add_all<K: Ord, V: AddAssign + Default>(
 }
 
 impl Tally {
-    /// Bin `n` starts at 2 to the power of `n` over this, in pixels. Bin 0 also has all that is smaller.
+    /// Bin `n` starts at `2^(n / BINS_AN_OCTAVE)` pixels. Bin 0 also has all smaller boxes.
     pub const BINS_AN_OCTAVE: f64 = 2.0;
 
     fn count(&mut self, info: &TensorInfo, annotations: Option<&Annotations>) {
@@ -87,7 +89,7 @@ impl DatasetStats {
         self.samples + self.failed >= self.epoch_len
     }
 
-    /// Takes in another step.
+    /// Merges in the statistics of another step.
     pub fn add(&mut self, step: Self) {
         self.epoch_len = step.epoch_len;
         self.samples += step.samples;
@@ -118,7 +120,7 @@ impl Previewer {
         let prepared = self.prepare(&parsed.checked, ports, AnnotationLevel::Annotations).await?;
         let (compiled, len) = (&prepared.compiled, prepared.epoch_len());
 
-        // A batch that is mixed is planned whole, so all of it had better be counted.
+        // A graph that mixes samples plans whole batches, so count whole batches.
         let unit = if compiled.mixes_samples() { prepared.epoch.batch_size } else { 1 };
         let (units, each) = (len.div_ceil(unit), STEP.div_ceil(unit));
         let numbers =

@@ -1,4 +1,4 @@
-//! What was drawn on the way to one sample.
+//! Collects the random draws that led to one sample.
 
 use super::Pixels;
 use pasteup_compiler::argument::{Draw, DrawForm, DrawLog};
@@ -9,7 +9,7 @@ use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{Job, JobId, Primitive};
 use serde::{Deserialize, Serialize};
 
-/// A random node's larger arrays are noise, which nobody reads.
+/// The most values shown for a random node. A larger array is noise, which nobody reads.
 const MAX_VALUES: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub struct NodeDraws {
 fn passed_over(compiled: &CompiledGraph, plan: &Plan, slot: usize, result: JobId) -> Vec<bool> {
     let mut is_passed_over = vec![false; compiled.checked.nodes.len()];
     let is_computed = |job: &Job| !matches!(job.work, Primitive::Constant(_));
-    // Labels, and the results of an earlier stage, don't tell what they came of.
+    // Labels and earlier stages' results are constants, whose dependencies are unknown.
     if !compiled.has_one_stage() || !is_computed(&plan.jobs[result]) {
         return is_passed_over;
     }
@@ -40,7 +40,7 @@ fn passed_over(compiled: &CompiledGraph, plan: &Plan, slot: usize, result: JobId
     is_passed_over
 }
 
-/// The numbers that a random node gave.
+/// A random number node's output, as a draw.
 fn given(compiled: &CompiledGraph, job: &Job) -> Option<Draw> {
     let (Primitive::Constant(tensor), node) = (&job.work, &compiled.checked.nodes[job.node]) else {
         return None;
@@ -54,7 +54,7 @@ fn given(compiled: &CompiledGraph, job: &Job) -> Option<Draw> {
     Some(Draw { name: "value".to_owned(), values, form: DrawForm::Numbers })
 }
 
-/// For the nodes that drew anything, in running order.
+/// The draws for one slot, of each node that drew anything, in running order.
 pub fn of_sample(
     compiled: &CompiledGraph,
     plan: &Plan,

@@ -13,8 +13,8 @@ use std::sync::{Arc, Mutex};
 pub struct PreviewExecutor {
     cpu: pasteup_cpu::Executor,
     wanted: Option<Options>,
-    /// What the graph asked of a GPU when that was opened: whether it uses one at all, and whether
-    /// its kernels need wgpu in the place of the CPU, and of CUDA.
+    /// The graph's needs when the GPU was last opened: whether it uses a GPU at all, whether its
+    /// kernels need wgpu instead of the CPU, and whether they need wgpu instead of CUDA.
     opened_for: Option<[bool; 3]>,
     gpu: Mutex<Option<PlanRunner>>,
 }
@@ -24,8 +24,8 @@ impl PreviewExecutor {
         Self { wanted: Some(options), ..Self::default() }
     }
 
-    /// Opens the GPU that a run of the compiled graph would take, unless that is open. The compiled graph is
-    /// placed as it would be on CUDA.
+    /// Opens the GPU that a run of `compiled` would use, unless it is already open. `compiled` must
+    /// be placed for CUDA.
     pub async fn open(&mut self, compiled: &CompiledGraph) {
         let [a, b] = [Processor::Cpu, Processor::Cuda(0)].map(|other| compiled.needs_wgpu(other));
         let needs = [compiled.uses_gpu(), a, b];
@@ -39,7 +39,7 @@ impl PreviewExecutor {
         self.gpu = Mutex::new(executor.map(runner));
     }
 
-    /// What the next plan is meant to run on, and the latest one ran on.
+    /// The processor that ran the latest plan, and will be tried for the next.
     pub fn processor(&self) -> Processor {
         lock(&self.gpu).as_ref().map_or(Processor::Cpu, |gpu| gpu.executor.processor())
     }
@@ -48,12 +48,12 @@ impl PreviewExecutor {
         self.processor().into()
     }
 
-    /// With a GPU, only one thread at a time may call this.
+    /// Runs a plan. With a GPU, only one thread at a time may call this.
     pub async fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
         let taken = lock(&self.gpu).take();
         let Some(mut gpu) = taken else { return self.cpu.run_plan(plan) };
         let outcome = match gpu.run(plan).await {
-            // A GPU that fails where the CPU doesn't, as when training has filled it, is given up.
+            // Drop a GPU that fails where the CPU succeeds, as when training has filled its memory.
             Err(_) if !plan.has_kernels() => match self.cpu.run_plan(plan) {
                 Ok(outputs) => return Ok(outputs),
                 failed => failed,

@@ -1,5 +1,5 @@
-//! What the designer and the engine say to each other. Both serialise, because in a browser the
-//! engine lives in a worker.
+//! The preview requests and replies between the designer and the engine. They serialise, because in
+//! a browser the engine lives in a worker.
 
 use super::{LayoutView, NodeDraws};
 use pasteup_ir::annotation::{Annotations, Instance, Layer, Loss, Vocabulary};
@@ -12,14 +12,14 @@ use std::{ops::Range, path::PathBuf};
 pub struct PreviewRequest {
     /// The graph, as RON.
     pub graph: String,
-    /// Where its relative paths start.
+    /// The folder that the graph's relative paths start from.
     pub folder: PathBuf,
     /// What to show: `node` or `node.port`.
     pub wire: String,
     pub epoch: u32,
     /// Which of the epoch's samples, in the order that a run gives them. May reach past its end.
     pub samples: Range<usize>,
-    /// Whether to say how each sample was pasted, if the wire's own node pasted it.
+    /// Whether to include each sample's paste layout, if the wire's own node pasted it.
     pub layouts: bool,
 }
 
@@ -32,7 +32,7 @@ impl PreviewRequest {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct GraphText {
     pub ron: String,
-    /// Where its relative paths start.
+    /// The folder that the graph's relative paths start from.
     pub folder: PathBuf,
     /// Whether its Python and CUDA code may run.
     pub allows_code: bool,
@@ -46,14 +46,15 @@ pub struct Place {
     pub number: usize,
 }
 
-/// A file of the data set. Without a reader, a number stands for itself in every epoch.
+/// Identifies a file of the data set. Without a reader, a sample number means the same in every
+/// epoch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Anchor {
-    /// The one that this sample is made of.
+    /// The file that this sample is read from.
     At(Place),
     /// By its name, relative to the data set.
     Named(String),
-    /// By its place in the data set's own order.
+    /// By its index in the data set.
     Listed(usize),
 }
 
@@ -70,7 +71,7 @@ impl From<Place> for Pick {
     }
 }
 
-/// Where to look, on the way to a wire.
+/// Which value to show: the wire's, or one upstream of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Tap {
     #[default]
@@ -87,7 +88,7 @@ pub struct PickRequest {
     pub wire: String,
     pub tap: Tap,
     pub picks: Vec<Pick>,
-    /// Whether to say how each sample was pasted, if the wire's own node pasted it.
+    /// Whether to include each sample's paste layout, if the wire's own node pasted it.
     pub layouts: bool,
 }
 
@@ -108,7 +109,7 @@ pub struct Preview {
 }
 
 impl Preview {
-    /// Samples that come from elsewhere, for whatever shows previews.
+    /// Wraps samples that a previewer didn't make, so that the preview panels can show them.
     pub fn of(samples: Vec<PreviewSample>, vocabulary: Vocabulary) -> Self {
         let places = samples.iter().map(|sample| Some(sample.place())).collect();
         Self { epoch_len: samples.len(), places, vocabulary, samples, ..Self::default() }
@@ -144,7 +145,7 @@ pub struct PreviewSample {
 }
 
 impl PreviewSample {
-    /// An array of which nothing else is known.
+    /// A bare array, with no source, annotations or draws.
     pub fn of(info: TensorInfo, bytes: Vec<u8>) -> Self {
         let (source, levels, draws) = Default::default();
         Self {
@@ -190,9 +191,9 @@ impl Pixels {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PreviewAnnotations {
     pub instances: Vec<Instance>,
-    /// Those that the latest step lost, whole, where they would have been.
+    /// The instances that the latest node dropped, unclipped, where they would have been.
     pub lost: Vec<(Instance, Loss)>,
-    /// Whether the instances' boxes are drawn turned.
+    /// Whether the instances' boxes are drawn as oriented boxes.
     pub has_oriented_boxes: bool,
     /// The classes of the whole image, each with its fraction.
     pub classes: Vec<(u32, f32)>,

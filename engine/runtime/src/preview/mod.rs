@@ -52,11 +52,11 @@ use picks::{Group, Prepared, groups};
 use std::sync::Arc;
 use wire::Parsed;
 
-/// As much of a batch as its wanted samples need.
+/// A batch planned as far as its wanted samples need.
 struct Planned {
     plan: Plan,
     spec: BatchSpec,
-    /// Their slots in it.
+    /// The wanted samples' slots in `spec`.
     wanted: Vec<usize>,
     log: DrawLog,
 }
@@ -67,7 +67,7 @@ pub struct Previewer {
     executor: PreviewExecutor,
     overrides: Overrides,
     parsed: Option<Arc<Parsed>>,
-    /// The entry that was last found by its name.
+    /// The index of the entry last found by name, which the next search tries first.
     hint: usize,
 }
 
@@ -82,8 +82,8 @@ impl Previewer {
         Self { overrides, parsed: None, ..self }
     }
 
-    /// Takes the options' back end rather than the CPU. The first request opens it, and the CPU
-    /// steps in if it fails.
+    /// Uses the options' back end rather than the CPU. The first request opens it, and falls back
+    /// to the CPU if it fails.
     #[must_use]
     pub fn on_backend_of(self, options: crate::run::Options) -> Self {
         Self { executor: PreviewExecutor::on(options), ..self }
@@ -94,7 +94,7 @@ impl Previewer {
         block_on(self.preview_async(request))
     }
 
-    /// A stretch of an epoch.
+    /// Previews a range of samples of one epoch.
     pub async fn preview_async(&mut self, request: &PreviewRequest) -> Result<Preview> {
         let parsed = self.parse(&request.graph_text())?;
         let port = parsed.port(&request.wire)?;
@@ -104,7 +104,7 @@ impl Previewer {
         self.show(&prepared, port, places).await
     }
 
-    /// Any samples of any epochs.
+    /// Previews arbitrary samples, from any epochs.
     pub async fn pick(&mut self, graph: &GraphText, request: &PickRequest) -> Result<Preview> {
         let parsed = self.parse(graph)?;
         let port = parsed.tapped(&request.wire, request.tap)?;
@@ -215,7 +215,7 @@ impl Previewer {
         }
     }
 
-    /// The CPU takes the batches side by side, as each may have only one sample.
+    /// Previews the groups. The CPU runs them in parallel, as each may have only one sample.
     async fn show_groups(
         &self,
         compiled: &CompiledGraph,
@@ -265,7 +265,7 @@ impl Previewer {
     }
 }
 
-/// Class numbers are all but black as pixels, and are best seen as a mask over themselves.
+/// Overlays a segmentation mask on itself, because class numbers look almost black as pixels.
 fn annotate_with_itself(mask: &mut PreviewSample, ignore_index: Option<f64>) {
     let segmentation = Some(Pixels { info: mask.info.clone(), bytes: mask.bytes.clone() });
     mask.annotations =

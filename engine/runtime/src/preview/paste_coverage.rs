@@ -1,4 +1,5 @@
-//! What a paste does over many samples. They are only planned, so no pixel is computed.
+//! Coverage statistics of a paste node over many samples. They are only planned, so no pixel is
+//! computed.
 
 use super::picks::groups;
 use super::{GraphText, Place, Planned, Previewer};
@@ -10,13 +11,14 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct PasteCoverage {
     pub samples: usize,
-    /// Those of the samples that the node pasted. All that follows is over these.
+    /// How many of the samples the node pasted. The fields below cover only those.
     pub pasted: usize,
     /// The height and width of the last canvas.
     pub size: [i64; 2],
-    /// The mean number of pastes over each of [`Self::SIDE`]² spots of the canvas, row by row.
+    /// The mean number of pastes over each cell of a [`Self::SIDE`]² grid on the canvas, row by
+    /// row.
     pub depth: Vec<f32>,
-    /// The mean share of the canvas that no paste covers.
+    /// The mean fraction of the canvas that no paste covers.
     pub unfilled: f64,
     pub kept_instances: usize,
     pub lost_instances: Vec<(Loss, usize)>,
@@ -36,7 +38,7 @@ impl PasteCoverage {
         let Some(paste) = &annotations.paste else { return };
         self.pasted += 1;
         self.size = [canvas.height as i64, canvas.width as i64];
-        // The first spot whose centre is at or past a position.
+        // The first cell whose centre is at or past a position.
         let spot = |position: usize, len: usize| {
             ((position as f64 / len as f64 * Self::SIDE as f64 - 0.5).ceil() as usize)
                 .min(Self::SIDE)
@@ -64,7 +66,7 @@ impl PasteCoverage {
 }
 
 impl Previewer {
-    /// Over the first `samples` of an epoch.
+    /// Measures a paste node's coverage over the first `samples` of an epoch.
     pub async fn paste_coverage(
         &mut self,
         graph: &GraphText,

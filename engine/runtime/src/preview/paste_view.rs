@@ -20,7 +20,7 @@ pub struct PatchView {
 pub struct SourceView {
     /// Its file, relative to the data set.
     pub name: String,
-    /// Its place in the batch.
+    /// The source's index in the batch.
     pub index: usize,
     pub pixels: Pixels,
 }

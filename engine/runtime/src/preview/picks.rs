@@ -5,12 +5,12 @@ use indexmap::{IndexMap, IndexSet};
 use pasteup_compiler::plan::CompiledGraph;
 use pasteup_data::sampler::{BatchSpec, Epoch};
 
-/// A wire's program, with its data sets open.
+/// A wire's compiled graph, with its data sets open.
 pub struct Prepared {
     pub compiled: CompiledGraph,
-    /// That of the graph's outputs too, if their readers could be opened.
+    /// The graph compiled for its outputs as well, if their readers could be opened.
     pub whole: Option<CompiledGraph>,
-    /// As a run would go through it.
+    /// The epoch that a run would go through.
     pub epoch: Epoch,
 }
 
@@ -26,13 +26,13 @@ impl Prepared {
         self.epoch.len as usize
     }
 
-    /// The programs that have a data set, the wire's own first.
+    /// The compiled graphs that have a data set, the wire's own first.
     pub fn reading(&self) -> impl Iterator<Item = &CompiledGraph> {
         let both = [Some(&self.compiled), self.whole.as_ref()].into_iter().flatten();
         both.filter(|compiled| compiled.main_dataset().is_some())
     }
 
-    /// `hint` is the entry that was last found by name, which saves searching for it again.
+    /// Finds a pick's place in its epoch. `hint` caches the entry last found by name.
     pub fn find(&self, pick: &Pick, hint: &mut usize) -> Option<Place> {
         let number = match &pick.anchor {
             Anchor::At(place) if place.number >= self.epoch_len() => return None,
@@ -63,7 +63,7 @@ impl Prepared {
     }
 }
 
-/// The places are inside the epoch. One that comes twice counts once.
+/// Groups places by batch, dropping duplicates. The places must be inside the epoch.
 pub fn groups(epoch: &Epoch, places: impl IntoIterator<Item = Place>) -> Vec<Group> {
     let mut batches: IndexMap<(u32, usize), IndexSet<usize>> = IndexMap::new();
     for Place { epoch: which, number } in places {

@@ -1,5 +1,5 @@
-//! What each of many nodes gives for one sample, and how long it takes. Nothing comes from the cache
-//! of results, as that would have no time to tell.
+//! The output and the run time of each of many nodes, for one sample. The result cache is bypassed,
+//! since a cached result has no time to report.
 
 use super::picks::{Group, groups};
 use super::{GraphText, Pick, Pixels, PreviewSample, Previewer, gather};
@@ -24,10 +24,10 @@ pub struct ReadingRequest {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NodeReading {
     pub node: String,
-    /// What is on its first port.
+    /// The value on the node's first port.
     pub given: Given,
     pub is_on_gpu: bool,
-    /// For planning and computing this sample, unfused. A reader and a bypassed node have none.
+    /// The time to plan and compute this sample, unfused. A reader and a bypassed node have none.
     pub time: Option<Duration>,
 }
 
@@ -53,7 +53,7 @@ fn levels(walk: &Walk, compiled: &CompiledGraph, slot: usize) -> HashMap<JobId, 
 }
 
 impl Previewer {
-    /// A node that is broken, or comes after one, has no reading.
+    /// Measures each requested node. A node that is broken, or comes after one, has no reading.
     pub async fn read_nodes(
         &mut self,
         graph: &GraphText,
@@ -65,7 +65,7 @@ impl Previewer {
         if let Ok(readings) = self.read_together(checked, &nodes, &request.pick).await {
             return Ok(readings);
         }
-        // Something has stopped the whole batch, such as a reader without its folder.
+        // One node failed the whole batch, such as a reader without its folder, so try each alone.
         let mut readings = Vec::new();
         for node in nodes {
             readings.extend(

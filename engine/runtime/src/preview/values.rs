@@ -129,7 +129,7 @@ impl Values<'_> {
                     let first =
                         [(y + offset(tap / taps)).min(bottom - 1), window.x + offset(tap % taps)];
                     let count = self.read_row([first[0], first[1], channel], step, &mut row);
-                    // Past the right edge, the mean so far stands in.
+                    // For taps past the right edge, use the mean so far.
                     sums[count..].iter_mut().for_each(|sum| *sum += *sum / tap as f32);
                     sums.iter_mut().zip(&row[..count]).for_each(|(sum, value)| *sum += value);
                 }
@@ -145,7 +145,7 @@ impl Values<'_> {
         pixels
     }
 
-    /// Calls `visit` with each row of a channel, and awaits `pause` between bands of them.
+    /// Calls `visit` with each row of a channel, and awaits `pause` every `BAND_VALUES` values.
     async fn rows_in_bands(
         self,
         channel: usize,
@@ -163,7 +163,7 @@ impl Values<'_> {
         }
     }
 
-    /// The channels share their bins. With `pause`, a browser's page goes on drawing meanwhile.
+    /// A histogram with the same bins for all channels. `pause` lets a browser's page keep drawing.
     pub async fn histogram(self, channels: &[usize], pause: impl AsyncFn()) -> Histogram {
         let mut ranges = vec![None; channels.len()];
         for (&channel, range) in channels.iter().zip(&mut ranges) {

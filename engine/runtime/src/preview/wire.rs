@@ -7,7 +7,7 @@ use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_ir::error::{Error, Result};
 use std::sync::Arc;
 
-/// What follows a file's wire in the name of the node that is put in to decode it.
+/// The suffix of the id of the Decode node that a preview inserts after a file wire.
 pub const DECODED: &str = " (decoded)";
 
 /// A graph, with a decoder after each of its files.
@@ -18,7 +18,7 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    /// An undecoded file is shown as `Decode` would give it.
+    /// The port to show for a wire. For an undecoded file, that of its inserted `Decode`.
     pub fn port(&self, wire: &str) -> Result<PortId> {
         let port =
             self.checked.port(wire).and_then(|port| match self.checked.types[port].is_file {
@@ -76,7 +76,8 @@ pub fn wire_of(checked: &Checked, port: PortId) -> String {
 }
 
 impl Previewer {
-    /// The latest graph is kept, as most requests are about the same one.
+    /// Parses and checks a graph. The latest one is cached, as most requests are about the same
+    /// one.
     pub(super) fn parse(&mut self, text: &GraphText) -> Result<Arc<Parsed>> {
         if let Some(parsed) = self.parsed.as_ref().filter(|parsed| parsed.text == *text) {
             return Ok(parsed.clone());

@@ -10,7 +10,8 @@ const MAX_JSON_FILES: usize = 4;
 /// How many folders deep a data set is looked for. Symbolic links can form a cycle.
 pub const MAX_LEVELS: usize = 3;
 
-/// A way to read a path. If a guess that `is_sure` fails, the user is told why.
+/// A reader to try on a path. If `is_sure`, its failure is reported rather than the next guess
+/// tried.
 pub struct Guess {
     pub reader: Reader,
     pub is_sure: bool,

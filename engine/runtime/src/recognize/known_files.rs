@@ -24,7 +24,8 @@ pub struct KnownFiles {
 }
 
 impl KnownFiles {
-    /// `unpaired` is a label file that waits for its images.
+    /// Collects the paths of the open graph and data set. `unpaired` is a label file whose images
+    /// have not been found yet.
     pub fn new(graph: &Graph, data: Option<&DataSet>, unpaired: Option<&PathBuf>) -> Self {
         let readers = graph.nodes.values().filter_map(|node| {
             let params = ops::schema(&node.operator)?.params();

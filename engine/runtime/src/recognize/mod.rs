@@ -25,7 +25,8 @@ const TRIAL_SAMPLES: usize = 5;
 /// How many of the folders beside a COCO file are tried for its images. Each try parses the file.
 const MAX_NEARBY: usize = 4;
 
-/// What comes with the images. A graph that was made for one kind fits any data set of that kind.
+/// The kind of labels that a data set has. A graph made for one kind fits any data set of that
+/// kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Labels {
     Classes,
@@ -86,7 +87,7 @@ pub async fn recognize(
     {
         return Ok(Found::Graph(path));
     }
-    // A page's paths are only names, so another folder may come under the same one.
+    // In a browser, paths are only names, so a different folder may be dropped under a known name.
     if cfg!(target_arch = "wasm32") && is_already_read(storage, previewer, known, &path).await {
         return Ok(Found::AlreadyRead(path));
     }
@@ -119,7 +120,7 @@ async fn is_already_read(
         for path in paths.iter().filter(|path| path.starts_with(brought)) {
             is_named = true;
             let is_fit = match operator.as_str() {
-                // Their paths may be patterns, or their data be no images.
+                // These readers' paths may be patterns, or their data may not be images.
                 "WebDatasetReader" | "NumpyReader" => true,
                 _ if is_folder(storage, path).await.is_err() => false,
                 _ if paths.len() > 1 => true,
@@ -158,7 +159,7 @@ async fn first_that_reads(
     };
     let (name, mut unpaired) = (name_of(path), None);
     for Guess { reader, is_sure } in guesses {
-        // Labels that are there must not give way to a classifier.
+        // A COCO file without its images must not fall back to a classification reader.
         if unpaired.is_some() && reader.labels == Labels::Classes {
             break;
         }
@@ -193,7 +194,7 @@ async fn first_that_reads(
     })
 }
 
-/// A COCO file with the first of the folders that has its images.
+/// Pairs a COCO file with the first of the folders that has its images.
 async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Option<DataSet> {
     for folder in folders {
         let mut reader = guess("CocoReader", folder, true).reader;
@@ -207,7 +208,7 @@ async fn pair(previewer: &mut Previewer, file: &Path, folders: &[PathBuf]) -> Op
     None
 }
 
-/// How many of a few samples can be decoded, from 0 to 1.
+/// The fraction of a few trial samples that can be decoded.
 async fn readable_fraction(previewer: &mut Previewer, reader: &Reader) -> f32 {
     let graph = reader.graph();
     let listed = previewer.preview_async(&preview_request(&graph, "data", 0..0)).await;
@@ -220,7 +221,8 @@ async fn readable_fraction(previewer: &mut Previewer, reader: &Reader) -> f32 {
     readable as f32 / tried.max(1) as f32
 }
 
-/// The one path that several stand for: an image for its folder, and class folders for theirs.
+/// Reduces dropped paths to one: an image stands for its folder, and sibling folders for their
+/// parent.
 async fn common_path(storage: &dyn Storage, paths: &[PathBuf]) -> Option<PathBuf> {
     let (mut files, mut places) = (Vec::new(), Vec::new());
     for path in paths {
@@ -250,7 +252,7 @@ async fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String,
             // The node is made up here, so its name would mean nothing to the user.
             error.to_string().trim_start_matches("node \"data\": ").to_owned()
         })?;
-    // Names come with the first sample that can be read.
+    // Class names come with the first sample that can be read.
     let mut named = None;
     for at in 0..3 {
         if named.is_none() {

@@ -25,7 +25,7 @@ impl Sample {
     }
 }
 
-/// A file that a run has passed over.
+/// A file that a run has skipped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Skipped {
@@ -35,7 +35,8 @@ pub struct Skipped {
     pub message: String,
 }
 
-/// What tells a [`Skipped`] file from others. Without a reader, only the message does.
+/// The key by which [`Skipped`] files are deduplicated: the source, or without a reader the
+/// message.
 pub(crate) fn skipped_key(source: &str, message: &str) -> String {
     if source.is_empty() { message } else { source }.to_owned()
 }
@@ -52,12 +53,13 @@ pub struct Batch {
     pub(super) kernel_time: Option<Duration>,
     pub(super) fallbacks: usize,
     pub(super) skipped: Vec<Skipped>,
-    /// In an attempt at skipping, the errors of the samples whose tensors are undefined.
+    /// Under `OnError::Skip`, the errors of this attempt's failed samples, whose tensors are
+    /// undefined.
     pub(super) failures: Vec<Error>,
 }
 
 impl Batch {
-    /// The batch that has these outputs of its last plan.
+    /// Builds a batch from its last stage's `plan` and that plan's `outputs`.
     pub(crate) fn new(
         compiled: &CompiledGraph,
         spec: &BatchSpec,
@@ -78,7 +80,8 @@ impl Batch {
         }
     }
 
-    /// One batch of samples from several attempts at it. Each slot names an attempt, and a place in that.
+    /// Combines several attempts at a batch. Each slot is an attempt's index and a sample's index
+    /// in it.
     pub(super) fn assemble(attempts: &[Self], slots: &[(usize, usize)]) -> Self {
         let (first, picks) = (&attempts[0], slots.iter().map(|&(of, at)| (&attempts[of], at)));
         let tensors = |n: usize| picks.clone().map(|(of, at)| of.outputs[n][at].clone()).collect();
@@ -111,7 +114,7 @@ impl Batch {
         &self.samples
     }
 
-    /// With [`super::OnError::Skip`], the files that the pipeline has passed over for the first time.
+    /// With [`super::OnError::Skip`], the skipped files that no earlier batch has listed.
     pub fn skipped(&self) -> &[Skipped] {
         &self.skipped
     }
@@ -129,12 +132,12 @@ impl Batch {
         self.names.iter().map(String::as_str).zip(self.outputs.iter().map(Vec::as_slice))
     }
 
-    /// What rides with a sample of an output, if the options asked for annotations.
+    /// The annotations of one sample of an output, if the options asked for annotations.
     pub fn annotations(&self, output: &str, slot: usize) -> Option<&Annotations> {
         self.annotations[self.names.iter().position(|name| name == output)?].get(slot)?.as_deref()
     }
 
-    /// How many steps of single samples ran on the CPU because they were past the GPU's limits.
+    /// How many jobs ran on the CPU because they exceeded the GPU's limits.
     pub fn fallbacks(&self) -> usize {
         self.fallbacks
     }

@@ -67,7 +67,8 @@ impl BatchDriver {
             Ok(batch) => return Ok(batch),
             Err(error) => error,
         };
-        // A later sample can fail in an earlier phase. The user is told of the first in reading order.
+        // A later sample can fail in an earlier phase, so retry to report the first in reading
+        // order.
         while let Some(slot) = error.slot().filter(|slot| (1..spec.slots.len()).contains(slot)) {
             spec.slots.truncate(slot);
             match self.attempt(&spec).await {
@@ -78,15 +79,15 @@ impl BatchDriver {
         Err(error)
     }
 
-    /// Makes these slots of a batch. A lost device takes the earlier stages' results with it, so
-    /// the whole batch is begun again.
+    /// Tries once to make the slots in `spec`. A lost device takes the earlier stages' results with
+    /// it, so the whole batch is then restarted.
     pub(super) async fn attempt(&mut self, spec: &BatchSpec) -> Result<Batch> {
         let Self { shared, runner, planned_ahead } = self;
         let make = async |runner: &mut _| shared.make(runner, spec, planned_ahead.take()).await;
         runner.recovering(make).await
     }
 
-    /// Outputs that are complete, where and as the options hand them over.
+    /// Makes each output's samples contiguous, on the device that the options' `Handover` asks for.
     pub fn gathered(&mut self, outputs: Vec<Vec<Tensor>>) -> Result<Vec<Vec<Tensor>>> {
         self.shared.gathered(&mut self.runner, outputs)
     }
@@ -107,7 +108,7 @@ impl BatchDriver {
     }
 }
 
-/// The memory of samples that lie end to end, on the host or on CUDA.
+/// The address range of contiguous samples, on the host or on CUDA.
 fn addresses(samples: &[Tensor]) -> Range<u64> {
     let on_host = |tensor: &Tensor| Some(tensor.host_bytes()?.as_ptr().addr() as u64);
     let mut filled = samples.iter().filter(|sample| sample.info().byte_len() > 0);

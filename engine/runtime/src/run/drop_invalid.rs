@@ -10,7 +10,8 @@ use pasteup_ir::error::Result;
 use pasteup_ir::escape::lossless;
 use std::collections::{HashMap, HashSet};
 
-/// Takes the label errors of all readers' data sets. Samples that went together still do.
+/// Drops samples with invalid labels, at the same positions in all paired readers, and returns the
+/// label errors as skipped files.
 pub(super) fn drop_invalid(
     compiled: &CompiledGraph,
     datasets: &mut [Dataset],
@@ -26,7 +27,7 @@ pub(super) fn drop_invalid(
     for (dataset, (id, ..)) in datasets.iter_mut().zip(&readers) {
         skipped.extend(take_label_errors(dataset, id)?);
     }
-    // Readers of one length and order pair by place, so each loses what any of them has lost.
+    // Readers with equal length and shuffling pair by index, so all must drop the same indices.
     let step_of = |at: usize, dataset: &Dataset| {
         let leads = pairings.iter().all(|pairing| pairing.follower != at);
         leads.then(|| (dataset.listed(), readers[at].2.is_true("random_shuffle")))
@@ -46,7 +47,8 @@ pub(super) fn drop_invalid(
     Ok(skipped)
 }
 
-/// The reader has left their samples out already.
+/// Turns a data set's label errors into skipped files; the reader has already dropped their
+/// samples. Fails if nearly all samples are bad.
 fn take_label_errors(dataset: &mut Dataset, node: &str) -> Result<Vec<Skipped>> {
     let listed = |LabelError { file, error, sample }: &LabelError| {
         let error = sample.iter().fold(error.clone(), |error, sample| error.about(sample));

@@ -1,4 +1,5 @@
-//! A number that changes when a data set does. Stopped runs store it, so how it is made must stay.
+//! Hashes that change when a data set does. Stopped runs store them, so the algorithm must not
+//! change.
 
 use pasteup_data::{Dataset, Entry};
 use pasteup_ir::random::Key;
@@ -34,7 +35,7 @@ impl Digest {
     }
 }
 
-/// A file's length and when it was last changed, as reading all files would take as long as the run.
+/// A file's length and modification time. Hashing contents would take as long as the run.
 type Stamp = Option<[u64; 2]>;
 
 fn stamp(path: &Path) -> Stamp {
@@ -43,7 +44,7 @@ fn stamp(path: &Path) -> Stamp {
     Some([metadata.len(), changed.unwrap_or_default().as_nanos() as u64])
 }
 
-/// An archive's members are neighbours, so one look at it serves a run of them.
+/// Caches the latest archive's stamp, since an archive's members are consecutive entries.
 #[derive(Default)]
 struct LatestArchive(Option<(Arc<Path>, Stamp)>);
 
@@ -85,7 +86,7 @@ fn of_entry(dataset: &Dataset, index: usize, entry: &Entry, latest: &mut LatestA
     digest.0
 }
 
-/// Goes by the samples' names, labels and weights alone, so a copy of a data set has the same.
+/// Hashes only the samples' names, labels and weights, so a copy of a data set has the same hash.
 pub fn of_listing(datasets: &[&Dataset]) -> u64 {
     let mut digest = Digest::new();
     for dataset in datasets {

@@ -11,8 +11,8 @@ pub struct ListedSample {
     pub source: String,
     /// The class of each object that is no crowd.
     pub classes: Vec<u32>,
-    /// Their centres and sizes in fractions of the image, or NaN if the label file has pixels and
-    /// doesn't state the image's size.
+    /// The objects' centres and sizes in fractions of the image, or NaN if the label file has
+    /// pixels and doesn't state the image's size.
     pub boxes: Vec<[f32; 4]>,
 }
 

@@ -13,7 +13,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-/// What does the work on pixels.
+/// The back end that processes pixels.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
 )]
@@ -53,7 +53,7 @@ impl fmt::Display for Backend {
 /// What a run does at a sample that can't be made, such as a broken file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum OnError {
-    /// It ends with the error of the first in reading order.
+    /// The run ends with the error of the first bad sample in reading order.
     #[default]
     Stop,
     /// The sample's slot takes the next one that works, marked as padding, and no other slot moves.
@@ -61,7 +61,7 @@ pub enum OnError {
     Skip,
 }
 
-/// Where a framework wants its batches. Each output's samples then lie end to end.
+/// Where a framework wants its batches. Each output's samples are then contiguous.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handover {
     Host,
@@ -203,7 +203,7 @@ impl Options {
         self
     }
 
-    /// Supplies the batches that the `Feed()` node with this id goes round.
+    /// Supplies the batches that the `Feed()` node with this id cycles through.
     pub fn feed(mut self, node: &str, batches: Vec<Vec<Tensor>>) -> Self {
         self.overrides.fed.push(node.to_owned());
         self.feeds.insert(node.to_owned(), batches);
@@ -215,8 +215,8 @@ impl Options {
         Self { storage, ..self }
     }
 
-    /// Keeps readers from finding a folder that the run's results go to. Its path is absolute and
-    /// without links.
+    /// Hides an output folder from the readers. Its path must be absolute, with symbolic links
+    /// resolved.
     pub fn unlist(mut self, folder: PathBuf) -> Self {
         self.unlisted.push(folder);
         self
@@ -227,7 +227,7 @@ impl Options {
         Self { backend: Backend::Wgpu, wgpu: Some(gpu), ..self }
     }
 
-    /// Takes this one of the visible CUDA devices.
+    /// Selects a CUDA device by its index among the visible ones.
     pub fn cuda_ordinal(self, cuda_ordinal: u16) -> Self {
         Self { cuda_ordinal, ..self }
     }
@@ -246,7 +246,8 @@ impl Options {
         Self { annotation_level: AnnotationLevel::Annotations, ..self }
     }
 
-    /// The same for a run that saves them, which a mistake in any field of the labels stops.
+    /// Like [`Self::annotated`], for a run that exports labels: an error in any label field stops
+    /// it.
     pub fn exporting(self) -> Self {
         Self { exports_labels: true, ..self.annotated() }
     }

@@ -33,11 +33,12 @@ pub struct Pipeline {
     /// Worker `n` makes the batches `n`, `n + worker_count` and so on after `first`.
     workers: Vec<PrefetchWorker>,
     worker_count: usize,
-    /// After an error, the threads of the workers, which end by themselves.
+    /// The workers' threads that were told to stop after an error, and are not yet joined.
     stopping: Vec<JoinHandle<()>>,
-    /// Makes batches on the caller's thread: in a browser, and again where a ready one's device was lost.
+    /// Makes batches on the caller's thread: in a browser, and to redo a batch whose device was
+    /// lost.
     own_driver: Option<BatchDriver>,
-    /// Where the workers began, and that batch's number in the run.
+    /// The position at which the workers started; `first` is that batch's number in the run.
     start: Position,
     first: u64,
     next: u64,
@@ -45,7 +46,7 @@ pub struct Pipeline {
     notes: Vec<String>,
     /// The files that a batch has listed as skipped.
     listed: HashSet<String>,
-    /// The label files and archives that the next batch is to list.
+    /// The bad label files and archives, which the next batch will list as skipped.
     label_errors: Vec<Skipped>,
 }
 
@@ -67,7 +68,7 @@ impl Pipeline {
         self.epoch().position_after(self.start, self.next - self.first)
     }
 
-    /// Goes on from a position, also after an error. The run still ends where it would have.
+    /// Resumes from a position, also after an error. The run still ends where it would have.
     ///
     /// The position may be that of a run with another batch size or number of shards. If
     /// [`Self::seed`] and [`Self::listing_hash`] are the same, no sample is lost or repeated.
@@ -89,7 +90,7 @@ impl Pipeline {
         (0..left).take(count).try_for_each(start).inspect_err(|_| self.stop())
     }
 
-    /// Goes on from the run's batch of this number.
+    /// Resumes from the run's batch of this number.
     pub fn seek(&mut self, number: u64) -> Result<()> {
         self.resume(self.epoch().position_after(Position::default(), number.min(self.total)))
     }
@@ -102,7 +103,7 @@ impl Pipeline {
         }
     }
 
-    /// As [`Self::open`], where the thread can wait.
+    /// The blocking form of [`Self::open`].
     pub fn prepare(graph: &Graph, options: Options) -> Result<Self> {
         block_on(Self::open(graph, options))
     }
@@ -201,7 +202,7 @@ impl Pipeline {
         })
     }
 
-    /// A number that stays as long as the data sets' files and labels do.
+    /// A hash that changes when the data sets' files or labels do.
     pub fn fingerprint(&self) -> u64 {
         let datasets: Vec<_> = self.shared.compiled.datasets().collect();
         self.shared.threads.install(|| super::fingerprint::of(&datasets))
@@ -219,12 +220,12 @@ impl Pipeline {
         self.shared.threads.install(|| super::fingerprint::of_listing(&datasets))
     }
 
-    /// For each output, what it holds the classes of.
+    /// For each output, the kind of class labels that it holds, if any.
     pub fn class_outputs(&self) -> Vec<Option<Classes>> {
         self.shared.compiled.class_outputs()
     }
 
-    /// How many batches are made side by side.
+    /// The number of prefetch workers, each of which makes one batch at a time.
     pub fn workers(&self) -> usize {
         self.workers.len()
     }
@@ -258,8 +259,9 @@ impl Pipeline {
         self.shared.epoch.samples_in(self.total)
     }
 
-    /// The names of the data set's classes, in the order of their numbers. A class without a name
-    /// has its number for one. Of several readers, that which names the samples counts.
+    /// The names of the data set's classes, in the order of their numbers. An unnamed class is
+    /// named by its number. With several readers, they are those of the reader that names the
+    /// samples.
     pub fn classes(&self) -> Vec<&str> {
         let classes = self.shared.compiled.main_dataset().map(|own| &own.vocabulary.categories);
         classes.into_iter().flatten().map(|class| class.name.as_str()).collect()
@@ -271,7 +273,7 @@ impl Pipeline {
         dataset.into_iter().flat_map(|dataset| &dataset.entries).map(ListedSample::of)
     }
 
-    /// What the user should be told: the checker's warnings, a fallback to the CPU, files left out.
+    /// Warnings for the user: the checker's, a fallback to the CPU, files left out.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }
@@ -281,7 +283,7 @@ fn real_root(dataset: &Dataset) -> Option<PathBuf> {
     Path::new(".").join(&dataset.root).canonicalize().ok()
 }
 
-/// A note for each folder of the run's results that another run could take for data.
+/// A note for each output folder inside a data set, where another run could read it as data.
 fn results_among_data(compiled: &CompiledGraph, storage: &Unlisting<'_>) -> Vec<String> {
     let is_loose = |dataset: &&Dataset| dataset.entries.iter().any(|entry| entry.member.is_none());
     let note = |folder: &Path| {
@@ -333,7 +335,8 @@ impl Pipeline {
         self.own_driver.insert(driver).batch(position).await
     }
 
-    /// Moves on, and lists in the batch only the skipped files that no earlier one has.
+    /// Advances past a batch, and removes from its skipped files those that an earlier batch
+    /// listed.
     fn hand_out(&mut self, batch: Result<Batch>) -> Result<Batch> {
         self.next += 1;
         let mut batch = batch.inspect_err(|_| {

@@ -15,7 +15,8 @@ pub(super) struct Placed {
     pub notes: Vec<String>,
 }
 
-/// Without `opens_gpu`, a GPU back end that the options name is taken for granted.
+/// Checks a graph and places its nodes. Without `opens_gpu`, a GPU back end that the options name
+/// is assumed to work, and not opened.
 pub(super) async fn place(graph: &Graph, options: &Options, opens_gpu: bool) -> Result<Placed> {
     let (checked, mut notes) = options.check(graph)?;
     let compiled = |on| options.compiled(checked.clone(), on);

@@ -1,4 +1,4 @@
-//! Making a batch around its bad samples.
+//! Making a batch while skipping its bad samples.
 //!
 //! An attempt reports all samples that fail in one phase, and samples that don't depend on their
 //! batch are made only once. So the work grows with the batch plus its bad samples, not their product.
@@ -11,27 +11,28 @@ use pasteup_ir::error::{Error, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub(super) const GIVING_UP: &str = "nearly every sample fails, so the run stops";
-/// So many samples from all over the epoch tell whether nearly everything fails.
+/// How many samples, spread over the epoch, are probed to decide whether nearly all fail.
 const PROBES: u64 = 32;
 const MAX_FAILED_PROBES: usize = 29;
-/// They are tried when a batch has met this many bad samples and one for each slot, and again each
-/// time that has doubled.
+/// The epoch is probed once a batch has skipped this many samples (or its length, if more), and
+/// again whenever the count doubles.
 const SUSPICIOUS: usize = 16;
-/// What one batch passes over at most, besides a few for each slot. It is more than a class of ImageNet.
+/// The most samples that one batch may skip, plus a few for each slot. It exceeds an ImageNet
+/// class.
 const LONGEST_GAP: usize = 4096;
-/// After so many bad samples in a row, as many again are probed at once to find the gap's end.
+/// A run of bad samples this long triggers probing as many again at once, to find its end.
 const SHORT_GAP: u64 = 4;
 
 pub(super) fn is_nearly_all(bad: usize, all: usize) -> bool {
     bad * PROBES as usize > all * MAX_FAILED_PROBES
 }
 
-/// What an attempt gave: a batch unless it stopped, and who failed, in the order of their slots.
+/// An attempt's batch, unless it aborted, and its failed samples in slot order.
 type Outcome = (Option<Batch>, Vec<(Slot, Error)>);
 
 struct Skipper<'a> {
     driver: &'a mut BatchDriver,
-    /// Its slots are those of the current attempt.
+    /// The batch, with only the slots of the current attempt.
     spec: BatchSpec,
     skipped: Vec<Skipped>,
     /// By position, the failures that probes have found.
@@ -41,8 +42,8 @@ struct Skipper<'a> {
 }
 
 impl BatchDriver {
-    /// The batch with each bad sample's slot given to the next one that works. It depends on nothing
-    /// but the batch's place, so a resumed run agrees.
+    /// Makes a batch in which each bad sample is replaced by the next good one. The result depends
+    /// only on the batch's position, so a resumed run agrees.
     pub(super) async fn skipping(&mut self, spec: BatchSpec) -> Result<Batch> {
         let first = match self.attempt(&spec).await {
             Ok(batch) if batch.failures.is_empty() => return Ok(batch),
@@ -56,7 +57,7 @@ impl BatchDriver {
 }
 
 impl Skipper<'_> {
-    /// Goes on from the first attempt at all slots.
+    /// Given the first attempt at all `wanted` slots, retries until every slot has a good sample.
     async fn finish(mut self, wanted: &[Slot], mut attempt: Result<Batch>) -> Result<Batch> {
         let mixes = self.driver.shared.compiled.mixes_samples();
         // By slot, which of the attempts' batches has its sample, and where.
@@ -79,7 +80,8 @@ impl Skipper<'_> {
                 }
                 None if mixes => pending.push(tried),
                 None => {
-                    // A function stops at its first bad sample, so halving bounds what is made in vain.
+                    // A Python function stops at its first bad sample, so bisect to bound the
+                    // wasted work.
                     let (again, rest): (Vec<_>, Vec<_>) =
                         tried.iter().partition(|slot| invalid.contains(slot));
                     let (front, back) = rest.split_at(rest.len() / 2);
@@ -96,7 +98,8 @@ impl Skipper<'_> {
         Ok(Batch { skipped: self.skipped, ..batch })
     }
 
-    /// Fails if the attempt failed through no sample's fault.
+    /// Splits an attempt into its batch and failed samples. Fails on an error that belongs to no
+    /// sample.
     fn outcome(&self, spec: &BatchSpec, attempt: Result<Batch>) -> Result<Outcome> {
         let (batch, mut errors) = match attempt {
             Ok(mut batch) => {
@@ -120,7 +123,7 @@ impl Skipper<'_> {
         let failed: Vec<u64> = failures.iter().map(|(slot, _)| slot.position).collect();
         failures.into_iter().for_each(|(slot, error)| self.skip(slot.position, &error));
 
-        // An ExternalSource must be asked in order.
+        // An ExternalSource must be read in order, so it can't be probed.
         if !self.driver.shared.compiled.has_source() {
             let gaps: BTreeSet<_> = failed.iter().map(|&at| self.spec.bad.gap_at(at)).collect();
             let long = gaps.iter().filter(|[start, end]| end - start >= SHORT_GAP);
@@ -156,7 +159,7 @@ impl Skipper<'_> {
         let len = self.driver.shared.epoch.len;
         let probes: Vec<u64> = (0..PROBES).map(|probe| probe * len / PROBES).collect();
         let failed = |own: &Self| probes.iter().filter(|at| own.probed.contains_key(at)).count();
-        // Each round finds those that fail in one phase.
+        // Each round finds only the probes that fail in one phase, so repeat until none is new.
         loop {
             let before = failed(self);
             self.probe(probes.clone()).await?;

@@ -36,19 +36,19 @@ pub struct Finding {
     pub verdict: Verdict,
     /// The id of the reader.
     pub node: String,
-    /// The file to mend.
+    /// The file to fix.
     pub file: PathBuf,
     /// The name that runs and previews give the sample, if it is about one.
     pub source: Option<String>,
-    /// What is wrong, and the way out.
+    /// What is wrong, and how to fix it.
     pub cause: String,
-    /// For [`Scan::picture`].
+    /// The sample that it is about, to pass to [`Scan::picture`].
     pub sample: Option<Listed>,
-    /// The object that it is about, among the sample's.
+    /// The index of the object that it is about, in its sample.
     pub object: Option<usize>,
 }
 
-/// A sample, by its reader's place among the graph's and its own place in the data set.
+/// A sample, by its reader's index in the graph and its own index in the data set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Listed {
     pub reader: usize,
@@ -81,14 +81,14 @@ struct Reader {
     contents: Contents,
 }
 
-/// It goes in steps, so that its caller can show progress, and stop.
+/// A scan of a graph's data sets. It runs in steps, so that its caller can show progress, and stop.
 pub struct Scan {
     readers: Vec<Reader>,
-    /// What opening the data sets found, until the first step hands it out.
+    /// The findings from opening the data sets, which the first step returns.
     early: Vec<Finding>,
     /// The next sample: its reader and its entry.
     next: (usize, usize),
-    /// By a hash of its bytes, the first entry of this reader with each image.
+    /// By content hash, the current reader's first entry with that image, to find duplicates.
     seen: HashMap<u64, usize>,
 }
 
@@ -131,7 +131,7 @@ impl Scan {
         Ok(Self { readers, early, next: (0, 0), seen: HashMap::new() })
     }
 
-    /// The samples of all readers.
+    /// The number of samples of all readers.
     pub fn total(&self) -> usize {
         samples_of(&self.readers)
     }

@@ -1,4 +1,4 @@
-//! Objects that a run would drop, cut or count twice, without a word.
+//! Finds objects that a run would silently drop, clip or count twice.
 
 use super::sample::ScanWarning;
 use pasteup_data::Labels;
@@ -7,11 +7,12 @@ use pasteup_ir::error::Result;
 use pasteup_ir::tensor::Extent;
 use std::collections::HashMap;
 
-/// Labelling tools overshoot an edge by this many pixels, or by this share of a side if that is more.
+/// Labelling tools may overshoot an edge by this many pixels, or by `SLACK_FRACTION` of a side if
+/// more.
 const SLACK_PIXELS: f32 = 2.0;
 const SLACK_FRACTION: f32 = 0.01;
 
-/// Objects are numbered from 1, in the order of their label file.
+/// The warnings about a sample's objects, which messages number from 1 in label file order.
 pub fn warnings(
     labels: &Labels,
     vocabulary: &Vocabulary,

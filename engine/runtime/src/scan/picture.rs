@@ -1,4 +1,5 @@
-//! A sample as its files have it. A preview would refuse it, or hide the objects that a run drops.
+//! Shows a scanned sample as stored. A preview would refuse it, or hide the objects that a run
+//! drops.
 
 use super::sample::{Contents, pixels};
 use super::{Listed, Scan};
@@ -12,7 +13,7 @@ use pasteup_ir::tensor::{Element, Layout, TensorInfo};
 use std::sync::Arc;
 
 impl Scan {
-    /// With all of its objects, uncut and in the order of their label file.
+    /// Decodes a sample, with all of its objects, unclipped and in the order of their label file.
     pub async fn picture(&self, storage: &dyn Storage, sample: Listed) -> Result<PreviewSample> {
         let reader = self.readers.get(sample.reader);
         let entry = reader.and_then(|reader| reader.dataset.entries.get(sample.entry));
@@ -24,13 +25,13 @@ impl Scan {
             Contents::Image { upright, .. } => upright,
             Contents::Bytes => true,
         };
-        // Bands, and signed or float values, have no RGB of 8 bits.
+        // Multispectral, signed and float images can't be decoded to 8-bit RGB.
         let Pixels { info, bytes } = decoded::<u8>(&file, Color::Rgb, upright)
             .or_else(|_| decoded::<f32>(&file, Color::Any, upright))?;
         let mut annotations = PreviewAnnotations::default();
         let Entry { labels, label, mask, .. } = entry;
         if let Some(labels) = labels {
-            // Labels for another size are drawn where they say.
+            // Labels made for another image size are drawn at their own coordinates.
             let size = info.extent();
             let to_pixels = labels.to_pixels(size.height, size.width).unwrap_or_default();
             let instances = labels.instances.iter();
@@ -41,7 +42,7 @@ impl Scan {
         }
         if let Some((path, format)) = mask.as_deref().zip(dataset.mask_format.as_ref()) {
             let mask = dataset.read_loose(storage, path.to_owned(), None).await;
-            // One that a run refuses is shown as it is stored.
+            // A mask that a run would refuse is shown with its raw values.
             let shown = |mask| {
                 classes(&mask, format, upright)
                     .or_else(|_| decoded::<u16>(&mask, Color::Index, upright))

@@ -14,7 +14,7 @@ use pasteup_ir::tensor::{DType, Element, Extent, with_element};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-/// What the graph makes of a reader's files.
+/// How the graph interprets a reader's files.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Contents {
     Image {
@@ -52,7 +52,7 @@ pub struct ScanWarning {
     pub object: Option<usize>,
 }
 
-/// At most one, about the sample as a whole.
+/// Wraps an optional warning about the sample as a whole.
 fn warnings(cause: Option<String>) -> Result<Vec<ScanWarning>> {
     Ok(Vec::from_iter(cause.map(|cause| ScanWarning { cause, object: None })))
 }
@@ -60,7 +60,7 @@ fn warnings(cause: Option<String>) -> Result<Vec<ScanWarning>> {
 #[derive(Default)]
 pub struct Looked {
     pub findings: Vec<Finding>,
-    /// Of a sound image that has one class.
+    /// The file's content hash, if it is a decodable image with a class label.
     pub hash: Option<u64>,
 }
 
@@ -130,7 +130,7 @@ pub fn pixels<T: Element>(
     Ok((size, values))
 }
 
-/// The image's size, and why its pixels may not be what its owner sees.
+/// Decodes an image. Returns its size, and a warning if it decodes differently from how it looks.
 fn examine_image<T: Element + PartialEq>(
     file: &Arc<File>,
     color: Color,
@@ -163,7 +163,7 @@ fn class_doubt(label: i32) -> Option<String> {
     })
 }
 
-/// Fails where a run would.
+/// Checks a mask's size and values as a run would.
 fn check_mask(
     job: &Decode,
     format: &MaskFormat,

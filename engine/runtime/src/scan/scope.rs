@@ -1,4 +1,4 @@
-//! What of a graph decides a scan's findings, so that other edits don't outdate them.
+//! The parts of a graph that a scan's findings depend on, so that other edits don't outdate them.
 
 use super::sample::Contents;
 use super::whole_program;

@@ -139,7 +139,7 @@ fn floor(canvas: &mut Canvas, light: &Light, level: f32, random: &mut Random) {
     }
 }
 
-/// Twigs that hang into the top of the picture.
+/// Twigs that hang into the top of the image.
 fn canopy(canvas: &mut Canvas, light: &Light, random: &mut Random) {
     let (size, unit) = (canvas.size(), canvas.unit());
     for (twigs, distance) in [(9, 0.45), (7, 0.08)] {

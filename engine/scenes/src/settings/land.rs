@@ -95,7 +95,7 @@ fn peak(
     });
 }
 
-/// A place across the picture that is clear of the middle, where the main object stands.
+/// A random x that is clear of the image's middle, where the main object stands.
 pub fn aside(canvas: &Canvas, random: &mut Random) -> f32 {
     canvas.size().x * (0.5 + random.between(0.26, 0.48) * random.pick(&[-1.0, 1.0]))
 }

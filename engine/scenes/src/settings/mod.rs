@@ -26,20 +26,20 @@ pub enum Setting {
     Dunes,
 }
 
-/// Where a painted setting has room for objects.
+/// The areas of a painted background where objects may be placed.
 pub struct Stage {
     pub size: Point,
     pub horizon: f32,
     /// The farthest and nearest heights at which a companion may stand.
     pub ground: (f32, f32),
-    /// The same for floating.
+    /// The farthest and nearest heights at which an object may float.
     pub water: (f32, f32),
     /// What may appear beside the main object.
     pub companions: &'static [Thing],
 }
 
 impl Stage {
-    /// A stage whose surface, wet or dry, runs from `far` to the bottom of the picture.
+    /// A stage whose surface, wet or dry, runs from `far` to the bottom of the image.
     fn new(canvas: &Canvas, horizon: f32, far: f32, companions: &'static [Thing]) -> Self {
         let size = canvas.size();
         let surface = (far, size.y * 0.97);

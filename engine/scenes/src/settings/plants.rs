@@ -58,7 +58,7 @@ pub fn broadleaf(
     }
 }
 
-/// Tufts from `far` to the bottom of the picture, coloured from the ground that they grow in.
+/// Tufts from `far` to the bottom of the image, coloured from the ground that they grow in.
 pub fn grass(canvas: &mut Canvas, light: &Light, far: f32, tufts: usize, random: &mut Random) {
     let (size, unit) = (canvas.size(), canvas.unit());
     for tuft in 0..tufts {

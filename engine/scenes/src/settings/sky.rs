@@ -86,7 +86,7 @@ fn cumulus(
     }
 }
 
-/// Rays that fan out from above the picture and fade by `bottom`.
+/// Rays that fan out from above the image and fade by `bottom`.
 pub fn shafts(canvas: &mut Canvas, light: &Light, bottom: f32, strength: f32, random: &mut Random) {
     let size = canvas.size();
     let source = pt(size.x * (0.5 + 0.75 * light.sun.x), -0.55 * size.y);

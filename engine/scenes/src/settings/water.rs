@@ -55,7 +55,7 @@ pub fn sea(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     Stage::new(canvas, horizon, horizon + 4.0 * unit, &[Balloon, Bird, Bird, Sailboat, Sailboat])
 }
 
-/// Land that slopes into the water from one side of the picture.
+/// Land that slopes into the water from one side of the image.
 fn headland(
     canvas: &mut Canvas,
     light: &Light,

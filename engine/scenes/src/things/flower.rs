@@ -11,11 +11,11 @@ use crate::sheet::{Landmarks, Sheet};
 
 #[derive(Clone, Copy)]
 struct Species {
-    /// From the root of a petal to its tip.
+    /// The petals' colours, from root to tip.
     colours: [u32; 3],
-    /// Colour and radius.
+    /// The central disc's colour and radius.
     disc: (u32, f32),
-    /// How many in each of the two rings, and how wide.
+    /// How many petals each of the two rings has, and their width.
     petals: (usize, f32),
 }
 

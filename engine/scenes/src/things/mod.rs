@@ -14,7 +14,7 @@ use super::random::Random;
 use super::{colour, geometry, noise, random, shapes};
 use crate::sheet::{Landmarks, Sheet};
 
-/// In the order of the class names.
+/// An object's class. The variants are in the order of the class names.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Thing {
     Balloon,

@@ -1,4 +1,4 @@
-//! The engine's debugger, with methods that wait.
+//! The engine's debugger, with blocking methods.
 
 use pasteup_compiler::graph::Graph;
 use pasteup_ir::error::Result;

@@ -13,7 +13,7 @@ impl Folder {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// A PNG of 4×6 under each name, whatever its suffix. The nth is filled with n.
+    /// A folder with a 4×6 PNG under each name, whatever its suffix. The nth is filled with n.
     pub fn of_images(names: &[impl AsRef<str>]) -> Self {
         let folder = Self::new();
         (0..).zip(names).for_each(|(level, name)| folder.png(name.as_ref(), [4, 6], level));
@@ -48,7 +48,7 @@ impl Folder {
         npy::write(tensor, &mut std::fs::File::create(self.ready(name)).unwrap()).unwrap();
     }
 
-    /// Has the system's `tar` put these files into an archive.
+    /// Puts these files into an archive, with the system's `tar`.
     pub fn tar(&self, name: &str, format: &str, files: &[impl AsRef<str>]) {
         let mut tar = std::process::Command::new("tar");
         tar.current_dir(self.path()).args(["--format", format, "-cf"]).arg(self.ready(name));

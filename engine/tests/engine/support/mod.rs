@@ -19,7 +19,7 @@ use rand_xoshiro::SplitMix64;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 use std::io::Write;
 
-/// Whether a GPU opened. The test harness doesn't capture the note about one that didn't.
+/// The GPU, if it opened. Otherwise prints a SKIPPED line, which the test harness doesn't capture.
 pub fn works<T>(name: &str, opened: Result<T>) -> Option<T> {
     let skip =
         |reason| std::io::stderr().write_all(format!("SKIPPED ({name}): {reason}\n").as_bytes());
@@ -115,7 +115,7 @@ pub fn numbers(shape: &[usize], values: impl IntoIterator<Item = f64>) -> Tensor
     Tensor::from_numbers(TensorInfo::plain(DType::F32, shape), values.into_iter())
 }
 
-/// The tests' inputs must not depend on the engine's generator.
+/// A random generator for test inputs, which must not depend on the engine's.
 pub struct TestRng(SplitMix64);
 
 impl TestRng {
@@ -131,7 +131,7 @@ impl TestRng {
         (self.bits() % end as u64) as usize
     }
 
-    /// Both ends included.
+    /// A random integer from `low` to `high`, both included.
     pub fn between(&mut self, low: i64, high: i64) -> i64 {
         low + self.below((high - low + 1) as usize) as i64
     }

@@ -15,7 +15,7 @@ pub const DTYPES: [DType; 8] = [
     DType::BF16,
 ];
 
-/// The documented conversion, written apart from the engine's.
+/// The documented type conversion, implemented independently of the engine's.
 pub fn convert(value: f64, dtype: DType) -> f64 {
     let whole =
         |low: f64, high: f64| if value.is_nan() { 0.0 } else { value.round().clamp(low, high) };
@@ -123,7 +123,7 @@ impl TestImage {
         self.values[(y * self.size[1] + x) * self.size[2] + c]
     }
 
-    /// `None` outside the image.
+    /// The value at a position, or `None` outside the image.
     pub fn get(&self, y: i64, x: i64, c: usize) -> Option<f64> {
         let inside = |at: i64, len: usize| usize::try_from(at).ok().filter(|&at| at < len);
         let (y, x) = (inside(y, self.size[0])?, inside(x, self.size[1])?);

@@ -1,4 +1,4 @@
-//! What the tests that go through every operator share.
+//! Helpers for the tests that run every operator.
 
 use super::*;
 use pasteup_compiler::graph::Node;
@@ -10,7 +10,7 @@ pub fn starter(schema: &Schema) -> Node {
 }
 
 impl Folder {
-    /// Images of noise called `00.png` and so on, each with one object in every format of labels.
+    /// A folder of noise images called `00.png` and so on, with label files in every format.
     pub fn labelled(sizes: &[[u32; 2]]) -> Self {
         let (folder, mut rng) = (Self::new(), TestRng::new(3));
         let (mut images, mut objects) = (Vec::new(), Vec::new());
@@ -38,7 +38,8 @@ impl Folder {
         folder
     }
 
-    /// A graph of the nodes `supplies`, whose one output comes of an operator's starter, the node `x`.
+    /// A graph of the nodes in `supplies` and an operator's starter as node `x`, which gives the
+    /// one output.
     pub fn around(&self, supplies: &str, schema: &Schema) -> Graph {
         match schema.ports.iter().find(|port| port.carries != Carries::File) {
             Some(port) => self.graph(supplies, &[&format!("x.{}", port.name)]),
