@@ -48,8 +48,15 @@ pub fn decode(bytes: &[u8]) {
     let file = Arc::new(File { path: "image".into(), bytes: bytes.to_vec().into() });
     for window in [Rect::whole(size), Rect { y, x, height, width }] {
         let file = file.clone();
-        let job =
-            Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+        let job = Decode {
+            file,
+            header,
+            color,
+            upright,
+            window,
+            prefers_hw_decoder: false,
+            lookup: None,
+        };
         let mut pixels = vec![0; window.height * window.width * size.channels * dtype.size()];
         if let Err(error) = pasteup_codec::decode(&job, dtype, &mut pixels) {
             assert!(!error.to_string().contains("report this bug"), "{error}");

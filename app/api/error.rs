@@ -2,6 +2,7 @@
 
 use pasteup_ir::error as engine;
 use std::fmt;
+use std::path::Path;
 
 /// The result of anything that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,6 +27,22 @@ impl Error {
     /// Whether the graph was refused or the run failed.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind().into()
+    }
+
+    /// The id of the node that failed, if a run got that far. A refused graph may have several
+    /// problems, which [`Graph::check`](crate::Graph::check) lists.
+    pub fn node(&self) -> Option<&str> {
+        self.0.node()
+    }
+
+    /// The image or label file whose contents are at fault, if there is one.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path()
+    }
+
+    /// What went wrong and how to fix it, without the node and the file that the message starts with.
+    pub fn cause(&self) -> &str {
+        self.0.cause()
     }
 }
 

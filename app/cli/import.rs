@@ -60,7 +60,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     if placeholders.len() + errors > 0 {
         let count = counted((placeholders.len() + errors) as u64, "problem");
-        terminal::remark("warning", format!("before it runs, the graph has {count} to mend"));
+        terminal::remark("warning", format!("before it runs, the graph has {count} to fix"));
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ use pasteup_ir::error::{Error, Result, suggestion};
 use pasteup_ir::escape::{self, Escape};
 use pasteup_overlay::bitmaps::Bitmap;
 use pasteup_overlay::figure::Figure;
-use pasteup_overlay::shape::Sheet;
-use pasteup_overlay::view::{Look, View};
+use pasteup_overlay::shape::BitmapId;
+use pasteup_overlay::view::{DisplayOptions, View};
 use pasteup_overlay::{export, heat};
 use pasteup_runtime::preview::{PreviewRequest, Previewer, block_on};
 use pasteup_runtime::run::{Backend, Options, Pipeline};
@@ -52,7 +52,7 @@ pub struct Arguments {
 /// The layout to write, in the forms that all file formats need.
 struct Report {
     figure: Figure,
-    sheets: Vec<(Sheet, Bitmap)>,
+    named_bitmaps: Vec<(BitmapId, Bitmap)>,
     facts: serde_json::Value,
     summary: String,
 }
@@ -92,10 +92,11 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         layouts: true,
     };
     let draw = if arguments.coverage { coverage } else { one_sample };
-    let Report { figure, sheets, facts, summary } = draw(arguments, &mut previewer, request)?;
+    let Report { figure, named_bitmaps, facts, summary } =
+        draw(arguments, &mut previewer, request)?;
     let bytes = match format {
-        Format::Png => export::png(&figure, &sheets)?,
-        Format::Svg => export::svg(&figure, sheets)?.into_bytes(),
+        Format::Png => export::png(&figure, &named_bitmaps)?,
+        Format::Svg => export::svg(&figure, named_bitmaps)?.into_bytes(),
         Format::Json => (escape::json(facts) + "\n").into_bytes(),
     };
     atomic_write(out, &format.signed(&bytes))
@@ -116,15 +117,15 @@ fn one_sample(
             "--sample {sample}: an epoch has {samples}, counted from 0"
         )));
     }
-    let (view, sheets) = View::of(&preview)
+    let (view, named_bitmaps) = View::of(&preview)
         .ok_or_else(|| not_pasted(node, &format!("sample {sample}"), "--sample"))?;
     let title = format!("{node}  ·  epoch {epoch}  ·  sample {sample}");
-    let look = Look { annotations: !arguments.no_annotations, cells, focus: None };
+    let look = DisplayOptions { annotations: !arguments.no_annotations, cells, focus: None };
     let (pastes, sources) = (view.patches.len() as u64, view.sources.len() as u64);
     Ok(Report {
         figure: Figure::of_sample(&title, &view, look),
-        sheets,
-        facts: export::sample_facts(&view, epoch),
+        named_bitmaps,
+        facts: export::sample_json(&view, epoch),
         summary: format!("{} from {}", counted(pastes, "paste"), counted(sources, "source")),
     })
 }
@@ -142,9 +143,9 @@ fn coverage(
         return Err(not_pasted(node, &format!("any of {samples}"), "--epoch"));
     }
     Ok(Report {
-        figure: Figure::of_survey(&format!("{node}  ·  epoch {epoch}"), &paste_coverage),
-        sheets: vec![heat::sheet(&paste_coverage)],
-        facts: export::survey_facts(&paste_coverage, epoch),
+        figure: Figure::of_coverage(&format!("{node}  ·  epoch {epoch}"), &paste_coverage),
+        named_bitmaps: vec![heat::sheet(&paste_coverage)],
+        facts: export::coverage_json(&paste_coverage, epoch),
         summary: format!("the coverage of {samples}"),
     })
 }

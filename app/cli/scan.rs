@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use std::path::PathBuf;
 
 /// Samples per thread in one scan step: enough that threads seldom idle at the step's end.
-const STEP_A_THREAD: usize = 64;
+const STEP_PER_THREAD: usize = 64;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,7 +39,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         })?;
     let mut scan = block_on(Scan::open(&graph, options.overrides(), &disk))?;
     let bar = super::run::progress_bar(scan.total() as u64);
-    let step = STEP_A_THREAD * threads.current_num_threads();
+    let step = STEP_PER_THREAD * threads.current_num_threads();
     let mut findings = Vec::new();
     while let Some(more) = threads.install(|| block_on(scan.step(&disk, step)))? {
         for finding in more.iter().filter(|_| !arguments.json) {
@@ -61,9 +61,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         format!("{}: {broken} broken, {suspect} suspect", counted(samples as u64, "sample"))
     })?;
     if broken > 0 {
-        return Err(Error::failed(
-            "a run would stop at what is broken; mend or remove those files",
-        ));
+        return Err(Error::failed("a run would stop at what is broken; fix or remove those files"));
     }
     Ok(())
 }

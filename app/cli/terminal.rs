@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 /// Escapes control characters other than line breaks and tabs, so that a terminal doesn't obey
 /// them.
-fn inert(text: &str) -> String {
+fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         match is_unprintable(c) && !matches!(c, '\n' | '\t') {
@@ -20,7 +20,7 @@ fn inert(text: &str) -> String {
 
 /// Writes a result to standard output. A closed pipe, as from `head`, is not a failure.
 pub fn print(text: &str) -> Result<()> {
-    match writeln!(io::stdout(), "{}", inert(text.trim_end())) {
+    match writeln!(io::stdout(), "{}", escape_controls(text.trim_end())) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::failed(format!("cannot write to standard output: {cause}")))
         }
@@ -31,7 +31,7 @@ pub fn print(text: &str) -> Result<()> {
 /// Writes a note, a warning or an error to standard error.
 pub fn remark(label: &str, message: impl Display) {
     // A name may hold a line break, and what follows it must not pass for a remark of its own.
-    let message = inert(&message.to_string()).replace("\n  ", "\n").replace('\n', "\n  ");
+    let message = escape_controls(&message.to_string()).replace("\n  ", "\n").replace('\n', "\n  ");
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{label}: {message}");
 }

@@ -27,7 +27,7 @@ pub enum Action {
     /// Lets the graph's Python and CUDA code run.
     AllowCode,
     /// Shows a notice about a side effect of an edit.
-    Tell(String),
+    ShowNotice(String),
     /// Shows an error banner that says why the user's action was refused.
     Refuse(String),
 }

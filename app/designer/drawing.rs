@@ -6,13 +6,13 @@ use eframe::egui::{
     TextureHandle, TextureOptions, pos2, vec2,
 };
 use pasteup_ir::annotation::Outline;
-use pasteup_overlay::bitmaps::{Bitmap, has_hard_pixels};
+use pasteup_overlay::bitmaps::{Bitmap, uses_nearest_filter};
 use pasteup_overlay::color::Color;
 use pasteup_overlay::geometry::{Frame, Point};
-use pasteup_overlay::shape::{DASH, Drawing, Shape, Sheet};
+use pasteup_overlay::shape::{BitmapId, DASH, Drawing, Shape};
 use std::collections::HashMap;
 
-pub type Textures = HashMap<Sheet, TextureHandle>;
+pub type Textures = HashMap<BitmapId, TextureHandle>;
 
 pub fn rect(Frame { x, y, width, height }: Frame) -> Rect {
     Rect::from_min_size(pos2(x, y), vec2(width, height))
@@ -46,9 +46,12 @@ pub fn texture(ctx: &Context, bitmap: &Bitmap, is_sharp: bool) -> TextureHandle 
     ctx.load_texture("sample", image, options)
 }
 
-pub fn upload(ctx: &Context, sheets: impl IntoIterator<Item = (Sheet, Bitmap)>) -> Textures {
-    let one = |(sheet, bitmap)| (sheet, texture(ctx, &bitmap, has_hard_pixels(bitmap.size)));
-    sheets.into_iter().map(one).collect()
+pub fn upload(
+    ctx: &Context,
+    named_bitmaps: impl IntoIterator<Item = (BitmapId, Bitmap)>,
+) -> Textures {
+    let one = |(sheet, bitmap)| (sheet, texture(ctx, &bitmap, uses_nearest_filter(bitmap.size)));
+    named_bitmaps.into_iter().map(one).collect()
 }
 
 pub fn paint(outer: &Painter, drawing: Drawing, textures: &Textures) {

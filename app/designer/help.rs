@@ -19,7 +19,7 @@ const CANVAS: &[(&str, &str)] = &[
 
 const VIEWER: &[(&str, &str)] = &[
     ("Look closer at a sample", "Double-click its tile"),
-    ("Zoom to pixel values", "Turn the wheel over the picture, or double-click it"),
+    ("Zoom to pixel values", "Turn the wheel over the image, or double-click it"),
     ("Step through samples", "Left and Right, with the pointer on the preview"),
 ];
 

@@ -87,7 +87,7 @@ impl Palette {
             .area(area.anchor(Align2::CENTER_TOP, [0.0, 64.0]))
             .backdrop_color(theme::colors().backdrop.gamma_multiply(0.5))
             .frame(Frame::popup(&ctx.global_style()).inner_margin(8).corner_radius(12))
-            .show(ctx, |ui| self.choose(ui, palette_items(ctx, context)));
+            .show(ctx, |ui| self.show_search_list(ui, palette_items(ctx, context)));
         let is_dismissed = modal.should_close();
         match modal.inner {
             Some(action) => actions.push(action),
@@ -111,7 +111,7 @@ impl Palette {
         TextEditState::default().store(ui.ctx(), field);
     }
 
-    fn choose(&mut self, ui: &mut Ui, items: Vec<Item>) -> Option<Action> {
+    fn show_search_list(&mut self, ui: &mut Ui, items: Vec<Item>) -> Option<Action> {
         ui.set_width(WIDTH);
         let id = Id::unique("palette's field");
         if !ui.memory(|memory| memory.has_focus(id)) {

@@ -33,7 +33,7 @@ impl Preferences {
     /// Loads the preferences from `file`, and saves changes to it. A missing or damaged file, or an
     /// invalid field, gives the default.
     #[cfg_attr(target_arch = "wasm32", expect(dead_code, reason = "a page has the site's storage"))]
-    pub fn kept_in(file: PathBuf) -> Self {
+    pub fn stored_at(file: PathBuf) -> Self {
         let fields = read(&file).unwrap_or_default();
         Self { fields, writer: Some(BackgroundWriter::start("preferences", file)) }
     }

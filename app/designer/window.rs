@@ -8,7 +8,8 @@ use eframe::egui::{Context, Ui, ViewportBuilder};
 pub fn open(mut designer: Designer) -> Result<(), String> {
     let state = dirs::state_dir().or_else(dirs::data_local_dir);
     if let Some((configuration, state)) = dirs::config_dir().zip(state) {
-        designer = designer.remembering_in(&configuration.join("pasteup"), &state.join("pasteup"));
+        designer =
+            designer.with_storage_dirs(&configuration.join("pasteup"), &state.join("pasteup"));
     }
     let icon = eframe::icon_data::from_png_bytes(pasteup_assets::ICON);
     let viewport = ViewportBuilder::default()
@@ -40,7 +41,7 @@ pub fn open(mut designer: Designer) -> Result<(), String> {
 impl eframe::App for Designer {
     /// Handles close requests here too, as a minimised window draws no frames but can be closed.
     fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
-        self.hold_window_open(ctx);
+        self.intercept_close(ctx);
     }
 
     fn ui(&mut self, ui: &mut Ui, _: &mut eframe::Frame) {

@@ -2,7 +2,7 @@
 
 use super::wiring::{self, Link, Socket};
 use super::{is_node_key, remark, remarks};
-use pasteup_compiler::graph::{Graph, Node, Remark, Value};
+use pasteup_compiler::graph::{CanvasNote, Graph, Node, Value};
 
 #[derive(Clone, Debug)]
 pub enum Edit {
@@ -44,7 +44,7 @@ pub enum Edit {
     /// Adds, changes or removes a frame or a note.
     SetRemark {
         key: String,
-        remark: Option<Remark>,
+        remark: Option<CanvasNote>,
     },
     SetSeed(u64),
     SetBatchSize(usize),
@@ -85,7 +85,7 @@ impl Edit {
             Self::RenameNode { from, to } => rename_node(graph, &from, &to)?,
             Self::Move { card, position } => match remark(graph, &card) {
                 Some((_, old)) => {
-                    remarks::set(graph, &card, Some(Remark { position, ..old.clone() }))
+                    remarks::set(graph, &card, Some(CanvasNote { position, ..old.clone() }))
                 }
                 None => drop(graph.layout.positions.insert(card, position)),
             },

@@ -17,7 +17,7 @@ pub use remarks::{RemarkKind, is_node_key, remark, remarks};
 
 use pasteup_compiler::check::Checked;
 use pasteup_compiler::graph::Graph;
-use pasteup_compiler::ops::code::beyond_browsers;
+use pasteup_compiler::ops::code::unsupported_in_browser;
 use pasteup_compiler::paths;
 use pasteup_ir::error::{Place, Problem, Result, Severity};
 use std::path::{Path, PathBuf};
@@ -60,7 +60,7 @@ fn next_revision() -> u64 {
 }
 
 /// Whether the graphs differ at most in their layout. Order counts, as the canvas shows it.
-fn mean_the_same(a: &Graph, b: &Graph) -> bool {
+fn equal_ignoring_layout(a: &Graph, b: &Graph) -> bool {
     (a.seed, a.batch_size, &a.folder) == (b.seed, b.batch_size, &b.folder)
         && a.variables.iter().eq(&b.variables)
         && a.nodes.iter().eq(&b.nodes)
@@ -71,7 +71,7 @@ fn mean_the_same(a: &Graph, b: &Graph) -> bool {
 fn check(graph: &Graph) -> Checked {
     let mut checked = pasteup_compiler::check::check(graph);
     for (id, node) in graph.nodes.iter().filter(|_| cfg!(target_arch = "wasm32")) {
-        checked.problems.extend(beyond_browsers(node).map(|lack| Problem {
+        checked.problems.extend(unsupported_in_browser(node).map(|lack| Problem {
             severity: Severity::Warning,
             place: Place::Node(id.clone()),
             message: format!(
@@ -239,7 +239,7 @@ impl Document {
     fn replace(&mut self, graph: Graph) -> Graph {
         self.gesture = None;
         self.is_dirty = graph != self.saved;
-        if !mean_the_same(&graph, &self.graph) {
+        if !equal_ignoring_layout(&graph, &self.graph) {
             (self.checked, self.revision) = (check(&graph), next_revision());
             self.gather_problems();
         }

@@ -1,7 +1,7 @@
 //! Frames and notes, and the key prefixes that distinguish them from nodes in a selection.
 
 use super::OUTPUTS;
-use pasteup_compiler::graph::{Graph, Remark};
+use pasteup_compiler::graph::{CanvasNote, Graph};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RemarkKind {
@@ -41,7 +41,7 @@ pub fn is_node_key(key: &str) -> bool {
     key != OUTPUTS && RemarkKind::of(key).is_none()
 }
 
-pub fn remark<'a>(graph: &'a Graph, key: &str) -> Option<(RemarkKind, &'a Remark)> {
+pub fn remark<'a>(graph: &'a Graph, key: &str) -> Option<(RemarkKind, &'a CanvasNote)> {
     let (kind, id) = RemarkKind::of(key)?;
     let all =
         if kind == RemarkKind::Frame { &graph.layout.frames } else { &graph.layout.sticky_notes };
@@ -49,7 +49,7 @@ pub fn remark<'a>(graph: &'a Graph, key: &str) -> Option<(RemarkKind, &'a Remark
 }
 
 /// The frames, then the notes, with their keys.
-pub fn remarks(graph: &Graph) -> impl Iterator<Item = (String, RemarkKind, &Remark)> {
+pub fn remarks(graph: &Graph) -> impl Iterator<Item = (String, RemarkKind, &CanvasNote)> {
     [(RemarkKind::Frame, &graph.layout.frames), (RemarkKind::Note, &graph.layout.sticky_notes)]
         .into_iter()
         .flat_map(|(kind, all)| {
@@ -57,7 +57,7 @@ pub fn remarks(graph: &Graph) -> impl Iterator<Item = (String, RemarkKind, &Rema
         })
 }
 
-pub(super) fn set(graph: &mut Graph, key: &str, remark: Option<Remark>) {
+pub(super) fn set(graph: &mut Graph, key: &str, remark: Option<CanvasNote>) {
     let Some((kind, id)) = RemarkKind::of(key) else { return };
     let layout = &mut graph.layout;
     let all = if kind == RemarkKind::Frame { &mut layout.frames } else { &mut layout.sticky_notes };

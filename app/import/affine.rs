@@ -45,7 +45,7 @@ impl Translator {
         if call.flag("reverse_order") {
             steps.reverse();
         }
-        let [a, b, x, c, d, y] = self.in_turn(steps)?;
+        let [a, b, x, c, d, y] = self.compose(steps)?;
         self.builder.wire(Node::new("Constant").with("value", [[a, b, x], [c, d, y]]))
     }
 
@@ -78,7 +78,7 @@ impl Translator {
         };
         let centre = self.pair(call, "center", 0)?;
         let [x, y] = centre.clone().map(|along| self.negated(along));
-        self.in_turn(vec![shift([x?, y?]), matrix, shift(centre)])
+        self.compose(vec![shift([x?, y?]), matrix, shift(centre)])
     }
 
     fn window(&mut self, call: &mut Call) -> Result<Matrix> {
@@ -89,7 +89,7 @@ impl Translator {
         let [x, y] = [[u1, u0.clone(), x1, x0.clone()], [v1, v0.clone(), y1, y0.clone()]]
             .map(|ends| self.builder.formula("({0} - {1}) / ({2} - {3})", &ends, None));
         let back = shift([self.negated(x0)?, self.negated(y0)?]);
-        self.in_turn(vec![back, linear([x?, 0.into(), 0.into(), y?]), shift([u0, v0])])
+        self.compose(vec![back, linear([x?, 0.into(), 0.into(), y?]), shift([u0, v0])])
     }
 
     fn pair(&mut self, call: &mut Call, name: &str, default: i32) -> Result<[Value; 2]> {
@@ -133,7 +133,7 @@ impl Translator {
     }
 
     /// Composes transforms, applying them from first to last.
-    fn in_turn(&mut self, steps: Vec<Matrix>) -> Result<Matrix> {
+    fn compose(&mut self, steps: Vec<Matrix>) -> Result<Matrix> {
         steps.into_iter().try_fold(shift([0.into(), 0.into()]), |[a, b, x, c, d, y], step| {
             let mut entry = |[p, q, r]: [&Value; 3], top: &Value, bottom: &Value, last: i32| {
                 let terms = [[p, top], [q, bottom], [r, &last.into()]].map(|t| t.map(Value::clone));

@@ -29,7 +29,8 @@ const NUMBERS: &[(&str, &str)] = &[
 ];
 
 /// The unary functions that have the same name in a formula.
-const ALIKE: &str = "abs floor ceil sqrt exp log log2 log10 sin cos tan asin acos atan tanh";
+const SAME_NAME_FUNCTIONS: &str =
+    "abs floor ceil sqrt exp log log2 log10 sin cos tan asin acos atan tanh";
 
 const COMPARISONS: &[(&str, &str)] =
     &[("eq", "=="), ("neq", "!="), ("lt", "<"), ("leq", "<="), ("gt", ">"), ("geq", ">=")];
@@ -61,9 +62,9 @@ impl Translator {
         let find = |table: &[(&str, &'static str)]| {
             table.iter().find(|(own, _)| *own == name).map(|&(_, found)| found)
         };
-        let are_truths = operands.iter().all(|operand| self.is_truth(operand));
+        let are_truths = operands.iter().all(|operand| self.is_boolean(operand));
         let test = find(COMPARISONS).or(find(LOGIC).filter(|_| are_truths));
-        call.gives_truths = test.is_some() || name == "mul" && are_truths;
+        call.gives_booleans = test.is_some() || name == "mul" && are_truths;
         let template = match (test, find(NUMBERS)) {
             (Some(sign), _) => format!("{{0}} {sign} {{1}}"),
             (_, Some(template)) => template.to_owned(),
@@ -72,7 +73,7 @@ impl Translator {
                 "{0} // {1}".to_owned()
             }
             _ if name == "div" => "{0} / {1}".to_owned(),
-            _ if ALIKE.split(' ').any(|own| own == name) => format!("{name}({{0}})"),
+            _ if SAME_NAME_FUNCTIONS.split(' ').any(|own| own == name) => format!("{name}({{0}})"),
             _ => return Err(Error::invalid("a formula has no such operation, and none on bits")),
         };
         if operands.iter().all(|operand| self.builder.is_whole(operand)) {

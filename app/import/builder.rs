@@ -6,6 +6,7 @@ use pasteup_compiler::ops::schema;
 use pasteup_compiler::schema::Kind;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::primitive::kernel::INPUT_NAMES;
+use pasteup_ir::tensor::DType;
 use std::collections::{HashMap, HashSet};
 
 /// A constant with more values than this stays a node, and is not inlined into arguments.
@@ -68,7 +69,7 @@ impl Builder {
                 *value = numbers.clone();
             }
         }
-        if self.gives_whole(&node) {
+        if self.gives_integers(&node) {
             self.whole.insert(id.clone());
         }
         self.graph.nodes.insert(id.clone(), node);
@@ -107,10 +108,10 @@ impl Builder {
         })
     }
 
-    fn gives_whole(&self, node: &Node) -> bool {
+    fn gives_integers(&self, node: &Node) -> bool {
         let argument = |name: &str| node.arguments.get(name);
         if let Some(Value::Name(dtype)) = argument("dtype") {
-            return !dtype.starts_with('F');
+            return DType::from_name(dtype).is_some_and(|dtype| !dtype.is_float());
         }
         if let Some(Value::Text(formula)) = argument("formula") {
             let formula = formula.replace("//", "");

@@ -51,7 +51,7 @@ impl Builder {
         self.name_positional(function, positional, &mut call)?;
         self.refuse_paired_seed(function, &call)?;
         self.take_run_options(&mut call);
-        respell(function, &mut call);
+        normalize_spelling(function, &mut call);
         for &(name, default, note) in AFFECT_RESULTS {
             let is_set = call.arguments.get(name).is_some_and(|own| own.to_string() != default);
             if is_set && function.param(name).is_none() {
@@ -62,8 +62,10 @@ impl Builder {
             .retain(|name, value| function.param(name).is_some() || !is_droppable(name, value));
         for (name, value) in &mut call.arguments {
             match function.param(name) {
-                Some(Param { kind: Kind::Choice(names), .. }) => choose(value, names),
-                Some(Param { kind: Kind::Input(_), arity, .. }) => self.plug(value, *arity)?,
+                Some(Param { kind: Kind::Choice(names), .. }) => normalize_choice(value, names),
+                Some(Param { kind: Kind::Input(_), arity, .. }) => {
+                    self.wire_literals(value, *arity)?
+                }
                 _ => {}
             }
         }
@@ -71,7 +73,7 @@ impl Builder {
         let unknown = call.arguments.keys().filter(|name| function.param(name).is_none());
         let unknown = unknown.cloned().collect();
         let device = call.arguments.get("device").cloned();
-        let recolour = recolouring(function, &mut call);
+        let recolour = color_conversion(function, &mut call);
         let mut chain = Vec::new();
         if function.second.is_some() {
             let mut first = Node::new(function.first.name);
@@ -177,7 +179,7 @@ impl Builder {
     }
 
     /// Replaces literal numbers, given where a wire is expected, with a wire from a constant.
-    fn plug(&mut self, value: &mut Value, arity: Arity) -> Result<()> {
+    fn wire_literals(&mut self, value: &mut Value, arity: Arity) -> Result<()> {
         let is_list = arity == Arity::List && matches!(value, Value::List(_));
         for input in if is_list { value.children_mut() } else { std::slice::from_mut(value) } {
             *input = self.as_wire(std::mem::replace(input, Value::Int(0)))?;
@@ -197,7 +199,7 @@ pub(super) fn is_zero(value: &Value) -> bool {
 }
 
 /// Rewrites DALI's alternative spellings of arguments and values as pasteup's.
-fn respell(function: &Function, call: &mut Node) {
+fn normalize_spelling(function: &Function, call: &mut Node) {
     let pairs =
         [("output_dtype", "dtype"), ("dtype", "output_dtypes"), ("layout", "output_layouts")];
     for (theirs, ours) in pairs.into_iter().filter(|(_, ours)| function.param(ours).is_some()) {
@@ -227,18 +229,18 @@ fn respell(function: &Function, call: &mut Node) {
 }
 
 /// `"trim_to_shape"` becomes `TrimToShape`. An unknown name is left for the checker to report.
-fn choose(value: &mut Value, names: &[&str]) {
+fn normalize_choice(value: &mut Value, names: &[&str]) {
     if let Value::Text(text) = value {
         let plain = text.replace('_', "");
         if let Some(name) = names.iter().find(|name| name.eq_ignore_ascii_case(&plain)) {
             *value = Value::name(name);
         }
     }
-    value.children_mut().iter_mut().for_each(|item| choose(item, names));
+    value.children_mut().iter_mut().for_each(|item| normalize_choice(item, names));
 }
 
 /// The conversion node for an `output_type` that DALI's decoder has and Decode lacks.
-fn recolouring(function: &Function, call: &mut Node) -> Option<Node> {
+fn color_conversion(function: &Function, call: &mut Node) -> Option<Node> {
     let wanted = call.arguments.get("output_type").filter(|_| function.first.name == "Decode")?;
     let space = ["Bgr", "YCbCr"].into_iter().find(|&space| *wanted == space.into())?;
     call.arguments.shift_remove("output_type");

@@ -6,7 +6,7 @@ use pasteup_compiler::graph::{Node, Value};
 use pasteup_ir::error::{Error, Result};
 
 /// The limit on the classes of all `one_hot` calls, since each class adds a literal to the graph.
-const MAX_MADE_UP: usize = 1 << 18;
+const MAX_GENERATED_LITERALS: usize = 1 << 18;
 
 fn function(name: &str) -> Result<Function> {
     Function::named(name).ok_or_else(|| Error::failed(format!("there is no fn.{name}")))
@@ -23,13 +23,13 @@ impl Translator {
                 return Ok(Some(vec![call.input(0)?; 2]));
             }
             "conditional.merge" => {
-                call.gives_truths = call.inputs.iter().all(|input| self.is_truth(input));
+                call.gives_booleans = call.inputs.iter().all(|input| self.is_boolean(input));
                 let node = Node::new("Select").with("condition", call.take_or("predicate", true));
                 let node = node.with("if_true", call.input(0)?).with("if_false", call.input(1)?);
                 self.builder.wire(node)?
             }
             "conditional.not" => self.truth("not {0}", call)?,
-            "cast" if call.gives_truths => {
+            "cast" if call.gives_booleans => {
                 call.take("dtype");
                 self.truth("{0} != 0", call)?
             }
@@ -71,12 +71,12 @@ impl Translator {
         Ok(Some(vec![wire]))
     }
 
-    pub(super) fn is_truth(&self, value: &Value) -> bool {
-        matches!(value, Value::Wire(wire) if self.truths.contains(wire))
+    pub(super) fn is_boolean(&self, value: &Value) -> bool {
+        matches!(value, Value::Wire(wire) if self.boolean_wires.contains(wire))
     }
 
     fn truth(&mut self, template: &str, call: &mut Call) -> Result<Value> {
-        call.gives_truths = true;
+        call.gives_booleans = true;
         self.builder.formula(template, &[call.input(0)?], None)
     }
 
@@ -138,7 +138,7 @@ impl Translator {
     }
 
     fn one_hot(&mut self, call: &mut Call) -> Result<Value> {
-        let room = (MAX_MADE_UP - self.made_up) as i64;
+        let room = (MAX_GENERATED_LITERALS - self.generated_literals) as i64;
         let count = match call.take("num_classes") {
             Some(Value::Int(count @ 1..)) if count <= room => count,
             _ => return Err(Error::invalid(format!("`num_classes` must be from 1 to {room}"))),
@@ -149,7 +149,7 @@ impl Translator {
         if !is_label || call.take("axis").or(call.take("axis_name")).is_some() {
             return Err(Error::invalid("only a reader's label is encoded, and without `axis`"));
         }
-        self.made_up += count as usize;
+        self.generated_literals += count as usize;
         let (on, off) = (call.take_or("on_value", 1), call.take_or("off_value", 0));
         let operands = [call.input(0)?, Vec::from_iter(0..count).into(), on, off];
         let dtype = call.take_or("dtype", Value::name("F32")).to_string();

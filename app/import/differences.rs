@@ -27,7 +27,7 @@ const BY_OPERATOR: &[(&[&str], &str)] = &[
     ),
 ];
 
-const CLASS_FOLDERS: &str = "FileReader passes over hidden folders, reads the folders inside a class \
+const CLASS_FOLDERS: &str = "FileReader skips hidden folders, reads the folders inside a class \
     too, and numbers a split's classes like the training split's, none of which DALI does; `classes` \
     fixes the numbers";
 const NEAREST: &str =

@@ -7,7 +7,7 @@ mod call;
 mod composed;
 mod differences;
 mod functions;
-mod joining;
+mod fuse_crop_resize;
 mod proto;
 mod subscript;
 mod translate;

@@ -14,7 +14,7 @@ const MAX_FIELDS: usize = 2048;
 /// The limit on the wires and arguments of all operators.
 const MAX_PARTS: usize = 1 << 17;
 /// The limit on a string's bytes, which is enough for any path.
-const LONGEST_TEXT: usize = 4096;
+const MAX_TEXT_BYTES: usize = 4096;
 /// The limit on the items of all lists. ImageNet's files and labels fit.
 const MAX_ITEMS: usize = 1 << 22;
 
@@ -88,7 +88,7 @@ pub struct Operator {
     pub arguments: Vec<(String, Value)>,
 }
 
-pub fn foreign(cause: impl std::fmt::Display) -> Error {
+pub fn not_a_pipeline(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!(
         "it is not a pipeline as DALI writes one ({cause}); make it with \
          `pipeline.serialize(filename=\"pipeline.pb\")`"
@@ -96,19 +96,19 @@ pub fn foreign(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Decodes a message, after subtracting its number of fields from the budget `room`.
-fn decode<M: Message + Default>(bytes: Bytes, room: &mut usize) -> Result<M> {
+fn decode<M: Message + Default>(bytes: Bytes, field_budget: &mut usize) -> Result<M> {
     let mut rest = &bytes[..];
     while !rest.is_empty() {
-        let (tag, form) = decode_key(&mut rest).map_err(foreign)?;
-        skip_field(form, tag, &mut rest, DecodeContext::default()).map_err(foreign)?;
-        *room = room.checked_sub(1).ok_or_else(|| {
+        let (tag, form) = decode_key(&mut rest).map_err(not_a_pipeline)?;
+        skip_field(form, tag, &mut rest, DecodeContext::default()).map_err(not_a_pipeline)?;
+        *field_budget = field_budget.checked_sub(1).ok_or_else(|| {
             Error::invalid(format!(
                 "it is past the limit of {MAX_FIELDS} operators, {MAX_PARTS} wires and \
                  arguments, or {MAX_ITEMS} items in lists; name many files by `file_list`"
             ))
         })?;
     }
-    M::decode(bytes).map_err(foreign)
+    M::decode(bytes).map_err(not_a_pipeline)
 }
 
 fn decode_small<M: Message + Default>(bytes: Bytes) -> Result<M> {
@@ -119,7 +119,7 @@ pub fn parse(bytes: Vec<u8>) -> Result<Pipeline> {
     let pipeline: PipelineDef = decode_small(bytes.into())?;
     let batch_size = pipeline.batch_size.and_then(|size| size.try_into().ok());
     let (Some(batch_size), false) = (batch_size, pipeline.outputs.is_empty()) else {
-        return Err(foreign("it has no batch size, or no outputs"));
+        return Err(not_a_pipeline("it has no batch size, or no outputs"));
     };
     let (mut parts, mut items) = (MAX_PARTS, MAX_ITEMS);
     let each = |bytes| operator(decode(bytes, &mut parts)?, &mut items);
@@ -137,16 +137,17 @@ fn tensors(list: Vec<Bytes>) -> Result<Vec<(String, Option<String>)>> {
     list.into_iter().map(one).collect()
 }
 
-fn operator(operator: OpDef, room: &mut usize) -> Result<Operator> {
+fn operator(operator: OpDef, field_budget: &mut usize) -> Result<Operator> {
     let mut arguments = Vec::new();
     for bytes in operator.arguments {
-        let mut argument: Argument = decode(bytes, room)?;
+        let mut argument: Argument = decode(bytes, field_budget)?;
         // Arguments that start with `_` only record where in the user's program the call was.
         if argument.name.starts_with('_') {
             continue;
         }
         let (name, items) = (argument.name.clone(), std::mem::take(&mut argument.items));
-        let item = |bytes| single(decode_small(bytes)?)?.ok_or_else(|| foreign("an item is empty"));
+        let item =
+            |bytes| single(decode_small(bytes)?)?.ok_or_else(|| not_a_pipeline("an item is empty"));
         let list = || items.into_iter().map(item).collect::<Result<_>>().map(Value::List);
         arguments.push((name, single(argument)?.map_or_else(list, Ok)?));
     }
@@ -160,8 +161,10 @@ fn operator(operator: OpDef, room: &mut usize) -> Result<Operator> {
 }
 
 fn single(argument: Argument) -> Result<Option<Value>> {
-    if argument.text.as_ref().is_some_and(|text| text.len() > LONGEST_TEXT) {
-        return Err(Error::invalid(format!("a string is past the limit of {LONGEST_TEXT} bytes")));
+    if argument.text.as_ref().is_some_and(|text| text.len() > MAX_TEXT_BYTES) {
+        return Err(Error::invalid(format!(
+            "a string is past the limit of {MAX_TEXT_BYTES} bytes"
+        )));
     }
     // Widen through text, so that the `f32` 0.1 becomes the `f64` 0.1.
     let float = argument.float.and_then(|float| float.to_string().parse().ok()).map(Value::Float);

@@ -5,7 +5,7 @@ use pasteup_compiler::graph::{Node, Value};
 use pasteup_ir::error::{Error, Result};
 
 /// The longest that an axis can be.
-const FAR: i64 = 1 << 24;
+const MAX_AXIS_LEN: i64 = 1 << 24;
 
 /// One axis of a subscript: a single index `at`, or a range.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +46,7 @@ impl Builder {
                 ends.push(match &index.at {
                     Some(Value::Int(at)) => at.saturating_add(1).into(),
                     Some(at) => self.formula("{0} + 1", std::slice::from_ref(at), None)?,
-                    None => index.end.clone().unwrap_or(FAR.into()),
+                    None => index.end.clone().unwrap_or(MAX_AXIS_LEN.into()),
                 });
             }
         }

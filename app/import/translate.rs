@@ -1,7 +1,7 @@
 //! Goes through a serialised pipeline, operator by operator.
 
 use super::functions::snake_case;
-use super::joining::join_crops_and_resizes;
+use super::fuse_crop_resize::join_crops_and_resizes;
 use super::proto::{self, Operator, Pipeline};
 use super::{Builder, Function, Imported, differences};
 use pasteup_compiler::graph::{Node, Value};
@@ -11,10 +11,10 @@ use pasteup_ir::error::{Error, Result};
 use std::collections::{HashMap, HashSet};
 
 /// The length limit of an id or an argument's name, since each wire or message repeats it.
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LEN: usize = 64;
 
 /// DALI's older names.
-const FORMER: &[(&str, &str)] = &[
+const LEGACY_NAMES: &[(&str, &str)] = &[
     ("image_decoder", "decoders.image"),
     ("image_decoder_crop", "decoders.image_crop"),
     ("image_decoder_random_crop", "decoders.image_random_crop"),
@@ -76,7 +76,7 @@ pub(super) struct Call {
     pub inputs: Vec<Value>,
     /// The keyword arguments, held in a node whose operator is unused.
     pub named: Node,
-    pub gives_truths: bool,
+    pub gives_booleans: bool,
 }
 
 impl Call {
@@ -101,9 +101,9 @@ impl Call {
 pub(super) struct Translator {
     pub builder: Builder,
     /// The wires that DALI has as booleans.
-    pub truths: HashSet<String>,
+    pub boolean_wires: HashSet<String>,
     /// How many literals `one_hot` has generated so far, which the file's size doesn't bound.
-    pub made_up: usize,
+    pub generated_literals: usize,
     /// The wire for each of DALI's tensor names.
     wires: HashMap<String, Value>,
     placeholders: Vec<(String, String)>,
@@ -139,7 +139,7 @@ pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
 /// Sanitises a name into a RON identifier.
 fn identifier(name: &str) -> String {
     let kept = name.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).chars();
-    let kept = kept.take(LONGEST_NAME).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
+    let kept = kept.take(MAX_NAME_LEN).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
     Some(kept.collect()).filter(|name: &String| !name.is_empty()).unwrap_or("unnamed".into())
 }
 
@@ -148,12 +148,12 @@ fn function_name(schema: &str) -> String {
     let parts = schema.split("__").take(4).filter(|part| !["", "experimental"].contains(part));
     let parts: Vec<_> = parts.map(|part| snake_case(&identifier(part))).collect();
     let name = parts.join(".").trim_end_matches('_').to_owned();
-    FORMER.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).to_owned())
+    LEGACY_NAMES.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| (*new).to_owned())
 }
 
 impl Translator {
     fn wire(&self, tensor: &str) -> Result<Value> {
-        let unknown = || proto::foreign(format!("nothing gives `{}`", identifier(tensor)));
+        let unknown = || proto::not_a_pipeline(format!("nothing gives `{}`", identifier(tensor)));
         self.wires.get(tensor).cloned().ok_or_else(unknown)
     }
 
@@ -164,7 +164,7 @@ impl Translator {
             name: is_named.then(|| self.builder.next_id(&identifier(&operator.name))),
             inputs: Vec::new(),
             named: Node::new(""),
-            gives_truths: false,
+            gives_booleans: false,
         };
         for (name, value) in operator.arguments {
             self.argument(&mut call, identifier(&name), value);
@@ -184,8 +184,8 @@ impl Translator {
             Ok(None) => self.placeholder(call, count, String::new())?,
             Err(cause) => self.placeholder(call, count, format!("as it is used: {cause}"))?,
         };
-        if attempt.gives_truths {
-            self.truths.extend(wires.iter().flat_map(Value::wires).map(String::from));
+        if attempt.gives_booleans {
+            self.boolean_wires.extend(wires.iter().flat_map(Value::wires).map(String::from));
         }
         self.wires.extend(operator.outputs.into_iter().zip(wires));
         Ok(())
@@ -208,7 +208,7 @@ impl Translator {
                         self.builder
                             .note(format!("there is no type {lacked}; {ours} stands in for it"));
                     }
-                    call.gives_truths = value == BOOL;
+                    call.gives_booleans = value == BOOL;
                     Value::name(ours)
                 })
             }

@@ -2,7 +2,7 @@
 
 use super::color::Color;
 use super::geometry::{Frame, Placement};
-use super::shape::{Drawing, Pen, Shape, Sheet, WHOLE};
+use super::shape::{BitmapId, Drawing, Pen, Shape, WHOLE};
 use pasteup_ir::annotation::{Instance, Outline, Vocabulary};
 use pasteup_runtime::preview::PreviewAnnotations;
 use std::collections::HashMap;
@@ -36,9 +36,9 @@ pub struct Overlay<'a> {
 impl Overlay<'_> {
     /// Draws the annotations. Class labels avoid the rectangles in `taken`, and each other.
     pub fn draw(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
-        let picture = self.placement.frame;
+        let image = self.placement.frame;
         if self.annotations.segmentation.is_some() {
-            drawing.image(Sheet::Segmentation, WHOLE, picture);
+            drawing.image(BitmapId::Segmentation, WHOLE, image);
         }
         for instance in &self.annotations.instances {
             self.instance(drawing, instance);
@@ -52,7 +52,7 @@ impl Overlay<'_> {
     /// Labels only the largest few instances of each class, to avoid clutter. Colour identifies the
     /// rest.
     fn names(&self, drawing: &mut Drawing, mut taken: Vec<Frame>) {
-        let (picture, most) = (self.placement.frame, if self.is_small() { 1 } else { 4 });
+        let (image, most) = (self.placement.frame, if self.is_small() { 1 } else { 4 });
         let mut named: HashMap<(u32, bool), usize> = HashMap::new();
         let mut boxes: Vec<_> =
             self.annotations.instances.iter().map(|one| (self.frame(one), one)).collect();
@@ -67,11 +67,11 @@ impl Overlay<'_> {
                 name += " (crowd)";
             }
             let mut chip = Drawing::chip_frame([frame.x, frame.y], &name, self.text_size());
-            chip.width = chip.width.min(picture.width * 0.6);
-            chip.x = (chip.x - 0.5).min(picture.right() - chip.width).max(picture.x);
+            chip.width = chip.width.min(image.width * 0.6);
+            chip.x = (chip.x - 0.5).min(image.right() - chip.width).max(image.x);
             let is_free = |chip: &Frame| {
-                chip.y >= picture.y
-                    && chip.bottom() <= picture.bottom()
+                chip.y >= image.y
+                    && chip.bottom() <= image.bottom()
                     && taken.iter().all(|other| other.within(*chip).is_none())
             };
             // A label outside its box may seem to be a neighbour's, so a large box may hold it
@@ -144,7 +144,7 @@ impl Overlay<'_> {
     /// Draws the image-level classes with their weights, stacked in the bottom left corner. Returns
     /// their rectangles.
     fn fractions(&self, drawing: &mut Drawing) -> Vec<Frame> {
-        let (picture, size) = (self.placement.frame, self.text_size() + 1.0);
+        let (image, size) = (self.placement.frame, self.text_size() + 1.0);
         let mut classes = self.annotations.classes.clone();
         classes.sort_by(|a, b| b.1.total_cmp(&a.1));
         let chip = |(row, &(class, fraction)): (usize, &(u32, f32))| {
@@ -154,9 +154,9 @@ impl Overlay<'_> {
                 _ => format!("{} {name}", percent(fraction.into())),
             };
             let rows_up = (classes.len().min(SHOWN_FRACTIONS) - row) as f32;
-            let corner = [picture.x + 3.0, picture.bottom() - 1.0 - rows_up * (size + 6.0)];
+            let corner = [image.x + 3.0, image.bottom() - 1.0 - rows_up * (size + 6.0)];
             let mut frame = Drawing::chip_frame(corner, &text, size);
-            frame.width = frame.width.min(picture.width - 6.0).max(frame.height);
+            frame.width = frame.width.min(image.width - 6.0).max(frame.height);
             drawing.chip(frame, &text, Color::BACKDROP.alpha(205), Color::of_class(class));
             frame
         };

@@ -1,10 +1,10 @@
 //! Converts a tensor of any element type and layout to an RGBA bitmap or to text, for display.
 
 use super::color::Color;
-use super::shape::Sheet;
+use super::shape::BitmapId;
 use pasteup_ir::primitive::Rect;
 use pasteup_ir::tensor::{DType, TensorInfo};
-use pasteup_runtime::preview::{PreviewAnnotations, PreviewSample, Shade, Values};
+use pasteup_runtime::preview::{ChannelRange, PreviewAnnotations, PreviewSample, Values};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 pub const MAX_SIDE: usize = 640;
 const MAX_NUMBERS: usize = 24;
 /// How many rows and columns are sampled to check that an image is still in its known value range.
-const GLANCE: usize = 32;
+const RANGE_PROBE_SIDE: usize = 32;
 
 /// The ratio of a mask's longer side to the width of its regions' outlines.
-const RIMS_A_SIDE: usize = 200;
+const OUTLINE_WIDTHS_PER_SIDE: usize = 200;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Bitmap {
@@ -38,9 +38,9 @@ mod as_bytes {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Pictures {
+pub struct SampleBitmaps {
     /// For each sample, the bitmaps of its image and of its semantic mask, where it has them.
-    pub sheets: Vec<Vec<(Sheet, Bitmap)>>,
+    pub named_bitmaps: Vec<Vec<(BitmapId, Bitmap)>>,
     pub levels: Levels,
 }
 
@@ -57,7 +57,7 @@ pub enum Levels {
 }
 
 /// Whether a bitmap is small enough to be magnified with nearest-neighbour filtering.
-pub fn has_hard_pixels([width, height]: [usize; 2]) -> bool {
+pub fn uses_nearest_filter([width, height]: [usize; 2]) -> bool {
     width.max(height) <= 64
 }
 
@@ -67,7 +67,7 @@ pub fn sides(info: &TensorInfo) -> [i64; 2] {
 }
 
 /// The integer factor by which an image must shrink to have at most `side` pixels a side.
-pub fn step_to(info: &TensorInfo, side: usize) -> usize {
+pub fn downscale_factor(info: &TensorInfo, side: usize) -> usize {
     info.extent().height.max(info.extent().width).div_ceil(side).max(1)
 }
 
@@ -112,7 +112,7 @@ fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
     const NONE: [f32; 2] = [f32::INFINITY, f32::NEG_INFINITY];
     let range = |channel: usize| {
         let with_it = images.par_iter().filter(|image| channel < colors(image.info));
-        (with_it.filter_map(|image| image.range(channel, step_to(image.info, side))))
+        (with_it.filter_map(|image| image.range(channel, downscale_factor(image.info, side))))
             .reduce(|| NONE, |a, b| [a[0].min(b[0]), a[1].max(b[1])])
     };
     (0..images.iter().map(|image| colors(image.info)).max().unwrap_or(0)).map(range).collect()
@@ -121,7 +121,7 @@ fn ranges(images: &[Values<'_>], side: usize) -> Vec<[f32; 2]> {
 impl Levels {
     /// Chooses the display range of `arrays`. `known` is their [`PreviewSample::levels`].
     fn of(arrays: &[Values<'_>], known: &[[f32; 2]], side: usize) -> Self {
-        let images: Vec<_> = arrays.iter().copied().filter(|array| array.is_picture()).collect();
+        let images: Vec<_> = arrays.iter().copied().filter(|array| array.is_image()).collect();
         if images.iter().all(|image| image.info.dtype == DType::U8) {
             return Self::Plain(255.0);
         }
@@ -132,7 +132,7 @@ impl Levels {
             black != white && (low - black).abs().max((high - white).abs()) <= reach
         };
         if let Some(&[_, white]) = known.first() {
-            let seen = ranges(&images, GLANCE);
+            let seen = ranges(&images, RANGE_PROBE_SIDE);
             let fits = seen.len() <= known.len() && seen.iter().zip(known).all(is_near);
             // Depth and 12-bit data use so little of their type that they would show as black.
             let is_dim = images.iter().all(|image| !image.info.dtype.is_float())
@@ -157,7 +157,7 @@ impl Levels {
 
     /// Each displayed channel with its black and white values: channel `only`, or else the image's
     /// colour channels.
-    pub fn shades(&self, image: Values<'_>, only: Option<usize>) -> Vec<Shade> {
+    pub fn shades(&self, image: Values<'_>, only: Option<usize>) -> Vec<ChannelRange> {
         let is_color = |channel: usize| channel < colors(image.info);
         let shade = |channel: usize| {
             let known = match self {
@@ -167,7 +167,7 @@ impl Levels {
                 Self::Plain(_) => None,
                 Self::Unnormalised(ends) | Self::Stretched(ends) => ends.get(channel).copied(),
             };
-            let own = || image.range(channel, step_to(image.info, MAX_SIDE));
+            let own = || image.range(channel, downscale_factor(image.info, MAX_SIDE));
             (channel, known.or_else(own).unwrap_or([0.0, 1.0]))
         };
         only.map_or(0..colors(image.info), |channel| channel..channel + 1).map(shade).collect()
@@ -176,15 +176,15 @@ impl Levels {
 
 impl Bitmap {
     /// Renders a window of an image, downscaled by `step`.
-    pub fn of(image: Values<'_>, window: Rect, step: usize, shades: &[Shade]) -> Self {
+    pub fn of(image: Values<'_>, window: Rect, step: usize, shades: &[ChannelRange]) -> Self {
         let size = [window.width, window.height].map(|side| side.div_ceil(step));
         Self { size, pixels: image.paint(window, step, shades) }
     }
 }
 
 fn whole(array: Values<'_>, levels: &Levels, side: usize) -> Option<Bitmap> {
-    let (window, step) = (Rect::whole(array.info.extent()), step_to(array.info, side));
-    array.is_picture().then(|| Bitmap::of(array, window, step, &levels.shades(array, None)))
+    let (window, step) = (Rect::whole(array.info.extent()), downscale_factor(array.info, side));
+    array.is_image().then(|| Bitmap::of(array, window, step, &levels.shades(array, None)))
 }
 
 /// Renders a semantic mask as class tints with opaque outlines. Class 0, the usual background, is
@@ -192,9 +192,10 @@ fn whole(array: Values<'_>, levels: &Levels, side: usize) -> Option<Bitmap> {
 fn segmentation(annotations: &PreviewAnnotations, side: usize) -> Option<Bitmap> {
     let mask = annotations.segmentation.as_ref()?.values();
     let ignored = annotations.ignore_index.map(|index| index as f32);
-    let (extent, step) = (mask.is_picture().then(|| mask.info.extent())?, step_to(mask.info, side));
+    let (extent, step) =
+        (mask.is_image().then(|| mask.info.extent())?, downscale_factor(mask.info, side));
     let size @ [width, height] = [extent.width, extent.height].map(|side| side.div_ceil(step));
-    let (mut classes, rim) = (Vec::new(), width.max(height).div_ceil(RIMS_A_SIDE));
+    let (mut classes, rim) = (Vec::new(), width.max(height).div_ceil(OUTLINE_WIDTHS_PER_SIDE));
     mask.rows(0, step, &mut |row| classes.extend_from_slice(row));
     let tint = |(at, &class): (usize, &f32)| {
         let (y, x) = (at / width, at % width);
@@ -212,22 +213,24 @@ fn segmentation(annotations: &PreviewAnnotations, side: usize) -> Option<Bitmap>
     Some(Bitmap { size, pixels: classes.iter().enumerate().map(tint).collect() })
 }
 
-pub fn of_samples(samples: &[PreviewSample]) -> Pictures {
+pub fn of_samples(samples: &[PreviewSample]) -> SampleBitmaps {
     of_samples_within(samples, MAX_SIDE)
 }
 
 /// Renders the samples' images and masks, shrunk to at most `side` pixels a side.
-pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> Pictures {
+pub fn of_samples_within(samples: &[PreviewSample], side: usize) -> SampleBitmaps {
     let arrays: Vec<_> = samples.iter().map(PreviewSample::values).collect();
     let levels = Levels::of(&arrays, samples.first().map_or(&[], |first| &first.levels), side);
-    let sheets = |sample: &PreviewSample| {
+    let named_bitmaps = |sample: &PreviewSample| {
         let mask =
             sample.annotations.as_ref().and_then(|annotations| segmentation(annotations, side));
-        let sheets =
-            [(Sheet::Output, whole(sample.values(), &levels, side)), (Sheet::Segmentation, mask)];
-        sheets.into_iter().filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
+        let named_bitmaps = [
+            (BitmapId::Output, whole(sample.values(), &levels, side)),
+            (BitmapId::Segmentation, mask),
+        ];
+        named_bitmaps.into_iter().filter_map(|(sheet, bitmap)| Some((sheet, bitmap?))).collect()
     };
-    Pictures { sheets: samples.par_iter().map(sheets).collect(), levels }
+    SampleBitmaps { named_bitmaps: samples.par_iter().map(named_bitmaps).collect(), levels }
 }
 
 /// A bitmap for each array that is an image. `known` is their [`PreviewSample::levels`].
@@ -255,7 +258,9 @@ mod tests {
         let tensor =
             sample::<half::f16>(Layout::Chw, &[3, 1, 2], &[2.2, -2.1, -2.0, 2.4, 2.6, -1.8]);
         let (plain, stretched) = (of_samples(&[bytes]), of_samples(&[tensor]));
-        assert!(plain.sheets == stretched.sheets && plain.sheets[0].len() == 1);
+        assert!(
+            plain.named_bitmaps == stretched.named_bitmaps && plain.named_bitmaps[0].len() == 1
+        );
         assert!(matches!(stretched.levels, Levels::Stretched(_)));
         assert_eq!(plain.levels, Levels::Plain(255.0));
     }
@@ -275,10 +280,10 @@ mod tests {
     }
 
     #[test]
-    fn a_dark_picture_stays_dark_where_its_white_is_known() {
+    fn a_dark_image_stays_dark_where_its_white_is_known() {
         let grey = |sample: PreviewSample, white| {
             let sample = PreviewSample { levels: vec![[0.0, white]], ..sample };
-            of_samples(&[sample]).sheets[0][0].1.pixels[1][0]
+            of_samples(&[sample]).named_bitmaps[0][0].1.pixels[1][0]
         };
         assert_eq!(grey(sample::<f32>(Layout::Hw, &[1, 2], &[0.0, 1.0]), 255.0), 1);
         assert_eq!(grey(sample::<f32>(Layout::Hw, &[1, 2], &[0.0, 20.0]), 255.0), 20);
@@ -288,7 +293,7 @@ mod tests {
     #[test]
     fn values_that_are_not_finite_leave_the_others_visible() {
         let odd = sample::<f32>(Layout::Hw, &[1, 4], &[f32::NAN, f32::INFINITY, 0.0, 1.0]);
-        let (_, image) = &of_samples(&[odd]).sheets[0][0];
+        let (_, image) = &of_samples(&[odd]).named_bitmaps[0][0];
         assert_eq!(image.pixels, [0, 255, 0, 255].map(|level| [level, level, level, 255]));
     }
 
@@ -300,6 +305,6 @@ mod tests {
             numbers(&sample::<u8>(Layout::Plain, &[2, 2], &[1.0, 2.0, 3.0, 4.0])),
             "1, 2\n3, 4"
         );
-        assert!(of_samples(&[numbers_only]).sheets[0].is_empty());
+        assert!(of_samples(&[numbers_only]).named_bitmaps[0].is_empty());
     }
 }

@@ -3,11 +3,11 @@
 use super::color::Color;
 use super::geometry::Frame;
 use super::heat;
-use super::ledger::{self, Row};
+use super::paste_table::{self, Row};
 use super::shape::Drawing;
-use super::sources::Shelf;
+use super::sources::SourceTiles;
 use super::stage::Stage;
-use super::view::{Look, View};
+use super::view::{DisplayOptions, View};
 use pasteup_runtime::preview::PasteCoverage;
 
 const HEADER: f32 = 40.0;
@@ -25,17 +25,17 @@ pub struct Figure {
 }
 
 impl Figure {
-    pub fn of_sample(title: &str, view: &View, look: Look) -> Self {
-        let shelf = Shelf::new(view, [LEFT, HEADER], WIDTH);
-        let mut figure = Self::page(title, ledger::rows(view), shelf.frame().bottom());
+    pub fn of_sample(title: &str, view: &View, look: DisplayOptions) -> Self {
+        let shelf = SourceTiles::new(view, [LEFT, HEADER], WIDTH);
+        let mut figure = Self::page(title, paste_table::rows(view), shelf.frame().bottom());
         figure.drawing.text([LEFT, HEADER / 2.0], &view.summary(), 12.0, Color::MUTED, WIDTH);
         shelf.draw(&mut figure.drawing, None);
         Stage::new(view, STAGE).draw(&mut figure.drawing, look);
         figure
     }
 
-    pub fn of_survey(title: &str, paste_coverage: &PasteCoverage) -> Self {
-        let mut figure = Self::page(title, ledger::survey_rows(paste_coverage), HEADER);
+    pub fn of_coverage(title: &str, paste_coverage: &PasteCoverage) -> Self {
+        let mut figure = Self::page(title, paste_table::coverage_rows(paste_coverage), HEADER);
         heat::draw(&mut figure.drawing, paste_coverage, STAGE);
         figure
     }

@@ -3,7 +3,7 @@
 use super::bitmaps::Bitmap;
 use super::color::Color;
 use super::geometry::{Frame, Point};
-use super::shape::{Drawing, Pen, Sheet, WHOLE};
+use super::shape::{BitmapId, Drawing, Pen, WHOLE};
 use super::stage;
 use pasteup_runtime::preview::PasteCoverage;
 
@@ -15,17 +15,17 @@ fn hottest(paste_coverage: &PasteCoverage) -> f32 {
     paste_coverage.depth.iter().fold(1.0, |most, &depth| depth.max(most))
 }
 
-pub fn sheet(paste_coverage: &PasteCoverage) -> (Sheet, Bitmap) {
+pub fn sheet(paste_coverage: &PasteCoverage) -> (BitmapId, Bitmap) {
     let top = hottest(paste_coverage);
     let pixels = paste_coverage.depth.iter().map(|depth| Color::of_heat(depth / top).0).collect();
-    (Sheet::Heat, Bitmap { size: [PasteCoverage::SIDE; 2], pixels })
+    (BitmapId::Heat, Bitmap { size: [PasteCoverage::SIDE; 2], pixels })
 }
 
 /// Draws the heat map where a stage in `frame` would have its canvas, with the colour bar under it.
 pub fn draw(drawing: &mut Drawing, paste_coverage: &PasteCoverage, frame: Frame) {
     let canvas = stage::canvas(paste_coverage.size, frame).frame;
     drawing.clip(frame);
-    drawing.image(Sheet::Heat, WHOLE, canvas);
+    drawing.image(BitmapId::Heat, WHOLE, canvas);
     drawing.border(canvas.grown(0.5), Pen::solid(1.0, Color::FAINT));
     let ([middle, bottom], steps) = (canvas.at(0.5, 1.0), 30);
     let (left, y) = (middle - 110.0, bottom + 18.0);

@@ -12,7 +12,7 @@ pub mod figure;
 mod font;
 pub mod geometry;
 pub mod heat;
-pub mod ledger;
+pub mod paste_table;
 pub mod shape;
 pub mod sources;
 pub mod stage;

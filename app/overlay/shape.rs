@@ -12,7 +12,7 @@ pub const WHOLE: Frame = Frame::new(0.0, 0.0, 1.0, 1.0);
 
 /// Identifies a bitmap, which the renderer holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Sheet {
+pub enum BitmapId {
     Output,
     Segmentation,
     Source(usize),
@@ -25,7 +25,7 @@ pub enum Shape {
     Clip(Frame),
     /// Draws `part` of a bitmap, given in fractions of its size, into `frame`.
     Image {
-        sheet: Sheet,
+        sheet: BitmapId,
         part: Frame,
         frame: Frame,
     },
@@ -79,7 +79,7 @@ impl Drawing {
         self.0.push(Shape::Clip(frame));
     }
 
-    pub fn image(&mut self, sheet: Sheet, part: Frame, frame: Frame) {
+    pub fn image(&mut self, sheet: BitmapId, part: Frame, frame: Frame) {
         self.0.push(Shape::Image { sheet, part, frame });
     }
 

@@ -2,20 +2,20 @@
 
 use super::color::Color;
 use super::geometry::{Frame, Placement, Point};
-use super::shape::{Drawing, Pen, Sheet, WHOLE};
+use super::shape::{BitmapId, Drawing, Pen, WHOLE};
 use super::view::{Focus, View};
 
 const GAP: f32 = 8.0;
 const CAPTION: f32 = 18.0;
 
-pub struct Shelf<'a> {
+pub struct SourceTiles<'a> {
     view: &'a View,
     frame: Frame,
     /// For each source, its tile and the image's placement in the tile.
     tiles: Vec<(Frame, Placement)>,
 }
 
-impl<'a> Shelf<'a> {
+impl<'a> SourceTiles<'a> {
     /// Lays out the sources as a grid of tiles, `width` wide, from a top left corner.
     pub fn new(view: &'a View, [x, y]: Point, width: f32) -> Self {
         let columns = match view.sources.len() {
@@ -63,12 +63,12 @@ impl<'a> Shelf<'a> {
 
     pub fn draw(&self, drawing: &mut Drawing, focus: Option<Focus>) {
         drawing.clip(self.frame.grown(4.0));
-        for (index, (source, (tile, picture))) in
+        for (index, (source, (tile, image))) in
             self.view.sources.iter().zip(&self.tiles).enumerate()
         {
             drawing.fill(*tile, Color::BACKDROP);
-            drawing.image(Sheet::Source(index), WHOLE, picture.frame);
-            drawing.fill(picture.frame, Color::BACKDROP.alpha(165));
+            drawing.image(BitmapId::Source(index), WHOLE, image.frame);
+            drawing.fill(image.frame, Color::BACKDROP.alpha(165));
             let y = tile.bottom() + CAPTION / 2.0 + 1.0;
             drawing.dot([tile.x + 4.0, y], 3.5, Color::of_source(index));
             drawing.text(
@@ -80,25 +80,27 @@ impl<'a> Shelf<'a> {
             );
         }
         let pastes = 0..self.view.patches.len();
-        let is_any_lit = pastes.clone().any(|paste| self.view.is_lit(paste, focus));
-        for paste in pastes.clone().filter(|&paste| !is_any_lit || self.view.is_lit(paste, focus)) {
-            self.light_what_is_seen(drawing, paste);
+        let is_any_lit = pastes.clone().any(|paste| self.view.is_highlighted(paste, focus));
+        for paste in
+            pastes.clone().filter(|&paste| !is_any_lit || self.view.is_highlighted(paste, focus))
+        {
+            self.draw_visible_parts(drawing, paste);
         }
         let (lit, others): (Vec<_>, Vec<_>) =
-            pastes.partition(|&paste| self.view.is_lit(paste, focus));
+            pastes.partition(|&paste| self.view.is_highlighted(paste, focus));
         for paste in others.into_iter().chain(lit) {
             let Some(region) = self.region(paste) else { continue };
-            let is_lit = self.view.is_lit(paste, focus);
-            let width = if is_lit { 3.0 } else { 1.5 };
+            let is_highlighted = self.view.is_highlighted(paste, focus);
+            let width = if is_highlighted { 3.0 } else { 1.5 };
             let (color, is_dashed) = (self.view.color(paste), self.view.seen[paste].is_empty());
             drawing.border(region.grown(-width / 2.0), Pen { width, color, is_dashed });
-            if is_lit || !self.view.is_crowded() {
+            if is_highlighted || !self.view.is_crowded() {
                 drawing.badge([region.x, region.y], paste, 10.0, color);
             }
         }
     }
 
-    fn light_what_is_seen(&self, drawing: &mut Drawing, paste: usize) {
+    fn draw_visible_parts(&self, drawing: &mut Drawing, paste: usize) {
         let patch = &self.view.patches[paste];
         let [height, width] = self.view.source(patch).size.map(|side| side as f32);
         for rect in &self.view.seen[paste] {
@@ -111,7 +113,7 @@ impl<'a> Shelf<'a> {
                 seen.height / height,
             );
             drawing.image(
-                Sheet::Source(patch.source),
+                BitmapId::Source(patch.source),
                 part,
                 self.placement(patch.source).place(seen),
             );

@@ -3,8 +3,8 @@
 use super::annotations::{Overlay, class_name};
 use super::color::Color;
 use super::geometry::{Frame, Placement};
-use super::shape::{Drawing, Pen, Sheet, WHOLE};
-use super::view::{Fate, Focus, Look, View};
+use super::shape::{BitmapId, Drawing, Pen, WHOLE};
+use super::view::{DisplayOptions, Focus, PasteOutcome, View};
 use pasteup_ir::annotation::Loss;
 
 /// The margin around the canvas, as a fraction of the stage. It is fixed, so that the canvas
@@ -33,7 +33,7 @@ impl<'a> Stage<'a> {
         self.canvas.place(Frame::of_pairs(patch.to, patch.size))
     }
 
-    pub fn draw(&self, drawing: &mut Drawing, look: Look) {
+    pub fn draw(&self, drawing: &mut Drawing, look: DisplayOptions) {
         drawing.clip(self.frame);
         self.clipped_parts(drawing);
         self.pixels(drawing);
@@ -61,7 +61,7 @@ impl<'a> Stage<'a> {
         let Some(frame) = whole.within(window) else { return };
         let (x, y) = ((frame.x - whole.x) / whole.width, (frame.y - whole.y) / whole.height);
         let part = Frame::new(x, y, frame.width / whole.width, frame.height / whole.height);
-        drawing.image(Sheet::Source(patch.source), part, frame);
+        drawing.image(BitmapId::Source(patch.source), part, frame);
     }
 
     fn clipped_parts(&self, drawing: &mut Drawing) {
@@ -81,7 +81,7 @@ impl<'a> Stage<'a> {
         drawing.fill(self.canvas.frame.grown(1.0), Color::FAINT);
         drawing.fill(self.canvas.frame, Color::PANEL);
         if self.view.annotations.is_some() {
-            drawing.image(Sheet::Output, WHOLE, self.canvas.frame);
+            drawing.image(BitmapId::Output, WHOLE, self.canvas.frame);
         } else {
             for (paste, rects) in self.view.seen.iter().enumerate() {
                 for &rect in rects {
@@ -99,7 +99,7 @@ impl<'a> Stage<'a> {
     fn dim_the_rest(&self, drawing: &mut Drawing, focus: Option<Focus>) {
         if matches!(focus, Some(Focus::Paste(_) | Focus::Source(_))) {
             let pastes = self.view.seen.iter().enumerate();
-            let others = pastes.filter(|&(paste, _)| !self.view.is_lit(paste, focus));
+            let others = pastes.filter(|&(paste, _)| !self.view.is_highlighted(paste, focus));
             let rects = others.flat_map(|(_, rects)| rects);
             drawing.area(rects.map(|&rect| self.canvas.place(rect)), Color::BACKDROP.alpha(80));
         }
@@ -125,12 +125,13 @@ impl<'a> Stage<'a> {
     /// covered.
     fn outlines(&self, drawing: &mut Drawing, focus: Option<Focus>) {
         for (paste, patch) in self.view.patches.iter().enumerate() {
-            let (color, is_lit) = (self.view.color(paste), self.view.is_lit(paste, focus));
+            let (color, is_highlighted) =
+                (self.view.color(paste), self.view.is_highlighted(paste, focus));
             if self.view.hidden_fractions(paste) != [0.0; 2]
-                && (is_lit || !self.view.is_crowded())
+                && (is_highlighted || !self.view.is_crowded())
                 && let Some(asked) = self.asked(paste).within(self.frame.grown(4.0))
             {
-                let pen = if is_lit {
+                let pen = if is_highlighted {
                     Pen::dashed(1.5, color)
                 } else {
                     Pen::dashed(1.0, color.alpha(170))
@@ -138,7 +139,7 @@ impl<'a> Stage<'a> {
                 drawing.border(asked.grown(-0.5), pen);
             }
             let Some(kept) = patch.kept else { continue };
-            let width = if is_lit { 3.0 } else { 2.0 };
+            let width = if is_highlighted { 3.0 } else { 2.0 };
             let edge = self.canvas.place(kept).grown(-width / 2.0);
             for &rect in &self.view.seen[paste] {
                 drawing.clip(self.canvas.place(rect));
@@ -154,9 +155,9 @@ impl<'a> Stage<'a> {
             let is_roomy = |frame: &Frame| frame.width.min(frame.height) >= 18.0;
             let mut seen = self.view.seen[paste].iter().map(|&rect| self.canvas.place(rect));
             let home = match self.view.fate(paste) {
-                Fate::Shown => seen.clone().find(is_roomy).or(seen.next())?,
-                Fate::Covered | Fate::Empty => return None,
-                Fate::OutsideCanvas | Fate::OutsideSource => {
+                PasteOutcome::Shown => seen.clone().find(is_roomy).or(seen.next())?,
+                PasteOutcome::Covered | PasteOutcome::Empty => return None,
+                PasteOutcome::OutsideCanvas | PasteOutcome::OutsideSource => {
                     self.asked(paste).within(self.frame)?
                 }
             };
@@ -165,20 +166,21 @@ impl<'a> Stage<'a> {
         (0..self.view.patches.len()).filter_map(badge).collect()
     }
 
-    fn lost(&self, drawing: &mut Drawing, look: Look) {
+    fn lost(&self, drawing: &mut Drawing, look: DisplayOptions) {
         let lost = self.view.annotations.iter().flat_map(|annotations| &annotations.lost);
         for (index, (instance, loss)) in lost.enumerate() {
-            let is_lit = look.focus == Some(Focus::Lost(index));
+            let is_highlighted = look.focus == Some(Focus::Lost(index));
             let place = self.canvas.place(instance.outline.bounds());
             // An instance outside its paste's region would be drawn over other pastes, which
             // misleads.
             let misleads = *loss == Loss::Outside && place.within(self.canvas.frame).is_some();
-            let is_shown = is_lit || (look.annotations && !misleads && !self.view.is_crowded());
+            let is_shown =
+                is_highlighted || (look.annotations && !misleads && !self.view.is_crowded());
             let Some(frame) = place.within(self.frame.grown(4.0)).filter(|_| is_shown) else {
                 continue;
             };
-            drawing.border(frame, Pen::dashed(if is_lit { 2.0 } else { 1.0 }, Color::LOST));
-            if is_lit {
+            drawing.border(frame, Pen::dashed(if is_highlighted { 2.0 } else { 1.0 }, Color::LOST));
+            if is_highlighted {
                 drawing.fill(frame, Color::LOST.alpha(60));
                 let name = class_name(&self.view.vocabulary, instance.class);
                 let corner = [frame.x.max(self.frame.x), (frame.y - 16.0).max(self.frame.y)];

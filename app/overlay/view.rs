@@ -4,7 +4,7 @@ use super::annotations::percent;
 use super::bitmaps::{self, Bitmap, sides};
 use super::color::Color;
 use super::geometry::Frame;
-use super::shape::Sheet;
+use super::shape::BitmapId;
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_ir::primitive::{Grid, Rect};
 use pasteup_runtime::preview::{PatchView, Preview, PreviewAnnotations};
@@ -36,7 +36,7 @@ pub struct View {
 
 /// The display options that the designer and the command line can set.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Look {
+pub struct DisplayOptions {
     pub annotations: bool,
     pub cells: bool,
     pub focus: Option<Focus>,
@@ -52,7 +52,7 @@ pub enum Focus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum PasteOutcome {
     Shown,
     Covered,
     Empty,
@@ -60,7 +60,7 @@ pub enum Fate {
     OutsideCanvas,
 }
 
-impl Fate {
+impl PasteOutcome {
     pub fn reason(self) -> Option<&'static str> {
         match self {
             Self::Shown => None,
@@ -78,7 +78,7 @@ fn area(rects: &[Rect]) -> f64 {
 
 impl View {
     /// The layout of the preview's first sample with its bitmaps, if it was pasted.
-    pub fn of(preview: &Preview) -> Option<(Self, Vec<(Sheet, Bitmap)>)> {
+    pub fn of(preview: &Preview) -> Option<(Self, Vec<(BitmapId, Bitmap)>)> {
         let sample = preview.samples.first()?;
         let (layout, annotations) = (sample.layout.as_ref()?, sample.annotations.as_ref()?);
         let sources = layout.sources.iter().map(|source| Source {
@@ -102,11 +102,11 @@ impl View {
         let arrays =
             layout.sources.iter().map(|source| (&source.pixels.info, &*source.pixels.bytes));
         let sources = bitmaps::of_arrays(&arrays.collect::<Vec<_>>(), &sample.levels);
-        let output = bitmaps::of_samples(std::slice::from_ref(sample)).sheets;
-        let sheets = ((0..sources.len()).map(Sheet::Source).zip(sources))
+        let output = bitmaps::of_samples(std::slice::from_ref(sample)).named_bitmaps;
+        let named_bitmaps = ((0..sources.len()).map(BitmapId::Source).zip(sources))
             .filter_map(|(sheet, bitmap)| Some((sheet, bitmap?)))
             .chain(output.into_iter().flatten());
-        Some((view.with_owners(), sheets.collect()))
+        Some((view.with_owners(), named_bitmaps.collect()))
     }
 
     fn with_owners(mut self) -> Self {
@@ -151,7 +151,7 @@ impl View {
     }
 
     /// Whether `focus` highlights a paste, directly or through its source.
-    pub fn is_lit(&self, paste: usize, focus: Option<Focus>) -> bool {
+    pub fn is_highlighted(&self, paste: usize, focus: Option<Focus>) -> bool {
         focus == Some(Focus::Paste(paste))
             || focus == Some(Focus::Source(self.patches[paste].source))
     }
@@ -162,14 +162,14 @@ impl View {
             .within(Frame::of_pairs([0; 2], self.source(patch).size))
     }
 
-    pub fn fate(&self, paste: usize) -> Fate {
+    pub fn fate(&self, paste: usize) -> PasteOutcome {
         let patch = &self.patches[paste];
         match patch.kept {
-            Some(_) if self.seen[paste].is_empty() => Fate::Covered,
-            Some(_) => Fate::Shown,
-            None if patch.size.iter().any(|&side| side <= 0) => Fate::Empty,
-            None if self.available(patch).is_none() => Fate::OutsideSource,
-            None => Fate::OutsideCanvas,
+            Some(_) if self.seen[paste].is_empty() => PasteOutcome::Covered,
+            Some(_) => PasteOutcome::Shown,
+            None if patch.size.iter().any(|&side| side <= 0) => PasteOutcome::Empty,
+            None if self.available(patch).is_none() => PasteOutcome::OutsideSource,
+            None => PasteOutcome::OutsideCanvas,
         }
     }
 

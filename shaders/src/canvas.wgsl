@@ -35,7 +35,7 @@ fn open_canvas() {
 }
 
 // Bands and cells are pairs that start with their end. This finds the first that ends past a position.
-fn holder(list: u32, first: u32, end: u32, position: u32) -> u32 {
+fn find_span(list: u32, first: u32, end: u32, position: u32) -> u32 {
     var low = first;
     for (var last = end - 1u; low < last;) {
         let middle = (low + last) / 2u;
@@ -45,10 +45,10 @@ fn holder(list: u32, first: u32, end: u32, position: u32) -> u32 {
 }
 
 fn find_cell(y: u32, x: u32) {
-    let band = holder(bands_at, 0u, table[bands_at - 1u] / 2u, y);
+    let band = find_span(bands_at, 0u, table[bands_at - 1u] / 2u, y);
     let above = select(table_pair(bands_at + 2u * band - 2u), vec2u(), band == 0u);
     let own = table_pair(bands_at + 2u * band);
-    let found = holder(cells_at, above.y, own.y, x);
+    let found = find_span(cells_at, above.y, own.y, x);
     let corner = vec2u(above.x, select(table[cells_at + 2u * found - 2u], 0u, found == above.y));
     let size = vec2u(own.x, table[cells_at + 2u * found]) - corner;
     let owner = 3u * table[cells_at + 2u * found + 1u];

@@ -62,11 +62,11 @@ pub struct Program {
     /// The body of `fn evaluate(y: u32, x: u32) -> array<f32, RESULTS>`.
     pub steps: String,
     /// A user-written kernel's text, which comes first. All of pasteup's names then get
-    /// [`OWN_PREFIX`].
+    /// [`RESERVED_PREFIX`].
     pub own: Option<String>,
 }
 
-pub const OWN_PREFIX: &str = "pasteup_";
+pub const RESERVED_PREFIX: &str = "pasteup_";
 
 macro_rules! files {
     ($($name:literal),*) => { concat!($(include_str!(concat!($name, ".wgsl"))),*) };
@@ -149,7 +149,7 @@ impl Shader {
             program.map_or_else(|| primitive.driver(), |program| program.driver(primitive)),
         );
         match users {
-            Some(users) => users.clone() + &names::prefixed(&text, OWN_PREFIX),
+            Some(users) => users.clone() + &names::prefixed(&text, RESERVED_PREFIX),
             None => text,
         }
     }

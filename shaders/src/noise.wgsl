@@ -1,7 +1,7 @@
 // Philox 4×32, with the same results as on the host.
 
 // The high word of a product.
-fn carried(a: u32, b: u32) -> u32 {
+fn mul_high(a: u32, b: u32) -> u32 {
     let middle = (a >> 16u) * (b & 0xffffu) + (((a & 0xffffu) * (b & 0xffffu)) >> 16u);
     let other = (a & 0xffffu) * (b >> 16u) + (middle & 0xffffu);
     return (a >> 16u) * (b >> 16u) + (middle >> 16u) + (other >> 16u);
@@ -14,9 +14,9 @@ fn noise(key_at: u32, y: f32, x: f32, block: u32) -> vec4f {
     var counter = vec4u(truncate_clamped(x), truncate_clamped(y), block, 0u);
     for (var n = 0u; n < 10u; n++) {
         counter = vec4u(
-            carried(counter.z, 0xcd9e8d57u) ^ counter.y ^ key.x,
+            mul_high(counter.z, 0xcd9e8d57u) ^ counter.y ^ key.x,
             counter.z * 0xcd9e8d57u,
-            carried(counter.x, 0xd2511f53u) ^ counter.w ^ key.y,
+            mul_high(counter.x, 0xd2511f53u) ^ counter.w ^ key.y,
             counter.x * 0xd2511f53u,
         );
         key += vec2u(0x9e3779b9u, 0xbb67ae85u);

@@ -19,7 +19,7 @@ fn along(row: vec3f, centre: vec2f) -> f32 {
     return add(multiply(row.x, centre.x), add(multiply(row.y, centre.y), row.z));
 }
 
-fn brought_near(position: f32, side: u32) -> f32 {
+fn clamped_position(position: f32, side: u32) -> f32 {
     let at = subtract(position, select(0.0, 0.5, LINEAR));
     return select(OUTSIDE, min(at, f32(side)), is_less(OUTSIDE, at));
 }
@@ -37,7 +37,7 @@ fn aim(y: u32, x: u32) {
         let w = along(matrix[2], centre);
         point = select(vec2f(OUTSIDE), vec2f(divide(point.x, w), divide(point.y, w)), is_less(0.0, w));
     }
-    point = vec2f(brought_near(point.x, canvas.y), brought_near(point.y, canvas.x));
+    point = vec2f(clamped_position(point.x, canvas.y), clamped_position(point.y, canvas.x));
     let whole = floor(point);
     shares = vec2f(subtract(point.x, whole.x), subtract(point.y, whole.y));
     let at = vec2i(whole);

@@ -94,7 +94,7 @@ fn a_run_stops_at_the_first_unreadable_image() {
     let project = Project::new();
     let whole = fs::read(project.path("photos/dog/2.png")).unwrap();
     project.write("photos/dog/2.png", &whole[..whole.len() / 2]);
-    project.write("photos/dog/3.png", "not a picture");
+    project.write("photos/dog/3.png", "not an image");
     let outcome = project.run("--out out").fails(1, &["2.png", "truncated"]);
     assert!(!outcome.stderr.contains("3.png"), "{outcome:?}");
     assert_eq!(project.column("out", "source"), json!(PHOTOS[..2]));

@@ -31,6 +31,6 @@ fn json_is_one_line_for_a_workload_or_a_graph() {
 #[test]
 fn a_bad_file_fails_the_measurement() {
     let project = Project::new();
-    project.write("photos/cat/1.png", "not a picture");
+    project.write("photos/cat/1.png", "not an image");
     project.call("bench graph.ron --backend cpu --seconds 0").fails(1, &["1.png"]);
 }

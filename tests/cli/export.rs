@@ -54,7 +54,7 @@ fn graph(reader: &str, steps: &str) -> String {
         r#"Graph(version: 1, batch_size: 2, variables: {{"std": 255, "type": F16, "crowds": false, "mirror": false}},
         nodes: {{"files": {reader}, "photo": Decode(input: From("files")), {steps},
             "t": Targets(input: From("x"), keep_crowds: Var("crowds"))}},
-        outputs: {{{outputs} "pictures": "x"}})"#
+        outputs: {{{outputs} "images": "x"}})"#
     )
 }
 
@@ -197,7 +197,7 @@ fn yolo_names_no_validation_images_and_says_what_it_leaves_out() {
     let graph = std::fs::read_to_string(project.path("graph.ron")).unwrap();
     project.write(
         "graph.ron",
-        graph.replace(r#""pictures": "x""#, r#""pictures": "x", "plain": "photo""#),
+        graph.replace(r#""images": "x""#, r#""images": "x", "plain": "photo""#),
     );
     let notes = [
         "`val` in data.yaml is empty",
@@ -271,7 +271,7 @@ fn png_saves_semantic_masks_that_a_file_reader_reads_back() {
 }
 
 #[test]
-fn float_pictures_are_saved_at_their_own_white() {
+fn float_images_are_saved_at_their_own_white() {
     let project = Project::new();
     let saved = |node: &str| {
         let steps = format!(r#""x": {node}"#);

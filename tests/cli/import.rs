@@ -176,7 +176,7 @@ fn what_pasteup_lacks_is_listed_and_can_be_bypassed() {
         "Normalize has no argument `batch`",
         "--shard 1/2",
         "several operators have the seed 3",
-        "3 problems to mend",
+        "3 problems to fix",
     ]);
     project.call("check graph.ron").fails(2, &["there is no operator `Water`"]);
     assert!(text.contains(r#"Water(input: From("decode"), ampl_x: 2.5)"#), "{text}");

@@ -61,7 +61,7 @@ fn json_says_what_became_of_each_paste_and_instance() {
     assert_eq!(facts["instances"][1]["box"], json!([12.0, 12.0, 16.0, 16.0]));
     assert_eq!(
         column(&facts["lost"], "reason"),
-        json!(["covered by later pastes", "outside the picture"])
+        json!(["covered by later pastes", "outside the image"])
     );
 }
 

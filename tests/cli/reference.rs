@@ -55,9 +55,9 @@ fn the_generated_files_are_current() {
 }
 
 #[test]
-fn the_reference_pictures_are_current() {
+fn the_reference_images_are_current() {
     let project = Project::new();
-    project.call("ops --pictures pictures").succeeds();
+    project.call("ops --pictures images").succeeds();
     let made = project.files("pictures");
     let kept = project.files(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/images/operators"));
     let stale: BTreeSet<_> =

@@ -92,7 +92,7 @@ fn text_is_handed_in_when_another_node_is_clicked() {
     user.press(Modifiers::NONE, Key::F2);
     user.write("picture");
     user.click("Node crop");
-    assert!(user.node("crop").contains(r#"From("picture")"#));
+    assert!(user.node("crop").contains(r#"From("image")"#));
 }
 
 #[test]

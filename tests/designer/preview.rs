@@ -102,13 +102,13 @@ fn class_names_are_drawn_on_a_normalised_tensor_until_switched_off() {
 }
 
 #[test]
-fn a_semantic_mask_tints_its_picture_and_itself() {
+fn a_semantic_mask_tints_its_image_and_itself() {
     let mut user = User::new(pasteup_assets::example("segmentation").unwrap(), None);
     let mask =
         |user: &mut User| user.preview().unwrap().samples.remove(0).annotations?.segmentation;
-    let on_the_picture = mask(&mut user);
+    let on_the_image = mask(&mut user);
     user.click("Preview masks");
-    assert!(on_the_picture.is_some() && on_the_picture == mask(&mut user));
+    assert!(on_the_image.is_some() && on_the_image == mask(&mut user));
 }
 
 #[test]

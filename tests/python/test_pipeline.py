@@ -211,3 +211,15 @@ def test_skipping_warns_of_each_bad_file_once(graph):
     with pytest.warns(UserWarning, match="skipped: .*4.npy") as said:
         batches = [*pipeline, *pipeline]
     assert len(said) == 1 and sum(sum(batch.padding) for batch in batches) == 2
+
+
+def test_a_note_is_blamed_on_the_callers_line(tmp_path):
+    for name in ["cat/a.bmp", "dog/a.bmp", "cover.bmp"]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    nodes = '{"files": FileReader(file_root: ".")}'
+    graph = tmp_path / "graph.ron"
+    graph.write_text(f'Graph(version: 1, nodes: {nodes}, outputs: {{"labels": "files.label"}})')
+    with pytest.warns(UserWarning, match="cover.bmp") as said:
+        len(pasteup.Pipeline.load(graph, backend="cpu"))
+    assert [warning.filename for warning in said] == [__file__]

@@ -76,7 +76,7 @@ for (const [name, flags, preview, levels] of [
 
       await visitor.command("Debug or continue");
       assert.equal(await visitor.view(), "Debugging: 15 of 15 steps");
-      assert.ok((await visitor.look()).colours > 1000, "the debugger shows a picture");
+      assert.ok((await visitor.look()).colours > 1000, "the debugger shows an image");
       await visitor.leave();
     });
 

@@ -26,7 +26,7 @@ const SCENES: &str = r#"Graph(version: 1, batch_size: 4, outputs: {"images": "im
 /// Images are shown at this fraction of their size, or less to fit the maximum width and height
 /// below.
 const SCALE: f64 = 0.625;
-const ROOM: [f64; 2] = [240.0, 165.0];
+const MAX_SIZE: [f64; 2] = [240.0, 165.0];
 const GAP: usize = 11;
 const QUALITY: u8 = 70;
 
@@ -57,7 +57,7 @@ fn distance(a: &Bitmap, b: &Bitmap) -> (bool, u64) {
 
 /// Downscales an image: each pixel is the mean of the source pixels that it overlaps.
 fn shrunk(Bitmap { size: from, pixels }: &Bitmap) -> Bitmap {
-    let scale = SCALE.min(ROOM[0] / from[0] as f64).min(ROOM[1] / from[1] as f64);
+    let scale = SCALE.min(MAX_SIZE[0] / from[0] as f64).min(MAX_SIZE[1] / from[1] as f64);
     let size = from.map(|side| (side as f64 * scale).ceil() as usize);
     let span = |axis: usize, at: usize| {
         at * from[axis] / size[axis]..((at + 1) * from[axis]).div_ceil(size[axis])

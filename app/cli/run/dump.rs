@@ -30,13 +30,15 @@ impl Dump {
         Ok(Self { path: path.to_owned(), claimed, manifest: None, index })
     }
 
-    pub fn spare_data_of(
+    pub fn refuse_overwriting_inputs(
         &self,
         graph: &Graph,
         options: &Options,
         pipeline: &Pipeline,
     ) -> Result<()> {
-        self.claimed.iter().try_for_each(|folder| folder.spare_data_of(graph, options, pipeline))
+        self.claimed
+            .iter()
+            .try_for_each(|folder| folder.refuse_overwriting_inputs(graph, options, pipeline))
     }
 
     /// Writes the values of a wire, which is the batch's `order`th.

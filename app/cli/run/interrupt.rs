@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Signals this close count as one: `timeout` sends its own to the process and then to its group.
-const ECHO: Duration = Duration::from_millis(250);
+const DEBOUNCE: Duration = Duration::from_millis(250);
 
 pub struct Interrupt(Arc<AtomicBool>);
 
@@ -26,9 +26,9 @@ impl Interrupt {
         // A handler can only set a flag, so a thread times the delay.
         let _ = thread::Builder::new().name("pasteup-signals".into()).spawn(move || {
             while !raised.load(Ordering::Relaxed) {
-                thread::sleep(ECHO);
+                thread::sleep(DEBOUNCE);
             }
-            thread::sleep(ECHO);
+            thread::sleep(DEBOUNCE);
             ends_at_once.store(true, Ordering::Relaxed);
         });
         Self(is_raised)

@@ -162,8 +162,8 @@ impl Arguments {
     }
 
     /// Adds advice to the error of a run that stopped midway: the flags that would continue it.
-    fn with_way_on(&self, error: Error, steps: bool, has_changed_data: bool) -> Error {
-        let can_skip = error.is_of_a_sample() && self.on_error == OnErrorName::Stop;
+    fn with_resume_advice(&self, error: Error, steps: bool, has_changed_data: bool) -> Error {
+        let can_skip = error.is_sample_error() && self.on_error == OnErrorName::Stop;
         let can_resume = self.out.as_deref().is_some_and(claim::holds_run);
         let way = match (can_skip, can_resume) {
             _ if steps || error.kind() == pasteup_ir::error::ErrorKind::Invalid => return error,
@@ -174,7 +174,7 @@ impl Arguments {
             (true, true) => {
                 "--resume --on-error skip goes on without it; once it is mended, start again with --overwrite"
             }
-            (true, false) => "--on-error skip passes over bad samples",
+            (true, false) => "--on-error skip skips bad samples",
             (false, true) => "--resume goes on from where the run stopped",
             (false, false) => return error,
         };
@@ -221,7 +221,8 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     };
     drop(bar);
     let done = done.and_then(|progress| interrupt.unless_raised(progress));
-    let done = done.map_err(|error| arguments.with_way_on(error, steps, has_changed_data))?;
+    let done =
+        done.map_err(|error| arguments.with_resume_advice(error, steps, has_changed_data))?;
     let Progress { backend, threads, samples, batches, padding, skipped, resumed, .. } = done;
     if let Some(out) = arguments.out.as_ref().filter(|_| done.was_finished) {
         return terminal::print(&format!("the run in {} has finished already", out.escaped()));

@@ -47,9 +47,9 @@ pub struct Numbered {
 impl Stepping {
     pub fn start(self, graph: &Graph, options: Options) -> Result<SteppedRun> {
         let mut debugger = block_on(Debugger::new(graph, options.clone()))?;
-        self.dump
-            .iter()
-            .try_for_each(|dump| dump.spare_data_of(graph, &options, debugger.pipeline()))?;
+        self.dump.iter().try_for_each(|dump| {
+            dump.refuse_overwriting_inputs(graph, &options, debugger.pipeline())
+        })?;
         let only = self.sample.map(|n| debugger.seek_sample(n, self.counts_padding)).transpose()?;
         let (pipeline, (epoch, index)) = (debugger.pipeline(), debugger.place());
         let batch = u64::from(epoch).saturating_mul(pipeline.batches_per_epoch()) + index;

@@ -12,7 +12,7 @@ use pasteup_compiler::aliases::Alias;
 use pasteup_compiler::schema::{Carries, Category};
 use pasteup_document::Document;
 use pasteup_document::wiring::{self, Socket};
-use search::{Found, Matches, matches};
+use search::{Matches, OperatorMatch, matches};
 
 const WIDTH: f32 = 440.0;
 const LIST_HEIGHT: f32 = 340.0;
@@ -38,14 +38,14 @@ impl AddNodePopup {
         ctx: &Context,
         document: &Document,
         canvas: Rect,
-    ) -> (Option<Found>, bool) {
+    ) -> (Option<OperatorMatch>, bool) {
         let id = Id::unique("add node");
         let corner = self.placement.pointer.unwrap_or(canvas.min + vec2(10.0, 48.0));
         let modal = Modal::new(id)
             .area(Area::new(id).order(Order::Foreground).sense(Sense::hover()).fixed_pos(corner))
             .backdrop_color(Color32::TRANSPARENT)
             .frame(Frame::popup(&ctx.global_style()).inner_margin(8))
-            .show(ctx, |ui| self.choose(ui, document));
+            .show(ctx, |ui| self.show_search_list(ui, document));
         (modal.inner, !modal.should_close())
     }
 
@@ -57,7 +57,7 @@ impl AddNodePopup {
             found.retain(|found| wiring::input_for(found.schema, carried).is_some());
         }
         if let Some(wanted) = socket.as_ref().map(|socket| document.wanted_by(socket)) {
-            found.retain(|Found { schema, .. }| {
+            found.retain(|OperatorMatch { schema, .. }| {
                 let fits = schema.ports.iter().any(|port| wiring::fits(port.carries, wanted));
                 fits && (wire.is_none() || schema.ports.len() == 1)
             });
@@ -84,7 +84,7 @@ impl AddNodePopup {
         }
     }
 
-    fn choose(&mut self, ui: &mut Ui, document: &Document) -> Option<Found> {
+    fn show_search_list(&mut self, ui: &mut Ui, document: &Document) -> Option<OperatorMatch> {
         ui.set_width(WIDTH);
         let words =
             ("Search operators", "Search, also by DALI, torchvision, timm or Albumentations name");
@@ -145,7 +145,11 @@ fn show_recipe(ui: &mut Ui, alias: &Alias) {
     widgets::note(ui, &format!("Use {}.", alias.advice().replace('`', "")));
 }
 
-fn operator_row(ui: &mut Ui, Found { schema, alias }: &Found, highlighted: bool) -> Response {
+fn operator_row(
+    ui: &mut Ui,
+    OperatorMatch { schema, alias }: &OperatorMatch,
+    highlighted: bool,
+) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), 40.0), Sense::CLICK);
     widgets::name(&response, Role::Button, &format!("Add {}", schema.name));
     if !ui.is_rect_visible(rect) {

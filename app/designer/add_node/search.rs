@@ -24,13 +24,13 @@ const MODULES: [(&str, Library); 14] = [
 ];
 
 #[derive(Clone, Copy)]
-pub struct Found {
+pub struct OperatorMatch {
     pub schema: &'static Schema,
     /// The other library's name, if that is what matched.
     pub alias: Option<Alias>,
 }
 
-impl Found {
+impl OperatorMatch {
     /// The node to add, without its wires.
     pub fn node(&self) -> Node {
         self.alias.and_then(|alias| alias.preset()).unwrap_or_else(|| {
@@ -45,13 +45,13 @@ impl Found {
 #[derive(Default)]
 pub struct Matches {
     /// The matching operators, best first.
-    pub found: Vec<Found>,
+    pub found: Vec<OperatorMatch>,
     /// The queried alias, if it takes several nodes to replace. `found` is then empty.
     pub recipe: Option<Alias>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Likeness {
+enum NameMatch {
     Whole,
     Start,
     /// The query is a part of the name, or its initials.
@@ -67,8 +67,8 @@ enum Rank {
     /// The query is the verb of the operator's summary, as "mirror" is in "Mirrors an image".
     Verb,
     ForeignName,
-    OwnPart(Likeness),
-    ForeignPart(Likeness),
+    OwnPart(NameMatch),
+    ForeignPart(NameMatch),
     Described,
 }
 
@@ -76,13 +76,13 @@ fn squeezed(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-fn likeness(name: &str, query: &str) -> Option<Likeness> {
+fn likeness(name: &str, query: &str) -> Option<NameMatch> {
     let initials: String = name.chars().filter(char::is_ascii_uppercase).collect();
     match squeezed(name) {
-        name if name == query => Some(Likeness::Whole),
-        name if name.starts_with(query) => Some(Likeness::Start),
+        name if name == query => Some(NameMatch::Whole),
+        name if name.starts_with(query) => Some(NameMatch::Start),
         name if name.contains(query) || initials.eq_ignore_ascii_case(query) => {
-            Some(Likeness::Part)
+            Some(NameMatch::Part)
         }
         _ => None,
     }
@@ -98,7 +98,7 @@ fn without_modules(query: &str) -> (Option<Library>, &str) {
 fn own_rank(schema: &Schema, name: &str, query: &str) -> Option<Rank> {
     let about = format!("{} {} {:?}", schema.summary, schema.name, schema.category).to_lowercase();
     match likeness(schema.name, name) {
-        Some(Likeness::Whole) => Some(Rank::OwnName),
+        Some(NameMatch::Whole) => Some(Rank::OwnName),
         _ if about.starts_with(&format!("{query}s ")) => Some(Rank::Verb),
         Some(likeness) => Some(Rank::OwnPart(likeness)),
         None => {
@@ -112,8 +112,8 @@ pub fn matches(query: &str) -> Matches {
     let (library, bare) = without_modules(&query);
     let name = squeezed(bare);
     let foreign_rank = |alias: Alias| match likeness(alias.name, &name)? {
-        Likeness::Whole if library == Some(alias.library) => Some((Rank::Qualified, alias)),
-        Likeness::Whole => Some((Rank::ForeignName, alias)),
+        NameMatch::Whole if library == Some(alias.library) => Some((Rank::Qualified, alias)),
+        NameMatch::Whole => Some((Rank::ForeignName, alias)),
         likeness => Some((Rank::ForeignPart(likeness), alias)),
     };
     let mut foreign: Vec<_> = aliases().filter_map(foreign_rank).collect();
@@ -127,7 +127,7 @@ pub fn matches(query: &str) -> Matches {
         let theirs = foreign.iter().find(|(_, alias)| alias.operator == schema.name);
         let theirs = theirs.map(|&(rank, alias)| (rank, Some(alias)));
         let (rank, alias) = ours.into_iter().chain(theirs).min_by_key(|&(rank, _)| rank)?;
-        Some((rank, Found { schema, alias }))
+        Some((rank, OperatorMatch { schema, alias }))
     };
     let mut found: Vec<_> = ops::schemas().filter_map(best).collect();
     found.sort_by_key(|(rank, found)| (*rank, found.schema.category));

@@ -2,12 +2,12 @@
 
 use super::Designer;
 use crate::action::{Action, Actions, Placement};
-use crate::add_node::search::Found;
+use crate::add_node::search::OperatorMatch;
 use crate::canvas::placing::{self, COLUMN_GAP, snapped};
 use crate::canvas::{COLORS, Scene, TITLE_HEIGHT};
 use crate::inspector::{as_number, tidy};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
-use pasteup_compiler::graph::{Node, Remark, Value};
+use pasteup_compiler::graph::{CanvasNote, Node, Value};
 use pasteup_compiler::schema::{Carries, Schema};
 use pasteup_document::wiring::{self, Link, Socket};
 use pasteup_document::{Document, Edit, OUTPUTS, RemarkKind, stem_for, unused_name};
@@ -17,7 +17,7 @@ const EMPTY_FRAME: Vec2 = vec2(440.0, 280.0);
 const NOTE: Vec2 = vec2(200.0, 80.0);
 /// The `(operator, argument)` pairs whose starter values are pixel levels, and so are rescaled to
 /// the input's white level.
-const LEVELS: [(&str, &str); 5] = [
+const PIXEL_LEVEL_ARGUMENTS: [(&str, &str); 5] = [
     ("CropMirrorNormalize", "mean"),
     ("CropMirrorNormalize", "std"),
     ("GaussianNoise", "stddev"),
@@ -27,7 +27,7 @@ const LEVELS: [(&str, &str); 5] = [
 
 impl Designer {
     /// The pointer if it is over the canvas, or else the canvas's middle, in graph units.
-    pub(super) fn spot_for_new_things(&self, ctx: &Context) -> Pos2 {
+    pub(super) fn insertion_point(&self, ctx: &Context) -> Pos2 {
         let (canvas, view) = (&self.editor.canvas, self.editor.canvas.view());
         // Near the top the pointer is most likely on a tool or on a menu that has just closed.
         let open = view.with_min_y(view.top() + 48.0);
@@ -36,7 +36,12 @@ impl Designer {
         canvas.in_graph(pointer.unwrap_or(view.center()))
     }
 
-    pub(super) fn add_node(&self, found: &Found, placement: &Placement, actions: &mut Actions) {
+    pub(super) fn add_node(
+        &self,
+        found: &OperatorMatch,
+        placement: &Placement,
+        actions: &mut Actions,
+    ) {
         let id =
             unused_name(&stem_for(found.schema.name), |id| self.graph().nodes.contains_key(id));
         let mut node = found.node();
@@ -85,7 +90,8 @@ impl Designer {
         let scene = Scene::of(grown, canvas.shows_thumbnails());
         let card = scene.card(id)?;
         let size = card.rect.size();
-        let socket_at = |at: Pos2| Rect::from_min_size(at.round() - vec2(0.0, card.lead()), size);
+        let socket_at =
+            |at: Pos2| Rect::from_min_size(at.round() - vec2(0.0, card.first_row_offset()), size);
         let port_at = |at: Pos2| socket_at(at - vec2(size.x, 0.0));
         let pointer = placement.pointer.map(|at| canvas.in_graph(at));
         let wire = placement.wire.as_ref().filter(|_| is_wired);
@@ -136,7 +142,7 @@ impl Designer {
 
     /// Adds a frame, around the selection, if there is one.
     pub(super) fn add_frame(&mut self, ctx: &Context) {
-        let empty = Rect::from_center_size(snapped(self.spot_for_new_things(ctx)), EMPTY_FRAME);
+        let empty = Rect::from_center_size(snapped(self.insertion_point(ctx)), EMPTY_FRAME);
         let held = self.editor.canvas.scene(&self.document).bounds_of(&self.selection);
         let around = held
             .map(|held| held.expand(FRAME_MARGIN))
@@ -147,7 +153,7 @@ impl Designer {
     }
 
     pub(super) fn add_note(&mut self, ctx: &Context) {
-        let wish = Rect::from_center_size(snapped(self.spot_for_new_things(ctx)), NOTE);
+        let wish = Rect::from_center_size(snapped(self.insertion_point(ctx)), NOTE);
         let scene = self.editor.canvas.scene(&self.document);
         let taken = scene.items().filter(|(key, _)| !scene.is_frame(key)).map(|(_, rect)| rect);
         let rect = placing::free_place(wish, &Vec::from_iter(taken));
@@ -157,7 +163,7 @@ impl Designer {
     /// Adds a frame or a note, with its text ready to be typed over.
     fn add_remark(&mut self, ctx: &Context, kind: RemarkKind, rect: Rect, color: &str) {
         let (key, text) = (kind.unused_key(self.graph()), kind.noun().to_owned());
-        let remark = Remark {
+        let remark = CanvasNote {
             text,
             position: rect.min.into(),
             size: rect.size().into(),
@@ -179,7 +185,7 @@ fn rescale_levels(node: &mut Node, white: f64) {
         }
     }
     for (name, value) in &mut node.arguments {
-        if LEVELS.contains(&(&node.operator, name)) {
+        if PIXEL_LEVEL_ARGUMENTS.contains(&(&node.operator, name)) {
             scale(value, white / 255.0);
         }
     }

@@ -50,7 +50,7 @@ impl Designer {
 
     fn paste(&mut self, ctx: &Context, text: &str) {
         if self.can_edit(EditCommand::Paste) {
-            let center = self.spot_for_new_things(ctx);
+            let center = self.insertion_point(ctx);
             let added = fragment::parse(text).and_then(|part| {
                 self.add_fragment(ctx, canvas::with_positions(part), Some(center))
             });

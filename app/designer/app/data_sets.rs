@@ -24,7 +24,7 @@ impl Designer {
                 }
             }
             Ok(Found::AlreadyRead(path)) => {
-                self.tell(ctx, format!("Now reading “{}”.", name_of(&path)));
+                self.show_notice(ctx, format!("Now reading “{}”.", name_of(&path)));
             }
             Ok(Found::Unpaired(file)) => {
                 self.refusal = Some(format!(
@@ -38,13 +38,13 @@ impl Designer {
         ctx.request_repaint();
     }
 
-    pub(super) fn bring_data_to_example(&mut self, ctx: &Context) {
+    pub(super) fn retarget_example(&mut self, ctx: &Context) {
         if !self.retarget_reader(ctx)
             && let Some(DataSet { name, .. }) = &self.start.data
         {
             let text =
                 format!("This example doesn't fit “{name}”, so it reads the built-in scenes.");
-            self.tell(ctx, text);
+            self.show_notice(ctx, text);
         }
     }
 
@@ -58,7 +58,7 @@ impl Designer {
             && (!self.is_unsaved() || source.retargeted_example.as_ref() == Some(self.graph()));
         self.edit(ctx, edit);
         self.files.source.retargeted_example = is_untouched.then(|| self.graph().clone());
-        self.tell(ctx, text);
+        self.show_notice(ctx, text);
         true
     }
 }

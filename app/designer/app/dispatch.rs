@@ -8,7 +8,7 @@ use crate::palette::Palette;
 use eframe::egui::Context;
 
 impl Designer {
-    pub(super) fn carry_out(&mut self, ctx: &Context, actions: Actions) {
+    pub(super) fn dispatch_actions(&mut self, ctx: &Context, actions: Actions) {
         let actions = actions.into_vec();
         if actions.iter().any(|action| matches!(action, Action::Command(_))) {
             (self.refusal, self.notice) = (None, None);
@@ -34,7 +34,7 @@ impl Designer {
             Action::Browse(target) => self.files.browse(ctx, &self.document, target),
             Action::EditCode(language) => self.code.open(language),
             Action::AllowCode => self.document.allow_code(),
-            Action::Tell(text) => self.tell(ctx, text),
+            Action::ShowNotice(text) => self.show_notice(ctx, text),
             Action::Refuse(reason) => self.refusal = Some(reason),
         }
     }

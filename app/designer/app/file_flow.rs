@@ -2,7 +2,7 @@
 
 use super::Designer;
 use crate::action::{Actions, PathTarget};
-use crate::files::questions::{self, Offer, Verdict};
+use crate::files::questions::{self, Confirmation, Offer};
 use crate::files::{Answer, Intent, Orphan, PathRequest, Purpose, Source, Stage, Watched};
 use crate::{IN_BROWSER, platform};
 use eframe::egui::{Context, ViewportCommand};
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 impl Designer {
     /// Cancels a request to close the window while work is unsaved or a run is going, and asks the
     /// user instead.
-    pub(crate) fn hold_window_open(&mut self, ctx: &Context) {
+    pub(crate) fn intercept_close(&mut self, ctx: &Context) {
         let wants_to_close = ctx.input(|input| input.viewport().close_requested());
         let is_held = self.is_unsaved() || self.runner.is_running();
         if wants_to_close && is_held && !matches!(self.files.stage, Stage::Quitting) {
@@ -26,7 +26,7 @@ impl Designer {
     }
 
     pub(super) fn show_file_dialogs(&mut self, ctx: &Context, actions: &mut Actions) {
-        self.hold_window_open(ctx);
+        self.intercept_close(ctx);
         let stage = std::mem::take(&mut self.files.stage);
         let before = std::mem::discriminant(&stage);
         if let Err(error) = self.advance(ctx, stage, actions) {
@@ -48,16 +48,16 @@ impl Designer {
             Stage::Requested(intent) => self.proceed(ctx, intent)?,
             Stage::AskingToSave(intent) => match questions::ask_to_save(ctx, &self.title()) {
                 None => self.files.stage = Stage::AskingToSave(intent),
-                Some(Verdict::Safe) => self.save(ctx, Some(intent))?,
-                Some(Verdict::Destructive) => self.proceed(ctx, intent)?,
-                Some(Verdict::Cancel) => {}
+                Some(Confirmation::Safe) => self.save(ctx, Some(intent))?,
+                Some(Confirmation::Destructive) => self.proceed(ctx, intent)?,
+                Some(Confirmation::Cancel) => {}
             },
             Stage::AskingToOverwrite(file, then) => {
                 match questions::ask_to_overwrite(ctx, &self.title()) {
                     None => self.files.stage = Stage::AskingToOverwrite(file, then),
-                    Some(Verdict::Safe) => self.save_as(ctx, then),
-                    Some(Verdict::Destructive) => self.write(ctx, &file, then)?,
-                    Some(Verdict::Cancel) => {}
+                    Some(Confirmation::Safe) => self.save_as(ctx, then),
+                    Some(Confirmation::Destructive) => self.write(ctx, &file, then)?,
+                    Some(Confirmation::Cancel) => {}
                 }
             }
             Stage::Picking(mut picker, purpose) => match (picker.show(ctx), purpose) {
@@ -99,10 +99,12 @@ impl Designer {
     fn proceed(&mut self, ctx: &Context, intent: Intent) -> Result<()> {
         let mut pick = |wanted, purpose| self.files.pick(ctx, &self.document, wanted, purpose);
         match intent {
-            Intent::Open => pick(PathRequest::file("Open a graph", &["ron"]), Purpose::Open),
+            Intent::Open => {
+                pick(PathRequest::file("Open a graph", &["ron"]).for_opening(), Purpose::Open)
+            }
             Intent::OpenData => {
                 pick(
-                    PathRequest::folder_or_file("Open your images", LABEL_SUFFIXES),
+                    PathRequest::folder_or_file("Open your images", LABEL_SUFFIXES).for_opening(),
                     Purpose::Data,
                 );
             }
@@ -111,7 +113,8 @@ impl Designer {
             }
             Intent::OpenLabels => {
                 pick(
-                    PathRequest::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES),
+                    PathRequest::file("Open a COCO file or a data.yaml", LABEL_SUFFIXES)
+                        .for_opening(),
                     Purpose::Data,
                 );
             }
@@ -120,12 +123,12 @@ impl Designer {
             Intent::OpenExample(name) => {
                 let source = Source { example: Some(name), ..Source::default() };
                 self.replace_graph(ctx, pasteup_assets::example(name)?, None, source);
-                self.bring_data_to_example(ctx);
+                self.retarget_example(ctx);
             }
             #[cfg(target_arch = "wasm32")]
             Intent::OpenLink(graph) => {
                 self.replace_graph(ctx, *graph, None, Source::default());
-                self.tell(ctx, "This graph came with the link.".to_owned());
+                self.show_notice(ctx, "This graph came with the link.".to_owned());
             }
             Intent::Reload => {
                 let selection = self.selection.clone();

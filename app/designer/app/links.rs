@@ -19,7 +19,7 @@ impl Designer {
         match link::fragment_of(self.graph()) {
             Ok(fragment) => {
                 host::copy_link(&fragment);
-                self.tell(
+                self.show_notice(
                     ctx,
                     "The link is copied. It holds the graph, but none of your files.".to_owned(),
                 );

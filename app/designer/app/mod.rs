@@ -53,7 +53,7 @@ pub struct Designer {
 }
 
 impl Designer {
-    /// A designer that stores no preferences or drafts, unless [`Self::remembering_in`] is called.
+    /// A designer that stores no preferences or drafts, unless [`Self::with_storage_dirs`] is called.
     pub fn new(graph: Graph, file: Option<PathBuf>) -> Self {
         let mut files = Files::default();
         files.source = Source::file(file.as_deref());
@@ -94,13 +94,13 @@ impl Designer {
     /// Keeps the preferences under `configuration`, and drafts of unsaved work under `state`.
     #[must_use]
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn remembering_in(
+    pub fn with_storage_dirs(
         mut self,
         configuration: &std::path::Path,
         state: &std::path::Path,
     ) -> Self {
-        self.preferences = Preferences::kept_in(configuration.join("preferences.json"));
-        self.files.recovery = Some(super::files::Recovery::kept_in(state.join("drafts")));
+        self.preferences = Preferences::stored_at(configuration.join("preferences.json"));
+        self.files.recovery = Some(super::files::Recovery::stored_at(state.join("drafts")));
         self.viewer.set_backend(self.preferences.backend());
         if let Some(file) = self.document.file() {
             self.preferences.set_recent(file, true);
@@ -164,13 +164,13 @@ impl Designer {
             None => {}
         }
         self.show_palette(&ctx, &mut actions);
-        self.carry_out(&ctx, actions);
+        self.dispatch_actions(&ctx, actions);
 
         let mut actions = Actions::default();
         self.shows_help = self.shows_help && help::show(&ctx);
         self.runner.show(&ctx, &self.document, &self.files);
         self.show_file_dialogs(&ctx, &mut actions);
-        self.carry_out(&ctx, actions);
+        self.dispatch_actions(&ctx, actions);
 
         if ctx.dragged_id().is_none() {
             self.document.end_gesture();
@@ -212,7 +212,7 @@ impl Designer {
     }
 
     /// Shows a notice banner for a few seconds.
-    pub(crate) fn tell(&mut self, ctx: &Context, text: String) {
+    pub(crate) fn show_notice(&mut self, ctx: &Context, text: String) {
         self.notice = Some((text, ctx.time() + NOTICE_SECONDS));
     }
 

@@ -122,7 +122,7 @@ fn show_canvas(
         canvas::tools::show(ui, canvas, &inputs, actions);
         report
     });
-    viewer.set_nodes_in_sight(shown.inner.nodes_in_sight);
+    viewer.set_visible_nodes(shown.inner.visible_nodes);
     if let Some(node) = shown.inner.toggled_breakpoint {
         debugger.toggle_breakpoint(&node);
         ui.ctx().request_repaint();

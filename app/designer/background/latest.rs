@@ -3,7 +3,7 @@
 
 use super::{Poll, Task};
 use eframe::egui::Context;
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 
 pub trait Compute<Q, T>: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static {}
 
@@ -12,18 +12,18 @@ impl<Q, T, F: AsyncFn(&Context, &Q) -> Result<T> + Copy + Send + 'static> Comput
 pub struct Reply<Q, T> {
     number: u64,
     pub question: Q,
-    pub outcome: Result<T, String>,
+    pub outcome: Result<T>,
 }
 
 /// A worker's task. Each request carries a sequence number, which its reply repeats.
-type Answering<Q, T> = Task<Reply<Q, T>, (u64, Q)>;
-type Start<Q, T> = Box<dyn Fn(&Context) -> Answering<Q, T>>;
+type WorkerTask<Q, T> = Task<Reply<Q, T>, (u64, Q)>;
+type Start<Q, T> = Box<dyn Fn(&Context) -> WorkerTask<Q, T>>;
 
 /// Answers requests in the background, and skips those that a newer one supersedes. Its task starts
 /// with the first request, and ends when the worker is dropped.
 pub struct Worker<Q, T> {
     start: Start<Q, T>,
-    task: Option<Answering<Q, T>>,
+    task: Option<WorkerTask<Q, T>>,
     latest: Option<Q>,
     asked: u64,
     answered: u64,
@@ -32,13 +32,13 @@ pub struct Worker<Q, T> {
 fn start<Q: Send + 'static, T: Send + 'static>(
     ctx: &Context,
     compute: impl Compute<Q, T>,
-) -> Answering<Q, T> {
+) -> WorkerTask<Q, T> {
     let window = ctx.clone();
-    Answering::spawn(ctx, "preview", async move |mailbox| {
+    WorkerTask::spawn(ctx, "preview", async move |mailbox| {
         while let Some(oldest) = mailbox.next().await {
             let (number, question) =
                 std::iter::from_fn(|| mailbox.try_next()).last().unwrap_or(oldest);
-            let outcome = compute(&window, &question).await.map_err(|error| error.to_string());
+            let outcome = compute(&window, &question).await;
             mailbox.send(Reply { number, question, outcome });
         }
     })
@@ -79,7 +79,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
                 Poll::Ended => {
                     self.task = None;
                     let outcome =
-                        Err("The preview has stopped. Reload to start it again.".to_owned());
+                        Err(Error::failed("The preview has stopped. Reload to start it again."));
                     Reply { number: self.asked, question: self.latest.clone()?, outcome }
                 }
             };
@@ -91,12 +91,12 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Worker<Q, T> {
 }
 
 /// A worker, with its newest reply.
-pub struct Live<Q, T> {
+pub struct LatestReply<Q, T> {
     pub worker: Worker<Q, T>,
     pub reply: Option<Reply<Q, T>>,
 }
 
-impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Live<Q, T> {
+impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> LatestReply<Q, T> {
     pub fn new(compute: impl Compute<Q, T>) -> Self {
         Self { worker: Worker::new(compute), reply: None }
     }

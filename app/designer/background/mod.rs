@@ -16,7 +16,7 @@ mod thread;
 pub mod web_worker;
 mod writer;
 
-pub use latest::{Live, Worker};
+pub use latest::{LatestReply, Worker};
 pub use service::{Message, Service, Setup};
 pub use task::{Poll, Task, yield_now};
 #[cfg(not(target_arch = "wasm32"))]

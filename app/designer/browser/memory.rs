@@ -14,7 +14,7 @@ const WORK: &str = "pasteup.work";
 const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Work {
+struct TabState {
     version: u64,
     graph: String,
     file: Option<PathBuf>,
@@ -24,7 +24,7 @@ struct Work {
 }
 
 fn before_reload() -> Option<Designer> {
-    let work: Work = serde_json::from_str(&host::recall(WORK, true)?).ok()?;
+    let work: TabState = serde_json::from_str(&host::recall(WORK, true)?).ok()?;
     let graph = work.graph.parse().ok().filter(|_| work.version == VERSION)?;
     let mut designer = Designer::new(graph, work.file);
     match (work.unsaved, work.example) {
@@ -35,18 +35,18 @@ fn before_reload() -> Option<Designer> {
 }
 
 #[derive(Default)]
-pub struct Memory {
+pub struct BrowserStorage {
     preferences: Fields,
     /// The graph that was last stored, and whether it was unsaved.
     kept: Option<(Graph, bool)>,
     has_failed: bool,
 }
 
-impl Memory {
+impl BrowserStorage {
     /// Restores the designer as this tab left it. A new tab without a link resumes a closed tab's
     /// unsaved work, or offers a choice if there are several.
     pub fn recall(has_link: bool) -> pasteup_ir::error::Result<(Self, Designer)> {
-        let (mut recovery, mut orphans) = (Recovery::default(), Recovery::left_behind());
+        let (mut recovery, mut orphans) = (Recovery::default(), Recovery::find_orphans());
         let mut designer = if let Some(designer) = before_reload() {
             let own = orphans.into_iter().find(|orphan| orphan.graph == *designer.graph());
             if let Some(own) = own.filter(|_| designer.is_unsaved()) {
@@ -91,7 +91,7 @@ impl Memory {
         if self.kept.as_ref().is_some_and(|(kept, was)| kept == graph && *was == is_unsaved) {
             return;
         }
-        let work = Work {
+        let work = TabState {
             version: VERSION,
             graph: graph.to_string(),
             file: designer.document.file().map(PathBuf::from),

@@ -1,6 +1,6 @@
 //! The designer on a page's canvas, and what passes between it and the browser.
 
-use super::memory::Memory;
+use super::memory::BrowserStorage;
 use crate::background::Task;
 use crate::command::entries;
 use crate::platform::host;
@@ -15,7 +15,7 @@ use wasm_bindgen::prelude::*;
 
 struct Page {
     designer: Designer,
-    memory: Memory,
+    memory: BrowserStorage,
     drops: Task<String>,
     fragments: Task<String>,
     /// A pending read of the clipboard. It gives `None` if the browser denies access.
@@ -63,7 +63,7 @@ impl Page {
         ctx.add_font(FontInsert::new("Hack", hack, vec![family]));
         let fragment = host::take_fragment();
         let (memory, mut designer) =
-            Memory::recall(matches!(link::graph_in(&fragment), Ok(Some(_))))?;
+            BrowserStorage::recall(matches!(link::graph_in(&fragment), Ok(Some(_))))?;
         designer.follow_link(&fragment);
         let (drops, fragments) = (listen(ctx, host::next_drop), listen(ctx, host::next_fragment));
         Ok(Self { designer, memory, drops, fragments, pasted: None, files_version: 0 })
@@ -99,7 +99,7 @@ impl eframe::App for Page {
                 Some(text) => input.events.push(Event::Paste(text)),
                 None => self
                     .designer
-                    .tell(ctx, "This browser pastes only from the keyboard.".to_owned()),
+                    .show_notice(ctx, "This browser pastes only from the keyboard.".to_owned()),
             }
         }
     }

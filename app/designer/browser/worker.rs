@@ -10,12 +10,12 @@ use wasm_bindgen::prelude::wasm_bindgen;
 pub async fn work(name: String) {
     let jobs: [Job; _] = [
         (browser_engine::JOB, || Box::pin(browser_engine::serve())),
-        job::<debugger::Stepping>(),
+        job::<debugger::DebugService>(),
         job::<debugger::Profiler>(),
-        job::<running::Running>(),
+        job::<running::RunService>(),
         job::<start::ExampleRenderer>(),
         job::<start::DatasetDetector>(),
-        job::<viewer::Scanning>(),
+        job::<viewer::ScanService>(),
     ];
     if let Some((_, run)) = jobs.into_iter().find(|(known, _)| *known == name) {
         run().await;

@@ -3,7 +3,7 @@
 use super::READABLE_ZOOM;
 use super::card::{self, Card};
 use super::placing::{COLUMN_GAP, ROW_GAP, free_place};
-use super::scene::{REACH, Scene};
+use super::scene::{MAX_COORDINATE, Scene};
 use eframe::egui::{Rect, Vec2, pos2, vec2};
 use pasteup_compiler::graph::Graph;
 use pasteup_compiler::schema::Carries;
@@ -14,7 +14,7 @@ pub const COLUMN_PITCH: f32 = card::WIDTH + COLUMN_GAP;
 const WRAP_GAP: f32 = 12.0;
 const MAX_BANDS: usize = 24;
 /// The canvas size to arrange for. It is fixed, so that a graph is arranged alike everywhere.
-const USUAL_ROOM: Vec2 = vec2(1016.0, 380.0);
+const REFERENCE_VIEWPORT: Vec2 = vec2(1016.0, 380.0);
 
 /// The cards as indices, with the wires between them.
 struct Flow<'a> {
@@ -54,7 +54,7 @@ pub fn arranged(scene: &Scene) -> Vec<Rect> {
 /// The zoom at which the cards fill the canvas of a new window.
 fn zoom(places: &[Rect]) -> f32 {
     let bounds = places.iter().copied().reduce(Rect::union);
-    bounds.map_or(1.0, |bounds| (USUAL_ROOM / bounds.size()).min_elem())
+    bounds.map_or(1.0, |bounds| (REFERENCE_VIEWPORT / bounds.size()).min_elem())
 }
 
 impl<'a> Flow<'a> {
@@ -161,17 +161,19 @@ impl<'a> Flow<'a> {
             for chain in chains {
                 let cards =
                     || chain.cards.iter().filter(|&&card| self.columns[card] / width == band);
-                let Some(lead) = cards().map(|&card| self.cards[card].lead()).reduce(f32::max)
+                let Some(first_row_offset) =
+                    cards().map(|&card| self.cards[card].first_row_offset()).reduce(f32::max)
                 else {
                     continue;
                 };
                 let crossed =
                     chain.span.0.max(first) - first..=(chain.span.1 - first).min(width - 1);
-                let level = crossed.clone().map(|at| free_from[at]).fold(band_top, f32::max) + lead;
+                let level = crossed.clone().map(|at| free_from[at]).fold(band_top, f32::max)
+                    + first_row_offset;
                 crossed.for_each(|at| free_from[at] = level + ROW_GAP);
                 for &card in cards() {
                     let (at, own) = (self.columns[card] - first, &self.cards[card]);
-                    let corner = pos2(at as f32 * COLUMN_PITCH, level - own.lead());
+                    let corner = pos2(at as f32 * COLUMN_PITCH, level - own.first_row_offset());
                     places[card] = Rect::from_min_size(corner, own.rect.size());
                     free_from[at] = places[card].bottom() + ROW_GAP;
                 }
@@ -198,7 +200,9 @@ impl<'a> Flow<'a> {
 pub fn with_positions(mut graph: Graph) -> Graph {
     let (nodes, positions) = (&graph.nodes, &mut graph.layout.positions);
     positions.retain(|key, [x, y]| {
-        (nodes.contains_key(key) || key == OUTPUTS) && x.abs() < REACH && y.abs() < REACH
+        (nodes.contains_key(key) || key == OUTPUTS)
+            && x.abs() < MAX_COORDINATE
+            && y.abs() < MAX_COORDINATE
     });
     let scene = Scene::of(&Document::new(graph.clone(), None), true);
     let positions = &mut graph.layout.positions;

@@ -48,14 +48,15 @@ impl Camera {
     }
 
     /// The view without the tool strip and the margins.
-    pub fn room(&self) -> Rect {
+    pub fn safe_area(&self) -> Rect {
         self.view.with_min_y(self.view.top() + TOOLS_HEIGHT).shrink2(FIT_MARGIN)
     }
 
     pub fn fit(&mut self, content: Rect) {
-        let room = self.room();
-        let zoom = (room.size() / content.size()).min_elem().clamp(MIN_ZOOM, MAX_FITTED_ZOOM);
-        self.screen_from_graph = TSTransform::new(room.center() - content.center() * zoom, zoom);
+        let safe_area = self.safe_area();
+        let zoom = (safe_area.size() / content.size()).min_elem().clamp(MIN_ZOOM, MAX_FITTED_ZOOM);
+        self.screen_from_graph =
+            TSTransform::new(safe_area.center() - content.center() * zoom, zoom);
         self.is_fitted = true;
     }
 

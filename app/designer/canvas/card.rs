@@ -71,7 +71,7 @@ impl Card {
     }
 
     /// How far below the card's top its first socket and port are. A chain is straight if those are level.
-    pub fn lead(&self) -> f32 {
+    pub fn first_row_offset(&self) -> f32 {
         self.rows_top() + ROW / 2.0
     }
 
@@ -130,11 +130,11 @@ fn worst_problem(document: &Document, concerns: impl Fn(&Place) -> bool) -> Opti
     problems.min_by_key(|problem| !problem.is_error()).cloned()
 }
 
-fn plug(document: &Document, wire: &str) -> (String, Carries) {
+fn wire_with_kind(document: &Document, wire: &str) -> (String, Carries) {
     (wire.to_owned(), document.carried(wire))
 }
 
-fn may_give_a_picture(schema: &Schema) -> bool {
+fn may_output_image(schema: &Schema) -> bool {
     let gives_numbers = schema.ports.first().is_none_or(|port| port.carries == Carries::Numbers);
     !gives_numbers && (schema.category != Category::Numbers || schema.name == "Expression")
 }
@@ -157,7 +157,8 @@ fn node_card(document: &Document, id: &str, node: &Node, thumbnails: bool) -> Ca
     let entry = |row: usize, name: &str| {
         let (param, value) =
             (schema.and_then(|schema| schema.param(name)), node.arguments.get(name));
-        let plugged = value.and_then(|value| value.wires().last()).map(|wire| plug(document, wire));
+        let plugged =
+            value.and_then(|value| value.wires().last()).map(|wire| wire_with_kind(document, wire));
         let wanted = param.and_then(wiring::wanted).or(plugged.as_ref().map(|_| Carries::Anything));
         let is_input = inputs.contains(&name);
         Entry {
@@ -186,7 +187,7 @@ fn node_card(document: &Document, id: &str, node: &Node, thumbnails: bool) -> Ca
         rect: Rect::ZERO,
         entries: rows.map(|(name, row)| entry(row, name)).collect(),
         ports,
-        has_thumbnail: thumbnails && schema.is_some_and(may_give_a_picture),
+        has_thumbnail: thumbnails && schema.is_some_and(may_output_image),
         bypassed_row: is_bypassed.then(|| passed.unwrap_or(0)),
         has_layout: !is_bypassed && paste_inspector::is_shown_for(document.graph(), id),
         problem: worst_problem(document, |place| place.node() == Some(id)),
@@ -197,7 +198,7 @@ fn node_card(document: &Document, id: &str, node: &Node, thumbnails: bool) -> Ca
 fn outputs_card(document: &Document) -> Card {
     let graph = document.graph();
     let named = (graph.outputs.iter()).map(|(name, wire)| {
-        (name.as_str(), Socket::Output(name.clone()), Some(plug(document, wire)))
+        (name.as_str(), Socket::Output(name.clone()), Some(wire_with_kind(document, wire)))
     });
     let entries = (named.chain([("new output", Socket::NewOutput, None)]).enumerate())
         .map(|(row, (label, socket, plugged))| Entry {

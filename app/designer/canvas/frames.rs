@@ -1,9 +1,9 @@
 //! Frames and notes on the canvas.
 
-use super::moving::Moving;
+use super::moving::MoveDrag;
 use super::placing::{resized, snapped};
 use super::scene::{RemarkCard, SMALLEST_REMARK};
-use super::{Board, pointing};
+use super::{CanvasContext, pointing};
 use crate::action::Actions;
 use crate::command::{Command, EditCommand};
 use crate::{theme, widgets};
@@ -37,13 +37,13 @@ pub fn tint(color: &str) -> Color32 {
 }
 
 /// A frame's title bar. It grows upwards when zoomed out, to stay readable.
-fn title_rect(board: &Board<'_>, frame: &RemarkCard) -> Rect {
+fn title_rect(board: &CanvasContext<'_>, frame: &RemarkCard) -> Rect {
     let bottom = frame.rect.top() + TITLE_HEIGHT;
     let height = TITLE_HEIGHT.max(16.0 / board.camera.zoom());
     Rect::from_x_y_ranges(frame.rect.x_range(), bottom - height..=bottom)
 }
 
-pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Actions) {
+pub fn handle(ui: &Ui, board: &CanvasContext<'_>, moving: &mut MoveDrag, actions: &mut Actions) {
     use EditCommand::{Copy, Cut, Delete, Duplicate, Rename};
     for sheet in &board.scene.remark_cards {
         let name = format!("{} {}", sheet.kind.noun(), sheet.remark.text);
@@ -78,10 +78,10 @@ pub fn handle(ui: &Ui, board: &Board<'_>, moving: &mut Moving, actions: &mut Act
     }
 }
 
-pub fn paint(ui: &Ui, board: &Board<'_>) {
+pub fn paint(ui: &Ui, board: &CanvasContext<'_>) {
     let (painter, colors, zoom) = (ui.painter(), theme::colors(), board.camera.zoom());
     let radius = (8.0 * zoom) as u8;
-    for sheet in board.scene.remark_cards.iter().filter(|sheet| board.is_in_sight(sheet.rect)) {
+    for sheet in board.scene.remark_cards.iter().filter(|sheet| board.is_visible(sheet.rect)) {
         let (mut rect, tint, text) =
             (board.on_screen(sheet.rect), tint(&sheet.remark.color), &sheet.remark.text);
         if sheet.kind == RemarkKind::Frame {

@@ -1,6 +1,6 @@
 //! The whole graph in a corner of the canvas, while some of it is out of sight.
 
-use super::{Board, frames};
+use super::{CanvasContext, frames};
 use crate::{theme, widgets};
 use eframe::egui::emath::TSTransform;
 use eframe::egui::{
@@ -12,7 +12,7 @@ const SMALLEST: Vec2 = vec2(72.0, 40.0);
 const PADDING: f32 = 7.0;
 
 /// Shows the minimap. While it is pressed, returns the graph position to centre the view on.
-pub fn show(ui: &Ui, board: &Board<'_>) -> Option<Pos2> {
+pub fn show(ui: &Ui, board: &CanvasContext<'_>) -> Option<Pos2> {
     let (id, view, bounds) = (Id::unique("minimap"), board.camera.view, board.scene.bounds()?);
     if view.contains_rect(board.on_screen(bounds)) && !ui.ctx().is_being_dragged(id) {
         return None;

@@ -31,7 +31,7 @@ use eframe::egui::{
     Align2, CursorIcon, Id, PointerButton, Pos2, Rect, Response, Role, Sense, Stroke, StrokeKind,
     Ui, Vec2, vec2,
 };
-use moving::Moving;
+use moving::MoveDrag;
 use pasteup_document::Document;
 use wire_drag::WireDrag;
 
@@ -51,24 +51,24 @@ pub struct CanvasInputs<'a> {
 
 /// What the canvas reports to the viewer and the debugger after a frame.
 #[derive(Default)]
-pub struct Report {
-    pub nodes_in_sight: Vec<String>,
+pub struct CanvasOutput {
+    pub visible_nodes: Vec<String>,
     pub toggled_breakpoint: Option<String>,
 }
 
 /// The read-only state that the canvas's modules share during a frame.
-struct Board<'a> {
+struct CanvasContext<'a> {
     inputs: &'a CanvasInputs<'a>,
     scene: &'a Scene,
     camera: &'a Camera,
 }
 
-impl Board<'_> {
+impl CanvasContext<'_> {
     fn on_screen(&self, rect: Rect) -> Rect {
         self.camera.screen_from_graph * rect
     }
 
-    fn is_in_sight(&self, rect: Rect) -> bool {
+    fn is_visible(&self, rect: Rect) -> bool {
         self.camera.view.expand(24.0).intersects(self.on_screen(rect))
     }
 
@@ -92,7 +92,7 @@ pub struct Canvas {
     scene: Scene,
     camera: Camera,
     wire_drag: WireDrag,
-    moving: Moving,
+    moving: MoveDrag,
     /// The corner where a box selection began, in graph units.
     box_corner: Option<Pos2>,
     /// Whether cards have thumbnails. Decided when the graph is first shown, unless the user has chosen.
@@ -158,7 +158,7 @@ impl Canvas {
         if self.camera.is_fitted {
             self.fit(document);
         }
-        let view = self.camera.room();
+        let view = self.camera.safe_area();
         let wanted = if smallest < DETAIL_ZOOM { READABLE_ZOOM } else { self.zoom().max(smallest) };
         let wanted = wanted.min((view.size() / bounds.size()).min_elem().max(DETAIL_ZOOM));
         if (wanted - self.zoom()).abs() > 1e-3 {
@@ -176,7 +176,7 @@ impl Canvas {
         ui: &mut Ui,
         inputs: &CanvasInputs<'_>,
         actions: &mut Actions,
-    ) -> Report {
+    ) -> CanvasOutput {
         let view = ui.available_rect_before_wrap();
         ui.shrink_clip_rect(view);
         self.scene(inputs.context.document);
@@ -188,12 +188,12 @@ impl Canvas {
         self.navigate(ui, &background);
 
         let Self { scene, camera, wire_drag, moving, box_corner, .. } = self;
-        let board = Board { inputs, scene, camera };
+        let board = CanvasContext { inputs, scene, camera };
         let mut cards: Vec<&Card> = scene.cards.iter().collect();
         // A dragged card stays a widget even when off screen, or egui would end the drag.
-        cards.retain(|card| board.is_in_sight(card.rect) || moving.holds(&card.key));
+        cards.retain(|card| board.is_visible(card.rect) || moving.holds(&card.key));
         let nodes = cards.iter().filter(|card| card.is_node()).map(|card| card.key.clone());
-        let mut report = Report { nodes_in_sight: nodes.collect(), ..Report::default() };
+        let mut report = CanvasOutput { visible_nodes: nodes.collect(), ..CanvasOutput::default() };
         cards.sort_by_cached_key(|card| board.is_selected(&card.key));
 
         frames::handle(ui, &board, moving, actions);
@@ -269,7 +269,7 @@ impl Canvas {
 fn select_by_box(
     ui: &Ui,
     background: &Response,
-    board: &Board<'_>,
+    board: &CanvasContext<'_>,
     corner: &mut Option<Pos2>,
     actions: &mut Actions,
 ) -> Option<Rect> {
@@ -292,7 +292,7 @@ fn select_by_box(
     None
 }
 
-fn paint_over(ui: &Ui, board: &Board<'_>, boxed: Option<Rect>) {
+fn paint_over(ui: &Ui, board: &CanvasContext<'_>, boxed: Option<Rect>) {
     let colors = theme::colors();
     if let Some(area) = boxed {
         let (fill, outline) = (colors.accent.gamma_multiply(0.1), Stroke::new(1.0, colors.accent));

@@ -1,6 +1,6 @@
 //! Dragging cards, frames and notes, and dropping a node on a wire.
 
-use super::Board;
+use super::CanvasContext;
 use super::placing::{self, snapped};
 use super::wires::{self, Wire};
 use crate::action::Actions;
@@ -15,9 +15,9 @@ struct Move {
 }
 
 #[derive(Default)]
-pub struct Moving(Option<Move>);
+pub struct MoveDrag(Option<Move>);
 
-impl Moving {
+impl MoveDrag {
     pub fn is_active(&self) -> bool {
         self.0.is_some()
     }
@@ -27,7 +27,7 @@ impl Moving {
         self.0.as_ref().and_then(|held| held.origins.first()).is_some_and(|(own, _)| own == key)
     }
 
-    pub fn begin(&mut self, ui: &Ui, board: &Board<'_>, grabbed: &str, keys: &[String]) {
+    pub fn begin(&mut self, ui: &Ui, board: &CanvasContext<'_>, grabbed: &str, keys: &[String]) {
         let keys = board.scene.with_contents(keys);
         let moved = board.scene.items().filter(|(key, _)| keys.contains(key));
         let mut origins: Vec<_> = moved.map(|(key, rect)| (key.clone(), rect.min)).collect();
@@ -42,7 +42,7 @@ impl Moving {
     pub fn follow<'a>(
         &mut self,
         ui: &Ui,
-        board: &Board<'a>,
+        board: &CanvasContext<'a>,
         actions: &mut Actions,
     ) -> Option<&'a Wire> {
         let held = self.0.take()?;
@@ -76,7 +76,7 @@ impl Moving {
 
 /// For a dragged node without consumers, the wire under it and the edit that inserts it there.
 fn landing<'a>(
-    board: &Board<'a>,
+    board: &CanvasContext<'a>,
     key: &str,
     corner: Pos2,
     pointer: Pos2,

@@ -1,9 +1,9 @@
 //! Drawing the cards.
 
-use super::Board;
+use super::CanvasContext;
 use super::card::{Card, Entry};
 use super::wire_drag::WireDrag;
-use crate::debugger::Mark;
+use crate::debugger::DebugMark;
 use crate::viewer::Reading;
 use crate::{theme, widgets};
 use eframe::egui::epaint::RectShape;
@@ -24,7 +24,7 @@ const LEGIBLE: f32 = 7.5;
 /// Paints a card. One that `is_over_wire` is translucent, so that the wire shows.
 pub fn card(
     ui: &Ui,
-    board: &Board<'_>,
+    board: &CanvasContext<'_>,
     card: &Card,
     is_selected: bool,
     wire_drag: &WireDrag,
@@ -68,12 +68,12 @@ pub fn card(
 
 struct CardPainter<'a> {
     painter: &'a Painter,
-    board: &'a Board<'a>,
+    board: &'a CanvasContext<'a>,
     card: &'a Card,
     /// The card's place on the screen.
     rect: Rect,
     radius: u8,
-    mark: Mark,
+    mark: DebugMark,
     reading: Option<&'a Reading>,
 }
 
@@ -272,13 +272,13 @@ impl CardPainter<'_> {
         self.text(rest, Align2::LEFT_CENTER, text, 10.5, color);
     }
 
-    fn breakpoint(&self, is_pointed_at: bool) {
+    fn breakpoint(&self, is_hovered: bool) {
         let (center, colors) =
             (self.board.on_screen(self.card.breakpoint_rect()).center(), theme::colors());
         let radius = (5.0 * self.zoom()).max(2.5);
         if self.mark.has_breakpoint {
             self.painter.circle_filled(center, radius, colors.error);
-        } else if is_pointed_at && self.card.is_node() && self.board.shows_detail() {
+        } else if is_hovered && self.card.is_node() && self.board.shows_detail() {
             self.painter.circle_stroke(center, radius - 0.5, Stroke::new(1.0, colors.faint));
         }
     }

@@ -3,7 +3,7 @@
 use super::card::Card;
 use super::scene::{RemarkCard, Scene};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
-use pasteup_compiler::graph::{Graph, Remark};
+use pasteup_compiler::graph::{CanvasNote, Graph};
 use pasteup_document::wiring::Link;
 use pasteup_document::{Edit, RemarkKind};
 use std::collections::HashMap;
@@ -37,7 +37,7 @@ pub fn free_place(mut wish: Rect, taken: &[Rect]) -> Rect {
 }
 
 /// Puts `card` at `place`, and pushes right the cards in its way for which `yields` is true.
-fn making_room<'a>(
+fn push_aside<'a>(
     scene: &'a Scene,
     card: &'a Card,
     place: Rect,
@@ -72,17 +72,17 @@ pub fn onto_wire<'a>(
     if to.x < from.x || corner.x < from.x + COLUMN_GAP {
         corner.x = from.x + COLUMN_GAP;
     }
-    if to.x < from.x || (corner.y + card.lead() - from.y).abs() < card.rect.height() {
-        corner.y = from.y - card.lead();
+    if to.x < from.x || (corner.y + card.first_row_offset() - from.y).abs() < card.rect.height() {
+        corner.y = from.y - card.first_row_offset();
     }
     corner.x = corner.x.min(to.x.max(from.x + COLUMN_GAP));
     let place = Rect::from_min_size(corner.round(), card.rect.size());
-    making_room(scene, card, place, |other| other.rect.left() > from.x)
+    push_aside(scene, card, place, |other| other.rect.left() > from.x)
 }
 
 pub fn resized(sheet: &RemarkCard, rect: Rect) -> Edit {
     let remark =
-        Remark { position: rect.min.into(), size: rect.size().into(), ..sheet.remark.clone() };
+        CanvasNote { position: rect.min.into(), size: rect.size().into(), ..sheet.remark.clone() };
     Edit::SetRemark { key: sheet.key.clone(), remark: Some(remark) }
 }
 

@@ -1,9 +1,9 @@
 //! Clicks on the canvas and its items, and their context menus.
 
 use super::card::Card;
-use super::moving::Moving;
+use super::moving::MoveDrag;
 use super::wires::Wire;
-use super::{Board, Report};
+use super::{CanvasContext, CanvasOutput};
 use crate::action::{Action, Actions, Placement, Selection};
 use crate::command::{Command, EditCommand, ViewCommand};
 use crate::{command_buttons, theme, widgets};
@@ -28,10 +28,10 @@ pub fn background(response: &Response, pointed_wire: Option<&Wire>, actions: &mu
 /// Makes `rect` the handle by which a card, a frame or a note is selected and moved.
 pub fn grip(
     ui: &Ui,
-    board: &Board<'_>,
+    board: &CanvasContext<'_>,
     (key, name): (&String, &str),
     rect: Rect,
-    moving: &mut Moving,
+    moving: &mut MoveDrag,
     actions: &mut Actions,
 ) -> Response {
     let response =
@@ -56,7 +56,12 @@ pub fn grip(
 }
 
 /// Menu entries for commands, with a line between the groups.
-pub fn menu(ui: &mut Ui, board: &Board<'_>, groups: &[&[EditCommand]], actions: &mut Actions) {
+pub fn menu(
+    ui: &mut Ui,
+    board: &CanvasContext<'_>,
+    groups: &[&[EditCommand]],
+    actions: &mut Actions,
+) {
     for (index, group) in groups.iter().enumerate() {
         if index > 0 {
             ui.separator();
@@ -74,10 +79,10 @@ pub fn menu(ui: &mut Ui, board: &Board<'_>, groups: &[&[EditCommand]], actions: 
 
 pub fn card(
     ui: &Ui,
-    board: &Board<'_>,
+    board: &CanvasContext<'_>,
     card: &Card,
-    moving: &mut Moving,
-    report: &mut Report,
+    moving: &mut MoveDrag,
+    report: &mut CanvasOutput,
     actions: &mut Actions,
 ) {
     let response =
@@ -119,7 +124,7 @@ pub fn card(
 /// Returns whether the breakpoint's entry was clicked.
 fn node_menu(
     ui: &mut Ui,
-    board: &Board<'_>,
+    board: &CanvasContext<'_>,
     card: &Card,
     breakpoint: &str,
     actions: &mut Actions,

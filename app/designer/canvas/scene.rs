@@ -4,20 +4,20 @@
 use super::card::{self, Card};
 use super::wires::{self, Wire};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
-use pasteup_compiler::graph::{CanvasLayout, Graph, Remark};
+use pasteup_compiler::graph::{CanvasLayout, CanvasNote, Graph};
 use pasteup_document::wiring::{self, Socket};
 use pasteup_document::{Document, OUTPUTS, RemarkKind, remarks};
 use std::collections::HashMap;
 
 /// The largest coordinate. Further out, an `f32` is too coarse to draw with.
-pub const REACH: f32 = 1e6;
+pub const MAX_COORDINATE: f32 = 1e6;
 pub const SMALLEST_REMARK: Vec2 = vec2(96.0, 48.0);
 
 /// A frame or a note.
 pub struct RemarkCard {
     pub key: String,
     pub kind: RemarkKind,
-    pub remark: Remark,
+    pub remark: CanvasNote,
     pub rect: Rect,
 }
 
@@ -65,7 +65,8 @@ impl Scene {
     }
 
     fn place(&mut self, graph: &Graph) {
-        let within_reach = |at: [f32; 2]| Pos2::from(at.map(|value| value.clamp(-REACH, REACH)));
+        let within_reach =
+            |at: [f32; 2]| Pos2::from(at.map(|value| value.clamp(-MAX_COORDINATE, MAX_COORDINATE)));
         self.placed_for.clone_from(&graph.layout);
         for card in &mut self.cards {
             let corner = graph.layout.positions.get(&card.key).copied().unwrap_or_default();
@@ -74,7 +75,7 @@ impl Scene {
         for wire in &mut self.wires {
             wires::route(wire, &self.cards);
         }
-        let sheet = |(key, kind, remark): (String, RemarkKind, &Remark)| {
+        let sheet = |(key, kind, remark): (String, RemarkKind, &CanvasNote)| {
             let size = within_reach(remark.size).to_vec2().max(SMALLEST_REMARK);
             let rect = Rect::from_min_size(within_reach(remark.position), size);
             RemarkCard { key, kind, remark: remark.clone(), rect }

@@ -1,7 +1,7 @@
 //! Dragging a wire: from a port, backwards from an empty socket, or out of a connected one.
 
 use super::card::Card;
-use super::{Board, wires};
+use super::{CanvasContext, wires};
 use crate::action::{Action, Actions, Placement};
 use crate::{theme, widgets};
 use eframe::egui::containers::menu::menu_style;
@@ -19,21 +19,21 @@ use std::collections::HashSet;
 /// How near a dragged wire must come to a port or socket to snap to it, in graph units.
 const SNAP: f32 = 16.0;
 
-enum Held {
+enum DragSource {
     Wire { wire: String, pulled_from: Option<Socket> },
     Socket(Socket),
 }
 
 /// What dropping the dragged wire would do.
-enum Landing {
+enum DropOutcome {
     Connect(Link),
-    Ask(Question),
+    Ask(ArgumentPrompt),
     Refuse(String),
     Nowhere,
 }
 
 /// A pending choice of argument, after a wire was dropped on a node's body and not on a socket.
-struct Question {
+struct ArgumentPrompt {
     wire: String,
     pulled_from: Option<Socket>,
     node: String,
@@ -43,8 +43,8 @@ struct Question {
 
 #[derive(Default)]
 pub struct WireDrag {
-    held: Option<Held>,
-    question: Option<Question>,
+    held: Option<DragSource>,
+    question: Option<ArgumentPrompt>,
     /// What the dragged wire carries, and its upstream nodes, where connecting it would make a
     /// cycle.
     fit: Option<(Carries, HashSet<String>)>,
@@ -53,7 +53,7 @@ pub struct WireDrag {
 impl WireDrag {
     /// Whether this wire is being dragged, and so not in its socket.
     pub fn has_pulled(&self, link: &Link) -> bool {
-        matches!(&self.held, Some(Held::Wire { wire, pulled_from: Some(socket) })
+        matches!(&self.held, Some(DragSource::Wire { wire, pulled_from: Some(socket) })
             if *wire == link.wire && *socket == link.socket)
     }
 
@@ -69,21 +69,21 @@ impl WireDrag {
         })
     }
 
-    fn hold(&mut self, board: &Board<'_>, held: Held) {
+    fn hold(&mut self, board: &CanvasContext<'_>, held: DragSource) {
         let (document, graph) =
             (board.inputs.context.document, board.inputs.context.document.graph());
         self.fit = match &held {
-            Held::Wire { wire, .. } => {
+            DragSource::Wire { wire, .. } => {
                 let before = wiring::upstream(graph, graph.split_wire(wire).0);
                 Some((document.carried(wire), before.into_iter().map(String::from).collect()))
             }
-            Held::Socket(_) => None,
+            DragSource::Socket(_) => None,
         };
         self.held = Some(held);
     }
 
     /// Makes a card's ports and sockets draggable.
-    pub fn offer_handles(&mut self, ui: &Ui, board: &Board<'_>, card: &Card) {
+    pub fn offer_handles(&mut self, ui: &Ui, board: &CanvasContext<'_>, card: &Card) {
         if !board.shows_detail() {
             return;
         }
@@ -97,7 +97,7 @@ impl WireDrag {
             let response =
                 handle(card.port_position(index), format!("Port {}.{}", card.key, port.name));
             if response.drag_started_by(PointerButton::Primary) {
-                self.hold(board, Held::Wire { wire: port.wire.clone(), pulled_from: None });
+                self.hold(board, DragSource::Wire { wire: port.wire.clone(), pulled_from: None });
             }
             if response.hovered() {
                 response.on_hover_ui(|ui| {
@@ -117,8 +117,10 @@ impl WireDrag {
                 self.hold(
                     board,
                     match entry.plugged.clone() {
-                        Some((wire, _)) => Held::Wire { wire, pulled_from: Some(socket.clone()) },
-                        None => Held::Socket(socket.clone()),
+                        Some((wire, _)) => {
+                            DragSource::Wire { wire, pulled_from: Some(socket.clone()) }
+                        }
+                        None => DragSource::Socket(socket.clone()),
                     },
                 );
             }
@@ -126,7 +128,7 @@ impl WireDrag {
     }
 
     /// Draws the dragged wire, and drops it when the button is released.
-    pub fn show(&mut self, ui: &Ui, board: &Board<'_>, actions: &mut Actions) {
+    pub fn show(&mut self, ui: &Ui, board: &CanvasContext<'_>, actions: &mut Actions) {
         self.ask(ui, actions);
         let Some(held) = self.held.take() else { return };
         let Some(pointer) = ui.input(|input| input.pointer.latest_pos()) else { return };
@@ -136,7 +138,7 @@ impl WireDrag {
         let position = board.camera.graph_from_screen() * pointer;
         let is_inside = board.camera.view.contains(pointer);
         let landing =
-            if is_inside { board.landing(&held, position, pointer) } else { Landing::Nowhere };
+            if is_inside { board.landing(&held, position, pointer) } else { DropOutcome::Nowhere };
         if ui.input(|input| input.pointer.primary_down()) {
             board.paint_held(ui, &held, &landing, pointer);
             self.held = Some(held);
@@ -144,19 +146,19 @@ impl WireDrag {
         }
         ui.ctx().request_repaint();
         match (landing, held) {
-            (Landing::Connect(link), Held::Wire { pulled_from, .. }) => {
+            (DropOutcome::Connect(link), DragSource::Wire { pulled_from, .. }) => {
                 replug(link, pulled_from, actions)
             }
-            (Landing::Connect(link), Held::Socket(_)) => replug(link, None, actions),
-            (Landing::Ask(question), _) => self.question = Some(question),
-            (Landing::Refuse(reason), _) => actions.push(Action::Refuse(reason)),
-            (Landing::Nowhere, Held::Wire { wire, pulled_from: Some(socket) }) => {
+            (DropOutcome::Connect(link), DragSource::Socket(_)) => replug(link, None, actions),
+            (DropOutcome::Ask(question), _) => self.question = Some(question),
+            (DropOutcome::Refuse(reason), _) => actions.push(Action::Refuse(reason)),
+            (DropOutcome::Nowhere, DragSource::Wire { wire, pulled_from: Some(socket) }) => {
                 actions.edit(Edit::Disconnect { wire, socket });
             }
-            (Landing::Nowhere, held) if is_inside && board.card_at(position).is_none() => {
+            (DropOutcome::Nowhere, held) if is_inside && board.card_at(position).is_none() => {
                 let (wire, socket) = match held {
-                    Held::Wire { wire, .. } => (Some(wire), None),
-                    Held::Socket(socket) => (None, Some(socket)),
+                    DragSource::Wire { wire, .. } => (Some(wire), None),
+                    DragSource::Socket(socket) => (None, Some(socket)),
                 };
                 actions.push(Action::OfferNodes(Placement {
                     pointer: Some(pointer),
@@ -164,7 +166,7 @@ impl WireDrag {
                     socket,
                 }));
             }
-            (Landing::Nowhere, _) => {}
+            (DropOutcome::Nowhere, _) => {}
         }
     }
 
@@ -216,32 +218,34 @@ fn nearest<T>(candidates: impl Iterator<Item = (Pos2, T)>, position: Pos2) -> Op
     best.map(|(_, item)| item)
 }
 
-impl Board<'_> {
+impl CanvasContext<'_> {
     fn card_at(&self, position: Pos2) -> Option<&Card> {
         self.scene.cards.iter().rfind(|card| card.rect.expand(SNAP).contains(position))
     }
 
-    fn attempt(&self, wire: &str, socket: &Socket) -> Landing {
+    fn attempt(&self, wire: &str, socket: &Socket) -> DropOutcome {
         let link = Link { wire: wire.to_owned(), socket: socket.clone() };
         self.inputs
             .context
             .document
             .refusal(wire, socket)
-            .map_or(Landing::Connect(link), Landing::Refuse)
+            .map_or(DropOutcome::Connect(link), DropOutcome::Refuse)
     }
 
-    fn landing(&self, held: &Held, position: Pos2, pointer: Pos2) -> Landing {
-        let Some(card) = self.card_at(position) else { return Landing::Nowhere };
+    fn landing(&self, held: &DragSource, position: Pos2, pointer: Pos2) -> DropOutcome {
+        let Some(card) = self.card_at(position) else { return DropOutcome::Nowhere };
         match held {
-            Held::Socket(Socket::Argument { node, .. }) if *node == card.key => Landing::Nowhere,
-            Held::Socket(socket) => {
+            DragSource::Socket(Socket::Argument { node, .. }) if *node == card.key => {
+                DropOutcome::Nowhere
+            }
+            DragSource::Socket(socket) => {
                 let ports = card.ports.iter().enumerate();
                 let near =
                     nearest(ports.map(|(index, port)| (card.port_position(index), port)), position);
                 let port = near.or(card.ports.first());
-                port.map_or(Landing::Nowhere, |port| self.attempt(&port.wire, socket))
+                port.map_or(DropOutcome::Nowhere, |port| self.attempt(&port.wire, socket))
             }
-            Held::Wire { wire, pulled_from } => {
+            DragSource::Wire { wire, pulled_from } => {
                 let sockets = card.entries.iter().filter_map(|entry| {
                     Some((card.socket_position(entry.row), &entry.socket.as_ref()?.0))
                 });
@@ -249,7 +253,7 @@ impl Board<'_> {
                     Some(socket) => self.attempt(wire, socket),
                     None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
                     None if card.key == self.inputs.context.document.graph().split_wire(wire).0 => {
-                        Landing::Nowhere
+                        DropOutcome::Nowhere
                     }
                     None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
                 }
@@ -263,7 +267,7 @@ impl Board<'_> {
         wire: &str,
         pulled_from: Option<Socket>,
         pointer: Pos2,
-    ) -> Landing {
+    ) -> DropOutcome {
         let node = self.inputs.context.document.graph().nodes.get(&card.key);
         let params =
             node.and_then(|node| ops::schema(&node.operator)).map(|schema| schema.params());
@@ -277,12 +281,12 @@ impl Board<'_> {
             })
             .collect();
         match (open.as_slice(), wirable.first()) {
-            ([], None) => Landing::Refuse(format!("“{}” takes no wires.", card.key)),
+            ([], None) => DropOutcome::Refuse(format!("“{}” takes no wires.", card.key)),
             ([], Some(first)) => self.attempt(wire, &socket(first.name)),
             ([only], _) if matches!(only.kind, Kind::Input(_)) => {
                 self.attempt(wire, &socket(only.name))
             }
-            _ => Landing::Ask(Question {
+            _ => DropOutcome::Ask(ArgumentPrompt {
                 wire: wire.to_owned(),
                 pulled_from,
                 node: card.key.clone(),
@@ -292,12 +296,12 @@ impl Board<'_> {
         }
     }
 
-    fn paint_held(&self, ui: &Ui, held: &Held, landing: &Landing, pointer: Pos2) {
+    fn paint_held(&self, ui: &Ui, held: &DragSource, landing: &DropOutcome, pointer: Pos2) {
         let graph = self.inputs.context.document.graph();
         let (wire, socket) = match (landing, held) {
-            (Landing::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
-            (_, Held::Wire { wire, .. }) => (Some(wire), None),
-            (_, Held::Socket(socket)) => (None, Some(socket)),
+            (DropOutcome::Connect(link), _) => (Some(&link.wire), Some(&link.socket)),
+            (_, DragSource::Wire { wire, .. }) => (Some(wire), None),
+            (_, DragSource::Socket(socket)) => (None, Some(socket)),
         };
         let loose = self.camera.graph_from_screen() * pointer;
         let from = wire.and_then(|wire| self.scene.port_position(graph, wire));
@@ -305,7 +309,7 @@ impl Board<'_> {
         let mut color = wire.map_or(theme::colors().muted, |wire| {
             theme::wire_color(self.inputs.context.document.carried(wire))
         });
-        if let Landing::Refuse(reason) = landing {
+        if let DropOutcome::Refuse(reason) = landing {
             color = theme::colors().error;
             Popup::new(
                 Id::unique("refusal"),
@@ -318,7 +322,7 @@ impl Board<'_> {
             .width(280.0)
             .show(|ui| widgets::message(ui, (theme::colors().error, Icon::Ban), reason));
         }
-        let course = wires::curve(from.unwrap_or(loose), to.unwrap_or(loose));
-        wires::paint(ui.painter(), self.camera, &course, 2.0, color);
+        let polyline = wires::curve(from.unwrap_or(loose), to.unwrap_or(loose));
+        wires::paint(ui.painter(), self.camera, &polyline, 2.0, color);
     }
 }

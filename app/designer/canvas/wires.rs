@@ -16,17 +16,17 @@ pub struct Wire {
     /// The source's card index and row. `to` is the consumer's.
     pub from: (usize, usize),
     pub to: (usize, usize),
-    pub course: Vec<Pos2>,
+    pub polyline: Vec<Pos2>,
     pub bounds: Rect,
 }
 
 impl Wire {
     pub fn new(carries: Carries, link: Link, from: (usize, usize), to: (usize, usize)) -> Self {
-        Self { link, carries, from, to, course: Vec::new(), bounds: Rect::NOTHING }
+        Self { link, carries, from, to, polyline: Vec::new(), bounds: Rect::NOTHING }
     }
 
     fn segments(&self) -> impl Iterator<Item = (Pos2, Pos2)> {
-        self.course.iter().copied().zip(self.course.iter().copied().skip(1))
+        self.polyline.iter().copied().zip(self.polyline.iter().copied().skip(1))
     }
 
     fn nearest_to(&self, point: Pos2) -> Option<Pos2> {
@@ -40,7 +40,7 @@ impl Wire {
 
     /// The point on the wire that is nearest to the midpoint of its ends.
     pub fn middle(&self) -> Option<Pos2> {
-        self.nearest_to(self.course.first()?.lerp(*self.course.last()?, 0.5))
+        self.nearest_to(self.polyline.first()?.lerp(*self.polyline.last()?, 0.5))
     }
 }
 
@@ -56,8 +56,8 @@ pub fn nearest<'a>(wires: impl Iterator<Item = &'a Wire>, area: Rect) -> Option<
 pub fn route(wire: &mut Wire, cards: &[Card]) {
     if let (Some(source), Some(consumer)) = (cards.get(wire.from.0), cards.get(wire.to.0)) {
         let (from, to) = (source.port_position(wire.from.1), consumer.socket_position(wire.to.1));
-        wire.course = course(cards, from, to);
-        wire.bounds = Rect::from_points(&wire.course);
+        wire.polyline = polyline(cards, from, to);
+        wire.bounds = Rect::from_points(&wire.polyline);
     }
 }
 
@@ -119,7 +119,7 @@ fn lane_ahead(between: &[Rect], from: Pos2, to: Pos2) -> Option<f32> {
 }
 
 /// A wire's polyline. It detours around the cards between its ends that would hide it.
-fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
+fn polyline(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
     if let Some(lane) = lane_back(cards, from, to) {
         let (leave, arrive) = (pos2(from.x, lane), pos2(to.x, lane));
         return [u_turn(from, leave, 1.0), u_turn(arrive, to, -1.0)].concat();
@@ -141,7 +141,7 @@ fn course(cards: &[Card], from: Pos2, to: Pos2) -> Vec<Pos2> {
 }
 
 /// Paints a wire's polyline. `width` is in graph units.
-pub fn paint(painter: &Painter, camera: &Camera, course: &[Pos2], width: f32, color: Color32) {
-    let points = course.iter().map(|point| camera.screen_from_graph * *point).collect();
+pub fn paint(painter: &Painter, camera: &Camera, polyline: &[Pos2], width: f32, color: Color32) {
+    let points = polyline.iter().map(|point| camera.screen_from_graph * *point).collect();
     painter.line(points, Stroke::new(width * camera.zoom().max(0.6), color));
 }

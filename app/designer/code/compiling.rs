@@ -2,22 +2,22 @@
 
 use crate::background::{Poll, Task};
 use eframe::egui::Context;
-use pasteup_ir::primitive::kernel::{Mistake, Script};
+use pasteup_ir::primitive::kernel::{Diagnostic, Script};
 
 /// The compile errors, or why no compiler is available.
-pub type Verdict = Result<Vec<Mistake>, String>;
+pub type CompileResult = Result<Vec<Diagnostic>, String>;
 
 #[derive(Default)]
 pub struct Compiler {
     /// The script that is being compiled.
-    running: Option<(Script, Task<Verdict>)>,
-    latest: Option<(Script, Verdict)>,
+    running: Option<(Script, Task<CompileResult>)>,
+    latest: Option<(Script, CompileResult)>,
 }
 
 impl Compiler {
     /// The result of compiling `script`, or `None` until it is known. Only one compile runs at a
     /// time, so that typing doesn't queue them up.
-    pub fn verdict(&mut self, ctx: &Context, script: Script) -> Option<&Verdict> {
+    pub fn verdict(&mut self, ctx: &Context, script: Script) -> Option<&CompileResult> {
         if let Some((compiled, task)) = self.running.take() {
             match task.poll() {
                 Poll::Waiting => self.running = Some((compiled, task)),
@@ -34,7 +34,7 @@ impl Compiler {
 }
 
 #[cfg(target_arch = "wasm32")]
-fn start(ctx: &Context, script: Script) -> Task<Verdict> {
+fn start(ctx: &Context, script: Script) -> Task<CompileResult> {
     Task::spawn(ctx, "compiler", async move |mailbox| {
         let mistakes = match pasteup_wgpu::Gpu::shared(true).await {
             Ok(gpu) => gpu.mistakes(&script).await,
@@ -45,7 +45,7 @@ fn start(ctx: &Context, script: Script) -> Task<Verdict> {
 }
 
 #[cfg(not(target_arch = "wasm32"))]
-fn start(ctx: &Context, script: Script) -> Task<Verdict> {
+fn start(ctx: &Context, script: Script) -> Task<CompileResult> {
     Task::once(ctx, "compiler", move || {
         pasteup_cuda::mistakes(&script).map_err(|error| error.to_string())
     })

@@ -6,7 +6,7 @@ use eframe::egui::{
     Align2, FontId, Frame, Id, Margin, Rect, Response, ScrollArea, Shape, TextBuffer, TextEdit, Ui,
     pos2,
 };
-use pasteup_ir::primitive::kernel::Mistake;
+use pasteup_ir::primitive::kernel::Diagnostic;
 
 const GUTTER: i8 = 38;
 
@@ -15,7 +15,7 @@ pub fn show(
     id: Id,
     source: &mut String,
     declared: &[&str],
-    mistakes: &[Mistake],
+    mistakes: &[Diagnostic],
 ) -> Response {
     let (font, colors, room) = (FontId::monospace(12.5), theme::colors(), ui.available_size());
     let mut layouter = |ui: &Ui, text: &dyn TextBuffer, _: f32| {

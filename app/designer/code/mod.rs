@@ -17,7 +17,7 @@ use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
 use pasteup_document::{Document, Edit};
 use pasteup_ir::error::Place;
-use pasteup_ir::primitive::kernel::{Language, Mistake};
+use pasteup_ir::primitive::kernel::{Diagnostic, Language};
 use std::time::Duration;
 
 /// The debounce: how long typing must pause before the text goes to the graph and the preview.
@@ -151,10 +151,10 @@ impl CodePanel {
         document: &Document,
         id: &str,
         language: Language,
-    ) -> Vec<Mistake> {
+    ) -> Vec<Diagnostic> {
         let colors = theme::colors();
         let unknown = |text: &str| (Vec::new(), (colors.faint, Icon::Info), text.to_owned());
-        let judged = |mistakes: Vec<Mistake>| match Mistake::all(&mistakes) {
+        let judged = |mistakes: Vec<Diagnostic>| match Diagnostic::all(&mistakes) {
             text if text.is_empty() => {
                 (mistakes, (colors.good, Icon::Check), "It compiles.".into())
             }
@@ -163,7 +163,7 @@ impl CodePanel {
         let here = Place::Value(id.into(), language.argument().into());
         let problem = document.problems().iter().find(|problem| problem.place == here);
         let (mistakes, look, text) = match (problem, document.checked().script(id, language)) {
-            (Some(problem), _) => judged(Mistake::parse(&problem.message)),
+            (Some(problem), _) => judged(Diagnostic::parse(&problem.message)),
             (None, None) => unknown("It is compiled once the node's other problems are mended."),
             (None, Some(script)) if script.is_checked() => judged(Vec::new()),
             (None, Some(_)) if language == Language::Cuda && IN_BROWSER => {

@@ -6,7 +6,7 @@ use crate::preview::hint;
 use crate::theme;
 use crate::widgets::{self, TextField};
 use eframe::egui::{Align2, Label, RichText, Role, ScrollArea, Sense, Ui, vec2};
-use pasteup_runtime::debug::{Draw, DrawForm, brief};
+use pasteup_runtime::debug::{Draw, DrawForm, format_number};
 
 const NAME_WIDTH: f32 = 112.0;
 const MEANING_WIDTH: f32 = 54.0;
@@ -142,7 +142,8 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
                         for &(at, (name, &value)) in row {
                             meaning(ui, name);
                             let field = format!("{label} {name}");
-                            let text = TextField::new(&field).show(ui, FIELD_WIDTH, &brief(value));
+                            let text =
+                                TextField::new(&field).show(ui, FIELD_WIDTH, &format_number(value));
                             edited = text.map(|text| (at, text)).or(edited.take());
                         }
                     });
@@ -159,7 +160,7 @@ fn fields(ui: &mut Ui, draw: &Draw) -> Option<Result<Vec<f64>, String>> {
             Some(number(&text).map(with))
         }
         DrawForm::Numbers => {
-            let all: Vec<String> = draw.values.iter().map(|&value| brief(value)).collect();
+            let all: Vec<String> = draw.values.iter().map(|&value| format_number(value)).collect();
             let width = if all.len() == 1 { room.min(140.0) } else { room };
             let text = TextField::new(&label).show(ui, width, &all.join(", "))?;
             // The field shows rounded numbers, so an unedited one keeps its exact value.

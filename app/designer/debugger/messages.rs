@@ -21,12 +21,12 @@ pub enum Request {
         breakpoints: BTreeSet<String>,
         leaves: bool,
     },
-    Look(Look),
+    ValueQuery(ValueQuery),
     /// Replaces a wire's value for one sample, or for all if `sample` is `None`.
     Replace {
         wire: String,
         sample: Option<usize>,
-        with: With,
+        with: ReplacementSource,
     },
     Redraw {
         node: String,
@@ -43,13 +43,13 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum With {
+pub enum ReplacementSource {
     Formula(String),
     File(PathBuf),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Look {
+pub struct ValueQuery {
     pub node: String,
     /// The wire whose values are wanted, or `None` if there is no array to show.
     pub wire: Option<String>,

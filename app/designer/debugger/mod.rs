@@ -12,7 +12,7 @@ mod value;
 mod worker;
 
 #[cfg(target_arch = "wasm32")]
-pub use {profile::Profiler, worker::Stepping};
+pub use {profile::Profiler, worker::DebugService};
 
 use crate::action::{Actions, Selection, selected_node};
 use crate::background::Setup;
@@ -30,7 +30,7 @@ use std::collections::BTreeSet;
 
 /// What a node's card shows of debug mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Mark {
+pub struct DebugMark {
     pub has_breakpoint: bool,
     /// The batch is paused before this node.
     pub is_next: bool,
@@ -88,10 +88,11 @@ impl Debugger {
         }
     }
 
-    pub fn mark(&self, node: &str) -> Mark {
-        let mark = Mark { has_breakpoint: self.breakpoints.contains(node), ..Mark::default() };
+    pub fn mark(&self, node: &str) -> DebugMark {
+        let mark =
+            DebugMark { has_breakpoint: self.breakpoints.contains(node), ..DebugMark::default() };
         let Some(Session { status, .. }) = &self.session else { return mark };
-        Mark {
+        DebugMark {
             is_next: status.next_node() == Some(node),
             is_waiting: status.nodes.iter().skip(status.rows.len()).any(|id| id == node),
             is_replaced: status.replaced.iter().any(|id| id == node),

@@ -18,7 +18,7 @@ const GAP: f32 = 14.0;
 pub const FOOTNOTE: f32 = 18.0;
 
 /// Gives a button its command's label and shortcut as a tooltip, and pushes the command on a click.
-fn explained(response: Response, command: DebugCommand, actions: &mut Actions) {
+fn bind_command(response: Response, command: DebugCommand, actions: &mut Actions) {
     let command = Command::Debug(command);
     let help = format!("{}  ({})", command.label(), command.shortcut_text(&response.ctx));
     if response.on_hover_text(help).clicked() {
@@ -27,7 +27,7 @@ fn explained(response: Response, command: DebugCommand, actions: &mut Actions) {
 }
 
 pub fn command_button(ui: &mut Ui, command: DebugCommand, label: &str, actions: &mut Actions) {
-    explained(
+    bind_command(
         widgets::labelled_button(ui, Command::Debug(command).icon(), label),
         command,
         actions,
@@ -117,13 +117,13 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
     let has_more = session.startup_error.is_none() && session.status.next_node().is_some();
     ui.add_enabled_ui(has_more, |ui| {
         let go = widgets::primary_labelled_button(ui, Icon::Play, "Continue", Vec2::ZERO);
-        explained(go, DebugCommand::Continue, actions);
+        bind_command(go, DebugCommand::Continue, actions);
         command_button(ui, DebugCommand::Step, "Step", actions);
     });
     for (command, name) in [(DebugCommand::Restart, "Restart"), (DebugCommand::Stop, "Stop")] {
         let icon = widgets::icon(Command::Debug(command).icon());
         let button = Button::new(icon).min_size(Vec2::splat(theme::ROW));
-        explained(ui.add(button).accessible_name(name), command, actions);
+        bind_command(ui.add(button).accessible_name(name), command, actions);
     }
     ui.add_space(8.0);
 
@@ -143,14 +143,14 @@ fn tools(ui: &mut Ui, session: &mut Session, place: &mut (u32, u64), actions: &m
         session.following = Following::Nothing;
     }
     ui.add_space(8.0);
-    widgets::from_both_ends(ui, session, Session::value_buttons, |session, ui| {
+    widgets::split_bar(ui, session, Session::value_buttons, |session, ui| {
         ui.add(
-            Label::new(RichText::new(standing(session)).color(theme::colors().muted)).truncate(),
+            Label::new(RichText::new(status_text(session)).color(theme::colors().muted)).truncate(),
         );
     });
 }
 
-fn standing(session: &Session) -> String {
+fn status_text(session: &Session) -> String {
     let status = &session.status;
     match (status.next_node(), &status.failure) {
         _ if status.nodes.is_empty() => String::new(),

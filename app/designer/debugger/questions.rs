@@ -1,6 +1,6 @@
 //! The dialogs that replace a value and that save one.
 
-use super::messages::{Request, With};
+use super::messages::{ReplacementSource, Request};
 use super::session::Session;
 use crate::files::{Answer, PathRequest, Picker};
 use crate::theme;
@@ -30,7 +30,7 @@ enum Purpose {
     Save,
 }
 
-pub struct Question {
+pub struct ValueDialog {
     target: Target,
     purpose: Purpose,
     /// The path to ask for in the next frame.
@@ -38,7 +38,7 @@ pub struct Question {
     picker: Option<Picker>,
 }
 
-impl Question {
+impl ValueDialog {
     pub fn replacement(target: Target) -> Self {
         let purpose =
             Purpose::Replace { formula: String::new(), is_sent: false, takes_focus: true };
@@ -60,7 +60,7 @@ impl Session {
         let Some(mut question) = self.question.take() else { return };
         question.picker = question.wanted.take().map(pick).or(question.picker);
         let answer = question.picker.as_mut().map(|picker| picker.show(ctx));
-        let Question { target, purpose, wanted, picker } = &mut question;
+        let ValueDialog { target, purpose, wanted, picker } = &mut question;
         picker.take_if(|_| !matches!(answer, Some(Answer::Pending)));
         let (wire, sample) = (target.wire.clone(), target.sample);
         let stays = match (purpose, answer) {
@@ -80,8 +80,8 @@ impl Session {
                     self.replacement_form(ui, target, formula, std::mem::take(takes_focus))
                 });
                 let with = match (answer, &form.inner) {
-                    (Some(Answer::Picked(file)), _) => Some(With::File(file)),
-                    (_, Some(Choice::Formula)) => Some(With::Formula(formula.clone())),
+                    (Some(Answer::Picked(file)), _) => Some(ReplacementSource::File(file)),
+                    (_, Some(Choice::Formula)) => Some(ReplacementSource::Formula(formula.clone())),
                     _ => None,
                 };
                 if let Some(with) = with {

@@ -13,8 +13,7 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
         return Err(Error::invalid("this sample has no value here, so nothing was saved"));
     };
     let is_png = file.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("png"));
-    let fits_png =
-        matches!(value.dtype(), DType::U8 | DType::U16) && value.info().extent().channels <= 4;
+    let fits_png = value.dtype().fits_png() && value.info().extent().channels <= 4;
     let (mut bytes, mut remark) = (Vec::new(), "");
     if !is_png {
         npy::write(&value, &mut bytes)?;
@@ -34,12 +33,13 @@ pub fn save(value: Option<(Tensor, PreviewSample)>, file: &Path) -> Result<Strin
 /// Converts an image of any element type to 8-bit RGBA, as the designer displays it.
 fn as_colours(shown: PreviewSample) -> Result<Tensor> {
     let side = shown.info.extent().height.max(shown.info.extent().width);
-    let sheets =
+    let named_bitmaps =
         bitmaps::of_samples_within(&[PreviewSample { annotations: None, ..shown }], side.max(1))
-            .sheets;
-    let Some((_, Bitmap { size: [width, height], pixels })) = sheets.into_iter().flatten().next()
+            .named_bitmaps;
+    let Some((_, Bitmap { size: [width, height], pixels })) =
+        named_bitmaps.into_iter().flatten().next()
     else {
-        return Err(Error::invalid("this value is no picture; save it as npy"));
+        return Err(Error::invalid("this value is no image; save it as npy"));
     };
     let info = TensorInfo::image(DType::U8, Layout::Hwc, Extent { height, width, channels: 4 });
     Ok(Tensor::from_vec(info, pixels.into_flattened()))

@@ -3,9 +3,9 @@
 
 use super::draws::TypedDraw;
 use super::messages::{Request, Status, is_image};
-use super::questions::Question;
+use super::questions::ValueDialog;
 use super::value::ValueView;
-use super::worker::{self, Reply, Seen, Stepping};
+use super::worker::{self, DebugService, Reply, ValuePreview};
 use crate::background::{Poll, Remote, Setup};
 use crate::preview::Gallery;
 use eframe::egui::Context;
@@ -40,14 +40,14 @@ pub enum Following {
 }
 
 pub struct Session {
-    work: Remote<Stepping, Reply<Arc<Gallery>>>,
+    work: Remote<DebugService, Reply<Arc<Gallery>>>,
     pending: VecDeque<RequestKind>,
     /// The document's revision when the batch started.
     pub revision: u64,
     pub status: Status,
     /// Why the session could not start, or has died.
     pub startup_error: Option<String>,
-    pub seen: Option<Seen>,
+    pub seen: Option<ValuePreview>,
     /// The last request's message or error, for a banner.
     pub outcome: Option<Result<String, String>>,
     pub typed: Option<TypedDraw>,
@@ -56,13 +56,13 @@ pub struct Session {
     /// Whether the list has yet to scroll to the focus.
     pub has_new_focus: bool,
     pub view: ValueView,
-    pub question: Option<Question>,
+    pub question: Option<ValueDialog>,
 }
 
 impl Session {
     pub fn start(ctx: &Context, setup: Setup, revision: u64) -> Self {
         Self {
-            work: Remote::start(ctx, Stepping(setup), worker::upload),
+            work: Remote::start(ctx, DebugService(setup), worker::upload),
             pending: VecDeque::new(),
             revision,
             status: Status::default(),
@@ -83,7 +83,7 @@ impl Session {
             Request::Seek { .. } | Request::StepTo(_) | Request::Continue { .. } => {
                 RequestKind::Moving
             }
-            Request::Look(_) => RequestKind::Looking,
+            Request::ValueQuery(_) => RequestKind::Looking,
             _ => RequestKind::Changing,
         };
         match request {
@@ -121,7 +121,7 @@ impl Session {
             match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Reply::Status(status)) => self.take_status(status),
-                Poll::Sent(Reply::Seen(seen)) => self.seen = Some(seen),
+                Poll::Sent(Reply::ValuePreview(seen)) => self.seen = Some(seen),
                 Poll::Sent(Reply::Done(outcome)) => {
                     // An accepted change clears the refusal of the change before it.
                     let is_change = self.pending.pop_front() == Some(RequestKind::Changing);

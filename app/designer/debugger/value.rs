@@ -1,11 +1,11 @@
 //! The values of the step in focus: the batch, one sample, or what was drawn for it.
 
-use super::messages::{Look, Request, is_image};
+use super::messages::{Request, ValueQuery, is_image};
 use super::panel::FOOTNOTE;
-use super::questions::{Question, Target};
+use super::questions::{Target, ValueDialog};
 use super::session::Session;
-use super::worker::Seen;
-use crate::preview::{Gallery, Grid, Loupe, Marks, TileEvent, hint, inside};
+use super::worker::ValuePreview;
+use crate::preview::{Gallery, Grid, Loupe, TileEvent, TileOptions, hint, inside};
 use crate::{theme, widgets};
 use eframe::egui::{Align, Button, Label, Layout, Popup, RichText, Ui};
 use lucide_icons::Icon;
@@ -31,7 +31,7 @@ pub struct ValueView {
     page: Page,
     hides_annotations: bool,
     loupe: Loupe,
-    asked: Option<Look>,
+    asked: Option<ValueQuery>,
 }
 
 impl ValueView {
@@ -59,15 +59,15 @@ impl Session {
         let each = if self.view.page == Page::Batch { grid.capacity().max(1) } else { 1 };
         let first = sample - sample % each;
         let (node, version) = (self.focus.node.clone(), self.status.version);
-        let look = Look { node, wire, samples: first..first + each, sample, version };
+        let look = ValueQuery { node, wire, samples: first..first + each, sample, version };
         // Send one request at a time, so that none is computed for a stale view.
         if !self.is_busy() && self.view.asked.as_ref() != Some(&look) {
             self.view.asked = Some(look.clone());
-            self.ask(Request::Look(look.clone()));
+            self.ask(Request::ValueQuery(look.clone()));
         }
 
         let is_of_focus =
-            |seen: &&Seen| (&seen.look.node, &seen.look.wire) == (&look.node, &look.wire);
+            |seen: &&ValuePreview| (&seen.look.node, &seen.look.wire) == (&look.node, &look.wire);
         let gallery = self.seen.as_ref().filter(is_of_focus).map(|seen| seen.gallery.clone());
         if let Some(gallery) = gallery.as_ref().filter(|_| self.view.page != Page::Draws) {
             self.footer(&mut inside(ui, "footer", foot), gallery, first);
@@ -87,10 +87,10 @@ impl Session {
             }
             (Page::Batch, _, Some(gallery)) => {
                 let own = gallery.preview.samples.iter().find(|one| one.number == sample);
-                let marks = Marks {
+                let marks = TileOptions {
                     selected: own.map(|own| own.place()),
                     is_annotated,
-                    ..Marks::default()
+                    ..TileOptions::default()
                 };
                 let event = grid.show(ui, &gallery, &marks);
                 if let Some(TileEvent::Select(index) | TileEvent::Open(index)) = event {
@@ -196,12 +196,12 @@ impl Session {
                 [("As PNG…", "png", target.is_image), ("As npy…", "npy", true)]
             {
                 if ui.add_enabled(enabled, Button::new(label)).clicked() {
-                    self.question = Some(Question::destination(target.clone(), suffix));
+                    self.question = Some(ValueDialog::destination(target.clone(), suffix));
                 }
             }
         });
         if replace.clicked() {
-            (self.question, self.outcome) = (Some(Question::replacement(target)), None);
+            (self.question, self.outcome) = (Some(ValueDialog::replacement(target)), None);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The background service that owns the paused batch.
 
-use super::messages::{Look, Request, Row, Status, With};
+use super::messages::{ReplacementSource, Request, Row, Status, ValueQuery};
 use super::saving;
 use crate::background::{Service, ServiceEndpoint, Setup};
 use crate::preview::{Gallery, RenderedPreview};
@@ -17,7 +17,7 @@ use std::sync::Arc;
 #[derive(Serialize, Deserialize)]
 pub enum Reply<Images> {
     Status(Status),
-    Seen(Seen<Images>),
+    ValuePreview(ValuePreview<Images>),
     /// The last reply to each request: an optional message for the user, or the error.
     Done(Result<Option<String>, String>),
     /// The run could not start. Nothing more comes.
@@ -25,8 +25,8 @@ pub enum Reply<Images> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Seen<Images = Arc<Gallery>> {
-    pub look: Look,
+pub struct ValuePreview<Images = Arc<Gallery>> {
+    pub look: ValueQuery,
     /// The samples, without those that have no value on this wire.
     pub gallery: Images,
     pub draws: Vec<Draw>,
@@ -35,8 +35,8 @@ pub struct Seen<Images = Arc<Gallery>> {
 pub fn upload(ctx: &Context, reply: Reply<RenderedPreview>) -> Reply<Arc<Gallery>> {
     match reply {
         Reply::Status(status) => Reply::Status(status),
-        Reply::Seen(Seen { look, gallery, draws }) => {
-            Reply::Seen(Seen { look, gallery: Gallery::new(ctx, gallery), draws })
+        Reply::ValuePreview(ValuePreview { look, gallery, draws }) => {
+            Reply::ValuePreview(ValuePreview { look, gallery: Gallery::new(ctx, gallery), draws })
         }
         Reply::Done(outcome) => Reply::Done(outcome),
         Reply::Failed(message) => Reply::Failed(message),
@@ -44,9 +44,9 @@ pub fn upload(ctx: &Context, reply: Reply<RenderedPreview>) -> Reply<Arc<Gallery
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Stepping(pub Setup);
+pub struct DebugService(pub Setup);
 
-impl Service for Stepping {
+impl Service for DebugService {
     type Request = Request;
     type Reply = Reply<RenderedPreview>;
 
@@ -71,7 +71,7 @@ impl Service for Stepping {
 struct Worker<'a> {
     debugger: Debugger,
     status: Status,
-    endpoint: &'a ServiceEndpoint<'a, Stepping>,
+    endpoint: &'a ServiceEndpoint<'a, DebugService>,
 }
 
 impl Worker<'_> {
@@ -85,22 +85,22 @@ impl Worker<'_> {
                     && self.step().await
                 {}
             }
-            Request::Look(look) => {
+            Request::ValueQuery(look) => {
                 let (preview, draws) = self.look(&look).await?;
                 let gallery = RenderedPreview::new(preview, MAX_SIDE);
-                self.endpoint.send(Reply::Seen(Seen { look, gallery, draws }));
+                self.endpoint.send(Reply::ValuePreview(ValuePreview { look, gallery, draws }));
             }
             Request::Replace { wire, sample, with } => {
                 let with = match with {
-                    With::Formula(formula) => Replacement::Formula(formula),
-                    With::File(file) => Replacement::File(file),
+                    ReplacementSource::Formula(formula) => Replacement::Formula(formula),
+                    ReplacementSource::File(file) => Replacement::File(file),
                 };
                 self.debugger.replace(&wire, sample, &with).await?;
-                self.take_in_change().await?;
+                self.refresh_after_change().await?;
             }
             Request::Redraw { node, sample, name, values } => {
                 self.debugger.redraw(&node, sample, &name, &values).await?;
-                self.take_in_change().await?;
+                self.refresh_after_change().await?;
             }
             Request::Save { wire, sample, file } => {
                 let shown = self.sample(&wire, sample, &mut Vocabulary::default()).await?;
@@ -128,7 +128,7 @@ impl Worker<'_> {
             nodes: self.debugger.nodes().map(String::from).collect(),
             ..Status::default()
         };
-        self.tell();
+        self.send_status();
         Ok(())
     }
 
@@ -138,7 +138,7 @@ impl Worker<'_> {
         let outcome = outcome.and_then(|has_stepped| self.catch_up().map(|()| has_stepped));
         self.status.failure = outcome.as_ref().err().map(ToString::to_string);
         self.check_outputs().await;
-        self.tell() && outcome.unwrap_or(false)
+        self.send_status() && outcome.unwrap_or(false)
     }
 
     /// Adds a row for each step that has none yet.
@@ -158,22 +158,22 @@ impl Worker<'_> {
     }
 
     /// Rebuilds all rows after a replacement, as samples may now take other branches.
-    async fn take_in_change(&mut self) -> Result<()> {
+    async fn refresh_after_change(&mut self) -> Result<()> {
         self.status.rows.clear();
         (self.status.replaced, self.status.failure) = (self.debugger.replaced_nodes(), None);
         let outcome = self.catch_up();
         self.check_outputs().await;
-        self.tell();
+        self.send_status();
         outcome
     }
 
     /// Sends the status. Returns whether the window still listens.
-    fn tell(&mut self) -> bool {
+    fn send_status(&mut self) -> bool {
         self.status.version += 1;
         self.endpoint.send(Reply::Status(self.status.clone()))
     }
 
-    async fn look(&mut self, look: &Look) -> Result<(Preview, Vec<Draw>)> {
+    async fn look(&mut self, look: &ValueQuery) -> Result<(Preview, Vec<Draw>)> {
         // A batch that can't be read has no draws, and says why when it is stepped.
         let draws = self.debugger.draws(&look.node, look.sample).await.unwrap_or_default();
         let mut preview = Preview::default();

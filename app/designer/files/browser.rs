@@ -14,7 +14,7 @@ pub struct Picker {
 
 impl Picker {
     pub(super) fn new(ctx: &Context, wanted: PathRequest, _: PathBuf, _: bool) -> Self {
-        let PathRequest { title, kind, suffixes, name } = wanted;
+        let PathRequest { title, kind, suffixes, name, .. } = wanted;
         let accepted: Vec<String> = suffixes.iter().map(|suffix| format!(".{suffix}")).collect();
         // Open the dialog at once, as a browser allows that only during a user gesture.
         let dialog = match kind {

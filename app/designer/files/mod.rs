@@ -126,7 +126,7 @@ impl Files {
         watched.update(ui.ctx());
         let Some(change) = watched.change() else { return };
         let is_edited = document.is_dirty() || self.source.restored.is_some();
-        match (questions::tell_of_change(ui, change, &document.title(), is_edited), change) {
+        match (questions::show_change_bar(ui, change, &document.title(), is_edited), change) {
             (Some(true), Change::Rewritten) => self.request(Intent::Reload),
             (Some(true), Change::Removed) => actions.command(Command::Save),
             (Some(false), _) => watched.overrule(),

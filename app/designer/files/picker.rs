@@ -1,7 +1,7 @@
 //! The desktop's path picker: the system's dialog, or a text field if the system has none.
 
 use super::listing::Listing;
-use super::questions::{Verdict, ask_to_replace};
+use super::questions::{Confirmation, ask_to_replace};
 use super::system_dialog;
 use super::wanted::{Answer, Kind, PathRequest};
 use crate::background::{Poll, Task};
@@ -14,14 +14,6 @@ use pasteup_data::path::resolve;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 impl PathRequest {
-    fn verb(&self) -> &'static str {
-        match self.kind {
-            Kind::Destination => "Save",
-            Kind::File | Kind::Data if self.title.starts_with("Open") => "Open",
-            _ => "Choose",
-        }
-    }
-
     fn completed(&self, path: PathBuf) -> PathBuf {
         let lacks_suffix = self.kind == Kind::Destination && path.extension().is_none();
         match self.suffixes.first() {
@@ -99,9 +91,9 @@ impl Picker {
         if let Some(file) = self.replacing.take() {
             match ask_to_replace(ctx, &pasteup_document::name_of(&file)) {
                 None => self.replacing = Some(file),
-                Some(Verdict::Safe) => ctx.request_repaint(),
-                Some(Verdict::Destructive) => return Answer::Picked(file),
-                Some(Verdict::Cancel) => return Answer::Cancelled,
+                Some(Confirmation::Safe) => ctx.request_repaint(),
+                Some(Confirmation::Destructive) => return Answer::Picked(file),
+                Some(Confirmation::Cancel) => return Answer::Cancelled,
             }
             return Answer::Pending;
         }
@@ -159,7 +151,7 @@ impl Picker {
         let path = self.wanted.completed(resolve(&self.folder, Path::new(self.typed.trim())));
         let (is_usable, caution) = self.wanted.validate(&path);
         button_row(ui, |ui| {
-            let confirm = |ui: &mut Ui| widgets::primary_button(ui, self.wanted.verb());
+            let confirm = |ui: &mut Ui| widgets::primary_button(ui, self.wanted.verb);
             let confirmed = ui.add_enabled_ui(is_usable, confirm).inner.clicked();
             let cancelled = ui.button("Cancel").clicked();
             if !caution.is_empty() {

@@ -8,7 +8,7 @@ use eframe::egui::{Align, Context, Label, Layout, RichText, ScrollArea, Ui};
 use lucide_icons::Icon;
 
 #[derive(Clone, Copy)]
-pub enum Verdict {
+pub enum Confirmation {
     /// The answer that loses nothing.
     Safe,
     Destructive,
@@ -16,7 +16,12 @@ pub enum Verdict {
 }
 
 /// Shows a confirmation dialog. Enter chooses the safe answer.
-fn ask(ctx: &Context, title: &str, text: &str, [safe, destructive]: [&str; 2]) -> Option<Verdict> {
+fn ask(
+    ctx: &Context,
+    title: &str,
+    text: &str,
+    [safe, destructive]: [&str; 2],
+) -> Option<Confirmation> {
     let question = dialog(ctx, title, |ui| {
         ui.label(text);
         button_row(ui, |ui| {
@@ -24,21 +29,22 @@ fn ask(ctx: &Context, title: &str, text: &str, [safe, destructive]: [&str; 2]) -
             if ui.memory(|memory| memory.focused().is_none()) {
                 safe.request_focus();
             }
-            let safe = safe.clicked().then_some(Verdict::Safe);
-            let cancel = ui.button("Cancel").clicked().then_some(Verdict::Cancel);
-            safe.or(cancel).or(ui.button(destructive).clicked().then_some(Verdict::Destructive))
+            let safe = safe.clicked().then_some(Confirmation::Safe);
+            let cancel = ui.button("Cancel").clicked().then_some(Confirmation::Cancel);
+            safe.or(cancel)
+                .or(ui.button(destructive).clicked().then_some(Confirmation::Destructive))
         })
     });
-    let dismissed = question.should_close().then_some(Verdict::Cancel);
+    let dismissed = question.should_close().then_some(Confirmation::Cancel);
     question.inner.or(dismissed)
 }
 
-pub fn ask_to_save(ctx: &Context, title: &str) -> Option<Verdict> {
+pub fn ask_to_save(ctx: &Context, title: &str) -> Option<Confirmation> {
     let text = format!("“{title}” has changes that will be lost otherwise.");
     ask(ctx, "Save your changes?", &text, ["Save changes", "Discard changes"])
 }
 
-pub fn ask_to_overwrite(ctx: &Context, title: &str) -> Option<Verdict> {
+pub fn ask_to_overwrite(ctx: &Context, title: &str) -> Option<Confirmation> {
     let text = format!(
         "Another program has changed “{title}” since you opened or saved it. Overwriting it loses \
          those changes."
@@ -47,7 +53,7 @@ pub fn ask_to_overwrite(ctx: &Context, title: &str) -> Option<Verdict> {
 }
 
 #[cfg(not(target_arch = "wasm32"))]
-pub fn ask_to_replace(ctx: &Context, name: &str) -> Option<Verdict> {
+pub fn ask_to_replace(ctx: &Context, name: &str) -> Option<Confirmation> {
     let text = format!("“{name}” is there already. Replacing it loses what it holds.");
     ask(ctx, "Replace the file?", &text, ["Choose another name", "Replace"])
 }
@@ -111,7 +117,7 @@ fn age(seconds: u64) -> String {
 
 /// The bar that reports an outside change to the file. Returns `Some(true)` to reload or save
 /// again, and `Some(false)` to dismiss.
-pub fn tell_of_change(ui: &mut Ui, change: Change, title: &str, is_edited: bool) -> Option<bool> {
+pub fn show_change_bar(ui: &mut Ui, change: Change, title: &str, is_edited: bool) -> Option<bool> {
     let (what, answers) = match change {
         Change::Removed => ("was moved or removed.", ["Save it again", "Dismiss"]),
         Change::Rewritten if is_edited => {

@@ -21,6 +21,8 @@ pub struct PathRequest {
     /// The allowed file extensions, without dots. An empty list allows any.
     pub suffixes: Vec<String>,
     pub name: String,
+    /// The label of the button that accepts the path.
+    pub verb: &'static str,
 }
 
 pub enum Answer {
@@ -31,7 +33,18 @@ pub enum Answer {
 
 impl PathRequest {
     fn new(title: &str, kind: Kind) -> Self {
-        Self { title: title.to_owned(), kind, suffixes: Vec::new(), name: String::new() }
+        Self {
+            title: title.to_owned(),
+            kind,
+            suffixes: Vec::new(),
+            name: String::new(),
+            verb: "Choose",
+        }
+    }
+
+    /// For a path that is opened, rather than filled in somewhere.
+    pub fn for_opening(self) -> Self {
+        Self { verb: "Open", ..self }
     }
 
     /// A file that exists. Only those with one of the `suffixes`, if there are any, are offered.
@@ -62,6 +75,6 @@ impl PathRequest {
     pub fn destination(title: &str, name: &str) -> Self {
         let suffix = Path::new(name).extension().map(|suffix| suffix.to_string_lossy().into());
         let (suffixes, name) = (Vec::from_iter(suffix), name.to_owned());
-        Self { suffixes, name, ..Self::new(title, Kind::Destination) }
+        Self { suffixes, name, verb: "Save", ..Self::new(title, Kind::Destination) }
     }
 }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 /// The delay before reading a changed file. Editors save in several steps, between which the file
 /// is missing or empty.
-const SETTLING: Duration = Duration::from_millis(100);
+const DEBOUNCE: Duration = Duration::from_millis(100);
 
 /// A file's contents, or `None` if it is missing.
 type Text = Option<String>;
@@ -100,7 +100,7 @@ impl Watched {
             (self.may_have_changed.swap(false, Ordering::Relaxed) || is_back).then(|| {
                 let file = self.file.clone();
                 Task::once(ctx, "watch", move || {
-                    std::thread::sleep(SETTLING);
+                    std::thread::sleep(DEBOUNCE);
                     text_of(&file)
                 })
             });

@@ -6,7 +6,7 @@ use crate::canvas::{COLORS, tint};
 use crate::theme;
 use crate::widgets::{self, TextField};
 use eframe::egui::{Role, Sense, Stroke, Ui, Vec2, WidgetInfo};
-use pasteup_compiler::graph::Remark;
+use pasteup_compiler::graph::CanvasNote;
 use pasteup_document::{Document, Edit, RemarkKind, remark};
 
 pub fn show(ui: &mut Ui, document: &Document, key: &str, renaming: bool, actions: &mut Actions) {
@@ -26,7 +26,7 @@ pub fn show(ui: &mut Ui, document: &Document, key: &str, renaming: bool, actions
     if let Some(text) =
         (TextField { take_focus: renaming, ..field }).show(ui, ui.available_width(), &remark.text)
     {
-        set(Remark { text, ..remark.clone() });
+        set(CanvasNote { text, ..remark.clone() });
     }
     widgets::note(ui, help);
     ui.separator();
@@ -42,7 +42,7 @@ pub fn show(ui: &mut Ui, document: &Document, key: &str, renaming: bool, actions
                 ui.painter().circle_stroke(rect.center(), 10.5, Stroke::new(1.5, ring));
             }
             if response.on_hover_text(name).clicked() {
-                set(Remark { color: name.to_owned(), ..remark.clone() });
+                set(CanvasNote { color: name.to_owned(), ..remark.clone() });
             }
         }
     });

@@ -9,7 +9,7 @@ pub const OPERATOR: &str = "MultiPaste";
 
 /// An edited paste, with the index of the original paste whose source and unchanged numbers it
 /// keeps.
-pub type Revised = (usize, PatchView);
+pub type EditedPaste = (usize, PatchView);
 
 /// A MultiPaste argument that has one row for each paste.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,13 +81,13 @@ pub fn source_rows(value: &Value, pastes: usize) -> Option<Vec<Value>> {
 
 /// A MultiPaste whose pastes can be edited by hand, with the layout that it gives.
 #[derive(Clone)]
-pub struct Literal {
+pub struct LiteralPastes {
     id: String,
     node: Node,
     pub view: View,
 }
 
-impl Literal {
+impl LiteralPastes {
     pub fn is(node: &Node, view: &View) -> bool {
         let pastes = view.patches.len();
         let reads = |name: &str, rows: fn(&Value, usize) -> Option<Vec<Value>>| {
@@ -109,13 +109,13 @@ impl Literal {
         })
     }
 
-    pub fn unchanged(&self) -> Vec<Revised> {
+    pub fn unchanged(&self) -> Vec<EditedPaste> {
         self.view.patches.iter().cloned().enumerate().collect()
     }
 
     /// The edit that writes `pastes` to the node. It sets every list, so that dragging back to the
     /// start restores the original arguments.
-    pub fn edit(&self, pastes: &[Revised]) -> Edit {
+    pub fn edit(&self, pastes: &[EditedPaste]) -> Edit {
         let count = self.view.patches.len();
         let is_in_order = pastes.iter().map(|&(old, _)| old).eq(0..count);
         let mut edits: Vec<_> =
@@ -124,7 +124,7 @@ impl Literal {
             if let Some(rows) =
                 self.node.arguments.get(name).and_then(|ids| source_rows(ids, count))
             {
-                let row = |(place, (old, patch)): (usize, &Revised)| match name == "in_ids"
+                let row = |(place, (old, patch)): (usize, &EditedPaste)| match name == "in_ids"
                     && self.would_redraw(pastes, place)
                 {
                     true => self.view.source(patch).index.into(),
@@ -140,7 +140,7 @@ impl Literal {
     /// Whether the paste that moves to index `place` would draw a different source there, as a draw
     /// depends on its index in the list. Such a paste has its shown source frozen as a number. A
     /// new paste keeps its draw.
-    pub fn would_redraw(&self, pastes: &[Revised], place: usize) -> bool {
+    pub fn would_redraw(&self, pastes: &[EditedPaste], place: usize) -> bool {
         let (old, count) = (pastes[place].0, self.view.patches.len());
         let (source, has_moved) = match self.node.arguments.get("in_ids") {
             Some(Value::List(rows)) => (rows.get(old), old != place),
@@ -151,7 +151,7 @@ impl Literal {
         has_moved && !is_added && source.is_some_and(|source| source.walk().any(may_draw))
     }
 
-    fn column(&self, column: Column, pastes: &[Revised], is_in_order: bool) -> Edit {
+    fn column(&self, column: Column, pastes: &[EditedPaste], is_in_order: bool) -> Edit {
         let (before, [pixels, fractions]) = (&self.view.patches, column.names());
         let name = if self.node.arguments.contains_key(fractions) { fractions } else { pixels };
         let given = self.node.arguments.get(name);
@@ -170,7 +170,7 @@ impl Literal {
             return set(&self.id, name, given.cloned());
         }
         let rows = given.and_then(|value| literal_rows(value, before.len()));
-        let row = |(old, new): &Revised| match &rows {
+        let row = |(old, new): &EditedPaste| match &rows {
             Some(rows) if column.of(new) == column.of(&before[*old]) => rows[*old].clone(),
             _ if name == fractions => {
                 let whole =

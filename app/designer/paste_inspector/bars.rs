@@ -12,7 +12,7 @@ impl PasteInspector {
         ui.horizontal(|ui| {
             self.is_closed |=
                 widgets::icon_button(ui, Icon::ArrowLeft, "Back to the graph").clicked();
-            widgets::from_both_ends(ui, self, Self::sample_picker, |own, ui| {
+            widgets::split_bar(ui, self, Self::sample_picker, |own, ui| {
                 ui.label(RichText::new("Layout").font(theme::strong(13.0)));
                 let node = RichText::new(&own.at.node).color(theme::colors().muted);
                 ui.add(Label::new(node).truncate());

@@ -7,9 +7,9 @@ use crate::preview::queries::PasteCoverageRequest;
 use crate::preview::{Source, failure, hint};
 use crate::widgets;
 use eframe::egui::{Context, Frame, Role, Sense, Ui, vec2};
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_overlay::shape::Drawing;
-use pasteup_overlay::{heat, ledger};
+use pasteup_overlay::{heat, paste_table};
 use pasteup_runtime::preview::PasteCoverage;
 
 /// A coverage request: the graph, the node and the epoch.
@@ -21,7 +21,7 @@ async fn paste_coverage(_: &Context, (source, node, epoch): &Question) -> Result
 
 pub struct Coverage {
     pub worker: Worker<Question, PasteCoverage>,
-    paste_coverage: Option<Result<(PasteCoverage, Textures), String>>,
+    paste_coverage: Option<Result<(PasteCoverage, Textures), Error>>,
 }
 
 impl Coverage {
@@ -75,7 +75,7 @@ fn map(ui: &Ui, paste_coverage: &PasteCoverage, textures: &Textures) {
 fn figures(ui: &mut Ui, paste_coverage: &PasteCoverage) {
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut shapes = Drawing::default();
-    for row in ledger::survey_rows(paste_coverage) {
+    for row in paste_table::coverage_rows(paste_coverage) {
         let response =
             ui.allocate_response(vec2(ui.available_width(), row.height()), Sense::hover());
         widgets::name(&response, Role::Label, &row.text());

@@ -1,6 +1,6 @@
 //! Changing a MultiPaste's pastes by hand.
 
-use super::arguments::{Literal, Revised};
+use super::arguments::{EditedPaste, LiteralPastes};
 use super::gesture::{Gesture, Grip};
 use crate::action::{Action, Actions};
 use eframe::egui::{CursorIcon, Response, Ui};
@@ -10,7 +10,7 @@ use pasteup_runtime::preview::PatchView;
 
 /// An edit that takes one click or one key.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Step {
+pub enum PasteEdit {
     Add,
     Delete,
     /// Moves a paste by this many places in the order.
@@ -31,8 +31,9 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
-    fn literal(&self) -> Option<Literal> {
-        Literal::new(self.id, self.node, self.view).filter(|_| self.is_literal && self.is_current)
+    fn literal(&self) -> Option<LiteralPastes> {
+        LiteralPastes::new(self.id, self.node, self.view)
+            .filter(|_| self.is_literal && self.is_current)
     }
 }
 
@@ -45,40 +46,40 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn can(&self, step: Step, view: &View) -> bool {
+    pub fn can(&self, step: PasteEdit, view: &View) -> bool {
         let pastes = view.patches.len();
         match (step, self.selected.filter(|&paste| paste < pastes)) {
-            (Step::Add, _) => pastes > 0,
+            (PasteEdit::Add, _) => pastes > 0,
             (_, None) => false,
-            (Step::Delete, _) => pastes > 1,
-            (Step::Reorder(by), Some(paste)) => {
+            (PasteEdit::Delete, _) => pastes > 1,
+            (PasteEdit::Reorder(by), Some(paste)) => {
                 by != 0 && paste.checked_add_signed(by).is_some_and(|place| place < pastes)
             }
-            (Step::Nudge(_), _) => true,
+            (PasteEdit::Nudge(_), _) => true,
         }
     }
 
-    pub fn step(&mut self, step: Step, subject: Subject<'_>, actions: &mut Actions) {
+    pub fn step(&mut self, step: PasteEdit, subject: Subject<'_>, actions: &mut Actions) {
         let is_allowed = self.gesture.is_none() && self.can(step, subject.view);
         let Some(before) = subject.literal().filter(|_| is_allowed) else { return };
         let mut pastes = before.unchanged();
         let last = pastes.len() - 1;
         let paste = self.selected.map_or(last, |paste| paste.min(last));
         self.selected = match step {
-            Step::Add => {
+            PasteEdit::Add => {
                 pastes.push((paste, centred(subject.view, &pastes[paste].1)));
                 Some(last + 1)
             }
-            Step::Delete => {
+            PasteEdit::Delete => {
                 pastes.remove(paste);
                 None
             }
-            Step::Reorder(by) => {
+            PasteEdit::Reorder(by) => {
                 let (place, moved) = (paste.saturating_add_signed(by), pastes.remove(paste));
                 pastes.insert(place, moved);
                 Some(place)
             }
-            Step::Nudge([down, across]) => {
+            PasteEdit::Nudge([down, across]) => {
                 let to = &mut pastes[paste].1.to;
                 *to = [to[0] + down, to[1] + across];
                 Some(paste)
@@ -103,7 +104,7 @@ impl Editor {
         if let (Some(pointer), Some(held)) = (pointer, self.selected) {
             let rows_down = ((pointer.y - row.rect.top()) / row.rect.height()).floor() as isize;
             let place = paste.saturating_add_signed(rows_down).min(subject.view.patches.len() - 1);
-            self.step(Step::Reorder(place as isize - held as isize), subject, actions);
+            self.step(PasteEdit::Reorder(place as isize - held as isize), subject, actions);
             ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
         }
     }
@@ -155,12 +156,12 @@ impl Editor {
     }
 }
 
-fn revise(before: &Literal, pastes: Vec<Revised>, actions: &mut Actions) -> View {
+fn revise(before: &LiteralPastes, pastes: Vec<EditedPaste>, actions: &mut Actions) -> View {
     actions.edit(before.edit(&pastes));
     if (0..pastes.len()).any(|place| before.would_redraw(&pastes, place)) {
         let text =
-            "To keep their pictures, the pastes that moved now have fixed sources in “in_ids”.";
-        actions.push(Action::Tell(text.to_owned()));
+            "To keep their images, the pastes that moved now have fixed sources in “in_ids”.";
+        actions.push(Action::ShowNotice(text.to_owned()));
     }
     before.view.rearranged(pastes.into_iter().map(|(_, patch)| patch).collect())
 }

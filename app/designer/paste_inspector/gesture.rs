@@ -1,12 +1,12 @@
 //! What a drag does to a paste. Pairs are `[y, x]`.
 
-use super::arguments::Literal;
+use super::arguments::LiteralPastes;
 use eframe::egui::CursorIcon;
 use pasteup_overlay::geometry::{Frame, Point};
 use pasteup_runtime::preview::PatchView;
 
 /// How near, on screen, an edge has to be to be grabbed or snapped to.
-pub const REACH: f32 = 6.0;
+pub const GRAB_DISTANCE: f32 = 6.0;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Grip {
@@ -23,11 +23,11 @@ impl Grip {
     pub fn of_edges(frame: Frame, [x, y]: Point) -> Option<Self> {
         let side = |at: f32, start: f32, len: f32| {
             // Keep the middle of a small paste free, so that it can still be moved.
-            let inwards = REACH.min(len / 4.0);
+            let inwards = GRAB_DISTANCE.min(len / 4.0);
             i8::from(at > start + len - inwards) - i8::from(at < start + inwards)
         };
         let sides = [side(y, frame.y, frame.height), side(x, frame.x, frame.width)];
-        (frame.grown(REACH).holds([x, y]) && sides != [0; 2]).then_some(Self::Edges(sides))
+        (frame.grown(GRAB_DISTANCE).holds([x, y]) && sides != [0; 2]).then_some(Self::Edges(sides))
     }
 
     pub fn cursor(self) -> CursorIcon {
@@ -42,7 +42,7 @@ impl Grip {
 }
 
 pub struct Gesture {
-    pub before: Literal,
+    pub before: LiteralPastes,
     pub paste: usize,
     pub grip: Grip,
     pub start: Point,
@@ -95,6 +95,6 @@ impl Gesture {
         lines
             .flat_map(|line| edges.iter().map(move |edge| (line - edge, line)))
             .min_by_key(|(shift, _)| (shift - pulled).abs())
-            .filter(|(shift, _)| (shift - pulled).abs() as f32 * self.scale <= REACH)
+            .filter(|(shift, _)| (shift - pulled).abs() as f32 * self.scale <= GRAB_DISTANCE)
     }
 }

@@ -16,16 +16,16 @@ use crate::background::Worker;
 use crate::drawing::{self, Textures};
 use crate::preview::{Source, failure, hint};
 use crate::theme;
-use arguments::Literal;
+use arguments::LiteralPastes;
 use coverage::Coverage;
-use editing::{Editor, Step, Subject};
+use editing::{Editor, PasteEdit, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
 use pasteup_compiler::graph::Graph;
 use pasteup_document::Document;
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_overlay::bitmaps::Bitmap;
-use pasteup_overlay::shape::Sheet;
-use pasteup_overlay::view::{Look, View};
+use pasteup_overlay::shape::BitmapId;
+use pasteup_overlay::view::{DisplayOptions, View};
 use pasteup_runtime::preview::{PickRequest, Place, Preview, Tap};
 use std::rc::Rc;
 
@@ -44,7 +44,7 @@ pub fn candidate<'a>(graph: &'a Graph, selection: &'a Selection) -> Option<&'a S
         .find(|id| is_shown_for(graph, id))
 }
 
-type Computed = (Preview, Option<(View, Vec<(Sheet, Bitmap)>)>);
+type Computed = (Preview, Option<(View, Vec<(BitmapId, Bitmap)>)>);
 
 struct Shown {
     preview: Preview,
@@ -57,17 +57,17 @@ pub struct PasteInspector {
     at: Opening,
     ctx: Context,
     worker: Worker<(Source, PickRequest), Computed>,
-    shown: Option<Rc<Result<Shown, String>>>,
+    shown: Option<Rc<Result<Shown, Error>>>,
     coverage: Coverage,
     shows_coverage: bool,
-    look: Look,
+    look: DisplayOptions,
     /// How many pastes the replay slider shows, or `None` for all.
     replayed: Option<usize>,
     editor: Editor,
     /// Whether the pastes on screen can be edited.
     is_literal: bool,
     /// The edit that a key press requested in this frame.
-    pressed: Option<Step>,
+    pressed: Option<PasteEdit>,
     is_closed: bool,
 }
 
@@ -86,7 +86,7 @@ impl PasteInspector {
             shown: None,
             coverage: Coverage::new(),
             shows_coverage: false,
-            look: Look { annotations: true, ..Look::default() },
+            look: DisplayOptions { annotations: true, ..DisplayOptions::default() },
             replayed: None,
             editor: Editor::default(),
             is_literal: false,
@@ -137,7 +137,7 @@ impl PasteInspector {
         }
         let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
         if pressed(Key::Delete) | pressed(Key::Backspace) {
-            self.pressed = Some(Step::Delete);
+            self.pressed = Some(PasteEdit::Delete);
         }
         let is_engaged =
             ctx.memory(|memory| memory.focused().is_some()) || ctx.dragged_id().is_some();
@@ -156,7 +156,7 @@ impl PasteInspector {
         ];
         for (_, [down, across]) in arrows.into_iter().filter(|&(key, _)| pressed(key)) {
             if self.is_literal && self.editor.selected.is_some() {
-                self.pressed = Some(Step::Nudge([down * stride, across * stride]));
+                self.pressed = Some(PasteEdit::Nudge([down * stride, across * stride]));
             } else {
                 self.step_sample(across as isize);
             }
@@ -210,7 +210,7 @@ impl PasteInspector {
 
         self.replayed = self.replayed.filter(|&pastes| pastes < whole.patches.len());
         let replay = self.replayed.map(|pastes| whole.replayed(pastes));
-        self.is_literal = replay.is_none() && Literal::is(node, whole);
+        self.is_literal = replay.is_none() && LiteralPastes::is(node, whole);
         let subject = Subject {
             id: &id,
             node,
@@ -254,11 +254,11 @@ impl PasteInspector {
         }
         let Some(reply) = reply.filter(|_| self.editor.draft.is_none()) else { return };
         self.shown = Some(Rc::new(reply.outcome.map(|(preview, pasted)| {
-            let (view, sheets) = pasted.unzip();
+            let (view, named_bitmaps) = pasted.unzip();
             Shown {
                 preview,
                 view,
-                textures: drawing::upload(&self.ctx, sheets.unwrap_or_default()),
+                textures: drawing::upload(&self.ctx, named_bitmaps.unwrap_or_default()),
             }
         })));
         // Clamp the sample index, as a new data set may have fewer samples.

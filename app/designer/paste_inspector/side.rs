@@ -8,9 +8,9 @@ use crate::action::Actions;
 use crate::drawing::{self, Textures};
 use crate::{theme, widgets};
 use eframe::egui::{Frame, Id, Margin, Panel, Role, ScrollArea, Sense, Ui, vec2};
-use pasteup_overlay::ledger;
+use pasteup_overlay::paste_table;
 use pasteup_overlay::shape::Drawing;
-use pasteup_overlay::sources::Shelf;
+use pasteup_overlay::sources::SourceTiles;
 use pasteup_overlay::view::Focus;
 
 impl PasteInspector {
@@ -46,7 +46,7 @@ impl PasteInspector {
         textures: &Textures,
         actions: &mut Actions,
     ) -> Option<Focus> {
-        let shelf = Shelf::new(subject.view, ui.cursor().min.into(), ui.available_width());
+        let shelf = SourceTiles::new(subject.view, ui.cursor().min.into(), ui.available_width());
         for (index, source) in subject.view.sources.iter().enumerate() {
             let rect = drawing::rect(shelf.placement(index).frame);
             let image = ui.interact(rect, Id::unique(("paste source", index)), Sense::hover());
@@ -70,7 +70,7 @@ impl PasteInspector {
 
     fn rows(&mut self, ui: &mut Ui, subject: Subject<'_>, actions: &mut Actions) -> Option<Focus> {
         let (mut shapes, mut hovered) = (Drawing::default(), None);
-        for row in ledger::rows(subject.view) {
+        for row in paste_table::rows(subject.view) {
             let (id, rect) = ui.allocate_space(vec2(ui.available_width(), row.height()));
             let (role, sense, paste) = match row.about() {
                 Some(Focus::Paste(paste)) => {

@@ -1,7 +1,7 @@
 //! The buttons under a MultiPaste's list of pastes.
 
 use super::arguments;
-use super::editing::{Editor, Step, Subject};
+use super::editing::{Editor, PasteEdit, Subject};
 use crate::action::Actions;
 use crate::widgets;
 use eframe::egui::{Align, Layout, Ui};
@@ -24,13 +24,13 @@ impl Editor {
                 .accessible_name("Add a paste")
                 .clicked()
             {
-                self.step(Step::Add, subject, actions);
+                self.step(PasteEdit::Add, subject, actions);
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 for (step, icon, label) in [
-                    (Step::Delete, Icon::Trash, "Delete the paste"),
-                    (Step::Reorder(1), Icon::ArrowDown, "Paste later, on top"),
-                    (Step::Reorder(-1), Icon::ArrowUp, "Paste earlier, beneath"),
+                    (PasteEdit::Delete, Icon::Trash, "Delete the paste"),
+                    (PasteEdit::Reorder(1), Icon::ArrowDown, "Paste later, on top"),
+                    (PasteEdit::Reorder(-1), Icon::ArrowUp, "Paste earlier, beneath"),
                 ] {
                     if widgets::icon_clicked(ui, self.can(step, subject.view), icon, label) {
                         self.step(step, subject, actions);

@@ -76,8 +76,8 @@ impl Engine {
             kind: type_name::<Q>().to_owned(),
             query: encode(&query),
         }));
-        let answer: Option<Result<Q::Answer, String>> = receive(port.next()).await;
-        answer.unwrap_or_else(|| Err(STOPPED.to_owned())).map_err(Error::failed)
+        let answer: Option<Result<Q::Answer>> = receive(port.next()).await;
+        answer.unwrap_or_else(|| Err(Error::failed(STOPPED)))
     }
 
     /// Takes the worker, and restarts it if it is busy for an earlier engine. `None` if a later engine has it.
@@ -99,7 +99,7 @@ fn kind<Q: Query>() -> (&'static str, Answer) {
         Box::pin(async move {
             let query: Q = postcard::from_bytes(&call.query).ok()?;
             let answer = query.answer(previewer, &call.graph).await;
-            Some(encode(&answer.map_err(|error| error.to_string())))
+            Some(encode(&answer))
         })
     })
 }

@@ -102,9 +102,9 @@ impl Camera {
         let mut corner = ui.new_child(UiBuilder::new().max_rect(room.shrink(6.0)).layout(layout));
         corner.shrink_clip_rect(room);
         let buttons = [
-            (Icon::ZoomIn, "Enlarge the picture", 2.0),
-            (Icon::ZoomOut, "Shrink the picture", 0.5),
-            (Icon::Scan, "Fit the picture", 0.0),
+            (Icon::ZoomIn, "Enlarge the image", 2.0),
+            (Icon::ZoomOut, "Shrink the image", 0.5),
+            (Icon::Scan, "Fit the image", 0.0),
             (Icon::Hash, "Zoom to pixel values", self.to_values(size, room)),
         ];
         widgets::floating().inner_margin(2).show(&mut corner, |ui| {

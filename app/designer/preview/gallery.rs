@@ -3,9 +3,9 @@
 use crate::drawing::{self, Textures};
 use eframe::egui::{Context, Image, Painter, Rect, TextureHandle, Ui};
 use pasteup_overlay::annotations::Overlay;
-use pasteup_overlay::bitmaps::{self, Levels, Pictures};
+use pasteup_overlay::bitmaps::{self, Levels, SampleBitmaps};
 use pasteup_overlay::geometry::Placement;
-use pasteup_overlay::shape::{Drawing, Sheet};
+use pasteup_overlay::shape::{BitmapId, Drawing};
 use pasteup_runtime::preview::{Preview, PreviewSample};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::sync::Arc;
 #[derive(Serialize, Deserialize)]
 pub struct RenderedPreview {
     pub preview: Preview,
-    images: Pictures,
+    images: SampleBitmaps,
     side: usize,
 }
 
@@ -47,10 +47,10 @@ impl Gallery {
         ctx: &Context,
         RenderedPreview { preview, images, side }: RenderedPreview,
     ) -> Arc<Self> {
-        let Pictures { sheets, levels } = images;
+        let SampleBitmaps { named_bitmaps, levels } = images;
         let upload = |(sheet, bitmap)| (sheet, drawing::texture(ctx, &bitmap, true));
         let textures =
-            sheets.into_iter().map(|own| own.into_iter().map(upload).collect()).collect();
+            named_bitmaps.into_iter().map(|own| own.into_iter().map(upload).collect()).collect();
         Arc::new(Self { preview, levels, side, textures })
     }
 
@@ -60,7 +60,7 @@ impl Gallery {
 
     /// A sample's texture, or `None` if it isn't an image.
     pub fn texture(&self, index: usize) -> Option<&TextureHandle> {
-        self.textures.get(index)?.get(&Sheet::Output)
+        self.textures.get(index)?.get(&BitmapId::Output)
     }
 
     pub fn has_annotations(&self) -> bool {

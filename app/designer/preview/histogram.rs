@@ -1,7 +1,7 @@
 //! The per-channel histogram of an image.
 
-use super::{Seen, inside, plots};
-use crate::background::{Live, yield_now};
+use super::{SampleView, inside, plots};
+use crate::background::{LatestReply, yield_now};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, Color32, Context, Rect, Role, Sense, Ui, vec2};
 use egui_plot::Line;
@@ -28,15 +28,15 @@ fn channel_color(channel: usize, channels: usize) -> Color32 {
     }
 }
 
-async fn count(_: &Context, seen: &Seen) -> Result<Histogram> {
+async fn count(_: &Context, seen: &SampleView) -> Result<Histogram> {
     Ok(seen.sample()?.values().histogram(&seen.channels().collect::<Vec<_>>(), yield_now).await)
 }
 
-pub struct HistogramView(Live<Seen, Histogram>);
+pub struct HistogramView(LatestReply<SampleView, Histogram>);
 
 impl Default for HistogramView {
     fn default() -> Self {
-        Self(Live::new(count))
+        Self(LatestReply::new(count))
     }
 }
 
@@ -45,7 +45,7 @@ impl HistogramView {
         self.0.receive(true);
     }
 
-    pub fn show(&mut self, ui: &mut Ui, seen: &Seen) {
+    pub fn show(&mut self, ui: &mut Ui, seen: &SampleView) {
         self.0.follow(ui.ctx(), seen.clone());
         let Some((counted, histogram)) = self.0.answer() else { return };
         let channels = counted.sample().map_or(1, |sample| sample.info.extent().channels);

@@ -2,7 +2,7 @@
 
 use super::histogram::{HistogramView, channel_name};
 use super::pane::MAX_CHANNELS;
-use super::{Camera, Gallery, Pane, Seen, badge, inside, table};
+use super::{Camera, Gallery, Pane, SampleView, badge, inside, table};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, RichText, Ui};
 use std::sync::Arc;
@@ -30,7 +30,7 @@ impl Loupe {
         let Some(sample) = gallery.sample(index) else { return };
         let all = ui.available_rect_before_wrap();
         ui.advance_cursor_after_rect(all);
-        if !sample.values().is_picture() {
+        if !sample.values().is_image() {
             ui.painter().rect_filled(all, theme::RADIUS, theme::colors().canvas);
             return table::show(&mut inside(ui, "table", all.shrink(6.0)), sample.values());
         }
@@ -39,7 +39,7 @@ impl Loupe {
         let edge = all.right() - (all.width() * 0.3).clamp(SIDE[0], SIDE[1]).round();
         let mut side = inside(ui, "channels", all.with_min_x(edge));
         self.channels(&mut side, channels);
-        let seen = Seen { gallery: gallery.clone(), index, channel: self.channel };
+        let seen = SampleView { gallery: gallery.clone(), index, channel: self.channel };
         self.histogram.show(&mut side, &seen);
 
         let room = all.with_max_x((edge - GAP).max(all.left() + 1.0));

@@ -11,8 +11,8 @@ mod loupe;
 mod pane;
 pub mod plots;
 pub mod queries;
+mod rendered_sample;
 mod source;
-mod still;
 mod table;
 mod tiles;
 
@@ -23,10 +23,10 @@ pub use camera::Camera;
 pub use engine::Engine;
 pub use gallery::{Gallery, RenderedPreview};
 pub use loupe::Loupe;
-pub use pane::{Pane, Seen};
+pub use pane::{Pane, SampleView};
+pub use rendered_sample::{RawRenderedSample, RenderedSample};
 pub use source::Source;
-pub use still::{RawStill, Still};
-pub use tiles::{Grid, Marks, TileEvent, paint_numbers};
+pub use tiles::{Grid, TileEvent, TileOptions, paint_numbers};
 
 use super::{theme, widgets};
 use eframe::egui::{Align2, Frame, Rect, Role, ScrollArea, Sense, Ui, UiBuilder};
@@ -44,15 +44,15 @@ pub fn hint(ui: &mut Ui, text: &str) {
     ui.centered_and_justified(|ui| ui.weak(text));
 }
 
-pub fn failure(ui: &mut Ui, error: &str) {
+pub fn failure(ui: &mut Ui, error: &impl ToString) {
     failure_with(ui, error, |_| {});
 }
 
 /// Shows an error, and under it the controls that `way_out` adds.
-pub fn failure_with(ui: &mut Ui, error: &str, way_out: impl FnOnce(&mut Ui)) {
+pub fn failure_with(ui: &mut Ui, error: &impl ToString, way_out: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         Frame::new().inner_margin(12).show(ui, |ui| {
-            widgets::message(ui, (theme::colors().error, Icon::CircleAlert), error);
+            widgets::message(ui, (theme::colors().error, Icon::CircleAlert), &error.to_string());
             way_out(ui);
         });
     });

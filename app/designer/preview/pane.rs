@@ -1,7 +1,7 @@
 //! One image at any zoom, down to the values of its pixels.
 
 use super::{Camera, Gallery};
-use crate::background::{Live, yield_now};
+use crate::background::{LatestReply, yield_now};
 use crate::{drawing, theme};
 use eframe::egui::{Align2, Color32, Context, Painter, Pos2, Rect, Stroke, TextureHandle, vec2};
 use pasteup_ir::error::{Error, Result};
@@ -9,7 +9,7 @@ use pasteup_ir::primitive::Rect as Window;
 use pasteup_overlay::bitmaps::{self, Bitmap};
 use pasteup_overlay::geometry::Placement;
 use pasteup_overlay::shape::WHOLE;
-use pasteup_runtime::preview::{BAND_VALUES, PreviewSample, Shade};
+use pasteup_runtime::preview::{BAND_VALUES, ChannelRange, PreviewSample};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,21 +17,21 @@ use std::sync::Arc;
 /// texture.
 const SNAP: usize = 128;
 /// The scale, in points per pixel, from which the pixel grid is drawn.
-const RULED_SCALE: f32 = 14.0;
+const PIXEL_GRID_SCALE: f32 = 14.0;
 const TEXT_SIZES: [f32; 2] = [8.0, 13.0];
 /// The most channels whose values are written in a pixel.
 pub const MAX_CHANNELS: usize = 4;
 
 /// A sample, and how to show it.
 #[derive(Clone, PartialEq)]
-pub struct Seen {
+pub struct SampleView {
     pub gallery: Arc<Gallery>,
     pub index: usize,
     /// The channel to show alone.
     pub channel: Option<usize>,
 }
 
-impl Seen {
+impl SampleView {
     pub fn sample(&self) -> Result<&PreviewSample> {
         self.gallery.sample(self.index).ok_or_else(|| Error::failed("there is no such sample"))
     }
@@ -49,7 +49,7 @@ impl Seen {
 
     /// The place and values of the pixel under a point.
     pub fn readout(&self, placement: Placement, point: Pos2) -> Option<String> {
-        let sample = self.sample().ok().filter(|sample| sample.values().is_picture())?;
+        let sample = self.sample().ok().filter(|sample| sample.values().is_image())?;
         let [y, x] = placement.pixel(point.into());
         let [height, width] = self.size();
         let value =
@@ -64,7 +64,7 @@ impl Seen {
 /// for one channel.
 #[derive(Clone, PartialEq)]
 struct Detail {
-    seen: Seen,
+    seen: SampleView,
     window: Window,
     step: usize,
 }
@@ -72,7 +72,7 @@ struct Detail {
 async fn render(
     ctx: &Context,
     Detail { seen, window, step }: &Detail,
-) -> Result<(TextureHandle, Vec<Shade>)> {
+) -> Result<(TextureHandle, Vec<ChannelRange>)> {
     let values = seen.sample()?.values();
     let shades = seen.gallery.levels.shades(values, seen.channel);
     let mut bitmap = Bitmap::of(values, Window { height: 0, ..*window }, *step, &shades);
@@ -88,12 +88,12 @@ async fn render(
 }
 
 pub struct Pane {
-    detail: Live<Detail, (TextureHandle, Vec<Shade>)>,
+    detail: LatestReply<Detail, (TextureHandle, Vec<ChannelRange>)>,
 }
 
 impl Default for Pane {
     fn default() -> Self {
-        Self { detail: Live::new(render) }
+        Self { detail: LatestReply::new(render) }
     }
 }
 
@@ -120,7 +120,7 @@ impl Pane {
         painter: &Painter,
         room: Rect,
         camera: Camera,
-        seen: &Seen,
+        seen: &SampleView,
         is_annotated: bool,
     ) {
         let (Ok(sample), Some(texture)) = (seen.sample(), seen.gallery.texture(seen.index)) else {
@@ -142,7 +142,7 @@ impl Pane {
             );
         };
 
-        let coarse = bitmaps::step_to(&sample.info, seen.gallery.side);
+        let coarse = bitmaps::downscale_factor(&sample.info, seen.gallery.side);
         let longest = ctx.input(|input| input.max_texture_side) - 3 * SNAP;
         let finest = (1.0 / (placement.scale * painter.pixels_per_point())) as usize;
         let fitting = (room.size().max_elem() / placement.scale).min(size[0].max(size[1]) as f32)
@@ -170,7 +170,7 @@ impl Pane {
         if is_annotated {
             seen.gallery.annotate(painter, seen.index, placement);
         }
-        if placement.scale >= RULED_SCALE {
+        if placement.scale >= PIXEL_GRID_SCALE {
             let shades = match detail {
                 Some((_, (_, shades))) => shades.clone(),
                 None => seen.gallery.levels.shades(sample.values(), None),
@@ -183,9 +183,9 @@ impl Pane {
 fn write_values(
     painter: &Painter,
     placement: Placement,
-    seen: &Seen,
+    seen: &SampleView,
     sample: &PreviewSample,
-    shades: &[Shade],
+    shades: &[ChannelRange],
 ) {
     let window = in_sight(placement, seen.size(), painter.clip_rect(), 1);
     let (rows, columns) = (window.y..window.y + window.height, window.x..window.x + window.width);

@@ -3,11 +3,11 @@
 use crate::theme;
 use eframe::egui::{Ui, vec2};
 use egui_plot::{AxisHints, GridInput, GridMark, Plot};
-use pasteup_runtime::debug::brief;
+use pasteup_runtime::debug::format_number;
 
 pub fn axis(hints: AxisHints<'_>) -> AxisHints<'_> {
     let hints = hints.tick_label_font(theme::regular(10.5)).tick_label_color(theme::colors().faint);
-    hints.label_spacing(1.0..=2.0).formatter(|mark, _| brief(mark.value))
+    hints.label_spacing(1.0..=2.0).formatter(|mark, _| format_number(mark.value))
 }
 
 /// Marks at multiples of 1, 2 or 5, at least `points` apart. Counts are whole, and start at 0.

@@ -6,9 +6,9 @@ use crate::desktop_or_browser;
 use pasteup_ir::error::Result;
 use pasteup_overlay::bitmaps::{self, Bitmap};
 use pasteup_overlay::heat;
-use pasteup_overlay::shape::Sheet;
+use pasteup_overlay::shape::BitmapId;
 use pasteup_runtime::preview::{
-    BrowseRequest, DatasetStats, DatasetStatsRequest, FileList, Given, GraphText, NodeReading,
+    BrowseRequest, DatasetStats, DatasetStatsRequest, FileList, GraphText, NodeOutput, NodeReading,
     PasteCoverage, PickRequest, Preview, PreviewSample, Previewer, ReadingRequest,
 };
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ impl Query for Thumbnails {
 }
 
 fn drop_pixels(sample: &mut PreviewSample) {
-    if sample.values().is_picture() {
+    if sample.values().is_image() {
         sample.bytes = Vec::new();
     }
 }
@@ -80,10 +80,12 @@ impl Query for ReadingRequest {
 
     async fn answer(self, engine: &mut Previewer, graph: &GraphText) -> Result<Self::Answer> {
         let render = |mut reading: NodeReading| {
-            let Given::Array(sample) = &mut reading.given else { return (reading, None) };
-            let sheets = bitmaps::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).sheets;
+            let NodeOutput::Array(sample) = &mut reading.given else { return (reading, None) };
+            let named_bitmaps =
+                bitmaps::of_samples_within(std::slice::from_ref(sample), CARD_SIDE).named_bitmaps;
             drop_pixels(sample);
-            let thumbnail = sheets.into_iter().flatten().find(|(sheet, _)| *sheet == Sheet::Output);
+            let thumbnail =
+                named_bitmaps.into_iter().flatten().find(|(sheet, _)| *sheet == BitmapId::Output);
             (reading, thumbnail.map(|(_, bitmap)| bitmap))
         };
         Ok(engine.read_nodes(graph, &self).await?.into_iter().map(render).collect())

@@ -7,7 +7,7 @@ use eframe::egui::{
     Vec2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_overlay::{bitmaps, ledger};
+use pasteup_overlay::{bitmaps, paste_table};
 use pasteup_runtime::preview::{Place, PreviewFailure, PreviewSample};
 
 const GAP: f32 = 8.0;
@@ -20,7 +20,7 @@ const ENLARGED_SIDE: f32 = 460.0;
 
 /// How to show a gallery's tiles.
 #[derive(Clone, Copy)]
-pub struct Marks {
+pub struct TileOptions {
     pub is_annotated: bool,
     pub selected: Option<Place>,
     /// Whether the first tile is the pinned sample's.
@@ -31,7 +31,7 @@ pub struct Marks {
     pub offers_layout: bool,
 }
 
-impl Default for Marks {
+impl Default for TileOptions {
     fn default() -> Self {
         let [starts_pinned, are_variations, offers_pin, offers_layout] = [false; 4];
         Self {
@@ -91,7 +91,7 @@ impl Grid {
         self.side
     }
 
-    pub fn show(&self, ui: &mut Ui, gallery: &Gallery, marks: &Marks) -> Option<TileEvent> {
+    pub fn show(&self, ui: &mut Ui, gallery: &Gallery, marks: &TileOptions) -> Option<TileEvent> {
         let (preview, mut event) = (&gallery.preview, None);
         for (cell, (frame, &place)) in self.frames().zip(&preview.places).enumerate() {
             let is_pinned = marks.starts_pinned && cell == 0;
@@ -161,7 +161,7 @@ impl Grid {
 struct Tile<'a> {
     grid: &'a Grid,
     gallery: &'a Gallery,
-    marks: &'a Marks,
+    marks: &'a TileOptions,
     frame: Rect,
     index: usize,
     is_pinned: bool,
@@ -192,12 +192,12 @@ impl Tile<'_> {
             true => self.is_pinned,
             false => marks.selected == Some(sample.place()),
         };
-        let is_pointed_at = response.contains_pointer();
-        if is_selected || is_pointed_at {
+        let is_hovered = response.contains_pointer();
+        if is_selected || is_hovered {
             let stroke = Stroke::new(2.0, if is_selected { colors.accent } else { colors.faint });
             ui.painter().rect_stroke(frame, theme::RADIUS, stroke, StrokeKind::Outside);
         }
-        let pressed = (is_pointed_at || self.is_pinned).then(|| self.buttons(ui, is_pointed_at));
+        let pressed = (is_hovered || self.is_pinned).then(|| self.buttons(ui, is_hovered));
         let response = response.on_hover_ui(|ui| self.enlarged(ui, sample));
         if response.double_clicked() {
             return Some(TileEvent::Open(index));
@@ -206,14 +206,14 @@ impl Tile<'_> {
     }
 
     /// The tile's buttons, along its top edge from the right.
-    fn buttons(&self, ui: &mut Ui, is_pointed_at: bool) -> Option<TileEvent> {
+    fn buttons(&self, ui: &mut Ui, is_hovered: bool) -> Option<TileEvent> {
         let Self { marks, index, is_pinned, .. } = *self;
         let buttons = [
             (is_pinned, Icon::Pin, "Unpin", TileEvent::Unpin),
             (marks.offers_pin && !is_pinned, Icon::Pin, "Pin this file", TileEvent::Pin(index)),
-            (is_pointed_at, Icon::ScanSearch, "Look closer", TileEvent::Open(index)),
+            (is_hovered, Icon::ScanSearch, "Look closer", TileEvent::Open(index)),
             (
-                marks.offers_layout && is_pointed_at,
+                marks.offers_layout && is_hovered,
                 Icon::LayoutDashboard,
                 "Inspect its layout",
                 TileEvent::InspectLayout(index),
@@ -258,7 +258,7 @@ impl Tile<'_> {
         }
         let PreviewSample { epoch, number, info, .. } = sample;
         widgets::note(ui, &format!("Sample {number} of epoch {epoch}  ·  {info}"));
-        for line in sample.annotations.iter().flat_map(ledger::tally) {
+        for line in sample.annotations.iter().flat_map(paste_table::tally) {
             widgets::note(ui, &line);
         }
     }

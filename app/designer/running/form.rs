@@ -19,9 +19,9 @@ const LABEL_WIDTH: f32 = 72.0;
 
 const FORMATS: [(Format, &str, &str); 4] = [
     (Format::Npy, "npy", "Every output exactly as it trains, a file for each sample."),
-    (Format::Png, "PNG", "Images as pictures, without their normalisation. The rest as npy."),
-    (Format::Coco, "COCO", "An augmented data set: pictures and an instances.json."),
-    (Format::Yolo, "YOLO", "An augmented data set: pictures, label files and a data.yaml."),
+    (Format::Png, "PNG", "Images as images, without their normalisation. The rest as npy."),
+    (Format::Coco, "COCO", "An augmented data set: images and an instances.json."),
+    (Format::Yolo, "YOLO", "An augmented data set: images, label files and a data.yaml."),
 ];
 
 const ON_ERROR: [(bool, &str, &str); 2] = [

@@ -1,7 +1,7 @@
 //! The window's handle to one run.
 
 use super::Settings;
-use super::service::{Message, Outcome, Running, Stop};
+use super::service::{Message, Outcome, RunService, Stop};
 use crate::background::{Poll, Remote, Setup};
 use eframe::egui::Context;
 use pasteup_compiler::graph::Graph;
@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub struct Job {
-    remote: Remote<Running, Message>,
+    remote: Remote<RunService, Message>,
     is_stopping: Cell<bool>,
     pub out: Option<PathBuf>,
     /// `None` until the data set has been listed.
@@ -26,7 +26,7 @@ impl Job {
             *settings;
         let (setup, out) =
             (Setup { graph: graph.clone(), backend, allows_code }, settings.out(graph));
-        let running = Running {
+        let running = RunService {
             setup,
             format,
             count,

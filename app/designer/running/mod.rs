@@ -7,7 +7,7 @@ mod service;
 mod snippets;
 
 #[cfg(target_arch = "wasm32")]
-pub use service::Running;
+pub use service::RunService;
 
 use crate::files::{Files, Picker};
 use crate::{IN_BROWSER, theme, widgets};

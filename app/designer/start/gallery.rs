@@ -1,7 +1,7 @@
 //! The examples, each with two of the images that it makes.
 
 use crate::background::{Remote, Service, ServiceEndpoint};
-use crate::preview::{RawStill, Still};
+use crate::preview::{RawRenderedSample, RenderedSample};
 use crate::{drawing, theme, widgets};
 use eframe::egui::text::LayoutJob;
 use eframe::egui::{
@@ -14,7 +14,7 @@ use pasteup_ir::annotation::Vocabulary;
 use pasteup_overlay::annotations::Overlay;
 use pasteup_overlay::bitmaps::MAX_SIDE;
 use pasteup_overlay::geometry::Placement;
-use pasteup_overlay::shape::{Drawing, Sheet};
+use pasteup_overlay::shape::{BitmapId, Drawing};
 use pasteup_runtime::preview::{PreviewAnnotations, Previewer};
 use pasteup_runtime::recognize::preview_request;
 use serde::{Deserialize, Serialize};
@@ -28,7 +28,7 @@ const RADIUS: u8 = 7;
 const BATCH: usize = 16;
 
 /// A thumbnail, and the vocabulary of its annotations.
-type Tile<S = Still> = (S, Vocabulary);
+type Tile<S = RenderedSample> = (S, Vocabulary);
 
 #[derive(Default)]
 pub struct Gallery {
@@ -97,7 +97,7 @@ impl Gallery {
             if let Some(tile) = self.tiles.get(name).and_then(|tiles| tiles.get(index)) {
                 paint(ui, tile, room, corners);
                 let image = ui.interact(room, response.id.with(("picture", index)), Sense::hover());
-                widgets::name(&image, Role::Image, &format!("Picture {index} of {name}"));
+                widgets::name(&image, Role::Image, &format!("Image {index} of {name}"));
             }
         }
 
@@ -128,14 +128,14 @@ impl Gallery {
 }
 
 fn paint(ui: &Ui, (still, vocabulary): &Tile, room: Rect, corners: CornerRadius) {
-    let Some(texture) = still.sheets.get(&Sheet::Output) else { return };
+    let Some(texture) = still.named_bitmaps.get(&BitmapId::Output) else { return };
     let placement = Placement::fitting(still.size, drawing::frame(room));
     Image::new(texture).corner_radius(corners).paint_at(ui, drawing::rect(placement.frame));
     let mut shapes = Drawing::default();
     shapes.clip(placement.frame);
     Overlay { annotations: &still.annotations, vocabulary, placement }
         .draw(&mut shapes, vec![placement.frame]);
-    drawing::paint(ui.painter(), shapes, &still.sheets);
+    drawing::paint(ui.painter(), shapes, &still.named_bitmaps);
 }
 
 /// The service that renders the thumbnails, example by example.
@@ -145,7 +145,7 @@ pub struct ExampleRenderer;
 impl Service for ExampleRenderer {
     type Request = ();
     /// The example's index, and its images.
-    type Reply = (usize, Vec<Tile<RawStill>>);
+    type Reply = (usize, Vec<Tile<RawRenderedSample>>);
 
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
         let mut previewer = crate::platform::previewer();
@@ -160,8 +160,11 @@ impl Service for ExampleRenderer {
     }
 }
 
-fn upload(ctx: &Context, (index, tiles): (usize, Vec<Tile<RawStill>>)) -> (usize, Vec<Tile>) {
-    let upload = |(still, vocabulary): Tile<RawStill>| (still.upload(ctx), vocabulary);
+fn upload(
+    ctx: &Context,
+    (index, tiles): (usize, Vec<Tile<RawRenderedSample>>),
+) -> (usize, Vec<Tile>) {
+    let upload = |(still, vocabulary): Tile<RawRenderedSample>| (still.upload(ctx), vocabulary);
     (index, tiles.into_iter().map(upload).collect())
 }
 
@@ -179,7 +182,11 @@ fn sparse(mut annotations: PreviewAnnotations, keeps_keypoints: bool) -> Preview
 
 /// Renders an example's two thumbnails: one sample of two image outputs if it has two, or else two
 /// samples.
-async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Vec<Tile<RawStill>>> {
+async fn tiles(
+    previewer: &mut Previewer,
+    name: &str,
+    first: usize,
+) -> Option<Vec<Tile<RawRenderedSample>>> {
     let mut graph = pasteup_assets::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);
     let checked = check(&graph);
@@ -196,7 +203,7 @@ async fn tiles(previewer: &mut Previewer, name: &str, first: usize) -> Option<Ve
             sample.annotations = sample
                 .annotations
                 .map(|annotations| sparse(annotations, graph.outputs.contains_key("keypoints")));
-            tiles.push((RawStill::of(sample, MAX_SIDE), preview.vocabulary.clone()));
+            tiles.push((RawRenderedSample::of(sample, MAX_SIDE), preview.vocabulary.clone()));
         }
     }
     Some(tiles)

@@ -1,6 +1,6 @@
 //! The status bar's menu for the back end that previews run on.
 
-use crate::background::Live;
+use crate::background::LatestReply;
 use crate::{WGPU, desktop_or_browser, theme, widgets};
 use eframe::egui::{Button, Color32, Context, Popup, RectAlign, RichText, Ui};
 use lucide_icons::Icon;
@@ -27,7 +27,7 @@ pub struct Backends {
     pub ran_on: Option<Backend>,
     /// How often the menu has been opened. A new count makes `findings` probe the devices again.
     openings: u32,
-    findings: Live<u32, Findings>,
+    findings: LatestReply<u32, Findings>,
 }
 
 impl Default for Backends {
@@ -36,7 +36,7 @@ impl Default for Backends {
             chosen: Backend::Auto,
             ran_on: None,
             openings: 0,
-            findings: Live::new(look_for_devices),
+            findings: LatestReply::new(look_for_devices),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::subject::Subject;
 use crate::command::View;
 use crate::preview::{Gallery, Grid};
 use crate::theme;
-use crate::widgets::{self, from_both_ends};
+use crate::widgets::{self, split_bar};
 use eframe::egui::{Button, Label, Rect, Response, RichText, Ui};
 use lucide_icons::Icon;
 use pasteup_runtime::preview::Place;
@@ -37,7 +37,7 @@ impl Viewer {
                 ui.label(RichText::new("updating…").small().color(theme::colors().accent));
             }
         };
-        from_both_ends(ui, self, |viewer, ui| viewer.controls(ui, gallery), heading);
+        split_bar(ui, self, |viewer, ui| viewer.controls(ui, gallery), heading);
     }
 
     /// The top bar's controls, laid out from the right.
@@ -166,7 +166,7 @@ impl Viewer {
                 );
             }
         };
-        from_both_ends(ui, self, controls, |viewer, ui| {
+        split_bar(ui, self, controls, |viewer, ui| {
             if viewer.view == View::Compare {
                 viewer.compare.controls(ui);
             }
@@ -182,7 +182,7 @@ impl Viewer {
     }
 
     fn description(&self, tiles: usize, batch_size: usize) -> String {
-        let (sample, batch) = (self.sample_on_show(), |number: usize| number / batch_size.max(1));
+        let (sample, batch) = (self.shown_sample(), |number: usize| number / batch_size.max(1));
         let name = sample.map(|sample| sample.source.as_str()).filter(|name| !name.is_empty());
         if self.samples.answer().is_some_and(|(question, samples)| samples.is_cut_short(question)) {
             return "These samples are too large to hold so many; choose larger tiles".to_owned();
@@ -221,7 +221,7 @@ impl Viewer {
                 "epochs",
             ),
             _ if self.cursor.pinned.is_some() => {
-                if let Some(sample) = self.sample_on_show() {
+                if let Some(sample) = self.shown_sample() {
                     small(ui, &format!("Sample {}{of_all}", sample.number));
                 }
                 return;
@@ -237,7 +237,7 @@ impl Viewer {
             View::Variations => format!("Epochs {first}–{last}"),
             _ => format!(
                 "Sample {}{of_all}",
-                self.sample_on_show().map_or(first, |sample| sample.number)
+                self.shown_sample().map_or(first, |sample| sample.number)
             ),
         };
         ui.label(RichText::new(text).size(12.0).color(theme::colors().muted));

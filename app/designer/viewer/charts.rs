@@ -77,7 +77,7 @@ fn classes(dataset_stats: &DatasetStats) -> Bars {
 fn boxes(dataset_stats: &DatasetStats) -> Bars {
     let tallies = [&dataset_stats.before, &dataset_stats.after];
     let bins = || tallies.iter().flat_map(|tally| tally.boxes.keys().copied());
-    let start = |bin: u32| (f64::from(bin) / Tally::BINS_AN_OCTAVE).exp2();
+    let start = |bin: u32| (f64::from(bin) / Tally::BINS_PER_OCTAVE).exp2();
     let pair = |bin: u32| Pair {
         label: if start(bin).fract() == 0.0 { start(bin).to_string() } else { String::new() },
         name: format!("{:.1} to {:.1} px", if bin == 0 { 0.0 } else { start(bin) }, start(bin + 1)),

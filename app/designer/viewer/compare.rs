@@ -1,7 +1,7 @@
 //! One sample before and after, side by side or wiped.
 
 use super::samples::Samples;
-use crate::preview::{Camera, Gallery, Pane, Seen, badge, hint, inside, paint_numbers};
+use crate::preview::{Camera, Gallery, Pane, SampleView, badge, hint, inside, paint_numbers};
 use crate::{theme, widgets};
 use eframe::egui::{Align2, CursorIcon, Rect, Role, Sense, Stroke, Ui, Vec2};
 use lucide_icons::Icon;
@@ -29,8 +29,8 @@ impl Default for Compare {
     }
 }
 
-fn seen(gallery: &Arc<Gallery>) -> Seen {
-    Seen { gallery: gallery.clone(), index: 0, channel: None }
+fn seen(gallery: &Arc<Gallery>) -> SampleView {
+    SampleView { gallery: gallery.clone(), index: 0, channel: None }
 }
 
 impl Compare {
@@ -62,8 +62,8 @@ impl Compare {
             Some(Err(error)) => Err(format!("Nothing to compare with: {error}.")),
             None => Err(String::new()),
         };
-        let is_picture = |seen: &Seen| seen.gallery.texture(0).is_some();
-        let is_wiped = self.is_wiped && is_picture(&after) && before.as_ref().is_ok_and(is_picture);
+        let is_image = |seen: &SampleView| seen.gallery.texture(0).is_some();
+        let is_wiped = self.is_wiped && is_image(&after) && before.as_ref().is_ok_and(is_image);
         // For each side, the rectangle that its image is fitted into, and the visible part of it.
         let sides = if is_wiped {
             let (left, right) = all.split_left_right_at_fraction(self.wipe);
@@ -92,7 +92,7 @@ impl Compare {
                 }
             };
             let Ok(sample) = seen.sample() else { continue };
-            match is_picture(seen) {
+            match is_image(seen) {
                 true => pane.paint(&ui.painter_at(part), room, self.camera, seen, is_annotated),
                 false => paint_numbers(ui, room, sample),
             }

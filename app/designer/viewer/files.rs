@@ -4,7 +4,7 @@
 use super::Viewer;
 use super::panel::paint_blank;
 use super::samples::Samples;
-use crate::background::Live;
+use crate::background::LatestReply;
 use crate::preview::queries::{Page, Thumbnails};
 use crate::preview::{Gallery, Source, failure, hint, inside, paint_numbers};
 use crate::{theme, widgets};
@@ -12,7 +12,7 @@ use eframe::egui::{
     Align2, Context, Key, Margin, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{Anchor, BrowseRequest, FileList, FileRow, Pick, PickRequest, Tap};
 use std::ops::Range;
 use std::sync::Arc;
@@ -42,13 +42,13 @@ pub struct Files {
     /// Enter was pressed, so the first match is to be shown as soon as it is known.
     takes_first: bool,
     in_sight: Range<usize>,
-    list: Live<Listing, FileList>,
-    thumbnails: Live<(Source, PickRequest), Arc<Gallery>>,
+    list: LatestReply<Listing, FileList>,
+    thumbnails: LatestReply<(Source, PickRequest), Arc<Gallery>>,
 }
 
 impl Default for Files {
     fn default() -> Self {
-        let (list, thumbnails) = (Live::new(list), Live::new(thumbnails));
+        let (list, thumbnails) = (LatestReply::new(list), LatestReply::new(thumbnails));
         Self {
             search: String::new(),
             wants_focus: false,
@@ -65,7 +65,7 @@ impl Viewer {
         &mut self,
         ui: &mut Ui,
         wire: &str,
-        outcome: Option<&Result<Samples, String>>,
+        outcome: Option<&Result<Samples, Error>>,
     ) {
         let all = ui.max_rect();
         let edge = all.right() - (all.height() * 1.34).min(all.width() * 0.45).round();
@@ -73,7 +73,7 @@ impl Viewer {
             .cursor
             .pinned
             .as_ref()
-            .or(self.sample_on_show().map(|sample| &sample.source))
+            .or(self.shown_sample().map(|sample| &sample.source))
             .cloned();
         let list = &mut inside(ui, "list", all.with_max_x(edge - 10.0));
         let is_idle = self.is_idle();
@@ -87,7 +87,7 @@ impl Viewer {
             Some(Ok(Samples { gallery, .. })) => match (gallery.sample(0), gallery.texture(0)) {
                 (_, Some(_)) => gallery.paint(side, side.max_rect(), 0, self.is_annotated),
                 (Some(sample), None) => paint_numbers(side, side.max_rect(), sample),
-                (None, None) => hint(side, self.absence()),
+                (None, None) => hint(side, self.no_sample_text()),
             },
             Some(Err(error)) => failure(side, error),
             None => {}

@@ -17,10 +17,10 @@ mod subject;
 
 pub use readings::Reading;
 #[cfg(target_arch = "wasm32")]
-pub use scan::Scanning;
+pub use scan::ScanService;
 
 use crate::action::{Action, Actions, Opening, Selection, selected_node};
-use crate::background::Live;
+use crate::background::LatestReply;
 use crate::command::{Command, View, ViewCommand};
 use crate::context::PanelContext;
 use crate::paste_inspector::{self, PasteInspector};
@@ -34,7 +34,7 @@ use pasteup_document::Document;
 use pasteup_ir::error::Problem;
 use pasteup_runtime::preview::{Place, Preview, PreviewSample};
 use pasteup_runtime::run::Backend;
-use samples::{Question, Samples};
+use samples::{Samples, SamplesRequest};
 
 const MIN_HEIGHT: f32 = 196.0;
 
@@ -54,10 +54,10 @@ pub struct Viewer {
     lists_draws: [bool; 2],
     is_maximised: bool,
     is_roomy: bool,
-    is_pointed_at: bool,
+    is_hovered: bool,
     /// Whether the panel last had a wire to show.
     has_subject: bool,
-    samples: Live<Question, Samples>,
+    samples: LatestReply<SamplesRequest, Samples>,
     readers: readers::Readers,
     readings: readings::Readings,
     compare: compare::Compare,
@@ -82,9 +82,9 @@ impl Default for Viewer {
             lists_draws: [true, false],
             is_maximised: false,
             is_roomy: true,
-            is_pointed_at: false,
+            is_hovered: false,
             has_subject: true,
-            samples: Live::new(samples::compute),
+            samples: LatestReply::new(samples::compute),
             readers: Default::default(),
             readings: Default::default(),
             compare: Default::default(),
@@ -103,7 +103,7 @@ impl Viewer {
     }
 
     /// Sets which cards are visible, as only those need readings. The canvas calls it every frame.
-    pub fn set_nodes_in_sight(&mut self, nodes: Vec<String>) {
+    pub fn set_visible_nodes(&mut self, nodes: Vec<String>) {
         self.readings.in_sight = nodes;
     }
 
@@ -163,7 +163,7 @@ impl Viewer {
             View::Statistics => "Point at a bar or a dot for its count",
             View::Scan => "Click a finding to pin its sample  ·  Up and Down step",
         };
-        let own = (self.is_maximised || self.is_pointed_at).then_some(own);
+        let own = (self.is_maximised || self.is_hovered).then_some(own);
         self.layout.as_ref().map(PasteInspector::hints).or(own)
     }
 
@@ -177,7 +177,7 @@ impl Viewer {
     fn take_panel_keys(&mut self, ctx: &Context) {
         let is_engaged =
             ctx.memory(|memory| memory.focused().is_some() || memory.top_modal_layer().is_some());
-        if is_engaged || Popup::is_any_open(ctx) || !(self.is_pointed_at || self.is_maximised) {
+        if is_engaged || Popup::is_any_open(ctx) || !(self.is_hovered || self.is_maximised) {
             return;
         }
         let pressed = |key| ctx.input_mut(|input| input.consume_key(Modifiers::NONE, key));
@@ -218,11 +218,11 @@ impl Viewer {
 
     fn can_pin(&self) -> bool {
         self.cursor.pinned.is_some()
-            || self.sample_on_show().is_some_and(|one| !one.source.is_empty())
+            || self.shown_sample().is_some_and(|one| !one.source.is_empty())
     }
 
     fn toggle_pin(&mut self) {
-        let shown = self.sample_on_show().map(|sample| (sample.place(), sample.source.clone()));
+        let shown = self.shown_sample().map(|sample| (sample.place(), sample.source.clone()));
         match (self.cursor.pinned.take(), shown) {
             (None, Some((_, file))) => self.cursor.pinned = Some(file),
             // Unpinning keeps the same sample shown.
@@ -258,7 +258,7 @@ impl Viewer {
         self.layout.take_if(|layout| !layout.stays_open(selected_node(selection)));
         self.is_maximised &= !is_debugging;
         let is_shown = self.layout.is_none() && !is_debugging;
-        self.is_pointed_at &= is_shown;
+        self.is_hovered &= is_shown;
         self.samples.receive(false);
         self.scanner.update(document);
         let revision = Some(document.revision());
@@ -268,7 +268,7 @@ impl Viewer {
             // the selection, and so the wire.
             let is_dragging = is_shown && ctx.dragged_id().is_some();
             if let Some(last) = self.samples.worker.latest().filter(|_| is_dragging) {
-                let question = Question { source: self.source.clone(), ..last.clone() };
+                let question = SamplesRequest { source: self.source.clone(), ..last.clone() };
                 self.samples.worker.ask(ctx, question);
             }
         }
@@ -355,7 +355,7 @@ impl Viewer {
             ViewCommand::Maximise => self.is_maximised ^= true,
             ViewCommand::InspectLayout if self.layout.is_some() => self.layout = None,
             ViewCommand::InspectLayout => {
-                let shown = self.sample_on_show().map(PreviewSample::place);
+                let shown = self.shown_sample().map(PreviewSample::place);
                 let Place { epoch, number } = shown.unwrap_or(self.cursor.place);
                 let node = paste_inspector::candidate(document.graph(), selection)?.clone();
                 return Some(Action::InspectLayout(Opening { node, epoch, sample: number }));

@@ -1,14 +1,15 @@
 //! The viewer's panel: a bar on top, the views down the side, and a footer under the one that is open.
 
-use super::samples::{Question, Samples};
+use super::samples::{Samples, SamplesRequest};
 use super::subject::Subject;
 use super::{Viewer, draws, scan};
 use crate::action::{Action, Actions, Opening, Selection, selected_node};
 use crate::command::View;
-use crate::preview::{Gallery, Grid, Marks, TileEvent, failure_with, hint, inside};
+use crate::preview::{Gallery, Grid, TileEvent, TileOptions, failure_with, hint, inside};
 use crate::{paste_inspector, theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 use pasteup_document::Document;
+use pasteup_ir::error::{Error, Hint};
 use pasteup_runtime::preview::{Place, PreviewSample};
 
 const RAIL: f32 = 104.0;
@@ -30,7 +31,7 @@ impl Viewer {
     ) {
         let all = ui.available_rect_before_wrap();
         ui.take_available_space();
-        self.is_pointed_at = ui.rect_contains_pointer(all);
+        self.is_hovered = ui.rect_contains_pointer(all);
         self.is_roomy = all.width() >= ROOMY_WIDTH;
         let before = (self.cursor.clone(), self.view, self.more_rows);
 
@@ -80,7 +81,7 @@ impl Viewer {
         }
 
         if let Some(room) = draws {
-            let sample = gallery.and_then(|gallery| gallery.sample(self.index_on_show(gallery)?));
+            let sample = gallery.and_then(|gallery| gallery.sample(self.shown_index(gallery)?));
             draws::show(&mut inside(ui, "draws", room), sample, actions);
         }
 
@@ -110,7 +111,7 @@ impl Viewer {
             }
             (_, None) => paint_blank(stage),
             (_, Some(Ok(samples))) if samples.gallery.sample(0).is_none() => {
-                hint(stage, self.absence())
+                hint(stage, self.no_sample_text())
             }
             (View::Compare, Some(Ok(samples))) => {
                 self.compare.show(stage, samples, self.is_annotated)
@@ -129,7 +130,7 @@ impl Viewer {
     }
 
     /// Why there is no sample to show.
-    pub(super) fn absence(&self) -> &'static str {
+    pub(super) fn no_sample_text(&self) -> &'static str {
         if self.cursor.pinned.is_some() { "The pinned file is not in this data set." } else { "" }
     }
 
@@ -137,7 +138,7 @@ impl Viewer {
         // Round the texture size up, so that resizing the panel doesn't send a request every frame.
         let tile =
             ((2.0 * grid.side() * ui.pixels_per_point()) as usize).next_multiple_of(128).max(384);
-        let question = Question {
+        let question = SamplesRequest {
             source: self.source.clone(),
             view: self.view,
             wire: wire.to_owned(),
@@ -155,14 +156,14 @@ impl Viewer {
         if self.cursor.followed.unwrap_or(self.cursor.place).number >= gallery.preview.epoch_len {
             self.cursor.go_to(Place { number: 0, ..self.cursor.place });
         } else if self.cursor.followed.is_some()
-            && let Some(sample) = self.sample_on_show()
+            && let Some(sample) = self.shown_sample()
         {
             self.cursor.go_to(sample.place());
         }
     }
 
     /// The index of the sample on show, among those of a gallery.
-    pub(super) fn index_on_show(&self, gallery: &Gallery) -> Option<usize> {
+    pub(super) fn shown_index(&self, gallery: &Gallery) -> Option<usize> {
         let mut places = gallery.preview.places.iter().flatten();
         let place = match self.view {
             View::Batch if self.cursor.pinned.is_none() => self.cursor.place,
@@ -172,9 +173,9 @@ impl Viewer {
         gallery.preview.samples.iter().position(|sample| sample.place() == place)
     }
 
-    pub(super) fn sample_on_show(&self) -> Option<&PreviewSample> {
+    pub(super) fn shown_sample(&self) -> Option<&PreviewSample> {
         let (_, Samples { gallery, .. }) = self.samples.answer()?;
-        gallery.sample(self.index_on_show(gallery)?)
+        gallery.sample(self.shown_index(gallery)?)
     }
 
     /// Shows the grid. Returns the sample to open in the paste inspector, if the user asked for
@@ -187,9 +188,9 @@ impl Viewer {
         has_layout: bool,
     ) -> Option<Place> {
         let are_variations = self.view == View::Variations;
-        let marks = Marks {
+        let marks = TileOptions {
             is_annotated: self.is_annotated,
-            selected: self.sample_on_show().map(PreviewSample::place),
+            selected: self.shown_sample().map(PreviewSample::place),
             starts_pinned: self.cursor.pinned.is_some() && !are_variations,
             are_variations,
             offers_pin: !are_variations
@@ -197,7 +198,7 @@ impl Viewer {
             offers_layout: has_layout,
         };
         if are_variations && gallery.sample(0).is_none() {
-            hint(ui, self.absence());
+            hint(ui, self.no_sample_text());
         }
         let event = grid.show(ui, gallery, &marks)?;
         let (TileEvent::Select(index)
@@ -273,10 +274,10 @@ impl Viewer {
     }
 }
 
-/// Shows an error, with a Scan button if it mentions `pasteup scan`.
-fn show_failure(ui: &mut Ui, error: &str, actions: &mut Actions) {
+/// An error that advises a scan gets a button for it.
+fn show_failure(ui: &mut Ui, error: &Error, actions: &mut Actions) {
     failure_with(ui, error, |ui| {
-        if error.contains("`pasteup scan`")
+        if error.hint() == Some(Hint::Scan)
             && widgets::labelled_button(ui, scan::START.icon(), scan::START.label()).clicked()
         {
             actions.command(scan::START);

@@ -6,9 +6,9 @@ use crate::drawing;
 use crate::preview::Source;
 use eframe::egui::{Context, TextureHandle};
 use pasteup_ir::error::Result;
-use pasteup_overlay::bitmaps::{Bitmap, has_hard_pixels};
-use pasteup_runtime::debug::brief;
-use pasteup_runtime::preview::{Given, NodeReading, Pick, PreviewSample, ReadingRequest};
+use pasteup_overlay::bitmaps::{Bitmap, uses_nearest_filter};
+use pasteup_runtime::debug::format_number;
+use pasteup_runtime::preview::{NodeOutput, NodeReading, Pick, PreviewSample, ReadingRequest};
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -31,10 +31,11 @@ type Question = (Source, ReadingRequest);
 
 fn summary(sample: &PreviewSample) -> String {
     let (info, values) = (&sample.info, sample.values());
-    let text = if values.is_picture() || !(1..=MAX_NUMBERS).contains(&info.elements()) {
+    let text = if values.is_image() || !(1..=MAX_NUMBERS).contains(&info.elements()) {
         info.shape.iter().map(usize::to_string).collect::<Vec<_>>().join("×")
     } else {
-        let numbers: Vec<_> = (0..info.elements()).map(|at| brief(values.element(at))).collect();
+        let numbers: Vec<_> =
+            (0..info.elements()).map(|at| format_number(values.element(at))).collect();
         format!("= {} ", numbers.join(", "))
     };
     format!("{text} {}", info.dtype)
@@ -43,11 +44,11 @@ fn summary(sample: &PreviewSample) -> String {
 fn render(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (String, Reading) {
     let NodeReading { node, given, is_on_gpu, time } = reading;
     let summary = match given {
-        Given::File { name, bytes } => format!("{name}, {} kB", bytes.div_ceil(1000)),
-        Given::Array(sample) => summary(&sample),
+        NodeOutput::File { name, bytes } => format!("{name}, {} kB", bytes.div_ceil(1000)),
+        NodeOutput::Array(sample) => summary(&sample),
     };
     let thumbnail =
-        thumbnail.map(|bitmap| drawing::texture(ctx, &bitmap, has_hard_pixels(bitmap.size)));
+        thumbnail.map(|bitmap| drawing::texture(ctx, &bitmap, uses_nearest_filter(bitmap.size)));
     (node, Reading { thumbnail, summary, is_on_gpu, time })
 }
 

@@ -4,12 +4,12 @@ use crate::command::View;
 use crate::preview::queries::Page;
 use crate::preview::{Gallery, Source};
 use eframe::egui::Context;
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{Pick, PickRequest, Tap};
 use std::sync::Arc;
 
 #[derive(Clone, PartialEq)]
-pub struct Question {
+pub struct SamplesRequest {
     pub source: Source,
     pub view: View,
     pub wire: String,
@@ -23,19 +23,19 @@ pub struct Question {
 #[derive(Clone)]
 pub struct Samples {
     pub gallery: Arc<Gallery>,
-    pub before: Option<Result<Arc<Gallery>, String>>,
+    pub before: Option<Result<Arc<Gallery>, Error>>,
 }
 
 impl Samples {
     /// Whether the last picks were dropped to fit in memory.
-    pub fn is_cut_short(&self, question: &Question) -> bool {
+    pub fn is_cut_short(&self, question: &SamplesRequest) -> bool {
         self.gallery.preview.places.len() < question.picks.len()
     }
 }
 
 async fn look(
     ctx: &Context,
-    question: &Question,
+    question: &SamplesRequest,
     tap: Tap,
     picks: Vec<Pick>,
 ) -> Result<Arc<Gallery>> {
@@ -46,12 +46,12 @@ async fn look(
     ))
 }
 
-pub async fn compute(ctx: &Context, question: &Question) -> Result<Samples> {
+pub async fn compute(ctx: &Context, question: &SamplesRequest) -> Result<Samples> {
     let gallery = look(ctx, question, Tap::Wire, question.picks.clone()).await?;
     let same: Vec<Pick> =
         gallery.preview.places.iter().flatten().map(|&place| place.into()).collect();
     let before = match question.before {
-        Some(tap) => Some(look(ctx, question, tap, same).await.map_err(|error| error.to_string())),
+        Some(tap) => Some(look(ctx, question, tap, same).await),
         None => None,
     };
     Ok(Samples { gallery, before })

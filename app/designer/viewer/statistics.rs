@@ -6,14 +6,14 @@ use crate::background::Worker;
 use crate::preview::{Source, failure, hint};
 use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Layout, RichText, Ui};
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{DatasetStats, DatasetStatsRequest};
 
 /// Counting stops after so many samples, unless all are asked for.
-const ENOUGH: usize = 2000;
+const DEFAULT_SAMPLE_LIMIT: usize = 2000;
 
 type Step = (Source, DatasetStatsRequest);
-type Sum = Result<(DatasetStats, Charts), String>;
+type Sum = Result<(DatasetStats, Charts), Error>;
 
 async fn count(_: &Context, (source, request): &Step) -> Result<DatasetStats> {
     source.in_background(request.clone()).await
@@ -53,7 +53,8 @@ impl Statistics {
 
     fn wants_more(&self, dataset_stats: &DatasetStats) -> bool {
         !dataset_stats.is_complete()
-            && (self.counts_all || dataset_stats.samples + dataset_stats.failed < ENOUGH)
+            && (self.counts_all
+                || dataset_stats.samples + dataset_stats.failed < DEFAULT_SAMPLE_LIMIT)
     }
 
     pub fn show(

@@ -180,7 +180,7 @@ pub fn drop_down(
 }
 
 /// Lays out a bar's right end first, and gives the left end the width that remains.
-pub fn from_both_ends<T>(
+pub fn split_bar<T>(
     ui: &mut Ui,
     state: &mut T,
     right: impl FnOnce(&mut T, &mut Ui),

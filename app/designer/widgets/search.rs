@@ -3,14 +3,19 @@
 use eframe::egui::{Id, Key, Margin, Modifiers, TextEdit, Ui};
 
 /// A search field's input in this frame.
-pub struct Typed {
+pub struct SearchInput {
     pub is_changed: bool,
     pub is_entered: bool,
     down: isize,
 }
 
 /// Shows a search field, which always keeps the keyboard focus.
-pub fn search_field(ui: &mut Ui, id: Id, (name, hint): (&str, &str), query: &mut String) -> Typed {
+pub fn search_field(
+    ui: &mut Ui,
+    id: Id,
+    (name, hint): (&str, &str),
+    query: &mut String,
+) -> SearchInput {
     let [up, down, is_entered] = [Key::ArrowUp, Key::ArrowDown, Key::Enter]
         .map(|key| ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
     let field = TextEdit::singleline(query).id(id).hint_text(hint).margin(Margin::symmetric(9, 7));
@@ -18,10 +23,14 @@ pub fn search_field(ui: &mut Ui, id: Id, (name, hint): (&str, &str), query: &mut
     if !field.has_focus() {
         field.request_focus();
     }
-    Typed { is_changed: field.changed(), is_entered, down: isize::from(down) - isize::from(up) }
+    SearchInput {
+        is_changed: field.changed(),
+        is_entered,
+        down: isize::from(down) - isize::from(up),
+    }
 }
 
-impl Typed {
+impl SearchInput {
     /// The row to highlight in a list of `len` rows, given the previous highlight `last`.
     pub fn highlighted(&self, last: usize, len: usize) -> usize {
         let moved = last.saturating_add_signed(self.down).min(len.saturating_sub(1));

@@ -39,7 +39,7 @@ fn cells(view: &View) -> Vec<Value> {
     all
 }
 
-pub fn survey_facts(paste_coverage: &PasteCoverage, epoch: u32) -> Value {
+pub fn coverage_json(paste_coverage: &PasteCoverage, epoch: u32) -> Value {
     let lost = paste_coverage.lost_instances.iter();
     let lost = lost.map(|(loss, count)| json!({"reason": loss.reason(), "count": count}));
     json!({
@@ -53,7 +53,7 @@ pub fn survey_facts(paste_coverage: &PasteCoverage, epoch: u32) -> Value {
     })
 }
 
-pub fn sample_facts(view: &View, epoch: u32) -> Value {
+pub fn sample_json(view: &View, epoch: u32) -> Value {
     let sources = view.sources.iter();
     let sources =
         sources.map(|one| json!({"name": one.name, "index": one.index, "size": one.size}));

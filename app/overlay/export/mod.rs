@@ -4,7 +4,7 @@ mod json;
 mod png;
 mod svg;
 
-pub use json::{sample_facts, survey_facts};
+pub use json::{coverage_json, sample_json};
 pub use png::png;
 pub use svg::svg;
 

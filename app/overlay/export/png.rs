@@ -1,11 +1,11 @@
 //! Rasterises a figure to PNG.
 
-use crate::bitmaps::{Bitmap, has_hard_pixels};
+use crate::bitmaps::{Bitmap, uses_nearest_filter};
 use crate::color::Color;
 use crate::figure::Figure;
 use crate::font;
 use crate::geometry::{Frame, Point};
-use crate::shape::{DASH, Shape, Sheet};
+use crate::shape::{BitmapId, DASH, Shape};
 use pasteup_ir::error::{Error, Result};
 use skrifa::outline::OutlinePen;
 use std::collections::HashMap;
@@ -20,16 +20,16 @@ const SCALE: f32 = 1.5;
 struct Raster {
     page: Pixmap,
     clip: Option<Mask>,
-    sheets: HashMap<Sheet, Pixmap>,
+    named_bitmaps: HashMap<BitmapId, Pixmap>,
 }
 
 /// Collects glyph outlines into one path, offsetting each by `origin`.
-struct Lettering {
+struct GlyphPen {
     path: PathBuilder,
     origin: Point,
 }
 
-impl OutlinePen for Lettering {
+impl OutlinePen for GlyphPen {
     fn move_to(&mut self, x: f32, y: f32) {
         self.path.move_to(self.origin[0] + x, self.origin[1] - y);
     }
@@ -98,14 +98,14 @@ impl Raster {
                 (line.stroke(&stroke, SCALE)?, plain(pen.color))
             }
             Shape::Image { sheet, part, frame } => {
-                let sheet = self.sheets.get(sheet)?;
+                let sheet = self.named_bitmaps.get(sheet)?;
                 let (width, height) = (frame.width / part.width, frame.height / part.height);
                 let whole =
                     Frame::new(frame.x - part.x * width, frame.y - part.y * height, width, height);
                 let (across, down) = (width / sheet.width() as f32, height / sheet.height() as f32);
                 let place = Transform::from_row(across, 0.0, 0.0, down, whole.x, whole.y);
                 let is_hard =
-                    has_hard_pixels([sheet.width(), sheet.height()].map(|side| side as usize));
+                    uses_nearest_filter([sheet.width(), sheet.height()].map(|side| side as usize));
                 let quality =
                     if is_hard { FilterQuality::Nearest } else { FilterQuality::Bilinear };
                 let shader = Pattern::new(sheet.as_ref(), SpreadMode::Pad, quality, 1.0, place);
@@ -118,7 +118,7 @@ impl Raster {
             Shape::Area { outline, color } => (path(&outline.rings, true)?, plain(*color)),
             Shape::Text { at: [x, y], text, size, color } => {
                 let mut pen =
-                    Lettering { path: PathBuilder::new(), origin: [*x, y + font::baseline(*size)] };
+                    GlyphPen { path: PathBuilder::new(), origin: [*x, y + font::baseline(*size)] };
                 for letter in text.chars() {
                     font::trace(letter, *size, &mut pen);
                     pen.origin[0] += font::advance(letter) * size;
@@ -131,12 +131,13 @@ impl Raster {
     }
 }
 
-pub fn png(figure: &Figure, sheets: &[(Sheet, Bitmap)]) -> Result<Vec<u8>> {
+pub fn png(figure: &Figure, named_bitmaps: &[(BitmapId, Bitmap)]) -> Result<Vec<u8>> {
     let size = [figure.frame.width, figure.frame.height].map(|side| (side * SCALE) as usize);
     let page = Pixmap::new(size[0] as u32, size[1] as u32)
         .ok_or_else(|| Error::failed("the layout is too large for a PNG; write JSON instead"))?;
-    let sheets = sheets.iter().filter_map(|(sheet, bitmap)| Some((*sheet, pixmap(bitmap)?)));
-    let mut raster = Raster { page, clip: None, sheets: sheets.collect() };
+    let named_bitmaps =
+        named_bitmaps.iter().filter_map(|(sheet, bitmap)| Some((*sheet, pixmap(bitmap)?)));
+    let mut raster = Raster { page, clip: None, named_bitmaps: named_bitmaps.collect() };
     for shape in &figure.drawing.0 {
         raster.draw(shape);
     }

@@ -1,11 +1,11 @@
 //! The shapes as SVG, with the bitmaps inside.
 
-use crate::bitmaps::{Bitmap, has_hard_pixels};
+use crate::bitmaps::{Bitmap, uses_nearest_filter};
 use crate::color::Color;
 use crate::figure::Figure;
 use crate::font;
 use crate::geometry::{Frame, Point};
-use crate::shape::{DASH, Shape, Sheet};
+use crate::shape::{BitmapId, DASH, Shape};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use pasteup_ir::error::Result;
 
@@ -23,9 +23,9 @@ fn path(points: &[Point], is_closed: bool) -> String {
     format!("M{}{}", points.join("L"), if is_closed { "Z" } else { "" })
 }
 
-fn id(sheet: Sheet) -> String {
+fn id(sheet: BitmapId) -> String {
     match sheet {
-        Sheet::Source(source) => format!("Source{source}"),
+        BitmapId::Source(source) => format!("Source{source}"),
         other => format!("{other:?}"),
     }
 }
@@ -68,18 +68,18 @@ fn element(index: usize, shape: &Shape) -> String {
     }
 }
 
-pub fn svg(figure: &Figure, sheets: Vec<(Sheet, Bitmap)>) -> Result<String> {
+pub fn svg(figure: &Figure, named_bitmaps: Vec<(BitmapId, Bitmap)>) -> Result<String> {
     let (Frame { width, height, .. }, shapes) = (figure.frame, &figure.drawing.0);
     let mut lines = vec![format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="Inter, Helvetica, Arial, sans-serif" xml:space="preserve"><defs>"#
     )];
-    for (name, bitmap) in sheets {
+    for (name, bitmap) in named_bitmaps {
         if shapes.iter().any(|shape| matches!(shape, Shape::Image { sheet, .. } if *sheet == name))
         {
             lines.push(format!(
                 r#"<image id="{}" width="1" height="1" image-rendering="{}" preserveAspectRatio="none" xlink:href="data:image/png;base64,{}"/>"#,
                 id(name),
- if has_hard_pixels(bitmap.size) { "optimizeSpeed" } else { "auto" },
+ if uses_nearest_filter(bitmap.size) { "optimizeSpeed" } else { "auto" },
                 BASE64_STANDARD.encode(super::encode(bitmap)?)
             ));
         }

@@ -8,7 +8,7 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from pasteup._detection import PREFIX, Detr, Ultralytics
-from pasteup._native import Facts, InvalidError, Tensor
+from pasteup._native import RunInfo, InvalidError, Tensor
 from pasteup._pipeline import Batch
 from pasteup._torch_batch import dict_batch, tuple_batch
 
@@ -33,7 +33,7 @@ class Collator:
         if self.collate and (self.as_tuple or self.ragged != "list"):
             raise InvalidError("`collate` decides a batch's form; remove `as_tuple` and `ragged`")
 
-    def __call__(self, batch: Batch, facts: Facts) -> Any:
+    def __call__(self, batch: Batch, facts: RunInfo) -> Any:
         outputs: dict[str, Any] = {}
         shapes: dict[str, torch.Tensor] = {}
         labels = facts.labels
@@ -98,7 +98,7 @@ class Collator:
             return tensor.contiguous(memory_format=torch.channels_last)
         return tensor
 
-    def _pad_value(self, name: str, dtype: torch.dtype, facts: Facts) -> float:
+    def _pad_value(self, name: str, dtype: torch.dtype, facts: RunInfo) -> float:
         """An output's padding value. Labels get 0, a real class, only if asked for by name."""
         if isinstance(self.pad_value, Mapping):
             if name in self.pad_value:

@@ -34,7 +34,7 @@ class DefinedPipeline(Pipeline):
         self._made = None if options.get("debug") else self._define(None)
         super().__init__(None, options.get("stack", ()))
 
-    def _again(self, options: Mapping[str, Any]) -> "DefinedPipeline":
+    def _with_options(self, options: Mapping[str, Any]) -> "DefinedPipeline":
         """A copy of this pipeline, with `options` overriding its own."""
         _refuse_unknown(options)
         again = object.__new__(DefinedPipeline)
@@ -120,7 +120,7 @@ class DefinedPipeline(Pipeline):
         if self._options.get("debug"):
             raise InvalidError("debug=True runs only in this process; leave it out")
 
-    def _shipped(self) -> tuple[Graph, dict[str, Any]]:
+    def _portable_job(self) -> tuple[Graph, dict[str, Any]]:
         """The graph and settings for a process that can't be given this one's Python objects."""
         self._refuse_debug()
         trace, graph = self._traced()

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pasteup._native import Error, Facts, Graph, InvalidError, Stepper, Tensor
+from pasteup._native import Error, RunInfo, Graph, InvalidError, Stepper, Tensor
 from pasteup._pinning import Pinned
 from pasteup._settings import RawBatch
 from pasteup._trace import Trace
@@ -118,7 +118,7 @@ class EagerRun:
         self._earlier = self._steppers
         self._is_closed = False
         self._first: tuple[Stepper, Values] | None = self._traced((0, 0))
-        self.facts: Facts = self._first[0].facts
+        self.facts: RunInfo = self._first[0].facts
 
     def stepper(self, trace: Trace, graph: Graph, on_host: bool) -> Stepper:
         known = (*self._steppers, *self._earlier)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 INPUTS = "abcdefgh"
 #: The largest formula for one node, which stays within the engine's limits.
-MOST_CHARACTERS, DEEPEST = 900, 28
+MAX_CHARACTERS, MAX_DEPTH = 900, 28
 
 #: Operator precedence, as in Python.
 COMPARISON, SIGN, POWER, ATOM = 4, 7, 8, 9
@@ -52,8 +52,8 @@ class Formula:
     def fits(self) -> bool:
         return (
             len(self.inputs) <= len(INPUTS)
-            and len(self.template) <= MOST_CHARACTERS
-            and self.depth <= DEEPEST
+            and len(self.template) <= MAX_CHARACTERS
+            and self.depth <= MAX_DEPTH
         )
 
     def __str__(self) -> str:

@@ -20,7 +20,7 @@ __all__ = ["BatchInfo", "SampleInfo", "epoch_size_of", "is_portable", "name_of"]
 #: A sample's position in the epoch, its index in the batch, and its parameters.
 Sample = tuple[int, int, list[float]]
 #: The epoch, the batch's number in it, the full batch size, and the epoch's length.
-Moment = tuple[int, int, int, int]
+BatchContext = tuple[int, int, int, int]
 
 
 class Failure(Exception):
@@ -60,7 +60,7 @@ class Runner:
         self._thread.submit(self._load, flavour, Path(folder)).result()
 
     def _load(self, flavour: str, folder: Path) -> None:
-        with self._blaming(None, "can't be loaded"):
+        with self._errors_as_failures(None, "can't be loaded"):
             self._function = _naming.find(self._name, folder)
             self._convert = _arrays.converter(flavour, self.gpu)
             if flavour == "torch" and self.gpu is not None:
@@ -79,7 +79,7 @@ class Runner:
                 raise LookupError(f"it is {type(self._function).__name__}, not a function")
 
     @contextlib.contextmanager
-    def _blaming(self, sample: int | None, verb: str) -> Iterator[None]:
+    def _errors_as_failures(self, sample: int | None, verb: str) -> Iterator[None]:
         """Turns whatever is raised into a `Failure`, with the traceback if it is the user's."""
         try:
             yield
@@ -97,15 +97,15 @@ class Runner:
             raise Failure(sample, f"`{self._name}` {verb}:\n{text}") from None
 
     def __call__(
-        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+        self, inputs: list[list[Any]], samples: list[Sample], moment: BatchContext
     ) -> list[list[Any]]:
         """Runs the function on a batch. Returns the results by output, then by sample."""
         return self._thread.submit(self._run, inputs, samples, moment).result()
 
     def _run(
-        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+        self, inputs: list[list[Any]], samples: list[Sample], moment: BatchContext
     ) -> list[list[Any]]:
-        with self._blaming(None, "failed"), _arrays.current_device(self.gpu):
+        with self._errors_as_failures(None, "failed"), _arrays.current_device(self.gpu):
             arrays = [[self._convert(tensor) for tensor in tensors] for tensors in inputs]
             if self._is_source:
                 results = self._supplied(samples, moment)
@@ -119,7 +119,7 @@ class Runner:
         # Python joins this thread at exit, as after Ctrl-C, so stop early.
         if getattr(threading, "_SHUTTING_DOWN", False):
             raise Failure(None, "Python is shutting down")
-        with self._blaming(at, "failed"):
+        with self._errors_as_failures(at, "failed"):
             parameters = dict(zip(self._parameters, sample[2], strict=True))
             result = self._function(*(each[at] for each in arrays), **parameters)
         return [self._take(at, *output) for output in self._named(at, result)]
@@ -137,7 +137,7 @@ class Runner:
             for at in range(len(samples))
         ]
 
-    def _supplied(self, samples: list[Sample], moment: Moment) -> list[list[Any]]:
+    def _supplied(self, samples: list[Sample], moment: BatchContext) -> list[list[Any]]:
         """Fetches a source's samples by epoch position, so that shards are disjoint."""
         epoch, batch, batch_size, epoch_len = moment
         positions = [position for position, _, _ in samples]
@@ -163,7 +163,7 @@ class Runner:
         ]
 
     def _asked(self, at: int, info: SampleInfo) -> list[Any]:
-        with self._blaming(at, "failed"):
+        with self._errors_as_failures(at, "failed"):
             item = self._get(info)
         return [self._take(at, *output) for output in self._named(at, item)]
 
@@ -216,7 +216,7 @@ class Runner:
 
 
 #: By a function's name, the factory to call instead of `Runner`, in debug mode.
-stand_ins: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
+runner_factories: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 
 class _WeakRunner:
@@ -233,8 +233,8 @@ class _WeakRunner:
 
 
 def _load(name: str, **declared: Any) -> Any:
-    owner = stand_ins.get(name) or _naming.local.get(name)
-    runner = stand_ins.get(name, Runner)(name=name, **declared)
+    owner = runner_factories.get(name) or _naming.local.get(name)
+    runner = runner_factories.get(name, Runner)(name=name, **declared)
     if owner is None:
         return runner
     owner.runners[weak := _WeakRunner(runner)] = runner

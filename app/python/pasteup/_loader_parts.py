@@ -31,9 +31,9 @@ class LazyRun:
         self._may_use_cuda = options.get("backend", "auto") in ("auto", "cuda")
         self._has_device = options.get("device") is not None
         #: Whether a loop has begun. From then on, the GPU and the thread count are fixed.
-        self._is_settled = False
+        self._has_begun_loop = False
         #: How far a trainer's count of epochs is ahead of the data's.
-        self._lead = 0
+        self._trainer_epoch_offset = 0
         #: The loaded state's epoch and the trainer's latest, until the first batch after resuming.
         self._resumed: tuple[int, int | None] | None = None
 
@@ -42,10 +42,10 @@ class LazyRun:
         pipeline, launch = self._pipeline, Launch.detect()
         if launch.shard is not None and _accelerate.device() is not None:
             launch = dataclasses.replace(launch, in_blocks=launch.shard[1] > 1)
-        if self._is_settled and (old := pipeline._launch) is not None:
+        if self._has_begun_loop and (old := pipeline._launch) is not None:
             if (old.process, old.shard) == (launch.process, launch.shard):
                 return pipeline
-            self._is_settled = False
+            self._has_begun_loop = False
         if not for_loop:
             launch = dataclasses.replace(launch, refusal=None)
         if self._may_use_cuda and torch.version.cuda:
@@ -57,7 +57,7 @@ class LazyRun:
                 raise
             # The graph may have a kernel that only a GPU can run.
             pipeline._start(_with_gpu(dataclasses.replace(launch, lists_only=False), True))
-        self._is_settled = for_loop
+        self._has_begun_loop = for_loop
         return pipeline
 
     def batch(self, epoch: int, sample: int) -> Any:
@@ -84,16 +84,16 @@ class LazyRun:
         if self._resumed is not None:
             first, latest = self._resumed
             is_unread = latest == epoch - 1 and not self._pipeline._sample
-            self._lead += is_unread and epoch - self._lead > first
+            self._trainer_epoch_offset += is_unread and epoch - self._trainer_epoch_offset > first
             self._resumed = first, epoch
-        self.set_epoch(max(0, epoch - self._lead))
+        self.set_epoch(max(0, epoch - self._trainer_epoch_offset))
 
     def state_dict(self) -> dict[str, int]:
-        return self.pipeline().state_dict() | ({"trainer_lead": self._lead} if self._lead else {})
+        return self.pipeline().state_dict() | ({"trainer_lead": self._trainer_epoch_offset} if self._trainer_epoch_offset else {})
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         self.pipeline().load_state_dict(state)
-        self._lead, self._resumed = state.get("trainer_lead", 0), (state["epoch"], None)
+        self._trainer_epoch_offset, self._resumed = state.get("trainer_lead", 0), (state["epoch"], None)
 
     def close(self) -> None:
         self._pipeline.close()

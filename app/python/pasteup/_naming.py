@@ -35,7 +35,7 @@ def _unpickled(name: str, code: Any) -> Local:
 
 
 local: weakref.WeakValueDictionary[str, Local] = weakref.WeakValueDictionary()
-_kept_for_good: list[Local] = []
+_permanent_names: list[Local] = []
 _portable: dict[str, Any] = {}
 #: The modules that were imported for a graph's sake, and when.
 _imported: dict[str, float] = {}
@@ -44,7 +44,7 @@ _folders: set[str] = set()
 _homes: dict[str, Path] = {}
 
 
-def name_of(thing: Any, keeper: list[Local] = _kept_for_good) -> str:
+def name_of(thing: Any, keeper: list[Local] = _permanent_names) -> str:
     """Names a function or source. A name that isn't portable is valid while `keeper` lives."""
     module, inside = getattr(thing, "__module__", None), getattr(thing, "__qualname__", "")
     home = sys.modules.get(module or "")

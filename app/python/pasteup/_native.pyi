@@ -62,7 +62,7 @@ class Draft:
     def probe(self, wire: str, whole: Graph | None) -> Graph: ...
 
 @final
-class Facts:
+class RunInfo:
     backend: str
     notes: list[str]
     outputs: list[tuple[str, bool]]
@@ -82,7 +82,7 @@ class Facts:
 
 @final
 class Run:
-    facts: Facts
+    facts: RunInfo
     def __init__(self, graph: Graph, settings: Mapping[str, Any]) -> None: ...
     def batch(
         self, place: tuple[int, int], stacked: list[str]
@@ -92,7 +92,7 @@ class Run:
 
 @final
 class Stepper:
-    facts: Facts
+    facts: RunInfo
     def __init__(self, graph: Graph, settings: Mapping[str, Any]) -> None: ...
     def batch(
         self, place: tuple[int, int], replaced: Sequence[tuple[str, int, bytes]], stacked: list[str]

@@ -6,7 +6,7 @@ import weakref
 from typing import Any
 
 from pasteup import _functions
-from pasteup._functions import Moment, Sample
+from pasteup._functions import BatchContext, Sample
 from pasteup._naming import Local
 
 _serials = itertools.count()
@@ -24,29 +24,29 @@ class Pinned:
         if not (is_source or _functions.is_portable(self.real_name)):
             self._called = _functions.name_of(self._call_latest, self._kept)
         self.name = f"{self.real_name}#{next(_serials)}"
-        self._runner: _Remembering | None = None
+        self._runner: _MemoizedRunner | None = None
         self.runners: weakref.WeakKeyDictionary[Any, Any] = weakref.WeakKeyDictionary()
-        _functions.stand_ins[self.name] = self
+        _functions.runner_factories[self.name] = self
 
     def _call_latest(self, *arrays: Any, **named: Any) -> Any:
         return self.code(*arrays, **named)
 
-    def __call__(self, name: str, **declared: Any) -> "_Remembering":
+    def __call__(self, name: str, **declared: Any) -> "_MemoizedRunner":
         if self._runner is None:
             runner = _functions.Runner(name=self._called, **declared)
-            self._runner = _Remembering(runner, declared["takes_batches"])
+            self._runner = _MemoizedRunner(runner, declared["takes_batches"])
         return self._runner
 
 
-class _Remembering:
+class _MemoizedRunner:
     def __init__(self, runner: _functions.Runner, takes_batches: bool) -> None:
         self._runner, self._takes_batches, self.gpu = runner, takes_batches, runner.gpu
-        self._moment: Moment | None = None
+        self._moment: BatchContext | None = None
         #: The cached results, keyed by the sample and a digest of its inputs.
         self._results: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def __call__(
-        self, inputs: list[list[Any]], samples: list[Sample], moment: Moment
+        self, inputs: list[list[Any]], samples: list[Sample], moment: BatchContext
     ) -> list[list[Any]]:
         if moment != self._moment:
             self._moment, self._results = moment, {}

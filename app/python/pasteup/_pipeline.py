@@ -2,13 +2,15 @@
 
 import dataclasses
 import os
+import sys
+import traceback
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pasteup import _settings
 from pasteup._launch import Launch
-from pasteup._native import Facts, Graph, InvalidError, Run, check
+from pasteup._native import RunInfo, Graph, InvalidError, Run, check
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -17,6 +19,13 @@ STATE_VERSION = 2
 #: The keys of a state, by its version.
 STATE_KEYS = {1: {"epoch", "batch", "samples", "batch_size", "shards"}}
 STATE_KEYS[2] = STATE_KEYS[1] | {"offset", "seed", "data"}
+
+
+def _callers_level() -> int:
+    """The `stacklevel` that blames a warning on the nearest code outside this package."""
+    frames = enumerate(traceback.walk_stack(sys._getframe(1)), start=1)
+    outside = (level for level, (frame, _) in frames if frame.f_globals.get("__package__") != __package__)
+    return next(outside, 1)
 
 
 class Batch(dict[str, Any]):
@@ -35,7 +44,7 @@ class Source(Protocol):
     """The engine's side of a pipeline: a native `Run`, or an `EagerRun` in debug mode."""
 
     @property
-    def facts(self) -> Facts: ...
+    def facts(self) -> RunInfo: ...
     def batch(self, place: tuple[int, int], stacked: list[str]) -> _settings.RawBatch: ...
     def close(self) -> None: ...
 
@@ -148,13 +157,13 @@ class Pipeline:
         self._stacked = [name for name, uniform in facts.outputs if uniform or name in self._stack]
         self._run, self._launch = run, launch
         for note in [] if launch.lists_only else [*notes, *facts.notes]:
-            warnings.warn(note, stacklevel=4)
+            warnings.warn(note, stacklevel=_callers_level())
         return run
 
     def _source(self) -> Source:
         return self._run or self._start(Launch.detect())
 
-    def _started_facts(self) -> Facts:
+    def _started_facts(self) -> RunInfo:
         self._source()
         return self._facts
 

@@ -35,7 +35,7 @@ class GraphSource(Datasource):
         if refused := sorted(options.keys() & {"device", "shard", "last_batch", "stack"}):
             raise InvalidError(f"`{refused[0]}` has no meaning here; each sample becomes one row")
         if isinstance(graph, DefinedPipeline):
-            loaded, self._settings = graph._again(options)._shipped()
+            loaded, self._settings = graph._with_options(options)._portable_job()
         else:
             loaded = Graph.load(_settings.path(graph))
             self._settings = _settings.of_run(**options)

@@ -94,7 +94,7 @@ class Loader(DataLoader[Any]):
         collator = Collator(ragged, pad_value, as_tuple, dtype, channels_last, trainer)
         pipeline: Pipeline
         if isinstance(graph, DefinedPipeline):
-            pipeline, options = graph._again(options), graph._options | options
+            pipeline, options = graph._with_options(options), graph._options | options
         else:
             pipeline = Pipeline._unstarted(graph, **options)
         if channels_last and not options.get("debug"):

@@ -8,7 +8,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 /// How long Ctrl-C may go unnoticed.
-pub const PATIENCE: Duration = Duration::from_millis(50);
+pub const SIGNAL_POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Polls `ready` with the GIL released, and checks for signals between polls.
 pub fn interruptible<T: Send>(
@@ -30,7 +30,7 @@ pub fn run<T: Send + 'static>(
 ) -> PyResult<T> {
     let (sender, receiver) = mpsc::channel();
     std::thread::Builder::new().spawn(move || drop(sender.send(work())))?;
-    interruptible(py, move || match receiver.recv_timeout(PATIENCE) {
+    interruptible(py, move || match receiver.recv_timeout(SIGNAL_POLL_INTERVAL) {
         Ok(outcome) => Poll::Ready(outcome),
         Err(RecvTimeoutError::Timeout) => Poll::Pending,
         Err(RecvTimeoutError::Disconnected) => {

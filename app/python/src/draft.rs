@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 /// The nesting limit of a value, as in graph files.
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 
 /// Converts a Python value. A tuple stands for a wire, a variable or a draw: `("From", ["node"])`.
 fn value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
@@ -25,7 +25,7 @@ fn value(given: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
         items.iter().map(|item| value(item, depth + 1)).collect::<PyResult<Vec<_>>>()
     };
     Ok(match given {
-        _ if depth > DEEPEST => return Err(InvalidError::new_err("a list is nested too deep")),
+        _ if depth > MAX_DEPTH => return Err(InvalidError::new_err("a list is nested too deep")),
         _ if given.is_instance_of::<PyBool>() => Value::Bool(given.extract()?),
         _ if given.is_instance_of::<PyInt>() => Value::Int(given.extract()?),
         _ if given.is_instance_of::<PyFloat>() => Value::Float(given.extract()?),

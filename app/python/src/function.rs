@@ -40,9 +40,9 @@ fn close(py: Python<'_>) {
 
 /// An array that a function has returned.
 #[pyclass(frozen)]
-struct Returned(Held);
+struct Returned(ReturnedArray);
 
-enum Held {
+enum ReturnedArray {
     /// A host array, copied at once, as the function may reuse it.
     Copied(pasteup_ir::tensor::Tensor),
     OnGpu(GpuArray),
@@ -88,14 +88,14 @@ impl Returned {
         info.check_size()
             .map_err(|error| PyValueError::new_err(format!("is too large: {error}")))?;
         Ok(Self(match (view.device.cuda_ordinal(), view.host_bytes()) {
-            (Some(ordinal), _) => Held::OnGpu(GpuArray {
+            (Some(ordinal), _) => ReturnedArray::OnGpu(GpuArray {
                 snapshot: snapshot.map(View::of).transpose()?,
                 streams: if is_torch { release::torch_streams(py, ordinal)? } else { None },
                 info,
                 ordinal,
                 view,
             }),
-            (None, bytes) => Held::Copied(pasteup_ir::tensor::Tensor::from_bytes(
+            (None, bytes) => ReturnedArray::Copied(pasteup_ir::tensor::Tensor::from_bytes(
                 info,
                 bytes.unwrap_or_default(),
             )),
@@ -179,10 +179,10 @@ impl Hosted {
     }
 
     /// Copies one output's samples into the engine's memory.
-    fn adopt(&mut self, samples: &[&Held]) -> Result<Vec<pasteup_ir::tensor::Tensor>> {
+    fn adopt(&mut self, samples: &[&ReturnedArray]) -> Result<Vec<pasteup_ir::tensor::Tensor>> {
         let mut by_device = BTreeMap::<u16, Vec<&GpuArray>>::new();
         for sample in samples {
-            if let Held::OnGpu(array) = sample {
+            if let ReturnedArray::OnGpu(array) = sample {
                 by_device.entry(array.ordinal).or_default().push(array);
             }
         }
@@ -194,9 +194,9 @@ impl Hosted {
             copies
                 .insert(ordinal, self.gpu(ordinal)?.adopt(sources(&arrays), streams)?.into_iter());
         }
-        let own = |sample: &&Held| match sample {
-            Held::Copied(tensor) => Some(Ok(tensor.clone())),
-            Held::OnGpu(GpuArray { ordinal, .. }) => {
+        let own = |sample: &&ReturnedArray| match sample {
+            ReturnedArray::Copied(tensor) => Some(Ok(tensor.clone())),
+            ReturnedArray::OnGpu(GpuArray { ordinal, .. }) => {
                 let copy = copies.get_mut(ordinal)?.next()?;
                 Some(if self.cuda_ordinal == Some(*ordinal) {
                     Ok(copy)
@@ -224,7 +224,8 @@ impl Function for Hosted {
             in_python(|py| self.runner.call1(py, arguments)?.extract(py))?;
         let mut results = vec![Vec::new(); call.requests.len()];
         for output in &returned {
-            let samples: Vec<&Held> = output.iter().map(|returned| &returned.get().0).collect();
+            let samples: Vec<&ReturnedArray> =
+                output.iter().map(|returned| &returned.get().0).collect();
             results.iter_mut().zip(self.adopt(&samples)?).for_each(|(of, copy)| of.push(copy));
         }
         // Drop the arrays with the GIL held, or they would be freed only at the next call.

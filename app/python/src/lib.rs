@@ -4,10 +4,10 @@ mod background;
 mod detection;
 mod dlpack;
 mod draft;
-mod facts;
 mod function;
 mod release;
 mod run;
+mod run_info;
 mod stepper;
 mod tensor;
 
@@ -67,9 +67,9 @@ mod native {
     use super::{
         Error, InvalidError, command,
         draft::{Draft, Graph, functions},
-        facts::Facts,
         function::host_functions,
         run::{Run, available_threads, check},
+        run_info::RunInfo,
         stepper::Stepper,
         swap_capture_mode,
         tensor::Tensor,

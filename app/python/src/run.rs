@@ -1,7 +1,7 @@
 //! Runs the engine's pipeline with the GIL released. `_pipeline.py` keeps track of epochs.
 
 use crate::draft::Graph;
-use crate::facts::Facts;
+use crate::run_info::RunInfo;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, background, raise};
 use bytemuck::TransparentWrapper;
@@ -19,7 +19,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 /// How long a dropped pipeline is given to finish its batches.
-const LONGEST_STOP: Duration = Duration::from_secs(2);
+const STOP_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -174,7 +174,7 @@ pub struct Run {
     process: u32,
     cuda_ordinal: u16,
     #[pyo3(get)]
-    facts: Facts,
+    facts: RunInfo,
 }
 
 impl Run {
@@ -190,7 +190,7 @@ impl Run {
             })?;
         }
         let batch = background::interruptible(py, || match lock(&self.pipeline).as_mut() {
-            Some(pipeline) => pipeline.next_within(background::PATIENCE).map(Ok),
+            Some(pipeline) => pipeline.next_within(background::SIGNAL_POLL_INTERVAL).map(Ok),
             None => Poll::Ready(Err(closed())),
         })??;
         let batch = batch
@@ -210,7 +210,7 @@ impl Run {
         Ok(Self {
             process: std::process::id(),
             cuda_ordinal,
-            facts: Facts::of(&pipeline),
+            facts: RunInfo::of(&pipeline),
             pipeline: Arc::new(Mutex::new(Some(pipeline))),
             next: Mutex::default(),
             seeks: Arc::default(),
@@ -264,5 +264,5 @@ pub fn drop_with_timeout(engine: impl Send + 'static, process: u32) {
     // The GPU's work should end before the process does, but a slow batch must not hold that up.
     let (stopping, stopped) = mpsc::channel::<()>();
     let _ = std::thread::Builder::new().spawn(move || drop((engine, stopping)));
-    Python::try_attach(|py| py.detach(move || stopped.recv_timeout(LONGEST_STOP)));
+    Python::try_attach(|py| py.detach(move || stopped.recv_timeout(STOP_TIMEOUT)));
 }

@@ -1,8 +1,8 @@
 //! The engine's debugger, which computes the values of a function that runs eagerly.
 
 use crate::draft::Graph;
-use crate::facts::Facts;
 use crate::run::{RawBatch, Settings, drop_with_timeout, hand_over, refuse_fork};
+use crate::run_info::RunInfo;
 use crate::{background, raise};
 use bytemuck::TransparentWrapper;
 use pasteup_codec::npy;
@@ -24,7 +24,7 @@ pub struct Stepper {
     process: u32,
     cuda_ordinal: u16,
     #[pyo3(get)]
-    facts: Facts,
+    facts: RunInfo,
 }
 
 async fn compute(
@@ -63,7 +63,7 @@ impl Stepper {
                 pasteup::Options::peel(options),
             ))?)
         })?;
-        let facts = Facts::of(pasteup::Pipeline::wrap_ref(debugger.pipeline()));
+        let facts = RunInfo::of(pasteup::Pipeline::wrap_ref(debugger.pipeline()));
         let debugger = Some(Arc::new(Mutex::new(debugger)));
         Ok(Self { debugger, process: std::process::id(), cuda_ordinal, facts })
     }

@@ -10,14 +10,14 @@ use pyo3::types::{PyDict, PyTuple};
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Keeps an output's samples alive while Python or a framework holds any of them.
-struct Loan {
+struct SharedSamples {
     samples: Vec<pasteup_ir::tensor::Tensor>,
     cuda_ordinal: u16,
     /// The streams on which the frameworks that took any sample may queue work.
     streams: Mutex<Streams>,
 }
 
-impl Loan {
+impl SharedSamples {
     fn new(samples: Vec<pasteup_ir::tensor::Tensor>, cuda_ordinal: u16) -> Arc<Self> {
         Arc::new(Self { samples, cuda_ordinal, streams: Mutex::new(Some(Arc::default())) })
     }
@@ -30,7 +30,7 @@ impl Loan {
     }
 }
 
-impl Drop for Loan {
+impl Drop for SharedSamples {
     fn drop(&mut self) {
         if self.samples.first().is_some_and(|sample| sample.cuda_address().is_some()) {
             let streams = self.streams.get_mut().unwrap_or_else(PoisonError::into_inner).take();
@@ -43,7 +43,7 @@ impl Drop for Loan {
 /// An array that speaks DLPack: pass it to `torch.from_dlpack`, `numpy.from_dlpack` or the like.
 #[pyclass(frozen, module = "pasteup")]
 pub struct Tensor {
-    loan: Arc<Loan>,
+    loan: Arc<SharedSamples>,
     /// Which of the loan's tensors has the values.
     index: usize,
     shape: Vec<usize>,
@@ -52,7 +52,7 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    fn new(loan: Arc<Loan>, index: usize) -> Self {
+    fn new(loan: Arc<SharedSamples>, index: usize) -> Self {
         let values = &loan.samples[index];
         let device =
             values.cuda_address().map_or(Device::HOST, |_| Device::cuda(loan.cuda_ordinal));
@@ -68,11 +68,11 @@ impl Tensor {
         let values = self.values().clone();
         let wide = background::run(py, move || values.bf16_as_f32().map_err(raise))?;
         let (shape, layout) = (self.shape.clone(), self.layout.clone());
-        Ok(Self { shape, layout, ..Self::new(Loan::new(vec![wide], 0), 0) })
+        Ok(Self { shape, layout, ..Self::new(SharedSamples::new(vec![wide], 0), 0) })
     }
 
     pub fn each(samples: &[pasteup_ir::tensor::Tensor], cuda_ordinal: u16) -> Vec<Self> {
-        let loan = Loan::new(samples.into(), cuda_ordinal);
+        let loan = SharedSamples::new(samples.into(), cuda_ordinal);
         (0..samples.len()).map(|index| Self::new(loan.clone(), index)).collect()
     }
 
@@ -99,7 +99,7 @@ impl Tensor {
             } else {
                 format!("N{}", first.layout())
             },
-            ..Self::new(Loan::new(all, cuda_ordinal), 0)
+            ..Self::new(SharedSamples::new(all, cuda_ordinal), 0)
         })
     }
 }
@@ -196,7 +196,7 @@ impl Tensor {
         if is_copy {
             let copy =
                 background::run(py, move || loan.samples[index].copy_on_host().map_err(raise))?;
-            (loan, index) = (Loan::new(vec![copy], 0), 0);
+            (loan, index) = (SharedSamples::new(vec![copy], 0), 0);
         } else if let Some(ordinal) = device.cuda_ordinal() {
             let current = stream.and_then(|stream| stream.extract().ok());
             loan.add_consumer(release::callers_streams(py, ordinal, current)?);

@@ -4,7 +4,7 @@ export { orphanedDrafts, ownDraft } from "./drafts.js";
 export { filesVersion, graphText, nextDrop, pickFiles, pickFolder } from "./files.js";
 export { askBeforeLeaving, claimKeys, copyLink, describe, keep, nextFragment, readClipboard, recall, setTitle, takeFragment } from "./page.js";
 export { Download, Port } from "./ports.js";
-export { hasRequest, list, nextRequest, read, reply } from "./desk.js";
+export { hasRequest, list, nextRequest, read, reply } from "./endpoint.js";
 
 import { findDrafts } from "./drafts.js";
 import { takeDrops } from "./files.js";

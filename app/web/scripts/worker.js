@@ -1,6 +1,6 @@
 // A web worker's entry point. The first message names its job, and an empty reply reports the job's end.
 
-import { hear } from "./desk.js";
+import { hear } from "./endpoint.js";
 import init, { work } from "./pasteup.js";
 
 const end = () => postMessage({});

@@ -1,4 +1,7 @@
 //! NumPy's `.npy` files.
+//!
+//! The header is not left to `npyz`: that refuses Python 2's `3L`, which NumPy still reads, spells
+//! shapes differently from NumPy, and needs a dependency in assembly for its parser.
 
 use half::f16;
 use pasteup_ir::error::{Error, Result, fail};

@@ -122,7 +122,7 @@ impl Conversion {
             return lost.map_or(Ok(()), |&value| Err(lost_index(value, dtype)));
         };
         let is_signed = !S::IS_FLOAT && S::nearest(-1.0) < S::zeroed();
-        if is_signed && matches!(dtype, DType::U8 | DType::U16) {
+        if is_signed && dtype.is_unsigned() {
             let own = S::DTYPE.unwrap_or(DType::I64);
             return Err(Error::failed(format!(
                 "it holds signed integers, which {dtype} can't; decode it with `dtype: {own}`"

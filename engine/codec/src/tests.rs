@@ -14,7 +14,7 @@ const HEIGHT: usize = 45;
 const WIDTH: usize = 38;
 const WINDOW: Rect = Rect { y: 17, x: 9, height: 11, width: 20 };
 
-fn picture() -> RgbImage {
+fn image() -> RgbImage {
     RgbImage::from_fn(WIDTH as u32, HEIGHT as u32, |x, y| {
         [(x * 6) as u8, (y * 5) as u8, (x * y % 97) as u8].into()
     })
@@ -27,7 +27,7 @@ fn saved(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 }
 
 fn jpeg() -> Vec<u8> {
-    encode_jpeg(&picture(), HEIGHT, WIDTH, 90).unwrap()
+    encode_jpeg(&image(), HEIGHT, WIDTH, 90).unwrap()
 }
 
 fn marker_at(jpeg: &[u8], marker: u8) -> usize {
@@ -39,8 +39,15 @@ fn read<T: Element>(bytes: &[u8], color: Color, window: Option<Rect>) -> Result<
     let Extent { height, width, channels } = header.extent(color, true);
     let window = window.unwrap_or(Rect { y: 0, x: 0, height, width });
     let file = Arc::new(File { path: "test".into(), bytes: bytes.to_vec().into() });
-    let job =
-        Decode { file, header, color, upright: true, window, prefers_engines: false, lookup: None };
+    let job = Decode {
+        file,
+        header,
+        color,
+        upright: true,
+        window,
+        prefers_hw_decoder: false,
+        lookup: None,
+    };
     let mut out = vec![T::from_i64(77); window.height * window.width * channels];
     decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut out))?;
     Ok(out)
@@ -60,12 +67,9 @@ fn assert_fails<T: fmt::Debug>(result: Result<T>, with: &str) {
 #[test]
 fn lossless_formats_give_their_pixels_back() {
     for format in [ImageFormat::Png, ImageFormat::Bmp, ImageFormat::Tiff, ImageFormat::WebP] {
-        let file = saved(picture(), format);
-        assert_eq!(read::<u8>(&file, Color::Rgb, None).unwrap(), *picture());
-        assert_eq!(
-            read::<u8>(&file, Color::Rgb, Some(WINDOW)).unwrap(),
-            cropped(&picture().into())
-        );
+        let file = saved(image(), format);
+        assert_eq!(read::<u8>(&file, Color::Rgb, None).unwrap(), *image());
+        assert_eq!(read::<u8>(&file, Color::Rgb, Some(WINDOW)).unwrap(), cropped(&image().into()));
         assert_fails(read::<u8>(&file, Color::Index, None), "true colour");
         assert_fails(read::<u8>(&file[..file.len() / 2], Color::Rgb, None), "remove it");
     }
@@ -124,7 +128,7 @@ fn only_common_baseline_jpegs_are_plain() {
     assert_eq!(with(11, 0x21), Some(BaselineJpeg { mcu: [8, 16] }));
     assert_eq!(with(11, 0x41), None);
     assert_eq!(with(1, 0xC2), None);
-    let gray = saved(DynamicImage::from(picture()).to_luma8(), ImageFormat::Jpeg);
+    let gray = saved(DynamicImage::from(image()).to_luma8(), ImageFormat::Jpeg);
     assert_eq!(probe(&gray).unwrap().baseline_jpeg(), Some(BaselineJpeg { mcu: [8, 8] }));
 }
 
@@ -217,7 +221,7 @@ fn png_takes_planes_of_sixteen_bits_but_no_floats() {
 fn damaged_files_never_panic() {
     use ImageFormat::{Bmp, Jpeg, Png, Tiff, WebP};
     for format in [Jpeg, Png, Bmp, Tiff, WebP] {
-        let file = saved(picture(), format);
+        let file = saved(image(), format);
         for at in (0..250).chain(file.len() - 150..file.len()) {
             let mut damaged = file.clone();
             damaged[at] ^= 1 << (at % 8);

@@ -45,7 +45,7 @@ impl Graph {
         if purpose == Purpose::Running
             && let Some(cause) = too_many_nodes(count::nodes(&text))
         {
-            return Err(Error::invalid(cause).about(path.escaped()));
+            return Err(Error::invalid(cause).in_file(path));
         }
         let mut graph = Self::parse_named(&text, &path.escaped().to_string())?;
         graph.folder = path.parent().map(Path::to_owned).unwrap_or_default();
@@ -56,7 +56,7 @@ impl Graph {
     /// Refuses to overwrite a file that the graph reads.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        if paths::is_data(self, path) {
+        if paths::is_input_data(self, path) {
             return Err(Error::invalid(format!(
                 "cannot save the graph to {}, which is among the data that it reads; name another file",
                 path.escaped()

@@ -67,7 +67,7 @@ pub fn all(graph: &Graph, set: &IndexMap<String, Value>) -> Vec<PathBuf> {
 
 /// Whether saving to `file` would overwrite the graph's input data: it exists at or under a path
 /// that the graph names, and is neither a graph file nor empty.
-pub(crate) fn is_data(graph: &Graph, file: &Path) -> bool {
+pub(crate) fn is_input_data(graph: &Graph, file: &Path) -> bool {
     let Ok(real) = file.canonicalize() else { return false };
     let holds = |path: &PathBuf| path.canonicalize().is_ok_and(|path| real.starts_with(path));
     let is_graph = || {
@@ -80,7 +80,7 @@ pub(crate) fn is_data(graph: &Graph, file: &Path) -> bool {
 
 /// Moves the graph to `folder`, and rewrites its relative paths to name the same files.
 pub fn rebase(graph: &mut Graph, folder: &Path) {
-    let (old, new) = (resolved(&graph.folder), resolved(folder));
+    let (old, new) = (canonical_folder(&graph.folder), canonical_folder(folder));
     graph.folder = folder.to_owned();
     if old == new {
         return;
@@ -100,7 +100,7 @@ pub fn rebase(graph: &mut Graph, folder: &Path) {
 
 fn rebase_value(value: &mut Value, param: &Param, old: &Path, new: &Path) {
     let rebased = |path: &Path| {
-        let moved = is_relative(path).then(|| relative_to(&joined(old, path), new));
+        let moved = is_relative(path).then(|| relative_to(&join_lexically(old, path), new));
         moved.as_deref().unwrap_or(path).to_string_lossy().into_owned()
     };
     match value {
@@ -113,12 +113,12 @@ fn rebase_value(value: &mut Value, param: &Param, old: &Path, new: &Path) {
 }
 
 /// The absolute path with symbolic links resolved, so that `..` can be applied lexically.
-fn resolved(folder: &Path) -> PathBuf {
+fn canonical_folder(folder: &Path) -> PathBuf {
     let folder = Path::new(".").join(folder);
     folder.canonicalize().or_else(|_| std::path::absolute(&folder)).unwrap_or(folder)
 }
 
-fn joined(folder: &Path, relative: &Path) -> PathBuf {
+fn join_lexically(folder: &Path, relative: &Path) -> PathBuf {
     let mut path = folder.to_owned();
     let mut parts = relative.components().filter(|part| *part != Component::CurDir).peekable();
     while parts.next_if_eq(&Component::ParentDir).is_some() {

@@ -24,7 +24,7 @@ impl Target<'_> {
             Self::Banded(take) => {
                 let mut buffer = Vec::new();
                 for rows in bands(0..height, row_bytes) {
-                    let bytes = room(&mut buffer, rows.len() * row_bytes);
+                    let bytes = scratch_slice(&mut buffer, rows.len() * row_bytes);
                     make(rows.clone(), bytes);
                     take(rows, bytes);
                 }
@@ -39,7 +39,7 @@ pub fn bands(rows: Range<usize>, row_bytes: usize) -> impl Iterator<Item = Range
 }
 
 /// A slice of `buffer`, grown if needed. Its contents are stale, and it is aligned for any element.
-pub fn room(buffer: &mut Vec<u64>, bytes: usize) -> &mut [u8] {
+pub fn scratch_slice(buffer: &mut Vec<u64>, bytes: usize) -> &mut [u8] {
     buffer.resize(buffer.len().max(bytes.div_ceil(8)), 0);
     &mut bytemuck::cast_slice_mut(buffer)[..bytes]
 }

@@ -7,7 +7,7 @@ use super::{Source, run_job};
 use pasteup_ir::cache_hints::Reuse;
 use pasteup_ir::error::Result;
 use pasteup_ir::executor::{self, CpuJobs, Executed, Host};
-use pasteup_ir::executor::{Results, carve, missing_input, pack, packed_in};
+use pasteup_ir::executor::{Results, missing_input, pack, packed_in, split_block};
 use pasteup_ir::parallel::{Pending, map_in_parallel};
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{JobId, Processor};
@@ -62,7 +62,7 @@ impl Executor {
         let (offsets, bytes) = pack(runs.iter().map(Tensor::info));
         let mut block = self.take(&self.kept, bytes)?;
         let parts =
-            carve(block.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
+            split_block(block.bytes_mut(), &offsets, runs.iter().map(|run| run.info().byte_len()));
         parts.into_iter().zip(&runs).try_for_each(|(part, run)| run.read(part))?;
         Ok(packed_in(Arc::new(block), samples))
     }
@@ -130,7 +130,7 @@ impl CpuJobs for Executor {
             let mut tasks = Vec::with_capacity(wave.len());
             for (group, offsets, block) in &mut blocks {
                 let lens = group.iter().map(|chain| plan.jobs[last(chain)].output.byte_len());
-                tasks.extend(group.iter().zip(carve(block.bytes_mut(), offsets, lens)));
+                tasks.extend(group.iter().zip(split_block(block.bytes_mut(), offsets, lens)));
             }
             let written: usize = tasks.iter().map(|(_, out)| out.len()).sum();
             let reuse = if written > CACHE_BYTES { Reuse::Late } else { Reuse::Soon };

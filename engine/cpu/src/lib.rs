@@ -22,7 +22,7 @@ use pasteup_ir::cache_hints::{Copier, Reuse};
 
 use crate::avx2::Avx2;
 use band::Target;
-use compute::Machine;
+use compute::Interpreter;
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{Job, Primitive};
@@ -59,7 +59,7 @@ fn run_job(
     };
     let (for_head, others) = inputs.split_at(plan.sources(head).count());
     let infos = [&head.output].into_iter().chain(others.iter().map(|input| input.info));
-    let mut machine = Machine::new(program, infos, &job.output, avx2)?;
+    let mut machine = Interpreter::new(program, infos, &job.output, avx2)?;
     let (place, height) = (program.places[0], job.output.extent().height as i64);
     let mut finish = |rows: Range<usize>, bytes: &[u8]| {
         let inputs: SmallVec<[_; 4]> = [Source { info: &head.output, bytes }]
@@ -138,7 +138,7 @@ fn run_work(
         Primitive::Warp(warp) => warp::run(warp, inputs[0], output, Target::Whole(out), avx2),
         Primitive::PixelProgram(program) => {
             let mut machine =
-                Machine::new(program, inputs.iter().map(|input| input.info), output, avx2)?;
+                Interpreter::new(program, inputs.iter().map(|input| input.info), output, avx2)?;
             machine.run(inputs, 0, 0..output.extent().height, out);
             Ok(())
         }

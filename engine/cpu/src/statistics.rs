@@ -22,7 +22,7 @@ pub fn reduce(
         output.dtype == DType::F32 && output.elements() == results && count > 0,
         "its output doesn't suit its axes",
     )?;
-    let folder = Folder { source, kept: kept.map(|axis| axis.0), over: over.map(|axis| axis.0) };
+    let folder = Reducer { source, kept: kept.map(|axis| axis.0), over: over.map(|axis| axis.0) };
     let mean = |mut sums: Vec<f64>| {
         sums.iter_mut().for_each(|sum| *sum /= count as f64);
         sums
@@ -48,13 +48,13 @@ pub fn reduce(
 
 /// Folds an array over its reduced axes. `kept` and `over` are lengths, outermost first, each with
 /// 1 along the other's axes.
-struct Folder<'a> {
+struct Reducer<'a> {
     source: Source<'a>,
     kept: [usize; 3],
     over: [usize; 3],
 }
 
-impl Folder<'_> {
+impl Reducer<'_> {
     /// Folds `term(value - centre)` with `join`, for each result. Slices of the outer axis are
     /// combined element by element first, which vectorises.
     fn fold(

@@ -74,7 +74,7 @@ impl Gpu {
     /// until the work queued on `streams` is done; [`Fence::after`] says what those may be.
     pub fn release(&self, tensors: Vec<Tensor>, streams: Option<&[usize]>) {
         match Fence::after(&self.context, streams) {
-            Ok(fence) => tensors.iter().for_each(|tensor| tensor.outlast(&fence)),
+            Ok(fence) => tensors.iter().for_each(|tensor| tensor.delay_reuse_until(&fence)),
             // The GPU is lost or full, and the next batch says so.
             Err(_) => std::mem::forget(tensors),
         }

@@ -3,7 +3,7 @@
 use super::generate::element;
 use super::nvrtc::{Nvrtc, Target};
 use pasteup_ir::error::Result;
-use pasteup_ir::primitive::kernel::{Mistake, Script};
+use pasteup_ir::primitive::kernel::{Diagnostic, Script};
 use pasteup_kernels::{Kernel, Program};
 
 /// What the compiler calls the user's lines.
@@ -56,7 +56,7 @@ pub(super) fn compile(
     nvrtc: &Nvrtc,
     script: &Script,
     target: Target,
-) -> Result<Result<Vec<u8>, Vec<Mistake>>> {
+) -> Result<Result<Vec<u8>, Vec<Diagnostic>>> {
     let source = Kernel::Compute.source(Some(&program(script)));
     let log = match nvrtc.compile_or_log(&source, target)? {
         Ok(image) => return Ok(Ok(image)),
@@ -74,7 +74,7 @@ pub(super) fn compile(
         let line = line.parse().ok().filter(|_| file == FILE);
         severity.contains("error").then(|| script.mistake(line, message))
     };
-    let mut mistakes: Vec<Mistake> = log.lines().filter_map(mistake).collect();
+    let mut mistakes: Vec<Diagnostic> = log.lines().filter_map(mistake).collect();
     if mistakes.iter().any(|mistake| mistake.line.is_some()) {
         // The others only follow from those.
         mistakes.retain(|mistake| mistake.line.is_some());
@@ -85,7 +85,7 @@ pub(super) fn compile(
 }
 
 /// Compiles a source without running it. That needs NVRTC, but no GPU.
-pub fn mistakes(script: &Script) -> Result<Vec<Mistake>> {
+pub fn mistakes(script: &Script) -> Result<Vec<Diagnostic>> {
     let (nvrtc, target) = Nvrtc::any()?;
     Ok(compile(&nvrtc, script, target)?.err().unwrap_or_default())
 }

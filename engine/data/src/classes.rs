@@ -1,7 +1,7 @@
 //! One class numbering for a data set: the user's list, or else that of its training split.
 
 use super::files::read_file;
-use super::labels::{composed, lines};
+use super::labels::{lines, nfc_path};
 use super::splits::{earlier_splits, training_split_beside};
 use super::{Dataset, Storage};
 use crate::text::text_of;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 /// What a data set's own files say about its classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Known {
+pub enum ClassSource {
     /// Only names, as folders have. A class's id is its number.
     Names,
     /// Names with ids that outputs and exports keep, as in COCO.
@@ -48,18 +48,18 @@ impl ClassList {
 
     /// Renumbers the data set's classes by this list. Fails if a sample has a class that is not
     /// listed.
-    pub fn apply(&self, dataset: &mut Dataset, known: Known) -> Result<()> {
+    pub fn apply(&self, dataset: &mut Dataset, known: ClassSource) -> Result<()> {
         let Self { names, source } = self;
         let mut places = HashMap::new();
         for (place, name) in names.iter().enumerate() {
             // ImageNet has two classes called "crane", which its numbers tell apart.
-            if places.insert(name, place).is_some() && known != Known::Numbers {
+            if places.insert(name, place).is_some() && known != ClassSource::Numbers {
                 fail!("{source} has the class {name:?} twice; remove one");
             }
         }
         let own = &dataset.vocabulary.categories;
         let numbers: Vec<Option<usize>> = match known {
-            Known::Numbers => (0..names.len()).map(Some).collect(),
+            ClassSource::Numbers => (0..names.len()).map(Some).collect(),
             _ => own.iter().map(|class| places.get(&class.name).copied()).collect(),
         };
         for entry in dataset.entries.iter().filter(|entry| !entry.is_invalid) {
@@ -68,7 +68,7 @@ impl ClassList {
             let is_unlisted = |&class: &i64| at(&numbers, class).copied().flatten().is_none();
             let Some(class) = entry.classes().chain(crowds).find(is_unlisted) else { continue };
             let (sample, count) = (entry.path.escaped(), names.len());
-            match at(own, class).filter(|_| known != Known::Numbers) {
+            match at(own, class).filter(|_| known != ClassSource::Numbers) {
                 Some(Category { name, .. }) => fail!(
                     "{sample} has the class {name:?}, which is not in {source}; add it there, where \
                      the names are like {:?}",
@@ -97,12 +97,12 @@ fn at<T>(items: &[T], class: i64) -> Option<&T> {
 pub async fn follow_training(
     storage: &dyn Storage,
     dataset: &mut Dataset,
-    known: Known,
+    known: ClassSource,
     path: &Path,
     classes_in: impl AsyncFn(&Path) -> Result<Vec<Category>>,
 ) -> Result<()> {
     let mut splits = earlier_splits(storage, path).await;
-    if known != Known::Numbers
+    if known != ClassSource::Numbers
         && let Some(training) = training_split_beside(storage, path).await
         && classes_in(&training).await.is_ok_and(|classes| are_mostly_among(dataset, &classes))
     {
@@ -120,7 +120,7 @@ pub(crate) fn are_mostly_among(dataset: &Dataset, classes: &[Category]) -> bool 
 /// [`follow_training`] for the given earlier splits. `classes_in` takes an index into `splits`.
 pub async fn follow_splits(
     dataset: &mut Dataset,
-    known: Known,
+    known: ClassSource,
     splits: &[PathBuf],
     classes_in: impl AsyncFn(usize) -> Result<Vec<Category>>,
 ) -> Result<()> {
@@ -129,7 +129,7 @@ pub async fn follow_splits(
     for (place, split) in splits.iter().enumerate() {
         let classes = classes_in(place).await.or_else(|error| {
             fail!(
-                "{error}. Classes are numbered like those of {}; mend that, or list them in \
+                "{error}. Classes are numbered like those of {}; fix that, or list them in \
                  `classes` or `classes_file`",
                 split.escaped()
             )
@@ -145,7 +145,7 @@ pub async fn follow_splits(
     let Some((training, count)) = first else { return Ok(()) };
     let numbers = all.add(&own);
     let mut new = own.iter().zip(&numbers).filter(|(_, number)| **number >= Some(count));
-    if let Some((class, _)) = new.next().filter(|_| known != Known::Numbers) {
+    if let Some((class, _)) = new.next().filter(|_| known != ClassSource::Numbers) {
         dataset.notes.push(format!(
             "{} lacks {} of this split's classes, such as {:?}, so they are numbered after its {count}",
             training.escaped(),
@@ -195,7 +195,7 @@ impl Numbering {
 
 /// A name in lower case and Unicode NFC, for comparing.
 fn folded(name: &str) -> PathBuf {
-    composed(name.to_lowercase().as_ref())
+    nfc_path(name.to_lowercase().as_ref())
 }
 
 /// Each class's index by its folded name, or `None` for a name that several classes have.
@@ -213,14 +213,18 @@ fn renumber(
     dataset: &mut Dataset,
     mut classes: Vec<Category>,
     numbers: &[Option<usize>],
-    known: Known,
+    known: ClassSource,
 ) {
     match known {
-        Known::NamesAndIds => keep_ids(&mut classes, &dataset.vocabulary.categories, numbers),
-        Known::Names | Known::Numbers => (0..).zip(&mut classes).for_each(|(id, own)| own.id = id),
+        ClassSource::NamesAndIds => keep_ids(&mut classes, &dataset.vocabulary.categories, numbers),
+        ClassSource::Names | ClassSource::Numbers => {
+            (0..).zip(&mut classes).for_each(|(id, own)| own.id = id)
+        }
     }
     Arc::make_mut(&mut dataset.vocabulary).categories = classes;
-    if known == Known::Numbers || numbers.iter().enumerate().all(|(old, &new)| new == Some(old)) {
+    if known == ClassSource::Numbers
+        || numbers.iter().enumerate().all(|(old, &new)| new == Some(old))
+    {
         return;
     }
     let number = |class: i64| at(numbers, class).copied().flatten().unwrap_or(0);

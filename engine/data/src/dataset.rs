@@ -2,12 +2,12 @@
 
 use super::labels::FieldError;
 use super::storage::Storage;
-use super::watched::Watched;
+use super::watched::WatchedFile;
 use super::{Labels, WeightedSampler};
 use crate::files::{read_staged, unreadable};
 use crate::labels::{Field, LabelError};
 use pasteup_ir::annotation::Vocabulary;
-use pasteup_ir::error::{Error, Result, fail};
+use pasteup_ir::error::{Error, Hint, Result, fail};
 use pasteup_ir::escape::{Escape, lossless};
 use pasteup_ir::file::{File, StagingAllocator};
 use pasteup_ir::primitive::MaskFormat;
@@ -33,7 +33,7 @@ pub struct Entry {
     /// Where its bytes are, if `path` leads into an archive.
     pub member: Option<Box<Member>>,
     /// The file that its labels were read from at start-up.
-    pub labels_from: Option<Arc<Watched>>,
+    pub labels_from: Option<Arc<WatchedFile>>,
     /// Whether a label error affects it. It stays listed only until the weights are assigned.
     pub is_invalid: bool,
 }
@@ -130,7 +130,7 @@ impl Dataset {
                  with no quotes",
                 list.escaped()
             )),
-            None => Error::failed(format!("{error}; mend or remove it")),
+            None => Error::failed(format!("{error}; fix or remove it")),
         })
     }
 
@@ -149,8 +149,8 @@ impl Dataset {
     pub fn drop_invalid(&mut self) -> Result<()> {
         if self.entries.iter().all(|entry| entry.is_invalid) {
             let first = self.label_errors.first().map(|first| first.error.clone());
-            let no_sample = "no sample is sound in all readers; `pasteup scan` lists the flaws";
-            return Err(first.unwrap_or_else(|| Error::failed(no_sample)));
+            let no_sample = "no sample is valid in all readers; `pasteup scan` lists the errors";
+            return Err(first.unwrap_or_else(|| Error::failed(no_sample).with_hint(Hint::Scan)));
         }
         if let Some(weighted_sampler) = &self.weighted_sampler {
             let kept = weighted_sampler.keeping(|sample| !self.entries[sample].is_invalid)?;
@@ -170,7 +170,8 @@ impl Dataset {
             [] => Ok(()),
             [only] => Err(only.error.clone()),
             [first, others @ ..] => {
-                fail!("{}. `pasteup scan` lists {} more", first.error, others.len())
+                let more = format!(". `pasteup scan` lists {} more", others.len());
+                Err(first.error.clone().followed_by(more).with_hint(Hint::Scan))
             }
         }
     }

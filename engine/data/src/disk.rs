@@ -156,7 +156,7 @@ fn is_folder(kind: std::fs::FileType) -> Option<bool> {
 /// that reading it reports it: it may be a class folder on a drive that is not mounted.
 fn links_to_folder(link: &Path) -> Option<bool> {
     match std::fs::metadata(link) {
-        Ok(target) if target.is_dir() && leads_back(link) => None,
+        Ok(target) if target.is_dir() && is_cyclic_link(link) => None,
         Ok(target) => is_folder(target.file_type()),
         Err(_) if is_named_as_file(link) => Some(false),
         Err(_) if link.read_link().is_ok_and(|to| link.with_file_name(to) == link) => None,
@@ -165,7 +165,7 @@ fn links_to_folder(link: &Path) -> Option<bool> {
 }
 
 /// Whether a symbolic link points at one of its own ancestors, which would make a cycle.
-fn leads_back(link: &Path) -> bool {
+fn is_cyclic_link(link: &Path) -> bool {
     link.canonicalize().is_ok_and(|target| {
         let mut way = link.ancestors().skip(1).filter_map(|folder| folder.canonicalize().ok());
         way.any(|folder| folder.starts_with(&target))

@@ -18,9 +18,7 @@ pub fn unreadable(file: &Path, cause: &io::Error, limit: usize) -> Error {
     Error::failed(match (cause.kind(), limit.div_ceil(1 << 20)) {
         (ErrorKind::FileTooLarge, 2048) => format!("{file} is past the limit of 2 GiB a file"),
         (ErrorKind::FileTooLarge, mebibytes) => {
-            format!(
-                "{file} is past the limit of {mebibytes} MiB for such a file; mend or remove it"
-            )
+            format!("{file} is past the limit of {mebibytes} MiB for such a file; fix or remove it")
         }
         _ => format!("cannot read {file}: {cause}"),
     })

@@ -31,7 +31,7 @@ pub fn is_named_as_file(path: &Path) -> bool {
 /// A label error, if the file's suffix is that of an image format that pasteup can't decode.
 pub fn of_other_format(file: &Path) -> Option<LabelError> {
     let cause =
-        "pasteup can't read pictures of this format; convert it to PNG or JPEG, or move it away";
+        "pasteup can't read images of this format; convert it to PNG or JPEG, or move it away";
     has_suffix(file, OTHER_SUFFIXES).then(|| LabelError::of(file, Error::failed(cause)))
 }
 
@@ -56,8 +56,7 @@ impl LeftOut {
             Ok(_) if has_suffix(&file, OTHER_SUFFIXES) => self.other_formats.push(file),
             Ok(_) => {}
             Err(cause) => {
-                let error =
-                    format!("{}; mend or remove it", unreadable(&file, &cause, START_BYTES));
+                let error = format!("{}; fix or remove it", unreadable(&file, &cause, START_BYTES));
                 self.unreadable.push(LabelError::new(file, Error::failed(error)));
             }
         }

@@ -38,5 +38,5 @@ pub use disk::Disk;
 pub use files::{IMAGE_SUFFIXES, visible};
 pub use labels::{Labels, Units};
 pub use storage::{Listed, Stamp, Storage};
-pub use unlisted::{RUN_RECORD, Unlisting};
+pub use unlisted::{HidingStorage, RUN_RECORD};
 pub use weighted_sampler::WeightedSampler;

@@ -2,11 +2,10 @@
 
 use super::files::{exists, read_file};
 use super::labels::{lines, number_in, whole_label};
-use super::watched::Watched;
+use super::watched::WatchedFile;
 use super::{Dataset, Entry, Storage};
 use crate::text::text_of;
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::escape::Escape;
 use std::path::Path;
 
 /// A line's path, which may hold spaces, and the number that ends it, if one does.
@@ -17,11 +16,10 @@ pub fn split_line(line: &str) -> Option<(&str, f64)> {
 
 /// Reads a list file, whose paths are relative to `root`.
 pub async fn open(storage: &dyn Storage, list: &Path, root: &Path) -> Result<Dataset> {
-    let watched = Watched::new(storage, list).await;
+    let watched = WatchedFile::new(storage, list).await;
     let file = read_file(storage, list.to_owned()).await?;
-    let mut entries = text_of(&file.bytes)
-        .and_then(|text| parse(&text))
-        .map_err(|error| error.about(list.escaped()))?;
+    let mut entries =
+        text_of(&file.bytes).and_then(|text| parse(&text)).map_err(|error| error.in_file(list))?;
     // Windows writes backslashes, but elsewhere a name may hold one.
     let has_backslash = |entry: &&Entry| entry.path.as_os_str().as_encoded_bytes().contains(&b'\\');
     if let Some(entry) = entries.iter().find(has_backslash)

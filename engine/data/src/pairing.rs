@@ -74,7 +74,7 @@ fn partners(
         let name = entry.path.escaped();
         let Some(stem) = naming.partner_stem(entry) else {
             fail!(
-                "the stem of {name} doesn't end as `mask_name` says; mend that, or remove the image"
+                "the stem of {name} doesn't end as `mask_name` says; fix that, or remove the image"
             )
         };
         match by_stem.get(&stem).map(Vec::as_slice) {

@@ -4,7 +4,7 @@ use pasteup_ir::error::Result;
 use pasteup_ir::parallel::read_in_parallel;
 
 /// [`read_in_parallel`] on threads that end with the call. The global pool would not outlive a fork.
-pub async fn open_each<T: Send, U: Send>(
+pub async fn read_each_in_parallel<T: Send, U: Send>(
     items: Vec<T>,
     read: impl AsyncFn(T) -> Result<U> + Sync + Send,
 ) -> Result<Vec<U>> {

@@ -12,22 +12,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 pub const RUN_RECORD: &str = ".pasteup-run.json";
 
 /// A storage whose listings lack some folders of the file system.
-pub struct Unlisting<'a> {
+pub struct HidingStorage<'a> {
     storage: &'a dyn Storage,
-    unlisted: Vec<Unlisted>,
+    unlisted: Vec<HiddenFolder>,
 }
 
-struct Unlisted {
+struct HiddenFolder {
     /// An absolute path with symbolic links resolved. The folder need not exist yet.
     folder: PathBuf,
     /// Whether a reader has listed a folder that holds it, and no hidden one is in between.
     is_below_a_listing: AtomicBool,
 }
 
-impl<'a> Unlisting<'a> {
+impl<'a> HidingStorage<'a> {
     /// Hides `folders`, whose paths must be absolute, with symbolic links resolved.
     pub fn new(storage: &'a dyn Storage, folders: &[PathBuf]) -> Self {
-        let unlisted = |folder: &PathBuf| Unlisted {
+        let unlisted = |folder: &PathBuf| HiddenFolder {
             folder: folder.clone(),
             is_below_a_listing: false.into(),
         };
@@ -35,14 +35,14 @@ impl<'a> Unlisting<'a> {
     }
 
     /// The hidden folders that the listings so far would have reached.
-    pub fn passed_over(&self) -> impl Iterator<Item = &Path> {
+    pub fn hidden_inside_listings(&self) -> impl Iterator<Item = &Path> {
         let in_sight =
             self.unlisted.iter().filter(|own| own.is_below_a_listing.load(Ordering::Relaxed));
         in_sight.map(|own| own.folder.as_path())
     }
 }
 
-impl Storage for Unlisting<'_> {
+impl Storage for HidingStorage<'_> {
     fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
         Box::pin(async move {
             let mut listed = self.storage.list(folder).await?;
@@ -79,7 +79,7 @@ impl Storage for Unlisting<'_> {
 }
 
 /// Takes the unlisted folders out of what `folder` holds.
-fn remove_unlisted(unlisted: &[Unlisted], folder: &Path, listed: &mut Vec<Listed>) {
+fn remove_unlisted(unlisted: &[HiddenFolder], folder: &Path, listed: &mut Vec<Listed>) {
     if unlisted.is_empty() {
         return;
     }
@@ -96,7 +96,7 @@ fn remove_unlisted(unlisted: &[Unlisted], folder: &Path, listed: &mut Vec<Listed
 
 /// Whether a folder is hidden, or holds only the path to a hidden one, as the run may have created
 /// it.
-fn covers(unlisted: &[Unlisted], folder: &Path) -> bool {
+fn covers(unlisted: &[HiddenFolder], folder: &Path) -> bool {
     let Ok(folder) = folder.canonicalize() else { return false };
     let has_nothing_else = |entries: std::fs::ReadDir| {
         let mut entries = entries.flatten();
@@ -108,6 +108,6 @@ fn covers(unlisted: &[Unlisted], folder: &Path) -> bool {
 }
 
 /// [`covers`] for a folder's entry. Symbolic links are not followed, as one may form a cycle.
-fn covers_inner(unlisted: &[Unlisted], entry: &std::fs::DirEntry) -> bool {
+fn covers_inner(unlisted: &[HiddenFolder], entry: &std::fs::DirEntry) -> bool {
     entry.file_type().is_ok_and(|kind| kind.is_dir()) && covers(unlisted, &entry.path())
 }

@@ -7,12 +7,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Debug)]
-pub struct Watched {
+pub struct WatchedFile {
     path: Box<Path>,
     stamp: Stamp,
 }
 
-impl Watched {
+impl WatchedFile {
     /// Records a file's stamp; call it before reading the file. `None` if the storage has no stamp
     /// for it.
     pub async fn new(storage: &dyn Storage, path: &Path) -> Option<Arc<Self>> {

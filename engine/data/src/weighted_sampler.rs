@@ -8,7 +8,7 @@ use pasteup_ir::random::{Key, Stream};
 
 /// The integer weight of the heaviest sample. With integers, equal weights draw each sample exactly
 /// once.
-const HEAVIEST: f64 = (1u64 << 32) as f64;
+const MAX_WEIGHT: f64 = (1u64 << 32) as f64;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct WeightedSampler {
@@ -21,7 +21,7 @@ impl WeightedSampler {
     pub fn new(weights: &[f64]) -> Result<Self> {
         let most = weights.iter().copied().filter(|&weight| weight > 0.0).reduce(f64::max);
         let most = most.unwrap_or(1.0);
-        Self::of_lengths(weights.iter().map(|weight| (weight / most * HEAVIEST).round() as u64))
+        Self::of_lengths(weights.iter().map(|weight| (weight / most * MAX_WEIGHT).round() as u64))
     }
 
     fn of_lengths(lengths: impl Iterator<Item = u64>) -> Result<Self> {
@@ -44,7 +44,7 @@ impl WeightedSampler {
     }
 
     /// The total weight, the number of draws, and the epoch's random offset times that number.
-    fn comb(&self, key: Key) -> [u128; 3] {
+    fn resampling_grid(&self, key: Key) -> [u128; 3] {
         let total = u128::from(self.ends.last().copied().unwrap_or(1));
         let shift = Stream::new(key.name("shares"), 0, 0).below(1 << 31) as u128;
         [total, self.ends.len() as u128, (shift * total) >> 31]
@@ -53,14 +53,14 @@ impl WeightedSampler {
     /// The sample of draw number `place`. There are as many draws as samples, in ascending sample
     /// order.
     pub fn sample_at(&self, key: Key, place: u64) -> usize {
-        let [total, teeth, shift] = self.comb(key);
+        let [total, teeth, shift] = self.resampling_grid(key);
         let tooth = (u128::from(place) * total + shift) / teeth;
         self.ends.partition_point(|&end| u128::from(end) <= tooth)
     }
 
     /// The first draw that gives `sample`, if any does.
     pub fn place_of(&self, key: Key, sample: usize) -> Option<u64> {
-        let [total, teeth, shift] = self.comb(key);
+        let [total, teeth, shift] = self.resampling_grid(key);
         let start = sample.checked_sub(1).map_or(Some(&0), |before| self.ends.get(before))?;
         let place = (u128::from(*start) * teeth).saturating_sub(shift).div_ceil(total) as u64;
         (self.sample_at(key, place) == sample).then_some(place)

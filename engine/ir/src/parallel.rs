@@ -109,11 +109,11 @@ impl WorkTimer {
     }
 
     /// The chunk size for the `left` remaining items, or `None` if one thread should do them all.
-    pub fn share(&self, done: usize, left: usize) -> Option<usize> {
+    pub fn chunk_size(&self, done: usize, left: usize) -> Option<usize> {
         let each = self.0.elapsed().as_secs_f64() / done as f64;
         let least = (Self::MIN_SECONDS / each).ceil() as usize;
-        let share = least.max(left.div_ceil(rayon::current_num_threads())).max(1);
-        (share <= left.div_ceil(2) && share < left).then_some(share)
+        let chunk_size = least.max(left.div_ceil(rayon::current_num_threads())).max(1);
+        (chunk_size <= left.div_ceil(2) && chunk_size < left).then_some(chunk_size)
     }
 }
 
@@ -123,7 +123,7 @@ impl WorkTimer {
         Self()
     }
 
-    pub fn share(&self, _: usize, _: usize) -> Option<usize> {
+    pub fn chunk_size(&self, _: usize, _: usize) -> Option<usize> {
         None
     }
 }

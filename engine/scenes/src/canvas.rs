@@ -1,6 +1,6 @@
 //! The image being painted.
 
-use super::colour::{BLACK, Colour, ease};
+use super::colour::{BLACK, Colour, smoothstep};
 use super::geometry::{Bounds, Point, pt};
 use super::noise::grain;
 use super::raster::{nearest, pixels, scan};
@@ -111,14 +111,14 @@ impl Canvas {
     /// A round spot of light that fades out from `core`, a fraction of its radius.
     pub fn glow(&mut self, centre: Point, radius: f32, core: f32, light: Colour) {
         self.wash(Bounds::around(centre, pt(radius, radius)), |p, under| {
-            under.screen(light * ease(radius, radius * core, (p - centre).length()))
+            under.screen(light * smoothstep(radius, radius * core, (p - centre).length()))
         });
     }
 
     /// A soft elliptical shadow.
     pub fn dim(&mut self, centre: Point, radii: Point, tint: Colour) {
         self.wash(Bounds::around(centre, radii), |p, under| {
-            under.mix(under * tint, ease(1.0, 0.2, p.within(centre, radii).length()))
+            under.mix(under * tint, smoothstep(1.0, 0.2, p.within(centre, radii).length()))
         });
     }
 

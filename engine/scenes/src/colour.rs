@@ -57,7 +57,7 @@ pub fn ramp(from: f32, to: f32, value: f32) -> f32 {
 
 /// Smoothstep: a [`ramp`] with rounded ends.
 #[inline]
-pub fn ease(from: f32, to: f32, value: f32) -> f32 {
+pub fn smoothstep(from: f32, to: f32, value: f32) -> f32 {
     let t = ramp(from, to, value);
     t * t * (3.0 - 2.0 * t)
 }

@@ -6,7 +6,7 @@ use super::geometry::{Point, pt};
 use super::layout::Placement;
 use super::light::Light;
 use super::random::Random;
-use super::sheet::{Landmarks, Sheet};
+use super::sheet::{Landmarks, Layer};
 use super::{Object, contour};
 
 /// Fills any gap that an object's parts enclose, since one polygon can have no hole.
@@ -16,7 +16,7 @@ pub struct Figure {
     pub placement: Placement,
     pub outline: Vec<Point>,
     keypoints: Landmarks,
-    sheet: Sheet,
+    sheet: Layer,
     /// Where the sheet's first pixel lies in the image.
     corner: Point,
     light: Light,
@@ -31,15 +31,15 @@ impl Figure {
         let mut pose = placement.pose;
         pose.origin = pose.origin - corner;
         let paint = vec![(BLACK, 0.0); width * height];
-        let mut sheet = Sheet { lamp: light.lamp(&pose), pose, width, height, paint };
+        let mut sheet = Layer { lamp: light.lamp(&pose), pose, width, height, paint };
 
         let landmarks = placement.thing.draw(&mut sheet, random);
-        let centre = pose.to_picture(landmarks[0]);
+        let centre = pose.to_image(landmarks[0]);
         let inside = (centre.x as i32, centre.y as i32);
         let outline = contour::trace(|pixel| sheet.at(pixel).1, inside, width as i32);
         let outline = outline.into_iter().map(|p| p + corner).collect();
 
-        let mut keypoints = landmarks.map(|p| placement.pose.to_picture(p));
+        let mut keypoints = landmarks.map(|p| placement.pose.to_image(p));
         if pose.is_mirrored() {
             let [.., left, right] = &mut keypoints;
             std::mem::swap(left, right);

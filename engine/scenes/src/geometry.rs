@@ -122,17 +122,17 @@ impl Pose {
         self.right.across().dot(self.down) < 0.0
     }
 
-    pub fn to_picture(self, local: Point) -> Point {
+    pub fn to_image(self, local: Point) -> Point {
         self.origin + self.right * local.x + self.down * local.y
     }
 
     #[inline]
-    pub fn to_local(self, picture: Point) -> Point {
-        let offset = picture - self.origin;
+    pub fn to_local(self, image: Point) -> Point {
+        let offset = image - self.origin;
         pt(offset.dot(self.right), offset.dot(self.down)) * (1.0 / self.down.dot(self.down))
     }
 
     pub fn place(&self, shape: &[Point]) -> Vec<Point> {
-        shape.iter().map(|&p| self.to_picture(p)).collect()
+        shape.iter().map(|&p| self.to_image(p)).collect()
     }
 }

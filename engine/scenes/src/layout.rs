@@ -28,7 +28,7 @@ impl Placement {
 
     /// Where it meets the ground or the water.
     pub fn foot(&self) -> Point {
-        self.pose.to_picture(pt(0.0, self.thing.reach().y - 2.0))
+        self.pose.to_image(pt(0.0, self.thing.reach().y - 2.0))
     }
 
     /// The sort key for painting back to front: larger is nearer.
@@ -41,7 +41,7 @@ impl Placement {
     }
 }
 
-pub fn picture_size(random: &mut Random) -> (usize, usize) {
+pub fn image_size(random: &mut Random) -> (usize, usize) {
     let long = random.between(320.0, 481.0);
     let short = (long * random.between(0.62, 0.9)).clamp(240.0, 335.0) as usize;
     if random.chance(0.68) { (long as usize, short) } else { (short, long as usize) }

@@ -26,7 +26,7 @@ use canvas::Canvas;
 use figure::Figure;
 use light::Light;
 use random::Random;
-use settings::{Setting, Stage};
+use settings::{Background, Stage};
 use things::Thing;
 
 /// How many scenes there are. Larger indices wrap round.
@@ -120,12 +120,12 @@ fn set_stage(
     let index = index % COUNT;
     let mut random = Random::new(index as u64);
     let main = Thing::ALL[class_of(index)];
-    let (width, height) = layout::picture_size(&mut random);
+    let (width, height) = layout::image_size(&mut random);
     let mut canvas = canvas(width, height);
 
     // Cycling through the settings and times of day shows every class in all of them.
     let turn = index / CLASSES.len();
-    let setting = Setting::suiting(main, turn + class_of(index));
+    let setting = Background::suiting(main, turn + class_of(index));
     let light = setting.light(turn + 2 * class_of(index), &mut random);
     let stage = setting.paint(&mut canvas, &light, main, &mut random);
 

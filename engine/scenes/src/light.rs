@@ -1,6 +1,6 @@
 //! Times of day, and how they shade a surface.
 
-use super::colour::{Colour, WHITE, ease, hex};
+use super::colour::{Colour, WHITE, hex, smoothstep};
 use super::geometry::{Point, Pose, pt};
 
 #[derive(Clone, Copy)]
@@ -121,8 +121,8 @@ impl Lamp {
     pub fn round(&self, surface: Colour, normal: Point) -> Colour {
         let outwards = (1.0 - normal.dot(normal)).max(0.0).sqrt();
         let facing = 0.72 * normal.dot(self.direction) + 0.69 * outwards;
-        let bounce = 0.2 * ease(0.1, -0.7, facing);
-        self.on(surface, ease(-0.15, 0.9, facing) + bounce)
-            .screen(self.direct * (0.16 * ease(0.86, 1.02, facing)))
+        let bounce = 0.2 * smoothstep(0.1, -0.7, facing);
+        self.on(surface, smoothstep(-0.15, 0.9, facing) + bounce)
+            .screen(self.direct * (0.16 * smoothstep(0.86, 1.02, facing)))
     }
 }

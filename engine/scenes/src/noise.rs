@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::colour::{ease, lerp};
+use super::colour::{lerp, smoothstep};
 use super::random::Random;
 use super::raster::nearest;
 
@@ -15,7 +15,7 @@ static TILE: LazyLock<Vec<f32>> = LazyLock::new(|| {
         let cells = SIDE / cell;
         let lattice: Vec<f32> = (0..cells * cells).map(|_| random.spread(weight)).collect();
         let locate = |at: usize| {
-            (at / cell, (at / cell + 1) % cells, ease(0.0, cell as f32, (at % cell) as f32))
+            (at / cell, (at / cell + 1) % cells, smoothstep(0.0, cell as f32, (at % cell) as f32))
         };
         for (y, row) in tile.chunks_mut(SIDE).enumerate() {
             let (above, below, down) = locate(y);

@@ -1,7 +1,7 @@
 //! Paints an object's shadow on land, or its reflection on water.
 
 use super::canvas::Canvas;
-use super::colour::{WHITE, ease, lerp};
+use super::colour::{WHITE, lerp, smoothstep};
 use super::figure::Figure;
 use super::geometry::{Bounds, Point, pt};
 use super::light::Light;
@@ -30,7 +30,7 @@ fn on_ground(canvas: &mut Canvas, figure: &Figure, light: &Light) {
     for blur in [pt(-2.5, 0.0), pt(2.5, 0.0), pt(0.0, -1.2), pt(0.0, 1.2)] {
         let shifted: Vec<Point> = flat.iter().map(|&p| p + blur * scale).collect();
         canvas.glaze(&shifted, |p, under| {
-            under.mix(under * tint, 0.2 * ease(base + 60.0 * scale, base, p.y))
+            under.mix(under * tint, 0.2 * smoothstep(base + 60.0 * scale, base, p.y))
         });
     }
     canvas.dim(pt(foot.x, base), pt(1.5, 0.32) * (footprint + 6.0 * scale), tint * 0.85);
@@ -44,9 +44,9 @@ fn on_water(canvas: &mut Canvas, figure: &Figure, light: &Light) {
         let depth = p.y - waterline;
         let ripple = noise(p.x * 0.25, p.y * 7.0) * (3.0 * scale + depth * 0.2);
         let (colour, alpha) = figure.sample(pt(p.x + ripple, waterline - depth * 1.4));
-        let strength = 0.55 * ease(reach, 0.0, depth);
+        let strength = 0.55 * smoothstep(reach, 0.0, depth);
         under * (1.0 - alpha * strength)
-            + colour * (lerp(0.35, 0.9, ease(0.0, 30.0 * scale, depth)) * strength)
+            + colour * (lerp(0.35, 0.9, smoothstep(0.0, 30.0 * scale, depth)) * strength)
     });
     let half = figure.placement.thing.footprint();
     canvas.dim(foot, pt(1.4 * half, 11.0) * scale, light.ambient);

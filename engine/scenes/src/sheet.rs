@@ -11,7 +11,7 @@ use super::raster::scan;
 pub type Landmarks = [Point; KEYPOINTS.len()];
 
 /// A transparent layer that takes shapes and shaders in the object's own frame.
-pub struct Sheet {
+pub struct Layer {
     pub lamp: Lamp,
     pub pose: Pose,
     pub width: usize,
@@ -20,7 +20,7 @@ pub struct Sheet {
     pub paint: Vec<(Colour, f32)>,
 }
 
-impl Sheet {
+impl Layer {
     /// The size of a pixel in the object's frame.
     pub fn pixel(&self) -> f32 {
         1.0 / self.pose.scale()

@@ -59,10 +59,10 @@ fn every_scene_is_soundly_annotated() {
         assert!((1..=5).contains(&objects.len()));
         for object in &objects {
             let (outline, name) = (&object.outline, CLASSES[object.class]);
-            let in_picture = |&[x, y]: &Corner| {
+            let in_image = |&[x, y]: &Corner| {
                 (0.0..width as f32).contains(&x) && (0.0..height as f32).contains(&y)
             };
-            assert!(outline.iter().all(in_picture), "scene {index}: {name} leaves the picture");
+            assert!(outline.iter().all(in_image), "scene {index}: {name} leaves the image");
             assert!(!crosses_itself(outline), "scene {index}: {name} crosses itself");
             for (&point, label) in object.keypoints.iter().zip(KEYPOINTS) {
                 assert!(contains(outline, point), "scene {index}: {label} is outside {name}");

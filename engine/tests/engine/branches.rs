@@ -23,7 +23,7 @@ fn one_of_follows_its_weights() {
 }
 
 #[test]
-fn an_attached_image_takes_its_pictures_branch() {
+fn an_attached_image_takes_its_images_branch() {
     let folder = Folder::labelled(&[[9, 12]; 12]);
     let nodes = r#""files": FileReader(file_root: "."), "photo": Decode(input: From("files")),
         "pair": Attach(input: From("photo"), other: From("photo"), name: "twin"),
@@ -34,7 +34,7 @@ fn an_attached_image_takes_its_pictures_branch() {
     for backend in backends() {
         let batches = run(&folder.graph(nodes, &outputs), on(backend));
         let ([photos, images, twins], mut taken) =
-            (outputs.map(|name| pictures(&batches, name)), [false; 3]);
+            (outputs.map(|name| test_images(&batches, name)), [false; 3]);
         for ((photo, image), twin) in photos.iter().zip(&images).zip(&twins) {
             twin.assert_is(image, &backend.to_string());
             let branches =

@@ -132,7 +132,7 @@ fn a_mixed_batch_decodes_to_what_its_files_hold() {
     for backend in backends() {
         let batches = run(&graph, on(backend));
         assert_eq!(batches[0].samples().len(), FILES.len() + JPEGS.len());
-        for (got, sample) in pictures(&batches, "x").iter().zip(batches[0].samples()) {
+        for (got, sample) in test_images(&batches, "x").iter().zip(batches[0].samples()) {
             let name = &sample.source;
             let expected = image::open(folder.path().join(name)).unwrap().into_rgb8();
             assert_eq!(got.size, [expected.height() as usize, expected.width() as usize, 3]);
@@ -153,7 +153,9 @@ fn every_back_end_decodes_scenes_near_the_cpu() {
     for backend in backends() {
         let batches = run(&graph, on(backend).batches(1));
         for name in ["rgb", "gray"] {
-            for (got, expected) in pictures(&batches, name).iter().zip(pictures(&expected, name)) {
+            for (got, expected) in
+                test_images(&batches, name).iter().zip(test_images(&expected, name))
+            {
                 let difference = mean_difference(got, &expected.values);
                 assert!(difference < 1.5, "{backend}, {name}: {difference}");
             }
@@ -237,7 +239,7 @@ fn a_damaged_stream_is_named_or_decoded_and_spares_its_neighbours() {
     let (folder, mut named) = (Folder::new(), 0);
     folder.write("good.jpg", JPEGS[0].1);
     let graph = reading(folder.path(), r#""x": Decode(input: From("files"))"#, &["x"]);
-    let good = pictures(&run(&graph, cpu()), "x").remove(0);
+    let good = test_images(&run(&graph, cpu()), "x").remove(0);
     for (seed, (_, file)) in (0..).zip(JPEGS.repeat(8)) {
         let (rng, mut bytes) = (&mut TestRng::new(seed), file.to_vec());
         let at = bytes.len() * 2 / 3 + rng.below(bytes.len() / 3 - 45);
@@ -246,7 +248,9 @@ fn a_damaged_stream_is_named_or_decoded_and_spares_its_neighbours() {
         folder.write("damaged.jpg", bytes);
         for backend in backends() {
             match try_run(&graph, on(backend)) {
-                Ok(batches) => pictures(&batches, "x")[1].assert_is(&good, &format!("seed {seed}")),
+                Ok(batches) => {
+                    test_images(&batches, "x")[1].assert_is(&good, &format!("seed {seed}"))
+                }
                 Err(error) => {
                     assert_says(&error.to_string(), &["node \"x\"", "damaged.jpg"]);
                     named += 1;

@@ -53,7 +53,7 @@ fn every_form_parses_checks_runs_and_survives_saving() {
     let saved = Graph::load(folder.path().join("saved.ron")).unwrap();
     assert_eq!(saved, graph);
     assert_eq!(saved.to_string(), graph.to_string());
-    let [before, after] = [graph, saved].map(|graph| pictures(&run(&graph, cpu()), "images"));
+    let [before, after] = [graph, saved].map(|graph| test_images(&run(&graph, cpu()), "images"));
     assert_eq!(before.len(), 3);
     before.iter().zip(&after).for_each(|(before, after)| after.assert_is(before, "saved"));
 }

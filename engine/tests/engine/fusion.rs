@@ -98,7 +98,7 @@ fn fused_and_unfused_random_graphs_give_the_same_bytes() {
                 };
             for output in &outputs {
                 for (fused, unfused) in
-                    pictures(&fused, output).iter().zip(pictures(&unfused, output))
+                    test_images(&fused, output).iter().zip(test_images(&unfused, output))
                 {
                     fused.assert_is(&unfused, &format!("{output} on {backend}: {nodes}"));
                 }
@@ -130,7 +130,7 @@ fn a_branch_that_is_not_taken_cannot_fail() {
         "safe": Select(condition: false, if_true: From("tint"), if_false: From("x")),
         "unsafe": OneOf(inputs: [From("x"), From("tint")], weights: [0, 1])"#;
     let batches = run(&graph(nodes, &["x", "safe"]), cpu());
-    pictures(&batches, "safe")[3].assert_is(&pictures(&batches, "x")[3], "the other branch");
+    test_images(&batches, "safe")[3].assert_is(&test_images(&batches, "x")[3], "the other branch");
     let message = failure(&graph(nodes, &["unsafe"]), cpu());
     assert!(message.starts_with("node \"cut\": a crop of 9×9"), "{message}");
 }

@@ -73,8 +73,8 @@ fn a_chain_of_statistics_of_crops_measures_each_step() {
     let folder = Folder::numbered(3);
     let graph = folder.graph(&format!("{READ}, {}", chain(step, 12)), &["n12"]);
     for backend in backends() {
-        for (level, picture) in (0..).zip(pictures(&run(&graph, on(backend)), "n12")) {
-            let got = [picture.at(0, 0, 0), picture.at(3, 0, 0)];
+        for (level, image) in (0..).zip(test_images(&run(&graph, on(backend)), "n12")) {
+            let got = [image.at(0, 0, 0), image.at(3, 0, 0)];
             assert_eq!(got, [level + 12, level].map(f64::from), "{backend}");
         }
     }

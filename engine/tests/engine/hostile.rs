@@ -190,8 +190,8 @@ fn a_chain_of_thousands_of_nodes_runs() {
         );
     }
     let batches = run(&graph, cpu());
-    pictures(&batches, "3001")[0]
-        .assert_is(&pictures(&batches, "0")[0].mirrored(false, true), "the chain");
+    test_images(&batches, "3001")[0]
+        .assert_is(&test_images(&batches, "0")[0].mirrored(false, true), "the chain");
 }
 
 #[test]

@@ -253,7 +253,7 @@ fn each_paste_may_come_from_its_own_wire_of_any_type() {
             let paste = |(source, to)| Paste { source, from: [0; 2], size: [4, 9], to };
             let pastes = order.into_iter().zip([[0, 0], [1, 2], [-1, 5]]).map(paste).collect();
             let collage = Collage { size: [6, 16], fill: vec![0.0], pastes };
-            for (slot, canvas) in pictures(&batches, output).iter().enumerate() {
+            for (slot, canvas) in test_images(&batches, output).iter().enumerate() {
                 let sources = wires.each_ref().map(|wire| wire[slot].clone());
                 canvas.assert_is(&collage.naive(&sources, dtype), &format!("{backend}, {output}"));
             }
@@ -275,7 +275,7 @@ fn shares_round_anchors_down_and_shapes_up() {
             "in_ids: [0, 2], in_anchors_rel: [0.3, 0.3], shapes_rel: [0.55, 0.55], \
              out_anchors_rel: [[0, 0], [0.5, 0.6]], output_size: [9, 11]",
         );
-        pictures(&run(&graph, options), "y")[3].assert_is(&expected, &backend.to_string());
+        test_images(&run(&graph, options), "y")[3].assert_is(&expected, &backend.to_string());
     }
 }
 
@@ -283,7 +283,8 @@ fn shares_round_anchors_down_and_shapes_up() {
 fn without_arguments_a_sample_is_pasted_onto_a_canvas_of_its_own_size() {
     for backend in backends() {
         let (graph, options) = literal(backend, "");
-        for (canvas, source) in pictures(&run(&graph, options), "y").iter().zip(&four_sources()) {
+        for (canvas, source) in test_images(&run(&graph, options), "y").iter().zip(&four_sources())
+        {
             canvas.assert_is(source, &backend.to_string());
         }
     }
@@ -294,7 +295,7 @@ fn ids_wrap_in_a_partial_batch() {
     for backend in backends() {
         let (graph, options) = literal(backend, "in_ids: [3], output_size: [10, 6]");
         // Half of an epoch of four samples is one batch of two.
-        let canvases = pictures(&run(&graph, options.shard(0, 2)), "y");
+        let canvases = test_images(&run(&graph, options.shard(0, 2)), "y");
         assert_eq!(canvases.len(), 2);
         canvases[0].assert_is(&four_sources()[1], &backend.to_string());
     }
@@ -310,7 +311,7 @@ fn out_of_bounds_error_refuses_only_what_needs_clipping() {
             )
         };
         let (graph, options) = strict("out_anchors: [1, 1]");
-        pictures(&run(&graph, options), "y")[0]
+        test_images(&run(&graph, options), "y")[0]
             .window([1, 1], [5, 7])
             .assert_is(&four_sources()[2], "a fit");
         for wrong in [

@@ -82,6 +82,6 @@ fn planning_on_several_threads_changes_nothing() {
         "q": MixUp(input: From("r")), "r": Resize(input: From("p"), size: 9)"#
     );
     let graph = graph(&nodes, &["q"]).with_batch_size(48);
-    let [one, four] = [1, 4].map(|threads| pictures(&run(&graph, cpu().threads(threads)), "q"));
+    let [one, four] = [1, 4].map(|threads| test_images(&run(&graph, cpu().threads(threads)), "q"));
     one.iter().zip(&four).for_each(|(one, four)| four.assert_is(one, "four threads"));
 }

@@ -64,7 +64,7 @@ fn samples_come_as_often_as_their_weights_say() {
 }
 
 #[test]
-fn a_picture_weighs_as_much_as_its_rarest_class() {
+fn an_image_weighs_as_much_as_its_rarest_class() {
     let folder = Folder::numbered(6);
     let [common, rare] = [0, 1].map(|class| format!("{class} 0.5 0.5 0.5 0.5\n"));
     for (n, rows) in

@@ -8,7 +8,7 @@ fn apply(operator: &str, arguments: &str, [height, width]: [usize; 2]) -> TestIm
     let input =
         TestImage::from_fn(DType::F32, Layout::Hwc, [height, width, 2], |y, x, c| [y, x][c] as f64);
     let nodes = format!(r#""x": Feed(), "y": {operator}(input: From("x"), {arguments})"#);
-    pictures(&run(&graph(&nodes, &["y"]), fed(cpu(), &[("x", vec![input.tensor()])])), "y")
+    test_images(&run(&graph(&nodes, &["y"]), fed(cpu(), &[("x", vec![input.tensor()])])), "y")
         .remove(0)
 }
 

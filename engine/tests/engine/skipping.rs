@@ -48,8 +48,8 @@ fn a_bad_samples_slot_takes_the_next_good_one_and_no_other_moves() {
         let batches = run(&graph, skipping(backend).epochs(2));
         let expected = [0.0, 1.0, 4.0, 4.0, 4.0, 5.0, 6.0, 7.0, 8.0, 0.0].repeat(2);
         assert_eq!(firsts(&batches, "files.label"), expected, "{backend}");
-        for (picture, label) in pictures(&batches, "photo").iter().zip(expected) {
-            let mean = picture.values.iter().sum::<f64>() / picture.values.len() as f64;
+        for (image, label) in test_images(&batches, "photo").iter().zip(expected) {
+            let mean = image.values.iter().sum::<f64>() / image.values.len() as f64;
             assert_eq!((mean / 20.0).floor(), label, "{backend}");
         }
         let slots = batches.iter().flat_map(Batch::samples).enumerate();

@@ -24,7 +24,7 @@ fn each_stage_measures_what_the_one_before_made() {
     {
         let options = fed(on(backend), &[("x", tensors(&inputs))]).fuse(fuse);
         let batches = run(&graph(nodes, &["y", "level"]), options);
-        let (got, levels) = (pictures(&batches, "y"), firsts(&batches, "level"));
+        let (got, levels) = (test_images(&batches, "y"), firsts(&batches, "level"));
         for (n, input) in inputs.iter().enumerate() {
             let most =
                 |c| input.values[c..].iter().step_by(input.size[2]).copied().fold(0.0, f64::max);
@@ -52,9 +52,9 @@ fn partners_are_measured_too() {
         );
         folder.graph(&nodes, &["y"]).with_batch_size(2)
     };
-    let expected = pictures(&run(&graph("added"), cpu()), "y");
+    let expected = test_images(&run(&graph("added"), cpu()), "y");
     for backend in backends() {
-        let got = pictures(&run(&graph("whole"), on(backend)), "y");
+        let got = test_images(&run(&graph("whole"), on(backend)), "y");
         assert_eq!(got.len(), 9);
         got.iter()
             .zip(&expected)

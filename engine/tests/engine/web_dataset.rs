@@ -61,8 +61,8 @@ fn jpegs_in_an_archive_equal_loose_ones_on_every_back_end() {
     folder.tar("a.tar", "pax", &["a.jpg", "b.jpg", "c.jpeg"]);
     let loose = r#""files": FileReader(file_root: "."), "x": Decode(input: From("files"))"#;
     for backend in backends() {
-        let expected = pictures(&run(&folder.graph(loose, &["x"]), on(backend)), "x");
-        let got = pictures(&run(&reader(&folder, r#"paths: ".""#), on(backend)), "x");
+        let expected = test_images(&run(&folder.graph(loose, &["x"]), on(backend)), "x");
+        let got = test_images(&run(&reader(&folder, r#"paths: ".""#), on(backend)), "x");
         assert_eq!(got.len(), 3);
         got.iter().zip(&expected).for_each(|(got, expected)| got.assert_is(expected, "a JPEG"));
     }
@@ -226,7 +226,7 @@ fn a_part_is_read_into_the_memory_that_is_lent_for_its_own_name() {
 }
 
 #[test]
-fn a_sample_whose_picture_has_another_format_is_not_left_out() {
+fn a_sample_whose_image_has_another_format_is_not_left_out() {
     let folder = Folder::of_images(&["1.png"]);
     folder.write("2.txt", "");
     folder.write("2.avif", "");

@@ -20,14 +20,14 @@ pub struct Limits {
 impl Limits {
     /// The highest limits on any adapter. Shaders use an address's top bit as a flag, and a thread
     /// that ran much longer would trigger the system's GPU watchdog.
-    pub const WIDEST: Self =
+    pub const HIGHEST: Self =
         Self { buffer_bytes: (1 << 31) - 256, workgroups: 65_535, thread_steps: 1 << 20 };
 
     /// lavapipe silently exits a loop after 65,535 iterations.
     const SOFTWARE_STEPS: usize = 60_000;
 
     pub(super) fn within(self, adapter: &Adapter) -> Self {
-        let (own, widest) = (adapter.limits(), Self::WIDEST);
+        let (own, widest) = (adapter.limits(), Self::HIGHEST);
         let bytes = own.max_buffer_size.min(own.max_storage_buffer_binding_size);
         let bytes = bytes.min(self.buffer_bytes.min(widest.buffer_bytes) as u64) as usize;
         let workgroups = own.max_compute_workgroups_per_dimension.min(widest.workgroups);

@@ -18,14 +18,14 @@ use wgpu::{Buffer, BufferUsages, CommandEncoder, ComputePipeline};
 
 /// The buffer sizes and workgroups that a group of tasks needs.
 #[derive(Default)]
-struct Load {
+struct DispatchSize {
     inputs: HashSet<JobId>,
     /// Bytes behind each binding.
     bytes: [usize; BINDINGS],
     blocks: u64,
 }
 
-impl Load {
+impl DispatchSize {
     /// Adds a task, and returns whether the total still fits the limits.
     fn add(&mut self, plan: &Plan, task: &Task, limits: Limits) -> bool {
         let len = |job: JobId| padded_len(&plan.jobs[job].output);
@@ -47,14 +47,14 @@ impl Load {
 }
 
 pub fn fits_alone(plan: &Plan, task: &Task, limits: Limits) -> bool {
-    task.steps <= limits.thread_steps && Load::default().add(plan, task, limits)
+    task.steps <= limits.thread_steps && DispatchSize::default().add(plan, task, limits)
 }
 
 /// Cuts tasks that each fit alone into as few runs as fit.
 pub fn split<'a>(plan: &Plan, mut tasks: &'a [Task], limits: Limits) -> Vec<&'a [Task]> {
     let mut runs = Vec::new();
     while !tasks.is_empty() {
-        let mut load = Load::default();
+        let mut load = DispatchSize::default();
         let count = tasks.iter().take_while(|task| load.add(plan, task, limits)).count();
         runs.extend(tasks.split_off(..count.max(1)));
     }
@@ -86,9 +86,9 @@ fn table(entries: &[&Entry], locate: impl Fn(usize, Place) -> usize) -> (Vec<u32
 
 /// The timestamps before and after each dispatch of a batch.
 #[derive(Default)]
-pub struct Clock(Vec<Buffer>);
+pub struct KernelTimer(Vec<Buffer>);
 
-impl Clock {
+impl KernelTimer {
     const PAIR: usize = 2 * size_of::<u64>();
 
     pub async fn total(self, device: &Device) -> Result<Duration> {
@@ -108,14 +108,14 @@ impl Clock {
 pub struct Recorder<'a> {
     memory: &'a Allocator,
     encoder: CommandEncoder,
-    clock: Option<&'a mut Clock>,
+    clock: Option<&'a mut KernelTimer>,
     /// Scratch buffers, kept out of the pool until submission, as queue writes run before the
     /// commands.
     held: Vec<Resident>,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(memory: &'a Allocator, clock: Option<&'a mut Clock>) -> Self {
+    pub fn new(memory: &'a Allocator, clock: Option<&'a mut KernelTimer>) -> Self {
         let encoder = memory.device.raw.create_command_encoder(&Default::default());
         Self { memory, encoder, clock, held: Vec::new() }
     }
@@ -131,7 +131,7 @@ impl<'a> Recorder<'a> {
         let mut inputs: Vec<JobId> = tasks.iter().flat_map(Task::inputs).collect();
         inputs.sort_unstable();
         inputs.dedup();
-        let (source, in_source) = self.bring_together(&inputs, results)?;
+        let (source, in_source) = self.gather_inputs(&inputs, results)?;
         let infos = || tasks.iter().map(|task| &plan.jobs[task.job].output);
         let (in_between, between_len) = lay_out(tasks.iter().map(|task| task.between));
         let (in_output, output_len) = lay_out(infos().map(padded_len));
@@ -170,7 +170,7 @@ impl<'a> Recorder<'a> {
 
     /// A buffer with all the inputs, and where each is. A shader can't choose among any number of
     /// buffers, so inputs from several are copied into one.
-    fn bring_together(
+    fn gather_inputs(
         &mut self,
         inputs: &[JobId],
         results: &Results,
@@ -216,8 +216,11 @@ impl<'a> Recorder<'a> {
         pass.dispatch_workgroups(blocks.div_ceil(rows), rows, 1);
         drop(pass);
         if let (Some(clock), Some(stamps)) = (&mut self.clock, stamps) {
-            let pair =
-                buffer(raw, Clock::PAIR, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+            let pair = buffer(
+                raw,
+                KernelTimer::PAIR,
+                BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
+            );
             self.encoder.resolve_query_set(&stamps, 0..2, &pair, 0);
             clock.0.push(pair);
         }

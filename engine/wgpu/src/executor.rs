@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::alignment::ALIGNMENT;
-use super::dispatch::{Clock, Recorder, fits_alone, split};
+use super::dispatch::{KernelTimer, Recorder, fits_alone, split};
 use super::memory::{Allocator, Span};
 use super::task::Task;
 use indexmap::IndexMap;
@@ -27,7 +27,7 @@ struct Run<'a> {
     plan: &'a Plan,
     host: Host<'a>,
     results: Results,
-    clock: Option<Clock>,
+    clock: Option<KernelTimer>,
     /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
     for_cpu: Vec<JobId>,
     /// See [`Executed::fallbacks`].
@@ -55,7 +55,8 @@ impl executor::Executor for Executor {
         Box::pin(async move {
             host.cpu.start_batch();
             self.memory.start_batch();
-            let (results, clock) = (Results::new(plan), self.time_kernels.then(Clock::default));
+            let (results, clock) =
+                (Results::new(plan), self.time_kernels.then(KernelTimer::default));
             let (memory, for_cpu) = (&self.memory, Vec::new());
             let run = Run { memory, plan, host, results, clock, for_cpu, fallbacks: 0 };
             run.finish().await.inspect_err(|_| self.memory.clear())

@@ -34,7 +34,7 @@ pub fn program(code: &PixelIr, follows: bool) -> Program {
 
 /// Wraps a user-written kernel as a program.
 pub fn script(script: &Script) -> Program {
-    const P: &str = pasteup_shaders::OWN_PREFIX;
+    const P: &str = pasteup_shaders::RESERVED_PREFIX;
     let read = |at: usize| {
         let (dtype, image) = (element(script.inputs[at].dtype), format!("{P}operands[{at}].image"));
         let within = |axis, len| format!("min(u32(max({P}{axis}, 0)), {image}.{len} - 1u)");

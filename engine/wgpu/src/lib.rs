@@ -31,7 +31,7 @@ pub use memory::is_lost;
 use device::Device;
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::parallel::lock;
-use pasteup_ir::primitive::kernel::{Mistake, Script};
+use pasteup_ir::primitive::kernel::{Diagnostic, Script};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -65,7 +65,7 @@ impl Gpu {
         }
         let adapter = adapter::find().await?;
         admit(&adapter.get_info())?;
-        Ok(opened.insert(Self::on(&adapter, Limits::WIDEST).await?).clone())
+        Ok(opened.insert(Self::on(&adapter, Limits::HIGHEST).await?).clone())
     }
 
     /// Opens a separate device, which keeps within these limits as well as the adapter's.
@@ -95,7 +95,7 @@ impl Gpu {
     }
 
     /// The device's compiler errors for a WGSL kernel.
-    pub async fn mistakes(&self, script: &Script) -> Result<Vec<Mistake>> {
+    pub async fn mistakes(&self, script: &Script) -> Result<Vec<Diagnostic>> {
         let text = script.declared_wgsl(|_| "0.0".into()) + "fn pasteup_own() { pixel(0, 0); }";
         Ok(self.device().await?.mistakes(script, text).await)
     }

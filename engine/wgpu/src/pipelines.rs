@@ -5,7 +5,7 @@ use super::lock;
 use super::task::Variant;
 use foldhash::HashMap;
 use pasteup_ir::error::Result;
-use pasteup_ir::primitive::kernel::{Mistake, Script};
+use pasteup_ir::primitive::kernel::{Diagnostic, Script};
 use std::sync::{Arc, Mutex, OnceLock};
 use wgpu::ComputePipeline;
 
@@ -60,7 +60,7 @@ impl Device {
     }
 
     /// The device's compiler errors for a text that starts with the script's source.
-    pub async fn mistakes(&self, script: &Script, text: String) -> Vec<Mistake> {
+    pub async fn mistakes(&self, script: &Script, text: String) -> Vec<Diagnostic> {
         let scope = self.raw.push_error_scope(wgpu::ErrorFilter::Validation);
         let source = wgpu::ShaderSource::Wgsl(text.into());
         let module =

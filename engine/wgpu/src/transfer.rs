@@ -8,7 +8,7 @@ use pasteup_ir::primitive::JobId;
 use pasteup_ir::tensor::{Memory, Tensor};
 use std::sync::Arc;
 
-type Held = (JobId, Tensor);
+type JobTensor = (JobId, Tensor);
 
 impl Allocator {
     /// The distinct results of `jobs` that `wants` accepts, in groups that each fit one buffer.
@@ -18,12 +18,12 @@ impl Allocator {
         results: &Results,
         jobs: impl Iterator<Item = JobId>,
         wants: impl Fn(&Tensor) -> bool,
-    ) -> Vec<Vec<Held>> {
+    ) -> Vec<Vec<JobTensor>> {
         let limit = self.device.limits.buffer_bytes;
         let mut jobs: Vec<JobId> = jobs.collect();
         jobs.sort_unstable();
         jobs.dedup();
-        let (mut groups, mut room) = (Vec::<Vec<Held>>::new(), 0);
+        let (mut groups, mut room) = (Vec::<Vec<JobTensor>>::new(), 0);
         for (job, tensor) in jobs.into_iter().filter_map(|job| Some((job, results.get(job).ok()?)))
         {
             let len = padded_len(tensor.info());
@@ -80,12 +80,12 @@ impl Allocator {
     }
 }
 
-fn offsets(group: &[Held]) -> (Vec<usize>, usize) {
+fn offsets(group: &[JobTensor]) -> (Vec<usize>, usize) {
     lay_out(group.iter().map(|(_, tensor)| padded_len(tensor.info())))
 }
 
 /// Points a group's results at their copies in `memory`.
-fn relocate(results: &mut Results, group: Vec<Held>, memory: Arc<dyn Memory>) {
+fn relocate(results: &mut Results, group: Vec<JobTensor>, memory: Arc<dyn Memory>) {
     let (offsets, _) = offsets(&group);
     for ((job, tensor), offset) in group.into_iter().zip(offsets) {
         results.put(job, Tensor::new(tensor.info().clone(), memory.clone(), offset));

@@ -24,12 +24,12 @@ const GRAPH: &str = r#"Graph(
 )"#;
 
 /// A user with a graph over five photographs.
-struct ServiceEndpoint {
+struct DebugFixture {
     user: User,
     folder: TempDir,
 }
 
-impl ServiceEndpoint {
+impl DebugFixture {
     fn new(graph: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         write_photos(&folder.path().join("photos"));

@@ -4,8 +4,8 @@ use super::*;
 /// the bars.
 #[test]
 fn the_profile_names_its_longest_bar_and_leads_to_the_node() {
-    let mut endpoint = ServiceEndpoint::new(GRAPH);
-    let user = &mut endpoint.user;
+    let mut fixture = DebugFixture::new(GRAPH);
+    let user = &mut fixture.user;
     user.debug_key(Key::F6);
     assert!(user.sees("unfused, for a batch of 3 "));
     let painted = user.painted_text();

@@ -3,8 +3,8 @@ use pasteup_runtime::run::{Options, Pipeline};
 
 #[test]
 fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
-    let mut endpoint = ServiceEndpoint::new(GRAPH);
-    let user = &mut endpoint.user;
+    let mut fixture = DebugFixture::new(GRAPH);
+    let user = &mut fixture.user;
     user.debug_key(Key::F10);
     assert!(
         user.sees("Paused before photo") && user.sees("slower. The times are of unfused steps")
@@ -35,67 +35,67 @@ fn steps_come_one_at_a_time_with_their_shapes_and_ranges() {
 
 #[test]
 fn another_batch_and_epoch_have_the_bytes_of_a_run() {
-    let mut endpoint = ServiceEndpoint::new(GRAPH);
+    let mut fixture = DebugFixture::new(GRAPH);
     let options = Options::new().epochs(3);
-    let run = Pipeline::new(endpoint.user.graph(), options).unwrap().last().unwrap().unwrap();
+    let run = Pipeline::new(fixture.user.graph(), options).unwrap().last().unwrap().unwrap();
     let expected: Vec<u8> = run.output("images").unwrap()[1].to_vec().unwrap();
-    endpoint.user.debug_key(Key::F5);
-    endpoint.user.debug_fill("Epoch", "2");
-    endpoint.user.debug_fill("Batch", "1");
-    endpoint.user.debug_click("Next sample");
-    assert_eq!(endpoint.shown_bytes(), expected);
-    assert_eq!(image::open(endpoint.save("PNG")).unwrap().into_bytes(), expected);
-    endpoint.user.debug_click("Step crop");
-    assert_eq!(endpoint.shown_bytes(), mirrored(&expected));
+    fixture.user.debug_key(Key::F5);
+    fixture.user.debug_fill("Epoch", "2");
+    fixture.user.debug_fill("Batch", "1");
+    fixture.user.debug_click("Next sample");
+    assert_eq!(fixture.shown_bytes(), expected);
+    assert_eq!(image::open(fixture.save("PNG")).unwrap().into_bytes(), expected);
+    fixture.user.debug_click("Step crop");
+    assert_eq!(fixture.shown_bytes(), mirrored(&expected));
     // The focused step stays focused in another epoch.
-    endpoint.user.debug_fill("Epoch", "1");
-    assert_ne!(endpoint.shown_bytes(), mirrored(&expected));
-    endpoint.user.debug_fill("Epoch", "2");
-    assert_eq!(endpoint.shown_bytes(), mirrored(&expected));
+    fixture.user.debug_fill("Epoch", "1");
+    assert_ne!(fixture.shown_bytes(), mirrored(&expected));
+    fixture.user.debug_fill("Epoch", "2");
+    assert_eq!(fixture.shown_bytes(), mirrored(&expected));
 }
 
 #[test]
 fn the_first_nan_is_flagged_and_a_float_image_saves_as_png() {
     let nodes = r#""info": SampleInfo(input: From("crop")),
         "root": Expression(formula: "a * sqrt(1 - b)", a: From("crop"), b: From("info.index")), "flip": Flip(input: From("root")"#;
-    let mut endpoint =
-        ServiceEndpoint::new(&GRAPH.replace(r#""flip": Flip(input: From("crop")"#, nodes));
-    endpoint.user.debug_key(Key::F5);
-    assert!(endpoint.user.sees("root is the first node to make a NaN, in 1 sample."));
-    let png = image::open(endpoint.save("PNG")).unwrap().into_rgb8().into_raw();
-    assert!(endpoint.user.sees("as 8-bit colours"));
-    let values = endpoint.shown().to_vec::<f32>().unwrap();
+    let mut fixture =
+        DebugFixture::new(&GRAPH.replace(r#""flip": Flip(input: From("crop")"#, nodes));
+    fixture.user.debug_key(Key::F5);
+    assert!(fixture.user.sees("root is the first node to make a NaN, in 1 sample."));
+    let png = image::open(fixture.save("PNG")).unwrap().into_rgb8().into_raw();
+    assert!(fixture.user.sees("as 8-bit colours"));
+    let values = fixture.shown().to_vec::<f32>().unwrap();
     assert_eq!(png, Vec::from_iter(values.into_iter().map(|value| value as u8)));
-    endpoint.user.debug_click("Show the first");
-    assert!(endpoint.shown().to_vec::<f32>().unwrap().iter().all(|value| value.is_nan()));
+    fixture.user.debug_click("Show the first");
+    assert!(fixture.shown().to_vec::<f32>().unwrap().iter().all(|value| value.is_nan()));
 }
 
 #[test]
 fn an_edit_waits_for_a_restart() {
-    let mut endpoint = ServiceEndpoint::new(GRAPH);
-    endpoint.user.debug_key(Key::F10);
-    endpoint.user.click("Node crop");
-    assert!(!endpoint.user.sees("The graph has been edited"));
-    endpoint.user.fill("size width", "5");
-    assert!(endpoint.user.sees("goes on with the graph as it was"));
-    endpoint.user.debug_click("Continue");
-    assert_eq!(endpoint.shown().shape(), [6, 8, 3]);
-    endpoint.user.debug_click("Restart with the edits");
-    assert!(!endpoint.user.sees("The graph has been edited"));
-    assert_eq!(endpoint.shown().shape(), [6, 5, 3]);
+    let mut fixture = DebugFixture::new(GRAPH);
+    fixture.user.debug_key(Key::F10);
+    fixture.user.click("Node crop");
+    assert!(!fixture.user.sees("The graph has been edited"));
+    fixture.user.fill("size width", "5");
+    assert!(fixture.user.sees("goes on with the graph as it was"));
+    fixture.user.debug_click("Continue");
+    assert_eq!(fixture.shown().shape(), [6, 8, 3]);
+    fixture.user.debug_click("Restart with the edits");
+    assert!(!fixture.user.sees("The graph has been edited"));
+    assert_eq!(fixture.shown().shape(), [6, 5, 3]);
 }
 
 #[test]
 fn a_bad_file_or_folder_is_named() {
-    let mut endpoint = ServiceEndpoint::new(GRAPH);
-    std::fs::write(endpoint.path("photos/cat/2.png"), "not a picture").unwrap();
-    endpoint.user.debug_key(Key::F5);
-    assert!(endpoint.user.sees("Failed at photo") && endpoint.user.sees("cat/2.png: "));
-    endpoint.user.debug_fill("Batch", "1");
-    endpoint.user.debug_click("Continue");
-    assert!(endpoint.user.sees("Finished"));
+    let mut fixture = DebugFixture::new(GRAPH);
+    std::fs::write(fixture.path("photos/cat/2.png"), "not an image").unwrap();
+    fixture.user.debug_key(Key::F5);
+    assert!(fixture.user.sees("Failed at photo") && fixture.user.sees("cat/2.png: "));
+    fixture.user.debug_fill("Batch", "1");
+    fixture.user.debug_click("Continue");
+    assert!(fixture.user.sees("Finished"));
 
-    std::fs::remove_dir_all(endpoint.path("photos")).unwrap();
-    endpoint.user.debug_click("Restart");
-    assert!(endpoint.user.sees("node \"files\": ") && !endpoint.user.sees("Finished"));
+    std::fs::remove_dir_all(fixture.path("photos")).unwrap();
+    fixture.user.debug_click("Restart");
+    assert!(fixture.user.sees("node \"files\": ") && !fixture.user.sees("Finished"));
 }

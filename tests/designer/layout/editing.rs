@@ -149,21 +149,21 @@ fn drawn_positions_move_only_after_they_are_frozen() {
 }
 
 #[test]
-fn pastes_with_drawn_sources_keep_their_pictures_when_others_move_or_go() {
+fn pastes_with_drawn_sources_keep_their_images_when_others_move_or_go() {
     let sources = ["Integer(0, 3)"; 5].join(", ");
     let places = "[0, Integer(0, 0)], [20, 20], [40, 40], [60, 60], [80, 80]";
     let mut user =
         Inspecting::new(&format!("in_ids: [{sources}], shapes: [9, 9], out_anchors: [{places}]"));
-    let pictures = |user: &mut Inspecting| [0, 20, 40, 60, 80].map(|at| user.pixel([at, at]));
+    let test_images = |user: &mut Inspecting| [0, 20, 40, 60, 80].map(|at| user.pixel([at, at]));
     user.click("Freeze this layout");
-    let mut frozen = pictures(&mut user);
+    let mut frozen = test_images(&mut user);
     assert!(frozen[1..].iter().any(|&pixel| pixel != frozen[1]));
 
     user.click_each(["Paste 3: 9×9, whole", "Paste later, on top"]);
-    assert_eq!(pictures(&mut user), frozen);
+    assert_eq!(test_images(&mut user), frozen);
     assert!(user.sees("now have fixed sources"));
     user.click_each(["Paste 1: 9×9, whole", "Delete the paste"]);
     frozen[1] = FILL;
-    assert_eq!(pictures(&mut user), frozen);
+    assert_eq!(test_images(&mut user), frozen);
     assert_eq!(user.argument("in_ids").matches("Integer").count(), 1, "the first has not moved");
 }

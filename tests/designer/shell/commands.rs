@@ -85,7 +85,7 @@ fn the_count_of_problems_leads_to_them() {
 
 #[test]
 fn an_idle_window_asks_for_no_frames() {
-    let mut user = User::new_to_it();
+    let mut user = User::at_first_start();
     user.preview();
     user.wait_until("the window rests", |user| {
         user.window

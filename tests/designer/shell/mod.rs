@@ -44,16 +44,16 @@ fn names_in(folder: &Path) -> Vec<String> {
 
 impl User {
     /// A user at the designer as `pasteup` opens it without arguments.
-    fn new_to_it() -> Self {
+    fn at_first_start() -> Self {
         let designer = Designer::new(pasteup_assets::example("imagenet").unwrap(), None);
         Self::at(designer.as_example("imagenet").with_start_panel())
     }
 
     /// A user whose preferences and drafts are stored under `home`.
-    fn living_in(home: &Path, file: Option<&Path>) -> Self {
+    fn with_home(home: &Path, file: Option<&Path>) -> Self {
         let graph = file.map_or_else(|| CHAIN.parse(), Graph::load).unwrap();
         let designer = Designer::new(graph, file.map(Path::to_owned));
-        Self::at(designer.remembering_in(&home.join("config"), &home.join("state")))
+        Self::at(designer.with_storage_dirs(&home.join("config"), &home.join("state")))
     }
 
     fn drop_files(&mut self, paths: &[&Path]) {

@@ -37,7 +37,7 @@ fn editor_of(file: &Path) -> Child {
 fn the_work_of_a_killed_process_is_offered_back_and_that_of_a_living_one_is_not() {
     if let Some(file) = std::env::var_os(CHILDS_FILE).map(PathBuf::from) {
         let home = file.parent().unwrap();
-        let mut user = User::living_in(home, Some(&file));
+        let mut user = User::with_home(home, Some(&file));
         let seed = user.graph().seed + 100;
         edit_and_wait_for_draft(&mut user, home, &seed.to_string());
         println!("{HAS_EDITED}");
@@ -54,7 +54,7 @@ fn the_work_of_a_killed_process_is_offered_back_and_that_of_a_living_one_is_not(
     children[1].kill().unwrap();
     children[1].wait().unwrap();
 
-    let mut user = User::living_in(home, None);
+    let mut user = User::with_home(home, None);
     user.wait_to_see("Restore unsaved work?");
     assert!(user.sees("killed.ron") && !user.sees("living.ron"));
     user.click("Restore");
@@ -74,9 +74,9 @@ fn a_draft_stays_until_it_is_discarded_and_a_damaged_one_is_passed_over() {
     let home = tempfile::tempdir().unwrap();
     let home = home.path();
     write(home.join("state/drafts/cut.json"), "{\"version\": 1, \"gra");
-    edit_and_wait_for_draft(&mut User::living_in(home, None), home, "41");
+    edit_and_wait_for_draft(&mut User::with_home(home, None), home, "41");
     for answer in ["Ask me next time", "Restore", "Discard"] {
-        let mut user = User::living_in(home, None);
+        let mut user = User::with_home(home, None);
         user.wait_to_see("3 nodes, last edited");
         user.click(answer);
         assert_eq!(user.graph().seed, if answer == "Restore" { 41 } else { 5 });
@@ -88,7 +88,7 @@ fn a_draft_stays_until_it_is_discarded_and_a_damaged_one_is_passed_over() {
 fn work_that_is_undone_or_given_up_leaves_no_draft() {
     let home = tempfile::tempdir().unwrap();
     let (home, folder) = (home.path(), home.path().join("state/drafts"));
-    let mut user = User::living_in(home, None);
+    let mut user = User::with_home(home, None);
     edit_and_wait_for_draft(&mut user, home, "41");
     user.undo();
     user.wait_until("no draft", |_| names_in(&folder).is_empty());
@@ -111,8 +111,8 @@ fn preferences_come_back_and_keep_what_others_wrote() {
     let later = json!({"version": 2, "pen": {"width": 3}, "theme": 7, "preview_backend": "tpu"});
     write(home.join("config/preferences.json"), later.to_string());
 
-    let mut user = User::living_in(home, None);
-    drop(User::living_in(home, Some(&first)));
+    let mut user = User::with_home(home, None);
+    drop(User::with_home(home, Some(&first)));
     user.click_each(["View", "Light theme"]);
     user.preview();
     let status = user.painted_text().into_iter().find(|text| text.starts_with("Preview on"));
@@ -124,7 +124,7 @@ fn preferences_come_back_and_keep_what_others_wrote() {
     assert_eq!(stored(home), expected);
 
     std::fs::remove_file(&second).unwrap();
-    let mut user = User::living_in(home, None);
+    let mut user = User::with_home(home, None);
     assert_eq!(user.window.ctx.theme(), Theme::Light);
     user.click_each(["File", "Start panel", "Open second.ron"]);
     assert!(user.sees("cannot read the graph") && !user.sees("Open second.ron"));
@@ -138,7 +138,7 @@ fn damaged_preferences_are_set_aside_and_an_unwritable_home_is_reported() {
     let home = home.path();
     let file = write(home.join("config/preferences.json"), b"{\"theme\": \xff");
     write(home.join("state"), "a file where a folder should be");
-    let mut user = User::living_in(home, None);
+    let mut user = User::with_home(home, None);
     user.command("light theme");
     user.fill("Seed", "6");
     user.wait_to_see("Unsaved work would not survive a crash: cannot write to");

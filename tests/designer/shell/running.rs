@@ -58,7 +58,7 @@ fn from_a_folder_to_an_exported_pipeline_that_runs() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path().join(AWKWARD);
     write_photos(&folder.join("photos"));
-    let mut user = User::new_to_it();
+    let mut user = User::at_first_start();
     user.drop_files(&[&folder.join("photos")]);
     user.click("Node crop");
     user.fill("size height", "24");

@@ -59,7 +59,7 @@ fn the_window_looks_as_it_did() {
     write(home.path().join("preferences.json"), r#"{"preview_backend": "cpu"}"#);
     let mut graph: Graph = CHAIN.replace("builtin:scenes", "photos").parse().unwrap();
     graph.folder = home.path().to_owned();
-    let designer = Designer::new(graph, None).remembering_in(home.path(), home.path());
+    let designer = Designer::new(graph, None).with_storage_dirs(home.path(), home.path());
     let mut user = User::sized(designer, [1100.0, 620.0]);
     user.window.ctx.add_plugin(Timeless);
     let mut results = SnapshotResults::new();
@@ -68,7 +68,7 @@ fn the_window_looks_as_it_did() {
     user.compare_looks("editing", &mut results);
 
     user.command("start panel");
-    user.wait_to_see("Picture 1 of collage");
+    user.wait_to_see("Image 1 of collage");
     user.press(Modifiers::COMMAND, Key::K);
     user.write("save");
     user.compare_looks("starting", &mut results);

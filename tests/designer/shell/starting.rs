@@ -67,11 +67,11 @@ const PHOTOS: [&str; 5] = ["cat/0.png", "cat/2.png", "cat/4.png", "dog/1.png", "
 
 #[test]
 fn the_first_look_has_a_working_example_beside_the_gallery() {
-    let mut user = User::new_to_it();
+    let mut user = User::at_first_start();
     assert!(!user.preview().unwrap().samples.is_empty());
     for name in ["imagenet", "simclr", "collage"] {
-        let picture = format!("Picture 1 of {name}");
-        user.wait_until(&picture, |user| user.sees(&picture));
+        let image = format!("Image 1 of {name}");
+        user.wait_until(&image, |user| user.sees(&image));
     }
     user.hover(user.rect("Example collage").center());
     user.click("Example collage");
@@ -107,7 +107,7 @@ fn images_class_folders_and_splits_stand_for_their_data_set() {
     // Neither of these may be mistaken for a label file.
     write(train.join("cat/metadata.json"), "{}");
     write(train.join("cat/0.txt"), "a photo of a cat");
-    let mut user = User::new_to_it();
+    let mut user = User::at_first_start();
 
     user.drop_files(&[&train.join("cat/0.png"), &train.join("cat/2.png")]);
     assert_eq!(sources(user.graph()), ["0.png", "2.png", "4.png"]);
@@ -270,7 +270,7 @@ fn data_that_does_not_fit_starts_a_pipeline_that_does() {
 fn the_data_goes_along_from_example_to_example() {
     let folder = tempfile::tempdir().unwrap();
     write_photos(folder.path());
-    let mut user = User::new_to_it();
+    let mut user = User::at_first_start();
     user.click("Open data…");
     user.fill("Path", folder.path().to_str().unwrap());
     user.wait_to_see("5 images in 2 classes");

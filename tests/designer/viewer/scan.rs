@@ -74,20 +74,20 @@ impl User {
 
     /// The bounds of the image in `room`, and of the last filled shape there, which is the object's
     /// highlight.
-    fn picture_and_mark(&self, room: Rect) -> Option<(Rect, Rect)> {
+    fn image_and_mark(&self, room: Rect) -> Option<(Rect, Rect)> {
         let shapes = || self.window.output().shapes.iter().map(|clipped| &clipped.shape);
         let inside = |shape: &Shape| {
             Some(shape.visual_bounding_rect()).filter(|rect| room.contains(rect.center()))
         };
-        let pictures = shapes().filter(|shape| matches!(shape, Shape::Mesh(_)));
+        let images = shapes().filter(|shape| matches!(shape, Shape::Mesh(_)));
         let marks =
             shapes().filter(|shape| matches!(shape, Shape::Path(path) if path.fill.a() > 0));
-        pictures.filter_map(inside).next().zip(marks.filter_map(inside).next_back())
+        images.filter_map(inside).next().zip(marks.filter_map(inside).next_back())
     }
 }
 
 #[test]
-fn the_list_is_that_of_the_command_line_with_pictures() {
+fn the_list_is_that_of_the_command_line_with_images() {
     let project = Project::flawed();
     let files = ["instances.json", "cat/0.png", "cat/2.png", "dog/3.png"];
     let contents = || files.map(|name| std::fs::read(project.file(name)).unwrap());
@@ -105,11 +105,11 @@ fn the_list_is_that_of_the_command_line_with_pictures() {
     // The box is from x 90 to 110, beside an image that is 60 wide.
     user.click(row("lies outside"));
     user.wait_to_see("The sample with its labels");
-    let (picture, mark) = user.picture_and_mark(user.rect("The sample with its labels")).unwrap();
-    let pixel = |x: f32| ((x - picture.left()) / picture.width() * 60.0).round();
+    let (image, mark) = user.image_and_mark(user.rect("The sample with its labels")).unwrap();
+    let pixel = |x: f32| ((x - image.left()) / image.width() * 60.0).round();
     assert_eq!([pixel(mark.left()), pixel(mark.right())], [90.0, 110.0]);
     user.wait_until("the thumbnail", |user| {
-        user.picture_and_mark(user.rect(row("lies outside"))).is_some()
+        user.image_and_mark(user.rect(row("lies outside"))).is_some()
     });
 
     user.click("2 suspect");

@@ -120,7 +120,7 @@ fn the_histogram_is_a_naive_count() {
 }
 
 #[test]
-fn the_draws_tell_the_window_and_the_flip_that_made_the_picture() {
+fn the_draws_tell_the_window_and_the_flip_that_made_the_image() {
     let crop = r#""crop": RandomResizedCrop(input: From("photo"), size: [32, 32]),"#;
     let flipped = r#""cut": RandomResizedCrop(input: From("photo"), size: [32, 32], interp_type: Nearest),
         "crop": Flip(input: From("cut"), probability: 0.5),"#;

@@ -37,12 +37,12 @@ pub struct Recovery {
     /// The restored draft of a closed tab. It is deleted only once this tab's own draft is written.
     adopted: Option<Claim>,
     has_failed: bool,
-    has_told: bool,
+    has_reported_failure: bool,
 }
 
 impl Recovery {
     /// The drafts of closed tabs, newest first. Unreadable drafts are skipped, not deleted.
-    pub fn left_behind() -> Vec<Orphan> {
+    pub fn find_orphans() -> Vec<Orphan> {
         let read = |key: String| {
             let draft: Draft = serde_json::from_str(&host::recall(&key, false)?).ok()?;
             Some(Orphan {
@@ -63,7 +63,7 @@ impl Recovery {
 
     /// Returns a storage failure only once, as full storage would fail again after every edit.
     pub fn failure(&mut self) -> Option<io::Error> {
-        let is_news = self.has_failed && !std::mem::replace(&mut self.has_told, true);
+        let is_news = self.has_failed && !std::mem::replace(&mut self.has_reported_failure, true);
         is_news.then(|| io::Error::other("this browser has no room for it; download the graph"))
     }
 

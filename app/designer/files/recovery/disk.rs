@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// A process that was killed a moment ago may hold its lock for this long.
-const DYING: Duration = Duration::from_secs(3);
+const LOCK_RELEASE_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(Serialize, Deserialize)]
 struct Draft {
@@ -73,7 +73,7 @@ pub struct Recovery {
 }
 
 impl Recovery {
-    pub fn kept_in(folder: PathBuf) -> Self {
+    pub fn stored_at(folder: PathBuf) -> Self {
         Self {
             folder,
             writer: BackgroundWriter::start("recovery", None),
@@ -94,7 +94,7 @@ impl Recovery {
             Task::spawn(ctx, "drafts", async move |mailbox| {
                 let (found, held) = orphans(drafts_in(&folder));
                 if mailbox.send(found) && !held.is_empty() {
-                    std::thread::sleep(DYING);
+                    std::thread::sleep(LOCK_RELEASE_DELAY);
                     mailbox.send(orphans(held).0);
                 }
             })

@@ -21,7 +21,7 @@ use std::time::Duration;
 pub const ARCHIVE: &str = "outputs.zip";
 
 #[derive(Serialize, Deserialize)]
-pub struct Running {
+pub struct RunService {
     pub setup: Setup,
     pub format: Format,
     pub count: u32,
@@ -37,7 +37,7 @@ pub struct Running {
 #[derive(Serialize, Deserialize)]
 pub struct Stop;
 
-impl Running {
+impl RunService {
     fn options(&self) -> Options {
         let on_error = if self.skips_errors { OnError::Skip } else { OnError::Stop };
         let options = self.setup.options().on_error(on_error);
@@ -49,7 +49,7 @@ impl Running {
     }
 }
 
-impl Service for Running {
+impl Service for RunService {
     type Request = Stop;
     type Reply = Message;
 

@@ -1,6 +1,6 @@
 //! A run in a web worker, which ends in the download of a zip archive.
 
-use super::{ARCHIVE, Message, Outcome, Running};
+use super::{ARCHIVE, Message, Outcome, RunService};
 use crate::background::ServiceEndpoint;
 use crate::platform::Archive;
 use pasteup_ir::error::Result;
@@ -8,13 +8,13 @@ use pasteup_runtime::output::{self, Progress, Writer};
 use pasteup_runtime::run::Pipeline;
 use web_time::Instant;
 
-pub async fn run(running: Running, endpoint: &ServiceEndpoint<'_, Running>) -> Outcome {
+pub async fn run(running: RunService, endpoint: &ServiceEndpoint<'_, RunService>) -> Outcome {
     write_archive(running, endpoint).await.into()
 }
 
 async fn write_archive(
-    running: Running,
-    endpoint: &ServiceEndpoint<'_, Running>,
+    running: RunService,
+    endpoint: &ServiceEndpoint<'_, RunService>,
 ) -> Result<Progress> {
     let (options, format, mut graph) = (running.options(), running.format, running.setup.graph);
     let (options, notes) = output::adapt(&mut graph, options, format);

@@ -1,6 +1,6 @@
 //! A run on the desktop, through the code of `pasteup run`.
 
-use super::{Message, Outcome, Running};
+use super::{Message, Outcome, RunService};
 use crate::background::ServiceEndpoint;
 use pasteup_runtime::out_folder::{Destination, holds_run, perform};
 use pasteup_runtime::output::Progress;
@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 /// The minimum time between progress reports, as each repaint takes time from the run.
 const BETWEEN_REPORTS: Duration = Duration::from_millis(200);
 
-pub async fn run(running: Running, endpoint: &ServiceEndpoint<'_, Running>) -> Outcome {
+pub async fn run(running: RunService, endpoint: &ServiceEndpoint<'_, RunService>) -> Outcome {
     let options = running.options();
-    let Running { setup, format, out, overwrite, .. } = running;
+    let RunService { setup, format, out, overwrite, .. } = running;
     if !overwrite && out.as_deref().is_some_and(holds_run) {
         return Outcome::WouldReplace;
     }

@@ -171,13 +171,13 @@ fn paint_image(
         (kept(is_large).or_else(|| kept(false)), report.vocabularies.get(sample.reader))
     });
     let (icon, ink, words) = match image {
-        Some((Some(Some(still)), Some(vocabulary))) if !still.sheets.is_empty() => {
+        Some((Some(Some(still)), Some(vocabulary))) if !still.named_bitmaps.is_empty() => {
             thumbnail::paint(still, painter, room, vocabulary, finding.object);
             return "The sample with its labels";
         }
-        Some((Some(Some(_)), _)) => (Icon::Brackets, colors.faint, "This array is no picture"),
+        Some((Some(Some(_)), _)) => (Icon::Brackets, colors.faint, "This array is no image"),
         Some((Some(None), _)) => (Icon::ImageOff, colors.error, "The file can't be read"),
-        Some((None, _)) => return "The picture is on its way",
+        Some((None, _)) => return "The image is on its way",
         None => (Icon::FileText, colors.faint, "Found while listing the data set"),
     };
     if is_large && room.height() >= 72.0 {
@@ -215,7 +215,7 @@ fn show_in_full(ui: &mut Ui, report: &Report, finding: &Finding) {
     let name = RichText::new(short_name(finding)).font(theme::strong(12.5));
     let title = words.with_max_y(words.top() + theme::ROW);
     ui.advance_cursor_after_rect(title);
-    widgets::from_both_ends(
+    widgets::split_bar(
         &mut inside(ui, "title", title),
         &mut (),
         |_, ui| {

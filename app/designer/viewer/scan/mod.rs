@@ -6,7 +6,7 @@ mod thumbnail;
 mod work;
 
 #[cfg(target_arch = "wasm32")]
-pub use work::Scanning;
+pub use work::ScanService;
 
 use crate::action::Actions;
 use crate::command::{Command, ViewCommand};
@@ -47,7 +47,7 @@ impl Scanner {
     /// The report, if it matches the graph's readers. A mismatched one is kept but hidden, as an
     /// undo may restore its readers.
     fn current(&self) -> Option<&Report> {
-        self.report.as_ref().filter(|report| report.is_of_these_readers())
+        self.report.as_ref().filter(|report| report.matches_readers())
     }
 
     /// The scan's progress from 0 to 1, while it runs.
@@ -57,7 +57,7 @@ impl Scanner {
 
     /// Chooses a later or an earlier finding, and gives its sample's name.
     pub fn step(&mut self, by: isize) -> Option<String> {
-        let report = self.report.as_ref().filter(|report| report.is_of_these_readers())?;
+        let report = self.report.as_ref().filter(|report| report.matches_readers())?;
         self.list.step(report, by);
         self.list.chosen(report)?.source.clone()
     }
@@ -76,7 +76,7 @@ impl Scanner {
             return None;
         };
         match &report.phase {
-            _ if !report.is_of_these_readers() => {
+            _ if !report.matches_readers() => {
                 invite(
                     ui,
                     invitation,
@@ -153,10 +153,10 @@ impl Scanner {
             }
             let can_go_on = report.phase == Phase::Stopped && !is_old;
             if can_go_on && widgets::labelled_button(ui, Icon::Play, "Continue").clicked() {
-                report.go_on();
+                report.resume();
             }
         };
-        widgets::from_both_ends(ui, report, buttons, |report, ui| {
+        widgets::split_bar(ui, report, buttons, |report, ui| {
             let colors = theme::colors();
             if report.is_going() {
                 ui.visuals_mut().extreme_bg_color = colors.hover;

@@ -1,9 +1,9 @@
 //! The window's side of a scan: its progress, findings and cached images.
 
 use super::thumbnail::ImageRequest;
-use super::work::{Request, Scanning, Update};
+use super::work::{Request, ScanService, Update};
 use crate::background::{Poll, Remote, Setup};
-use crate::preview::Still;
+use crate::preview::RenderedSample;
 use eframe::egui::Context;
 use pasteup_document::Document;
 use pasteup_ir::annotation::Vocabulary;
@@ -24,7 +24,7 @@ pub enum Phase {
 }
 
 pub struct Report {
-    remote: Remote<Scanning, Update<Still>>,
+    remote: Remote<ScanService, Update<RenderedSample>>,
     pub phase: Phase,
     pub done: usize,
     /// `None` until the data sets are listed.
@@ -35,7 +35,7 @@ pub struct Report {
     /// Each reader's class names.
     pub vocabularies: Vec<Vocabulary>,
     /// The cached images. `None` marks a file that can't be decoded.
-    pub images: HashMap<ImageRequest, Option<Still>>,
+    pub images: HashMap<ImageRequest, Option<RenderedSample>>,
     awaited: Vec<ImageRequest>,
     scope: Scope,
     /// The document's revision that `scope` was last compared with, and whether they matched.
@@ -48,7 +48,7 @@ impl Report {
         let setup =
             Setup { graph: document.graph().clone(), backend: Backend::Cpu, allows_code: false };
         Self {
-            remote: Remote::start(ctx, Scanning(setup), |ctx, news| {
+            remote: Remote::start(ctx, ScanService(setup), |ctx, news| {
                 news.map(|one| one.upload(ctx))
             }),
             phase: Phase::Going,
@@ -69,7 +69,7 @@ impl Report {
         if self.compared.0 != document.revision() {
             self.compared = (document.revision(), self.scope.holds_for(document.checked()));
         }
-        if !self.is_of_these_readers() {
+        if !self.matches_readers() {
             self.stop();
         }
         while !matches!(self.phase, Phase::Failed(_)) {
@@ -84,7 +84,7 @@ impl Report {
         }
     }
 
-    fn take(&mut self, news: Update<Still>) {
+    fn take(&mut self, news: Update<RenderedSample>) {
         match news {
             Update::Listed { total, vocabularies } => {
                 (self.total, self.vocabularies) = (Some(total), vocabularies);
@@ -106,7 +106,7 @@ impl Report {
         }
     }
 
-    pub fn is_of_these_readers(&self) -> bool {
+    pub fn matches_readers(&self) -> bool {
         self.compared.1
     }
 
@@ -126,7 +126,7 @@ impl Report {
         }
     }
 
-    pub fn go_on(&mut self) {
+    pub fn resume(&mut self) {
         self.phase = Phase::Going;
         self.remote.ask(Request::Continue);
     }

@@ -1,13 +1,13 @@
 //! A finding's sample with its labels, and the object in question marked.
 
 use crate::drawing;
-use crate::preview::Still;
+use crate::preview::RenderedSample;
 use eframe::egui::{Painter, Rect};
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_overlay::annotations::Overlay;
 use pasteup_overlay::color::Color;
 use pasteup_overlay::geometry::{Frame, Placement};
-use pasteup_overlay::shape::{Drawing, Pen, Sheet, WHOLE};
+use pasteup_overlay::shape::{BitmapId, Drawing, Pen, WHOLE};
 use pasteup_runtime::scan::Listed;
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +30,7 @@ impl ImageRequest {
 /// Paints a sample with `object` highlighted. The view zooms out to include an object outside the
 /// image, by up to one image size on each side.
 pub fn paint(
-    still: &Still,
+    still: &RenderedSample,
     painter: &Painter,
     room: Rect,
     words: &Vocabulary,
@@ -51,7 +51,7 @@ pub fn paint(
 
     let mut shapes = Drawing::default();
     shapes.clip(drawing::frame(room));
-    shapes.image(Sheet::Output, WHOLE, frame);
+    shapes.image(BitmapId::Output, WHOLE, frame);
     Overlay { annotations: &still.annotations, vocabulary: words, placement }
         .draw(&mut shapes, Vec::new());
     if let Some(object) = object {
@@ -62,5 +62,5 @@ pub fn paint(
         shapes.border(mark, Pen::solid(3.5, Color::BLACK.alpha(110)));
         shapes.border(mark, Pen::solid(2.0, Color::LOST));
     }
-    drawing::paint(painter, shapes, &still.sheets);
+    drawing::paint(painter, shapes, &still.named_bitmaps);
 }

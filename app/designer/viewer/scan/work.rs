@@ -4,7 +4,7 @@
 use super::thumbnail::ImageRequest;
 use crate::background::{Service, ServiceEndpoint, Setup};
 use crate::platform::storage;
-use crate::preview::RawStill;
+use crate::preview::RawRenderedSample;
 use pasteup_compiler::graph::Graph;
 use pasteup_data::Storage;
 use pasteup_ir::annotation::Vocabulary;
@@ -20,7 +20,7 @@ use web_time::Instant;
 const STEP_TIME: Duration = Duration::from_millis(150);
 
 #[derive(Serialize, Deserialize)]
-pub struct Scanning(pub Setup);
+pub struct ScanService(pub Setup);
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -60,9 +60,9 @@ impl<T> Update<T> {
     }
 }
 
-impl Service for Scanning {
+impl Service for ScanService {
     type Request = Request;
-    type Reply = Update<RawStill>;
+    type Reply = Update<RawRenderedSample>;
 
     async fn serve(self, endpoint: &ServiceEndpoint<'_, Self>) {
         if let Err(error) = scan(&self.0.graph, endpoint).await {
@@ -71,7 +71,7 @@ impl Service for Scanning {
     }
 }
 
-async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result<()> {
+async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, ScanService>) -> Result<()> {
     let storage = storage();
     let mut scan = Scan::open(graph, &Default::default(), &*storage).await?;
     let vocabularies = scan.vocabularies().cloned().collect();
@@ -88,10 +88,10 @@ async fn scan(graph: &Graph, endpoint: &ServiceEndpoint<'_, Scanning>) -> Result
                 None if is_idle => return Ok(()),
                 None => {
                     if let Some(wanted) = images.pop_front() {
-                        let sample = scan.picture(&*storage, wanted.sample).await.ok();
+                        let sample = scan.image(&*storage, wanted.sample).await.ok();
                         break Update::Image(
                             wanted,
-                            sample.map(|one| RawStill::of(one, wanted.side())),
+                            sample.map(|one| RawRenderedSample::of(one, wanted.side())),
                         );
                     }
                     let findings = stepper.step(&mut scan, &*storage).await?;

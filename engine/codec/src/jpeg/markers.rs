@@ -50,7 +50,7 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     };
     Ok(Header {
         orientation: orientation::find(preamble.exif, preamble.xmp),
-        baseline_jpeg: preamble.plain(frame, scan),
+        baseline_jpeg: preamble.as_baseline(frame, scan),
         ..Header::new(Format::Jpeg, Extent { channels, ..frame.size() })
     })
 }
@@ -177,7 +177,7 @@ impl<'a> Preamble<'a> {
         Ok(())
     }
 
-    fn plain(&self, frame: Frame<'_>, scan: &[u8]) -> Option<BaselineJpeg> {
+    fn as_baseline(&self, frame: Frame<'_>, scan: &[u8]) -> Option<BaselineJpeg> {
         let has_one_scan = scan.first() == Some(&(frame.components.len() as u8));
         if frame.marker != BASELINE_FRAME || !has_one_scan || !self.has_huffman_tables {
             return None;

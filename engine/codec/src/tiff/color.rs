@@ -32,7 +32,7 @@ impl Pixel {
     }
 
     /// The channels of grey, grey and alpha, RGB or RGBA.
-    fn picture_channels(&self, color: Color) -> Result<Vec<usize>> {
+    fn image_channels(&self, color: Color) -> Result<Vec<usize>> {
         let bands = 1 + self.extras - usize::from(self.alpha.is_some());
         let colors = match (self.colors, bands) {
             (3, _) => 3,
@@ -59,8 +59,8 @@ pub fn interpret(page: &Page<'_>, mut raster: Raster, color: Color) -> Result<Ra
             (*samples, *channels, *white) = (Samples::U8(colors), *channels + 2, 255.0);
         }
         (Photometric::MinIsWhite, stored) => {
-            let is_picture = pixel.extras == usize::from(pixel.alpha.is_some());
-            if is_picture && color != Color::Index && page.sample.format == SampleFormat::Unsigned {
+            let is_image = pixel.extras == usize::from(pixel.alpha.is_some());
+            if is_image && color != Color::Index && page.sample.format == SampleFormat::Unsigned {
                 with_samples!(stored, values => invert(values, *channels, *white));
             }
         }
@@ -75,7 +75,7 @@ pub fn interpret(page: &Page<'_>, mut raster: Raster, color: Color) -> Result<Ra
         with_samples!(samples, values => unpremultiply(values, &pixel, alpha, *white));
     }
     if color != Color::Any {
-        let kept = pixel.picture_channels(color)?;
+        let kept = pixel.image_channels(color)?;
         if kept.len() < *channels {
             with_samples!(samples, values => keep(values, *channels, &kept));
             *channels = kept.len();

@@ -92,7 +92,7 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
     };
     if more.iter().any(|band| band.sample != page.sample) {
         fail!(
-            "its pages hold different types, so they are not the bands of one picture; \
+            "its pages hold different types, so they are not the bands of one image; \
              save them with one type, or use `output_type: Gray` for the first"
         );
     }

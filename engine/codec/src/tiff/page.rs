@@ -206,7 +206,7 @@ impl<'a> Page<'a> {
         let refused = [
             (
                 samples(chunk.width) > 4 * samples(size.width) + MAX_OVERHANG,
-                "tiles far wider than the picture",
+                "tiles far wider than the image",
             ),
             (
                 photometric == Photometric::Palette && !sample.is_unsigned(1..=16),

@@ -53,7 +53,7 @@ impl DrawForm {
 }
 
 /// Formats a number with about four significant digits, keeping all integer digits below 1e9.
-pub fn brief(value: f64) -> String {
+pub fn format_number(value: f64) -> String {
     match value.abs() {
         size if size >= 1e9 || (size > 0.0 && size < 1e-4) => format!("{value:.3e}"),
         size if size > 0.0 && size < 1e3 => {
@@ -69,12 +69,12 @@ impl fmt::Display for Draw {
         const MAX_SHOWN: usize = 16;
         let word = |(at, &value): (usize, &f64)| match &self.form {
             DrawForm::Named(names) if let Some(name) = names.get(at) => {
-                format!("{name} {}", brief(value))
+                format!("{name} {}", format_number(value))
             }
             DrawForm::Choice(options) if let Some(option) = options.get(value as usize) => {
                 option.clone()
             }
-            _ => brief(value),
+            _ => format_number(value),
         };
         if let DrawForm::Told(words) = &self.form {
             return f.write_str(words);
@@ -131,7 +131,7 @@ impl DrawLog {
 
 #[cfg(test)]
 mod tests {
-    use super::brief;
+    use super::format_number;
 
     #[test]
     fn numbers_keep_four_digits() {
@@ -139,7 +139,7 @@ mod tests {
         let written = [
             "0", "0", "100", "0.83", "-2.118", "1000", "65535", "0.001235", "3.000e-7", "1.000e20",
         ];
-        assert_eq!(values.map(brief), written);
-        assert_eq!([f64::NAN, f64::NEG_INFINITY].map(brief), ["NaN", "-inf"]);
+        assert_eq!(values.map(format_number), written);
+        assert_eq!([f64::NAN, f64::NEG_INFINITY].map(format_number), ["NaN", "-inf"]);
     }
 }

@@ -5,7 +5,7 @@ mod expr;
 mod numbers;
 mod probes;
 
-pub use draw::{Draw, DrawForm, DrawLog, Draws, Forced, brief};
+pub use draw::{Draw, DrawForm, DrawLog, Draws, Forced, format_number};
 pub use expr::{Distribution, Expr, RngCounter};
 pub use numbers::{Numbers, conform_shape, in_order};
 pub use probes::Probing;

@@ -1,6 +1,6 @@
 //! Turns an argument as the file has it into one that can be evaluated.
 
-use super::{Checker, Refusal};
+use super::{BindError, Checker};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
 use crate::graph::Value;
 use crate::paths::paths_in;
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 macro_rules! refuse {
     ($($format:tt)*) => {
-        return Err(Refusal::Because(format!($($format)*)))
+        return Err(BindError::Because(format!($($format)*)))
     };
 }
 
@@ -26,7 +26,7 @@ pub struct Binder<'a> {
 }
 
 impl<'a> Binder<'a> {
-    pub fn bind(&mut self, value: &'a Value, key: Key) -> Result<Argument, Refusal> {
+    pub fn bind(&mut self, value: &'a Value, key: Key) -> Result<Argument, BindError> {
         match self.param.kind {
             Kind::Input(carries) => self.inputs(value, carries).map(Argument::Inputs),
             Kind::Path if self.param.arity == Arity::List => {
@@ -54,7 +54,7 @@ impl<'a> Binder<'a> {
     }
 
     /// The value itself, or the variable's if it names one.
-    fn look_up(&self, value: &'a Value) -> Result<&'a Value, Refusal> {
+    fn look_up(&self, value: &'a Value) -> Result<&'a Value, BindError> {
         let Value::Var(name) = value else { return Ok(value) };
         let declared = &self.checker.graph.variables;
         let Some(value) = self.checker.overrides.variables.get(name).or(declared.get(name)) else {
@@ -73,13 +73,13 @@ impl<'a> Binder<'a> {
         Ok(value)
     }
 
-    fn wire(&mut self, wire: &str) -> Result<PortId, Refusal> {
+    fn wire(&mut self, wire: &str) -> Result<PortId, BindError> {
         let port = self.checker.resolve(wire)?;
         self.upstream.push(port);
         Ok(port)
     }
 
-    fn inputs(&mut self, value: &Value, wanted: Carries) -> Result<Vec<PortId>, Refusal> {
+    fn inputs(&mut self, value: &Value, wanted: Carries) -> Result<Vec<PortId>, BindError> {
         let wires = match value {
             Value::List(items) if self.param.arity == Arity::List && !items.is_empty() => items,
             single => std::slice::from_ref(single),
@@ -110,14 +110,14 @@ impl<'a> Binder<'a> {
     }
 
     /// A list's items. A single value counts as a list of one.
-    fn items(&self, value: &'a Value) -> Result<&'a [Value], Refusal> {
+    fn items(&self, value: &'a Value) -> Result<&'a [Value], BindError> {
         Ok(match self.look_up(value)? {
             Value::List(items) => items,
             single => std::slice::from_ref(single),
         })
     }
 
-    fn text(&self, value: &'a Value) -> Result<String, Refusal> {
+    fn text(&self, value: &'a Value) -> Result<String, BindError> {
         match self.look_up(value)? {
             Value::Text(text) => Ok(text.clone()),
             other => refuse!("expected a name in quotes, not {other}"),
@@ -128,7 +128,7 @@ impl<'a> Binder<'a> {
         matches!(value, Value::Var(name) if self.checker.overrides.variables.contains_key(name))
     }
 
-    fn path_text(&self, value: &'a Value) -> Result<&'a str, Refusal> {
+    fn path_text(&self, value: &'a Value) -> Result<&'a str, BindError> {
         match self.look_up(value)? {
             Value::Text(text) if text.is_empty() => {
                 refuse!("the path is empty; write \".\" for this folder")
@@ -144,7 +144,7 @@ impl<'a> Binder<'a> {
         resolve(folder, path)
     }
 
-    fn expr(&mut self, value: &'a Value, kind: Kind, key: Key) -> Result<Expr, Refusal> {
+    fn expr(&mut self, value: &'a Value, kind: Kind, key: Key) -> Result<Expr, BindError> {
         let constant = |number: f64| Ok(Expr::Constant(Numbers::scalar(number)));
         let value = self.look_up(value)?;
         match (value, kind) {
@@ -201,7 +201,7 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn each(&mut self, values: &'a [Value], kind: Kind, key: Key) -> Result<Vec<Expr>, Refusal> {
+    fn each(&mut self, values: &'a [Value], kind: Kind, key: Key) -> Result<Vec<Expr>, BindError> {
         (0..).zip(values).map(|(index, value)| self.expr(value, kind, key.index(index))).collect()
     }
 
@@ -211,7 +211,7 @@ impl<'a> Binder<'a> {
         params: &'a [Value],
         kind: Kind,
         key: Key,
-    ) -> Result<Expr, Refusal> {
+    ) -> Result<Expr, BindError> {
         let Some(schema) = DRAWS.iter().find(|draw| draw.name == name) else {
             let known = DRAWS.iter().map(|draw| draw.name).chain(["From", "Var"]);
             refuse!("there is no draw `{name}`{}", suggestion(name, known));
@@ -250,7 +250,7 @@ impl<'a> Binder<'a> {
         Ok(Expr::Draw(distribution, params, key))
     }
 
-    fn schedule(&mut self, steps: &'a Value, kind: Kind, key: Key) -> Result<Expr, Refusal> {
+    fn schedule(&mut self, steps: &'a Value, kind: Kind, key: Key) -> Result<Expr, BindError> {
         const FORM: &str = "Schedule takes [epoch, value] steps with rising epochs, as in Schedule([[0, 1], [90, 0]])";
         let mut bound: Vec<(f64, Expr)> = Vec::new();
         let Value::List(steps) = steps else { refuse!("{FORM}") };
@@ -271,7 +271,7 @@ impl<'a> Binder<'a> {
     }
 
     /// Checks the argument's shape and range, as far as they are known before the run.
-    fn conform(&self, mut expr: Expr) -> Result<Expr, Refusal> {
+    fn conform(&self, mut expr: Expr) -> Result<Expr, BindError> {
         let param = self.param;
         if let Expr::Constant(numbers) = &mut expr {
             numbers.conform(param)?;
@@ -298,7 +298,7 @@ fn single(expr: &Expr) -> Option<f64> {
 }
 
 /// A list, folded to a constant if its items are.
-fn list(items: Vec<Expr>) -> Result<Expr, Refusal> {
+fn list(items: Vec<Expr>) -> Result<Expr, BindError> {
     let constant = |item: &Expr| match item {
         Expr::Constant(numbers) => Some(Ok(numbers.clone())),
         _ => None,

@@ -1,7 +1,7 @@
 //! Size limits for checking and running a graph. A graph past them still opens and saves.
 
 use super::{Checked, Overrides};
-use crate::graph::{DEEPEST, Graph, too_deep};
+use crate::graph::{Graph, MAX_DEPTH, too_deep};
 use crate::ops::partners;
 use pasteup_ir::error::{Place, Problem};
 use pasteup_ir::escape::Escape;
@@ -20,13 +20,14 @@ pub fn excesses(graph: &Graph, overrides: &Overrides) -> Vec<Problem> {
         problems.push(Problem::error(Place::Field("nodes".into()), message));
     }
     for (name, value) in graph.variables.iter().chain(&overrides.variables) {
-        if value.is_deeper_than(DEEPEST) {
+        if value.is_deeper_than(MAX_DEPTH) {
             let message = format!("variable `{}`: {}", name.escaped(), too_deep());
             problems.push(Problem::error(Place::Field("variables".into()), message));
         }
     }
     for (id, node) in &graph.nodes {
-        for (name, _) in node.arguments.iter().filter(|(_, value)| value.is_deeper_than(DEEPEST)) {
+        for (name, _) in node.arguments.iter().filter(|(_, value)| value.is_deeper_than(MAX_DEPTH))
+        {
             problems.push(Problem::error(Place::Value(id.clone(), name.clone()), too_deep()));
         }
     }

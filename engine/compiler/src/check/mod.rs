@@ -4,10 +4,13 @@ mod bind;
 mod bypass;
 mod draws;
 pub(crate) mod limits;
+mod listing;
 mod node;
 mod order;
 mod output_names;
 mod wiring;
+
+pub use listing::Listing;
 
 use crate::argument::{Arguments, PortId};
 use crate::graph::{Graph, Value};
@@ -135,7 +138,7 @@ impl Checked {
 
     /// A valid kernel node's script, for the input types that the checker inferred.
     pub fn script(&self, id: &str, language: Language) -> Option<Script> {
-        crate::ops::code::kernel::foreseen(
+        crate::ops::code::kernel::inferred_script(
             &self.nodes[*self.by_id.get(id)?].args,
             &self.types,
             language,
@@ -193,13 +196,13 @@ impl Checked {
 }
 
 /// Why an argument or a wire can't be used.
-enum Refusal {
+enum BindError {
     Because(String),
     /// It comes from a broken node, which has its own message.
     Upstream,
 }
 
-impl From<Error> for Refusal {
+impl From<Error> for BindError {
     fn from(error: Error) -> Self {
         Self::Because(error.to_string())
     }
@@ -224,8 +227,8 @@ impl Checker<'_> {
             .push(Problem { severity: Severity::Warning, ..Problem::error(place, message) });
     }
 
-    fn refuse(&mut self, place: Place, refusal: Refusal) {
-        if let Refusal::Because(message) = refusal {
+    fn refuse(&mut self, place: Place, refusal: BindError) {
+        if let BindError::Because(message) = refusal {
             self.error(place, message);
         }
     }
@@ -237,14 +240,14 @@ impl Checker<'_> {
         if is_early { suggestion(wrong, names.map(String::as_str)) } else { String::new() }
     }
 
-    fn resolve(&self, wire: &str) -> Result<PortId, Refusal> {
+    fn resolve(&self, wire: &str) -> Result<PortId, BindError> {
         if let Some(port) = self.checked.port(wire) {
             return Ok(port);
         }
         let (id, port) = self.graph.split_wire(wire);
         let Some(node) = self.graph.nodes.get(id) else {
             let hint = self.hint(id, self.graph.nodes.keys());
-            return Err(Refusal::Because(format!("there is no node {id:?}{hint}")));
+            return Err(BindError::Because(format!("there is no node {id:?}{hint}")));
         };
         let names: Vec<&str> =
             match (self.checked.port_names(id), crate::ops::schema(&node.operator)) {
@@ -257,15 +260,15 @@ impl Checker<'_> {
                     schema.ports.iter().map(|port| port.name).collect()
                 }
                 (None, None) if self.checked.bypassed.contains_key(id) => Vec::new(),
-                (None, _) => return Err(Refusal::Upstream),
+                (None, _) => return Err(BindError::Upstream),
             };
         match port.filter(|name| !names.contains(name)) {
-            Some(name) => Err(Refusal::Because(format!(
+            Some(name) => Err(BindError::Because(format!(
                 "node {id:?} has no port `{}`{}",
                 name.escaped(),
                 suggestion(name, names)
             ))),
-            None => Err(Refusal::Upstream),
+            None => Err(BindError::Upstream),
         }
     }
 
@@ -320,14 +323,5 @@ impl Checker<'_> {
                 Err(refusal) => self.refuse(place, refusal),
             }
         }
-    }
-}
-
-impl CheckedNode {
-    /// A key that is equal for readers that list the same data set.
-    pub fn listing(&self) -> String {
-        let listed = self.args.0.iter().filter(|bound| bound.param.name != "random_shuffle");
-        let listed: Vec<_> = listed.map(|bound| (bound.param.name, &bound.argument)).collect();
-        format!("{} {listed:?}", self.operator.schema.name)
     }
 }

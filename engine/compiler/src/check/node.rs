@@ -5,7 +5,7 @@ use super::{CheckedNode, Checker};
 use crate::aliases::{Counterpart, aliases};
 use crate::argument::{Arguments, Bound};
 use crate::graph::{Node, Value};
-use crate::ops::{self, CheckContext, Fault, Operator, Role, WireType, clash};
+use crate::ops::{self, CheckContext, CheckError, Operator, Role, WireType, clash};
 use crate::schema::{Category, Kind, Schema};
 use pasteup_ir::annotation::Layer;
 use pasteup_ir::error::{Place, suggestion};
@@ -45,7 +45,7 @@ impl Checker<'_> {
         };
         let first_port = self.checked.types.len();
         let checked = (operator.check)(&cx).and_then(|mut types| {
-            types[0].check_size().or_else(Fault::node)?;
+            types[0].check_size().or_else(CheckError::node)?;
             let made_uneven =
                 may_skip(operator, &args) && merge_skipped(&mut types[0], &cx.input())?;
             ops::ranges::check(operator, &cx, may_skip(operator, &args), &mut types)?;
@@ -53,10 +53,10 @@ impl Checker<'_> {
         });
         let (types, made_uneven) = match checked {
             Ok(checked) => checked,
-            Err(Fault { argument: None, message }) => {
+            Err(CheckError { argument: None, message }) => {
                 return self.error(Place::Node(id.into()), message);
             }
-            Err(Fault { argument: Some(name), message }) => {
+            Err(CheckError { argument: Some(name), message }) => {
                 return self.error(Place::Value(id.into(), name.into()), message);
             }
         };
@@ -191,10 +191,10 @@ pub fn may_skip(operator: &Operator, args: &Arguments) -> bool {
 
 /// Widens `changed` to also cover the samples that `probability` skips. Returns whether their
 /// height or width differs.
-fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, Fault> {
+fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, CheckError> {
     if changed.dtype != unchanged.dtype {
         let message = "the samples that pass unchanged would keep another type; drop `dtype`, and Cast afterwards";
-        return Fault::argument("probability", message);
+        return CheckError::argument("probability", message);
     }
     let ([height, width, channels], [old_height, old_width, old_channels]) =
         (changed.sides(), unchanged.sides());
@@ -207,7 +207,7 @@ fn merge_skipped(changed: &mut WireType, unchanged: &WireType) -> Result<bool, F
         let message = format!(
             "the samples that pass unchanged would stay {unchanged}, and the others be {changed}"
         );
-        return Fault::argument("probability", message);
+        return CheckError::argument("probability", message);
     }
     *changed = changed.either(unchanged);
     Ok([height, width] != [old_height, old_width])

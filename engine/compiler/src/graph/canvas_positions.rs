@@ -7,13 +7,13 @@ pub struct CanvasLayout {
     /// The top left corner of each node, as `[x, y]`.
     pub positions: IndexMap<String, [f32; 2]>,
     /// A frame groups whatever lies inside it.
-    pub frames: IndexMap<String, Remark>,
-    pub sticky_notes: IndexMap<String, Remark>,
+    pub frames: IndexMap<String, CanvasNote>,
+    pub sticky_notes: IndexMap<String, CanvasNote>,
 }
 
 /// A frame or a note.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Remark {
+pub struct CanvasNote {
     pub text: String,
     /// The top left corner, as `[x, y]`.
     pub position: [f32; 2],

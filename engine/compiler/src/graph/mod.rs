@@ -7,8 +7,8 @@ pub(crate) mod source;
 mod value;
 mod write;
 
-pub use canvas_positions::{CanvasLayout, Remark};
-pub use value::{DEEPEST, Value, too_deep};
+pub use canvas_positions::{CanvasLayout, CanvasNote};
+pub use value::{MAX_DEPTH, Value, too_deep};
 
 use comments::Comments;
 use indexmap::IndexMap;

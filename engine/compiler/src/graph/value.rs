@@ -28,10 +28,10 @@ pub enum Value {
 }
 
 /// How deep lists and draws may be nested. `ron` reads no file that goes much deeper.
-pub const DEEPEST: usize = 60;
+pub const MAX_DEPTH: usize = 60;
 
 pub fn too_deep() -> String {
-    format!("the value is past the limit of {DEEPEST} nested lists and draws; flatten it")
+    format!("the value is past the limit of {MAX_DEPTH} nested lists and draws; flatten it")
 }
 
 impl Value {

@@ -2,7 +2,7 @@
 //! Brackets that hold a comment get one line per item.
 
 use super::comments::Comments;
-use super::{CanvasLayout, FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Remark, UNNAMED, Value};
+use super::{CanvasLayout, CanvasNote, FORMAT_VERSION, GRAPH_ITEM, Graph, Node, UNNAMED, Value};
 use indexmap::IndexMap;
 use pasteup_ir::escape::is_unprintable;
 use std::collections::HashSet;
@@ -203,7 +203,7 @@ impl Display for Graph {
 
 fn layout(layout: &CanvasLayout) -> Item<'_> {
     let pair = |[x, y]: &[f32; 2]| format!("({x}, {y})");
-    let remark = |Remark { text, position, size, color }: &Remark| {
+    let remark = |CanvasNote { text, position, size, color }: &CanvasNote| {
         let (text, position, size) = (Quoted(text), pair(position), pair(size));
         Body::Text(format!("(text: {text}, position: {position}, size: {size}, color: {color})"))
     };

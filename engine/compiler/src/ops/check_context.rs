@@ -5,12 +5,12 @@ use super::wire_type::Side;
 use crate::argument::Arguments;
 
 /// An error from an operator's check, with the argument at fault if there is one.
-pub struct Fault {
+pub struct CheckError {
     pub argument: Option<&'static str>,
     pub message: String,
 }
 
-impl Fault {
+impl CheckError {
     pub fn node<T>(message: impl ToString) -> Result<T, Self> {
         Err(Self { argument: None, message: message.to_string() })
     }
@@ -36,23 +36,24 @@ impl CheckContext<'_> {
     }
 
     /// Refuses arguments from more than one of the groups.
-    pub fn exclusive(&self, groups: &[&[&'static str]]) -> Result<(), Fault> {
+    pub fn exclusive(&self, groups: &[&[&'static str]]) -> Result<(), CheckError> {
         let mut given =
             groups.iter().filter_map(|group| group.iter().find(|name| self.args.given(name)));
         match (given.next(), given.next()) {
-            (Some(first), Some(second)) => {
-                Fault::argument(second, format!("it can't go with `{first}`; remove one of them"))
-            }
+            (Some(first), Some(second)) => CheckError::argument(
+                second,
+                format!("it can't go with `{first}`; remove one of them"),
+            ),
             _ => Ok(()),
         }
     }
 
     /// Refuses a node that has none of these arguments.
-    pub fn needs_one_of(&self, names: &[&str]) -> Result<(), Fault> {
+    pub fn needs_one_of(&self, names: &[&str]) -> Result<(), CheckError> {
         if names.iter().any(|name| self.args.given(name)) {
             return Ok(());
         }
-        Fault::node(format!("it needs one of the arguments `{}`", names.join("`, `")))
+        CheckError::node(format!("it needs one of the arguments `{}`", names.join("`, `")))
     }
 
     /// A `[height, width]` argument, where it is the same for all samples.
@@ -61,12 +62,12 @@ impl CheckContext<'_> {
     }
 
     /// Refuses a constant list that is neither one value nor one for each channel.
-    pub fn per_channel(&self, name: &'static str, channels: Side) -> Result<(), Fault> {
+    pub fn per_channel(&self, name: &'static str, channels: Side) -> Result<(), CheckError> {
         let (Some(values), Some(channels)) = (self.args.constant(name), channels) else {
             return Ok(());
         };
-        super::lower_context::spread(values, channels)
+        super::lower_context::broadcast_channels(values, channels)
             .map(drop)
-            .or_else(|cause| Fault::argument(name, cause))
+            .or_else(|cause| CheckError::argument(name, cause))
     }
 }

@@ -75,7 +75,7 @@ impl LowerContext<'_> {
 
     /// Logs the file names of the partners that the node mixes in.
     #[inline]
-    pub fn tell_partners(&self, slots: &[usize]) {
+    pub fn log_partners(&self, slots: &[usize]) {
         let name = |&slot: &usize| {
             let source = self.log.and_then(|log| log.sources.get()?.get(slot));
             source
@@ -83,12 +83,12 @@ impl LowerContext<'_> {
                 .cloned()
                 .unwrap_or_else(|| format!("sample {slot}"))
         };
-        self.tell("partners", || listed(slots.iter().map(name)));
+        self.log_text("partners", || listed(slots.iter().map(name)));
     }
 
     /// Logs a draw as text, which can't be overridden.
     #[inline]
-    pub fn tell(&self, name: impl Display, words: impl FnOnce() -> String) {
+    pub fn log_text(&self, name: impl Display, words: impl FnOnce() -> String) {
         self.log(name, || DrawForm::Told(words()), &mut []);
     }
 }

@@ -7,7 +7,6 @@ use super::job_list::JobList;
 use crate::argument::{Argument, Arguments, DrawForm, DrawLog, Expr, Numbers, PortId, RngCounter};
 use pasteup_data::{Dataset, Entry, Loaded};
 use pasteup_ir::error::{Error, Result, fail};
-use pasteup_ir::escape::Escape;
 use pasteup_ir::file::File;
 use pasteup_ir::primitive::{Device, Job, JobId, Map, PerChannel, Primitive, Processor};
 use pasteup_ir::random::{Key, Stream};
@@ -31,7 +30,7 @@ pub enum PortValue {
 impl PortValue {
     /// The job that makes it, if it is an array.
     pub fn job(&self) -> Option<JobId> {
-        if let Self::Array(picture) = self { Some(picture.job) } else { None }
+        if let Self::Array(tensor) = self { Some(tensor.job) } else { None }
     }
 }
 
@@ -104,7 +103,7 @@ pub struct LowerContext<'a> {
 }
 
 /// Broadcasts a single value to all channels, or checks that there is one for each.
-pub fn spread(values: &[f64], channels: usize) -> Result<PerChannel<f64>> {
+pub fn broadcast_channels(values: &[f64], channels: usize) -> Result<PerChannel<f64>> {
     match values {
         &[all] => Ok(smallvec![all; channels]),
         _ if values.len() == channels => Ok(values.into()),
@@ -147,7 +146,7 @@ impl<'a> LowerContext<'a> {
     }
 
     fn wired_numbers(&self, port: PortId) -> Result<Numbers> {
-        match self.known(self.picture_at(port, self.sample.slot)?.job) {
+        match self.known(self.tensor_at(port, self.sample.slot)?.job) {
             Some(tensor) => Numbers::from_wire(tensor),
             None => fail!("its wire carries an image, which an argument can't take"),
         }
@@ -175,7 +174,7 @@ impl<'a> LowerContext<'a> {
 
     pub fn per_channel(&self, name: &str, channels: usize) -> Result<PerChannel<f64>> {
         let numbers = self.numbers(name)?.ok_or_else(|| absent(name))?;
-        spread(&numbers.values, channels).map_err(in_argument(name))
+        broadcast_channels(&numbers.values, channels).map_err(in_argument(name))
     }
 
     /// The node's own random numbers for this sample.
@@ -185,7 +184,7 @@ impl<'a> LowerContext<'a> {
 
     /// Attributes an error to a file of this sample.
     pub fn blame(&self, file: &File, error: Error) -> Error {
-        error.about(file.path.escaped()).in_slot(self.sample.slot)
+        error.in_file(&file.path).in_slot(self.sample.slot)
     }
 
     pub fn datum(&self, name: &str) -> Option<&'a PortValue> {
@@ -202,15 +201,15 @@ impl<'a> LowerContext<'a> {
     }
 
     pub fn array(&self, name: &str) -> Result<&'a PlannedTensor> {
-        self.picture_at(
+        self.tensor_at(
             *self.args.inputs(name).first().ok_or_else(|| absent(name))?,
             self.sample.slot,
         )
     }
 
-    pub fn picture_at(&self, port: PortId, slot: usize) -> Result<&'a PlannedTensor> {
+    pub fn tensor_at(&self, port: PortId, slot: usize) -> Result<&'a PlannedTensor> {
         match &self.data[port][slot] {
-            PortValue::Array(picture) => Ok(picture),
+            PortValue::Array(tensor) => Ok(tensor),
             PortValue::Failed(error) => Err(Error::clone(error)),
             _ => fail!("it needs an image, not a file; put a Decode node before it"),
         }
@@ -218,8 +217,8 @@ impl<'a> LowerContext<'a> {
 
     /// This sample's image on the wire `input`.
     pub fn image(&self) -> Result<(&'a PlannedTensor, TensorInfo)> {
-        let picture = self.array("input")?;
-        Ok((picture, self.image_info(picture.job)?.clone()))
+        let tensor = self.array("input")?;
+        Ok((tensor, self.image_info(tensor.job)?.clone()))
     }
 
     pub fn image_info(&self, job: JobId) -> Result<&TensorInfo> {
@@ -249,14 +248,14 @@ impl<'a> LowerContext<'a> {
         Ok(self.jobs.push(Job { work, output, range, device, node, slot, is_fused: false }))
     }
 
-    pub fn give(&mut self, tensor: Tensor) -> Result<PortValue> {
+    pub fn emit_tensor(&mut self, tensor: Tensor) -> Result<PortValue> {
         let info = tensor.info().clone();
         self.emit(Primitive::Constant(tensor), info)
             .map(|job| PlannedTensor { job, annotations: None }.into())
     }
 
     /// Emits a constant job with these values.
-    pub fn hold(
+    pub fn emit_numbers(
         &mut self,
         info: TensorInfo,
         values: impl IntoIterator<Item = f64>,
@@ -265,9 +264,9 @@ impl<'a> LowerContext<'a> {
         self.emit(Primitive::Constant(Tensor::from_numbers(info.clone(), values.into_iter())), info)
     }
 
-    pub fn give_integer(&mut self, value: impl TryInto<i32>) -> Result<PortValue> {
+    pub fn emit_integer(&mut self, value: impl TryInto<i32>) -> Result<PortValue> {
         let Ok(value) = value.try_into() else { fail!("a number is too large for its I32 port") };
-        self.give(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
+        self.emit_tensor(Tensor::from_vec(TensorInfo::plain(DType::I32, &[]), vec![value]))
     }
 
     /// Converts an array's type and layout. Returns the input job if both already match.

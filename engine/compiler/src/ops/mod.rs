@@ -3,8 +3,8 @@
 pub mod annotate;
 mod arrays;
 mod axes;
+mod branching;
 mod check_context;
-mod choosing;
 pub mod code;
 mod color;
 mod distort;
@@ -31,7 +31,7 @@ mod wire_type;
 
 pub use arrays::cast::CAST;
 pub use arrays::whole::needs_values;
-pub use check_context::{CheckContext, Fault};
+pub use check_context::{CheckContext, CheckError};
 pub use geometry::crop_mirror_normalize::CROP_MIRROR_NORMALIZE;
 pub use geometry::resize::RESIZE;
 pub use labels::attach::ATTACH;
@@ -87,7 +87,7 @@ pub struct Operator {
     pub schema: Schema,
     pub role: Role,
     /// Infers the ports' types, or finds an error that the schema alone can't catch.
-    pub check: fn(&CheckContext<'_>) -> Result<Ports<WireType>, Fault>,
+    pub check: fn(&CheckContext<'_>) -> Result<Ports<WireType>, CheckError>,
     /// Makes one sample's draws and emits its jobs.
     pub plan: fn(&mut LowerContext<'_>) -> Result<Ports<PortValue>>,
 }
@@ -152,8 +152,8 @@ static OPERATORS: &[&Operator] = &[
     &erase::random_erasing::RANDOM_ERASING,
     &erase::grid_mask::GRID_MASK,
     &erase::coarse_dropout::COARSE_DROPOUT,
-    &choosing::ONE_OF,
-    &choosing::SELECT,
+    &branching::ONE_OF,
+    &branching::SELECT,
     &policy::rand_augment::RAND_AUGMENT,
     &policy::trivial_augment::TRIVIAL_AUGMENT,
     &policy::auto_augment::AUTO_AUGMENT,
@@ -213,7 +213,7 @@ const fn fill(name: &'static str) -> Param {
 }
 
 /// The check of an operator that keeps its input's shape, and its type unless `dtype` is given.
-fn check_same(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check_same(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let input = cx.input();
     Ok(one(WireType { dtype: cx.args.dtype().or(input.dtype), early: false, ..input }))
 }

@@ -44,6 +44,6 @@ pub fn pick<'a>(cx: &LowerContext<'a>) -> Result<SmallVec<[&'a PlannedTensor; 8]
             }
         }
     }
-    cx.tell_partners(&slots);
-    slots.into_iter().map(|slot| cx.picture_at(port, slot)).collect()
+    cx.log_partners(&slots);
+    slots.into_iter().map(|slot| cx.tensor_at(port, slot)).collect()
 }

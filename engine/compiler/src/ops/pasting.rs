@@ -141,7 +141,7 @@ fn annotate(
         output.check_size()?;
         let inputs = kept
             .iter()
-            .map(|(patch, _)| twin_layer(cx, layer, patch.source))
+            .map(|(patch, _)| matching_layer(cx, layer, patch.source))
             .collect::<Result<_>>()?;
         let fill = smallvec::smallvec![layer.fill; output.extent().channels];
         let job =
@@ -190,7 +190,11 @@ pub fn same_vocabulary(main: &Annotations, other: &Annotations) -> Result<()> {
 }
 
 /// The attached image of `source` with the name, scale, type and channels of `layer`.
-pub fn twin_layer(cx: &LowerContext<'_>, layer: &Layer, source: &PlannedTensor) -> Result<JobId> {
+pub fn matching_layer(
+    cx: &LowerContext<'_>,
+    layer: &Layer,
+    source: &PlannedTensor,
+) -> Result<JobId> {
     let form = |layer: &Layer| (cx.info(layer.job).dtype, cx.info(layer.job).extent().channels);
     let mut layers = source.annotations.iter().flat_map(|annotations| &annotations.layers);
     match layers

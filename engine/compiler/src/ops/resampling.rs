@@ -33,7 +33,7 @@ pub fn filter(name: &str) -> Filter {
 
 /// The interval of the source window that one output axis is resampled from.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct SourceSpan {
     pub start: f64,
     pub len: f64,
     /// The output's pixels along this axis.
@@ -41,7 +41,7 @@ pub struct Stretch {
     pub mirrored: bool,
 }
 
-impl Stretch {
+impl SourceSpan {
     pub fn whole(len: usize, pixels: usize) -> Self {
         Self { start: 0.0, len: len as f64, pixels, mirrored: false }
     }
@@ -59,7 +59,7 @@ pub fn emit(
     cx: &mut LowerContext<'_>,
     image: &PlannedTensor,
     window: Rect,
-    [y, x]: [Stretch; 2],
+    [y, x]: [SourceSpan; 2],
 ) -> Result<PortValue> {
     let info = cx.info(image.job).clone();
     let (axes, dtype) = ([y.axis(cx)?, x.axis(cx)?], cx.args.dtype().unwrap_or(info.dtype));

@@ -35,7 +35,7 @@ pub const PARAMS: &[Param] = &[
 ];
 
 /// Checks a warp, and gives its output type. Without the argument `size`, its size is `otherwise`.
-pub fn check(cx: &CheckContext<'_>, otherwise: [Side; 2]) -> Result<Ports<WireType>, Fault> {
+pub fn check(cx: &CheckContext<'_>, otherwise: [Side; 2]) -> Result<Ports<WireType>, CheckError> {
     cx.per_channel("fill_value", cx.input().sides()[2])?;
     Ok(one(cx.input().resized(checked_size(cx, otherwise), cx.args.dtype())))
 }
@@ -47,17 +47,17 @@ pub fn checked_size(cx: &CheckContext<'_>, otherwise: [Side; 2]) -> [Side; 2] {
 }
 
 /// Like [`check`], with the input's size as the default.
-pub fn check_same_size(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+pub fn check_same_size(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let [height, width, _] = cx.input().sides();
     check(cx, [height, width])
 }
 
 /// Refuses a constant `matrix` that no sample could use.
-pub fn check_matrix(cx: &CheckContext<'_>, rows: usize) -> Result<(), Fault> {
+pub fn check_matrix(cx: &CheckContext<'_>, rows: usize) -> Result<(), CheckError> {
     let Some(Expr::Constant(numbers)) = cx.args.expr("matrix") else { return Ok(()) };
     matrix_of(&numbers.shape, &numbers.values, rows)
         .map(drop)
-        .or_else(|cause| Fault::argument("matrix", cause))
+        .or_else(|cause| CheckError::argument("matrix", cause))
 }
 
 pub fn matrix_of(shape: &[usize], values: &[f64], rows: usize) -> Result<Transform> {
@@ -115,13 +115,13 @@ pub fn emit(
     output_from_input: Transform,
     size: [usize; 2],
 ) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let filter = resampling::filter(cx.choice("interp_type")?);
     let fill = fill_or_edge(cx, info.extent().channels);
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
     // Converts before warping, as the input's type may not hold interpolated values or the fill.
     let working = if dtype == info.dtype || filter == Filter::Nearest { dtype } else { DType::F32 };
-    let source = picture.with_pixels(cx.recast(picture.job, working, info.layout.interleaved())?);
+    let source = tensor.with_pixels(cx.recast(tensor.job, working, info.layout.interleaved())?);
     let warped = cx.warp(&source, &invertible(output_from_input)?, size, filter, fill?)?;
     Ok(one(warped.with_pixels(cx.recast(warped.job, dtype, info.layout)?).into()))
 }

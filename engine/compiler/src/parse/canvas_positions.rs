@@ -1,7 +1,7 @@
 //! The `layout` field.
 
 use super::{Reader, Result, split_call};
-use crate::graph::{CanvasLayout, Remark, Value};
+use crate::graph::{CanvasLayout, CanvasNote, Value};
 
 impl<'a> Reader<'a> {
     pub(super) fn layout(&mut self, piece: &'a str) -> Result<CanvasLayout> {
@@ -27,11 +27,11 @@ impl<'a> Reader<'a> {
         finite.ok_or_else(|| self.error(piece, format!("a {what} must be two finite numbers")))
     }
 
-    fn remark(&self, piece: &'a str) -> Result<Remark> {
+    fn remark(&self, piece: &'a str) -> Result<CanvasNote> {
         let fields = self.fields(split_call(piece).1)?;
         self.reject_unknown(&fields, &["text", "position", "size", "color"], "a frame or a note")?;
         let (text, color) = (String::new(), "Grey".to_owned());
-        let mut remark = Remark { text, position: [0.0; 2], size: [200.0, 100.0], color };
+        let mut remark = CanvasNote { text, position: [0.0; 2], size: [200.0, 100.0], color };
         for (field, piece) in fields {
             match field {
                 "text" => remark.text = self.parse(piece)?,

@@ -25,14 +25,14 @@ const FIELDS: [&str; 7] =
 
 /// A parse error without its quoted line. Finding that is slow, and many errors are discarded while
 /// trying alternative forms.
-struct Mistake {
+struct ParseError {
     message: String,
     span: Range<usize>,
 }
 
-type Result<T, E = Mistake> = std::result::Result<T, E>;
+type Result<T, E = ParseError> = std::result::Result<T, E>;
 
-impl Mistake {
+impl ParseError {
     fn quoted(self, name: &str, text: &str) -> Error {
         let source = Source::new(name, text.to_owned(), HashMap::new());
         Error::invalid(self.message + &source.quote(self.span))
@@ -271,8 +271,8 @@ impl<'a> Reader<'a> {
         self.spans.insert(place, self.span(piece));
     }
 
-    fn error(&self, piece: &str, message: impl Into<String>) -> Mistake {
-        Mistake { message: message.into(), span: self.span(piece) }
+    fn error(&self, piece: &str, message: impl Into<String>) -> ParseError {
+        ParseError { message: message.into(), span: self.span(piece) }
     }
 }
 

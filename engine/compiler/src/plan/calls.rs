@@ -14,7 +14,7 @@ use std::sync::Mutex;
 pub(super) type Loaded = Mutex<Option<Box<dyn Function>>>;
 
 /// An entry's original index, before the entries at the sorted indices `dropped` were removed.
-fn listed_place(entry: usize, dropped: &[usize]) -> usize {
+fn original_index(entry: usize, dropped: &[usize]) -> usize {
     let mut place = entry;
     loop {
         match entry + dropped.partition_point(|&other| other <= place) {
@@ -62,7 +62,7 @@ impl CompiledGraph {
             _ if !is_source => position % len,
             (_, Some(false)) | (None, None) => position % len,
             (Some((dataset, entry)), _) if shuffles.is_none() || self.reorders() => {
-                listed_place(entry, &dataset.dropped) as u64
+                original_index(entry, &dataset.dropped) as u64
             }
             _ => self.shuffle_key(epoch, position / len).shuffled(position % len, len),
         }
@@ -87,11 +87,11 @@ impl CompiledGraph {
     pub fn check_code(&self) -> Result<()> {
         self.running.iter().try_for_each(|&node| {
             let refused = |error: Error| Error::invalid(error.to_string());
-            self.vet_code(node).map_err(|error| refused(error).in_node(&self.node_ids[node]))
+            self.check_node_code(node).map_err(|error| refused(error).in_node(&self.node_ids[node]))
         })
     }
 
-    fn vet_code(&self, node: usize) -> Result<()> {
+    fn check_node_code(&self, node: usize) -> Result<()> {
         let (node, allows_code) = (&self.checked.nodes[node], self.checked.allows_code);
         match node.operator.role {
             Role::Function(_) if allows_code || cfg!(target_arch = "wasm32") => loader().map(drop),
@@ -109,7 +109,7 @@ impl CompiledGraph {
         function_kind: FunctionKind,
         call: &Call<'_>,
     ) -> Result<Vec<Vec<Tensor>>, Failure> {
-        self.vet_code(node)?;
+        self.check_node_code(node)?;
         if self.is_shuffled(node) && self.stated_len().is_none() {
             let message = "`random_shuffle` needs the number of items; set `epoch_size`";
             return Err(Error::invalid(message).into());

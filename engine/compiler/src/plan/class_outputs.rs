@@ -23,7 +23,8 @@ impl CompiledGraph {
         let mut by_port = vec![None; self.checked.types.len()];
         for node in self.running() {
             for (name, port) in node.ports.iter().zip(node.first_port..) {
-                by_port[port] = self.made_by(node, name).or_else(|| handed_on(node, &by_port));
+                by_port[port] =
+                    self.made_by(node, name).or_else(|| inherited_classes(node, &by_port));
             }
         }
         self.outputs().iter().map(|&port| by_port[port]).collect()
@@ -43,7 +44,7 @@ impl CompiledGraph {
 }
 
 /// A node whose inputs are all class numbers of one kind gives that kind too, as Cast or Select do.
-fn handed_on(node: &CheckedNode, by_port: &[Option<Classes>]) -> Option<Classes> {
+fn inherited_classes(node: &CheckedNode, by_port: &[Option<Classes>]) -> Option<Classes> {
     let mut inputs = node.args.all_inputs().map(|port| by_port[port]);
     let first = inputs.next()??;
     let sets_type = first == Classes::Label && node.args.given("dtype");

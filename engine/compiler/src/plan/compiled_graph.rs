@@ -232,7 +232,7 @@ impl CompiledGraph {
 
     /// Copies the readers' samplers from `whole`, a compilation of the same graph that runs more
     /// nodes.
-    pub fn keep_step_with(&mut self, whole: &Self) {
+    pub fn copy_samplers_from(&mut self, whole: &Self) {
         for reader in &mut self.readers {
             if let Some(twin) = whole.readers.iter().find(|twin| twin.node == reader.node) {
                 reader.weighted_sampler.clone_from(&twin.weighted_sampler);

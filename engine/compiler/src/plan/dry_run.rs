@@ -40,7 +40,8 @@ pub fn fused_runs(compiled: &CompiledGraph) -> Vec<Vec<usize>> {
         match planner.advance() {
             Ok(Stage::Early(stage)) => {
                 let jobs = stage.outputs.iter().flat_map(|output| &output.jobs);
-                planner.supply(vec![jobs.map(|&job| made_up(&stage.jobs[job].output)).collect()]);
+                planner
+                    .supply(vec![jobs.map(|&job| dummy_tensor(&stage.jobs[job].output)).collect()]);
                 note_runs(stage);
             }
             Ok(Stage::Last(plan)) => break note_runs(plan),
@@ -58,7 +59,7 @@ pub fn fused_runs(compiled: &CompiledGraph) -> Vec<Vec<usize>> {
 }
 
 /// A dummy tensor. Numbers are all 1; an image has no memory, so reading it is an error.
-fn made_up(info: &TensorInfo) -> Tensor {
+fn dummy_tensor(info: &TensorInfo) -> Tensor {
     if info.layout != Layout::Plain {
         return Tensor::new(info.clone(), std::sync::Arc::new(Vec::<u8>::new()), 0);
     }
@@ -66,7 +67,10 @@ fn made_up(info: &TensorInfo) -> Tensor {
 }
 
 /// A placeholder value for a port whose node can't be planned without data.
-pub(super) fn stand_in(cx: &mut LowerContext<'_>, carried: &WireType) -> Result<PortValue> {
+pub(super) fn placeholder_value(
+    cx: &mut LowerContext<'_>,
+    carried: &WireType,
+) -> Result<PortValue> {
     let dtype = carried.dtype.unwrap_or(DType::U8);
     if carried.is_file {
         return Ok(PortValue::Absent);
@@ -76,7 +80,7 @@ pub(super) fn stand_in(cx: &mut LowerContext<'_>, carried: &WireType) -> Result<
             carried.shape.iter().flatten().map(|side| side.unwrap_or(0)).collect();
         let info = TensorInfo::plain(dtype, &shape);
         info.check_size()?;
-        return cx.give(made_up(&info));
+        return cx.emit_tensor(dummy_tensor(&info));
     }
     let [height, width, channels] = carried.sides();
     let extent = Extent {

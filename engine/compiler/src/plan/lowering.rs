@@ -125,7 +125,7 @@ impl Batch<'_> {
                     for (port, carried) in
                         ports.iter_mut().zip(&compiled.checked.types[node.first_port..])
                     {
-                        port.push(super::dry_run::stand_in(&mut cx, carried)?);
+                        port.push(super::dry_run::placeholder_value(&mut cx, carried)?);
                     }
                 }
                 Err(error) if compiled.on_branch[index] => {
@@ -133,7 +133,7 @@ impl Batch<'_> {
                         .iter_mut()
                         .for_each(|port| port.push(PortValue::Failed(error.clone().into())));
                 }
-                Err(error) if error.is_of_a_sample() => errors.push(error),
+                Err(error) if error.is_sample_error() => errors.push(error),
                 Err(error) => return Err(error),
             }
         }
@@ -222,8 +222,8 @@ fn plan_sample(
         return Ok(std::iter::once(cx.data[input][cx.sample.slot].clone()).collect());
     }
     let made = (node.operator.plan)(cx)?;
-    if let (Role::Mixer, Some(PortValue::Array(picture))) = (&node.operator.role, made.first())
-        && let Some(annotations) = &picture.annotations
+    if let (Role::Mixer, Some(PortValue::Array(image))) = (&node.operator.role, made.first())
+        && let Some(annotations) = &image.annotations
     {
         let (count, batch_len) =
             (annotations.instances.len() + annotations.regions.len(), cx.sample.batch_len);

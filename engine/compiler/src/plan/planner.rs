@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 /// How many samples of a node are timed, to decide whether to plan the rest in parallel.
-const TRIAL: usize = 4;
+const TIMED_SAMPLES: usize = 4;
 
 /// Plans one batch. An argument that depends on pixels splits the batch into stages.
 pub struct Planner<'a> {
@@ -35,7 +35,7 @@ pub struct Planner<'a> {
     supplied: usize,
     /// The jobs that an early stage has run.
     staged: HashSet<JobId>,
-    shares_work: bool,
+    is_parallel: bool,
 }
 
 pub enum Stage {
@@ -70,7 +70,7 @@ impl<'a> Planner<'a> {
             awaited: Vec::new(),
             supplied: 0,
             staged: HashSet::default(),
-            shares_work: false,
+            is_parallel: false,
         }
     }
 
@@ -78,7 +78,7 @@ impl<'a> Planner<'a> {
     /// invalid.
     #[must_use]
     pub fn in_parallel(self) -> Self {
-        Self { shares_work: true, ..self }
+        Self { is_parallel: true, ..self }
     }
 
     /// Uses placeholders where a node can't be planned without data. The plan can't be run.
@@ -201,7 +201,7 @@ impl<'a> Planner<'a> {
     /// Marks `numbers` and their ancestors as staged, and returns the nearest ancestors that an
     /// earlier stage ran too. Unless those are kept, each stage of a long chain would start from
     /// the file again.
-    fn stage_behind(&mut self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
+    fn stage_ancestors(&mut self, numbers: &IndexSet<JobId>) -> Vec<JobId> {
         let (mut reached, mut next, mut repeated) = (numbers.clone(), 0, Vec::new());
         while let Some(&job) = reached.get_index(next) {
             if self.staged.insert(job) {
@@ -230,7 +230,9 @@ impl<'a> Planner<'a> {
             .chain(exact)
             .collect();
         let mut kept = IndexSet::<JobId>::from_iter(self.measured_by(&numbers));
-        kept.extend(self.stage_behind(&numbers).into_iter().filter(|job| !numbers.contains(job)));
+        kept.extend(
+            self.stage_ancestors(&numbers).into_iter().filter(|job| !numbers.contains(job)),
+        );
         let kept = kept.into_iter().map(|job| (self.job(job).device, job));
         // On CUDA images stay on their device, as a Python function transfers them itself, all at
         // once.
@@ -269,13 +271,13 @@ impl<'a> Planner<'a> {
         if function.is_some() {
             return plan_here(0..len, &mut self.lists);
         }
-        let (tried, pace) = (len.min(TRIAL), WorkTimer::start());
+        let (tried, pace) = (len.min(TIMED_SAMPLES), WorkTimer::start());
         if let Err(error) = plan_here(0..tried, &mut self.lists) {
             let others = plan_here(tried..len, &mut self.lists).err();
             return Error::first_of([error].into_iter().chain(others));
         }
-        let share = pace.share(tried, len - tried).filter(|_| self.shares_work);
-        let Some(share) = share else { return plan_here(tried..len, &mut self.lists) };
+        let chunk_size = pace.chunk_size(tried, len - tried).filter(|_| self.is_parallel);
+        let Some(chunk_size) = chunk_size else { return plan_here(tried..len, &mut self.lists) };
 
         let finished = &self.lists;
         let plan_share = |(number, first): (usize, usize)| {
@@ -283,14 +285,14 @@ impl<'a> Planner<'a> {
             let jobs = JobList { finished, number, own: &mut list };
             batch.plan(
                 (node, Step::Lower),
-                first..len.min(first + share),
+                first..len.min(first + chunk_size),
                 before,
                 jobs,
                 &mut made,
             )?;
             Ok((list, made))
         };
-        let shares = (finished.len()..).zip((tried..len).step_by(share)).collect();
+        let shares = (finished.len()..).zip((tried..len).step_by(chunk_size)).collect();
         for (list, made) in map_in_parallel(shares, plan_share)? {
             self.lists.push(list);
             own.iter_mut().zip(made).for_each(|(port, data)| port.extend(data));
@@ -308,19 +310,19 @@ impl CompiledGraph {
         data: &[PortValue],
         index: impl Fn(JobId) -> JobId,
     ) -> Result<Output> {
-        let picture = |datum: &PortValue| match datum {
-            PortValue::Array(picture) => {
+        let image = |datum: &PortValue| match datum {
+            PortValue::Array(image) => {
                 // Annotations that nobody asked for are freed here, not by the batch's consumer.
-                let annotations = picture
+                let annotations = image
                     .annotations
                     .clone()
                     .filter(|_| self.annotation_level > AnnotationLevel::Objects);
-                Ok((index(picture.job), annotations))
+                Ok((index(image.job), annotations))
             }
             PortValue::Failed(error) => Err(Error::clone(error)),
             _ => fail!("a file can't be an output; put a Decode node after it"),
         };
-        let (jobs, annotations) = data.iter().map(picture).collect::<Result<_>>()?;
+        let (jobs, annotations) = data.iter().map(image).collect::<Result<_>>()?;
         Ok(Output { device: self.devices[self.checked.owner(port)], jobs, annotations })
     }
 }

@@ -2,7 +2,7 @@
 //! vectorise.
 #![allow(unsafe_code)]
 
-use super::{Machine, Source, Tile};
+use super::{Interpreter, Source, Tile};
 use crate::avx2::Avx2;
 use bytemuck::cast;
 use pasteup_ir::simd::{halves, rounded_to_byte, store_pixels};
@@ -12,7 +12,7 @@ use std::ops::Range;
 impl Avx2 {
     pub(super) fn run_rows(
         self,
-        machine: &mut Machine<'_>,
+        machine: &mut Interpreter<'_>,
         inputs: &[Source<'_>],
         skipped: usize,
         rows: Range<usize>,
@@ -20,7 +20,7 @@ impl Avx2 {
     ) {
         #[target_feature(enable = "avx2,f16c")]
         fn run(
-            machine: &mut Machine<'_>,
+            machine: &mut Interpreter<'_>,
             inputs: &[Source<'_>],
             skipped: usize,
             rows: Range<usize>,

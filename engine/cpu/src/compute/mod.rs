@@ -27,12 +27,12 @@ struct Span {
     len: usize,
 }
 
-pub struct Machine<'a> {
+pub struct Interpreter<'a> {
     compute: &'a PixelProgram,
     output: &'a TensorInfo,
     avx2: Option<Avx2>,
     /// For each step, the tile that holds its value. That is never one of its operands' tiles.
-    homes: Vec<usize>,
+    tile_of: Vec<usize>,
     tiles: Vec<Tile>,
     /// Whether the uniform values, which all pixels share, have been computed.
     is_primed: bool,
@@ -43,27 +43,27 @@ pub struct Machine<'a> {
 
 /// Register allocation: gives each step a tile, reusing those of dead values. Also returns the
 /// count.
-fn assign_homes(code: &PixelIr) -> (Vec<usize>, usize) {
+fn allocate_tiles(code: &PixelIr) -> (Vec<usize>, usize) {
     let mut last_use = vec![0; code.instrs.len()];
     for (step, instr) in code.instrs.iter().enumerate() {
         instr.operands().into_iter().for_each(|reg| last_use[reg as usize] = step);
     }
     code.results.iter().for_each(|&reg| last_use[reg as usize] = usize::MAX);
-    let (mut homes, mut free, mut count) = (Vec::with_capacity(last_use.len()), Vec::new(), 0);
+    let (mut tile_of, mut free, mut count) = (Vec::with_capacity(last_use.len()), Vec::new(), 0);
     for (step, instr) in code.instrs.iter().enumerate() {
         let reused = if code.is_uniform[step] { None } else { free.pop() };
-        homes.push(reused.unwrap_or(count));
+        tile_of.push(reused.unwrap_or(count));
         count += usize::from(reused.is_none());
         for reg in instr.operands().into_iter().map(|reg| reg as usize) {
-            if last_use[reg] == step && !code.is_uniform[reg] && !free.contains(&homes[reg]) {
-                free.push(homes[reg]);
+            if last_use[reg] == step && !code.is_uniform[reg] && !free.contains(&tile_of[reg]) {
+                free.push(tile_of[reg]);
             }
         }
     }
-    (homes, count)
+    (tile_of, count)
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Interpreter<'a> {
     pub fn new<'i>(
         compute: &'a PixelProgram,
         inputs: impl Iterator<Item = &'i TensorInfo>,
@@ -97,9 +97,9 @@ impl<'a> Machine<'a> {
                 && code.instrs.iter().all(is_inside),
             "its program doesn't suit its arrays",
         )?;
-        let (homes, count) = assign_homes(code);
+        let (tile_of, count) = allocate_tiles(code);
         let tiles = vec![Tile([0.0; TILE]); count];
-        Ok(Self { compute, output, avx2, homes, tiles, is_primed: false, noise: None })
+        Ok(Self { compute, output, avx2, tile_of, tiles, is_primed: false, noise: None })
     }
 
     /// Writes some rows of `out`, the whole output. The first input's bytes start at its row

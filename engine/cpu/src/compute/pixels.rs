@@ -1,6 +1,6 @@
 //! Loads and stores between arrays and tiles.
 
-use super::{Avx2, Machine, Source, Span, TILE, Tile};
+use super::{Avx2, Interpreter, Source, Span, TILE, Tile};
 use crate::convert::{TWO_TO_23, element, store_f32, truncate_clamped};
 use pasteup_ir::primitive::compute::index;
 use pasteup_ir::tensor::{DType, with_element};
@@ -66,13 +66,13 @@ pub fn indices(Tile(positions): &Tile, len: usize) -> [u32; TILE] {
     indices
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     #[inline(always)]
     pub(super) fn store(&self, span: Span, out: &mut [u8]) {
         let (dtype, [row, stride, plane]) = (self.output.dtype, self.output.strides());
         let (size, first) = (dtype.size(), span.y * row + span.x * stride);
         let results =
-            self.compute.code.results.iter().map(|&reg| &self.tiles[self.homes[reg as usize]]);
+            self.compute.code.results.iter().map(|&reg| &self.tiles[self.tile_of[reg as usize]]);
         #[cfg(target_arch = "x86_64")]
         if let Some(avx2) = self.avx2.filter(|_| dtype == DType::U8 && (2..=4).contains(&stride)) {
             let results: smallvec::SmallVec<[_; 4]> = results.collect();

@@ -1,7 +1,7 @@
 //! One step of a program, over one tile.
 
 use super::pixels::{indices, load_anywhere, load_in_place};
-use super::{Machine, Source, Span, TILE, Tile};
+use super::{Interpreter, Source, Span, TILE, Tile};
 use pasteup_ir::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use pasteup_ir::random::noise;
 use pasteup_ir::tensor::DType;
@@ -49,15 +49,15 @@ macro_rules! binary {
     };
 }
 
-impl Machine<'_> {
+impl Interpreter<'_> {
     #[inline(always)]
     pub(super) fn step(&mut self, step: usize, span: Span, inputs: &[Source<'_>], skipped: usize) {
-        let (compute, homes, home) = (self.compute, &self.homes, self.homes[step]);
+        let (compute, tile_of, home) = (self.compute, &self.tile_of, self.tile_of[step]);
         let (before, rest) = self.tiles.split_at_mut(home);
         let Some((Tile(tile), after)) = rest.split_first_mut() else { return };
-        let value = |reg: Reg| match homes[reg as usize].checked_sub(home + 1) {
+        let value = |reg: Reg| match tile_of[reg as usize].checked_sub(home + 1) {
             Some(past) => &after[past],
-            None => &before[homes[reg as usize]],
+            None => &before[tile_of[reg as usize]],
         };
         let to = &mut tile[..span.len.next_multiple_of(GROUP)];
         match compute.code.instrs[step] {

@@ -5,7 +5,7 @@
 use super::{OUTSIDE, Sampler};
 use crate::avx2::Avx2;
 use bytemuck::cast;
-use pasteup_ir::primitive::LONGEST_EXACT_SIDE;
+use pasteup_ir::primitive::MAX_EXACT_SIDE;
 use pasteup_ir::simd::{blocks, byte_as_f32, store_pixels};
 use pasteup_ir::tensor::DType;
 use std::arch::x86_64::*;
@@ -16,7 +16,7 @@ impl Avx2 {
         let width = out.len() / sampler.pixel;
         if width < 8
             || !(8..=i32::MAX as usize).contains(&sampler.bytes.len())
-            || width.max(sampler.width).max(sampler.height) > LONGEST_EXACT_SIDE
+            || width.max(sampler.width).max(sampler.height) > MAX_EXACT_SIDE
             || (sampler.linear && sampler.dtype != DType::U8)
         {
             return false;

@@ -3,7 +3,7 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 
-use super::band::{Target, bands, room};
+use super::band::{Target, bands, scratch_slice};
 use super::convert::{Fill, element};
 use super::paste::Canvas;
 use super::{Avx2, Source, require};
@@ -66,7 +66,7 @@ pub fn run_through(
     out.fill(to.height, row_bytes, |rows, mut out| {
         for rows in bands(rows, row_bytes) {
             let wanted = if by_bands { reach(&rows) } else { all.clone() };
-            let bytes = room(&mut buffer, wanted.len() * canvas.row_bytes());
+            let bytes = scratch_slice(&mut buffer, wanted.len() * canvas.row_bytes());
             if built != wanted {
                 canvas.write(wanted.clone(), bytes);
                 built = wanted;

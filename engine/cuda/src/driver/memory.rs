@@ -88,7 +88,7 @@ impl Memory for DeviceBlock {
         }
     }
 
-    fn outlast(&self, fence: &dyn Any) {
+    fn delay_reuse_until(&self, fence: &dyn Any) {
         *lock(&self.foreign_work) = fence.downcast_ref().cloned();
     }
 }

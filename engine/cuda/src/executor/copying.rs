@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::driver::Fence;
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::executor::{carve, lay_out, pack, packed_in};
+use pasteup_ir::executor::{lay_out, pack, packed_in, split_block};
 use pasteup_ir::tensor::{Location, Memory, Tensor, TensorInfo};
 use std::sync::Arc;
 
@@ -45,7 +45,7 @@ impl Executor {
         if runs.iter().any(|run| run.cuda_address().is_none()) {
             let mut staging = self.take_pinned(len)?;
             let lens = runs.iter().map(|run| run.info().byte_len());
-            let parts = carve(staging.bytes_mut(), &offsets, lens).into_iter().zip(runs);
+            let parts = split_block(staging.bytes_mut(), &offsets, lens).into_iter().zip(runs);
             for (part, run) in parts.filter(|(_, run)| run.cuda_address().is_none()) {
                 run.read(part)?;
             }

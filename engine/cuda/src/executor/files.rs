@@ -4,7 +4,7 @@ use super::Run;
 use crate::driver::{DeviceBlock, Part};
 use indexmap::IndexMap;
 use pasteup_ir::error::Result;
-use pasteup_ir::executor::{carve, lay_out};
+use pasteup_ir::executor::{lay_out, split_block};
 use pasteup_ir::file::Bytes;
 use pasteup_ir::parallel::map_in_parallel;
 use pasteup_ir::tensor::Pooled;
@@ -66,7 +66,8 @@ impl Run<'_> {
         len: usize,
     ) -> Result<()> {
         let mut staging = self.executor.take_pinned(len)?;
-        let parts = carve(staging.bytes_mut(), offsets, sources.iter().map(|bytes| bytes.len()));
+        let parts =
+            split_block(staging.bytes_mut(), offsets, sources.iter().map(|bytes| bytes.len()));
         let copy = |(part, bytes): (&mut [u8], &&[u8])| {
             part.copy_from_slice(bytes);
             Ok(())

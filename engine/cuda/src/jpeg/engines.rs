@@ -24,7 +24,7 @@ pub struct Kind {
 /// The request for a baseline JPEG that nvJPEG should take, still without its target.
 pub fn call(decode: &Decode) -> Option<Call> {
     let (stored, jpeg) = (decode.header.extent(Color::Any, false), decode.header.baseline_jpeg()?);
-    let suits = decode.prefers_engines
+    let suits = decode.prefers_hw_decoder
         && !(decode.upright && decode.header.turns())
         && SIDES.contains(&stored.height)
         && SIDES.contains(&stored.width);

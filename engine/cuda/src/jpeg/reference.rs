@@ -119,7 +119,7 @@ fn starts_in_order(scan: &Scan<'_>, needed: usize) -> Vec<u32> {
         }
         let (start, [dc, ac]) =
             (bits.position(), scan.components[scan.component_of(block % per_mcu)].tables);
-        tables.dc(dc, &mut bits).and_then(|_| tables.pass_ac(ac, &mut bits)).unwrap();
+        tables.dc(dc, &mut bits).and_then(|_| tables.skip_ac(ac, &mut bits)).unwrap();
         start
     };
     (0..needed).map(start).collect()
@@ -136,7 +136,7 @@ fn decode(bytes: Vec<u8>, random: &mut random::Stream) -> Option<Decode> {
         color: Color::Rgb,
         upright: false,
         window,
-        prefers_engines: false,
+        prefers_hw_decoder: false,
         lookup: None,
     })
 }

@@ -1,7 +1,7 @@
 //! Fills in the job descriptors that `reduce.cu` and `equalize.cu` read from a launch's table.
 
 use super::{Table, image};
-use pasteup_ir::primitive::{Equalize, Flattening, Reduce};
+use pasteup_ir::primitive::{Equalize, EqualizeRule, Reduce};
 use pasteup_ir::tensor::TensorInfo;
 use pasteup_kernels::{Axes, EqualizeJob, ReduceJob, THREADS};
 
@@ -45,9 +45,9 @@ impl Table {
         output: u64,
     ) {
         let (rule, limit) = match equalize.rule {
-            Flattening::Stepped => (0, 0),
-            Flattening::Stretched => (1, 0),
-            Flattening::Limited(limit) => (2, limit),
+            EqualizeRule::Stepped => (0, 0),
+            EqualizeRule::Stretched => (1, 0),
+            EqualizeRule::Limited(limit) => (2, limit),
         };
         let [[down, across], [tile_height, tile_width]] =
             [equalize.tiles, equalize.tile].map(|pair| pair.map(|n| n as u32));

@@ -16,9 +16,9 @@ struct Root {
     make: fn(usize) -> Result<Vec<u8>>,
 }
 
-const PICTURES: &str = "builtin:scenes";
+const IMAGES_ROOT: &str = "builtin:scenes";
 const ROOTS: [Root; 3] = [
-    Root { name: PICTURES, suffix: ".jpg", make: picture },
+    Root { name: IMAGES_ROOT, suffix: ".jpg", make: image },
     Root { name: "builtin:scene-masks", suffix: ".png", make: labels::mask_png },
     Root { name: "builtin:scene-depth", suffix: ".png", make: labels::depth_png },
 ];
@@ -39,7 +39,7 @@ impl Default for Scenes {
     }
 }
 
-fn picture(index: usize) -> Result<Vec<u8>> {
+fn image(index: usize) -> Result<Vec<u8>> {
     let scene = pasteup_scenes::render(index);
     pasteup_codec::encode_jpeg(&scene.rgb, scene.height, scene.width, QUALITY)
 }
@@ -71,7 +71,7 @@ fn parts(path: &Path) -> io::Result<(usize, Vec<&str>)> {
 fn missing() -> io::Error {
     io::Error::new(
         io::ErrorKind::NotFound,
-        format!("not built in; the built-in data set is {PICTURES}"),
+        format!("not built in; the built-in data set is {IMAGES_ROOT}"),
     )
 }
 
@@ -85,7 +85,7 @@ impl Storage for Scenes {
                 [] => Ok(pasteup_scenes::CLASSES
                     .into_iter()
                     .map(|name| Listed { name: name.into(), is_folder: true })
-                    .chain((root == PICTURES).then(|| file(INSTANCES)))
+                    .chain((root == IMAGES_ROOT).then(|| file(INSTANCES)))
                     .collect()),
                 [class] if pasteup_scenes::CLASSES.contains(&class) => Ok((0
                     ..pasteup_scenes::COUNT)
@@ -102,7 +102,7 @@ impl Storage for Scenes {
             let (at, names) = parts(file)?;
             let root = &ROOTS[at];
             let made = match names[..] {
-                [INSTANCES] if root.name == PICTURES => instances(),
+                [INSTANCES] if root.name == IMAGES_ROOT => instances(),
                 [class, name] => {
                     let index = name.strip_suffix(root.suffix).and_then(|stem| stem.parse().ok());
                     let index = index

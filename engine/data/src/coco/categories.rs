@@ -5,7 +5,6 @@ use crate::Storage;
 use crate::files::read_file;
 use pasteup_ir::annotation::Category;
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::escape::Escape;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -62,5 +61,5 @@ pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Catego
     let categories = json::parse(&bytes).and_then(|OnlyCategories { categories }| {
         Categories::new(categories.unwrap_or_default(), false)
     });
-    Ok(categories.map_err(|error| error.about(file.escaped()))?.classes())
+    Ok(categories.map_err(|error| error.in_file(file))?.classes())
 }

@@ -71,7 +71,7 @@ pub async fn keypoints_beside(storage: &dyn Storage, labels: &Path) -> Option<Pa
 
 /// Which field of a COCO image gives its path.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Naming {
+pub enum PathField {
     FileName,
     /// The last folder and the name in `coco_url`, as LVIS's images are those of COCO's splits.
     Url,
@@ -79,7 +79,7 @@ pub enum Naming {
     BaseName,
 }
 
-impl Naming {
+impl PathField {
     pub fn path(self, image: &Image) -> Option<PathBuf> {
         let stated = image.file_name.valid().filter(|name| !name.is_empty());
         let stated = stated.map(|name| PathBuf::from(name.replace('\\', "/")));
@@ -97,12 +97,12 @@ impl Naming {
 }
 
 /// The folder of the images, and how they are named there.
-pub async fn find_pictures<'a>(
+pub async fn find_image_folder<'a>(
     storage: &dyn Storage,
     root: &Path,
     labels: &Path,
     images: impl Iterator<Item = &'a Image> + Clone,
-) -> (PathBuf, Naming) {
+) -> (PathBuf, PathField) {
     let (inner, stem) = (root.join("images"), labels.file_stem().unwrap_or_default());
     let mut folders = vec![root.to_owned(), inner.clone()];
     // COCO's own download keeps the images of `instances_val2017.json` in `val2017`.
@@ -110,12 +110,12 @@ pub async fn find_pictures<'a>(
     let splits = stem.rmatch_indices('_').map(|(at, _)| &stem[at + 1..]).chain([&*stem]);
     folders.extend(splits.flat_map(|split| [root.join(split), inner.join(split)]));
     folders.extend([root.join("data"), labels.parent().unwrap_or(root).to_owned()]);
-    for naming in [Naming::FileName, Naming::Url, Naming::BaseName] {
-        if naming == Naming::BaseName && !have_own_base_names(images.clone()) {
+    for naming in [PathField::FileName, PathField::Url, PathField::BaseName] {
+        if naming == PathField::BaseName && !have_own_base_names(images.clone()) {
             break;
         }
         // `root` may be one of the folders that the links name.
-        let above = (naming == Naming::Url).then(|| root.join(".."));
+        let above = (naming == PathField::Url).then(|| root.join(".."));
         for path in images.clone().filter_map(|image| naming.path(image)).take(PROBES) {
             for folder in folders.iter().chain(&above) {
                 if is_stored(storage, folder, &path).await {
@@ -124,13 +124,13 @@ pub async fn find_pictures<'a>(
             }
         }
     }
-    (root.to_owned(), Naming::FileName)
+    (root.to_owned(), PathField::FileName)
 }
 
 fn have_own_base_names<'a>(mut images: impl Iterator<Item = &'a Image>) -> bool {
     let mut paths = HashMap::new();
     images.all(|image| {
-        let path = Naming::FileName.path(image);
-        *paths.entry(Naming::BaseName.path(image)).or_insert_with(|| path.clone()) == path
+        let path = PathField::FileName.path(image);
+        *paths.entry(PathField::BaseName.path(image)).or_insert_with(|| path.clone()) == path
     })
 }

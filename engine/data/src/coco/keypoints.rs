@@ -3,7 +3,7 @@
 use super::categories::Categories;
 use super::json::{Annotation, Category, Numbers};
 use super::loose::Loose;
-use crate::labels::{MAX_KEYPOINTS, keypoints, stated_twins, twins_by_name};
+use crate::labels::{MAX_KEYPOINTS, keypoints, mirror_pairs_by_name, mirror_pairs_from_flip_idx};
 use indexmap::IndexSet;
 use pasteup_ir::annotation::Keypoint;
 use pasteup_ir::error::{Result, fail};
@@ -63,12 +63,13 @@ impl Skeleton {
             };
             // A `flip_idx` may cover the keypoints of all categories, not only its own.
             let places = if stated.len() == places.len() { places } else { &all };
-            claims.push((places, stated_twins(stated.iter().copied(), places.len())?));
+            claims
+                .push((places, mirror_pairs_from_flip_idx(stated.iter().copied(), places.len())?));
             places.iter().for_each(|&place| is_stated[place] = true);
         }
         for places in self.places.iter().filter(|own| own.iter().any(|&place| !is_stated[place])) {
             let names = Vec::from_iter(places.iter().map(|&place| self.names[place].clone()));
-            let Some(by_name) = twins_by_name(&names) else { return Ok(None) };
+            let Some(by_name) = mirror_pairs_by_name(&names) else { return Ok(None) };
             claims.push((places, by_name));
         }
         let mut twins = vec![None; all.len()];

@@ -111,7 +111,7 @@ impl<'de, T: FromJson> Deserialize<'de> for Loose<T> {
 
 struct Any<T>(PhantomData<T>);
 
-fn judged<T>(value: Option<T>) -> Loose<T> {
+fn valid_or_invalid<T>(value: Option<T>) -> Loose<T> {
     value.map_or(Loose::Invalid, Loose::Valid)
 }
 
@@ -127,30 +127,32 @@ impl<'de, T: FromJson> Visitor<'de> for Any<T> {
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Loose<T>, E> {
-        Ok(judged(T::from_scalar(Scalar::Flag(value))))
+        Ok(valid_or_invalid(T::from_scalar(Scalar::Flag(value))))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Loose<T>, E> {
-        Ok(judged(T::from_scalar(Scalar::Whole(value))))
+        Ok(valid_or_invalid(T::from_scalar(Scalar::Whole(value))))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Loose<T>, E> {
-        Ok(judged(T::from_scalar(value.try_into().map_or(Scalar::Large(value), Scalar::Whole))))
+        Ok(valid_or_invalid(T::from_scalar(
+            value.try_into().map_or(Scalar::Large(value), Scalar::Whole),
+        )))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Loose<T>, E> {
-        Ok(judged(T::from_scalar(Scalar::Real(value))))
+        Ok(valid_or_invalid(T::from_scalar(Scalar::Real(value))))
     }
 
     fn visit_str<E>(self, value: &str) -> Result<Loose<T>, E> {
-        Ok(judged(T::from_scalar(Scalar::Text(value))))
+        Ok(valid_or_invalid(T::from_scalar(Scalar::Text(value))))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Loose<T>, A::Error> {
-        T::from_list(list).map(judged)
+        T::from_list(list).map(valid_or_invalid)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<Loose<T>, A::Error> {
-        T::from_object(object).map(judged)
+        T::from_object(object).map(valid_or_invalid)
     }
 }

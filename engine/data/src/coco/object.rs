@@ -4,7 +4,7 @@ use super::json::{Annotation, Numbers, Segmentation};
 use super::keypoints::Skeleton;
 use super::loose::Loose;
 use super::rle;
-use crate::labels::{Field, check_pixels, outlined, turned_box};
+use crate::labels::{Field, check_pixels, outlined, rotated_box};
 use pasteup_ir::annotation::{Bounds, Instance, Keypoint, Outline, bridges};
 use pasteup_ir::error::{Error, Result, fail};
 
@@ -38,7 +38,7 @@ pub fn instance(
             let Some(bounds) = with_area.or_else(|| around(&keypoints)).or(stated) else {
                 fail!("it needs a `segmentation`, or a `bbox` of x, y, width and height");
             };
-            turned_box(bounds, degrees)
+            rotated_box(bounds, degrees)
         }
     };
     let is_crowd = match annotation.iscrowd {
@@ -93,7 +93,7 @@ fn outline(segmentation: &Loose<Segmentation>, size: Option<[usize; 2]>) -> Resu
             fail!("a polygon has {} numbers; write an x and a y for each corner", values.len());
         };
         check_pixels(values.iter().copied()).map_err(|error| error.about("`segmentation`"))?;
-        rings.extend(bridges::parted(points.to_vec()).rings);
+        rings.extend(bridges::split_at_bridges(points.to_vec()).rings);
     }
     Ok(Outline { rings })
 }

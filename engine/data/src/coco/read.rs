@@ -1,7 +1,7 @@
 //! Reads a COCO file into a data set.
 
 use super::categories::Categories;
-use super::folders::{self, Naming};
+use super::folders::{self, PathField};
 use super::json::{self, Annotation, Document, Id, Image};
 use super::keypoints::Skeleton;
 use super::loose::Loose;
@@ -9,7 +9,7 @@ use super::object;
 use super::selection::Selection;
 use crate::files::read_file;
 use crate::labels::{Field, FieldError, LabelError, as_stored};
-use crate::watched::Watched;
+use crate::watched::WatchedFile;
 use crate::{Dataset, Entry, Labels, Storage, Units};
 use pasteup_ir::annotation::{Instance, Vocabulary};
 use pasteup_ir::error::{Error, Result, fail};
@@ -27,13 +27,13 @@ pub async fn open(
     selection: Selection,
 ) -> Result<(Dataset, PathBuf)> {
     let (root, path) = folders::locate(storage, root, file).await?;
-    let about_file = |error: Error| error.about(path.escaped());
-    let watched = Watched::new(storage, &path).await;
+    let about_file = |error: Error| error.in_file(&path);
+    let watched = WatchedFile::new(storage, &path).await;
     let mut document: Document =
         json::parse(&read_file(storage, path.clone()).await?.bytes).map_err(about_file)?;
     selection.apply(&mut document).map_err(about_file)?;
     let images = document.images.iter().filter_map(Loose::valid);
-    let (root, naming) = folders::find_pictures(storage, root, &path, images).await;
+    let (root, naming) = folders::find_image_folder(storage, root, &path, images).await;
     let mut dataset = convert(document, &path, &root, naming, selection).map_err(about_file)?;
     for entry in &mut dataset.entries {
         entry.labels_from.clone_from(&watched);
@@ -66,7 +66,7 @@ fn convert(
     document: Document,
     file: &Path,
     root: &Path,
-    naming: Naming,
+    naming: PathField,
     selection: Selection,
 ) -> Result<Dataset> {
     let categories =
@@ -121,7 +121,7 @@ fn convert(
             }
         }
     }
-    let doubt = doubt_about_crowds(&samples, has_painted_crowds);
+    let doubt = misused_crowd_flags(&samples, has_painted_crowds);
     let doubt =
         doubt.map(|error| FieldError::of_data_set(Field::CrowdFlags, LabelError::of(file, error)));
     field_errors.extend(doubt);
@@ -140,17 +140,17 @@ type Places = HashMap<Id, Option<usize>>;
 /// The images as samples, sorted by path or by id. An image that lacks either goes to `report`.
 fn samples(
     images: Vec<Loose<Image>>,
-    naming: Naming,
+    naming: PathField,
     by_id: bool,
     mut report: impl FnMut(Error),
 ) -> Result<(Vec<Sample>, Places)> {
     if images.is_empty() {
-        fail!("`images` is empty; list the pictures there");
+        fail!("`images` is empty; list the images there");
     }
     let (mut samples, mut places) = (Vec::with_capacity(images.len()), Places::new());
     for (position, image) in images.into_iter().enumerate() {
         let image = image.into_valid().unwrap_or_default();
-        let path = naming.path(&image).or_else(|| Naming::FileName.path(&image));
+        let path = naming.path(&image).or_else(|| PathField::FileName.path(&image));
         if let Some(id) = image.id.valid()
             && places.insert(id.clone(), None).is_some()
         {
@@ -193,7 +193,7 @@ fn class_of(annotation: &Annotation, categories: &Categories) -> Result<usize> {
 
 /// An error if `iscrowd` looks misused: some tools set it on ordinary objects with run-length
 /// masks.
-fn doubt_about_crowds(samples: &[Sample], has_painted_crowds: bool) -> Option<Error> {
+fn misused_crowd_flags(samples: &[Sample], has_painted_crowds: bool) -> Option<Error> {
     let mut objects = samples.iter().flat_map(|sample| &sample.instances).peekable();
     let cause = if objects.peek().is_some() && objects.all(|object| object.is_crowd) {
         "every object has `iscrowd` set"

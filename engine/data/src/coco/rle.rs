@@ -6,23 +6,23 @@ use pasteup_ir::annotation::{Outline, Transform};
 use pasteup_ir::error::{Result, fail};
 
 /// The limit on a mask's sides, since a few bytes can describe a mask of any size.
-const LONGEST_SIDE: usize = 1 << 16;
+const MAX_SIDE: usize = 1 << 16;
 
 /// Traces a run-length mask's outline. `picture` is its image's height and width, if the file
 /// states them, which the mask must match.
-pub fn decode(runs: &Runs, picture: Option<[usize; 2]>) -> Result<Outline> {
+pub fn decode(runs: &Runs, image: Option<[usize; 2]>) -> Result<Outline> {
     let Some(&[height, width]) = runs.size.valid().map(Vec::as_slice) else {
         fail!("its mask needs a `size` of a height and a width");
     };
     let [height, width] = [height, width].map(|side| usize::try_from(side).unwrap_or(0));
-    if let Some([rows, columns]) = picture.filter(|&size| size != [height, width]) {
-        fail!("its mask is {height}×{width}, but its image is {rows}×{columns}; mend `size`");
+    if let Some([rows, columns]) = image.filter(|&size| size != [height, width]) {
+        fail!("its mask is {height}×{width}, but its image is {rows}×{columns}; fix `size`");
     }
     let pixels = height.saturating_mul(width);
-    if !(1..=MAX_PIXELS).contains(&pixels) || height.max(width) > LONGEST_SIDE {
+    if !(1..=MAX_PIXELS).contains(&pixels) || height.max(width) > MAX_SIDE {
         fail!(
             "its mask is {height}×{width}; a mask has from 1 to {MAX_PIXELS} pixels, and at most \
-             {LONGEST_SIDE} a side"
+             {MAX_SIDE} a side"
         );
     }
     let counts = runs.counts.valid();

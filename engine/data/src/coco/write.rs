@@ -1,7 +1,7 @@
 //! Writes annotations as a COCO file.
 
 use super::rle;
-use crate::labels::twins_by_name;
+use crate::labels::mirror_pairs_by_name;
 use pasteup_ir::annotation::{Instance, Point, Vocabulary, bridges};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape;
@@ -116,7 +116,7 @@ impl Export {
     pub fn to_json(&self, vocabulary: &Vocabulary) -> Result<Vec<u8>> {
         let Vocabulary { categories, keypoints, mirrored_keypoints: twins } = vocabulary;
         let flip_idx = Some(&twins[..]).filter(|twins| {
-            !twins.is_empty() && twins_by_name(keypoints).as_deref() != Some(twins)
+            !twins.is_empty() && mirror_pairs_by_name(keypoints).as_deref() != Some(twins)
         });
         let categories = categories.iter().map(|own| Category {
             id: own.id,

@@ -1,22 +1,21 @@
 //! A sample's labels as its data set has them, before its image's size is known.
 
 mod fields;
-mod spelling;
-mod twins;
+mod mirror_pairs;
+mod unicode_names;
 
 pub use fields::{Field, FieldError};
+pub use mirror_pairs::{mirror_pairs_by_name, mirror_pairs_from_flip_idx};
 use pasteup_ir::error::Error;
-use pasteup_ir::escape::Escape;
-pub use spelling::{as_stored, composed, is_stored};
 use std::path::{Path, PathBuf};
-pub use twins::{stated_twins, twins_by_name};
+pub use unicode_names::{as_stored, is_stored, nfc_path};
 
 use pasteup_ir::annotation::{Bounds, Instance, Keypoint, Outline, Point, Transform};
 use pasteup_ir::error::{Result, fail};
 use std::str::FromStr;
 
 /// The size limit of one image's label file, and of a data set's settings file.
-pub const MAX_SHEET_BYTES: usize = 64 << 20;
+pub const MAX_LABEL_FILE_BYTES: usize = 64 << 20;
 /// The limit on keypoints, since every object stores all of the vocabulary's.
 pub const MAX_KEYPOINTS: usize = 1 << 12;
 
@@ -44,8 +43,8 @@ impl Labels {
         match self.units {
             Units::Fractions => Ok(Transform::scale(width as f64, height as f64)),
             Units::Pixels(Some([rows, columns])) if [rows, columns] != [height, width] => fail!(
-                "it is {height}×{width}, but its labels are for {rows}×{columns}; mend the label \
-                 file, or if the picture is turned, set `adjust_orientation: false`"
+                "it is {height}×{width}, but its labels are for {rows}×{columns}; fix the label \
+                 file, or if the image is turned, set `adjust_orientation: false`"
             ),
             Units::Pixels(_) => Ok(Transform::default()),
         }
@@ -75,7 +74,7 @@ pub fn whole_label(number: f64) -> Result<i32> {
 pub fn check_pixels(positions: impl IntoIterator<Item = f32>) -> Result<()> {
     const FURTHEST: f32 = (1 << 24) as f32;
     match positions.into_iter().find(|position| !(-FURTHEST..=FURTHEST).contains(position)) {
-        Some(position) => fail!("{position} is not a position in a picture; mend it"),
+        Some(position) => fail!("{position} is not a position in an image; fix it"),
         None => Ok(()),
     }
 }
@@ -101,7 +100,7 @@ pub fn keypoints(values: &[[f32; 3]]) -> Result<Vec<Keypoint>> {
 }
 
 /// An object of class 0 whose box is rotated clockwise about its centre, as CVAT states it.
-pub fn turned_box(bounds: Bounds, degrees: f32) -> Instance {
+pub fn rotated_box(bounds: Bounds, degrees: f32) -> Instance {
     let outline = Outline::of_box(bounds);
     if degrees % 180.0 == 0.0 || !degrees.is_finite() {
         return Instance::new(0, outline, false);
@@ -146,6 +145,6 @@ impl LabelError {
 
     /// Like `new`, but prefixes the error with the file's name.
     pub fn of(file: &Path, error: Error) -> Self {
-        Self::new(file.to_owned(), error.about(file.escaped()))
+        Self::new(file.to_owned(), error.in_file(file))
     }
 }

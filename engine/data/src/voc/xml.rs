@@ -1,8 +1,8 @@
 //! One image's XML file.
 
-use crate::labels::{check_pixels, number_in, outlined, turned_box};
+use crate::labels::{check_pixels, number_in, outlined, rotated_box};
 use crate::text::text_in;
-use crate::watched::Watched;
+use crate::watched::WatchedFile;
 use encoding_rs::{Encoding, UTF_8};
 use pasteup_ir::annotation::{Bounds, Instance, Outline, bridges};
 use pasteup_ir::error::{Error, Result, fail};
@@ -20,7 +20,7 @@ pub struct Rules {
 
 /// The contents of one image's XML file.
 #[derive(Default)]
-pub struct Sheet {
+pub struct LabelFile {
     pub file_name: Option<String>,
     pub size: Option<[usize; 2]>,
     /// The objects, each with the name of its class, which has no number yet.
@@ -28,23 +28,23 @@ pub struct Sheet {
     /// All class names, including those of bad objects, so that fixing one renumbers no class.
     pub names: Vec<String>,
     pub has_parts: bool,
-    pub source: Option<Arc<Watched>>,
+    pub source: Option<Arc<WatchedFile>>,
     /// The first error that loses an object.
     pub error: Option<Error>,
     /// The first error that loses only an object's outline.
     pub outline_error: Option<Error>,
 }
 
-impl Sheet {
+impl LabelFile {
     pub fn failed(error: Error) -> Self {
         Self { error: Some(error), ..Self::default() }
     }
 }
 
-pub fn parse(bytes: &[u8], rules: Rules) -> Sheet {
+pub fn parse(bytes: &[u8], rules: Rules) -> LabelFile {
     let source = match text_in(declared_encoding(bytes).unwrap_or(UTF_8), bytes) {
         Ok(source) => source,
-        Err(error) => return Sheet::failed(error),
+        Err(error) => return LabelFile::failed(error),
     };
     // XML forbids a blank line before its declaration.
     let declared = Some(source.trim_start()).filter(|source| source.starts_with("<?xml"));
@@ -56,7 +56,7 @@ pub fn parse(bytes: &[u8], rules: Rules) -> Sheet {
         Err(cause) => cause.to_string(),
     };
     let error = Error::failed(format!("{cause}; it should be Pascal VOC XML"));
-    Sheet { names: salvaged_names(&source), ..Sheet::failed(error) }
+    LabelFile { names: salvaged_names(&source), ..LabelFile::failed(error) }
 }
 
 /// The encoding that the XML declaration names, as in `<?xml version="1.0" encoding="GBK"?>`.
@@ -78,7 +78,7 @@ fn salvaged_names(source: &str) -> Vec<String> {
     source.split("<object>").skip(1).filter_map(name).collect()
 }
 
-fn sheet(document: &Document<'_>, rules: Rules) -> Sheet {
+fn sheet(document: &Document<'_>, rules: Rules) -> LabelFile {
     let top = document.root_element();
     let first_pixel = f32::from(rules.one_based.unwrap_or_else(|| !counts_from_zero(top)));
     let about_line = |node: Node<'_, '_>, error: Error| {
@@ -89,7 +89,8 @@ fn sheet(document: &Document<'_>, rules: Rules) -> Sheet {
     let size =
         side("height").zip(side("width")).map(|(down, across)| [down as usize, across as usize]);
     let file_name = text(top, "filename").and_then(|path| path.rsplit(['/', '\\']).next());
-    let mut sheet = Sheet { file_name: file_name.map(String::from), size, ..Sheet::default() };
+    let mut sheet =
+        LabelFile { file_name: file_name.map(String::from), size, ..LabelFile::default() };
     for node in top.descendants() {
         let owner = node.parent().map_or("", |parent| parent.tag_name().name());
         let read = match (node.tag_name().name(), owner) {
@@ -136,7 +137,7 @@ fn object(
     let stated = child(node, "bndbox").map(|corners| bounds(corners, first_pixel)).transpose()?;
     let (name, shaped) = match (text(node, "name"), stated) {
         (Some(name), _) if own.area() > 0.0 => (name, outlined(own, stated, 0.0)),
-        (Some(name), Some(stated)) => (name, turned_box(stated, rotation(node).unwrap_or(0.0))),
+        (Some(name), Some(stated)) => (name, rotated_box(stated, rotation(node).unwrap_or(0.0))),
         _ => fail!("an <object> needs a <name> and a <bndbox>"),
     };
     let is_set = |flag: &str| flag.eq_ignore_ascii_case("true") || number_in(flag) == Some(1.0);
@@ -176,7 +177,7 @@ fn polygons(object: Node<'_, '_>, first_pixel: f32) -> Result<Outline> {
             fail!("a <polygon> should hold an x and a y for each corner, as <x1> and <y1>");
         };
         check_pixels(corners.iter().flatten().copied())?;
-        rings.extend(bridges::parted(corners.to_vec()).rings);
+        rings.extend(bridges::split_at_bridges(corners.to_vec()).rings);
     }
     Ok(Outline { rings })
 }

@@ -6,9 +6,9 @@ use crate::dataset::Member;
 use crate::files::{IMAGE_SUFFIXES, is_hidden};
 use crate::labels::LabelError;
 use crate::left_out::of_other_format;
-use crate::parallel_open::open_each;
+use crate::parallel_open::read_each_in_parallel;
 use crate::tar::Archive;
-use crate::watched::Watched;
+use crate::watched::WatchedFile;
 use crate::{Entry, Storage};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::file::has_suffix;
@@ -62,7 +62,7 @@ impl Contents {
         };
         let mut all = Self::default();
         for group in archives.chunks(ARCHIVES_AT_ONCE) {
-            let indexed = open_each(group.iter().collect(), &index).await?;
+            let indexed = read_each_in_parallel(group.iter().collect(), &index).await?;
             indexed.into_iter().for_each(|next| all.append(next));
         }
         Ok(all)
@@ -99,7 +99,7 @@ async fn index(
     members: &Members<'_>,
 ) -> Result<Contents> {
     let (shared, place): (Arc<Path>, _) = (path.into(), path.strip_prefix(root).unwrap_or(path));
-    let watched = Watched::new(storage, path).await;
+    let watched = WatchedFile::new(storage, path).await;
     let mut archive = Archive::new(storage, path);
     let mut samples: Vec<(Sample, PathBuf)> = Vec::new();
     let mut contents = Contents::default();

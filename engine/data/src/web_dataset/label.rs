@@ -43,7 +43,7 @@ pub async fn read(archive: &mut Archive<'_>, file: &Stored, place: Place<'_>) ->
         Place::Field(_) => MAX_JSON_BYTES,
     };
     let Some(len) = usize::try_from(file.len).ok().filter(|&len| len <= limit) else {
-        fail!("its {} bytes are too many for a class; {WAY_OUT}", file.len)
+        fail!("its {} bytes are too many for a class; {ADVICE}", file.len)
     };
     let Some(bytes) = archive.bytes_at(file.start, len).await?.get(..len) else {
         fail!("the archive is cut short here; copy or download it again")
@@ -55,7 +55,7 @@ pub async fn read(archive: &mut Archive<'_>, file: &Stored, place: Place<'_>) ->
     }
 }
 
-const WAY_OUT: &str = "write a number or a name, as in 7 or cat, or set `label` to a field of JSON, as in \"json.class\"";
+const ADVICE: &str = "write a number or a name, as in 7 or cat, or set `label` to a field of JSON, as in \"json.class\"";
 
 fn parse(text: &str) -> Result<Label> {
     if let Some(number) = number_in::<f64>(text).filter(|number| number.is_finite()) {
@@ -65,14 +65,14 @@ fn parse(text: &str) -> Result<Label> {
     // `3 7` and `3,7` are several labels, not a name.
     let has_letters = name.contains(|c: char| c.is_alphabetic() || !c.is_ascii());
     if !has_letters || name.starts_with(['{', '[']) || name.contains(char::is_control) {
-        fail!("it holds {text:?}, which is not one class; {WAY_OUT}");
+        fail!("it holds {text:?}, which is not one class; {ADVICE}");
     }
     Ok(Label::Name(name.into()))
 }
 
 fn in_json(text: &str, field: &str) -> Result<Label> {
     let document: Value = serde_json::from_str(text)
-        .map_err(|cause| Error::failed(format!("it is not JSON ({cause}); mend it")))?;
+        .map_err(|cause| Error::failed(format!("it is not JSON ({cause}); fix it")))?;
     let nested = || {
         field.split('.').try_fold(&document, |value, name| match value {
             Value::Array(items) => items.get(name.parse::<usize>().ok()?),
@@ -93,7 +93,7 @@ fn in_json(text: &str, field: &str) -> Result<Label> {
             let fields = Vec::from_iter(
                 document.as_object().into_iter().flat_map(|own| own.keys()).take(20),
             );
-            fail!("it has no field {field:?}, but {fields:?}; mend it, or check `label`")
+            fail!("it has no field {field:?}, but {fields:?}; fix it, or check `label`")
         }
     }
 }

@@ -3,7 +3,7 @@
 mod index;
 mod label;
 
-use super::classes::{ClassList, Known, are_mostly_among, follow_splits};
+use super::classes::{ClassList, ClassSource, are_mostly_among, follow_splits};
 use super::files::{IMAGE_SUFFIXES, files_under, is_folder};
 use super::labels::{Field, FieldError, LabelError};
 use super::splits::{Split, earlier_splits, shards_by_split, training_split_beside};
@@ -71,8 +71,10 @@ pub async fn open(
         )
     }));
     let (dataset, known) = match names {
-        Some(names) => (Dataset::new(&root, entries, Vocabulary::of_classes(names)), Known::Names),
-        None => (Dataset::of_numbered_classes(&root, entries), Known::Numbers),
+        Some(names) => {
+            (Dataset::new(&root, entries, Vocabulary::of_classes(names)), ClassSource::Names)
+        }
+        None => (Dataset::of_numbered_classes(&root, entries), ClassSource::Numbers),
     };
     let mut dataset =
         Dataset { notes, label_errors, field_errors: Vec::from_iter(unused), ..dataset };
@@ -173,7 +175,7 @@ fn give_labels(
             (Some(Label::Name(name)), Some(names)) => Ok(place(names, &name)),
             (Some(Label::Name(name)), None) => {
                 let cause = format!(
-                    "it holds {name:?}, not the number of a class as other samples do; mend it, or \
+                    "it holds {name:?}, not the number of a class as other samples do; fix it, or \
                      list all classes in `classes`"
                 );
                 Err((entry.stem().with_extension(members.label[0]), cause))
@@ -201,7 +203,7 @@ fn give_labels(
 async fn follow_training(
     storage: &dyn Storage,
     dataset: &mut Dataset,
-    known: Known,
+    known: ClassSource,
     archives: &[PathBuf],
     members: &Members<'_>,
 ) -> Result<()> {
@@ -211,7 +213,7 @@ async fn follow_training(
         folders.push(dataset.root.clone());
     }
     let beside = training_split_beside(storage, &dataset.root).await;
-    let beside = beside.filter(|_| known == Known::Names && shards.is_empty());
+    let beside = beside.filter(|_| known == ClassSource::Names && shards.is_empty());
     let is_unnamed = beside.is_some();
     let mut splits = Vec::new();
     for folder in folders.into_iter().chain(beside) {
@@ -222,8 +224,8 @@ async fn follow_training(
     let own: HashSet<&PathBuf> = archives.iter().collect();
     splits.pop_if(|last| last.len() == own.len() && last.iter().all(|shard| own.contains(shard)));
     // Numbers mean the same in all of a split's shards.
-    splits.pop_if(|last| known == Known::Numbers && last.contains(&archives[0]));
-    if known == Known::Numbers && is_too_large(storage, &splits.concat()).await {
+    splits.pop_if(|last| known == ClassSource::Numbers && last.contains(&archives[0]));
+    if known == ClassSource::Numbers && is_too_large(storage, &splits.concat()).await {
         let cause = Error::failed(format!(
             "it may lack the last classes of the split of {}, which is too large to go through for \
              them, so `class_weights` could be too short; list all in `classes` or `classes_file`",
@@ -236,7 +238,7 @@ async fn follow_training(
     let classes_in = async |split: usize| {
         let root = Path::new("");
         let mut contents = Contents::of(storage, &splits[split], root, members).await?;
-        if known == Known::Names {
+        if known == ClassSource::Names {
             let names = class_names(&contents, None).unwrap_or_default();
             return Ok(Vocabulary::of_classes(names).categories);
         }
@@ -275,7 +277,7 @@ async fn find_archives(storage: &dyn Storage, paths: &[PathBuf]) -> Result<Vec<P
     for path in paths {
         let before = archives.len();
         let named = pattern::expand(storage, path).await;
-        for named in named.map_err(|error| error.about(path.escaped()))? {
+        for named in named.map_err(|error| error.in_file(path))? {
             if is_folder(storage, &named).await {
                 let files = files_under(storage, &named, Path::new("")).await?;
                 archives.extend(files.into_iter().filter(is_archive).map(|file| named.join(file)));

@@ -5,7 +5,7 @@ use crate::Storage;
 use crate::files::{
     IMAGE_SUFFIXES, exists, files_under, first_file, is_folder, read_at_most, read_file, visible,
 };
-use crate::labels::{MAX_SHEET_BYTES, as_stored, is_stored, lines};
+use crate::labels::{MAX_LABEL_FILE_BYTES, as_stored, is_stored, lines};
 use crate::left_out::LeftOut;
 use crate::path::resolve;
 use crate::splits::{Split, training_split};
@@ -57,8 +57,8 @@ impl Layout {
     }
 
     async fn stated(storage: &dyn Storage, file: &Path, split: &str) -> Result<Self> {
-        let about_file = |error: Error| error.about(file.escaped());
-        let bytes = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await?.bytes;
+        let about_file = |error: Error| error.in_file(file);
+        let bytes = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await?.bytes;
         let parse =
             if has_suffix(file, &["data"]) { Settings::of_darknet } else { Settings::of_yaml };
         let settings = text_of(&bytes).and_then(|text| parse(&text)).map_err(about_file)?;
@@ -69,7 +69,7 @@ impl Layout {
             let Some(place) = layout.locate(storage, &source).await else {
                 let place = resolve(&layout.roots()[0], Path::new(&source));
                 let (file, place) = (file.escaped(), place.escaped());
-                fail!("{file}: there is no folder or .txt list {place}; mend `{split}` or `path`");
+                fail!("{file}: there is no folder or .txt list {place}; fix `{split}` or `path`");
             };
             layout.sources.push(place);
         }
@@ -108,17 +108,17 @@ impl Layout {
     }
 
     /// The split's image files, sorted by path.
-    pub async fn pictures(
+    pub async fn images(
         &self,
         storage: &dyn Storage,
         left_out: &mut LeftOut,
     ) -> Result<Vec<PathBuf>> {
-        let mut pictures = Vec::new();
+        let mut images = Vec::new();
         for source in &self.sources {
             if is_list(source) {
-                for picture in self.listed_in(storage, source).await? {
-                    let stored = as_stored(storage, Path::new(""), &picture).await;
-                    pictures.push(stored.unwrap_or(picture));
+                for image in self.listed_in(storage, source).await? {
+                    let stored = as_stored(storage, Path::new(""), &image).await;
+                    images.push(stored.unwrap_or(image));
                 }
                 continue;
             }
@@ -127,19 +127,19 @@ impl Layout {
                 if left_out.is_image(storage, source, &file).await
                     && has_suffix(&file, IMAGE_SUFFIXES)
                 {
-                    pictures.push(source.join(file));
+                    images.push(source.join(file));
                 }
             }
         }
-        pictures.sort();
-        Ok(pictures)
+        images.sort();
+        Ok(images)
     }
 
     /// The images in a list file. Its paths are relative to its own folder, or to whichever other
     /// root has the first images.
     async fn listed_in(&self, storage: &dyn Storage, list: &Path) -> Result<Vec<PathBuf>> {
         let bytes = read_file(storage, list.to_owned()).await?.bytes;
-        let text = text_of(&bytes).map_err(|error| error.about(list.escaped()))?;
+        let text = text_of(&bytes).map_err(|error| error.in_file(list))?;
         let listed: Vec<String> = lines(&text).map(|(_, line)| line.replace('\\', "/")).collect();
         let own = list.parent().unwrap_or(list);
         let place = |start: &Path, prefix: &str, line: &str| -> PathBuf {

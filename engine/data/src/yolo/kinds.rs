@@ -184,7 +184,7 @@ impl Dialect {
             Some(pose @ Pose { count: keypoints, numbers }) if pose.len() != values.len() => {
                 format!(
                     "it has {count} numbers, but `kpt_shape` [{keypoints}, {numbers}] asks for {}; \
-                     mend the row, or give data.yaml another `kpt_shape`{likely}",
+                     fix the row, or give data.yaml another `kpt_shape`{likely}",
                     pose.len() + 1
                 )
             }
@@ -256,13 +256,13 @@ fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
 /// then hardly any is implausible as a polygon.
 fn are_shaped_like_poses(rows: &[&[f32]]) -> bool {
     let boxed = rows.iter().filter(|values| is_box_around_points(values)).count();
-    let odd = rows.iter().filter(|values| is_odd_as_a_polygon(values)).count();
+    let odd = rows.iter().filter(|values| is_implausible_polygon(values)).count();
     2 * odd > rows.len() || 4 * odd >= rows.len() && 4 * boxed > 3 * rows.len()
 }
 
 /// Whether a row is implausible as a polygon: a pose read as one crosses itself, or has its box's
 /// size as an outlying corner.
-fn is_odd_as_a_polygon(values: &[f32]) -> bool {
+fn is_implausible_polygon(values: &[f32]) -> bool {
     let [_, size, points @ ..] = values.as_chunks().0 else { return false };
     if is_box_around_points(values) {
         !is_in_box(values, *size) || points.iter().all(is_missing) || crosses_itself(values)
@@ -273,10 +273,10 @@ fn is_odd_as_a_polygon(values: &[f32]) -> bool {
 
 fn is_box_around_points(values: &[f32]) -> bool {
     let [centre, size, points @ ..] = values.as_chunks().0 else { return false };
-    let is_in_picture = |axis: usize| (centre[axis] - 0.5).abs() + size[axis] / 2.0 <= 0.501;
+    let is_in_image = |axis: usize| (centre[axis] - 0.5).abs() + size[axis] / 2.0 <= 0.501;
     !points.is_empty()
         && starts_with_a_box(values)
-        && (0..2).all(is_in_picture)
+        && (0..2).all(is_in_image)
         && points.iter().all(|point| is_in_box(values, *point) || is_missing(point))
 }
 

@@ -4,12 +4,11 @@ use super::pairing::labels_folder;
 use super::settings::Settings;
 use crate::Storage;
 use crate::files::{first_file, read_at_most};
-use crate::labels::{MAX_SHEET_BYTES, lines};
+use crate::labels::{MAX_LABEL_FILE_BYTES, lines};
 use crate::lenient::Whole;
 use crate::text::text_of;
 use pasteup_ir::annotation::Category;
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::escape::Escape;
 use pasteup_ir::file::has_suffix;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -29,21 +28,21 @@ struct Named {
 
 /// Finds the class names file of the data set in `folder`, or else beside a split's `pictures` or
 /// their label files.
-pub async fn names_file(storage: &dyn Storage, folder: &Path, pictures: &Path) -> Option<PathBuf> {
+pub async fn names_file(storage: &dyn Storage, folder: &Path, images: &Path) -> Option<PathBuf> {
     let notes = folder.join("notes.json");
     if classes_in(storage, &notes).await.is_ok_and(|classes| !classes.is_empty()) {
         return Some(notes);
     }
     let mut folders = vec![folder.to_owned(), folder.join("labels"), folder.join("images")];
-    folders.extend(labels_folder(storage, pictures).await.ok().flatten());
-    folders.push(pictures.to_owned());
+    folders.extend(labels_folder(storage, images).await.ok().flatten());
+    folders.push(images.to_owned());
     let names = ["classes.txt", "obj.names", "_darknet.labels"];
     first_file(storage, folders.iter().flat_map(|own| names.map(|name| own.join(name)))).await
 }
 
 /// The classes in a names file or a `data.yaml`, in ascending order of id.
 pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Category>> {
-    let bytes = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await?.bytes;
+    let bytes = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await?.bytes;
     let classes = text_of(&bytes).and_then(|text| {
         if has_suffix(file, &["yaml", "yml"]) {
             return Settings::of_yaml(&text)?.classes();
@@ -57,5 +56,5 @@ pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Catego
         };
         Ok(names.into_iter().map(|(id, name)| Category { id, name }).collect())
     });
-    classes.map_err(|error| error.about(file.escaped()))
+    classes.map_err(|error| error.in_file(file))
 }

@@ -2,8 +2,8 @@
 
 use super::rows;
 use crate::files::{IMAGE_SUFFIXES, files_under, read_at_most, visible};
-use crate::labels::{Field, FieldError, LabelError, MAX_SHEET_BYTES, composed};
-use crate::parallel_open::open_each;
+use crate::labels::{Field, FieldError, LabelError, MAX_LABEL_FILE_BYTES, nfc_path};
+use crate::parallel_open::read_each_in_parallel;
 use crate::{Listed, Storage};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
@@ -21,27 +21,29 @@ pub struct Pairing {
 
 /// Pairs `pictures`, which must not be empty, with their label files. If none has one, `data_set`
 /// is searched for misplaced labels.
-pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) -> Result<Pairing> {
+pub async fn pair(storage: &dyn Storage, images: &[PathBuf], data_set: &Path) -> Result<Pairing> {
     let mut by_folder = BTreeMap::<&Path, Vec<usize>>::new();
-    for (at, picture) in pictures.iter().enumerate() {
-        by_folder.entry(folder_of(picture)).or_default().push(at);
+    for (at, image) in images.iter().enumerate() {
+        by_folder.entry(folder_of(image)).or_default().push(at);
     }
     let pair = async |(folder, places): (&Path, Vec<usize>)| {
-        let names = Vec::from_iter(places.iter().filter_map(|&at| pictures[at].file_name()));
+        let names = Vec::from_iter(places.iter().filter_map(|&at| images[at].file_name()));
         Ok((pair_in(storage, folder, &names).await?, places))
     };
-    let (mut files, mut unpaired) = (vec![None; pictures.len()], Vec::new());
-    for ((own, others), places) in open_each(by_folder.into_iter().collect(), pair).await? {
+    let (mut files, mut unpaired) = (vec![None; images.len()], Vec::new());
+    for ((own, others), places) in
+        read_each_in_parallel(by_folder.into_iter().collect(), pair).await?
+    {
         places.into_iter().zip(own).for_each(|(at, file)| files[at] = file);
         unpaired.extend(others);
     }
-    let backgrounds = pictures.iter().zip(&files).filter(|(_, file)| file.is_none());
+    let backgrounds = images.iter().zip(&files).filter(|(_, file)| file.is_none());
     let backgrounds: HashMap<_, _> = backgrounds.map(|(own, _)| (folded_stem(own), own)).collect();
     let has_none = files.iter().all(Option::is_none);
     let mut foreign = None;
     if has_none && unpaired.is_empty() {
-        let top = pictures.first().and_then(|first| images_folder(first)?.parent());
-        unpaired = strays(storage, top.unwrap_or(data_set), pictures).await;
+        let top = images.first().and_then(|first| images_folder(first)?.parent());
+        unpaired = strays(storage, top.unwrap_or(data_set), images).await;
         unpaired.retain(|file| backgrounds.contains_key(&folded_stem(file)));
         let cause = "it is named like an image, and no image has YOLO's rows; convert the labels, \
             or if they are in Pascal VOC's format, use VocReader";
@@ -50,18 +52,19 @@ pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) 
         });
     }
     let with_rows = async |file: PathBuf| Ok(has_rows(storage, &file).await.then_some(file));
-    let unused = Vec::from_iter(open_each(unpaired, with_rows).await?.into_iter().flatten());
+    let unused =
+        Vec::from_iter(read_each_in_parallel(unpaired, with_rows).await?.into_iter().flatten());
 
     let misplaced = unused.iter().find_map(|file| {
         let cause = match backgrounds.get(&folded_stem(file)) {
-            Some(picture) => format!(
+            Some(image) => format!(
                 "it is named like {}, which has no labels; move it to {}",
-                picture.escaped(),
-                usual_place(picture).escaped()
+                image.escaped(),
+                usual_place(image).escaped()
             ),
             None if has_none => format!(
                 "no image takes it, and no image has a label file, such as {}; name them alike",
-                usual_place(pictures.first()?).escaped()
+                usual_place(images.first()?).escaped()
             ),
             None => return None,
         };
@@ -75,8 +78,8 @@ pub async fn pair(storage: &dyn Storage, pictures: &[PathBuf], data_set: &Path) 
 }
 
 /// The conventional path of an image's label file.
-pub fn usual_place(picture: &Path) -> PathBuf {
-    mirrored(picture, "labels").unwrap_or_else(|| picture.to_owned()).with_extension("txt")
+pub fn usual_place(image: &Path) -> PathBuf {
+    mirrored(image, "labels").unwrap_or_else(|| image.to_owned()).with_extension("txt")
 }
 
 fn folder_of(file: &Path) -> &Path {
@@ -85,7 +88,7 @@ fn folder_of(file: &Path) -> &Path {
 
 /// A name in lower case and Unicode NFC, for comparing.
 fn folded(name: &OsStr) -> OsString {
-    let name = composed(name.as_ref());
+    let name = nfc_path(name.as_ref());
     name.to_str().map(|name| name.to_lowercase().into()).unwrap_or(name.into())
 }
 
@@ -128,7 +131,7 @@ pub async fn labels_folder(storage: &dyn Storage, folder: &Path) -> Result<Optio
             {
                 let step = step.escaped();
                 return Err(Error::failed(format!(
-                    "cannot list {step}: {cause}; mend or remove it"
+                    "cannot list {step}: {cause}; fix or remove it"
                 )));
             }
         }
@@ -140,7 +143,7 @@ pub async fn labels_folder(storage: &dyn Storage, folder: &Path) -> Result<Optio
 async fn pair_in(
     storage: &dyn Storage,
     folder: &Path,
-    pictures: &[&OsStr],
+    images: &[&OsStr],
 ) -> Result<(Vec<Option<PathBuf>>, Vec<PathBuf>)> {
     // A list may name a folder that is missing, which reading its images reports.
     let beside = visible(storage, folder).await.unwrap_or_default();
@@ -160,10 +163,10 @@ async fn pair_in(
     texts.extend(text_files(folder, &beside));
 
     // Images of other splits may share the folder, and their label files are not orphans.
-    let own: HashSet<&OsStr> = pictures.iter().copied().collect();
+    let own: HashSet<&OsStr> = images.iter().copied().collect();
     let others = beside.iter().map(|item| &*item.name).filter(|name| !own.contains(name));
     let others = others.filter(|name| has_suffix(Path::new(name), IMAGE_SUFFIXES));
-    let names = Vec::from_iter(pictures.iter().copied().chain(others));
+    let names = Vec::from_iter(images.iter().copied().chain(others));
     let mut places = vec![None; names.len()];
     let mut is_taken = vec![false; texts.len()];
     for key in [OsStr::to_owned, folded] {
@@ -177,7 +180,7 @@ async fn pair_in(
             place.iter().for_each(|&at| is_taken[at] = true);
         }
     }
-    let files = places[..pictures.len()].iter().map(|place| place.map(|at| texts[at].clone()));
+    let files = places[..images.len()].iter().map(|place| place.map(|at| texts[at].clone()));
     let files = files.collect();
     unpaired.extend(texts.into_iter().zip(is_taken).filter(|own| !own.1).map(|(text, _)| text));
     Ok((files, unpaired))
@@ -194,7 +197,7 @@ fn text_files(folder: &Path, listed: &[Listed]) -> impl Iterator<Item = PathBuf>
 
 /// Whether a text file has YOLO rows, unlike class names, lists and read-me files.
 async fn has_rows(storage: &dyn Storage, file: &Path) -> bool {
-    let Ok(file) = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await else {
+    let Ok(file) = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await else {
         return false;
     };
     rows::parse(&file.bytes).is_ok_and(|rows| rows.iter().any(|row| row.values().len() >= 4))
@@ -205,9 +208,9 @@ async fn has_rows(storage: &dyn Storage, file: &Path) -> bool {
 async fn strays(storage: &dyn Storage, top: &Path, own: &[PathBuf]) -> Vec<PathBuf> {
     let files = files_under(storage, top, Path::new("")).await.unwrap_or_default();
     let files = Vec::from_iter(files.into_iter().map(|file| top.join(file)));
-    let pictures = files.iter().filter(|file| has_suffix(file, IMAGE_SUFFIXES));
-    let own: HashSet<&Path> = own.iter().map(|picture| folder_of(picture)).collect();
-    let folders = pictures.map(|picture| folder_of(picture));
+    let images = files.iter().filter(|file| has_suffix(file, IMAGE_SUFFIXES));
+    let own: HashSet<&Path> = own.iter().map(|image| folder_of(image)).collect();
+    let folders = images.map(|image| folder_of(image));
     let folders: HashSet<&Path> = folders.filter(|folder| !own.contains(folder)).collect();
     let mirrors: HashSet<PathBuf> = folders.iter().copied().flat_map(label_folders).collect();
     let is_stray = |file: &&PathBuf| {

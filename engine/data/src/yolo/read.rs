@@ -6,10 +6,10 @@ use super::pairing::{self, Pairing};
 use super::rows::{self, Objects, Row};
 use super::{names, settings};
 use crate::files::read_at_most;
-use crate::labels::{Field, FieldError, LabelError, MAX_SHEET_BYTES};
+use crate::labels::{Field, FieldError, LabelError, MAX_LABEL_FILE_BYTES};
 use crate::left_out::LeftOut;
-use crate::parallel_open::open_each;
-use crate::watched::Watched;
+use crate::parallel_open::read_each_in_parallel;
+use crate::watched::WatchedFile;
 use crate::{Dataset, Entry, Labels, Storage, Units};
 use pasteup_ir::annotation::{Category, Vocabulary};
 use pasteup_ir::error::{Error, Result, fail};
@@ -42,40 +42,39 @@ pub async fn open(
     }
 
     let mut left_out = LeftOut::default();
-    let pictures = layout.pictures(storage, &mut left_out).await?;
+    let images = layout.images(storage, &mut left_out).await?;
     let mut label_errors = left_out.into_label_errors();
-    let Some(first) = pictures.first() else {
+    let Some(first) = images.first() else {
         label_errors.first().map_or(Ok(()), |first| Err(first.error.clone()))?;
         fail!("{} has no images for `{split}`; check its folders", path.escaped());
     };
-    let Pairing { files, errors } = pairing::pair(storage, &pictures, &layout.folder).await?;
+    let Pairing { files, errors } = pairing::pair(storage, &images, &layout.folder).await?;
     field_errors.extend(errors);
     let notes = Vec::from_iter(files.iter().all(Option::is_none).then(|| {
         let example = pairing::usual_place(first);
         format!("no image has a label file, such as {}, so all are background", example.escaped())
     }));
     let read = async |file: &Option<PathBuf>| match file {
-        Some(file) => Ok((Watched::new(storage, file).await, rows_of(storage, file).await)),
+        Some(file) => Ok((WatchedFile::new(storage, file).await, rows_of(storage, file).await)),
         None => Ok((None, Ok(Vec::new()))),
     };
     let (mut watched, sheets): (Vec<_>, Vec<_>) =
-        open_each(files.iter().collect(), read).await?.into_iter().unzip();
+        read_each_in_parallel(files.iter().collect(), read).await?.into_iter().unzip();
     let sound = sheets.iter().flatten().map(Vec::as_slice);
     // Only boxes can be read without a valid `kpt_shape`.
     if sound.clone().flatten().any(|row| row.values().len() > 5) {
-        layout.settings.pose().map_err(|error| error.about(settings_file.escaped()))?;
+        layout.settings.pose().map_err(|error| error.in_file(settings_file))?;
     }
     let dialect = Dialect::of(sound, pose, extra_columns);
     let convert = async |(rows, file): (Result<Vec<Row>>, &Option<PathBuf>)| {
-        let about_file = |error: Error| error.about(file.as_deref().unwrap_or(path).escaped());
+        let about_file = |error: Error| error.in_file(file.as_deref().unwrap_or(path));
         Ok(rows.and_then(|rows| rows::objects(&rows, &dialect, &vocabulary).map_err(about_file)))
     };
-    let objects = open_each(sheets.into_iter().zip(&files).collect(), convert).await?;
+    let objects = read_each_in_parallel(sheets.into_iter().zip(&files).collect(), convert).await?;
 
-    let (root, mut entries) = (root(&layout, &pictures), Vec::with_capacity(pictures.len()));
-    for (place, ((picture, file), objects)) in pictures.iter().zip(&files).zip(objects).enumerate()
-    {
-        let (file, is_invalid) = (file.as_deref().unwrap_or(picture), objects.is_err());
+    let (root, mut entries) = (root(&layout, &images), Vec::with_capacity(images.len()));
+    for (place, ((image, file), objects)) in images.iter().zip(&files).zip(objects).enumerate() {
+        let (file, is_invalid) = (file.as_deref().unwrap_or(image), objects.is_err());
         let Objects { instances, keypoint_error } = objects
             .map_err(|error| label_errors.push(LabelError::new(file.to_owned(), error)))
             .unwrap_or_default();
@@ -83,7 +82,7 @@ pub async fn open(
             |error| FieldError::of_sample(Field::Keypoints, place, LabelError::of(file, error));
         field_errors.extend(keypoint_error.map(deferred));
         let labels = Labels { image_id: place as i64, units: Units::Fractions, instances };
-        let entry = Entry::new(picture.strip_prefix(root).unwrap_or(picture), 0);
+        let entry = Entry::new(image.strip_prefix(root).unwrap_or(image), 0);
         let labels_from = watched[place].take();
         entries.push(Entry { labels: Some(Arc::new(labels)), labels_from, is_invalid, ..entry });
     }
@@ -104,7 +103,7 @@ async fn classes(
     settings_file: &Path,
 ) -> Result<(Vec<Category>, Option<PathBuf>)> {
     let Layout { folder, settings, sources, .. } = layout;
-    let stated = settings.classes().map_err(|error| error.about(settings_file.escaped()))?;
+    let stated = settings.classes().map_err(|error| error.in_file(settings_file))?;
     if settings.names.is_some() {
         return Ok((stated, Some(settings_file.to_owned())));
     }
@@ -122,16 +121,16 @@ async fn classes(
 }
 
 /// The folder that the samples' names are relative to.
-fn root<'a>(layout: &'a Layout, pictures: &[PathBuf]) -> &'a Path {
+fn root<'a>(layout: &'a Layout, images: &[PathBuf]) -> &'a Path {
     let root = match &layout.sources[..] {
         [only] if !is_list(only) => only,
         _ => &layout.folder,
     };
     // A list may name images anywhere.
-    if pictures.iter().all(|picture| picture.starts_with(root)) { root } else { Path::new("") }
+    if images.iter().all(|image| image.starts_with(root)) { root } else { Path::new("") }
 }
 
 async fn rows_of(storage: &dyn Storage, file: &Path) -> Result<Vec<Row>> {
-    let bytes = read_at_most(storage, file.to_owned(), MAX_SHEET_BYTES).await?.bytes;
-    rows::parse(&bytes).map_err(|error| error.about(file.escaped()))
+    let bytes = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await?.bytes;
+    rows::parse(&bytes).map_err(|error| error.in_file(file))
 }

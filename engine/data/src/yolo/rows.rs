@@ -85,7 +85,7 @@ fn class(id: f32, Vocabulary { categories, .. }: &Vocabulary) -> Result<u32> {
         Ok(class) => Ok(class as u32),
         Err(_) if categories.is_empty() => Ok(id as u32),
         Err(_) => fail!(
-            "the class {id} is not among the data set's {}; mend it, or add it to the names",
+            "the class {id} is not among the data set's {}; fix it, or add it to the names",
             categories.len()
         ),
     }
@@ -94,7 +94,7 @@ fn class(id: f32, Vocabulary { categories, .. }: &Vocabulary) -> Result<u32> {
 fn outline(kind: &Kind<'_>, values: &[f32]) -> Result<Outline> {
     if let Kind::Polygon(corners) = kind {
         check_fractions(corners.as_flattened())?;
-        return Ok(bridges::parted(corners.to_vec()));
+        return Ok(bridges::split_at_bridges(corners.to_vec()));
     }
     centred(values.first_chunk().copied().unwrap_or_default()).map(Outline::of_box)
 }
@@ -123,7 +123,7 @@ fn pose_keypoints(pose: Pose, values: &[f32]) -> Result<Vec<Keypoint>> {
 fn check_fractions(fractions: &[f32]) -> Result<()> {
     match fractions.iter().find(|fraction| !(-SLACK..=1.0 + SLACK).contains(*fraction)) {
         Some(fraction) => fail!(
-            "it reaches {fraction}, far outside the picture; write shares of the width and height, \
+            "it reaches {fraction}, far outside the image; write fractions of the width and height, \
              from 0 to 1"
         ),
         None => Ok(()),

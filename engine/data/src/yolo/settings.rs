@@ -1,6 +1,6 @@
 //! `data.yaml`, and Darknet's `obj.data`.
 
-use crate::labels::{MAX_KEYPOINTS, lines, stated_twins, twins_by_name};
+use crate::labels::{MAX_KEYPOINTS, lines, mirror_pairs_by_name, mirror_pairs_from_flip_idx};
 use crate::lenient::Whole;
 use crate::splits::Split;
 use pasteup_ir::annotation::Category;
@@ -21,12 +21,12 @@ pub const MAX_CLASSES: i64 = 1 << 17;
 pub struct Settings {
     pub path: Option<String>,
     #[serde(alias = "Train")]
-    train: Option<Texts>,
+    train: Option<IndexedStrings>,
     #[serde(alias = "valid", alias = "validation", alias = "Validation")]
-    val: Option<Texts>,
+    val: Option<IndexedStrings>,
     #[serde(alias = "Test")]
-    test: Option<Texts>,
-    pub names: Option<Texts>,
+    test: Option<IndexedStrings>,
+    pub names: Option<IndexedStrings>,
     /// Darknet's `names`.
     #[serde(skip)]
     pub names_file: Option<String>,
@@ -37,7 +37,7 @@ pub struct Settings {
 }
 
 /// One text, a list of them, or a map from numbers to them.
-pub struct Texts(BTreeMap<i64, String>);
+pub struct IndexedStrings(BTreeMap<i64, String>);
 
 /// How many keypoints a pose row has, and how many numbers each.
 #[derive(Clone, Copy)]
@@ -87,7 +87,7 @@ impl Settings {
             };
             // Darknet's own files have `eval = coco`.
             if value.ends_with(".txt") {
-                let Texts(lists) = split.get_or_insert(Texts(BTreeMap::new()));
+                let IndexedStrings(lists) = split.get_or_insert(IndexedStrings(BTreeMap::new()));
                 lists.insert(lists.len() as i64, value);
             }
         }
@@ -114,7 +114,7 @@ impl Settings {
             (Some(names), Some(Whole(count))) if names.0.len() as i64 != count => {
                 fail!("`nc` is {count}, but there are {} `names`; remove `nc`", names.0.len())
             }
-            (Some(Texts(names)), _) => {
+            (Some(IndexedStrings(names)), _) => {
                 names.iter().map(|(&id, name)| Category { id, name: name.clone() }).collect()
             }
             (None, Some(Whole(count @ 0..=MAX_CLASSES))) => numbered(count),
@@ -162,12 +162,15 @@ impl Settings {
         match self.flip_idx.as_ref().map(Vec::<Whole>::deserialize) {
             Some(Ok(stated)) if stated.is_empty() => {}
             Some(stated) => {
-                return stated_twins(stated.unwrap_or_default().iter().map(|twin| twin.0), count);
+                return mirror_pairs_from_flip_idx(
+                    stated.unwrap_or_default().iter().map(|twin| twin.0),
+                    count,
+                );
             }
             None => {}
         }
         let mut by_class =
-            self.named_keypoints(count).into_iter().map(|names| twins_by_name(&names));
+            self.named_keypoints(count).into_iter().map(|names| mirror_pairs_by_name(&names));
         let first = by_class.next().flatten();
         Ok(first
             .filter(|first| by_class.all(|own| own.as_ref() == Some(first)))
@@ -184,33 +187,33 @@ fn or_null(text: Option<String>) -> String {
     text.unwrap_or_else(|| "null".into())
 }
 
-impl<'de> Deserialize<'de> for Texts {
+impl<'de> Deserialize<'de> for IndexedStrings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Expect;
         impl<'de> Visitor<'de> for Expect {
-            type Value = Texts;
+            type Value = IndexedStrings;
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.write_str("a text, a list, or a map from numbers")
             }
-            fn visit_str<E>(self, text: &str) -> Result<Texts, E> {
-                Ok(Texts([(0, text.to_owned())].into()))
+            fn visit_str<E>(self, text: &str) -> Result<IndexedStrings, E> {
+                Ok(IndexedStrings([(0, text.to_owned())].into()))
             }
-            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Texts, E> {
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<IndexedStrings, E> {
                 self.visit_str(&number.to_string())
             }
-            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Texts, A::Error> {
+            fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<IndexedStrings, A::Error> {
                 let mut texts = BTreeMap::new();
                 while let Some(text) = list.next_element()? {
                     texts.insert(texts.len() as i64, or_null(text));
                 }
-                Ok(Texts(texts))
+                Ok(IndexedStrings(texts))
             }
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Texts, A::Error> {
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<IndexedStrings, A::Error> {
                 let mut texts = BTreeMap::new();
                 while let Some((Whole(number), text)) = map.next_entry()? {
                     texts.insert(number, or_null(text));
                 }
-                Ok(Texts(texts))
+                Ok(IndexedStrings(texts))
             }
         }
         deserializer.deserialize_any(Expect)

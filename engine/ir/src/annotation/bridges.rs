@@ -38,7 +38,7 @@ pub fn joined(outline: &Outline) -> Vec<Point> {
 }
 
 /// Splits a polygon at its bridges, which would stretch its box once a crop has cut a part off.
-pub fn parted(polygon: Vec<Point>) -> Outline {
+pub fn split_at_bridges(polygon: Vec<Point>) -> Outline {
     if revisits_a_corner(&polygon) {
         let rings = polygon.simplify_shape(FillRule::NonZero).concat();
         // The zero-width spurs of a traced mask revisit corners too, but belong in its box.

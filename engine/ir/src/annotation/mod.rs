@@ -3,9 +3,9 @@
 //! An instance is one record with an outline, whether it was read as a box, polygons or a mask. Its
 //! box and its mask are both taken from that outline, unless its label file gave them different ones.
 
-mod bend;
 pub mod bridges;
 mod clip;
+mod displacement;
 mod index;
 mod oriented;
 mod outline;
@@ -14,12 +14,12 @@ mod placed;
 mod raster;
 mod transform;
 
-pub use bend::Bend;
+pub use displacement::DisplacementField;
 pub use index::{BoxIndex, IndexedOutline};
 pub use oriented::OrientedBox;
 pub use outline::{Bounds, Outline, Point};
 pub use paste::{PasteRecord, PatchRecord};
-pub use placed::Placed;
+pub use placed::LazyOutline;
 pub use transform::Transform;
 
 use crate::error::{Error, Result};
@@ -58,9 +58,9 @@ pub struct Instance {
     pub class: u32,
     pub is_crowd: bool,
     /// The part of the object that is still in the image. Its box is fitted to this.
-    pub outline: Placed,
+    pub outline: LazyOutline,
     /// The mask's outline, if `outline` is a box from the label file that doesn't fit the mask.
-    pub mask: Option<Box<Placed>>,
+    pub mask: Option<Box<LazyOutline>>,
     /// Whether [`Self::shape`] is the object's own outline, rather than its box.
     pub is_outlined: bool,
     pub keypoints: Vec<Keypoint>,
@@ -83,7 +83,7 @@ pub enum Loss {
 impl Loss {
     pub fn reason(self) -> &'static str {
         match self {
-            Self::Outside => "outside the picture",
+            Self::Outside => "outside the image",
             Self::Covered => "covered by later pastes",
             Self::BarelyVisible => "too little of it is visible",
             Self::TooSmall => "too small",
@@ -175,7 +175,7 @@ impl Instance {
     }
 
     /// The area that its mask fills.
-    pub fn shape(&self) -> &Placed {
+    pub fn shape(&self) -> &LazyOutline {
         self.mask.as_deref().unwrap_or(&self.outline)
     }
 
@@ -206,12 +206,12 @@ impl Instance {
         clip: impl Fn(&Outline) -> Outline,
         shows: impl Fn(Point) -> bool,
     ) -> Result<Self, Self> {
-        let left = Placed::from(clip(&self.outline));
+        let left = LazyOutline::from(clip(&self.outline));
         let area = left.area();
         if area < MIN_AREA {
             // A mask may reach beyond the box that the label file gave it.
             let Some(mask) = &self.mask else { return Err(self) };
-            let fitted = Self { outline: Placed::clone(mask), mask: None, ..self.clone() };
+            let fitted = Self { outline: LazyOutline::clone(mask), mask: None, ..self.clone() };
             return fitted.cut(clip, shows).map_err(|_| self);
         }
         self.visibility *= (area / self.outline.area()).min(1.0);
@@ -244,7 +244,7 @@ impl Instance {
 
 impl Annotations {
     /// Whether there are spatial annotations (instances or layers), not just a whole-image class.
-    pub fn has_places(&self) -> bool {
+    pub fn has_spatial_labels(&self) -> bool {
         !self.instances.is_empty() || !self.layers.is_empty()
     }
 
@@ -260,7 +260,7 @@ impl Annotations {
         let count = self.vocabulary.keypoints.len();
         Err(Error::fatal(format!(
             "the image is mirrored, but no names or `flip_idx` tell which of its {count} keypoints \
-             swap left and right; give the reader a `flip_idx` with each keypoint's twin, or the \
+             swap left and right; give the reader a `flip_idx` with each keypoint's mirror counterpart, or the \
              identity `flip_idx: {:?}` if none swap",
             Vec::from_iter(0..count)
         )))

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(from = "Outline", into = "Outline")]
-pub struct Placed {
+pub struct LazyOutline {
     shared: Arc<Measured>,
     /// The scale and shift, for x and for y, not yet applied to the shared outline.
     pending: [[f64; 2]; 2],
@@ -23,9 +23,9 @@ struct Measured {
     area: f32,
 }
 
-const NOTHING: [[f64; 2]; 2] = [[1.0, 0.0]; 2];
+const IDENTITY: [[f64; 2]; 2] = [[1.0, 0.0]; 2];
 
-impl Placed {
+impl LazyOutline {
     fn transform(&self) -> Transform {
         let [[across, right], [down, below]] = self.pending;
         Transform([[across, 0.0, right], [0.0, down, below], [0.0, 0.0, 1.0]])
@@ -57,31 +57,31 @@ impl Placed {
     }
 }
 
-impl std::ops::Deref for Placed {
+impl std::ops::Deref for LazyOutline {
     type Target = Outline;
 
     fn deref(&self) -> &Outline {
-        if self.pending == NOTHING {
+        if self.pending == IDENTITY {
             return &self.shared.outline;
         }
         self.made.get_or_init(|| self.shared.outline.moved(&self.transform()).into())
     }
 }
 
-impl From<Outline> for Placed {
+impl From<Outline> for LazyOutline {
     fn from(outline: Outline) -> Self {
         let shared = Arc::new(Measured { bounds: outline.bounds(), area: outline.area(), outline });
-        Self { shared, pending: NOTHING, made: OnceLock::new() }
+        Self { shared, pending: IDENTITY, made: OnceLock::new() }
     }
 }
 
-impl From<Placed> for Outline {
-    fn from(placed: Placed) -> Self {
+impl From<LazyOutline> for Outline {
+    fn from(placed: LazyOutline) -> Self {
         Self::clone(&placed)
     }
 }
 
-impl PartialEq for Placed {
+impl PartialEq for LazyOutline {
     fn eq(&self, other: &Self) -> bool {
         **self == **other
     }

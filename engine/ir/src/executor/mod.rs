@@ -3,7 +3,7 @@
 mod packing;
 mod results;
 
-pub use packing::{carve, lay_out, pack, packed_in, waves};
+pub use packing::{lay_out, pack, packed_in, split_block, waves};
 pub use results::Results;
 
 use crate::error::{Error, Result};

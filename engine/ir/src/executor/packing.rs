@@ -33,7 +33,7 @@ pub fn packed_in(memory: Arc<dyn Memory>, samples: &[Tensor]) -> Vec<Tensor> {
 }
 
 /// Splits a block into the parts that [`lay_out`] placed.
-pub fn carve<'a>(
+pub fn split_block<'a>(
     mut block: &'a mut [u8],
     offsets: &[usize],
     lens: impl Iterator<Item = usize>,

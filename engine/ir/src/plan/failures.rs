@@ -16,7 +16,7 @@ impl Failures {
 
     /// Records an error that is tolerated, and returns any other.
     pub fn record(&self, error: Error) -> Result<()> {
-        let Some(errors) = self.0.as_ref().filter(|_| error.is_of_a_sample()) else {
+        let Some(errors) = self.0.as_ref().filter(|_| error.is_sample_error()) else {
             return Err(error);
         };
         lock(errors).push(error);

@@ -9,7 +9,7 @@
 
 use super::Plan;
 use crate::primitive::compute::{PixelProgram, Place, Tracer};
-use crate::primitive::{Job, JobId, LONGEST_EXACT_SIDE, Primitive};
+use crate::primitive::{Job, JobId, MAX_EXACT_SIDE, Primitive};
 use crate::tensor::DType;
 
 /// Longer programs compile slowly, and gain little.
@@ -21,10 +21,10 @@ const MAX_CHANNELS: usize = 4;
 impl Plan {
     /// Fuses jobs. The callback gets each fused job and the reader that absorbs it, in running
     /// order.
-    pub fn fuse(&mut self, mut tell: impl FnMut(&Job, &Job)) {
+    pub fn fuse(&mut self, mut on_fuse: impl FnMut(&Job, &Job)) {
         let uses = self.uses();
         for id in 0..self.jobs.len() {
-            self.join_programs(id, &uses, &mut tell);
+            self.inline_programs(id, &uses, &mut on_fuse);
         }
         self.prune();
         let uses = self.uses();
@@ -37,7 +37,7 @@ impl Plan {
                 _ => false,
             };
             if takes && uses[first] == 1 && self.can_stream(first, reader) {
-                tell(&self.jobs[first], reader);
+                on_fuse(&self.jobs[first], reader);
                 self.jobs[first].is_fused = true;
             }
         }
@@ -49,7 +49,7 @@ impl Plan {
         let keeps_type = |&input: &JobId| self.jobs[input].output.dtype == job.output.dtype;
         job.device == reader.device
             && size.channels <= MAX_CHANNELS
-            && size.height.max(size.width) <= LONGEST_EXACT_SIDE
+            && size.height.max(size.width) <= MAX_EXACT_SIDE
             && match &job.work {
                 Primitive::Resample(_) | Primitive::Warp(_) => true,
                 Primitive::Paste(paste) => paste.inputs.iter().all(keeps_type),
@@ -57,14 +57,14 @@ impl Plan {
             }
     }
 
-    fn join_programs(&mut self, id: JobId, uses: &[u32], tell: &mut impl FnMut(&Job, &Job)) {
+    fn inline_programs(&mut self, id: JobId, uses: &[u32], on_fuse: &mut impl FnMut(&Job, &Job)) {
         // A map has faster code of its own, so it becomes a program only to be fused.
         if let Primitive::Map(map) = &self.jobs[id].work {
             let (input, job) = (map.input, &self.jobs[id]);
             let gains = match &self.jobs[input].work {
-                Primitive::PixelProgram(_) => self.is_free(input, job, uses),
+                Primitive::PixelProgram(_) => self.can_inline(input, job, uses),
                 Primitive::Map(_) => {
-                    self.is_free(input, job, uses) && self.map_as_program(input).is_some()
+                    self.can_inline(input, job, uses) && self.map_as_program(input).is_some()
                 }
                 _ => uses[input] == 1 && self.can_stream(input, job),
             };
@@ -78,7 +78,7 @@ impl Plan {
         {
             let is_wanted = own.joins
                 && own.code.is_read_in_place[at]
-                && self.is_free(input, &self.jobs[id], uses);
+                && self.can_inline(input, &self.jobs[id], uses);
             let mapped = is_wanted.then(|| self.map_as_program(input)).flatten();
             let (earlier, later) = self.jobs.split_at_mut(id);
             let before = match &earlier[input].work {
@@ -91,7 +91,7 @@ impl Plan {
             {
                 own.inline(at, before);
                 at += before.inputs.len();
-                tell(&earlier[input], &later[0]);
+                on_fuse(&earlier[input], &later[0]);
             } else {
                 at += 1;
             }
@@ -100,7 +100,7 @@ impl Plan {
 
     /// Whether a reader may inline a job. Noise has no inputs, so each reader may generate it
     /// again.
-    fn is_free(&self, id: JobId, reader: &Job, uses: &[u32]) -> bool {
+    fn can_inline(&self, id: JobId, reader: &Job, uses: &[u32]) -> bool {
         let job = &self.jobs[id];
         job.work.inputs().is_empty() || uses[id] == 1 && job.device == reader.device
     }
@@ -114,7 +114,7 @@ impl Plan {
         let fits = |axis: usize, len: usize, room: usize| {
             map.anchor[axis] >= 0
                 && map.anchor[axis] as usize + len <= room
-                && room <= LONGEST_EXACT_SIDE
+                && room <= MAX_EXACT_SIDE
         };
         let is_exact = map.normalize.is_some()
             || !matches!(

@@ -8,7 +8,6 @@ pub use failures::Failures;
 
 use crate::annotation::Annotations;
 use crate::error::Error;
-use crate::escape::Escape;
 use crate::primitive::{Device, Job, JobId, Primitive};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -113,7 +112,7 @@ impl Plan {
     /// Attributes an error to a job's node and sample, and to its file if it has one.
     pub fn blame(&self, job: &Job, error: Error) -> Error {
         let error = match &job.work {
-            Primitive::Decode(decode) => error.about(decode.file.path.escaped()),
+            Primitive::Decode(decode) => error.in_file(&decode.file.path),
             _ => error,
         };
         error.in_node(&self.node_ids[job.node]).in_slot(job.slot)

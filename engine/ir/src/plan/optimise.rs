@@ -109,7 +109,7 @@ fn part_read(job: &Job, input: Rect) -> Rect {
 /// its window.
 fn decodable(decode: &Decode, wanted: Rect) -> Rect {
     const RIM: usize = 4;
-    let Some(jpeg) = decode.header.baseline_jpeg().filter(|_| decode.prefers_engines) else {
+    let Some(jpeg) = decode.header.baseline_jpeg().filter(|_| decode.prefers_hw_decoder) else {
         return wanted;
     };
     let widen = |start: usize, len: usize, block: usize, limit: usize| {

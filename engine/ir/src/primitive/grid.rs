@@ -12,7 +12,16 @@ use std::ops::Range;
 
 /// Rows of the canvas that share their cells. It starts where the band above ends.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+    Serialize,
+    Deserialize,
 )]
 #[repr(C)]
 pub struct Band {
@@ -23,7 +32,16 @@ pub struct Band {
 
 /// Columns of a band that have one source. It starts where the cell to its left ends.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+    Serialize,
+    Deserialize,
 )]
 #[repr(C)]
 pub struct Cell {
@@ -32,7 +50,7 @@ pub struct Cell {
     pub owner: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Grid {
     pub bands: Vec<Band>,
     pub cells: Vec<Cell>,

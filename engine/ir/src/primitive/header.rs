@@ -6,7 +6,7 @@ use crate::tensor::Extent;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Jpeg,
     Png,
@@ -152,7 +152,7 @@ impl Header {
 }
 
 /// How to get the upright image from the stored one: reverse, then transpose.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Orientation {
     pub reverses_rows: bool,
     pub reverses_columns: bool,

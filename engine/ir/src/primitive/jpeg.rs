@@ -31,7 +31,7 @@ const STEPS: [[[u8; 8]; 8]; 2] = [
 ///
 /// The input is an interleaved U8 image, grey or RGB, whose alpha is ignored. The output has the
 /// luma plane and then, for RGB, Cb and Cr. Each covers whole MCUs of 16×16 pixels.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct JpegPlanes {
     pub input: JobId,
     /// From 1 to 100.
@@ -59,7 +59,7 @@ impl JpegPlanes {
 }
 
 /// The interleaved U8 image, grey or RGB, that a decoder makes of [`JpegPlanes`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct JpegPixels {
     pub input: JobId,
 }

@@ -6,6 +6,7 @@
 pub mod compute;
 mod filter;
 mod grid;
+mod hashing;
 pub mod header;
 mod jpeg;
 pub mod kernel;
@@ -22,7 +23,7 @@ pub use jpeg::{JpegPixels, JpegPlanes};
 pub use kernel::Kernel;
 pub use neighbours::{Convolve, Median, Tap, reflect};
 pub use rearrange::{Piece, Rearrange, Stride};
-pub use statistics::{Equalize, Flattening, Reduce, Statistic};
+pub use statistics::{Equalize, EqualizeRule, Reduce, Statistic};
 pub use warp::Warp;
 
 use crate::file::File;
@@ -36,7 +37,7 @@ use std::sync::Arc;
 pub type JobId = usize;
 
 /// The longest image side for which F32 holds every pixel's centre exactly.
-pub const LONGEST_EXACT_SIDE: usize = 1 << 22;
+pub const MAX_EXACT_SIDE: usize = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Device {
@@ -85,7 +86,7 @@ impl Job {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Primitive {
     /// Values that exist already.
     Constant(Tensor),
@@ -146,7 +147,9 @@ impl Primitive {
 }
 
 /// A rectangle of whole pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Rect {
     pub y: usize,
     pub x: usize,
@@ -185,7 +188,7 @@ impl Rect {
 }
 
 /// The channels that a decoder gives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Color {
     Rgb,
     Gray,
@@ -207,7 +210,7 @@ pub struct Decode {
     /// The part to decode, after orientation is applied. It has the output's size.
     pub window: Rect,
     /// Whether a GPU's JPEG engines should take this sample, if they can.
-    pub prefers_engines: bool,
+    pub prefers_hw_decoder: bool,
     /// For a semantic mask, how its pixels become classes.
     pub lookup: Option<Arc<MaskFormat>>,
 }
@@ -216,7 +219,7 @@ impl Decode {
     /// Decodes the whole image, without hardware JPEG engines.
     pub fn whole(file: Arc<File>, header: Header, color: Color, upright: bool) -> Self {
         let window = Rect::whole(header.extent(color, upright));
-        Self { file, header, color, upright, window, prefers_engines: false, lookup: None }
+        Self { file, header, color, upright, window, prefers_hw_decoder: false, lookup: None }
     }
 }
 
@@ -225,7 +228,7 @@ impl Decode {
 /// From U8 to U8 the weights are fixed point and the first pass is rounded and clamped, which gives
 /// Pillow's pixels. Where both filters are `Nearest`, values are converted directly. Everything else
 /// is summed in F32, first tap to last, without fused multiply-adds, and converted at the end.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Resample {
     pub input: JobId,
     /// The part of the input to resample. The filters read nothing outside it.
@@ -291,7 +294,7 @@ pub struct Paste {
 }
 
 /// How a reader's masks encode their classes.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub struct MaskFormat {
     pub dtype: DType,
     pub ignore_index: i64,
@@ -300,7 +303,7 @@ pub struct MaskFormat {
     pub label_map: BTreeMap<i64, i64>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Coding {
     /// Grey values or palette indices, as they are stored.
     Indices,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 /// A weighted sum in F32, from 0 and tap by tap, without fused multiply-adds, and then converted.
 /// Past its edges the image is mirrored as by [`reflect`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Convolve {
     pub input: JobId,
     pub taps: Arc<[Tap]>,
@@ -21,7 +21,7 @@ pub struct Tap {
 }
 
 /// The median of a window, channel by channel, comparing values as F32. The edge is repeated.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Median {
     pub input: JobId,
     /// How far the window reaches `[up and down, left and right]`.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 /// Copies a block from each input, whose bytes are reinterpreted as the output's type. Each output
 /// element is written once.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Rearrange {
     pub inputs: SmallVec<[JobId; 2]>,
     /// One for each input.
@@ -13,7 +13,7 @@ pub struct Rearrange {
 }
 
 /// A strided block to copy. Offsets and strides are in elements.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Piece {
     /// Where the block starts in the input and in the output.
     pub from: usize,
@@ -22,7 +22,7 @@ pub struct Piece {
     pub axes: SmallVec<[Stride; 3]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Stride {
     pub len: u32,

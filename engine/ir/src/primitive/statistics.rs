@@ -5,7 +5,7 @@ use super::JobId;
 /// One statistic over some axes, as F32. The output holds the other axes in the input's order.
 ///
 /// Back ends sum in different orders, so a mean or a deviation differs in its last bits.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Reduce {
     /// The input has at least one element.
     pub input: JobId,
@@ -40,18 +40,18 @@ impl Reduce {
 /// For each tile and channel of a U8 image, the table of levels that flattens its histogram.
 ///
 /// The output is U8 HWC, with a row of 256 for each tile, left to right and then down.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Equalize {
     pub input: JobId,
     /// The number of tiles `[down, across]`.
     pub tiles: [usize; 2],
     /// A tile's height and width. Past its edges the image is mirrored as by [`super::reflect`].
     pub tile: [usize; 2],
-    pub rule: Flattening,
+    pub rule: EqualizeRule,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flattening {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EqualizeRule {
     /// The formula of Pillow and torchvision.
     Stepped,
     /// The formula of OpenCV and DALI, in which the darkest level becomes 0.
@@ -60,7 +60,7 @@ pub enum Flattening {
     Limited(u32),
 }
 
-impl Flattening {
+impl EqualizeRule {
     /// The lookup table for a histogram that isn't all 0. The kernels do the same arithmetic.
     pub fn table(self, mut counts: [u32; 256]) -> [u8; 256] {
         let total: u32 = counts.iter().sum();

@@ -18,6 +18,13 @@ pub enum DType {
     BF16,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NumberKind {
+    Unsigned,
+    Signed,
+    Float,
+}
+
 impl DType {
     pub const ALL: [Self; 8] =
         [Self::U8, Self::U16, Self::I16, Self::I32, Self::I64, Self::F16, Self::F32, Self::BF16];
@@ -29,7 +36,29 @@ impl DType {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32 | Self::BF16)
+        self.kind() == NumberKind::Float
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        self.kind() == NumberKind::Unsigned
+    }
+
+    /// Whether it is a float of 16 bits.
+    pub fn is_half(self) -> bool {
+        self.is_float() && self.size() == 2
+    }
+
+    /// Whether PNG can store it.
+    pub fn fits_png(self) -> bool {
+        self.is_unsigned() && self.size() <= 2
+    }
+
+    fn kind(self) -> NumberKind {
+        match self {
+            Self::U8 | Self::U16 => NumberKind::Unsigned,
+            Self::I16 | Self::I32 | Self::I64 => NumberKind::Signed,
+            Self::F16 | Self::BF16 | Self::F32 => NumberKind::Float,
+        }
     }
 
     /// The type's lowest and highest finite values.

@@ -86,7 +86,7 @@ impl Layout {
 }
 
 /// The size of an image, whatever its layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Extent {
     pub height: usize,
     pub width: usize,
@@ -94,7 +94,7 @@ pub struct Extent {
 }
 
 /// A sample's element type, layout and shape.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TensorInfo {
     pub dtype: DType,
     pub layout: Layout,
@@ -175,7 +175,7 @@ pub trait Memory: Send + Sync {
     fn read(&self, offset: usize, into: &mut [u8]) -> Result<()>;
 
     /// Makes the memory's next user wait for a fence, which the memory's back end downcasts.
-    fn outlast(&self, _fence: &dyn Any) {}
+    fn delay_reuse_until(&self, _fence: &dyn Any) {}
 }
 
 /// One sample's array, on the host or on a GPU. Cloning shares the memory.
@@ -313,8 +313,8 @@ impl Tensor {
     /// Delays reuse of the memory until `fence`. Call it before dropping a tensor that another
     /// library's kernels may still be using.
     #[cfg(not(target_arch = "wasm32"))]
-    pub fn outlast(&self, fence: &dyn Any) {
-        self.memory.outlast(fence);
+    pub fn delay_reuse_until(&self, fence: &dyn Any) {
+        self.memory.delay_reuse_until(fence);
     }
 
     /// A tensor of BF16 as F32 on the host, for NumPy, which has no such type.

@@ -18,17 +18,17 @@ pub trait Block: Default + Send {
 
 /// A block that is idle for this many batches is freed. Otherwise the pool would stay at the size
 /// of the largest batch so far, which grows for as long as a run lasts.
-const PATIENCE: u64 = 100;
+const MAX_IDLE_BATCHES: u64 = 100;
 
 #[derive(Default)]
-struct Shelf<B> {
+struct FreeList<B> {
     /// The free blocks, each with the last batch that needed it.
     free: Vec<(B, u64)>,
     batch: u64,
 }
 
 #[derive(Default)]
-pub struct Pool<B>(Arc<Mutex<Shelf<B>>>);
+pub struct Pool<B>(Arc<Mutex<FreeList<B>>>);
 
 /// Another handle to the same blocks.
 impl<B> Clone for Pool<B> {
@@ -41,7 +41,7 @@ impl<B: Block> Pool<B> {
     pub fn start_batch(&self) {
         let mut shelf = lock(&self.0);
         shelf.batch += 1;
-        let oldest = shelf.batch.saturating_sub(PATIENCE);
+        let oldest = shelf.batch.saturating_sub(MAX_IDLE_BATCHES);
         let retired: Vec<_> = shelf.free.extract_if(.., |(_, needed)| *needed < oldest).collect();
         // Freeing may wait for the GPU, so unlock first.
         drop(shelf);
@@ -84,7 +84,7 @@ pub struct Pooled<B: Block> {
     block: B,
     /// For an oversized block, the last batch that really needed it. `None` means this batch.
     last_needed: Option<u64>,
-    home: Weak<Mutex<Shelf<B>>>,
+    home: Weak<Mutex<FreeList<B>>>,
 }
 
 impl<B: Block> Deref for Pooled<B> {
@@ -110,8 +110,8 @@ impl<B: Block + Memory> Memory for Pooled<B> {
         self.block.read(offset, into)
     }
 
-    fn outlast(&self, fence: &dyn Any) {
-        self.block.outlast(fence);
+    fn delay_reuse_until(&self, fence: &dyn Any) {
+        self.block.delay_reuse_until(fence);
     }
 }
 
@@ -163,7 +163,7 @@ mod tests {
 
     #[test]
     fn an_odd_batch_leaves_no_trace() {
-        let usual = || std::iter::repeat_n(vec![100_000; 2], PATIENCE as usize + 2);
+        let usual = || std::iter::repeat_n(vec![100_000; 2], MAX_IDLE_BATCHES as usize + 2);
         for odd in [vec![100_000, 160_000], vec![100_000, 5_000_000], vec![100_000; 9]] {
             let (_, held) = run(usual().chain([odd.clone()]).chain(usual()));
             assert_eq!(held, run(usual()).1, "{odd:?}");

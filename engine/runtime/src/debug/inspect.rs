@@ -68,8 +68,8 @@ impl Debugger {
         sample: usize,
     ) -> Result<Option<(Annotations, Option<Tensor>)>> {
         let (walk, port) = self.reached(wire)?;
-        let PortValue::Array(picture) = datum(walk, port, sample)? else { return Ok(None) };
-        let Some(annotations) = picture.annotations.as_deref().cloned() else { return Ok(None) };
+        let PortValue::Array(image) = datum(walk, port, sample)? else { return Ok(None) };
+        let Some(annotations) = image.annotations.as_deref().cloned() else { return Ok(None) };
         let mask = annotations.layer(Layer::SEGMENTATION);
         let (mask, shared) = (mask.map(|layer| layer.job), self.shared.clone());
         let (planned, driver) = self.planned().await?;

@@ -15,7 +15,7 @@ mod report;
 mod walk;
 
 pub use debugger::Debugger;
-pub use pasteup_compiler::argument::{Draw, DrawForm, brief};
+pub use pasteup_compiler::argument::{Draw, DrawForm, format_number};
 pub use replacement::Replacement;
 pub use report::{Profile, Step, Summary, brief_time};
 pub(crate) use walk::Walk;

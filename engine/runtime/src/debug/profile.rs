@@ -8,7 +8,7 @@ use web_time::Instant;
 
 const BATCHES: u64 = 3;
 /// Profiling stops after this long, once at least one batch has been timed.
-const PATIENCE: Duration = Duration::from_secs(8);
+const TIME_BUDGET: Duration = Duration::from_secs(8);
 
 fn median(times: impl Iterator<Item = Duration>) -> Duration {
     let mut times: Vec<Duration> = times.collect();
@@ -38,7 +38,7 @@ impl Debugger {
                 .batch(epoch.position_after(Position::default(), lap * epoch.batches() + batch))
                 .await?;
             rounds.extend((round > 0).then(|| (self.steps.clone(), start.elapsed())));
-            if !rounds.is_empty() && begun.elapsed() > PATIENCE {
+            if !rounds.is_empty() && begun.elapsed() > TIME_BUDGET {
                 break;
             }
         }

@@ -56,7 +56,7 @@ impl Replacement {
                     .zip(ranges)
                     .map(load)
                     .collect::<Result<_>>()
-                    .map_err(|error| error.about(path.escaped()))
+                    .map_err(|error| error.in_file(path))
             }
         }
     }
@@ -151,7 +151,7 @@ fn decode(file: &Arc<File>, like: &TensorInfo, range: &ValueRange) -> Result<Ten
 pub(super) fn fit(
     new: Tensor,
     old: &TensorInfo,
-    picture: &PlannedTensor,
+    image: &PlannedTensor,
     carried: &WireType,
 ) -> Result<Substitute> {
     let given = new.info().clone();
@@ -178,9 +178,9 @@ pub(super) fn fit(
     }
     let new = new.with_layout(old.layout);
     let [from, to] = [old, new.info()].map(|info| Rect::whole(info.extent()));
-    let annotations = match picture.annotations.as_deref() {
+    let annotations = match image.annotations.as_deref() {
         Some(annotations) if from != to => {
-            if annotations.has_places() {
+            if annotations.has_spatial_labels() {
                 fail!(
                     "its boxes, masks or attached images belong to {}×{} pixels, but the replacement has {}×{}; give one of the same size",
                     from.height,
@@ -194,7 +194,7 @@ pub(super) fn fit(
                 Transform::scale(stretch(to.width, from.width), stretch(to.height, from.height));
             Some(Arc::new(annotations.moved(&scale, Bounds::of_size(to.height, to.width))))
         }
-        _ => picture.annotations.clone(),
+        _ => image.annotations.clone(),
     };
     Ok(Substitute::Array(new, annotations))
 }

@@ -30,17 +30,15 @@ impl Debugger {
                 return Ok(data.map(|(_, slot)| (slot, file.clone())).collect());
             }
             let computed = data.filter_map(|(datum, slot)| match datum {
-                PortValue::Array(picture) => {
-                    Some(((slot, picture), walk.tensor(picture.job)?.clone()))
-                }
+                PortValue::Array(image) => Some(((slot, image), walk.tensor(image.job)?.clone())),
                 _ => None,
             });
             let (places, old): (Vec<_>, Vec<_>) = computed.unzip();
             if old.is_empty() {
                 fail!("it is not computed here, as no output depends on it");
             }
-            let range = |(_, picture): &(usize, &pasteup_compiler::ops::PlannedTensor)| {
-                &walk.jobs()[picture.job].range
+            let range = |(_, image): &(usize, &pasteup_compiler::ops::PlannedTensor)| {
+                &walk.jobs()[image.job].range
             };
             let ranges: Vec<_> = places.iter().map(range).collect();
             let new = with
@@ -49,8 +47,8 @@ impl Debugger {
                 .into_iter()
                 .zip(&old)
                 .zip(places);
-            new.map(|((new, old), (slot, picture))| {
-                Ok((slot, fit(new, old.info(), picture, &checked.types[port])?))
+            new.map(|((new, old), (slot, image))| {
+                Ok((slot, fit(new, old.info(), image, &checked.types[port])?))
             })
             .collect()
         };

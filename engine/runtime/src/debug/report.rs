@@ -1,6 +1,6 @@
 //! Debug mode's reports. They serialise, because the designer gets them from a worker.
 
-use super::brief;
+use super::format_number;
 use pasteup_ir::error::Result;
 use pasteup_ir::tensor::{Element, Tensor, TensorInfo, with_element};
 use serde::{Deserialize, Serialize};
@@ -50,8 +50,8 @@ impl Summary {
 
     pub fn range_text(&self) -> String {
         match self.range {
-            Some([least, most]) if least == most => brief(least),
-            Some([least, most]) => format!("{} to {}", brief(least), brief(most)),
+            Some([least, most]) if least == most => format_number(least),
+            Some([least, most]) => format!("{} to {}", format_number(least), format_number(most)),
             None => String::new(),
         }
     }

@@ -80,16 +80,16 @@ impl Walk {
             kept_bytes: 0,
             results: BTreeMap::new(),
         };
-        walk.aim(None);
+        walk.select_targets(None);
         walk
     }
 
     /// Runs only what this sample's outputs need.
     pub fn only(&mut self, slot: usize) {
-        self.aim(Some(slot));
+        self.select_targets(Some(slot));
     }
 
-    fn aim(&mut self, only: Option<usize>) {
+    fn select_targets(&mut self, only: Option<usize>) {
         let Trace { jobs, data, failure, times, staged } = &self.trace;
         let (mut needed, mut kept) = (vec![false; jobs.len()], vec![false; jobs.len()]);
         data.iter().flatten().filter_map(PortValue::job).for_each(|job| kept[job] = true);

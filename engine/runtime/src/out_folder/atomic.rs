@@ -1,55 +1,45 @@
 //! Writing so that neither a kill nor a full disk leaves half of a file, or half of a line.
 
 use super::claim::cannot;
-use crate::out_folder::checksum::{Checksum, Summing};
+use crate::out_folder::checksum::{Checksum, ChecksumWriter};
 use pasteup_ir::error::Result;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
+use tempfile::TempPath;
 
 /// The suffix of a hidden temporary file that is still being written.
-pub const UNFINISHED: &str = ".part";
+pub const TEMP_SUFFIX: &str = ".part";
 
-pub type Writer = Summing<File>;
+pub type Writer = ChecksumWriter<File>;
 
 /// A fully written temporary file. `finish` renames it into place; dropping it deletes it.
-pub struct Unfinished {
+pub struct TempFile {
     path: PathBuf,
-    /// The temporary file's path; `None` once it is renamed.
-    part: Option<PathBuf>,
+    part: TempPath,
     pub checksum: Checksum,
 }
 
-impl Unfinished {
+impl TempFile {
     /// Writes the temporary file. Its name is fixed, so it overwrites one left by a killed run.
     pub fn write(path: PathBuf, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<Self> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let part = path.with_file_name(format!(".{name}{UNFINISHED}"));
+        let part = path.with_file_name(format!(".{name}{TEMP_SUFFIX}"));
         let file = File::create(&part).map_err(|cause| cannot("write", &path, cause))?;
-        let mut unfinished = Self { path, part: Some(part), checksum: Checksum::default() };
-        let mut file = Summing::new(file);
-        fill(&mut file).map_err(|cause| cannot("write", &unfinished.path, cause))?;
-        unfinished.checksum = file.checksum;
-        Ok(unfinished)
+        let part = TempPath::try_from_path(part).map_err(|cause| cannot("write", &path, cause))?;
+        let mut file = ChecksumWriter::new(file);
+        fill(&mut file).map_err(|cause| cannot("write", &path, cause))?;
+        Ok(Self { path, part, checksum: file.checksum })
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        let renamed = self.part.iter().try_for_each(|part| fs::rename(part, &self.path));
-        renamed.map_err(|cause| cannot("write", &self.path, cause))?;
-        self.part = None;
-        Ok(())
-    }
-}
-
-impl Drop for Unfinished {
-    fn drop(&mut self) {
-        self.part.iter().for_each(|part| drop(fs::remove_file(part)));
+    pub fn finish(self) -> Result<()> {
+        self.part.persist(&self.path).map_err(|failed| cannot("write", &self.path, failed.error))
     }
 }
 
 /// Writes a file atomically, through a temporary file and a rename.
 pub fn write(path: &Path, fill: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<()> {
-    Unfinished::write(path.to_owned(), fill)?.finish()
+    TempFile::write(path.to_owned(), fill)?.finish()
 }
 
 /// A file that grows by whole lines. It is made when it is first written to.

@@ -19,25 +19,25 @@ impl Checksum {
     }
 
     pub fn read(source: impl Read) -> io::Result<Self> {
-        let mut summing = Summing::new(io::sink());
+        let mut summing = ChecksumWriter::new(io::sink());
         io::copy(&mut BufReader::with_capacity(1 << 16, source), &mut summing)?;
         Ok(summing.checksum)
     }
 }
 
 /// A writer that keeps the checksum of what has gone through it.
-pub struct Summing<W> {
+pub struct ChecksumWriter<W> {
     inner: W,
     pub checksum: Checksum,
 }
 
-impl<W> Summing<W> {
+impl<W> ChecksumWriter<W> {
     pub fn new(inner: W) -> Self {
         Self { inner, checksum: Checksum::default() }
     }
 }
 
-impl<W: Write> Write for Summing<W> {
+impl<W: Write> Write for ChecksumWriter<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let len = self.inner.write(bytes)?;
         self.checksum = self.checksum.then(&bytes[..len]);

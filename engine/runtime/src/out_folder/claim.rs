@@ -1,12 +1,12 @@
 //! The folder that a run writes to. It never holds the results of two runs.
 
-use super::atomic::UNFINISHED;
-use super::earlier::EarlierRun;
+use super::atomic::TEMP_SUFFIX;
+use super::earlier_run::EarlierRun;
 use super::manifest::{Manifest, name_of};
 use super::record::{RECORD, Record, Stage};
-use super::sink::{SKIPPED, tidy};
+use super::sink::{SKIPPED, remove_journal};
 use crate::output::INDEX;
-use crate::output::labels::{COCO, Summary, YOLO};
+use crate::output::labels::{COCO, LabelFile, YOLO};
 use crate::run::{Options, Pipeline};
 use pasteup_compiler::graph::Graph;
 use pasteup_compiler::paths;
@@ -23,7 +23,7 @@ pub struct Folder {
     flag: &'static str,
     path: PathBuf,
     overwrite: bool,
-    summary: Option<Summary>,
+    summary: Option<LabelFile>,
     earlier: Option<EarlierRun>,
     /// The earlier run's files, by their names in the manifest, and folders, which `clear` removes.
     earlier_files: Vec<String>,
@@ -41,7 +41,7 @@ impl Folder {
         flag: &'static str,
         path: &Path,
         overwrite: bool,
-        summary: Option<Summary>,
+        summary: Option<LabelFile>,
     ) -> Result<Self> {
         let (earlier_files, earlier_folders) = (Vec::new(), Vec::new());
         let mut folder = Self {
@@ -108,7 +108,7 @@ impl Folder {
     }
 
     /// Refuses to overwrite the run's own data.
-    pub fn spare_data_of(
+    pub fn refuse_overwriting_inputs(
         &self,
         graph: &Graph,
         options: &Options,
@@ -143,7 +143,7 @@ impl Folder {
             Some(record) => record.write(&self.path, Stage::Clearing)?,
             None => drop(fs::remove_file(self.path.join(RECORD))),
         }
-        tidy(&self.path);
+        remove_journal(&self.path);
         let files = self.earlier_files.iter().filter(|name| *name != INDEX);
         let parts = self.earlier_folders.iter().flat_map(|folder| unfinished(folder));
         for file in files.map(|name| self.path.join(name)).chain(parts) {
@@ -166,7 +166,7 @@ impl Folder {
 fn unfinished(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let is_part = |entry: &DirEntry| {
         let name = entry.file_name();
-        let name = name.to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(UNFINISHED));
+        let name = name.to_str().and_then(|name| name.strip_prefix('.')?.strip_suffix(TEMP_SUFFIX));
         name.is_some_and(|name| sample_number(name.as_ref()).is_some())
     };
     fs::read_dir(folder).into_iter().flatten().flatten().filter(is_part).map(|entry| entry.path())

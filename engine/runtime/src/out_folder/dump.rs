@@ -1,7 +1,7 @@
 //! The names of the folders in which `--dump` keeps each wire.
 
 /// Well below the 255 bytes that a file's name may have.
-const LONGEST_NAME: usize = 50;
+const MAX_NAME_LEN: usize = 50;
 
 /// Whether `name` has the form that [`folder_name`] gives.
 pub fn is_folder_name(name: &str) -> bool {
@@ -13,6 +13,6 @@ pub fn is_folder_name(name: &str) -> bool {
 /// the `order` prefix keeps names unique.
 pub fn folder_name(order: usize, wire: &str) -> String {
     let harmless = |c: char| if c.is_alphanumeric() || "_-.".contains(c) { c } else { '_' };
-    let name: String = wire.chars().take(LONGEST_NAME).map(harmless).collect();
+    let name: String = wire.chars().take(MAX_NAME_LEN).map(harmless).collect();
     format!("{order:02}-{}", name.trim_end_matches('.'))
 }

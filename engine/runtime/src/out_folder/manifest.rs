@@ -5,7 +5,7 @@
 //! unlisted. Lines have no timestamps, so a copied folder is recognised, and a resumed run's
 //! manifest equals an uninterrupted one's.
 
-use super::atomic::{self, Lines, Unfinished};
+use super::atomic::{self, Lines, TempFile};
 use super::claim::{cannot, sample_number};
 use super::sink::SKIPPED;
 use crate::out_folder::checksum::Checksum;
@@ -156,14 +156,14 @@ impl Manifest {
         let prepare = |(file, item): &(PathBuf, T)| {
             let name = name_of(file);
             self.repeated.verify(&self.folder, &name, false)?;
-            let part = Unfinished::write(self.folder.join(file), |file| fill(item, file))?;
+            let part = TempFile::write(self.folder.join(file), |file| fill(item, file))?;
             Ok(((name, part.checksum), part))
         };
         // Collect all results, so that the error reported is always the first file's.
         let parts: Vec<Result<_>> = files.par_iter().map(prepare).collect();
         let (entries, parts): (Vec<_>, Vec<_>) = parts.into_iter().collect::<Result<_>>()?;
         self.list(&entries)?;
-        parts.into_iter().try_for_each(Unfinished::finish)
+        parts.into_iter().try_for_each(TempFile::finish)
     }
 
     /// Appends `text` to `lines`, the file called `name`, after listing its new checksum.

@@ -4,7 +4,7 @@ pub mod atomic;
 pub mod checksum;
 pub mod claim;
 pub mod dump;
-mod earlier;
+mod earlier_run;
 mod intact;
 pub mod manifest;
 pub mod perform;

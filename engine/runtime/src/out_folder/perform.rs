@@ -3,7 +3,7 @@
 use super::claim::{Folder, holds_run, unlist};
 use super::intact::{self, has_lost_files};
 use super::record::{Record, Stage};
-use super::sink::{FolderSink, Opening, Resumption, tidy};
+use super::sink::{FolderSink, Opening, Resumption, remove_journal};
 use crate::output::{self, Format, Progress, Writer};
 use crate::run::{Batch, Options, Pipeline};
 use pasteup_compiler::graph::Graph;
@@ -75,7 +75,7 @@ impl Destination {
             Some(Stage::Writing) => {
                 let stopped = Resumption::of_stopped(&self.folder, self.format)?;
                 check_files(None, stopped.place.sample)?;
-                Opening::Again(stopped.into())
+                Opening::Resume(stopped.into())
             }
             Some(Stage::Finished) => {
                 check_files(self.format.summary().map(|own| own.name), u64::MAX)?;
@@ -91,7 +91,7 @@ impl Destination {
                 let overwrite = self.overwrite || stage.is_some();
                 let folder =
                     Folder::claim("--out", &self.folder, overwrite, self.format.summary())?;
-                Opening::Anew(folder.into())
+                Opening::Fresh(folder.into())
             }
         };
         Ok((Some(opening), earlier))
@@ -136,20 +136,20 @@ pub fn perform_with<S: Source>(
             if format.summary().is_some_and(|own| !out.folder.join(own.name).exists()) {
                 return Err(has_lost_files(&out.folder));
             }
-            tidy(&out.folder);
+            remove_journal(&out.folder);
             return Ok(Progress { was_finished: true, ..progress });
         }
     }
     match (&opening, source.resumable()) {
-        (Some(Opening::Again(stopped)), Some(pipeline)) => {
+        (Some(Opening::Resume(stopped)), Some(pipeline)) => {
             let place = &stopped.place;
             let (epoch, batch) = place.batch;
             let number = u64::from(epoch).saturating_mul(pipeline.batches_per_epoch());
             pipeline.seek(number.saturating_add(batch))?;
             (first, progress.resumed) = (place.sample, place.sample);
         }
-        (Some(Opening::Anew(folder)), _) => {
-            folder.spare_data_of(&graph, &options, source.pipeline())?
+        (Some(Opening::Fresh(folder)), _) => {
+            folder.refuse_overwriting_inputs(&graph, &options, source.pipeline())?
         }
         _ => {}
     }

@@ -2,7 +2,7 @@
 
 use super::atomic::Lines;
 use super::claim::{Folder, cannot};
-use super::earlier::EarlierRun;
+use super::earlier_run::EarlierRun;
 use super::manifest::Manifest;
 use super::record::{Record, Stage};
 use crate::output::{Format, INDEX, Sink};
@@ -113,8 +113,8 @@ pub(super) fn lock(folder: &Path) -> Result<Option<File>> {
 
 /// How to open the output folder: clear it, or resume a stopped run in it.
 pub enum Opening {
-    Anew(Box<Folder>),
-    Again(Box<Resumption>),
+    Fresh(Box<Folder>),
+    Resume(Box<Resumption>),
 }
 
 pub struct Resumption {
@@ -159,20 +159,20 @@ impl FolderSink {
             Error::failed(format!("cannot start a thread: {cause}; ask for fewer"))
         })?;
         let folder = match &opening {
-            Opening::Anew(folder) => folder.path().to_owned(),
-            Opening::Again(stopped) => stopped.folder.clone(),
+            Opening::Fresh(folder) => folder.path().to_owned(),
+            Opening::Resume(stopped) => stopped.folder.clone(),
         };
         let _lock = lock(&folder)?;
         if let Some(record) = &mut record {
             record.folders = inner.iter().map(|&name| name.to_owned()).collect();
         }
         let (manifest, mut place) = match opening {
-            Opening::Again(stopped) => {
+            Opening::Resume(stopped) => {
                 let Resumption { place, earlier, label_file, .. } = *stopped;
                 earlier.keep_manifest(&folder)?;
                 (Manifest::resume(&folder, place.sample, label_file)?, place)
             }
-            Opening::Anew(anew) => {
+            Opening::Fresh(anew) => {
                 (anew.claim_again()?.clear(record.as_mut())?, Place::start(&folder))
             }
         };
@@ -190,13 +190,13 @@ impl FolderSink {
             .iter_mut()
             .try_for_each(|record| record.write(&self.folder, Stage::Finished))?;
         drop(self.place);
-        tidy(&self.folder);
+        remove_journal(&self.folder);
         Ok(())
     }
 }
 
 /// Removes the label journal, which only a stopped run needs.
-pub fn tidy(folder: &Path) {
+pub fn remove_journal(folder: &Path) {
     // Most formats have no journal.
     let _ = fs::remove_file(folder.join(JOURNAL));
 }
@@ -223,11 +223,11 @@ impl Sink for FolderSink {
         Ok(())
     }
 
-    fn keep_labels(&mut self, line: &str) -> Result<()> {
+    fn journal_labels(&mut self, line: &str) -> Result<()> {
         self.place.journal.add(&format!("{line}\n"))
     }
 
-    fn kept_labels(&mut self) -> Vec<String> {
+    fn journaled_labels(&mut self) -> Vec<String> {
         std::mem::take(&mut self.place.kept)
     }
 }

@@ -17,13 +17,13 @@ pub const ROWS: &str = "labels";
 
 /// The label file at the top of an export, and the prefix that shows that a run wrote it.
 #[derive(Clone, Copy)]
-pub struct Summary {
+pub struct LabelFile {
     pub name: &'static str,
     pub signature: &'static str,
 }
 
-pub const COCO: Summary = Summary { name: "instances.json", signature: coco::SIGNATURE };
-pub const YOLO: Summary = Summary { name: "data.yaml", signature: yolo::SIGNATURE };
+pub const COCO: LabelFile = LabelFile { name: "instances.json", signature: coco::SIGNATURE };
+pub const YOLO: LabelFile = LabelFile { name: "data.yaml", signature: yolo::SIGNATURE };
 
 const NO_VALIDATION: &str =
     "`val` in data.yaml is empty; before training, name images that the export was not made from";
@@ -88,7 +88,7 @@ impl Labels {
             let path = Path::new(ROWS).join(format!("{stem}.txt"));
             return sink.write(&path, yolo::rows(annotations, size).as_bytes());
         };
-        sink.keep_labels(&coco.add(
+        sink.journal_labels(&coco.add(
             format!("{stem}.png"),
             size,
             &annotations.instances,

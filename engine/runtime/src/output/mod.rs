@@ -54,7 +54,7 @@ impl Progress {
 pub fn adapt(graph: &mut Graph, options: Options, format: Format) -> (Options, Vec<String>) {
     let notes = match format {
         Format::Npy => Vec::new(),
-        _ => normalizing::leave_out(graph, options.overrides()),
+        _ => normalizing::remove_normalization(graph, options.overrides()),
     };
     (if format.summary().is_some() { options.exporting() } else { options }, notes)
 }

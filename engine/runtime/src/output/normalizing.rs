@@ -11,7 +11,7 @@ const NORMALIZING: [&str; 6] = ["mean", "std", "scale", "shift", "fill_values", 
 
 /// Converts the image outputs that are not U8 or U16 back to pixel values. Node ids are kept, so
 /// the random draws are too. Returns a note for each change.
-pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
+pub fn remove_normalization(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
     let checked = check_with(graph, overrides);
     if checked.has_errors() {
         return Vec::new();
@@ -34,16 +34,17 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
             }
             continue;
         }
-        let may_be_a_picture = match carried.range() {
+        let may_be_an_image = match carried.range() {
             ValueRange::Undecided => own.is_float(),
             range => !range.ends(1).is_empty(),
         };
-        if may_be_a_picture {
+        if may_be_an_image {
             let mut new = format!("{name} rescaled for PNG");
             while graph.nodes.contains_key(&new) {
                 new.push('\'');
             }
-            let dtype = if comes_of_u16(graph, &checked, &wire) { DType::U16 } else { DType::U8 };
+            let dtype =
+                if derives_from_u16(graph, &checked, &wire) { DType::U16 } else { DType::U8 };
             let cast = Node::new("Cast").with("input", Value::wire(&wire)).with("dtype", dtype);
             graph.nodes.insert(new.clone(), cast.with("rescale", true));
             notes.push(match carried.range() {
@@ -59,7 +60,7 @@ pub fn leave_out(graph: &mut Graph, overrides: &Overrides) -> Vec<String> {
 }
 
 fn is_pixels(dtype: DType) -> bool {
-    matches!(dtype, DType::U8 | DType::U16)
+    dtype.fits_png()
 }
 
 fn input<'a>(graph: &'a Graph, wire: &str) -> Option<&'a str> {
@@ -78,7 +79,7 @@ fn pixels_before_last_step(graph: &Graph, checked: &Checked, id: &str) -> Option
 }
 
 /// Whether the nearest U8 or U16 image upstream of a wire is U16.
-fn comes_of_u16(graph: &Graph, checked: &Checked, wire: &str) -> bool {
+fn derives_from_u16(graph: &Graph, checked: &Checked, wire: &str) -> bool {
     let way = std::iter::successors(Some(wire), |wire| input(graph, wire));
     let mut types = way.filter_map(|wire| checked.wire_type(wire)?.image_dtype());
     types.find(|&dtype| is_pixels(dtype)) == Some(DType::U16)

@@ -1,6 +1,6 @@
 //! Writes batches as one file for each sample and output, with an index of the samples.
 
-use super::labels::{self, IMAGES, Labels, ROWS, Summary};
+use super::labels::{self, IMAGES, LabelFile, Labels, ROWS};
 use crate::run::{Batch, Sample, Skipped};
 use pasteup_compiler::graph::Graph;
 use pasteup_data::coco;
@@ -24,7 +24,7 @@ pub enum Format {
 
 impl Format {
     /// The label file of a format that saves a data set.
-    pub fn summary(self) -> Option<Summary> {
+    pub fn summary(self) -> Option<LabelFile> {
         match self {
             Self::Npy | Self::Png => None,
             Self::Coco => Some(labels::COCO),
@@ -52,12 +52,12 @@ pub trait Sink {
     }
 
     /// Journals one sample's part of a label file that is written only at the end.
-    fn keep_labels(&mut self, _line: &str) -> Result<()> {
+    fn journal_labels(&mut self, _line: &str) -> Result<()> {
         Ok(())
     }
 
-    /// The lines that a stopped run passed to `keep_labels`.
-    fn kept_labels(&mut self) -> Vec<String> {
+    /// The lines that a stopped run passed to `journal_labels`.
+    fn journaled_labels(&mut self) -> Vec<String> {
         Vec::new()
     }
 }
@@ -93,7 +93,7 @@ impl<S: Sink> Writer<S> {
         let inner = saved(first, labels.as_ref()).map(|(_, inner, _)| inner);
         let inner: Vec<_> = inner.chain((format == Format::Yolo).then_some(ROWS)).collect();
         let mut sink = open(&inner)?;
-        labels.iter_mut().for_each(|labels| labels.restore(&sink.kept_labels()));
+        labels.iter_mut().for_each(|labels| labels.restore(&sink.journaled_labels()));
         Ok(Self { sink, format, labels, written: number, noted: HashSet::new() })
     }
 

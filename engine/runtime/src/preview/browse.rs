@@ -46,9 +46,7 @@ impl Previewer {
             let ports = vec![node.first_port];
             let alone = CompiledGraph::new(checked.clone(), ports, Processor::Cpu, Feeds::new());
             let Err(error) = self.open(alone).await else { continue };
-            let (id, message) = (node.id.clone(), error.to_string());
-            let cause = message.trim_start_matches(&format!("node {id:?}: ")).to_owned();
-            found.push((id, cause));
+            found.push((node.id.clone(), error.without_node().to_string()));
         }
         Ok(found)
     }

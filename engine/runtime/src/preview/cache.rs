@@ -7,14 +7,15 @@ use super::executor::PreviewExecutor;
 use super::lock;
 use super::lru_cache::LruCache;
 use crate::preview::cached_storage::CachedStorage;
+use crate::run::Backend;
 use foldhash::quality::FixedState;
+use pasteup_compiler::check::Listing;
 use pasteup_data::{Dataset, Disk, Storage};
 use pasteup_ir::error::Result;
 use pasteup_ir::plan::{Output, Plan};
-use pasteup_ir::primitive::{Device, Job, JobId, PixelProgram, Primitive};
+use pasteup_ir::primitive::{Device, Job, JobId, Primitive};
 use pasteup_ir::tensor::{Tensor, with_element};
-use std::fmt::Write;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -29,7 +30,7 @@ pub(super) const OVERHEAD: usize = 256;
 pub struct Cache {
     pub(super) storage: Arc<dyn Storage>,
     /// Data set listings, keyed by the reader's operator and paths.
-    pub(super) listings: Mutex<LruCache<String, Arc<Dataset>>>,
+    pub(super) listings: Mutex<LruCache<Listing, Arc<Dataset>>>,
     results: Mutex<LruCache<u64, Tensor>>,
     jobs_run: AtomicUsize,
 }
@@ -74,9 +75,9 @@ impl Cache {
         let (mut plan, meant) = (plan.clone(), executor.backend());
         let mut keys = Vec::with_capacity(plan.jobs.len());
         for job in &plan.jobs {
-            keys.push(FixedState::default().hash_one((meant, key(job, &keys)?)));
+            keys.push(key(job, &keys, meant));
         }
-        let to_keep = self.put_in_known(&mut plan, &keys);
+        let to_keep = self.substitute_cached(&mut plan, &keys);
         plan.outputs.iter_mut().for_each(|output| output.device = Device::Cpu);
         plan.outputs.push(Output {
             device: Device::Cpu,
@@ -104,7 +105,7 @@ impl Cache {
 
     /// Replaces cached jobs with constants. Returns the uncached node outputs to cache, last first,
     /// as far as they fit beside the hits: a page that is too large must not evict itself.
-    fn put_in_known(&self, plan: &mut Plan, keys: &[u64]) -> Vec<JobId> {
+    fn substitute_cached(&self, plan: &mut Plan, keys: &[u64]) -> Vec<JobId> {
         let mut results = lock(&self.results);
         let (mut is_needed, mut leaves_node) = (vec![false; keys.len()], vec![false; keys.len()]);
         for &job in plan.outputs.iter().flat_map(|output| &output.jobs) {
@@ -136,41 +137,9 @@ impl Cache {
 }
 
 /// A hash of all that decides a job's result. `earlier` has the keys of the jobs before it.
-fn key(job: &Job, earlier: &[u64]) -> Result<u64> {
-    let mut hasher = FixedState::default().build_hasher();
+fn key(job: &Job, earlier: &[u64], backend: Backend) -> u64 {
     let mut work = job.work.clone();
-    for input in work.inputs_mut() {
-        earlier[std::mem::take(input)].hash(&mut hasher);
-    }
-    // The debug form has every field, including any that a primitive gains later.
-    let mut text = format!("{:?} {:?}", job.output, job.device);
-    let _ = match &work {
-        Primitive::Constant(tensor) => {
-            tensor.bytes()?.hash(&mut hasher);
-            Ok(())
-        }
-        Primitive::Decode(decode) => {
-            decode.file.bytes.hash(&mut hasher);
-            write!(text, "{decode:?}")
-        }
-        // A pixel program's code is too long to format, so it is hashed directly.
-        Primitive::PixelProgram(PixelProgram { code, inputs: _, places, params, joins: _ }) => {
-            (code, bytemuck::cast_slice::<f32, u32>(params)).hash(&mut hasher);
-            write!(text, "{places:?}")
-        }
-        other @ (Primitive::Resample(_)
-        | Primitive::Paste(_)
-        | Primitive::Map(_)
-        | Primitive::Warp(_)
-        | Primitive::Kernel(_)
-        | Primitive::Convolve(_)
-        | Primitive::Median(_)
-        | Primitive::Reduce(_)
-        | Primitive::Equalize(_)
-        | Primitive::JpegPlanes(_)
-        | Primitive::JpegPixels(_)
-        | Primitive::Rearrange(_)) => write!(text, "{other:?}"),
-    };
-    text.hash(&mut hasher);
-    Ok(hasher.finish())
+    // Job ids differ from plan to plan, so the inputs count by their keys.
+    let inputs = Vec::from_iter(work.inputs_mut().iter_mut().map(|id| earlier[std::mem::take(id)]));
+    FixedState::default().hash_one((backend, job.device, &job.output, work, inputs))
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// The minimum age of a cached file. A younger one could be rewritten without its time changing.
-const SETTLED: Duration = Duration::from_secs(2);
+const MIN_FILE_AGE: Duration = Duration::from_secs(2);
 
 type Bytes = Arc<Vec<u8>>;
 
@@ -25,10 +25,10 @@ impl CachedStorage {
     }
 }
 
-/// Whether the file has at most `limit` bytes, and is older than `SETTLED`.
+/// Whether the file has at most `limit` bytes, and is older than `MIN_FILE_AGE`.
 fn can_be_kept(stamp: &Stamp, limit: usize) -> bool {
     let age = stamp.modified.and_then(|written| written.elapsed().ok());
-    stamp.len <= limit as u64 && age > Some(SETTLED)
+    stamp.len <= limit as u64 && age > Some(MIN_FILE_AGE)
 }
 
 impl Storage for CachedStorage {

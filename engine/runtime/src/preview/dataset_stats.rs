@@ -57,8 +57,8 @@ fn add_all<K: Ord, V: AddAssign + Default>(
 }
 
 impl Tally {
-    /// Bin `n` starts at `2^(n / BINS_AN_OCTAVE)` pixels. Bin 0 also has all smaller boxes.
-    pub const BINS_AN_OCTAVE: f64 = 2.0;
+    /// Bin `n` starts at `2^(n / BINS_PER_OCTAVE)` pixels. Bin 0 also has all smaller boxes.
+    pub const BINS_PER_OCTAVE: f64 = 2.0;
 
     fn count(&mut self, info: &TensorInfo, annotations: Option<&Annotations>) {
         if info.layout != Layout::Plain {
@@ -73,7 +73,7 @@ impl Tally {
             let bounds = instance.outline.bounds();
             let side = f64::from(bounds.width() * bounds.height()).sqrt();
             add_all(&mut self.classes, [(instance.class, 1.0)]);
-            add_all(&mut self.boxes, [((side.log2() * Self::BINS_AN_OCTAVE) as u32, 1)]);
+            add_all(&mut self.boxes, [((side.log2() * Self::BINS_PER_OCTAVE) as u32, 1)]);
         }
     }
 

@@ -19,7 +19,12 @@ pub struct NodeDraws {
 }
 
 /// By node, whether it has work for this slot and none of that leads to `result`: a branch not taken.
-fn passed_over(compiled: &CompiledGraph, plan: &Plan, slot: usize, result: JobId) -> Vec<bool> {
+fn untaken_branches(
+    compiled: &CompiledGraph,
+    plan: &Plan,
+    slot: usize,
+    result: JobId,
+) -> Vec<bool> {
     let mut is_passed_over = vec![false; compiled.checked.nodes.len()];
     let is_computed = |job: &Job| !matches!(job.work, Primitive::Constant(_));
     // Labels and earlier stages' results are constants, whose dependencies are unknown.
@@ -62,7 +67,7 @@ pub fn of_sample(
     slot: usize,
     result: JobId,
 ) -> Vec<NodeDraws> {
-    let is_passed_over = passed_over(compiled, plan, slot, result);
+    let is_passed_over = untaken_branches(compiled, plan, slot, result);
     let mut values = vec![None; is_passed_over.len()];
     for job in plan.jobs.iter().filter(|job| job.slot == slot) {
         values[job.node] = given(compiled, job);

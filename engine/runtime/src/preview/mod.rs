@@ -34,8 +34,8 @@ pub use paste_coverage::PasteCoverage;
 pub use paste_view::{LayoutView, PatchView, SourceView};
 #[cfg(not(target_arch = "wasm32"))]
 pub use pollster::block_on;
-pub use readings::{Given, NodeReading, ReadingRequest};
-pub use values::{BAND_VALUES, ChannelCounts, Histogram, Shade, Values};
+pub use readings::{NodeOutput, NodeReading, ReadingRequest};
+pub use values::{BAND_VALUES, ChannelCounts, ChannelRange, Histogram, Values};
 
 use executor::PreviewExecutor;
 use pasteup_compiler::argument::{DrawLog, PortId};
@@ -144,7 +144,7 @@ impl Previewer {
         compiled.annotation_level(annotation_level);
         let whole = self.open(whole).await.ok();
         if let Some(whole) = &whole {
-            compiled.keep_step_with(whole);
+            compiled.copy_samplers_from(whole);
         }
         let epoch = Epoch {
             len: whole.as_ref().unwrap_or(&compiled).epoch_len() as u64,

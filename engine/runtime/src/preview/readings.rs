@@ -25,14 +25,14 @@ pub struct ReadingRequest {
 pub struct NodeReading {
     pub node: String,
     /// The value on the node's first port.
-    pub given: Given,
+    pub given: NodeOutput,
     pub is_on_gpu: bool,
     /// The time to plan and compute this sample, unfused. A reader and a bypassed node have none.
     pub time: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Given {
+pub enum NodeOutput {
     File { name: String, bytes: usize },
     Array(Box<PreviewSample>),
 }
@@ -40,7 +40,7 @@ pub enum Given {
 /// [`PreviewSample::levels`] for each output. The walk has run nothing yet, so its plan is whole.
 fn levels(walk: &Walk, compiled: &CompiledGraph, slot: usize) -> HashMap<JobId, Vec<[f32; 2]>> {
     let job = |&port: &PortId| match walk.datum(port, slot)? {
-        PortValue::Array(picture) => Some(picture.job),
+        PortValue::Array(image) => Some(image.job),
         _ => None,
     };
     let jobs: Vec<JobId> = compiled.outputs().iter().filter_map(job).collect();
@@ -109,14 +109,14 @@ impl Previewer {
             let (given, time) = match walk.datum(port, slot)? {
                 PortValue::File(encoded) => {
                     let name = encoded.file.path.file_name()?.to_string_lossy().into_owned();
-                    (Given::File { name, bytes: encoded.file.bytes.len() }, None)
+                    (NodeOutput::File { name, bytes: encoded.file.bytes.len() }, None)
                 }
-                PortValue::Array(picture) => {
-                    let Pixels { info, bytes } = Pixels::of(walk.tensor(picture.job)?).ok()?;
-                    let levels = levels.get(&picture.job).cloned().unwrap_or_default();
+                PortValue::Array(image) => {
+                    let Pixels { info, bytes } = Pixels::of(walk.tensor(image.job)?).ok()?;
+                    let levels = levels.get(&image.job).cloned().unwrap_or_default();
                     let sample = PreviewSample { levels, ..PreviewSample::of(info, bytes) };
                     (
-                        Given::Array(sample.into()),
+                        NodeOutput::Array(sample.into()),
                         times[node].filter(|_| checked.nodes[node].id == *id),
                     )
                 }

@@ -18,7 +18,7 @@ pub struct Values<'a> {
 }
 
 /// A channel's index, and its display range: the values shown as black and as full intensity.
-pub type Shade = (usize, [f32; 2]);
+pub type ChannelRange = (usize, [f32; 2]);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Histogram {
@@ -63,7 +63,7 @@ fn widen(range: &mut Option<[f32; 2]>, row: &[f32]) {
 }
 
 impl Values<'_> {
-    pub fn is_picture(self) -> bool {
+    pub fn is_image(self) -> bool {
         self.info.layout != Layout::Plain && self.info.elements() > 0
     }
 
@@ -117,7 +117,7 @@ impl Values<'_> {
     }
 
     /// A window as RGBA, `step` times smaller. One shade gives grey, three colour, and a fourth alpha.
-    pub fn paint(self, window: Rect, step: usize, shades: &[Shade]) -> Vec<[u8; 4]> {
+    pub fn paint(self, window: Rect, step: usize, shades: &[ChannelRange]) -> Vec<[u8; 4]> {
         let (width, taps) = (window.width.div_ceil(step), step.min(TAPS));
         let mut pixels = vec![[0, 0, 0, 255]; width * window.height.div_ceil(step)];
         let (mut sums, mut row) = (vec![0.0; width], vec![0.0; width]);

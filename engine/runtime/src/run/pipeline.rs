@@ -9,7 +9,7 @@ use pasteup_compiler::graph::Graph;
 use pasteup_compiler::ops::has_one_shape;
 use pasteup_compiler::plan::{Classes, CompiledGraph};
 use pasteup_data::sampler::{Epoch, Position};
-use pasteup_data::{Dataset, Entry, Unlisting};
+use pasteup_data::{Dataset, Entry, HidingStorage};
 use pasteup_ir::error::{Error, Result};
 use pasteup_ir::escape::Escape;
 use pasteup_ir::parallel::Threads;
@@ -126,7 +126,7 @@ impl Pipeline {
         }
         let Placed { mut compiled, gpu, mut notes } = place(graph, &options, true).await?;
         let (storage, mut label_errors) =
-            (Unlisting::new(&*options.storage, &options.unlisted), Vec::new());
+            (HidingStorage::new(&*options.storage, &options.unlisted), Vec::new());
         let drop_invalid = |compiled: &CompiledGraph, datasets: &mut [Dataset]| {
             if options.on_error == OnError::Skip {
                 label_errors = drop_invalid(compiled, datasets)?;
@@ -284,18 +284,18 @@ fn real_root(dataset: &Dataset) -> Option<PathBuf> {
 }
 
 /// A note for each output folder inside a data set, where another run could read it as data.
-fn results_among_data(compiled: &CompiledGraph, storage: &Unlisting<'_>) -> Vec<String> {
+fn results_among_data(compiled: &CompiledGraph, storage: &HidingStorage<'_>) -> Vec<String> {
     let is_loose = |dataset: &&Dataset| dataset.entries.iter().any(|entry| entry.member.is_none());
     let note = |folder: &Path| {
         let mut roots = compiled.datasets().filter(is_loose).filter_map(real_root);
         roots.any(|root| folder.starts_with(root)).then(|| {
             format!(
-                "{} is inside the data set's folder; this run passes over it, but others may read it as data",
+                "{} is inside the data set's folder; this run skips it, but others may read it as data",
                 folder.escaped()
             )
         })
     };
-    storage.passed_over().filter_map(note).collect()
+    storage.hidden_inside_listings().filter_map(note).collect()
 }
 
 impl Pipeline {

@@ -16,10 +16,10 @@ const PROBES: u64 = 32;
 const MAX_FAILED_PROBES: usize = 29;
 /// The epoch is probed once a batch has skipped this many samples (or its length, if more), and
 /// again whenever the count doubles.
-const SUSPICIOUS: usize = 16;
+const PROBE_THRESHOLD: usize = 16;
 /// The most samples that one batch may skip, plus a few for each slot. It exceeds an ImageNet
 /// class.
-const LONGEST_GAP: usize = 4096;
+const MAX_GAP: usize = 4096;
 /// A run of bad samples this long triggers probing as many again at once, to find its end.
 const SHORT_GAP: u64 = 4;
 
@@ -49,7 +49,7 @@ impl BatchDriver {
             Ok(batch) if batch.failures.is_empty() => return Ok(batch),
             first => first,
         };
-        let (wanted, suspicious) = (spec.slots.clone(), spec.len.max(SUSPICIOUS));
+        let (wanted, suspicious) = (spec.slots.clone(), spec.len.max(PROBE_THRESHOLD));
         Skipper { driver: self, spec, skipped: Vec::new(), probed: BTreeMap::new(), suspicious }
             .finish(&wanted, first)
             .await
@@ -68,7 +68,7 @@ impl Skipper<'_> {
             let tried: Vec<usize> = self.spec.slots.iter().map(|slot| slot.index).collect();
             // A partner from the data set has the index of the slot that it is mixed into.
             let invalid: BTreeSet<usize> = failures.iter().map(|(slot, _)| slot.index).collect();
-            self.pass_over(failures).await?;
+            self.skip_failures(failures).await?;
             match batch {
                 Some(batch) => {
                     tried
@@ -118,7 +118,7 @@ impl Skipper<'_> {
     }
 
     /// Skips these samples, and the rest of any long gap that they are in.
-    async fn pass_over(&mut self, failures: Vec<(Slot, Error)>) -> Result<()> {
+    async fn skip_failures(&mut self, failures: Vec<(Slot, Error)>) -> Result<()> {
         let Some((_, first)) = failures.first().cloned() else { return Ok(()) };
         let failed: Vec<u64> = failures.iter().map(|(slot, _)| slot.position).collect();
         failures.into_iter().for_each(|(slot, error)| self.skip(slot.position, &error));
@@ -136,7 +136,7 @@ impl Skipper<'_> {
                 }
             }
         }
-        if self.is_hopeless().await? { Err(first.about(GIVING_UP)) } else { Ok(()) }
+        if self.should_give_up().await? { Err(first.about(GIVING_UP)) } else { Ok(()) }
     }
 
     fn skip(&mut self, position: u64, error: &Error) {
@@ -147,9 +147,9 @@ impl Skipper<'_> {
         }
     }
 
-    async fn is_hopeless(&mut self) -> Result<bool> {
+    async fn should_give_up(&mut self) -> Result<bool> {
         let count = self.skipped.len();
-        if count > LONGEST_GAP + SUSPICIOUS * self.spec.len {
+        if count > MAX_GAP + PROBE_THRESHOLD * self.spec.len {
             return Ok(true);
         }
         if count < self.suspicious {

@@ -1,8 +1,8 @@
 //! Reading a graph's data sets whole, to list their broken files and suspect labels. It only reads.
 
 mod objects;
-mod picture;
 mod sample;
+mod sample_view;
 mod scope;
 
 pub use scope::Scope;
@@ -17,7 +17,7 @@ use pasteup_ir::error::{Error, Result, fail};
 use pasteup_ir::escape::Escape;
 use pasteup_ir::parallel::read_in_parallel;
 use pasteup_ir::primitive::Processor;
-use sample::{Contents, Looked};
+use sample::{Contents, SampleScan};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -97,7 +97,7 @@ impl Scan {
     pub async fn open(graph: &Graph, overrides: &Overrides, storage: &dyn Storage) -> Result<Self> {
         let checked = check_with(graph, overrides);
         checked.refuse_errors(graph)?;
-        let mut compiled = whole_program(checked);
+        let mut compiled = compile_all_outputs(checked);
         let (mut readers, mut early) = (Vec::new(), Vec::new());
         while let Some((id, open, args)) = compiled.unopened() {
             let mut dataset = open(args, storage).await.map_err(|error| error.in_node(id))?;
@@ -158,12 +158,12 @@ impl Scan {
         let look = async |index: usize| Ok(sample::look(storage, reader, &entries[index]).await);
         let looked = read_in_parallel(range.clone().collect(), look).await?;
         let mut findings = std::mem::take(&mut self.early);
-        for (index, Looked { findings: mut own, hash }) in range.clone().zip(looked) {
+        for (index, SampleScan { findings: mut own, hash }) in range.clone().zip(looked) {
             let entry = &entries[index];
             let twin = &entries[hash.map_or(index, |hash| *self.seen.entry(hash).or_insert(index))];
             if twin.label != entry.label {
                 let cause = format!(
-                    "it has the label {}, but {} is the same picture and has {}; keep one",
+                    "it has the label {}, but {} is the same image and has {}; keep one",
                     entry.label,
                     twin.path.escaped(),
                     twin.label
@@ -182,7 +182,7 @@ impl Scan {
     }
 }
 
-fn whole_program(checked: Checked) -> CompiledGraph {
+fn compile_all_outputs(checked: Checked) -> CompiledGraph {
     let outputs = checked.outputs.iter().map(|&(_, port)| port).collect();
     CompiledGraph::new(checked, outputs, Processor::Cpu, Feeds::new())
 }

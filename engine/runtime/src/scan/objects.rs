@@ -33,15 +33,15 @@ pub fn warnings(
             keypoint.visibility == 2 && !point.is_some_and(|point| widened(frame).holds(point))
         };
         let warning = if outline.area() <= 0.0 {
-            "has no area, so it is dropped; mend or remove it".to_owned()
+            "has no area, so it is dropped; fix or remove it".to_owned()
         } else if !bounds.overlaps(frame) {
             format!(
-                "lies outside the {}×{} picture, so it is dropped; mend it",
+                "lies outside the {}×{} image, so it is dropped; fix it",
                 size.height, size.width
             )
         } else if ![bounds.min, bounds.max].into_iter().all(|corner| widened(frame).holds(corner)) {
             format!(
-                "reaches outside the {}×{} picture, so it is cut; check that the labels are this picture's",
+                "reaches outside the {}×{} image, so it is cut; check that the labels are this image's",
                 size.height, size.width
             )
         } else if bounds.width().max(bounds.height()) < 1.0 {
@@ -51,7 +51,7 @@ pub fn warnings(
         } else if let Some(at) = (0..instance.keypoints.len()).find(|&at| is_lost(at)) {
             let name = vocabulary.keypoints.get(at).map_or("", String::as_str);
             format!(
-                "has its visible keypoint {name:?} outside the picture, so that is dropped; mend it"
+                "has its visible keypoint {name:?} outside the image, so that is dropped; fix it"
             )
         } else {
             continue;

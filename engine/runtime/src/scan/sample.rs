@@ -58,14 +58,14 @@ fn warnings(cause: Option<String>) -> Result<Vec<ScanWarning>> {
 }
 
 #[derive(Default)]
-pub struct Looked {
+pub struct SampleScan {
     pub findings: Vec<Finding>,
     /// The file's content hash, if it is a decodable image with a class label.
     pub hash: Option<u64>,
 }
 
-pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Looked {
-    let mut looked = Looked::default();
+pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> SampleScan {
+    let mut looked = SampleScan::default();
     let mut report = |file: &std::path::Path, warnings: Result<Vec<ScanWarning>>| match warnings {
         Ok(warnings) => {
             looked.findings.extend(warnings.into_iter().map(|ScanWarning { cause, object }| {
@@ -84,7 +84,7 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
     };
     match reader.contents {
         Contents::Bytes => {}
-        Contents::Array => report(&file.path, array_doubts(&file)),
+        Contents::Array => report(&file.path, array_warnings(&file)),
         Contents::Image { color, dtype, upright } => {
             let size = match with_element!(dtype, T => examine_image::<T>(&file, color, upright)) {
                 Ok((size, warning)) => {
@@ -101,7 +101,7 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Look
                     report(&file.path, objects::warnings(labels, &dataset.vocabulary, size))
                 }
                 None => {
-                    report(&file.path, warnings(class_doubt(entry.label)));
+                    report(&file.path, warnings(class_warning(entry.label)));
                     looked.hash =
                         Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
                 }
@@ -124,7 +124,8 @@ pub fn pixels<T: Element>(
     let header = pasteup_codec::probe(&file.bytes)?;
     let size = header.extent(color, upright);
     let (file, window) = (file.clone(), Rect::whole(size));
-    let job = Decode { file, header, color, upright, window, prefers_engines: false, lookup: None };
+    let job =
+        Decode { file, header, color, upright, window, prefers_hw_decoder: false, lookup: None };
     let mut values = pasteup_ir::tensor::zeroed(size.height * size.width * size.channels)?;
     pasteup_codec::decode(&job, T::DTYPE, bytemuck::cast_slice_mut(&mut values))?;
     Ok((size, values))
@@ -150,16 +151,16 @@ fn examine_image<T: Element + PartialEq>(
                 rgba.as_chunks::<4>().0.iter().any(|pixel| pixel[3] != rgba[3])
             });
         is_hidden.then_some(
-            "its picture is only in its alpha, which Decode drops, so it is one flat colour; \
+            "its image is only in its alpha, which Decode drops, so it is one flat colour; \
              save it on a background, or use `output_type: Rgba`",
         )
     };
     Ok((size, warning.map(str::to_owned)))
 }
 
-fn class_doubt(label: i32) -> Option<String> {
+fn class_warning(label: i32) -> Option<String> {
     (label < 0).then(|| {
-        format!("its label is {label}, and classes count from 0; mend it, or ignore it in the loss")
+        format!("its label is {label}, and classes count from 0; fix it, or ignore it in the loss")
     })
 }
 
@@ -174,7 +175,7 @@ fn check_mask(
     pasteup_codec::mask::classes(format, job).map(|_| Vec::new())
 }
 
-fn array_doubts(file: &File) -> Result<Vec<ScanWarning>> {
+fn array_warnings(file: &File) -> Result<Vec<ScanWarning>> {
     let array = npy::read(&file.bytes)?;
     if !DType::is_float(array.dtype()) {
         return Ok(Vec::new());

@@ -1,20 +1,21 @@
 //! The parts of a graph that a scan's findings depend on, so that other edits don't outdate them.
 
+use super::compile_all_outputs;
 use super::sample::Contents;
-use super::whole_program;
+use pasteup_compiler::check::Listing;
 use pasteup_compiler::check::{Checked, CheckedNode};
 use pasteup_compiler::ops::Role;
 
 #[derive(PartialEq)]
 pub struct Scope {
-    readers: Vec<(String, Contents)>,
+    readers: Vec<(Listing, Contents)>,
     /// The nodes that pair one reader's files with another's.
     attachers: Vec<String>,
 }
 
 impl Scope {
     pub fn of(checked: &Checked) -> Self {
-        let compiled = whole_program(checked.clone());
+        let compiled = compile_all_outputs(checked.clone());
         let readers = compiled.running().filter(|node| is_reader(node));
         let attachers =
             compiled.running().filter(|node| node.operator.is(&pasteup_compiler::ops::ATTACH));

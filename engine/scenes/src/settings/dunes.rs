@@ -1,7 +1,7 @@
 //! Sand dunes and mesas.
 
 use super::canvas::Canvas;
-use super::colour::{ease, hex, lerp, ramp};
+use super::colour::{hex, lerp, ramp, smoothstep};
 use super::geometry::{Point, pt};
 use super::land::{self, Ridge};
 use super::light::Light;
@@ -34,7 +34,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
             zigzag((depth + 0.12 * p.x) / (unit * 1.7) + 1.6 * noise(p.x * 0.5, p.y * 1.4));
         light.on(
             hex(0xf4c482).mix(hex(0xdc9858), near),
-            1.0 - near * (0.12 + 0.26 * ease(0.5, 0.0, ripple)),
+            1.0 - near * (0.12 + 0.26 * smoothstep(0.5, 0.0, ripple)),
         )
     });
     for _ in 0..4 {
@@ -48,7 +48,8 @@ fn mesas(canvas: &mut Canvas, light: &Light, horizon: f32, random: &mut Random) 
     let (unit, seed) = (canvas.unit(), random.between(0.0, 256.0));
     let ridge = Ridge::new(canvas, |x| {
         let land = noise(x * 1.3 / unit + seed, seed);
-        horizon - unit * (1.0 + 5.0 * ramp(-0.5, 0.15, land) + 6.0 * ease(0.1, 0.2, land) + land)
+        horizon
+            - unit * (1.0 + 5.0 * ramp(-0.5, 0.15, land) + 6.0 * smoothstep(0.1, 0.2, land) + land)
     });
     ridge.fill(canvas, horizon + 6.0 * unit, |p, _| {
         let exposure = 0.6 + 0.35 * noise(p.x * 3.0, p.y * 0.5) + 0.2 * noise(p.x * 0.2, p.y * 7.0);
@@ -73,7 +74,7 @@ fn dune(
     ridge.fill(canvas, base, |p, _| {
         let down = (p.y - summit.y) / tall;
         let crest = tall * wind * 9.0 * down * (down - 0.4) * (1.1 - down);
-        let lit = ease(-1.0, 1.0, (p.x - summit.x) * light.side() + crest);
+        let lit = smoothstep(-1.0, 1.0, (p.x - summit.x) * light.side() + crest);
         let exposure =
             lerp(0.36 + 0.45 * down, 1.0 - 0.2 * down, lit) + 0.04 * noise(p.x, p.y * 6.0);
         light.far(hex(0xf8946a).mix(hex(0xf4bc78), lit), exposure, distance)

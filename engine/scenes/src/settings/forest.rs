@@ -1,7 +1,7 @@
 //! A misty forest floor.
 
 use super::canvas::Canvas;
-use super::colour::{Colour, ease, gradient, hex, lerp, ramp};
+use super::colour::{Colour, gradient, hex, lerp, ramp, smoothstep};
 use super::geometry::{heading, pt};
 use super::land::{self, Ridge};
 use super::light::{GOLDEN, Light, MOONLIGHT, MORNING, NOON, SUNSET};
@@ -90,7 +90,7 @@ fn trunk(
     canvas.fill(&side(1.0).chain(side(-1.0).rev()).collect::<Shape>(), |p| {
         let across = (p.x - middle(p.y)) / half(p.y);
         let bark = noise(across * girth * 6.0 + seed, p.y * 0.6);
-        let exposure = ease(-0.3, 1.0, across * light.side() + 0.4 * bark);
+        let exposure = smoothstep(-0.3, 1.0, across * light.side() + 0.4 * bark);
         light.far(hex(0x705444) * (1.0 + 0.16 * bark), exposure, distance)
     });
 }
@@ -119,7 +119,7 @@ fn floor(canvas: &mut Canvas, light: &Light, level: f32, random: &mut Random) {
     let seed = random.between(0.0, 256.0);
     Ridge::rolling(canvas, level, 2.0 * unit, random).fill(canvas, size.y, |p, depth| {
         let near = ramp(0.0, size.y - level, depth);
-        let dapple = ease(-0.2, 0.5, noise(p.x * 0.6 + seed, p.y * 2.8));
+        let dapple = smoothstep(-0.2, 0.5, noise(p.x * 0.6 + seed, p.y * 2.8));
         light.on(hex(0x8cb450).mix(hex(0x34683e), near), 0.55 + 0.45 * dapple - 0.15 * near)
     });
     for _ in 0..3 {

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use super::canvas::Canvas;
-use super::colour::{Colour, WHITE, ease, hex, lerp, ramp};
+use super::colour::{Colour, WHITE, hex, lerp, ramp, smoothstep};
 use super::geometry::{Point, heading, pt};
 use super::light::Light;
 use super::noise::noise;
@@ -87,11 +87,11 @@ fn peak(
         let (off, down) = (p.x - summit.x, (p.y - summit.y).max(0.0));
         let gullies = noise(off / (down + 0.25 * tall) * 55.0 + seed, down * fine * 0.55);
         let spine = down * (drift + 0.75 * gullies);
-        let lit = ease(-0.8, 0.8, (off - spine) * light.side()) * (0.85 + 0.25 * gullies)
+        let lit = smoothstep(-0.8, 0.8, (off - spine) * light.side()) * (0.85 + 0.25 * gullies)
             + 0.12 * gullies;
-        let snowy = ease(0.8, -0.8, p.y - snowline + gullies * tall * 0.24);
+        let snowy = smoothstep(0.8, -0.8, p.y - snowline + gullies * tall * 0.24);
         let colour = rock[0].mix(rock[1], lit).mix(snow[0].mix(snow[1], lit), snowy);
-        colour.mix(light.haze, 0.75 * ease(0.3 * tall, 1.1 * tall, down))
+        colour.mix(light.haze, 0.75 * smoothstep(0.3 * tall, 1.1 * tall, down))
     });
 }
 
@@ -120,7 +120,9 @@ pub fn stone(
     canvas.dim(foot - pt(0.3 * radius * light.side(), 0.0), pt(1.6, 0.4) * radius, WHITE * 0.65);
     canvas.fill(&rim.collect::<Shape>(), |p| {
         let facing = p.within(centre, radii).dot(pt(0.5 * light.side(), -0.8));
-        light
-            .on(colour, lerp(0.1, 1.0, ease(-0.4, 0.8, facing + 0.3 * noise(p.x * 2.5, p.y * 3.0))))
+        light.on(
+            colour,
+            lerp(0.1, 1.0, smoothstep(-0.4, 0.8, facing + 0.3 * noise(p.x * 2.5, p.y * 3.0))),
+        )
     });
 }

@@ -1,7 +1,7 @@
 //! Rolling fields under distant mountains.
 
 use super::canvas::Canvas;
-use super::colour::{Colour, ease, hex, lerp, ramp};
+use super::colour::{Colour, hex, lerp, ramp, smoothstep};
 use super::geometry::pt;
 use super::land::{self, Ridge};
 use super::light::Light;
@@ -38,7 +38,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
         let ridge = Ridge::rolling(canvas, level(share), 3.6 * unit, random);
         let crest = bright.mix(deep, random.between(0.0, 0.45));
         ridge.fill(canvas, level(next) + 4.0 * unit, |p, depth| {
-            let fold = ease(0.0, 11.0 * unit, depth) + 0.2 * noise(p.x * 0.6, p.y * 3.5);
+            let fold = smoothstep(0.0, 11.0 * unit, depth) + 0.2 * noise(p.x * 0.6, p.y * 3.5);
             light.far(crest.mix(deep, 0.6 * fold), 0.95 - 0.35 * fold, distance)
         });
         for _ in 0..2 {

@@ -17,7 +17,7 @@ use super::things::{Habitat, Thing};
 use super::{canvas, colour, geometry, light, noise, random, shapes, things};
 
 #[derive(Clone, Copy)]
-pub enum Setting {
+pub enum Background {
     Meadow,
     Lake,
     Sea,
@@ -47,9 +47,9 @@ impl Stage {
     }
 }
 
-impl Setting {
+impl Background {
     pub fn suiting(main: Thing, turn: usize) -> Self {
-        use Setting::{Dunes, Forest, Lake, Meadow, Reef, Sea};
+        use Background::{Dunes, Forest, Lake, Meadow, Reef, Sea};
         let choices: &[Self] = match main {
             Thing::Balloon => &[Lake, Dunes, Meadow, Dunes, Sea, Lake, Meadow],
             Thing::Bird => &[Meadow, Sea, Lake, Forest, Dunes, Forest],

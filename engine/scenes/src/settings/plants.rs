@@ -1,7 +1,7 @@
 //! Trees, grass and fronds.
 
 use super::canvas::Canvas;
-use super::colour::{Colour, WHITE, ease, hex, lerp, ramp};
+use super::colour::{Colour, WHITE, hex, lerp, ramp, smoothstep};
 use super::geometry::{Point, heading, pt};
 use super::light::Light;
 use super::noise::noise;
@@ -26,7 +26,7 @@ pub fn pine(canvas: &mut Canvas, light: &Light, foot: Point, height: f32, distan
         .collect();
     canvas.fill(&shape, |p| {
         let facing = (p.x - foot.x) * light.side() / height;
-        light.far(hex(0x2f7058), 0.15 + 0.75 * ease(-0.04, 0.1, facing), distance)
+        light.far(hex(0x2f7058), 0.15 + 0.75 * smoothstep(-0.04, 0.1, facing), distance)
     });
 }
 
@@ -53,7 +53,7 @@ pub fn broadleaf(
             let facing =
                 (p - centre.towards(crown, 0.55)).dot(pt(0.6 * light.side(), -0.8)) / height;
             let dapple = 0.08 * noise(p.x * 8.0, p.y * 8.0);
-            light.far(leaves, ease(-0.22, 0.25, facing + dapple), distance)
+            light.far(leaves, smoothstep(-0.22, 0.25, facing + dapple), distance)
         });
     }
 }

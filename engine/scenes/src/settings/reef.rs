@@ -1,7 +1,7 @@
 //! A coral reef.
 
 use super::canvas::Canvas;
-use super::colour::{Colour, WHITE, ease, gradient, hex, lerp, ramp};
+use super::colour::{Colour, WHITE, gradient, hex, lerp, ramp, smoothstep};
 use super::geometry::{Bounds, Point, heading, pt};
 use super::land::{self, Ridge};
 use super::light::{Light, NOON};
@@ -38,7 +38,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     canvas.backdrop(bed + 3.0 * unit, |p| gradient(light.sky, p.y / bed));
     canvas.wash(canvas.band(0.0, 0.2 * size.y), |p, under| {
         let high = ramp(0.2 * size.y, 0.0, p.y);
-        let ripple = ease(0.25, 0.0, noise(p.x * 0.7 + seed, p.y * (5.0 - 2.0 * high)).abs());
+        let ripple = smoothstep(0.25, 0.0, noise(p.x * 0.7 + seed, p.y * (5.0 - 2.0 * high)).abs());
         under.screen(light.glow * (0.45 * high * high * ripple))
     });
     for (rise, murk) in [(24.0, 0.3), (12.0, 0.62)] {
@@ -63,7 +63,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, random: &mut Random) -> Stage {
     }
     Ridge::rolling(canvas, bed, 2.0 * unit, random).fill(canvas, size.y, |p, depth| {
         let near = ramp(0.0, size.y - bed, depth);
-        let caustic = ease(0.16, 0.0, noise(p.x * 1.1 + seed, p.y * 4.0).abs());
+        let caustic = smoothstep(0.16, 0.0, noise(p.x * 1.1 + seed, p.y * 4.0).abs());
         light
             .on(hex(0xfce8b0), 0.9)
             .mix(light.sky[2], lerp(0.78, 0.2, near))
@@ -176,7 +176,7 @@ fn bubbles(canvas: &mut Canvas, light: &Light, random: &mut Random) {
         let radius = unit * (0.45 + 0.16 * bubble as f32) * random.between(0.7, 1.2);
         canvas.wash(Bounds::around(at, pt(radius, radius) * 1.2), |p, under| {
             let out = (p - at).length();
-            let film = (0.1 + 0.45 * ease(0.55 * radius, radius, out))
+            let film = (0.1 + 0.45 * smoothstep(0.55 * radius, radius, out))
                 * ramp(radius + 0.5, radius - 0.5, out);
             under.screen(light.glow * film)
         });

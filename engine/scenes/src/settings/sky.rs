@@ -1,7 +1,7 @@
 //! The sky: its gradient, sun or moon, stars, clouds and shafts of light.
 
 use super::canvas::Canvas;
-use super::colour::{CREAM, Colour, WHITE, ease, gradient, lerp, ramp};
+use super::colour::{CREAM, Colour, WHITE, gradient, lerp, ramp, smoothstep};
 use super::geometry::{Bounds, Point, pt};
 use super::light::Light;
 use super::noise::noise;
@@ -22,7 +22,7 @@ pub fn paint(canvas: &mut Canvas, light: &Light, horizon: f32, random: &mut Rand
         let cirrus = noise(p.x * fine * 0.55 + seed, (p.y + 0.08 * p.x) * fine * 4.0 + seed);
         let halo = 0.7 / (1.0 + (p - sun).dot(p - sun) * falloff);
         gradient(light.sky, p.y / horizon)
-            .mix(wisp, 0.28 * ease(0.05, 0.9, cirrus))
+            .mix(wisp, 0.28 * smoothstep(0.05, 0.9, cirrus))
             .screen(light.glow * halo)
     });
     if light.night {
@@ -35,7 +35,8 @@ pub fn paint(canvas: &mut Canvas, light: &Light, horizon: f32, random: &mut Rand
     let radius = unit * lerp(6.0, 3.2, -light.sun.y);
     canvas.glow(sun, radius * 2.6, 0.1, light.glow * 0.6);
     canvas.fill(&circle(sun, radius), |p| {
-        let craters = if light.night { ease(0.0, 0.5, noise(p.x * 4.0, p.y * 4.0)) } else { 0.0 };
+        let craters =
+            if light.night { smoothstep(0.0, 0.5, noise(p.x * 4.0, p.y * 4.0)) } else { 0.0 };
         CREAM.mix(WHITE, 0.5).mix(light.glow, 0.28 * craters)
     });
     let clouds = 3 + random.below(2);
@@ -79,9 +80,9 @@ fn cumulus(
                 return under;
             }
             let edge = normal.length() + 0.1 * noise(p.x * 2.2, p.y * 2.2);
-            let colour =
-                shaded.mix(lit, ease(-0.25, 0.75, 1.4 * height + 0.35 * normal.dot(towards_sun)));
-            under.mix(colour, ease(1.0, 0.88, edge) * ease(-0.07, 0.05, height))
+            let colour = shaded
+                .mix(lit, smoothstep(-0.25, 0.75, 1.4 * height + 0.35 * normal.dot(towards_sun)));
+            under.mix(colour, smoothstep(1.0, 0.88, edge) * smoothstep(-0.07, 0.05, height))
         });
     }
 }
@@ -93,7 +94,7 @@ pub fn shafts(canvas: &mut Canvas, light: &Light, bottom: f32, strength: f32, ra
     let row = random.between(0.0, 256.0);
     let rays = |p: Point| {
         let bearing = (p.x - source.x) / (p.y - source.y);
-        let ray = ease(-0.15, 0.7, noise(bearing * 210.0, row));
+        let ray = smoothstep(-0.15, 0.7, noise(bearing * 210.0, row));
         let reach = ramp(bottom, 0.0, p.y) * ramp(1.3, 0.4, bearing.abs());
         light.glow * (ray * reach * strength)
     };

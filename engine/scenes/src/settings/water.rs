@@ -1,7 +1,7 @@
 //! A mountain lake and the open sea.
 
 use super::canvas::{Canvas, pixel_centre};
-use super::colour::{Colour, ease, hex, lerp, ramp};
+use super::colour::{Colour, hex, lerp, ramp, smoothstep};
 use super::geometry::pt;
 use super::land::{self, Ridge};
 use super::light::Light;
@@ -108,13 +108,13 @@ fn surface(
             let sway = wave * chop * unit * (1.5 + 6.0 * near);
             let mirrored =
                 canvas.at(pt(p.x + sway, (horizon - depth + 0.6 * sway * chop).min(horizon - 1.0)));
-            let path = ease(unit * (5.0 + 14.0 * near), 0.0, (p.x - sun.x).abs());
+            let path = smoothstep(unit * (5.0 + 14.0 * near), 0.0, (p.x - sun.x).abs());
             let colour = (mirrored.mix(tint, opacity) * (1.0 + 0.1 * chop * wave))
-                .mix(crest, ease(0.3, 0.85, wave) * (0.2 + 0.25 * chop))
+                .mix(crest, smoothstep(0.3, 0.85, wave) * (0.2 + 0.25 * chop))
                 .screen(
                     sparkle
                         * (path
-                            * (0.12 + 0.7 * ease(0.0, 0.35, wave - 0.4 + 0.4 * path))
+                            * (0.12 + 0.7 * smoothstep(0.0, 0.35, wave - 0.4 + 0.4 * path))
                             * (0.4 + 0.6 * chop)),
                 );
             canvas.set(x, y, colour);

@@ -1,11 +1,11 @@
 //! A hot-air balloon.
 
-use super::colour::{CREAM, Colour, ease, hex, lerp, ramp};
+use super::colour::{CREAM, Colour, hex, lerp, ramp, smoothstep};
 use super::geometry::pt;
 use super::noise::{cell, noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, leaf, polygon, straight, stroke};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 const FABRICS: [[u32; 4]; 6] = [
     [0xe8483f, 0xfdf4e0, 0xf7b538, 0x24507a],
@@ -31,14 +31,14 @@ fn half_width(y: f32) -> f32 {
     }
 }
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let fabric = random.pick(&FABRICS).map(hex);
     draw_basket(sheet, fabric[3]);
     draw_envelope(sheet, fabric, random);
     [pt(0.0, -18.0), pt(0.0, -90.0), pt(0.0, 92.0), pt(-64.0, EQUATOR), pt(64.0, EQUATOR)]
 }
 
-fn draw_envelope(sheet: &mut Sheet, fabric: [Colour; 4], random: &mut Random) {
+fn draw_envelope(sheet: &mut Layer, fabric: [Colour; 4], random: &mut Random) {
     let (lamp, pixel) = (sheet.lamp, sheet.pixel());
     let heights = (0..=48).map(|step| lerp(CROWN, MOUTH, (step * step) as f32 / (48.0 * 48.0)));
     let side = |sign: f32| heights.clone().map(move |y| pt(sign * half_width(y), y));
@@ -68,19 +68,20 @@ fn draw_envelope(sheet: &mut Sheet, fabric: [Colour; 4], random: &mut Random) {
             }
         };
         let cloth = dye(gore - 1).mix(dye(gore), ramp(0.0, 4.5 * pixel / half, within));
-        let seam = 1.0 - 0.13 * ease(0.3, 0.0, zigzag(longitude)) + 0.025 * noise(p.x * 4.0, p.y);
+        let seam =
+            1.0 - 0.13 * smoothstep(0.3, 0.0, zigzag(longitude)) + 0.025 * noise(p.x * 4.0, p.y);
         let tilt = ((p.y - EQUATOR) / RADIUS).min(0.55);
         let normal =
             pt(across * (1.0 - tilt * tilt).sqrt() * 0.9 + (within - 0.5) * 0.3, tilt * 0.9);
-        let burner = ease(0.0, 70.0, p.y) * if lamp.night { 0.8 } else { 0.25 };
+        let burner = smoothstep(0.0, 70.0, p.y) * if lamp.night { 0.8 } else { 0.25 };
         lamp.round(cloth * seam, normal).screen(hex(0xff9a38) * burner)
     });
 }
 
-fn draw_basket(sheet: &mut Sheet, skirt: Colour) {
+fn draw_basket(sheet: &mut Layer, skirt: Colour) {
     let lamp = sheet.lamp;
     sheet.fill(&polygon(&[(-14, 58), (14, 58), (8, 74), (9, 84), (-9, 84), (-8, 74)]), |p| {
-        hex(0x4a2c2c).mix(hex(0xf08a30), ease(11.0, 0.0, (p - pt(0.0, 74.0)).length()))
+        hex(0x4a2c2c).mix(hex(0xf08a30), smoothstep(11.0, 0.0, (p - pt(0.0, 74.0)).length()))
     });
     sheet.mark(&leaf(straight(pt(0.0, 82.0), pt(0.0, 64.0)), 5.0), 1.0, |_| hex(0xffe9a0));
     for x in [-7.5, 7.5] {

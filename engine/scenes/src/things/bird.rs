@@ -1,11 +1,11 @@
 //! A songbird in flight.
 
-use super::colour::{Colour, INK, WHITE, ease, hex, lerp};
+use super::colour::{Colour, INK, WHITE, hex, lerp, smoothstep};
 use super::geometry::{Point, Pose, heading, pt};
 use super::noise::noise;
 use super::random::Random;
 use super::shapes::{bend, blob, bowed, circle, leaf, petal, straight};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// Back, wing tips, breast and belly.
 const PLUMAGES: [[u32; 4]; 6] = [
@@ -23,7 +23,7 @@ const BODY: [(i16, i16); 12] = [
     (-18, 59), (22, 63), (58, 50), (79, 28),
 ];
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let lamp = sheet.lamp;
     let [back, tips, breast, belly] = random.pick(&PLUMAGES).map(hex);
     let sweep = random.between(-0.62, -0.05);
@@ -34,20 +34,20 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     for fan in [-1.0_f32, 1.0, -0.5, 0.5, 0.0] {
         let tip = rump + heading(-1.88 + 0.25 * fan) * (62.0 + fork * fan.abs());
         sheet.raise(&petal(straight(rump, tip), 16.0), 1.2, |p| {
-            lamp.on(back.mix(tips, ease(10.0, 60.0, (p - rump).length())), 0.8 - 0.15 * fan)
+            lamp.on(back.mix(tips, smoothstep(10.0, 60.0, (p - rump).length())), 0.8 - 0.15 * fan)
         });
     }
 
     let beak = random.pick(&[0xf5a833, 0x4a3c40]);
     sheet
         .fill(&blob(&[(82, 1), (82, 1), (96, 5), (107, 11), (107, 11), (82, 18), (82, 18)]), |p| {
-            lamp.on(hex(beak), lerp(1.0, 0.35, ease(9.5, 11.0, p.y)))
+            lamp.on(hex(beak), lerp(1.0, 0.35, smoothstep(9.5, 11.0, p.y)))
         });
     sheet.fill(&blob(&BODY), |p| {
         let down = noise(p.x * 1.6 + p.y, p.y * 7.0 + p.x * 2.5);
         let under = p.y + 0.3 * p.x - 36.0 + 2.5 * down;
-        let front = belly.mix(breast, ease(8.0, 56.0, p.x + 8.0 * down));
-        let coat = back.mix(front, ease(-2.5, 2.5, under)) * (1.0 + 0.05 * down);
+        let front = belly.mix(breast, smoothstep(8.0, 56.0, p.x + 8.0 * down));
+        let coat = back.mix(front, smoothstep(-2.5, 2.5, under)) * (1.0 + 0.05 * down);
         lamp.round(coat, pt((p.x - 30.0) / 110.0, (p.y + 0.33 * p.x - 39.0) / 40.0))
     });
     sheet.mark(&leaf(bowed(pt(88.0, 8.0), pt(52.0, 8.0), 0.12), 9.0), 0.75, |_| tips);
@@ -57,12 +57,12 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
 
     let near_wing = Pose::new(pt(20.0, 26.0), 1.0, sweep, false);
     draw_wing(sheet, &near_wing, back, tips, belly);
-    let wing_top = near_wing.to_picture(pt(0.0, -84.0));
+    let wing_top = near_wing.to_image(pt(0.0, -84.0));
     [pt(18.0, 34.0), wing_top, pt(20.0, 55.0), rump + heading(-1.88) * 48.0, pt(82.0, 11.0)]
 }
 
 /// Rows of feathers that fan out from the arm, the longest first.
-fn draw_wing(sheet: &mut Sheet, pose: &Pose, coat: Colour, tips: Colour, bar: Colour) {
+fn draw_wing(sheet: &mut Layer, pose: &Pose, coat: Colour, tips: Colour, bar: Colour) {
     const FEATHERS: usize = 11;
     let lamp = sheet.lamp;
     let arm = [pt(4.0, 2.0), pt(24.0, -26.0), pt(10.0, -54.0)];
@@ -77,7 +77,10 @@ fn draw_wing(sheet: &mut Sheet, pose: &Pose, coat: Colour, tips: Colour, bar: Co
             let shape = pose.place(&petal(bowed(root, tip, 0.06), 15.0));
             let along = |p: Point| (pose.to_local(p) - root).length() / length;
             sheet.raise(&shape, 1.2, |p| {
-                lamp.on(root_colour.mix(tip_colour, ease(0.5, 0.95, along(p))), 0.68 + 0.3 * t)
+                lamp.on(
+                    root_colour.mix(tip_colour, smoothstep(0.5, 0.95, along(p))),
+                    0.68 + 0.3 * t,
+                )
             });
         }
     }
@@ -86,7 +89,7 @@ fn draw_wing(sheet: &mut Sheet, pose: &Pose, coat: Colour, tips: Colour, bar: Co
         let p = pose.to_local(p);
         lamp.on(
             coat * (1.0 + 0.06 * noise(p.x * 3.0, p.y * 6.0)),
-            0.72 + 0.3 * ease(5.0, -45.0, p.y),
+            0.72 + 0.3 * smoothstep(5.0, -45.0, p.y),
         )
     });
 }

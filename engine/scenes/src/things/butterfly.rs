@@ -1,11 +1,11 @@
 //! A butterfly from above, one pair of wings tilted away.
 
-use super::colour::{CREAM, Colour, INK, ease, gradient, hex};
+use super::colour::{CREAM, Colour, INK, gradient, hex, smoothstep};
 use super::geometry::{Point, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, bowed, circle, ellipse, petal, straight, stroke};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// From the root of a wing to its edge, then the border.
 const WINGS: [[u32; 4]; 6] = [
@@ -27,7 +27,7 @@ const HINDWING: [(i16, i16); 9] = [
     (0, -6), (0, -6), (40, -10), (70, 2), (76, 30), (60, 56), (34, 64), (13, 42), (0, 16),
 ];
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let colours = random.pick(&WINGS).map(hex);
     let (tilt, tailed, eyed) = (random.between(0.62, 0.92), random.chance(0.4), random.chance(0.5));
     for spread in [-tilt, 1.0] {
@@ -50,7 +50,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     [pt(0.0, -4.0), pt(0.0, -27.0), pt(0.0, 32.0), pt(-82.0 * tilt, -60.0), pt(82.0, -60.0)]
 }
 
-fn draw_wing(sheet: &mut Sheet, wing: &[Point], colours: [Colour; 4], spread: f32) {
+fn draw_wing(sheet: &mut Layer, wing: &[Point], colours: [Colour; 4], spread: f32) {
     let lamp = sheet.lamp;
     let [inner, middle, outer, border] = colours;
     let exposure = 0.85 + 0.15 * lamp.direction.x * spread.signum();
@@ -83,7 +83,7 @@ fn draw_wing(sheet: &mut Sheet, wing: &[Point], colours: [Colour; 4], spread: f3
     }
 }
 
-fn draw_body(sheet: &mut Sheet) {
+fn draw_body(sheet: &mut Layer) {
     let lamp = sheet.lamp;
     let (fur, width) = (hex(0x5c4448), sheet.sturdy(1.8));
     for side in [-1.0, 1.0] {
@@ -97,7 +97,7 @@ fn draw_body(sheet: &mut Sheet) {
         (pt(0.0, -27.0), pt(6.5, 6.5)),
     ] {
         sheet.raise(&ellipse(centre, radii), 2.0, |p| {
-            let rings = 1.0 + 0.4 * zigzag(p.y / 6.0) * ease(4.0, 10.0, p.y);
+            let rings = 1.0 + 0.4 * zigzag(p.y / 6.0) * smoothstep(4.0, 10.0, p.y);
             lamp.round(fur * rings, p.within(centre, radii))
         });
     }

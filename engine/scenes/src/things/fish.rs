@@ -1,11 +1,11 @@
 //! A reef fish.
 
-use super::colour::{CREAM, Colour, INK, WHITE, ease, hex, ramp};
+use super::colour::{CREAM, Colour, INK, WHITE, hex, ramp, smoothstep};
 use super::geometry::{Point, pt};
 use super::noise::{cell, noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, bowed, circle, leaf};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 #[derive(Clone, Copy)]
 enum Pattern {
@@ -45,7 +45,7 @@ const ANAL_FIN: [(i16, i16); 6] = [(8, 36), (-16, 56), (-46, 52), (-46, 52), (-4
 const PELVIC_FIN: [(i16, i16); 5] = [(58, 36), (48, 56), (26, 68), (26, 68), (32, 36)];
 const SIDE_FIN: [(i16, i16); 6] = [(50, 10), (50, 10), (28, 2), (12, 10), (16, 26), (34, 25)];
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let (lamp, pixel) = (sheet.lamp, sheet.pixel());
     let (colours, pattern) = random.pick(&SPECIES);
     let [back, belly, fins, marking] = colours.map(hex);
@@ -61,14 +61,14 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
 
     sheet.fill(&deepen(&BODY), |p| {
         let down = p.y / (47.0 * depth);
-        let skin = back.mix(belly, ease(-0.5, 0.9, down));
+        let skin = back.mix(belly, smoothstep(-0.5, 0.9, down));
         let inside = |distance: f32| ramp(0.6 * pixel, -0.6 * pixel, distance);
-        let trunk = ease(62.0, 50.0, p.x);
+        let trunk = smoothstep(62.0, 50.0, p.x);
         let skin = match pattern {
             Pattern::Bands => {
                 let off = zigzag((p.x + 11.0 * down * down - 2.0) / 52.0) * 26.0;
-                skin.mix(INK, inside(off - 9.5) * ease(84.0, 80.0, p.x))
-                    .mix(marking, inside(off - 7.0) * ease(84.0, 80.0, p.x))
+                skin.mix(INK, inside(off - 9.5) * smoothstep(84.0, 80.0, p.x))
+                    .mix(marking, inside(off - 7.0) * smoothstep(84.0, 80.0, p.x))
             }
             Pattern::Stripes => {
                 let off = zigzag((p.y + 0.004 * (p.x - 20.0) * (p.x - 20.0) * down) / 13.0) * 6.5;
@@ -107,13 +107,13 @@ fn scale_depth(p: Point) -> f32 {
 }
 
 /// A fin whose rays spread from `root` and pale towards `length`.
-fn draw_fin(sheet: &mut Sheet, shape: &[Point], root: Point, length: f32, colour: Colour) {
+fn draw_fin(sheet: &mut Layer, shape: &[Point], root: Point, length: f32, colour: Colour) {
     let (lamp, detail) = (sheet.lamp, ramp(4.0, 1.0, sheet.pixel()));
     sheet.fill(shape, |p| {
         let out = p - root;
         let bearing = out.y / (out.x.abs() + out.y.abs() + 1e-3);
-        let ray = ease(0.55, 0.0, zigzag(bearing * length / 8.0)) * detail;
-        let edge = ease(0.45, 1.05, out.length() / length);
+        let ray = smoothstep(0.55, 0.0, zigzag(bearing * length / 8.0)) * detail;
+        let edge = smoothstep(0.45, 1.05, out.length() / length);
         lamp.on(colour.mix(CREAM, 0.35 * edge), 0.62 + 0.38 * edge - 0.3 * ray)
     });
 }

@@ -2,12 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use super::colour::{Colour, ease, gradient, hex, ramp};
+use super::colour::{Colour, gradient, hex, ramp, smoothstep};
 use super::geometry::{Point, heading, pt};
 use super::noise::noise;
 use super::random::Random;
 use super::shapes::{Shape, bend, bowed, circle, leaf, petal, straight, stroke};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 #[derive(Clone, Copy)]
 struct Species {
@@ -31,7 +31,7 @@ const SPECIES: [Species; 6] = [
 const GREEN: Colour = hex(0x4a9a44);
 const HEAD_RADIUS: f32 = 61.0;
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let lamp = sheet.lamp;
     let head = pt(random.between(4.0, 14.0), -46.0);
     let stem = [pt(0.0, 110.0), pt(random.between(-22.0, -6.0), 40.0), head];
@@ -45,7 +45,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     let width = sheet.sturdy(6.0);
     sheet.fill(&stroke(stem, width * 1.35, width), |p| {
         let off = p.x - bend(stem, ramp(110.0, head.y, p.y)).x;
-        lamp.round(GREEN * (0.7 + 0.35 * ease(5.0, 45.0, p.y)), pt(off / width, 0.0))
+        lamp.round(GREEN * (0.7 + 0.35 * smoothstep(5.0, 45.0, p.y)), pt(off / width, 0.0))
     });
 
     let squash = random.between(0.8, 0.97);
@@ -55,7 +55,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     [head, top, bend(stem, 0.07), left, right]
 }
 
-fn draw_leaf(sheet: &mut Sheet, root: Point, tip: Point) {
+fn draw_leaf(sheet: &mut Layer, root: Point, tip: Point) {
     let (lamp, bow) = (sheet.lamp, 0.18 * (root.x - tip.x).signum());
     let spine = bowed(root, tip, bow);
     let tone = |p: Point| GREEN.mix(hex(0x9ccb52), ramp(10.0, 90.0, (p - root).length()));
@@ -68,7 +68,7 @@ fn draw_leaf(sheet: &mut Sheet, root: Point, tip: Point) {
 
 /// `face` carries a point of the flat flower head to its place on the stem.
 fn draw_head(
-    sheet: &mut Sheet,
+    sheet: &mut Layer,
     species: Species,
     face: &impl Fn(Point) -> Point,
     random: &mut Random,

@@ -1,11 +1,11 @@
 //! A cottage, seen from a corner: the gable on the left and the long wall on the right.
 
-use super::colour::{CREAM, Colour, ease, hex, ramp};
+use super::colour::{CREAM, Colour, hex, ramp, smoothstep};
 use super::geometry::{Point, pt};
 use super::noise::{cell, grain, noise};
 use super::random::Random;
 use super::shapes::{blob, circle, polygon, rectangle, straight, stroke};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// Walls, roof and woodwork.
 const PAINTS: [[u32; 3]; 6] = [
@@ -19,7 +19,7 @@ const PAINTS: [[u32; 3]; 6] = [
 
 const STONE: Colour = hex(0xa39a94);
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let [walls, roof, woodwork] = random.pick(&PAINTS).map(hex);
     let peak = -58 - random.below(16) as i16;
     let gable_exposure = if sheet.lamp.direction.x < 0.0 { 1.0 } else { 0.5 };
@@ -46,7 +46,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     ]
 }
 
-fn draw_walls(sheet: &mut Sheet, paint: Colour, peak: i16, exposures: [f32; 2], boarded: bool) {
+fn draw_walls(sheet: &mut Layer, paint: Colour, peak: i16, exposures: [f32; 2], boarded: bool) {
     let lamp = sheet.lamp;
     let gable = polygon(&[(-88, 76), (-88, 6), (-42, peak), (5, 6), (5, 80)]);
     let side = polygon(&[(4, 80), (4, 0), (91, 0), (91, 73)]);
@@ -54,12 +54,12 @@ fn draw_walls(sheet: &mut Sheet, paint: Colour, peak: i16, exposures: [f32; 2], 
         sheet.fill(shape, |p| {
             let level = p.y + slope * (p.x - 4.0);
             let mottle = noise(p.x * 2.5, p.y * if boarded { 9.0 } else { 2.5 });
-            let gap = if boarded { ease(0.65, 1.0, cell(level / 7.5).1) } else { 0.0 };
+            let gap = if boarded { smoothstep(0.65, 1.0, cell(level / 7.5).1) } else { 0.0 };
             let wall = paint * (1.0 + 0.035 * mottle - 0.14 * gap);
             let footing = STONE * (0.9 + 0.25 * noise(p.x * 6.0, p.y * 9.0));
             lamp.on(
                 wall.mix(footing, ramp(69.0, 70.0, level)),
-                exposure - 0.15 * ease(40.0, 80.0, p.y),
+                exposure - 0.15 * smoothstep(40.0, 80.0, p.y),
             )
         });
     }
@@ -68,13 +68,13 @@ fn draw_walls(sheet: &mut Sheet, paint: Colour, peak: i16, exposures: [f32; 2], 
     sheet.shade(&polygon(&under_eaves), 0.55);
 }
 
-fn draw_roof(sheet: &mut Sheet, tiles: Colour, peak: i16, exposure: f32) {
+fn draw_roof(sheet: &mut Layer, tiles: Colour, peak: i16, exposure: f32) {
     let (lamp, top) = (sheet.lamp, f32::from(peak));
     sheet.fill(&polygon(&[(-42, peak), (56, peak + 6), (103, 10), (9, 13)]), |p| {
         let down = (p.y - top - 0.03 * (p.x + 42.0)) / (12.0 - top);
         let (row, within_row) = cell(down * 8.0);
         let (column, within_tile) = cell((p.x - 50.0 * down) / 11.0 + 0.5 * (row % 2) as f32);
-        let lap = 0.22 * ease(0.4, 0.0, within_row) + 0.1 * ease(0.2, 0.0, within_tile);
+        let lap = 0.22 * smoothstep(0.4, 0.0, within_row) + 0.1 * smoothstep(0.2, 0.0, within_tile);
         let weathering = 0.06 * grain(row * 97 + column) + 0.05 * noise(p.x, p.y);
         lamp.on(tiles * (1.08 - lap + weathering), exposure + 0.08 - 0.2 * down)
     });
@@ -88,11 +88,11 @@ fn draw_roof(sheet: &mut Sheet, tiles: Colour, peak: i16, exposure: f32) {
     sheet.fill(&circle(apex, 3.2), |_| lamp.on(CREAM, 0.95));
 }
 
-fn draw_chimney(sheet: &mut Sheet, base: Point) {
+fn draw_chimney(sheet: &mut Layer, base: Point) {
     let lamp = sheet.lamp;
     let brick = |p: Point| {
         let facing = lamp.direction.x * (2.0 * ramp(0.5, 1.5, p.x - base.x) - 1.0);
-        let mortar = 0.15 * ease(0.6, 1.0, cell(p.y / 4.5).1);
+        let mortar = 0.15 * smoothstep(0.6, 1.0, cell(p.y / 4.5).1);
         lamp.on(hex(0xb8705a) * (1.0 - mortar), 0.65 + 0.45 * facing)
     };
     let stack = [pt(-8.0, -30.0), pt(9.0, -30.0), pt(9.0, 2.0), pt(1.0, 3.0), pt(-8.0, -8.0)];
@@ -101,7 +101,7 @@ fn draw_chimney(sheet: &mut Sheet, base: Point) {
     sheet.raise(&cap, 2.0, |_| lamp.on(STONE, 0.85));
 }
 
-fn draw_door(sheet: &mut Sheet, paint: Colour, exposure: f32) {
+fn draw_door(sheet: &mut Layer, paint: Colour, exposure: f32) {
     let lamp = sheet.lamp;
     let arch = |half: i16, top: i16| {
         let (left, right, spring) = (-42 - half, -42 + half, top + 10);
@@ -116,8 +116,8 @@ fn draw_door(sheet: &mut Sheet, paint: Colour, exposure: f32) {
     };
     sheet.mark(&arch(16, 24), 1.0, |_| lamp.on(CREAM, exposure));
     sheet.mark(&arch(13, 27), 1.0, |p| {
-        let plank = 1.0 - 0.2 * ease(0.7, 1.0, cell(p.x / 6.5).1);
-        lamp.on(paint * plank, exposure * (0.4 + 0.6 * ease(27.0, 42.0, p.y)))
+        let plank = 1.0 - 0.2 * smoothstep(0.7, 1.0, cell(p.x / 6.5).1);
+        lamp.on(paint * plank, exposure * (0.4 + 0.6 * smoothstep(27.0, 42.0, p.y)))
     });
     sheet.mark(&circle(pt(-34.0, 55.0), 1.8), 1.0, |_| hex(0xffd970));
     sheet.fill(&polygon(&[(-60, 74), (-24, 75), (-24, 80), (-60, 79)]), |p| {
@@ -131,14 +131,14 @@ fn glass(night: bool, down: f32) -> Colour {
     hex(top).mix(hex(bottom), ramp(-1.0, 1.0, down))
 }
 
-fn draw_attic_window(sheet: &mut Sheet, centre: Point, exposure: f32) {
+fn draw_attic_window(sheet: &mut Layer, centre: Point, exposure: f32) {
     let lamp = sheet.lamp;
     sheet.raise(&circle(centre, 11.0), 1.5, |_| lamp.on(CREAM, exposure));
     sheet.mark(&circle(centre, 8.5), 1.0, |p| glass(lamp.night, (p.y - centre.y) / 8.5));
     draw_glazing_bars(sheet, centre, pt(9.0, 9.0), exposure);
 }
 
-fn draw_window(sheet: &mut Sheet, centre: Point, shutters: Colour, exposure: f32) {
+fn draw_window(sheet: &mut Layer, centre: Point, shutters: Colour, exposure: f32) {
     let lamp = sheet.lamp;
     let panel = |half: Point| {
         let corners = rectangle(half * -1.0, half).into_iter();
@@ -150,14 +150,14 @@ fn draw_window(sheet: &mut Sheet, centre: Point, shutters: Colour, exposure: f32
     draw_glazing_bars(sheet, centre, pt(8.0, 12.0), exposure);
 }
 
-fn draw_glazing_bars(sheet: &mut Sheet, centre: Point, half: Point, exposure: f32) {
+fn draw_glazing_bars(sheet: &mut Layer, centre: Point, half: Point, exposure: f32) {
     let colour = sheet.lamp.on(CREAM, exposure);
     for bar in [pt(half.x, 0.8), pt(0.8, half.y)] {
         sheet.mark(&rectangle(centre - bar, centre + bar), 1.0, |_| colour);
     }
 }
 
-fn draw_bush(sheet: &mut Sheet, centre: Point, radius: f32, random: &mut Random) {
+fn draw_bush(sheet: &mut Layer, centre: Point, radius: f32, random: &mut Random) {
     let lamp = sheet.lamp;
     let foliage = |p: Point| {
         let leaves = hex(0x4f9448) * (1.0 + 0.25 * noise(p.x * 9.0, p.y * 9.0));

@@ -12,7 +12,7 @@ mod sailboat;
 use super::geometry::{Point, pt};
 use super::random::Random;
 use super::{colour, geometry, noise, random, shapes};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// An object's class. The variants are in the order of the class names.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +47,7 @@ impl Thing {
         Self::Sailboat,
     ];
 
-    pub fn draw(self, sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+    pub fn draw(self, sheet: &mut Layer, random: &mut Random) -> Landmarks {
         match self {
             Self::Balloon => balloon::draw(sheet, random),
             Self::Bird => bird::draw(sheet, random),

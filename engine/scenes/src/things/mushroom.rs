@@ -2,12 +2,12 @@
 
 use std::f32::consts::TAU;
 
-use super::colour::{CREAM, ease, hex, ramp};
+use super::colour::{CREAM, hex, ramp, smoothstep};
 use super::geometry::{Point, Pose, heading, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{Shape, blob, ellipse};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// The cap's crown and rim, and whether it has spots.
 const CAPS: [(u32, u32, bool); 6] = [
@@ -35,26 +35,26 @@ const CAP: [(i16, i16); 10] = [
     (-50, -4),
 ];
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let lamp = sheet.lamp;
     let pose = Pose::new(pt(6.0, -14.0), 1.0, random.between(0.02, 0.2), false);
     let stretch = pt(random.between(0.82, 1.0), random.between(0.8, 1.08));
-    let to_sheet = |p: Point| pose.to_picture(pt(p.x * stretch.x, p.y * stretch.y));
+    let to_sheet = |p: Point| pose.to_image(pt(p.x * stretch.x, p.y * stretch.y));
     let to_cap = |p: Point| pose.to_local(p).within(pt(0.0, 0.0), stretch);
     let place = |shape: Shape| -> Shape { shape.into_iter().map(to_sheet).collect() };
 
     sheet.fill(&place(ellipse(pt(0.0, -2.0), pt(77.0, 19.0))), |p| {
         let out = to_cap(p).within(pt(0.0, -4.0), pt(77.0, 19.0));
         let gill = zigzag(16.0 * out.x / (out.x.abs() + out.y.abs() + 1e-3));
-        lamp.on(hex(0xecc9a0) * (0.8 + 0.2 * gill), 0.75 * ease(0.2, 1.1, out.length()))
+        lamp.on(hex(0xecc9a0) * (0.8 + 0.2 * gill), 0.75 * smoothstep(0.2, 1.1, out.length()))
     });
     let flesh = |p: Point| {
         let across = (p.x - 6.0 + 0.08 * (p.y + 10.0)) / (18.0 + 0.1 * p.y.max(0.0));
         let fibres = 1.0 + 0.06 * noise(across * 110.0, p.y * 0.7);
-        let stained =
-            CREAM.mix(hex(0xa88a58), 0.7 * ease(62.0, 92.0, p.y + 9.0 * noise(p.x * 5.0, p.y)));
+        let stained = CREAM
+            .mix(hex(0xa88a58), 0.7 * smoothstep(62.0, 92.0, p.y + 9.0 * noise(p.x * 5.0, p.y)));
         lamp.round(stained * fibres, pt(across * 0.9, 0.0))
-            .mix(lamp.on(hex(0xc8a078), 0.1), ease(22.0, -18.0, p.y))
+            .mix(lamp.on(hex(0xc8a078), 0.1), smoothstep(22.0, -18.0, p.y))
     };
     sheet.fill(&blob(&STEM), flesh);
     if random.chance(0.7) {
@@ -66,7 +66,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     sheet.fill(&place(blob(&CAP)), |p| {
         let at = to_cap(p);
         let streak = noise(at.x / (90.0 + at.y) * 220.0, at.y * 0.9);
-        let skin = hex(crown).mix(hex(rim), ease(-48.0, 6.0, at.y + 9.0 * streak));
+        let skin = hex(crown).mix(hex(rim), smoothstep(-48.0, 6.0, at.y + 9.0 * streak));
         lamp.round(skin * (1.0 + 0.04 * streak), normal(p))
     });
     for spot in spots(random).into_iter().filter(|_| spotted) {

@@ -1,11 +1,11 @@
 //! A sloop.
 
-use super::colour::{CREAM, Colour, ease, hex, ramp};
+use super::colour::{CREAM, Colour, hex, ramp, smoothstep};
 use super::geometry::{Point, pt};
 use super::noise::{noise, zigzag};
 use super::random::Random;
 use super::shapes::{blob, circle, polygon, straight, stroke};
-use crate::sheet::{Landmarks, Sheet};
+use crate::sheet::{Landmarks, Layer};
 
 /// Hull, jib, and the stripes on the mainsail.
 const LIVERIES: [[u32; 3]; 6] = [
@@ -34,7 +34,7 @@ const HULL: [(i16, i16); 13] = [
 const PENNANT: [(i16, i16); 8] =
     [(4, -104), (4, -104), (-10, -103), (-26, -101), (-26, -101), (-10, -96), (4, -95), (4, -95)];
 
-pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
+pub fn draw(sheet: &mut Layer, random: &mut Random) -> Landmarks {
     let (lamp, pixel) = (sheet.lamp, sheet.pixel());
     let [hull, jib, stripe] = random.pick(&LIVERIES).map(hex);
     let (stripes, pitch) = (random.between(14.0, 50.0), random.between(20.0, 34.0));
@@ -64,11 +64,11 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
     }
     sheet.fill(&blob(&HULL), |p| {
         let below_deck = p.y - 78.0 + 0.0009 * (p.x + 20.0) * (p.x + 20.0);
-        let planks = hull * (1.0 - 0.1 * ease(0.35, 0.0, zigzag(below_deck / 6.0)));
+        let planks = hull * (1.0 - 0.1 * smoothstep(0.35, 0.0, zigzag(below_deck / 6.0)));
         let paint = wood
             .mix(CREAM, ramp(2.0, 2.0 + pixel, below_deck))
             .mix(planks, ramp(5.5, 5.5 + pixel, below_deck));
-        let wet = ease(95.0, 104.0, p.y + 1.5 * noise(p.x * 2.0, 0.0));
+        let wet = smoothstep(95.0, 104.0, p.y + 1.5 * noise(p.x * 2.0, 0.0));
         let paint = paint.mix(paint * hex(0x5a7c9c), wet);
         lamp.round(paint, pt(p.x / 120.0, (p.y - 84.0) / 36.0))
     });
@@ -77,7 +77,7 @@ pub fn draw(sheet: &mut Sheet, random: &mut Random) -> Landmarks {
 
 /// A sail that bellies out from the mast at `luff`, `span` wide at its foot.
 fn draw_sail(
-    sheet: &mut Sheet,
+    sheet: &mut Layer,
     knots: &[(i16, i16)],
     luff: f32,
     span: f32,
@@ -87,10 +87,11 @@ fn draw_sail(
     sheet.fill(&blob(knots), |p: Point| {
         let across = ((p.x - luff) / (span * (0.1 + ramp(-90.0, 56.0, p.y)))).clamp(0.0, 1.0);
         let level = p.y + 16.0 * across * (1.0 - across) + 0.08 * (p.x - luff).abs();
-        let seam = 0.06 * ease(0.12, 0.0, zigzag(level / 19.0));
+        let seam = 0.06 * smoothstep(0.12, 0.0, zigzag(level / 19.0));
         let crease = 0.07 * noise(across * 50.0, p.y * 0.5);
-        let belly =
-            0.5 + 0.45 * ease(0.0, 0.6, across) + 0.14 * across * lamp.direction.x * span.signum();
+        let belly = 0.5
+            + 0.45 * smoothstep(0.0, 0.6, across)
+            + 0.14 * across * lamp.direction.x * span.signum();
         lamp.on(dye(level) * (1.0 - seam), belly + crease)
     });
 }

@@ -160,12 +160,12 @@ fn two_formulas_draw_one_noise_without_storing_it() {
     let inputs = [[9, 300, 3], [1, 1, 1], [20, 7, 4]]
         .map(|size| TestImage::noise(&mut TestRng::new(3), U8, Hwc, size));
     let feeds = [("x", tensors(&inputs))];
-    let noise = pictures(&run(&graph(nodes, &["noise"]), fed(cpu(), &feeds)), "noise");
+    let noise = test_images(&run(&graph(nodes, &["noise"]), fed(cpu(), &feeds)), "noise");
     let graph = graph(nodes, &["first", "second"]);
     for backend in backends() {
         let batches = run(&graph, fed(on(backend), &feeds));
         for (output, mirrored) in [("first", true), ("second", false)] {
-            for (n, got) in pictures(&batches, output).iter().enumerate() {
+            for (n, got) in test_images(&batches, output).iter().enumerate() {
                 let input = inputs[n].mirrored(false, mirrored);
                 let expected = TestImage::from_fn(F32, Hwc, input.size, |y, x, c| {
                     input.at(y, x, c) * convert(noise[n].at(y, x, c).powi(2), F32)

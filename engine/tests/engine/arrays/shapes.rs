@@ -175,15 +175,15 @@ fn cat_and_stack_join_along_every_axis() {
 #[test]
 fn every_type_is_moved_exactly() {
     for dtype in DTYPES {
-        let picture = TestImage::noise(&mut TestRng::new(1), dtype, Hwc, [5, 7, 3]);
+        let image = TestImage::noise(&mut TestRng::new(1), dtype, Hwc, [5, 7, 3]);
         let nodes = r#""x": Feed(), "wide": Cat(inputs: [From("x"), From("x")], axis: 1),
             "deep": Cat(inputs: [From("wide"), From("wide")], axis: 2), "planes": Transpose(input: From("deep"), perm: [2, 0, 1]),
             "cut": Slice(input: From("planes"), axis_names: "WC", start: [7, 3]), "pair": Stack(inputs: [From("cut")], axis: -1),
             "turned": Transpose(input: From("pair"), perm: [1, 2, 3, 0]), "y": Reshape(input: From("turned"), shape: [5, 7, 3], layout: "HWC")"#;
         for backend in backends() {
             let batches =
-                run(&graph(nodes, &["y"]), fed(on(backend), &[("x", vec![picture.tensor()])]));
-            pictures(&batches, "y")[0].assert_is(&picture, &format!("{dtype} on {backend}"));
+                run(&graph(nodes, &["y"]), fed(on(backend), &[("x", vec![image.tensor()])]));
+            test_images(&batches, "y")[0].assert_is(&image, &format!("{dtype} on {backend}"));
         }
     }
 }

@@ -62,9 +62,9 @@ fn a_function_sits_between_nodes_in_a_run_and_in_debug_mode() {
     for backend in backends() {
         let batches = run(&graph, allowed(backend));
         let stepped = Debugger::new(&graph, allowed(backend)).unwrap().finish().unwrap();
-        let got = [pictures(&batches, "light"), pictures(&[stepped], "light")];
+        let got = [test_images(&batches, "light"), test_images(&[stepped], "light")];
         for (got, expected) in
-            got.iter().flat_map(|got| got.iter().zip(pictures(&batches, "mirror")))
+            got.iter().flat_map(|got| got.iter().zip(test_images(&batches, "mirror")))
         {
             got.assert_is(&expected, &backend.to_string());
         }
@@ -77,7 +77,7 @@ fn a_function_gets_only_the_samples_that_it_applies_to() {
     let node = r#"PythonFunction(function: "test:mirror", inputs: [From("dark")], like_input: true, probability: 0.5)"#;
     let own = r#"Flip(input: From("dark"), probability: 0.5)"#;
     let [got, expected] = [node, own]
-        .map(|node| pictures(&run(&around(&folder, node, &["x"]), allowed(Backend::Cpu)), "x"));
+        .map(|node| test_images(&run(&around(&folder, node, &["x"]), allowed(Backend::Cpu)), "x"));
     got.iter().zip(&expected).for_each(|(got, expected)| got.assert_is(expected, "probability"));
 }
 

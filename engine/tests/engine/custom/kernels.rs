@@ -33,7 +33,7 @@ fn a_kernel_interleaves_ragged_images_of_every_type_and_layout() {
         });
         for (backend, options) in gpus() {
             let batches = run(&graph, fed(options, &[("p", tensors(&p)), ("q", tensors(&q))]));
-            for (n, got) in pictures(&batches, "x").iter().enumerate() {
+            for (n, got) in test_images(&batches, "x").iter().enumerate() {
                 let size = [p[n].size[0], p[n].size[1], 6];
                 let expected = TestImage::from_fn(dtype, layout, size, |y, x, c| {
                     [&p[n], &q[n]][c % 2].at(y, x, c / 2)
@@ -60,13 +60,13 @@ fn a_kernel_has_parameters_sizes_several_results_and_clamped_reads() {
         let batches = run(&graph(&nodes, &["x", "x.edge", "gain"]), options);
         for (n, image) in images.iter().enumerate() {
             let gain = firsts(&batches, "gain")[n];
-            let far = &pictures(&batches, "x")[n];
+            let far = &test_images(&batches, "x")[n];
             assert_eq!((far.dtype, far.size), (DType::F32, [4, 3, 1]));
             let expected = image.at(0, 6, 2) * gain + 0.5;
             assert!(far.values.iter().all(|value| (value - expected).abs() < 1e-3), "{backend}");
             let edge = |y, x, c| if (x, c) == (0, 1) { image.at(3 - y, 6, 0) } else { 0.0 };
             let expected = TestImage::from_fn(DType::U8, Layout::Hwc, [4, 3, 2], edge);
-            pictures(&batches, "x.edge")[n].assert_is(&expected, &backend.to_string());
+            test_images(&batches, "x.edge")[n].assert_is(&expected, &backend.to_string());
         }
     }
 }
@@ -82,7 +82,7 @@ fn both_starters_invert() {
             graph(r#""image": Feed()"#, &["x"]).with_node("x", starter(schema(name).unwrap()));
         // Only one back end has a source, so that is the one that `auto` takes.
         let options = fed(options.backend(Backend::Auto), &[("image", vec![image.tensor()])]);
-        pictures(&run(&graph, options), "x")[0].assert_is(&expected, name);
+        test_images(&run(&graph, options), "x")[0].assert_is(&expected, name);
     }
 }
 

@@ -42,7 +42,7 @@ fn assert_steps_as_it_runs(graph: &Graph, options: Options, what: &str) -> Vec<B
     batches
 }
 
-fn picture(debugger: &Debugger, wire: &str, sample: usize) -> TestImage {
+fn image(debugger: &Debugger, wire: &str, sample: usize) -> TestImage {
     TestImage::of(&debugger.value(wire, sample).unwrap().unwrap())
 }
 
@@ -149,14 +149,14 @@ fn the_draws_explain_the_pixels() {
     for (n, input) in inputs.iter().enumerate() {
         let [y, x, height, width] = drawn(&mut debugger, "crop", n, "window")[..] else { panic!() };
         let centre = [y + height / 2.0, x + width / 2.0].map(|at| at as _);
-        picture(&debugger, "crop", n).assert_is(&input.window(centre, [1, 1]), "crop");
+        image(&debugger, "crop", n).assert_is(&input.window(centre, [1, 1]), "crop");
         let expected = if drawn(&mut debugger, "flip", n, "applies") == [1.0] {
             input.mirrored(drawn(&mut debugger, "flip", n, "vertical") == [1.0], true)
         } else {
             skipped += 1;
             input.clone()
         };
-        picture(&debugger, "flip", n).assert_is(&expected, "flip");
+        image(&debugger, "flip", n).assert_is(&expected, "flip");
     }
     assert!((1..12).contains(&skipped));
 }

@@ -32,7 +32,7 @@ fn the_nodes_after_a_replaced_value_get_it() {
         // The replaced level goes, as it came of the old image.
         debugger.replace("photo", Some(0), &file("noise.npy")).unwrap();
         debugger.replace("photo", Some(1), &file("grey.png")).unwrap();
-        let got = pictures(&[debugger.finish().unwrap()], "y");
+        let got = test_images(&[debugger.finish().unwrap()], "y");
         let most = noise.values.iter().copied().fold(0.0, f64::max);
         let expected = TestImage::from_fn(DType::U8, Layout::Hwc, noise.size, |y, x, c| {
             if (y, x) == (0, 0) { most } else { noise.at(y, x, c) }
@@ -74,19 +74,19 @@ fn a_replaced_draw_is_used_and_moves_no_other() {
     for backend in backends() {
         let options = fed(on(backend), &[("x", tensors(&inputs))]);
         let mut debugger = Debugger::new(&graph(nodes, &["y"]), options).unwrap();
-        let before = pictures(&[debugger.finish().unwrap()], "y");
+        let before = test_images(&[debugger.finish().unwrap()], "y");
         debugger.redraw("crop", Some(3), "window", &[2.0, 6.0, 4.0, 5.0]).unwrap();
         let window = inputs[3].window([2, 6], [4, 5]);
-        picture(&debugger, "crop", 3).assert_is(&window, "the window");
-        let after = pictures(&[debugger.finish().unwrap()], "y");
+        image(&debugger, "crop", 3).assert_is(&window, "the window");
+        let after = test_images(&[debugger.finish().unwrap()], "y");
         assert_eq!(Vec::from_iter((0..6).filter(|&n| after[n].values != before[n].values)), [3]);
 
         assert!((0..6).any(|n| debugger.value("flip", n).unwrap().is_none()));
         debugger.redraw("y", None, "branch", &[0.0]).unwrap();
         for n in 0..6 {
-            let expected = picture(&debugger, "crop", n).mirrored(false, true);
-            picture(&debugger, "flip", n).assert_is(&expected, "the branch");
-            picture(&debugger, "y", n).assert_is(&expected, "the choice");
+            let expected = image(&debugger, "crop", n).mirrored(false, true);
+            image(&debugger, "flip", n).assert_is(&expected, "the branch");
+            image(&debugger, "y", n).assert_is(&expected, "the choice");
         }
         assert_eq!(debugger.replaced_nodes(), ["crop", "y"]);
     }

@@ -98,9 +98,9 @@ fn keypoints_swap_by_name_and_other_categories_have_none() {
 }
 
 #[test]
-fn the_pictures_are_found_where_the_usual_tools_put_them() {
+fn the_images_are_found_where_the_usual_tools_put_them() {
     let download = "annotations/instances_val2017.json";
-    for (picture, file, arguments) in [
+    for (image, file, arguments) in [
         ("images/a.png", "result.json", r#"".""#),
         ("data/a.png", "labels.json", r#"".""#),
         ("valid/a.png", "valid/_annotations.coco.json", r#""valid""#),
@@ -110,7 +110,7 @@ fn the_pictures_are_found_where_the_usual_tools_put_them() {
         ("images/a.png", "person_keypoints.json", r#""person_keypoints.json""#),
         ("photos/a.png", "else/where.json", r#""photos", annotations_file: "else/where.json""#),
     ] {
-        let folder = data_set(&[picture], &[(file, &labels(&[A_BOX]))]);
+        let folder = data_set(&[image], &[(file, &labels(&[A_BOX]))]);
         let read = Read::of(&folder, &format!("CocoReader(file_root: {arguments})"));
         assert_eq!(read.objects(), ["a.png 1 1 2 4 6"], "{file}");
     }
@@ -237,16 +237,16 @@ fn ids_may_be_text() {
 }
 
 #[test]
-fn the_pictures_of_lvis_and_label_studio_are_found() {
+fn the_images_of_lvis_and_label_studio_are_found() {
     let linked = r#""coco_url": "http://images.cocodataset.org/train2017/a.png""#;
-    for (picture, name, root) in [
+    for (image, name, root) in [
         ("train2017/a.png", linked, "."),
         ("train2017/a.png", linked, "train2017"),
         ("train2017/a.png", &format!(r#""file_name": "COCO_val2014_a.png", {linked}"#), "."),
         ("images/a.png", r#""file_name": "/data/upload/3/a.png""#, "."),
     ] {
         let text = labels(&[A_BOX]).replace(r#""file_name": "a.png""#, name);
-        let folder = data_set(&[picture], &[("labels.json", &text)]);
+        let folder = data_set(&[image], &[("labels.json", &text)]);
         let reader = format!(r#"CocoReader(file_root: {root:?}, annotations_file: "labels.json")"#);
         assert_eq!(Read::of(&folder, &reader).port("boxes"), [[1.0, 2.0, 4.0, 6.0]], "{name}");
     }

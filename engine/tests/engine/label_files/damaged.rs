@@ -41,7 +41,7 @@ fn damage(text: &str, rng: &mut TestRng) -> Vec<u8> {
 }
 
 #[test]
-fn damaged_files_give_boxes_inside_the_picture_or_an_error_that_names_a_file() {
+fn damaged_files_give_boxes_inside_the_image_or_an_error_that_names_a_file() {
     let sheet = voc::sheet(&[voc::dog(), voc::dog()]);
     let files =
         [("a.json", COCO), ("data.yaml", SETTINGS), ("labels/a.txt", ROWS), ("a.xml", &sheet)];

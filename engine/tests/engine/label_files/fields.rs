@@ -19,7 +19,7 @@ fn giving(folder: &Folder, reader: &str, arguments: &str, port: &str) -> Graph {
 fn a_broken_field_stops_only_a_graph_that_uses_it() {
     let coco = |field: &str| (annotated(&[&format!("{A_BOX}, {field}")]), COCO);
     let yolo = |settings: &str, keypoints: &str| {
-        (yolo::one_picture(settings, &format!("0 0.15625 0.5 0.1875 0.5 {keypoints}")), YOLO)
+        (yolo::one_image(settings, &format!("0 0.15625 0.5 0.1875 0.5 {keypoints}")), YOLO)
     };
     let polygon = "<polygon><x1>1</x1><y1>one</y1></polygon>";
     let sheet = voc::sheet(&[voc::object("cat", ["2", "3", "4", "6"], polygon)]);
@@ -98,7 +98,7 @@ fn crowds_that_may_be_ordinary_objects_are_left_out_only_on_request() {
 
 #[test]
 fn a_broken_kpt_shape_stops_any_graph_if_rows_may_be_poses() {
-    let folder = yolo::one_picture("kpt_shape: 2", "0 0.5 0.5 0.5 0.5 0.4 0.4 0.6 0.6");
+    let folder = yolo::one_image("kpt_shape: 2", "0 0.5 0.5 0.5 0.5 0.4 0.4 0.6 0.6");
     assert_says(&failure(&giving(&folder, YOLO, "", "boxes"), cpu()), &["`kpt_shape` should"]);
 }
 

@@ -1,6 +1,6 @@
 //! No mirror leaves left and right keypoints wrong.
 
-use super::yolo::one_picture;
+use super::yolo::one_image;
 use super::*;
 use pasteup_runtime::run::OnError;
 
@@ -25,17 +25,17 @@ fn flags(folder: &Folder, reader: &str, step: &str) -> [f64; 2] {
 
 #[test]
 fn every_mirror_swaps_keypoints_by_their_names() {
-    let folder = one_picture("kpt_shape: [2, 3]\nkpt_names:\n  0: [LPaw, RPaw]", POSE);
+    let folder = one_image("kpt_shape: [2, 3]\nkpt_names:\n  0: [LPaw, RPaw]", POSE);
     for step in MIRRORS {
         assert_eq!(flags(&folder, YOLO, step), [2.0, 1.0], "{step}");
     }
-    let folder = one_picture("kpt_shape: [2, 3]\nkpt_names: [head, tail]", POSE);
+    let folder = one_image("kpt_shape: [2, 3]\nkpt_names: [head, tail]", POSE);
     assert_eq!(flags(&folder, YOLO, MIRROR), [1.0, 2.0]);
 }
 
 #[test]
 fn keypoints_whose_twins_are_unknown_refuse_every_mirror() {
-    let folder = one_picture("kpt_shape: [2, 3]", POSE);
+    let folder = one_image("kpt_shape: [2, 3]", POSE);
     for step in MIRRORS {
         let message = failure(&graph_through(&folder, YOLO, step), cpu().on_error(OnError::Skip));
         assert_says(&message, &["mirrored", "identity `flip_idx: [0, 1]`"]);
@@ -51,7 +51,7 @@ fn keypoints_whose_twins_are_unknown_refuse_every_mirror() {
 
     let by_class = "kpt_shape: [2, 3]\nkpt_names: {0: [left, right], 1: [head, tail]}";
     let graph = |folder: &Folder| graph_through(folder, YOLO, MIRROR);
-    assert_says(&failure(&graph(&one_picture(by_class, POSE)), cpu()), &["`flip_idx`"]);
+    assert_says(&failure(&graph(&one_image(by_class, POSE)), cpu()), &["`flip_idx`"]);
 }
 
 #[test]

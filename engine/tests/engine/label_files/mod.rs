@@ -29,9 +29,9 @@ const PORTS: [&str; 7] = [
     "t.image_id",
 ];
 
-fn data_set(pictures: &[&str], files: &[(&str, &str)]) -> Folder {
+fn data_set(images: &[&str], files: &[(&str, &str)]) -> Folder {
     let folder = Folder::new();
-    pictures.iter().for_each(|name| folder.png(name, SIZE, 0));
+    images.iter().for_each(|name| folder.png(name, SIZE, 0));
     files.iter().for_each(|(name, text)| folder.write(name, text));
     folder
 }

@@ -169,7 +169,7 @@ fn polygons_turned_boxes_and_wrapped_objects_are_read() {
 }
 
 #[test]
-fn a_stale_file_name_never_takes_another_files_picture() {
+fn a_stale_file_name_never_takes_another_files_image() {
     let text = sheet(&[dog()]);
     let folder = data_set(&["stated.jpg"], &[("copy.xml", &text), ("stated.xml", &text)]);
     assert_says(&refusal(&folder, HERE), &["copy.xml", "no image of that name"]);

@@ -6,7 +6,7 @@ pub const HERE: &str = r#"YoloReader(path: ".")"#;
 const A_BOX: &str = "1 0.5 0.5 0.5 0.25\n";
 
 /// `settings` follow the split and two names in `data.yaml`.
-pub fn one_picture(settings: &str, rows: &str) -> Folder {
+pub fn one_image(settings: &str, rows: &str) -> Folder {
     let yaml = format!("train: images\nnames: [cat, dog]\n{settings}");
     data_set(&["images/a.png"], &[("data.yaml", &yaml), ("labels/a.txt", rows)])
 }
@@ -16,7 +16,7 @@ fn boxes_polygons_and_poses_may_be_mixed() {
     let rows = "\u{feff}1 0.5 0.5 0.5 0.25\r\n\r\n\
         0.0\t0.0625 0.125  0.5625 0.125 0.0625 0.625\r\n\
         1 0.25 0.5 0.25 0.5 0.25 0.25 2.000 0.5 0.5 0 0.125 0.5 1";
-    let folder = one_picture("kpt_shape: [3, 3]\nflip_idx: [2, 1, 0]", rows);
+    let folder = one_image("kpt_shape: [3, 3]\nflip_idx: [2, 1, 0]", rows);
     let read = Read::of(&folder, HERE);
     assert_eq!(read.objects(), ["a.png 1 4 3 12 5", "a.png 0 1 1 9 5", "a.png 1 2 2 6 6"]);
     assert_eq!(read.mask(1)[1..4], [".#######........", ".#####..........", ".###............"]);
@@ -28,7 +28,7 @@ fn boxes_polygons_and_poses_may_be_mixed() {
 
 #[test]
 fn keypoints_without_flags_are_visible_unless_they_are_at_zero() {
-    let folder = one_picture("kpt_shape: [3, 2]", "0 0.5 0.5 1 1 0.25 0.5 0 0 -1 -1");
+    let folder = one_image("kpt_shape: [3, 2]", "0 0.5 0.5 1 1 0.25 0.5 0 0 -1 -1");
     let expected = [[4.0, 4.0, 2.0], [0.0; 3], [0.0; 3]].concat();
     assert_eq!(Read::of(&folder, HERE).port("keypoints"), [expected]);
 }
@@ -36,7 +36,7 @@ fn keypoints_without_flags_are_visible_unless_they_are_at_zero() {
 #[test]
 fn an_edge_slightly_outside_is_clipped() {
     let folder =
-        one_picture("", "0 0.125 0.875 0.375 0.5\n1 0.5 -0.125 1.125 -0.125 1.125 0.5 0.5 0.5");
+        one_image("", "0 0.125 0.875 0.375 0.5\n1 0.5 -0.125 1.125 -0.125 1.125 0.5 0.5 0.5");
     assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 0 0 5 5 8", "a.png 1 8 0 16 4"]);
 }
 
@@ -47,7 +47,7 @@ fn a_bridge_between_parts_does_not_stretch_a_cropped_box() {
     let corners = corners.chain([[10, 4], [10, 6], [12, 6], [12, 4], [10, 4]]);
     let fractions =
         corners.map(|[x, y]| format!(" {} {}", f64::from(x) / 16.0, f64::from(y) / 8.0));
-    let folder = one_picture("", &format!("0{}", fractions.collect::<String>()));
+    let folder = one_image("", &format!("0{}", fractions.collect::<String>()));
     assert_eq!(Read::of(&folder, HERE).objects(), ["a.png 0 2 2 12 6"]);
     let left_half = r#"Crop(input: From("photo"), crop: [8, 8], crop_pos_x: 0)"#;
     assert_eq!(Read::through(&folder, HERE, left_half).objects(), ["a.png 0 2 2 4 4"]);
@@ -90,7 +90,7 @@ fn names_are_a_list_a_map_a_count_or_a_text_file() {
 fn a_split_is_found_where_the_usual_tools_put_it() {
     let roboflow = "train: ../train/images\nval: ../valid/images\ntest:\nroboflow:\n  version: 2";
     let ultralytics = "path: ../datasets/set\nval: images/val\ndownload: |\n  import os";
-    for (pictures, labels, path, settings) in [
+    for (images, labels, path, settings) in [
         ("set/images/val", "set/labels/val", "set", ("set/data.yaml", ultralytics)),
         (
             "datasets/set/images/val",
@@ -117,23 +117,23 @@ fn a_split_is_found_where_the_usual_tools_put_it() {
         ("set", "set/labels", "set", ("set/notes.txt", "")),
         ("set", "set", "set", ("set/classes.txt", "cat\ndog")),
     ] {
-        let (picture, rows) = (format!("{pictures}/a.png"), format!("{labels}/a.txt"));
-        let folder = data_set(&[&picture], &[(&rows, A_BOX), settings]);
+        let (image, rows) = (format!("{images}/a.png"), format!("{labels}/a.txt"));
+        let folder = data_set(&[&image], &[(&rows, A_BOX), settings]);
         let read = Read::of(&folder, &format!(r#"YoloReader(path: {path:?}, split: "val")"#));
-        assert_eq!(read.objects(), ["a.png 1 4 3 12 5"], "{picture} by {settings:?}");
+        assert_eq!(read.objects(), ["a.png 1 4 3 12 5"], "{image} by {settings:?}");
     }
 }
 
 #[test]
 fn a_split_may_be_several_folders_and_lists() {
-    let pictures = ["images/x/a.png", "images/x/b.png", "images/x/unlisted.png", "images/y/c.png"];
+    let images = ["images/x/a.png", "images/x/b.png", "images/x/unlisted.png", "images/y/c.png"];
     let files = [
         ("data.yaml", "train: [images/y, train.txt, lists/more.txt]"),
         ("train.txt", "./images/x/b.png\r\n"),
         ("lists/more.txt", "images\\x\\a.png"),
         ("labels/x/b.txt", A_BOX),
     ];
-    let read = Read::of(&data_set(&pictures, &files), HERE);
+    let read = Read::of(&data_set(&images, &files), HERE);
     assert_eq!(read.sources(), ["images/x/a.png", "images/x/b.png", "images/y/c.png"]);
     assert_eq!(read.objects(), ["images/x/b.png 1 4 3 12 5"]);
 }
@@ -148,11 +148,11 @@ fn a_bad_row_is_named_by_its_file_and_line() {
         ("2 0.5 0.5 0.5 0.5", "the class 2 is not among the data set's 2"),
         ("-1 0.5 0.5 0.5 0.5", "should be a whole number"),
         ("0 0.5 0.5 -0.5 0.5", "negative size"),
-        ("0 8 4 2 2", "far outside the picture"),
+        ("0 8 4 2 2", "far outside the image"),
         ("0 0 0 1 0 1 1.5", "it reaches 1.5"),
         ("0 0.5 0.5 1 1 0.5 0.5 3", "visibility is 3"),
     ] {
-        let folder = one_picture("kpt_shape: [1, 3]", &format!("{A_BOX}\n{row}"));
+        let folder = one_image("kpt_shape: [1, 3]", &format!("{A_BOX}\n{row}"));
         assert_says(&refusal(&folder, HERE), &["labels/a.txt: line 3: ", cause]);
     }
 }
@@ -177,7 +177,7 @@ fn bad_settings_are_named() {
 }
 
 #[test]
-fn no_label_file_or_picture_is_lost_without_a_word() {
+fn no_label_file_or_image_is_lost_without_a_word() {
     let yaml = "train: images\nnames: [cat, null]";
     let files = [("data.yaml", yaml), ("labels/a.TXT", A_BOX), ("images/b.avif", "ftypavif")];
     let folder = data_set(&["images/a.png"], &files);
@@ -198,7 +198,7 @@ fn darknet_cvat_and_label_studio_exports_are_read_with_their_names() {
     let notes = r#"{"categories": [{"id": 1, "name": "dog"}, {"id": 5, "name": "late"}]}"#;
     let subsets = "path: .\nTrain: Train.txt\nnames: {0: cat, 1: dog}";
     let names = "cat\ndog\n";
-    for (pictures, labels, files) in [
+    for (images, labels, files) in [
         (
             "obj_train_data",
             "obj_train_data",
@@ -223,15 +223,15 @@ fn darknet_cvat_and_label_studio_exports_are_read_with_their_names() {
             &[("data.yaml", "path: toy\ntrain: images\nnames: [cat, dog]")],
         ),
     ] {
-        let folder = data_set(&[&format!("{pictures}/a.png")], files);
+        let folder = data_set(&[&format!("{images}/a.png")], files);
         folder.write(&format!("{labels}/a.txt"), A_BOX);
         let read = Read::of(&folder, &HERE.replace(')', r#", classes: ["dog"])"#));
-        assert_eq!(read.port("boxes"), [[4.0, 3.0, 12.0, 5.0]], "{pictures}");
+        assert_eq!(read.port("boxes"), [[4.0, 3.0, 12.0, 5.0]], "{images}");
     }
 }
 
 #[test]
-fn label_files_pair_in_any_case_and_with_the_pictures_suffix_and_the_rest_are_listed() {
+fn label_files_pair_in_any_case_and_with_the_images_suffix_and_the_rest_are_listed() {
     let rows = ["labels/b.txt", "labels/c.png.txt", "labels/lost.txt", "labels/sub/far.txt"];
     let folder = data_set(
         &["images/B.png", "images/c.png", "images/d.png"],

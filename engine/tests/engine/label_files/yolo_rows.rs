@@ -1,6 +1,6 @@
 //! A row is never read as another kind of row.
 
-use super::yolo::{HERE, one_picture};
+use super::yolo::{HERE, one_image};
 use super::*;
 
 /// Each is from (4, 2) to (12, 6).
@@ -14,11 +14,11 @@ const POSE: &str = "0 0.5 0.5 0.5 0.5 0.375 0.375 0.97 0.625 0.5 0.31 0.5 0.625 
 fn a_models_confidences_and_track_ids_are_passed_over() {
     for (settings, row) in [("", BOX), ("", TRIANGLE), ("", ORIENTED), ("kpt_shape: [3, 3]", POSE)]
     {
-        let bare = Read::of(&one_picture(settings, row), HERE);
+        let bare = Read::of(&one_image(settings, row), HERE);
         assert_eq!(bare.objects(), ["a.png 0 4 2 12 6"]);
         for ends in ["0.91,0.5,0.26", "1,3,2", ",0,3", "0.91 1,0.5 3,0.26 2"] {
             let rows = Vec::from_iter(ends.split(',').map(|end| format!("{row} {end}"))).join("\n");
-            let read = Read::of(&one_picture(settings, &rows), HERE);
+            let read = Read::of(&one_image(settings, &rows), HERE);
             let keypoints = (row == POSE).then_some("keypoints");
             for port in ["boxes", "masks"].into_iter().chain(keypoints) {
                 assert_eq!(read.port(port)[0], bare.port(port)[0].repeat(3), "{port} of {rows}");
@@ -29,13 +29,13 @@ fn a_models_confidences_and_track_ids_are_passed_over() {
 
 #[test]
 fn a_keypoints_confidence_becomes_its_visibility() {
-    let read = Read::of(&one_picture("kpt_shape: [3, 3]", POSE), HERE);
+    let read = Read::of(&one_image("kpt_shape: [3, 3]", POSE), HERE);
     assert_eq!(read.port("keypoints"), [[6.0, 3.0, 2.0, 10.0, 4.0, 1.0, 8.0, 5.0, 2.0]]);
 }
 
 #[test]
 fn a_row_that_could_be_of_two_kinds_is_refused_until_the_reader_says_which() {
-    let folder = one_picture("", &format!("{BOX} 0.75 1"));
+    let folder = one_image("", &format!("{BOX} 0.75 1"));
     assert_says(&refusal(&folder, HERE), &["a.txt: line 1", "track id", "`extra_columns`"]);
     let with = |count| Read::of(&folder, &HERE.replace(')', &format!(", extra_columns: {count})")));
     assert_eq!(with(2).objects(), ["a.png 0 4 2 12 6"]);
@@ -52,14 +52,14 @@ fn a_row_that_could_be_of_two_kinds_is_refused_until_the_reader_says_which() {
         ("kpt_shape: [3, 2]", format!("{BOX} 0.4 0.4 0.5 0.5 0.6 0.6\n{flat_pose}"), "asks for 11"),
         ("", format!("{ORIENTED}\n{TRIANGLE} 0.5"), "line 2: it has 8 numbers"),
     ] {
-        assert_says(&refusal(&one_picture(settings, &rows), HERE), &["a.txt: line", cause]);
+        assert_says(&refusal(&one_image(settings, &rows), HERE), &["a.txt: line", cause]);
     }
 }
 
 #[test]
-fn polygons_along_the_pictures_edge_stay_polygons() {
+fn polygons_along_the_images_edge_stay_polygons() {
     for corners in ["0 0 1 0 1 1 0 1", "0 0.5 0.5 0 1 0.5 0.5 1", "0 0 0.5 0 1 0 1 1 0 1"] {
-        let read = Read::of(&one_picture("", &format!("0 {corners}")), HERE);
+        let read = Read::of(&one_image("", &format!("0 {corners}")), HERE);
         assert_eq!(read.objects(), ["a.png 0 0 0 16 8"], "{corners}");
     }
 }
@@ -67,10 +67,7 @@ fn polygons_along_the_pictures_edge_stay_polygons() {
 #[test]
 fn a_number_that_may_be_a_boxs_angle_is_refused_until_the_reader_passes_over_it() {
     let boxes = |ends: &str| {
-        one_picture(
-            "",
-            &Vec::from_iter(ends.split(' ').map(|end| format!("{BOX} {end}"))).join("\n"),
-        )
+        one_image("", &Vec::from_iter(ends.split(' ').map(|end| format!("{BOX} {end}"))).join("\n"))
     };
     let too_few = ["0.7", "0.785 0.52", "0.7 0.7 0.7"];
     let unlike = ["0.52 0.785", "0.1", "0.5 0", "1.57", "-0.3", "30", "0 90", "0 2 2", "30.5"];
@@ -88,13 +85,13 @@ fn a_number_that_may_be_a_boxs_angle_is_refused_until_the_reader_passes_over_it(
 #[test]
 fn a_short_pose_does_not_pass_for_a_polygon() {
     for keypoints in ["0.6 0.5", "0.55 0.5 0.7 0.6", "0.55 0.5 0.7 0.5 0.7 0.7", "0 0 0 0"] {
-        let folder = one_picture("", &format!("0 0.625 0.5 0.25 0.5 {keypoints}"));
+        let folder = one_image("", &format!("0 0.625 0.5 0.25 0.5 {keypoints}"));
         assert_says(&refusal(&folder, HERE), &["`kpt_shape`", "`extra_columns` to 0"]);
     }
     let mostly_large = format!("{BOX} 0.6 0.4\n{BOX} 0.4 0.6\n0 0.625 0.5 0.25 0.5 0.6 0.5");
-    assert_says(&refusal(&one_picture("", &mostly_large), HERE), &["`kpt_shape`"]);
+    assert_says(&refusal(&one_image("", &mostly_large), HERE), &["`kpt_shape`"]);
     for small in ["0.5 0.5 0.625 0.5 0.625 0.625 0.5 0.625", "0.5 0.5 0.625 0.5 0.5 0.625"] {
-        let read = Read::of(&one_picture("", &format!("0 {small}")), HERE);
+        let read = Read::of(&one_image("", &format!("0 {small}")), HERE);
         assert_eq!(read.objects(), ["a.png 0 8 4 10 5"]);
     }
 }

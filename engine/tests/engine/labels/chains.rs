@@ -233,7 +233,7 @@ fn boxes_masks_and_keypoints_are_where_the_pixels_are() {
                 &folder.graph(&nodes, &ports),
                 on(backend).batch_size(SCENES).seed(seed).annotated(),
             );
-            for (slot, image) in pictures(&batches, "x").iter().enumerate() {
+            for (slot, image) in test_images(&batches, "x").iter().enumerate() {
                 let case = &format!("sample {slot} of seed {seed} on {backend}, {nodes}");
                 let [_, twin, boxes, masks, points, ids] =
                     ports.map(|port| values(&batches[0].output(port).unwrap()[slot]));

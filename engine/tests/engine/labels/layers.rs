@@ -55,7 +55,7 @@ fn a_larger_image_pairs_by_name_and_stays_aligned() {
     for backend in backends() {
         let batches = run(&folder.graph(nodes, &["x", "t.large"]), on(backend).epochs(4));
         assert_eq!(samples(&batches, "x").len(), 12);
-        for (low, high) in pictures(&batches, "x").iter().zip(pictures(&batches, "t.large")) {
+        for (low, high) in test_images(&batches, "x").iter().zip(test_images(&batches, "t.large")) {
             assert_eq!(high.size, [36, 54, 1]);
             assert!(
                 (0..36 * 54)

@@ -160,5 +160,5 @@ fn an_annotated_image_cannot_change_shape_without_a_transform() {
         "x": Reshape(input: From("plain"), shape: [40, 20, 3], layout: "HWC")"#
     );
     let batches = run(&folder.graph(&nodes, &["x", "t.boxes"]), cpu());
-    assert_eq!(pictures(&batches, "x")[0].size, [40, 20, 3]);
+    assert_eq!(test_images(&batches, "x")[0].size, [40, 20, 3]);
 }

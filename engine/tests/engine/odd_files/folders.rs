@@ -42,7 +42,7 @@ fn a_name_need_not_be_utf8_and_a_broken_link_is_named() {
 }
 
 #[test]
-fn pictures_of_other_formats_are_refused_or_skipped() {
+fn images_of_other_formats_are_refused_or_skipped() {
     let folder = Folder::of_images(&["cat/a.png"]);
     for name in ["cat/b.AVIF", "dog/c.heic", "dog/notes.md"] {
         folder.write(name, "unknown");

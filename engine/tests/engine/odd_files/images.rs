@@ -40,13 +40,13 @@ fn jpegs_of_every_colour_model_baseline_and_progressive() {
         }
     }
     for backend in backends() {
-        let decoded = pictures(&run(&decoding(&folder, ""), on(backend)), "x");
+        let decoded = test_images(&run(&decoding(&folder, ""), on(backend)), "x");
         assert_eq!(decoded.len(), 2 * models.len());
-        for (n, picture) in decoded.iter().enumerate() {
+        for (n, image) in decoded.iter().enumerate() {
             for (row, column) in (0..6).map(|at| (at / 3, at % 3)) {
                 let stored: Vec<f64> = tiles[row][column].iter().map(|&v| v.into()).collect();
                 for (c, expected) in models[n / 2].2(&stored).into_iter().enumerate() {
-                    let got = picture.at(row * TILE + 8, column * TILE + 8, c);
+                    let got = image.at(row * TILE + 8, column * TILE + 8, c);
                     assert!(
                         (got - expected).abs() <= 1.5,
                         "{backend}, file {n}: {got}, not {expected}"
@@ -127,11 +127,11 @@ fn in_all_eight_orientations_a_box_stays_on_its_object() {
         let batches = run(&cropping(""), on(backend));
         let (names, boxes) = (sources(&batches), samples(&batches, "t.boxes"));
         assert_eq!(names.len(), 32);
-        for (n, picture) in pictures(&batches, "x").iter().enumerate() {
+        for (n, image) in test_images(&batches, "x").iter().enumerate() {
             let [x0, y0, x1, y1] = values(&boxes[n])[..] else { panic!("{}", names[n]) };
             for (y, x) in (0..24 * 40).map(|at| (at / 40, at % 40)) {
                 let is_inside = (x0..x1).contains(&(x as f64)) && (y0..y1).contains(&(y as f64));
-                assert_eq!(picture.at(y, x, 1) > 128.0, is_inside, "{backend}, {}", names[n]);
+                assert_eq!(image.at(y, x, 1) > 128.0, is_inside, "{backend}, {}", names[n]);
             }
         }
         let message = failure(&cropping("adjust_orientation: false"), on(backend));
@@ -152,10 +152,10 @@ fn assert_decodes(files: &[(String, Vec<u8>)], arguments: &str, expected: &[Vec<
         folder.write(&format!("{n:02}-{name}"), bytes);
     }
     for backend in backends() {
-        let decoded = pictures(&run(&decoding(&folder, arguments), on(backend)), "x");
+        let decoded = test_images(&run(&decoding(&folder, arguments), on(backend)), "x");
         assert_eq!(decoded.len(), expected.len());
-        for ((picture, expected), (name, _)) in decoded.iter().zip(expected).zip(files) {
-            assert_eq!(&picture.values, expected, "{backend}, {name}, {arguments}");
+        for ((image, expected), (name, _)) in decoded.iter().zip(expected).zip(files) {
+            assert_eq!(&image.values, expected, "{backend}, {name}, {arguments}");
         }
     }
 }

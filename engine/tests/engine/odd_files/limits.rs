@@ -131,5 +131,5 @@ fn a_batch_that_no_gpu_holds_is_refused_and_the_next_run_works() {
     };
     let options = || on(Backend::Cuda).last_batch(LastBatch::Pad);
     assert_says(&failure(&resized(26_000), options()), &["out of memory", "lower the batch size"]);
-    assert_eq!(pictures(&run(&resized(2), options()), "x")[511].size, [2, 2, 3]);
+    assert_eq!(test_images(&run(&resized(2), options()), "x")[511].size, [2, 2, 3]);
 }

@@ -26,7 +26,7 @@ fn assert_finds(folder: &Folder, graph: &Graph, expected: &[&str]) {
 }
 
 #[test]
-fn broken_images_and_a_picture_in_two_classes() {
+fn broken_images_and_an_image_in_two_classes() {
     let folder = Folder::of_images(&["a/1.png", "c/2.png"]);
     let png = ordinary("png");
     folder.write("a/cut.png", &png[..png.len() / 2]);
@@ -38,7 +38,7 @@ fn broken_images_and_a_picture_in_two_classes() {
         "Suspect : the class \"b\" has no sample",
         "Broken a/cut.png: the PNG file is truncated",
         "Broken a/empty.jpg: the file is empty",
-        "Suspect c/again.png: it has the label 2, but a/1.png is the same picture and has 0",
+        "Suspect c/again.png: it has the label 2, but a/1.png is the same image and has 0",
     ];
     assert_finds(&folder, &decoding(&folder, ""), &expected);
 }
@@ -56,7 +56,7 @@ fn images_that_decode_to_less_than_they_were() {
     ]);
     let expected = [
         "Suspect cut.jpg: it is a progressive JPEG that lacks scans",
-        "Suspect drawing.png: its picture is only in its alpha",
+        "Suspect drawing.png: its image is only in its alpha",
     ];
     assert_finds(&folder, &decoding(&folder, ""), &expected);
     assert_finds(&folder, &decoding(&folder, "output_type: Rgba"), &expected[..1]);
@@ -96,7 +96,7 @@ fn every_bad_annotation_and_every_doubtful_object() {
         "Broken a.json: annotation 10: no image has the id 9",
         "Broken a.json: annotation 12: its `bbox` has a negative size",
         "Suspect a.png: object 2, \"cat\" at [1, 1, 1, 2], has no area",
-        "Suspect a.png: object 3, \"cat\" at [7, 1, 8, 2], lies outside the 4×6 picture",
+        "Suspect a.png: object 3, \"cat\" at [7, 1, 8, 2], lies outside the 4×6 image",
         "Suspect a.png: object 4, \"cat\" at [1, 1, 10, 2], reaches outside",
         "Suspect a.png: object 5, \"cat\" at [0.1, 0.1, 0.6, 0.6], is smaller than a pixel",
         "Suspect a.png: object 6, \"cat\" at [-1, 0, 6, 5.5], repeats object 1",
@@ -174,19 +174,19 @@ fn masks_and_arrays() {
 }
 
 #[test]
-fn a_findings_picture_has_its_mask_or_is_its_array() {
+fn a_findings_image_has_its_mask_or_is_its_array() {
     let folder = Folder::of_images(&["set/a.png"]);
     folder.write("masks/a.png", png(&vec![vec![300; 6]; 4], png::ColorType::Grayscale, 16, |_| {}));
     let planes = numbers(&[3, 2, 5], (0..30).map(f64::from));
     folder.npy("arrays/a.npy", &planes);
-    let picture = |reader: &str, output: &str| {
+    let image = |reader: &str, output: &str| {
         let (disk, graph) = (Disk::default(), folder.graph(reader, &[output]));
         let scan = block_on(Scan::open(&graph, &Default::default(), &disk)).unwrap();
-        block_on(scan.picture(&disk, Listed { reader: 0, entry: 0 })).unwrap()
+        block_on(scan.image(&disk, Listed { reader: 0, entry: 0 })).unwrap()
     };
     let nodes = r#""files": FileReader(file_root: "set", mask_root: "masks"), "x": Decode(input: From("files"))"#;
-    let mask = picture(nodes, "x").annotations.unwrap().segmentation.unwrap();
+    let mask = image(nodes, "x").annotations.unwrap().segmentation.unwrap();
     assert_eq!(mask.bytes, 300u16.to_ne_bytes().repeat(24));
-    let array = picture(r#""x": NumpyReader(file_root: "arrays")"#, "x");
+    let array = image(r#""x": NumpyReader(file_root: "arrays")"#, "x");
     assert_eq!((array.info.layout, &array.bytes[..]), (Layout::Chw, &*planes.bytes().unwrap()));
 }

@@ -92,7 +92,7 @@ fn a_graph_reads_the_same_however_it_was_saved() {
         assert_eq!((graph.seed, graph.batch_size), (1000, 4));
         let batches = run(&graph, cpu());
         assert_eq!(
-            (pictures(&batches, "x")[0].size, firsts(&batches, "label")),
+            (test_images(&batches, "x")[0].size, firsts(&batches, "label")),
             ([2, 3, 3], vec![1.0])
         );
     }

@@ -21,7 +21,7 @@ fn floats(values: &[f32]) -> Vec<u8> {
 #[track_caller]
 fn assert_gives(file: &[u8], arguments: &str, expected: &[f64]) {
     let folder = folder_of(&[("a.tif", file)]);
-    assert_eq!(pictures(&run(&decoding(&folder, arguments), cpu()), "x")[0].values, expected);
+    assert_eq!(test_images(&run(&decoding(&folder, arguments), cpu()), "x")[0].values, expected);
 }
 
 #[track_caller]

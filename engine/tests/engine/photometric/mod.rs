@@ -45,7 +45,7 @@ fn around(node: &str) -> Graph {
 /// One node's results on each back end.
 fn runs(node: &str, inputs: &[TestImage]) -> Vec<Vec<TestImage>> {
     let on_backend = |backend| run(&around(node), fed(on(backend), &[("x", tensors(inputs))]));
-    backends().into_iter().map(|backend| pictures(&on_backend(backend), "y")).collect()
+    backends().into_iter().map(|backend| test_images(&on_backend(backend), "y")).collect()
 }
 
 /// Each input beside its result, on each back end.

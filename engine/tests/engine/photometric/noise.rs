@@ -80,8 +80,10 @@ fn what_has_steps_takes_the_same_ones_on_every_back_end() {
     ];
     let inputs = bytes();
     for node in nodes {
-        let expected =
-            pictures(&run(&around(node), fed(cpu().threads(1), &[("x", tensors(&inputs))])), "y");
+        let expected = test_images(
+            &run(&around(node), fed(cpu().threads(1), &[("x", tensors(&inputs))])),
+            "y",
+        );
         for results in runs(node, &inputs) {
             assert!(
                 results.iter().zip(&expected).all(|(got, expected)| gap(got, expected) <= 1.0),

@@ -38,7 +38,7 @@ fn starter_at(folder: &Folder, schema: &Schema, (way, white): (&str, f64)) -> Gr
 }
 
 #[test]
-fn every_image_operator_gives_one_picture_at_every_scale() {
+fn every_image_operator_gives_one_image_at_every_scale() {
     let folder = Folder::labelled(&[[20, 24]; 4]);
     // These give values of their own, whatever the input's scale.
     let absolute = ["Cast", "CropMirrorNormalize", "Normalize", "Expression", "LookupTable"];
@@ -95,7 +95,7 @@ fn first_pixel(steps: &[&str], backend: Backend) -> Vec<f64> {
     let folder = Folder::new();
     folder.png("grey.png", [2, 4], 51);
     let graph = folder.graph(&chain(DECODE, steps), &["y"]);
-    pictures(&run(&graph, on(backend)), "y")[0].values[..3].to_vec()
+    test_images(&run(&graph, on(backend)), "y")[0].values[..3].to_vec()
 }
 
 #[test]
@@ -205,11 +205,11 @@ fn the_checker_refuses_what_cannot_be_right() {
 
 #[test]
 fn arrays_from_outside_are_looked_at() {
-    let outcome = |pictures_in: &[(DType, f64)], steps: &[&str]| {
+    let outcome = |images_in: &[(DType, f64)], steps: &[&str]| {
         let flat = |&(dtype, level): &(DType, f64)| {
             TestImage::from_fn(dtype, Layout::Hwc, [2, 2, 3], |_, _, _| level)
         };
-        let inputs = tensors(&Vec::from_iter(pictures_in.iter().map(flat)));
+        let inputs = tensors(&Vec::from_iter(images_in.iter().map(flat)));
         let batches =
             try_run(&graph(&chain("Feed()", steps), &["y"]), fed(cpu(), &[("0", inputs)]));
         batches.map(|batches| firsts(&batches, "y")).map_err(|error| error.to_string())

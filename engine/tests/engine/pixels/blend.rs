@@ -30,10 +30,10 @@ fn copy_paste_picks_the_same_pixels_in_any_layout() {
         "a": CopyPaste(input: From("hwc"), share: 1, partners: Reversed),
         "b": CopyPaste(input: From("chw"), share: 1, partners: Reversed)"#;
     let graph = graph(nodes, &["hwc", "a", "b"]).with_batch_size(2);
-    let expected = pictures(&run(&graph, cpu().batches(1)), "a");
+    let expected = test_images(&run(&graph, cpu().batches(1)), "a");
     for backend in backends() {
         let batches = run(&graph, on(backend).batches(1));
-        let [before, a, b] = ["hwc", "a", "b"].map(|name| pictures(&batches, name));
+        let [before, a, b] = ["hwc", "a", "b"].map(|name| test_images(&batches, name));
         for n in 0..2 {
             a[n].assert_is(&expected[n], &backend.to_string());
             assert!(a[n].values == b[n].values && a[n].values != before[n].values);

@@ -10,8 +10,8 @@ fn images(dtype: DType, layout: Layout) -> Vec<TestImage> {
     [[1, 1, 3], [3, 43, 3], [37, 41, 3], [32, 32, 3]].map(image).into()
 }
 
-fn pixel(picture: &TestImage, y: usize, x: usize) -> [f64; 3] {
-    [0, 1, 2].map(|c| picture.at(y, x, c))
+fn pixel(image: &TestImage, y: usize, x: usize) -> [f64; 3] {
+    [0, 1, 2].map(|c| image.at(y, x, c))
 }
 
 #[test]

@@ -9,9 +9,9 @@ fn ones(dtype: DType, layout: Layout, size: [usize; 3], count: usize) -> Vec<Tes
 }
 
 /// The corner and the size of what isn't 1 any more, which must be one rectangle.
-fn hole(picture: &TestImage) -> Option<([usize; 2], [usize; 2])> {
-    let all = (0..picture.size[0]).flat_map(|y| (0..picture.size[1]).map(move |x| [y, x]));
-    let hidden: Vec<_> = all.filter(|&[y, x]| picture.at(y, x, 0) != 1.0).collect();
+fn hole(image: &TestImage) -> Option<([usize; 2], [usize; 2])> {
+    let all = (0..image.size[0]).flat_map(|y| (0..image.size[1]).map(move |x| [y, x]));
+    let hidden: Vec<_> = all.filter(|&[y, x]| image.at(y, x, 0) != 1.0).collect();
     let (first, last) = (*hidden.first()?, *hidden.last()?);
     let size = [0, 1].map(|axis| last[axis] + 1 - first[axis]);
     assert_eq!(hidden.len(), size[0] * size[1]);
@@ -42,17 +42,17 @@ fn random_erasing_keeps_to_its_area_and_ratio_and_reaches_every_edge() {
     let node = "RandomErasing(scale: [0.1, 0.2], ratio: [2, 3], value: [7, 8, 9])";
     let erased = results(node, &ones(DType::U8, Layout::Chw, [40, 30, 3], 200));
     let mut reached = [false; 4];
-    for picture in &erased {
-        let ([y, x], [height, width]) = hole(picture).unwrap();
+    for image in &erased {
+        let ([y, x], [height, width]) = hole(image).unwrap();
         assert!((108..260).contains(&(height * width)), "{height}×{width}");
         assert!((1.8..3.4).contains(&(height as f64 / width as f64)), "{height}×{width}");
-        assert_eq!([0, 1, 2].map(|channel| picture.at(y, x, channel)), [7.0, 8.0, 9.0]);
+        assert_eq!([0, 1, 2].map(|channel| image.at(y, x, channel)), [7.0, 8.0, 9.0]);
         let touches = [y == 0, x == 0, y + height == 40, x + width == 30];
         reached = [0, 1, 2, 3].map(|edge| reached[edge] || touches[edge]);
     }
     assert_eq!(reached, [true; 4]);
     let whole = results("RandomErasing(scale: 1)", &ones(DType::U8, Layout::Hw, [9, 9, 1], 9));
-    assert!(whole.iter().all(|picture| hole(picture).is_none()));
+    assert!(whole.iter().all(|image| hole(image).is_none()));
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn flip_mirrors_each_sample_as_it_is_told() {
     let feeds = [("x", tensors(&inputs)), ("h", flags(1)), ("v", flags(2))];
     for backend in backends() {
         let batches = run(&graph(nodes, &["y"]), fed(on(backend), &feeds));
-        for (n, got) in pictures(&batches, "y").iter().enumerate() {
+        for (n, got) in test_images(&batches, "y").iter().enumerate() {
             got.assert_is(
                 &inputs[n].mirrored(n & 2 != 0, n & 1 != 0),
                 &format!("{backend}, sample {n}"),
@@ -80,7 +80,7 @@ fn cast_rounds_and_saturates_between_all_types() {
         let batches = run(&graph, fed(on(backend), &[("x", stored.clone())]));
         for (dtype, name) in DTYPES.into_iter().zip(&names) {
             for (got, input) in
-                pictures(&batches, name).iter().zip(stored.iter().map(TestImage::of))
+                test_images(&batches, name).iter().zip(stored.iter().map(TestImage::of))
             {
                 let expected =
                     TestImage::from_fn(dtype, Layout::Hwc, size, |y, x, c| input.at(y, x, c));
@@ -150,7 +150,7 @@ fn crop_pads_or_trims_a_window_that_is_too_large() {
     for backend in backends() {
         let batches = run(&graph(&nodes, &["pad", "trim"]), fed(on(backend), &feeds));
         for (name, dtype) in [("pad", DType::U8), ("trim", DType::F32)] {
-            for (n, got) in pictures(&batches, name).iter().enumerate() {
+            for (n, got) in test_images(&batches, name).iter().enumerate() {
                 let (input, (mut size, position)) = (&inputs[n], windows[n]);
                 if name == "trim" {
                     size = [0, 1].map(|axis| size[axis].min(input.size[axis]));
@@ -211,7 +211,7 @@ fn crop_mirror_normalize_follows_its_formula() {
     for backend in backends() {
         let batches = run(&graph(&nodes, &["0", "1", "2", "3"]), fed(on(backend), &feeds));
         for (index, (dtype, layout, padded)) in cases.into_iter().enumerate() {
-            for (n, got) in pictures(&batches, &index.to_string()).iter().enumerate() {
+            for (n, got) in test_images(&batches, &index.to_string()).iter().enumerate() {
                 let (input, [height, width]) = (&inputs[n], windows[n].0);
                 let [top, left] = corner(input, windows[n]);
                 let channels =
@@ -243,7 +243,7 @@ fn crop_mirror_normalize_makes_planes_of_a_whole_image_by_default() {
         let batches =
             run(&graph(nodes, &["F32", "F16"]), fed(on(backend), &[("x", tensors(&inputs))]));
         for dtype in [DType::F32, DType::F16] {
-            for (got, input) in pictures(&batches, &dtype.to_string()).iter().zip(&inputs) {
+            for (got, input) in test_images(&batches, &dtype.to_string()).iter().zip(&inputs) {
                 let value = |y, x, c| (input.at(y, x, c) - 1.0 - c as f64) / 4.0;
                 let expected = TestImage::from_fn(dtype, Layout::Chw, input.size, value);
                 got.assert_is(&expected.mirrored(false, dtype == DType::F16), &backend.to_string());

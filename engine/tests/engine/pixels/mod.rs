@@ -18,12 +18,12 @@ use pasteup_runtime::run::Backend;
 fn ragged(dtype: DType, layout: Layout) -> Vec<TestImage> {
     let rng = &mut TestRng::new(dtype as u64);
     let sizes = [[1, 1], [1, 37], [23, 1], [16, 16], [31, 45], [9, 180], [40, 33]];
-    let picture = |index: usize| {
+    let image = |index: usize| {
         let [height, width] = sizes[index % sizes.len()];
         let channels = if layout == Layout::Hw { 1 } else { 1 + index % 5 };
         TestImage::noise(rng, dtype, layout, [height, width, channels])
     };
-    (0..35).map(picture).collect()
+    (0..35).map(image).collect()
 }
 
 /// Runs one node, whose input is `x`, and checks that every back end gives the CPU's values.
@@ -35,7 +35,7 @@ fn results(node: &str, inputs: &[TestImage]) -> Vec<TestImage> {
     );
     let mut all = backends()
         .into_iter()
-        .map(|backend| pictures(&run(&graph, fed(on(backend), &[("x", tensors(inputs))])), "y"));
+        .map(|backend| test_images(&run(&graph, fed(on(backend), &[("x", tensors(inputs))])), "y"));
     let expected = all.next().unwrap();
     for other in all {
         other.iter().zip(&expected).for_each(|(got, expected)| got.assert_is(expected, node));
@@ -59,7 +59,7 @@ fn nodes_may_alternate_between_devices_and_feed_both_outputs_and_nodes() {
             let batches =
                 run(&graph, fed(on(backend), &[("x", tensors(&inputs))]).fuse(fuse).batches(6));
             let [x, a, b, c, d, e, same] =
-                ["x", "a", "b", "c", "d", "e", "same"].map(|name| pictures(&batches, name));
+                ["x", "a", "b", "c", "d", "e", "same"].map(|name| test_images(&batches, name));
             for (n, input) in inputs.iter().cycle().take(6 * inputs.len()).enumerate() {
                 let case = format!("{backend}, sample {n}");
                 x[n].assert_is(input, &case);
@@ -89,9 +89,8 @@ fn probability_changes_the_same_samples_everywhere_and_passes_the_others() {
     for backend in backends() {
         let options = fed(on(backend), &[("x", vec![input.tensor(); 400])]);
         let batches = run(&graph(nodes, &["some", "after", "none"]), options);
-        let [some, after, none] = ["some", "after", "none"].map(|name| pictures(&batches, name));
-        let flipped: Vec<bool> =
-            some.iter().map(|picture| picture.values != input.values).collect();
+        let [some, after, none] = ["some", "after", "none"].map(|name| test_images(&batches, name));
+        let flipped: Vec<bool> = some.iter().map(|image| image.values != input.values).collect();
         for (n, &flipped) in flipped.iter().enumerate() {
             some[n].assert_is(&input.mirrored(false, flipped), "some");
             after[n].assert_is(&input.mirrored(true, flipped), "after");
@@ -117,7 +116,9 @@ fn every_back_end_is_within_one_level_of_the_cpu_on_scenes() {
     for backend in backends() {
         let batches = run(&graph, on(backend).batches(1));
         for (name, level) in levels {
-            for (got, expected) in pictures(&batches, name).iter().zip(pictures(&expected, name)) {
+            for (got, expected) in
+                test_images(&batches, name).iter().zip(test_images(&expected, name))
+            {
                 let [low, high] = [-level, level].map(|by| TestImage {
                     values: expected.values.iter().map(|value| value + by).collect(),
                     ..expected
@@ -139,7 +140,7 @@ fn a_side_may_be_longer_than_a_gpu_grid() {
         "y": Resize(input: From("paste"), size: [From("info.height"), From("info.width")])"#;
     for backend in backends() {
         let batches = run(&graph(nodes, &["y"]), fed(on(backend), &[("x", tensors(&inputs))]));
-        for (got, input) in pictures(&batches, "y").iter().zip(&inputs) {
+        for (got, input) in test_images(&batches, "y").iter().zip(&inputs) {
             got.assert_is(&input.mirrored(true, true), &backend.to_string());
         }
     }

@@ -48,7 +48,7 @@ fn equals_reference(inputs: &[TestImage], sizes: &[[usize; 2]], settings: &[Sett
     for backend in backends() {
         let batches = run(&graph(&nodes, &outputs), fed(on(backend), &feeds));
         for (output, setting @ &(filters, antialias, dtype)) in outputs.iter().zip(settings) {
-            for (n, got) in pictures(&batches, output).iter().enumerate() {
+            for (n, got) in test_images(&batches, output).iter().enumerate() {
                 let resize = Resize { filters, antialias, size: sizes[n], roi: None, dtype };
                 resize.assert_gives(&inputs[n], got, &format!("{backend}, {setting:?}"));
             }
@@ -125,7 +125,7 @@ fn nearest_keeps_integers_that_f32_cannot_hold() {
         r#""x": Feed(), "y": Resize(input: From("x"), size: [10, 14], interp_type: Nearest)"#;
     for backend in backends() {
         let batches = run(&graph(nodes, &["y"]), fed(on(backend), &[("x", vec![input.tensor()])]));
-        pictures(&batches, "y")[0].assert_is(&doubled, &backend.to_string());
+        test_images(&batches, "y")[0].assert_is(&doubled, &backend.to_string());
     }
 }
 
@@ -158,7 +158,7 @@ fn a_region_is_shown_and_a_negative_size_or_a_backwards_region_mirrors() {
     for backend in backends() {
         let batches = run(&graph(&nodes, &FILTERS), fed(on(backend), &feeds));
         for filter in FILTERS {
-            for (n, got) in pictures(&batches, filter).iter().enumerate() {
+            for (n, got) in test_images(&batches, filter).iter().enumerate() {
                 let resize =
                     Resize { roi: Some([starts[n], ends[n]]), ..Resize::new(filter, sizes[n]) };
                 let got = got.mirrored(signed[n][0] < 0.0, signed[n][1] < 0.0);
@@ -174,7 +174,7 @@ fn random_resized_crop_sees_nothing_outside_its_window() {
     let crop = |backend, inputs: &[TestImage], arguments: &str| {
         let nodes =
             format!(r#""x": Feed(), "y": RandomResizedCrop(input: From("x"), {arguments})"#);
-        pictures(&run(&graph(&nodes, &["y"]), fed(on(backend), &[("x", tensors(inputs))])), "y")
+        test_images(&run(&graph(&nodes, &["y"]), fed(on(backend), &[("x", tensors(inputs))])), "y")
     };
     // The same node draws the same windows of images whose pixels are their own positions.
     let positions = |input: &TestImage| {

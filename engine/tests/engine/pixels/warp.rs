@@ -240,7 +240,7 @@ fn an_attached_image_is_warped_at_its_own_scale_with_its_own_filter_and_fill() {
     for backend in backends() {
         let feeds = [("x", vec![image.tensor()]), ("d", vec![depth.tensor()])];
         let batches = run(&graph(nodes, &["t.depth"]), fed(on(backend), &feeds));
-        warp.assert_gives(&depth, &pictures(&batches, "t.depth")[0], &backend.to_string());
+        warp.assert_gives(&depth, &test_images(&batches, "t.depth")[0], &backend.to_string());
     }
 }
 

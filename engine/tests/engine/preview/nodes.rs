@@ -41,8 +41,8 @@ fn each_node_reads_as_in_a_run_and_broken_ones_leave_the_others_alone() {
                 "{node}"
             );
             match given {
-                Given::File { name, .. } => assert_eq!(name, sources(&batches)[8]),
-                Given::Array(sample) => {
+                NodeOutput::File { name, .. } => assert_eq!(name, sources(&batches)[8]),
+                NodeOutput::Array(sample) => {
                     assert_eq!(
                         sample.bytes,
                         *samples(&batches, &node)[8].bytes().unwrap(),
@@ -87,7 +87,7 @@ fn a_normalised_planar_tensor_paints_as_the_pixels_that_it_came_of() {
     let [photo, tensor] = ["photo", "tensor"].map(|wire| {
         Previewer::default().preview(&request(&graph, wire, 0, 0..1)).unwrap().samples.remove(0)
     });
-    let shades: Vec<Shade> = tensor.levels.iter().copied().enumerate().collect();
+    let shades: Vec<ChannelRange> = tensor.levels.iter().copied().enumerate().collect();
     let painted = tensor.values().paint(Rect::whole(tensor.info.extent()), 1, &shades);
     assert_eq!(
         painted.iter().flat_map(|pixel| &pixel[..3]).copied().collect::<Vec<_>>(),

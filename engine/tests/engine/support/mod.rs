@@ -2,12 +2,12 @@
 
 mod debugger;
 mod folder;
-mod picture;
 mod starters;
+mod test_image;
 
 pub use folder::Folder;
-pub use picture::{DTYPES, TestImage, convert, values};
 pub use starters::starter;
+pub use test_image::{DTYPES, TestImage, convert, values};
 
 pub use debugger::Debugger;
 use pasteup_compiler::graph::Graph;
@@ -102,12 +102,12 @@ pub fn listing_of(graph: &Graph) -> Vec<String> {
     sources(&batches).into_iter().enumerate().map(line).collect()
 }
 
-pub fn pictures(batches: &[Batch], output: &str) -> Vec<TestImage> {
+pub fn test_images(batches: &[Batch], output: &str) -> Vec<TestImage> {
     samples(batches, output).iter().map(TestImage::of).collect()
 }
 
-pub fn tensors(pictures: &[TestImage]) -> Vec<Tensor> {
-    pictures.iter().map(TestImage::tensor).collect()
+pub fn tensors(images: &[TestImage]) -> Vec<Tensor> {
+    images.iter().map(TestImage::tensor).collect()
 }
 
 /// An F32 array for an argument's wire.

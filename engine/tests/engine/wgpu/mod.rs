@@ -31,7 +31,7 @@ fn feeding(options: Options) -> Options {
 #[track_caller]
 fn assert_same(got: &[Batch], expected: &[Batch], output: &str) {
     assert_eq!(got.len(), expected.len());
-    for (got, expected) in pictures(got, output).iter().zip(pictures(expected, output)) {
+    for (got, expected) in test_images(got, output).iter().zip(test_images(expected, output)) {
         got.assert_is(&expected, output);
     }
 }
@@ -45,10 +45,10 @@ fn narrow_limits_split_the_work_and_change_nothing() {
     let graph = graph(NODES, &["small", "y"]);
     let expected = run(&graph, feeding(cpu()).batches(2));
     for limits in [
-        Limits { buffer_bytes: 40_000, ..Limits::WIDEST },
-        Limits { buffer_bytes: 1000, ..Limits::WIDEST },
-        Limits { workgroups: 3, ..Limits::WIDEST },
-        Limits { thread_steps: 200, ..Limits::WIDEST },
+        Limits { buffer_bytes: 40_000, ..Limits::HIGHEST },
+        Limits { buffer_bytes: 1000, ..Limits::HIGHEST },
+        Limits { workgroups: 3, ..Limits::HIGHEST },
+        Limits { thread_steps: 200, ..Limits::HIGHEST },
     ] {
         let Some(gpu) = own_device(limits) else { return };
         let batches = run(&graph, feeding(cpu()).wgpu(gpu).batches(2));
@@ -61,7 +61,7 @@ fn narrow_limits_split_the_work_and_change_nothing() {
 
 #[test]
 fn a_run_outlives_its_device_but_a_tensor_does_not() {
-    let Some(gpu) = own_device(Limits::WIDEST) else { return };
+    let Some(gpu) = own_device(Limits::HIGHEST) else { return };
     let graph = graph(NODES, &["y"]);
     let expected = run(&graph, feeding(cpu()).batches(12));
     let pipeline = Pipeline::new(&graph, feeding(cpu()).wgpu(gpu.clone()).batches(12)).unwrap();
@@ -80,7 +80,7 @@ fn a_run_outlives_its_device_but_a_tensor_does_not() {
 
 #[test]
 fn a_preview_that_finds_its_device_lost_takes_a_new_one() {
-    let Some(gpu) = own_device(Limits::WIDEST) else { return };
+    let Some(gpu) = own_device(Limits::HIGHEST) else { return };
     let graph = graph(r#""x": Uniform(shape: [5, 7, 3]), "y": Flip(input: From("x"))"#, &["y"]);
     let request = crate::preview::request(&graph, "y", 0, 0..3);
     let mut previewer = Previewer::default().on_backend_of(cpu().wgpu(gpu.clone()));
@@ -93,7 +93,7 @@ fn a_preview_that_finds_its_device_lost_takes_a_new_one() {
 
 #[test]
 fn one_read_fetches_the_whole_batch() {
-    let Some(gpu) = own_device(Limits::WIDEST) else { return };
+    let Some(gpu) = own_device(Limits::HIGHEST) else { return };
     let graph = graph(NODES, &["small"]);
     let batches = run(&graph, feeding(cpu()).wgpu(gpu.clone()));
     samples(&batches, "small")[0].bytes().unwrap();
@@ -103,14 +103,15 @@ fn one_read_fetches_the_whole_batch() {
 
 #[test]
 fn a_resident_batch_can_be_fed_to_any_device() {
-    let (Some(gpu), Some(other)) = (own_device(Limits::WIDEST), own_device(Limits::WIDEST)) else {
+    let (Some(gpu), Some(other)) = (own_device(Limits::HIGHEST), own_device(Limits::HIGHEST))
+    else {
         return;
     };
     let flip = graph(r#""x": Feed(), "y": Flip(input: From("x"))"#, &["x", "y"]);
     let first = run(&flip, feeding(cpu()).wgpu(gpu.clone()));
     for options in [cpu().wgpu(gpu), cpu().wgpu(other), cpu()] {
         let second = run(&flip, fed(options, &[("x", samples(&first, "y"))]));
-        for (got, expected) in pictures(&second, "y").iter().zip(pictures(&first, "x")) {
+        for (got, expected) in test_images(&second, "y").iter().zip(test_images(&first, "x")) {
             got.assert_is(&expected, "flipped twice");
         }
     }
@@ -118,7 +119,7 @@ fn a_resident_batch_can_be_fed_to_any_device() {
 
 #[test]
 fn kernels_are_timed_where_the_adapter_can() {
-    let Some(gpu) = own_device(Limits::WIDEST) else { return };
+    let Some(gpu) = own_device(Limits::HIGHEST) else { return };
     let batches = run(&graph(NODES, &["small"]), feeding(cpu()).wgpu(gpu.clone()).time_kernels());
     assert_eq!(batches[0].kernel_time().is_some_and(|time| !time.is_zero()), gpu.has_timestamps());
 }

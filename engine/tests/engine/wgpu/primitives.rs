@@ -6,8 +6,8 @@ use pasteup_ir::parallel::Threads;
 use pasteup_ir::plan::{Output, Plan};
 use pasteup_ir::primitive::compute::{Tracer, Val};
 use pasteup_ir::primitive::{
-    Convolve, Device, Equalize, Flattening, Job, Map, Median, Piece, Primitive, Rearrange, Reduce,
-    Statistic, Stride, Tap,
+    Convolve, Device, Equalize, EqualizeRule, Job, Map, Median, Piece, Primitive, Rearrange,
+    Reduce, Statistic, Stride, Tap,
 };
 use pasteup_ir::random::{Key, Stream};
 use pasteup_ir::tensor::{DType, Extent, Layout, Tensor, TensorInfo};
@@ -208,7 +208,7 @@ fn statistics_are_the_cpus_but_for_the_last_bit() {
             }
         }
     }
-    for rule in [Flattening::Stepped, Flattening::Stretched, Flattening::Limited(9)] {
+    for rule in [EqualizeRule::Stepped, EqualizeRule::Stretched, EqualizeRule::Limited(9)] {
         let work = Primitive::Equalize(Equalize { input: 0, tiles: [2, 3], tile: [66, 53], rule });
         let tables = TensorInfo::image(
             DType::U8,

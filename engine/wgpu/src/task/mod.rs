@@ -66,7 +66,7 @@ struct Writer<'a> {
 }
 
 /// A primitive that gives an output pixel's channels on demand.
-struct Maker {
+struct PixelSource {
     primitive: ShaderKind,
     input: DType,
     /// Its loop iterations for one element.
@@ -110,7 +110,7 @@ impl Task {
             | Primitive::Median(_)
             | Primitive::JpegPixels(_) => {
                 writer.entry = elements(Place::Output, output);
-                let Maker { primitive, input, steps } = writer.maker(id)?;
+                let PixelSource { primitive, input, steps } = writer.maker(id)?;
                 writer.count_steps(output.dtype, steps);
                 Variant::plain(primitive, input, output.dtype, false)
             }
@@ -181,9 +181,10 @@ impl<'a> Writer<'a> {
         self.entry.structs(params);
         let (head, made) = match self.plan.fused_into(job) {
             Some(head) => (self.maker(job.work.inputs()[0])?, head.output.dtype),
-            None => {
-                (Maker { primitive: ShaderKind::Compute, input: DType::U8, steps: 0 }, DType::U8)
-            }
+            None => (
+                PixelSource { primitive: ShaderKind::Compute, input: DType::U8, steps: 0 },
+                DType::U8,
+            ),
         };
         let head_channels =
             self.plan.fused_into(job).map_or(0, |head| head.output.extent().channels);

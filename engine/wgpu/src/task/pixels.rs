@@ -1,6 +1,6 @@
 //! The entries of `map.wgsl`, `paste.wgsl`, `warp.wgsl`, `neighbours.wgsl` and `jpeg_pixels.wgsl`.
 
-use super::{Maker, SEARCH_STEPS, Writer};
+use super::{PixelSource, SEARCH_STEPS, Writer};
 use pasteup_ir::primitive::compute::Place;
 use pasteup_ir::primitive::{Filter, JobId, Map, Paste, Primitive, Tap, Warp};
 use pasteup_ir::tensor::{DType, TensorInfo};
@@ -8,27 +8,31 @@ use pasteup_shaders::ShaderKind;
 
 impl Writer<'_> {
     /// Writes the entry of a primitive that gives pixels on demand. `None` for any other primitive.
-    pub(super) fn maker(&mut self, id: JobId) -> Option<Maker> {
+    pub(super) fn maker(&mut self, id: JobId) -> Option<PixelSource> {
         let output = self.info(id);
         Some(match &self.plan.jobs[id].work {
             Primitive::Map(map) => self.map(map, output),
             Primitive::Resample(resample) => self.resample(resample, output)?,
             Primitive::Paste(paste) => {
                 let input = self.grid(paste, output);
-                Maker { primitive: ShaderKind::Paste, input, steps: 2 * SEARCH_STEPS }
+                PixelSource { primitive: ShaderKind::Paste, input, steps: 2 * SEARCH_STEPS }
             }
             Primitive::Warp(warp) => self.warp(warp),
             Primitive::Convolve(convolve) => {
                 let input = self.neighbours(convolve.input, [0; 2], &convolve.taps);
-                Maker { primitive: ShaderKind::Convolve, input, steps: convolve.taps.len() + 1 }
+                PixelSource {
+                    primitive: ShaderKind::Convolve,
+                    input,
+                    steps: convolve.taps.len() + 1,
+                }
             }
             Primitive::Median(median) => {
                 let input = self.neighbours(median.input, median.radius, &[]);
                 let bits = if input == DType::U8 { 8 } else { 32 };
                 let window = (2 * median.radius[0] + 2) * (2 * median.radius[1] + 3);
-                Maker { primitive: ShaderKind::Median, input, steps: bits * window }
+                PixelSource { primitive: ShaderKind::Median, input, steps: bits * window }
             }
-            Primitive::JpegPixels(pixels) => Maker {
+            Primitive::JpegPixels(pixels) => PixelSource {
                 primitive: ShaderKind::JpegPixels,
                 input: self.input(pixels.input),
                 steps: 0,
@@ -44,14 +48,18 @@ impl Writer<'_> {
         })
     }
 
-    fn map(&mut self, map: &Map, output: &TensorInfo) -> Maker {
+    fn map(&mut self, map: &Map, output: &TensorInfo) -> PixelSource {
         let (input, size) = (self.input(map.input), output.extent());
         let window = Place::of_window(map.anchor, [size.height, size.width], map.mirror);
         self.entry.signed(window.first.into_iter().chain(window.step));
         self.entry.fill(&map.fill, output.dtype);
         let numbers = map.normalize.iter().flatten().flat_map(|by| [by.mean, by.scale, by.shift]);
         self.entry.list(|entry| entry.floats(numbers));
-        Maker { primitive: ShaderKind::Map { normalize: map.normalize.is_some() }, input, steps: 0 }
+        PixelSource {
+            primitive: ShaderKind::Map { normalize: map.normalize.is_some() },
+            input,
+            steps: 0,
+        }
     }
 
     /// Writes the start of what `canvas.wgsl` reads, and gives the bytes of an input's pixel.
@@ -83,7 +91,7 @@ impl Writer<'_> {
         input
     }
 
-    fn warp(&mut self, warp: &Warp) -> Maker {
+    fn warp(&mut self, warp: &Warp) -> PixelSource {
         let (source, info) = (&self.plan.jobs[warp.input], self.info(warp.input));
         match &source.work {
             Primitive::Paste(paste) if source.is_fused => drop(self.grid(paste, info)),
@@ -100,7 +108,7 @@ impl Writer<'_> {
             projective: matrix[2] != [0.0, 0.0, 1.0],
             through_paste: source.is_fused,
         };
-        Maker { primitive, input: info.dtype, steps: 4 * SEARCH_STEPS }
+        PixelSource { primitive, input: info.dtype, steps: 4 * SEARCH_STEPS }
     }
 
     fn neighbours(&mut self, input: JobId, radius: [usize; 2], taps: &[Tap]) -> DType {

@@ -1,6 +1,6 @@
 //! The entries of `resample.wgsl` and `nearest.wgsl`. WGSL has no f64, so the host finds the weights.
 
-use super::{Entry, Maker, Place, Variant, Writer, elements};
+use super::{Entry, PixelSource, Place, Variant, Writer, elements};
 use crate::alignment::padded_len;
 use pasteup_ir::primitive::{Axis, Filter, Resample};
 use pasteup_ir::tensor::{DType, Extent, Layout, TensorInfo};
@@ -44,7 +44,11 @@ impl Taps {
 
 impl Writer<'_> {
     /// Writes a resample's entries. `None` if its weights alone might not fit in a buffer.
-    pub(super) fn resample(&mut self, resample: &Resample, output: &TensorInfo) -> Option<Maker> {
+    pub(super) fn resample(
+        &mut self,
+        resample: &Resample,
+        output: &TensorInfo,
+    ) -> Option<PixelSource> {
         let (window, to, source) = (resample.window, output.extent(), self.info(resample.input));
         let axes = [
             (&resample.vertical, window.y, window.height, to.height),
@@ -65,7 +69,7 @@ impl Writer<'_> {
                     });
                 });
             }
-            return Some(Maker { primitive: ShaderKind::Nearest, input, steps: 0 });
+            return Some(PixelSource { primitive: ShaderKind::Nearest, input, steps: 0 });
         }
         let is_fixed_point = [source.dtype, output.dtype] == [DType::U8; 2];
         let [down, across] =
@@ -86,7 +90,7 @@ impl Writer<'_> {
         self.entry.image(Some(Place::Between), &between);
         self.entry.signed([-(down.reach.start as i32), 0]);
         down.write(&mut self.entry);
-        Some(Maker {
+        Some(PixelSource {
             primitive: ShaderKind::Resample { down: true },
             input: dtype,
             steps: down.most + 1,

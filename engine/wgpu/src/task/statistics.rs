@@ -1,7 +1,7 @@
 //! The entries of `reduce.wgsl` and `equalize.wgsl`.
 
 use super::{Place, SEARCH_STEPS, Variant, Writer};
-use pasteup_ir::primitive::{Equalize, Flattening, Reduce, Statistic};
+use pasteup_ir::primitive::{Equalize, EqualizeRule, Reduce, Statistic};
 use pasteup_ir::tensor::DType;
 use pasteup_shaders::ShaderKind;
 
@@ -39,9 +39,9 @@ impl Writer<'_> {
         self.input(input);
         self.entry.sizes([tiles[1], tile[0], tile[1]]);
         self.entry.words.extend(match rule {
-            Flattening::Stepped => [0, u32::MAX],
-            Flattening::Stretched => [1, u32::MAX],
-            Flattening::Limited(limit) => [2, limit],
+            EqualizeRule::Stepped => [0, u32::MAX],
+            EqualizeRule::Stretched => [1, u32::MAX],
+            EqualizeRule::Limited(limit) => [2, limit],
         });
         self.entry.blocks = tiles[0] * tiles[1] * self.info(input).extent().channels;
         self.task.steps = (tile[0] * tile[1]).div_ceil(THREADS) + 256 + SEARCH_STEPS;

@@ -30,7 +30,7 @@ pub fn is_whole(passed: u8) -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub struct Codes<'a> {
+pub struct HuffmanTable<'a> {
     /// For each code length from 1, the exclusive upper bound of its codes, left-aligned to 16
     /// bits.
     pub limits: [u32; 16],
@@ -40,7 +40,7 @@ pub struct Codes<'a> {
     is_dc: bool,
 }
 
-impl<'a> Codes<'a> {
+impl<'a> HuffmanTable<'a> {
     /// Parses a DHT table: the number of codes of each length, and then their symbols.
     pub fn new(stored: &'a [u8], is_dc: bool) -> Option<Self> {
         let (counts, symbols) = stored.split_at_checked(16)?;

@@ -1,6 +1,6 @@
 //! Huffman decoding, from a scan's bytes to its blocks' coefficients.
 
-use super::codes::{Codes, Symbol, is_whole};
+use super::codes::{HuffmanTable, Symbol, is_whole};
 use super::scan::Scan;
 
 const AC_BITS: usize = 11;
@@ -96,7 +96,7 @@ impl<'a> Bits<'a> {
 
     /// The next symbol. It refills if the code is too long to look up.
     #[inline(always)]
-    fn symbol<const N: usize>(&mut self, lookup: &[Symbol; N], codes: &Codes<'_>) -> Symbol {
+    fn symbol<const N: usize>(&mut self, lookup: &[Symbol; N], codes: &HuffmanTable<'_>) -> Symbol {
         let (found, mut symbol);
         symbol = &lookup[(self.held >> (64 - N.ilog2())) as usize];
         if symbol.len == 0 {
@@ -131,13 +131,13 @@ struct Skip {
 }
 
 struct AcTable<'a> {
-    codes: Codes<'a>,
+    codes: HuffmanTable<'a>,
     symbols: [Symbol; 1 << AC_BITS],
     skips: [Skip; 1 << AC_BITS],
 }
 
 impl<'a> AcTable<'a> {
-    fn new(codes: Codes<'a>, with_skips: bool) -> Self {
+    fn new(codes: HuffmanTable<'a>, with_skips: bool) -> Self {
         let (symbols, mut skips) = (codes.lookup(), [Skip::default(); _]);
         let mut start = if with_skips { 0 } else { skips.len() };
         while start < skips.len() {
@@ -166,7 +166,7 @@ impl<'a> AcTable<'a> {
 
 /// A scan's Huffman tables, ready for use. Each method gives `None` on a damaged stream.
 pub struct Tables<'a> {
-    dc: [(Codes<'a>, [Symbol; 1 << DC_BITS]); 2],
+    dc: [(HuffmanTable<'a>, [Symbol; 1 << DC_BITS]); 2],
     ac: [AcTable<'a>; 2],
 }
 
@@ -216,7 +216,7 @@ impl<'a> Tables<'a> {
 
     /// Skips a block's AC coefficients. Call it after [`Self::dc`].
     #[inline(always)]
-    pub fn pass_ac(&self, table: usize, bits: &mut Bits<'_>) -> Option<()> {
+    pub fn skip_ac(&self, table: usize, bits: &mut Bits<'_>) -> Option<()> {
         let (AcTable { codes, symbols, skips }, mut at) = (&self.ac[table % 2], 1u8);
         while at < 64 {
             // Every step leaves enough bits for this lookup, so it need not wait for the refill.

@@ -46,7 +46,7 @@ pub fn samples(block: &[i16; 64], steps: &[i32; 64], avx2: Option<Avx2>) -> Squa
         // SAFETY: the token proves that the processor has AVX2.
         #[cfg(target_arch = "x86_64")]
         #[allow(unsafe_code)]
-        Some(_) => unsafe { avx2::turned_bytes(columns(&avx2::turned(square), 18)) },
+        Some(_) => unsafe { avx2::transposed_bytes(columns(&avx2::turned(square), 18)) },
         _ => turned(columns(&turned(square), 18))
             .map(|row| row.map(|v| (v + 128).clamp(0, 255) as u8)),
     }
@@ -101,7 +101,7 @@ mod avx2 {
     /// Transposes a block, adds 128 and saturates to bytes.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub fn turned_bytes(square: Square<i32>) -> Square<u8> {
+    pub fn transposed_bytes(square: Square<i32>) -> Square<u8> {
         let order = cast([[0u8, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15]; 2]);
         let bytes = |[a, b, c, d]: [__m256i; 4]| {
             let packed = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));

@@ -18,7 +18,7 @@ use std::ops::Range;
 use ycbcr::{Converter, Plane};
 
 /// The fewest MCUs to skip for which building the skip tables pays off.
-const WORTH_SKIPS: usize = 64;
+const MIN_MCUS_FOR_SKIP_TABLES: usize = 64;
 
 /// Writes the window's pixels with 1 or 3 channels. `None` for a damaged or unusual stream.
 pub fn read(scan: &Scan<'_>, window: Rect, channels: usize, out: &mut [u8]) -> Option<()> {
@@ -34,7 +34,10 @@ pub(crate) fn read_with(
 ) -> Option<()> {
     let ([rows, columns], [_, across]) = (scan.mcus_of(window), scan.mcus());
     let stream = Stream::of(scan)?;
-    let tables = Tables::new(scan, rows.end * across - rows.len() * columns.len() >= WORTH_SKIPS);
+    let tables = Tables::new(
+        scan,
+        rows.end * across - rows.len() * columns.len() >= MIN_MCUS_FOR_SKIP_TABLES,
+    );
     let steps = scan.components.map(|component| {
         let mut steps = [0; 64];
         ZIGZAG
@@ -45,7 +48,7 @@ pub(crate) fn read_with(
     });
     let blocks = [scan.luma, [1, 1], [1, 1]].into_iter().take(channels.min(scan.size.channels));
     let mut planes: Vec<_> = blocks.map(|blocks| Plane::new(blocks, &columns)).collect();
-    let mut walk = Walk::new(scan, &stream, &tables);
+    let mut walk = McuCursor::new(scan, &stream, &tables);
     let mut converter = Converter::new(scan.luma, scan.size, window);
     let mut out_rows = (window.y..).zip(out.chunks_exact_mut(window.width * channels)).peekable();
     with_avx2(
@@ -53,7 +56,7 @@ pub(crate) fn read_with(
         #[inline(always)]
         || {
             for row in rows.clone() {
-                walk.pass_to(row * across + columns.start)?;
+                walk.skip_to(row * across + columns.start)?;
                 walk.read_row(row, columns.clone(), &steps, &mut planes, avx2)?;
                 // With subsampled chroma, an MCU row's last pixel row needs the next MCU row too.
                 let ready = if row + 1 == rows.end {
@@ -71,7 +74,7 @@ pub(crate) fn read_with(
 }
 
 /// A cursor over the MCUs, in the file's order.
-struct Walk<'a> {
+struct McuCursor<'a> {
     scan: &'a Scan<'a>,
     stream: &'a Stream,
     tables: &'a Tables<'a>,
@@ -81,7 +84,7 @@ struct Walk<'a> {
     segment: usize,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> McuCursor<'a> {
     fn new(scan: &'a Scan<'a>, stream: &'a Stream, tables: &'a Tables<'a>) -> Self {
         Self { scan, stream, tables, bits: Bits::at(stream, 0), dc: [0; 3], mcu: 0, segment: 0 }
     }
@@ -111,7 +114,7 @@ impl<'a> Walk<'a> {
     }
 
     #[inline(always)]
-    fn pass_to(&mut self, mcu: usize) -> Option<()> {
+    fn skip_to(&mut self, mcu: usize) -> Option<()> {
         // Whole restart segments are skipped without decoding.
         if let Some(segment) = mcu.checked_div(self.scan.interval).filter(|&own| own > self.segment)
         {
@@ -124,7 +127,7 @@ impl<'a> Walk<'a> {
                 let [dc, ac] = scan.components[component].tables;
                 self.dc[component] =
                     self.dc[component].wrapping_add(self.tables.dc(dc, &mut bits)?);
-                self.tables.pass_ac(ac, &mut bits)?;
+                self.tables.skip_ac(ac, &mut bits)?;
             }
             // A stream that has run out would otherwise be read as zeros for a long time.
             self.bits = bits;

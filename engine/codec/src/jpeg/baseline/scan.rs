@@ -1,6 +1,6 @@
 //! What a baseline JPEG's headers say about its scan, and the part of it that a window needs.
 
-use super::codes::Codes;
+use super::codes::HuffmanTable;
 use crate::jpeg::markers::next_segment;
 use pasteup_ir::primitive::header::Header;
 use pasteup_ir::primitive::{Color, Rect};
@@ -25,7 +25,7 @@ pub struct Scan<'a> {
     /// A grey file's one component is repeated three times.
     pub components: [Component<'a>; 3],
     /// The DC tables, then the AC tables. A table that serves all components is repeated.
-    pub codes: [[Codes<'a>; 2]; 2],
+    pub codes: [[HuffmanTable<'a>; 2]; 2],
     /// Luma blocks in an MCU, down and across: 1 or 2.
     pub luma: [usize; 2],
     /// The restart interval in MCUs, or 0 for none.
@@ -85,7 +85,10 @@ impl<'a> Scan<'a> {
         let components = [component(0)?, component(1)?, component(2)?];
         let codes = |class: usize| {
             let [first, second] = used[class];
-            Some([Codes::new(first?, class == 0)?, Codes::new(second.or(first)?, class == 0)?])
+            Some([
+                HuffmanTable::new(first?, class == 0)?,
+                HuffmanTable::new(second.or(first)?, class == 0)?,
+            ])
         };
         let codes = [codes(0)?, codes(1)?];
         let suits = rest.len() < MAX_BYTES && size.height.min(size.width) >= MIN_SIDE;

@@ -36,7 +36,7 @@ pub static CAST: Operator = Operator {
         let (input, rescales) = (cx.input(), cx.args.is_true("rescale"));
         let is_plain = input.layout == Some(Layout::Plain);
         if is_plain && rescales {
-            return Fault::argument("rescale", format!("it needs an image, not {input}"));
+            return CheckError::argument("rescale", format!("it needs an image, not {input}"));
         }
         Ok(one(WireType { dtype: cx.args.dtype(), early: input.early && is_plain, ..input }))
     },

@@ -1,15 +1,15 @@
 //! One formula over arrays that are broadcast as in NumPy.
 
-use super::moving::{block, repeating_strides, strides};
+use super::strided::{block, repeating_strides, strides};
 use super::*;
 use pasteup_ir::primitive::compute::{Pixel, PixelProgram, Tracer, Val};
 
 /// The most elements that are constant-folded while planning. A back end is much faster for more.
-pub const MAX_AT_ONCE: usize = 1 << 16;
+pub const MAX_FOLDED_ELEMENTS: usize = 1 << 16;
 
 /// Broadcasts shapes as NumPy does. The result has the layout of the first image of full rank.
-pub fn broadcast(forms: &[Form]) -> Result<Form> {
-    let rank = forms.iter().map(Form::rank).max().unwrap_or(0);
+pub fn broadcast(forms: &[PartialShape]) -> Result<PartialShape> {
+    let rank = forms.iter().map(PartialShape::rank).max().unwrap_or(0);
     let mut shape: SmallVec<[Side; 3]> = smallvec::smallvec![Some(1); rank];
     for form in forms {
         for (joint, &own) in shape.iter_mut().rev().zip(form.shape.iter().rev()) {
@@ -19,13 +19,13 @@ pub fn broadcast(forms: &[Form]) -> Result<Form> {
                 _ => fail!(
                     "{} can't be broadcast together; counted from the last axis, lengths must be \
                      equal or 1",
-                    forms.iter().map(Form::to_string).collect::<Vec<_>>().join(" and ")
+                    forms.iter().map(PartialShape::to_string).collect::<Vec<_>>().join(" and ")
                 ),
             };
         }
     }
     let mut layouts = forms.iter().filter(|form| form.rank() == rank).map(|form| form.layout);
-    Ok(Form {
+    Ok(PartialShape {
         layout: layouts.find(|&layout| layout != Layout::Plain).unwrap_or(Layout::Plain),
         shape,
     })
@@ -41,12 +41,12 @@ impl LowerContext<'_> {
         dtype: DType,
         formula: impl for<'t> Fn(&[Val<'t>], &[Val<'t>]) -> Val<'t>,
     ) -> Result<JobId> {
-        let forms: SmallVec<[Form; 3]> =
-            inputs.iter().map(|&job| Form::of(self.info(job))).collect();
+        let forms: SmallVec<[PartialShape; 3]> =
+            inputs.iter().map(|&job| PartialShape::of(self.info(job))).collect();
         let (output, tracer) = (broadcast(&forms)?.info(dtype), Tracer::default());
         output.check_size()?;
         if output.elements() == 0 {
-            return self.hold(output, []);
+            return self.emit_numbers(output, []);
         }
         let params: SmallVec<[Val<'_>; 8]> =
             params.iter().map(|&value| tracer.param(value)).collect();
@@ -106,7 +106,8 @@ impl LowerContext<'_> {
     fn compute(&mut self, program: PixelProgram, output: TensorInfo) -> Result<JobId> {
         let known: Option<Vec<&Tensor>> =
             program.inputs.iter().map(|&job| self.known(job)).collect();
-        let is_few_numbers = output.layout == Layout::Plain && output.elements() <= MAX_AT_ONCE;
+        let is_few_numbers =
+            output.layout == Layout::Plain && output.elements() <= MAX_FOLDED_ELEMENTS;
         let Some(known) = known.filter(|_| is_few_numbers) else {
             return self.emit(Primitive::PixelProgram(program), output);
         };
@@ -115,6 +116,6 @@ impl LowerContext<'_> {
         let read = |input: usize, [_, x, _]: [usize; 3]| rows[input].values[x] as f32;
         let values =
             (0..output.elements()).map(|x| program.evaluate([0, x], &sizes, read)[0].into());
-        self.hold(output, values)
+        self.emit_numbers(output, values)
     }
 }

@@ -56,16 +56,16 @@ pub(in crate::ops) fn formula(args: &Arguments) -> Result<Formula> {
     Formula::parse(args.text("formula").unwrap_or_default(), &wired.collect::<SmallVec<[_; 8]>>())
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
-    let formula = formula(cx.args).or_else(|cause| Fault::argument("formula", cause))?;
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
+    let formula = formula(cx.args).or_else(|cause| CheckError::argument("formula", cause))?;
     let types: Vec<_> = cx.args.all_inputs().map(|port| cx.types[port].dtype).collect();
-    let form = Form::of_inputs(cx).map(|forms| broadcast(&forms));
-    Form::port(form, cx.args.dtype().or(formula.dtype(&types)), cx)
+    let form = PartialShape::of_inputs(cx).map(|forms| broadcast(&forms));
+    PartialShape::port(form, cx.args.dtype().or(formula.dtype(&types)), cx)
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let formula = formula(cx.args)?;
-    let inputs = cx.args.all_inputs().map(|port| cx.picture_at(port, cx.sample.slot));
+    let inputs = cx.args.all_inputs().map(|port| cx.tensor_at(port, cx.sample.slot));
     let inputs = inputs.collect::<Result<SmallVec<[_; 8]>>>()?;
     let (jobs, types): (SmallVec<[_; 8]>, SmallVec<[_; 8]>) =
         inputs.iter().map(|input| (input.job, Some(cx.info(input.job).dtype))).unzip();
@@ -74,7 +74,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         fail!("the formula is too long for {channels} channels; split it over several nodes");
     }
     let dtype = cx.args.dtype().or(formula.dtype(&types)).unwrap_or(DType::F32);
-    let job = match cx.exactly(&formula, &jobs, dtype)? {
+    let job = match cx.evaluate_exactly(&formula, &jobs, dtype)? {
         Some(result) => cx.emit(Primitive::Constant(result.clone()), result.info().clone())?,
         None => {
             let literals: SmallVec<[_; 8]> = formula.literals.iter().map(|n| n.to_f64()).collect();

@@ -4,12 +4,12 @@
 use super::*;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Form {
+pub struct PartialShape {
     pub layout: Layout,
     pub shape: SmallVec<[Side; 3]>,
 }
 
-impl Form {
+impl PartialShape {
     pub fn of(info: &TensorInfo) -> Self {
         Self { layout: info.layout, shape: info.shape.iter().copied().map(Some).collect() }
     }
@@ -42,8 +42,8 @@ impl Form {
         form: Option<Result<Self>>,
         dtype: Option<DType>,
         cx: &CheckContext<'_>,
-    ) -> Result<Ports<WireType>, Fault> {
-        let Some(Self { layout, shape }) = form.transpose().or_else(Fault::node)? else {
+    ) -> Result<Ports<WireType>, CheckError> {
+        let Some(Self { layout, shape }) = form.transpose().or_else(CheckError::node)? else {
             return Ok(one(WireType { dtype, early: true, ..WireType::default() }));
         };
         let early =
@@ -58,7 +58,7 @@ impl Form {
     }
 }
 
-impl std::fmt::Display for Form {
+impl std::fmt::Display for PartialShape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (layout, shape) = (Some(self.layout), Some(self.shape.clone()));
         WireType { layout, shape, ..WireType::default() }.fmt(f)

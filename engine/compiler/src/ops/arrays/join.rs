@@ -1,6 +1,6 @@
 //! The Cat and Stack operators.
 
-use super::moving::block;
+use super::strided::block;
 use super::*;
 use crate::ops::pasting::{self, Patch};
 use pasteup_ir::tensor::count;
@@ -57,14 +57,14 @@ pub static STACK: Operator = Operator {
 };
 
 /// A shape rule: takes one or more inputs, and gives the result's form and the axis of joining.
-type Rule = fn(&Arguments, &[Form]) -> Result<(Form, usize)>;
+type Rule = fn(&Arguments, &[PartialShape]) -> Result<(PartialShape, usize)>;
 
 fn axis(args: &Arguments, rank: usize) -> Result<usize> {
     axes::by_number("axis", fixed_list(args, "axis").first().copied().unwrap_or(0.0), rank)
 }
 
 /// The layout and shape that all inputs must share, apart from the axis `except`.
-fn shared(forms: &[Form], except: Option<usize>) -> Result<Form> {
+fn shared(forms: &[PartialShape], except: Option<usize>) -> Result<PartialShape> {
     let mut shared = forms[0].clone();
     for form in forms {
         let mut fits = form.rank() == shared.rank();
@@ -83,7 +83,7 @@ fn shared(forms: &[Form], except: Option<usize>) -> Result<Form> {
     Ok(shared)
 }
 
-fn end_to_end(args: &Arguments, forms: &[Form]) -> Result<(Form, usize)> {
+fn end_to_end(args: &Arguments, forms: &[PartialShape]) -> Result<(PartialShape, usize)> {
     let named = forms.iter().find(|form| form.layout != Layout::Plain).unwrap_or(&forms[0]);
     let axis = match args.constant_choice("axis_name").and_then(|name| name.chars().next()) {
         Some(name) => axes::by_name(name, named.layout)?,
@@ -95,7 +95,7 @@ fn end_to_end(args: &Arguments, forms: &[Form]) -> Result<(Form, usize)> {
     Ok((form, axis))
 }
 
-fn stacked(args: &Arguments, forms: &[Form]) -> Result<(Form, usize)> {
+fn stacked(args: &Arguments, forms: &[PartialShape]) -> Result<(PartialShape, usize)> {
     let mut form = shared(forms, None)?;
     let axis = axis(args, form.rank() + 1)?;
     form.layout = match (args.given("axis_name"), form.layout, axis) {
@@ -121,17 +121,17 @@ fn one_type(types: impl Iterator<Item = DType>) -> Result<Option<DType>> {
     Ok(shared)
 }
 
-fn check(cx: &CheckContext<'_>, rule: Rule) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>, rule: Rule) -> Result<Ports<WireType>, CheckError> {
     let dtype = one_type(cx.args.all_inputs().filter_map(|port| cx.types[port].dtype));
-    let form = Form::of_inputs(cx).map(|forms| Ok(rule(cx.args, &forms)?.0));
-    Form::port(form, dtype.or_else(|cause| Fault::argument("inputs", cause))?, cx)
+    let form = PartialShape::of_inputs(cx).map(|forms| Ok(rule(cx.args, &forms)?.0));
+    PartialShape::port(form, dtype.or_else(|cause| CheckError::argument("inputs", cause))?, cx)
 }
 
 fn plan(cx: &mut LowerContext<'_>, rule: Rule) -> Result<Ports<PortValue>> {
-    let inputs = cx.args.all_inputs().map(|port| cx.picture_at(port, cx.sample.slot));
+    let inputs = cx.args.all_inputs().map(|port| cx.tensor_at(port, cx.sample.slot));
     let inputs = inputs.collect::<Result<Vec<_>>>()?;
     let (source, infos) = (annotated(&inputs)?, inputs.iter().map(|input| cx.info(input.job)));
-    let (form, axis) = rule(cx.args, &infos.clone().map(Form::of).collect::<Vec<_>>())?;
+    let (form, axis) = rule(cx.args, &infos.clone().map(PartialShape::of).collect::<Vec<_>>())?;
     let output = form.info(one_type(infos.clone().map(|info| info.dtype))?.unwrap_or(DType::U8));
     output.check_size()?;
     let side = ['H', 'W'].iter().position(|&name| output.layout.name().find(name) == Some(axis));

@@ -5,11 +5,11 @@ mod elementwise;
 pub mod expression;
 mod form;
 pub mod join;
-mod moving;
 pub mod normalize;
 pub mod reshape;
 pub mod slice;
 pub mod statistics;
+mod strided;
 pub mod transpose;
 pub mod whole;
 
@@ -17,7 +17,7 @@ use super::wire_type::Side;
 use super::*;
 use crate::argument::Numbers;
 use crate::schema::Category;
-use form::Form;
+use form::PartialShape;
 use pasteup_ir::error::fail;
 use pasteup_ir::primitive::{JobId, Primitive};
 use pasteup_ir::tensor::{DType, Layout, Shape, Tensor, TensorInfo};
@@ -77,7 +77,8 @@ impl<'a> LowerContext<'a> {
         if is_image && stays && size(before) == size(after) {
             return Ok(one(from.with_pixels(job).into()));
         }
-        if is_image && from.annotations.as_ref().is_some_and(|annotations| annotations.has_places())
+        if is_image
+            && from.annotations.as_ref().is_some_and(|annotations| annotations.has_spatial_labels())
         {
             fail!(
                 "it makes {after} of the annotated {before}, and the annotations can't follow; to \
@@ -89,8 +90,8 @@ impl<'a> LowerContext<'a> {
 }
 
 /// The first of several arrays that has annotations, or else the first.
-fn annotated<'a>(pictures: &[&'a PlannedTensor]) -> Result<&'a PlannedTensor> {
-    match pictures.iter().find(|image| image.annotations.is_some()).or(pictures.first()) {
+fn annotated<'a>(tensors: &[&'a PlannedTensor]) -> Result<&'a PlannedTensor> {
+    match tensors.iter().find(|image| image.annotations.is_some()).or(tensors.first()) {
         Some(image) => Ok(image),
         None => fail!("it has no input"),
     }

@@ -52,12 +52,12 @@ pub static NORMALIZE: Operator = Operator {
         cx.exclusive(&[&["axis_names"], &["axes"]])?;
         let shapes =
             GIVEN.iter().filter_map(|name| cx.args.expr(name)).flat_map(|expr| expr.shapes());
-        let form = |input: Form| {
+        let form = |input: PartialShape| {
             axes_over(cx.args, &input)?;
             shapes.into_iter().try_for_each(|shape| check_fit(&input, &shape))?;
             Ok(input)
         };
-        Form::port(Form::of_wire(&cx.input()).map(form), cx.args.dtype(), cx)
+        PartialShape::port(PartialShape::of_wire(&cx.input()).map(form), cx.args.dtype(), cx)
     },
     plan,
 };
@@ -65,8 +65,8 @@ pub static NORMALIZE: Operator = Operator {
 const GIVEN: [&str; 2] = ["mean", "stddev"];
 
 /// Fails unless a given `mean` or `stddev` broadcasts to the input's shape.
-fn check_fit(input: &Form, shape: &[usize]) -> Result<()> {
-    let given = Form::of(&TensorInfo::plain(DType::F32, shape));
+fn check_fit(input: &PartialShape, shape: &[usize]) -> Result<()> {
+    let given = PartialShape::of(&TensorInfo::plain(DType::F32, shape));
     let joint = broadcast(&[input.clone(), given.clone()])?;
     let grows = |(own, joint): (&Side, &Side)| own.is_some() && own != joint;
     if joint.rank() > input.rank() || input.shape.iter().zip(&joint.shape).any(grows) {
@@ -78,25 +78,26 @@ fn check_fit(input: &Form, shape: &[usize]) -> Result<()> {
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let image = cx.array("input")?;
     let (info, [mean, stddev]) = (cx.info(image.job).clone(), cx.lists(GIVEN)?);
-    let (input, dtype) = (Form::of(&info), cx.args.dtype().unwrap_or(DType::F32));
+    let (input, dtype) = (PartialShape::of(&info), cx.args.dtype().unwrap_or(DType::F32));
     let mut over = axes_over(cx.args, &input)?;
     for given in mean.iter().chain(&stddev) {
         check_fit(&input, &given.shape)?;
         if !cx.args.given("axes") && !cx.args.given("axis_names") {
-            let repeats = moving::repeating_strides(&given.shape, input.rank());
+            let repeats = strided::repeating_strides(&given.shape, input.rank());
             over.retain(|axis| repeats[*axis] == 0);
         }
     }
     if info.elements() == 0 {
-        let job = cx.hold(TensorInfo { dtype, ..info }, [])?;
+        let job = cx.emit_numbers(TensorInfo { dtype, ..info }, [])?;
         return cx.inherit(image, job, true);
     }
     let mut reduced = TensorInfo { dtype: DType::F32, ..info.clone() };
     over.iter().for_each(|&axis| reduced.shape[axis] = 1);
     let mut find = |given: Option<&Numbers>, statistic| match given {
-        Some(given) => {
-            cx.hold(TensorInfo::plain(DType::F32, &given.shape), given.values.iter().copied())
-        }
+        Some(given) => cx.emit_numbers(
+            TensorInfo::plain(DType::F32, &given.shape),
+            given.values.iter().copied(),
+        ),
         None => cx.reduce(image.job, &over, statistic, reduced.clone()),
     };
     let centre = find(mean.as_deref(), Statistic::Mean)?;

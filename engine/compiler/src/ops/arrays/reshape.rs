@@ -1,6 +1,6 @@
 //! The Reshape operator.
 
-use super::moving::block;
+use super::strided::block;
 use super::*;
 use crate::schema::MAX_SIDE;
 use pasteup_ir::tensor::count;
@@ -43,8 +43,8 @@ pub static RESHAPE: Operator = Operator {
     check: |cx| {
         cx.needs_one_of(&["shape", "rel_shape", "src_dims", "layout"])?;
         cx.exclusive(&[&["shape"], &["rel_shape", "src_dims"]])?;
-        let known = Form::of_wire(&cx.input()).zip(constant_lists(cx.args, LISTS));
-        Form::port(
+        let known = PartialShape::of_wire(&cx.input()).zip(constant_lists(cx.args, LISTS));
+        PartialShape::port(
             known.map(|(input, lists)| reshaped(cx.args, lists, &input)),
             cx.input().dtype,
             cx,
@@ -59,7 +59,7 @@ const LISTS: [&str; 2] = ["shape", "rel_shape"];
 fn wanted(
     args: &Arguments,
     [shape, fractions]: [Option<&[f64]>; 2],
-    input: &Form,
+    input: &PartialShape,
 ) -> Result<Vec<Option<f64>>> {
     if let Some(shape) = shape {
         return Ok(shape.iter().copied().map(Some).collect());
@@ -86,7 +86,11 @@ fn wanted(
     (0..sources.or(fractions).map_or(input.rank(), <[f64]>::len)).map(len).collect()
 }
 
-fn reshaped(args: &Arguments, lists: [Option<&[f64]>; 2], input: &Form) -> Result<Form> {
+fn reshaped(
+    args: &Arguments,
+    lists: [Option<&[f64]>; 2],
+    input: &PartialShape,
+) -> Result<PartialShape> {
     let wanted = wanted(args, lists, input)?;
     let is_open = |len: &Option<f64>| len.is_some_and(|len| len < 0.0);
     if wanted.iter().filter(|len| is_open(len)).count() > 1 {
@@ -110,14 +114,14 @@ fn reshaped(args: &Arguments, lists: [Option<&[f64]>; 2], input: &Form) -> Resul
         let wanted: Vec<_> = wanted.iter().flatten().map(f64::to_string).collect();
         fail!("the {total} elements of {input} don't make the shape [{}]", wanted.join(", "));
     }
-    Ok(Form { layout, shape })
+    Ok(PartialShape { layout, shape })
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (image, lists) = (cx.array("input")?, cx.lists(LISTS)?);
     let info = cx.info(image.job).clone();
     let lists = lists.each_ref().map(|list| list.as_ref().map(|list| &*list.values));
-    let output = reshaped(cx.args, lists, &Form::of(&info))?.info(info.dtype);
+    let output = reshaped(cx.args, lists, &PartialShape::of(&info))?.info(info.dtype);
     if output == info {
         return Ok(one(image.clone().into()));
     }

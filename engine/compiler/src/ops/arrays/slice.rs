@@ -1,6 +1,6 @@
 //! The Slice operator.
 
-use super::moving::{block, strides};
+use super::strided::{block, strides};
 use super::*;
 use crate::schema::PROBABILITY;
 use pasteup_ir::primitive::Map;
@@ -26,11 +26,11 @@ pub static SLICE: Operator = Operator {
             Param::text("axis_names", axes::NAMES).about("The axes to cut."),
             axis_list("axes", "The axes to cut, by number; −1 is the last.").advanced(),
             places("start", "Where the block starts. Without it, at 0."),
-            fractions("rel_start", "Where it starts, as shares of the axes."),
+            fractions("rel_start", "Where it starts, as fractions of the axes."),
             places("end", "Where it ends. Without this or a shape, where the array does."),
-            fractions("rel_end", "Where it ends, as shares of the axes.").advanced(),
+            fractions("rel_end", "Where it ends, as fractions of the axes.").advanced(),
             places("shape", "Its lengths.").pixels(0.0),
-            fractions("rel_shape", "Its lengths, as shares of the axes.").at_least(0.0),
+            fractions("rel_shape", "Its lengths, as fractions of the axes.").at_least(0.0),
             Param::choice("out_of_bounds_policy", &["Error", "Pad", "TrimToShape"])
                 .about("What happens when it reaches outside the array.")
                 .default("Error")
@@ -58,14 +58,18 @@ const LISTS: [&str; 6] = ["start", "rel_start", "end", "rel_end", "shape", "rel_
 /// Where the block starts along an axis, and its length.
 type Span = (i64, usize);
 
-fn axes_cut(args: &Arguments, input: &Form) -> Result<Shape> {
+fn axes_cut(args: &Arguments, input: &PartialShape) -> Result<Shape> {
     let otherwise: &[f64] = if input.layout == Layout::Chw { &[2.0, 1.0] } else { &[1.0, 0.0] };
     axes::chosen(args, args.constant("axes").unwrap_or(otherwise), input.layout, input.rank())
 }
 
 /// The block's span along each input axis. `None` where it depends on a length that is not yet
 /// known.
-fn spans(args: &Arguments, lists: [Option<&[f64]>; 6], input: &Form) -> Result<Vec<Option<Span>>> {
+fn spans(
+    args: &Arguments,
+    lists: [Option<&[f64]>; 6],
+    input: &PartialShape,
+) -> Result<Vec<Option<Span>>> {
     let (cut, policy) = (axes_cut(args, input)?, args.constant_choice("out_of_bounds_policy"));
     for (name, list) in LISTS.iter().zip(lists) {
         if let Some(list) = list.filter(|list| list.len() != cut.len()) {
@@ -107,11 +111,11 @@ fn spans(args: &Arguments, lists: [Option<&[f64]>; 6], input: &Form) -> Result<V
     Ok(spans)
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     cx.exclusive(&[&["axis_names"], &["axes"]])?;
     cx.exclusive(&[&["start"], &["rel_start"]])?;
     cx.exclusive(&[&["end"], &["rel_end"], &["shape"], &["rel_shape"]])?;
-    let form = |mut form: Form| {
+    let form = |mut form: PartialShape| {
         match constant_lists(cx.args, LISTS) {
             Some(lists) => {
                 form.shape = spans(cx.args, lists, &form)?
@@ -123,7 +127,11 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
         }
         Ok(form)
     };
-    Form::port(Form::of_wire(&cx.input()).map(form), cx.args.dtype().or(cx.input().dtype), cx)
+    PartialShape::port(
+        PartialShape::of_wire(&cx.input()).map(form),
+        cx.args.dtype().or(cx.input().dtype),
+        cx,
+    )
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
@@ -131,13 +139,13 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let info = cx.info(image.job).clone();
     let lists = lists.each_ref().map(|list| list.as_ref().map(|list| &*list.values));
     let mut spans: Vec<Span> =
-        spans(cx.args, lists, &Form::of(&info))?.into_iter().flatten().collect();
+        spans(cx.args, lists, &PartialShape::of(&info))?.into_iter().flatten().collect();
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
     let output =
         TensorInfo { dtype, layout: info.layout, shape: spans.iter().map(|span| span.1).collect() };
     output.check_size()?;
     if output.elements() == 0 {
-        let job = cx.hold(output, [])?;
+        let job = cx.emit_numbers(output, [])?;
         return cx.inherit(image, job, false);
     }
     let fill = cx.per_channel("fill_values", output.extent().channels)?;
@@ -162,7 +170,8 @@ fn cut(cx: &mut LowerContext<'_>, input: JobId, spans: &[Span], fill: &[f64]) ->
     let info = cx.info(input).clone();
     let output = TensorInfo { shape: spans.iter().map(|span| span.1).collect(), ..info.clone() };
     output.check_size()?;
-    let filler = cx.hold(TensorInfo::plain(info.dtype, &[fill.len()]), fill.iter().copied())?;
+    let filler =
+        cx.emit_numbers(TensorInfo::plain(info.dtype, &[fill.len()]), fill.iter().copied())?;
     let along_fill: Shape = (0..spans.len())
         .map(|axis| usize::from(info.layout.name().find('C') == Some(axis)))
         .collect();

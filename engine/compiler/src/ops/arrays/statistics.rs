@@ -1,6 +1,6 @@
 //! The reductions Mean, StdDev, Min and Max.
 
-use super::moving::permuted;
+use super::strided::permuted;
 use super::*;
 use pasteup_ir::primitive::{Reduce, Statistic};
 use pasteup_ir::tensor::count;
@@ -26,7 +26,7 @@ const KEEP_DIMS: Param = Param::bool("keep_dims")
     .fixed()
     .advanced();
 
-const EXTREME: &str = "It has the input's type, and passes over NaN.";
+const EXTREME: &str = "It has the input's type, and ignores NaN.";
 
 const fn schema(
     name: &'static str,
@@ -94,12 +94,12 @@ pub static MAX: Operator = Operator {
     plan: |cx| plan(cx, Statistic::Max),
 };
 
-pub fn axes_over(args: &Arguments, input: &Form) -> Result<Shape> {
+pub fn axes_over(args: &Arguments, input: &PartialShape) -> Result<Shape> {
     axes::chosen(args, fixed_list(args, "axes"), input.layout, input.rank())
 }
 
 /// The result's form. It is still an image if only the channels are reduced.
-fn form(args: &Arguments, input: &Form) -> Result<Form> {
+fn form(args: &Arguments, input: &PartialShape) -> Result<PartialShape> {
     let (over, keeps) = (axes_over(args, input)?, args.is_true("keep_dims"));
     let side = |axis| {
         if over.contains(&axis) { keeps.then_some(Some(1)) } else { Some(input.shape[axis]) }
@@ -109,12 +109,16 @@ fn form(args: &Arguments, input: &Form) -> Result<Form> {
         Some(channels) if *over == [channels] => Layout::Hw,
         _ => Layout::Plain,
     };
-    Ok(Form { layout, shape: (0..input.rank()).filter_map(side).collect() })
+    Ok(PartialShape { layout, shape: (0..input.rank()).filter_map(side).collect() })
 }
 
-fn check(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, CheckError> {
     cx.exclusive(&[&["axis_names"], &["axes"]])?;
-    Form::port(Form::of_wire(&cx.input()).map(|input| form(cx.args, &input)), dtype, cx)
+    PartialShape::port(
+        PartialShape::of_wire(&cx.input()).map(|input| form(cx.args, &input)),
+        dtype,
+        cx,
+    )
 }
 
 /// The factor `n / (n - ddof)` on a population variance, or 0 if `n` is at most `ddof`.
@@ -127,7 +131,7 @@ pub fn correction(cx: &LowerContext<'_>, input: &TensorInfo, over: &[usize]) -> 
 fn plan(cx: &mut LowerContext<'_>, statistic: Statistic) -> Result<Ports<PortValue>> {
     let image = cx.array("input")?;
     let info = cx.info(image.job).clone();
-    let input = Form::of(&info);
+    let input = PartialShape::of(&info);
     let (over, output) = (axes_over(cx.args, &input)?, form(cx.args, &input)?.info(DType::F32));
     let is_extreme = matches!(statistic, Statistic::Min | Statistic::Max);
     let has_values = cx.known(image.job).is_some() && info.elements() > 0;
@@ -182,7 +186,7 @@ impl LowerContext<'_> {
     ) -> Result<JobId> {
         let info = self.info(input).clone();
         match (output.elements(), info.elements()) {
-            (0, _) => return self.hold(output, []),
+            (0, _) => return self.emit_numbers(output, []),
             (_, 0) => fail!("{info} has no values to take a statistic of"),
             _ => {}
         }
@@ -199,6 +203,9 @@ impl LowerContext<'_> {
                 output,
             );
         };
-        self.hold(output, known.values.chunks(known.shape[1]).map(|row| of_values(statistic, row)))
+        self.emit_numbers(
+            output,
+            known.values.chunks(known.shape[1]).map(|row| of_values(statistic, row)),
+        )
     }
 }

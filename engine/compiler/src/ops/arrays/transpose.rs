@@ -1,6 +1,6 @@
 //! The Transpose operator.
 
-use super::moving::permuted;
+use super::strided::permuted;
 use super::*;
 use pasteup_ir::annotation::Transform;
 
@@ -30,8 +30,9 @@ pub static TRANSPOSE: Operator = Operator {
     },
     role: Role::Pixels,
     check: |cx| {
-        let form = Form::of_wire(&cx.input()).map(|input| Ok(transposed(cx.args, &input)?.1));
-        Form::port(form, cx.input().dtype, cx)
+        let form =
+            PartialShape::of_wire(&cx.input()).map(|input| Ok(transposed(cx.args, &input)?.1));
+        PartialShape::port(form, cx.input().dtype, cx)
     },
     plan,
 };
@@ -41,7 +42,7 @@ fn names(layout: Layout, order: &[usize]) -> String {
     order.iter().filter_map(|&axis| layout.name().get(axis..=axis)).collect()
 }
 
-fn transposed(args: &Arguments, input: &Form) -> Result<(Shape, Form)> {
+fn transposed(args: &Arguments, input: &PartialShape) -> Result<(Shape, PartialShape)> {
     let order = match args.constant("perm") {
         Some(perm) if perm.len() == input.rank() => axes::distinct("perm", perm, input.rank())?,
         Some(perm) => {
@@ -55,13 +56,13 @@ fn transposed(args: &Arguments, input: &Form) -> Result<(Shape, Form)> {
         None => Layout::from_name(&names(input.layout, &order)).unwrap_or(Layout::Plain),
     };
     let shape = order.iter().map(|&axis| input.shape[axis]).collect();
-    Ok((order, Form { layout, shape }))
+    Ok((order, PartialShape { layout, shape }))
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let image = cx.array("input")?;
     let info = cx.info(image.job).clone();
-    let (order, form) = transposed(cx.args, &Form::of(&info))?;
+    let (order, form) = transposed(cx.args, &PartialShape::of(&info))?;
     let (moved, output) = (names(info.layout, &order), form.info(info.dtype));
     let is_image = form.layout != Layout::Plain && info.elements() > 0;
     if is_image && moved == form.layout.name() {

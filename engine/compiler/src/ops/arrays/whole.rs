@@ -1,7 +1,7 @@
 //! Exact integer arithmetic on the host, for values that the back ends' F32 would round.
 
-use super::elementwise::MAX_AT_ONCE;
-use super::moving::repeating_strides;
+use super::elementwise::MAX_FOLDED_ELEMENTS;
+use super::strided::repeating_strides;
 use super::*;
 use crate::ops::formula::{Bounds, Formula, MAX_EXACT_F32, Number, bounds_of_type};
 use pasteup_ir::primitive::Statistic;
@@ -100,7 +100,7 @@ pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
     let unrounded = |value: Number| {
         // BF16 would make class 256 of class 257, and F16 class 2048 of class 2049.
         let stored = || with_element!(dtype, T => <T as Element>::to_f64(<T as Element>::from_f64(value.to_f64())));
-        let is_half = matches!(dtype, DType::F16 | DType::BF16);
+        let is_half = dtype.is_half();
         if is_half && matches!(value, Number::Whole(_)) && stored() != value.to_f64() {
             fail!(
                 "{value} doesn't fit in {dtype}; choose a wider `dtype`, or Cast it to F32 first to have it rounded"
@@ -114,7 +114,7 @@ pub fn converted(numbers: &Tensor, dtype: DType) -> Result<Tensor> {
 
 impl LowerContext<'_> {
     /// Evaluates a formula exactly on the host. `None` leaves it to a pixel program.
-    pub(super) fn exactly(
+    pub(super) fn evaluate_exactly(
         &self,
         formula: &Formula,
         inputs: &[JobId],
@@ -123,13 +123,14 @@ impl LowerContext<'_> {
         let known: Option<SmallVec<[&Tensor; 8]>> =
             inputs.iter().map(|&job| self.known(job)).collect();
         let Some(known) = known else { return Ok(None) };
-        let forms: SmallVec<[Form; 3]> = known.iter().map(|input| Form::of(input.info())).collect();
+        let forms: SmallVec<[PartialShape; 3]> =
+            known.iter().map(|input| PartialShape::of(input.info())).collect();
         let output = elementwise::broadcast(&forms)?.info(dtype);
         let is_image = output.layout != Layout::Plain;
         let of_types: SmallVec<[_; 8]> =
             known.iter().map(|input| bounds_of_type(input.dtype())).collect();
         let is_few_wholes = !is_image
-            && output.elements() <= MAX_AT_ONCE
+            && output.elements() <= MAX_FOLDED_ELEMENTS
             && of_types.iter().all(Option::is_some)
             && !formula.has_floats();
         if !is_few_wholes {

@@ -29,11 +29,11 @@ pub const PARAMS: &[Param] = &[
     PROBABILITY.advanced(),
 ];
 
-pub fn check(cx: &CheckContext<'_>) -> Result<(), Fault> {
+pub fn check(cx: &CheckContext<'_>) -> Result<(), CheckError> {
     cx.exclusive(&[&["annotations"], &[MATRIX]])?;
     match cx.args.expr(MATRIX) {
         Some(crate::argument::Expr::Constant(numbers)) => {
-            transform(numbers).map(drop).or_else(|cause| Fault::argument(MATRIX, cause))
+            transform(numbers).map(drop).or_else(|cause| CheckError::argument(MATRIX, cause))
         }
         _ => Ok(()),
     }
@@ -49,7 +49,7 @@ impl LowerContext<'_> {
     pub(super) fn assumes_no_move(&self, from: &PlannedTensor, job: JobId) -> bool {
         let [old, new] = [from.job, job].map(|job| self.info(job));
         let size = |info: &TensorInfo| [info.extent().height, info.extent().width];
-        from.annotations.as_ref().is_some_and(|annotations| annotations.has_places())
+        from.annotations.as_ref().is_some_and(|annotations| annotations.has_spatial_labels())
             && !self.args.given("annotations")
             && !self.args.given(MATRIX)
             && new.layout != Layout::Plain
@@ -78,7 +78,7 @@ impl LowerContext<'_> {
         match stated {
             Some(transform) => self.follow_warp(from, job, &transform),
             None if keeps_size => Ok(from.with_pixels(job)),
-            None if rule == "Stay" && annotations.has_places() => fail!(
+            None if rule == "Stay" && annotations.has_spatial_labels() => fail!(
                 "it makes {after} of the annotated {before}, and doesn't say where things went; \
                  state `{MATRIX}`, or set `annotations` to Scale or Drop"
             ),

@@ -96,35 +96,35 @@ pub static DL_TENSOR_PYTHON_FUNCTION: Operator = function!(
     "They are on the GPU with `device: Gpu` on CUDA. It may return capsules, or whatever has `__dlpack__`."
 );
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     check_name(cx, "function")?;
     following::check(cx)?;
     let mut types = declared_types(cx)?;
     if cx.args.texts("outputs").first().is_some_and(|first| first == MATRIX) {
-        return Fault::argument("outputs", format!("the picture must come before `{MATRIX}`"));
+        return CheckError::argument("outputs", format!("the image must come before `{MATRIX}`"));
     }
     if is_like_input(cx.args) {
         types[0] = cx.input();
     } else if cx.args.skips_some() {
         let message = "some samples would pass unchanged, so the others must stay like them; set `like_input`";
-        return Fault::argument("probability", message);
+        return CheckError::argument("probability", message);
     }
     Ok(types)
 }
 
-pub(super) fn check_name(cx: &CheckContext<'_>, argument: &'static str) -> Result<(), Fault> {
+pub(super) fn check_name(cx: &CheckContext<'_>, argument: &'static str) -> Result<(), CheckError> {
     let name = cx.args.text(argument).unwrap_or_default();
     let is_path = |path: &str| path.split('.').all(|part| !part.is_empty());
     match name.split_once(':') {
         Some((module, inside)) if is_path(module) && is_path(inside) => Ok(()),
-        _ => Fault::argument(
+        _ => CheckError::argument(
             argument,
             format!("{name:?} is not `module:name`; for `blur` in steps.py, write \"steps:blur\""),
         ),
     }
 }
 
-pub(super) fn declared_types(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+pub(super) fn declared_types(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     check_declarations(cx, &["output_dtypes", "output_layouts"])?;
     let declared = |output: usize| match (declared_dtype(cx.args, output), layout(cx.args, output))
     {
@@ -162,7 +162,7 @@ pub(super) fn ask(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
 /// Puts what the function returned for this sample on the node's ports.
 pub fn receive(cx: &mut LowerContext<'_>, results: &[Tensor]) -> Result<Ports<PortValue>> {
     let first = cx.code_inputs()?.first().copied();
-    let (mut pictures, mut matrix) = (Vec::new(), None);
+    let (mut tensors, mut matrix) = (Vec::new(), None);
     for (output, (name, result)) in cx.ports.iter().zip(results).enumerate() {
         let about = |error: pasteup_ir::error::Error| error.about(format_args!("result `{name}`"));
         let mut result = result.clone();
@@ -174,15 +174,15 @@ pub fn receive(cx: &mut LowerContext<'_>, results: &[Tensor]) -> Result<Ports<Po
         }
         let info = result.info().clone();
         let job = cx.emit(pasteup_ir::primitive::Primitive::Constant(result), info)?;
-        pictures.push(PlannedTensor { job, annotations: None });
+        tensors.push(PlannedTensor { job, annotations: None });
     }
-    if let (Some(from), Some(image)) = (first, pictures.first_mut()) {
+    if let (Some(from), Some(image)) = (first, tensors.first_mut()) {
         if matrix.is_none() && cx.assumes_no_move(from, image.job) {
             refuse_mirror(cx, from, &results[0].clone().with_layout(cx.info(image.job).layout))?;
         }
         *image = cx.follow_code(from, image.job, matrix)?;
     }
-    Ok(pictures.into_iter().map(PortValue::from).collect())
+    Ok(tensors.into_iter().map(PortValue::from).collect())
 }
 
 /// On a GPU the comparison costs a download, so there only each epoch's first samples have it.

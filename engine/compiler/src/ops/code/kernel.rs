@@ -1,7 +1,7 @@
 //! Kernels in CUDA C++ and WGSL. Both operators take both sources, and the back end picks its own.
 
 use super::*;
-use pasteup_ir::primitive::kernel::{Kernel, Language, Mistake, Operand, Script};
+use pasteup_ir::primitive::kernel::{Diagnostic, Kernel, Language, Operand, Script};
 use pasteup_ir::primitive::{Primitive, Processor};
 use pasteup_ir::tensor::{Extent, TensorInfo};
 
@@ -95,7 +95,11 @@ fn script(args: &Arguments, language: Language, inputs: Vec<Operand>) -> Option<
 
 /// The node's script for the input types that the checker knows. Unknown channel counts are taken
 /// as the maximum, so that no constant index is out of bounds.
-pub(crate) fn foreseen(args: &Arguments, types: &[WireType], language: Language) -> Option<Script> {
+pub(crate) fn inferred_script(
+    args: &Arguments,
+    types: &[WireType],
+    language: Language,
+) -> Option<Script> {
     let operand = |&port: &usize| Operand {
         dtype: types[port].dtype.unwrap_or(DType::U8),
         channels: types[port].sides()[2].unwrap_or(MAX_CHANNELS).min(MAX_CHANNELS),
@@ -103,24 +107,26 @@ pub(crate) fn foreseen(args: &Arguments, types: &[WireType], language: Language)
     script(args, language, args.inputs("inputs").iter().map(operand).collect())
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     check_declarations(cx, &["output_dtypes", "channels"])?;
     following::check(cx)?;
     let (input, outputs) = (cx.input(), cx.args.texts("outputs"));
     if input.carries() == Carries::Numbers {
-        return Fault::argument("inputs", format!("the first must be an image, not {input}"));
+        return CheckError::argument("inputs", format!("the first must be an image, not {input}"));
     }
     for (argument, others) in [("outputs", &[][..]), ("parameter_names", outputs)] {
         let is_taken = |name: &&String| others.contains(name) || Script::defines(name);
         if let Some(name) = cx.args.texts(argument).iter().find(is_taken) {
-            return Fault::argument(
+            return CheckError::argument(
                 argument,
                 format!("the code has a `{name}` already; rename it"),
             );
         }
     }
-    if let Some(script) = foreseen(cx.args, cx.types, Language::Wgsl) {
-        script.check().or_else(|mistakes| Fault::argument("wgsl", Mistake::all(&mistakes)))?;
+    if let Some(script) = inferred_script(cx.args, cx.types, Language::Wgsl) {
+        script
+            .check()
+            .or_else(|mistakes| CheckError::argument("wgsl", Diagnostic::all(&mistakes)))?;
     }
     let [old_height, old_width, old_channels] = input.sides();
     let [height, width] = warping::checked_size(cx, [old_height, old_width]);
@@ -182,7 +188,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let extent = Extent { height, width, channels };
         let output = TensorInfo::image(dtype, image.layout.holding(channels), extent);
         let job = cx.emit(Primitive::Kernel(kernel), output)?;
-        let picture = if kept == 0 {
+        let tensor = if kept == 0 {
             if cx.assumes_no_move(first, job) && mirrors::reverses_an_axis(&script.source) {
                 return Err(mirrors::refusal("its source seems to mirror the image"));
             }
@@ -190,7 +196,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         } else {
             PlannedTensor { job, annotations: None }
         };
-        ports.push(picture.into());
+        ports.push(tensor.into());
     }
     Ok(ports)
 }

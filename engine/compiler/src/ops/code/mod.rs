@@ -64,7 +64,7 @@ pub fn declared_ports(node: &Node) -> Option<Vec<&str>> {
 }
 
 /// The language that a node needs and a browser lacks, if any.
-pub fn beyond_browsers(node: &Node) -> Option<&'static str> {
+pub fn unsupported_in_browser(node: &Node) -> Option<&'static str> {
     match operator(&node.operator)?.role {
         Role::Function(_) => Some("Python"),
         Role::Kernel if !node.arguments.contains_key("wgsl") => Some("CUDA"),
@@ -107,25 +107,31 @@ fn is_identifier(name: &str) -> bool {
 
 /// Checks the arguments that all code nodes share. `per_output` names the lists that parallel
 /// `outputs`.
-fn check_declarations(cx: &CheckContext<'_>, per_output: &[&'static str]) -> Result<(), Fault> {
+fn check_declarations(
+    cx: &CheckContext<'_>,
+    per_output: &[&'static str],
+) -> Result<(), CheckError> {
     let (outputs, parameters) = (cx.args.texts("outputs"), cx.args.texts("parameter_names"));
     if cx.args.inputs("inputs").len() > MAX_WIRES {
-        return Fault::argument("inputs", format!("a node takes at most {MAX_WIRES} inputs"));
+        return CheckError::argument("inputs", format!("a node takes at most {MAX_WIRES} inputs"));
     }
     if !(1..=MAX_WIRES).contains(&outputs.len()) {
-        return Fault::argument("outputs", format!("name from 1 to {MAX_WIRES} results"));
+        return CheckError::argument("outputs", format!("name from 1 to {MAX_WIRES} results"));
     }
     if parameters.len() > MAX_PARAMETERS {
-        return Fault::argument("parameter_names", format!("the most is {MAX_PARAMETERS}"));
+        return CheckError::argument("parameter_names", format!("the most is {MAX_PARAMETERS}"));
     }
     for (argument, names) in [("outputs", outputs), ("parameter_names", parameters)] {
         for (at, name) in names.iter().enumerate() {
             if !is_identifier(name) {
                 let rule = "start with a letter, and go on with letters, digits and `_`";
-                return Fault::argument(argument, format!("{name:?} can't be a name; {rule}"));
+                return CheckError::argument(argument, format!("{name:?} can't be a name; {rule}"));
             }
             if names[..at].contains(name) {
-                return Fault::argument(argument, format!("{name:?} is there twice; rename one"));
+                return CheckError::argument(
+                    argument,
+                    format!("{name:?} is there twice; rename one"),
+                );
             }
         }
     }
@@ -134,17 +140,17 @@ fn check_declarations(cx: &CheckContext<'_>, per_output: &[&'static str]) -> Res
         if len != 1 && len != outputs.len() {
             let count = outputs.len();
             let message = format!("it has {len} items for {count} outputs; give one, or one each");
-            return Fault::argument(name, message);
+            return CheckError::argument(name, message);
         }
     }
     let shapes = cx.args.expr("parameters").map_or_else(|| vec![[0][..].into()], |e| e.shapes());
     for shape in shapes {
         count_parameters(count(&shape), parameters)
-            .or_else(|cause| Fault::argument("parameters", cause))?;
+            .or_else(|cause| CheckError::argument("parameters", cause))?;
     }
     if outputs.len() > 1 && cx.args.skips_some() {
         let message = "a sample that passes unchanged has only one result; keep one of `outputs`";
-        return Fault::argument("probability", message);
+        return CheckError::argument("probability", message);
     }
     Ok(())
 }
@@ -159,7 +165,7 @@ fn count_parameters(count: usize, names: &[String]) -> Result<()> {
 impl<'a> LowerContext<'a> {
     fn code_inputs(&self) -> Result<Vec<&'a PlannedTensor>> {
         let ports = self.args.inputs("inputs").iter();
-        ports.map(|&port| self.picture_at(port, self.sample.slot)).collect()
+        ports.map(|&port| self.tensor_at(port, self.sample.slot)).collect()
     }
 
     /// This sample's `parameters`, one for each of `parameter_names`.

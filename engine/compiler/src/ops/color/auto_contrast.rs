@@ -28,8 +28,8 @@ pub fn auto_contrast(
     from: &PlannedTensor,
     levels: Levels,
 ) -> Result<PlannedTensor> {
-    let least = Stored::summary(cx, from.job, Statistic::Min)?;
-    let most = Stored::summary(cx, from.job, Statistic::Max)?;
+    let least = JobResult::summary(cx, from.job, Statistic::Min)?;
+    let most = JobResult::summary(cx, from.job, Statistic::Max)?;
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
         let (least, most) = (least.first_pixel(tracer)?, most.first_pixel(tracer)?);
         let white = tracer.param(levels.white);

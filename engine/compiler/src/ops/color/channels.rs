@@ -32,7 +32,7 @@ pub static SELECT_CHANNELS: Operator = Operator {
         let picks = cx.args.constant("channels");
         if let Some(picks) = picks {
             indices(picks, cx.input().sides()[2].unwrap_or(usize::MAX))
-                .or_else(|cause| Fault::argument("channels", cause))?;
+                .or_else(|cause| CheckError::argument("channels", cause))?;
         }
         check_new_channels(cx, picks.map(<[f64]>::len))
     },
@@ -60,7 +60,7 @@ pub static RANDOM_CHANNEL_PERMUTATION: Operator = Operator {
         let channels = cx.image()?.1.extent().channels;
         let mut order = random_order(&mut cx.stream(), levels::colours(channels));
         order.extend(order.len()..channels);
-        cx.tell("order", || crate::ops::drawn::listed(&order));
+        cx.log_text("order", || crate::ops::drawn::listed(&order));
         pick(cx, &order, false)
     },
 };

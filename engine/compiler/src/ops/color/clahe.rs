@@ -2,7 +2,7 @@
 
 use super::levels::{colours, each_colour};
 use super::*;
-use pasteup_ir::primitive::{Flattening, JobId};
+use pasteup_ir::primitive::{EqualizeRule, JobId};
 
 const fn tile_count(name: &'static str, summary: &'static str) -> Param {
     Param::int(name).about(summary).default("8").range(1.0, 64.0).slider(1.0, 16.0)
@@ -19,7 +19,7 @@ pub static CLAHE: Operator = Operator {
             tile_count("tiles_x", "How many tiles there are across."),
             tile_count("tiles_y", "How many tiles there are down."),
             Param::float("clip_limit")
-                .about("How many times its even fraction of a tile one level may count for. 0 sets no limit.")
+                .about("How many times the average count a histogram bin may hold. 0 sets no limit.")
                 .default("2")
                 .at_least(0.0)
                 .slider(1.0, 8.0),
@@ -36,8 +36,8 @@ pub static CLAHE: Operator = Operator {
     role: Role::Pixels,
     check: check_same,
     plan: |cx| {
-        let (picture, levels) = Levels::of_input(cx)?;
-        Ok(one(levels.through_bytes(cx, picture, clahe)?.into()))
+        let (tensor, levels) = Levels::of_input(cx)?;
+        Ok(one(levels.via_u8(cx, tensor, clahe)?.into()))
     },
 };
 
@@ -65,19 +65,19 @@ fn clahe(cx: &mut LowerContext<'_>, from: &PlannedTensor) -> Result<PlannedTenso
 struct Tiling {
     tiles: [usize; 2],
     tile: [usize; 2],
-    tables: Stored,
+    tables: JobResult,
 }
 
 impl Tiling {
     fn of(cx: &mut LowerContext<'_>, image: JobId) -> Result<Self> {
-        let size = Stored::of(cx, image).size();
+        let size = JobResult::of(cx, image).size();
         let tiles = [cx.number("tiles_y")? as usize, cx.number("tiles_x")? as usize];
         // OpenCV pads both axes unless the tile counts divide both.
         let fits = [0, 1].iter().all(|&axis| size[axis].is_multiple_of(tiles[axis]));
         let tile = [0, 1].map(|axis| size[axis] / tiles[axis] + usize::from(!fits));
         let (limit, area) = (cx.number("clip_limit")?, tile[0] as f64 * tile[1] as f64);
         let most = if limit > 0.0 { (limit * area / 256.0).clamp(1.0, area) } else { area };
-        let tables = equalize::tables(cx, image, tiles, tile, Flattening::Limited(most as u32))?;
+        let tables = equalize::tables(cx, image, tiles, tile, EqualizeRule::Limited(most as u32))?;
         Ok(Self { tiles, tile, tables })
     }
 

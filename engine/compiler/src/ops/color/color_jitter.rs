@@ -2,7 +2,7 @@
 
 use super::exact::unfused;
 use super::levels::{check_grey_or_rgb, is_rgb};
-use super::staging::{in_turn, random_order};
+use super::staging::{apply_in_sequence, random_order};
 use super::*;
 use crate::argument::in_order;
 use pasteup_ir::primitive::Statistic;
@@ -46,7 +46,7 @@ pub static COLOR_JITTER: Operator = Operator {
     check: |cx| {
         for (name, neutral, _) in STEPS {
             if let Some(Err(cause)) = cx.args.constant(name).map(|values| range(values, neutral)) {
-                return Fault::argument(name, cause);
+                return CheckError::argument(name, cause);
             }
         }
         check_grey_or_rgb(cx)
@@ -88,7 +88,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         |cx: &mut LowerContext<'_>, from: &PlannedTensor, (adjust, amount): (Adjust, f64)| {
             adjust(cx, from, levels, amount)
         };
-    Ok(one(in_turn(cx, image, steps, apply)?.into()))
+    Ok(one(apply_in_sequence(cx, image, steps, apply)?.into()))
 }
 
 /// torchvision's grey: the weights sum to a little under 1, and integer types truncate.
@@ -109,7 +109,7 @@ pub fn brightness(
 ) -> Result<PlannedTensor> {
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
         let factor = tracer.param(factor);
-        Ok(levels::each_colour(pixel, |_, value| levels.settle(tracer, value * factor)))
+        Ok(levels::each_colour(pixel, |_, value| levels.clamp_to_levels(tracer, value * factor)))
     })
 }
 
@@ -121,7 +121,7 @@ pub fn contrast(
 ) -> Result<PlannedTensor> {
     let greys = cx
         .pointwise(from, levels.dtype, |_, pixel| Ok(smallvec::smallvec![grey(&pixel, levels)?]))?;
-    let mean = Stored::summary(cx, greys.job, Statistic::Mean)?;
+    let mean = JobResult::summary(cx, greys.job, Statistic::Mean)?;
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
         let mean = mean.first_pixel(tracer)?[0];
         Ok(levels.blend(tracer, pixel, factor, |_| mean))
@@ -177,7 +177,7 @@ fn hue(
             let own = own.below(0.0).select(own + 6.0, own);
             let changing = own.equals(1.0).select(along, own.equals(4.0).select(1.0 - along, 1.0));
             let lack = (own - 2.5).abs().below(2.0).select(changing, 0.0);
-            levels.settle(tracer, value * (1.0 - unfused(saturation * lack)) * stretch)
+            levels.clamp_to_levels(tracer, value * (1.0 - unfused(saturation * lack)) * stretch)
         }))
     })
 }

@@ -35,7 +35,7 @@ pub static COLOR_SPACE_CONVERSION: Operator = Operator {
     check: |cx| {
         let channels = cx.input().sides()[2].map(|channels| output_channels(cx.args, channels));
         let channels =
-            channels.transpose().or_else(|cause| Fault::argument("image_type", cause))?;
+            channels.transpose().or_else(|cause| CheckError::argument("image_type", cause))?;
         Ok(one(with_channels(cx, channels)))
     },
     plan,

@@ -1,7 +1,7 @@
 //! Each channel's histogram made flat.
 
 use super::*;
-use pasteup_ir::primitive::{Equalize, Flattening, JobId, Primitive};
+use pasteup_ir::primitive::{Equalize, EqualizeRule, JobId, Primitive};
 use pasteup_ir::tensor::Extent;
 
 pub static EQUALIZE: Operator = Operator {
@@ -26,7 +26,7 @@ Param::choice("convention", &["Dali", "Torchvision"])
     check: check_same,
     plan: |cx| {
         let (image, levels) = Levels::of_input(cx)?;
-        let rule = if cx.choice("convention")? == "Dali" { Flattening::Stretched } else { Flattening::Stepped };
+        let rule = if cx.choice("convention")? == "Dali" { EqualizeRule::Stretched } else { EqualizeRule::Stepped };
 Ok(one(equalize(cx, image, levels, rule)?.into()))
     },
 };
@@ -37,22 +37,22 @@ pub fn tables(
     input: JobId,
     tiles: [usize; 2],
     tile: [usize; 2],
-    rule: Flattening,
-) -> Result<Stored> {
+    rule: EqualizeRule,
+) -> Result<JobResult> {
     let size = Extent { height: tiles[0] * tiles[1], width: 256, ..cx.info(input).extent() };
-    Stored::emit(cx, Primitive::Equalize(Equalize { input, tiles, tile, rule }), DType::U8, size)
+    JobResult::emit(cx, Primitive::Equalize(Equalize { input, tiles, tile, rule }), DType::U8, size)
 }
 
 pub fn equalize(
     cx: &mut LowerContext<'_>,
     from: &PlannedTensor,
     levels: Levels,
-    rule: Flattening,
+    rule: EqualizeRule,
 ) -> Result<PlannedTensor> {
-    levels.through_bytes(cx, from, |cx, bytes| {
+    levels.via_u8(cx, from, |cx, bytes| {
         let Extent { height, width, channels } = cx.info(bytes.job).extent();
         let changed =
-            if rule == Flattening::Stepped { levels::colours(channels) } else { channels };
+            if rule == EqualizeRule::Stepped { levels::colours(channels) } else { channels };
         let table = tables(cx, bytes.job, [1, 1], [height, width], rule)?;
         cx.pointwise(bytes, DType::U8, |tracer, mut pixel| {
             let (table, row) = (table.source(tracer)?, tracer.constant(0.0));

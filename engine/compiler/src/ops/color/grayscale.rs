@@ -31,7 +31,7 @@ pub static GRAYSCALE: Operator = Operator {
         let to =
             cx.args.constant("num_output_channels").and_then(<[f64]>::first).map(|&n| n as usize);
         if let (Some(from), Some(to)) = (cx.input().sides()[2], to) {
-            require_channels(from, to).or_else(|cause| Fault::argument("input", cause))?;
+            require_channels(from, to).or_else(|cause| CheckError::argument("input", cause))?;
         }
         check_new_channels(cx, to)
     },

@@ -29,7 +29,7 @@ pub static HSV_GAINS: Operator = Operator {
     check: |cx| check_rgb(cx, None),
     plan: |cx| {
         let (image, levels) = Levels::of_input(cx)?;
-        Ok(one(levels.through_bytes(cx, image, apply_gains)?.into()))
+        Ok(one(levels.via_u8(cx, image, apply_gains)?.into()))
     },
 };
 

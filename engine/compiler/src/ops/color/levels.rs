@@ -48,9 +48,9 @@ pub fn is_rgb(channels: usize) -> Result<bool> {
 }
 
 /// The check of an operator that keeps the type of a grey or RGB image.
-pub fn check_grey_or_rgb(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+pub fn check_grey_or_rgb(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     match cx.input().sides()[2].map(is_rgb) {
-        Some(Err(cause)) => Fault::argument("input", cause),
+        Some(Err(cause)) => CheckError::argument("input", cause),
         _ => check_same(cx),
     }
 }
@@ -63,7 +63,7 @@ impl Levels {
     }
 
     /// Clamps a value to black and white. Integer types truncate, as in torchvision and Pillow.
-    pub fn settle<'t>(self, tracer: &'t Tracer, value: Val<'t>) -> Val<'t> {
+    pub fn clamp_to_levels<'t>(self, tracer: &'t Tracer, value: Val<'t>) -> Val<'t> {
         let value = value.clamp(0.0, tracer.param(self.white));
         if self.dtype.is_float() { value } else { value.floor() }
     }
@@ -78,12 +78,12 @@ impl Levels {
     ) -> Pixel<'t> {
         let [own, rest] = [factor, 1.0 - factor].map(|fraction| tracer.param(fraction));
         each_colour(pixel, |channel, value| {
-            self.settle(tracer, unfused(value * own) + unfused(base(channel) * rest))
+            self.clamp_to_levels(tracer, unfused(value * own) + unfused(base(channel) * rest))
         })
     }
 
     /// Applies a U8-only operation to an image of any type, by rescaling to 0 to 255 and back.
-    pub fn through_bytes(
+    pub fn via_u8(
         self,
         cx: &mut LowerContext<'_>,
         image: &PlannedTensor,

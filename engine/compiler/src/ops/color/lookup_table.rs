@@ -38,10 +38,10 @@ pub static LOOKUP_TABLE: Operator = Operator {
     role: Role::Pixels,
     check: |cx| {
         if let Some(Err(cause)) = cx.input().dtype.map(require_integers) {
-            return Fault::argument("input", cause);
+            return CheckError::argument("input", cause);
         }
         if let (Some(keys), Some(values)) = (cx.args.constant("keys"), cx.args.constant("values")) {
-            require_pairs(keys, values).or_else(|cause| Fault::argument("values", cause))?;
+            require_pairs(keys, values).or_else(|cause| CheckError::argument("values", cause))?;
         }
         check_same(cx)
     },

@@ -27,22 +27,25 @@ use levels::{Levels, MAX_VALUE};
 use pasteup_ir::error::fail;
 use pasteup_ir::primitive::compute::{Pixel, Tracer, Val};
 use pasteup_ir::tensor::{DType, Layout};
-use staging::Stored;
+use staging::JobResult;
 
-const WAY_OUT: &str = "decode it with `output_type: Rgb`";
+const ADVICE: &str = "decode it with `output_type: Rgb`";
 
 /// The check of an operator that needs red, green and blue.
-fn check_rgb(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, Fault> {
+fn check_rgb(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, CheckError> {
     let (input, [height, width, channels]) = (cx.input(), cx.input().sides());
     if channels.is_some_and(|channels| channels != 3) {
-        return Fault::argument("input", format!("it needs 3 channels, not {input}; {WAY_OUT}"));
+        return CheckError::argument(
+            "input",
+            format!("it needs 3 channels, not {input}; {ADVICE}"),
+        );
     }
     Ok(one(input.resized([height, width], dtype)))
 }
 
 fn rgb<'t>(pixel: &[Val<'t>]) -> Result<[Val<'t>; 3]> {
     let &[red, green, blue] = pixel else {
-        fail!("it needs 3 channels, not {}; {WAY_OUT}", pixel.len())
+        fail!("it needs 3 channels, not {}; {ADVICE}", pixel.len())
     };
     Ok([red, green, blue])
 }
@@ -70,10 +73,13 @@ fn require_same_channels(args: &Arguments, from: usize, to: usize) -> Result<()>
 }
 
 /// The check of an operator with a `probability` that gives this many channels.
-fn check_new_channels(cx: &CheckContext<'_>, to: Option<usize>) -> Result<Ports<WireType>, Fault> {
+fn check_new_channels(
+    cx: &CheckContext<'_>,
+    to: Option<usize>,
+) -> Result<Ports<WireType>, CheckError> {
     if let (Some(from), Some(to)) = (cx.input().sides()[2], to) {
         require_same_channels(cx.args, from, to)
-            .or_else(|cause| Fault::argument("probability", cause))?;
+            .or_else(|cause| CheckError::argument("probability", cause))?;
     }
     Ok(one(with_channels(cx, to)))
 }

@@ -42,7 +42,7 @@ pub fn solarize(
 }
 
 /// timm's SolarizeAdd, which lightens the darker half of the levels.
-pub fn lift_shadows(
+pub fn solarize_add(
     cx: &mut LowerContext<'_>,
     from: &PlannedTensor,
     levels: Levels,

@@ -6,12 +6,12 @@ use pasteup_ir::primitive::{JobId, Primitive, Reduce, Statistic};
 use pasteup_ir::tensor::{Extent, TensorInfo};
 
 /// A job's result, for a pixel program to read.
-pub struct Stored {
+pub struct JobResult {
     pub job: JobId,
     info: TensorInfo,
 }
 
-impl Stored {
+impl JobResult {
     pub fn of(cx: &LowerContext<'_>, job: JobId) -> Self {
         Self { job, info: cx.info(job).clone() }
     }
@@ -62,26 +62,26 @@ impl Stored {
 /// Applies an operation that needs interleaved channels to an image in any layout.
 pub fn interleaved(
     cx: &mut LowerContext<'_>,
-    picture: &PlannedTensor,
+    tensor: &PlannedTensor,
     change: impl FnOnce(&mut LowerContext<'_>, &PlannedTensor) -> Result<PlannedTensor>,
 ) -> Result<PlannedTensor> {
-    let &TensorInfo { dtype, layout, .. } = cx.info(picture.job);
-    let source = picture.with_pixels(cx.recast(picture.job, dtype, layout.interleaved())?);
+    let &TensorInfo { dtype, layout, .. } = cx.info(tensor.job);
+    let source = tensor.with_pixels(cx.recast(tensor.job, dtype, layout.interleaved())?);
     let changed = change(cx, &source)?;
     Ok(changed.with_pixels(cx.recast(changed.job, cx.info(changed.job).dtype, layout)?))
 }
 
 /// Applies steps that differ between samples. Only the first may fuse with earlier programs, or
 /// each sequence of steps would compile to its own kernel.
-pub fn in_turn<S>(
+pub fn apply_in_sequence<S>(
     cx: &mut LowerContext<'_>,
-    picture: &PlannedTensor,
+    tensor: &PlannedTensor,
     steps: impl IntoIterator<Item = S>,
     apply: impl Fn(&mut LowerContext<'_>, &PlannedTensor, S) -> Result<PlannedTensor>,
 ) -> Result<PlannedTensor> {
-    let mut current = picture.clone();
+    let mut current = tensor.clone();
     for step in steps {
-        let (is_first, first_job) = (current.job == picture.job, cx.jobs.own.len());
+        let (is_first, first_job) = (current.job == tensor.job, cx.jobs.own.len());
         current = apply(cx, &current, step)?;
         for job in &mut cx.jobs.own[first_job..] {
             if let Primitive::PixelProgram(program) = &mut job.work {

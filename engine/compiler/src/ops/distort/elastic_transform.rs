@@ -51,5 +51,12 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let mut stream = cx.stream();
     let shifts =
         (0..nodes[0] * nodes[1]).map(|_| [(); 2].map(|()| stream.uniform(-reach, reach) as f32));
-    emit(cx, &Bend { nodes, spacing: spacing.map(|len| len as f32), shifts: shifts.collect() })
+    emit(
+        cx,
+        &DisplacementField {
+            nodes,
+            spacing: spacing.map(|len| len as f32),
+            shifts: shifts.collect(),
+        },
+    )
 }

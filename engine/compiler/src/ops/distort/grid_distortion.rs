@@ -49,7 +49,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let shifts = down.iter().flat_map(|&y| across.iter().map(move |&x| [x, y])).collect();
     emit(
         cx,
-        &Bend {
+        &DisplacementField {
             nodes: [cells + 1; 2],
             spacing: sides.map(|side| (side / cells as f64) as f32),
             shifts,

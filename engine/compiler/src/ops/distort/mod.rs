@@ -4,7 +4,7 @@ pub mod elastic_transform;
 pub mod grid_distortion;
 
 use super::*;
-use pasteup_ir::annotation::{Bend, Bounds, Layer};
+use pasteup_ir::annotation::{Bounds, DisplacementField, Layer};
 use pasteup_ir::primitive::compute::{Pixel, Source, Tracer, Val};
 use pasteup_ir::primitive::{Filter, JobId, PerChannel, Piece, Primitive, Rearrange, Stride};
 use pasteup_ir::tensor::{DType, Element, Extent, Layout, Tensor, TensorInfo, with_element};
@@ -14,7 +14,7 @@ use std::sync::Arc;
 const MAX_CELLS: usize = 256;
 
 /// An image to bend, which is `scale` times the size that the lattice is for.
-struct Sheet {
+struct WarpSource {
     job: JobId,
     scale: usize,
     is_nearest: bool,
@@ -37,7 +37,7 @@ fn sample<'t>(
     tracer: &'t Tracer,
     image: Source<'t>,
     size: Extent,
-    sheet: &Sheet,
+    sheet: &WarpSource,
     point: [Val<'t>; 2],
 ) -> Pixel<'t> {
     let sides = [size.height, size.width].map(|side| tracer.param(side as f64));
@@ -69,13 +69,13 @@ fn reinterpret(cx: &mut LowerContext<'_>, job: JobId, output: TensorInfo) -> Res
 /// as a U16 image with a channel for each 16-bit word.
 fn bend_exactly(
     cx: &mut LowerContext<'_>,
-    sheet: &Sheet,
+    sheet: &WarpSource,
     lattice: JobId,
-    bend: &Bend,
+    bend: &DisplacementField,
     dtype: DType,
 ) -> Result<JobId> {
     let info = cx.info(sheet.job).clone();
-    let is_wide = |dtype| matches!(dtype, DType::I32 | DType::I64);
+    let is_wide = |dtype: DType| !dtype.is_float() && dtype.size() >= 4;
     if !(sheet.is_nearest && is_wide(info.dtype) && is_wide(dtype)) {
         return bend_sheet(cx, sheet, lattice, bend, dtype);
     }
@@ -92,16 +92,16 @@ fn bend_exactly(
     );
     let job = cx.recast(sheet.job, dtype, layout)?;
     let job = reinterpret(cx, job, words)?;
-    let job = bend_sheet(cx, &Sheet { job, fill, ..*sheet }, lattice, bend, DType::U16)?;
+    let job = bend_sheet(cx, &WarpSource { job, fill, ..*sheet }, lattice, bend, DType::U16)?;
     let job = reinterpret(cx, job, TensorInfo::image(dtype, layout, size))?;
     cx.recast(job, dtype, info.layout)
 }
 
 fn bend_sheet(
     cx: &mut LowerContext<'_>,
-    sheet: &Sheet,
+    sheet: &WarpSource,
     lattice: JobId,
-    bend: &Bend,
+    bend: &DisplacementField,
     dtype: DType,
 ) -> Result<JobId> {
     let (info, tracer) = (cx.info(sheet.job), Tracer::default());
@@ -117,27 +117,27 @@ fn bend_sheet(
 }
 
 /// Warps the node's input with its filter, fill and type, along with its annotations and layers.
-fn emit(cx: &mut LowerContext<'_>, bend: &Bend) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+fn emit(cx: &mut LowerContext<'_>, bend: &DisplacementField) -> Result<Ports<PortValue>> {
+    let (tensor, info) = cx.image()?;
     let (size, [width, height]) = (info.extent(), bend.nodes);
     let nodes = TensorInfo::image(DType::F32, Layout::Hwc, Extent { height, width, channels: 2 });
     let lattice =
         cx.emit(Primitive::Constant(Tensor::from_vec(nodes.clone(), bend.shifts.concat())), nodes)?;
     let fill = warping::fill_or_edge(cx, size.channels)?;
-    let own = Sheet {
-        job: picture.job,
+    let own = WarpSource {
+        job: tensor.job,
         scale: 1,
         is_nearest: cx.choice("interp_type")? == "Nearest",
         fill,
     };
     let job = bend_exactly(cx, &own, lattice, bend, cx.args.dtype().unwrap_or(info.dtype))?;
-    let Some(annotations) = &picture.annotations else {
-        return Ok(one(picture.with_pixels(job).into()));
+    let Some(annotations) = &tensor.annotations else {
+        return Ok(one(tensor.with_pixels(job).into()));
     };
     let mut bent = annotations.bent(bend, Bounds::of_size(size.height, size.width));
     for layer in &annotations.layers {
         let (dtype, channels) = (cx.info(layer.job).dtype, cx.info(layer.job).extent().channels);
-        let sheet = Sheet {
+        let sheet = WarpSource {
             job: layer.job,
             scale: layer.scale,
             is_nearest: layer.filter == Filter::Nearest,

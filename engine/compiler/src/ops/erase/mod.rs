@@ -31,7 +31,7 @@ fn inside<'t>(tracer: &'t Tracer, holes: &[Hole]) -> Val<'t> {
     each.reduce(|any, other| any + other).unwrap_or_else(|| tracer.constant(0.0))
 }
 
-fn check(cx: &CheckContext<'_>, fill: &'static str) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>, fill: &'static str) -> Result<Ports<WireType>, CheckError> {
     cx.per_channel(fill, cx.input().sides()[2])?;
     check_same(cx)
 }
@@ -58,10 +58,10 @@ fn hide(
     fill: &str,
     hidden: impl for<'t> FnOnce(&'t Tracer) -> Val<'t>,
 ) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let colour = cx.per_channel(fill, info.extent().channels)?;
-    cx.require_exact_in_f32(picture.job, info.dtype)?;
-    let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+    cx.require_exact_in_f32(tensor.job, info.dtype)?;
+    let erased = cx.pointwise(tensor, info.dtype, |tracer, pixel| {
         Ok(covered(pixel, traced(tracer, &colour), hidden(tracer)))
     })?;
     Ok(one(erased.into()))

@@ -52,7 +52,7 @@ fn draw_hole(image: Extent, scale: [f64; 2], ratio: [f64; 2], stream: &mut Strea
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let (scale, ratio, noise) = (cx.pair("scale")?, cx.pair("ratio")?, cx.number("noise")?);
     let (image, mut stream) = (info.extent(), cx.stream());
     let hole = (0..ATTEMPTS).find_map(|_| draw_hole(image, scale, ratio, &mut stream));
@@ -60,8 +60,8 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let [y, x, height, width] =
         cx.drawn("hole", &["y", "x", "height", "width"], [top, left, bottom - top, right - left]);
     let colour = cx.per_channel("value", image.channels)?;
-    cx.require_exact_in_f32(picture.job, info.dtype)?;
-    let erased = cx.pointwise(picture, info.dtype, |tracer, pixel| {
+    cx.require_exact_in_f32(tensor.job, info.dtype)?;
+    let erased = cx.pointwise(tensor, info.dtype, |tracer, pixel| {
         let mut cover = traced(tracer, &colour);
         if noise > 0.0 {
             let (normal, spread) = (

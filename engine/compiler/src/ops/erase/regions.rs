@@ -62,7 +62,7 @@ pub static ERASE: Operator = Operator {
             (cx.args.constant("anchor"), cx.args.constant("shape"))
         {
             check_lens(cx.args, anchors.len(), shapes.len())
-                .or_else(|cause| Fault::argument("shape", cause))?;
+                .or_else(|cause| CheckError::argument("shape", cause))?;
         }
         check(cx, "fill_value")
     },

@@ -59,13 +59,13 @@ fn kernel_size(shape: &[usize]) -> Result<[usize; 2]> {
     Ok([rows, columns])
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let [height, width, channels] = cx.input().sides();
     cx.per_channel("fill_value", channels)?;
     let kernel = match cx.args.expr("filter") {
-        Some(Expr::Constant(weights)) => {
-            Some(kernel_size(&weights.shape).or_else(|cause| Fault::argument("filter", cause))?)
-        }
+        Some(Expr::Constant(weights)) => Some(
+            kernel_size(&weights.shape).or_else(|cause| CheckError::argument("filter", cause))?,
+        ),
         _ => None,
     };
     if cx.args.constant_choice("mode") != Some("Valid") {
@@ -76,7 +76,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let weights = cx.numbers("filter")?.unwrap_or_default();
     let kernel = kernel_size(&weights.shape).map_err(|error| error.in_argument("filter"))?;
     let is_valid = cx.choice("mode")? == "Valid";
@@ -98,12 +98,12 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let dtype = cx.args.dtype().unwrap_or(info.dtype);
     let inner = |from: &PlannedTensor| Map::inside(from.job, anchor.map(|at| at as i64), channels);
     if !is_valid && cx.choice("border")? != "Reflect101" {
-        let padded = with_border(cx, picture, anchor, [height + rows - 1, width + columns - 1])?;
-        let filtered = convolve(cx, &picture.with_pixels(padded.job), taps, dtype)?;
+        let padded = with_border(cx, tensor, anchor, [height + rows - 1, width + columns - 1])?;
+        let filtered = convolve(cx, &tensor.with_pixels(padded.job), taps, dtype)?;
         let job = cx.emit(Primitive::Map(inner(&filtered)), TensorInfo { dtype, ..info })?;
-        return Ok(one(picture.with_pixels(job).into()));
+        return Ok(one(tensor.with_pixels(job).into()));
     }
-    let mut filtered = interleaved(cx, picture, |cx, from| convolve(cx, from, taps, dtype))?;
+    let mut filtered = interleaved(cx, tensor, |cx, from| convolve(cx, from, taps, dtype))?;
     if is_valid {
         let size = Extent { height: height + 1 - rows, width: width + 1 - columns, channels };
         filtered =
@@ -118,10 +118,11 @@ fn with_border(
     from: &PlannedTensor,
     corner: [usize; 2],
     size: [usize; 2],
-) -> Result<Stored> {
-    let (image, info, border) = (Stored::of(cx, from.job), cx.info(from.job), cx.choice("border")?);
+) -> Result<JobResult> {
+    let (image, info, border) =
+        (JobResult::of(cx, from.job), cx.info(from.job), cx.choice("border")?);
     let (dtype, fill) = (info.dtype, cx.per_channel("fill_value", info.extent().channels)?);
-    Stored::traced(cx, dtype, size, |tracer, position| {
+    JobResult::traced(cx, dtype, size, |tracer, position| {
         let [(y, in_rows), (x, in_columns)] = [0, 1].map(|axis| {
             let at = position[axis] - tracer.param(corner[axis] as f64);
             let len = tracer.param(image.size()[axis] as f64);

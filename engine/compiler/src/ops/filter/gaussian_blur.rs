@@ -36,9 +36,9 @@ pub static GAUSSIAN_BLUR: Operator = Operator {
     plan,
 };
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     if !cx.args.given("sigma") && !cx.args.given("window_size") {
-        return Fault::node("it needs a `sigma` or a `window_size`");
+        return CheckError::node("it needs a `sigma` or a `window_size`");
     }
     check_same(cx)
 }

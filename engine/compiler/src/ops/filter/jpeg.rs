@@ -29,7 +29,7 @@ pub static JPEG_COMPRESSION_DISTORTION: Operator = Operator {
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (image, levels) = Levels::of_input(cx)?;
-    Ok(one(levels.through_bytes(cx, image, distort)?.into()))
+    Ok(one(levels.via_u8(cx, image, distort)?.into()))
 }
 
 fn distort(cx: &mut LowerContext<'_>, from: &PlannedTensor) -> Result<PlannedTensor> {
@@ -44,7 +44,7 @@ fn distort(cx: &mut LowerContext<'_>, from: &PlannedTensor) -> Result<PlannedTen
         if channels == size.channels {
             return Ok(from.with_pixels(colours));
         }
-        let colours = Stored::of(cx, colours);
+        let colours = JobResult::of(cx, colours);
         cx.pointwise(from, DType::U8, |tracer, pixel| {
             let colours = colours.source(tracer)?.here();
             Ok(levels::each_colour(pixel, |channel, _| colours[channel]))

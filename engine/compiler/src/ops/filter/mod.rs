@@ -12,7 +12,7 @@ pub mod shot_noise;
 
 use super::color::exact;
 use super::color::levels::{self, Levels, MAX_VALUE};
-use super::color::staging::{Stored, interleaved};
+use super::color::staging::{JobResult, interleaved};
 use super::*;
 use crate::schema::{Category, PROBABILITY};
 use pasteup_ir::error::fail;

@@ -62,7 +62,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let [shortest, longest] = cx.pair("blur_limit")?.map(|length| length as usize);
     let [low, high] = cx.pair("angle_range")?;
     let length = shortest + stream.below(longest - shortest + 1);
-    cx.tell("length", || length.to_string());
+    cx.log_text("length", || length.to_string());
     let [angle] = cx.drawn("angle", &[], [stream.uniform(low, high)]);
     let taps = line(length, angle);
     Ok(one(interleaved(cx, image, |cx, from| convolve(cx, from, taps, info.dtype))?.into()))

@@ -45,7 +45,7 @@ pub fn sharpness(
     let layout = cx.info(from.job).layout.interleaved();
     let source = from.with_pixels(cx.recast(from.job, levels.dtype, layout)?);
     let smooth = convolve(cx, &source, taps, levels.dtype)?;
-    let smooth = Stored::of(cx, smooth.job);
+    let smooth = JobResult::of(cx, smooth.job);
     cx.pointwise(from, levels.dtype, |tracer, pixel| {
         let (base, position) = (smooth.source(tracer)?.here(), tracer.position());
         let [rows, columns] = [0, 1].map(|axis| {

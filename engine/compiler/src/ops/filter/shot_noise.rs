@@ -9,9 +9,9 @@ use pasteup_ir::primitive::compute::Table;
 use std::sync::LazyLock;
 
 /// From this mean on, counts come from a normal approximation.
-const MANY: f32 = 4.0;
+const LARGE_MEAN: f32 = 4.0;
 /// The largest count for a small mean. A Poisson draw exceeds it at most once in 50,000.
-const MAX_OF_FEW: u8 = 14;
+const MAX_SMALL_COUNT: u8 = 14;
 const QUANTILES: u16 = 1024;
 
 pub static SHOT_NOISE: Operator = Operator {
@@ -50,7 +50,9 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let normals = tracer.table(NORMAL_QUANTILES.iter().copied());
         let counted = pixel.iter().zip(draws).map(|(&value, draw)| {
             let mean = (value * per_level).max(0.0);
-            mean.below(MANY).select(few(mean, draw), many(mean, draw, normals)) * each
+            mean.below(LARGE_MEAN)
+                .select(poisson_small(mean, draw), poisson_large(mean, draw, normals))
+                * each
         });
         Ok(counted.collect())
     })?;
@@ -69,7 +71,7 @@ static NORMAL_QUANTILES: LazyLock<Vec<f32>> = LazyLock::new(|| {
 });
 
 /// A Poisson count for a small mean, by inverting the cumulative distribution.
-fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
+fn poisson_small<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
     // exp(-mean), as the 64th power of a short series.
     let small = mean * (1.0 / 64.0);
     let series = [1.0 / 3.0, 0.5, 1.0]
@@ -77,7 +79,7 @@ fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
         .fold(1.0 - small * 0.25, |rest, fraction: f32| 1.0 - unfused(small * fraction * rest));
     let mut chance = unfused((0..6).fold(series, |power, _| power * power));
     let (mut total, mut count) = (chance, chance.at_most(draw));
-    for next in 1..MAX_OF_FEW {
+    for next in 1..MAX_SMALL_COUNT {
         chance = unfused(chance * (mean * (1.0 / f32::from(next))));
         total = total + chance;
         count = count + total.at_most(draw);
@@ -87,7 +89,7 @@ fn few<'t>(mean: Val<'t>, draw: Val<'t>) -> Val<'t> {
 
 /// A Poisson count for a large mean, by the Cornish–Fisher expansion, less the variance that its
 /// skew term and rounding add.
-fn many<'t>(mean: Val<'t>, draw: Val<'t>, normals: Table) -> Val<'t> {
+fn poisson_large<'t>(mean: Val<'t>, draw: Val<'t>, normals: Table) -> Val<'t> {
     let normal = normals.at(draw * f32::from(QUANTILES));
     // The deviation in 64ths. Adding a half keeps an inexact square root from flooring differently.
     let deviation = (((mean - 5.0 / 36.0) * 4096.0).floor() + 0.5).sqrt().floor() + 0.5;

@@ -1,12 +1,12 @@
 //! What a formula's operators and functions compute, and the types that they give.
 
-use Gives::{Common, Float, Signed, Truth};
+use ResultType::{Common, Float, Signed, Truth};
 use pasteup_ir::primitive::compute::Val;
 use pasteup_ir::tensor::DType;
 use std::f32::consts::{LOG2_E, LOG10_E};
 
 #[derive(Clone, Copy)]
-enum Gives {
+enum ResultType {
     /// The promoted type of the operands, after skipping this many.
     Common(usize),
     /// The operand's type, promoted to a signed one.
@@ -21,11 +21,16 @@ type Trace = for<'t> fn(&[Val<'t>]) -> Val<'t>;
 pub struct Function {
     pub name: &'static str,
     pub operands: usize,
-    gives: Gives,
+    gives: ResultType,
     pub trace: Trace,
 }
 
-const fn function(name: &'static str, operands: usize, gives: Gives, trace: Trace) -> Function {
+const fn function(
+    name: &'static str,
+    operands: usize,
+    gives: ResultType,
+    trace: Trace,
+) -> Function {
     Function { name, operands, gives, trace }
 }
 

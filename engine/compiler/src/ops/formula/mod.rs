@@ -64,7 +64,7 @@ impl Formula {
     /// The result's type. `None`, here and in `inputs`, is a type that depends on the data.
     pub fn dtype(&self, inputs: &[Option<DType>]) -> Option<DType> {
         let dtype = self.fold(inputs, |_, dtype| Some(dtype), Function::dtype)?;
-        if matches!(dtype, DType::U16 | DType::I16) {
+        if !dtype.is_float() && dtype.size() == 2 {
             // 16-bit images often hold measurements, such as satellite bands, which must not
             // saturate.
             let limits: SmallVec<[Bounds; 8]> =
@@ -73,7 +73,7 @@ impl Formula {
                 self.bounds(&limits).0.is_some_and(|ends| ends.iter().all(|&end| dtype.holds(end)));
             return Some(if fits { dtype } else { DType::I32 });
         }
-        if !matches!(dtype, DType::F16 | DType::BF16) {
+        if !dtype.is_half() {
             return Some(dtype);
         }
         // U8 is the only integer type that F16 and BF16 hold exactly, so any other gives F32.

@@ -6,7 +6,7 @@ use pasteup_ir::error::{Result, fail, suggestion};
 use pasteup_ir::tensor::DType;
 
 const MAX_CHARACTERS: usize = 1000;
-const DEEPEST: usize = 32;
+const MAX_DEPTH: usize = 32;
 /// How many characters a message shows on each side of a mistake.
 const CONTEXT: usize = 20;
 
@@ -93,8 +93,8 @@ impl Parser<'_> {
 
     /// Parses an expression whose operators have a higher precedence than `outer`.
     fn expression(&mut self, outer: u8, depth: usize) -> Result<()> {
-        if depth > DEEPEST {
-            return self.refuse(&format!("it is nested more than {DEEPEST} deep"), "");
+        if depth > MAX_DEPTH {
+            return self.refuse(&format!("it is nested more than {MAX_DEPTH} deep"), "");
         }
         self.operand(depth + 1)?;
         let mut compared = false;

@@ -51,12 +51,12 @@ pub static CROP: Operator = Operator {
         Ok(one(cx.input().resized(check_window(cx)?, cx.args.dtype())))
     },
     plan: |cx| {
-        let (picture, info) = cx.image()?;
+        let (tensor, info) = cx.image()?;
         let (anchor, extent) = plan_window(cx, info.extent())?;
         let fill = cx.per_channel("fill_values", extent.channels)?;
-        let map = Map::window(picture.job, anchor, fill);
+        let map = Map::window(tensor.job, anchor, fill);
         let output = TensorInfo::image(cx.args.dtype().unwrap_or(info.dtype), info.layout, extent);
-        Ok(one(cx.window(picture, map, output)?.into()))
+        Ok(one(cx.window(tensor, map, output)?.into()))
     },
 };
 
@@ -72,10 +72,10 @@ fn fit(args: &Arguments, wanted: usize, available: usize) -> Option<usize> {
     }
 }
 
-const WAY_OUT: &str = "resize the image first, or set `out_of_bounds_policy` to Pad or TrimToShape";
+const ADVICE: &str = "resize the image first, or set `out_of_bounds_policy` to Pad or TrimToShape";
 
 /// The window's size, as far as it is known before the run.
-pub fn check_window(cx: &CheckContext<'_>) -> Result<[Side; 2], Fault> {
+pub fn check_window(cx: &CheckContext<'_>) -> Result<[Side; 2], CheckError> {
     cx.exclusive(&[&["crop"], &SIDES])?;
     let trims = cx.args.constant_choice("out_of_bounds_policy") == Some("TrimToShape");
     let mut size = [None; 2];
@@ -89,9 +89,9 @@ pub fn check_window(cx: &CheckContext<'_>) -> Result<[Side; 2], Fault> {
         size[axis] = match (wanted, cx.input().sides()[axis]) {
             (Some(wanted), Some(available)) => match fit(cx.args, wanted, available) {
                 None => {
-                    return Fault::argument(
+                    return CheckError::argument(
                         name,
-                        format!("{wanted} doesn't fit in {}; {WAY_OUT}", cx.input()),
+                        format!("{wanted} doesn't fit in {}; {ADVICE}", cx.input()),
                     );
                 }
                 side => side,
@@ -111,7 +111,7 @@ pub fn plan_window(cx: &LowerContext<'_>, image: Extent) -> Result<([i64; 2], Ex
         (fit(cx.args, wanted[0], image.height), fit(cx.args, wanted[1], image.width))
     else {
         fail!(
-            "a crop of {}×{} doesn't fit in the {}×{} image; {WAY_OUT}",
+            "a crop of {}×{} doesn't fit in the {}×{} image; {ADVICE}",
             wanted[0],
             wanted[1],
             image.height,

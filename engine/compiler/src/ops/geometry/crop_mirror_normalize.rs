@@ -68,14 +68,14 @@ fn output_channels(args: &Arguments, channels: usize) -> usize {
     if args.is_true("pad_output") { channels.next_power_of_two() } else { channels }
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let channels = cx.input().sides()[2];
     let padded = channels.map(|channels| output_channels(cx.args, channels));
     cx.per_channel("mean", channels)?;
     cx.per_channel("std", channels)?;
     cx.per_channel("fill_values", padded)?;
     if cx.args.constant("std").is_some_and(|std| std.contains(&0.0)) {
-        return Fault::argument("std", ZERO_STD);
+        return CheckError::argument("std", ZERO_STD);
     }
     let [height, width] = crop::check_window(cx)?;
     Ok(one(WireType::image(cx.args.dtype(), Some(layout(cx.args)), [height, width, padded])))

@@ -1,7 +1,7 @@
 //! An image fitted into a canvas, with bars where it falls short.
 
 use super::*;
-use crate::ops::resampling::{FILTERS, Stretch};
+use crate::ops::resampling::{FILTERS, SourceSpan};
 use crate::schema::{Category, PROBABILITY};
 use pasteup_ir::primitive::{Map, Rect};
 use pasteup_ir::tensor::{Extent, TensorInfo};
@@ -43,7 +43,7 @@ pub static LETTERBOX: Operator = Operator {
 };
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let (image, room) = (info.extent(), cx.pair("size")?);
     let own = [image.height, image.width];
     let most = if cx.flag("scale_up")? { f64::INFINITY } else { 1.0 };
@@ -53,12 +53,12 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let stride = cx.optional("stride")?.map_or(usize::MAX, |[stride]| stride as usize);
     let bars = [0, 1].map(|axis| (room[axis] as usize - fitted[axis]) % stride);
     let scaled = if fitted == own {
-        picture.clone()
+        tensor.clone()
     } else {
-        let axis = |axis: usize| Stretch::whole(own[axis], fitted[axis]).axis(cx);
-        cx.resample(picture, Rect::whole(image), [axis(0)?, axis(1)?], fitted, info.dtype)?
+        let axis = |axis: usize| SourceSpan::whole(own[axis], fitted[axis]).axis(cx);
+        cx.resample(tensor, Rect::whole(image), [axis(0)?, axis(1)?], fitted, info.dtype)?
     };
-    let fill = cx.level("fill_value", picture)?;
+    let fill = cx.level("fill_value", tensor)?;
     if bars == [0; 2] {
         return Ok(one(scaled.with_pixels(cx.recast(scaled.job, info.dtype, info.layout)?).into()));
     }

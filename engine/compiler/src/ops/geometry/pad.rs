@@ -40,14 +40,14 @@ pub static PAD: Operator = Operator {
 };
 
 /// How one axis is padded.
-struct Growth {
+struct AxisPadding {
     axis: usize,
     /// The minimum length, or `None` for the batch's longest.
     least: Option<usize>,
     align: usize,
 }
 
-impl Growth {
+impl AxisPadding {
     fn of(&self, len: usize) -> usize {
         len.max(self.least.unwrap_or(0)).next_multiple_of(self.align)
     }
@@ -61,7 +61,7 @@ fn growths(
     [axes, shape, align]: [&[f64]; 3],
     layout: Layout,
     rank: usize,
-) -> Result<SmallVec<[Growth; 3]>> {
+) -> Result<SmallVec<[AxisPadding; 3]>> {
     let axes = axes::chosen(args, axes, layout, rank)?;
     for (name, values) in [("shape", shape), ("align", align)] {
         if values.len() > 1 && values.len() != axes.len() {
@@ -75,12 +75,12 @@ fn growths(
     let growth = |(n, &axis): (usize, &usize)| {
         let value = |values: &[f64]| values.get(n).or(values.first()).copied();
         let least = value(shape).filter(|&least| least >= 0.0).map(|least| least as usize);
-        Growth { axis, least, align: value(align).map_or(1, |align| align as usize) }
+        AxisPadding { axis, least, align: value(align).map_or(1, |align| align as usize) }
     };
     Ok(axes.iter().enumerate().map(growth).collect())
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     cx.exclusive(&[&["axis_names"], &["axes"]])?;
     let input = WireType { early: false, ..cx.input() };
     let (Some(layout), Some(mut shape)) = (input.layout, input.shape.clone()) else {
@@ -90,7 +90,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
         LISTS.map(|name| if cx.args.given(name) { cx.args.constant(name) } else { Some(&[][..]) });
     if let [Some(axes), Some(least), Some(align)] = lists {
         for growth in
-            growths(cx.args, [axes, least, align], layout, shape.len()).or_else(Fault::node)?
+            growths(cx.args, [axes, least, align], layout, shape.len()).or_else(CheckError::node)?
         {
             let (len, skips) = (shape[growth.axis], cx.args.skips_some());
             shape[growth.axis] =
@@ -103,8 +103,8 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let picture = cx.array("input")?;
-    let info = cx.info(picture.job).clone();
+    let tensor = cx.array("input")?;
+    let info = cx.info(tensor.job).clone();
     let [axes, least, align] = LISTS.map(|name| cx.numbers(name).map(Option::unwrap_or_default));
     let (axes, least, align) = (axes?, least?, align?);
     let lists = [&*axes.values, &least.values, &align.values];
@@ -114,23 +114,23 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         output.shape[growth.axis] = growth.of(output.shape[growth.axis].max(longest));
     }
     if output == info {
-        return Ok(one(picture.clone().into()));
+        return Ok(one(tensor.clone().into()));
     }
     let fill = cx.number("fill_value")?;
     output.check_size()?;
     if info.layout == Layout::Plain {
-        let Some(numbers) = cx.known(picture.job) else {
+        let Some(numbers) = cx.known(tensor.job) else {
             fail!(
                 "it can't pad numbers that a back end computes; put it before the node that does"
             );
         };
         let padded = pad_numbers(numbers, output, fill)?;
-        return cx.give(padded).map(one);
+        return cx.emit_tensor(padded).map(one);
     }
-    cx.image_info(picture.job)?;
+    cx.image_info(tensor.job)?;
     let fill = smallvec::smallvec![fill; output.extent().channels];
-    let map = Map::window(picture.job, [0; 2], fill);
-    Ok(one(cx.window(picture, map, output)?.into()))
+    let map = Map::window(tensor.job, [0; 2], fill);
+    Ok(one(cx.window(tensor, map, output)?.into()))
 }
 
 /// The batch's greatest length along an axis.
@@ -139,9 +139,9 @@ fn longest(cx: &LowerContext<'_>, own: &TensorInfo, axis: usize) -> Result<usize
     let has_axes_of =
         |a: &TensorInfo, b: &TensorInfo| (a.layout, a.shape.len()) == (b.layout, b.shape.len());
     let largest = cx.largest_input.get_or_init(|| {
-        let mut largest = cx.info(cx.picture_at(port, 0)?.job).clone();
+        let mut largest = cx.info(cx.tensor_at(port, 0)?.job).clone();
         for slot in 1..cx.sample.planned {
-            let other = cx.info(cx.picture_at(port, slot)?.job);
+            let other = cx.info(cx.tensor_at(port, slot)?.job);
             if has_axes_of(other, &largest) {
                 largest.shape.iter_mut().zip(&other.shape).for_each(|(a, &b)| *a = b.max(*a));
             }

@@ -54,7 +54,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         None => {
             let (distortion, mut stream) = (cx.number("distortion_scale")?, cx.stream());
             let square = (0..ATTEMPTS).find_map(|_| distort_square(distortion, &mut stream));
-            cx.tell("corners (x, y)", || {
+            cx.log_text("corners (x, y)", || {
                 let moved = |corner| square.unwrap_or_default().apply(corner).unwrap_or(corner);
                 let corners = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]].map(moved);
                 drawn::listed(corners.map(|[x, y]| format!("({x:.2}, {y:.2})")))

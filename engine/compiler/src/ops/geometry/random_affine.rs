@@ -69,7 +69,7 @@ pub static RANDOM_AFFINE: Operator = Operator {
     check: |cx| {
         for name in ["degrees", "scale", "shear"] {
             if let Some(Err(cause)) = cx.args.constant(name).map(|values| ranges(name, values)) {
-                return Fault::argument(name, cause);
+                return CheckError::argument(name, cause);
             }
         }
         warping::check_same_size(cx)

@@ -1,7 +1,7 @@
 //! The classic crop of ImageNet training.
 
 use super::*;
-use crate::ops::resampling::{self, Stretch};
+use crate::ops::resampling::{self, SourceSpan};
 use crate::schema::{Category, PROBABILITY};
 use pasteup_ir::primitive::Rect;
 use pasteup_ir::random::Stream;
@@ -65,7 +65,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         return Ok(one(cx.crop(image, window, cx.args.dtype().unwrap_or(info.dtype))?.into()));
     }
     let stretches = [(window.height, height), (window.width, width)]
-        .map(|(len, side)| Stretch::whole(len, if side == 0 { len } else { side }));
+        .map(|(len, side)| SourceSpan::whole(len, if side == 0 { len } else { side }));
     resampling::emit(cx, image, window, stretches).map(one)
 }
 

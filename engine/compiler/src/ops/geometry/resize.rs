@@ -1,7 +1,7 @@
 //! Resizes an image, or a region of it, by DALI's rules for the output size.
 
 use super::*;
-use crate::ops::resampling::{self, Stretch};
+use crate::ops::resampling::{self, SourceSpan};
 use crate::schema::{Category, MAX_SIDE, PROBABILITY};
 use pasteup_ir::error::fail;
 use pasteup_ir::primitive::Rect;
@@ -55,7 +55,7 @@ pub static RESIZE: Operator = Operator {
     plan,
 };
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     cx.needs_one_of(&["size", "resize_shorter", "resize_longer", "resize_y", "resize_x"])?;
     cx.exclusive(&[&["size"], &["resize_y", "resize_x"], &["resize_shorter"], &["resize_longer"]])?;
     cx.exclusive(&[&["resize_shorter", "resize_longer"], &["mode"]])?;
@@ -113,7 +113,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let side = exact[axis] * (1.0 + 1e-12);
         let pixels = if truncate { side.trunc() } else { side.round() }.max(1.0);
         let len = if subpixel { shown[axis] * pixels / exact[axis].max(0.5) } else { shown[axis] };
-        Stretch {
+        SourceSpan {
             start: start[axis].min(end[axis]) + (shown[axis] - len) / 2.0,
             len,
             pixels: pixels as usize,

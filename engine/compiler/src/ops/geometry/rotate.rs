@@ -35,7 +35,7 @@ pub static ROTATE: Operator = Operator {
     plan,
 };
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     if cx.args.is_true("keep_size") {
         cx.exclusive(&[&["keep_size"], &["size"]])?;
         return warping::check_same_size(cx);

@@ -46,16 +46,19 @@ pub(crate) fn attached_by(args: &Arguments, types: &[WireType]) -> Option<(Strin
     ))
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let name = cx.args.text("name").unwrap_or_default();
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_') {
-        return Fault::argument("name", "it becomes a port's name; use letters, digits and `_`");
+        return CheckError::argument(
+            "name",
+            "it becomes a port's name; use letters, digits and `_`",
+        );
     }
     let own_ports = targets::TARGETS.schema.ports.iter().map(|port| port.name);
     let own_ports = own_ports.filter(|port| !targets::REPLACEABLE_PORTS.contains(port));
     if own_ports.chain(cx.attached.iter().map(|(name, _)| name.as_str())).any(|taken| taken == name)
     {
-        return Fault::argument(
+        return CheckError::argument(
             "name",
             format!("Targets already has a port `{name}`; choose another name"),
         );
@@ -80,12 +83,12 @@ pub(crate) fn scale_of(other: Extent, image: Extent) -> Result<usize> {
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
+    let (tensor, info) = cx.image()?;
     let other = cx.array("other")?.job;
     let other_info = cx.image_info(other)?.clone();
     let scale =
         scale_of(other_info.extent(), info.extent()).map_err(|error| error.in_argument("other"))?;
-    let mut annotations = picture.annotations.as_deref().cloned().unwrap_or_default();
+    let mut annotations = tensor.annotations.as_deref().cloned().unwrap_or_default();
     annotations.layers.push(Layer {
         name: cx.args.text("name").unwrap_or_default().into(),
         job: cx.recast(other, other_info.dtype, other_info.layout.interleaved())?,
@@ -93,5 +96,5 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         filter: resampling::filter(cx.choice("interp_type")?),
         fill: cx.number("fill_value")?,
     });
-    Ok(one(PlannedTensor { job: picture.job, annotations: Some(Arc::new(annotations)) }.into()))
+    Ok(one(PlannedTensor { job: tensor.job, annotations: Some(Arc::new(annotations)) }.into()))
 }

@@ -55,20 +55,20 @@ fn stays(object: Bounds, window: Bounds, min_fraction: Option<[f64; 1]>) -> bool
 }
 
 fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
-    let (picture, info) = cx.image()?;
-    let instances = picture.annotations.iter().flat_map(|annotations| &annotations.instances);
+    let (tensor, info) = cx.image()?;
+    let instances = tensor.annotations.iter().flat_map(|annotations| &annotations.instances);
     let boxes: Vec<Bounds> = instances
         .filter(|instance| !instance.is_crowd)
         .map(|instance| instance.outline.bounds())
         .collect();
     let Some(window) = choose_window(cx, info.extent(), &boxes)? else {
-        cx.tell("window", || "the whole image".to_owned());
-        return Ok(one(picture.clone().into()));
+        cx.log_text("window", || "the whole image".to_owned());
+        return Ok(one(tensor.clone().into()));
     };
     let window = cx.drawn_window(window, info.extent())?;
 
     let min_fraction = cx.optional("bbox_prune_threshold")?;
-    let (mut pruned, mut cut_off) = (picture.clone(), Vec::new());
+    let (mut pruned, mut cut_off) = (tensor.clone(), Vec::new());
     if let Some(annotations) = pruned.annotations.as_mut().map(Arc::make_mut) {
         let goes = |instance: &mut Instance| {
             !instance.is_crowd && !stays(instance.outline.bounds(), window.into(), min_fraction)

@@ -71,7 +71,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         stream.coin(fraction) && instance.is_outlined && !instance.is_crowd && fits(instance)
     };
     let pasted: Vec<&Instance> = offered.instances.iter().filter(chosen).collect();
-    cx.tell("instances", || format!("{} of {}", pasted.len(), offered.instances.len()));
+    cx.log_text("instances", || format!("{} of {}", pasted.len(), offered.instances.len()));
     if pasted.is_empty() {
         return Ok(one(own.clone().into()));
     }
@@ -82,7 +82,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let mut mixed = covered(annotations, &cover);
     mixed.instances.extend(pasted.into_iter().cloned());
     for layer in &annotations.layers {
-        let twin = pasting::twin_layer(cx, layer, &donor)?;
+        let twin = pasting::matching_layer(cx, layer, &donor)?;
         let twin = cx.recast(twin, cx.info(layer.job).dtype, cx.info(layer.job).layout)?;
         let cover = cover.moved(&Transform::scale(layer.scale as f64, layer.scale as f64));
         mixed.layers.push(Layer { job: stencil(cx, layer.job, twin, &cover)?, ..layer.clone() });

@@ -17,7 +17,7 @@ pub static MIX_UP: Operator = Operator {
             IMAGE_INPUT,
             Param::float("weight")
                 .about(
-                    "The sample's own fraction. timm draws Beta(0.8, 0.8), and YOLO Beta(32, 32).",
+                    "The sample's own weight in the blend. timm draws Beta(0.8, 0.8), and YOLO Beta(32, 32).",
                 )
                 .default("Beta(0.8, 0.8)")
                 .range(0.0, 1.0),

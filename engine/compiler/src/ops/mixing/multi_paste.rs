@@ -73,14 +73,14 @@ fn wrong_rows(rows: usize, pastes: usize) -> String {
     format!("it has {rows} rows for {pastes} pastes; give one row a paste, or one for all")
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     cx.needs_one_of(&["input", "inputs"])?;
     cx.exclusive(&[&["input", "in_ids"], &["inputs"]])?;
     let ids = cx.args.expr("in_ids");
     if let Some(id) =
         ids.into_iter().flat_map(|ids| ids.extremes()).find(|id| id.round() >= cx.batch_size as f64)
     {
-        return Fault::argument("in_ids", beyond_batch(id, cx.batch_size));
+        return CheckError::argument("in_ids", beyond_batch(id, cx.batch_size));
     }
     let fixed_len = |name: &str| match cx.args.expr(name)?.shapes().as_slice() {
         [shape] => Some(count(shape)),
@@ -92,7 +92,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
         .or((!wires.is_empty()).then_some(wires.len()))
         .or(max_rows.filter(|&rows| rows > 1));
     if let Some(message) = pastes.and_then(pasting::too_many) {
-        return Fault::node(message);
+        return CheckError::node(message);
     }
     for [pixels, fractions] in ROWS {
         cx.exclusive(&[&[pixels], &[fractions]])?;
@@ -101,7 +101,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
                 && rows != pastes
                 && rows != 1
             {
-                return Fault::argument(name, wrong_rows(rows, pastes));
+                return CheckError::argument(name, wrong_rows(rows, pastes));
             }
         }
     }
@@ -109,7 +109,7 @@ fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
     let [height, width, channels] = input.sides();
     let differs = |other: &&WireType| other.sides()[2].zip(channels).is_some_and(|(a, b)| a != b);
     if let Some(other) = wires.iter().map(|&port| &cx.types[port]).find(differs) {
-        return Fault::argument(
+        return CheckError::argument(
             "inputs",
             format!("the sources differ in channels: {input} and {other}"),
         );
@@ -152,26 +152,26 @@ fn sources<'a>(
 ) -> Result<SmallVec<[&'a PlannedTensor; 8]>> {
     let slot = cx.sample.slot;
     let &[batch] = cx.args.inputs("input") else {
-        return cx.args.inputs("inputs").iter().map(|&port| cx.picture_at(port, slot)).collect();
+        return cx.args.inputs("inputs").iter().map(|&port| cx.tensor_at(port, slot)).collect();
     };
     let Some(ids) = cx.numbers("in_ids")? else {
         let pastes = rows.iter().filter_map(Rows::len).max().unwrap_or(1);
-        return Ok(smallvec::smallvec![cx.picture_at(batch, slot)?; pastes]);
+        return Ok(smallvec::smallvec![cx.tensor_at(batch, slot)?; pastes]);
     };
     let source = |&id: &f64| {
         if id >= cx.sample.batch_size as f64 {
             fail!("argument `in_ids`: {}", beyond_batch(id, cx.sample.batch_size));
         }
         let (id, planned) = (id as usize, cx.sample.planned);
-        cx.picture_at(batch, if id < planned { id } else { id % planned })
+        cx.tensor_at(batch, if id < planned { id } else { id % planned })
     };
     ids.values.iter().map(source).collect()
 }
 
 fn plan<'a>(cx: &mut LowerContext<'a>) -> Result<Ports<PortValue>> {
     let Some(main) = cx.args.main_input() else { fail!("it has no input") };
-    let picture = cx.picture_at(main, cx.sample.slot)?;
-    let own = cx.image_info(picture.job)?.clone();
+    let tensor = cx.tensor_at(main, cx.sample.slot)?;
+    let own = cx.image_info(tensor.job)?.clone();
     let mut extent = own.extent();
     if let Some([height, width]) = cx.optional("output_size")? {
         (extent.height, extent.width) = (height as usize, width as usize);
@@ -207,7 +207,7 @@ fn plan<'a>(cx: &mut LowerContext<'a>) -> Result<Ports<PortValue>> {
         })?;
     }
     let fill = cx.per_channel("fill_value", extent.channels)?;
-    Ok(one(pasting::emit(cx, picture, &patches, &canvas, fill)?.into()))
+    Ok(one(pasting::emit(cx, tensor, &patches, &canvas, fill)?.into()))
 }
 
 fn refuse_clipping(index: usize, patch: &Patch<'_>, source: Extent, canvas: Extent) -> Result<()> {

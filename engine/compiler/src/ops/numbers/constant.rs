@@ -31,11 +31,11 @@ pub static CONSTANT: Operator = Operator {
     },
     role: Role::Host,
     check: |cx| {
-        check_held(cx, "value")?;
+        check_representable(cx, "value")?;
         let shapes = cx.args.expr("value").map(Expr::shapes).unwrap_or_default();
         let own = shapes.first().filter(|first| shapes.iter().all(|shape| shape == *first));
         let shape = own.map(|own| shape(cx.args, own)).transpose();
-        let shape = shape.or_else(|cause| Fault::argument("shape", cause))?;
+        let shape = shape.or_else(|cause| CheckError::argument("shape", cause))?;
         Ok(one(WireType {
             dtype: cx.args.dtype(),
             layout: Some(Layout::Plain),
@@ -48,17 +48,21 @@ pub static CONSTANT: Operator = Operator {
         let numbers = cx.numbers("value")?.unwrap_or_default();
         let dtype = cx.args.dtype().unwrap_or(DType::F32);
         if cx.args.constant("value").is_none() {
-            require_held(cx.args, &numbers.values, dtype)
+            require_representable(cx.args, &numbers.values, dtype)
                 .map_err(|error| error.in_argument("value"))?;
         }
         let info = TensorInfo::plain(dtype, &shape(cx.args, &numbers.shape)?);
         let values = numbers.values.iter().copied().cycle().take(info.elements());
-        Ok(one(PlannedTensor { job: cx.hold(info, values)?, annotations: None }.into()))
+        Ok(one(PlannedTensor { job: cx.emit_numbers(info, values)?, annotations: None }.into()))
     },
 };
 
 /// Fails on values that `dtype` would clamp, and on integers that the default F32 would round.
-pub(in crate::ops) fn require_held(args: &Arguments, values: &[f64], dtype: DType) -> Result<()> {
+pub(in crate::ops) fn require_representable(
+    args: &Arguments,
+    values: &[f64],
+    dtype: DType,
+) -> Result<()> {
     if let Some(value) = values.iter().find(|&&value| !dtype.holds(value)) {
         fail!("{value} doesn't fit in {dtype}; choose a wider `dtype`");
     }
@@ -77,11 +81,14 @@ pub(in crate::ops) fn require_held(args: &Arguments, values: &[f64], dtype: DTyp
     Ok(())
 }
 
-/// [`require_held`] for an argument that is the same for all samples.
-pub(in crate::ops) fn check_held(cx: &CheckContext<'_>, name: &'static str) -> Result<(), Fault> {
+/// [`require_representable`] for an argument that is the same for all samples.
+pub(in crate::ops) fn check_representable(
+    cx: &CheckContext<'_>,
+    name: &'static str,
+) -> Result<(), CheckError> {
     let (values, dtype) = (cx.args.constant(name).unwrap_or_default(), cx.args.dtype());
-    require_held(cx.args, values, dtype.unwrap_or(DType::F32))
-        .or_else(|cause| Fault::argument(name, cause))
+    require_representable(cx.args, values, dtype.unwrap_or(DType::F32))
+        .or_else(|cause| CheckError::argument(name, cause))
 }
 
 /// The output's shape, for a `value` of the shape `own`.

@@ -67,9 +67,9 @@ pub static UNIFORM: Operator = Operator {
     role: Role::Host,
     check: |cx| {
         cx.exclusive(&[&["range"], &["values"]])?;
-        constant::check_held(cx, "values")?;
+        constant::check_representable(cx, "values")?;
         if cx.args.constant("values") == Some(&[]) {
-            return Fault::argument("values", NOTHING_TO_DRAW);
+            return CheckError::argument("values", NOTHING_TO_DRAW);
         }
         if cx.args.given("values") { check_shape(cx, cx.args.dtype()) } else { check_noise(cx) }
     },
@@ -176,8 +176,8 @@ pub static CHOICE: Operator = Operator {
     role: Role::Host,
     check: |cx| {
         if let Some(Expr::Constant(options)) = cx.args.expr("a") {
-            let items = items(options).or_else(|cause| Fault::argument("a", cause))?;
-            check_weights(cx.args.constant("p"), items).or_else(|cause| Fault::argument("p", cause))?;
+            let items = items(options).or_else(|cause| CheckError::argument("a", cause))?;
+            check_weights(cx.args.constant("p"), items).or_else(|cause| CheckError::argument("p", cause))?;
         }
         let mut ports = check_shape(cx, Some(choice_type(cx.args)))?;
         let shapes = cx.args.expr("a").map(|items| items.shapes()).unwrap_or_default();
@@ -205,7 +205,7 @@ fn layout_for(axes: usize) -> Layout {
     if axes == 3 { Layout::Hwc } else { Layout::Plain }
 }
 
-fn check_shape(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, Fault> {
+fn check_shape(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<WireType>, CheckError> {
     cx.exclusive(&[&["shape"], &["shape_like"]])?;
     let like = match (cx.args.inputs("shape_like"), cx.args.constant("shape")) {
         (&[port], _) => cx.types[port].clone(),
@@ -220,7 +220,7 @@ fn check_shape(cx: &CheckContext<'_>, dtype: Option<DType>) -> Result<Ports<Wire
 }
 
 /// Like [`check_shape`], for distributions whose images a back end generates after planning.
-fn check_noise(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check_noise(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let mut ports = check_shape(cx, cx.args.dtype())?;
     let like = cx.args.inputs("shape_like").first().map_or(&ports[0], |&port| &cx.types[port]);
     ports[0].early = like.carries() != Carries::Image;
@@ -266,7 +266,7 @@ fn draw(
     }
     check_batch(&info, cx.sample.batch_size)?;
     let values = (0..info.elements()).map(|_| distribution.draw(params, &mut stream));
-    cx.give(Tensor::from_numbers(info, values)).map(one)
+    cx.emit_tensor(Tensor::from_numbers(info, values)).map(one)
 }
 
 /// Traces a noise image as a program without inputs, which each reader can inline. `None` if
@@ -346,7 +346,7 @@ fn draw_options(
     }
     check_batch(&info, cx.sample.batch_size)?;
     let last = [(items - 1) as f64];
-    constant::require_held(
+    constant::require_representable(
         cx.args,
         if options.shape.is_empty() { &last } else { &options.values },
         dtype,
@@ -355,7 +355,7 @@ fn draw_options(
     let picks = (0..draws.min(info.elements())).map(|_| pick(weights, items, &mut stream));
     let value = |at: usize| if options.shape.is_empty() { at as f64 } else { options.values[at] };
     let values = picks.flat_map(|pick| (pick * item_len..(pick + 1) * item_len).map(value));
-    cx.give(Tensor::from_numbers(info, values)).map(one)
+    cx.emit_tensor(Tensor::from_numbers(info, values)).map(one)
 }
 
 /// Draws an index below `items`, by `weights` if given. Those must have passed [`check_weights`].

@@ -41,6 +41,6 @@ pub static SAMPLE_INFO: Operator = Operator {
         let Sample { index, batch_len, counter, is_padding, .. } = cx.sample;
         let epoch = counter.epoch as usize;
         let facts = [index, batch_len, epoch, extent.height, extent.width, is_padding.into()];
-        facts.into_iter().map(|fact| cx.give_integer(fact)).collect()
+        facts.into_iter().map(|fact| cx.emit_integer(fact)).collect()
     },
 };

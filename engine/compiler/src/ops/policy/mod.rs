@@ -7,7 +7,7 @@ mod step;
 pub mod trivial_augment;
 
 use super::color::levels::{self, Levels, MAX_VALUE};
-use super::color::staging::in_turn;
+use super::color::staging::apply_in_sequence;
 use super::*;
 use crate::schema::{Category, PROBABILITY};
 use pasteup_ir::error::fail;
@@ -30,10 +30,10 @@ const OPS: Param = Param::choice("ops", Op::NAMES)
     .fixed()
     .advanced();
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     cx.per_channel("fill_value", cx.input().sides()[2])?;
     if cx.args.constant("ops").is_some_and(<[f64]>::is_empty) {
-        return Fault::argument("ops", "it names no step; name one, or leave it out");
+        return CheckError::argument("ops", "it names no step; name one, or leave it out");
     }
     levels::check_grey_or_rgb(cx)
 }
@@ -61,6 +61,8 @@ fn emit(
         Step { op, amount: space.amount(op, strength, sign, size) }
     });
     let steps: SmallVec<[Step; 4]> = steps.collect();
-    cx.tell("steps", || drawn::listed(&steps));
-    Ok(one(in_turn(cx, image, steps, |cx, from, step| step.apply(cx, from, levels))?.into()))
+    cx.log_text("steps", || drawn::listed(&steps));
+    Ok(one(
+        apply_in_sequence(cx, image, steps, |cx, from, step| step.apply(cx, from, levels))?.into()
+    ))
 }

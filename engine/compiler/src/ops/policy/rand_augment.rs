@@ -48,7 +48,7 @@ pub static RAND_AUGMENT: Operator = Operator {
     role: Role::Pixels,
     check: |cx| {
         if let Some(&[magnitude]) = cx.args.constant("magnitude") {
-            top_magnitude(cx.args, magnitude).or_else(|cause| Fault::argument("magnitude", cause))?;
+            top_magnitude(cx.args, magnitude).or_else(|cause| CheckError::argument("magnitude", cause))?;
         }
         check(cx)
     },

@@ -5,7 +5,7 @@ use crate::ops::color::staging::interleaved;
 use crate::ops::color::{auto_contrast, color_jitter, equalize, invert, posterize, solarize};
 use crate::ops::filter::sharpness;
 use pasteup_ir::annotation::Transform;
-use pasteup_ir::primitive::Flattening;
+use pasteup_ir::primitive::EqualizeRule;
 
 macro_rules! ops {
     ($($name:ident),*) => {
@@ -40,7 +40,7 @@ impl std::fmt::Display for Step {
             Op::Identity | Op::AutoContrast | Op::Equalize | Op::Invert => {
                 write!(f, "{:?}", self.op)
             }
-            op => write!(f, "{op:?} {}", crate::argument::brief(self.amount)),
+            op => write!(f, "{op:?} {}", crate::argument::format_number(self.amount)),
         }
     }
 }
@@ -71,9 +71,9 @@ impl Step {
             Op::Posterize => posterize::posterize(cx, from, levels, amount),
             Op::Solarize => solarize::solarize(cx, from, levels, level),
             Op::AutoContrast => auto_contrast::auto_contrast(cx, from, levels),
-            Op::Equalize => equalize::equalize(cx, from, levels, Flattening::Stepped),
+            Op::Equalize => equalize::equalize(cx, from, levels, EqualizeRule::Stepped),
             Op::Invert => invert::invert(cx, from, levels),
-            Op::SolarizeAdd => solarize::lift_shadows(cx, from, levels, level),
+            Op::SolarizeAdd => solarize::solarize_add(cx, from, levels, level),
         }
     }
 }

@@ -7,7 +7,7 @@ mod external;
 mod planning;
 mod rules;
 
-use super::{CheckContext, Fault, Operator, WireType};
+use super::{CheckContext, CheckError, Operator, WireType};
 use crate::argument::{Arguments, Expr};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::tensor::{DType, Layout, ValueRange};
@@ -63,7 +63,7 @@ impl RangeContext<'_> {
     }
 
     /// The range of the node's output.
-    fn derive(&self, operator: &Operator) -> Result<ValueRange, Fault> {
+    fn derive(&self, operator: &Operator) -> Result<ValueRange, CheckError> {
         let range = rules::of(operator)(self)?;
         let range = self.output.dtype.into_iter().fold(range, ValueRange::converted);
         for fill in self.args.0.iter().filter(|bound| bound.param.is_fill && bound.given) {
@@ -74,11 +74,11 @@ impl RangeContext<'_> {
     }
 
     /// Refuses a value that storing would clamp by more than a fraction.
-    fn check_fits(&self, name: &'static str, dtype: Option<DType>) -> Result<(), Fault> {
+    fn check_fits(&self, name: &'static str, dtype: Option<DType>) -> Result<(), CheckError> {
         let Some(dtype) = dtype else { return Ok(()) };
         let [least, most] = dtype.limits();
         match self.extremes(name).into_iter().find(|&value| !dtype.holds(value.trunc())) {
-            Some(value) => Fault::argument(
+            Some(value) => CheckError::argument(
                 name,
                 format!(
                     "{dtype} holds {least} to {most}, not {value}; change it, or use a wider type"
@@ -89,12 +89,12 @@ impl RangeContext<'_> {
     }
 
     /// Refuses a level that was written for 8 bits on an image that runs from 0 to 1.
-    fn check_scale(&self, name: &'static str, range: &ValueRange) -> Result<(), Fault> {
+    fn check_scale(&self, name: &'static str, range: &ValueRange) -> Result<(), CheckError> {
         if *range != ValueRange::Levels(1.0) {
             return Ok(());
         }
         match self.extremes(name).into_iter().find(|&value| value > 2.0) {
-            Some(value) => Fault::argument(
+            Some(value) => CheckError::argument(
                 name,
                 format!(
                     "{value} is far past white, as the image runs from 0 to 1; divide it by 255, or \
@@ -135,7 +135,7 @@ pub fn check(
     cx: &CheckContext<'_>,
     may_skip: bool,
     ports: &mut [WireType],
-) -> Result<(), Fault> {
+) -> Result<(), CheckError> {
     let inputs: SmallVec<[Array; 2]> =
         cx.args.all_inputs().map(|port| Array::of_wire(&cx.types[port])).collect();
     let stated = cx.args.given(MAX_VALUE).then(|| match cx.args.constant(MAX_VALUE) {

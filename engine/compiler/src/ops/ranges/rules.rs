@@ -12,13 +12,13 @@ use crate::ops::labels::attach;
 use crate::ops::mixing::mosaic;
 use crate::ops::numbers::random;
 use crate::ops::readers::decode;
-use crate::ops::{Fault, Operator, Role};
+use crate::ops::{CheckError, Operator, Role};
 use ValueRange::{Assumed, Levels, Normalized, Undecided, Unknown};
 use pasteup_ir::error::Result;
 use pasteup_ir::primitive::Color;
 use pasteup_ir::tensor::{DType, ValueRange};
 
-type Outcome = Result<ValueRange, Fault>;
+type Outcome = Result<ValueRange, CheckError>;
 type Rule = fn(&RangeContext<'_>) -> Outcome;
 
 pub const NO_DEFAULT: &str = "its default is a level between black and white, which are not known \
@@ -31,7 +31,7 @@ static RULES: &[(&Operator, Rule)] = &[
     (&crop_mirror_normalize::CROP_MIRROR_NORMALIZE, |cx| standardized(cx, "std")),
     (&normalize::NORMALIZE, |cx| match cx.args.given("mean") && cx.args.given("stddev") {
         true => standardized(cx, "stddev"),
-        false => Ok(normalized_somehow()),
+        false => Ok(normalized_unknown()),
     }),
     (&expression::EXPRESSION, formula),
     (&join::CAT, |cx| match cx.output.channels == cx.inputs[0].channels {
@@ -108,12 +108,12 @@ pub fn with_skipped(cx: &RangeContext<'_>, changed: &ValueRange) -> Outcome {
             "the samples that pass unchanged would stay {unchanged}, and the others be {changed}; \
              drop it, or rescale all samples in a node of their own"
         );
-        return Fault::argument("probability", message);
+        return CheckError::argument("probability", message);
     }
     Ok(changed.either(&unchanged))
 }
 
-fn normalized_somehow() -> ValueRange {
+fn normalized_unknown() -> ValueRange {
     Normalized(Default::default())
 }
 
@@ -129,7 +129,7 @@ fn cast(cx: &RangeContext<'_>) -> Outcome {
     match (cx.input(), cx.output.dtype.filter(|_| cx.args.is_true("rescale"))) {
         (range, None) => Ok(range),
         (range, Some(_)) if range != Undecided && range.ends(1).is_empty() => {
-            Fault::argument("rescale", cast::NO_RANGE)
+            CheckError::argument("rescale", cast::NO_RANGE)
         }
         (_, Some(dtype)) => Ok(Levels(dtype.white())),
     }
@@ -139,13 +139,13 @@ fn cast(cx: &RangeContext<'_>) -> Outcome {
 fn color(cx: &RangeContext<'_>) -> Outcome {
     match cx.input() {
         Undecided => Ok(Undecided),
-        range => require_white(&range).map(|_| range).or_else(Fault::node),
+        range => require_white(&range).map(|_| range).or_else(CheckError::node),
     }
 }
 
 /// The rule for operators that need black at 0, but work at any scale.
 fn linear_color(cx: &RangeContext<'_>) -> Outcome {
-    require_not_normalized(&cx.input()).map(|()| cx.input()).or_else(Fault::node)
+    require_not_normalized(&cx.input()).map(|()| cx.input()).or_else(CheckError::node)
 }
 
 /// The rule for operators whose defaults for these arguments are relative to black and white.
@@ -153,7 +153,7 @@ fn default_levels(cx: &RangeContext<'_>, names: &[&'static str]) -> Outcome {
     let range = cx.input();
     match names.iter().find(|name| !cx.args.given(name)) {
         Some(name) if range != Undecided && range.ends(1).is_empty() => {
-            Fault::argument(name, NO_DEFAULT)
+            CheckError::argument(name, NO_DEFAULT)
         }
         _ => Ok(range),
     }
@@ -171,7 +171,7 @@ fn mixed(cx: &RangeContext<'_>) -> Outcome {
     if let Some(first) = known.next()
         && let Some(other) = known.find(|other| other.clashes_with(first))
     {
-        return Fault::node(first.clash_with(other));
+        return CheckError::node(first.clash_with(other));
     }
     Ok(shared(cx.inputs))
 }
@@ -195,9 +195,9 @@ fn standardized(cx: &RangeContext<'_>, deviation: &'static str) -> Outcome {
     let is_zero = |name| cx.args.constant(name).is_some_and(|all| all.iter().all(|&n| n == 0.0));
     let keeps_black = is_zero("mean") && is_zero("shift") && !matches!(input, Normalized(_));
     let otherwise = match input {
-        Undecided => return Ok(if keeps_black { Undecided } else { normalized_somehow() }),
+        Undecided => return Ok(if keeps_black { Undecided } else { normalized_unknown() }),
         _ if keeps_black => Unknown,
-        _ => normalized_somehow(),
+        _ => normalized_unknown(),
     };
     let constants = ["mean", deviation, "scale", "shift"].map(|name| cx.args.constant(name));
     let [Some(means), Some(deviations), Some(&[scale]), Some(&[shift])] = constants else {
@@ -212,7 +212,7 @@ fn standardized(cx: &RangeContext<'_>, deviation: &'static str) -> Outcome {
             "it and `{deviation}` suit an image from 0 to 1, but this one runs to {white}; multiply \
              both by {white}"
         );
-        return Fault::argument("mean", message);
+        return CheckError::argument("mean", message);
     }
     let (channels, epsilon) = (means.len().max(deviations.len()), cx.extremes("epsilon").pop());
     let ends = input.ends(channels);
@@ -246,7 +246,7 @@ fn formula(cx: &RangeContext<'_>) -> Outcome {
     if !cx.output.is_image || cx.output.dtype == Some(DType::U8) {
         return Ok(Unknown);
     }
-    let formula = expression::formula(cx.args).or_else(Fault::node)?;
+    let formula = expression::formula(cx.args).or_else(CheckError::node)?;
     let read = || {
         cx.inputs.iter().enumerate().filter(|&(at, _)| formula.reads(at)).map(|(_, input)| input)
     };

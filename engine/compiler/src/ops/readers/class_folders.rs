@@ -2,11 +2,11 @@
 
 use super::{class_list, named_files};
 use crate::argument::Arguments;
-use pasteup_data::classes::Known;
+use pasteup_data::classes::ClassSource;
 use pasteup_data::files::{IMAGE_SUFFIXES, exists, files_under, visible};
 use pasteup_data::labels::LabelError;
 use pasteup_data::left_out::LeftOut;
-use pasteup_data::parallel_open::open_each;
+use pasteup_data::parallel_open::read_each_in_parallel;
 use pasteup_data::pattern::Filter;
 use pasteup_data::splits::{Split, training_split};
 use pasteup_data::{Dataset, Entry, RUN_RECORD, Storage};
@@ -98,7 +98,7 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         refuse_results(storage, root, &folders).await?;
     }
     let list = async |class: &PathBuf| Ok(lister.images_of_class(root, class).await);
-    let by_class = open_each(folders.iter().collect(), list).await?;
+    let by_class = read_each_in_parallel(folders.iter().collect(), list).await?;
     let filled = by_class.iter().filter(|(images, _)| !images.is_empty()).count();
     let mut entries = Vec::with_capacity(by_class.iter().map(|(images, _)| images.len()).sum());
     let mut label_errors = Vec::new();
@@ -116,7 +116,7 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         let entries = loose.into_iter().map(|image| Entry::new(image, 0)).collect();
         let mut dataset = Dataset { label_errors, ..Dataset::of_numbered_classes(root, entries) };
         if let Some(list) = class_list::given(args, storage).await? {
-            list.apply(&mut dataset, Known::Numbers)?;
+            list.apply(&mut dataset, ClassSource::Numbers)?;
         }
         return Ok(dataset);
     }
@@ -143,7 +143,7 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let dataset =
         Dataset { notes, label_errors, ..Dataset::new(root, entries, vocabulary(&folders)) };
     let classes_in = async |split: &Path| lister.classes_in(split).await;
-    class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await
+    class_list::numbered(args, storage, dataset, ClassSource::Names, root, classes_in).await
 }
 
 /// Fails if some class folders hold an earlier run's results, which would renumber the later
@@ -151,7 +151,7 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
 async fn refuse_results(storage: &dyn Storage, root: &Path, folders: &[PathBuf]) -> Result<()> {
     let has_record =
         async |class: &PathBuf| Ok(exists(storage, &root.join(class).join(RUN_RECORD)).await);
-    let are_results = open_each(folders.iter().collect(), has_record).await?;
+    let are_results = read_each_in_parallel(folders.iter().collect(), has_record).await?;
     match are_results.iter().position(|&is_result| is_result) {
         Some(at) if are_results.contains(&false) => fail!(
             "{} holds the results of a run, which would become a class; move it out of the data \

@@ -1,9 +1,9 @@
 //! The readers' arguments that list a data set's classes.
 
 use crate::argument::Arguments;
-use crate::ops::{CheckContext, Fault};
+use crate::ops::{CheckContext, CheckError};
 use crate::schema::{Arity, Param};
-use pasteup_data::classes::{ClassList, Known, follow_training};
+use pasteup_data::classes::{ClassList, ClassSource, follow_training};
 use pasteup_data::{Dataset, Storage};
 use pasteup_ir::annotation::Category;
 use pasteup_ir::error::Result;
@@ -20,9 +20,12 @@ pub const PARAMS: &[Param] = &[
     Param::file("classes_file").about("A text file with those names, one on each line.").advanced(),
 ];
 
-pub fn check(cx: &CheckContext<'_>) -> Result<(), Fault> {
+pub fn check(cx: &CheckContext<'_>) -> Result<(), CheckError> {
     if cx.args.given("classes") && cx.args.texts("classes").is_empty() {
-        return Fault::argument("classes", "the list is empty; name the classes, or remove it");
+        return CheckError::argument(
+            "classes",
+            "the list is empty; name the classes, or remove it",
+        );
     }
     cx.exclusive(&[&["classes"], &["classes_file"]])
 }
@@ -40,7 +43,7 @@ pub async fn numbered(
     args: &Arguments,
     storage: &dyn Storage,
     mut dataset: Dataset,
-    known: Known,
+    known: ClassSource,
     path: &Path,
     classes_in: impl AsyncFn(&Path) -> Result<Vec<Category>>,
 ) -> Result<Dataset> {

@@ -2,9 +2,9 @@
 
 use super::*;
 use crate::schema::Category;
-use pasteup_data::classes::Known;
+use pasteup_data::classes::ClassSource;
 use pasteup_data::coco;
-use pasteup_data::labels::stated_twins;
+use pasteup_data::labels::mirror_pairs_from_flip_idx;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,12 +31,13 @@ pub fn with_flip_idx(mut dataset: Dataset, args: &Arguments) -> Result<Dataset> 
     if let Some(stated) = args.constant("flip_idx") {
         let vocabulary = Arc::make_mut(&mut dataset.vocabulary);
         let stated = stated.iter().map(|&twin| twin as i64);
-        vocabulary.mirrored_keypoints = stated_twins(stated, vocabulary.keypoints.len())?;
+        vocabulary.mirrored_keypoints =
+            mirror_pairs_from_flip_idx(stated, vocabulary.keypoints.len())?;
     }
     Ok(dataset)
 }
 
-pub fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+pub fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     class_list::check(cx).map(|()| one(WireType::file()))
 }
 
@@ -116,5 +117,5 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         return Ok(dataset);
     }
     let classes_in = async |split: &Path| coco::classes_in(storage, split).await;
-    class_list::numbered(args, storage, dataset, Known::NamesAndIds, &file, classes_in).await
+    class_list::numbered(args, storage, dataset, ClassSource::NamesAndIds, &file, classes_in).await
 }

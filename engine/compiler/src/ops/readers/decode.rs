@@ -72,9 +72,10 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let header = pasteup_codec::probe(&file.bytes).map_err(|error| cx.blame(file, error))?;
     let (color, upright) = (color(cx.args), cx.flag("adjust_orientation")?);
     let extent = header.extent(color, upright);
-    let prefers_engines = cx.device == Device::Gpu
+    let prefers_hw_decoder = cx.device == Device::Gpu
         && spread_evenly(cx.sample.counter.position) < cx.number("hw_decoder_load")?;
-    let decode = Decode { prefers_engines, ..Decode::whole(file.clone(), header, color, upright) };
+    let decode =
+        Decode { prefers_hw_decoder, ..Decode::whole(file.clone(), header, color, upright) };
     let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
     let annotations = labelled
         .as_ref()

@@ -19,6 +19,6 @@ pub static FEED: Operator = Operator {
     check: |_| Ok(one(WireType { early: true, ..WireType::default() })),
     plan: |cx| {
         let Supply::Fed(tensor) = cx.supply else { fail!("it was fed too few samples") };
-        cx.give(tensor.clone()).map(one)
+        cx.emit_tensor(tensor.clone()).map(one)
     },
 };

@@ -16,7 +16,7 @@ pub static FILE_READER: Operator = Operator {
         details: "Each folder in `file_root` is a class, numbered from 0 in sorted order, empty ones \
             included; a split such as `val` is numbered like the training split beside it. In a flat \
             folder every label is 0. Hidden files and files that are not images \
-            are passed over. A file list is read in its own order.",
+            are skipped. A file list is read in its own order.",
         category: Category::Read,
         groups: &[
             &[
@@ -80,7 +80,7 @@ pub fn port_types() -> Ports<WireType> {
 
 pub fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (entry, encoded) = cx.read()?;
-    Ok([PortValue::File(encoded), cx.give_integer(entry.label)?].into())
+    Ok([PortValue::File(encoded), cx.emit_integer(entry.label)?].into())
 }
 
 async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {

@@ -1,11 +1,11 @@
 //! The readers' arguments for semantic masks, and pairing each image with its mask.
 
 use crate::argument::{Arguments, Expr};
-use crate::ops::{CheckContext, Fault};
+use crate::ops::{CheckContext, CheckError};
 use crate::schema::{Arity, Param};
 use pasteup_data::files::{images_under, read_file};
 use pasteup_data::pairing::{Naming, pair_or_invalidate};
-use pasteup_data::parallel_open::open_each;
+use pasteup_data::parallel_open::read_each_in_parallel;
 use pasteup_data::{Dataset, Entry, Storage};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;
@@ -62,15 +62,15 @@ pub const PARAMS: &[Param] = &[
         .arity(Arity::Pairs(["from", "to"])),
 ];
 
-pub fn check(cx: &CheckContext<'_>) -> Result<(), Fault> {
+pub fn check(cx: &CheckContext<'_>) -> Result<(), CheckError> {
     cx.exclusive(&[&["mask_colors"], &["mask_threshold"]])?;
     if cx.args.given("mask_name") && cx.args.texts("mask_name").len() != 2 {
-        return Fault::argument(
+        return CheckError::argument(
             "mask_name",
             "give two texts: the end of an image's stem, which may be \"\", and that of its mask's",
         );
     }
-    format(cx.args).map(drop).or_else(|(name, message)| Fault::argument(name, message))
+    format(cx.args).map(drop).or_else(|(name, message)| CheckError::argument(name, message))
 }
 
 fn dtype(args: &Arguments) -> DType {
@@ -153,7 +153,7 @@ pub async fn with_masks(
     let values = first_values(&dataset, &format, storage).await?;
     let ignores_by_default = !args.given("ignore_index")
         && !format.label_map.iter().any(|(from, to)| [from, to].contains(&&format.ignore_index));
-    dataset.notes.extend(judge(&values, &format, ignores_by_default, root)?);
+    dataset.notes.extend(check_mask_values(&values, &format, ignores_by_default, root)?);
     Ok(Dataset { mask_format: Some(format), ..dataset })
 }
 
@@ -186,7 +186,8 @@ async fn first_values(
     let (mut values, mut count) = (BTreeSet::new(), 1);
     while !has_class(&values, format) {
         let group: Vec<&Path> = masks.by_ref().take(count).collect();
-        let found = open_each(group, async |path| Ok(values_in(path).await.ok())).await?;
+        let found =
+            read_each_in_parallel(group, async |path| Ok(values_in(path).await.ok())).await?;
         // Stops at the end of the set, or if no mask of a group is readable.
         if found.iter().all(Option::is_none) && count > 1 {
             break;
@@ -202,7 +203,7 @@ fn has_class(values: &BTreeSet<i64>, format: &MaskFormat) -> bool {
 }
 
 /// Fails on masks that have no class to learn, and warns if 255 may be meant as `ignore_index`.
-fn judge(
+fn check_mask_values(
     values: &BTreeSet<i64>,
     format: &MaskFormat,
     ignores_by_default: bool,
@@ -212,7 +213,7 @@ fn judge(
     if ignores_by_default && values.contains(&ignored) && !has_class(values, format) {
         fail!(
             "the masks in {root} hold no class but 0 and {ignored}, and {ignored} is `ignore_index`, \
-             which a loss passes over; if it is the foreground, set `label_map: [[{ignored}, 1]]`, \
+             which a loss ignores; if it is the foreground, set `label_map: [[{ignored}, 1]]`, \
              and if not, `ignore_index: {ignored}`"
         );
     }

@@ -2,9 +2,9 @@
 
 use super::class_list;
 use crate::argument::Arguments;
-use crate::ops::{CheckContext, Fault};
+use crate::ops::{CheckContext, CheckError};
 use crate::schema::{Arity, Param};
-use pasteup_data::classes::Known;
+use pasteup_data::classes::ClassSource;
 use pasteup_data::pattern::Filter;
 use pasteup_data::{Dataset, Entry, Storage, list};
 use pasteup_ir::error::Result;
@@ -16,22 +16,24 @@ pub const FILES: Param = Param::text("files", &[])
     .advanced();
 
 /// Checks the arguments that name files. `filters` are the arguments that hold patterns.
-pub fn check(cx: &CheckContext<'_>, filters: &[&'static str]) -> Result<(), Fault> {
+pub fn check(cx: &CheckContext<'_>, filters: &[&'static str]) -> Result<(), CheckError> {
     cx.needs_one_of(&["file_root", "file_list", "files"])?;
     cx.exclusive(&[&["file_list"], &["files"]])?;
     let files = cx.args.texts("files").len();
     if files == 0 && cx.args.given("files") {
-        return Fault::argument("files", "the list is empty; name a file, or remove it");
+        return CheckError::argument("files", "the list is empty; name a file, or remove it");
     }
     if let Some(labels) = cx.args.constant("labels").filter(|labels| labels.len() != files) {
         let count = labels.len();
-        return Fault::argument(
+        return CheckError::argument(
             "labels",
             format!("it has {count} labels for {files} `files`; give one for each"),
         );
     }
     filters.iter().try_for_each(|name| {
-        Filter::new(cx.args.texts(name), true).map(drop).or_else(|why| Fault::argument(name, why))
+        Filter::new(cx.args.texts(name), true)
+            .map(drop)
+            .or_else(|why| CheckError::argument(name, why))
     })
 }
 
@@ -65,5 +67,5 @@ pub async fn with_classes(
         Ok(other.map(|other| other.vocabulary.categories.clone()).unwrap_or_default())
     };
     let file = args.path("file_list").unwrap_or(Path::new(""));
-    class_list::numbered(args, storage, dataset, Known::Numbers, file, classes_in).await
+    class_list::numbered(args, storage, dataset, ClassSource::Numbers, file, classes_in).await
 }

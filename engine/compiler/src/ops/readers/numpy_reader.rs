@@ -45,7 +45,7 @@ pub static NUMPY_READER: Operator = Operator {
     plan: |cx| {
         let file = &cx.read()?.1.file;
         let array = parse(&file.bytes, layout(cx.args)).map_err(|error| cx.blame(file, error))?;
-        cx.give(array).map(one)
+        cx.emit_tensor(array).map(one)
     },
 };
 

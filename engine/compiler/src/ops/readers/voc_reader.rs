@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::schema::Category;
-use pasteup_data::classes::Known;
+use pasteup_data::classes::ClassSource;
 use pasteup_data::voc;
 use std::path::Path;
 
@@ -51,6 +51,6 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let dataset = voc::open(storage, root, args.path("image_set"), rules).await?;
     let classes_in = async |split: &Path| voc::classes_in(storage, split).await;
     let dataset =
-        class_list::numbered(args, storage, dataset, Known::Names, root, classes_in).await?;
+        class_list::numbered(args, storage, dataset, ClassSource::Names, root, classes_in).await?;
     masks::with_masks(dataset, args, storage).await
 }

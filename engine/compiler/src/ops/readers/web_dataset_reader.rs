@@ -50,16 +50,16 @@ pub static WEB_DATASET_READER: Operator = Operator {
     }),
     check: |cx| {
         if cx.args.paths("paths").is_empty() {
-            return Fault::argument("paths", "the list is empty; name an archive or a folder");
+            return CheckError::argument("paths", "the list is empty; name an archive or a folder");
         }
         if cx.args.texts("ext").len() > 2 {
-            return Fault::argument(
+            return CheckError::argument(
                 "ext",
                 "it names the image and the label only; read a sample's other files with another reader",
             );
         }
         if cx.args.texts("ext").len() == 2 && cx.args.given("label") {
-            return Fault::argument("label", "`ext` names the label too; leave it only the image");
+            return CheckError::argument("label", "`ext` names the label too; leave it only the image");
         }
         class_list::check(cx).map(|()| file_reader::port_types())
     },

@@ -74,7 +74,7 @@ async fn by_sample(
     if let Some(path) = args.path("weights_file") {
         let file = read_file(storage, path.to_owned()).await?;
         let weights = text_of(&file.bytes).and_then(|text| listed(entries, &text));
-        factors.push(weights.map_err(|error| error.about(path.escaped()))?);
+        factors.push(weights.map_err(|error| error.in_file(path))?);
     }
     Ok(factors)
 }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::schema::Category;
-use pasteup_data::classes::Known;
+use pasteup_data::classes::ClassSource;
 use pasteup_data::splits::earlier_splits;
 use pasteup_data::yolo;
 use std::path::Path;
@@ -33,7 +33,7 @@ pub static YOLO_READER: Operator = Operator {
                 file_reader::RANDOM_SHUFFLE,
                 Param::int("extra_columns")
                     .about(
-                        "How many numbers to pass over at the end of each row, such as a confidence \
+                        "How many numbers to ignore at the end of each row, such as a confidence \
                          and a track id. Without it, the rows tell.",
                     )
                     .range(0.0, 64.0)
@@ -61,11 +61,18 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let mut dataset = coco_reader::with_flip_idx(dataset, args)?;
     if let Some(file) = names_file {
         let classes_in = async |split: &Path| yolo::classes_in(storage, split).await;
-        return class_list::numbered(args, storage, dataset, Known::NamesAndIds, &file, classes_in)
-            .await;
+        return class_list::numbered(
+            args,
+            storage,
+            dataset,
+            ClassSource::NamesAndIds,
+            &file,
+            classes_in,
+        )
+        .await;
     }
     if let Some(list) = class_list::given(args, storage).await? {
-        list.apply(&mut dataset, Known::Numbers)?;
+        list.apply(&mut dataset, ClassSource::Numbers)?;
         return Ok(dataset);
     }
     // Without class names, the class count is the largest of this split and the earlier ones.

@@ -48,12 +48,14 @@ impl Draft {
             *own.entry(self).or_insert_with_key(|draft| {
                 let mut shared = lock(&SHARED);
                 let id = shared.len();
-                shared.entry(draft.clone()).or_insert_with(|| Box::leak(draft.tidied(id).into()))
+                shared
+                    .entry(draft.clone())
+                    .or_insert_with(|| Box::leak(draft.simplified(id).into()))
             })
         })
     }
 
-    fn tidied(&self, id: usize) -> PixelIr {
+    fn simplified(&self, id: usize) -> PixelIr {
         let mut needed = vec![false; self.instrs.len()];
         self.results.iter().for_each(|&reg| needed[reg as usize] = true);
         for (reg, instr) in self.instrs.iter().enumerate().rev() {

@@ -31,7 +31,7 @@ pub struct PixelProgram {
 }
 
 /// Where [`Instr::Here`] reads for output pixel `[y, x]`: at `first + step * [y, x]`, inside the input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Place {
     pub first: [i32; 2],
     /// 1, or -1 along a mirrored axis.

@@ -67,7 +67,7 @@ pub struct Script {
 
 /// A compiler diagnostic for a kernel's source.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mistake {
+pub struct Diagnostic {
     /// The line number, counted from 1.
     pub line: Option<usize>,
     pub message: String,
@@ -103,7 +103,7 @@ impl Script {
     }
 
     /// Validates the source as far as is possible without a GPU's libraries, and runs nothing.
-    pub fn check(&self) -> Result<(), Vec<Mistake>> {
+    pub fn check(&self) -> Result<(), Vec<Diagnostic>> {
         match self.language {
             Language::Wgsl => self.validate_wgsl().map_err(|mistake| vec![mistake]),
             Language::Cuda => Ok(()),
@@ -123,19 +123,19 @@ impl Script {
         Ok(script)
     }
 
-    pub fn refusal(&self, mistakes: &[Mistake]) -> Error {
-        Error::failed(Mistake::all(mistakes)).in_argument(self.language.argument())
+    pub fn refusal(&self, mistakes: &[Diagnostic]) -> Error {
+        Error::failed(Diagnostic::all(mistakes)).in_argument(self.language.argument())
     }
 
     /// A diagnostic for the generated text, which starts with the user's source. Line numbers past
     /// that source are dropped.
-    pub fn mistake(&self, line: Option<usize>, message: impl Into<String>) -> Mistake {
+    pub fn mistake(&self, line: Option<usize>, message: impl Into<String>) -> Diagnostic {
         let lines = 1..=self.source.lines().count();
-        Mistake { line: line.filter(|line| lines.contains(line)), message: message.into() }
+        Diagnostic { line: line.filter(|line| lines.contains(line)), message: message.into() }
     }
 }
 
-impl Mistake {
+impl Diagnostic {
     /// Formats diagnostics, one on each line.
     pub fn all(mistakes: &[Self]) -> String {
         mistakes.iter().map(Self::to_string).collect::<Vec<_>>().join("\n")
@@ -153,7 +153,7 @@ impl Mistake {
     }
 }
 
-impl fmt::Display for Mistake {
+impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.line.map_or(Ok(()), |line| write!(f, "line {line}: "))?;
         f.write_str(&self.message)

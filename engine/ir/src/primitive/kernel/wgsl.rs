@@ -1,6 +1,6 @@
 //! What a WGSL source may refer to, and whether it is valid.
 
-use super::{Mistake, Script};
+use super::{Diagnostic, Script};
 
 impl Script {
     /// The source, followed by declarations of the names that it may use. `read` gives the
@@ -28,12 +28,12 @@ impl Script {
 
     /// Does nothing in a browser, whose own compiler reports errors when the kernel first runs.
     #[cfg(target_arch = "wasm32")]
-    pub(super) fn validate_wgsl(&self) -> Result<(), Mistake> {
+    pub(super) fn validate_wgsl(&self) -> Result<(), Diagnostic> {
         Ok(())
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    pub(super) fn validate_wgsl(&self) -> Result<(), Mistake> {
+    pub(super) fn validate_wgsl(&self) -> Result<(), Diagnostic> {
         use naga::valid::{Capabilities, ValidationFlags, Validator};
         use naga::{AddressSpace, Scalar, Span, TypeInner};
 

@@ -95,7 +95,7 @@ pub fn has_one_shape(operator: &Schema, port: &str) -> bool {
     operator.name == TARGETS.schema.name && port == "class_weights"
 }
 
-fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>) -> Result<Ports<WireType>, CheckError> {
     let stride = cx.args.constant("mask_stride").map_or(1, |stride| stride[0] as usize).max(1);
     let [height, width, _] = cx.input().sides().map(|side| side.map(|side| side.div_ceil(stride)));
     let array = |dtype, shape: &[Option<usize>]| WireType {
@@ -147,7 +147,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         } else if let Some(layer) = annotations.layer(name) {
             ports.push(PlannedTensor { job: layer.job, annotations: None }.into());
         } else if let Some(tensor) = tensor(cx, name, annotations, &rows, info.extent())? {
-            ports.push(cx.give(tensor)?);
+            ports.push(cx.emit_tensor(tensor)?);
         } else {
             fail!(
                 "the image has no `{name}`; a reader's `mask_root` gives a segmentation, and Attach the rest"

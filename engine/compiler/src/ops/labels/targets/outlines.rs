@@ -1,6 +1,6 @@
 //! Instances' outlines as polygons and as masks.
 
-use pasteup_ir::annotation::{Instance, Placed, Transform, bridges};
+use pasteup_ir::annotation::{Instance, LazyOutline, Transform, bridges};
 use pasteup_ir::error::Result;
 use pasteup_ir::tensor::{DType, Extent, Tensor, TensorInfo, zeroed};
 
@@ -44,7 +44,7 @@ pub fn instance_map(rows: &[&Instance], size: Extent, stride: usize) -> Result<T
     Ok(Tensor::from_vec(info, map))
 }
 
-fn shrunk(instance: &Instance, stride: usize) -> Placed {
+fn shrunk(instance: &Instance, stride: usize) -> LazyOutline {
     let factor = 1.0 / stride as f64;
     instance.shape().placed(&Transform::scale(factor, factor))
 }

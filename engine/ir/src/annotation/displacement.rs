@@ -10,7 +10,7 @@ const MAX_PIECES: f32 = 2048.0;
 /// bilinearly.
 ///
 /// The field doesn't fold, so each source point appears once in the output.
-pub struct Bend {
+pub struct DisplacementField {
     /// The lattice's columns and rows, at least two of each.
     pub nodes: [usize; 2],
     /// The distance between lattice nodes, as `[x, y]`. The first node is at the origin.
@@ -19,7 +19,7 @@ pub struct Bend {
     pub shifts: Vec<Point>,
 }
 
-impl Bend {
+impl DisplacementField {
     /// Finds the output coordinate along `axis` whose source coordinate is `wanted`, with the other
     /// coordinate fixed at `across`.
     fn solve(&self, axis: usize, across: f32, wanted: f32) -> f32 {
@@ -76,7 +76,7 @@ impl Bend {
 impl Annotations {
     /// Like [`Self::moved`], through a displacement field. The origin's matrix can't express one,
     /// so it is left unchanged.
-    pub fn bent(&self, bend: &Bend, frame: Bounds) -> Self {
+    pub fn bent(&self, bend: &DisplacementField, frame: Bounds) -> Self {
         let mut bent = Self {
             instances: self.instances.clone(),
             regions: self.regions.clone(),

@@ -150,7 +150,7 @@ impl TestImage {
 
     #[track_caller]
     pub fn assert_between(&self, low: &Self, high: &Self, case: &str) {
-        let form = |picture: &Self| (picture.dtype, picture.layout, picture.size);
+        let form = |image: &Self| (image.dtype, image.layout, image.size);
         assert_eq!(form(self), form(low), "{case}");
         let [_, width, channels] = self.size;
         for (i, &value) in self.values.iter().enumerate() {

@@ -64,7 +64,7 @@ pub fn rows(view: &View) -> Vec<Row> {
     rows
 }
 
-pub fn survey_rows(paste_coverage: &PasteCoverage) -> Vec<Row> {
+pub fn coverage_rows(paste_coverage: &PasteCoverage) -> Vec<Row> {
     let mut rows = vec![
         Row::Heading(format!("Over {} samples", paste_coverage.samples)),
         fact(

@@ -81,9 +81,9 @@ fn infer(folder: &Path, record: Option<&Record>) -> Result<Vec<Entry>> {
             own.extend(number.map(|number| (number, name_of(&file))));
         }
         // An output's files have one suffix.
-        let are_pictures =
+        let are_images =
             2 * own.iter().filter(|(_, name)| name.ends_with(".png")).count() > own.len();
-        own.retain(|(_, name)| name.ends_with(".png") == are_pictures);
+        own.retain(|(_, name)| name.ends_with(".png") == are_images);
         // Only in a dump may samples have no value.
         let is_whole = own.len() as u64 >= numbers.end.saturating_sub(numbers.start);
         if record.is_some() || is_whole || dump::is_folder_name(&inner.to_string_lossy()) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use unicode_normalization::UnicodeNormalization;
 
 /// A path in NFC, so that both spellings compare equal.
-pub fn composed(path: &Path) -> PathBuf {
+pub fn nfc_path(path: &Path) -> PathBuf {
     let text = path.to_str().filter(|text| !text.is_ascii());
     text.map_or_else(|| path.to_owned(), |text| String::from_iter(text.nfc()).into())
 }
@@ -15,7 +15,7 @@ pub fn composed(path: &Path) -> PathBuf {
 /// The other spelling of a path under `root`, if only that one exists.
 pub async fn as_stored(storage: &dyn Storage, root: &Path, path: &Path) -> Option<PathBuf> {
     let text = path.to_str().filter(|text| !text.is_ascii())?;
-    for other in [composed(path), String::from_iter(text.nfd()).into()] {
+    for other in [nfc_path(path), String::from_iter(text.nfd()).into()] {
         if other != path && exists(storage, &root.join(&other)).await {
             return (!exists(storage, &root.join(path)).await).then_some(other);
         }

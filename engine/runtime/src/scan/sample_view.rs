@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 impl Scan {
     /// Decodes a sample, with all of its objects, unclipped and in the order of their label file.
-    pub async fn picture(&self, storage: &dyn Storage, sample: Listed) -> Result<PreviewSample> {
+    pub async fn image(&self, storage: &dyn Storage, sample: Listed) -> Result<PreviewSample> {
         let reader = self.readers.get(sample.reader);
         let entry = reader.and_then(|reader| reader.dataset.entries.get(sample.entry));
         let Some((reader, entry)) = reader.zip(entry) else { fail!("there is no such sample") };

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 #[pyclass(frozen)]
 #[derive(Clone)]
-pub struct Facts {
+pub struct RunInfo {
     #[pyo3(get)]
     backend: String,
     #[pyo3(get)]
@@ -29,7 +29,7 @@ pub struct Facts {
     epoch: EpochLayout,
 }
 
-impl Facts {
+impl RunInfo {
     pub fn of(pipeline: &Pipeline) -> Self {
         let (mut outputs, mut labels, mut no_class) = (Vec::new(), Vec::new(), BTreeMap::new());
         for OutputInfo { name, is_uniform, classes, .. } in pipeline.outputs() {
@@ -56,7 +56,7 @@ impl Facts {
 }
 
 #[pymethods]
-impl Facts {
+impl RunInfo {
     /// The samples in an epoch, over all shards.
     #[getter]
     fn samples(&self) -> u64 {

@@ -38,7 +38,7 @@ pub static ONE_OF: Operator = Operator {
     role: Role::Chooser,
     check: |cx| {
         numbers::random::check_weights(cx.args.constant("weights"), cx.args.inputs("inputs").len())
-            .or_else(|cause| Fault::argument("weights", cause))?;
+            .or_else(|cause| CheckError::argument("weights", cause))?;
         check(cx, "inputs")
     },
     plan: |cx| {
@@ -47,7 +47,7 @@ pub static ONE_OF: Operator = Operator {
         numbers::random::check_weights(weights, inputs.len())
             .map_err(|error| error.in_argument("weights"))?;
         let branch = numbers::random::pick(weights, inputs.len(), &mut cx.stream());
-        hand_on(cx, inputs.get(cx.drawn_branch(branch, inputs.len())))
+        pass_through(cx, inputs.get(cx.drawn_branch(branch, inputs.len())))
     },
 };
 
@@ -71,17 +71,17 @@ pub static SELECT: Operator = Operator {
     check: |cx| check(cx, "if_false"),
     plan: |cx| {
         let name = if cx.flag("condition")? { "if_true" } else { "if_false" };
-        hand_on(cx, cx.args.inputs(name).first())
+        pass_through(cx, cx.args.inputs(name).first())
     },
 };
 
-fn hand_on(cx: &LowerContext<'_>, port: Option<&PortId>) -> Result<Ports<PortValue>> {
+fn pass_through(cx: &LowerContext<'_>, port: Option<&PortId>) -> Result<Ports<PortValue>> {
     let Some(&port) = port else { fail!("it has no input") };
     Ok(one(cx.data[port][cx.sample.slot].clone()))
 }
 
 /// Infers the output type: whatever all branches agree on.
-fn check(cx: &CheckContext<'_>, argument: &'static str) -> Result<Ports<WireType>, Fault> {
+fn check(cx: &CheckContext<'_>, argument: &'static str) -> Result<Ports<WireType>, CheckError> {
     let mut shared = cx.input();
     for other in cx.args.all_inputs().map(|port| &cx.types[port]) {
         if clash(shared.dtype, other.dtype) || clash(shared.layout, other.layout) {
@@ -89,7 +89,7 @@ fn check(cx: &CheckContext<'_>, argument: &'static str) -> Result<Ports<WireType
                 "the branches give {} and {other}; give them one type and layout",
                 cx.input()
             );
-            return Fault::argument(argument, message);
+            return CheckError::argument(argument, message);
         }
         shared = shared.either(other);
     }

@@ -15,18 +15,23 @@ const SIDES: [[&str; 2]; 7] = [
 ];
 
 /// Checks that `flip_idx` pairs up `count` keypoints, and returns it as indices.
-pub fn stated_twins(flip_idx: impl IntoIterator<Item = i64>, count: usize) -> Result<Vec<usize>> {
+pub fn mirror_pairs_from_flip_idx(
+    flip_idx: impl IntoIterator<Item = i64>,
+    count: usize,
+) -> Result<Vec<usize>> {
     let twins = Vec::from_iter(flip_idx.into_iter().map(|twin| twin.try_into().unwrap_or(count)));
     let are_pairs = twins.iter().enumerate().all(|(own, &twin)| twins.get(twin) == Some(&own));
     if twins.len() != count || !are_pairs {
-        fail!("`flip_idx` should give each of the {count} keypoints its twin, or itself");
+        fail!(
+            "`flip_idx` should give each of the {count} keypoints its mirror counterpart, or itself"
+        );
     }
     Ok(twins)
 }
 
 /// Pairs `left_eye` with `right_eye`, `LEye` with `REye` and `eye_l` with `eye_r`. `None` if the
 /// names are inconclusive: they differ only in their numbers, or one has a side but no partner.
-pub fn twins_by_name(names: &[String]) -> Option<Vec<usize>> {
+pub fn mirror_pairs_by_name(names: &[String]) -> Option<Vec<usize>> {
     let unnumbered = |name: &String| name.replace(char::is_numeric, "");
     if names.len() > 1 && names.iter().all(|name| unnumbered(name) == unnumbered(&names[0])) {
         return None;
@@ -85,7 +90,7 @@ mod tests {
             ("nose,left_wirst,right_wrist", None),
         ] {
             let list: Vec<String> = names.split(',').map(String::from).collect();
-            assert_eq!(twins_by_name(&list), expected, "{names}");
+            assert_eq!(mirror_pairs_by_name(&list), expected, "{names}");
         }
     }
 }

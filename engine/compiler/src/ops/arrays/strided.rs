@@ -45,7 +45,7 @@ impl LowerContext<'_> {
     pub(super) fn rearrange(&mut self, work: Rearrange, output: TensorInfo) -> Result<JobId> {
         output.check_size()?;
         if output.elements() == 0 {
-            return self.hold(output, []);
+            return self.emit_numbers(output, []);
         }
         let known: Option<Vec<&Tensor>> = work.inputs.iter().map(|&job| self.known(job)).collect();
         let Some(known) = known.filter(|_| output.layout == Layout::Plain) else {
