@@ -141,3 +141,18 @@ fn a_debugger_keeps_its_steps_through_a_replacement_and_a_seek() {
     debugger.seek(1, 0).unwrap();
     assert_eq!(debugger.steps(), []);
 }
+
+#[test]
+fn an_error_has_its_node_its_file_and_its_cause() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("a.png");
+    std::fs::write(&file, "").unwrap();
+    let graph = Graph::new()
+        .with_node("files", Node::new("FileReader").with("file_root", folder.path()))
+        .with_node("photo", Node::new("Decode").with("input", Value::wire("files")))
+        .with_output("images", "photo");
+    let mut pipeline = Pipeline::new(&graph, Options::new().backend(Backend::Cpu)).unwrap();
+    let error = pipeline.next().unwrap().err().unwrap();
+    assert_eq!((error.node(), error.path()), (Some("photo"), Some(&*file)));
+    assert!(error.cause().starts_with("the file is empty"), "{error}");
+}

@@ -29,8 +29,7 @@ impl Error {
         self.0.kind().into()
     }
 
-    /// The id of the node that failed, if a run got that far. A refused graph may have several
-    /// problems, which [`Graph::check`](crate::Graph::check) lists.
+    /// The id of the node at which a run failed.
     pub fn node(&self) -> Option<&str> {
         self.0.node()
     }

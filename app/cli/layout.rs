@@ -4,6 +4,7 @@ use super::common::{self, GRAPH_HELP, GraphChanges};
 use super::layout_file::Format;
 use super::terminal::{self, counted};
 use pasteup_compiler::check::check_with;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph_file::Purpose;
 use pasteup_data::atomic_write::atomic_write;
 use pasteup_ir::error::{Error, Result, suggestion};
@@ -86,7 +87,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
     let request = PreviewRequest {
         graph: graph.to_string(),
         folder: graph.folder,
-        wire: node.clone(),
+        wire: PortRef::first(node),
         epoch,
         samples: sample..sample.saturating_add(1),
         layouts: true,

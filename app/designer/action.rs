@@ -2,6 +2,7 @@
 
 use crate::command::Command;
 use eframe::egui::Pos2;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::wiring::{Link, Socket};
 use pasteup_document::{Edit, is_node_key};
 use pasteup_ir::primitive::kernel::Language;
@@ -59,7 +60,7 @@ pub struct Placement {
     /// Where on the screen the node is wanted.
     pub pointer: Option<Pos2>,
     /// The wire to connect to the node's input, if it fits.
-    pub wire: Option<String>,
+    pub wire: Option<PortRef>,
     /// The socket to connect the node's output to.
     pub socket: Option<Socket>,
 }

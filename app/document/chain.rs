@@ -2,12 +2,13 @@
 
 use super::wiring::{self, Link, Socket};
 use super::{Document, Edit, OUTPUTS, is_node_key};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{BYPASS, passed_inputs};
 
 /// The input that a bypassed or deleted node passes through: its argument's name, and its wire.
-pub fn passed_wire(node: &Node) -> Option<(&'static str, &str)> {
+pub fn passed_wire(node: &Node) -> Option<(&'static str, &PortRef)> {
     passed_inputs(ops::schema(&node.operator))
         .find_map(|name| Some((name, node.arguments.get(name)?.wires().next()?)))
 }
@@ -63,13 +64,13 @@ impl Document {
     }
 
     /// For a wire from a `removed` node, the nearest upstream wire that survives, if its type fits.
-    fn wire_before<'a>(&'a self, wire: &'a str, removed: &[String]) -> Option<&'a str> {
+    fn wire_before<'a>(&'a self, wire: &'a PortRef, removed: &[String]) -> Option<&'a PortRef> {
         let graph = self.graph();
-        let removed_source = |wire: &str| {
-            let id = graph.split_wire(wire).0;
+        let removed_source = |wire: &PortRef| {
+            let id = wire.node(graph);
             graph.nodes.get(id).filter(|_| removed.iter().any(|key| key == id))
         };
-        let before = |wire: &&str| Some(passed_wire(removed_source(wire)?)?.1);
+        let before = |wire: &&PortRef| Some(passed_wire(removed_source(wire)?)?.1);
         // Limit the steps, as the search would never end in a cycle.
         let mut upstream = std::iter::successors(before(&wire), before).take(removed.len());
         upstream
@@ -83,7 +84,8 @@ impl Document {
         let node = graph.nodes.get(id)?;
         let schema = ops::schema(&node.operator)?;
         let input = wiring::input_for(schema, self.carried(&link.wire))?;
-        if schema.ports.len() != 1 || !wiring::fits(self.carried(id), self.wanted_by(&link.socket))
+        if schema.ports.len() != 1
+            || !wiring::fits(self.carried(&PortRef::first(id)), self.wanted_by(&link.socket))
         {
             return None;
         }
@@ -91,7 +93,7 @@ impl Document {
             let is_replaced = |name: &str| name == input.name && !wiring::takes_many_inputs(input);
             let kept = node.arguments.iter().filter(|(name, _)| !is_replaced(name));
             let mut sources =
-                kept.flat_map(|(_, value)| value.wires()).map(|wire| graph.split_wire(wire).0);
+                kept.flat_map(|(_, value)| value.wires()).map(|wire| wire.node(graph));
             if taker == id
                 || sources.any(|source| wiring::upstream(graph, source).contains(taker.as_str()))
             {
@@ -99,10 +101,10 @@ impl Document {
             }
         }
         let plugged = node.arguments.get(input.name);
-        let is_fed = plugged.is_some_and(|value| value.wires().any(|wire| wire == link.wire));
+        let is_fed = plugged.is_some_and(|value| value.wires().any(|wire| *wire == link.wire));
         let feed =
             Edit::Connect { wire: link.wire.clone(), socket: Socket::argument(id, input.name) };
-        let replug = Edit::Replug { link: link.clone(), wire: id.to_owned() };
+        let replug = Edit::Replug { link: link.clone(), wire: PortRef::first(id) };
         Some(Edit::Several((!is_fed).then_some(feed).into_iter().chain([replug]).collect()))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::wiring::{self, Link, Socket};
 use super::{is_node_key, remark, remarks};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{CanvasNote, Graph, Node, Value};
 
 #[derive(Clone, Debug)]
@@ -29,17 +30,17 @@ pub enum Edit {
         value: Option<Value>,
     },
     Connect {
-        wire: String,
+        wire: PortRef,
         socket: Socket,
     },
     Disconnect {
-        wire: String,
+        wire: PortRef,
         socket: Socket,
     },
     /// Puts another wire in a link's place.
     Replug {
         link: Link,
-        wire: String,
+        wire: PortRef,
     },
     /// Adds, changes or removes a frame or a note.
     SetRemark {
@@ -75,7 +76,7 @@ impl Edit {
             }
             Self::RemoveNode(id) => {
                 for link in wiring::links(graph) {
-                    if graph.split_wire(&link.wire).0 == id {
+                    if link.wire.node(graph) == id {
                         wiring::disconnect(graph, &link.wire, &link.socket);
                     }
                 }
@@ -169,10 +170,10 @@ fn rename_node(graph: &mut Graph, from: &str, to: &str) -> Result<(), String> {
         return Err("A dot separates a node from its port; choose a name without one.".to_owned());
     }
     for link in wiring::links(graph) {
-        let renamed_wire = match graph.split_wire(&link.wire) {
+        let renamed_wire = match link.wire.split(graph) {
             (node, _) if node != from => continue,
-            (_, Some(port)) => format!("{to}.{port}"),
-            (_, None) => to.to_owned(),
+            (_, Some(port)) => PortRef::named(to, port),
+            (_, None) => PortRef::first(to),
         };
         wiring::replug(graph, &link, &renamed_wire);
     }

@@ -21,7 +21,7 @@ pub fn copied(graph: &Graph, keys: &[String]) -> Graph {
     variables.retain(|name, _| used(name));
     fragment.variables = variables;
     fragment.outputs.clone_from(&graph.outputs);
-    fragment.outputs.retain(|_, wire| has(OUTPUTS) && has(graph.split_wire(wire).0));
+    fragment.outputs.retain(|_, wire| has(OUTPUTS) && has(wire.node(graph)));
     for (key, _, remark) in remarks(graph).filter(|(key, ..)| has(key)) {
         remarks::set(&mut fragment, &key, Some(remark.clone()));
     }
@@ -59,9 +59,8 @@ fn next_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 /// Gives new names to the nodes and variables whose names mean something else in `graph`.
 fn avoid_clashes(fragment: &mut Graph, graph: &Graph) -> Result<(), String> {
     // A new name must not capture a wire that refers to a node outside the fragment.
-    let named: Vec<String> = (wiring::links(fragment).iter())
-        .map(|link| fragment.split_wire(&link.wire).0.into())
-        .collect();
+    let named: Vec<String> =
+        (wiring::links(fragment).iter()).map(|link| link.wire.node(fragment).into()).collect();
     for from in Vec::from_iter(fragment.nodes.keys().cloned()) {
         if graph.nodes.contains_key(&from) || !super::is_node_key(&from) {
             let to = next_name(&from, |id| {
@@ -90,7 +89,7 @@ fn avoid_clashes(fragment: &mut Graph, graph: &Graph) -> Result<(), String> {
 pub fn pasted(mut fragment: Graph, graph: &Graph) -> Result<(Edit, Vec<String>), String> {
     avoid_clashes(&mut fragment, graph)?;
     for Link { wire, socket } in wiring::links(&fragment) {
-        let is_in = |graph: &Graph| graph.nodes.contains_key(graph.split_wire(&wire).0);
+        let is_in = |graph: &Graph| graph.nodes.contains_key(wire.node(graph));
         if !is_in(&fragment) && !is_in(graph) {
             wiring::disconnect(&mut fragment, &wire, &socket);
         }

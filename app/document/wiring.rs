@@ -2,6 +2,7 @@
 
 use super::Document;
 use super::edit::{replace_within, unused_name};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{Arity, Carries, Kind, Param, Schema};
@@ -28,13 +29,13 @@ impl Socket {
 /// One connection: a wire as the file spells it, and a socket that consumes it.
 #[derive(Clone, Debug)]
 pub struct Link {
-    pub wire: String,
+    pub wire: PortRef,
     pub socket: Socket,
 }
 
 pub struct NodePort {
     /// The shortest spelling of the port's wire.
-    pub wire: String,
+    pub wire: PortRef,
     pub name: String,
     pub summary: &'static str,
     /// The checked type as text. Empty for a broken node.
@@ -47,7 +48,8 @@ pub fn links(graph: &Graph) -> Vec<Link> {
     let mut links = Vec::new();
     for (id, node) in &graph.nodes {
         for (name, value) in &node.arguments {
-            let link = |wire: &str| Link { wire: wire.into(), socket: Socket::argument(id, name) };
+            let link =
+                |wire: &PortRef| Link { wire: wire.into(), socket: Socket::argument(id, name) };
             links.extend(value.wires().map(link));
         }
     }
@@ -60,7 +62,7 @@ pub fn links(graph: &Graph) -> Vec<Link> {
 /// The nodes that `id` takes wires from.
 fn sources<'a>(graph: &'a Graph, id: &str) -> Vec<&'a str> {
     let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
-    let named = values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0);
+    let named = values.flat_map(Value::wires).map(|wire| wire.node(graph));
     named.filter(|source| graph.nodes.contains_key(*source)).collect()
 }
 
@@ -115,7 +117,7 @@ pub fn upstream<'a>(graph: &'a Graph, node: &'a str) -> HashSet<&'a str> {
 fn guessed_ports(graph: &Graph, id: &str) -> Vec<String> {
     let mut names = vec!["result".to_owned()];
     for link in links(graph) {
-        match graph.split_wire(&link.wire) {
+        match link.wire.split(graph) {
             (node, Some(port)) if node == id && !names.iter().any(|name| name == port) => {
                 names.push(port.to_owned());
             }
@@ -143,7 +145,7 @@ impl Document {
         let attached = attached.map(|name| (name.as_str(), "An attached image.", Carries::Image));
         let all = own.into_iter().chain(attached).chain(guessed);
         let port = |(index, (name, summary, promised)): (usize, (&str, _, _))| {
-            let wire = if index == 0 { id.to_owned() } else { format!("{id}.{name}") };
+            let wire = PortRef::at(id, index, name);
             let found = self.checked().wire_type(&wire);
             NodePort {
                 name: name.to_owned(),
@@ -156,8 +158,8 @@ impl Document {
         all.enumerate().map(port).collect()
     }
 
-    pub fn carried(&self, wire: &str) -> Carries {
-        let (node, name) = self.graph().split_wire(wire);
+    pub fn carried(&self, wire: &PortRef) -> Carries {
+        let (node, name) = wire.split(self.graph());
         let port =
             self.ports(node).into_iter().find(|port| name.is_none_or(|name| name == port.name));
         port.map_or(Carries::Anything, |port| port.carries)
@@ -179,13 +181,13 @@ impl Document {
     }
 
     /// Why `wire` cannot end in `socket`, if it cannot.
-    pub fn refusal(&self, wire: &str, socket: &Socket) -> Option<String> {
+    pub fn refusal(&self, wire: &PortRef, socket: &Socket) -> Option<String> {
         let Socket::Argument { node, name } = socket else {
             return (self.carried(wire) == Carries::File).then(|| {
                 format!("“{wire}” gives an undecoded file, which cannot be an output. Put a Decode node after it.")
             });
         };
-        let source = self.graph().split_wire(wire).0;
+        let source = wire.node(self.graph());
         if source == node {
             return Some("A node cannot feed itself.".to_owned());
         }
@@ -208,13 +210,13 @@ impl Document {
     }
 
     /// The wires that could end in `socket`.
-    pub fn wires_for(&self, socket: &Socket) -> Vec<String> {
+    pub fn wires_for(&self, socket: &Socket) -> Vec<PortRef> {
         let all = self.graph().nodes.keys().flat_map(|id| self.ports(id));
         all.map(|port| port.wire).filter(|wire| self.refusal(wire, socket).is_none()).collect()
     }
 }
 
-pub(super) fn connect(graph: &mut Graph, wire: &str, socket: &Socket) {
+pub(super) fn connect(graph: &mut Graph, wire: &PortRef, socket: &Socket) {
     match socket {
         Socket::Argument { node, name } => {
             let gathers = param(graph, node, name).is_some_and(takes_many_inputs);
@@ -238,14 +240,14 @@ pub(super) fn connect(graph: &mut Graph, wire: &str, socket: &Socket) {
             graph.outputs.insert(name.clone(), wire.to_owned());
         }
         Socket::NewOutput => {
-            let (node, port) = graph.split_wire(wire);
+            let (node, port) = wire.split(graph);
             let name = unused_name(port.unwrap_or(node), |name| graph.outputs.contains_key(name));
             graph.outputs.insert(name, wire.to_owned());
         }
     }
 }
 
-pub(super) fn replug(graph: &mut Graph, link: &Link, wire: &str) {
+pub(super) fn replug(graph: &mut Graph, link: &Link, wire: &PortRef) {
     match &link.socket {
         Socket::Argument { node, name } => {
             if let Some(value) =
@@ -262,7 +264,7 @@ pub(super) fn takes_many_inputs(param: &Param) -> bool {
     matches!(param.kind, Kind::Input(_)) && param.arity != Arity::One
 }
 
-pub(super) fn disconnect(graph: &mut Graph, wire: &str, socket: &Socket) {
+pub(super) fn disconnect(graph: &mut Graph, wire: &PortRef, socket: &Socket) {
     match socket {
         Socket::Argument { node, name } => {
             let param = param(graph, node, name);

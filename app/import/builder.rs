@@ -1,6 +1,7 @@
 //! A graph that grows node by node, each after those that it takes wires from.
 
 use super::functions::snake_case;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_compiler::ops::schema;
 use pasteup_compiler::schema::Kind;
@@ -77,13 +78,13 @@ impl Builder {
     }
 
     pub(super) fn wire(&mut self, node: Node) -> Result<Value> {
-        self.add(None, node).map(Value::Wire)
+        self.add(None, node).map(Value::wire)
     }
 
     /// The node that a wire comes from.
     pub(super) fn source(&self, value: &Value) -> Option<&Node> {
         let Value::Wire(wire) = value else { return None };
-        self.graph.nodes.get(self.graph.split_wire(wire).0)
+        self.graph.nodes.get(wire.node(&self.graph))
     }
 
     /// The literal that can replace a wire from a small Constant node, if `value` is one.
@@ -102,7 +103,7 @@ impl Builder {
     /// integer from float division.
     pub(super) fn is_whole(&self, value: &Value) -> bool {
         value.walk().all(|part| match part {
-            Value::Wire(wire) => self.whole.contains(self.graph.split_wire(wire).0),
+            Value::Wire(wire) => self.whole.contains(wire.node(&self.graph)),
             Value::Int(_) | Value::Bool(_) | Value::List(_) => true,
             _ => false,
         })
@@ -180,9 +181,9 @@ impl Builder {
     }
 
     /// The graph with these outputs, and only the nodes that they depend on.
-    pub fn finished(&self, outputs: Vec<(String, String)>) -> Graph {
+    pub fn finished(&self, outputs: Vec<(String, PortRef)>) -> Graph {
         let mut graph = self.graph.clone();
-        let node_of = |wire: &str| self.graph.split_wire(wire).0.to_owned();
+        let node_of = |wire: &PortRef| wire.node(&self.graph).to_owned();
         let mut needed: HashSet<String> = outputs.iter().map(|(_, wire)| node_of(wire)).collect();
         for (id, node) in self.graph.nodes.iter().rev() {
             if needed.contains(id) {

@@ -90,7 +90,7 @@ impl Builder {
         let (mut id, last) = (String::new(), chain.len() - 1);
         for (at, mut node) in chain.into_iter().enumerate() {
             if at > 0 {
-                node.arguments.shift_insert(0, "input".into(), Value::Wire(id));
+                node.arguments.shift_insert(0, "input".into(), Value::wire(id));
                 node.arguments.extend(device.clone().map(|device| ("device".into(), device)));
             }
             id = self.add(name.filter(|_| at == last), node)?;

@@ -2,6 +2,7 @@
 
 use super::translate::{Call, Translator};
 use super::{Function, Index};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_ir::error::{Error, Result};
 
@@ -127,7 +128,7 @@ impl Translator {
     /// The height and width of an image or a file.
     fn sides(&mut self, image: Value) -> Result<[Value; 2]> {
         let id = self.builder.add(None, Node::new("SampleInfo").with("input", image))?;
-        Ok(["height", "width"].map(|side| Value::Wire(format!("{id}.{side}"))))
+        Ok(["height", "width"].map(|side| Value::Wire(PortRef::named(&id, side))))
     }
 
     fn shape(&mut self, call: &mut Call) -> Result<Value> {
@@ -180,7 +181,7 @@ impl Translator {
             |name: &String, _: &mut Value| name.starts_with("crop") || name == "rounding";
         crop.arguments.extend(call.named.arguments.extract_if(.., is_crops));
         let resized = self.direct(&function("resize")?, call)?;
-        let cropped = Value::Wire(self.builder.call(&function("crop")?, None, resized, crop)?.0);
+        let cropped = Value::wire(self.builder.call(&function("crop")?, None, resized, crop)?.0);
         let Some(mirror) = mirror else { return Ok(cropped) };
         let mut flip = Node::new("Flip").with("input", cropped);
         // `mirror` is a bit mask: 1 is horizontal, and 2 vertical.
@@ -209,7 +210,7 @@ impl Translator {
         let file = wires.first().cloned().unwrap_or(0.into());
         let image = self.builder.wire(Node::new("Decode").with("input", file))?;
         let id = self.builder.add(None, targets.with("input", image))?;
-        let port = |name: &str| [Value::Wire(format!("{id}.{name}"))];
+        let port = |name: &str| [Value::Wire(PortRef::named(&id, name))];
         wires.extend(port("boxes"));
         wires.push(match keeps_ids {
             true => self.builder.formula("{0}", &port("category_ids"), Some("I32"))?,

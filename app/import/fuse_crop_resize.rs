@@ -1,7 +1,7 @@
 //! Fuses DALI's usual start of training, a random crop in the decoder and then a resize, into one
 //! node.
 
-use pasteup_compiler::graph::{Graph, Node, Value};
+use pasteup_compiler::graph::{Graph, Node, PortRef, Value};
 use std::collections::HashMap;
 
 const FILTER: [&str; 5] = ["interp_type", "antialias", "min_filter", "mag_filter", "dtype"];
@@ -10,22 +10,23 @@ const FILTER: [&str; 5] = ["interp_type", "antialias", "min_filter", "mag_filter
 /// crop is never copied.
 pub fn join_crops_and_resizes(graph: &mut Graph) {
     let arguments = graph.nodes.values().flat_map(|node| node.arguments.values());
-    let mut takers = HashMap::<String, usize>::new();
-    for wire in arguments.flat_map(Value::wires).chain(graph.outputs.values().map(|wire| &**wire)) {
-        *takers.entry(wire.to_owned()).or_default() += 1;
+    let mut takers = HashMap::<&PortRef, usize>::new();
+    for wire in arguments.flat_map(Value::wires).chain(graph.outputs.values()) {
+        *takers.entry(wire).or_default() += 1;
     }
     let joined = |(id, resize): (&String, &Node)| {
-        let Value::Wire(crop_id) = resize.arguments.get("input")? else { return None };
+        let Value::Wire(wire) = resize.arguments.get("input")? else { return None };
+        let crop_id = wire.as_str();
         let crop = graph.nodes.get(crop_id).filter(|crop| {
             crop.operator == "RandomResizedCrop"
                 && crop.arguments.get("size") == Some(&Value::Int(0))
-                && takers.get(crop_id) == Some(&1)
+                && takers.get(wire) == Some(&1)
         })?;
         let mut node = crop.clone().with("size", plain_size(resize)?);
         let filter =
             FILTER.map(|name| Some((name.to_owned(), resize.arguments.get(name)?.clone())));
         node.arguments.extend(filter.into_iter().flatten());
-        Some((crop_id.clone(), id.clone(), node))
+        Some((crop_id.to_owned(), id.clone(), node))
     };
     for (crop_id, id, node) in graph.nodes.iter().filter_map(joined).collect::<Vec<_>>() {
         graph.nodes.shift_remove(&crop_id);

@@ -4,6 +4,7 @@ use super::functions::snake_case;
 use super::fuse_crop_resize::join_crops_and_resizes;
 use super::proto::{self, Operator, Pipeline};
 use super::{Builder, Function, Imported, differences};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops::schema;
 use pasteup_compiler::schema::{Category, Schema};
@@ -101,7 +102,7 @@ impl Call {
 pub(super) struct Translator {
     pub builder: Builder,
     /// The wires that DALI has as booleans.
-    pub boolean_wires: HashSet<String>,
+    pub boolean_wires: HashSet<PortRef>,
     /// How many literals `one_hot` has generated so far, which the file's size doesn't bound.
     pub generated_literals: usize,
     /// The wire for each of DALI's tensor names.
@@ -115,7 +116,7 @@ pub fn pipeline(pipeline: Pipeline) -> Result<Imported> {
         (pipeline.seed, pipeline.batch_size);
     pipeline.operators.into_iter().try_for_each(|operator| translator.operator(operator))?;
     let output = |(at, tensor): (usize, &String)| {
-        let wire = translator.wire(tensor)?.wires().collect();
+        let wire = translator.wire(tensor)?.wires().next().cloned().unwrap_or_default();
         Ok((format!("output{at}"), wire))
     };
     let outputs = pipeline.outputs.iter().enumerate().map(output).collect::<Result<_>>()?;
@@ -185,7 +186,7 @@ impl Translator {
             Err(cause) => self.placeholder(call, count, format!("as it is used: {cause}"))?,
         };
         if attempt.gives_booleans {
-            self.boolean_wires.extend(wires.iter().flat_map(Value::wires).map(String::from));
+            self.boolean_wires.extend(wires.iter().flat_map(Value::wires).cloned());
         }
         self.wires.extend(operator.outputs.into_iter().zip(wires));
         Ok(())
@@ -260,8 +261,9 @@ impl Translator {
         }
         let inputs = std::mem::take(&mut call.inputs);
         let (id, _) = self.builder.call(function, call.name.take().as_deref(), inputs, named)?;
-        let others = function.last().ports.iter().skip(1).map(|port| format!("{id}.{}", port.name));
-        Ok([id.clone()].into_iter().chain(others).map(Value::Wire).collect())
+        let others =
+            function.last().ports.iter().skip(1).map(|port| PortRef::named(&id, port.name));
+        Ok([PortRef::first(&id)].into_iter().chain(others).map(Value::wire).collect())
     }
 
     fn placeholder(&mut self, call: Call, outputs: usize, how: String) -> Result<Vec<Value>> {
@@ -285,6 +287,6 @@ impl Translator {
         let lacked = format!("DALI's `{}` {how}", call.function);
         self.placeholders.push((id.clone(), lacked.trim_end().to_owned()));
         let port = |at| if at == 0 { id.clone() } else { format!("{id}.output{at}") };
-        Ok((0..outputs).map(port).map(Value::Wire).collect())
+        Ok((0..outputs).map(port).map(Value::wire).collect())
     }
 }

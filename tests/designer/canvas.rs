@@ -31,7 +31,7 @@ fn a_long_chain_wraps_so_that_it_stays_readable() {
     {
         graph = graph.with_node(id, Node::new("Flip").with("input", Value::wire(input)));
     }
-    graph.outputs = [("images".to_owned(), "h".to_owned())].into();
+    graph.outputs = [("images".to_owned(), "h".into())].into();
     let user = User::new(graph, None);
     let [first, last] = ["Node files", "Node Outputs"].map(|label| user.rect(label));
     assert!(first.width() > 110.0 && last.top() > first.bottom(), "{first} {last}");

@@ -16,8 +16,8 @@ An argument takes a literal, `Var(\"name\")`, a wire (`From(\"node\")` for a nod
 all samples, so it takes no wire and no draw. A single value stands for both halves of a pair, or
 for a list of one.
 
-An image shows an image of 200×264, shrunk, before and after the call below it. To make this page and its
-images again:
+A figure shows an image of 200×264, shrunk, before and after the call below it. To make this page and its
+figures again:
 
 ```sh
 cargo run -- ops --markdown > docs/operators.md

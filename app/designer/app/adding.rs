@@ -7,6 +7,7 @@ use crate::canvas::placing::{self, COLUMN_GAP, snapped};
 use crate::canvas::{COLORS, Scene, TITLE_HEIGHT};
 use crate::inspector::{as_number, tidy};
 use eframe::egui::{Context, Pos2, Rect, Vec2, pos2, vec2};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{CanvasNote, Node, Value};
 use pasteup_compiler::schema::{Carries, Schema};
 use pasteup_document::wiring::{self, Link, Socket};
@@ -56,7 +57,7 @@ impl Designer {
         let mut consumers = self.consumers_to_move(found.schema, placement).into_iter();
         let in_chain = consumers.next().map(|first| Placement::on(&first));
         let placement = in_chain.as_ref().unwrap_or(placement);
-        let others = consumers.map(|link| Edit::Replug { link, wire: id.clone() });
+        let others = consumers.map(|link| Edit::Replug { link, wire: PortRef::first(&id) });
         let wiring = wires_for_new(&grown, &id, found.schema, placement)
             .map(|first| Edit::Several([first].into_iter().chain(others).collect()));
         let moves = self.place_new(&grown, &id, placement, wiring.is_some());

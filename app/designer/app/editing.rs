@@ -7,6 +7,7 @@ use crate::canvas::{self, Canvas, placing};
 use crate::command::EditCommand;
 use crate::inspector::Inspector;
 use eframe::egui::Context;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::{Edit, GestureId, OUTPUTS, is_node_key, remark};
 
 const ZOOM_STEP: f32 = 1.25;
@@ -73,7 +74,7 @@ impl Designer {
     pub(super) fn offer_nodes(&mut self, mut placement: Placement) {
         let must_fit = placement.wire.is_some() || placement.socket.is_some();
         if !must_fit {
-            placement.wire = selected_node(&self.selection).cloned();
+            placement.wire = selected_node(&self.selection).map(|id| PortRef::first(id));
         }
         self.editor.add_node = Some(AddNodePopup::new(placement, must_fit));
     }

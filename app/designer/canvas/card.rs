@@ -3,6 +3,7 @@
 use crate::{paste_inspector, theme};
 use eframe::egui::{Color32, Pos2, Rect, Vec2, vec2};
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Node, Value};
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{BYPASS, Carries, Category, Kind, Param, Schema};
@@ -49,7 +50,7 @@ pub struct Entry {
     pub socket: Option<(Socket, Carries)>,
     pub is_input: bool,
     /// The last wire that ends here, and what it carries.
-    pub plugged: Option<(String, Carries)>,
+    pub plugged: Option<(PortRef, Carries)>,
 }
 
 impl Card {
@@ -130,8 +131,8 @@ fn worst_problem(document: &Document, concerns: impl Fn(&Place) -> bool) -> Opti
     problems.min_by_key(|problem| !problem.is_error()).cloned()
 }
 
-fn wire_with_kind(document: &Document, wire: &str) -> (String, Carries) {
-    (wire.to_owned(), document.carried(wire))
+fn wire_with_kind(document: &Document, wire: &PortRef) -> (PortRef, Carries) {
+    (wire.clone(), document.carried(wire))
 }
 
 fn may_output_image(schema: &Schema) -> bool {
@@ -231,7 +232,8 @@ fn summary(value: &Value) -> String {
     let list = |items: &[Value]| items.iter().map(summary).collect::<Vec<_>>().join(", ");
     match value {
         Value::Float(number) => number.to_string(),
-        Value::Text(text) | Value::Wire(text) => text.clone(),
+        Value::Text(text) => text.clone(),
+        Value::Wire(wire) => wire.to_string(),
         Value::Var(name) => format!("${name}"),
         Value::List(items) => format!("[{}]", list(items)),
         Value::Draw(name, items) => format!("{name}({})", list(items)),

@@ -9,6 +9,7 @@ use crate::command::{Command, EditCommand, ViewCommand};
 use crate::{command_buttons, theme, widgets};
 use eframe::egui::{Id, PointerButton, Rect, Response, Role, Sense, Ui};
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::Edit;
 use pasteup_document::wiring::Socket;
 
@@ -135,7 +136,7 @@ fn node_menu(
         command_buttons::menu_entry(ui, Command::View(ViewCommand::InspectLayout), true, actions);
     }
     if widgets::labelled_button(ui, Icon::LogOut, "Add to outputs").clicked() {
-        actions.edit(Edit::Connect { wire: card.key.clone(), socket: Socket::NewOutput });
+        actions.edit(Edit::Connect { wire: PortRef::first(&card.key), socket: Socket::NewOutput });
     }
     let is_toggled = widgets::labelled_button(ui, Icon::CircleDot, breakpoint).clicked();
     menu(

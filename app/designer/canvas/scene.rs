@@ -4,6 +4,7 @@
 use super::card::{self, Card};
 use super::wires::{self, Wire};
 use eframe::egui::{Pos2, Rect, Vec2, vec2};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{CanvasLayout, CanvasNote, Graph};
 use pasteup_document::wiring::{self, Socket};
 use pasteup_document::{Document, OUTPUTS, RemarkKind, remarks};
@@ -91,8 +92,8 @@ impl Scene {
     }
 
     /// The card that a wire comes from, and the row of its port.
-    pub fn port(&self, graph: &Graph, wire: &str) -> Option<(usize, usize)> {
-        let (node, name) = graph.split_wire(wire);
+    pub fn port(&self, graph: &Graph, wire: &PortRef) -> Option<(usize, usize)> {
+        let (node, name) = wire.split(graph);
         let index = *self.card_indices.get(node)?;
         let row = self.cards.get(index)?.ports.iter().position(|port| Some(&*port.name) == name);
         Some((index, row.unwrap_or(0)))
@@ -110,7 +111,7 @@ impl Scene {
         Some((*self.card_indices.get(key)?, entry.row))
     }
 
-    pub fn port_position(&self, graph: &Graph, wire: &str) -> Option<Pos2> {
+    pub fn port_position(&self, graph: &Graph, wire: &PortRef) -> Option<Pos2> {
         let (card, row) = self.port(graph, wire)?;
         Some(self.cards.get(card)?.port_position(row))
     }

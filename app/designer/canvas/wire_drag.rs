@@ -10,6 +10,7 @@ use eframe::egui::{
     Rect, Response, Role, ScrollArea, Sense, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops;
 use pasteup_compiler::schema::{Carries, Kind};
 use pasteup_document::wiring::{self, Link, Socket};
@@ -20,7 +21,7 @@ use std::collections::HashSet;
 const SNAP: f32 = 16.0;
 
 enum DragSource {
-    Wire { wire: String, pulled_from: Option<Socket> },
+    Wire { wire: PortRef, pulled_from: Option<Socket> },
     Socket(Socket),
 }
 
@@ -34,7 +35,7 @@ enum DropOutcome {
 
 /// A pending choice of argument, after a wire was dropped on a node's body and not on a socket.
 struct ArgumentPrompt {
-    wire: String,
+    wire: PortRef,
     pulled_from: Option<Socket>,
     node: String,
     arguments: Vec<&'static str>,
@@ -74,7 +75,7 @@ impl WireDrag {
             (board.inputs.context.document, board.inputs.context.document.graph());
         self.fit = match &held {
             DragSource::Wire { wire, .. } => {
-                let before = wiring::upstream(graph, graph.split_wire(wire).0);
+                let before = wiring::upstream(graph, wire.node(graph));
                 Some((document.carried(wire), before.into_iter().map(String::from).collect()))
             }
             DragSource::Socket(_) => None,
@@ -223,7 +224,7 @@ impl CanvasContext<'_> {
         self.scene.cards.iter().rfind(|card| card.rect.expand(SNAP).contains(position))
     }
 
-    fn attempt(&self, wire: &str, socket: &Socket) -> DropOutcome {
+    fn attempt(&self, wire: &PortRef, socket: &Socket) -> DropOutcome {
         let link = Link { wire: wire.to_owned(), socket: socket.clone() };
         self.inputs
             .context
@@ -252,7 +253,7 @@ impl CanvasContext<'_> {
                 match nearest(sockets, position) {
                     Some(socket) => self.attempt(wire, socket),
                     None if card.key == OUTPUTS => self.attempt(wire, &Socket::NewOutput),
-                    None if card.key == self.inputs.context.document.graph().split_wire(wire).0 => {
+                    None if card.key == wire.node(self.inputs.context.document.graph()) => {
                         DropOutcome::Nowhere
                     }
                     None => self.landing_on_body(card, wire, pulled_from.clone(), pointer),
@@ -264,7 +265,7 @@ impl CanvasContext<'_> {
     fn landing_on_body(
         &self,
         card: &Card,
-        wire: &str,
+        wire: &PortRef,
         pulled_from: Option<Socket>,
         pointer: Pos2,
     ) -> DropOutcome {

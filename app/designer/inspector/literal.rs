@@ -5,6 +5,7 @@ use crate::theme;
 use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Button, RichText, Ui, vec2};
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::{Arity, Kind, Param};
 
@@ -98,6 +99,16 @@ impl Field<'_> {
     ) -> Option<String> {
         let color = if self.dimmed { theme::colors().faint } else { theme::colors().text };
         widgets::drop_down(ui, self.name, self.width, (current, color), options)
+    }
+
+    pub fn wire_choice(
+        &self,
+        ui: &mut Ui,
+        current: &str,
+        wires: impl FnOnce() -> Vec<PortRef>,
+    ) -> Option<PortRef> {
+        self.choice(ui, current, || wires().iter().map(PortRef::to_string).collect())
+            .map(PortRef::from)
     }
 
     /// A path field with a browse button. Returns the typed path, and whether the button was

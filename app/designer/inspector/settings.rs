@@ -8,6 +8,7 @@ use crate::widgets::style_menu;
 use crate::widgets::{self, NumberField, TextField};
 use eframe::egui::{Popup, ScrollArea, Ui};
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::Value;
 use pasteup_compiler::schema::Arity;
 use pasteup_document::wiring::Socket;
@@ -54,7 +55,7 @@ pub fn show(ui: &mut Ui, document: &Document, actions: &mut Actions) {
         style_menu(ui);
         ScrollArea::vertical().max_height(320.0).show(ui, |ui| {
             for wire in document.wires_for(&Socket::NewOutput) {
-                if ui.button(&wire).clicked() {
+                if ui.button(wire.as_str()).clicked() {
                     actions.edit(Edit::Connect { wire, socket: Socket::NewOutput });
                 }
             }
@@ -140,13 +141,13 @@ pub fn variable_field(
     }
 }
 
-fn output(ui: &mut Ui, document: &Document, name: &str, wire: &str, actions: &mut Actions) {
+fn output(ui: &mut Ui, document: &Document, name: &str, wire: &PortRef, actions: &mut Actions) {
     let socket = || Socket::Output(name.to_owned());
     if let Some(to) = TextField::new(&format!("Name of output {name}")).show(ui, NAME_WIDTH, name) {
         actions.edit(Edit::RenameOutput { from: name.to_owned(), to });
     }
     let field = Field { name: &format!("output {name}"), width: field_width(ui), dimmed: false };
-    if let Some(wire) = field.choice(ui, wire, || document.wires_for(&socket())) {
+    if let Some(wire) = field.wire_choice(ui, wire.as_str(), || document.wires_for(&socket())) {
         actions.edit(Edit::Connect { wire, socket: socket() });
     }
     if widgets::icon_button(ui, Icon::Trash, &format!("Remove output {name}")).clicked() {

@@ -161,7 +161,7 @@ impl ArgumentEditor<'_> {
         }
         let list = ScrollArea::vertical().max_height(320.0);
         let clicked = list.show(ui, |ui| {
-            wires.into_iter().filter(|wire| ui.button(wire).clicked()).collect::<Vec<_>>()
+            wires.into_iter().filter(|wire| ui.button(wire.as_str()).clicked()).collect::<Vec<_>>()
         });
         clicked.inner.into_iter().next().map(|wire| Value::Wire(wire).into())
     }

@@ -177,8 +177,10 @@ impl ArgumentEditor<'_> {
         let wires = || self.document.wires_for(&self.socket());
         match (slot.value, slot.param.kind) {
             _ if view.as_text => field.ron(ui, slot.value, self.actions),
-            (Some(Value::Wire(wire)), _) => field.choice(ui, wire, wires).map(Value::Wire),
-            (None, Kind::Input(_)) => field.choice(ui, "not wired", wires).map(Value::Wire),
+            (Some(Value::Wire(wire)), _) => {
+                field.wire_choice(ui, wire.as_str(), wires).map(Value::Wire)
+            }
+            (None, Kind::Input(_)) => field.wire_choice(ui, "not wired", wires).map(Value::Wire),
             (Some(Value::Var(name)), _) => {
                 let names = || self.document.graph().variables.keys().cloned().collect();
                 field.choice(ui, name, names).map(Value::Var)

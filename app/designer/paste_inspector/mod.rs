@@ -21,6 +21,7 @@ use coverage::Coverage;
 use editing::{Editor, PasteEdit, Subject};
 use eframe::egui::{CentralPanel, Context, Frame, Key, Margin, Modifiers, Panel, Popup, Ui};
 use pasteup_compiler::graph::Graph;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::Document;
 use pasteup_ir::error::{Error, Result};
 use pasteup_overlay::bitmaps::Bitmap;
@@ -238,7 +239,8 @@ impl PasteInspector {
             self.coverage.worker.ask(&self.ctx, (source.clone(), node.clone(), epoch));
         }
         let picks = vec![Place { epoch, number: sample }.into()];
-        let request = PickRequest { wire: node.clone(), tap: Tap::Wire, picks, layouts: true };
+        let request =
+            PickRequest { wire: PortRef::first(node), tap: Tap::Wire, picks, layouts: true };
         self.worker.ask(&self.ctx, (source.clone(), request));
     }
 

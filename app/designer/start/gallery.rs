@@ -10,6 +10,7 @@ use eframe::egui::{
 };
 use pasteup_assets::EXAMPLES;
 use pasteup_compiler::check::check;
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_overlay::annotations::Overlay;
 use pasteup_overlay::bitmaps::MAX_SIDE;
@@ -190,10 +191,10 @@ async fn tiles(
     let mut graph = pasteup_assets::example(name).ok()?;
     graph.batch_size = graph.batch_size.min(BATCH);
     let checked = check(&graph);
-    let is_image = |wire: &&String| {
+    let is_image = |wire: &&PortRef| {
         checked.wire_type(wire).is_some_and(|carried| carried.image_dtype().is_some())
     };
-    let wires: Vec<&String> = graph.outputs.values().filter(is_image).take(2).collect();
+    let wires: Vec<&PortRef> = graph.outputs.values().filter(is_image).take(2).collect();
     let samples = first..first + if wires.len() == 1 { 2 } else { 1 };
     let mut tiles = Vec::new();
     for wire in wires {

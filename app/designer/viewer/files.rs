@@ -12,6 +12,7 @@ use eframe::egui::{
     Align2, Context, Key, Margin, Rect, RichText, Role, ScrollArea, Sense, TextEdit, Ui, Vec2, vec2,
 };
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{Anchor, BrowseRequest, FileList, FileRow, Pick, PickRequest, Tap};
 use std::ops::Range;
@@ -64,7 +65,7 @@ impl Viewer {
     pub(super) fn show_files(
         &mut self,
         ui: &mut Ui,
-        wire: &str,
+        wire: &PortRef,
         outcome: Option<&Result<Samples, Error>>,
     ) {
         let all = ui.max_rect();
@@ -105,14 +106,14 @@ impl Files {
     fn show(
         &mut self,
         ui: &mut Ui,
-        (source, wire): (&Source, &str),
+        (source, wire): (&Source, &PortRef),
         shown: Option<&str>,
         is_idle: bool,
     ) -> Option<String> {
         let is_new_search = ui.horizontal(|ui| self.search_bar(ui)).inner;
         let rows = if is_new_search { 0..0 } else { self.in_sight.clone() };
         let rows = (rows.start / CHUNK).saturating_sub(1) * CHUNK..(rows.end / CHUNK + 2) * CHUNK;
-        let request = BrowseRequest { wire: wire.to_owned(), search: self.search.clone(), rows };
+        let request = BrowseRequest { wire: wire.clone(), search: self.search.clone(), rows };
         // The preview lists the data set too, so waiting for it avoids listing twice.
         if is_idle {
             self.list.worker.ask(ui.ctx(), (source.clone(), request));
@@ -164,7 +165,7 @@ impl Files {
         let picks: Vec<_> = in_sight.clone().filter_map(row).map(pick).collect();
         if is_idle && !picks.is_empty() && !self.list.worker.is_busy() {
             let request =
-                PickRequest { wire: wire.to_owned(), tap: Tap::Original, picks, layouts: false };
+                PickRequest { wire: wire.clone(), tap: Tap::Original, picks, layouts: false };
             self.thumbnails.worker.ask(ui.ctx(), (source.clone(), request));
         }
         if std::mem::replace(&mut self.in_sight, in_sight) != self.in_sight {

@@ -30,6 +30,7 @@ use crate::{theme, widgets};
 use cursor::Cursor;
 use eframe::egui::{CentralPanel, Context, Key, Modifiers, Panel, Popup, Ui};
 use lucide_icons::Icon;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::Document;
 use pasteup_ir::error::Problem;
 use pasteup_runtime::preview::{Place, Preview, PreviewSample};
@@ -46,7 +47,7 @@ pub struct Viewer {
     view: View,
     cursor: Cursor,
     /// The port or output that was last picked.
-    picked_wire: String,
+    picked_wire: PortRef,
     /// The rows that the user has added to the grid's default, or removed if negative.
     more_rows: i32,
     is_annotated: bool,
@@ -76,7 +77,7 @@ impl Default for Viewer {
             backends: Default::default(),
             view: View::default(),
             cursor: Cursor::default(),
-            picked_wire: String::new(),
+            picked_wire: PortRef::default(),
             more_rows: 0,
             is_annotated: true,
             lists_draws: [true, false],

@@ -8,6 +8,7 @@ use crate::command::View;
 use crate::preview::{Gallery, Grid, TileEvent, TileOptions, failure_with, hint, inside};
 use crate::{paste_inspector, theme, widgets};
 use eframe::egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::Document;
 use pasteup_ir::error::{Error, Hint};
 use pasteup_runtime::preview::{Place, PreviewSample};
@@ -100,7 +101,7 @@ impl Viewer {
             (_, Some(Err(error))) => show_failure(stage, error, actions),
             (View::Batch | View::Variations, None) => grid.show_blanks(stage),
             (View::Batch | View::Variations, Some(Ok(Samples { gallery, .. }))) => {
-                let node = document.graph().split_wire(wire).0;
+                let node = wire.node(document.graph());
                 let has_layout = paste_inspector::is_shown_for(document.graph(), node);
                 if let Some(Place { epoch, number }) =
                     self.show_tiles(stage, grid, gallery, has_layout)
@@ -134,7 +135,7 @@ impl Viewer {
         if self.cursor.pinned.is_some() { "The pinned file is not in this data set." } else { "" }
     }
 
-    fn ask(&mut self, ui: &Ui, wire: &str, grid: Grid) {
+    fn ask(&mut self, ui: &Ui, wire: &PortRef, grid: Grid) {
         // Round the texture size up, so that resizing the panel doesn't send a request every frame.
         let tile =
             ((2.0 * grid.side() * ui.pixels_per_point()) as usize).next_multiple_of(128).max(384);

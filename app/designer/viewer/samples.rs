@@ -4,6 +4,7 @@ use crate::command::View;
 use crate::preview::queries::Page;
 use crate::preview::{Gallery, Source};
 use eframe::egui::Context;
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{Pick, PickRequest, Tap};
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 pub struct SamplesRequest {
     pub source: Source,
     pub view: View,
-    pub wire: String,
+    pub wire: PortRef,
     pub picks: Vec<Pick>,
     /// For the Compare view, where to take the same samples' "before" images.
     pub before: Option<Tap>,

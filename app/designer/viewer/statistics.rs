@@ -6,6 +6,7 @@ use crate::background::Worker;
 use crate::preview::{Source, failure, hint};
 use crate::{theme, widgets};
 use eframe::egui::{Align, Context, Layout, RichText, Ui};
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::error::{Error, Result};
 use pasteup_runtime::preview::{DatasetStats, DatasetStatsRequest};
 
@@ -61,13 +62,14 @@ impl Statistics {
         &mut self,
         ui: &mut Ui,
         source: &Source,
-        (wire, epoch): (&str, u32),
+        (wire, epoch): (&PortRef, u32),
         is_idle: bool,
     ) {
         self.receive(false);
         let done = self.counted.as_ref().map(|(step, _)| step);
-        let done = done
-            .filter(|(of, request)| of == source && request.wire == wire && request.epoch == epoch);
+        let done = done.filter(|(of, request)| {
+            of == source && request.wire == *wire && request.epoch == epoch
+        });
         self.is_current = done.is_some();
         self.counts_all &= self.is_current;
         let next = match done {
@@ -78,10 +80,10 @@ impl Statistics {
             None => Some(0),
         };
         if let Some(step) = next.filter(|_| is_idle && !self.worker.is_busy()) {
-            let request = DatasetStatsRequest { wire: wire.to_owned(), epoch, step };
+            let request = DatasetStatsRequest { wire: wire.clone(), epoch, step };
             self.worker.ask(ui.ctx(), (source.clone(), request));
         }
-        match self.counted.as_ref().filter(|((_, request), _)| request.wire == wire) {
+        match self.counted.as_ref().filter(|((_, request), _)| request.wire == *wire) {
             Some((_, Ok((_, charts)))) => charts.show(ui),
             Some((_, Err(error))) => failure(ui, error),
             None => hint(ui, "Going through the samples…"),

@@ -3,12 +3,13 @@
 use crate::action::{Selection, selected_node};
 use crate::{theme, widgets};
 use eframe::egui::Ui;
+use pasteup_compiler::graph::PortRef;
 use pasteup_document::Document;
 
 pub struct Subject<'a> {
     pub name: &'a str,
     /// The label and the wire of each thing that could be shown.
-    choices: Vec<(String, String)>,
+    choices: Vec<(String, PortRef)>,
 }
 
 impl<'a> Subject<'a> {
@@ -27,12 +28,12 @@ impl<'a> Subject<'a> {
     }
 
     /// The label and the wire to show, which is the one last `picked` if that is among the choices.
-    pub fn shown(&self, picked: &str) -> Option<&(String, String)> {
+    pub fn shown(&self, picked: &PortRef) -> Option<&(String, PortRef)> {
         self.choices.iter().find(|(_, wire)| wire == picked).or(self.choices.first())
     }
 
     /// Shows the choice of wires as tabs, or as a drop-down list if tabs would not fit.
-    pub fn show_choices(&self, ui: &mut Ui, picked: &mut String) {
+    pub fn show_choices(&self, ui: &mut Ui, picked: &mut PortRef) {
         let Some((shown, _)) = self.shown(picked).filter(|_| self.choices.len() > 1) else {
             return;
         };

@@ -1,5 +1,6 @@
 //! Rewires a graph's outputs to what a detection trainer's batch is made of.
 
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_ir::error::{Error, Result};
 use std::collections::HashSet;
@@ -19,8 +20,8 @@ const INSTANCE_PORTS: [&str; 8] = [
 ];
 
 /// The node and the port, if a wire comes from one of a Targets node's `INSTANCE_PORTS`.
-fn instance_port<'a>(graph: &Graph, wire: &'a str) -> Option<(&'a str, &'a str)> {
-    let (id, port) = graph.split_wire(wire);
+fn instance_port<'a>(graph: &Graph, wire: &'a PortRef) -> Option<(&'a str, &'a str)> {
+    let (id, port) = wire.split(graph);
     let port = port.unwrap_or(INSTANCE_PORTS[0]);
     (is_targets(graph, id) && INSTANCE_PORTS.contains(&port)).then_some((id, port))
 }
@@ -45,10 +46,10 @@ pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -
     };
     let mut targets = graph.nodes[id].clone();
     let input = graph.nodes[id].arguments.get("input").and_then(|input| input.wires().next());
-    let source = input.map(|wire| graph.split_wire(wire).0);
+    let source = input.map(|wire| wire.node(graph));
     // Only an image derived from Targets' input is sure to match its objects.
-    let is_image = |(_, wire): &(&String, &String)| {
-        let node = graph.split_wire(wire).0;
+    let is_image = |(_, wire): &(&String, &PortRef)| {
+        let node = wire.node(graph);
         !is_targets(graph, node) && source.is_some_and(|source| is_made_of(graph, node, source))
     };
     let Some((image_name, image)) = graph.outputs.iter().find(is_image) else {
@@ -64,17 +65,20 @@ pub fn rewired(graph: &Graph, ports: &[String], mask_stride: i64, as_u8: bool) -
     rewired.outputs.retain(|name, wire| name != image_name && instance_port(graph, wire).is_none());
     // The checker would warn of a Targets node that has lost its outputs.
     let inputs = rewired.nodes.values().flat_map(|node| node.arguments.values());
-    let wires = inputs.flat_map(Value::wires).chain(rewired.outputs.values().map(String::as_str));
-    let read: HashSet<String> = wires.map(|wire| graph.split_wire(wire).0.to_owned()).collect();
+    let wires = inputs.flat_map(Value::wires).chain(rewired.outputs.values());
+    let read: HashSet<String> = wires.map(|wire| wire.node(graph).to_owned()).collect();
     rewired.nodes.retain(|id, _| read.contains(id) || !is_targets(graph, id));
     if as_u8 {
         let cast = Node::new("Cast").with("input", Value::wire(image)).with("rescale", true);
         rewired = rewired.with_node(&image_id, cast.with("dtype", Value::name("U8")));
     }
     let output = |port: &str| format!("{PREFIX}{port}");
-    rewired = rewired.with_output(&output("image"), if as_u8 { &image_id } else { image });
+    rewired = rewired.with_output(
+        &output("image"),
+        if as_u8 { PortRef::first(&image_id) } else { image.clone() },
+    );
     Ok(ports.iter().fold(rewired, |graph, port| {
-        graph.with_output(&output(port), &format!("{targets_id}.{port}"))
+        graph.with_output(&output(port), PortRef::named(&targets_id, port))
     }))
 }
 
@@ -99,7 +103,7 @@ fn is_made_of<'a>(graph: &'a Graph, node: &'a str, source: &str) -> bool {
     while let Some(next) = pending.pop() {
         if let Some(found) = graph.nodes.get(next).filter(|_| seen.insert(next)) {
             let wires = found.arguments.values().flat_map(Value::wires);
-            pending.extend(wires.map(|wire| graph.split_wire(wire).0));
+            pending.extend(wires.map(|wire| wire.node(graph)));
         }
     }
     seen.contains(source)

@@ -87,7 +87,7 @@ impl Graph {
         let reading_pixels = (self.0.nodes.values())
             .filter(|node| !["Targets", "SampleInfo"].contains(&node.operator.as_str()));
         let wires = reading_pixels.flat_map(|node| node.arguments.values()).flat_map(Value::wires);
-        let read: HashSet<_> = wires.map(|wire| self.0.split_wire(wire).0).collect();
+        let read: HashSet<_> = wires.map(|wire| wire.node(&self.0)).collect();
         for (id, node) in &mut graph.nodes {
             if node.operator == "CropMirrorNormalize" && !read.contains(id.as_str()) {
                 node.arguments.insert("output_layout".into(), "HWC".into());
@@ -220,17 +220,24 @@ impl Draft {
             Ok(Index { at: at?, start: start?, end: end?, step: step? })
         };
         let indices = indices.into_iter().map(index).collect::<PyResult<Vec<_>>>()?;
-        Ok(self.0.subscript(Value::wire(wire), &indices).map_err(raise)?.wires().collect())
+        Ok(self
+            .0
+            .subscript(Value::wire(wire), &indices)
+            .map_err(raise)?
+            .wires()
+            .map(ToString::to_string)
+            .collect())
     }
 
     fn graph(&self, outputs: Vec<(String, String)>) -> Graph {
-        Graph(self.0.finished(outputs).into())
+        let outputs = outputs.into_iter().map(|(name, wire)| (name, wire.into()));
+        Graph(self.0.finished(outputs.collect()).into())
     }
 
     /// A graph that outputs one wire. It also keeps the readers of `whole`, or else all readers so
     /// far, so that its epoch is as long as the whole graph's.
     fn probe(&self, wire: String, whole: Option<&Graph>) -> Graph {
-        let mut graph = self.0.finished(vec![("value".to_owned(), wire)]);
+        let mut graph = self.0.finished(vec![("value".to_owned(), wire.into())]);
         let whole = whole.map_or(&self.0.graph, |whole| &whole.0);
         for (at, (id, node)) in whole.nodes.iter().enumerate() {
             let is_read = |schema: &&Schema| schema.category == Category::Read;

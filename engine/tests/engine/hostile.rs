@@ -186,7 +186,7 @@ fn a_chain_of_thousands_of_nodes_runs() {
     for n in (1..=3001).rev() {
         graph = graph.with_node(
             &n.to_string(),
-            Node::new("Flip").with("input", Value::wire(&(n - 1).to_string())),
+            Node::new("Flip").with("input", Value::wire((n - 1).to_string())),
         );
     }
     let batches = run(&graph, cpu());

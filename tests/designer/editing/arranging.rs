@@ -65,7 +65,10 @@ fn each_branch_gets_a_straight_row_of_its_own() {
     );
     for (id, node) in &user.graph().nodes {
         let mut sources = node.arguments.values().flat_map(|value| value.wires());
-        assert!(sources.all(|source| user.position(source)[0] < user.position(id)[0]), "{id}");
+        assert!(
+            sources.all(|source| user.position(source.as_str())[0] < user.position(id)[0]),
+            "{id}"
+        );
     }
     assert_eq!(user.position("coin")[0], user.position("b1")[0], "it is next to its taker");
 }

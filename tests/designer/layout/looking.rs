@@ -111,7 +111,7 @@ fn it_opens_on_exactly_the_operators_that_lay_out_rectangles() {
         let request = PreviewRequest {
             graph: user.graph().to_string(),
             folder: Default::default(),
-            wire: user.graph().nodes.last().unwrap().0.clone(),
+            wire: user.graph().nodes.last().unwrap().0.clone().into(),
             epoch: 0,
             samples: 0..1,
             layouts: true,

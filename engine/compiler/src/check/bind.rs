@@ -2,6 +2,7 @@
 
 use super::{BindError, Checker};
 use crate::argument::{Argument, Distribution, Expr, Numbers, PortId, conform_shape};
+use crate::graph::PortRef;
 use crate::graph::Value;
 use crate::paths::paths_in;
 use crate::schema::{Arity, Carries, DRAWS, Kind, Param};
@@ -73,7 +74,7 @@ impl<'a> Binder<'a> {
         Ok(value)
     }
 
-    fn wire(&mut self, wire: &str) -> Result<PortId, BindError> {
+    fn wire(&mut self, wire: &PortRef) -> Result<PortId, BindError> {
         let port = self.checker.resolve(wire)?;
         self.upstream.push(port);
         Ok(port)

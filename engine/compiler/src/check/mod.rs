@@ -13,6 +13,7 @@ mod wiring;
 pub use listing::Listing;
 
 use crate::argument::{Arguments, PortId};
+use crate::graph::PortRef;
 use crate::graph::{Graph, Value};
 use crate::ops::{Operator, WireType};
 use crate::schema::Category;
@@ -127,7 +128,7 @@ impl Checked {
     }
 
     /// What `node` or `node.port` carries, unless it is broken.
-    pub fn wire_type(&self, wire: &str) -> Option<&WireType> {
+    pub fn wire_type(&self, wire: &PortRef) -> Option<&WireType> {
         self.port(wire).map(|port| &self.types[port])
     }
 
@@ -152,7 +153,8 @@ impl Checked {
         if errors.is_empty() { Ok(()) } else { Err(Error::invalid(errors.join("\n"))) }
     }
 
-    pub fn port(&self, wire: &str) -> Option<PortId> {
+    pub fn port(&self, wire: &PortRef) -> Option<PortId> {
+        let wire = wire.as_str();
         if let Some(&index) = self.by_id.get(wire) {
             return Some(self.nodes[index].first_port);
         }
@@ -165,6 +167,12 @@ impl Checked {
         }
         let node = &self.nodes[*self.by_id.get(id)?];
         Some(node.first_port + node.ports.iter().position(|port| port == name)?)
+    }
+
+    pub fn port_ref(&self, port: PortId) -> PortRef {
+        let node = &self.nodes[self.owner(port)];
+        let index = port - node.first_port;
+        PortRef::at(&node.id, index, &node.ports[index])
     }
 
     pub fn ports_of(&self, node: usize) -> std::ops::Range<PortId> {
@@ -240,11 +248,11 @@ impl Checker<'_> {
         if is_early { suggestion(wrong, names.map(String::as_str)) } else { String::new() }
     }
 
-    fn resolve(&self, wire: &str) -> Result<PortId, BindError> {
+    fn resolve(&self, wire: &PortRef) -> Result<PortId, BindError> {
         if let Some(port) = self.checked.port(wire) {
             return Ok(port);
         }
-        let (id, port) = self.graph.split_wire(wire);
+        let (id, port) = wire.split(self.graph);
         let Some(node) = self.graph.nodes.get(id) else {
             let hint = self.hint(id, self.graph.nodes.keys());
             return Err(BindError::Because(format!("there is no node {id:?}{hint}")));

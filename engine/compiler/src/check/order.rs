@@ -1,6 +1,7 @@
 //! Sorts nodes topologically, and finds cycles.
 
 use crate::graph::Graph;
+use crate::graph::PortRef;
 use pasteup_ir::error::{Place, Problem};
 
 pub struct Order {
@@ -35,8 +36,8 @@ pub fn sort(graph: &Graph, problems: &mut Vec<Problem>) -> Order {
     Order { nodes: search.sorted, used }
 }
 
-fn source(graph: &Graph, wire: &str) -> Option<usize> {
-    graph.nodes.get_index_of(graph.split_wire(wire).0)
+fn source(graph: &Graph, wire: &PortRef) -> Option<usize> {
+    graph.nodes.get_index_of(wire.node(graph))
 }
 
 struct Search<'a> {

@@ -3,11 +3,13 @@
 
 mod canvas_positions;
 pub(crate) mod comments;
+mod port_ref;
 pub(crate) mod source;
 mod value;
 mod write;
 
 pub use canvas_positions::{CanvasLayout, CanvasNote};
+pub use port_ref::PortRef;
 pub use value::{MAX_DEPTH, Value, too_deep};
 
 use comments::Comments;
@@ -57,7 +59,7 @@ pub struct Graph {
     pub variables: IndexMap<String, Value>,
     pub nodes: IndexMap<String, Node>,
     /// From each output's name to its wire, `node` or `node.port`.
-    pub outputs: IndexMap<String, String>,
+    pub outputs: IndexMap<String, PortRef>,
     pub layout: CanvasLayout,
     /// Where relative paths start. Empty for the working directory.
     pub folder: PathBuf,
@@ -131,8 +133,8 @@ impl Graph {
 
     /// Names an output. `wire` is `"node"` or `"node.port"`.
     #[must_use]
-    pub fn with_output(mut self, name: &str, wire: &str) -> Self {
-        self.outputs.insert(name.to_owned(), wire.to_owned());
+    pub fn with_output(mut self, name: &str, wire: impl Into<PortRef>) -> Self {
+        self.outputs.insert(name.to_owned(), wire.into());
         self.source = None;
         self
     }
@@ -154,13 +156,5 @@ impl Graph {
     pub fn describe(&self, problem: &Problem) -> String {
         let quote = self.source.as_ref().and_then(|source| source.quote_place(&problem.place));
         format!("{problem}{}", quote.unwrap_or_default())
-    }
-
-    /// Splits a wire into its node and, if it names one, its port. Ids may hold dots themselves.
-    pub fn split_wire<'a>(&self, wire: &'a str) -> (&'a str, Option<&'a str>) {
-        match wire.rsplit_once('.') {
-            Some((node, port)) if !self.nodes.contains_key(wire) => (node, Some(port)),
-            _ => (wire, None),
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! The values of arguments and variables, as a graph file has them.
 
+use super::PortRef;
 use pasteup_ir::tensor::DType;
 
 /// An argument of a node, or the value of a variable.
@@ -19,7 +20,7 @@ pub enum Value {
     /// `Var("name")`.
     Var(String),
     /// `From("node")` or `From("node.port")`.
-    Wire(String),
+    Wire(PortRef),
     /// A draw or a schedule with its parameters, such as `Uniform(0, 1)`.
     Draw(String, Vec<Value>),
     /// An unknown operator's argument, verbatim: its wires and variables, with the text between
@@ -36,8 +37,8 @@ pub fn too_deep() -> String {
 
 impl Value {
     /// A wire from `"node"` or `"node.port"`.
-    pub fn wire(from: &str) -> Self {
-        Self::Wire(from.to_owned())
+    pub fn wire(from: impl Into<PortRef>) -> Self {
+        Self::Wire(from.into())
     }
 
     /// The value of a variable.
@@ -70,9 +71,9 @@ impl Value {
     }
 
     /// The wires in this value, however deep.
-    pub fn wires(&self) -> impl Iterator<Item = &str> {
+    pub fn wires(&self) -> impl Iterator<Item = &PortRef> {
         self.walk().filter_map(|part| match part {
-            Self::Wire(wire) => Some(wire.as_str()),
+            Self::Wire(wire) => Some(wire),
             _ => None,
         })
     }

@@ -42,7 +42,7 @@ impl Display for Value {
             Self::Name(name) => f.write_str(name),
             Self::List(items) => write!(f, "[{}]", with_commas(items)),
             Self::Var(name) => write!(f, "Var({})", Quoted(name)),
-            Self::Wire(wire) => write!(f, "From({})", Quoted(wire)),
+            Self::Wire(wire) => write!(f, "From({})", Quoted(wire.as_str())),
             Self::Draw(name, items) => write!(f, "{name}({})", with_commas(items)),
             Self::Foreign(parts) => parts.iter().try_for_each(|part| part.fmt(f)),
         }
@@ -191,7 +191,9 @@ impl Display for Graph {
             fields.push(map("variables", &self.variables, Body::Value));
         }
         fields.push(map("nodes", &self.nodes, Body::Node));
-        fields.push(map("outputs", &self.outputs, |wire| Body::Text(Quoted(wire).to_string())));
+        fields.push(map("outputs", &self.outputs, |wire| {
+            Body::Text(Quoted(wire.as_str()).to_string())
+        }));
         if self.layout != CanvasLayout::default() {
             fields.push(layout(&self.layout));
         }

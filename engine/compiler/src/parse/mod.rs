@@ -10,7 +10,7 @@ mod pieces;
 mod placeholder;
 
 use super::graph::source::Source;
-use super::graph::{FORMAT_VERSION, GRAPH_ITEM, Graph, Node, Value, too_deep};
+use super::graph::{FORMAT_VERSION, GRAPH_ITEM, Graph, Node, PortRef, Value, too_deep};
 use indexmap::IndexMap;
 use pasteup_data::lenient::Whole;
 use pasteup_ir::error::{Error, Place, suggestion};
@@ -142,10 +142,11 @@ impl<'a> Reader<'a> {
         Ok(node)
     }
 
-    fn output(&mut self, name: &str, piece: &'a str) -> Result<String> {
+    fn output(&mut self, name: &str, piece: &'a str) -> Result<PortRef> {
         self.mark(Place::Output(name.to_owned()), piece);
         match self.value(piece)? {
-            Value::Text(wire) | Value::Wire(wire) => Ok(wire),
+            Value::Text(wire) => Ok(wire.into()),
+            Value::Wire(wire) => Ok(wire),
             _ => {
                 Err(self.error(piece, format!("output {name:?} must be \"node\" or \"node.port\"")))
             }

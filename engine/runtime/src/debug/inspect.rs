@@ -2,6 +2,7 @@
 
 use super::{Debugger, Draw, Summary, Walk};
 use pasteup_compiler::argument::PortId;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops::PortValue;
 use pasteup_ir::annotation::{Annotations, Layer};
 use pasteup_ir::error::{Error, Result, suggestion};
@@ -39,7 +40,7 @@ impl Debugger {
         let (walk, first) = self.reached(node)?;
         let names = compiled.checked.ports_of(index).zip(&compiled.checked.nodes[index].ports);
         let summary = |(port, name): (PortId, &String)| {
-            let wire = if port == first { node.to_owned() } else { format!("{node}.{name}") };
+            let wire = PortRef::at(node, port - first, name).to_string();
             if compiled.checked.types[port].is_file {
                 return Ok(Summary { wire, dtype: Summary::FILE.to_owned(), ..Summary::default() });
             }
@@ -86,7 +87,7 @@ impl Debugger {
     /// The port of a wire whose node has run.
     pub(super) fn reached(&self, wire: &str) -> Result<(&Walk, PortId)> {
         let checked = &self.compiled().checked;
-        let Some(port) = checked.port(wire) else {
+        let Some(port) = checked.port(&wire.into()) else {
             let (node, name) = wire.rsplit_once('.').unwrap_or((wire, ""));
             let ports = checked.nodes[self.find(node)?.1].ports.iter().map(String::as_str);
             let hint = suggestion(name, ports);

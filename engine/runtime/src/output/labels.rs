@@ -100,8 +100,7 @@ impl Labels {
     pub fn omissions(&self, graph: &Graph, batch: &Batch) -> Vec<String> {
         let mut omissions = Vec::new();
         for (name, tensors) in batch.outputs().filter(|(name, _)| *name != self.output) {
-            let node =
-                graph.outputs.get(name).and_then(|own| graph.nodes.get(graph.split_wire(own).0));
+            let node = graph.outputs.get(name).and_then(|own| graph.nodes.get(own.node(graph)));
             let is_of_objects = node.is_some_and(|node| node.operator == "Targets")
                 && tensors.iter().all(|tensor| tensor.layout().is_empty());
             if !is_of_objects {

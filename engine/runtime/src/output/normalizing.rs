@@ -1,6 +1,7 @@
 //! An image file holds pixels, so a training graph is saved without its normalisation.
 
 use pasteup_compiler::check::{Checked, Overrides, check_with};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_compiler::ops::schema;
 use pasteup_compiler::schema::passed_inputs;
@@ -22,7 +23,7 @@ pub fn remove_normalization(graph: &mut Graph, overrides: &Overrides) -> Vec<Str
     for (name, wire) in graph.outputs.clone() {
         let Some(carried) = checked.wire_type(&wire) else { continue };
         let Some(own) = carried.image_dtype().filter(|&dtype| !is_pixels(dtype)) else { continue };
-        let id = graph.split_wire(&wire).0.to_owned();
+        let id = wire.node(graph).to_owned();
         if let Some(dtype) = pixels_before_last_step(graph, &checked, &id) {
             let arguments = &mut graph.nodes[&id].arguments;
             arguments.retain(|name, _| !NORMALIZING.contains(&name.as_str()));
@@ -53,7 +54,7 @@ pub fn remove_normalization(graph: &mut Graph, overrides: &Overrides) -> Vec<Str
                 }
                 _ => format!("PNG holds pixels, so output {name:?} is rescaled to {dtype}"),
             });
-            graph.outputs[&name] = new;
+            graph.outputs[&name] = new.into();
         }
     }
     notes
@@ -63,8 +64,8 @@ fn is_pixels(dtype: DType) -> bool {
     dtype.fits_png()
 }
 
-fn input<'a>(graph: &'a Graph, wire: &str) -> Option<&'a str> {
-    let node = graph.nodes.get(graph.split_wire(wire).0)?;
+fn input<'a>(graph: &'a Graph, wire: &PortRef) -> Option<&'a PortRef> {
+    let node = graph.nodes.get(wire.node(graph))?;
     let mut main = passed_inputs(schema(&node.operator));
     main.find_map(|name| node.arguments.get(name)?.wires().next())
 }
@@ -74,12 +75,15 @@ fn pixels_before_last_step(graph: &Graph, checked: &Checked, id: &str) -> Option
     graph.nodes.get(id).filter(|node| node.operator == "CropMirrorNormalize")?;
     let mut wires = (graph.nodes.values().filter(|node| node.operator != "Targets"))
         .flat_map(|node| node.arguments.values().flat_map(Value::wires));
-    let is_last = wires.all(|wire| graph.split_wire(wire).0 != id);
-    checked.wire_type(input(graph, id)?)?.image_dtype().filter(|&dtype| is_last && is_pixels(dtype))
+    let is_last = wires.all(|wire| wire.node(graph) != id);
+    checked
+        .wire_type(input(graph, &PortRef::first(id))?)?
+        .image_dtype()
+        .filter(|&dtype| is_last && is_pixels(dtype))
 }
 
 /// Whether the nearest U8 or U16 image upstream of a wire is U16.
-fn derives_from_u16(graph: &Graph, checked: &Checked, wire: &str) -> bool {
+fn derives_from_u16(graph: &Graph, checked: &Checked, wire: &PortRef) -> bool {
     let way = std::iter::successors(Some(wire), |wire| input(graph, wire));
     let mut types = way.filter_map(|wire| checked.wire_type(wire)?.image_dtype());
     types.find(|&dtype| is_pixels(dtype)) == Some(DType::U16)

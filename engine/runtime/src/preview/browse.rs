@@ -1,6 +1,7 @@
 //! Lists the files of the data set behind a wire, a page at a time, and finds unreadable data sets.
 
 use super::{GraphText, Previewer};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops::{AnnotationLevel, Role};
 use pasteup_compiler::plan::{CompiledGraph, Feeds};
 use pasteup_data::Entry;
@@ -11,7 +12,7 @@ use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BrowseRequest {
-    pub wire: String,
+    pub wire: PortRef,
     /// Words that a file's name must all hold, in any case.
     pub search: String,
     /// The range of matching files to return. It may reach past their end.

@@ -3,6 +3,7 @@
 
 use super::picks::{Group, groups};
 use super::{GraphText, Place, Planned, Previewer, Tap};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops::AnnotationLevel;
 use pasteup_compiler::plan::CompiledGraph;
 use pasteup_compiler::schema::Carries;
@@ -19,7 +20,7 @@ const STEP: usize = 64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DatasetStatsRequest {
-    pub wire: String,
+    pub wire: PortRef,
     pub epoch: u32,
     /// The step to count, from 0. Steps cover the epoch in random order, so that a few are
     /// representative.

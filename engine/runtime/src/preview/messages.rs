@@ -2,6 +2,7 @@
 //! a browser the engine lives in a worker.
 
 use super::{LayoutView, NodeDraws};
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::annotation::{Annotations, Instance, Layer, Loss, Vocabulary};
 use pasteup_ir::error::Result;
 use pasteup_ir::tensor::{Tensor, TensorInfo};
@@ -15,7 +16,7 @@ pub struct PreviewRequest {
     /// The folder that the graph's relative paths start from.
     pub folder: PathBuf,
     /// What to show: `node` or `node.port`.
-    pub wire: String,
+    pub wire: PortRef,
     pub epoch: u32,
     /// Which of the epoch's samples, in the order that a run gives them. May reach past its end.
     pub samples: Range<usize>,
@@ -85,7 +86,7 @@ pub enum Tap {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PickRequest {
     /// `node` or `node.port`.
-    pub wire: String,
+    pub wire: PortRef,
     pub tap: Tap,
     pub picks: Vec<Pick>,
     /// Whether to include each sample's paste layout, if the wire's own node pasted it.
@@ -95,7 +96,7 @@ pub struct PickRequest {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preview {
     /// The wire that was tapped.
-    pub wire: String,
+    pub wire: PortRef,
     /// How many samples an epoch has.
     pub epoch_len: usize,
     /// Where each pick was found, if it was.

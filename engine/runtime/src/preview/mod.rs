@@ -190,9 +190,9 @@ impl Previewer {
         port: PortId,
         places: Vec<Option<Place>>,
     ) -> Result<Preview> {
-        let wire = wire::wire_of(&compiled.checked, port);
+        let wire = compiled.checked.port_ref(port);
         let mut preview = Preview {
-            wire: wire.trim_end_matches(wire::DECODED).to_owned(),
+            wire: wire.as_str().trim_end_matches(wire::DECODED).into(),
             epoch_len: epoch.len as usize,
             ..Preview::default()
         };
@@ -204,7 +204,7 @@ impl Previewer {
             preview.samples.extend(part.samples);
             preview.failures.extend(part.failures);
         }
-        if wire.rsplit_once('.').is_some_and(|(_, port)| port == Layer::SEGMENTATION) {
+        if wire.as_str().rsplit_once('.').is_some_and(|(_, port)| port == Layer::SEGMENTATION) {
             let format = compiled.datasets().find_map(|dataset| dataset.mask_format.as_ref());
             let ignore_index = format.map(|format| format.ignore_index as f64);
             preview.samples.iter_mut().for_each(|mask| annotate_with_itself(mask, ignore_index));

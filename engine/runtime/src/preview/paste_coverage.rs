@@ -3,6 +3,7 @@
 
 use super::picks::groups;
 use super::{GraphText, Place, Planned, Previewer};
+use pasteup_compiler::graph::PortRef;
 use pasteup_ir::annotation::{Annotations, Loss};
 use pasteup_ir::error::Result;
 use pasteup_ir::tensor::Extent;
@@ -75,7 +76,9 @@ impl Previewer {
         samples: usize,
     ) -> Result<PasteCoverage> {
         let parsed = self.parse(graph)?;
-        let prepared = self.prepare_to_show(&parsed.checked, parsed.port(node)?, true).await?;
+        let prepared = self
+            .prepare_to_show(&parsed.checked, parsed.port(&PortRef::first(node))?, true)
+            .await?;
         let places = (0..samples.min(prepared.epoch_len())).map(|number| Place { epoch, number });
         let mut paste_coverage = PasteCoverage {
             depth: vec![0.0; PasteCoverage::SIDE * PasteCoverage::SIDE],

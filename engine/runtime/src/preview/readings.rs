@@ -6,6 +6,7 @@ use super::{GraphText, Pick, Pixels, PreviewSample, Previewer, gather};
 use crate::debug::Walk;
 use pasteup_compiler::argument::PortId;
 use pasteup_compiler::check::Checked;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops::{AnnotationLevel, PortValue};
 use pasteup_compiler::plan::CompiledGraph;
 use pasteup_ir::error::Result;
@@ -60,8 +61,11 @@ impl Previewer {
         request: &ReadingRequest,
     ) -> Result<Vec<NodeReading>> {
         let checked = &self.parse(graph)?.checked;
-        let nodes: Vec<_> =
-            request.nodes.iter().filter_map(|id| Some((id, checked.port(id)?))).collect();
+        let nodes: Vec<_> = request
+            .nodes
+            .iter()
+            .filter_map(|id| Some((id, checked.port(&PortRef::first(id))?)))
+            .collect();
         if let Ok(readings) = self.read_together(checked, &nodes, &request.pick).await {
             return Ok(readings);
         }

@@ -3,6 +3,7 @@
 use super::{GraphText, Previewer, Tap};
 use pasteup_compiler::argument::PortId;
 use pasteup_compiler::check::{Checked, check_with};
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Node, Value};
 use pasteup_ir::error::{Error, Result};
 use std::sync::Arc;
@@ -19,24 +20,24 @@ pub struct Parsed {
 
 impl Parsed {
     /// The port to show for a wire. For an undecoded file, that of its inserted `Decode`.
-    pub fn port(&self, wire: &str) -> Result<PortId> {
+    pub fn port(&self, wire: &PortRef) -> Result<PortId> {
         let port =
             self.checked.port(wire).and_then(|port| match self.checked.types[port].is_file {
-                true => self.checked.port(&(wire_of(&self.checked, port) + DECODED)),
+                true => self.checked.port(&decoded(&self.checked.port_ref(port)).into()),
                 false => Some(port),
             });
         port.ok_or_else(|| Error::invalid(self.first_error_before(wire)))
     }
 
-    pub fn tapped(&self, wire: &str, tap: Tap) -> Result<PortId> {
+    pub fn tapped(&self, wire: &PortRef, tap: Tap) -> Result<PortId> {
         let (checked, shown) = (&self.checked, self.port(wire)?);
         let input = |port: PortId| checked.nodes[checked.owner(port)].args.main_input();
         match tap {
             Tap::Wire => Ok(shown),
             Tap::Input => match checked.port(wire).and_then(input) {
-                Some(port) => self.port(&wire_of(checked, port)),
+                Some(port) => self.port(&checked.port_ref(port)),
                 None => {
-                    let id = self.graph.split_wire(wire).0;
+                    let id = wire.node(&self.graph);
                     Err(Error::invalid(format!("node {id:?} has no input")))
                 }
             },
@@ -49,9 +50,9 @@ impl Parsed {
     }
 
     /// The error of the nearest broken node at or before a wire.
-    fn first_error_before(&self, wire: &str) -> String {
+    fn first_error_before(&self, wire: &PortRef) -> String {
         let Self { graph, checked, .. } = self;
-        let mut reached = indexmap::IndexSet::from([graph.split_wire(wire).0]);
+        let mut reached = indexmap::IndexSet::from([wire.node(graph)]);
         let mut next = 0;
         while let Some(&id) = reached.get_index(next) {
             if let Some(problem) =
@@ -60,19 +61,16 @@ impl Parsed {
                 return problem.to_string();
             }
             let values = graph.nodes.get(id).into_iter().flat_map(|node| node.arguments.values());
-            reached.extend(values.flat_map(Value::wires).map(|wire| graph.split_wire(wire).0));
+            reached.extend(values.flat_map(Value::wires).map(|wire| wire.node(graph)));
             next += 1;
         }
         format!("there is no wire {wire:?} to show")
     }
 }
 
-pub fn wire_of(checked: &Checked, port: PortId) -> String {
-    let node = &checked.nodes[checked.owner(port)];
-    match port - node.first_port {
-        0 => node.id.clone(),
-        index => format!("{}.{}", node.id, node.ports[index]),
-    }
+/// The id of the Decode node that previews add after an undecoded file.
+fn decoded(wire: &PortRef) -> String {
+    format!("{wire}{DECODED}")
 }
 
 impl Previewer {
@@ -86,9 +84,9 @@ impl Previewer {
         graph.folder.clone_from(&text.folder);
         let plain = check_with(&graph, &self.overrides);
         for port in (0..plain.types.len()).filter(|&port| plain.types[port].is_file) {
-            let wire = wire_of(&plain, port);
+            let wire = plain.port_ref(port);
             let decode = Node::new("Decode").with("input", Value::wire(&wire));
-            graph = graph.with_node(&(wire + DECODED), decode);
+            graph = graph.with_node(&decoded(&wire), decode);
         }
         let mut checked = check_with(&graph, &self.overrides);
         checked.allows_code |= text.allows_code;

@@ -10,6 +10,7 @@ use crate::preview::{Cache, PreviewRequest, Previewer};
 use contents::{Contents, is_folder, name_of};
 use guesses::{Guess, MAX_LEVELS, guess, guesses};
 use known_files::OpenReader;
+use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::graph::{Graph, Node};
 use pasteup_data::{IMAGE_SUFFIXES, Storage};
 use pasteup_ir::file::has_suffix;
@@ -274,8 +275,12 @@ async fn summarise(previewer: &mut Previewer, reader: &Reader) -> Result<String,
 }
 
 /// A request for some samples of a wire, in the first epoch.
-pub fn preview_request(graph: &Graph, wire: &str, samples: Range<usize>) -> PreviewRequest {
-    let (graph, folder, wire) = (graph.to_string(), graph.folder.clone(), wire.to_owned());
+pub fn preview_request(
+    graph: &Graph,
+    wire: impl Into<PortRef>,
+    samples: Range<usize>,
+) -> PreviewRequest {
+    let (graph, folder, wire) = (graph.to_string(), graph.folder.clone(), wire.into());
     PreviewRequest { graph, folder, wire, epoch: 0, samples, layouts: false }
 }
 
