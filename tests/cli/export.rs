@@ -74,7 +74,7 @@ fn round_trip(project: &Project, format: &str, reader: &str, exact: &[&str]) {
         .succeeds()
         .remarks(&[r#"node "x" gives U8 and doesn't normalise"#]);
     read_back(project, reader, "");
-    for output in ["pictures", "classes"].iter().chain(exact) {
+    for output in ["images", "classes"].iter().chain(exact) {
         let [direct, back] =
             ["direct", "back"].map(|run| project.files(&format!("{run}/{output}")));
         assert!(direct.len() == 10 && direct == back, "{format}: {output}");
@@ -277,7 +277,7 @@ fn float_images_are_saved_at_their_own_white() {
         let steps = format!(r#""x": {node}"#);
         project.write("graph.ron", graph(r#"FileReader(file_root: "photos")"#, &steps));
         project.run("--format png --out out --overwrite").succeeds();
-        project.files("out/pictures")
+        project.files("out/images")
     };
     let bytes = saved(r#"Cast(input: From("photo"), dtype: U8)"#);
     assert_eq!(bytes.len(), 5);
@@ -300,6 +300,6 @@ fn nodes_after_the_normalisation_keep_the_meaning_of_their_arguments() {
     project.run("--format png --out plain").succeeds();
     write("mean: [100, 110, 120], std: [50, 60, 30], scale: 2, shift: 1, dtype: F16", "[3, 1, -1]");
     project.run("--format png --out undone").succeeds().remarks(&["normalisation undone"]);
-    let [plain, undone] = ["plain", "undone"].map(|run| project.files(&format!("{run}/pictures")));
+    let [plain, undone] = ["plain", "undone"].map(|run| project.files(&format!("{run}/images")));
     assert!(plain.len() == 5 && plain == undone);
 }

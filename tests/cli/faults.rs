@@ -181,6 +181,14 @@ fn what_a_loss_of_power_leaves_is_not_resumed() {
     };
     let names = ["images/000000.png", "labels/000000.txt", "data.yaml"];
     damage(&names, 9);
+
+    for name in ["labels/000000.txt", "samples.jsonl"] {
+        let path = project.path("out").join(name);
+        let whole = fs::read(&path).unwrap();
+        fs::write(&path, &whole[..whole.len() - 3]).unwrap();
+        project.run(flags).fails(2, &[name, "cut short"]);
+        fs::write(&path, whole).unwrap();
+    }
     project.write("out/labels/000000.txt", "0 0.5 0.5 0.25 0.25\n");
     project.run(flags).succeeds();
     // As release 0.1 wrote it.

@@ -58,7 +58,7 @@ fn the_generated_files_are_current() {
 fn the_reference_images_are_current() {
     let project = Project::new();
     project.call("ops --pictures images").succeeds();
-    let made = project.files("pictures");
+    let made = project.files("images");
     let kept = project.files(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/images/operators"));
     let stale: BTreeSet<_> =
         made.keys().chain(kept.keys()).filter(|&name| made.get(name) != kept.get(name)).collect();

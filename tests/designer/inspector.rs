@@ -90,7 +90,7 @@ fn text_is_handed_in_when_another_node_is_clicked() {
     let mut user = User::with_text(CHAIN);
     user.click("Node photo");
     user.press(Modifiers::NONE, Key::F2);
-    user.write("picture");
+    user.write("image");
     user.click("Node crop");
     assert!(user.node("crop").contains(r#"From("image")"#));
 }

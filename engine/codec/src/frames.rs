@@ -4,7 +4,7 @@ use crate::{gif, png, tiff, webp};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::Format;
 
-/// Refuses an animation, and a TIFF with further full-size pages that are not its bands.
+/// Refuses an animation, and a TIFF with further full-size pages.
 pub fn refuse_several(format: Format, bytes: &[u8]) -> Result<()> {
     let has_several = format.catching_panics(|| {
         Ok(match format {

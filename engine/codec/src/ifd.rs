@@ -31,6 +31,7 @@ pub mod tag {
     pub const YCBCR_COEFFICIENTS: u16 = 529;
     pub const YCBCR_SUBSAMPLING: u16 = 530;
     pub const REFERENCE_BLACK_WHITE: u16 = 532;
+    pub const IMAGE_DESCRIPTION: u16 = 270;
     pub const XMP: u16 = 700;
     pub const IMAGE_DEPTH: u16 = 32997;
     pub const GDAL_NODATA: u16 = 42113;

@@ -91,9 +91,6 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     let orientation = header.orientation(upright);
     let part = orientation.stored_window(window, header.stored);
     let bytes = &*job.file.bytes;
-    if color == Color::Index {
-        frames::refuse_several(header.format, bytes)?;
-    }
     let raster = match header.format {
         Format::Jpeg => {
             let decoder = jpeg::Decoder::new(bytes, &header, color)?;
@@ -115,6 +112,9 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
         Format::Tiff => tiff::decode(bytes, color)?,
         Format::WebP => webp::decode(bytes)?,
     };
+    if color == Color::Index {
+        frames::refuse_several(header.format, bytes)?;
+    }
     raster.write(part, orientation, color, dtype, out)
 }
 

@@ -188,7 +188,9 @@ fn a_gif_gives_its_first_frame_on_its_screen() {
         encoder.write_frame(&::gif::Frame { left: 1, ..frame }).unwrap();
     }
     drop(encoder);
-    assert_eq!(read::<u8>(&file, Color::Index, None).unwrap(), [1, 2, 0]);
+    assert!(
+        read::<u8>(&file, Color::Index, None).unwrap_err().to_string().contains("several frames")
+    );
     let colors = [4, 5, 6, 0, 7, 8, 9, 255, 1, 2, 3, 255];
     assert_eq!(read::<u8>(&file, Color::Any, None).unwrap(), colors);
 }

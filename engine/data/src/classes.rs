@@ -2,7 +2,7 @@
 
 use super::files::read_file;
 use super::labels::{lines, nfc_path};
-use super::splits::{earlier_splits, training_split_beside};
+use super::splits::{earlier_splits, guessed_splits};
 use super::{Dataset, Storage};
 use crate::text::text_of;
 use pasteup_ir::annotation::Category;
@@ -101,33 +101,57 @@ pub async fn follow_training(
     path: &Path,
     classes_in: impl AsyncFn(&Path) -> Result<Vec<Category>>,
 ) -> Result<()> {
-    let mut splits = earlier_splits(storage, path).await;
-    if known != ClassSource::Numbers
-        && let Some(training) = training_split_beside(storage, path).await
-        && classes_in(&training).await.is_ok_and(|classes| are_mostly_among(dataset, &classes))
-    {
-        splits = vec![training];
-    }
-    follow_splits(dataset, known, &splits, async |split| classes_in(&splits[split]).await).await
+    let named = earlier_splits(storage, path).await;
+    let guessed = match known {
+        ClassSource::Numbers => Vec::new(),
+        _ => guessed_splits(storage, named.first().map_or(path, |first| first)).await,
+    };
+    let (guesses, splits) = (guessed.len(), [guessed, named].concat());
+    follow_splits(dataset, known, (&splits, guesses), async |split| {
+        classes_in(&splits[split]).await
+    })
+    .await
 }
 
-/// Whether over half of the data set's classes are among `classes`.
-pub(crate) fn are_mostly_among(dataset: &Dataset, classes: &[Category]) -> bool {
-    let (own, names) = (&dataset.vocabulary.categories, by_folded_name(classes));
+/// Whether over half of the classes `own` are among `others`.
+fn are_mostly_among(own: &[Category], others: &[Category]) -> bool {
+    let names = by_folded_name(others);
     2 * own.iter().filter(|class| names.contains_key(&folded(&class.name))).count() > own.len()
 }
 
-/// [`follow_training`] for the given earlier splits. `classes_in` takes an index into `splits`.
+/// [`follow_training`] for the given earlier splits. `classes_in` takes an index into `splits`. The
+/// first `guesses` of them are [`guessed_splits`], which count only if their classes are alike.
 pub async fn follow_splits(
     dataset: &mut Dataset,
     known: ClassSource,
-    splits: &[PathBuf],
+    (splits, guesses): (&[PathBuf], usize),
     classes_in: impl AsyncFn(usize) -> Result<Vec<Category>>,
 ) -> Result<()> {
     let own = dataset.vocabulary.categories.clone();
     let (mut all, mut first) = (Numbering::default(), None);
-    for (place, split) in splits.iter().enumerate() {
-        let classes = classes_in(place).await.or_else(|error| {
+    let mut guessed_training = Vec::new();
+    if guesses > 0 {
+        // The first named split decides for all that follow it, so that they agree.
+        let leader =
+            if guesses < splits.len() { classes_in(guesses).await } else { Ok(own.clone()) };
+        let training = classes_in(0).await.unwrap_or_default();
+        if leader.is_ok_and(|leader| are_mostly_among(&leader, &training)) {
+            guessed_training = training;
+        }
+    }
+    let is_guessed = !guessed_training.is_empty();
+    for (place, split) in splits.iter().enumerate().skip(if is_guessed { 0 } else { guesses }) {
+        let classes = match place {
+            0 if is_guessed => Ok(guessed_training.clone()),
+            _ if place < guesses => {
+                let classes = classes_in(place).await.ok();
+                Ok(classes
+                    .filter(|own| are_mostly_among(own, &guessed_training))
+                    .unwrap_or_default())
+            }
+            _ => classes_in(place).await,
+        };
+        let classes = classes.or_else(|error| {
             fail!(
                 "{error}. Classes are numbered like those of {}; fix that, or list them in \
                  `classes` or `classes_file`",
@@ -144,6 +168,12 @@ pub async fn follow_splits(
     }
     let Some((training, count)) = first else { return Ok(()) };
     let numbers = all.add(&own);
+    if is_guessed && numbers.iter().enumerate().any(|(old, &new)| new != Some(old)) {
+        dataset.notes.push(format!(
+            "{} has most of these classes, so they are numbered like its own; for other numbers, list `classes`",
+            training.escaped()
+        ));
+    }
     let mut new = own.iter().zip(&numbers).filter(|(_, number)| **number >= Some(count));
     if let Some((class, _)) = new.next().filter(|_| known != ClassSource::Numbers) {
         dataset.notes.push(format!(

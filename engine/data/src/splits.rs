@@ -2,7 +2,7 @@
 
 use super::files::visible;
 use super::{Listed, Storage, path};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -70,7 +70,9 @@ impl SplitName {
     }
 
     fn of_fold(mut rest: Vec<String>) -> Option<Self> {
-        let is_fold = |pair: &[String]| pair[0] == "fold" && pair[1].starts_with(char::is_numeric);
+        let is_fold = |pair: &[String]| {
+            pair[0] == "fold" && (pair[1].starts_with(char::is_numeric) || pair[1].len() == 1)
+        };
         let prefix_len = rest.windows(2).position(is_fold)?;
         rest.drain(prefix_len..prefix_len + 2);
         Some(Self { split: Split::Fold, rest, prefix_len })
@@ -109,7 +111,7 @@ pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
     let has_later = |name: &SplitName| {
         let siblings = named.iter().filter(|(other, _)| other.goes_with(name));
         siblings.clone().any(|(other, _)| other.split > name.split)
-            || name.split == Split::Fold && siblings.count() > 1
+            || name.split == Split::Fold && 2 * siblings.count() > folders.len().max(2)
     };
     let firsts = named.iter().filter(|(name, _)| has_later(name));
     firsts.min_by_key(|(name, _)| (name.split, name.rest.len())).map(|&(_, folder)| folder)
@@ -149,30 +151,56 @@ pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> 
     found
 }
 
-/// For a path whose name is no split's, such as `data/field_photos`: the `data/train` beside it.
-/// Only their classes can show whether the two are splits of one data set.
-pub async fn training_split_beside(storage: &dyn Storage, path: &Path) -> Option<PathBuf> {
-    let starts = || path.ancestors().take(MAX_DEPTH);
-    if starts().any(|start| start.file_name().and_then(Split::in_name).is_some()) {
-        return None;
-    }
-    for start in starts() {
-        let (folder, own) = start.parent().zip(start.file_name())?;
+/// The siblings that may be earlier splits of the data set at `path` although no name says so, as
+/// `data/train` is for `data/field_photos`, `data/test_hard` or `data/train_small`. Only their
+/// classes can tell. The training split comes first, then its own later splits, and then the other
+/// siblings that sort before `path`. Empty if there is no training split.
+pub async fn guessed_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> {
+    for start in path.ancestors().take(MAX_DEPTH) {
+        let Some((folder, own)) = start.parent().zip(start.file_name()) else { break };
         let mut listed = visible(storage, folder).await.unwrap_or_default();
         let is_folder = listed.iter().any(|item| item.name == own && item.is_folder);
-        listed.retain(|item| item.is_folder == is_folder);
-        let own_words = words(&own.to_string_lossy());
-        let trainings = listed.iter().filter_map(|item| {
-            let name = SplitName::parse(&item.name).filter(|name| name.split == Split::Train)?;
-            let is_related = name.data_set().all(|word| own_words.contains(word));
-            is_related.then_some((name.rest.len(), &item.name))
+        listed.retain(|item| {
+            let is_same_kind = is_folder || Path::new(&item.name).extension() == start.extension();
+            item.is_folder == is_folder && is_same_kind && item.name != own
         });
-        if let Some((_, training)) = trainings.min() {
-            let below = path.strip_prefix(start).ok()?;
-            return descend(storage, folder.join(training), below, Split::Train).await;
+        let Some(training) = training_for(own, &listed) else {
+            if Split::in_name(own) == Some(Split::Train) {
+                break;
+            }
+            continue;
+        };
+        let mut order = siblings(&listed, &training);
+        let named: HashSet<&OsStr> = order.iter().map(|&(_, name)| name).collect();
+        let others = listed
+            .iter()
+            .map(|item| &*item.name)
+            .filter(|&name| name < own && !named.contains(name));
+        order.extend(others.take(MAX_OTHER_FOLDERS).map(|name| (Split::Test, name)));
+        let (below, mut found) = (path.strip_prefix(start).unwrap_or(Path::new("")), Vec::new());
+        for (split, sibling) in order {
+            match descend(storage, folder.join(sibling), below, split).await {
+                None if found.is_empty() => break,
+                place => found.extend(place),
+            }
         }
+        return found;
     }
-    None
+    Vec::new()
+}
+
+/// The training split in a listing that `own` most likely belongs to. A training split only follows
+/// one with a more general name, so `stl_train` doesn't follow `cifar_train`.
+fn training_for(own: &OsStr, listed: &[Listed]) -> Option<SplitName> {
+    let (own_words, own) = (words(&own.to_string_lossy()), SplitName::parse(own));
+    let is_related = |name: &SplitName| name.data_set().all(|word| own_words.contains(word));
+    let can_lead = |name: &SplitName| match &own {
+        Some(own) if own.split == Split::Train => is_related(name) && !name.goes_with(own),
+        _ => true,
+    };
+    let names = listed.iter().filter_map(|item| SplitName::parse(&item.name));
+    let trainings = names.filter(|name| name.split == Split::Train && can_lead(name));
+    trainings.min_by_key(|name| (!is_related(name), name.rest.len()))
 }
 
 /// The shards beside one such as `cifar10-val-007.tar`, split by split, up to its own split.
@@ -226,6 +254,12 @@ async fn descend(
     Some(path)
 }
 
+/// Whether a folder is called `train`, `Training_set` or the like, with no other word.
+pub fn is_plain_training(name: &OsStr) -> bool {
+    SplitName::parse(name)
+        .is_some_and(|name| name.split == Split::Train && name.data_set().next().is_none())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -243,6 +277,7 @@ mod tests {
             ("fold1 fold2 holdout", Some("fold1")),
             ("Fold_0 Fold_1", Some("Fold_0")),
             ("fold1 fold unfold", None),
+            ("Galaxy_Z_Fold3 Galaxy_Z_Fold4 iphone pixel", None),
             ("bus car train", None),
             ("bullet_train test_tube train valley", None),
             ("invalid valid", None),

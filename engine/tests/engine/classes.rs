@@ -38,7 +38,12 @@ fn a_split_is_numbered_like_the_training_split_beside_it() {
         ("images/train2017", "images/val2017"),
         ("fold1", "fold2"),
         ("Fold_1", "holdout"),
+        ("fold_a", "fold_b"),
         ("train", "field_photos"),
+        ("train", "test_hard"),
+        ("train", "train_small"),
+        ("train_hard", "test"),
+        ("fold1/train", "fold1/field"),
         ("train/images", "ood/images"),
     ] {
         let folder = with_classes(&[(train, "a b c d"), (val, "a c"), ("images/train2014", "c")]);
@@ -61,6 +66,35 @@ fn classes_that_training_lacks_follow_its_own_alike_in_all_splits() {
 fn a_folder_with_other_classes_is_no_split_of_the_training_folder_beside_it() {
     let folder = with_classes(&[("train", "a b c"), ("flowers", "c x y")]);
     assert_eq!(labels(&folder, r#"file_root: "flowers""#), (vec![0.0, 1.0, 2.0], 3));
+}
+
+#[test]
+fn splits_of_any_name_give_their_new_classes_numbers_of_their_own() {
+    let folder = with_classes(&[
+        ("train", "a b c"),
+        ("val", "a b d"),
+        ("site1", "b c e"),
+        ("site2", "b c e f a"),
+        ("train_small", "b c"),
+        ("val_small", "c"),
+        ("flowers", "x y z"),
+    ]);
+    assert_eq!(labels(&folder, r#"file_root: "site1""#), (vec![1.0, 2.0, 4.0], 5));
+    assert_eq!(labels(&folder, r#"file_root: "site2""#), (vec![0.0, 1.0, 2.0, 4.0, 5.0], 6));
+    assert_eq!(labels(&folder, r#"file_root: "val_small""#), (vec![2.0], 3));
+    let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "site1""#), cpu()).unwrap();
+    assert_says(&pipeline.notes().join("\n"), &["train has most of these classes"]);
+}
+
+#[test]
+fn an_archive_of_any_name_is_numbered_like_the_training_shards() {
+    let folder = Folder::of_images(&["1.png"]);
+    for (shard, class) in [("train-0.tar", "a"), ("train-1.tar", "b"), ("ood-0.tar", "b")] {
+        folder.write("1.cls", class);
+        folder.tar(shard, "ustar", &["1.png", "1.cls"]);
+    }
+    let graph = folder.graph(r#""r": WebDatasetReader(paths: "ood-0.tar")"#, &["r.label"]);
+    assert_eq!(firsts(&run(&graph, cpu()), "r.label"), [1.0]);
 }
 
 #[test]
@@ -92,9 +126,11 @@ fn a_folder_of_splits_is_refused_but_a_class_may_be_called_train() {
         ("both/train", "a b"),
         ("both/valid", "a b"),
         ("lone/Training", "a b"),
+        ("odd/train", "a b"),
+        ("odd/field", "b"),
         ("vehicles", "bus train"),
     ]);
-    for (root, training) in [("both", "train"), ("lone", "Training")] {
+    for (root, training) in [("both", "train"), ("lone", "Training"), ("odd", "train")] {
         let message = failure(&reader(&folder, &format!("file_root: {root:?}")), cpu());
         assert_says(&message, &["splits, not its classes", training, "`classes`"]);
     }

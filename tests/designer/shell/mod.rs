@@ -60,7 +60,7 @@ impl User {
         for &path in paths {
             self.window.input_mut().dropped_files.push(Arc::new(Dropped(path.to_owned())));
         }
-        self.window.step();
+        self.settle();
         self.wait_until("the drop is dealt with", |user| !user.sees("Looking at"));
     }
 

@@ -116,7 +116,10 @@ fn preferences_come_back_and_keep_what_others_wrote() {
     user.click_each(["View", "Light theme"]);
     user.preview();
     let status = user.painted_text().into_iter().find(|text| text.starts_with("Preview on"));
-    user.click_each([&status.unwrap(), "Use CPU"]);
+    user.click(&status.unwrap());
+    // The menu grows when the devices have been probed.
+    user.wait_until("the devices", |user| !user.sees("Looking…"));
+    user.click("Use CPU");
     user.drop_files(&[&second]);
     drop(user);
     let recent = [&second, &first];

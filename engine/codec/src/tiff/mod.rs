@@ -33,10 +33,20 @@ fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
     Ok(later_pages(first)?.into_iter().filter(Page::is_single_band).collect())
 }
 
-/// Whether full-size pages follow a first one that has colours or a palette.
+/// Whether further images of its size follow the first.
 pub fn has_more_images(bytes: &[u8]) -> bool {
-    let first = first_page(bytes).ok().filter(|first| !first.is_single_band());
-    first.is_some_and(|first| later_pages(&first).is_ok_and(|pages| !pages.is_empty()))
+    first_page(bytes).is_ok_and(|first| {
+        is_stack_without_pages(&first) || later_pages(&first).is_ok_and(|pages| !pages.is_empty())
+    })
+}
+
+/// ImageJ, and tifffile with `truncate`, store a stack's later planes with no directories of their own.
+fn is_stack_without_pages(first: &Page<'_>) -> bool {
+    let Ok(description) = first.directory.field(tag::IMAGE_DESCRIPTION) else { return false };
+    let text = String::from_utf8_lossy(description.bytes);
+    let planes = text.lines().find_map(|line| line.strip_prefix("images=")?.parse::<u64>().ok());
+    (text.starts_with("ImageJ=") && planes > Some(1) || text.contains("\"truncated\": true"))
+        && matches!(first.directory.next(), Ok(None))
 }
 
 /// The later pages of the first one's size. Overviews, thumbnails and transparency masks are left out.
@@ -77,6 +87,12 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
 
 pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
     let page = first_page(bytes)?;
+    if color != Color::Gray && page.is_single_band() && is_stack_without_pages(&page) {
+        fail!(
+            "it is an ImageJ-style stack whose later planes have no pages; save it with a page for \
+             each, or use `output_type: Gray` for the first"
+        );
+    }
     let more = match color {
         Color::Any => more_bands(&page)?,
         Color::Gray => Vec::new(),

@@ -8,7 +8,7 @@ use pasteup_ir::error::{Result, fail};
 /// The limit on a mask's sides, since a few bytes can describe a mask of any size.
 const MAX_SIDE: usize = 1 << 16;
 
-/// Traces a run-length mask's outline. `picture` is its image's height and width, if the file
+/// Traces a run-length mask's outline. `image` is its image's height and width, if the file
 /// states them, which the mask must match.
 pub fn decode(runs: &Runs, image: Option<[usize; 2]>) -> Result<Outline> {
     let Some(&[height, width]) = runs.size.valid().map(Vec::as_slice) else {

@@ -3,10 +3,10 @@
 mod index;
 mod label;
 
-use super::classes::{ClassList, ClassSource, are_mostly_among, follow_splits};
+use super::classes::{ClassList, ClassSource, follow_splits};
 use super::files::{IMAGE_SUFFIXES, files_under, is_folder};
 use super::labels::{Field, FieldError, LabelError};
-use super::splits::{Split, earlier_splits, shards_by_split, training_split_beside};
+use super::splits::{Split, earlier_splits, guessed_splits, shards_by_split};
 use super::{Dataset, Entry, Storage, pattern};
 use index::Contents;
 use label::Label;
@@ -212,11 +212,8 @@ async fn follow_training(
     if shards.is_empty() && dataset.root.file_name().and_then(Split::in_name).is_some() {
         folders.push(dataset.root.clone());
     }
-    let beside = training_split_beside(storage, &dataset.root).await;
-    let beside = beside.filter(|_| known == ClassSource::Names && shards.is_empty());
-    let is_unnamed = beside.is_some();
     let mut splits = Vec::new();
-    for folder in folders.into_iter().chain(beside) {
+    for folder in folders {
         splits.extend(find_archives(storage, &[folder]).await);
     }
     splits.extend(shards);
@@ -235,6 +232,13 @@ async fn follow_training(
         dataset.field_errors.push(FieldError::of_data_set(Field::ClassCount, label_error));
         return Ok(());
     }
+    let guessed = match known {
+        ClassSource::Numbers => Vec::new(),
+        _ => {
+            guessed_archives(storage, splits.first().map_or(&archives[0], |first| &first[0])).await
+        }
+    };
+    let (guesses, splits) = (guessed.len(), [guessed, splits].concat());
     let classes_in = async |split: usize| {
         let root = Path::new("");
         let mut contents = Contents::of(storage, &splits[split], root, members).await?;
@@ -245,14 +249,27 @@ async fn follow_training(
         give_labels(&mut contents, None, root, members);
         Ok(Dataset::of_numbered_classes(root, contents.entries).vocabulary.categories.clone())
     };
-    if is_unnamed
-        && !splits.is_empty()
-        && !classes_in(0).await.is_ok_and(|classes| are_mostly_among(dataset, &classes))
-    {
-        return Ok(());
-    }
     let firsts: Vec<PathBuf> = splits.iter().map(|shards| shards[0].clone()).collect();
-    follow_splits(dataset, known, &firsts, classes_in).await
+    follow_splits(dataset, known, (&firsts, guesses), classes_in).await
+}
+
+/// The archives of each of the [`guessed_splits`] of a shard, be those shards beside it or folders.
+async fn guessed_archives(storage: &dyn Storage, shard: &Path) -> Vec<Vec<PathBuf>> {
+    let mut splits: Vec<Vec<PathBuf>> = Vec::new();
+    let beside = guessed_splits(storage, shard).await;
+    for other in beside.iter().filter(|other| other.parent() == shard.parent()) {
+        if !splits.iter().any(|shards| shards.contains(other)) {
+            splits.push(
+                shards_by_split(storage, other).await.pop().unwrap_or_else(|| vec![other.clone()]),
+            );
+        }
+    }
+    if let Some(folder) = shard.parent().filter(|_| splits.is_empty()) {
+        for other in guessed_splits(storage, folder).await {
+            splits.extend(find_archives(storage, &[other]).await);
+        }
+    }
+    splits
 }
 
 async fn is_too_large(storage: &dyn Storage, archives: &[PathBuf]) -> bool {

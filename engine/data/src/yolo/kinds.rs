@@ -15,7 +15,7 @@ const MAX_SAMPLED_NUMBERS: usize = 2048;
 /// By default, Ultralytics predicts nothing with a lower confidence.
 const MIN_DEFAULT_CONFIDENCE: f32 = 0.25;
 /// The chance that an angle, in radians or in turns, looks like such a confidence.
-const CHANCE_OF_RANGE: f64 = 0.5;
+const CHANCE_OF_RANGE: f64 = 0.75;
 /// Numbers count as confidences if angles would look like them less often than this.
 const MAX_CHANCE: f64 = 1.0 / 40.0;
 /// The same bound for numbers that Ultralytics would only write with a lowered threshold.
@@ -235,8 +235,9 @@ fn may_be_angles<'a>(files: impl Iterator<Item = &'a [Row]>) -> bool {
         (1..=distinct).map(|rank| 1.0 / rank as f64).product::<f64>()
     };
     let chance: f64 = files.iter().map(chance_of_order).product();
+    let distinct = HashSet::<u32>::from_iter(all().map(f32::to_bits));
     let is_convincing = match all().all(|number| number >= MIN_DEFAULT_CONFIDENCE) {
-        true => all().fold(chance, |chance, _| chance * CHANCE_OF_RANGE) < MAX_CHANCE,
+        true => distinct.iter().fold(chance, |chance, _| chance * CHANCE_OF_RANGE) < MAX_CHANCE,
         false => chance < MAX_CHANCE_IF_LOW,
     };
     let are_confidences = is_convincing

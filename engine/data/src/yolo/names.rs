@@ -26,7 +26,7 @@ struct Named {
     name: String,
 }
 
-/// Finds the class names file of the data set in `folder`, or else beside a split's `pictures` or
+/// Finds the class names file of the data set in `folder`, or else beside a split's `images` or
 /// their label files.
 pub async fn names_file(storage: &dyn Storage, folder: &Path, images: &Path) -> Option<PathBuf> {
     let notes = folder.join("notes.json");

@@ -19,7 +19,7 @@ pub struct Pairing {
     pub errors: Vec<FieldError>,
 }
 
-/// Pairs `pictures`, which must not be empty, with their label files. If none has one, `data_set`
+/// Pairs `images`, which must not be empty, with their label files. If none has one, `data_set`
 /// is searched for misplaced labels.
 pub async fn pair(storage: &dyn Storage, images: &[PathBuf], data_set: &Path) -> Result<Pairing> {
     let mut by_folder = BTreeMap::<&Path, Vec<usize>>::new();
@@ -41,7 +41,7 @@ pub async fn pair(storage: &dyn Storage, images: &[PathBuf], data_set: &Path) ->
     let backgrounds: HashMap<_, _> = backgrounds.map(|(own, _)| (folded_stem(own), own)).collect();
     let has_none = files.iter().all(Option::is_none);
     let mut foreign = None;
-    if has_none && unpaired.is_empty() {
+    if has_none && !unpaired.iter().any(|file| is_text(file)) {
         let top = images.first().and_then(|first| images_folder(first)?.parent());
         unpaired = strays(storage, top.unwrap_or(data_set), images).await;
         unpaired.retain(|file| backgrounds.contains_key(&folded_stem(file)));
@@ -51,6 +51,16 @@ pub async fn pair(storage: &dyn Storage, images: &[PathBuf], data_set: &Path) ->
             FieldError::of_data_set(Field::Objects, LabelError::of(file, Error::failed(cause)))
         });
     }
+    let (others, unpaired): (Vec<_>, Vec<_>) =
+        unpaired.into_iter().partition(|file| !is_text(file));
+    let with_objects =
+        async |file: PathBuf| Ok(has_foreign_objects(storage, &file).await.then_some(file));
+    let others = others.into_iter().filter(|file| backgrounds.contains_key(&folded_stem(file)));
+    let unconverted = read_each_in_parallel(others.collect(), with_objects).await?;
+    let foreign = foreign.or(unconverted.iter().flatten().next().map(|file| {
+        let cause = "it has objects for an image that has no YOLO rows; convert it, or give the image an empty label file";
+        FieldError::of_data_set(Field::Objects, LabelError::of(file, Error::failed(cause)))
+    }));
     let with_rows = async |file: PathBuf| Ok(has_rows(storage, &file).await.then_some(file));
     let unused =
         Vec::from_iter(read_each_in_parallel(unpaired, with_rows).await?.into_iter().flatten());
@@ -139,7 +149,7 @@ pub async fn labels_folder(storage: &dyn Storage, folder: &Path) -> Result<Optio
     Ok(None)
 }
 
-/// The label file of each of these images in `folder`, and the text files that no image there takes.
+/// The label file of each of these images in `folder`, and the label files of any format that no image there takes.
 async fn pair_in(
     storage: &dyn Storage,
     folder: &Path,
@@ -152,6 +162,7 @@ async fn pair_in(
     if let Some(labels) = labels_folder(storage, folder).await? {
         let listed = visible(storage, &labels).await?;
         texts.extend(text_files(&labels, &listed));
+        unpaired.extend(foreign_files(&labels, &listed));
         for item in
             listed.iter().filter(|item| item.is_folder && beside.binary_search(item).is_err())
         {
@@ -161,6 +172,7 @@ async fn pair_in(
         }
     }
     texts.extend(text_files(folder, &beside));
+    unpaired.extend(foreign_files(folder, &beside));
 
     // Images of other splits may share the folder, and their label files are not orphans.
     let own: HashSet<&OsStr> = images.iter().copied().collect();
@@ -193,6 +205,20 @@ fn is_text(file: &Path) -> bool {
 fn text_files(folder: &Path, listed: &[Listed]) -> impl Iterator<Item = PathBuf> {
     let texts = listed.iter().filter(|item| is_text(item.name.as_ref()));
     texts.map(|item| folder.join(&item.name))
+}
+
+fn foreign_files(folder: &Path, listed: &[Listed]) -> impl Iterator<Item = PathBuf> {
+    let files = listed.iter().filter(|item| has_suffix(item.name.as_ref(), &["xml", "json"]));
+    files.map(|item| folder.join(&item.name))
+}
+
+/// Whether a file has an object as Pascal VOC or LabelMe write one.
+async fn has_foreign_objects(storage: &dyn Storage, file: &Path) -> bool {
+    let Ok(file) = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await else {
+        return false;
+    };
+    let text = String::from_utf8_lossy(&file.bytes);
+    text.contains("<object") || text.contains("\"shape_type\"")
 }
 
 /// Whether a text file has YOLO rows, unlike class names, lists and read-me files.

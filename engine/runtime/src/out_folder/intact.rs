@@ -27,6 +27,8 @@ pub fn check(
     })?;
     let mut files = Vec::from_iter(label_file.map(PathBuf::from));
     files.retain(|file| folder.join(file).exists());
+    // A stopped run's index is checked as it is reopened.
+    files.extend((rewritten_from == u64::MAX).then(|| INDEX.into()));
     for name in inner {
         // A kill leaves files that the index doesn't list yet, so counting them all would hide a gap.
         let mut numbers = HashSet::new();
@@ -44,7 +46,7 @@ pub fn check(
     let written = Written::from_iter(manifest::read(folder)?);
     match files.par_iter().find_first(|file| is_damaged(folder, file, &written)) {
         Some(file) => Err(Error::invalid(format!(
-            "{} is not as the run wrote it, as happens after a loss of power; delete {} and start again",
+            "{} is not as the run wrote it, but changed or cut short, as after a loss of power; restore it, or delete {} and start again",
             folder.join(file).escaped(),
             folder.escaped()
         ))),
@@ -52,19 +54,20 @@ pub fn check(
     }
 }
 
-/// A loss of power leaves a file short, or with blocks of zeros. Labels that the user has corrected are not damaged.
+/// A loss of power leaves a file short, or with blocks of zeros. Other changes to labels are the user's corrections.
 fn is_damaged(folder: &Path, file: &Path, written: &Written) -> bool {
     let (name, Ok(bytes)) = (name_of(file), fs::read(folder.join(file))) else { return true };
-    let is_listed = written.lists(&name);
     let is_binary = name.ends_with(".png") || name.ends_with(".npy");
-    match (written.has(&(name, Checksum::default().then(&bytes))), is_listed, is_binary) {
-        (true, _, _) => false,
-        (false, true, true) => true,
-        (false, true, false) => bytes.is_empty() || bytes.contains(&0),
-        // A run of release 0.1 has no checksums. Neither format's signature starts with a zero.
-        (false, false, true) => bytes.first().is_none_or(|&first| first == 0),
-        (false, false, false) => bytes.contains(&0),
-    }
+    // A run of release 0.1 has no checksums. Neither binary format's signature starts with a zero.
+    let Some(last) = written.last(&name) else {
+        return if is_binary {
+            bytes.first().is_none_or(|&first| first == 0)
+        } else {
+            bytes.contains(&0)
+        };
+    };
+    let is_cut = (bytes.len() as u64) < last.len && (name == INDEX || !bytes.ends_with(b"\n"));
+    Checksum::default().then(&bytes) != last && (is_binary || is_cut || bytes.contains(&0))
 }
 
 pub fn has_lost_files(folder: &Path) -> Error {

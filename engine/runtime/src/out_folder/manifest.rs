@@ -73,7 +73,12 @@ impl Written {
         self.0.contains_key(name)
     }
 
-    pub fn has(&self, (name, checksum): &Entry) -> bool {
+    /// The content that the file was given last.
+    pub fn last(&self, name: &str) -> Option<Checksum> {
+        self.0.get(name)?.last().copied()
+    }
+
+    fn has(&self, (name, checksum): &Entry) -> bool {
         self.0.get(name).is_some_and(|contents| contents.contains(checksum))
     }
 

@@ -76,7 +76,8 @@ impl Place {
         let (mut kept, mut listed, mut before) = (Vec::new(), HashSet::new(), 0..sample);
         let index = Lines::reopen(folder.join(INDEX), |_| before.next().is_some())?;
         let journal = Lines::reopen(folder.join(JOURNAL), |line| {
-            let is_wanted = (kept.len() as u64) < sample;
+            // A loss of power leaves blocks of zeros.
+            let is_wanted = (kept.len() as u64) < sample && !line.contains('\0');
             kept.extend(is_wanted.then(|| line.to_owned()));
             is_wanted
         })?;

@@ -42,7 +42,7 @@ pub struct Finding {
     pub source: Option<String>,
     /// What is wrong, and how to fix it.
     pub cause: String,
-    /// The sample that it is about, to pass to [`Scan::picture`].
+    /// The sample that it is about, to pass to [`Scan::image`].
     pub sample: Option<Listed>,
     /// The index of the object that it is about, in its sample.
     pub object: Option<usize>,

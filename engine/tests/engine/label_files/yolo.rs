@@ -280,3 +280,14 @@ fn lists_split_a_set_that_has_no_settings() {
         ["images/b.png"]
     );
 }
+
+#[test]
+fn an_image_whose_objects_were_not_converted_is_no_background() {
+    let with = |xml| {
+        let labels = [("labels/a.txt", "0 0.5 0.5 0.5 0.5"), ("labels/b.xml", xml)];
+        data_set(&["images/a.png", "images/b.png"], &labels)
+    };
+    let message = refusal(&with("<annotation><object/></annotation>"), HERE);
+    assert_says(&message, &["b.xml", "convert it"]);
+    assert_eq!(Read::of(&with("<annotation/>"), HERE).objects(), ["a.png 0 4 2 12 6"]);
+}

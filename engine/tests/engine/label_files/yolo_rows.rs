@@ -16,12 +16,12 @@ fn a_models_confidences_and_track_ids_are_passed_over() {
     {
         let bare = Read::of(&one_image(settings, row), HERE);
         assert_eq!(bare.objects(), ["a.png 0 4 2 12 6"]);
-        for ends in ["0.91,0.5,0.26", "1,3,2", ",0,3", "0.91 1,0.5 3,0.26 2"] {
+        for ends in ["0.91,0.7,0.5,0.26", "1,3,2,4", ",0,3,4", "0.91 1,0.7 4,0.5 3,0.26 2"] {
             let rows = Vec::from_iter(ends.split(',').map(|end| format!("{row} {end}"))).join("\n");
             let read = Read::of(&one_image(settings, &rows), HERE);
             let keypoints = (row == POSE).then_some("keypoints");
             for port in ["boxes", "masks"].into_iter().chain(keypoints) {
-                assert_eq!(read.port(port)[0], bare.port(port)[0].repeat(3), "{port} of {rows}");
+                assert_eq!(read.port(port)[0], bare.port(port)[0].repeat(4), "{port} of {rows}");
             }
         }
     }
@@ -69,7 +69,7 @@ fn a_number_that_may_be_a_boxs_angle_is_refused_until_the_reader_passes_over_it(
     let boxes = |ends: &str| {
         one_image("", &Vec::from_iter(ends.split(' ').map(|end| format!("{BOX} {end}"))).join("\n"))
     };
-    let too_few = ["0.7", "0.785 0.52", "0.7 0.7 0.7"];
+    let too_few = ["0.7", "0.785 0.52", &["0.7"; 20].join(" ")];
     let unlike = ["0.52 0.785", "0.1", "0.5 0", "1.57", "-0.3", "30", "0 90", "0 2 2", "30.5"];
     for angles in too_few.into_iter().chain(unlike) {
         let folder = boxes(angles);

@@ -141,3 +141,48 @@ fn a_valid_file_that_is_not_read_is_refused_by_name() {
         assert_refused(&file, "", &["not supported", name]);
     }
 }
+
+#[test]
+fn no_page_of_a_mask_is_dropped() {
+    let folder = Folder::of_images(&["images/a.png"]);
+    folder.write("masks/a.tif", pillow::file("5-pages.tif"));
+    let nodes = r#""files": FileReader(file_root: "images", mask_root: "masks", mask_threshold: 128),
+        "x": Decode(input: From("files")), "t": Targets(input: From("x"))"#;
+    let message = failure(&folder.graph(nodes, &["t.segmentation"]), cpu());
+    assert_says(&message, &["a.tif", "several frames or pages"]);
+}
+
+#[test]
+fn a_stack_whose_planes_have_no_pages_is_refused_by_name() {
+    let description = b"ImageJ=1.11a\nimages=2\n\0";
+    let text_at = 10;
+    let directory_at = text_at + description.len() as u32;
+    let mut file = [&b"II*\0"[..], &directory_at.to_le_bytes(), &[7, 9], description].concat();
+    let short = |tag: u16, value: u32| (tag, 3_u16, 1, value);
+    let text = (270, 2, description.len() as u32, text_at);
+    let entries = [
+        short(256, 1),
+        short(257, 1),
+        short(258, 8),
+        short(262, 1),
+        text,
+        short(273, 8),
+        short(279, 1),
+    ];
+    file.extend((entries.len() as u16).to_le_bytes());
+    for (tag, kind, count, value) in entries {
+        file.extend(
+            [
+                &tag.to_le_bytes()[..],
+                &kind.to_le_bytes(),
+                &count.to_le_bytes(),
+                &value.to_le_bytes(),
+            ]
+            .concat(),
+        );
+    }
+    file.extend([0; 4]);
+    let folder = folder_of(&[("stack.tif", file)]);
+    assert_says(&failure(&decoding(&folder, "output_type: Any"), cpu()), &["stack.tif", "ImageJ"]);
+    assert_eq!(run(&decoding(&folder, "output_type: Gray"), cpu()).len(), 1);
+}

@@ -8,12 +8,14 @@ use pasteup_data::labels::LabelError;
 use pasteup_data::left_out::LeftOut;
 use pasteup_data::parallel_open::read_each_in_parallel;
 use pasteup_data::pattern::Filter;
-use pasteup_data::splits::{Split, training_split};
+use pasteup_data::splits::{Split, is_plain_training, training_split};
 use pasteup_data::{Dataset, Entry, RUN_RECORD, Storage};
 use pasteup_ir::annotation::{Category, Vocabulary};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::{Escape, lossless};
 use pasteup_ir::file::has_suffix;
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 struct Lister<'a> {
@@ -120,7 +122,11 @@ pub async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
         }
         return Ok(dataset);
     }
-    if let Some(split) = lone_split(&entries).filter(|_| filled == 1 && !are_listed) {
+    if let Some(split) = lone_split(&entries)
+        .filter(|_| filled == 1)
+        .or_else(|| nested_split(&entries))
+        .filter(|_| !are_listed)
+    {
         return refuse_splits(root, split);
     }
     let mut notes = Vec::new();
@@ -167,6 +173,22 @@ fn lone_split(entries: &[Entry]) -> Option<&Path> {
     let folder = entries.first()?.path.iter().next()?;
     let is_nested = |entry: &Entry| entry.path.iter().count() > 2;
     (Split::in_name(folder).is_some() && entries.iter().all(is_nested)).then(|| Path::new(folder))
+}
+
+/// The class `train`, if its images lie in several folders and another class has mostly such folders.
+fn nested_split(entries: &[Entry]) -> Option<&Path> {
+    let mut firsts =
+        entries.chunk_by(|a, b| a.label == b.label).filter_map(|class| class[0].path.iter().next());
+    let training = firsts.find(|&folder| is_plain_training(folder))?;
+    let mut inner = HashMap::<&OsStr, HashSet<&OsStr>>::new();
+    for entry in entries {
+        if let [class, folder, _, ..] = Vec::from_iter(entry.path.iter().take(3))[..] {
+            inner.entry(class).or_default().insert(folder);
+        }
+    }
+    let classes = inner.remove(training).filter(|classes| classes.len() > 1)?;
+    let is_alike = |other: &HashSet<_>| 2 * other.intersection(&classes).count() > other.len();
+    inner.values().any(is_alike).then(|| Path::new(training))
 }
 
 fn refuse_splits(root: &Path, training: &Path) -> Result<Dataset> {
