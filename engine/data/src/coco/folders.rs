@@ -111,7 +111,7 @@ pub async fn find_image_folder<'a>(
     folders.extend(splits.flat_map(|split| [root.join(split), inner.join(split)]));
     folders.extend([root.join("data"), labels.parent().unwrap_or(root).to_owned()]);
     for naming in [PathField::FileName, PathField::Url, PathField::BaseName] {
-        if naming == PathField::BaseName && !have_own_base_names(images.clone()) {
+        if naming == PathField::BaseName && !base_names_are_unique(images.clone()) {
             break;
         }
         // `root` may be one of the folders that the links name.
@@ -127,7 +127,7 @@ pub async fn find_image_folder<'a>(
     (root.to_owned(), PathField::FileName)
 }
 
-fn have_own_base_names<'a>(mut images: impl Iterator<Item = &'a Image>) -> bool {
+fn base_names_are_unique<'a>(mut images: impl Iterator<Item = &'a Image>) -> bool {
     let mut paths = HashMap::new();
     images.all(|image| {
         let path = PathField::FileName.path(image);

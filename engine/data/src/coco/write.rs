@@ -114,9 +114,10 @@ impl Export {
     }
 
     pub fn to_json(&self, vocabulary: &Vocabulary) -> Result<Vec<u8>> {
-        let Vocabulary { categories, keypoints, mirrored_keypoints: twins } = vocabulary;
-        let flip_idx = Some(&twins[..]).filter(|twins| {
-            !twins.is_empty() && mirror_pairs_by_name(keypoints).as_deref() != Some(twins)
+        let Vocabulary { categories, keypoints, mirrored_keypoints: mirror_pairs } = vocabulary;
+        let flip_idx = Some(&mirror_pairs[..]).filter(|mirror_pairs| {
+            !mirror_pairs.is_empty()
+                && mirror_pairs_by_name(keypoints).as_deref() != Some(mirror_pairs)
         });
         let categories = categories.iter().map(|own| Category {
             id: own.id,

@@ -1,4 +1,5 @@
-//! The files that are already in use, which new ones may complete: images for labels, or labels for images.
+//! The paths that the open graph and data set already use. When the user adds only labels or only
+//! images, the other half is looked for among these.
 
 use super::DataSet;
 use pasteup_compiler::graph::{Graph, Value};
@@ -20,7 +21,7 @@ pub struct OpenReader {
 pub struct KnownFiles {
     pub(super) readers: Vec<OpenReader>,
     /// The paths that were recognised before, the latest first.
-    brought: Vec<PathBuf>,
+    recognized_paths: Vec<PathBuf>,
 }
 
 impl KnownFiles {
@@ -34,15 +35,17 @@ impl KnownFiles {
             let paths: Vec<_> = values.flat_map(|value| paths_in(graph, value)).collect();
             (!paths.is_empty()).then(|| OpenReader { operator: node.operator.clone(), paths })
         });
-        let of_data = data.iter().flat_map(|data| &data.reader.paths).map(|(_, path)| path);
-        let brought = unpaired.into_iter().chain(of_data).cloned().collect();
-        Self { readers: readers.collect(), brought }
+        let data_set_paths = data.iter().flat_map(|data| &data.reader.paths).map(|(_, path)| path);
+        let recognized_paths = unpaired.into_iter().chain(data_set_paths).cloned().collect();
+        Self { readers: readers.collect(), recognized_paths }
     }
 
     /// The label files that may be COCO's, and all other paths. Each comes once, the likeliest first.
     pub(super) fn label_files_and_folders(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let mut paths = Vec::new();
-        for path in self.brought.iter().chain(self.readers.iter().flat_map(|own| &own.paths)) {
+        for path in
+            self.recognized_paths.iter().chain(self.readers.iter().flat_map(|reader| &reader.paths))
+        {
             if !paths.contains(path) {
                 paths.push(path.clone());
             }
@@ -57,9 +60,10 @@ fn paths_in(graph: &Graph, value: &Value) -> Vec<PathBuf> {
             let path = resolve(&graph.folder, Path::new(text));
             vec![std::path::absolute(&path).unwrap_or(path)]
         }
+        // A variable that names another isn't followed, so a cycle can't recurse.
         Value::Var(name) => match graph.variables.get(name) {
-            Some(held) if !held.walk().any(|part| matches!(part, Value::Var(_))) => {
-                paths_in(graph, held)
+            Some(bound) if !bound.walk().any(|part| matches!(part, Value::Var(_))) => {
+                paths_in(graph, bound)
             }
             _ => Vec::new(),
         },

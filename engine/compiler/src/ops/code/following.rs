@@ -13,8 +13,8 @@ pub const PARAMS: &[Param] = &[
     Param::choice("annotations", &["Stay", "Scale", "Drop"])
         .about(
             "What becomes of the first input's annotations on the first result. `Stay` needs the \
-             size to stay too, and `Scale` stretches them to the new size. Unless this is set, a \
-             mirror is refused.",
+             size to stay too, and `Scale` stretches them to the new size. Without it, code \
+             that seems to mirror the image is refused.",
         )
         .default("Stay")
         .fixed()

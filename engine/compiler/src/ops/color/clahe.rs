@@ -76,8 +76,10 @@ impl Tiling {
         let fits = [0, 1].iter().all(|&axis| size[axis].is_multiple_of(tiles[axis]));
         let tile = [0, 1].map(|axis| size[axis] / tiles[axis] + usize::from(!fits));
         let (limit, area) = (cx.number("clip_limit")?, tile[0] as f64 * tile[1] as f64);
-        let most = if limit > 0.0 { (limit * area / 256.0).clamp(1.0, area) } else { area };
-        let tables = equalize::tables(cx, image, tiles, tile, EqualizeRule::Limited(most as u32))?;
+        let max_bin_count =
+            if limit > 0.0 { (limit * area / 256.0).clamp(1.0, area) } else { area };
+        let tables =
+            equalize::tables(cx, image, tiles, tile, EqualizeRule::Limited(max_bin_count as u32))?;
         Ok(Self { tiles, tile, tables })
     }
 

@@ -88,7 +88,7 @@ impl Parser<'_> {
 
     fn operator(&self, table: &'static [(u8, Function)]) -> Option<(u8, &'static Function)> {
         let found = table.iter().find(|(_, function)| function.name == self.token);
-        found.map(|(binding, function)| (*binding, function))
+        found.map(|(precedence, function)| (*precedence, function))
     }
 
     /// Parses an expression whose operators have a higher precedence than `outer`.
@@ -98,16 +98,16 @@ impl Parser<'_> {
         }
         self.operand(depth + 1)?;
         let mut compared = false;
-        while let Some((binding, mut function)) =
+        while let Some((precedence, mut function)) =
             self.operator(INFIX).filter(|found| found.0 > outer)
         {
-            if binding == COMPARISON && std::mem::replace(&mut compared, true) {
+            if precedence == COMPARISON && std::mem::replace(&mut compared, true) {
                 return self.refuse("comparisons don't chain", "; join them with `and`");
             }
             self.advance();
             // Powers group from the right.
-            self.expression(binding - u8::from(binding == POWER), depth + 1)?;
-            if binding == POWER
+            self.expression(precedence - u8::from(precedence == POWER), depth + 1)?;
+            if precedence == POWER
                 && let Some(&Step::Literal(at, _)) = self.formula.steps.last()
                 && let Some(small) =
                     [2.0, 3.0, 4.0].iter().position(|&n| n == self.formula.literals[at].to_f64())
@@ -120,9 +120,9 @@ impl Parser<'_> {
     }
 
     fn operand(&mut self, depth: usize) -> Result<()> {
-        if let Some((binding, function)) = self.operator(PREFIX) {
+        if let Some((precedence, function)) = self.operator(PREFIX) {
             self.advance();
-            self.expression(binding, depth)?;
+            self.expression(precedence, depth)?;
             self.formula.steps.push(Step::Call(function));
             return Ok(());
         }
