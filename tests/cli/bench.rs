@@ -34,3 +34,20 @@ fn a_bad_file_fails_the_measurement() {
     project.write("photos/cat/1.png", "not an image");
     project.call("bench graph.ron --backend cpu --seconds 0").fails(1, &["1.png"]);
 }
+
+#[test]
+fn operators_are_timed_one_by_one() {
+    let project = Project::new();
+    let flags = "--set data=photos --set size=[24,32] --batch-size 2 --backend cpu --seconds 0";
+    let lines = project.call(&format!("bench {flags} --json --operators")).succeeds().stdout;
+    let reports = Vec::from_iter(lines.lines().map(|line| line.parse::<Value>().unwrap()));
+    assert!(reports.iter().all(|report| report["us_per_image"].as_f64() > Some(0.0)));
+    for name in ["Resize", "Clahe", "MedianBlur", "MixUp"] {
+        assert!(reports.iter().any(|report| report["operator"] == name), "{name}");
+    }
+    let named = |call: &str| project.call(&format!("bench {flags} --operators {call}"));
+    named("Flip MedianBlur(window_size:5)").prints(&["us_per_image", "MedianBlur(window_size:5)"]);
+    named("MedianBlur(window_size:4)").fails(2, &["`window_size`"]);
+    named("Clehe").fails(2, &["did you mean `Clahe`?"]);
+    named("CoinFlip").fails(2, &["CoinFlip takes no image"]);
+}

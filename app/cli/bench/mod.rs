@@ -2,6 +2,7 @@
 
 mod measure;
 mod mosaic;
+mod operators;
 mod paste;
 
 use super::common::{GraphChanges, Hardware};
@@ -13,7 +14,7 @@ use pasteup_data::sampler::LastBatch;
 use pasteup_ir::error::{Error, Result, suggestion};
 use pasteup_runtime::run::{Backend, Options, Pipeline};
 use serde_json::json;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const WORKLOADS: [&str; 5] = ["imagenet", "mosaic", "augment", "paste4", "paste64"];
@@ -33,8 +34,11 @@ const MIN_LAPS: u32 = 64;
 #[command(after_help = WORKLOADS_HELP)]
 pub struct Arguments {
     /// A workload's name, a .ron file, or example:NAME
-    #[arg(value_name = "WORKLOAD|GRAPH")]
-    workload: PathBuf,
+    #[arg(value_name = "WORKLOAD|GRAPH", required_unless_present = "operators")]
+    workload: Option<PathBuf>,
+    /// Time single operators, such as Clahe or 'MedianBlur(window_size: 5)', or else all of them
+    #[arg(long, value_name = "OPERATOR", num_args = 0.., conflicts_with = "workload")]
+    operators: Option<Vec<String>>,
     #[command(flatten)]
     changes: GraphChanges,
     #[command(flatten)]
@@ -55,29 +59,26 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Arguments {
-    fn prepare(&self) -> Result<(Graph, Options)> {
-        let (graph, pastes) =
-            match (self.workload.to_str(), pasteup_assets::bare_word(&self.workload)) {
-                (Some("imagenet"), _) => (example("imagenet")?, None),
-                (Some("mosaic"), _) => (mosaic::graph()?, None),
-                (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
-                (Some("paste4"), _) => {
-                    (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE)))
-                }
-                (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
-                (_, Some(word)) => {
-                    let hint = pasteup_assets::example_hint(word)
-                        .unwrap_or_else(|| suggestion(word, WORKLOADS));
-                    let message = format!("`{word}` is neither a workload nor a graph file{hint}");
-                    return Err(Error::invalid(message));
-                }
-                _ => (pasteup_assets::load(&self.workload, Purpose::Running)?, None),
-            };
+    fn prepare(&self, workload: &Path) -> Result<(Graph, Options)> {
+        let (graph, pastes) = match (workload.to_str(), pasteup_assets::bare_word(workload)) {
+            (Some("imagenet"), _) => (example("imagenet")?, None),
+            (Some("mosaic"), _) => (mosaic::graph()?, None),
+            (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
+            (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE))),
+            (Some("paste64"), _) => (paste::graph(), Some(paste::Pattern::Scattered)),
+            (_, Some(word)) => {
+                let hint = pasteup_assets::example_hint(word)
+                    .unwrap_or_else(|| suggestion(word, WORKLOADS));
+                let message = format!("`{word}` is neither a workload nor a graph file{hint}");
+                return Err(Error::invalid(message));
+            }
+            _ => (pasteup_assets::load(workload, Purpose::Running)?, None),
+        };
         let batch_size = self.changes.batch_size.unwrap_or(graph.batch_size);
         let laps = u32::try_from(batch_size).unwrap_or(u32::MAX).max(MIN_LAPS);
         let options = self.hardware.apply(self.changes.options(&graph)?);
         let options = options.laps(laps).last_batch(LastBatch::Drop).batches(u64::MAX);
-        match (pastes, self.workload.to_str()) {
+        match (pastes, workload.to_str()) {
             (Some(pattern), _) => paste::feed_images(
                 graph,
                 paste::feed_layouts(options, pattern, batch_size)?,
@@ -92,12 +93,15 @@ impl Arguments {
 
 pub fn execute(arguments: &Arguments) -> Result<()> {
     let _recording = arguments.trace.start()?;
-    let (graph, options) = arguments.prepare()?;
+    let Some(workload) = &arguments.workload else {
+        return operators::execute(arguments, arguments.operators.as_deref().unwrap_or_default());
+    };
+    let (graph, options) = arguments.prepare(workload)?;
     let pipeline = Pipeline::new(&graph, options.clone())?;
     terminal::notes(pipeline.notes());
     let backend = pipeline.backend();
     let mut report = json!({
-        "workload": arguments.workload.to_string_lossy(),
+        "workload": workload.to_string_lossy(),
         "backend": backend.to_string(),
         "threads": pipeline.threads(),
     });

@@ -86,7 +86,7 @@ pub fn feed_images(graph: Graph, options: Options, batch_size: usize) -> Result<
     Ok((graph.with_node("images", feed), options.feed("images", images)))
 }
 
-fn check_batch_size(batch_size: usize) -> Result<()> {
+pub fn check_batch_size(batch_size: usize) -> Result<()> {
     if !(1..=MAX_BATCH_SIZE).contains(&batch_size) {
         return Err(Error::invalid(format!(
             "the batch size is {batch_size}; this workload takes 1 to {MAX_BATCH_SIZE}"
@@ -138,13 +138,16 @@ fn layout(pattern: Pattern, batch_size: usize, mut random: Stream) -> [Tensor; 4
 }
 
 /// Uploads the images if the run will use a GPU. Returns a Feed node for them, and the images.
-fn make_resident(images: Vec<Vec<Tensor>>, options: Options) -> Result<(Node, Vec<Vec<Tensor>>)> {
+pub fn make_resident(
+    images: Vec<Vec<Tensor>>,
+    options: Options,
+) -> Result<(Node, Vec<Vec<Tensor>>)> {
     let on_gpu = Node::new("Feed").with("device", Value::name("Gpu"));
     let graph = Graph::new()
         .with_batch_size(BATCH_SIZE)
         .with_node("images", on_gpu.clone())
         .with_output("images", "images");
-    let options = options.feed("images", images.clone()).batches(IMAGE_BATCHES.into());
+    let options = options.feed("images", images.clone()).batches(images.len() as u64);
     let upload = Pipeline::new(&graph, options)?;
     if upload.backend() == Backend::Cpu {
         return Ok((Node::new("Feed"), images));

@@ -172,7 +172,17 @@ impl Header {
     ) -> Result<Tensor> {
         let info = TensorInfo::plain(T::DTYPE, &self.shape);
         info.check_size()?;
-        Ok(Tensor::from_vec(info, self.stored(data)?.map(from_little_endian).collect()))
+        let stored = self.stored(data)?;
+        let values = match self.fortran_order || self.big_endian {
+            true => stored.map(from_little_endian).collect(),
+            // The usual order, as a loop that vectorises.
+            false => data.as_chunks().0[..info.elements()]
+                .iter()
+                .copied()
+                .map(from_little_endian)
+                .collect(),
+        };
+        Ok(Tensor::from_vec(info, values))
     }
 
     /// Where column-major order keeps the element that row-major order has at `index`.

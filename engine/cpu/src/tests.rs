@@ -1,5 +1,6 @@
 //! Each primitive, with and without SIMD, against a reference that goes element by element.
 
+mod programs;
 mod sampled;
 
 use super::*;

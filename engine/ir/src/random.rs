@@ -65,19 +65,23 @@ fn walk_cycle(start: u64, len: u64, network: impl Fn([u64; 2], u64) -> [u64; 2])
     }
 }
 
+pub const PHILOX_ROUNDS: usize = 10;
+pub const PHILOX_FACTORS: [u32; 2] = [0xd251_1f53, 0xcd9e_8d57];
+pub const PHILOX_KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
+
 /// Philox 4×32 with ten rounds (Salmon and others, 2011). A kernel can compute any block directly.
 #[inline(always)]
 fn philox(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
-    for _ in 0..10 {
-        let first = u64::from(counter[0]) * 0xd251_1f53;
-        let second = u64::from(counter[2]) * 0xcd9e_8d57;
+    for _ in 0..PHILOX_ROUNDS {
+        let first = u64::from(counter[0]) * u64::from(PHILOX_FACTORS[0]);
+        let second = u64::from(counter[2]) * u64::from(PHILOX_FACTORS[1]);
         counter = [
             (second >> 32) as u32 ^ counter[1] ^ key[0],
             second as u32,
             (first >> 32) as u32 ^ counter[3] ^ key[1],
             first as u32,
         ];
-        key = [key[0].wrapping_add(0x9e37_79b9), key[1].wrapping_add(0xbb67_ae85)];
+        key = [key[0].wrapping_add(PHILOX_KEY_STEPS[0]), key[1].wrapping_add(PHILOX_KEY_STEPS[1])];
     }
     counter
 }

@@ -2,9 +2,10 @@
 //! vectorise.
 #![allow(unsafe_code)]
 
-use super::{Interpreter, Source, Tile};
+use super::{Interpreter, Source, TILE, Tile};
 use crate::avx2::Avx2;
 use bytemuck::cast;
+use pasteup_ir::random::{PHILOX_FACTORS, PHILOX_KEY_STEPS, PHILOX_ROUNDS};
 use pasteup_ir::simd::{halves, rounded_to_byte, store_pixels};
 use std::arch::x86_64::*;
 use std::ops::Range;
@@ -44,6 +45,19 @@ impl Avx2 {
         unsafe { store(channels, out) }
     }
 
+    /// [`noise`](pasteup_ir::random::noise) for the first `len` positions, rounded up to eight.
+    pub(super) fn noise(
+        self,
+        key: [u32; 2],
+        positions: [&[f32; TILE]; 2],
+        block: u32,
+        len: usize,
+        out: &mut [Tile; 4],
+    ) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { noise(key, positions, block, len, out) }
+    }
+
     pub(super) fn store_halves(self, tile: &Tile, out: &mut [u8]) {
         // SAFETY: `self` proves that the processor has AVX2 and F16C.
         unsafe { store_halves(tile, out) }
@@ -76,5 +90,72 @@ fn store_halves(tile: &Tile, out: &mut [u8]) {
     }
     if let Some(&values) = groups.get(whole.len()) {
         rest.copy_from_slice(&halves(cast(values))[..rest.len()]);
+    }
+}
+
+/// `value as u32`, in each lane.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn saturated(values: [f32; 8]) -> __m256i {
+    let truncated = _mm256_cvttps_epi32(cast(values));
+    // The sign is set for a negative number, and for any that doesn't fit I32.
+    match _mm256_movemask_ps(_mm256_castsi256_ps(truncated)) {
+        0 => truncated,
+        _ => cast(values.map(|value| value as u32)),
+    }
+}
+
+/// The high and the low half of each lane's product with `factor`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn wide_product(lanes: __m256i, factor: u32) -> [__m256i; 2] {
+    let factor = _mm256_set1_epi32(factor as i32);
+    let even = _mm256_mul_epu32(lanes, factor);
+    let odd = _mm256_mul_epu32(_mm256_srli_epi64::<32>(lanes), factor);
+    [
+        _mm256_blend_epi32::<0xAA>(_mm256_srli_epi64::<32>(even), odd),
+        _mm256_blend_epi32::<0xAA>(even, _mm256_slli_epi64::<32>(odd)),
+    ]
+}
+
+/// Philox4x32-10 on two groups of eight counters at a time, whose rounds then overlap.
+#[target_feature(enable = "avx2")]
+fn noise(key: [u32; 2], [ys, xs]: [&[f32; TILE]; 2], block: u32, len: usize, out: &mut [Tile; 4]) {
+    let all = |word: u32| _mm256_set1_epi32(word as i32);
+    for first in (0..len.div_ceil(8).min(TILE / 8)).step_by(2) {
+        let counter = |group: usize| {
+            [
+                saturated(xs.as_chunks().0[group]),
+                saturated(ys.as_chunks().0[group]),
+                all(block),
+                all(0),
+            ]
+        };
+        let (mut counters, mut key) = ([counter(first), counter(first + 1)], key);
+        for _ in 0..PHILOX_ROUNDS {
+            for counter in &mut counters {
+                let [high_0, low_0] = wide_product(counter[0], PHILOX_FACTORS[0]);
+                let [high_2, low_2] = wide_product(counter[2], PHILOX_FACTORS[1]);
+                let mixed =
+                    |high, word, key| _mm256_xor_si256(_mm256_xor_si256(word, all(key)), high);
+                *counter = [
+                    mixed(high_2, counter[1], key[0]),
+                    low_2,
+                    mixed(high_0, counter[3], key[1]),
+                    low_0,
+                ];
+            }
+            key = [
+                key[0].wrapping_add(PHILOX_KEY_STEPS[0]),
+                key[1].wrapping_add(PHILOX_KEY_STEPS[1]),
+            ];
+        }
+        for (group, words) in (first..).zip(counters) {
+            for (tile, word) in out.iter_mut().zip(words) {
+                let whole = _mm256_cvtepi32_ps(_mm256_srli_epi32::<8>(word));
+                tile.0.as_chunks_mut::<8>().0[group] =
+                    cast(_mm256_mul_ps(whole, _mm256_set1_ps(1.0 / (1 << 24) as f32)));
+            }
+        }
     }
 }

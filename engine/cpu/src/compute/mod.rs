@@ -3,6 +3,9 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod functions;
+#[cfg(target_arch = "x86_64")]
+mod jit;
 mod pixels;
 mod steps;
 
@@ -36,6 +39,9 @@ pub struct Interpreter<'a> {
     tiles: Vec<Tile>,
     /// Whether the uniform values, which all pixels share, have been computed.
     is_primed: bool,
+    /// The program with its arithmetic compiled, where that is possible.
+    #[cfg(target_arch = "x86_64")]
+    stages: Option<&'static [jit::Stage]>,
     /// A cache of the latest noise block: its key, block and position registers, and its four
     /// words.
     noise: Option<([u32; 4], Box<[Tile; 4]>)>,
@@ -99,7 +105,17 @@ impl<'a> Interpreter<'a> {
         )?;
         let (tile_of, count) = allocate_tiles(code);
         let tiles = vec![Tile([0.0; TILE]); count];
-        Ok(Self { compute, output, avx2, tile_of, tiles, is_primed: false, noise: None })
+        Ok(Self {
+            compute,
+            output,
+            avx2,
+            tile_of,
+            tiles,
+            is_primed: false,
+            noise: None,
+            #[cfg(target_arch = "x86_64")]
+            stages: avx2.and_then(|avx2| jit::stages(code, avx2)),
+        })
     }
 
     /// Writes some rows of `out`, the whole output. The first input's bytes start at its row
@@ -126,19 +142,43 @@ impl<'a> Interpreter<'a> {
         rows: Range<usize>,
         out: &mut [u8],
     ) {
-        let (code, width) = (self.compute.code, self.output.extent().width);
+        let width = self.output.extent().width;
         for y in rows {
             for x in (0..width).step_by(TILE) {
                 let span = Span { y, x, len: TILE.min(width - x) };
                 // The first tile is the longest, so its uniform values serve all later tiles.
-                for step in 0..code.instrs.len() {
-                    if !(self.is_primed && code.is_uniform[step]) {
-                        self.step(step, span, inputs, skipped);
-                    }
+                if !std::mem::replace(&mut self.is_primed, true) {
+                    self.prime(span, inputs, skipped);
                 }
-                self.is_primed = true;
+                self.run_varying(span, inputs, skipped);
                 self.store(span, out);
             }
+        }
+    }
+
+    #[inline(never)]
+    fn prime(&mut self, span: Span, inputs: &[Source<'_>], skipped: usize) {
+        let code = self.compute.code;
+        for step in (0..code.instrs.len()).filter(|&step| code.is_uniform[step]) {
+            self.step(step, span, inputs, skipped);
+        }
+    }
+
+    #[inline(always)]
+    fn run_varying(&mut self, span: Span, inputs: &[Source<'_>], skipped: usize) {
+        let code = self.compute.code;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(stages) = self.stages {
+            for &stage in stages {
+                match stage {
+                    jit::Stage::Interpret(step) => self.step(step, span, inputs, skipped),
+                    jit::Stage::Call(run) => run.call(&mut self.tiles, span.len),
+                }
+            }
+            return;
+        }
+        for step in (0..code.instrs.len()).filter(|&step| !code.is_uniform[step]) {
+            self.step(step, span, inputs, skipped);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One step of a program, over one tile.
 
 use super::pixels::{indices, load_anywhere, load_in_place};
-use super::{Interpreter, Source, Span, TILE, Tile};
+use super::{Interpreter, Source, Span, TILE, Tile, functions};
 use pasteup_ir::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use pasteup_ir::random::noise;
 use pasteup_ir::tensor::DType;
@@ -30,6 +30,43 @@ fn each<const N: usize>(to: &mut [f32], from: [&Tile; N], apply: impl Fn([f32; N
 #[inline(always)]
 fn rounded_up_to(value: f32, most: f32) -> f32 {
     (Binary::Min.apply(Binary::Max.apply(value, 0.0), most) + 0.5f32.next_down()).floor()
+}
+
+/// Applies `fast` to all lanes, and then `op` itself to the few that `is_plain` refuses. So a lane's
+/// value doesn't depend on its neighbours, nor on where its tile starts.
+#[inline(always)]
+fn vectorised(
+    to: &mut [f32],
+    from: &Tile,
+    op: Unary,
+    is_plain: impl Fn(f32) -> bool,
+    fast: impl Fn(f32) -> f32,
+) {
+    each(
+        to,
+        [from],
+        #[inline(always)]
+        |[a]| fast(a),
+    );
+    let from = &from.0[..to.len()];
+    if from.iter().fold(false, |any, &a| any | !is_plain(a)) {
+        let odd = to.iter_mut().zip(from).filter(|(_, a)| !is_plain(**a));
+        odd.for_each(|(to, &a)| *to = op.apply(a));
+    }
+}
+
+#[inline(always)]
+fn sine(to: &mut [f32], angles: &Tile, op: Unary) {
+    let quarters = u32::from(op == Unary::Cos);
+    let is_plain = |angle: f32| angle.abs() <= functions::MAX_ANGLE;
+    vectorised(
+        to,
+        angles,
+        op,
+        is_plain,
+        #[inline(always)]
+        |angle| functions::sine(angle, quarters),
+    );
 }
 
 // With the operation a constant in each arm, each gets a loop of its own.
@@ -89,13 +126,28 @@ impl Interpreter<'_> {
                 // tile.
                 if *known != name || is_first_of_block(&compute.code.instrs[..step], name) {
                     let (key, ys, xs) = (compute.key(key), &value(y).0, &value(x).0);
-                    for lane in 0..to.len().min(TILE) {
-                        let drawn = noise(key, ys[lane] as u32, xs[lane] as u32, name[1]);
-                        words.iter_mut().zip(drawn).for_each(|(word, drawn)| word.0[lane] = drawn);
+                    match self.avx2 {
+                        #[cfg(target_arch = "x86_64")]
+                        Some(avx2) => avx2.noise(key, [ys, xs], name[1], to.len(), words),
+                        _ => {
+                            for lane in 0..to.len().min(TILE) {
+                                let drawn = noise(key, ys[lane] as u32, xs[lane] as u32, name[1]);
+                                words
+                                    .iter_mut()
+                                    .zip(drawn)
+                                    .for_each(|(word, drawn)| word.0[lane] = drawn);
+                            }
+                        }
                     }
                     *known = name;
                 }
                 to.copy_from_slice(&words[usize::from(channel % 4)].0[..to.len()]);
+            }
+            Instr::Unary(Unary::Sin, a) => sine(to, value(a), Unary::Sin),
+            Instr::Unary(Unary::Cos, a) => sine(to, value(a), Unary::Cos),
+            Instr::Unary(Unary::Log, a) => {
+                let is_plain = |a: f32| (f32::MIN_POSITIVE..=f32::MAX).contains(&a);
+                vectorised(to, value(a), Unary::Log, is_plain, functions::logarithm);
             }
             Instr::Unary(op, a) => {
                 unary!(op, to, value(a), Neg Abs Floor RoundEven Sqrt Exp Log Sin Cos);
