@@ -17,15 +17,27 @@ use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-const WORKLOADS: [&str; 5] = ["imagenet", "mosaic", "augment", "paste4", "paste64"];
+const WORKLOADS: [&str; 9] = [
+    "imagenet",
+    "timm",
+    "torchvision",
+    "simclr",
+    "mosaic",
+    "mosaic-boxes",
+    "augment",
+    "paste4",
+    "paste64",
+];
 
 const WORKLOADS_HELP: &str = "\
-Workloads, in batches of 256 (mosaic: 64):
-  imagenet  read, decode, random resized crop to 224, mirror, normalise; takes --set data=DIR
-  mosaic    read, decode, resize to 640, four pastes, zoom, HSV, normalise; takes --set data=DIR
-  augment   random resized crop, colour twist, erase, normalise, on images that are already in place
-  paste4    four quadrants on a 640×640 canvas, from such images
-  paste64   the same with 64 overlapping patches";
+Workloads, in batches of 256 (mosaics: 64). The first four rows take --set data=DIR:
+  imagenet      read, decode, random resized crop to 224, mirror, normalise
+  timm, torchvision, simclr  the whole recipes of the examples of those names
+  mosaic        read, decode, resize to 640, four pastes, zoom, HSV, normalise
+  mosaic-boxes  example:mosaic, with its boxes, on a COCO data set
+  augment       random resized crop, colour twist, erase, normalise, on images that are already in place
+  paste4        four quadrants on a 640×640 canvas, from such images
+  paste64       the same with 64 overlapping patches";
 
 /// A benchmark's epoch repeats the data this many times, or the batch size if that is larger.
 const MIN_LAPS: u32 = 64;
@@ -61,7 +73,10 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 impl Arguments {
     fn prepare(&self, workload: &Path) -> Result<(Graph, Options)> {
         let (graph, pastes) = match (workload.to_str(), pasteup_assets::bare_word(workload)) {
-            (Some("imagenet"), _) => (example("imagenet")?, None),
+            (Some(name @ ("imagenet" | "timm" | "torchvision" | "simclr")), _) => {
+                (example(name)?.with_batch_size(256), None)
+            }
+            (Some("mosaic-boxes"), _) => (example("mosaic")?.with_batch_size(64), None),
             (Some("mosaic"), _) => (mosaic::graph()?, None),
             (Some("augment"), _) => (include_str!("augment.ron").parse()?, None),
             (Some("paste4"), _) => (paste::graph(), Some(paste::Pattern::Quadrants(paste::SIDE))),

@@ -31,6 +31,11 @@ pub fn reduce(
     let values = match reduce.statistic {
         Statistic::Min => folder.fold(f64::INFINITY, None, |value| value, f64::min),
         Statistic::Max => folder.fold(f64::NEG_INFINITY, None, |value| value, f64::max),
+        // The mean of one U8 channel, as for contrast. Whole sums are exact in any order.
+        Statistic::Mean if source.info.dtype == DType::U8 && results == 1 => {
+            let sum = |part: &[u8]| part.iter().map(|&level| u32::from(level)).sum::<u32>();
+            mean(vec![source.bytes.chunks(PART).map(|part| f64::from(sum(part))).sum()])
+        }
         Statistic::Mean => mean(folder.fold(0.0, None, |value| value, add)),
         Statistic::Deviation => {
             let means = mean(folder.fold(0.0, None, |value| value, add));

@@ -6,7 +6,7 @@ use super::{Interpreter, Source, TILE, Tile};
 use crate::avx2::Avx2;
 use bytemuck::cast;
 use pasteup_ir::random::{PHILOX_FACTORS, PHILOX_KEY_STEPS, PHILOX_ROUNDS};
-use pasteup_ir::simd::{halves, rounded_to_byte, store_pixels};
+use pasteup_ir::simd::{halves, load_16, rounded_to_byte, store_pixels};
 use std::arch::x86_64::*;
 use std::ops::Range;
 
@@ -31,6 +31,13 @@ impl Avx2 {
         }
         // SAFETY: `self` proves that the processor has AVX2 and F16C.
         unsafe { run(machine, inputs, skipped, rows, out) }
+    }
+
+    /// Converts `source[0]` and every third byte after it, for as many groups of eight as `source`
+    /// has 28 bytes for. Returns how many values that was.
+    pub(super) fn load_every_third(self, source: &[u8], to: &mut [f32]) -> usize {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { load_every_third(source, to) }
     }
 
     /// Interleaves one to four channels as U8.
@@ -62,6 +69,19 @@ impl Avx2 {
         // SAFETY: `self` proves that the processor has AVX2 and F16C.
         unsafe { store_halves(tile, out) }
     }
+}
+
+#[target_feature(enable = "avx2")]
+fn load_every_third(source: &[u8], to: &mut [f32]) -> usize {
+    // Each half takes four pixels from its own 16 bytes, and zeroes the rest of their lanes.
+    let picks: __m256i = cast([0, 3, 6, 9, 0, 3, 6, 9].map(|byte: u32| 0x8080_8000 | byte));
+    let mut done = 0;
+    for (to, bytes) in to.as_chunks_mut::<8>().0.iter_mut().zip(source.windows(28).step_by(24)) {
+        let halves = _mm256_set_m128i(load_16(bytes, 12), load_16(bytes, 0));
+        *to = cast(_mm256_cvtepi32_ps(_mm256_shuffle_epi8(halves, picks)));
+        done += 8;
+    }
+    done
 }
 
 #[target_feature(enable = "avx2")]

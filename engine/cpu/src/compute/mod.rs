@@ -39,6 +39,7 @@ pub struct Interpreter<'a> {
     tiles: Vec<Tile>,
     /// Whether the uniform values, which all pixels share, have been computed.
     is_primed: bool,
+    gathered: pixels::Gathered,
     /// The program with its arithmetic compiled, where that is possible.
     #[cfg(target_arch = "x86_64")]
     stages: Option<&'static [jit::Stage]>,
@@ -112,6 +113,7 @@ impl<'a> Interpreter<'a> {
             tile_of,
             tiles,
             is_primed: false,
+            gathered: pixels::Gathered::new(),
             noise: None,
             #[cfg(target_arch = "x86_64")]
             stages: avx2.and_then(|avx2| jit::stages(code, avx2)),
@@ -150,6 +152,7 @@ impl<'a> Interpreter<'a> {
                 if !std::mem::replace(&mut self.is_primed, true) {
                     self.prime(span, inputs, skipped);
                 }
+                self.gathered.of = None;
                 self.run_varying(span, inputs, skipped);
                 self.store(span, out);
             }

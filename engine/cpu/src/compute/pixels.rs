@@ -2,8 +2,8 @@
 
 use super::{Avx2, Interpreter, Source, Span, TILE, Tile};
 use crate::convert::{TWO_TO_23, element, store_f32, truncate_clamped};
-use pasteup_ir::primitive::compute::index;
-use pasteup_ir::tensor::{DType, with_element};
+use pasteup_ir::primitive::compute::{Reg, index};
+use pasteup_ir::tensor::{DType, Layout, with_element};
 
 /// Reads along a row, from `[y, x, channel]` on.
 #[inline(always)]
@@ -17,6 +17,13 @@ pub fn load_in_place(
     let [row, stride, plane] = info.strides();
     let first = y * row + x * stride + channel * plane;
     match avx2 {
+        #[cfg(target_arch = "x86_64")]
+        Some(avx2) if info.dtype == DType::U8 && stride == 3 && !backwards => {
+            let done = avx2.load_every_third(&bytes[first..], to);
+            for (n, to) in to.iter_mut().enumerate().skip(done) {
+                *to = bytes[first + 3 * n].into();
+            }
+        }
         #[cfg(target_arch = "x86_64")]
         Some(avx2) if info.dtype == DType::U8 && stride == 3 && to.len() >= 16 => {
             let picked = &mut [0; TILE][..to.len()];
@@ -36,21 +43,57 @@ pub fn load_in_place(
     }
 }
 
-#[inline(always)]
-pub fn load_anywhere(
-    Source { info, bytes }: Source<'_>,
-    channel: usize,
-    [ys, xs]: [&Tile; 2],
-    to: &mut [f32],
-) {
-    let (size, [row, stride, plane]) = (info.extent(), info.strides());
-    let (mut places, columns) = (indices(ys, size.height), indices(xs, size.width));
-    for (place, column) in places.iter_mut().zip(&columns) {
-        *place = *place * row as u32 + column * stride as u32 + (channel * plane) as u32;
+/// Where a tile's latest `Load` read, so that the pixels' other channels needn't find that again.
+pub struct Gathered {
+    /// Its input, and its row and column registers. `None` at the start of a tile.
+    pub of: Option<(u16, Reg, Reg)>,
+    /// Each pixel's bytes if [`fits_a_word`], or else the index of its first element.
+    words: Box<[u32; TILE]>,
+}
+
+fn fits_a_word(Source { info, bytes }: Source<'_>) -> bool {
+    info.dtype == DType::U8
+        && info.layout != Layout::Chw
+        && info.extent().channels <= 4
+        && bytes.len() >= 4
+}
+
+impl Gathered {
+    pub fn new() -> Self {
+        Self { of: None, words: Box::new([0; TILE]) }
     }
-    with_element!(info.dtype, T => for (to, &place) in to.iter_mut().zip(&places) {
-        *to = element::<T>(bytes, place as usize);
-    });
+
+    #[inline(always)]
+    pub fn locate(&mut self, source: Source<'_>, [ys, xs]: [&Tile; 2], len: usize) {
+        let (size, [row, stride, _]) = (source.info.extent(), source.info.strides());
+        let (rows, columns) = (indices(ys, size.height), indices(xs, size.width));
+        for ((place, y), x) in self.words.iter_mut().zip(rows).zip(columns) {
+            *place = y * row as u32 + x * stride as u32;
+        }
+        if fits_a_word(source) {
+            // The last pixels have no four bytes of their own, so they are shifted out of the last word.
+            let (bytes, last) = (source.bytes, source.bytes.len() - 4);
+            for word in &mut self.words[..len] {
+                let start = (*word as usize).min(last);
+                let whole =
+                    u32::from_le_bytes(bytemuck::pod_read_unaligned(&bytes[start..start + 4]));
+                *word = whole.wrapping_shr(8 * (*word - start as u32));
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn load(&self, source: Source<'_>, channel: usize, to: &mut [f32]) {
+        let words = to.iter_mut().zip(self.words.iter());
+        if fits_a_word(source) {
+            return words
+                .for_each(|(to, word)| *to = ((word >> (8 * channel)) & 0xFF) as i32 as f32);
+        }
+        let first = channel * source.info.strides()[2];
+        with_element!(source.info.dtype, T => for (to, &place) in words {
+            *to = element::<T>(source.bytes, first + place as usize);
+        });
+    }
 }
 
 /// The [`index`] of each position.

@@ -1,6 +1,6 @@
 //! One step of a program, over one tile.
 
-use super::pixels::{indices, load_anywhere, load_in_place};
+use super::pixels::{indices, load_in_place};
 use super::{Interpreter, Source, Span, TILE, Tile, functions};
 use pasteup_ir::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use pasteup_ir::random::noise;
@@ -110,7 +110,11 @@ impl Interpreter<'_> {
                 load_in_place(inputs[input], first, place.step[1] < 0, to, self.avx2);
             }
             Instr::Load { input, channel, y, x } => {
-                load_anywhere(inputs[usize::from(input)], channel.into(), [value(y), value(x)], to);
+                let source = inputs[usize::from(input)];
+                if self.gathered.of.replace((input, y, x)) != Some((input, y, x)) {
+                    self.gathered.locate(source, [value(y), value(x)], to.len());
+                }
+                self.gathered.load(source, channel.into(), to);
             }
             Instr::Table { first, len, at } => {
                 let table = &compute.params[first as usize..][..len as usize];

@@ -31,6 +31,18 @@ pub struct Stride {
     pub to: u32,
 }
 
+impl Stride {
+    /// Copies `bytes` at each of its positions, in arrays whose elements have `size` bytes.
+    #[inline(always)]
+    fn copy(&self, size: usize, bytes: usize, input: &[u8], output: &mut [u8]) -> Option<()> {
+        for at in 0..self.len as usize {
+            let [from, to] = [self.from, self.to].map(|stride| at * stride as usize * size);
+            output.get_mut(to..to + bytes)?.copy_from_slice(input.get(from..from + bytes)?);
+        }
+        Some(())
+    }
+}
+
 impl Piece {
     pub fn elements(&self) -> usize {
         self.axes.iter().fold(1, |count, axis| count.saturating_mul(axis.len as usize))
@@ -44,15 +56,26 @@ impl Piece {
         {
             (outer, run) = (rest, run * last.len as usize);
         }
-        for mut left in 0..self.elements().checked_div(run).unwrap_or(0) {
+        // The innermost axis that is left has a loop of its own, without divisions.
+        let single = Stride { len: 1, from: 0, to: 0 };
+        let (inner, outer) = outer.split_last().unwrap_or((&single, &[]));
+        for mut left in 0..self.elements().checked_div(run * inner.len as usize).unwrap_or(0) {
             let (mut from, mut to) = (self.from, self.to);
             for axis in outer.iter().rev() {
                 let at = left % axis.len as usize;
                 (from, to) = (from + at * axis.from as usize, to + at * axis.to as usize);
                 left /= axis.len as usize;
             }
-            let source = input.get(from * size..(from + run) * size)?;
-            output.get_mut(to * size..(to + run) * size)?.copy_from_slice(source);
+            let (input, output) = (input.get(from * size..)?, output.get_mut(to * size..)?);
+            // A constant length turns each copy from a call into a move.
+            match run * size {
+                1 => inner.copy(size, 1, input, output),
+                2 => inner.copy(size, 2, input, output),
+                3 => inner.copy(size, 3, input, output),
+                4 => inner.copy(size, 4, input, output),
+                12 => inner.copy(size, 12, input, output),
+                bytes => inner.copy(size, bytes, input, output),
+            }?;
         }
         Some(())
     }
