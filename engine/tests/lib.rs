@@ -47,9 +47,7 @@ pub fn every_step() -> PixelProgram {
     let noise = tracer.noise(&mut Stream::new(Key::new(1), 0, 0), [y, x], 6).unwrap();
     let far = second.at([x * 0.7 - 3.0, noise[5] * 90.0]);
     let looked_up = tracer.table([3.0, -1.5, 200.25]).at(own[0] / 70.0);
-    // The CPU leaves such angles and logarithms to libm, as `PixelProgram::evaluate` does.
-    let waves = (own[1].sqrt() + 300.0).sin() + (y + 300.0).cos();
-    let curved = waves.exp().pow(1.5) + (own[2] * 1e-41).log().atan2(-x);
+    let curved = (own[1].sqrt().sin() + y.cos()).exp().pow(1.5) + (own[2] + 1.0).log().atan2(-x);
     let mixed = own[0].below(own[1]).select(far[0].abs().floor(), (far[1] * noise[0]).round_even());
     let narrowed =
         DType::ALL.iter().fold(looked_up, |sum, &dtype| sum + far[2].convert(dtype) / 7.0);

@@ -40,7 +40,7 @@ fn a_bad_file_fails_the_measurement() {
 #[test]
 fn operators_are_timed_one_by_one() {
     let project = Project::new();
-    let flags = "--set data=photos --set size=[200,200] --batch-size 1 --backend cpu --seconds 0";
+    let flags = "--set data=photos --set size=[200,200] --batch-size 4 --backend cpu --seconds 0";
     let lines = project.call(&format!("bench {flags} --json --operators")).succeeds().stdout;
     let reports = Vec::from_iter(lines.lines().map(|line| line.parse::<Value>().unwrap()));
     assert!(reports.iter().all(|report| report["us_per_image"].as_f64() > Some(0.0)));

@@ -8,7 +8,7 @@ import torch
 from torch.utils.dlpack import from_dlpack
 
 from pasteup._detection import PREFIX, Detr, Ultralytics
-from pasteup._native import RunInfo, InvalidError, Tensor
+from pasteup._native import InvalidError, RunInfo, Tensor
 from pasteup._pipeline import Batch
 from pasteup._torch_batch import dict_batch, tuple_batch
 

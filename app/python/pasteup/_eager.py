@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pasteup._native import Error, RunInfo, Graph, InvalidError, Stepper, Tensor
+from pasteup._native import Error, Graph, InvalidError, RunInfo, Stepper, Tensor
 from pasteup._pinning import Pinned
 from pasteup._settings import RawBatch
 from pasteup._trace import Trace

@@ -89,11 +89,16 @@ class LazyRun:
         self.set_epoch(max(0, epoch - self._trainer_epoch_offset))
 
     def state_dict(self) -> dict[str, int]:
-        return self.pipeline().state_dict() | ({"trainer_lead": self._trainer_epoch_offset} if self._trainer_epoch_offset else {})
+        return self.pipeline().state_dict() | (
+            {"trainer_lead": self._trainer_epoch_offset} if self._trainer_epoch_offset else {}
+        )
 
     def load_state_dict(self, state: Mapping[str, int]) -> None:
         self.pipeline().load_state_dict(state)
-        self._trainer_epoch_offset, self._resumed = state.get("trainer_lead", 0), (state["epoch"], None)
+        self._trainer_epoch_offset, self._resumed = (
+            state.get("trainer_lead", 0),
+            (state["epoch"], None),
+        )
 
     def close(self) -> None:
         self._pipeline.close()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from pasteup import _settings
 from pasteup._launch import Launch
-from pasteup._native import RunInfo, Graph, InvalidError, Run, check
+from pasteup._native import Graph, InvalidError, Run, RunInfo, check
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -24,7 +24,9 @@ STATE_KEYS[2] = STATE_KEYS[1] | {"offset", "seed", "data"}
 def _callers_level() -> int:
     """The `stacklevel` that blames a warning on the nearest code outside this package."""
     frames = enumerate(traceback.walk_stack(sys._getframe(1)), start=1)
-    outside = (level for level, (frame, _) in frames if frame.f_globals.get("__package__") != __package__)
+    outside = (
+        level for level, (frame, _) in frames if frame.f_globals.get("__package__") != __package__
+    )
     return next(outside, 1)
 
 

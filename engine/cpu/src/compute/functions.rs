@@ -1,52 +1,58 @@
-//! Sine, cosine and logarithm without branches, so that loops over a tile vectorise. They hold on
-//! the ranges where noise and distortions use them, within 2 ulp of 1 or of the result.
+//! libm's sine, cosine and logarithm, bit for bit, in forms that vectorise. Each gives NaN for the
+//! few arguments that it leaves to libm itself.
 
-use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_PI, LN_2};
+use std::f64::consts::{FRAC_2_PI, FRAC_PI_2};
 
-/// Up to here, the multiples of π/2's parts below are exact.
-pub const MAX_ANGLE: f32 = 256.0;
+/// Up to here, libm reduces an angle by one subtraction in F64, as [`sine`] does.
+const MAX_ANGLE: f32 = 7.0;
 
-/// `sin(angle + quarters · π/2)`, for an angle of at most [`MAX_ANGLE`].
+/// `sin(angle + quarters · π/2)`. libm rounds an F64 that is nearly exact, so any other such F64
+/// rounds to the same F32, unless it lies near a tie.
 #[inline(always)]
 pub fn sine(angle: f32, quarters: u32) -> f32 {
     // Adding 1.5 × 2^23 rounds to a whole number, and leaves that in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
-    // π/2 in three parts, of which the first two have few bits (Cody and Waite).
-    const PARTS: [f32; 3] = {
-        let whole = std::f64::consts::FRAC_PI_2;
-        let high = f32::from_bits((whole as f32).to_bits() & !0xFFF);
-        let middle = f32::from_bits(((whole - high as f64) as f32).to_bits() & !0xFFF);
-        [high, middle, (whole - high as f64 - middle as f64) as f32]
-    };
-    let biased = angle * FRAC_2_PI + ROUNDER;
-    let (turns, quadrant) = (biased - ROUNDER, biased.to_bits().wrapping_add(quarters));
-    let x = angle - turns * PARTS[0] - turns * PARTS[1] - turns * PARTS[2];
+    // Rounding drops 29 bits. Within 2^-8 ulp of a tie is over twice libm's error.
+    const DROPPED: u32 = (1 << 29) - 1;
+    const NEAR_TIE: u32 = 1 << 21;
+    let biased = angle * FRAC_2_PI as f32 + ROUNDER;
+    let quadrant = biased.to_bits().wrapping_add(quarters);
+    let x = f64::from(angle) - f64::from(biased - ROUNDER) * FRAC_PI_2;
     // Taylor series, on ±π/4.
     let square = x * x;
-    let sine =
-        x + x * square * series(square, [-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
-    let cosine =
-        series(square, [1.0, -0.5, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0, -1.0 / 3_628_800.0]);
-    let magnitude = if quadrant & 1 == 0 { sine } else { cosine };
-    f32::from_bits(magnitude.to_bits() ^ (quadrant & 2) << 30)
+    let sine = x * series(
+        square,
+        [1.0, -1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0, -1.0 / 39_916_800.0],
+    );
+    let cosine = series(
+        square,
+        [
+            1.0,
+            -0.5,
+            1.0 / 24.0,
+            -1.0 / 720.0,
+            1.0 / 40_320.0,
+            -1.0 / 3_628_800.0,
+            1.0 / 479_001_600.0,
+        ],
+    );
+    let exact = if quadrant & 1 == 0 { sine } else { cosine };
+    let from_tie = (exact.to_bits() as u32 & DROPPED).abs_diff(1 << 28);
+    let rounded = f32::from_bits((exact as f32).to_bits() ^ (quadrant & 2) << 30);
+    if (from_tie > NEAR_TIE) & (angle.abs() <= MAX_ANGLE) { rounded } else { f32::NAN }
 }
 
-/// The natural logarithm of a positive, normal number.
+/// With its argument known to be positive and normal, the compiler drops libm's branches.
 #[inline(always)]
 pub fn logarithm(value: f32) -> f32 {
-    // value = 2^exponent × mantissa, with the mantissa from √½ to √2.
-    let exponent = (value.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32) >> 23;
-    let mantissa = f32::from_bits(value.to_bits().wrapping_sub((exponent << 23) as u32));
-    // ln m = 2 artanh((m − 1) / (m + 1)).
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    let square = ratio * ratio;
-    let tail = ratio * square * series(square, [2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0]);
-    exponent as f32 * LN_2 + (2.0 * ratio + tail)
+    let normal = value.to_bits().clamp(f32::MIN_POSITIVE.to_bits(), f32::MAX.to_bits());
+    let logarithm = libm::logf(f32::from_bits(normal));
+    if normal == value.to_bits() { logarithm } else { f32::NAN }
 }
 
 /// Horner's rule, with the constant term first.
 #[inline(always)]
-fn series<const N: usize>(x: f32, terms: [f32; N]) -> f32 {
+fn series<const N: usize>(x: f64, terms: [f64; N]) -> f64 {
     let mut sum = terms[N - 1];
     for at in (0..N - 1).rev() {
         sum = sum * x + terms[at];
@@ -59,21 +65,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn they_are_within_two_ulp_of_double_precision() {
-        let bound = 2.0 * f64::from(f32::EPSILON);
-        for step in -200_000..=200_000 {
-            let angle = step as f32 * (MAX_ANGLE / 200_000.0);
-            let (sin, cos) = f64::from(angle).sin_cos();
-            assert!((f64::from(sine(angle, 0)) - sin).abs() <= bound, "sin {angle}");
-            assert!((f64::from(sine(angle, 1)) - cos).abs() <= bound, "cos {angle}");
+    fn sines_are_those_of_libm_and_few_are_left_to_it() {
+        let (mut count, mut left) = (0, 0);
+        for bits in (0..=MAX_ANGLE.to_bits()).step_by(1021) {
+            for angle in [f32::from_bits(bits), -f32::from_bits(bits)] {
+                for (own, libm) in
+                    [(sine(angle, 0), libm::sinf(angle)), (sine(angle, 1), libm::cosf(angle))]
+                {
+                    assert!(own.is_nan() || own.to_bits() == libm.to_bits(), "{angle}");
+                    (count, left) = (count + 1, left + usize::from(own.is_nan()));
+                }
+            }
         }
-        for bits in (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).step_by(4099) {
-            let (value, expected) = (f32::from_bits(bits), f64::from(f32::from_bits(bits)).ln());
-            assert!(
-                (f64::from(logarithm(value)) - expected).abs() <= bound * expected.abs(),
-                "ln {value}"
-            );
-        }
-        assert_eq!([logarithm(1.0), sine(0.0, 0), sine(0.0, 1)], [0.0, 0.0, 1.0]);
+        assert!(left * 50 < count, "{left} of {count}");
     }
 }

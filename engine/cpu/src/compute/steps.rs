@@ -32,41 +32,23 @@ fn rounded_up_to(value: f32, most: f32) -> f32 {
     (Binary::Min.apply(Binary::Max.apply(value, 0.0), most) + 0.5f32.next_down()).floor()
 }
 
-/// Applies `fast` to all lanes, and then `op` itself to the few that `is_plain` refuses. So a lane's
-/// value doesn't depend on its neighbours, nor on where its tile starts.
+/// Applies `fast` to all lanes, and then `op` itself to the few for which that gave NaN.
 #[inline(always)]
-fn vectorised(
-    to: &mut [f32],
-    from: &Tile,
-    op: Unary,
-    is_plain: impl Fn(f32) -> bool,
-    fast: impl Fn(f32) -> f32,
-) {
+fn vectorised(to: &mut [f32], from: &Tile, op: Unary, fast: impl Fn(f32) -> f32) {
     each(
         to,
         [from],
         #[inline(always)]
         |[a]| fast(a),
     );
-    let from = &from.0[..to.len()];
-    if from.iter().fold(false, |any, &a| any | !is_plain(a)) {
-        let odd = to.iter_mut().zip(from).filter(|(_, a)| !is_plain(**a));
-        odd.for_each(|(to, &a)| *to = op.apply(a));
+    for (to, from) in to.as_chunks_mut::<GROUP>().0.iter_mut().zip(from.0.as_chunks::<GROUP>().0) {
+        if to.iter().fold(false, |any, value| any | value.is_nan()) {
+            to.iter_mut()
+                .zip(from)
+                .filter(|(to, _)| to.is_nan())
+                .for_each(|(to, &a)| *to = op.apply(a));
+        }
     }
-}
-
-#[inline(always)]
-fn sine(to: &mut [f32], angles: &Tile, op: Unary) {
-    let quarters = u32::from(op == Unary::Cos);
-    let is_plain = |angle: f32| angle.abs() <= functions::MAX_ANGLE;
-    vectorised(
-        to,
-        angles,
-        op,
-        is_plain,
-        #[inline(always)]
-        |angle| functions::sine(angle, quarters),
-    );
 }
 
 // With the operation a constant in each arm, each gets a loop of its own.
@@ -147,11 +129,18 @@ impl Interpreter<'_> {
                 }
                 to.copy_from_slice(&words[usize::from(channel % 4)].0[..to.len()]);
             }
-            Instr::Unary(Unary::Sin, a) => sine(to, value(a), Unary::Sin),
-            Instr::Unary(Unary::Cos, a) => sine(to, value(a), Unary::Cos),
+            Instr::Unary(op @ (Unary::Sin | Unary::Cos), a) => {
+                let quarters = u32::from(op == Unary::Cos);
+                vectorised(
+                    to,
+                    value(a),
+                    op,
+                    #[inline(always)]
+                    |a| functions::sine(a, quarters),
+                );
+            }
             Instr::Unary(Unary::Log, a) => {
-                let is_plain = |a: f32| (f32::MIN_POSITIVE..=f32::MAX).contains(&a);
-                vectorised(to, value(a), Unary::Log, is_plain, functions::logarithm);
+                vectorised(to, value(a), Unary::Log, functions::logarithm)
             }
             Instr::Unary(op, a) => {
                 unary!(op, to, value(a), Neg Abs Floor RoundEven Sqrt Exp Log Sin Cos);

@@ -31,7 +31,7 @@ fn random_values<'t>(rng: &mut TestRng, tracer: &'t Tracer, pixel: &[Val<'t>]) -
             15 => a.round_even(),
             16 => a.sqrt(),
             17 => a.convert(rng.pick(&DType::ALL)),
-            18 => a * b,
+            18 => [Val::sin, Val::cos, Val::log][rng.below(3)](a * b),
             _ if rng.below(8) == 0 => {
                 tracer.noise(&mut Stream::new(Key::new(1), 0, 0), [a, b], 1).unwrap()[0]
             }
@@ -67,35 +67,5 @@ fn compiled_arithmetic_gives_the_bits_of_an_evaluation() {
             }
         }
         check(&Primitive::PixelProgram(program), &[input.source()], &expected);
-    }
-}
-
-#[test]
-fn sines_and_logarithms_take_any_number() {
-    let numbers = [0.5, -3.0, 255.9, 257.0, 1e9, 0.0, 1e-40, f32::INFINITY, f32::NAN];
-    let extent = Extent { height: 1, width: numbers.len(), channels: 1 };
-    let input = Image {
-        info: TensorInfo::image(DType::F32, Layout::Hwc, extent),
-        bytes: bytemuck::cast_slice(&numbers).to_vec(),
-    };
-    let tracer = Tracer::default();
-    let value = tracer.input(0, &input.info).unwrap().here()[0];
-    let work = Primitive::PixelProgram(
-        tracer.finish(&[value.sin(), value.cos(), value.log()], DType::F32),
-    );
-    let info = TensorInfo::image(DType::F32, Layout::Hwc, Extent { channels: 3, ..extent });
-    let mut results = [[0.0_f32; 3]; 9];
-    let out = bytemuck::cast_slice_mut(&mut results);
-    run_work(&work, &[input.source()], &info, out, Reuse::Soon, Avx2::detect()).unwrap();
-    for (number, got) in numbers.map(f64::from).into_iter().zip(results) {
-        for (expected, got) in
-            [number.sin(), number.cos(), number.ln()].into_iter().zip(got.map(f64::from))
-        {
-            let is_near = (got - expected).abs() <= 3e-7 * expected.abs().max(1.0);
-            assert!(
-                is_near || got == expected || got.is_nan() && expected.is_nan(),
-                "{number}: {got}"
-            );
-        }
     }
 }
