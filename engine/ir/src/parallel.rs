@@ -70,11 +70,7 @@ pub fn map_in_parallel<T: Send, U: Send>(
     work: impl Fn(T) -> Result<U> + Sync + Send,
 ) -> Result<Vec<U>> {
     #[cfg(not(target_arch = "wasm32"))]
-    let outcomes: Vec<Result<U>> = {
-        use rayon::prelude::*;
-        // Images differ a lot in size, so threads take them one at a time.
-        items.into_par_iter().with_max_len(1).map(work).collect()
-    };
+    let outcomes: Vec<Result<U>> = map_from_queue(items, work);
     #[cfg(target_arch = "wasm32")]
     let outcomes = items.into_iter().map(work).collect::<Vec<_>>();
     Error::first_of(outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()))?;
@@ -94,6 +90,25 @@ pub async fn read_in_parallel<T: Send, U: Send>(
         const AT_A_TIME: usize = 16;
         iter(items).map(|item| read(item)).buffered(AT_A_TIME).try_collect().await
     }
+}
+
+/// Maps items that the pool's threads take from one queue, one at a time, as images differ a lot in size.
+///
+/// A parallel iterator has its threads wait for each other, and a thread that waits takes on any job
+/// of the pool. If that job is another batch's reading and planning, this batch stalls until it ends.
+#[cfg(not(target_arch = "wasm32"))]
+fn map_from_queue<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Sync) -> Vec<U> {
+    let threads = rayon::current_num_threads().min(items.len());
+    let mut results: Vec<Option<U>> = items.iter().map(|_| None).collect();
+    let queue = Mutex::new(items.into_iter().zip(&mut results));
+    let take = || lock(&queue).next();
+    let drain = || std::iter::from_fn(take).for_each(|(item, result)| *result = Some(work(item)));
+    rayon::in_place_scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(|_| drain()));
+        drain();
+    });
+    drop(queue);
+    results.into_iter().flatten().collect()
 }
 
 /// Times the first few items of some work, to see whether the rest is worth waking threads for.
