@@ -13,6 +13,22 @@ macro_rules! files {
     };
 }
 
+/// The examples of each of an enum's variants, in one list. It doesn't compile if a variant is left out.
+#[macro_export]
+macro_rules! each_variant {
+    ($($variant:pat => $examples:expr,)*) => {{
+        let mut all = Vec::new();
+        let _ = all.first().map(|&any| match any { $($variant => (),)* });
+        $(
+            let own = Vec::from_iter($examples);
+            let are_its_own = own.iter().all(|&example| matches!(example, $variant));
+            assert!(are_its_own && !own.is_empty(), "{}: {own:?}", stringify!($variant));
+            all.extend(own);
+        )*
+        all
+    }};
+}
+
 pub const BASELINE_JPEGS: [&[u8]; 7] =
     files!("420", "422", "440", "444-best", "420-restarts", "444-restarts", "grey-restarts");
 

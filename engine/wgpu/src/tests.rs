@@ -2,7 +2,7 @@
 
 use super::generate::element;
 use super::task::Variant;
-use pasteup_fixtures::every_step;
+use pasteup_fixtures::{each_variant, every_step};
 use pasteup_ir::tensor::DType;
 use pasteup_shaders::{Shader, ShaderKind};
 use wgpu::naga::{front::wgsl, valid};
@@ -18,29 +18,32 @@ fn validate(variant: Variant) {
 
 #[test]
 fn every_shader_is_valid() {
-    let heads = [
-        ShaderKind::Resample { down: true },
-        ShaderKind::Nearest,
-        ShaderKind::Paste,
-        ShaderKind::Warp { linear: true, projective: true, through_paste: true },
-        ShaderKind::Warp { linear: false, projective: false, through_paste: false },
-    ];
-    let others = [
-        ShaderKind::Resample { down: false },
-        ShaderKind::Map { normalize: true },
-        ShaderKind::Convolve,
-        ShaderKind::Median,
-        ShaderKind::Reduce { statistic: 3, together: true },
-        ShaderKind::Equalize,
-        ShaderKind::JpegPlanes,
-        ShaderKind::JpegPixels,
-        ShaderKind::Rearrange,
-    ];
-    let plain = heads.iter().chain(&others).map(|&primitive| (primitive, None));
-    let programs = heads.into_iter().chain([ShaderKind::Compute]);
-    let all = plain.chain(programs.map(|primitive| (primitive, Some(every_step().code))));
+    use ShaderKind::*;
+    let both = [false, true];
+    let kinds: Vec<ShaderKind> = each_variant! {
+        Compute => [Compute],
+        Map { .. } => both.map(|normalize| Map { normalize }),
+        Resample { .. } => both.map(|down| Resample { down }),
+        Nearest => [Nearest],
+        Paste => [Paste],
+        Warp { .. } => both.map(|all| Warp { linear: all, projective: all, through_paste: all }),
+        Convolve => [Convolve],
+        Median => [Median],
+        Reduce { .. } => both.map(|together| Reduce { statistic: 3, together }),
+        Equalize => [Equalize],
+        JpegPlanes => [JpegPlanes],
+        JpegPixels => [JpegPixels],
+        Rearrange => [Rearrange],
+    };
+    let takes_program = |kind: &ShaderKind| {
+        matches!(kind, Compute | Resample { down: true } | Nearest | Paste | Warp { .. })
+    };
+    let plain = kinds.iter().filter(|&&kind| kind != Compute).map(|&kind| (kind, None));
+    let programs = kinds.iter().copied().filter(takes_program);
+    let all = Vec::from_iter(plain.chain(programs.map(|kind| (kind, Some(every_step().code)))));
     // Types are only constants in the source, so not every pair of type and primitive is needed.
-    for (number, (primitive, code)) in all.enumerate() {
+    assert!(all.len() >= DType::ALL.len());
+    for (number, (primitive, code)) in all.into_iter().enumerate() {
         let [input, made, output] =
             [0, 1, 3].map(|ahead| element(DType::ALL[(number + ahead) % DType::ALL.len()]));
         let shader = Shader { primitive, input, made, output, shares_words: number % 2 == 0 };
