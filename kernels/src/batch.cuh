@@ -4,8 +4,22 @@ template <class T> INLINE const T* in_table(const u8* table, u32 at) {
     return (const T*)(table + at);
 }
 
-// An array in device memory. The compiler then knows that it is apart from shared memory.
-template <class T> INLINE T* global(u64 address) { return (T*)__cvta_global_to_generic(address); }
+// `any.cuh` has other pointers for its type.
+template <class T> struct Array {
+    typedef T* Pointer;
+    static INLINE Pointer at(u64 address) { return (T*)address; }
+};
+
+template <class T> using Pointer = typename Array<T>::Pointer;
+
+template <class T> INLINE Pointer<T> array(u64 address) { return Array<T>::at(address); }
+
+// The same, where the compiler is to know that it is apart from shared memory. NVRTC 13.0 can loop
+// forever on a choice between such a pointer and a plain one.
+template <class T> INLINE Pointer<T> global(u64 address) { return (T*)__cvta_global_to_generic(address); }
+
+// Elements in the table, of the type that another pointer has.
+template <class T> INLINE const T* typed_like(const T*, const void* elements) { return (const T*)elements; }
 
 // The block's job. `block` becomes the block's number within that job.
 template <class Job> INLINE const Job& find_job(const u8* table, Launch launch, u32& block) {

@@ -6,7 +6,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     const u32 height = job.input.height, pitch = job.input.row_stride, channels = job.input.channels;
     const u32 at = block * THREADS + threadIdx.x, top = at / pitch * ROWS, within = at % pitch;
     if (top >= height) return;
-    const In* __restrict__ input = global<const In>(job.input.address);
+    Pointer<const In> __restrict__ input = global<const In>(job.input.address);
     f32 sums[ROWS] = {};
 #pragma unroll 1
     for (u32 n = 0; n < job.taps; ++n) {
@@ -23,6 +23,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     }
 #pragma unroll
     for (u32 y = 0; y < ROWS; ++y) {
-        if (top + y < height) ((Out*)job.output)[(top + y) * pitch + within] = Convert<Out>::from(sums[y]);
+        if (top + y < height) array<Out>(job.output)[(top + y) * pitch + within] = Convert<Out>::from(sums[y]);
     }
 }

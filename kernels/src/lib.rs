@@ -1,10 +1,13 @@
 //! pasteup's CUDA kernels, one file a primitive, and the structs that they share with Rust.
 //!
 //! Each kernel takes a whole ragged batch in one launch: a table with one job a sample, and the
-//! number of each job's first block. NVRTC compiles a kernel for the types at hand.
+//! number of each job's first block. NVRTC compiles a kernel for the types at hand, and the same
+//! source once more as a [`General`] kernel, which takes any.
 
+mod general;
 mod shared;
 
+pub use general::{General, TYPE_SHIFT};
 pub use shared::*;
 
 /// The name of every kernel's function. It takes the table's address, then a [`Launch`].
@@ -12,7 +15,9 @@ pub const ENTRY: &std::ffi::CStr = c"run";
 
 /// Threads in a block, unless [`Kernel::threads`] says otherwise.
 pub const THREADS: u32 = 256;
-/// Output pixels that a block of `map.cu` or `compute.cu` writes.
+/// The values that a thread of `interpreter.cu` holds at once. They fit the stack that the driver sets aside anyway.
+pub const REGISTERS: u32 = 160;
+/// Output pixels that a block of `map.cu`, `compute.cu` or `interpreter.cu` writes.
 pub const MAP_PIXELS: u32 = 1024;
 /// Output pixels that a block of `pointwise.cu` writes.
 pub const POINTWISE_PIXELS: u32 = 4096;
@@ -30,8 +35,8 @@ pub const JPEG_TILE: [u32; 2] = [64, 128];
 pub const RESAMPLE_TILE: u32 = 32;
 /// Canvas rows that a block of `paste.cu` writes.
 pub const PASTE_ROWS: u32 = 16;
-/// The side of the square of output pixels that a block of `warp.cu` writes.
-pub const WARP_TILE: u32 = 32;
+/// The rows and columns of output pixels that a block of `warp.cu` writes.
+pub const WARP_TILE: [u32; 2] = [64, 32];
 /// Rows of 32 pixels that a block of `ycbcr.cu` writes.
 pub const YCBCR_ROWS: u32 = 64;
 /// The entries of a table that `jpeg.cuh` looks Huffman codes up in.
@@ -105,6 +110,7 @@ pub enum Kernel {
     Huffman,
     Idct,
     YCbCr,
+    General(General),
 }
 
 /// A pixel program, which runs alone or at the end of a resample or a warp.
@@ -131,12 +137,36 @@ impl Kernel {
 
     /// The whole translation unit. It needs no headers, and `--fmad=false` to match the CPU.
     pub fn source(&self, program: Option<&Program>) -> String {
+        let is_general = matches!(self, Self::General(_));
+        let (settings, body) = self.parts();
+        let program = program.map(|Program { inputs, results, output, declarations, steps }| {
+            format!(
+                "{}{declarations}\
+                 INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results) {{\n{steps}}}\n",
+                program_header(*inputs, *results, output)
+            )
+        });
+        [
+            include_str!("types.cuh"),
+            &shared::declarations(),
+            include_str!("batch.cuh"),
+            if is_general { include_str!("any.cuh") } else { "" },
+            &define("GENERAL", is_general.into()),
+            &define("THREADS", self.threads()),
+            &settings,
+            &program.unwrap_or_default(),
+            body,
+        ]
+        .concat()
+    }
+
+    /// Its definitions, and its files.
+    fn parts(&self) -> (String, &'static str) {
         let types = |input, output| format!("typedef {input} In;\ntypedef {output} Out;\n");
-        let define = |name: &str, value: u32| format!("#define {name} {value}\n");
         let paste = |converts| define("CONVERTS", converts) + &define("ROWS", PASTE_ROWS);
         let tile = |[rows, columns]: [u32; 2]| define("ROWS", rows) + &define("COLUMNS", columns);
         let jpeg = || define("SLOTS", HUFFMAN_SLOTS) + include_str!("jpeg.cuh");
-        let (settings, body) = match *self {
+        match *self {
             Self::Map { input, output, normalize, channels } => (
                 types(input, output)
                     + &define("NORMALIZE", normalize.into())
@@ -161,7 +191,7 @@ impl Kernel {
                     + &define("THROUGH_PASTE", through_paste.into())
                     + &define("LINEAR", linear.into())
                     + &define("CHANNELS", channels)
-                    + &define("TILE", WARP_TILE),
+                    + &tile(WARP_TILE),
                 concat!(include_str!("sink.cuh"), include_str!("warp.cu")),
             ),
             Self::Compute => (define("PIXELS", MAP_PIXELS), include_str!("compute.cu")),
@@ -183,7 +213,8 @@ impl Kernel {
                 (types(element, element) + &define("BAND", MEDIAN_BAND), include_str!("median.cu"))
             }
             Self::Reduce { input, statistic } => {
-                (types(input, "f32") + &define("STATISTIC", statistic), include_str!("reduce.cu"))
+                let output = if input == general::ANY { input } else { "f32" };
+                (types(input, output) + &define("STATISTIC", statistic), include_str!("reduce.cu"))
             }
             Self::Huffman => (
                 jpeg() + &define("PADDING", STREAM_PADDING),
@@ -196,29 +227,16 @@ impl Kernel {
             Self::YCbCr => (jpeg() + &define("ROWS", YCBCR_ROWS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
             Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
-        };
-        let program = program.map(|Program { inputs, results, output, declarations, steps }| {
-            format!(
-                "#define INPUTS {inputs}
-#define RESULTS {results}
-typedef {output} Result;
-{}{declarations}\
-                 INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results) {{
-{steps}}}
-",
-                include_str!("program.cuh")
-            )
-        });
-        let threads = define("THREADS", self.threads());
-        [
-            include_str!("types.cuh"),
-            &shared::declarations(),
-            include_str!("batch.cuh"),
-            &threads,
-            &settings,
-            &program.unwrap_or_default(),
-            body,
-        ]
-        .concat()
+            Self::General(general) => general.parts(),
+        }
     }
+}
+
+fn define(name: &str, value: u32) -> String {
+    format!("#define {name} {value}\n")
+}
+
+fn program_header(inputs: usize, results: usize, output: Element) -> String {
+    format!("#define INPUTS {inputs}\n#define RESULTS {results}\ntypedef {output} Result;\n")
+        + include_str!("program.cuh")
 }

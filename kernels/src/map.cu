@@ -1,19 +1,16 @@
 // Crops, mirrors, normalises and converts. A thread makes all channels of a few pixels.
 
 INLINE Out mapped(In value, const MapChannel& channel) {
-#if NORMALIZE
-    return Convert<Out>::from((to_f32(value) - channel.mean) * channel.scale + channel.shift);
-#else
+    if (GENERAL ? channel.normalizes : NORMALIZE) return Convert<Out>::from((to_f32(value) - channel.mean) * channel.scale + channel.shift);
     return Direct<Out, In>::of(value);
-#endif
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__ table, Launch launch) {
     u32 block;
     const MapJob job = find_job<MapJob>(table, launch, block);
     const MapChannel* channels = in_table<MapChannel>(table, job.channels_at);
-    const In* __restrict__ input = (const In*)job.input.address;
-    Out* __restrict__ output = (Out*)job.output.address;
+    Pointer<const In> __restrict__ input = array<const In>(job.input.address);
+    Pointer<Out> __restrict__ output = array<Out>(job.output.address);
     const u32 input_channels = CHANNELS ? CHANNELS : job.input.channels;
     const u32 output_channels = CHANNELS ? CHANNELS : job.output.channels;
 
@@ -32,7 +29,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
             output[to + c * job.output.channel_stride] =
                 inside && c < input_channels
                     ? mapped(input[from + c * job.input.channel_stride], channels[c])
-                    : *(const Out*)&channels[c].fill;
+                    : typed_like(output, &channels[c].fill)[0];
         }
     }
 }

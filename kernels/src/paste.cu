@@ -16,14 +16,14 @@ struct Cursor {
 
 INLINE void paste_row(const u8* table, const PasteJob& job, const PasteSource* sources, Cursor cursor, u32 y) {
     const u32 len = job.width * job.pixel;
-    Out* row = (Out*)job.output + y * len;
+    const Pointer<Out> row = array<Out>(job.output) + y * len;
     for (u32 x = threadIdx.x % 32; x < len; x += 32) {
         cursor.seek(x);
         const PasteSource& source = sources[cursor.cell->owner];
         const u64 address = source_address(table, source);
         const u32 from = y * source.pitch + source.shift + x;
         const bool is_fill = cursor.cell->owner == job.pastes;
-        row[x] = is_fill ? ((const Out*)address)[from] : Direct<Out, In>::of(((const In*)address)[from]);
+        row[x] = is_fill ? typed_like(row, (const void*)address)[from] : Direct<Out, In>::of(array<const In>(address)[from]);
     }
 }
 

@@ -23,13 +23,18 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
 
     const u8* input = (const u8*)inputs + (input_start + threadIdx.x * CHANNELS);
     u8* output = (u8*)outputs + (output_start + threadIdx.x * RESULTS);
+    const u32 rows = THREADS / width, columns = THREADS % width;
+    u32 y = (first + threadIdx.x) / width, x = (first + threadIdx.x) % width;
 #pragma unroll 1
     for (u32 at = first + threadIdx.x; at < first + pixels; at += THREADS, input += THREADS * CHANNELS, output += THREADS * RESULTS) {
         f32 head[CHANNELS], results[RESULTS];
         // A cast would go through the slow conversion unit.
 #pragma unroll
         for (u32 c = 0; c < CHANNELS; ++c) head[c] = __uint_as_float(__float_as_uint(TWO_TO_23) | input[c]) - TWO_TO_23;
-        evaluate(program, at / width, at % width, head, results);
+        evaluate(program, y, x, head, results);
+        // Stepping saves a division for each pixel.
+        y += rows, x += columns;
+        if (x >= width) ++y, x -= width;
 #pragma unroll
         for (u32 c = 0; c < RESULTS; ++c) output[c] = Convert<u8>::from(results[c]);
     }

@@ -6,9 +6,6 @@ struct Program {
     const f32* params;
 };
 
-// The generated steps. `head` is the first input's pixel, where the kernel has just made it.
-INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results);
-
 INLINE Program open_program(const u8* table, const ComputeJob& job) {
     Program program;
     program.output = job.output;
@@ -42,6 +39,9 @@ template <class T> INLINE f32 converted(f32 value) { return to_f32(Convert<T>::f
 
 template <> INLINE f32 converted<u8>(f32 value) { return biased_byte(value) - TWO_TO_23; }
 
+// The value, hidden from the compiler, whose own `powf` of a constant may differ from the card's. A grid has one row.
+INLINE f32 opaque(f32 value) { return __uint_as_float(__float_as_uint(value) ^ blockIdx.y); }
+
 __device__ __noinline__ f32 divide_any(f32 a, f32 b) { return a / b; }
 
 // `a / b`, by Markstein's correction of the product with the reciprocal, which rounds correctly far from
@@ -55,7 +55,7 @@ INLINE f32 divide(f32 a, f32 b) {
 
 // Philox, as the host has it. The compiler shares the rounds between a block's four channels.
 INLINE f32 noise(const Program& program, u32 key_at, f32 y, f32 x, u32 channel) {
-    u32 key[2], counter[4] = {(u32)x, (u32)y, channel / 4, 0};
+    u32 key[2], counter[4] = {__float2uint_rz(x), __float2uint_rz(y), channel / 4, 0};
 #pragma unroll
     for (u32 n = 0; n < 2; ++n) key[n] = (u32)param(program, key_at + 2 * n) | (u32)param(program, key_at + 2 * n + 1) << 16;
 #pragma unroll
@@ -71,13 +71,18 @@ INLINE f32 noise(const Program& program, u32 key_at, f32 y, f32 x, u32 channel) 
     return (f32)(counter[channel % 4] >> 8) * (1.0f / 16777216.0f);
 }
 
+#if !GENERAL
+// The generated steps. `head` is the first input's pixel, where the kernel has just made it.
+INLINE void evaluate(const Program& program, u32 y, u32 x, const f32* head, f32* results);
+
 INLINE void make_pixel(const Program& program, u32 y, u32 x, const f32* head) {
     f32 results[RESULTS];
     evaluate(program, y, x, head, results);
-    Result* pixel = (Result*)program.output.address + (y * program.output.row_stride + x * program.output.column_stride);
+    const Pointer<Result> pixel = array<Result>(program.output.address) + (y * program.output.row_stride + x * program.output.column_stride);
 #pragma unroll
     for (u32 c = 0; c < RESULTS; ++c) pixel[c * program.output.channel_stride] = Convert<Result>::from(results[c]);
 }
+#endif
 
 // An input of the user's own kernel. Past an edge it gives the nearest value.
 template <class T> struct Clamped {

@@ -11,5 +11,5 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
         to += left % axis.len * axis.to;
         left /= axis.len;
     }
-    ((In*)job.output)[to] = ((const In*)job.input)[from];
+    array<In>(job.output)[to] = array<const In>(job.input)[from];
 }

@@ -10,7 +10,9 @@ INLINE u32 offset(const Axes& axes, u32 at) {
     return outer / axes.middle * axes.outer_stride + outer % axes.middle * axes.middle_stride + at % axes.inner * axes.inner_stride;
 }
 
-INLINE f64 joined(f64 a, f64 b) { return STATISTIC == MIN ? fmin(a, b) : STATISTIC == MAX ? fmax(a, b) : a + b; }
+INLINE u32 statistic_of(const ReduceJob& job) { return GENERAL ? job.statistic : STATISTIC; }
+
+INLINE f64 joined(u32 statistic, f64 a, f64 b) { return statistic == MIN ? fmin(a, b) : statistic == MAX ? fmax(a, b) : a + b; }
 
 // A thread's part of a mean, least or most of bytes that are `stride` apart. It loads 16 at a time, and masks the others.
 INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
@@ -41,21 +43,24 @@ INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
     return (max(max(part & 255, part >> 8 & 255), max(part >> 16 & 255, part >> 24)) ^ flip) & 255;
 }
 
-INLINE f64 fold(const ReduceJob& job, const In* input, bool squares, f64 centre) {
+INLINE f64 fold(const ReduceJob& job, Pointer<const In> input, bool squares, f64 centre) {
     __shared__ f64 parts[THREADS];
+    const u32 statistic = statistic_of(job);
     const f64 infinity = __longlong_as_double(0x7ff0000000000000);
-    f64 part = STATISTIC == MIN ? infinity : STATISTIC == MAX ? -infinity : 0.0;
+    f64 part = statistic == MIN ? infinity : statistic == MAX ? -infinity : 0.0;
     const auto take = [&](u32 at) {
         const f64 gap = to_f32(input[at]) - centre;
-        part = joined(part, squares ? gap * gap : gap);
+        part = joined(statistic, part, squares ? gap * gap : gap);
     };
     if (job.stride == 0 || job.threads == 1) {
         for (u32 at = threadIdx.x % job.threads; at < job.over.count; at += job.threads) take(offset(job.over, at));
+#if !GENERAL
     } else if (sizeof(In) == 1 && STATISTIC != DEVIATION && job.stride <= 16) {
         part = fold_bytes((const u8*)input, job.over.count, job.stride);
+#endif
     } else {
         u32 at = threadIdx.x;
-        for (; at + (BATCH - 1) * THREADS < job.over.count; at += BATCH * THREADS) {
+        for (; !GENERAL && at + (BATCH - 1) * THREADS < job.over.count; at += BATCH * THREADS) {
 #pragma unroll
             for (u32 n = 0; n < BATCH; ++n) take((at + n * THREADS) * job.stride);
         }
@@ -66,7 +71,7 @@ INLINE f64 fold(const ReduceJob& job, const In* input, bool squares, f64 centre)
     parts[threadIdx.x] = part;
     for (u32 half = THREADS / 2; half > 0; half /= 2) {
         __syncthreads();
-        if (threadIdx.x < half) parts[threadIdx.x] = joined(parts[threadIdx.x], parts[threadIdx.x + half]);
+        if (threadIdx.x < half) parts[threadIdx.x] = joined(statistic, parts[threadIdx.x], parts[threadIdx.x + half]);
     }
     __syncthreads();
     return parts[0];
@@ -77,9 +82,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2) run(const u8* __restric
     const ReduceJob job = find_job<ReduceJob>(table, launch, block);
     const u32 result = job.threads == 1 ? block * THREADS + threadIdx.x : block;
     if (result >= job.kept.count) return;
-    const In* input = (const In*)job.input + offset(job.kept, result);
+    const Pointer<const In> input = array<const In>(job.input) + offset(job.kept, result);
+    const u32 statistic = statistic_of(job);
     f64 value = fold(job, input, false, 0.0);
-    if (STATISTIC == MEAN || STATISTIC == DEVIATION) value /= job.over.count;
-    if (STATISTIC == DEVIATION) value = sqrt(fold(job, input, true, value) / job.over.count);
-    if (threadIdx.x % job.threads == 0) ((f32*)job.output)[result] = (f32)value;
+    if (statistic == MEAN || statistic == DEVIATION) value /= job.over.count;
+    if (statistic == DEVIATION) value = sqrt(fold(job, input, true, value) / job.over.count);
+    if (threadIdx.x % job.threads == 0) array<Out>(job.output)[result] = Convert<Out>::from(canonical((f32)value));
 }

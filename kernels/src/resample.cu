@@ -43,7 +43,7 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
     if (left + lane >= job.output.width) return;
     const Sink sink = open_sink(table, job.output, job.program_at);
     for (u32 row = warp; row < TILE && top + row < job.output.height; row += WARPS) {
-        const In* from = (const In*)job.input.address + rows[row] * job.input.row_stride + columns[lane] * job.input.column_stride;
+        const Pointer<const In> from = array<const In>(job.input.address) + rows[row] * job.input.row_stride + columns[lane] * job.input.column_stride;
         Out to[LANES];
 #pragma unroll
         for (u32 c = 0; c < LANES; ++c) to[c] = Direct<Out, In>::of(from[c]);
@@ -138,7 +138,7 @@ INLINE void prepare(Taps& taps, const ResampleAxis& axis, u32 at, u32 output, u3
 typedef Between Chunk[CHUNK][TILE];
 
 // The horizontal pass over `len` rows, for any filter.
-INLINE void filter_rows(Chunk& chunk, const Taps& taps, const ResampleAxis& axis, const In* first, const Image& input, u32 len) {
+INLINE void filter_rows(Chunk& chunk, const Taps& taps, const ResampleAxis& axis, Pointer<const In> first, const Image& input, u32 len) {
     const u32 lane = threadIdx.x % 32;
     for (u32 own = threadIdx.x / 32 * DEPTH; own < len; own += TILE) {
         Sum sums[DEPTH][LANES];
@@ -148,7 +148,7 @@ INLINE void filter_rows(Chunk& chunk, const Taps& taps, const ResampleAxis& axis
             const Sum share = weight(taps, axis, lane, tap);
 #pragma unroll
             for (u32 row = 0; row < DEPTH; ++row) {
-                const In* pixel = first + (min(own + row, len - 1) * input.row_stride + tap * input.column_stride);
+                const Pointer<const In> pixel = first + (min(own + row, len - 1) * input.row_stride + tap * input.column_stride);
 #pragma unroll
                 for (u32 c = 0; c < LANES; ++c) sums[row][c] += to_sum(pixel[c]) * share;
             }
@@ -163,7 +163,7 @@ INLINE void filter_rows(Chunk& chunk, const Taps& taps, const ResampleAxis& axis
     }
 }
 
-#if FIXED_POINT
+#if FIXED_POINT && !GENERAL
 // The same for at most N taps on whole pixels. It reads aligned words, a third as many loads as bytes.
 template <u32 N> INLINE void filter_words(Chunk& chunk, const Taps& taps, const u8* first, u32 row_stride, u32 len) {
     constexpr u32 WORDS = (N * LANES + 3) / 4;
@@ -214,9 +214,9 @@ extern "C" __global__ void __launch_bounds__(THREADS, 4) run(const u8* __restric
     for (u32 at = 0; at < DEPTH * LANES; ++at) sums[at / LANES][at % LANES] = EMPTY_SUM;
     const u32 end_row = rows.first[TILE - 1] + rows.count[TILE - 1];
     for (u32 start = rows.first[0];; start += CHUNK) {
-        const In* first = (const In*)input.address + (start * input.row_stride + columns.first[lane] * input.column_stride);
+        const Pointer<const In> first = array<const In>(input.address) + (start * input.row_stride + columns.first[lane] * input.column_stride);
         const u32 len = min(end_row - start, CHUNK);
-#if FIXED_POINT
+#if FIXED_POINT && !GENERAL
         const auto all_within = [&](u32 taps) { return __all_sync(~0u, columns.count[lane] <= taps); };
         if (input.column_stride != LANES || !all_within(FEW_TAPS)) filter_rows(chunk, columns, job.horizontal, first, input, len);
         else if (all_within(2)) filter_words<2>(chunk, columns, first, input.row_stride, len);

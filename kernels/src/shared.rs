@@ -77,7 +77,8 @@ shared! {
         mean: f32,
         scale: f32,
         shift: f32,
-        unused: u32,
+        /// Whether those three apply.
+        normalizes: u32,
     }
 
     struct ResampleAxis {
@@ -158,7 +159,9 @@ shared! {
         fill_at: u32,
         /// The [`PasteJob`] before it and the [`ComputeJob`] after it, if the kernel has them.
         paste_at: u32,
-        program_at: u64,
+        program_at: u32,
+        /// Whether it interpolates. Otherwise it takes the nearest pixel.
+        linear: u32,
     }
 
     struct ComputeJob {
@@ -166,6 +169,21 @@ shared! {
         /// One [`Operand`] an input.
         inputs_at: u32,
         params_at: u32,
+    }
+
+    struct InterpreterJob {
+        program: ComputeJob,
+        steps: u32,
+        steps_at: u32,
+    }
+
+    /// What the `numbers` mean depends on the operation.
+    struct Step {
+        operation: u32,
+        /// Registers.
+        target: u8,
+        operands: [u8; 3],
+        numbers: [u32; 2],
     }
 
     /// An input of a program, with the pixel of the output's first, and which way to go from there.
@@ -212,6 +230,8 @@ shared! {
         threads: u32,
         /// From each value of a result to the next, if that is always the same, or else 0.
         stride: u32,
+        /// The mean, the least, the most or the deviation, from 0.
+        statistic: u64,
     }
 
     struct EqualizeJob {

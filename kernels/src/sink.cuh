@@ -26,7 +26,7 @@ typedef Image Sink;
 INLINE Sink open_sink(const u8*, const Image& output, u32) { return output; }
 
 template <u32 N> INLINE void put(const Sink& sink, u32 y, u32 x, const Out (&pixel)[N]) {
-    Out* to = (Out*)sink.address + (y * sink.row_stride + x * sink.column_stride);
+    const Pointer<Out> to = array<Out>(sink.address) + (y * sink.row_stride + x * sink.column_stride);
 #pragma unroll
     for (u32 c = 0; c < N; ++c) to[c] = pixel[c];
 }

@@ -30,6 +30,9 @@ INLINE f32 nudged(f32 value) {
     return value != value ? 0.0f : value + copysignf(0.49999997f, value);
 }
 
+// One NaN for all. Otherwise its bits would depend on the compiler, which may drop `* 1.0f` or swap a sum's terms.
+INLINE f32 canonical(f32 value) { return value != value ? __uint_as_float(0x7fffffffu) : value; }
+
 template <class T> struct Convert;
 
 #define NARROW_INTEGER(T, LOW, HIGH)                                                             \
@@ -43,8 +46,11 @@ NARROW_INTEGER(i32, (-2147483647 - 1), 2147483647)
 
 constexpr f32 TWO_TO_23 = 8388608.0f;
 
-// 2^23 plus the value as a U8. Adding it, rounded down, drops the fraction without the slow conversion unit.
-INLINE f32 biased_byte(f32 value) { return __fadd_rd(fminf(fmaxf(value, 0.0f), 255.0f) + 0.49999997f, TWO_TO_23); }
+// 2^23 plus a value from 0 to 255 as a U8. Adding it, rounded down, drops the fraction without the slow conversion unit.
+INLINE f32 biased_level(f32 level) { return __fadd_rd(level + 0.49999997f, TWO_TO_23); }
+
+// The same for any value.
+INLINE f32 biased_byte(f32 value) { return biased_level(fminf(fmaxf(value, 0.0f), 255.0f)); }
 
 INLINE u32 clamped_byte(i32 value) {
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12

@@ -8,6 +8,7 @@ import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pasteup
@@ -49,6 +50,14 @@ def new_kernel():
     """A node that no cache has, so it is compiled and loaded."""
     body = f"for (int c = 0; c < channels; ++c) output[c] = a(y, x, c); /* {uuid.uuid4()} */"
     return f'CudaKernel(inputs: [From("any")], cuda: "__device__ void pixel(int y, int x) {{ {body} }}")'
+
+
+def is_compiling():
+    names = []
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):
+            names.append((thread / "comm").read_text())
+    return "pasteup-nvrtc\n" in names
 
 
 def halved(image):
@@ -124,8 +133,10 @@ def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restl
     batches = endless(restless(labels=False))
     total = torch.zeros((), device="cuda")
     # Loading a kernel does wait for the GPU, so all are used once before.
-    for _ in range(40):
+    since_compiling = 0
+    while since_compiling < 40:
         next(batches)
+        since_compiling = 0 if is_compiling() else since_compiling + 1
     total += 1
     torch.cuda._sleep(1)
     torch.cuda.synchronize()
@@ -137,6 +148,26 @@ def test_batches_come_and_kernels_launch_while_the_training_stream_is_busy(restl
         total += 1
     assert not torch.cuda.current_stream().query()
     torch.cuda.synchronize()
+
+
+DIGEST = """
+import hashlib, itertools, sys, numpy, pasteup
+pipeline = pasteup.Pipeline.load("example:torchvision", backend="cuda", device="cpu", batch_size=8)
+digest, batches = hashlib.sha256(), itertools.chain.from_iterable(itertools.repeat(pipeline))
+for number, batch in zip(range(int(sys.argv[1])), batches):
+    digest.update(numpy.from_dlpack(batch["images"]).tobytes() if number < 20 else b"")
+print(digest.hexdigest())
+"""
+
+
+def test_batches_are_the_same_whichever_kernels_are_cached(tmp_path, python):
+    def run(batches):
+        """The process ends with its pipeline open, and at first with kernels still to compile."""
+        digest = python("-c", DIGEST, batches, XDG_CACHE_HOME=str(tmp_path))
+        return digest, len(list((tmp_path / "pasteup/kernels").iterdir()))
+
+    (cold, at_first), (warmer, _), (warm, at_last) = run(20), run(2000), run(20)
+    assert cold == warmer == warm and at_first < at_last
 
 
 def test_closing_gives_the_gpus_memory_back(graph):

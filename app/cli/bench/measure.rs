@@ -12,11 +12,14 @@ const MIN_ROUNDS: usize = 3;
 const KERNEL_WARM_UP: usize = 4;
 const KERNEL_BATCHES: usize = 21;
 
-/// The median throughput of three timed windows, after a warm-up window.
+/// The median throughput of three timed windows, after warming up until no kernel is compiling.
 ///
 /// The windows follow each other without a pause, so the pipeline never works ahead unseen.
 pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64> {
     window(&mut pipeline, least)?;
+    while pasteup_cuda::is_compiling() {
+        window(&mut pipeline, least)?;
+    }
     (0..3).map(|_| window(&mut pipeline, least)).collect::<Result<_>>().and_then(median)
 }
 

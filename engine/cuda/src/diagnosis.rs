@@ -47,7 +47,7 @@ fn try_kernel(context: &Arc<Context>, nvrtc: &Nvrtc, target: Target) -> Result<S
     let mut stream = Stream::new(context.clone())?;
     let info = TensorInfo::plain(DType::I32, &[THREADS as usize]);
     let block = Pool::default().take(info.byte_len(), |len| DeviceBlock::allocate(&stream, len))?;
-    stream.launch(function, [1, THREADS], &block, Launch::zeroed())?;
+    stream.launch(function, [1, THREADS], block.address(), Launch::zeroed())?;
     stream.wait()?;
     let squares = Tensor::new(info, Arc::new(block), 0).to_vec::<i32>()?;
     if !squares.into_iter().eq((0..THREADS as i32).map(|number| number * number)) {

@@ -1,8 +1,8 @@
 //! The CUDA back end. No NVIDIA library is opened before [`Gpu::open`] or [`diagnose`] is called.
 //!
 //! The driver, NVRTC and nvJPEG are searched for and bound directly, as cudarc opens only the first match
-//! on the system's path, which may be a stub. Kernels are specialised by type, compiled when first needed
-//! and cached on disk.
+//! on the system's path, which may be a stub. Kernels are specialised by type and by pixel program, and
+//! cached on disk. While one compiles, a general kernel does its work.
 //!
 //! Each primitive is one launch for the whole ragged batch, or one for each type or channel count if those
 //! differ. The host writes a table with one descriptor a sample, and a block finds its sample from a prefix
@@ -13,18 +13,23 @@
 mod diagnosis;
 mod driver;
 mod executor;
+mod exit;
 mod generate;
+mod interpreter;
 mod jpeg;
 mod launch;
 mod libraries;
 mod modules;
 mod nvrtc;
 mod script;
+#[cfg(test)]
+mod tests;
 
 pub use diagnosis::{Finding, diagnose};
 pub use driver::{RELAXED_CAPTURE_MODE, is_inherited, swap_capture_mode};
 pub use executor::Executor;
 pub use libraries::PythonEnvironment;
+pub use modules::is_compiling;
 pub use script::mistakes;
 
 use driver::{Context, Fence};

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use super::exit::{self, ExitGuard};
 use super::libraries::{Loaded, Wanted};
 use pasteup_ir::error::{Error, Result, fail};
 use std::ffi::{CString, c_char, c_int, c_void};
@@ -12,6 +13,7 @@ const WANTED: Wanted =
 
 type Program = *mut c_void;
 type Texts = *const *const c_char;
+type Cancels = extern "C" fn(*mut c_void, *mut c_void) -> c_int;
 type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
 type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 
@@ -61,6 +63,8 @@ pub struct Nvrtc {
     ) -> c_int,
     compile: unsafe extern "C" fn(Program, c_int, Texts) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
+    /// NVRTC has it from 12.8 on.
+    set_callback: Option<unsafe extern "C" fn(Program, Cancels, *mut c_void) -> c_int>,
     cubin: (GetSize, GetBytes),
     ptx: (GetSize, GetBytes),
     log: (GetSize, GetBytes),
@@ -91,6 +95,12 @@ impl Nvrtc {
         Self::for_card([u32::MAX; 2], 80)
     }
 
+    /// The card with the fewest instructions.
+    #[cfg(test)]
+    pub fn oldest_target(&self) -> Option<Target> {
+        self.archs.iter().copied().min().map(Target::Cubin)
+    }
+
     fn bind(library: Loaded) -> Result<Self> {
         type GetInts = unsafe extern "C" fn(*mut u32) -> c_int;
         // SAFETY: the types are those of nvrtc.h, whose ints here are never negative. The list has
@@ -110,6 +120,7 @@ impl Nvrtc {
                 create: library.function("nvrtcCreateProgram")?,
                 compile: library.function("nvrtcCompileProgram")?,
                 destroy: library.function("nvrtcDestroyProgram")?,
+                set_callback: library.function("nvrtcSetFlowCallback").ok(),
                 cubin: (library.function("nvrtcGetCUBINSize")?, library.function("nvrtcGetCUBIN")?),
                 ptx: (library.function("nvrtcGetPTXSize")?, library.function("nvrtcGetPTX")?),
                 log: (
@@ -119,6 +130,15 @@ impl Nvrtc {
                 path: library.path,
             })
         }
+    }
+
+    /// Compiles a tiny kernel, for which NVRTC makes the last of its static objects. See [`exit`].
+    pub fn warm_up(&self, target: Target) -> Result<Vec<u8>> {
+        let entry = pasteup_kernels::ENTRY.to_string_lossy();
+        self.compile(
+            &format!("extern \"C\" __global__ void {entry}(float* x) {{ *x = powf(x[0], x[1]); }}"),
+            target,
+        )
     }
 
     /// A cubin, or PTX with a final zero.
@@ -137,8 +157,11 @@ impl Nvrtc {
         else {
             fail!("a kernel's source holds a zero byte");
         };
+        let Some(_guard) = ExitGuard::new() else { fail!("the process is ending") };
         // A fused multiply-add rounds once where the CPU rounds twice.
-        let options = [arch.as_ptr(), c"--std=c++17".as_ptr(), c"--fmad=false".as_ptr()];
+        let mut options = vec![arch.as_ptr(), c"--std=c++17".as_ptr(), c"--fmad=false".as_ptr()];
+        // NVRTC's own cache would call the driver, and could skip the warm-up.
+        options.extend((self.version >= [12, 9]).then_some(c"--no-cache".as_ptr()));
         let mut program: Program = ptr::null_mut();
         // SAFETY: the strings outlive the calls, each buffer has the size that NVRTC asked for, and
         // the program is used only between its creation and its destruction.
@@ -153,6 +176,9 @@ impl Nvrtc {
             ) != 0
             {
                 fail!("NVRTC could not start");
+            }
+            if let Some(set_callback) = self.set_callback {
+                set_callback(program, cancels, ptr::null_mut());
             }
             let compiled = (self.compile)(program, options.len() as c_int, options.as_ptr()) == 0;
             let (get_size, get_bytes) = match target {
@@ -174,6 +200,11 @@ impl Nvrtc {
     }
 }
 
+/// NVRTC asks now and then whether to give up.
+extern "C" fn cancels(_: *mut c_void, _: *mut c_void) -> c_int {
+    exit::has_begun().into()
+}
+
 impl fmt::Display for Nvrtc {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{} ({})", self.version[0], self.version[1], self.path.display())
@@ -184,7 +215,6 @@ impl fmt::Display for Nvrtc {
 mod tests {
     use super::*;
     use crate::launch::Variant;
-    use pasteup_fixtures::every_step;
     use pasteup_kernels::Kernel;
 
     #[test]
@@ -211,75 +241,12 @@ mod tests {
     }
 
     #[test]
-    fn every_kernel_compiles_for_every_type() {
-        let nvrtc = match Nvrtc::any() {
-            Ok((nvrtc, _)) => nvrtc,
+    fn a_mistake_comes_with_its_line() {
+        let (nvrtc, target) = match Nvrtc::any() {
+            Ok(found) => found,
             Err(error) => return super::super::skip(format_args!("SKIPPED: {error}")),
         };
-        let types = ["u8", "u16", "i16", "i32", "i64", "f16", "f32", "bf16"];
-        let mut kernels = vec![
-            Kernel::Paste,
-            Kernel::Equalize,
-            Kernel::Huffman,
-            Kernel::Idct,
-            Kernel::YCbCr,
-            Kernel::JpegPlanes,
-            Kernel::Median { element: "u8", network: None },
-            Kernel::Resample { input: "u8", output: "u8", nearest: false, lanes: 3 },
-        ];
-        for (index, input) in (0..).zip(types) {
-            let output = types[(index as usize + 3) % types.len()];
-            kernels.push(Kernel::ConvertingPaste { input, output });
-            kernels.extend([
-                Kernel::Convolve { input, output },
-                Kernel::ConvolveLine {
-                    input,
-                    output,
-                    vertical: index == 4,
-                    channels: 1 + index % 4,
-                },
-                Kernel::Median { element: input, network: (index % 2 == 0).then_some([1, 1]) },
-                Kernel::Rearrange(input),
-            ]);
-            kernels.push(Kernel::Reduce { input, statistic: index % 4 });
-            for flag in [false, true] {
-                let (channels, through_paste) = (index % 5, index % 2 == 1 && index != 5);
-                kernels.push(Kernel::Warp {
-                    element: input,
-                    linear: flag,
-                    channels,
-                    through_paste,
-                });
-                kernels.push(Kernel::Map {
-                    input,
-                    output,
-                    normalize: flag,
-                    channels: index % 2 * 3,
-                });
-                kernels.push(Kernel::Resample {
-                    input,
-                    output,
-                    nearest: flag,
-                    lanes: 1 + index % 4,
-                });
-            }
-        }
-        let mut variants: Vec<_> = kernels.into_iter().map(Variant::plain).collect();
-        let (element, code) = ("u8", Some(every_step().code));
-        let heads = [
-            Kernel::Compute,
-            Kernel::Pointwise { channels: 3 },
-            Kernel::Warp { element, linear: true, channels: 3, through_paste: true },
-            Kernel::Resample { input: element, output: element, nearest: false, lanes: 3 },
-        ];
-        variants.extend(heads.map(|kernel| Variant { kernel, code, script: None }));
-        // The oldest card has the fewest instructions.
-        let oldest = Target::Cubin(*nvrtc.archs.iter().min().unwrap());
-        for variant in variants {
-            let cubin = nvrtc.compile(&variant.source(), oldest).unwrap();
-            assert!(cubin.starts_with(b"\x7fELF"), "{variant:?}");
-        }
-        let error = nvrtc.compile("not C++", oldest).unwrap_err().to_string();
+        let error = nvrtc.compile("not C++", target).unwrap_err().to_string();
         assert!(error.contains("cannot compile") && error.contains("kernel.cu(1)"), "{error}");
     }
 }

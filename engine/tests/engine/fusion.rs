@@ -103,6 +103,9 @@ fn fused_and_unfused_random_graphs_give_the_same_bytes() {
                     fused.assert_is(&unfused, &format!("{output} on {backend}: {nodes}"));
                 }
             }
+            if backend == Backend::Cuda {
+                assert_general_kernels_give(&fused, &graph, options.clone(), &nodes);
+            }
             fused_graphs +=
                 u64::from(explain(&graph, &options).unwrap().0.contains("are one step"));
         }

@@ -4,6 +4,7 @@ use crate::support::*;
 use pasteup_compiler::ops::schemas;
 use pasteup_compiler::schema::Category;
 use pasteup_ir::tensor::{DType, Layout, Tensor};
+use pasteup_runtime::run::{Backend, Options};
 
 /// The sizes in each batch. Some operators need large images, and some need equal ones.
 const BATCHES: &[&[[u32; 2]]] = &[
@@ -57,19 +58,23 @@ fn compare_part(part: usize) {
                     "image": Decode(input: From("files"), output_type: {channels})"#
                 );
                 let graph = folder.around(&supplies, schema).with_batch_size(sizes.len());
-                let outcome = |options| match try_run(&graph, options) {
+                let outcome = |backend, options: Options| match try_run(&graph, options.clone()) {
                     Ok(batches) => {
                         // Or a forgotten shader would have the CPU compared with itself.
                         let fallbacks: usize = batches.iter().map(|batch| batch.fallbacks()).sum();
                         assert_eq!(fallbacks, 0, "{}, {channels} {sizes:?}", schema.name);
+                        if backend == Backend::Cuda {
+                            let case = format!("{}, {channels} {sizes:?}", schema.name);
+                            assert_general_kernels_give(&batches, &graph, options, &case);
+                        }
                         Ok(samples(&batches, graph.outputs.keys().next().unwrap()))
                     }
                     Err(error) => Err(error.to_string()),
                 };
-                let expected = outcome(cpu().fuse(false).threads(1));
+                let expected = outcome(Backend::Cpu, cpu().fuse(false).threads(1));
                 for &backend in &backends {
                     let case = format!("{} on {backend}, {channels} {sizes:?}", schema.name);
-                    let got = outcome(on(backend));
+                    let got = outcome(backend, on(backend));
                     assert_eq!(
                         got.as_ref().map(Vec::len),
                         expected.as_ref().map(Vec::len),

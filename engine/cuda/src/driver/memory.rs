@@ -9,6 +9,7 @@ use pasteup_ir::error::{Result, fail};
 use pasteup_ir::parallel::lock;
 use pasteup_ir::tensor::{Block, Location, Memory};
 use std::any::Any;
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
 
@@ -20,6 +21,8 @@ pub struct DeviceBlock {
     len: usize,
     /// The end of other libraries' work that may use the block.
     foreign_work: Mutex<Option<Fence>>,
+    /// The block that owns the memory, if this is only a part of it.
+    whole: Option<Arc<Self>>,
 }
 
 impl DeviceBlock {
@@ -30,7 +33,19 @@ impl DeviceBlock {
         let len = len.next_multiple_of(16);
         // SAFETY: the host never reads the memory but through the driver.
         let address = output(0, |address| unsafe { (context.api.cuMemAlloc_v2)(address, len) })?;
-        Ok(Self { queue: Some(queue), address, len, foreign_work: Mutex::default() })
+        Ok(Self { queue: Some(queue), address, len, foreign_work: Mutex::default(), whole: None })
+    }
+
+    /// As much of the range as the block has.
+    pub fn part(self: &Arc<Self>, range: Range<usize>) -> Self {
+        let [start, end] = [range.start, range.end].map(|at| at.min(self.len));
+        Self {
+            queue: self.queue.clone(),
+            address: self.address + start as u64,
+            len: end.saturating_sub(start),
+            foreign_work: Mutex::default(),
+            whole: Some(self.clone()),
+        }
     }
 
     pub fn address(&self) -> u64 {
@@ -54,7 +69,8 @@ impl Block for DeviceBlock {
 
 impl Drop for DeviceBlock {
     fn drop(&mut self) {
-        let Some(queue) = self.queue.as_ref().filter(|queue| queue.context.enter().is_ok()) else {
+        let owner = self.queue.as_ref().filter(|_| self.whole.is_none());
+        let Some(queue) = owner.filter(|queue| queue.context.enter().is_ok()) else {
             return;
         };
         let api = queue.context.api;

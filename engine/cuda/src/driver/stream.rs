@@ -121,12 +121,9 @@ impl Stream {
         self.queue.follow(fence)
     }
 
-    pub fn fill(&self, block: &DeviceBlock, byte: u8) -> Result<()> {
-        // SAFETY: it writes exactly the block.
-        unsafe {
-            (self.api.cuMemsetD8Async)(block.address(), byte, block.capacity(), self.queue.raw)
-        }
-        .result()
+    pub fn fill(&self, address: u64, len: usize, byte: u8) -> Result<()> {
+        // SAFETY: as with a launch, a wrong address can fault the GPU, but can't reach the host.
+        unsafe { (self.api.cuMemsetD8Async)(address, byte, len, self.queue.raw) }.result()
     }
 
     /// Queues one of pasteup's kernels. A wrong table can fault the GPU, but can't reach the host.
@@ -134,10 +131,9 @@ impl Stream {
         &self,
         function: Function,
         [blocks, threads]: [u32; 2],
-        table: &DeviceBlock,
+        mut table: u64,
         mut launch: Launch,
     ) -> Result<()> {
-        let mut table = table.address();
         let mut params = [(&raw mut table).cast::<c_void>(), (&raw mut launch).cast()];
         let (stream, params, extra) = (self.queue.raw, params.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: every kernel takes these two parameters, which the driver copies before it returns.

@@ -41,20 +41,20 @@ impl Executor {
         runs: &[Tensor],
         (offsets, len): (Vec<usize>, usize),
     ) -> Result<Arc<dyn Memory>> {
-        let block = self.take(len)?;
+        let block = self.take_lasting(len, true)?;
         if runs.iter().any(|run| run.cuda_address().is_none()) {
-            let mut staging = self.take_pinned(len)?;
+            let mut staging = self.launcher.take_pinned(len)?;
             let lens = runs.iter().map(|run| run.info().byte_len());
             let parts = split_block(staging.bytes_mut(), &offsets, lens).into_iter().zip(runs);
             for (part, run) in parts.filter(|(_, run)| run.cuda_address().is_none()) {
                 run.read(part)?;
             }
-            self.stream.upload(staging, &block, len)?;
+            self.launcher.stream()?.upload(staging, &block, len)?;
         }
         for (run, offset) in
             runs.iter().zip(offsets).filter(|(run, _)| run.cuda_address().is_some())
         {
-            self.stream.copy(run, &block, offset)?;
+            self.launcher.stream()?.copy(run, &block, offset)?;
         }
         Ok(Arc::new(block))
     }
@@ -65,7 +65,7 @@ impl Executor {
         let parts = samples.iter().map(|sample| (sample.info().byte_len(), FUNCTION_ALIGNMENT));
         let (offsets, len) = lay_out(parts);
         let queued = self.queue_copy(samples, (offsets.clone(), len));
-        let block = self.stream.wait().and(queued)?;
+        let block = self.launcher.wait().and(queued)?;
         let copy = |(sample, offset): (&Tensor, usize)| {
             Tensor::new(sample.info().clone(), block.clone(), offset)
         };
@@ -79,10 +79,10 @@ impl Executor {
         arrays: Vec<(TensorInfo, u64)>,
         streams: Option<&[usize]>,
     ) -> Result<Vec<Tensor>> {
-        self.stream.follow(&Fence::after(&self.gpu.context, streams)?)?;
+        self.launcher.stream()?.follow(&Fence::after(&self.gpu.context, streams)?)?;
         let tensor = |(info, address)| Tensor::new(info, Arc::new(Foreign(address)), 0);
         let arrays = Vec::from_iter(arrays.into_iter().map(tensor));
         let queued = self.queue_copy(&arrays, pack(arrays.iter().map(Tensor::info)));
-        Ok(packed_in(self.stream.wait().and(queued)?, &arrays))
+        Ok(packed_in(self.launcher.wait().and(queued)?, &arrays))
     }
 }

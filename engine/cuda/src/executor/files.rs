@@ -1,31 +1,39 @@
 //! Sends files to the GPU as they are.
 
 use super::Run;
+use super::arena::Region;
 use crate::driver::{DeviceBlock, Part};
-use indexmap::IndexMap;
 use pasteup_ir::error::Result;
 use pasteup_ir::executor::{lay_out, split_block};
 use pasteup_ir::file::Bytes;
 use pasteup_ir::parallel::map_in_parallel;
-use pasteup_ir::tensor::Pooled;
 use std::ops::Range;
 
 /// Kernels load this many bytes at a time.
 const ALIGNMENT: usize = 16;
+/// Sending this many bytes that nothing reads takes less time than starting another copy.
+const LARGEST_GAP: usize = 64 << 10;
+
+fn place(part: &Part) -> (usize, usize) {
+    (part.slab_id(), part.room().start)
+}
 
 impl Run<'_> {
     /// Gives the block that holds the files, and each one's address.
     pub(super) fn upload_files<'a>(
         &mut self,
         files: impl Iterator<Item = &'a Bytes> + Clone,
-    ) -> Result<(Pooled<DeviceBlock>, Vec<u64>)> {
-        // Files that were read into pinned memory go from there, a slab at a time.
-        let mut slabs = IndexMap::<usize, (&Part, Range<usize>)>::new();
-        for part in files.clone().filter_map(Bytes::pinned::<Part>) {
-            let (room, (_, used)) =
-                (part.room(), slabs.entry(part.slab_id()).or_insert((part, part.room())));
-            *used = used.start.min(room.start)..used.end.max(room.end);
-        }
+    ) -> Result<(Region<DeviceBlock>, Vec<u64>)> {
+        // Files that were read into pinned memory go from there, with their neighbours in one copy.
+        let mut parts: Vec<&Part> = files.clone().filter_map(Bytes::pinned).collect();
+        parts.sort_unstable_by_key(|part| place(part));
+        let are_near = |a: &&Part, b: &&Part| {
+            a.slab_id() == b.slab_id() && b.room().start <= a.room().end + LARGEST_GAP
+        };
+        let runs: Vec<(&Part, Range<usize>)> = parts
+            .chunk_by(are_near)
+            .map(|run| (run[0], run[0].room().start..run[run.len() - 1].room().end))
+            .collect();
         let others: Vec<&[u8]> = files
             .clone()
             .filter(|file| file.pinned::<Part>().is_none())
@@ -34,21 +42,21 @@ impl Run<'_> {
         let lens = others.iter().map(|file| file.len().next_multiple_of(ALIGNMENT));
         let staged = lens.clone().sum();
         let (offsets, len) = lay_out(
-            lens.chain(slabs.values().map(|(_, used)| used.len())).map(|len| (len, ALIGNMENT)),
+            lens.chain(runs.iter().map(|(_, used)| used.len())).map(|len| (len, ALIGNMENT)),
         );
-        let (of_others, of_slabs) = offsets.split_at(others.len());
+        let (of_others, of_runs) = offsets.split_at(others.len());
         let block = self.executor.take(len)?;
-        for ((part, used), &offset) in slabs.values().zip(of_slabs) {
-            self.executor.stream.upload_slab(part, used.clone(), &block, offset)?;
+        for ((part, used), &offset) in runs.iter().zip(of_runs) {
+            self.executor.launcher.stream()?.upload_slab(part, used.clone(), &block, offset)?;
         }
         if !others.is_empty() {
             self.stage(&others, of_others, &block, staged)?;
         }
         let mut of_others = of_others.iter();
         let offset = |file: &Bytes| {
-            let in_slab = file.pinned::<Part>().and_then(|part| {
-                let (at, _, (_, used)) = slabs.get_full(&part.slab_id())?;
-                Some(of_slabs[at] + part.room().start - used.start)
+            let in_slab = file.pinned::<Part>().map(|part| {
+                let at = runs.partition_point(|(first, _)| place(first) <= place(part)) - 1;
+                of_runs[at] + part.room().start - runs[at].1.start
             });
             in_slab.or_else(|| of_others.next().copied())
         };
@@ -65,7 +73,7 @@ impl Run<'_> {
         to: &DeviceBlock,
         len: usize,
     ) -> Result<()> {
-        let mut staging = self.executor.take_pinned(len)?;
+        let mut staging = self.executor.launcher.take_pinned(len)?;
         let parts =
             split_block(staging.bytes_mut(), offsets, sources.iter().map(|bytes| bytes.len()));
         let copy = |(part, bytes): (&mut [u8], &&[u8])| {
@@ -75,6 +83,6 @@ impl Run<'_> {
         self.host
             .threads
             .install(|| map_in_parallel(parts.into_iter().zip(sources).collect(), copy))?;
-        self.executor.stream.upload(staging, to, len)
+        self.executor.launcher.stream()?.upload(staging, to, len)
     }
 }

@@ -5,42 +5,50 @@
 //! When Python drops a batch, an event is recorded on each busy stream of PyTorch's pool, and this stream
 //! waits for those before it uses the memory again.
 //!
+//! Outputs come from a pool, and all else from an arena. A batch with many pixels to decode goes in waves.
+//!
 //! Where a node's samples take their steps in different orders, the next launch goes to the kernel that
 //! has the largest fraction of its jobs ready.
 
+mod arena;
 mod copying;
 mod decode;
 mod files;
+mod launcher;
+mod placing;
 mod schedule;
+mod stand_in;
+mod waves;
 
 use super::Gpu;
-use super::driver::{DeviceBlock, Event, PinnedAllocator, PinnedBlock, Slabs, Stream};
+use super::driver::{DeviceBlock, PinnedBlock, Slabs};
 use super::launch::{Table, Variant};
+use arena::{Arena, Region};
+use launcher::Launcher;
 use pasteup_ir::error::Result;
-use pasteup_ir::executor::{self, Executed, Host};
-use pasteup_ir::executor::{POISON, Results, missing_input, pack};
+use pasteup_ir::executor::{self, Executed, Host, Kernels};
+use pasteup_ir::executor::{Results, missing_input};
 use pasteup_ir::file::StagingAllocator;
 use pasteup_ir::parallel::Pending;
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{Device, JobId, Processor};
 use pasteup_ir::tensor::{Pool, Pooled, Tensor};
+use placing::Places;
 use std::future::ready;
 use std::sync::Arc;
 
 /// One prefetch worker's part of the GPU. Its memory is its own, so the stream's order makes reuse safe.
 pub struct Executor {
     gpu: Arc<Gpu>,
-    /// It is dropped before the stream, whose last wait lets the driver release its memory.
-    device: Pool<DeviceBlock>,
-    stream: Stream,
-    pinned_allocator: Arc<PinnedAllocator>,
-    pinned: Pool<PinnedBlock>,
+    /// These two are dropped before the launcher's stream, whose last wait lets the driver release their memory.
+    outputs: Pool<DeviceBlock>,
+    arena: Arena<DeviceBlock>,
+    launcher: Launcher,
     /// What files are read into.
     slabs: Pool<PinnedBlock>,
     table: Table,
+    kernels: Kernels,
     poison: bool,
-    /// Events before and after each kernel of this batch, if kernels are timed.
-    timings: Option<Vec<[Event; 2]>>,
 }
 
 /// One batch in progress.
@@ -51,6 +59,9 @@ struct Run<'a> {
     /// See [`Executed::fallbacks`].
     fallbacks: usize,
     results: Results,
+    places: Places,
+    /// The files whose Huffman codes have been searched, and whose pixels are still to make.
+    searched: decode::Searched,
     /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
     for_cpu: Vec<JobId>,
     /// The jobs that the JPEG kernels took, and for each whether its stream turns out to be damaged.
@@ -62,25 +73,32 @@ struct Run<'a> {
 impl Executor {
     pub fn new(gpu: Arc<Gpu>, poison: bool, time_kernels: bool) -> Result<Self> {
         Ok(Self {
-            stream: Stream::new(gpu.context.clone())?,
-            pinned_allocator: PinnedAllocator::new(gpu.context.clone()),
+            launcher: Launcher::new(&gpu.context, time_kernels)?,
             gpu,
-            device: Pool::default(),
-            pinned: Pool::default(),
+            outputs: Pool::default(),
+            arena: Arena::default(),
             slabs: Pool::default(),
             table: Table::default(),
+            kernels: Kernels::default(),
             poison,
-            timings: time_kernels.then(Vec::new),
         })
+    }
+
+    #[must_use]
+    pub fn with_kernels(self, kernels: Kernels) -> Self {
+        Self { kernels, ..self }
     }
 
     fn run_plan(&mut self, plan: &Plan, host: Host<'_>, gathers: bool) -> Result<Executed> {
         self.gpu.context.enter()?;
+        if self.kernels == Kernels::Ready {
+            self.gpu.modules.wait_for_general_kernels();
+        }
         host.cpu.start_batch();
-        self.device.start_batch();
-        self.pinned.start_batch();
+        self.outputs.start_batch();
+        self.arena.start_batch();
+        self.launcher.start_batch();
         self.slabs.start_batch();
-        self.timings.iter_mut().for_each(Vec::clear);
         let mut damaged = Vec::new();
         // Waiting for the decoder's verdict would stall every batch, so a damaged file costs a second try.
         let (mut outputs, fallbacks) = loop {
@@ -91,13 +109,15 @@ impl Executor {
                 host,
                 fallbacks: 0,
                 results,
+                places: Places::new(plan, gathers),
+                searched: decode::Searched::default(),
                 for_cpu,
                 unchecked,
                 damaged: &damaged,
             };
             let queued = run.queue_all().and_then(|()| run.queue_outputs(gathers));
             // Also after an error, as the GPU may still read the plan's files and tensors.
-            let waited = run.executor.stream.wait();
+            let waited = run.executor.launcher.wait();
             let (outputs, found) = (queued?, waited.and_then(|()| run.newly_damaged())?);
             if found.is_empty() {
                 break (outputs, run.fallbacks);
@@ -109,40 +129,41 @@ impl Executor {
                 *samples = samples.iter().map(Tensor::to_host).collect::<Result<_>>()?;
             }
         }
-        let spans = self
-            .timings
-            .as_mut()
-            .map(|timings| timings.iter().map(|[start, end]| end.since(start)).sum());
-        Ok(Executed { outputs, kernel_time: spans.transpose()?, fallbacks })
+        Ok(Executed { outputs, kernel_time: self.launcher.kernel_time()?, fallbacks })
     }
 
-    fn take(&self, bytes: usize) -> Result<Pooled<DeviceBlock>> {
-        let block = self.device.take(bytes, |bytes| DeviceBlock::allocate(&self.stream, bytes))?;
+    /// Memory that may be handed out. It gets the pool's headroom only if the next batch's size `varies`.
+    fn take_lasting(&mut self, bytes: usize, varies: bool) -> Result<Pooled<DeviceBlock>> {
+        let allocate = |roomy| self.launcher.allocate(if varies { roomy } else { bytes.max(1) });
+        let block = self.outputs.take(bytes, allocate)?;
         block.reclaim()?;
         if self.poison {
-            self.stream.fill(&block, POISON)?;
+            self.launcher.poison(&block);
         }
         Ok(block)
     }
 
-    fn take_pinned(&self, bytes: usize) -> Result<Pooled<PinnedBlock>> {
-        self.pinned.take(bytes, |bytes| self.pinned_allocator.allocate(bytes))
+    /// Memory that is dropped within the batch.
+    fn take(&mut self, bytes: usize) -> Result<Region<DeviceBlock>> {
+        // The arena frees blocks as it grows, and launches that are held back may use those.
+        if !self.arena.has_room(bytes) {
+            self.launcher.flush()?;
+        }
+        // The driver releases what was freed only at a wait.
+        let allocate = |bytes| self.launcher.wait().and_then(|()| self.launcher.allocate(bytes));
+        let region = self.arena.take(bytes, allocate)?;
+        if self.poison {
+            self.launcher.poison(&region);
+        }
+        Ok(region)
     }
 
-    /// Uploads the table and launches the kernel on it.
+    /// Launches the kernel on the table.
     fn launch(&mut self, kernel: Variant) -> Result<()> {
         let Some((launch, blocks)) = self.table.finish()? else { return Ok(()) };
         let _span = tracing::info_span!("launch", kernel = ?kernel.kernel).entered();
-        let (function, len) = (self.gpu.modules.get(kernel)?, self.table.bytes.len());
-        let (mut staging, table) = (self.take_pinned(len)?, self.take(len)?);
-        staging.bytes_mut()[..len].copy_from_slice(&self.table.bytes);
-        self.stream.upload(staging, &table, len)?;
-        let start = self.timings.is_some().then(|| self.stream.mark()).transpose()?;
-        self.stream.launch(function, [blocks, kernel.kernel.threads()], &table, launch)?;
-        if let (Some(timings), Some(start)) = (&mut self.timings, start) {
-            timings.push([start, self.stream.mark()?]);
-        }
-        Ok(())
+        let (function, grid) = (self.gpu.modules.get(kernel)?, [blocks, kernel.kernel.threads()]);
+        self.launcher.launch(function, grid, &self.table.bytes, launch)
     }
 }
 
@@ -165,15 +186,21 @@ impl executor::Executor for Executor {
     }
 
     fn staging_allocator(&self) -> Option<Box<dyn StagingAllocator>> {
-        Some(Box::new(Slabs::new(self.pinned_allocator.clone(), self.slabs.clone())))
+        Some(Box::new(Slabs::new(self.launcher.pinned_allocator.clone(), self.slabs.clone())))
     }
 }
 
 impl Run<'_> {
     fn queue_all(&mut self) -> Result<()> {
+        waves::of(self.plan).iter().try_for_each(|wave| {
+            self.search(&wave.files)?;
+            self.queue_wave(&wave.jobs)
+        })
+    }
+
+    fn queue_wave(&mut self, jobs: &[JobId]) -> Result<()> {
         let plan = self.plan;
-        let pending = plan.pending();
-        for node in pending.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
+        for node in jobs.chunk_by(|&a, &b| plan.jobs[a].node == plan.jobs[b].node) {
             let jobs = node.iter().map(|&id| &plan.jobs[id]);
             let reads = jobs.clone().enumerate().flat_map(|(reader, job)| {
                 plan.sources(job)
@@ -218,26 +245,16 @@ impl Run<'_> {
         if jobs.is_empty() {
             return Ok(());
         }
+        self.executor.launcher.flush()?;
         jobs.sort_unstable();
         let mut inputs = jobs.iter().flat_map(|&job| self.plan.sources(&self.plan.jobs[job]));
         if inputs.any(|input| {
             self.results.get(input).is_ok_and(|tensor| tensor.cuda_address().is_some())
         }) {
-            self.executor.stream.wait()?;
+            self.executor.launcher.wait()?;
         }
         self.fallbacks += self.host.run_jobs(self.plan, &jobs, &mut self.results)?;
         Ok(())
-    }
-
-    /// One block for the jobs' results, and a tensor in it for each.
-    fn allocate(&self, jobs: &[JobId]) -> Result<(Arc<Pooled<DeviceBlock>>, Vec<usize>, usize)> {
-        let (offsets, bytes) = pack(jobs.iter().map(|&job| &self.plan.jobs[job].output));
-        Ok((Arc::new(self.executor.take(bytes)?), offsets, bytes))
-    }
-
-    fn put(&mut self, job: JobId, block: &Arc<Pooled<DeviceBlock>>, offset: usize) {
-        self.results
-            .put(job, Tensor::new(self.plan.jobs[job].output.clone(), block.clone(), offset));
     }
 
     /// Moves those of the results that are on the host to the GPU, in one copy.
@@ -251,33 +268,41 @@ impl Run<'_> {
         }
         jobs.sort_unstable();
         jobs.dedup();
-        let (block, offsets, len) = self.allocate(&jobs)?;
+        let (block, offsets, len) = self.allocate_together(&jobs)?;
         let source = |&job: &JobId| self.results.get(job).cloned();
         let tensors = jobs.iter().map(source).collect::<Result<Vec<_>>>()?;
         let sources = tensors.iter().map(|tensor| tensor.host_bytes().ok_or_else(missing_input));
         self.stage(&sources.collect::<Result<Vec<_>>>()?, &offsets, &block, len)?;
-        jobs.into_iter().zip(offsets).for_each(|(job, offset)| self.put(job, &block, offset));
+        for (job, offset) in jobs.into_iter().zip(offsets) {
+            self.results
+                .put(job, Tensor::new(self.plan.jobs[job].output.clone(), block.clone(), offset));
+        }
         Ok(())
     }
 
     fn queue_kernel(&mut self, kernel: Variant, jobs: &[JobId]) -> Result<()> {
         let plan = self.plan;
         self.upload(jobs.iter().flat_map(|&job| plan.sources(&plan.jobs[job])))?;
-        let (block, offsets, _) = self.allocate(jobs)?;
-        self.executor.table.clear();
-        for (&job, &offset) in jobs.iter().zip(&offsets) {
-            self.executor.table.add(
-                plan,
-                &plan.jobs[job],
-                block.address() + offset as u64,
-                &self.results,
-            )?;
+        let tensors = self.allocate(jobs)?;
+        let targets = tensors.iter().map(address).collect::<Result<Vec<_>>>()?;
+        if self.executor.uses_stand_in(kernel) {
+            self.queue_stand_ins(jobs, &targets)?;
+        } else {
+            self.executor.table.start(kernel.kernel);
+            for (&job, target) in jobs.iter().zip(targets) {
+                let input = |id| address(self.results.get(id)?);
+                self.executor.table.add(plan, &plan.jobs[job], target, input)?;
+            }
+            self.executor.launch(kernel)?;
         }
-        self.executor.launch(kernel)?;
-        for (&job, offset) in jobs.iter().zip(offsets) {
-            self.put(job, &block, offset);
+        for (&job, tensor) in jobs.iter().zip(tensors) {
+            self.results.put(job, tensor);
             self.results.release_inputs(plan, &plan.jobs[job]);
         }
         Ok(())
     }
+}
+
+fn address(tensor: &Tensor) -> Result<u64> {
+    tensor.cuda_address().ok_or_else(missing_input)
 }

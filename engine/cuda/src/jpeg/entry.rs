@@ -20,8 +20,8 @@ pub fn tables(scan: &Scan<'_>) -> JpegTables {
     tables
 }
 
-/// The job that writes the decode's window to `target`. It has no other address yet.
-pub fn job(scan: &Scan<'_>, decode: &Decode, target: u64) -> JpegJob {
+/// The job that writes the decode's window to address 0. It has no other address yet.
+pub fn job(scan: &Scan<'_>, decode: &Decode) -> JpegJob {
     let orientation = decode.header.orientation(decode.upright);
     let window = orientation.stored_window(decode.window, scan.size);
     let ([rows, columns], [down, across]) = (scan.mcus_of(window), scan.mcus());
@@ -34,7 +34,7 @@ pub fn job(scan: &Scan<'_>, decode: &Decode, target: u64) -> JpegJob {
 
     let mut steps = [decode.window.width * channels, channels].map(|step| step as i32);
     steps.rotate_left(orientation.transposes.into());
-    let mut output = target;
+    let mut output = 0;
     let axes =
         [(orientation.reverses_rows, window.height), (orientation.reverses_columns, window.width)];
     for (step, (_, len)) in steps.iter_mut().zip(axes).filter(|(_, (is_reversed, _))| *is_reversed)

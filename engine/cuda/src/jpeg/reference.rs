@@ -27,7 +27,7 @@ impl<'a> Search<'a> {
         let bits = *stream.limits.last()?;
         stream.limits.truncate(scan.restarts());
         stream.bytes.extend([0; pasteup_kernels::STREAM_PADDING as usize]);
-        Some(Self { scan, job: entry::job(scan, decode, 0), stream, bits })
+        Some(Self { scan, job: entry::job(scan, decode), stream, bits })
     }
 
     fn peek(&self, bit: u32) -> u32 {

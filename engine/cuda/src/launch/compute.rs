@@ -1,11 +1,14 @@
-//! The table entries of `program.cuh`.
+//! The table entries of `program.cuh` and `interpreter.cu`.
 
 use super::{Table, image};
-use pasteup_ir::error::Result;
+use crate::interpreter;
+use pasteup_ir::error::{Error, Result};
 use pasteup_ir::primitive::JobId;
-use pasteup_ir::primitive::compute::{PixelProgram, Place};
+use pasteup_ir::primitive::compute::{PixelIr, PixelProgram, Place};
 use pasteup_ir::tensor::{DType, TensorInfo};
-use pasteup_kernels::{ComputeJob, Kernel, MAP_PIXELS, MAX_CHANNELS, Operand, POINTWISE_PIXELS};
+use pasteup_kernels::{
+    ComputeJob, InterpreterJob, Kernel, MAP_PIXELS, MAX_CHANNELS, Operand, POINTWISE_PIXELS,
+};
 
 /// The kernel of a program that runs alone. `first` is its first input, if it has any.
 pub(super) fn kernel(program: &PixelProgram, first: &TensorInfo, output: &TensorInfo) -> Kernel {
@@ -33,6 +36,25 @@ impl Table {
     pub(super) fn push_program(&mut self, entry: ComputeJob, kernel: Kernel) {
         let per_block = if kernel == Kernel::Compute { MAP_PIXELS } else { POINTWISE_PIXELS };
         self.push_job(entry, (entry.output.height * entry.output.width).div_ceil(per_block));
+    }
+
+    pub(super) fn push_interpreted(
+        &mut self,
+        program: ComputeJob,
+        code: &'static PixelIr,
+    ) -> Result<()> {
+        let [steps, steps_at] = match self.steps {
+            Some((latest, place)) if latest == code => place,
+            _ => {
+                let steps = interpreter::steps(code)
+                    .ok_or_else(|| Error::fault("a program is too large for the interpreter"))?;
+                [steps.len() as u32, self.append(&steps)]
+            }
+        };
+        self.steps = Some((code, [steps, steps_at]));
+        let blocks = (program.output.height * program.output.width).div_ceil(MAP_PIXELS);
+        self.push_job(InterpreterJob { program, steps, steps_at }, blocks);
+        Ok(())
     }
 
     pub(super) fn program<'a>(

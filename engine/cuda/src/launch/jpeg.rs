@@ -8,7 +8,7 @@ use pasteup_kernels::{Image, JPEG_TILE, JpegJob, JpegPlanesJob, Kernel, YCBCR_RO
 impl Table {
     /// Starts a new table.
     pub fn jpegs(&mut self, kernel: Kernel, jobs: &[JpegJob]) {
-        self.clear();
+        self.start(kernel);
         jobs.iter().for_each(|&job| self.jpeg(kernel, job));
     }
 

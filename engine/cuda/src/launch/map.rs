@@ -18,6 +18,7 @@ impl Table {
         for (index, &fill) in map.fill.iter().enumerate() {
             let mut channel = MapChannel {
                 fill: u64::from_ne_bytes(element_bytes(fill, output.dtype)),
+                normalizes: map.normalize.is_some().into(),
                 ..MapChannel::default()
             };
             if let Some(normalize) = map.normalize.as_ref().and_then(|all| all.get(index)) {

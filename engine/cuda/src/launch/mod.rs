@@ -10,16 +10,16 @@ mod resample;
 mod statistics;
 mod warp;
 
-use crate::generate::element;
+use crate::generate::{self, element};
+use crate::interpreter;
 use bytemuck::Pod;
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::executor::Results;
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::compute::PixelIr;
 use pasteup_ir::primitive::kernel::Script;
 use pasteup_ir::primitive::{Filter, Job, JobId, Primitive, Warp};
 use pasteup_ir::tensor::{DType, Element, TensorInfo, with_element};
-use pasteup_kernels::{self as kernels, Image, Kernel, Launch};
+use pasteup_kernels::{self as kernels, General, Image, Kernel, Launch, TYPE_SHIFT};
 
 /// All that decides which machine code a job needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,15 +61,34 @@ impl Variant {
         })
     }
 
+    /// The general kernel for a job that runs alone, whatever is fused into it or after it.
+    pub fn general(plan: &Plan, job: &Job) -> Option<Self> {
+        let kernel = match (&job.work, kernel(plan, job)?) {
+            (Primitive::Paste(_), Kernel::Warp { .. }) => Kernel::Paste,
+            (_, kernel) => kernel.general(),
+        };
+        Some(Self::plain(kernel))
+    }
+
+    /// Whether general kernels can do its jobs.
+    pub fn has_stand_in(&self) -> bool {
+        self.script.is_none()
+            && self.code.is_none_or(|code| interpreter::steps(code).is_some())
+            && self.kernel.general() != self.kernel
+    }
+
     pub fn source(&self) -> String {
         let follows = self.kernel != Kernel::Compute;
-        let generated = self.code.map(|code| super::generate::program(code, follows));
+        let generated = self.code.map(|code| generate::program(code, follows));
         let source =
             self.kernel.source(generated.or(self.script.map(super::script::program)).as_ref());
-        match self.kernel {
-            Kernel::Median { network, .. } => super::generate::median(network) + &source,
-            _ => source,
-        }
+        let macros = match self.kernel {
+            Kernel::Median { network, .. } => generate::median(network),
+            Kernel::General(General::Median) => generate::median(None),
+            Kernel::General(General::Interpreter) => interpreter::definitions(),
+            _ => String::new(),
+        };
+        generate::each_type() + &macros + &source
     }
 }
 
@@ -151,37 +170,54 @@ fn pixel_bytes(channels: &[f64], dtype: DType) -> Vec<u8> {
 #[derive(Default)]
 pub struct Table {
     pub bytes: Vec<u8>,
+    /// Which stands in, if the launch is not a specialised kernel's.
+    general: Option<General>,
     jobs: Vec<u8>,
     first_blocks: Vec<u32>,
     blocks: u64,
     /// The latest fill row's pixel, width and place, as most samples have the same.
     fill_row: Option<(Vec<u8>, usize, u32)>,
+    /// The latest program for the interpreter, with its steps' count and place.
+    steps: Option<(&'static PixelIr, [u32; 2])>,
 }
 
 impl Table {
-    pub fn clear(&mut self) {
+    /// Empties the table, for a launch of this kernel.
+    pub fn start(&mut self, kernel: Kernel) {
+        self.general = if let Kernel::General(general) = kernel { Some(general) } else { None };
         self.bytes.clear();
         self.jobs.clear();
         self.first_blocks.clear();
-        (self.blocks, self.fill_row) = (0, None);
+        (self.blocks, self.fill_row, self.steps) = (0, None, None);
     }
 
-    /// Adds a job, whose inputs are on the GPU and whose result goes to `target`.
-    pub fn add(&mut self, plan: &Plan, job: &Job, target: u64, results: &Results) -> Result<()> {
-        // A job that is fused has no address.
+    /// Adds a job whose result goes to `target`. A general kernel leaves out the jobs that are fused into it.
+    pub fn add(
+        &mut self,
+        plan: &Plan,
+        job: &Job,
+        target: u64,
+        address: impl Fn(JobId) -> Result<u64>,
+    ) -> Result<()> {
+        let (fuses, reads_types) =
+            (self.general.is_none(), self.general.is_some_and(General::reads_types));
+        let tag =
+            |info: &TensorInfo| if reads_types { (info.dtype as u64) << TYPE_SHIFT } else { 0 };
+        let fused_into = |job| plan.fused_into(job).filter(|_| fuses);
         let input = |id: JobId| {
             let Job { output, is_fused, .. } = &plan.jobs[id];
-            let address = if *is_fused { Some(0) } else { results.get(id)?.cuda_address() };
-            Ok((address.ok_or_else(pasteup_ir::executor::missing_input)?, output))
+            Ok((if *is_fused && fuses { 0 } else { address(id)? | tag(output) }, output))
         };
-        let (job, program_at) = match (&job.work, plan.fused_into(job)) {
+        let target = target | tag(&job.output);
+        let (job, program_at) = match (&job.work, fused_into(job)) {
             (Primitive::PixelProgram(program), Some(head)) => {
                 let entry =
                     self.program(program.operands(), &program.params, input, target, &job.output)?;
-                (head, self.append(&[entry]))
+                (head, Some(self.append(&[entry])))
             }
-            _ => (job, 0),
+            _ => (job, None),
         };
+        let (has_program, program_at) = (program_at.is_some(), program_at.unwrap_or(0));
         let output = &job.output;
         match &job.work {
             Primitive::Map(map) => self.map(map, input(map.input)?, target, output),
@@ -189,7 +225,7 @@ impl Table {
                 self.resample(resample, input(resample.input)?, target, output, program_at)
             }
             // The warp's kernel has a pixel in hand for the program, which the paste's has not.
-            Primitive::Paste(paste) if job.is_fused => {
+            Primitive::Paste(paste) if has_program => {
                 let entry = self.paste(paste, input, 0, output)?;
                 let links = [self.append(&[entry]), program_at];
                 let source_from_output = pasteup_ir::annotation::Transform::default().0;
@@ -203,9 +239,7 @@ impl Table {
             }
             Primitive::Warp(warp) => {
                 let mut paste_at = 0;
-                if let Some(Job { work: Primitive::Paste(paste), output, .. }) =
-                    plan.fused_into(job)
-                {
+                if let Some(Job { work: Primitive::Paste(paste), output, .. }) = fused_into(job) {
                     let entry = self.paste(paste, input, 0, output)?;
                     paste_at = self.append(&[entry]);
                 }
@@ -214,6 +248,9 @@ impl Table {
             Primitive::PixelProgram(program) => {
                 let entry =
                     self.program(program.operands(), &program.params, input, target, output)?;
+                if !fuses {
+                    return self.push_interpreted(entry, program.code);
+                }
                 let source =
                     program.inputs.first().map_or(output, |&first| &plan.jobs[first].output);
                 self.push_program(entry, compute::kernel(program, source, output));

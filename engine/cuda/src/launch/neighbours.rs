@@ -45,7 +45,7 @@ impl Table {
             let [rows, columns] = kernels::LINE_TILES[usize::from(vertical)];
             input.height.div_ceil(rows) * input.width.div_ceil(columns / input.channels)
         };
-        match line_is_vertical(taps) {
+        match line_is_vertical(taps).filter(|_| self.general.is_none()) {
             // Down a column, each element of a row counts as a pixel.
             Some(true) => {
                 let input =
@@ -71,7 +71,8 @@ impl Table {
         output: u64,
     ) {
         let (input, [radius_y, radius_x]) = (image(address, info), radius.map(|n| n as u32));
-        let rows = kernels::MEDIAN_BAND * if info.dtype == DType::U8 { 2 } else { 1 };
+        let packs_bytes = info.dtype == DType::U8 && self.general.is_none();
+        let rows = kernels::MEDIAN_BAND * if packs_bytes { 2 } else { 1 };
         let job = NeighboursJob { input, output, radius_y, radius_x, ..Default::default() };
         for job in by_channels(job, [info.dtype; 2]) {
             let columns = THREADS / job.input.channels - 2 * radius_x;

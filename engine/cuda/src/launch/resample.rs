@@ -22,7 +22,8 @@ impl Table {
             filter: axis.filter as u64,
         };
         let (window, [row_stride, channels, _]) = (resample.window, info.strides());
-        for channel in (0..channels).step_by(lanes(channels) as usize) {
+        let lanes = if self.general.is_some() { 1 } else { lanes(channels) };
+        for channel in (0..channels).step_by(lanes as usize) {
             let corner =
                 (window.y * row_stride + window.x * channels + channel) * info.dtype.size();
             let input = Image {

@@ -34,7 +34,8 @@ impl Table {
         });
         let threads = if over.count < THREADS { 1 } else { THREADS };
         let stride = even_stride(reduce.split(info)[1]).unwrap_or(0) as u32;
-        let job = ReduceJob { input, output, kept, over, threads, stride };
+        let statistic = reduce.statistic as u64;
+        let job = ReduceJob { input, output, kept, over, threads, stride, statistic };
         self.push_job(job, kept.count.div_ceil(THREADS / threads));
     }
 

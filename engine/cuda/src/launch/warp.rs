@@ -1,7 +1,7 @@
 //! The table entries of `warp.cu`.
 
 use super::{Table, image, pixel_bytes};
-use pasteup_ir::primitive::Warp;
+use pasteup_ir::primitive::{Filter, Warp};
 use pasteup_ir::tensor::TensorInfo;
 use pasteup_kernels::{WARP_TILE, WarpJob};
 
@@ -22,11 +22,12 @@ impl Table {
             fills: fill_at.is_some().into(),
             fill_at: fill_at.unwrap_or(0),
             paste_at,
-            program_at: program_at.into(),
+            program_at,
+            linear: (warp.filter != Filter::Nearest).into(),
         };
         self.push_job(
             job,
-            job.output.height.div_ceil(WARP_TILE) * job.output.width.div_ceil(WARP_TILE),
+            job.output.height.div_ceil(WARP_TILE[0]) * job.output.width.div_ceil(WARP_TILE[1]),
         );
     }
 }

@@ -45,6 +45,18 @@ pub trait Executor: Send {
     }
 }
 
+/// Which of CUDA's kernels run. The bytes are the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kernels {
+    /// A specialised one once it is compiled, and a general one until then.
+    #[default]
+    Ready,
+    /// Waits for the compiler.
+    Specialised,
+    /// Wherever one can do the job.
+    General,
+}
+
 /// What running a plan gives.
 #[derive(Default)]
 pub struct Executed {

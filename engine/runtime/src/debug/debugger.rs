@@ -9,6 +9,7 @@ use pasteup_compiler::plan::{CompiledGraph, Run};
 use pasteup_data::Loaded;
 use pasteup_data::sampler::{BatchSpec, Position};
 use pasteup_ir::error::{Error, Result, suggestion};
+use pasteup_ir::executor::Kernels;
 use std::sync::Arc;
 use std::time::Duration;
 use web_time::Instant;
@@ -43,7 +44,8 @@ pub(super) struct Planned {
 impl Debugger {
     /// Checks the graph, lists its data, and stops before the first node of the first batch.
     pub async fn new(graph: &Graph, options: Options) -> Result<Self> {
-        let pipeline = Pipeline::open(graph, options).await?;
+        // The steps are timed, which would say little of general kernels.
+        let pipeline = Pipeline::open(graph, options.kernels(Kernels::Specialised)).await?;
         let driver = pipeline.driver().await?;
         let shared = driver.shared.clone();
         let (spec, changes) = (shared.epoch.batch(0, 0), Changes::default());

@@ -13,7 +13,7 @@ const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
 #[derive(Clone)]
 pub enum Gpu {
     #[cfg(not(target_arch = "wasm32"))]
-    Cuda(Arc<pasteup_cuda::Gpu>),
+    Cuda(Arc<pasteup_cuda::Gpu>, pasteup_ir::executor::Kernels),
     Wgpu(Arc<pasteup_wgpu::Gpu>),
 }
 
@@ -28,7 +28,7 @@ impl Gpu {
             Backend::Cpu => return Ok((None, None)),
             Backend::Auto if !compiled.uses_gpu() => return Ok((None, None)),
             Backend::Auto => return Ok(Self::best(options, compiled).await),
-            Backend::Cuda => ("CUDA", Self::cuda(options.cuda_ordinal)),
+            Backend::Cuda => ("CUDA", Self::cuda(options)),
             Backend::Wgpu => match &options.wgpu {
                 Some(gpu) => ("wgpu", Ok(Self::Wgpu(gpu.clone()))),
                 None => ("wgpu", pasteup_wgpu::Gpu::shared(true).await.map(Self::Wgpu)),
@@ -42,12 +42,13 @@ impl Gpu {
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    fn cuda(ordinal: u16) -> Result<Self> {
-        pasteup_cuda::Gpu::open_numbered(ordinal).map(Self::Cuda)
+    fn cuda(options: &Options) -> Result<Self> {
+        pasteup_cuda::Gpu::open_numbered(options.cuda_ordinal)
+            .map(|gpu| Self::Cuda(gpu, options.kernels))
     }
 
     #[cfg(target_arch = "wasm32")]
-    fn cuda(_: u16) -> Result<Self> {
+    fn cuda(_: &Options) -> Result<Self> {
         Err(Error::failed("a browser has no CUDA"))
     }
 
@@ -64,7 +65,7 @@ impl Gpu {
 
     /// CUDA, or else wgpu on a real GPU. A browser's CPU back end has one thread, so there any will do.
     async fn fastest(options: &Options) -> (Option<Self>, Option<String>) {
-        let no_cuda = match Self::cuda(options.cuda_ordinal) {
+        let no_cuda = match Self::cuda(options) {
             Ok(gpu) => return (Some(gpu), None),
             Err(error) => error,
         };
@@ -80,7 +81,7 @@ impl Gpu {
     pub fn processor(&self) -> Processor {
         match self {
             #[cfg(not(target_arch = "wasm32"))]
-            Self::Cuda(gpu) => Processor::Cuda(gpu.ordinal()),
+            Self::Cuda(gpu, _) => Processor::Cuda(gpu.ordinal()),
             Self::Wgpu(_) => Processor::Wgpu,
         }
     }
@@ -88,7 +89,9 @@ impl Gpu {
     pub async fn executor(&self, poison: bool, time_kernels: bool) -> Result<Box<dyn Executor>> {
         Ok(match self.clone() {
             #[cfg(not(target_arch = "wasm32"))]
-            Self::Cuda(gpu) => Box::new(pasteup_cuda::Executor::new(gpu, poison, time_kernels)?),
+            Self::Cuda(gpu, kernels) => Box::new(
+                pasteup_cuda::Executor::new(gpu, poison, time_kernels)?.with_kernels(kernels),
+            ),
             Self::Wgpu(gpu) => {
                 Box::new(pasteup_wgpu::Executor::new(gpu, poison, time_kernels).await?)
             }
@@ -99,7 +102,7 @@ impl Gpu {
     pub fn jpeg_engines_error(&self) -> Option<Error> {
         match self {
             #[cfg(not(target_arch = "wasm32"))]
-            Self::Cuda(gpu) => gpu.check_jpeg_engines().err(),
+            Self::Cuda(gpu, _) => gpu.check_jpeg_engines().err(),
             Self::Wgpu(_) => None,
         }
     }
@@ -113,7 +116,7 @@ pub async fn describe_device(backend: Backend) -> Result<String> {
         Backend::Cpu => {
             format!("{} threads, {}", Threads::default().count(), pasteup_cpu::simd_name())
         }
-        Backend::Cuda => Gpu::cuda(0).map(|_| "The first NVIDIA GPU".to_owned())?,
+        Backend::Cuda => Gpu::cuda(&Options::new()).map(|_| "The first NVIDIA GPU".to_owned())?,
         Backend::Wgpu => {
             let gpu = pasteup_wgpu::Gpu::shared(true).await?;
             // A browser keeps the adapter's name to itself.

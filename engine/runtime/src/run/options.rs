@@ -7,6 +7,7 @@ use pasteup_compiler::plan::{CompiledGraph, Feeds};
 use pasteup_data::sampler::{Epoch, LastBatch, Shard};
 use pasteup_data::{Disk, Storage};
 use pasteup_ir::error::{Result, fail};
+use pasteup_ir::executor::Kernels;
 use pasteup_ir::primitive::Processor;
 use pasteup_ir::tensor::Tensor;
 use std::fmt;
@@ -98,6 +99,7 @@ pub struct Options {
     pub(super) exports_labels: bool,
     pub(super) poison: bool,
     pub(super) time_kernels: bool,
+    pub(super) kernels: Kernels,
 }
 
 impl Default for Options {
@@ -122,6 +124,7 @@ impl Default for Options {
             exports_labels: false,
             poison: false,
             time_kernels: false,
+            kernels: Kernels::Ready,
         }
     }
 }
@@ -259,7 +262,12 @@ impl Options {
 
     /// Runs one batch at a time and times its kernels, for [`super::Batch::kernel_time`].
     pub fn time_kernels(self) -> Self {
-        Self { time_kernels: true, ..self }
+        Self { time_kernels: true, kernels: Kernels::Specialised, ..self }
+    }
+
+    /// Chooses CUDA's kernels, for a test or a measurement.
+    pub fn kernels(self, kernels: Kernels) -> Self {
+        Self { kernels, ..self }
     }
 
     /// How the compiled graph's epochs are cut, and how many batches the run has.

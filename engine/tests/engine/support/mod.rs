@@ -12,6 +12,7 @@ pub use test_image::{DTYPES, TestImage, convert, values};
 pub use debugger::Debugger;
 use pasteup_compiler::graph::Graph;
 use pasteup_ir::error::Result;
+use pasteup_ir::executor::Kernels;
 use pasteup_ir::tensor::{DType, Element, Tensor, TensorInfo};
 use pasteup_runtime::debug::Replacement;
 use pasteup_runtime::run::{Backend, Batch, Options, Pipeline};
@@ -33,8 +34,30 @@ pub fn backends() -> Vec<Backend> {
     [Backend::Cpu].into_iter().chain(cuda).chain(wgpu).collect()
 }
 
+/// CUDA waits for its specialised kernels, so that a test doesn't depend on what is cached.
 pub fn on(backend: Backend) -> Options {
-    Options::new().backend(backend).threads(2).poison()
+    Options::new().backend(backend).threads(2).poison().kernels(Kernels::Specialised)
+}
+
+/// That a run on CUDA with the general kernels gives the bytes of these batches.
+#[track_caller]
+pub fn assert_general_kernels_give(
+    expected: &[Batch],
+    graph: &Graph,
+    options: Options,
+    case: &str,
+) {
+    let bytes = |sample: &Tensor| sample.to_host().unwrap().host_bytes().unwrap().to_vec();
+    let general = run(graph, options.kernels(Kernels::General));
+    for output in graph.outputs.keys() {
+        let [got, expected] = [&general[..], expected].map(|batches| samples(batches, output));
+        assert_eq!(got.len(), expected.len(), "{case}");
+        for (got, expected) in got.iter().zip(&expected) {
+            let (got_bytes, wanted) = (bytes(got), bytes(expected));
+            let differs = got_bytes.iter().zip(&wanted).position(|(a, b)| a != b);
+            assert_eq!((got.info(), differs), (expected.info(), None), "{output} of {case}");
+        }
+    }
 }
 
 pub fn cpu() -> Options {
