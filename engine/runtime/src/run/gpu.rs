@@ -3,7 +3,7 @@
 use super::{Backend, Options};
 use pasteup_compiler::plan::CompiledGraph;
 use pasteup_ir::error::{Error, Result};
-use pasteup_ir::executor::Executor;
+use pasteup_ir::executor::{Executor, Kernels};
 use pasteup_ir::parallel::Threads;
 use pasteup_ir::primitive::Processor;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ const IN_BROWSER: bool = cfg!(target_arch = "wasm32");
 #[derive(Clone)]
 pub enum Gpu {
     #[cfg(not(target_arch = "wasm32"))]
-    Cuda(Arc<pasteup_cuda::Gpu>, pasteup_ir::executor::Kernels),
+    Cuda(Arc<pasteup_cuda::Gpu>, Kernels),
     Wgpu(Arc<pasteup_wgpu::Gpu>),
 }
 
@@ -28,7 +28,7 @@ impl Gpu {
             Backend::Cpu => return Ok((None, None)),
             Backend::Auto if !compiled.uses_gpu() => return Ok((None, None)),
             Backend::Auto => return Ok(Self::best(options, compiled).await),
-            Backend::Cuda => ("CUDA", Self::cuda(options)),
+            Backend::Cuda => ("CUDA", Self::cuda(options.cuda_ordinal, options.kernels)),
             Backend::Wgpu => match &options.wgpu {
                 Some(gpu) => ("wgpu", Ok(Self::Wgpu(gpu.clone()))),
                 None => ("wgpu", pasteup_wgpu::Gpu::shared(true).await.map(Self::Wgpu)),
@@ -42,13 +42,12 @@ impl Gpu {
     }
 
     #[cfg(not(target_arch = "wasm32"))]
-    fn cuda(options: &Options) -> Result<Self> {
-        pasteup_cuda::Gpu::open_numbered(options.cuda_ordinal)
-            .map(|gpu| Self::Cuda(gpu, options.kernels))
+    fn cuda(ordinal: u16, kernels: Kernels) -> Result<Self> {
+        pasteup_cuda::Gpu::open_numbered(ordinal).map(|gpu| Self::Cuda(gpu, kernels))
     }
 
     #[cfg(target_arch = "wasm32")]
-    fn cuda(_: &Options) -> Result<Self> {
+    fn cuda(_: u16, _: Kernels) -> Result<Self> {
         Err(Error::failed("a browser has no CUDA"))
     }
 
@@ -65,7 +64,7 @@ impl Gpu {
 
     /// CUDA, or else wgpu on a real GPU. A browser's CPU back end has one thread, so there any will do.
     async fn fastest(options: &Options) -> (Option<Self>, Option<String>) {
-        let no_cuda = match Self::cuda(options) {
+        let no_cuda = match Self::cuda(options.cuda_ordinal, options.kernels) {
             Ok(gpu) => return (Some(gpu), None),
             Err(error) => error,
         };
@@ -116,7 +115,7 @@ pub async fn describe_device(backend: Backend) -> Result<String> {
         Backend::Cpu => {
             format!("{} threads, {}", Threads::default().count(), pasteup_cpu::simd_name())
         }
-        Backend::Cuda => Gpu::cuda(&Options::new()).map(|_| "The first NVIDIA GPU".to_owned())?,
+        Backend::Cuda => Gpu::cuda(0, Kernels::Ready).map(|_| "The first NVIDIA GPU".to_owned())?,
         Backend::Wgpu => {
             let gpu = pasteup_wgpu::Gpu::shared(true).await?;
             // A browser keeps the adapter's name to itself.
