@@ -3,6 +3,7 @@
 //! A wave decodes some slots' files, and takes them as far as the job that resizes or crops them. All
 //! other jobs wait for the last wave, and keep their one launch for the whole batch.
 
+use crate::jpeg;
 use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::{Device, Job, JobId, Primitive};
 use std::ops::Range;
@@ -83,7 +84,9 @@ pub(super) fn of(plan: &Plan) -> Vec<Wave> {
         files[part.clone()].iter().for_each(|&(job, _)| decoded_in[job] = Some(wave));
     }
     for (&job, wave) in pending.iter().zip(assign(plan, &pending, &decoded_in)) {
-        waves[wave.unwrap_or(parts.len() - 1)].jobs.push(job);
+        // The CPU decodes all its files at once, to fill its threads. Each goes to the GPU in its own wave.
+        let is_for_cpu = decoded_in[job].is_some() && jpeg::plain(&plan.jobs[job]).is_none();
+        waves[if is_for_cpu { 0 } else { wave.unwrap_or(parts.len() - 1) }].jobs.push(job);
     }
     waves
 }
