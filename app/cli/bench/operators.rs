@@ -81,7 +81,9 @@ pub fn execute(arguments: &Arguments, calls: &[String]) -> Result<()> {
     let row =
         |name: String, [wall, kernels]: [&str; 2]| [name, format!("{wall:>12}  {kernels:>9}")];
     let mut rows = vec![row("operator".into(), ["us_per_image", "kernel_us"])];
-    for (name, node) in nodes {
+    for (name, mut node) in nodes {
+        // The checker can't see that a feed holds images, and would place some nodes on the host.
+        node.arguments.extend(feed.arguments.clone());
         let graph = Graph::new()
             .with_node("image", feed.clone())
             .with_node("x", node)

@@ -22,6 +22,10 @@ pub struct PathRequest {
     pub suffixes: Vec<String>,
     pub name: String,
     /// The label of the button that accepts the path.
+    #[cfg_attr(
+        target_arch = "wasm32",
+        expect(dead_code, reason = "a browser labels its own picker")
+    )]
     pub verb: &'static str,
 }
 

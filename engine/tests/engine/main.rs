@@ -33,6 +33,7 @@ mod runtime;
 mod sampling;
 mod sizes;
 mod skipping;
+mod slow_storage;
 mod stages;
 mod support;
 mod waves;

@@ -1,5 +1,6 @@
 //! Takes one batch at a time from files to tensors: reads, plans, executes and hands over.
 
+use super::slow_reads::SlowReads;
 use super::{Batch, Gpu, Handover, OnError, PlanRunner};
 use pasteup_compiler::plan::{CompiledGraph, Planner, Stage};
 use pasteup_data::sampler::{BatchSpec, Epoch, Position};
@@ -18,6 +19,7 @@ use tracing::{Instrument, info_span};
 pub struct Shared {
     pub compiled: CompiledGraph,
     pub storage: Arc<dyn Storage>,
+    pub slow_reads: SlowReads,
     pub epoch: Epoch,
     pub gpu: Option<Gpu>,
     pub cpu: pasteup_cpu::Executor,
@@ -176,7 +178,10 @@ impl Shared {
         spec: &BatchSpec,
         staging_allocator: Option<&dyn StagingAllocator>,
     ) -> Result<Vec<Loaded>> {
-        let files = self.compiled.read_files(&*self.storage, spec, staging_allocator);
+        let read = async |storage: &dyn Storage| {
+            self.compiled.read_files(storage, spec, staging_allocator).await
+        };
+        let files = self.slow_reads.read(&*self.storage, read);
         files.instrument(info_span!("read", epoch = spec.epoch, index = spec.index)).await
     }
 

@@ -14,6 +14,7 @@ mod placing;
 mod prefetch;
 mod runner;
 mod skipping;
+mod slow_reads;
 
 pub(crate) use batch::skipped_key;
 pub use batch::{Batch, Sample, Skipped};

@@ -149,6 +149,7 @@ impl Pipeline {
         let shared = Arc::new(Shared {
             compiled,
             storage,
+            slow_reads: Default::default(),
             epoch,
             gpu,
             cpu,
