@@ -8,25 +8,27 @@ use pasteup_ir::parallel::{Pending, Threads};
 use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use web_time::Instant;
 
-/// At 5 ms a file, this many give 32,000 files a second.
-const IO_THREADS: usize = 160;
+/// At 5 ms a file, this many give at most 51,000 files a second.
+const IO_THREADS: usize = 256;
+/// A few reads that were merely preempted start no threads.
+const SLOW_SCORE: isize = 16;
 /// A read has waited if it took this much longer than a slow copy of its bytes.
 const MIN_WAIT_SECONDS: f64 = 300e-6;
 const SLOW_COPY_BYTES_PER_SECOND: f64 = 500e6;
 
 #[derive(Default)]
 pub struct SlowReads {
-    /// Whether most of the latest batch's reads waited.
-    are_slow: AtomicBool,
+    /// The recent reads that waited, less those that didn't, kept from 0 to twice [`SLOW_SCORE`].
+    score: AtomicIsize,
     /// Started at the first need. `None` if the system refuses so many threads.
     io_threads: OnceLock<Option<Threads>>,
 }
 
 impl SlowReads {
-    /// Reads one batch: on the caller's thread pool, or on I/O threads if the last batch was slow.
+    /// Reads one batch: on the caller's thread pool, or on I/O threads if recent reads were slow.
     pub async fn read<T: Send>(
         &self,
         storage: &dyn Storage,
@@ -34,11 +36,12 @@ impl SlowReads {
     ) -> T {
         let timed = Timed { storage, slow_less_fast: AtomicIsize::new(0) };
         let start = || self.io_threads.get_or_init(|| Threads::start(IO_THREADS).ok()).as_ref();
-        let files = match self.are_slow.load(Relaxed).then(start).flatten() {
+        let files = match (self.score.load(Relaxed) >= SLOW_SCORE).then(start).flatten() {
             Some(threads) => threads.install_async(async || read(&timed).await).await,
             None => read(&timed).await,
         };
-        self.are_slow.store(timed.slow_less_fast.into_inner() > 0, Relaxed);
+        let score = self.score.load(Relaxed) + timed.slow_less_fast.into_inner();
+        self.score.store(score.clamp(0, 2 * SLOW_SCORE), Relaxed);
         files
     }
 }
