@@ -4,7 +4,6 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod archive_labels;
-mod arrays;
 mod branches;
 mod classes;
 mod comments;
@@ -25,8 +24,6 @@ mod mistakes;
 mod multi_paste;
 mod odd_files;
 mod parity;
-mod photometric;
-mod pixels;
 mod preview;
 mod readers;
 mod runtime;
@@ -35,6 +32,7 @@ mod sizes;
 mod skipping;
 mod slow_storage;
 mod stages;
+#[allow(dead_code, unused_imports, reason = "the other binary uses the rest")]
 mod support;
 mod waves;
 mod web_dataset;
