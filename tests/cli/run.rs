@@ -141,3 +141,19 @@ fn a_trace_has_each_phase_of_each_batch_and_replaces_no_file() {
     }
     project.run("--batches 2 --trace trace.json").fails(2, &["trace.json", "name a new file"]);
 }
+
+#[test]
+fn a_graph_inside_a_split_of_any_name_follows_the_training_split() {
+    let project = Project::new();
+    for file in ["train/a/1.png", "train/b/1.png", "field/b/1.png"] {
+        project.write(file, "");
+    }
+    let nodes = r#"{"files": FileReader(file_root: ".")}"#;
+    project.write(
+        "field/g.ron",
+        format!(r#"(version: 1, nodes: {nodes}, outputs: {{"y": "files.label"}})"#),
+    );
+    let mut run = project.command("run g.ron --backend cpu");
+    let said = run.current_dir(project.path("field")).output().unwrap().stderr;
+    assert!(String::from_utf8(said).unwrap().contains("train has many of these classes"));
+}

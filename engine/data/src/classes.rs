@@ -113,10 +113,11 @@ pub async fn follow_training(
     .await
 }
 
-/// Whether over half of the classes `own` are among `others`.
-fn are_mostly_among(own: &[Category], others: &[Category]) -> bool {
+/// Whether at least half of the shorter list's classes are in the other too.
+fn are_alike(own: &[Category], others: &[Category]) -> bool {
     let names = by_folded_name(others);
-    2 * own.iter().filter(|class| names.contains_key(&folded(&class.name))).count() > own.len()
+    let shared = own.iter().filter(|class| names.contains_key(&folded(&class.name))).count();
+    2 * shared >= own.len().min(others.len()).max(1)
 }
 
 /// [`follow_training`] for the given earlier splits. `classes_in` takes an index into `splits`. The
@@ -135,7 +136,7 @@ pub async fn follow_splits(
         let leader =
             if guesses < splits.len() { classes_in(guesses).await } else { Ok(own.clone()) };
         let training = classes_in(0).await.unwrap_or_default();
-        if leader.is_ok_and(|leader| are_mostly_among(&leader, &training)) {
+        if leader.is_ok_and(|leader| are_alike(&leader, &training)) {
             guessed_training = training;
         }
     }
@@ -145,9 +146,7 @@ pub async fn follow_splits(
             0 if is_guessed => Ok(guessed_training.clone()),
             _ if place < guesses => {
                 let classes = classes_in(place).await.ok();
-                Ok(classes
-                    .filter(|own| are_mostly_among(own, &guessed_training))
-                    .unwrap_or_default())
+                Ok(classes.filter(|own| are_alike(own, &guessed_training)).unwrap_or_default())
             }
             _ => classes_in(place).await,
         };
@@ -170,7 +169,7 @@ pub async fn follow_splits(
     let numbers = all.add(&own);
     if is_guessed && numbers.iter().enumerate().any(|(old, &new)| new != Some(old)) {
         dataset.notes.push(format!(
-            "{} has most of these classes, so they are numbered like its own; for other numbers, list `classes`",
+            "{} has many of these classes, so they are numbered like its own; for other numbers, list `classes`",
             training.escaped()
         ));
     }

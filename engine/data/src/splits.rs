@@ -121,9 +121,7 @@ pub fn training_split<P: AsRef<Path>>(folders: &[P]) -> Option<&P> {
 /// `data/test/labels.json`: `data/train/labels.json` and `data/val/labels.json`.
 pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    // A graph may lie in the split that it reads, and call it `.`.
-    let whole = std::path::absolute(path).ok().filter(|_| path::is_relative(path));
-    let path = whole.as_deref().unwrap_or(path);
+    let path = &*absolute(path);
     for start in path.ancestors().take(MAX_DEPTH) {
         let (Some(folder), Some(own)) = (start.parent(), start.file_name()) else { break };
         let Some(name) = SplitName::parse(own) else { continue };
@@ -156,6 +154,7 @@ pub async fn earlier_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> 
 /// classes can tell. The training split comes first, then its own later splits, and then the other
 /// siblings that sort before `path`. Empty if there is no training split.
 pub async fn guessed_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> {
+    let path = &*absolute(path);
     for start in path.ancestors().take(MAX_DEPTH) {
         let Some((folder, own)) = start.parent().zip(start.file_name()) else { break };
         let mut listed = visible(storage, folder).await.unwrap_or_default();
@@ -189,18 +188,27 @@ pub async fn guessed_splits(storage: &dyn Storage, path: &Path) -> Vec<PathBuf> 
     Vec::new()
 }
 
+/// A graph may lie in the split that it reads, and call it `.`.
+fn absolute(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).ok().filter(|_| path::is_relative(path));
+    whole.unwrap_or_else(|| path.to_owned())
+}
+
 /// The training split in a listing that `own` most likely belongs to. A training split only follows
 /// one with a more general name, so `stl_train` doesn't follow `cifar_train`.
 fn training_for(own: &OsStr, listed: &[Listed]) -> Option<SplitName> {
     let (own_words, own) = (words(&own.to_string_lossy()), SplitName::parse(own));
     let is_related = |name: &SplitName| name.data_set().all(|word| own_words.contains(word));
     let can_lead = |name: &SplitName| match &own {
-        Some(own) if own.split == Split::Train => is_related(name) && !name.goes_with(own),
+        Some(own) if own.split == Split::Train => {
+            name.split == Split::Train && is_related(name) && !name.goes_with(own)
+        }
+        Some(own) if own.split == Split::Fold => name.split == Split::Train,
         _ => true,
     };
     let names = listed.iter().filter_map(|item| SplitName::parse(&item.name));
-    let trainings = names.filter(|name| name.split == Split::Train && can_lead(name));
-    trainings.min_by_key(|name| (!is_related(name), name.rest.len()))
+    let trainings = names.filter(|name| name.split <= Split::Fold && can_lead(name));
+    trainings.min_by_key(|name| (name.split, !is_related(name), name.rest.len()))
 }
 
 /// The shards beside one such as `cifar10-val-007.tar`, split by split, up to its own split.

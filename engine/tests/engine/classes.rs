@@ -43,6 +43,7 @@ fn a_split_is_numbered_like_the_training_split_beside_it() {
         ("train", "test_hard"),
         ("train", "train_small"),
         ("train_hard", "test"),
+        ("fold1", "field"),
         ("fold1/train", "fold1/field"),
         ("train/images", "ood/images"),
     ] {
@@ -83,7 +84,13 @@ fn splits_of_any_name_give_their_new_classes_numbers_of_their_own() {
     assert_eq!(labels(&folder, r#"file_root: "site2""#), (vec![0.0, 1.0, 2.0, 4.0, 5.0], 6));
     assert_eq!(labels(&folder, r#"file_root: "val_small""#), (vec![2.0], 3));
     let pipeline = Pipeline::new(&reader(&folder, r#"file_root: "site1""#), cpu()).unwrap();
-    assert_says(&pipeline.notes().join("\n"), &["train has most of these classes"]);
+    assert_says(&pipeline.notes().join("\n"), &["train has many of these classes"]);
+}
+
+#[test]
+fn an_open_set_split_keeps_the_numbers_of_the_training_classes() {
+    let folder = with_classes(&[("train", "cat dog"), ("test_ood", "ant bee cat dog elk")]);
+    assert_eq!(labels(&folder, r#"file_root: "test_ood""#), (vec![2.0, 3.0, 0.0, 1.0, 4.0], 5));
 }
 
 #[test]

@@ -30,7 +30,13 @@ fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
     if !first.is_single_band() {
         return Ok(Vec::new());
     }
-    Ok(later_pages(first)?.into_iter().filter(Page::is_single_band).collect())
+    let mut bands = Vec::new();
+    for directory in later_pages(first)? {
+        if size_of_page(&directory)? == first.size {
+            bands.extend(Some(Page::new(directory)?).filter(Page::is_single_band));
+        }
+    }
+    Ok(bands)
 }
 
 /// Whether further images of its size follow the first.
@@ -50,8 +56,9 @@ fn is_stack_without_pages(first: &Page<'_>) -> bool {
 }
 
 /// The later pages of the first one's size. Overviews, thumbnails and transparency masks are left out.
-fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
+fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Directory<'a>>> {
     const REDUCED_OR_MASK: usize = 0b101;
+    let sides = |size: Extent| [size.height, size.width];
     let (mut pages, mut directory) = (Vec::new(), first.directory);
     let (mut seen, mut room) = (HashSet::from([directory.offset]), directory.file.len());
     while let Some(next) = directory.next()?.filter(|next| seen.insert(next.offset)) {
@@ -59,8 +66,8 @@ fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
         let rest = room.checked_sub(directory.entries.len());
         room = rest.ok_or_else(|| Format::Tiff.corrupt("its pages overlap"))?;
         let kind = directory.number(tag::NEW_SUBFILE_TYPE)?.unwrap_or(0);
-        if kind & REDUCED_OR_MASK == 0 && size_of_page(&directory)? == first.size {
-            pages.push(Page::new(directory)?);
+        if kind & REDUCED_OR_MASK == 0 && sides(size_of_page(&directory)?) == sides(first.size) {
+            pages.push(directory);
         }
     }
     Ok(pages)

@@ -50,7 +50,7 @@ pub fn parse(bytes: &[u8], rules: Rules) -> LabelFile {
     let declared = Some(source.trim_start()).filter(|source| source.starts_with("<?xml"));
     let cause = match Document::parse(declared.unwrap_or(&source)) {
         Ok(document) if document.root_element().has_tag_name("annotation") => {
-            return sheet(&document, rules);
+            return label_file(&document, rules);
         }
         Ok(_) => "it has no <annotation>".to_owned(),
         Err(cause) => cause.to_string(),
@@ -78,7 +78,7 @@ fn salvaged_names(source: &str) -> Vec<String> {
     source.split("<object>").skip(1).filter_map(name).collect()
 }
 
-fn sheet(document: &Document<'_>, rules: Rules) -> LabelFile {
+fn label_file(document: &Document<'_>, rules: Rules) -> LabelFile {
     let top = document.root_element();
     let first_pixel = f32::from(rules.one_based.unwrap_or_else(|| !counts_from_zero(top)));
     let about_line = |node: Node<'_, '_>, error: Error| {
@@ -89,32 +89,32 @@ fn sheet(document: &Document<'_>, rules: Rules) -> LabelFile {
     let size =
         side("height").zip(side("width")).map(|(down, across)| [down as usize, across as usize]);
     let file_name = text(top, "filename").and_then(|path| path.rsplit(['/', '\\']).next());
-    let mut sheet =
+    let mut label_file =
         LabelFile { file_name: file_name.map(String::from), size, ..LabelFile::default() };
     for node in top.descendants() {
         let owner = node.parent().map_or("", |parent| parent.tag_name().name());
         let read = match (node.tag_name().name(), owner) {
             ("object", _) => {
-                sheet.names.extend(text(node, "name").map(String::from));
+                label_file.names.extend(text(node, "name").map(String::from));
                 let own = polygons(node, first_pixel).unwrap_or_else(|error| {
-                    sheet.outline_error.get_or_insert_with(|| about_line(node, error));
+                    label_file.outline_error.get_or_insert_with(|| about_line(node, error));
                     Outline::default()
                 });
-                object(node, own, first_pixel, rules).map(|object| sheet.objects.push(object))
+                object(node, own, first_pixel, rules).map(|object| label_file.objects.push(object))
             }
             ("bndbox", "object") => continue,
             ("bndbox", "part") => {
-                sheet.has_parts = true;
+                label_file.has_parts = true;
                 continue;
             }
             ("bndbox", _) => Err(Error::failed("this <bndbox> is in no <object>; put it in one")),
             _ => continue,
         };
         if let Err(error) = read {
-            sheet.error.get_or_insert_with(|| about_line(node, error));
+            label_file.error.get_or_insert_with(|| about_line(node, error));
         }
     }
-    sheet
+    label_file
 }
 
 /// Whether the file looks written by Label Studio, VoTT or CVAT, whose coordinates count from 0.

@@ -186,3 +186,22 @@ fn a_stack_whose_planes_have_no_pages_is_refused_by_name() {
     assert_says(&failure(&decoding(&folder, "output_type: Any"), cpu()), &["stack.tif", "ImageJ"]);
     assert_eq!(run(&decoding(&folder, "output_type: Gray"), cpu()).len(), 1);
 }
+
+#[test]
+fn a_grey_mask_with_a_colour_page_after_it_is_refused() {
+    let page = |channels: u16| {
+        let tags =
+            [(258, vec![8; channels.into()]), (262, vec![channels.min(2)]), (277, vec![channels])];
+        writers::tiff([1, 1], &[1, 1, 1, 1], &tags)
+    };
+    // The colour page is a whole file. The grey page's directory goes after it, and comes first.
+    let (mut file, grey) = (page(3), page(1));
+    let (colour_at, grey_at) = (file[4..8].to_vec(), (file.len() as u32).to_be_bytes());
+    file.extend([&grey[12..grey.len() - 4], &colour_at].concat());
+    file[4..8].copy_from_slice(&grey_at);
+    let folder = folder_of(&[("mask.tif", file)]);
+    assert_says(
+        &failure(&decoding(&folder, "output_type: Index"), cpu()),
+        &["several frames or pages"],
+    );
+}

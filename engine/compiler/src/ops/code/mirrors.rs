@@ -81,12 +81,42 @@ fn squared_correlation(a: &[f64], b: &[f64]) -> f64 {
 /// Whether a kernel's source subtracts `x` or `y` from the width or height, as in `width - 1 - x`.
 /// Its pixels exist only after planning, so its text is the only evidence.
 pub fn reverses_an_axis(source: &str) -> bool {
-    let reverses = |side: &str, axis: &str| {
-        source.split(side).skip(1).any(|rest| {
-            let term = rest.split([',', ';', '\n', '*', '/', '<', '>', '=']).next().unwrap_or("");
-            let subtracted = term.split_once('-').map_or("", |(_, subtracted)| subtracted);
-            subtracted.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == axis)
-        })
+    let code = source.lines().map(|line| line.split("//").next().unwrap_or(line));
+    code.flat_map(|line| line.split(';'))
+        .any(|statement| reverses(statement, "width", "x") || reverses(statement, "height", "y"))
+}
+
+fn reverses(statement: &str, side: &str, axis: &str) -> bool {
+    let uses = |text: &str| {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+        words.filter(|&word| word == axis).count()
     };
-    reverses("width", "x") || reverses("height", "y")
+    // `min(x, width - 1 - x)` is the distance to an edge.
+    let is_distance = statement.contains("min(") && uses(statement) > 1;
+    let mut terms = statement
+        .split(side)
+        .skip(1)
+        .filter_map(|rest| rest.split([',', '*', '/', '<', '>', '=', '&', '|', '?', '{']).next());
+    !is_distance
+        && terms
+            .any(|term| term.split_once('-').is_some_and(|(_, subtracted)| uses(subtracted) > 0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn border_checks_and_comments_reverse_no_axis() {
+        for source in [
+            "if (x < width - 1 && x > 0) {",
+            "if (y == height - 1 || y == 0) {",
+            "let u = f32(x) / f32(width) - p.x;",
+            "// width of the blur - along x",
+            "let edge = min(x, width - 1 - x);",
+        ] {
+            assert!(!reverses_an_axis(source), "{source}");
+        }
+        assert!(reverses_an_axis("let from = f32(a_width) - 1.0 - f32(x);"));
+    }
 }
