@@ -46,7 +46,7 @@ impl Part {
     }
 
     /// Its bytes in the slab, widened to whole loads.
-    pub fn room(&self) -> Range<usize> {
+    pub fn range(&self) -> Range<usize> {
         self.range.start..self.range.end.next_multiple_of(ALIGNMENT)
     }
 
@@ -108,21 +108,21 @@ impl Slabs {
     }
 
     fn take(&self, len: usize) -> Option<Part> {
-        let room = len.next_multiple_of(ALIGNMENT);
+        let padded_len = len.next_multiple_of(ALIGNMENT);
         let mut open = lock(&self.open);
-        open.take_if(|(slab, used)| *used + room > slab.block.capacity());
+        open.take_if(|(slab, used)| *used + padded_len > slab.block.capacity());
         if open.is_none() {
             // Sizes that are far apart keep the pool from trading one for another.
             let bytes = [SLAB, 8 * SLAB, LARGEST]
                 .into_iter()
-                .find(|&bytes| room <= bytes / 4)
+                .find(|&bytes| padded_len <= bytes / 4)
                 .unwrap_or(LARGEST);
             let mut block = self.pool.take(bytes, |bytes| self.allocator.allocate(bytes)).ok()?;
             let start = NonNull::from(block.bytes_mut()).cast();
             *open = Some((Arc::new(Slab { block, start }), 0));
         }
         let (slab, used) = open.as_mut()?;
-        let start = std::mem::replace(used, *used + room);
+        let start = std::mem::replace(used, *used + padded_len);
         Some(Part { slab: slab.clone(), range: start..start + len })
     }
 }

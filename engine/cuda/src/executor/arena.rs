@@ -11,9 +11,9 @@ use std::sync::{Arc, Mutex};
 /// That of CUDA's own allocations.
 const ALIGNMENT: usize = 256;
 /// The driver's page.
-const SMALLEST_BLOCK: usize = 2 << 20;
+const MIN_BLOCK_BYTES: usize = 2 << 20;
 /// After this many batches that left half of it unused, the arena starts again from nothing.
-const PATIENCE: u32 = 100;
+const MAX_IDLE_BATCHES: u32 = 100;
 
 fn aligned(bytes: usize) -> usize {
     bytes.max(1).checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX)
@@ -71,7 +71,7 @@ impl<B: Block> State<B> {
         let ranges = self.chunks.iter().enumerate().flat_map(|(chunk, own)| {
             own.free.iter().enumerate().map(move |(at, free)| (free.len(), chunk, at))
         });
-        ranges.filter(|&(room, ..)| room >= len).min().map(|(_, chunk, at)| (chunk, at))
+        ranges.filter(|&(free_len, ..)| free_len >= len).min().map(|(_, chunk, at)| (chunk, at))
     }
 
     /// Gives how many bytes that frees.
@@ -91,16 +91,16 @@ impl<B: Divisible> Arena<B> {
     pub(super) fn start_batch(&self) {
         let mut state = lock(&self.0);
         state.idle_batches += 1;
-        if state.idle_batches > PATIENCE {
+        if state.idle_batches > MAX_IDLE_BATCHES {
             state.idle_batches = 0;
-            if state.capacity() > SMALLEST_BLOCK {
+            if state.capacity() > MIN_BLOCK_BYTES {
                 state.drop_unused();
             }
         }
     }
 
     /// Whether [`Self::take`] would neither allocate nor free.
-    pub(super) fn has_room(&self, bytes: usize) -> bool {
+    pub(super) fn has_free(&self, bytes: usize) -> bool {
         lock(&self.0).best_fit(aligned(bytes)).is_some()
     }
 
@@ -118,7 +118,7 @@ impl<B: Divisible> Arena<B> {
                 // One block replaces those that fell short, with headroom for the next ragged batch.
                 let size = state.drop_unused().max(len.saturating_add(len / 8));
                 let block = Arc::new(allocate(
-                    size.checked_next_multiple_of(SMALLEST_BLOCK).unwrap_or(size),
+                    size.checked_next_multiple_of(MIN_BLOCK_BYTES).unwrap_or(size),
                 )?);
                 let free = Vec::from_iter(Some(0..block.capacity()));
                 state.chunks.push(Chunk { block, free });
@@ -255,7 +255,7 @@ mod tests {
     fn a_large_batch_leaves_no_trace() {
         let mut batches = Batches::default();
         batches.run(1, 1 << 30);
-        batches.run(u64::from(PATIENCE) + 1, 5 << 20);
+        batches.run(u64::from(MAX_IDLE_BATCHES) + 1, 5 << 20);
         assert!(batches.capacity() < 40 << 20, "{} bytes", batches.capacity());
     }
 }

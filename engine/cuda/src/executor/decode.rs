@@ -20,7 +20,7 @@ type Scratch = Arc<[Region<DeviceBlock>; 2]>;
 pub(super) type Searched = foldhash::HashMap<JobId, (JpegJob, Scratch)>;
 
 /// The sizes of a job's `clean`, `restart_bits`, `symbols` and `starts`.
-fn rooms(job: &JpegJob) -> [usize; 4] {
+fn scratch_sizes(job: &JpegJob) -> [usize; 4] {
     [
         (job.len + STREAM_PADDING) as usize,
         size_of::<u32>() * job.restarts as usize,
@@ -64,7 +64,7 @@ impl<'a> Run<'a> {
 
         let mut entries: Vec<_> =
             files.iter().map(|(_, decode, scan)| entry::job(scan, decode)).collect();
-        let (offsets, len) = lay_out(entries.iter().flat_map(rooms).map(|len| (len, 16)));
+        let (offsets, len) = lay_out(entries.iter().flat_map(scratch_sizes).map(|len| (len, 16)));
         let scratch = self.executor.take(len)?;
         let (_sent, addresses) =
             self.upload_files(files.iter().map(|(_, decode, _)| &decode.file.bytes))?;

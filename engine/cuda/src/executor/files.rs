@@ -12,10 +12,10 @@ use std::ops::Range;
 /// Kernels load this many bytes at a time.
 const ALIGNMENT: usize = 16;
 /// Sending this many bytes that nothing reads takes less time than starting another copy.
-const LARGEST_GAP: usize = 64 << 10;
+const MAX_GAP_BYTES: usize = 64 << 10;
 
 fn place(part: &Part) -> (usize, usize) {
-    (part.slab_id(), part.room().start)
+    (part.slab_id(), part.range().start)
 }
 
 impl Run<'_> {
@@ -28,11 +28,11 @@ impl Run<'_> {
         let mut parts: Vec<&Part> = files.clone().filter_map(Bytes::pinned).collect();
         parts.sort_unstable_by_key(|part| place(part));
         let are_near = |a: &&Part, b: &&Part| {
-            a.slab_id() == b.slab_id() && b.room().start <= a.room().end + LARGEST_GAP
+            a.slab_id() == b.slab_id() && b.range().start <= a.range().end + MAX_GAP_BYTES
         };
         let runs: Vec<(&Part, Range<usize>)> = parts
             .chunk_by(are_near)
-            .map(|run| (run[0], run[0].room().start..run[run.len() - 1].room().end))
+            .map(|run| (run[0], run[0].range().start..run[run.len() - 1].range().end))
             .collect();
         let others: Vec<&[u8]> = files
             .clone()
@@ -56,7 +56,7 @@ impl Run<'_> {
         let offset = |file: &Bytes| {
             let in_slab = file.pinned::<Part>().map(|part| {
                 let at = runs.partition_point(|(first, _)| place(first) <= place(part)) - 1;
-                of_runs[at] + part.room().start - runs[at].1.start
+                of_runs[at] + part.range().start - runs[at].1.start
             });
             in_slab.or_else(|| of_others.next().copied())
         };

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// No more is held back, so that the GPU works while the host goes on.
-const MOST_HELD: usize = 32;
+const MAX_DEFERRED: usize = 32;
 /// The kernels need 16. This is a cache line.
 const TABLE_ALIGNMENT: usize = 128;
 
@@ -26,7 +26,7 @@ pub(super) struct Launcher {
     stream: Stream,
     pub pinned_allocator: Arc<PinnedAllocator>,
     pinned: Pool<PinnedBlock>,
-    held: Vec<Work>,
+    deferred: Vec<Work>,
     tables: Vec<u8>,
     /// Events before and after each kernel of this batch, if kernels are timed.
     timings: Option<Vec<[Event; 2]>>,
@@ -39,7 +39,7 @@ impl Launcher {
             stream: Stream::new(context.clone())?,
             pinned_allocator: PinnedAllocator::new(context.clone()),
             pinned: Pool::default(),
-            held: Vec::new(),
+            deferred: Vec::new(),
             tables: Vec::new(),
             timings: time_kernels.then(Vec::new),
         })
@@ -71,7 +71,7 @@ impl Launcher {
     }
 
     pub fn poison(&mut self, block: &DeviceBlock) {
-        self.held.push(Work::Poison { address: block.address(), len: block.capacity() });
+        self.deferred.push(Work::Poison { address: block.address(), len: block.capacity() });
     }
 
     /// `grid` is the blocks, and the threads of each.
@@ -82,21 +82,21 @@ impl Launcher {
         table: &[u8],
         launch: Launch,
     ) -> Result<()> {
-        self.held.push(Work::Launch { function, grid, table_at: self.tables.len(), launch });
+        self.deferred.push(Work::Launch { function, grid, table_at: self.tables.len(), launch });
         self.tables.extend_from_slice(table);
         self.tables.resize(self.tables.len().next_multiple_of(TABLE_ALIGNMENT), 0);
-        if self.held.len() < MOST_HELD { Ok(()) } else { self.flush() }
+        if self.deferred.len() < MAX_DEFERRED { Ok(()) } else { self.flush() }
     }
 
     /// Queues the work that is held back. After an error, that work is dropped.
     pub fn flush(&mut self) -> Result<()> {
-        let queued = if self.held.is_empty() { Ok(()) } else { self.queue_held() };
-        self.held.clear();
+        let queued = if self.deferred.is_empty() { Ok(()) } else { self.queue_deferred() };
+        self.deferred.clear();
         self.tables.clear();
         queued
     }
 
-    fn queue_held(&mut self) -> Result<()> {
+    fn queue_deferred(&mut self) -> Result<()> {
         let len = self.tables.len();
         let tables = self.arena.take(len, |bytes| self.allocate(bytes))?;
         if len > 0 {
@@ -104,7 +104,7 @@ impl Launcher {
             staging.bytes_mut()[..len].copy_from_slice(&self.tables);
             self.stream.upload(staging, &tables, len)?;
         }
-        for work in &self.held {
+        for work in &self.deferred {
             match *work {
                 Work::Poison { address, len } => self.stream.fill(address, len, POISON)?,
                 Work::Launch { function, grid, table_at, launch } => {

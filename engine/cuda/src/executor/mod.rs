@@ -146,7 +146,7 @@ impl Executor {
     /// Memory that is dropped within the batch.
     fn take(&mut self, bytes: usize) -> Result<Region<DeviceBlock>> {
         // The arena frees blocks as it grows, and launches that are held back may use those.
-        if !self.arena.has_room(bytes) {
+        if !self.arena.has_free(bytes) {
             self.launcher.flush()?;
         }
         // The driver releases what was freed only at a wait.

@@ -12,9 +12,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 /// A block of the pool, or a region of the arena.
-pub(super) trait Lent: Memory + Deref<Target = DeviceBlock> {}
+pub(super) trait DeviceRegion: Memory + Deref<Target = DeviceBlock> {}
 
-impl<T: Memory + Deref<Target = DeviceBlock>> Lent for T {}
+impl<T: Memory + Deref<Target = DeviceBlock>> DeviceRegion for T {}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -30,7 +30,7 @@ enum Place {
 pub(super) struct Places {
     of_job: Vec<Place>,
     /// Each output's size, and its block once a sample needs that.
-    blocks: Vec<(usize, Option<Arc<dyn Lent>>)>,
+    blocks: Vec<(usize, Option<Arc<dyn DeviceRegion>>)>,
 }
 
 impl Places {
@@ -74,9 +74,9 @@ impl Run<'_> {
     pub(super) fn allocate_together(
         &mut self,
         jobs: &[JobId],
-    ) -> Result<(Arc<dyn Lent>, Vec<usize>, usize)> {
+    ) -> Result<(Arc<dyn DeviceRegion>, Vec<usize>, usize)> {
         let (offsets, len) = pack(jobs.iter().map(|&job| &self.plan.jobs[job].output));
-        let memory: Arc<dyn Lent> =
+        let memory: Arc<dyn DeviceRegion> =
             if jobs.iter().all(|&job| self.places.of_job[job] == Place::Arena) {
                 Arc::new(self.executor.take(len)?)
             } else {
@@ -85,7 +85,7 @@ impl Run<'_> {
         Ok((memory, offsets, len))
     }
 
-    fn block_of(&mut self, output: usize) -> Result<Arc<dyn Lent>> {
+    fn block_of(&mut self, output: usize) -> Result<Arc<dyn DeviceRegion>> {
         Ok(match &mut self.places.blocks[output] {
             (_, Some(block)) => block.clone(),
             (len, none) => {

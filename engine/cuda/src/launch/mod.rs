@@ -109,7 +109,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Primitive::Resample(resample) => {
             let nearest =
                 [resample.vertical.filter, resample.horizontal.filter] == [Filter::Nearest; 2];
-            Some(Kernel::Resample { input, output, nearest, lanes: lanes(channels) })
+            Some(Kernel::Resample { input, output, nearest, lanes: channels_per_job(channels) })
         }
         Primitive::Paste(_) if job.is_fused => warp(false, true),
         Primitive::Paste(_) if input == output => Some(Kernel::Paste),
@@ -121,7 +121,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
         Primitive::Kernel(_) => Some(Kernel::Compute),
         Primitive::Convolve(convolve) => Some(match neighbours::line_is_vertical(&convolve.taps) {
             Some(vertical) => {
-                let channels = if vertical { 1 } else { lanes(channels) };
+                let channels = if vertical { 1 } else { channels_per_job(channels) };
                 Kernel::ConvolveLine { input, output, vertical, channels }
             }
             None => Kernel::Convolve { input, output },
@@ -140,7 +140,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
 }
 
 /// How many channels each of a sample's kernel jobs takes: as many as divide them evenly.
-fn lanes(channels: usize) -> u32 {
+fn channels_per_job(channels: usize) -> u32 {
     (1..=kernels::MAX_CHANNELS).rfind(|&lanes| channels.is_multiple_of(lanes as usize)).unwrap_or(1)
 }
 

@@ -1,6 +1,6 @@
 //! The table entries of `convolve.cu`, `convolve_line.cu` and `median.cu`.
 
-use super::{Table, image, lanes};
+use super::{Table, channels_per_job, image};
 use pasteup_ir::primitive::Tap;
 use pasteup_ir::tensor::{DType, TensorInfo};
 use pasteup_kernels::{self as kernels, Image, NeighboursJob, THREADS};
@@ -23,7 +23,7 @@ pub(super) fn line_is_vertical(taps: &[Tap]) -> Option<bool> {
 
 /// A job for each group of as many channels as a kernel takes.
 fn by_channels(job: NeighboursJob, types: [DType; 2]) -> impl Iterator<Item = NeighboursJob> {
-    let channels = lanes(job.input.channels as usize);
+    let channels = channels_per_job(job.input.channels as usize);
     (0..job.input.channels).step_by(channels as usize).map(move |first| {
         let [from, to] = types.map(|dtype| u64::from(first) * dtype.size() as u64);
         let input = Image { address: job.input.address + from, channels, ..job.input };

@@ -66,8 +66,10 @@ impl Table {
     /// Where a canvas row of the fill lies in the table, with its margins.
     fn fill_row(&mut self, paste: &Paste, output: &TensorInfo) -> u32 {
         let (pixel, width) = (pixel_bytes(&paste.fill, output.dtype), output.extent().width);
-        if let Some((_, _, at)) =
-            self.fill_row.as_ref().filter(|(own, room, _)| *own == pixel && width <= *room)
+        if let Some((_, _, at)) = self
+            .fill_row
+            .as_ref()
+            .filter(|(own, filled_width, _)| *own == pixel && width <= *filled_width)
         {
             return *at;
         }
