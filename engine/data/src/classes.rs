@@ -130,33 +130,31 @@ pub async fn follow_splits(
 ) -> Result<()> {
     let own = dataset.vocabulary.categories.clone();
     let (mut all, mut first) = (Numbering::default(), None);
-    let mut guessed_training = Vec::new();
-    if guesses > 0 {
-        // The first named split decides for all that follow it, so that they agree.
-        let leader =
-            if guesses < splits.len() { classes_in(guesses).await } else { Ok(own.clone()) };
-        let training = classes_in(0).await.unwrap_or_default();
-        if leader.is_ok_and(|leader| are_alike(&leader, &training)) {
-            guessed_training = training;
-        }
-    }
-    let is_guessed = !guessed_training.is_empty();
+    let read = async |place: usize| {
+        classes_in(place).await.or_else(|error| {
+            let verb = if place < guesses { "may be" } else { "are" };
+            fail!(
+                "{error}. Classes {verb} numbered like those of {}; fix that, or list them in \
+                 `classes` or `classes_file`",
+                splits[place].escaped()
+            )
+        })
+    };
+    // The first named split decides for all that follow it, so that they agree.
+    let leader = if guesses < splits.len() { read(guesses).await? } else { own.clone() };
+    let guessed_training = if guesses > 0 { read(0).await? } else { Vec::new() };
+    let is_guessed = are_alike(&leader, &guessed_training);
     for (place, split) in splits.iter().enumerate().skip(if is_guessed { 0 } else { guesses }) {
         let classes = match place {
-            0 if is_guessed => Ok(guessed_training.clone()),
+            _ if place == guesses => leader.clone(),
+            0 => guessed_training.clone(),
+            // Any file or folder may lie there, and it numbers only classes that training lacks.
             _ if place < guesses => {
                 let classes = classes_in(place).await.ok();
-                Ok(classes.filter(|own| are_alike(own, &guessed_training)).unwrap_or_default())
+                classes.filter(|own| are_alike(own, &guessed_training)).unwrap_or_default()
             }
-            _ => classes_in(place).await,
+            _ => read(place).await?,
         };
-        let classes = classes.or_else(|error| {
-            fail!(
-                "{error}. Classes are numbered like those of {}; fix that, or list them in \
-                 `classes` or `classes_file`",
-                split.escaped()
-            )
-        })?;
         all.add(&classes);
         if first.is_none() && !classes.is_empty() {
             first = Some((split, all.classes.len()));

@@ -58,6 +58,10 @@ impl Categories {
 /// The classes of a label file, without its annotations.
 pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Category>> {
     let bytes = read_file(storage, file.to_owned()).await?.bytes;
+    // A list is another tool's labels, or a model's results, and numbers no COCO classes.
+    if bytes.trim_ascii_start().starts_with(b"[") {
+        return Ok(Vec::new());
+    }
     let categories = json::parse(&bytes).and_then(|OnlyCategories { categories }| {
         Categories::new(categories.unwrap_or_default(), false)
     });

@@ -45,7 +45,7 @@ pub async fn classes_in(storage: &dyn Storage, file: &Path) -> Result<Vec<Catego
     let bytes = read_at_most(storage, file.to_owned(), MAX_LABEL_FILE_BYTES).await?.bytes;
     let classes = text_of(&bytes).and_then(|text| {
         if has_suffix(file, &["yaml", "yml"]) {
-            return Settings::of_yaml(&text)?.classes();
+            return Settings::classes_in_yaml(&text);
         }
         let names: BTreeMap<i64, String> = if has_suffix(file, &["json"]) {
             let notes: Notes =

@@ -53,18 +53,28 @@ impl Pose {
     }
 }
 
+fn parse_yaml<T: de::DeserializeOwned>(text: &str) -> Result<T> {
+    // YAML forbids the tabs that editors indent with, and the no-break spaces that web pages have.
+    serde_saphyr::from_str(&text.replace('\t', "    ").replace(":\u{a0}", ": ")).map_err(|cause| {
+        let hint = if text.contains("\n\t") { ", indented with spaces only" } else { "" };
+        Error::failed(format!("{}; it should be YOLO's data.yaml{hint}", cause.without_snippet()))
+    })
+}
+
 impl Settings {
     pub fn of_yaml(text: &str) -> Result<Self> {
-        // YAML forbids the tabs that editors indent with, and the no-break spaces that web pages have.
-        serde_saphyr::from_str(&text.replace('\t', "    ").replace(":\u{a0}", ": ")).map_err(
-            |cause| {
-                let hint = if text.contains("\n\t") { ", indented with spaces only" } else { "" };
-                Error::failed(format!(
-                    "{}; it should be YOLO's data.yaml{hint}",
-                    cause.without_snippet()
-                ))
-            },
-        )
+        parse_yaml(text)
+    }
+
+    /// Only the classes of a YAML file, which may be a trainer's config rather than a `data.yaml`.
+    pub fn classes_in_yaml(text: &str) -> Result<Vec<Category>> {
+        #[derive(Default, Deserialize)]
+        struct OnlyClasses {
+            names: Option<IndexedStrings>,
+            nc: Option<Whole>,
+        }
+        let OnlyClasses { names, nc } = parse_yaml::<Option<_>>(text)?.unwrap_or_default();
+        Self { names, nc, ..Self::default() }.classes()
     }
 
     /// Parses Darknet's `obj.data`, which has lines of `key = value`.

@@ -5,7 +5,7 @@ use crate::support::Debugger;
 use pasteup_compiler::ops::code::calling::{self, Call, Failure, Function, Request};
 use pasteup_ir::error::{Error, ErrorKind};
 use pasteup_ir::tensor::Tensor;
-use pasteup_runtime::run::{Backend, Options, Pipeline, explain};
+use pasteup_runtime::run::{Backend, OnError, Options, Pipeline, explain};
 
 struct Named(String);
 
@@ -14,7 +14,6 @@ impl Named {
         let image = || TestImage::of(&request.inputs[0]);
         Some(match self.0.as_str() {
             "test:mirror" => vec![image().mirrored(false, true).tensor()],
-            "test:flip" => vec![image().mirrored(true, false).tensor()],
             "test:count" => vec![numbers(&[2], [count as f64, request.parameters[0]])],
             "test:position" => vec![numbers(&[], [request.position as f64])],
             "test:crop" => {
@@ -113,7 +112,7 @@ fn a_source_sets_the_epoch_and_is_sharded() {
 }
 
 #[test]
-fn a_function_that_mirrors_must_say_so_where_annotations_are_used() {
+fn a_function_must_say_what_moves_where_annotations_are_used() {
     let folder = Folder::labelled(&[[40, 24]]);
     let node = |function: &str, more: &str| {
         let node = format!(
@@ -122,12 +121,10 @@ fn a_function_that_mirrors_must_say_so_where_annotations_are_used() {
         annotated(&folder, &node)
     };
     for backend in backends() {
-        for function in ["mirror", "flip"] {
-            let message = failure(&node(function, ""), allowed(backend));
-            assert_says(&message, &["node \"x\"", "a mirror image", "`output_from_input`"]);
-        }
+        let message = failure(&node("mirror", ""), allowed(backend).on_error(OnError::Skip));
+        assert_says(&message, &["node \"x\"", "`annotations: Stay`", "`output_from_input`"]);
         let mirror = "output_from_input: [[-1, 0, 24], [0, 1, 0]]";
-        for graph in [node("same", ""), node("mirror", mirror), node("flip", "annotations: Stay")] {
+        for graph in [node("mirror", mirror), node("same", "annotations: Stay")] {
             let batches = run(&graph, allowed(backend));
             assert_eq!(values(&samples(&batches, "targets.boxes")[0]), [0.0, 0.0, 24.0, 40.0]);
         }

@@ -87,19 +87,19 @@ fn both_starters_invert() {
 }
 
 #[test]
-fn a_kernel_that_mirrors_must_say_so_where_annotations_are_used() {
+fn a_kernel_that_may_move_pixels_must_say_so_where_annotations_are_used() {
     let folder = Folder::labelled(&[[8, 12]]);
     let node = |position: &str, more: &str| {
         let sources = sources(&format!("output[0] = a({position}, 0);"));
         annotated(&folder, &format!(r#"WgslKernel(inputs: [From("image")], {sources}, {more})"#))
     };
     for (_, options) in gpus() {
-        for position in ["y, width - 1 - x", "a_height - (y + 1), x"] {
+        for position in ["y, width - 1 - x", "y + 2, x"] {
             let message = failure(&node(position, ""), options.clone());
-            assert_says(&message, &["seems to mirror", "`output_from_input`"]);
+            assert_says(&message, &["`annotations: Stay`", "`output_from_input`"]);
         }
         let stated = node("y, width - 1 - x", "output_from_input: [[-1, 0, 12], [0, 1, 0]]");
-        for graph in [stated, node("min(height - 1, y), min(x, width - 1)", "")] {
+        for graph in [stated, node("min(height - 1, y), x", "annotations: Stay")] {
             let batches = run(&graph, options.clone());
             assert_eq!(values(&samples(&batches, "targets.boxes")[0]), [0.0, 0.0, 12.0, 8.0]);
         }

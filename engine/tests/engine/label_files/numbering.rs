@@ -29,6 +29,7 @@ fn a_coco_split_is_numbered_like_training_and_keeps_its_own_ids() {
     for [training, own] in [
         ["annotations/instances_train2017.json", "annotations/instances_val2017.json"],
         ["train/_annotations.coco.json", "valid/_annotations.coco.json"],
+        ["train.json", "field.json"],
     ] {
         let reader = format!(r#"CocoReader(file_root: ".", annotations_file: {own:?})"#);
         let folder =
@@ -43,6 +44,22 @@ fn a_coco_split_is_numbered_like_training_and_keeps_its_own_ids() {
         assert_says(&refusal(&folder, &reader), &[training, "`classes`"]);
         assert_eq!(classes(&folder, &reader.replace(')', r#", classes: ["new", "c"])"#)), [0.0]);
         assert_says(&refusal(&folder, &reader.replace(')', r#", classes: ["c"])"#)), &["\"new\""]);
+    }
+}
+
+#[test]
+fn a_file_called_train_of_another_kind_is_no_training_split() {
+    let files = [("train.json", r#"[{"image": "a.png"}]"#), ("field.json", &coco(&[(1, "a")]))];
+    let reader = r#"CocoReader(file_root: ".", annotations_file: "field.json")"#;
+    assert_eq!(classes(&data_set(&["a.png"], &files), reader), [0.0]);
+    for config in ["", "val: true\ntrain: {lr: 0.1}"] {
+        let files = [
+            ("data.yaml", "train: images\nnames: [a, b]"),
+            ("train.yaml", config),
+            ("labels/1.txt", "1 0.5 0.5 0.5 0.5"),
+        ];
+        let folder = data_set(&["images/1.png"], &files);
+        assert_eq!(classes(&folder, r#"YoloReader(path: "data.yaml")"#), [1.0]);
     }
 }
 

@@ -177,24 +177,9 @@ pub fn receive(cx: &mut LowerContext<'_>, results: &[Tensor]) -> Result<Ports<Po
         tensors.push(PlannedTensor { job, annotations: None });
     }
     if let (Some(from), Some(image)) = (first, tensors.first_mut()) {
-        if matrix.is_none() && cx.assumes_no_move(from, image.job) {
-            refuse_mirror(cx, from, &results[0].clone().with_layout(cx.info(image.job).layout))?;
-        }
-        *image = cx.follow_code(from, image.job, matrix)?;
+        *image = cx.follow_code(from, image.job, matrix, || false)?;
     }
     Ok(tensors.into_iter().map(PortValue::from).collect())
-}
-
-/// On a GPU the comparison costs a download, so there only each epoch's first samples have it.
-fn refuse_mirror(cx: &LowerContext<'_>, from: &PlannedTensor, result: &Tensor) -> Result<()> {
-    const COMPARED_ON_GPU: u64 = 64;
-    let Some(input) = cx.known(from.job) else { return Ok(()) };
-    let are_on_host = [input, result].iter().all(|image| image.host_bytes().is_some());
-    let is_compared = are_on_host || cx.sample.counter.position < COMPARED_ON_GPU;
-    match is_compared && mirrors::is_mirrored(input, result)? {
-        true => Err(mirrors::refusal("its result is a mirror image or a turn of its input")),
-        false => Ok(()),
-    }
 }
 
 /// Guesses the layout from a shape whose channels can only be at one end, as after torchvision's

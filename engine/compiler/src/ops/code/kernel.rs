@@ -189,10 +189,7 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let output = TensorInfo::image(dtype, image.layout.holding(channels), extent);
         let job = cx.emit(Primitive::Kernel(kernel), output)?;
         let tensor = if kept == 0 {
-            if cx.assumes_no_move(first, job) && mirrors::reverses_an_axis(&script.source) {
-                return Err(mirrors::refusal("its source seems to mirror the image"));
-            }
-            cx.follow_code(first, job, None)?
+            cx.follow_code(first, job, None, || pointwise::is_pointwise(&script.source))?
         } else {
             PlannedTensor { job, annotations: None }
         };

@@ -14,7 +14,7 @@ pub mod calling;
 mod following;
 pub mod function;
 pub mod kernel;
-mod mirrors;
+mod pointwise;
 pub(super) mod source;
 
 use super::*;

@@ -5,6 +5,7 @@ use crate::schema::Category;
 use pasteup_data::classes::ClassSource;
 use pasteup_data::splits::earlier_splits;
 use pasteup_data::yolo;
+use pasteup_ir::file::has_suffix;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -60,7 +61,13 @@ async fn open(args: &Arguments, storage: &dyn Storage) -> Result<Dataset> {
     let (dataset, names_file) = yolo::open(storage, path, split, extra_columns).await?;
     let mut dataset = coco_reader::with_flip_idx(dataset, args)?;
     if let Some(file) = names_file {
-        let classes_in = async |split: &Path| yolo::classes_in(storage, split).await;
+        let classes_in = async |split: &Path| {
+            // The `train.txt` beside a `classes.txt` lists images.
+            if split.parent() == file.parent() && has_suffix(split, &["txt"]) {
+                return Ok(Vec::new());
+            }
+            yolo::classes_in(storage, split).await
+        };
         return class_list::numbered(
             args,
             storage,
