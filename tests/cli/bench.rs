@@ -25,7 +25,7 @@ fn json_is_one_line_for_a_workload_or_a_graph() {
         assert_eq!(report["backend"], "cpu");
         assert_eq!(report["threads"], 2);
         assert!(report["images_per_s"].as_f64().unwrap() > 0.0);
-        assert!(report.get("kernel_us").is_none());
+        assert!(report.get("kernel_us").is_none() && report["limited_by"].is_string());
         assert_eq!(report["peak_host_mb"].is_u64(), cfg!(target_os = "linux"));
     }
 }

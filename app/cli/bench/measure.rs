@@ -2,11 +2,10 @@
 
 use pasteup_compiler::graph::Graph;
 use pasteup_ir::error::{Error, Result};
-use pasteup_runtime::run::{Options, Pipeline};
-use std::time::{Duration, Instant};
+use pasteup_runtime::run::{Options, Pipeline, Throughput};
+use std::time::Duration;
 
-/// Prefetched batches arrive in bursts. A window holds whole rounds of the prefetch workers, so
-/// that it starts and ends at the same point of a burst.
+/// A window's least number of batches from each prefetch worker.
 const MIN_ROUNDS: usize = 3;
 
 const KERNEL_WARM_UP: usize = 4;
@@ -15,24 +14,15 @@ const KERNEL_BATCHES: usize = 21;
 /// The median throughput of three timed windows, after warming up until no kernel is compiling.
 ///
 /// The windows follow each other without a pause, so the pipeline never works ahead unseen.
-pub fn images_per_second(mut pipeline: Pipeline, least: Duration) -> Result<f64> {
-    window(&mut pipeline, least)?;
+pub fn throughput(mut pipeline: Pipeline, least: Duration) -> Result<Throughput> {
+    let mut window = || pollster::block_on(pipeline.throughput(least, MIN_ROUNDS));
+    window()?;
     while pasteup_cuda::is_compiling() {
-        window(&mut pipeline, least)?;
+        window()?;
     }
-    (0..3).map(|_| window(&mut pipeline, least)).collect::<Result<_>>().and_then(median)
-}
-
-fn window(pipeline: &mut Pipeline, least: Duration) -> Result<f64> {
-    let (start, round) = (Instant::now(), pipeline.workers());
-    let (mut rounds, mut images) = (0, 0);
-    while rounds < MIN_ROUNDS || start.elapsed() < least {
-        for batch in pipeline.take(round) {
-            images += batch?.samples().len();
-        }
-        rounds += 1;
-    }
-    Ok(images as f64 / start.elapsed().as_secs_f64())
+    let mut windows = [window()?, window()?, window()?];
+    windows.sort_by(|a, b| a.images_per_second.total_cmp(&b.images_per_second));
+    Ok(windows[1])
 }
 
 /// The median time that a batch's kernels take, in a run of its own where no batches overlap.

@@ -120,12 +120,16 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         "backend": backend.to_string(),
         "threads": pipeline.threads(),
     });
-    report["images_per_s"] = tenths(measure::images_per_second(pipeline, arguments.seconds)?);
+    let batch_size = pipeline.epoch().batch_size;
+    let throughput = measure::throughput(pipeline, arguments.seconds)?;
+    report["images_per_s"] = tenths(throughput.images_per_second);
     let peak_host_mb = measure::peak_host_megabytes();
-    if backend != Backend::Cpu
-        && let Some(time) = measure::kernel_microseconds(&graph, options)?
-    {
-        report["kernel_us"] = tenths(time);
+    if backend == Backend::Cpu {
+        report["limited_by"] = throughput.bottleneck(0.0).name().into();
+    } else if let Some(micros) = measure::kernel_microseconds(&graph, options)? {
+        report["kernel_us"] = tenths(micros);
+        let gpu_share = throughput.gpu_share(Duration::from_secs_f64(micros / 1e6), batch_size);
+        report["limited_by"] = throughput.bottleneck(gpu_share).name().into();
     }
     if let Some(megabytes) = peak_host_mb {
         report["peak_host_mb"] = megabytes.into();

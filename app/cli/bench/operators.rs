@@ -93,7 +93,7 @@ pub fn execute(arguments: &Arguments, calls: &[String]) -> Result<()> {
         let mut report =
             json!({"operator": name, "backend": backend.to_string(), "threads": threads});
         report["us_per_image"] =
-            tenths(1e6 / measure::images_per_second(pipeline, arguments.seconds)?);
+            tenths(1e6 / measure::throughput(pipeline, arguments.seconds)?.images_per_second);
         if backend != Backend::Cpu
             && let Some(time) = measure::kernel_microseconds(&graph, options.clone())?
         {

@@ -55,14 +55,15 @@ pub fn backend_name(backend: &str) -> &str {
     }
 }
 
-const PARTS: [&str; 3] = ["reading files", "planning", "computing"];
+const PARTS: [&str; 4] = ["reading files", "planning", "computing", "GPU kernels"];
 
 fn parts(step: &Step) -> [Duration; PARTS.len()] {
-    [step.reading, step.planning, step.computing]
+    [step.reading, step.planning, step.computing.saturating_sub(step.kernels), step.kernels]
 }
 
 fn part_colors() -> [Color32; PARTS.len()] {
-    [theme::colors().amber, theme::colors().violet, theme::colors().blue]
+    let colors = theme::colors();
+    [colors.amber, colors.violet, colors.blue, colors.green]
 }
 
 pub fn parts_in_words(step: &Step) -> String {
@@ -80,25 +81,13 @@ fn fraction(step: &Step, whole: Duration) -> f32 {
     step.time().div_duration_f32(whole.max(Duration::from_nanos(1)))
 }
 
-fn verdict(profile: &Profile) -> Option<String> {
-    let step = profile.bottleneck()?;
-    let (most, _) = PARTS.into_iter().zip(parts(step)).max_by_key(|&(_, time)| time)?;
-    Some(format!(
-        "The bottleneck is {} ({}): {:.0}% of the time, mostly {most}.",
-        step.node,
-        step.operator,
-        100.0 * fraction(step, profile.total()),
-    ))
-}
-
 fn method(profile: &Profile) -> String {
     let batches = match profile.batches {
         1 => "measured once".to_owned(),
         count => format!("the median of {count} batches"),
     };
     format!(
-        "Each node on its own, unfused, for a batch of {} {} with {}: {batches}, {} in all. \
-         Fused, as a run makes it, one batch took {}; a run also overlaps several.",
+        "Bars: each node unfused, for a batch of {} {} with {}; {batches}, {} in all, or {} fused.",
         profile.batch_len,
         backend_name(&profile.backend),
         widgets::counted(profile.threads, "thread"),
@@ -144,7 +133,9 @@ impl Profiling {
                 command_button(ui, DebugCommand::Profile, "Measure again", actions)
             });
             command_button(ui, DebugCommand::CloseProfile, "Close", actions);
-            ui.with_layout(Layout::right_to_left(Align::Center), legend);
+            let has_kernels =
+                matches!(&self.outcome, Some(Ok(profile)) if profile.fused_kernels.is_some());
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| legend(ui, has_kernels));
         });
         let profile = match &self.outcome {
             None => {
@@ -162,14 +153,11 @@ impl Profiling {
         {
             actions.command(Command::Debug(DebugCommand::Profile));
         }
-        ui.add(
-            Label::new(
-                RichText::new(verdict(profile).unwrap_or_default()).font(theme::strong(13.0)),
-            )
-            .wrap(),
-        );
+        let verdict = profile.verdict();
+        ui.add(Label::new(RichText::new(&verdict.headline).font(theme::strong(13.0))).wrap());
+        ui.add(Label::new(&verdict.advice).wrap());
         widgets::note(ui, &method(profile));
-        let (slowest, total) = (profile.bottleneck(), profile.total());
+        let (slowest, total) = (profile.slowest(), profile.total());
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             for step in &profile.steps {
@@ -179,7 +167,7 @@ impl Profiling {
                     selected == Some(&step.node),
                 );
                 paint_bar(ui, rect, step, slowest.map_or(total, Step::time), total);
-                if Some(step) == slowest && !std::mem::replace(&mut self.has_scrolled, true) {
+                if Some(step) == verdict.step && !std::mem::replace(&mut self.has_scrolled, true) {
                     response.scroll_to_me(None);
                 }
                 if response.on_hover_text(parts_in_words(step)).clicked() {
@@ -191,9 +179,10 @@ impl Profiling {
 }
 
 /// The legend, laid out from the right.
-fn legend(ui: &mut Ui) {
+fn legend(ui: &mut Ui, has_kernels: bool) {
     ui.spacing_mut().item_spacing.x = 5.0;
-    for (part, color) in PARTS.into_iter().zip(part_colors()).rev() {
+    for (part, color) in PARTS.into_iter().zip(part_colors()).rev().skip(usize::from(!has_kernels))
+    {
         ui.label(RichText::new(part).size(12.0).color(theme::colors().muted));
         let (swatch, _) = ui.allocate_exact_size(Vec2::splat(9.0), Sense::hover());
         ui.painter().rect_filled(swatch, 2, color);

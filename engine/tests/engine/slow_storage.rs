@@ -3,7 +3,7 @@
 use crate::support::*;
 use pasteup_data::{Disk, Listed, Storage};
 use pasteup_ir::parallel::Pending;
-use pasteup_runtime::run::Pipeline;
+use pasteup_runtime::run::{Bottleneck, Pipeline};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -45,6 +45,15 @@ fn more_files_are_read_at_once_than_there_are_threads() {
         assert_eq!(slow, fast);
         assert!(storage.most_in_flight.load(SeqCst) > 2);
     }
+}
+
+#[test]
+fn the_profile_blames_a_disk_on_which_reads_wait() {
+    let folder = Folder::numbered(4);
+    let graph = folder.graph(NODES, &["x"]).with_batch_size(2);
+    let storage = Arc::new(Delayed { delay: Duration::from_millis(100), ..Delayed::default() });
+    let profile = Debugger::new(&graph, cpu().storage(storage)).unwrap().profile(|_| true).unwrap();
+    assert_eq!(profile.verdict().bottleneck, Bottleneck::Disk);
 }
 
 #[test]

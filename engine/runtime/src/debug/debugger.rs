@@ -23,7 +23,7 @@ use web_time::Instant;
 /// A *wire* is `"node"` or `"node.port"`, and a *sample* is an index into [`Self::samples`].
 pub struct Debugger {
     /// Opened without prefetch workers, as `driver` makes the batches.
-    pipeline: Pipeline,
+    pub(super) pipeline: Pipeline,
     pub(super) driver: BatchDriver,
     pub(super) shared: Arc<Shared>,
     pub(super) spec: BatchSpec,
@@ -117,6 +117,7 @@ impl Debugger {
         let compiled = &shared.compiled;
         let Some(&index) = compiled.order().get(done) else { return Ok(None) };
         let (planned, driver) = self.planned().await?;
+        driver.runner.kernel_time = None;
         let computing = planned.walk.run(compiled, index, &mut driver.runner).await?;
         let node = &compiled.checked.nodes[index];
         let first_reader =
@@ -127,6 +128,7 @@ impl Debugger {
             reading: if first_reader == Some(done) { planned.reading } else { Duration::ZERO },
             planning: planned.walk.planning_time(index),
             computing,
+            kernels: driver.runner.kernel_time.unwrap_or_default().min(computing),
         };
         self.steps.push(step);
         Ok(self.steps.last())

@@ -12,10 +12,13 @@ mod profile;
 mod replacement;
 mod replacing;
 mod report;
+mod verdict;
 mod walk;
 
 pub use debugger::Debugger;
 pub use pasteup_compiler::argument::{Draw, DrawForm, format_number};
+pub use profile::Profile;
 pub use replacement::Replacement;
-pub use report::{Profile, Step, Summary, brief_time};
+pub use report::{Step, Summary, brief_time};
+pub use verdict::Verdict;
 pub(crate) use walk::Walk;

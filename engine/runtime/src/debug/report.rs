@@ -16,6 +16,8 @@ pub struct Step {
     pub reading: Duration,
     pub planning: Duration,
     pub computing: Duration,
+    /// The part of `computing` that GPU kernels took. Only a profile times them.
+    pub kernels: Duration,
 }
 
 impl Step {
@@ -118,30 +120,6 @@ fn shape_text(infos: &[&TensorInfo]) -> String {
     let axes: Vec<String> = (0..first.shape.len()).map(axis).collect();
     let axes = if axes.is_empty() { "scalar".to_owned() } else { axes.join("×") };
     format!("{axes} {}", first.layout.name()).trim_end().to_owned()
-}
-
-/// Where a batch's time goes.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Profile {
-    /// In running order. Each time is the median over the batches.
-    pub steps: Vec<Step>,
-    /// The median time of the same batches as a run makes them: fused, though one at a time.
-    pub fused: Duration,
-    pub batches: usize,
-    /// The samples in each batch.
-    pub batch_len: usize,
-    pub backend: String,
-    pub threads: usize,
-}
-
-impl Profile {
-    pub fn total(&self) -> Duration {
-        self.steps.iter().map(Step::time).sum()
-    }
-
-    pub fn bottleneck(&self) -> Option<&Step> {
-        self.steps.iter().max_by_key(|step| step.time())
-    }
 }
 
 /// Formats a duration, such as `12 µs`, `3.4 ms` or `1.25 s`.

@@ -15,6 +15,7 @@ mod prefetch;
 mod runner;
 mod skipping;
 mod slow_reads;
+mod throughput;
 
 pub(crate) use batch::skipped_key;
 pub use batch::{Batch, Sample, Skipped};
@@ -26,3 +27,4 @@ pub use options::{Backend, Handover, OnError, Options};
 pub use pipeline::Pipeline;
 pub use placing::explain;
 pub(crate) use runner::PlanRunner;
+pub use throughput::{Bottleneck, Throughput};

@@ -231,6 +231,18 @@ impl Pipeline {
         self.workers.len()
     }
 
+    /// The time that reading batches from slow storage has taken so far, summed over the workers.
+    pub(super) fn read_wait(&self) -> Duration {
+        self.shared.slow_reads.waited()
+    }
+
+    /// Goes to the run's batch of this number without prefetching, and lifts the run's end.
+    pub(crate) fn run_endlessly_from(&mut self, number: u64) {
+        self.stop();
+        self.start = self.epoch().position_after(Position::default(), number);
+        (self.first, self.next, self.total) = (number, number, u64::MAX);
+    }
+
     pub fn epoch(&self) -> Epoch {
         self.shared.epoch
     }

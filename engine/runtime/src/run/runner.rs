@@ -7,6 +7,7 @@ use pasteup_ir::parallel::Threads;
 use pasteup_ir::plan::Plan;
 use pasteup_ir::tensor::Tensor;
 use std::sync::Arc;
+use std::time::Duration;
 use tracing::Instrument;
 
 /// How often work is begun again on a new device. Work that always loses the device must fail.
@@ -17,6 +18,8 @@ pub struct PlanRunner {
     pub executor: Box<dyn Executor>,
     pub cpu: pasteup_cpu::Executor,
     threads: Arc<Threads>,
+    /// The kernels' time since this was last taken, if the executor times them.
+    pub kernel_time: Option<Duration>,
 }
 
 impl PlanRunner {
@@ -26,7 +29,8 @@ impl PlanRunner {
         cpu: pasteup_cpu::Executor,
         threads: Arc<Threads>,
     ) -> Self {
-        Self { executor: gpu.unwrap_or_else(|| Box::new(cpu.clone())), cpu, threads }
+        let executor = gpu.unwrap_or_else(|| Box::new(cpu.clone()));
+        Self { executor, cpu, threads, kernel_time: None }
     }
 
     /// See [`Executor::run`].
@@ -34,7 +38,11 @@ impl PlanRunner {
         let host = Host { cpu: &self.cpu, threads: &self.threads };
         let executor = &mut self.executor;
         let span = tracing::info_span!("execute", jobs = plan.jobs.len());
-        async { executor.run(plan, host, gathers).await }.instrument(span).await
+        let executed = async { executor.run(plan, host, gathers).await }.instrument(span).await?;
+        if let Some(time) = executed.kernel_time {
+            *self.kernel_time.get_or_insert_default() += time;
+        }
+        Ok(executed)
     }
 
     /// Does `work`, and begins it again on a new device if it failed because the device was lost.

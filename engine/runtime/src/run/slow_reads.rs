@@ -8,7 +8,8 @@ use pasteup_ir::parallel::{Pending, Threads};
 use std::io;
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 use web_time::Instant;
 
 /// At 5 ms a file, this many give at most 51,000 files a second.
@@ -25,6 +26,8 @@ pub struct SlowReads {
     score: AtomicIsize,
     /// Started at the first need. `None` if the system refuses so many threads.
     io_threads: OnceLock<Option<Threads>>,
+    /// The time taken by batches in which most reads waited.
+    waited_micros: AtomicU64,
 }
 
 impl SlowReads {
@@ -34,15 +37,24 @@ impl SlowReads {
         storage: &dyn Storage,
         read: impl AsyncFnOnce(&dyn Storage) -> T + Send,
     ) -> T {
+        let begun = Instant::now();
         let timed = Timed { storage, slow_less_fast: AtomicIsize::new(0) };
         let start = || self.io_threads.get_or_init(|| Threads::start(IO_THREADS).ok()).as_ref();
         let files = match (self.score.load(Relaxed) >= SLOW_SCORE).then(start).flatten() {
             Some(threads) => threads.install_async(async || read(&timed).await).await,
             None => read(&timed).await,
         };
-        let score = self.score.load(Relaxed) + timed.slow_less_fast.into_inner();
+        let slow_less_fast = timed.slow_less_fast.into_inner();
+        if slow_less_fast > 0 {
+            self.waited_micros.fetch_add(begun.elapsed().as_micros() as u64, Relaxed);
+        }
+        let score = self.score.load(Relaxed) + slow_less_fast;
         self.score.store(score.clamp(0, 2 * SLOW_SCORE), Relaxed);
         files
+    }
+
+    pub fn waited(&self) -> Duration {
+        Duration::from_micros(self.waited_micros.load(Relaxed))
     }
 }
 
