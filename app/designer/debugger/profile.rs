@@ -154,8 +154,8 @@ impl Profiling {
             actions.command(Command::Debug(DebugCommand::Profile));
         }
         let verdict = profile.verdict();
-        ui.add(Label::new(RichText::new(&verdict.headline).font(theme::strong(13.0))).wrap());
-        ui.add(Label::new(&verdict.advice).wrap());
+        ui.add(Label::new(RichText::new(&verdict.headline).font(theme::strong(14.0))).wrap());
+        ui.add(Label::new(RichText::new(&verdict.advice).font(theme::regular(12.5))).wrap());
         widgets::note(ui, &method(profile));
         let (slowest, total) = (profile.slowest(), profile.total());
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

@@ -206,7 +206,7 @@ impl Instance {
         clip: impl Fn(&Outline) -> Outline,
         shows: impl Fn(Point) -> bool,
     ) -> Result<Self, Self> {
-        let left = LazyOutline::from(clip(&self.outline));
+        let left = LazyOutline::from(clip(&self.outline.applied()));
         let area = left.area();
         if area < MIN_AREA {
             // A mask may reach beyond the box that the label file gave it.
@@ -218,6 +218,12 @@ impl Instance {
         self.outline = left;
         self.mask = self.mask.map(|mask| Box::new(clip(&mask).into()));
         Ok(self.with_keypoints_where(shows))
+    }
+
+    /// Whether nothing of the instance would be left in `frames` after the transform. Cheap, and
+    /// `false` if in doubt.
+    fn misses(&self, transform: &Transform, frames: &[Bounds]) -> bool {
+        self.mask.is_none() && self.outline.misses(transform, frames)
     }
 
     /// Clips the instance to frames that don't overlap each other.
@@ -290,6 +296,9 @@ impl Annotations {
             output_from_input.inverse().then(&self.origin.source_from_output);
         moved.instances.reserve(self.instances.len());
         for instance in &self.instances {
+            if !self.keeps_losses && instance.misses(output_from_input, &[frame]) {
+                continue;
+            }
             match instance.moved(output_from_input, &self.vocabulary).within(&[frame]) {
                 Ok(instance) => moved.instances.push(instance),
                 Err(instance) if self.keeps_losses => moved.lost.push((instance, Loss::Outside)),

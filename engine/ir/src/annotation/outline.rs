@@ -101,7 +101,9 @@ impl Outline {
 
     /// The bounding box, or all zero for an empty outline.
     pub fn bounds(&self) -> Bounds {
-        Bounds::of_points(self.rings.iter().flatten())
+        let rings = self.rings.iter().filter(|ring| !ring.is_empty());
+        let join = |a: Bounds, b: Bounds| Bounds::of_points(&[a.min, a.max, b.min, b.max]);
+        rings.map(Bounds::of_points).reduce(join).unwrap_or_default()
     }
 
     /// Transforms the outline, first cutting off whatever lies beyond a perspective's horizon.
@@ -118,8 +120,7 @@ impl Outline {
         }
         let mirrors = transform.mirrors();
         let ring = |ring: &Vec<Point>| {
-            let mut moved = Vec::with_capacity(ring.len());
-            moved.extend(ring.iter().filter_map(|&point| transform.apply(point)));
+            let mut moved = transform.apply_to_all(ring);
             if mirrors {
                 moved.reverse();
             }
@@ -131,7 +132,11 @@ impl Outline {
     /// The part inside `frame`. A ring that the frame cuts in two becomes two rings.
     #[must_use]
     pub fn clipped(&self, frame: Bounds) -> Self {
-        let own = self.bounds();
+        self.clipped_from(self.bounds(), frame)
+    }
+
+    /// [`Self::clipped`], for an outline whose bounding box is known.
+    fn clipped_from(&self, own: Bounds, frame: Bounds) -> Self {
         if !own.overlaps(frame) {
             return Self::default();
         }
@@ -152,7 +157,13 @@ impl Outline {
     /// The parts inside `frames`, which must not overlap each other.
     #[must_use]
     pub fn within(&self, frames: &[Bounds]) -> Self {
-        Self { rings: frames.iter().flat_map(|&frame| self.clipped(frame).rings).collect() }
+        let own = self.bounds();
+        let parts = frames.iter().map(|&frame| self.clipped_from(own, frame));
+        let join = |mut all: Self, part: Self| {
+            all.rings.extend(part.rings);
+            all
+        };
+        parts.filter(|part| !part.rings.is_empty()).reduce(join).unwrap_or_default()
     }
 
     /// The outline minus `cover`.

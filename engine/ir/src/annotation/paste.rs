@@ -29,8 +29,12 @@ impl Annotations {
     /// pastes leave the rectangles `seen`.
     pub fn add_pasted(&mut self, source: &Self, shift: [i64; 2], kept: Rect, seen: &[Rect]) {
         let shift = Transform::shift(shift[1] as f64, shift[0] as f64);
-        let seen: Vec<Bounds> = seen.iter().map(|&rect| rect.into()).collect();
+        let seen: smallvec::SmallVec<[Bounds; 4]> = seen.iter().map(|&rect| rect.into()).collect();
+        self.instances.reserve(source.instances.len());
         for instance in &source.instances {
+            if !self.keeps_losses && instance.misses(&shift, &seen) {
+                continue;
+            }
             match instance.moved(&shift, &source.vocabulary).within(&seen) {
                 Ok(instance) => self.instances.push(instance),
                 Err(_) if !self.keeps_losses => {}

@@ -63,4 +63,17 @@ impl Transform {
         let [x, y, w] = self.0.map(|[a, b, c]| a * f64::from(x) + b * f64::from(y) + c);
         (w > 0.0).then(|| [(x / w) as f32, (y / w) as f32])
     }
+
+    /// Transforms points, and leaves out those beyond the horizon.
+    pub(super) fn apply_to_all(&self, points: &[Point]) -> Vec<Point> {
+        let Self([[a, b, c], [d, e, f], [0.0, 0.0, 1.0]]) = *self else {
+            return points.iter().filter_map(|&point| self.apply(point)).collect();
+        };
+        // An affine map needs no division, so this loop is vectorised.
+        let affine = |&[x, y]: &Point| {
+            let (x, y) = (f64::from(x), f64::from(y));
+            [(a * x + b * y + c) as f32, (d * x + e * y + f) as f32]
+        };
+        points.iter().map(affine).collect()
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::{Debugger, Step};
 use crate::run::Throughput;
+use pasteup_data::path::is_builtin;
 use pasteup_data::sampler::Position;
 use pasteup_ir::error::{Result, fail};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,8 @@ pub struct Profile {
     pub fused_kernels: Option<Duration>,
     /// Of a short run, on the samples after those batches.
     pub throughput: Throughput,
+    /// Whether reading includes drawing the built-in scenes.
+    pub draws_scenes: bool,
     pub batches: usize,
     /// The samples in each batch.
     pub batch_len: usize,
@@ -111,6 +114,7 @@ impl Debugger {
             fused,
             fused_kernels: kernels.map(|times| median(times.into_iter())),
             throughput: self.short_run(next, fused < MAX_PREFETCHED_TIME).await?,
+            draws_scenes: self.compiled().datasets().any(|dataset| is_builtin(&dataset.root)),
             batches: rounds.len(),
             batch_len: self.spec.len,
             backend: self.pipeline().backend().to_string(),

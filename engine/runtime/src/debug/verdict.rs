@@ -64,6 +64,9 @@ impl Profile {
             (operator, _) if operator.ends_with("PythonFunction") => {
                 "Its calls run one at a time; set batch_processing, or use an operator or a kernel."
             }
+            _ if step.reading > step.planning + computing && self.draws_scenes => {
+                "That is drawing the built-in scenes, each once; profile your own data instead."
+            }
             _ if step.reading > step.planning + computing => {
                 "That is copying files from memory; use more threads, or save the files smaller."
             }
@@ -133,6 +136,7 @@ mod tests {
             fused: Duration::from_millis(15),
             fused_kernels: Some(Duration::from_millis(kernel_millis)),
             throughput: Throughput { images_per_second: 10_040.0, disk_share },
+            draws_scenes: false,
             batches: 3,
             batch_len: 100,
             backend: "cuda".to_owned(),

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::schema::{Category, PROBABILITY};
-use pasteup_ir::annotation::{Annotations, Loss};
+use pasteup_ir::annotation::{Annotations, Instance, Loss};
 use std::sync::Arc;
 
 pub static FILTER_INSTANCES: Operator = Operator {
@@ -41,25 +41,25 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let (image, _) = cx.image()?;
     let (visibility, size) = (cx.number("min_visibility")? as f32, cx.number("min_size")? as f32);
     let ratio = cx.optional("max_aspect_ratio")?.map_or(f32::INFINITY, |[ratio]| ratio as f32);
-    let filter = |annotations: &Annotations| {
-        // Keeps the previous step's losses, so that one preview explains every missing instance.
-        let mut kept = annotations.clone();
-        for instance in std::mem::take(&mut kept.instances) {
-            let bounds = instance.outline.bounds();
-            let (short, long) =
-                (bounds.width().min(bounds.height()), bounds.width().max(bounds.height()));
-            let faults = [
-                (instance.visibility < visibility, Loss::BarelyVisible),
-                (short < size, Loss::TooSmall),
-                (long > short * ratio, Loss::TooThin),
-            ];
-            match faults.into_iter().find(|&(applies, _)| applies) {
-                Some((_, loss)) => kept.lost.push((instance, loss)),
-                None => kept.instances.push(instance),
-            }
-        }
-        Arc::new(kept)
+    let loss = |instance: &Instance| {
+        let bounds = instance.outline.bounds();
+        let (short, long) =
+            (bounds.width().min(bounds.height()), bounds.width().max(bounds.height()));
+        let faults = [
+            (instance.visibility < visibility, Loss::BarelyVisible),
+            (short < size, Loss::TooSmall),
+            (long > short * ratio, Loss::TooThin),
+        ];
+        faults.into_iter().find_map(|(applies, loss)| applies.then_some(loss))
     };
-    Ok(one(PlannedTensor { job: image.job, annotations: image.annotations.as_deref().map(filter) }
-        .into()))
+    let mut filtered = image.clone();
+    let drops_any =
+        |own: &&mut Arc<Annotations>| own.instances.iter().any(|one| loss(one).is_some());
+    if let Some(annotations) = filtered.annotations.as_mut().filter(drops_any) {
+        // Keeps the previous step's losses, so that one preview explains every missing instance.
+        let Annotations { instances, lost, .. } = Arc::make_mut(annotations);
+        let dropped = instances.extract_if(.., |instance| loss(instance).is_some());
+        lost.extend(dropped.filter_map(|instance| loss(&instance).map(|loss| (instance, loss))));
+    }
+    Ok(one(filtered.into()))
 }
