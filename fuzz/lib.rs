@@ -35,7 +35,7 @@ pub fn decode(bytes: &[u8]) {
     let [.., dtype, top, left, rows, columns, choice, _, _] = *bytes else { return };
     let Ok(header) = pasteup_codec::probe(bytes) else { return };
     let stored = header.extent(Color::Any, false);
-    if (stored.height * stored.width).saturating_mul(stored.channels) > MAX_SAMPLES {
+    if stored.height.saturating_mul(stored.width).saturating_mul(stored.channels) > MAX_SAMPLES {
         return;
     }
     let (color, upright) = (COLORS[usize::from(choice) % COLORS.len()], choice < 128);

@@ -44,7 +44,10 @@ fn summary(sample: &PreviewSample) -> String {
 fn render(ctx: &Context, reading: NodeReading, thumbnail: Option<Bitmap>) -> (String, Reading) {
     let NodeReading { node, given, is_on_gpu, time } = reading;
     let summary = match given {
-        NodeOutput::File { name, bytes } => format!("{name}, {} kB", bytes.div_ceil(1000)),
+        NodeOutput::File { name, bytes: Some(bytes) } => {
+            format!("{name}, {} kB", bytes.div_ceil(1000))
+        }
+        NodeOutput::File { name, bytes: None } => format!("{name}, read in windows"),
         NodeOutput::Array(sample) => summary(&sample),
     };
     let thumbnail =

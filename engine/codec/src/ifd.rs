@@ -2,6 +2,8 @@
 
 use pasteup_ir::error::Result;
 use pasteup_ir::primitive::header::Format;
+use pasteup_ir::sparse_file::{FileView, span};
+use std::ops::Range;
 
 pub mod tag {
     pub const NEW_SUBFILE_TYPE: u16 = 254;
@@ -57,7 +59,7 @@ impl ByteOrder {
 
 #[derive(Clone, Copy)]
 pub struct Directory<'a> {
-    pub file: &'a [u8],
+    pub file: FileView<'a>,
     pub order: ByteOrder,
     /// The bytes of an offset: 4, or 8 in BigTIFF.
     offset_len: usize,
@@ -65,21 +67,31 @@ pub struct Directory<'a> {
     pub entries: &'a [u8],
     /// Whether the file ends inside `entries`.
     pub is_cut: bool,
-    next: u64,
+    /// The next directory's offset, or 0.
+    pub next: u64,
 }
 
 impl<'a> Directory<'a> {
-    pub fn first(file: &'a [u8]) -> Option<Self> {
-        let order = match file {
+    pub fn first(file: impl Into<FileView<'a>>) -> Option<Self> {
+        Self::file_header(file.into())?.next().ok()?
+    }
+
+    /// The file's header, as a directory without entries that comes before the first.
+    pub fn file_header(file: FileView<'a>) -> Option<Self> {
+        let start = file.from_offset(0);
+        let order = match start {
             [b'I', b'I', ..] => ByteOrder::Little,
             [b'M', b'M', ..] => ByteOrder::Big,
             _ => return None,
         };
-        let offset_len = if order.read(file.get(2..4)?) == 43 { 8 } else { 4 };
-        let next = order.read(file.get(offset_len..2 * offset_len)?);
-        Self { file, order, offset_len, offset: 0, entries: &[], is_cut: false, next }
-            .next()
-            .ok()?
+        let offset_len = if order.read(start.get(2..4)?) == 43 { 8 } else { 4 };
+        let next = order.read(start.get(offset_len..2 * offset_len)?);
+        Some(Self { file, order, offset_len, offset: 0, entries: &[], is_cut: false, next })
+    }
+
+    /// The directory at `offset` in the same file.
+    pub fn at(&self, offset: u64) -> Result<Option<Self>> {
+        Self { next: offset, ..*self }.next()
     }
 
     pub fn next(&self) -> Result<Option<Self>> {
@@ -87,7 +99,7 @@ impl<'a> Directory<'a> {
             return Ok(None);
         }
         let count_len = if self.offset_len == 8 { 8 } else { 2 };
-        let start = from_offset(self.file, self.next).split_at_checked(count_len);
+        let start = self.file.from_offset(self.next).split_at_checked(count_len);
         let (count, rest) = start.ok_or_else(|| Format::Tiff.truncated())?;
         let len = to_usize(self.order.read(count)).saturating_mul(self.entry_len());
         let (entries, rest) = rest.split_at(len.min(rest.len()));
@@ -106,12 +118,25 @@ impl<'a> Directory<'a> {
         let Some(entry) = entries.find(|entry| order.read(&entry[..2]) == u64::from(tag)) else {
             return Ok(Field { bytes: &[], kind: 0, order });
         };
-        let (count, value) = entry[4..].split_at(self.offset_len);
-        let field = Field { bytes: &[], kind: order.read(&entry[2..4]), order };
-        let len = to_usize(order.read(count)).saturating_mul(field.value_len());
+        let (field, len, value) = self.parse(entry);
         let bytes =
-            value.get(..len).or_else(|| from_offset(self.file, order.read(value)).get(..len));
+            value.get(..len).or_else(|| self.file.from_offset(order.read(value)).get(..len));
         Ok(Field { bytes: bytes.ok_or_else(|| Format::Tiff.truncated())?, ..field })
+    }
+
+    /// An entry's field without its bytes, their length, and those bytes or else their offset.
+    fn parse(&self, entry: &'a [u8]) -> (Field<'a>, usize, &'a [u8]) {
+        let (order, (count, value)) = (self.order, entry[4..].split_at(self.offset_len));
+        let field = Field { bytes: &[], kind: order.read(&entry[2..4]), order };
+        (field, to_usize(order.read(count)).saturating_mul(field.value_len()), value)
+    }
+
+    /// Each tag whose values lie outside the directory, and where.
+    pub fn outside_values(&self) -> impl Iterator<Item = (u16, Range<u64>)> {
+        self.entries.chunks_exact(self.entry_len()).filter_map(|entry| {
+            let (tag, (_, len, value)) = (self.order.read(&entry[..2]) as u16, self.parse(entry));
+            (len > value.len()).then(|| (tag, span(self.order.read(value), len)))
+        })
     }
 
     /// A tag's first value.
@@ -165,9 +190,4 @@ impl Field<'_> {
 /// Converts with saturation, so that a size past a browser's 32 bits stays too large.
 pub fn to_usize(number: u64) -> usize {
     number.try_into().unwrap_or(usize::MAX)
-}
-
-/// The file's bytes from `offset` on. Empty past its end.
-pub fn from_offset(file: &[u8], offset: u64) -> &[u8] {
-    file.get(to_usize(offset)..).unwrap_or_default()
 }

@@ -7,7 +7,8 @@
 //! library reads all that libtiff does, and decodes each strip or tile on its own.
 //!
 //! Every decoder but JPEG's gives the whole image in the file's own type, and `samples` checks all of it
-//! before converting the window, so whether a file is refused doesn't depend on its crop. A decoder's panic
+//! before converting the window, so whether a file is refused doesn't depend on its crop. Large TIFF and npy
+//! files are the exception: see `windows`. A decoder's panic
 //! is caught as its file's error. In a browser it can't be, so the decoders are fuzzed.
 
 mod bmp;
@@ -27,6 +28,7 @@ mod samples;
 mod tests;
 mod tiff;
 mod webp;
+pub mod windows;
 
 pub use encode::{encode_jpeg, encode_png};
 pub use jpeg::{baseline, lacks_scans};
@@ -34,24 +36,30 @@ pub use jpeg::{baseline, lacks_scans};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::{Format, Header, Orientation};
 use pasteup_ir::primitive::{Color, Decode, Rect};
+use pasteup_ir::sparse_file::FileView;
 use pasteup_ir::tensor::{DType, Extent, zeroed};
 use raster::Raster;
 use samples::Samples;
 
-/// The most pixels that a file may hold.
-pub const MAX_PIXELS: usize = 1 << 28;
+pub use pasteup_ir::primitive::header::MAX_PIXELS;
 
 /// Reads an image's header, detecting the format from the content.
-pub fn probe(bytes: &[u8]) -> Result<Header> {
+pub fn probe<'a>(file: impl Into<FileView<'a>>) -> Result<Header> {
+    let file = file.into();
+    let bytes = file.from_offset(0);
     let format = Format::of(bytes)?;
     let header = format.catching_panics(|| match format {
         Format::Jpeg => jpeg::probe(bytes),
         Format::Png => png::probe(bytes),
         Format::Gif => gif::probe(bytes),
         Format::Bmp => bmp::probe(bytes),
-        Format::Tiff => tiff::probe(bytes),
+        Format::Tiff => tiff::probe(file),
         Format::WebP => webp::probe(bytes),
+        Format::Npy => Err(format.unsupported("as an image")),
     })?;
+    if header.has_windows() {
+        return Ok(header);
+    }
     check_pixels(format, header.stored)?;
     if header.stored.height * header.stored.width / format.max_pixels_per_byte() > bytes.len() {
         return Err(format.truncated());
@@ -89,7 +97,7 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
         return Ok(());
     }
     let orientation = header.orientation(upright);
-    let part = orientation.stored_window(window, header.stored);
+    let mut part = orientation.stored_window(window, header.stored);
     let bytes = &*job.file.bytes;
     let raster = match header.format {
         Format::Jpeg => {
@@ -109,11 +117,16 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
         Format::Png => png::decode(bytes, color)?,
         Format::Gif => gif::decode(bytes, color)?,
         Format::Bmp => bmp::decode(bytes, color)?,
-        Format::Tiff => tiff::decode(bytes, color)?,
+        Format::Tiff => {
+            let decoded = windows::decoded_part(job);
+            (part.y, part.x) = (part.y - decoded.y, part.x - decoded.x);
+            tiff::decode((&job.file.bytes).into(), color, decoded)?
+        }
+        Format::Npy => return npy::decode_window(job, out),
         Format::WebP => webp::decode(bytes)?,
     };
     if color == Color::Index {
-        frames::refuse_several(header.format, bytes)?;
+        frames::refuse_several(header.format, (&job.file.bytes).into())?;
     }
     raster.write(part, orientation, color, dtype, out)
 }

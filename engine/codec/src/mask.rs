@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub fn job(format: &Arc<MaskFormat>, file: &Arc<File>, upright: bool) -> Result<Decode> {
     let header = crate::probe(&file.bytes)?;
     refuse_lossy(format, &header)?;
-    crate::frames::refuse_several(header.format, &file.bytes)?;
+    crate::frames::refuse_several(header.format, (&file.bytes).into())?;
     let whole = Decode::whole(file.clone(), header, Color::Index, upright);
     Ok(Decode { lookup: Some(format.clone()), ..whole })
 }

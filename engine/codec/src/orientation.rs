@@ -5,7 +5,12 @@ use pasteup_ir::primitive::header::Orientation;
 
 /// The orientation from EXIF, or else from XMP, as in Pillow. Unreadable metadata is ignored.
 pub fn find(exif: Option<&[u8]>, xmp: Option<&[u8]>) -> Orientation {
-    let code = exif.and_then(code_in_exif).or_else(|| code_in_xmp(xmp?)).unwrap_or(1);
+    of_tag(exif.and_then(code_in_exif), xmp)
+}
+
+/// [`find`] for a TIFF, which has the EXIF tag among its own.
+pub fn of_tag(code: Option<usize>, xmp: Option<&[u8]>) -> Orientation {
+    let code = code.or_else(|| code_in_xmp(xmp?)).unwrap_or(1);
     Orientation {
         reverses_rows: matches!(code, 3 | 4 | 6 | 7),
         reverses_columns: matches!(code, 2 | 3 | 7 | 8),

@@ -4,7 +4,7 @@ use super::labels::FieldError;
 use super::storage::Storage;
 use super::watched::WatchedFile;
 use super::{Labels, WeightedSampler};
-use crate::files::{read_staged, unreadable};
+use crate::files::unreadable;
 use crate::labels::{Field, LabelError};
 use pasteup_ir::annotation::Vocabulary;
 use pasteup_ir::error::{Error, Hint, Result, fail};
@@ -124,7 +124,7 @@ impl Dataset {
         path: PathBuf,
         staging_allocator: Option<&dyn StagingAllocator>,
     ) -> Result<Arc<File>> {
-        read_staged(storage, path, MAX_SAMPLE_BYTES, staging_allocator).await.map(Arc::new).map_err(|error| match &self.list {
+        crate::windows::read_sample(storage, path, staging_allocator).await.map(Arc::new).map_err(|error| match &self.list {
             Some(list) => Error::failed(format!(
                 "{error}; check its line in {}, which should be a path, a space and a whole number, \
                  with no quotes",

@@ -31,6 +31,7 @@ pub mod voc;
 mod watched;
 pub mod web_dataset;
 mod weighted_sampler;
+pub mod windows;
 pub mod yolo;
 
 pub use dataset::{Dataset, Entry, Loaded};

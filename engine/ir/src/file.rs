@@ -1,5 +1,6 @@
-//! A file's bytes, on the heap or in a back end's pinned memory.
+//! A file's bytes: on the heap, in a back end's pinned memory, or only in part.
 
+use crate::sparse_file::{FileView, SparseFile};
 use std::any::Any;
 use std::fmt;
 use std::io::{self, Read};
@@ -22,14 +23,26 @@ pub trait StagingAllocator: Send + Sync {
 pub enum Bytes {
     Owned(Vec<u8>),
     Pinned(Box<dyn PinnedBytes>),
+    /// A large TIFF or npy file. It dereferences to its start alone; [`FileView`] reaches the rest.
+    Sparse(SparseFile),
 }
 
 impl Bytes {
+    pub fn sparse(&self) -> Option<&SparseFile> {
+        if let Self::Sparse(file) = self { Some(file) } else { None }
+    }
+
     pub fn pinned<T: PinnedBytes>(&self) -> Option<&T> {
         match self {
-            Self::Owned(_) => None,
+            Self::Owned(_) | Self::Sparse(_) => None,
             Self::Pinned(pinned) => (&**pinned as &dyn Any).downcast_ref(),
         }
+    }
+}
+
+impl<'a> From<&'a Bytes> for FileView<'a> {
+    fn from(bytes: &'a Bytes) -> Self {
+        bytes.sparse().map_or_else(|| Self::Whole(bytes), Self::Sparse)
     }
 }
 
@@ -46,6 +59,7 @@ impl Deref for Bytes {
         match self {
             Self::Owned(bytes) => bytes,
             Self::Pinned(pinned) => (**pinned).as_ref(),
+            Self::Sparse(file) => file.from_offset(0),
         }
     }
 }

@@ -13,4 +13,5 @@ pub mod primitive;
 pub mod random;
 pub mod shell;
 pub mod simd;
+pub mod sparse_file;
 pub mod tensor;

@@ -1,15 +1,18 @@
 //! From a page's strips or tiles to interleaved samples. Each chunk is decoded on its own.
 
-use super::compression::{Compression, decompress};
+use super::MAX_BYTES;
+use super::compression::decompress;
 use super::page::{Page, Predictor, SampleFormat, SampleType};
-use crate::ifd::{ByteOrder, from_offset, tag, to_usize};
+use super::pieces::Piece;
+use crate::ifd::{ByteOrder, tag, to_usize};
 use crate::samples::Samples;
 use bytemuck::cast_vec;
 use half::f16;
-use pasteup_ir::error::Result;
+use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::Rect;
-use pasteup_ir::primitive::header::Format;
+use pasteup_ir::primitive::header::{Format, MAX_PIXELS};
 use pasteup_ir::tensor::zeroed;
+use std::ops::Range;
 
 /// The bits of a decoded sample, whatever they mean.
 trait Word: bytemuck::Pod + Into<u64> {
@@ -28,40 +31,40 @@ macro_rules! words {
 }
 words!(u8, u16, u32, u64);
 
-/// Reads the samples of `first`, interleaved with those of `more`: pages of the same size and type.
-pub fn read(first: &Page<'_>, more: &[Page<'_>]) -> Result<Samples> {
+/// Reads a part of `first`, interleaved with that of `more`: pages of the same size and type.
+pub fn read(first: &Page<'_>, more: &[Page<'_>], part: Rect) -> Result<Samples> {
     Ok(match (first.sample.format, first.sample.size()) {
-        (SampleFormat::Unsigned, 1) => Samples::U8(words(first, more)?),
-        (SampleFormat::Unsigned, 2) => Samples::U16(words(first, more)?),
-        (SampleFormat::Unsigned, 4) => Samples::U32(words(first, more)?),
-        (SampleFormat::Unsigned, _) => Samples::U64(words(first, more)?),
-        (SampleFormat::Signed, 2) => Samples::I16(cast_vec(words::<u16>(first, more)?)),
-        (SampleFormat::Signed, 4) => Samples::I32(cast_vec(words::<u32>(first, more)?)),
-        (SampleFormat::Signed, _) => Samples::I64(cast_vec(words::<u64>(first, more)?)),
-        (SampleFormat::Float, 4) => Samples::F32(cast_vec(words::<u32>(first, more)?)),
-        (SampleFormat::Float, _) => Samples::F64(cast_vec(words::<u64>(first, more)?)),
+        (SampleFormat::Unsigned, 1) => Samples::U8(words(first, more, part)?),
+        (SampleFormat::Unsigned, 2) => Samples::U16(words(first, more, part)?),
+        (SampleFormat::Unsigned, 4) => Samples::U32(words(first, more, part)?),
+        (SampleFormat::Unsigned, _) => Samples::U64(words(first, more, part)?),
+        (SampleFormat::Signed, 2) => Samples::I16(cast_vec(words::<u16>(first, more, part)?)),
+        (SampleFormat::Signed, 4) => Samples::I32(cast_vec(words::<u32>(first, more, part)?)),
+        (SampleFormat::Signed, _) => Samples::I64(cast_vec(words::<u64>(first, more, part)?)),
+        (SampleFormat::Float, 4) => Samples::F32(cast_vec(words::<u32>(first, more, part)?)),
+        (SampleFormat::Float, _) => Samples::F64(cast_vec(words::<u64>(first, more, part)?)),
     })
 }
 
-fn words<W: Word>(first: &Page<'_>, more: &[Page<'_>]) -> Result<Vec<W>> {
-    let size = first.size;
-    let channels = size.channels + more.len();
-    let mut out = zeroed(size.height * size.width * channels)?;
+fn words<W: Word>(first: &Page<'_>, more: &[Page<'_>], part: Rect) -> Result<Vec<W>> {
+    let channels = first.size.channels + more.len();
+    let mut out = zeroed(part.height * part.width * channels)?;
     for (number, page) in std::iter::once(first).chain(more).enumerate() {
-        let (chunk, [planes, down, across]) = (page.chunk, page.chunks());
-        let mut reader = ChunkReader::new(page)?;
-        for index in 0..planes * down * across {
-            let (y, x) = (index / across % down * chunk.height, index % across * chunk.width);
-            let (height, width) =
-                (chunk.height.min(size.height - y), chunk.width.min(size.width - x));
-            let first_channel = number + index / (down * across);
-            reader.read(index, Rect { y, x, height, width }, |y, row: &[W]| {
-                let out = &mut out[(y * size.width + x) * channels..][..width * channels];
-                if chunk.channels == channels {
+        let (mut reader, stored_channels) = (PieceReader::new(page), page.chunk.channels);
+        for piece in page.pieces(part) {
+            let Piece { place, channel, .. } = piece;
+            let (left, right) =
+                (place.x.max(part.x), (place.x + place.width).min(part.x + part.width));
+            reader.read(&piece, part.y..part.y + part.height, |y, row: &[W]| {
+                let row =
+                    &row[(left - place.x) * stored_channels..(right - place.x) * stored_channels];
+                let start = ((y - part.y) * part.width + left - part.x) * channels;
+                let out = &mut out[start..][..(right - left) * channels];
+                if stored_channels == channels {
                     out.copy_from_slice(row);
                 } else {
                     let pixels = out.chunks_exact_mut(channels);
-                    pixels.zip(row).for_each(|(pixel, &sample)| pixel[first_channel] = sample);
+                    pixels.zip(row).for_each(|(pixel, &sample)| pixel[number + channel] = sample);
                 }
             })?;
         }
@@ -69,40 +72,37 @@ fn words<W: Word>(first: &Page<'_>, more: &[Page<'_>]) -> Result<Vec<W>> {
     Ok(out)
 }
 
-struct ChunkReader<'a, W> {
+struct PieceReader<'a, W> {
     page: &'a Page<'a>,
-    /// The bytes of a row, or with subsampled chroma, of a row of data units.
-    stride: usize,
     packed: Vec<u8>,
     row: Vec<W>,
     /// What fills the chunks that a sparse file leaves out.
     no_data: W,
 }
 
-impl<'a, W: Word> ChunkReader<'a, W> {
-    fn new(page: &'a Page<'a>) -> Result<Self> {
-        let Page { size, chunk, sample, subsampling: [down, across], .. } = *page;
-        let stride = match down * across {
-            1 => to_usize((chunk.width as u64 * (chunk.channels * sample.bits) as u64).div_ceil(8)),
-            lumas => chunk.width.div_ceil(across) * (lumas + 2),
-        };
-        Ok(Self {
-            page,
-            stride,
-            packed: zeroed(stride.saturating_mul(chunk.height.min(size.height).div_ceil(down)))?,
-            row: zeroed(chunk.width.min(size.width) * chunk.channels)?,
-            no_data: W::from_low_bits(no_data(page).unwrap_or(0)),
-        })
+impl<'a, W: Word> PieceReader<'a, W> {
+    fn new(page: &'a Page<'a>) -> Self {
+        let no_data = W::from_low_bits(no_data(page).unwrap_or(0));
+        Self { page, packed: Vec::new(), row: Vec::new(), no_data }
     }
 
-    /// Gives `take` each row of `place`, which is the part of the image that the chunk covers.
-    fn read(&mut self, index: usize, place: Rect, mut take: impl FnMut(usize, &[W])) -> Result<()> {
-        let (page, down) = (self.page, self.page.subsampling[0]);
-        let row = &mut self.row[..place.width * page.chunk.channels];
-        let packed = &mut self.packed[..place.height.div_ceil(down) * self.stride];
-        let is_stored = load(page, index, packed)?;
-        for y in 0..place.height {
-            let packed = &mut packed[y / down * self.stride..][..self.stride];
+    /// Gives `take` each of the piece's rows that is among the image's `wanted` rows.
+    fn read(
+        &mut self,
+        piece: &Piece,
+        wanted: Range<usize>,
+        mut take: impl FnMut(usize, &[W]),
+    ) -> Result<()> {
+        let (page, down, place) = (self.page, self.page.subsampling[0], piece.place);
+        if place.height.saturating_mul(place.width) > MAX_PIXELS || piece.len as u64 > MAX_BYTES {
+            let Rect { height, width, .. } = place;
+            fail!("its strips of {height}×{width} are too large to decompress; save it in tiles");
+        }
+        let row = grown(&mut self.row, place.width * page.chunk.channels)?;
+        let packed = grown(&mut self.packed, piece.len)?;
+        let is_stored = load(page, piece, packed)?;
+        for y in wanted.start.saturating_sub(place.y)..place.height.min(wanted.end - place.y) {
+            let packed = &mut packed[y / down * piece.stride..][..piece.stride];
             if !is_stored {
                 row.fill(self.no_data);
             } else if page.subsampling == [1, 1] {
@@ -117,23 +117,18 @@ impl<'a, W: Word> ChunkReader<'a, W> {
     }
 }
 
-/// Decompresses a chunk. False if the file is sparse and leaves it out.
-fn load(page: &Page<'_>, index: usize, packed: &mut [u8]) -> Result<bool> {
-    let (offset, count) = (page.offsets.get(index).unwrap_or(0), page.byte_counts.get(index));
-    let (is_only, is_raw) = (page.offsets.count() == 1, page.compression == Compression::None);
-    let rest = from_offset(page.directory.file, offset);
-    // Like libtiff, this ignores the byte count of a lone strip, which writers often get wrong.
-    let len = match count {
-        Some(0) if offset == 0 || !is_only => return Ok(false),
-        _ if offset == 0 => return Err(Format::Tiff.corrupt("a strip or tile has no offset")),
-        Some(count @ 1..) if !(is_only && is_raw) => to_usize(count),
-        _ if is_raw => packed.len(),
-        _ => page
-            .offsets
-            .get(index + 1)
-            .and_then(|next| next.checked_sub(offset))
-            .map_or(rest.len(), to_usize),
-    };
+fn grown<T: bytemuck::Pod>(buffer: &mut Vec<T>, len: usize) -> Result<&mut [T]> {
+    if buffer.len() < len {
+        *buffer = zeroed(len)?;
+    }
+    Ok(&mut buffer[..len])
+}
+
+/// Decompresses a piece. False if the file is sparse and leaves it out.
+fn load(page: &Page<'_>, piece: &Piece, packed: &mut [u8]) -> Result<bool> {
+    let Some(range) = page.stored(piece)? else { return Ok(false) };
+    let (rest, len) =
+        (page.directory.file.from_offset(range.start), to_usize(range.end - range.start));
     match decompress(page, &rest[..len.min(rest.len())], packed) {
         Ok(()) => Ok(true),
         Err(_) if len > rest.len() => Err(Format::Tiff.truncated()),

@@ -5,24 +5,30 @@ mod color;
 mod compression;
 mod fax;
 mod page;
+mod pieces;
+mod tags;
+
+pub use tags::read_tags;
 
 use super::raster::Raster;
 use super::webp;
-use crate::ifd::{Directory, from_offset, tag};
+use crate::ifd::{Directory, tag};
 use crate::orientation;
 use compression::Compression;
 use page::{Page, SampleFormat, size_of_page};
 use pasteup_ir::error::{Result, fail};
-use pasteup_ir::primitive::Color;
 use pasteup_ir::primitive::header::{Format, Header};
+use pasteup_ir::primitive::{Color, Rect};
+use pasteup_ir::sparse_file::FileView;
 use pasteup_ir::tensor::Extent;
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// The most bytes that an image's samples may take: as many as RGBA floats at the limit of pixels.
 const MAX_BYTES: u64 = 1 << 32;
 
-fn first_page(bytes: &[u8]) -> Result<Page<'_>> {
-    Page::new(Directory::first(bytes).ok_or_else(|| Format::Tiff.truncated())?)
+fn first_page(file: FileView<'_>) -> Result<Page<'_>> {
+    Page::new(Directory::first(file).ok_or_else(|| Format::Tiff.truncated())?)
 }
 
 /// The later pages that are bands beside the first.
@@ -40,8 +46,8 @@ fn more_bands<'a>(first: &Page<'a>) -> Result<Vec<Page<'a>>> {
 }
 
 /// Whether further images of its size follow the first.
-pub fn has_more_images(bytes: &[u8]) -> bool {
-    first_page(bytes).is_ok_and(|first| {
+pub fn has_more_images(file: FileView<'_>) -> bool {
+    first_page(file).is_ok_and(|first| {
         is_stack_without_pages(&first) || later_pages(&first).is_ok_and(|pages| !pages.is_empty())
     })
 }
@@ -60,7 +66,7 @@ fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Directory<'a>>> {
     const REDUCED_OR_MASK: usize = 0b101;
     let sides = |size: Extent| [size.height, size.width];
     let (mut pages, mut directory) = (Vec::new(), first.directory);
-    let (mut seen, mut room) = (HashSet::from([directory.offset]), directory.file.len());
+    let (mut seen, mut room) = (HashSet::from([directory.offset]), directory.file.held_bytes());
     while let Some(next) = directory.next()?.filter(|next| seen.insert(next.offset)) {
         directory = next;
         let rest = room.checked_sub(directory.entries.len());
@@ -73,16 +79,16 @@ fn later_pages<'a>(first: &Page<'a>) -> Result<Vec<Directory<'a>>> {
     Ok(pages)
 }
 
-pub fn probe(bytes: &[u8]) -> Result<Header> {
-    let page = first_page(bytes)?;
+pub fn probe(file: FileView<'_>) -> Result<Header> {
+    let page = first_page(file)?;
     let Page { directory, size, photometric, .. } = page;
     // Only `Any` needs the later pages, so their errors are left to decoding.
     let more = more_bands(&page).map_or(0, |bands| bands.len());
     let channels = size.channels - photometric.samples() + photometric.channels() + more;
     let xmp = directory.field(tag::XMP).ok().map(|field| field.bytes);
-    let first_chunk = from_offset(bytes, page.offsets.get(0).unwrap_or(0));
+    let first_chunk = file.from_offset(page.offsets.get(0).unwrap_or(0));
     Ok(Header {
-        orientation: orientation::find(Some(bytes), xmp),
+        orientation: orientation::of_tag(directory.number(tag::ORIENTATION).ok().flatten(), xmp),
         is_unsigned: page.sample.format == SampleFormat::Unsigned,
         is_lossy: match page.compression {
             Compression::WebP => webp::is_lossy(first_chunk),
@@ -92,8 +98,9 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
     })
 }
 
-pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
-    let page = first_page(bytes)?;
+/// The first page, and the later ones that `color` takes as bands.
+fn pages(file: FileView<'_>, color: Color) -> Result<(Page<'_>, Vec<Page<'_>>)> {
+    let page = first_page(file)?;
     if color != Color::Gray && page.is_single_band() && is_stack_without_pages(&page) {
         fail!(
             "it is an ImageJ-style stack whose later planes have no pages; save it with a page for \
@@ -119,11 +126,30 @@ pub fn decode(bytes: &[u8], color: Color) -> Result<Raster> {
              save them with one type, or use `output_type: Gray` for the first"
         );
     }
-    let (Extent { height, width, .. }, channels) = (page.size, page.size.channels + more.len());
+    Ok((page, more))
+}
+
+/// The bytes that [`decode`] reads for `part`.
+pub fn ranges(file: FileView<'_>, color: Color, part: Rect) -> Result<Vec<Range<u64>>> {
+    let (page, more) = pages(file, color)?;
+    let pages = [&page].into_iter().chain(&more);
+    let stored = pages.flat_map(|page| page.pieces(part).map(|piece| page.stored(&piece)));
+    stored.filter_map(Result::transpose).collect()
+}
+
+/// Decodes `part`, which is not empty.
+pub fn decode(file: FileView<'_>, color: Color, part: Rect) -> Result<Raster> {
+    let (page, more) = pages(file, color)?;
+    let is_cut =
+        |page: &Page<'_>| page.last_byte().is_some_and(|at| file.from_offset(at).is_empty());
+    if part != Rect::whole(page.size) && [&page].into_iter().chain(&more).any(is_cut) {
+        return Err(Format::Tiff.truncated());
+    }
+    let (Rect { height, width, .. }, channels) = (part, page.size.channels + more.len());
     let byte_len = (height * width) as u64 * channels as u64 * page.sample.size() as u64;
     if byte_len > MAX_BYTES.min(isize::MAX as u64) {
-        fail!("{channels} bands of {height}×{width} are past the limit of 4 GiB; tile the image");
+        fail!("{channels} bands of {height}×{width} are past the limit of 4 GiB; crop the image");
     }
-    let samples = chunks::read(&page, &more)?;
+    let samples = chunks::read(&page, &more, part)?;
     color::interpret(&page, Raster { samples, width, channels, white: page.sample.white() }, color)
 }

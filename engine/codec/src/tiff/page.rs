@@ -4,6 +4,7 @@ use super::compression::Compression;
 use crate::check_pixels;
 use crate::ifd::{Directory, Field, tag, to_usize};
 use pasteup_ir::error::Result;
+use pasteup_ir::primitive::MAX_EXACT_SIDE;
 use pasteup_ir::primitive::header::Format;
 use pasteup_ir::tensor::Extent;
 
@@ -148,7 +149,10 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     pub fn new(directory: Directory<'a>) -> Result<Self> {
         let size = size_of_page(&directory)?;
-        check_pixels(Format::Tiff, size)?;
+        // A window of a larger image is decoded alone.
+        if size.height.min(size.width) == 0 || size.height.max(size.width) > MAX_EXACT_SIDE {
+            check_pixels(Format::Tiff, size)?;
+        }
         if !(1..=usize::from(u16::MAX)).contains(&size.channels) {
             return Err(Format::Tiff.corrupt(format!("a pixel has {} samples", size.channels)));
         }
@@ -251,6 +255,15 @@ impl<'a> Page<'a> {
             size.height.div_ceil(chunk.height),
             size.width.div_ceil(chunk.width),
         ]
+    }
+
+    /// The bytes of a chunk's row, or with subsampled chroma, of a row of data units.
+    pub fn stride(&self) -> usize {
+        let Self { chunk, sample, subsampling: [down, across], .. } = *self;
+        match down * across {
+            1 => to_usize((chunk.width as u64 * (chunk.channels * sample.bits) as u64).div_ceil(8)),
+            lumas => chunk.width.div_ceil(across) * (lumas + 2),
+        }
     }
 
     pub fn is_single_band(&self) -> bool {

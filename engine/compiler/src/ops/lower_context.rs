@@ -242,7 +242,10 @@ impl<'a> LowerContext<'a> {
     }
 
     pub fn emit(&mut self, work: Primitive, output: TensorInfo) -> Result<JobId> {
-        output.check_size()?;
+        // An image with windows is checked once its crops are known.
+        if !matches!(&work, Primitive::Decode(decode) if decode.header.has_windows()) {
+            output.check_size()?;
+        }
         let (device, node, slot) = (self.device, self.node, self.sample.slot);
         let range = self.inherited_range(&work, output.dtype);
         Ok(self.jobs.push(Job { work, output, range, device, node, slot, is_fused: false }))

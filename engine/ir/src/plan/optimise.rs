@@ -45,9 +45,12 @@ impl Plan {
     }
 
     /// Has each decoder give only the part of its image that later jobs read.
-    fn push_crops_into_decoders(&mut self) {
+    pub fn push_crops_into_decoders(&mut self) {
         if !self.jobs.iter().any(|job| matches!(job.work, Primitive::Decode(_))) {
             return;
+        }
+        if self.jobs.iter().any(Job::has_windows) {
+            self.split_distant_windows();
         }
         let whole = |job: usize| Rect::whole(self.jobs[job].output.extent());
         let mut wanted: Vec<Option<Rect>> = vec![None; self.jobs.len()];
@@ -63,11 +66,13 @@ impl Plan {
         for (id, Job { work, output, .. }) in self.jobs.iter_mut().enumerate() {
             match work {
                 Primitive::Decode(decode) => {
-                    let window = decodable(decode, wanted[id].unwrap_or(decode.window));
+                    let window =
+                        decodable(decode, wanted[id].unwrap_or(Rect::whole(output.extent())));
                     let extent =
                         Extent { height: window.height, width: window.width, ..output.extent() };
                     *output = TensorInfo::image(output.dtype, output.layout, extent);
-                    decode.window = window;
+                    let (y, x) = (decode.window.y + window.y, decode.window.x + window.x);
+                    decode.window = Rect { y, x, ..window };
                     corners[id] = [window.y, window.x];
                 }
                 Primitive::Resample(resample) => {
@@ -81,6 +86,38 @@ impl Plan {
                 _ => {}
             }
         }
+    }
+
+    /// Gives each crop of a large image a decoder of its own, if one window around all crops would
+    /// be larger than they are together.
+    fn split_distant_windows(&mut self) {
+        let mut readers = vec![Vec::new(); self.jobs.len()];
+        for (id, job) in self.jobs.iter().enumerate() {
+            let inputs = job.work.inputs().iter().filter(|&&input| self.jobs[input].has_windows());
+            inputs.for_each(|&input| readers[input].push(id));
+        }
+        self.outputs.iter().flat_map(|output| &output.jobs).for_each(|&job| readers[job].clear());
+        let area = |rect: Rect| rect.height as u64 * rect.width as u64;
+        for (job, readers) in self.jobs.iter().zip(&mut readers) {
+            let part =
+                |&reader: &usize| part_read(&self.jobs[reader], Rect::whole(job.output.extent()));
+            let parts = readers.iter().map(part);
+            if parts.clone().reduce(Rect::union).map_or(0, area) <= parts.map(area).sum() {
+                readers.clear();
+            }
+        }
+        // A reader takes the copy at its own place among the readers. Copies follow their original.
+        let (mut jobs, mut first_copy) = (Vec::new(), Vec::new());
+        for (id, mut job) in std::mem::take(&mut self.jobs).into_iter().enumerate() {
+            for input in job.work.inputs_mut() {
+                *input = first_copy[*input] + readers[*input].binary_search(&id).unwrap_or(0);
+            }
+            first_copy.push(jobs.len());
+            jobs.extend(std::iter::repeat_n(job, readers[id].len().max(1)));
+        }
+        let outputs = self.outputs.iter_mut().flat_map(|output| &mut output.jobs);
+        outputs.for_each(|job| *job = first_copy[*job]);
+        self.jobs = jobs;
     }
 }
 

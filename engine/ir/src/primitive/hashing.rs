@@ -3,6 +3,7 @@
 //! new field can't be left out.
 
 use super::{Axis, Decode, Kernel, Map, Normalize, Paste, PixelProgram, Tap, Warp};
+use crate::sparse_file::FileView;
 use crate::tensor::Tensor;
 use bytemuck::{NoUninit, cast_slice};
 use std::hash::{Hash, Hasher};
@@ -23,9 +24,9 @@ macro_rules! hashed {
 }
 
 hashed! {
-    // The header follows from the file's bytes.
+    // The header follows from the file's bytes. Sparse files may differ only where they are unread.
     Decode { file, header: _, color, upright, window, prefers_hw_decoder, lookup } =>
-        (&*file.bytes, color, upright, window, prefers_hw_decoder, lookup);
+        (FileView::from(&file.bytes), file.bytes.sparse().map(|_| &file.path), color, upright, window, prefers_hw_decoder, lookup);
     Axis { filter, antialias, start, step } => (filter, antialias, start.to_bits(), step.to_bits());
     Map { input, anchor, mirror, normalize, fill } => (input, anchor, mirror, normalize, bits(fill));
     Normalize { mean, scale, shift } => bits(&[*mean, *scale, *shift]);

@@ -6,6 +6,11 @@ use crate::tensor::Extent;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// The most pixels that are decoded from an image file at once.
+pub const MAX_PIXELS: usize = 1 << 28;
+/// A smaller TIFF is decoded whole, so that whether it is refused doesn't depend on its crop.
+const MIN_WINDOWED_SAMPLES: usize = 1 << 22;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
     Jpeg,
@@ -14,6 +19,8 @@ pub enum Format {
     Gif,
     Tiff,
     WebP,
+    /// A large array that NumpyReader reads by windows. Decode doesn't take it.
+    Npy,
 }
 
 impl Format {
@@ -38,7 +45,7 @@ impl Format {
             Self::Jpeg => 8 * 64 * 4,
             // A pixel takes a bit, and deflate's best ratio is 1,032.
             Self::Png => 8 * 1032,
-            Self::Bmp | Self::Gif | Self::Tiff | Self::WebP => usize::MAX,
+            Self::Bmp | Self::Gif | Self::Tiff | Self::WebP | Self::Npy => usize::MAX,
         }
     }
 
@@ -77,6 +84,7 @@ impl fmt::Display for Format {
             Self::Gif => "GIF",
             Self::Tiff => "TIFF",
             Self::WebP => "WebP",
+            Self::Npy => "npy",
         })
     }
 }
@@ -100,6 +108,8 @@ pub struct Header {
     /// Whether its compression changes values: JPEG, also inside a TIFF, and lossy WebP.
     pub is_lossy: bool,
     pub is_unsigned: bool,
+    /// Whether it decodes to CHW, as only an npy file does.
+    pub is_planar: bool,
 }
 
 impl Header {
@@ -112,6 +122,7 @@ impl Header {
             baseline_jpeg: None,
             is_lossy,
             is_unsigned: true,
+            is_planar: false,
         }
     }
 
@@ -129,6 +140,13 @@ impl Header {
         } else {
             Extent { height, width, channels }
         }
+    }
+
+    /// Whether a window is decoded without the rest. Such an image may be past the limits as a whole.
+    pub fn has_windows(&self) -> bool {
+        let Extent { height, width, channels } = self.stored;
+        let samples = height.saturating_mul(width).saturating_mul(channels);
+        self.format == Format::Npy || self.format == Format::Tiff && samples > MIN_WINDOWED_SAMPLES
     }
 
     /// The orientation to apply: the file's if `upright`, else none.

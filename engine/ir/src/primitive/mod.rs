@@ -26,9 +26,10 @@ pub use rearrange::{Piece, Rearrange, Stride};
 pub use statistics::{Equalize, EqualizeRule, Reduce, Statistic};
 pub use warp::Warp;
 
+use crate::error::{Result, fail};
 use crate::file::File;
-use crate::primitive::header::Header;
-use crate::tensor::{DType, Extent, Tensor, TensorInfo, ValueRange};
+use crate::primitive::header::{Header, MAX_PIXELS};
+use crate::tensor::{DType, Extent, MAX_SAMPLE_BYTES, Tensor, TensorInfo, ValueRange};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -78,6 +79,17 @@ pub struct Job {
 }
 
 impl Job {
+    /// Whether it decodes from an image that [has windows](Header::has_windows).
+    pub fn has_windows(&self) -> bool {
+        matches!(&self.work, Primitive::Decode(decode) if decode.header.has_windows())
+    }
+
+    /// Refuses to decode more of an image with windows than one sample may hold.
+    pub fn check_window(&self) -> Result<()> {
+        let Primitive::Decode(decode) = &self.work else { return Ok(()) };
+        decode.check_window(self.output.byte_len())
+    }
+
     /// Whether it is placed on the GPU and has pixels to compute there.
     pub fn needs_a_gpu_kernel(&self) -> bool {
         self.device == Device::Gpu
@@ -216,6 +228,21 @@ pub struct Decode {
 }
 
 impl Decode {
+    /// Fails if the window, which takes `byte_len` bytes, is past a sample's limits.
+    pub fn check_window(&self, byte_len: usize) -> Result<()> {
+        let Rect { height, width, .. } = self.window;
+        let is_image = self.header.format != header::Format::Npy;
+        let limit = match height.saturating_mul(width) {
+            pixels if is_image && pixels > MAX_PIXELS => format!("{MAX_PIXELS} pixels"),
+            _ if byte_len > MAX_SAMPLE_BYTES => "2 GiB".to_owned(),
+            _ => return Ok(()),
+        };
+        fail!(
+            "{height}×{width} is past the limit of {limit}; have Crop or RandomResizedCrop come \
+             next, and only that window is read"
+        )
+    }
+
     /// Decodes the whole image, without hardware JPEG engines.
     pub fn whole(file: Arc<File>, header: Header, color: Color, upright: bool) -> Self {
         let window = Rect::whole(header.extent(color, upright));

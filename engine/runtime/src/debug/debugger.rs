@@ -118,7 +118,7 @@ impl Debugger {
         let Some(&index) = compiled.order().get(done) else { return Ok(None) };
         let (planned, driver) = self.planned().await?;
         driver.runner.kernel_time = None;
-        let computing = planned.walk.run(compiled, index, &mut driver.runner).await?;
+        let computing = planned.walk.run(compiled, index, driver).await?;
         let node = &compiled.checked.nodes[index];
         let first_reader =
             compiled.running().position(|node| matches!(node.operator.role, Role::Reader(_)));
@@ -157,8 +157,7 @@ impl Debugger {
         };
         let outputs = compiled.outputs().iter().map(output).collect::<Result<_>>()?;
         let plan = walk.plan_for(compiled, outputs);
-        let outputs =
-            driver.runner.run(&plan).await.and_then(|outputs| driver.gathered(outputs))?;
+        let outputs = driver.run(&plan).await.and_then(|outputs| driver.gathered(outputs))?;
         Ok(Batch::new(compiled, &spec, plan, outputs))
     }
 
@@ -193,7 +192,7 @@ impl Debugger {
                 let start = Instant::now();
                 let read = shared.threads.install_async(async || shared.read(spec, None).await);
                 let (files, reading) = (read.await?, start.elapsed());
-                let mut walk = Walk::new(&shared.compiled, spec, &files, &mut driver.runner).await;
+                let mut walk = Walk::new(&shared.compiled, spec, &files, driver).await;
                 self.only.into_iter().for_each(|slot| walk.only(slot));
                 Planned { files, walk, reading }
             }

@@ -74,7 +74,7 @@ impl Debugger {
         let mask = annotations.layer(Layer::SEGMENTATION);
         let (mask, shared) = (mask.map(|layer| layer.job), self.shared.clone());
         let (planned, driver) = self.planned().await?;
-        planned.walk.compute(&shared.compiled, mask.as_slice(), &mut driver.runner).await?;
+        planned.walk.compute(&shared.compiled, mask.as_slice(), driver).await?;
         Ok(Some((annotations, mask.and_then(|job| planned.walk.tensor(job).cloned()))))
     }
 

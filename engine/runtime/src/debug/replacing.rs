@@ -120,8 +120,7 @@ impl Debugger {
         let (shared, spec, only) = (self.shared.clone(), self.spec.clone(), self.only);
         let (planned, driver) = self.planned().await?;
         let mut walk =
-            Walk::changed(&shared.compiled, &spec, &planned.files, changes, &mut driver.runner)
-                .await;
+            Walk::changed(&shared.compiled, &spec, &planned.files, changes, driver).await;
         only.into_iter().for_each(|slot| walk.only(slot));
         Ok(walk)
     }
@@ -138,7 +137,7 @@ impl Debugger {
         planned.walk.inherit(earlier, node);
         // A sample may now take a branch whose nodes were already stepped past, so rerun those.
         for (place, &index) in order[..done].iter().enumerate() {
-            if planned.walk.run(&shared.compiled, index, &mut driver.runner).await.is_err() {
+            if planned.walk.run(&shared.compiled, index, driver).await.is_err() {
                 self.steps.truncate(place);
                 break;
             }

@@ -108,7 +108,9 @@ impl Walk {
             }
         }
         self.targets = vec![Vec::new(); times.len()];
-        for id in (0..jobs.len()).filter(|&id| needed[id] && kept[id]) {
+        // An image that is too large to keep is decoded in windows, by the nodes that crop it.
+        let fits = |id: JobId| jobs[id].check_window().is_ok();
+        for id in (0..jobs.len()).filter(|&id| needed[id] && kept[id] && fits(id)) {
             self.targets[jobs[id].node].push(id);
         }
         let bytes = |&id: &JobId| jobs[id].output.byte_len() as u64;

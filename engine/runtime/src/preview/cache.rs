@@ -21,6 +21,7 @@ use std::sync::{Arc, Mutex};
 
 const FILE_BYTES: usize = 128 << 20;
 const RESULT_BYTES: usize = 384 << 20;
+const MAX_KEPT_WINDOWED_BYTES: usize = 16 << 20;
 /// How many data set listings are cached. Typing a path creates one for each folder on the way.
 const LISTINGS: usize = 8;
 /// The approximate bookkeeping cost of a cache entry, in bytes.
@@ -87,7 +88,7 @@ impl Cache {
         plan.prune();
         self.jobs_run.fetch_add(plan.pending().len(), Ordering::Relaxed);
 
-        let mut outputs = executor.run(&plan).await?;
+        let mut outputs = executor.run(&plan, &*self.storage).await?;
         let made = outputs.pop().unwrap_or_default();
         // After a fallback to the CPU, don't cache its results under the GPU's keys.
         if executor.backend() == meant {
@@ -111,7 +112,7 @@ impl Cache {
         for &job in plan.outputs.iter().flat_map(|output| &output.jobs) {
             (is_needed[job], leaves_node[job]) = (true, true);
         }
-        let weight = |job: &Job| job.output.byte_len() + OVERHEAD;
+        let weight = |job: &Job| job.output.byte_len().saturating_add(OVERHEAD);
         let (mut room, mut unknown) = (results.limit(), Vec::new());
         for id in (0..keys.len()).rev() {
             let job = &plan.jobs[id];
@@ -123,7 +124,9 @@ impl Cache {
                 plan.jobs[id].work = Primitive::Constant(tensor);
                 continue;
             }
-            unknown.extend(leaves_node[id].then_some(id));
+            // Keeping an image with windows would have all of it decoded, for one crop.
+            let is_cheaper_cropped = job.has_windows() && weight(job) > MAX_KEPT_WINDOWED_BYTES;
+            unknown.extend((leaves_node[id] && !is_cheaper_cropped).then_some(id));
             for &input in job.work.inputs() {
                 is_needed[input] = true;
                 leaves_node[input] |= plan.jobs[input].node != job.node;

@@ -1,7 +1,9 @@
 //! Runs a preview's plans on a GPU while that works, and otherwise on the CPU.
 
+use crate::run::windows::{has_windows, read_windows};
 use crate::run::{Backend, Gpu, Options, PlanRunner};
 use pasteup_compiler::plan::{CompiledGraph, Run};
+use pasteup_data::Storage;
 use pasteup_ir::error::Result;
 use pasteup_ir::parallel::lock;
 use pasteup_ir::plan::Plan;
@@ -49,7 +51,10 @@ impl PreviewExecutor {
     }
 
     /// Runs a plan. With a GPU, only one thread at a time may call this.
-    pub async fn run(&self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+    pub async fn run(&self, plan: &Plan, storage: &dyn Storage) -> Result<Vec<Vec<Tensor>>> {
+        let windowed =
+            if has_windows(plan) { Some(read_windows(plan, storage).await?) } else { None };
+        let plan = windowed.as_ref().unwrap_or(plan);
         let taken = lock(&self.gpu).take();
         let Some(mut gpu) = taken else { return self.cpu.run_plan(plan) };
         let outcome = match gpu.run(plan).await {
@@ -62,11 +67,5 @@ impl PreviewExecutor {
         };
         *lock(&self.gpu) = Some(gpu);
         outcome
-    }
-}
-
-impl Run for &PreviewExecutor {
-    async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
-        PreviewExecutor::run(self, plan).await
     }
 }

@@ -8,10 +8,11 @@ use pasteup_compiler::argument::PortId;
 use pasteup_compiler::check::Checked;
 use pasteup_compiler::graph::PortRef;
 use pasteup_compiler::ops::{AnnotationLevel, PortValue};
-use pasteup_compiler::plan::CompiledGraph;
+use pasteup_compiler::plan::{CompiledGraph, Run};
 use pasteup_ir::error::Result;
-use pasteup_ir::plan::Output;
+use pasteup_ir::plan::{Output, Plan};
 use pasteup_ir::primitive::{Device, JobId};
+use pasteup_ir::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 use std::time::Duration;
@@ -34,7 +35,11 @@ pub struct NodeReading {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum NodeOutput {
-    File { name: String, bytes: usize },
+    /// A file that is read in windows has no `bytes`.
+    File {
+        name: String,
+        bytes: Option<usize>,
+    },
     Array(Box<PreviewSample>),
 }
 
@@ -51,6 +56,12 @@ fn levels(walk: &Walk, compiled: &CompiledGraph, slot: usize) -> HashMap<JobId, 
     );
     let in_plan = plan.outputs.iter().flat_map(|output| &output.jobs);
     jobs.into_iter().zip(in_plan.map(|&job| gather::levels(&plan.jobs, job))).collect()
+}
+
+impl Run for &Previewer {
+    async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        self.executor.run(plan, &*self.cache.storage).await
+    }
 }
 
 impl Previewer {
@@ -94,7 +105,7 @@ impl Previewer {
         let slot = wanted.first().copied().unwrap_or_default();
 
         let files = compiled.read_files(&*self.cache.storage, &spec, None).await?;
-        let run = &mut &self.executor;
+        let run = &mut &*self;
         let mut walk = Walk::new(compiled, &spec, &files, run).await;
         if let Some((_, error)) = walk.failure() {
             return Err(error.clone());
@@ -113,7 +124,9 @@ impl Previewer {
             let (given, time) = match walk.datum(port, slot)? {
                 PortValue::File(encoded) => {
                     let name = encoded.file.path.file_name()?.to_string_lossy().into_owned();
-                    (NodeOutput::File { name, bytes: encoded.file.bytes.len() }, None)
+                    let bytes = &encoded.file.bytes;
+                    let bytes = bytes.sparse().is_none().then(|| bytes.len());
+                    (NodeOutput::File { name, bytes }, None)
                 }
                 PortValue::Array(image) => {
                     let Pixels { info, bytes } = Pixels::of(walk.tensor(image.job)?).ok()?;

@@ -1,8 +1,9 @@
 //! Takes one batch at a time from files to tensors: reads, plans, executes and hands over.
 
 use super::slow_reads::SlowReads;
+use super::windows::{has_windows, read_windows};
 use super::{Batch, Gpu, Handover, OnError, PlanRunner};
-use pasteup_compiler::plan::{CompiledGraph, Planner, Stage};
+use pasteup_compiler::plan::{CompiledGraph, Planner, Run, Stage};
 use pasteup_data::sampler::{BatchSpec, Epoch, Position};
 use pasteup_data::{Loaded, Storage};
 use pasteup_ir::error::Result;
@@ -110,6 +111,13 @@ impl BatchDriver {
     }
 }
 
+impl Run for BatchDriver {
+    async fn run(&mut self, plan: &Plan) -> Result<Vec<Vec<Tensor>>> {
+        let windowed = self.shared.with_windows(plan).await?;
+        self.runner.run(windowed.as_ref().unwrap_or(plan)).await
+    }
+}
+
 /// The address range of contiguous samples, on the host or on CUDA.
 fn addresses(samples: &[Tensor]) -> Range<u64> {
     let on_host = |tensor: &Tensor| Some(tensor.host_bytes()?.as_ptr().addr() as u64);
@@ -146,7 +154,10 @@ impl Shared {
             if is_last && self.on_error == OnError::Skip && !self.compiled.mixes_samples() {
                 plan.failures = Failures::tolerated();
             }
-            let executed = runner.execute(&plan, is_last && self.hands_over_cuda()).await?;
+            let windowed = self.with_windows(&plan).await?;
+            let executed = runner
+                .execute(windowed.as_ref().unwrap_or(&plan), is_last && self.hands_over_cuda())
+                .await?;
             kernel_time = executed.kernel_time.map(|time| time + kernel_time.unwrap_or_default());
             fallbacks += executed.fallbacks;
             let Some(planner) = planner.as_mut().filter(|_| !is_last) else {
@@ -183,6 +194,16 @@ impl Shared {
         };
         let files = self.slow_reads.read(&*self.storage, read);
         files.instrument(info_span!("read", epoch = spec.epoch, index = spec.index)).await
+    }
+
+    /// The plan with the bytes that its crops of large files need, if it has any.
+    async fn with_windows(&self, plan: &Plan) -> Result<Option<Plan>> {
+        if !has_windows(plan) {
+            return Ok(None);
+        }
+        let read = async |storage: &dyn Storage| read_windows(plan, storage).await;
+        let read = async || self.slow_reads.read(&*self.storage, read).await;
+        self.threads.install_async(read).instrument(info_span!("read windows")).await.map(Some)
     }
 
     /// The next plan to run, and whether it is the batch's last.

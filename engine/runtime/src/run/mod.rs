@@ -16,6 +16,7 @@ mod runner;
 mod skipping;
 mod slow_reads;
 mod throughput;
+pub(crate) mod windows;
 
 pub(crate) use batch::skipped_key;
 pub use batch::{Batch, Sample, Skipped};

@@ -6,6 +6,7 @@ use pasteup_data::{Listed, Stamp, Storage};
 use pasteup_ir::file::{Bytes, StagingAllocator};
 use pasteup_ir::parallel::{Pending, Threads};
 use std::io;
+use std::ops::Deref;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicIsize, AtomicU64, Ordering::Relaxed};
@@ -65,11 +66,11 @@ struct Timed<'a> {
 }
 
 impl Timed<'_> {
-    fn timed<'a>(
+    fn timed<'a, B: Deref<Target = [u8]> + 'a>(
         &'a self,
         file: &'a Path,
-        read: Pending<'a, io::Result<Bytes>>,
-    ) -> Pending<'a, io::Result<Bytes>> {
+        read: Pending<'a, io::Result<B>>,
+    ) -> Pending<'a, io::Result<B>> {
         Box::pin(async move {
             let start = Instant::now();
             let bytes = read.await?;
@@ -102,7 +103,7 @@ impl Storage for Timed<'_> {
         start: u64,
         len: usize,
     ) -> Pending<'a, io::Result<Vec<u8>>> {
-        self.storage.read_part(file, start, len)
+        self.timed(file, Box::pin(async move { self.storage.read_part(file, start, len).await }))
     }
 
     fn read_staged<'a>(

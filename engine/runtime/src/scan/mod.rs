@@ -1,5 +1,6 @@
 //! Reading a graph's data sets whole, to list their broken files and suspect labels. It only reads.
 
+mod large;
 mod objects;
 mod sample;
 mod sample_view;

@@ -1,6 +1,6 @@
 //! One sample's files, read and decoded whole as a run would.
 
-use super::{Finding, Reader, objects};
+use super::{Finding, Reader, large, objects};
 use pasteup_codec::npy;
 use pasteup_compiler::ops::annotate::mask_scale;
 use pasteup_compiler::ops::readers::decode;
@@ -9,7 +9,7 @@ use pasteup_compiler::schema::Carries;
 use pasteup_data::{Entry, Storage};
 use pasteup_ir::error::Result;
 use pasteup_ir::file::File;
-use pasteup_ir::primitive::{Color, Decode, MaskFormat, Rect};
+use pasteup_ir::primitive::{Color, Decode, Rect};
 use pasteup_ir::tensor::{DType, Element, Extent, with_element};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
@@ -76,7 +76,7 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Samp
     };
     let dataset = &reader.dataset;
     let file = match dataset.read(storage, entry, false, None).await {
-        Ok(loaded) => loaded.file,
+        Ok(loaded) => large::whole(storage, loaded.file).await,
         Err(error) => {
             report(&dataset.root.join(&entry.path), Err(error));
             return looked;
@@ -84,9 +84,26 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Samp
     };
     match reader.contents {
         Contents::Bytes => {}
+        Contents::Array if large::is_too_large(&file) => {
+            let decode = async {
+                let (job, info) = npy::whole_image(&file, None)?;
+                large::decode_in_bands(storage, &job, info.dtype).await
+            };
+            report(&file.path, decode.await.map(|()| Vec::new()));
+        }
         Contents::Array => report(&file.path, array_warnings(&file)),
         Contents::Image { color, dtype, upright } => {
-            let size = match with_element!(dtype, T => examine_image::<T>(&file, color, upright)) {
+            let in_bands = async {
+                let header = pasteup_codec::probe(&file.bytes)?;
+                let job = Decode::whole(file.clone(), header, color, upright);
+                large::decode_in_bands(storage, &job, dtype).await?;
+                Ok((header.extent(color, upright), None))
+            };
+            let examined = match large::is_too_large(&file) {
+                true => in_bands.await,
+                false => with_element!(dtype, T => examine_image::<T>(&file, color, upright)),
+            };
+            let size = match examined {
                 Ok((size, warning)) => {
                     report(&file.path, warnings(warning));
                     size
@@ -102,14 +119,25 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Samp
                 }
                 None => {
                     report(&file.path, warnings(class_warning(entry.label)));
-                    looked.hash =
-                        Some(BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes));
+                    let hash = || BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.bytes);
+                    looked.hash = file.bytes.sparse().is_none().then(hash);
                 }
             }
             if let Some((path, format)) = entry.mask.as_deref().zip(dataset.mask_format.as_ref()) {
-                let mask = dataset.read_loose(storage, path.to_owned(), None).await;
-                let job = mask.and_then(|mask| pasteup_codec::mask::job(format, &mask, upright));
-                report(path, job.and_then(|job| check_mask(&job, format, &file, size)));
+                let checked = async {
+                    let mask = dataset.read_loose(storage, path.to_owned(), None).await?;
+                    let job = pasteup_codec::mask::job(
+                        format,
+                        &large::whole(storage, mask).await,
+                        upright,
+                    )?;
+                    mask_scale(&job, &file, size)?;
+                    match large::is_too_large(&job.file) {
+                        true => large::decode_in_bands(storage, &job, format.dtype).await,
+                        false => pasteup_codec::mask::classes(format, &job).map(drop),
+                    }
+                };
+                report(path, checked.await.map(|()| Vec::new()));
             }
         }
     }
@@ -162,17 +190,6 @@ fn class_warning(label: i32) -> Option<String> {
     (label < 0).then(|| {
         format!("its label is {label}, and classes count from 0; fix it, or ignore it in the loss")
     })
-}
-
-/// Checks a mask's size and values as a run would.
-fn check_mask(
-    job: &Decode,
-    format: &MaskFormat,
-    image: &File,
-    size: Extent,
-) -> Result<Vec<ScanWarning>> {
-    mask_scale(job, image, size)?;
-    pasteup_codec::mask::classes(format, job).map(|_| Vec::new())
 }
 
 fn array_warnings(file: &File) -> Result<Vec<ScanWarning>> {

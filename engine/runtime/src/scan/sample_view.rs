@@ -2,7 +2,7 @@
 //! drops.
 
 use super::sample::{Contents, pixels};
-use super::{Listed, Scan};
+use super::{Listed, Scan, large};
 use crate::preview::{Pixels, PreviewAnnotations, PreviewSample};
 use pasteup_codec::npy;
 use pasteup_data::{Entry, Storage};
@@ -19,7 +19,11 @@ impl Scan {
         let entry = reader.and_then(|reader| reader.dataset.entries.get(sample.entry));
         let Some((reader, entry)) = reader.zip(entry) else { fail!("there is no such sample") };
         let dataset = &reader.dataset;
-        let file = dataset.read(storage, entry, false, None).await?.file;
+        let file =
+            large::whole(storage, dataset.read(storage, entry, false, None).await?.file).await;
+        if large::is_too_large(&file) {
+            fail!("it is too large to show whole; preview a crop of it");
+        }
         let upright = match reader.contents {
             Contents::Array => return array(&file),
             Contents::Image { upright, .. } => upright,
@@ -41,14 +45,18 @@ impl Scan {
             annotations.classes.extend(u32::try_from(*label).map(|class| (class, 1.0)));
         }
         if let Some((path, format)) = mask.as_deref().zip(dataset.mask_format.as_ref()) {
-            let mask = dataset.read_loose(storage, path.to_owned(), None).await;
+            let mask = match dataset.read_loose(storage, path.to_owned(), None).await {
+                Ok(mask) => Some(large::whole(storage, mask).await)
+                    .filter(|mask| !large::is_too_large(mask)),
+                Err(_) => None,
+            };
             // A mask that a run would refuse is shown with its raw values.
             let shown = |mask| {
                 classes(&mask, format, upright)
                     .or_else(|_| decoded::<u16>(&mask, Color::Index, upright))
             };
             annotations.ignore_index = Some(format.ignore_index as f64);
-            annotations.segmentation = mask.and_then(shown).ok();
+            annotations.segmentation = mask.and_then(|mask| shown(mask).ok());
         }
         Ok(PreviewSample { annotations: Some(annotations), ..PreviewSample::of(info, bytes) })
     }

@@ -22,17 +22,12 @@ fn an_image_that_claims_too_much_is_refused_by_its_header() {
     };
     let mut bmp = ordinary("bmp");
     bmp[18..26].copy_from_slice(&20_000u32.to_le_bytes().repeat(2));
-    let vast_tiff = |meaning| {
-        tiff([20_000; 2], &[0], &[(258, vec![1]), (262, vec![meaning]), (320, vec![0; 6])])
-    };
     let limit = "20000×20000 is past the limit of 268435456 pixels";
     for (file, cause) in [
         (jpeg(20_000), limit),
         (png(20_000), limit),
         (png(1 << 30), "past 64 MiB"),
         (bmp, limit),
-        (vast_tiff(1), limit),
-        (vast_tiff(3), limit),
         (jpeg(16_000), "truncated"),
         (png(16_000), "truncated"),
     ] {
@@ -40,6 +35,13 @@ fn an_image_that_claims_too_much_is_refused_by_its_header() {
         let nodes = r#""files": FileReader(file_root: "."), "x": SampleInfo(input: From("files"))"#;
         let folder = folder_of(&[("a.jpg", file)]);
         assert_says(&failure(&folder.graph(nodes, &["x.height"]), cpu()), &["a.jpg", cause]);
+    }
+    // A TIFF may be larger, if only a window of it is decoded.
+    for meaning in [1, 3] {
+        let file =
+            tiff([20_000; 2], &[0], &[(258, vec![1]), (262, vec![meaning]), (320, vec![0; 6])]);
+        let folder = folder_of(&[("a.tif", file)]);
+        assert_says(&failure(&decoding(&folder, ""), cpu()), &["a.tif", limit, "Crop"]);
     }
 }
 

@@ -7,6 +7,7 @@ mod pillow;
 mod scan;
 mod text;
 mod tiff;
+mod windows;
 mod writers;
 
 use crate::support::*;

@@ -149,6 +149,11 @@ impl LowerContext<'_> {
                 let expected = like.map_or(external::of_type(dtype), |input| input.range.clone());
                 output.range = external::verified(tensor, &expected);
             }
+            // A large npy file's floats are unread, so nothing shows that they run from 0 to 1.
+            (Role::Reader(_), Primitive::Decode(_)) => {
+                output.range =
+                    if dtype.is_float() { ValueRange::Unknown } else { external::of_type(dtype) };
+            }
             _ if output.range == ValueRange::Undecided => output.range = ValueRange::Unknown,
             _ => {}
         }

@@ -6,10 +6,12 @@ use crate::schema::{Arity, Param};
 use pasteup_data::files::{images_under, read_file};
 use pasteup_data::pairing::{Naming, pair_or_invalidate};
 use pasteup_data::parallel_open::read_each_in_parallel;
+use pasteup_data::windows::with_window;
 use pasteup_data::{Dataset, Entry, Storage};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;
 use pasteup_ir::primitive::{Coding, MaskFormat};
+use pasteup_ir::primitive::{Decode, Rect};
 use pasteup_ir::tensor::{DType, Element, with_element};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
@@ -172,14 +174,22 @@ async fn first_values(
     storage: &dyn Storage,
 ) -> Result<BTreeSet<i64>> {
     let values_in = async |path: &Path| -> Result<BTreeSet<i64>> {
-        let file = Arc::new(read_file(storage, path.to_owned()).await?);
-        let bytes =
-            pasteup_codec::mask::classes(format, &pasteup_codec::mask::job(format, &file, false)?)?;
-        Ok(with_element!(format.dtype, T => {
-            let mut runs = bytemuck::pod_collect_to_vec::<u8, T>(&bytes);
-            runs.dedup();
-            runs.into_iter().map(Element::convert).collect()
-        }))
+        let file = dataset.read_loose(storage, path.to_owned(), None).await?;
+        let (whole, mut values) =
+            (pasteup_codec::mask::job(format, &file, false)?, BTreeSet::new());
+        for window in searched_windows(&whole) {
+            let job = with_window(storage, &Decode { window, ..whole.clone() }).await?;
+            let bytes = pasteup_codec::mask::classes(format, &job)?;
+            with_element!(format.dtype, T => {
+                let mut runs = bytemuck::pod_collect_to_vec::<u8, T>(&bytes);
+                runs.dedup();
+                values.extend(runs.into_iter().map(Element::convert::<i64>));
+            });
+            if has_class(&values, format) {
+                break;
+            }
+        }
+        Ok(values)
     };
     let masks = dataset.entries.iter().filter_map(|entry| entry.mask.as_deref());
     let mut masks = masks.step_by(dataset.entries.len().div_ceil(MAX_SEARCHED).max(1));
@@ -196,6 +206,23 @@ async fn first_values(
         count *= 4;
     }
     Ok(values)
+}
+
+/// All of a mask, or a grid of windows over one that is too large to go through.
+fn searched_windows(job: &Decode) -> Vec<Rect> {
+    const GRID: usize = 8;
+    const SIDE: usize = 512;
+    let whole = job.window;
+    if !job.header.has_windows() || whole.height.saturating_mul(whole.width) <= (GRID * SIDE).pow(2)
+    {
+        return vec![whole];
+    }
+    let (height, width) = (SIDE.min(whole.height), SIDE.min(whole.width));
+    let window = |at: usize| {
+        let (y, x) = ((whole.height - height) / (GRID - 1), (whole.width - width) / (GRID - 1));
+        Rect { y: at / GRID * y, x: at % GRID * x, height, width }
+    };
+    (0..GRID * GRID).map(window).collect()
 }
 
 fn has_class(values: &BTreeSet<i64>, format: &MaskFormat) -> bool {

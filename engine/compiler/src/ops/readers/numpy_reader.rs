@@ -44,6 +44,12 @@ pub static NUMPY_READER: Operator = Operator {
     },
     plan: |cx| {
         let file = &cx.read()?.1.file;
+        if file.bytes.sparse().is_some() {
+            let whole = npy::whole_image(file, layout(cx.args));
+            let (decode, output) = whole.map_err(|error| cx.blame(file, error))?;
+            let job = cx.emit(pasteup_ir::primitive::Primitive::Decode(decode), output)?;
+            return Ok(one(PlannedTensor { job, annotations: None }.into()));
+        }
         let array = parse(&file.bytes, layout(cx.args)).map_err(|error| cx.blame(file, error))?;
         cx.emit_tensor(array).map(one)
     },

@@ -3,6 +3,11 @@
 //! The header is not left to `npyz`: that refuses Python 2's `3L`, which NumPy still reads, spells
 //! shapes differently from NumPy, and needs a dependency in assembly for its parser.
 
+mod window;
+
+pub use window::whole_image;
+pub(crate) use window::{decode_window, last_byte_of_image, window_ranges};
+
 use half::f16;
 use pasteup_ir::error::{Error, Result, fail};
 use pasteup_ir::tensor::{DType, Element, Shape, Tensor, TensorInfo};
@@ -15,13 +20,11 @@ const MAX_AXES: usize = 64;
 /// Reads an array of numbers or booleans. A type that tensors lack goes to the nearest one: bool to
 /// U8, int8 to I16, uint32 and uint64 to I64, float64 to F32. A value that it can't hold is an error.
 pub fn read(bytes: &[u8]) -> Result<Tensor> {
-    let Some(rest) = bytes.strip_prefix(MAGIC) else {
-        fail!("not an npy file; save the array with numpy.save");
-    };
-    let (text, data) = split_header(rest).ok_or_else(truncated)?;
-    let Some(header) = Header::parse(&String::from_utf8_lossy(text)) else {
-        fail!("the npy header does not describe a plain array; save one with numpy.save");
-    };
+    let (header, data) = Header::read(bytes)?;
+    convert(&header, data)
+}
+
+fn convert(header: &Header, data: &[u8]) -> Result<Tensor> {
     match header.kind.as_str() {
         "b1" => header.load(data, |[byte]| u8::from(byte != 0)),
         "u1" => header.load(data, u8::from_le_bytes),
@@ -132,6 +135,18 @@ struct Header {
 }
 
 impl Header {
+    /// A file's header, and the bytes after it.
+    fn read(bytes: &[u8]) -> Result<(Self, &[u8])> {
+        let Some(rest) = bytes.strip_prefix(MAGIC) else {
+            fail!("not an npy file; save the array with numpy.save");
+        };
+        let (text, data) = split_header(rest).ok_or_else(truncated)?;
+        let Some(header) = Self::parse(&String::from_utf8_lossy(text)) else {
+            fail!("the npy header does not describe a plain array; save one with numpy.save");
+        };
+        Ok((header, data))
+    }
+
     /// Reads a Python dictionary: `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
     fn parse(text: &str) -> Option<Self> {
         let text: String = text.replace('"', "'").split_whitespace().collect();
