@@ -3,9 +3,9 @@
 //! Values pass through a small buffer of `f32` or `i64`, so that there is a loop for each type
 //! rather than for each pair of types.
 
-use crate::avx2::{Avx2, with_avx2};
+use crate::simd::{Avx2, with_widest};
+use crate::unchecked::truncate_clamped;
 use half::{f16, slice::HalfFloatSliceExt};
-use pasteup_ir::primitive::compute::Binary;
 use pasteup_ir::tensor::{DType, Element, with_element};
 
 /// Elements converted at a time.
@@ -47,7 +47,7 @@ pub fn element<T: Element>(bytes: &[u8], at: usize) -> f32 {
 pub fn load_f32(dtype: DType, source: &[u8], values: &mut [f32]) {
     match bytemuck::try_cast_slice::<u8, f16>(source) {
         Ok(halves) if dtype == DType::F16 => halves.convert_to_f32_slice(values),
-        _ if dtype == DType::U8 => with_avx2(Avx2::detect(), || {
+        _ if dtype == DType::U8 => with_widest(Avx2::detect(), || {
             values.iter_mut().zip(source).for_each(|(value, &byte)| *value = byte.into());
         }),
         _ => with_element!(dtype, T => load(source, values, <T as Element>::to_f32)),
@@ -62,25 +62,21 @@ pub fn store_f32(values: &mut [f32], dtype: DType, out: &mut [u8]) {
             values.iter_mut().for_each(|value| *value = value.clamp(-limit, limit));
             halves.convert_from_f32_slice(values);
         }
-        _ if dtype == DType::U8 => with_avx2(Avx2::detect(), || {
-            for (out, &value) in out.iter_mut().zip(&*values) {
-                *out = truncate_clamped(value + 0.5f32.next_down(), 255.0) as u8;
-            }
-        }),
+        _ if dtype == DType::U8 => with_widest(
+            Avx2::detect(),
+            #[inline(always)]
+            || round_to_bytes(values, out),
+        ),
         _ => with_element!(dtype, T => store(values, out, <T as Element>::from_f32)),
     }
 }
 
-/// Below this, [`truncate_clamped`] is exact.
-pub const TWO_TO_23: f32 = 8_388_608.0;
-
-/// `(value as u32).min(most)`, without the saturating cast that keeps a loop from being vectorised.
+/// [`store_f32`] for U8, to be inlined into SIMD code.
 #[inline(always)]
-pub fn truncate_clamped(value: f32, most: f32) -> u32 {
-    let value = Binary::Min.apply(Binary::Max.apply(value, 0.0), most);
-    // The sum is rounded to the nearest whole number, which is then in its low bits.
-    let biased = value + TWO_TO_23;
-    (biased.to_bits() & 0x7f_ffff).wrapping_sub(u32::from(biased - TWO_TO_23 > value))
+pub fn round_to_bytes(values: &[f32], out: &mut [u8]) {
+    for (out, &value) in out.iter_mut().zip(values) {
+        *out = truncate_clamped(value + 0.5f32.next_down(), 255) as u8;
+    }
 }
 
 fn load<T: Element, V>(source: &[u8], values: &mut [V], change: impl Fn(T) -> V) {

@@ -1,17 +1,18 @@
 //! Runs a plan's jobs on the host.
 //!
-//! A job whose result only one other job reads runs straight before it, on the same thread, so the
-//! pixels stay in cache and are never held for the whole batch.
+//! The jobs whose results only one of a sample's later jobs needs, directly or not, run straight before
+//! it, on the same thread. So the pixels stay in cache, and are never held for the whole batch.
 
-use super::{Source, run_job};
+use super::neighbours::convolve;
+use super::{Avx2, Source, run_job};
 use pasteup_ir::cache_hints::Reuse;
 use pasteup_ir::error::Result;
 use pasteup_ir::executor::{self, CpuJobs, Executed, Host};
 use pasteup_ir::executor::{Results, missing_input, pack, packed_in, split_block};
 use pasteup_ir::parallel::{Pending, map_in_parallel};
 use pasteup_ir::plan::Plan;
-use pasteup_ir::primitive::{JobId, Processor};
-use pasteup_ir::tensor::{HostBlock, Pool, Pooled, Tensor};
+use pasteup_ir::primitive::{Convolve, JobId, Primitive, Processor};
+use pasteup_ir::tensor::{DType, HostBlock, Pool, Pooled, Tensor};
 use std::future::ready;
 use std::sync::Arc;
 
@@ -29,7 +30,7 @@ pub struct Executor {
 /// A wave of chains that writes more than this is taken not to fit the CPU's cache.
 const CACHE_BYTES: usize = 32 << 20;
 
-/// Jobs that each read only the one before. Only the last result is kept.
+/// Jobs of one sample, ascending. Only the last result is kept, as no other job reads the others.
 type Chain = Vec<JobId>;
 
 impl Executor {
@@ -83,26 +84,52 @@ impl Executor {
         out: &mut [u8],
         reuse: Reuse,
     ) -> Result<()> {
-        let mut previous: Option<Pooled<HostBlock>> = None;
-        for (step, job) in chain.iter().map(|&id| &plan.jobs[id]).enumerate() {
+        // For each job, its result and how many reads of that remain.
+        let mut made: Vec<Option<(Pooled<HostBlock>, u32)>> = chain.iter().map(|_| None).collect();
+        let mut step = 0;
+        while step < chain.len() {
+            let first = &plan.jobs[chain[step]];
+            let passes =
+                chain.get(step + 1).and_then(|&next| passes(plan, [chain[step], next], results));
+            step += usize::from(passes.is_some());
+            let job = &plan.jobs[chain[step]];
             let len = job.output.byte_len();
             let mut scratch =
                 (step + 1 < chain.len()).then(|| self.take(&self.scratch, len)).transpose()?;
             let source = |input: JobId| {
                 let info = &plan.jobs[input].output;
-                let bytes = match &previous {
-                    Some(block) => &block.bytes()[..info.byte_len()],
+                let bytes = match chain.binary_search(&input).ok().and_then(|at| made[at].as_ref())
+                {
+                    Some((block, _)) => &block.bytes()[..info.byte_len()],
                     None => results.get(input)?.host_bytes().ok_or_else(missing_input)?,
                 };
                 Ok(Source { info, bytes })
             };
             let sources =
-                plan.sources(job).map(source).collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
+                plan.sources(first).map(source).collect::<Result<smallvec::SmallVec<[_; 4]>>>()?;
             let reuse = if scratch.is_some() { Reuse::Soon } else { reuse };
             let target = scratch.as_mut().map_or(&mut *out, |block| &mut block.bytes_mut()[..len]);
-            run_job(plan, job, &sources, target, reuse).map_err(|error| plan.blame(job, error))?;
+            let done = match passes {
+                Some([before, after]) => convolve::run(
+                    Some(before),
+                    after,
+                    sources[0],
+                    &job.output,
+                    target,
+                    Avx2::detect(),
+                ),
+                None => run_job(plan, job, &sources, target, reuse),
+            };
+            done.map_err(|error| plan.blame(job, error))?;
             drop(sources);
-            previous = scratch;
+            for at in plan.sources(first).filter_map(|input| chain.binary_search(&input).ok()) {
+                made[at].take_if(|(_, reads)| {
+                    *reads -= 1;
+                    *reads == 0
+                });
+            }
+            made[step] = scratch.map(|block| (block, results.uses(chain[step])));
+            step += 1;
         }
         Ok(())
     }
@@ -116,7 +143,7 @@ impl CpuJobs for Executor {
 
     fn run_jobs(&self, plan: &Plan, jobs: &[JobId], results: &mut Results) -> Result<()> {
         for wave in waves(plan, jobs, results) {
-            for input in wave.iter().flat_map(|chain| plan.sources(&plan.jobs[chain[0]])) {
+            for input in wave.iter().flat_map(|chain| outside_inputs(plan, chain)) {
                 results.bring_to_host(input)?;
             }
             let last = |chain: &Chain| chain[chain.len() - 1];
@@ -142,7 +169,7 @@ impl CpuJobs for Executor {
             for (group, offsets, block) in blocks {
                 let memory = Arc::new(block);
                 for (chain, offset) in group.iter().zip(offsets) {
-                    results.release_inputs(plan, &plan.jobs[chain[0]]);
+                    chain.iter().for_each(|&job| results.release_inputs(plan, &plan.jobs[job]));
                     results.put(
                         last(chain),
                         Tensor::new(plan.jobs[last(chain)].output.clone(), memory.clone(), offset),
@@ -170,36 +197,62 @@ impl executor::Executor for Executor {
     }
 }
 
-/// Joins jobs into chains, and groups those into waves that each need only the waves before.
-fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
-    let mut waves: Vec<Vec<Chain>> = Vec::new();
-    // For each job so far, the index of its wave and of its chain in that wave.
-    let mut ends: Vec<Option<(usize, usize)>> = vec![None; plan.jobs.len()];
-    for &job in jobs {
-        let inputs: smallvec::SmallVec<[_; 4]> = plan.sources(&plan.jobs[job]).collect();
-        let (wave, chain) = match *inputs {
-            [only]
-                if results.uses(only) == 1
-                    && let Some(place) = ends[only] =>
-            {
-                place
-            }
+/// Two jobs' convolutions, if the second can take the first's rows as they are made.
+fn passes<'a>(plan: &'a Plan, ids: [JobId; 2], results: &Results) -> Option<[&'a Convolve; 2]> {
+    let [first, second] = ids.map(|id| &plan.jobs[id]);
+    let (Primitive::Convolve(before), Primitive::Convolve(after)) = (&first.work, &second.work)
+    else {
+        return None;
+    };
+    let streams = after.input == ids[0]
+        && results.uses(ids[0]) == 1
+        && first.output.dtype == DType::F32
+        && first.output.elements() > 0;
+    streams.then_some([before, after])
+}
+
+/// The results that a chain reads and doesn't make.
+fn outside_inputs<'a>(plan: &'a Plan, chain: &'a [JobId]) -> impl Iterator<Item = JobId> + 'a {
+    let inputs = chain.iter().flat_map(|&job| plan.sources(&plan.jobs[job]));
+    inputs.filter(|input| chain.binary_search(input).is_err())
+}
+
+/// Joins jobs into chains, which come in the order of their last jobs.
+fn chains(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Chain> {
+    let mut chains: Vec<Chain> = Vec::new();
+    // For each result, the first chain of its sample that is found to read it, and how often that does.
+    let mut readers: Vec<Option<(usize, u32)>> = vec![None; plan.jobs.len()];
+    for &id in jobs.iter().rev() {
+        let chain = match readers[id] {
+            Some((chain, reads)) if reads == results.uses(id) => chain,
             _ => {
-                let wave = inputs
-                    .iter()
-                    .filter_map(|&input| ends[input])
-                    .map(|(wave, _)| wave + 1)
-                    .max()
-                    .unwrap_or(0);
-                waves.resize_with(waves.len().max(wave + 1), Vec::new);
-                waves[wave].push(Chain::new());
-                (wave, waves[wave].len() - 1)
+                chains.push(Chain::new());
+                chains.len() - 1
             }
         };
-        waves[wave][chain].push(job);
-        ends[job] = Some((wave, chain));
+        chains[chain].push(id);
+        let job = &plan.jobs[id];
+        for input in plan.sources(job).filter(|&input| plan.jobs[input].slot == job.slot) {
+            let (reader, reads) = readers[input].get_or_insert((chain, 0));
+            *reads += u32::from(*reader == chain);
+        }
     }
-    // Job ids rise by node and then by sample, so this groups a node's results in batch order.
-    waves.iter_mut().for_each(|wave| wave.sort_unstable_by_key(|chain| chain.last().copied()));
+    chains.iter_mut().for_each(|chain| chain.reverse());
+    chains.reverse();
+    chains
+}
+
+/// Groups chains into waves that each need only the waves before. Job ids rise by node and then by
+/// sample, so a wave has each node's results together, in batch order.
+fn waves(plan: &Plan, jobs: &[JobId], results: &Results) -> Vec<Vec<Chain>> {
+    let mut waves: Vec<Vec<Chain>> = Vec::new();
+    // For each result, the first wave that can read it.
+    let mut ready = vec![0; plan.jobs.len()];
+    for chain in chains(plan, jobs, results) {
+        let wave = outside_inputs(plan, &chain).map(|input| ready[input]).max().unwrap_or(0);
+        ready[chain[chain.len() - 1]] = wave + 1;
+        waves.resize_with(waves.len().max(wave + 1), Vec::new);
+        waves[wave].push(chain);
+    }
     waves
 }

@@ -1,7 +1,7 @@
 //! The JpegPlanes and JpegPixels primitives. The inverse transforms are the baseline decoder's.
 
 use super::{Avx2, Source, require};
-use crate::avx2::with_avx2;
+use crate::simd::with_avx2;
 use pasteup_codec::baseline::idct::{self, Square};
 use pasteup_codec::baseline::ycbcr::{Converter, Plane};
 use pasteup_ir::error::Result;

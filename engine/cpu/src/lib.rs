@@ -1,9 +1,11 @@
 //! The CPU back end. Each primitive is a function that makes one sample on one thread.
 //!
-//! The AVX2 paths are picked at run time, and give the same bytes as the portable ones.
+//! The AVX2 and AVX-512 paths are picked at run time, and give the same bytes as the portable ones.
 
-mod avx2;
+mod ahead;
 mod band;
+#[cfg(target_arch = "x86_64")]
+mod codegen;
 mod compute;
 mod convert;
 mod executor;
@@ -12,15 +14,17 @@ mod map;
 mod neighbours;
 mod paste;
 mod resample;
+mod simd;
 mod statistics;
 #[cfg(test)]
 mod tests;
+mod unchecked;
 mod warp;
 
 pub use executor::Executor;
 use pasteup_ir::cache_hints::{Copier, Reuse};
 
-use crate::avx2::Avx2;
+use crate::simd::Avx2;
 use band::Target;
 use compute::Interpreter;
 use pasteup_ir::error::{Error, Result};
@@ -32,7 +36,11 @@ use std::ops::Range;
 
 /// The vector instructions that the primitives use on this processor.
 pub fn simd_name() -> &'static str {
-    if Avx2::detect().is_some() { "AVX2 and F16C" } else { "portable code" }
+    match Avx2::detect().map(Avx2::avx512) {
+        Some(Some(_)) => "AVX-512",
+        Some(None) => "AVX2 and F16C",
+        None => "portable code",
+    }
 }
 
 /// The result of an earlier job.
@@ -147,10 +155,10 @@ fn run_work(
             "the sample is too large for this GPU, and a kernel can't run on the CPU; use a smaller size",
         )),
         Primitive::Convolve(convolve) => {
-            neighbours::convolve(convolve, inputs[0], output, out, avx2)
+            neighbours::convolve::run(None, convolve, inputs[0], output, out, avx2)
         }
-        Primitive::Median(median) => neighbours::median(median, inputs[0], output, out, avx2),
-        Primitive::Reduce(reduce) => statistics::reduce(reduce, inputs[0], output, out),
+        Primitive::Median(median) => neighbours::median::run(median, inputs[0], output, out, avx2),
+        Primitive::Reduce(reduce) => statistics::reduce(reduce, inputs[0], output, out, avx2),
         Primitive::Equalize(equalize) => statistics::equalize(equalize, inputs[0], output, out),
         Primitive::JpegPlanes(planes) => jpeg::planes(planes, inputs[0], output, out, avx2),
         Primitive::JpegPixels(_) => jpeg::pixels(inputs[0], output, out, avx2),

@@ -1,5 +1,6 @@
 //! Each primitive, with and without SIMD, against a reference that goes element by element.
 
+mod chains;
 mod programs;
 mod sampled;
 
@@ -59,6 +60,10 @@ fn number(value: f64, dtype: DType) -> Value {
     with_element!(dtype, T => bytemuck::bytes_of(&<T as Element>::from_f64(value)).into())
 }
 
+fn from_f32(value: f32, dtype: DType) -> Value {
+    with_element!(dtype, T => bytemuck::bytes_of(&<T as Element>::from_f32(value)).into())
+}
+
 struct Image {
     info: TensorInfo,
     bytes: Vec<u8>,
@@ -100,9 +105,9 @@ impl Image {
     }
 }
 
-/// Runs `work` into poisoned, minimally aligned buffers, with and without SIMD, and compares.
+/// Runs `work` into poisoned, minimally aligned buffers, at each level of SIMD, and compares.
 fn check(work: &Primitive, inputs: &[Source<'_>], expected: &Image) {
-    for (avx2, poison) in [(None, 0xA5), (Avx2::detect(), 0x5A)] {
+    for (level, (avx2, poison)) in Avx2::levels().into_iter().zip([0xA5, 0x5A, 0xC3]).enumerate() {
         let (offset, len) = (expected.info.dtype.size(), expected.bytes.len());
         let mut block = HostBlock::allocate(offset + len).unwrap();
         let out = &mut block.bytes_mut()[offset..offset + len];
@@ -119,9 +124,8 @@ fn check(work: &Primitive, inputs: &[Source<'_>], expected: &Image) {
         let inputs: Vec<_> = inputs.iter().map(|input| input.info.to_string()).collect();
         assert!(
             *out == expected.bytes,
-            "{inputs:?} to {}, SIMD {}: {work:?}",
-            expected.info,
-            avx2.is_some()
+            "{inputs:?} to {}, SIMD level {level}: {work:?}",
+            expected.info
         );
     }
 }

@@ -3,12 +3,40 @@
 #![allow(unsafe_code)]
 
 use super::{Interpreter, Source, TILE, Tile};
-use crate::avx2::Avx2;
+use crate::simd::Avx2;
 use bytemuck::cast;
 use pasteup_ir::random::{PHILOX_FACTORS, PHILOX_KEY_STEPS, PHILOX_ROUNDS};
-use pasteup_ir::simd::{halves, load_16, rounded_to_byte, store_pixels};
+use pasteup_ir::simd::{halves, rounded_to_byte, store_pixels};
 use std::arch::x86_64::*;
 use std::ops::Range;
+
+/// U8 pixels along a row, of three or four bytes each.
+#[derive(Clone, Copy)]
+pub struct PixelRun<'a> {
+    pub bytes: &'a [u8],
+    /// Where the first pixel starts.
+    pub first: usize,
+    pub stride: usize,
+    pub backwards: bool,
+}
+
+impl<'a> PixelRun<'a> {
+    /// `BYTES` bytes that hold `count` pixels from `lane` on, from the leftmost. `None` if those
+    /// reach past either end of the image.
+    #[inline(always)]
+    pub fn window<const BYTES: usize>(self, lane: usize, count: usize) -> Option<&'a [u8; BYTES]> {
+        let step = if self.backwards { (lane + count - 1).wrapping_neg() } else { lane };
+        self.bytes.get(self.first.wrapping_add(step.wrapping_mul(self.stride))..)?.first_chunk()
+    }
+
+    /// Where the pixel of each of `COUNT` lanes starts in its window.
+    #[inline(always)]
+    pub fn starts<const COUNT: usize>(self) -> [u32; COUNT] {
+        let (first, step) = if self.backwards { (COUNT as i32 - 1, -1) } else { (0, 1) };
+        let [first, step] = [first, step].map(|pixels| pixels * self.stride as i32);
+        std::array::from_fn(|lane| (first + lane as i32 * step) as u32)
+    }
+}
 
 impl Avx2 {
     pub(super) fn run_rows(
@@ -33,15 +61,30 @@ impl Avx2 {
         unsafe { run(machine, inputs, skipped, rows, out) }
     }
 
-    /// Converts `source[0]` and every third byte after it, for as many groups of eight as `source`
-    /// has 28 bytes for. Returns how many values that was.
-    pub(super) fn load_every_third(self, source: &[u8], to: &mut [f32]) -> usize {
-        // SAFETY: `self` proves that the processor has AVX2.
-        unsafe { load_every_third(source, to) }
+    /// Converts the first three channels of `len` pixels. Later lanes may be written too.
+    pub(super) fn load_rgb(self, run: PixelRun<'_>, len: usize, mut tiles: [&mut Tile; 3]) {
+        let done = match self.avx512() {
+            Some(avx512) => avx512.load_rgb(run, len, &mut tiles),
+            // SAFETY: `self` proves that the processor has AVX2.
+            None => unsafe { load_rgb(run, len, &mut tiles) },
+        };
+        for lane in done..len {
+            let first = if run.backwards {
+                run.first - lane * run.stride
+            } else {
+                run.first + lane * run.stride
+            };
+            for (tile, &level) in tiles.iter_mut().zip(&run.bytes[first..]) {
+                tile.0[lane] = level.into();
+            }
+        }
     }
 
     /// Interleaves one to four channels as U8.
     pub(super) fn store_bytes(self, channels: &[&Tile], out: &mut [u8]) {
+        if let Some(avx512) = self.avx512() {
+            return avx512.store_bytes(channels, out);
+        }
         let store = match channels.len() {
             1 => store_bytes::<1>,
             2 => store_bytes::<2>,
@@ -71,17 +114,25 @@ impl Avx2 {
     }
 }
 
+/// Returns how many lanes it converted, which stops short near the ends of the image.
 #[target_feature(enable = "avx2")]
-fn load_every_third(source: &[u8], to: &mut [f32]) -> usize {
+fn load_rgb(run: PixelRun<'_>, len: usize, tiles: &mut [&mut Tile; 3]) -> usize {
     // Each half takes four pixels from its own 16 bytes, and zeroes the rest of their lanes.
-    let picks: __m256i = cast([0, 3, 6, 9, 0, 3, 6, 9].map(|byte: u32| 0x8080_8000 | byte));
-    let mut done = 0;
-    for (to, bytes) in to.as_chunks_mut::<8>().0.iter_mut().zip(source.windows(28).step_by(24)) {
-        let halves = _mm256_set_m128i(load_16(bytes, 12), load_16(bytes, 0));
-        *to = cast(_mm256_cvtepi32_ps(_mm256_shuffle_epi8(halves, picks)));
-        done += 8;
+    let picks = _mm256_broadcastsi128_si256(cast(run.starts::<4>().map(|byte| 0x8080_8000 | byte)));
+    for group in 0..len.div_ceil(8).min(TILE / 8) {
+        let (Some(low), Some(high)) =
+            (run.window::<16>(8 * group, 4), run.window::<16>(8 * group + 4, 4))
+        else {
+            return 8 * group;
+        };
+        let pixels = _mm256_set_m128i(cast(*high), cast(*low));
+        for (channel, tile) in (0..).zip(&mut *tiles) {
+            let levels =
+                _mm256_shuffle_epi8(pixels, _mm256_add_epi32(picks, _mm256_set1_epi32(channel)));
+            tile.0.as_chunks_mut::<8>().0[group] = cast(_mm256_cvtepi32_ps(levels));
+        }
     }
-    done
+    len
 }
 
 #[target_feature(enable = "avx2")]

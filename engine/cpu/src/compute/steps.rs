@@ -1,7 +1,7 @@
 //! One step of a program, over one tile.
 
-use super::pixels::{indices, load_in_place};
-use super::{Interpreter, Source, Span, TILE, Tile, functions};
+use super::pixels::{load_in_place, look_up};
+use super::{Avx2, Interpreter, Source, Span, TILE, Tile, functions};
 use pasteup_ir::primitive::compute::{Binary, Instr, Reg, Unary, convert};
 use pasteup_ir::random::noise;
 use pasteup_ir::tensor::DType;
@@ -32,21 +32,17 @@ fn rounded_up_to(value: f32, most: f32) -> f32 {
     (Binary::Min.apply(Binary::Max.apply(value, 0.0), most) + 0.5f32.next_down()).floor()
 }
 
-/// Applies `fast` to all lanes, and then `op` itself to the few for which that gave NaN.
+/// Applies `op` itself to the few lanes for which its vectorised form gave NaN.
 #[inline(always)]
-fn vectorised(to: &mut [f32], from: &Tile, op: Unary, fast: impl Fn(f32) -> f32) {
-    each(
-        to,
-        [from],
-        #[inline(always)]
-        |[a]| fast(a),
-    );
+fn mend(to: &mut [f32], from: &Tile, op: Unary) {
     for (to, from) in to.as_chunks_mut::<GROUP>().0.iter_mut().zip(from.0.as_chunks::<GROUP>().0) {
-        if to.iter().fold(false, |any, value| any | value.is_nan()) {
-            to.iter_mut()
-                .zip(from)
-                .filter(|(to, _)| to.is_nan())
-                .for_each(|(to, &a)| *to = op.apply(a));
+        let mut lanes = 0u32;
+        for (lane, value) in to.iter().enumerate() {
+            lanes |= u32::from(value.is_nan()) << lane;
+        }
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize;
+            (to[lane], lanes) = (op.apply(from[lane]), lanes & (lanes - 1));
         }
     }
 }
@@ -72,12 +68,17 @@ impl Interpreter<'_> {
     #[inline(always)]
     pub(super) fn step(&mut self, step: usize, span: Span, inputs: &[Source<'_>], skipped: usize) {
         let (compute, tile_of, home) = (self.compute, &self.tile_of, self.tile_of[step]);
+        let first = match compute.code.instrs[step] {
+            Instr::Here { input, .. } => self.first_element(input.into(), span, skipped),
+            _ => 0,
+        };
         let (before, rest) = self.tiles.split_at_mut(home);
         let Some((Tile(tile), after)) = rest.split_first_mut() else { return };
         let value = |reg: Reg| match tile_of[reg as usize].checked_sub(home + 1) {
             Some(past) => &after[past],
             None => &before[tile_of[reg as usize]],
         };
+        let avx512 = self.avx2.and_then(Avx2::avx512);
         let to = &mut tile[..span.len.next_multiple_of(GROUP)];
         match compute.code.instrs[step] {
             Instr::Const(bits) => to.fill(f32::from_bits(bits)),
@@ -86,22 +87,24 @@ impl Interpreter<'_> {
             Instr::Y => to.fill(span.y as f32),
             Instr::Here { input, channel } => {
                 let (input, to) = (usize::from(input), &mut to[..span.len]);
-                let place = compute.places[input];
-                let y = place.along(0, span.y) as usize - if input == 0 { skipped } else { 0 };
-                let first = [y, place.along(1, span.x) as usize, channel.into()];
-                load_in_place(inputs[input], first, place.step[1] < 0, to, self.avx2);
+                let (from, backwards) = (&self.inputs[input], compute.places[input].step[1] < 0);
+                let first = first + usize::from(channel) * from.strides[2];
+                load_in_place(from, inputs[input].bytes, first, backwards, to, self.avx2);
             }
             Instr::Load { input, channel, y, x } => {
-                let source = inputs[usize::from(input)];
+                let (from, bytes) =
+                    (&self.inputs[usize::from(input)], inputs[usize::from(input)].bytes);
                 if self.gathered.of.replace((input, y, x)) != Some((input, y, x)) {
-                    self.gathered.locate(source, [value(y), value(x)], to.len());
+                    self.gathered.locate(from, bytes, [value(y), value(x)], to.len());
                 }
-                self.gathered.load(source, channel.into(), to);
+                self.gathered.load(from, bytes, channel.into(), to);
             }
             Instr::Table { first, len, at } => {
                 let table = &compute.params[first as usize..][..len as usize];
-                for (to, &at) in to.iter_mut().zip(&indices(value(at), table.len())) {
-                    *to = table[at as usize];
+                match avx512 {
+                    #[cfg(target_arch = "x86_64")]
+                    Some(avx512) if len <= 256 => avx512.look_up_floats(table, value(at), to),
+                    _ => look_up(table, value(at), to),
                 }
             }
             Instr::Random { key, channel, y, x } => {
@@ -113,6 +116,10 @@ impl Interpreter<'_> {
                 if *known != name || is_first_of_block(&compute.code.instrs[..step], name) {
                     let (key, ys, xs) = (compute.key(key), &value(y).0, &value(x).0);
                     match self.avx2 {
+                        #[cfg(target_arch = "x86_64")]
+                        _ if let Some(avx512) = avx512 => {
+                            avx512.noise(key, [ys, xs], name[1], to.len(), words)
+                        }
                         #[cfg(target_arch = "x86_64")]
                         Some(avx2) => avx2.noise(key, [ys, xs], name[1], to.len(), words),
                         _ => {
@@ -131,16 +138,24 @@ impl Interpreter<'_> {
             }
             Instr::Unary(op @ (Unary::Sin | Unary::Cos), a) => {
                 let quarters = u32::from(op == Unary::Cos);
-                vectorised(
-                    to,
-                    value(a),
-                    op,
-                    #[inline(always)]
-                    |a| functions::sine(a, quarters),
-                );
+                // AVX-512 has fused multiply-adds, which elsewhere may be calls.
+                match avx512 {
+                    Some(avx512) => avx512.run(
+                        #[inline(always)]
+                        || functions::sines(&value(a).0, quarters, to, f64::mul_add),
+                    ),
+                    None => functions::sines(&value(a).0, quarters, to, |a, b, c| a * b + c),
+                }
+                mend(to, value(a), op);
             }
             Instr::Unary(Unary::Log, a) => {
-                vectorised(to, value(a), Unary::Log, functions::logarithm)
+                each(
+                    to,
+                    [value(a)],
+                    #[inline(always)]
+                    |[a]| functions::logarithm(a),
+                );
+                mend(to, value(a), Unary::Log);
             }
             Instr::Unary(op, a) => {
                 unary!(op, to, value(a), Neg Abs Floor RoundEven Sqrt Exp Log Sin Cos);

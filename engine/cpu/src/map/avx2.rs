@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::normalize::{LANES, Lanes};
-use crate::avx2::Avx2;
+use crate::simd::Avx2;
 use bytemuck::cast;
 use pasteup_ir::simd::{blocks, halves, load_16, store};
 use std::arch::x86_64::*;

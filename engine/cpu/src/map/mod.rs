@@ -8,7 +8,7 @@ mod gather;
 mod normalize;
 
 use super::convert::{Fill, convert};
-use super::{Avx2, Source, require};
+use super::{Avx2, Source, ahead, require};
 use gather::Gather;
 use normalize::Normalizer;
 use pasteup_ir::error::Result;
@@ -112,6 +112,15 @@ pub fn run(
             plane.fill.write(&mut line[..columns.inside.start * pixel]);
             plane.fill.write(&mut line[columns.inside.end * pixel..]);
             let row = plane.offset + rows.input(y) * row_stride;
+            if columns.mirrored
+                && !columns.inside.is_empty()
+                && rows.inside.contains(&(y + ahead::ROWS))
+            {
+                let (last, len) = (columns.first, columns.inside.len());
+                let first =
+                    rows.input(y + ahead::ROWS) * row_stride + (last + 1 - len) * column_stride;
+                ahead::fetch(source.bytes, plane.offset + first, len * column_stride);
+            }
             for x in columns.inside.clone().step_by(run_pixels) {
                 let count = run_pixels.min(columns.inside.end - x);
                 let run = &mut line[x * pixel..][..count * pixel];

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::fixed::{HALF, STRIP};
-use crate::avx2::Avx2;
+use crate::simd::Avx2;
 use bytemuck::cast;
 use pasteup_ir::primitive::Axis;
 use pasteup_ir::simd::{blocks, load_16, load_32, store};

@@ -1,13 +1,11 @@
 //! Warps, pixel programs, filters and statistics.
 
 use super::*;
+use crate::neighbours::convolve;
 use pasteup_fixtures::every_step;
 use pasteup_ir::primitive::compute::Place;
-use pasteup_ir::primitive::{Convolve, Median, Reduce, Statistic, Tap, Warp};
-
-fn from_f32(value: f32, dtype: DType) -> Value {
-    with_element!(dtype, T => bytemuck::bytes_of(&<T as Element>::from_f32(value)).into())
-}
+use pasteup_ir::primitive::{Convolve, Equalize, EqualizeRule, Median, Reduce, Statistic};
+use pasteup_ir::primitive::{Tap, Warp, reflect};
 
 fn naive_warp(warp: &Warp, input: &Image, info: TensorInfo) -> Image {
     let (from, dtype, mut image) = (input.info.extent(), info.dtype, Image::new(info));
@@ -44,7 +42,8 @@ fn warps_match_the_reference() {
     let rng = &mut TestRng::new(11);
     for _ in 0..600 {
         let (dtype, channels) = (rng.dtype(&[DType::U8]), 1 + rng.below(5));
-        let (from, to) = (rng.extent(channels), rng.extent(channels));
+        let (from, mut to) = (rng.extent(channels), rng.extent(channels));
+        to.width += rng.pick(&[0, 0, 0, 130]);
         let input = rng.image(dtype, Layout::Hwc, from);
         let (bend, tilt) = (rng.pick(&[0.0, 0.13, 1.0]), rng.pick(&[0.0, 0.0, 0.031]));
         let mut near = |centre: f64, by: f64| centre + (rng.below(17) as f64 / 8.0 - 1.0) * by;
@@ -122,7 +121,11 @@ fn sums_and_medians_match_the_reference() {
     let rng = &mut TestRng::new(13);
     for _ in 0..60 {
         let (dtype, channels) = (rng.dtype(&[DType::U8]), 1 + rng.below(4));
-        let (extent, radius) = (rng.extent(channels), [rng.below(3), rng.below(3)]);
+        let (mut extent, reach) = (rng.extent(channels), rng.pick(&[3, 3, 8]));
+        let radius = [rng.below(reach), rng.below(reach)];
+        if rng.below(4) == 0 {
+            (extent.height, extent.width) = (1 + rng.below(11), 250 + rng.below(50));
+        }
         let input = rng.image(dtype, Layout::Hwc, extent);
         let [down, across] = radius.map(|n| n as i32);
         let offsets = (-down..=down).flat_map(|y| (-across..=across).map(move |x| (y, x)));
@@ -137,7 +140,7 @@ fn sums_and_medians_match_the_reference() {
                 input.get::<f32>([y, x, channel])
             };
             let bounce = |at: i32, last: i32| {
-                (0..3).fold(at, |at, _| last - (last - at.abs()).abs()).clamp(0, last)
+                (0..8).fold(at, |at, _| last - (last - at.abs()).abs()).clamp(0, last)
             };
             let sum = taps.iter().fold(0.0, |sum, tap| sum + read(tap, &bounce) * tap.weight);
             sums.set([y, x, channel], from_f32(sum, dtype));
@@ -190,5 +193,63 @@ fn statistics_match_the_reference_over_any_axes() {
             &[input.source()],
             &expected,
         );
+    }
+}
+
+#[test]
+fn two_convolutions_in_one_pass_equal_one_after_the_other() {
+    let rng = &mut TestRng::new(15);
+    for _ in 0..80 {
+        let (from, to, channels) =
+            (rng.dtype(&[DType::U8]), rng.dtype(&[DType::U8]), 1 + rng.below(4));
+        let extent = rng.extent(channels);
+        let input = rng.image(from, Layout::Hwc, extent);
+        let [first, second] = [(); 2].map(|()| {
+            let (count, reach) = (rng.below(9), [0; 2].map(|_| rng.pick(&[0, 2, 30])));
+            let mut tap = |_| {
+                let [down, right] =
+                    reach.map(|reach| rng.below(2 * reach + 1) as i32 - reach as i32);
+                Tap { down, right, weight: rng.below(99) as f32 / 177.0 - 0.1 }
+            };
+            Convolve { input: 0, taps: (0..count).map(&mut tap).collect() }
+        });
+        let run = |before, convolve, input: &Image, dtype, avx2| {
+            let mut image = Image::new(TensorInfo::image(dtype, Layout::Hwc, extent));
+            convolve::run(before, convolve, input.source(), &image.info, &mut image.bytes, avx2)
+                .unwrap();
+            image
+        };
+        let expected = run(None, &second, &run(None, &first, &input, DType::F32, None), to, None);
+        for avx2 in Avx2::levels() {
+            let together = run(Some(&first), &second, &input, to, avx2);
+            assert!(together.bytes == expected.bytes, "{}: {first:?}, {second:?}", input.info);
+        }
+    }
+}
+
+#[test]
+fn equalising_counts_every_pixel_of_a_mirrored_tile() {
+    let rng = &mut TestRng::new(16);
+    for _ in 0..100 {
+        let (layout, channels) = (rng.pick(&[Layout::Hwc, Layout::Chw]), 1 + rng.below(4));
+        let extent = rng.extent(channels);
+        let input = rng.image(DType::U8, layout, extent);
+        let (tiles, tile) = ([0; 2].map(|_| 1 + rng.below(3)), [0; 2].map(|_| 1 + rng.below(40)));
+        let rule = rng.pick(&[EqualizeRule::Stretched, EqualizeRule::Limited(3)]);
+        let size = Extent { height: tiles[0] * tiles[1], width: 256, channels };
+        let mut expected = Image::new(TensorInfo::image(DType::U8, Layout::Hwc, size));
+        for [row, _, channel] in expected.positions().filter(|at| at[1] == 0) {
+            let mut counts = [0; 256];
+            for pixel in 0..tile[0] * tile[1] {
+                let y = reflect((row / tiles[1] * tile[0] + pixel / tile[1]) as i64, extent.height);
+                let x = reflect((row % tiles[1] * tile[1] + pixel % tile[1]) as i64, extent.width);
+                counts[usize::from(input.get::<u8>([y, x, channel]))] += 1;
+            }
+            for (level, entry) in rule.table(counts).into_iter().enumerate() {
+                expected.set([row, level, channel], [entry][..].into());
+            }
+        }
+        let work = Primitive::Equalize(Equalize { input: 0, tiles, tile, rule });
+        check(&work, &[input.source()], &expected);
     }
 }

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::{OUTSIDE, Sampler};
-use crate::avx2::Avx2;
+use crate::simd::Avx2;
 use bytemuck::cast;
 use pasteup_ir::primitive::MAX_EXACT_SIDE;
 use pasteup_ir::simd::{blocks, byte_as_f32, store_pixels};
@@ -20,6 +20,10 @@ impl Avx2 {
             || (sampler.linear && sampler.dtype != DType::U8)
         {
             return false;
+        }
+        if let Some(avx512) = self.avx512().filter(|_| sampler.linear && sampler.pixel <= 4) {
+            avx512.warp_row(sampler, origin, out);
+            return true;
         }
         let row = match (sampler.pixel, sampler.linear) {
             (1, false) => row::<1, false>,
@@ -74,6 +78,7 @@ fn row<const PIXEL: usize, const LINEAR: bool>(
             }
         }
         for (group, taps) in groups[..len].iter().zip(&mut taps) {
+            sampler.fetch_ahead(&group.offsets[1]);
             for (row, offsets) in taps.iter_mut().zip(&group.offsets).take(1 + usize::from(LINEAR))
             {
                 // SAFETY: `locate` gives only offsets that at least eight bytes follow.

@@ -2,6 +2,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 
 use super::band::{Target, bands, scratch_slice};
 use super::convert::{Fill, element};
@@ -14,6 +16,9 @@ use std::ops::Range;
 
 /// A position so far outside that no tap reaches the input.
 const OUTSIDE: f32 = -2.0;
+
+/// How many output rows ahead the input is prefetched.
+const ROWS_AHEAD: f32 = 6.0;
 
 /// A warp's input, with its matrix, filter and fill.
 #[derive(Clone, Copy)]
@@ -30,6 +35,12 @@ struct Sampler<'a> {
     /// Whether positions need the perspective divide.
     projective: bool,
     linear: bool,
+    /// About how many bytes further the input is read, [`ROWS_AHEAD`] output rows later.
+    #[cfg_attr(
+        not(target_arch = "x86_64"),
+        expect(dead_code, reason = "only SIMD code prefetches")
+    )]
+    ahead: isize,
     fill: Option<&'a [u8]>,
 }
 
@@ -95,17 +106,30 @@ impl<'a> Sampler<'a> {
     /// A sampler whose `bytes` are still to be set.
     fn new(warp: &Warp, input: &TensorInfo, fill: Option<&'a Fill>) -> Self {
         let (from, matrix) = (input.extent(), warp.coefficients());
+        let pixel = from.channels * input.dtype.size();
+        let [right, down] = [0, 1].map(|row| f64::from(matrix[row][1] * ROWS_AHEAD).round());
         Self {
             bytes: &[],
             skipped: 0,
             dtype: input.dtype,
             height: from.height,
             width: from.width,
-            pixel: from.channels * input.dtype.size(),
+            pixel,
             matrix,
             projective: matrix[2] != [0.0, 0.0, 1.0],
             linear: warp.filter != Filter::Nearest,
+            ahead: ((down * from.width as f64 + right) * pixel as f64) as isize,
             fill: fill.map(Fill::bytes),
+        }
+    }
+
+    /// Prefetches what a later output row reads in place of some offsets. At an angle a row crosses
+    /// many of the input's, which the processor's own prefetcher can't follow.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn fetch_ahead(&self, offsets: &[u32]) {
+        for &offset in offsets.iter().step_by(4) {
+            crate::ahead::fetch_line(self.bytes, (offset as usize).wrapping_add_signed(self.ahead));
         }
     }
 
