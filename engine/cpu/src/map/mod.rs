@@ -104,7 +104,9 @@ pub fn run(
     let run_pixels = RUN.div_ceil(channels);
     for y in 0..to.height {
         for (index, plane) in planes.iter().enumerate() {
-            let line = &mut out[(index * to.height + y) * to.width * pixel..][..to.width * pixel];
+            let (start, len) = ((index * to.height + y) * to.width * pixel, to.width * pixel);
+            ahead::fetch(out, start + ahead::ROWS * len, len);
+            let line = &mut out[start..][..len];
             if plane.present == 0 || !rows.inside.contains(&y) {
                 plane.fill.write(line);
                 continue;

@@ -78,6 +78,13 @@ fn blend_rows<'t>(
 ) {
     match avx2 {
         #[cfg(target_arch = "x86_64")]
+        Some(avx2)
+            if row_len >= 64
+                && let Some(avx512) = avx2.avx512() =>
+        {
+            avx512.blend_rows(source, stride, taps, row_len, out)
+        }
+        #[cfg(target_arch = "x86_64")]
         Some(avx2) if row_len >= 32 => avx2.blend_rows(source, stride, taps, row_len, out),
         _ => {
             let mut sums = vec![0; row_len];

@@ -28,10 +28,13 @@ pub fn cast<A: Bits512, B: Bits512>(value: A) -> B {
 #[inline]
 #[target_feature(enable = "avx512bw")]
 pub fn load_up_to_64(bytes: &[u8]) -> __m512i {
-    match bytes.first_chunk::<64>() {
-        Some(whole) => cast(*whole),
-        // SAFETY: the mask selects only bytes of the slice, and the others are not accessed.
-        None => unsafe { _mm512_maskz_loadu_epi8((1 << bytes.len()) - 1, bytes.as_ptr().cast()) },
+    let (first, len) = (bytes.as_ptr().cast(), bytes.len());
+    // SAFETY: either the slice has all 64 bytes, or the mask selects only those that it has.
+    unsafe {
+        match len {
+            64.. => _mm512_loadu_epi8(first),
+            _ => _mm512_maskz_loadu_epi8((1 << len) - 1, first),
+        }
     }
 }
 
