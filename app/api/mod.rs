@@ -61,6 +61,6 @@ pub use error::{Error, ErrorKind, Result};
 pub use graph::{Graph, Node, Value, example};
 pub use options::{Backend, Handover, LastBatch, OnError, Options};
 pub use pasteup_data::sampler::Position;
-pub use pasteup_runtime::run::{ListedSample, Sample, Skipped};
+pub use pasteup_runtime::run::{CacheUsage, ListedSample, Sample, Skipped};
 pub use pipeline::{Classes, EpochLayout, OutputInfo, Pipeline};
 pub use tensor::{DType, Element, Tensor};

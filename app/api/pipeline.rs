@@ -1,6 +1,6 @@
 //! A running graph, and what is known of it before its first batch.
 
-use super::{Backend, Batch, Error, Graph, ListedSample, Options, Position, Result};
+use super::{Backend, Batch, CacheUsage, Error, Graph, ListedSample, Options, Position, Result};
 use pasteup_compiler::plan;
 use pasteup_data::sampler::Epoch;
 use pasteup_runtime::run as engine;
@@ -98,6 +98,11 @@ impl Pipeline {
     /// samples.
     pub fn classes(&self) -> Vec<&str> {
         self.0.classes()
+    }
+
+    /// What each Cache node holds so far, in running order.
+    pub fn cache_usage(&self) -> Vec<CacheUsage> {
+        self.0.cache_usage()
     }
 
     /// The data set's samples with their boxes, in the order in which they are listed. No image is read.

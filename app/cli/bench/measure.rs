@@ -14,7 +14,7 @@ const KERNEL_BATCHES: usize = 21;
 /// The median throughput of three timed windows, after warming up until no kernel is compiling.
 ///
 /// The windows follow each other without a pause, so the pipeline never works ahead unseen.
-pub fn throughput(mut pipeline: Pipeline, least: Duration) -> Result<Throughput> {
+pub fn throughput(pipeline: &mut Pipeline, least: Duration) -> Result<Throughput> {
     let mut window = || pollster::block_on(pipeline.throughput(least, MIN_ROUNDS));
     window()?;
     while pasteup_cuda::is_compiling() {

@@ -112,7 +112,7 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         return operators::execute(arguments, arguments.operators.as_deref().unwrap_or_default());
     };
     let (graph, options) = arguments.prepare(workload)?;
-    let pipeline = Pipeline::new(&graph, options.clone())?;
+    let mut pipeline = Pipeline::new(&graph, options.clone())?;
     terminal::notes(pipeline.notes());
     let backend = pipeline.backend();
     let mut report = json!({
@@ -121,7 +121,13 @@ pub fn execute(arguments: &Arguments) -> Result<()> {
         "threads": pipeline.threads(),
     });
     let batch_size = pipeline.epoch().batch_size;
-    let throughput = measure::throughput(pipeline, arguments.seconds)?;
+    let throughput = measure::throughput(&mut pipeline, arguments.seconds)?;
+    if let Some(bytes) =
+        pipeline.cache_usage().iter().map(|cache| cache.bytes).reduce(u64::saturating_add)
+    {
+        report["cached_mb"] = (bytes / 1_000_000).into();
+    }
+    drop(pipeline);
     report["images_per_s"] = tenths(throughput.images_per_second);
     let peak_host_mb = measure::peak_host_megabytes();
     if backend == Backend::Cpu {

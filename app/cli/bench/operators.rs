@@ -88,12 +88,13 @@ pub fn execute(arguments: &Arguments, calls: &[String]) -> Result<()> {
             .with_node("image", feed.clone())
             .with_node("x", node)
             .with_output("x", "x");
-        let pipeline = Pipeline::new(&graph, options.clone())?;
+        let mut pipeline = Pipeline::new(&graph, options.clone())?;
         let (backend, threads) = (pipeline.backend(), pipeline.threads());
         let mut report =
             json!({"operator": name, "backend": backend.to_string(), "threads": threads});
         report["us_per_image"] =
-            tenths(1e6 / measure::throughput(pipeline, arguments.seconds)?.images_per_second);
+            tenths(1e6 / measure::throughput(&mut pipeline, arguments.seconds)?.images_per_second);
+        drop(pipeline);
         if backend != Backend::Cpu
             && let Some(time) = measure::kernel_microseconds(&graph, options.clone())?
         {

@@ -19,7 +19,7 @@ use std::time::Duration;
 pub enum Update {
     /// The fraction that is done.
     Progress(f32),
-    Outcome(Result<Profile, String>),
+    Outcome(Box<Result<Profile, String>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl Service for Profiler {
             let debugger = Debugger::new(&self.0.graph, self.0.options()).await?;
             debugger.profile(|done| endpoint.send(Update::Progress(done))).await
         };
-        endpoint.send(Update::Outcome(outcome.await.map_err(|error| error.to_string())));
+        endpoint.send(Update::Outcome(outcome.await.map_err(|error| error.to_string()).into()));
     }
 }
 
@@ -111,7 +111,7 @@ impl Profiling {
             match self.work.poll() {
                 Poll::Waiting => return,
                 Poll::Sent(Update::Progress(done)) => self.done = done,
-                Poll::Sent(Update::Outcome(outcome)) => self.outcome = Some(outcome),
+                Poll::Sent(Update::Outcome(outcome)) => self.outcome = Some(*outcome),
                 Poll::Ended => {
                     self.outcome =
                         Some(Err("The profile stopped; this is a fault in pasteup.".into()))
@@ -155,7 +155,9 @@ impl Profiling {
         }
         let verdict = profile.verdict();
         ui.add(Label::new(RichText::new(&verdict.headline).font(theme::strong(14.0))).wrap());
-        ui.add(Label::new(RichText::new(&verdict.advice).font(theme::regular(12.5))).wrap());
+        for text in [&verdict.advice].into_iter().chain(&verdict.caching) {
+            ui.add(Label::new(RichText::new(text).font(theme::regular(12.5))).wrap());
+        }
         widgets::note(ui, &method(profile));
         let (slowest, total) = (profile.slowest(), profile.total());
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {

@@ -34,6 +34,9 @@ def hue(input: Array, *, hue: Number | None = ..., saturation: Number | None = .
 def saturation(input: Array, *, hue: Number | None = ..., saturation: Number | None = ..., value: Number | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Turns an RGB image's hue, and scales its saturation and value."""
 
+def cache(input: Array, *, store: Fixed[str] | None = ..., max_gb: Fixed[float] | None = ..., cache_dir: Fixed[Path] | None = ..., **common: Unpack[Common]) -> DataNode:
+    """Keeps each sample's image and masks, so that later epochs don't make them again."""
+
 def resize(input: Array, *, size: Numbers | None = ..., resize_shorter: Number | None = ..., resize_longer: Number | None = ..., resize_y: Number | None = ..., resize_x: Number | None = ..., mode: Varying[str] | None = ..., max_size: Numbers | None = ..., size_rounding: Varying[str] | None = ..., subpixel_scale: Number | None = ..., roi_start: Numbers | None = ..., roi_end: Numbers | None = ..., roi_relative: Number | None = ..., interp_type: Varying[str] | None = ..., antialias: Number | None = ..., min_filter: Varying[str] | None = ..., mag_filter: Varying[str] | None = ..., dtype: Fixed[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
     """Scales an image to a size, or by one side."""
 

@@ -36,7 +36,7 @@ pub use jpeg::{baseline, lacks_scans};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::{Format, Header, Orientation};
 use pasteup_ir::primitive::{Color, Decode, Rect};
-use pasteup_ir::sparse_file::FileView;
+use pasteup_ir::sparse_file::{FileView, SparseFile};
 use pasteup_ir::tensor::{DType, Extent, zeroed};
 use raster::Raster;
 use samples::Samples;
@@ -46,6 +46,9 @@ pub use pasteup_ir::primitive::header::MAX_PIXELS;
 /// Reads an image's header, detecting the format from the content.
 pub fn probe<'a>(file: impl Into<FileView<'a>>) -> Result<Header> {
     let file = file.into();
+    if let FileView::Sparse(SparseFile { known: Some(known), .. }) = file {
+        return Ok(known.header);
+    }
     let bytes = file.from_offset(0);
     let format = Format::of(bytes)?;
     let header = format.catching_panics(|| match format {

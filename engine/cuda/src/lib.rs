@@ -75,6 +75,10 @@ impl Gpu {
         self.ordinal
     }
 
+    pub fn free_bytes(&self) -> Result<u64> {
+        self.context.free_bytes()
+    }
+
     /// Drops tensors that another library's kernels may still be using. Their memory is not reused
     /// until the work queued on `streams` is done; [`Fence::after`] says what those may be.
     pub fn release(&self, tensors: Vec<Tensor>, streams: Option<&[usize]>) {

@@ -7,7 +7,7 @@ use pasteup_ir::parallel::Pending;
 use std::ffi::OsString;
 use std::io;
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listed {
@@ -87,4 +87,12 @@ pub struct Stamp {
     pub modified: Option<SystemTime>,
     /// Distinguishes a copy that was given the original's modification time.
     pub created: Option<SystemTime>,
+}
+
+impl Stamp {
+    /// Whether the file is old enough that writing it again would change its stamp.
+    pub fn is_settled(&self) -> bool {
+        const COARSEST_CLOCK: Duration = Duration::from_secs(2);
+        self.modified.and_then(|written| written.elapsed().ok()) > Some(COARSEST_CLOCK)
+    }
 }

@@ -1,7 +1,7 @@
 //! Reading large TIFF and npy files in parts, so that a crop costs what it covers.
 
 use crate::files::unreadable;
-use crate::storage::Storage;
+use crate::storage::{Stamp, Storage};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::file::{Bytes, File, StagingAllocator, has_suffix};
 use pasteup_ir::primitive::Decode;
@@ -41,12 +41,18 @@ pub(crate) async fn read_sample(
 /// The job with the bytes that its window needs. Errors don't name the file.
 pub async fn with_window(storage: &dyn Storage, job: &Decode) -> Result<Decode> {
     let File { path, bytes } = &*job.file;
-    let Some(mut file) = bytes.sparse().cloned() else { return Ok(job.clone()) };
-    file.fetch(pasteup_codec::windows::ranges(job)?, &reader(storage, path)).await?;
+    let Some(file) = bytes.sparse() else { return Ok(job.clone()) };
+    let bytes = if file.known.is_some() {
+        reader(storage, path)(0, MAX_SAMPLE_BYTES).await?.into()
+    } else {
+        let mut file = file.clone();
+        file.fetch(pasteup_codec::windows::ranges(job)?, &reader(storage, path)).await?;
+        Bytes::Sparse(file)
+    };
     if version(storage, path).await != file.version {
         fail!("it changed while it was being read; write new versions under new names");
     }
-    let file = Arc::new(File { path: path.clone(), bytes: Bytes::Sparse(file) });
+    let file = Arc::new(File { path: path.clone(), bytes });
     Ok(Decode { file, ..job.clone() })
 }
 
@@ -57,5 +63,10 @@ fn reader(storage: &dyn Storage, path: &Path) -> impl AsyncFn(u64, usize) -> Res
 }
 
 async fn version(storage: &dyn Storage, path: &Path) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(storage.stamp(path).await)
+    version_of(storage.stamp(path).await)
+}
+
+/// A file's [`SparseFile::version`].
+pub fn version_of(stamp: Option<Stamp>) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(stamp)
 }

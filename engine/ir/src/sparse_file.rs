@@ -1,6 +1,7 @@
 //! The parts of a large file that have been read: at first its header, then what a window needs.
 
 use crate::error::Result;
+use crate::primitive::header::Header;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -18,6 +19,16 @@ pub struct SparseFile {
     held: usize,
     /// A hash of the file's stamp from before the first read, to notice a change before later ones.
     pub version: u64,
+    /// Set for an image file of which nothing is read, as a cache holds what is made of it.
+    pub known: Option<KnownFile>,
+}
+
+/// What an earlier read of an image file found.
+#[derive(Clone, Copy)]
+pub struct KnownFile {
+    pub header: Header,
+    /// A hash of its bytes.
+    pub digest: u128,
 }
 
 impl SparseFile {

@@ -5,6 +5,7 @@
 
 mod archive_labels;
 mod branches;
+mod cache;
 mod classes;
 mod comments;
 mod custom;

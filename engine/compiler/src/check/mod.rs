@@ -2,6 +2,7 @@
 
 mod bind;
 mod bypass;
+mod caching;
 mod draws;
 pub(crate) mod limits;
 mod listing;
@@ -109,6 +110,7 @@ pub fn check_with(graph: &Graph, overrides: &Overrides) -> Checked {
     }
     checker.outputs();
     checker.checked.problems.extend(limits::too_many_partners(&checker.checked));
+    checker.checked.problems.extend(caching::after_random_steps(&checker.checked));
     for (place, message) in wiring::warnings(&checker.checked) {
         checker.warn(place, message);
     }
@@ -186,7 +188,7 @@ impl Checked {
     }
 
     /// By node, whether any of these ports depends on it.
-    pub(crate) fn upstream_of(&self, ports: &[PortId]) -> Vec<bool> {
+    pub fn upstream_of(&self, ports: &[PortId]) -> Vec<bool> {
         let mut needed = vec![false; self.nodes.len()];
         ports.iter().for_each(|&port| needed[self.owner(port)] = true);
         for (index, node) in self.nodes.iter().enumerate().rev() {

@@ -40,6 +40,7 @@ pub use labels::targets::{TARGETS, has_one_shape};
 pub use lower_context::{AnnotationLevel, LowerContext, PortValue, Sample, Supply};
 pub use mixing::copy_paste::COPY_PASTE;
 pub use planned_tensor::PlannedTensor;
+pub use readers::cache::CACHE;
 pub use readers::decode::DECODE;
 pub use wire_type::{WireType, clash};
 
@@ -100,6 +101,7 @@ static OPERATORS: &[&Operator] = &[
     &readers::web_dataset_reader::WEB_DATASET_READER,
     &readers::numpy_reader::NUMPY_READER,
     &readers::decode::DECODE,
+    &readers::cache::CACHE,
     &geometry::resize::RESIZE,
     &geometry::random_resized_crop::RANDOM_RESIZED_CROP,
     &geometry::crop::CROP,

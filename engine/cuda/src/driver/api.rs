@@ -113,6 +113,7 @@ api! {
     cuLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut *mut c_void, *mut *mut c_void);
     cuMemAlloc_v2(*mut u64, usize);
     cuMemFree_v2(u64);
+    cuMemGetInfo_v2(*mut usize, *mut usize);
     cuMemFreeAsync(u64, Handle);
     cuMemHostAlloc(*mut *mut u8, usize, c_uint);
     cuMemFreeHost(*mut u8);

@@ -102,6 +102,13 @@ impl Context {
         unsafe { (self.api.cuCtxSetCurrent)(self.raw) }.result()
     }
 
+    pub fn free_bytes(&self) -> Result<u64> {
+        self.enter()?;
+        // SAFETY: it writes two sizes.
+        output(0, |free| unsafe { (self.api.cuMemGetInfo_v2)(free, &mut 0) })
+            .map(|free| free as u64)
+    }
+
     fn new_stream(&self) -> Result<Handle> {
         self.enter()?;
         // SAFETY: it writes one handle.

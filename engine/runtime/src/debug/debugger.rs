@@ -190,7 +190,9 @@ impl Debugger {
             Some(planned) => planned,
             None => {
                 let start = Instant::now();
-                let read = shared.threads.install_async(async || shared.read(spec, None).await);
+                let read = shared
+                    .threads
+                    .install_async(async || shared.read(&*shared.storage, spec, None).await);
                 let (files, reading) = (read.await?, start.elapsed());
                 let mut walk = Walk::new(&shared.compiled, spec, &files, driver).await;
                 self.only.into_iter().for_each(|slot| walk.only(slot));

@@ -1,7 +1,10 @@
 //! Timing each node over a few batches, and then a short run.
 
 use super::{Debugger, Step};
-use crate::run::Throughput;
+use crate::run::{CacheUsage, Throughput};
+use pasteup_compiler::check::CheckedNode;
+use pasteup_compiler::ops::{PortValue, Role};
+use pasteup_compiler::schema::Carries;
 use pasteup_data::path::is_builtin;
 use pasteup_data::sampler::Position;
 use pasteup_ir::error::{Result, fail};
@@ -28,6 +31,10 @@ pub struct Profile {
     pub fused_kernels: Option<Duration>,
     /// Of a short run, on the samples after those batches.
     pub throughput: Throughput,
+    /// What the Cache nodes hold after that run.
+    pub caches: Vec<CacheUsage>,
+    /// Where a graph without one could have a Cache.
+    pub cache_site: Option<CacheSite>,
     /// Whether reading includes drawing the built-in scenes.
     pub draws_scenes: bool,
     pub batches: usize,
@@ -35,6 +42,16 @@ pub struct Profile {
     pub batch_len: usize,
     pub backend: String,
     pub threads: usize,
+}
+
+/// The last node whose images are the same in every epoch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CacheSite {
+    pub node: String,
+    /// By step, whether a Cache there would save it.
+    pub saves: Vec<bool>,
+    /// The size of an epoch's images there, going by one batch.
+    pub bytes: u64,
 }
 
 impl Profile {
@@ -107,6 +124,7 @@ impl Debugger {
         let steps = self.steps.iter().enumerate().map(typical).collect();
         let fused = median(rounds.iter().map(|round| round.fused));
         let kernels = rounds.iter().map(|round| round.fused_kernels).collect::<Option<Vec<_>>>();
+        let cache_site = self.cache_site();
         // The nodes' results would take memory from the run.
         self.planned = None;
         Ok(Profile {
@@ -114,12 +132,33 @@ impl Debugger {
             fused,
             fused_kernels: kernels.map(|times| median(times.into_iter())),
             throughput: self.short_run(next, fused < MAX_PREFETCHED_TIME).await?,
+            caches: self.pipeline.cache_usage(),
+            cache_site,
             draws_scenes: self.compiled().datasets().any(|dataset| is_builtin(&dataset.root)),
             batches: rounds.len(),
             batch_len: self.spec.len,
             backend: self.pipeline().backend().to_string(),
             threads: self.pipeline().threads(),
         })
+    }
+
+    fn cache_site(&self) -> Option<CacheSite> {
+        let (compiled, walk) = (self.compiled(), &self.planned.as_ref()?.walk);
+        let (checked, uncacheable) = (&compiled.checked, compiled.checked.first_uncacheable());
+        let is_site = |&&node: &&usize| {
+            let CheckedNode { operator, first_port, .. } = checked.nodes[node];
+            matches!(operator.role, Role::Pixels)
+                && checked.types[first_port].carries() == Carries::Image
+                && uncacheable[node].is_none()
+        };
+        let site = &checked.nodes[*compiled.order().iter().rfind(is_site)?];
+        let jobs = walk.data(site.first_port).iter().filter_map(PortValue::job);
+        let sizes = Vec::from_iter(jobs.map(|job| walk.jobs()[job].output.byte_len() as u64));
+        let mean = sizes.iter().sum::<u64>().checked_div(sizes.len() as u64)?;
+        let before = checked.upstream_of(&[site.first_port]);
+        let saves = compiled.order().iter().map(|&node| before[node]).collect();
+        let bytes = mean.saturating_mul(self.shared.epoch.len);
+        self.shared.caches.is_none().then(|| CacheSite { node: site.id.clone(), saves, bytes })
     }
 
     /// Runs from the batch `first`, whose files the profile has not yet brought into the page cache.

@@ -1,8 +1,11 @@
 //! A profile in plain words: what limits the graph, and what to change.
 
 use super::{Profile, Step};
-use crate::run::Bottleneck;
+use crate::run::{Bottleneck, brief_size};
 use std::time::Duration;
+
+/// A Cache is suggested if it would save this share of the bottleneck's time.
+const WORTH_CACHING: f64 = 0.5;
 
 pub struct Verdict<'a> {
     pub bottleneck: Bottleneck,
@@ -10,6 +13,8 @@ pub struct Verdict<'a> {
     pub step: Option<&'a Step>,
     pub headline: String,
     pub advice: String,
+    /// What the Cache nodes hold, or where one would pay.
+    pub caching: Option<String>,
 }
 
 impl Profile {
@@ -52,7 +57,28 @@ impl Profile {
         };
         let rate = rate_text(self.throughput.images_per_second);
         let headline = format!("{limit} limits this graph to {rate} images a second.");
-        Verdict { bottleneck, step, headline, advice: advice.unwrap_or_default() }
+        Verdict {
+            bottleneck,
+            step,
+            headline,
+            advice: advice.unwrap_or_default(),
+            caching: self.caching(cost),
+        }
+    }
+
+    fn caching(&self, cost: impl Fn(&Step) -> Duration) -> Option<String> {
+        let held = Vec::from_iter(self.caches.iter().map(|cache| format!("Cache {cache}.")));
+        if !held.is_empty() {
+            return Some(held.join(" ") + " The bars show the steps without caching.");
+        }
+        let site = self.cache_site.as_ref().filter(|_| !self.draws_scenes)?;
+        let saved = self.steps.iter().zip(&site.saves).filter(|(_, saves)| **saves);
+        let saved =
+            share(saved.map(|(step, _)| cost(step)).sum(), self.steps.iter().map(&cost).sum());
+        (saved >= WORTH_CACHING).then(|| {
+            let (node, percent, size) = (&site.node, 100.0 * saved, brief_size(site.bytes));
+            format!("A Cache after {node} would save up to {percent:.0}% of that from the second epoch on, and hold about {size}.")
+        })
     }
 
     fn host_advice(&self, step: &Step) -> &'static str {
@@ -115,6 +141,7 @@ fn rate_text(rate: f64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::debug::profile::CacheSite;
     use crate::run::Throughput;
 
     /// 100 images in 10 ms, with a Decode that is mostly the host's and a blur that is the GPU's.
@@ -136,6 +163,12 @@ mod tests {
             fused: Duration::from_millis(15),
             fused_kernels: Some(Duration::from_millis(kernel_millis)),
             throughput: Throughput { images_per_second: 10_040.0, disk_share },
+            caches: Vec::new(),
+            cache_site: Some(CacheSite {
+                node: "decode".to_owned(),
+                saves: vec![true, true, false],
+                bytes: 12_300_000_000,
+            }),
             draws_scenes: false,
             batches: 3,
             batch_len: 100,
@@ -162,6 +195,15 @@ mod tests {
             );
             assert!(verdict.advice.starts_with(advice), "{}", verdict.advice);
         }
+    }
+
+    #[test]
+    fn a_cache_is_suggested_only_where_it_relieves_the_bottleneck() {
+        assert_eq!(profile(9, 0.0).verdict().caching, None);
+        let caching = profile(3, 0.0).verdict().caching.unwrap();
+        assert!(
+            caching.contains("after decode would save up to 100%") && caching.contains("12.3 GB")
+        );
     }
 
     #[test]

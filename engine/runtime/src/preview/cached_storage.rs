@@ -7,10 +7,6 @@ use pasteup_ir::parallel::Pending;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
-
-/// The minimum age of a cached file. A younger one could be rewritten without its time changing.
-const MIN_FILE_AGE: Duration = Duration::from_secs(2);
 
 type Bytes = Arc<Vec<u8>>;
 
@@ -23,12 +19,6 @@ impl CachedStorage {
     pub fn new(storage: Arc<dyn Storage>, max_bytes: usize) -> Self {
         Self { storage, kept: Mutex::new(LruCache::new(max_bytes)) }
     }
-}
-
-/// Whether the file has at most `limit` bytes, and is older than `MIN_FILE_AGE`.
-fn can_be_kept(stamp: &Stamp, limit: usize) -> bool {
-    let age = stamp.modified.and_then(|written| written.elapsed().ok());
-    stamp.len <= limit as u64 && age > Some(MIN_FILE_AGE)
 }
 
 impl Storage for CachedStorage {
@@ -51,7 +41,10 @@ impl Storage for CachedStorage {
 
     fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
         Box::pin(async move {
-            let Some(stamp) = self.stamp(file).await.filter(|stamp| can_be_kept(stamp, limit))
+            let Some(stamp) = self
+                .stamp(file)
+                .await
+                .filter(|stamp| stamp.len <= limit as u64 && stamp.is_settled())
             else {
                 return self.storage.read(file, limit).await;
             };

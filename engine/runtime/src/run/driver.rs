@@ -1,5 +1,6 @@
 //! Takes one batch at a time from files to tensors: reads, plans, executes and hands over.
 
+use super::cache::Caches;
 use super::slow_reads::SlowReads;
 use super::windows::{has_windows, read_windows};
 use super::{Batch, Gpu, Handover, OnError, PlanRunner};
@@ -21,6 +22,7 @@ pub struct Shared {
     pub compiled: CompiledGraph,
     pub storage: Arc<dyn Storage>,
     pub slow_reads: SlowReads,
+    pub caches: Option<Caches>,
     pub epoch: Epoch,
     pub gpu: Option<Gpu>,
     pub cpu: pasteup_cpu::Executor,
@@ -150,6 +152,18 @@ impl Shared {
         };
         let (plan, outputs) = loop {
             let (mut plan, is_last) = stage;
+            if let Some(caches) = &self.caches {
+                let fill = async |missing: Plan| {
+                    let missing = missing.optimised(self.fuse);
+                    let windowed = self.with_windows(&missing).await?;
+                    Ok(runner.execute(windowed.as_ref().unwrap_or(&missing), false).await?.outputs)
+                };
+                caches
+                    .apply(&mut plan, &self.threads, fill)
+                    .instrument(info_span!("cache"))
+                    .await?;
+                plan = plan.optimised(self.fuse);
+            }
             // A failed job's result must reach no function, argument or other slot.
             if is_last && self.on_error == OnError::Skip && !self.compiled.mixes_samples() {
                 plan.failures = Failures::tolerated();
@@ -178,7 +192,13 @@ impl Shared {
         staging_allocator: Option<Box<dyn StagingAllocator>>,
         files: &'a mut Option<Vec<Loaded>>,
     ) -> Result<(Planner<'a>, (Plan, bool))> {
-        let files = files.insert(self.read(spec, staging_allocator.as_deref()).await?);
+        let allocator = staging_allocator.as_deref();
+        let files = files.insert(match &self.caches {
+            Some(caches) => {
+                self.read(&caches.skipping_reads(&*self.storage), spec, allocator).await?
+            }
+            None => self.read(&*self.storage, spec, allocator).await?,
+        });
         let mut planner = Planner::new(&self.compiled, spec, files).in_parallel();
         let stage = self.next_stage(&mut planner)?;
         Ok((planner, stage))
@@ -186,13 +206,14 @@ impl Shared {
 
     pub async fn read(
         &self,
+        storage: &dyn Storage,
         spec: &BatchSpec,
         staging_allocator: Option<&dyn StagingAllocator>,
     ) -> Result<Vec<Loaded>> {
         let read = async |storage: &dyn Storage| {
             self.compiled.read_files(storage, spec, staging_allocator).await
         };
-        let files = self.slow_reads.read(&*self.storage, read);
+        let files = self.slow_reads.read(storage, read);
         files.instrument(info_span!("read", epoch = spec.epoch, index = spec.index)).await
     }
 
@@ -213,7 +234,8 @@ impl Shared {
             Stage::Early(plan) => (plan, false),
             Stage::Last(plan) => (plan, true),
         };
-        Ok((plan.optimised(self.fuse), is_last))
+        // Caches keep whole images, so they come before crops are pushed into decoders.
+        Ok((plan.optimised(self.fuse && self.caches.is_none()), is_last))
     }
 
     fn hands_over_cuda(&self) -> bool {

@@ -85,6 +85,15 @@ impl Gpu {
         }
     }
 
+    /// The device's free memory, if its API tells.
+    pub fn free_bytes(&self) -> Option<u64> {
+        match self {
+            #[cfg(not(target_arch = "wasm32"))]
+            Self::Cuda(gpu, _) => gpu.free_bytes().ok(),
+            Self::Wgpu(_) => None,
+        }
+    }
+
     pub async fn executor(&self, poison: bool, time_kernels: bool) -> Result<Box<dyn Executor>> {
         Ok(match self.clone() {
             #[cfg(not(target_arch = "wasm32"))]

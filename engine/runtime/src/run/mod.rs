@@ -2,6 +2,7 @@
 //! awaited in a browser's worker.
 
 mod batch;
+mod cache;
 mod driver;
 mod drop_invalid;
 mod fingerprint;
@@ -20,6 +21,8 @@ pub(crate) mod windows;
 
 pub(crate) use batch::skipped_key;
 pub use batch::{Batch, Sample, Skipped};
+pub use cache::CacheUsage;
+pub(crate) use cache::brief_size;
 pub(crate) use driver::{BatchDriver, Shared};
 pub(crate) use gpu::Gpu;
 pub use gpu::describe_device;

@@ -1,5 +1,6 @@
 //! A running graph, which hands out its batches in order.
 
+use super::cache::{CacheUsage, Caches};
 use super::drop_invalid::drop_invalid;
 use super::opening::open_readers;
 use super::placing::{Placed, place};
@@ -144,12 +145,14 @@ impl Pipeline {
             notes.push(format!("`hw_decoder_load` has no effect, as {error}"));
         }
         let (epoch, total) = options.schedule(&compiled)?;
+        let caches = Caches::open(&compiled, gpu.as_ref(), count)?;
         let Options { storage, fuse, on_error, handover, poison, time_kernels, .. } = options;
         let (cpu, threads) = (pasteup_cpu::Executor::new(poison), Threads::start(threads)?.into());
         let shared = Arc::new(Shared {
             compiled,
             storage,
             slow_reads: Default::default(),
+            caches,
             epoch,
             gpu,
             cpu,
@@ -284,6 +287,11 @@ impl Pipeline {
     pub fn listing(&self) -> impl Iterator<Item = ListedSample> {
         let dataset = self.shared.compiled.main_dataset();
         dataset.into_iter().flat_map(|dataset| &dataset.entries).map(ListedSample::of)
+    }
+
+    /// What each Cache node holds so far, in running order.
+    pub fn cache_usage(&self) -> Vec<CacheUsage> {
+        self.shared.caches.iter().flat_map(Caches::usage).collect()
     }
 
     /// Warnings for the user: the checker's, a fallback to the CPU, files left out.

@@ -1,15 +1,9 @@
 //! Crops of large TIFF and npy files, which read and decode only what they cover.
 
 use super::*;
-use pasteup_data::{Disk, Listed, Stamp, Storage};
-use pasteup_ir::file::{Bytes, StagingAllocator};
-use pasteup_ir::parallel::Pending;
 use pasteup_ir::tensor::{DType, Tensor, TensorInfo};
 use pasteup_runtime::preview::Previewer;
-use std::io;
-use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 /// A BigTIFF whose pixels repeat every three chunks, so that a vast one is a small file.
 #[derive(Clone, Copy, Debug)]
@@ -101,52 +95,6 @@ impl Scene {
     }
 }
 
-#[derive(Default)]
-struct Counting {
-    disk: Disk,
-    bytes: AtomicUsize,
-}
-
-impl Storage for Counting {
-    fn list<'a>(&'a self, folder: &'a Path) -> Pending<'a, io::Result<Vec<Listed>>> {
-        self.disk.list(folder)
-    }
-
-    fn stamp<'a>(&'a self, file: &'a Path) -> Pending<'a, Option<Stamp>> {
-        self.disk.stamp(file)
-    }
-
-    fn read<'a>(&'a self, file: &'a Path, limit: usize) -> Pending<'a, io::Result<Vec<u8>>> {
-        self.read_part(file, 0, limit)
-    }
-
-    fn read_staged<'a>(
-        &'a self,
-        file: &'a Path,
-        limit: usize,
-        _: Option<&'a dyn StagingAllocator>,
-    ) -> Pending<'a, io::Result<Bytes>> {
-        Box::pin(async move {
-            let bytes = self.disk.read_staged(file, limit, None).await?;
-            self.bytes.fetch_add(bytes.len(), SeqCst);
-            Ok(bytes)
-        })
-    }
-
-    fn read_part<'a>(
-        &'a self,
-        file: &'a Path,
-        start: u64,
-        len: usize,
-    ) -> Pending<'a, io::Result<Vec<u8>>> {
-        Box::pin(async move {
-            let bytes = self.disk.read_part(file, start, len).await?;
-            self.bytes.fetch_add(bytes.len(), SeqCst);
-            Ok(bytes)
-        })
-    }
-}
-
 const SIZE: [usize; 2] = [70, 150];
 const DECODING: &str =
     r#""files": FileReader(file_root: "."), "x": Decode(input: From("files"), output_type: Any)"#;
@@ -186,7 +134,7 @@ fn distant_crops_of_any_tiff_have_its_pixels_and_read_little_else() {
                     "{scene:?}"
                 );
             }
-            assert!(scene.padding == 0 || storage.bytes.load(SeqCst) < file.len() / 3, "{scene:?}");
+            assert!(scene.padding == 0 || storage.bytes() < file.len() / 3, "{scene:?}");
         }
         folder.write("a.tif", &file[..file.len() - 10_000]);
         let graph = folder.graph(&format!("{DECODING}, {near}"), &["near"]);
@@ -265,7 +213,7 @@ fn a_crop_of_a_large_npy_file_reads_only_its_rows() {
                 part.shape() == cropped
                     && part.to_vec::<u16>().unwrap() == array([1_000, 33], cropped)
             );
-            assert!(storage.bytes.load(SeqCst) < 500_000);
+            assert!(storage.bytes() < 500_000);
         }
         let whole = samples(&run(&folder.graph(&nodes, &["x"]), cpu()), "x");
         assert!(whole[0].to_vec::<u16>().unwrap() == array([0; 2], shape));

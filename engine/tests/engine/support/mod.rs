@@ -1,5 +1,6 @@
 //! Building and running small graphs on each back end.
 
+mod counting;
 mod debugger;
 mod folder;
 mod starters;
@@ -9,6 +10,7 @@ pub use folder::Folder;
 pub use starters::starter;
 pub use test_image::{DTYPES, TestImage, convert, values};
 
+pub use counting::Counting;
 pub use debugger::Debugger;
 use pasteup_compiler::graph::Graph;
 use pasteup_ir::error::Result;

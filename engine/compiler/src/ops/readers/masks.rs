@@ -3,7 +3,7 @@
 use crate::argument::{Arguments, Expr};
 use crate::ops::{CheckContext, CheckError};
 use crate::schema::{Arity, Param};
-use pasteup_data::files::{images_under, read_file};
+use pasteup_data::files::images_under;
 use pasteup_data::pairing::{Naming, pair_or_invalidate};
 use pasteup_data::parallel_open::read_each_in_parallel;
 use pasteup_data::windows::with_window;

@@ -1,5 +1,6 @@
 //! Readers, and Decode.
 
+pub mod cache;
 pub(crate) mod class_folders;
 pub(crate) mod class_list;
 pub(crate) mod coco_reader;

@@ -6,6 +6,7 @@ use crate::tensor::DType;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 use std::cell::RefCell;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::{LazyLock, Mutex};
 
 /// A program as it was traced.
@@ -22,6 +23,8 @@ pub(super) struct Draft {
 pub struct PixelIr {
     /// Unique within the process.
     pub id: usize,
+    /// A hash of the program. Unlike `id`, it is the same in every process, as a key on disk must be.
+    digest: u64,
     /// The instructions, after dead code and common subexpressions are removed.
     pub instrs: Vec<Instr>,
     /// One for each output channel.
@@ -78,6 +81,7 @@ impl Draft {
         }
         PixelIr {
             id,
+            digest: BuildHasherDefault::<DefaultHasher>::new().hash_one(self),
             uses_position: distinct.contains(&Instr::X) || distinct.contains(&Instr::Y),
             instrs: distinct.into_iter().collect(),
             results: self.results.iter().map(|&reg| new[reg as usize]).collect(),
@@ -100,6 +104,6 @@ impl Eq for PixelIr {}
 
 impl std::hash::Hash for PixelIr {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.id.hash(hasher);
+        self.digest.hash(hasher);
     }
 }
