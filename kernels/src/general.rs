@@ -1,6 +1,6 @@
 //! The few kernels that do any job, more slowly than a specialised one but with the same bytes.
 
-use super::{Element, Kernel, MAP_PIXELS, REGISTERS, define, program_header};
+use super::{Element, Kernel, PROGRAM_PIXELS, REGISTERS, define, program_header};
 
 /// Where an address holds the number of its element type, for a kernel that [`General::reads_types`].
 pub const TYPE_SHIFT: u32 = 56;
@@ -36,7 +36,7 @@ impl General {
         let (input, output, element) = (ANY, ANY, ANY);
         let kernel = match self {
             Self::Interpreter => {
-                let sizes = define("PIXELS", MAP_PIXELS) + &define("REGISTERS", REGISTERS);
+                let sizes = define("PIXELS", PROGRAM_PIXELS) + &define("REGISTERS", REGISTERS);
                 return (sizes + &program_header(0, 1, ANY), include_str!("interpreter.cu"));
             }
             Self::Map => Kernel::Map { input, output, normalize: false, channels: 0 },
@@ -90,7 +90,9 @@ impl Kernel {
             Self::Resample { .. } => General::FloatResample,
             Self::ConvertingPaste { .. } => General::ConvertingPaste,
             Self::Warp { .. } => General::Warp,
-            Self::Convolve { .. } | Self::ConvolveLine { .. } => General::Convolve,
+            Self::Convolve { .. } | Self::ConvolveTile { .. } | Self::ConvolveLine { .. } => {
+                General::Convolve
+            }
             Self::Median { .. } => General::Median,
             Self::Reduce { .. } => General::Reduce,
             Self::Rearrange(_) => General::Rearrange,

@@ -17,12 +17,18 @@ pub const ENTRY: &std::ffi::CStr = c"run";
 pub const THREADS: u32 = 256;
 /// The values that a thread of `interpreter.cu` holds at once. They fit the stack that the driver sets aside anyway.
 pub const REGISTERS: u32 = 160;
-/// Output pixels that a block of `map.cu`, `compute.cu` or `interpreter.cu` writes.
-pub const MAP_PIXELS: u32 = 1024;
+/// Output pixels that a block of `compute.cu` or `interpreter.cu` writes.
+pub const PROGRAM_PIXELS: u32 = 1024;
 /// Output pixels that a block of `pointwise.cu` writes.
 pub const POINTWISE_PIXELS: u32 = 4096;
 /// Rows that a thread of `convolve.cu` writes.
 pub const CONVOLVE_ROWS: u32 = 8;
+/// Rows that a block of `convolve_tile.cu` writes.
+pub const TILE_ROWS: u32 = 16;
+/// How far the taps of `convolve_tile.cu` may reach, in rows and in elements along a row.
+pub const TILE_MARGIN: [u32; 2] = [15, 64];
+/// Elements that a thread of `rearrange.cu` moves.
+pub const REARRANGE_RUN: u32 = 8;
 /// The rows and the elements of each that a block of `convolve_line.cu` writes, along rows and down columns.
 pub const LINE_TILES: [[u32; 2]; 2] = [[32, 192], [64, 96]];
 /// Rows that a block of `median.cu` writes; twice as many of U8.
@@ -43,6 +49,16 @@ pub const YCBCR_ROWS: u32 = 64;
 pub const HUFFMAN_SLOTS: u32 = 2544;
 /// The zeros that follow a JPEG's clean stream.
 pub const STREAM_PADDING: u32 = 288;
+
+/// Output pixels that a block of `map.cu` writes, for the `channels` of [`Kernel::Map`].
+pub fn map_pixels(channels: u32) -> u32 {
+    THREADS
+        * match channels {
+            0 => 4,
+            1 => 16,
+            _ => 8,
+        }
+}
 
 /// An element type: `u8`, `u16`, `i16`, `i32`, `i64`, `f16`, `bf16` or `f32`.
 pub type Element = &'static str;
@@ -82,6 +98,11 @@ pub enum Kernel {
         channels: u32,
     },
     Convolve {
+        input: Element,
+        output: Element,
+    },
+    /// For taps within [`TILE_MARGIN`].
+    ConvolveTile {
         input: Element,
         output: Element,
     },
@@ -171,7 +192,7 @@ impl Kernel {
                 types(input, output)
                     + &define("NORMALIZE", normalize.into())
                     + &define("CHANNELS", channels)
-                    + &define("PIXELS", MAP_PIXELS),
+                    + &define("PIXELS", map_pixels(channels)),
                 include_str!("map.cu"),
             ),
             Self::Resample { input, output, nearest, lanes } => (
@@ -194,7 +215,7 @@ impl Kernel {
                     + &tile(WARP_TILE),
                 concat!(include_str!("sink.cuh"), include_str!("warp.cu")),
             ),
-            Self::Compute => (define("PIXELS", MAP_PIXELS), include_str!("compute.cu")),
+            Self::Compute => (define("PIXELS", PROGRAM_PIXELS), include_str!("compute.cu")),
             Self::Pointwise { channels } => (
                 define("PIXELS", POINTWISE_PIXELS) + &define("CHANNELS", channels),
                 include_str!("pointwise.cu"),
@@ -202,6 +223,12 @@ impl Kernel {
             Self::Convolve { input, output } => {
                 (types(input, output) + &define("ROWS", CONVOLVE_ROWS), include_str!("convolve.cu"))
             }
+            Self::ConvolveTile { input, output } => (
+                types(input, output)
+                    + &define("ROWS", TILE_ROWS)
+                    + &define("MAX_RADIUS_Y", TILE_MARGIN[0]),
+                include_str!("convolve_tile.cu"),
+            ),
             Self::ConvolveLine { input, output, vertical, channels } => (
                 types(input, output)
                     + &define("VERTICAL", vertical.into())
@@ -226,7 +253,10 @@ impl Kernel {
             }
             Self::YCbCr => (jpeg() + &define("ROWS", YCBCR_ROWS), include_str!("ycbcr.cu")),
             Self::Equalize => (String::new(), include_str!("equalize.cu")),
-            Self::Rearrange(element) => (types(element, element), include_str!("rearrange.cu")),
+            Self::Rearrange(element) => (
+                types(element, element) + &define("RUN", REARRANGE_RUN),
+                include_str!("rearrange.cu"),
+            ),
             Self::General(general) => general.parts(),
         }
     }

@@ -28,9 +28,8 @@ extern "C" __global__ void __launch_bounds__(THREADS) run(const u8* __restrict__
 #pragma unroll 1
     for (u32 at = first + threadIdx.x; at < first + pixels; at += THREADS, input += THREADS * CHANNELS, output += THREADS * RESULTS) {
         f32 head[CHANNELS], results[RESULTS];
-        // A cast would go through the slow conversion unit.
 #pragma unroll
-        for (u32 c = 0; c < CHANNELS; ++c) head[c] = __uint_as_float(__float_as_uint(TWO_TO_23) | input[c]) - TWO_TO_23;
+        for (u32 c = 0; c < CHANNELS; ++c) head[c] = quick_f32(input[c]);
         evaluate(program, y, x, head, results);
         // Stepping saves a division for each pixel.
         y += rows, x += columns;

@@ -14,14 +14,28 @@ INLINE u32 statistic_of(const ReduceJob& job) { return GENERAL ? job.statistic :
 
 INLINE f64 joined(u32 statistic, f64 a, f64 b) { return statistic == MIN ? fmin(a, b) : statistic == MAX ? fmax(a, b) : a + b; }
 
-// A thread's part of a mean, least or most of bytes that are `stride` apart. It loads 16 at a time, and masks the others.
-INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
+// The sum of the squares of a word's bytes, and `sum`.
+INLINE u32 add_squares(u32 word, u32 sum) {
+#if __CUDA_ARCH__ >= 610
+    return __dp4a(word, word, sum);
+#else
+    for (; word != 0; word >>= 8) sum += (word & 255) * (word & 255);
+    return sum;
+#endif
+}
+
+// A thread's part of a statistic of bytes that are `stride` apart. It loads 16 at a time, and masks the others.
+// For `DEVIATION` that is the sum of the squared distances from `level`.
+template <u32 OF> INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride, u32 level) {
     const u32 len = (count - 1) * stride + 1, head = -(u64)input % 16, vectors = (len - head) / 16;
-    // The least is the most of the complements.
-    const u32 flip = STATISTIC == MIN ? ~0u : 0;
+    // The word that counts for nothing. The least is the most of the complements.
+    const u32 neutral = OF == MIN ? ~0u : level * 0x01010101;
     u32 part = 0, masks[4] = {};
+    u64 squares = 0;
     const auto take = [&](u32 word, u32 mask) {
-        part = STATISTIC == MEAN ? part + __vsadu4(word & mask, 0) : __vmaxu4(part, (word ^ flip) & mask);
+        if (OF == MEAN) part += __vsadu4(word & mask, 0);
+        else if (OF == DEVIATION) part = add_squares(__vabsdiffu4(word, neutral) & mask, part);
+        else part = __vmaxu4(part, (word ^ neutral) & mask);
     };
     // With a multiple of the stride from one of its vectors to the next, a thread's masks stay the same.
     const u32 step = THREADS / stride * stride;
@@ -31,16 +45,17 @@ INLINE f64 fold_bytes(const u8* input, u32 count, u32 stride) {
         uint4 loaded[BATCH];
 #pragma unroll
         for (u32 n = 0; n < BATCH; ++n) {
-            loaded[n] = make_uint4(flip, flip, flip, flip);
+            loaded[n] = make_uint4(neutral, neutral, neutral, neutral);
             if (first + n * step < vectors) loaded[n] = __ldg((const uint4*)(input + head) + (first + n * step));
         }
 #pragma unroll
         for (const uint4& words : loaded) take(words.x, masks[0]), take(words.y, masks[1]), take(words.z, masks[2]), take(words.w, masks[3]);
+        if (OF == DEVIATION) squares += part, part = 0;
     }
     const u32 rest = threadIdx.x < head ? threadIdx.x : 16 * vectors + threadIdx.x;
     if (rest < len && rest % stride == 0) take(input[rest], 255);
-    if (STATISTIC == MEAN) return part;
-    return (max(max(part & 255, part >> 8 & 255), max(part >> 16 & 255, part >> 24)) ^ flip) & 255;
+    if (OF == MEAN || OF == DEVIATION) return squares + part;
+    return (max(max(part & 255, part >> 8 & 255), max(part >> 16 & 255, part >> 24)) ^ neutral) & 255;
 }
 
 INLINE f64 fold(const ReduceJob& job, Pointer<const In> input, bool squares, f64 centre) {
@@ -55,8 +70,11 @@ INLINE f64 fold(const ReduceJob& job, Pointer<const In> input, bool squares, f64
     if (job.stride == 0 || job.threads == 1) {
         for (u32 at = threadIdx.x % job.threads; at < job.over.count; at += job.threads) take(offset(job.over, at));
 #if !GENERAL
-    } else if (sizeof(In) == 1 && STATISTIC != DEVIATION && job.stride <= 16) {
-        part = fold_bytes((const u8*)input, job.over.count, job.stride);
+    } else if (sizeof(In) == 1 && job.stride <= 16) {
+        // Squares about the level nearest the centre are exact, and too large by a known amount.
+        const f64 level = rint(centre), excess = threadIdx.x == 0 ? job.over.count * (centre - level) * (centre - level) : 0.0;
+        part = squares ? fold_bytes<DEVIATION>((const u8*)input, job.over.count, job.stride, level) - excess
+                       : fold_bytes<STATISTIC == DEVIATION ? MEAN : STATISTIC>((const u8*)input, job.over.count, job.stride, 0);
 #endif
     } else {
         u32 at = threadIdx.x;

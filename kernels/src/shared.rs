@@ -195,7 +195,7 @@ shared! {
         step_x: i32,
     }
 
-    /// A sum reads the taps, and a median the radii. The output has the input's size and strides.
+    /// A sum reads the taps, a median the radii, and a sum on tiles both. The output has the input's size and strides.
     struct NeighboursJob {
         input: Image,
         output: u64,
@@ -254,19 +254,27 @@ shared! {
         steps: [u8; 128],
     }
 
-    /// One piece. Both addresses are those of its first element.
-    struct RearrangeJob {
-        input: u64,
-        output: u64,
-        elements: u32,
-        axes: u32,
-        axes_at: u64,
-    }
-
     struct Stride {
         len: u32,
         from: u32,
         to: u32,
+    }
+
+    /// One piece. Both addresses are those of its first element.
+    struct RearrangeJob {
+        input: u64,
+        output: u64,
+        threads: u32,
+        /// The [`Stride`]s from one thread's first element to another's, outermost first.
+        axes: u32,
+        axes_at: u32,
+        /// Which of those a thread's run goes along, and that axis as the piece has it.
+        run_axis: u32,
+        run: Stride,
+        /// The positions along it from one thread's first element to the next thread's, and to its own second.
+        spread: u32,
+        gap: u32,
+        unused: u32,
     }
 
     struct HuffmanTable {

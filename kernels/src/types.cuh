@@ -52,6 +52,10 @@ INLINE f32 biased_level(f32 level) { return __fadd_rd(level + 0.49999997f, TWO_T
 // The same for any value.
 INLINE f32 biased_byte(f32 value) { return biased_level(fminf(fmaxf(value, 0.0f), 255.0f)); }
 
+// As `to_f32`, but a byte doesn't go through the slow conversion unit.
+template <class T> INLINE f32 quick_f32(T value) { return to_f32(value); }
+INLINE f32 quick_f32(u8 value) { return __uint_as_float(__float_as_uint(TWO_TO_23) | value) - TWO_TO_23; }
+
 INLINE u32 clamped_byte(i32 value) {
 #if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
     asm("min.relu.s32 %0, %0, 255;" : "+r"(value));

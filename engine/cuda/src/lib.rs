@@ -7,7 +7,7 @@
 //! Each primitive is one launch for the whole ragged batch, or one for each type or channel count if those
 //! differ. The host writes a table with one descriptor a sample, and a block finds its sample from a prefix
 //! sum. One macro in `kernels/src/shared.rs` gives each struct to both languages. Kernels do the CPU's
-//! arithmetic in the CPU's order, with fused multiply-adds off. Separable sums, medians and pixel programs
+//! arithmetic in the CPU's order, with fused multiply-adds off. Weighted sums, medians and pixel programs
 //! from U8 to U8 work on tiles in shared memory.
 
 mod diagnosis;

@@ -21,7 +21,7 @@ fn kernels() -> Vec<Kernel> {
     let fixed_point = Resample { input: "u8", output: "u8", nearest: false, lanes: 3 };
     each_variant! {
         Map { .. } => both(&|normalize| {
-            for_each_type(|input, output, n| Map { input, output, normalize, channels: n % 2 * 3 })
+            for_each_type(|input, output, n| Map { input, output, normalize, channels: [0, 1, 3][n as usize % 3] })
         }),
         Resample { .. } => both(&|nearest| {
             for_each_type(|input, output, n| Resample { input, output, nearest, lanes: 1 + n % 4 })
@@ -36,6 +36,7 @@ fn kernels() -> Vec<Kernel> {
         Compute => [Compute],
         Pointwise { .. } => [Pointwise { channels: 3 }],
         Convolve { .. } => for_each_type(|input, output, _| Convolve { input, output }),
+        ConvolveTile { .. } => for_each_type(|input, output, _| ConvolveTile { input, output }),
         ConvolveLine { .. } => for_each_type(|input, output, n| {
             ConvolveLine { input, output, vertical: n == 4, channels: 1 + n % 4 }
         }),

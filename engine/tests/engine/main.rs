@@ -18,6 +18,7 @@ mod fusion;
 mod general_kernels;
 mod growth;
 mod hostile;
+mod kernel_paths;
 mod label_files;
 mod labels;
 mod links;

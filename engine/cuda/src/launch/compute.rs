@@ -7,7 +7,7 @@ use pasteup_ir::primitive::JobId;
 use pasteup_ir::primitive::compute::{PixelIr, PixelProgram, Place};
 use pasteup_ir::tensor::{DType, TensorInfo};
 use pasteup_kernels::{
-    ComputeJob, InterpreterJob, Kernel, MAP_PIXELS, MAX_CHANNELS, Operand, POINTWISE_PIXELS,
+    ComputeJob, InterpreterJob, Kernel, MAX_CHANNELS, Operand, POINTWISE_PIXELS, PROGRAM_PIXELS,
 };
 
 /// The kernel of a program that runs alone. `first` is its first input, if it has any.
@@ -34,7 +34,7 @@ pub(super) fn kernel(program: &PixelProgram, first: &TensorInfo, output: &Tensor
 impl Table {
     /// Adds a program that runs alone.
     pub(super) fn push_program(&mut self, entry: ComputeJob, kernel: Kernel) {
-        let per_block = if kernel == Kernel::Compute { MAP_PIXELS } else { POINTWISE_PIXELS };
+        let per_block = if kernel == Kernel::Compute { PROGRAM_PIXELS } else { POINTWISE_PIXELS };
         self.push_job(entry, (entry.output.height * entry.output.width).div_ceil(per_block));
     }
 
@@ -52,7 +52,7 @@ impl Table {
             }
         };
         self.steps = Some((code, [steps, steps_at]));
-        let blocks = (program.output.height * program.output.width).div_ceil(MAP_PIXELS);
+        let blocks = (program.output.height * program.output.width).div_ceil(PROGRAM_PIXELS);
         self.push_job(InterpreterJob { program, steps, steps_at }, blocks);
         Ok(())
     }

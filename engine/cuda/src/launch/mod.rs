@@ -103,7 +103,7 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
     match &job.work {
         Primitive::Constant(_) | Primitive::Decode(_) => None,
         Primitive::Map(map) => {
-            let channels = if channels == 3 && source.extent().channels == 3 { 3 } else { 0 };
+            let channels = map::channels(map, source, &job.output);
             Some(Kernel::Map { input, output, normalize: map.normalize.is_some(), channels })
         }
         Primitive::Resample(resample) => {
@@ -123,6 +123,9 @@ fn kernel(plan: &Plan, job: &Job) -> Option<Kernel> {
             Some(vertical) => {
                 let channels = if vertical { 1 } else { channels_per_job(channels) };
                 Kernel::ConvolveLine { input, output, vertical, channels }
+            }
+            None if neighbours::tile_radius(&convolve.taps, channels).is_some() => {
+                Kernel::ConvolveTile { input, output }
             }
             None => Kernel::Convolve { input, output },
         }),

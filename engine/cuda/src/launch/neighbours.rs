@@ -1,4 +1,4 @@
-//! The table entries of `convolve.cu`, `convolve_line.cu` and `median.cu`.
+//! The table entries of `convolve.cu`, `convolve_line.cu`, `convolve_tile.cu` and `median.cu`.
 
 use super::{Table, channels_per_job, image};
 use pasteup_ir::primitive::Tap;
@@ -19,6 +19,15 @@ pub(super) fn line_is_vertical(taps: &[Tap]) -> Option<bool> {
     let is_row = (first.right..).zip(taps).all(|(right, tap)| (tap.down, tap.right) == (0, right));
     let is_column = (first.down..).zip(taps).all(|(down, tap)| (tap.down, tap.right) == (down, 0));
     (is_row || is_column).then_some(!is_row)
+}
+
+/// How many rows and columns the taps reach, if a tile has room for that margin.
+pub(super) fn tile_radius(taps: &[Tap], channels: usize) -> Option<[u32; 2]> {
+    let [down, right] = taps.iter().fold([0; 2], |[down, right], tap| {
+        [tap.down.unsigned_abs().max(down), tap.right.unsigned_abs().max(right)]
+    });
+    let [rows, elements] = kernels::TILE_MARGIN;
+    (down <= rows && right as usize * channels <= elements as usize).then_some([down, right])
 }
 
 /// A job for each group of as many channels as a kernel takes.
@@ -56,6 +65,13 @@ impl Table {
                 for job in by_channels(job, [info.dtype, dtype]) {
                     self.push_job(job, tiles(job.input, false));
                 }
+            }
+            None if self.general.is_none()
+                && let Some([radius_y, radius_x]) = tile_radius(taps, input.channels as usize) =>
+            {
+                let across = input.row_stride.div_ceil(THREADS - 2 * radius_x * input.channels);
+                let blocks = input.height.div_ceil(kernels::TILE_ROWS) * across;
+                self.push_job(NeighboursJob { radius_y, radius_x, ..job }, blocks);
             }
             None => {
                 let threads = input.height.div_ceil(kernels::CONVOLVE_ROWS) * input.row_stride;
