@@ -7,6 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// A boxed future, for the async methods of a trait object.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
+pub type Task<'a> = Box<dyn FnOnce() + Send + 'a>;
+
 /// The threads that compute on the host: a dedicated pool, or by default the caller's. A browser's
 /// worker has only its own thread.
 #[derive(Default)]
@@ -42,14 +44,12 @@ impl Threads {
         }
     }
 
-    /// Runs `here` on the calling thread while `beside` runs in the pool.
-    pub fn join<T>(&self, here: impl FnOnce() -> T, beside: impl FnOnce() + Send) -> T {
+    /// Runs `work` on the calling thread, with a function that starts a task in the pool. It returns when
+    /// the tasks have ended too.
+    pub fn scope<'a, T>(&self, work: impl FnOnce(&dyn Fn(Task<'a>)) -> T) -> T {
         match &self.0 {
-            Some(pool) => pool.in_place_scope(|scope| {
-                scope.spawn(|_| beside());
-                here()
-            }),
-            None => (here(), beside()).0,
+            Some(pool) => pool.in_place_scope(|scope| work(&|task| scope.spawn(|_| task()))),
+            None => work(&|task| task()),
         }
     }
 }

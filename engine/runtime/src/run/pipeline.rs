@@ -4,7 +4,7 @@ use super::cache::{CacheUsage, Caches};
 use super::drop_invalid::drop_invalid;
 use super::opening::open_readers;
 use super::placing::{Placed, place};
-use super::prefetch::{PrefetchWorker, worker_count};
+use super::prefetch::{Prefetch, PrefetchWorker};
 use super::{Backend, Batch, BatchDriver, ListedSample, OnError, Options, Shared, Skipped};
 use pasteup_compiler::graph::Graph;
 use pasteup_compiler::ops::has_one_shape;
@@ -31,9 +31,9 @@ const MAX_THREADS: usize = 1024;
 /// It works a few batches ahead, and no further, so its memory is bounded. Dropping it stops the work.
 pub struct Pipeline {
     shared: Arc<Shared>,
-    /// Worker `n` makes the batches `n`, `n + worker_count` and so on after `first`.
+    /// Worker `n` makes the batches `n`, `n + prefetch.workers` and so on after `first`.
     workers: Vec<PrefetchWorker>,
-    worker_count: usize,
+    prefetch: Prefetch,
     /// The workers' threads that were told to stop after an error, and are not yet joined.
     stopping: Vec<JoinHandle<()>>,
     /// Makes batches on the caller's thread: in a browser, and to redo a batch whose device was
@@ -78,14 +78,15 @@ impl Pipeline {
             return Ok(());
         }
         self.stop();
-        let (epoch, count) = (self.epoch(), self.worker_count);
+        let (epoch, Prefetch { workers: count, plans_ahead }) = (self.epoch(), self.prefetch);
         self.first = epoch.number_at(position).min(self.total);
         (self.start, self.next) = (position, self.first);
         let left = self.total - self.first;
         let start = |offset| {
             let own = (offset..left).step_by(count);
             let positions = own.map(move |batches| epoch.position_after(position, batches));
-            self.workers.push(PrefetchWorker::start(block_on(self.driver())?, positions)?);
+            let driver = block_on(self.driver())?;
+            self.workers.push(PrefetchWorker::start(driver, positions, plans_ahead)?);
             Ok(())
         };
         (0..left).take(count).try_for_each(start).inspect_err(|_| self.stop())
@@ -164,7 +165,7 @@ impl Pipeline {
             time_kernels,
         });
         Ok(Self {
-            worker_count: worker_count(&shared).await,
+            prefetch: Prefetch::of(&shared).await,
             shared,
             workers: Vec::new(),
             stopping: Vec::new(),
@@ -235,8 +236,10 @@ impl Pipeline {
     }
 
     /// The time that reading batches from slow storage has taken so far, summed over the workers.
+    /// Batches that one worker reads at the same time count as one.
     pub(super) fn read_wait(&self) -> Duration {
-        self.shared.slow_reads.waited()
+        let at_once = if self.workers.is_empty() { 1 } else { self.prefetch.plans_ahead.max(1) };
+        self.shared.slow_reads.waited() / at_once as u32
     }
 
     /// Goes to the run's batch of this number without prefetching, and lifts the run's end.
