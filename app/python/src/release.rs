@@ -14,6 +14,9 @@ use std::time::{Duration, Instant};
 const MAX_GATHERED_BYTES: usize = 256 << 20;
 const MAX_GATHERED_TIME: Duration = Duration::from_secs(1);
 
+/// A batch's outputs are dropped within this time of each other, and then share one fence.
+const GRACE: Duration = Duration::from_micros(500);
+
 /// The CUDA streams on which a tensor may be in use, or `None` if it may be any.
 pub type Streams = Option<Arc<[usize]>>;
 
@@ -81,6 +84,7 @@ fn serve(releases: &Receiver<Release>) {
         } else {
             releases.recv_timeout(MAX_GATHERED_TIME.saturating_sub(since.elapsed())).ok()
         };
+        std::thread::sleep(GRACE);
         let waiting = first.into_iter().chain(releases.try_iter());
         let (known, unknown): (Vec<_>, Vec<_>) = waiting.partition(|each| each.streams.is_some());
         release_all(known);

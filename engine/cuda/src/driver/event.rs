@@ -3,6 +3,7 @@
 use super::api::{Api, Handle, Status};
 use super::{Context, output};
 use pasteup_ir::error::Result;
+use pasteup_ir::parallel::lock;
 use std::ffi::c_uint;
 use std::sync::Arc;
 use std::time::Duration;
@@ -53,7 +54,7 @@ impl Fence {
     /// whole GPU instead.
     pub fn after(context: &Context, streams: Option<&[usize]>) -> Result<Self> {
         context.enter()?;
-        match streams.and_then(|streams| unfinished_work(context.api, streams)) {
+        match streams.and_then(|streams| unfinished_work(context, streams)) {
             Some(events) => Ok(Self(events.into())),
             None => wait_for_all_streams(context.api).map(|()| Self::default()),
         }
@@ -61,13 +62,14 @@ impl Fence {
 }
 
 /// An event for each of the streams that is busy.
-fn unfinished_work(api: &'static Api, streams: &[usize]) -> Option<Vec<Event>> {
+fn unfinished_work(context: &Context, streams: &[usize]) -> Option<Vec<Event>> {
+    let (api, mut spare) = (context.api, lock(&context.spare_events));
     let record = |&stream: &usize| {
         let stream = Handle(std::ptr::with_exposed_provenance_mut(stream));
         // SAFETY: the stream is alive, and it writes one int.
         let capture = || output(0, |status| unsafe { (api.cuStreamIsCapturing)(stream, status) });
         let outside_capture = || matches!(capture(), Ok(0)).then_some(());
-        let event = Event::new(api, Event::UNTIMED).ok()?;
+        let event = spare.pop().or_else(|| Event::new(api, Event::UNTIMED).ok())?;
         outside_capture()?;
         // SAFETY: the event and the stream are alive.
         unsafe { (api.cuEventRecord)(event.raw, stream) }.result().ok()?;
@@ -78,7 +80,7 @@ fn unfinished_work(api: &'static Api, streams: &[usize]) -> Option<Vec<Event>> {
     for event in streams.iter().map(record).collect::<Option<Vec<_>>>()? {
         // SAFETY: the event is alive. If it fell into a capture that is over, the query fails.
         match unsafe { (api.cuEventQuery)(event.raw) } {
-            Status::SUCCESS => {}
+            Status::SUCCESS => spare.push(event),
             Status::NOT_READY => unfinished.push(event),
             _ => return None,
         }

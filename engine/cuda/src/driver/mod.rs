@@ -25,7 +25,7 @@ use api::{Api, Handle, Status};
 use pasteup_ir::error::Result;
 use std::ffi::{CStr, c_int, c_uint};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// The attributes for the major and the minor compute capability.
 const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
@@ -44,6 +44,8 @@ pub struct Context {
     raw: Handle,
     /// The stream for copies to the host.
     downloads: Handle,
+    /// For fences, which ask over a hundred streams each time. Every call holds up the trainer's launches.
+    spare_events: Mutex<Vec<Event>>,
     name: String,
     /// The compute capability, such as 90.
     pub arch: u32,
@@ -83,6 +85,7 @@ impl Context {
                 arch: (major? * 10 + minor?) as u32,
                 raw: output(Handle::NULL, |raw| (api.cuDevicePrimaryCtxRetain)(raw, device))?,
                 downloads: Handle::NULL,
+                spare_events: Mutex::default(),
             };
             context.downloads = context.new_stream()?;
             Ok(context)
@@ -130,6 +133,7 @@ impl Context {
 
 impl Drop for Context {
     fn drop(&mut self) {
+        self.spare_events = Mutex::default();
         // SAFETY: the stream and this reference to the context are ours, and are not used again.
         unsafe {
             if !self.downloads.0.is_null() {

@@ -64,14 +64,16 @@ impl Part {
     /// The system would first load each cold line that it overwrites. Reading into a warm buffer and
     /// streaming from there takes about half as long.
     fn fill(&mut self, file: &mut dyn Read) -> io::Result<()> {
-        thread_local!(static WARM: RefCell<Vec<u8>> = RefCell::new(vec![0; WARM_BYTES]));
+        thread_local!(static WARM: RefCell<Vec<u8>> = RefCell::new(vec![0; WARM_BYTES + ALIGNMENT]));
         let copier = Copier::new(Reuse::Late, Avx2::detect());
         // SAFETY: the bytes are initialised, lie in the slab, and are this part's alone. A batch's
         // files are all read before the GPU copies any.
         let mut pieces = unsafe { &mut *self.bytes() }.chunks_mut(WARM_BYTES);
         WARM.with_borrow_mut(|warm| {
+            // Copies between whole cache lines are faster.
+            let first_line = warm.as_ptr().addr().wrapping_neg() % ALIGNMENT;
             pieces.try_for_each(|piece| {
-                let warm = &mut warm[..piece.len()];
+                let warm = &mut warm[first_line..][..piece.len()];
                 file.read_exact(warm).map(|()| copier.copy(warm, piece))
             })
         })

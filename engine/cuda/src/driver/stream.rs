@@ -102,6 +102,30 @@ impl Stream {
         queued.result()
     }
 
+    /// Copies the first `len` bytes of a block after all queued work, and waits for that. A copy to ordinary
+    /// memory would spin in the driver instead.
+    pub fn download(
+        &mut self,
+        from: &DeviceBlock,
+        mut to: Pooled<PinnedBlock>,
+        len: usize,
+    ) -> Result<Vec<u8>> {
+        let Some(bytes) = to.bytes_mut().get_mut(..len).filter(|_| len <= from.capacity()) else {
+            fail!("a copy is larger than its memory");
+        };
+        // SAFETY: both blocks hold `len` bytes, and `to` is kept untouched until a wait succeeds.
+        let queued = unsafe {
+            (self.api.cuMemcpyDtoHAsync_v2)(bytes.as_mut_ptr(), from.address(), len, self.queue.raw)
+        };
+        match queued.result().and_then(|()| self.wait()) {
+            Ok(()) => Ok(to.bytes_mut()[..len].to_vec()),
+            Err(error) => {
+                self.staged.push(to);
+                Err(error)
+            }
+        }
+    }
+
     /// Queues a copy of a tensor on this GPU, which the caller keeps until `wait`, to `offset` in a block.
     pub fn copy(&self, from: &Tensor, to: &DeviceBlock, offset: usize) -> Result<()> {
         let len = from.info().byte_len();

@@ -6,12 +6,16 @@ use crate::driver::DeviceBlock;
 use crate::jpeg::{self, engines, entry};
 use crate::launch::Variant;
 use pasteup_codec::baseline::Scan;
+use pasteup_ir::cache_hints::prefetch;
 use pasteup_ir::error::Result;
 use pasteup_ir::executor::lay_out;
 use pasteup_ir::primitive::{Decode, Device, JobId};
-use pasteup_ir::tensor::{DType, Tensor, TensorInfo};
 use pasteup_kernels::{BlockStart, HUFFMAN_SLOTS, JpegJob, JpegTables, Kernel, STREAM_PADDING};
 use std::sync::Arc;
+
+/// Those of a usual JPEG without metadata.
+const HEADER_BYTES: usize = 640;
+const STATUS_BYTES: usize = size_of::<i32>();
 
 /// What a file's table entry points to. It goes back to the arena when the last such file is decoded.
 type Scratch = Arc<[Region<DeviceBlock>; 2]>;
@@ -29,6 +33,26 @@ fn scratch_sizes(job: &JpegJob) -> [usize; 4] {
     ]
 }
 
+/// The files that suit the JPEG kernels, with their entries. Their tables go to the start of `tables`.
+fn parse<'a>(
+    candidates: &[(JobId, &'a Decode)],
+    tables: &mut [JpegTables],
+) -> (Vec<(JobId, &'a Decode)>, Vec<JpegJob>) {
+    let (mut files, mut entries) = (Vec::new(), Vec::with_capacity(candidates.len()));
+    for (at, &(job, decode)) in candidates.iter().enumerate() {
+        // Files are written past the cache.
+        if let Some((_, Decode { file, .. })) = candidates.get(at + 1) {
+            prefetch(&file.bytes[..file.bytes.len().min(HEADER_BYTES)]);
+        }
+        if let Some(scan) = &Scan::of(&decode.file.bytes, &decode.header) {
+            entry::write_tables(scan, &mut tables[files.len()]);
+            entries.push(entry::job(scan, decode));
+            files.push((job, decode));
+        }
+    }
+    (files, entries)
+}
+
 impl<'a> Run<'a> {
     /// The job's work, if a decoder on the GPU may take it.
     fn for_gpu(&self, job: JobId) -> Option<&'a Decode> {
@@ -41,38 +65,40 @@ impl<'a> Run<'a> {
 
     /// Sends those of the files that suit the JPEG kernels, and finds where their blocks start.
     pub(super) fn search(&mut self, jobs: &[JobId]) -> Result<()> {
-        let scan = |&job: &JobId| {
-            let decode = self.for_gpu(job).filter(|decode| self.call(decode).is_none())?;
-            Some((job, decode, Scan::of(&decode.file.bytes, &decode.header)?))
+        let candidate = |&job: &JobId| {
+            Some((job, self.for_gpu(job).filter(|decode| self.call(decode).is_none())?))
         };
-        let mut files: Vec<_> = jobs.iter().filter_map(scan).collect();
-        if files.is_empty() {
+        let mut candidates: Vec<_> = jobs.iter().filter_map(candidate).collect();
+        if candidates.is_empty() {
             return Ok(());
         }
         // A launch takes as long as its longest stream, so those start first.
-        files.sort_by_cached_key(|(.., scan)| std::cmp::Reverse(scan.bytes.len()));
-        let statuses = Arc::new(self.executor.take(4 * files.len())?);
-
-        let len = size_of::<JpegTables>() * files.len();
-        let (mut staging, tables) =
-            (self.executor.launcher.take_pinned(len)?, self.executor.take(len)?);
-        let parts = staging.bytes_mut().chunks_exact_mut(size_of::<JpegTables>());
-        parts.zip(&files).for_each(|(part, (.., scan))| {
-            part.copy_from_slice(bytemuck::bytes_of(&entry::tables(scan)))
-        });
+        candidates.sort_by_cached_key(|(_, decode)| std::cmp::Reverse(decode.file.bytes.len()));
+        let len = size_of::<JpegTables>() * candidates.len();
+        let mut staging = self.executor.launcher.take_pinned(len)?;
+        let (files, mut entries) =
+            parse(&candidates, bytemuck::cast_slice_mut(&mut staging.bytes_mut()[..len]));
+        if files.is_empty() {
+            return Ok(());
+        }
+        // All searches of a batch share one block, which comes back in one copy.
+        let statuses = match &mut self.statuses {
+            Some(statuses) => statuses,
+            none => none.insert(self.executor.take(STATUS_BYTES * self.plan.jobs.len())?),
+        };
+        let statuses = statuses.address() + (STATUS_BYTES * self.unchecked.len()) as u64;
+        let tables = self.executor.take(len)?;
         self.executor.launcher.stream()?.upload(staging, &tables, len)?;
 
-        let mut entries: Vec<_> =
-            files.iter().map(|(_, decode, scan)| entry::job(scan, decode)).collect();
         let (offsets, len) = lay_out(entries.iter().flat_map(scratch_sizes).map(|len| (len, 16)));
         let scratch = self.executor.take(len)?;
         let (_sent, addresses) =
-            self.upload_files(files.iter().map(|(_, decode, _)| &decode.file.bytes))?;
+            self.upload_files(files.iter().map(|(_, decode)| &decode.file.bytes))?;
         for (at, (entry, own)) in entries.iter_mut().zip(offsets.as_chunks().0).enumerate() {
-            let (_, decode, scan) = &files[at];
+            let (_, decode) = &files[at];
             entry.tables = tables.address() + (at * size_of::<JpegTables>()) as u64;
-            entry.scan = addresses[at] + (decode.file.bytes.len() - scan.bytes.len()) as u64;
-            entry.status = statuses.address() + 4 * at as u64;
+            entry.scan = addresses[at] + decode.file.bytes.len() as u64 - u64::from(entry.len);
+            entry.status = statuses + (STATUS_BYTES * at) as u64;
             [entry.clean, entry.restart_bits, entry.symbols, entry.starts] =
                 own.map(|offset| scratch.address() + offset as u64);
         }
@@ -85,8 +111,7 @@ impl<'a> Run<'a> {
         let kept = Arc::new([tables, scratch]);
         self.searched
             .extend(jobs.iter().zip(entries).map(|(&job, entry)| (job, (entry, kept.clone()))));
-        let statuses = Tensor::new(TensorInfo::plain(DType::I32, &[jobs.len()]), statuses, 0);
-        self.unchecked.push((jobs, statuses));
+        self.unchecked.extend(jobs);
         Ok(())
     }
 
@@ -149,13 +174,14 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// The jobs whose streams the kernels found damaged. The stream has been waited for.
-    pub(super) fn newly_damaged(&self) -> Result<Vec<JobId>> {
-        let mut damaged = Vec::new();
-        for (jobs, statuses) in &self.unchecked {
-            let statuses = jobs.iter().zip(statuses.to_vec::<i32>()?);
-            damaged.extend(statuses.filter(|&(_, status)| status != 0).map(|(&job, _)| job));
-        }
-        Ok(damaged)
+    /// Waits for the stream, and gives the jobs whose streams the kernels found damaged.
+    pub(super) fn wait_for_damaged(&mut self) -> Result<Vec<JobId>> {
+        let launcher = &mut self.executor.launcher;
+        let Some(statuses) = &self.statuses else { return launcher.wait().map(|()| Vec::new()) };
+        let len = STATUS_BYTES * self.unchecked.len();
+        let staging = launcher.take_pinned(len)?;
+        let statuses = launcher.stream()?.download(statuses, staging, len)?;
+        let jobs = self.unchecked.iter().zip(statuses.as_chunks().0);
+        Ok(jobs.filter(|&(_, &status)| status != [0; STATUS_BYTES]).map(|(&job, _)| job).collect())
     }
 }

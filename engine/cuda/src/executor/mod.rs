@@ -64,8 +64,10 @@ struct Run<'a> {
     searched: decode::Searched,
     /// Jobs for the CPU, held back so that neighbouring nodes run as one chain.
     for_cpu: Vec<JobId>,
-    /// The jobs that the JPEG kernels took, and for each whether its stream turns out to be damaged.
-    unchecked: Vec<(Vec<JobId>, Tensor)>,
+    /// The jobs that the JPEG kernels took.
+    unchecked: Vec<JobId>,
+    /// For each of those, whether its stream turns out to be damaged.
+    statuses: Option<Region<DeviceBlock>>,
     /// Those found so in an earlier try at the batch.
     damaged: &'a [JobId],
 }
@@ -113,12 +115,14 @@ impl Executor {
                 searched: decode::Searched::default(),
                 for_cpu,
                 unchecked,
+                statuses: None,
                 damaged: &damaged,
             };
             let queued = run.queue_all().and_then(|()| run.queue_outputs(gathers));
-            // Also after an error, as the GPU may still read the plan's files and tensors.
-            let waited = run.executor.launcher.wait();
-            let (outputs, found) = (queued?, waited.and_then(|()| run.newly_damaged())?);
+            let _span = tracing::info_span!("wait").entered();
+            let finished = queued.and_then(|outputs| Ok((outputs, run.wait_for_damaged()?)));
+            // The GPU may still read the plan's files and tensors after an error.
+            let (outputs, found) = finished.inspect_err(|_| drop(run.executor.launcher.wait()))?;
             if found.is_empty() {
                 break (outputs, run.fallbacks);
             }

@@ -2,22 +2,21 @@
 
 use pasteup_codec::baseline::Scan;
 use pasteup_ir::primitive::Decode;
-use pasteup_kernels::{HuffmanTable, JpegJob, JpegTables};
+use pasteup_kernels::{JpegJob, JpegTables};
 
 /// Detail is not spread evenly down an image, so a window's codes may end this much further into
 /// the stream than its rows do into the image.
 const UNEVENNESS: f64 = 0.15;
 
-pub fn tables(scan: &Scan<'_>) -> JpegTables {
-    let mut tables = JpegTables::default();
+/// Symbols past the last of a table keep their old bytes, as no code leads to them.
+pub fn write_tables(scan: &Scan<'_>, tables: &mut JpegTables) {
     for (to, component) in tables.steps.as_chunks_mut().0.iter_mut().zip(&scan.components) {
         *to = *component.steps;
     }
     for (to, codes) in tables.huffman.iter_mut().zip(scan.codes.as_flattened()) {
-        *to = HuffmanTable { limits: codes.limits, bases: codes.bases, ..*to };
+        (to.limits, to.bases) = (codes.limits, codes.bases);
         to.symbols.iter_mut().zip(codes.symbols).for_each(|(to, &symbol)| *to = symbol);
     }
-    tables
 }
 
 /// The job that writes the decode's window to address 0. It has no other address yet.

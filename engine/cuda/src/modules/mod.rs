@@ -18,7 +18,7 @@ use pasteup_ir::parallel::lock;
 use pasteup_kernels::Kernel;
 use std::sync::{Arc, Mutex, Once, OnceLock};
 
-/// More gain nothing, as the slowest kernel then sets the time.
+/// For specialised kernels, which compile beside the batches.
 const MAX_THREADS: usize = 8;
 
 /// A slot of its own lets one kernel compile while others are launched.
@@ -50,7 +50,7 @@ impl Modules {
             general_kernels: Once::new(),
         };
         for kernel in Kernel::GENERAL.map(Variant::plain) {
-            modules.queue(kernel, modules.slot(kernel), modules.cores.min(MAX_THREADS));
+            modules.queue(kernel, modules.slot(kernel), modules.cores);
         }
         modules.context.load(&probe, pasteup_kernels::ENTRY)?;
         Ok(modules)
