@@ -51,7 +51,10 @@ def pasteup(listing: Listing, load: float) -> Batches:
             outputs: {{"images": "tensor", "labels": "files.label"}},
         )""")
         loader = Loader(Path(folder, "graph.ron"), device="cuda", last_batch="drop", as_tuple=True)
-    return itertools.chain.from_iterable(itertools.repeat(loader))
+        # The loader reads the list when it is first used.
+        with loader:
+            while True:
+                yield from loader
 
 
 def dali(listing: Listing, load: float) -> Batches:
