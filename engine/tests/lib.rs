@@ -32,6 +32,17 @@ macro_rules! each_variant {
 pub const BASELINE_JPEGS: [&[u8]; 7] =
     files!("420", "422", "440", "444-best", "420-restarts", "444-restarts", "grey-restarts");
 
+/// Progressive files, each with the baseline file that `jpegtran` made it from. `422` restarts within
+/// rows, and `440` has 14 scans, with DC that is not interleaved and bands of one coefficient.
+pub const PROGRESSIVE_JPEGS: [[&[u8]; 2]; 6] = [
+    files!("420-progressive", "420"),
+    files!("422-progressive", "422"),
+    files!("440-progressive", "440"),
+    files!("444-best-progressive", "444-best"),
+    files!("420-restarts-progressive", "420-restarts"),
+    files!("grey-restarts-progressive", "grey-restarts"),
+];
+
 pub fn any_window(size: Extent, random: &mut Stream) -> Rect {
     let mut span = |side: usize| {
         let [a, b] =

@@ -2,8 +2,8 @@
 //!
 //! Errors do not name the file; the caller knows it.
 //!
-//! No Rust library decodes only a window of a JPEG, so `jpeg/baseline` does that; zune-jpeg takes all other
-//! JPEGs, and says what is wrong with a damaged one. `tiff` is built on the compression crates, as no Rust
+//! No Rust library decodes only a window of a JPEG, so `jpeg/baseline` and `jpeg/progressive` do that;
+//! zune-jpeg takes all other JPEGs, and says what is wrong with a damaged baseline one. `tiff` is built on the compression crates, as no Rust
 //! library reads all that libtiff does, and decodes each strip or tile on its own.
 //!
 //! Every decoder but JPEG's gives the whole image in the file's own type, and `samples` checks all of it
@@ -31,7 +31,7 @@ mod webp;
 pub mod windows;
 
 pub use encode::{encode_jpeg, encode_png};
-pub use jpeg::{baseline, lacks_scans};
+pub use jpeg::{baseline, lacks_scans, progressive};
 
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::{Format, Header, Orientation};

@@ -34,7 +34,7 @@ fn marker_at(jpeg: &[u8], marker: u8) -> usize {
     memchr::memmem::find(jpeg, &[0xFF, marker]).unwrap()
 }
 
-fn read<T: Element>(bytes: &[u8], color: Color, window: Option<Rect>) -> Result<Vec<T>> {
+pub fn read<T: Element>(bytes: &[u8], color: Color, window: Option<Rect>) -> Result<Vec<T>> {
     let header = probe(bytes)?;
     let Extent { height, width, channels } = header.extent(color, true);
     let window = window.unwrap_or(Rect { y: 0, x: 0, height, width });
@@ -59,7 +59,7 @@ fn cropped(image: &DynamicImage) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_fails<T: fmt::Debug>(result: Result<T>, with: &str) {
+pub fn assert_fails<T: fmt::Debug>(result: Result<T>, with: &str) {
     let message = result.unwrap_err().to_string();
     assert!(message.contains(with), "{message}");
 }

@@ -8,8 +8,8 @@ use pasteup_ir::tensor::Extent;
 const BASELINE_FRAME: u8 = 0xC0;
 const PROGRESSIVE_FRAME: u8 = 0xC2;
 const HUFFMAN_TABLES: u8 = 0xC4;
-const END_OF_IMAGE: u8 = 0xD9;
-const START_OF_SCAN: u8 = 0xDA;
+pub(super) const END_OF_IMAGE: u8 = 0xD9;
+pub(super) const START_OF_SCAN: u8 = 0xDA;
 const APP_JFIF: u8 = 0xE0;
 const APP_EXIF: u8 = 0xE1;
 const APP_ADOBE: u8 = 0xEE;
@@ -58,6 +58,13 @@ pub fn probe(bytes: &[u8]) -> Result<Header> {
 /// The size with all components, and whether a JFIF marker says that they are YCbCr.
 pub(super) fn probe_chunk(bytes: &[u8]) -> Result<(Extent, bool)> {
     read_start(bytes).map(|start| (start.frame.size(), start.preamble.is_jfif))
+}
+
+/// For a progressive file that is grey or YCbCr with a usual sampling, the luma blocks in an MCU,
+/// down and across.
+pub(super) fn progressive_luma(bytes: &[u8]) -> Option<[usize; 2]> {
+    let Start { preamble, frame, .. } = read_start(bytes).ok()?;
+    preamble.usual_luma(frame).filter(|_| frame.marker == PROGRESSIVE_FRAME)
 }
 
 fn read_start(bytes: &[u8]) -> Result<Start<'_>> {
@@ -182,13 +189,19 @@ impl<'a> Preamble<'a> {
         if frame.marker != BASELINE_FRAME || !has_one_scan || !self.has_huffman_tables {
             return None;
         }
+        self.usual_luma(frame).map(|luma| BaselineJpeg { mcu: luma.map(|blocks| 8 * blocks) })
+    }
+
+    /// The luma blocks in an MCU, down and across, of a grey or YCbCr frame with a usual sampling.
+    fn usual_luma(&self, frame: Frame<'_>) -> Option<[usize; 2]> {
         match *frame.components {
-            [[_, 0x11, _]] => Some(BaselineJpeg { mcu: [8, 8] }),
+            [[_, 0x11, _]] => Some([1, 1]),
+            // A lone component is never interleaved, so its factors make no difference.
+            [[_, 0x12 | 0x21 | 0x22, _]] if frame.marker == PROGRESSIVE_FRAME => Some([1, 1]),
             [[a, luma @ (0x11 | 0x12 | 0x21 | 0x22), _], [b, 0x11, _], [c, 0x11, _]] => {
                 let named_rgb = [a, b, c] == *b"RGB" && !self.is_jfif;
                 let is_ycbcr = self.adobe_transform.map_or(!named_rgb, |transform| transform == 1);
-                let mcu = [luma & 15, luma >> 4].map(|blocks| 8 * usize::from(blocks));
-                is_ycbcr.then_some(BaselineJpeg { mcu })
+                is_ycbcr.then_some([luma & 15, luma >> 4].map(usize::from))
             }
             _ => None,
         }

@@ -1,7 +1,7 @@
 //! A JPEG Huffman table, and the symbols that it decodes to.
 
 /// The coefficient advance of an end-of-block symbol. It exceeds any run's overshoot of the block.
-const END_OF_BLOCK: u8 = 80;
+pub const END_OF_BLOCK: u8 = 80;
 
 /// A Huffman code, with the magnitude bits that follow it.
 #[derive(Clone, Copy, Default)]
@@ -29,6 +29,15 @@ pub fn is_whole(passed: u8) -> bool {
     passed == 64 || (END_OF_BLOCK + 1..Symbol::INVALID.passed).contains(&passed)
 }
 
+/// What a table's symbols mean.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Dc,
+    Ac,
+    /// As `Ac`, but the bits after an end of block count the further blocks that it ends.
+    ProgressiveAc,
+}
+
 #[derive(Clone, Copy)]
 pub struct HuffmanTable<'a> {
     /// For each code length from 1, the exclusive upper bound of its codes, left-aligned to 16
@@ -37,14 +46,14 @@ pub struct HuffmanTable<'a> {
     /// What to add to a code of that length, modulo 2³², for the index of its symbol.
     pub bases: [u32; 16],
     pub symbols: &'a [u8],
-    is_dc: bool,
+    class: Class,
 }
 
 impl<'a> HuffmanTable<'a> {
     /// Parses a DHT table: the number of codes of each length, and then their symbols.
-    pub fn new(stored: &'a [u8], is_dc: bool) -> Option<Self> {
+    pub fn new(stored: &'a [u8], class: Class) -> Option<Self> {
         let (counts, symbols) = stored.split_at_checked(16)?;
-        let mut codes = Self { limits: [0; 16], bases: [0; 16], symbols, is_dc };
+        let mut codes = Self { limits: [0; 16], bases: [0; 16], symbols, class };
         let (mut code, mut first) = (0u32, 0u32);
         for (at, &count) in counts.iter().enumerate() {
             codes.bases[at] = first.wrapping_sub(code);
@@ -58,7 +67,9 @@ impl<'a> HuffmanTable<'a> {
         }
         // No value of an 8-bit file has more than 11 bits.
         let fits = symbols.len() <= 256
-            && symbols.iter().all(|&symbol| symbol & 15 != 15 && (!is_dc || symbol < 16));
+            && symbols
+                .iter()
+                .all(|&symbol| symbol & 15 != 15 && (class != Class::Dc || symbol < 16));
         fits.then_some(codes)
     }
 
@@ -67,8 +78,9 @@ impl<'a> HuffmanTable<'a> {
         let at = (longer_than..16).find(|&at| bits < self.limits[at])?;
         let symbol = *self.symbols.get(self.bases[at].wrapping_add(bits >> (15 - at)) as usize)?;
         let (code_len, value_len, run) = (at as u8 + 1, symbol & 15, symbol >> 4);
-        let goes_on = self.is_dc || value_len != 0 || run == 15;
+        let goes_on = self.class == Class::Dc || value_len != 0 || run == 15;
         let passed = if goes_on { run + 1 } else { END_OF_BLOCK };
+        let value_len = if goes_on || self.class == Class::Ac { value_len } else { run };
         Some(Symbol { len: code_len + value_len, passed, mask: (1 << value_len) - 1 })
     }
 

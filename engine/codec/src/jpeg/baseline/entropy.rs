@@ -34,12 +34,17 @@ pub struct Stream {
 impl Stream {
     /// Unstuffs a scan. `None` if it has the wrong number of restart markers.
     pub fn of(scan: &Scan<'_>) -> Option<Self> {
+        Self::unstuff(scan.bytes, scan.restarts(), scan.interval)
+    }
+
+    /// The stream from the start of `coded` to the first marker that is no restart marker.
+    pub(in crate::jpeg) fn unstuff(coded: &[u8], restarts: usize, interval: usize) -> Option<Self> {
         let (mut bytes, mut limits) = (Vec::new(), Vec::new());
-        bytes.try_reserve_exact(scan.bytes.len() + PADDING).ok()?;
+        bytes.try_reserve_exact(coded.len() + PADDING).ok()?;
         let mut from = 0;
-        for at in memchr::memchr_iter(0xFF, scan.bytes) {
-            let next = scan.bytes.get(at + 1);
-            bytes.extend_from_slice(&scan.bytes[from..at + usize::from(next == Some(&0))]);
+        for at in memchr::memchr_iter(0xFF, coded) {
+            let next = coded.get(at + 1);
+            bytes.extend_from_slice(&coded[from..at + usize::from(next == Some(&0))]);
             from = at + 2;
             match next {
                 Some(0) => {}
@@ -49,10 +54,10 @@ impl Stream {
             }
         }
         // Some cameras write one more restart marker after the last block.
-        let spare = limits.len().checked_sub(scan.restarts())?;
+        let spare = limits.len().checked_sub(restarts)?;
         limits.push(8 * bytes.len() as u32);
         bytes.extend([0; PADDING]);
-        (spare <= usize::from(scan.interval != 0)).then_some(Self { bytes, limits })
+        (spare <= usize::from(interval != 0)).then_some(Self { bytes, limits })
     }
 }
 
@@ -81,7 +86,7 @@ impl<'a> Bits<'a> {
 
     /// Makes at least 56 bits ready, without a branch to mispredict.
     #[inline(always)]
-    fn refill(&mut self) {
+    pub(in crate::jpeg) fn refill(&mut self) {
         let word = self.bytes.get(self.next_byte..).and_then(<[u8]>::first_chunk);
         self.held |= word.map_or(0, |&word| u64::from_be_bytes(word)) >> self.count;
         self.next_byte += (self.count as usize ^ 63) / 8;
@@ -94,9 +99,22 @@ impl<'a> Bits<'a> {
         self.count -= u32::from(len);
     }
 
+    /// Consumes `len` bits that are ready, and returns them.
+    #[inline(always)]
+    pub(in crate::jpeg) fn take(&mut self, len: u32) -> u64 {
+        let taken = (self.held >> 1).wrapping_shr(!len);
+        self.held = self.held.wrapping_shl(len);
+        self.count -= len;
+        taken
+    }
+
     /// The next symbol. It refills if the code is too long to look up.
     #[inline(always)]
-    fn symbol<const N: usize>(&mut self, lookup: &[Symbol; N], codes: &HuffmanTable<'_>) -> Symbol {
+    pub(in crate::jpeg) fn symbol<const N: usize>(
+        &mut self,
+        lookup: &[Symbol; N],
+        codes: &HuffmanTable<'_>,
+    ) -> Symbol {
         let (found, mut symbol);
         symbol = &lookup[(self.held >> (64 - N.ilog2())) as usize];
         if symbol.len == 0 {
@@ -110,7 +128,7 @@ impl<'a> Bits<'a> {
 
     /// Consumes a symbol, and returns its coefficient's value.
     #[inline(always)]
-    fn value(&mut self, symbol: Symbol) -> i32 {
+    pub(in crate::jpeg) fn value(&mut self, symbol: Symbol) -> i32 {
         let (mask, len) = (i32::from(symbol.mask), u32::from(symbol.len));
         let raw = self.held.wrapping_shr(len.wrapping_neg()) as i32 & mask;
         self.pass(symbol.len);

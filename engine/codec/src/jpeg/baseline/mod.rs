@@ -4,18 +4,20 @@
 //! kernels share its header parsing and its arithmetic.
 
 pub mod codes;
+pub(super) mod definitions;
 pub mod entropy;
 pub mod idct;
-mod scan;
+pub(super) mod scan;
+pub(super) mod window;
 pub mod ycbcr;
 
 pub use scan::Scan;
 
-use entropy::{Bits, Stream, Tables, ZIGZAG};
+use entropy::{Bits, Stream, Tables};
 use pasteup_ir::primitive::Rect;
 use pasteup_ir::simd::{Avx2, with_avx2};
 use std::ops::Range;
-use ycbcr::{Converter, Plane};
+use ycbcr::Plane;
 
 /// The fewest MCUs to skip for which building the skip tables pays off.
 const MIN_MCUS_FOR_SKIP_TABLES: usize = 64;
@@ -38,37 +40,24 @@ pub(crate) fn read_with(
         scan,
         rows.end * across - rows.len() * columns.len() >= MIN_MCUS_FOR_SKIP_TABLES,
     );
-    let steps = scan.components.map(|component| {
-        let mut steps = [0; 64];
-        ZIGZAG
-            .iter()
-            .zip(component.steps)
-            .for_each(|(&at, &step)| steps[usize::from(at)] = step.into());
-        steps
-    });
-    let blocks = [scan.luma, [1, 1], [1, 1]].into_iter().take(channels.min(scan.size.channels));
-    let mut planes: Vec<_> = blocks.map(|blocks| Plane::new(blocks, &columns)).collect();
+    let steps = scan.components.map(|component| window::row_major(component.steps));
     let mut walk = McuCursor::new(scan, &stream, &tables);
-    let mut converter = Converter::new(scan.luma, scan.size, window);
-    let mut out_rows = (window.y..).zip(out.chunks_exact_mut(window.width * channels)).peekable();
     with_avx2(
         avx2,
         #[inline(always)]
         || {
-            for row in rows.clone() {
-                walk.skip_to(row * across + columns.start)?;
-                walk.read_row(row, columns.clone(), &steps, &mut planes, avx2)?;
-                // With subsampled chroma, an MCU row's last pixel row needs the next MCU row too.
-                let ready = if row + 1 == rows.end {
-                    usize::MAX
-                } else {
-                    (8 * (row + 1) - 1) * scan.luma[0] + 1
-                };
-                while let Some((y, out)) = out_rows.next_if(|&(y, _)| y < ready) {
-                    converter.row(&planes, y, out);
-                }
-            }
-            Some(())
+            window::write(
+                window,
+                scan.size,
+                scan.luma,
+                channels,
+                out,
+                #[inline(always)]
+                |row, planes| {
+                    walk.skip_to(row * across + columns.start)?;
+                    walk.read_row(row, columns.clone(), &steps, planes, avx2)
+                },
+            )
         },
     )
 }

@@ -1,6 +1,8 @@
 //! What a baseline JPEG's headers say about its scan, and the part of it that a window needs.
 
-use super::codes::HuffmanTable;
+use super::codes::{Class, HuffmanTable};
+use super::definitions::Definitions;
+use super::window;
 use crate::jpeg::markers::next_segment;
 use pasteup_ir::primitive::header::Header;
 use pasteup_ir::primitive::{Color, Rect};
@@ -8,9 +10,9 @@ use pasteup_ir::tensor::Extent;
 use std::ops::Range;
 
 /// The longest scan, as the decoders count bits and samples in 32 bits.
-const MAX_BYTES: usize = 1 << 26;
+pub const MAX_BYTES: usize = 1 << 26;
 /// libjpeg doesn't interpolate the chroma of narrower files.
-const MIN_SIDE: usize = 5;
+pub const MIN_SIDE: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct Component<'a> {
@@ -40,35 +42,19 @@ impl<'a> Scan<'a> {
     pub fn of(file: &'a [u8], header: &Header) -> Option<Self> {
         let luma = header.baseline_jpeg()?.mcu.map(|side| side / 8);
         let mut rest = file.get(2..)?;
-        let (mut steps, mut stored) = ([None; 4], [[None; 4]; 2]);
-        let (mut frame, mut interval): (&[u8], usize) = (&[], 0);
+        let mut defined = Definitions::default();
         let scan = loop {
             match next_segment(&mut rest)? {
-                (0xC0, body) => frame = body.get(6..)?,
-                (0xC4, mut body) => {
-                    while let Some(&name) = body.split_off_first() {
-                        let len: usize =
-                            body.get(..16)?.iter().map(|&count| usize::from(count)).sum();
-                        let class = stored.get_mut(usize::from(name >> 4))?;
-                        *class.get_mut(usize::from(name & 15))? = Some(body.split_off(..16 + len)?);
-                    }
-                }
-                // A table of 16-bit steps has an id byte above 3, so it gives `None`.
-                (0xDB, mut body) => {
-                    while let Some(&name) = body.split_off_first() {
-                        *steps.get_mut(usize::from(name))? = body.split_off(..64)?.first_chunk();
-                    }
-                }
-                (0xDD, body) => interval = u16::from_be_bytes(*body.first_chunk()?).into(),
                 (0xDA, body) => break body,
-                _ => {}
+                (marker, body) => defined.note(marker, body)?,
             }
         };
+        let Definitions { frame, steps, codes: stored, interval } = defined;
         let size = header.extent(Color::Any, false);
         let (selectors, [0, 63, 0]) = scan.get(1..)?.split_at_checked(2 * size.channels)? else {
             return None;
         };
-        let (frame, selectors) = (frame.as_chunks::<3>().0, selectors.as_chunks::<2>().0);
+        let selectors = selectors.as_chunks::<2>().0;
         let mut used: [[Option<&[u8]>; 2]; 2] = [[None; 2]; 2];
         let mut component = |at: usize| {
             let at = at.min(size.channels - 1);
@@ -85,10 +71,8 @@ impl<'a> Scan<'a> {
         let components = [component(0)?, component(1)?, component(2)?];
         let codes = |class: usize| {
             let [first, second] = used[class];
-            Some([
-                HuffmanTable::new(first?, class == 0)?,
-                HuffmanTable::new(second.or(first)?, class == 0)?,
-            ])
+            let class = [Class::Dc, Class::Ac][class];
+            Some([HuffmanTable::new(first?, class)?, HuffmanTable::new(second.or(first)?, class)?])
         };
         let codes = [codes(0)?, codes(1)?];
         let suits = rest.len() < MAX_BYTES && size.height.min(size.width) >= MIN_SIDE;
@@ -106,7 +90,7 @@ impl<'a> Scan<'a> {
 
     /// The image's MCUs, down and across.
     pub fn mcus(&self) -> [usize; 2] {
-        [self.size.height.div_ceil(8 * self.luma[0]), self.size.width.div_ceil(8 * self.luma[1])]
+        window::mcus(self.size, self.luma)
     }
 
     /// How many restart markers the scan should have.
@@ -117,14 +101,6 @@ impl<'a> Scan<'a> {
 
     /// The rows and the columns of MCUs that a window needs.
     pub fn mcus_of(&self, window: Rect) -> [Range<usize>; 2] {
-        // Upsampling subsampled chroma reads the neighbouring sample too.
-        let span = |first: usize, len: usize, side: usize, luma: usize| {
-            let (rim, mcu) = (luma - 1, 8 * luma);
-            first.saturating_sub(rim) / mcu..(first + len + rim).min(side).div_ceil(mcu)
-        };
-        [
-            span(window.y, window.height, self.size.height, self.luma[0]),
-            span(window.x, window.width, self.size.width, self.luma[1]),
-        ]
+        window::mcus_of(window, self.size, self.luma)
     }
 }

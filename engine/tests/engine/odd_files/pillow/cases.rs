@@ -2,6 +2,9 @@
 &[
     case!("420.jpg", "output_type: Rgb, dtype: U8", "420-jpg-rgb"),
     case!("progressive.jpg", "output_type: Rgb, dtype: U8", "progressive-jpg-rgb"),
+    case!("progressive-restarts.jpg", "output_type: Rgb, dtype: U8", "420-jpg-rgb"),
+    case!("progressive-grey.jpg", "output_type: Rgb, dtype: U8", "progressive-grey-jpg-rgb"),
+    case!("progressive-grey.jpg", "output_type: Gray, dtype: U8", "progressive-grey-jpg-gray"),
     case!("cmyk.jpg", "output_type: Rgb, dtype: U8", "cmyk-jpg-rgb"),
     case!("rgba.png", "output_type: Rgb, dtype: U8", "rgba-png-rgb"),
     case!("rgba.png", "output_type: Rgba, dtype: U8", "rgba-png-rgba"),

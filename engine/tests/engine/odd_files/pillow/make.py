@@ -86,6 +86,8 @@ def bands(
 def make_common_formats() -> None:
     pillow("420.jpg", RGB)
     pillow("progressive.jpg", RGB, progressive=True, subsampling="4:2:2")
+    pillow("progressive-restarts.jpg", RGB, progressive=True, restart_marker_rows=1)
+    pillow("progressive-grey.jpg", RGB.convert("L"), "Rgb Gray", progressive=True)
     pillow("cmyk.jpg", RGB.convert("CMYK"))
     pillow("rgba.png", RGBA, "Rgb Rgba Gray")
     pillow("palette.png", PALETTE, "Rgba Index", transparency=2)
