@@ -36,6 +36,7 @@ pub use jpeg::{baseline, lacks_scans, progressive};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::{Format, Header, Orientation};
 use pasteup_ir::primitive::{Color, Decode, Rect};
+use pasteup_ir::simd::Avx2;
 use pasteup_ir::sparse_file::{FileView, SparseFile};
 use pasteup_ir::tensor::{DType, Extent, zeroed};
 use raster::Raster;
@@ -105,19 +106,19 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
     let raster = match header.format {
         Format::Jpeg => {
             let decoder = jpeg::Decoder::new(bytes, &header, color)?;
-            let channels = decoder.channels();
-            if dtype == DType::U8
-                && channels == whole.channels
-                && orientation == Orientation::default()
-            {
-                return decoder.read(part, out);
-            }
-            let mut samples = zeroed(part.height * part.width * channels)?;
-            decoder.read(part, &mut samples)?;
-            let raster = Raster::new(Samples::U8(samples), part.width, channels);
-            return raster.write(Rect { y: 0, x: 0, ..part }, orientation, color, dtype, out);
+            return write_part(job, dtype, decoder.channels(), out, |out| decoder.read(part, out));
         }
-        Format::Png => png::decode(bytes, color)?,
+        Format::Png => {
+            if let Some(decoder) = png::window::Decoder::new(bytes, &header, color) {
+                let read = |out: &mut [u8]| {
+                    decoder.read(part, out, Avx2::detect()).ok_or_else(|| Format::Png.truncated())
+                };
+                if write_part(job, dtype, whole.channels, out, read).is_ok() {
+                    return Ok(());
+                }
+            }
+            png::decode(bytes, color)?
+        }
         Format::Gif => gif::decode(bytes, color)?,
         Format::Bmp => bmp::decode(bytes, color)?,
         Format::Tiff => {
@@ -132,6 +133,27 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
         frames::refuse_several(header.format, (&job.file.bytes).into())?;
     }
     raster.write(part, orientation, color, dtype, out)
+}
+
+/// Has `read` decode the stored part of the job's window to 8-bit samples, straight into `out` if
+/// they need no change. Every type holds such samples, so no check of them can fail.
+fn write_part(
+    job: &Decode,
+    dtype: DType,
+    channels: usize,
+    out: &mut [u8],
+    read: impl FnOnce(&mut [u8]) -> Result<()>,
+) -> Result<()> {
+    let orientation = job.header.orientation(job.upright);
+    let part = orientation.stored_window(job.window, job.header.stored);
+    let len = part.height * part.width * channels;
+    if dtype == DType::U8 && len == out.len() && orientation == Orientation::default() {
+        return read(out);
+    }
+    let mut samples = zeroed(len)?;
+    read(&mut samples)?;
+    let raster = Raster::new(Samples::U8(samples), part.width, channels);
+    raster.write(Rect { y: 0, x: 0, ..part }, orientation, job.color, dtype, out)
 }
 
 fn window_fits(window: Rect, image: Extent) -> bool {

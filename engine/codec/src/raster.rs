@@ -135,7 +135,15 @@ impl Writer<'_> {
 }
 
 /// Changes the number of channels to 1, 3 or 4.
-fn recolor<S: Sample>(row: &[S], channels: usize, out: &mut [S], out_channels: usize, opaque: S) {
+#[inline(always)]
+pub fn recolor<S: Sample>(
+    row: &[S],
+    channels: usize,
+    out: &mut [S],
+    out_channels: usize,
+    opaque: S,
+) {
+    #[inline(always)]
     fn each<S: Copy, const FROM: usize, const TO: usize>(
         row: &[S],
         out: &mut [S],

@@ -1,4 +1,12 @@
-//! Reading PNG.
+//! Reading PNG: the usual kinds with a decoder that works only on the window, and the rest with the
+//! `png` crate, which also reads all headers and says what is wrong with a damaged file.
+
+mod codes;
+mod inflate;
+#[cfg(test)]
+mod tests;
+mod unfilter;
+pub mod window;
 
 use super::raster::Raster;
 use super::samples::{Samples, unpack};
