@@ -43,6 +43,15 @@ pub const PROGRESSIVE_JPEGS: [[&[u8]; 2]; 6] = [
     files!("grey-restarts-progressive", "grey-restarts"),
 ];
 
+/// Made by libwebp 1.6, with the settings that their names say.
+pub const LOSSY_WEBPS: [&[u8]; 5] = [
+    include_bytes!("engine/webps/best.webp"),
+    include_bytes!("engine/webps/worst.webp"),
+    include_bytes!("engine/webps/segments.webp"),
+    include_bytes!("engine/webps/simple-filter.webp"),
+    include_bytes!("engine/webps/partitions.webp"),
+];
+
 pub fn any_window(size: Extent, random: &mut Stream) -> Rect {
     let mut span = |side: usize| {
         let [a, b] =

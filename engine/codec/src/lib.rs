@@ -2,14 +2,16 @@
 //!
 //! Errors do not name the file; the caller knows it.
 //!
-//! No Rust library decodes only a window of a JPEG, so `jpeg/baseline` and `jpeg/progressive` do that;
-//! zune-jpeg takes all other JPEGs, and says what is wrong with a damaged baseline one. `tiff` is built on the compression crates, as no Rust
-//! library reads all that libtiff does, and decodes each strip or tile on its own.
+//! No Rust library decodes only a window of an image, so `jpeg/baseline`, `jpeg/progressive`, `png/window`
+//! and `webp/lossy` do that for the usual kinds of each format, and libraries take the rest. `tiff` is built
+//! on the compression crates, as no Rust library reads all that libtiff does, and decodes each strip or
+//! tile on its own.
 //!
-//! Every decoder but JPEG's gives the whole image in the file's own type, and `samples` checks all of it
-//! before converting the window, so whether a file is refused doesn't depend on its crop. Large TIFF and npy
-//! files are the exception: see `windows`. A decoder's panic
-//! is caught as its file's error. In a browser it can't be, so the decoders are fuzzed.
+//! Those four give 8-bit samples, which every type holds. The other decoders give the whole image in the
+//! file's own type, and `samples` checks all of it before converting the window, so whether its values are
+//! refused doesn't depend on its crop. Large TIFF and npy files are the exception: see `windows`.
+//!
+//! A decoder's panic is caught as its file's error. In a browser it can't be, so the decoders are fuzzed.
 
 mod bmp;
 mod encode;
@@ -127,7 +129,15 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
             tiff::decode((&job.file.bytes).into(), color, decoded)?
         }
         Format::Npy => return npy::decode_window(job, out),
-        Format::WebP => webp::decode(bytes)?,
+        Format::WebP => match webp::lossy_frame(bytes, &header, color) {
+            Some(frame) => {
+                return write_part(job, dtype, 3, out, |out| {
+                    webp::lossy::read(&frame, part, out, Avx2::detect())
+                        .ok_or_else(|| Format::WebP.corrupt("its data ends before its pixels"))
+                });
+            }
+            None => webp::decode(bytes)?,
+        },
     };
     if color == Color::Index {
         frames::refuse_several(header.format, (&job.file.bytes).into())?;
@@ -136,7 +146,7 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
 }
 
 /// Has `read` decode the stored part of the job's window to 8-bit samples, straight into `out` if
-/// they need no change. Every type holds such samples, so no check of them can fail.
+/// they need no change.
 fn write_part(
     job: &Decode,
     dtype: DType,

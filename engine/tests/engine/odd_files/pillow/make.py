@@ -94,7 +94,8 @@ def make_common_formats() -> None:
     pillow("palette.bmp", PALETTE, "Rgb Index")
     pillow("palette.gif", PALETTE, "Rgba Index", transparency=2, interlace=True)
     pillow("animated.gif", PALETTE, save_all=True, append_images=[PALETTE.rotate(90)])
-    pillow("lossy.webp", RGBA, "Rgba")
+    pillow("lossy.webp", RGBA, "Rgba Rgb")
+    pillow("lossy-opaque.webp", RGB, "Rgb Rgba Gray", quality=40)
     pillow(
         "animated.webp", RGBA, "Rgba", lossless=True, save_all=True, append_images=[RGB.rotate(90)]
     )

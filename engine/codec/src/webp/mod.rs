@@ -1,10 +1,16 @@
-//! Reading WebP. An animation gives its first frame.
+//! Reading WebP: the colours of a lossy still image with a decoder that works only on the window, and
+//! the rest with the `image` crate. An animation gives its first frame.
+
+pub mod lossy;
+#[cfg(test)]
+mod tests;
 
 use super::image_crate;
 use super::raster::Raster;
 use crate::orientation;
 use image::codecs::webp::WebPDecoder;
 use pasteup_ir::error::Result;
+use pasteup_ir::primitive::Color;
 use pasteup_ir::primitive::header::{Format, Header};
 use std::borrow::Cow;
 use std::io::Cursor;
@@ -52,6 +58,19 @@ pub fn is_lossy(bytes: &[u8]) -> bool {
 
 pub fn is_animated(bytes: &[u8]) -> bool {
     chunk(bytes, RIFF_HEADER, b"ANMF").is_some()
+}
+
+/// The frame of a lossy still image, if its colours are all that `color` needs. `None` leaves the
+/// file to [`decode`], which reports errors.
+pub fn lossy_frame<'a>(bytes: &'a [u8], header: &Header, color: Color) -> Option<lossy::Frame<'a>> {
+    let suits = match color {
+        Color::Rgb | Color::Gray => true,
+        Color::Rgba | Color::Any => header.stored.channels == 3,
+        Color::Index => false,
+    };
+    let riff = chunk(bytes, 0, b"RIFF").filter(|_| suits && !is_animated(bytes))?;
+    let frame = lossy::Frame::of(chunk(riff, 4, b"VP8 ")?)?;
+    ([frame.height, frame.width] == [header.stored.height, header.stored.width]).then_some(frame)
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Raster> {
