@@ -235,7 +235,7 @@ def wgsl_kernel(*inputs: Array, wgsl: Fixed[str], cuda: Fixed[str] | None = ...,
 class decoders:
     @staticmethod
     def image(input: Array, *, output_type: Fixed[str] | None = ..., dtype: Fixed[str] | None = ..., adjust_orientation: Fixed[bool] | None = ..., hw_decoder_load: Fixed[float] | None = ..., **common: Unpack[Common]) -> DataNode:
-        """Decodes JPEG, PNG, BMP, GIF, TIFF and WebP files, told apart by their content."""
+        """Decodes JPEG, PNG, BMP, GIF, TIFF, WebP and PNM files, told apart by their content."""
     @staticmethod
     def image_crop(input: Array, *, output_type: Fixed[str] | None = ..., dtype: Fixed[str] | None = ..., adjust_orientation: Fixed[bool] | None = ..., hw_decoder_load: Fixed[float] | None = ..., crop: Numbers | None = ..., crop_h: Number | None = ..., crop_w: Number | None = ..., crop_pos_y: Number | None = ..., crop_pos_x: Number | None = ..., out_of_bounds_policy: Fixed[str] | None = ..., fill_values: Numbers | None = ..., rounding: Varying[str] | None = ..., probability: Number | None = ..., **common: Unpack[Common]) -> DataNode:
         """Cuts a window out of an image."""

@@ -105,7 +105,7 @@ async function mount(items, keepsOthers) {
   const names = [...items.keys()];
   if (names.length === 0) return;
   const graph = names.find((name) => /\.ron$/i.test(name));
-  const isImage = /\.(jpe?g|png|bmp|gif|tiff?|webp)$/i.test(names[0]);
+  const isImage = /\.(jpe?g|png|bmp|gif|tiff?|webp|p[bgnp]m)$/i.test(names[0]);
   let path = graph ?? names[0];
   if (graph) {
     items.forEach((item, name) => root.set(name, item));

@@ -1,6 +1,6 @@
 //! Files that hold several images. Decoding gives the first, as in Pillow, but a mask's others would be lost labels.
 
-use crate::{gif, png, tiff, webp};
+use crate::{gif, png, pnm, tiff, webp};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::primitive::header::Format;
 use pasteup_ir::sparse_file::FileView;
@@ -13,6 +13,7 @@ pub fn refuse_several(format: Format, file: FileView<'_>) -> Result<()> {
             Format::Gif => gif::is_animated(bytes),
             Format::Png => png::is_animated(bytes),
             Format::WebP => webp::is_animated(bytes),
+            Format::Pnm => pnm::has_more_images(bytes),
             Format::Tiff => tiff::has_more_images(file),
             Format::Jpeg | Format::Bmp | Format::Npy => false,
         })

@@ -24,6 +24,7 @@ pub mod mask;
 pub mod npy;
 mod orientation;
 mod png;
+mod pnm;
 mod raster;
 mod samples;
 #[cfg(test)]
@@ -61,6 +62,7 @@ pub fn probe<'a>(file: impl Into<FileView<'a>>) -> Result<Header> {
         Format::Bmp => bmp::probe(bytes),
         Format::Tiff => tiff::probe(file),
         Format::WebP => webp::probe(bytes),
+        Format::Pnm => pnm::probe(bytes),
         Format::Npy => Err(format.unsupported("as an image")),
     })?;
     if header.has_windows() {
@@ -121,6 +123,15 @@ fn decode_window(job: &Decode, dtype: DType, out: &mut [u8]) -> Result<()> {
             }
             png::decode(bytes, color)?
         }
+        Format::Pnm => match pnm::Image::of(bytes)? {
+            image if image.can_be_copied(color) => {
+                return write_part(job, dtype, header.stored.channels, out, |out| {
+                    image.copy(part, out);
+                    Ok(())
+                });
+            }
+            image => image.decode(color, dtype)?,
+        },
         Format::Gif => gif::decode(bytes, color)?,
         Format::Bmp => bmp::decode(bytes, color)?,
         Format::Tiff => {

@@ -211,6 +211,44 @@ fn a_bmp_of_one_bit_gives_indices() {
 }
 
 #[test]
+fn a_pnm_is_rescaled_from_its_maximum_unless_it_is_a_mask() {
+    for file in [b"P2 3 1 6 0 1#no space\n 6".as_slice(), b"P5\n# note\n3 1\n6\n\0\x01\x06"] {
+        assert_eq!(read::<u8>(file, Color::Gray, None).unwrap(), [0, 42, 255]);
+        assert_eq!(read::<u16>(file, Color::Any, None).unwrap(), [0, 10922, 65535]);
+        assert_eq!(read::<f32>(file, Color::Any, None).unwrap(), [0.0, 1.0 / 6.0, 1.0]);
+        assert_eq!(read::<u8>(file, Color::Index, None).unwrap(), [0, 1, 6]);
+    }
+    for file in [b"P1 3 2 101 001".as_slice(), b"P4 3 2 \xBF\x20"] {
+        assert_eq!(read::<u8>(file, Color::Gray, None).unwrap(), [0, 255, 0, 255, 255, 0]);
+        assert_eq!(read::<u8>(file, Color::Index, None).unwrap(), [0, 1, 0, 1, 1, 0]);
+    }
+    let file = [format!("P6 {WIDTH} {HEIGHT} 255\n").as_bytes(), &image()].concat();
+    assert_eq!(read::<u8>(&file, Color::Rgb, Some(WINDOW)).unwrap(), cropped(&image().into()));
+}
+
+#[test]
+fn a_broken_pnm_says_why_wherever_the_window_lies() {
+    let corner = Some(Rect { y: 0, x: 0, height: 1, width: 1 });
+    for (file, message) in [
+        (b"P6 1 2 255\n12345".as_slice(), "truncated"),
+        (b"P2 2 2 255\n1 2 3", "truncated"),
+        (b"P5 2 # and no more", "truncated"),
+        (b"P5 2 1 9\n\x01\x0A", "its value 10 is above its maximum, 9"),
+        (b"P2 2 1 9\n1 70000", "its value 70000 is above"),
+        (b"P2 2 1 9\n1 -1", "'-' in place of a digit"),
+        (b"P1 2 1\n02", "'2' in place of a digit"),
+        (b"P5 1 1 0\n\0", "its maximum value is 0"),
+        (b"P4 0 1\n", "its size is 1×0"),
+        (b"P6 4000000000 4000000000 255\n", "past the limit"),
+        (b"P6 5000000000 1 255\n", "too many digits"),
+        (b"P5 2 1 65535\n\0\0\0\x09", "all would become 0"),
+    ] {
+        assert_fails(read::<u8>(file, Color::Gray, corner), message);
+    }
+    assert_fails(read::<u8>(&b"P5 1 1 255\n7".repeat(2), Color::Index, None), "several frames");
+}
+
+#[test]
 fn png_takes_planes_of_sixteen_bits_but_no_floats() {
     let extent = Extent { height: 1, width: 2, channels: 2 };
     let info = |dtype| TensorInfo::image(dtype, Layout::Chw, extent);

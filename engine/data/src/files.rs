@@ -10,8 +10,10 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 /// A file with one of these suffixes is a sample even if it is broken, so that the run reports it.
-pub const IMAGE_SUFFIXES: &[&str] =
-    &["jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp"];
+pub const IMAGE_SUFFIXES: &[&str] = &[
+    "jpg", "jpeg", "jpe", "jfif", "png", "bmp", "gif", "tif", "tiff", "webp", "pbm", "pgm", "ppm",
+    "pnm",
+];
 
 pub fn unreadable(file: &Path, cause: &io::Error, limit: usize) -> Error {
     let file = file.escaped();

@@ -16,8 +16,7 @@ const DOCUMENT_SUFFIXES: &[&str] = &[
 ];
 
 /// Suffixes of image formats that pasteup can't decode.
-const OTHER_SUFFIXES: &[&str] =
-    &["avif", "exr", "heic", "heif", "jp2", "jxl", "pbm", "pgm", "pnm", "ppm"];
+const OTHER_SUFFIXES: &[&str] = &["avif", "exr", "heic", "heif", "jp2", "jxl"];
 
 /// How many leading bytes are read to identify a file's format.
 const START_BYTES: usize = 32;

@@ -19,6 +19,8 @@ pub enum Format {
     Gif,
     Tiff,
     WebP,
+    /// Netpbm's PBM, PGM and PPM.
+    Pnm,
     /// A large array that NumpyReader reads by windows. Decode doesn't take it.
     Npy,
 }
@@ -34,7 +36,10 @@ impl Format {
             [b'G', b'I', b'F', b'8', b'7' | b'9', b'a', ..] => Self::Gif,
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => Self::Tiff,
             [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => Self::WebP,
-            _ => fail!("not a JPEG, PNG, BMP, GIF, TIFF or WebP image; convert or remove the file"),
+            [b'P', b'1'..=b'6', b' ' | b'\t'..=b'\r', ..] => Self::Pnm,
+            _ => fail!(
+                "not a JPEG, PNG, BMP, GIF, TIFF, WebP or PNM image; convert or remove the file"
+            ),
         })
     }
 
@@ -45,6 +50,7 @@ impl Format {
             Self::Jpeg => 8 * 64 * 4,
             // A pixel takes a bit, and deflate's best ratio is 1,032.
             Self::Png => 8 * 1032,
+            Self::Pnm => 8,
             Self::Bmp | Self::Gif | Self::Tiff | Self::WebP | Self::Npy => usize::MAX,
         }
     }
@@ -84,6 +90,7 @@ impl fmt::Display for Format {
             Self::Gif => "GIF",
             Self::Tiff => "TIFF",
             Self::WebP => "WebP",
+            Self::Pnm => "PNM",
             Self::Npy => "npy",
         })
     }

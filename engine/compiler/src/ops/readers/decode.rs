@@ -10,7 +10,7 @@ use pasteup_ir::tensor::{DType, Layout, TensorInfo};
 pub static DECODE: Operator = Operator {
     schema: Schema {
         name: "Decode",
-        summary: "Decodes JPEG, PNG, BMP, GIF, TIFF and WebP files, told apart by their content.",
+        summary: "Decodes JPEG, PNG, BMP, GIF, TIFF, WebP and PNM files, told apart by their content.",
         details: "The file's bit depth is rescaled to `dtype`: to the whole positive range of an \
             integer type, or to 0 to 1 for a float. Floats stay as they are in a float type. `Rgb` \
             drops alpha. `Any` keeps all channels or bands, also those that a TIFF stores as pages, \

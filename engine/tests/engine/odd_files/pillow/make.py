@@ -101,6 +101,24 @@ def make_common_formats() -> None:
     )
 
 
+def make_pnms() -> None:
+    pillow("raw.ppm", RGB, "Rgb Gray")
+    pillow("raw.pgm", RGB.convert("L"), "Rgb Index")
+    pillow("raw.pbm", RGB.convert("1"), "Gray")
+    deep = (x * y * 181).astype(np.uint16)
+    add("16-bits.pgm", saved("a.pgm", Image.fromarray(deep)), "Any", deep)
+    # Pillow writes neither text nor other maxima. With 6 and 1000, some values are ties in 8 bits.
+    for name, kind, maximum, samples in [
+        ("plain.pbm", 1, "", x * y % 3 // 2),
+        ("plain.pgm", 2, "6", x * y % 7),
+        ("plain.ppm", 3, "255", BANDS[..., :3]),
+    ]:
+        rows = "# a row\n".join(" ".join(map(str, row.flat)) + "\n" for row in samples)
+        read_by_pillow(name, f"P{kind}\n# size\n21\t19\r\n{maximum}\n{rows}".encode())
+    samples = (np.dstack([x * 50, y * 50, x * y]) % 1001).astype(">u2")
+    read_by_pillow("1000-levels.ppm", b"P6 21 19 1000\n" + samples.tobytes())
+
+
 def make_orientations() -> None:
     exif = Image.Exif()
     exif[274] = 6
@@ -209,6 +227,7 @@ if __name__ == "__main__":
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
     make_common_formats()
+    make_pnms()
     make_orientations()
     make_tiffs_by_pillow()
     make_tiffs_by_tifffile()
