@@ -46,7 +46,8 @@ pub fn decode(bytes: &[u8]) {
     let (height, width) =
         (1 + fraction(size.height - y, rows), 1 + fraction(size.width - x, columns));
     let file = Arc::new(File { path: "image".into(), bytes: bytes.to_vec().into() });
-    for window in [Rect::whole(size), Rect { y, x, height, width }] {
+    let pixel = size.channels * dtype.size();
+    let [whole, part] = [Rect::whole(size), Rect { y, x, height, width }].map(|window| {
         let file = file.clone();
         let job = Decode {
             file,
@@ -57,9 +58,17 @@ pub fn decode(bytes: &[u8]) {
             prefers_hw_decoder: false,
             lookup: None,
         };
-        let mut pixels = vec![0; window.height * window.width * size.channels * dtype.size()];
-        if let Err(error) = pasteup_codec::decode(&job, dtype, &mut pixels) {
+        let mut pixels = vec![0; window.height * window.width * pixel];
+        let outcome = pasteup_codec::decode(&job, dtype, &mut pixels);
+        if let Err(error) = &outcome {
             assert!(!error.to_string().contains("report this bug"), "{error}");
         }
+        outcome.map(|()| pixels)
+    });
+    // Another decoder takes over a baseline JPEG, if the window reaches its damage, and of a large
+    // TIFF only the window's values are checked.
+    if let (Ok(whole), None, false) = (whole, header.baseline_jpeg(), header.has_windows()) {
+        let rows = whole.chunks(size.width * pixel).skip(y).take(height);
+        assert!(rows.flat_map(|row| &row[x * pixel..][..width * pixel]).eq(&part.unwrap()));
     }
 }
