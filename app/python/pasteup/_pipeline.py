@@ -183,6 +183,11 @@ class Pipeline:
         """The names of the data set's classes, in the order of their numbers."""
         return self._started_facts().classes
 
+    def cache_usage(self) -> dict[str, dict[str, int]]:
+        """For each Cache node, its `bytes`, `max_bytes`, `hits` and `misses` so far."""
+        run = self._source()
+        return run.cache_usage() if isinstance(run, Run) else {}
+
     def __len__(self) -> int:
         """The number of batches in one epoch, which is equal on all shards."""
         return self._started_facts().batches

@@ -5,13 +5,16 @@ use crate::run_info::RunInfo;
 use crate::tensor::Tensor;
 use crate::{Error, InvalidError, background, raise};
 use bytemuck::TransparentWrapper;
-use pasteup::{Backend, Handover, LastBatch, ListedSample, OnError, Options, Pipeline, Position};
+use pasteup::{
+    Backend, CacheUsage, Handover, LastBatch, ListedSample, OnError, Options, Pipeline, Position,
+};
 use pasteup_compiler::check::check_with;
 use pasteup_compiler::setting::Setting;
 use pasteup_runtime::run::Batch;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
@@ -236,6 +239,30 @@ impl Run {
         let row = |sample: ListedSample| (sample.source, sample.classes, sample.boxes);
         py.detach(|| {
             Ok(lock(&self.pipeline).as_ref().ok_or_else(closed)?.listing().map(row).collect())
+        })
+    }
+
+    /// By node, what each Cache holds.
+    fn cache_usage(
+        &self,
+        py: Python<'_>,
+    ) -> PyResult<BTreeMap<String, BTreeMap<&'static str, u64>>> {
+        refuse_fork(self.process)?;
+        let row = |CacheUsage { node, bytes, max_bytes, hits, misses, .. }| {
+            (
+                node,
+                [("bytes", bytes), ("max_bytes", max_bytes), ("hits", hits), ("misses", misses)]
+                    .into(),
+            )
+        };
+        py.detach(|| {
+            Ok(lock(&self.pipeline)
+                .as_ref()
+                .ok_or_else(closed)?
+                .cache_usage()
+                .into_iter()
+                .map(row)
+                .collect())
         })
     }
 

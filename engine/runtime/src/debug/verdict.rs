@@ -105,6 +105,9 @@ impl Profile {
             ("Decode", _) => {
                 "Save the images smaller, use more threads, or run on CUDA, which decodes JPEG on the GPU."
             }
+            ("Crop" | "RandomResizedCrop" | "Resize", "cpu") => {
+                "Use more threads, or run on a GPU."
+            }
             (_, "cpu") => "Crop or resize before it, use more threads, or run on a GPU.",
             _ => {
                 "That is copies, launches and work on the host; raise the batch size, or use more threads."
