@@ -67,7 +67,7 @@ pub fn decode(bytes: &[u8]) {
     });
     // Another decoder takes over a baseline JPEG, if the window reaches its damage, and of a large
     // TIFF only the window's values are checked.
-    if let (Ok(whole), None, false) = (whole, header.baseline_jpeg(), header.has_windows()) {
+    if let (Ok(whole), None, false) = (whole, header.baseline_jpeg(), header.has_windows) {
         let rows = whole.chunks(size.width * pixel).skip(y).take(height);
         assert!(rows.flat_map(|row| &row[x * pixel..][..width * pixel]).eq(&part.unwrap()));
     }

@@ -22,8 +22,7 @@ fn decode_in_parts(bytes: &[u8]) -> Option<()> {
     block_on(windows::read_header(&mut parts, &read)).ok()?;
     let header = pasteup_codec::probe(FileView::Sparse(&parts)).ok()?;
     let size = header.extent(Color::Any, true);
-    if !header.has_windows() || (size.height * size.width).checked_mul(size.channels)? > MAX_SAMPLES
-    {
+    if !header.has_windows || (size.height * size.width).checked_mul(size.channels)? > MAX_SAMPLES {
         return None;
     }
     let [top, left] = *bytes.last_chunk()?;

@@ -65,7 +65,7 @@ pub fn probe<'a>(file: impl Into<FileView<'a>>) -> Result<Header> {
         Format::Pnm => pnm::probe(bytes),
         Format::Npy => Err(format.unsupported("as an image")),
     })?;
-    if header.has_windows() {
+    if header.has_windows {
         return Ok(header);
     }
     check_pixels(format, header.stored)?;

@@ -12,6 +12,8 @@ pub fn job(format: &Arc<MaskFormat>, file: &Arc<File>, upright: bool) -> Result<
     let header = crate::probe(&file.bytes)?;
     refuse_lossy(format, &header)?;
     crate::frames::refuse_several(header.format, (&file.bytes).into())?;
+    let color = if format.coding == Coding::Indices { Color::Index } else { Color::Rgb };
+    let header = crate::windows::for_output(header, color, DType::U8)?;
     let whole = Decode::whole(file.clone(), header, Color::Index, upright);
     Ok(Decode { lookup: Some(format.clone()), ..whole })
 }

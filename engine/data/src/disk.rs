@@ -8,6 +8,8 @@ use pasteup_ir::file::{Bytes, StagingAllocator};
 use pasteup_ir::parallel::Pending;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 /// The file system, and the paths that start with `builtin:`.
@@ -32,7 +34,11 @@ impl Storage for Disk {
         Box::pin(async move {
             let metadata = file.metadata().ok()?;
             let (modified, created) = (metadata.modified().ok(), metadata.created().ok());
-            Some(Stamp { len: metadata.len(), modified, created })
+            #[cfg(unix)]
+            let changed = Some([MetadataExt::ctime(&metadata), MetadataExt::ctime_nsec(&metadata)]);
+            #[cfg(not(unix))]
+            let changed = None;
+            Some(Stamp { len: metadata.len(), modified, created, changed })
         })
     }
 

@@ -87,6 +87,9 @@ pub struct Stamp {
     pub modified: Option<SystemTime>,
     /// Distinguishes a copy that was given the original's modification time.
     pub created: Option<SystemTime>,
+    /// Unix's `ctime`, in seconds and nanoseconds. It tells of an overwrite that kept the other times,
+    /// but also of a new link or permission.
+    pub changed: Option<[i64; 2]>,
 }
 
 impl Stamp {

@@ -21,7 +21,9 @@ impl WatchedFile {
 
     /// Fails if the file has changed. A deleted file doesn't count as changed.
     pub async fn refuse_change(&self, storage: &dyn Storage) -> Result<()> {
-        if storage.stamp(&self.path).await.is_some_and(|now| now != self.stamp) {
+        // A backup that links the file must not stop the run.
+        let differs = |now| Stamp { changed: self.stamp.changed, ..now } != self.stamp;
+        if storage.stamp(&self.path).await.is_some_and(differs) {
             fail!(
                 "{} has changed since its labels were read, so they may not fit the images any \
                  more; start again, or in the designer reload the files",

@@ -120,6 +120,37 @@ fn a_file_that_changes_between_epochs_is_read_again() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn an_overwrite_that_keeps_the_length_and_the_time_is_noticed() {
+    let (folder, time) = (Folder::new(), SystemTime::now() - Duration::from_secs(100));
+    let write = |level| {
+        let path = folder.path().join("a.bmp");
+        image::RgbImage::from_pixel(4, 4, image::Rgb([level; 3])).save(&path).unwrap();
+        std::fs::File::options().write(true).open(path).unwrap().set_modified(time).unwrap();
+    };
+    write(10);
+    let nodes = r#""files": FileReader(file_root: "."), "x": Decode(input: From("files")), "kept": Cache(input: From("x"))"#;
+    let mut pipeline = start(&folder.graph(nodes, &["kept"]), cpu());
+    let mut next =
+        || firsts(&[pollster::block_on(pipeline.next_batch()).unwrap().unwrap()], "kept")[0];
+    assert_eq!([next(), next()], [10.0; 2]);
+    // The file system's clock must have ticked.
+    std::thread::sleep(Duration::from_millis(50));
+    write(200);
+    assert_eq!(next(), 200.0);
+}
+
+#[test]
+fn a_disk_cache_that_is_cleared_during_a_run_fills_again() {
+    let folder = data();
+    let mut cached = start(&recipe(&folder, Some(STORES[2]), "Invert"), cpu());
+    epochs(&mut cached, 1);
+    std::fs::remove_dir_all(folder.path().join(".pasteup-cache")).unwrap();
+    epochs(&mut cached, 1);
+    assert_eq!(stored_samples(&folder).len(), 12);
+}
+
 #[test]
 fn runs_share_the_disk_but_not_damaged_samples_or_those_of_other_steps() {
     let folder = data();

@@ -74,6 +74,7 @@ pub fn whole_image(file: &Arc<File>, stated: Option<Layout>) -> Result<(Decode, 
     let info = TensorInfo { layout, ..TensorInfo::plain(dtype, &header.shape) };
     let header = header::Header {
         is_planar: layout == Layout::Chw,
+        has_windows: true,
         ..header::Header::new(Format::Npy, info.extent())
     };
     Ok((Decode::whole(file.clone(), header, Color::Any, false), info))

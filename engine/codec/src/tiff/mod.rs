@@ -26,6 +26,8 @@ use std::ops::Range;
 
 /// The most bytes that an image's samples may take: as many as RGBA floats at the limit of pixels.
 const MAX_BYTES: u64 = 1 << 32;
+/// A smaller image is decoded whole, so that damage anywhere in it is noticed.
+const MIN_WINDOWED_SAMPLES: usize = 1 << 22;
 
 fn first_page(file: FileView<'_>) -> Result<Page<'_>> {
     Page::new(Directory::first(file).ok_or_else(|| Format::Tiff.truncated())?)
@@ -90,6 +92,9 @@ pub fn probe(file: FileView<'_>) -> Result<Header> {
     Ok(Header {
         orientation: orientation::of_tag(directory.number(tag::ORIENTATION).ok().flatten(), xmp),
         is_unsigned: page.sample.format == SampleFormat::Unsigned,
+        has_windows: size.height.saturating_mul(size.width).saturating_mul(channels)
+            > MIN_WINDOWED_SAMPLES,
+        integer_white: (page.sample.format != SampleFormat::Float).then(|| page.sample.white()),
         is_lossy: match page.compression {
             Compression::WebP => webp::is_lossy(first_chunk),
             other => other.is_image(),

@@ -243,7 +243,7 @@ impl<'a> LowerContext<'a> {
 
     pub fn emit(&mut self, work: Primitive, output: TensorInfo) -> Result<JobId> {
         // An image with windows is checked once its crops are known.
-        if !matches!(&work, Primitive::Decode(decode) if decode.header.has_windows()) {
+        if !matches!(&work, Primitive::Decode(decode) if decode.header.has_windows) {
             output.check_size()?;
         }
         let (device, node, slot) = (self.device, self.node, self.sample.slot);

@@ -8,8 +8,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The most pixels that are decoded from an image file at once.
 pub const MAX_PIXELS: usize = 1 << 28;
-/// A smaller TIFF is decoded whole, so that whether it is refused doesn't depend on its crop.
-const MIN_WINDOWED_SAMPLES: usize = 1 << 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -117,6 +115,10 @@ pub struct Header {
     pub is_unsigned: bool,
     /// Whether it decodes to CHW, as only an npy file does.
     pub is_planar: bool,
+    /// Whether a window is decoded without the rest. Such an image may be past the limits as a whole.
+    pub has_windows: bool,
+    /// For a TIFF of integers, the highest value of their depth.
+    pub integer_white: Option<f64>,
 }
 
 impl Header {
@@ -130,6 +132,8 @@ impl Header {
             is_lossy,
             is_unsigned: true,
             is_planar: false,
+            has_windows: false,
+            integer_white: None,
         }
     }
 
@@ -147,13 +151,6 @@ impl Header {
         } else {
             Extent { height, width, channels }
         }
-    }
-
-    /// Whether a window is decoded without the rest. Such an image may be past the limits as a whole.
-    pub fn has_windows(&self) -> bool {
-        let Extent { height, width, channels } = self.stored;
-        let samples = height.saturating_mul(width).saturating_mul(channels);
-        self.format == Format::Npy || self.format == Format::Tiff && samples > MIN_WINDOWED_SAMPLES
     }
 
     /// The orientation to apply: the file's if `upright`, else none.

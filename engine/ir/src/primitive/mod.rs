@@ -81,7 +81,7 @@ pub struct Job {
 impl Job {
     /// Whether it decodes from an image that [has windows](Header::has_windows).
     pub fn has_windows(&self) -> bool {
-        matches!(&self.work, Primitive::Decode(decode) if decode.header.has_windows())
+        matches!(&self.work, Primitive::Decode(decode) if decode.header.has_windows)
     }
 
     /// Refuses to decode more of an image with windows than one sample may hold.

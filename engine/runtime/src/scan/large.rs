@@ -5,12 +5,12 @@ use pasteup_data::files::read_file;
 use pasteup_data::windows::with_window;
 use pasteup_ir::error::Result;
 use pasteup_ir::file::File;
-use pasteup_ir::primitive::{Color, Decode, Rect};
+use pasteup_ir::primitive::{Color, Decode};
 use pasteup_ir::tensor::{DType, MAX_SAMPLE_BYTES, zeroed};
 use std::sync::Arc;
 
-/// About how many samples are decoded at once.
-const BAND_SAMPLES: usize = 1 << 26;
+/// A larger image is scanned in bands.
+const MAX_WHOLE_SAMPLES: usize = 1 << 28;
 
 /// Whether a file can be decoded only in windows.
 pub fn is_too_large(file: &Arc<File>) -> bool {
@@ -30,7 +30,7 @@ pub async fn whole(storage: &dyn Storage, file: Arc<File>) -> Arc<File> {
                 .saturating_mul(header.stored.channels)
         });
         let len = storage.stamp(&file.path).await.map_or(0, |stamp| stamp.len);
-        samples <= 4 * BAND_SAMPLES && len <= MAX_SAMPLE_BYTES as u64 / 4
+        samples <= MAX_WHOLE_SAMPLES && len <= MAX_SAMPLE_BYTES as u64 / 4
     };
     if file.bytes.sparse().is_none() || !is_small().await {
         return file;
@@ -40,14 +40,10 @@ pub async fn whole(storage: &dyn Storage, file: Arc<File>) -> Arc<File> {
 
 /// Decodes all of a job's window, in bands of rows.
 pub async fn decode_in_bands(storage: &dyn Storage, job: &Decode, dtype: DType) -> Result<()> {
-    let size = job.header.extent(job.color, job.upright);
-    let row = size.width.saturating_mul(size.channels);
-    // A power of two is a whole number of rows of tiles.
-    let rows = 1 << (BAND_SAMPLES / row.max(1)).max(1).ilog2();
-    for y in (0..size.height).step_by(rows) {
-        let window = Rect { y, x: 0, height: rows.min(size.height - y), width: size.width };
-        let byte_len = row.saturating_mul(window.height * dtype.size());
-        let band = Decode { window, ..job.clone() };
+    let channels = job.header.extent(job.color, job.upright).channels;
+    for band in pasteup_codec::windows::bands(job) {
+        let byte_len =
+            (band.window.height * band.window.width).saturating_mul(channels * dtype.size());
         band.check_window(byte_len)?;
         let (band, mut out) =
             (with_window(storage, &band).await?, zeroed::<u64>(byte_len.div_ceil(8))?);

@@ -95,6 +95,7 @@ pub async fn look(storage: &dyn Storage, reader: &Reader, entry: &Entry) -> Samp
         Contents::Image { color, dtype, upright } => {
             let in_bands = async {
                 let header = pasteup_codec::probe(&file.bytes)?;
+                let header = pasteup_codec::windows::for_output(header, color, dtype)?;
                 let job = Decode::whole(file.clone(), header, color, upright);
                 large::decode_in_bands(storage, &job, dtype).await?;
                 Ok((header.extent(color, upright), None))

@@ -1,5 +1,6 @@
 //! Crops of large TIFF and npy files, which read and decode only what they cover.
 
+use super::writers::tiff;
 use super::*;
 use pasteup_ir::tensor::{DType, Tensor, TensorInfo};
 use pasteup_runtime::preview::Previewer;
@@ -221,4 +222,39 @@ fn a_crop_of_a_large_npy_file_reads_only_its_rows() {
         folder.write("a.npy", &file[..file.len() - 1]);
         assert_says(&failure(&folder.graph(&nodes, &["part"]), cpu()), &["a.npy", "truncated"]);
     }
+}
+
+#[test]
+fn a_large_mask_is_searched_whole_for_its_classes() {
+    let (side, folder) = (4_200, Folder::new());
+    let mut file = tiff([side as u16; 2], &vec![0; side * side], &[(258, vec![8]), (262, vec![1])]);
+    folder.write("images/a.tif", &file);
+    let nodes = format!(
+        r#""files": FileReader(file_root: "images", mask_root: "masks"), "x": Decode(input: From("files")),
+        {}, "t": Targets(input: From("part"))"#,
+        crop("part", [side; 2], [0, 0])
+    );
+    let graph = folder.graph(&nodes, &["t.segmentation"]);
+    file[520 * side + 520] = 255;
+    folder.write("masks/a.tif", &file);
+    assert_says(&failure(&graph, cpu()), &["0 and 255"]);
+    file[521 * side + 520] = 1;
+    folder.write("masks/a.tif", &file);
+    assert_eq!(run(&graph, cpu()).len(), 1);
+}
+
+#[test]
+fn narrowing_is_judged_on_the_whole_image_whatever_the_crop() {
+    let side = 2_100;
+    let image = |bits: u16, format: u16, dark: &[u8], bright: &[u8]| {
+        let strip = [dark.repeat(100 * side), bright.repeat((side - 100) * side)].concat();
+        tiff([side as u16; 2], &strip, &[(258, vec![bits]), (262, vec![1]), (339, vec![format])])
+    };
+    let nodes = format!("{DECODING}, {}", crop("part", [side; 2], [0, 0]));
+    let folder =
+        folder_of(&[("a.tif", image(16, 1, &90u16.to_be_bytes(), &40_000u16.to_be_bytes()))]);
+    let graph = folder.graph(&nodes, &["part"]);
+    assert!(test_images(&run(&graph, cpu()), "part")[0].values.iter().all(|&level| level == 0.0));
+    folder.write("a.tif", image(32, 3, &0.8f32.to_be_bytes(), &200f32.to_be_bytes()));
+    assert_says(&failure(&graph, cpu()), &["a.tif", "only 0 to 1"]);
 }

@@ -189,7 +189,9 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
         let output = TensorInfo::image(dtype, image.layout.holding(channels), extent);
         let job = cx.emit(Primitive::Kernel(kernel), output)?;
         let tensor = if kept == 0 {
-            cx.follow_code(first, job, None, || pointwise::is_pointwise(&script.source))?
+            cx.follow_code(first, job, None, || {
+                inputs.len() == 1 && pointwise::is_pointwise(&script.source)
+            })?
         } else {
             PlannedTensor { job, annotations: None }
         };

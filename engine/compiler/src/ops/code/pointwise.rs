@@ -1,6 +1,6 @@
 //! Tells from a kernel's source that it moves no pixel, so that it needn't declare so.
 
-/// Whether every read of the first input is spelled `a(y, x, ..)`, inside a `pixel(y, x)` that
+/// Whether every read of the input is spelled `a(y, x, ..)`, inside a `pixel(y, x)` that
 /// leaves `y` and `x` as they are. Any other kernel may move the image.
 pub fn is_pointwise(source: &str) -> bool {
     let tokens = tokens(source);
@@ -19,6 +19,7 @@ pub fn is_pointwise(source: &str) -> bool {
         && reads(before).chain(reads(after)).next().is_none()
         && reads(body).all(|arguments| arguments.starts_with(&["y", ",", "x", ","]))
         && !changes_an_axis(body)
+        && !has_indirection(&tokens)
 }
 
 fn is_axis(token: &str) -> bool {
@@ -30,22 +31,39 @@ fn reads<'a>(tokens: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
     (0..tokens.len()).filter_map(|at| tokens[at..].strip_prefix(&["a", "("]))
 }
 
-/// Whether `y` or `x` is assigned, declared again or has its address taken.
+/// Whether `y` or `x` is assigned or declared again.
 fn changes_an_axis(body: &[&str]) -> bool {
-    (1..body.len()).filter(|&at| is_axis(body[at])).any(|at| match (&body[..at], &body[at + 1..]) {
-        ([.., "."], _) | (_, ["=", "=", ..]) => false,
-        ([.., "let" | "var" | "int" | "auto"] | [.., "+", "+"] | [.., "-", "-"], _) => true,
-        ([.., "(" | "," | "=", "&"], _) => true,
-        (_, ["=", ..] | ["+" | "-" | "*" | "/" | "%" | "&" | "|" | "^", "=", ..]) => true,
-        (_, ["+", "+", ..] | ["-", "-", ..] | ["<", "<", "=", ..] | [">", ">", "=", ..]) => true,
-        _ => false,
+    (1..body.len()).filter(|&at| is_axis(body[at])).any(|at| {
+        let closing = body[at + 1..].iter().take_while(|&&token| token == ")").count();
+        match (&body[..at], &body[at + 1 + closing..]) {
+            ([.., "."], _) | (_, ["=", "=", ..]) => false,
+            ([.., "int"] | [.., "+", "+"] | [.., "-", "-"], _) | (_, [":", ..]) => true,
+            (_, ["=", ..] | ["+" | "-" | "*" | "/" | "%" | "|" | "^", "=", ..]) => true,
+            (_, ["+", "+", ..] | ["-", "-", ..] | ["<", "<", "=", ..] | [">", ">", "=", ..]) => {
+                true
+            }
+            _ => false,
+        }
     })
 }
 
-/// Words and single signs, without line comments.
+/// Whether a macro, a reference or a pointer could hide a read or an assignment.
+fn has_indirection(tokens: &[&str]) -> bool {
+    tokens.chunk_by(|a, b| a == b).any(|run| matches!(run, ["&"] | ["#", ..]))
+}
+
+/// Words and single signs, without comments.
 fn tokens(source: &str) -> Vec<&str> {
     let is_sign = |c: char| !c.is_alphanumeric() && c != '_';
     let code = source.lines().filter_map(|line| line.split("//").next());
+    let mut is_comment = false;
+    let parts = code
+        .flat_map(|line| line.split_inclusive("/*").flat_map(|part| part.split_inclusive("*/")));
+    let code = parts.filter_map(|part| {
+        let was_comment = is_comment;
+        is_comment = part.ends_with("/*") || was_comment && !part.ends_with("*/");
+        (!was_comment).then(|| part.trim_end_matches("/*"))
+    });
     let pieces = code.flat_map(|line| line.split_inclusive(is_sign));
     let pairs = pieces.map(|piece| piece.split_at(piece.trim_end_matches(is_sign).len()));
     pairs.flat_map(<[_; 2]>::from).filter(|token| !token.trim().is_empty()).collect()
@@ -63,7 +81,7 @@ mod tests {
     fn reading_only_its_own_pixel_moves_nothing() {
         for body in [
             "for (int c = 0; c < 3; ++c) { output[c] = half(a(y, x, c)); }",
-            "if (x == 0 || y <= 1 && x >= 2) { output[0] = a( y,x,0 ) + b(0, x + 1, 0); }",
+            "if (x == 0 || y <= 1 && x >= 2) { output[0] = a( y,x,0 ) /* a(x, y, 0) */; }",
             "p.x = gamma(x - 1); // a(x, y, 0)\n output[0] = a(y, x, 0) * p.x;",
         ] {
             assert!(is_pointwise(&kernel(body)), "{body}");
@@ -78,6 +96,9 @@ mod tests {
             "x = width - 1 - x; output[0] = a(y, x, 0);",
             "y += 3; output[0] = a(y, x, 0);",
             "--y; output[0] = a(y, x, 0);",
+            "{ var<function> /* mirrored */ x /* too */ : i32 = 3; output[0] = a(y, x, 0); }",
+            "(x) = 3; output[0] = a(y, x, 0);",
+            "flip(x); output[0] = a(y, x, 0); } void flip(int &v) { v = 9 - v;",
             "turn(&y, &x); output[0] = a(y, x, 0);",
             "{ let x: i32 = 3; output[0] = a(y, x, 0); }",
             "output[0] = at(x, y); } float at(int y, int x) { return a(y, x, 0);",

@@ -69,14 +69,17 @@ fn plan(cx: &mut LowerContext<'_>) -> Result<Ports<PortValue>> {
     let Some(PortValue::File(Encoded { file, labelled })) = cx.datum("input") else {
         fail!("it needs a file")
     };
-    let header = pasteup_codec::probe(&file.bytes).map_err(|error| cx.blame(file, error))?;
     let (color, upright) = (color(cx.args), cx.flag("adjust_orientation")?);
+    let dtype = cx.args.dtype().unwrap_or(DType::U8);
+    let header = pasteup_codec::probe(&file.bytes)
+        .and_then(|header| pasteup_codec::windows::for_output(header, color, dtype));
+    let header = header.map_err(|error| cx.blame(file, error))?;
     let extent = header.extent(color, upright);
     let prefers_hw_decoder = cx.device == Device::Gpu
         && spread_evenly(cx.sample.counter.position) < cx.number("hw_decoder_load")?;
     let decode =
         Decode { prefers_hw_decoder, ..Decode::whole(file.clone(), header, color, upright) };
-    let output = TensorInfo::image(cx.args.dtype().unwrap_or(DType::U8), Layout::Hwc, extent);
+    let output = TensorInfo::image(dtype, Layout::Hwc, extent);
     let annotations = labelled
         .as_ref()
         .map(|labelled| labelled.annotations(cx, file, extent, upright))

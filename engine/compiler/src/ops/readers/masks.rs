@@ -11,17 +11,19 @@ use pasteup_data::{Dataset, Entry, Storage};
 use pasteup_ir::error::{Result, fail};
 use pasteup_ir::escape::Escape;
 use pasteup_ir::primitive::{Coding, MaskFormat};
-use pasteup_ir::primitive::{Decode, Rect};
 use pasteup_ir::tensor::{DType, Element, with_element};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Arguments are F64, which holds every whole number up to here.
 const MAX_VALUE: f64 = ((1u64 << 53) - 1) as f64;
 
 /// How many masks are searched for a class at start-up before the set is taken to have none.
 const MAX_SEARCHED: usize = 2048;
+/// Fewer masks are searched if they are vast.
+const MAX_SEARCHED_PIXELS: u64 = 1 << 33;
 
 const fn mask_value(name: &'static str) -> Param {
     Param::int(name).range(-MAX_VALUE, MAX_VALUE).slider(0.0, 255.0).fixed().advanced()
@@ -173,13 +175,15 @@ async fn first_values(
     format: &Arc<MaskFormat>,
     storage: &dyn Storage,
 ) -> Result<BTreeSet<i64>> {
+    let pixels = AtomicU64::new(0);
     let values_in = async |path: &Path| -> Result<BTreeSet<i64>> {
         let file = dataset.read_loose(storage, path.to_owned(), None).await?;
         let (whole, mut values) =
             (pasteup_codec::mask::job(format, &file, false)?, BTreeSet::new());
-        for window in searched_windows(&whole) {
-            let job = with_window(storage, &Decode { window, ..whole.clone() }).await?;
+        for band in pasteup_codec::windows::bands(&whole) {
+            let job = with_window(storage, &band).await?;
             let bytes = pasteup_codec::mask::classes(format, &job)?;
+            pixels.fetch_add((bytes.len() / format.dtype.size()) as u64, Relaxed);
             with_element!(format.dtype, T => {
                 let mut runs = bytemuck::pod_collect_to_vec::<u8, T>(&bytes);
                 runs.dedup();
@@ -194,7 +198,7 @@ async fn first_values(
     let masks = dataset.entries.iter().filter_map(|entry| entry.mask.as_deref());
     let mut masks = masks.step_by(dataset.entries.len().div_ceil(MAX_SEARCHED).max(1));
     let (mut values, mut count) = (BTreeSet::new(), 1);
-    while !has_class(&values, format) {
+    while !has_class(&values, format) && pixels.load(Relaxed) < MAX_SEARCHED_PIXELS {
         let group: Vec<&Path> = masks.by_ref().take(count).collect();
         let found =
             read_each_in_parallel(group, async |path| Ok(values_in(path).await.ok())).await?;
@@ -206,23 +210,6 @@ async fn first_values(
         count *= 4;
     }
     Ok(values)
-}
-
-/// All of a mask, or a grid of windows over one that is too large to go through.
-fn searched_windows(job: &Decode) -> Vec<Rect> {
-    const GRID: usize = 8;
-    const SIDE: usize = 512;
-    let whole = job.window;
-    if !job.header.has_windows() || whole.height.saturating_mul(whole.width) <= (GRID * SIDE).pow(2)
-    {
-        return vec![whole];
-    }
-    let (height, width) = (SIDE.min(whole.height), SIDE.min(whole.width));
-    let window = |at: usize| {
-        let (y, x) = ((whole.height - height) / (GRID - 1), (whole.width - width) / (GRID - 1));
-        Rect { y: at / GRID * y, x: at % GRID * x, height, width }
-    };
-    (0..GRID * GRID).map(window).collect()
 }
 
 fn has_class(values: &BTreeSet<i64>, format: &MaskFormat) -> bool {

@@ -56,13 +56,17 @@ impl DiskStore {
         }
     }
 
-    fn prepare(&self) -> io::Result<()> {
-        let mut folders = fs::DirBuilder::new();
+    /// Also makes the folder again if the user has cleared the cache.
+    fn drafts(&self) -> io::Result<PathBuf> {
+        let (mut folders, drafts) = (fs::DirBuilder::new(), self.folder.join(DRAFTS));
         // The samples may be private data.
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-        folders.recursive(true).create(self.folder.join(DRAFTS))?;
-        for draft in fs::read_dir(self.folder.join(DRAFTS))?.flatten() {
+        folders.recursive(true).create(&drafts).map(|()| drafts)
+    }
+
+    fn prepare(&self) -> io::Result<()> {
+        for draft in fs::read_dir(self.drafts()?)?.flatten() {
             let age = draft
                 .metadata()
                 .and_then(|own| own.modified())
@@ -128,7 +132,7 @@ impl DiskStore {
     pub fn put(&self, key: u128, bytes: &[u8], max_bytes: u64) {
         let (path, len) = (self.path(key), bytes.len() as u64);
         let write = || {
-            let mut draft = tempfile::NamedTempFile::new_in(self.folder.join(DRAFTS))?;
+            let mut draft = tempfile::NamedTempFile::new_in(self.drafts()?)?;
             draft.write_all(bytes)?;
             draft.write_all(&xxh3_64(bytes).to_le_bytes())?;
             fs::create_dir_all(path.parent().unwrap_or(&path))?;
@@ -139,8 +143,9 @@ impl DiskStore {
                 outcome = if is_wanted { draft.persist(&path).map(drop) } else { Ok(()) };
                 (is_wanted && outcome.is_ok()).then(|| size + len)
             })?;
-            io::Result::Ok(outcome?)
+            outcome.map_err(io::Error::from)
         };
-        self.is_unwritable.fetch_or(write().is_err(), Relaxed);
+        let is_lasting = |cause: io::Error| cause.kind() != io::ErrorKind::NotFound;
+        self.is_unwritable.fetch_or(write().is_err_and(is_lasting), Relaxed);
     }
 }
