@@ -11,7 +11,7 @@ GRAPH = """Graph(version: 1, batch_size: 5, outputs: {"images": "kept"}, nodes: 
 
 def test_a_cache_lasts_from_epoch_to_epoch_whatever_the_trainer_writes(graph, backend):
     graph.write_text(GRAPH)
-    loader = Loader(graph, backend=backend)
+    loader = Loader(graph, backend=backend, stack=["images"])
     epochs = []
     for _ in range(12):
         batches = [batch["images"] for batch in loader]

@@ -8,7 +8,8 @@ use crate::widgets::{self, button_row, dialog};
 use eframe::egui::{Context, Key, Margin, TextEdit, Ui};
 use lucide_icons::Icon;
 
-const SUFFIXES: &[&str] = &["npy", "png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp"];
+const SUFFIXES: &[&str] =
+    &["npy", "png", "jpg", "jpeg", "bmp", "gif", "tif", "tiff", "webp", "pbm", "pgm", "ppm"];
 
 /// The value that a dialog replaces or saves.
 #[derive(Clone)]

@@ -208,7 +208,7 @@ fn refuse_empty(root: &Path, lister: &Lister<'_>, label_errors: &[LabelError]) -
         fail!("no file in {} passes `file_filters` and `dir_filters`; widen them", root.escaped());
     }
     fail!(
-        "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF, WebP or GIF files, or \
+        "the folder {} has no images; it should hold JPEG, PNG, BMP, TIFF, WebP, GIF or PNM files, or \
          class folders of them",
         root.escaped()
     )

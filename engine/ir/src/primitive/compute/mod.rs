@@ -2,7 +2,7 @@
 //!
 //! A program's [`PixelIr`] is kept apart from its parameters, so that all samples share one kernel.
 //!
-//! The CPU runs each step over 256 pixels before the next, in a vectorised loop.
+//! The CPU runs each step over 320 pixels before the next, in a vectorised loop.
 
 mod code;
 mod inline;
