@@ -165,7 +165,7 @@ mod tests {
             ],
             fused: Duration::from_millis(15),
             fused_kernels: Some(Duration::from_millis(kernel_millis)),
-            throughput: Throughput { images_per_second: 10_040.0, disk_share },
+            throughput: Throughput { images_per_second: 10_040.0, disk_share, starved_share: 0.0 },
             caches: Vec::new(),
             cache_site: Some(CacheSite {
                 node: "decode".to_owned(),
@@ -198,6 +198,13 @@ mod tests {
             );
             assert!(verdict.advice.starts_with(advice), "{}", verdict.advice);
         }
+    }
+
+    #[test]
+    fn a_gpu_that_waits_for_plans_is_not_the_limit() {
+        let mut profile = profile(12, 0.0);
+        profile.throughput.starved_share = 0.4;
+        assert_eq!(profile.verdict().bottleneck, Bottleneck::Host);
     }
 
     #[test]

@@ -15,6 +15,7 @@ use pasteup_ir::primitive::Processor;
 use pasteup_ir::tensor::Tensor;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use tracing::{Instrument, info_span};
 
 /// What all drivers of a pipeline share.
@@ -22,6 +23,8 @@ pub struct Shared {
     pub compiled: CompiledGraph,
     pub storage: Arc<dyn Storage>,
     pub slow_reads: SlowReads,
+    /// How long the prefetch workers have waited for the batches that they plan ahead.
+    pub plan_wait_micros: AtomicU64,
     pub caches: Option<Caches>,
     pub epoch: Epoch,
     pub gpu: Option<Gpu>,

@@ -19,6 +19,7 @@ use rayon::prelude::*;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::RecvTimeoutError;
 use std::task::Poll;
 use std::thread::JoinHandle;
@@ -153,6 +154,7 @@ impl Pipeline {
             compiled,
             storage,
             slow_reads: Default::default(),
+            plan_wait_micros: Default::default(),
             caches,
             epoch,
             gpu,
@@ -240,6 +242,10 @@ impl Pipeline {
     pub(super) fn read_wait(&self) -> Duration {
         let at_once = if self.workers.is_empty() { 1 } else { self.prefetch.plans_ahead.max(1) };
         self.shared.slow_reads.waited() / at_once as u32
+    }
+
+    pub(super) fn plan_wait(&self) -> Duration {
+        Duration::from_micros(self.shared.plan_wait_micros.load(Relaxed))
     }
 
     /// Goes to the run's batch of this number without prefetching, and lifts the run's end.

@@ -10,8 +10,10 @@ use pasteup_ir::plan::Plan;
 use pasteup_ir::primitive::Processor;
 use pollster::block_on;
 use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
+use web_time::Instant;
 
 /// On the CPU, a second worker fills the threads while the first one's batch tails off. A GPU's
 /// decoder, copy engines and cores each want a batch of their own, while the next is read.
@@ -75,7 +77,9 @@ fn make_batches(
         for made in 0.. {
             let (at, plan) = ahead.pop_front().unzip();
             let Some(at) = at.or_else(|| positions.next()) else { break };
+            let start = Instant::now();
             driver.planned_ahead = plan.and_then(|plan| plan.recv().ok()?);
+            shared.plan_wait_micros.fetch_add(start.elapsed().as_micros() as u64, Relaxed);
             // The first batches shouldn't queue behind many later ones.
             for next in positions.by_ref().take(plans_ahead.min(made + 1) - ahead.len()) {
                 let (sender, plan) = sync_channel(1);
