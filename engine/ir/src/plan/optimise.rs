@@ -1,7 +1,7 @@
 //! Rewrites a plan to do less for the same result.
 
 use super::Plan;
-use crate::primitive::{Decode, Job, Primitive, Rect};
+use crate::primitive::{Decode, Job, JobId, Primitive, Rect};
 use crate::tensor::{Extent, TensorInfo};
 
 impl Plan {
@@ -16,15 +16,26 @@ impl Plan {
         self
     }
 
-    /// Drops the jobs that no output needs.
-    pub fn prune(&mut self) {
+    /// By job, whether it is one of `jobs` or one of those is computed from it.
+    pub fn needed_for(&self, jobs: impl Iterator<Item = JobId>) -> Vec<bool> {
         let mut needed = vec![false; self.jobs.len()];
-        self.outputs.iter().flat_map(|output| &output.jobs).for_each(|&job| needed[job] = true);
+        jobs.for_each(|job| needed[job] = true);
         for (id, job) in self.jobs.iter().enumerate().rev() {
             if needed[id] {
                 job.work.inputs().iter().for_each(|&input| needed[input] = true);
             }
         }
+        needed
+    }
+
+    /// By job, whether an output needs it.
+    pub fn needed(&self) -> Vec<bool> {
+        self.needed_for(self.outputs.iter().flat_map(|output| &output.jobs).copied())
+    }
+
+    /// Drops the jobs that no output needs.
+    pub fn prune(&mut self) {
+        let needed = self.needed();
         if !needed.contains(&false) {
             return;
         }

@@ -36,13 +36,7 @@ pub fn of(
     wanted: impl Iterator<Item = JobId>,
     processor: Processor,
 ) -> Result<(Vec<u128>, Vec<DecodedFile>)> {
-    let mut is_wanted = vec![false; plan.jobs.len()];
-    wanted.for_each(|job| is_wanted[job] = true);
-    for (id, job) in plan.jobs.iter().enumerate().rev() {
-        if is_wanted[id] {
-            job.work.inputs().iter().for_each(|&input| is_wanted[input] = true);
-        }
-    }
+    let is_wanted = plan.needed_for(wanted);
     let wanted = Vec::from_iter((0..plan.jobs.len()).filter(|&job| is_wanted[job]));
     let own = map_in_parallel(wanted.clone(), |job| Ok(without_inputs(&plan.jobs[job])))?;
     // Back ends may differ in a float's last bit, but the cards of one don't.

@@ -29,19 +29,10 @@ impl KnownFiles {
 
     /// Records which `files` a plan no longer decodes.
     pub fn record(&self, files: Vec<DecodedFile>, plan: &Plan) {
-        let mut is_needed = vec![false; plan.jobs.len()];
-        let outputs = plan.outputs.iter().flat_map(|output| &output.jobs);
-        outputs.for_each(|&job| is_needed[job] = true);
-        let mut is_decoded = vec![false; plan.jobs.len()];
-        for (id, job) in plan.jobs.iter().enumerate().rev() {
-            if is_needed[id] {
-                job.work.inputs().iter().for_each(|&input| is_needed[input] = true);
-                is_decoded[id] = matches!(job.work, Primitive::Decode(_));
-            }
-        }
+        let is_needed = plan.needed();
         let mut cached = lock(&self.cached);
         for DecodedFile { job, digest } in files {
-            match is_decoded[job] {
+            match is_needed[job] && matches!(plan.jobs[job].work, Primitive::Decode(_)) {
                 true => cached.remove(&digest),
                 false => cached.insert(digest),
             };
